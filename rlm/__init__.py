@@ -1,0 +1,1 @@
+"""Answer questions about files that a model never reads whole."""

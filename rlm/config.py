@@ -1,0 +1,41 @@
+"""Limits and settings."""
+
+from pathlib import Path
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from rlm.records import Mode
+
+
+class Limits(BaseModel):
+    """What one question may use, over the whole tree of calls. Times are in seconds."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    max_turns: int = Field(10, ge=1)
+    timeout: float = Field(30.0, gt=0, allow_inf_nan=False)
+    max_sub_calls: int = Field(2000, ge=0)
+    max_depth: int = Field(1, ge=0)
+    max_tokens: int | None = Field(None, ge=1)
+    max_cost: float | None = Field(None, gt=0)
+    deadline: float | None = Field(None, gt=0, allow_inf_nan=False)
+    concurrency: int = Field(8, ge=1)
+    memory_mb: int = Field(1024, ge=64)
+
+
+class Settings(BaseModel):
+    """Everything that a flag, an `RLM_*` variable or `rlm.toml` can set."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    model: str | None = None
+    api_base: str | None = None
+    sub_model: str | None = None
+    verifier_model: str | None = None
+    profile: str | None = None
+    mode: Mode = "repl"
+    verify: bool = False
+    cache: bool = False
+    require_isolation: bool = False
+    trace: Path | None = None
+    limits: Limits = Limits()

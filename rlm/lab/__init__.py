@@ -1,0 +1,1 @@
+"""Recorded runs, comparisons and scoring."""

@@ -1,0 +1,1 @@
+"""Models behind one protocol, and the metered caller in front of them."""

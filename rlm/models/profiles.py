@@ -1,0 +1,58 @@
+"""How models differ, as data."""
+
+import re
+import tomllib
+from importlib.resources import files
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from rlm.errors import UsageError
+
+PROFILE_VERSION = 1
+
+
+class Profile(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    name: str
+    # "guided" builds cells from constrained choices; "free" lets the model write them.
+    writer: Literal["free", "guided"]
+    # Tokens for prompt and reply together. Ollama and the embedded back end are told to use it.
+    window: int = Field(ge=512)
+    reply_tokens: int = Field(ge=16)
+    # How much of a cell's output goes back to the model.
+    output_chars: int = Field(ge=100)
+    temperature: float = Field(ge=0)
+    # How many items one sub-call of an operator may carry.
+    batch_items: int = Field(ge=1)
+
+
+def _built_in() -> dict[str, dict[str, Any]]:
+    return tomllib.loads(files("rlm.models").joinpath("profiles.toml").read_text(encoding="utf-8"))
+
+
+def _resolve(name: str) -> dict[str, Any]:
+    known = _built_in()
+    if name not in known:
+        raise UsageError(f"Unknown profile {name!r}: use {', '.join(known)} or a .toml file.")
+    own = {key: value for key, value in known[name].items() if key not in ("base", "match")}
+    return (_resolve(known[name]["base"]) if "base" in known[name] else {}) | own | {"name": name}
+
+
+def profile_for(model: str, chosen: str | None = None) -> Profile:
+    """The profile named by `chosen` (a built-in name or a TOML file), else the one that matches `model`."""
+    matching = next(name for name, data in _built_in().items() if re.search(data["match"], model, re.I))
+    if chosen is None or not chosen.endswith(".toml"):
+        return Profile(**_resolve(chosen or matching))
+    try:
+        own = tomllib.loads(Path(chosen).read_text(encoding="utf-8-sig"))
+        if own.pop("version", PROFILE_VERSION) != PROFILE_VERSION:
+            raise UsageError(f"Profile {chosen} is of a newer format: upgrade rlm.")
+        return Profile(**_resolve(str(own.pop("base", matching))) | {"name": Path(chosen).stem} | own)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise UsageError(f"Profile {chosen}: {first['loc'][0]}: {first['msg']}.") from None
+    except (OSError, ValueError) as error:
+        raise UsageError(f"Cannot read profile {chosen}: {error}.") from None

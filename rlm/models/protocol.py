@@ -1,0 +1,54 @@
+"""What the engine asks of any model."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, Protocol, TypedDict, runtime_checkable
+
+
+class Message(TypedDict):
+    role: Literal["system", "user", "assistant"]
+    content: str
+
+
+@dataclass(frozen=True)
+class Request:
+    """One call. At most one of `choices`, `grammar` and `schema` is set.
+
+    They are best efforts: a back end that cannot constrain its output ignores them, so callers validate.
+    """
+
+    messages: list[Message]
+    max_tokens: int = 1024
+    temperature: float = 0.0
+    stop: tuple[str, ...] = ()
+    # The reply is exactly one of these.
+    choices: tuple[str, ...] = ()
+    # GBNF, for llama.cpp.
+    grammar: str | None = None
+    schema: Mapping[str, Any] | None = None
+    # This many leading messages are the same for every question, so their model state is worth keeping.
+    fixed_messages: int = 0
+
+
+@dataclass(frozen=True)
+class Reply:
+    """`text` holds no reasoning that the provider returned apart. Token counts are 0 where unknown."""
+
+    text: str
+    finish_reason: Literal["stop", "length"] = "stop"
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cached_tokens: int = 0
+    cost: float | None = None
+    # The model's probability for each of `Request.choices`, where the back end tells.
+    odds: Mapping[str, float] = field(default_factory=dict)
+
+
+@runtime_checkable
+class Model(Protocol):
+    """`complete` may be called from many threads. `name` selects the profile."""
+
+    @property
+    def name(self) -> str: ...
+
+    def complete(self, request: Request) -> Reply: ...

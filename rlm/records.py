@@ -1,0 +1,49 @@
+"""What a run produces."""
+
+from typing import Literal
+
+from pydantic import BaseModel, JsonValue
+
+Status = Literal["answered", "not_found", "max_turns", "stuck", "budget"]
+Decision = Literal["allow", "revise", "deny"]
+Mode = Literal["repl", "long-context", "recursive"]
+
+
+class Evidence(BaseModel):
+    """A quote and its place. `line` counts from 1 within `source`."""
+
+    source: str
+    line: int
+    quote: str
+    page: int | None = None
+    sheet: str | None = None
+    row: int | None = None
+
+
+class Usage(BaseModel):
+    """Model use over a whole run. `cached_tokens` is the part of `input_tokens` served from a cache."""
+
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cached_tokens: int = 0
+    calls: int = 0
+    cost: float | None = None
+    seconds: float = 0.0
+
+
+class Result(BaseModel):
+    """The outcome of one question. `answer` and `value` are set only for an allowed answer."""
+
+    answer: str | None = None
+    value: JsonValue = None
+    status: Status
+    decision: Decision
+    reasons: list[str] = []
+    blocked_claims: list[str] = []
+    draft: str | None = None
+    method: str | None = None
+    evidence: list[Evidence] = []
+    evidence_count: int = 0
+    code: str | None = None
+    notes: list[str] = []
+    usage: Usage = Usage()

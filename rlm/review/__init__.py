@@ -1,0 +1,1 @@
+"""Checks, the verifier and the policy that every draft goes through."""

@@ -1,0 +1,1 @@
+"""Model calls that sandboxed code asks the host to make."""

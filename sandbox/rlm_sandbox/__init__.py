@@ -1,0 +1,1 @@
+"""Runs untrusted Python against a corpus in a confined subprocess."""

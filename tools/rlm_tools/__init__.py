@@ -1,0 +1,1 @@
+"""Pure tools over documents: no I/O, no model."""

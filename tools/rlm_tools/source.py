@@ -1,0 +1,57 @@
+"""One loaded file: its text and where each line came from."""
+
+from bisect import bisect_right
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+# How the text is laid out. HTML, PDF, DOCX and sheets become "markdown": `#` headings and pipe tables.
+Kind = Literal["text", "markdown", "csv", "json", "jsonl"]
+
+
+class Origin(NamedTuple):
+    """From line `first` of the text on, until the next origin, lines come from here.
+
+    `line` and `row` are those of line `first` in the file, and rise by `step` with each line.
+    """
+
+    first: int
+    line: int | None = None
+    page: int | None = None
+    sheet: str | None = None
+    row: int | None = None
+    step: int = 1
+
+
+class Place(NamedTuple):
+    """A line as a citation names it."""
+
+    source: str
+    line: int
+    page: int | None = None
+    sheet: str | None = None
+    row: int | None = None
+
+
+@dataclass(frozen=True)
+class Source:
+    """`data` is UTF-8 with "\\n" line ends and no BOM: as a `str`, one emoji would make it four times larger."""
+
+    name: str
+    data: bytes
+    kind: Kind = "text"
+    origins: tuple[Origin, ...] = ()
+
+    def place(self, line: int) -> Place:
+        """Where line `line` of this text, counted from 1, stands in the file."""
+        at = bisect_right(self.origins, line, key=lambda origin: origin.first)
+        if not at:
+            return Place(self.name, line)
+        origin = self.origins[at - 1]
+        offset = (line - origin.first) * origin.step
+        return Place(
+            self.name,
+            line if origin.line is None else origin.line + offset,
+            origin.page,
+            origin.sheet,
+            None if origin.row is None else origin.row + offset,
+        )
