@@ -1,7 +1,9 @@
 """Limits and settings."""
 
+import os
 from pathlib import Path
 
+from platformdirs import user_cache_path
 from pydantic import BaseModel, ConfigDict, Field
 
 from rlm.records import Mode
@@ -39,3 +41,8 @@ class Settings(BaseModel):
     require_isolation: bool = False
     trace: Path | None = None
     limits: Limits = Limits()
+
+
+def cache_dir() -> Path:
+    """Where converted models, converted files and cached replies are kept."""
+    return Path(os.environ.get("RLM_CACHE_DIR") or user_cache_path("rlm"))

@@ -22,3 +22,7 @@ class Touch(NamedTuple):
 
 
 Recorder = Callable[[Touch], None]
+
+
+class ToolWarning(UserWarning):
+    """Something that a tool skipped or could not tell. The cell's output shows it as a note."""
