@@ -1,0 +1,1 @@
+"""Seeded documents and questions with known answers, in the format that `rlm eval` reads."""
