@@ -68,6 +68,8 @@ class ModelCall(BaseEvent):
     cached_tokens: int = 0
     cost: float | None = None
     seconds: float = 0.0
+    # Taken from the reply cache: nothing was sent, and `Usage` does not count it.
+    replayed: bool = False
 
 
 class Repair(BaseEvent):

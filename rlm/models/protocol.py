@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal, Protocol, TypedDict, runtime_checkable
+from typing import Any, Literal, NamedTuple, Protocol, TypedDict, runtime_checkable
 
 
 class Message(TypedDict):
@@ -52,3 +52,20 @@ class Model(Protocol):
     def name(self) -> str: ...
 
     def complete(self, request: Request) -> Reply: ...
+
+
+class Price(NamedTuple):
+    """US dollars a token."""
+
+    input: float
+    output: float
+
+    def of(self, input_tokens: int, output_tokens: int) -> float:
+        return self.input * input_tokens + self.output * output_tokens
+
+
+@runtime_checkable
+class Priced(Protocol):
+    """A model that can tell its price before a call. A cost cap needs one."""
+
+    def price(self) -> Price | None: ...

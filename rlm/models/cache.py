@@ -1,0 +1,42 @@
+"""Replies kept on disk, so that an interrupted run resumes without paying again."""
+
+import hashlib
+import json
+import tempfile
+from dataclasses import asdict
+from pathlib import Path
+
+from rlm.config import cache_dir
+from rlm.errors import RLMError
+from rlm.models.protocol import Reply, Request
+
+CACHE_VERSION = 1
+
+
+def request_key(request: Request) -> str:
+    return hashlib.sha256(json.dumps(asdict(request), sort_keys=True).encode()).hexdigest()
+
+
+class ReplyCache:
+    """A folder a model and a file a reply. Prompts are kept only as hashes."""
+
+    def __init__(self, model: str) -> None:
+        name = hashlib.sha256(model.encode()).hexdigest()[:16]
+        self._folder = cache_dir() / f"replies-v{CACHE_VERSION}" / name
+
+    def get(self, key: str) -> Reply | None:
+        try:
+            return Reply(**json.loads((self._folder / key).read_bytes()))
+        except (OSError, ValueError, TypeError):
+            return None
+
+    def put(self, key: str, reply: Reply) -> None:
+        kept = {"text": reply.text, "finish_reason": reply.finish_reason, "odds": dict(reply.odds)}
+        try:
+            self._folder.mkdir(parents=True, exist_ok=True)
+            # Readable by the owner alone, and renamed only when whole.
+            with tempfile.NamedTemporaryFile("w", dir=self._folder, suffix=".part", delete=False) as file:
+                json.dump(kept, file)
+            Path(file.name).replace(self._folder / key)
+        except OSError as error:
+            raise RLMError(f"Cannot write the reply cache in {self._folder}: {error.strerror}.") from None
