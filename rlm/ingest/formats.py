@@ -1,0 +1,82 @@
+"""Tells a file's format, by its content first and its name second, and makes a source of it."""
+
+import csv
+import io
+import re
+from pathlib import PurePath
+
+from rlm.ingest.convert import convert
+from rlm.ingest.json_text import json_source
+from rlm.ingest.limits import Unreadable
+from rlm.ingest.text import to_utf8
+from rlm_tools.source import Source
+
+HEAD_BYTES = 8192
+FORMAT_OF_SUFFIX = {
+    suffix: form
+    for form, suffixes in {
+        "markdown": ".md .markdown .mdx",
+        "csv": ".csv .tsv .tab .psv",
+        "json": ".json .geojson .har .ipynb",
+        "jsonl": ".jsonl .ndjson",
+        "html": ".html .htm .xhtml",
+    }.items()
+    for suffix in suffixes.split()
+}
+# Programs export web pages and delimited text under these names, so the content decides.
+VAGUE_SUFFIXES = {"", ".txt", ".dat", ".xls", ".doc"}
+BINARY_SUFFIXES = {".pdf", ".docx", ".xlsx", ".xlsm", ".xlsb", ".ods"}
+
+_HTML = re.compile(
+    rb"\s*(?:<\?xml[^>]*>\s*|<!--(?:(?!-->).)*-->\s*)*<(?:!doctype html|html|table)\b", re.I | re.S
+)
+_JSON = re.compile(rb'\s*(?:\[\s*)*(?:\{\s*"|\[\s*"[^"\n]*"\s*,|\[\s*\[)')
+
+
+def from_file(name: str, data: bytes) -> tuple[Source, list[str]]:
+    """The source, and notes on whatever part of the file could not be read."""
+    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        return convert(name, data, "office")
+    if data.startswith(b"%PDF-") or (_suffix(name) == ".pdf" and b"%PDF-" in data[:1024]):
+        return convert(name, data, "pdf")
+    if _suffix(name) in BINARY_SUFFIXES:
+        raise Unreadable(f"empty, corrupt or not a real {_suffix(name)} file")
+    return from_text(name, to_utf8(data))
+
+
+def from_text(name: str, data: bytes) -> tuple[Source, list[str]]:
+    suffix = _suffix(name)
+    form = _sniff(data[:HEAD_BYTES]) if suffix in VAGUE_SUFFIXES else FORMAT_OF_SUFFIX.get(suffix)
+    match form:
+        case "html":
+            return convert(name, data, form)
+        case "json" | "jsonl":
+            return json_source(name, data, lines=form == "jsonl"), []
+        case "markdown":
+            return Source(name, data, "markdown"), []
+        case "csv":
+            return Source(name, data, "csv"), []
+    return Source(name, data), []
+
+
+def _suffix(name: str) -> str:
+    suffix = PurePath(name.lower().removesuffix(".gz")).suffix
+    return "" if suffix[1:].isdigit() else suffix
+
+
+def _sniff(head: bytes) -> str | None:
+    if _HTML.match(head):
+        return "html"
+    if _JSON.match(head):
+        return "json"
+    text = head.decode(errors="ignore")
+    whole_lines = text if len(head) < HEAD_BYTES else text.rpartition("\n")[0]
+    return "csv" if any(_is_delimited(whole_lines, separator) for separator in ",\t;") else None
+
+
+def _is_delimited(text: str, separator: str) -> bool:
+    """Rows of one width under short names. Prose, logs and code with a comma in each line have no such header."""
+    rows = [row for row in csv.reader(io.StringIO(text), delimiter=separator) if row]
+    if len(rows) < 3 or len(rows[0]) < 2 or any(len(row) != len(rows[0]) for row in rows[1:-1]):
+        return False
+    return all(re.fullmatch(r"[^\W\d][^:=.!?]{0,40}", name) for name in rows[0])

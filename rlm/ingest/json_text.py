@@ -1,0 +1,100 @@
+"""JSON kept as it was written, except that a minified document is laid out a record a line."""
+
+import json
+import re
+from array import array
+from collections.abc import Iterator
+from itertools import accumulate
+
+from rlm.ingest import limits
+from rlm.ingest.limits import Unreadable
+from rlm_tools.source import Origin, Source
+
+# An object is opened, a member a line, when it is longer than this. Records in a list get more room.
+MEMBER_CHARS = 2_000
+RECORD_CHARS = 100_000
+
+_NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}\n'))
+_STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
+_STRING = re.compile(rb'"[^"\n]*"?')
+_SPACE = re.compile(r"\s*")
+_SEPARATOR = re.compile(r"\s*[,:]?\s*")
+_LIST_OF_RECORDS = re.compile(r"\[\s*[{\[]")
+_FIRST_LINE = re.compile(rb"\s*([^\n]*)\s*")
+_DECODER = json.JSONDecoder(
+    parse_int=len, parse_float=len, strict=False
+)  # Only the extent of a value matters.
+
+
+def json_source(name: str, data: bytes, *, lines: bool) -> Source:
+    """`lines` says that the name promises JSON Lines. Broken JSON is loaded as it stands."""
+    first = _FIRST_LINE.match(data)
+    assert first
+    one_line = first.end() == len(data)
+    lines = lines or (
+        not one_line and data[first.end()] in b"[{" and first[1].rstrip().endswith((b"}", b"]"))
+    )
+    if any(depth > limits.MAX_JSON_DEPTH for depth in _depths(data, lines)):
+        raise Unreadable(f"JSON nested deeper than the limit of {limits.MAX_JSON_DEPTH} levels")
+    if lines:
+        return Source(name, data, "jsonl")
+    if not one_line or not data.startswith((b"[", b"{"), first.start(1)):
+        return Source(name, data, "json")
+    try:
+        # JSON's structure is ASCII, and in Latin-1 an offset in the text is an offset in the bytes.
+        breaks = list(_line_breaks(data.decode("latin-1"), first.start(1)))
+    except ValueError:
+        return Source(name, data, "json")
+    view = memoryview(data)
+    laid_out = b"\n".join(view[a:b] for a, b in zip([first.start(1), *breaks], [*breaks, None], strict=True))
+    line = data.count(b"\n", 0, first.start(1)) + 1
+    return Source(name, laid_out, "json", (Origin(1, line=line, step=0),))
+
+
+def _depths(data: bytes, lines: bool) -> Iterator[int]:
+    """The greatest depth of the document, or of each line, found without parsing."""
+    if b"\\" in data:
+        data = data.replace(b"\\\\", b"").replace(b'\\"', b"")
+    brackets = _STRING.sub(b"", data.translate(None, _NOT_STRUCTURE).replace(b'""', b""))
+    for part in re.findall(rb".{%d,}" % limits.MAX_JSON_DEPTH, brackets) if lines else [brackets]:
+        steps = array("b", part.translate(_STEPS, b"\n"))
+        yield max(accumulate(steps), default=0)
+
+
+def _line_breaks(text: str, start: int) -> Iterator[int]:
+    """Where to break the list or object at `start`: before each item, and before the closing bracket."""
+    closers = ["]" if text[start] == "[" else "}"]
+    at = _skip(_SPACE, text, start + 1)
+    while closers:
+        yield at
+        if text.startswith(closers[-1], at):
+            closers.pop()
+            at = _skip(_SEPARATOR, text, at + 1)
+            continue
+        in_list = closers[-1] == "]"
+        if not in_list:
+            at = _skip(_SEPARATOR, text, _DECODER.raw_decode(text, at)[1])
+        end = _end_if_kept_whole(text, at, in_list)
+        if end is None:
+            closers.append("]" if text[at] == "[" else "}")
+            at = _skip(_SPACE, text, at + 1)
+        else:
+            at = _skip(_SEPARATOR, text, end)
+
+
+def _end_if_kept_whole(text: str, at: int, in_list: bool) -> int | None:
+    if not text.startswith(("[", "{"), at):
+        return _DECODER.raw_decode(text, at)[1]
+    if not in_list and _LIST_OF_RECORDS.match(text, at):
+        return None
+    for room in (MEMBER_CHARS, RECORD_CHARS) if in_list else (MEMBER_CHARS,):
+        try:
+            return at + _DECODER.raw_decode(text[at : at + room])[1]
+        except ValueError:
+            continue
+    return None
+
+
+def _skip(pattern: re.Pattern[str], text: str, at: int) -> int:
+    match = pattern.match(text, at)
+    return match.end() if match else at
