@@ -1,6 +1,6 @@
 """The record of what a tool read, from which the engine builds evidence."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 MAX_TOUCHED_LINES = 200
@@ -19,6 +19,14 @@ class Touch(NamedTuple):
     lines: tuple[int, ...]
     total: int
     narrows: bool = False
+
+    @classmethod
+    def of(
+        cls, tool: str, summary: str, lines: Sequence[int], total: int | None = None, narrows: bool = False
+    ) -> "Touch":
+        """A touch of the first of `lines`."""
+        first = tuple(lines[:MAX_TOUCHED_LINES])
+        return cls(tool, summary, first, len(lines) if total is None else total, narrows)
 
 
 Recorder = Callable[[Touch], None]

@@ -1,0 +1,166 @@
+"""Recognise headings: Markdown's, and those that people write in plain text."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import chain, pairwise
+from typing import NamedTuple
+
+from rlm_tools.corpus import Corpus
+from rlm_tools.words import STOP_WORDS, words
+
+MAX_TITLE_CHARS = 100
+_NUMBER_TEXT = """one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
+    sixteen seventeen eighteen nineteen twenty"""
+_NUMBER_WORDS = {word: value for value, word in enumerate(_NUMBER_TEXT.split(), 1)}
+_ROMAN_DIGITS = {"I": 1, "V": 5, "X": 10, "L": 50, "C": 100}
+_ROMAN = r"(?=[IVXLC])C{0,3}(?:XC|XL|L?X{0,3})(?:IX|IV|V?I{0,3})"
+# Named divisions, from the largest down.
+_RANKS = {"volume": 0, "book": 1, "part": 2, "act": 2, "chapter": 3, "appendix": 3, "annex": 3}
+_RANKS |= {"article": 4, "item": 4, "scene": 4, "section": 5, "note": 5}
+_NUMBERED_RANK = 6
+_NAMED = re.compile(
+    rf"(?i:(?P<name>{'|'.join(_RANKS)}))\s+"
+    rf"(?P<number>\d+(?:\.\d+)*[A-Z]?|{_ROMAN}|[A-Z]|(?i:twenty[- ])?(?i:{'|'.join(_NUMBER_WORDS)}))"
+    r"(?:\s*[.:—–]+\s*|\s+-+\s+|--|\s+(?![a-z])|$)(?P<rest>.*)"
+)
+_NUMBERED = re.compile(rf"(?P<number>\d{{1,3}}(?:\.\d{{1,3}})*|{_ROMAN}(?=\.))\.?(?:\s+(?P<rest>.+)|$)")
+_ATX = re.compile(r" {0,3}(#{1,6})[ \t]+(\S.*)")
+_UNDERLINE = re.compile(r" {0,3}(?:={2,}|-{2,}|~{4,})\s*")
+_FENCE = re.compile(r" {0,3}(?:```|~~~(?!~))")
+_CAPITALS = re.compile(r"[A-Z][A-Z&,'’/ -]{2,58}[A-Z]")
+_PAGE_NUMBER = re.compile(r"(?:\.\s?\.\s?\.|…|\t|\s\s)\s*\d+$")
+_PROSE_SUFFIXES = ("", "txt", "text", "md", "markdown", "rst")
+
+
+class Heading(NamedTuple):
+    line_num: int
+    level: int
+    title: str
+
+
+def find_headings(corpus: Corpus, source: int) -> list[Heading]:
+    """A source's headings in order. Unmarked ones count only where next to none is marked."""
+    kind, name = corpus.sources[source].kind, corpus.sources[source].name
+    if kind not in ("text", "markdown"):
+        return []
+    # In code and settings, `#` starts a comment.
+    hashes = kind == "markdown" or name.lower().rsplit("/")[-1].partition(".")[2] in _PROSE_SUFFIXES
+    marked: list[Heading] = []
+    unmarked: list[Heading] = []
+    for n, before, line, after, beyond in _neighbours(corpus, source):
+        if hashes and (atx := _ATX.match(line)):
+            marked.append(Heading(n, len(atx[1]), _bare(atx[2].rstrip().rstrip("#"))))
+        elif len(line) > 2 * MAX_TITLE_CHARS or not (title := _bare(line)) or title.startswith("|"):
+            continue
+        elif _UNDERLINE.fullmatch(after) and not _UNDERLINE.fullmatch(line) and _is_break(before):
+            marked.append(Heading(n, 1 if "=" in after else 2, title))
+        elif (rank := _rank(title, before, after)) is not None:
+            unmarked.append(Heading(n, rank, _with_subtitle(title, after, beyond)))
+    if len(marked) > 2:
+        return marked
+    unmarked = _without_contents(corpus, unmarked)
+    top = max((heading.level for heading in marked), default=0)
+    levels = {rank: level for level, rank in enumerate(sorted({h.level for h in unmarked}), top + 1)}
+    return sorted(marked + [heading._replace(level=levels[heading.level]) for heading in unmarked])
+
+
+def heading_number(title: str) -> int | str | None:
+    """A whole number as an int, however it is written, and one such as "2.1" or "1A" as text."""
+    found = _NAMED.fullmatch(title) or _NUMBERED.fullmatch(title)
+    if not found:
+        return None
+    number = found["number"]
+    if number.isdecimal():
+        return int(number)
+    if re.fullmatch(_ROMAN, number) and not title.lower().startswith(("appendix", "annex")):
+        digits = [_ROMAN_DIGITS[digit] for digit in number]
+        return sum(-digit if digit < following else digit for digit, following in pairwise([*digits, 0]))
+    spelled = [_NUMBER_WORDS.get(word, 0) for word in words(number)]
+    return sum(spelled) if all(spelled) else number
+
+
+def _neighbours(corpus: Corpus, source: int) -> Iterator[tuple[int, str, str, str, str]]:
+    """Each line outside fenced code, with its number, the line before it and the two after."""
+    first, last = corpus.span(source)
+    before = line = after = ""
+    fenced = False
+    for n, beyond in chain(corpus.numbered(first, last), [(last + 1, ""), (last + 2, "")]):
+        if _FENCE.match(line):
+            fenced = not fenced
+        elif line and not fenced:
+            yield n - 2, before, line, after, beyond
+        before, line, after = line, after, beyond
+
+
+def _bare(title: str) -> str:
+    return title.strip().strip("*_").strip()
+
+
+def _is_break(line: str) -> bool:
+    return not line.strip() or bool(_UNDERLINE.fullmatch(line))
+
+
+def _rank(title: str, before: str, after: str) -> int | None:
+    """How small a division an unmarked line opens, or None if it is no heading."""
+    if len(title) > MAX_TITLE_CHARS or title.endswith((",", ";")):
+        return None
+    if named := _NAMED.fullmatch(title):
+        stands_out = _is_break(before) or not named["rest"] or _is_title_case(named["rest"])
+        is_sentence = title.endswith(".") and named["rest"] and not _is_title_case(named["rest"])
+        if stands_out and not is_sentence and not _PAGE_NUMBER.search(named["rest"]):
+            return _RANKS[named["name"].lower()]
+    elif numbered := _NUMBERED.fullmatch(title):
+        number, rest = numbered["number"], numbered["rest"]
+        if rest is None:
+            return _NUMBERED_RANK if number.isalpha() and _is_break(before) and _is_break(after) else None
+        in_list = "." not in number and (not _is_break(before) or _NUMBERED.fullmatch(after.strip()))
+        is_sentence = title.endswith((".", ":")) and not rest.isupper()
+        if rest[0].isupper() and not (in_list or is_sentence or _PAGE_NUMBER.search(rest)):
+            return _NUMBERED_RANK + number.count(".")
+    elif _is_break(before) and not after.isupper() and _CAPITALS.fullmatch(title):
+        return _NUMBERED_RANK
+    return None
+
+
+def _is_title_case(text: str) -> bool:
+    return all(not word[0].islower() or word in STOP_WORDS for word in text.split())
+
+
+def _with_subtitle(title: str, after: str, beyond: str) -> str:
+    """A bare "Chapter 3." takes its name from a lone line below."""
+    named, subtitle = _NAMED.fullmatch(title), _bare(after)
+    lone = subtitle and len(subtitle) <= MAX_TITLE_CHARS and _is_break(beyond)
+    if named and not named["rest"] and lone and _is_title_case(subtitle) and not _NAMED.fullmatch(subtitle):
+        return f"{title} {subtitle}"
+    return title
+
+
+def _without_contents(corpus: Corpus, headings: list[Heading]) -> list[Heading]:
+    """Drop a table of contents: a run of headings with no text between them, which come again later."""
+    keys = [(heading.level, heading_number(heading.title) or heading.title) for heading in headings]
+    to_come = Counter(keys)
+    kept: list[Heading] = []
+    run: list[Heading] = []
+    for heading, key, following in zip(headings, keys, [*headings[1:], None], strict=False):
+        to_come[key] -= 1
+        if not to_come[key]:
+            kept += [*(run if _is_nesting(run) else []), heading]
+            run = []
+            continue
+        run.append(heading)
+        if following is None or _has_text(corpus, heading, following):
+            # The true first heading may follow the contents directly: it repeats one of them.
+            kept += run if _is_nesting(run) else []
+            run = []
+    return kept
+
+
+def _is_nesting(run: list[Heading]) -> bool:
+    """Headings follow one another directly where each opens a part of the one before."""
+    return all(outer.level < inner.level for outer, inner in pairwise(run))
+
+
+def _has_text(corpus: Corpus, heading: Heading, following: Heading) -> bool:
+    between = range(heading.line_num + 1, following.line_num)
+    return any((line := _bare(corpus.line(n))) and line not in heading.title for n in between)

@@ -1,0 +1,86 @@
+"""The sections of each source, from its headings."""
+
+from bisect import bisect_right
+from collections.abc import Iterator
+from functools import cached_property
+
+from rlm_tools.corpus import Corpus
+from rlm_tools.found import Found, clip
+from rlm_tools.headings import find_headings, heading_number
+from rlm_tools.phrases import count_phrase
+from rlm_tools.touch import Recorder, Touch
+
+
+class Section(Found):
+    """A heading and all below it, subsections included. `number` is 3 for "Chapter III", "2.1" for "2.1 Scope"."""
+
+    _fields = ("title", "level", "number", "line_num", "end_line", "source", "text")
+
+    def __init__(
+        self, corpus: Corpus, record: Recorder, title: str, level: int, line_num: int, end_line: int
+    ):
+        self._corpus = corpus
+        self._record = record
+        self.title = title
+        self.level = level
+        self.line_num = line_num
+        self.end_line = end_line
+        self.source = corpus.source_at(line_num).name
+
+    @property
+    def number(self) -> int | str | None:
+        return heading_number(self.title)
+
+    @property
+    def line_nums(self) -> range:
+        return range(self.line_num, self.end_line + 1)
+
+    @property
+    def text(self) -> str:
+        self._record(Touch.of("outline", f'read the section "{self.title}"', self.line_nums))
+        return "\n".join(self._corpus.lines(self.line_num, self.end_line))
+
+    def count(self, phrase: str, whole_words: bool = False) -> int:
+        """Occurrences of a phrase in this section, as `count` finds them."""
+        total, lines = count_phrase(self._corpus, phrase, [self.line_nums], whole_words)
+        self._record(Touch.of("count", f'occurrences of "{phrase}" in "{self.title}"', lines, total))
+        return total
+
+    def __str__(self) -> str:
+        return self.title
+
+    def __repr__(self) -> str:
+        return f"Section({clip(self.title)!r}, level={self.level}, lines {self.line_num}-{self.end_line})"
+
+
+class Outline:
+    """Finds a source's sections when they are first asked for."""
+
+    def __init__(self, corpus: Corpus, record: Recorder) -> None:
+        self._corpus = corpus
+        self._record = record
+        self._known: dict[int, list[Section]] = {}
+
+    @cached_property
+    def all(self) -> list[Section]:
+        return [section for index in range(len(self._corpus.sources)) for section in self.of(index)]
+
+    def of(self, source: int) -> list[Section]:
+        if source not in self._known:
+            self._known[source] = list(self._sections(source))
+        return self._known[source]
+
+    def title_at(self, n: int) -> str | None:
+        """The nearest heading at or above line `n` in the same source."""
+        sections = self.of(self._corpus.source_index(n))
+        at = bisect_right(sections, n, key=lambda section: section.line_num)
+        return sections[at - 1].title if at else None
+
+    def _sections(self, source: int) -> Iterator[Section]:
+        last = self._corpus.span(source)[1]
+        unclosed: list[Section] = []
+        for line_num, level, title in find_headings(self._corpus, source):
+            while unclosed and unclosed[-1].level >= level:
+                unclosed.pop().end_line = line_num - 1
+            unclosed.append(Section(self._corpus, self._record, title, level, line_num, last))
+            yield unclosed[-1]

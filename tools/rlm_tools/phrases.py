@@ -1,0 +1,53 @@
+"""Count a literal phrase, whatever its case and however its lines were wrapped."""
+
+from collections.abc import Iterable
+
+import regex
+
+from rlm_tools.corpus import Corpus
+from rlm_tools.touch import MAX_TOUCHED_LINES
+
+# A typed quote also finds the printer's forms.
+_QUOTES = {quote: f"[{forms}]" for forms in ("'‘’", '"“”') for quote in forms}
+_WRAP = r"\s+"
+
+
+def phrase_pattern(phrase: str, whole_words: bool = False) -> regex.Pattern[str]:
+    if not phrase.strip():
+        raise ValueError('give a phrase to count, as in count("two words")')
+    parts = ("".join(_QUOTES.get(char) or regex.escape(char) for char in word) for word in phrase.split())
+    pattern = _WRAP.join(parts)
+    if phrase[0].isspace():
+        pattern = rf"(?<!\S){pattern}"
+    if phrase[-1].isspace():
+        pattern = rf"{pattern}(?!\S)"
+    return regex.compile(rf"(?<!\w){pattern}(?!\w)" if whole_words else pattern, regex.IGNORECASE)
+
+
+def count_phrase(
+    corpus: Corpus, phrase: str, spans: Iterable[range], whole_words: bool = False
+) -> tuple[int, list[int]]:
+    """The number of occurrences within the spans of lines, and the first lines on which one starts."""
+    pattern = phrase_pattern(phrase, whole_words)
+    total = 0
+    lines: dict[int, None] = {}
+    for span in spans:
+        carried = ""
+        for first, batch in corpus.batches(span.start, span.stop - 1):
+            text = carried + "\n".join(batch) + "\n"
+            n, counted_to, end = first - carried.count("\n"), 0, 0
+            for found in pattern.finditer(text):
+                total += 1
+                end = found.end()
+                if len(lines) < MAX_TOUCHED_LINES:
+                    n += text.count("\n", counted_to, found.start())
+                    counted_to = found.start()
+                    lines[n] = None
+            carried = _last_words(text[end:], len(phrase.split()) - 1)
+    return total, list(lines)
+
+
+def _last_words(text: str, count: int) -> str:
+    """The end of a text from its last `count` words on: a phrase may begin there and end in the next block."""
+    parts = text.rsplit(maxsplit=count)
+    return "" if not count else text[len(parts[0]) :] if len(parts) > count else text
