@@ -1,1 +1,33 @@
 """Answer questions about files that a model never reads whole."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from rlm import testing
+    from rlm.api import Session, analyze, analyze_async
+    from rlm.config import Limits
+    from rlm.errors import RLMError
+    from rlm.ingest import Document
+    from rlm.records import Result
+
+__all__ = ["Document", "Limits", "RLMError", "Result", "Session", "analyze", "analyze_async", "testing"]
+
+# Names load on first use, so that `rlm --help` does not pay for the engine.
+_HOMES = {
+    "Document": "ingest",
+    "Limits": "config",
+    "RLMError": "errors",
+    "Result": "records",
+    "Session": "api",
+    "analyze": "api",
+    "analyze_async": "api",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name == "testing":
+        return import_module("rlm.testing")
+    if name in _HOMES:
+        return getattr(import_module(f"rlm.{_HOMES[name]}"), name)
+    raise AttributeError(f"module 'rlm' has no attribute {name!r}")

@@ -38,6 +38,7 @@ class Settings(BaseModel):
     mode: Mode = "repl"
     verify: bool = False
     cache: bool = False
+    heal: bool = True
     require_isolation: bool = False
     trace: Path | None = None
     limits: Limits = Limits()

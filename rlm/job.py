@@ -4,11 +4,24 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from pydantic import BaseModel
+
 from rlm.config import Settings
+from rlm.draft import Cell
 from rlm.events import Emitter
 from rlm.models.caller import Caller
 from rlm_sandbox import Sandbox
 from rlm_tools.corpus import Corpus
+
+
+@dataclass
+class Conversation:
+    """What the earlier questions of a session left behind."""
+
+    # Every cell that the session's sandbox has run.
+    cells: list[Cell] = field(default_factory=list)
+    # Each question, with its answer if it got one.
+    exchanges: list[tuple[str, str | None]] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -26,6 +39,9 @@ class Job:
     sandbox: Sandbox
     # The JSON Schema that the answer's value must meet.
     schema: Mapping[str, Any] | None = None
+    # The class behind `schema`, whose validators can ask for more.
+    schema_class: type[BaseModel] | None = None
     # The user's own functions, run in the host.
     tools: Mapping[str, Callable[..., Any]] = field(default_factory=dict)
     depth: int = 0
+    conversation: Conversation = field(default_factory=Conversation)

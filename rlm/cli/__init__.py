@@ -1,1 +1,69 @@
-"""The command line."""
+"""The command line. Each command is a module with a `command`, imported only when it is used."""
+
+import signal
+import sys
+from importlib import import_module
+from typing import Any
+
+import click
+from click.shell_completion import CompletionItem
+
+from rlm.errors import RLMError, UsageError
+
+COMMANDS = {
+    "ask": "Answer one question about files.",
+    "chat": "Ask follow-up questions over the same files.",
+    "exec": "Run Python in the sandbox, with no model.",
+    "batch": "Ask the same question of each of many files.",
+    "run": "Make a recorded run of a task.",
+    "compare": "Set two recorded runs side by side.",
+    "trace": "Show a trace.",
+    "eval": "Score a file of tasks.",
+    "mcp": "Serve the engine over MCP.",
+    "tools": "Print the sandbox's tools.",
+    "doctor": "Check the model, the sandbox and the caches.",
+    "completion": "Print the script that sets up shell completion.",
+}
+
+
+class _LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return import_module(f"rlm.cli.{cmd_name}").command if cmd_name in COMMANDS else None
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
+
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> list[CompletionItem]:
+        names = [CompletionItem(name, help=job) for name, job in COMMANDS.items() if name.startswith(incomplete)]
+        return names + click.Command.shell_complete(self, ctx, incomplete)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except click.UsageError as error:
+            message, status = error.format_message(), 2
+        except RLMError as error:
+            message, status = str(error), 2 if isinstance(error, UsageError) else 1
+        except KeyboardInterrupt:
+            message, status = "Interrupted.", 128 + signal.SIGINT
+        from rlm.cli.display import say_error
+
+        say_error(message)
+        ctx.exit(status)
+
+
+@click.group(cls=_LazyGroup, name="rlm", context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="rlm-ask", message="rlm %(version)s")
+def main() -> None:
+    """Ask questions of files too large for a model: it writes Python, and a sandbox runs it.
+
+    \b
+    rlm ask "Which customer paid most?" invoices.csv
+    """
+    # A character that the terminal's encoding lacks must not cost the user the answer.
+    if reconfigure := getattr(sys.stdout, "reconfigure", None):
+        reconfigure(errors="backslashreplace")

@@ -1,0 +1,216 @@
+"""The Python front end."""
+
+import threading
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import ExitStack
+from os import PathLike
+from typing import Any, Self
+
+from rlm import pipeline
+from rlm.config import Limits, Settings
+from rlm.errors import RLMError, UsageError
+from rlm.events import Emitter, Listener, Notice, RunFinished, RunStarted
+from rlm.ingest import Document, load
+from rlm.job import Conversation, Job
+from rlm.models.budget import Budget
+from rlm.models.caller import Caller
+from rlm.models.profiles import Profile
+from rlm.models.protocol import Model
+from rlm.models.resolve import resolve_model
+from rlm.modes import drafter_for
+from rlm.records import Mode, Result
+from rlm.repl.cells import sandbox_for
+from rlm.schema import Schema, json_schema
+from rlm.settings import load_settings
+from rlm.trace import TraceWriter
+from rlm_sandbox import SandboxError
+
+Input = str | PathLike[str] | Document
+Tool = Callable[..., Any]
+_ROLES = ("model", "sub_model", "verifier_model")
+
+
+class Session:
+    """Files, models and sandbox variables, kept across questions. Close it, or use it in `with`.
+
+    The arguments are those of `analyze`. Setting `cancel` stops the question in hand and refuses later ones.
+    """
+
+    def __init__(
+        self,
+        source: Input | Sequence[Input],
+        model: str | Model | None = None,
+        api_base: str | None = None,
+        mode: Mode | None = None,
+        limits: Limits | None = None,
+        on_event: Listener | None = None,
+        *,
+        tools: Iterable[Tool] = (),
+        cancel: threading.Event | None = None,
+        settings: Settings | None = None,
+        **options: Any,
+    ) -> None:
+        options |= {"model": model, "api_base": api_base, "mode": mode, "limits": limits}
+        ready_models = {role: options.pop(role) for role in _ROLES if isinstance(options.get(role), Model)}
+        self._settings = settings or load_settings(**options)
+        self._tools = _by_name(tools)
+        self._cancel = cancel
+        self._conversation = Conversation()
+        self._one_at_a_time = threading.Lock()
+        self._closed = False
+        self.corpus, self._skipped = load(source)
+        with ExitStack() as resources:
+            listeners = [on_event] if on_event else []
+            if self._settings.trace:
+                listeners.insert(0, resources.enter_context(TraceWriter(self._settings.trace)))
+            self._events = Emitter(*listeners)
+            self._models = self._resolve(ready_models)
+            self._sandbox = sandbox_for(self.corpus, self._settings)
+            resources.callback(self._sandbox.close)
+            self._resources = resources.pop_all()
+
+    @classmethod
+    def from_settings(
+        cls,
+        source: Input | Sequence[Input],
+        settings: Settings,
+        on_event: Listener | None = None,
+        model: Model | None = None,
+        cancel: threading.Event | None = None,
+    ) -> Self:
+        """For front ends, whose settings are already resolved."""
+        return cls(source, model, on_event=on_event, cancel=cancel, settings=settings)
+
+    def ask(self, question: str, schema: Schema | None = None) -> Result:
+        """Answer a question, which may build on the earlier ones. Each question has its own limits."""
+        with self._one_at_a_time:
+            job = self._job(question, schema)
+            self._announce(job)
+            try:
+                result = _answer(job)
+            except BaseException as error:
+                self._events.emit(RunFinished(error=str(error) or type(error).__name__))
+                raise
+            result.notes = [*self._skipped, *result.notes]
+            self._conversation.exchanges.append((job.question, result.answer))
+            self._events.emit(RunFinished(result=result))
+            return result
+
+    def first_prompt(self, question: str, schema: Schema | None = None) -> str:
+        """What `ask` would send first. No model is called."""
+        return drafter_for(self._job(question, schema)).first_prompt()
+
+    def close(self) -> None:
+        self._closed = True
+        self._resources.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def _resolve(self, ready_models: Mapping[str, Model]) -> dict[str, tuple[Model, Profile]]:
+        """The main model, and each other one that was named. `profile` is meant for the main one."""
+        settings = self._settings
+        named = {role: ready_models.get(role, getattr(settings, role)) for role in _ROLES}
+        return {
+            role: resolve_model(
+                model,
+                settings.api_base,
+                settings.profile if role == "model" else None,
+                lambda text: self._events.emit(Notice(text=text)),
+            )
+            for role, model in named.items()
+            if role == "model" or model not in (None, named["model"])
+        }
+
+    def _job(self, question: str, schema: Schema | None) -> Job:
+        if self._closed:
+            raise UsageError("This session is closed.")
+        if not isinstance(question, str) or not question.strip():
+            raise UsageError("The question is empty: give it as text, before the files.")
+        budget = Budget(self._settings.limits, self._cancel)
+        callers = {
+            role: Caller(model, profile, budget, cache=self._settings.cache)
+            for role, (model, profile) in self._models.items()
+        }
+        return Job(
+            question=question.strip(),
+            corpus=self.corpus,
+            settings=self._settings,
+            events=self._events,
+            caller=callers["model"],
+            sub_caller=callers.get("sub_model", callers["model"]),
+            verifier_caller=callers.get("verifier_model", callers["model"]),
+            sandbox=self._sandbox,
+            schema=None if schema is None else json_schema(schema),
+            schema_class=schema if isinstance(schema, type) else None,
+            tools=self._tools,
+            conversation=self._conversation,
+        )
+
+    def _announce(self, job: Job) -> None:
+        started = RunStarted(
+            question=job.question,
+            mode=job.settings.mode,
+            model=job.caller.model.name,
+            profile=job.caller.profile.name,
+            sources=[source.name for source in job.corpus.sources],
+            # An address can hold a key.
+            settings=job.settings.model_dump(mode="json", exclude={"api_base"}),
+        )
+        self._events.emit(started)
+
+
+def _answer(job: Job) -> Result:
+    try:
+        return pipeline.answer(job)
+    except SandboxError as error:
+        raise RLMError(str(error)) from error
+
+
+def _by_name(tools: Iterable[Tool]) -> dict[str, Tool]:
+    named: dict[str, Tool] = {}
+    for tool in tools:
+        name = getattr(tool, "__name__", "")
+        if not callable(tool) or not name.isidentifier() or name in named:
+            raise UsageError(f"Each tool must be a function with a name of its own, and {tool!r} is not.")
+        named[name] = tool
+    return named
+
+
+def analyze(
+    question: str,
+    source: Input | Sequence[Input],
+    model: str | Model | None = None,
+    api_base: str | None = None,
+    mode: Mode | None = None,
+    limits: Limits | None = None,
+    on_event: Listener | None = None,
+    *,
+    schema: Schema | None = None,
+    tools: Iterable[Tool] = (),
+    **options: Any,
+) -> Result:
+    """Answer one question about a path, a `Document`, or a list of them. A `str` is always a path.
+
+    `schema` is a pydantic class or a JSON Schema that the value must meet. `tools` are typed functions that
+    the model's code may call; they run in this process. `options` are further settings, such as `verify=True`.
+    What is not given comes from the `RLM_*` variables, then `rlm.toml`, then the defaults.
+
+    Bad input and provider failure raise `RLMError`. A limit that is reached returns a `Result`.
+    """
+    with Session(source, model, api_base, mode, limits, on_event, tools=tools, **options) as session:
+        return session.ask(question, schema)
+
+
+async def analyze_async(question: str, source: Input | Sequence[Input], *args: Any, **options: Any) -> Result:
+    """`analyze` on a thread. Cancelling the task stops the run and its sandbox."""
+    import asyncio  # Slow to import, and loaded already wherever this is awaited.
+
+    cancel = threading.Event()
+    try:
+        return await asyncio.to_thread(analyze, question, source, *args, cancel=cancel, **options)
+    finally:
+        cancel.set()

@@ -1,0 +1,63 @@
+"""`rlm ask`."""
+
+import json
+import sys
+from pathlib import Path
+
+import click
+
+from rlm.api import Session
+from rlm.cli.display import Progress, exit_status, safe, show_json, show_result
+from rlm.cli.options import json_option, paths_argument, settings_options, verbose_option
+from rlm.config import Settings
+from rlm.errors import UsageError
+from rlm.schema import Schema
+
+
+@click.command("ask")
+@click.argument("question")
+@paths_argument
+@json_option
+@verbose_option
+@click.option(
+    "--schema",
+    "schema_file",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="A JSON Schema that the value must meet.",
+)
+@click.option("--dry-run", is_flag=True, help="Show the first prompt and call nothing.")
+@settings_options
+def command(
+    question: str,
+    paths: tuple[str, ...],
+    as_json: bool,
+    verbose: bool,
+    schema_file: Path | None,
+    dry_run: bool,
+    settings: Settings,
+) -> None:
+    """Answer one question. A PATH is a file, a folder, or - for stdin.
+
+    Exit status: 0 answered, 1 failure, 2 usage, 3 no answer, 4 answer held back.
+    """
+    schema = _read_schema(schema_file) if schema_file else None
+    if dry_run:
+        with Session.from_settings(list(paths), settings.model_copy(update={"trace": None})) as session:
+            prompt = session.first_prompt(question, schema)
+        if as_json:
+            show_json({"prompt": prompt})
+        else:
+            click.echo(safe(prompt))
+        return
+    with Progress(verbose) as progress, Session.from_settings(list(paths), settings, progress) as session:
+        result = session.ask(question, schema)
+    show_result(result, as_json)
+    sys.exit(exit_status(result))
+
+
+def _read_schema(path: Path) -> Schema:
+    try:
+        schema: Schema = json.loads(path.read_bytes())
+    except (OSError, ValueError, RecursionError) as error:
+        raise UsageError(f"Cannot read the schema {path}: {error}.") from None
+    return schema

@@ -1,0 +1,159 @@
+"""What the terminal shows. The result alone goes to stdout."""
+
+import json
+import re
+import sys
+from typing import Self
+
+import click
+from rich.console import Console
+from rich.padding import Padding
+from rich.status import Status
+from rich.text import Text
+
+from rlm.events import CellRun, Event, Feedback, ModelCall, Notice, Repair, RunFinished, RunStarted, Span
+from rlm.records import Evidence, Result
+from rlm.repl.clip import clip
+
+SHOWN_EVIDENCE = 8
+SHOWN_QUOTE_CHARS = 200
+SHOWN_OUTPUT_CHARS = 2000
+
+# Controls that drive a terminal, marks that reorder text, and halves of characters.
+_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_NO_ANSWER = {
+    "answered": "The answer was held back.",
+    "not_found": "Not found in these files.",
+    "max_turns": "No answer within the allowed turns (--max-turns).",
+    "stuck": "No answer: the model got stuck.",
+    "budget": "No answer: a limit was reached.",
+}
+
+
+def safe(text: str) -> str:
+    """Untrusted text with its control characters spelled out."""
+    return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def say(text: str, *, dim: bool = False) -> None:
+    click.secho(safe(text), err=True, dim=dim or None)
+
+
+def say_error(message: str) -> None:
+    say("rlm: " + " ".join(message.splitlines()))
+
+
+def show_json(data: object) -> None:
+    """ASCII only, so that it is valid in any encoding and holds no control character."""
+    click.echo(json.dumps(data))
+
+
+def exit_status(result: Result) -> int:
+    if result.status != "answered":
+        return 3
+    return 0 if result.decision == "allow" else 4
+
+
+def show_result(result: Result, as_json: bool) -> None:
+    if as_json:
+        show_json(result.model_dump())
+        return
+    if result.answer is not None:
+        click.echo(safe(result.answer))
+    else:
+        say(_NO_ANSWER[result.status])
+        for reason in result.reasons if result.decision != "allow" else ():
+            say(f"  {reason}")
+        if result.draft:
+            say(f"Unconfirmed draft: {result.draft}")
+    if result.method:
+        say(f"How: {result.method}", dim=True)
+    shown = result.evidence[:SHOWN_EVIDENCE]
+    for evidence in shown:
+        say(f"  {_citation(evidence)}", dim=True)
+    if result.evidence_count > len(shown):
+        say(f"  and {result.evidence_count - len(shown):,} more lines", dim=True)
+    for note in result.notes:
+        say(f"Note: {note}")
+
+
+def _citation(evidence: Evidence) -> str:
+    details = {"page": evidence.page, "sheet": evidence.sheet, "row": evidence.row}
+    place = ", ".join(f"{name} {value}" for name, value in details.items() if value is not None)
+    quote = " ".join(evidence.quote.split())
+    if len(quote) > SHOWN_QUOTE_CHARS:
+        quote = quote[:SHOWN_QUOTE_CHARS] + "..."
+    return f"{evidence.source} ({place}): {quote}" if place else f"{evidence.source}:{evidence.line}: {quote}"
+
+
+class Progress:
+    """An event listener: notices always, a live line on a terminal, and with `verbose` every step."""
+
+    def __init__(self, verbose: bool = False) -> None:
+        self._verbose = verbose
+        self._console = Console(stderr=True, highlight=False)
+        self._status = Status("", console=self._console)
+        self._step = "loading"
+        self._calls = self._tokens = 0
+
+    def __enter__(self) -> Self:
+        if sys.stderr.isatty():
+            self._refresh()
+            self._status.start()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        if sys.stderr.isatty():
+            self._status.stop()
+
+    def __call__(self, event: Event) -> None:
+        match event:
+            case Notice():
+                self._print(event.text)
+            case RunStarted():
+                self._step, self._calls, self._tokens = event.model, 0, 0
+            case Span():
+                self._step = f"{event.name} {event.detail}".splitlines()[0].strip()[:60]
+            case ModelCall():
+                self._calls += 1
+                self._tokens += event.input_tokens + event.output_tokens
+        self._refresh()
+        if self._verbose:
+            self._narrate(event)
+
+    def _narrate(self, event: Event) -> None:
+        match event:
+            case RunStarted():
+                self._print(f"{event.model}, profile {event.profile}, mode {event.mode}", "dim")
+            case Span():
+                self._print(self._step, "bold")
+            case ModelCall():
+                tokens = f"{event.input_tokens:,} tokens in, {event.output_tokens:,} out"
+                self._print(f"  {event.purpose}: {tokens}, {event.seconds:.1f} s", "dim")
+            case Repair():
+                self._print(f"  repair: {event.text}", "yellow")
+            case Feedback():
+                self._print(f"  to the model: {event.text}", "yellow")
+            case CellRun():
+                self._print_cell(event)
+            case RunFinished(result=Result(usage=usage)):
+                cost = f", ${usage.cost:.4f}" if usage.cost else ""
+                self._print(f"{self._totals()}, {usage.seconds:.1f} s{cost}", "dim")
+
+    def _print_cell(self, cell: CellRun) -> None:
+        from rich.syntax import Syntax  # Slow to import, and only for --verbose.
+
+        code = Syntax(safe(cell.code), "python", theme="ansi_dark", word_wrap=True)
+        self._console.print(Padding(code, (0, 0, 0, 4), expand=False))
+        for text, style in ((cell.stdout, ""), (cell.error, "red")):
+            for line in clip(text or "", SHOWN_OUTPUT_CHARS).splitlines():
+                self._print(f"  | {line}", style)
+
+    def _print(self, text: str, style: str = "") -> None:
+        self._console.print(Text(safe(text), style), soft_wrap=True)
+
+    def _totals(self) -> str:
+        return f"model calls: {self._calls:,}, tokens: {self._tokens:,}"
+
+    def _refresh(self) -> None:
+        self._status.update(Text(safe(f"{self._step} ({self._totals()})" if self._calls else self._step)))

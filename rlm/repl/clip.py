@@ -1,0 +1,11 @@
+"""Shortens text without hiding that it did."""
+
+
+def clip(text: str, limit: int, omitted: int = 0) -> str:
+    """The head and tail of `text`, with a count of the rest. `omitted` characters are missing already."""
+    if len(text) <= limit:
+        return text
+    head, tail = text[: limit * 2 // 3], text[len(text) - limit // 3 :]
+    # Half a line can show half a number.
+    head, tail = head.rpartition("\n")[0] or head, tail.partition("\n")[2] or tail
+    return f"{head}\n[... {len(text) - len(head) - len(tail) + omitted:,} characters omitted ...]\n{tail}"

@@ -1,0 +1,89 @@
+"""The seam "write the next cell", and the way behind it that lets the model write free Python."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from rlm.draft import Cell
+from rlm.errors import WindowOverflow
+from rlm.events import Emitter
+from rlm.job import Job
+from rlm.models.protocol import Reply, Request
+from rlm.repl.clip import clip
+from rlm.repl.history import History
+from rlm.repl.prompt import feedback_text, observation, opening
+from rlm.repl.reply import read_reply
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """Code to run, or else the `problem` that the writer should hear of in its next turn."""
+
+    code: str | None = None
+    problem: str | None = None
+    # Reasons not to trust an answer from this code. They hold it back.
+    doubts: Sequence[str] = ()
+    # Ends the run as stuck.
+    give_up: bool = False
+    # Words that came instead of code: the draft, if nothing better follows.
+    prose: str | None = None
+
+
+class CellWriter(Protocol):
+    def next_cell(self, cells: Sequence[Cell], feedback: str | None, events: Emitter) -> Proposal:
+        """`cells` have run for this question so far. `feedback` says why the last proposal fell short."""
+
+    def first_prompt(self) -> str:
+        """What `next_cell` would send first."""
+
+
+class FreeWriter:
+    """One model call a turn. It can take over from another writer, whose cells it shows as its own."""
+
+    def __init__(self, job: Job) -> None:
+        self._job = job
+        self._history: History | None = None
+        self._cells_seen = 0
+        self._last_reply: str | None = None
+
+    def first_prompt(self) -> str:
+        return "\n\n".join(f"[{message['role']}]\n{message['content']}" for message in opening(self._job))
+
+    def next_cell(self, cells: Sequence[Cell], feedback: str | None, events: Emitter) -> Proposal:
+        history = self._history = self._history or History(opening(self._job))
+        self._catch_up(history, cells, feedback)
+        reply = self._call(history, events)
+        found = read_reply(reply.text)
+        self._last_reply = clip(found.visible, 4 * self._job.caller.profile.reply_tokens) or "(no reply)"
+        if reply.finish_reason == "length" or found.cut_off:
+            return Proposal(problem=feedback_text("cut_off"))
+        if found.code:
+            return Proposal(found.code)
+        return Proposal(problem=feedback_text("no_code" if found.visible else "empty"), prose=found.visible)
+
+    def _catch_up(self, history: History, cells: Sequence[Cell], feedback: str | None) -> None:
+        if self._last_reply:
+            history.add("assistant", self._last_reply)
+        for cell in cells[self._cells_seen :]:
+            if not self._last_reply:
+                history.add("assistant", f"```python\n{cell.code}\n```")
+            history.add("user", observation(cell.result, self._job.caller.profile.output_chars))
+            self._last_reply = None
+        if feedback or self._last_reply:
+            history.add("user", feedback or feedback_text("go_on"))
+        self._cells_seen, self._last_reply = len(cells), None
+
+    def _call(self, history: History, events: Emitter) -> Reply:
+        caller = self._job.caller
+        while True:
+            request = Request(
+                history.messages(),
+                max_tokens=caller.profile.reply_tokens,
+                temperature=caller.profile.temperature,
+                fixed_messages=1,
+            )
+            try:
+                return caller.call(request, "turn", events, sub_call=self._job.depth > 0)
+            except WindowOverflow:
+                if not history.forget_oldest():
+                    raise
