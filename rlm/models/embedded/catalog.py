@@ -1,0 +1,131 @@
+"""Which weights a model name means, and which model is the default."""
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import psutil
+
+from rlm.config import cache_dir
+from rlm.errors import RLMError
+
+HUB_PREFIX = "hf:"
+# Raise it when the converter's output changes, so that older conversions are made again.
+CONVERSION_VERSION = 1
+_SHARD = re.compile(r"-\d{5}-of-(\d{5})(?=\.gguf$)")
+_PREFERRED_QUANTS = ("q4_k_m", "q8_0")
+
+
+class Default(NamedTuple):
+    repo: str
+    memory_gb: int
+    cores: int
+
+
+DEFAULTS = (
+    Default("Qwen/Qwen2.5-Coder-7B-Instruct-GGUF", memory_gb=15, cores=8),
+    Default("Qwen/Qwen2.5-Coder-1.5B-Instruct-GGUF", memory_gb=0, cores=0),
+    Default("HuggingFaceTB/SmolLM2-1.7B-Instruct", memory_gb=0, cores=0),
+)
+
+
+@dataclass(frozen=True)
+class Weights:
+    """Either at `path` already, or still to be fetched as `files` of `repo`."""
+
+    name: str
+    size: int
+    path: Path | None = None
+    repo: str = ""
+    files: tuple[str, ...] = ()
+
+
+def converted_path(repo: str) -> Path:
+    return cache_dir() / "models" / f"{repo.replace('/', '--')}.v{CONVERSION_VERSION}.gguf"
+
+
+def find_weights(spec: str | None) -> Weights:
+    if spec is None:
+        return _default()
+    if not spec.startswith(HUB_PREFIX):
+        path = Path(spec).expanduser()
+        if not path.is_file():
+            raise RLMError(f"The model file {spec} does not exist.")
+        return Weights(path.name, path.stat().st_size, path.resolve())
+    repo, _, wanted = spec.removeprefix(HUB_PREFIX).partition(":")
+    if not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", repo):
+        raise RLMError(f"Write a hub model as hf:OWNER/REPOSITORY or hf:OWNER/REPOSITORY:FILE, not {spec}.")
+    return cached_weights(repo, wanted) or _served(repo, wanted)
+
+
+def cached_default() -> Weights | None:
+    return next(filter(None, (cached_weights(default.repo) for default in DEFAULTS)), None)
+
+
+def _default() -> Weights:
+    if cached := cached_default():
+        return cached
+    memory_gb, cores = psutil.virtual_memory().total / 2**30, os.cpu_count() or 1
+    problem = ""
+    for default in DEFAULTS:
+        if memory_gb >= default.memory_gb and cores >= default.cores:
+            try:
+                return _served(default.repo, "")
+            except RLMError as error:
+                problem = str(error)
+    raise RLMError(f"No default model is cached or can be downloaded; name one with --model. {problem}")
+
+
+def _pick_gguf(names: list[str], wanted: str) -> tuple[str, ...]:
+    """The files of one whole quantization: a single file, or all of its shards."""
+    groups: dict[str, list[str]] = {}
+    for name in sorted(names):
+        if name.endswith(".gguf") and "mmproj" not in name and wanted.lower() in name.lower():
+            groups.setdefault(_SHARD.sub("-shards", name), []).append(name)
+    whole = [
+        files
+        for files in groups.values()
+        if len(files) == (int(shard[1]) if (shard := _SHARD.search(files[0])) else 1)
+    ]
+    whole.sort(key=lambda files: ([quant not in files[0].lower() for quant in _PREFERRED_QUANTS], len(files)))
+    return tuple(whole[0]) if whole else ()
+
+
+def _name(repo: str, wanted: str) -> str:
+    return HUB_PREFIX + repo + (f":{wanted}" if wanted else "")
+
+
+def cached_weights(repo: str, wanted: str = "") -> Weights | None:
+    """Looks at the disk only. The hub's client links a file into its snapshot once it is whole."""
+    from huggingface_hub import constants
+
+    if not wanted and (path := converted_path(repo)).is_file():
+        return Weights(_name(repo, wanted), path.stat().st_size, path)
+    for snapshot in Path(constants.HF_HUB_CACHE, f"models--{repo.replace('/', '--')}").glob("snapshots/*"):
+        present = [str(path.relative_to(snapshot)) for path in snapshot.rglob("*.gguf") if path.is_file()]
+        if files := _pick_gguf(present, wanted):
+            size = sum((snapshot / file).stat().st_size for file in files)
+            return Weights(_name(repo, wanted), size, snapshot / files[0])
+    return None
+
+
+def _served(repo: str, wanted: str) -> Weights:
+    from huggingface_hub import HfApi
+
+    try:
+        info = HfApi().model_info(repo, files_metadata=True, timeout=20)
+    except Exception as error:  # The client's errors share no base class with those of its transport.
+        raise RLMError(f"The hub does not serve {repo}: {first_line(error)}") from None
+    sizes = {file.rfilename: file.size or 0 for file in info.siblings or []}
+    files = _pick_gguf(list(sizes), wanted)
+    if not files and not wanted:
+        files = tuple(name for name in sizes if name.endswith(".safetensors") and "/" not in name)
+    if not files:
+        raise RLMError(f"{repo} has no {wanted or 'GGUF or safetensors'} weights.")
+    return Weights(_name(repo, wanted), sum(sizes[file] for file in files), repo=repo, files=files)
+
+
+def first_line(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0] or type(error).__name__

@@ -1,0 +1,57 @@
+"""A choice among strings as a grammar, and the model's odds for each."""
+
+import json
+import math
+import re
+from collections.abc import Sequence
+from typing import Any
+
+
+def openings(choices: Sequence[str]) -> dict[str, str]:
+    """Each choice under its fewest leading words that no other starts with: the rest need not be written."""
+    shortest = {}
+    for choice in choices:
+        others = [other for other in choices if other != choice]
+        starts = (choice[: gap.start()] for gap in re.finditer(r"(?<=\S) ", choice))
+        unique = (start for start in starts if not any(other.startswith(start) for other in others))
+        shortest[next(unique, choice)] = choice
+    return shortest
+
+
+def grammar(texts: Sequence[str]) -> str:
+    # JSON's escapes are GBNF's, but for these two.
+    literals = (json.dumps(re.sub("[\b\f]", " ", text), ensure_ascii=False) for text in texts)
+    return "root ::= " + " | ".join(literals)
+
+
+def odds(texts: Sequence[str], steps: Sequence[dict[str, Any]]) -> dict[str, float]:
+    """Share the probability out along the written tokens. A branch not taken is split evenly."""
+    shares = dict.fromkeys(texts, 0.0)
+    written, mass = "", 1.0
+    for step in steps:
+        live = [text for text in texts if text.startswith(written)]
+        if len(live) < 2:
+            break
+        branches: dict[tuple[str, ...], float] = {}
+        tokens = {entry["id"]: entry for entry in (*step["top_logprobs"], step)}
+        for entry in tokens.values():
+            if reached := _reached(live, written, entry["token"]):
+                branches[reached] = branches.get(reached, 0.0) + math.exp(entry["logprob"])
+        taken, total = _reached(live, written, step["token"]), sum(branches.values())
+        if not taken or not total:
+            break
+        for reached, weight in branches.items():
+            if reached != taken:
+                for text in reached:
+                    shares[text] += mass * weight / total / len(reached)
+        mass *= branches[taken] / total
+        written += step["token"]
+    written = "".join(step["token"] for step in steps)
+    if written in shares:
+        shares[written] += mass
+    return shares
+
+
+def _reached(live: list[str], written: str, token: str) -> tuple[str, ...]:
+    # The token that ends a reply has no text.
+    return tuple(text for text in live if (text.startswith(written + token) if token else text == written))
