@@ -21,6 +21,7 @@ class Limits(BaseModel):
     max_tokens: int | None = Field(None, ge=1)
     max_cost: float | None = Field(None, gt=0)
     deadline: float | None = Field(None, gt=0, allow_inf_nan=False)
+    model_timeout: float = Field(600.0, gt=0, allow_inf_nan=False)
     concurrency: int = Field(8, ge=1)
     memory_mb: int = Field(1024, ge=64)
 

@@ -121,8 +121,8 @@ class Caller:
 
     def _accept(self, key: str, request: Request, reply: Reply, events: Emitter) -> Reply | RLMError:
         """Keep a reply, unless the server has read only a part of its prompt."""
-        sent, read = window.prompt_tokens(request), reply.input_tokens
-        if window.falls_short(sent, read):
+        if window.falls_short(request, reply.input_tokens):
+            sent, read = window.prompt_tokens(request), reply.input_tokens
             counts = f"{self.model.name} read {read:,} tokens of a prompt of about {sent:,}"
             advice = "raise the server's context size, or lower `window` with --profile"
             if window.is_window_size(read):
@@ -130,9 +130,10 @@ class Caller:
             if not self._doubted_count:
                 self._doubted_count = True
                 events.emit(Notice(text=f"{counts}. If the server cuts prompts, {advice}."))
-        if reply.text.strip() and reply.finish_reason == "stop" and not request.temperature:
+        if reply.text.strip() and not request.temperature:
             self._finished[key] = reply
-            if self._cache:
+            # The budget may have cut this reply, and a later run may have more.
+            if self._cache and reply.finish_reason == "stop":
                 self._cache.put(key, reply)
         return reply
 

@@ -11,6 +11,7 @@ from rlm.models.budget import Budget
 from rlm.models.failures import Transient
 from rlm.models.protocol import Model, Priced, Reply, Request
 from rlm.models.window import prompt_tokens
+from rlm.models.wire import CHOICE_WRAPPER_TOKENS
 from rlm_tools.tokens import count_tokens
 
 # Seconds before each retry, unless the server asks for longer.
@@ -63,11 +64,13 @@ class Meter:
     def _complete(self, request: Request, abandoned: threading.Event) -> tuple[Reply, float]:
         estimate = prompt_tokens(request)
         expected = math.ceil(estimate * max(self._scale, PROMPT_MARGIN))
+        expected += CHOICE_WRAPPER_TOKENS if request.choices else 0
         with self._budget.reserve(expected, request.max_tokens, self._price) as room:
             if abandoned.is_set():
                 raise Cancelled("The call was given up.")
             started = time.monotonic()
-            reply = self._model.complete(replace(request, max_tokens=room))
+            timeout = self._budget.limits.model_timeout
+            reply = self._model.complete(replace(request, max_tokens=room, timeout=timeout))
             reply = replace(
                 reply,
                 input_tokens=reply.input_tokens or estimate,

@@ -28,6 +28,8 @@ class Request:
     schema: Mapping[str, Any] | None = None
     # This many leading messages are the same for every question, so their model state is worth keeping.
     fixed_messages: int = 0
+    # Seconds to wait for a server. The caller sets it from the limits.
+    timeout: float | None = None
 
 
 @dataclass(frozen=True)

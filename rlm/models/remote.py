@@ -1,31 +1,61 @@
 """Any model that litellm can reach."""
 
-import os
+from functools import cached_property
+from typing import Any
 
-from rlm.models.protocol import Reply, Request
+from rlm.models import wire
+from rlm.models.diagnosis import explain, rejected_feature
+from rlm.models.protocol import Price, Reply, Request
+from rlm.models.route import Route, find_route, load_litellm
 
 
 class RemoteModel:
+    """Learns what its server turns down, and leaves that out from then on."""
+
     def __init__(self, name: str, api_base: str | None, window: int) -> None:
         self.name, self.api_base, self._window = name, api_base, window
+        self._dropped: set[str] = set()
+
+    @cached_property
+    def _route(self) -> Route:
+        return find_route(self.name, self.api_base)
+
+    def price(self) -> Price | None:
+        return self._route.price
 
     def complete(self, request: Request) -> Reply:
-        os.environ.update(LITELLM_LOCAL_MODEL_COST_MAP="True", LITELLM_MODE="PRODUCTION")
-        import litellm
+        dropped = set(self._dropped)
+        while True:
+            sent = wire.arguments(request, self._route, self._window, dropped)
+            features = wire.features(sent)
+            try:
+                reply = self._reply(load_litellm().completion(**sent), request)
+                break
+            except Exception as error:
+                feature = rejected_feature(error, features)
+                if feature is None:
+                    raise explain(error, self.name, self._route) from None
+                dropped.add(feature)
+        # Servers other than llama.cpp's may take a grammar and ignore it.
+        ignored = request.choices and reply.finish_reason == "stop" and reply.text not in request.choices
+        self._dropped.update(dropped, ["grammar"] if ignored else [])
+        return reply
 
-        response = litellm.completion(
-            model=self.name if "/" in self.name or not self.api_base else f"openai/{self.name}",
-            messages=request.messages,
-            max_tokens=request.max_tokens,
-            api_base=self.api_base,
-            api_key="none" if self.api_base else None,
-            max_retries=0,
-        )
+    def _reply(self, response: Any, request: Request) -> Reply:
         choice, usage = response.choices[0], response.usage
-        cut = choice.finish_reason == "length"
+        text = choice.message.content or ""
+        if request.choices:
+            text = wire.unwrap_choice(text).strip()
+        # A reply that a filter stopped is as incomplete as one that ran out of tokens.
+        cut = choice.finish_reason in ("length", "content_filter")
+        for stop in request.stop:
+            if stop in text:
+                text, cut = text.partition(stop)[0], False
         return Reply(
-            choice.message.content or "",
+            text,
             "length" if cut else "stop",
-            usage.prompt_tokens,
-            usage.completion_tokens,
+            input_tokens=usage.prompt_tokens or 0,
+            output_tokens=usage.completion_tokens or 0,
+            cached_tokens=getattr(usage.prompt_tokens_details, "cached_tokens", None) or 0,
+            cost=response._hidden_params.get("response_cost") if self._route.price else None,
         )

@@ -1,5 +1,6 @@
 """From what the user named to a model and its profile."""
 
+import re
 from collections.abc import Callable
 
 from rlm.errors import UsageError
@@ -21,6 +22,13 @@ def resolve_model(
         raise UsageError("--api-base needs --model too: the name that the server knows its model by.")
     if model and (not is_embedded(model) or (api_base and not model.startswith("hf:"))):
         chosen = profile_for(model, profile)
-        return RemoteModel(model, api_base, chosen.window), chosen
+        return RemoteModel(model, _checked(api_base) if api_base else None, chosen.window), chosen
     embedded = open_embedded(model or None, profile, notify)
     return embedded, profile_for(embedded.name, profile)
+
+
+def _checked(api_base: str) -> str:
+    """The server's base address, also when the user pasted that of its chat endpoint."""
+    if not re.fullmatch(r"https?://(\S+@)?([\w.-]+|\[[\da-f:]+\])(:\d{1,5})?(/\S*)?", api_base, re.I):
+        raise UsageError("--api-base must be an address such as http://localhost:8080/v1.")
+    return api_base.rstrip("/").removesuffix("/chat/completions")

@@ -1,0 +1,112 @@
+"""What a provider's error means, and what the user can do about it."""
+
+import os
+import re
+import socket
+import ssl
+import time
+from collections.abc import Iterator, Set
+from email.utils import mktime_tz, parsedate_tz
+from urllib.parse import urlsplit
+
+from rlm.errors import RLMError, WindowOverflow
+from rlm.models.failures import Hopeless, Transient
+from rlm.models.route import OLLAMA, Route, load_litellm
+
+MAX_DETAIL_CHARS = 300
+
+_OVERFLOW = re.compile(r"context[ _](length|window|size)|prompt is too long", re.I)
+_NO_CREDIT = re.compile(r"insufficient[ _](quota|balance)|credit balance", re.I)
+# How servers name each feature that a request can do without.
+_FEATURES = {
+    "max_tokens": r"max_completion_tokens",
+    "temperature": r"temperature",
+    "grammar": r"grammar",
+    "response_format": r"format|schema",
+    "stop": r"\bstop(\b|_seq)",
+    "system": r"system\W+(role|message|prompt|instruction)|\brole\b.*\bsystem\b",
+}
+_CONSTRAINTS = ("grammar", "response_format")
+_LITELLM_PREFIX = re.compile(r"^((litellm\.\w+|\w+Error):\s*|\w+Exception\b[^-]*-\s*)+")
+
+
+def rejected_feature(error: Exception, sent: Set[str]) -> str | None:
+    """The feature among `sent` to try without: one that the error names, else a constraint on the reply."""
+    if _status(error) not in (400, 422) or _overflowed(error):
+        return None
+    named = [name for name, pattern in _FEATURES.items() if re.search(pattern, str(error), re.I)]
+    return next((name for name in (*named, *_CONSTRAINTS) if name in sent), None)
+
+
+def explain(error: Exception, name: str, route: Route) -> RLMError:
+    """Our error for litellm's. Its class tells the caller whether to try again."""
+    status, detail = _status(error), _detail(error)
+    where = f"{name} at {urlsplit(route.api_base).netloc.rpartition('@')[2]}" if route.api_base else name
+    for cause in _causes(error):
+        if isinstance(cause, ConnectionRefusedError):
+            start = "start it with `ollama serve`" if route.provider == OLLAMA else "start the server"
+            return Hopeless(
+                f"Cannot reach {where}: the connection was refused; {start}, or check --api-base."
+            )
+        if isinstance(cause, socket.gaierror | ssl.SSLCertVerificationError):
+            return Hopeless(f"Cannot reach {where}: {cause.strerror}; check the network and --api-base.")
+    if _NO_CREDIT.search(detail) or status == 402:
+        return Hopeless(f"{where} is out of credit ({detail}): add some, or choose another --model.")
+    if status in (401, 403):
+        return Hopeless(f"{where} refused access ({detail}): {route.key_advice}.")
+    if status == 404:
+        pull = f"run `ollama pull {route.model}`"
+        advice = (
+            pull
+            if route.provider == OLLAMA
+            else "check --model, and that --api-base ends in /v1 if it should"
+        )
+        return Hopeless(f"{where} was not found ({detail}): {advice}.")
+    if status == 408:
+        return Transient(f"{where} did not answer in time (--model-timeout).")
+    if status != 429 and _overflowed(error):
+        return WindowOverflow(
+            f"The prompt does not fit the window of {where} ({detail}): "
+            "send smaller parts, or lower `window` with --profile."
+        )
+    if status == 429 or status >= 500:
+        problem = "is limiting the rate of calls" if status == 429 else "failed"
+        return Transient(f"{where} {problem} ({detail}).", _retry_after(error))
+    return RLMError(f"{where} refused the request ({detail}).")
+
+
+def _causes(error: BaseException | None) -> Iterator[BaseException]:
+    seen = set()
+    while error is not None and id(error) not in seen:
+        seen.add(id(error))
+        yield error
+        error = error.__cause__ or error.__context__
+
+
+def _status(error: Exception) -> int:
+    """The status that the server gave, where there is one: litellm reports many of Ollama's as 500."""
+    statuses = [getattr(cause, "status_code", None) for cause in _causes(error)]
+    return next((status for status in reversed(statuses) if isinstance(status, int) and status >= 400), 500)
+
+
+def _overflowed(error: Exception) -> bool:
+    known = isinstance(error, load_litellm().ContextWindowExceededError)
+    return known or _status(error) == 413 or bool(_OVERFLOW.search(str(error)))
+
+
+def _detail(error: Exception) -> str:
+    """The server's own words, on one line and without the key, which some servers echo."""
+    text = str(error)
+    for variable, secret in os.environ.items():
+        if variable.endswith(("_KEY", "_TOKEN")) and len(secret) >= 8:
+            text = text.replace(secret, f"${variable}")
+    text = _LITELLM_PREFIX.sub("", " ".join(text.split())).rstrip(".")
+    return text if len(text) <= MAX_DETAIL_CHARS else text[:MAX_DETAIL_CHARS] + "…"
+
+
+def _retry_after(error: Exception) -> float:
+    value = (getattr(error, "litellm_response_headers", None) or {}).get("retry-after", "")
+    if re.fullmatch(r"\d+(\.\d+)?", value):
+        return float(value)
+    date = parsedate_tz(value)
+    return mktime_tz(date) - time.time() if date else 0.0

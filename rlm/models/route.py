@@ -1,0 +1,97 @@
+"""Where a model's name leads: litellm's name for it, its key and its price."""
+
+import logging
+import os
+import threading
+import warnings
+from dataclasses import dataclass, field
+from types import ModuleType
+from typing import Any
+
+from rlm.models.failures import Hopeless
+from rlm.models.protocol import Price
+
+OLLAMA = "ollama_chat"
+# Clients insist on a key even for a server that wants none.
+NO_KEY = "none"
+
+_IMPORTING = threading.Lock()
+
+
+def load_litellm() -> ModuleType:
+    """Import litellm, which takes seconds, without its downloads, its reading of `.env` or its printing."""
+    with _IMPORTING:
+        os.environ.setdefault("LITELLM_MODE", "PRODUCTION")
+        os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")
+        os.environ.setdefault("LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS", "True")
+        warnings.filterwarnings("ignore", "Item .* is using the `ReadOnly` qualifier", module="pydantic")
+        import litellm
+
+        litellm.suppress_debug_info = True
+        litellm.disable_hf_tokenizer_download = True
+        if "LITELLM_LOG" not in os.environ:
+            logging.getLogger("LiteLLM").setLevel(logging.CRITICAL)
+        module: ModuleType = litellm
+        return module
+
+
+@dataclass(frozen=True)
+class Route:
+    provider: str
+    # The name that the provider knows the model by.
+    model: str
+    api_base: str | None
+    # None leaves it to litellm to read the provider's own variable.
+    api_key: str | None = field(repr=False)
+    # What to tell a user whose key was refused.
+    key_advice: str
+    price: Price | None
+
+    @property
+    def takes_grammar(self) -> bool:
+        """Whether a llama.cpp server may be at the other end."""
+        return self.provider == "llamafile" or (self.provider == "openai" and self.api_base is not None)
+
+
+def find_route(name: str, api_base: str | None) -> Route:
+    """Sends nothing. A name without a provider, at `api_base`, is a model on an OpenAI-style server."""
+    litellm = load_litellm()
+    provider, _, model = name.partition("/")
+    if provider in ("ollama", OLLAMA) and model:
+        return _ollama_route(model, api_base)
+    if api_base and not (model and provider in litellm.provider_list):
+        # The user has not said that this server may see their OpenAI key.
+        advice = f"name the model openai/{name} and set OPENAI_API_KEY"
+        return Route("openai", name, api_base, NO_KEY, advice, _listed_price("openai", name))
+    try:
+        model, provider, *_ = litellm.get_llm_provider(name)
+    except litellm.BadRequestError:
+        raise Hopeless(
+            f"Unknown model {name!r}: put its provider first, as in {OLLAMA}/{name}, or give --api-base."
+        ) from None
+    missing = litellm.validate_environment(f"{provider}/{model}")["missing_keys"]
+    keys = [variable for variable in missing if variable.endswith("_API_KEY")]
+    if keys and keys == missing and not api_base:
+        raise Hopeless(f"{name} needs a key: set {' or '.join(keys)}.")
+    advice = f"set {' or '.join(keys)}" if keys else f"check {provider.upper()}_API_KEY"
+    key = NO_KEY if keys and api_base else None
+    return Route(provider, model, api_base, key, advice, _listed_price(provider, model))
+
+
+def _ollama_route(model: str, api_base: str | None) -> Route:
+    """Always the chat endpoint: litellm's `ollama/` flattens the roles and hides a reply that was cut off."""
+    # Of a model that is not on its price list, litellm would ask Ollama's default address.
+    free = {"litellm_provider": OLLAMA, "mode": "chat", "input_cost_per_token": 0, "output_cost_per_token": 0}
+    load_litellm().model_cost.setdefault(f"{OLLAMA}/{model}", free)
+    server = api_base and api_base.removesuffix("/v1")
+    return Route(OLLAMA, model, server, None, "set OLLAMA_API_KEY", Price(0, 0))
+
+
+def _listed_price(provider: str, model: str) -> Price | None:
+    """From the list that ships with litellm. Input is at its dearest: writing to the provider's cache."""
+    prices = load_litellm().model_cost
+    entry: dict[str, Any] = prices.get(f"{provider}/{model}") or prices.get(model) or {}
+    if entry.get("litellm_provider", "").split("-")[0] != provider or "output_cost_per_token" not in entry:
+        return None
+    dearest = max(entry.get("input_cost_per_token") or 0, entry.get("cache_creation_input_token_cost") or 0)
+    return Price(dearest, entry["output_cost_per_token"])

@@ -1,0 +1,90 @@
+"""A request in litellm's terms, less the features that a server has turned down."""
+
+import json
+from collections.abc import Set
+from typing import Any
+
+from rlm.models.protocol import Request
+from rlm.models.route import OLLAMA, Route
+
+# What `{"answer": ""}` adds to a choice.
+CHOICE_WRAPPER_TOKENS = 16
+
+
+def arguments(request: Request, route: Route, window: int, dropped: Set[str]) -> dict[str, Any]:
+    """The keywords for `litellm.completion`."""
+    optional: dict[str, Any] = {"temperature": request.temperature, "stop": list(request.stop) or None}
+    body: dict[str, Any] = {}
+    reply_tokens = request.max_tokens
+    grammar = choice_grammar(request.choices) if request.choices else request.grammar
+    if grammar and route.takes_grammar and "grammar" not in dropped:
+        body["grammar"] = grammar
+    elif request.choices and "response_format" not in dropped:
+        optional |= {"response_format": _choice_format(request.choices), "stop": None}
+        reply_tokens += CHOICE_WRAPPER_TOKENS
+    elif request.schema:
+        optional["response_format"] = _format(dict(request.schema), strict=False)
+    if route.provider == OLLAMA:
+        # Left alone, Ollama cuts a prompt to a small window and says nothing.
+        optional["num_ctx"] = window
+        body |= {"truncate": False, "shift": False}
+    optional["extra_body"] = body or None
+    return {
+        "model": f"{route.provider}/{route.model}",
+        "api_base": route.api_base,
+        "api_key": route.api_key,
+        "messages": _messages(request, "system" not in dropped, mark_cache=route.provider == "anthropic"),
+        "max_completion_tokens" if "max_tokens" in dropped else "max_tokens": reply_tokens,
+        "timeout": request.timeout,
+        "max_retries": 0,
+        "drop_params": True,
+    } | {name: value for name, value in optional.items() if value is not None and name not in dropped}
+
+
+def features(sent: dict[str, Any]) -> set[str]:
+    """The names by which `arguments` can be told to leave out a part of `sent`."""
+    return {*sent, *sent.get("extra_body", ()), *(message["role"] for message in sent["messages"])}
+
+
+def choice_grammar(choices: tuple[str, ...]) -> str:
+    """GBNF for exactly one of `choices`."""
+    return "root ::= " + " | ".join(json.dumps(choice, ensure_ascii=False) for choice in choices)
+
+
+def unwrap_choice(text: str) -> str:
+    """The choice in a reply to `_choice_format`, or the reply itself if the server ignored the format."""
+    try:
+        return str(json.loads(text)["answer"])
+    except (ValueError, LookupError, TypeError):
+        return text
+
+
+def _choice_format(choices: tuple[str, ...]) -> dict[str, Any]:
+    """Providers want an object at the root of a schema."""
+    answer = {"answer": {"type": "string", "enum": list(choices)}}
+    schema = {"type": "object", "properties": answer, "required": ["answer"], "additionalProperties": False}
+    return _format(schema, strict=True)
+
+
+def _format(schema: dict[str, Any], strict: bool) -> dict[str, Any]:
+    return {"type": "json_schema", "json_schema": {"name": "reply", "schema": schema, "strict": strict}}
+
+
+def _messages(request: Request, system_role: bool, mark_cache: bool) -> list[dict[str, Any]]:
+    """Roles alternate and no message is empty, since many chat templates refuse anything else."""
+    # A cache write costs extra, so only what will be sent again is marked: the fixed part, and a conversation.
+    cache_points = {request.fixed_messages - 1}
+    if any(message["role"] == "assistant" for message in request.messages[request.fixed_messages :]):
+        cache_points.add(len(request.messages) - 1)
+    merged: list[dict[str, Any]] = []
+    for at, message in enumerate(request.messages):
+        if not message["content"].strip():
+            continue
+        role = "user" if message["role"] == "system" and (merged or not system_role) else message["role"]
+        if merged and merged[-1]["role"] == role:
+            merged[-1]["content"] += "\n\n" + message["content"]
+        else:
+            merged.append({"role": role, "content": message["content"]})
+        if mark_cache and at in cache_points:
+            merged[-1]["cache_control"] = {"type": "ephemeral"}
+    return merged
