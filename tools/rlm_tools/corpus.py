@@ -120,6 +120,11 @@ class Corpus:
             raise IndexError(f"there is no line {n}: lines run from 1 to {self.line_count}")
         return bisect_right(self._block_firsts, n) - 1
 
+    def block_span(self, index: int) -> range:
+        """The lines of a block."""
+        stop = self.blocks[index + 1].first if index + 1 < len(self.blocks) else self.line_count + 1
+        return range(self.blocks[index].first, stop)
+
     def block_text(self, block: Block) -> str:
         return self.sources[block.source].data[block.start : block.end].decode()
 

@@ -47,6 +47,13 @@ def count_phrase(
     return total, list(lines)
 
 
+def count_wrapped(corpus: Corpus, phrase: str, spans: Iterable[range]) -> int:
+    """The number of occurrences that run over a line end."""
+    pattern = phrase_pattern(phrase)
+    texts = ("\n".join(corpus.lines(span.start, span.stop - 1)) for span in spans)
+    return sum("\n" in found for text in texts for found in pattern.findall(text))
+
+
 def _last_words(text: str, count: int) -> str:
     """The end of a text from its last `count` words on: a phrase may begin there and end in the next block."""
     parts = text.rsplit(maxsplit=count)

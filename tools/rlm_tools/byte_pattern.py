@@ -1,0 +1,120 @@
+"""Rewrite a regular expression for Hyperscan, which scans UTF-8 bytes and knows no Unicode rules.
+
+The rewritten pattern never misses a matching line. What each single-character atom matches is asked of
+`regex` itself, so that the two cannot disagree about it.
+"""
+
+import re
+from enum import IntEnum
+from functools import cache
+from typing import NamedTuple
+
+import regex
+
+# The only letters outside ASCII that equal an ASCII one when case is ignored. Their lines are always checked.
+ODD_LETTERS = "İıſ\u212a"
+_ASCII = "".join(chr(code) for code in range(128) if code != 10)
+_LAST_CASED = 0x1F000
+_MAX_REPEAT = 120  # Larger counts take Hyperscan longer to compile than a scan saves.
+_KNOWN_FLAGS = regex.IGNORECASE | regex.UNICODE | regex.VERSION0 | regex.MULTILINE | regex.DOTALL
+_ESCAPE = r"\\(?:[dDsSwWt]|[pP]\{[\w=]+\}|[^0-9A-Za-z])"
+_TOKEN = re.compile(
+    rf"""(?P<atom>\[\^?\]?+(?:{_ESCAPE}|[^\]\[\\])*\]|{_ESCAPE}|[^\\\[(){{|*+?^$])
+    |(?P<repeat>[*+?]|\{{\d+(?:,\d*)?\}})\??(?![+*?{{])
+    |(?P<look>\(\?<?[=!])
+    |(?P<open>\((?:\?:|\?P?<\w+>|(?![?*])))
+    |(?P<boundary>\\[bB])
+    |(?P<same>[)|^$])""",
+    re.VERBOSE | re.ASCII,
+)
+_UNICODE_CLASS = re.compile(r"\\[dDsSwWpP]")
+
+
+class Sure(IntEnum):
+    """Which of the lines that Hyperscan reports are certain to match."""
+
+    NONE = 0
+    ASCII_LINES = 1
+    ALL = 2
+
+
+class BytePattern(NamedTuple):
+    expression: str
+    sure: Sure
+
+
+def byte_pattern(pattern: regex.Pattern[str]) -> BytePattern | None:
+    """None if the pattern uses more than characters, classes, groups, repeats and assertions."""
+    tokens = _tokens(pattern.pattern.removeprefix("(?i)"))
+    if tokens is None or pattern.flags & ~_KNOWN_FLAGS:
+        return None
+    parts: list[str] = []
+    opened: list[tuple[str, int]] = []
+    sure = Sure.ALL
+    for at, (kind, text) in enumerate(tokens):
+        part, part_sure = text, Sure.ALL
+        if kind == "atom":
+            part, part_sure = _atom(text, pattern.flags)
+        elif kind == "repeat" and any(int(count) > _MAX_REPEAT for count in re.findall(r"\d+", text)):
+            return None
+        elif kind == "boundary":
+            kept = text == r"\b" and _beside_ascii_letter(tokens, at)
+            part, part_sure = (text, Sure.ASCII_LINES) if kept else ("(?:)", Sure.NONE)
+        elif kind in ("open", "look"):
+            opened.append((kind, len(parts)))
+            part = "(?:"
+        elif text == ")":
+            opener, start = opened.pop()
+            if opener == "look":
+                del parts[start:]
+                part, part_sure = "(?:)", Sure.NONE
+        parts.append(part)
+        sure = min(sure, part_sure)
+    return BytePattern("".join(parts), sure)
+
+
+def any_of(characters: str) -> str:
+    """An expression for the UTF-8 form of any of the characters."""
+    return "|".join("".join(rf"\x{byte:02x}" for byte in char.encode()) for char in characters)
+
+
+def _tokens(source: str) -> list[tuple[str, str]] | None:
+    tokens: list[tuple[str, str]] = []
+    at = 0
+    while at < len(source):
+        found = _TOKEN.match(source, at)
+        if not found or not found.lastgroup:
+            return None
+        tokens.append((found.lastgroup, found[found.lastgroup]))
+        at = found.end()
+    return tokens
+
+
+def _atom(atom: str, flags: int) -> BytePattern:
+    """An expression for one character of a line."""
+    members = regex.compile(atom, flags).findall
+    narrow = "".join(rf"\x{ord(char):02x}" for char in members(_ASCII))
+    # A lead byte and what follows it: any character outside ASCII.
+    or_wide = rf"(?:[{narrow}\xc0-\xff][\x80-\xbf]*)"
+    if len(atom) == 1 and not atom.isascii():
+        forms = members(_ASCII + _cased_range()) if ord(atom) < _LAST_CASED else [atom]
+        return BytePattern(f"(?:{any_of(''.join(forms))})", Sure.ALL)
+    if not atom.isascii() or _UNICODE_CLASS.search(atom) or not narrow:
+        return BytePattern(or_wide, Sure.ASCII_LINES)
+    return BytePattern(or_wide if members("é") else f"[{narrow}]", Sure.ALL)
+
+
+def _beside_ascii_letter(tokens: list[tuple[str, str]], at: int) -> bool:
+    """Next to an ASCII letter or digit, every Unicode word boundary is an ASCII one too."""
+
+    def is_letter(index: int) -> bool:
+        text = tokens[index][1] if 0 <= index < len(tokens) else ""
+        repeated = index + 1 < len(tokens) and tokens[index + 1][0] == "repeat"
+        return text.isascii() and text.isalnum() and not repeated
+
+    return is_letter(at - 1) or is_letter(at + 1)
+
+
+@cache
+def _cased_range() -> str:
+    return "".join(map(chr, [*range(128, 0xD800), *range(0xE000, _LAST_CASED)]))

@@ -1,0 +1,147 @@
+"""Find the lines that match a pattern: with Hyperscan where it can be used, else line by line."""
+
+from array import array
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import accumulate, compress, count, islice
+from typing import overload
+
+import hyperscan
+import regex
+
+from rlm_tools.byte_pattern import ODD_LETTERS, Sure, any_of, byte_pattern
+from rlm_tools.corpus import BLOCK_BYTES, Corpus
+
+# Below this, compiling for Hyperscan costs more than it saves.
+FAST_FROM_BYTES = 100_000
+_MATCH, _ODD = 0, 1
+
+
+def matching_lines(
+    corpus: Corpus, pattern: regex.Pattern[str], source: int | None = None, limit: int | None = None
+) -> Sequence[int]:
+    """The numbers of the matching lines of the corpus or of one source, in order. At most `limit` of them."""
+    fast = _compile(pattern) if corpus.size >= FAST_FROM_BYTES else None
+    if fast is None:
+        first, last = (1, corpus.line_count) if source is None else corpus.span(source)
+        return array("q", islice(lines_one_by_one(corpus, pattern, first, last), limit))
+    database, sure = fast
+    # Scratch space serves one scan at a time, and callers may be threads.
+    scratch = hyperscan.Scratch(database)
+    ends: dict[int, Sequence[int]] = {}
+    for index in range(len(corpus.sources)) if source is None else [source]:
+        if limit == 0:
+            break
+        ends[index] = _line_ends(corpus.sources[index].data, pattern, database, scratch, sure, limit)
+        if limit is not None:
+            limit -= len(ends[index])
+    return _LinesByEnd(corpus, ends)
+
+
+def lines_one_by_one(corpus: Corpus, pattern: regex.Pattern[str], first: int, last: int) -> Iterator[int]:
+    for start, lines in corpus.batches(first, last):
+        yield from compress(count(start), map(pattern.search, lines))
+
+
+@lru_cache(maxsize=32)
+def _compile(pattern: regex.Pattern[str]) -> tuple[hyperscan.Database, Sure] | None:
+    rewritten = byte_pattern(pattern)
+    if rewritten is None:
+        return None
+    expressions = [rewritten.expression]
+    if pattern.flags & regex.IGNORECASE:
+        expressions.append(any_of(ODD_LETTERS))
+    database = hyperscan.Database()
+    try:
+        # Running on to the line end makes one report a line, however many matches the line holds.
+        database.compile(
+            [rf"(?:{expression})[^\n]*\n".encode() for expression in expressions],
+            ids=[_MATCH, _ODD][: len(expressions)],
+            flags=hyperscan.HS_FLAG_MULTILINE,
+        )
+    except hyperscan.error:
+        return None
+    return database, rewritten.sure
+
+
+def _line_ends(
+    data: bytes,
+    pattern: regex.Pattern[str],
+    database: hyperscan.Database,
+    scratch: hyperscan.Scratch,
+    sure: Sure,
+    limit: int | None,
+) -> Sequence[int]:
+    """The offset just past each matching line."""
+    ends = array("q")
+
+    def check(end: int, trust_ascii: bool = False) -> None:
+        line = data[data.rfind(b"\n", 0, end - 1) + 1 : end]
+        if (trust_ascii and line.isascii()) or pattern.search(line.decode().removesuffix("\n")):
+            ends.append(end)
+
+    for start, stop in _stretches(data):
+        reported: tuple[list[int], list[int]] = ([], [])
+        database.scan(memoryview(data)[start:stop], _note, context=reported, scratch=scratch)
+        if sure is Sure.ALL and not reported[_ODD]:
+            ends.extend(map(start.__add__, reported[_MATCH]))
+        else:
+            for end in sorted({*reported[_MATCH], *reported[_ODD]}) if reported[_ODD] else reported[_MATCH]:
+                check(start + end, sure is not Sure.NONE)
+        if limit is not None and len(ends) >= limit:
+            return ends[:limit]
+    if data and not data.endswith(b"\n"):
+        check(len(data))
+    return ends
+
+
+def _note(expression: int, _start: int, end: int, _flags: int, reported: tuple[list[int], ...]) -> None:
+    reported[expression].append(end)
+
+
+def _stretches(data: bytes, size: int = 1_000_000) -> Iterator[tuple[int, int]]:
+    """Whole lines, a megabyte at a time, so that a limit or a signal can end the scan."""
+    start = 0
+    while start < len(data):
+        stop = data.find(b"\n", start + size) + 1 or len(data)
+        yield start, stop
+        start = stop
+
+
+class _LinesByEnd(Sequence[int]):
+    """Line numbers, each worked out from its byte offset only when it is asked for."""
+
+    def __init__(self, corpus: Corpus, ends: dict[int, Sequence[int]]) -> None:
+        self._corpus = corpus
+        self._ends = list(ends.items())
+        self._before = list(accumulate(map(len, ends.values()), initial=0))
+
+    def __len__(self) -> int:
+        return self._before[-1]
+
+    @overload
+    def __getitem__(self, at: int) -> int: ...
+    @overload
+    def __getitem__(self, at: slice) -> list[int]: ...
+    def __getitem__(self, at: int | slice) -> int | list[int]:
+        if isinstance(at, slice):
+            return [self[index] for index in range(len(self))[at]]
+        at = range(len(self))[at]
+        part = bisect_right(self._before, at) - 1
+        source, ends = self._ends[part]
+        return self._corpus.line_of_byte(source, ends[at - self._before[part]] - 1)
+
+    def __iter__(self) -> Iterator[int]:
+        for source, ends in self._ends:
+            data = self._corpus.sources[source].data
+            n = known = 0
+            for end in ends:
+                near = known and end - known < BLOCK_BYTES
+                n = (
+                    n + data.count(b"\n", known - 1, end - 1)
+                    if near
+                    else self._corpus.line_of_byte(source, end - 1)
+                )
+                known = end
+                yield n

@@ -1,0 +1,239 @@
+"""The tools that find and read text. A docstring here is what the model is told about its tool."""
+
+import re
+from array import array
+from collections.abc import Callable, Iterable, Sequence, Sized
+from itertools import filterfalse
+from typing import Any
+
+import regex
+
+from rlm_tools import tokens
+from rlm_tools.arguments import as_lines, as_pattern, as_text, as_whole, warn
+from rlm_tools.corpus import Corpus
+from rlm_tools.found import clip, listing
+from rlm_tools.fuzzy import best_lines
+from rlm_tools.hits import FuzzyHit, Hits
+from rlm_tools.nearest import Vocabulary
+from rlm_tools.outline import Outline, Section
+from rlm_tools.passages import Passage, passages
+from rlm_tools.phrases import count_phrase, count_wrapped
+from rlm_tools.ranking import Ranker
+from rlm_tools.scan import lines_one_by_one, matching_lines
+from rlm_tools.touch import Recorder, Touch
+
+_SAMPLED_LINES = 5
+_LISTED_FILES = 20
+_WRAP_CHECK_BYTES = 3_000_000
+_BRACKETED_WORD = re.compile(r"(?<!\\)\[[A-Za-z]{3,}\]")
+_SPECIAL = re.compile(r"[\\$^*+?()\[\]{}|]")
+
+
+class Passages(list[Passage]):
+    def __repr__(self) -> str:
+        return listing(self, "passage")
+
+
+class TextTools:
+    def __init__(self, corpus: Corpus, record: Recorder) -> None:
+        self._corpus = corpus
+        self._record = record
+        self._outline = Outline(corpus, record)
+        self._ranker = Ranker(corpus, self._outline)
+        self._vocabulary = Vocabulary(corpus)
+
+    def functions(self) -> dict[str, Callable[..., Any]]:
+        finders = (self.grep, self.count, self.search, self.fuzzy_search)
+        readers = (self.locate_line, self.outline, self.chunks, self.text_stats, self.count_tokens)
+        return {tool.__name__: tool for tool in (*finders, *readers)}
+
+    def grep(
+        self,
+        pattern: str,
+        within: object = None,
+        *,
+        source: str | None = None,
+        invert: bool = False,
+        ignore_case: bool = True,
+        literal: bool = False,
+    ) -> Hits:
+        """One hit for each line that matches a regex; len() is the true count.
+
+        A hit has .line, .line_num, .match, .groups, .source and .section. within: earlier hits or a section.
+        """
+        compiled = as_pattern(pattern, ignore_case, literal)
+        index = self._source(source)
+        scope = self._scope(within, index)
+        found = self._matching(compiled, index, scope)
+        if not literal:
+            self._explain(compiled, index, scope, len(found))
+        elif not found:
+            warn(f"No line holds {pattern!r}.{self._vocabulary.advice(str(pattern))}")
+        if invert:
+            everything = self._span(index) if scope is None else scope
+            found = array("q", filterfalse(set(found).__contains__, everything))
+        shown = clip(pattern if isinstance(pattern, str) else compiled.pattern)
+        summary = f'lines {"not " * invert}matching "{shown}"{self._in(index)}'
+        self._record(Touch.of("grep", summary, found, narrows=scope is not None))
+        return Hits(self._corpus, self._outline, compiled, found)
+
+    def count(
+        self, phrase: str, within: object = None, *, source: str | None = None, whole_words: bool = False
+    ) -> int:
+        """How often a literal phrase occurs, ignoring case and line wraps. For lines, use len(grep(...))."""
+        if isinstance(phrase, Sized) and not isinstance(getattr(phrase, "text", phrase), str):
+            return len(phrase)
+        phrase = as_text(phrase, 'count("two words")')
+        index = self._source(source)
+        scope = self._scope(within, index)
+        total, lines = count_phrase(self._corpus, phrase, self._spans(index, scope), whole_words)
+        if not total:
+            hint = " count takes plain text; for a pattern use grep." if _SPECIAL.search(phrase) else ""
+            warn(f"{clip(phrase)!r} does not occur.{hint}{self._vocabulary.advice(phrase)}")
+        summary = f'occurrences of "{clip(phrase)}"{self._in(index)}'
+        self._record(Touch.of("count", summary, lines, total, narrows=scope is not None))
+        return total
+
+    def search(self, query: str, limit: int = 5, *, source: str | None = None) -> list[Passage]:
+        """The passages most relevant to a question or some keywords, best first.
+
+        A passage has .text, .line_num, .end_line, .source and .section.
+        """
+        query, index = as_text(query, 'search("some keywords")'), self._source(source)
+        found, missing = self._ranker.best(query, as_whole(limit, "limit", 1), index)
+        if missing:
+            absent = " ".join(missing)
+            warn(f"Not in the text: {', '.join(missing)}.{self._vocabulary.advice(absent)}")
+        elif not found:
+            warn("No passage matches. Give the distinctive words of what you are looking for.")
+        lines = list(dict.fromkeys(n for passage in found for n in passage.line_nums))
+        self._record(Touch.of("search", f'passages about "{clip(query)}"{self._in(index)}', lines))
+        return Passages(found)
+
+    def fuzzy_search(self, query: str, limit: int = 10) -> list[FuzzyHit]:
+        """The lines most like a query that may be misspelt, with .line, .line_num and .score (0 to 100)."""
+        query = as_text(query, 'fuzzy_search("some words")')
+        hits = []
+        for score, line_num, span in best_lines(self._corpus, query, as_whole(limit, "limit", 1)):
+            hits.append(FuzzyHit._at(self._corpus, self._outline, line_num))
+            hits[-1].score, hits[-1]._span = score, span
+        self._record(Touch.of("fuzzy_search", f'lines like "{clip(query)}"', [hit.line_num for hit in hits]))
+        return hits
+
+    def locate_line(self, start: int, end: int | None = None) -> str:
+        """The text of line `start`, or of lines `start` to `end` inclusive. Lines count from 1; -1 is the last."""
+        total = self._corpus.line_count
+        first = as_whole(getattr(start, "line_num", start), "start")
+        last = first if end is None else as_whole(getattr(end, "line_num", end), "end")
+        # A start below 1 with a positive end comes from subtracting a margin, and is not counted from the end.
+        if last < 0:
+            first, last = first + total + 1 if first < 0 else first, last + total + 1
+        lines = range(max(first, 1), min(last, total) + 1)
+        if not lines:
+            raise IndexError(f"there is no such line: lines run from 1 to {total}, and end comes after start")
+        self._record(Touch.of("locate_line", f"read lines {lines[0]} to {lines[-1]}", lines))
+        return "\n".join(self._corpus.lines(lines[0], lines[-1]))
+
+    def outline(self, source: str | None = None) -> list[Section]:
+        """The sections in order, with .title, .level, .number, .line_num, .text and .count(phrase)."""
+        index = self._source(source)
+        sections = self._outline.all if index is None else self._outline.of(index)
+        if not sections:
+            warn("No headings were found. chunks() cuts any text into parts.")
+        self._record(Touch.of("outline", f"headings{self._in(index)}", [s.line_num for s in sections]))
+        return list(sections)
+
+    def chunks(self, size: int = 4000, within: object = None, *, source: str | None = None) -> list[Passage]:
+        """All the text as passages of at most `size` characters, cut between paragraphs, sentences or rows."""
+        if not isinstance(size, int | float) and not str(size).isdecimal():
+            size, within = 4000 if within is None else as_whole(within, "size"), size
+        size, index = as_whole(size, "size", 50), self._source(source)
+        spans = self._spans(index, self._scope(within, index))
+        found = [p for span in spans for p in passages(self._corpus, self._outline, span, size, True)]
+        self._record(Touch.of("chunks", f"the text in {len(found)} parts", [p.line_num for p in found]))
+        return Passages(found)
+
+    def text_stats(self) -> dict[str, Any]:
+        """The size of the text (length, line_count, tokens), its files, and a few sample lines."""
+        corpus = self._corpus
+        sample = corpus.sample(_SAMPLED_LINES)
+        self._record(Touch.of("text_stats", "size of the text", [n for n, _ in sample], corpus.line_count))
+        spread = "\n".join(map(corpus.block_text, corpus.blocks[:: len(corpus.blocks) // 10 + 1]))
+        return {
+            "length": corpus.char_count,
+            "line_count": corpus.line_count,
+            "tokens": tokens.count_tokens(spread) * corpus.char_count // max(len(spread), 1),
+            "file_count": len(corpus.sources),
+            "files": {s.name: len(self._span(i)) for i, s in enumerate(corpus.sources[:_LISTED_FILES])},
+            "sample": {n: clip(line) for n, line in sample},
+        }
+
+    def count_tokens(self, text: str | None = None) -> int:
+        """An estimate of the tokens in a text."""
+        if text is None:
+            return int(self.text_stats()["tokens"])
+        if isinstance(text, Hits | list):
+            return sum(map(self.count_tokens, text))
+        return tokens.count_tokens(as_text(text, "count_tokens(context)"))
+
+    def _source(self, name: str | None) -> int | None:
+        return None if name is None else self._corpus.index_of(as_text(name, 'source="a file name"'))
+
+    def _in(self, source: int | None) -> str:
+        return "" if source is None else f" in {self._corpus.sources[source].name}"
+
+    def _span(self, source: int | None) -> range:
+        first, last = (1, self._corpus.line_count) if source is None else self._corpus.span(source)
+        return range(first, last + 1)
+
+    def _scope(self, within: object, source: int | None) -> Sequence[int] | None:
+        lines = as_lines(self._corpus, within)
+        if lines is None or source is None:
+            return lines
+        return list(filter(self._span(source).__contains__, lines))
+
+    def _spans(self, source: int | None, scope: Iterable[int] | None) -> list[range]:
+        """Runs of consecutive lines, each within one source."""
+        whole = [self._span(index) for index in range(len(self._corpus.sources))]
+        if scope is None:
+            return whole if source is None else [whole[source]]
+        firsts = {span.start for span in whole}
+        spans: list[range] = []
+        for n in scope:
+            joins = spans and spans[-1].stop == n and n not in firsts
+            spans.append(range(spans.pop().start if joins else n, n + 1))
+        return spans
+
+    def _matching(
+        self, pattern: regex.Pattern[str], source: int | None, scope: Sequence[int] | None
+    ) -> Sequence[int]:
+        if scope is None:
+            return matching_lines(self._corpus, pattern, source)
+        if isinstance(scope, range):
+            return array("q", lines_one_by_one(self._corpus, pattern, scope.start, scope.stop - 1))
+        return array("q", (n for n in scope if pattern.search(self._corpus.line(n))))
+
+    def _explain(
+        self, pattern: regex.Pattern[str], source: int | None, scope: Sequence[int] | None, found: int
+    ) -> None:
+        """Warn where a pattern is unlikely to mean what its writer thought."""
+        text, corpus = pattern.pattern, self._corpus
+        special = _SPECIAL.search(text)
+        if (special and not found and "\\" not in text) or _BRACKETED_WORD.search(text):
+            as_typed = len(self._matching(as_pattern(text, True, literal=True), source, scope))
+            if as_typed and as_typed != found:
+                warn(
+                    f"{text!r} was read as a regex. For the {as_typed} lines with that text, add literal=True."
+                )
+                return
+        if not special and len(text.split()) > 1 and corpus.size <= _WRAP_CHECK_BYTES:
+            wrapped = count_wrapped(corpus, text, self._spans(source, scope))
+            if wrapped:
+                warn(
+                    f"grep reads line by line, and {text!r} runs over a line end {wrapped} times. count() sees those."
+                )
+                return
+        if not found:
+            hint = " grep reads one line at a time." if "\n" in text or r"\n" in text else ""
+            terms = re.sub(r"\\[A-Za-z]|\[[^\]]*-[^\]]*\]", " ", text)
+            warn(f"No line matches {clip(text)!r}.{hint}{self._vocabulary.advice(terms)}")

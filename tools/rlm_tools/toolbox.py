@@ -1,0 +1,37 @@
+"""Every tool over a corpus, and the text that tells a model about each."""
+
+import inspect
+import re
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from rlm_tools.corpus import Corpus
+from rlm_tools.text_tools import TextTools
+from rlm_tools.touch import Recorder
+
+
+class ToolDoc(NamedTuple):
+    """`signature` is what follows the name, such as "(text: str) -> int"."""
+
+    name: str
+    signature: str
+    doc: str
+
+    @classmethod
+    def of(cls, name: str, function: Callable[..., Any]) -> "ToolDoc":
+        signature = re.sub(r"\b(?:[a-z_]\w*\.)+(?=[A-Z])", "", str(inspect.signature(function)))
+        return cls(name, signature, " ".join((inspect.getdoc(function) or "").split()))
+
+
+class Toolbox:
+    """Each use of a tool is reported to `record`."""
+
+    def __init__(self, corpus: Corpus, record: Recorder = lambda touch: None) -> None:
+        self._functions = TextTools(corpus, record).functions()
+
+    def functions(self) -> dict[str, Callable[..., Any]]:
+        return dict(self._functions)
+
+
+def tool_docs() -> list[ToolDoc]:
+    return [ToolDoc.of(name, function) for name, function in Toolbox(Corpus([])).functions().items()]
