@@ -1,0 +1,208 @@
+"""Turns a table as it was laid out for the eye into one with a single header row and a value a cell."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from rlm.ingest import limits
+from rlm.ingest.markdown import Markdown
+from rlm_tools.source import Origin
+
+MAX_HEADER_ROWS = 5
+MAX_NAME_CHARS = 150
+CURRENCY_SIGNS = {"$", "€", "£", "¥", "₹", "US$"}
+_OPENERS = CURRENCY_SIGNS | {"(", "$(", "$ ("}
+_CLOSERS = {")", "%", ")%", "%)"}
+_FIGURE = re.compile(r"[-+−–($€£¥₹ ]*\.?\d[\d.,' ]*(?:e[-+]?\d+)?[ %)€*]*")
+_YEAR = re.compile(r"(?:19|20)\d\d")
+
+
+class Cell(NamedTuple):
+    """Text that is not empty, over the columns `first` to `last`. `carried` down from a merged cell above."""
+
+    text: str
+    first: int
+    last: int
+    carried: bool = False
+
+
+class Row(NamedTuple):
+    """`heads` says whether this is a header row, where the format itself tells."""
+
+    cells: list[Cell]
+    origin: Origin | None = None
+    heads: bool | None = None
+
+
+def is_figure(text: str) -> bool:
+    """A number that is data. A year is as likely to head a column."""
+    return bool(_FIGURE.fullmatch(text)) and not _YEAR.fullmatch(text)
+
+
+def has_figure(row: Row) -> bool:
+    return any(is_figure(cell.text) for cell in row.cells)
+
+
+def carry(cell: Cell) -> list[Cell]:
+    """A merged cell in a later row: a label holds for every row, but a figure must be summed once."""
+    return [] if is_figure(cell.text) else [cell._replace(carried=True)]
+
+
+def names_columns_of(row: Row, others: Sequence[Row]) -> bool:
+    """Whether `row` has a word where `others` have only figures."""
+    for cell in row.cells:
+        column = [other.text for each in others for other in each.cells if _overlap(cell, other)]
+        if column and all(map(is_figure, column)) and not is_figure(cell.text) and cell.text[0].isalnum():
+            return True
+    return False
+
+
+def write_text(rows: Sequence[Row], out: Markdown) -> None:
+    for row in rows:
+        out.origin = row.origin
+        out.paragraph(" ".join(cell.text for cell in row.cells if not cell.carried))
+
+
+def write_table(rows: Sequence[Row], out: Markdown) -> None:
+    rows = [row for row in rows if row.cells]
+    if len(rows) < 2 or all(len(row.cells) == 1 for row in rows):
+        write_text(rows, out)
+        return
+    titles = _count_titles(rows)
+    write_text(rows[:titles], out)
+    rows = rows[titles:]
+    height = _count_header_rows(rows)
+    header = rows[:height]
+    repeats = [_texts(row) for row in header if len(row.cells) > 1]
+    body = [_join_signs(row, header) for row in rows[height:] if _texts(row) not in repeats]
+    columns = _columns(header, body)
+    if len(columns) * len(body) > limits.MAX_TABLE_CELLS:
+        raise limits.Unreadable(f"a table is over the limit of {limits.MAX_TABLE_CELLS:,} cells")
+    out.origin = rows[max(height - 1, 0)].origin
+    out.header(_names(columns, header, body) if header else _borrowed_names(columns, body, out))
+    for row in body:
+        texts = [""] * len(columns)
+        for cell in row.cells:
+            at = bisect_left(columns, cell.first)
+            texts[at] = f"{texts[at]} {cell.text}" if texts[at] else cell.text
+        out.origin = row.origin
+        out.row(texts)
+
+
+def _count_titles(rows: Sequence[Row]) -> int:
+    """Titles, and lines such as "Printed: | today", that stand above the header."""
+    top = rows[:30]
+    left = min(row.cells[0].first for row in top)
+    width = max(len(row.cells) for row in top)
+    for count, row in enumerate(top):
+        first = row.cells[0]
+        if len(row.cells) == 1:
+            is_title = first.first == left
+        else:
+            is_title = (
+                first.first == left
+                and not row.heads
+                and len(row.cells) == 2 < width
+                and (first.text.endswith(":") or (width > 3 and row.cells[1].last == left + 1))
+                and any(len(later.cells) >= width - 1 and not has_figure(later) for later in top[count + 1 :])
+            )
+        if not is_title:
+            return count
+    return 0
+
+
+def _count_header_rows(rows: Sequence[Row]) -> int:
+    marked = next((count for count, row in enumerate(rows) if not row.heads), 0)
+    left = min(row.cells[0].first for row in rows)
+    top = rows[0]
+    like_data = top.heads is False or has_figure(top) or any(len(c.text) > MAX_NAME_CHARS for c in top.cells)
+    if not marked and like_data and top.cells[0].first == left and not names_columns_of(top, rows[1:6]):
+        return 0
+    count = marked or 1
+    while count < min(MAX_HEADER_ROWS, len(rows) - 1) and _continues_header(rows, count, left):
+        count += 1
+    return count
+
+
+def _continues_header(rows: Sequence[Row], at: int, left: int) -> bool:
+    above, row = rows[at - 1], rows[at]
+    if has_figure(row):
+        return False
+    if any(
+        sum(_overlap(group, cell) for cell in row.cells) > 1 for group in above.cells if group.first > left
+    ):
+        return True
+    no_label = all(cell.first > left for cell in row.cells if not cell.carried)
+    completes = above.cells[0].first > left and len(row.cells) > len(above.cells)
+    return (no_label or completes) and names_columns_of(
+        row, [r for r in rows[at + 1 : at + 9] if has_figure(r)]
+    )
+
+
+def _join_signs(row: Row, header: Sequence[Row]) -> Row:
+    """Typesetters align figures by putting "$" and ")" in cells of their own."""
+    if not any(cell.text in _OPENERS or cell.text in _CLOSERS for cell in row.cells):
+        return row
+    cells = row.cells[:1]
+    for cell in row.cells[1:]:
+        before = cells[-1]
+        if (before.text in _OPENERS or cell.text in _CLOSERS) and not _headed_apart(before, cell, header):
+            cells[-1] = Cell(before.text + cell.text, before.first, cell.last)
+        else:
+            cells.append(cell)
+    return row._replace(cells=cells)
+
+
+def _headed_apart(left: Cell, right: Cell, header: Sequence[Row]) -> bool:
+    return any(
+        _overlap(left, one) and _overlap(right, other) for row in header for one, other in pairwise(row.cells)
+    )
+
+
+def _columns(header: Sequence[Row], body: Sequence[Row]) -> list[int]:
+    """The fewest columns such that every cell covers one: spacer columns and ragged spans fall away."""
+    columns: list[int] = []
+    for rows in (body, header):
+        for last, first in sorted({(cell.last, cell.first) for row in rows for cell in row.cells}):
+            at = bisect_left(columns, first)
+            if at == len(columns) or columns[at] > last:
+                columns.insert(at, last)
+    return columns
+
+
+def _names(columns: list[int], header: Sequence[Row], body: Sequence[Row]) -> list[str]:
+    """A name that is merged over columns of figures and one of words, such as ranks and names, is the latter's."""
+    names = [_name(column, header) for column in columns]
+    for cell in header[-1].cells:
+        under = [at for at, column in enumerate(columns) if cell.first <= column <= cell.last]
+        wordy = [
+            at
+            for at in under
+            if not names_columns_of(Row([Cell("name", columns[at], columns[at])]), body[:9])
+        ]
+        if len(wordy) == 1:
+            names = ["" if at in under and at not in wordy else name for at, name in enumerate(names)]
+    return [name or f"Column {number}" for number, name in enumerate(names, 1)]
+
+
+def _borrowed_names(columns: list[int], body: Sequence[Row], out: Markdown) -> list[str]:
+    """Figures without a header, right below a table of as many columns, are read under its header."""
+    above = out.header_just_above()
+    if len(above) == len(columns) > 2 and has_figure(body[0]):
+        return list(above)
+    return [f"Column {number}" for number in range(1, len(columns) + 1)]
+
+
+def _name(column: int, header: Sequence[Row]) -> str:
+    parts = (cell.text for row in header for cell in row.cells if cell.first <= column <= cell.last)
+    return " ".join(dict.fromkeys(parts))
+
+
+def _overlap(one: Cell, other: Cell) -> bool:
+    return one.first <= other.last and other.first <= one.last
+
+
+def _texts(row: Row) -> list[str]:
+    return [cell.text for cell in row.cells]

@@ -1,0 +1,217 @@
+"""Finds tables among lines by how their pieces line up, and rebuilds their rows."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+from statistics import median
+
+from rlm.ingest.grid import MAX_HEADER_ROWS, Cell, Row, is_figure
+from rlm.ingest.pdf.lines import Line
+from rlm.ingest.pdf.words import Word
+from rlm_tools.source import Origin
+
+Span = tuple[float, float]
+LIST_MARK = re.compile(r"[^\w\s]|o|\(?(?:\d{1,2}|[a-z]|[ivx]+)[.)]|\[\w+\]")
+
+
+@dataclass
+class Block:
+    """Lines that belong together. If they are `aligned`, they may be a table or the rest of one."""
+
+    lines: list[Line]
+    aligned: bool
+
+
+def blocks(lines: list[Line]) -> Iterator[Block]:
+    start = at = 0
+    while at < len(lines):
+        if not _has_cells(lines[at]):
+            at += 1
+            continue
+        end = _end_of_table(lines, at)
+        columns = _columns(lines[at:end])
+        while at > start and _is_upper_header(lines[at - 1], lines[at], columns):
+            at -= 1
+        if at > start:
+            yield Block(lines[start:at], aligned=False)
+        yield Block(lines[at:end], aligned=True)
+        start = at = end
+    if start < len(lines):
+        yield Block(lines[start:], aligned=False)
+
+
+def is_table(block: Block) -> bool:
+    """Stretched spaces in justified prose do not line up from one line to the next."""
+    rows = [line for line in block.lines if len(line.pieces) > 1]
+    if not block.aligned or len(rows) < 2:
+        return False
+    columns = _columns(rows)
+    fitting = sum(_fits(line, columns) for line in rows)
+    return fitting >= max(2, 0.6 * len(rows)) and (
+        len(rows) > 2 or any(map(_has_figure, rows)) or rows[1].ruled
+    )
+
+
+def continuation(table: Block, block: Block) -> list[Line]:
+    """The lines that `block`, on the next page, adds to `table`: none if it has other columns or another header."""
+    if not block.aligned or block.lines[0].page != table.lines[-1].page + 1:
+        return []
+    repeated = 0
+    for line, header in zip(block.lines[:MAX_HEADER_ROWS], table.lines, strict=False):
+        if line.text != header.text or (repeated and _has_figure(line)):
+            break
+        repeated += 1
+    lines = block.lines[repeated:]
+    recent = table.lines[-100:]
+    if not lines or (not repeated and _header_height(lines) and _has_figure(recent[-1])):
+        return []
+    columns = _columns([*table.lines[:MAX_HEADER_ROWS], *recent])
+    fits = sum(_fits(line, columns) for line in lines) >= 0.7 * len(lines)
+    return lines if repeated or (fits and 2 * len(_columns(lines)) > len(columns)) else []
+
+
+def rows(lines: list[Line]) -> list[Row]:
+    height = _header_height(lines)
+    columns = _columns(lines[height:], lines[:height])
+    found = [Row(_cells([line], columns), Origin(0, page=line.page), heads=True) for line in lines[:height]]
+    for group in _row_groups(lines[height:], columns):
+        found.append(Row(_cells(group, columns), Origin(0, page=group[0].page)))
+    return found
+
+
+def _has_cells(line: Line) -> bool:
+    return len(line.pieces) > 2 or (len(line.pieces) == 2 and not LIST_MARK.fullmatch(line.pieces[0].text))
+
+
+def _has_figure(line: Line) -> bool:
+    return any(is_figure(piece.text) for piece in line.pieces)
+
+
+def _end_of_table(lines: list[Line], start: int) -> int:
+    end = start + 1
+    widest = lines[start]
+    for at in range(start + 1, len(lines)):
+        line, gap = lines[at], lines[at].y - lines[at - 1].y
+        if gap > 3.5 * line.size or at - end > 6:
+            break
+        if _has_cells(line):
+            if _is_new_header(lines, start, end, at):
+                break
+            end = at + 1
+            widest = max(widest, line, key=lambda each: len(each.pieces))
+        elif sum(_overlap(line.left, line.right, (p.left, p.right)) > 0 for p in widest.pieces) > 1:
+            break
+        elif at == end and gap < 1.4 * line.size and not line.ruled and not line.text.startswith("*"):
+            # The wrapped end of a cell, unless it is a note that begins under the first column.
+            end += line.left > widest.pieces[0].right or line.text[0].islower()
+    return end
+
+
+def _is_new_header(lines: list[Line], start: int, end: int, at: int) -> bool:
+    """Words above figures, set off from the figures before them."""
+    if at - start < 2 or not _has_figure(lines[end - 1]) or _has_figure(lines[at]):
+        return False
+    pitch = median(
+        below.y - above.y for above, below in pairwise(lines[max(start, end - 9) : max(end, start + 2)])
+    )
+    set_off = max(below.y - above.y for above, below in pairwise(lines[end - 1 : at + 1])) > 1.4 * pitch
+    return set_off and not lines[at].text[0].islower() and _header_height(lines[at : at + 9]) > 0
+
+
+def _is_upper_header(line: Line, below: Line, columns: list[Span]) -> bool:
+    near = below.y - line.y < 1.7 * line.size and line.size <= 1.1 * below.size and not _has_figure(below)
+    boxed_off = below.ruled and below.left <= columns[0][1]
+    return near and not boxed_off and line.left > columns[0][1]
+
+
+def _header_height(lines: list[Line]) -> int:
+    """The lines above the first figure, if that comes soon; a label at the left begins the body."""
+    height = next((at for at, line in enumerate(lines[: MAX_HEADER_ROWS + 3]) if _has_figure(line)), 0)
+    if not height:
+        return 0
+    first = lines[height]
+    while height > 1 and len(lines[height - 1].pieces) == 1 and lines[height - 1].left <= first.left + 1:
+        if lines[height - 1].pieces[0].bold and not lines[height - 1].ruled and first.ruled:
+            break
+        height -= 1
+    full = [at for at, line in enumerate(lines[:height]) if len(line.pieces) >= len(first.pieces)]
+    # A second full line is a row without figures, unless it is set as closely as a wrapped header.
+    for at in full[1:]:
+        if lines[at].ruled or (lines[0].pieces[0].bold and not lines[at].pieces[0].bold):
+            return at
+    return height
+
+
+def _columns(body: list[Line], header: list[Line] | None = None) -> list[Span]:
+    """The fullest lines found the columns; a piece that touches one column alone widens it."""
+    columns: list[Span] = []
+    for line in sorted(body, key=lambda line: -len(line.pieces)):
+        touched = [_touched(piece, columns) for piece in line.pieces]
+        for piece, hits in zip(line.pieces, touched, strict=True):
+            if not hits:
+                columns.append((piece.left, piece.right))
+            elif len(hits) == 1 and touched.count(hits) == 1:
+                left, right = columns[hits[0]]
+                columns[hits[0]] = (min(left, piece.left), max(right, piece.right))
+    for line in header or ():
+        if len(line.pieces) > len(columns):  # Some column has a name and no values.
+            columns += [(piece.left, piece.right) for piece in line.pieces if not _touched(piece, columns)]
+    return sorted(columns)
+
+
+def _fits(line: Line, columns: list[Span]) -> bool:
+    touched = [tuple(_touched(piece, columns)) for piece in line.pieces]
+    return all(len(hits) == 1 for hits in touched) and len(set(touched)) == len(touched)
+
+
+def _touched(piece: Word, columns: list[Span]) -> list[int]:
+    return [at for at, (left, right) in enumerate(columns) if left < piece.right and piece.left < right]
+
+
+def _overlap(left: float, right: float, span: Span) -> float:
+    """Negative for the distance between them."""
+    return min(right, span[1]) - max(left, span[0])
+
+
+def _row_groups(lines: list[Line], columns: list[Span]) -> list[list[Line]]:
+    """The lines of each row: those between two drawn lines, or else a line and its wrapped ends."""
+    bands: list[list[Line]] = []
+    for line in lines:
+        if not bands or line.ruled or line.page != bands[-1][-1].page:
+            bands.append([])
+        bands[-1].append(line)
+    boxed = sum(line.ruled for line in lines) >= max(2, len(lines) / 6)
+    groups: list[list[Line]] = []
+    for band in bands:
+        if boxed and sum(map(_has_figure, band)) <= 1:
+            groups.append(band)
+        else:
+            groups += _wrapped(band, columns)
+    return groups
+
+
+def _wrapped(lines: list[Line], columns: list[Span]) -> list[list[Line]]:
+    groups = [lines[:1]]
+    for above, line in pairwise(lines):
+        row = groups[-1]
+        runs_on = line.text[0].islower() and not row[0].text[0].islower()
+        if _has_figure(line):
+            joins = runs_on and all(len(each.pieces) == 1 for each in row) and not above.text.endswith(":")
+        else:
+            joins = (runs_on or line.left > columns[0][1]) and len(line.pieces) < len(columns)
+        if joins and line.y - above.y < 1.6 * line.size:
+            row.append(line)
+        else:
+            groups.append([line])
+    return groups
+
+
+def _cells(lines: list[Line], columns: list[Span]) -> list[Cell]:
+    cells: dict[int, Cell] = {}
+    for piece in (piece for line in lines for piece in line.pieces):
+        nearest = max(range(len(columns)), key=lambda at: _overlap(piece.left, piece.right, columns[at]))
+        hits = _touched(piece, columns) or [nearest]
+        text = f"{cells[hits[0]].text} {piece.text}" if hits[0] in cells else piece.text
+        cells[hits[0]] = Cell(text, hits[0], hits[-1])
+    return [cells[first] for first in sorted(cells)]
