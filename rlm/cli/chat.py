@@ -61,7 +61,9 @@ def _typed_lines() -> Iterator[str]:
         history.parent.mkdir(parents=True, exist_ok=True)
         history.touch(mode=0o600)
     except OSError as error:
-        raise RLMError(f"Cannot keep the history in {history}: {error.strerror}. Set RLM_CACHE_DIR.") from None
+        raise RLMError(
+            f"Cannot keep the history in {history}: {error.strerror}. Set RLM_CACHE_DIR."
+        ) from None
     editor = PromptSession[str]("rlm> ", history=FileHistory(history), output=create_output(sys.stderr))
     say("Ask a question. Ctrl-D ends the chat.", dim=True)
     while True:

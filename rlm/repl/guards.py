@@ -1,0 +1,108 @@
+"""Reasons to send an answer back to the model while it can still do better. Review has the last word."""
+
+import ast
+from collections.abc import Sequence
+
+from rlm.draft import Cell
+from rlm.job import Job
+from rlm.repl.cells import answer_text
+from rlm.repl.prompt import feedback_text
+from rlm.repl.source import calls_of, names_bound, names_read, parse
+from rlm.schema import mismatch
+from rlm_tools.toolbox import tool_docs
+
+
+def objection(job: Job, cells: Sequence[Cell]) -> str | None:
+    """Why the answer in the last of `cells` cannot stand, if it cannot."""
+    *earlier, answering = cells
+    value = answering.result.value
+    if not any(_reads(cell, job) for cell in cells):
+        return feedback_text("unread")
+    if _is_blind(answering) and not any(_reads(cell, job) for cell in earlier):
+        return feedback_text("blind")
+    if _is_fallback(answering):
+        return feedback_text("fallback")
+    if unfinished := _unfinished(earlier) & names_read(_tree(answering)) - names_bound(_tree(answering)):
+        return feedback_text("unfinished", names=sorted(unfinished))
+    if isinstance(value, str) and not value.strip():
+        return feedback_text("blank")
+    if value is not None and (faults := mismatch(value, job.schema, job.schema_class)):
+        return feedback_text("schema", faults=faults)
+    return None
+
+
+def _tree(cell: Cell) -> ast.Module:
+    try:
+        return parse(cell.code)
+    except SyntaxError:
+        return ast.Module([], [])
+
+
+def _reads(cell: Cell, job: Job) -> bool:
+    """Whether the cell looked at the documents, and anything came of it."""
+    if cell.result.error and not cell.result.stdout and not cell.result.touches:
+        return False
+    tree = _tree(cell)
+    readers = [*(doc.name for doc in tool_docs()), *job.tools]
+    return bool(
+        cell.result.touches
+        or names_read(tree) & {"context", "documents"}
+        or any(calls_of(tree, name) for name in readers)
+    )
+
+
+def _typed_answer(statements: Sequence[ast.stmt], cell: Cell) -> bool:
+    """Whether one of the statements is the call of FINAL that ended the cell, and holds a mere constant."""
+    return any(
+        isinstance(statement, ast.Expr)
+        and statement.lineno == cell.result.final_line
+        and any(call.args and isinstance(call.args[0], ast.Constant) for call in calls_of(statement, "FINAL"))
+        for statement in statements
+    )
+
+
+def _is_blind(cell: Cell) -> bool:
+    """A constant, written before the model could see the output beside it, that the output does not bear out."""
+    value, output = cell.result.value, cell.result.stdout
+    if not _typed_answer(_tree(cell).body, cell):
+        return False
+    if value is None:
+        return any(touch.total for touch in cell.result.touches)
+    if isinstance(value, str):
+        return value not in output
+    return answer_text(value) not in output.split()
+
+
+def _is_fallback(cell: Cell) -> bool:
+    """A constant given in `except`, in the place of an answer that failed."""
+    handlers = (node for node in ast.walk(_tree(cell)) if isinstance(node, ast.ExceptHandler))
+    return any(_typed_answer(handler.body, cell) for handler in handlers)
+
+
+def _unfinished(cells: Sequence[Cell]) -> set[str]:
+    """Names that hold a partial or stale result, since the cell that was computing them failed."""
+    names: set[str] = set()
+    for cell in cells:
+        failed_at = (cell.result.error_line or 1) if cell.result.error else None
+        for statement in _tree(cell).body:
+            if failed_at is None or (statement.end_lineno or 0) < failed_at:
+                names -= _changed(statement)
+            else:
+                names |= _changed(statement)
+    return names
+
+
+def _changed(statement: ast.stmt) -> set[str]:
+    """The variables that a statement assigns or fills."""
+    names = set()
+    for node in ast.walk(statement):
+        match node:
+            case (
+                ast.Assign(targets=[ast.Name(id=name)])
+                | ast.AugAssign(target=ast.Name(id=name))
+                | ast.Subscript(value=ast.Name(id=name), ctx=ast.Store())
+                | ast.Attribute(value=ast.Name(id=name), attr="append" | "extend" | "add" | "update")
+            ):
+                names.add(name)
+    # It is there to keep what a failed cell had finished.
+    return names - {"memory"}

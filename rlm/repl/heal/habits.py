@@ -1,0 +1,124 @@
+"""Code that parses, but uses the names and methods of another language or another engine."""
+
+import ast
+import re
+from collections.abc import Collection, Iterator
+
+from rlm.repl.heal.edits import replace_nodes
+from rlm.repl.source import names_bound, parse
+
+MAX_NESTING = 8
+
+_NAMES = {
+    **{"true": "True", "false": "False", "null": "None", "undefined": "None", "none": "None", "nil": "None"},
+    **{"parseFloat": "float", "parseInt": "int", "Number": "float", "String": "str"},
+    **{
+        "xrange": "range",
+        "final": "FINAL",
+        "Final": "FINAL",
+        "final_answer": "FINAL",
+        "FINAL_ANSWER": "FINAL",
+    },
+}
+_FUNCTIONS = {
+    **{"console.log": "print", "console.error": "print", "JSON.stringify": "json.dumps"},
+    **{"JSON.parse": "json.loads", "Math.max": "max", "Math.min": "min", "Math.abs": "abs"},
+    **{"Math.floor": "math.floor", "Math.ceil": "math.ceil", "Math.sqrt": "math.sqrt", "Math.round": "round"},
+    **{"Object.keys": "list", "Array.from": "list"},
+}
+# By name and number of arguments. {0} is the object, and the arguments follow.
+_METHODS = {
+    ("push", 1): "{0}.append({1})",
+    ("trim", 0): "{0}.strip()",
+    ("toLowerCase", 0): "{0}.lower()",
+    ("toUpperCase", 0): "{0}.upper()",
+    ("toString", 0): "str({0})",
+    ("startsWith", 1): "{0}.startswith({1})",
+    ("endsWith", 1): "{0}.endswith({1})",
+    ("replaceAll", 2): "{0}.replace({1}, {2})",
+    ("includes", 1): "({1} in {0})",
+}
+_SEQUENCES = (ast.List, ast.ListComp, ast.Constant)
+_GIVES_SEQUENCE = re.compile(r"(?:.*\.)?(?:grep|fuzzy_search|search|list|sorted|split|splitlines|findall)")
+
+Edit = tuple[ast.expr | ast.stmt, str]
+
+
+def mend_habits(code: str, live_names: Collection[str]) -> tuple[str, list[str]]:
+    """Each pass rewrites the outermost habits, which uncovers those inside them."""
+    notes = []
+    for _ in range(MAX_NESTING):
+        try:
+            tree = parse(code)
+            edits = list(_Habits(code, tree, live_names).edits(tree, in_function=False))
+        except (SyntaxError, RecursionError):
+            break
+        if not edits:
+            break
+        notes += [f"wrote {_brief(text)} for {_brief(ast.unparse(node))}" for node, text in edits]
+        code = replace_nodes(code, edits)
+    return code, notes
+
+
+def _brief(code: str) -> str:
+    return code if len(code) <= 40 else f"{code[:18]}...{code[-18:]}"
+
+
+class _Habits:
+    def __init__(self, code: str, tree: ast.Module, live_names: Collection[str]) -> None:
+        self._code = code
+        self._own = names_bound(tree) | set(live_names)
+        self._sequences = {"context"} | {
+            ast.unparse(node.targets[0])
+            for node in ast.walk(tree)
+            if isinstance(node, ast.Assign) and _is_sequence(node.value)
+        }
+
+    def edits(self, parent: ast.AST, in_function: bool) -> Iterator[Edit]:
+        for node in ast.iter_child_nodes(parent):
+            if isinstance(node, ast.expr | ast.stmt) and (text := self._rewrite(node, in_function)):
+                yield node, text
+            # Before Python 3.12, the places of the nodes inside an f-string are unreliable.
+            elif not isinstance(node, ast.JoinedStr) or node.lineno == node.end_lineno:
+                yield from self.edits(
+                    node, in_function or isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)
+                )
+
+    def _rewrite(self, node: ast.AST, in_function: bool) -> str | None:
+        match node:
+            case ast.Name(id=name, ctx=ast.Load()) if name not in self._own:
+                return _NAMES.get(name)
+            case ast.Attribute(value=ast.Name(id=owner), attr=name) if f"{owner}.{name}" in _FUNCTIONS:
+                return None if owner in self._own else _FUNCTIONS[f"{owner}.{name}"]
+            # On anything else, `length` may be a field of the user's data.
+            case ast.Attribute(value=owner, attr="length", ctx=ast.Load()):
+                if _is_sequence(owner) or ast.unparse(owner) in self._sequences:
+                    return f"len({self._text(owner)})"
+            case ast.Call(func=ast.Attribute(value=owner, attr=name), args=args, keywords=[]):
+                if (form := _METHODS.get((name, len(args)))) and name not in self._own:
+                    return form.format(*map(self._operand, (owner, *args)))
+            case ast.Call(func=ast.Name(id="FINAL"), args=[_, _, *_]):
+                if grouped := re.fullmatch(
+                    r"FINAL\((-?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?)\)", self._text(node)
+                ):
+                    return f"FINAL({grouped[1].replace(',', '')})"
+            case ast.Assign(targets=[ast.Name(id="FINAL")], value=value):
+                return f"FINAL({self._operand(value)})"
+            case ast.Return(value=ast.expr() as value) if not in_function:
+                return f"FINAL({self._operand(value)})"
+            case ast.Await(value=value) if not in_function:
+                return self._operand(value)
+        return None
+
+    def _text(self, node: ast.AST) -> str:
+        return ast.get_source_segment(self._code, node) or ast.unparse(node)
+
+    def _operand(self, node: ast.expr) -> str:
+        plain = isinstance(node, ast.Name | ast.Constant | ast.Call | ast.Attribute | ast.Subscript)
+        return self._text(node) if plain else f"({self._text(node)})"
+
+
+def _is_sequence(node: ast.expr) -> bool:
+    if isinstance(node, ast.Call):
+        return bool(_GIVES_SEQUENCE.fullmatch(ast.unparse(node.func)))
+    return isinstance(node, _SEQUENCES)

@@ -1,0 +1,161 @@
+"""Ask for a cell, heal it, run it, feed the outcome back, until there is an answer."""
+
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+from rlm.draft import Cell, Draft
+from rlm.errors import BudgetExceeded, Cancelled
+from rlm.events import CellRun, Emitter, Feedback, Repair, SandboxStarted
+from rlm.job import Job
+from rlm.models.budget import POLL_SECONDS
+from rlm.records import Status
+from rlm.repl.cells import answer_text
+from rlm.repl.clip import clip
+from rlm.repl.guards import objection
+from rlm.repl.heal import heal
+from rlm.repl.prompt import feedback_text
+from rlm.repl.writer import CellWriter, Proposal
+
+# This many turns in a row that bring nothing new end the run.
+MAX_IDLE_TURNS = 3
+DRAFT_CHARS = 1000
+
+HostFunctions = Callable[[Emitter], Mapping[str, Callable[..., Any]]]
+
+
+class Loop:
+    """The turns of one question. `host_functions` gives a cell's sub-calls, traced under its turn."""
+
+    def __init__(self, job: Job, writer: CellWriter, host_functions: HostFunctions) -> None:
+        self._job = job
+        self._writer = writer
+        self._host_functions = host_functions
+        self._cells: list[Cell] = []
+        self._seen: set[object] = set()
+        self._idle_turns = 0
+        self._feedback: list[str] = []
+        self._best_answer: str | None = None
+        self._best_output: str | None = None
+        self.turns_left = job.settings.limits.max_turns
+
+    def run(self, feedback: str | None = None) -> Draft:
+        """Take turns until there is an outcome. Called again with `feedback`, it goes on from there."""
+        self._feedback = []
+        if feedback:
+            self._tell(feedback, self._job.events)
+            self._idle_turns = MAX_IDLE_TURNS - 2
+        try:
+            while self.turns_left:
+                if draft := self._turn():
+                    return draft
+                if self._idle_turns >= MAX_IDLE_TURNS:
+                    return self._unanswered("stuck")
+        except BudgetExceeded as reached:
+            return self._unanswered("budget", notes=[str(reached)])
+        return self._unanswered("max_turns")
+
+    def _turn(self) -> Draft | None:
+        self.turns_left -= 1
+        events = self._job.events.span("turn", str(self._job.settings.limits.max_turns - self.turns_left))
+        if not self.turns_left and self._cells:
+            self._feedback.append(feedback_text("last_turn"))
+        feedback, self._feedback = "\n".join(self._feedback) or None, []
+        proposal = self._writer.next_cell(self._cells, feedback, events)
+        if proposal.give_up:
+            return self._unanswered("stuck", doubts=list(proposal.doubts) or [proposal.problem or ""])
+        if proposal.code is None:
+            self._idle_turns += 1
+            self._best_output = proposal.prose or self._best_output
+            self._tell(proposal.problem, events)
+            return None
+        functions = self._host_functions(events)
+        code, problem = self._prepare(proposal.code, functions, events)
+        if problem:
+            self._tell(problem, events)
+            self._note_progress(code, events)
+            return None
+        return self._judge(self._execute(code, functions, events), proposal, events)
+
+    def _prepare(self, code: str, functions: Mapping[str, object], events: Emitter) -> tuple[str, str | None]:
+        """The code to run, and the reason not to, if there is one."""
+        sandbox, problem = self._job.sandbox, None
+        sandbox.start()
+        if not self._seen:
+            events.emit(SandboxStarted(walls=sandbox.walls))
+        if self._job.settings.heal:
+            code, repairs, problem = heal(code, {*sandbox.names, *functions})
+            for repair in repairs:
+                events.emit(Repair(text=repair))
+        if self._cells and (last := self._cells[-1]).code == code and last.result.error:
+            timed_out = last.result.seconds >= self._job.settings.limits.timeout
+            problem = feedback_text("too_slow") if timed_out else problem
+        return code, problem
+
+    def _execute(self, code: str, functions: Mapping[str, Callable[..., Any]], events: Emitter) -> Cell:
+        with _interruptible(self._job):
+            result = self._job.sandbox.run(code, functions)
+        events.emit(CellRun(code=code, stdout=result.stdout, error=result.error, seconds=result.seconds))
+        cell = Cell(code, result)
+        self._cells.append(cell)
+        self._job.conversation.cells.append(cell)
+        if not result.final:
+            self._job.caller.budget.check()
+        return cell
+
+    def _judge(self, cell: Cell, proposal: Proposal, events: Emitter) -> Draft | None:
+        result = cell.result
+        if result.final and not result.error:
+            text = None if result.value is None else answer_text(result.value)
+            self._best_answer = text or self._best_answer
+            cells = list(self._job.conversation.cells)
+            if not (refusal := objection(self._job, cells)):
+                status: Status = "not_found" if text is None else "answered"
+                return Draft(status, text, result.value, cells, doubts=list(proposal.doubts))
+            self._tell(refusal, events)
+        elif result.stdout.strip() and not result.error:
+            self._best_output = result.stdout.strip()
+        self._note_progress((cell.code, result.stdout, result.error), events)
+        return None
+
+    def _note_progress(self, outcome: object, events: Emitter) -> None:
+        if outcome in self._seen:
+            self._idle_turns += 1
+            self._tell(feedback_text("repeated"), events)
+        else:
+            self._idle_turns = 0
+            self._seen.add(outcome)
+
+    def _tell(self, text: str | None, events: Emitter) -> None:
+        if text:
+            self._feedback.append(text)
+            events.emit(Feedback(text=text))
+
+    def _unanswered(
+        self, status: Status, doubts: list[str] | None = None, notes: list[str] | None = None
+    ) -> Draft:
+        text = self._best_answer or (self._best_output and clip(self._best_output, DRAFT_CHARS))
+        cells = list(self._job.conversation.cells)
+        return Draft(status, text, cells=cells, doubts=list(filter(None, doubts or ())), notes=notes or [])
+
+
+@contextmanager
+def _interruptible(job: Job) -> Iterator[None]:
+    """Stop the running cell when the run is cancelled or reaches its deadline."""
+    finished = threading.Event()
+
+    def watch() -> None:
+        while not finished.wait(POLL_SECONDS):
+            try:
+                job.caller.budget.check()
+            except (Cancelled, BudgetExceeded):
+                job.sandbox.interrupt()
+
+    watcher = threading.Thread(target=watch, daemon=True)
+    watcher.start()
+    try:
+        yield
+    finally:
+        finished.set()
+        watcher.join()

@@ -1,0 +1,99 @@
+"""What the free writer's model is told."""
+
+import json
+import re
+from collections import Counter
+
+from rlm import subcalls
+from rlm.job import Job
+from rlm.models.protocol import Message
+from rlm.prompts import render
+from rlm.repl.briefing import briefing
+from rlm.repl.clip import clip
+from rlm_sandbox import MODULES, CellResult
+from rlm_tools.corpus import Corpus
+from rlm_tools.toolbox import ToolDoc, tool_docs
+
+# A window below this gets the short prompt.
+FULL_PROMPT_WINDOW = 8192
+REMEMBERED_EXCHANGES = 5
+SAMPLED_LINES = 40
+
+_SMALL_TOOLS = {"log": ("grep", "total"), "table": ("grep", "table"), "prose": ("grep", "total")}
+_TIME_OF_DAY = re.compile(r"\d\d:\d\d:\d\d|^\d{6} \d{6}")
+
+
+def opening(job: Job) -> list[Message]:
+    """The system message holds nothing of the question or the documents' text, so that caches can keep it."""
+    return [{"role": "system", "content": _system(job)}, {"role": "user", "content": _question(job)}]
+
+
+def observation(result: CellResult, max_chars: int) -> str:
+    """Output, notes and error are clipped apart, so that a flood of one never hides another."""
+    return render(
+        "repl/observation",
+        output=clip(result.stdout.rstrip(), max_chars, result.omitted),
+        notes=[clip(note, max_chars // 4) for note in result.notes[:4]],
+        error=clip(result.error or "", max(max_chars // 2, 400)),
+        final=result.final,
+    )
+
+
+def feedback_text(case: str, **values: object) -> str:
+    return render("repl/feedback", case=case, **values)
+
+
+def _system(job: Job) -> str:
+    profile, limits = job.caller.profile, job.settings.limits
+    kinds = _kinds(job.corpus)
+    own_tools = [ToolDoc.of(name, tool) for name, tool in job.tools.items()]
+    if profile.window < FULL_PROMPT_WINDOW:
+        tools = [_brief(tool) for tool in tool_docs() if tool.name in _SMALL_TOOLS[kinds[0]]]
+        return render("repl/system_small", tools=tools + own_tools, kinds=kinds)
+    sub_calls = [
+        ToolDoc(*tool)
+        for tool in subcalls.tool_docs()
+        if limits.max_sub_calls and (tool.name != "rlm_query" or job.depth < limits.max_depth)
+    ]
+    return render(
+        "repl/system",
+        tools=tool_docs(),
+        sub_calls=sub_calls + own_tools,
+        modules=sorted(MODULES),
+        kinds=kinds,
+        max_turns=limits.max_turns,
+        output_chars=profile.output_chars,
+    )
+
+
+def _brief(tool: ToolDoc) -> ToolDoc:
+    """The first parameter and the first sentence."""
+    parameter = re.findall(r"^\((\w*)", tool.signature)[0]
+    return ToolDoc(tool.name, f"({parameter})", re.split(r"(?<=[.:;]) ", tool.doc)[0].rstrip(":;"))
+
+
+def _kinds(corpus: Corpus) -> list[str]:
+    """The kinds of text among sampled lines, the commonest first. Each has its worked examples."""
+    kinds: Counter[str] = Counter()
+    for number, line in corpus.sample(SAMPLED_LINES):
+        if corpus.source_at(number).kind in ("csv", "json", "jsonl") or line.startswith("|"):
+            kinds["table"] += 1
+        else:
+            kinds["log" if _TIME_OF_DAY.search(line[:100]) else "prose"] += 1
+    return [kind for kind, _ in kinds.most_common()] or ["prose"]
+
+
+def _question(job: Job) -> str:
+    room, conversation = job.caller.profile.output_chars, job.conversation
+    exchanges = conversation.exchanges[-REMEMBERED_EXCHANGES:]
+    code = "\n".join(cell.code for cell in conversation.cells if not cell.result.error) if exchanges else ""
+    return render(
+        "repl/question",
+        briefing=briefing(job.corpus, job.question, room),
+        exchanges=[
+            (clip(asked, room // 4), answer and clip(answer, room // 4)) for asked, answer in exchanges
+        ],
+        code=clip(code, room // 2),
+        schema=job.schema and json.dumps(job.schema, ensure_ascii=False),
+        question=job.question,
+    )

@@ -1,0 +1,175 @@
+"""Finds the code in a model's reply, whatever it is wrapped in."""
+
+import json
+import re
+import textwrap
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from rlm.repl.source import parse_error
+
+# Past any reply limit of a profile. It bounds the work that a runaway server can cause.
+MAX_REPLY_CHARS = 200_000
+
+_THOUGHT = "think|thinking|thought|reasoning|reflection|scratchpad|analysis"
+_PIECE = re.compile(
+    rf"""
+    (?P<thinking>(?<!["'`])(?:
+        <(?P<thought>{_THOUGHT})>.*?(?:</(?P=thought)>|\Z)
+      | \[THINK\].*?(?:\[/THINK\]|\Z)
+      | <\|channel\|>analysis.*?(?:<\|channel\|>final<\|message\|>|\Z)))
+    | (?P<end_of_thinking></(?:{_THOUGHT})>(?!["'`]))
+    | ^[ \t]*>(?!>>)[^\n]*
+    | <(?P<quote>blockquote|output|result|observation)>.*?</(?P=quote)>
+    | (?P<fence>`{{3,}}|^~{{3,}})(?P<fenced>.*?)(?P<closer>
+        (?=^[ \t]*(?P=fence)py)
+      | ^[ \t]*(?:(?P=fence)[`~]*|``?[ \t]*$)
+      | (?P=fence)`*(?=[ \t.]*$)
+      | (?<=\))(?P=fence)(?!["'`])
+      | \Z)
+    | (?<!["'`])<(?:(?P<tag>code|python|py|repl|execute\w*|ipython)(?:\s[^<>]*)?|parameter[^<>]*code"?)>
+        (?P<tagged>.*?)(?:</(?:(?P=tag)|parameter)>|\Z)
+    | (?:<\|python_tag\|>|\[PYTHON\])(?P<marked>.*?)(?:<\|eo[mt]_id\|>|\[/PYTHON\]|\Z)
+    """,
+    re.VERBOSE | re.DOTALL | re.MULTILINE | re.IGNORECASE,
+)
+_LANGUAGE = re.compile(r"[ \t]*\{?\.?(?P<name>[\w+#-]+)\}?(?P<rest>(?:[ \t:][^\n]*)?)(?:\n|\Z)")
+_PYTHON_TAG = re.compile(r"i?py(thon)?[\d.]*(-repl)?|pycon|repl|tool_code|code", re.IGNORECASE)
+_SCRIPT_TAGS = ("js", "javascript", "ts", "typescript")
+_STATEMENT = re.compile(
+    r"""[ \t]*(?:>>>[ ])?(?:
+        (?:(?:const|let|var)[ ])?[A-Za-z_][\w.]*(?:,[ ]*\w+)*(?:\[.*\])?(?::[ ]\w+)?[ ]*[-+*/|]?=(?!=)
+      | [A-Za-z_][\w.]*\(
+      | import[ ][\w.]+(?:$|,|;|[ ]as[ ]) | from[ ][\w.]+[ ]import[ ]
+      | (?:def|class)[ ]\w+[(:] | for[ ][\w, ()]+[ ](?:in|of)[ ]\S*(?:[(\[].*|:|$)
+      | (?:if|elif|while|with)[ ].*:$ | (?:try|else|except.*|finally):
+    )""",
+    re.VERBOSE,
+)
+_SENTENCE = re.compile(r"[*_]*[A-Z][a-z']*[,:.!*]*(?: [^=(]|$)")
+_ANSWER_CALL = re.compile(r"\bFINAL(?:_VAR)?\(")
+_LONE_ANSWER = re.compile(r"FINAL(?:_VAR)?\([^()]*\)")
+_ANSWER_LINE = r"FINAL(?:_VAR)?\(.*\)"
+_ANSWER_OPENS_LINE = re.compile(rf"^[\w *]{{0,20}}?:?[ *`]*(?<!\w )({_ANSWER_LINE})[ *`.]*$", re.MULTILINE)
+_ANSWER_ENDS_LINE = re.compile(rf"\b({_ANSWER_LINE})[ *`.!]*$", re.MULTILINE)
+_MARKERS = re.compile(r"""(?<!["'])<<<\s*FINAL\s*>>>(.*?)<<<\s*END\s*>>>""", re.DOTALL | re.IGNORECASE)
+_CODE_FIELD = re.compile(r'"(?:code|python|input)"\s*:\s*("(?:[^"\\]|\\.)*")')
+
+
+class Found(NamedTuple):
+    """`visible` is the reply without its thinking. `cut_off` says that it breaks off inside its code."""
+
+    code: str | None
+    visible: str
+    cut_off: bool = False
+
+
+def read_reply(reply: str) -> Found:
+    """The code of a reply as one cell. An answer given in words becomes a call of FINAL."""
+    if len(reply) > MAX_REPLY_CHARS:
+        return Found(None, "", cut_off=True)
+    visible = _without_thinking(reply.replace("\r\n", "\n"))
+    python: list[str] = []
+    unlabelled: list[str] = []
+    for piece in _PIECE.finditer(visible):
+        language, body = _block(piece)
+        if piece["fence"] and not piece["closer"] and "never closed" in str(parse_error(body)):
+            return Found(None, visible, cut_off=True)
+        if body and _PYTHON_TAG.fullmatch(language):
+            python.append(body)
+        elif language in ("", *_SCRIPT_TAGS) and _is_code(body):
+            unlabelled.append(body)
+    prose = _PIECE.sub("\n", visible)
+    words = _MARKERS.sub("", prose)
+    blocks = python or unlabelled or list(_tool_calls(visible)) or list(_bare_code(words))
+    code = _join(blocks)
+    if not _ANSWER_CALL.search(code):
+        spoken = (_ANSWER_OPENS_LINE if code else _ANSWER_ENDS_LINE).findall(words)
+        spoken += [block for block in unlabelled if _LONE_ANSWER.fullmatch(block)]
+        spoken += [_answer_call(text) for text in _MARKERS.findall(prose if code else visible)]
+        code = "\n".join([code, *spoken[-1:]])
+    return Found(code.strip("\n") or None, visible)
+
+
+def _without_thinking(reply: str) -> str:
+    kept, start = [], 0
+    for piece in _PIECE.finditer(reply):
+        if piece["thinking"]:
+            kept.append(reply[start : piece.start()])
+            start = piece.end()
+        elif piece["end_of_thinking"]:
+            # Some chat templates open the thinking themselves, so the reply holds only its end.
+            kept, start = [], piece.end()
+    return "".join([*kept, reply[start:]]).strip("\n").rstrip()
+
+
+def _block(piece: re.Match[str]) -> tuple[str, str]:
+    """The language and text of a piece. Both are empty for quoted text."""
+    language, body = "", piece["fenced"] or ""
+    if tagged := piece["tagged"] or piece["marked"]:
+        inner = _PIECE.search(tagged)
+        # `<code>` also marks a name in running text, so it is trusted no more than a fence without a label.
+        language = "" if (piece["tag"] or "").lower() == "code" else "python"
+        body = _block(inner)[1] if inner and inner["fence"] else tagged
+    elif label := _LANGUAGE.match(body):
+        if _PYTHON_TAG.fullmatch(label["name"]) and "(" in label["rest"]:
+            language, body = "python", body[label.start("rest") :].lstrip(": \t")
+        elif _PYTHON_TAG.fullmatch(label["name"]) or not _STATEMENT.match(body):
+            language, body = label["name"].lower(), body[label.end() :]
+    body = _MARKERS.sub(lambda marked: _answer_call(marked[1]), body) if language != "text" else body
+    body = re.sub(r"\A\s*python3?\n", "", body)
+    return language, textwrap.dedent(body).strip("\n").rstrip()
+
+
+def _is_code(text: str) -> bool:
+    """Quoted lines such as `level=warn` are Python too, but call nothing."""
+    statements = any(_STATEMENT.match(line) for line in text.splitlines())
+    return statements and bool(re.search(r"\w\(|\bimport |\bcontext\b", text))
+
+
+def _tool_calls(text: str) -> Iterator[str]:
+    """The code of a function call that was written out as JSON."""
+    for quoted in _CODE_FIELD.findall(text):
+        with suppress(ValueError):
+            if _is_code(code := json.loads(quoted, strict=False)):
+                yield code
+
+
+def _bare_code(prose: str) -> Iterator[str]:
+    """From the first statement to the last, with sentences between them left out."""
+    lines = [re.sub(r"^`([^`]+)`\.?$", r"\1", line) for line in prose.splitlines()]
+    first = next((at for at, line in enumerate(lines) if _STATEMENT.match(line)), len(lines))
+    code = textwrap.dedent("\n".join(lines[first:])).strip()
+    if parse_error(code):
+        code = "\n".join(line for line in code.splitlines() if not _SENTENCE.match(line)).strip()
+        code = re.sub(r"(?<=\))[.`*]+\Z", "", code)
+    if _is_code(code):
+        yield code
+
+
+def _join(blocks: list[str]) -> str:
+    """Blocks run in order. Of several that answer, the last is the model's correction of the others."""
+    kept: list[str] = []
+    for block in dict.fromkeys(blocks):
+        if _ANSWER_CALL.search(block) and any(map(_ANSWER_CALL.search, kept)):
+            if _LONE_ANSWER.fullmatch(block):
+                continue
+            kept = [earlier for earlier in kept if not _ANSWER_CALL.search(earlier)]
+        kept.append(block)
+    return "\n".join(kept)
+
+
+def _answer_call(text: str) -> str:
+    """A call of FINAL with the typed value that `text` spells, or else with the text."""
+    text = text.strip()
+    if text in ("None", "True", "False"):
+        return f"FINAL({text})"
+    if re.fullmatch(r"-?[1-9]\d{0,2}(,\d{3})+", text):
+        text = text.replace(",", "")
+    with suppress(ValueError, RecursionError):
+        value = json.loads(text)
+        # As a number, a version such as 1.10 would lose a digit.
+        if not isinstance(value, float) or repr(value) == text:
+            return f"FINAL({value!r})"
+    return f"FINAL({text!r})"
