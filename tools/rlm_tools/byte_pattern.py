@@ -13,6 +13,8 @@ import regex
 
 # The only letters outside ASCII that equal an ASCII one when case is ignored. Their lines are always checked.
 ODD_LETTERS = "İıſ\u212a"
+# Running on to the line end makes one report a line, however many matches the line holds.
+REST_OF_LINE = r"[^\n]*\n"
 _ASCII = "".join(chr(code) for code in range(128) if code != 10)
 _LAST_CASED = 0x1F000
 _MAX_REPEAT = 120  # Larger counts take Hyperscan longer to compile than a scan saves.
@@ -50,7 +52,7 @@ def byte_pattern(pattern: regex.Pattern[str]) -> BytePattern | None:
         return None
     parts: list[str] = []
     opened: list[tuple[str, int]] = []
-    sure = Sure.ALL
+    sure, rest = Sure.ALL, REST_OF_LINE
     for at, (kind, text) in enumerate(tokens):
         part, part_sure = text, Sure.ALL
         if kind == "atom":
@@ -60,6 +62,10 @@ def byte_pattern(pattern: regex.Pattern[str]) -> BytePattern | None:
         elif kind == "boundary":
             kept = text == r"\b" and _beside_ascii_letter(tokens, at)
             part, part_sure = (text, Sure.ASCII_LINES) if kept else ("(?:)", Sure.NONE)
+        elif text == "$" and at == len(tokens) - 1 and ("same", "|") not in tokens:
+            part, rest = "", r"\n"
+        elif text == "$":
+            part, part_sure = "(?:)", Sure.NONE
         elif kind in ("open", "look"):
             opened.append((kind, len(parts)))
             part = "(?:"
@@ -70,7 +76,7 @@ def byte_pattern(pattern: regex.Pattern[str]) -> BytePattern | None:
                 part, part_sure = "(?:)", Sure.NONE
         parts.append(part)
         sure = min(sure, part_sure)
-    return BytePattern("".join(parts), sure)
+    return BytePattern(f"(?:{''.join(parts)}){rest}", sure)
 
 
 def any_of(characters: str) -> str:

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
@@ -25,7 +25,8 @@ _LINES_A_TERM = 5_000
 _SATURATION = 0.9
 _LENGTH_EFFECT = 0.3
 _NUMBER_WEIGHT = 1.5
-_PAIR_WEIGHT = 0.3
+_BONUS = 0.3
+_CLOSE = 2
 
 
 class _Entry(NamedTuple):
@@ -50,15 +51,9 @@ class Ranker:
         else:
             entries, shares = self._index_for(asked, source)
         weights = {term: _weight(term, share) for term, share in shares.items() if share}
-        pairs = set(pairwise(map(stem, asked)))
-        usual_length = sum(len(entry.stems) for entry in entries) / max(len(entries), 1)
         name = None if source is None else self._corpus.sources[source].name
-        scored = [
-            (_score(entry, weights, pairs, usual_length), entry.passage)
-            for entry in entries
-            if name in (None, entry.passage.source) and not entry.counts.keys().isdisjoint(weights)
-        ]
-        scored.sort(key=lambda item: -item[0])
+        entries = [entry for entry in entries if name in (None, entry.passage.source)]
+        scored = sorted(_scored(entries, asked, weights), key=lambda item: -item[0])
         best = [replace(passage, score=round(score, 2)) for score, passage in scored[:limit]]
         return best, [word for word in asked if stem(word) not in weights]
 
@@ -103,7 +98,7 @@ class Ranker:
 def _forms(word: str) -> regex.Pattern[str]:
     """A pattern for the beginning that a word shares with its other forms."""
     if word[0].isdigit():
-        return regex.compile(rf"(?:^|[^0-9]){',?'.join(map(regex.escape, stem(word)))}(?:$|[^0-9])")
+        return regex.compile(rf"(?<![0-9]){',?'.join(map(regex.escape, stem(word)))}(?![0-9])")
     shared = commonprefix([word, stem(word)]).removesuffix("i")
     return regex.compile(regex.escape(shared if len(shared) > 3 else word), regex.IGNORECASE)
 
@@ -112,16 +107,26 @@ def _weight(term: str, share: float) -> float:
     return math.log(1 + (1.05 - share) / share) * (_NUMBER_WEIGHT if term[0].isdigit() else 1)
 
 
-def _score(
-    entry: _Entry, weights: dict[str, float], pairs: set[tuple[str, str]], usual_length: float
-) -> float:
-    """BM25, and a bonus for terms that stand side by side as they do in the query."""
-    damping = _SATURATION * (1 - _LENGTH_EFFECT + _LENGTH_EFFECT * len(entry.stems) / usual_length)
-    counts = entry.counts
-    alone = sum(
-        weights[t] * counts[t] * (1 + _SATURATION) / (counts[t] + damping) for t in weights if t in counts
-    )
-    together = sum(
-        weights.get(term, 0) for pair in pairs.intersection(pairwise(entry.stems)) for term in pair
-    )
-    return alone + _PAIR_WEIGHT * together
+def _scored(
+    entries: list[_Entry], asked: list[str], weights: dict[str, float]
+) -> Iterator[tuple[float, Passage]]:
+    """BM25, with bonuses for terms in the query's own form, side by side as there, or in a passage close by."""
+    pairs = set(pairwise(map(stem, asked)))
+    usual_length = sum(len(entry.stems) for entry in entries) / max(len(entries), 1)
+    for at, (passage, stems, counts) in enumerate(entries):
+        if not (held := [term for term in weights if term in counts]):
+            continue
+        damping = _SATURATION * (1 - _LENGTH_EFFECT + _LENGTH_EFFECT * len(stems) / usual_length)
+        score = sum(
+            weights[term] * counts[term] * (1 + _SATURATION) / (counts[term] + damping) for term in held
+        )
+        lowered = passage.text.lower()
+        bonus = [stem(word) for word in asked if word in lowered and stem(word) in counts]
+        bonus += [term for pair in pairs.intersection(pairwise(stems)) for term in pair]
+        close = [
+            other.counts
+            for other in entries[max(at - _CLOSE, 0) : at + _CLOSE + 1]
+            if (other.passage.source, other.passage.section) == (passage.source, passage.section)
+        ]
+        bonus += [term for term in weights if term not in counts and any(term in other for other in close)]
+        yield score + _BONUS * sum(weights.get(term, 0) for term in bonus), passage

@@ -10,7 +10,7 @@ from typing import overload
 import hyperscan
 import regex
 
-from rlm_tools.byte_pattern import ODD_LETTERS, Sure, any_of, byte_pattern
+from rlm_tools.byte_pattern import ODD_LETTERS, REST_OF_LINE, Sure, any_of, byte_pattern
 from rlm_tools.corpus import BLOCK_BYTES, Corpus
 
 # Below this, compiling for Hyperscan costs more than it saves.
@@ -51,12 +51,11 @@ def _compile(pattern: regex.Pattern[str]) -> tuple[hyperscan.Database, Sure] | N
         return None
     expressions = [rewritten.expression]
     if pattern.flags & regex.IGNORECASE:
-        expressions.append(any_of(ODD_LETTERS))
+        expressions.append(f"(?:{any_of(ODD_LETTERS)}){REST_OF_LINE}")
     database = hyperscan.Database()
     try:
-        # Running on to the line end makes one report a line, however many matches the line holds.
         database.compile(
-            [rf"(?:{expression})[^\n]*\n".encode() for expression in expressions],
+            [expression.encode() for expression in expressions],
             ids=[_MATCH, _ODD][: len(expressions)],
             flags=hyperscan.HS_FLAG_MULTILINE,
         )

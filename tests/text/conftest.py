@@ -1,0 +1,24 @@
+from types import SimpleNamespace
+
+import pytest
+
+from rlm_tools.corpus import Corpus
+from rlm_tools.source import Source
+from rlm_tools.toolbox import Toolbox
+
+KINDS = {"md": "markdown", "csv": "csv"}
+
+
+@pytest.fixture
+def over():
+    """The tools over one text, or over a dict of texts by file name, with the touches that they record."""
+
+    def build(texts):
+        named = texts if isinstance(texts, dict) else {"a.txt": texts}
+        corpus = Corpus(
+            [Source(n, t.encode(), KINDS.get(n.split(".")[-1], "text")) for n, t in named.items()]
+        )
+        touches = []
+        return SimpleNamespace(corpus=corpus, touches=touches, **Toolbox(corpus, touches.append).functions())
+
+    return build
