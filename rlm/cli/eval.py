@@ -1,0 +1,96 @@
+"""`rlm eval`"""
+
+import json
+from pathlib import Path
+
+import click
+
+from rlm.cli.display import Progress, safe, say, show_json
+from rlm.cli.options import json_option, settings_options, verbose_option
+from rlm.config import Settings
+from rlm.events import Notice
+from rlm.lab.evaluation import Evaluation, Score, load_tasks
+from rlm.lab.layout import figure, one_line, plain_table
+from rlm.lab.storage import write_json
+from rlm.lab.summary import Summary, Tally, summarize
+
+HEADER = ["", "tasks", "right", "wrong", "declined", "errors", "uncached*", "output*", "seconds*"]
+
+
+@click.command()
+@click.argument("task_file", metavar="TASKS.jsonl", type=click.Path(path_type=Path))
+@click.option("--out", type=click.Path(file_okay=False, path_type=Path), help="Folder for scores and traces.")
+@click.option("--only", metavar="ID,...", multiple=True, help="Run only these tasks.")
+@click.option("--redo", is_flag=True, help="Run tasks again that already have a score.")
+@settings_options
+@json_option
+@verbose_option
+def command(
+    task_file: Path,
+    out: Path | None,
+    only: tuple[str, ...],
+    redo: bool,
+    settings: Settings,
+    as_json: bool,
+    verbose: bool,
+) -> None:
+    """Score a file of tasks. Run it again to resume where it stopped."""
+    tasks = load_tasks(task_file, [name.strip() for name in ",".join(only).split(",") if name.strip()])
+    if settings.trace:
+        say("--trace is not used here: each task has a trace of its own.")
+    scores = []
+    with Progress(verbose) as progress:
+        evaluation = Evaluation(task_file, out, settings, progress)
+        say(f"Scores and traces go to {evaluation.out}")
+        for score, kept in evaluation.scores(tasks, redo):
+            scores.append(score)
+            progress(Notice(text=f"{len(scores)}/{len(tasks)} {_line(score)}{' (kept)' * kept}"))
+    summary = summarize(scores)
+    write_json(evaluation.out / "summary.json", summary.model_dump())
+    if as_json:
+        show_json(summary.model_dump() | {"results": [score.model_dump() for score in scores]})
+    else:
+        click.echo(safe(_report(summary)))
+    click.get_current_context().exit(1 if summary.overall.errors else 0)
+
+
+def _line(score: Score) -> str:
+    if score.outcome == "error":
+        return f"{score.task.id} error: {score.reasons[0]}"
+    given = score.answer or f"{score.status}{f', draft {score.draft}' if score.draft else ''}"
+    said = one_line(given, 60)
+    if score.outcome != "right":
+        said += f"; expected {one_line(json.dumps(score.task.answer, ensure_ascii=False), 60)}"
+    usage = score.usage
+    tokens = f"{usage.input_tokens - usage.cached_tokens:,} uncached in, {usage.output_tokens:,} out"
+    return f"{score.task.id} {score.outcome}: {said} [{tokens}, {usage.seconds:.1f} s]"
+
+
+def _report(summary: Summary) -> str:
+    overall = summary.overall
+    rows = [
+        HEADER,
+        _row("all", overall),
+        *(_row(f"skill {name}", tally) for name, tally in summary.by_skill.items()),
+        *(_row(f"difficulty {name}", tally) for name, tally in summary.by_difficulty.items()),
+    ]
+    return (
+        f"{summary.model}, {summary.mode} mode: {overall.right} of {overall.tasks} right, "
+        f"{overall.wrong_yet_allowed} wrong yet allowed, {overall.declined} declined "
+        f"({overall.false_not_found} of them wrongly as not found)\n\n{plain_table(rows)}\n\n"
+        "* Medians a task: uncached prompt tokens, output tokens and time.\n"
+        f"In all: {overall.input_tokens:,} prompt tokens ({overall.uncached_tokens:,} uncached), "
+        f"{overall.output_tokens:,} output tokens, {overall.seconds:,.0f} s, "
+        f"cost {figure(overall.cost, '${:.4f}')}"
+    )
+
+
+def _row(name: str, tally: Tally) -> list[str]:
+    counts = (tally.tasks, tally.right, tally.wrong_yet_allowed, tally.declined, tally.errors)
+    return [
+        one_line(name, 40),
+        *map(str, counts),
+        figure(tally.median_uncached_tokens, "{:,.0f}"),
+        figure(tally.median_output_tokens, "{:,.0f}"),
+        figure(tally.median_seconds, "{:,.1f}"),
+    ]

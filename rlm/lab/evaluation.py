@@ -1,0 +1,165 @@
+"""Runs a file of tasks, keeping each score and trace as it comes, so that it can resume."""
+
+import hashlib
+import json
+import time
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Literal
+from urllib.parse import quote
+
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
+
+from rlm.api import Session
+from rlm.config import Settings
+from rlm.errors import Cancelled, RLMError, UsageError
+from rlm.events import Listener, Notice
+from rlm.ingest import expand
+from rlm.lab.grading import Expected, Outcome, grade
+from rlm.lab.storage import file_errors, parse_lines, read_log, read_text, sha256, write_lines
+from rlm.models.failures import Hopeless
+from rlm.models.protocol import Model
+from rlm.models.resolve import resolve_model
+from rlm.records import Status, Usage
+
+
+class Task(Expected):
+    """`files` are relative to the task file."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    id: str = Field(min_length=1)
+    files: list[str] = Field(min_length=1)
+    skill: str = "unnamed"
+    difficulty: str = "unrated"
+
+
+class Score(BaseModel):
+    """A line of results.jsonl. `fingerprint` covers the task, its files and the settings."""
+
+    version: Literal[1] = 1
+    task: Task
+    fingerprint: str
+    model: str
+    mode: str
+    outcome: Outcome | Literal["error"]
+    status: Status | None = None
+    answer: str | None = None
+    draft: str | None = None
+    reasons: list[str] = []
+    usage: Usage
+
+
+def load_tasks(path: Path, only: Sequence[str] = ()) -> list[Task]:
+    tasks = list(parse_lines(path, read_text(path).split("\n"), TypeAdapter(Task)))
+    ids = Counter(task.id for task in tasks)
+    if not tasks:
+        raise RLMError(f"{path} holds no tasks.")
+    if repeated := [name for name, times in ids.items() if times > 1]:
+        raise RLMError(f"{path}: more than one task has the id {repeated[0]!r}.")
+    if unknown := [name for name in only if name not in ids]:
+        raise UsageError(f"{path} has no task with the id {unknown[0]!r}.")
+    return [task for task in tasks if not only or task.id in only]
+
+
+class Evaluation:
+    """One model in one mode, scored into one folder. Every task gets a fresh sandbox."""
+
+    def __init__(
+        self,
+        task_file: Path,
+        out: Path | None,
+        settings: Settings,
+        on_event: Listener,
+        model: Model | None = None,
+    ) -> None:
+        self._task_file, self._settings, self._on_event = task_file, settings, on_event
+        self._model, _ = resolve_model(
+            model or settings.model,
+            settings.api_base,
+            settings.profile,
+            lambda text: on_event(Notice(text=text)),
+        )
+        self.out = out or self._default_folder()
+        self._results = self.out / "results.jsonl"
+        self._kept = self._read_kept()
+
+    def scores(self, tasks: Sequence[Task], redo: bool = False) -> Iterator[tuple[Score, bool]]:
+        """Each task's score as it ends, and whether it was kept from before. Errors are tried again."""
+        # Done for all tasks first, so that a missing file stops the run before any model time is spent.
+        digests = {
+            name: self._digest(name) for name in dict.fromkeys(f for task in tasks for f in task.files)
+        }
+        with file_errors(self.out):
+            self.out.mkdir(parents=True, exist_ok=True)
+        for task in tasks:
+            settings = self._settings.model_dump_json(exclude={"trace", "cache", "model"})
+            fingerprint = sha256(
+                json.dumps([task.model_dump(), settings, *map(digests.get, task.files)]).encode()
+            )
+            kept = self._kept.get(task.id)
+            if kept and kept.fingerprint == fingerprint and kept.outcome != "error" and not redo:
+                yield kept, True
+                continue
+            score = self._kept[task.id] = self._run(task, fingerprint)
+            with file_errors(self._results), self._results.open("a", encoding="utf-8") as file:
+                file.write(json.dumps(score.model_dump()) + "\n")
+            yield score, False
+
+    def _run(self, task: Task, fingerprint: str) -> Score:
+        trace = self.out / "traces" / f"{quote(task.id, safe='')}.jsonl"
+        settings = self._settings.model_copy(update={"trace": trace})
+        paths = [self._task_file.parent / name for name in task.files]
+        score = Score(
+            task=task,
+            fingerprint=fingerprint,
+            model=self._model.name,
+            mode=settings.mode,
+            outcome="error",
+            usage=Usage(),
+        )
+        started = time.monotonic()
+        try:
+            with Session.from_settings(paths, settings, self._on_event, self._model) as session:
+                result = session.ask(task.question)
+        except (Hopeless, Cancelled, UsageError):
+            raise
+        except RLMError as error:
+            score.reasons = [str(error)]
+        else:
+            shown = {
+                name: getattr(result, name) for name in ("status", "answer", "draft", "reasons", "usage")
+            }
+            score = score.model_copy(update={"outcome": grade(task, result), **shown})
+        score.usage.seconds = time.monotonic() - started
+        return score
+
+    def _read_kept(self) -> dict[str, Score]:
+        """The latest score of each task."""
+        if not self._results.exists():
+            return {}
+        scores, _ = read_log(self._results, TypeAdapter(Score))
+        for score in scores:
+            if (score.model, score.mode) != (self._model.name, self._settings.mode):
+                raise UsageError(
+                    f"{self.out} holds the scores of {score.model} in {score.mode} mode: name another --out."
+                )
+        # Written anew, so that the next score does not continue a line that a crash cut short.
+        whole = self._results.with_suffix(".part")
+        write_lines(whole, (score.model_dump() for score in scores))
+        with file_errors(self._results):
+            whole.replace(self._results)
+        return {score.task.id: score for score in scores}
+
+    def _default_folder(self) -> Path:
+        mode = self._settings.mode
+        identity = json.dumps([str(self._task_file.resolve()), self._model.name])
+        return Path("runs", f"{self._task_file.stem}-{mode}-{sha256(identity.encode())[:8]}")
+
+    def _digest(self, name: str) -> str:
+        digest = hashlib.sha256()
+        for path in expand([self._task_file.parent / name])[0]:
+            with file_errors(path), path.open("rb") as file:
+                digest.update(hashlib.file_digest(file, "sha256").digest())
+        return digest.hexdigest()

@@ -1,0 +1,104 @@
+"""Strict grading: an answer is right only if it says what was expected and nothing else."""
+
+import json
+import math
+import re
+from typing import Literal, Self
+
+from pydantic import BaseModel, Field, JsonValue, model_validator
+
+from rlm.records import Result
+from rlm_tools.words import content_stems
+
+Outcome = Literal["right", "wrong", "declined"]
+
+# Digits inside a name (`disk2`, `db-02`, `1.2.3`) are no number.
+NUMBER = re.compile(
+    r"(?<![\w.])(?<![a-z]-)(?P<minus>[-−][$€£]?)?(?P<digits>(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?|\.\d+)"
+    r"(?!\d|\.\d)(?:\s*(?P<scale>thousand|million|billion|trillion))?"
+)
+SCALES = {"thousand": 1e3, "million": 1e6, "billion": 1e9, "trillion": 1e12}
+CITATION_MARK = re.compile(r"(?<=[\w.%)\]])\s*\[[a-z]?\d+(?:,\s*[a-z]?\d+)*\]")
+NEGATION = re.compile(r"\b(?:not|no|never|neither|cannot)\b|n['’]t\b")
+
+
+class Expected(BaseModel):
+    """A question and its true answer. `kind` follows from the answer's type where it is not given."""
+
+    question: str = Field(min_length=1)
+    answer: int | float | str | list[str | int | float] | None
+    kind: Literal["number", "text", "list", "absent"] | None = None
+    tolerance: float = Field(0, ge=0)
+
+    @model_validator(mode="after")
+    def _settle_kind(self) -> Self:
+        if self.answer is None:
+            self.kind = self.kind or "absent"
+        elif isinstance(self.answer, list):
+            self.kind = self.kind or "list"
+        else:
+            self.kind = self.kind or ("text" if isinstance(self.answer, str) else "number")
+        types = {"number": (int, float), "text": (str, int, float), "list": (list,), "absent": (type(None),)}
+        if not isinstance(self.answer, types[self.kind]) or self.answer == "":
+            raise ValueError(f"{json.dumps(self.answer)} is not an answer of the kind {self.kind!r}")
+        return self
+
+
+def grade(expected: Expected, result: Result) -> Outcome:
+    """An allowed answer is right or wrong. A run that gives none has declined, unless none exists."""
+    if result.decision != "allow":
+        return "declined"
+    if result.status != "answered":
+        return "right" if result.status == "not_found" and expected.kind == "absent" else "declined"
+    return "right" if matches(expected, result.answer if result.value is None else result.value) else "wrong"
+
+
+def matches(expected: Expected, given: JsonValue) -> bool:
+    if expected.answer is None:
+        return False
+    if expected.kind == "number" and isinstance(expected.answer, int | float):
+        return any(_close(number, expected.answer, expected.tolerance) for number in _readings(given))
+    items = expected.answer if isinstance(expected.answer, list) else [expected.answer]
+    return _says_only([_text(item) for item in items], _text(given), _text(expected.question))
+
+
+def _close(given: float, true: float, tolerance: float) -> bool:
+    # The error of adding floats is no error of the answer.
+    return abs(given - true) <= tolerance + 16 * math.ulp(true) + 1e-9
+
+
+def _readings(given: JsonValue) -> list[float]:
+    """What the only number given may stand for: "13 million" is 13 of the unit asked for, or 13000000."""
+    if isinstance(given, int | float) and not isinstance(given, bool):
+        return [given] if abs(given) < 1e300 else []
+    found = {
+        (float(match["digits"].replace(",", "")) * (-1 if match["minus"] else 1), match["scale"])
+        for match in NUMBER.finditer(_text(given))
+    }
+    if len(found) != 1:
+        return []
+    [(number, scale)] = found
+    return [number, number * SCALES.get(scale, 1)]
+
+
+def _says_only(items: list[str], text: str, question: str) -> bool:
+    """Every item is there, and the rest is the question's own words and connecting ones."""
+    for item in sorted(set(items), key=len, reverse=True):
+        text, times = re.subn(rf"(?<!\w)(?<!\d\.){re.escape(item)}(?!\w|\.\d)", " ", text)
+        if not times:
+            return False
+    if NEGATION.search(text) and not NEGATION.search(question):
+        return False
+    return _terms(text) <= _terms(question) | _terms("answer")
+
+
+def _terms(text: str) -> set[str]:
+    return {*content_stems(text), *re.findall(r"\d+", text)}
+
+
+def _text(value: JsonValue) -> str:
+    if isinstance(value, dict):
+        return " ; ".join(f"{_text(key)} : {_text(item)}" for key, item in value.items())
+    if isinstance(value, list):
+        return " ; ".join(map(_text, value))
+    return CITATION_MARK.sub("", " ".join(str(value).casefold().split()))

@@ -1,0 +1,35 @@
+"""Figures and tables as text."""
+
+import re
+from collections.abc import Sequence
+
+Rows = Sequence[Sequence[str]]
+
+
+def figure(value: object, pattern: str = "{}") -> str:
+    return "n/a" if value is None else pattern.format(value)
+
+
+def one_line(text: str, width: int) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= width else line[: width - 3] + "..."
+
+
+def plain_table(rows: Rows) -> str:
+    """The first row is the header. The first column is set left, the others right."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = [
+        "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip() for row in rows
+    ]
+    return "\n".join([lines[0], "-" * (sum(widths) + 2 * len(widths) - 2), *lines[1:]])
+
+
+def markdown_table(rows: Rows) -> str:
+    cells = [[inert_markdown(" ".join(cell.split())).replace("|", r"\|") for cell in row] for row in rows]
+    rule = ["---", *["---:"] * (len(cells[0]) - 1)]
+    return "\n".join(f"| {' | '.join(row)} |" for row in (cells[0], rule, *cells[1:]))
+
+
+def inert_markdown(text: str) -> str:
+    """Untrusted text in which no tag, link or image takes effect."""
+    return re.sub(r"[\\<]|(?<=\])[(:]|(?<=!)\[", r"\\\g<0>", text)
