@@ -139,7 +139,7 @@ class Evaluation:
         """The latest score of each task."""
         if not self._results.exists():
             return {}
-        scores, _ = read_log(self._results, TypeAdapter(Score))
+        scores = read_log(self._results, TypeAdapter(Score))
         for score in scores:
             if (score.model, score.mode) != (self._model.name, self._settings.mode):
                 raise UsageError(

@@ -51,11 +51,10 @@ def parse_lines(path: Path, lines: Iterable[str], kind: TypeAdapter[T]) -> Itera
             yield record
 
 
-def read_log(path: Path, kind: TypeAdapter[T]) -> tuple[list[T], bool]:
-    """The records of a file that grows a line at a time, and whether a crash cut its last line short."""
+def read_log(path: Path, kind: TypeAdapter[T]) -> list[T]:
+    """The records of a file that grows a line at a time, but for a last line that a crash cut short."""
     lines = read_text(path).split("\n")
-    cut = bool(lines[-1].strip()) and not _is_json(lines[-1])
-    return list(parse_lines(path, lines[:-1] if cut else lines, kind)), cut
+    return list(parse_lines(path, lines if _is_json(lines[-1]) else lines[:-1], kind))
 
 
 def _is_json(line: str) -> bool:

@@ -1,0 +1,127 @@
+"""`rlm trace`"""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import click
+
+from rlm.cli.display import Progress, safe, say, show_json, show_result
+from rlm.cli.options import json_option
+from rlm.errors import RLMError, UsageError
+from rlm.ingest import load
+from rlm.lab.folder import Recording, is_recording, read_recording
+from rlm.lab.page import render_page
+from rlm.lab.passages import passage
+from rlm.lab.replay import changed_fields, replay
+from rlm.lab.steps import describe
+from rlm.lab.storage import write_lines, write_text
+from rlm.lab.traces import TRACE_FILE, Node, Run, chat_examples, read_trace
+from rlm.repl.clip import clip
+
+SHOWN_CHARS = 600
+FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+@click.command()
+@click.argument("path", metavar="RUN", type=click.Path(path_type=Path))
+@click.option("--html", type=FILE, help="Write one self-contained page.")
+@click.option("--export", type=FILE, help="Write the model calls as chat-format JSON Lines.")
+@click.option(
+    "--replay", "run_again", is_flag=True, help="Run it again on the recorded replies, with no model."
+)
+@click.option(
+    "--corpus",
+    type=click.Path(path_type=Path),
+    multiple=True,
+    help="The run's files, for --replay and --html.",
+)
+@click.option("--verbose", "-v", is_flag=True, help="Show prompts too, and shorten nothing.")
+@json_option
+def command(
+    path: Path,
+    html: Path | None,
+    export: Path | None,
+    run_again: bool,
+    corpus: tuple[Path, ...],
+    verbose: bool,
+    as_json: bool,
+) -> None:
+    """Show a trace. RUN is the folder of a recorded run, or a file written by --trace."""
+    recording = read_recording(path) if is_recording(path) else None
+    runs = [recording.run] if recording else read_trace(path)
+    for target in filter(None, (html, export)):
+        if target.resolve() in (path.resolve(), (path / TRACE_FILE).resolve()):
+            raise UsageError(f"{target} is the trace itself: name another file.")
+    if html:
+        loaded = load(corpus).corpus if corpus else None
+        cited = [
+            [passage(each, loaded) for each in run.result.evidence] if run.result else [] for run in runs
+        ]
+        write_text(html, render_page(runs, [recording.passages] if recording else cited))
+        say(f"Wrote {html}")
+    if export:
+        examples = chat_examples(runs)
+        write_lines(export, examples)
+        left_out = sum(len(run.calls) for run in runs) - len(examples)
+        say(
+            f"Wrote {len(examples):,} examples to {export}; {left_out:,} cut-off or empty replies were left out."
+        )
+    if run_again:
+        _replay(runs, recording, corpus, verbose, as_json)
+    elif as_json:
+        show_json([event.model_dump() for run in runs for event in run.events])
+    elif not html and not export:
+        click.echo(safe("\n\n".join("\n".join(_run_lines(run, verbose)) for run in runs)))
+
+
+def _replay(
+    runs: list[Run], recording: Recording | None, corpus: Sequence[Path], verbose: bool, as_json: bool
+) -> None:
+    paths = corpus or [Path(path) for path in (recording.manifest.corpus if recording else ())]
+    if not paths:
+        raise UsageError("A trace does not hold its files: name them with --corpus.")
+    with Progress(verbose) as progress:
+        results = replay(runs, paths, recording.documents if recording else None, progress)
+    for run, result in zip(runs, results, strict=True):
+        show_result(result, as_json)
+        if run.result and (changed := changed_fields(run.result, result)):
+            raise RLMError(f"The replay differs from the recorded run in: {', '.join(changed)}.")
+        say(
+            "The replay matches the recorded run."
+            if run.result
+            else "The trace has no result to compare with."
+        )
+
+
+def _run_lines(run: Run, verbose: bool) -> Iterator[str]:
+    started, result = run.started, run.result
+    yield f"Question: {started.question}"
+    yield f"{started.model}, profile {started.profile}, mode {started.mode}, files: {len(started.sources):,}\n"
+    yield from _tree_lines(run.tree(), "", verbose)
+    if not result:
+        yield f"\n{run.failure}"
+        return
+    yield f"\nStatus: {result.status}, decision: {result.decision}"
+    labelled = {"Answer": result.answer, "Unconfirmed draft": result.draft, "How": result.method}
+    yield from (f"{label}: {text}" for label, text in labelled.items() if text)
+    yield from (f"  {each.source}:{each.line}: {_shown(each.quote, verbose)}" for each in result.evidence)
+    if result.evidence_count > len(result.evidence):
+        yield f"  and {result.evidence_count - len(result.evidence):,} more lines"
+    yield from (f"Note: {note}" for note in result.notes)
+    usage = result.usage
+    tokens = f"{usage.input_tokens:,} tokens in, {usage.output_tokens:,} out"
+    yield f"Model calls: {usage.calls:,}, {tokens}, {usage.seconds:.1f} s"
+
+
+def _tree_lines(nodes: list[Node], indent: str, verbose: bool) -> Iterator[str]:
+    for node in nodes:
+        step = describe(node.event)
+        yield f"{indent}- {_shown(' '.join(step.title.split()), verbose)}"
+        for label, text in step.extra + step.main if verbose else step.main:
+            for number, line in enumerate(_shown(text, verbose).splitlines() or [""]):
+                yield f"{indent}  {'' if number else label:>9} | {line}"
+        yield from _tree_lines(node.children, indent + "    ", verbose)
+
+
+def _shown(text: str, verbose: bool) -> str:
+    return text if verbose else clip(text, SHOWN_CHARS)

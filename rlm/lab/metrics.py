@@ -1,0 +1,114 @@
+"""The figures of a recorded run, and how two runs differ in what they were given."""
+
+from pydantic import BaseModel
+
+from rlm.events import Artifact
+from rlm.lab.folder import Recording
+from rlm.lab.grading import Outcome, grade
+from rlm.lab.storage import format_errors
+from rlm.lab.traces import Run
+from rlm.records import Decision, Evidence, Status
+from rlm.review.policy import Verification
+
+REQUIRED_EVENTS = {"run_started", "model_call", "draft", "verification", "decision", "run_finished"}
+REQUIRED_BY_MODE = {
+    "repl": {"sandbox_started", "cell"},
+    "recursive": {"plan", "worker_result", "evidence_card"},
+}
+
+
+class Metrics(BaseModel):
+    """None is a figure that cannot be computed."""
+
+    run: str
+    mode: str
+    model: str
+    status: Status | None
+    claim_support_rate: float | None
+    unsupported_claims: int | None
+    source_attribution_errors: int | None
+    evidence_coverage: float | None
+    policy_decision: Decision | None
+    input_tokens: int
+    output_tokens: int
+    trace_completeness: float
+    correctness: Outcome | None
+    calls: int
+    seconds: float | None
+    cost: float | None
+    largest_prompt: int | None
+
+
+class _Cited(BaseModel):
+    citations: list[Evidence] = []
+
+
+def measure(recording: Recording) -> Metrics:
+    run, result, expected = recording.run, recording.run.result, recording.task.expected()
+    with format_errors(recording.path):
+        verification = _last_verification(run)
+        coverage = _coverage(recording)
+    judged = verification and verification.verdict != "unreadable"
+    supported = [claim.supported for claim in verification.claims] if verification and judged else []
+    calls = [call for call in run.calls if not call.replayed]
+    return Metrics(
+        run=str(recording.path),
+        mode=run.started.mode,
+        model=run.started.model,
+        status=result.status if result else None,
+        claim_support_rate=sum(supported) / len(supported) if supported else None,
+        unsupported_claims=supported.count(False) if supported else None,
+        source_attribution_errors=len(verification.attribution_errors) if verification else None,
+        evidence_coverage=coverage,
+        policy_decision=result.decision if result else None,
+        input_tokens=sum(call.input_tokens for call in calls),
+        output_tokens=sum(call.output_tokens for call in calls),
+        trace_completeness=_completeness(run),
+        correctness=grade(expected, result) if expected and result else None,
+        calls=len(calls),
+        seconds=result.usage.seconds if result else None,
+        cost=result.usage.cost if result else None,
+        largest_prompt=max((call.input_tokens for call in calls), default=None),
+    )
+
+
+def _last_verification(run: Run) -> Verification | None:
+    rounds = run.artifacts("verification")
+    return Verification.model_validate(rounds[-1]) if rounds else None
+
+
+def _coverage(recording: Recording) -> float | None:
+    run = recording.run
+    relevant = recording.task.relevant_among([document.name for document in recording.documents])
+    if not relevant or not run.result:
+        return None
+    # The result's evidence is capped, and the draft's citations are not.
+    drafted = [
+        each for draft in run.artifacts("draft")[-1:] for each in _Cited.model_validate(draft).citations
+    ]
+    return len(relevant & {each.source for each in (*run.result.evidence, *drafted)}) / len(relevant)
+
+
+def _completeness(run: Run) -> float:
+    required = REQUIRED_EVENTS | REQUIRED_BY_MODE.get(run.started.mode, set())
+    present = {event.name if isinstance(event, Artifact) else event.type for event in run.events}
+    return len(required & present) / len(required)
+
+
+def differences(one: Recording, other: Recording) -> list[str]:
+    """What makes a comparison of the two runs unfair."""
+    warnings = []
+    if one.task != other.task:
+        warnings.append("The tasks differ.")
+    hashes, other_hashes = ({(each.name, each.sha256) for each in side.documents} for side in (one, other))
+    if changed := sorted({name for name, _ in hashes ^ other_hashes}):
+        warnings.append(f"The corpus differs in {len(changed):,} of its documents, such as {changed[0]}.")
+    if (models := _models(one)) != (other_models := _models(other)):
+        warnings.append(f"The models differ: {models} and {other_models}.")
+    return warnings
+
+
+def _models(recording: Recording) -> str:
+    started = recording.run.started
+    roles = [role for role in ("sub_model", "verifier_model") if started.settings.get(role)]
+    return started.model + "".join(f" ({role}: {started.settings[role]})" for role in roles)
