@@ -1,5 +1,6 @@
 """The record of what a tool read, from which the engine builds evidence."""
 
+import warnings
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -34,3 +35,7 @@ Recorder = Callable[[Touch], None]
 
 class ToolWarning(UserWarning):
     """Something that a tool skipped or could not tell. The cell's output shows it as a note."""
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, ToolWarning, stacklevel=3)

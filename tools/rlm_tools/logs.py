@@ -1,0 +1,171 @@
+"""Log lines as fields, by rules that most formats share: a stamp, a level, a component, then a message."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from rlm_tools.dates import FORMS
+
+# Other names that structured logs give to the three fields which every log table has.
+ALIASES = {
+    "time": ("timestamp", "@timestamp", "ts", "datetime", "asctime", "date", "t", "@t"),
+    "level": ("severity", "lvl", "levelname", "loglevel", "log_level", "@l"),
+    "message": ("msg", "event", "@m", "log"),
+}
+SAME_LEVEL = {"warn": "warning", "wrn": "warning", "err": "error", "crit": "critical", "inf": "info"}
+
+_HEAD_CHARS = 120
+_LEVELS = (
+    "TRACE|DEBUG|DBG|VERBOSE|FINE[RS]?T?|INFO|INF|NOTICE|LOG|WARN|WARNING|WRN|ERROR|ERR|SEVERE|CRIT|CRITICAL"
+    "|ALERT|FATAL|EMERG|PANIC|SUCCESS"
+)
+_LETTERS = {"V": "VERBOSE", "D": "DEBUG", "I": "INFO", "W": "WARNING", "E": "ERROR", "F": "FATAL"}
+_LEVEL = re.compile(
+    rf"(?<![\w=/-])(?P<capitals>{_LEVELS})(?![\w=/.-])"
+    rf"|[\[<(|](?:\w+:)? ?(?P<fenced>(?i:{_LEVELS})) *[\]>)|]"
+    rf"|^\W*(?P<first>(?i:{_LEVELS}))(?:[:|\t]|  | - )"
+    r"|^(?: +\d+ +\d+)? (?P<letter>[VDIWEF])[ /](?=\S+ *:)"
+)
+# What may stand between the stamp and the level: a few ids and names, but no sentence.
+_HEADER = re.compile(r"[\s\],|:-]*+(?:(?:\[[^\]]*\]|[^\s\[]++)[\s|:-]*+){0,5}")
+_STAMPS = (
+    *FORMS[:-1],
+    re.compile(r"(?<=^[IWEF])\d{4} \d\d:\d\d:\d\d\.\d+"),
+    re.compile(r"(?<![^\[=(])1\d{9}(?:\d{3}|\.\d+)?\b"),
+)
+_ACCESS = re.compile(
+    r'(?:\S+ )??(?P<ip>\S+) \S+ (?P<user>\S+) \[(?P<time>[^\]]+)\] (?P<message>"(?:(?P<method>[A-Z]+) '
+    r'(?P<path>\S+)(?: (?P<protocol>[^"\s]+))?|(?:[^"\\]|\\.)*)" (?P<status>\d{3}) (?P<bytes>\d+|-))'
+    r'(?: "(?P<referrer>(?:[^"\\]|\\.)*)" "(?P<agent>(?:[^"\\]|\\.)*)")?(?: (?P<extra>.+))?'
+)
+_SYSLOG = re.compile(r" (?P<host>[\w.-]+) (?P<component>[^\s:\[]+)(?:\[(?P<pid>\d+)\])?: +")
+_COMPONENT = re.compile(
+    r"(?:\[(?P<thread>[^\]]*\]?)\][\s-]+)?(?:(?P<component>[A-Za-z][^\s:=]*)(?: *: +| +- |:(?=[A-Za-z])))?"
+)
+_PAIR = re.compile(
+    r"""(?<![^\s,;(\[{|])([A-Za-z_@][\w.-]*)=("(?:[^"\\]|\\.)*"|'[^']*'|(?:[^\s,;)\]}|]|,(?=\d))*)"""
+)
+_VARIABLE = re.compile(
+    r"""(?<==)(?:"[^"]*"|[^\s,;]+) | (?<![\w/])(?:\w+:/)?/[\w.~%-][^\s,;"')\]]*
+    | (?<![\w.@-])(?:[\w.+-]+@[\w.-]+ | [-+]?(?=[\w.-]*\d)\w(?:[\w.-]*\w)?(?:[:,]\d[\d.]*\b)*)""",
+    re.VERBOSE,
+)
+_NAMED_STAMP = re.compile(
+    r"\b(?:[A-Z][a-z]{2},? )?[A-Z][a-z]{2} +\d\d? \d\d:\d\d:\d\d(?: \d{4})?|\d\d/[A-Z][a-z]{2}/\d\S+"
+)
+
+
+def shape(line: str) -> str:
+    """`line` with its variable parts masked, so that lines from one print statement are equal."""
+    masked = _VARIABLE.sub("<*>", _NAMED_STAMP.sub("0", line) if ":" in line else line)
+    return re.sub(r"<\*>(?:[\s,:]+<\*>)+", "<*>", " ".join(masked.split()))
+
+
+def pairs(text: str) -> dict[str, str]:
+    """The `key=value` fields of a line."""
+    return {
+        key: value[1:-1].replace('\\"', '"') if value.startswith(('"', "'")) else value
+        for key, value in _PAIR.findall(text)
+    }
+
+
+class LogFormat(NamedTuple):
+    """What the lines of one log have in common."""
+
+    stamp: re.Pattern[str] | None
+    stamp_within: int = _HEAD_CHARS
+    style: str = "plain"  # or access, logfmt, syslog, or named: a component stands before each message
+
+    def parse(self, line: str) -> dict[str, str | None] | None:
+        """The fields of a line that starts an entry. Other lines, such as a stack trace's, give None."""
+        if self.style == "access" and (request := _ACCESS.match(line)):
+            return request.groupdict()
+        if self.style == "logfmt":
+            return _logfmt(line)
+        if not self.stamp:
+            return self._after_stamp(line) if _LEVEL.match(line) else None
+        stamp = self.stamp.search(line, 0, _HEAD_CHARS + 40)
+        if not stamp or stamp.start() > self.stamp_within:
+            return None
+        fields = self._after_stamp(line[stamp.end() :])
+        fields["time"] = stamp[0]
+        if before := line[: stamp.start()]:
+            early = _LEVEL.search(before)
+            fields["level"] = _LETTERS.get(before[0] if before[1:3] in ("", ", ") else "") or fields["level"]
+            if early:
+                fields["level"] = early[early.lastindex or 0]
+        return fields
+
+    def _after_stamp(self, rest: str) -> dict[str, str | None]:
+        fields: dict[str, str | None] = {"level": None}
+        if self.style == "syslog" and (origin := _SYSLOG.match(rest)):
+            fields |= origin.groupdict()
+            rest = rest[origin.end() :]
+        level = _LEVEL.search(rest, 0, _HEAD_CHARS)
+        if level and _HEADER.fullmatch(rest, 0, level.start()):
+            word = level[level.lastindex or 0]
+            fields["level"] = _LETTERS.get(word, word)
+            if name := re.search(r"(?<!\S)[A-Za-z_][\w.$-]*(?=[\s|:-]*$)", rest[: level.start()]):
+                fields.setdefault("component", name[0])
+            if self.style != "syslog":
+                rest = rest[level.end() :]
+        rest = rest.lstrip(" \t]|:,").removeprefix("- ")
+        if self.style == "named" and (named := _COMPONENT.match(rest)):
+            fields |= {key: value for key, value in named.groupdict().items() if value}
+            rest = rest[named.end() :]
+        fields["message"] = rest.strip()
+        return fields
+
+
+def _logfmt(line: str) -> dict[str, str | None] | None:
+    fields: dict[str, str | None] = {**pairs(line)}
+    if not fields:
+        return None
+    for name, others in ALIASES.items():
+        fields[name] = next((fields[key] for key in (name, *others) if key in fields), None)
+    fields["message"] = fields["message"] or line
+    return fields
+
+
+def detect(lines: Sequence[str]) -> LogFormat | None:
+    """The format of the log that `lines` are a sample of, or None if they are no log."""
+    # Indented lines continue an entry, and may well outnumber the entries.
+    heads = [line[:1000] for line in lines if line[:1].strip()]
+
+    def most(count: int, share: float = 0.5) -> bool:
+        return count > share * len(heads)
+
+    if most(sum(bool(_ACCESS.match(line)) for line in heads)):
+        return LogFormat(FORMS[3], style="access")
+    if most(sum(bool(_PAIR.match(line)) and len(pairs(line)) > 1 for line in heads)):
+        return LogFormat(None, style="logfmt")
+    starts: dict[re.Pattern[str], list[int]] = {stamp: [] for stamp in _STAMPS}
+    for line in heads:
+        for stamp in _STAMPS:
+            found = stamp.search(line, 0, _HEAD_CHARS)
+            # A bare date counts only at the very start: elsewhere it is most likely part of a sentence.
+            if found and (":" in found[0] or found.start() < 2):
+                starts[stamp].append(found.start())
+                break
+    stamp = max(starts, key=lambda each: len(starts[each]))
+    if most(len(starts[stamp]), 0.3):
+        usual, count = Counter(starts[stamp]).most_common(1)[0]
+        plain = LogFormat(stamp, usual + 12 if count > 0.9 * len(starts[stamp]) else _HEAD_CHARS)
+    elif most(sum(bool(_LEVEL.match(line)) for line in heads)):
+        plain = LogFormat(None)
+    else:
+        return None
+    return plain._replace(style=_style(plain, heads))
+
+
+def _style(plain: LogFormat, lines: Sequence[str]) -> str:
+    entries = sum(plain.parse(line) is not None for line in lines)
+
+    def share(style: str, *keys: str) -> float:
+        parsed = filter(None, map(plain._replace(style=style).parse, lines))
+        return sum(any(map(fields.get, keys)) for fields in parsed) / max(entries, 1)
+
+    if share("syslog", "host") > 0.7 and share("plain", "level") < 0.7:
+        return "syslog"
+    return "named" if share("named", "component", "thread") > 0.8 > share("plain", "component") else "plain"

@@ -1,0 +1,197 @@
+"""Numbers and money as people write them."""
+
+import re
+from collections.abc import Iterable, Iterator
+from decimal import Context, Decimal
+from functools import reduce
+from typing import Literal, NamedTuple
+
+from rlm_tools.dates import find_dates
+
+Mark = Literal[".", ","]
+
+_WIDE = Context(prec=100, traps=[])
+_SCALES = {"k": 3, "thousand": 3, "m": 6, "mm": 6, "mn": 6, "million": 6, "b": 9, "bn": 9, "billion": 9}
+_SCALES |= {"t": 12, "tn": 12, "trillion": 12}
+_CURRENCY = (
+    r"(?:US|AU|CA|NZ|HK|[ACRS])?\$|[€£¥₹₩₽₺₪]"
+    r"|(?<![A-Za-z])(?:USD|EUR|GBP|JPY|CHF|CAD|AUD|NZD|CNY|INR|SEK|NOK|DKK|PLN|BRL|MXN|ZAR)(?![A-Za-z])"
+)
+_SYMBOLS = {"USD": "$", "US$": "$", "dollar": "$", "EUR": "€", "euro": "€", "GBP": "£"}
+_UNIT = (
+    r"[nuµμm]?s|secs?|mins?|hrs?|[hdx]|[kKMGT]i?B|[kmg]b|[KMG]i|[kMG]bps|[kmc]?m|mi|ft|[km]?g|lbs?|oz|m?[lL]"
+    r"|[kMG]?(?:Wh?|Hz)|°[CF]?|px|pt|B"
+)
+_NUMBER = re.compile(
+    rf"""(?:(?<!\w)(?P<open>\())?(?:(?<![\w%)])(?P<sign>[-−–+]))?
+    (?:(?P<before>{_CURRENCY})\s{{0,3}}(?P<inner>[-−(])?|(?<![\w.]))
+    (?P<digits>(?>
+        \d{{1,3}}(?:[ \u00a0\u202f\u2009'’]\d{{3}}(?!\d))+(?:[.,]\d+)? | \d+(?:[.,]\d+)* | \.\d+
+    ))
+    (?P<exponent>[eE][-+]?\d{{1,2}}(?!\d))?
+    (?P<close>\))?
+    (?:(?P<scale>\s?(?i:thousand|million|billion|trillion|bn|mn|tn)|MM|[kKMBT]|(?(before)[mb]|(?!)))(?![\w]))?
+    (?:\s?(?P<percent>%|percent\b|per\ cent\b)
+      |(?(before)(?!)|\s?(?P<after>{_CURRENCY}|dollars?\b|euros?\b)(?!\s?\d))
+      |\ ?(?P<unit>{_UNIT})(?![\w'’]))?
+    (?(close)|(?P<last>\))?)(?!\w)""",
+    re.VERBOSE,
+)
+_GROUPED = {
+    ".": re.compile(r"(?:\d*|[1-9]\d{0,2}(?:,\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3})(?:\.\d+)?"),
+    ",": re.compile(r"(?:\d+|[1-9]\d{0,2}(?:\.\d{3})+)(?:,\d+)?"),
+}
+_SPACING = re.compile(r"[\s'’]")
+_PLAIN = re.compile(r"-?\d{1,30}(\.\d+)?")
+# Figures that name something: addresses, clock times, versions, phone numbers, paths, codes joined by hyphens.
+_NAMES = re.compile(
+    r"""(?<![\w.-])(?:
+        \w+://\S+ | [\w.+-]+@[\w.-]+ | \d{1,3}(?:\.\d{1,3}){2}\.(?:\d\d?|[01]\d\d|2[0-5]\d)(?:[:/]\d+)?(?![\d,]|\.\d)
+        | \d\d?(?::\d\d)+(?:[.,]\d+)? | \(\d{3}\)\ ?\d{3}-\d{4} | \d+(?:-\d+){2,}
+        | (?!(?:USD|EUR|GBP)-)\d*[^\W\d]\w*(?:[-./]+\w+)+ | \w+-\d+[^\W\d]\w*(?:-\w+)+ | /[\w./-]+
+    )""",
+    re.VERBOSE,
+)
+
+
+class Exact(float):
+    """A float that adds as the decimal that it prints as, so that `0.1 + 0.2` is `0.3`."""
+
+    __slots__ = ()
+
+    def __add__(self, other: float) -> float:
+        if not isinstance(other, int | float):
+            return NotImplemented
+        return Exact(_WIDE.add(_decimal(self), _decimal(other)))
+
+    __radd__ = __add__
+
+    def __sub__(self, other: float) -> float:
+        return self + -other
+
+    def __rsub__(self, other: float) -> float:
+        return Exact(-self) + other
+
+
+def _decimal(number: float) -> Decimal:
+    return Decimal(number) if isinstance(number, int) else Decimal(repr(number))
+
+
+def _simplest(number: Decimal) -> float:
+    return int(number) if number.is_finite() and number == number.to_integral_value() else Exact(number)
+
+
+def exact_sum(numbers: Iterable[float]) -> float:
+    listed = list(numbers)
+    fractions = reduce(_WIDE.add, (_decimal(n) for n in listed if not isinstance(n, int)), Decimal())
+    return _simplest(_WIDE.add(fractions, sum(n for n in listed if isinstance(n, int))))
+
+
+def scaled(number: float, times: int, over: int) -> float:
+    return _simplest(_WIDE.divide(_WIDE.multiply(_decimal(number), times), over))
+
+
+class FoundNumber(NamedTuple):
+    """`value` is an int where it is whole; 12% is 12. `doubt` says what had to be assumed."""
+
+    value: float
+    start: int
+    end: int
+    currency: str | None = None
+    unit: str | None = None
+    doubt: str | None = None
+
+
+def decimal_mark(texts: Iterable[str]) -> Mark | None:
+    """The decimal mark that most of the figures which allow only one have, or None if none tells."""
+    lead = 0
+    for text in texts:
+        for figure in re.findall(r"(?<![\w.,])\d+(?:[.,]\d+)+", text):
+            if not _NAMES.fullmatch(figure):
+                lead += bool(_GROUPED["."].fullmatch(figure)) - bool(_GROUPED[","].fullmatch(figure))
+    return None if not lead else "." if lead > 0 else ","
+
+
+def find_numbers(text: str, mark: Mark | None = None) -> list[FoundNumber]:
+    """Every quantity in `text`. Digits in dates, times, addresses, versions and identifiers are none."""
+    masked = list(text)
+    names = [match.span() for match in _NAMES.finditer(text)]
+    for start, end in [*names, *((found.start, found.end) for found in find_dates(text))]:
+        masked[start:end] = "_" * (end - start)
+    visible = "".join(masked)
+    mark = mark or decimal_mark([visible])
+    return [found for match in _NUMBER.finditer(visible) for found in _in_prose(match, mark)]
+
+
+def _in_prose(match: re.Match[str], mark: Mark | None) -> Iterator[FoundNumber]:
+    """Settle what running text leaves open: brackets that are only an aside, and figures side by side."""
+    digits, text = match["digits"], match.string
+    before, after = text[max(0, match.start() - 2) : match.start()], text[match.end() : match.end() + 2]
+    is_money = bool(match["before"] or match["after"])
+    spaced = " " in digits and not is_money
+    in_series = spaced and bool(re.fullmatch(r'[\d"] ', before) or re.fullmatch(r" \d", after))
+    found = None if in_series else _read(match, mark)
+    if not found:
+        for part in re.finditer(r"[^, ]+", digits):
+            if _PLAIN.fullmatch(part[0]):
+                start = match.start("digits") + part.start()
+                value = _simplest(Decimal(part[0]))
+                yield FoundNumber(
+                    -value if match["sign"] == "-" and not part.start() else value,
+                    start,
+                    start + len(part[0]),
+                )
+        return
+    if spaced and re.fullmatch(r"\d+ [1-9]\d\d", digits):
+        found = found._replace(doubt=f"{digits!r} was read as one number, but may be two")
+    if _is_bracketed(match) and not match["sign"] and match["inner"] != "(" and not match["scale"]:
+        if (
+            re.fullmatch(r"(19|20)\d\d", digits)
+            or match["unit"]
+            or match["last"]
+            or re.fullmatch(r" [^\W\d]", after)
+        ):
+            found = found._replace(value=abs(found.value))
+        elif re.fullmatch(r"[a-z] ", before):
+            found = found._replace(doubt=f"{match[0]!r} was read as negative, but may be an aside")
+    yield found
+
+
+def _is_bracketed(match: re.Match[str]) -> bool:
+    return bool((match["open"] or match["inner"] == "(") and (match["close"] or match["last"]))
+
+
+def read_number(text: str, mark: Mark | None = None) -> FoundNumber | None:
+    """The number that is the whole of a cell."""
+    if (plain := _PLAIN.fullmatch(text)) and not (plain[1] and mark == ","):
+        return FoundNumber(Exact(text) if plain[1] else int(text), 0, len(text))
+    text = text.lstrip("'").rstrip("*†‡")
+    if text.endswith("-"):  # ledgers put the minus last
+        text = "-" + text[:-1]
+    match = _NUMBER.fullmatch(re.sub(r"(?<=[-−(]) +| +(?=\))", "", text))
+    return _read(match, mark) if match else None
+
+
+def _read(match: re.Match[str], mark: Mark | None) -> FoundNumber | None:
+    digits = _SPACING.sub("", match["digits"])
+    fitting = [each for each, form in _GROUPED.items() if form.fullmatch(digits)]
+    if not fitting or len(digits) > 60:
+        return None
+    chosen = mark if mark in fitting else fitting[0]
+    value = Decimal(
+        digits.replace("," if chosen == "." else ".", "").replace(",", ".") + (match["exponent"] or "")
+    )
+    currency = match["before"] or match["after"]
+    currency = currency and _SYMBOLS.get(currency.removesuffix("s"), currency)
+    scale, unit = (match["scale"] or "").strip(), "%" if match["percent"] else match["unit"]
+    if scale == "B" and not currency and digits.isdigit():
+        scale, unit = "", "B"
+    value = value.scaleb(_SCALES.get(scale.lower(), 0), _WIDE)
+    if {match["sign"], match["inner"]} & {"-", "−", "–"} or (_is_bracketed(match) and not match["sign"]):
+        value = value.copy_negate()
+    number, doubt = _simplest(value), None
+    if mark is None and len(fitting) == 2 and "." in digits and currency and not scale:
+        doubt = f"{match[0]!r} was read as {number}, but its point may mark thousands"
+    start = match.start() + bool(match["open"] and not _is_bracketed(match))
+    end = match.end() - bool(match[0].endswith(")") and not _is_bracketed(match))
+    return FoundNumber(number, start, end, currency, unit, doubt)

@@ -1,0 +1,1 @@
+"""Whatever is tabular in the files, as tables with typed columns."""

@@ -1,0 +1,104 @@
+"""CSV and its kin, whatever the separator and whatever stands above the header."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+
+from rlm_tools.corpus import Corpus
+from rlm_tools.numbers import decimal_mark
+from rlm_tools.tables.columns import Habits
+from rlm_tools.tables.grid import Cells, column_names, data_rows, is_header
+from rlm_tools.tables.store import SAMPLE_ROWS, SMALL_BYTES, Heading, Parsed, Reading, Record, Store
+
+_HEAD_LINES = 100
+# On a tie the earlier wins: commas also stand inside figures and names.
+_SEPARATORS = "\t;|,"
+
+
+def _rows(lines: Iterable[str], first: int, separator: str) -> Iterator[Cells]:
+    reader = csv.reader((line + "\n" for line in lines), delimiter=separator, skipinitialspace=True)
+    line = first
+    try:
+        for cells in reader:
+            yield line, cells
+            line = first + reader.line_num
+    except csv.Error as error:
+        raise ValueError(f"line {line} cannot be read as a row: {error}") from None
+
+
+def _filled(cells: Sequence[str]) -> int:
+    return sum(bool(cell.strip()) for cell in cells)
+
+
+def _layout(head: Sequence[str]) -> tuple[str, int]:
+    """The separator that gives the most rows of one width, and that width."""
+    best = (0.0, ",", 1)
+    for separator in _SEPARATORS:
+        rows = [cells for _, cells in _rows(head, 0, separator) if _filled(cells)]
+        widths = Counter(len(cells) for cells in rows if len(cells) > 1)
+        if widths and (share := widths.total() / len(rows)) > 0.3:
+            width, count = max(widths.items(), key=lambda item: item[::-1])
+            if (score := share + count / len(rows)) > best[0] + 0.1:
+                best = (score, separator, width)
+    return best[1:]
+
+
+def _header_at(rows: Sequence[Cells], width: int) -> int:
+    """Titles and lines such as "Printed:,today" fill fewer cells than the header does."""
+    most = min(width, max(_filled(cells) for _, cells in rows))
+    for at, (_, cells) in enumerate(rows):
+        filled = _filled(cells) + (not cells[0].strip())  # the corner above row labels may be empty
+        is_remark = (cells[0].startswith("#") and len(cells) != width) or cells[0].rstrip().endswith(":")
+        if len(cells) >= width - (width > 3) and filled >= max(min(2, most), 0.7 * most) and not is_remark:
+            return at
+    return 0
+
+
+def delimited_tables(corpus: Corpus, index: int) -> Iterator[Store]:
+    csv.field_size_limit(2**31 - 1)
+    source, (first, last) = corpus.sources[index], corpus.span(index)
+    first += bool(re.match(rb'"?sep=.', source.data))  # Excel's hint
+    head = corpus.lines(first, first + _HEAD_LINES)
+    separator, width = _layout(head)
+    rows = [row for row in _rows(head, first, separator) if _filled(row[1])]
+    if not rows:
+        return
+    at = _header_at(rows, width)
+    header_line, header = rows[at]
+    below = [cells for _, cells in rows[at + 1 : at + 20]]
+    has_header = is_header(header, below)
+    while (
+        header[1:] and not header[-1].strip() and not any(_filled(row[len(header) - 1 :]) for _, row in rows)
+    ):
+        header = header[:-1]
+    names = column_names(header if has_header else [""] * len(header))
+
+    def read(reading: Reading) -> Iterator[Record]:
+        lines = (line for _, line in corpus.numbered(header_line, last))
+        rows = _watch_quotes(_rows(lines, header_line, separator), len(names), reading)
+        return data_rows(islice(rows, has_header, None), names, reading)
+
+    def glance(reading: Reading) -> Iterator[Record]:
+        spread = (next(_rows([line], n, separator)) for n, line in corpus.sample(SAMPLE_ROWS, index))
+        whole = (row for row in spread if row[0] > header_line and len(row[1]) == width)
+        return data_rows([*rows[at + has_header : at + 20], *whole], names, reading)
+
+    title = " ".join(" ".join(cell for _, cells in rows[:at] for cell in cells).split())
+    heading = Heading("", title, source.name, header_line, len(source.data))
+    habits = Habits(decimal_mark(cell for cells in below for cell in cells), separator == ";")
+    yield Parsed(heading, names, read, glance if heading.size > SMALL_BYTES else None, habits)
+
+
+def _watch_quotes(rows: Iterable[Cells], width: int, reading: Reading) -> Iterator[Cells]:
+    """A quote that is never closed swallows the rows after it into one cell."""
+    for line, cells in rows:
+        if cells and "\n" in cells[-1] and (len(cells) < width or cells[-1].endswith("\n")):
+            reading.notes.append(f"a quote on line {line} is not closed, so later rows ran into that cell")
+        yield line, cells
+
+
+def cells_of(line: str) -> list[str]:
+    """One line of a delimited file, split."""
+    return next(_rows([line], 0, _layout([line])[0]))[1]

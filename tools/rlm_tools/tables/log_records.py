@@ -1,0 +1,69 @@
+"""A log as a table: a row an entry, with the lines that continue it."""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+from rlm_tools.corpus import Corpus
+from rlm_tools.logs import LogFormat, detect, pairs, shape
+from rlm_tools.tables.columns import Habits
+from rlm_tools.tables.store import SAMPLE_ROWS, SMALL_BYTES, Heading, Parsed, Reading, Record, Store
+
+FIELDS = ("time", "level", "message", "template", "line")
+_LINES_TO_DETECT = 60
+
+
+def _entries(form: LogFormat, lines: Iterable[tuple[int, str]], reading: Reading) -> Iterator[Record]:
+    wanted = reading.wanted
+    with_template = wanted is None or "template" in wanted
+    with_pairs = form.style != "logfmt" and not (wanted and set(wanted) <= set(FIELDS))
+    start, entry, more = 0, {}, []
+    before = continuing = 0
+
+    def finished(fields: dict[str, str | None]) -> dict[str, str | None]:
+        message = fields["message"] or ""
+        if with_template:
+            fields["template"] = shape(message)
+        if with_pairs and "=" in (tail := fields.get("extra") or message):
+            for key, value in pairs(tail).items():
+                fields[f"{key} 2" if key in FIELDS and fields.get(key) else key] = value
+        if more:
+            fields |= {key: "\n".join([fields[key] or "", *more]) for key in ("message", "line")}
+            more.clear()
+        return fields
+
+    for n, line in lines:
+        if fields := form.parse(line):
+            if entry:
+                yield start, finished(entry)
+            fields["line"] = line
+            start, entry = n, fields
+        elif line.strip() and entry:
+            more.append(line)
+            continuing += 1
+        elif line.strip():
+            before += 1
+    if entry:
+        yield start, finished(entry)
+    if before:
+        reading.notes.append(f"{before} lines before the first entry are not counted as rows")
+    if continuing:
+        reading.notes.append(f"{continuing} lines start no entry, and belong to the message above them")
+
+
+def log_tables(corpus: Corpus, index: int) -> Iterator[Store]:
+    source, (first, last) = corpus.sources[index], corpus.span(index)
+    form = detect([line for _, line in corpus.sample(_LINES_TO_DETECT, index)])
+    if not form:
+        return
+
+    def read(reading: Reading) -> Iterator[Record]:
+        return _entries(form, corpus.numbered(first, last), reading)
+
+    def glance(reading: Reading) -> Iterator[Record]:
+        # Short runs, since evenly spread single lines can fall in step with a pattern in the log.
+        starts = range(first, last + 1, (last - first) * 5 // SAMPLE_ROWS + 1)
+        for start in starts:
+            yield from islice(_entries(form, corpus.numbered(start, min(last, start + 9)), reading), 5)
+
+    heading = Heading("", "", source.name, first, len(source.data), is_log=True)
+    yield Parsed(heading, FIELDS, read, glance if heading.size > SMALL_BYTES else None, Habits(is_log=True))

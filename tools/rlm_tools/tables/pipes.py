@@ -1,0 +1,102 @@
+"""Pipe tables, which is also what the tables of HTML, PDF, DOCX and sheets have become."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain, islice
+
+from rlm_tools.corpus import Corpus
+from rlm_tools.found import clip
+from rlm_tools.tables.columns import Habits
+from rlm_tools.tables.grid import Cells, column_names, data_rows, is_header
+from rlm_tools.tables.store import SAMPLE_ROWS, SMALL_BYTES, Heading, Parsed, Reading, Record, Store
+
+# The rule under a header and the rows after it. Database shells draw the rule with "+".
+_BODY = re.compile(
+    rb"\n(?=[^\n]*[|+])[ |+]*:?-+:? *(?:[|+] *:?-+:? *)*[|+]? *(?=\n|\Z)(?:\n[^\n|]*+\|[^\n]*+)*+"
+)
+# How many lines of running heads and feet may stand between two pages of one table.
+_PAGE_FURNITURE_LINES = 12
+
+
+@dataclass
+class _Block:
+    """`parts` are the runs of lines that hold rows: one, or one a page."""
+
+    header_line: int
+    header: list[str]
+    parts: list[range]
+    size: int
+
+
+def split_row(line: str) -> list[str]:
+    cells = re.split(r"(?<!\\)\|", line.strip().removeprefix("|"))
+    if not cells[-1]:
+        cells.pop()
+    cells = [cell.strip().replace("\\|", "|") for cell in cells]
+    if "*" in line or "`" in line:
+        return [re.sub(r"^(\*\*|`)([^*`]+)\1$", r"\2", cell) for cell in cells]
+    return cells
+
+
+def _blocks(corpus: Corpus, index: int) -> Iterator[_Block]:
+    for body in _BODY.finditer(corpus.sources[index].data):
+        header_line = corpus.line_of_byte(index, body.start())
+        rows = range(header_line + 2, corpus.line_of_byte(index, body.end() - 1) + 1)
+        if "|" in (header := corpus.line(header_line)):
+            yield _Block(header_line, split_row(header), [rows], body.end() - body.start())
+
+
+def _continues(corpus: Corpus, table: _Block, block: _Block) -> range | None:
+    """The rows that `block` adds to `table`, if it is the same table on the next page."""
+    end, rows = table.parts[-1].stop - 1, block.parts[0]
+    page = corpus.place(end).page
+    if page is None or corpus.place(block.header_line).page != page + 1:
+        return None
+    if len(block.header) != len(table.header) or block.header_line - end > _PAGE_FURNITURE_LINES:
+        return None
+    if block.header in (table.header, column_names([""] * len(table.header))):
+        return rows
+    earlier = [split_row(corpus.line(n)) for n in table.parts[-1][-5:]]
+    return None if is_header(block.header, earlier) else range(block.header_line, rows.stop)
+
+
+def _title(corpus: Corpus, header_line: int, floor: int) -> str:
+    """The nearest heading, with the line just above the table."""
+    lines = [line for line in corpus.lines(max(floor, header_line - 12), header_line - 1) if line.strip()]
+    parts = [line for line in lines[:-1] if line.startswith("#")][-1:] + lines[-1:]
+    return ": ".join(clip(part.strip("#*+- "), width=160) for part in parts)
+
+
+def pipe_tables(corpus: Corpus, index: int) -> Iterator[Store]:
+    tables: list[_Block] = []
+    for block in _blocks(corpus, index):
+        if tables and (rows := _continues(corpus, tables[-1], block)):
+            tables[-1].parts.append(rows)
+            tables[-1].size += block.size
+        else:
+            tables.append(block)
+    floor = corpus.span(index)[0]
+    for table in tables:
+        if any(table.parts):
+            yield _store(corpus, table, _title(corpus, table.header_line, floor))
+        floor = table.parts[-1].stop
+
+
+def _store(corpus: Corpus, table: _Block, title: str) -> Store:
+    names = column_names(table.header)
+
+    def rows(step: int) -> Iterator[Cells]:
+        for n in islice(chain.from_iterable(table.parts), 0, None, step):
+            if (line := corpus.line(n)).strip("|:- ") or "---" not in line:
+                yield n, split_row(line)
+
+    def read(reading: Reading) -> Iterator[Record]:
+        return data_rows(rows(1), names, reading)
+
+    def glance(reading: Reading) -> Iterator[Record]:
+        return data_rows(rows(sum(map(len, table.parts)) // SAMPLE_ROWS + 1), names, reading)
+
+    place = corpus.place(table.header_line)
+    heading = Heading(place.sheet or "", title, place.source, table.header_line, table.size)
+    return Parsed(heading, names, read, glance if table.size > SMALL_BYTES else None, Habits())

@@ -1,0 +1,48 @@
+"""One row of a table."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from rlm_tools.tables.store import Store
+from rlm_tools.touch import warn
+
+
+class Row(Mapping[str, Any]):
+    """Typed values by column: `row["price"]`, `row.price` or `row[0]`. `row.line_num` is its corpus line."""
+
+    __slots__ = ("_index", "_store", "_used")
+
+    def __init__(self, store: Store, index: int, used: dict[str | int, Any]) -> None:
+        # `used` is shared by the rows of one loop, so that a column is looked up and remarked on once.
+        self._store, self._index, self._used = store, index, used
+
+    @property
+    def line_num(self) -> int:
+        return self._store.lines()[self._index]
+
+    def __getitem__(self, name: str | int) -> Any:
+        if name not in self._used:
+            known = self._store.names()[name] if isinstance(name, int) else self._store.find(name)
+            column = self._store.column(known)
+            for note in column.notes:
+                warn(f'"{known}": {note}')
+            self._used[name] = column.values
+        return self._used[name][self._index]
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        try:
+            return self[name]
+        except KeyError as error:
+            raise AttributeError(*error.args) from None
+
+    def __iter__(self) -> Iterator[str]:
+        self._store.load(self._store.names())
+        return iter(self._store.names())
+
+    def __len__(self) -> int:
+        return len(self._store.names())
+
+    def __repr__(self) -> str:
+        return repr(dict(self))

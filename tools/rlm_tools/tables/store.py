@@ -1,0 +1,262 @@
+"""Where a table's columns are kept. A column is read when it is first needed."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+from functools import cached_property
+from itertools import chain
+
+from rlm_tools.dates import comparable
+from rlm_tools.tables.columns import Column, Habits, read_column
+
+# Up to this size a table is read whole at once. A larger one is described from a sample.
+SMALL_BYTES = 1_500_000
+SAMPLE_ROWS = 500
+MAX_COLUMNS = 2000
+
+Record = tuple[int, Mapping[str, str | None]]
+
+
+@dataclass
+class Reading:
+    """One pass over a table. `wanted` is None for all columns; the reader adds what it set aside."""
+
+    wanted: Collection[str] | None = None
+    notes: list[str] = field(default_factory=list)
+    totals: list[Record] = field(default_factory=list)
+
+
+Reader = Callable[[Reading], Iterable[Record]]
+
+
+@dataclass
+class Heading:
+    """What is known of a table before any row is read. `size` is in bytes."""
+
+    name: str
+    title: str = ""
+    source: str = ""
+    line_num: int = 0
+    size: int = 0
+    is_log: bool = False
+
+
+def loose(name: str) -> str:
+    return re.sub(r"[\W_]+", "", name.casefold())
+
+
+class Store(ABC):
+    heading: Heading
+    is_sampled = False
+    declared: tuple[str, ...] = ()  # the columns known without reading a row
+
+    @abstractmethod
+    def names(self) -> list[str]: ...
+
+    @abstractmethod
+    def lines(self) -> Sequence[int]:
+        """The corpus line of each row."""
+
+    @abstractmethod
+    def column(self, name: str) -> Column: ...
+
+    def sample(self, name: str) -> Column:
+        return self.column(name)
+
+    def load(self, names: Collection[str]) -> None:  # noqa: B027
+        """A hint that these columns are about to be used, so that one pass can read them all."""
+
+    def notes(self) -> list[str]:
+        """What was set aside in reading the rows."""
+        return []
+
+    def totals(self) -> "Store | None":
+        return None
+
+    def lines_behind(self, rows: Sequence[int]) -> Sequence[int]:
+        lines = self.lines()
+        return lines if rows == range(len(lines)) else [lines[row] for row in rows]
+
+    def find(self, name: str) -> str:
+        """The column that `name` means, whatever its case and punctuation."""
+        if name in self.names():
+            return name
+        for spelling in (loose(str(name)), loose(str(name).rpartition(".")[2])):
+            if len(alike := [known for known in self.names() if loose(known) == spelling]) == 1:
+                return alike[0]
+        if self.is_sampled:
+            self.lines()  # a full pass may meet a column that the sample lacks
+            if name in self.names():
+                return name
+        close = get_close_matches(str(name), self.names(), 1)
+        hint = f"Did you mean {close[0]!r}? " if close else ""
+        raise KeyError(f"No column {name!r}. {hint}The columns are: {', '.join(self.names()[:60])}")
+
+
+class Parsed(Store):
+    """Rows that `read` takes from a source. `glance` gives some of them cheaply, if the source is large."""
+
+    def __init__(
+        self, heading: Heading, names: Iterable[str], read: Reader, glance: Reader | None, habits: Habits
+    ) -> None:
+        self.heading, self.is_sampled = heading, glance is not None
+        self._names, self._read, self._glance, self._habits = dict.fromkeys(names), read, glance, habits
+        self.declared = tuple(self._names)
+        self._cells: dict[str, list[str]] = {}
+        self._columns: dict[str, Column] = {}
+        self._samples: dict[str, Column] = {}
+        self._lines: list[int] = []
+        self._reading: Reading | None = None
+
+    @cached_property
+    def _sampled_cells(self) -> dict[str, list[str]]:
+        if not self._glance:
+            self.load(())
+            return self._cells
+        return self._collect(self._glance(Reading()), None)[1]
+
+    def _collect(
+        self, records: Iterable[Record], wanted: Collection[str] | None
+    ) -> tuple[list[int], dict[str, list[str]]]:
+        lines: list[int] = []
+        cells: dict[str, list[str]] = {name: [] for name in (self._names if wanted is None else wanted)}
+        shared: dict[str, str] = {}  # equal cells share one string
+        for line, record in records:
+            if len(self._names) < MAX_COLUMNS and not record.keys() <= self._names.keys():
+                for name in [name for name in record if name not in self._names]:
+                    self._names[name] = None
+                    if wanted is None:
+                        cells[name] = [""] * len(lines)
+            for name, column in cells.items():
+                cell = (record.get(name) or "").strip()
+                column.append(shared.setdefault(cell, cell))
+            lines.append(line)
+            if len(shared) > 100_000:
+                shared.clear()
+        return lines, cells
+
+    def load(self, names: Collection[str]) -> None:
+        missing = [name for name in names if name not in self._cells]
+        if missing or not self._reading:
+            reading = Reading(missing if self._glance else None)
+            self._lines, cells = self._collect(self._read(reading), reading.wanted)
+            if len(self._names) >= MAX_COLUMNS:
+                reading.notes.append(f"fields beyond the first {MAX_COLUMNS} were left out")
+            self._cells |= cells
+            self._reading = reading
+
+    def names(self) -> list[str]:
+        return list(self._sampled_cells | self._names)
+
+    def lines(self) -> Sequence[int]:
+        self.load(())
+        return self._lines
+
+    def column(self, name: str) -> Column:
+        if name not in self._columns:
+            self.load([name])
+            self._columns[name] = read_column(name, self._cells[name], self._habits)
+        return self._columns[name]
+
+    def sample(self, name: str) -> Column:
+        if name not in self._sampled_cells or not self._glance:
+            return self.column(name)
+        if name not in self._samples:
+            self._samples[name] = read_column(name, self._sampled_cells[name], self._habits)
+        return self._samples[name]
+
+    def notes(self) -> list[str]:
+        return self._reading.notes if self._reading else []
+
+    def totals(self) -> Store | None:
+        self.load(())
+        records = self._reading.totals if self._reading else []
+        return Parsed(self.heading, self._names, lambda _: records, None, self._habits) if records else None
+
+
+class Joined(Store):
+    """The rows of several tables, one after another, with a column `file` that tells them apart."""
+
+    def __init__(self, name: str, parts: Sequence[Store]) -> None:
+        headings = [part.heading for part in parts]
+        size, is_log = sum(each.size for each in headings), all(each.is_log for each in headings)
+        title = f"{len(parts)} {'logs' if is_log else 'tables'} read as one"
+        self.heading = Heading(name, title, headings[0].source, headings[0].line_num, size, is_log)
+        self._parts = parts
+        self._glanced = parts[:: len(parts) // 20 + 1]
+        self.is_sampled = len(self._glanced) < len(parts) or any(part.is_sampled for part in parts)
+        self._columns: dict[str, Column] = {}
+        self._lines: list[int] | None = None
+
+    def names(self) -> list[str]:
+        parts = self._glanced if self._lines is None else self._parts
+        return list(dict.fromkeys([*chain.from_iterable(part.names() for part in parts), "file"]))
+
+    def lines(self) -> Sequence[int]:
+        if self._lines is None:
+            self._lines = [line for part in self._parts for line in part.lines()]
+        return self._lines
+
+    def load(self, names: Collection[str]) -> None:
+        for part in self._parts:
+            part.load([name for name in part.names() if name in names])
+
+    def column(self, name: str) -> Column:
+        if name not in self._columns:
+            self.load([name])
+            self._columns[name] = _join(name, list(self._pieces(name, whole=True)))
+        return self._columns[name]
+
+    def sample(self, name: str) -> Column:
+        return _join(name, list(self._pieces(name, whole=False)))
+
+    def _pieces(self, name: str, whole: bool) -> Iterator[Column]:
+        for part in self._parts if whole else self._glanced:
+            if name in part.names():
+                yield part.column(name) if whole else part.sample(name)
+            else:
+                count = len(part.lines() if whole else part.sample(part.names()[0]).cells)
+                cell = part.heading.source if name == "file" else ""
+                yield Column("text", [cell or None] * count, [cell] * count)
+
+    def notes(self) -> list[str]:
+        return [f"{part.heading.source}: {note}" for part in self._parts for note in part.notes()]
+
+
+def _join(name: str, pieces: Sequence[Column]) -> Column:
+    cells = [cell for piece in pieces for cell in piece.cells]
+    types = {piece.type for piece in pieces if any(value is not None for value in piece.values)}
+    if len(types) != 1:
+        return read_column(name, cells, Habits())
+    values = [value for piece in pieces for value in piece.values]
+    if types == {"date"}:
+        moments = iter(comparable([value for value in values if value])[0])
+        values = [value and next(moments) for value in values]
+    notes = dict.fromkeys(note for piece in pieces for note in piece.notes)
+    return Column(types.pop(), values, cells, tuple(notes))
+
+
+class Computed(Store):
+    """Rows that a tool worked out, each with the corpus lines that it rests on."""
+
+    def __init__(
+        self, heading: Heading, columns: Mapping[str, Sequence[object]], behind: Sequence[Sequence[int]]
+    ) -> None:
+        self.heading, self._behind = heading, behind
+        self._columns = {name: Column.of(values) for name, values in columns.items()}
+        self._lines = [lines[0] if lines else heading.line_num for lines in behind]
+
+    def names(self) -> list[str]:
+        return list(self._columns)
+
+    def lines(self) -> Sequence[int]:
+        return self._lines
+
+    def column(self, name: str) -> Column:
+        return self._columns[name]
+
+    def lines_behind(self, rows: Sequence[int]) -> Sequence[int]:
+        distinct = {id(self._behind[row]): self._behind[row] for row in rows}  # rows may share one list
+        return list(dict.fromkeys(chain.from_iterable(distinct.values())))
