@@ -127,6 +127,8 @@ def run_query(query: str, catalog: Catalog, record: Recorder) -> Store:
             cursor = db.execute(strict)
             rows = cursor.fetchall()
         except sqlite3.Error as error:
+            if str(error) == "interrupted":  # SQLite swallowed what the signal handler raised
+                raise TimeoutError("the query took too long") from None
             raise ValueError(_explain(error, catalog, list(stores.values()))) from None
         names = column_names([entry[0].replace("`", '"') for entry in cursor.description or ()])
         lines = _lines_read(db, strict, list(stores.values()))

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from rlm_tools.corpus import Corpus
+from rlm_tools.data_tools import DataTools
 from rlm_tools.text_tools import TextTools
 from rlm_tools.touch import Recorder
 
@@ -27,7 +28,7 @@ class Toolbox:
     """Each use of a tool is reported to `record`."""
 
     def __init__(self, corpus: Corpus, record: Recorder = lambda touch: None) -> None:
-        self._functions = TextTools(corpus, record).functions()
+        self._functions = TextTools(corpus, record).functions() | DataTools(corpus, record).functions()
 
     def functions(self) -> dict[str, Callable[..., Any]]:
         return dict(self._functions)

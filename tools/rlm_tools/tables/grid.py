@@ -49,10 +49,14 @@ def is_header(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
 
 
 def data_rows(rows: Iterable[Cells], names: Sequence[str], reading: Reading) -> Iterator[Record]:
-    """The rows that are data. Empty rows and repeats of the header go; the rest that is set aside is noted."""
+    """The rows that are data. Empty rows and repeats of the header go; the rest is noted.
+
+    A heading inside the table becomes the `section` of the rows below it.
+    """
     width, header = len(names), [name.casefold() for name in names]
     above: deque[list[str]] = deque(maxlen=_ROWS_IN_A_SUM)
     remarks, overfull = [], []
+    section = ""
     for line, cells in rows:
         label = next(filter(str.strip, cells), "").strip()
         if not label or (label.casefold() in header[:2] and column_names(cells[:width]) == list(names)):
@@ -60,10 +64,14 @@ def data_rows(rows: Iterable[Cells], names: Sequence[str], reading: Reading) -> 
         if len(cells) > width and any(map(str.strip, cells[width:])):
             overfull.append(line)
         record = dict(zip(names, cells, strict=False))
+        if section:
+            record.setdefault("section", section)
         if _MENTIONS_TOTAL.search(label) and _is_total(label, cells, above):
             reading.totals.append((line, record))
+            section = ""
         elif width > 1 and not any(cells[1:]) and _is_remark(label, cells, above):
             remarks.append(line)
+            section = "" if label.startswith(("#", "*")) else label.removesuffix(":")
         else:
             above.append(cells)
             yield line, record

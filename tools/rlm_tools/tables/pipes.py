@@ -12,9 +12,7 @@ from rlm_tools.tables.grid import Cells, column_names, data_rows, is_header
 from rlm_tools.tables.store import SAMPLE_ROWS, SMALL_BYTES, Heading, Parsed, Reading, Record, Store
 
 # The rule under a header and the rows after it. Database shells draw the rule with "+".
-_BODY = re.compile(
-    rb"\n(?=[^\n]*[|+])[ |+]*:?-+:? *(?:[|+] *:?-+:? *)*[|+]? *(?=\n|\Z)(?:\n[^\n|]*+\|[^\n]*+)*+"
-)
+_BODY = re.compile(rb"\n[ |+]*+:?-+:? *(?:[|+] *:?-+:? *)*[|+]? *(?=\n|\Z)(?:\n[^\n|]*+\|[^\n]*+)*+")
 # How many lines of running heads and feet may stand between two pages of one table.
 _PAGE_FURNITURE_LINES = 12
 
@@ -40,7 +38,8 @@ def split_row(line: str) -> list[str]:
 
 
 def _blocks(corpus: Corpus, index: int) -> Iterator[_Block]:
-    for body in _BODY.finditer(corpus.sources[index].data):
+    data = corpus.sources[index].data
+    for body in _BODY.finditer(data) if b"|" in data else ():
         header_line = corpus.line_of_byte(index, body.start())
         rows = range(header_line + 2, corpus.line_of_byte(index, body.end() - 1) + 1)
         if "|" in (header := corpus.line(header_line)):

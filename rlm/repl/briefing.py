@@ -1,0 +1,170 @@
+"""What a model is told of the files before its first cell. Neither its size nor its cost grows with them."""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+from rlm.prompts import render
+from rlm.repl.related import related_lines
+from rlm_tools.corpus import Corpus
+from rlm_tools.found import clip
+from rlm_tools.headings import find_headings
+from rlm_tools.tables.catalog import Catalog
+from rlm_tools.tables.columns import Column
+from rlm_tools.tables.table import Table
+from rlm_tools.touch import ToolWarning
+from rlm_tools.words import content_stems
+
+LISTED_FILES = 30
+DESCRIBED_FILES = 4
+DESCRIBED_TABLES = 2
+LISTED_ITEMS = 40
+OUTLINED_BYTES = 5_000_000
+
+
+@dataclass
+class Part:
+    """A heading over items. `weight` is its share of the room, and `total` the count before any cut."""
+
+    heading: str
+    items: Sequence[str]
+    weight: float = 1
+    total: int = 0
+    shown: int = 0
+
+    def text(self) -> str:
+        left = max(self.total, len(self.items)) - self.shown
+        return "\n".join([self.heading, *self.items[: self.shown], *[f"(+{left:,} more)"] * bool(left)])
+
+
+def briefing(corpus: Corpus, question: str, max_chars: int) -> str:
+    """Sizes, columns, log templates, headings and the lines that bear on `question`, within `max_chars`."""
+    with warnings.catch_warnings(action="ignore", category=ToolWarning):
+        return _fit(list(_Describer(corpus, question, max_chars).parts()), max_chars)
+
+
+def _fit(parts: list[Part], max_chars: int) -> str:
+    """Give the next item to whichever part has had least for its weight, until nothing more fits."""
+
+    def text() -> str:
+        return "\n\n".join(part.text() for part in parts if part.shown or part is parts[0])
+
+    growing = [part for part in parts if part.items]
+    while growing:
+        part = min(growing, key=lambda each: len(each.text()) * bool(each.shown) / each.weight)
+        part.shown += 1
+        if too_long := len(text()) > max_chars:
+            part.shown -= 1
+        if too_long or part.shown == len(part.items):
+            growing.remove(part)
+    return text()[:max_chars]
+
+
+class _Describer:
+    def __init__(self, corpus: Corpus, question: str, max_chars: int) -> None:
+        self._corpus, self._question = corpus, question
+        self._stems = set(content_stems(question))
+        self._width = min(max(max_chars // 12, 100), 240)
+
+    def parts(self) -> Iterator[Part]:
+        corpus, sources = self._corpus, self._corpus.sources
+        ranked = sorted(range(len(sources)), key=lambda at: -len(sources[at].data))
+        ranked.sort(key=lambda at: not any(stem in sources[at].name.lower() for stem in self._stems))
+        yield self._overview(ranked[:LISTED_FILES])
+        catalog = Catalog(corpus)
+        found = {
+            at: [Table(each, lambda touch: None) for each in catalog.of(at)]
+            for at in ranked[:DESCRIBED_FILES]
+        }
+        tables = [table for some in found.values() for table in some]
+        tables.sort(
+            key=lambda table: (-self._shared(f"{table.title} {' '.join(table.columns)}"), -table.size)
+        )
+        prose = [at for at, some in found.items() if sum(t.size for t in some) < len(sources[at].data) / 2]
+        for table in tables[:DESCRIBED_TABLES]:
+            yield from self._table(table, weight=1 if prose else 3)
+        others = [
+            self._clip(f"{table.name}: {clip(table.title, width=60)} [{', '.join(table.columns)}]")
+            for table in tables[DESCRIBED_TABLES:LISTED_ITEMS]
+        ]
+        yield Part(render("briefing/tables"), others, 0.5, len(tables) - DESCRIBED_TABLES)
+        related = related_lines(corpus, self._question)
+        items = [f"{n}: {self._clip(corpus.line(n), at)}" for n, at in related.lines]
+        heading = render("briefing/related", is_sampled=related.is_sampled)
+        yield Part(heading, items if prose else items[:3], 3 if prose else 1)
+        for at in found:
+            name = self._clip(sources[at].name) if len(sources) > 1 else None
+            if at in prose and len(sources[at].data) <= OUTLINED_BYTES:
+                yield self._outline(at, name)
+            lines = [(n, line) for n, line in corpus.sample(12, at) if line.strip()]
+            samples = [f"{n}: {self._clip(line)}" for n, line in lines[:: 2 if at in prose else 4]]
+            yield Part(render("briefing/samples", name=name), samples, 0.5)
+
+    def _clip(self, text: str, around: int = 0) -> str:
+        return " ".join(clip(text, around, self._width).split())
+
+    def _shared(self, text: str) -> int:
+        return len(self._stems.intersection(content_stems(text)))
+
+    def _overview(self, listed: list[int]) -> Part:
+        corpus, count = self._corpus, len(self._corpus.sources)
+        names = [self._clip(corpus.sources[at].name) for at in listed]
+        heading = render(
+            "briefing/overview",
+            files=count,
+            name="".join(names[:1]),
+            lines=corpus.line_count,
+            size=corpus.size,
+        )
+        if count == 1:
+            return Part(heading, [])
+        items = [
+            "{}: lines {}-{}".format(name, *corpus.span(at)) for name, at in zip(names, listed, strict=True)
+        ]
+        return Part(heading, items, 1, count)
+
+    def _table(self, table: Table, weight: float) -> Iterator[Part]:
+        hidden = ("message", "template", "line") if table.is_log else ()
+        names = sorted((name for name in table.columns if name not in hidden), key=lambda n: -self._shared(n))
+        described = [self._column(table, name) for name in names[:LISTED_ITEMS]]
+        items = [
+            *[f"- {', '.join(name for name in hidden if name in table.columns)}: text"] * bool(hidden),
+            *described,
+        ]
+        heading = render("briefing/table", table=table, title=self._clip(table.title))
+        yield Part(heading, items, weight, len(names) + bool(hidden))
+        if table.is_log:
+            counts = table.common("template", None)
+            size = sum(count for _, count in counts)
+            chosen = sorted(counts[:500], key=lambda item: -self._shared(str(item[0])))[:LISTED_ITEMS]
+            lines = [
+                f"{f'{count / size:.1%}' if table.is_sampled else count} {self._clip(str(template))}"
+                for template, count in chosen
+            ]
+            yield Part(render("briefing/templates", is_sampled=table.is_sampled), lines, weight, len(counts))
+
+    def _column(self, table: Table, name: str) -> str:
+        values, counts = table.sample(name), table.common(name, None)
+        kind = Column.of(values).type
+        if not counts:
+            return f"- {self._clip(name)}: empty"
+        if kind == "text" or (kind == "number" and len(counts) < 4 < len(values) / 2):
+            asked = sorted(counts[:200], key=lambda item: not self._shared(str(item[0])))
+            repeats = counts[0][1] > 1 and not table.is_sampled
+            shown = islice(asked, 8 if len(counts) < len(values) / 4 else 2)
+            about = ", ".join(f"{clip(str(value), width=40)!r}{f' ({n})' * repeats}" for value, n in shown)
+            about = f"{len(counts)} values: {about}" if not table.is_sampled else about
+        else:
+            about = f"{min(counts)[0]} to {max(counts)[0]}"
+        missing = sum(value is None for value in values)
+        gaps = "" if not missing else ", some missing" if table.is_sampled else f", {missing} missing"
+        return self._clip(f"- {name} ({kind}{gaps}): {about}")
+
+    def _outline(self, source: int, name: str | None) -> Part:
+        headings = find_headings(self._corpus, source)
+        chosen = sorted(headings[:2000], key=lambda each: (-self._shared(each.title), each.level))[
+            :LISTED_ITEMS
+        ]
+        items = [f"{line_num}: {self._clip(title)}" for line_num, _, title in chosen]
+        return Part(render("briefing/outline", name=name), items, 1, len(headings))
