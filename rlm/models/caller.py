@@ -16,8 +16,8 @@ from rlm.models.profiles import Profile
 from rlm.models.protocol import Model, Reply, Request
 from rlm.models.remote import RemoteModel
 
-# When this many calls in a row have used up their retries, the provider is down.
-MAX_FAILURES_IN_A_ROW = 16
+# Failing calls are slow, so they end together. After this many more in a row, the provider counts as down.
+FURTHER_FAILURES = 8
 
 _Outcome = tuple[Reply, float] | Exception
 
@@ -106,7 +106,7 @@ class Caller:
                     continue
                 running -= 1
                 failures = failures + 1 if isinstance(outcome, Transient) else 0
-                if failures >= MAX_FAILURES_IN_A_ROW:
+                if failures > self.budget.limits.concurrency + FURTHER_FAILURES:
                     outcome = Hopeless(str(outcome))
                 if isinstance(outcome, tuple | RLMError) and not isinstance(outcome, Hopeless | Cancelled):
                     yield key, outcome

@@ -72,7 +72,7 @@ def _format(schema: dict[str, Any], strict: bool) -> dict[str, Any]:
 
 def _messages(request: Request, system_role: bool, mark_cache: bool) -> list[dict[str, Any]]:
     """Roles alternate and no message is empty, since many chat templates refuse anything else."""
-    # A cache write costs extra, so only what will be sent again is marked: the fixed part, and a conversation.
+    # A cache write costs extra, so mark only what will be sent again: the fixed part and a conversation.
     cache_points = {request.fixed_messages - 1}
     if any(message["role"] == "assistant" for message in request.messages[request.fixed_messages :]):
         cache_points.add(len(request.messages) - 1)

@@ -1,0 +1,65 @@
+"""How `classify` does on TREC questions against their published labels, beside the majority class.
+
+python -m benchmarks.classify_accuracy train_1000.label 100 [--model M] [--api-base URL]
+
+Each line of the file is `COARSE:fine question`, as in Li and Roth's question classification data.
+"""
+
+import argparse
+import sys
+from collections import Counter
+from pathlib import Path
+
+from charset_normalizer import from_path
+
+from rlm.config import Limits
+from rlm.events import Emitter
+from rlm.models.budget import Budget
+from rlm.models.caller import Caller
+from rlm.models.resolve import resolve_model
+from rlm.subcalls.asking import Asker
+from rlm.subcalls.labelling import classify
+
+CLASSES = {
+    "ABBR": "abbreviation",
+    "DESC": "description or definition",
+    "ENTY": "other entity",
+    "HUM": "person or group",
+    "LOC": "location",
+    "NUM": "number or date",
+}
+QUESTION = "What kind of answer does the question want?"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("labels", type=Path)
+    parser.add_argument("count", type=int)
+    for option in ("--model", "--api-base", "--profile"):
+        parser.add_argument(option)
+    options = parser.parse_args()
+    lines = str(from_path(options.labels).best()).splitlines()[: options.count]
+    truth = [CLASSES[line.partition(":")[0]] for line in lines]
+
+    model, profile = resolve_model(options.model, options.api_base, options.profile, print)
+    caller = Caller(model, profile, Budget(Limits()))
+    progress = Emitter(lambda event: print(".", end="", file=sys.stderr, flush=True))
+    items = [line.partition(" ")[2] for line in lines]
+    found = classify(
+        Asker(caller, progress, "classify"), items, dict.fromkeys(CLASSES.values(), ""), QUESTION
+    )
+    given = [label if isinstance(label, str) else None for label in found]
+
+    right = Counter(label for label, true in zip(given, truth, strict=True) if label == true)
+    [(majority, most)] = Counter(truth).most_common(1)
+    print(f"\n{model.name}: {right.total()} of {len(truth)} right ({right.total() / len(truth):.0%})")
+    print(f"Always {majority!r}: {most} of {len(truth)} right ({most / len(truth):.0%})")
+    for label in CLASSES.values():
+        print(
+            f"  {label:26} true {truth.count(label):4}  given {given.count(label):4}  right {right[label]:4}"
+        )
+    print(f"Unlabelled: {given.count(None)}. {caller.budget.usage()}")
+
+
+if __name__ == "__main__":
+    main()

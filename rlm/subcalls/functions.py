@@ -1,0 +1,152 @@
+"""The functions that a cell can call in the host. Their signatures and docstrings are the model's manual."""
+
+import asyncio
+import functools
+import inspect
+import json
+from collections.abc import Callable, Sequence
+from types import MethodType
+from typing import Any, TypeVar
+
+from pydantic import JsonValue, ValidationError, validate_call
+from pydantic_core import to_jsonable_python
+
+from rlm.errors import Cancelled, RLMError
+from rlm.events import Emitter, Notice
+from rlm.job import Job
+from rlm.models.failures import Hopeless
+from rlm.subcalls import extraction, labelling, reading
+from rlm.subcalls.asking import Asker
+from rlm.subcalls.query import query
+from rlm_sandbox import Failed, HostFunctionError, Touched
+from rlm_tools.toolbox import ToolDoc
+from rlm_tools.touch import Touch
+
+RunChild = Callable[[str, str, Emitter], JsonValue]
+_Slot = TypeVar("_Slot")
+
+NAMES = ("llm_query", "batch_llm_query", "rlm_query", "classify", "extract", "read_answer")
+
+
+class _SubCalls:
+    def __init__(self, job: Job, run_child: RunChild) -> None:
+        self._job, self._run_child = job, run_child
+
+    def llm_query(self, prompt: str) -> str:
+        """A model's reply as text. It sees only the prompt, so put the text to read in it."""
+        [reply] = query(self._asker("llm_query"), _prompts([prompt]))
+        if isinstance(reply, Failed):
+            raise HostFunctionError(reply.reason)
+        return reply
+
+    def batch_llm_query(self, prompts: list[str]) -> list[str | Failed]:
+        """Many llm_query at once, as a list in order. A failed slot is falsy and has a .reason."""
+        return self._reported("batch_llm_query", query(self._asker("batch_llm_query"), _prompts(prompts)))
+
+    def rlm_query(self, question: str, text: Any) -> JsonValue:
+        """The answer of a child that writes its own code over `text`, or None if it is not there."""
+        limit = self._job.settings.limits.max_depth
+        if self._job.depth >= limit:
+            raise HostFunctionError(
+                f"rlm_query may go only {limit} deep (--max-depth): use llm_query or code"
+            )
+        try:
+            return self._run_child(
+                question, "\n".join(_texts(text)), self._job.events.span("child", question)
+            )
+        except (Cancelled, Hopeless):
+            raise
+        except RLMError as error:
+            raise HostFunctionError(str(error)) from None
+
+    def classify(
+        self, items: list[Any], labels: list[str] | dict[str, str], question: str = ""
+    ) -> list[str | Failed]:
+        """A model's label for each item (text, hit or row), as a list in order. Any number of items.
+
+        `labels` may map each label to its meaning; `question` says what to judge.
+        """
+        meanings = labels if isinstance(labels, dict) else dict.fromkeys(labels, "")
+        found = labelling.classify(self._asker("classify"), _texts(items), meanings, question)
+        return self._reported("classify", found)
+
+    def extract(
+        self, chunks: Any, fields: dict[str, extraction.FieldType]
+    ) -> list[extraction.Record | Failed]:
+        """The records that a model finds in a text or list of texts of any size, as a list of dicts."""
+        if not fields:
+            raise HostFunctionError('give fields and their types, as in {"name": "text"}')
+        return self._reported("extract", extraction.extract(self._asker("extract"), _texts(chunks), fields))
+
+    def read_answer(self, question: str, passages: Any, kind: reading.AnswerKind = "text") -> Touched | None:
+        """A short answer that a model reads from passages, checked against its quote; None if not there."""
+        asker = self._asker("read_answer")
+        found = reading.read_answer(asker, self._job.corpus, question, _texts(passages), kind)
+        if found is None:
+            return None
+        touch = Touch(
+            "read_answer", "read the answer from a quote", tuple(found.lines), len(found.lines), True
+        )
+        return Touched(found.value, touch)
+
+    def _asker(self, purpose: str) -> Asker:
+        return Asker(self._job.sub_caller, self._job.events, purpose)
+
+    def _reported(self, name: str, slots: list[_Slot]) -> list[_Slot]:
+        if failed := [slot for slot in slots if isinstance(slot, Failed)]:
+            text = f"{name}: {len(failed):,} of {len(slots):,} results failed, the first with: {failed[0].reason}"
+            self._job.events.emit(Notice(text=text))
+        return slots
+
+
+def host_functions(job: Job, run_child: RunChild) -> dict[str, Callable[..., Any]]:
+    """The sub-calls and the user's tools, each checking its arguments against its annotations."""
+    calls = _SubCalls(job, run_child)
+    built_in = {name: _checked(name, getattr(calls, name)) for name in NAMES}
+    return built_in | {name: _checked(name, _user_tool(name, tool)) for name, tool in job.tools.items()}
+
+
+def tool_docs() -> list[ToolDoc]:
+    """Return types are left to the docstrings, since the sandbox unwraps what the host returns."""
+    docs = [ToolDoc.of(name, MethodType(getattr(_SubCalls, name), _SubCalls)) for name in NAMES]
+    return [doc._replace(signature=doc.signature.rpartition(" -> ")[0]) for doc in docs]
+
+
+def _checked(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
+    validated = validate_call(function, config={"arbitrary_types_allowed": True})
+
+    def call(*args: JsonValue, **kwargs: JsonValue) -> Any:
+        try:
+            return validated(*args, **kwargs)
+        except ValidationError as error:
+            first, names = error.errors()[0], list(inspect.signature(function).parameters)
+            argument = dict(enumerate(names)).get(first["loc"][0], first["loc"][0])
+            raise HostFunctionError(f"{name}({', '.join(names)}): {argument}: {first['msg']}") from None
+
+    return call
+
+
+def _user_tool(name: str, tool: Callable[..., Any]) -> Callable[..., Any]:
+    """A fault of the tool is an error in the cell, which the model may be able to mend."""
+
+    @functools.wraps(tool)
+    def call(*args: Any, **kwargs: Any) -> Any:
+        try:
+            result = tool(*args, **kwargs)
+            return to_jsonable_python(asyncio.run(result) if inspect.iscoroutine(result) else result)
+        except Exception as error:
+            raise HostFunctionError(f"{name} raised {type(error).__name__}: {error}") from None
+
+    return call
+
+
+def _prompts(prompts: Sequence[str]) -> Sequence[str]:
+    if not all(prompt.strip() for prompt in prompts):
+        raise HostFunctionError("a prompt is empty")
+    return prompts
+
+
+def _texts(value: JsonValue) -> list[str]:
+    """Hits and passages arrive as their text. Anything else, such as a row, is shown as JSON."""
+    items = value if isinstance(value, list) else [value]
+    return [item if isinstance(item, str) else json.dumps(item, ensure_ascii=False) for item in items]
