@@ -74,9 +74,9 @@ def write_table(rows: Sequence[Row], out: Markdown) -> None:
     write_text(rows[:titles], out)
     rows = rows[titles:]
     height = _count_header_rows(rows)
-    header = rows[:height]
-    repeats = [_texts(row) for row in header if len(row.cells) > 1]
-    body = [_join_signs(row, header) for row in rows[height:] if _texts(row) not in repeats]
+    header = [*map(_spread, rows[: max(height - 1, 0)], rows[1:height]), *rows[:height][-1:]]
+    repeats = [texts_of(row) for row in header if len(row.cells) > 1]
+    body = [_join_signs(row, header) for row in rows[height:] if texts_of(row) not in repeats]
     columns = _columns(header, body)
     if len(columns) * len(body) > limits.MAX_TABLE_CELLS:
         raise limits.Unreadable(f"a table is over the limit of {limits.MAX_TABLE_CELLS:,} cells")
@@ -141,6 +141,20 @@ def _continues_header(rows: Sequence[Row], at: int, left: int) -> bool:
     )
 
 
+def _spread(row: Row, below: Row) -> Row:
+    """Names of groups that were typed above the first column of each, at even steps, and not merged."""
+    groups = [
+        cell
+        for cell in row.cells
+        if any(cell.first == other.first for other in below.cells if not other.carried)
+    ]
+    steps = {other.first - one.first for one, other in pairwise(groups)}
+    if len(steps) != 1 or any(cell.first != cell.last for cell in groups):
+        return row
+    (step,) = steps
+    return row._replace(cells=[c._replace(last=c.first + step - 1) if c in groups else c for c in row.cells])
+
+
 def _join_signs(row: Row, header: Sequence[Row]) -> Row:
     """Typesetters align figures by putting "$" and ")" in cells of their own."""
     if not any(cell.text in _OPENERS or cell.text in _CLOSERS for cell in row.cells):
@@ -149,7 +163,9 @@ def _join_signs(row: Row, header: Sequence[Row]) -> Row:
     for cell in row.cells[1:]:
         before = cells[-1]
         if (before.text in _OPENERS or cell.text in _CLOSERS) and not _headed_apart(before, cell, header):
-            cells[-1] = Cell(before.text + cell.text, before.first, cell.last)
+            cells[-1] = Cell(
+                before.text + cell.text, before.first, (before if cell.text in _CLOSERS else cell).last
+            )
         else:
             cells.append(cell)
     return row._replace(cells=cells)
@@ -204,5 +220,5 @@ def _overlap(one: Cell, other: Cell) -> bool:
     return one.first <= other.last and other.first <= one.last
 
 
-def _texts(row: Row) -> list[str]:
+def texts_of(row: Row) -> list[str]:
     return [cell.text for cell in row.cells]

@@ -87,7 +87,7 @@ class _Flow:
         if not self.pieces:
             self.out.origin = _origin(element)
         if tag == "pre":
-            self.out.code(_text(element).strip("\n").split("\n"))
+            self.out.code(_text(element).rstrip("\n").split("\n"))
             return True
         if tag == "table" and _holds_data(element):
             for caption in element.iterchildren("caption"):

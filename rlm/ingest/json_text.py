@@ -1,5 +1,6 @@
 """JSON kept as it was written, except that a minified document is laid out a record a line."""
 
+import io
 import json
 import re
 from array import array
@@ -53,12 +54,19 @@ def json_source(name: str, data: bytes, *, lines: bool) -> Source:
 
 def _depths(data: bytes, lines: bool) -> Iterator[int]:
     """The greatest depth of the document, or of each line, found without parsing."""
-    if b"\\" in data:
-        data = data.replace(b"\\\\", b"").replace(b'\\"', b"")
-    brackets = _STRING.sub(b"", data.translate(None, _NOT_STRUCTURE).replace(b'""', b""))
-    for part in re.findall(rb".{%d,}" % limits.MAX_JSON_DEPTH, brackets) if lines else [brackets]:
-        steps = array("b", part.translate(_STEPS, b"\n"))
-        yield max(accumulate(steps), default=0)
+    stream = io.BytesIO(data)
+    brackets = b"".join(map(_brackets, iter(lambda: stream.read(limits.MB) + stream.readline(), b"")))
+    parts = (
+        [line for line in io.BytesIO(brackets) if len(line) > limits.MAX_JSON_DEPTH] if lines else [brackets]
+    )
+    return (max(accumulate(array("b", part.translate(_STEPS, b"\n"))), default=0) for part in parts)
+
+
+def _brackets(whole_lines: bytes) -> bytes:
+    """The line ends, and the brackets that stand outside strings."""
+    if b"\\" in whole_lines:
+        whole_lines = whole_lines.replace(b"\\\\", b"").replace(b'\\"', b"")
+    return _STRING.sub(b"", whole_lines.translate(None, _NOT_STRUCTURE).replace(b'""', b""))
 
 
 def _line_breaks(text: str, start: int) -> Iterator[int]:

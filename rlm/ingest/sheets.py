@@ -10,7 +10,7 @@ from zipfile import ZipFile
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, PasswordError, SheetTypeEnum
 
 from rlm.ingest import limits
-from rlm.ingest.grid import Cell, Row, carry, has_figure, names_columns_of, write_table, write_text
+from rlm.ingest.grid import Cell, Row, carry, has_figure, names_columns_of, texts_of, write_table, write_text
 from rlm.ingest.limits import Unreadable
 from rlm.ingest.markdown import Markdown, one_line
 from rlm_tools.source import Origin
@@ -97,7 +97,7 @@ def _write_rows(rows: list[Row], out: Markdown) -> None:
         if all(len(row.cells) == 1 for row in block):
             loose += block
             continue
-        if table and not _begins_table(block, table):
+        if table and not _begins_table(block, table, titled=bool(loose)):
             table += loose + block
         else:
             write_table(table, out)
@@ -125,15 +125,16 @@ def _blocks(rows: list[Row]) -> Iterator[list[Row]]:
     return (list(block) for filled, block in groupby(rows, key=lambda row: bool(row.cells)) if filled)
 
 
-def _begins_table(block: list[Row], table: list[Row]) -> bool:
-    first = next(row for row in block if len(row.cells) > 1)
-    if has_figure(first) or len(block) == 1 < len(table) and not _is_wider(first, table):
+def _begins_table(block: list[Row], table: list[Row], titled: bool) -> bool:
+    """A header has no figures, and stands over new columns or has words where figures are."""
+    at, first = next((at, row) for at, row in enumerate(block) if len(row.cells) > 1)
+    repeats = not (at or titled) and texts_of(first) in map(texts_of, table[:3])
+    if has_figure(first) or repeats:
         return False
-    return (
-        _is_wider(first, table)
-        or names_columns_of(first, table[1:][-3:])
-        or (names_columns_of(first, block[block.index(first) + 1 :][:3]) and len(table) > 1)
-    )
+    if _is_wider(first, table):
+        return len(table) == 1 or len(block) > 1
+    below = block[at + 1 : at + 4]
+    return bool(below) and (names_columns_of(first, table[1:][-3:]) or names_columns_of(first, below))
 
 
 def _is_wider(row: Row, table: list[Row]) -> bool:

@@ -44,7 +44,7 @@ def write(data: bytes, out: Markdown) -> None:
         if tables.is_table(block):
             prose.write(running, out)
             running = []
-            write_table(tables.rows(block.lines), out)
+            write_table(tables.rows(block.lines, prose.join), out)
         else:
             running += block.lines
     prose.write(running, out)

@@ -1,9 +1,10 @@
 """Words to lines, and the lines of a page to regions in reading order."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby
+from itertools import groupby, pairwise
 from statistics import median
 
 from rlm.ingest.grid import CURRENCY_SIGNS
@@ -11,6 +12,8 @@ from rlm.ingest.pdf.words import Layer, Rule, Word
 
 # In font sizes: a wider gap than this is no space between words.
 WIDE_GAP = 0.8
+LIST_MARK = re.compile(r"[•◦▪■●○‣∙·*†‡\ue000-\uf8ff]|\(?(?:\d{1,2}|[a-z]|[ivx]+)[.)]|\[\w+\]")
+SECTION_NUMBER = re.compile(r"(?:\d{1,2}|[A-Z])(?:\.\d+)*\.?")
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,10 @@ class Line:
     @property
     def right(self) -> float:
         return self.pieces[-1].right
+
+    @property
+    def bold(self) -> bool:
+        return all(piece.bold for piece in self.pieces)
 
     @property
     def ruled(self) -> bool:
@@ -81,7 +88,7 @@ def _pieces(row: list[Word], down: list[Rule]) -> list[Word]:
             continue  # Printed twice to look bold.
         last = pieces[-1]
         walled = bisect_left(walls, last.right - 1) != bisect_left(walls, word.left + 1)
-        apart = walled or word.left - last.right > WIDE_GAP * max(word.size, before.size)
+        apart = walled or word.left - last.right > _widest_space(last, word) * max(word.size, before.size)
         if last.text in CURRENCY_SIGNS and not walled:
             pieces[-1] = word._replace(text=last.text + word.text, left=last.left)
         elif apart or (word.text in CURRENCY_SIGNS and before.text.rstrip(")")[-1:].isdigit()):
@@ -92,6 +99,15 @@ def _pieces(row: list[Word], down: list[Rule]) -> list[Word]:
             pieces[-1] = Word(text, last.left, word.right, longer.y, longer.size, last.bold and word.bold)
         before = word
     return pieces
+
+
+def _widest_space(last: Word, word: Word) -> float:
+    """A bullet or a section's number stands well off from its text, and is no column."""
+    if LIST_MARK.fullmatch(last.text) and not word.text[0].isdigit():
+        return 2
+    if last.bold and word.bold and word.text[0].isalpha() and SECTION_NUMBER.fullmatch(last.text):
+        return 1.5
+    return WIDE_GAP
 
 
 def _line(pieces: list[Word], page: int) -> Line:
@@ -114,6 +130,7 @@ def _split_at_gutter(lines: list[Line]) -> list[list[Line]]:
     height = 0
     for x in gutters:
         for first, last in _clear_bands(lines, x):
+            first += _count_byline(lines[first:last])
             if last - first > height:
                 left, right = _side(lines[first:last], x, left=True), _side(lines[first:last], x, left=False)
                 if left and right and _are_columns(left, right):
@@ -132,6 +149,16 @@ def _clear_bands(lines: list[Line], x: float) -> Iterator[tuple[int, int]]:
             yield first, at
             first = at
     yield first, len(lines)
+
+
+def _count_byline(band: list[Line]) -> int:
+    """Short lines side by side, set off above the columns, such as a paper's authors."""
+    for count, (line, below) in enumerate(pairwise(band[:8]), 1):
+        if len(line.pieces) < 2:
+            break
+        if below.y - line.y > 1.8 * line.size:
+            return 0 if any(map(_is_wordy, band[0].pieces)) else count
+    return 0
 
 
 def _side(lines: list[Line], x: float, *, left: bool) -> list[Line]:
@@ -160,7 +187,7 @@ def _flowing(pieces: list[Word]) -> int:
     full = 0.85 * median(wordy)
     return sum(
         _is_wordy(piece) and piece.right - piece.left >= full and _runs_on(piece, after)
-        for piece, after in zip(pieces, pieces[1:], strict=False)
+        for piece, after in pairwise(pieces)
     )
 
 

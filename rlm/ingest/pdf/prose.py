@@ -2,15 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from rlm.ingest.markdown import Markdown, reads_as_title
-from rlm.ingest.pdf.lines import Line
-from rlm.ingest.pdf.tables import LIST_MARK
+from rlm.ingest.pdf.lines import LIST_MARK, SECTION_NUMBER, Line
 from rlm_tools.source import Origin
 
-_SECTION_NUMBER = re.compile(r"\d+(?:\.\d+)+")
+_SENTENCE_ENDS = (".", "?", "!", ":")
 
 
 class Prose:
@@ -31,51 +30,61 @@ class Prose:
         self._pitch = max((pitch for pitch, _ in pitches.most_common(1)), default=1.2)
 
     def write(self, lines: Sequence[Line], out: Markdown) -> None:
-        start = 0
-        for at in range(1, len(lines) + 1):
-            if at == len(lines) or not self._continues(lines, at):
-                self._write_paragraph(lines[start:at], out)
-                start = at
+        paragraphs: list[list[Line]] = []
+        for run in self._runs(lines):
+            margin = max(line.right for line in run)
+            if paragraphs and _crosses_columns(paragraphs[-1][-1], run[0]):
+                paragraphs[-1].append(run[0])
+            else:
+                paragraphs.append([run[0]])
+            for above, line in pairwise(run):
+                if not self._continues(above, line, margin):
+                    paragraphs.append([])
+                paragraphs[-1].append(line)
+        for paragraph in paragraphs:
+            self._write_paragraph(paragraph, out)
 
-    def _continues(self, lines: Sequence[Line], at: int) -> bool:
-        above, line = lines[at - 1], lines[at]
-        if line.page != above.page or abs(line.size - above.size) > 0.1 * line.size:
+    def join(self, parts: Sequence[str]) -> str:
+        """Wrapped lines as one."""
+        return "".join(self._with_joint(part, after) for part, after in pairwise(parts)) + parts[-1]
+
+    def _runs(self, lines: Sequence[Line]) -> Iterator[Sequence[Line]]:
+        """Lines of one size that follow each other at the usual spacing."""
+        start = 0
+        for at, (above, line) in enumerate(pairwise(lines), 1):
+            if not (_same_type(above, line) and 0 < line.y - above.y <= (self._pitch + 0.25) * line.size):
+                yield lines[start:at]
+                start = at
+        if lines:
+            yield lines[start:]
+
+    def _continues(self, above: Line, line: Line, margin: float) -> bool:
+        first_word, width = line.text.split()[0], above.right - above.left
+        if LIST_MARK.fullmatch(first_word) or first_word == "-":
             return False
-        runs_on = line.text[0].islower() and not above.text.endswith((".", ":", "?", "!"))
-        if line.y < above.y:
-            return runs_on  # From the foot of one column to the head of the next.
-        first_word = line.text.split()[0]
-        if line.y - above.y > (self._pitch + 0.25) * line.size or LIST_MARK.fullmatch(first_word):
-            return False
-        near = [
-            each
-            for each in lines[max(at - 4, 0) : at + 3]
-            if each.left < above.right and above.left < each.right
-        ]
-        margin = max((each.right for each in near), default=above.right)
         # A line that had room for the next word was ended on purpose.
         had_room = margin - above.right > (0.6 * len(first_word) + 1) * line.size
-        if had_room or _is_bold(above) != _is_bold(line):
-            return runs_on and margin - above.right < (above.right - above.left) / 2
-        if runs_on or self._is_large(line):
+        if had_room or above.bold != line.bold:
+            return _runs_on(above, line) and margin - above.right < width / 2
+        if self._is_large(line):
             return True
-        ends_sentence = above.text.endswith((".", "?", "!", ":"))
-        if ends_sentence and line.left - above.left > 0.8 * line.size:
+        if above.text.endswith(_SENTENCE_ENDS) and line.left - above.left > 0.8 * line.size:
             return False
-        # Lines that all begin alike are records, as in a printed log.
+        if _runs_on(above, line):
+            return width > 9 * above.size
+        # Lines that begin alike are records, as in a printed log or list.
         alike = first_word == above.text.split()[0] or (line.text[0].isdigit() and above.text[0].isdigit())
-        return not alike and above.right - above.left > 14 * above.size
+        return not alike and width > 14 * above.size
 
     def _write_paragraph(self, lines: Sequence[Line], out: Markdown) -> None:
-        parts = [line.text for line in lines]
-        text = "".join(self._with_joint(part, after) for part, after in pairwise(parts)) + parts[-1]
+        text = self.join([line.text for line in lines])
         out.origin = Origin(0, page=lines[0].page)
-        if not (reads_as_title(text) and (self._is_large(lines[0]) or all(map(_is_bold, lines)))):
+        if not (reads_as_title(text) and (self._is_large(lines[0]) or all(line.bold for line in lines))):
             out.paragraph(text)
-        elif number := _SECTION_NUMBER.match(text):
-            out.heading(text, min(len(self._title_sizes), 2) + number[0].count("."))
+        elif SECTION_NUMBER.fullmatch(number := text.split()[0]) and number[0].isdigit():
+            out.heading(text, 2 + number.rstrip(".").count("."))
         else:
-            out.heading(text, 1 + min(sum(size > round(lines[0].size) for size in self._title_sizes), 1))
+            out.heading(text, 1 if [round(lines[0].size)] == self._title_sizes[:1] else 2)
 
     def _with_joint(self, text: str, after: str) -> str:
         """A hyphen at the end of a line goes, unless the document spells that word with one elsewhere."""
@@ -91,5 +100,13 @@ class Prose:
         return round(line.size) in self._title_sizes
 
 
-def _is_bold(line: Line) -> bool:
-    return all(piece.bold for piece in line.pieces)
+def _same_type(above: Line, line: Line) -> bool:
+    return line.page == above.page and abs(line.size - above.size) <= 0.1 * line.size
+
+
+def _runs_on(above: Line, line: Line) -> bool:
+    return line.text[0].islower() and not above.text.endswith(_SENTENCE_ENDS)
+
+
+def _crosses_columns(above: Line, line: Line) -> bool:
+    return _same_type(above, line) and line.y < above.y and _runs_on(above, line)

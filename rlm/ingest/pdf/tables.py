@@ -1,18 +1,17 @@
 """Finds tables among lines by how their pieces line up, and rebuilds their rows."""
 
-import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from statistics import median
 
 from rlm.ingest.grid import MAX_HEADER_ROWS, Cell, Row, is_figure
-from rlm.ingest.pdf.lines import Line
+from rlm.ingest.pdf.lines import LIST_MARK, Line
 from rlm.ingest.pdf.words import Word
 from rlm_tools.source import Origin
 
 Span = tuple[float, float]
-LIST_MARK = re.compile(r"[^\w\s]|o|\(?(?:\d{1,2}|[a-z]|[ivx]+)[.)]|\[\w+\]")
+Join = Callable[[Sequence[str]], str]
 
 
 @dataclass
@@ -64,24 +63,27 @@ def continuation(table: Block, block: Block) -> list[Line]:
         repeated += 1
     lines = block.lines[repeated:]
     recent = table.lines[-100:]
-    if not lines or (not repeated and _header_height(lines) and _has_figure(recent[-1])):
+    if not lines or (not repeated and _heads_figures(lines) and _has_figure(recent[-1])):
         return []
     columns = _columns([*table.lines[:MAX_HEADER_ROWS], *recent])
     fits = sum(_fits(line, columns) for line in lines) >= 0.7 * len(lines)
     return lines if repeated or (fits and 2 * len(_columns(lines)) > len(columns)) else []
 
 
-def rows(lines: list[Line]) -> list[Row]:
+def rows(lines: list[Line], join: Join) -> list[Row]:
     height = _header_height(lines)
     columns = _columns(lines[height:], lines[:height])
-    found = [Row(_cells([line], columns), Origin(0, page=line.page), heads=True) for line in lines[:height]]
+    found = [
+        Row(_cells([line], columns, join), Origin(0, page=line.page), heads=True) for line in lines[:height]
+    ]
     for group in _row_groups(lines[height:], columns):
-        found.append(Row(_cells(group, columns), Origin(0, page=group[0].page)))
+        found.append(Row(_cells(group, columns, join), Origin(0, page=group[0].page)))
     return found
 
 
 def _has_cells(line: Line) -> bool:
-    return len(line.pieces) > 2 or (len(line.pieces) == 2 and not LIST_MARK.fullmatch(line.pieces[0].text))
+    mark = line.pieces[0].text
+    return len(line.pieces) > 1 + bool(LIST_MARK.fullmatch(mark) or mark in ("-", "–", "o"))
 
 
 def _has_figure(line: Line) -> bool:
@@ -96,7 +98,7 @@ def _end_of_table(lines: list[Line], start: int) -> int:
         if gap > 3.5 * line.size or at - end > 6:
             break
         if _has_cells(line):
-            if _is_new_header(lines, start, end, at):
+            if _begins_another(lines, start, end, at):
                 break
             end = at + 1
             widest = max(widest, line, key=lambda each: len(each.pieces))
@@ -108,15 +110,24 @@ def _end_of_table(lines: list[Line], start: int) -> int:
     return end
 
 
-def _is_new_header(lines: list[Line], start: int, end: int, at: int) -> bool:
-    """Words above figures, set off from the figures before them."""
-    if at - start < 2 or not _has_figure(lines[end - 1]) or _has_figure(lines[at]):
+def _begins_another(lines: list[Line], start: int, end: int, at: int) -> bool:
+    """Words that are set off from the rows before them, and head figures or other columns."""
+    if end - start < 3 or _has_figure(lines[at]) or lines[at].text[0].islower():
         return False
-    pitch = median(
-        below.y - above.y for above, below in pairwise(lines[max(start, end - 9) : max(end, start + 2)])
-    )
-    set_off = max(below.y - above.y for above, below in pairwise(lines[end - 1 : at + 1])) > 1.4 * pitch
-    return set_off and not lines[at].text[0].islower() and _header_height(lines[at : at + 9]) > 0
+    recent = lines[max(start, end - 9) : end]
+    pitch = median(below.y - above.y for above, below in pairwise(recent))
+    if max(below.y - above.y for above, below in pairwise(lines[end - 1 : at + 1])) <= 1.4 * pitch:
+        return False
+    if any(map(_has_figure, recent)) and _heads_figures(lines[at : at + 9]):
+        return True
+    return not _fits(lines[at], _columns(recent))
+
+
+def _heads_figures(lines: list[Line]) -> bool:
+    """Whether the first line has words all along, where a later one has figures."""
+    names = [(piece.left, piece.right) for piece in lines[0].pieces if any(map(str.isalnum, piece.text))]
+    figures = (piece for line in lines[1:8] for piece in line.pieces if is_figure(piece.text))
+    return not _has_figure(lines[0]) and any(_touched(piece, names) for piece in figures)
 
 
 def _is_upper_header(line: Line, below: Line, columns: list[Span]) -> bool:
@@ -126,20 +137,18 @@ def _is_upper_header(line: Line, below: Line, columns: list[Span]) -> bool:
 
 
 def _header_height(lines: list[Line]) -> int:
-    """The lines above the first figure, if that comes soon; a label at the left begins the body."""
-    height = next((at for at, line in enumerate(lines[: MAX_HEADER_ROWS + 3]) if _has_figure(line)), 0)
-    if not height:
-        return 0
-    first = lines[height]
-    while height > 1 and len(lines[height - 1].pieces) == 1 and lines[height - 1].left <= first.left + 1:
-        if lines[height - 1].pieces[0].bold and not lines[height - 1].ruled and first.ruled:
-            break
+    """The lines above the first figure, if that comes soon, down to a drawn line or the end of bold type."""
+    top = lines[: MAX_HEADER_ROWS + 3]
+    figures = next((at for at, line in enumerate(top) if _has_figure(line)), None)
+    left = min(line.left for line in top)
+    for at in range(1, len(top) if figures is None else figures + 1):
+        ruled_off = any(rule.start <= left + top[at].size <= rule.end for rule in top[at].rules)
+        if (ruled_off and any(map(_has_cells, top[:at]))) or (top[at - 1].bold and not top[at].bold):
+            return at if figures is not None or at <= 3 else 0
+    height = figures or 0
+    # A label at the left, such as "Assets:", begins the body.
+    while height > 1 and len(top[height - 1].pieces) == 1 and top[height - 1].left <= left + top[0].size:
         height -= 1
-    full = [at for at, line in enumerate(lines[:height]) if len(line.pieces) >= len(first.pieces)]
-    # A second full line is a row without figures, unless it is set as closely as a wrapped header.
-    for at in full[1:]:
-        if lines[at].ruled or (lines[0].pieces[0].bold and not lines[at].pieces[0].bold):
-            return at
     return height
 
 
@@ -175,20 +184,27 @@ def _overlap(left: float, right: float, span: Span) -> float:
 
 
 def _row_groups(lines: list[Line], columns: list[Span]) -> list[list[Line]]:
-    """The lines of each row: those between two drawn lines, or else a line and its wrapped ends."""
-    bands: list[list[Line]] = []
-    for line in lines:
-        if not bands or line.ruled or line.page != bands[-1][-1].page:
+    """The lines of each row: those between drawn lines or wide spaces, or else a line and its wrapped ends."""
+    if sum(line.ruled for line in lines) >= max(2, len(lines) / 6):
+        bands = _bands(lines, lambda _, line: line.ruled)
+    else:
+        bands = _bands(lines, lambda above, line: line.y - above.y > 1.5 * line.size)
+        if len(bands) < 3 or not all(any(map(_has_figure, band)) for band in bands):
+            return _wrapped(lines, columns)
+    return [
+        row
+        for band in bands
+        for row in (_wrapped(band, columns) if sum(map(_has_figure, band)) > 1 else [band])
+    ]
+
+
+def _bands(lines: list[Line], parted: Callable[[Line, Line], bool]) -> list[list[Line]]:
+    bands = [lines[:1]]
+    for above, line in pairwise(lines):
+        if line.page != above.page or parted(above, line):
             bands.append([])
         bands[-1].append(line)
-    boxed = sum(line.ruled for line in lines) >= max(2, len(lines) / 6)
-    groups: list[list[Line]] = []
-    for band in bands:
-        if boxed and sum(map(_has_figure, band)) <= 1:
-            groups.append(band)
-        else:
-            groups += _wrapped(band, columns)
-    return groups
+    return bands
 
 
 def _wrapped(lines: list[Line], columns: list[Span]) -> list[list[Line]]:
@@ -200,18 +216,20 @@ def _wrapped(lines: list[Line], columns: list[Span]) -> list[list[Line]]:
             joins = runs_on and all(len(each.pieces) == 1 for each in row) and not above.text.endswith(":")
         else:
             joins = (runs_on or line.left > columns[0][1]) and len(line.pieces) < len(columns)
-        if joins and line.y - above.y < 1.6 * line.size:
+        if joins and 0 < line.y - above.y < 1.6 * line.size:
             row.append(line)
         else:
             groups.append([line])
     return groups
 
 
-def _cells(lines: list[Line], columns: list[Span]) -> list[Cell]:
-    cells: dict[int, Cell] = {}
+def _cells(lines: list[Line], columns: list[Span], join: Join) -> list[Cell]:
+    parts: dict[int, list[str]] = {}
+    last: dict[int, int] = {}
     for piece in (piece for line in lines for piece in line.pieces):
-        nearest = max(range(len(columns)), key=lambda at: _overlap(piece.left, piece.right, columns[at]))
-        hits = _touched(piece, columns) or [nearest]
-        text = f"{cells[hits[0]].text} {piece.text}" if hits[0] in cells else piece.text
-        cells[hits[0]] = Cell(text, hits[0], hits[-1])
-    return [cells[first] for first in sorted(cells)]
+        hits = _touched(piece, columns) or [
+            max(range(len(columns)), key=lambda at: _overlap(piece.left, piece.right, columns[at]))
+        ]
+        parts.setdefault(hits[0], []).append(piece.text)
+        last[hits[0]] = hits[-1]
+    return [Cell(join(parts[first]), first, last[first]) for first in sorted(parts)]

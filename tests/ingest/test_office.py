@@ -1,0 +1,151 @@
+import io
+from datetime import date, datetime
+
+import docx
+import pytest
+import xlsxwriter
+from docx.oxml import parse_xml
+from docx.oxml.ns import nsdecls
+
+from rlm.errors import RLMError
+
+HEADER, ROWS = ["Port", "Boats", "Fee"], [["Oslo", 3, 1.5], ["Riga", 4, 2]]
+TABLE = ["| Port | Boats | Fee |", "| Oslo | 3 | 1.5 |", "| Riga | 4 | 2 |"]
+
+
+def workbook(merges=(), **sheets):
+    saved = io.BytesIO()
+    with xlsxwriter.Workbook(saved, {"default_date_format": "yyyy-mm-dd"}) as book:
+        for name, rows in sheets.items():
+            sheet = book.add_worksheet(name)
+            for cells in merges:
+                sheet.merge_range(cells, "")
+            for number, row in enumerate(rows):
+                sheet.write_row(number, 0, row)
+    return saved.getvalue()
+
+
+def saved(document):
+    file = io.BytesIO()
+    document.save(file)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("rows", "before", "after"),
+    [
+        ([HEADER, *ROWS], [], []),
+        ([["Fees"], HEADER, *ROWS], ["Fees"], []),
+        ([[None, "Fees"], [], HEADER, [], ROWS[0], [], [], ROWS[1], [], ["Draft"]], ["Fees"], ["Draft"]),
+        ([["Printed:", "today"], HEADER, *ROWS], ["Printed: today"], []),
+        ([["Author", "Ann"], [], HEADER, *ROWS], ["Author Ann"], []),
+        ([[], *([None, row[0], None, *row[1:]] for row in (HEADER, *ROWS))], [], []),
+        ([HEADER, ROWS[0], HEADER, ROWS[1]], [], []),
+        ([HEADER, ROWS[0], [], HEADER, ROWS[1]], [], []),
+        (
+            [HEADER, *ROWS, [], ["Crew"], ["Name", "Age"], ["Ann", 30]],
+            [],
+            ["Crew", "| Name | Age |", "| Ann | 30 |"],
+        ),
+    ],
+)
+def test_a_messy_sheet_gives_the_clean_table(lines, rows, before, after):
+    assert lines("a.xlsx", workbook(Data=rows)) == ["# Data", *before, *TABLE, *after]
+
+
+def test_a_row_with_a_missing_value_does_not_begin_a_table(lines):
+    found = lines("a.xlsx", workbook(Data=[HEADER, *ROWS, [], ["Cork", "n/a", "n/a"], ["Bari", 1, 2]]))
+    assert found == ["# Data", *TABLE, "| Cork | n/a | n/a |", "| Bari | 1 | 2 |"]
+
+
+@pytest.mark.parametrize("merges", [["A1:A2", "B1:C1", "D1:E1"], []])
+def test_stacked_headers_are_joined(lines, merges):
+    rows = [["Port", 2023, None, 2024], [None, "In", "Out", "In", "Out"], ["Oslo", 1, 2, 3, 4]]
+    assert (
+        lines("a.xlsx", workbook(merges, Data=rows))[1]
+        == "| Port | 2023 In | 2023 Out | 2024 In | 2024 Out |"
+    )
+
+
+def test_a_name_merged_over_ranks_and_names_belongs_to_the_names(lines):
+    rows = [["Port", None, "Fee"], [1, "Oslo", 5], [2, "Riga", 6]]
+    assert lines("a.xlsx", workbook(["A1:B1"], Data=rows))[1] == "| Column 1 | Port | Fee |"
+
+
+def test_values_read_as_they_show(lines):
+    row = [0.1 + 0.2, 12345678901, "007", True, date(2024, 3, 1), datetime(2024, 3, 1, 9, 30), "two\nlines"]
+    assert lines("a.xlsx", workbook(Data=[list("abcdefg"), row]))[2] == (
+        "| 0.3 | 12345678901 | 007 | TRUE | 2024-03-01 | 2024-03-01 09:30:00 | two lines |"
+    )
+
+
+def test_every_sheet_is_read_and_rows_keep_their_numbers(place, lines):
+    book = workbook(Empty=[], One=[["Fee"], [1], [2]], Two=[[], HEADER, ROWS[0], [], ROWS[1]])
+    assert lines("a.xlsx", book) == ["# Empty", "# One", "| Fee |", "| 1 |", "| 2 |", "# Two", *TABLE]
+    assert [place("a.xlsx", book, word)[3:] for word in ("Port", "Oslo", "Riga")] == [
+        ("Two", n) for n in (2, 3, 5)
+    ]
+
+
+def test_a_formula_without_a_result_is_reported(loaded):
+    file = io.BytesIO()
+    with xlsxwriter.Workbook(file) as book:
+        book.add_worksheet().write_formula("A1", "=1+1", None, "")
+    assert "1 formula(s) with no saved result" in loaded("a.xlsx", file.getvalue()).skipped[0]
+
+
+def test_a_word_document_keeps_its_order_headings_and_numbers(lines):
+    document = docx.Document()
+    document.add_heading("Fees", 2)
+    for step in ("Moor", "Pay"):
+        document.add_paragraph(step, "List Number")
+    table = document.add_table(3, 3)
+    for cell, text in zip(
+        (c for row in table.rows for c in row.cells), [*HEADER, *ROWS[0], *ROWS[1]], strict=True
+    ):
+        cell.text = str(text)
+    document.add_paragraph("Cash", "List Bullet")
+    document.sections[0].footer.paragraphs[0].text = "Harbour office"
+    assert lines("a.docx", saved(document)) == [
+        "## Fees",
+        "1. Moor",
+        "2. Pay",
+        *TABLE,
+        "- Cash",
+        "Harbour office",
+    ]
+
+
+def test_merged_word_cells_are_counted_once(lines):
+    document = docx.Document()
+    table = document.add_table(3, 3)
+    for at, name in enumerate(HEADER):
+        table.cell(0, at).text = name
+    table.cell(1, 0).merge(table.cell(2, 0)).text = "Oslo"
+    table.cell(1, 1).merge(table.cell(1, 2)).text = "7"
+    table.cell(2, 1).text, table.cell(2, 2).text = "1", "2"
+    assert lines("a.docx", saved(document))[1:] == ["| Oslo | 7 |  |", "| Oslo | 1 | 2 |"]
+
+
+def test_tracked_changes_are_accepted(lines):
+    document = docx.Document()
+    paragraph = document.add_paragraph("Fee: ")._p
+    paragraph.append(parse_xml(f"<w:del {nsdecls('w')}><w:r><w:delText>5</w:delText></w:r></w:del>"))
+    paragraph.append(parse_xml(f"<w:ins {nsdecls('w')}><w:r><w:t>6</w:t></w:r></w:ins>"))
+    assert lines("a.docx", saved(document)) == ["Fee: 6"]
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (b"\xd0\xcf\x11\xe0" + "EncryptedPackage".encode("utf-16-le"), "encrypted"),
+        (b"\xd0\xcf\x11\xe0" + "WordDocument".encode("utf-16-le"), "save it as DOCX"),
+        (b"\xd0\xcf\x11\xe0 and no more", "corrupt"),
+        (workbook(Data=ROWS)[:900], "corrupt or truncated"),
+        (b"", "empty"),
+    ],
+    ids=["encrypted", "old", "container", "cut", "empty"],
+)
+def test_the_cause_of_a_failure_is_named(loaded, data, cause):
+    with pytest.raises(RLMError, match=cause):
+        loaded("a.xlsx", data)

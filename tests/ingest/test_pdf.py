@@ -1,0 +1,155 @@
+import random
+import textwrap
+
+import pytest
+from fpdf import FPDF
+from PIL import Image
+
+from rlm.errors import RLMError
+
+WORDS = [
+    "river",
+    "stone",
+    "boat",
+    "under",
+    "the",
+    "of",
+    "harbour",
+    "slowly",
+    "tide",
+    "rope",
+    "and",
+    "morning",
+]
+HEADER = ["Port", "Remark", "Fee"]
+
+
+def new_pdf():
+    pdf = FPDF(unit="pt")
+    pdf.set_font("Helvetica", size=10)
+    pdf.add_page()
+    return pdf
+
+
+def prose(seed, words=90):
+    return " ".join(random.Random(seed).choices(WORDS, k=words)).capitalize() + "."
+
+
+def draw(pdf, pieces):
+    """Draw (x, y, text) in a shuffled order: only positions may count."""
+    for piece in random.Random(0).sample(pieces, len(pieces)):
+        pdf.text(*piece)
+
+
+def column(text, x, top=100, width=48):
+    return [(x, top + 12 * n, line) for n, line in enumerate(textwrap.wrap(text, width))]
+
+
+def grid(rows, top=100, lefts=(50, 200, 400)):
+    return [
+        (x, top + 14 * n, text)
+        for n, row in enumerate(rows)
+        for x, text in zip(lefts, row, strict=True)
+        if text
+    ]
+
+
+def piped(rows):
+    return ["| " + " | ".join(row) + " |" for row in rows]
+
+
+@pytest.mark.parametrize("offset", [0, 5])
+def test_two_columns_are_read_one_after_the_other(lines, offset):
+    pdf = new_pdf()
+    draw(pdf, column(prose(1), 50) + column(prose(2), 310, 100 + offset))
+    pdf.set_font(size=18)
+    pdf.text(200, 60, "A Study of Harbours")
+    assert lines("a.pdf", pdf.output()) == ["# A Study of Harbours", prose(1), prose(2)]
+
+
+def test_a_table_inside_a_column_stays_apart_from_the_prose_beside_it(lines):
+    pdf, rows = new_pdf(), [HEADER, ["Oslo", "cold", "5"], ["Riga", "calm", "6"]]
+    draw(pdf, column(prose(1, 140), 50) + grid(rows, lefts=(310, 400, 490)) + column(prose(2), 310, 160))
+    assert lines("a.pdf", pdf.output()) == [prose(1, 140), *piped(rows), prose(2)]
+
+
+def test_a_hyphen_at_a_line_end_goes_unless_the_word_has_one(lines):
+    pdf = new_pdf()
+    text = [
+        "The well-known boats lay all day in the old har-",
+        "bour, as they do in each of the other well-",
+        "known ports.",
+    ]
+    draw(pdf, [(50, 100 + 12 * n, line) for n, line in enumerate(text)])
+    assert lines("a.pdf", pdf.output()) == [
+        "The well-known boats lay all day in the old harbour, as they do in each of the other well-known ports."
+    ]
+
+
+@pytest.mark.parametrize("repeat_header", [True, False])
+def test_a_table_over_pages_is_one_table(lines, place, repeat_header):
+    pdf, rows = new_pdf(), [[f"Port {n}", "" if n % 4 == 1 else "calm sea", f"{n},000"] for n in range(1, 22)]
+    for page in range(3):
+        head = [HEADER] if repeat_header or not page else []
+        draw(
+            pdf,
+            [(50, 40, "Harbour fees"), (280, 800, f"Page {page + 1}"), *grid(head + rows[10 * page :][:10])],
+        )
+        if page < 2:
+            pdf.add_page()
+    found = lines("a.pdf", pdf.output())
+    assert found[1:23] == piped([HEADER, *rows])
+    assert place("a.pdf", pdf.output(), "Port 11").page == 2
+
+
+@pytest.mark.parametrize("borders", ["ALL", "HORIZONTAL_LINES", "NONE"])
+def test_wrapped_cells_stay_in_their_row(lines, borders):
+    pdf, rows = new_pdf(), [HEADER, *([f"Port {n}", prose(n, 6 + 9 * n), f"{n}.50"] for n in range(4))]
+    with pdf.table(
+        rows, borders_layout=borders, line_height=12, padding=3, col_widths=(1, 3, 1), text_align="LEFT"
+    ):
+        pass
+    assert lines("a.pdf", pdf.output()) == piped(rows)
+
+
+def test_two_tables_on_a_page_keep_their_own_headers(lines):
+    pdf, first = new_pdf(), [HEADER, ["Oslo", "cold", "5"], ["Riga", "calm", "6"]]
+    second = [["Name", "Age"], ["Ann", "30"], ["Bo", "41"]]
+    draw(pdf, grid(first) + grid(second, 156, (50, 400)))
+    assert lines("a.pdf", pdf.output()) == piped(first + second)
+
+
+def test_turned_text_is_read_and_a_watermark_stays_out_of_it(lines):
+    pdf, rows = new_pdf(), [HEADER, ["Oslo", "cold", "5"], ["Riga", "calm", "6"]]
+    with pdf.rotation(90, 300, 300):
+        draw(pdf, grid(rows))
+    with pdf.rotation(45, 110, 400):
+        pdf.text(110, 400, "DRAFT")
+    assert lines("a.pdf", pdf.output()) == [*piped(rows), "DRAFT"]
+
+
+def test_text_printed_twice_for_boldness_counts_once(lines):
+    pdf = new_pdf()
+    draw(pdf, [(50, 100, "Fee due"), (50.3, 100, "Fee due")])
+    assert lines("a.pdf", pdf.output()) == ["Fee due"]
+
+
+def test_scanned_pages_are_named(loaded):
+    pdf = new_pdf()
+    pdf.image(Image.new("L", (9, 9)), w=500)
+    with pytest.raises(RLMError, match="scanned"):
+        loaded("a.pdf", pdf.output())
+    pdf = new_pdf()
+    pdf.text(50, 50, "Cover")
+    pdf.add_page()
+    pdf.image(Image.new("L", (9, 9)), w=500)
+    assert loaded("b.pdf", pdf.output()).skipped == ["b.pdf: 1 scanned page(s) with no text layer (2)"]
+
+
+def test_encrypted_and_corrupt_files_are_named(loaded):
+    pdf = new_pdf()
+    pdf.set_encryption("owner", "user")
+    with pytest.raises(RLMError, match="encrypted"):
+        loaded("a.pdf", pdf.output())
+    with pytest.raises(RLMError, match="corrupt"):
+        loaded("b.pdf", new_pdf().output()[:200])

@@ -1,0 +1,122 @@
+import gzip
+import io
+import json
+import sys
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from rlm.errors import RLMError
+from rlm.ingest import Document, load
+
+WESTERN = "name;city;fee\nJosé Muñoz;São Paulo;£5\nRenée Müller;Zürich;€7\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        *((WESTERN, each) for each in ("utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32", "cp1252")),
+        ("café\n", "latin-1"),
+        ("id,name\n" + "1,Bob\n" * 50_000 + "2,Muñoz\n", "cp1252"),
+        ("Привет, как дела сегодня вечером\n", "cp1251"),
+        ("Zażółć gęślą jaźń, powiedział człowiek z Łodzi\n", "cp1250"),
+        ("こんにちは世界、今日は晴れです\n", "shift_jis"),
+        ("今天天气很好，我们去公园\n", "gbk"),
+    ],
+    ids=lambda value: value[:9],
+)
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+def test_encodings_and_line_ends_give_the_same_text(loaded, text, encoding, line_end):
+    assert (
+        loaded("a.log", text.replace("\n", line_end).encode(encoding)).corpus.sources[0].data == text.encode()
+    )
+
+
+def test_a_stray_byte_does_not_garble_a_utf8_log(loaded):
+    text = loaded("a.log", "héllo ✓\n".encode() * 20 + b"cut \xe2\n").corpus.text
+    assert text.splitlines()[-2:] == ["héllo ✓", "cut \\xe2"]
+
+
+def test_a_coloured_log_in_a_legacy_encoding_is_text(loaded):
+    text = "\x1b[31mERROR\x1b[0m le café est fermé\n" * 20
+    assert loaded("a.log", text.encode("latin-1")).corpus.text == text
+
+
+def test_a_log_with_a_run_of_zero_bytes_is_text(loaded):
+    assert loaded("a.log", b"started\n" * 20 + b"\0\0\0\0restarted\n").corpus.line_count == 21
+
+
+def test_binary_data_is_refused(loaded):
+    with pytest.raises(RLMError, match=r"a\.png: binary data"):
+        loaded("a.png", b"\x89PNG\r\n\x1a\n" + bytes(range(256)) * 8)
+
+
+def test_gzip_takes_the_format_of_what_it_holds(loaded):
+    source = loaded("a.CSV.gz", gzip.compress(b"a,b\r\n") + gzip.compress(b"1,2\r\n")).corpus.sources[0]
+    assert (source.kind, source.data) == ("csv", b"a,b\n1,2\n")
+
+
+def test_truncated_gzip_is_named(loaded):
+    with pytest.raises(RLMError, match="truncated gzip"):
+        loaded("a.gz", gzip.compress(b"line\n" * 99)[:-9])
+
+
+@pytest.mark.parametrize(
+    ("text", "kind"),
+    [
+        ("name,age\nAnn,3\nBo,4\n", "csv"),
+        ('[{"a": 1}, {"a": 2}]', "json"),
+        ('{"a": 1}\n{"a": 2}\n', "jsonl"),
+        ("<!DOCTYPE html><p>Hello", "markdown"),
+        ("[Mon 10:00] up\n[Mon 10:01] down\n", "text"),
+        ("2024-01-01 10:00:00,123 up\n" * 4, "text"),
+        ("", "text"),
+    ],
+)
+def test_standard_input_is_known_by_its_content(monkeypatch, text, kind):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(text.encode())))
+    source = load("-").corpus.sources[0]
+    assert (source.name, source.kind) == ("stdin", kind)
+
+
+def test_documents_keep_their_text_and_get_distinct_names():
+    sources = load([Document("a\r\nb"), Document("\0é")]).corpus.sources
+    assert [(each.name, each.data.decode()) for each in sources] == [
+        ("document", "a\nb"),
+        ("document (2)", "\0é"),
+    ]
+
+
+def test_minified_json_gets_a_record_a_line_and_cites_the_line_in_the_file(loaded):
+    corpus = loaded("a.json", '{"meta":{"n":2},"rows":[{"v":1.10,"t":"é]},"},{"v":[2]}]}').corpus
+    assert corpus.text.split("\n") == [
+        "{",
+        '"meta":{"n":2},',
+        '"rows":[',
+        '{"v":1.10,"t":"é]},"},',
+        '{"v":[2]}',
+        "]",
+        "}",
+    ]
+    assert corpus.place(5).line == 1
+
+
+@pytest.mark.parametrize("text", ['{"a":[{"b":1},{"b"', '{\n  "a": [1]\n}\n', "", "7"])
+def test_other_json_stays_as_it_is(loaded, text):
+    assert loaded("a.json", text).corpus.sources[0].data == text.encode()
+
+
+@settings(max_examples=60, derandomize=True, deadline=None, database=None)
+@given(
+    st.recursive(
+        st.none() | st.integers() | st.text('"\\[]{},: é\n'),
+        lambda inner: st.lists(inner) | st.dictionaries(st.text('"\\[a'), inner),
+        max_leaves=12,
+    )
+)
+def test_laying_out_json_only_adds_line_breaks(value):
+    text = json.dumps(value, ensure_ascii=False)
+    laid_out = load(Document(text, name="a.json")).corpus.text
+    assert json.loads(laid_out) == value
+    assert laid_out.replace("\n", "") == text
