@@ -63,9 +63,7 @@ def command(
         examples = chat_examples(runs)
         write_lines(export, examples)
         left_out = sum(len(run.calls) for run in runs) - len(examples)
-        say(
-            f"Wrote {len(examples):,} examples to {export}; {left_out:,} cut-off or empty replies were left out."
-        )
+        say(f"Wrote {export}. Examples: {len(examples):,}; left out as cut off or empty: {left_out:,}")
     if run_again:
         _replay(runs, recording, corpus, verbose, as_json)
     elif as_json:
@@ -86,17 +84,13 @@ def _replay(
         show_result(result, as_json)
         if run.result and (changed := changed_fields(run.result, result)):
             raise RLMError(f"The replay differs from the recorded run in: {', '.join(changed)}.")
-        say(
-            "The replay matches the recorded run."
-            if run.result
-            else "The trace has no result to compare with."
-        )
+        say("The replay matches the recorded run." if run.result else "The trace has no result to match.")
 
 
 def _run_lines(run: Run, verbose: bool) -> Iterator[str]:
     started, result = run.started, run.result
     yield f"Question: {started.question}"
-    yield f"{started.model}, profile {started.profile}, mode {started.mode}, files: {len(started.sources):,}\n"
+    yield f"{started.model}, profile {started.profile}, mode {started.mode}\n"
     yield from _tree_lines(run.tree(), "", verbose)
     if not result:
         yield f"\n{run.failure}"

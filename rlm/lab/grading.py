@@ -59,7 +59,10 @@ def matches(expected: Expected, given: JsonValue) -> bool:
     if expected.kind == "number" and isinstance(expected.answer, int | float):
         return any(_close(number, expected.answer, expected.tolerance) for number in _readings(given))
     items = expected.answer if isinstance(expected.answer, list) else [expected.answer]
-    return _says_only([_text(item) for item in items], _text(given), _text(expected.question))
+    wanted, question = [_text(item) for item in items], _text(expected.question)
+    if isinstance(given, list) and not all(any(item in _text(each) for item in wanted) for each in given):
+        return False
+    return _says_only(wanted, _text(given), question)
 
 
 def _close(given: float, true: float, tolerance: float) -> bool:

@@ -17,6 +17,7 @@ from rlm.lab.traces import Run
 from rlm.models.failures import Hopeless
 from rlm.models.protocol import Reply, Request
 from rlm.records import Result
+from rlm.settings import load_settings
 
 
 class RecordedModel:
@@ -35,7 +36,7 @@ class RecordedModel:
             if not calls:
                 raise Hopeless(
                     "The replay came to a prompt that the trace has no reply for: "
-                    "the run was cut short, or the files or the version of rlm have changed."
+                    "that call never finished, or the files or the version of rlm have changed."
                 )
             call = calls.popleft()
         return Reply(
@@ -60,9 +61,6 @@ def replay(
     started = runs[0].started
     with format_errors("The trace's settings"):
         recorded = Settings.model_validate(started.settings)
-    # A trace is untrusted: it may name no file to write and no server, and a replay spends no time or money.
-    limits = recorded.limits.model_copy(update={"max_cost": None, "deadline": None})
-    settings = recorded.model_copy(update={"trace": None, "cache": False, "api_base": None, "limits": limits})
     calls = [call for run in runs for call in run.calls]
     names = {
         "model": started.model,
@@ -74,7 +72,15 @@ def replay(
         for role, name in names.items()
         if name and (role == "model" or name != recorded.model)
     }
-    settings = settings.model_copy(update=dict.fromkeys(names))
+    # A trace is untrusted: it may name no model, server or file to write, nor waive the user's confinement.
+    own = {
+        "trace": None,
+        "cache": False,
+        "api_base": None,
+        "require_isolation": load_settings().require_isolation,
+    }
+    limits = recorded.limits.model_copy(update={"max_cost": None, "deadline": None})
+    settings = recorded.model_copy(update={**dict.fromkeys(names), **own, "limits": limits})
     with Session(paths, on_event=on_event, settings=settings, **models) as session:
         if documents is not None and documents_of(session.corpus) != documents:
             raise RLMError("The corpus has changed since the run: give the original files with --corpus.")
