@@ -1,19 +1,54 @@
 """Read the text tools' arguments in the many forms that models write them."""
 
+import inspect
 import re
-import warnings
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import wraps
+from typing import Any
 
 import regex
 
 from rlm_tools.corpus import Corpus
-from rlm_tools.touch import ToolWarning
+from rlm_tools.touch import warn
 
 _PATTERN_FLAGS = {re.VERBOSE: regex.VERBOSE, re.ASCII: regex.ASCII}
+_WITHIN_ADVICE = (
+    "within takes hits, passages, sections or a file's name. For other text, use re.findall(pattern, text)"
+)
+_OTHER_NAMES = {
+    "limit": ("k", "n", "top_k", "top_n", "max_results"),
+    "source": ("file", "filename", "document", "doc"),
+    "within": ("text", "context", "hits", "lines", "section", "flags"),
+    "size": ("chunk_size", "max_chars"),
+}
 
 
-def warn(message: str) -> None:
-    warnings.warn(message, ToolWarning, stacklevel=3)
+def forgiving(tool: Callable[..., Any]) -> Callable[..., Any]:
+    """The tool, taking other usual names for its arguments, and answering a wrong call with the right one."""
+    signature = inspect.signature(tool)
+    parameters = signature.parameters
+    meant = {o: name for name, others in _OTHER_NAMES.items() if name in parameters for o in others}
+
+    @wraps(tool)
+    def call(*args: object, **named: object) -> object:
+        named = {key if key in parameters else meant.get(key, key): value for key, value in named.items()}
+        try:
+            signature.bind(*args, **named)
+        except TypeError as error:
+            bare = signature.replace(
+                parameters=[p.replace(annotation=p.empty) for p in parameters.values()],
+                return_annotation=signature.empty,
+            )
+            raise TypeError(f"{error}. Write {tool.__name__}{bare}") from None
+        return tool(*args, **named)
+
+    return call
+
+
+def text_last(wanted: Any, within: Any) -> tuple[Any, Any]:
+    """Undo a call such as grep(context, "word"), which puts the text to be searched first."""
+    is_text = hasattr(wanted, "line_nums") or (isinstance(wanted, str) and "\n" in wanted.strip())
+    return (within, wanted) if is_text and type(within) is str and "\n" not in within else (wanted, within)
 
 
 def as_text(value: object, example: str) -> str:
@@ -65,11 +100,6 @@ def as_lines(corpus: Corpus, within: object) -> range | list[int] | None:
     if isinstance(within, Iterable):
         return sorted({n for item in within for n in _lines_of_item(item)})
     raise TypeError(_WITHIN_ADVICE)
-
-
-_WITHIN_ADVICE = (
-    "within takes hits, passages, sections or a file's name. For other text, use re.findall(pattern, text)"
-)
 
 
 def _lines_of_item(item: object) -> Iterable[int]:

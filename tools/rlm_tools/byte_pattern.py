@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 import regex
 
-# The only letters outside ASCII that equal an ASCII one when case is ignored. Their lines are always checked.
+# The only letters outside ASCII that equal an ASCII one when case is ignored.
 ODD_LETTERS = "İıſ\u212a"
 # Running on to the line end makes one report a line, however many matches the line holds.
-REST_OF_LINE = r"[^\n]*\n"
+_REST_OF_LINE = r"[^\n]*\n"
 _ASCII = "".join(chr(code) for code in range(128) if code != 10)
 _LAST_CASED = 0x1F000
 _MAX_REPEAT = 120  # Larger counts take Hyperscan longer to compile than a scan saves.
@@ -52,7 +52,7 @@ def byte_pattern(pattern: regex.Pattern[str]) -> BytePattern | None:
         return None
     parts: list[str] = []
     opened: list[tuple[str, int]] = []
-    sure, rest = Sure.ALL, REST_OF_LINE
+    sure, rest = Sure.ALL, _REST_OF_LINE
     for at, (kind, text) in enumerate(tokens):
         part, part_sure = text, Sure.ALL
         if kind == "atom":
@@ -79,7 +79,7 @@ def byte_pattern(pattern: regex.Pattern[str]) -> BytePattern | None:
     return BytePattern(f"(?:{''.join(parts)}){rest}", sure)
 
 
-def any_of(characters: str) -> str:
+def _any_of(characters: list[str]) -> str:
     """An expression for the UTF-8 form of any of the characters."""
     return "|".join("".join(rf"\x{byte:02x}" for byte in char.encode()) for char in characters)
 
@@ -99,24 +99,27 @@ def _tokens(source: str) -> list[tuple[str, str]] | None:
 def _atom(atom: str, flags: int) -> BytePattern:
     """An expression for one character of a line."""
     members = regex.compile(atom, flags).findall
-    narrow = "".join(rf"\x{ord(char):02x}" for char in members(_ASCII))
-    # A lead byte and what follows it: any character outside ASCII.
-    or_wide = rf"(?:[{narrow}\xc0-\xff][\x80-\xbf]*)"
     if len(atom) == 1 and not atom.isascii():
         forms = members(_ASCII + _cased_range()) if ord(atom) < _LAST_CASED else [atom]
-        return BytePattern(f"(?:{any_of(''.join(forms))})", Sure.ALL)
+        return BytePattern(f"(?:{_any_of(forms)})", Sure.ALL)
+    narrow = "".join(rf"\x{ord(char):02x}" for char in members(_ASCII))
+    odd = members(ODD_LETTERS)
+    # A lead byte and what follows it: any character outside ASCII.
+    or_wide = rf"(?:[{narrow}\xc0-\xff][\x80-\xbf]*)"
     if not atom.isascii() or _UNICODE_CLASS.search(atom) or not narrow:
         return BytePattern(or_wide, Sure.ASCII_LINES)
-    return BytePattern(or_wide if members("é") else f"[{narrow}]", Sure.ALL)
+    if members("é"):
+        return BytePattern(or_wide, Sure.ALL if len(odd) == len(ODD_LETTERS) else Sure.ASCII_LINES)
+    return BytePattern(f"(?:[{narrow}]|{_any_of(odd)})" if odd else f"[{narrow}]", Sure.ALL)
 
 
 def _beside_ascii_letter(tokens: list[tuple[str, str]], at: int) -> bool:
-    """Next to an ASCII letter or digit, every Unicode word boundary is an ASCII one too."""
+    """Next to a letter or digit with only ASCII forms, every Unicode word boundary is an ASCII one."""
 
     def is_letter(index: int) -> bool:
         text = tokens[index][1] if 0 <= index < len(tokens) else ""
         repeated = index + 1 < len(tokens) and tokens[index + 1][0] == "repeat"
-        return text.isascii() and text.isalnum() and not repeated
+        return text.isascii() and text.isalnum() and text not in "IKSiks" and not repeated
 
     return is_letter(at - 1) or is_letter(at + 1)
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
-SHOWN_CHARS = 240
+SHOWN_CHARS = 300
 SHOWN_ITEMS = 20
 _TEXT_METHODS = frozenset(
     {"count", "endswith", "find", "lower", "lstrip", "partition", "replace", "rpartition", "rsplit"}
@@ -33,10 +33,10 @@ class Found:
     def get(self, key: str, default: object = None) -> Any:
         return self[key] if key in self._fields else default
 
-    def __getitem__(self, key: str | slice) -> Any:
+    def __getitem__(self, key: object) -> Any:
         if isinstance(key, slice):
             return self.text[key]
-        if key not in (*self._fields, "text"):
+        if not isinstance(key, str) or key not in (*self._fields, "text"):
             raise KeyError(self._no_field(key))
         return getattr(self, key)
 
@@ -45,8 +45,8 @@ class Found:
             raise AttributeError(self._no_field(name))
         return getattr(self.text, name)
 
-    def __contains__(self, part: str) -> bool:
-        return part in self.text
+    def __contains__(self, part: object) -> bool:
+        return str(part) in self.text
 
     def _no_field(self, name: object) -> str:
         return f"a {type(self).__name__} has no {name!r}. Use one of: .{', .'.join(self._fields)}"

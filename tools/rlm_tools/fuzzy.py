@@ -12,6 +12,7 @@ from rlm_tools.scan import matching_lines
 from rlm_tools.words import STOP_WORDS, words
 
 EVERY_LINE_BYTES = 2_000_000
+EVERY_LINE_COUNT = 50_000
 MAX_QUERY_CHARS = 1_000
 _LINES_A_PIECE = 1_000
 _MAX_PIECES = 24
@@ -60,8 +61,8 @@ def _word_score(query: str, line: str) -> float:
 
 
 def _candidates(corpus: Corpus, query: str) -> Iterable[tuple[int, str]]:
-    """In a large corpus, the first lines that hold each piece of the query: a typo spoils only some pieces."""
-    if corpus.size <= EVERY_LINE_BYTES:
+    """In a large corpus, the first lines that hold each piece of the query: a typo spoils only some."""
+    if corpus.size <= EVERY_LINE_BYTES and corpus.line_count <= EVERY_LINE_COUNT:
         return corpus.numbered(1, corpus.line_count)
     found: set[int] = set()
     for piece in list(dict.fromkeys(_pieces(query)))[:_MAX_PIECES]:

@@ -3,10 +3,14 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import chain, pairwise
+from itertools import pairwise
+from os.path import splitext
 from typing import NamedTuple
 
+import regex
+
 from rlm_tools.corpus import Corpus
+from rlm_tools.scan import matching_lines
 from rlm_tools.words import STOP_WORDS, words
 
 MAX_TITLE_CHARS = 100
@@ -29,8 +33,15 @@ _ATX = re.compile(r" {0,3}(#{1,6})[ \t]+(\S.*)")
 _UNDERLINE = re.compile(r" {0,3}(?:={2,}|-{2,}|~{4,})\s*")
 _FENCE = re.compile(r" {0,3}(?:```|~~~(?!~))")
 _CAPITALS = re.compile(r"[A-Z][A-Z&,'’/ -]{2,58}[A-Z]")
+# Quick to scan for, so that the rules below never see most lines.
+_CUES = (
+    r"^[ \t*_]*(?:#|```|~~~|==|--|[0-9][0-9.]*[^a-z0-9:/-]{2}|[IVXLC]+\.|"
+    + "|".join(f"{name}|{name.title()}|{name.upper()}" for name in _RANKS)
+    + ")",
+    r"^[^a-z0-9]*[A-Z]{2}[^a-z0-9]*$",
+)
 _PAGE_NUMBER = re.compile(r"(?:\.\s?\.\s?\.|…|\t|\s\s)\s*\d+$")
-_PROSE_SUFFIXES = ("", "txt", "text", "md", "markdown", "rst")
+_PROSE_SUFFIXES = ("", ".txt", ".text", ".md", ".markdown", ".rst")
 
 
 class Heading(NamedTuple):
@@ -45,10 +56,10 @@ def find_headings(corpus: Corpus, source: int) -> list[Heading]:
     if kind not in ("text", "markdown"):
         return []
     # In code and settings, `#` starts a comment.
-    hashes = kind == "markdown" or name.lower().rsplit("/")[-1].partition(".")[2] in _PROSE_SUFFIXES
+    hashes = kind == "markdown" or splitext(name.lower())[1] in _PROSE_SUFFIXES
     marked: list[Heading] = []
     unmarked: list[Heading] = []
-    for n, before, line, after, beyond in _neighbours(corpus, source):
+    for n, before, line, after, beyond in _candidates(corpus, source):
         if hashes and (atx := _ATX.match(line)):
             marked.append(Heading(n, len(atx[1]), _bare(atx[2].rstrip().rstrip("#"))))
         elif len(line) > 2 * MAX_TITLE_CHARS or not (title := _bare(line)) or title.startswith("|"):
@@ -80,17 +91,20 @@ def heading_number(title: str) -> int | str | None:
     return sum(spelled) if all(spelled) else number
 
 
-def _neighbours(corpus: Corpus, source: int) -> Iterator[tuple[int, str, str, str, str]]:
-    """Each line outside fenced code, with its number, the line before it and the two after."""
+def _candidates(corpus: Corpus, source: int) -> Iterator[tuple[int, str, str, str, str]]:
+    """Each possible heading outside fenced code: its number, the line before, itself, the two after."""
     first, last = corpus.span(source)
-    before = line = after = ""
+    cues = {n for cue in _CUES for n in matching_lines(corpus, regex.compile(cue), source)}
     fenced = False
-    for n, beyond in chain(corpus.numbered(first, last), [(last + 1, ""), (last + 2, "")]):
+    # A heading may be known by the line under it.
+    for n in sorted(cues | {n - 1 for n in cues if n > first}):
+        before, line, after, beyond = (
+            corpus.line(m) if first <= m <= last else "" for m in range(n - 1, n + 3)
+        )
         if _FENCE.match(line):
             fenced = not fenced
         elif line and not fenced:
-            yield n - 2, before, line, after, beyond
-        before, line, after = line, after, beyond
+            yield n, before, line, after, beyond
 
 
 def _bare(title: str) -> str:
@@ -114,7 +128,8 @@ def _rank(title: str, before: str, after: str) -> int | None:
         number, rest = numbered["number"], numbered["rest"]
         if rest is None:
             return _NUMBERED_RANK if number.isalpha() and _is_break(before) and _is_break(after) else None
-        in_list = "." not in number and (not _is_break(before) or _NUMBERED.fullmatch(after.strip()))
+        item_follows = _NUMBERED.fullmatch(after.strip()) and not after.strip().startswith(f"{number}.1")
+        in_list = "." not in number and (not _is_break(before) or item_follows)
         is_sentence = title.endswith((".", ":")) and not rest.isupper()
         if rest[0].isupper() and not (in_list or is_sentence or _PAGE_NUMBER.search(rest)):
             return _NUMBERED_RANK + number.count(".")

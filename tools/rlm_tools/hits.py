@@ -57,9 +57,13 @@ class Line(Found, str):
     def __str__(self) -> str:
         return self.line if len(self) <= SHOWN_CHARS else clip(self.line, self._focus())
 
+    def __format__(self, spec: str) -> str:
+        # An f-string may be building a prompt, which needs the whole line.
+        return format(self.line, spec)
+
     def __repr__(self) -> str:
         source = f" ({self.source})" if len(self._corpus.sources) > 1 else ""
-        return f"line {self.line_num}{source}: {self}"
+        return f"line {self.line_num}{source}: {self!s}"
 
     def _focus(self) -> int:
         return 0

@@ -22,25 +22,24 @@ class Vocabulary:
     def advice(self, wanted: str) -> str:
         """A sentence that offers real terms in place of `wanted`, or nothing."""
         terms = [word for word in dict.fromkeys(words(wanted)) if len(word) > 2 and word not in STOP_WORDS]
-        present = [term for term in terms if term in self._counts]
+        present = [term for term in terms if term in self._known]
         near = [other for term in terms[:_MAX_TERMS] if term not in present for other in self._near(term)]
         offered = list(dict.fromkeys(near + present))[:_MAX_TERMS]
         return f" Nearest terms in the text: {', '.join(offered)}." if offered else ""
 
-    def correct(self, word: str) -> str | None:
-        """The word that a misspelt one stands for, if one is very near."""
-        best = process.extractOne(word, list(self._counts), scorer=fuzz.ratio, score_cutoff=85)
-        return best[0] if best and word.isalpha() else None
-
     def _near(self, term: str) -> list[str]:
-        known = [word for word, _ in self._counts.most_common()]
+        known = self._known
         forms = [word for word in known if word[:3] == term[:3] and stem(word) == stem(term)]
-        alike = process.extract(term, known, scorer=fuzz.ratio, score_cutoff=75, limit=3)
+        alike = process.extract(term, known, scorer=fuzz.ratio, score_cutoff=78, limit=3)
         short = [word for word in known if len(word) > 3 and term.startswith(word)]
         return list(dict.fromkeys(forms + [word for word, _, _ in alike] + short))[:3]
 
     @cached_property
-    def _counts(self) -> Counter[str]:
+    def _known(self) -> list[str]:
+        """The commonest first."""
+        return [word for word, _ in self._count().most_common()]
+
+    def _count(self) -> Counter[str]:
         blocks, sources = self._corpus.blocks, self._corpus.sources
         if self._corpus.size <= _WHOLE_BYTES:
             return Counter(word for block in blocks for word in words(self._corpus.block_text(block)))

@@ -12,7 +12,7 @@ from rlm_tools.touch import Recorder, Touch
 
 
 class Section(Found):
-    """A heading and all below it, subsections included. `number` is 3 for "Chapter III", "2.1" for "2.1 Scope"."""
+    """A heading and all below it, subsections included."""
 
     _fields = ("title", "level", "number", "line_num", "end_line", "source", "text")
 

@@ -3,7 +3,6 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import pairwise
 
 from rlm_tools.corpus import Corpus
@@ -24,32 +23,22 @@ _CSV_HEADER_WITHIN = 10
 _MAX_HEADER_CHARS = 600
 
 
-@dataclass(repr=False, eq=False)
-class Passage(Found):
-    """Text from lines `line_num` to `end_line`. Where it starts within a table, the header row comes first."""
+class Passage(Found, str):
+    """Text from lines `line_num` to `end_line`. If it starts within a table, the header row comes first."""
 
     _fields = ("text", "line_num", "end_line", "source", "section", "score")
-    body: str
-    header: str
-    line_num: int
     end_line: int
     source: str
     section: str | None
-    score: float = 0.0
+    score = 0.0
 
     @property
     def text(self) -> str:
-        return f"{self.header}\n{self.body}" if self.header else self.body
+        return str.__str__(self)
 
     @property
     def line_nums(self) -> range:
         return range(self.line_num, self.end_line + 1)
-
-    def __len__(self) -> int:
-        return len(self.text)
-
-    def __str__(self) -> str:
-        return self.text
 
     def __repr__(self) -> str:
         section = f", {self.section}" if self.section else ""
@@ -72,8 +61,11 @@ def passages(
         for piece in _cut(text, size, boundaries):
             if body := piece.strip():
                 first = n + piece.count("\n", 0, piece.index(body[0]))
-                last = first + body.count("\n")
-                yield Passage(body, headers.above(first), first, last, source.name, outline.title_at(first))
+                header = headers.above(first)
+                passage = Passage(f"{header}\n{body}" if header else body)
+                passage.line_num, passage.end_line = first, first + body.count("\n")
+                passage.source, passage.section = source.name, outline.title_at(first)
+                yield passage
             n += piece.count("\n")
 
 

@@ -55,6 +55,6 @@ def count_wrapped(corpus: Corpus, phrase: str, spans: Iterable[range]) -> int:
 
 
 def _last_words(text: str, count: int) -> str:
-    """The end of a text from its last `count` words on: a phrase may begin there and end in the next block."""
+    """The last `count` words of a text: a phrase may begin there and end in the next block."""
     parts = text.rsplit(maxsplit=count)
     return "" if not count else text[len(parts[0]) :] if len(parts) > count else text

@@ -12,7 +12,6 @@ from typing import TypeAlias
 
 import regex
 
-from rlm_tools.found import Found
 from rlm_tools.outline import Section
 
 Json: TypeAlias = "bool | int | float | str | list[Json] | dict[str, Json] | None"
@@ -49,8 +48,6 @@ def plain(value: object, depth: int = 0) -> Json:
             return value.decode(errors="replace")
         case Section():
             return value.title
-        case Found():
-            return value.text
         case re.Match() | regex.Match():
             return plain(value.group(), depth + 1)
         case Mapping():

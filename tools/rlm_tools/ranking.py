@@ -3,10 +3,9 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from copy import copy
 from functools import cached_property
 from itertools import pairwise
-from os.path import commonprefix
 from typing import NamedTuple
 
 import regex
@@ -54,7 +53,10 @@ class Ranker:
         name = None if source is None else self._corpus.sources[source].name
         entries = [entry for entry in entries if name in (None, entry.passage.source)]
         scored = sorted(_scored(entries, asked, weights), key=lambda item: -item[0])
-        best = [replace(passage, score=round(score, 2)) for score, passage in scored[:limit]]
+        best = []
+        for score, passage in scored[:limit]:
+            best.append(copy(passage))
+            best[-1].score = round(score, 2)
         return best, [word for word in asked if stem(word) not in weights]
 
     @cached_property
@@ -66,7 +68,7 @@ class Ranker:
         entries = []
         for span in spans:
             for passage in passages(self._corpus, self._outline, span, PASSAGE_CHARS):
-                titled = not passage.section or passage.section in passage.body
+                titled = not passage.section or passage.section in passage.text
                 stems = content_stems(passage.text if titled else f"{passage.section}\n{passage.text}")
                 entries.append(_Entry(passage, stems, Counter(stems)))
         return entries
@@ -99,8 +101,10 @@ def _forms(word: str) -> regex.Pattern[str]:
     """A pattern for the beginning that a word shares with its other forms."""
     if word[0].isdigit():
         return regex.compile(rf"(?<![0-9]){',?'.join(map(regex.escape, stem(word)))}(?![0-9])")
-    shared = commonprefix([word, stem(word)]).removesuffix("i")
-    return regex.compile(regex.escape(shared if len(shared) > 3 else word), regex.IGNORECASE)
+    # A stem's last letter may stand for another: "happi", "repli", "make".
+    shared = stem(word)[:-1] if stem(word)[-1:] in ("i", "e") else stem(word)
+    usable = len(shared) > 3 and word.startswith(shared)
+    return regex.compile(regex.escape(shared if usable else word), regex.IGNORECASE)
 
 
 def _weight(term: str, share: float) -> float:
@@ -110,7 +114,7 @@ def _weight(term: str, share: float) -> float:
 def _scored(
     entries: list[_Entry], asked: list[str], weights: dict[str, float]
 ) -> Iterator[tuple[float, Passage]]:
-    """BM25, with bonuses for terms in the query's own form, side by side as there, or in a passage close by."""
+    """BM25, with bonuses for terms in the query's form, side by side as there, or in a nearby passage."""
     pairs = set(pairwise(map(stem, asked)))
     usual_length = sum(len(entry.stems) for entry in entries) / max(len(entries), 1)
     for at, (passage, stems, counts) in enumerate(entries):

@@ -10,12 +10,11 @@ from typing import overload
 import hyperscan
 import regex
 
-from rlm_tools.byte_pattern import ODD_LETTERS, REST_OF_LINE, Sure, any_of, byte_pattern
+from rlm_tools.byte_pattern import Sure, byte_pattern
 from rlm_tools.corpus import BLOCK_BYTES, Corpus
 
 # Below this, compiling for Hyperscan costs more than it saves.
 FAST_FROM_BYTES = 100_000
-_MATCH, _ODD = 0, 1
 
 
 def matching_lines(
@@ -49,16 +48,9 @@ def _compile(pattern: regex.Pattern[str]) -> tuple[hyperscan.Database, Sure] | N
     rewritten = byte_pattern(pattern)
     if rewritten is None:
         return None
-    expressions = [rewritten.expression]
-    if pattern.flags & regex.IGNORECASE:
-        expressions.append(f"(?:{any_of(ODD_LETTERS)}){REST_OF_LINE}")
     database = hyperscan.Database()
     try:
-        database.compile(
-            [expression.encode() for expression in expressions],
-            ids=[_MATCH, _ODD][: len(expressions)],
-            flags=hyperscan.HS_FLAG_MULTILINE,
-        )
+        database.compile([rewritten.expression.encode()], flags=hyperscan.HS_FLAG_MULTILINE)
     except hyperscan.error:
         return None
     return database, rewritten.sure
@@ -74,29 +66,26 @@ def _line_ends(
 ) -> Sequence[int]:
     """The offset just past each matching line."""
     ends = array("q")
+    reported: list[int] = []
 
-    def check(end: int, trust_ascii: bool = False) -> None:
+    def note(_id: int, _start: int, end: int, _flags: int, _context: object) -> None:
+        reported.append(start + end)
+
+    def matches(end: int) -> bool:
         line = data[data.rfind(b"\n", 0, end - 1) + 1 : end]
-        if (trust_ascii and line.isascii()) or pattern.search(line.decode().removesuffix("\n")):
-            ends.append(end)
+        return (trust_ascii and line.isascii()) or bool(pattern.search(line[:-1].decode()))
 
+    trust_ascii = sure is Sure.ASCII_LINES
     for start, stop in _stretches(data):
-        reported: tuple[list[int], list[int]] = ([], [])
-        database.scan(memoryview(data)[start:stop], _note, context=reported, scratch=scratch)
-        if sure is Sure.ALL and not reported[_ODD]:
-            ends.extend(map(start.__add__, reported[_MATCH]))
-        else:
-            for end in sorted({*reported[_MATCH], *reported[_ODD]}) if reported[_ODD] else reported[_MATCH]:
-                check(start + end, sure is not Sure.NONE)
+        database.scan(memoryview(data)[start:stop], note, scratch=scratch)  # type: ignore[type-var]
+        ends.fromlist(reported if sure is Sure.ALL else list(filter(matches, reported)))
+        reported.clear()
         if limit is not None and len(ends) >= limit:
             return ends[:limit]
-    if data and not data.endswith(b"\n"):
-        check(len(data))
+    # Hyperscan reports at line ends, so it cannot report a last line that has none.
+    if data and not data.endswith(b"\n") and pattern.search(data[data.rfind(b"\n") + 1 :].decode()):
+        ends.append(len(data))
     return ends
-
-
-def _note(expression: int, _start: int, end: int, _flags: int, reported: tuple[list[int], ...]) -> None:
-    reported[expression].append(end)
 
 
 def _stretches(data: bytes, size: int = 1_000_000) -> Iterator[tuple[int, int]]:

@@ -2,14 +2,14 @@
 
 import re
 from array import array
-from collections.abc import Callable, Iterable, Sequence, Sized
+from collections.abc import Callable, Iterable, Sequence
 from itertools import filterfalse
 from typing import Any
 
 import regex
 
 from rlm_tools import tokens
-from rlm_tools.arguments import as_lines, as_pattern, as_text, as_whole, warn
+from rlm_tools.arguments import as_lines, as_pattern, as_text, as_whole, forgiving, text_last
 from rlm_tools.corpus import Corpus
 from rlm_tools.found import clip, listing
 from rlm_tools.fuzzy import best_lines
@@ -20,7 +20,7 @@ from rlm_tools.passages import Passage, passages
 from rlm_tools.phrases import count_phrase, count_wrapped
 from rlm_tools.ranking import Ranker
 from rlm_tools.scan import lines_one_by_one, matching_lines
-from rlm_tools.touch import Recorder, Touch
+from rlm_tools.touch import Recorder, Touch, warn
 
 _SAMPLED_LINES = 5
 _LISTED_FILES = 20
@@ -45,7 +45,7 @@ class TextTools:
     def functions(self) -> dict[str, Callable[..., Any]]:
         finders = (self.grep, self.count, self.search, self.fuzzy_search)
         readers = (self.locate_line, self.outline, self.chunks, self.text_stats, self.count_tokens)
-        return {tool.__name__: tool for tool in (*finders, *readers)}
+        return {tool.__name__: forgiving(tool) for tool in (*finders, *readers)}
 
     def grep(
         self,
@@ -61,6 +61,7 @@ class TextTools:
 
         A hit has .line, .line_num, .match, .groups, .source and .section. within: earlier hits or a section.
         """
+        pattern, within = text_last(pattern, within)
         compiled = as_pattern(pattern, ignore_case, literal)
         index = self._source(source)
         scope = self._scope(within, index)
@@ -81,9 +82,10 @@ class TextTools:
         self, phrase: str, within: object = None, *, source: str | None = None, whole_words: bool = False
     ) -> int:
         """How often a literal phrase occurs, ignoring case and line wraps. For lines, use len(grep(...))."""
-        if isinstance(phrase, Sized) and not isinstance(getattr(phrase, "text", phrase), str):
+        phrase, within = text_last(phrase, within)
+        if isinstance(phrase, Hits) and within is None:
             return len(phrase)
-        phrase = as_text(phrase, 'count("two words")')
+        phrase = as_text(phrase, 'count("two words"). For the length of a list, use len()')
         index = self._source(source)
         scope = self._scope(within, index)
         total, lines = count_phrase(self._corpus, phrase, self._spans(index, scope), whole_words)
@@ -111,7 +113,7 @@ class TextTools:
         return Passages(found)
 
     def fuzzy_search(self, query: str, limit: int = 10) -> list[FuzzyHit]:
-        """The lines most like a query that may be misspelt, with .line, .line_num and .score (0 to 100)."""
+        """The lines most like a possibly misspelt query, with .line, .line_num and .score (0 to 100)."""
         query = as_text(query, 'fuzzy_search("some words")')
         hits = []
         for score, line_num, span in best_lines(self._corpus, query, as_whole(limit, "limit", 1)):
@@ -121,11 +123,11 @@ class TextTools:
         return hits
 
     def locate_line(self, start: int, end: int | None = None) -> str:
-        """The text of line `start`, or of lines `start` to `end` inclusive. Lines count from 1; -1 is the last."""
+        """The text of line `start`, or of `start` to `end` inclusive. Lines count from 1; -1 is the last."""
         total = self._corpus.line_count
         first = as_whole(getattr(start, "line_num", start), "start")
         last = first if end is None else as_whole(getattr(end, "line_num", end), "end")
-        # A start below 1 with a positive end comes from subtracting a margin, and is not counted from the end.
+        # With a positive end, a start below 1 comes from subtracting a margin: it means the first line.
         if last < 0:
             first, last = first + total + 1 if first < 0 else first, last + total + 1
         lines = range(max(first, 1), min(last, total) + 1)
@@ -144,7 +146,7 @@ class TextTools:
         return list(sections)
 
     def chunks(self, size: int = 4000, within: object = None, *, source: str | None = None) -> list[Passage]:
-        """All the text as passages of at most `size` characters, cut between paragraphs, sentences or rows."""
+        """All the text in parts of at most `size` characters, cut between paragraphs, sentences or rows."""
         if not isinstance(size, int | float) and not str(size).isdecimal():
             size, within = 4000 if within is None else as_whole(within, "size"), size
         size, index = as_whole(size, "size", 50), self._source(source)
@@ -222,16 +224,12 @@ class TextTools:
         if (special and not found and "\\" not in text) or _BRACKETED_WORD.search(text):
             as_typed = len(self._matching(as_pattern(text, True, literal=True), source, scope))
             if as_typed and as_typed != found:
-                warn(
-                    f"{text!r} was read as a regex. For the {as_typed} lines with that text, add literal=True."
-                )
+                warn(f"{text!r} was read as a regex. For {as_typed} lines with that text, add literal=True.")
                 return
         if not special and len(text.split()) > 1 and corpus.size <= _WRAP_CHECK_BYTES:
             wrapped = count_wrapped(corpus, text, self._spans(source, scope))
             if wrapped:
-                warn(
-                    f"grep reads line by line, and {text!r} runs over a line end {wrapped} times. count() sees those."
-                )
+                warn(f"{text!r} also runs over a line end {wrapped} times. Only count() sees those.")
                 return
         if not found:
             hint = " grep reads one line at a time." if "\n" in text or r"\n" in text else ""

@@ -2,7 +2,7 @@
 
 import re
 
-# Tokenizers differ most on digits. Many give each its own token, so that is assumed: too high is the safe side.
+# Tokenizers differ most on digits. Many give each its own token: assuming so errs on the safe side.
 _TOKEN = re.compile(r"[A-Z]?[a-z]{1,8}|[A-Z]{1,3}|[À-ӿ]{1,2}|([-=_*#. ])\1{1,7}|[^ ]")
 _SAMPLES = 50
 _SAMPLE_CHARS = 2_000

@@ -14,10 +14,10 @@ _WORD = re.compile(
 _ACCENT = re.compile("[\u0300-\u036f]")
 _STEMMER = Stemmer.Stemmer("english", 0)
 _STOP_TEXT = """
-    a about above across after again all also am an and any are as at be because been before being below
-    between both but by can could d did do does doing during each for from had has have having he her here
-    hers him his how i if in into is it its just ll m many me might much must my no nor not of on once or
-    our re s shall she should so some such t than that the their them then there these they this those
+    a about above according across after again all also am an and any are as at be because been before being
+    below between both but by can could d did do does doing during each for from had has have having he her
+    here hers him his how i if in into is it its just ll m many me might much must my no nor not of on once
+    or our re s shall she should so some such t than that the their them then there these they this those
     through to too until upon us ve very was we were what when where whether which while who whom whose why
     will with would you your
 """
