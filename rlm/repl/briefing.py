@@ -25,7 +25,7 @@ OUTLINED_BYTES = 5_000_000
 
 @dataclass
 class Part:
-    """A heading over items. `weight` is its share of the room, and `total` the count before any cut."""
+    """A heading over items. `weight` is its share of the room, and `total` a count to own up to if cut."""
 
     heading: str
     items: Sequence[str]
@@ -34,8 +34,11 @@ class Part:
     shown: int = 0
 
     def text(self) -> str:
-        left = max(self.total, len(self.items)) - self.shown
-        return "\n".join([self.heading, *self.items[: self.shown], *[f"(+{left:,} more)"] * bool(left)])
+        left = self.total - self.shown
+        return "\n".join([self.heading, *self.items[: self.shown], *[f"(+{left:,} more)"] * (left > 0)])
+
+    def next_share(self) -> float:
+        return sum(map(len, (self.heading, *self.items[: self.shown + 1]))) / self.weight
 
 
 def briefing(corpus: Corpus, question: str, max_chars: int) -> str:
@@ -52,7 +55,7 @@ def _fit(parts: list[Part], max_chars: int) -> str:
 
     growing = [part for part in parts if part.items]
     while growing:
-        part = min(growing, key=lambda each: len(each.text()) * bool(each.shown) / each.weight)
+        part = min(growing, key=Part.next_share)
         part.shown += 1
         if too_long := len(text()) > max_chars:
             part.shown -= 1
@@ -83,12 +86,14 @@ class _Describer:
         )
         prose = [at for at, some in found.items() if sum(t.size for t in some) < len(sources[at].data) / 2]
         for table in tables[:DESCRIBED_TABLES]:
-            yield from self._table(table, weight=1 if prose else 3)
+            yield from self._table(table, weight=1.5 if prose else 3)
+        if len(sources) <= DESCRIBED_FILES:
+            tables += [Table(each, lambda touch: None) for each in catalog.joined]
         others = [
             self._clip(f"{table.name}: {clip(table.title, width=60)} [{', '.join(table.columns)}]")
             for table in tables[DESCRIBED_TABLES:LISTED_ITEMS]
         ]
-        yield Part(render("briefing/tables"), others, 0.5, len(tables) - DESCRIBED_TABLES)
+        yield Part(render("briefing/tables"), others, 1, len(tables) - DESCRIBED_TABLES)
         related = related_lines(corpus, self._question)
         items = [f"{n}: {self._clip(corpus.line(n), at)}" for n, at in related.lines]
         heading = render("briefing/related", is_sampled=related.is_sampled)
@@ -127,13 +132,13 @@ class _Describer:
     def _table(self, table: Table, weight: float) -> Iterator[Part]:
         hidden = ("message", "template", "line") if table.is_log else ()
         names = sorted((name for name in table.columns if name not in hidden), key=lambda n: -self._shared(n))
-        described = [self._column(table, name) for name in names[:LISTED_ITEMS]]
-        items = [
-            *[f"- {', '.join(name for name in hidden if name in table.columns)}: text"] * bool(hidden),
-            *described,
-        ]
-        heading = render("briefing/table", table=table, title=self._clip(table.title))
-        yield Part(heading, items, weight, len(names) + bool(hidden))
+        items = [clip(" | ".join(table.columns), width=self._width * 3)]
+        items += [self._column(table, name) for name in names[:LISTED_ITEMS]]
+        yield Part(
+            render("briefing/table", table=table, title=clip(table.title, width=self._width // 2)),
+            items,
+            weight,
+        )
         if table.is_log:
             counts = table.common("template", None)
             size = sum(count for _, count in counts)
@@ -150,11 +155,11 @@ class _Describer:
         if not counts:
             return f"- {self._clip(name)}: empty"
         if kind == "text" or (kind == "number" and len(counts) < 4 < len(values) / 2):
-            asked = sorted(counts[:200], key=lambda item: not self._shared(str(item[0])))
+            asked = sorted(counts[:200], key=lambda item: -self._shared(str(item[0])))
             repeats = counts[0][1] > 1 and not table.is_sampled
             shown = islice(asked, 8 if len(counts) < len(values) / 4 else 2)
             about = ", ".join(f"{clip(str(value), width=40)!r}{f' ({n})' * repeats}" for value, n in shown)
-            about = f"{len(counts)} values: {about}" if not table.is_sampled else about
+            about = f"{len(counts)} distinct, {about}" if not table.is_sampled else about
         else:
             about = f"{min(counts)[0]} to {max(counts)[0]}"
         missing = sum(value is None for value in values)

@@ -4,12 +4,13 @@ import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import date
+from numbers import Number
 from typing import Any, NamedTuple
 
 from rlm_tools.corpus import Corpus
 from rlm_tools.dates import comparable, find_dates
 from rlm_tools.found import Found, clip
-from rlm_tools.numbers import FoundNumber, decimal_mark, exact_sum, find_numbers, read_number
+from rlm_tools.numbers import FoundNumber, Mark, decimal_mark, exact_sum, find_numbers, read_number
 from rlm_tools.sql import run_query
 from rlm_tools.tables.catalog import Catalog
 from rlm_tools.tables.conditions import col
@@ -25,6 +26,7 @@ class _Piece(NamedTuple):
 
     text: str
     line_num: int | None = None
+    mark: Mark | None = None
 
 
 class Tables(list[Table]):
@@ -32,7 +34,8 @@ class Tables(list[Table]):
 
     def __repr__(self) -> str:
         lines = [
-            f"{at}: {each.name}, line {each.line_num}: {clip(each.title, width=80)} [{clip(', '.join(each.columns))}]"
+            f"{at}: {each.name}, line {each.line_num}: {clip(each.title, width=80)} "
+            f"[{clip(', '.join(each.columns))}]"
             for at, each in enumerate(self)
         ]
         return "\n".join(lines) or "no tables"
@@ -56,7 +59,7 @@ class DataTools:
         return {tool.__name__: tool for tool in tools} | {"col": col}
 
     def numbers(self, x: object, after: str | None = None) -> list[float]:
-        """All numbers in a text, a hit or a list of them: $2,340,000, (594), 3.1M, 12%. Ids and dates are none."""
+        """All numbers in a text, a hit or many, such as $1,250, (40), 2.5M or 12%. Not ids or dates."""
         found = [(piece, each) for piece, figures in self._figures(x, after) for each in figures]
         return self._values("numbers", "read", found)
 
@@ -105,6 +108,7 @@ class DataTools:
         t.count(), t.sum(c), t.mean(c), t.median(c), t.min(c), t.max(c), t.values(c), t.distinct(c);
         t.top(c, n=1), t.bottom(c, n=1); t.group(by, column=None, how="count", per=None) gives key and value,
         greatest first (per: year, month, day, hour); t.gaps(c) gives start, end and seconds, longest first.
+        Tables chain: t.where("day", "=", "2021-03").top("price")[0]["name"].
         """
         return Table(self._catalog.find(which), self._record)
 
@@ -124,6 +128,8 @@ class DataTools:
         elif isinstance(x, Iterable) and not isinstance(x, str | bytes):
             for item in x.values() if isinstance(x, Mapping) else x:
                 yield from self._pieces(item)
+        elif isinstance(x, Number):
+            yield _Piece(str(x), mark=".")
         elif x is not None:
             yield from map(_Piece, str(x).split("\n"))
 
@@ -134,7 +140,7 @@ class DataTools:
 
     def _figures(self, x: object, after: str | None) -> list[tuple[_Piece, list[FoundNumber]]]:
         pieces = [piece for piece in self._pieces(x) if piece.text.strip()]
-        mark = decimal_mark(piece.text for piece in pieces[:: len(pieces) // 2000 + 1])
+        mark = decimal_mark(piece.text for piece in pieces[:: len(pieces) // 2000 + 1] if not piece.mark)
         label = after and _label(after)
         found = []
         for piece in pieces:
@@ -142,13 +148,13 @@ class DataTools:
                 ends = [match.end() for match in label.finditer(piece.text)]
                 figures = _following(ends, find_numbers(piece.text, mark), piece.text) if ends else []
             else:
-                whole = None if " " in piece.text else read_number(piece.text, mark)
+                whole = None if " " in piece.text else read_number(piece.text, piece.mark or mark)
                 figures = [whole] if whole else find_numbers(piece.text, mark)
             found.append((piece, figures))
         return found
 
     def _one_a_line(self, x: object, after: str | None) -> list[tuple[_Piece, FoundNumber]]:
-        """A line with several numbers is refused, unless just one of them is money: any choice would be a guess."""
+        """Among several numbers in a line any choice would be a guess, unless just one of them is money."""
         lines = self._figures(x, after)
         which = f"number after {after!r}" if after else "number"
         found = []
@@ -165,10 +171,8 @@ class DataTools:
         if not found:
             example = f", such as {clip(lines[0][0].text)!r}" if lines else ""
             raise ValueError(f"there is no {which} in these {len(lines)} lines{example}")
-        if bare := [piece for piece, figures in lines if not figures]:
-            warn(
-                f"{len(bare)} of {len(lines)} lines hold no {which} and were left out, such as {clip(bare[0].text)!r}"
-            )
+        if bare := [clip(piece.text) for piece, figures in lines if not figures]:
+            warn(f"{len(bare)} of {len(lines)} lines hold no {which} and were left out, such as {bare[0]!r}")
         if len(found) > len(lines) - len(bare):
             warn(f"some lines hold more than one {which}")
         return found
@@ -190,7 +194,7 @@ class DataTools:
         return values
 
     def _touch(self, tool: str, summary: str, pieces: list[_Piece]) -> None:
-        """Plain text may come from anywhere, so only hits and rows count as having been read from the files."""
+        """Plain text may come from anywhere, so only hits and rows count as read from the files."""
         if lines := list(dict.fromkeys(piece.line_num for piece in pieces if piece.line_num)):
             self._record(Touch.of(tool, summary, lines, narrows=True))
 

@@ -184,9 +184,9 @@ def _zone(text: str | None) -> timezone | None:
 
 
 def from_epoch(number: float) -> datetime | None:
-    """A Unix time from 1973 to 2096, in seconds or in milli-, micro- or nanoseconds."""
+    """A Unix time from 1985 to 2096, in seconds or in milli-, micro- or nanoseconds."""
     for per_second in (1, 10**3, 10**6, 10**9):
-        if 10**8 * per_second <= number < 4 * 10**9 * per_second:
+        if 5 * 10**8 * per_second <= number < 4 * 10**9 * per_second:
             return datetime.fromtimestamp(number / per_second, UTC)
     return None
 
@@ -216,7 +216,7 @@ def comparable(values: Sequence[date]) -> tuple[list[date], str | None]:
 
 
 def period(text: str) -> tuple[datetime, datetime]:
-    """The start and the end (not included) of the year, month, day, hour, minute or second that `text` names."""
+    """The start and the end (not included) of the year, month, day, minute or so that `text` names."""
     text = text.strip()
     if re.fullmatch(r"[12]\d{3}", text):
         return datetime(int(text), 1, 1), datetime(int(text) + 1, 1, 1)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from rlm_tools.dates import FORMS
+from rlm_tools.words import STOP_WORDS
 
 # Other names that structured logs give to the three fields which every log table has.
 ALIASES = {
@@ -25,6 +26,7 @@ _LEVEL = re.compile(
     rf"(?<![\w=/-])(?P<capitals>{_LEVELS})(?![\w=/.-])"
     rf"|[\[<(|](?:\w+:)? ?(?P<fenced>(?i:{_LEVELS})) *[\]>)|]"
     rf"|^\W*(?P<first>(?i:{_LEVELS}))(?:[:|\t]|  | - )"
+    r"|^ (?P<bare>debug|info|warn|warning|error|fatal) "
     r"|^(?: +\d+ +\d+)? (?P<letter>[VDIWEF])[ /](?=\S+ *:)"
 )
 # What may stand between the stamp and the level: a few ids and names, but no sentence.
@@ -41,14 +43,15 @@ _ACCESS = re.compile(
 )
 _SYSLOG = re.compile(r" (?P<host>[\w.-]+) (?P<component>[^\s:\[]+)(?:\[(?P<pid>\d+)\])?: +")
 _COMPONENT = re.compile(
-    r"(?:\[(?P<thread>[^\]]*\]?)\][\s-]+)?(?:(?P<component>[A-Za-z][^\s:=]*)(?: *: +| +- |:(?=[A-Za-z])))?"
+    r"(?:(?:\d+ +(?:--- )?)?\[ *(?P<thread>[^\]]*\]?)\][\s-]+)?"
+    r"(?:(?P<component>[A-Za-z][^\s:=]*)(?: *: +| +- |:(?=[A-Za-z])))?"
 )
 _PAIR = re.compile(
     r"""(?<![^\s,;(\[{|])([A-Za-z_@][\w.-]*)=("(?:[^"\\]|\\.)*"|'[^']*'|(?:[^\s,;)\]}|]|,(?=\d))*)"""
 )
 _VARIABLE = re.compile(
     r"""(?<==)(?:"[^"]*"|[^\s,;]+) | (?<![\w/])(?:\w+:/)?/[\w.~%-][^\s,;"')\]]*
-    | (?<![\w.@-])(?:[\w.+-]+@[\w.-]+ | [-+]?(?=[\w.-]*\d)\w(?:[\w.-]*\w)?(?:[:,]\d[\d.]*\b)*)""",
+    | (?<![\w.@-])(?:[\w.+-]+@[\w.-]+ | [-+]?(?=\d|[\w.-]*\d(?:\b|[\w.-]*\d))\w(?:[\w.-]*\w)?(?:[:,]\d[\d.]*\b)*)""",
     re.VERBOSE,
 )
 _NAMED_STAMP = re.compile(
@@ -103,10 +106,11 @@ class LogFormat(NamedTuple):
             fields |= origin.groupdict()
             rest = rest[origin.end() :]
         level = _LEVEL.search(rest, 0, _HEAD_CHARS)
-        if level and _HEADER.fullmatch(rest, 0, level.start()):
+        header = rest[: level.start()] if level else ""
+        if level and _HEADER.fullmatch(header) and STOP_WORDS.isdisjoint(header.split()):
             word = level[level.lastindex or 0]
             fields["level"] = _LETTERS.get(word, word)
-            if name := re.search(r"(?<!\S)[A-Za-z_][\w.$-]*(?=[\s|:-]*$)", rest[: level.start()]):
+            if name := re.search(r"(?<!\S)[A-Za-z_][\w.$-]*(?=[\s|:-]*$)", header):
                 fields.setdefault("component", name[0])
             if self.style != "syslog":
                 rest = rest[level.end() :]

@@ -26,11 +26,12 @@ _NUMBER = re.compile(
     rf"""(?:(?<!\w)(?P<open>\())?(?:(?<![\w%)])(?P<sign>[-−–+]))?
     (?:(?P<before>{_CURRENCY})\s{{0,3}}(?P<inner>[-−(])?|(?<![\w.]))
     (?P<digits>(?>
-        \d{{1,3}}(?:[ \u00a0\u202f\u2009'’]\d{{3}}(?!\d))+(?:[.,]\d+)? | \d+(?:[.,]\d+)* | \.\d+
+        [1-9]\d{{0,2}}(?:[ \u00a0\u202f\u2009'’]\d{{3}}(?!\d))+(?:[.,]\d+)? | \d+(?:[.,]\d+)* | \.\d+
     ))
     (?P<exponent>[eE][-+]?\d{{1,2}}(?!\d))?
     (?P<close>\))?
-    (?:(?P<scale>\s?(?i:thousand|million|billion|trillion|bn|mn|tn)|MM|[kKMBT]|(?(before)[mb]|(?!)))(?![\w]))?
+    (?:(?P<scale>\s?(?i:thousand|million|billion|trillion|bn|mn|tn)
+        |MM|[kKMBT]|(?(before)(?:[mb]|\ [KMB])|(?!)))(?!\w))?
     (?:\s?(?P<percent>%|percent\b|per\ cent\b)
       |(?(before)(?!)|\s?(?P<after>{_CURRENCY}|dollars?\b|euros?\b)(?!\s?\d))
       |\ ?(?P<unit>{_UNIT})(?![\w'’]))?
@@ -46,9 +47,10 @@ _PLAIN = re.compile(r"-?\d{1,30}(\.\d+)?")
 # Figures that name something: addresses, clock times, versions, phone numbers, paths, codes joined by hyphens.
 _NAMES = re.compile(
     r"""(?<![\w.-])(?:
-        \w+://\S+ | [\w.+-]+@[\w.-]+ | \d{1,3}(?:\.\d{1,3}){2}\.(?:\d\d?|[01]\d\d|2[0-5]\d)(?:[:/]\d+)?(?![\d,]|\.\d)
+        \w+://\S+ | /[\w./-]+ | [\w.+-]+@[\w.-]+ | [0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4,12}){4}
+        | \d{1,3}(?:\.\d{1,3}){2}\.(?:\d\d?|[01]\d\d|2[0-5]\d)(?:[:/]\d+)?(?!,?\d|\.\d)
         | \d\d?(?::\d\d)+(?:[.,]\d+)? | \(\d{3}\)\ ?\d{3}-\d{4} | \d+(?:-\d+){2,}
-        | (?!(?:USD|EUR|GBP)-)\d*[^\W\d]\w*(?:[-./]+\w+)+ | \w+-\d+[^\W\d]\w*(?:-\w+)+ | /[\w./-]+
+        | (?!(?:USD|EUR|GBP)[-\d])[^\W\d]\w*(?:[-./]+\w+)+ | \d+[a-fA-F]\w+(?:-\w+)+
     )""",
     re.VERBOSE,
 )
@@ -148,7 +150,7 @@ def _in_prose(match: re.Match[str], mark: Mark | None) -> Iterator[FoundNumber]:
         if (
             re.fullmatch(r"(19|20)\d\d", digits)
             or match["unit"]
-            or match["last"]
+            or (match["last"] and not match["percent"])
             or re.fullmatch(r" [^\W\d]", after)
         ):
             found = found._replace(value=abs(found.value))

@@ -40,7 +40,7 @@ class _Sum:
 
     def finalize(self) -> Any:
         if self._skipped:
-            warn(f"values that are no numbers were left out of a sum or median, such as {self._skipped[0]!r}")
+            warn(f"values that are no numbers were left out, such as {self._skipped[0]!r}")
         return _storable(self.reduce(self._numbers)) if self._numbers else None
 
 
@@ -59,7 +59,7 @@ def _quote(name: str) -> str:
 
 
 def _copy(db: sqlite3.Connection, name: str, store: Store, query: str, words: set[str]) -> None:
-    """A column answers to its own name and to its name without spaces or signs. `rowid` is the row's position."""
+    """A column answers to its own name and to that name without spaces or signs."""
     if everything := _ALL_COLUMNS.search(query):
         store.load(store.names())
     else:
@@ -117,7 +117,7 @@ def run_query(query: str, catalog: Catalog, record: Recorder) -> Store:
     stores = {store.heading.name: store for store in catalog.all if store.heading.name in words}
     if re.search(rf"(?i)\b(?:from|join)\s+{DEFAULT_TABLE}\b", query):
         stores.setdefault(DEFAULT_TABLE, catalog.find(None))
-    # SQLite takes a misspelt "name" for a string. In backticks it is an error, unless it follows a comparison.
+    # SQLite takes a misspelt "name" for a string, but a misspelt `name` for the error that it is.
     strict = _QUOTED.sub(lambda match: _as_name(match, query), query)
     with closing(_connect(query)) as db:
         for name, store in stores.items():
@@ -132,6 +132,8 @@ def run_query(query: str, catalog: Catalog, record: Recorder) -> Store:
             raise ValueError(_explain(error, catalog, list(stores.values()))) from None
         names = column_names([entry[0].replace("`", '"') for entry in cursor.description or ()])
         lines = _lines_read(db, strict, list(stores.values()))
+    if "/" in _QUOTED.sub("", query) and not re.search(r"(?i)\d\.\d|\b(?:real|float|avg)\b", query):
+        warn("SQLite drops the fraction when it divides whole numbers: write 1.0 * a / b to keep it")
     if stores:
         record(Touch.of("sql", f"ran {' '.join(query.split())}", lines))
     typed = [[Exact(value) if isinstance(value, float) else value for value in row] for row in rows]

@@ -28,6 +28,11 @@ def _tables_in(corpus: Corpus, index: int) -> Iterator[Store]:
     return readers[source.kind](corpus, index)
 
 
+def _file_names(source: str) -> tuple[str, str]:
+    name = PurePath(source).name
+    return name.removesuffix(".gz").rsplit(".", 1)[0], name
+
+
 def sql_name(text: str) -> str:
     """A name that needs no quotes in a query."""
     name = re.sub(r"\W+", "_", text.lower()).strip("_")
@@ -46,13 +51,7 @@ class Catalog:
         """A name for each source that depends on no table, so that it is the same whatever was read first."""
         stems: dict[str, None] = {}
         for number, source in enumerate(self._corpus.sources, 1):
-            path = PurePath(source.name)
-            options = (
-                path.name.removesuffix(".gz").rsplit(".", 1)[0],
-                path.name,
-                source.name,
-                f"{path.name} {number}",
-            )
+            options = (*_file_names(source.name), source.name, f"{source.name} {number}")
             stems[next(name for name in map(sql_name, options) if name not in stems)] = None
         return list(stems)
 
@@ -63,7 +62,8 @@ class Catalog:
             taken: set[str] = set()
             for number, store in enumerate(stores, 1):
                 own = store.heading.name
-                name = sql_name(own if alone else f"{stem} {own}") if own else stem
+                store.heading.title = store.heading.title or own
+                name = sql_name(own if alone else f"{stem} {own}") if own and len(stores) > 1 else stem
                 if name in taken or (
                     not own and len(stores) > 1 and self._corpus.sources[index].kind in ("markdown", "text")
                 ):
@@ -74,17 +74,20 @@ class Catalog:
 
     @cached_property
     def all(self) -> list[Store]:
-        """Every table in order. Then, read as one, all logs, and files that have the same columns."""
-        by_source = [self.of(index) for index in range(len(self._corpus.sources))]
-        stores = [store for found in by_source for store in found]
+        return [store for index in range(len(self._corpus.sources)) for store in self.of(index)] + self.joined
+
+    @cached_property
+    def joined(self) -> list[Store]:
+        """All logs as one table, and likewise files that have the same columns."""
         families: dict[tuple[str, ...], list[Store]] = {}
-        for store in (found[0] for found in by_source if len(found) == 1):
-            families.setdefault(() if store.heading.is_log else store.declared, []).append(store)
-        for columns, parts in families.items():
-            if len(parts) > 1:
-                name = f"all_{parts[0].heading.name}" if columns else "all_logs"
-                stores.append(Joined(name, parts))
-        return stores
+        for found in map(self.of, range(len(self._corpus.sources))):
+            if len(found) == 1:
+                families.setdefault(() if found[0].heading.is_log else found[0].declared, []).append(found[0])
+        return [
+            Joined(f"all_{parts[0].heading.name}" if columns else "all_logs", parts)
+            for columns, parts in families.items()
+            if len(parts) > 1
+        ]
 
     def find(self, which: int | str | None) -> Store:
         """By position, or by name, file or words of the title. The default is the largest."""
@@ -110,7 +113,7 @@ class Catalog:
                 for store in single
                 if wanted in (loose(store.heading.source), loose(store.heading.title))
             ]
-            or [store for store in single if loose(PurePath(store.heading.source).name) == wanted]
+            or [store for store in single if wanted in map(loose, _file_names(store.heading.source))]
             or [store for store in self.all if wanted in loose(f"{store.heading.name} {store.heading.title}")]
         )
 

@@ -34,7 +34,8 @@ _MISSING |= {
     "#num!",
 }
 _TIME_NAME = re.compile(
-    r"(?i:time|date|epoch|stamp|created|updated|modified|expire|\b(?:ts|t|when|day|start|end)\b|_(?:at|ts|on)$)|[a-z]At$"
+    r"(?:(?i:time|date|epoch|stamp|created|updated|modified|expires|seen|login|unix)"
+    r"|(?i:(?<![a-z])(?:ts|t|at|on|when|day|start|end))|(?<=[a-z])(?:At|On|Ts))(?i:[\W_]*(?:[mun]?s|utc|millis))?\W*$"
 )
 _LABEL_NAME = re.compile(r"(?i)(?<![a-z])(?:version|ver|release|revision|section|clause|phone)(?![a-z])")
 
@@ -79,9 +80,8 @@ def read_column(name: str, cells: Sequence[str], habits: Habits) -> Column:
     needed = max(1, _TYPED_SHARE * len(probe))
     numbers = [found.value for cell in probe if (found := read_number(cell))]
     is_time = bool(_TIME_NAME.search(name))
-    if is_time and len(numbers) >= needed and any(numbers) and all(from_epoch(n) for n in numbers if n):
-        stamps = {cell: from_epoch(found.value) for cell in filled if (found := read_number(cell))}
-        return _as_dates(cells, {cell: stamp for cell, stamp in stamps.items() if stamp}, None, habits)
+    if is_time and len(numbers) >= needed and are_epochs(numbers):
+        return as_epochs(cells)
     if is_time or len(numbers) < needed:
         dated = read_dates(probe, habits.is_log)[0]
         if sum(cell in dated for cell in probe) >= needed:
@@ -89,6 +89,16 @@ def read_column(name: str, cells: Sequence[str], habits: Habits) -> Column:
     if len(numbers) >= needed and not _are_labels(name, filled):
         return as_numbers(cells, habits)
     return Column("text", [None if cell.lower() in _ALWAYS_MISSING else cell for cell in cells], cells)
+
+
+def are_epochs(numbers: Sequence[float | None]) -> bool:
+    """0 is left aside: programs write it for "never"."""
+    return any(numbers) and all(from_epoch(number) for number in numbers if number)
+
+
+def as_epochs(cells: Sequence[str]) -> Column:
+    stamps = {cell: from_epoch(found.value) for cell in set(cells) if (found := read_number(cell))}
+    return _as_dates(cells, {cell: stamp for cell, stamp in stamps.items() if stamp}, None, Habits())
 
 
 def _are_labels(name: str, filled: Sequence[str]) -> bool:

@@ -10,7 +10,7 @@ from typing import Any
 from rlm_tools.dates import NO_YEAR, as_datetime, period
 from rlm_tools.logs import SAME_LEVEL
 from rlm_tools.numbers import read_number
-from rlm_tools.tables.columns import Column, Habits, as_numbers, is_missing
+from rlm_tools.tables.columns import Column, Habits, are_epochs, as_epochs, as_numbers, is_missing
 
 RowTest = Callable[[int], bool]
 
@@ -62,6 +62,8 @@ def condition(column: Column, op: str, value: Any, is_level: bool) -> RowTest:
         low, high = (condition(column, *bound, is_level) for bound in zip((">=", "<="), value, strict=True))
         return lambda row: low(row) and high(row)
     if op in COMPARISONS:
+        if column.type == "number" and isinstance(value, str | date) and _number(value) is None:
+            column = as_epochs(column.cells) if are_epochs(column.values) else column
         return _any_of(column, [value], is_level) if op == "=" else _comparison(column, op, value)
     literal = r"\s+".join(map(re.escape, str(value).split()))
     patterns = {"contains": literal, "startswith": f"^{literal}", "endswith": f"{literal}$", "matches": value}
@@ -93,8 +95,8 @@ def _comparison(column: Column, op: str, value: Any) -> RowTest:
     compare = COMPARISONS[op]
     if column.type == "date":
         return _date_comparison(column.values, op, value)
-    if column.type == "text" and isinstance(value, str):
-        bound = _natural(value)
+    if column.type == "text":
+        bound = _natural(str(value))
         return lambda row: column.values[row] is not None and compare(_natural(column.cells[row]), bound)
     number = _number(value)
     if number is None:
@@ -102,23 +104,43 @@ def _comparison(column: Column, op: str, value: Any) -> RowTest:
     return lambda row: column.values[row] is not None and compare(column.values[row], number)
 
 
+class Label(str):
+    """Text in an order under which 1.9 comes before 1.10."""
+
+    __slots__ = ()
+
+    def __lt__(self, other: str) -> bool:
+        return _natural(self) < _natural(other)
+
+    def __gt__(self, other: str) -> bool:
+        return _natural(self) > _natural(other)
+
+
 def _natural(text: str) -> list[Any]:
-    """A key under which 1.9 comes before 1.10."""
     return [int(part) if at % 2 else part for at, part in enumerate(re.split(r"(\d{1,30})", fold(text)))]
 
 
+def rankable(column: Column) -> Column:
+    """Numbers, dates, or text such as versions and clock times, which has an order but is no quantity."""
+    if column.type != "text":
+        return column
+    if all(re.fullmatch(r"v?\d+([.:]\d+)+\w*", value) for value in column.values if value):
+        return column._replace(values=[value and Label(value) for value in column.values])
+    return numeric(column)
+
+
 def _date_comparison(values: Sequence[date | None], op: str, value: Any) -> RowTest:
+    is_clock = bool(re.fullmatch(r"\d\d?:\d\d(:\d\d)?( ?[AaPp][Mm])?", str(value)))
     if isinstance(value, datetime):
         start = value.replace(tzinfo=None)
         end = start + timedelta(microseconds=1)
     else:
-        start, end = period(str(value))
-    years = {each.year for each in values if each}
-    # Where one side names no year, the other side's year is taken to be meant.
-    if years and (start.year == NO_YEAR) != (min(years) == NO_YEAR):
-        if len(years) > 1 or end - start > timedelta(days=31):
-            raise ValueError(f"{value!r} cannot be compared with this column: only one of them names a year")
-        start, end = (moved := start.replace(year=min(years))), moved + (end - start)
+        start, end = period(f"2000-01-01 {value}" if is_clock else str(value))
+    moments = [each and as_datetime(each) for each in values]
+    if is_clock:
+        moments = [each and datetime.combine(start, each.time()) for each in moments]
+    elif known := list(filter(None, moments)):
+        start, end = _in_year_of(min(known), max(known), start, end)
     low, high = {
         "=": (start, end),
         "<": (datetime.min, start),
@@ -126,7 +148,18 @@ def _date_comparison(values: Sequence[date | None], op: str, value: Any) -> RowT
         ">": (end, datetime.max),
         ">=": (start, datetime.max),
     }[op]
-    return lambda row: (moment := values[row]) is not None and low <= as_datetime(moment) < high
+    return lambda row: (moment := moments[row]) is not None and low <= moment < high
+
+
+def _in_year_of(first: datetime, last: datetime, start: datetime, end: datetime) -> tuple[datetime, datetime]:
+    """Where the column or the period names no year, move the period to the year in which it meets the column."""
+    if start.year != NO_YEAR and (first.year != NO_YEAR or start.year == last.year):
+        return start, end
+    starts = [start.replace(year=year) for year in range(first.year, last.year + 1)]
+    meeting = [each for each in starts if first - (end - start) < each <= last] or starts[:1]
+    if len(meeting) > 1 or end - start > timedelta(days=31):
+        raise ValueError("the dates cannot be compared, since only one side names a year")
+    return meeting[0], meeting[0] + (end - start)
 
 
 def between_columns(left: Column, op: str, right: Column) -> RowTest:

@@ -22,6 +22,7 @@ Items = Callable[[Reading], Iterable[Item]]
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str, strict=False)
 _GAP = re.compile(r"[\s,:]*")
 _LIST_OF_RECORDS = re.compile(r"\[\s*[{\[]")
+_FIRST_COLUMN = re.compile(r'\{\s*"[^"]*"\s*:\s*(?:\[\s*[^\s{\[\]]|\{\s*"0"\s*:\s*[^\s{])')
 _LONGEST_TUPLE = 4
 
 
@@ -172,6 +173,17 @@ class _Cursor:
             )
             self.move(len(self.text))
 
+    def take_columns(self) -> list[dict[str, Any]]:
+        """The rows of an object that holds a table column by column. Any other value is left where it is."""
+        if not _FIRST_COLUMN.match(self.text, self.at):
+            return []
+        members, end = _DECODER.raw_decode(self.text, self.at)
+        columns = [list(each.values()) if isinstance(each, dict) else each for each in members.values()]
+        if len(columns) < 2 or not all(isinstance(c, list) and len(c) == len(columns[0]) for c in columns):
+            return []
+        self.move(end)
+        return [dict(zip(members, row, strict=True)) for row in zip(*columns, strict=True)]
+
     def holds_records(self) -> bool:
         """Whether this is a list of records, or an object whose first members are records of one kind."""
         if not self.text.startswith("{", self.at):
@@ -202,7 +214,11 @@ def json_tables(corpus: Corpus, index: int) -> Iterator[Store]:
         return _stores(heading, lambda reading: _Cursor(opened().text, line, start).items(reading), sample)
 
     def walk(cursor: _Cursor, name: str) -> Iterator[Store]:
-        if cursor.holds_records():
+        line = cursor.line
+        if rows := [(line, row) for row in cursor.take_columns()]:
+            heading = Heading(name, "", source.name, line, len(rows) * len(rows[0][1]))
+            yield from _stores(heading, lambda _: rows, rows[:SAMPLE_ROWS])
+        elif cursor.holds_records():
             yield from tables_at(cursor, name)
         elif cursor.text.startswith("{", cursor.at):
             for key in cursor.members():

@@ -9,8 +9,16 @@ from typing import Any
 from rlm_tools.dates import as_datetime
 from rlm_tools.found import clip
 from rlm_tools.numbers import scaled
-from rlm_tools.tables.columns import Column, ColumnType
-from rlm_tools.tables.conditions import OPERATORS, SPELLINGS, between_columns, col, condition, numeric
+from rlm_tools.tables.columns import Column, ColumnType, are_epochs, as_epochs
+from rlm_tools.tables.conditions import (
+    OPERATORS,
+    SPELLINGS,
+    between_columns,
+    col,
+    condition,
+    numeric,
+    rankable,
+)
 from rlm_tools.tables.row import Row
 from rlm_tools.tables.store import Computed, Store
 from rlm_tools.tables.summaries import PERIODS, REDUCERS, gather
@@ -114,6 +122,10 @@ class Table:
             )
         rows = list(filter(test, self._rows))
         summary = f'rows of {self.name} where "{name}" {spelt} {shown}'.strip()
+        if spelt in ("!=", "not in", "not contains") and (
+            empty := sum(cells.values[r] is None for r in rows)
+        ):
+            warn(f'{empty} of these {len(rows)} rows have no value for "{name}" at all')
         if not rows and cells.type == "text" and spelt in ("=", "contains", "startswith", "in"):
             if self._chosen is None and "total" in shown.lower() and self._store.totals():
                 return self.totals.where(name, spelt, value)
@@ -226,19 +238,18 @@ class Table:
     def _column(self, name: str) -> Column:
         return _remarked(name, self._store.column(self._store.find(name)))
 
-    def _figures(self, name: str, purpose: str = "") -> Column:
-        """The column as numbers or, if it holds dates and `purpose` allows, as dates."""
+    def _figures(self, name: str, purpose: str = "max") -> Column:
+        """The column as numbers or, where the `purpose` needs only an order, as anything that has one."""
         column = self._store.column(self._store.find(name))
-        if column.type == "date" and purpose in ("sum", "mean", "median"):
-            raise ValueError(f'"{name}" holds dates, which have no {purpose}')
-        if column.type == "text" and any(column.values):
-            column = numeric(column)
-            if all(value is None for value in column.values):
-                raise ValueError(f'"{name}" holds no numbers. These columns do: {self._of_type("number")}')
-        return _remarked(name, column)
+        figures = rankable(column) if purpose in ("min", "max") else numeric(column)
+        if any(column.values) and all(value is None for value in figures.values):
+            raise ValueError(f'"{name}" holds no numbers. These columns do: {self._of_type("number")}')
+        return _remarked(name, figures)
 
     def _dates(self, name: str) -> Column:
         column = self._column(name)
+        if column.type == "number" and are_epochs(column.values):
+            return as_epochs(column.cells)
         if column.type != "date":
             raise ValueError(f'"{name}" holds no dates. These columns do: {self._of_type("date")}')
         return column

@@ -1,0 +1,30 @@
+import pytest
+
+from rlm_tools.corpus import Corpus
+from rlm_tools.data_tools import DataTools
+from rlm_tools.source import Source
+
+KINDS = {"csv": "csv", "json": "json", "jsonl": "jsonl", "md": "markdown"}
+
+
+@pytest.fixture
+def corpus_of():
+    """A corpus from `name_suffix="text"` arguments."""
+
+    def build(**files):
+        parts = [(*key.rsplit("_", 1), text) for key, text in files.items()]
+        return Corpus(
+            [Source(f"{stem}.{end}", text.encode(), KINDS.get(end, "text")) for stem, end, text in parts]
+        )
+
+    return build
+
+
+@pytest.fixture
+def touches():
+    return []
+
+
+@pytest.fixture
+def tools(corpus_of, touches):
+    return lambda **files: DataTools(corpus_of(**files), touches.append)

@@ -1,0 +1,98 @@
+from datetime import datetime
+
+import pytest
+
+from rlm_tools.logs import shape
+from rlm_tools.touch import ToolWarning
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*no year")
+
+FORMATS = [
+    ("[Tue Mar 16 08:05:09 2021] [warn] disk is full", "warn", {}),
+    ("[Tue Mar 16 08:05:09.000000 2021] [core:error] [pid 7:tid 9] disk is full", "error", {}),
+    ("2021/03/16 08:05:09 [error] disk is full", "error", {}),
+    ("Mar 16 08:05:09 web1 cron[77]: disk is full", None, {"host": "web1", "component": "cron", "pid": 77}),
+    ("2021-03-16T08:05:09+01:00 web1 kernel: disk is full", None, {"host": "web1"}),
+    ("210316 080509 31 WARN store.Node$Writer: disk is full", "WARN", {"component": "store.Node$Writer"}),
+    ("21/03/16 08:05:09 INFO executor.Runner: disk is full", "INFO", {"component": "executor.Runner"}),
+    ("2021-03-16 08:05:09,000 ERROR [IO pool 2] org.x.Disk: disk is full", "ERROR", {"thread": "IO pool 2"}),
+    ("2021-03-16 08:05:09.000 [main] WARN  c.x.Disk - disk is full", "WARN", {"component": "c.x.Disk"}),
+    (
+        "2021-03-16 08:05:09.000  INFO 41 --- [  main] c.x.Disk   : disk is full",
+        "INFO",
+        {"component": "c.x.Disk"},
+    ),
+    ("2021-03-16 08:05:09,000 - app.db - WARNING - disk is full", "WARNING", {"component": "app.db"}),
+    ("2021-03-16 08:05:09.000 | ERROR    | disk is full", "ERROR", {}),
+    ("2021-03-16 08:05:09, Info                  disk is full", "Info", {}),
+    ("2021-03-16 08:05:09 error disk is full", "error", {}),
+    ("2021-03-16 08:05:09 UTC [12] LOG:  disk is full", "LOG", {}),
+    ("ERROR 2021-03-16 08:05:09 disk is full", "ERROR", {}),
+    ("[2021-03-16 08:05:09] production.ERROR: disk is full", "ERROR", {}),
+    ("03-16 08:05:09.000  170  239 W Storage: disk is full", "WARNING", {"component": "Storage"}),
+    ("E0316 08:05:09.000000    12 disk.go:7] disk is full", "ERROR", {}),
+    ("1615881909 INFO disk is full", "INFO", {}),
+    ('ts=2021-03-16T08:05:09Z level=warn msg="disk is full" free=12', "warn", {"free": 12}),
+    ("2021-03-16T08:05:09Z level=warn free=12 disk is full", "warn", {"free": 12}),
+    ('{"ts":1615881909,"severity":"ERROR","msg":"disk is full","disk":{"free":3}}', "ERROR", {"free": 3}),
+]
+
+
+@pytest.mark.filterwarnings("ignore:.*ambiguous")
+@pytest.mark.parametrize(("line", "level", "fields"), FORMATS)
+def test_formats(tools, line, level, fields):
+    table = tools(app_log=f"{line}\n" * 3).table()
+    row = table[0]
+    assert len(table) == 3
+    assert row["time"].replace(year=2021) == datetime(2021, 3, 16, 8, 5, 9)
+    assert row["level"] == level
+    assert row["message"].endswith("disk is full")
+    assert {name: row[name] for name in fields} == fields
+
+
+def test_access_log(tools):
+    line = (
+        '10.0.0.{} - ann [16/Mar/2021:08:05:09 -0700] "GET /a?b=1 HTTP/1.1" {} {} "-" "Bot (x; y)" rt=0.5\n'
+    )
+    table = tools(web_log=line.format(1, 200, 512) + line.format(2, 503, "-")).table()
+    assert table.where("status", ">=", 500)["ip"] == ["10.0.0.2"]
+    assert (table["bytes"], table["rt"], table[0]["time"].hour) == ([512, None], [0.5, 0.5], 8)
+
+
+def test_a_level_word_in_the_message_is_not_the_level(tools):
+    text = "2021-03-16 08:00:00 INFO retry after ERROR level=3\n2021-03-16 08:00:01 job ended without any ERROR\n"
+    assert tools(a_log=text).table()["level"] == ["INFO", None]
+
+
+def test_a_stack_trace_belongs_to_its_entry(tools):
+    trace = "Traceback (most recent call last):\n" + '  File "a.py", line 1\n' * 40 + "KeyError: 7\n"
+    table = tools(a_log=f"2021-03-16 08:00:00 ERROR failed\n{trace}2021-03-16 08:00:09 INFO up\n").table()
+    with pytest.warns(ToolWarning, match="42 lines start no entry"):
+        assert table.where("message", "contains", "keyerror")["template"] == ["failed"]
+
+
+def test_logs_without_times(tools):
+    table = tools(a_log="INFO:root:up\nERROR:app.db:lost\n").table()
+    assert (table["level"], table["component"]) == (["INFO", "ERROR"], ["root", "app.db"])
+
+
+def test_several_logs_are_one_table(tools):
+    table = tools(a_log=f"{FORMATS[0][0]}\n", b_log=f"{FORMATS[10][0]}\n{FORMATS[7][0]}\n").table()
+    assert table.where("level", "=", "warning")["file"] == ["a.log", "b.log"]
+
+
+def test_a_log_without_years_runs_over_new_year(tools):
+    table = tools(a_log="Dec 31 23:59:50 h a: x\nJan  1 00:00:10 h a: y\n").table()
+    assert table.gaps("time")["seconds"] == [20]
+    assert table.where("time", "=", "Jan 1")["message"] == ["y"]
+
+
+def test_prose_is_no_log(tools):
+    assert tools(a_txt="We met on May 7, 2007 at noon.\nINFO was scarce.\nIt rained.\n").tables() == []
+
+
+def test_shape():
+    assert (
+        shape("utf8_open() read 12 of /a/b.txt from 10.0.0.1:80 id=ab")
+        == "utf8_open() read <*> of <*> from <*> id=<*>"
+    )

@@ -1,0 +1,148 @@
+import json
+import re
+from datetime import date, datetime
+
+import pytest
+
+from rlm_tools.corpus import Corpus
+from rlm_tools.data_tools import DataTools
+from rlm_tools.source import Origin, Source
+from rlm_tools.touch import ToolWarning
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "item,day,cost\npen,2024-01-31,1200.5\nink,2024-02-01,3\n",
+        "item;day;cost\npen;31.01.2024;1.200,50\nink;01.02.2024;3,00\n",
+        "item\tday\tcost\t\npen\t31/01/2024\t1 200.5\t\nink\t01/02/2024\t3\t\n",
+        'Stock, all sites,\nPrinted:,today,\n,,\nitem,day,cost\n\npen,"Jan 31, 2024","$1,200.50"\n,,\nink,1 Feb 2024,$3\n',
+        "sep=|\nitem|day|cost\npen|20240131|1200.5\nitem|day|cost\nink|20240201|3\n",
+        '# exported\n"item", "day", "cost"\n"pen", 1/31/24, 1.2005E3\n"ink", 2/1/24, 3\n',
+    ],
+)
+def test_delimited_text_as_people_save_it(tools, text):
+    assert [dict(row) for row in tools(a_csv=text).table()] == [
+        {"item": "pen", "day": date(2024, 1, 31), "cost": 1200.5},
+        {"item": "ink", "day": date(2024, 2, 1), "cost": 3},
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "columns"),
+    [
+        ("pen,1\nink,2\n", ["Column 1", "Column 2"]),
+        ("site,2023,2024\nx,5,6\ny,7,8\n", ["site", "2023", "2024"]),
+        (",a,A\n0,5,6\n1,7,8\n", ["Column 1", "a", "A 2"]),
+        ("name\nAnn\nBo\n", ["name"]),
+    ],
+)
+def test_headers(tools, text, columns):
+    table = tools(a_csv=text).table()
+    assert (table.columns, len(table)) == (columns, 2)
+
+
+def test_rows_keep_their_lines_past_a_cell_of_several(tools):
+    assert [row.line_num for row in tools(a_csv='a,b\n"x\ny",1\nz,2\n').table()] == [2, 4]
+
+
+@pytest.mark.parametrize(
+    ("text", "note"),
+    [
+        ('a,b\nw,1\n"x,1\ny,2\n', "quote on line 3 is not closed"),
+        ("a,b\nw,1\nv,1\nx,1,200\n", "more than the header's 2 cells"),
+        ("a,b\nw,1\nx,2\ny,3\nz,lots\n", "1 values are not numbers.*'lots'"),
+        ("a,b\nw,1\nx,N/A\n", "1 of 2 rows have no value"),
+        ("a;b\nw;1.200\nx;3.400\n", "'1.200' is ambiguous"),
+    ],
+)
+def test_doubts_are_reported(tools, text, note):
+    with pytest.warns(ToolWarning) as caught:
+        tools(a_csv=text).table().sum("b")
+    assert any(re.search(note, str(each.message)) for each in caught)
+
+
+def test_labels_that_look_like_numbers_stay_text(tools):
+    table = tools(a_csv="version,zip,price,land\n1.9,02134,1.10,NA\n1.10,90210,1.1,DE\n").table()
+    assert dict(table[0]) == {"version": "1.9", "zip": "02134", "price": 1.1, "land": "NA"}
+    assert table.where("version", ">", "1.9")["version"] == ["1.10"]
+    assert table.top("version")["version"] == ["1.10"]
+
+
+def test_totals_are_not_data_but_can_be_looked_up(tools):
+    rows = "Tools:,\nsaw,2\nawl,3\nTotal tools,5\nTotal Eclipse,9\nTOTAL,14\nSource: stock book,\n"
+    table = tools(a_csv=f"item,n\n{rows}").table()
+    with pytest.warns(ToolWarning, match="2 total rows|2 lines hold only a note"):
+        assert (table.sum("n"), table["section"]) == (14, ["Tools", "Tools", None])
+    assert table.where("item", "=", "total tools")["n"] == [5]
+
+
+def test_pipe_tables(tools):
+    found = tools(
+        a_md="# Fees\n\nIn euros\n\n| a | b |\n|:--|--:|\n| x \\| y | **4** |\n\nc | d\n--|--\n1 | 2\n"
+    )
+    assert dict(found.table("fees")[0]) == {"a": "x | y", "b": 4}
+    assert (found.table(0).title, found.table(1)["d"]) == ("Fees: In euros", [2])
+
+
+def test_a_table_runs_over_pages():
+    pages = [
+        "| a | b |\n|---|---|\n| x | 1 |\n\n",
+        "| a | b |\n|---|---|\n| y | 2 |\n\n",
+        "| z | 3 |\n|---|---|\n| w | 4 |\n",
+    ]
+    origins = tuple(Origin(1 + 4 * page, page=page + 1) for page in range(3))
+    (table,) = DataTools(Corpus([Source("a.pdf", "".join(pages).encode(), "markdown", origins)])).tables()
+    assert table["b"] == [1, 2, 3, 4]
+
+
+ORDERS = [
+    {"id": 1, "at": 1700000000000, "buyer": {"id": "a", "city": "Oslo"}, "items": [{"qty": 2}, {"qty": 3}]},
+    {"id": 2, "at": 1700086400000, "buyer": {"id": "b", "city": None}, "items": [{"qty": 4}], "paid": True},
+]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"a_json": json.dumps(ORDERS, indent=2)},
+        {"a_json": json.dumps({"meta": {"tags": [1, 2]}, "data": {"orders": ORDERS}})},
+        {"a_json": json.dumps({"x": ORDERS[0], "y": ORDERS[1]})},
+        {"a_jsonl": "\n\n".join(map(json.dumps, ORDERS))},
+    ],
+)
+def test_json_records(tools, files):
+    found = tools(**files)
+    table = found.table()
+    assert (table["id"], table["buyer_id"], table["buyer.city"]) == ([1, 2], ["a", "b"], ["Oslo", None])
+    assert table["buyer.id"] == ["a", "b"]
+    assert table[0]["at"] == datetime(2023, 11, 14, 22, 13, 20)
+    assert table.where("paid", "=", True)["id"] == [2]
+    assert found.table("items").where("parent_id", "=", 1).sum("qty") == 5
+
+
+@pytest.mark.parametrize("text", ['[["a", "b"], ["x", 1], ["y", 2]]', '{"a": ["x", "y"], "b": [1, 2]}'])
+def test_json_rows_and_columns(tools, text):
+    assert tools(a_json=text).table()["b"] == [1, 2]
+
+
+@pytest.mark.parametrize("files", [{"a_json": '[{"n": 1},\n{"n": 2'}, {"a_jsonl": '{"n": 1}\n{"n": 2'}])
+def test_broken_json_is_reported(tools, files):
+    with pytest.warns(ToolWarning, match="line 2"):
+        assert tools(**files).table().count() == 1
+
+
+def test_a_large_table_is_described_without_being_read(tools, monkeypatch):
+    monkeypatch.setattr("rlm_tools.tables.json_records.SMALL_BYTES", 100)
+    lines = [json.dumps({"n": n} | ({"rare": 5} if n == 1 else {})) for n in range(5000)]
+    table = tools(a_jsonl="\n".join(lines)).table()
+    assert (table.is_sampled, table.types, len(table.sample("n"))) == (True, {"n": "number"}, 500)
+    assert table.where("rare", "=", 5)["n"] == [1]
+    assert table.sum("n") == sum(range(5000))
+
+
+def test_files_with_the_same_columns_are_also_one_table(tools):
+    found = tools(jan_csv="a,b\nx,1\n", feb_csv="a,b\ny,2\n")
+    assert (found.table().sum("b"), found.table("feb.csv").sum("b")) == (3, 2)
