@@ -75,7 +75,7 @@ def _sniff(head: bytes) -> str | None:
 
 
 def _is_delimited(text: str, separator: str) -> bool:
-    """Rows of one width under short names. Prose, logs and code with a comma in each line have no such header."""
+    """Rows of one width under short names. Logs with a comma in each line have no such header."""
     rows = [row for row in csv.reader(io.StringIO(text), delimiter=separator) if row]
     if len(rows) < 3 or len(rows[0]) < 2 or any(len(row) != len(rows[0]) for row in rows[1:-1]):
         return False

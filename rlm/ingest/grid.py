@@ -16,6 +16,7 @@ CURRENCY_SIGNS = {"$", "€", "£", "¥", "₹", "US$"}
 _OPENERS = CURRENCY_SIGNS | {"(", "$(", "$ ("}
 _CLOSERS = {")", "%", ")%", "%)"}
 _FIGURE = re.compile(r"[-+−–($€£¥₹ ]*\.?\d[\d.,' ]*(?:e[-+]?\d+)?[ %)€*]*")
+_MISSING = re.compile(r"\$?[-–—.]+|n/?a|nan|null|none|tbd", re.I)
 _YEAR = re.compile(r"(?:19|20)\d\d")
 
 
@@ -54,7 +55,12 @@ def names_columns_of(row: Row, others: Sequence[Row]) -> bool:
     """Whether `row` has a word where `others` have only figures."""
     for cell in row.cells:
         column = [other.text for each in others for other in each.cells if _overlap(cell, other)]
-        if column and all(map(is_figure, column)) and not is_figure(cell.text) and cell.text[0].isalnum():
+        if (
+            column
+            and all(map(is_figure, column))
+            and not is_figure(cell.text)
+            and not _MISSING.fullmatch(cell.text)
+        ):
             return True
     return False
 
@@ -127,18 +133,19 @@ def _count_header_rows(rows: Sequence[Row]) -> int:
 
 
 def _continues_header(rows: Sequence[Row], at: int, left: int) -> bool:
+    """A row without figures that divides the groups above it, or adds to names over figures."""
     above, row = rows[at - 1], rows[at]
     if has_figure(row):
         return False
-    if any(
-        sum(_overlap(group, cell) for cell in row.cells) > 1 for group in above.cells if group.first > left
-    ):
+    groups = [cell for cell in above.cells if cell.first > left]
+    divides = any(sum(_overlap(group, cell) for cell in row.cells) > 1 for group in groups)
+    labelled_above = above.cells[0].first == left
+    labelled = row.cells[0].first == left and not row.cells[0].carried
+    if divides and not (labelled and labelled_above):
         return True
-    no_label = all(cell.first > left for cell in row.cells if not cell.carried)
-    completes = above.cells[0].first > left and len(row.cells) > len(above.cells)
-    return (no_label or completes) and names_columns_of(
-        row, [r for r in rows[at + 1 : at + 9] if has_figure(r)]
-    )
+    completes = not labelled_above and len(row.cells) > len(above.cells)
+    body = [later for later in rows[at + 1 : at + 9] if has_figure(later)]
+    return (divides or completes or not labelled) and names_columns_of(row, body)
 
 
 def _spread(row: Row, below: Row) -> Row:
@@ -189,7 +196,7 @@ def _columns(header: Sequence[Row], body: Sequence[Row]) -> list[int]:
 
 
 def _names(columns: list[int], header: Sequence[Row], body: Sequence[Row]) -> list[str]:
-    """A name that is merged over columns of figures and one of words, such as ranks and names, is the latter's."""
+    """A name merged over figures and one column of words, such as ranks and names, is the latter's."""
     names = [_name(column, header) for column in columns]
     for cell in header[-1].cells:
         under = [at for at, column in enumerate(columns) if cell.first <= column <= cell.last]

@@ -15,25 +15,36 @@ HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 UNSEEN = {"script", "style", "template", "svg", "ix:header"}
 BLOCKS = {
     *HEADINGS,
-    *"""address article aside blockquote body br caption center dd details div dl dt fieldset figcaption figure
-    footer form header hr li main nav ol option p pre section summary table td th title tr ul""".split(),  # noqa: SIM905
+    *"""address article aside blockquote body br caption center dd details div dl dt fieldset
+    figcaption figure footer form header hr li main nav ol option p pre section summary table td th title
+    tr ul""".split(),  # noqa: SIM905
 }
 MAX_COLSPAN = 1000  # As in browsers.
+LAST_COUNTED_LINE = 65_535
 
 _HIDDEN = re.compile(r"display\s*:\s*none", re.I)
 _BOLD = re.compile(r"font(?:-weight)?\s*:\s*(?:bold|[6-9]00\b)", re.I)
-_PAGE_END = re.compile(rb"</(?:body|html)\s*>", re.I)
+_TAG_START = re.compile(rb"<[a-zA-Z][\w:-]*(?=[\s>/]|$)")
+_PAGE_END = re.compile(rb"</(?:body|html) *>", re.I)
 
 
 def write(data: bytes, out: Markdown) -> None:
     parser = etree.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
     # Browsers show what follows the end of the page, and the parser would drop it.
-    root = etree.fromstring(_PAGE_END.sub(b"", data) + b"<p>", parser)
+    root = etree.fromstring(_number_late_tags(_PAGE_END.sub(b"", data)) + b"<p>", parser)
     for error in parser.error_log.filter_from_fatals():
         raise Unreadable(f"HTML that cannot be read past line {error.line} ({one_line(error.message)})")
     if hidden := _remove_unseen(root):
         out.notes.append(f"{hidden:,} hidden element(s) with text (display: none)")
     _Flow(out, bold_titles=next(root.iter(*HEADINGS), None) is None).write(root)
+
+
+def _number_late_tags(data: bytes) -> bytes:
+    """The parser stops counting lines, so later tags carry their line as an attribute."""
+    lines = data.split(b"\n")
+    for at in range(LAST_COUNTED_LINE - 1, len(lines)):
+        lines[at] = _TAG_START.sub(rb"\g<0> rlm-line=%d " % (at + 1), lines[at])
+    return b"\n".join(lines)
 
 
 def _remove_unseen(root: Element) -> int:
@@ -183,10 +194,10 @@ def _text(element: Element) -> str:
     return "".join(pieces)
 
 
-def _integer(element: Element, attribute: str) -> int:
+def _integer(element: Element, attribute: str, default: int = 1) -> int:
     digits = re.match(r"\s*(\d{1,9})", element.get(attribute, ""))
-    return max(int(digits[1]), 1) if digits else 1
+    return max(int(digits[1]), 1) if digits else default
 
 
 def _origin(element: Element) -> Origin:
-    return Origin(0, line=element.sourceline, step=0)
+    return Origin(0, line=_integer(element, "rlm-line", element.sourceline or 1), step=0)

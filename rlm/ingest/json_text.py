@@ -28,13 +28,15 @@ _DECODER = json.JSONDecoder(
 
 
 def json_source(name: str, data: bytes, *, lines: bool) -> Source:
-    """`lines` says that the name promises JSON Lines. Broken JSON is loaded as it stands."""
+    """`lines` is what the name promises; the content may say otherwise. Broken JSON loads as it is."""
     first = _FIRST_LINE.match(data)
     assert first
     one_line = first.end() == len(data)
-    lines = lines or (
-        not one_line and data[first.end()] in b"[{" and first[1].rstrip().endswith((b"}", b"]"))
-    )
+    opening = b"" if one_line else first[1].rstrip()
+    if opening in (b"[", b"{") or (one_line and data.startswith(b"[", first.start(1))):
+        lines = False
+    elif opening.endswith((b"}", b"]")) and data[first.end()] in b"[{":
+        lines = True
     if any(depth > limits.MAX_JSON_DEPTH for depth in _depths(data, lines)):
         raise Unreadable(f"JSON nested deeper than the limit of {limits.MAX_JSON_DEPTH} levels")
     if lines:

@@ -1,6 +1,7 @@
 """The Markdown that every converted format is written as, with the origin of each line."""
 
 from collections.abc import Sequence
+from unicodedata import normalize
 
 from rlm_tools.source import Origin
 
@@ -8,7 +9,7 @@ _INVISIBLE = dict.fromkeys(map(ord, "\u200b\ufeff\xad\0"))
 
 
 def one_line(text: str) -> str:
-    return " ".join((text if text.isascii() else text.translate(_INVISIBLE)).split())
+    return " ".join((text if text.isascii() else normalize("NFC", text.translate(_INVISIBLE))).split())
 
 
 def reads_as_title(text: str) -> bool:

@@ -22,7 +22,7 @@ _TEXT_FORMULA = re.compile(rb't="str"[^>]*><f[^<]*</f>(?:<v ?/>|<v></v>)?</c>')
 
 def inspect(archive: ZipFile, out: Markdown) -> None:
     """The reader allocates a sheet's whole rectangle, and aborts the process if it cannot: look first."""
-    uncomputed = 0
+    uncomputed = errors = 0
     for name in archive.namelist():
         if not (name.startswith("xl/worksheets/") and name.endswith(".xml")):
             continue
@@ -37,6 +37,9 @@ def inspect(archive: ZipFile, out: Markdown) -> None:
                 "delete stray cells far from the data, or save it as CSV"
             )
         uncomputed += len(_UNCOMPUTED_FORMULA.findall(xml)) - len(_TEXT_FORMULA.findall(xml))
+        errors += xml.count(b' t="e"')
+    if errors:
+        out.notes.append(f"{errors:,} cell(s) with an error such as #N/A, read as empty")
     if uncomputed:
         out.notes.append(
             f"{uncomputed:,} formula(s) with no saved result; open the workbook and save it again"
@@ -59,7 +62,7 @@ def write(data: bytes, out: Markdown) -> None:
 
 def _rows(sheet: CalamineSheet) -> list[Row]:
     values = sheet.to_python(skip_empty_area=False)
-    merged = {start: end for start, end in sheet.merged_cell_ranges or ()}
+    merged = dict(sheet.merged_cell_ranges or ())
     rows = []
     carried: dict[int, list[Cell]] = {}
     for number, line in enumerate(values):
@@ -113,7 +116,7 @@ def _write_rows(rows: list[Row], out: Markdown) -> None:
 
 def _write_list(rows: list[Row], out: Markdown) -> None:
     """A sheet of one column is a table under its first cell."""
-    if len(rows) < 2 or len({row.cells[0].first for row in rows}) > 1 or has_figure(rows[0]):
+    if len(rows) < 3 or len({row.cells[0].first for row in rows}) > 1 or has_figure(rows[0]):
         write_text(rows, out)
         return
     for row in rows:

@@ -87,7 +87,7 @@ def _holds_data(table: Element) -> bool:
 
 def _rows(table: Element, styles: Styles) -> Iterator[Row]:
     above: dict[int, Cell] = {}
-    for row in _outermost(table, "tr"):
+    for number, row in enumerate(_outermost(table, "tr")):
         cells = []
         column = _count(row, "trPr/gridBefore", 0)
         for element in _outermost(row, "tc"):
@@ -100,16 +100,16 @@ def _rows(table: Element, styles: Styles) -> Iterator[Row]:
                 cells.append(above[column])
             column += width
         if any(cell.text and not cell.carried for cell in cells):
-            yield Row([cell for cell in cells if cell.text], heads=_heads(row, table))
+            heads = is_on(row, "trPr/tblHeader") or (False if not number and _is_plain(row, table) else None)
+            yield Row([cell for cell in cells if cell.text], heads=heads)
 
 
-def _heads(row: Element, table: Element) -> bool | None:
-    """A row is no header if it looks like the next one, and the table's style sets no first row apart."""
-    if is_on(row, "trPr/tblHeader"):
-        return True
+def _is_plain(row: Element, table: Element) -> bool:
+    """The row looks like the next one, and the table's style sets no first row apart."""
     below, flags = next(row.itersiblings("{*}tr"), None), value(table, "tblPr/tblLook") or ""
-    plain = re.fullmatch(r"[0-9A-Fa-f]{4}", flags) and not int(flags, 16) & _FIRST_ROW_FLAG
-    return False if plain and below is not None and _looks(row) == _looks(below) else None
+    if below is None or not re.fullmatch(r"[0-9A-Fa-f]{4}", flags):
+        return False
+    return not int(flags, 16) & _FIRST_ROW_FLAG and _looks(row) == _looks(below)
 
 
 def _looks(row: Element) -> list[tuple[str | None, str | None, bool]]:

@@ -44,7 +44,8 @@ def test_a_financial_table_gets_one_header_and_a_figure_a_cell(lines):
 
 
 def test_merged_labels_repeat_and_merged_figures_do_not(lines):
-    table = """<table><tr><th>Port<th>Boat<th>Fee<tr><td rowspan=2>Oslo<td>Ada<td rowspan=2>50<tr><td>Bea</table>"""
+    table = """<table><tr><th>Port<th>Boat<th>Fee
+    <tr><td rowspan=2>Oslo<td>Ada<td rowspan=2>50<tr><td>Bea</table>"""
     assert lines("a.html", table)[1:] == ["| Oslo | Ada | 50 |", "| Oslo | Bea |  |"]
 
 

@@ -72,6 +72,16 @@ def test_a_name_merged_over_ranks_and_names_belongs_to_the_names(lines):
     assert lines("a.xlsx", workbook(["A1:B1"], Data=rows))[1] == "| Column 1 | Port | Fee |"
 
 
+def test_a_row_of_units_joins_the_header(lines):
+    found = lines("a.xlsx", workbook(Data=[HEADER, [None, None, "$"], *ROWS]))
+    assert found[1:] == ["| Port | Boats | Fee $ |", *TABLE[1:]]
+
+
+def test_a_merged_name_does_not_draw_a_row_of_words_into_the_header(lines):
+    rows = [["Port", "Master"], ["Oslo", "Ann", "Lee"], ["Riga", "Bo", "Chan"]]
+    assert lines("a.xlsx", workbook(["B1:C1"], Data=rows))[2] == "| Oslo | Ann | Lee |"
+
+
 def test_values_read_as_they_show(lines):
     row = [0.1 + 0.2, 12345678901, "007", True, date(2024, 3, 1), datetime(2024, 3, 1, 9, 30), "two\nlines"]
     assert lines("a.xlsx", workbook(Data=[list("abcdefg"), row]))[2] == (

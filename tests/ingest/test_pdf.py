@@ -76,13 +76,13 @@ def test_a_table_inside_a_column_stays_apart_from_the_prose_beside_it(lines):
 def test_a_hyphen_at_a_line_end_goes_unless_the_word_has_one(lines):
     pdf = new_pdf()
     text = [
-        "The well-known boats lay all day in the old har-",
-        "bour, as they do in each of the other well-",
+        "The well-known boats lay in the old har-",
+        "bour, as in all of the other well-",
         "known ports.",
     ]
     draw(pdf, [(50, 100 + 12 * n, line) for n, line in enumerate(text)])
     assert lines("a.pdf", pdf.output()) == [
-        "The well-known boats lay all day in the old harbour, as they do in each of the other well-known ports."
+        "The well-known boats lay in the old harbour, as in all of the other well-known ports."
     ]
 
 

@@ -47,6 +47,19 @@ def test_a_log_with_a_run_of_zero_bytes_is_text(loaded):
     assert loaded("a.log", b"started\n" * 20 + b"\0\0\0\0restarted\n").corpus.line_count == 21
 
 
+def test_a_stray_zero_byte_is_not_taken_for_utf16(loaded):
+    assert loaded("a.txt", "Zürich\0\nis calm.\n").corpus.text == "Zürich\0\nis calm.\n"
+
+
+def test_accents_are_joined_to_their_letters(loaded):
+    assert loaded("a.txt", "Zu\u0308rich\n").corpus.text == "Z\xfcrich\n"
+
+
+def test_content_tells_json_from_json_lines(loaded):
+    assert loaded("a.jsonl", '[\n{"a": 1}\n]').corpus.sources[0].kind == "json"
+    assert loaded("a.json", '{"a": 1}\n{"a": 2}').corpus.sources[0].kind == "jsonl"
+
+
 def test_binary_data_is_refused(loaded):
     with pytest.raises(RLMError, match=r"a\.png: binary data"):
         loaded("a.png", b"\x89PNG\r\n\x1a\n" + bytes(range(256)) * 8)

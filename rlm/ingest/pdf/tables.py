@@ -53,7 +53,7 @@ def is_table(block: Block) -> bool:
 
 
 def continuation(table: Block, block: Block) -> list[Line]:
-    """The lines that `block`, on the next page, adds to `table`: none if it has other columns or another header."""
+    """What `block`, on the next page, adds to `table`: nothing if its columns or its header differ."""
     if not block.aligned or block.lines[0].page != table.lines[-1].page + 1:
         return []
     repeated = 0
@@ -184,7 +184,7 @@ def _overlap(left: float, right: float, span: Span) -> float:
 
 
 def _row_groups(lines: list[Line], columns: list[Span]) -> list[list[Line]]:
-    """The lines of each row: those between drawn lines or wide spaces, or else a line and its wrapped ends."""
+    """Each row's lines: those between drawn lines or wide spaces, or else a line and its wrapped ends."""
     if sum(line.ruled for line in lines) >= max(2, len(lines) / 6):
         bands = _bands(lines, lambda _, line: line.ruled)
     else:
