@@ -89,7 +89,8 @@ def write_outputs(out: Path, run: Run, corpus: Corpus) -> None:
     write_json(out / "plan.json", plans[-1] if plans else {"assignments": []})
     for name, file in ARTIFACT_FILES.items():
         write_lines(out / file, run.artifacts(name))
-    write_json(out / "verification.json", {**(rounds[-1] if rounds else {"verdict": None}), "rounds": rounds})
+    decisive = run.decisive("verification") or {"verdict": None}
+    write_json(out / "verification.json", {**decisive, "rounds": rounds})
     ruling = {"decision": "deny", "reasons": [run.failure], "blocked_claims": []}
     write_json(out / "policy_decision.json", result.model_dump(include=set(ruling)) if result else ruling)
     cited = result.evidence if result else []

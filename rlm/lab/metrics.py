@@ -46,10 +46,11 @@ class _Cited(BaseModel):
 def measure(recording: Recording) -> Metrics:
     run, result, expected = recording.run, recording.run.result, recording.task.expected()
     with format_errors(recording.path):
-        verification = _last_verification(run)
+        decisive = run.decisive("verification")
+        verification = Verification.model_validate(decisive) if decisive else None
         coverage = _coverage(recording)
-    judged = verification and verification.verdict != "unreadable"
-    supported = [claim.supported for claim in verification.claims] if verification and judged else []
+    claims = verification.claims if verification and verification.verdict != "unreadable" else []
+    supported = [claim.supported for claim in claims]
     calls = [call for call in run.calls if not call.replayed]
     return Metrics(
         run=str(recording.path),
@@ -72,20 +73,13 @@ def measure(recording: Recording) -> Metrics:
     )
 
 
-def _last_verification(run: Run) -> Verification | None:
-    rounds = run.artifacts("verification")
-    return Verification.model_validate(rounds[-1]) if rounds else None
-
-
 def _coverage(recording: Recording) -> float | None:
     run = recording.run
     relevant = recording.task.relevant_among([document.name for document in recording.documents])
     if not relevant or not run.result:
         return None
     # The result's evidence is capped, and the draft's citations are not.
-    drafted = [
-        each for draft in run.artifacts("draft")[-1:] for each in _Cited.model_validate(draft).citations
-    ]
+    drafted = _Cited.model_validate(run.decisive("draft") or {}).citations
     return len(relevant & {each.source for each in (*run.result.evidence, *drafted)}) / len(relevant)
 
 

@@ -48,6 +48,13 @@ class Run:
     def artifacts(self, name: str) -> list[dict[str, JsonValue]]:
         return [event.data for event in self.events if isinstance(event, Artifact) and event.name == name]
 
+    def decisive(self, name: str) -> dict[str, JsonValue] | None:
+        """The draft or verification behind the decision: the first, if the revision came to nothing."""
+        drafts = self.artifacts("draft")
+        whole = [draft for draft in drafts if draft.get("status") in ("answered", "not_found")]
+        rounds = [draft.get("round") for draft in (whole or drafts)[-1:]]
+        return next((data for data in self.artifacts(name) if data.get("round") in rounds), None)
+
     def tree(self) -> list[Node]:
         """The events between start and finish, each under its span."""
         roots: list[Node] = []
