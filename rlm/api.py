@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from os import PathLike
 from typing import Any, Self
 
-from rlm import pipeline
+from rlm import pipeline, subcalls
 from rlm.config import Limits, Settings
 from rlm.errors import RLMError, UsageError
 from rlm.events import Emitter, Listener, Notice, RunFinished, RunStarted
@@ -24,9 +24,11 @@ from rlm.schema import Schema, json_schema
 from rlm.settings import load_settings
 from rlm.trace import TraceWriter
 from rlm_sandbox import SandboxError
+from rlm_tools.toolbox import tool_docs
 
 Input = str | PathLike[str] | Document
 Tool = Callable[..., Any]
+_SANDBOX_NAMES = {"context", "documents", "memory", "FINAL", "FINAL_VAR"}
 _ROLES = ("model", "sub_model", "verifier_model")
 
 
@@ -172,9 +174,10 @@ def _answer(job: Job) -> Result:
 
 def _by_name(tools: Iterable[Tool]) -> dict[str, Tool]:
     named: dict[str, Tool] = {}
+    taken = {doc.name for doc in (*tool_docs(), *subcalls.tool_docs())} | _SANDBOX_NAMES
     for tool in tools:
         name = getattr(tool, "__name__", "")
-        if not callable(tool) or not name.isidentifier() or name in named:
+        if not callable(tool) or not name.isidentifier() or name in named or name in taken:
             raise UsageError(f"Each tool must be a function with a name of its own, and {tool!r} is not.")
         named[name] = tool
     return named
@@ -196,7 +199,7 @@ def analyze(
     """Answer one question about a path, a `Document`, or a list of them. A `str` is always a path.
 
     `schema` is a pydantic class or a JSON Schema that the value must meet. `tools` are typed functions that
-    the model's code may call; they run in this process. `options` are further settings, such as `verify=True`.
+    the model's code may call; they run in this process. `options` are further settings, like `verify=True`.
     What is not given comes from the `RLM_*` variables, then `rlm.toml`, then the defaults.
 
     Bad input and provider failure raise `RLMError`. A limit that is reached returns a `Result`.

@@ -13,10 +13,11 @@ from rlm_tools.toolbox import tool_docs
 
 
 def objection(job: Job, cells: Sequence[Cell]) -> str | None:
-    """Why the answer in the last of `cells` cannot stand, if it cannot."""
-    *earlier, answering = cells
+    """Why the answer in the last of this question's `cells` cannot stand, if it cannot."""
+    *earlier, answering = job.conversation.cells
     value = answering.result.value
-    if not any(_reads(cell, job) for cell in cells):
+    # A follow-up may build on what earlier questions read, but those never searched for its answer.
+    if not any(_reads(cell, job) for cell in (cells if value is None else job.conversation.cells)):
         return feedback_text("unread")
     if _is_blind(answering) and not any(_reads(cell, job) for cell in earlier):
         return feedback_text("blind")
@@ -24,6 +25,8 @@ def objection(job: Job, cells: Sequence[Cell]) -> str | None:
         return feedback_text("fallback")
     if unfinished := _unfinished(earlier) & names_read(_tree(answering)) - names_bound(_tree(answering)):
         return feedback_text("unfinished", names=sorted(unfinished))
+    if _names_a_variable(answering, earlier):
+        return feedback_text("variable", name=value)
     if isinstance(value, str) and not value.strip():
         return feedback_text("blank")
     if value is not None and (faults := mismatch(value, job.schema, job.schema_class)):
@@ -62,7 +65,7 @@ def _typed_answer(statements: Sequence[ast.stmt], cell: Cell) -> bool:
 
 
 def _is_blind(cell: Cell) -> bool:
-    """A constant, written before the model could see the output beside it, that the output does not bear out."""
+    """A constant, typed before the output beside it could be seen, which that output does not bear out."""
     value, output = cell.result.value, cell.result.stdout
     if not _typed_answer(_tree(cell).body, cell):
         return False
@@ -77,6 +80,17 @@ def _is_fallback(cell: Cell) -> bool:
     """A constant given in `except`, in the place of an answer that failed."""
     handlers = (node for node in ast.walk(_tree(cell)) if isinstance(node, ast.ExceptHandler))
     return any(_typed_answer(handler.body, cell) for handler in handlers)
+
+
+def _names_a_variable(cell: Cell, earlier: Sequence[Cell]) -> bool:
+    """FINAL("total") mostly means FINAL(total). A model that insists is believed."""
+    value = cell.result.value
+    if not isinstance(value, str) or any(other.result.value == value for other in earlier):
+        return False
+    variables = {
+        name for one in (*earlier, cell) for statement in _tree(one).body for name in _changed(statement)
+    }
+    return value in variables and _typed_answer(_tree(cell).body, cell)
 
 
 def _unfinished(cells: Sequence[Cell]) -> set[str]:

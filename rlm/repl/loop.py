@@ -88,9 +88,12 @@ class Loop:
             code, repairs, problem = heal(code, {*sandbox.names, *functions})
             for repair in repairs:
                 events.emit(Repair(text=repair))
-        if self._cells and (last := self._cells[-1]).code == code and last.result.error:
-            timed_out = last.result.seconds >= self._job.settings.limits.timeout
-            problem = feedback_text("too_slow") if timed_out else problem
+        if (
+            self._cells
+            and self._cells[-1].code == code
+            and "TimeoutError" in str(self._cells[-1].result.error)
+        ):
+            problem = feedback_text("too_slow")
         return code, problem
 
     def _execute(self, code: str, functions: Mapping[str, Callable[..., Any]], events: Emitter) -> Cell:
@@ -110,7 +113,7 @@ class Loop:
             text = None if result.value is None else answer_text(result.value)
             self._best_answer = text or self._best_answer
             cells = list(self._job.conversation.cells)
-            if not (refusal := objection(self._job, cells)):
+            if not (refusal := objection(self._job, self._cells)):
                 status: Status = "not_found" if text is None else "answered"
                 return Draft(status, text, result.value, cells, doubts=list(proposal.doubts))
             self._tell(refusal, events)

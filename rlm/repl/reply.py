@@ -21,7 +21,7 @@ _PIECE = re.compile(
       | <\|channel\|>analysis.*?(?:<\|channel\|>final<\|message\|>|\Z)))
     | (?P<end_of_thinking></(?:{_THOUGHT})>(?!["'`]))
     | ^[ \t]*>(?!>>)[^\n]*
-    | <(?P<quote>blockquote|output|result|observation)>.*?</(?P=quote)>
+    | ^<(?P<quote>blockquote|output|result|observation)>.*?(?:</(?P=quote)>|\Z)
     | (?P<fence>`{{3,}}|^~{{3,}})(?P<fenced>.*?)(?P<closer>
         (?=^[ \t]*(?P=fence)py)
       | ^[ \t]*(?:(?P=fence)[`~]*|``?[ \t]*$)
@@ -53,7 +53,9 @@ _LONE_ANSWER = re.compile(r"FINAL(?:_VAR)?\([^()]*\)")
 _ANSWER_LINE = r"FINAL(?:_VAR)?\(.*\)"
 _ANSWER_OPENS_LINE = re.compile(rf"^[\w *]{{0,20}}?:?[ *`]*(?<!\w )({_ANSWER_LINE})[ *`.]*$", re.MULTILINE)
 _ANSWER_ENDS_LINE = re.compile(rf"\b({_ANSWER_LINE})[ *`.!]*$", re.MULTILINE)
-_MARKERS = re.compile(r"""(?<!["'])<<<\s*FINAL\s*>>>(.*?)<<<\s*END\s*>>>""", re.DOTALL | re.IGNORECASE)
+_MARKERS = re.compile(
+    r"""(?<!["'])<<<\s*FINAL\s*>>>((?:(?!<<<).)*)<<<\s*END\s*>>>""", re.DOTALL | re.IGNORECASE
+)
 _CODE_FIELD = re.compile(r'"(?:code|python|input)"\s*:\s*("(?:[^"\\]|\\.)*")')
 
 

@@ -1,10 +1,13 @@
 """Looks at Python source without running it."""
 
 import ast
+import warnings
 
 
 def parse(code: str) -> ast.Module:
     """Raises SyntaxError for all that the parser refuses, such as a null byte or endless nesting."""
+    # The parser would print its warnings about a model's code on the user's terminal.
+    warnings.filterwarnings("ignore", module="<cell>")
     try:
         return ast.parse(code, "<cell>")
     except (ValueError, RecursionError, MemoryError) as error:

@@ -10,21 +10,36 @@ from rlm.repl.source import names_bound, parse
 MAX_NESTING = 8
 
 _NAMES = {
-    **{"true": "True", "false": "False", "null": "None", "undefined": "None", "none": "None", "nil": "None"},
-    **{"parseFloat": "float", "parseInt": "int", "Number": "float", "String": "str"},
-    **{
-        "xrange": "range",
-        "final": "FINAL",
-        "Final": "FINAL",
-        "final_answer": "FINAL",
-        "FINAL_ANSWER": "FINAL",
-    },
+    "true": "True",
+    "false": "False",
+    "null": "None",
+    "undefined": "None",
+    "none": "None",
+    "nil": "None",
+    "parseFloat": "float",
+    "parseInt": "int",
+    "Number": "float",
+    "String": "str",
+    "xrange": "range",
+    "final": "FINAL",
+    "Final": "FINAL",
+    "final_answer": "FINAL",
+    "FINAL_ANSWER": "FINAL",
 }
 _FUNCTIONS = {
-    **{"console.log": "print", "console.error": "print", "JSON.stringify": "json.dumps"},
-    **{"JSON.parse": "json.loads", "Math.max": "max", "Math.min": "min", "Math.abs": "abs"},
-    **{"Math.floor": "math.floor", "Math.ceil": "math.ceil", "Math.sqrt": "math.sqrt", "Math.round": "round"},
-    **{"Object.keys": "list", "Array.from": "list"},
+    "console.log": "print",
+    "console.error": "print",
+    "JSON.stringify": "json.dumps",
+    "JSON.parse": "json.loads",
+    "Math.max": "max",
+    "Math.min": "min",
+    "Math.abs": "abs",
+    "Math.floor": "math.floor",
+    "Math.ceil": "math.ceil",
+    "Math.sqrt": "math.sqrt",
+    "Math.round": "round",
+    "Object.keys": "list",
+    "Array.from": "list",
 }
 # By name and number of arguments. {0} is the object, and the arguments follow.
 _METHODS = {
@@ -97,11 +112,8 @@ class _Habits:
             case ast.Call(func=ast.Attribute(value=owner, attr=name), args=args, keywords=[]):
                 if (form := _METHODS.get((name, len(args)))) and name not in self._own:
                     return form.format(*map(self._operand, (owner, *args)))
-            case ast.Call(func=ast.Name(id="FINAL"), args=[_, _, *_]):
-                if grouped := re.fullmatch(
-                    r"FINAL\((-?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?)\)", self._text(node)
-                ):
-                    return f"FINAL({grouped[1].replace(',', '')})"
+            case ast.Call(func=ast.Name(id="FINAL_VAR"), args=[ast.Name(id=name) | ast.Constant(str(name))]):
+                return f"FINAL({name})" if name.isidentifier() else None
             case ast.Assign(targets=[ast.Name(id="FINAL")], value=value):
                 return f"FINAL({self._operand(value)})"
             case ast.Return(value=ast.expr() as value) if not in_function:

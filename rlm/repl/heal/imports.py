@@ -53,7 +53,7 @@ def _import_for(name: str, tree: ast.Module) -> str | None:
 
 
 def drop_imports(code: str, live_names: Collection[str]) -> tuple[str, list[str]]:
-    """An unavailable import goes if the cell does not use it, or if it asks for a tool that is there anyway."""
+    """An unavailable import goes if the cell does not use it, or if it names a tool that is there anyway."""
     tree = parse(code)
     needed = names_read(tree) - set(live_names)
     edits, notes = [], []

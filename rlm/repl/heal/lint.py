@@ -30,7 +30,7 @@ _FATAL = (
     "F704",
     "F706",
 )
-# `is` with a literal, an invalid escape, and a trailing semicolon. Not unused imports: a later cell may need them.
+# `is` with a literal, an invalid escape, and a trailing semicolon. An unused import may serve a later cell.
 _FIXABLE = ("F632", "W605", "E703")
 
 

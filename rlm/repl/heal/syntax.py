@@ -9,12 +9,14 @@ from rlm.repl.heal.edits import STRING, sub_in_code
 from rlm.repl.heal.javascript import from_javascript
 from rlm.repl.source import parse_error
 
+MAX_CHARS = 20_000
 MAX_REPAIRS = 12
 # How many candidates may be parsed for one cell.
 MAX_ATTEMPTS = 300
 
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _BLOCK_HEAD = re.compile(r"\s*(?:if|elif|else|for|while|def|class|try|except|finally|with)\b")
+_GROUPED_ANSWER = r"\bFINAL\(-?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?\)"
 _TYPOGRAPHY = str.maketrans("“”„‘’−–\u00a0（），：", '"""\'\'-- (),:', "\u200b\ufeff")
 
 Candidate = tuple[str, str]
@@ -35,8 +37,12 @@ def mend_syntax(code: str) -> tuple[str, list[str]]:
                 return found
         return None
 
-    error = parse_error(code)
-    return (error and search(code, error, [])) or (code, [])
+    # As Python, a figure with separators is several arguments, if it parses at all.
+    joined = sub_in_code(_GROUPED_ANSWER, lambda figure: figure[0].replace(",", ""), code)
+    notes = ["removed a figure's separators"] if joined != code else []
+    if not (error := parse_error(joined)):
+        return joined, notes
+    return (search(joined, error, notes) if len(code) <= MAX_CHARS else None) or (code, [])
 
 
 def _throughout(code: str) -> Iterator[Candidate]:
@@ -50,6 +56,7 @@ def _throughout(code: str) -> Iterator[Candidate]:
         yield html.unescape(code), "decoded HTML entities"
     yield textwrap.dedent(code), "removed the common indentation"
     yield re.sub(r"(?m)^[ \t]+", lambda indent: indent[0].expandtabs(4), code), "turned tabs into spaces"
+    yield sub_in_code(r'“([^“”"\n]*)”', r'"\1"', code), "used plain quotes"
     yield sub_in_code(r"[^\x00-\x7f]", lambda c: c[0].translate(_TYPOGRAPHY), code), "used plain punctuation"
     yield sub_in_code(r"(?<=\w)\\_", "_", code), "removed Markdown escapes"
     yield sub_in_code(r"^[!%](?:pip|time|load_ext|matplotlib)\b.*\n?", "", code), "removed notebook commands"
@@ -64,6 +71,10 @@ def _at_error(code: str, error: SyntaxError) -> Iterator[Candidate]:
     if "was never closed" in error.msg:
         yield _close_bracket(lines, at, _CLOSERS[error.msg[1]])
         return
+    # With more than one line to choose from, the extent of the block would be a guess.
+    rest = [line for line in lines[at + 1 :] if line.strip() and not line.startswith("FINAL")]
+    if error.msg.startswith("expected an indented block") and not rest:
+        yield "\n".join([*lines[:at], f"    {lines[at]}", *lines[at + 1 :]]), f"indented line {at + 1}"
     above = next((line for line in reversed(lines[:at]) if line.strip()), "")
     for line, note in _line_repairs(lines[at], above, column, error.msg):
         yield "\n".join([*lines[:at], line, *lines[at + 1 :]]), f"{note} on line {at + 1}"
@@ -93,10 +104,6 @@ def _line_repairs(line: str, above: str, column: int, message: str) -> Iterator[
         yield line[:column] + ending[1] + line[column:].lstrip("rfb")[0] + ending[2], "closed a string"
     elif message == "unexpected indent":
         yield _indent(above) + line.lstrip(), "corrected the indentation"
-    elif message.startswith("expected an indented block") and indent == _indent(above):
-        # Only a block that the model left as one line is safe to indent: which others belong to it is a guess.
-        if re.match(r"\s*(?:return|break|continue|pass|raise|print)\b", line):
-            yield f"    {line}", "indented a block"
     elif "Missing parentheses in call to 'print'" in message:
         yield re.sub(r"\bprint\s+(.*)", r"print(\1)", bare), "called print"
     elif "Maybe you meant '=='" in message and _BLOCK_HEAD.match(line):
