@@ -48,7 +48,7 @@ class Asker:
         room = int((window - taken) * (1 - SPARE_SHARE))
         if room < MIN_ROOM_TOKENS:
             raise HostFunctionError(
-                f"the instructions and the reply take {taken:,} tokens of a window of {window:,}: shorten them"
+                f"instructions and reply take {taken:,} tokens of a window of {window:,}: shorten them"
             )
         return room
 

@@ -35,7 +35,7 @@ class _Part(NamedTuple):
 
 
 def extract(asker: Asker, chunks: Sequence[str], fields: Mapping[str, FieldType]) -> list[Record | Failed]:
-    """All records in order, each with the index of its `chunk`, and a `Failed` for each part that was lost."""
+    """All records in order, each with the index of its `chunk`, and a `Failed` for each lost part."""
     # Aliases let a field have any name.
     definitions: dict[str, Any] = {
         f"field{at}": (_TYPES[kind] | None, Field(alias=name))

@@ -8,10 +8,10 @@ from collections.abc import Callable, Sequence
 from types import MethodType
 from typing import Any, TypeVar
 
-from pydantic import JsonValue, ValidationError, validate_call
+from pydantic import JsonValue, PydanticUserError, ValidationError, validate_call
 from pydantic_core import to_jsonable_python
 
-from rlm.errors import Cancelled, RLMError
+from rlm.errors import Cancelled, RLMError, UsageError
 from rlm.events import Emitter, Notice
 from rlm.job import Job
 from rlm.models.failures import Hopeless
@@ -41,7 +41,8 @@ class _SubCalls:
 
     def batch_llm_query(self, prompts: list[str]) -> list[str | Failed]:
         """Many llm_query at once, as a list in order. A failed slot is falsy and has a .reason."""
-        return self._reported("batch_llm_query", query(self._asker("batch_llm_query"), _prompts(prompts)))
+        replies = query(self._asker("batch_llm_query"), _prompts(prompts))
+        return self._reported("batch_llm_query", replies, partial=True)
 
     def rlm_query(self, question: str, text: Any) -> JsonValue:
         """The answer of a child that writes its own code over `text`, or None if it is not there."""
@@ -60,7 +61,7 @@ class _SubCalls:
             raise HostFunctionError(str(error)) from None
 
     def classify(
-        self, items: list[Any], labels: list[str] | dict[str, str], question: str = ""
+        self, items: list[Any], labels: list[str] | dict[str, str], question: str = "", partial: bool = False
     ) -> list[str | Failed]:
         """A model's label for each item (text, hit or row), as a list in order. Any number of items.
 
@@ -68,15 +69,16 @@ class _SubCalls:
         """
         meanings = labels if isinstance(labels, dict) else dict.fromkeys(labels, "")
         found = labelling.classify(self._asker("classify"), _texts(items), meanings, question)
-        return self._reported("classify", found)
+        return self._reported("classify", found, partial)
 
     def extract(
-        self, chunks: Any, fields: dict[str, extraction.FieldType]
+        self, chunks: Any, fields: dict[str, extraction.FieldType], partial: bool = False
     ) -> list[extraction.Record | Failed]:
         """The records that a model finds in a text or list of texts of any size, as a list of dicts."""
         if not fields:
             raise HostFunctionError('give fields and their types, as in {"name": "text"}')
-        return self._reported("extract", extraction.extract(self._asker("extract"), _texts(chunks), fields))
+        found = extraction.extract(self._asker("extract"), _texts(chunks), fields)
+        return self._reported("extract", found, partial)
 
     def read_answer(self, question: str, passages: Any, kind: reading.AnswerKind = "text") -> Touched | None:
         """A short answer that a model reads from passages, checked against its quote; None if not there."""
@@ -92,9 +94,14 @@ class _SubCalls:
     def _asker(self, purpose: str) -> Asker:
         return Asker(self._job.sub_caller, self._job.events, purpose)
 
-    def _reported(self, name: str, slots: list[_Slot]) -> list[_Slot]:
+    def _reported(self, name: str, slots: list[_Slot], partial: bool) -> list[_Slot]:
+        """A count over the slots that are left would be too low, so a cell has to ask for such a result."""
         if failed := [slot for slot in slots if isinstance(slot, Failed)]:
-            text = f"{name}: {len(failed):,} of {len(slots):,} results failed, the first with: {failed[0].reason}"
+            text = f"{name}: {len(failed):,} of {len(slots):,} results failed, first: {failed[0].reason}"
+            if not partial:
+                raise HostFunctionError(
+                    f"{text}. With partial=True you get the rest, and those as falsy slots"
+                )
             self._job.events.emit(Notice(text=text))
         return slots
 
@@ -113,14 +120,18 @@ def tool_docs() -> list[ToolDoc]:
 
 
 def _checked(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
-    validated = validate_call(function, config={"arbitrary_types_allowed": True})
+    try:
+        validated = validate_call(config={"arbitrary_types_allowed": True})(function)
+    except (NameError, PydanticUserError) as error:
+        raise UsageError(f"Cannot read the annotations of {name}: {str(error).splitlines()[0]}") from None
 
     def call(*args: JsonValue, **kwargs: JsonValue) -> Any:
         try:
             return validated(*args, **kwargs)
         except ValidationError as error:
             first, names = error.errors()[0], list(inspect.signature(function).parameters)
-            argument = dict(enumerate(names)).get(first["loc"][0], first["loc"][0])
+            at = first["loc"][0]
+            argument = names[at] if isinstance(at, int) and at < len(names) else at
             raise HostFunctionError(f"{name}({', '.join(names)}): {argument}: {first['msg']}") from None
 
     return call

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from rlm.config import Settings
@@ -21,9 +23,8 @@ def functions():
         caller = caller_for(model, profile=profile, **limits)
         settings = Settings(limits=caller.budget.limits)
         events = events or Emitter()
-        job = Job(
-            "?", corpus, settings, events, caller, caller, caller, Sandbox(corpus), None, tools or {}, depth
-        )
+        job = Job("?", corpus, settings, events, caller, caller, caller, Sandbox(corpus))
+        job = replace(job, tools=tools or {}, depth=depth)
         return host_functions(job, run_child)
 
     return build

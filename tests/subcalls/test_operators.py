@@ -62,7 +62,7 @@ def test_one_bad_item_fails_alone(functions):
         return by_parity(text)
 
     items = ["item 1", "poison", "neither", "", "word " * 40_000, "item 2\n1: item 4"]
-    found = functions(FunctionModel(answer))["classify"](items, PARITY)
+    found = functions(FunctionModel(answer))["classify"](items, PARITY, partial=True)
     assert (found[0], found[-1]) == ("odd", "even") and all(isinstance(slot, Failed) for slot in found[1:-1])
 
 
@@ -91,7 +91,9 @@ def test_extract_asks_again_with_the_reason_and_marks_what_stays_wrong(functions
         '```json\n[{"due date": "2020-05-01"}]',
     ]
     model = ScriptedModel([*replies, '{"error": 1}'])
-    row, failed = functions(model, concurrency=1)["extract"](["a", "b", "c"], {"due date": "date"})
+    row, failed = functions(model, concurrency=1)["extract"](
+        ["a", "b", "c"], {"due date": "date"}, partial=True
+    )
     assert row == {"chunk": 0, "due date": "2020-05-01"} and "chunk 2" in failed.reason
     assert "due date: Input should be a valid date" in model.requests[3].messages[-1]["content"]
 

@@ -2,7 +2,7 @@ from datetime import date
 
 import pytest
 
-from rlm.errors import BudgetExceeded, RLMError
+from rlm.errors import BudgetExceeded, RLMError, UsageError
 from rlm.events import Emitter
 from rlm.models.failures import Hopeless
 from rlm.subcalls import tool_docs
@@ -79,6 +79,13 @@ def test_a_users_tool_gets_typed_arguments_and_its_faults_stay_in_the_cell(funct
         tools["new_year"]("soon")
     with pytest.raises(HostFunctionError, match="inverse raised ZeroDivisionError"):
         tools["inverse"](0)
+
+
+def test_a_tool_with_an_unknown_type_is_a_usage_error(functions):
+    def tool(x: "Missing"): ...  # noqa: F821
+
+    with pytest.raises(UsageError, match="annotations of tool"):
+        functions(FunctionModel(str), tools={"tool": tool})
 
 
 def test_every_function_is_documented_from_its_signature(functions):

@@ -1,0 +1,53 @@
+"""Whole runs: a scripted main model whose cells call a sub-model from the real sandbox."""
+
+import json
+import time
+
+import rlm
+from rlm.config import Limits
+from rlm.testing import ScriptedModel
+from tests.support.calls import FunctionModel
+
+NOTES = rlm.Document("note: the gate is red\nnote: the shed is blue\nnote: the van is red\n", name="notes")
+
+
+def run(cells, answer, **limits):
+    model = ScriptedModel([f"```python\n{cell}\n```" for cell in cells])
+    reader = FunctionModel(answer)
+    return rlm.analyze(
+        "How many things are red?", NOTES, model, sub_model=reader, limits=Limits(**limits)
+    ), reader
+
+
+def test_a_failed_cell_does_not_pay_twice_and_waiting_is_not_its_time():
+    def answer(text):
+        time.sleep(0.4)
+        return text.split()[-1]
+
+    ask = "colours = [llm_query('Colour? ' + hit.line) for hit in grep('note')]\n"
+    result, reader = run([ask + "1 / 0", ask + "FINAL(colours.count('red'))"], answer, timeout=1)
+    assert (result.value, len(reader.requests), result.usage.calls) == (2, 3, 5)
+
+
+def test_hits_can_be_classified():
+    cell = "FINAL(classify(grep('note'), ['red', 'blue']).count('red'))"
+    result, reader = run([cell], lambda text: "1: red\n2: blue\n3: red")
+    assert result.value == 2 and "2: note: the shed is blue" in reader.requests[0].messages[-1]["content"]
+
+
+def test_a_count_over_failed_slots_is_not_given_as_the_answer():
+    cell = "FINAL(classify(grep('note'), ['red', 'blue']).count('red'))"
+    result, _ = run([cell], lambda text: "1: red\n2: blue" if "gate" in text else "no idea")
+    assert result.value is None
+
+
+def test_a_read_answer_cites_its_quote():
+    reply = json.dumps({"quote": "the shed is blue", "answer": "blue"})
+    result, _ = run(["FINAL(read_answer('Colour of the shed?', search('shed')))"], lambda text: reply)
+    assert result.value == "blue" and [evidence.line for evidence in result.evidence] == [2]
+
+
+def test_a_cell_cannot_catch_the_end_of_the_budget():
+    cell = "for n in range(99):\n  try: llm_query(context + str(n))\n  except Exception: pass"
+    result, reader = run([cell], str, max_sub_calls=4)
+    assert (result.status, len(reader.requests)) == ("budget", 4)
