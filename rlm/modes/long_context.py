@@ -1,0 +1,93 @@
+"""The baseline: all documents in one prompt."""
+
+from collections.abc import Sequence
+
+from pydantic import BaseModel, JsonValue
+
+from rlm.draft import Draft
+from rlm.job import Job
+from rlm.models.protocol import Request
+from rlm.models.window import prompt_tokens
+from rlm.modes.excerpts import Excerpt, backing, opening, sentences_of
+from rlm.modes.written import draft_of, is_small, prose, revision_tokens, writing_request
+from rlm.records import Evidence
+from rlm.review.replies import parse_reply
+from rlm_tools.tokens import count_tokens
+
+# Token counts are estimates.
+_WINDOW_SHARE = 0.95
+_TAG_TOKENS = 16
+# Less than this of a document tells nothing.
+_LEAST_TOKENS = 100
+_MAX_NAMED = 10
+
+
+class _Citation(BaseModel):
+    source: str = ""
+    quote: str = ""
+
+
+class _Written(BaseModel):
+    answer: JsonValue
+    citations: list[_Citation] = []
+
+
+class LongContextDrafter:
+    def __init__(self, job: Job) -> None:
+        self._job = job
+        self._documents: list[Excerpt] = []
+        self._cut: list[str] = []
+        self._fill()
+
+    def draft(self) -> Draft:
+        return self._write(self._request())
+
+    def revise(self, draft: Draft, objections: list[str]) -> Draft:
+        return self._write(self._request(draft, objections))
+
+    def first_prompt(self) -> str:
+        return self._request().messages[0]["content"]
+
+    def _fill(self) -> None:
+        """Share the window: short documents go in whole, and long ones divide what is left."""
+        job, sources = self._job, self._job.corpus.sources
+        empty = self._request()
+        room = int(job.caller.profile.window * _WINDOW_SHARE) - prompt_tokens(empty) - empty.max_tokens
+        room -= revision_tokens(job)
+        shown, cut = {}, {}
+        for done, index in enumerate(sorted(range(len(sources)), key=lambda index: len(sources[index].data))):
+            tag = count_tokens(sources[index].name) + _TAG_TOKENS
+            share = min(room, max(room // (len(sources) - done), _LEAST_TOKENS + tag))
+            excerpt, whole = opening(job.corpus, index, share - tag)
+            if excerpt.text:
+                shown[index] = excerpt
+                room -= count_tokens(excerpt.text) + tag
+            if not whole:
+                size = len(sources[index].data)
+                cut[index] = f"{excerpt.source} ({size - len(excerpt.text.encode()):,} of {size:,} bytes)"
+        self._documents = [shown[index] for index in sorted(shown)]
+        self._cut = [cut[index] for index in sorted(cut)]
+
+    def _request(self, draft: Draft | None = None, objections: Sequence[str] = ()) -> Request:
+        return writing_request(self._job, "long_context", draft, objections, documents=self._documents)
+
+    def _write(self, request: Request) -> Draft:
+        job = self._job
+        reply = job.caller.call(request, "answer", job.events)
+        if not is_small(job.caller) and (written := parse_reply(reply.text, _Written)):
+            citations = [Evidence(source=one.source, line=1, quote=one.quote) for one in written.citations]
+            draft = draft_of(job, written.answer, citations, reply)
+        else:
+            text = prose(reply)
+            pieces = list(sentences_of(self._documents)) if is_small(job.caller) else []
+            draft = draft_of(
+                job, text, [one.cited(job.corpus) for one in backing(text, job.question, pieces)], reply
+            )
+        if self._cut:
+            more = f" and {len(self._cut) - _MAX_NAMED:,} more files" if self._cut[_MAX_NAMED:] else ""
+            draft.notes.append(
+                f"Did not fit the model's window, and was left out: {', '.join(self._cut[:_MAX_NAMED])}{more}."
+            )
+            if draft.status == "not_found":
+                draft.doubts.append("The answer may be in the text that did not fit. Use --mode repl.")
+        return draft

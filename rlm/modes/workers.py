@@ -1,0 +1,141 @@
+"""The second step of the recursive mode: a worker reads slices of its sources and returns evidence cards."""
+
+import re
+from typing import NamedTuple
+
+from pydantic import BaseModel, Field
+
+from rlm.job import Job
+from rlm.models.protocol import Reply, Request
+from rlm.modes.excerpts import Excerpt, opening, sentences_of
+from rlm.modes.planner import Assignment
+from rlm.modes.written import is_small
+from rlm.prompts import render
+from rlm.review.lookup import exact_quote, find_quote, source_named
+from rlm.review.replies import parse_reply, without_thinking
+from rlm_tools.corpus import Corpus
+from rlm_tools.ranking import Ranker
+from rlm_tools.source import Source
+from rlm_tools.tokens import count_tokens
+from rlm_tools.words import content_stems
+
+SLICE_TOKENS = 3000
+MAX_CARDS = 6
+# A small model picks among a few numbered sentences, since it cannot copy a quote or write JSON.
+SMALL_SENTENCES = 4
+SMALL_TOKENS = 200
+_LIKELY = 0.25
+_PASSAGES = 24
+_CLAIM_CHARS = 300
+
+
+class Card(NamedTuple):
+    quote: Excerpt
+    claim: str
+    confidence: float
+
+
+class Findings(NamedTuple):
+    """`rejected` has each quote that is not in the worker's slices."""
+
+    cards: list[Card]
+    rejected: list[str]
+
+
+class _Offered(BaseModel):
+    source: str = ""
+    quote: str = ""
+    claim: str = ""
+    confidence: float = Field(0.5, allow_inf_nan=False)
+
+
+class _Offer(BaseModel):
+    cards: list[_Offered]
+
+
+class Worker:
+    """`whole` says that `slices` hold all of the worker's sources."""
+
+    def __init__(self, job: Job, assignment: Assignment, ranker: Ranker) -> None:
+        self._job, self._ranker, self.assignment = job, ranker, assignment
+        self._small = is_small(job.sub_caller)
+        self.whole = True
+        share = min(SLICE_TOKENS, job.sub_caller.profile.window // 3) // len(assignment.sources)
+        self.slices = [piece for name in assignment.sources for piece in self._slices_of(name, share)]
+        if self._small:
+            self.slices = self._best_sentences()
+
+    def request(self) -> Request:
+        profile = self._job.sub_caller.profile
+        template = "modes/worker_small" if self._small else "modes/worker"
+        prompt = render(template, question=self.assignment.question, slices=self.slices, cards=MAX_CARDS)
+        if self._small:
+            numbers = tuple(str(number) for number in range(1, len(self.slices) + 1))
+            return Request([{"role": "user", "content": prompt}], max_tokens=4, choices=(*numbers, "none"))
+        return Request([{"role": "user", "content": prompt}], profile.reply_tokens, profile.temperature)
+
+    def findings(self, reply: Reply) -> Findings | None:
+        """None if the reply cannot be read."""
+        if self._small:
+            return self._picked(reply)
+        if (offer := parse_reply(reply.text, _Offer)) is None:
+            return None
+        findings = Findings([], [])
+        for offered in offer.cards:
+            if quote := self._find(offered):
+                confidence = min(1.0, max(0.0, offered.confidence))
+                findings.cards.append(Card(quote, offered.claim[:_CLAIM_CHARS], confidence))
+            else:
+                findings.rejected.append(offered.quote)
+        return findings
+
+    def _slices_of(self, name: str, tokens: int) -> list[Excerpt]:
+        """A source whole if it fits, else its passages that match the question best, else its start."""
+        index = self._job.corpus.index_of(name)
+        start, whole = opening(self._job.corpus, index, tokens)
+        if whole:
+            return [start]
+        self.whole = False
+        slices = []
+        for passage in self._ranker.best(self.assignment.question, _PASSAGES, index)[0]:
+            if (tokens := tokens - count_tokens(f"<slice source={name}>{passage.text}</slice>")) >= 0:
+                slices.append(Excerpt(name, passage.line_num, passage.body, passage.header))
+        return sorted(slices) or [start]
+
+    def _best_sentences(self) -> list[Excerpt]:
+        asked = set(content_stems(self.assignment.question))
+        pieces = [piece for piece in sentences_of(self.slices) if not piece.text.startswith("#")]
+        shared = {piece: asked.intersection(content_stems(piece.text)) for piece in pieces}
+        spread = {term: sum(term in terms for terms in shared.values()) for term in asked}
+        scores = {
+            piece: sum(1 / spread[term] ** 0.5 for term in terms) for piece, terms in shared.items() if terms
+        }
+        room, best = SMALL_TOKENS, []
+        for piece in sorted(scores, key=lambda piece: -scores[piece])[:SMALL_SENTENCES]:
+            if (room := room - count_tokens(piece.text)) >= 0 or not best:
+                best.append(piece._replace(text=piece.text[: 4 * SMALL_TOKENS]))
+        self.whole &= len(best) == len(pieces)
+        return best
+
+    def _picked(self, reply: Reply) -> Findings | None:
+        if not (choice := re.match(r"\W*(\d|none)\b", without_thinking(reply.text).lower())):
+            return None
+        odds = {choice[1]: 1.0, **reply.odds}
+        cards = [
+            Card(piece, piece.text, round(odds[str(number)], 2))
+            for number, piece in enumerate(self.slices, 1)
+            if str(number) == choice[1] or odds.get(str(number), 0) >= _LIKELY
+        ]
+        return Findings(cards, [])
+
+    def _find(self, offered: _Offered) -> Excerpt | None:
+        """The offered quote as it stands in a slice of the source that it names."""
+        corpus = self._job.corpus
+        if (index := source_named(corpus, offered.source)) is None:
+            return None
+        for piece in self.slices:
+            alone = Corpus([Source(piece.source, piece.text.encode())])
+            if piece.source == corpus.sources[index].name and (found := find_quote(alone, offered.quote)):
+                text = exact_quote(alone, found[0], offered.quote)
+                return piece._replace(line=piece.line + found[0][0] - 1, text=text)
+        return None

@@ -1,0 +1,80 @@
+"""Asking a model to write an answer, and making a draft of its reply."""
+
+import json
+import re
+from collections.abc import Sequence
+
+from pydantic import JsonValue
+
+from rlm.draft import Draft
+from rlm.job import Job
+from rlm.models.caller import Caller
+from rlm.models.protocol import Reply, Request
+from rlm.prompts import render
+from rlm.records import Evidence
+from rlm.repl.cells import answer_text
+from rlm.repl.clip import clip
+from rlm.review.ground import ABSENT
+from rlm.review.replies import sentences, without_thinking
+from rlm.schema import mismatch
+
+SMALL_REPLY_TOKENS = 80
+_NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,2}(?:,\d{3})+|[1-9]\d{0,14})(?:\.\d*[1-9])?")
+
+
+def is_small(caller: Caller) -> bool:
+    """Whether the model can be asked for no more than a choice or a sentence."""
+    return caller.profile.writer == "guided"
+
+
+def revision_tokens(job: Job) -> int:
+    """The room that a prompt leaves for a draft and the objections to it."""
+    return job.caller.profile.window // 12
+
+
+def writing_request(
+    job: Job, template: str, draft: Draft | None, objections: Sequence[str], **values: object
+) -> Request:
+    """The sources come first, so that a server which caches prompts need not read them again for a revision."""
+    profile, room = job.caller.profile, revision_tokens(job)
+    prompt = render(
+        f"modes/{template}",
+        question=job.question,
+        small=is_small(job.caller),
+        schema=job.schema and json.dumps(job.schema),
+        draft=clip(draft.text or "", room // 2) if draft else "",
+        objections=clip(" ".join(objections), room),
+        **values,
+    )
+    if is_small(job.caller):
+        return Request([{"role": "user", "content": prompt}], SMALL_REPLY_TOKENS, schema=job.schema)
+    return Request([{"role": "user", "content": prompt}], profile.reply_tokens, profile.temperature)
+
+
+def prose(reply: Reply) -> str:
+    """A reply that is no JSON object, up to its last whole sentence if it was cut off."""
+    text = without_thinking(reply.text)
+    if reply.finish_reason == "length" and len(parts := sentences(text)) > 1:
+        return text[: text.rindex(parts[-1])].strip()
+    return text
+
+
+def draft_of(job: Job, answer: JsonValue, citations: list[Evidence], reply: Reply) -> Draft:
+    if isinstance(answer, str) and not answer.strip():
+        return Draft("stuck", doubts=["The model's reply was empty."])
+    if answer is None or (isinstance(answer, str) and ABSENT.fullmatch(answer)):
+        return Draft("not_found")
+    notes = ["The model's reply was cut off at its limit of tokens."] * (reply.finish_reason == "length")
+    value = _typed(job, answer) if isinstance(answer, str) else answer
+    return Draft("answered", answer_text(answer), value, citations=citations, notes=notes)
+
+
+def _typed(job: Job, answer: str) -> JsonValue:
+    """A bare number is a number, as it is when code gives it. Text is read as JSON if a schema needs that."""
+    if job.schema is None:
+        return json.loads(answer.replace(",", "")) if _NUMBER.fullmatch(answer) else answer
+    try:
+        value: JsonValue = json.loads(answer) if mismatch(answer, job.schema) else answer
+    except ValueError:
+        return answer
+    return value

@@ -1,0 +1,110 @@
+"""When a figure that a model wrote is the same as one that it read, or follows from such figures."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
+from itertools import combinations, permutations
+from typing import NamedTuple
+
+from rlm_tools.numbers import find_numbers
+
+FIGURE = re.compile(r"(?<![\w.])(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?(?:e[-+]?\d\d?\b)?(?![.:]?\d)")
+_SCALES = (1e3, 1e6, 1e9, 1e-3, 1e-6, 1e-9)
+_NUMBER_WORDS = "zero one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
+_MULTIPLES = {"twice": 2, "double": 2, "half": 0.5, "triple": 3, "quarter": 4, "dozen": 12}
+# Of time, length, area, mass, volume, temperature, pressure, energy and data. Each also counts inverted.
+_UNIT_FACTORS = (
+    *(7, 12, 24, 30, 30.44, 52, 60, 168, 365, 365.25, 1440, 3600, 86_400, 604_800, 3_600_000, 86_400_000),
+    *(2.54, 25.4, 30.48, 0.3048, 0.9144, 39.37, 1.609344, 1609.344, 1.852, 5280, 1760, 3.6, 10.7639, 2.47105),
+    *(16, 28.3495, 453.592, 2.20462, 2204.62, 3.78541, 4.54609, 1.8, 14.5038, 4.184, 8),
+    *(1024**power for power in range(1, 5)),
+)
+# Starts of counters and searches, and the offsets of temperature scales.
+_PLAIN_TERMS = frozenset({0, 1, 32, 273.15, 459.67})
+_MAX_COMBINED = 10
+
+
+class Figure(NamedTuple):
+    """A number without its sign, and how many decimals it was written with."""
+
+    value: float
+    decimals: int
+
+    @classmethod
+    def of(cls, written: str | float) -> "Figure":
+        number = Decimal(str(written).replace(",", ""))
+        return cls(abs(float(number)), max(0, -int(number.normalize().as_tuple().exponent)))
+
+    @property
+    def digits(self) -> str:
+        """The significant digits."""
+        return re.sub(r"\D", "", f"{self.value:.{self.decimals}f}").strip("0")
+
+    def __str__(self) -> str:
+        return f"{self.value:.{self.decimals}f}"
+
+    def restates(self, other: float) -> bool:
+        """Whether this is `other`, perhaps rounded, in thousands or millions, or as a percentage."""
+        if math.isclose(self.value, other):
+            return True
+        if len(self.digits) < 2:
+            return False
+        scales = (1, *_SCALES, *([100] if other < 1 else []), *([0.01] if self.value < 1 else []))
+        return any(abs(self.value - other * scale) <= 0.5001 * 10**-self.decimals for scale in scales)
+
+
+def written_in(text: str) -> list[Figure]:
+    return [Figure.of(match[0]) for match in FIGURE.finditer(text) if len(match[0]) < 100]
+
+
+def values_in(text: str) -> set[float]:
+    """Every reading of every number: "1.5 million" stands for 1.5 and for 1,500,000."""
+    spelled = {
+        _NUMBER_WORDS.index(word) for word in re.findall("[a-z]+", text.lower()) if word in _NUMBER_WORDS
+    }
+    read = {abs(float(number.value)) for number in find_numbers(text)}
+    return {figure.value for figure in written_in(text)} | read | spelled
+
+
+def digits_pattern(figure: Figure) -> bytes:
+    """Matches wherever the figure might be written, whatever its separators."""
+    if not figure.digits:
+        return rb"(?<!\d)0"
+    return rb"(?<![1-9])" + rb"(?:[.,' ]|\xc2\xa0|\xe2\x80\xaf)?".join(
+        bytes([d]) for d in figure.digits.encode()
+    )
+
+
+def is_plain_term(value: float) -> bool:
+    return value in _PLAIN_TERMS or bool(re.fullmatch("9{4,}", f"{value:.0f}"))
+
+
+def is_conversion(factor: float, question: str) -> bool:
+    """Whether multiplying by this converts a unit, or applies a rate that the question gives."""
+    if factor == 0 or math.log10(factor).is_integer():
+        return True
+    asked = [*values_in(question), *(value for word, value in _MULTIPLES.items() if word in question.lower())]
+    rates = [rate for value in asked for rate in (value, value / 100, 1 + value / 100, 1 - value / 100)]
+    degrees = [5, 9] if re.search("fahrenheit|celsius|°", question, re.IGNORECASE) else []
+    known = [*_UNIT_FACTORS, *rates, *degrees]
+    if factor == int(factor):
+        return factor in known or 1 / factor in known
+    return any(math.isclose(one, other, rel_tol=0.006) for one in (factor, 1 / factor) for other in known)
+
+
+def worked_out(lines: Sequence[str]) -> Iterator[float]:
+    """What a reader can work out from some lines: their count, and sums, means, differences and shares."""
+    rows = [row for line in lines if (row := [abs(float(number.value)) for number in find_numbers(line)])]
+    if len(lines) > 1:
+        yield len(lines)
+    for at in range(-min(map(len, rows), default=0), min(map(len, rows), default=0)):
+        total = sum(row[at] for row in rows)
+        yield from (total, total / len(rows))
+    values = [value for row in rows for value in row]
+    if len(values) <= _MAX_COMBINED:
+        yield sum(values)
+        yield from (sum(some) for size in (2, 3) for some in combinations(values, size))
+        for one, other in permutations(filter(None, values), 2):
+            yield from (abs(one - other), one * other, one / other, 100 * abs(one - other) / other)
+            yield from (100 * one / other, 100 * one / (one + other))

@@ -1,0 +1,235 @@
+"""What a model may retype: the sources, the question, and output that its code really read."""
+
+import calendar
+import re
+from collections.abc import Sequence
+from itertools import islice
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+from rlm.review.figures import FIGURE, Figure, digits_pattern, values_in, worked_out, written_in
+from rlm.review.lookup import find_quote, matches, source_named
+from rlm.review.origin import Origin
+from rlm_tools.corpus import Corpus
+from rlm_tools.dates import find_dates
+from rlm_tools.words import STOP_WORDS, content_stems, stem, words
+
+ABSENT = re.compile(
+    r"\W*(none|null|unknown|n/a|(the answer is )?not (found|stated|given|mentioned|available|specified|in the)\b.*)\W*",
+    re.IGNORECASE,
+)
+_QUOTED = re.compile(r'(?<!\w)["“](\w[^"“”\n]* [^"“”\n]+ [^"“”\n]+)["”]')
+# List numbers, citation marks, headings and the labels before values say nothing by themselves.
+_LAYOUT = re.compile(
+    r"^\s*\d+[.)]\s|\[\d+(?:, ?\d+)*\]|^#+ [^\d\n]*$|(?:^|(?<=[,;.] ))[^\d:\n,;.]{1,30}:(?!\S)", re.M
+)
+_TOKEN = re.compile(r"\w+(?:[-.,:/@]\w+)*")
+_FILE_NAME = re.compile(r".+\.(txt|md|csv|tsv|jsonl?|log|pdf|docx|xlsx|html?)", re.IGNORECASE)
+_SUBJECT_END = re.compile(r"\W*$|,| (is|was|has|had|with|and|[A-Z]\w+)\b")
+# Words that frame an answer.
+_FRAME = frozenset(
+    content_stems(
+        "yes true false answer result total sum average mean median count number maximum minimum difference overall"
+        " approximately roughly according based however therefore found mention document file source line text"
+        " appear show say state"
+    )
+)
+_MONTHS = [name.lower() for name in calendar.month_name]
+_MAX_CANDIDATES = 5000
+# So few lines are shown to the model whole, and hold few numbers that a guess could hit.
+_SMALL_BYTES = 2000
+
+
+class Shown(NamedTuple):
+    """Text that the model had before it from cell number `cell` on, and the source lines that it holds.
+
+    `origin` and `retyped` are the code and the source lines that the rest of it came from.
+    """
+
+    text: str
+    lines: Sequence[int]
+    cell: int = 0
+    origin: Origin = Origin()
+    retyped: Sequence[int] = ()
+
+
+class Ground:
+    """Judges typed figures and text. `lines` and `origin` gather what the accepted ones rest on."""
+
+    def __init__(self, corpus: Corpus, question: str, shown: Sequence[Shown] = ()) -> None:
+        self.shown = shown
+        self.lines: list[int] = []
+        self.origin = Origin()
+        self._outputs_used = 0
+        self._corpus, self._question = corpus, question
+        self._asked = set(content_stems(question))
+
+    @property
+    def anchors(self) -> int:
+        """How many things have been found to rest on so far."""
+        return len(self.lines) + self._outputs_used
+
+    def rest_on(self, shown: Shown) -> None:
+        self.origin |= shown.origin
+        self.lines += shown.retyped
+        self._outputs_used += 1
+
+    def has_figure(self, figure: Figure, cell: int = 0) -> bool:
+        """Whether a figure typed in this cell stands in the source, in earlier output, or in the question."""
+        for shown in self._before(cell):
+            if holding := [n for n in shown.lines if self._holds(n, figure)]:
+                self.lines += self._nearest(holding)
+                return True
+            if any(map(figure.restates, values_in(shown.text))):
+                self.rest_on(shown)
+                return True
+        if figure.value in values_in(self._question):
+            return True
+        candidates = (
+            found[0] for found in islice(matches(self._corpus, digits_pattern(figure)), _MAX_CANDIDATES)
+        )
+        holding = [n for n in candidates if self._holds(n, figure)]
+        # A short number stands somewhere in any long file, so its line must also bear on the question.
+        if figure.value < 1000 and len(figure.digits) < 4 and self._corpus.size > _SMALL_BYTES:
+            holding = [n for n in holding if self._closeness(n)]
+        self.lines += self._nearest(holding)
+        return bool(holding) or self._follows(figure, cell)
+
+    def has_words(self, text: str, cell: int = 0) -> bool:
+        """Whether these very words stand in the source or in earlier output."""
+        shown = self._before(cell)
+        if found := [span[0] for span in find_quote(self._corpus, text, limit=200)]:
+            seen = {n for one in shown for n in one.lines}
+            self.lines += self._nearest([n for n in found if n in seen] or found)
+            return True
+        for one in shown:
+            if re.search(rf"(?<!\w){re.escape(text.strip())}(?!\w)", one.text, re.IGNORECASE):
+                self.rest_on(one)
+                return True
+        return source_named(self._corpus, text) is not None
+
+    def unfounded(self, text: str, cell: int = 0, names: bool = True) -> list[str]:
+        """The quotes, dates, figures and names in `text` that stand nowhere, each as a phrase for a message."""
+        quotes = [quote.strip(",.") for quote in _QUOTED.findall(text) if quote not in self._question]
+        missing = [f'the quote "{quote}"' for quote in quotes if not self.has_words(quote, cell)]
+        text = _LAYOUT.sub(" ", _QUOTED.sub(" ", text))
+        for date in reversed(list(find_dates(text))):
+            written = text[date.start : date.end]
+            if not (written in self._question or self._has_date(written, cell)):
+                missing.append(f'the date "{written}"')
+            text = f"{text[: date.start]} {text[date.end :]}"
+        for match in _TOKEN.finditer(text):
+            token = match[0]
+            if re.fullmatch(rf"(?:{FIGURE.pattern}[-/]?)+[^\W\d]*", token):
+                absent = [figure for figure in written_in(token) if not self.has_figure(figure, cell)]
+                if absent and not (len(written_in(token)) > 1 and self.has_words(token, cell)):
+                    missing.append(f"the figure {token}")
+            elif _is_name(match, names) and not self._has_name(token, cell):
+                missing.append(f'the name "{token}"')
+        return list(dict.fromkeys(missing))
+
+    def supports_wording(self, text: str, cell: int) -> bool:
+        """Whether at least half of the words that `text` adds to the question stand in the source."""
+        added = {
+            stem(word): word
+            for word in words(text)
+            if word not in STOP_WORDS and stem(word) not in self._asked | _FRAME
+        }
+        some = list(added.items())[:20]
+        known = [
+            self.has_words(word, cell) or any(matches(self._corpus, rb"\b" + re.escape(root).encode()))
+            for root, word in some
+        ]
+        return 2 * sum(known) >= len(known)
+
+    def _has_name(self, token: str, cell: int) -> bool:
+        if token.casefold() in self._question.casefold() or self.has_words(token, cell):
+            return True
+        if token.lower() in _MONTHS:
+            months = {date.value.month for shown in self._before(cell) for date in find_dates(shown.text)}
+            return _MONTHS.index(token.lower()) in months or self.has_words(token[:3], cell)
+        if _FILE_NAME.fullmatch(token):
+            return any(PurePosixPath(source.name).name == token for source in self._corpus.sources)
+        parts = re.split("[-/]", token)
+        if len(parts) > 1:
+            return not any(self.unfounded(f"the {part}", cell) for part in parts)
+        titles = " ".join(source.name for source in self._corpus.sources)
+        return token.isalpha() and (
+            stem(token) in self._asked | _FRAME | set(content_stems(titles))
+            or self.has_words(stem(token), cell)
+        )
+
+    def _has_date(self, written: str, cell: int) -> bool:
+        if self.has_words(written, cell):
+            return True
+        days = {str(date.value)[:10] for date in find_dates(written)}
+        return any(
+            str(date.value)[:10] in days for shown in self._before(cell) for date in find_dates(shown.text)
+        )
+
+    def _follows(self, figure: Figure, cell: int) -> bool:
+        for shown in self._before(cell):
+            results = worked_out([self._corpus.line(n) for n in shown.lines])
+            if any(
+                abs(figure.value - result) < 1e-9
+                or (len(figure.digits) > 1 and round(result, figure.decimals) == figure.value)
+                for result in results
+            ):
+                self.lines += shown.lines
+                return True
+        return False
+
+    def _before(self, cell: int) -> list[Shown]:
+        return [shown for shown in reversed(self.shown) if shown.cell <= cell]
+
+    def _holds(self, line: int, figure: Figure) -> bool:
+        """Rounding is allowed to three digits and no further: a short figure is near too many others."""
+        values = values_in(self._corpus.line(line))
+        if len(figure.digits) < 3:
+            return any(
+                abs(figure.value - value * scale) < 1e-9
+                for value in values
+                for scale in (1, *_exact_scales(figure, value))
+            )
+        return any(map(figure.restates, values))
+
+    def _closeness(self, line: int) -> int:
+        return len(self._asked.intersection(content_stems(self._corpus.line(line)[:2000])))
+
+    def _nearest(self, lines: Sequence[int]) -> list[int]:
+        """Of the lines that hold something, the one closest to the question."""
+        return [max(lines[:200], key=self._closeness)] if lines else []
+
+
+def is_verdict(text: str) -> bool:
+    """Whether a text is a bare yes or no, which the source neither has to hold nor backs by holding."""
+    return words(text) in (["yes"], ["no"], ["true"], ["false"])
+
+
+def _exact_scales(figure: Figure, value: float) -> tuple[float, ...]:
+    return (
+        1e-3,
+        1e-6,
+        1e-9,
+        *([0.01] if figure.value < 1 else []),
+        *([1e3, 1e6] if value >= 100 or value % 1 else []),
+    )
+
+
+def _is_name(match: re.Match[str], words_too: bool) -> bool:
+    """Whether a token names something: an identifier, a file, or a word with a capital that no sentence needs."""
+    token = match[0]
+    if any(char.isdigit() for char in token) or _FILE_NAME.fullmatch(token):
+        return True
+    # Short capitals are units and currencies.
+    if (
+        not words_too
+        or not token[0].isupper()
+        or token.lower() in STOP_WORDS
+        or (token.isupper() and len(token) < 4)
+    ):
+        return False
+    opens_sentence = re.search(r"(^|[.!?\n])\W*$", match.string[max(0, match.start() - 20) : match.start()])
+    return not opens_sentence or bool(
+        _SUBJECT_END.match(match.string, match.end()) and not token.endswith("ly")
+    )

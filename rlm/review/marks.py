@@ -1,0 +1,225 @@
+"""Which lines plain Python used. Tools record theirs; loops and regexes are run once more, with marks."""
+
+import ast
+import copy
+from collections.abc import Collection, Iterator, Sequence
+from itertools import islice
+from textwrap import indent
+
+import regex
+from pydantic import TypeAdapter, ValidationError
+
+from rlm.job import Job
+from rlm.review.calls import FILES, MUTATORS, called_name
+from rlm.review.lookup import matches
+from rlm.review.origin import Site
+from rlm.review.script import Step, bound_names, is_final, script
+from rlm_tools.corpus import Corpus
+from rlm_tools.touch import Touch
+
+_SCANS = frozenset({"findall", "finditer", "search", "count", "find", "index", "partition", "split"})
+_COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.GeneratorExp, ast.DictComp)
+_MAX_MISSES = 5
+_MAX_TEST_CHARS = 80
+_MAX_CANDIDATES = 2000
+# For each mark: its summary, whether it narrows, how many lines it met, and the first as numbers or fields.
+_REPORT = TypeAdapter(list[tuple[str, bool, int, list[int | list[str]]]])
+# Runs in the sandbox, before the marked steps.
+_PRELUDE = r"""
+import re as rlm_re
+memory = []
+rlm_marks = {}
+
+def rlm_mark(summary, narrows, *items):
+    entry = rlm_marks.setdefault(summary, [summary, narrows, 0, []])
+    entry[2] += 1
+    if entry[2] > 100:
+        return
+    parts = []
+    for item in items:
+        if hasattr(item, "line_num"):
+            entry[3].append(item.line_num)
+            return
+        parts += item.values() if isinstance(item, dict) else item if isinstance(item, (list, tuple)) else [item]
+    entry[3].append([part.strip().split("\n")[0][:200] for part in parts[:30] if isinstance(part, str)])
+
+def rlm_scan(owner, name, result, args):
+    if isinstance(owner, str):
+        if not args or not isinstance(args[0], str) or not any(char.isalnum() for char in args[0]):
+            return result
+        label, pattern, text = args[0], rlm_re.compile(rlm_re.escape(args[0])), owner
+    elif isinstance(owner, rlm_re.Pattern):
+        label, pattern, text = owner.pattern, owner, args[0]
+    elif hasattr(owner, "compile") and name != "split":
+        pattern, text = owner.compile(args[0], *args[2:3]), args[1]
+        label = pattern.pattern
+    else:
+        return result
+    last = -1
+    for match in pattern.finditer(text) if "\n" in text else ():
+        start = text.rfind("\n", 0, match.end() - len(match[0].lstrip())) + 1
+        if start != last:
+            rlm_mark(f'lines matching "{label}"', False, text[start : start + 200])
+        last = start
+        if name in ("search", "find", "index", "partition"):
+            break
+    return result
+
+def rlm_call(owner, name, *args, **keywords):
+    result = getattr(owner, name)(*args, **keywords)
+    return rlm_scan(owner, name, result, [*args, *keywords.values()])
+
+def rlm_in(part, whole):
+    return rlm_scan(whole, "find", part in whole, [part])
+
+def rlm_finish(*args, **keywords):
+    FINAL(list(rlm_marks.values()))
+"""
+
+
+def has_marks(sites: Collection[Site]) -> bool:
+    """Whether any of this code may go through the text by itself."""
+    return any(isinstance(site.node, (ast.For, *_COMPREHENSIONS)) or _is_scan(site.node) for site in sites)
+
+
+def marked_lines(job: Job, steps: Sequence[Step], sites: Collection[Site]) -> list[Touch]:
+    """Run the steps inside a function, where they change no variable of the run, and see what `sites` use."""
+    copies: dict[int, object] = {}
+    nodes = [copy.deepcopy(step.node, copies) for step in steps]
+    marker = _Marker({id(copies[id(site.node)]) for site in sites if id(site.node) in copies})
+    marked = [step._replace(node=marker.visit(node)) for step, node in zip(steps, nodes, strict=True)]
+    body = ast.parse(script([step._replace(text=ast.unparse(step.node)) for step in marked]))
+    # A name that the steps assign would otherwise be unbound until they do.
+    own = sorted(bound_names(body) & (FILES | set(job.sandbox.names)) - {"memory"})
+    function = ast.parse(
+        f"def rlm_replay({', '.join(f'{name}={name}' for name in own)}):{indent(_PRELUDE, ' ')}"
+    )
+    assert isinstance(function.body[0], ast.FunctionDef)
+    function.body[0].body += _Finisher().visit(body).body
+    try:
+        report = _REPORT.validate_python(job.sandbox.run(f"{ast.unparse(function)}\nrlm_replay()").value)
+    except ValidationError:
+        return []
+    touches = (
+        Touch("python", summary, tuple(sorted(set(_locate(job.corpus, items)))), total, narrows)
+        for summary, narrows, total, items in report
+    )
+    return [touch for touch in touches if touch.lines]
+
+
+def _is_scan(node: ast.AST) -> bool:
+    if isinstance(node, ast.Compare):
+        return len(node.ops) == 1 and isinstance(node.ops[0], ast.In)
+    return isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and node.func.attr in _SCANS
+
+
+def _helper(name: str, *args: ast.expr) -> ast.Call:
+    return ast.Call(ast.Name(name, ast.Load()), list(args), [])
+
+
+def _mark(targets: Sequence[ast.expr], tests: Sequence[str]) -> ast.Call:
+    test = " and ".join(tests)
+    summary = (
+        f"lines where {test[:_MAX_TEST_CHARS]}{'…' * (len(test) > _MAX_TEST_CHARS)}" if test else "lines"
+    )
+    items = [ast.Name(name, ast.Load()) for target in targets for name in sorted(bound_names(target))]
+    return _helper("rlm_mark", ast.Constant(summary), ast.Constant(bool(tests)), *items)
+
+
+class _Marker(ast.NodeTransformer):
+    """Marks the item of a loop wherever the loop makes use of it, and the matches of a search in the text."""
+
+    def __init__(self, wanted: set[int]) -> None:
+        self._wanted = wanted
+
+    def visit(self, node: ast.AST) -> ast.AST:
+        if id(node) not in self._wanted:
+            return self.generic_visit(node)
+        if isinstance(node, _COMPREHENSIONS):
+            tests = [ast.unparse(test) for generator in node.generators for test in generator.ifs]
+            self.generic_visit(node)
+            mark = _mark([generator.target for generator in node.generators], tests)
+            node.generators[-1].ifs.append(ast.UnaryOp(ast.Not(), mark))
+            return node
+        if isinstance(node, ast.For):
+            node.body = self._marked(node.body, node.target, [])
+        self.generic_visit(node)
+        if isinstance(node, ast.Compare) and _is_scan(node):
+            return _helper("rlm_in", node.left, node.comparators[0])
+        if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and _is_scan(node):
+            call = _helper("rlm_call", node.func.value, ast.Constant(node.func.attr), *node.args)
+            call.keywords = node.keywords
+            return call
+        return node
+
+    def _marked(self, body: list[ast.stmt], target: ast.expr, tests: list[str]) -> list[ast.stmt]:
+        """A loop's body, with a mark before the first statement of each block that keeps something."""
+        for at, node in enumerate(body):
+            if _keeps(node) or (tests and at == len(body) - 1 and isinstance(node, ast.Assign)):
+                return [*body[:at], ast.Expr(_mark([target], tests)), *body[at:]]
+            if isinstance(node, ast.If):
+                test = ast.unparse(node.test)
+                skips = isinstance(node.body[-1], ast.Continue)
+                node.body = self._marked(node.body, target, [*tests, test])
+                node.orelse = self._marked(node.orelse, target, [*tests, f"not ({test})"])
+                tests = [*tests, f"not ({test})"] if skips else tests
+            elif isinstance(node, ast.Try):
+                node.body = self._marked(node.body, target, tests)
+            elif isinstance(node, ast.For):
+                node.body = self._marked(
+                    node.body, target, [*tests, f"there is any of {ast.unparse(node.iter)}"]
+                )
+        return body
+
+
+def _keeps(node: ast.stmt) -> bool:
+    match node:
+        case ast.Expr(ast.Call() as call):
+            return called_name(call) in MUTATORS or is_final(call)
+        case ast.Assign([target], value):
+            updates = bound_names(target) & {
+                part.id for part in ast.walk(value) if isinstance(part, ast.Name)
+            }
+            return isinstance(target, ast.Subscript) or (bool(updates) and isinstance(value, ast.BinOp))
+    return isinstance(node, ast.AugAssign | ast.Return | ast.Break)
+
+
+class _Finisher(ast.NodeTransformer):
+    """Fits a script into a function that ends by handing over the marks."""
+
+    def visit_Name(self, node: ast.Name) -> ast.Name:
+        return ast.Name("rlm_finish", ast.Load()) if node.id in ("FINAL", "FINAL_VAR") else node
+
+    def visit_Global(self, node: ast.Global) -> ast.Nonlocal:
+        return ast.Nonlocal(node.names)
+
+
+def _locate(corpus: Corpus, items: Sequence[int | list[str]]) -> Iterator[int]:
+    """The line of each item: the next one that is the item's text, or that holds all of its fields."""
+    taken: set[int] = set()
+    misses = 0
+    for item in items:
+        if isinstance(item, int):
+            yield from [item] * (1 <= item <= corpus.line_count)
+            continue
+        fields = [field for field in item if field and not set('"\\') & set(field)] if item[1:] else item
+        if not any(fields) or misses >= _MAX_MISSES:
+            continue
+        longest = max(fields, key=len)
+        pattern = regex.escape(longest.encode(errors="replace"))
+        candidates = (found[0] for found in islice(matches(corpus, pattern), _MAX_CANDIDATES))
+        if line := next(
+            (n for n in candidates if n not in taken and _is_line(corpus.line(n), item, fields)), 0
+        ):
+            taken.add(line)
+            yield line
+        else:
+            misses += 1
+
+
+def _is_line(line: str, item: list[str], fields: list[str]) -> bool:
+    if len(item) == 1:
+        return line.strip()[:200].strip().lower() == item[0].strip().lower()
+    return all(
+        regex.search(rf"(?<!\w){regex.escape(field)}(?!\w)", line, regex.IGNORECASE) for field in fields
+    )

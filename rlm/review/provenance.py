@@ -1,0 +1,317 @@
+"""Follows the code that ran, without running it, to learn where the answer and the printed output came from."""
+
+import ast
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from rlm.review.calls import FILES, MUTATORS, READERS, call_origin, called_name, operator_origin, root_name
+from rlm.review.origin import Origin, Site, Typed, union
+from rlm.review.script import Step, bound_names, is_final
+
+_Function = ast.FunctionDef | ast.Lambda
+_MAX_CALL_DEPTH = 4
+# Data reaches a variable of a loop's next round in the second pass. Deeper loops get one, to bound the work.
+_MAX_REPEATED_LOOPS = 4
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """`printed` has the origin of each printed expression, by cell. `sites` are all places that read."""
+
+    answer: Origin
+    printed: dict[int, list[Origin]]
+    sites: frozenset[Site]
+
+
+def trace(steps: Sequence[Step], user_tools: Collection[str]) -> Provenance:
+    tracer = _Tracer(user_tools)
+    for index, step in enumerate(steps):
+        tracer.run(index, step)
+    return Provenance(tracer.answer, dict(tracer.printed), frozenset(tracer.sites))
+
+
+class _Tracer:
+    def __init__(self, user_tools: Collection[str]) -> None:
+        self.answer = Origin()
+        self.printed: defaultdict[int, list[Origin]] = defaultdict(list)
+        self.sites: set[Site] = set()
+        self._user_tools = user_tools
+        self._names: dict[str, Origin] = {}
+        self._aliases: dict[str, str] = {}
+        self._functions: dict[str, _Function] = {}
+        self._control = Origin()
+        self._returned: list[Origin] = []
+        self._step = self._cell = self._loops = 0
+
+    def run(self, index: int, step: Step) -> None:
+        if step.cell != self._cell:
+            # The sandbox restores its own names between cells.
+            self._names = {name: origin for name, origin in self._names.items() if name not in FILES}
+            self._functions = {name: node for name, node in self._functions.items() if name not in READERS}
+            self.answer = self._control = Origin()
+        self._step, self._cell = index, step.cell
+        if isinstance(step.node, ast.Expr) and not is_final(step.node.value):
+            shown = self._value(step.node.value)
+            if not (isinstance(step.node.value, ast.Call) and called_name(step.node.value) in MUTATORS):
+                self.printed[self._cell].append(shown)
+        else:
+            self._statement(step.node)
+
+    def _block(self, body: Sequence[ast.stmt]) -> None:
+        for node in body:
+            self._statement(node)
+
+    def _statement(self, node: ast.stmt) -> None:
+        match node:
+            case ast.Assign(targets, value):
+                for target in targets:
+                    self._assign(target, value)
+            case ast.AnnAssign(target, _, ast.expr() as value):
+                self._assign(target, value)
+            case ast.AugAssign(target, op, value):
+                self._bind(
+                    target, operator_origin(op, (target, value), self._value(target), self._value(value))
+                )
+            case ast.FunctionDef(name):
+                self._functions[name] = node
+            case ast.ClassDef():
+                self._block(node.body)
+            case ast.Return(ast.expr() as value) if self._returned:
+                self._returned[-1] |= self._value(value) | self._control
+            case ast.If(test, body, orelse):
+                self._branches(node, self._value(test), [body, orelse])
+            case ast.Match(subject, cases):
+                origin = self._value(subject)
+                self._names |= {name: origin for case in cases for name in bound_names(case.pattern)}
+                self._branches(node, origin, [[], *(case.body for case in cases)])
+            case ast.Try(body, handlers, orelse, finalbody):
+                self._block(body)
+                tried = union(
+                    *(self._names.get(name, Origin()) for part in body for name in bound_names(part))
+                )
+                self._branches(node, tried.as_parameter(), [orelse, *(handler.body for handler in handlers)])
+                self._block(finalbody)
+            case ast.For() | ast.While():
+                self._loop(node)
+            case ast.With(items, body):
+                for item in items:
+                    self._assign(item.optional_vars or ast.Tuple([]), item.context_expr)
+                self._block(body)
+            case ast.Expr(value):
+                self._value(value)
+
+    def _branches(self, node: ast.stmt, test: Origin, bodies: Sequence[Sequence[ast.stmt]]) -> None:
+        outer, before = self._control, self._names
+        self._control |= test.as_condition()
+        merged: dict[str, Origin] = {}
+        for body in bodies:
+            self._names = dict(before)
+            self._block(body)
+            for name, origin in self._names.items():
+                merged[name] = origin if merged.get(name, origin) is origin else merged[name] | origin
+        self._names = merged
+        # What follows a jump runs only if the test let it.
+        jumps = (ast.Return, ast.Continue, ast.Break)
+        if not any(isinstance(part, jumps) or is_final(part) for part in ast.walk(node)):
+            self._control = outer
+
+    def _loop(self, node: ast.For | ast.While) -> None:
+        outer = self._control
+        self._loops += 1
+        for _ in range(2 if self._loops <= _MAX_REPEATED_LOOPS else 1):
+            if isinstance(node, ast.For):
+                test = self._value(node.iter).at(Site(self._step, node))
+                self._bind(node.target, test, alias=node.iter)
+            else:
+                test = self._value(node.test)
+            self._branches(node, test.as_parameter(), [node.body, []])
+        self._loops -= 1
+        self._block(node.orelse)
+        if not any(isinstance(part, ast.Return) or is_final(part) for part in ast.walk(node)):
+            self._control = outer
+
+    def _assign(self, target: ast.expr, value: ast.expr) -> None:
+        if isinstance(target, ast.Name) and isinstance(value, ast.Lambda):
+            self._functions[target.id] = value
+        elif (
+            isinstance(target, ast.Tuple)
+            and isinstance(value, ast.Tuple)
+            and len(target.elts) == len(value.elts)
+        ):
+            for part, origin in zip(target.elts, [self._value(part) for part in value.elts], strict=True):
+                self._bind(part, origin)
+        else:
+            self._bind(target, self._value(value), alias=value)
+
+    def _bind(self, target: ast.expr, origin: Origin, alias: ast.expr | None = None) -> None:
+        match target:
+            case ast.Name(name):
+                self._names[name] = origin | self._control
+                if alias is not None:
+                    self._aliases[name] = (root_name(alias) or name) if _may_share(alias) else name
+            case ast.Tuple(parts) | ast.List(parts):
+                for part in parts:
+                    self._bind(part, origin, alias)
+            case ast.Starred(part):
+                self._bind(part, origin)
+            case ast.Subscript(_, key):
+                self._mutate(target, origin | self._value(key).as_role("label", text_too=True))
+            case _:
+                self._mutate(target, origin)
+
+    def _mutate(self, target: ast.expr, origin: Origin) -> None:
+        if name := root_name(target):
+            for changed in {name, self._aliases.get(name, name)} - FILES:
+                self._names[changed] = self._names.get(changed, Origin()) | origin | self._control
+
+    def _value(self, node: ast.AST | None) -> Origin:
+        match node:
+            case None:
+                return Origin()
+            case ast.Constant(value):
+                if isinstance(value, bool) or not isinstance(value, int | float | str):
+                    return Origin()
+                return self._typed(value)
+            case ast.Name(name) if name in self._names:
+                return self._names[name]
+            case ast.Name(name) if name in FILES or name in READERS:
+                self.sites.add(site := Site(self._step, node))
+                return Origin(read=True, sites=frozenset({site}))
+            case ast.Call():
+                return self._call(node)
+            case ast.BinOp(ast.Constant(2 | 10 as base), ast.Pow(), ast.Constant(int(power))) if power < 100:
+                return self._typed(base**power)
+            case ast.BinOp(left, op, right):
+                return operator_origin(op, (left, right), self._value(left), self._value(right))
+            case ast.Compare(left, _, others):
+                sides = union(*map(self._value, [left, *others]))
+                if not sides.sites:
+                    return sides.as_role("term")
+                self.sites.add(site := Site(self._step, node))
+                return sides.as_parameter().at(site)
+            case ast.IfExp(test, body, orelse):
+                return self._value(test).as_condition() | self._value(body) | self._value(orelse)
+            case ast.Subscript(base, key):
+                return self._value(base) | self._value(key).as_condition().as_parameter()
+            case ast.Dict(keys, values):
+                labels = union(*map(self._value, keys)).as_role("label", text_too=True)
+                return union(labels, *map(self._value, values))
+            case ast.FormattedValue(value):
+                return self._value(value)
+            case ast.NamedExpr(target, value):
+                self._assign(target, value)
+                return self._value(target)
+            case ast.Yield(value) | ast.YieldFrom(value) if self._returned:
+                self._returned[-1] |= self._value(value) | self._control
+                return Origin()
+            case ast.ListComp() | ast.SetComp() | ast.GeneratorExp() | ast.DictComp():
+                return self._comprehension(node)
+            case ast.Lambda():
+                return self._enter(node, [], {})
+        return union(*map(self._value, ast.iter_child_nodes(node)))
+
+    def _typed(self, value: float | str) -> Origin:
+        return Origin(typed=frozenset({Typed(value, "value", self._cell)}))
+
+    def _comprehension(self, node: ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp) -> Origin:
+        own = {name for generator in node.generators for name in bound_names(generator.target)}
+        before, tests = dict(self._names), Origin()
+        for generator in node.generators:
+            items = self._value(generator.iter)
+            self._bind(generator.target, items)
+            tests |= union(items, *map(self._value, generator.ifs)).as_condition()
+        if isinstance(node, ast.DictComp):
+            made = self._value(ast.Dict([node.key], [node.value]))
+        else:
+            made = self._value(node.elt)
+        self._restore(own, before)
+        return (made | tests).at(Site(self._step, node))
+
+    def _call(self, call: ast.Call) -> Origin:
+        name = called_name(call)
+        constants = [arg.value for arg in call.args if isinstance(arg, ast.Constant)]
+        if name in ("date", "datetime") and len(constants) == len(call.args) >= 3:
+            day = "-".join(str(part).zfill(2) for part in constants[:3])
+            return self._typed(day).as_role("term", text_too=True)
+        receiver = Origin() if isinstance(call.func, ast.Name) else self._value(call.func)
+        args = [self._value(arg) for arg in call.args]
+        keywords = {keyword.arg or "": self._value(keyword.value) for keyword in call.keywords}
+        if is_final(call):
+            named = [self._names.get(str(key), Origin()) for key in constants if name == "FINAL_VAR"]
+            self.answer = union(self.answer, self._control, *(named or args), *keywords.values())
+            return Origin()
+        if name in ("print", "pprint"):
+            self.printed[self._cell] += [arg | self._control for arg in args]
+            return Origin()
+        if name in self._functions:
+            return self._call_own(call, self._functions[name], receiver, args, keywords)
+        if name in MUTATORS:
+            self._mutate(call.func, union(*(args[1:] if name == "insert" else args), *keywords.values()))
+        elif name in ("heappush", "insort") and args:
+            self._mutate(call.args[0], union(*args))
+        origin = call_origin(Site(self._step, call), call, receiver, args, keywords, self._user_tools)
+        for arg in call.args:
+            handed = self._functions.get(arg.id) if isinstance(arg, ast.Name) else arg
+            if isinstance(handed, _Function):
+                origin |= self._enter(handed, [origin] * len(handed.args.args), {})
+        if isinstance(call.func, ast.Name) and name not in READERS and not origin.read:
+            origin |= self._names.get(name, Origin())
+        self.sites |= origin.sites
+        return origin
+
+    def _call_own(
+        self,
+        call: ast.Call,
+        function: _Function,
+        receiver: Origin,
+        args: list[Origin],
+        keywords: dict[str, Origin],
+    ) -> Origin:
+        """A call of a function or method that the model wrote, which may change what it is handed."""
+        handed = list(call.args)
+        if isinstance(call.func, ast.Attribute):
+            handed, args = [call.func.value, *handed], [receiver, *args]
+        return self._enter(function, args, keywords, handed)
+
+    def _enter(
+        self,
+        function: _Function,
+        args: list[Origin],
+        keywords: dict[str, Origin],
+        handed: Sequence[ast.expr] = (),
+    ) -> Origin:
+        if len(self._returned) >= _MAX_CALL_DEPTH:
+            return union(*args)
+        spec = function.args
+        positional = [arg.arg for arg in [*spec.posonlyargs, *spec.args]]
+        shared = {
+            name
+            for part in ast.walk(function)
+            if isinstance(part, ast.Global | ast.Nonlocal)
+            for name in part.names
+        }
+        before, aliases, outer = dict(self._names), dict(self._aliases), self._control
+        parameters = dict.fromkeys(bound_names(spec), union(*args[len(positional) :]))
+        parameters |= zip(reversed(positional), map(self._value, reversed(spec.defaults)), strict=False)
+        self._names |= parameters | dict(zip(positional, args, strict=False)) | keywords
+        for name, node in zip(positional, handed, strict=False):
+            self._aliases[name] = root_name(node) or name
+        self._returned.append(Origin())
+        self._block(function.body if isinstance(function.body, list) else [ast.Return(function.body)])
+        same = {name for name, node in zip(positional, handed, strict=False) if root_name(node) == name}
+        self._restore(bound_names(function) - shared - same, before)
+        self._aliases, self._control = aliases, outer
+        return self._returned.pop()
+
+    def _restore(self, local: Collection[str], before: dict[str, Origin]) -> None:
+        for name in local:
+            self._names.pop(name, None)
+        self._names |= {name: before[name] for name in local if name in before}
+
+
+def _may_share(node: ast.expr) -> bool:
+    """Whether changing the value of `node` may change the variable that it was taken from."""
+    if isinstance(node, ast.Call):
+        return called_name(node) in ("get", "setdefault", "values", "items")
+    return isinstance(node, ast.Name | ast.Attribute | ast.Subscript)

@@ -1,0 +1,33 @@
+"""Reading what a model wrote: a JSON object among other text, and sentences."""
+
+import json
+import re
+from typing import TypeVar
+
+from pydantic import BaseModel
+
+Parsed = TypeVar("Parsed", bound=BaseModel)
+_THINKING = re.compile(r"\A.*</think>|<think>.*", re.DOTALL)
+_SENTENCE_END = re.compile(
+    r"(?<=[^\s.A-Z][.!?])(?<![A-Z][a-z]\.)\s+(?=[\"“(]?[A-Z])|(?<=[。！？])|(?<![a-z,;])\n|\n(?![a-z]+\b[ .,])"
+)
+_MAX_OBJECT_STARTS = 20
+
+
+def without_thinking(reply: str) -> str:
+    return _THINKING.sub("", reply).strip()
+
+
+def parse_reply(reply: str, shape: type[Parsed]) -> Parsed | None:
+    """The first JSON object of this shape, whatever prose or fence stands around it."""
+    text = without_thinking(reply)
+    for start in list(re.finditer(r"\{", text))[:_MAX_OBJECT_STARTS]:
+        try:
+            return shape.model_validate(json.JSONDecoder(strict=False).raw_decode(text, start.start())[0])
+        except (ValueError, RecursionError):
+            continue
+    return None
+
+
+def sentences(text: str) -> list[str]:
+    return [part.strip() for part in _SENTENCE_END.split(text) if any(map(str.isalnum, part))]

@@ -1,0 +1,177 @@
+"""The statements that really ran, and the one script that gives their value again."""
+
+import ast
+import copy
+from collections.abc import Collection, Sequence
+from textwrap import indent
+from typing import NamedTuple
+
+from rlm.draft import Cell
+from rlm.review.calls import FILES, MUTATORS, READERS, called_name, root_name
+
+# Calls on a module that change no later result are exploration. These do change one.
+_SETTERS = frozenset({"seed", "setcontext", "field_size_limit"})
+
+
+class Step(NamedTuple):
+    """A top-level statement of cell number `cell`. `cut` says that an error or a FINAL ended it part way."""
+
+    cell: int
+    node: ast.stmt
+    text: str
+    cut: bool
+
+
+def is_final(node: ast.AST) -> bool:
+    return isinstance(node, ast.Call) and called_name(node) in ("FINAL", "FINAL_VAR")
+
+
+def bound_names(node: ast.AST) -> set[str]:
+    """Every variable, parameter, function and class that `node` binds, at any depth."""
+    names = set()
+    for part in ast.walk(node):
+        match part:
+            case ast.Name(name, ast.Store()) | ast.arg(name) | ast.FunctionDef(name) | ast.ClassDef(name):
+                names.add(name)
+            case ast.MatchAs(name=str(name)) | ast.MatchStar(str(name)):
+                names.add(name)
+    return names
+
+
+def steps_of(cells: Sequence[Cell]) -> list[Step]:
+    """What ran, in order. The last step gave the answer."""
+    steps: list[Step] = []
+    for index, cell in enumerate(cells):
+        result = cell.result
+        if result.error and result.error_line is None:
+            continue
+        body = ast.parse(cell.code).body
+        stop = result.error_line if result.error else result.final_line if result.final else None
+        last = _stopped_in(body, stop, result.final)
+        for at, node in enumerate(body[: last + 1]):
+            cut = at == last and index < len(cells) - 1
+            # A plain assignment that fails binds nothing, and a loop that ran out of time would do so again.
+            if not (cut and (not hasattr(node, "body") or result.restarted or _timed_out(result.error))):
+                steps.append(Step(index, node, _text(cell.code, node), cut))
+    return steps
+
+
+def needed(steps: Sequence[Step], wanted: Collection[int]) -> list[int]:
+    """The steps in `wanted`, and all earlier ones that share a variable with them, however indirectly.
+
+    That keeps more than is needed, and so misses no change made through another name for the same object.
+    """
+    variables = {"memory"}.union(*(bound_names(step.node) for step in steps))
+    used = [_mentions(step.node) for step in steps]
+    kept = {*wanted, *(at for at, step in enumerate(steps) if _sets_up(step.node, variables))}
+    while True:
+        names = set().union(*(used[at] for at in kept))
+        more = {
+            at
+            for at, step in enumerate(steps)
+            if not _only_shows(step.node)
+            and used[at] & names & (used[at] if _imports(step.node) else variables)
+        }
+        if more <= kept:
+            return sorted(kept)
+        kept |= more
+
+
+def script(steps: Sequence[Step]) -> str:
+    """One cell that does what these steps did in theirs."""
+    parts: list[str] = []
+    for cell in dict.fromkeys(step.cell for step in steps):
+        own = [step for step in steps if step.cell == cell]
+        # The sandbox gives back its own names after each cell, which within one script is up to the script.
+        hidden = sorted(set().union(*map(_hidden_names, own))) if cell != steps[-1].cell else []
+        parts += [f"original_{name} = {name}" for name in hidden]
+        parts += [_resumable(step) if step.cut else step.text for step in own]
+        parts += [f"{name} = original_{name}" for name in hidden]
+    return "\n".join(parts)
+
+
+def _stopped_in(body: list[ast.stmt], line: int | None, final: bool) -> int:
+    """The index of the statement in which a cell stopped, or the length of one that ran to its end."""
+    if line is None:
+        return len(body)
+    at_line = [at for at, node in enumerate(body) if node.lineno <= line <= (node.end_lineno or line)]
+    if not at_line:
+        return len(body)
+    if isinstance(helper := body[at_line[0]], ast.FunctionDef | ast.ClassDef):
+        callers = (at for at, node in enumerate(body) if not isinstance(node, ast.FunctionDef | ast.ClassDef))
+        return next((at for at in callers if helper.name in _mentions(body[at])), len(body) - 1)
+    return next((at for at in at_line if final and any(map(is_final, ast.walk(body[at])))), at_line[-1])
+
+
+def _timed_out(error: str | None) -> bool:
+    return "Timeout" in (error or "")
+
+
+def _text(code: str, node: ast.stmt) -> str:
+    decorated = getattr(node, "decorator_list", None)
+    return ast.unparse(node) if decorated else ast.get_source_segment(code, node) or ast.unparse(node)
+
+
+def _mentions(node: ast.stmt) -> set[str]:
+    if isinstance(node, ast.Import | ast.ImportFrom):
+        return {(alias.asname or alias.name).partition(".")[0] for alias in node.names}
+    names = {part.id for part in ast.walk(node) if isinstance(part, ast.Name)} | bound_names(node)
+    return names - _private_names(node)
+
+
+def _private_names(node: ast.stmt) -> set[str]:
+    """The variables of comprehensions, where the statement uses them nowhere else."""
+    kinds = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+    private = {
+        id(name)
+        for part in ast.walk(node)
+        if isinstance(part, kinds)
+        for own in [set().union(*(bound_names(generator.target) for generator in part.generators))]
+        for name in ast.walk(part)
+        if isinstance(name, ast.Name) and name.id in own and name not in ast.walk(part.generators[0].iter)
+    }
+    names = [part for part in ast.walk(node) if isinstance(part, ast.Name)]
+    return {name.id for name in names} - {name.id for name in names if id(name) not in private}
+
+
+def _imports(node: ast.stmt) -> bool:
+    return isinstance(node, ast.Import | ast.ImportFrom)
+
+
+def _sets_up(node: ast.stmt, variables: set[str]) -> bool:
+    """Whether a statement changes a module's state, such as the precision of decimals."""
+    match node:
+        case ast.Assign([ast.Attribute() as target]):
+            return root_name(target) not in variables
+        case ast.Expr(ast.Call() as call):
+            return called_name(call) in _SETTERS
+        case ast.ImportFrom(names=[ast.alias("*")]):
+            return True
+    return False
+
+
+def _only_shows(node: ast.stmt) -> bool:
+    """Whether a statement prints, and uses up or changes nothing as it does."""
+    match node:
+        case ast.Expr(ast.Call(ast.Name("print"))):
+            called = {called_name(part) for part in ast.walk(node) if isinstance(part, ast.Call)}
+            return (
+                called <= {"print", "len", "type", "repr", "str", "round", "most_common", *READERS} - MUTATORS
+            )
+    return False
+
+
+def _hidden_names(step: Step) -> set[str]:
+    defined = {step.node.name} if isinstance(step.node, ast.FunctionDef) else set()
+    return (bound_names(step.node) & (FILES | {"grep"})) | (defined & READERS)
+
+
+class _StopAtFinal(ast.NodeTransformer):
+    def visit_Expr(self, node: ast.Expr) -> ast.stmt:
+        return ast.Raise(ast.Name("StopIteration", ast.Load())) if is_final(node.value) else node
+
+
+def _resumable(step: Step) -> str:
+    """A statement that stops where it stopped before, keeps what it had done, and lets the script go on."""
+    body = ast.unparse(_StopAtFinal().visit(copy.deepcopy(step.node)))
+    return f"try:\n{indent(body, '    ')}\nexcept Exception:\n    pass"
