@@ -1,0 +1,221 @@
+"""Runs one cell after another inside the worker."""
+
+import contextlib
+import mmap
+import signal
+import sys
+import warnings
+from collections.abc import Callable, Iterator
+from typing import Any, NoReturn
+
+from rlm_sandbox import tracebacks
+from rlm_sandbox.guards import CELL_FILE_PREFIX, checked_name
+from rlm_sandbox.journal import Journal
+from rlm_sandbox.namespace import Namespace
+from rlm_sandbox.policy import compile_cell
+from rlm_sandbox.protocol import (
+    MAX_VALUE_BYTES,
+    MAX_VALUE_DEPTH,
+    Channel,
+    Message,
+    encode,
+    is_portable,
+    untag_failed,
+)
+from rlm_sandbox.results import Failed, HostFunctionError
+from rlm_tools.corpus import Corpus
+from rlm_tools.plain import plain
+from rlm_tools.toolbox import Toolbox
+from rlm_tools.touch import ToolWarning, Touch
+
+# Held back from the cells, so that one which fills the memory can still be reported.
+_RESERVE_BYTES = 16 * 2**20
+
+
+class _Ended(BaseException):
+    """Unwinds a cell that has called `FINAL` or is out of time."""
+
+
+class Interpreter:
+    """The host's stop signal takes effect only while `_stoppable`, so that it never tears a message."""
+
+    def __init__(
+        self, channel: Channel, builtins: dict[str, Any], corpus: Corpus, memory_mb: int, memory: str | None
+    ) -> None:
+        self._channel = channel
+        self._memory_mb = memory_mb
+        self._cells: dict[str, str] = {}
+        self._filename = ""
+        self._journal = Journal(self._send_output)
+        self._offered: list[str] = []
+        self._answer: Message | None = None
+        self._stoppable = self._stopped = False
+        self._reserve = mmap.mmap(-1, _RESERVE_BYTES)
+        builtins.update({"<show>": _show, "<unless_ended>": self._unless_ended})
+        self._namespace = Namespace(builtins, corpus, self._record, memory)
+        self._namespace.reserve(Toolbox(corpus, self._record).functions())
+        self._namespace.reserve({"FINAL": self.FINAL, "FINAL_VAR": self.FINAL_VAR})
+        signal.signal(signal.SIGINT, self._on_stop_signal)
+        warnings.simplefilter("ignore")
+        warnings.simplefilter("always", ToolWarning)
+        warnings.showwarning = lambda message, *where, **more: self._journal.note(str(message))
+
+    @property
+    def reserved_names(self) -> list[str]:
+        return sorted(self._namespace.reserved)
+
+    def run(self, code: str, functions: list[str], timeout: float) -> Message:
+        """The fields of the cell's `done` message."""
+        self._begin(code, functions)
+        failure = self._attempt(lambda: exec(compile_cell(code, self._filename), self._namespace.variables))
+        error, error_line = self._explain(failure, timeout)
+        saved: list[str | None] = []
+        if unsaved := self._attempt(lambda: saved.append(self._namespace.save_memory())):
+            reason = unsaved if type(unsaved) is ValueError else type(unsaved).__name__.strip("_")
+            self._journal.note(
+                f"`memory` could not be saved ({reason}), so a restart would lose its changes."
+            )
+        for note in self._namespace.restore():
+            self._journal.note(note)
+        return {
+            **self._journal.report(),
+            **(self._answer or {"final": False, "value": None, "final_line": None}),
+            "error": error,
+            "error_line": error_line,
+            "variables": self._namespace.variable_names(),
+            "memory": saved[0] if saved else None,
+        }
+
+    def _begin(self, code: str, functions: list[str]) -> None:
+        self._filename = f"{CELL_FILE_PREFIX}{len(self._cells) + 1}>"
+        self._cells[self._filename] = code
+        sys.stdout = self._journal = Journal(self._send_output)
+        self._answer = None
+        self._stopped = False
+        if self._reserve.closed:
+            with contextlib.suppress(OSError):
+                self._reserve = mmap.mmap(-1, _RESERVE_BYTES)
+        if functions != self._offered:
+            self._namespace.release(self._offered)
+            self._offered = [name for name in functions if name not in self._namespace.reserved]
+            self._namespace.reserve({name: self._host_function(name) for name in self._offered})
+
+    def _attempt(self, action: Callable[[], object]) -> BaseException | None:
+        """Do something that may run a cell's code, and return what it raised."""
+        try:
+            try:
+                self._stoppable = True
+                action()
+            finally:
+                self._stoppable = False
+        except BaseException as error:
+            self._stoppable = False
+            if isinstance(error, MemoryError):
+                self._reserve.close()
+            return error
+        return None
+
+    def _explain(self, failure: BaseException | None, timeout: float) -> tuple[str | None, int | None]:
+        if self._answer or (failure is None and not self._stopped):
+            return None, None
+        lines = [
+            f"TimeoutError: the cell ran past its limit of {timeout:g} s. Variables are kept. Check that loops "
+            "end, avoid nested repeats such as (a+)+ in a pattern, or narrow the text with grep() first."
+        ]
+        if failure is None:
+            return lines[0], None
+        if isinstance(failure, MemoryError):
+            lines.append(
+                f"MemoryError: the cell needs more than the {self._memory_mb:,} MB allowed. "
+                "Work line by line or with grep(), and `del` large variables."
+            )
+        elif type(failure) is SystemExit and not self._stopped and failure.code in (None, 0):
+            return None, None
+        elif not self._stopped:
+            self._attempt(lambda: lines.append(tracebacks.headline(failure, self._namespace.all_names())))
+        trace, line = tracebacks.locate(failure, self._cells, self._filename)
+        return trace + lines[-1], line
+
+    def _on_stop_signal(self, number: int, frame: object) -> None:
+        if self._stoppable:
+            self._stop()
+
+    def _stop(self) -> NoReturn:
+        self._stopped = True
+        raise _Ended
+
+    def _unless_ended(self) -> None:
+        if self._stopped or self._answer:
+            raise _Ended
+
+    @contextlib.contextmanager
+    def _talking(self) -> Iterator[Channel]:
+        """A signal that is ignored meanwhile is not lost: the host repeats it."""
+        stoppable, self._stoppable = self._stoppable, False
+        try:
+            yield self._channel
+        finally:
+            self._stoppable = stoppable
+
+    def _send_output(self, text: str) -> None:
+        if self._stoppable:  # a generator that is collected between cells may print too
+            with self._talking() as channel:
+                channel.send("output", text=text)
+
+    def _record(self, touch: Touch) -> None:
+        self._journal.record(touch)
+
+    def _host_function(self, name: str) -> Callable[..., object]:
+        def call(*args: object, **kwargs: object) -> object:
+            self._unless_ended()
+            if name not in self._offered or not self._stoppable:
+                raise HostFunctionError(f"{name}() is not available in this cell.")
+            arguments = _portable({"args": args, "kwargs": kwargs}, f"The arguments of {name}()")
+            with self._talking() as channel:
+                channel.send("call", name=name, **arguments)
+                reply = channel.receive()
+            if reply["kind"] == "abort":
+                self._stop()
+            if reply["kind"] == "raise":
+                raise HostFunctionError(reply["message"])
+            if reply["touch"]:
+                self._record(Touch(*reply["touch"]))
+            failed: list[Failed] = []
+            value = untag_failed(reply["value"], failed)
+            if failed:
+                self._journal.note(f"{len(failed):,} of the results of {name}() failed: {failed[0].reason}")
+            return value
+
+        call.__name__ = call.__qualname__ = name
+        return call
+
+    def FINAL(self, value: object) -> NoReturn:
+        """End the run with this answer. None means that the files do not hold one."""
+        self._unless_ended()
+        frame = sys._getframe()
+        while frame.f_code.co_filename != self._filename and frame.f_back:
+            frame = frame.f_back
+        line = frame.f_lineno if frame.f_back else None
+        self._answer = {"final": True, "value": _portable(value, "The answer"), "final_line": line}
+        raise _Ended
+
+    def FINAL_VAR(self, name: object) -> NoReturn:
+        """End the run with the value of the variable of this name."""
+        self.FINAL(self._namespace.look_up(checked_name(name)) if isinstance(name, str) else name)
+
+
+def _show(value: object) -> None:
+    if value is not None:
+        print(repr(value))
+
+
+def _portable(value: object, what: str) -> Any:
+    """`value` as JSON that the host will accept."""
+    converted = plain(value)
+    if not is_portable(converted):
+        raise ValueError(
+            f"{what} may not hold NaN or infinity, nor nest deeper than {MAX_VALUE_DEPTH} levels."
+        )
+    if len(encode(converted)) > MAX_VALUE_BYTES:
+        raise ValueError(f"{what} may not be larger than {MAX_VALUE_BYTES // 2**20} MB. Pass less at once.")
+    return converted

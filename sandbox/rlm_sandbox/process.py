@@ -1,0 +1,102 @@
+"""The worker process as the host sees it: its start, its deadline and its end."""
+
+import contextlib
+import math
+import os
+import queue
+import signal
+import subprocess
+import sys
+import threading
+import time
+
+from rlm_sandbox.protocol import Channel
+from rlm_sandbox.results import SandboxError
+
+# How long a cell may take to heed the stop signal before its process is killed.
+GRACE_SECONDS = 0.5
+_TICK_SECONDS = 0.04
+_COMMAND = (sys.executable, "-P", "-c", "from rlm_sandbox.worker import main; main()")
+
+
+def _environment() -> dict[str, str]:
+    """Only what the interpreter needs to start. Keys and other secrets stay with the host."""
+    needed = ("SYSTEMROOT", "LD_LIBRARY_PATH", "PYTHONHOME")
+    return {name: os.environ[name] for name in needed if name in os.environ} | {
+        "PYTHONPATH": os.pathsep.join(path for path in sys.path if os.path.isabs(path)),
+        "PYTHONUTF8": "1",
+        # A script gives the same value again only if sets keep their order and dates their zone.
+        "PYTHONHASHSEED": "0",
+        "TZ": "UTC0",
+        "OPENBLAS_NUM_THREADS": "1",
+    }
+
+
+class WorkerProcess:
+    """A worker, and a thread that signals it once `deadline` (on the monotonic clock) has passed."""
+
+    def __init__(self) -> None:
+        self.deadline = math.inf
+        self.overran = False
+        self._closed = threading.Event()
+        started: queue.SimpleQueue[subprocess.Popen[bytes] | OSError] = queue.SimpleQueue()
+        self._watchdog = threading.Thread(
+            target=self._watch, args=(started,), name="rlm-sandbox", daemon=True
+        )
+        try:
+            self._watchdog.start()
+            process = started.get()
+        except BaseException:
+            self._closed.set()
+            raise
+        if isinstance(process, OSError):
+            raise SandboxError(f"The sandbox could not start: {process}") from process
+        assert process.stdin and process.stdout and process.stderr
+        self._process = process
+        self._errors = process.stderr
+        self.channel = Channel(process.stdout, process.stdin)
+
+    def _watch(self, started: "queue.SimpleQueue[subprocess.Popen[bytes] | OSError]") -> None:
+        # Linux kills the worker when the *thread* that started it ends, so it has to be this one.
+        pipe = subprocess.PIPE
+        try:
+            process = subprocess.Popen(
+                _COMMAND, stdin=pipe, stdout=pipe, stderr=pipe, env=_environment(), start_new_session=True
+            )
+        except OSError as error:
+            started.put(error)
+            return
+        started.put(process)
+        with contextlib.suppress(OSError), process:  # closing flushes to a pipe that may be broken
+            while not self._closed.wait(_TICK_SECONDS):
+                late = time.monotonic() - self.deadline
+                if late > GRACE_SECONDS:
+                    self.overran = True
+                    process.kill()
+                elif late > 0 and sys.platform != "win32":
+                    process.send_signal(signal.SIGINT)
+            process.kill()
+            process.wait()
+
+    @property
+    def pid(self) -> int:
+        return self._process.pid
+
+    @property
+    def exit_status(self) -> int | None:
+        """None while the worker lives; negative if a signal ended it."""
+        return self._process.poll()
+
+    def last_words(self) -> str:
+        """The last line that a worker which failed to start wrote to stderr."""
+        try:
+            lines = self._errors.read(2**16).decode(errors="replace").strip().splitlines()
+        except ValueError:  # closed by another thread
+            return ""
+        return lines[-1] if lines else ""
+
+    def close(self) -> None:
+        """Kill the worker, reap it and close its pipes."""
+        self._closed.set()
+        if threading.current_thread() is not self._watchdog:  # the garbage collector may call from there
+            self._watchdog.join()

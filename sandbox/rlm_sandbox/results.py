@@ -1,0 +1,65 @@
+"""What passes between the sandbox and its caller."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from rlm_tools.touch import Touch
+
+
+class SandboxError(Exception):
+    """The sandbox cannot run at all. A cell that fails is a `CellResult` with an `error`."""
+
+
+class HostFunctionError(Exception):
+    """Raised by a host function, and raised again inside the cell, which may catch it."""
+
+
+@dataclass(frozen=True)
+class CellResult:
+    """The outcome of one cell.
+
+    `omitted` counts the characters cut from the middle of `stdout`, where a marker line stands for them.
+    `final` says that the cell called `FINAL`, with `value`, on line `final_line`.
+    `restarted` says that the worker was lost, and with it every variable but `memory`.
+    """
+
+    stdout: str = ""
+    omitted: int = 0
+    error: str | None = None
+    error_line: int | None = None
+    final: bool = False
+    value: Any = None
+    final_line: int | None = None
+    seconds: float = 0.0
+    notes: tuple[str, ...] = ()
+    touches: tuple[Touch, ...] = ()
+    restarted: bool = False
+
+
+class Touched(NamedTuple):
+    """A host function's result, with a record of what it read."""
+
+    value: Any
+    touch: Touch
+
+
+class Failed:
+    """A slot of a host function's result that has no value.
+
+    It is falsy, has none of the methods of a `str`, and cannot be part of an answer.
+    """
+
+    def __init__(self, reason: str) -> None:
+        self.reason = reason
+
+    def __bool__(self) -> bool:
+        return False
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Failed) and other.reason == self.reason
+
+    def __hash__(self) -> int:
+        return hash(self.reason)
+
+    def __repr__(self) -> str:
+        return f"Failed({self.reason!r})"

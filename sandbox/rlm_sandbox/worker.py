@@ -1,0 +1,48 @@
+"""The worker process: it loads the documents, confines itself, and runs cells until its pipe closes."""
+
+import contextlib
+import os
+import signal
+import sys
+
+from rlm_sandbox.confine import confine, die_with
+from rlm_sandbox.facades import cell_builtins
+from rlm_sandbox.interpreter import Interpreter
+from rlm_sandbox.protocol import Channel, ChannelError
+from rlm_tools.corpus import Corpus
+from rlm_tools.source import Origin, Source
+
+# Room for `context`: decoding UTF-8 that holds an emoji briefly takes six times its size.
+_ROOM_PER_DOCUMENT_BYTE = 6
+_SPARE_CPU_SECONDS = 5
+
+
+def main() -> None:
+    channel = Channel(os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb"))
+    with contextlib.suppress(ChannelError):
+        _serve(channel)
+    os._exit(0)  # tearing down a large heap would only keep an orphan alive
+
+
+def _serve(channel: Channel) -> None:
+    load = channel.receive()
+    die_with(load["host_pid"])
+    corpus = Corpus(
+        [
+            Source(name, channel.receive_bytes(size), kind, tuple(map(Origin._make, origins)))
+            for name, size, kind, origins in load["sources"]
+        ]
+    )
+    interpreter = Interpreter(channel, cell_builtins(), corpus, load["memory_mb"], load["memory"])
+    with open(os.devnull, "r+b") as nowhere:
+        for descriptor in range(3):  # so that no library's output lands in a pipe
+            os.dup2(nowhere.fileno(), descriptor)
+    walls = confine(load["memory_mb"] * 2**20 + _ROOM_PER_DOCUMENT_BYTE * corpus.size)
+    channel.send("ready", walls=["language", "process", *walls], names=interpreter.reserved_names)
+    del load
+    while True:
+        cell = channel.receive()
+        if sys.platform != "win32":
+            # Unhandled, this timer kills. It ends a busy orphan where the kernel has no `die_with`.
+            signal.setitimer(signal.ITIMER_PROF, min(cell["timeout"], 10**8) + _SPARE_CPU_SECONDS)
+        channel.send("done", **interpreter.run(cell["code"], cell["functions"], cell["timeout"]))
