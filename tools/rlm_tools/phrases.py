@@ -1,6 +1,6 @@
 """Count a literal phrase, whatever its case and however its lines were wrapped."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import regex
 
@@ -28,23 +28,29 @@ def count_phrase(
     corpus: Corpus, phrase: str, spans: Iterable[range], whole_words: bool = False
 ) -> tuple[int, list[int]]:
     """The number of occurrences within the spans of lines, and the first lines on which one starts."""
-    pattern = phrase_pattern(phrase, whole_words)
     total = 0
     lines: dict[int, None] = {}
+    for n in phrase_starts(corpus, phrase, spans, whole_words):
+        total += 1
+        if len(lines) < MAX_TOUCHED_LINES:
+            lines[n] = None
+    return total, list(lines)
+
+
+def phrase_starts(corpus: Corpus, phrase: str, spans: Iterable[range], whole_words: bool) -> Iterator[int]:
+    """The line on which each occurrence starts."""
+    pattern = phrase_pattern(phrase, whole_words)
     for span in spans:
         carried = ""
         for first, batch in corpus.batches(span.start, span.stop - 1):
             text = carried + "\n".join(batch) + "\n"
             n, counted_to, end = first - carried.count("\n"), 0, 0
             for found in pattern.finditer(text):
-                total += 1
-                end = found.end()
-                if len(lines) < MAX_TOUCHED_LINES:
-                    n += text.count("\n", counted_to, found.start())
-                    counted_to = found.start()
-                    lines[n] = None
+                start, end = found.span()
+                n += text.count("\n", counted_to, start)
+                counted_to = start
+                yield n
             carried = _last_words(text[end:], len(phrase.split()) - 1)
-    return total, list(lines)
 
 
 def count_wrapped(corpus: Corpus, phrase: str, spans: Iterable[range]) -> int:

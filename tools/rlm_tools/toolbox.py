@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from rlm_tools.corpus import Corpus
 from rlm_tools.data_tools import DataTools
+from rlm_tools.text_tables import TextTables
 from rlm_tools.text_tools import TextTools
 from rlm_tools.touch import Recorder
 
@@ -29,6 +30,7 @@ class Toolbox:
 
     def __init__(self, corpus: Corpus, record: Recorder = lambda touch: None) -> None:
         self._functions = TextTools(corpus, record).functions() | DataTools(corpus, record).functions()
+        self._functions |= TextTables(corpus, record).functions()
 
     def functions(self) -> dict[str, Callable[..., Any]]:
         return dict(self._functions)

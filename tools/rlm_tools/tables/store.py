@@ -9,6 +9,7 @@ from functools import cached_property
 from itertools import chain
 
 from rlm_tools.dates import comparable
+from rlm_tools.logs import tidy
 from rlm_tools.tables.columns import Column, Habits, read_column
 
 # Up to this size a table is read whole at once. A larger one is described from a sample.
@@ -130,7 +131,7 @@ class Parsed(Store):
                     if wanted is None:
                         cells[name] = [""] * len(lines)
             for name, column in cells.items():
-                cell = (record.get(name) or "").strip()
+                cell = tidy(record.get(name) or "").strip()
                 column.append(shared.setdefault(cell, cell))
             lines.append(line)
             if len(shared) > 100_000:
@@ -260,3 +261,20 @@ class Computed(Store):
     def lines_behind(self, rows: Sequence[int]) -> Sequence[int]:
         distinct = {id(self._behind[row]): self._behind[row] for row in rows}  # rows may share one list
         return list(dict.fromkeys(chain.from_iterable(distinct.values())))
+
+
+class Widened(Store):
+    """The rows of `base`, with further columns."""
+
+    def __init__(self, base: Store, cells: Mapping[str, Sequence[str]]) -> None:
+        self.heading, self._base = base.heading, base
+        self._columns = {name: read_column(name, each, Habits()) for name, each in cells.items()}
+
+    def names(self) -> list[str]:
+        return list(dict.fromkeys([*self._base.names(), *self._columns]))
+
+    def lines(self) -> Sequence[int]:
+        return self._base.lines()
+
+    def column(self, name: str) -> Column:
+        return self._columns.get(name) or self._base.column(name)

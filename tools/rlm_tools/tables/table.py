@@ -6,10 +6,12 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
+import regex
+
 from rlm_tools.dates import as_datetime
 from rlm_tools.found import clip
 from rlm_tools.numbers import scaled
-from rlm_tools.tables.columns import Column, ColumnType, are_epochs, as_epochs
+from rlm_tools.tables.columns import Column, ColumnType, as_counted_dates
 from rlm_tools.tables.conditions import (
     OPERATORS,
     SPELLINGS,
@@ -20,7 +22,7 @@ from rlm_tools.tables.conditions import (
     rankable,
 )
 from rlm_tools.tables.row import Row
-from rlm_tools.tables.store import Computed, Store
+from rlm_tools.tables.store import Computed, Store, Widened
 from rlm_tools.tables.summaries import PERIODS, REDUCERS, gather
 from rlm_tools.touch import Recorder, Touch, warn
 
@@ -132,6 +134,20 @@ class Table:
             if known := ", ".join(repr(_clip(each)) for each, _ in self.common(name, 6)):
                 warn(f"there are no {summary}. Common values are {known}")
         return self._narrowed("where", summary, rows)
+
+    def extract(self, pattern: str, column: str | None = None) -> "Table":
+        """The rows whose message or text matches, with a typed column for each `(?P<name>...)` group."""
+        compiled = regex.compile(pattern, regex.IGNORECASE)
+        texts = self._column(column or ("message" if self.is_log else "text")).cells
+        cells = {name: [""] * len(texts) for name in compiled.groupindex}
+        rows = []
+        for row in self._rows:
+            if found := compiled.search(texts[row]):
+                rows.append(row)
+                for name, cell in found.groupdict("").items():
+                    cells[name][row] = cell
+        self._touch("extract", f"{len(rows)} of {len(self._rows)} {self.name} that give {', '.join(cells)}", rows)
+        return Table(Widened(self._store, cells), self._record, rows)
 
     def count(self) -> int:
         self._touch("count", f"counted {len(self._rows)} rows of {self.name}", self._rows)
@@ -248,8 +264,8 @@ class Table:
 
     def _dates(self, name: str) -> Column:
         column = self._column(name)
-        if column.type == "number" and are_epochs(column.values):
-            return as_epochs(column.cells)
+        if column.type == "number" and (dates := as_counted_dates(column.cells)):
+            return _remarked(name, dates)
         if column.type != "date":
             raise ValueError(f'"{name}" holds no dates. These columns do: {self._of_type("date")}')
         return column

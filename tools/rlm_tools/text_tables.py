@@ -1,0 +1,96 @@
+"""Running text as tables, so that it can be filtered, grouped and summed like any other."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+from typing import Any
+
+from rlm_tools.arguments import as_pattern, as_text
+from rlm_tools.corpus import Corpus
+from rlm_tools.dates import find_dates
+from rlm_tools.outline import Outline
+from rlm_tools.phrases import phrase_starts
+from rlm_tools.scan import matching_lines
+from rlm_tools.tables.columns import Habits
+from rlm_tools.tables.store import Heading, Parsed, Record
+from rlm_tools.tables.table import Table
+from rlm_tools.touch import Recorder
+from rlm_tools.words import STOP_WORDS
+
+_SENTENCE_END = re.compile(r"(?<!\b[A-Z])(?<!\b[A-Z][a-z])(?<!\bMrs)(?<!\bProf)[.!?][\"'”’)]*\s+(?=[^\sa-z])")
+# A line shorter than this was ended on purpose.
+_WRAPPED_CHARS = 45
+_MAX_WRAPS = 8
+
+
+class TextTables:
+    def __init__(self, corpus: Corpus, record: Recorder) -> None:
+        self._corpus, self._record, self._outline = corpus, record, Outline(corpus, record)
+
+    def functions(self) -> dict[str, Callable[..., Any]]:
+        return {tool.__name__: tool for tool in (self.sentences, self.occurrences, self.headings)}
+
+    def sentences(self, pattern: str, limit: int | None = None) -> Table:
+        """A table of the sentences that match, unwrapped, in the column `text`. Add `.extract(regex)`."""
+        compiled = as_pattern(pattern, ignore_case=True, literal=False)
+        found = self._sentences_on(matching_lines(self._corpus, compiled, limit=limit))
+        records = ((n, {"text": text}) for n, text in found if compiled.search(text))
+        return self._table("sentences", ["text"], islice(records, limit))
+
+    def occurrences(self, phrase: str) -> Table:
+        """A table with a row for each use of a word or phrase, and its `section`, `number` and `file`."""
+        everything = [range(1, self._corpus.line_count + 1)]
+        starts = phrase_starts(self._corpus, as_text(phrase, 'occurrences("a name")'), everything, True)
+        sections = [section for section in self._outline.all if section.number is not None]
+        sections = sections or self._outline.all
+        records = []
+        for n in starts:
+            fields = {"file": self._corpus.source_at(n).name}
+            at = bisect_right(sections, n, key=lambda section: section.line_num)
+            if at and n <= (section := sections[at - 1]).end_line:
+                fields |= {"section": section.title, "number": str(section.number or "")}
+            records.append((n, fields))
+        return self._table("occurrences", ["section", "number", "file"], records)
+
+    def headings(self) -> Table:
+        """A table of the headings: `heading`, and the `date` that it names, if any."""
+        records = []
+        for section in self._outline.all:
+            title, dated = section.title, ""
+            if dates := find_dates(title):
+                dated = title[dates[0].start : dates[0].end]
+                title = re.sub(r"\(\s*\)|\[\s*\]", "", title.replace(dated, "")).strip(" -–—:,")
+            records.append((section.line_num, {"heading": title, "date": dated}))
+        return self._table("headings", ["heading", "date"], records)
+
+    def _table(self, name: str, columns: list[str], records: Iterable[Record]) -> Table:
+        rows = list(records)
+        return Table(Parsed(Heading(name), columns, lambda _: rows, None, Habits()), self._record)
+
+    def _sentences_on(self, line_nums: Iterable[int]) -> Iterator[tuple[int, str]]:
+        """Each sentence that touches one of the lines, once, with the line on which it starts."""
+        done = 0
+        for n in line_nums:
+            if n <= done:
+                continue
+            low, high = self._corpus.span(self._corpus.source_index(n))
+            low, high = max(low, done + 1, n - _MAX_WRAPS), min(high, n + _MAX_WRAPS)
+            lines = [line.strip() for line in self._corpus.lines(low, high)]
+            first = last = n - low
+            while first and _runs_on(lines[first - 1], lines[first]):
+                first -= 1
+            while last + 1 < len(lines) and _runs_on(lines[last], lines[last + 1]):
+                last += 1
+            text, done, start, line = "\n".join(lines[first : last + 1]), low + last, 0, low + first
+            for end in (*(found.end() for found in _SENTENCE_END.finditer(text)), len(text)):
+                yield line, " ".join(text[start:end].split())
+                line, start = line + text.count("\n", start, end), end
+
+
+def _runs_on(line: str, following: str) -> bool:
+    if len(line) < _WRAPPED_CHARS or not following or line[-1] in ".!?|" or line[0] in "#|":
+        return False
+    last_word = line.rsplit(maxsplit=1)[-1]
+    begins_midway = re.match(r"[a-z]+[ ,.]|[$€£]?\d[\d,.]*(?: [a-z]|[.,]?$|[.,] )", following)
+    return line[-1] == "," or last_word.lower() in STOP_WORDS or bool(begins_midway and ": " not in following)
