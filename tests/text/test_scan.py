@@ -15,6 +15,7 @@ LETTERS = "aabbkKsSiI12 _-.\t\r\x1c" + "éÉßẞσςΣ٣\u00a0\u0301\u2028日�
 CLASSES = [
     *(".", r"\w", r"\W", r"\d", r"\D", r"\s", r"\S", r"\t", r"\p{Lu}", r"\P{L}", r"\é"),
     *("[a-k]", "[^a]", "[^s-z]", r"[^\w]", r"[\d_]", "[é-ü]", "[^é]", "[]a]", r"[\]a]"),
+    *(r"\n", r"[^\n]", r"\r", r"\xe9", r"\x6b", r"[^\x00-\x7f]", r"\u017f"),
     *("[^ -~]", r"[^\t-~]", "[\x00-\x7f]"),
 ]
 ASSERTIONS = ["^", "$", r"\b", r"\b", r"\B", "(?=a)", "(?!s)", "(?<=b)", r"(?<!\w)"]
@@ -51,7 +52,9 @@ def disagreements(seed, patterns):
     lines = [line for text in texts for line in text]
     wrong, fast = [], 0
     for _ in range(patterns):
-        pattern = regex.compile(random_pattern(rng), rng.choice([0, regex.IGNORECASE]))
+        pattern = regex.compile(
+            rng.choice(["", "", "(?i)", "(?ms)"]) + random_pattern(rng), rng.choice([0, regex.IGNORECASE])
+        )
         fast += scan._compile(pattern) is not None
         if list(scan.matching_lines(corpus, pattern)) != [
             n for n, x in enumerate(lines, 1) if pattern.search(x)
@@ -77,7 +80,7 @@ def test_everyday_patterns_take_the_fast_path(pattern):
     assert scan._compile(regex.compile(pattern, regex.IGNORECASE))
 
 
-@pytest.mark.parametrize("pattern", ["(?:late){e<=1}", "[[:upper:]]a", r"(l)\1", r"\x6c", "(?x) l a", r"e\Z"])
+@pytest.mark.parametrize("pattern", ["(?:late){e<=1}", "[[:upper:]]a", r"(l)\1", r"\154", "(?x) l a", r"e\Z"])
 def test_rarer_syntax_is_left_to_regex(pattern):
     lines = ["lame", "La", "all", "{e<=1}", ":a"]
     compiled = regex.compile(pattern)

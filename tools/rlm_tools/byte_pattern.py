@@ -19,7 +19,7 @@ _ASCII = "".join(chr(code) for code in range(128) if code != 10)
 _LAST_CASED = 0x1F000
 _MAX_REPEAT = 120  # Larger counts take Hyperscan longer to compile than a scan saves.
 _KNOWN_FLAGS = regex.IGNORECASE | regex.UNICODE | regex.VERSION0 | regex.MULTILINE | regex.DOTALL
-_ESCAPE = r"\\(?:[dDsSwWt]|[pP]\{[\w=]+\}|[^0-9A-Za-z])"
+_ESCAPE = r"\\(?:[dDsSwWnrtfv]|x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|[pP]\{[\w=]+\}|[^0-9A-Za-z])"
 _TOKEN = re.compile(
     rf"""(?P<atom>\[\^?\]?+(?:{_ESCAPE}|[^\]\[\\])*\]|{_ESCAPE}|[^\\\[(){{|*+?^$])
     |(?P<repeat>[*+?]|\{{\d+(?:,\d*)?\}})\??(?![+*?{{])
@@ -29,7 +29,7 @@ _TOKEN = re.compile(
     |(?P<same>[)|^$])""",
     re.VERBOSE | re.ASCII,
 )
-_UNICODE_CLASS = re.compile(r"\\[dDsSwWpP]")
+_UNICODE_CLASS = re.compile(r"\\[dDsSwWpPxu]")
 
 
 class Sure(IntEnum):
@@ -47,7 +47,7 @@ class BytePattern(NamedTuple):
 
 def byte_pattern(pattern: regex.Pattern[str]) -> BytePattern | None:
     """None if the pattern uses more than characters, classes, groups, repeats and assertions."""
-    tokens = _tokens(pattern.pattern.removeprefix("(?i)"))
+    tokens = _tokens(re.sub(r"^\(\?[ims]+\)", "", pattern.pattern))
     if tokens is None or pattern.flags & ~_KNOWN_FLAGS:
         return None
     parts: list[str] = []

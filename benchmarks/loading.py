@@ -1,0 +1,90 @@
+"""Time to the first prompt, peak memory, and big folders: python -m benchmarks.loading [MEGABYTES...]"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from benchmarks.big_log import write_log
+from rlm.ingest import load
+
+QUESTION = "How many payments were declined?"
+READ = "import sys; open(sys.argv[1], 'rb').read().decode()"
+ASK = f"""
+import sys, rlm, rlm.testing
+replies = ["```python\\nhits = grep('payment declined')\\nprint(hits)\\n```", "```python\\nFINAL(len(hits))\\n```"]
+assert rlm.analyze({QUESTION!r}, sys.argv[1], model=rlm.testing.ScriptedModel(replies)).value
+"""
+FILE_COUNTS = (1_000, 10_000)
+
+
+def seconds(*arguments: str | Path, runs: int = 3) -> float:
+    """The best wall time of a fresh Python process."""
+    times = []
+    for _ in range(runs):
+        start = time.perf_counter()
+        subprocess.run([sys.executable, *arguments], check=True, capture_output=True)
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def peak_bytes(*arguments: str | Path) -> int:
+    """The most memory that a process and its descendants held at once. A shared page counts once (Linux)."""
+    root = psutil.Popen([sys.executable, *arguments], stdout=subprocess.DEVNULL)
+    peak = 0
+    while root.poll() is None:
+        with suppress(psutil.NoSuchProcess):
+            peak = max(
+                peak, sum(each.memory_full_info().pss for each in [root, *root.children(recursive=True)])
+            )
+        time.sleep(0.005)
+    if root.returncode:
+        sys.exit("the measured run failed")
+    return peak
+
+
+def one_log(log: Path) -> None:
+    size = log.stat().st_size
+    read = seconds("-c", READ, log)
+    prompt = seconds("-m", "rlm", "ask", QUESTION, log, "--dry-run", "--model", "openai/any")
+    peak = peak_bytes("-c", ASK, log)
+    print(
+        f"{size / 1e6:5.0f} MB  first prompt {prompt:.2f} s  read and decode {read:.2f} s  "
+        f"ratio {prompt / read:.1f}  peak {peak / 1e6:.0f} MB  ratio {peak / size:.2f}"
+    )
+
+
+def many_files(folder: Path, count: int) -> None:
+    data = write_log(folder / "one.log", 0.01).read_bytes()
+    paths = [folder / "files" / f"{n % 100}" / f"{n}.log" for n in range(count)]
+    for path in paths:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(data)
+    start = time.process_time()
+    texts = [path.read_bytes().decode() for path in paths]
+    read = time.process_time() - start
+    corpus = load(folder / "files").corpus
+    loaded = time.process_time() - start - read
+    prompt = seconds("-m", "rlm", "ask", QUESTION, folder / "files", "--dry-run", "--model", "openai/any")
+    print(
+        f"{len(texts):6,} files, {corpus.size / 1e6:.0f} MB  load {loaded:.2f} s  "
+        f"read and decode {read:.2f} s  ratio {loaded / read:.1f}  first prompt {prompt:.2f} s"
+    )
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as bytecode:
+        # An installed package starts from compiled bytecode, so the measured processes must too.
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+        os.environ["PYTHONPYCACHEPREFIX"] = bytecode
+        for megabytes in sys.argv[1:] or ["100", "1000"]:
+            with tempfile.TemporaryDirectory() as folder:
+                one_log(write_log(Path(folder, "service.log"), float(megabytes)))
+        for count in FILE_COUNTS:
+            with tempfile.TemporaryDirectory() as folder:
+                many_files(Path(folder), count)
