@@ -8,6 +8,7 @@ from rlm_tools.touch import ToolWarning
 pytestmark = pytest.mark.filterwarnings("ignore:.*no year")
 
 FORMATS = [
+    ("\x1b[2m2021-03-16 08:05:09\x1b[0m \x1b[31mERROR\x1b[0m disk\u00a0is full", "ERROR", {}),
     ("[Tue Mar 16 08:05:09 2021] [warn] disk is full", "warn", {}),
     ("[Tue Mar 16 08:05:09.000000 2021] [core:error] [pid 7:tid 9] disk is full", "error", {}),
     ("2021/03/16 08:05:09 [error] disk is full", "error", {}),
@@ -60,7 +61,7 @@ def test_access_log(tools):
 
 
 def test_a_level_word_in_the_message_is_not_the_level(tools):
-    text = "2021-03-16 08:00:00 INFO retry after ERROR level=3\n2021-03-16 08:00:01 job ended without any ERROR\n"
+    text = "2021-03-16 08:00:00 INFO retry after ERROR level=3\n2021-03-16 08:00:01 ended with an ERROR\n"
     assert tools(a_log=text).table()["level"] == ["INFO", None]
 
 
@@ -77,7 +78,7 @@ def test_logs_without_times(tools):
 
 
 def test_several_logs_are_one_table(tools):
-    table = tools(a_log=f"{FORMATS[0][0]}\n", b_log=f"{FORMATS[10][0]}\n{FORMATS[7][0]}\n").table()
+    table = tools(a_log=f"{FORMATS[1][0]}\n", b_log=f"{FORMATS[11][0]}\n{FORMATS[8][0]}\n").table()
     assert table.where("level", "=", "warning")["file"] == ["a.log", "b.log"]
 
 

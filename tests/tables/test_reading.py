@@ -18,7 +18,8 @@ pytestmark = pytest.mark.filterwarnings("error")
         "item,day,cost\npen,2024-01-31,1200.5\nink,2024-02-01,3\n",
         "item;day;cost\npen;31.01.2024;1.200,50\nink;01.02.2024;3,00\n",
         "item\tday\tcost\t\npen\t31/01/2024\t1 200.5\t\nink\t01/02/2024\t3\t\n",
-        'Stock, all sites,\nPrinted:,today,\n,,\nitem,day,cost\n\npen,"Jan 31, 2024","$1,200.50"\n,,\nink,1 Feb 2024,$3\n',
+        "Stock, all sites,\nPrinted:,today,\n,,\nitem,day,cost\n"
+        '\npen,"Jan 31, 2024","$1,200.50"\n,,\nink,1 Feb 2024,$3\n',
         "sep=|\nitem|day|cost\npen|20240131|1200.5\nitem|day|cost\nink|20240201|3\n",
         '# exported\n"item", "day", "cost"\n"pen", 1/31/24, 1.2005E3\n"ink", 2/1/24, 3\n',
     ],
@@ -55,6 +56,7 @@ def test_rows_keep_their_lines_past_a_cell_of_several(tools):
         ("a,b\nw,1\nv,1\nx,1,200\n", "more than the header's 2 cells"),
         ("a,b\nw,1\nx,2\ny,3\nz,lots\n", "1 values are not numbers.*'lots'"),
         ("a,b\nw,1\nx,N/A\n", "1 of 2 rows have no value"),
+        ("a,b\n,kg\nw,1\nx,2\n", "holds units"),
         ("a;b\nw;1.200\nx;3.400\n", "'1.200' is ambiguous"),
     ],
 )
@@ -62,6 +64,11 @@ def test_doubts_are_reported(tools, text, note):
     with pytest.warns(ToolWarning) as caught:
         tools(a_csv=text).table().sum("b")
     assert any(re.search(note, str(each.message)) for each in caught)
+
+
+def test_numbers_are_dates_when_asked_for_as_dates(tools):
+    table = tools(a_csv="sold,sent,paid\n45306,1705276800,20240115\n").table()
+    assert [len(table.where(name, "=", "2024-01-15")) for name in table.columns] == [1, 1, 1]
 
 
 def test_labels_that_look_like_numbers_stay_text(tools):
@@ -110,6 +117,7 @@ ORDERS = [
         {"a_json": json.dumps(ORDERS, indent=2)},
         {"a_json": json.dumps({"meta": {"tags": [1, 2]}, "data": {"orders": ORDERS}})},
         {"a_json": json.dumps({"x": ORDERS[0], "y": ORDERS[1]})},
+        {"a_json": f"```json\n// orders\n{json.dumps(ORDERS)}\n```"},
         {"a_jsonl": "\n\n".join(map(json.dumps, ORDERS))},
     ],
 )

@@ -17,6 +17,7 @@ ALIASES = {
 SAME_LEVEL = {"warn": "warning", "wrn": "warning", "err": "error", "crit": "critical", "inf": "info"}
 
 _HEAD_CHARS = 120
+_UNSEEN = re.compile(r"\x1b\[[\d;]*m|[\0\u200b\ufeff]")
 _LEVELS = (
     "TRACE|DEBUG|DBG|VERBOSE|FINE[RS]?T?|INFO|INF|NOTICE|LOG|WARN|WARNING|WRN|ERROR|ERR|SEVERE|CRIT|CRITICAL"
     "|ALERT|FATAL|EMERG|PANIC|SUCCESS"
@@ -33,6 +34,8 @@ _LEVEL = re.compile(
 _HEADER = re.compile(r"[\s\],|:-]*+(?:(?:\[[^\]]*\]|[^\s\[]++)[\s|:-]*+){0,5}")
 _STAMPS = (
     *FORMS[:-1],
+    re.compile(r"\d{4}-\d\d-\d\d-(?P<hour>\d\d)\.\d\d\.\d\d(?:\.\d+)?"),
+    re.compile(r"(?:^|(?<=^\[))\d\d:\d\d:\d\d(?:[.,]\d+)?"),
     re.compile(r"(?<=^[IWEF])\d{4} \d\d:\d\d:\d\d\.\d+"),
     re.compile(r"(?<![^\[=(])1\d{9}(?:\d{3}|\.\d+)?\b"),
 )
@@ -44,14 +47,16 @@ _ACCESS = re.compile(
 _SYSLOG = re.compile(r" (?P<host>[\w.-]+) (?P<component>[^\s:\[]+)(?:\[(?P<pid>\d+)\])?: +")
 _COMPONENT = re.compile(
     r"(?:(?:\d+ +(?:--- )?)?\[ *(?P<thread>[^\]]*\]?)\][\s-]+)?"
-    r"(?:(?P<component>[A-Za-z][^\s:=]*)(?: *: +| +- |:(?=[A-Za-z])))?"
+    r"(?:(?P<component>[A-Za-z][^\s:=]*)(?: *[:|] +| +- |:(?=[A-Za-z])))?"
 )
 _PAIR = re.compile(
-    r"""(?<![^\s,;(\[{|])([A-Za-z_@][\w.-]*)=("(?:[^"\\]|\\.)*"|'[^']*'|(?:[^\s,;)\]}|]|,(?=\d))*)"""
+    r"(?<![^\s,;(\[{|])([A-Za-z_@][\w.-]*+)="
+    r"""("(?:[^"\\]|\\.)*+"|'[^']*'|(?:[^\s,;)\]}|]++|,(?=\d))*)"""
 )
 _VARIABLE = re.compile(
     r"""(?<==)(?:"[^"]*"|[^\s,;]+) | (?<![\w/])(?:\w+:/)?/[\w.~%-][^\s,;"')\]]*
-    | (?<![\w.@-])(?:[\w.+-]+@[\w.-]+ | [-+]?(?=\d|[\w.-]*\d(?:\b|[\w.-]*\d))\w(?:[\w.-]*\w)?(?:[:,]\d[\d.]*\b)*)""",
+    | (?<![\w.@-])(?:[\w.+-]{1,64}@[\w.-]+
+        | [-+]?(?=\d|[\w.-]*\d(?:\b|[\w.-]*\d))\w(?:[\w.-]*\w)?(?:[:,]\d[\d.]*\b)*)""",
     re.VERBOSE,
 )
 _NAMED_STAMP = re.compile(
@@ -63,6 +68,11 @@ def shape(line: str) -> str:
     """`line` with its variable parts masked, so that lines from one print statement are equal."""
     masked = _VARIABLE.sub("<*>", _NAMED_STAMP.sub("0", line) if ":" in line else line)
     return re.sub(r"<\*>(?:[\s,:]+<\*>)+", "<*>", " ".join(masked.split()))
+
+
+def tidy(text: str) -> str:
+    """Without terminal colours, padding NULs or no-break spaces, which a reader cannot see."""
+    return text if text.isprintable() else _UNSEEN.sub("", text).replace("\u00a0", " ")
 
 
 def pairs(text: str) -> dict[str, str]:
@@ -95,9 +105,7 @@ class LogFormat(NamedTuple):
         fields["time"] = stamp[0]
         if before := line[: stamp.start()]:
             early = _LEVEL.search(before)
-            fields["level"] = _LETTERS.get(before[0] if before[1:3] in ("", ", ") else "") or fields["level"]
-            if early:
-                fields["level"] = early[early.lastindex or 0]
+            fields["level"] = early[early.lastindex or 0] if early else _LETTERS.get(before, fields["level"])
         return fields
 
     def _after_stamp(self, rest: str) -> dict[str, str | None]:
@@ -110,8 +118,8 @@ class LogFormat(NamedTuple):
         if level and _HEADER.fullmatch(header) and STOP_WORDS.isdisjoint(header.split()):
             word = level[level.lastindex or 0]
             fields["level"] = _LETTERS.get(word, word)
-            if name := re.search(r"(?<!\S)[A-Za-z_][\w.$-]*(?=[\s|:-]*$)", header):
-                fields.setdefault("component", name[0])
+            if name := re.search(r"(?<!\S)(\[)?([A-Za-z_][\w.$-]*)\]?[\s|:-]*$", header):
+                fields.setdefault("thread" if name[1] else "component", name[2])
             if self.style != "syslog":
                 rest = rest[level.end() :]
         rest = rest.lstrip(" \t]|:,").removeprefix("- ")
@@ -135,7 +143,7 @@ def _logfmt(line: str) -> dict[str, str | None] | None:
 def detect(lines: Sequence[str]) -> LogFormat | None:
     """The format of the log that `lines` are a sample of, or None if they are no log."""
     # Indented lines continue an entry, and may well outnumber the entries.
-    heads = [line[:1000] for line in lines if line[:1].strip()]
+    heads = [tidy(line[:1000]) for line in lines if line[:1].strip()]
 
     def most(count: int, share: float = 0.5) -> bool:
         return count > share * len(heads)
@@ -149,7 +157,7 @@ def detect(lines: Sequence[str]) -> LogFormat | None:
         for stamp in _STAMPS:
             found = stamp.search(line, 0, _HEAD_CHARS)
             # A bare date counts only at the very start: elsewhere it is most likely part of a sentence.
-            if found and (":" in found[0] or found.start() < 2):
+            if found and (found.groupdict().get("hour") or found.start() < 2):
                 starts[stamp].append(found.start())
                 break
     stamp = max(starts, key=lambda each: len(starts[each]))
@@ -166,10 +174,11 @@ def detect(lines: Sequence[str]) -> LogFormat | None:
 def _style(plain: LogFormat, lines: Sequence[str]) -> str:
     entries = sum(plain.parse(line) is not None for line in lines)
 
-    def share(style: str, *keys: str) -> float:
+    def share(style: str, key: str) -> float:
         parsed = filter(None, map(plain._replace(style=style).parse, lines))
-        return sum(any(map(fields.get, keys)) for fields in parsed) / max(entries, 1)
+        return sum(bool(fields.get(key)) for fields in parsed) / max(entries, 1)
 
     if share("syslog", "host") > 0.7 and share("plain", "level") < 0.7:
         return "syslog"
-    return "named" if share("named", "component", "thread") > 0.8 > share("plain", "component") else "plain"
+    gains = (share("named", key) - share("plain", key) for key in ("component", "thread"))
+    return "named" if max(gains) > 0.8 else "plain"

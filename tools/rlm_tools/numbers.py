@@ -19,8 +19,8 @@ _CURRENCY = (
 )
 _SYMBOLS = {"USD": "$", "US$": "$", "dollar": "$", "EUR": "€", "euro": "€", "GBP": "£"}
 _UNIT = (
-    r"[nuµμm]?s|secs?|mins?|hrs?|[hdx]|[kKMGT]i?B|[kmg]b|[KMG]i|[kMG]bps|[kmc]?m|mi|ft|[km]?g|lbs?|oz|m?[lL]"
-    r"|[kMG]?(?:Wh?|Hz)|°[CF]?|px|pt|B"
+    r"[nuµμm]?s|secs?|mins?|hrs?|[hdx]|[kKMGT]i?B|[kmg]b|[KMG]i|[kMG]bps|[kmc]?m|mi|ft|[km]?g|lbs?|oz"
+    r"|m?[lL]|[kMG]?(?:Wh?|Hz)|°[CF]?|px|pt|B"
 )
 _NUMBER = re.compile(
     rf"""(?:(?<!\w)(?P<open>\())?(?:(?<![\w%)])(?P<sign>[-−–+]))?
@@ -42,12 +42,14 @@ _GROUPED = {
     ".": re.compile(r"(?:\d*|[1-9]\d{0,2}(?:,\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3})(?:\.\d+)?"),
     ",": re.compile(r"(?:\d+|[1-9]\d{0,2}(?:\.\d{3})+)(?:,\d+)?"),
 }
+_NARROW = {ord(wide): narrow for wide, narrow in zip("．，－％＄￥", ".,-%$¥", strict=True)}
+_NARROW |= {ord("０") + digit: str(digit) for digit in range(10)}
 _SPACING = re.compile(r"[\s'’]")
 _PLAIN = re.compile(r"-?\d{1,30}(\.\d+)?")
 # Figures that name something: addresses, clock times, versions, phone numbers, paths, codes joined by hyphens.
 _NAMES = re.compile(
     r"""(?<![\w.-])(?:
-        \w+://\S+ | /[\w./-]+ | [\w.+-]+@[\w.-]+ | [0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4,12}){4}
+        \w+://\S+ | /[\w./-]+ | [\w.+-]{1,64}@[\w.-]+ | [0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4,12}){4}
         | \d{1,3}(?:\.\d{1,3}){2}\.(?:\d\d?|[01]\d\d|2[0-5]\d)(?:[:/]\d+)?(?!,?\d|\.\d)
         | \d\d?(?::\d\d)+(?:[.,]\d+)? | \(\d{3}\)\ ?\d{3}-\d{4} | \d+(?:-\d+){2,}
         | (?!(?:USD|EUR|GBP)[-\d])[^\W\d]\w*(?:[-./]+\w+)+ | \d+[a-fA-F]\w+(?:-\w+)+
@@ -116,7 +118,7 @@ def decimal_mark(texts: Iterable[str]) -> Mark | None:
 
 def find_numbers(text: str, mark: Mark | None = None) -> list[FoundNumber]:
     """Every quantity in `text`. Digits in dates, times, addresses, versions and identifiers are none."""
-    masked = list(text)
+    masked = list(text := text.translate(_NARROW))
     names = [match.span() for match in _NAMES.finditer(text)]
     for start, end in [*names, *((found.start, found.end) for found in find_dates(text))]:
         masked[start:end] = "_" * (end - start)
@@ -167,7 +169,7 @@ def read_number(text: str, mark: Mark | None = None) -> FoundNumber | None:
     """The number that is the whole of a cell."""
     if (plain := _PLAIN.fullmatch(text)) and not (plain[1] and mark == ","):
         return FoundNumber(Exact(text) if plain[1] else int(text), 0, len(text))
-    text = text.lstrip("'").rstrip("*†‡")
+    text = text.translate(_NARROW).lstrip("'").rstrip("*†‡")
     if text.endswith("-"):  # ledgers put the minus last
         text = "-" + text[:-1]
     match = _NUMBER.fullmatch(re.sub(r"(?<=[-−(]) +| +(?=\))", "", text))

@@ -155,5 +155,6 @@ def _explain(error: sqlite3.Error, catalog: Catalog, stores: Sequence[Store]) ->
     if problem.startswith("no such table"):
         return f"{problem}. The tables are: {catalog.listing(catalog.all)}; {DEFAULT_TABLE} is the largest"
     if problem.startswith("no such column"):
-        return f"{problem}. The columns are: {', '.join(_quote(c) for each in stores for c in each.names()[:60])}"
+        names = [_quote(name) for store in stores for name in store.names()[:60]]
+        return f"{problem}. The columns are: {', '.join(names)}"
     return f"SQLite cannot run this query: {problem}"

@@ -1,7 +1,7 @@
 """Giving a column its type, from all of its cells together."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date, datetime, timedelta
 from typing import Any, Literal, NamedTuple
 
@@ -14,6 +14,7 @@ ColumnType = Literal["number", "date", "text"]
 # Of the filled cells, this share has to be numbers or dates. The others are reported.
 _TYPED_SHARE = 0.75
 _PROBED_CELLS = 200
+_SPREADSHEET_DAY_0 = datetime(1899, 12, 30)
 # "NA" and "None" are also a country and an answer, so in a text column only the first set is missing.
 _ALWAYS_MISSING = frozenset({"", "n/a", "#n/a", "null", "\\n"})
 _MISSING = _ALWAYS_MISSING | {"na", "n.a.", "nan", "none", "nil", "missing", "unknown", "tbd", "?", ".", ".."}
@@ -80,8 +81,8 @@ def read_column(name: str, cells: Sequence[str], habits: Habits) -> Column:
     needed = max(1, _TYPED_SHARE * len(probe))
     numbers = [found.value for cell in probe if (found := read_number(cell))]
     is_time = bool(_TIME_NAME.search(name))
-    if is_time and len(numbers) >= needed and are_epochs(numbers):
-        return as_epochs(cells)
+    if is_time and len(numbers) >= needed and (dates := as_counted_dates(cells, "date" in name.lower())):
+        return dates
     if is_time or len(numbers) < needed:
         dated = read_dates(probe, habits.is_log)[0]
         if sum(cell in dated for cell in probe) >= needed:
@@ -91,14 +92,19 @@ def read_column(name: str, cells: Sequence[str], habits: Habits) -> Column:
     return Column("text", [None if cell.lower() in _ALWAYS_MISSING else cell for cell in cells], cells)
 
 
-def are_epochs(numbers: Sequence[float | None]) -> bool:
-    """0 is left aside: programs write it for "never"."""
-    return any(numbers) and all(from_epoch(number) for number in numbers if number)
-
-
-def as_epochs(cells: Sequence[str]) -> Column:
-    stamps = {cell: from_epoch(found.value) for cell in set(cells) if (found := read_number(cell))}
-    return _as_dates(cells, {cell: stamp for cell, stamp in stamps.items() if stamp}, None, Habits())
+def as_counted_dates(cells: Sequence[str], spreadsheet: bool = True) -> Column | None:
+    """Numbers as Unix times, 20210304 or a spreadsheet's days, if all fit. 0 stands for "never"."""
+    numbers = {cell: found.value for cell in set(cells) if (found := read_number(cell)) and found.value}
+    stamps: dict[str, date] = {
+        cell: stamp for cell, number in numbers.items() if (stamp := from_epoch(number))
+    }
+    stamps = stamps or read_dates(numbers)[0]
+    if numbers and len(stamps) == len(numbers):
+        return _as_dates(cells, stamps, None, Habits())
+    if numbers and spreadsheet and all(20_000 < number < 60_000 for number in numbers.values()):
+        days = {cell: _SPREADSHEET_DAY_0 + timedelta(seconds=round(n * 86400)) for cell, n in numbers.items()}
+        return _as_dates(cells, days, "the numbers were read as a spreadsheet's dates", Habits())
+    return None
 
 
 def _are_labels(name: str, filled: Sequence[str]) -> bool:
@@ -129,7 +135,7 @@ def as_numbers(cells: Sequence[str], habits: Habits) -> Column:
     return Column("number", list(map(read.get, cells)), cells, (*notes, *_unread(cells, read, "numbers")))
 
 
-def _as_dates(cells: Sequence[str], found: dict[str, date], doubt: str | None, habits: Habits) -> Column:
+def _as_dates(cells: Sequence[str], found: Mapping[str, date], doubt: str | None, habits: Habits) -> Column:
     moments, zone_note = comparable(list(found.values()))
     read = dict(zip(found, moments, strict=True))
     values = list(map(read.get, cells))

@@ -10,7 +10,7 @@ from typing import Any
 from rlm_tools.dates import NO_YEAR, as_datetime, period
 from rlm_tools.logs import SAME_LEVEL
 from rlm_tools.numbers import read_number
-from rlm_tools.tables.columns import Column, Habits, are_epochs, as_epochs, as_numbers, is_missing
+from rlm_tools.tables.columns import Column, Habits, as_counted_dates, as_numbers, is_missing
 
 RowTest = Callable[[int], bool]
 
@@ -63,7 +63,7 @@ def condition(column: Column, op: str, value: Any, is_level: bool) -> RowTest:
         return lambda row: low(row) and high(row)
     if op in COMPARISONS:
         if column.type == "number" and isinstance(value, str | date) and _number(value) is None:
-            column = as_epochs(column.cells) if are_epochs(column.values) else column
+            column = as_counted_dates(column.cells) or column
         return _any_of(column, [value], is_level) if op == "=" else _comparison(column, op, value)
     literal = r"\s+".join(map(re.escape, str(value).split()))
     patterns = {"contains": literal, "startswith": f"^{literal}", "endswith": f"{literal}$", "matches": value}
@@ -152,7 +152,7 @@ def _date_comparison(values: Sequence[date | None], op: str, value: Any) -> RowT
 
 
 def _in_year_of(first: datetime, last: datetime, start: datetime, end: datetime) -> tuple[datetime, datetime]:
-    """Where the column or the period names no year, move the period to the year in which it meets the column."""
+    """If either names no year, move the period to the year in which it meets the column."""
     if start.year != NO_YEAR and (first.year != NO_YEAR or start.year == last.year):
         return start, end
     starts = [start.replace(year=year) for year in range(first.year, last.year + 1)]

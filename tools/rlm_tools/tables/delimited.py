@@ -7,9 +7,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
 from rlm_tools.corpus import Corpus
-from rlm_tools.numbers import decimal_mark
+from rlm_tools.dates import read_dates
+from rlm_tools.numbers import decimal_mark, read_number
 from rlm_tools.tables.columns import Habits
-from rlm_tools.tables.grid import Cells, column_names, data_rows, is_header
+from rlm_tools.tables.grid import Cells, column_names, data_rows, heads_figures, is_header
 from rlm_tools.tables.store import SAMPLE_ROWS, SMALL_BYTES, Heading, Parsed, Reading, Record, Store
 
 _HEAD_LINES = 100
@@ -56,6 +57,14 @@ def _header_at(rows: Sequence[Cells], width: int) -> int:
     return 0
 
 
+def _are_units(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
+    """A second header row: no figure in it, words above figures, and nothing to label it as a record."""
+    has_label = (
+        bool(re.match(r"\w", row[0])) and not read_number(below[0][0]) and not read_dates(below[0][:1])[0]
+    )
+    return not has_label and not any(map(read_number, row)) and heads_figures(row, below)
+
+
 def delimited_tables(corpus: Corpus, index: int) -> Iterator[Store]:
     csv.field_size_limit(2**31 - 1)
     source, (first, last) = corpus.sources[index], corpus.span(index)
@@ -69,6 +78,8 @@ def delimited_tables(corpus: Corpus, index: int) -> Iterator[Store]:
     header_line, header = rows[at]
     below = [cells for _, cells in rows[at + 1 : at + 20]]
     has_header = is_header(header, below)
+    units = has_header and len(below) > 2 and _are_units(below[0], below[1:])
+    skipped = has_header + units
     while (
         header[1:] and not header[-1].strip() and not any(_filled(row[len(header) - 1 :]) for _, row in rows)
     ):
@@ -76,14 +87,16 @@ def delimited_tables(corpus: Corpus, index: int) -> Iterator[Store]:
     names = column_names(header if has_header else [""] * len(header))
 
     def read(reading: Reading) -> Iterator[Record]:
+        if units:
+            reading.notes.append(f"the row under the header holds units, not data: {' | '.join(below[0])}")
         lines = (line for _, line in corpus.numbered(header_line, last))
         rows = _watch_quotes(_rows(lines, header_line, separator), len(names), reading)
-        return data_rows(islice(rows, has_header, None), names, reading)
+        return data_rows(islice((row for row in rows if any(row[1])), skipped, None), names, reading)
 
     def glance(reading: Reading) -> Iterator[Record]:
         spread = (next(_rows([line], n, separator)) for n, line in corpus.sample(SAMPLE_ROWS, index))
         whole = (row for row in spread if row[0] > header_line and len(row[1]) == width)
-        return data_rows([*rows[at + has_header : at + 20], *whole], names, reading)
+        return data_rows([*rows[at + skipped : at + 20], *whole], names, reading)
 
     title = " ".join(" ".join(cell for _, cells in rows[:at] for cell in cells).split())
     heading = Heading("", title, source.name, header_line, len(source.data))

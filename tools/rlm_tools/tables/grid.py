@@ -36,16 +36,20 @@ def _kind(cell: str) -> str:
     return "number" if read_number(cell) else "date" if read_dates([cell])[0] else "text"
 
 
-def is_header(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
-    """A header holds no figures, or differs in kind from the figures below it."""
-    kinds = {at: _kind(cell.strip()) for at, cell in enumerate(row) if not is_missing(cell.strip())}
-    for at, kind in kinds.items():
-        others = {
-            _kind(cell) for each in below if at < len(each) and not is_missing(cell := each[at].strip())
+def heads_figures(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
+    """Whether some cell differs in kind from a column of figures below it, as a word or a year does."""
+    for at, cell in enumerate(row):
+        kinds = {
+            _kind(other) for each in below if at < len(each) and not is_missing(other := each[at].strip())
         }
-        if others and "text" not in others and kind not in others and kind != "number":
+        kind = "number" if is_missing(cell.strip()) else _kind(cell.strip())
+        if kinds and kind != "number" and kinds.isdisjoint(("text", kind)):
             return True
-    return set(kinds.values()) <= {"text"}
+    return False
+
+
+def is_header(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
+    return all(_kind(cell.strip()) == "text" for cell in row) or heads_figures(row, below)
 
 
 def data_rows(rows: Iterable[Cells], names: Sequence[str], reading: Reading) -> Iterator[Record]:

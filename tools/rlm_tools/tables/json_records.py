@@ -20,7 +20,8 @@ Items = Callable[[Reading], Iterable[Item]]
 
 # Figures stay as written, and get their type with their column.
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str, strict=False)
-_GAP = re.compile(r"[\s,:]*")
+# Comments and Markdown fences are no JSON, but people leave them in.
+_GAP = re.compile(r"(?:[\s,:]+|(?://|#|```).*|/\*(?s:.*?)\*/)*")
 _LIST_OF_RECORDS = re.compile(r"\[\s*[{\[]")
 _FIRST_COLUMN = re.compile(r'\{\s*"[^"]*"\s*:\s*(?:\[\s*[^\s{\[\]]|\{\s*"0"\s*:\s*[^\s{])')
 _LONGEST_TUPLE = 4

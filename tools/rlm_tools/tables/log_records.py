@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from rlm_tools.corpus import Corpus
-from rlm_tools.logs import LogFormat, detect, pairs, shape
+from rlm_tools.logs import LogFormat, detect, pairs, shape, tidy
 from rlm_tools.tables.columns import Habits
 from rlm_tools.tables.store import SAMPLE_ROWS, SMALL_BYTES, Heading, Parsed, Reading, Record, Store
 
@@ -32,7 +32,7 @@ def _entries(form: LogFormat, lines: Iterable[tuple[int, str]], reading: Reading
         return fields
 
     for n, line in lines:
-        if fields := form.parse(line):
+        if fields := form.parse(line := tidy(line)):
             if entry:
                 yield start, finished(entry)
             fields["line"] = line

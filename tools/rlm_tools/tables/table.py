@@ -146,7 +146,9 @@ class Table:
                 rows.append(row)
                 for name, cell in found.groupdict("").items():
                     cells[name][row] = cell
-        self._touch("extract", f"{len(rows)} of {len(self._rows)} {self.name} that give {', '.join(cells)}", rows)
+        self._touch(
+            "extract", f"{len(rows)} of {len(self._rows)} {self.name} that give {', '.join(cells)}", rows
+        )
         return Table(Widened(self._store, cells), self._record, rows)
 
     def count(self) -> int:
