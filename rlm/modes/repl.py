@@ -14,9 +14,12 @@ from rlm.repl.cells import sandbox_for
 from rlm.repl.loop import Loop
 from rlm.repl.prompt import feedback_text
 from rlm.repl.writer import CellWriter, FreeWriter
+from rlm.review.checks import objections
 from rlm.subcalls import host_functions
 from rlm_tools.corpus import Corpus
 from rlm_tools.source import Source
+
+_FINISHED = ("answered", "not_found")
 
 
 class ReplDrafter:
@@ -26,7 +29,6 @@ class ReplDrafter:
         self._job = job
         self._writer = _writer_for(job)
         self._loop = Loop(job, self._writer, self._host_functions)
-        self._children: dict[tuple[str, str], JsonValue] = {}
 
     def draft(self) -> Draft:
         return self._loop.run()
@@ -59,14 +61,22 @@ class ReplDrafter:
                 depth=job.depth + 1,
                 conversation=Conversation(),
             )
-            draft = ReplDrafter(child).draft()
-        if draft.status == "budget":
-            raise BudgetExceeded(" ".join(draft.notes))
-        if draft.status not in ("answered", "not_found") or draft.doubts:
-            raise RLMError(
-                f"The child loop found no answer that holds: {' '.join(draft.doubts) or draft.status}"
-            )
-        return draft.value
+            return _checked_value(child)
+
+
+def _checked_value(child: Job) -> JsonValue:
+    """The parent takes a child's answer as read from the text, so it must pass the same checks."""
+    drafter = ReplDrafter(child)
+    draft = drafter.draft()
+    if draft.status in _FINISHED and not draft.doubts and (faults := objections(child, draft)):
+        draft = drafter.revise(draft, faults)
+    if draft.status == "budget":
+        raise BudgetExceeded(" ".join(draft.notes))
+    if draft.status not in _FINISHED:
+        raise RLMError(f"the child loop ended without an answer ({draft.status})")
+    if faults := draft.doubts or objections(child, draft):
+        raise RLMError(f"the child loop's answer was refused: {' '.join(faults)}")
+    return draft.value
 
 
 def _writer_for(job: Job) -> CellWriter:

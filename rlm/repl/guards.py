@@ -16,6 +16,8 @@ def objection(job: Job, cells: Sequence[Cell]) -> str | None:
     """Why the answer in the last of this question's `cells` cannot stand, if it cannot."""
     *earlier, answering = job.conversation.cells
     value = answering.result.value
+    if unfinished := _unfinished(earlier) & names_read(_tree(answering)) - names_bound(_tree(answering)):
+        return feedback_text("unfinished", names=sorted(unfinished))
     # A follow-up may build on what earlier questions read, but those never searched for its answer.
     if not any(_reads(cell, job) for cell in (cells if value is None else job.conversation.cells)):
         return feedback_text("unread")
@@ -23,8 +25,6 @@ def objection(job: Job, cells: Sequence[Cell]) -> str | None:
         return feedback_text("blind")
     if _is_fallback(answering):
         return feedback_text("fallback")
-    if unfinished := _unfinished(earlier) & names_read(_tree(answering)) - names_bound(_tree(answering)):
-        return feedback_text("unfinished", names=sorted(unfinished))
     if _names_a_variable(answering, earlier):
         return feedback_text("variable", name=value)
     if isinstance(value, str) and not value.strip():
@@ -41,14 +41,18 @@ def _tree(cell: Cell) -> ast.Module:
         return ast.Module([], [])
 
 
+def _finished(statement: ast.stmt, cell: Cell) -> bool:
+    return not cell.result.error or (statement.end_lineno or 0) < (cell.result.error_line or 0)
+
+
 def _reads(cell: Cell, job: Job) -> bool:
     """Whether the cell looked at the documents, and anything came of it."""
-    if cell.result.error and not cell.result.stdout and not cell.result.touches:
-        return False
-    tree = _tree(cell)
+    tree, touches = _tree(cell), cell.result.touches
+    if cell.result.error and not cell.result.stdout:
+        tree, touches = ast.Module([step for step in tree.body if _finished(step, cell)], []), ()
     readers = [*(doc.name for doc in tool_docs()), *job.tools]
     return bool(
-        cell.result.touches
+        touches
         or names_read(tree) & {"context", "documents"}
         or any(calls_of(tree, name) for name in readers)
     )
@@ -97,9 +101,8 @@ def _unfinished(cells: Sequence[Cell]) -> set[str]:
     """Names that hold a partial or stale result, since the cell that was computing them failed."""
     names: set[str] = set()
     for cell in cells:
-        failed_at = (cell.result.error_line or 1) if cell.result.error else None
         for statement in _tree(cell).body:
-            if failed_at is None or (statement.end_lineno or 0) < failed_at:
+            if _finished(statement, cell):
                 names -= _changed(statement)
             else:
                 names |= _changed(statement)

@@ -18,7 +18,7 @@ class History:
 
     def add(self, role: Literal["user", "assistant"], content: str) -> None:
         if self._messages[-1]["role"] == role:
-            content = f"{self._messages.pop()['content']}\n\n{content}"
+            content = f"{self._messages.pop()['content']}\n\n{content}".strip()
         self._messages.append({"role": role, "content": content})
 
     def forget_oldest(self) -> bool:

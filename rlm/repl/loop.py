@@ -85,7 +85,8 @@ class Loop:
         if not self._seen:
             events.emit(SandboxStarted(walls=sandbox.walls))
         if self._job.settings.heal:
-            code, repairs, problem = heal(code, {*sandbox.names, *functions})
+            earlier = [cell.code for cell in self._job.conversation.cells if not cell.result.error]
+            code, repairs, problem = heal(code, {*sandbox.names, *functions}, earlier)
             for repair in repairs:
                 events.emit(Repair(text=repair))
         if (

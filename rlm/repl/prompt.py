@@ -59,7 +59,7 @@ def _system(job: Job) -> str:
         "repl/system",
         tools=tool_docs(),
         sub_calls=sub_calls + own_tools,
-        modules=sorted(MODULES),
+        modules=sorted(name for name in MODULES if name.isalnum()),
         kinds=kinds,
         max_turns=limits.max_turns,
         output_chars=profile.output_chars,

@@ -47,15 +47,19 @@ _STATEMENT = re.compile(
     )""",
     re.VERBOSE,
 )
-_SENTENCE = re.compile(r"[*_]*[A-Z][a-z']*[,:.!*]*(?: [^=(]|$)")
+_SENTENCE = re.compile(
+    r"[*_]*[A-Z][a-z']*[,:.!*]*(?: [^=(]|$)|(?!if |elif |while )[a-z]+(?: [a-z]+){2,}[.!]?$|(?:'''|``?)$"
+)
 _ANSWER_CALL = re.compile(r"\bFINAL(?:_VAR)?\(")
 _LONE_ANSWER = re.compile(r"FINAL(?:_VAR)?\([^()]*\)")
 _ANSWER_LINE = r"FINAL(?:_VAR)?\(.*\)"
 _ANSWER_OPENS_LINE = re.compile(rf"^[\w *]{{0,20}}?:?[ *`]*(?<!\w )({_ANSWER_LINE})[ *`.]*$", re.MULTILINE)
 _ANSWER_ENDS_LINE = re.compile(rf"\b({_ANSWER_LINE})[ *`.!]*$", re.MULTILINE)
 _MARKERS = re.compile(
-    r"""(?<!["'])<<<\s*FINAL\s*>>>((?:(?!<<<).)*)<<<\s*END\s*>>>""", re.DOTALL | re.IGNORECASE
+    r"""(?<!["'])<<<\s*FINAL\s*>>>((?:(?!<<<).)*)(?:<<<\s*END\s*>>>|\Z)""", re.DOTALL | re.IGNORECASE
 )
+_LABELLED_ANSWER = re.compile(r"^\**(?:FINAL|(?i:final[ _]answer))\**:\**[ \t]*(\S.*?)[.*]*\Z", re.MULTILINE)
+_OUTPUT = re.compile(r"\s*(?:\**(?:output|observation)\**:|```output)", re.IGNORECASE)
 _CODE_FIELD = re.compile(r'"(?:code|python|input)"\s*:\s*("(?:[^"\\]|\\.)*")')
 
 
@@ -71,7 +75,7 @@ def read_reply(reply: str) -> Found:
     """The code of a reply as one cell. An answer given in words becomes a call of FINAL."""
     if len(reply) > MAX_REPLY_CHARS:
         return Found(None, "", cut_off=True)
-    visible = _without_thinking(reply.replace("\r\n", "\n"))
+    visible = _before_imagined_output(_without_thinking(reply.replace("\r\n", "\n")))
     python: list[str] = []
     unlabelled: list[str] = []
     for piece in _PIECE.finditer(visible):
@@ -90,6 +94,8 @@ def read_reply(reply: str) -> Found:
         spoken = (_ANSWER_OPENS_LINE if code else _ANSWER_ENDS_LINE).findall(words)
         spoken += [block for block in unlabelled if _LONE_ANSWER.fullmatch(block)]
         spoken += [_answer_call(text) for text in _MARKERS.findall(prose if code else visible)]
+        if not code and not spoken:
+            spoken = [_answer_call(text) for text in _LABELLED_ANSWER.findall(words)]
         code = "\n".join([code, *spoken[-1:]])
     return Found(code.strip("\n") or None, visible)
 
@@ -104,6 +110,14 @@ def _without_thinking(reply: str) -> str:
             # Some chat templates open the thinking themselves, so the reply holds only its end.
             kept, start = [], piece.end()
     return "".join([*kept, reply[start:]]).strip("\n").rstrip()
+
+
+def _before_imagined_output(reply: str) -> str:
+    """A model may write its code's output itself, and go on from there. Nothing after that is sound."""
+    for piece in _PIECE.finditer(reply):
+        if _PYTHON_TAG.fullmatch(_block(piece)[0]) and _OUTPUT.match(reply, piece.end()):
+            return reply[: piece.end()]
+    return reply
 
 
 def _block(piece: re.Match[str]) -> tuple[str, str]:
@@ -144,7 +158,8 @@ def _bare_code(prose: str) -> Iterator[str]:
     first = next((at for at, line in enumerate(lines) if _STATEMENT.match(line)), len(lines))
     code = textwrap.dedent("\n".join(lines[first:])).strip()
     if parse_error(code):
-        code = "\n".join(line for line in code.splitlines() if not _SENTENCE.match(line)).strip()
+        kept = (line for line in code.splitlines() if _STATEMENT.match(line) or not _SENTENCE.match(line))
+        code = "\n".join(kept).strip()
         code = re.sub(r"(?<=\))[.`*]+\Z", "", code)
     if _is_code(code):
         yield code

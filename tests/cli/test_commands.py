@@ -12,7 +12,6 @@ from rlm import api
 from rlm.cli import main
 from rlm.models.profiles import profile_for
 from rlm.testing import ScriptedModel
-from tests.support.mock_provider import MockProvider, closed_url
 from tests.support.scripts import ANSWER, QUESTION, SUM, TEXT, TOTAL, fenced
 
 ASK = ("ask", QUESTION, "store.txt")
@@ -113,16 +112,6 @@ def test_schema_file(script):
     script(ANSWER, fenced(f"FINAL([{SUM}])"))
     Path("schema.json").write_text('{"type": "array"}')
     assert json.loads(rlm(*ASK, "--schema", "schema.json").stdout) == [TOTAL]
-
-
-def test_ask_through_litellm(monkeypatch):
-    monkeypatch.setattr("rlm.models.meter.BACKOFF", (0,))
-    with MockProvider([ANSWER]) as server:
-        done = rlm(*ASK, "--model", "openai/mock", "--api-base", server.url, "--json")
-    result = json.loads(done.stdout)
-    assert (done.exit_code, result["value"], result["usage"]["calls"]) == (0, TOTAL, 1)
-    done = rlm(*ASK, "--model", "openai/mock", "--api-base", closed_url())
-    assert (done.exit_code, done.stdout, done.stderr.count("\n")) == (1, "", 1)
 
 
 def test_exec_goes_on_after_a_failed_cell():

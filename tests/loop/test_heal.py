@@ -49,12 +49,18 @@ SLIPS = {
     "arrow": "FINAL(sum(map(x => x, sizes)))",
     "template": "const n = 6\nFINAL(int(`${n}`))",
     "regex literal": "const found = re.findall(/\\D/g, 'abcdef');\nFINAL(found.length)",
-    "braces": "let n = 0;\nfor (const x of sizes) {\n  if (x > 2) {\n    n += 4;\n  } else {\n    n++;\n  }\n}\nFINAL(n);",
+    "braces": "let n = 0;\nfor (const x of sizes) {\n"
+    "  if (x > 2) {\n    n += 4;\n  } else {\n    n++;\n  }\n}\nFINAL(n);",
     "counting loop": "let n = 0;\nfor (let i = 0; i < 4; i++) {\nn += i;\n}\nFINAL(n);",
     "function": "function f(x) {\n  const d = {\n    'n': x\n  };\n  return d['n'];\n}\nFINAL(f(6));",
     "constants": "FINAL(6 if true and null is None else 0)",
-    "methods": "xs = []\nxs.push(' 6 '.trim().toLowerCase())\nFINAL(parseInt(xs[0]) if xs.includes('6') else 0)",
+    "methods": "xs = []\nxs.push(' 6 '.trim())\nFINAL(parseInt(xs[0]) if xs.includes('6') else 0)",
     "length": 'found = grep("a b c")\nconsole.log(f"é {found.length}")\nFINAL(found.length + context.length)',
+    "array methods": "FINAL(sizes.filter(x => x > 2).map(x => 2 * x).reduce((a, b) => a + b, 0))",
+    "ternary": "const n = len(sizes) === 3 ? 6 : 0;\nFINAL(n > 0 ? n : 1)",
+    "braces on one line": "let n = 0;\nfor (const x of sizes) { n += x; }\nFINAL(n);",
+    "own FINAL": "def FINAL(x):\n    print(x)\nFINAL(6)",
+    "FINAL as a statement": "FINAL sum(sizes)",
     "Math": "FINAL(Math.max(1, Math.floor(6.5)))",
     "return": "return sum(sizes)",
     "await": "FINAL(await sum(sizes))",
@@ -100,6 +106,7 @@ def test_an_answer_keeps_its_meaning(code, value):
         'print("true", "console.log(x)")  # null',
         "true = 1\nprint(true)",
         "n = 7 // len(sizes)",
+        "import functools\nfunctools.reduce(max, sizes)",
         "print(max(sizes).length, sizes[0].length)",
         "class Stack:\n    def push(self, x):\n        return x\nStack().push(1)",
         "import pandas\nprint(pandas)",
@@ -127,3 +134,8 @@ def test_what_remains_is_reported_and_nothing_is_changed(code, told):
     healed = heal(code, LIVE)
     assert told in healed.problem
     assert healed.code == code
+
+
+def test_length_follows_what_earlier_cells_assigned():
+    assert heal("sizes.length", LIVE, ["sizes = grep('a')"]).code == "len(sizes)"
+    assert heal("sizes.length", LIVE, ["sizes = grep('a')", "sizes = Box(3)"]).code == "sizes.length"

@@ -1,6 +1,7 @@
 """Mends a cell before it runs, so that a slip costs no turn."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from rlm.repl.heal.habits import mend_habits
@@ -19,13 +20,13 @@ class Healed(NamedTuple):
     problem: str | None = None
 
 
-def heal(code: str, live_names: Collection[str]) -> Healed:
-    """`live_names` are those that the sandbox has already. Sound code comes back as it is."""
+def heal(code: str, live_names: Collection[str], earlier: Sequence[str] = ()) -> Healed:
+    """The sandbox has run the `earlier` cells, and holds `live_names`. Sound code comes back as it is."""
     code, repairs = mend_syntax(code)
     if error := parse_error(code):
         line = (error.text or "").strip()[:200]
         return Healed(code, [], feedback_text("syntax", message=error.msg, number=error.lineno, line=line))
-    for mend in (mend_habits, drop_imports, add_imports):
+    for mend in (partial(mend_habits, earlier=earlier), drop_imports, add_imports):
         mended, notes = mend(code, live_names)
         if notes and not parse_error(mended):
             code = mended

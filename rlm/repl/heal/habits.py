@@ -2,10 +2,11 @@
 
 import ast
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 
 from rlm.repl.heal.edits import replace_nodes
 from rlm.repl.source import names_bound, parse
+from rlm_sandbox import MODULES
 
 MAX_NESTING = 8
 
@@ -52,20 +53,25 @@ _METHODS = {
     ("endsWith", 1): "{0}.endswith({1})",
     ("replaceAll", 2): "{0}.replace({1}, {2})",
     ("includes", 1): "({1} in {0})",
+    ("map", 1): "list(map({1}, {0}))",
+    ("filter", 1): "list(filter({1}, {0}))",
+    ("forEach", 1): "list(map({1}, {0}))",
+    ("reduce", 2): "reduce({1}, {0}, {2})",
 }
-_SEQUENCES = (ast.List, ast.ListComp, ast.Constant)
-_GIVES_SEQUENCE = re.compile(r"(?:.*\.)?(?:grep|fuzzy_search|search|list|sorted|split|splitlines|findall)")
+_GIVES_SEQUENCE = re.compile(
+    r"(?:.*\.)?(?:grep|fuzzy_search|search|list|sorted|split|splitlines|findall|filter|map)"
+)
 
 Edit = tuple[ast.expr | ast.stmt, str]
 
 
-def mend_habits(code: str, live_names: Collection[str]) -> tuple[str, list[str]]:
+def mend_habits(code: str, live_names: Collection[str], earlier: Sequence[str]) -> tuple[str, list[str]]:
     """Each pass rewrites the outermost habits, which uncovers those inside them."""
     notes = []
     for _ in range(MAX_NESTING):
         try:
             tree = parse(code)
-            edits = list(_Habits(code, tree, live_names).edits(tree, in_function=False))
+            edits = list(_Habits(code, tree, live_names, earlier).edits(tree, in_function=False))
         except (SyntaxError, RecursionError):
             break
         if not edits:
@@ -76,18 +82,22 @@ def mend_habits(code: str, live_names: Collection[str]) -> tuple[str, list[str]]
 
 
 def _brief(code: str) -> str:
+    code = " ".join(code.split())
     return code if len(code) <= 40 else f"{code[:18]}...{code[-18:]}"
 
 
 class _Habits:
-    def __init__(self, code: str, tree: ast.Module, live_names: Collection[str]) -> None:
+    def __init__(
+        self, code: str, tree: ast.Module, live_names: Collection[str], earlier: Sequence[str]
+    ) -> None:
         self._code = code
         self._own = names_bound(tree) | set(live_names)
-        self._sequences = {"context"} | {
-            ast.unparse(node.targets[0])
-            for node in ast.walk(tree)
-            if isinstance(node, ast.Assign) and _is_sequence(node.value)
-        }
+        self._sequences = {"context"}
+        for cell in (*map(parse, earlier), tree):
+            self._sequences -= names_bound(cell)
+            for node in ast.walk(cell):
+                if isinstance(node, ast.Assign) and self._is_sequence(node.value):
+                    self._sequences.add(ast.unparse(node.targets[0]))
 
     def edits(self, parent: ast.AST, in_function: bool) -> Iterator[Edit]:
         for node in ast.iter_child_nodes(parent):
@@ -107,15 +117,18 @@ class _Habits:
                 return None if owner in self._own else _FUNCTIONS[f"{owner}.{name}"]
             # On anything else, `length` may be a field of the user's data.
             case ast.Attribute(value=owner, attr="length", ctx=ast.Load()):
-                if _is_sequence(owner) or ast.unparse(owner) in self._sequences:
+                if self._is_sequence(owner):
                     return f"len({self._text(owner)})"
             case ast.Call(func=ast.Attribute(value=owner, attr=name), args=args, keywords=[]):
-                if (form := _METHODS.get((name, len(args)))) and name not in self._own:
+                own = name in self._own or ast.unparse(owner) in MODULES
+                if (form := _METHODS.get((name, len(args)))) and not own:
                     return form.format(*map(self._operand, (owner, *args)))
             case ast.Call(func=ast.Name(id="FINAL_VAR"), args=[ast.Name(id=name) | ast.Constant(str(name))]):
                 return f"FINAL({name})" if name.isidentifier() else None
             case ast.Assign(targets=[ast.Name(id="FINAL")], value=value):
                 return f"FINAL({self._operand(value)})"
+            case ast.FunctionDef(name="FINAL", decorator_list=[]):
+                return "pass"
             case ast.Return(value=ast.expr() as value) if not in_function:
                 return f"FINAL({self._operand(value)})"
             case ast.Await(value=value) if not in_function:
@@ -129,8 +142,9 @@ class _Habits:
         plain = isinstance(node, ast.Name | ast.Constant | ast.Call | ast.Attribute | ast.Subscript)
         return self._text(node) if plain else f"({self._text(node)})"
 
-
-def _is_sequence(node: ast.expr) -> bool:
-    if isinstance(node, ast.Call):
-        return bool(_GIVES_SEQUENCE.fullmatch(ast.unparse(node.func)))
-    return isinstance(node, _SEQUENCES)
+    def _is_sequence(self, node: ast.expr) -> bool:
+        if isinstance(node, ast.Call):
+            return bool(_GIVES_SEQUENCE.fullmatch(ast.unparse(node.func)))
+        return (
+            isinstance(node, ast.List | ast.ListComp | ast.Constant) or ast.unparse(node) in self._sequences
+        )

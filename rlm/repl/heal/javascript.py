@@ -5,17 +5,20 @@ import regex
 from rlm.repl.heal.edits import sub_in_code
 
 _DECLARE = r"(?:const|let|var)\s+"
+_CONDITION = r"(?:[=!<>]=|[^?(),:=\n]|\([^()\n]*\))+"
 _REWRITES = (
     # Elsewhere, `//` divides.
     (r"(?<=^[ \t]*|[;{][ \t]*)//", "#"),
     (r"(?<=[\w)\]\"'] +)//(?= *[A-Za-z]+ [A-Za-z]+(?<! (?:if|for|and|or|in|is|else))\b)", "#"),
     (r"(?s:(?<=^[ \t]*)/\*.*?\*/)", ""),
+    (r"^([ \t]*(?:for|if|while) *\(.*\)) *\{ *([^{}\n]+?) *\}$", "\\1 {\n\\2\n}"),
     (rf"\bfor\s*\((?:{_DECLARE})?(\w+|\[[\w, ]+\])\s+(?:of|in)\s+(.*)\)(?=\s*[{{:]?\s*$)", r"for \1 in \2"),
     (rf"\bfor\s*\((?:{_DECLARE})?(\w+) *= *(\w+); *\1 *< *([^;=]+); *\1\+\+\)", r"for \1 in range(\2, \3)"),
     (rf"(?<=^[ \t]*|; *|for ){_DECLARE}(?=[\w\[])", ""),
     (r"\bfunction\s+(?=\w+\s*\()", "def "),
     (r"\bnew\s+(?=[A-Z]\w*\()", ""),
     (r"([=!])==", r"\1="),
+    (rf"(?<=(?<![=!<>])= |\(|, |return )({_CONDITION}) \? ([^?:\n]+) : ", r"\2 if \1 else "),
     (r" *&& *", " and "),
     (r" *\|\| *", " or "),
     (r"(?<=[ (])!(?=[\w(])", "not "),

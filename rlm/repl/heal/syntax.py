@@ -72,7 +72,7 @@ def _at_error(code: str, error: SyntaxError) -> Iterator[Candidate]:
         yield _close_bracket(lines, at, _CLOSERS[error.msg[1]])
         return
     # With more than one line to choose from, the extent of the block would be a guess.
-    rest = [line for line in lines[at + 1 :] if line.strip() and not line.startswith("FINAL")]
+    rest = [line for line in lines[at + 1 :] if line.strip() and not line.startswith(("FINAL(", "print("))]
     if error.msg.startswith("expected an indented block") and not rest:
         yield "\n".join([*lines[:at], f"    {lines[at]}", *lines[at + 1 :]]), f"indented line {at + 1}"
     above = next((line for line in reversed(lines[:at]) if line.strip()), "")
@@ -106,9 +106,11 @@ def _line_repairs(line: str, above: str, column: int, message: str) -> Iterator[
         yield _indent(above) + line.lstrip(), "corrected the indentation"
     elif "Missing parentheses in call to 'print'" in message:
         yield re.sub(r"\bprint\s+(.*)", r"print(\1)", bare), "called print"
+    elif answer := re.fullmatch(r"(\s*FINAL(?:_VAR)?) +([\w\"'].*)", bare):
+        yield f"{answer[1]}({answer[2]})", "called FINAL"
     elif "Maybe you meant '=='" in message and _BLOCK_HEAD.match(line):
         yield line[:column] + line[column:].replace("=", "==", 1), "compared with =="
-    elif words := re.fullmatch(r"(\s*FINAL\()([\w$€£][^\"'=+*\[\]{}]*)\)", bare):
+    elif words := re.fullmatch(r"(\s*FINAL\()([\w$€£][^\"'=+*?<>\[\]{}]*)\)", bare):
         if not re.search(r"\w[(_]|[a-z]\.[a-z]|\b(?:if|for|lambda)\b|[-/,]\s*$", words[2]):
             yield f"{words[1]}{words[2].strip()!r})", "quoted the answer"
     elif not indent and re.fullmatch(r"[A-Z][a-z']*,?(?: [\w,'-]+){2,}[.:!]?", line):
