@@ -53,7 +53,8 @@ def carry(cell: Cell) -> list[Cell]:
 
 def names_columns_of(row: Row, others: Sequence[Row]) -> bool:
     """Whether `row` has a word where `others` have only figures."""
-    for cell in row.cells:
+    signs = _OPENERS | _CLOSERS if has_figure(row) else set()
+    for cell in (cell for cell in row.cells if cell.text not in signs):
         column = [other.text for each in others for other in each.cells if _overlap(cell, other)]
         if (
             column

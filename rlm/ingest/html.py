@@ -155,7 +155,7 @@ def _own_rows(table: Element) -> list[Element]:
 
 
 def _section(row: Element) -> str:
-    return next(row.iterancestors()).tag
+    return str(next(row.iterancestors()).tag)
 
 
 def _rows(table: Element) -> Iterator[Row]:

@@ -12,7 +12,7 @@ MAX_UNZIPPED_BYTES = 512 * MB
 MAX_PDF_PAGES = 10_000
 MAX_TABLE_CELLS = 20_000_000
 # Logs shrink about 20 times and a gzip bomb 1,000 times. Below the floor, any ratio is allowed.
-MAX_GZIP_RATIO = 400
+MAX_GZIP_RATIO = 500
 GZIP_FLOOR_BYTES = 256 * MB
 
 

@@ -37,14 +37,25 @@ def _drain(stream: BinaryIO) -> bytes:
 
 
 def _gunzip(packed: bytes) -> bytes:
-    limit = min(limits.MAX_INPUT_BYTES, max(limits.GZIP_FLOOR_BYTES, len(packed) * limits.MAX_GZIP_RATIO))
+    file = io.BytesIO(packed)
     try:
-        with gzip.GzipFile(fileobj=io.BytesIO(packed)) as stream:
-            # Seeking unpacks without keeping, so a bomb is refused before it takes any memory.
-            size = stream.seek(limit + 1)
-            if size > limit:
-                raise too_large("its decompressed size", limit)
+        with gzip.GzipFile(fileobj=file) as stream:
+            # A first pass keeps nothing, so a bomb is refused before it takes any memory.
+            size = 0
+            while chunk := stream.read(MB):
+                size += len(chunk)
+                _check_unpacked(size, file.tell())
             stream.rewind()
             return stream.read(size)
     except (OSError, EOFError, zlib.error) as error:
         raise Unreadable(f"corrupt or truncated gzip file ({error})") from error
+
+
+def _check_unpacked(size: int, packed_size: int) -> None:
+    if size > limits.MAX_INPUT_BYTES:
+        raise too_large("its decompressed size", limits.MAX_INPUT_BYTES)
+    if size > max(limits.GZIP_FLOOR_BYTES, limits.MAX_GZIP_RATIO * packed_size):
+        raise Unreadable(
+            f"its decompressed size is over the limit of {limits.MAX_GZIP_RATIO} times the packed size; "
+            "if you trust the file, unpack it first"
+        )

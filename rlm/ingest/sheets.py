@@ -15,7 +15,7 @@ from rlm.ingest.limits import Unreadable
 from rlm.ingest.markdown import Markdown, one_line
 from rlm_tools.source import Origin
 
-_FILLED_CELL = re.compile(rb'c r="([A-Z]{1,3})(\d{1,9})"[^>]*(?<!/)>')
+_FILLED_CELL = re.compile(rb' r="([A-Z]{1,3})(\d{1,9})"[^>]*(?<!/)>')
 _UNCOMPUTED_FORMULA = re.compile(rb"</f>(?:<v ?/>|<v></v>)?</c>")
 _TEXT_FORMULA = re.compile(rb't="str"[^>]*><f[^<]*</f>(?:<v ?/>|<v></v>)?</c>')
 

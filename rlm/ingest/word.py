@@ -146,4 +146,4 @@ def _text(parent: Element) -> str:
 
 
 def _name(element: Element) -> str:
-    return element.tag.rpartition("}")[2]
+    return str(element.tag).rpartition("}")[2]

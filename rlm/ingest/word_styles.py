@@ -19,7 +19,7 @@ def value(element: Element | None, path: str, attribute: str = "val") -> str | N
     if element is None:
         return None
     found = element if path == "." else element.find("{*}" + path.replace("/", "/{*}"))
-    return None if found is None else found.get(f"{found.tag.partition('}')[0]}}}{attribute}", "")
+    return None if found is None else found.get(f"{str(found.tag).partition('}')[0]}}}{attribute}", "")
 
 
 def is_on(element: Element, path: str) -> bool:

@@ -56,6 +56,16 @@ def test_a_first_row_of_data_is_not_taken_for_a_header(lines):
     ]
 
 
+def test_a_currency_sign_does_not_make_a_row_a_header(lines):
+    table = "<table><tr><td>Ada<td>$<td>5<tr><td>Bea<td colspan=2>6</table>"
+    assert lines("a.html", table)[1:] == ["| Ada | $5 |", "| Bea | 6 |"]
+
+
+def test_figures_right_below_a_table_are_read_under_its_header(lines):
+    found = lines("a.html", f"{STATEMENT}<p>Shares:<table><tr><td>A<td>1%<td>2%<tr><td>B<td>3%<td>4%</table>")
+    assert found[-3:-1] == [found[1], "| A | 1% | 2% |"]
+
+
 def test_a_column_of_currencies_stays_a_column(lines):
     table = "<table><tr><th>Unit<th>Fee<tr><td>$<td>5<tr><td>€<td>6</table>"
     assert lines("a.html", table) == ["| Unit | Fee |", "| $ | 5 |", "| € | 6 |"]

@@ -131,7 +131,11 @@ def _heads_figures(lines: list[Line]) -> bool:
 
 
 def _is_upper_header(line: Line, below: Line, columns: list[Span]) -> bool:
-    near = below.y - line.y < 1.7 * line.size and line.size <= 1.1 * below.size and not _has_figure(below)
+    near = (
+        below.y - line.y < (2.4 if below.ruled else 1.7) * line.size
+        and line.size <= 1.1 * below.size
+        and not _has_figure(below)
+    )
     boxed_off = below.ruled and below.left <= columns[0][1]
     return near and not boxed_off and line.left > columns[0][1]
 
@@ -213,7 +217,9 @@ def _wrapped(lines: list[Line], columns: list[Span]) -> list[list[Line]]:
         row = groups[-1]
         runs_on = line.text[0].islower() and not row[0].text[0].islower()
         if _has_figure(line):
-            joins = runs_on and all(len(each.pieces) == 1 for each in row) and not above.text.endswith(":")
+            filled = above.right > columns[0][1] - 4 * line.size and above.text.count(" ") > 4
+            begun = all(len(each.pieces) == 1 for each in row) and not above.text.endswith(":")
+            joins = begun and (runs_on or filled)
         else:
             joins = (runs_on or line.left > columns[0][1]) and len(line.pieces) < len(columns)
         if joins and 0 < line.y - above.y < 1.6 * line.size:
