@@ -119,7 +119,7 @@ def _lines_of_text(corpus: Corpus, text: str) -> range | None:
         return None
     wanted = text.removesuffix("\n").encode()
     for index, source in enumerate(corpus.sources):
-        if wanted and (at := (b"\n" + source.data + b"\n").find(b"\n" + wanted + b"\n")) >= 0:
+        if wanted and (at := b"".join((b"\n", source.data, b"\n")).find(b"\n" + wanted + b"\n")) >= 0:
             first = corpus.line_of_byte(index, at)
             return range(first, first + wanted.count(b"\n") + 1)
     raise ValueError(_WITHIN_ADVICE)

@@ -51,7 +51,9 @@ class Corpus:
     def text(self) -> str:
         """All sources, each starting on a line of its own."""
         parts = [source.data for source in self.sources if source.data]
-        ended = [part if part.endswith(b"\n") else part + b"\n" for part in parts[:-1]]
+        if len(parts) == 1:
+            return parts[0].decode()
+        ended = [piece for part in parts[:-1] for piece in (part, b"" if part.endswith(b"\n") else b"\n")]
         return b"".join(ended + parts[-1:]).decode()
 
     def line(self, n: int) -> str:

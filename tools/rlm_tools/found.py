@@ -36,7 +36,7 @@ class Found:
     def __getitem__(self, key: object) -> Any:
         if isinstance(key, slice):
             return self.text[key]
-        if not isinstance(key, str) or key not in (*self._fields, "text"):
+        if type(key) is not str or key not in (*self._fields, "text"):
             raise KeyError(self._no_field(key))
         return getattr(self, key)
 

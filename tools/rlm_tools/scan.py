@@ -12,6 +12,7 @@ import regex
 
 from rlm_tools.byte_pattern import Sure, byte_pattern
 from rlm_tools.corpus import BLOCK_BYTES, Corpus
+from rlm_tools.shared import SharedBytes
 
 # Below this, compiling for Hyperscan costs more than it saves.
 FAST_FROM_BYTES = 100_000
@@ -57,7 +58,7 @@ def _compile(pattern: regex.Pattern[str]) -> tuple[hyperscan.Database, Sure] | N
 
 
 def _line_ends(
-    data: bytes,
+    data: bytes | SharedBytes,
     pattern: regex.Pattern[str],
     database: hyperscan.Database,
     scratch: hyperscan.Scratch,
@@ -88,7 +89,7 @@ def _line_ends(
     return ends
 
 
-def _stretches(data: bytes, size: int = 1_000_000) -> Iterator[tuple[int, int]]:
+def _stretches(data: bytes | SharedBytes, size: int = 1_000_000) -> Iterator[tuple[int, int]]:
     """Whole lines, a megabyte at a time, so that a limit or a signal can end the scan."""
     start = 0
     while start < len(data):

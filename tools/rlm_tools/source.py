@@ -4,6 +4,8 @@ from bisect import bisect_right
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from rlm_tools.shared import SharedBytes
+
 # How the text is laid out. HTML, PDF, DOCX and sheets become "markdown": `#` headings and pipe tables.
 Kind = Literal["text", "markdown", "csv", "json", "jsonl"]
 
@@ -34,10 +36,10 @@ class Place(NamedTuple):
 
 @dataclass(frozen=True)
 class Source:
-    """`data` is UTF-8 with "\\n" line ends and no BOM: as a `str`, one emoji would make it four times larger."""
+    """`data` is UTF-8 with "\\n" line ends and no BOM. One emoji would make a `str` four times larger."""
 
     name: str
-    data: bytes
+    data: bytes | SharedBytes
     kind: Kind = "text"
     origins: tuple[Origin, ...] = ()
 

@@ -1,0 +1,54 @@
+"""One unchangeable copy of a large text, which the engine and its sandboxes all read."""
+
+import mmap
+import os
+import sys
+import weakref
+from typing import Self
+
+SHARED_FROM_BYTES = 16 * 2**20
+
+
+class SharedBytes(mmap.mmap):
+    """Reads like `bytes`. A process that inherits `descriptor` maps the same memory by passing it here."""
+
+    descriptor: int
+
+    def __new__(cls, descriptor: int) -> Self:
+        shared = super().__new__(cls, descriptor, 0, access=mmap.ACCESS_READ)
+        shared.descriptor = descriptor
+        weakref.finalize(shared, os.close, descriptor)
+        return shared
+
+    def count(self, part: bytes, start: int = 0, end: int | None = None) -> int:
+        return self[start:end].count(part)
+
+    def endswith(self, suffix: bytes) -> bool:
+        return self[len(self) - len(suffix) :] == suffix
+
+    def decode(self) -> str:
+        return str(self, "utf-8")
+
+    def __contains__(self, part: bytes) -> bool:  # type: ignore[override]
+        return self.find(part) >= 0
+
+    def __reduce__(self) -> tuple[type[bytes], tuple[bytes]]:
+        return bytes, (self[:],)
+
+
+def share(data: bytes | SharedBytes) -> bytes | SharedBytes:
+    """Move large data to sealed shared memory. Where there is none, each process will need a copy."""
+    if sys.platform != "linux" or isinstance(data, SharedBytes) or len(data) < SHARED_FROM_BYTES:
+        return data
+    import fcntl  # Not on Windows.
+
+    try:
+        with open(os.memfd_create("rlm", os.MFD_CLOEXEC | os.MFD_ALLOW_SEALING), "wb") as memory:
+            memory.write(data)
+            memory.flush()
+            fcntl.fcntl(
+                memory, fcntl.F_ADD_SEALS, fcntl.F_SEAL_WRITE | fcntl.F_SEAL_GROW | fcntl.F_SEAL_SHRINK
+            )
+            return SharedBytes(os.dup(memory.fileno()))
+    except (AttributeError, OSError):  # Some builds of Python, and some containers, have no memfd.
+        return data
