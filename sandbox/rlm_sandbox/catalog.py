@@ -4,9 +4,11 @@
 OFFERED = {
     "__future__": "annotations division print_function",
     "abc": "ABC abstractmethod",
-    "base64": "b16decode b16encode b32decode b32encode b64decode b64encode urlsafe_b64decode urlsafe_b64encode",
+    "base64": """b16decode b16encode b32decode b32encode b64decode b64encode urlsafe_b64decode
+        urlsafe_b64encode""",
     "bisect": "*",
-    "calendar": "day_abbr day_name isleap leapdays month_abbr month_name monthcalendar monthrange timegm weekday",
+    "calendar": """day_abbr day_name isleap leapdays month_abbr month_name monthcalendar monthrange timegm
+        weekday""",
     "cmath": "*",
     "collections": "ChainMap Counter OrderedDict defaultdict deque namedtuple",
     "collections.abc": """Callable Collection Container Generator Hashable Iterable Iterator Mapping
@@ -45,17 +47,18 @@ OFFERED = {
     "time": "gmtime localtime mktime monotonic perf_counter sleep strftime strptime struct_time time",
     "typing": """Annotated Any Callable ClassVar Counter DefaultDict Deque Dict Final FrozenSet Generator
         Generic Hashable Iterable Iterator List Literal Mapping Match NamedTuple Optional OrderedDict Pattern
-        Protocol Self Sequence Set TYPE_CHECKING Tuple Type TypeAlias TypeVar TypedDict Union cast""",
+        Self Sequence Set TYPE_CHECKING Tuple Type TypeAlias TypeVar TypedDict Union cast""",
     "unicodedata": "category combining decimal digit east_asian_width lookup name normalize numeric",
     "urllib": "",
-    "urllib.parse": "parse_qs parse_qsl quote quote_plus unquote unquote_plus urlencode urljoin urlparse urlsplit",
+    "urllib.parse": """parse_qs parse_qsl quote quote_plus unquote unquote_plus urlencode urljoin urlparse
+        urlsplit""",
 }
 MODULES = frozenset(OFFERED)
 
-BUILTINS = """Ellipsis NotImplemented abs all any ascii bin bool bytearray bytes callable chr classmethod complex
-    dict divmod enumerate filter float format frozenset hash hex id int isinstance issubclass iter len list map
-    max min next object oct ord pow print property range repr reversed round set slice sorted staticmethod str sum
-    super tuple zip"""
+BUILTINS = """Ellipsis NotImplemented abs all any ascii bin bool bytearray bytes callable chr classmethod
+    complex dict divmod enumerate filter float format frozenset hash hex id int isinstance issubclass iter len
+    list map max min next object oct ord pow print property range repr reversed round set slice sorted
+    staticmethod str sum super tuple zip"""
 
 _NO_FILES = "There are no files here: the text is in `context`, and each file's text in `documents[name]`."
 _NO_NETWORK = "There is no network here: work on `context`."

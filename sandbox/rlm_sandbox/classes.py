@@ -10,7 +10,6 @@ import collections
 import dataclasses
 import enum
 import functools
-import itertools
 import json
 import types
 import typing
@@ -26,14 +25,24 @@ class _CellEnumType(enum.EnumType):
         if cls.__members__ or (not rest and names is None):
             return super().__call__(value, *rest)
         names = rest[0] if rest else names
-        if not isinstance(names, dict):
-            names = names.replace(",", " ").split() if isinstance(names, str) else list(names)
-            if all(isinstance(name, str) for name in names):
-                names = zip(names, itertools.count(start))
-        members = {guards.checked_name(name): item for name, item in dict(names).items()}
-        if any(name.startswith("_") for name in members):
-            raise ValueError("The names of an enum may not start with an underscore.")
-        return super().__call__(value, members, module=guards.CELL_MODULE)
+        if isinstance(names, str):
+            names = names.replace(",", " ").split()
+        members = [
+            _member_name(item) if isinstance(item, str) else (_member_name(item[0]), item[1])
+            for item in (names.items() if isinstance(names, dict) else names)
+        ]
+        return super().__call__(value, members, module=guards.CELL_MODULE, start=start)
+
+    def __instancecheck__(cls, value: object) -> bool:
+        return (
+            isinstance(value, cls.__bases__[0]) if cls in ENUMS.values() else super().__instancecheck__(value)
+        )
+
+
+def _member_name(name: object) -> str:
+    if (exact := guards.checked_name(name)).startswith("_"):
+        raise ValueError("The names of an enum may not start with an underscore.")
+    return exact
 
 
 ENUMS = {
@@ -43,13 +52,12 @@ ENUMS = {
 _PLAIN_BASES: tuple[object, ...] = (
     *(object, int, float, str, bytes, tuple, list, dict, set, frozenset),
     *(collections.Counter, collections.OrderedDict, collections.defaultdict, collections.deque),
-    *(abc.ABC, json.JSONEncoder, typing.Generic, typing.NamedTuple, typing.Protocol, typing.TypedDict),
+    *(abc.ABC, json.JSONEncoder, typing.Generic, typing.NamedTuple, typing.TypedDict),
     *ENUMS.values(),
 )
 
 
 def _is_extensible(base: object) -> bool:
-    base = typing.get_origin(base) or base
     return any(base is plain for plain in _PLAIN_BASES) or (
         isinstance(base, type)
         and (guards.is_own(base) or issubclass(base, BaseException) or base.__module__ == "collections.abc")
@@ -60,10 +68,16 @@ def build_class(body: Callable[[], object], name: str, /, *bases: object, **keyw
     """What a class statement calls."""
     if "metaclass" in keywords:
         raise TypeError("A metaclass is not available here. Write a plain class, or extend abc.ABC.")
-    for base in bases:
+    origins = [typing.get_origin(base) or base for base in bases]
+    for base in origins:
         if not _is_extensible(base):
             label = getattr(base, "__name__", type(base).__name__)
             raise TypeError(f"{label} cannot be extended here. Keep one in an attribute of a plain class.")
+    if any(isinstance(base, type) and issubclass(base, str) for base in origins):
+        # Libraries compare a name with a list of allowed ones, and then look it up as an attribute.
+        has_mixin = len(origins) > 1 and any(base not in (str, *ENUMS.values()) for base in origins)
+        if has_mixin or "__eq__" in body.__code__.co_names:
+            raise TypeError("A subclass of str cannot have a mixin or `__eq__` here. Write a plain class.")
     return builtins.__build_class__(body, name, *bases, **keywords)
 
 

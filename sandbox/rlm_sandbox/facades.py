@@ -1,6 +1,7 @@
 """The builtins and modules that a cell sees. It never holds a real module."""
 
 import builtins
+import copy
 import functools
 import importlib
 import sys
@@ -19,10 +20,7 @@ _NO_DEFAULT = object()
 
 
 class Facade:
-    """Stands for a module, and holds a few of its names."""
-
-    def __init__(self, name: str, members: dict[str, object]) -> None:
-        vars(self).update(members, __name__=name, __all__=sorted(members))
+    """Stands for a module. It has no constructor, with which a cell could give one special methods."""
 
     def __getattr__(self, name: str) -> Any:
         raise AttributeError(_missing(self, name))
@@ -32,8 +30,9 @@ class Facade:
 
 
 def _missing(facade: Facade, name: str) -> str:
-    advice = catalog.INSTEAD.get(name) or f"It has: {', '.join(facade.__all__)}."
-    return f"`{facade.__name__}` has no `{name}` here. {advice}"
+    members = vars(facade)
+    advice = catalog.INSTEAD.get(name) or f"It has: {', '.join(members.get('__all__', ()))}."
+    return f"`{members.get('__name__')}` has no `{name}` here. {advice}"
 
 
 def _getattr(target: object, name: str, default: object = _NO_DEFAULT, /) -> Any:
@@ -104,7 +103,13 @@ def _wraps(wrapped: object) -> Callable[[object], object]:
     return label
 
 
+def _deepcopy(value: object, /) -> object:
+    """Takes no memo, in which a cell would find every private part of `value`."""
+    return copy.deepcopy(value)
+
+
 _REPLACED: dict[str, dict[str, Any]] = {
+    "copy": {"deepcopy": _deepcopy},
     "dataclasses": {"dataclass": classes.dataclass},
     "enum": classes.ENUMS,
     "functools": {"total_ordering": classes.total_ordering, "wraps": _wraps},
@@ -123,7 +128,8 @@ def _build_facades() -> dict[str, Facade]:
         for child, facade in facades.items():
             if child.startswith(f"{name}."):
                 members[child.removeprefix(f"{name}.")] = facade
-        facades[name] = Facade(name, members)
+        facades[name] = Facade()
+        vars(facades[name]).update(members, __name__=name, __all__=sorted(members))
     return facades
 
 

@@ -10,7 +10,7 @@ import re
 import sqlite3
 import string
 import types
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NoReturn
 
 import regex
@@ -23,8 +23,9 @@ CELL_MODULE = "__main__"
 CELL_FILE_PREFIX = "<cell "
 
 _OPERATORS = "add sub mul matmul truediv floordiv mod divmod pow lshift rshift and or xor"
-_PROTOCOLS = """init post_init repr str format hash bool call eq ne lt le gt ge len iter next reversed contains
-    getitem setitem delitem missing enter exit neg pos abs invert int float index round floor ceil trunc"""
+_PROTOCOLS = """init post_init repr str format hash bool call eq ne lt le gt ge len iter next reversed
+    contains getitem setitem delitem missing enter exit neg pos abs invert int float index round floor ceil
+    trunc"""
 SPECIAL_METHODS = frozenset(
     [f"__{side}{name}__" for name in _OPERATORS.split() for side in ("", "r", "i")]
     + [f"__{name}__" for name in _PROTOCOLS.split()]
@@ -102,12 +103,26 @@ def _get_special(target: Any, name: str) -> Any:
         return CellType(target)
     if name == "__dict__":
         return own_variables(target)
-    if name == "__init__":
-        # Otherwise a cell could initialise a tool's object a second time.
-        subject = target.__self__ if type(target) is super else target  # type: ignore[attr-defined]
-        if not is_own(subject) and not (isinstance(subject, type) and subject.__module__ == "builtins"):
+    value = getattr(target, name)
+    subject = target.__self__ if type(target) is super else target  # type: ignore[attr-defined]
+    is_library_function = type(value) is types.FunctionType and not is_own(value)
+    if name == "__init__" or is_library_function:
+        if isinstance(subject, type):
+            return _for_own_instances(subject, name, value)
+        if not is_own(subject):  # or a cell could initialise a tool's object a second time
             raise AttributeError(refusal(name))
-    return getattr(target, name)
+    return value
+
+
+def _for_own_instances(kind: type, name: str, method: Callable[..., object]) -> Callable[..., object]:
+    """An unbound method, such as one that `dataclass` wrote, would read and set attributes of any object."""
+
+    def checked(instance: object, /, *args: object, **kwargs: object) -> object:
+        if not is_own(instance) or kind not in type(instance).__mro__:
+            raise TypeError(f"`{name}` is not available for this object. Call it on the instance itself.")
+        return method(instance, *args, **kwargs)
+
+    return checked
 
 
 def _tamed(name: str, value: Any) -> Any:
@@ -189,7 +204,7 @@ class _CapturedMeta(type):
 
 
 class Captured(int, metaclass=_CapturedMeta):
-    """As with `int(p)`, the pattern `Captured(p)` matches `p` against the subject itself, once it is checked."""
+    """The pattern `Captured(p)` checks its subject, then matches `p` against it, as `int(p)` would."""
 
 
 class _GuardedFormatter(string.Formatter):

@@ -1,6 +1,5 @@
 """The host's side of the sandbox. It trusts nothing that the worker says."""
 
-import math
 import os
 import threading
 import time
@@ -97,7 +96,10 @@ class Sandbox:
             if self._worker and self._worker.exit_status is not None:
                 lost = f"The sandbox died before this cell. {self._discard_worker()}"
             cell = _Cell(code, host_functions or {}, self._timeout if timeout is None else timeout)
-            result = self._run(self._started(), cell)
+            worker = self._started()
+            if taken := cell.functions.keys() & self._tool_names:
+                raise SandboxError(f"`{min(taken)}` is the name of a built-in tool. Give yours another name.")
+            result = self._run(worker, cell)
         if cell.escaped:
             raise cell.escaped
         return replace(result, restarted=True, notes=(lost, *result.notes)) if lost else result
@@ -105,9 +107,8 @@ class Sandbox:
     def interrupt(self) -> None:
         """Stop the running cell as a timeout would. Any thread may call this."""
         self._interrupted = True
-        worker = self._worker
-        if worker and worker.deadline < math.inf:
-            worker.deadline = min(worker.deadline, time.monotonic())
+        if worker := self._worker:
+            worker.expire()
 
     def close(self) -> None:
         """End the worker for good. Any thread may call this."""
@@ -120,7 +121,7 @@ class Sandbox:
             if self._worker:
                 return self._worker
             worker = self._worker = WorkerProcess()
-            self._finalizer = weakref.finalize(self, worker.close)
+            weakref.finalize(self, worker.close)
             attempts += 1
             try:
                 self._load(worker)
@@ -138,7 +139,7 @@ class Sandbox:
 
     def _load(self, worker: WorkerProcess) -> None:
         sources = self._corpus.sources
-        worker.deadline = time.monotonic() + _START_SECONDS
+        worker.start_clock(_START_SECONDS)
         worker.channel.send(
             "load",
             host_pid=os.getpid(),
@@ -149,7 +150,7 @@ class Sandbox:
         for source in sources:
             worker.channel.send_bytes(source.data)
         ready = worker.channel.receive_checked("ready")
-        worker.deadline = math.inf
+        worker.stop_clock()
         if self._require_isolation and "seccomp" not in ready["walls"]:
             raise SandboxError(
                 "Kernel isolation is required, but this system offers no seccomp filter "
@@ -162,7 +163,6 @@ class Sandbox:
         worker, self._worker = self._worker, None
         if worker:
             worker.close()
-            self._finalizer.detach()
         names, self._variables = self._variables, []
         shown = ", ".join(names[:_NAMES_SHOWN]) + (", ..." if len(names) > _NAMES_SHOWN else "")
         return (
@@ -214,18 +214,17 @@ class Sandbox:
                 if cell.output_chars > OUTPUT_END_CHARS:
                     raise ChannelError("the output is too long")
             else:
-                remaining = worker.deadline - time.monotonic()
-                worker.deadline = math.inf
+                remaining = worker.stop_clock()
                 kind, fields = self._call(cell, message, allowed=remaining > 0)
                 self._allow(worker, remaining)
                 worker.channel.send(kind, **fields)
-        worker.deadline = math.inf
+        worker.stop_clock()
         return message
 
     def _allow(self, worker: WorkerProcess, seconds: float) -> None:
-        worker.deadline = time.monotonic() + seconds
+        worker.start_clock(seconds)
         if self._interrupted:
-            self.interrupt()
+            worker.expire()
 
     def _call(self, cell: _Cell, call: Message, allowed: bool) -> tuple[str, Message]:
         if call["name"] not in cell.functions or cell.escaped:

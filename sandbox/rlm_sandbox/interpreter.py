@@ -24,6 +24,7 @@ from rlm_sandbox.protocol import (
 )
 from rlm_sandbox.results import Failed, HostFunctionError
 from rlm_tools.corpus import Corpus
+from rlm_tools.found import Found
 from rlm_tools.plain import plain
 from rlm_tools.toolbox import Toolbox
 from rlm_tools.touch import ToolWarning, Touch
@@ -69,16 +70,14 @@ class Interpreter:
         self._begin(code, functions)
         failure = self._attempt(lambda: exec(compile_cell(code, self._filename), self._namespace.variables))
         error, error_line = self._explain(failure, timeout)
+        report = self._journal.report()
         saved: list[str | None] = []
         if unsaved := self._attempt(lambda: saved.append(self._namespace.save_memory())):
-            reason = unsaved if type(unsaved) is ValueError else type(unsaved).__name__.strip("_")
-            self._journal.note(
-                f"`memory` could not be saved ({reason}), so a restart would lose its changes."
-            )
-        for note in self._namespace.restore():
-            self._journal.note(note)
+            reason = unsaved if type(unsaved) is ValueError else "it is too large or too deeply nested"
+            report["notes"].append(f"A restart would lose the latest changes to `memory`: {reason}.")
+        report["notes"] += self._namespace.restore()
         return {
-            **self._journal.report(),
+            **report,
             **(self._answer or {"final": False, "value": None, "final_line": None}),
             "error": error,
             "error_line": error_line,
@@ -97,7 +96,7 @@ class Interpreter:
                 self._reserve = mmap.mmap(-1, _RESERVE_BYTES)
         if functions != self._offered:
             self._namespace.release(self._offered)
-            self._offered = [name for name in functions if name not in self._namespace.reserved]
+            self._offered = functions
             self._namespace.reserve({name: self._host_function(name) for name in self._offered})
 
     def _attempt(self, action: Callable[[], object]) -> BaseException | None:
@@ -119,8 +118,8 @@ class Interpreter:
         if self._answer or (failure is None and not self._stopped):
             return None, None
         lines = [
-            f"TimeoutError: the cell ran past its limit of {timeout:g} s. Variables are kept. Check that loops "
-            "end, avoid nested repeats such as (a+)+ in a pattern, or narrow the text with grep() first."
+            f"TimeoutError: the cell ran past its limit of {timeout:g} s. Variables are kept. Check that "
+            "loops end, avoid nested repeats such as (a+)+ in a pattern, or narrow the text with grep() first."
         ]
         if failure is None:
             return lines[0], None
@@ -170,7 +169,7 @@ class Interpreter:
             self._unless_ended()
             if name not in self._offered or not self._stoppable:
                 raise HostFunctionError(f"{name}() is not available in this cell.")
-            arguments = _portable({"args": args, "kwargs": kwargs}, f"The arguments of {name}()")
+            arguments = _portable(_with_texts({"args": args, "kwargs": kwargs}), f"The arguments of {name}()")
             with self._talking() as channel:
                 channel.send("call", name=name, **arguments)
                 reply = channel.receive()
@@ -207,6 +206,15 @@ class Interpreter:
 def _show(value: object) -> None:
     if value is not None:
         print(repr(value))
+
+
+def _with_texts(value: object) -> object:
+    """As an argument, a section stands for its whole text; as an answer, only for its title."""
+    if isinstance(value, Found):
+        return value.text
+    if isinstance(value, dict):
+        return {key: _with_texts(item) for key, item in value.items()}
+    return [_with_texts(item) for item in value] if isinstance(value, list | tuple | Iterator) else value
 
 
 def _portable(value: object, what: str) -> Any:

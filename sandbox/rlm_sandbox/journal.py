@@ -11,7 +11,7 @@ _MAX_TOUCHES = 1000
 
 
 class Journal:
-    """Also serves as `sys.stdout`. The first lines go to the host at once, so that they outlast a hard kill."""
+    """Also serves as `sys.stdout`. The first lines go to the host at once, to outlast a hard kill."""
 
     def __init__(self, send_output: Callable[[str], None]) -> None:
         self._send_output = send_output

@@ -1,6 +1,7 @@
 """The variables of a run, and the names that cells cannot take away from it."""
 
 import base64
+import contextlib
 import marshal
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NoReturn
@@ -20,11 +21,14 @@ class Documents(Mapping[str, str]):
 
     def __init__(self, corpus: Corpus) -> None:
         self._data = {source.name: source.data for source in corpus.sources}
+        self._corpus = corpus
         self._texts: dict[str, str] = {}
 
     def __getitem__(self, name: str) -> str:
         if name not in self._data:
             raise KeyError(f"{name!r} is not one of {self!r}")
+        if len(self._corpus.sources) == 1:
+            return self._corpus.text
         if name not in self._texts:
             self._texts[name] = self._data[name].decode()
         return self._texts[name]
@@ -127,10 +131,7 @@ class Namespace:
 
     def save_memory(self) -> str | None:
         """`memory` for the host to keep, or None if it is unchanged. This may run a cell's methods."""
-        try:
-            saved = marshal.dumps(self._memory)
-        except ValueError:
-            saved = marshal.dumps([_storable(item) for item in self._memory])
+        saved = marshal.dumps(_storable(self._memory))
         if saved == self._saved_memory:
             return None
         if len(saved) > MAX_VALUE_BYTES:
@@ -141,11 +142,15 @@ class Namespace:
 
 def _storable(item: Any) -> Any:
     """Builtin values are kept exactly; others as `FINAL` would give them, or else as text."""
-    try:
+    with contextlib.suppress(ValueError):
         marshal.dumps(item)
-    except ValueError:
-        try:
+        return item
+    if isinstance(item, dict):
+        return {_storable(key): _storable(value) for key, value in item.items()}
+    if isinstance(item, list | tuple):
+        parts = [_storable(part) for part in item]
+        return parts if isinstance(item, list) else tuple(parts)
+    if not isinstance(item, Iterator):  # reading one would use it up
+        with contextlib.suppress(TypeError, ValueError):
             return plain(item)
-        except (TypeError, ValueError):
-            return str.__str__(repr(item))
-    return item
+    return str.__str__(repr(item))

@@ -134,7 +134,7 @@ class _CellPolicy(RestrictingNodeTransformer):  # type: ignore[misc]
         return [*values, node]
 
     def _pattern_value(self, node: ast.expr) -> ast.expr:
-        """A pattern can hold no call, so `a.b` becomes `<n>.value`, which makes the guarded call when read."""
+        """A pattern can hold no call, so `a.b` becomes `<n>.value`, which makes the guarded call."""
         if not isinstance(node, ast.Attribute):
             if isinstance(node, ast.Name):
                 self.check_name(node, node.id)

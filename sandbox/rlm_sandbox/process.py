@@ -33,10 +33,11 @@ def _environment() -> dict[str, str]:
 
 
 class WorkerProcess:
-    """A worker, and a thread that signals it once `deadline` (on the monotonic clock) has passed."""
+    """A worker, and a thread that signals it, and at last kills it, once its time is up."""
 
     def __init__(self) -> None:
-        self.deadline = math.inf
+        self._deadline = math.inf
+        self._deadline_lock = threading.Lock()  # so that no signal for one cell reaches the next
         self.overran = False
         self._closed = threading.Event()
         started: queue.SimpleQueue[subprocess.Popen[bytes] | OSError] = queue.SimpleQueue()
@@ -69,14 +70,31 @@ class WorkerProcess:
         started.put(process)
         with contextlib.suppress(OSError), process:  # closing flushes to a pipe that may be broken
             while not self._closed.wait(_TICK_SECONDS):
-                late = time.monotonic() - self.deadline
-                if late > GRACE_SECONDS:
-                    self.overran = True
-                    process.kill()
-                elif late > 0 and sys.platform != "win32":
-                    process.send_signal(signal.SIGINT)
+                with self._deadline_lock:
+                    late = time.monotonic() - self._deadline
+                    if late > GRACE_SECONDS:
+                        self.overran = True
+                        process.kill()
+                    elif late > 0 and sys.platform != "win32":
+                        process.send_signal(signal.SIGINT)
             process.kill()
             process.wait()
+
+    def start_clock(self, seconds: float) -> None:
+        with self._deadline_lock:
+            self._deadline = time.monotonic() + seconds
+
+    def stop_clock(self) -> float:
+        """The seconds that were left."""
+        with self._deadline_lock:
+            left, self._deadline = self._deadline - time.monotonic(), math.inf
+        return left
+
+    def expire(self) -> None:
+        """If the clock runs, time is up."""
+        with self._deadline_lock:
+            if self._deadline < math.inf:
+                self._deadline = min(self._deadline, time.monotonic())
 
     @property
     def pid(self) -> int:
@@ -89,6 +107,7 @@ class WorkerProcess:
 
     def last_words(self) -> str:
         """The last line that a worker which failed to start wrote to stderr."""
+        self._process.kill()
         try:
             lines = self._errors.read(2**16).decode(errors="replace").strip().splitlines()
         except ValueError:  # closed by another thread
