@@ -27,6 +27,8 @@ class Profile(BaseModel):
     temperature: float = Field(ge=0)
     # How many items one sub-call of an operator may carry.
     batch_items: int = Field(ge=1)
+    # Parts of the guided writer to switch off, for measuring what each contributes.
+    without: tuple[Literal["examples", "grammar", "checks", "agreement"], ...] = ()
 
 
 def _built_in() -> dict[str, dict[str, Any]]:

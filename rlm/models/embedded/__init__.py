@@ -4,9 +4,11 @@ import threading
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from rlm.errors import RLMError
 from rlm.models.embedded.catalog import HUB_PREFIX, Weights, find_weights
+from rlm.models.failures import Hopeless
 from rlm.models.profiles import profile_for
-from rlm.models.protocol import Reply, Request
+from rlm.models.protocol import Price, Reply, Request
 
 if TYPE_CHECKING:
     from rlm.models.embedded.engine import Engine
@@ -26,6 +28,9 @@ class EmbeddedModel:
     def name(self) -> str:
         return self._weights.name
 
+    def price(self) -> Price:
+        return Price(0, 0)
+
     def complete(self, request: Request) -> Reply:
         from rlm.models.embedded.engine import Engine
         from rlm.models.embedded.fetch import fetch
@@ -33,7 +38,10 @@ class EmbeddedModel:
         key = (self._weights, self._window)
         with _loading:
             if key not in _engines:
-                _engines[key] = Engine(fetch(self._weights, self._notify), self._window)
+                try:
+                    _engines[key] = Engine(fetch(self._weights, self._notify), self._window)
+                except RLMError as error:
+                    raise Hopeless(str(error)) from None
         return _engines[key].complete(request)
 
 

@@ -1,0 +1,70 @@
+"""The short, constrained model calls that a guided cell is built from."""
+
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from rlm.events import Emitter, Feedback
+from rlm.job import Job
+from rlm.models.protocol import Reply, Request
+from rlm.prompts import worked_examples
+
+_REPLY_TOKENS = 80
+
+
+class NoChoice(Exception):
+    """The model's reply was none of the choices: its server does not constrain replies."""
+
+
+class Pick(NamedTuple):
+    """Where the back end gives no odds, its choice has them all."""
+
+    choice: str
+    odds: Mapping[str, float]
+
+
+class Chooser:
+    def __init__(self, job: Job, events: Emitter) -> None:
+        self._job, self._events = job, events
+        self._picks: dict[tuple[str, str, tuple[str, ...]], Pick] = {}
+
+    def uses(self, lever: str) -> bool:
+        return lever not in self._job.caller.profile.without
+
+    def note(self, text: str) -> None:
+        self._events.emit(Feedback(text=text))
+
+    def choose(self, step: str, prompt: str, options: Iterable[str]) -> Pick:
+        choices = tuple(dict.fromkeys(options))
+        if len(choices) == 1:
+            return Pick(choices[0], {choices[0]: 1.0})
+        if (step, prompt, choices) not in self._picks:
+            self._picks[step, prompt, choices] = self._ask(step, prompt, choices)
+        return self._picks[step, prompt, choices]
+
+    def _ask(self, step: str, prompt: str, choices: tuple[str, ...]) -> Pick:
+        fixed = worked_examples(f"guided/{step}")[: None if self.uses("examples") else 1]
+        request = Request(
+            [*fixed, {"role": "user", "content": prompt}],
+            max_tokens=_REPLY_TOKENS,
+            choices=choices if self.uses("grammar") else (),
+            fixed_messages=len(fixed),
+        )
+        reply = self._call(request, step)
+        known = {choice.casefold(): choice for choice in choices}
+        if (choice := known.get(reply.text.strip(" \n;`").casefold())) is None:
+            raise NoChoice
+        return Pick(choice, reply.odds if reply.odds.get(choice) else {choice: 1.0})
+
+    def _call(self, request: Request, step: str) -> Reply:
+        return self._job.caller.call(request, step, self._events, sub_call=self._job.depth > 0)
+
+
+class Previewer(Chooser):
+    """Keeps the first prompt instead of sending it."""
+
+    prompt: str | None = None
+
+    def _call(self, request: Request, step: str) -> Reply:
+        shown = [f"[{message['role']}]\n{message['content']}" for message in request.messages]
+        self.prompt = "\n\n".join([*shown, "[choices]\n" + "\n".join(request.choices)])
+        raise NoChoice

@@ -1,0 +1,97 @@
+"""The model turns each mention into a test of one column."""
+
+from dataclasses import dataclass, replace
+
+from rlm.prompts import render
+from rlm.repl.guided import wording
+from rlm.repl.guided.chooser import Chooser, Pick
+from rlm.repl.guided.mentions import Mention
+from rlm.repl.guided.program import Call
+from rlm.repl.guided.question import Places, Question
+from rlm.repl.guided.view import Field
+
+_OPPOSITES = {"=": "!=", "in": "not in", "contains": "not contains", "between": "not between"}
+_ORDERS = ("=", ">", ">=", "<", "<=")
+# How many words before and after a mention can bear on it.
+_BEFORE, _AFTER = 5, 3
+
+
+@dataclass(frozen=True)
+class Condition:
+    """`places` are the question's words that it accounts for. `rival` is a test with good odds too."""
+
+    field: Field
+    test: str
+    value: object
+    places: Places
+    rival: "Condition | None" = None
+
+    @property
+    def call(self) -> Call:
+        test, value = self.test, self.value
+        if isinstance(value, list) and test in ("=", "!="):
+            test, value = (test, value[0]) if len(value) == 1 else ("in" if test == "=" else "not in", value)
+        return Call("where", (self.field.column, test, value))
+
+    @property
+    def sql(self) -> str:
+        values = self.value if isinstance(self.value, list) else [self.value]
+        shown = [
+            f"'{each}'" if isinstance(each, str) and not each.isdigit() else str(each) for each in values
+        ]
+        if "between" in self.test:
+            return f"{self.field.alias} {self.test.upper()} {shown[0]} AND {shown[1]}"
+        return f"{self.field.alias} {self.test.upper()} {', '.join(shown)}"
+
+
+def conditions(question: Question, found: list[Mention], chooser: Chooser) -> list[Condition]:
+    """Values of one column are alternatives; all else has to hold together."""
+    chosen: list[Condition] = []
+    for mention in found:
+        others = frozenset().union(*(each.places for each in found if each is not mention))
+        condition = _condition(question, mention, others, chooser)
+        for at, other in enumerate(chosen):
+            alike = (other.field, other.test) == (condition.field, condition.test)
+            if alike and other.test in ("=", "!="):
+                values = [*_listed(other.value), *_listed(condition.value)]
+                chosen[at] = replace(
+                    other, value=list(dict.fromkeys(values)), places=other.places | condition.places
+                )
+                break
+        else:
+            chosen.append(condition)
+    return chosen
+
+
+def _listed(value: object) -> list[object]:
+    return value if isinstance(value, list) else [value]
+
+
+def _condition(question: Question, mention: Mention, others: Places, chooser: Chooser) -> Condition:
+    first, last = min(mention.places), max(mention.places)
+    start = max([first - _BEFORE, 0, *(at + 1 for at in others if at < first)])
+    stop = min([last + _AFTER, len(question.words) - 1, *(at - 1 for at in others if at > last)])
+    near = frozenset(range(start, stop + 1))
+    negated = bool(wording.NEGATION.search(question.around(frozenset(range(start, first + 1)), 0, 0)))
+    tests = _ORDERS if mention.is_ordered else (mention.test, _OPPOSITES[mention.test])[: 1 + negated]
+    linked = [option for option in mention.options if option[0].places & near]
+    comparing = frozenset(at for at in near if question.words[at].stem in wording.COMPARISON)
+    negating = frozenset(at for at in near if wording.NEGATION.search(question.around(frozenset({at}), 1, 0)))
+    options = {}
+    for field, value in linked or mention.options:
+        for test in tests:
+            explained = comparing if test[0] in "<>" else negating if test[0] in "!n" else frozenset()
+            condition = Condition(field, test, value, mention.places | explained)
+            options[condition.sql] = condition
+    aliases = list(dict.fromkeys(each.field.alias for each in options.values()))
+    prompt = render("guided/condition_case", columns=aliases, words=question.around(near, 0, 0))
+    pick = chooser.choose("condition", prompt, options)
+    rival = runner_up(pick)
+    return replace(options[pick.choice], rival=options[rival] if rival else None)
+
+
+def runner_up(pick: Pick) -> str | None:
+    """Another choice that is at least half as likely."""
+    others = {choice: odds for choice, odds in pick.odds.items() if choice != pick.choice}
+    best = max(others, key=others.__getitem__, default=None)
+    return best if best and others[best] * 2 >= pick.odds[pick.choice] else None

@@ -1,0 +1,229 @@
+"""From a view to a cell: the rows first, then what to compute from them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import date
+from typing import Any
+
+from rlm.prompts import render
+from rlm.repl.guided import wording
+from rlm.repl.guided.checks import objection, unexplained
+from rlm.repl.guided.chooser import Chooser
+from rlm.repl.guided.conditions import Condition, conditions, runner_up
+from rlm.repl.guided.heads import Head, heads
+from rlm.repl.guided.mentions import mentions
+from rlm.repl.guided.messages import with_messages
+from rlm.repl.guided.program import FIRST, Call, Plan, apply, chain, literal
+from rlm.repl.guided.question import Places, Question
+from rlm.repl.guided.view import Field, View
+
+MAX_FIELDS = 6
+# The odds from which a column counts as another word for what was asked, and from which none does.
+_SAME_THING, _NO_SUCH_THING = 0.45, 0.85
+
+
+class Planner:
+    def __init__(self, question: Question, view: View, chooser: Chooser) -> None:
+        self._question, self._chooser = question, chooser
+        self._tests = conditions(question, mentions(question, view), chooser)
+        if view.table.is_log:
+            view, self._tests = with_messages(question, view, self._tests, chooser)
+        self._view = view
+
+    def plan(self) -> Plan:
+        question, view = self._question, self._view
+        left = unexplained(question, view, self._tests, view.fields)
+        if missing := [name.text for name in question.identifiers if name.places & {w.at for w in left}]:
+            return self._absent(missing)
+        head = self._head()
+        if not head or (head[0].fields and not all(field.places for field in head[0].fields)):
+            if (absent := self._link_by_meaning(head[0] if head else None)) is not None:
+                return absent
+            head = self._head()
+        if not head:
+            return Plan(doubts=("No operation on these rows gives the kind of answer asked for.",))
+        return self._checked(*head)
+
+    def _shortlist(self) -> list[Field]:
+        view, tested = self._view, [test.field for test in self._tests]
+        linked = sorted((field for field in view.fields if field.places), key=lambda field: -field.fit)
+        spare = [view.label] if view.label else []
+        if not any(field.kind == "number" and field not in tested for field in linked):
+            spare += [field for field in view.fields if field.kind == "number"][:2]
+        if wording.stems(self._question.core) & wording.stems("when earliest latest first last"):
+            spare += [field for field in view.fields if field.kind == "date"][:1]
+        chosen = list(dict.fromkeys([*linked[: MAX_FIELDS - 1], *spare]))[:MAX_FIELDS]
+        return [field for field in view.fields if field in chosen]
+
+    def _head(self) -> tuple[Head, Head | None] | None:
+        """The model's choice, and its runner-up. A choice that the checks refuse is made again without such."""
+        question, view, fields = self._question, self._view, self._shortlist()
+        options = {
+            head.sql: head for head in heads(fields, {field: self._is_unique(field) for field in fields})
+        }
+        shown = [field.alias for field in fields]
+        prompt = render(
+            "guided/head_case", columns=shown, tests=[t.sql for t in self._tests], question=question.text
+        )
+        faults = {
+            sql: self._chooser.uses("checks")
+            and (objection(question, view, self._tests, head) or self._too_many(head))
+            for sql, head in options.items()
+        }
+        sound = [sql for sql, fault in faults.items() if not fault]
+        if not sound:
+            return None
+        pick = self._chooser.choose("head", prompt, options)
+        if faults[pick.choice]:
+            self._chooser.note(f"{pick.choice} does not fit the question: {faults[pick.choice]}.")
+            pick = self._chooser.choose("head", prompt, sound)
+        rival = runner_up(pick._replace(odds={sql: odds for sql, odds in pick.odds.items() if sql in sound}))
+        return options[pick.choice], options[rival] if rival else None
+
+    def _is_unique(self, field: Field) -> bool:
+        if field.setup or field.kind == "period":
+            return False
+        return field == self._view.label and self._view.table.common(field.column, 1)[0][1] <= 2
+
+    def _too_many(self, head: Head) -> str | None:
+        """A plain value is asked for, but the rows have several."""
+        if head.how != "values" or head.key or self._question.wants_list:
+            return None
+        values = self._value(head, self._tests) if self._view.is_whole else None
+        return "it gives many values" if values is None or len(values) > 1 else None
+
+    def _link_by_meaning(self, head: Head | None) -> Plan | None:
+        """Ask which column the question's spare words mean. A plan is returned only if none does."""
+        question, view = self._question, self._view
+        tested = [test.field for test in self._tests]
+        explained = view.covered.union(*(t.places for t in self._tests), *(f.places for f in tested))
+        explained = explained.union(
+            *(f.places for f in view.fields if f.fit == 1 or (head and f in head.fields))
+        )
+        spare = [
+            word for word in question.topics if word.at not in explained and not question.is_proper(word)
+        ]
+        if not spare or (head and self._names_rows(head)):
+            return None
+        places = _first_run(question, frozenset(word.at for word in spare))
+        options = {
+            f.alias: f for f in view.fields if not f.places and f not in tested and f.column != "message"
+        }
+        prompt = render("guided/column_case", columns=list(options)[:40], words=question.shown(places))
+        pick = self._chooser.choose("column", prompt, [*list(options)[:40], "none"])
+        best = max(
+            (alias for alias in pick.odds if alias in options), key=pick.odds.__getitem__, default=None
+        )
+        numeric = [field for field in view.fields if field.kind == "number"]
+        if best and pick.odds[best] >= _SAME_THING:
+            meant = replace(options[best], places=places, fit=1.0)
+        elif head and head.how == "sum" and question.counts and len(numeric) == 1 and head.measure:
+            meant = replace(head.measure, places=places, fit=1.0)
+        elif pick.odds.get("none", 0) >= _NO_SUCH_THING and not question.counts:
+            return self._absent([question.words[min(places)].text])
+        else:
+            return None
+        view.fields = [meant if field.alias == meant.alias else field for field in view.fields]
+        view.label = meant if view.label and view.label.alias == meant.alias else view.label
+        return None
+
+    def _names_rows(self, head: Head) -> bool:
+        """Whether the only column that the question does not name is the one that says which row is which."""
+        unlinked = [field for field in head.fields if not field.places]
+        picks_rows = bool(head.key) or (
+            self._question.wants_name and self._view.label not in [t.field for t in self._tests]
+        )
+        return (
+            unlinked == [self._view.label]
+            and picks_rows
+            and not self._question.core.lower().startswith("who ")
+        )
+
+    def _absent(self, terms: Sequence[str]) -> Plan:
+        """A cell that answers "not there" only if no line holds the terms."""
+        lines = [
+            f"print({chain(self._view.source)[1:]}.columns)",
+            f"hits = grep({literal(list(terms))}, literal=True)",
+        ]
+        return Plan("\n".join([*lines, "print(hits[:3])", "if not hits:", "    FINAL(None)"]))
+
+    def _rows(self, head: Head, tests: Sequence[Condition]) -> list[Call]:
+        return [*(test.call for test in tests), *(call for field in head.fields for call in field.setup)]
+
+    def _value(self, head: Head, tests: Sequence[Condition]) -> Any:
+        try:
+            return apply(self._view.table, [*self._rows(head, tests), *head.calls])
+        except (ValueError, IndexError):
+            return None
+
+    def _checked(self, head: Head, rival: Head | None) -> Plan:
+        question, view, tests = self._question, self._view, self._tests
+        doubts = list(view.doubts)
+        if self._chooser.uses("checks"):
+            if left := unexplained(question, view, tests, head.fields):
+                doubts.append(f'The program makes no use of "{question.shown(word.at for word in left)}".')
+            guessed = [
+                f.alias
+                for f in head.fields
+                if not f.places and f.kind != "date" and not self._names_rows(head)
+            ]
+            doubts += [f"The question does not name the column {alias}." for alias in guessed]
+        if not view.is_whole:
+            unsure = rival or any(test.rival for test in tests)
+            return Plan(
+                self._code(head, None), (*doubts, *["The model wavered between programs."] * bool(unsure))
+            )
+        value = self._value(head, tests)
+        if value is None or value == []:
+            rows = chain([*view.source, *self._rows(head, tests)])[1:]
+            return Plan(f"rows = {rows}\nif not rows.count():\n    FINAL(None)", tuple(doubts))
+        if self._chooser.uses("agreement"):
+            doubts += self._disagreements(head, rival, value)
+        return Plan(self._code(head, value), tuple(doubts), value)
+
+    def _disagreements(self, head: Head, rival: Head | None, value: object) -> list[str]:
+        tests = self._tests
+        others = [(rival.sql, self._value(rival, tests))] if rival else []
+        for test in tests:
+            if test.rival:
+                others.append(
+                    (test.rival.sql, self._value(head, [test.rival if t is test else t for t in tests]))
+                )
+        doubts = [
+            f"A program about as likely ({sql}) gives {other!s:.80}."
+            for sql, other in others
+            if other not in (None, [], value, [value]) and [other] != value
+        ]
+        if head.key:
+            ranked, by, named = head.ranking
+            best = Call("top" if head.order == "DESC" else "bottom", (by, 2))
+            two = apply(self._view.table, [*self._rows(head, tests), *ranked, best])
+            if len(two) == 2 and two[0][by] == two[1][by] and two[0][named] != two[1][named]:
+                doubts.append(f"There is a tie: {two[0][named]} and {two[1][named]}.")
+        return doubts
+
+    def _code(self, head: Head, value: object) -> str:
+        calls = head.calls
+        if head.how == "values" and not head.key and not self._question.wants_list:
+            calls = [*calls, FIRST]
+        result = f"rows{chain(calls)}"
+        first = value[0] if isinstance(value, list) else value
+        if (places := wording.decimals(self._question.text)) is not None and isinstance(first, float):
+            result = f"round({result}, {places})" if places else f"round({result})"
+        elif (
+            isinstance(first, date)
+            and "time" not in self._question.text
+            and "YYYY-MM-DD." in f"{self._question.text}."
+        ):
+            result = result if calls[-1].name == "distinct" else f"str({result})[:10]"
+        return f"rows = {chain([*self._view.source, *self._rows(head, self._tests)])[1:]}\nFINAL({result})"
+
+
+def _first_run(question: Question, places: Places) -> Places:
+    """The first words of `places` that stand together."""
+    run = {min(places)}
+    for word in question.words[min(places) + 1 :]:
+        if word.at not in places and word.text != "s":
+            break
+        run.add(word.at)
+    return frozenset(run & places)

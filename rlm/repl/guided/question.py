@@ -1,0 +1,102 @@
+"""A question as words with places, so that a program can be held to account for each."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from rlm.repl.guided import wording
+from rlm_tools.words import STOP_WORDS, stem
+
+_WORD = re.compile(r"\d{1,3}(?:,\d{3})+(?:\.\d+)?(?!\d)|\d+(?:\.\d+)*|[^\W\d_]+")
+_QUOTE = re.compile(r"[\"“`]([^\"”`]+)[\"”`]|(?<!\w)['‘]([^'’]+)['’](?!\w)")
+_IDENTIFIER = re.compile(r"(?<![\w./-])/?(?=[\w./:-]*\d)(?=[\w./:-]*(?:[^\W\d_]|\.\d+\.))\w[\w./:-]*\w")
+
+Places = frozenset[int]
+
+
+class Word(NamedTuple):
+    at: int
+    text: str
+    stem: str
+    start: int
+    end: int
+
+    @property
+    def is_filler(self) -> bool:
+        return self.text.lower() in STOP_WORDS
+
+
+class Span(NamedTuple):
+    text: str
+    places: Places
+
+
+class Question:
+    def __init__(self, text: str) -> None:
+        self.text = text = " ".join(text.split())
+        found = _WORD.finditer(text)
+        self.words = [Word(at, word[0], stem(word[0]), *word.span()) for at, word in enumerate(found)]
+        instruction = wording.INSTRUCTION.search(text)
+        # What follows only says how to give the answer.
+        self.core = text[: instruction.start()] if instruction else text
+        self.asked = [word for word in self.words if word.end <= len(self.core)]
+        self.quotes = [
+            Span(quote[1] or quote[2], self.places(*quote.span())) for quote in _QUOTE.finditer(self.core)
+        ]
+        self.identifiers = [
+            Span(name[0], self.places(*name.span())) for name in _IDENTIFIER.finditer(self.core)
+        ]
+        self.counts = bool(wording.COUNTING.search(self.core))
+        self.wants_quantity = bool(wording.QUANTITY.search(self.core))
+        self.wants_name = bool(wording.NAMING.search(self.core)) and not self.wants_quantity
+
+    @property
+    def topics(self) -> list[Word]:
+        """The words that say what the question is about."""
+        general = wording.GENERAL | wording.OPERATION
+        quoted = {at for quote in self.quotes for at in quote.places}
+        return [w for w in self.asked if not w.is_filler and (w.stem not in general or w.at in quoted)]
+
+    def places(self, start: int, end: int) -> Places:
+        return frozenset(word.at for word in self.words if start <= word.start and word.end <= end)
+
+    def shown(self, places: Iterable[int]) -> str:
+        return " ".join(self.words[at].text for at in sorted(places))
+
+    def around(self, places: Places, before: int, after: int) -> str:
+        first = self.words[max(min(places) - before, 0)]
+        return self.text[first.start : self.words[min(max(places) + after, len(self.words) - 1)].end]
+
+    def runs(self, wanted: tuple[str, ...]) -> Iterator[Places]:
+        """Where these stems stand side by side. Two or three may stand in any order."""
+        for at in range(len(self.words) - len(wanted) + 1):
+            here = tuple(word.stem for word in self.words[at : at + len(wanted)])
+            if here == wanted or (len(wanted) <= 3 and sorted(here) == sorted(wanted)):
+                yield frozenset(range(at, at + len(wanted)))
+
+    def is_proper(self, word: Word) -> bool:
+        """A name, a figure or quoted text: nothing that could be a mere way of putting it."""
+        starts_sentence = not word.at or re.search(r"[.?!:]\s*$", self.text[: word.start])
+        capital = word.text[0].isupper() and not starts_sentence
+        return capital or word.text[0].isdigit() or any(word.at in quote.places for quote in self.quotes)
+
+    def noun_after(self, opening: str) -> Places:
+        """The run of words that follows `opening`, such as what is counted after "how many"."""
+        found = re.search(rf"(?i)\b(?:{opening})\s+(?:(?:of|the|these|those|all)\s+)*", self.core)
+        run: list[int] = []
+        for word in self.asked if found else []:
+            if found and word.start >= found.end():
+                if word.is_filler or (run and is_plural(self.words[run[-1]])):
+                    break
+                run.append(word.at)
+        return frozenset(run)
+
+    @property
+    def wants_list(self) -> bool:
+        named = self.noun_after("which|what|list|name")
+        listing = re.search(r"(?i)^list\b|\b(?:what|who) are\b|\bwhich ones\b", self.core)
+        return not self.wants_quantity and bool(listing or any(is_plural(self.words[at]) for at in named))
+
+
+def is_plural(word: Word) -> bool:
+    return bool(re.search(r"(?<![sui])s$|^(?:people|children|men|women)$", word.text.lower()))

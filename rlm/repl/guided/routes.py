@@ -1,0 +1,190 @@
+"""The ways to see the documents that a question could use, each tried until one gives a sound plan."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+from rlm.prompts import render
+from rlm.repl.guided import wording
+from rlm.repl.guided.checks import unexplained
+from rlm.repl.guided.chooser import Chooser
+from rlm.repl.guided.conditions import Condition
+from rlm.repl.guided.mentions import mentions
+from rlm.repl.guided.planner import Planner
+from rlm.repl.guided.program import Call, Plan, literal
+from rlm.repl.guided.question import Question, Span
+from rlm.repl.guided.scattered import scattered_view
+from rlm.repl.guided.view import Field, View, linked_field, table_view
+from rlm_tools.corpus import Corpus
+from rlm_tools.tables.table import Table
+from rlm_tools.toolbox import Toolbox
+
+# Up to this size every value of a table can be offered. A larger one is known from a sample.
+WHOLE_TABLE_BYTES = 20_000_000
+_MAX_TABLES = 300
+_PARTS = "chapter section part book act scene article heading letter stave canto"
+
+
+class Routes:
+    def __init__(self, question: Question, corpus: Corpus, chooser: Chooser) -> None:
+        self._question, self._corpus, self._chooser = question, corpus, chooser
+        self._tools: Mapping[str, Callable[..., Any]] = Toolbox(corpus).functions()
+
+    def plan(self) -> Plan:
+        """The first sound plan, or else the first that has code."""
+        best = Plan()
+        for plan in self._plans():
+            if plan.is_sound:
+                return plan
+            if best.code is None and (plan.code or not best.doubts):
+                best = plan
+        return best
+
+    def _plans(self) -> Iterator[Plan]:
+        question = self._question
+        tables = self._tools["tables"]()[-_MAX_TABLES:]
+        is_data = bool(tables) and sum(table.size for table in tables) >= 0.8 * self._corpus.size
+        said = wording.stems(question.core)
+        if wording.WORD_USE.search(question.core) and (not is_data or said & wording.stems("word phrase")):
+            if view := self._occurrences():
+                yield self._planned(view)
+                return
+        ranked = self._ranked(tables)
+        if is_data or (ranked and ranked[0][0] >= 0.7):
+            yield self._from_tables(ranked)
+        if is_data and not ranked[0][1].table.is_log:
+            return
+        computes = bool(said & (wording.TOTAL | wording.MEAN | wording.MEDIAN | wording.EXTREME))
+        if not is_data:
+            gathers = (
+                computes
+                or question.wants_list
+                or (question.wants_quantity and said & wording.stems("all across"))
+            )
+            if gathers and (view := scattered_view(question, self._tools["sentences"], self._chooser)):
+                yield self._planned(view)
+                if len(view.table) > 2:
+                    return
+            if view := self._headings():
+                yield self._planned(view)
+        if not question.wants_list and not (is_data and (computes or question.counts)):
+            yield self._reading()
+
+    def _planned(self, view: View) -> Plan:
+        return Planner(self._question, view, self._chooser).plan()
+
+    def _ranked(self, tables: list[Table]) -> list[tuple[float, View]]:
+        """By the share of the question's words that each table explains, then by size."""
+        question, ranked = self._question, []
+        largest = max(tables, key=lambda table: table.size, default=None)
+        for table in tables:
+            whole = table[:] if table.is_sampled and table.size <= WHOLE_TABLE_BYTES else table
+            source = Call("table", () if table is largest else (table.name,))
+            view = table_view(question, [source], whole)
+            view.is_whole = not whole.is_sampled
+            found = mentions(question, view)
+            inside = frozenset().union(*(each.places for each in found), *(f.places for f in view.fields))
+            tests = [Condition(each.options[0][0], "=", None, each.places) for each in found]
+            left = {word.at for word in unexplained(question, view, tests, view.fields)}
+            topics = [word.at for word in question.topics]
+            worth = [
+                1 if at in inside else 0.9 if at in view.covered else 0 if at in left else 0.5
+                for at in topics
+            ]
+            share = sum(worth) / len(topics) if topics else 1.0
+            ranked.append((share if inside or len(tables) == 1 else share / 2, view))
+        # The logs as one, unless the question names a file.
+        if len(tables) > 1 and all(table.is_log for table in tables):
+            shared = frozenset.intersection(*(view.covered for _, view in ranked[:-1]))
+            named = [each for each in ranked[:-1] if each[1].covered - shared]
+            return named if len(named) == 1 else ranked[-1:]
+        return sorted(ranked, key=lambda each: (-each[0], -each[1].table.size))
+
+    def _from_tables(self, ranked: list[tuple[float, View]]) -> Plan:
+        """Tables that fit about equally well have to agree."""
+        share, view = ranked[0]
+        close = [
+            other
+            for fit, other in ranked[:3]
+            if fit >= share - 0.03 and other.table.size * 10 >= view.table.size
+        ]
+        if "file" in view.table.columns and view.table.name.startswith("all_"):
+            close = [view]
+        plans = [self._planned(each) for each in close]
+        first, *others = [plan for plan in plans if plan.is_sound and plan.value is not None] or plans[:1]
+        differing = [
+            f"Another table gives {plan.value!s:.80}." for plan in others if plan.value != first.value
+        ]
+        return replace(first, doubts=(*first.doubts, *differing))
+
+    def _occurrences(self) -> View | None:
+        question = self._question
+        if not (question.counts or wording.stems(question.core) & wording.EXTREME):
+            return None
+        talk = wording.stems(
+            f"{_PARTS} word phrase novel story character term capitalisation capitalization case letter ignoring counting including regardless"
+        )
+        spans = question.quotes or self._runs(
+            [w.at for w in question.topics if w.stem not in talk and not wording.WORD_USE.match(w.text)]
+        )
+        options = {span.text: span for span in spans}
+        if not options:
+            return None
+        prompt = render("guided/term_case", question=question.core, terms=list(options))
+        phrase = options[self._chooser.choose("term", prompt, options).choice]
+        table = self._tools["occurrences"](phrase.text)
+        by_number = "number" in question.text.lower().replace("number of", "") and table.common("number")
+        parts = [word.text.lower() for word in question.asked if word.stem in wording.stems(_PARTS)]
+        fields = [linked_field(question, Field("file", "file", "text"), "file", "document")] * (
+            len(self._corpus.sources) > 1
+        )
+        if parts and table.common("section") and parts[0] != "book":
+            base = (
+                Field(parts[0], "number", "number")
+                if table.types["number"] == "number" and (by_number or question.counts)
+                else Field(parts[0], "section", "text")
+            )
+            fields.append(linked_field(question, base, parts[0]))
+        covered = phrase.places | {
+            w.at for w in question.words if w.stem in talk or wording.WORD_USE.match(w.text)
+        }
+        is_cased = re.search(
+            r"(?i)case.sensitive|exact(?:ly this)? (?:case|capitali)|lower.?case|upper.?case|\blines\b",
+            question.text,
+        )
+        doubts = ["The count ignores case and is not one of lines."] * bool(is_cased)
+        doubts += [f'"{phrase.text}" does not occur.'] * (not question.quotes and not len(table))
+        return View(
+            (Call("occurrences", (phrase.text,)),), table, fields, covered, doubts=doubts, spent=phrase.places
+        )
+
+    def _runs(self, places: list[int]) -> list[Span]:
+        question, runs = self._question, list[list[int]]()
+        proper = [
+            at
+            for at in places
+            if question.is_proper(question.words[at]) and not question.words[at].text.isdigit()
+        ]
+        for at in proper or places:
+            if runs and runs[-1][-1] == at - 1:
+                runs[-1].append(at)
+            else:
+                runs.append([at])
+        return [Span(question.around(frozenset(run), 0, 0), frozenset(run)) for run in runs]
+
+    def _headings(self) -> View | None:
+        """Dated headings, as in a change log or minutes."""
+        table = self._tools["headings"]()
+        if table.types["date"] != "date" or len(table.common("date", 3)) < 3:
+            return None
+        source = [Call("headings"), Call("where", ("date", "not missing"))]
+        view = table_view(self._question, source, table.where("date", "not missing"))
+        asks_date = wording.stems(self._question.core) & wording.stems("when date year month")
+        return view if asks_date or mentions(self._question, view) else None
+
+    def _reading(self) -> Plan:
+        question = self._question
+        kind = "number" if question.wants_quantity else "text"
+        code = f"question = {literal(question.text)}\nFINAL(read_answer(question, search({literal(question.core)}, 6), {literal(kind)}))"
+        return Plan(code)

@@ -1,0 +1,183 @@
+"""Figures that lie scattered through prose, as a view with a row for each."""
+
+import re
+from collections.abc import Callable, Sequence
+from os.path import commonprefix
+from statistics import median
+
+from rlm.prompts import render
+from rlm.repl.guided import wording
+from rlm.repl.guided.chooser import Chooser
+from rlm.repl.guided.forms import NAME, Figure, Form, figures_in, forms_of
+from rlm.repl.guided.program import Call
+from rlm.repl.guided.question import Question, Word
+from rlm.repl.guided.view import Field, View, alias_of
+from rlm_tools.numbers import exact_sum
+from rlm_tools.tables.table import Table
+from rlm_tools.words import stem
+
+_SENTENCES = 600
+_MAX_FORMS = 14
+_GROUPS = "across|all|every|each|among|which"
+# Figures of one kind differ by less than this factor.
+_SPREAD = 50
+
+
+def beginning(word: Word) -> str:
+    """What the word shares with its other forms."""
+    shared = commonprefix([word.text.lower(), word.stem]).removesuffix("i")
+    return shared if len(shared) > 3 else word.text.lower()
+
+
+def scattered_view(question: Question, sentences: Callable[..., Table], chooser: Chooser) -> View | None:
+    """None unless at least two sentences give the figure that the question names."""
+    groups = {min(run) for opening in _GROUPS.split("|") if (run := question.noun_after(opening))}
+    topics = [word for word in question.topics if word.text.isalpha()]
+    plain = [word for word in topics if not question.is_proper(word)] or topics
+    measures = [word for word in plain if word.at not in groups] or plain
+    anchor, figures, is_complete = _best_figures(measures[:8], sentences)
+    forms = forms_of(figures, {word.stem for word in measures})
+    if not anchor or len(figures) < 2:
+        return None
+    doubts: list[str] = []
+    chosen = _chosen(question, forms, anchor, chooser, doubts)
+    if sum(len(form.figures) for form in chosen) < 2:
+        return None
+    if not is_complete and len(chosen[0].figures) < _SENTENCES / 10:
+        doubts.append(f'Too many sentences hold "{anchor.text}" to tell their kinds apart.')
+    pattern = "|".join(form.pattern(is_complete) for form in chosen)
+    source = (Call("sentences", (beginning(anchor),)), Call("extract", (pattern,)))
+    table = sentences(beginning(anchor), None if is_complete else _SENTENCES).extract(pattern)
+    stated = [figure.number.value for form in chosen for figure in form.figures]
+    if is_complete and sorted(stated) != sorted(value or 0 for value in table.sample("figure")):
+        doubts.append("The figures could not all be read by one pattern.")
+    shared = frozenset.intersection(*(wording.stems(" ".join(form.tokens)) for form in chosen))
+    places = frozenset(word.at for word in measures if word.stem in shared)
+    fields = [Field(alias_of(question.shown(sorted(places)[:3])), "figure", "number", places, 1.0)]
+    if all(NAME in form.tokens for form in chosen):
+        named = frozenset(groups) - places
+        fields.insert(
+            0, Field(alias_of(question.shown(sorted(named)[:1]) or "name"), "name", "text", named, 1.0)
+        )
+    covered = frozenset(word.at for word in question.words if word.stem in shared or word.at in groups)
+    # A closing verb, as in "that each team scored", restates the measure.
+    covered |= {word.at for word in question.asked if word.at - 1 in groups and word.text.endswith("ed")}
+    label = fields[0] if len(fields) > 1 else None
+    return View(source, table, fields, covered, label, doubts, is_complete)
+
+
+def _best_figures(
+    words: Sequence[Word], sentences: Callable[..., Table]
+) -> tuple[Word | None, list[Figure], bool]:
+    """The figures whose sentences hold the most of the words, a word that finds them, and whether that is all."""
+    best: tuple[tuple[int, bool, int], Word | None, list[Figure]] = ((0, False, 0), None, [])
+    for word in words:
+        texts = sentences(beginning(word), _SENTENCES).sample("text")
+        by_words: dict[frozenset[str], list[Figure]] = {}
+        for text in texts:
+            held = wording.stems(text) & {each.stem for each in words}
+            if word.stem in held:
+                by_words.setdefault(held, []).extend(figures_in(text))
+        for held, figures in by_words.items():
+            rank = (len(held), len(texts) < _SENTENCES, -word.at)
+            if len(figures) > 1 and rank > best[0]:
+                wider = [figure for other, more in by_words.items() if other >= held for figure in more]
+                best = (rank, word, wider)
+    return best[1], best[2], best[0][1]
+
+
+def _chosen(
+    question: Question, forms: list[Form], anchor: Word, chooser: Chooser, doubts: list[str]
+) -> list[Form]:
+    """The forms whose figures the question means."""
+    if len(forms[0].figures) > 2:
+        forms = [form for form in forms if len(form.figures) > 1 or _is_like(form, forms[0])]
+    if len(forms) > _MAX_FORMS:
+        return []
+    is_planned = _planned(question.core, chooser) > 0.5
+    fit = {form: abs(_planned(form.figures[0].clause, chooser) - (not is_planned)) for form in forms}
+    chosen: list[Form] = []
+    for form in forms:
+        rivals = [other for other in forms if other is not form and _are_rivals(form, other)]
+        if fit[form] > 0.5 and all(fit[form] > fit[other] - 0.25 for other in rivals):
+            chosen.append(form)
+    for form in list(chosen):
+        if form in chosen and (
+            rivals := [other for other in chosen if other is not form and _are_rivals(form, other)]
+        ):
+            winner = _winner(question, [form, *rivals], anchor, chooser, doubts)
+            chosen = [each for each in chosen if each is winner or each not in (form, *rivals)]
+    if not chosen:
+        return []
+    main, *others = chosen
+    others = [
+        form for form in others if _is_like(form, main) and _names_in(form) and not _is_total(form, chosen)
+    ]
+    for form in others:
+        if len(form.figures) == 1 and len(main.figures) > 2:
+            doubts.append(f'It is unclear whether "{form.figures[0].sentence}" counts too.')
+    return [main, *others]
+
+
+def _planned(text: str, chooser: Chooser) -> float:
+    """The model's odds that a text is about a figure that is only planned or expected."""
+    spoken = re.sub(r"\w*_\w*", lambda name: name[0].replace("_", " ").lower(), text)
+    return chooser.choose("standing", spoken, ("actual", "planned")).odds.get("planned", 0.0)
+
+
+def _names_in(form: Form) -> set[str]:
+    return (
+        form.names
+        or {token for token in form.tokens[1:] if token[0].isupper()}
+        or {
+            token
+            for token in form.tokens[:1]
+            if token[0].isupper() and stem(token) not in wording.stems("the a an in last this our")
+        }
+    )
+
+
+def _are_rivals(one: Form, other: Form) -> bool:
+    """Whether they give different figures for the same thing."""
+    if {figure.sentence for figure in one.figures} & {figure.sentence for figure in other.figures}:
+        return True
+    if not one.names and not other.names:
+        return bool(_names_in(one) & _names_in(other))
+    return any(
+        set(name.lower().split()) <= {token.lower() for figure in second.figures for token in figure.tokens}
+        for first, second in ((one, other), (other, one))
+        for name in first.names
+    )
+
+
+def _is_like(form: Form, main: Form) -> bool:
+    number, model = form.figures[0].number, main.figures[0].number
+    usual = abs(median(figure.number.value for figure in main.figures))
+    return (number.currency, number.unit) == (model.currency, model.unit) and usual / _SPREAD <= abs(
+        number.value
+    ) <= usual * _SPREAD
+
+
+def _is_total(form: Form, forms: list[Form]) -> bool:
+    rest = exact_sum(figure.number.value for other in forms if other is not form for figure in other.figures)
+    return len(form.figures) == 1 and (
+        form.figures[0].number.value == rest
+        or bool(wording.stems(" ".join(form.tokens)) & wording.TOTAL and len(forms[0].figures) > 1)
+    )
+
+
+def _winner(
+    question: Question, rivals: list[Form], anchor: Word, chooser: Chooser, doubts: list[str]
+) -> Form:
+    """Small models favour a place in a list, so the choice is made in both orders."""
+    direct = re.compile(rf"(?i){beginning(anchor)}[^:]*(?::\W*\d[^:]*)?$")
+    if len(labelled := [form for form in rivals if direct.search(form.figures[0].clause)]) == 1:
+        return labelled[0]
+    options = {form.figures[0].clause: form for form in rivals}
+    picks = [
+        chooser.choose("term", render("guided/term_case", question=question.core, terms=order), order).choice
+        for order in (list(options), list(reversed(options)))
+    ]
+    if picks[0] != picks[1] or len(options) < len(rivals):
+        doubts.append(f'Both "{picks[0]}" and "{picks[1]}" could be the kind of figure that is meant.')
+    return options[picks[0]]

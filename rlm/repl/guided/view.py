@@ -1,0 +1,159 @@
+"""A table as one question sees it: which columns its words point to."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from rlm.repl.guided import wording
+from rlm.repl.guided.program import Call
+from rlm.repl.guided.question import Places, Question
+from rlm_tools.tables.table import Table
+from rlm_tools.words import STOP_WORDS, stem
+
+_PERIODS = {"year": "year", "month": "month", "day": "day date", "hour": "hour", "minute": "minute"}
+_LOG_TEXT = ("template", "line")
+_FILLERS = frozenset(map(stem, STOP_WORDS))
+_ABBREVIATIONS = {
+    "no": "number",
+    "num": "number",
+    "qty": "quantiti",
+    "amt": "amount",
+    "yr": "year",
+    "pct": "percent",
+}
+
+
+@dataclass(frozen=True)
+class Field:
+    """Something to filter, measure or name rows by. `alias` is what the model calls it."""
+
+    alias: str
+    column: str
+    kind: Literal["number", "date", "text", "period", "gap"]
+    # The question's words that point to it, and the share of its name that they give.
+    places: Places = frozenset()
+    fit: float = 0.0
+    # What has to run before the column exists.
+    setup: tuple[Call, ...] = ()
+
+
+@dataclass
+class View:
+    """`source` gives `table` in the sandbox. `covered` are the question's words that it accounts for."""
+
+    source: tuple[Call, ...]
+    table: Table
+    fields: list[Field]
+    covered: Places = frozenset()
+    # The field that says which row is which.
+    label: Field | None = None
+    doubts: list[str] = field(default_factory=list)
+    # False if `table` shows only a sample, since trying programs here would read a large file twice.
+    is_whole: bool = True
+    # Words that made the view, and so can be no condition.
+    spent: Places = frozenset()
+
+
+def alias_of(name: str) -> str:
+    spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z])", " ", name).replace("#", "number")
+    return "_".join(re.findall(r"[^\W_]+", spaced.lower())[:10]) or "column"
+
+
+def link(question: Question, name: str) -> tuple[Places, float]:
+    """The words that a column's name shares with the question, also cut short or run together."""
+    parts = [_ABBREVIATIONS.get(part, part) for part in wording.name_stems(name)]
+    parts = [part for part in parts if part not in _FILLERS] or parts
+    found = [options for part in parts if (options := list(_spellings(question, part)))]
+    if not found:
+        return frozenset(), 0.0
+    # A word that the question uses twice is taken where it stands nearest to the others.
+    centre = min(min(found, key=len)[0])
+    places = frozenset().union(*(min(each, key=lambda at: abs(min(at) - centre)) for each in found))
+    telling = {word.at for word in question.words if word.stem not in wording.GENERAL | wording.OPERATION}
+    is_linked = len(found) == len(parts) or any(
+        not question.words[at].text.isdigit() for at in places & telling
+    )
+    return (places, len(found) / len(parts)) if is_linked else (frozenset(), 0.0)
+
+
+def _spellings(question: Question, part: str) -> Iterator[Places]:
+    content = [word for word in question.words if not word.is_filler or word.stem == part]
+    for word, following in zip(content, [*content[1:], None], strict=True):
+        text = word.text.lower()
+        is_plain = word.stem in wording.GENERAL | wording.OPERATION
+        if word.stem == part or (
+            part.isalpha()
+            and len(part) >= 3
+            and not is_plain
+            and len(text) > len(part) + 2
+            and text.startswith(part)
+        ):
+            yield frozenset({word.at})
+        elif following and any(
+            text.startswith(part[:cut]) and following.text.lower().startswith(part[cut:])
+            for cut in range(3, len(part) - 2)
+        ):
+            yield frozenset({word.at, following.at})
+
+
+def linked_field(question: Question, base: Field, *names: str) -> Field:
+    """`base`, linked to the question by the best of its names."""
+    places, fit = max((link(question, name) for name in names), key=lambda each: (len(each[0]), each[1]))
+    return replace(base, places=places, fit=fit)
+
+
+def table_view(question: Question, source: Sequence[Call], table: Table) -> View:
+    fields, taken = [], Counter[str]()
+    for name, kind in table.types.items():
+        if not (table.is_log and name in _LOG_TEXT) and table.common(name, 1):
+            alias = alias_of(name)
+            taken[alias] += 1
+            alias += f"_{taken[alias]}" * (taken[alias] > 1)
+            fields.append(linked_field(question, Field(alias, name, kind), name))
+    fields = without_outdone(fields)
+    around = wording.stems(f"{table.title} {table.source}") | set(wording.name_stems(table.name))
+    covered = frozenset(word.at for word in question.words if word.stem in around and word.text[0].isalpha())
+    label = _label(table, fields)
+    return View(tuple(source), table, fields + _times(question, fields, taken), covered, label)
+
+
+def without_outdone(fields: list[Field]) -> list[Field]:
+    """Unlink a field if another of its kind takes the same words and more, or fits them better."""
+
+    def outdoes(other: Field, one: Field) -> bool:
+        more = one.places < other.places and other.fit >= min(one.fit, 0.6)
+        return other.kind == one.kind and (more or (one.places == other.places and other.fit > one.fit))
+
+    unlinked = [one for one in fields if one.places and any(outdoes(other, one) for other in fields)]
+    return [replace(one, places=frozenset(), fit=0.0) if one in unlinked else one for one in fields]
+
+
+def _label(table: Table, fields: list[Field]) -> Field | None:
+    texts = [each for each in fields if each.kind == "text" and not table.is_log]
+    varied = [
+        each for each in texts if len(table.common(each.column, None)) * 2 >= len(table.sample(each.column))
+    ]
+    named = [each for each in varied if re.search(r"name|title", each.alias)]
+    return next(iter(named + varied), None)
+
+
+def main_date(fields: Sequence[Field]) -> Field | None:
+    """The date column that the question points to, or else the first."""
+    return max((each for each in fields if each.kind == "date"), key=lambda each: each.fit, default=None)
+
+
+def _times(question: Question, fields: list[Field], taken: Counter[str]) -> list[Field]:
+    """The periods of the main date column that the question names, and the gaps in it."""
+    if not (dated := main_date(fields)):
+        return []
+    periods = [
+        linked_field(question, Field(per, dated.column, "period"), *names.split())
+        for per, names in _PERIODS.items()
+        if per not in taken
+    ]
+    pause = frozenset(word.at for word in question.asked if word.stem in wording.stems(wording.PAUSE))
+    is_named = any(question.words[at].stem not in wording.stems("time second period") for at in pause)
+    gaps = [Field("gap_seconds", dated.column, "gap", pause, 1.0)] if is_named else []
+    return [each for each in periods if each.places] + gaps

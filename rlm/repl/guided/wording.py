@@ -1,0 +1,76 @@
+"""The English that the engine knows: enough to find what a question mentions, and to check a program."""
+
+import re
+
+from rlm_tools.words import stem, words
+
+
+def stems(text: str) -> frozenset[str]:
+    return frozenset(map(stem, words(text)))
+
+
+def name_stems(name: str) -> tuple[str, ...]:
+    """The stems of a column name or identifier, also one in camel case."""
+    return tuple(map(stem, words(re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z])", " ", name))))
+
+
+HIGH = stems(
+    "most highest largest greatest biggest maximum max longest top busiest heaviest commonest latest newest "
+    "last peak strongest tallest deepest"
+)
+LOW = stems(
+    "least lowest smallest fewest minimum min shortest rarest lightest cheapest earliest first weakest"
+)
+# Their direction depends on the column: the oldest has the greatest age and the least date.
+EXTREME = HIGH | LOW | stems("oldest youngest best worst fastest slowest")
+FREQUENT = stems("common commonest frequent frequently often rarest busiest")
+MEAN = stems("average mean avg")
+MEDIAN = stems("median")
+DISTINCT = stems("distinct different unique")
+TOTAL = stems("total sum altogether combined add together overall")
+OPERATION = EXTREME | FREQUENT | MEAN | MEDIAN | DISTINCT | TOTAL
+NEGATION = re.compile(
+    r"(?i)\b(?:not|no|non|never|without|except|exclud\w+|ignor\w+|other than|leav\w+ out)\b|n['’]t\b"
+)
+COMPARISON = stems(
+    "more less fewer greater higher lower larger smaller exceed exceeds over under least most later earlier"
+)
+# A program that leaves one of these unexplained answers some other question.
+WEIGHTY = COMPARISON - stems("over") | stems(
+    "percent percentage ratio difference fraction proportion share change increase decrease growth grow twice "
+    "consecutive second third fourth fifth half double only same why summarise summarize explain compare "
+    "minutes hours days weeks months years weekday weekend night morning afternoon evening "
+    "thousands millions billions units two three four five six seven eight nine ten per never without except "
+    "monday tuesday wednesday thursday friday saturday sunday"
+)
+# Words for files, rows and asking, which say nothing about which rows are meant.
+GENERAL = stems(
+    "according actual actually appear amount anything answer attempt available based become calendar came clock "
+    "come contain count cover data dataset describe document entry equal event every feed figure file find get "
+    "give given go got happen hold include individual instance item know line list listed log logged look "
+    "made make mention message much name number occur occurrence one ones out please provide record report "
+    "respectively row run saw see sheet show single spreadsheet table take taking tell text time times up use "
+    "utc value whole involve among within over either entire overall kind exactly currently"
+)
+_ONLY_FORM = (
+    r"give|answer|round|express|write|format|reply|return|state|report it|use the|leave out \w+ with no"
+)
+INSTRUCTION = re.compile(
+    rf"(?i)(?<=[.?!])\s+(?:{_ONLY_FORM})\b|,? (?:and )?(?:rounded|round it|to \w+ decimal)"
+)
+COUNTING = re.compile(r"(?i)\bhow (?:many|often)\b|^count\b|\b(?:the|what|total) (?:number|count) of\b")
+QUANTITY = re.compile(
+    r"(?i)\bhow (?:many|much|long|often|old|far|large|big|high|tall)\b|^(?:count|sum|add)\b"
+)
+NAMING = re.compile(r"(?i)(?:^|, )(?:(?:in|on|at|for|during|from|to) )?(?:which|who|list|name)\b")
+WORD_USE = re.compile(r"(?i)\b(?:appears?|occurs?|occurrences?|mention\w*|comes? up|word|phrase|referred)\b")
+PAUSE = "gap pause silence silent quiet stretch interval consecutive seconds nothing time period"
+
+
+def decimals(question: str) -> int | None:
+    """The places to round to, if the question names them."""
+    if found := re.search(r"(?i)\b(\d|one|two|three|four) decimal", question):
+        return (
+            int(found[1]) if found[1].isdigit() else "one two three four".split().index(found[1].lower()) + 1
+        )
+    return 0 if re.search(r"(?i)nearest (?:whole|integer|dollar|euro|pound|unit|second)", question) else None
