@@ -28,7 +28,7 @@ PEER = "for file in path.rglob('*.log') if path.is_dir() else [path]: file.read_
 
 
 def measure(statement: str, path: Path) -> tuple[float, float]:
-    """CPU seconds, and the peak memory of a fresh process in bytes."""
+    """CPU seconds, and the peak memory of a fresh process in bytes. Shared memory is not in it."""
     seconds, peak = subprocess.check_output([sys.executable, "-c", MEASURE.format(statement), path]).split()
     return float(seconds), float(peak)
 

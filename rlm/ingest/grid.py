@@ -221,7 +221,7 @@ def _borrowed_names(columns: list[int], body: Sequence[Row], out: Markdown) -> l
 
 def _name(column: int, header: Sequence[Row]) -> str:
     parts = (cell.text for row in header for cell in row.cells if cell.first <= column <= cell.last)
-    return " ".join(dict.fromkeys(parts))
+    return " ".join(part for part in dict.fromkeys(parts) if part.strip("-–—"))
 
 
 def _overlap(one: Cell, other: Cell) -> bool:

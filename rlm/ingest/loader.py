@@ -1,6 +1,7 @@
 """Loads paths and documents as one corpus."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -15,6 +16,7 @@ from rlm.ingest.read import read
 from rlm.ingest.text import to_utf8
 from rlm.ingest.walk import Found, find
 from rlm_tools.corpus import Corpus
+from rlm_tools.shared import share
 from rlm_tools.source import Source
 
 
@@ -56,13 +58,15 @@ def load(source: Input | Sequence[Input]) -> Loaded:
             continue
         except MemoryError:
             raise RLMError(f"{name}: not enough memory to load it; split it or load a part") from None
-        sources.append(replace(loaded, name=name))
+        loaded = replace(loaded, name=name, data=share(loaded.data))  # Rebound, to free the private copy.
+        sources.append(loaded)
         skipped += [f"{name}: {note}" for note in notes]
         total += len(loaded.data)
         _check_total(total)
-    if not sources:
+    if not any(re.search(rb"\S", each.data) for each in sources):
         why = f" ({len(skipped):,} skipped, such as {skipped[0]})" if skipped else ""
-        raise RLMError(f"found no file to read{why}")
+        what = f"{sources[0].name}: the file is empty" if len(sources) == 1 else "found no text to read"
+        raise RLMError(what + why)
     return Loaded(Corpus(sources), skipped)
 
 

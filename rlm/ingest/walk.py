@@ -3,17 +3,18 @@
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import NamedTuple
-
-from pathspec import GitIgnoreSpec
+from typing import TYPE_CHECKING, NamedTuple
 
 from rlm.errors import RLMError
 from rlm.ingest import limits
 
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
+
 STDIN = "-"
 
 # Each .gitignore in force, outermost first, with its folder as a prefix of absolute paths.
-Rules = tuple[tuple[str, GitIgnoreSpec], ...]
+Rules = tuple[tuple[str, "GitIgnoreSpec"], ...]
 
 
 class Found(NamedTuple):
@@ -95,6 +96,8 @@ def _rules_in(folder: Path) -> Rules:
     file = folder / ".gitignore"
     if file.is_symlink() or not file.is_file():
         return ()
+    from pathspec import GitIgnoreSpec  # Slow to import, and seldom needed.
+
     try:
         spec = GitIgnoreSpec.from_lines(file.read_text("utf-8-sig", "replace").splitlines())
     except ValueError as error:

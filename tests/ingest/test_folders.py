@@ -60,7 +60,7 @@ def test_a_file_is_loaded_once_and_namesakes_are_told_apart(tmp_path, monkeypatc
     [
         ("missing.txt", "no such file"),
         ("some text\n" * 999, "no such file"),
-        (".", "no file to read"),
+        (".", "no text to read"),
         (7, "not int"),
     ],
     ids=["missing", "text", "empty", "number"],

@@ -60,6 +60,13 @@ def test_content_tells_json_from_json_lines(loaded):
     assert loaded("a.json", '{"a": 1}\n{"a": 2}').corpus.sources[0].kind == "jsonl"
 
 
+@pytest.mark.parametrize("name", ["a.txt", "a.json", "a.html"])
+def test_an_empty_file_is_an_error_unless_others_have_text(loaded, tmp_path, name):
+    with pytest.raises(RLMError, match=f"{name}: the file is empty"):
+        loaded(name, " \n")
+    assert len(load([tmp_path / name, Document("text")]).corpus.sources) == 2
+
+
 def test_binary_data_is_refused(loaded):
     with pytest.raises(RLMError, match=r"a\.png: binary data"):
         loaded("a.png", b"\x89PNG\r\n\x1a\n" + bytes(range(256)) * 8)
@@ -84,7 +91,6 @@ def test_truncated_gzip_is_named(loaded):
         ("<!DOCTYPE html><p>Hello", "markdown"),
         ("[Mon 10:00] up\n[Mon 10:01] down\n", "text"),
         ("2024-01-01 10:00:00,123 up\n" * 4, "text"),
-        ("", "text"),
     ],
 )
 def test_standard_input_is_known_by_its_content(monkeypatch, text, kind):
@@ -115,7 +121,7 @@ def test_minified_json_gets_a_record_a_line_and_cites_the_line_in_the_file(loade
     assert corpus.place(5).line == 1
 
 
-@pytest.mark.parametrize("text", ['{"a":[{"b":1},{"b"', '{\n  "a": [1]\n}\n', "", "7"])
+@pytest.mark.parametrize("text", ['{"a":[{"b":1},{"b"', '{\n  "a": [1]\n}\n', "7"])
 def test_other_json_stays_as_it_is(loaded, text):
     assert loaded("a.json", text).corpus.sources[0].data == text.encode()
 
