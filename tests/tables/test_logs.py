@@ -8,6 +8,8 @@ from rlm_tools.touch import ToolWarning
 pytestmark = pytest.mark.filterwarnings("ignore:.*no year")
 
 FORMATS = [
+    ('time=2021-03-16T08:05:09Z msg="free=2 disk is full" level=info', "info", {"free": 2}),
+    ("2021-03-16 08:05:09 WARN [store] disk is full", "WARN", {"component": "store"}),
     ("\x1b[2m2021-03-16 08:05:09\x1b[0m \x1b[31mERROR\x1b[0m disk\u00a0is full", "ERROR", {}),
     ("[Tue Mar 16 08:05:09 2021] [warn] disk is full", "warn", {}),
     ("[Tue Mar 16 08:05:09.000000 2021] [core:error] [pid 7:tid 9] disk is full", "error", {}),
@@ -78,7 +80,8 @@ def test_logs_without_times(tools):
 
 
 def test_several_logs_are_one_table(tools):
-    table = tools(a_log=f"{FORMATS[1][0]}\n", b_log=f"{FORMATS[11][0]}\n{FORMATS[8][0]}\n").table()
+    first, second = "[Tue Mar 16 08:05:09 2021] [warn] a\n", "2021-03-16 08:05:09 WARNING b\n"
+    table = tools(a_log=first, b_log=second + "2021-03-16 08:05:10 ERROR c\n").table()
     assert table.where("level", "=", "warning")["file"] == ["a.log", "b.log"]
 
 

@@ -126,6 +126,8 @@ class LogFormat(NamedTuple):
         if self.style == "named" and (named := _COMPONENT.match(rest)):
             fields |= {key: value for key, value in named.groupdict().items() if value}
             rest = rest[named.end() :]
+        if "thread" in fields and "component" not in fields:  # a name in brackets, and no other
+            fields["component"] = fields.pop("thread")
         fields["message"] = rest.strip()
         return fields
 

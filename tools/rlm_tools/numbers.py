@@ -46,7 +46,7 @@ _NARROW = {ord(wide): narrow for wide, narrow in zip("．，－％＄￥", ".,-%
 _NARROW |= {ord("０") + digit: str(digit) for digit in range(10)}
 _SPACING = re.compile(r"[\s'’]")
 _PLAIN = re.compile(r"-?\d{1,30}(\.\d+)?")
-# Figures that name something: addresses, clock times, versions, phone numbers, paths, codes joined by hyphens.
+# Figures that name something: addresses, paths, clock times, phone numbers, codes joined by hyphens.
 _NAMES = re.compile(
     r"""(?<![\w.-])(?:
         \w+://\S+ | /[\w./-]+ | [\w.+-]{1,64}@[\w.-]+ | [0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4,12}){4}

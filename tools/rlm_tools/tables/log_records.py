@@ -15,7 +15,7 @@ _LINES_TO_DETECT = 60
 def _entries(form: LogFormat, lines: Iterable[tuple[int, str]], reading: Reading) -> Iterator[Record]:
     wanted = reading.wanted
     with_template = wanted is None or "template" in wanted
-    with_pairs = form.style != "logfmt" and not (wanted and set(wanted) <= set(FIELDS))
+    with_pairs = not (wanted and set(wanted) <= set(FIELDS))
     start, entry, more = 0, {}, []
     before = continuing = 0
 
@@ -25,7 +25,7 @@ def _entries(form: LogFormat, lines: Iterable[tuple[int, str]], reading: Reading
             fields["template"] = shape(message)
         if with_pairs and "=" in (tail := fields.get("extra") or message):
             for key, value in pairs(tail).items():
-                fields[f"{key} 2" if key in FIELDS and fields.get(key) else key] = value
+                fields[key if fields.get(key) in (None, value) else f"{key} 2"] = value
         if more:
             fields |= {key: "\n".join([fields[key] or "", *more]) for key in ("message", "line")}
             more.clear()
