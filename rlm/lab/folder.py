@@ -61,7 +61,9 @@ class Recording:
 
 def documents_of(corpus: Corpus) -> list[DocumentRecord]:
     return [
-        DocumentRecord(name=source.name, kind=source.kind, bytes=len(source.data), sha256=sha256(source.data))
+        DocumentRecord(
+            name=source.name, kind=source.kind, bytes=len(source.data), sha256=sha256(memoryview(source.data))
+        )
         for source in corpus.sources
     ]
 

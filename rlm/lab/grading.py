@@ -28,7 +28,7 @@ class Expected(BaseModel):
     question: str = Field(min_length=1)
     answer: int | float | str | list[str | int | float] | None
     kind: Literal["number", "text", "list", "absent"] | None = None
-    tolerance: float = Field(0, ge=0)
+    tolerance: float = Field(default=0, ge=0)
 
     @model_validator(mode="after")
     def _settle_kind(self) -> Self:
@@ -92,7 +92,9 @@ def _says_only(items: list[str], text: str, question: str) -> bool:
             return False
     if NEGATION.search(text) and not NEGATION.search(question):
         return False
-    return _terms(text) <= _terms(question) | _terms("answer")
+    # A question that offers the answer offers its rivals too, so its words are then no longer harmless.
+    offered = any(_terms(item) and _terms(item) <= _terms(question) for item in items)
+    return _terms(text) <= _terms("answer" if offered else f"answer {question}")
 
 
 def _terms(text: str) -> set[str]:

@@ -80,7 +80,10 @@ def _coverage(recording: Recording) -> float | None:
         return None
     # The result's evidence is capped, and the draft's citations are not.
     drafted = _Cited.model_validate(run.decisive("draft") or {}).citations
-    return len(relevant & {each.source for each in (*run.result.evidence, *drafted)}) / len(relevant)
+    missed = relevant - {each.source for each in (*run.result.evidence, *drafted)}
+    if missed and not drafted and run.result.evidence_count > len(run.result.evidence):
+        return None
+    return 1 - len(missed) / len(relevant)
 
 
 def _completeness(run: Run) -> float:

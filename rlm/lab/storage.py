@@ -78,5 +78,5 @@ def write_lines(path: Path, records: Iterable[object]) -> None:
     write_text(path, "".join(json.dumps(record) + "\n" for record in records))
 
 
-def sha256(data: bytes) -> str:
+def sha256(data: bytes | memoryview) -> str:
     return hashlib.sha256(data).hexdigest()

@@ -13,14 +13,18 @@ from rlm.lab.storage import format_errors, read_text
 from rlm.prompts import render
 
 
-def _as_list(value: object) -> object:
+def _as_list(value: object) -> list[object]:
     items = [] if value is None else value if isinstance(value, list) else [value]
-    # YAML reads the sentence "- Tone: plain" as a mapping.
-    return ["{}: {}".format(*item.popitem()) if _is_sentence(item) else item for item in items]
+    return [_as_typed(item) for item in items]
 
 
-def _is_sentence(item: object) -> bool:
-    return isinstance(item, dict) and len(item) == 1 and isinstance(*item.values(), str | int | float)
+def _as_typed(item: object) -> object:
+    """YAML reads the sentence "Tone: plain" as a mapping."""
+    if isinstance(item, dict) and len(item) == 1:
+        [(start, rest)] = item.items()
+        if isinstance(rest, str | int | float):
+            return f"{start}: {rest}"
+    return item
 
 
 Texts = Annotated[list[str], BeforeValidator(_as_list)]
@@ -76,7 +80,7 @@ class _Loader(yaml.SafeLoader):
 
 
 for _tag in ("bool", "timestamp"):
-    _Loader.add_constructor(f"tag:yaml.org,2002:{_tag}", yaml.SafeLoader.construct_yaml_str)
+    _Loader.add_constructor(f"tag:yaml.org,2002:{_tag}", lambda _, node: node.value)
 
 
 def load_task(path: Path) -> RunTask:

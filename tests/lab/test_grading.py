@@ -73,6 +73,14 @@ def test_wrong(true, given):
     assert outcome(true, given) == "wrong"
 
 
+def test_naming_every_choice_of_the_question_is_wrong():
+    expected = Expected(question="Which is longer, the Avon or the Wye?", answer="Wye")
+    results = [
+        Result(answer=text, status="answered", decision="allow") for text in ("The Wye.", "Avon or Wye")
+    ]
+    assert [grade(expected, result) for result in results] == ["right", "wrong"]
+
+
 def test_tolerance_is_absolute_and_inclusive():
     assert [outcome(156, given, 16) for given in (139, 140, 172, 173)] == ["wrong", "right", "right", "wrong"]
 

@@ -83,6 +83,16 @@ def test_the_model_sees_constraints_and_nothing_that_gives_the_answer_away(run):
     assert "HINT" not in "".join(model.prompts)
 
 
+def test_coverage_is_not_guessed_from_capped_evidence(rlm_cli, run):
+    Path("corpus").mkdir()
+    Path("corpus/a.txt").write_text("repair\n" * 500)
+    Path("corpus/b.txt").write_text("nothing\n")
+    Path("task.yaml").write_text(HEAD + "relevant_sources: [a, b]")
+    run("a", "repl", ScriptedModel(["```python\nFINAL(len(grep('repair')))\n```"]), "task.yaml", "corpus")
+    figures = compared(rlm_cli, "a", "a")["runs"][0]
+    assert (figures["status"], figures["evidence_coverage"]) == ("answered", None)
+
+
 def test_a_used_folder_is_never_overwritten(run):
     Path("a").mkdir()
     Path("a/notes.txt").write_text("mine")
