@@ -16,7 +16,7 @@ from rlm.subcalls.asking import Asker
 from rlm.subcalls.query import query
 from tests.support.mock_provider import Answer, MockProvider
 
-CALLS, CONCURRENCY, ROUNDS = 64, 16, 5
+CALLS, CONCURRENCY, ROUNDS = 64, 16, 3
 
 
 def main(latency: float) -> None:

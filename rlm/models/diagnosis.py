@@ -27,6 +27,7 @@ _FEATURES = {
     "system": r"system\W+(role|message|prompt|instruction)|\brole\b.*\bsystem\b",
 }
 _CONSTRAINTS = ("grammar", "response_format")
+_JSON_MESSAGE = re.compile(r'"(?:message|error)":\s*"((?:[^"\\]|\\.)+)"')
 _LITELLM_PREFIX = re.compile(r"^((litellm\.\w+|\w+Error):\s*|\w+Exception\b[^-]*-\s*)+")
 
 
@@ -50,7 +51,7 @@ def explain(error: Exception, name: str, route: Route) -> RLMError:
             )
         if isinstance(cause, socket.gaierror | ssl.SSLCertVerificationError):
             return Hopeless(f"Cannot reach {where}: {cause.strerror}; check the network and --api-base.")
-    if _NO_CREDIT.search(detail) or status == 402:
+    if _NO_CREDIT.search(str(error)) or status == 402:
         return Hopeless(f"{where} is out of credit ({detail}): add some, or choose another --model.")
     if status in (401, 403):
         return Hopeless(f"{where} refused access ({detail}): {route.key_advice}.")
@@ -96,7 +97,8 @@ def _overflowed(error: Exception) -> bool:
 
 def _detail(error: Exception) -> str:
     """The server's own words, on one line and without the key, which some servers echo."""
-    text = str(error)
+    message = _JSON_MESSAGE.search(str(error))
+    text = message[1] if message else str(error)
     for variable, secret in os.environ.items():
         if variable.endswith(("_KEY", "_TOKEN")) and len(secret) >= 8:
             text = text.replace(secret, f"${variable}")

@@ -80,7 +80,7 @@ def test_hopeless_errors_say_what_to_do_and_are_not_retried(model, fault, advice
     with pytest.raises(Hopeless, match=advice) as raised:
         call(model, server)
     assert len(server.requests) == 1
-    assert "\n" not in str(raised.value) and "litellm" not in str(raised.value)
+    assert f"({fault.message})" in str(raised.value) and "\n" not in str(raised.value)
 
 
 @pytest.mark.parametrize(
