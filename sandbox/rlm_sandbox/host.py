@@ -12,6 +12,8 @@ from rlm_sandbox.process import WorkerProcess
 from rlm_sandbox.protocol import OUTPUT_END_CHARS, ChannelError, Message
 from rlm_sandbox.results import CellResult, HostFunctionError, SandboxError, Touched
 from rlm_tools.corpus import Corpus
+from rlm_tools.shared import SharedBytes
+from rlm_tools.source import Source
 from rlm_tools.touch import MAX_TOUCHED_LINES, Touch
 
 HostFunctions = Mapping[str, Callable[..., Any]]
@@ -32,6 +34,11 @@ class _Cell:
     output: list[str] = field(default_factory=list)
     output_chars: int = 0
     escaped: BaseException | None = None
+
+
+def _descriptor(source: Source) -> int | None:
+    """A large source lies in sealed shared memory, which the worker maps instead of copying."""
+    return source.data.descriptor if isinstance(source.data, SharedBytes) else None
 
 
 class Sandbox:
@@ -120,7 +127,8 @@ class Sandbox:
         while not self._closed:
             if self._worker:
                 return self._worker
-            worker = self._worker = WorkerProcess()
+            descriptors = map(_descriptor, self._corpus.sources)
+            worker = self._worker = WorkerProcess([fd for fd in descriptors if fd is not None])
             weakref.finalize(self, worker.close)
             attempts += 1
             try:
@@ -145,10 +153,13 @@ class Sandbox:
             host_pid=os.getpid(),
             memory_mb=self._memory_mb,
             memory=self._saved_memory,
-            sources=[(source.name, len(source.data), source.kind, source.origins) for source in sources],
+            sources=[
+                (each.name, len(each.data), _descriptor(each), each.kind, each.origins) for each in sources
+            ],
         )
         for source in sources:
-            worker.channel.send_bytes(source.data)
+            if not isinstance(source.data, SharedBytes):
+                worker.channel.send_bytes(source.data)
         ready = worker.channel.receive_checked("ready")
         worker.stop_clock()
         if self._require_isolation and "seccomp" not in ready["walls"]:

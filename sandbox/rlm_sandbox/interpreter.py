@@ -118,8 +118,8 @@ class Interpreter:
         if self._answer or (failure is None and not self._stopped):
             return None, None
         lines = [
-            f"TimeoutError: the cell ran past its limit of {timeout:g} s. Variables are kept. Check that "
-            "loops end, avoid nested repeats such as (a+)+ in a pattern, or narrow the text with grep() first."
+            f"TimeoutError: the cell ran past its limit of {timeout:g} s. Variables are kept. "
+            "Check that loops end, avoid nested repeats such as (a+)+ in a pattern, or grep() first."
         ]
         if failure is None:
             return lines[0], None

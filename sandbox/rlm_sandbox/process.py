@@ -10,20 +10,25 @@ import sys
 import threading
 import time
 
+import rlm_tools
 from rlm_sandbox.protocol import Channel
 from rlm_sandbox.results import SandboxError
 
 # How long a cell may take to heed the stop signal before its process is killed.
 GRACE_SECONDS = 0.5
 _TICK_SECONDS = 0.04
-_COMMAND = (sys.executable, "-P", "-c", "from rlm_sandbox.worker import main; main()")
+# Collecting garbage during the imports would only slow the start.
+_MAIN = "import gc; gc.disable(); from rlm_sandbox.worker import main; main()"
+_COMMAND = (sys.executable, "-P", "-S", "-c", _MAIN)
 
 
 def _environment() -> dict[str, str]:
     """Only what the interpreter needs to start. Keys and other secrets stay with the host."""
+    # The worker runs no `.pth` file, so an editable install has to be put on its path.
+    roots = [os.path.dirname(os.path.dirname(file)) for file in (__file__, rlm_tools.__file__)]
     needed = ("SYSTEMROOT", "LD_LIBRARY_PATH", "PYTHONHOME")
     return {name: os.environ[name] for name in needed if name in os.environ} | {
-        "PYTHONPATH": os.pathsep.join(path for path in sys.path if os.path.isabs(path)),
+        "PYTHONPATH": os.pathsep.join(path for path in (*sys.path, *roots) if os.path.isabs(path)),
         "PYTHONUTF8": "1",
         # A script gives the same value again only if sets keep their order and dates their zone.
         "PYTHONHASHSEED": "0",
@@ -35,7 +40,8 @@ def _environment() -> dict[str, str]:
 class WorkerProcess:
     """A worker, and a thread that signals it, and at last kills it, once its time is up."""
 
-    def __init__(self) -> None:
+    def __init__(self, descriptors: list[int]) -> None:
+        self._descriptors = descriptors
         self._deadline = math.inf
         self._deadline_lock = threading.Lock()  # so that no signal for one cell reaches the next
         self.overran = False
@@ -62,7 +68,13 @@ class WorkerProcess:
         pipe = subprocess.PIPE
         try:
             process = subprocess.Popen(
-                _COMMAND, stdin=pipe, stdout=pipe, stderr=pipe, env=_environment(), start_new_session=True
+                _COMMAND,
+                pass_fds=self._descriptors,
+                stdin=pipe,
+                stdout=pipe,
+                stderr=pipe,
+                env=_environment(),
+                start_new_session=True,
             )
         except OSError as error:
             started.put(error)

@@ -1,8 +1,8 @@
 """Length-prefixed JSON over a pair of pipes, and the shapes that a worker's messages must have.
 
-The host sends `load` (followed by each document's raw bytes), then `run` for each cell. While a cell runs,
-the worker sends any number of `output` and `call` messages, and at last `done`. The host answers a `call`
-with `return`, `raise` or `abort`.
+The host sends `load` (followed by the raw bytes of each document that is not in shared memory), then `run`
+for each cell. While a cell runs, the worker sends any number of `output` and `call` messages, and at last
+`done`. The host answers a `call` with `return`, `raise` or `abort`.
 """
 
 import json

@@ -1,6 +1,7 @@
 """The worker process: it loads the documents, confines itself, and runs cells until its pipe closes."""
 
 import contextlib
+import gc
 import os
 import signal
 import sys
@@ -10,7 +11,8 @@ from rlm_sandbox.facades import cell_builtins
 from rlm_sandbox.interpreter import Interpreter
 from rlm_sandbox.protocol import Channel, ChannelError
 from rlm_tools.corpus import Corpus
-from rlm_tools.source import Origin, Source
+from rlm_tools.shared import SharedBytes
+from rlm_tools.source import Kind, Origin, Source
 
 # Room for `context`: decoding UTF-8 that holds an emoji briefly takes six times its size.
 _ROOM_PER_DOCUMENT_BYTE = 6
@@ -24,15 +26,17 @@ def main() -> None:
     os._exit(0)  # tearing down a large heap would only keep an orphan alive
 
 
+def _receive_source(
+    channel: Channel, name: str, size: int, descriptor: int | None, kind: Kind, origins: list[list[object]]
+) -> Source:
+    data = channel.receive_bytes(size) if descriptor is None else SharedBytes(descriptor)
+    return Source(name, data, kind, tuple(map(Origin._make, origins)))
+
+
 def _serve(channel: Channel) -> None:
     load = channel.receive()
     die_with(load["host_pid"])
-    corpus = Corpus(
-        [
-            Source(name, channel.receive_bytes(size), kind, tuple(map(Origin._make, origins)))
-            for name, size, kind, origins in load["sources"]
-        ]
-    )
+    corpus = Corpus([_receive_source(channel, *fields) for fields in load["sources"]])
     interpreter = Interpreter(channel, cell_builtins(), corpus, load["memory_mb"], load["memory"])
     with open(os.devnull, "r+b") as nowhere:
         for descriptor in range(3):  # so that no library's output lands in a pipe
@@ -40,6 +44,8 @@ def _serve(channel: Channel) -> None:
     walls = confine(load["memory_mb"] * 2**20 + _ROOM_PER_DOCUMENT_BYTE * corpus.size)
     channel.send("ready", walls=["language", "process", *walls], names=interpreter.reserved_names)
     del load
+    gc.freeze()
+    gc.enable()
     while True:
         cell = channel.receive()
         if sys.platform != "win32":

@@ -191,7 +191,7 @@ def test_nothing_on_offer_leads_to_a_module_or_the_tools_insides(with_table):
     tools = Toolbox(with_table).functions()
     hits, table = tools["grep"]("crane"), tools["table"]("t.csv")
     results = [hits, hits[0], table, table[0], tools["sql"]("select 1"), tools["col"]("a")]
-    results += [tools[name]("crane") for name in ("search", "fuzzy_search")]
+    results += [tools[name]("crane") for name in ("search", "fuzzy_search", "sentences", "occurrences")]
     results += [tools[name]() for name in ("outline", "tables", "text_stats", "chunks")]
     roots = {"results": results, **tools, **facades._build_facades()}
     inside = (types.ModuleType, types.FrameType, Corpus, Source, sqlite3.Connection, functools.partial)

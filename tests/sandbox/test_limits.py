@@ -14,6 +14,7 @@ import pytest
 
 from rlm_sandbox import Sandbox, SandboxError
 from rlm_tools.corpus import Corpus
+from rlm_tools.shared import share
 from rlm_tools.source import Source
 
 NATIVE_CALL = "sum(range(10**11))"
@@ -92,8 +93,8 @@ def test_memory_cap_keeps_variables(sandbox, code):
 
 def test_memory_cap_allows_for_the_documents():
     text = "plain line\n" * 2_000_000 + "€ 😀"
-    with Sandbox(Corpus([Source("big", text.encode())]), memory_mb=32) as sandbox:
-        assert sandbox.run("FINAL(len(context))").value == len(text)
+    with Sandbox(Corpus([Source("big", share(text.encode()))]), memory_mb=32) as sandbox:
+        assert sandbox.run("FINAL([len(context), len(grep('€'))])").value == [len(text), 1]
 
 
 def test_deep_recursion_is_short_and_advises_a_loop(sandbox):
