@@ -14,16 +14,16 @@ class Limits(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    max_turns: int = Field(10, ge=1)
-    timeout: float = Field(30.0, gt=0, allow_inf_nan=False)
-    max_sub_calls: int = Field(2000, ge=0)
-    max_depth: int = Field(1, ge=0)
-    max_tokens: int | None = Field(None, ge=1)
-    max_cost: float | None = Field(None, gt=0)
-    deadline: float | None = Field(None, gt=0, allow_inf_nan=False)
-    model_timeout: float = Field(600.0, gt=0, allow_inf_nan=False)
-    concurrency: int = Field(8, ge=1)
-    memory_mb: int = Field(1024, ge=64)
+    max_turns: int = Field(default=10, ge=1)
+    timeout: float = Field(default=30.0, gt=0, allow_inf_nan=False)
+    max_sub_calls: int = Field(default=2000, ge=0)
+    max_depth: int = Field(default=1, ge=0)
+    max_tokens: int | None = Field(default=None, ge=1)
+    max_cost: float | None = Field(default=None, gt=0)
+    deadline: float | None = Field(default=None, gt=0, allow_inf_nan=False)
+    model_timeout: float = Field(default=600.0, gt=0, allow_inf_nan=False)
+    concurrency: int = Field(default=8, ge=1)
+    memory_mb: int = Field(default=1024, ge=64)
 
 
 class Settings(BaseModel):

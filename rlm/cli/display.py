@@ -129,7 +129,8 @@ class Progress:
                 self._print(self._step, "bold")
             case ModelCall():
                 tokens = f"{event.input_tokens:,} tokens in, {event.output_tokens:,} out"
-                self._print(f"  {event.purpose}: {tokens}, {event.seconds:.1f} s", "dim")
+                choice = event.reply.strip() if len(event.reply) < 60 and "\n" not in event.reply else ""
+                self._print(f"  {event.purpose} ({tokens}, {event.seconds:.1f} s) {choice}".rstrip(), "dim")
             case Repair():
                 self._print(f"  repair: {event.text}", "yellow")
             case Feedback():

@@ -11,6 +11,8 @@ from rlm.repl.source import calls_of, names_bound, names_read, parse
 from rlm.schema import mismatch
 from rlm_tools.toolbox import tool_docs
 
+_DOCUMENT_NAMES = {"context", "documents"}
+
 
 def objection(job: Job, cells: Sequence[Cell]) -> str | None:
     """Why the answer in the last of this question's `cells` cannot stand, if it cannot."""
@@ -52,9 +54,7 @@ def _reads(cell: Cell, job: Job) -> bool:
         tree, touches = ast.Module([step for step in tree.body if _finished(step, cell)], []), ()
     readers = [*(doc.name for doc in tool_docs()), *job.tools]
     return bool(
-        touches
-        or names_read(tree) & {"context", "documents"}
-        or any(calls_of(tree, name) for name in readers)
+        touches or names_read(tree) & _DOCUMENT_NAMES or any(calls_of(tree, name) for name in readers)
     )
 
 
@@ -74,7 +74,9 @@ def _is_blind(cell: Cell) -> bool:
     if not _typed_answer(_tree(cell).body, cell):
         return False
     if value is None:
-        return any(touch.total for touch in cell.result.touches)
+        # Plain Python leaves no count of what it found, so there any word in the output may be a find.
+        by_hand = names_read(_tree(cell)) & _DOCUMENT_NAMES and any(map(str.isalpha, output))
+        return bool(by_hand) or any(touch.total for touch in cell.result.touches)
     if isinstance(value, str):
         return value not in output
     return answer_text(value) not in output.split()

@@ -3,7 +3,10 @@
 from typing import Literal
 
 from rlm.models.protocol import Message
+from rlm.repl.clip import clip
 from rlm.repl.prompt import feedback_text
+
+MIN_MESSAGE_CHARS = 400
 
 
 class History:
@@ -30,4 +33,15 @@ class History:
         note = feedback_text("forgotten")
         if note not in (outcome := self._messages[self._kept + 1]["content"]):
             self._messages[self._kept + 1] = {"role": "user", "content": f"{note}\n\n{outcome}"}
+        return True
+
+    def shorten(self) -> bool:
+        """Halve the longest message of the turns. The instructions and the question stay whole."""
+        lengths = {
+            len(message["content"]): at for at, message in enumerate(self._messages) if at >= self._kept
+        }
+        if (longest := max(lengths, default=0)) < MIN_MESSAGE_CHARS:
+            return False
+        message = self._messages[lengths[longest]]
+        self._messages[lengths[longest]] = {**message, "content": clip(message["content"], longest // 2)}
         return True

@@ -6,10 +6,12 @@ from collections import Counter
 
 from rlm import subcalls
 from rlm.job import Job
+from rlm.models.profiles import Profile
 from rlm.models.protocol import Message
 from rlm.prompts import render
 from rlm.repl.briefing import briefing
 from rlm.repl.clip import clip
+from rlm.repl.source import names_bound, parse
 from rlm_sandbox import MODULES, CellResult
 from rlm_tools.corpus import Corpus
 from rlm_tools.toolbox import ToolDoc, tool_docs
@@ -18,6 +20,7 @@ from rlm_tools.toolbox import ToolDoc, tool_docs
 FULL_PROMPT_WINDOW = 8192
 REMEMBERED_EXCHANGES = 5
 SAMPLED_LINES = 40
+MIN_ROOM = 100
 
 _SMALL_TOOLS = {"log": ("grep", "total"), "table": ("grep", "table"), "prose": ("grep", "total")}
 _TIME_OF_DAY = re.compile(r"\d\d:\d\d:\d\d|^\d{6} \d{6}")
@@ -28,8 +31,9 @@ def opening(job: Job) -> list[Message]:
     return [{"role": "system", "content": _system(job)}, {"role": "user", "content": _question(job)}]
 
 
-def observation(result: CellResult, max_chars: int) -> str:
+def observation(result: CellResult, profile: Profile) -> str:
     """Output, notes and error are clipped apart, so that a flood of one never hides another."""
+    max_chars = _room(profile)
     return render(
         "repl/observation",
         output=clip(result.stdout.rstrip(), max_chars, result.omitted),
@@ -41,6 +45,11 @@ def observation(result: CellResult, max_chars: int) -> str:
 
 def feedback_text(case: str, **values: object) -> str:
     return render("repl/feedback", case=case, **values)
+
+
+def _room(profile: Profile) -> int:
+    """Characters for the briefing or one output: at most about a third of what the window leaves."""
+    return max(min(profile.output_chars, profile.window - profile.reply_tokens), MIN_ROOM)
 
 
 def _system(job: Job) -> str:
@@ -62,7 +71,7 @@ def _system(job: Job) -> str:
         modules=sorted(name for name in MODULES if name.isalnum()),
         kinds=kinds,
         max_turns=limits.max_turns,
-        output_chars=profile.output_chars,
+        output_chars=_room(profile),
     )
 
 
@@ -84,16 +93,19 @@ def _kinds(corpus: Corpus) -> list[str]:
 
 
 def _question(job: Job) -> str:
-    room, conversation = job.caller.profile.output_chars, job.conversation
+    room, conversation = _room(job.caller.profile), job.conversation
     exchanges = conversation.exchanges[-REMEMBERED_EXCHANGES:]
-    code = "\n".join(cell.code for cell in conversation.cells if not cell.result.error) if exchanges else ""
+    cells = [cell.code for cell in conversation.cells if exchanges and not cell.result.error]
+    # Ctrl-C or a crash may have cost the sandbox its variables.
+    variables = {name for code in cells for name in names_bound(parse(code))}
     return render(
         "repl/question",
         briefing=briefing(job.corpus, job.question, room),
         exchanges=[
             (clip(asked, room // 4), answer and clip(answer, room // 4)) for asked, answer in exchanges
         ],
-        code=clip(code, room // 2),
+        code=clip("\n".join(cells), room // 2),
+        variables=variables and clip(", ".join(sorted(variables & set(job.sandbox.names))), room // 8),
         schema=job.schema and json.dumps(job.schema, ensure_ascii=False),
         question=job.question,
     )

@@ -67,7 +67,7 @@ class FreeWriter:
         for cell in cells[self._cells_seen :]:
             if not self._last_reply:
                 history.add("assistant", f"```python\n{cell.code}\n```")
-            history.add("user", observation(cell.result, self._job.caller.profile.output_chars))
+            history.add("user", observation(cell.result, self._job.caller.profile))
             self._last_reply = None
         if feedback or self._last_reply:
             history.add("user", feedback or feedback_text("go_on"))
@@ -85,5 +85,5 @@ class FreeWriter:
             try:
                 return caller.call(request, "turn", events, sub_call=self._job.depth > 0)
             except WindowOverflow:
-                if not history.forget_oldest():
+                if not (history.forget_oldest() or history.shorten()):
                     raise

@@ -90,6 +90,7 @@ def test_a_session_keeps_variables_and_tells_the_model_what_came_before():
         first, second = session.ask(QUESTION), session.ask("And twice that?")
     assert (first.value, second.value, second.usage.calls) == (TOTAL, 2 * TOTAL, 1)
     assert f"Q: {QUESTION}\nA: {TOTAL}" in model.requests[1].messages[1]["content"]
+    assert "still set: sacks." in model.requests[1].messages[1]["content"]
     assert run(fenced(second.code), question="And twice that?").result.value == 2 * TOTAL
     assert children() <= before
     with pytest.raises(rlm.RLMError, match="closed"):

@@ -19,6 +19,7 @@ def prints(count, size=1):
         ([fenced("int(context)"), "FINAL(1300)"], "has not read"),
         ([fenced(f"print({SUM})") + "\nFINAL(1300)"], "before you had seen"),
         ([fenced('print(grep("SACKS_"))\nFINAL(None)')], "before you had seen"),
+        ([fenced("print(context)\nFINAL(None)")], "before you had seen"),
         ([LOOK, fenced("try:\n    FINAL(int(context))\nexcept ValueError:\n    FINAL(450)")], "`except`"),
         ([fenced(f"sacks = {SUM}"), 'FINAL("sacks")'], "name of a variable"),
         ([LOOK, fenced("FINAL(context[:0])")], "empty"),
@@ -106,6 +107,13 @@ def test_history_is_trimmed_to_the_window(tmp_path):
     assert done.result.value == TOTAL
     assert len(last) < 20 and last[:2] == done.requests[0].messages
     assert "no longer shown" in last[3]["content"]
+
+
+def test_one_turn_larger_than_the_window_is_shortened(tmp_path):
+    profile = tmp_path / "narrow.toml"
+    profile.write_text("window = 1600\nreply_tokens = 800")
+    wordy = "1, 2, 3. " * 330 + "\n" + prints(1, size=5000)[0]
+    assert run(wordy, ANSWER, profile=str(profile)).result.value == TOTAL
 
 
 def test_a_providers_overflow_trims_the_history_too():
