@@ -30,6 +30,7 @@ _LEVEL = re.compile(
     r"|^ (?P<bare>debug|info|warn|warning|error|fatal) "
     r"|^(?: +\d+ +\d+)? (?P<letter>[VDIWEF])[ /](?=\S+ *:)"
 )
+_LEVEL_FIRST = re.compile(rf" +({_LEVELS}) ")  # a short cut for the commonest case
 # What may stand between the stamp and the level: a few ids and names, but no sentence.
 _HEADER = re.compile(r"[\s\],|:-]*+(?:(?:\[[^\]]*\]|[^\s\[]++)[\s|:-]*+){0,5}")
 _STAMPS = (
@@ -77,6 +78,8 @@ def tidy(text: str) -> str:
 
 def pairs(text: str) -> dict[str, str]:
     """The `key=value` fields of a line."""
+    if '"' not in text and "'" not in text:
+        return dict(_PAIR.findall(text))
     return {
         key: value[1:-1].replace('\\"', '"') if value.startswith(('"', "'")) else value
         for key, value in _PAIR.findall(text)
@@ -113,9 +116,9 @@ class LogFormat(NamedTuple):
         if self.style == "syslog" and (origin := _SYSLOG.match(rest)):
             fields |= origin.groupdict()
             rest = rest[origin.end() :]
-        level = _LEVEL.search(rest, 0, _HEAD_CHARS)
-        header = rest[: level.start()] if level else ""
-        if level and _HEADER.fullmatch(header) and STOP_WORDS.isdisjoint(header.split()):
+        if self.style != "syslog" and (level := _LEVEL_FIRST.match(rest)):
+            fields["level"], rest = level[1], rest[level.end() :]
+        elif (level := _LEVEL.search(rest, 0, _HEAD_CHARS)) and _is_header(header := rest[: level.start()]):
             word = level[level.lastindex or 0]
             fields["level"] = _LETTERS.get(word, word)
             if name := re.search(r"(?<!\S)(\[)?([A-Za-z_][\w.$-]*)\]?[\s|:-]*$", header):
@@ -130,6 +133,10 @@ class LogFormat(NamedTuple):
             fields["component"] = fields.pop("thread")
         fields["message"] = rest.strip()
         return fields
+
+
+def _is_header(text: str) -> bool:
+    return bool(_HEADER.fullmatch(text)) and STOP_WORDS.isdisjoint(text.split())
 
 
 def _logfmt(line: str) -> dict[str, str | None] | None:

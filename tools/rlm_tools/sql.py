@@ -60,10 +60,7 @@ def _quote(name: str) -> str:
 
 def _copy(db: sqlite3.Connection, name: str, store: Store, query: str, words: set[str]) -> None:
     """A column answers to its own name and to that name without spaces or signs."""
-    if everything := _ALL_COLUMNS.search(query):
-        store.load(store.names())
-    else:
-        store.load([column for column in store.names() if {column.lower(), sql_name(column)} & words])
+    lines, everything = store.lines(), _ALL_COLUMNS.search(query)
     sources: dict[str, tuple[str, str]] = {}
     for column in store.names():
         for spelling in (column, sql_name(column)):
@@ -79,7 +76,7 @@ def _copy(db: sqlite3.Connection, name: str, store: Store, query: str, words: se
     values = [map(_storable, column.values) for column in columns.values()]
     if not declared or ("line_num" in words and "line_num" not in sources):
         declared.append("line_num")
-        values.append(map(int, store.lines()))
+        values.append(map(int, lines))
     db.execute(f"CREATE TABLE {_quote(name)} ({', '.join(declared)})")
     db.executemany(
         f"INSERT INTO {_quote(name)} VALUES ({', '.join('?' * len(values))})", zip(*values, strict=True)

@@ -12,8 +12,9 @@ from rlm_tools.dates import find_dates
 from rlm_tools.outline import Outline
 from rlm_tools.phrases import phrase_starts
 from rlm_tools.scan import matching_lines
+from rlm_tools.tables.cells import Record
 from rlm_tools.tables.columns import Habits
-from rlm_tools.tables.store import Heading, Parsed, Record
+from rlm_tools.tables.store import Heading, Parsed
 from rlm_tools.tables.table import Table
 from rlm_tools.touch import Recorder
 from rlm_tools.words import STOP_WORDS

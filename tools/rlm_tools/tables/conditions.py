@@ -136,7 +136,7 @@ def _date_comparison(values: Sequence[date | None], op: str, value: Any) -> RowT
         end = start + timedelta(microseconds=1)
     else:
         start, end = period(f"2000-01-01 {value}" if is_clock else str(value))
-    moments = [each and as_datetime(each) for each in values]
+    moments = [as_datetime(each) if each else None for each in values]
     if is_clock:
         moments = [each and datetime.combine(start, each.time()) for each in moments]
     elif known := list(filter(None, moments)):

@@ -9,9 +9,10 @@ from itertools import islice
 from rlm_tools.corpus import Corpus
 from rlm_tools.dates import read_dates
 from rlm_tools.numbers import decimal_mark, read_number
+from rlm_tools.tables.cells import Record
 from rlm_tools.tables.columns import Habits
 from rlm_tools.tables.grid import Cells, column_names, data_rows, heads_figures, is_header
-from rlm_tools.tables.store import SAMPLE_ROWS, SMALL_BYTES, Heading, Parsed, Reading, Record, Store
+from rlm_tools.tables.store import SAMPLE_ROWS, SMALL_BYTES, Heading, Parsed, Reading, Store
 
 _HEAD_LINES = 100
 # On a tie the earlier wins: commas also stand inside figures and names.

@@ -7,8 +7,9 @@ from math import isclose
 
 from rlm_tools.dates import read_dates
 from rlm_tools.numbers import read_number
+from rlm_tools.tables.cells import Record
 from rlm_tools.tables.columns import is_missing
-from rlm_tools.tables.store import Reading, Record
+from rlm_tools.tables.store import Reading
 
 Cells = tuple[int, list[str]]
 

@@ -9,10 +9,11 @@ from itertools import islice
 from typing import Any
 
 from rlm_tools.corpus import Corpus
-from rlm_tools.logs import ALIASES, shape
+from rlm_tools.logs import ALIASES
+from rlm_tools.tables.cells import Record
 from rlm_tools.tables.columns import Habits
 from rlm_tools.tables.grid import column_names, is_header
-from rlm_tools.tables.store import SAMPLE_ROWS, SMALL_BYTES, Heading, Parsed, Reading, Record, Store
+from rlm_tools.tables.store import SAMPLE_ROWS, SMALL_BYTES, Heading, Parsed, Reading, Store
 from rlm_tools.touch import warn
 
 Item = tuple[int, Any]
@@ -95,21 +96,18 @@ def _store(heading: Heading, items: Items, sample: list[Item]) -> Store:
     }
     heading.is_log = bool(roles["time"] and roles["level"] and roles["message"])
 
-    def records(some: Iterable[Item], reading: Reading) -> Iterator[Record]:
-        with_template = reading.wanted is None or "template" in reading.wanted
+    def records(some: Iterable[Item]) -> Iterator[Record]:
         for line, item in some:
             record = {short.get(path, path): cell for path, cell in _flatten(item, "", {}).items()}
             if heading.is_log:
                 record |= {role: record.get(key) for role, key in roles.items()}
-                if with_template:
-                    record.setdefault("template", shape(record["message"] or ""))
             yield line, record
 
     return Parsed(
         heading,
         [*ALIASES, "template", *names] if heading.is_log else names,
-        lambda reading: records(items(reading), reading),
-        (lambda reading: records(sample, reading)) if heading.size > SMALL_BYTES else None,
+        lambda reading: records(items(reading)),
+        (lambda _: records(sample)) if heading.size > SMALL_BYTES else None,
         Habits(mark=".", is_log=heading.is_log),
     )
 

@@ -4,28 +4,25 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from rlm_tools.corpus import Corpus
-from rlm_tools.logs import LogFormat, detect, pairs, shape, tidy
+from rlm_tools.logs import LogFormat, detect, pairs, tidy
+from rlm_tools.tables.cells import Record
 from rlm_tools.tables.columns import Habits
-from rlm_tools.tables.store import SAMPLE_ROWS, SMALL_BYTES, Heading, Parsed, Reading, Record, Store
+from rlm_tools.tables.store import SAMPLE_ROWS, SMALL_BYTES, Heading, Parsed, Reading, Store
 
 FIELDS = ("time", "level", "message", "template", "line")
 _LINES_TO_DETECT = 60
 
 
 def _entries(form: LogFormat, lines: Iterable[tuple[int, str]], reading: Reading) -> Iterator[Record]:
-    wanted = reading.wanted
-    with_template = wanted is None or "template" in wanted
-    with_pairs = not (wanted and set(wanted) <= set(FIELDS))
-    start, entry, more = 0, {}, []
+    start = 0
+    entry: dict[str, str | None] = {}
+    more: list[str] = []
     before = continuing = 0
 
     def finished(fields: dict[str, str | None]) -> dict[str, str | None]:
-        message = fields["message"] or ""
-        if with_template:
-            fields["template"] = shape(message)
-        if with_pairs and "=" in (tail := fields.get("extra") or message):
+        if "=" in (tail := fields.get("extra") or fields["message"] or ""):
             for key, value in pairs(tail).items():
-                fields[key if fields.get(key) in (None, value) else f"{key} 2"] = value
+                fields[key if fields.get(key) in (None, value) and key != "template" else f"{key} 2"] = value
         if more:
             fields |= {key: "\n".join([fields[key] or "", *more]) for key in ("message", "line")}
             more.clear()

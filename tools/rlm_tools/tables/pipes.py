@@ -7,9 +7,10 @@ from itertools import chain, islice
 
 from rlm_tools.corpus import Corpus
 from rlm_tools.found import clip
+from rlm_tools.tables.cells import Record
 from rlm_tools.tables.columns import Habits
 from rlm_tools.tables.grid import Cells, column_names, data_rows, is_header
-from rlm_tools.tables.store import SAMPLE_ROWS, SMALL_BYTES, Heading, Parsed, Reading, Record, Store
+from rlm_tools.tables.store import SAMPLE_ROWS, SMALL_BYTES, Heading, Parsed, Reading, Store
 
 # The rule under a header and the rows after it. Database shells draw the rule with "+".
 _BODY = re.compile(rb"\n[ |+]*+:?-+:? *(?:[|+] *:?-+:? *)*[|+]? *(?=\n|\Z)(?:\n[^\n|]*+\|[^\n]*+)*+")

@@ -38,11 +38,12 @@ class Row(Mapping[str, Any]):
             raise AttributeError(*error.args) from None
 
     def __iter__(self) -> Iterator[str]:
-        self._store.load(self._store.names())
         return iter(self._store.names())
 
     def __len__(self) -> int:
         return len(self._store.names())
 
     def __repr__(self) -> str:
+        if self._store.is_sampled:  # typing every column of a large table would take far too long
+            return repr({name: self._store.cell(name, self._index) for name in self})
         return repr(dict(self))

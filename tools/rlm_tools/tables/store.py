@@ -1,30 +1,26 @@
-"""Where a table's columns are kept. A column is read when it is first needed."""
+"""Where a table's columns are kept. Rows are read, and a column typed, when first needed."""
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from functools import cached_property
 from itertools import chain
 
 from rlm_tools.dates import comparable
-from rlm_tools.logs import tidy
+from rlm_tools.tables.cells import MAX_COLUMNS, PackedCells, Record
 from rlm_tools.tables.columns import Column, Habits, read_column
 
 # Up to this size a table is read whole at once. A larger one is described from a sample.
 SMALL_BYTES = 1_500_000
 SAMPLE_ROWS = 500
-MAX_COLUMNS = 2000
-
-Record = tuple[int, Mapping[str, str | None]]
 
 
 @dataclass
 class Reading:
-    """One pass over a table. `wanted` is None for all columns; the reader adds what it set aside."""
+    """What a reader set aside in one pass over a table."""
 
-    wanted: Collection[str] | None = None
     notes: list[str] = field(default_factory=list)
     totals: list[Record] = field(default_factory=list)
 
@@ -66,8 +62,9 @@ class Store(ABC):
     def sample(self, name: str) -> Column:
         return self.column(name)
 
-    def load(self, names: Collection[str]) -> None:  # noqa: B027
-        """A hint that these columns are about to be used, so that one pass can read them all."""
+    def cell(self, name: str, row: int) -> str:
+        """One cell as written, for showing. In a large table it costs far less than its column."""
+        return self.column(name).cells[row]
 
     def notes(self) -> list[str]:
         """What was set aside in reading the rows."""
@@ -103,78 +100,54 @@ class Parsed(Store):
         self, heading: Heading, names: Iterable[str], read: Reader, glance: Reader | None, habits: Habits
     ) -> None:
         self.heading, self.is_sampled = heading, glance is not None
-        self._names, self._read, self._glance, self._habits = dict.fromkeys(names), read, glance, habits
-        self.declared = tuple(self._names)
-        self._cells: dict[str, list[str]] = {}
+        self.declared, self._read, self._glance, self._habits = tuple(names), read, glance, habits
+        self._reading: Reading | None = None
         self._columns: dict[str, Column] = {}
         self._samples: dict[str, Column] = {}
-        self._lines: list[int] = []
-        self._reading: Reading | None = None
 
     @cached_property
-    def _sampled_cells(self) -> dict[str, list[str]]:
+    def _glanced(self) -> PackedCells:
         if not self._glance:
-            self.load(())
             return self._cells
-        return self._collect(self._glance(Reading()), None)[1]
+        return PackedCells(self.declared, self._glance(Reading()), self.heading.is_log)
 
-    def _collect(
-        self, records: Iterable[Record], wanted: Collection[str] | None
-    ) -> tuple[list[int], dict[str, list[str]]]:
-        lines: list[int] = []
-        cells: dict[str, list[str]] = {name: [] for name in (self._names if wanted is None else wanted)}
-        shared: dict[str, str] = {}  # equal cells share one string
-        for line, record in records:
-            if len(self._names) < MAX_COLUMNS and not record.keys() <= self._names.keys():
-                for name in [name for name in record if name not in self._names]:
-                    self._names[name] = None
-                    if wanted is None:
-                        cells[name] = [""] * len(lines)
-            for name, column in cells.items():
-                cell = tidy(record.get(name) or "").strip()
-                column.append(shared.setdefault(cell, cell))
-            lines.append(line)
-            if len(shared) > 100_000:
-                shared.clear()
-        return lines, cells
-
-    def load(self, names: Collection[str]) -> None:
-        missing = [name for name in names if name not in self._cells]
-        if missing or not self._reading:
-            reading = Reading(missing if self._glance else None)
-            self._lines, cells = self._collect(self._read(reading), reading.wanted)
-            if len(self._names) >= MAX_COLUMNS:
-                reading.notes.append(f"fields beyond the first {MAX_COLUMNS} were left out")
-            self._cells |= cells
-            self._reading = reading
+    @cached_property
+    def _cells(self) -> PackedCells:
+        reading = Reading()
+        cells = PackedCells(self.declared, self._read(reading), self.heading.is_log)
+        if len(cells.names) >= MAX_COLUMNS:
+            reading.notes.append(f"fields beyond the first {len(cells.names)} are left out")
+        self._reading = reading
+        return cells
 
     def names(self) -> list[str]:
-        return list(self._sampled_cells | self._names)
+        return list(self._glanced.names | (self._cells.names if self._reading else {}))
 
     def lines(self) -> Sequence[int]:
-        self.load(())
-        return self._lines
+        return self._cells.lines
 
     def column(self, name: str) -> Column:
         if name not in self._columns:
-            self.load([name])
-            self._columns[name] = read_column(name, self._cells[name], self._habits)
+            self._columns[name] = read_column(name, self._cells.column(name), self._habits)
         return self._columns[name]
 
     def sample(self, name: str) -> Column:
-        if name not in self._sampled_cells or not self._glance:
+        if not self._glance or name not in self._glanced.names:
             return self.column(name)
         if name not in self._samples:
-            self._samples[name] = read_column(name, self._sampled_cells[name], self._habits)
+            self._samples[name] = read_column(name, self._glanced.column(name), self._habits)
         return self._samples[name]
+
+    def cell(self, name: str, row: int) -> str:
+        return self._cells.cell(name, row) if self.is_sampled else super().cell(name, row)
 
     def notes(self) -> list[str]:
         return self._reading.notes if self._reading else []
 
     def totals(self) -> Store | None:
-        self.load(())
+        names = self._cells.names
         records = self._reading.totals if self._reading else []
-        return Parsed(self.heading, self._names, lambda _: records, None, self._habits) if records else None
+        return Parsed(self.heading, names, lambda _: records, None, self._habits) if records else None
 
 
 class Joined(Store):
@@ -200,13 +173,9 @@ class Joined(Store):
             self._lines = [line for part in self._parts for line in part.lines()]
         return self._lines
 
-    def load(self, names: Collection[str]) -> None:
-        for part in self._parts:
-            part.load([name for name in part.names() if name in names])
-
     def column(self, name: str) -> Column:
         if name not in self._columns:
-            self.load([name])
+            self.lines()
             self._columns[name] = _join(name, list(self._pieces(name, whole=True)))
         return self._columns[name]
 
@@ -278,3 +247,6 @@ class Widened(Store):
 
     def column(self, name: str) -> Column:
         return self._columns.get(name) or self._base.column(name)
+
+    def cell(self, name: str, row: int) -> str:
+        return super().cell(name, row) if name in self._columns else self._base.cell(name, row)

@@ -95,10 +95,9 @@ class Table:
     def __repr__(self) -> str:
         if self.is_sampled:
             return f"Table {self.name} ({self.size:,} bytes): {', '.join(self.columns)}"
-        self._store.load(self.columns)
-        shown, cells = self._rows[:_SHOWN_ROWS], [self._store.column(name).cells for name in self.columns]
-        lines = [f"Table {self.name}, {len(self._rows)} rows", " | ".join(self.columns)]
-        lines += [" | ".join(_clip(column[row]) for column in cells) for row in shown]
+        shown, names = self._rows[:_SHOWN_ROWS], self.columns
+        lines = [f"Table {self.name}, {len(self._rows)} rows", " | ".join(names)]
+        lines += [" | ".join(_clip(self._store.cell(name, row)) for name in names) for row in shown]
         rest = len(self._rows) - len(shown)
         return "\n".join([*lines, f"... and {rest} more rows"] if rest else lines)
 
@@ -200,7 +199,6 @@ class Table:
             raise ValueError(f"how={how!r} is unknown. Use one of: {', '.join(REDUCERS)}")
         if column is None and how != "count":
             raise ValueError(f'name the column to take the {how} of: group({by!r}, "column", how={how!r})')
-        self._store.load([self._store.find(name) for name in (by, column) if name])
         groups = self._groups(by, per)
         if column is None:
             results = {key: len(rows) for key, rows in groups.items()}
