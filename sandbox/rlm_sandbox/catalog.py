@@ -71,6 +71,8 @@ INSTEAD = {
     **dict.fromkeys(["socket", "requests", "http", "httpx", "urllib.request"], _NO_NETWORK),
     **dict.fromkeys(["eval", "exec", "compile", "ast"], _NO_EVALUATION),
     **dict.fromkeys(["pandas", "numpy", "polars", "scipy", "sqlite3"], _USE_TABLES),
+    **dict.fromkeys(["logging", "traceback", "warnings"], "Use print()."),
+    "help": "Print a tool's `__doc__`, or dir(value).",
     "dateutil": "Use dates(text) or datetime.strptime().",
     "regex": "Use re, or grep(pattern).",
     "sys": "Use print() for output and FINAL(value) to finish.",

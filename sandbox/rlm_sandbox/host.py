@@ -57,6 +57,7 @@ class Sandbox:
         self._variables: list[str] = []
         self._saved_memory: str | None = None  # opaque: only a worker decodes it
         self._lock = threading.RLock()
+        self._in_cell = False
         self._interrupted = False
         self._closed = False
 
@@ -114,7 +115,7 @@ class Sandbox:
     def interrupt(self) -> None:
         """Stop the running cell as a timeout would. Any thread may call this."""
         self._interrupted = True
-        if worker := self._worker:
+        if self._in_cell and (worker := self._worker):
             worker.expire()
 
     def close(self) -> None:
@@ -183,6 +184,7 @@ class Sandbox:
 
     def _run(self, worker: WorkerProcess, cell: _Cell) -> CellResult:
         began = time.monotonic()
+        self._in_cell = True
         try:
             done = self._converse(worker, cell)
         except ChannelError as error:
@@ -196,6 +198,8 @@ class Sandbox:
         except BaseException:  # such as Ctrl-C: the pipes may hold half a message
             self._discard_worker()
             raise
+        finally:
+            self._in_cell = False
         self._variables = done["variables"]
         if done["memory"] is not None:
             self._saved_memory = done["memory"]

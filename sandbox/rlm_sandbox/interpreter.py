@@ -55,7 +55,12 @@ class Interpreter:
         builtins.update({"<show>": _show, "<unless_ended>": self._unless_ended})
         self._namespace = Namespace(builtins, corpus, self._record, memory)
         self._namespace.reserve(Toolbox(corpus, self._record).functions())
-        self._namespace.reserve({"FINAL": self.FINAL, "FINAL_VAR": self.FINAL_VAR})
+        self._namespace.reserve(
+            {
+                "FINAL": _named("FINAL", lambda value: self._final(value)),
+                "FINAL_VAR": _named("FINAL_VAR", lambda name: self._final_variable(name)),
+            }
+        )
         signal.signal(signal.SIGINT, self._on_stop_signal)
         warnings.simplefilter("ignore")
         warnings.simplefilter("always", ToolWarning)
@@ -185,10 +190,9 @@ class Interpreter:
                 self._journal.note(f"{len(failed):,} of the results of {name}() failed: {failed[0].reason}")
             return value
 
-        call.__name__ = call.__qualname__ = name
-        return call
+        return _named(name, call)
 
-    def FINAL(self, value: object) -> NoReturn:
+    def _final(self, value: object) -> NoReturn:
         """End the run with this answer. None means that the files do not hold one."""
         self._unless_ended()
         frame = sys._getframe()
@@ -198,9 +202,15 @@ class Interpreter:
         self._answer = {"final": True, "value": _portable(value, "The answer"), "final_line": line}
         raise _Ended
 
-    def FINAL_VAR(self, name: object) -> NoReturn:
+    def _final_variable(self, name: object) -> NoReturn:
         """End the run with the value of the variable of this name."""
-        self.FINAL(self._namespace.look_up(checked_name(name)) if isinstance(name, str) else name)
+        self._final(self._namespace.look_up(checked_name(name)) if isinstance(name, str) else name)
+
+
+def _named(name: str, function: Callable[..., object]) -> Callable[..., object]:
+    """So that a wrong call is reported under the name that the cell used."""
+    function.__name__ = function.__qualname__ = name
+    return function
 
 
 def _show(value: object) -> None:

@@ -3,7 +3,7 @@
 import base64
 import contextlib
 import marshal
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, KeysView, Mapping
 from typing import Any, NoReturn
 
 from rlm_sandbox.guards import CELL_MODULE, is_special
@@ -35,6 +35,9 @@ class Documents(Mapping[str, str]):
 
     def __contains__(self, name: object) -> bool:
         return name in self._data
+
+    def keys(self) -> KeysView[str]:
+        return dict.fromkeys(self._data).keys()  # prints every name, as a dict's keys do
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._data)

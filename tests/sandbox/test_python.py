@@ -138,6 +138,7 @@ def test_traceback_has_the_cells_lines_and_none_of_ours(sandbox):
         ("import subprocess", "Use: abc, base64"),
         ("from io import open", "`context`"),
         ("import re\nre.purge()", "It has: A, ASCII"),
+        ("FINAL(1, 2)", "TypeError: FINAL() takes 1 positional"),
         ("eval('1')", "json.loads"),
         ("re.findall('a', context)", "Add `import re`"),
         ("lines = 1\nline", "Did you mean `lines`?"),
