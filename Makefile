@@ -1,0 +1,35 @@
+# `make demo` and `make test` need only Python 3.11 or later. Each first sets up .venv, if it must.
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+READY := $(VENV)/.ready
+
+.PHONY: demo test lint install pins
+
+demo: $(READY)
+	$(BIN)/rlm ask "What is the total sales amount across all regions?" fixtures/scattered-data.txt --verbose
+
+test: $(READY)
+	$(BIN)/pytest -q
+
+lint: $(READY)
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+install: $(READY)
+
+# Keeps each pin that pyproject.toml still allows. `make pins UPGRADE=--upgrade` takes the newest.
+pins: $(READY)
+	$(BIN)/uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 \
+		--no-header --no-annotate --quiet --output-file requirements.txt $(UPGRADE)
+
+$(READY): pyproject.toml requirements.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "rlm needs Python 3.11 or later: try make PYTHON=python3.13")'
+	@echo "Installing the pinned libraries into $(VENV). This takes a minute or two, once."
+	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet --no-deps --requirement requirements.txt
+	$(BIN)/pip install --quiet --no-deps --no-build-isolation --editable .
+	$(BIN)/python -m compileall -q rlm sandbox tools
+	touch $@
