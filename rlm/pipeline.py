@@ -113,7 +113,7 @@ def _result(job: Job, reviewed: _Reviewed) -> Result:
         evidence=list(proof.evidence),
         evidence_count=proof.count,
         code=proof.code,
-        notes=draft.notes,
+        notes=[*draft.notes, *proof.notes],
         usage=job.caller.budget.usage(),
         **ruling._asdict(),
     )

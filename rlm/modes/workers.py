@@ -99,7 +99,9 @@ class Worker:
         slices = []
         for passage in self._ranker.best(self.assignment.question, _PASSAGES, index)[0]:
             if (tokens := tokens - count_tokens(f"<slice source={name}>{passage.text}</slice>")) >= 0:
-                slices.append(Excerpt(name, passage.line_num, passage.body, passage.header))
+                # A header row that stands before the passage's own lines is from elsewhere.
+                rows, own = passage.text.split("\n"), len(passage.line_nums)
+                slices.append(Excerpt(name, passage.line_num, "\n".join(rows[-own:]), "\n".join(rows[:-own])))
         return sorted(slices) or [start]
 
     def _best_sentences(self) -> list[Excerpt]:

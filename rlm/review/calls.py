@@ -5,13 +5,15 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 from rlm.review.origin import Origin, Site, union
+from rlm_tools.corpus import Corpus
+from rlm_tools.toolbox import Toolbox
 
 FILES = frozenset({"context", "documents"})
-SEARCHES = frozenset({"grep", "count", "fuzzy_search", "search", "sql"})
-READERS = SEARCHES | {"text_stats", "locate_line", "outline", "chunks", "tables", "table"}
 SUB_CALLS = frozenset({"llm_query", "batch_llm_query", "rlm_query", "classify", "extract", "read_answer"})
 # These read whatever they are handed, so they ground nothing by themselves.
-TEXT_TOOLS = frozenset({"numbers", "money", "dates", "number", "total"})
+TEXT_TOOLS = frozenset({"numbers", "money", "dates", "number", "total", "count_tokens"})
+READERS = frozenset(Toolbox(Corpus([])).functions()) - TEXT_TOOLS
+SEARCHES = frozenset({"grep", "count", "fuzzy_search", "search", "sql", "occurrences"})
 PATTERN_FIRST = frozenset({"findall", "finditer", "search", "match", "fullmatch", "split", "sub"})
 MUTATORS = frozenset(
     {
@@ -74,15 +76,22 @@ def call_origin(
             return Origin(read=selected.read, guessed=not selected.read, sites=selected.sites).at(site)
     if name in _RANDOM:
         return Origin(guessed=True)
+    if name == "compile":
+        return selected
     if name == "range":
         return selected if selected.sites else union(*args).as_role("label")
     if name in PATTERN_FIRST and root_name(call.func) in ("re", "regex"):
         args = args[1:]
 
-    if name in _COLLECTORS or name in _SUMS or name[:1].isupper():
+    # A table has methods named like the builtins, whose argument is a column.
+    if name[:1].isupper() or (
+        name in _COLLECTORS | _SUMS and (not receiver.sites or name in ("format", "union"))
+    ):
         data = [*args, *(origin for key, origin in keywords.items() if key not in ("key", "reverse"))]
     elif name in _SUBSTITUTES:
-        data = [*args[1:], *args[:1] * (name == "getattr")]
+        data = [*args[1:]]
+    elif name in ("round", "abs", "int", "float", "str"):
+        data = [*args[:1]]
     elif receiver.sites or selected.sites:
         data = [operand for operand in args if operand.sites]
     else:
@@ -91,9 +100,7 @@ def call_origin(
     if name in PATTERN_FIRST and selected.sites:
         receiver = receiver.as_parameter()
     result = union(receiver, selected, *data)
-    if name == "compile":
-        return selected
-    if name in _PARSERS:
+    if name in _PARSERS or (name == "map" and call.args and root_name(call.args[0]) in _PARSERS):
         result = result.as_role("term", text_too=True)
     elif name in _SUMS or name == "timedelta" or not (result.sites or name in _KEEPERS):
         result = result.as_role("term")

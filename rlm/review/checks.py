@@ -44,11 +44,16 @@ def objections(job: Job, draft: Draft) -> list[str]:
 
 
 def _check_code(job: Job, draft: Draft, first_cell: int) -> Checked:
-    grounding = ground_value(job, draft.cells, draft.value, first_cell)
+    try:
+        grounding = ground_value(job, draft.cells, draft.value, first_cell)
+        proof = prove(job, draft.cells, grounding, draft.value)
+    except RecursionError:
+        finding = "The code nests too deeply to be checked. Write it in shorter statements."
+        return Checked(Verification(verdict="fail", findings=[finding]), Proof(), absent=False)
     verification = Verification(verdict="fail" if grounding.faults else "pass", findings=grounding.faults)
     if grounding.faults and draft.text and not grounding.absent:
         verification.claims.append(Claim(text=draft.text, supported=False))
-    return Checked(verification, prove(job, draft.cells, grounding, draft.value), grounding.absent)
+    return Checked(verification, proof, grounding.absent)
 
 
 def _check_citations(job: Job, draft: Draft) -> Checked:

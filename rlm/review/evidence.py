@@ -1,8 +1,10 @@
 """The lines behind a value that code gave, the plain line on how it was reached, and the script."""
 
 import ast
+from collections import Counter
 from collections.abc import Collection, Sequence
 from itertools import islice
+from string import digits
 from typing import NamedTuple
 
 from pydantic import JsonValue
@@ -10,11 +12,11 @@ from pydantic import JsonValue
 from rlm.draft import Cell
 from rlm.job import Job
 from rlm.records import Evidence
-from rlm.review.calls import SUB_CALLS, called_name
+from rlm.review.calls import FILES, SUB_CALLS, called_name
 from rlm.review.figures import values_in
 from rlm.review.grounding import Grounding, leaves
 from rlm.review.lookup import cite, find_quote
-from rlm.review.marks import has_marks, marked_lines
+from rlm.review.marks import PICK, SCAN, TEST, has_marks, marked_lines
 from rlm.review.origin import Site
 from rlm.review.script import needed, script
 from rlm_tools.corpus import Corpus
@@ -24,6 +26,7 @@ MAX_EVIDENCE = 50
 # Code that took longer than this is not run a second time to find its lines.
 MAX_REPLAY_SECONDS = 10.0
 _MAX_PHRASES = 4
+_COMPUTED = "computed from"
 _VERBS = {
     "mean": "averaged values from",
     "median": "took the median of values from",
@@ -44,6 +47,8 @@ class Proof(NamedTuple):
     evidence: Sequence[Evidence] = ()
     count: int = 0
     code: str | None = None
+    # Sub-calls on the way to the value that failed.
+    notes: Sequence[str] = ()
 
 
 def prove(job: Job, cells: Sequence[Cell], grounding: Grounding, value: JsonValue) -> Proof:
@@ -60,14 +65,15 @@ def prove(job: Job, cells: Sequence[Cell], grounding: Grounding, value: JsonValu
         return Proof(f"found no answer in {searches or 'a search of the text'}", code=code)
 
     calls = {called_name(node) for step in kept for node in ast.walk(step.node) if isinstance(node, ast.Call)}
-    quick = sum(cells[index].result.seconds for index in {step.cell for step in kept}) <= MAX_REPLAY_SECONDS
+    used_cells = {step.cell for step in kept}
+    quick = sum(cells[index].result.seconds for index in used_cells) <= MAX_REPLAY_SECONDS
     if quick and has_marks(sites) and not calls & {*SUB_CALLS, *job.tools}:
-        touches += [touch for touch in marked_lines(job, kept, sites) if not _repeats(touch, touches)]
+        touches += _new(marked_lines(job, kept, sites), touches)
     used = [touch for at, touch in enumerate(touches) if not _is_replaced(touch, touches[at + 1 :])]
     lines = list(dict.fromkeys([*grounding.retyped, *(n for touch in used for n in touch.lines)]))
     count = len(lines) + sum(max(0, touch.total - len(touch.lines)) for touch in used if _is_capped(touch))
     wanted = list(islice(leaves(value), MAX_EVIDENCE))
-    if not lines and not any(not touch.total for touch in touches):
+    if not lines and all(touch.total for touch in touches) and _is_extracted(grounding):
         # Code that cut the value out by position, or asked a sub-model about a slice.
         lines = list(dict.fromkeys(n for leaf in wanted[:10] for n in _lines_of(job.corpus, leaf)))
         count = len(lines)
@@ -76,7 +82,10 @@ def prove(job: Job, cells: Sequence[Cell], grounding: Grounding, value: JsonValu
     lines = sorted(texts, key=lambda n: not _holds(texts[n], wanted))[:MAX_EVIDENCE]
     around = str(wanted[0]) if wanted else ""
     evidence = [cite(job.corpus, n, around=around) for n in lines]
-    return Proof(_method(touches, grounding, count), lines, evidence, count, code)
+    notes = [
+        note for index in sorted(used_cells) for note in cells[index].result.notes if "() failed" in note
+    ]
+    return Proof(_method(touches, grounding, count), lines, evidence, count, code, notes)
 
 
 def _touches(cells: Sequence[Cell], grounding: Grounding) -> list[Touch]:
@@ -86,9 +95,9 @@ def _touches(cells: Sequence[Cell], grounding: Grounding) -> list[Touch]:
         here = {site for site in grounding.provenance.sites if steps[site.step].cell == index}
         for touch in cells[index].result.touches:
             aside, behind = (_fit(touch, some) for some in (here - grounding.sites, here & grounding.sites))
-            if behind >= aside:
+            if behind >= aside and touch.tool not in FILES:
                 touches.append(touch)
-    return list(dict.fromkeys(touches))
+    return list(dict.fromkeys([touch for touch in touches if touch.tool != "text_stats"] or touches))
 
 
 def _fit(touch: Touch, sites: Collection[Site]) -> float:
@@ -119,18 +128,31 @@ def _within(inner: Touch, outer: Touch) -> bool:
     return inner.total <= outer.total and all(n in known or n > beyond for n in inner.lines)
 
 
-def _repeats(mark: Touch, touches: Sequence[Touch]) -> bool:
-    """Whether a loop only went through what a tool had found."""
-    return any(mark.total == touch.total and _within(mark, touch) for touch in touches) or (
-        not mark.narrows and mark.summary == "lines" and bool(touches)
-    )
+def _new(marks: Sequence[Touch], touches: Sequence[Touch]) -> list[Touch]:
+    """The most telling marks, without those that only repeat what a tool recorded."""
+    marks = [
+        mark for mark in marks if not any(mark.total == one.total and _within(mark, one) for one in touches)
+    ]
+    telling = [mark for mark in marks if mark.tool in (SCAN, PICK)]
+    if not any(mark.tool == PICK for mark in telling):
+        telling += [mark for mark in marks if mark.tool == TEST]
+    return telling or ([] if touches else marks[-1:])
 
 
 def _is_replaced(touch: Touch, later: Sequence[Touch]) -> bool:
-    """Whether later work picked from these lines. An empty pick shows only that it came straight after."""
+    """Whether later work picked from these lines. Of an empty pick, that is known only if it came next."""
     return any(
-        (other.narrows or touch.summary == "lines") and _within(other, touch) and (other.lines or at == 0)
-        for at, other in enumerate(later)
+        other.narrows and _within(other, touch) and (other.lines or at == 0) for at, other in enumerate(later)
+    )
+
+
+def _is_extracted(grounding: Grounding) -> bool:
+    """Whether the value is a piece of the text. A count that also stands on some line has nothing to do with it."""
+    origin = grounding.provenance.answer
+    return (
+        origin.read
+        and _verb(grounding.sites) == _COMPUTED
+        and not any(item.role in ("term", "factor") for item in origin.typed)
     )
 
 
@@ -153,18 +175,30 @@ def _method(touches: Sequence[Touch], grounding: Grounding, count: int) -> str:
     """Such as: summed values from 5 lines matching "price"."""
     if not grounding.sites:
         return f"taken from {count} cited {'line' if count == 1 else 'lines'}"
-    own = [touch for touch in touches if touch.summary != "lines"] or touches
-    phrases = list(dict.fromkeys(map(_phrase, own)))
-    shown = phrases if len(phrases) <= _MAX_PHRASES else [*phrases[: _MAX_PHRASES - 2], "…", phrases[-1]]
-    if own and not phrases[-1][0].isdigit():
-        return " from ".join([shown[-1], ", then ".join(shown[:-1])][: len(shown)])
+    repeats = Counter(touch.summary for touch in touches)
+    # Taking a row of a result, or a number from each hit in turn, is no step of its own.
+    steps = [touch for touch in touches if touch.tool != "row" and repeats[touch.summary] == 1] or touches[:1]
     verb = _verb(grounding.sites)
-    return f"{verb} {', then '.join(shown)}" if own else f"{verb} the text of the files"
+    if not steps:
+        return f"{verb} the text of the files"
+    phrases = list(map(_phrase, steps))
+    if len(steps) == 2 and steps[1].narrows:
+        line = f"{phrases[1]} {'among' if phrases[1].startswith(('the ', *digits)) else 'from'} {phrases[0]}"
+    else:
+        shown = phrases if len(phrases) <= _MAX_PHRASES else [*phrases[: _MAX_PHRASES - 2], "…", phrases[-1]]
+        line = (", then " if steps[-1].narrows else " and ").join(shown)
+    if len(steps) > 2 and steps[-1].narrows and line[0].isdigit():
+        return f"took {line}"
+    return (
+        f"{'took' if line.startswith('the ') else verb} {line}"
+        if line.startswith(("the ", *digits))
+        else line
+    )
 
 
 def _phrase(touch: Touch) -> str:
     noun, _, rest = touch.summary.partition(" ")
-    if noun not in ("lines", "rows", "occurrences"):
+    if touch.tool == "group" or noun not in ("lines", "rows", "occurrences"):
         return touch.summary
     return f"{touch.total:,} {noun if touch.total != 1 else noun[:-1]} {rest}".strip()
 
@@ -178,8 +212,8 @@ def _verb(sites: Collection[Site]) -> str:
         return _VERBS["len"]
     known = [name for name in names if name in _VERBS]
     if "sum" in known and "len" in known:
-        return "computed from"
-    return _VERBS[known[0]] if known else "computed from"
+        return _COMPUTED
+    return _VERBS[known[0]] if known else _COMPUTED
 
 
 def _counts(call: ast.Call) -> bool:

@@ -7,9 +7,13 @@ from decimal import Decimal
 from itertools import combinations, permutations
 from typing import NamedTuple
 
+from rlm_tools.dates import find_dates
 from rlm_tools.numbers import find_numbers
+from rlm_tools.words import words
 
-FIGURE = re.compile(r"(?<![\w.])(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?(?:e[-+]?\d\d?\b)?(?![.:]?\d)")
+FIGURE = re.compile(
+    r"(?<![\w.])(?<!\d:)(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?(?:e[-+]?\d\d?\b)?(?![.:]?\d)"
+)
 _SCALES = (1e3, 1e6, 1e9, 1e-3, 1e-6, 1e-9)
 _NUMBER_WORDS = "zero one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
 _MULTIPLES = {"twice": 2, "double": 2, "half": 0.5, "triple": 3, "quarter": 4, "dozen": 12}
@@ -53,17 +57,31 @@ class Figure(NamedTuple):
         scales = (1, *_SCALES, *([100] if other < 1 else []), *([0.01] if self.value < 1 else []))
         return any(abs(self.value - other * scale) <= 0.5001 * 10**-self.decimals for scale in scales)
 
+    def is_result(self, result: float) -> bool:
+        """The same for one of many things that could be worked out, which a short figure could hit by chance."""
+        if len(self.digits) > 2:
+            return self.restates(result)
+        return math.isclose(self.value, round(result, self.decimals) if len(self.digits) > 1 else result)
+
+    def is_on_line(self, value: float) -> bool:
+        """The same for a number on a line of the source. A short figure must be exact, in whatever unit."""
+        if len(self.digits) > 2:
+            return self.restates(value)
+        larger = (1e3, 1e6) if value >= 100 or value % 1 else ()
+        scales = (1, 1e-3, 1e-6, 1e-9, *larger, *([0.01] if self.value < 1 else []))
+        return any(math.isclose(self.value, value * scale) for scale in scales)
+
 
 def written_in(text: str) -> list[Figure]:
     return [Figure.of(match[0]) for match in FIGURE.finditer(text) if len(match[0]) < 100]
 
 
 def values_in(text: str) -> set[float]:
-    """Every reading of every number: "1.5 million" stands for 1.5 and for 1,500,000."""
-    spelled = {
-        _NUMBER_WORDS.index(word) for word in re.findall("[a-z]+", text.lower()) if word in _NUMBER_WORDS
-    }
+    """Every reading of every number: "1.5 million" stands for 1.5 and for 1,500,000. Of a date, only the year."""
+    spelled = {_NUMBER_WORDS.index(word) for word in words(text) if word in _NUMBER_WORDS}
     read = {abs(float(number.value)) for number in find_numbers(text)}
+    for date in reversed(find_dates(text)):
+        text = f"{text[: date.start]} {date.value.year} {text[date.end :]}"
     return {figure.value for figure in written_in(text)} | read | spelled
 
 

@@ -15,28 +15,32 @@ from rlm_tools.dates import find_dates
 from rlm_tools.words import STOP_WORDS, content_stems, stem, words
 
 ABSENT = re.compile(
-    r"\W*(none|null|unknown|n/a|(the answer is )?not (found|stated|given|mentioned|available|specified|in the)\b.*)\W*",
+    r"\W*(none|null|unknown|n/a|(the answer is )?not (found|stated|given|mentioned|available|in the)\b.*)\W*",
     re.IGNORECASE,
 )
+FILE_NAME = re.compile(r".+\.(txt|md|csv|tsv|jsonl?|log|pdf|docx|xlsx|html?)", re.IGNORECASE)
 _QUOTED = re.compile(r'(?<!\w)["“](\w[^"“”\n]* [^"“”\n]+ [^"“”\n]+)["”]')
 # List numbers, citation marks, headings and the labels before values say nothing by themselves.
 _LAYOUT = re.compile(
-    r"^\s*\d+[.)]\s|\[\d+(?:, ?\d+)*\]|^#+ [^\d\n]*$|(?:^|(?<=[,;.] ))[^\d:\n,;.]{1,30}:(?!\S)", re.M
+    r"^\s*\d+[.)]\s|\[\d+(?:, ?\d+)*\]|^#+ [^\d\n]*$|(?:^|(?<=[,;.] ))[^\d:\n,;.]{1,30}:\**(?!\S)",
+    re.MULTILINE,
 )
 _TOKEN = re.compile(r"\w+(?:[-.,:/@]\w+)*")
-_FILE_NAME = re.compile(r".+\.(txt|md|csv|tsv|jsonl?|log|pdf|docx|xlsx|html?)", re.IGNORECASE)
 _SUBJECT_END = re.compile(r"\W*$|,| (is|was|has|had|with|and|[A-Z]\w+)\b")
-# Words that frame an answer.
+# Words that frame an answer or compare figures, which no source needs to hold.
 _FRAME = frozenset(
     content_stems(
-        "yes true false answer result total sum average mean median count number maximum minimum difference overall"
-        " approximately roughly according based however therefore found mention document file source line text"
-        " appear show say state"
+        """yes true false answer result total sum average mean median count number maximum minimum difference
+        overall altogether additionally approximately roughly according based however therefore finally first
+        second found mention document file source line text appear show say state increase decrease decline
+        rise rose fall fell grew up down high higher low lower medium more less equal same unchanged"""
     )
 )
 _MONTHS = [name.lower() for name in calendar.month_name]
-_MAX_CANDIDATES = 5000
-# So few lines are shown to the model whole, and hold few numbers that a guess could hit.
+_MAX_CANDIDATES = 2000
+_MAX_WORDS = 30
+_MAX_LINE_CHARS = 4000
+# So little text is shown to the model whole, and holds few numbers that a guess could hit.
 _SMALL_BYTES = 2000
 
 
@@ -85,13 +89,16 @@ class Ground:
                 return True
         if figure.value in values_in(self._question):
             return True
+        # In a long file a guess stands somewhere, so the shorter a figure, the more its line must bear on the
+        # question.
+        needed = 2 if figure.value < 1000 and len(figure.digits) < 4 else int(len(figure.digits) < 6)
+        needed = min(needed, len(self._asked)) if self._corpus.size > _SMALL_BYTES else 0
         candidates = (
             found[0] for found in islice(matches(self._corpus, digits_pattern(figure)), _MAX_CANDIDATES)
         )
-        holding = [n for n in candidates if self._holds(n, figure)]
-        # A short number stands somewhere in any long file, so its line must also bear on the question.
-        if figure.value < 1000 and len(figure.digits) < 4 and self._corpus.size > _SMALL_BYTES:
-            holding = [n for n in holding if self._closeness(n)]
+        holding = list(
+            islice((n for n in candidates if self._closeness(n) >= needed and self._holds(n, figure)), 20)
+        )
         self.lines += self._nearest(holding)
         return bool(holding) or self._follows(figure, cell)
 
@@ -121,7 +128,11 @@ class Ground:
         for match in _TOKEN.finditer(text):
             token = match[0]
             if re.fullmatch(rf"(?:{FIGURE.pattern}[-/]?)+[^\W\d]*", token):
-                absent = [figure for figure in written_in(token) if not self.has_figure(figure, cell)]
+                absent = [
+                    figure
+                    for figure in written_in(token)
+                    if figure.value and not self.has_figure(figure, cell)
+                ]
                 if absent and not (len(written_in(token)) > 1 and self.has_words(token, cell)):
                     missing.append(f"the figure {token}")
             elif _is_name(match, names) and not self._has_name(token, cell):
@@ -129,16 +140,17 @@ class Ground:
         return list(dict.fromkeys(missing))
 
     def supports_wording(self, text: str, cell: int) -> bool:
-        """Whether at least half of the words that `text` adds to the question stand in the source."""
-        added = {
-            stem(word): word
-            for word in words(text)
-            if word not in STOP_WORDS and stem(word) not in self._asked | _FRAME
-        }
-        some = list(added.items())[:20]
+        """Whether at least half of the words that `text` adds to the question stand in the source.
+
+        The reason given for a yes or a no is free, and so is the code of a currency.
+        """
+        if re.match(r"(?i:yes|no)[,.:]|[A-Z]{3}$", text):
+            return True
+        added = {stem(word): word for word in words(text) if word not in STOP_WORDS}
         known = [
             self.has_words(word, cell) or any(matches(self._corpus, rb"\b" + re.escape(root).encode()))
-            for root, word in some
+            for root, word in islice(added.items(), _MAX_WORDS)
+            if root not in self._asked | _FRAME
         ]
         return 2 * sum(known) >= len(known)
 
@@ -148,7 +160,7 @@ class Ground:
         if token.lower() in _MONTHS:
             months = {date.value.month for shown in self._before(cell) for date in find_dates(shown.text)}
             return _MONTHS.index(token.lower()) in months or self.has_words(token[:3], cell)
-        if _FILE_NAME.fullmatch(token):
+        if FILE_NAME.fullmatch(token):
             return any(PurePosixPath(source.name).name == token for source in self._corpus.sources)
         parts = re.split("[-/]", token)
         if len(parts) > 1:
@@ -163,18 +175,16 @@ class Ground:
         if self.has_words(written, cell):
             return True
         days = {str(date.value)[:10] for date in find_dates(written)}
-        return any(
-            str(date.value)[:10] in days for shown in self._before(cell) for date in find_dates(shown.text)
-        )
+        for shown in self._before(cell):
+            if any(str(date.value)[:10] in days for date in find_dates(shown.text)):
+                self.rest_on(shown)
+                return True
+        return False
 
     def _follows(self, figure: Figure, cell: int) -> bool:
         for shown in self._before(cell):
             results = worked_out([self._corpus.line(n) for n in shown.lines])
-            if any(
-                abs(figure.value - result) < 1e-9
-                or (len(figure.digits) > 1 and round(result, figure.decimals) == figure.value)
-                for result in results
-            ):
+            if any(figure.is_result(result) for result in results):
                 self.lines += shown.lines
                 return True
         return False
@@ -183,18 +193,10 @@ class Ground:
         return [shown for shown in reversed(self.shown) if shown.cell <= cell]
 
     def _holds(self, line: int, figure: Figure) -> bool:
-        """Rounding is allowed to three digits and no further: a short figure is near too many others."""
-        values = values_in(self._corpus.line(line))
-        if len(figure.digits) < 3:
-            return any(
-                abs(figure.value - value * scale) < 1e-9
-                for value in values
-                for scale in (1, *_exact_scales(figure, value))
-            )
-        return any(map(figure.restates, values))
+        return any(map(figure.is_on_line, values_in(self._corpus.line(line))))
 
     def _closeness(self, line: int) -> int:
-        return len(self._asked.intersection(content_stems(self._corpus.line(line)[:2000])))
+        return len(self._asked.intersection(content_stems(self._corpus.line(line)[:_MAX_LINE_CHARS])))
 
     def _nearest(self, lines: Sequence[int]) -> list[int]:
         """Of the lines that hold something, the one closest to the question."""
@@ -206,27 +208,17 @@ def is_verdict(text: str) -> bool:
     return words(text) in (["yes"], ["no"], ["true"], ["false"])
 
 
-def _exact_scales(figure: Figure, value: float) -> tuple[float, ...]:
-    return (
-        1e-3,
-        1e-6,
-        1e-9,
-        *([0.01] if figure.value < 1 else []),
-        *([1e3, 1e6] if value >= 100 or value % 1 else []),
-    )
-
-
 def _is_name(match: re.Match[str], words_too: bool) -> bool:
     """Whether a token names something: an identifier, a file, or a word with a capital that no sentence needs."""
     token = match[0]
-    if any(char.isdigit() for char in token) or _FILE_NAME.fullmatch(token):
+    if any(char.isdigit() for char in token) or FILE_NAME.fullmatch(token):
         return True
-    # Short capitals are units and currencies.
+    # Short capitals are units, currencies and the like.
     if (
         not words_too
         or not token[0].isupper()
         or token.lower() in STOP_WORDS
-        or (token.isupper() and len(token) < 4)
+        or (token.isupper() and len(token) < 5)
     ):
         return False
     opens_sentence = re.search(r"(^|[.!?\n])\W*$", match.string[max(0, match.start() - 20) : match.start()])

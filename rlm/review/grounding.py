@@ -4,15 +4,16 @@ import ast
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 
 from pydantic import JsonValue
 
 from rlm.draft import Cell
 from rlm.job import Job
-from rlm.review.calls import PATTERN_FIRST, SEARCHES, SUB_CALLS, called_name
+from rlm.review.calls import FILES, PATTERN_FIRST, SEARCHES, SUB_CALLS, called_name
 from rlm.review.figures import FIGURE, Figure, is_conversion, is_plain_term, written_in
-from rlm.review.ground import ABSENT, Ground, Shown, is_verdict
-from rlm.review.lookup import find_quote
+from rlm.review.ground import ABSENT, FILE_NAME, Ground, Shown, is_verdict
+from rlm.review.lookup import find_quote, source_named
 from rlm.review.origin import Origin, Site, Typed, union
 from rlm.review.provenance import Provenance, trace
 from rlm.review.script import Step, steps_of
@@ -23,6 +24,7 @@ _SEARCH_CALLS = (SEARCHES | SUB_CALLS | PATTERN_FIRST | {"find", "rfind", "index
 }
 _MAX_OUTPUT_LINES = 40
 _MAX_NAMED = 5
+_MAX_QUOTES = 200
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,8 @@ def ground_value(job: Job, cells: Sequence[Cell], value: JsonValue, first_cell: 
         unsearched = "The files were never searched, so nothing shows that they lack the answer. Search them."
         return Grounding(steps, provenance, searches, absent=True, faults=[] if searched else [unsearched])
 
+    if misquoted := list(_misquoted(job.corpus, value)):
+        return Grounding(steps, provenance, origin.sites, faults=misquoted[:_MAX_NAMED])
     if origin.guessed or not (origin.sites or origin.typed):
         origin = Origin(typed=frozenset(Typed(leaf, "value", last) for leaf in leaves(value)))
     if origin.sites and not _to_check(origin, value, job.question):
@@ -116,29 +120,48 @@ def _unfounded(ground: Ground, origin: Origin, value: JsonValue, question: str) 
     whole = {leaf for leaf in leaves(value) if isinstance(leaf, str)}
     checked = _to_check(origin, value, question)
     # Of two labels, such as "rose" and "fell", code that read the files may pick one.
-    picked = bool(origin.sites) and any(
-        isinstance(item.value, str)
-        and item.role != "label"
-        and any(map(str.isalpha, item.value))
-        and not ABSENT.fullmatch(item.value)
-        for item in origin.typed.difference(checked)
+    tested = origin.sites or any(item.role == "term" for item in origin.typed)
+    picked = tested and any(
+        map(_is_alternative, origin.typed - {item for item in checked if item.value in whole})
     )
     missing: list[str] = []
     for item in checked:
-        if not isinstance(item.value, str):
+        if not isinstance(item.value, str) or FIGURE.fullmatch(item.value):
             figure = Figure.of(item.value)
-            if not ground.has_figure(figure, item.cell):
-                missing.append(f"the figure {figure}")
-        elif item.value not in whole or picked or FIGURE.fullmatch(item.value):
-            missing += ground.unfounded(
-                item.value, item.cell, names=item.value not in whole and item.role != "term"
+            # A factor of 1.25 applies a rate of 25%.
+            rate = (
+                [Figure.of(round(100 * abs(figure.value - 1), 6))]
+                if item.role == "factor" and figure.value < 2
+                else []
             )
+            if not any(ground.has_figure(one, item.cell) for one in [figure, *rate]):
+                missing.append(f"the figure {figure}")
+        elif item.value not in whole or picked:
+            names = item.value not in whole and item.role != "term"
+            missing += ground.unfounded(item.value, item.cell, names)
         elif not (is_verdict(item.value) or ground.has_words(item.value, item.cell)):
             before = ground.anchors
             missing += (found := ground.unfounded(item.value, item.cell))
             if not (found or ground.anchors > before or ground.supports_wording(item.value, item.cell)):
                 missing.append(f'the text "{item.value[:80]}"')
     return list(dict.fromkeys(missing))
+
+
+def _is_alternative(item: Typed) -> bool:
+    text = item.value if isinstance(item.value, str) and item.role == "value" else ""
+    return any(map(str.isalpha, text)) and not ABSENT.fullmatch(text)
+
+
+def _misquoted(corpus: Corpus, value: JsonValue) -> Iterator[str]:
+    """The faults of fields that present themselves as quotes, beside the field that names their source."""
+    if isinstance(value, dict) and isinstance(quote := value.get("quote"), str):
+        name = str(value.get("source") or value.get("file") or "")
+        source = source_named(corpus, name)
+        if (source is None and FILE_NAME.fullmatch(name)) or not find_quote(corpus, quote, source):
+            yield f'The quote "{quote[:200]}" is not in {name or "the files"}.'
+    if isinstance(value, list | dict):
+        for item in islice(value.values() if isinstance(value, dict) else value, _MAX_QUOTES):
+            yield from _misquoted(corpus, item)
 
 
 def _outputs(job: Job, cells: Sequence[Cell], provenance: Provenance) -> list[Shown]:
@@ -160,10 +183,23 @@ def _outputs(job: Job, cells: Sequence[Cell], provenance: Provenance) -> list[Sh
             continue
         if cell.result.stdout and (origin.sites or ground.anchors):
             text = _without(cell.result.stdout, origin.typed - worked)
-            if any(not touch.total for touch in cell.result.touches) or text.strip() == "[]":
+            if (
+                any(not touch.total and touch.tool not in FILES for touch in cell.result.touches)
+                or text.strip() == "[]"
+            ):
                 text += "\n0"
             read = Origin(sites=origin.sites) | ground.origin
-            outputs.append(Shown(text, _lines_in(job.corpus, cell, text), index + 1, read, ground.lines))
+            lines = _lines_in(job.corpus, cell, text)
+            if "line" not in job.question.lower():
+                # The number that stands before a printed hit is no figure of the source.
+                for start in (re.escape(job.corpus.line(n).strip()[:20]) for n in lines):
+                    text = re.sub(
+                        rf"(?<=[\w\]]:)\d+(?=\W+{start})|^\W*(line )?\d+(?=[:\]]\s*{start})",
+                        "",
+                        text,
+                        flags=re.M,
+                    )
+            outputs.append(Shown(text, lines, index + 1, read, ground.lines))
     return outputs
 
 

@@ -17,21 +17,37 @@ from rlm.review.script import Step, bound_names, is_final, script
 from rlm_tools.corpus import Corpus
 from rlm_tools.touch import Touch
 
-_SCANS = frozenset({"findall", "finditer", "search", "count", "find", "index", "partition", "split"})
+# The kinds of mark: all items of a loop, a line that passed a test, a match in the text, and items picked out.
+LOOP, TEST, SCAN, PICK = "loop", "test", "scan", "pick"
+_SCANS = frozenset(
+    {
+        "findall",
+        "finditer",
+        "search",
+        "match",
+        "count",
+        "find",
+        "index",
+        "partition",
+        "split",
+        "startswith",
+        "endswith",
+    }
+)
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.GeneratorExp, ast.DictComp)
 _MAX_MISSES = 5
 _MAX_TEST_CHARS = 80
 _MAX_CANDIDATES = 2000
-# For each mark: its summary, whether it narrows, how many lines it met, and the first as numbers or fields.
-_REPORT = TypeAdapter(list[tuple[str, bool, int, list[int | list[str]]]])
+# For each mark: its kind, its summary, how many lines it met, and the first as line numbers or as fields.
+_REPORT = TypeAdapter(list[tuple[str, str, int, list[int | list[str]]]])
 # Runs in the sandbox, before the marked steps.
 _PRELUDE = r"""
 import re as rlm_re
 memory = []
 rlm_marks = {}
 
-def rlm_mark(summary, narrows, *items):
-    entry = rlm_marks.setdefault(summary, [summary, narrows, 0, []])
+def rlm_mark(kind, summary, *items):
+    entry = rlm_marks.setdefault((kind, summary), [kind, summary, 0, []])
     entry[2] += 1
     if entry[2] > 100:
         return
@@ -40,28 +56,35 @@ def rlm_mark(summary, narrows, *items):
         if hasattr(item, "line_num"):
             entry[3].append(item.line_num)
             return
-        parts += item.values() if isinstance(item, dict) else item if isinstance(item, (list, tuple)) else [item]
-    entry[3].append([part.strip().split("\n")[0][:200] for part in parts[:30] if isinstance(part, str)])
+        item = list(item.values()) if isinstance(item, dict) else item
+        parts += item[:30] if isinstance(item, (list, tuple)) else [item]
+    texts = [part.strip() for part in parts if isinstance(part, str)]
+    entry[3].append([text[:200] for text in texts if "\n" not in text])
 
 def rlm_scan(owner, name, result, args):
-    if isinstance(owner, str):
-        if not args or not isinstance(args[0], str) or not any(char.isalnum() for char in args[0]):
-            return result
-        label, pattern, text = args[0], rlm_re.compile(rlm_re.escape(args[0])), owner
+    if isinstance(owner, str) and args and isinstance(args[0], str):
+        label, text = args[0], owner
     elif isinstance(owner, rlm_re.Pattern):
-        label, pattern, text = owner.pattern, owner, args[0]
+        label, text = owner.pattern, args[0]
     elif hasattr(owner, "compile") and name != "split":
-        pattern, text = owner.compile(args[0], *args[2:3]), args[1]
-        label = pattern.pattern
+        label, text = getattr(args[0], "pattern", args[0]), args[1]
     else:
         return result
+    if "\n" not in text:
+        if result and name not in ("find", "index", "partition", "split", "finditer"):
+            rlm_mark("test", f'lines matching "{label}"', text)
+        return result
+    if isinstance(owner, str):
+        pattern = rlm_re.compile(rlm_re.escape(label))
+    else:
+        pattern = owner if isinstance(owner, rlm_re.Pattern) else owner.compile(args[0], *args[2:3])
     last = -1
-    for match in pattern.finditer(text) if "\n" in text else ():
+    for match in pattern.finditer(text) if any(char.isalnum() for char in label) else ():
         start = text.rfind("\n", 0, match.end() - len(match[0].lstrip())) + 1
         if start != last:
-            rlm_mark(f'lines matching "{label}"', False, text[start : start + 200])
+            rlm_mark("scan", f'lines matching "{label}"', text[start : start + 400].split("\n")[0])
         last = start
-        if name in ("search", "find", "index", "partition"):
+        if name not in ("findall", "finditer", "count", "split", "in"):
             break
     return result
 
@@ -70,7 +93,11 @@ def rlm_call(owner, name, *args, **keywords):
     return rlm_scan(owner, name, result, [*args, *keywords.values()])
 
 def rlm_in(part, whole):
-    return rlm_scan(whole, "find", part in whole, [part])
+    return rlm_scan(whole, "in", part in whole, [part])
+
+def rlm_extreme(name, item):
+    rlm_mark("pick", f"the line with the {name}imum", item)
+    return item
 
 def rlm_finish(*args, **keywords):
     FINAL(list(rlm_marks.values()))
@@ -101,8 +128,8 @@ def marked_lines(job: Job, steps: Sequence[Step], sites: Collection[Site]) -> li
     except ValidationError:
         return []
     touches = (
-        Touch("python", summary, tuple(sorted(set(_locate(job.corpus, items)))), total, narrows)
-        for summary, narrows, total, items in report
+        Touch(kind, summary, tuple(sorted(set(_locate(job.corpus, items)))), total, kind in (TEST, PICK))
+        for kind, summary, total, items in report
     )
     return [touch for touch in touches if touch.lines]
 
@@ -123,7 +150,7 @@ def _mark(targets: Sequence[ast.expr], tests: Sequence[str]) -> ast.Call:
         f"lines where {test[:_MAX_TEST_CHARS]}{'…' * (len(test) > _MAX_TEST_CHARS)}" if test else "lines"
     )
     items = [ast.Name(name, ast.Load()) for target in targets for name in sorted(bound_names(target))]
-    return _helper("rlm_mark", ast.Constant(summary), ast.Constant(bool(tests)), *items)
+    return _helper("rlm_mark", ast.Constant(PICK if tests else LOOP), ast.Constant(summary), *items)
 
 
 class _Marker(ast.NodeTransformer):
@@ -144,6 +171,13 @@ class _Marker(ast.NodeTransformer):
         if isinstance(node, ast.For):
             node.body = self._marked(node.body, node.target, [])
         self.generic_visit(node)
+        if (
+            isinstance(node, ast.Call)
+            and called_name(node) in ("max", "min")
+            and len(node.args) == 1
+            and node.keywords
+        ):
+            return _helper("rlm_extreme", ast.Constant(called_name(node)), node)
         if isinstance(node, ast.Compare) and _is_scan(node):
             return _helper("rlm_in", node.left, node.comparators[0])
         if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and _is_scan(node):

@@ -11,6 +11,8 @@ from rlm.review.script import Step, bound_names, is_final
 
 _Function = ast.FunctionDef | ast.Lambda
 _MAX_CALL_DEPTH = 4
+# A number this large only starts the search for a minimum.
+_ENDLESS = 1e100
 # Data reaches a variable of a loop's next round in the second pass. Deeper loops get one, to bound the work.
 _MAX_REPEATED_LOOPS = 4
 
@@ -167,12 +169,12 @@ class _Tracer:
 
     def _value(self, node: ast.AST | None) -> Origin:
         match node:
-            case None:
+            case None | ast.Constant(bool()):
                 return Origin()
-            case ast.Constant(value):
-                if isinstance(value, bool) or not isinstance(value, int | float | str):
-                    return Origin()
-                return self._typed(value)
+            case ast.Constant(str(text)):
+                return self._typed(text)
+            case ast.Constant(int(number) | float(number)) if number < _ENDLESS:
+                return self._typed(number)
             case ast.Name(name) if name in self._names:
                 return self._names[name]
             case ast.Name(name) if name in FILES or name in READERS:
@@ -193,7 +195,8 @@ class _Tracer:
             case ast.IfExp(test, body, orelse):
                 return self._value(test).as_condition() | self._value(body) | self._value(orelse)
             case ast.Subscript(base, key):
-                return self._value(base) | self._value(key).as_condition().as_parameter()
+                sites = frozenset(site for site in self._value(key).sites if not _is_length(site.node))
+                return self._value(base) | Origin(sites=sites)
             case ast.Dict(keys, values):
                 labels = union(*map(self._value, keys)).as_role("label", text_too=True)
                 return union(labels, *map(self._value, values))
@@ -308,6 +311,10 @@ class _Tracer:
         for name in local:
             self._names.pop(name, None)
         self._names |= {name: before[name] for name in local if name in before}
+
+
+def _is_length(node: ast.AST) -> bool:
+    return isinstance(node, ast.Call) and called_name(node) == "len"
 
 
 def _may_share(node: ast.expr) -> bool:

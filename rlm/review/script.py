@@ -2,14 +2,17 @@
 
 import ast
 import copy
+import re
 from collections.abc import Collection, Sequence
 from textwrap import indent
 from typing import NamedTuple
 
 from rlm.draft import Cell
+from rlm.repl.source import parse, parse_error
 from rlm.review.calls import FILES, MUTATORS, READERS, called_name, root_name
 
-# Calls on a module that change no later result are exploration. These do change one.
+_REFUSED = re.compile(r"^(NotAllowed|SyntaxError):", re.MULTILINE)
+# Calls that change the state of a module.
 _SETTERS = frozenset({"seed", "setcontext", "field_size_limit"})
 
 
@@ -43,15 +46,15 @@ def steps_of(cells: Sequence[Cell]) -> list[Step]:
     steps: list[Step] = []
     for index, cell in enumerate(cells):
         result = cell.result
-        if result.error and result.error_line is None:
+        if _never_ran(cell):
             continue
-        body = ast.parse(cell.code).body
+        body = parse(cell.code).body
         stop = result.error_line if result.error else result.final_line if result.final else None
         last = _stopped_in(body, stop, result.final)
         for at, node in enumerate(body[: last + 1]):
             cut = at == last and index < len(cells) - 1
-            # A plain assignment that fails binds nothing, and a loop that ran out of time would do so again.
-            if not (cut and (not hasattr(node, "body") or result.restarted or _timed_out(result.error))):
+            # A loop that ran out of time would do so again.
+            if not cut or (_may_have_effects(node) and "TimeoutError" not in (result.error or "")):
                 steps.append(Step(index, node, _text(cell.code, node), cut))
     return steps
 
@@ -90,6 +93,22 @@ def script(steps: Sequence[Step]) -> str:
     return "\n".join(parts)
 
 
+def _never_ran(cell: Cell) -> bool:
+    """Whether the parser or the sandbox's policy refused the cell, or its worker was lost."""
+    result = cell.result
+    if not result.error:
+        return False
+    refused = bool(_REFUSED.search(result.error)) and not (result.stdout or result.touches)
+    return refused or result.error_line is None or parse_error(cell.code) is not None
+
+
+def _may_have_effects(node: ast.stmt) -> bool:
+    """Whether a statement that was cut short may have changed something first. An assignment binds nothing."""
+    if isinstance(node, ast.Expr):
+        return not (is_final(node.value) or _only_shows(node))
+    return hasattr(node, "body")
+
+
 def _stopped_in(body: list[ast.stmt], line: int | None, final: bool) -> int:
     """The index of the statement in which a cell stopped, or the length of one that ran to its end."""
     if line is None:
@@ -98,13 +117,12 @@ def _stopped_in(body: list[ast.stmt], line: int | None, final: bool) -> int:
     if not at_line:
         return len(body)
     if isinstance(helper := body[at_line[0]], ast.FunctionDef | ast.ClassDef):
-        callers = (at for at, node in enumerate(body) if not isinstance(node, ast.FunctionDef | ast.ClassDef))
-        return next((at for at in callers if helper.name in _mentions(body[at])), len(body) - 1)
+        callers = [
+            at for at, node in enumerate(body) if node is not helper and helper.name in _mentions(node)
+        ]
+        plain = [at for at in callers if not isinstance(body[at], ast.FunctionDef | ast.ClassDef)]
+        return plain[0] if plain and not final else len(body) - 1
     return next((at for at in at_line if final and any(map(is_final, ast.walk(body[at])))), at_line[-1])
-
-
-def _timed_out(error: str | None) -> bool:
-    return "Timeout" in (error or "")
 
 
 def _text(code: str, node: ast.stmt) -> str:
@@ -163,7 +181,7 @@ def _only_shows(node: ast.stmt) -> bool:
 
 def _hidden_names(step: Step) -> set[str]:
     defined = {step.node.name} if isinstance(step.node, ast.FunctionDef) else set()
-    return (bound_names(step.node) & (FILES | {"grep"})) | (defined & READERS)
+    return (bound_names(step.node) & (FILES | {"grep", "search"})) | (defined & READERS)
 
 
 class _StopAtFinal(ast.NodeTransformer):
