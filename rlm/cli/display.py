@@ -7,8 +7,9 @@ from typing import Self
 
 import click
 from rich.console import Console
+from rich.live import Live
 from rich.padding import Padding
-from rich.status import Status
+from rich.spinner import Spinner
 from rich.text import Text
 
 from rlm.events import CellRun, Event, Feedback, ModelCall, Notice, Repair, RunFinished, RunStarted, Span
@@ -92,24 +93,30 @@ class Progress:
     def __init__(self, verbose: bool = False) -> None:
         self._verbose = verbose
         self._console = Console(stderr=True, highlight=False)
-        self._status = Status("", console=self._console)
+        self._spinner = Spinner("dots")
+        self._live = Live(
+            self._spinner, console=self._console, transient=True, redirect_stdout=False, redirect_stderr=False
+        )
+        self._animated = False
         self._step = "loading"
         self._calls = self._tokens = 0
 
     def __enter__(self) -> Self:
-        if sys.stderr.isatty():
-            self._refresh()
-            self._status.start()
+        self._animated = sys.stderr.isatty()
+        self._refresh()
         return self
 
     def __exit__(self, *exception: object) -> None:
-        if sys.stderr.isatty():
-            self._status.stop()
+        self._animated = False
+        self._live.stop()
 
     def __call__(self, event: Event) -> None:
         match event:
             case Notice():
+                # A download's own bar may follow, so the live line rests until the next event.
+                self._live.stop()
                 self._print(event.text)
+                return
             case RunStarted():
                 self._step, self._calls, self._tokens = event.model, 0, 0
             case Span():
@@ -157,4 +164,6 @@ class Progress:
         return f"model calls: {self._calls:,}, tokens: {self._tokens:,}"
 
     def _refresh(self) -> None:
-        self._status.update(Text(safe(f"{self._step} ({self._totals()})" if self._calls else self._step)))
+        if self._animated:
+            self._spinner.text = Text(safe(f"{self._step} ({self._totals()})" if self._calls else self._step))
+            self._live.start()

@@ -84,6 +84,6 @@ def _writer_for(job: Job) -> CellWriter:
     # Guided cells give plain values and know none of the user's tools.
     if job.caller.profile.writer == "free" or job.schema or job.tools:
         return free
-    from rlm.repl.guided import GuidedWriter
+    from rlm.repl.guided import GuidedWriter  # Only small models need it, and it is large.
 
     return GuidedWriter(job, free)

@@ -13,6 +13,7 @@ from rlm.repl.source import parse_error
 MAX_REPLY_CHARS = 200_000
 
 _THOUGHT = "think|thinking|thought|reasoning|reflection|scratchpad|analysis"
+_MARKERS = r"""(?s:(?<!["'])<<<\s*FINAL\s*>>>(?P<answer>(?:(?!<<<).)*)(?:<<<\s*END\s*>>>|\Z))"""
 _PIECE = re.compile(
     rf"""
     (?P<thinking>(?<!["'`])(?:
@@ -20,6 +21,7 @@ _PIECE = re.compile(
       | \[THINK\].*?(?:\[/THINK\]|\Z)
       | <\|channel\|>analysis.*?(?:<\|channel\|>final<\|message\|>|\Z)))
     | (?P<end_of_thinking></(?:{_THOUGHT})>(?!["'`]))
+    | {_MARKERS}
     | ^[ \t]*>(?!>>)[^\n]*
     | ^<(?P<quote>blockquote|output|result|observation)>.*?(?:</(?P=quote)>|\Z)
     | (?P<fence>`{{3,}}|^~{{3,}})(?P<fenced>.*?)(?P<closer>
@@ -53,11 +55,10 @@ _SENTENCE = re.compile(
 _ANSWER_CALL = re.compile(r"\bFINAL(?:_VAR)?\(")
 _LONE_ANSWER = re.compile(r"FINAL(?:_VAR)?\([^()]*\)")
 _ANSWER_LINE = r"FINAL(?:_VAR)?\(.*\)"
-_ANSWER_OPENS_LINE = re.compile(rf"^[\w *]{{0,20}}?:?[ *`]*(?<!\w )({_ANSWER_LINE})[ *`.]*$", re.MULTILINE)
-_ANSWER_ENDS_LINE = re.compile(rf"\b({_ANSWER_LINE})[ *`.!]*$", re.MULTILINE)
-_MARKERS = re.compile(
-    r"""(?<!["'])<<<\s*FINAL\s*>>>((?:(?!<<<).)*)(?:<<<\s*END\s*>>>|\Z)""", re.DOTALL | re.IGNORECASE
+_ANSWER_OPENS_LINE = re.compile(
+    rf"^[ *`]*(?i:[\w ]{{0,12}}answer\**:)?[ *`]*({_ANSWER_LINE})[ *`.]*$", re.MULTILINE
 )
+_ANSWER_ENDS_LINE = re.compile(rf"\b({_ANSWER_LINE})[ *`.!]*$", re.MULTILINE)
 _LABELLED_ANSWER = re.compile(r"^\**(?:FINAL|(?i:final[ _]answer))\**:\**[ \t]*(\S.*?)[.*]*\Z", re.MULTILINE)
 _OUTPUT = re.compile(r"\s*(?:\**(?:output|observation)\**:|```output)", re.IGNORECASE)
 _CODE_FIELD = re.compile(r'"(?:code|python|input)"\s*:\s*("(?:[^"\\]|\\.)*")')
@@ -78,24 +79,26 @@ def read_reply(reply: str) -> Found:
     visible = _before_imagined_output(_without_thinking(reply.replace("\r\n", "\n")))
     python: list[str] = []
     unlabelled: list[str] = []
+    marked: list[str] = []
     for piece in _PIECE.finditer(visible):
         language, body = _block(piece)
         if piece["fence"] and not piece["closer"] and "never closed" in str(parse_error(body)):
             return Found(None, visible, cut_off=True)
-        if body and _PYTHON_TAG.fullmatch(language):
+        if piece["answer"] is not None:
+            marked.append(_answer_call(piece["answer"]))
+        elif body and _PYTHON_TAG.fullmatch(language):
             python.append(body)
         elif language in ("", *_SCRIPT_TAGS) and _is_code(body):
             unlabelled.append(body)
     prose = _PIECE.sub("\n", visible)
-    words = _MARKERS.sub("", prose)
-    blocks = python or unlabelled or list(_tool_calls(visible)) or list(_bare_code(words))
+    blocks = python or unlabelled or list(_tool_calls(visible)) or list(_bare_code(prose))
     code = _join(blocks)
     if not _ANSWER_CALL.search(code):
-        spoken = (_ANSWER_OPENS_LINE if code else _ANSWER_ENDS_LINE).findall(words)
+        spoken = (_ANSWER_OPENS_LINE if code else _ANSWER_ENDS_LINE).findall(prose)
         spoken += [block for block in unlabelled if _LONE_ANSWER.fullmatch(block)]
-        spoken += [_answer_call(text) for text in _MARKERS.findall(prose if code else visible)]
+        spoken += marked
         if not code and not spoken:
-            spoken = [_answer_call(text) for text in _LABELLED_ANSWER.findall(words)]
+            spoken = [_answer_call(text) for text in _LABELLED_ANSWER.findall(prose)]
         code = "\n".join([code, *spoken[-1:]])
     return Found(code.strip("\n") or None, visible)
 
@@ -133,7 +136,7 @@ def _block(piece: re.Match[str]) -> tuple[str, str]:
             language, body = "python", body[label.start("rest") :].lstrip(": \t")
         elif _PYTHON_TAG.fullmatch(label["name"]) or not _STATEMENT.match(body):
             language, body = label["name"].lower(), body[label.end() :]
-    body = _MARKERS.sub(lambda marked: _answer_call(marked[1]), body) if language != "text" else body
+    body = re.sub(_MARKERS, lambda markers: _answer_call(markers["answer"]), body)
     body = re.sub(r"\A\s*python3?\n", "", body)
     return language, textwrap.dedent(body).strip("\n").rstrip()
 

@@ -91,6 +91,9 @@ def test_wrappers_inside_strings_are_text(text):
         ("```python\na = f()\n```\nOutput:\n[7, 8]\n```python\nFINAL(a[1])\n```", "a = f()"),
         ("<<<FINAL>>>\n12,500\n<<<END>>>", "FINAL(12500)"),
         ("That settles it.\n**Final answer:** 12", "FINAL(12)"),
+        ("<<<FINAL>>>It says:\n> go<<<END>>>", "FINAL('It says:\\n> go')"),
+        ("```\n<<<FINAL>>>12<<<END>>>\n```", "FINAL(12)"),
+        ("Line 3: FINAL(0)\n```python\na = f()\n```", "a = f()"),
         ("<<<FINAL>>>12", "FINAL(12)"),
         ("<<<FINAL>>>1.10<<<END>>>", "FINAL('1.10')"),
         ("<<<FINAL>>>007<<<END>>>", "FINAL('007')"),
@@ -113,6 +116,7 @@ def test_a_reply_becomes_one_cell(reply, code):
         "```text\nFINAL(1)\n```",
         "```bash\ngrep -c a file\n```",
         "> FINAL(1)",
+        "> <<<FINAL>>>1<<<END>>>",
     ],
 )
 def test_no_code(reply):
