@@ -11,6 +11,7 @@ from pathlib import Path
 import psutil
 
 from benchmarks.big_log import write_log
+from benchmarks.clock import cpu_seconds
 from rlm.ingest import load
 
 QUESTION = "How many payments were declined?"
@@ -24,12 +25,12 @@ FILE_COUNTS = (1_000, 10_000)
 
 
 def seconds(*arguments: str | Path, runs: int = 3) -> float:
-    """The best wall time of a fresh Python process."""
+    """The best CPU time of a fresh Python process."""
     times = []
     for _ in range(runs):
-        start = time.perf_counter()
+        start = cpu_seconds()
         subprocess.run([sys.executable, *arguments], check=True, capture_output=True)
-        times.append(time.perf_counter() - start)
+        times.append(cpu_seconds() - start)
     return min(times)
 
 
@@ -60,16 +61,16 @@ def one_log(log: Path) -> None:
 
 
 def many_files(folder: Path, count: int) -> None:
-    data = write_log(folder / "one.log", 0.01).read_bytes()
+    data = write_log(folder / "one.log", 0.005).read_bytes()
     paths = [folder / "files" / f"{n % 100}" / f"{n}.log" for n in range(count)]
     for path in paths:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(data)
-    start = time.process_time()
+    start = cpu_seconds()
     texts = [path.read_bytes().decode() for path in paths]
-    read = time.process_time() - start
+    read = cpu_seconds() - start
     corpus = load(folder / "files").corpus
-    loaded = time.process_time() - start - read
+    loaded = cpu_seconds() - start - read
     prompt = seconds("-m", "rlm", "ask", QUESTION, folder / "files", "--dry-run", "--model", "openai/any")
     print(
         f"{len(texts):6,} files, {corpus.size / 1e6:.0f} MB  load {loaded:.2f} s  "

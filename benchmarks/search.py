@@ -3,7 +3,6 @@
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -12,6 +11,7 @@ from typing import Any
 from rapidfuzz import fuzz, process
 
 from benchmarks.big_log import write_log
+from benchmarks.clock import cpu_seconds
 from rlm_tools import scan
 from rlm_tools.corpus import Corpus
 from rlm_tools.source import Source
@@ -31,14 +31,14 @@ FUZZY_LINES = 1_000_000
 
 
 def quickest(*jobs: Callable[[], Any], runs: int = 7) -> list[tuple[float, Any]]:
-    """Each job's best wall time, and its result. The jobs take turns, so that other load hits them alike."""
+    """Each job's best CPU time, and its result. The jobs take turns, so that other load hits them alike."""
     timed: list[list[tuple[float, Any]]] = [[] for _ in jobs]
     for _ in range(runs):
         for job, results in zip(jobs, timed, strict=True):
             scan._compile.cache_clear()
-            start = time.perf_counter()
+            start = cpu_seconds()
             result = job()
-            results.append((time.perf_counter() - start, result))
+            results.append((cpu_seconds() - start, result))
     return [min(results, key=lambda pair: pair[0]) for results in timed]
 
 
