@@ -17,6 +17,7 @@ from rlm.job import Job
 from rlm.models.failures import Hopeless
 from rlm.subcalls import extraction, labelling, reading
 from rlm.subcalls.asking import Asker
+from rlm.subcalls.picking import pick_answer
 from rlm.subcalls.query import query
 from rlm_sandbox import Failed, HostFunctionError, Touched
 from rlm_tools.toolbox import ToolDoc
@@ -83,7 +84,8 @@ class _SubCalls:
     def read_answer(self, question: str, passages: Any, kind: reading.AnswerKind = "text") -> Touched | None:
         """A short answer that a model reads from passages, checked against its quote; None if not there."""
         asker = self._asker("read_answer")
-        found = reading.read_answer(asker, self._job.corpus, question, _texts(passages), kind)
+        read = pick_answer if asker.caller.profile.writer == "guided" else reading.read_answer
+        found = read(asker, self._job.corpus, question, _texts(passages), kind)
         if found is None:
             return None
         touch = Touch(

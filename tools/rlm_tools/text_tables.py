@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
@@ -83,10 +83,23 @@ class TextTables:
                 first -= 1
             while last + 1 < len(lines) and _runs_on(lines[last], lines[last + 1]):
                 last += 1
-            text, done, start, line = "\n".join(lines[first : last + 1]), low + last, 0, low + first
-            for end in (*(found.end() for found in _SENTENCE_END.finditer(text)), len(text)):
-                yield line, " ".join(text[start:end].split())
-                line, start = line + text.count("\n", start, end), end
+            done = low + last
+            yield from ((low + first + at, text) for at, text in split_sentences(lines[first : last + 1]))
+
+
+def split_sentences(lines: Sequence[str]) -> Iterator[tuple[int, str]]:
+    """Each sentence, unwrapped, with the index of the line on which it starts."""
+    lines, first = [line.strip() for line in lines], 0
+    for last, line in enumerate(lines):
+        if last + 1 < len(lines) and _runs_on(line, lines[last + 1]):
+            continue
+        text, start = "\n".join(lines[first : last + 1]), 0
+        ends = [] if text.startswith("|") else [found.end() for found in _SENTENCE_END.finditer(text)]
+        for end in (*ends, len(text)):
+            if sentence := " ".join(text[start:end].split()):
+                yield first, sentence
+            first, start = first + text.count("\n", start, end), end
+        first = last + 1
 
 
 def _runs_on(line: str, following: str) -> bool:

@@ -1,5 +1,6 @@
 """llama.cpp inside this process, for a GGUF file or a model on the Hugging Face hub."""
 
+import os
 import threading
 from collections.abc import Callable
 from typing import TYPE_CHECKING
@@ -32,6 +33,8 @@ class EmbeddedModel:
         return Price(0, 0)
 
     def complete(self, request: Request) -> Reply:
+        # By default llama.cpp's threads spin for so long that one busy core slows it tenfold.
+        os.environ.setdefault("GOMP_SPINCOUNT", "10000")
         from rlm.models.embedded.engine import Engine
         from rlm.models.embedded.fetch import fetch
 

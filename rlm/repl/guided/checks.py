@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from rlm.repl.guided import wording
+from rlm.english import wording
+from rlm.english.question import Places, Question, Word, is_plural
 from rlm.repl.guided.conditions import Condition
 from rlm.repl.guided.heads import Head
-from rlm.repl.guided.question import Places, Question, Word, is_plural
 from rlm.repl.guided.view import Field, View
 
 _COUNTED = "how many|number of|count|count of"
@@ -24,6 +24,8 @@ def objection(question: Question, view: View, tests: Sequence[Condition], head: 
     for how, cues in (("mean", wording.MEAN), ("median", wording.MEDIAN)):
         if (head.how == how) != bool(said & cues):
             return f"only one of them has a {how}"
+    if head.measure and head.measure.kind == "date" and direction and not said & wording.IN_TIME:
+        return "the question does not rank by time"
     gives_name = bool(head.key) or head.how == "values"
     if (
         question.wants_name

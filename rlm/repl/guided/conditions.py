@@ -1,13 +1,14 @@
 """The model turns each mention into a test of one column."""
 
+import re
 from dataclasses import dataclass, replace
 
+from rlm.english import wording
+from rlm.english.question import Places, Question
 from rlm.prompts import render
-from rlm.repl.guided import wording
 from rlm.repl.guided.chooser import Chooser, Pick
 from rlm.repl.guided.mentions import Mention
 from rlm.repl.guided.program import Call
-from rlm.repl.guided.question import Places, Question
 from rlm.repl.guided.view import Field
 
 _OPPOSITES = {"=": "!=", "in": "not in", "contains": "not contains", "between": "not between"}
@@ -35,13 +36,19 @@ class Condition:
 
     @property
     def sql(self) -> str:
-        values = self.value if isinstance(self.value, list) else [self.value]
+        alias, test = self.field.alias, self.test.upper()
         shown = [
-            f"'{each}'" if isinstance(each, str) and not each.isdigit() else str(each) for each in values
+            f"'{each}'" if isinstance(each, str) and not each.isdigit() else str(each)
+            for each in _listed(self.value)
         ]
-        if "between" in self.test:
-            return f"{self.field.alias} {self.test.upper()} {shown[0]} AND {shown[1]}"
-        return f"{self.field.alias} {self.test.upper()} {', '.join(shown)}"
+        if "BETWEEN" in test:
+            return f"{alias} {test} {shown[0]} AND {shown[1]}"
+        if test.endswith(("CONTAINS", "MATCHES")):
+            text = re.sub(r"\\b?", "", str(self.value))
+            return f"{alias} {'NOT ' * test.startswith('NOT')}LIKE '%{text}%'"
+        if len(shown) > 1:
+            return f"{alias} {'IN' if test in ('=', 'IN') else 'NOT IN'} ({', '.join(shown)})"
+        return f"{alias} {test} {shown[0]}"
 
 
 def conditions(question: Question, found: list[Mention], chooser: Chooser) -> list[Condition]:

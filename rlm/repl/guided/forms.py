@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from rlm.repl.guided import wording
+from rlm.english import wording
 from rlm_tools.numbers import FoundNumber, find_numbers
 from rlm_tools.words import stem
 

@@ -80,7 +80,7 @@ def heads(fields: Sequence[Field], is_unique: dict[Field, bool]) -> Iterator[Hea
     for field in fields:
         if field.kind in ("number", "gap"):
             yield from (Head(how, field) for how in _SQL)
-        if field.kind in ("date", "period"):
+        if field.kind == "date":
             yield from (Head(how, field) for how in ("max", "min"))
         if field.kind != "gap":
             yield from (Head(how, field) for how in ("values", "kinds"))

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from rlm.repl.guided import wording
-from rlm.repl.guided.question import Places, Question, Span
+from rlm.english import wording
+from rlm.english.question import Places, Question, Span
 from rlm.repl.guided.view import Field, View, main_date
 from rlm_tools.dates import find_dates, period
 from rlm_tools.logs import SAME_LEVEL

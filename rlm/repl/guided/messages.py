@@ -5,12 +5,12 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from rlm.english import wording
+from rlm.english.question import Question, Word
 from rlm.prompts import render
-from rlm.repl.guided import wording
 from rlm.repl.guided.chooser import Chooser
 from rlm.repl.guided.conditions import Condition, runner_up
 from rlm.repl.guided.program import Call
-from rlm.repl.guided.question import Question, Word
 from rlm.repl.guided.view import Field, View, alias_of, linked_field, without_outdone
 
 _MESSAGE = Field("message", "message", "text")
@@ -42,6 +42,7 @@ def with_messages(
         *(f.places for f in view.fields if f.fit == 1 and None not in view.table.sample(f.column))
     )
     free = [word for word in question.topics if word.at not in taken and word.stem not in wording.WEIGHTY]
+    free = [word for word in free if word.stem not in {question.words[at].stem for at in taken}]
     shared = _shared_words(free, messages)
     if len(shared) > 1:
         doubts.append("The question's words fit several kinds of message, and none has them all.")
@@ -56,7 +57,19 @@ def with_messages(
     chosen = list(messages)[:: len(messages) // _SAMPLE + 1]
     found = {field.alias: field for field in _fields(question, chosen) if field.alias not in known}
     kept = [field for field in view.fields if field.column != "message"]
-    return replace(view, fields=without_outdone([*kept, *found.values()]), doubts=doubts), tests
+    # A word that stands in every one of the lines, if only in a logger's name, narrows nothing further.
+    lines = [
+        line
+        for message, line in zip(view.table.sample("message"), view.table.sample("line"), strict=True)
+        if message in messages
+    ]
+    common = [set(wording.name_stems(line)) for line in lines[:: len(lines) // _SAMPLE + 1]]
+    covered = view.covered | {
+        word.at for word in free if common and all(word.stem in each for each in common)
+    }
+    return replace(
+        view, fields=without_outdone([*kept, *found.values()]), covered=covered, doubts=doubts
+    ), tests
 
 
 def _whole(text: str) -> str:

@@ -5,16 +5,17 @@ from dataclasses import replace
 from datetime import date
 from typing import Any
 
+from rlm.english import wording
+from rlm.english.question import Places, Question, is_plural
 from rlm.prompts import render
-from rlm.repl.guided import wording
 from rlm.repl.guided.checks import objection, unexplained
 from rlm.repl.guided.chooser import Chooser
 from rlm.repl.guided.conditions import Condition, conditions, runner_up
 from rlm.repl.guided.heads import Head, heads
 from rlm.repl.guided.mentions import mentions
 from rlm.repl.guided.messages import with_messages
-from rlm.repl.guided.program import FIRST, Call, Plan, apply, chain, literal
-from rlm.repl.guided.question import Places, Question
+from rlm.repl.guided.passages import absent_plan
+from rlm.repl.guided.program import FIRST, Call, Plan, apply, chain
 from rlm.repl.guided.view import Field, View
 
 MAX_FIELDS = 6
@@ -34,7 +35,8 @@ class Planner:
         question, view = self._question, self._view
         left = unexplained(question, view, self._tests, view.fields)
         if missing := [name.text for name in question.identifiers if name.places & {w.at for w in left}]:
-            return self._absent(missing)
+            return absent_plan(missing)
+        self._link_counted()
         head = self._head()
         if not head or (head[0].fields and not all(field.places for field in head[0].fields)):
             if (absent := self._link_by_meaning(head[0] if head else None)) is not None:
@@ -44,11 +46,43 @@ class Planner:
             return Plan(doubts=("No operation on these rows gives the kind of answer asked for.",))
         return self._checked(*head)
 
+    def _link_counted(self) -> None:
+        """In "how many seats do the buses have", what is counted is no row, so it has to be a column."""
+        question, view = self._question, self._view
+        counted = question.noun_after("how many|number of")
+        tested = [test.field for test in self._tests]
+        explained = view.covered.union(*(t.places for t in self._tests), *(f.places for f in view.fields))
+        if not counted or counted & explained or question.words[max(counted)].stem in wording.GENERAL:
+            return
+        later = [
+            word
+            for word in question.asked
+            if word.at not in counted and is_plural(word) and not word.is_filler
+        ]
+        rows = [
+            word
+            for word in later
+            if not any(word.at in test.places | test.field.places for test in self._tests)
+        ]
+        options = {f.alias: f for f in view.fields if f.kind == "number" and not f.places and f not in tested}
+        if not (rows and options and wording.stems(question.core) & wording.TOTAL):
+            return
+        prompt = render("guided/column_case", columns=list(options), words=question.shown(counted))
+        pick = self._chooser.choose("column", prompt, options)
+        self._link(options[pick.choice], counted)
+        if runner_up(pick):
+            view.doubts.append(f'It is unclear which column holds "{question.shown(counted)}".')
+
+    def _link(self, field: Field, places: Places) -> None:
+        view, meant = self._view, replace(field, places=places, fit=1.0)
+        view.fields = [meant if each == field else each for each in view.fields]
+        view.label = meant if view.label == field else view.label
+
     def _shortlist(self) -> list[Field]:
-        view, tested = self._view, [test.field for test in self._tests]
+        view = self._view
         linked = sorted((field for field in view.fields if field.places), key=lambda field: -field.fit)
         spare = [view.label] if view.label else []
-        if not any(field.kind == "number" and field not in tested for field in linked):
+        if not self._question.counts and not any(field.kind == "number" for field in linked):
             spare += [field for field in view.fields if field.kind == "number"][:2]
         if wording.stems(self._question.core) & wording.stems("when earliest latest first last"):
             spare += [field for field in view.fields if field.kind == "date"][:1]
@@ -114,17 +148,10 @@ class Planner:
         best = max(
             (alias for alias in pick.odds if alias in options), key=pick.odds.__getitem__, default=None
         )
-        numeric = [field for field in view.fields if field.kind == "number"]
         if best and pick.odds[best] >= _SAME_THING:
-            meant = replace(options[best], places=places, fit=1.0)
-        elif head and head.how == "sum" and question.counts and len(numeric) == 1 and head.measure:
-            meant = replace(head.measure, places=places, fit=1.0)
+            self._link(options[best], places)
         elif pick.odds.get("none", 0) >= _NO_SUCH_THING and not question.counts:
-            return self._absent([question.words[min(places)].text])
-        else:
-            return None
-        view.fields = [meant if field.alias == meant.alias else field for field in view.fields]
-        view.label = meant if view.label and view.label.alias == meant.alias else view.label
+            return absent_plan([question.words[min(places)].text])
         return None
 
     def _names_rows(self, head: Head) -> bool:
@@ -138,14 +165,6 @@ class Planner:
             and picks_rows
             and not self._question.core.lower().startswith("who ")
         )
-
-    def _absent(self, terms: Sequence[str]) -> Plan:
-        """A cell that answers "not there" only if no line holds the terms."""
-        lines = [
-            f"print({chain(self._view.source)[1:]}.columns)",
-            f"hits = grep({literal(list(terms))}, literal=True)",
-        ]
-        return Plan("\n".join([*lines, "print(hits[:3])", "if not hits:", "    FINAL(None)"]))
 
     def _rows(self, head: Head, tests: Sequence[Condition]) -> list[Call]:
         return [*(test.call for test in tests), *(call for field in head.fields for call in field.setup)]

@@ -5,15 +5,16 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
+from rlm.english import wording
+from rlm.english.question import Question, Span
 from rlm.prompts import render
-from rlm.repl.guided import wording
 from rlm.repl.guided.checks import unexplained
 from rlm.repl.guided.chooser import Chooser
 from rlm.repl.guided.conditions import Condition
 from rlm.repl.guided.mentions import mentions
+from rlm.repl.guided.passages import reading_plan
 from rlm.repl.guided.planner import Planner
-from rlm.repl.guided.program import Call, Plan, literal
-from rlm.repl.guided.question import Question, Span
+from rlm.repl.guided.program import Call, Plan
 from rlm.repl.guided.scattered import scattered_view
 from rlm.repl.guided.view import Field, View, linked_field, table_view
 from rlm_tools.corpus import Corpus
@@ -69,7 +70,8 @@ class Routes:
             if view := self._headings():
                 yield self._planned(view)
         if not question.wants_list and not (is_data and (computes or question.counts)):
-            yield self._reading()
+            names = " ".join(source.name for source in self._corpus.sources[:100])
+            yield reading_plan(question, self._tools["sentences"], names, self._chooser)
 
     def _planned(self, view: View) -> Plan:
         return Planner(self._question, view, self._chooser).plan()
@@ -102,16 +104,16 @@ class Routes:
         return sorted(ranked, key=lambda each: (-each[0], -each[1].table.size))
 
     def _from_tables(self, ranked: list[tuple[float, View]]) -> Plan:
-        """Tables that fit about equally well have to agree."""
-        share, view = ranked[0]
-        close = [
+        """Tables that fit about equally well have to agree, and so has a far larger one that a summary may sum up."""
+        (share, view), *rest = ranked
+        rivals = [
             other
-            for fit, other in ranked[:3]
-            if fit >= share - 0.03 and other.table.size * 10 >= view.table.size
+            for fit, other in rest[:3]
+            if (fit >= share - 0.03 and other.table.size * 10 >= view.table.size)
+            or (fit >= share - 0.4 and other.table.size >= view.table.size * 10)
         ]
-        if "file" in view.table.columns and view.table.name.startswith("all_"):
-            close = [view]
-        plans = [self._planned(each) for each in close]
+        is_joined = "file" in view.table.columns and view.table.name.startswith("all_")
+        plans = [self._planned(each) for each in [view, *([] if is_joined else rivals[:2])]]
         first, *others = [plan for plan in plans if plan.is_sound and plan.value is not None] or plans[:1]
         differing = [
             f"Another table gives {plan.value!s:.80}." for plan in others if plan.value != first.value
@@ -182,9 +184,3 @@ class Routes:
         view = table_view(self._question, source, table.where("date", "not missing"))
         asks_date = wording.stems(self._question.core) & wording.stems("when date year month")
         return view if asks_date or mentions(self._question, view) else None
-
-    def _reading(self) -> Plan:
-        question = self._question
-        kind = "number" if question.wants_quantity else "text"
-        code = f"question = {literal(question.text)}\nFINAL(read_answer(question, search({literal(question.core)}, 6), {literal(kind)}))"
-        return Plan(code)

@@ -5,16 +5,16 @@ from collections.abc import Callable, Sequence
 from os.path import commonprefix
 from statistics import median
 
+from rlm.english import wording
+from rlm.english.question import Question, Word
 from rlm.prompts import render
-from rlm.repl.guided import wording
 from rlm.repl.guided.chooser import Chooser
 from rlm.repl.guided.forms import NAME, Figure, Form, figures_in, forms_of
 from rlm.repl.guided.program import Call
-from rlm.repl.guided.question import Question, Word
 from rlm.repl.guided.view import Field, View, alias_of
 from rlm_tools.numbers import exact_sum
 from rlm_tools.tables.table import Table
-from rlm_tools.words import stem
+from rlm_tools.words import STOP_WORDS, stem, words
 
 _SENTENCES = 600
 _MAX_FORMS = 14
@@ -67,15 +67,15 @@ def scattered_view(question: Question, sentences: Callable[..., Table], chooser:
 
 
 def _best_figures(
-    words: Sequence[Word], sentences: Callable[..., Table]
+    terms: Sequence[Word], sentences: Callable[..., Table]
 ) -> tuple[Word | None, list[Figure], bool]:
     """The figures whose sentences hold the most of the words, a word that finds them, and whether that is all."""
     best: tuple[tuple[int, bool, int], Word | None, list[Figure]] = ((0, False, 0), None, [])
-    for word in words:
+    for word in terms:
         texts = sentences(beginning(word), _SENTENCES).sample("text")
         by_words: dict[frozenset[str], list[Figure]] = {}
         for text in texts:
-            held = wording.stems(text) & {each.stem for each in words}
+            held = wording.stems(text) & {each.stem for each in terms}
             if word.stem in held:
                 by_words.setdefault(held, []).extend(figures_in(text))
         for held, figures in by_words.items():
@@ -94,21 +94,20 @@ def _chosen(
         forms = [form for form in forms if len(form.figures) > 1 or _is_like(form, forms[0])]
     if len(forms) > _MAX_FORMS:
         return []
-    is_planned = _planned(question.core, chooser) > 0.5
-    fit = {form: abs(_planned(form.figures[0].clause, chooser) - (not is_planned)) for form in forms}
-    chosen: list[Form] = []
-    for form in forms:
-        rivals = [other for other in forms if other is not form and _are_rivals(form, other)]
-        if fit[form] > 0.5 and all(fit[form] > fit[other] - 0.25 for other in rivals):
-            chosen.append(form)
+    marks = _marks(question, forms)
+    chosen = [
+        form
+        for form in forms
+        if not marks[form] or chooser.choose("standing", marks[form], ("past", "future")).choice == "past"
+    ]
+    if not chosen:
+        doubts.append(f'The figures seem to be planned ones: "{forms[0].figures[0].sentence}"')
+        return forms[:1]
     for form in list(chosen):
-        if form in chosen and (
-            rivals := [other for other in chosen if other is not form and _are_rivals(form, other)]
-        ):
+        rivals = [other for other in chosen if other is not form and _are_rivals(form, other)]
+        if form in chosen and rivals:
             winner = _winner(question, [form, *rivals], anchor, chooser, doubts)
             chosen = [each for each in chosen if each is winner or each not in (form, *rivals)]
-    if not chosen:
-        return []
     main, *others = chosen
     others = [
         form for form in others if _is_like(form, main) and _names_in(form) and not _is_total(form, chosen)
@@ -119,10 +118,25 @@ def _chosen(
     return [main, *others]
 
 
-def _planned(text: str, chooser: Chooser) -> float:
-    """The model's odds that a text is about a figure that is only planned or expected."""
-    spoken = re.sub(r"\w*_\w*", lambda name: name[0].replace("_", " ").lower(), text)
-    return chooser.choose("standing", spoken, ("actual", "planned")).odds.get("planned", 0.0)
+def _marks(question: Question, forms: list[Form]) -> dict[Form, str]:
+    """The words that set each form apart. A small model judges a few words far better than a sentence."""
+    own = {}
+    for form in forms:
+        clause = words(form.figures[0].clause)
+        names = {
+            word for name in (form.names or _names_in(form) - set(form.tokens[:1])) for word in words(name)
+        }
+        own[form] = [
+            w
+            for w in clause
+            if w.isalpha() and w not in names and stem(w) not in wording.stems(question.core)
+        ]
+    shared = set.intersection(*map(set, own.values())) if len(forms) > 1 else set()
+    marks = {form: [word for word in each if word not in shared] for form, each in own.items()}
+    return {
+        form: " ".join(each) if set(each) - STOP_WORDS or "will" in each else ""
+        for form, each in marks.items()
+    }
 
 
 def _names_in(form: Form) -> set[str]:

@@ -4,17 +4,22 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import zip_longest
 from typing import Literal
 
-from rlm.repl.guided import wording
+from rlm.english import wording
+from rlm.english.question import Places, Question
 from rlm.repl.guided.program import Call
-from rlm.repl.guided.question import Places, Question
 from rlm_tools.tables.table import Table
 from rlm_tools.words import STOP_WORDS, stem
 
 _PERIODS = {"year": "year", "month": "month", "day": "day date", "hour": "hour", "minute": "minute"}
 _LOG_TEXT = ("template", "line")
 _FILLERS = frozenset(map(stem, STOP_WORDS))
+_PLAIN = wording.GENERAL | wording.OPERATION
+_MERE_COUNT = wording.stems("number count")
+# The fit of a word that is only the start of the question's, as "temp" is of "temperature".
+_CUT_SHORT = 0.9
 _ABBREVIATIONS = {
     "no": "number",
     "num": "number",
@@ -64,32 +69,32 @@ def alias_of(name: str) -> str:
 def link(question: Question, name: str) -> tuple[Places, float]:
     """The words that a column's name shares with the question, also cut short or run together."""
     parts = [_ABBREVIATIONS.get(part, part) for part in wording.name_stems(name)]
-    parts = [part for part in parts if part not in _FILLERS] or parts
-    found = [options for part in parts if (options := list(_spellings(question, part)))]
+    telling = [part for part in parts if part not in _FILLERS and part not in _MERE_COUNT] or parts
+    found = {part: options for part in telling if (options := list(_spellings(question, part)))}
     if not found:
         return frozenset(), 0.0
     # A word that the question uses twice is taken where it stands nearest to the others.
-    centre = min(min(found, key=len)[0])
-    places = frozenset().union(*(min(each, key=lambda at: abs(min(at) - centre)) for each in found))
-    telling = {word.at for word in question.words if word.stem not in wording.GENERAL | wording.OPERATION}
-    is_linked = len(found) == len(parts) or any(
-        not question.words[at].text.isdigit() for at in places & telling
-    )
-    return (places, len(found) / len(parts)) if is_linked else (frozenset(), 0.0)
+    centre = min(min(found.values(), key=len)[0])
+    chosen = {part: min(options, key=lambda at: abs(min(at) - centre)) for part, options in found.items()}
+    places = frozenset().union(*chosen.values())
+    words = [question.words[at] for at in places]
+    if len(found) < len(telling) and not any(
+        word.text.isalpha() and word.stem not in _PLAIN for word in words
+    ):
+        return frozenset(), 0.0
+    return places, sum(
+        1 if question.words[min(at)].stem == part else _CUT_SHORT for part, at in chosen.items()
+    ) / len(telling)
 
 
 def _spellings(question: Question, part: str) -> Iterator[Places]:
-    content = [word for word in question.words if not word.is_filler or word.stem == part]
-    for word, following in zip(content, [*content[1:], None], strict=True):
+    if exact := [frozenset({word.at}) for word in question.words if word.stem == part]:
+        yield from exact
+        return
+    content = [word for word in question.words if not word.is_filler and word.stem not in _PLAIN]
+    for word, following in zip_longest(content, content[1:]):
         text = word.text.lower()
-        is_plain = word.stem in wording.GENERAL | wording.OPERATION
-        if word.stem == part or (
-            part.isalpha()
-            and len(part) >= 3
-            and not is_plain
-            and len(text) > len(part) + 2
-            and text.startswith(part)
-        ):
+        if part.isalpha() and 3 <= len(part) < len(text) - 1 and text.startswith(part):
             yield frozenset({word.at})
         elif following and any(
             text.startswith(part[:cut]) and following.text.lower().startswith(part[cut:])
@@ -123,8 +128,13 @@ def without_outdone(fields: list[Field]) -> list[Field]:
     """Unlink a field if another of its kind takes the same words and more, or fits them better."""
 
     def outdoes(other: Field, one: Field) -> bool:
-        more = one.places < other.places and other.fit >= min(one.fit, 0.6)
-        return other.kind == one.kind and (more or (one.places == other.places and other.fit > one.fit))
+        if one.places == other.places:
+            return other.fit > one.fit and (other.kind == one.kind or other.fit == 1)
+        return (
+            one.places < other.places
+            and other.fit >= min(one.fit, 0.6)
+            and (other.kind == one.kind or one.fit < 1)
+        )
 
     unlinked = [one for one in fields if one.places and any(outdoes(other, one) for other in fields)]
     return [replace(one, places=frozenset(), fit=0.0) if one in unlinked else one for one in fields]

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from rlm.draft import Cell
+from rlm.english.question import Question
 from rlm.events import Emitter
 from rlm.job import Job
 from rlm.repl.guided.chooser import Chooser, NoChoice, Previewer
 from rlm.repl.guided.program import Plan
-from rlm.repl.guided.question import Question
 from rlm.repl.guided.routes import Routes
 from rlm.repl.writer import CellWriter, Proposal
 from rlm_tools.touch import ToolWarning

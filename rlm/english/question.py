@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from rlm.repl.guided import wording
+from rlm.english import wording
 from rlm_tools.words import STOP_WORDS, stem
 
 _WORD = re.compile(r"\d{1,3}(?:,\d{3})+(?:\.\d+)?(?!\d)|\d+(?:\.\d+)*|[^\W\d_]+")
@@ -48,7 +48,8 @@ class Question:
         ]
         self.counts = bool(wording.COUNTING.search(self.core))
         self.wants_quantity = bool(wording.QUANTITY.search(self.core))
-        self.wants_name = bool(wording.NAMING.search(self.core)) and not self.wants_quantity
+        is_plain = self.wants_quantity or re.match(r"(?i)what (?:is|was)\b", text)
+        self.wants_name = bool(wording.NAMING.search(self.core)) and not is_plain
 
     @property
     def topics(self) -> list[Word]:

@@ -23,6 +23,7 @@ LOW = stems(
 )
 # Their direction depends on the column: the oldest has the greatest age and the least date.
 EXTREME = HIGH | LOW | stems("oldest youngest best worst fastest slowest")
+IN_TIME = stems("earliest latest first last newest oldest youngest recent recently")
 FREQUENT = stems("common commonest frequent frequently often rarest busiest")
 MEAN = stems("average mean avg")
 MEDIAN = stems("median")
@@ -50,7 +51,7 @@ GENERAL = stems(
     "give given go got happen hold include individual instance item know line list listed log logged look "
     "made make mention message much name number occur occurrence one ones out please provide record report "
     "respectively row run saw see sheet show single spreadsheet table take taking tell text time times up use "
-    "utc value whole involve among within over either entire overall kind exactly currently"
+    "recent recently utc value whole involve among within over either entire overall kind exactly currently"
 )
 _ONLY_FORM = (
     r"give|answer|round|express|write|format|reply|return|state|report it|use the|leave out \w+ with no"

@@ -1,0 +1,1 @@
+"""How a question is worded: what the small profile needs in order to check a model."""

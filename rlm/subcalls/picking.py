@@ -1,0 +1,126 @@
+"""Reading for a small model: it picks the answer among the spans of a short excerpt."""
+
+import re
+from collections.abc import Sequence
+
+from rlm.english import wording
+from rlm.english.question import Question, Word
+from rlm.models.protocol import Request
+from rlm.prompts import render, worked_examples
+from rlm.subcalls.asking import Asker
+from rlm.subcalls.excerpts import Excerpt, excerpts
+from rlm.subcalls.reading import AnswerKind, Reading
+from rlm_sandbox import HostFunctionError
+from rlm_tools.corpus import Corpus
+from rlm_tools.numbers import find_numbers
+from rlm_tools.phrases import count_phrase
+from rlm_tools.words import STOP_WORDS, content_stems
+
+_UNKNOWN = "not stated"
+_SPAN_WORDS = 6
+_RIVALS = 3
+# The share of the question's words from which a sentence is read alone, and below which nothing is read.
+_ENOUGH, _TOO_LITTLE = 0.6, 0.45
+_SURE = 0.55
+_NAME = re.compile(
+    r"(?<![\w-])[A-Z][\w’'-]*(?:(?:(?<=\b\w)\.|(?<=\b\w\w)\.)? (?:(?:de|van|von|of) )?[A-Z][\w’'-]*)*"
+)
+
+
+def pick_answer(
+    asker: Asker, corpus: Corpus, asked: str, passages: Sequence[str], kind: AnswerKind
+) -> Reading | None:
+    """None means that the passages lack words of the question, and the model finds no answer either."""
+    question = Question(asked)
+    found = list(excerpts(question, corpus, passages))
+    usable = [each for each in found if _spans(question, f"{each.heading}\n{each.sentence}", kind)]
+    best = max((each.fit for each in usable), default=0.0)
+    if best >= _ENOUGH:
+        chosen = [(each, each.sentence) for each in usable if each.fit == best]
+    else:
+        widest = max(found, key=lambda each: each.wide_fit, default=None)
+        if not widest or widest.wide_fit < _TOO_LITTLE:
+            raise HostFunctionError("no passage holds enough of the question's words")
+        # The search has ranked the passages by more than shared words.
+        first = next(each for each in found if each.wide_fit >= max(widest.wide_fit - 0.2, _TOO_LITTLE))
+        chosen = [(first, first.wide)]
+    if len(chosen) > _RIVALS * 2:
+        raise HostFunctionError(f"{len(chosen)} sentences fit the question equally well")
+    readings = {}
+    for excerpt, text in chosen[:_RIVALS]:
+        if answer := _picked(asker, question, excerpt.heading, text, kind):
+            if unmet := _unmet(question, f"{excerpt.heading} {excerpt.wide} {text}"):
+                raise HostFunctionError(
+                    f'"{answer}" was read from a passage that says nothing of "{unmet.text}"'
+                )
+            readings[answer] = _reading(corpus, excerpt, answer, kind)
+    if len({reading.value for reading in readings.values()}) > 1:
+        raise HostFunctionError(f"the passages give different answers: {', '.join(readings)}")
+    held = wording.stems(" ".join(passages))
+    if not readings and all(word.stem in held for word in question.topics):
+        raise HostFunctionError("the passages bear on the question, but the model found no answer in them")
+    return next(iter(readings.values()), None)
+
+
+def _unmet(question: Question, text: str) -> Word | None:
+    """A figure, unit or operation of the question that the text does not have."""
+    held, needed = wording.stems(text), wording.WEIGHTY | wording.MEAN | wording.MEDIAN | wording.FREQUENT
+    needed |= wording.stems("total sum combined")
+    return next(
+        (w for w in question.asked if (w.stem in needed or w.text[0].isdigit()) and w.stem not in held), None
+    )
+
+
+def _spans(question: Question, text: str, kind: AnswerKind) -> list[str]:
+    """Whatever could be an answer. The question's own words are none."""
+    said = wording.stems(question.text)
+    if kind == "number":
+        spans = [text[number.start : number.end] for number in find_numbers(text)]
+    elif re.search(r"(?i)^who\b|\bfull name\b", question.core) and (names := _NAME.findall(text)):
+        spans = names
+    else:
+        spans = []
+        for part in re.split(r"[|;()\[\]\"“”\n*]|[.:!?](?:\s|$)", text):
+            tokens = part.split()
+            runs = (
+                tokens[at : at + size]
+                for size in range(1, _SPAN_WORDS + 1)
+                for at in range(len(tokens) - size + 1)
+            )
+            spans += [
+                " ".join(run).strip(",")
+                for run in runs
+                if not any(_is_edge(end, said) for end in (run[0], run[-1]))
+            ]
+    return [span for span in dict.fromkeys(spans) if set(content_stems(span)) - said]
+
+
+def _is_edge(token: str, said: frozenset[str]) -> bool:
+    """Whether an answer would not begin or end with this word."""
+    stems = wording.stems(token)
+    return token.strip(",").lower() in STOP_WORDS or not stems or (stems <= said and token.islower())
+
+
+def _picked(asker: Asker, question: Question, heading: str, text: str, kind: AnswerKind) -> str | None:
+    text = f"{heading}\n{text}".strip()
+    spans = _spans(question, text, kind)
+    if not spans:
+        return None
+    fixed = worked_examples("subcalls/pick")
+    case = {"role": "user", "content": render("subcalls/pick_case", text=text, question=question.core)}
+    request = Request([*fixed, case], max_tokens=48, choices=(*spans, _UNKNOWN), fixed_messages=len(fixed))
+    reply = asker.caller.call(request, asker.purpose, asker.events, sub_call=True)
+    answer = reply.text.strip()
+    if answer not in request.choices:
+        raise HostFunctionError(f"the model's answer {answer[:80]!r} does not stand in the passage")
+    alike = sum(odds for span, odds in reply.odds.items() if span in answer or answer in span)
+    if reply.odds and alike < _SURE:
+        raise HostFunctionError(f'the model was unsure of "{answer}"')
+    return None if answer == _UNKNOWN else answer
+
+
+def _reading(corpus: Corpus, excerpt: Excerpt, answer: str, kind: AnswerKind) -> Reading:
+    """The answer with the lines from the excerpt's sentence to where it stands."""
+    last = min(excerpt.line + 30, corpus.line_count)
+    at = count_phrase(corpus, answer, [range(excerpt.line, last + 1)])[1] or [excerpt.line]
+    return Reading(find_numbers(answer)[0].value if kind == "number" else answer, range(at[0], at[0] + 1))
