@@ -6,7 +6,9 @@ import pytest
 
 from rlm_sandbox import Failed, HostFunctionError, Sandbox, SandboxError, Touched
 from rlm_tools.corpus import Corpus
+from rlm_tools.plain import plain
 from rlm_tools.source import Source
+from rlm_tools.toolbox import Toolbox
 from rlm_tools.touch import Touch
 
 
@@ -74,6 +76,22 @@ def test_several_documents_arrive_whole():
     with Sandbox(Corpus(sources)) as sandbox:
         result = sandbox.run("FINAL([context, documents])")
     assert result.value == ["é😀\ntwo", {"a": "é😀\n", "empty": "", "b": "two"}]
+
+
+def test_tools_give_behind_the_walls_what_they_give_outside(corpus):
+    rows = "".join(f"2020-01-{n % 28 + 1:02},é{n:04},{n}.5\n" for n in range(500))
+    both = Corpus([*corpus.sources, Source("t.csv", f"day,item,qty\n{rows}".encode(), "csv")])
+    calls = [
+        "len(grep(r'\\w+ failed|É0+7,')), count('the crane'), count_tokens('some words')",
+        "fuzzy_search('presure', 1), search('failing cranes', 1), outline(), len(chunks(5000))",
+        "dates('May 7, 2007'), money('$1.5M'), table('t.csv').group('day', 'qty', 'mean', per='month')",
+        "sql('select count(*) from (select distinct item, day from t order by item desc)')",
+    ]
+    with Sandbox(both) as sandbox:
+        for call in calls:
+            assert sandbox.run(f"FINAL([{call}])").value == plain(
+                eval(f"[{call}]", Toolbox(both).functions())
+            )
 
 
 def test_touches_are_those_of_the_cell(sandbox):
