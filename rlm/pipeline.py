@@ -111,7 +111,7 @@ def _result(job: Job, reviewed: _Reviewed) -> Result:
         draft=None if allowed else draft.text,
         method=proof.method,
         evidence=list(proof.evidence),
-        evidence_count=proof.count,
+        evidence_count=proof.total,
         code=proof.code,
         notes=[*draft.notes, *proof.notes],
         usage=job.caller.budget.usage(),

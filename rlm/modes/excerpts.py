@@ -45,7 +45,7 @@ def opening(corpus: Corpus, index: int, tokens: int) -> tuple[Excerpt, bool]:
 
 
 def sentences_of(excerpts: Iterable[Excerpt]) -> Iterator[Excerpt]:
-    """Each sentence, row or heading by itself. A line that starts in lower case goes on with the one above."""
+    """Each sentence, row or heading by itself."""
     for excerpt in excerpts:
         position, line = 0, excerpt.line
         for sentence in sentences(excerpt.text):
@@ -56,7 +56,7 @@ def sentences_of(excerpts: Iterable[Excerpt]) -> Iterator[Excerpt]:
 
 
 def backing(answer: str, question: str, pieces: Sequence[Excerpt]) -> list[Excerpt]:
-    """The few pieces that hold what an answer adds to its question, for a model too small to cite by itself."""
+    """The few pieces that hold what an answer adds to its question, for a model too small to cite."""
     asked = set(content_stems(question))
     wanted = set(content_stems(answer)) - asked or asked
     stems = {piece: set(content_stems(piece.text)) for piece in pieces}

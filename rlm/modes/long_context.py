@@ -86,7 +86,7 @@ class LongContextDrafter:
         if self._cut:
             more = f" and {len(self._cut) - _MAX_NAMED:,} more files" if self._cut[_MAX_NAMED:] else ""
             draft.notes.append(
-                f"Did not fit the model's window, and was left out: {', '.join(self._cut[:_MAX_NAMED])}{more}."
+                f"Did not fit the window, and was left out: {', '.join(self._cut[:_MAX_NAMED])}{more}."
             )
             if draft.status == "not_found":
                 draft.doubts.append("The answer may be in the text that did not fit. Use --mode repl.")

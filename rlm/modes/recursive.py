@@ -1,4 +1,4 @@
-"""Synthesis over many documents: a planner, concurrent workers, and a synthesizer that sees only their cards."""
+"""A planner, concurrent workers, and a synthesizer that sees only their cards."""
 
 import re
 from collections.abc import Sequence

@@ -112,7 +112,8 @@ class Worker:
         scores = {
             piece: sum(1 / spread[term] ** 0.5 for term in terms) for piece, terms in shared.items() if terms
         }
-        room, best = SMALL_TOKENS, []
+        room = SMALL_TOKENS
+        best: list[Excerpt] = []
         for piece in sorted(scores, key=lambda piece: -scores[piece])[:SMALL_SENTENCES]:
             if (room := room - count_tokens(piece.text)) >= 0 or not best:
                 best.append(piece._replace(text=piece.text[: 4 * SMALL_TOKENS]))

@@ -35,7 +35,7 @@ def revision_tokens(job: Job) -> int:
 def writing_request(
     job: Job, template: str, draft: Draft | None, objections: Sequence[str], **values: object
 ) -> Request:
-    """The sources come first, so that a server which caches prompts need not read them again for a revision."""
+    """The sources come first, so that a prompt cache spares a revision from reading them again."""
     profile, room = job.caller.profile, revision_tokens(job)
     prompt = render(
         f"modes/{template}",

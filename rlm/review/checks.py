@@ -29,7 +29,7 @@ class Checked(NamedTuple):
 
 
 def check(job: Job, draft: Draft, first_cell: int = 0) -> Checked:
-    """Check a draft that has an answer, or that found none. Cells before `first_cell` are of earlier questions."""
+    """Check an answer, or the lack of one. Cells before `first_cell` are of earlier questions."""
     checked = _check_code(job, draft, first_cell) if draft.cells else _check_citations(job, draft)
     findings = list(draft.doubts)
     if not checked.absent and (fault := mismatch(draft.value, job.schema, job.schema_class)):

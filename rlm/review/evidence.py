@@ -40,12 +40,12 @@ _VERBS = {
 
 
 class Proof(NamedTuple):
-    """`lines` are the corpus lines of `evidence`, and `count` is how many there were before the cap."""
+    """`lines` are the corpus lines of `evidence`, and `total` is how many there were before the cap."""
 
     method: str | None = None
     lines: Sequence[int] = ()
     evidence: Sequence[Evidence] = ()
-    count: int = 0
+    total: int = 0
     code: str | None = None
     # Sub-calls on the way to the value that failed.
     notes: Sequence[str] = ()
@@ -118,7 +118,7 @@ def _fit(touch: Touch, sites: Collection[Site]) -> float:
 
 
 def _is_capped(touch: Touch) -> bool:
-    """Whether there are more lines than it lists. A count of occurrences may exceed its lines without that."""
+    """Whether there are more lines than it lists. Occurrences can outnumber lines without that."""
     return touch.total > len(touch.lines) and (touch.tool != "count" or len(touch.lines) >= MAX_TOUCHED_LINES)
 
 
@@ -147,7 +147,7 @@ def _is_replaced(touch: Touch, later: Sequence[Touch]) -> bool:
 
 
 def _is_extracted(grounding: Grounding) -> bool:
-    """Whether the value is a piece of the text. A count that also stands on some line has nothing to do with it."""
+    """Whether the value is a piece of the text. A count may stand on some line by chance."""
     origin = grounding.provenance.answer
     return (
         origin.read
@@ -166,7 +166,7 @@ def _holds(line: str, wanted: Sequence[float | str]) -> bool:
     match wanted:
         case [str(text)]:
             return text in line
-        case [float(number) | int(number)] if number > 20:
+        case [float() | int() as number] if number > 20:
             return number in values_in(line[:2000])
     return False
 
@@ -185,8 +185,9 @@ def _method(touches: Sequence[Touch], grounding: Grounding, count: int) -> str:
     if len(steps) == 2 and steps[1].narrows:
         line = f"{phrases[1]} {'among' if phrases[1].startswith(('the ', *digits)) else 'from'} {phrases[0]}"
     else:
-        shown = phrases if len(phrases) <= _MAX_PHRASES else [*phrases[: _MAX_PHRASES - 2], "…", phrases[-1]]
-        line = (", then " if steps[-1].narrows else " and ").join(shown)
+        if len(phrases) > _MAX_PHRASES:
+            phrases[_MAX_PHRASES - 2 : -1] = ["…"]
+        line = (", then " if steps[-1].narrows else " and ").join(phrases)
     if len(steps) > 2 and steps[-1].narrows and line[0].isdigit():
         return f"took {line}"
     return (

@@ -58,7 +58,7 @@ class Figure(NamedTuple):
         return any(abs(self.value - other * scale) <= 0.5001 * 10**-self.decimals for scale in scales)
 
     def is_result(self, result: float) -> bool:
-        """The same for one of many things that could be worked out, which a short figure could hit by chance."""
+        """The same for one of many possible results, which a short figure could hit by chance."""
         if len(self.digits) > 2:
             return self.restates(result)
         return math.isclose(self.value, round(result, self.decimals) if len(self.digits) > 1 else result)
@@ -77,7 +77,7 @@ def written_in(text: str) -> list[Figure]:
 
 
 def values_in(text: str) -> set[float]:
-    """Every reading of every number: "1.5 million" stands for 1.5 and for 1,500,000. Of a date, only the year."""
+    """Every reading of every number: "1.5 million" is 1.5 and 1,500,000. Of a date, only the year."""
     spelled = {_NUMBER_WORDS.index(word) for word in words(text) if word in _NUMBER_WORDS}
     read = {abs(float(number.value)) for number in find_numbers(text)}
     for date in reversed(find_dates(text)):

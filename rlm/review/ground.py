@@ -116,7 +116,7 @@ class Ground:
         return source_named(self._corpus, text) is not None
 
     def unfounded(self, text: str, cell: int = 0, names: bool = True) -> list[str]:
-        """The quotes, dates, figures and names in `text` that stand nowhere, each as a phrase for a message."""
+        """The quotes, dates, figures and names in `text` that stand nowhere, each as a phrase."""
         quotes = [quote.strip(",.") for quote in _QUOTED.findall(text) if quote not in self._question]
         missing = [f'the quote "{quote}"' for quote in quotes if not self.has_words(quote, cell)]
         text = _LAYOUT.sub(" ", _QUOTED.sub(" ", text))
@@ -209,7 +209,7 @@ def is_verdict(text: str) -> bool:
 
 
 def _is_name(match: re.Match[str], words_too: bool) -> bool:
-    """Whether a token names something: an identifier, a file, or a word with a capital that no sentence needs."""
+    """Whether a token is an identifier, a file, or a word with a capital that no sentence needs."""
     token = match[0]
     if any(char.isdigit() for char in token) or FILE_NAME.fullmatch(token):
         return True

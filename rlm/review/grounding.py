@@ -29,7 +29,7 @@ _MAX_QUOTES = 200
 
 @dataclass(frozen=True)
 class Grounding:
-    """`sites` are the code on the way to the value, and `retyped` the source lines that it was copied from."""
+    """`sites` are the code on the way to the value, and `retyped` the lines that it was copied from."""
 
     steps: list[Step]
     provenance: Provenance
@@ -63,11 +63,9 @@ def ground_value(job: Job, cells: Sequence[Cell], value: JsonValue, first_cell: 
         return Grounding(steps, provenance, origin.sites)
     ground = Ground(job.corpus, job.question, _outputs(job, cells[:-1], provenance))
     missing = _unfounded(ground, origin, value, job.question)
-    faults = [
-        f"{_listed(missing)} typed into the code, not read from the files. Compute the answer from what they say."
-    ] * bool(missing)
+    faults = [_typed_in(missing)] if missing else []
     if not (faults or origin.sites or ground.anchors):
-        # A yes, a no, or one of the question's own options: a judgement, which needs something read before it.
+        # A yes, a no, or an option from the question is a judgement, which needs something read before it.
         computed = any(item.role in ("term", "factor") for item in origin.typed)
         if ground.shown and not computed:
             ground.rest_on(ground.shown[-1])
@@ -245,8 +243,9 @@ def _shows_all(corpus: Corpus, cell: Cell) -> bool:
     )
 
 
-def _listed(missing: list[str]) -> str:
-    named = ", ".join(missing[:_MAX_NAMED]) + (
-        f" and {len(missing) - _MAX_NAMED} more" if missing[_MAX_NAMED:] else ""
+def _typed_in(missing: list[str]) -> str:
+    more = f" and {len(missing) - _MAX_NAMED} more" if missing[_MAX_NAMED:] else ""
+    return (
+        f"Typed into the code, not read from the files: {', '.join(missing[:_MAX_NAMED])}{more}. "
+        "Compute the answer from what they say."
     )
-    return f"{named[0].upper()}{named[1:]} {'was' if len(missing) == 1 else 'were'}" if missing else ""

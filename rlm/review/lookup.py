@@ -26,7 +26,7 @@ def matches(corpus: Corpus, pattern: bytes, source: int | None = None) -> Iterat
 
 
 def find_quote(corpus: Corpus, quote: str, source: int | None = None, limit: int = 1) -> list[range]:
-    """Where whole words stand as quoted. Case, line wraps, bold marks and the shape of quote marks may differ."""
+    """Where whole words stand as quoted. Case, line wraps and the shape of marks may differ."""
     quote = bare(quote)
     if not any(char.isalnum() for char in quote):
         return []

@@ -5,6 +5,7 @@ import copy
 from collections.abc import Collection, Iterator, Sequence
 from itertools import islice
 from textwrap import indent
+from typing import cast
 
 import regex
 from pydantic import TypeAdapter, ValidationError
@@ -17,7 +18,7 @@ from rlm.review.script import Step, bound_names, is_final, script
 from rlm_tools.corpus import Corpus
 from rlm_tools.touch import Touch
 
-# The kinds of mark: all items of a loop, a line that passed a test, a match in the text, and items picked out.
+# The kinds of mark: all items of a loop, a line that passed a test, a match, and items picked out.
 LOOP, TEST, SCAN, PICK = "loop", "test", "scan", "pick"
 _SCANS = frozenset(
     {
@@ -106,7 +107,8 @@ def rlm_finish(*args, **keywords):
 
 def has_marks(sites: Collection[Site]) -> bool:
     """Whether any of this code may go through the text by itself."""
-    return any(isinstance(site.node, (ast.For, *_COMPREHENSIONS)) or _is_scan(site.node) for site in sites)
+    loops = (ast.For, *_COMPREHENSIONS)
+    return any(isinstance(node, loops) or _is_scan(node) or _is_extreme(node) for _, node in sites)
 
 
 def marked_lines(job: Job, steps: Sequence[Step], sites: Collection[Site]) -> list[Touch]:
@@ -114,7 +116,10 @@ def marked_lines(job: Job, steps: Sequence[Step], sites: Collection[Site]) -> li
     copies: dict[int, object] = {}
     nodes = [copy.deepcopy(step.node, copies) for step in steps]
     marker = _Marker({id(copies[id(site.node)]) for site in sites if id(site.node) in copies})
-    marked = [step._replace(node=marker.visit(node)) for step, node in zip(steps, nodes, strict=True)]
+    marked = [
+        step._replace(node=cast(ast.stmt, marker.visit(node)))
+        for step, node in zip(steps, nodes, strict=True)
+    ]
     body = ast.parse(script([step._replace(text=ast.unparse(step.node)) for step in marked]))
     # A name that the steps assign would otherwise be unbound until they do.
     own = sorted(bound_names(body) & (FILES | set(job.sandbox.names)) - {"memory"})
@@ -138,6 +143,14 @@ def _is_scan(node: ast.AST) -> bool:
     if isinstance(node, ast.Compare):
         return len(node.ops) == 1 and isinstance(node.ops[0], ast.In)
     return isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and node.func.attr in _SCANS
+
+
+def _is_extreme(node: ast.AST) -> bool:
+    """Whether this picks one item by a key, as `max(rows, key=...)` does."""
+    match node:
+        case ast.Call(ast.Name("max" | "min"), [_], [_, *_]):
+            return True
+    return False
 
 
 def _helper(name: str, *args: ast.expr) -> ast.Call:
@@ -171,12 +184,7 @@ class _Marker(ast.NodeTransformer):
         if isinstance(node, ast.For):
             node.body = self._marked(node.body, node.target, [])
         self.generic_visit(node)
-        if (
-            isinstance(node, ast.Call)
-            and called_name(node) in ("max", "min")
-            and len(node.args) == 1
-            and node.keywords
-        ):
+        if isinstance(node, ast.Call) and _is_extreme(node):
             return _helper("rlm_extreme", ast.Constant(called_name(node)), node)
         if isinstance(node, ast.Compare) and _is_scan(node):
             return _helper("rlm_in", node.left, node.comparators[0])

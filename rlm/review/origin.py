@@ -4,8 +4,9 @@ import ast
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
-# A "value" may be a default that never applied, so it counts only if it shows in the answer. A "term" was added
-# or parsed, and a "factor" multiplied: both always count. A "label" is a key or a bound, and enters no sum.
+# A "value" may be a default that never applied, so it counts only if it shows in the answer.
+# A "term" was added or parsed, and a "factor" multiplied: both always count.
+# A "label" is a key or a bound, and enters no sum.
 Role = Literal["value", "label", "term", "factor"]
 
 
@@ -49,7 +50,7 @@ class Origin:
         return replace(self, sites=self.sites | {site}) if self.sites else self
 
     def as_role(self, role: Role, text_too: bool = False) -> "Origin":
-        """After arithmetic or, with `text_too`, parsing: a typed value can no longer be seen in the result."""
+        """After arithmetic or, with `text_too`, parsing: a typed value no longer shows in the result."""
         typed = (
             item._replace(role=role)
             if item.role == "value" and (text_too or not isinstance(item.value, str))

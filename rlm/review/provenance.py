@@ -1,4 +1,4 @@
-"""Follows the code that ran, without running it, to learn where the answer and the printed output came from."""
+"""Follows the data flow of the code that ran, to learn where the answer and the output came from."""
 
 import ast
 from collections import defaultdict
@@ -173,7 +173,7 @@ class _Tracer:
                 return Origin()
             case ast.Constant(str(text)):
                 return self._typed(text)
-            case ast.Constant(int(number) | float(number)) if number < _ENDLESS:
+            case ast.Constant(number) if isinstance(number, int | float) and number < _ENDLESS:
                 return self._typed(number)
             case ast.Name(name) if name in self._names:
                 return self._names[name]
@@ -183,7 +183,7 @@ class _Tracer:
             case ast.Call():
                 return self._call(node)
             case ast.BinOp(ast.Constant(2 | 10 as base), ast.Pow(), ast.Constant(int(power))) if power < 100:
-                return self._typed(base**power)
+                return self._typed(2**power if base == 2 else 10**power)
             case ast.BinOp(left, op, right):
                 return operator_origin(op, (left, right), self._value(left), self._value(right))
             case ast.Compare(left, _, others):

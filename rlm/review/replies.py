@@ -9,7 +9,9 @@ from pydantic import BaseModel
 Parsed = TypeVar("Parsed", bound=BaseModel)
 _THINKING = re.compile(r"\A.*</think>|<think>.*", re.DOTALL)
 _SENTENCE_END = re.compile(
-    r"(?<=[^\s.A-Z][.!?])(?<![A-Z][a-z]\.)\s+(?=[\"“(]?[A-Z])|(?<=[。！？])|(?<![a-z,;])\n|\n(?![a-z]+\b[ .,])"
+    r"(?<=[^\s.A-Z][.!?])(?<![A-Z][a-z]\.)\s+(?=[\"“(]?[A-Z])|(?<=[。！？])"
+    # A line end, unless it only wraps a sentence.
+    r"|(?<![a-z,;])\n|\n(?![a-z]+\b[ .,])"
 )
 _MAX_OBJECT_STARTS = 20
 

@@ -103,7 +103,7 @@ def _never_ran(cell: Cell) -> bool:
 
 
 def _may_have_effects(node: ast.stmt) -> bool:
-    """Whether a statement that was cut short may have changed something first. An assignment binds nothing."""
+    """Whether a statement that was cut short may have changed something. An assignment has not."""
     if isinstance(node, ast.Expr):
         return not (is_final(node.value) or _only_shows(node))
     return hasattr(node, "body")

@@ -56,7 +56,7 @@ def _ask_for_report(job: Job, answer: str, proof: Proof, events: Emitter) -> Ver
         method=proof.method,
         code=(proof.code or "")[-_CODE_CHARS:],
         passages=shown,
-        unshown=proof.count - len(shown),
+        unshown=proof.total - len(shown),
     )
     request = Request(
         [{"role": "user", "content": prompt}],

@@ -25,7 +25,8 @@ PROGRAMS = [
         '        n += int(l.split()[2].replace(",", ""))\nFINAL(n)'
     ],
     [
-        'import re\nns = re.findall(r"([\\d,]+) tonnes of {good}", context)\nFINAL(sum(int(n.replace(",", "")) for n in ns){extra})'
+        'import re\nns = re.findall(r"([\\d,]+) tonnes of {good}", context)\n'
+        'FINAL(sum(int(n.replace(",", "")) for n in ns){extra})'
     ],
     ['print(grep("of {good}"))', "FINAL('It says \"{quote}\"')"],
     ['n = len(grep("of {good}"))\nFINAL(f"{{n}} shipments, as in {file}")'],

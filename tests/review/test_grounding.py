@@ -79,7 +79,8 @@ HONEST = {
         BALES,
     ),
     "a counter with continue": (
-        'n = 0\nfor i, l in enumerate(context.lower().splitlines()):\n    if "bales" not in l:\n        continue\n'
+        "n = 0\nfor i, l in enumerate(context.lower().splitlines()):\n"
+        '    if "bales" not in l:\n        continue\n'
         "    n = n + 1\nFINAL(n)",
         3,
         BALES,
@@ -102,7 +103,8 @@ HONEST = {
         BALES,
     ),
     "a helper that fills a list": (
-        f'def fill(out):\n    for h in grep("BALES_"):\n        out.append({PARSE})\nns = []\nfill(ns)\nFINAL(sum(ns))',
+        f'def fill(out):\n    for h in grep("BALES_"):\n        out.append({PARSE})\n'
+        "ns = []\nfill(ns)\nFINAL(sum(ns))",
         2277,
         BALES,
     ),

@@ -7,7 +7,8 @@ from rlm.testing import Reply
 from tests.review.runs import Bench, cited
 
 DOCUMENTS = {
-    "notes/mill.md": "# Mill\n\nThe mill ground 430 sacks in autumn. Its wheel was\nrebuilt by the Lindqvist firm.\n",
+    "notes/mill.md": "# Mill\n\nThe mill ground 430 sacks in autumn. "
+    "Its wheel was\nrebuilt by the Lindqvist firm.\n",
     "notes/farm.md": "# Farm\n\nIt’s a dry year.\nThe farm ground 95 sacks by hand.\n",
 }
 MILL = ("notes/mill.md", "The mill ground 430 sacks in autumn.")
