@@ -90,6 +90,11 @@ def test_a_missing_value_differs_from_everything_and_is_reported(trips):
         assert trips.where("km", "!=", 10)["km"] == [30, 5, None]
 
 
+def test_text_is_not_averaged_as_zero(found):
+    with pytest.warns(ToolWarning, match="no numbers"):
+        assert found.sql("select avg(driver) from trips")[0][0] is None
+
+
 def test_whole_number_division_is_reported(found):
     with pytest.warns(ToolWarning, match="drops the fraction"):
         assert found.sql("select min(km) / max(km) from trips")[0][0] == 0

@@ -153,4 +153,6 @@ def test_a_large_table_is_described_without_being_read(tools, monkeypatch):
 
 def test_files_with_the_same_columns_are_also_one_table(tools):
     found = tools(jan_csv="a,b\nx,1\n", feb_csv="a,b\ny,2\n")
-    assert (found.table().sum("b"), found.table("feb.csv").sum("b")) == (3, 2)
+    with pytest.warns(ToolWarning, match="2 tables read as one"):
+        both = found.table()
+    assert (both.sum("b"), found.table("feb.csv").sum("b")) == (3, 2)

@@ -16,6 +16,7 @@ from rlm_tools.tables.catalog import Catalog
 from rlm_tools.tables.conditions import col
 from rlm_tools.tables.delimited import cells_of
 from rlm_tools.tables.row import Row
+from rlm_tools.tables.store import Joined
 from rlm_tools.tables.table import Table
 from rlm_tools.touch import Recorder, Touch, warn
 from rlm_tools.units import on_one_scale
@@ -110,7 +111,10 @@ class DataTools:
         greatest first (per: year, month, day, hour); t.gaps(c) gives start, end and seconds, longest first.
         Tables chain: t.where("day", "=", "2021-03").top("price")[0]["name"].
         """
-        return Table(self._catalog.find(which), self._record)
+        store = self._catalog.find(which)
+        if which is None and isinstance(store, Joined) and not store.heading.is_log:
+            warn(f'this is {store.heading.title}: the column "file" tells them apart')
+        return Table(store, self._record)
 
     def sql(self, query: str) -> Table:
         """Run a SQLite SELECT over the tables by name; `t` is the largest. One value: sql(query)[0][0]."""

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, date, datetime, timedelta, timezone
 from typing import Literal, NamedTuple
 
+from rlm_tools.deferred import deferred_pattern
+
 # Stands in where a stamp has no year, as in syslog. It is a leap year that nobody takes for the real one.
 NO_YEAR = 1904
 Order = Literal["mdy", "dmy", "ymd"]
@@ -28,7 +30,7 @@ _PACKED = r"(?P<month>[01]\d)(?P<day>[0-3]\d)"
 
 # Where two forms match at one place, the earlier wins.
 FORMS = tuple(
-    re.compile(rf"(?<![^\W_])(?<!\d[./]){form}(?![^\W_]|[./]\d)", re.IGNORECASE)
+    deferred_pattern(rf"(?<![^\W_])(?<!\d[./]){form}(?![^\W_]|[./]\d)", re.IGNORECASE)
     for form in (
         rf"{_YEAR}(?P<mark>[-/.])(?P<month>\d\d?)(?P=mark)(?P<day>\d\d?){_TIME}",
         rf"{_WEEKDAY}{_MONTH}\s+(?P<day>\d\d?)\s+{_CLOCK}(?:(?:\s(?-i:[A-Z]{{3,4}}))?\s{_YEAR})?",
@@ -44,10 +46,10 @@ FORMS = tuple(
         rf"{_MONTH}(?:,?\s+|-){_YEAR}",
     )
 )
-_EPOCH = re.compile(r"(?<![\w.-])(?:1\d|9)\d{8}(?:\d{3}){0,3}(?:\.\d+)?(?![\w-]|\.\d)")
+_EPOCH = deferred_pattern(r"(?<![\w.-])(?:1\d|9)\d{8}(?:\d{3}){0,3}(?:\.\d+)?(?![\w-]|\.\d)")
 # Too like other figures to be looked for in running text, but dates when they fill a cell.
 _CELL_FORMS = tuple(
-    re.compile(form, re.IGNORECASE)
+    deferred_pattern(form, re.IGNORECASE)
     for form in (
         rf"{_YEAR}[-/](?P<month>\d\d)",
         rf"(?P<month>\d\d?)/{_YEAR}",

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from rlm_tools.dates import FORMS
+from rlm_tools.deferred import deferred_pattern
 from rlm_tools.words import STOP_WORDS
 
 # Other names that structured logs give to the three fields which every log table has.
@@ -17,50 +18,53 @@ ALIASES = {
 SAME_LEVEL = {"warn": "warning", "wrn": "warning", "err": "error", "crit": "critical", "inf": "info"}
 
 _HEAD_CHARS = 120
-_UNSEEN = re.compile(r"\x1b\[[\d;]*m|[\0\u200b\ufeff]")
+_UNSEEN = deferred_pattern(r"\x1b\[[\d;]*m|[\0\u200b\ufeff]")
 _LEVELS = (
     "TRACE|DEBUG|DBG|VERBOSE|FINE[RS]?T?|INFO|INF|NOTICE|LOG|WARN|WARNING|WRN|ERROR|ERR|SEVERE|CRIT|CRITICAL"
     "|ALERT|FATAL|EMERG|PANIC|SUCCESS"
 )
 _LETTERS = {"V": "VERBOSE", "D": "DEBUG", "I": "INFO", "W": "WARNING", "E": "ERROR", "F": "FATAL"}
-_LEVEL = re.compile(
+_LEVEL = deferred_pattern(
     rf"(?<![\w=/-])(?P<capitals>{_LEVELS})(?![\w=/.-])"
     rf"|[\[<(|](?:\w+:)? ?(?P<fenced>(?i:{_LEVELS})) *[\]>)|]"
     rf"|^\W*(?P<first>(?i:{_LEVELS}))(?:[:|\t]|  | - )"
     r"|^ (?P<bare>debug|info|warn|warning|error|fatal) "
     r"|^(?: +\d+ +\d+)? (?P<letter>[VDIWEF])[ /](?=\S+ *:)"
 )
-_LEVEL_FIRST = re.compile(rf" +({_LEVELS}) ")  # a short cut for the commonest case
+_LEVEL_FIRST = deferred_pattern(rf" +({_LEVELS}) ")  # a short cut for the commonest case
 # What may stand between the stamp and the level: a few ids and names, but no sentence.
-_HEADER = re.compile(r"[\s\],|:-]*+(?:(?:\[[^\]]*\]|[^\s\[]++)[\s|:-]*+){0,5}")
+_HEADER = deferred_pattern(r"[\s\],|:-]*+(?:(?:\[[^\]]*\]|[^\s\[]++)[\s|:-]*+){0,5}")
 _STAMPS = (
     *FORMS[:-1],
-    re.compile(r"\d{4}-\d\d-\d\d-(?P<hour>\d\d)\.\d\d\.\d\d(?:\.\d+)?"),
-    re.compile(r"(?:^|(?<=^\[))\d\d:\d\d:\d\d(?:[.,]\d+)?"),
-    re.compile(r"(?<=^[IWEF])\d{4} \d\d:\d\d:\d\d\.\d+"),
-    re.compile(r"(?<![^\[=(])1\d{9}(?:\d{3}|\.\d+)?\b"),
+    deferred_pattern(r"\d{4}-\d\d-\d\d-(?P<hour>\d\d)\.\d\d\.\d\d(?:\.\d+)?"),
+    deferred_pattern(r"(?:^|(?<=^\[))\d\d:\d\d:\d\d(?:[.,]\d+)?"),
+    deferred_pattern(r"(?<=^[IWEF])\d{4} \d\d:\d\d:\d\d\.\d+"),
+    deferred_pattern(r"(?<![^\[=(])1\d{9}(?:\d{3}|\.\d+)?\b"),
 )
-_ACCESS = re.compile(
+_SIGN_OF_LOG = deferred_pattern(
+    rf"\d\d[:.]\d\d|\d{{6}}|=|^\W?\d|^\W*(?i:{_LEVELS})"
+)  # spares prose the real tests
+_ACCESS = deferred_pattern(
     r'(?:\S+ )??(?P<ip>\S+) \S+ (?P<user>\S+) \[(?P<time>[^\]]+)\] (?P<message>"(?:(?P<method>[A-Z]+) '
     r'(?P<path>\S+)(?: (?P<protocol>[^"\s]+))?|(?:[^"\\]|\\.)*)" (?P<status>\d{3}) (?P<bytes>\d+|-))'
     r'(?: "(?P<referrer>(?:[^"\\]|\\.)*)" "(?P<agent>(?:[^"\\]|\\.)*)")?(?: (?P<extra>.+))?'
 )
-_SYSLOG = re.compile(r" (?P<host>[\w.-]+) (?P<component>[^\s:\[]+)(?:\[(?P<pid>\d+)\])?: +")
-_COMPONENT = re.compile(
+_SYSLOG = deferred_pattern(r" (?P<host>[\w.-]+) (?P<component>[^\s:\[]+)(?:\[(?P<pid>\d+)\])?: +")
+_COMPONENT = deferred_pattern(
     r"(?:(?:\d+ +(?:--- )?)?\[ *(?P<thread>[^\]]*\]?)\][\s-]+)?"
     r"(?:(?P<component>[A-Za-z][^\s:=]*)(?: *[:|] +| +- |:(?=[A-Za-z])))?"
 )
-_PAIR = re.compile(
+_PAIR = deferred_pattern(
     r"(?<![^\s,;(\[{|])([A-Za-z_@][\w.-]*+)="
     r"""("(?:[^"\\]|\\.)*+"|'[^']*'|(?:[^\s,;)\]}|]++|,(?=\d))*)"""
 )
-_VARIABLE = re.compile(
+_VARIABLE = deferred_pattern(
     r"""(?<==)(?:"[^"]*"|[^\s,;]+) | (?<![\w/])(?:\w+:/)?/[\w.~%-][^\s,;"')\]]*
     | (?<![\w.@-])(?:[\w.+-]{1,64}@[\w.-]+
         | [-+]?(?=\d|[\w.-]*\d(?:\b|[\w.-]*\d))\w(?:[\w.-]*\w)?(?:[:,]\d[\d.]*\b)*)""",
     re.VERBOSE,
 )
-_NAMED_STAMP = re.compile(
+_NAMED_STAMP = deferred_pattern(
     r"\b(?:[A-Z][a-z]{2},? )?[A-Z][a-z]{2} +\d\d? \d\d:\d\d:\d\d(?: \d{4})?|\d\d/[A-Z][a-z]{2}/\d\S+"
 )
 
@@ -157,6 +161,8 @@ def detect(lines: Sequence[str]) -> LogFormat | None:
     def most(count: int, share: float = 0.5) -> bool:
         return count > share * len(heads)
 
+    if not most(sum(bool(_SIGN_OF_LOG.search(line, 0, _HEAD_CHARS)) for line in heads), 0.3):
+        return None
     if most(sum(bool(_ACCESS.match(line)) for line in heads)):
         return LogFormat(FORMS[3], style="access")
     if most(sum(bool(_PAIR.match(line)) and len(pairs(line)) > 1 for line in heads)):

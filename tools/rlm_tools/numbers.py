@@ -7,6 +7,7 @@ from functools import reduce
 from typing import Literal, NamedTuple
 
 from rlm_tools.dates import find_dates
+from rlm_tools.deferred import deferred_pattern
 
 Mark = Literal[".", ","]
 
@@ -22,7 +23,7 @@ _UNIT = (
     r"[nuµμm]?s|secs?|mins?|hrs?|[hdx]|[kKMGT]i?B|[kmg]b|[KMG]i|[kMG]bps|[kmc]?m|mi|ft|[km]?g|lbs?|oz"
     r"|m?[lL]|[kMG]?(?:Wh?|Hz)|°[CF]?|px|pt|B"
 )
-_NUMBER = re.compile(
+_NUMBER = deferred_pattern(
     rf"""(?:(?<!\w)(?P<open>\())?(?:(?<![\w%)])(?P<sign>[-−–+]))?
     (?:(?P<before>{_CURRENCY})\s{{0,3}}(?P<inner>[-−(])?|(?<![\w.]))
     (?P<digits>(?>
@@ -39,15 +40,15 @@ _NUMBER = re.compile(
     re.VERBOSE,
 )
 _GROUPED = {
-    ".": re.compile(r"(?:\d*|[1-9]\d{0,2}(?:,\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3})(?:\.\d+)?"),
-    ",": re.compile(r"(?:\d+|[1-9]\d{0,2}(?:\.\d{3})+)(?:,\d+)?"),
+    ".": deferred_pattern(r"(?:\d*|[1-9]\d{0,2}(?:,\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3})(?:\.\d+)?"),
+    ",": deferred_pattern(r"(?:\d+|[1-9]\d{0,2}(?:\.\d{3})+)(?:,\d+)?"),
 }
 _NARROW = {ord(wide): narrow for wide, narrow in zip("．，－％＄￥", ".,-%$¥", strict=True)}
 _NARROW |= {ord("０") + digit: str(digit) for digit in range(10)}
-_SPACING = re.compile(r"[\s'’]")
-_PLAIN = re.compile(r"-?\d{1,30}(\.\d+)?")
+_SPACING = deferred_pattern(r"[\s'’]")
+_PLAIN = deferred_pattern(r"-?\d{1,30}(\.\d+)?")
 # Figures that name something: addresses, paths, clock times, phone numbers, codes joined by hyphens.
-_NAMES = re.compile(
+_NAMES = deferred_pattern(
     r"""(?<![\w.-])(?:
         \w+://\S+ | /[\w./-]+ | [\w.+-]{1,64}@[\w.-]+ | [0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4,12}){4}
         | \d{1,3}(?:\.\d{1,3}){2}\.(?:\d\d?|[01]\d\d|2[0-5]\d)(?:[:/]\d+)?(?!,?\d|\.\d)

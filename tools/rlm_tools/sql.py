@@ -2,31 +2,32 @@
 
 import re
 import sqlite3
-import statistics
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from datetime import date
 from typing import Any
 
-from rlm_tools.numbers import Exact, exact_sum
+from rlm_tools.deferred import deferred_pattern
+from rlm_tools.numbers import Exact
 from rlm_tools.tables.catalog import Catalog, sql_name
 from rlm_tools.tables.grid import column_names
 from rlm_tools.tables.store import Computed, Heading, Store
+from rlm_tools.tables.summaries import REDUCERS
 from rlm_tools.touch import Recorder, Touch, warn
 
 DEFAULT_TABLE = "t"
 
 _READS = {sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE}
 _AFFINITY = {"number": "NUMERIC", "date": "TEXT", "text": "TEXT COLLATE NOCASE"}
-_QUOTED = re.compile(r"""'(?:[^']|'')*'|"((?:[^"]|"")*)"|`([^`]*)`|\[([^\]]*)\]|([\w$]+)""")
-_ALL_COLUMNS = re.compile(r"(?i)(?:select|distinct|[,.])\s*\*|\bnatural\b")
-_FILTER = re.compile(r"(?is)\bfrom\b.*?(?=\b(?:group\s+by|order\s+by|limit|window)\b|;|\Z)")
+_QUOTED = deferred_pattern(r"""'(?:[^']|'')*'|"((?:[^"]|"")*)"|`([^`]*)`|\[([^\]]*)\]|([\w$]+)""")
+_ALL_COLUMNS = deferred_pattern(r"(?i)(?:select|distinct|[,.])\s*\*|\bnatural\b")
+_FILTER = deferred_pattern(r"(?is)\bfrom\b.*?(?=\b(?:group\s+by|order\s+by|limit|window)\b|;|\Z)")
 
 
 class _Sum:
-    """SQLite's own SUM drifts on decimals, and takes text for 0."""
+    """SQLite's own SUM and AVG drift on decimals, and take text for 0."""
 
-    reduce: Callable[[list[Any]], Any] = staticmethod(exact_sum)
+    reduce: Callable[[list[Any]], Any] = staticmethod(REDUCERS["sum"])
 
     def __init__(self) -> None:
         self._numbers: list[float] = []
@@ -44,8 +45,12 @@ class _Sum:
         return _storable(self.reduce(self._numbers)) if self._numbers else None
 
 
+class _Mean(_Sum):
+    reduce = staticmethod(lambda numbers: float(REDUCERS["mean"](numbers)))
+
+
 class _Median(_Sum):
-    reduce = staticmethod(statistics.median)
+    reduce = staticmethod(REDUCERS["median"])
 
 
 def _storable(value: Any) -> Any:
@@ -86,8 +91,9 @@ def _copy(db: sqlite3.Connection, name: str, store: Store, query: str, words: se
 def _connect(query: str) -> sqlite3.Connection:
     db = sqlite3.connect(":memory:", isolation_level=None)
     db.execute("PRAGMA temp_store = MEMORY")  # the worker can open no file, not even to sort
-    if not re.search(r"(?i)\bover\b", query):  # as a window function, SUM has to stay SQLite's
+    if not re.search(r"(?i)\bover\b", query):  # as window functions, they have to stay SQLite's
         db.create_aggregate("sum", 1, _Sum)
+        db.create_aggregate("avg", 1, _Mean)
     db.create_aggregate("median", 1, _Median)
     db.create_function(
         "regexp", 2, lambda form, text: text is not None and bool(re.search(form, str(text), re.I))

@@ -6,6 +6,7 @@ from datetime import date, datetime, timedelta
 from typing import Any, Literal, NamedTuple
 
 from rlm_tools.dates import NO_YEAR, comparable, from_epoch, read_dates, year_doubt
+from rlm_tools.deferred import deferred_pattern
 from rlm_tools.numbers import Mark, decimal_mark, read_number
 from rlm_tools.units import on_one_scale
 
@@ -34,11 +35,13 @@ _MISSING |= {
     "#ref!",
     "#num!",
 }
-_TIME_NAME = re.compile(
+_TIME_NAME = deferred_pattern(
     r"(?:(?i:time|date|epoch|stamp|created|updated|modified|expires|seen|login|unix)"
     r"|(?i:(?<![a-z])(?:ts|t|at|on|when|day|start|end))|(?<=[a-z])(?:At|On|Ts))(?i:[\W_]*(?:[mun]?s|utc|millis))?\W*$"
 )
-_LABEL_NAME = re.compile(r"(?i)(?<![a-z])(?:version|ver|release|revision|section|clause|phone)(?![a-z])")
+_LABEL_NAME = deferred_pattern(
+    r"(?i)(?<![a-z])(?:version|ver|release|revision|section|clause|phone)(?![a-z])"
+)
 
 
 class Column(NamedTuple):
@@ -123,10 +126,15 @@ def as_numbers(cells: Sequence[str], habits: Habits) -> Column:
     filled = [cell for cell in dict.fromkeys(cells) if not is_missing(cell)]
     marked = [cell for cell in filled if "," in cell or "." in cell]
     mark = decimal_mark(marked[:: len(marked) // 5000 + 1]) or habits.mark
+    is_unclear = not mark and habits.semicolons
+    if is_unclear and not any("." in cell for cell in marked):
+        mark = ","  # which is why the file has semicolons
     found = {cell: number for cell in filled if (number := read_number(cell, mark))}
     values, notes = on_one_scale(list(found.values()))
-    if not mark and habits.semicolons and (unclear := next((cell for cell in marked if cell in found), None)):
-        notes.append(f"{unclear!r} is ambiguous: read as {found[unclear].value}, with a decimal point")
+    if is_unclear and (unclear := next((cell for cell in marked if cell in found), None)):
+        notes.append(
+            f"{unclear!r} is ambiguous: read as {found[unclear].value}, though its mark may part thousands"
+        )
     elif len({decimal_mark([cell]) for cell in marked[:5000] if cell in found} - {None}) > 1:
         notes.append(
             f"both decimal points and decimal commas occur: where either fits, {mark or '.'!r} was taken"

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from math import isclose
 
 from rlm_tools.dates import read_dates
+from rlm_tools.deferred import deferred_pattern
 from rlm_tools.numbers import read_number
 from rlm_tools.tables.cells import Record
 from rlm_tools.tables.columns import is_missing
@@ -13,8 +14,8 @@ from rlm_tools.tables.store import Reading
 
 Cells = tuple[int, list[str]]
 
-_TOTAL = re.compile(r"(?i)\W*(?:(?:grand |sub-?|overall )?totals?|sum|summe|gesamt)\W*")
-_MENTIONS_TOTAL = re.compile(r"(?i)\b(?:sub)?totals?\b|^\W*(?:sum|summe|gesamt)\W*$")
+_TOTAL = deferred_pattern(r"(?i)\W*(?:(?:grand |sub-?|overall )?totals?|sum|summe|gesamt)\W*")
+_MENTIONS_TOTAL = deferred_pattern(r"(?i)\b(?:sub)?totals?\b|^\W*(?:sum|summe|gesamt)\W*$")
 _ROWS_IN_A_SUM = 500
 
 

@@ -9,6 +9,7 @@ from itertools import islice
 from typing import Any
 
 from rlm_tools.corpus import Corpus
+from rlm_tools.deferred import deferred_pattern
 from rlm_tools.logs import ALIASES
 from rlm_tools.tables.cells import Record
 from rlm_tools.tables.columns import Habits
@@ -22,9 +23,9 @@ Items = Callable[[Reading], Iterable[Item]]
 # Figures stay as written, and get their type with their column.
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str, strict=False)
 # Comments and Markdown fences are no JSON, but people leave them in.
-_GAP = re.compile(r"(?:[\s,:]+|(?://|#|```).*|/\*(?s:.*?)\*/)*")
-_LIST_OF_RECORDS = re.compile(r"\[\s*[{\[]")
-_FIRST_COLUMN = re.compile(r'\{\s*"[^"]*"\s*:\s*(?:\[\s*[^\s{\[\]]|\{\s*"0"\s*:\s*[^\s{])')
+_GAP = deferred_pattern(r"(?:[\s,:]+|(?://|#|```).*|/\*(?s:.*?)\*/)*")
+_LIST_OF_RECORDS = deferred_pattern(r"\[\s*[{\[]")
+_FIRST_COLUMN = deferred_pattern(r'\{\s*"[^"]*"\s*:\s*(?:\[\s*[^\s{\[\]]|\{\s*"0"\s*:\s*[^\s{])')
 _LONGEST_TUPLE = 4
 
 
@@ -204,8 +205,10 @@ def json_tables(corpus: Corpus, index: int) -> Iterator[Store]:
 
     def tables_at(cursor: _Cursor, name: str, is_all: bool = False) -> Iterator[Store]:
         start, line = cursor.at, cursor.line
-        items = cursor.items(Reading())
+        items = cursor.items(reading := Reading())
         sample = list(islice(items, SAMPLE_ROWS))
+        if reading.notes and not sample:
+            warn(f"{source.name}: {reading.notes[0]}")
         if not is_all:
             for _ in items:
                 pass

@@ -49,7 +49,9 @@ def _entries(form: LogFormat, lines: Iterable[tuple[int, str]], reading: Reading
 
 def log_tables(corpus: Corpus, index: int) -> Iterator[Store]:
     source, (first, last) = corpus.sources[index], corpus.span(index)
-    form = detect([line for _, line in corpus.sample(_LINES_TO_DETECT, index)])
+    form = detect(
+        [line for _, line in corpus.sample(_LINES_TO_DETECT if len(corpus.sources) < 100 else 10, index)]
+    )
     if not form:
         return
 

@@ -40,7 +40,7 @@ def split_row(line: str) -> list[str]:
 
 def _blocks(corpus: Corpus, index: int) -> Iterator[_Block]:
     data = corpus.sources[index].data
-    for body in _BODY.finditer(data) if b"|" in data else ():
+    for body in _BODY.finditer(data) if data.find(b"|") >= 0 else ():
         header_line = corpus.line_of_byte(index, body.start())
         rows = range(header_line + 2, corpus.line_of_byte(index, body.end() - 1) + 1)
         if "|" in (header := corpus.line(header_line)):

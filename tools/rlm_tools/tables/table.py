@@ -87,6 +87,10 @@ class Table:
             return self.values(key)
         if isinstance(key, slice):
             return self._narrowed("rows", f"took {len(self._rows[key])} rows", self._rows[key])
+        if not isinstance(key, int):
+            raise TypeError(
+                'index a table by a column\'s name or a position; to filter, use t.where("x", ">", 1)'
+            )
         if not -len(self._rows) <= key < len(self._rows):
             raise IndexError(f"there is no row {key}: the table has {len(self._rows)} rows")
         self._touch("row", f"took row {key} of {self.name}", [self._rows[key]])
