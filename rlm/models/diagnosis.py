@@ -3,7 +3,6 @@
 import os
 import re
 import socket
-import ssl
 import time
 from collections.abc import Iterator, Set
 from email.utils import mktime_tz, parsedate_tz
@@ -41,6 +40,8 @@ def rejected_feature(error: Exception, sent: Set[str]) -> str | None:
 
 def explain(error: Exception, name: str, route: Route) -> RLMError:
     """Our error for litellm's. Its class tells the caller whether to try again."""
+    import ssl  # Slow to import, and by now litellm has done so.
+
     status, detail = _status(error), _detail(error)
     where = f"{name} at {urlsplit(route.api_base).netloc.rpartition('@')[2]}" if route.api_base else name
     for cause in _causes(error):

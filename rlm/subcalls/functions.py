@@ -1,6 +1,5 @@
 """The functions that a cell can call in the host. Their signatures and docstrings are the model's manual."""
 
-import asyncio
 import functools
 import inspect
 import json
@@ -141,6 +140,7 @@ def _checked(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
 
 def _user_tool(name: str, tool: Callable[..., Any]) -> Callable[..., Any]:
     """A fault of the tool is an error in the cell, which the model may be able to mend."""
+    import asyncio  # Slow to import, and most runs have no tools.
 
     @functools.wraps(tool)
     def call(*args: Any, **kwargs: Any) -> Any:
