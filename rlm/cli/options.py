@@ -33,6 +33,7 @@ _FLAGS: dict[str, tuple[Any, str]] = {
     "max_tokens": (int, "Tokens a question, in and out."),
     "max_cost": (float, "US dollars a question."),
     "deadline": (float, "Seconds a question."),
+    "model_timeout": (float, "Seconds to wait for a server's reply."),
     "concurrency": (int, "Model calls at once."),
     "memory_mb": (int, "Memory for cells, beyond the documents."),
 }
