@@ -1,6 +1,8 @@
 """The English that the engine knows: enough to find what a question mentions, and to check a program."""
 
 import re
+from functools import lru_cache
+from os.path import commonprefix
 
 from rlm_tools.words import stem, words
 
@@ -9,6 +11,7 @@ def stems(text: str) -> frozenset[str]:
     return frozenset(map(stem, words(text)))
 
 
+@lru_cache(maxsize=65_536)
 def name_stems(name: str) -> tuple[str, ...]:
     """The stems of a column name or identifier, also one in camel case."""
     return tuple(map(stem, words(re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z])", " ", name))))
@@ -25,6 +28,7 @@ LOW = stems(
 EXTREME = HIGH | LOW | stems("oldest youngest best worst fastest slowest")
 IN_TIME = stems("earliest latest first last newest oldest youngest recent recently")
 FREQUENT = stems("common commonest frequent frequently often rarest busiest")
+BY_COUNT = FREQUENT | stems("most least fewest top count")
 MEAN = stems("average mean avg")
 MEDIAN = stems("median")
 DISTINCT = stems("distinct different unique")
@@ -35,6 +39,10 @@ NEGATION = re.compile(
 )
 COMPARISON = stems(
     "more less fewer greater higher lower larger smaller exceed exceeds over under least most later earlier"
+)
+ORDERING = re.compile(
+    r"(?i)\b(?:than|least|most|or (?:more|less|fewer|\w+er|above|below|over|under|after|before)|above|below|over|"
+    r"under|before|after|since|until|exceed\w*|up to|onwards?|beyond|prior|minimum|maximum)\b|[<>≤≥+]"
 )
 # A program that leaves one of these unexplained answers some other question.
 WEIGHTY = COMPARISON - stems("over") | stems(
@@ -51,7 +59,7 @@ GENERAL = stems(
     "give given go got happen hold include individual instance item know line list listed log logged look "
     "made make mention message much name number occur occurrence one ones out please provide record report "
     "respectively row run saw see sheet show single spreadsheet table take taking tell text time times up use "
-    "recent recently utc value whole involve among within over either entire overall kind exactly currently"
+    "recent recently yyyy mm dd hh ss utc value whole involve among within over either entire overall kind exactly currently"
 )
 _ONLY_FORM = (
     r"give|answer|round|express|write|format|reply|return|state|report it|use the|leave out \w+ with no"
@@ -64,8 +72,9 @@ QUANTITY = re.compile(
     r"(?i)\bhow (?:many|much|long|often|old|far|large|big|high|tall)\b|^(?:count|sum|add)\b"
 )
 NAMING = re.compile(r"(?i)(?:^|, )(?:(?:in|on|at|for|during|from|to) )?(?:which|who|list|name)\b")
+OF_THE_EXTREME = re.compile(r"(?i)\b(?:with|has|had|having) the (?:most|least|m..imum|\w+est)\b")
 WORD_USE = re.compile(r"(?i)\b(?:appears?|occurs?|occurrences?|mention\w*|comes? up|word|phrase|referred)\b")
-PAUSE = "gap pause silence silent quiet stretch interval consecutive seconds nothing time period"
+PAUSE = "gap pause silence silent quiet stretch interval seconds nothing time period two consecutive"
 
 
 def decimals(question: str) -> int | None:
@@ -75,3 +84,13 @@ def decimals(question: str) -> int | None:
             int(found[1]) if found[1].isdigit() else "one two three four".split().index(found[1].lower()) + 1
         )
     return 0 if re.search(r"(?i)nearest (?:whole|integer|dollar|euro|pound|unit|second)", question) else None
+
+
+def are_kin(one: str, other: str) -> bool:
+    """Whether two stems are of one word, also where the stemmer parts them, as it does "failure" and "failed"."""
+    shared = len(commonprefix([one, other]))
+    return one == other or (
+        one.isalpha()
+        and (shared >= 5 or shared == min(len(one), len(other)) >= 4)
+        and abs(len(one) - len(other)) <= 3
+    )

@@ -1,6 +1,6 @@
 """The short, constrained model calls that a guided cell is built from."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
 from rlm.events import Emitter, Feedback
@@ -40,6 +40,14 @@ class Chooser:
         if (step, prompt, choices) not in self._picks:
             self._picks[step, prompt, choices] = self._ask(step, prompt, choices)
         return self._picks[step, prompt, choices]
+
+    def choose_among(self, step: str, prompt: str, options: Iterable[str], sound: Collection[str]) -> Pick:
+        """The model chooses freely first. If the checks refuse that, it chooses again without what they refuse."""
+        pick = self.choose(step, prompt, options)
+        if pick.choice not in sound:
+            self.note(f"{pick.choice} does not fit the question.")
+            return self.choose(step, prompt, sound)
+        return Pick(pick.choice, {choice: odds for choice, odds in pick.odds.items() if choice in sound})
 
     def _ask(self, step: str, prompt: str, choices: tuple[str, ...]) -> Pick:
         fixed = worked_examples(f"guided/{step}")[: None if self.uses("examples") else 1]

@@ -28,11 +28,16 @@ class Condition:
     rival: "Condition | None" = None
 
     @property
-    def call(self) -> Call:
+    def is_fixing(self) -> bool:
+        """Whether it leaves its column a single value."""
+        return self.test == "=" and len(_listed(self.value)) == 1 and self.field.kind != "date"
+
+    @property
+    def calls(self) -> list[Call]:
         test, value = self.test, self.value
         if isinstance(value, list) and test in ("=", "!="):
             test, value = (test, value[0]) if len(value) == 1 else ("in" if test == "=" else "not in", value)
-        return Call("where", (self.field.column, test, value))
+        return [*self.field.setup, Call("where", (self.field.column, test, value))]
 
     @property
     def sql(self) -> str:
@@ -92,7 +97,12 @@ def _condition(question: Question, mention: Mention, others: Places, chooser: Ch
             options[condition.sql] = condition
     aliases = list(dict.fromkeys(each.field.alias for each in options.values()))
     prompt = render("guided/condition_case", columns=aliases, words=question.around(near, 0, 0))
-    pick = chooser.choose("condition", prompt, options)
+    closest = question.around(near & frozenset(range(first - 3, last + 4)), 0, 0)
+    is_ordering = bool(wording.ORDERING.search(closest.replace("the most", "").replace("the least", "")))
+    sound = [
+        sql for sql, each in options.items() if not mention.is_ordered or (each.test != "=") == is_ordering
+    ]
+    pick = chooser.choose_among("condition", prompt, options, sound if chooser.uses("checks") else options)
     rival = runner_up(pick)
     return replace(options[pick.choice], rival=options[rival] if rival else None)
 

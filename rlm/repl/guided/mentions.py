@@ -35,7 +35,7 @@ class Mention(NamedTuple):
 
 def mentions(question: Question, view: View) -> list[Mention]:
     """Of mentions that share a word, the longer stands."""
-    found = [*_values(question, view), *_flags(question, view), *_figures(question, view)]
+    found = [*_values(question, view), *_flags(question, view), *figures(question, view)]
     kept: list[Mention] = []
     for mention in sorted(found, key=lambda each: -len(each.places)):
         # Words that spell out a column's name are no value of another.
@@ -60,7 +60,7 @@ def _together(question: Question, places: Places) -> bool:
 
 def _texts(view: View) -> Iterator[tuple[Field, list[str]]]:
     for field in view.fields:
-        if field.kind == "text" and not (view.table.is_log and field.column == "message"):
+        if field.kind == "text" and not field.setup and not (view.table.is_log and field.column == "message"):
             tables = (view.table,) if view.table.is_sampled else (view.table, view.table.totals)
             yield field, [str(value) for table in tables for value, _ in table.common(field.column, None)]
 
@@ -143,9 +143,9 @@ def _parts(question: Question, view: View, used: Places) -> Iterator[Mention]:
             yield Mention(places, tuple(options), "contains")
 
 
-def _figures(question: Question, view: View) -> Iterator[Mention]:
+def figures(question: Question, view: View) -> Iterator[Mention]:
     numeric = [field for field in view.fields if field.kind == "number"]
-    years = [field for field in numeric if _holds_years(view, field)]
+    years = [field for field in numeric if not field.setup and _holds_years(view, field)]
     dated = main_date(view.fields)
     dates = [f for f in view.fields if f.kind == "date" and (f == dated or f.places)]
     found: list[Mention] = []
@@ -159,7 +159,7 @@ def _figures(question: Question, view: View) -> Iterator[Mention]:
         places = frozenset(w.at for w in question.asked if w.start < number.end and number.start < w.end)
         if not any(places & other.places for other in found):
             linked = [field for field in numeric if field.places - places]
-            options = [(field, number.value) for field in linked or numeric[:8]]
+            options = [(field, number.value) for field in linked or numeric[: 8 * (not view.table.is_log)]]
             found.append(Mention(places, tuple(options), is_ordered=True))
     yield from _with_ranges(
         question, sorted((each for each in found if each.options), key=lambda each: min(each.places))

@@ -2,11 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 from rlm.english import wording
-from rlm.english.question import Question, Word
+from rlm.english.question import Question, Word, is_plural
 from rlm.prompts import render
 from rlm.repl.guided.chooser import Chooser
 from rlm.repl.guided.conditions import Condition, runner_up
@@ -25,51 +26,72 @@ def with_messages(
     question: Question, view: View, tests: list[Condition], chooser: Chooser
 ) -> tuple[View, list[Condition]]:
     """The view with the fields of the messages that are meant, and the tests with those that find them."""
-    messages = Counter(str(message) for message in view.table.sample("message") if message)
-    tests, doubts = list(tests), list(view.doubts)
+    table, doubts = view.table, list(view.doubts)
+    messages = Counter(str(message) for message in table.sample("message") if message)
     for span in (*question.quotes, *question.identifiers):
         is_taken = any(span.places <= test.places for test in tests)
-        pattern = _whole(span.text)
-        if not is_taken and (holding := _matching(messages, pattern)):
+        if not is_taken and (holding := _matching(messages, _whole(span.text))):
             tests = [test for test in tests if not test.places & span.places]
-            tests.append(Condition(_MESSAGE, "matches", pattern, span.places))
-            messages = holding
-    taken = frozenset().union(
-        *(t.places for t in tests), *(f.places for f in view.fields if f.kind in ("gap", "period"))
-    )
-    # A word that names a column which every row has picks no rows.
-    taken = taken.union(
-        *(f.places for f in view.fields if f.fit == 1 and None not in view.table.sample(f.column))
-    )
-    free = [word for word in question.topics if word.at not in taken and word.stem not in wording.WEIGHTY]
-    free = [word for word in free if word.stem not in {question.words[at].stem for at in taken}]
-    shared = _shared_words(free, messages)
-    if len(shared) > 1:
+            tests, messages = (
+                [*tests, Condition(_MESSAGE, "matches", _whole(span.text), span.places)],
+                holding,
+            )
+    free = _free_words(question, view, tests)
+    shared, *others = _shared_words(free, messages)
+    if others:
         doubts.append("The question's words fit several kinds of message, and none has them all.")
-    for word in shared[0] if shared else ():
-        forms = _forms(word, messages)
+    # What is counted comes last, to see whether its name alone leaves messages out.
+    counted = question.noun_after("how many|number of|which")
+    for word in sorted(shared, key=lambda word: word.at in counted and is_plural(word)):
+        forms = _forms(word, messages, shared)
         pick = chooser.choose("term", render("guided/term_case", question=question.core, terms=forms), forms)
+        holding = _matching(messages, _whole(pick.choice))
         if rival := runner_up(pick):
             doubts.append(f'Both "{pick.choice}" and "{rival}" could be meant.')
-        tests.append(Condition(_MESSAGE, "matches", _whole(pick.choice), frozenset({word.at})))
-        messages = _matching(messages, _whole(pick.choice))
-    known = {field.alias for field in view.fields}
-    chosen = list(messages)[:: len(messages) // _SAMPLE + 1]
-    found = {field.alias: field for field in _fields(question, chosen) if field.alias not in known}
-    kept = [field for field in view.fields if field.column != "message"]
-    # A word that stands in every one of the lines, if only in a logger's name, narrows nothing further.
-    lines = [
-        line
-        for message, line in zip(view.table.sample("message"), view.table.sample("line"), strict=True)
-        if message in messages
+        if (
+            counted == {word.at}
+            and len(shared) > 1
+            and holding != messages
+            and wording.stems(question.core) & wording.DISTINCT
+        ):
+            doubts.append(f'Only some of these messages have the word "{pick.choice}".')
+        tests, messages = (
+            [*tests, Condition(_MESSAGE, "matches", _whole(pick.choice), frozenset({word.at}))],
+            holding,
+        )
+    rows = [row for row, message in enumerate(table.sample("message")) if message in messages]
+    rows = rows[:: len(rows) // _SAMPLE + 1]
+
+    def cells(column: str) -> list[Any]:
+        values = table.sample(column)
+        return [values[row] for row in rows]
+
+    kept = [
+        f for f in view.fields if f.column != "message" and any(cell is not None for cell in cells(f.column))
     ]
-    common = [set(wording.name_stems(line)) for line in lines[:: len(lines) // _SAMPLE + 1]]
-    covered = view.covered | {
-        word.at for word in free if common and all(word.stem in each for each in common)
+    found = {
+        f.alias: f
+        for f in _fields(question, cells("message"))
+        if f.alias not in [each.alias for each in kept]
     }
+    # A word that stands in every one of the lines, if only in a logger's name, narrows nothing further.
+    lines = [set(wording.name_stems(line)) for line in cells("line")]
+    covered = view.covered | {word.at for word in free if lines and all(word.stem in line for line in lines)}
     return replace(
         view, fields=without_outdone([*kept, *found.values()]), covered=covered, doubts=doubts
     ), tests
+
+
+def _free_words(question: Question, view: View, tests: list[Condition]) -> list[Word]:
+    """The words that are neither a condition already nor the name of something that every row has."""
+    taken = frozenset[int]().union(*(test.places for test in tests))
+    for field in view.fields:
+        if field.kind in ("gap", "period") or (
+            field.fit == 1 and None not in view.table.sample(field.column)
+        ):
+            taken |= field.places
+    spent = wording.WEIGHTY | {question.words[at].stem for at in taken}
+    return [word for word in question.topics if word.stem not in spent and word.text.isalpha()]
 
 
 def _whole(text: str) -> str:
@@ -82,38 +104,34 @@ def _matching(messages: Counter[str], pattern: str) -> Counter[str]:
     return Counter({message: count for message, count in messages.items() if search(message)})
 
 
-def _tokens(messages: Counter[str]) -> dict[frozenset[str], int]:
-    """The different sets of words that the messages consist of."""
-    kinds: Counter[frozenset[str]] = Counter()
-    for message, count in messages.items():
-        kinds[frozenset(re.findall(r"\b[^\W\d]\w*", re.sub(r"\b\w*\d{3}\w*", "", message)))] += count
-    return kinds
+def _kinds(messages: Iterable[str]) -> set[frozenset[str]]:
+    """The different sets of words that the messages consist of, ids aside."""
+    return {frozenset(re.findall(r"\b(?!\w*\d{3})[^\W\d]\w*", message)) for message in messages}
 
 
-def _shared_words(words: Sequence[Word], messages: Counter[str]) -> list[list[Word]]:
+def _holds(tokens: Iterable[str], word: Word) -> bool:
+    return any(wording.are_kin(word.stem, part) for token in tokens for part in wording.name_stems(token))
+
+
+def _shared_words(words: Sequence[Word], messages: Counter[str]) -> list[tuple[Word, ...]]:
     """The largest sets of the question's words that stand in one message."""
-    sets = set()
-    for tokens in _tokens(messages):
-        stems = {part for token in tokens for part in wording.name_stems(token)}
-        sets.add(tuple(word for word in words if word.stem in stems))
-    most = max(map(len, sets), default=0)
-    best = sorted(each for each in sets if len(each) == most)
-    # Narrowing by each word in turn must not lose the messages that have them all.
-    return [list(each) for each in best] if most else []
+    kinds = _kinds(messages)
+    tokens = frozenset[str]().union(*kinds)
+    forms = {word: {token for token in tokens if _holds([token], word)} for word in words}
+    sets = {(), *(tuple(word for word in words if forms[word] & kind) for kind in kinds)}
+    return sorted(each for each in sets if len(each) == max(map(len, sets)))
 
 
-def _forms(word: Word, messages: Counter[str]) -> list[str]:
-    """How the messages spell the word. The question's own spelling, if it is there, is the only one."""
+def _forms(word: Word, messages: Counter[str], shared: Sequence[Word]) -> list[str]:
+    """How the messages with all the shared words spell this one. The question's own spelling comes alone."""
+    kinds = [kind for kind in _kinds(messages) if all(_holds(kind, each) for each in shared)]
     tokens = {
-        token.lower(): token
-        for kind in _tokens(messages)
-        for token in sorted(kind)
-        if word.stem in wording.name_stems(token)
+        token.lower(): token for token in sorted(frozenset[str]().union(*kinds)) if _holds([token], word)
     }
     if word.text.lower() in tokens:
         return [word.text]
     whole = [token for token in tokens.values() if len(wording.name_stems(token)) == 1]
-    return sorted(whole or tokens.values())[:8]
+    return (whole or list(tokens.values()))[:8]
 
 
 def _fields(question: Question, messages: Sequence[str]) -> Iterator[Field]:
@@ -134,7 +152,7 @@ def _fields(question: Question, messages: Sequence[str]) -> Iterator[Field]:
     for label, values in after.items():
         if (
             len(values) == len(messages)
-            and (len(set(values)) > 1 or len(values) == 1)
+            and (len(set(values)) > 1 or len(set(messages)) == 1 or values[0].isdigit())
             and label.isidentifier()
         ):
             is_number = all(re.fullmatch(rf"{_NUMBER}[a-zA-Z]{{0,2}}", value) for value in values)

@@ -8,11 +8,12 @@ from typing import Any
 from rlm.english import wording
 from rlm.english.question import Places, Question, is_plural
 from rlm.prompts import render
-from rlm.repl.guided.checks import objection, unexplained
+from rlm.repl.guided.checks import fits
 from rlm.repl.guided.chooser import Chooser
 from rlm.repl.guided.conditions import Condition, conditions, runner_up
+from rlm.repl.guided.coverage import unexplained
 from rlm.repl.guided.heads import Head, heads
-from rlm.repl.guided.mentions import mentions
+from rlm.repl.guided.mentions import figures, mentions
 from rlm.repl.guided.messages import with_messages
 from rlm.repl.guided.passages import absent_plan
 from rlm.repl.guided.program import FIRST, Call, Plan, apply, chain
@@ -25,11 +26,17 @@ _SAME_THING, _NO_SUCH_THING = 0.45, 0.85
 
 class Planner:
     def __init__(self, question: Question, view: View, chooser: Chooser) -> None:
-        self._question, self._chooser = question, chooser
-        self._tests = conditions(question, mentions(question, view), chooser)
-        if view.table.is_log:
-            view, self._tests = with_messages(question, view, self._tests, chooser)
-        self._view = view
+        self._question, self._chooser, self._view = question, chooser, view
+        found = mentions(question, view)
+        if not view.table.is_log:
+            self._tests = conditions(question, found, chooser)
+            return
+        # Figures are compared with fields of the messages, so those are found first.
+        early = [each for each in found if each.options[0][0].kind != "number"]
+        self._view, self._tests = with_messages(question, view, conditions(question, early, chooser), chooser)
+        taken = frozenset().union(*(test.places for test in self._tests))
+        late = [each for each in figures(question, self._view) if not each.places & taken]
+        self._tests += conditions(question, late, chooser)
 
     def plan(self) -> Plan:
         question, view = self._question, self._view
@@ -90,28 +97,17 @@ class Planner:
         return [field for field in view.fields if field in chosen]
 
     def _head(self) -> tuple[Head, Head | None] | None:
-        """The model's choice, and its runner-up. A choice that the checks refuse is made again without such."""
-        question, view, fields = self._question, self._view, self._shortlist()
-        options = {
-            head.sql: head for head in heads(fields, {field: self._is_unique(field) for field in fields})
-        }
-        shown = [field.alias for field in fields]
-        prompt = render(
-            "guided/head_case", columns=shown, tests=[t.sql for t in self._tests], question=question.text
-        )
-        faults = {
-            sql: self._chooser.uses("checks")
-            and (objection(question, view, self._tests, head) or self._too_many(head))
-            for sql, head in options.items()
-        }
-        sound = [sql for sql, fault in faults.items() if not fault]
+        """The model's choice, and its runner-up."""
+        question, fields = self._question, self._shortlist()
+        unique = {field: self._is_unique(field) for field in fields}
+        options = {head.sql: head for head in heads(fields, unique)}
+        sound = [sql for sql, head in options.items() if not self._chooser.uses("checks") or self._fits(head)]
         if not sound:
             return None
-        pick = self._chooser.choose("head", prompt, options)
-        if faults[pick.choice]:
-            self._chooser.note(f"{pick.choice} does not fit the question: {faults[pick.choice]}.")
-            pick = self._chooser.choose("head", prompt, sound)
-        rival = runner_up(pick._replace(odds={sql: odds for sql, odds in pick.odds.items() if sql in sound}))
+        shown, tests = [field.alias for field in fields], [test.sql for test in self._tests]
+        prompt = render("guided/head_case", columns=shown, tests=tests, question=question.text)
+        pick = self._chooser.choose_among("head", prompt, options, sound)
+        rival = runner_up(pick)
         return options[pick.choice], options[rival] if rival else None
 
     def _is_unique(self, field: Field) -> bool:
@@ -119,12 +115,15 @@ class Planner:
             return False
         return field == self._view.label and self._view.table.common(field.column, 1)[0][1] <= 2
 
-    def _too_many(self, head: Head) -> str | None:
-        """A plain value is asked for, but the rows have several."""
-        if head.how != "values" or head.key or self._question.wants_list:
-            return None
-        values = self._value(head, self._tests) if self._view.is_whole else None
-        return "it gives many values" if values is None or len(values) > 1 else None
+    def _fits(self, head: Head) -> bool:
+        if not fits(self._question, self._view, self._tests, head):
+            return False
+        if head.how != "values" or self._question.wants_list:
+            return True
+        if head.key:
+            return self._is_unique(head.key) or not wording.stems(self._question.core) & wording.TOTAL
+        values = self._value(head, self._tests) if self._view.is_whole else [None]
+        return values is not None and len(values) <= 1
 
     def _link_by_meaning(self, head: Head | None) -> Plan | None:
         """Ask which column the question's spare words mean. A plan is returned only if none does."""
@@ -167,7 +166,8 @@ class Planner:
         )
 
     def _rows(self, head: Head, tests: Sequence[Condition]) -> list[Call]:
-        return [*(test.call for test in tests), *(call for field in head.fields for call in field.setup)]
+        calls = [call for test in tests for call in test.calls]
+        return calls + [call for field in head.fields for call in field.setup if call not in calls]
 
     def _value(self, head: Head, tests: Sequence[Condition]) -> Any:
         try:

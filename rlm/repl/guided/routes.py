@@ -8,9 +8,9 @@ from typing import Any
 from rlm.english import wording
 from rlm.english.question import Question, Span
 from rlm.prompts import render
-from rlm.repl.guided.checks import unexplained
 from rlm.repl.guided.chooser import Chooser
 from rlm.repl.guided.conditions import Condition
+from rlm.repl.guided.coverage import unexplained
 from rlm.repl.guided.mentions import mentions
 from rlm.repl.guided.passages import reading_plan
 from rlm.repl.guided.planner import Planner

@@ -17,6 +17,7 @@ _PERIODS = {"year": "year", "month": "month", "day": "day date", "hour": "hour",
 _LOG_TEXT = ("template", "line")
 _FILLERS = frozenset(map(stem, STOP_WORDS))
 _PLAIN = wording.GENERAL | wording.OPERATION
+_MEASURES = wording.stems("amount value name")
 _MERE_COUNT = wording.stems("number count")
 # The fit of a word that is only the start of the question's, as "temp" is of "temperature".
 _CUT_SHORT = 0.9
@@ -77,14 +78,13 @@ def link(question: Question, name: str) -> tuple[Places, float]:
     centre = min(min(found.values(), key=len)[0])
     chosen = {part: min(options, key=lambda at: abs(min(at) - centre)) for part, options in found.items()}
     places = frozenset().union(*chosen.values())
-    words = [question.words[at] for at in places]
-    if len(found) < len(telling) and not any(
-        word.text.isalpha() and word.stem not in _PLAIN for word in words
-    ):
-        return frozenset(), 0.0
-    return places, sum(
-        1 if question.words[min(at)].stem == part else _CUT_SHORT for part, at in chosen.items()
-    ) / len(telling)
+    fit = sum(1 if question.words[min(at)].stem == part else _CUT_SHORT for part, at in chosen.items()) / len(
+        telling
+    )
+    words = [question.words[at] for at in places if question.words[at].text.isalpha()]
+    if len(found) == len(telling) or any(word.stem not in _PLAIN for word in words):
+        return places, fit
+    return (places, fit / 2) if any(word.stem in _MEASURES for word in words) else (frozenset(), 0.0)
 
 
 def _spellings(question: Question, part: str) -> Iterator[Places]:
@@ -164,6 +164,8 @@ def _times(question: Question, fields: list[Field], taken: Counter[str]) -> list
         if per not in taken
     ]
     pause = frozenset(word.at for word in question.asked if word.stem in wording.stems(wording.PAUSE))
-    is_named = any(question.words[at].stem not in wording.stems("time second period") for at in pause)
+    is_named = any(
+        question.words[at].stem not in wording.stems("time second period two consecutive") for at in pause
+    )
     gaps = [Field("gap_seconds", dated.column, "gap", pause, 1.0)] if is_named else []
     return [each for each in periods if each.places] + gaps
