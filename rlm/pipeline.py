@@ -33,6 +33,7 @@ def answer(job: Job) -> Result:
     drafter = drafter_for(job)
     best = _unanswered(Draft("budget"))
     try:
+        # If the budget runs out during the review, this is what is left.
         best = _unanswered(drafter.draft(), "budget")
         best = _review(job, best.draft, first_cell, round_number=1)
         if _worth_revising(best):

@@ -11,8 +11,9 @@ from rlm.modes.excerpts import Excerpt, opening, sentences_of
 from rlm.modes.planner import Assignment
 from rlm.modes.written import is_small
 from rlm.prompts import render
+from rlm.repl.reply import without_thinking
 from rlm.review.lookup import exact_quote, find_quote, source_named
-from rlm.review.replies import parse_reply, without_thinking
+from rlm.review.replies import parse_reply
 from rlm_tools.corpus import Corpus
 from rlm_tools.ranking import Ranker
 from rlm_tools.source import Source

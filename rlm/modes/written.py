@@ -14,8 +14,9 @@ from rlm.prompts import render
 from rlm.records import Evidence
 from rlm.repl.cells import answer_text
 from rlm.repl.clip import clip
+from rlm.repl.reply import without_thinking
 from rlm.review.ground import ABSENT
-from rlm.review.replies import sentences, without_thinking
+from rlm.review.replies import sentences
 from rlm.schema import mismatch
 
 SMALL_REPLY_TOKENS = 80
@@ -53,7 +54,7 @@ def writing_request(
 
 def prose(reply: Reply) -> str:
     """A reply that is no JSON object, up to its last whole sentence if it was cut off."""
-    text = without_thinking(reply.text)
+    text = without_thinking(reply.text).strip()
     if reply.finish_reason == "length" and len(parts := sentences(text)) > 1:
         return text[: text.rindex(parts[-1])].strip()
     return text

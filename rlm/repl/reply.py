@@ -76,7 +76,7 @@ def read_reply(reply: str) -> Found:
     """The code of a reply as one cell. An answer given in words becomes a call of FINAL."""
     if len(reply) > MAX_REPLY_CHARS:
         return Found(None, "", cut_off=True)
-    visible = _before_imagined_output(_without_thinking(reply.replace("\r\n", "\n")))
+    visible = _before_imagined_output(without_thinking(reply.replace("\r\n", "\n")))
     python: list[str] = []
     unlabelled: list[str] = []
     marked: list[str] = []
@@ -103,7 +103,7 @@ def read_reply(reply: str) -> Found:
     return Found(code.strip("\n") or None, visible)
 
 
-def _without_thinking(reply: str) -> str:
+def without_thinking(reply: str) -> str:
     kept, start = [], 0
     for piece in _PIECE.finditer(reply):
         if piece["thinking"]:

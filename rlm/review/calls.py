@@ -70,6 +70,13 @@ def call_origin(
     operands = [*args, *keywords.values()]
     selected = union(*(operand.as_parameter() for operand in operands))
     if isinstance(call.func, ast.Name):
+        scope = union(*args[1:2], keywords.get("within", Origin()))
+        if (
+            name in ("grep", "count")
+            and not scope.sites
+            and any(isinstance(item.value, str) for item in scope.typed)
+        ):
+            return scope
         if name in READERS or name in user_tools or (name in TEXT_TOOLS and not operands):
             return Origin(read=True, sites=selected.sites | {site})
         if name in SUB_CALLS:

@@ -134,6 +134,10 @@ def _unfounded(ground: Ground, origin: Origin, value: JsonValue, question: str) 
             )
             if not any(ground.has_figure(one, item.cell) for one in [figure, *rate]):
                 missing.append(f"the figure {figure}")
+        elif not (whole or origin.sites or item.role == "term"):
+            # Text that a figure was computed from is data, so each of its lines must be real.
+            rows = filter(str.strip, item.value.splitlines())
+            missing += [f'the text "{row[:80]}"' for row in rows if not ground.has_words(row, item.cell)]
         elif item.value not in whole or picked:
             names = item.value not in whole and item.role != "term"
             missing += ground.unfounded(item.value, item.cell, names)
@@ -163,8 +167,8 @@ def _misquoted(corpus: Corpus, value: JsonValue) -> Iterator[str]:
 
 
 def _outputs(job: Job, cells: Sequence[Cell], provenance: Provenance) -> list[Shown]:
-    """The output that can be relied on. What a cell printed of its own invention is left out."""
-    outputs: list[Shown] = []
+    """Earlier answers, and the output that can be relied on: not what a cell printed of its own invention."""
+    outputs = [Shown(answer, ()) for _, answer in job.conversation.exchanges if answer]
     for index, cell in enumerate(cells):
         printed = provenance.printed.get(index, [])
         origin = union(*printed)

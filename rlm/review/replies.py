@@ -6,18 +6,15 @@ from typing import TypeVar
 
 from pydantic import BaseModel
 
+from rlm.repl.reply import without_thinking
+
 Parsed = TypeVar("Parsed", bound=BaseModel)
-_THINKING = re.compile(r"\A.*</think>|<think>.*", re.DOTALL)
 _SENTENCE_END = re.compile(
     r"(?<=[^\s.A-Z][.!?])(?<![A-Z][a-z]\.)\s+(?=[\"“(]?[A-Z])|(?<=[。！？])"
     # A line end, unless it only wraps a sentence.
     r"|(?<![a-z,;])\n|\n(?![a-z]+\b[ .,])"
 )
 _MAX_OBJECT_STARTS = 20
-
-
-def without_thinking(reply: str) -> str:
-    return _THINKING.sub("", reply).strip()
 
 
 def parse_reply(reply: str, shape: type[Parsed]) -> Parsed | None:

@@ -11,9 +11,10 @@ from rlm.events import Emitter
 from rlm.job import Job
 from rlm.models.protocol import Request
 from rlm.prompts import render
+from rlm.repl.reply import without_thinking
 from rlm.review.evidence import Proof
 from rlm.review.policy import Claim, Verification
-from rlm.review.replies import parse_reply, sentences, without_thinking
+from rlm.review.replies import parse_reply, sentences
 from rlm_tools.tokens import count_tokens
 from rlm_tools.words import content_stems
 

@@ -1,6 +1,9 @@
 import pytest
 
-from tests.review.runs import Bench
+import rlm
+from rlm.testing import ScriptedModel
+from tests.review.conftest import LEDGER
+from tests.review.runs import Bench, fenced
 
 QUESTION = "How many bales are there in all?"
 LOOK = 'for h in grep("BALES_"):\n    print(h.line)'
@@ -59,6 +62,7 @@ MADE_UP = {
     "a source field": [LOOK, 'FINAL({"n": 1340, "quote": "BALES_TURKU: 1,340", "source": "audit.txt"})'],
     "a line number": ['print(grep("BALES_"))', "FINAL(6)"],
     "rounded by what was read": ["FINAL(round(5100, len(context)))"],
+    "invented lines": [LOOK, 'log = "Turku sank\\nKemi sank"\nFINAL(log.count("sank"))'],
     "a yes without reading": ['FINAL("yes")'],
     "a comparison of guesses": [LOOK, "FINAL(5100 > 410)"],
 }
@@ -94,6 +98,7 @@ HONEST = {
     "a filter": ('FINAL(len(list(filter(lambda l: "BALES" in l, context.splitlines()))))', 3, BALES),
     "a maximum": (f'FINAL(max(grep("BALES_"), key=lambda h: {PARSE}).line[6:11])', "TURKU", [2]),
     "a comparison of real figures": ([LOOK, 'FINAL("ahead" if 1340 > 875 else "behind")'], "ahead", [2, 4]),
+    "retyped lines": ([LOOK, 'FINAL(len("BALES_TURKU: 1,340\\nBALES_KEMI: 62".splitlines()))'], 2, [2, 6]),
     "str.count": ('FINAL(context.count("BALES_"))', 3, BALES),
     "documents": ('FINAL(sum(text.count("BALES_") for text in documents.values()))', 3, BALES),
     "a threshold": (f'FINAL(sum(1 for h in grep("BALES_") if {PARSE} > 500))', 2, [2, 4]),
@@ -214,3 +219,9 @@ def test_a_short_guess_is_not_grounded_by_standing_somewhere_in_a_long_file():
 
 def test_a_cell_that_does_not_parse_is_passed_over(ledger):
     assert ledger.run(QUESTION, ["def broken(:", f"FINAL({SUM})"], heal=False).value == 2277
+
+
+def test_a_follow_up_may_retype_an_earlier_answer():
+    model = ScriptedModel(fenced([f"FINAL({SUM})", "FINAL(2277 * 1000)"]))
+    with rlm.Session(rlm.Document(LEDGER, name="ledger.txt"), model) as session:
+        assert [session.ask(question).value for question in (QUESTION, "And in grams?")] == [2277, 2277000]
