@@ -1,7 +1,11 @@
 """Looks at Python source without running it."""
 
 import ast
+import threading
 import warnings
+
+# Some releases of CPython keep one depth counter for all threads, and raise SystemError if two parse at once.
+_PARSING = threading.RLock()
 
 
 def parse(code: str) -> ast.Module:
@@ -9,7 +13,8 @@ def parse(code: str) -> ast.Module:
     # The parser would print its warnings about a model's code on the user's terminal.
     warnings.filterwarnings("ignore", module="<cell>")
     try:
-        return ast.parse(code, "<cell>")
+        with _PARSING:
+            return ast.parse(code, "<cell>")
     except (ValueError, RecursionError, MemoryError) as error:
         raise SyntaxError(str(error) or "too deeply nested") from None
 
