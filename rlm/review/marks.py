@@ -11,6 +11,7 @@ import regex
 from pydantic import TypeAdapter, ValidationError
 
 from rlm.job import Job
+from rlm.repl.source import parse
 from rlm.review.calls import FILES, MUTATORS, called_name
 from rlm.review.lookup import matches
 from rlm.review.origin import Site
@@ -120,12 +121,10 @@ def marked_lines(job: Job, steps: Sequence[Step], sites: Collection[Site]) -> li
         step._replace(node=cast(ast.stmt, marker.visit(node)))
         for step, node in zip(steps, nodes, strict=True)
     ]
-    body = ast.parse(script([step._replace(text=ast.unparse(step.node)) for step in marked]))
+    body = parse(script([step._replace(text=ast.unparse(step.node)) for step in marked]))
     # A name that the steps assign would otherwise be unbound until they do.
     own = sorted(bound_names(body) & (FILES | set(job.sandbox.names)) - {"memory"})
-    function = ast.parse(
-        f"def rlm_replay({', '.join(f'{name}={name}' for name in own)}):{indent(_PRELUDE, ' ')}"
-    )
+    function = parse(f"def rlm_replay({', '.join(f'{name}={name}' for name in own)}):{indent(_PRELUDE, ' ')}")
     assert isinstance(function.body[0], ast.FunctionDef)
     function.body[0].body += _Finisher().visit(body).body
     try:
