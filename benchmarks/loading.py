@@ -18,7 +18,8 @@ QUESTION = "How many payments were declined?"
 READ = "import sys; open(sys.argv[1], 'rb').read().decode()"
 ASK = f"""
 import sys, rlm, rlm.testing
-replies = ["```python\\nhits = grep('payment declined')\\nprint(hits)\\n```", "```python\\nFINAL(len(hits))\\n```"]
+cells = ["hits = grep('payment declined'); print(hits)", "FINAL(len(hits))"]
+replies = ["```python\\n" + cell + "\\n```" for cell in cells]
 assert rlm.analyze({QUESTION!r}, sys.argv[1], model=rlm.testing.ScriptedModel(replies)).value
 """
 FILE_COUNTS = (1_000, 10_000)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import regex
 
 from rlm_tools.corpus import Corpus
+from rlm_tools.deferred import deferred_pattern
 from rlm_tools.scan import matching_lines
 from rlm_tools.words import STOP_WORDS, words
 
@@ -23,16 +24,16 @@ _ROMAN = r"(?=[IVXLC])C{0,3}(?:XC|XL|L?X{0,3})(?:IX|IV|V?I{0,3})"
 _RANKS = {"volume": 0, "book": 1, "part": 2, "act": 2, "chapter": 3, "appendix": 3, "annex": 3}
 _RANKS |= {"article": 4, "item": 4, "scene": 4, "section": 5, "note": 5}
 _NUMBERED_RANK = 6
-_NAMED = re.compile(
+_NAMED = deferred_pattern(
     rf"(?i:(?P<name>{'|'.join(_RANKS)}))\s+"
     rf"(?P<number>\d+(?:\.\d+)*[A-Z]?|{_ROMAN}|[A-Z]|(?i:twenty[- ])?(?i:{'|'.join(_NUMBER_WORDS)}))"
     r"(?:\s*[.:—–]+\s*|\s+-+\s+|--|\s+(?![a-z])|$)(?P<rest>.*)"
 )
-_NUMBERED = re.compile(rf"(?P<number>\d{{1,3}}(?:\.\d{{1,3}})*|{_ROMAN}(?=\.))\.?(?:\s+(?P<rest>.+)|$)")
-_ATX = re.compile(r" {0,3}(#{1,6})[ \t]+(\S.*)")
-_UNDERLINE = re.compile(r" {0,3}(?:={2,}|-{2,}|~{4,})\s*")
-_FENCE = re.compile(r" {0,3}(?:```|~~~(?!~))")
-_CAPITALS = re.compile(r"[A-Z][A-Z&,'’/ -]{2,58}[A-Z]")
+_NUMBERED = deferred_pattern(rf"(?P<number>\d{{1,3}}(?:\.\d{{1,3}})*|{_ROMAN}(?=\.))\.?(?:\s+(?P<rest>.+)|$)")
+_ATX = deferred_pattern(r" {0,3}(#{1,6})[ \t]+(\S.*)")
+_UNDERLINE = deferred_pattern(r" {0,3}(?:={2,}|-{2,}|~{4,})\s*")
+_FENCE = deferred_pattern(r" {0,3}(?:```|~~~(?!~))")
+_CAPITALS = deferred_pattern(r"[A-Z][A-Z&,'’/ -]{2,58}[A-Z]")
 # Quick to scan for, so that the rules below never see most lines.
 _CUES = (
     r"^[ \t*_]*(?:#|```|~~~|==|--|[0-9][0-9.]*[^a-z0-9:/-]{2}|[IVXLC]+\.|"
@@ -40,7 +41,7 @@ _CUES = (
     + ")",
     r"^[^a-z0-9]*[A-Z]{2}[^a-z0-9]*$",
 )
-_PAGE_NUMBER = re.compile(r"(?:\.\s?\.\s?\.|…|\t|\s\s)\s*\d+$")
+_PAGE_NUMBER = deferred_pattern(r"(?:\.\s?\.\s?\.|…|\t|\s\s)\s*\d+$")
 _PROSE_SUFFIXES = ("", ".txt", ".text", ".md", ".markdown", ".rst")
 
 

@@ -1,17 +1,18 @@
 """Words and their stems, for matching a question to a text."""
 
-import re
 import unicodedata
 from functools import lru_cache
 
 import Stemmer
 
+from rlm_tools.deferred import deferred_pattern
+
 # Chinese and Japanese have no spaces, so each of their characters counts as a word.
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
-_WORD = re.compile(
+_WORD = deferred_pattern(
     rf"\d{{1,3}}(?:,\d{{3}})+(?:\.\d+)?(?!\d)|\d+(?:\.\d+)*|[{_UNSPACED}]|[^\W\d_{_UNSPACED}]+"
 )
-_ACCENT = re.compile("[\u0300-\u036f]")
+_ACCENT = deferred_pattern("[\u0300-\u036f]")
 _STEMMER = Stemmer.Stemmer("english", 0)
 _STOP_TEXT = """
     a about above according across after again all also am an and any are as at be because been before being
