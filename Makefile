@@ -3,6 +3,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.ready
+INSTALL := $(BIN)/uv pip install --quiet --system-certs --python $(BIN)/python --no-deps
 
 .PHONY: demo test lint install pins
 
@@ -23,13 +24,14 @@ install: $(READY)
 # Keeps each pin that pyproject.toml still allows. `make pins UPGRADE=--upgrade` takes the newest.
 pins: $(READY)
 	$(BIN)/uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 \
-		--no-header --no-annotate --quiet --output-file requirements.txt $(UPGRADE)
+		--system-certs --no-header --no-annotate --quiet --output-file requirements.txt $(UPGRADE)
 
 $(READY): pyproject.toml requirements.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "rlm needs Python 3.11 or later: try make PYTHON=python3.13")'
 	@echo "Installing the pinned libraries into $(VENV). This takes a minute or two, once."
 	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install --quiet --no-deps --requirement requirements.txt
-	$(BIN)/pip install --quiet --no-deps --no-build-isolation --editable .
+	$(BIN)/pip install --quiet --constraint requirements.txt uv
+	$(INSTALL) --compile-bytecode --requirements requirements.txt
+	$(INSTALL) --no-build-isolation --editable .
 	$(BIN)/python -m compileall -q rlm sandbox tools
 	touch $@

@@ -44,6 +44,11 @@ class Settings(BaseModel):
     trace: Path | None = None
     limits: Limits = Limits()
 
+    def traced_apart(self, tag: str) -> "Settings":
+        """For one of many runs: `trace` with `tag` added to its name, since a trace holds one run."""
+        trace = self.trace and self.trace.parent / f"{self.trace.stem}-{tag}{self.trace.suffix}"
+        return self.model_copy(update={"trace": trace})
+
 
 def cache_dir() -> Path:
     """Where converted models, converted files and cached replies are kept."""

@@ -1,16 +1,13 @@
 """`rlm ask`."""
 
-import json
 import sys
-from pathlib import Path
 
 import click
 
 from rlm.api import Session
 from rlm.cli.display import Progress, exit_status, safe, show_json, show_result
-from rlm.cli.options import json_option, paths_argument, settings_options, verbose_option
+from rlm.cli.options import json_option, paths_argument, schema_option, settings_options, verbose_option
 from rlm.config import Settings
-from rlm.errors import UsageError
 from rlm.schema import Schema
 
 
@@ -19,12 +16,7 @@ from rlm.schema import Schema
 @paths_argument
 @json_option
 @verbose_option
-@click.option(
-    "--schema",
-    "schema_file",
-    type=click.Path(dir_okay=False, path_type=Path),
-    help="A JSON Schema that the value must meet.",
-)
+@schema_option
 @click.option("--dry-run", is_flag=True, help="Show the first prompt and call nothing.")
 @settings_options
 def command(
@@ -32,7 +24,7 @@ def command(
     paths: tuple[str, ...],
     as_json: bool,
     verbose: bool,
-    schema_file: Path | None,
+    schema: Schema | None,
     dry_run: bool,
     settings: Settings,
 ) -> None:
@@ -40,7 +32,6 @@ def command(
 
     Exit status: 0 answered, 1 failure, 2 usage, 3 no answer, 4 answer held back.
     """
-    schema = _read_schema(schema_file) if schema_file else None
     if dry_run:
         with Session.from_settings(list(paths), settings.model_copy(update={"trace": None})) as session:
             prompt = session.first_prompt(question, schema)
@@ -53,11 +44,3 @@ def command(
         result = session.ask(question, schema)
     show_result(result, as_json)
     sys.exit(exit_status(result))
-
-
-def _read_schema(path: Path) -> Schema:
-    try:
-        schema: Schema = json.loads(path.read_bytes())
-    except (OSError, ValueError, RecursionError) as error:
-        raise UsageError(f"Cannot read the schema {path}: {error}.") from None
-    return schema

@@ -1,6 +1,7 @@
 """The options that commands share."""
 
 import functools
+import json
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, get_args
@@ -8,6 +9,7 @@ from typing import Any, get_args
 import click
 
 from rlm.config import Limits, Settings
+from rlm.errors import UsageError
 from rlm.records import Mode
 from rlm.settings import load_settings
 
@@ -67,6 +69,19 @@ def options_for(*names: str) -> Callable[[Command], Command]:
     return decorate
 
 
+def _read_schema(context: click.Context, option: click.Parameter, path: Path | None) -> Any:
+    try:
+        return path and json.loads(path.read_bytes())
+    except (OSError, ValueError, RecursionError) as error:
+        raise UsageError(f"Cannot read the schema {path}: {error}.") from None
+
+
+schema_option = click.option(
+    "--schema",
+    type=click.Path(dir_okay=False, path_type=Path),
+    callback=_read_schema,
+    help="A JSON Schema that the value must meet.",
+)
 settings_options = options_for(*_FLAGS)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 verbose_option = click.option("--verbose", "-v", is_flag=True, help="Show code, repairs and output.")

@@ -1,0 +1,1 @@
+"""The sandbox's tools, described for other programs from their real signatures."""

@@ -1,0 +1,153 @@
+"""The tools. Their arguments are in camel case because existing clients send those names."""
+
+import functools
+import json
+import secrets
+import threading
+import time
+from collections.abc import Awaitable, Callable
+from importlib.metadata import version
+from pathlib import Path
+from typing import Annotated, Any
+
+from mcp.server.mcpserver import Context, MCPServer
+from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import CallToolResult, TextContent, ToolAnnotations
+from pydantic import BaseModel, Field, JsonValue
+
+from rlm.api import Session
+from rlm.config import Settings
+from rlm.errors import RLMError
+from rlm.ingest import load
+from rlm.mcp_server.calls import Call
+from rlm.mcp_server.handles import Handles
+from rlm.mcp_server.root import confined
+from rlm.models.protocol import Model
+from rlm.prompts import render
+from rlm.records import Result
+from rlm.repl.briefing import briefing
+from rlm.repl.cells import answer_text, sandbox_for
+from rlm.repl.clip import clip
+from rlm_sandbox import MODULES, Sandbox, SandboxError
+from rlm_tools.toolbox import tool_docs
+
+BRIEFING_CHARS = 4000
+# What a cell prints lands in the calling agent's window.
+OUTPUT_CHARS = 20_000
+
+Turns = Annotated[int | None, Field(ge=1, le=100)]
+Milliseconds = Annotated[float | None, Field(ge=1, le=3_600_000)]
+Tool = Callable[..., Awaitable[CallToolResult]]
+
+
+class LoadedFiles(BaseModel):
+    handle: str
+    briefing: str
+    skipped: list[str]
+    closed: str | None
+
+
+class CellOutcome(BaseModel):
+    stdout: str
+    error: str | None
+    value: JsonValue
+    seconds: float
+    notes: list[str]
+
+
+class _Tools:
+    def __init__(self, root: Path, settings: Settings, handles: Handles, model: Model | None) -> None:
+        self._root, self._settings, self._handles, self._model = root, settings, handles, model
+
+    async def analyze_document(
+        self,
+        query: str,
+        filePath: str,
+        context: Context[Any, Any],
+        maxTurns: Turns = None,
+        timeoutMs: Milliseconds = None,
+    ) -> Annotated[CallToolResult, Result]:
+        path = confined(self._root, filePath)
+        asked = {"max_turns": maxTurns, "timeout": timeoutMs and timeoutMs / 1000}
+        limits = self._settings.limits.model_copy(update={name: n for name, n in asked.items() if n})
+        tag = f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(3)}"
+        settings = self._settings.traced_apart(tag).model_copy(update={"limits": limits})
+        call, cancel = Call(context), threading.Event()
+
+        def analyze() -> Result:
+            with Session.from_settings(path, settings, call, self._model, cancel) as session:
+                return session.ask(query)
+
+        result = await call.run(analyze, cancel.set)
+        return _reply(render("mcp/answer", result=result), result)
+
+    async def load_files(
+        self, paths: Annotated[list[str], Field(min_length=1)], context: Context[Any, Any], query: str = ""
+    ) -> Annotated[CallToolResult, LoadedFiles]:
+        def read() -> tuple[Sandbox, str, list[str]]:
+            corpus, skipped = load([confined(self._root, path) for path in paths])
+            # Its worker starts with the first cell, so a cancel here leaves none behind.
+            return sandbox_for(corpus, self._settings), briefing(corpus, query, BRIEFING_CHARS), skipped
+
+        sandbox, overview, skipped = await Call(context).run(read)
+        handle, closed = self._handles.add(sandbox)
+        loaded = LoadedFiles(handle=handle, briefing=overview, skipped=skipped, closed=closed)
+        return _reply(render("mcp/loaded", loaded=loaded), loaded)
+
+    async def run_code(
+        self, handle: str, code: str, context: Context[Any, Any], timeoutMs: Milliseconds = None
+    ) -> Annotated[CallToolResult, CellOutcome]:
+        async with self._handles.use(handle) as sandbox:
+            work = functools.partial(sandbox.run, code, timeout=timeoutMs and timeoutMs / 1000)
+            cell = await Call(context).run(work, sandbox.interrupt)
+        outcome = CellOutcome(
+            stdout=clip(cell.stdout, OUTPUT_CHARS, cell.omitted),
+            error=cell.error,
+            value=cell.value,
+            seconds=cell.seconds,
+            notes=list(cell.notes),
+        )
+        value = clip(answer_text(cell.value), OUTPUT_CHARS) if cell.final else None
+        return _reply(render("mcp/cell", cell=outcome, value=value), outcome, failed=bool(cell.error))
+
+    async def close_files(self, handle: str) -> CallToolResult:
+        self._handles.close(handle)
+        return CallToolResult(content=[TextContent(text="Closed.")])
+
+
+def _reply(text: str, data: BaseModel, failed: bool = False) -> CallToolResult:
+    # A cell can make half a character, which the transport could not encode.
+    text, fields = json.loads(
+        json.dumps([text, data.model_dump()], ensure_ascii=False).encode(errors="replace")
+    )
+    return CallToolResult(content=[TextContent(text=text)], structured_content=fields, is_error=failed)
+
+
+def _explained(tool: Tool) -> Tool:
+    """Only the text of a ToolError reaches the client."""
+
+    @functools.wraps(tool)
+    async def call(**arguments: Any) -> CallToolResult:
+        try:
+            return await tool(**arguments)
+        except (RLMError, SandboxError) as error:
+            raise ToolError(str(error).encode(errors="replace").decode()) from None
+
+    return call
+
+
+def build_server(
+    root: Path, settings: Settings, handles: Handles, model: Model | None = None
+) -> MCPServer[Any]:
+    root = root.resolve()
+    server: MCPServer[Any] = MCPServer(
+        "rlm", instructions=render("mcp/server", root=root), version=version("rlm-ask"), log_level="WARNING"
+    )
+    tools = _Tools(root, settings, handles, model)
+    facts = {"limits": settings.limits, "handles": handles, "tools": tool_docs(), "modules": sorted(MODULES)}
+    for tool in (tools.analyze_document, tools.load_files, tools.run_code, tools.close_files):
+        description = render(f"mcp/{tool.__name__}", **facts)
+        server.add_tool(
+            _explained(tool), description=description, annotations=ToolAnnotations(read_only_hint=True)
+        )
+    return server
