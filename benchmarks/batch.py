@@ -1,4 +1,4 @@
-"""`rlm batch` through litellm to a loopback model of fixed latency: its rate against the ideal, and its memory.
+"""The rate and memory of `rlm batch`, through litellm to a loopback model of fixed latency.
 
 python -m benchmarks.batch [FILES] [JOBS] [LATENCY_SECONDS]
 """
@@ -36,9 +36,8 @@ def main(files: int = 1000, jobs: int = 16, latency: int = 4) -> None:
     ideal = files * latency / jobs
     used = resource.getrusage(resource.RUSAGE_CHILDREN)
     print(f"{files} files, {jobs} at once, {latency} s a call: {seconds:.0f} s with start-up")
-    print(
-        f"{ideal / seconds:.0%} of the ideal rate; {(used.ru_utime + used.ru_stime) / files:.2f} s of CPU a file"
-    )
+    cpu = (used.ru_utime + used.ru_stime) / files
+    print(f"{ideal / seconds:.0%} of the ideal rate; {cpu:.2f} s of CPU a file")
     tenths = (max(megabytes[: files * tenth // 10]) for tenth in (1, 5, 10))
     print("Peak memory after a tenth, a half and all: " + ", ".join(f"{size:.0f} MB" for size in tenths))
 

@@ -1,10 +1,11 @@
 """The tools as a Python stub file, with the classes that they return."""
 
+import dis
 import inspect
 import re
 import textwrap
 from collections.abc import Iterator
-from typing import get_args, get_type_hints
+from typing import Any, get_args, get_type_hints
 
 from rlm import subcalls
 from rlm_tools.corpus import Corpus
@@ -62,7 +63,7 @@ def _add_classes(annotation: object, classes: dict[type, str]) -> None:
 
 def _members(owner: type, classes: dict[type, str]) -> Iterator[str]:
     ours = [base for base in reversed(owner.__mro__) if _is_ours(base)]
-    for name, kind in get_type_hints(owner).items():
+    for name, kind in (_assigned_by(owner) | get_type_hints(owner)).items():
         if not name.startswith("_"):
             _add_classes(kind, classes)
             yield f"{name}: {inspect.formatannotation(kind)}"
@@ -76,6 +77,14 @@ def _members(owner: type, classes: dict[type, str]) -> Iterator[str]:
             # What a method inherits from a built-in one says nothing.
             doc = doc if function.__doc__ else doc._replace(doc="")
             yield ("" if function is member else "@property\n") + _function(doc)
+
+
+def _assigned_by(owner: type) -> dict[str, Any]:
+    """The attributes that `__init__` sets, each with the type of its namesake among the arguments."""
+    if not (init := vars(owner).get("__init__")):
+        return {}
+    names = [step.argval for step in dis.get_instructions(init) if step.opname == "STORE_ATTR"]
+    return {name: get_type_hints(init).get(name, Any) for name in names}
 
 
 def _is_ours(kind: type) -> bool:

@@ -114,9 +114,14 @@ def host_functions(job: Job, run_child: RunChild) -> dict[str, Callable[..., Any
     return built_in | {name: _checked(name, _user_tool(name, tool)) for name, tool in job.tools.items()}
 
 
+def described_functions() -> dict[str, Callable[..., Any]]:
+    """The sub-calls bound to no job: good for their signatures, not for calling."""
+    return {name: MethodType(getattr(_SubCalls, name), _SubCalls) for name in NAMES}
+
+
 def tool_docs() -> list[ToolDoc]:
     """Return types are left to the docstrings, since the sandbox unwraps what the host returns."""
-    docs = [ToolDoc.of(name, MethodType(getattr(_SubCalls, name), _SubCalls)) for name in NAMES]
+    docs = [ToolDoc.of(name, function) for name, function in described_functions().items()]
     return [doc._replace(signature=doc.signature.rpartition(" -> ")[0]) for doc in docs]
 
 
