@@ -94,9 +94,13 @@ class Question:
 
     @property
     def wants_list(self) -> bool:
+        if self.wants_quantity or re.search(r"(?i)^list\b|\b(?:what|who) are\b|\bwhich ones\b", self.core):
+            return not self.wants_quantity
         named = self.noun_after("which|what|list|name")
-        listing = re.search(r"(?i)^list\b|\b(?:what|who) are\b|\bwhich ones\b", self.core)
-        return not self.wants_quantity and bool(listing or any(is_plural(self.words[at]) for at in named))
+        if not named or not is_plural(last := self.words[max(named)]):
+            return False
+        # "Which key opens the door" ends in a verb.
+        return not re.match(r" (?:the|an?|out|up|[A-Z\d])\b|\s[A-Z\d]", self.text[last.end :])
 
 
 def is_plural(word: Word) -> bool:

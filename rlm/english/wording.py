@@ -30,6 +30,7 @@ IN_TIME = stems("earliest latest first last newest oldest youngest recent recent
 FREQUENT = stems("common commonest frequent frequently often rarest busiest")
 BY_COUNT = FREQUENT | stems("most least fewest top count")
 MEAN = stems("average mean avg")
+PERCENT = stems("percent percentage")
 MEDIAN = stems("median")
 DISTINCT = stems("distinct different unique")
 TOTAL = stems("total sum altogether combined add together overall")
@@ -47,6 +48,7 @@ ORDERING = re.compile(
 # A program that leaves one of these unexplained answers some other question.
 WEIGHTY = COMPARISON - stems("over") | stems(
     "percent percentage ratio difference fraction proportion share change increase decrease growth grow twice "
+    "span range elapsed spread variance deviation percentile "
     "consecutive second third fourth fifth half double only same why summarise summarize explain compare "
     "minutes hours days weeks months years weekday weekend night morning afternoon evening "
     "thousands millions billions units two three four five six seven eight nine ten per never without except "

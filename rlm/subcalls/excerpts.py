@@ -32,8 +32,13 @@ def excerpts(question: Question, corpus: Corpus, passages: Sequence[str]) -> Ite
     outline = Outline(corpus, lambda touch: None)
     weights = {word.stem: 1 + question.is_proper(word) for word in question.topics}
 
+    plain = {term for term, weight in weights.items() if weight == 1}
+
     def fit(text: str, source: str) -> float:
         held = {*wording.name_stems(text), *wording.stems(f"{text} {source}")}
+        # Names alone do not show that a sentence says what is asked about them.
+        if plain and not plain & held:
+            return 0.0
         return sum(weight for term, weight in weights.items() if term in held) / max(sum(weights.values()), 1)
 
     for passage in passages:
@@ -51,7 +56,7 @@ def excerpts(question: Question, corpus: Corpus, passages: Sequence[str]) -> Ite
         for offset, sentence in split_sentences(body.split("\n")):
             heading = outline.title_at(first + offset) or ""
             framed = f"{header}\n{sentence}" if sentence.startswith("|") else sentence
-            if fit(sentence, "") and heading != sentence.strip("# "):
+            if weights.keys() & wording.stems(sentence) and heading != sentence.strip("# "):
                 yield Excerpt(
                     heading,
                     framed,

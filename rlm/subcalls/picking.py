@@ -43,6 +43,8 @@ def pick_answer(
             raise HostFunctionError("no passage holds enough of the question's words")
         # The search has ranked the passages by more than shared words.
         first = next(each for each in found if each.wide_fit >= max(widest.wide_fit - 0.2, _TOO_LITTLE))
+        if first.wide.count("|") > 3:
+            raise HostFunctionError("no row of the table holds enough of the question's words")
         chosen = [(first, first.wide)]
     if len(chosen) > _RIVALS * 2:
         raise HostFunctionError(f"{len(chosen)} sentences fit the question equally well")
@@ -101,11 +103,20 @@ def _is_edge(token: str, said: frozenset[str]) -> bool:
     return token.strip(",").lower() in STOP_WORDS or not stems or (stems <= said and token.islower())
 
 
+def _has_one_cell(question: Question, row: str) -> bool:
+    """Whether at most one cell of a table's row has a figure, or just one has it in the question's unit."""
+    figures = [cell for cell in row.split("|") if find_numbers(cell)]
+    units = wording.stems(question.core) & wording.WEIGHTY
+    return len(figures) <= 1 or sum(bool(wording.stems(cell) & units) for cell in figures) == 1
+
+
 def _picked(asker: Asker, question: Question, heading: str, text: str, kind: AnswerKind) -> str | None:
     text = f"{heading}\n{text}".strip()
     spans = _spans(question, text, kind)
     if not spans:
         return None
+    if text.endswith("|") and not _has_one_cell(question, text.rpartition("\n")[2]):
+        raise HostFunctionError("a small model cannot tell the columns of this row apart: use table()")
     fixed = worked_examples("subcalls/pick")
     case = {"role": "user", "content": render("subcalls/pick_case", text=text, question=question.core)}
     request = Request([*fixed, case], max_tokens=48, choices=(*spans, _UNKNOWN), fixed_messages=len(fixed))

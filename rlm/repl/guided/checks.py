@@ -32,6 +32,8 @@ def _ranks_as_asked(question: Question, said: frozenset[str], head: Head) -> boo
         return direction is None
     if not direction or bool(said & (wording.LOW if direction == "DESC" else wording.HIGH)):
         return False
+    if said & wording.EXTREME <= wording.IN_TIME:
+        return bool(head.measure and (head.measure.kind == "date" or head.measure.places))
     if head.how == "count":
         return bool(said & wording.BY_COUNT) or "number of" in question.core
     if said & wording.FREQUENT or (not head.key and wording.OF_THE_EXTREME.search(question.core)):
@@ -43,6 +45,8 @@ def _reduces_as_asked(question: Question, said: frozenset[str], head: Head) -> b
     if (head.how == "mean") != bool(said & wording.MEAN) or (head.how == "median") != bool(
         said & wording.MEDIAN
     ):
+        return False
+    if (head.how == "percent") != bool(said & wording.PERCENT and not head.measure):
         return False
     if said & wording.DISTINCT and head.how not in ("kinds", "values") and not head.key:
         return False
@@ -70,6 +74,8 @@ def _gives_the_kind(question: Question, view: View, head: Head) -> bool:
         if not answer or head.how == "kinds" or (is_figure and not head.key and head.how != "values"):
             return False
         others = [field for field in view.fields if field.fit == 1 and field.places & asked_for]
+        if answer.kind == "date" and any(field.kind == "period" and field.alias != "day" for field in others):
+            return False
         return bool(answer.places & asked_for) or not (others or is_figure)
     if head.key and head.how != "count":
         # "The highest price" is a price. "The house with the highest price" is not.
@@ -88,6 +94,8 @@ def _takes_named_columns(question: Question, view: View, tests: Sequence[Conditi
     def is_due(field: Field) -> bool:
         if not field.places or field.places & taken or field.places <= view.covered - counted:
             return False
+        if field.kind == "period" and head.measure and head.measure.column == field.column and not head.key:
+            return field.alias != "day" and head.measure != field
         is_measure = field.kind in ("gap", "period") or (field.kind == "number" and field.fit >= 0.5)
         return is_measure or (guesses and field.fit == 1 and field != view.label)
 

@@ -13,7 +13,7 @@ _SQL = {"sum": "SUM", "mean": "AVG", "median": "MEDIAN", "max": "MAX", "min": "M
 class Head:
     """`how` reduces `measure` (or counts rows). With `order`, the answer is the first `key` in that order.
 
-    Besides the reducers, `how` is "count", "kinds" (count of distinct values) or "values".
+    Besides the reducers, `how` is "count", "percent" (of all rows), "kinds" (count of distinct values) or "values".
     """
 
     how: str
@@ -29,6 +29,7 @@ class Head:
     def sql(self) -> str:
         name = self.measure.alias if self.measure else "*"
         forms = {"count": "COUNT(*)", "kinds": f"COUNT(DISTINCT {name})", "values": name}
+        forms["percent"] = "100 * COUNT(*) / all_rows"
         computed = forms.get(self.how) or f"{_SQL[self.how]}({name})"
         if not self.key:
             return f"SELECT {computed} FROM t"
@@ -76,7 +77,7 @@ class Head:
 
 def heads(fields: Sequence[Field], is_unique: dict[Field, bool]) -> Iterator[Head]:
     """Every head that the fields' types allow. A key that never repeats is not grouped by."""
-    yield Head("count")
+    yield from (Head("count"), Head("percent"))
     for field in fields:
         if field.kind in ("number", "gap"):
             yield from (Head(how, field) for how in _SQL)

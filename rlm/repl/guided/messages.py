@@ -119,7 +119,12 @@ def _shared_words(words: Sequence[Word], messages: Counter[str]) -> list[tuple[W
     tokens = frozenset[str]().union(*kinds)
     forms = {word: {token for token in tokens if _holds([token], word)} for word in words}
     sets = {(), *(tuple(word for word in words if forms[word] & kind) for kind in kinds)}
-    return sorted(each for each in sets if len(each) == max(map(len, sets)))
+    spelt = {token.lower() for token in tokens}
+    ranks = {
+        each: (len(each), sum(w.text.lower() in spelt for w in each), -min((w.at for w in each), default=0))
+        for each in sets
+    }
+    return sorted(each for each in sets if ranks[each] == max(ranks.values()))
 
 
 def _forms(word: Word, messages: Counter[str], shared: Sequence[Word]) -> list[str]:
@@ -163,7 +168,8 @@ def _fields(question: Question, messages: Sequence[str]) -> Iterator[Field]:
                 "number" if is_number else "text",
                 setup=(Call("extract", (pattern,)),),
             )
-            field = linked_field(question, field, label)
+            is_address = all(re.fullmatch(_ADDRESS, value) for value in values)
+            field = linked_field(question, field, label, f"{label} ip address" if is_address else label)
             # A verb before a figure, as in "sent 40 files", is not its name.
             if (
                 not label.endswith("ed")

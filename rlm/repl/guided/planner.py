@@ -1,5 +1,6 @@
 """From a view to a cell: the rows first, then what to compute from them."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
@@ -17,9 +18,11 @@ from rlm.repl.guided.mentions import figures, mentions
 from rlm.repl.guided.messages import with_messages
 from rlm.repl.guided.passages import absent_plan
 from rlm.repl.guided.program import FIRST, Call, Plan, apply, chain
+from rlm.repl.guided.scattered import beginning
 from rlm.repl.guided.view import Field, View
 
 MAX_FIELDS = 6
+_MAX_COLUMNS = 40
 # The odds from which a column counts as another word for what was asked, and from which none does.
 _SAME_THING, _NO_SUCH_THING = 0.45, 0.85
 
@@ -54,25 +57,21 @@ class Planner:
         return self._checked(*head)
 
     def _link_counted(self) -> None:
-        """In "how many seats do the buses have", what is counted is no row, so it has to be a column."""
-        question, view = self._question, self._view
-        counted = question.noun_after("how many|number of")
-        tested = [test.field for test in self._tests]
-        explained = view.covered.union(*(t.places for t in self._tests), *(f.places for f in view.fields))
-        if not counted or counted & explained or question.words[max(counted)].stem in wording.GENERAL:
+        """In "how many seats do the buses have in all", what is counted is no row, so it has to be a column."""
+        question, view, tested = self._question, self._view, [test.field for test in self._tests]
+        counted = question.noun_after("how many|number of|the most|the fewest")
+        values = frozenset[int]().union(*(test.places | test.field.places for test in self._tests))
+        if not counted or counted & values.union(*(field.places for field in view.fields)):
             return
-        later = [
-            word
-            for word in question.asked
-            if word.at not in counted and is_plural(word) and not word.is_filler
-        ]
-        rows = [
-            word
-            for word in later
-            if not any(word.at in test.places | test.field.places for test in self._tests)
-        ]
+        noun = question.words[max(counted)]
+        others = [word for word in question.asked if word.at not in counted | values and not word.is_filler]
+        adds_up = wording.stems(question.core) & wording.TOTAL and any(map(is_plural, others))
+        # A word that is part of a column's name, as "order" is of "order date", says what the rows are.
+        rows_named = any(
+            f.kind in ("text", "date") and 0.3 < f.fit < 0.9 and f.places - values for f in view.fields
+        )
         options = {f.alias: f for f in view.fields if f.kind == "number" and not f.places and f not in tested}
-        if not (rows and options and wording.stems(question.core) & wording.TOTAL):
+        if not (options and is_plural(noun) and noun.stem not in wording.GENERAL and (adds_up or rows_named)):
             return
         prompt = render("guided/column_case", columns=list(options), words=question.shown(counted))
         pick = self._chooser.choose("column", prompt, options)
@@ -129,28 +128,31 @@ class Planner:
         """Ask which column the question's spare words mean. A plan is returned only if none does."""
         question, view = self._question, self._view
         tested = [test.field for test in self._tests]
-        explained = view.covered.union(*(t.places for t in self._tests), *(f.places for f in tested))
-        explained = explained.union(
-            *(f.places for f in view.fields if f.fit == 1 or (head and f in head.fields))
-        )
-        spare = [
-            word for word in question.topics if word.at not in explained and not question.is_proper(word)
-        ]
-        if not spare or (head and self._names_rows(head)):
+        values = frozenset[int]().union(*(test.places for test in self._tests))
+        explained = view.covered.union(values, *(field.places for field in view.fields))
+        spare = [word for word in question.topics if word.at not in explained]
+        if (
+            not spare
+            or any(word.stem in wording.WEIGHTY for word in spare[:3])
+            or (head and self._names_rows(head))
+        ):
             return None
         places = _first_run(question, frozenset(word.at for word in spare))
-        options = {
-            f.alias: f for f in view.fields if not f.places and f not in tested and f.column != "message"
-        }
-        prompt = render("guided/column_case", columns=list(options)[:40], words=question.shown(places))
-        pick = self._chooser.choose("column", prompt, [*list(options)[:40], "none"])
+        options = {field.alias: field for field in view.fields if not field.places and field not in tested}
+        prompt = render(
+            "guided/column_case", columns=list(options)[:_MAX_COLUMNS], words=question.shown(places)
+        )
+        pick = self._chooser.choose("column", prompt, [*list(options)[:_MAX_COLUMNS], "none"])
         best = max(
             (alias for alias in pick.odds if alias in options), key=pick.odds.__getitem__, default=None
         )
+        # A column without a telling name could hold any figure.
+        is_opaque = any(f.kind == "number" and re.search(r"_\d$", f.alias) for f in options.values())
+        is_hidden = len(options) > _MAX_COLUMNS or (is_opaque and question.words[0].text.lower() != "who")
         if best and pick.odds[best] >= _SAME_THING:
             self._link(options[best], places)
-        elif pick.odds.get("none", 0) >= _NO_SUCH_THING and not question.counts:
-            return absent_plan([question.words[min(places)].text])
+        elif pick.odds.get("none", 0) >= _NO_SUCH_THING and not (question.counts or is_hidden):
+            return absent_plan([beginning(question.words[min(places)])])
         return None
 
     def _names_rows(self, head: Head) -> bool:
@@ -171,15 +173,20 @@ class Planner:
 
     def _value(self, head: Head, tests: Sequence[Condition]) -> Any:
         try:
-            return apply(self._view.table, [*self._rows(head, tests), *head.calls])
+            value = apply(self._view.table, [*self._rows(head, tests), *head.calls])
         except (ValueError, IndexError):
             return None
+        return 100 * value / len(self._view.table) if head.how == "percent" else value
 
     def _checked(self, head: Head, rival: Head | None) -> Plan:
         question, view, tests = self._question, self._view, self._tests
         doubts = list(view.doubts)
         if self._chooser.uses("checks"):
-            if left := unexplained(question, view, tests, head.fields):
+            left = unexplained(question, view, tests, head.fields)
+            if head.how == "percent":
+                left = [word for word in left if word.stem not in wording.PERCENT]
+                doubts += ["It is unclear what the percentage is of."] * (len({t.field for t in tests}) != 1)
+            if left:
                 doubts.append(f'The program makes no use of "{question.shown(word.at for word in left)}".')
             guessed = [
                 f.alias
@@ -226,6 +233,8 @@ class Planner:
         if head.how == "values" and not head.key and not self._question.wants_list:
             calls = [*calls, FIRST]
         result = f"rows{chain(calls)}"
+        if head.how == "percent":
+            result = f"100 * {result} / {chain(self._view.source)[1:]}.count()"
         first = value[0] if isinstance(value, list) else value
         if (places := wording.decimals(self._question.text)) is not None and isinstance(first, float):
             result = f"round({result}, {places})" if places else f"round({result})"

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from rlm.english import wording
-from rlm.english.question import Question, Span
+from rlm.english.question import Question, Span, is_plural
 from rlm.prompts import render
 from rlm.repl.guided.chooser import Chooser
 from rlm.repl.guided.conditions import Condition
@@ -14,7 +14,7 @@ from rlm.repl.guided.coverage import unexplained
 from rlm.repl.guided.mentions import mentions
 from rlm.repl.guided.passages import reading_plan
 from rlm.repl.guided.planner import Planner
-from rlm.repl.guided.program import Call, Plan
+from rlm.repl.guided.program import Call, Plan, apply
 from rlm.repl.guided.scattered import scattered_view
 from rlm.repl.guided.view import Field, View, linked_field, table_view
 from rlm_tools.corpus import Corpus
@@ -24,7 +24,8 @@ from rlm_tools.toolbox import Toolbox
 # Up to this size every value of a table can be offered. A larger one is known from a sample.
 WHOLE_TABLE_BYTES = 20_000_000
 _MAX_TABLES = 300
-_PARTS = "chapter section part book act scene article heading letter stave canto"
+_PARTS = wording.stems("chapter section part book act scene article heading letter stave canto")
+_DATED_ENTRIES = wording.stems("release version update edition entry meeting published")
 
 
 class Routes:
@@ -124,8 +125,8 @@ class Routes:
         question = self._question
         if not (question.counts or wording.stems(question.core) & wording.EXTREME):
             return None
-        talk = wording.stems(
-            f"{_PARTS} word phrase novel story character term capitalisation capitalization case letter ignoring counting including regardless"
+        talk = _PARTS | wording.stems(
+            "word phrase novel story character term capitalisation capitalization case letter ignoring counting including regardless"
         )
         spans = question.quotes or self._runs(
             [w.at for w in question.topics if w.stem not in talk and not wording.WORD_USE.match(w.text)]
@@ -137,7 +138,7 @@ class Routes:
         phrase = options[self._chooser.choose("term", prompt, options).choice]
         table = self._tools["occurrences"](phrase.text)
         by_number = "number" in question.text.lower().replace("number of", "") and table.common("number")
-        parts = [word.text.lower() for word in question.asked if word.stem in wording.stems(_PARTS)]
+        parts = [word.text.lower() for word in question.asked if word.stem in _PARTS]
         fields = [linked_field(question, Field("file", "file", "text"), "file", "document")] * (
             len(self._corpus.sources) > 1
         )
@@ -176,11 +177,29 @@ class Routes:
         return [Span(question.around(frozenset(run), 0, 0), frozenset(run)) for run in runs]
 
     def _headings(self) -> View | None:
-        """Dated headings, as in a change log or minutes."""
-        table = self._tools["headings"]()
-        if table.types["date"] != "date" or len(table.common("date", 3)) < 3:
+        """Headings as rows, for a question about chapters, or about the dated entries of a change log."""
+        question, table = self._question, self._tools["headings"]()
+        said, rows = wording.stems(question.core), [Call("headings")]
+        if table.types["date"] == "date" and len(table.common("date", 3)) == 3 and said & _DATED_ENTRIES:
+            rows.append(Call("where", ("date", "not missing")))
+        elif question.counts and (
+            parts := [w.stem for w in question.asked if is_plural(w) and w.stem in _PARTS]
+        ):
+            rows.append(Call("where", ("heading", "startswith", parts[0])))
+        else:
             return None
-        source = [Call("headings"), Call("where", ("date", "not missing"))]
-        view = table_view(self._question, source, table.where("date", "not missing"))
-        asks_date = wording.stems(self._question.core) & wording.stems("when date year month")
-        return view if asks_date or mentions(self._question, view) else None
+        if not (chosen := apply(table, rows[1:])):
+            return None
+        view = table_view(question, rows, chosen)
+        view.spent = frozenset(w.at for w in question.words if w.stem in _DATED_ENTRIES | _PARTS)
+        view.covered |= view.spent
+        counted = question.noun_after("how many|number of|the most|the fewest")
+        # What stands under the headings is not in this view.
+        below = [
+            w
+            for w in question.topics
+            if w.at not in view.covered and w.text.isalpha() and (w.at in counted or question.wants_name)
+        ]
+        return (
+            None if any(w.stem not in wording.WEIGHTY and not question.is_proper(w) for w in below) else view
+        )

@@ -17,6 +17,7 @@ from rlm_tools.tables.table import Table
 from rlm_tools.words import STOP_WORDS, stem, words
 
 _SENTENCES = 600
+_SHORT_SENTENCE = 30
 _MAX_FORMS = 14
 _GROUPS = "across|all|every|each|among|which"
 # Figures of one kind differ by less than this factor.
@@ -38,6 +39,10 @@ def scattered_view(question: Question, sentences: Callable[..., Table], chooser:
     anchor, figures, is_complete = _best_figures(measures[:8], sentences)
     forms = forms_of(figures, {word.stem for word in measures})
     if not anchor or len(figures) < 2:
+        return None
+    # Sentences that share no form are taken for a series only if they are short and the question spans a group.
+    is_loose = groups and all(len(form.tokens) <= _SHORT_SENTENCE for form in forms)
+    if len(forms[0].figures) < 3 and not is_loose and not (forms[0].names and len(forms) <= 2):
         return None
     doubts: list[str] = []
     chosen = _chosen(question, forms, anchor, chooser, doubts)

@@ -18,6 +18,7 @@ _LOG_TEXT = ("template", "line")
 _FILLERS = frozenset(map(stem, STOP_WORDS))
 _PLAIN = wording.GENERAL | wording.OPERATION
 _MEASURES = wording.stems("amount value name")
+_PLACES = wording.stems("place location city town address region country site")
 _MERE_COUNT = wording.stems("number count")
 # The fit of a word that is only the start of the question's, as "temp" is of "temperature".
 _CUT_SHORT = 0.9
@@ -117,7 +118,7 @@ def table_view(question: Question, source: Sequence[Call], table: Table) -> View
             taken[alias] += 1
             alias += f"_{taken[alias]}" * (taken[alias] > 1)
             fields.append(linked_field(question, Field(alias, name, kind), name))
-    fields = without_outdone(fields)
+    fields = _with_adverb(question, without_outdone(fields))
     around = wording.stems(f"{table.title} {table.source}") | set(wording.name_stems(table.name))
     covered = frozenset(word.at for word in question.words if word.stem in around and word.text[0].isalpha())
     label = _label(table, fields)
@@ -129,7 +130,7 @@ def without_outdone(fields: list[Field]) -> list[Field]:
 
     def outdoes(other: Field, one: Field) -> bool:
         if one.places == other.places:
-            return other.fit > one.fit and (other.kind == one.kind or other.fit == 1)
+            return other.fit > one.fit and (other.kind == one.kind or other.fit >= _CUT_SHORT)
         return (
             one.places < other.places
             and other.fit >= min(one.fit, 0.6)
@@ -138,6 +139,15 @@ def without_outdone(fields: list[Field]) -> list[Field]:
 
     unlinked = [one for one in fields if one.places and any(outdoes(other, one) for other in fields)]
     return [replace(one, places=frozenset(), fit=0.0) if one in unlinked else one for one in fields]
+
+
+def _with_adverb(question: Question, fields: list[Field]) -> list[Field]:
+    """An opening "when" points to the main date, and "where" to a place."""
+    places = (
+        each for each in fields if _PLACES & set(wording.name_stems(each.column)) and each.kind == "text"
+    )
+    meant = {"when": main_date(fields), "where": next(places, None)}.get(question.words[0].text.lower())
+    return [replace(each, places=each.places | {0}, fit=1.0) if each == meant else each for each in fields]
 
 
 def _label(table: Table, fields: list[Field]) -> Field | None:
