@@ -41,10 +41,15 @@ NEGATION = re.compile(
 COMPARISON = stems(
     "more less fewer greater higher lower larger smaller exceed exceeds over under least most later earlier"
 )
-ORDERING = re.compile(
-    r"(?i)\b(?:than|least|most|or (?:more|less|fewer|\w+er|above|below|over|under|after|before)|above|below|over|"
-    r"under|before|after|since|until|exceed\w*|up to|onwards?|beyond|prior|minimum|maximum)\b|[<>≤≥+]"
-)
+_UP = r"more|greater|higher|larger|bigger|longer|later|above|over|after|exceed\w*|beyond"
+_DOWN = r"less|fewer|lower|smaller|shorter|earlier|below|under|before|prior"
+# The words that state each comparison, the more particular first.
+_ORDERS = {
+    ">=": rf"\bat least\b|\b(?:or|and) (?:{_UP}|up)\b|\bnot? (?:{_DOWN})\b|\b(?:since|onwards?|minimum of)\b|(?:{_UP}) than or equal|≥|>=",
+    "<=": rf"\bat most\b|\b(?:or|and) (?:{_DOWN})\b|\bnot? (?:{_UP})\b|\b(?:up to|maximum of)\b|(?:{_DOWN}) than or equal|≤|<=",
+    ">": rf"\b(?:{_UP})\b|>",
+    "<": rf"\b(?:{_DOWN})\b|<",
+}
 # A program that leaves one of these unexplained answers some other question.
 WEIGHTY = COMPARISON - stems("over") | stems(
     "percent percentage ratio difference fraction proportion share change increase decrease growth grow twice "
@@ -96,3 +101,11 @@ def are_kin(one: str, other: str) -> bool:
         and (shared >= 5 or shared == min(len(one), len(other)) >= 4)
         and abs(len(one) - len(other)) <= 3
     )
+
+
+def allowed_orders(words: str) -> set[str]:
+    """The comparisons that do not contradict the words around a figure."""
+    for order, pattern in _ORDERS.items():
+        if re.search(pattern, words, re.IGNORECASE):
+            return {order}
+    return {"<", "<=", ">", ">="} if re.search(r"(?i)\b(?:than|until)\b", words) else {"="}

@@ -97,7 +97,7 @@ def _takes_named_columns(question: Question, view: View, tests: Sequence[Conditi
         if field.kind == "period" and head.measure and head.measure.column == field.column and not head.key:
             return field.alias != "day" and head.measure != field
         is_measure = field.kind in ("gap", "period") or (field.kind == "number" and field.fit >= 0.5)
-        return is_measure or (guesses and field.fit == 1 and field != view.label)
+        return is_measure or (guesses and field.fit >= 0.5 and field != view.label)
 
     if any(map(is_due, view.fields)):
         return False

@@ -87,7 +87,7 @@ def _condition(question: Question, mention: Mention, others: Places, chooser: Ch
     negated = bool(wording.NEGATION.search(question.around(frozenset(range(start, first + 1)), 0, 0)))
     tests = _ORDERS if mention.is_ordered else (mention.test, _OPPOSITES[mention.test])[: 1 + negated]
     linked = [option for option in mention.options if option[0].places & near]
-    close = frozenset(at for at in near if at >= first - 3 and question.words[at - 1].text != "the")
+    close = frozenset(at for at in near if first - 4 <= at and question.words[at - 1].text != "the")
     comparing = frozenset(at for at in close if question.words[at].stem in wording.COMPARISON)
     negating = frozenset(at for at in near if wording.NEGATION.search(question.around(frozenset({at}), 1, 0)))
     options = {}
@@ -98,10 +98,8 @@ def _condition(question: Question, mention: Mention, others: Places, chooser: Ch
             options[condition.sql] = condition
     aliases = list(dict.fromkeys(each.field.alias for each in options.values()))
     prompt = render("guided/condition_case", columns=aliases, words=question.around(near, 0, 0))
-    is_ordering = bool(wording.ORDERING.search(question.around(close | mention.places, 0, 0)))
-    sound = [
-        sql for sql, each in options.items() if not mention.is_ordered or (each.test != "=") == is_ordering
-    ]
+    orders = wording.allowed_orders(question.around(close | mention.places, 0, 0))
+    sound = [sql for sql, each in options.items() if not mention.is_ordered or each.test in orders]
     pick = chooser.choose_among("condition", prompt, options, sound if chooser.uses("checks") else options)
     rival = runner_up(pick)
     return replace(options[pick.choice], rival=options[rival] if rival else None)

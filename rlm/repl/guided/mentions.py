@@ -13,9 +13,13 @@ from rlm_tools.logs import SAME_LEVEL
 from rlm_tools.numbers import find_numbers
 from rlm_tools.words import stem
 
-_MONTH_AND_YEAR = re.compile(
-    r"(?i)\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*,? (?:of )?\d{4}\b"
+_MONTH = (
+    r"(?:Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?|Sep(?:t|tember)?"
+    r"|Oct(?:ober)?|Nov(?:ember)?|Dec(?:ember)?)\b"
 )
+_DAY = r"\d\d?(?:st|nd|rd|th)?\b"
+_MONTH_AND_YEAR = re.compile(rf"(?i)\b{_MONTH},? (?:of )?\d{{4}}\b")
+_YEARLESS = re.compile(rf"\b(?:{_DAY} (?:of )?{_MONTH}|{_MONTH}(?: {_DAY})?)")
 _YEAR = re.compile(r"(?<![\w.,$-])(?:1[6-9]|20)\d\d(?![\w%]|[.,]\d)")
 _RANGE = re.compile(r"(?i)\s*(?:-|–|to|through|until|and)\s*")
 _YES_NO = ({"yes", "no"}, {"true", "false"}, {"y", "n"}, {"1", "0"})
@@ -136,7 +140,7 @@ def _parts(question: Question, view: View, used: Places) -> Iterator[Mention]:
         options = [
             (field, text)
             for field, values in _texts(view)
-            if (is_proper or len(values) <= _FEW_VALUES)
+            if (is_proper or (view.is_data and len(values) <= _FEW_VALUES))
             and 0 < sum(len(value) < 80 and bool(pattern.search(value)) for value in values) < len(values)
         ]
         if options and not text.isdigit():
@@ -149,7 +153,7 @@ def figures(question: Question, view: View) -> Iterator[Mention]:
     dated = main_date(view.fields)
     dates = [f for f in view.fields if f.kind == "date" and (f == dated or f.places)]
     found: list[Mention] = []
-    for span, is_year in _dates(question):
+    for span, is_year in _dates(question, view):
         options = [(field, span.text) for field in dates] + [(f, int(span.text)) for f in years if is_year]
         if is_year and not options:
             options = [(f, int(span.text)) for f in numeric if f.places and not span.places & f.places]
@@ -166,14 +170,21 @@ def figures(question: Question, view: View) -> Iterator[Mention]:
     )
 
 
-def _dates(question: Question) -> Iterator[tuple[Span, bool]]:
+def _dates(question: Question, view: View) -> Iterator[tuple[Span, bool]]:
     """Each date, the longest spellings first, and whether it is a bare year."""
     spans = [(date.start, date.end) for date in find_dates(question.core)]
     spans += [
-        found.span() for pattern in (_MONTH_AND_YEAR, _YEAR) for found in pattern.finditer(question.core)
+        found.span()
+        for pattern in (_MONTH_AND_YEAR, _YEAR, _YEARLESS)
+        for found in pattern.finditer(question.core)
     ]
+    dated = main_date(view.fields)
+    years = {value.year for value in view.table.sample(dated.column) if value} if dated else set()
     for start, end in spans:
         text = question.core[start:end].replace(" of ", " ")
+        if _YEARLESS.fullmatch(question.core, start, end):
+            # Only where the data leaves no doubt about the year.
+            text = f"{text} {min(years)}" if len(years) == 1 else ""
         try:
             period(text)
         except ValueError:

@@ -16,11 +16,10 @@ _PASSAGES = 4
 _NO_SUCH_THING = 0.8
 
 
-def absent_plan(terms: Sequence[str]) -> Plan:
-    """A cell that answers "not there" only if no line holds the terms."""
-    return Plan(
-        f"hits = grep({literal(list(terms))}, literal=True)\nprint(hits)\nif not hits:\n    FINAL(None)"
-    )
+def absent_plan(terms: Sequence[str], within: str | None = None) -> Plan:
+    """A cell that answers "not there" only if no line (of the rows `within`) holds the terms."""
+    hits = f"grep({literal(list(terms))}, {f'{within}, ' if within else ''}literal=True)"
+    return Plan(f"hits = {hits}\nprint(hits)\nif not hits:\n    FINAL(None)", is_absence=True)
 
 
 def reading_plan(question: Question, sentences: Callable[..., Table], names: str, chooser: Chooser) -> Plan:

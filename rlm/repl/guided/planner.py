@@ -152,7 +152,11 @@ class Planner:
         if best and pick.odds[best] >= _SAME_THING:
             self._link(options[best], places)
         elif pick.odds.get("none", 0) >= _NO_SUCH_THING and not (question.counts or is_hidden):
-            return absent_plan([beginning(question.words[min(places)])])
+            rows = chain([*view.source, *(call for test in self._tests for call in test.calls)])[1:]
+            return absent_plan(
+                [beginning(question.words[min(places)])],
+                rows if self._tests and not view.table.is_log else None,
+            )
         return None
 
     def _names_rows(self, head: Head) -> bool:
@@ -202,7 +206,9 @@ class Planner:
         value = self._value(head, tests)
         if value is None or value == []:
             rows = chain([*view.source, *self._rows(head, tests)])[1:]
-            return Plan(f"rows = {rows}\nif not rows.count():\n    FINAL(None)", tuple(doubts))
+            return Plan(
+                f"rows = {rows}\nif not rows.count():\n    FINAL(None)", tuple(doubts), is_absence=True
+            )
         if self._chooser.uses("agreement"):
             doubts += self._disagreements(head, rival, value)
         return Plan(self._code(head, value), tuple(doubts), value)

@@ -46,6 +46,8 @@ class Plan:
     code: str | None = None
     doubts: tuple[str, ...] = ()
     value: object = None
+    # The cell finds that the documents do not say.
+    is_absence: bool = False
 
     @property
     def is_sound(self) -> bool:

@@ -24,6 +24,7 @@ from rlm_tools.toolbox import Toolbox
 # Up to this size every value of a table can be offered. A larger one is known from a sample.
 WHOLE_TABLE_BYTES = 20_000_000
 _MAX_TABLES = 300
+_STATEMENT_ROWS = 80
 _PARTS = wording.stems("chapter section part book act scene article heading letter stave canto")
 _DATED_ENTRIES = wording.stems("release version update edition entry meeting published")
 
@@ -52,9 +53,12 @@ class Routes:
             if view := self._occurrences():
                 yield self._planned(view)
                 return
-        ranked = self._ranked(tables)
+        ranked = self._ranked(tables, is_data)
         if is_data or (ranked and ranked[0][0] >= 0.7):
-            yield self._from_tables(ranked)
+            plan = self._from_tables(ranked)
+            # What a table lacks may stand in the text around it, or in a log's messages.
+            if not plan.is_absence or (is_data and not (ranked[0][1].table.is_log and question.wants_name)):
+                yield plan
         if is_data and not ranked[0][1].table.is_log:
             return
         computes = bool(said & (wording.TOTAL | wording.MEAN | wording.MEDIAN | wording.EXTREME))
@@ -77,7 +81,7 @@ class Routes:
     def _planned(self, view: View) -> Plan:
         return Planner(self._question, view, self._chooser).plan()
 
-    def _ranked(self, tables: list[Table]) -> list[tuple[float, View]]:
+    def _ranked(self, tables: list[Table], is_data: bool) -> list[tuple[float, View]]:
         """By the share of the question's words that each table explains, then by size."""
         question, ranked = self._question, []
         largest = max(tables, key=lambda table: table.size, default=None)
@@ -85,18 +89,16 @@ class Routes:
             whole = table[:] if table.is_sampled and table.size <= WHOLE_TABLE_BYTES else table
             source = Call("table", () if table is largest else (table.name,))
             view = table_view(question, [source], whole)
-            view.is_whole = not whole.is_sampled
+            view.is_whole, view.is_data = not whole.is_sampled, is_data or len(whole) > _STATEMENT_ROWS
             found = mentions(question, view)
-            inside = frozenset().union(*(each.places for each in found), *(f.places for f in view.fields))
             tests = [Condition(each.options[0][0], "=", None, each.places) for each in found]
             left = {word.at for word in unexplained(question, view, tests, view.fields)}
             topics = [word.at for word in question.topics]
-            worth = [
-                1 if at in inside else 0.9 if at in view.covered else 0 if at in left else 0.5
-                for at in topics
-            ]
+            fits = {at: 0.8 + field.fit / 5 for field in view.fields for at in field.places}
+            fits |= {at: 1 if each.test == "=" else 0.9 for each in found for at in each.places}
+            worth = [fits.get(at, 0.8 if at in view.covered else 0 if at in left else 0.5) for at in topics]
             share = sum(worth) / len(topics) if topics else 1.0
-            ranked.append((share if inside or len(tables) == 1 else share / 2, view))
+            ranked.append((share if fits or len(tables) == 1 else share / 2, view))
         # The logs as one, unless the question names a file.
         if len(tables) > 1 and all(table.is_log for table in tables):
             shared = frozenset.intersection(*(view.covered for _, view in ranked[:-1]))
@@ -109,17 +111,21 @@ class Routes:
         (share, view), *rest = ranked
         rivals = [
             other
-            for fit, other in rest[:3]
-            if (fit >= share - 0.03 and other.table.size * 10 >= view.table.size)
+            for fit, other in rest[:4]
+            if (fit >= share - 0.05 and other.table.size * 10 >= view.table.size)
             or (fit >= share - 0.4 and other.table.size >= view.table.size * 10)
         ]
         is_joined = "file" in view.table.columns and view.table.name.startswith("all_")
-        plans = [self._planned(each) for each in [view, *([] if is_joined else rivals[:2])]]
-        first, *others = [plan for plan in plans if plan.is_sound and plan.value is not None] or plans[:1]
-        differing = [
-            f"Another table gives {plan.value!s:.80}." for plan in others if plan.value != first.value
+        views = sorted([view, *([] if is_joined else rivals[:2])], key=lambda each: each.table.line_num)
+        plans = [self._planned(each) for each in views]
+        first, *others = [plan for plan in plans if plan.is_sound and plan.value is not None] or [
+            plans[views.index(view)]
         ]
-        return replace(first, doubts=(*first.doubts, *differing))
+        # A later table may show the same item as a deduction.
+        differing = [plan for plan in others if _unsigned(plan.value) != _unsigned(first.value)]
+        return replace(
+            first, doubts=(*first.doubts, *(f"Another table gives {plan.value!s:.80}." for plan in differing))
+        )
 
     def _occurrences(self) -> View | None:
         question = self._question
@@ -203,3 +209,7 @@ class Routes:
         return (
             None if any(w.stem not in wording.WEIGHTY and not question.is_proper(w) for w in below) else view
         )
+
+
+def _unsigned(value: object) -> str:
+    return str(value).strip("[]-")

@@ -61,6 +61,8 @@ class View:
     is_whole: bool = True
     # Words that made the view, and so can be no condition.
     spent: Places = frozenset()
+    # A table within a document may be a statement, whose rows are named items and subtotals.
+    is_data: bool = True
 
 
 def alias_of(name: str) -> str:
@@ -72,6 +74,11 @@ def link(question: Question, name: str) -> tuple[Places, float]:
     """The words that a column's name shares with the question, also cut short or run together."""
     parts = [_ABBREVIATIONS.get(part, part) for part in wording.name_stems(name)]
     telling = [part for part in parts if part not in _FILLERS and part not in _MERE_COUNT] or parts
+    if (quarter := next((w for w in question.words if w.stem == "quarter"), None)) and parts[:2] == [
+        "three",
+        "month",
+    ]:
+        telling = [quarter.stem, *telling[2:]]
     found = {part: options for part in telling if (options := list(_spellings(question, part)))}
     if not found:
         return frozenset(), 0.0
