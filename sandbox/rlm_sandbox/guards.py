@@ -148,6 +148,8 @@ def checked_name(name: object) -> str:
 def writable(target: Any, name: str) -> Any:
     """`target`, if a cell may set or delete its attribute `name`, or update it in place."""
     if name[:1] != "_" and name not in TREACHEROUS:
+        if type(target).__module__ == CELL_MODULE:  # the common case, spared a call
+            return target
         allowed = is_own(target) or type(target) is decimal.Context
     elif is_special(name):
         allowed = name in _LABELS and type(target) is types.FunctionType and is_own(target)
