@@ -1,6 +1,7 @@
 """Time to the first prompt, peak memory, and big folders: python -m benchmarks.loading [MEGABYTES...]"""
 
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -35,16 +36,25 @@ def seconds(*arguments: str | Path, runs: int = 3) -> float:
     return min(times)
 
 
+def held_bytes(root: psutil.Process) -> int:
+    """The memory of a process and its descendants on Linux. Shared memory counts once, mapped or not."""
+    # Until it runs a program of its own, a new child shows its parent's memory again.
+    children = [child for child in root.children(recursive=True) if child.cmdline() != root.cmdline()]
+    total = 0
+    for process in (root, *children):
+        rollup = Path(f"/proc/{process.pid}/smaps_rollup").read_text()
+        total += 1024 * sum(map(int, re.findall(r"Pss_(?:Anon|File): +(\d+)", rollup)))
+    shared = (fd.stat() for fd in Path(f"/proc/{root.pid}/fd").iterdir() if "memfd:" in os.readlink(fd))
+    return total + sum({status.st_ino: 512 * status.st_blocks for status in shared}.values())
+
+
 def peak_bytes(*arguments: str | Path) -> int:
-    """The most memory that a process and its descendants held at once. A shared page counts once (Linux)."""
     root = psutil.Popen([sys.executable, *arguments], stdout=subprocess.DEVNULL)
     peak = 0
     while root.poll() is None:
-        with suppress(psutil.NoSuchProcess):
-            peak = max(
-                peak, sum(each.memory_full_info().pss for each in [root, *root.children(recursive=True)])
-            )
-        time.sleep(0.005)
+        with suppress(psutil.Error, OSError):  # A process or a file may go while it is looked at.
+            peak = max(peak, held_bytes(root))
+        time.sleep(0.002)
     if root.returncode:
         sys.exit("the measured run failed")
     return peak

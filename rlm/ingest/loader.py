@@ -1,5 +1,6 @@
 """Loads paths and documents as one corpus."""
 
+import io
 import os
 import re
 from collections import Counter
@@ -58,7 +59,9 @@ def load(source: Input | Sequence[Input]) -> Loaded:
             continue
         except MemoryError:
             raise RLMError(f"{name}: not enough memory to load it; split it or load a part") from None
-        loaded = replace(loaded, name=name, data=share(loaded.data))  # Rebound, to free the private copy.
+        # The buffer must be the text's only holder, or `share` could not free it.
+        text, loaded = io.BytesIO(loaded.data), replace(loaded, data=b"")
+        loaded = replace(loaded, name=name, data=share(text))
         sources.append(loaded)
         skipped += [f"{name}: {note}" for note in notes]
         total += len(loaded.data)

@@ -1,3 +1,4 @@
+import io
 import os
 import pickle
 import sys
@@ -16,7 +17,8 @@ TEXT = "# Café\nopen late\nshut early"
 @pytest.fixture
 def data(monkeypatch):
     monkeypatch.setattr(shared, "SHARED_FROM_BYTES", 1)
-    return shared.share(TEXT.encode())
+    monkeypatch.setattr(shared, "_STEP_BYTES", 4)
+    return shared.share(io.BytesIO(TEXT.encode()))
 
 
 def test_shared_text_reads_like_bytes(data, monkeypatch):

@@ -1,5 +1,6 @@
 """One unchangeable copy of a large text, which the engine and its sandboxes all read."""
 
+import io
 import mmap
 import os
 import sys
@@ -7,6 +8,7 @@ import weakref
 from typing import Self
 
 SHARED_FROM_BYTES = 16 * 2**20
+_STEP_BYTES = 2**20
 
 
 class SharedBytes(mmap.mmap):
@@ -36,19 +38,25 @@ class SharedBytes(mmap.mmap):
         return bytes, (self[:],)
 
 
-def share(data: bytes | SharedBytes) -> bytes | SharedBytes:
-    """Move large data to sealed shared memory. Where there is none, each process will need a copy."""
-    if sys.platform != "linux" or isinstance(data, SharedBytes) or len(data) < SHARED_FROM_BYTES:
-        return data
+def share(text: io.BytesIO) -> bytes | SharedBytes:
+    """Move a large text to sealed shared memory. Where there is none, each process will need a copy.
+
+    `text` is emptied from its end as it is copied, so that two whole copies never exist.
+    """
+    size = text.seek(0, os.SEEK_END)
+    if sys.platform != "linux" or size < SHARED_FROM_BYTES:
+        return text.getvalue()
     import fcntl  # Not on Windows.
 
     try:
-        with open(os.memfd_create("rlm", os.MFD_CLOEXEC | os.MFD_ALLOW_SEALING), "wb") as memory:
-            memory.write(data)
-            memory.flush()
-            fcntl.fcntl(
-                memory, fcntl.F_ADD_SEALS, fcntl.F_SEAL_WRITE | fcntl.F_SEAL_GROW | fcntl.F_SEAL_SHRINK
-            )
-            return SharedBytes(os.dup(memory.fileno()))
+        descriptor = os.memfd_create("rlm", os.MFD_CLOEXEC | os.MFD_ALLOW_SEALING)
     except (AttributeError, OSError):  # Some builds of Python, and some containers, have no memfd.
-        return data
+        return text.getvalue()
+    with open(descriptor, "wb") as memory:
+        for start in reversed(range(0, size, _STEP_BYTES)):
+            memory.seek(text.seek(start))
+            memory.write(text.read())
+            text.truncate(start)
+        memory.flush()
+        fcntl.fcntl(memory, fcntl.F_ADD_SEALS, fcntl.F_SEAL_WRITE | fcntl.F_SEAL_GROW | fcntl.F_SEAL_SHRINK)
+        return SharedBytes(os.dup(descriptor))
