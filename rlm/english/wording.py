@@ -56,7 +56,7 @@ WEIGHTY = COMPARISON - stems("over") | stems(
     "span range elapsed spread variance deviation percentile "
     "consecutive second third fourth fifth half double only same why summarise summarize explain compare "
     "minutes hours days weeks months years weekday weekend night morning afternoon evening "
-    "thousands millions billions units two three four five six seven eight nine ten per never without except "
+    "thousands millions billions units two three four five six seven eight nine ten per "
     "monday tuesday wednesday thursday friday saturday sunday"
 )
 # Words for files, rows and asking, which say nothing about which rows are meant.

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from rlm.english import wording
-from rlm.english.question import Question
+from rlm.english.question import Question, is_plural
 from rlm.repl.guided.conditions import Condition
 from rlm.repl.guided.heads import Head
 from rlm.repl.guided.view import Field, View
@@ -34,6 +34,9 @@ def _ranks_as_asked(question: Question, said: frozenset[str], head: Head) -> boo
         return False
     if said & wording.EXTREME <= wording.IN_TIME:
         return bool(head.measure and (head.measure.kind == "date" or head.measure.places))
+    counted = question.noun_after("the most|the fewest")
+    if counted and head.measure and is_plural(question.words[max(counted)]):
+        return bool(head.measure.places & counted)
     if head.how == "count":
         return bool(said & wording.BY_COUNT) or "number of" in question.core
     if said & wording.FREQUENT or (not head.key and wording.OF_THE_EXTREME.search(question.core)):

@@ -7,7 +7,7 @@ from datetime import date
 from typing import Any
 
 from rlm.english import wording
-from rlm.english.question import Places, Question, is_plural
+from rlm.english.question import Places, Question, Word, is_plural
 from rlm.prompts import render
 from rlm.repl.guided.checks import fits
 from rlm.repl.guided.chooser import Chooser
@@ -187,6 +187,7 @@ class Planner:
         doubts = list(view.doubts)
         if self._chooser.uses("checks"):
             left = unexplained(question, view, tests, head.fields)
+            left = [word for word in left if not self._holds_for_all_rows(word)]
             if head.how == "percent":
                 left = [word for word in left if word.stem not in wording.PERCENT]
                 doubts += ["It is unclear what the percentage is of."] * (len({t.field for t in tests}) != 1)
@@ -212,6 +213,18 @@ class Planner:
         if self._chooser.uses("agreement"):
             doubts += self._disagreements(head, rival, value)
         return Plan(self._code(head, value), tuple(doubts), value)
+
+    def _holds_for_all_rows(self, word: Word) -> bool:
+        """A word that stands in every chosen row would narrow nothing."""
+        if not self._view.is_whole or not self._tests:
+            return False
+        rows = apply(self._view.table, [call for test in self._tests for call in test.calls])
+        columns = [field.column for field in self._view.fields if field.kind == "text" and not field.setup]
+        return any(
+            (values := rows.common(column, None))
+            and all(word.stem in wording.name_stems(str(value)) for value, _ in values)
+            for column in columns
+        )
 
     def _disagreements(self, head: Head, rival: Head | None, value: object) -> list[str]:
         tests = self._tests
