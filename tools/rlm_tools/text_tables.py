@@ -9,6 +9,7 @@ from typing import Any
 from rlm_tools.arguments import as_pattern, as_text
 from rlm_tools.corpus import Corpus
 from rlm_tools.dates import find_dates
+from rlm_tools.deferred import deferred_pattern
 from rlm_tools.outline import Outline
 from rlm_tools.phrases import phrase_starts
 from rlm_tools.scan import matching_lines
@@ -19,7 +20,9 @@ from rlm_tools.tables.table import Table
 from rlm_tools.touch import Recorder
 from rlm_tools.words import STOP_WORDS
 
-_SENTENCE_END = re.compile(r"(?<!\b[A-Z])(?<!\b[A-Z][a-z])(?<!\bMrs)(?<!\bProf)[.!?][\"'”’)]*\s+(?=[^\sa-z])")
+_SENTENCE_END = deferred_pattern(
+    r"(?<!\b[A-Z])(?<!\b[A-Z][a-z])(?<!\bMrs)(?<!\bProf)[.!?][\"'”’)]*\s+(?=[^\sa-z])"
+)
 # A line shorter than this was ended on purpose.
 _WRAPPED_CHARS = 45
 _MAX_WRAPS = 8

@@ -73,7 +73,8 @@ def alias_of(name: str) -> str:
 def link(question: Question, name: str) -> tuple[Places, float]:
     """The words that a column's name shares with the question, also cut short or run together."""
     parts = [_ABBREVIATIONS.get(part, part) for part in wording.name_stems(name)]
-    telling = [part for part in parts if part not in _FILLERS and part not in _MERE_COUNT] or parts
+    telling = [part for part in parts if part not in _FILLERS and part not in _MERE_COUNT]
+    telling = telling or [part for part in parts if part in _MERE_COUNT and len(parts) == 1]
     if (quarter := next((w for w in question.words if w.stem == "quarter"), None)) and parts[:2] == [
         "three",
         "month",
