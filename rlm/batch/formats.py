@@ -81,7 +81,8 @@ class Csv:
 def _csv_line(cells: Iterable[str]) -> str:
     line = io.StringIO()
     csv.writer(line, quoting=csv.QUOTE_ALL, lineterminator="\n").writerow(cells)
-    return line.getvalue()
+    # Half a character cannot be written, unless it stands for a byte of a file's name.
+    return re.sub("[\ud800-\udc7f\udd00-\udfff]", "\ufffd", line.getvalue())
 
 
 FORMATS: dict[str, Format] = {"jsonl": JsonLines(), "csv": Csv()}

@@ -91,8 +91,8 @@ class Ledger:
         return True
 
     def _open(self, path: Path, mode: str) -> IO[str]:
-        # A file's name need not be valid text.
-        return path.open(mode, encoding=self._form.encoding, errors="surrogatepass", newline="")
+        # A file's name need not be valid text, and a crash can cut a character in two.
+        return path.open(mode, encoding=self._form.encoding, errors="surrogateescape", newline="")
 
     @contextmanager
     def _explained(self) -> Iterator[None]:

@@ -37,13 +37,18 @@ def threads(jobs: int) -> Iterator[Pool]:
 def cluster(address: str, jobs: int | None) -> Iterator[Pool]:
     try:
         from distributed import Client
+        from distributed.comm import get_address_host_port
     except ImportError:
         raise UsageError('--scheduler needs Dask: run pip install ".[dask]" in the clone.') from None
+    try:
+        get_address_host_port(address)
+    except ValueError:
+        raise UsageError(f"--scheduler must be an address like tcp://HOST:8786, not {address}.") from None
     # It would print a traceback for what is reported here in one line.
     logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
     try:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError, RuntimeError) as error:
+    except (OSError, RuntimeError) as error:
         raise RLMError(f"Cannot reach a Dask scheduler at {address}: {error}.") from None
     with client:
         try:

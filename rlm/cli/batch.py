@@ -87,8 +87,8 @@ def _files(paths: Iterable[str], out: Path | None) -> dict[str, str]:
     files, skipped = list_files(paths)
     for note in skipped:
         say(f"Skipped {note}")
-    if out:
-        files.pop(os.path.realpath(out), None)
+    # The output may lie in a folder that is asked, also where the shell opened it.
+    files.pop(os.path.realpath(out or "/dev/stdout"), None)
     if not files:
         raise RLMError("Found no files to ask.")
     return files

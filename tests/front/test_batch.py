@@ -131,6 +131,14 @@ def test_two_batches_cannot_share_an_output(use):
         assert "Another batch is writing" in rlm(*BATCH, "-o", "out.jsonl").stderr
 
 
+@pytest.mark.parametrize("address", ["ftp://127.0.0.1:1", "tcp://127.0.0.1:port"])
+def test_a_malformed_scheduler_address_is_a_usage_error(use, address):
+    use(ScriptedModel([ANSWER]))
+    write_stores(1)
+    run = rlm(*BATCH, "--scheduler", address)
+    assert run.exit_code == 2 and "tcp://HOST:8786" in run.stderr
+
+
 def csv_row(text):
     row = dict.fromkeys(("file", "answer", "status", "decision", "error", "question", "sha256"), text)
     return row | {"evidence": [], "evidence_count": 0, "reasons": [], "notes": [], "version": 1}
@@ -142,6 +150,16 @@ def test_formulas_stay_text_in_a_spreadsheet_and_read_back(text):
     lines = [form.header, form.text(csv_row(text))]
     assert next(csv.reader(lines[1:]))[:2] == ["'" + text] * 2
     assert [row["file"] for row, _ in form.read(iter(lines))] == [text]
+
+
+def test_a_csv_cut_at_any_byte_keeps_exactly_its_whole_rows():
+    form, out = FORMATS["csv"], Path("out.csv")
+    first, second = (form.text(csv_row(name) | {"question": QUESTION}) for name in ("a", 'é"\n\ud800'))
+    start, rest = (form.header + first).encode("utf-8-sig"), second.encode()
+    for size in range(len(rest) - 2):
+        out.write_bytes(start + rest[:size])
+        with Ledger(out, form, QUESTION, ()):
+            assert out.read_bytes() == start
 
 
 def test_a_negative_number_stays_a_number():
