@@ -187,3 +187,21 @@ def test_prompts_do_not_grow_with_the_document():
         assert ask("What is the total crop across all orchards?", "orchards.txt", model, text).value == 4050
         sizes.append([len(request.messages[-1]["content"]) for request in model.requests])
     assert sizes[0] == sizes[1]
+
+
+class Labeller(Preferring):
+    def __init__(self, is_steady):
+        super().__init__("fruit")
+        self.is_steady = is_steady
+
+    def complete(self, request):
+        item = request.messages[-1]["content"]
+        if item.startswith("Text:") and self.is_steady:
+            return Reply("fruit" if "ripe" in item else "tool")
+        return Reply(request.choices[0]) if item.startswith("Text:") else super().complete(request)
+
+
+@pytest.mark.parametrize(("is_steady", "value"), [(True, 2), (False, None)])
+def test_lines_are_sorted_only_by_a_model_that_keeps_its_labels(is_steady, value):
+    question = "Sort these lines by what they name: a tool or a fruit. How many name a fruit?"
+    assert ask(question, "things.txt", Labeller(is_steady), "ripe pear\nold saw\nripe fig\n").value == value

@@ -1,12 +1,14 @@
 """The short, constrained model calls that a guided cell is built from."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from rlm.events import Emitter, Feedback
 from rlm.job import Job
 from rlm.models.protocol import Reply, Request
 from rlm.prompts import worked_examples
+from rlm.subcalls.asking import Asker
+from rlm.subcalls.labelling import classify
 
 _REPLY_TOKENS = 80
 
@@ -49,6 +51,12 @@ class Chooser:
             return self.choose(step, prompt, sound)
         return Pick(pick.choice, {choice: odds for choice, odds in pick.odds.items() if choice in sound})
 
+    def labels(self, items: Sequence[str], labels: Sequence[str], rule: str) -> Sequence[object]:
+        """What `classify` would give in a cell."""
+        return classify(
+            Asker(self._job.sub_caller, self._events, "classify"), items, dict.fromkeys(labels, ""), rule
+        )
+
     def _ask(self, step: str, prompt: str, choices: tuple[str, ...]) -> Pick:
         fixed = worked_examples(f"guided/{step}")[: None if self.uses("examples") else 1]
         request = Request(
@@ -71,6 +79,9 @@ class Previewer(Chooser):
     """Keeps the first prompt instead of sending it."""
 
     prompt: str | None = None
+
+    def labels(self, items: Sequence[str], labels: Sequence[str], rule: str) -> Sequence[object]:
+        raise NoChoice
 
     def _call(self, request: Request, step: str) -> Reply:
         shown = [f"[{message['role']}]\n{message['content']}" for message in request.messages]

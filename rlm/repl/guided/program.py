@@ -48,6 +48,8 @@ class Plan:
     value: object = None
     # The cell finds that the documents do not say.
     is_absence: bool = False
+    # Free code would do no better.
+    is_hopeless: bool = False
 
     @property
     def is_sound(self) -> bool:

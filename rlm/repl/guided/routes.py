@@ -16,6 +16,7 @@ from rlm.repl.guided.passages import reading_plan
 from rlm.repl.guided.planner import Planner
 from rlm.repl.guided.program import Call, Plan, apply
 from rlm.repl.guided.scattered import scattered_view
+from rlm.repl.guided.sorting import sorting_plan
 from rlm.repl.guided.view import Field, View, linked_field, table_view
 from rlm_tools.corpus import Corpus
 from rlm_tools.tables.table import Table
@@ -48,6 +49,9 @@ class Routes:
         question = self._question
         tables = self._tools["tables"]()[-_MAX_TABLES:]
         is_data = bool(tables) and sum(table.size for table in tables) >= 0.8 * self._corpus.size
+        if not is_data and (plan := sorting_plan(question, self._corpus, self._chooser)):
+            yield plan
+            return
         said = wording.stems(question.core)
         if wording.WORD_USE.search(question.core) and (not is_data or said & wording.stems("word phrase")):
             if view := self._occurrences():

@@ -40,6 +40,8 @@ class GuidedWriter:
             self._plan = self._planned(Chooser(self._job, events))
             if self._plan.code:
                 return Proposal(self._plan.code, doubts=self._plan.doubts)
+        if self._plan.is_hopeless:
+            return Proposal(give_up=True, doubts=self._plan.doubts)
         if self._plan.code:
             # Asked again, the model would choose the same.
             error = cells[-1].result.error if cells else None
