@@ -38,11 +38,12 @@ class SharedBytes(mmap.mmap):
         return bytes, (self[:],)
 
 
-def share(text: io.BytesIO) -> bytes | SharedBytes:
+def share(data: bytes | io.BytesIO) -> bytes | SharedBytes:
     """Move a large text to sealed shared memory. Where there is none, each process will need a copy.
 
-    `text` is emptied from its end as it is copied, so that two whole copies never exist.
+    A buffer is emptied from its end as it is copied, so that two whole copies never exist.
     """
+    text = io.BytesIO(data) if isinstance(data, bytes) else data
     size = text.seek(0, os.SEEK_END)
     if sys.platform != "linux" or size < SHARED_FROM_BYTES:
         return text.getvalue()
