@@ -76,8 +76,8 @@ def _report(summary: Summary) -> str:
     ]
     return (
         f"{summary.model}, {summary.mode} mode: {overall.right} of {overall.tasks} right, "
-        f"{overall.wrong_yet_allowed} wrong yet allowed, {overall.declined} declined "
-        f"({overall.false_not_found} of them wrongly as not found)\n\n{plain_table(rows)}\n\n"
+        f"{overall.wrong_yet_allowed} wrong yet allowed ({overall.false_not_found} of them as not found), "
+        f"{overall.declined} declined\n\n{plain_table(rows)}\n\n"
         "* Medians a task: uncached prompt tokens, output tokens and time.\n"
         f"In all: {overall.input_tokens:,} prompt tokens ({overall.uncached_tokens:,} uncached), "
         f"{overall.output_tokens:,} output tokens, {overall.seconds:,.0f} s, "

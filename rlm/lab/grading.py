@@ -45,11 +45,13 @@ class Expected(BaseModel):
 
 
 def grade(expected: Expected, result: Result) -> Outcome:
-    """An allowed answer is right or wrong. A run that gives none has declined, unless none exists."""
+    """An allowed answer is right or wrong, and "not in these files" is an answer. Any other run has declined."""
     if result.decision != "allow":
         return "declined"
+    if result.status == "not_found":
+        return "right" if expected.kind == "absent" else "wrong"
     if result.status != "answered":
-        return "right" if result.status == "not_found" and expected.kind == "absent" else "declined"
+        return "declined"
     return "right" if matches(expected, result.answer if result.value is None else result.value) else "wrong"
 
 

@@ -11,7 +11,7 @@ from rlm.lab.evaluation import Score, Task
 
 
 class Tally(BaseModel):
-    """`false_not_found` is the part of `declined` that called an existing answer absent.
+    """`false_not_found` is the part of `wrong_yet_allowed` that called an existing answer absent.
 
     Medians are over the tasks that ended without an error.
     """
@@ -68,7 +68,7 @@ def _tally(scores: Sequence[Score]) -> Tally:
         wrong_yet_allowed=outcomes["wrong"],
         declined=outcomes["declined"],
         false_not_found=sum(
-            score.outcome == "declined" and score.status == "not_found" and not score.reasons
+            score.outcome == "wrong" and score.status == "not_found"
             for score in scores
         ),
         errors=outcomes["error"],

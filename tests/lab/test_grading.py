@@ -91,7 +91,7 @@ def test_tolerance_is_absolute_and_inclusive():
         (None, "not_found", "allow", "right"),
         (None, "not_found", "deny", "declined"),
         (None, "stuck", "deny", "declined"),
-        (5, "not_found", "allow", "declined"),
+        (5, "not_found", "allow", "wrong"),
         (5, "answered", "revise", "declined"),
     ],
 )
