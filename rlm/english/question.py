@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 from rlm.english import wording
@@ -51,12 +53,36 @@ class Question:
         is_plain = self.wants_quantity or re.match(r"(?i)what (?:is|was)\b", text)
         self.wants_name = bool(wording.NAMING.search(self.core)) and not is_plain
 
-    @property
+    @cached_property
     def topics(self) -> list[Word]:
         """The words that say what the question is about."""
         general = wording.GENERAL | wording.OPERATION
-        quoted = {at for quote in self.quotes for at in quote.places}
-        return [w for w in self.asked if not w.is_filler and (w.stem not in general or w.at in quoted)]
+        kept = {at for quote in self.quotes for at in quote.places}
+        # "The reporting period" and "the running track" are about neither reports nor runs.
+        kept |= {b.at for a, b in pairwise(self.asked) if a.text.lower() == "the" and b.text.endswith("ing")}
+        return [w for w in self.asked if not w.is_filler and (w.stem not in general or w.at in kept)]
+
+    @cached_property
+    def things(self) -> list[list[Word]]:
+        """The nouns that say whom or what it asks about. A text may word all else differently, but not these."""
+        wanted = self.noun_after(r"(?:what|who) (?:is|was|are|were)|which|what|how many|how much")
+        runs: list[list[Word]] = []
+        for before, word in pairwise(self.asked):
+            if before.text.lower() in ("the", "a", "an", "its", "s", "for"):
+                runs.append([])
+            elif not runs or not runs[-1] or runs[-1][-1] != before:
+                continue
+            if not word.is_filler and not word.text.endswith("ed") and word.at not in wanted:
+                runs[-1].append(word)
+        # A last word after a longer run may be the verb, as in "how many does the town hall seat".
+        if (
+            runs
+            and len(runs[-1]) > 1
+            and runs[-1][-1] == self.asked[-1]
+            and re.search(r"(?i)\b(?:do|does|did|can|must)\b", self.core)
+        ):
+            runs[-1].pop()
+        return [kept for run in runs if (kept := [word for word in run if word in self.topics])]
 
     def places(self, start: int, end: int) -> Places:
         return frozenset(word.at for word in self.words if start <= word.start and word.end <= end)

@@ -31,6 +31,7 @@ def excerpts(question: Question, corpus: Corpus, passages: Sequence[str]) -> Ite
     """One for each sentence that shares a word with the question. Text that the files lack is left out."""
     outline = Outline(corpus, lambda touch: None)
     weights = {word.stem: 1 + question.is_proper(word) for word in question.topics}
+    things = {word.stem for run in question.things for word in run if not question.is_proper(word)}
 
     plain = {term for term, weight in weights.items() if weight == 1}
 
@@ -53,6 +54,8 @@ def excerpts(question: Question, corpus: Corpus, passages: Sequence[str]) -> Ite
         wide = " ".join(f"{passage} {_following(corpus, first + body.count(chr(10)), body)}".split())[
             :_WIDE_CHARS
         ]
+        if not things <= wording.stems(f"{wide} {outline.title_at(first)} {source}"):
+            continue
         for offset, sentence in split_sentences(body.split("\n")):
             heading = outline.title_at(first + offset) or ""
             framed = f"{header}\n{sentence}" if sentence.startswith("|") else sentence

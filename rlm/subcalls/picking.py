@@ -29,14 +29,18 @@ _NAME = re.compile(
 
 def pick_answer(
     asker: Asker, corpus: Corpus, asked: str, passages: Sequence[str], kind: AnswerKind
-) -> Reading | None:
-    """None means that the passages lack words of the question, and the model finds no answer either."""
+) -> Reading:
+    """A small model that finds nothing proves nothing, so that is an error in the cell, like any doubt."""
     question = Question(asked)
     found = list(excerpts(question, corpus, passages))
     usable = [each for each in found if _spans(question, f"{each.heading}\n{each.sentence}", kind)]
     best = max((each.fit for each in usable), default=0.0)
-    if best >= _ENOUGH:
-        chosen = [(each, each.sentence) for each in usable if each.fit == best]
+    things = {word.stem for run in question.things for word in run}
+    closest = [each for each in usable if each.fit == best]
+    # Of sentences that fit equally well, one that names the things themselves is the better.
+    closest = [each for each in closest if things <= wording.stems(each.sentence)] or closest
+    if best >= _ENOUGH or (best >= _TOO_LITTLE and things and things <= wording.stems(closest[0].sentence)):
+        chosen = [(each, each.sentence) for each in closest]
     else:
         widest = max(found, key=lambda each: each.wide_fit, default=None)
         if not widest or widest.wide_fit < _TOO_LITTLE:
@@ -58,16 +62,22 @@ def pick_answer(
             readings[answer] = _reading(corpus, excerpt, answer, kind)
     if len({reading.value for reading in readings.values()}) > 1:
         raise HostFunctionError(f"the passages give different answers: {', '.join(readings)}")
-    held = wording.stems(" ".join(passages))
-    if not readings and all(word.stem in held for word in question.topics):
-        raise HostFunctionError("the passages bear on the question, but the model found no answer in them")
-    return next(iter(readings.values()), None)
+    if not readings:
+        raise HostFunctionError("the model found no answer in the passages that fit best")
+    return next(iter(readings.values()))
 
 
 def _unmet(question: Question, text: str) -> Word | None:
     """A figure, unit or operation of the question that the text does not have."""
-    held, needed = wording.stems(text), wording.WEIGHTY | wording.MEAN | wording.MEDIAN | wording.FREQUENT
-    needed |= wording.stems("total sum combined")
+    needed = (
+        wording.WEIGHTY
+        | wording.MEAN
+        | wording.MEDIAN
+        | wording.FREQUENT
+        | wording.stems("total sum combined")
+    )
+    # The answer to "which year" need not say "year".
+    held = wording.stems(f"{text} {question.shown(question.noun_after('which|what'))}")
     return next(
         (w for w in question.asked if (w.stem in needed or w.text[0].isdigit()) and w.stem not in held), None
     )

@@ -12,7 +12,7 @@ from rlm_tools.words import stem
 _TOKEN = re.compile(r"[^\W\d_]+|\d+")
 FIGURE, OTHER, NAME, ANY = "<figure>", "<number>", "<name>", "<any>"
 _AMOUNT = (
-    r"\(?[-−]?[^\w\s]?\d(?:[\d.,']|\s(?=\d{3}\b))*(?<![.,])\)?(?:\s?(?:thousand|million|billion|bn|[kmb])\b)?"
+    r"\(?[-−]?[$€£¥₹]?\d(?:[\d.,']|\s(?=\d{3}\b))*(?<![.,])\)?(?:\s?(?:thousand|million|billion|bn|[kmb])\b)?"
 )
 _PATTERNS = {
     FIGURE: f"(?P<figure>{_AMOUNT})",

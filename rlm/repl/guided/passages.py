@@ -12,8 +12,8 @@ from rlm.repl.guided.scattered import beginning
 from rlm_tools.tables.table import Table
 from rlm_tools.words import STOP_WORDS, stem, words
 
-_PASSAGES = 4
-_NO_SUCH_THING = 0.8
+_PASSAGES = 8
+_NO_SUCH_THING = 0.6
 
 
 def absent_plan(terms: Sequence[str], within: str | None = None) -> Plan:
@@ -29,8 +29,11 @@ def reading_plan(question: Question, sentences: Callable[..., Table], names: str
     missing = [word for word in topics if not held[word] and word.text.isalpha()]
     if named := [word for word in missing if question.is_proper(word)] or missing * (missing == topics):
         return absent_plan([beginning(word) for word in named])
-    for kind, thing in pairwise(topics):
-        if kind in missing and thing.at == kind.at + 1:
+    for run in question.things:
+        if all(word in missing for word in run):
+            return absent_plan([beginning(word) for word in run])
+    for kind, thing in (pair for run in question.things for pair in pairwise(run)):
+        if kind in missing and thing in held:
             # The documents know the thing, but only other kinds of it.
             pairs = (pair for text in held[thing] for pair in pairwise(words(text)))
             others = sorted({a for a, b in pairs if stem(b) == thing.stem and a not in STOP_WORDS})[:12]

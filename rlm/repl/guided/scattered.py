@@ -1,12 +1,11 @@
 """Figures that lie scattered through prose, as a view with a row for each."""
 
-import re
 from collections.abc import Callable, Sequence
 from os.path import commonprefix
 from statistics import median
 
 from rlm.english import wording
-from rlm.english.question import Question, Word
+from rlm.english.question import Question, Word, is_plural
 from rlm.prompts import render
 from rlm.repl.guided.chooser import Chooser
 from rlm.repl.guided.forms import NAME, Figure, Form, figures_in, forms_of
@@ -14,7 +13,7 @@ from rlm.repl.guided.program import Call
 from rlm.repl.guided.view import Field, View, alias_of
 from rlm_tools.numbers import exact_sum
 from rlm_tools.tables.table import Table
-from rlm_tools.words import STOP_WORDS, stem, words
+from rlm_tools.words import STOP_WORDS, content_stems, stem, words
 
 _SENTENCES = 600
 _SHORT_SENTENCE = 30
@@ -35,6 +34,12 @@ def scattered_view(question: Question, sentences: Callable[..., Table], chooser:
     groups = {min(run) for opening in _GROUPS.split("|") if (run := question.noun_after(opening))}
     topics = [word for word in question.topics if word.text.isalpha()]
     plain = [word for word in topics if not question.is_proper(word)] or topics
+    if (
+        len(plain) > 1
+        and is_plural(plain[-1])
+        and question.noun_after(r"(?:of|from|by|at|in) the(?: \w+)?") >= {plain[-1].at}
+    ):
+        groups.add(plain[-1].at)
     measures = [word for word in plain if word.at not in groups] or plain
     anchor, figures, is_complete = _best_figures(measures[:8], sentences)
     forms = forms_of(figures, {word.stem for word in measures})
@@ -45,7 +50,7 @@ def scattered_view(question: Question, sentences: Callable[..., Table], chooser:
     if len(forms[0].figures) < 3 and not is_loose and not (forms[0].names and len(forms) <= 2):
         return None
     doubts: list[str] = []
-    chosen = _chosen(question, forms, anchor, chooser, doubts)
+    chosen = _chosen(question, forms, chooser, doubts)
     if sum(len(form.figures) for form in chosen) < 2:
         return None
     if not is_complete and len(chosen[0].figures) < _SENTENCES / 10:
@@ -91,9 +96,7 @@ def _best_figures(
     return best[1], best[2], best[0][1]
 
 
-def _chosen(
-    question: Question, forms: list[Form], anchor: Word, chooser: Chooser, doubts: list[str]
-) -> list[Form]:
+def _chosen(question: Question, forms: list[Form], chooser: Chooser, doubts: list[str]) -> list[Form]:
     """The forms whose figures the question means."""
     if len(forms[0].figures) > 2:
         forms = [form for form in forms if len(form.figures) > 1 or _is_like(form, forms[0])]
@@ -111,7 +114,7 @@ def _chosen(
     for form in list(chosen):
         rivals = [other for other in chosen if other is not form and _are_rivals(form, other)]
         if form in chosen and rivals:
-            winner = _winner(question, [form, *rivals], anchor, chooser, doubts)
+            winner = _winner(question, {each: marks[each] for each in (form, *rivals)}, chooser, doubts)
             chosen = [each for each in chosen if each is winner or each not in (form, *rivals)]
     main, *others = chosen
     others = [
@@ -185,13 +188,20 @@ def _is_total(form: Form, forms: list[Form]) -> bool:
     )
 
 
-def _winner(
-    question: Question, rivals: list[Form], anchor: Word, chooser: Chooser, doubts: list[str]
-) -> Form:
-    """Small models favour a place in a list, so the choice is made in both orders."""
-    direct = re.compile(rf"(?i){beginning(anchor)}[^:]*(?::\W*\d[^:]*)?$")
-    if len(labelled := [form for form in rivals if direct.search(form.figures[0].clause)]) == 1:
-        return labelled[0]
+def _winner(question: Question, marks: dict[Form, str], chooser: Chooser, doubts: list[str]) -> Form:
+    """The rival with most of the question's words, and no qualification that the question lacks."""
+    said = wording.stems(question.core)
+    rivals = [form for form in marks if form.figures[0].number.unit != "%"] or list(marks)
+    held = {form: len(said & set(content_stems(form.figures[0].clause))) for form in rivals}
+    rivals = [form for form in rivals if held[form] == max(held.values())]
+    plainest = [
+        form
+        for form in rivals
+        if all(set(marks[form].split()) < set(marks[other].split()) for other in rivals if other is not form)
+    ]
+    if plainest:
+        return plainest[0]
+    # Small models favour a place in a list, so the choice is made in both orders.
     options = {form.figures[0].clause: form for form in rivals}
     picks = [
         chooser.choose("term", render("guided/term_case", question=question.core, terms=order), order).choice
