@@ -33,7 +33,9 @@ def pick_answer(
     """A small model that finds nothing proves nothing, so that is an error in the cell, like any doubt."""
     question = Question(asked)
     found = list(excerpts(question, corpus, passages))
-    usable = [each for each in found if _spans(question, f"{each.heading}\n{each.sentence}", kind)]
+    usable = [
+        each for each in found if _spans(question, _headed(question, each.heading, each.sentence), kind)
+    ]
     best = max((each.fit for each in usable), default=0.0)
     things = {word.stem for run in question.things for word in run}
     closest = [each for each in usable if each.fit == best]
@@ -83,6 +85,15 @@ def _unmet(question: Question, text: str) -> Word | None:
     )
 
 
+def _headed(question: Question, heading: str, text: str) -> str:
+    """A heading can say which part of a document, or when, but not who or how many."""
+    return (
+        f"{heading}\n{text}"
+        if re.search(r"(?i)^(?:\w+ )?(?:which|when|what (?!is|was|are|were))", question.core)
+        else text
+    )
+
+
 def _spans(question: Question, text: str, kind: AnswerKind) -> list[str]:
     """Whatever could be an answer. The question's own words are none."""
     said = wording.stems(question.text)
@@ -121,8 +132,8 @@ def _has_one_cell(question: Question, row: str) -> bool:
 
 
 def _picked(asker: Asker, question: Question, heading: str, text: str, kind: AnswerKind) -> str | None:
+    spans = _spans(question, _headed(question, heading, text), kind)
     text = f"{heading}\n{text}".strip()
-    spans = _spans(question, text, kind)
     if not spans:
         return None
     if text.endswith("|") and not _has_one_cell(question, text.rpartition("\n")[2]):

@@ -16,6 +16,7 @@ from rlm_tools.tables.table import Table
 from rlm_tools.words import STOP_WORDS, content_stems, stem, words
 
 _SENTENCES = 600
+_NUMERALS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 _SHORT_SENTENCE = 30
 _MAX_FORMS = 14
 _GROUPS = "across|all|every|each|among|which"
@@ -70,6 +71,10 @@ def scattered_view(question: Question, sentences: Callable[..., Table], chooser:
             0, Field(alias_of(question.shown(sorted(named)[:1]) or "name"), "name", "text", named, 1.0)
         )
     covered = frozenset(word.at for word in question.words if word.stem in shared or word.at in groups)
+    # "The five shops" only says how many there are.
+    covered |= {
+        at - 1 for at in groups if question.words[at - 1].text in _NUMERALS[len(stated) : len(stated) + 1]
+    }
     # A closing verb, as in "that each team scored", restates the measure.
     covered |= {word.at for word in question.asked if word.at - 1 in groups and word.text.endswith("ed")}
     label = fields[0] if len(fields) > 1 else None
