@@ -45,7 +45,8 @@ def pick_answer(
         chosen = [(each, each.sentence) for each in closest]
     else:
         widest = max(found, key=lambda each: each.wide_fit, default=None)
-        if not widest or widest.wide_fit < _TOO_LITTLE:
+        # Among all the spans of a whole passage, a small model picks a wrong one too often.
+        if not widest or widest.wide_fit < _TOO_LITTLE or not (kind == "number" or _wants_person(question)):
             raise HostFunctionError("no passage holds enough of the question's words")
         # The search has ranked the passages by more than shared words.
         first = next(each for each in found if each.wide_fit >= max(widest.wide_fit - 0.2, _TOO_LITTLE))
@@ -85,6 +86,10 @@ def _unmet(question: Question, text: str) -> Word | None:
     )
 
 
+def _wants_person(question: Question) -> bool:
+    return bool(re.search(r"(?i)^who\b|\b(?:full name|surname|name of the \w+ who)\b", question.core))
+
+
 def _headed(question: Question, heading: str, text: str) -> str:
     """A heading can say which part of a document, or when, but not who or how many."""
     return (
@@ -99,11 +104,11 @@ def _spans(question: Question, text: str, kind: AnswerKind) -> list[str]:
     said = wording.stems(question.text)
     if kind == "number":
         spans = [text[number.start : number.end] for number in find_numbers(text)]
-    elif re.search(r"(?i)^who\b|\bfull name\b", question.core) and (names := _NAME.findall(text)):
+    elif _wants_person(question) and (names := _NAME.findall(text)):
         spans = names
     else:
         spans = []
-        for part in re.split(r"[|;()\[\]\"“”\n*]|[.:!?](?:\s|$)", text):
+        for part in re.split(r"[|;()\[\]\"“”\n*—]|--|[.:!?](?:[\s\"”’]|$)", text):
             tokens = part.split()
             runs = (
                 tokens[at : at + size]
@@ -146,7 +151,7 @@ def _picked(asker: Asker, question: Question, heading: str, text: str, kind: Ans
     if answer not in request.choices:
         raise HostFunctionError(f"the model's answer {answer[:80]!r} does not stand in the passage")
     alike = sum(odds for span, odds in reply.odds.items() if span in answer or answer in span)
-    if reply.odds and alike < _SURE:
+    if answer != _UNKNOWN and reply.odds and alike < _SURE:
         raise HostFunctionError(f'the model was unsure of "{answer}"')
     return None if answer == _UNKNOWN else answer
 

@@ -108,6 +108,8 @@ def split_sentences(lines: Sequence[str]) -> Iterator[tuple[int, str]]:
 def _runs_on(line: str, following: str) -> bool:
     if len(line) < _WRAPPED_CHARS or not following or line[-1] in ".!?|" or line[0] in "#|":
         return False
+    if re.fullmatch(r"\D{60,82}[a-z]", line) and following[0].isalpha() and not re.search(r"\d", following):
+        return True
     last_word = line.rsplit(maxsplit=1)[-1]
     begins_midway = re.match(r"[a-z]+[ ,.]|[$€£]?\d[\d,.]*(?: [a-z]|[.,]?$|[.,] )", following)
     return line[-1] == "," or last_word.lower() in STOP_WORDS or bool(begins_midway and ": " not in following)

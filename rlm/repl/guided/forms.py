@@ -14,8 +14,8 @@ FIGURE, OTHER, NAME, ANY = "<figure>", "<number>", "<name>", "<any>"
 _AMOUNT = (
     r"\(?[-−]?[$€£¥₹]?\d(?:[\d.,']|\s(?=\d{3}\b))*(?<![.,])\)?(?:\s?(?:thousand|million|billion|bn|[kmb])\b)?"
 )
+_PLAIN_AMOUNT = r"[$€£]?\d[\d,.]*\b"
 _PATTERNS = {
-    FIGURE: f"(?P<figure>{_AMOUNT})",
     OTHER: r"\d\S*(?:\s?(?:thousand|million|billion))?",
     ANY: r"[^\W_]+",
 }
@@ -52,7 +52,10 @@ class Form:
             if is_complete and len(names) <= _LISTED_NAMES
             else [*(n for n in names if " " in n), _PATTERNS[ANY]]
         )
-        patterns = _PATTERNS | {NAME: "(?P<name>" + "|".join(listed).replace(" ", r"[\W_]+") + ")"}
+        texts = (figure.sentence[figure.number.start : figure.number.end] for figure in self.figures)
+        is_plain = is_complete and all(re.fullmatch(r"[$€£]?[\d,.]+", text) for text in texts)
+        patterns = _PATTERNS | {FIGURE: f"(?P<figure>{_PLAIN_AMOUNT if is_plain else _AMOUNT})"}
+        patterns |= {NAME: "(?P<name>" + "|".join(listed).replace(" ", r"[\W_]+") + ")"}
         return r"^[\W_]*?" + r"[\W_]*?".join(patterns.get(token, token) for token in self.tokens) + r"\W*$"
 
 

@@ -150,7 +150,7 @@ class Table:
                 for name, cell in found.groupdict("").items():
                     cells[name][row] = cell
         self._touch(
-            "extract", f"{len(rows)} of {len(self._rows)} {self.name} that give {', '.join(cells)}", rows
+            "extract", f"the {len(rows)} of {len(self._rows)} {self.name} that fit the pattern", rows
         )
         return Table(Widened(self._store, cells), self._record, rows)
 
