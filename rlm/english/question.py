@@ -27,6 +27,12 @@ class Word(NamedTuple):
     def is_filler(self) -> bool:
         return self.text.lower() in STOP_WORDS
 
+    @property
+    def beginning(self) -> str:
+        """What the word shares with its other forms."""
+        shared = wording.shared_start(self.text.lower(), self.stem).removesuffix("i")
+        return shared if len(shared) > 3 else self.text.lower()
+
 
 class Span(NamedTuple):
     text: str
@@ -48,6 +54,8 @@ class Question:
         self.identifiers = [
             Span(name[0], self.places(*name.span())) for name in _IDENTIFIER.finditer(self.core)
         ]
+        self.stems = frozenset(word.stem for word in self.asked)
+        self.wants_person = bool(wording.PERSON.search(self.core))
         self.counts = bool(wording.COUNTING.search(self.core))
         self.wants_quantity = bool(wording.QUANTITY.search(self.core))
         is_plain = self.wants_quantity or re.match(r"(?i)what (?:is|was)\b", text)
@@ -93,6 +101,20 @@ class Question:
     def around(self, places: Places, before: int, after: int) -> str:
         first = self.words[max(min(places) - before, 0)]
         return self.text[first.start : self.words[min(max(places) + after, len(self.words) - 1)].end]
+
+    def spans(self, words: Iterable[Word]) -> list[Span]:
+        """The words, joined where they stand side by side and are alike in being names or not."""
+        runs: list[list[Word]] = []
+        for word in words:
+            if (
+                runs
+                and runs[-1][-1].at == word.at - 1
+                and self.is_proper(word) == self.is_proper(runs[-1][-1])
+            ):
+                runs[-1].append(word)
+            else:
+                runs.append([word])
+        return [Span(self.text[run[0].start : run[-1].end], frozenset(w.at for w in run)) for run in runs]
 
     def runs(self, wanted: tuple[str, ...]) -> Iterator[Places]:
         """Where these stems stand side by side. Two or three may stand in any order."""

@@ -2,7 +2,7 @@
 
 import re
 from functools import lru_cache
-from os.path import commonprefix
+from itertools import takewhile
 
 from rlm_tools.words import stem, words
 
@@ -80,6 +80,7 @@ QUANTITY = re.compile(
 )
 NAMING = re.compile(r"(?i)(?:^|, )(?:(?:in|on|at|for|during|from|to) )?(?:which|who|list|name)\b")
 OF_THE_EXTREME = re.compile(r"(?i)\b(?:with|has|had|having) the (?:most|least|m..imum|\w+est)\b")
+PERSON = re.compile(r"(?i)^who\b|\b(?:full name|surname|name of the \w+ who)\b")
 WORD_USE = re.compile(r"(?i)\b(?:appears?|occurs?|occurrences?|mention\w*|comes? up|word|phrase|referred)\b")
 PAUSE = "gap pause silence silent quiet stretch interval seconds nothing time period two consecutive"
 
@@ -93,14 +94,16 @@ def decimals(question: str) -> int | None:
     return 0 if re.search(r"(?i)nearest (?:whole|integer|dollar|euro|pound|unit|second)", question) else None
 
 
+def shared_start(one: str, other: str) -> str:
+    return "".join(a for a, _ in takewhile(lambda pair: pair[0] == pair[1], zip(one, other, strict=False)))
+
+
 def are_kin(one: str, other: str) -> bool:
-    """Whether two stems are of one word, also where the stemmer parts them, as it does "failure" and "failed"."""
-    shared = len(commonprefix([one, other]))
-    return one == other or (
-        one.isalpha()
-        and (shared >= 5 or shared == min(len(one), len(other)) >= 4)
-        and abs(len(one) - len(other)) <= 3
-    )
+    """Whether two stems are of one word, also where the stemmer parts them, as in "failure" and "failed"."""
+    if one == other or not one.isalpha() or abs(len(one) - len(other)) > 3:
+        return one == other
+    shared = len(shared_start(one, other))
+    return shared >= 5 or shared == min(len(one), len(other)) == 4
 
 
 def allowed_orders(words: str) -> set[str]:

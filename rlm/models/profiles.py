@@ -52,7 +52,8 @@ def profile_for(model: str, chosen: str | None = None) -> Profile:
         own = tomllib.loads(Path(chosen).read_text(encoding="utf-8-sig"))
         if own.pop("version", PROFILE_VERSION) != PROFILE_VERSION:
             raise UsageError(f"Profile {chosen} is of a newer format: upgrade rlm.")
-        return Profile(**_resolve(str(own.pop("base", matching))) | {"name": Path(chosen).stem} | own)
+        base = _resolve(str(own.pop("base", matching)))
+        return Profile.model_validate(base | {"name": Path(chosen).stem} | own)
     except ValidationError as error:
         first = error.errors()[0]
         raise UsageError(f"Profile {chosen}: {first['loc'][0]}: {first['msg']}.") from None

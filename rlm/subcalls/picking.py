@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from rlm.english import wording
 from rlm.english.question import Question, Word
-from rlm.models.protocol import Request
+from rlm.models.protocol import Message, Request
 from rlm.prompts import render, worked_examples
 from rlm.subcalls.asking import Asker
 from rlm.subcalls.excerpts import Excerpt, excerpts
@@ -46,7 +46,7 @@ def pick_answer(
     else:
         widest = max(found, key=lambda each: each.wide_fit, default=None)
         # Among all the spans of a whole passage, a small model picks a wrong one too often.
-        if not widest or widest.wide_fit < _TOO_LITTLE or not (kind == "number" or _wants_person(question)):
+        if not widest or widest.wide_fit < _TOO_LITTLE or not (kind == "number" or question.wants_person):
             raise HostFunctionError("no passage holds enough of the question's words")
         # The search has ranked the passages by more than shared words.
         first = next(each for each in found if each.wide_fit >= max(widest.wide_fit - 0.2, _TOO_LITTLE))
@@ -86,10 +86,6 @@ def _unmet(question: Question, text: str) -> Word | None:
     )
 
 
-def _wants_person(question: Question) -> bool:
-    return bool(re.search(r"(?i)^who\b|\b(?:full name|surname|name of the \w+ who)\b", question.core))
-
-
 def _headed(question: Question, heading: str, text: str) -> str:
     """A heading can say which part of a document, or when, but not who or how many."""
     return (
@@ -104,7 +100,7 @@ def _spans(question: Question, text: str, kind: AnswerKind) -> list[str]:
     said = wording.stems(question.text)
     if kind == "number":
         spans = [text[number.start : number.end] for number in find_numbers(text)]
-    elif _wants_person(question) and (names := _NAME.findall(text)):
+    elif question.wants_person and (names := _NAME.findall(text)):
         spans = names
     else:
         spans = []
@@ -144,7 +140,10 @@ def _picked(asker: Asker, question: Question, heading: str, text: str, kind: Ans
     if text.endswith("|") and not _has_one_cell(question, text.rpartition("\n")[2]):
         raise HostFunctionError("a small model cannot tell the columns of this row apart: use table()")
     fixed = worked_examples("subcalls/pick")
-    case = {"role": "user", "content": render("subcalls/pick_case", text=text, question=question.core)}
+    case: Message = {
+        "role": "user",
+        "content": render("subcalls/pick_case", text=text, question=question.core),
+    }
     request = Request([*fixed, case], max_tokens=48, choices=(*spans, _UNKNOWN), fixed_messages=len(fixed))
     reply = asker.caller.call(request, asker.purpose, asker.events, sub_call=True)
     answer = reply.text.strip()

@@ -141,6 +141,7 @@ def test_programs_about_as_likely_have_to_agree():
         ("plants.csv", "How many plants stand in the Zeta bed?"),
         ("plants.csv", "Which year has the most plants?"),
         ("pumps.log", "How many tanks leaked?"),
+        ("pumps.log", "How many leaks are there?"),
         ("pumps.log", "What is the longest gap in minutes?"),
         ("pumps.log", "How many warnings came between 08:00 and 08:05?"),
         ("story.md", "Who built the lighthouse in 1850?"),

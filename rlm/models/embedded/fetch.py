@@ -5,7 +5,7 @@ from pathlib import Path
 
 from filelock import FileLock
 from huggingface_hub import snapshot_download
-from huggingface_hub.utils.tqdm import tqdm
+from tqdm import tqdm
 
 from rlm.errors import RLMError
 from rlm.models.embedded.catalog import Weights, converted_path, first_line

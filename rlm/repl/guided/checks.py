@@ -6,12 +6,14 @@ from rlm.english import wording
 from rlm.english.question import Question, is_plural
 from rlm.repl.guided.conditions import Condition
 from rlm.repl.guided.heads import Head
+from rlm.repl.guided.query import Query
 from rlm.repl.guided.view import Field, View
 
 _COUNTED = "how many|number of|count|count of"
 
 
-def fits(question: Question, view: View, tests: Sequence[Condition], head: Head) -> bool:
+def fits(question: Question, query: Query) -> bool:
+    view, tests, head = query.view, query.tests, query.head
     tested = [test.field for test in tests]
     named = (field.places for field in (*head.fields, *tested) if field.kind != "gap")
     taken = frozenset[int]().union(*(test.places for test in tests), *named)
@@ -23,7 +25,19 @@ def fits(question: Question, view: View, tests: Sequence[Condition], head: Head)
         and _gives_the_kind(question, view, head)
         and _takes_named_columns(question, view, tests, head)
         and not any(field in fixed for field in head.fields)
+        and _takes_all_rows(question, query)
     )
+
+
+def _takes_all_rows(question: Question, query: Query) -> bool:
+    """Whether no single row stands in for several."""
+    head = query.head
+    if head.how != "values" or question.wants_list:
+        return True
+    if head.key:
+        return head.key == query.view.key or not question.stems & wording.TOTAL
+    values = query.value() if query.view.is_whole else []
+    return values is not None and len(values) <= 1
 
 
 def _ranks_as_asked(question: Question, said: frozenset[str], head: Head) -> bool:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from rlm.events import Emitter, Feedback
 from rlm.job import Job
 from rlm.models.protocol import Reply, Request
-from rlm.prompts import worked_examples
+from rlm.prompts import render, worked_examples
 from rlm.subcalls.asking import Asker
 from rlm.subcalls.labelling import classify
 
@@ -23,6 +23,13 @@ class Pick(NamedTuple):
     choice: str
     odds: Mapping[str, float]
 
+    @property
+    def runner_up(self) -> str | None:
+        """Another choice that is at least half as likely."""
+        others = {choice: odds for choice, odds in self.odds.items() if choice != self.choice}
+        best = max(others, key=others.__getitem__, default=None)
+        return best if best and others[best] * 2 >= self.odds[self.choice] else None
+
 
 class Chooser:
     def __init__(self, job: Job, events: Emitter) -> None:
@@ -31,9 +38,6 @@ class Chooser:
 
     def uses(self, lever: str) -> bool:
         return lever not in self._job.caller.profile.without
-
-    def note(self, text: str) -> None:
-        self._events.emit(Feedback(text=text))
 
     def choose(self, step: str, prompt: str, options: Iterable[str]) -> Pick:
         choices = tuple(dict.fromkeys(options))
@@ -47,7 +51,7 @@ class Chooser:
         """The model chooses freely first. If the checks refuse that, it chooses again without what they refuse."""
         pick = self.choose(step, prompt, options)
         if pick.choice not in sound:
-            self.note(f"{pick.choice} does not fit the question.")
+            self._events.emit(Feedback(text=f"{pick.choice} does not fit the question."))
             return self.choose(step, prompt, sound)
         return Pick(pick.choice, {choice: odds for choice, odds in pick.odds.items() if choice in sound})
 
@@ -56,6 +60,10 @@ class Chooser:
         return classify(
             Asker(self._job.sub_caller, self._events, "classify"), items, dict.fromkeys(labels, ""), rule
         )
+
+    def term(self, question: str, terms: Sequence[str]) -> Pick:
+        """Which words of the document the question is about."""
+        return self.choose("term", render("guided/term_case", question=question, terms=terms), terms)
 
     def _ask(self, step: str, prompt: str, choices: tuple[str, ...]) -> Pick:
         fixed = worked_examples(f"guided/{step}")[: None if self.uses("examples") else 1]

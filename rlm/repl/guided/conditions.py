@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from rlm.english import wording
 from rlm.english.question import Places, Question
 from rlm.prompts import render
-from rlm.repl.guided.chooser import Chooser, Pick
+from rlm.repl.guided.chooser import Chooser
 from rlm.repl.guided.mentions import Mention
 from rlm.repl.guided.program import Call
 from rlm.repl.guided.view import Field
@@ -101,12 +101,5 @@ def _condition(question: Question, mention: Mention, others: Places, chooser: Ch
     orders = wording.allowed_orders(question.around(close | mention.places, 0, 0))
     sound = [sql for sql, each in options.items() if not mention.is_ordered or each.test in orders]
     pick = chooser.choose_among("condition", prompt, options, sound if chooser.uses("checks") else options)
-    rival = runner_up(pick)
+    rival = pick.runner_up
     return replace(options[pick.choice], rival=options[rival] if rival else None)
-
-
-def runner_up(pick: Pick) -> str | None:
-    """Another choice that is at least half as likely."""
-    others = {choice: odds for choice, odds in pick.odds.items() if choice != pick.choice}
-    best = max(others, key=others.__getitem__, default=None)
-    return best if best and others[best] * 2 >= pick.odds[pick.choice] else None

@@ -32,7 +32,9 @@ def unexplained(
     }
     left = [word for word in question.topics if word.stem not in known]
     plain = [word for word in left if not question.is_proper(word) and word.stem not in wording.WEIGHTY]
-    rows = _row_noun(question, plain)
+    # A log's rows have no name of their own: "how many timeouts" does not ask for all of them.
+    has_kinds = view.table.is_log and values == cell_values and "path" not in view.table.columns
+    rows = None if has_kinds else _row_noun(question, plain)
 
     def is_excused(word: Word) -> bool:
         others = [

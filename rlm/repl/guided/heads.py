@@ -13,7 +13,7 @@ _SQL = {"sum": "SUM", "mean": "AVG", "median": "MEDIAN", "max": "MAX", "min": "M
 class Head:
     """`how` reduces `measure` (or counts rows). With `order`, the answer is the first `key` in that order.
 
-    Besides the reducers, `how` is "count", "percent" (of all rows), "kinds" (count of distinct values) or "values".
+    `how` is a reducer, "count", "percent" (of all rows), "kinds" (how many differ) or "values".
     """
 
     how: str
@@ -24,6 +24,10 @@ class Head:
     @property
     def fields(self) -> list[Field]:
         return [field for field in (self.measure, self.key) if field]
+
+    @property
+    def is_lookup(self) -> bool:
+        return self.how == "values" and not self.key
 
     @property
     def sql(self) -> str:
@@ -64,7 +68,7 @@ class Head:
 
     @property
     def ranking(self) -> tuple[list[Call], str, str]:
-        """The calls that give the rows to rank, the column to rank them by, and the column that names them."""
+        """The calls that give the rows to rank, the column to rank by, and the column that names them."""
         assert self.key
         measure = self.measure.column if self.measure else None
         if self.how == "values" and measure and self.key.kind != "period":
@@ -75,8 +79,8 @@ class Head:
         return [Call("group", args)], "value", "key"
 
 
-def heads(fields: Sequence[Field], is_unique: dict[Field, bool]) -> Iterator[Head]:
-    """Every head that the fields' types allow. A key that never repeats is not grouped by."""
+def heads(fields: Sequence[Field], unique: Field | None) -> Iterator[Head]:
+    """Every head that the fields' types allow. The `unique` field is not grouped by."""
     yield from (Head("count"), Head("percent"))
     for field in fields:
         if field.kind in ("number", "gap"):
@@ -87,11 +91,11 @@ def heads(fields: Sequence[Field], is_unique: dict[Field, bool]) -> Iterator[Hea
             yield from (Head(how, field) for how in ("values", "kinds"))
     for key in (field for field in fields if field.kind != "gap"):
         for order in ("DESC", "ASC"):
-            if not is_unique[key]:
+            if key != unique:
                 yield Head("count", None, key, order)
             for measure in fields:
                 if measure.column != key.column and measure.kind in ("number", "date"):
-                    grouped = measure.kind == "number" and not is_unique[key]
+                    grouped = measure.kind == "number" and key != unique
                     yield from (
                         Head(how, measure, key, order)
                         for how in ("values", "sum", "mean")[: 3 if grouped else 1]

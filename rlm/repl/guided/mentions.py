@@ -122,19 +122,8 @@ def _flags(question: Question, view: View) -> Iterator[Mention]:
 def _parts(question: Question, view: View, used: Places) -> Iterator[Mention]:
     """Words that no whole value explains, but that stand within values."""
     free = [word for word in question.topics if word.at not in used and word.stem not in wording.WEIGHTY]
-    runs: list[list[int]] = []
-    for word in free:
-        if (
-            runs
-            and runs[-1][-1] == word.at - 1
-            and question.is_proper(word) == question.is_proper(question.words[word.at - 1])
-        ):
-            runs[-1].append(word.at)
-        else:
-            runs.append([word.at])
-    for run in runs:
-        places, is_proper = frozenset(run), question.is_proper(question.words[run[0]])
-        text = question.around(places, 0, 0)
+    for text, places in question.spans(free):
+        is_proper = question.is_proper(question.words[min(places)])
         text = text if is_proper else re.sub(r"(?<=\w{3})s$", "", text)
         pattern = re.compile(rf"(?i)\b{re.escape(text)}s?\b")
         options = [
@@ -154,7 +143,8 @@ def figures(question: Question, view: View) -> Iterator[Mention]:
     dates = [f for f in view.fields if f.kind == "date" and (f == dated or f.places)]
     found: list[Mention] = []
     for span, is_year in _dates(question, view):
-        options = [(field, span.text) for field in dates] + [(f, int(span.text)) for f in years if is_year]
+        options: list[tuple[Field, object]] = [(field, span.text) for field in dates]
+        options += [(f, int(span.text)) for f in years if is_year]
         if is_year and not options:
             options = [(f, int(span.text)) for f in numeric if f.places and not span.places & f.places]
         if not any(span.places & other.places for other in found):

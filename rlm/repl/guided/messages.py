@@ -8,9 +8,8 @@ from typing import Any
 
 from rlm.english import wording
 from rlm.english.question import Question, Word, is_plural
-from rlm.prompts import render
 from rlm.repl.guided.chooser import Chooser
-from rlm.repl.guided.conditions import Condition, runner_up
+from rlm.repl.guided.conditions import Condition
 from rlm.repl.guided.program import Call
 from rlm.repl.guided.view import Field, View, alias_of, linked_field, without_outdone
 
@@ -44,15 +43,15 @@ def with_messages(
     counted = question.noun_after("how many|number of|which")
     for word in sorted(shared, key=lambda word: word.at in counted and is_plural(word)):
         forms = _forms(word, messages, shared)
-        pick = chooser.choose("term", render("guided/term_case", question=question.core, terms=forms), forms)
+        pick = chooser.term(question.core, forms)
         holding = _matching(messages, _whole(pick.choice))
-        if rival := runner_up(pick):
+        if rival := pick.runner_up:
             doubts.append(f'Both "{pick.choice}" and "{rival}" could be meant.')
         if (
             counted == {word.at}
             and len(shared) > 1
             and holding != messages
-            and wording.stems(question.core) & wording.DISTINCT
+            and question.stems & wording.DISTINCT
         ):
             doubts.append(f'Only some of these messages have the word "{pick.choice}".')
         tests, messages = (

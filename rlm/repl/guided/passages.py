@@ -1,50 +1,56 @@
 """Questions that are answered by reading, and those that the documents plainly do not answer."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from itertools import pairwise
 
 from rlm.english import wording
-from rlm.english.question import Question
-from rlm.prompts import render
+from rlm.english.question import Question, Word
 from rlm.repl.guided.chooser import Chooser
-from rlm.repl.guided.program import Plan, literal
-from rlm.repl.guided.scattered import beginning
+from rlm.repl.guided.program import Plan, absent_plan, literal
+from rlm.repl.guided.synonyms import NONE, closest
+from rlm_tools.corpus import Corpus
 from rlm_tools.tables.table import Table
 from rlm_tools.words import STOP_WORDS, stem, words
 
 _PASSAGES = 8
-_NO_SUCH_THING = 0.6
+_SENTENCES = 50
+_OTHER_KINDS = 12
+_NO_SUCH_KIND = 0.6
 
 
-def absent_plan(terms: Sequence[str], within: str | None = None) -> Plan:
-    """A cell that answers "not there" only if no line (of the rows `within`) holds the terms."""
-    hits = f"grep({literal(list(terms))}, {f'{within}, ' if within else ''}literal=True)"
-    return Plan(f"hits = {hits}\nprint(hits)\nif not hits:\n    FINAL(None)", is_absence=True)
-
-
-def reading_plan(question: Question, sentences: Callable[..., Table], names: str, chooser: Chooser) -> Plan:
-    """`names` are those of the files, whose words need not stand in their text."""
-    topics = [word for word in question.topics if word.stem not in wording.stems(names)]
-    held = {word: sentences(rf"(?<![a-z]){beginning(word)}", 50).sample("text") for word in topics}
-    missing = [word for word in topics if not held[word] and word.text.isalpha()]
-    if named := [word for word in missing if question.is_proper(word)] or missing * (missing == topics):
-        return absent_plan([beginning(word) for word in named])
-    for run in question.things:
-        if all(word in missing for word in run):
-            return absent_plan([beginning(word) for word in run])
-    for kind, thing in (pair for run in question.things for pair in pairwise(run)):
-        if kind in missing and thing in held:
-            # The documents know the thing, but only other kinds of it.
-            pairs = (pair for text in held[thing] for pair in pairwise(words(text)))
-            others = sorted({a for a, b in pairs if stem(b) == thing.stem and a not in STOP_WORDS})[:12]
-            prompt = render("guided/column_case", columns=others, words=kind.text)
-            if (
-                others
-                and chooser.choose("column", prompt, [*others, "none"]).odds.get("none", 0) >= _NO_SUCH_THING
-            ):
-                return absent_plan([beginning(kind)])
-    kind_of_answer = literal("number" if question.wants_quantity else "text")
+def reading_plan(
+    question: Question, corpus: Corpus, sentences: Callable[..., Table], chooser: Chooser
+) -> Plan:
+    if lacking := _lacking(question, corpus, sentences, chooser):
+        return absent_plan([word.beginning for word in lacking])
+    kind = literal("number" if question.wants_quantity else "text")
     return Plan(
         f"question = {literal(question.core)}\n"
-        f"FINAL(read_answer(question, search(question, {_PASSAGES}), {kind_of_answer}))"
+        f"FINAL(read_answer(question, search(question, {_PASSAGES}), {kind}))"
     )
+
+
+def _lacking(
+    question: Question, corpus: Corpus, sentences: Callable[..., Table], chooser: Chooser
+) -> list[Word]:
+    """A name or a thing that the question is about and that no sentence has."""
+    in_file_names = wording.stems(" ".join(source.name for source in corpus.sources[:100]))
+    topics = [word for word in question.topics if word.stem not in in_file_names and word.text.isalpha()]
+    held = {word: sentences(rf"(?<![a-z]){word.beginning}", _SENTENCES).sample("text") for word in topics}
+    missing = [word for word in topics if not held[word]]
+    if missing == topics or any(map(question.is_proper, missing)):
+        return missing
+    for thing in question.things:
+        if all(word in missing for word in thing):
+            return thing
+        for kind, noun in pairwise(thing):
+            if kind in missing and noun in held:
+                # The documents know the thing, but perhaps only other kinds of it.
+                pairs = (pair for text in held[noun] for pair in pairwise(words(text)))
+                others = sorted({a for a, b in pairs if stem(b) == noun.stem and a not in STOP_WORDS})
+                if (
+                    others
+                    and closest(chooser, others[:_OTHER_KINDS], kind.text).odds.get(NONE, 0) >= _NO_SUCH_KIND
+                ):
+                    return [kind]
+    return []

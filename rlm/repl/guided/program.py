@@ -33,6 +33,11 @@ def chain(calls: Iterable[Call]) -> str:
     return "".join(map(str, calls))
 
 
+def expression(calls: Iterable[Call]) -> str:
+    """A chain that starts with a tool."""
+    return chain(calls).removeprefix(".")
+
+
 def apply(start: Any, calls: Iterable[Call]) -> Any:
     for name, args in calls:
         start = start[args[0]] if name == "[]" else getattr(start, name)(*args)
@@ -54,3 +59,9 @@ class Plan:
     @property
     def is_sound(self) -> bool:
         return self.code is not None and not self.doubts
+
+
+def absent_plan(terms: Iterable[str], within: str | None = None) -> Plan:
+    """A cell that answers "not there" only if no line (of the rows `within`) holds the terms."""
+    arguments = ", ".join(filter(None, (literal(list(terms)), within, "literal=True")))
+    return Plan(f"hits = grep({arguments})\nprint(hits)\nif not hits:\n    FINAL(None)", is_absence=True)

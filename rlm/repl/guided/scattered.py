@@ -1,12 +1,10 @@
 """Figures that lie scattered through prose, as a view with a row for each."""
 
 from collections.abc import Callable, Sequence
-from os.path import commonprefix
 from statistics import median
 
 from rlm.english import wording
 from rlm.english.question import Question, Word, is_plural
-from rlm.prompts import render
 from rlm.repl.guided.chooser import Chooser
 from rlm.repl.guided.forms import NAME, Figure, Form, figures_in, forms_of
 from rlm.repl.guided.program import Call
@@ -22,12 +20,6 @@ _MAX_FORMS = 14
 _GROUPS = "across|all|every|each|among|which"
 # Figures of one kind differ by less than this factor.
 _SPREAD = 50
-
-
-def beginning(word: Word) -> str:
-    """What the word shares with its other forms."""
-    shared = commonprefix([word.text.lower(), word.stem]).removesuffix("i")
-    return shared if len(shared) > 3 else word.text.lower()
 
 
 def scattered_view(question: Question, sentences: Callable[..., Table], chooser: Chooser) -> View | None:
@@ -46,7 +38,7 @@ def scattered_view(question: Question, sentences: Callable[..., Table], chooser:
     forms = forms_of(figures, {word.stem for word in measures})
     if not anchor or len(figures) < 2:
         return None
-    # Sentences that share no form are taken for a series only if they are short and the question spans a group.
+    # Sentences that share no form are taken for a series only if short, and asked of as a group.
     is_loose = groups and all(len(form.tokens) <= _SHORT_SENTENCE for form in forms)
     if len(forms[0].figures) < 3 and not is_loose and not (forms[0].names and len(forms) <= 2):
         return None
@@ -57,8 +49,8 @@ def scattered_view(question: Question, sentences: Callable[..., Table], chooser:
     if not is_complete and len(chosen[0].figures) < _SENTENCES / 10:
         doubts.append(f'Too many sentences hold "{anchor.text}" to tell their kinds apart.')
     pattern = "|".join(form.pattern(is_complete) for form in chosen)
-    source = (Call("sentences", (beginning(anchor),)), Call("extract", (pattern,)))
-    table = sentences(beginning(anchor), None if is_complete else _SENTENCES).extract(pattern)
+    source = (Call("sentences", (anchor.beginning,)), Call("extract", (pattern,)))
+    table = sentences(anchor.beginning, None if is_complete else _SENTENCES).extract(pattern)
     stated = [figure.number.value for form in chosen for figure in form.figures]
     if is_complete and sorted(stated) != sorted(value or 0 for value in table.sample("figure")):
         doubts.append("The figures could not all be read by one pattern.")
@@ -84,10 +76,10 @@ def scattered_view(question: Question, sentences: Callable[..., Table], chooser:
 def _best_figures(
     terms: Sequence[Word], sentences: Callable[..., Table]
 ) -> tuple[Word | None, list[Figure], bool]:
-    """The figures whose sentences hold the most of the words, a word that finds them, and whether that is all."""
+    """A word that finds the figures whose sentences hold most of the terms; those; and if that is all."""
     best: tuple[tuple[int, bool, int], Word | None, list[Figure]] = ((0, False, 0), None, [])
     for word in terms:
-        texts = sentences(beginning(word), _SENTENCES).sample("text")
+        texts = sentences(word.beginning, _SENTENCES).sample("text")
         by_words: dict[frozenset[str], list[Figure]] = {}
         for text in texts:
             held = wording.stems(text) & {each.stem for each in terms}
@@ -139,11 +131,7 @@ def _marks(question: Question, forms: list[Form]) -> dict[Form, str]:
         names = {
             word for name in (form.names or _names_in(form) - set(form.tokens[:1])) for word in words(name)
         }
-        own[form] = [
-            w
-            for w in clause
-            if w.isalpha() and w not in names and stem(w) not in wording.stems(question.core)
-        ]
+        own[form] = [w for w in clause if w.isalpha() and w not in names and stem(w) not in question.stems]
     shared = set.intersection(*map(set, own.values())) if len(forms) > 1 else set()
     marks = {form: [word for word in each if word not in shared] for form, each in own.items()}
     return {
@@ -195,7 +183,7 @@ def _is_total(form: Form, forms: list[Form]) -> bool:
 
 def _winner(question: Question, marks: dict[Form, str], chooser: Chooser, doubts: list[str]) -> Form:
     """The rival with most of the question's words, and no qualification that the question lacks."""
-    said = wording.stems(question.core)
+    said = question.stems
     rivals = [form for form in marks if form.figures[0].number.unit != "%"] or list(marks)
     held = {form: len(said & set(content_stems(form.figures[0].clause))) for form in rivals}
     rivals = [form for form in rivals if held[form] == max(held.values())]
@@ -208,10 +196,7 @@ def _winner(question: Question, marks: dict[Form, str], chooser: Chooser, doubts
         return plainest[0]
     # Small models favour a place in a list, so the choice is made in both orders.
     options = {form.figures[0].clause: form for form in rivals}
-    picks = [
-        chooser.choose("term", render("guided/term_case", question=question.core, terms=order), order).choice
-        for order in (list(options), list(reversed(options)))
-    ]
+    picks = [chooser.term(question.core, order).choice for order in (list(options), list(reversed(options)))]
     if picks[0] != picks[1] or len(options) < len(rivals):
         doubts.append(f'Both "{picks[0]}" and "{picks[1]}" could be the kind of figure that is meant.')
     return options[picks[0]]

@@ -4,13 +4,13 @@ import re
 
 from rlm.english import wording
 from rlm.english.question import Question
-from rlm.prompts import render
 from rlm.repl.guided.chooser import Chooser
 from rlm.repl.guided.program import Plan, literal
 from rlm_tools.corpus import Corpus
 
 _SORTING = re.compile(
-    r"(?i)(?P<rule>\b(?:sort|classify|label|categori[sz]e|decide)\b[^:.?]*?)(?::| as | into | whether (?:it is|they are) )"
+    r"(?i)(?P<rule>\b(?:sort|classify|label|categori[sz]e|decide)\b[^:.?]*?)"
+    r"(?::| as | into | whether (?:it is|they are) )"
     r"(?P<kinds>[^.?:]+)[.?]\s+(?P<asked>.+)"
 )
 _TRIAL_ITEMS = 16
@@ -30,8 +30,7 @@ def sorting_plan(question: Question, corpus: Corpus, chooser: Chooser) -> Plan |
         return None
     asked = Question(parts["asked"])
     if asked.counts:
-        prompt = render("guided/term_case", question=asked.core, terms=labels)
-        result = f"found.count({literal(chooser.choose('term', prompt, labels).choice)})"
+        result = f"found.count({literal(chooser.term(asked.core, labels).choice)})"
     elif said := wording.stems(asked.core) & (wording.HIGH | wording.LOW):
         result = f"{'max' if said & wording.HIGH else 'min'}(labels, key=found.count)"
     else:
@@ -40,7 +39,7 @@ def sorting_plan(question: Question, corpus: Corpus, chooser: Chooser) -> Plan |
     first, second = (chooser.labels(items, order, parts["rule"]) for order in (labels, labels[::-1]))
     steady = sum(one == other for one, other in zip(first, second, strict=True))
     if steady < _STEADY_SHARE * len(items):
-        reason = f"With the kinds listed backwards, the model kept its label for only {steady} of {len(items)} lines"
+        reason = f"With the kinds listed backwards, the model kept only {steady} of {len(items)} labels"
         return Plan(doubts=(f"{reason}: this needs a larger model.",), is_hopeless=True)
     return Plan(
         f"labels = {literal(labels)}\n"

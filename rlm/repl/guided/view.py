@@ -64,6 +64,16 @@ class View:
     # A table within a document may be a statement, whose rows are named items and subtotals.
     is_data: bool = True
 
+    @property
+    def key(self) -> Field | None:
+        """The label, if its values hardly repeat."""
+        return self.label if self.label and self.table.common(self.label.column, 1)[0][1] <= 2 else None
+
+    def link(self, meant: Field, places: Places) -> None:
+        linked = replace(meant, places=places, fit=1.0)
+        self.fields = [linked if each == meant else each for each in self.fields]
+        self.label = linked if self.label == meant else self.label
+
 
 def alias_of(name: str) -> str:
     spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z])", " ", name).replace("#", "number")

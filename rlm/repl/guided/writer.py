@@ -10,13 +10,13 @@ from rlm.events import Emitter
 from rlm.job import Job
 from rlm.repl.guided.chooser import Chooser, NoChoice, Previewer
 from rlm.repl.guided.program import Plan
-from rlm.repl.guided.routes import Routes
+from rlm.repl.guided.routes import best_plan
 from rlm.repl.writer import CellWriter, Proposal
 from rlm_tools.touch import ToolWarning
 
 FREE_TURNS = 2
 MAX_QUESTION_WORDS = 150
-_UNGUIDED = "No guided program fits this question, and a small model's free code is mostly wrong: try a larger --model."
+_UNGUIDED = "No guided program fits, and a small model's free code is mostly wrong: try a larger --model."
 
 # Programs are tried out in the host. The sandbox reports the same warnings when the cell runs.
 warnings.filterwarnings("ignore", category=ToolWarning)
@@ -58,6 +58,9 @@ class GuidedWriter:
         if not question.asked or len(question.words) > MAX_QUESTION_WORDS:
             return Plan()
         try:
-            return Routes(question, self._job.corpus, chooser).plan()
+            return best_plan(question, self._job.corpus, chooser)
         except NoChoice:
             return Plan()
+        except (LookupError, ValueError) as error:
+            # The tools refuse in this way what they cannot do, such as reading a ragged table.
+            return Plan(doubts=(f"A guided program could not be built: {error}",))
