@@ -72,7 +72,7 @@ class Question:
 
     @cached_property
     def things(self) -> list[list[Word]]:
-        """The nouns that say whom or what it asks about. A text may word all else differently, but not these."""
+        """The nouns that say whom or what it asks about. A text may reword all else, but not these."""
         wanted = self.noun_after(r"(?:what|who) (?:is|was|are|were)|which|what|how many|how much")
         runs: list[list[Word]] = []
         for before, word in pairwise(self.asked):

@@ -45,34 +45,36 @@ _UP = r"more|greater|higher|larger|bigger|longer|later|above|over|after|exceed\w
 _DOWN = r"less|fewer|lower|smaller|shorter|earlier|below|under|before|prior"
 # The words that state each comparison, the more particular first.
 _ORDERS = {
-    ">=": rf"\bat least\b|\b(?:or|and) (?:{_UP}|up)\b|\bnot? (?:{_DOWN})\b|\b(?:since|onwards?|minimum of)\b|(?:{_UP}) than or equal|≥|>=",
-    "<=": rf"\bat most\b|\b(?:or|and) (?:{_DOWN})\b|\bnot? (?:{_UP})\b|\b(?:up to|maximum of)\b|(?:{_DOWN}) than or equal|≤|<=",
+    ">=": rf"\b(?:at least|(?:or|and) (?:{_UP}|up)|not? (?:{_DOWN})|since|onwards?|minimum of)\b"
+    rf"|(?:{_UP}) than or equal|≥|>=",
+    "<=": rf"\b(?:at most|(?:or|and) (?:{_DOWN})|not? (?:{_UP})|up to|maximum of)\b"
+    rf"|(?:{_DOWN}) than or equal|≤|<=",
     ">": rf"\b(?:{_UP})\b|>",
     "<": rf"\b(?:{_DOWN})\b|<",
 }
 # A program that leaves one of these unexplained answers some other question.
-WEIGHTY = COMPARISON - stems("over") | stems(
-    "percent percentage ratio difference fraction proportion share change increase decrease growth grow twice "
-    "span range elapsed spread variance deviation percentile "
-    "consecutive second third fourth fifth half double only same why summarise summarize explain compare "
-    "minutes hours days weeks months years weekday weekend night morning afternoon evening "
-    "thousands millions billions units two three four five six seven eight nine ten per "
-    "monday tuesday wednesday thursday friday saturday sunday"
-)
+WEIGHTY = COMPARISON - stems("over") | stems("""
+    percent percentage ratio difference fraction proportion share change increase decrease growth grow twice
+    span range elapsed spread variance deviation percentile consecutive second third fourth fifth half double
+    only same why summarise summarize explain compare minutes hours days weeks months years weekday weekend
+    night morning afternoon evening thousands millions billions units two three four five six seven eight
+    nine ten per monday tuesday wednesday thursday friday saturday sunday
+""")
 # Words for files, rows and asking, which say nothing about which rows are meant.
-GENERAL = stems(
-    "according actual actually appear amount anything answer attempt available based become calendar came clock "
-    "come contain count cover data dataset describe document entry equal event every feed figure file find get "
-    "give given go got happen hold include individual instance item know line list listed log logged look "
-    "made make mention message much name number occur occurrence one ones out please provide record report "
-    "respectively row run saw see sheet show single spreadsheet table take taking tell text time times up use "
-    "recent recently yyyy mm dd hh ss utc value whole involve among within over either entire overall kind exactly currently"
-)
-_ONLY_FORM = (
-    r"give|answer|round|express|write|format|reply|return|state|report it|use the|leave out \w+ with no"
-)
+GENERAL = stems("""
+    data dataset document export feed file log sheet spreadsheet table text workbook csv json
+    attempt entry event figure instance item line list message name number occurrence record row run value
+    appear become came come contain count cover describe exist find get give given go got happen hold include
+    involve know look made make mention occur provide report saw see show take tell use written
+    according actual among amount answer anything available based currently either entire equal exactly
+    individual kind much one out over please recent respectively single up whole within
+    calendar clock time utc yyyy mm dd hh ss
+""")
+_FORM = r"give|answer|round|express|write|format|reply|return|report it|use the"
+# Missing values are left out anyway.
+_ON_MISSING = r"(?:ignore|skip|exclude|leave out)[^.,]* (?:no|missing|blank|empty|unknown|without)"
 INSTRUCTION = re.compile(
-    rf"(?i)(?<=[.?!])\s+(?:{_ONLY_FORM})\b|,? (?:and )?(?:rounded|round it|to \w+ decimal)"
+    rf"(?i)(?<=[.?!])\s+(?:{_FORM}|{_ON_MISSING})\b|,? (?:and )?(?:rounded|round it|to \w+ decimal)"
 )
 COUNTING = re.compile(r"(?i)\bhow (?:many|often)\b|^count\b|\b(?:the|what|total) (?:number|count) of\b")
 QUANTITY = re.compile(
@@ -82,15 +84,15 @@ NAMING = re.compile(r"(?i)(?:^|, )(?:(?:in|on|at|for|during|from|to) )?(?:which|
 OF_THE_EXTREME = re.compile(r"(?i)\b(?:with|has|had|having) the (?:most|least|m..imum|\w+est)\b")
 PERSON = re.compile(r"(?i)^who\b|\b(?:full name|surname|name of the \w+ who)\b")
 WORD_USE = re.compile(r"(?i)\b(?:appears?|occurs?|occurrences?|mention\w*|comes? up|word|phrase|referred)\b")
-PAUSE = "gap pause silence silent quiet stretch interval seconds nothing time period two consecutive"
+PAUSE = stems("gap pause break lull silence silent quiet idle inactivity stretch interval nothing")
+OF_A_PAUSE = PAUSE | stems("seconds time period two consecutive successive")
+NUMERALS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 
 
 def decimals(question: str) -> int | None:
     """The places to round to, if the question names them."""
     if found := re.search(r"(?i)\b(\d|one|two|three|four) decimal", question):
-        return (
-            int(found[1]) if found[1].isdigit() else "one two three four".split().index(found[1].lower()) + 1
-        )
+        return int(found[1]) if found[1].isdigit() else NUMERALS.index(found[1].lower())
     return 0 if re.search(r"(?i)nearest (?:whole|integer|dollar|euro|pound|unit|second)", question) else None
 
 

@@ -48,7 +48,7 @@ class Chooser:
         return self._picks[step, prompt, choices]
 
     def choose_among(self, step: str, prompt: str, options: Iterable[str], sound: Collection[str]) -> Pick:
-        """The model chooses freely first. If the checks refuse that, it chooses again without what they refuse."""
+        """The model chooses freely. If the checks refuse that, it chooses again among the `sound`."""
         pick = self.choose(step, prompt, options)
         if pick.choice not in sound:
             self._events.emit(Feedback(text=f"{pick.choice} does not fit the question."))

@@ -18,7 +18,7 @@ from rlm_tools.toolbox import Toolbox
 
 # With more tables than this, only the last is considered: it reads like files as one.
 MAX_TABLES = 300
-# The share of the bytes that tables take in a data file, and of a question that a table in prose must explain.
+# The share of a data file that is tables, and of a question that a table in prose must explain.
 _DATA_SHARE, _TABLE_FIT = 0.8, 0.7
 _COMPUTED = wording.TOTAL | wording.MEAN | wording.MEDIAN | wording.EXTREME
 

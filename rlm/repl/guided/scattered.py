@@ -14,7 +14,6 @@ from rlm_tools.tables.table import Table
 from rlm_tools.words import STOP_WORDS, content_stems, stem, words
 
 _SENTENCES = 600
-_NUMERALS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 _SHORT_SENTENCE = 30
 _MAX_FORMS = 14
 _GROUPS = "across|all|every|each|among|which"
@@ -65,7 +64,9 @@ def scattered_view(question: Question, sentences: Callable[..., Table], chooser:
     covered = frozenset(word.at for word in question.words if word.stem in shared or word.at in groups)
     # "The five shops" only says how many there are.
     covered |= {
-        at - 1 for at in groups if question.words[at - 1].text in _NUMERALS[len(stated) : len(stated) + 1]
+        at - 1
+        for at in groups
+        if question.words[at - 1].text in wording.NUMERALS[len(stated) : len(stated) + 1]
     }
     # A closing verb, as in "that each team scored", restates the measure.
     covered |= {word.at for word in question.asked if word.at - 1 in groups and word.text.endswith("ed")}

@@ -62,7 +62,7 @@ def _share(question: Question, view: View) -> float:
 
 
 def agreed_plan(question: Question, found: list[Candidate], chooser: Chooser) -> Plan:
-    """Tables that fit about equally well have to agree. So has a far larger one, which the best may sum up."""
+    """Tables that fit about equally well have to agree. So has a far larger one that the best may sum up."""
     (share, best), *rest = found
     rivals = [
         view

@@ -191,9 +191,6 @@ def _times(question: Question, fields: list[Field], taken: Counter[str]) -> list
         for per, names in _PERIODS.items()
         if per not in taken
     ]
-    pause = frozenset(word.at for word in question.asked if word.stem in wording.stems(wording.PAUSE))
-    is_named = any(
-        question.words[at].stem not in wording.stems("time second period two consecutive") for at in pause
-    )
-    gaps = [Field("gap_seconds", dated.column, "gap", pause, 1.0)] if is_named else []
+    pause = frozenset(word.at for word in question.asked if word.stem in wording.OF_A_PAUSE)
+    gaps = [Field("gap_seconds", dated.column, "gap", pause, 1.0)] if question.stems & wording.PAUSE else []
     return [each for each in periods if each.places] + gaps
