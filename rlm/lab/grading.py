@@ -45,7 +45,7 @@ class Expected(BaseModel):
 
 
 def grade(expected: Expected, result: Result) -> Outcome:
-    """An allowed answer is right or wrong, and "not in these files" is an answer. Any other run has declined."""
+    """An allowed answer, "not in these files" too, is right or wrong. Any other run has declined."""
     if result.decision != "allow":
         return "declined"
     if result.status == "not_found":

@@ -67,10 +67,7 @@ def _tally(scores: Sequence[Score]) -> Tally:
         right=outcomes["right"],
         wrong_yet_allowed=outcomes["wrong"],
         declined=outcomes["declined"],
-        false_not_found=sum(
-            score.outcome == "wrong" and score.status == "not_found"
-            for score in scores
-        ),
+        false_not_found=sum(score.outcome == "wrong" and score.status == "not_found" for score in scores),
         errors=outcomes["error"],
         median_uncached_tokens=_median(usage.input_tokens - usage.cached_tokens for usage in usages),
         median_output_tokens=_median(usage.output_tokens for usage in usages),

@@ -19,7 +19,7 @@ def render(template: str, /, **values: object) -> str:
 
 
 def worked_examples(template: str) -> list[Any]:
-    """A file as chat messages: the instruction, then cases that start with ">" and replies that start with "<"."""
+    """A file as chat messages: the instruction, then cases that start with ">" and replies with "<"."""
     instruction, *parts = re.split(r"^([<>]) ", render(template), flags=re.MULTILINE)
     turns = [
         ("user" if mark == ">" else "assistant", text)

@@ -39,7 +39,7 @@ def test_scores_by_skill_and_difficulty_with_one_model(rlm_cli):
     done = evaluate(rlm_cli, ScriptedModel([replies[0], *replies]))
     summary = json.loads(Path("out/summary.json").read_text())
     assert done.exit_code == 0
-    assert "2 of 4 right, 1 wrong yet allowed, 1 declined (1 of them wrongly as not found)" in done.stdout
+    assert "2 of 4 right, 2 wrong yet allowed (1 of them as not found), 0 declined" in done.stdout
     assert "2/4 b wrong: 2; expected 3 [300 uncached in, 20 out" in done.stderr
     assert summary["overall"]["median_uncached_tokens"] == 300
     assert {name: tally["right"] for name, tally in summary["by_skill"].items()} == {"absent": 1, "count": 1}

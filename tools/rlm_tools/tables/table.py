@@ -149,9 +149,7 @@ class Table:
                 rows.append(row)
                 for name, cell in found.groupdict("").items():
                     cells[name][row] = cell
-        self._touch(
-            "extract", f"the {len(rows)} of {len(self._rows)} {self.name} that fit the pattern", rows
-        )
+        self._touch("extract", f"the {len(rows)} of {len(self._rows)} {self.name} that fit the pattern", rows)
         return Table(Widened(self._store, cells), self._record, rows)
 
     def count(self) -> int:
