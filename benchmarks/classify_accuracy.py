@@ -10,10 +10,9 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-from charset_normalizer import from_path
-
 from rlm.config import Limits
 from rlm.events import Emitter
+from rlm.ingest import load
 from rlm.models.budget import Budget
 from rlm.models.caller import Caller
 from rlm.models.resolve import resolve_model
@@ -38,7 +37,7 @@ def main() -> None:
     for option in ("--model", "--api-base", "--profile"):
         parser.add_argument(option)
     options = parser.parse_args()
-    lines = str(from_path(options.labels).best()).splitlines()[: options.count]
+    lines = load(options.labels).corpus.text.splitlines()[: options.count]
     truth = [CLASSES[line.partition(":")[0]] for line in lines]
 
     model, profile = resolve_model(options.model, options.api_base, options.profile, print)

@@ -4,15 +4,25 @@ import os
 from pathlib import Path
 
 from platformdirs import user_cache_path
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from rlm.errors import BadSetting
 from rlm.records import Mode
 
 
-class Limits(BaseModel):
-    """What one question may use, over the whole tree of calls. Times are in seconds."""
-
+class _Checked(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
+
+    def __init__(self, **values: object) -> None:
+        try:
+            super().__init__(**values)
+        except ValidationError as error:
+            first = error.errors()[0]
+            raise BadSetting(str(first["loc"][0]), first["input"], first["msg"]) from None
+
+
+class Limits(_Checked):
+    """What one question may use, over the whole tree of calls. Times are in seconds."""
 
     max_turns: int = Field(default=10, ge=1)
     timeout: float = Field(default=30.0, gt=0, allow_inf_nan=False)
@@ -26,10 +36,8 @@ class Limits(BaseModel):
     memory_mb: int = Field(default=1024, ge=64)
 
 
-class Settings(BaseModel):
+class Settings(_Checked):
     """Everything that a flag, an `RLM_*` variable or `rlm.toml` can set."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid")
 
     model: str | None = None
     api_base: str | None = None

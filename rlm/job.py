@@ -22,6 +22,8 @@ class Conversation:
     cells: list[Cell] = field(default_factory=list)
     # Each question, with its answer if it got one.
     exchanges: list[tuple[str, str | None]] = field(default_factory=list)
+    # What sub-calls were asked in a slot that failed, and have not answered since.
+    unanswered: set[str] = field(default_factory=set)
 
 
 @dataclass(frozen=True)

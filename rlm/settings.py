@@ -5,11 +5,10 @@ import tomllib
 from collections.abc import Iterator, Mapping
 from difflib import get_close_matches
 from pathlib import Path
-
-from pydantic import ValidationError
+from typing import Any
 
 from rlm.config import Limits, Settings
-from rlm.errors import UsageError
+from rlm.errors import BadSetting, UsageError
 
 CONFIG_FILE = Path("rlm.toml")
 CONFIG_VERSION = 1
@@ -18,7 +17,7 @@ NAMES = [name for name in (*Settings.model_fields, *Limits.model_fields) if name
 
 def load_settings(**flags: object) -> Settings:
     """Limits are named like any other setting. A flag that is None was not given."""
-    values: dict[str, object] = {}
+    values: dict[str, Any] = {}
     origins: dict[str, str] = {}
     for name, value, origin in (*_from_file(), *_from_environment(), *_from_flags(flags)):
         if name not in NAMES:
@@ -27,11 +26,9 @@ def load_settings(**flags: object) -> Settings:
         values[name], origins[name] = value, origin
     limits = {name: values.pop(name) for name in Limits.model_fields if name in values}
     try:
-        return Settings.model_validate(values | {"limits": limits})
-    except ValidationError as error:
-        first = error.errors()[0]
-        origin = origins[str(first["loc"][-1])]
-        raise UsageError(f"Bad value {first['input']!r} for {origin}: {first['msg']}.") from None
+        return Settings(**values, limits=Limits(**limits))
+    except BadSetting as error:
+        raise BadSetting(origins[error.name], error.value, error.reason) from None
 
 
 def _from_file() -> Iterator[tuple[str, object, str]]:
@@ -58,7 +55,9 @@ def _from_environment() -> Iterator[tuple[str, object, str]]:
 
 def _from_flags(flags: Mapping[str, object]) -> Iterator[tuple[str, object, str]]:
     for name, value in flags.items():
-        if name == "limits" and isinstance(value, Limits):
+        if name == "limits" and value is not None:
+            if not isinstance(value, Limits):
+                raise BadSetting(name, value, "give an rlm.Limits")
             yield from _from_flags(value.model_dump(exclude_unset=True))
         elif value is not None:
             yield name, value, name

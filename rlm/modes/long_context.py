@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from pydantic import BaseModel, JsonValue
+from pydantic import Field, JsonValue
 
 from rlm.draft import Draft
 from rlm.job import Job
@@ -11,7 +11,7 @@ from rlm.models.window import prompt_tokens
 from rlm.modes.excerpts import Excerpt, backing, opening, sentences_of
 from rlm.modes.written import draft_of, is_small, prose, revision_tokens, writing_request
 from rlm.records import Evidence
-from rlm.review.replies import parse_reply
+from rlm.review.replies import Lenient, parse_reply
 from rlm_tools.tokens import count_tokens
 
 # Token counts are estimates.
@@ -22,14 +22,14 @@ _LEAST_TOKENS = 100
 _MAX_NAMED = 10
 
 
-class _Citation(BaseModel):
+class _Citation(Lenient):
     source: str = ""
     quote: str = ""
 
 
-class _Written(BaseModel):
+class _Written(Lenient):
     answer: JsonValue
-    citations: list[_Citation] = []
+    citations: list[_Citation] = Field(default_factory=list)
 
 
 class LongContextDrafter:

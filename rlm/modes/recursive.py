@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Any, Literal
 
-from pydantic import BaseModel, JsonValue
+from pydantic import Field, JsonValue
 
 from rlm.draft import Draft
 from rlm.errors import RLMError
@@ -16,7 +16,7 @@ from rlm.modes.planner import Plan, Planner
 from rlm.modes.workers import Card, Findings, Worker
 from rlm.modes.written import draft_of, is_small, prose, writing_request
 from rlm.records import Evidence
-from rlm.review.replies import parse_reply
+from rlm.review.replies import Lenient, parse_reply
 from rlm_tools.outline import Outline
 from rlm_tools.ranking import Ranker
 from rlm_tools.tokens import count_tokens
@@ -27,9 +27,9 @@ _MARK = re.compile(r" ?(?<!\w)\[(\d{1,3}(?:, ?\d{1,3})*)\]")
 _MAX_NAMED = 10
 
 
-class _Synthesis(BaseModel):
+class _Synthesis(Lenient):
     answer: JsonValue
-    cards: list[int] = []
+    cards: list[int] = Field(default_factory=list)
 
 
 class RecursiveDrafter:

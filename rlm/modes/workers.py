@@ -3,17 +3,17 @@
 import re
 from typing import NamedTuple
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, field_validator
 
 from rlm.job import Job
+from rlm.models.pieces import without_thinking
 from rlm.models.protocol import Reply, Request
 from rlm.modes.excerpts import Excerpt, opening, sentences_of
 from rlm.modes.planner import Assignment
 from rlm.modes.written import is_small
 from rlm.prompts import render
-from rlm.repl.reply import without_thinking
 from rlm.review.lookup import exact_quote, find_quote, source_named
-from rlm.review.replies import parse_reply
+from rlm.review.replies import Lenient, parse_reply
 from rlm_tools.corpus import Corpus
 from rlm_tools.ranking import Ranker
 from rlm_tools.source import Source
@@ -26,6 +26,7 @@ MAX_CARDS = 6
 SMALL_SENTENCES = 4
 SMALL_TOKENS = 200
 _LIKELY = 0.25
+_CONFIDENCE_WORDS = {"high": 0.9, "medium": 0.5, "low": 0.2}
 _PASSAGES = 24
 _CLAIM_CHARS = 300
 
@@ -43,11 +44,16 @@ class Findings(NamedTuple):
     rejected: list[str]
 
 
-class _Offered(BaseModel):
+class _Offered(Lenient):
     source: str = ""
     quote: str = ""
     claim: str = ""
     confidence: float = Field(0.5, allow_inf_nan=False)
+
+    @field_validator("confidence", mode="before")
+    @classmethod
+    def _from_word(cls, given: object) -> object:
+        return _CONFIDENCE_WORDS.get(str(given).lower(), given)
 
 
 class _Offer(BaseModel):

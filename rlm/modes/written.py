@@ -9,12 +9,12 @@ from pydantic import JsonValue
 from rlm.draft import Draft
 from rlm.job import Job
 from rlm.models.caller import Caller
+from rlm.models.pieces import without_thinking
 from rlm.models.protocol import Reply, Request
 from rlm.prompts import render
 from rlm.records import Evidence
 from rlm.repl.cells import answer_text
 from rlm.repl.clip import clip
-from rlm.repl.reply import without_thinking
 from rlm.review.ground import ABSENT
 from rlm.review.replies import sentences
 from rlm.schema import mismatch

@@ -12,6 +12,7 @@ from rlm.schema import mismatch
 from rlm_tools.toolbox import tool_docs
 
 _DOCUMENT_NAMES = {"context", "documents"}
+_PARSERS = {"int", "float", "Decimal", "number", "numbers", "money"}
 
 
 def objection(job: Job, cells: Sequence[Cell]) -> str | None:
@@ -29,6 +30,8 @@ def objection(job: Job, cells: Sequence[Cell]) -> str | None:
         return feedback_text("fallback")
     if _names_a_variable(answering, earlier):
         return feedback_text("variable", name=value)
+    if _is_sum_of_nothing(answering, cells[:-1]):
+        return feedback_text("zero")
     if isinstance(value, str) and not value.strip():
         return feedback_text("blank")
     if value is not None and (faults := mismatch(value, job.schema, job.schema_class)):
@@ -99,14 +102,26 @@ def _names_a_variable(cell: Cell, earlier: Sequence[Cell]) -> bool:
     return value in variables and _typed_answer(_tree(cell).body, cell)
 
 
+def _is_sum_of_nothing(cell: Cell, earlier: Sequence[Cell]) -> bool:
+    """Parsed figures that add up to 0 mostly mean that a pattern missed. A model that insists is believed."""
+    tree, value = _tree(cell), cell.result.value
+    if value != 0 or isinstance(value, bool) or any(other.result.value == 0 for other in earlier):
+        return False
+    terms = [call.args[0] for call in calls_of(tree, "sum") if call.args]
+    terms = [term.elt if isinstance(term, ast.GeneratorExp | ast.ListComp) else term for term in terms]
+    terms += [node.value for node in ast.walk(tree) if isinstance(node, ast.AugAssign)]
+    adds = any(not isinstance(term, ast.Constant | ast.Compare | ast.BoolOp) for term in terms)
+    return adds and bool(names_read(tree) & _PARSERS)
+
+
 def _unfinished(cells: Sequence[Cell]) -> set[str]:
     """Names that hold a partial or stale result, since the cell that was computing them failed."""
     names: set[str] = set()
     for cell in cells:
         for statement in _tree(cell).body:
             if _finished(statement, cell):
-                names -= _changed(statement)
-            else:
+                names -= _changed(statement) | names_bound(statement)
+            elif not isinstance(statement, ast.FunctionDef):
                 names |= _changed(statement)
     return names
 

@@ -7,35 +7,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
+from rlm.models.pieces import MARKERS, PIECE, without_thinking
 from rlm.repl.source import parse_error
 
 # Past any reply limit of a profile. It bounds the work that a runaway server can cause.
 MAX_REPLY_CHARS = 200_000
 
-_THOUGHT = "think|thinking|thought|reasoning|reflection|scratchpad|analysis"
-_MARKERS = r"""(?s:(?<!["'])<<<\s*FINAL\s*>>>(?P<answer>(?:(?!<<<).)*)(?:<<<\s*END\s*>>>|\Z))"""
-_PIECE = re.compile(
-    rf"""
-    (?P<thinking>(?<!["'`])(?:
-        <(?P<thought>{_THOUGHT})>.*?(?:</(?P=thought)>|\Z)
-      | \[THINK\].*?(?:\[/THINK\]|\Z)
-      | <\|channel\|>analysis.*?(?:<\|channel\|>final<\|message\|>|\Z)))
-    | (?P<end_of_thinking></(?:{_THOUGHT})>(?!["'`]))
-    | {_MARKERS}
-    | ^[ \t]*>(?!>>)[^\n]*
-    | ^<(?P<quote>blockquote|output|result|observation)>.*?(?:</(?P=quote)>|\Z)
-    | (?P<fence>`{{3,}}|^~{{3,}})(?P<fenced>.*?)(?P<closer>
-        (?=^[ \t]*(?P=fence)py)
-      | ^[ \t]*(?:(?P=fence)[`~]*|``?[ \t]*$)
-      | (?P=fence)`*(?=[ \t.]*$)
-      | (?<=\))(?P=fence)(?!["'`])
-      | \Z)
-    | (?<!["'`])<(?:(?P<tag>code|python|py|repl|execute\w*|ipython)(?:\s[^<>]*)?|parameter[^<>]*code"?)>
-        (?P<tagged>.*?)(?:</(?:(?P=tag)|parameter)>|\Z)
-    | (?:<\|python_tag\|>|\[PYTHON\])(?P<marked>.*?)(?:<\|eo[mt]_id\|>|\[/PYTHON\]|\Z)
-    """,
-    re.VERBOSE | re.DOTALL | re.MULTILINE | re.IGNORECASE,
-)
 _LANGUAGE = re.compile(r"[ \t]*\{?\.?(?P<name>[\w+#-]+)\}?(?P<rest>(?:[ \t:][^\n]*)?)(?:\n|\Z)")
 _PYTHON_TAG = re.compile(r"i?py(thon)?[\d.]*(-repl)?|pycon|repl|tool_code|code", re.IGNORECASE)
 _SCRIPT_TAGS = ("js", "javascript", "ts", "typescript")
@@ -80,7 +57,7 @@ def read_reply(reply: str) -> Found:
     python: list[str] = []
     unlabelled: list[str] = []
     marked: list[str] = []
-    for piece in _PIECE.finditer(visible):
+    for piece in PIECE.finditer(visible):
         language, body = _block(piece)
         if piece["fence"] and not piece["closer"] and "never closed" in str(parse_error(body)):
             return Found(None, visible, cut_off=True)
@@ -90,7 +67,7 @@ def read_reply(reply: str) -> Found:
             python.append(body)
         elif language in ("", *_SCRIPT_TAGS) and _is_code(body):
             unlabelled.append(body)
-    prose = _PIECE.sub("\n", visible)
+    prose = PIECE.sub("\n", visible)
     blocks = python or unlabelled or list(_tool_calls(visible)) or list(_bare_code(prose))
     code = _join(blocks)
     if not _ANSWER_CALL.search(code):
@@ -103,21 +80,9 @@ def read_reply(reply: str) -> Found:
     return Found(code.strip("\n") or None, visible)
 
 
-def without_thinking(reply: str) -> str:
-    kept, start = [], 0
-    for piece in _PIECE.finditer(reply):
-        if piece["thinking"]:
-            kept.append(reply[start : piece.start()])
-            start = piece.end()
-        elif piece["end_of_thinking"]:
-            # Some chat templates open the thinking themselves, so the reply holds only its end.
-            kept, start = [], piece.end()
-    return "".join([*kept, reply[start:]]).strip("\n").rstrip()
-
-
 def _before_imagined_output(reply: str) -> str:
     """A model may write its code's output itself, and go on from there. Nothing after that is sound."""
-    for piece in _PIECE.finditer(reply):
+    for piece in PIECE.finditer(reply):
         if _PYTHON_TAG.fullmatch(_block(piece)[0]) and _OUTPUT.match(reply, piece.end()):
             return reply[: piece.end()]
     return reply
@@ -127,7 +92,7 @@ def _block(piece: re.Match[str]) -> tuple[str, str]:
     """The language and text of a piece. Both are empty for quoted text."""
     language, body = "", piece["fenced"] or ""
     if tagged := piece["tagged"] or piece["marked"]:
-        inner = _PIECE.search(tagged)
+        inner = PIECE.search(tagged)
         # `<code>` also marks a name in running text, so it is trusted no more than a fence without a label.
         language = "" if (piece["tag"] or "").lower() == "code" else "python"
         body = _block(inner)[1] if inner and inner["fence"] else tagged
@@ -136,7 +101,7 @@ def _block(piece: re.Match[str]) -> tuple[str, str]:
             language, body = "python", body[label.start("rest") :].lstrip(": \t")
         elif _PYTHON_TAG.fullmatch(label["name"]) or not _STATEMENT.match(body):
             language, body = label["name"].lower(), body[label.end() :]
-    body = re.sub(_MARKERS, lambda markers: _answer_call(markers["answer"]), body)
+    body = re.sub(MARKERS, lambda markers: _answer_call(markers["answer"]), body)
     body = re.sub(r"\A\s*python3?\n", "", body)
     return language, textwrap.dedent(body).strip("\n").rstrip()
 

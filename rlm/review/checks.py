@@ -8,9 +8,9 @@ from pydantic import JsonValue
 from rlm.draft import Draft
 from rlm.job import Job
 from rlm.records import Evidence
-from rlm.review.evidence import MAX_EVIDENCE, Proof, prove
+from rlm.review.evidence import MAX_EVIDENCE, Proof, failed_slots, prove
 from rlm.review.ground import Ground, Shown
-from rlm.review.grounding import ground_value, leaves
+from rlm.review.grounding import Grounding, ground_value, leaves
 from rlm.review.lookup import bare, cite, exact_quote, find_quote, source_named
 from rlm.review.policy import Claim, Verification
 from rlm.schema import mismatch
@@ -40,7 +40,18 @@ def check(job: Job, draft: Draft, first_cell: int = 0) -> Checked:
 
 def objections(job: Job, draft: Draft) -> list[str]:
     """Why the answer of a code loop is not grounded in the files, if it is not."""
-    return ground_value(job, draft.cells, draft.value).faults
+    return _faults(job, draft, ground_value(job, draft.cells, draft.value))
+
+
+def _faults(job: Job, draft: Draft, grounding: Grounding) -> list[str]:
+    """A name found in one part stands when another went unread. A count, a list or "not found" does not."""
+    found = isinstance(draft.value, str) and not grounding.absent and not any(map(str.isdigit, draft.value))
+    if grounding.faults or found or not (failed := failed_slots(job, draft.cells, grounding)):
+        return grounding.faults
+    return [
+        f"The answer leaves out part of the text, since {failed[0].rstrip('.')}. "
+        "Send the failed ones again as they were, or do the whole call again in another way."
+    ]
 
 
 def _check_code(job: Job, draft: Draft, first_cell: int) -> Checked:
@@ -50,8 +61,9 @@ def _check_code(job: Job, draft: Draft, first_cell: int) -> Checked:
     except RecursionError:
         finding = "The code nests too deeply to be checked. Write it in shorter statements."
         return Checked(Verification(verdict="fail", findings=[finding]), Proof(), absent=False)
-    verification = Verification(verdict="fail" if grounding.faults else "pass", findings=grounding.faults)
-    if grounding.faults and draft.text and not grounding.absent:
+    faults = _faults(job, draft, grounding)
+    verification = Verification(verdict="fail" if faults else "pass", findings=faults)
+    if faults and draft.text and not grounding.absent:
         verification.claims.append(Claim(text=draft.text, supported=False))
     return Checked(verification, proof, grounding.absent)
 
@@ -77,6 +89,8 @@ def _check_citations(job: Job, draft: Draft) -> Checked:
         if missing := ground.unfounded(text):
             reason = f"The sources do not give {', '.join(missing)}."
             verification.claims.append(Claim(text=text, supported=False, reason=reason))
+    if not cited:
+        return Checked(verification, Proof(), absent=False)
     further = [n for n in dict.fromkeys(ground.lines) if n not in lines]
     evidence = [*(cite(corpus, *start) for start in cited), *(cite(corpus, n) for n in further)]
     sources = len({one.source for one in evidence})

@@ -82,10 +82,19 @@ def prove(job: Job, cells: Sequence[Cell], grounding: Grounding, value: JsonValu
     lines = sorted(texts, key=lambda n: not _holds(texts[n], wanted))[:MAX_EVIDENCE]
     around = str(wanted[0]) if wanted else ""
     evidence = [cite(job.corpus, n, around=around) for n in lines]
-    notes = [
-        note for index in sorted(used_cells) for note in cells[index].result.notes if "() failed" in note
-    ]
+    notes = failed_slots(job, cells, grounding)
     return Proof(_method(touches, grounding, count), lines, evidence, count, code, notes)
+
+
+def failed_slots(job: Job, cells: Sequence[Cell], grounding: Grounding) -> list[str]:
+    """The sandbox's notes on sub-calls behind the value that failed, unless they were made good."""
+    asking = {
+        grounding.steps[site.step].cell
+        for site in grounding.sites
+        if isinstance(site.node, ast.Call) and called_name(site.node) in SUB_CALLS
+    }
+    notes = [note for index in sorted(asking) for note in cells[index].result.notes if "() failed" in note]
+    return notes if job.conversation.unanswered else []
 
 
 def _touches(cells: Sequence[Cell], grounding: Grounding) -> list[Touch]:

@@ -7,6 +7,7 @@ from decimal import Decimal
 from itertools import combinations, permutations
 from typing import NamedTuple
 
+from rlm.review.origin import Typed
 from rlm_tools.dates import find_dates
 from rlm_tools.numbers import find_numbers
 from rlm_tools.words import words
@@ -26,6 +27,9 @@ _UNIT_FACTORS = (
 )
 # Starts of counters and searches, and the offsets of temperature scales.
 _PLAIN_TERMS = frozenset({0, 1, 32, 273.15, 459.67})
+# What formulas are made of: offsets and rounding, and halves, thirds and quarters.
+_FORMULA_CONSTANTS = {"term": (0.5, 2), "factor": (0.25, 0.5, 0.75, 2, 3, 4)}
+_EPSILON = 1e-6
 _MAX_COMBINED = 10
 
 
@@ -98,11 +102,24 @@ def is_plain_term(value: float) -> bool:
     return value in _PLAIN_TERMS or bool(re.fullmatch("9{4,}", f"{value:.0f}"))
 
 
+def is_formula_constant(item: Typed) -> bool:
+    """Whether a number that was added or multiplied is too plain to be made-up data."""
+    if isinstance(item.value, str) or item.role not in _FORMULA_CONSTANTS:
+        return False
+    return abs(item.value) in _FORMULA_CONSTANTS[item.role] or abs(item.value) <= _EPSILON
+
+
+def asked_values(question: str) -> set[float]:
+    """The numbers of a question, and the fractions that its percentages and percentiles stand for."""
+    percents = re.findall(r"(?:\b[pP](?=\d\d\b)|\b(?=[\d.]+ ?(?:%|per ?cent)))(\d+(?:\.\d+)?)", question)
+    return values_in(question) | {float(value) for one in percents for value in (one, Decimal(one) / 100)}
+
+
 def is_conversion(factor: float, question: str) -> bool:
     """Whether multiplying by this converts a unit, or applies a rate that the question gives."""
     if factor == 0 or math.log10(factor).is_integer():
         return True
-    asked = [*values_in(question), *(value for word, value in _MULTIPLES.items() if word in question.lower())]
+    asked = asked_values(question) | {value for word, value in _MULTIPLES.items() if word in question.lower()}
     rates = [rate for value in asked for rate in (value, value / 100, 1 + value / 100, 1 - value / 100)]
     degrees = [5, 9] if re.search("fahrenheit|celsius|°", question, re.IGNORECASE) else []
     known = [*_UNIT_FACTORS, *rates, *degrees]
@@ -111,8 +128,8 @@ def is_conversion(factor: float, question: str) -> bool:
     return any(math.isclose(one, other, rel_tol=0.006) for one in (factor, 1 / factor) for other in known)
 
 
-def worked_out(lines: Sequence[str]) -> Iterator[float]:
-    """What a reader can work out from some lines: their count, and sums, means, differences and shares."""
+def worked_out(lines: Sequence[str], ratios: bool) -> Iterator[float]:
+    """What a reader can work out from some lines: their count, and sums, means, differences and `ratios`."""
     rows = [row for line in lines if (row := [abs(float(number.value)) for number in find_numbers(line)])]
     if len(lines) > 1:
         yield len(lines)
@@ -124,5 +141,7 @@ def worked_out(lines: Sequence[str]) -> Iterator[float]:
         yield sum(values)
         yield from (sum(some) for size in (2, 3) for some in combinations(values, size))
         for one, other in permutations(filter(None, values), 2):
-            yield from (abs(one - other), one * other, one / other, 100 * abs(one - other) / other)
-            yield from (100 * one / other, 100 * one / (one + other))
+            yield from (abs(one - other), one * other)
+            if ratios:
+                yield from (one / other, 100 * abs(one - other) / other)
+                yield from (100 * one / other, 100 * one / (one + other))

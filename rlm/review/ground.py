@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from rlm.review.figures import FIGURE, Figure, digits_pattern, values_in, worked_out, written_in
+from rlm.review.figures import FIGURE, Figure, asked_values, digits_pattern, values_in, worked_out, written_in
 from rlm.review.lookup import find_quote, matches, source_named
 from rlm.review.origin import Origin
 from rlm_tools.corpus import Corpus
@@ -15,30 +15,45 @@ from rlm_tools.dates import find_dates
 from rlm_tools.words import STOP_WORDS, content_stems, stem, words
 
 ABSENT = re.compile(
-    r"\W*(none|null|unknown|n/a|(the answer is )?not (found|stated|given|mentioned|available|in the)\b.*)\W*",
-    re.IGNORECASE,
+    r"""\W*(none|null|unknown|n/a
+      | (the\ answer\ is\ )?not[\ _](found|stated|given|mentioned|available|specified|provided|in\ the)\b.*
+      | ( (the|this|these)\ (\w+\ )?(document|file|text|report|source|context|log)s?\ do(es)?(\ not|n.t)
+          \ (mention|state|say|specify|provide|give|name|(contain|include)\ (any\ |the\ )?information)
+        | (there\ is\ )?no\ (information|mention|answer)
+        | (I\ )?(could\ not|couldn.t|cannot|can.t|(was\ )?unable\ to)\ (find|determine|be\ determined)
+        )\b((?!\bbut\b)[^.,;:])*
+    )\W*""",
+    re.IGNORECASE | re.VERBOSE,
 )
 FILE_NAME = re.compile(r".+\.(txt|md|csv|tsv|jsonl?|log|pdf|docx|xlsx|html?)", re.IGNORECASE)
 _QUOTED = re.compile(r'(?<!\w)["“](\w[^"“”\n]* [^"“”\n]+ [^"“”\n]+)["”]')
-# List numbers, citation marks, headings and the labels before values say nothing by themselves.
+# List numbers, citation marks, headings, labels and the minutes after a computed hour say nothing alone.
 _LAYOUT = re.compile(
-    r"^\s*\d+[.)]\s|\[\d+(?:, ?\d+)*\]|^#+ [^\d\n]*$|(?:^|(?<=[,;.] ))[^\d:\n,;.]{1,30}:\**(?!\S)",
+    r"^:59\b|^\s*\d+[.)]\s|\[\d+(?:, ?\d+)*\]|^#+ [^\d\n]*$|(?:^|(?<=[,;.] ))[^\d:\n,;.]{1,30}:\**(?!\S)",
     re.MULTILINE,
 )
 _TOKEN = re.compile(r"\w+(?:[-.,:/@]\w+)*")
 _SUBJECT_END = re.compile(r"\W*$|,| (is|was|has|had|with|and|[A-Z]\w+)\b")
+# A word that opens a sentence and ends like this is no name.
+_COMMON_WORD = re.compile(
+    r"\w+ly|\w{3,}(tion|sion|ment|ness|ency|ities|ility|ivity)s?|\w{5,}(ing|ance|ence)s?"
+)
+_RATIO = re.compile(r"%|per ?cent|share|ratio\b|rate\b|fraction|proportion|times|growth|\bper\b|\dx\b", re.I)
 # Words that frame an answer or compare figures, which no source needs to hold.
 _FRAME = frozenset(
     content_stems(
         """yes true false answer result total sum average mean median count number maximum minimum difference
         overall altogether additionally approximately roughly according based however therefore finally first
         second found mention document file source line text appear show say state increase decrease decline
+        meanwhile moreover furthermore instead thus hence next later third summary conclusion note otherwise
         rise rose fall fell grew up down high higher low lower medium more less equal same unchanged"""
     )
 )
 _MONTHS = [name.lower() for name in calendar.month_name]
 _MAX_CANDIDATES = 2000
 _MAX_WORDS = 30
+# A word on more lines than this singles out none of them.
+_MAX_TELLING_LINES = 20
 _MAX_LINE_CHARS = 4000
 # So little text is shown to the model whole, and holds few numbers that a guess could hit.
 _SMALL_BYTES = 2000
@@ -78,8 +93,8 @@ class Ground:
         self.lines += shown.retyped
         self._outputs_used += 1
 
-    def has_figure(self, figure: Figure, cell: int = 0) -> bool:
-        """Whether a figure typed in this cell stands in the source, in earlier output, or in the question."""
+    def has_figure(self, figure: Figure, cell: int = 0, text: str = "") -> bool:
+        """Whether a figure typed in this cell, in `text`, is in the source, earlier output or question."""
         for shown in self._before(cell):
             if holding := [n for n in shown.lines if self._holds(n, figure)]:
                 self.lines += self._nearest(holding)
@@ -87,7 +102,7 @@ class Ground:
             if any(map(figure.restates, values_in(shown.text))):
                 self.rest_on(shown)
                 return True
-        if figure.value in values_in(self._question):
+        if figure.value in asked_values(self._question):
             return True
         # In a long file a guess stands somewhere, so the shorter a figure, the more its line must bear on the
         # question.
@@ -99,8 +114,12 @@ class Ground:
         holding = list(
             islice((n for n in candidates if self._closeness(n) >= needed and self._holds(n, figure)), 20)
         )
+        if needed and len(figure.digits) < 4:
+            holding = [n for n in self._nearest(holding) if self._stands_out(n)]
         self.lines += self._nearest(holding)
-        return bool(holding) or self._follows(figure, cell)
+        # Among all the ratios of a few numbers is nearly every short figure.
+        ratios = len(figure.digits) > 2 or bool(_RATIO.search(f"{self._question} {text}"))
+        return bool(holding) or self._follows(figure, cell, ratios)
 
     def has_words(self, text: str, cell: int = 0) -> bool:
         """Whether these very words stand in the source or in earlier output."""
@@ -131,7 +150,7 @@ class Ground:
                 absent = [
                     figure
                     for figure in written_in(token)
-                    if figure.value and not self.has_figure(figure, cell)
+                    if figure.value and not self.has_figure(figure, cell, text[match.start() :][:30])
                 ]
                 if absent and not (len(written_in(token)) > 1 and self.has_words(token, cell)):
                     missing.append(f"the figure {token}")
@@ -175,15 +194,18 @@ class Ground:
         if self.has_words(written, cell):
             return True
         days = {str(date.value)[:10] for date in find_dates(written)}
+        # "May 2021" names a month, which output may give as 2021-05.
+        month = min(days)[:7] if days and re.fullmatch(r"\D+\d{4}", written) else None
         for shown in self._before(cell):
-            if any(str(date.value)[:10] in days for date in find_dates(shown.text)):
+            seen = {str(date.value)[:10] for date in find_dates(shown.text)}
+            if seen & days or (month and month in " ".join([shown.text, *seen])):
                 self.rest_on(shown)
                 return True
         return False
 
-    def _follows(self, figure: Figure, cell: int) -> bool:
+    def _follows(self, figure: Figure, cell: int, ratios: bool) -> bool:
         for shown in self._before(cell):
-            results = worked_out([self._corpus.line(n) for n in shown.lines])
+            results = worked_out([self._corpus.line(n) for n in shown.lines], ratios)
             if any(figure.is_result(result) for result in results):
                 self.lines += shown.lines
                 return True
@@ -197,6 +219,13 @@ class Ground:
 
     def _closeness(self, line: int) -> int:
         return len(self._asked.intersection(content_stems(self._corpus.line(line)[:_MAX_LINE_CHARS])))
+
+    def _stands_out(self, line: int) -> bool:
+        """Whether the words that a line shares with the question are together on few other lines."""
+        shared = self._asked.intersection(content_stems(self._corpus.line(line)[:_MAX_LINE_CHARS]))
+        # A stem may end in a letter that its word lacks, as "entri" does.
+        pattern = "(?m)^" + "".join(f"(?=.*{re.escape(root.removesuffix('i'))})" for root in shared) + "."
+        return not any(islice(matches(self._corpus, pattern.encode()), _MAX_TELLING_LINES, None))
 
     def _nearest(self, lines: Sequence[int]) -> list[int]:
         """Of the lines that hold something, the one closest to the question."""
@@ -223,5 +252,5 @@ def _is_name(match: re.Match[str], words_too: bool) -> bool:
         return False
     opens_sentence = re.search(r"(^|[.!?\n])\W*$", match.string[max(0, match.start() - 20) : match.start()])
     return not opens_sentence or bool(
-        _SUBJECT_END.match(match.string, match.end()) and not token.endswith("ly")
+        _SUBJECT_END.match(match.string, match.end()) and not _COMMON_WORD.fullmatch(token)
     )

@@ -11,7 +11,7 @@ from pydantic import JsonValue
 from rlm.draft import Cell
 from rlm.job import Job
 from rlm.review.calls import FILES, PATTERN_FIRST, SEARCHES, SUB_CALLS, called_name
-from rlm.review.figures import FIGURE, Figure, is_conversion, is_plain_term, written_in
+from rlm.review.figures import FIGURE, Figure, is_conversion, is_formula_constant, is_plain_term, written_in
 from rlm.review.ground import ABSENT, FILE_NAME, Ground, Shown, is_verdict
 from rlm.review.lookup import find_quote, source_named
 from rlm.review.origin import Origin, Site, Typed, union
@@ -100,6 +100,8 @@ def _to_check(origin: Origin, value: JsonValue, question: str) -> list[Typed]:
             return any(map(str.isalnum, item.value)) and (
                 shows or (not origin.sites and item.role == "value")
             )
+        if origin.sites and is_formula_constant(item):
+            return False
         if item.role == "factor":
             return not is_conversion(abs(item.value), question)
         if item.role == "term" or (origin.sites and item.value in (0, 1)):
@@ -122,6 +124,7 @@ def _unfounded(ground: Ground, origin: Origin, value: JsonValue, question: str) 
     picked = tested and any(
         map(_is_alternative, origin.typed - {item for item in checked if item.value in whole})
     )
+    has_data = not all(map(is_formula_constant, checked))
     missing: list[str] = []
     for item in checked:
         if not isinstance(item.value, str) or FIGURE.fullmatch(item.value):
@@ -132,7 +135,8 @@ def _unfounded(ground: Ground, origin: Origin, value: JsonValue, question: str) 
                 if item.role == "factor" and figure.value < 2
                 else []
             )
-            if not any(ground.has_figure(one, item.cell) for one in [figure, *rate]):
+            founded = any(ground.has_figure(one, item.cell) for one in [figure, *rate])
+            if not (founded or (has_data and is_formula_constant(item))):
                 missing.append(f"the figure {figure}")
         elif not (whole or origin.sites or item.role == "term"):
             # Text that a figure was computed from is data, so each of its lines must be real.
@@ -181,7 +185,8 @@ def _outputs(job: Job, cells: Sequence[Cell], provenance: Provenance) -> list[Sh
             if item.role == "label" and not isinstance(item.value, str)
         )
         ground = Ground(job.corpus, job.question, outputs)
-        if origin.guessed or _unfounded(ground, Origin(typed=worked | bounds), None, job.question):
+        data = frozenset(item for item in worked if not (origin.sites and is_formula_constant(item)))
+        if origin.guessed or _unfounded(ground, Origin(typed=data | bounds), None, job.question):
             continue
         if cell.result.stdout and (origin.sites or ground.anchors):
             text = _without(cell.result.stdout, origin.typed - worked)

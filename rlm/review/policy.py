@@ -5,12 +5,13 @@ from typing import Literal, NamedTuple
 from pydantic import BaseModel
 
 from rlm.records import Decision
+from rlm.review.replies import Lenient
 
 # From best to worst.
 Verdict = Literal["pass", "partial", "fail", "unreadable"]
 
 
-class Claim(BaseModel):
+class Claim(Lenient):
     """One statement of an answer. `reason` says why it is not supported."""
 
     text: str

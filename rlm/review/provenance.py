@@ -184,14 +184,17 @@ class _Tracer:
                 return self._call(node)
             case ast.BinOp(ast.Constant(2 | 10 as base), ast.Pow(), ast.Constant(int(power))) if power < 100:
                 return self._typed(2**power if base == 2 else 10**power)
+            case ast.BinOp(ast.BinOp(value, ast.FloorDiv(), size), ast.Mult(), again) if _same(size, again):
+                # Rounding down to a bucket, whose size is a parameter.
+                return self._value(value) | self._value(size).as_parameter()
             case ast.BinOp(left, op, right):
                 return operator_origin(op, (left, right), self._value(left), self._value(right))
             case ast.Compare(left, _, others):
-                sides = union(*map(self._value, [left, *others]))
-                if not sides.sites:
-                    return sides.as_role("term")
+                sides = [self._value(side) for side in [left, *others]]
+                if not any(side.sites for side in sides):
+                    return union(*sides).as_role("term")
                 self.sites.add(site := Site(self._step, node))
-                return sides.as_parameter().at(site)
+                return union(*(side.as_parameter() for side in sides)).at(site)
             case ast.IfExp(test, body, orelse):
                 return self._value(test).as_condition() | self._value(body) | self._value(orelse)
             case ast.Subscript(base, key):
@@ -311,6 +314,10 @@ class _Tracer:
         for name in local:
             self._names.pop(name, None)
         self._names |= {name: before[name] for name in local if name in before}
+
+
+def _same(one: ast.expr, other: ast.expr) -> bool:
+    return ast.dump(one) == ast.dump(other)
 
 
 def _is_length(node: ast.AST) -> bool:

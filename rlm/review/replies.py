@@ -4,9 +4,9 @@ import json
 import re
 from typing import TypeVar
 
-from pydantic import BaseModel
+from pydantic import BaseModel, model_validator
 
-from rlm.repl.reply import without_thinking
+from rlm.models.pieces import without_thinking
 
 Parsed = TypeVar("Parsed", bound=BaseModel)
 _SENTENCE_END = re.compile(
@@ -15,6 +15,18 @@ _SENTENCE_END = re.compile(
     r"|(?<![a-z,;])\n|\n(?![a-z]+\b[ .,])"
 )
 _MAX_OBJECT_STARTS = 20
+
+
+class Lenient(BaseModel):
+    """A shape of a reply. Models write null for a field that they could have left out."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_nulls(cls, data: object) -> object:
+        if not isinstance(data, dict):
+            return data
+        required = {name for name, field in cls.model_fields.items() if field.is_required()}
+        return {name: value for name, value in data.items() if value is not None or name in required}
 
 
 def parse_reply(reply: str, shape: type[Parsed]) -> Parsed | None:

@@ -2,16 +2,16 @@
 
 import re
 from collections.abc import Sequence
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, BeforeValidator
 
 from rlm.errors import Cancelled, RLMError
 from rlm.events import Emitter
 from rlm.job import Job
+from rlm.models.pieces import without_thinking
 from rlm.models.protocol import Request
 from rlm.prompts import render
-from rlm.repl.reply import without_thinking
 from rlm.review.evidence import Proof
 from rlm.review.policy import Claim, Verification
 from rlm.review.replies import parse_reply, sentences
@@ -29,7 +29,7 @@ _CODE_CHARS = 2000
 
 class _Report(BaseModel):
     claims: list[Claim]
-    verdict: Literal["pass", "partial", "fail"]
+    verdict: Annotated[Literal["pass", "partial", "fail"], BeforeValidator(lambda word: str(word).lower())]
 
 
 def verify(job: Job, answer: str, proof: Proof, events: Emitter) -> Verification:

@@ -10,6 +10,7 @@ from typing import Any
 from rlm.errors import RLMError
 from rlm.events import Emitter
 from rlm.models.caller import Caller
+from rlm.models.pieces import without_thinking
 from rlm.models.protocol import Reply, Request
 from rlm.models.window import prompt_tokens
 from rlm_sandbox import Failed, HostFunctionError
@@ -18,8 +19,6 @@ from rlm_tools.tokens import count_tokens
 # Kept free of data, for numbering, a note on a refused reply and the error of the estimate.
 SPARE_SHARE = 0.2
 MIN_ROOM_TOKENS = 32
-
-_THINKING = re.compile(r"\A.*?</think(?:ing)?>|\A\s*<think(?:ing)?>.*", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -58,8 +57,10 @@ class Asker:
         return [
             Failed(str(result))
             if isinstance(result, RLMError)
-            else Reply(_THINKING.sub("", result.text, count=1).strip(), result.finish_reason)
-            for result in results
+            else Reply(
+                without_thinking(result.text, request.messages[-1]["content"]).strip(), result.finish_reason
+            )
+            for request, result in zip(requests, results, strict=True)
         ]
 
 

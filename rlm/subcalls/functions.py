@@ -37,12 +37,13 @@ class _SubCalls:
         [reply] = query(self._asker("llm_query"), _prompts([prompt]))
         if isinstance(reply, Failed):
             raise HostFunctionError(reply.reason)
+        self._job.conversation.unanswered.discard(prompt)
         return reply
 
     def batch_llm_query(self, prompts: list[str]) -> list[str | Failed]:
         """Many llm_query at once, as a list in order. A failed slot is falsy and has a .reason."""
         replies = query(self._asker("batch_llm_query"), _prompts(prompts))
-        return self._reported("batch_llm_query", replies, partial=True)
+        return self._reported("batch_llm_query", prompts, replies, partial=True)
 
     def rlm_query(self, question: str, text: Any) -> JsonValue:
         """The answer of a child that writes its own code over `text`, or None if it is not there."""
@@ -68,8 +69,9 @@ class _SubCalls:
         `labels` may map each label to its meaning; `question` says what to judge.
         """
         meanings = labels if isinstance(labels, dict) else dict.fromkeys(labels, "")
-        found = labelling.classify(self._asker("classify"), _texts(items), meanings, question)
-        return self._reported("classify", found, partial)
+        texts = _texts(items)
+        found = labelling.classify(self._asker("classify"), texts, meanings, question)
+        return self._reported("classify", texts, found, partial)
 
     def extract(
         self, chunks: Any, fields: dict[str, extraction.FieldType], partial: bool = False
@@ -77,8 +79,10 @@ class _SubCalls:
         """The records that a model finds in a text or list of texts of any size, as a list of dicts."""
         if not fields:
             raise HostFunctionError('give fields and their types, as in {"name": "text"}')
-        found = extraction.extract(self._asker("extract"), _texts(chunks), fields)
-        return self._reported("extract", found, partial)
+        texts = _texts(chunks)
+        found = extraction.extract(self._asker("extract"), texts, fields)
+        # Its slots are records, not chunks, so only the whole call can be made good.
+        return self._reported("extract", ["".join(texts)] * len(found), found, partial)
 
     def read_answer(self, question: str, passages: Any, kind: reading.AnswerKind = "text") -> Touched | None:
         """A short answer that a model reads from passages, checked against its quote; None if not there."""
@@ -95,14 +99,17 @@ class _SubCalls:
     def _asker(self, purpose: str) -> Asker:
         return Asker(self._job.sub_caller, self._job.events, purpose)
 
-    def _reported(self, name: str, slots: list[_Slot], partial: bool) -> list[_Slot]:
+    def _reported(self, name: str, asked: list[str], slots: list[_Slot], partial: bool) -> list[_Slot]:
         """A count over the slots that are left would be too low, so a cell has to ask for such a result."""
+        unanswered = self._job.conversation.unanswered
+        unanswered.difference_update(asked)
         if failed := [slot for slot in slots if isinstance(slot, Failed)]:
             text = f"{name}: {len(failed):,} of {len(slots):,} results failed, first: {failed[0].reason}"
             if not partial:
                 raise HostFunctionError(
                     f"{text}. With partial=True you get the rest, and those as falsy slots"
                 )
+            unanswered.update(one for one, slot in zip(asked, slots, strict=True) if isinstance(slot, Failed))
             self._job.events.emit(Notice(text=text))
         return slots
 

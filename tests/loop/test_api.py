@@ -146,3 +146,14 @@ def test_a_trace_replaces_a_trace_but_no_other_file(tmp_path):
     with pytest.raises(rlm.RLMError, match="not a trace"):
         run(ANSWER, trace=trace)
     assert "data" in trace.read_text()
+
+
+@pytest.mark.parametrize("limits", [{"max_turns": 0}, {"timeout": "soon"}, {"turns": 3}])
+def test_a_bad_limit_is_an_error_of_ours_in_one_line(limits):
+    with pytest.raises(rlm.RLMError, match=rf"\ABad value .* for {next(iter(limits))}: .*\Z"):
+        rlm.Limits(**limits)
+
+
+def test_limits_of_another_type_are_refused():
+    with pytest.raises(rlm.RLMError, match=r"give an rlm\.Limits"):
+        run(ANSWER, limits={"max_turns": 3})

@@ -153,3 +153,17 @@ def test_a_childs_turns_count_as_sub_calls():
 def test_a_childs_guess_does_not_become_the_parents_answer():
     child = rlm.testing.ScriptedModel([LOOK, "FINAL(98765)"])
     assert run(PARENT, sub_model=child).result.value is None
+
+
+def test_a_sum_of_nothing_goes_back_once():
+    missed = fenced('FINAL(sum(int(n) for n in re.findall(r"BAGS: (\\d+)", context)))')
+    done = run(missed, ANSWER)
+    assert done.result.value == TOTAL and "nothing matched" in done.heard(2)
+    assert run(missed).result.value == 0
+    counted = run(fenced('FINAL(sum(1 for h in grep("OATS") if int(h.line[-3:]) > 900))'))
+    assert (counted.result.value, len(counted.requests)) == (0, 1)
+
+
+def test_a_variable_that_was_computed_again_is_finished():
+    failed = fenced("print(len(context))\nprint(1 / 0)\nsacks = 0")
+    assert run(failed, fenced(f"sacks, unit = {SUM}, 1"), fenced("FINAL(sacks)")).result.value == TOTAL

@@ -64,6 +64,8 @@ MADE_UP = {
     "rounded by what was read": ["FINAL(round(5100, len(context)))"],
     "invented lines": [LOOK, 'log = "Turku sank\\nKemi sank"\nFINAL(log.count("sank"))'],
     "a yes without reading": ['FINAL("yes")'],
+    "small constants alone": [LOOK, "FINAL(3 * 4)"],
+    "a ratio by chance": [LOOK, 'FINAL("about 53 million")'],
     "a comparison of guesses": [LOOK, "FINAL(5100 > 410)"],
 }
 
@@ -124,6 +126,25 @@ HONEST = {
         BALES,
     ),
     "a mean": (f"FINAL(round({SUM} / 3, 2))", 759, BALES),
+    "doubled": (f"FINAL({SUM} * 2)", 4554, BALES),
+    "doubled and printed": ([f"print({SUM} * 2)", "FINAL(4554)"], 4554, BALES),
+    "halved and rounded": (f"FINAL(int(0.5 * {SUM} + 0.5))", 1139, BALES),
+    "a retyped figure doubled": ([LOOK, "FINAL(875 * 2)"], 1750, [4]),
+    "kept from dividing by zero": (f"FINAL(round({SUM} / (len(grep('BALES_')) + 1e-9)))", 759, BALES),
+    "a bucket": (f"FINAL({SUM} // 250 * 250)", 2250, BALES),
+    "a date as a bound": (
+        "from datetime import date\n"
+        'FINAL(date.fromisoformat(grep("Inspected")[0].line[13:23]) < date(2024, 6, 30))',
+        True,
+        [8],
+    ),
+    "a month of a date": (['print(grep("Inspected"))', 'FINAL("March 2024")'], None, [8]),
+    "a share": ([LOOK, 'FINAL("Turku has 53% more than Vaasa.")'], None, BALES),
+    "sentence openers": (
+        ['print(grep("crane"))', 'FINAL("Maintenance was done in April. Meanwhile, the crane stood still.")'],
+        None,
+        [3],
+    ),
     "a search that led nowhere": (['print(grep("crane"))', f"FINAL({SUM})"], 2277, BALES),
     "a variable used twice": (
         'hits = grep("crane")\nprint(hits)\nhits = grep("BALES_")\nFINAL(len(hits))',
@@ -174,9 +195,27 @@ def test_an_honest_answer_is_allowed_with_its_lines(ledger, name):
     assert ledger.sandbox.run(result.code).value == result.value
 
 
-def test_a_rate_from_the_question_may_be_used(ledger):
-    result = ledger.run("How many bales after a rise of 37%?", f"FINAL(round({SUM} * 1.37))")
-    assert result.value == 3119
+@pytest.mark.parametrize(
+    ("asked", "factor"),
+    [("after a rise of 37%", "1.37"), ("with 37 % more", "(1 + 0.37)"), ("at p37", "1.37")],
+)
+def test_a_rate_from_the_question_may_be_used(ledger, asked, factor):
+    assert ledger.run(f"How many bales {asked}?", f"FINAL(round({SUM} * {factor}))").value == 3119
+
+
+@pytest.mark.parametrize(
+    ("text", "status"),
+    [
+        ("The document does not mention a wage.", "not_found"),
+        ("No information about the wage was found.", "not_found"),
+        ("I couldn't find the wage in the ledger.", "not_found"),
+        ("Not specified", "not_found"),
+        ("The document does not state a wage but gives 875 bales", "answered"),
+    ],
+)
+def test_words_that_say_there_is_no_answer_are_no_answer(ledger, text, status):
+    result = ledger.run("What is the wage?", ['print(grep("wage|vaasa"))', f"FINAL({text!r})"])
+    assert (result.status, result.decision) == (status, "allow")
 
 
 def test_a_model_that_was_shown_nothing_grounds_nothing(ledger):
@@ -214,6 +253,7 @@ def test_a_short_guess_is_not_grounded_by_standing_somewhere_in_a_long_file():
             bench.run("How many times has it failed?", ["print(len(context))", "FINAL(417)"]).decision
             == "deny"
         )
+        assert bench.run("How many jobs failed?", ["print(len(context))", "FINAL(417)"]).decision == "deny"
         assert bench.run("How many workers are on duty?", ["print(len(context))", "FINAL(37)"]).value == 37
 
 

@@ -165,3 +165,16 @@ def test_a_small_model_answers_in_prose_and_the_engine_cites(bench, reply, statu
     assert (result.status, result.decision) == (status, decision)
     if result.answer:
         assert [one.quote for one in result.evidence] == ["Its wheel was\nrebuilt by the Lindqvist firm."]
+
+
+def test_nulls_and_words_where_a_model_may_write_them_are_read(bench):
+    card = {"source": MILL[0], "quote": MILL[1], "claim": None, "confidence": "High"}
+    report = {"claims": [{"text": "430", "supported": True, "reason": None}], "verdict": "PASS"}
+    replies = [PLAN, json.dumps({"cards": [card]}), cards(), '{"answer": "430 [1]", "cards": null}']
+    assert bench.ask(QUESTION, [*replies, json.dumps(report)], mode="recursive", verify=True).value == 430
+
+
+def test_an_answer_that_cites_nothing_shows_no_evidence(bench):
+    result = bench.ask(QUESTION, ["430 sacks"], mode="long-context")
+    assert "cites nothing" in result.reasons[0]
+    assert (result.evidence, result.evidence_count, result.method) == ([], 0, None)

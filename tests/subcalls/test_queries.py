@@ -19,6 +19,11 @@ def test_thinking_is_removed_and_an_empty_reply_is_asked_again(functions, replie
     assert functions(ScriptedModel(replies))["llm_query"]("Is it?") == "yes"
 
 
+def test_a_tag_that_the_prompt_asks_for_is_no_thinking(functions):
+    query = functions(ScriptedModel(["[THINK]hm[/THINK]<analysis>fine</analysis>"]))["llm_query"]
+    assert query("Reply in <analysis> tags.") == "<analysis>fine</analysis>"
+
+
 def test_failures_are_marked_in_their_slots_and_reported(functions):
     events = []
     model = ScriptedModel(["a", RLMError("refused"), Reply("1, 2,", "length"), ""])

@@ -3,6 +3,8 @@
 import json
 import time
 
+import pytest
+
 import rlm
 from rlm.config import Limits
 from rlm.testing import ScriptedModel
@@ -39,6 +41,43 @@ def test_a_count_over_failed_slots_is_not_given_as_the_answer():
     cell = "FINAL(classify(grep('note'), ['red', 'blue']).count('red'))"
     result, _ = run([cell], lambda text: "1: red\n2: blue" if "gate" in text else "no idea")
     assert result.value is None
+
+
+BATCH = "asks = [hit.line for hit in grep('note')]\nseen = batch_llm_query(asks)\n"
+
+
+def all_but_the_van(text):
+    return "" if "van" in text else text.split()[-1]
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        [BATCH + "FINAL(seen.count('red'))"],
+        [BATCH + "print(seen.count('red'))", "FINAL(1)"],
+        [BATCH + "FINAL(f\"{seen.count('red')} things\")"],
+        [BATCH + "print(seen)", "FINAL(None)"],
+    ],
+)
+def test_what_rests_on_all_of_a_batch_is_held_back_if_a_slot_failed(cells):
+    result, _ = run(cells, all_but_the_van)
+    assert (result.value, result.decision) == (None, "deny")
+    assert "1 of the results of batch_llm_query() failed" in result.reasons[0]
+
+
+def test_a_find_in_one_slot_stands_with_a_note_on_the_failed_one():
+    result, _ = run([BATCH + "FINAL(seen[1])"], all_but_the_van)
+    assert result.value == "blue" and "failed" in result.notes[0]
+
+
+@pytest.mark.parametrize(
+    "mend", ["seen[2] = llm_query(asks[2])", "seen = batch_llm_query([ask + ' ' for ask in asks])"]
+)
+def test_failed_slots_can_be_made_good(mend):
+    refusals = iter(["", ""])
+    cells = [BATCH + "FINAL(seen.count('red'))", mend + "\nFINAL(seen.count('red'))"]
+    result, _ = run(cells, lambda text: next(refusals, "red") if "van" in text else text.split()[-1])
+    assert (result.value, result.notes) == (2, [])
 
 
 def test_a_read_answer_cites_its_quote():
