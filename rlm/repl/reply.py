@@ -36,7 +36,12 @@ _ANSWER_OPENS_LINE = re.compile(
     rf"^[ *`]*(?i:[\w ]{{0,12}}answer\**:)?[ *`]*({_ANSWER_LINE})[ *`.]*$", re.MULTILINE
 )
 _ANSWER_ENDS_LINE = re.compile(rf"\b({_ANSWER_LINE})[ *`.!]*$", re.MULTILINE)
-_LABELLED_ANSWER = re.compile(r"^\**(?:FINAL|(?i:final[ _]answer))\**:\**[ \t]*(\S.*?)[.*]*\Z", re.MULTILINE)
+_LABELLED_ANSWER = re.compile(
+    r"^[#* ]*(?:FINAL|(?i:final[ _]answer))\**(?::|$)[*\s]*(\S.*?)[.*]*\Z"
+    r"|<answer>([^<>]+)</answer>\Z"
+    r"|\\boxed\{([\d,.-]+)\}[\s\\\])$.]*\Z",
+    re.MULTILINE,
+)
 _OUTPUT = re.compile(r"\s*(?:\**(?:output|observation)\**:|```output)", re.IGNORECASE)
 _CODE_FIELD = re.compile(r'"(?:code|python|input)"\s*:\s*("(?:[^"\\]|\\.)*")')
 
@@ -75,7 +80,7 @@ def read_reply(reply: str) -> Found:
         spoken += [block for block in unlabelled if _LONE_ANSWER.fullmatch(block)]
         spoken += marked
         if not code and not spoken:
-            spoken = [_answer_call(text) for text in _LABELLED_ANSWER.findall(prose)]
+            spoken = [_answer_call("".join(texts)) for texts in _LABELLED_ANSWER.findall(prose)]
         code = "\n".join([code, *spoken[-1:]])
     return Found(code.strip("\n") or None, visible)
 

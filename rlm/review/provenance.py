@@ -1,6 +1,7 @@
 """Follows the data flow of the code that ran, to learn where the answer and the output came from."""
 
 import ast
+import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ from rlm.review.origin import Origin, Site, Typed, union
 from rlm.review.script import Step, bound_names, is_final
 
 _Function = ast.FunctionDef | ast.Lambda
+_FIELD = re.compile(r"\{[^{}]*\}|%(?:\(\w+\))?[-+\d.]*[a-z%]")
 _MAX_CALL_DEPTH = 4
 # A number this large only starts the search for a minimum.
 _ENDLESS = 1e100
@@ -187,6 +189,10 @@ class _Tracer:
             case ast.BinOp(ast.BinOp(value, ast.FloorDiv(), size), ast.Mult(), again) if _same(size, again):
                 # Rounding down to a bucket, whose size is a parameter.
                 return self._value(value) | self._value(size).as_parameter()
+            case ast.BinOp(ast.Constant(str(template)), ast.Mod(), values):
+                return self._template(template) | self._value(values)
+            case ast.Attribute(ast.Constant(str(template)), "format"):
+                return self._template(template)
             case ast.BinOp(left, op, right):
                 return operator_origin(op, (left, right), self._value(left), self._value(right))
             case ast.Compare(left, _, others):
@@ -219,6 +225,10 @@ class _Tracer:
 
     def _typed(self, value: float | str) -> Origin:
         return Origin(typed=frozenset({Typed(value, "value", self._cell)}))
+
+    def _template(self, text: str) -> Origin:
+        """What shows of a format string is the text between its fields."""
+        return union(*map(self._typed, _FIELD.split(text)))
 
     def _comprehension(self, node: ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp) -> Origin:
         own = {name for generator in node.generators for name in bound_names(generator.target)}

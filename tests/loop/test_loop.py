@@ -167,3 +167,32 @@ def test_a_sum_of_nothing_goes_back_once():
 def test_a_variable_that_was_computed_again_is_finished():
     failed = fenced("print(len(context))\nprint(1 / 0)\nsacks = 0")
     assert run(failed, fenced(f"sacks, unit = {SUM}, 1"), fenced("FINAL(sacks)")).result.value == TOTAL
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        fenced("FINAL(answer=sacks)"),
+        fenced('print(f"FINAL({sacks})")'),
+        fenced('print(f"<<<FINAL>>>{sacks}<<<END>>>")'),
+        "### Final Answer\n\n**1,750**",
+        "That is all of them.\n<answer>1750</answer>",
+        "Thus\n\\[\n\\boxed{1750}\n\\]",
+    ],
+)
+def test_other_ways_to_give_the_answer_cost_no_turn(reply):
+    done = run(fenced(f"sacks = {SUM}\nprint(sacks)"), reply)
+    assert (done.result.value, len(done.requests)) == (TOTAL, 2)
+
+
+@pytest.mark.parametrize(
+    ("fstring", "text"),
+    [
+        ('f"{row["n"]:,} {{sacks}} of {row.get("kind", ":")!r}"', "1,750 {sacks} of ':'"),
+        ("""f"{'\\n'.join([str(row['n'])] * 2)}" + f'{row["n"] != 0}'""", "1750\n1750True"),
+        ('f"""n:\n{"\\t".join(map(str, row.values()))}"""', "n:\n1750"),
+    ],
+)
+def test_f_strings_of_newer_pythons_run_on_all(fstring, text):
+    done = run(fenced(f"row = dict(n={SUM})\nprint({fstring})\nFINAL(row['n'])"))
+    assert [event.stdout for event in done.events if event.type == "cell"] == [text + "\n"]

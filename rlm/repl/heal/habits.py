@@ -58,6 +58,7 @@ _METHODS = {
     ("forEach", 1): "list(map({1}, {0}))",
     ("reduce", 2): "reduce({1}, {0}, {2})",
 }
+_PRINTED_ANSWERS = {("FINAL(", ")"), ("<<<FINAL>>>", "<<<END>>>")}
 _GIVES_SEQUENCE = re.compile(
     r"(?:.*\.)?(?:grep|fuzzy_search|search|list|sorted|split|splitlines|findall|filter|map)"
 )
@@ -125,6 +126,17 @@ class _Habits:
                     return form.format(*map(self._operand, (owner, *args)))
             case ast.Call(func=ast.Name(id="FINAL_VAR"), args=[ast.Name(id=name) | ast.Constant(str(name))]):
                 return f"FINAL({name})" if name.isidentifier() else None
+            case ast.Call(ast.Name("FINAL"), [], [ast.keyword("answer" | "result", value)]):
+                return f"FINAL({self._operand(value)})"
+            case ast.Call(
+                ast.Name("print"),
+                [
+                    ast.JoinedStr(
+                        [ast.Constant(str(head)), ast.FormattedValue(value), ast.Constant(str(tail))]
+                    )
+                ],
+            ) if (head.strip(), tail.strip()) in _PRINTED_ANSWERS:
+                return f"FINAL({ast.unparse(value)})"
             case ast.Assign(targets=[ast.Name(id="FINAL")], value=value):
                 return f"FINAL({self._operand(value)})"
             case ast.FunctionDef(name="FINAL", decorator_list=[]):

@@ -6,6 +6,7 @@ import textwrap
 from collections.abc import Iterator
 
 from rlm.repl.heal.edits import STRING, sub_in_code
+from rlm.repl.heal.fstrings import to_format_calls
 from rlm.repl.heal.javascript import from_javascript
 from rlm.repl.source import parse_error
 
@@ -54,6 +55,7 @@ def _throughout(code: str) -> Iterator[Candidate]:
         yield sub_in_code(r"\\n", "\n", code), "turned \\n into line breaks"
     if re.search(r"&(?:lt|gt|quot|amp|#39|#x27);", code):
         yield html.unescape(code), "decoded HTML entities"
+    yield to_format_calls(code), "wrote an f-string as format()"
     yield textwrap.dedent(code), "removed the common indentation"
     yield re.sub(r"(?m)^[ \t]+", lambda indent: indent[0].expandtabs(4), code), "turned tabs into spaces"
     yield sub_in_code(r'“([^“”"\n]*)”', r'"\1"', code), "used plain quotes"
