@@ -66,7 +66,7 @@ def one_log(log: Path) -> None:
     prompt = seconds("-m", "rlm", "ask", QUESTION, log, "--dry-run", "--model", "openai/any")
     peak = peak_bytes("-c", ASK, log)
     print(
-        f"{size / 1e6:5.0f} MB  first prompt {prompt:.2f} s  read and decode {read:.2f} s  "
+        f"{log.name:11} {size / 1e6:5.0f} MB  first prompt {prompt:.2f} s  read and decode {read:.2f} s  "
         f"ratio {prompt / read:.1f}  peak {peak / 1e6:.0f} MB  ratio {peak / size:.2f}"
     )
 
@@ -96,7 +96,9 @@ if __name__ == "__main__":
         os.environ["PYTHONPYCACHEPREFIX"] = bytecode
         for megabytes in sys.argv[1:] or ["100", "1000"]:
             with tempfile.TemporaryDirectory() as folder:
-                one_log(write_log(Path(folder, "service.log"), float(megabytes)))
+                one_log(log := write_log(Path(folder, "service.log"), float(megabytes)))
+                log.write_bytes(log.read_bytes().replace(b"\n", b"\r\n"))
+                one_log(log.rename(log.with_name("crlf.log")))
         for count in FILE_COUNTS:
             with tempfile.TemporaryDirectory() as folder:
                 many_files(Path(folder), count)

@@ -24,7 +24,7 @@ FORMAT_OF_SUFFIX = {
     for suffix in suffixes.split()
 }
 # Programs export web pages and delimited text under these names, so the content decides.
-VAGUE_SUFFIXES = {"", ".txt", ".dat", ".xls", ".doc"}
+VAGUE_SUFFIXES = {"", ".txt", ".dat", ".data", ".xls", ".doc"}
 BINARY_SUFFIXES = {".pdf", ".docx", ".xlsx", ".xlsm", ".xlsb", ".ods"}
 
 _HTML = re.compile(
@@ -71,12 +71,16 @@ def _sniff(head: bytes) -> str | None:
         return "json"
     text = head.decode(errors="ignore")
     whole_lines = text if len(head) < HEAD_BYTES else text.rpartition("\n")[0]
-    return "csv" if any(_is_delimited(whole_lines, separator) for separator in ",\t;") else None
+    return "csv" if any(_is_delimited(whole_lines, separator) for separator in ",\t;|") else None
 
 
 def _is_delimited(text: str, separator: str) -> bool:
-    """Rows of one width under short names. Logs with a comma in each line have no such header."""
+    """Rows of one width under short names, or of many bare values. Logs and prose with commas are neither."""
     rows = [row for row in csv.reader(io.StringIO(text), delimiter=separator) if row]
-    if len(rows) < 3 or len(rows[0]) < 2 or any(len(row) != len(rows[0]) for row in rows[1:-1]):
+    titles = next((count for count, row in enumerate(rows[:5]) if len(row) > 1), 0)
+    rows = rows[titles:]
+    if len(rows) < 3 or sum(map(bool, rows[0])) < 2 or any(len(row) != len(rows[0]) for row in rows[1:-1]):
         return False
-    return all(re.fullmatch(r"[^\W\d][^:=.!?]{0,40}", name) for name in rows[0])
+    if len(rows[0]) > 3 and all(re.fullmatch(r"[\w.+-]*", cell) for cell in rows[0]):
+        return True
+    return all(re.fullmatch(r"[^\W\d][^:=!?]{0,40}|(?:19|20)\d\d|[#%]?", name) for name in rows[0])

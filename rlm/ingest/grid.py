@@ -9,6 +9,7 @@ from typing import NamedTuple
 from rlm.ingest import limits
 from rlm.ingest.markdown import Markdown
 from rlm_tools.source import Origin
+from rlm_tools.tables.grid import numbers_columns
 
 MAX_HEADER_ROWS = 5
 MAX_NAME_CHARS = 150
@@ -112,7 +113,10 @@ def _count_titles(rows: Sequence[Row]) -> int:
                 first.first == left
                 and not row.heads
                 and len(row.cells) == 2 < width
-                and (first.text.endswith(":") or (width > 3 and row.cells[1].last == left + 1))
+                and (
+                    first.text.endswith(":")
+                    or (width > 3 and _is_aside(row.cells[1], left, top[count + 1 :]))
+                )
                 and any(len(later.cells) >= width - 1 and not has_figure(later) for later in top[count + 1 :])
             )
         if not is_title:
@@ -120,12 +124,22 @@ def _count_titles(rows: Sequence[Row]) -> int:
     return 0
 
 
+def _is_aside(cell: Cell, left: int, below: Sequence[Row]) -> bool:
+    """A remark beside a title, or at the far end of its line: no name of a group of columns."""
+    if cell.last == left + 1:
+        return True
+    return (
+        bool(below) and below[0].cells[0].first == left and cell.first == cell.last == below[0].cells[-1].last
+    )
+
+
 def _count_header_rows(rows: Sequence[Row]) -> int:
     marked = next((count for count, row in enumerate(rows) if not row.heads), 0)
     left = min(row.cells[0].first for row in rows)
     top = rows[0]
     like_data = top.heads is False or has_figure(top) or any(len(c.text) > MAX_NAME_CHARS for c in top.cells)
-    if not marked and like_data and top.cells[0].first == left and not names_columns_of(top, rows[1:6]):
+    is_named = numbers_columns(texts_of(top)) or names_columns_of(top, rows[1:6])
+    if not marked and like_data and top.cells[0].first == left and not is_named:
         return 0
     count = marked or 1
     while count < min(MAX_HEADER_ROWS, len(rows) - 1) and _continues_header(rows, count, left):

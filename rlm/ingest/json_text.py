@@ -16,6 +16,7 @@ MEMBER_CHARS = 2_000
 RECORD_CHARS = 100_000
 
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}\n'))
+_NOT_OPENING = bytes(set(range(256)) - set(b"[{\n"))
 _STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
 _STRING = re.compile(rb'"[^"\n]*"?')
 _SPACE = re.compile(r"\s*")
@@ -57,7 +58,11 @@ def json_source(name: str, data: bytes, *, lines: bool) -> Source:
 def _depths(data: bytes, lines: bool) -> Iterator[int]:
     """The greatest depth of the document, or of each line, found without parsing."""
     stream = io.BytesIO(data)
-    brackets = b"".join(map(_brackets, iter(lambda: stream.read(limits.MB) + stream.readline(), b"")))
+    chunks = iter(lambda: stream.read(limits.MB) + stream.readline(), b"")
+    # A line cannot be deeper than it has opening brackets, and counting those is much quicker.
+    too_many = b"\x01" * (limits.MAX_JSON_DEPTH + 1)
+    suspects = (chunk for chunk in chunks if not lines or too_many in chunk.translate(_STEPS, _NOT_OPENING))
+    brackets = b"".join(map(_brackets, suspects))
     parts = (
         [line for line in io.BytesIO(brackets) if len(line) > limits.MAX_JSON_DEPTH] if lines else [brackets]
     )

@@ -1,5 +1,5 @@
 import io
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 
 import docx
 import pytest
@@ -51,6 +51,23 @@ def saved(document):
 )
 def test_a_messy_sheet_gives_the_clean_table(lines, rows, before, after):
     assert lines("a.xlsx", workbook(Data=rows)) == ["# Data", *before, *TABLE, *after]
+
+
+def test_a_title_with_a_remark_at_the_far_end_is_no_header(lines):
+    rows = [["Fees", None, None, "As of today"], [*HEADER, "Due"], ["Oslo", 3, 1.5, 7]]
+    assert "| Port | Boats | Fee | Due |" in lines("a.xlsx", workbook(One=rows))
+
+
+def test_numbered_columns_have_a_header(loaded):
+    rows = [["Week", 1, 2, 3, 4], ["Oslo", 9, 8, 7, 6]]
+    assert "| Week | 1 | 2 | 3 | 4 |\n| --- " in loaded("a.xlsx", workbook(One=rows)).corpus.text
+
+
+def test_a_long_duration_is_written_in_hours(loaded):
+    file = io.BytesIO()
+    with xlsxwriter.Workbook(file) as book:
+        book.add_worksheet().write(0, 0, timedelta(hours=30), book.add_format({"num_format": "[h]:mm"}))
+    assert "30:00:00" in loaded("a.xlsx", file.getvalue()).corpus.text
 
 
 def test_a_row_with_a_missing_value_does_not_begin_a_table(lines):

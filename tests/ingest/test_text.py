@@ -18,6 +18,7 @@ WESTERN = "name;city;fee\nJosé Muñoz;São Paulo;£5\nRenée Müller;Zürich;�
     [
         *((WESTERN, each) for each in ("utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32", "cp1252")),
         ("café\n", "latin-1"),
+        ("item,price\nTea,£5\nJam,£7\n", "cp1252"),
         ("id,name\n" + "1,Bob\n" * 50_000 + "2,Muñoz\n", "cp1252"),
         ("Привет, как дела сегодня вечером\n", "cp1251"),
         ("Zażółć gęślą jaźń, powiedział człowiek z Łodzi\n", "cp1250"),
@@ -86,6 +87,11 @@ def test_truncated_gzip_is_named(loaded):
     ("text", "kind"),
     [
         ("name,age\nAnn,3\nBo,4\n", "csv"),
+        ("Stock\n\nname\tNo.\t2024\nAnn\t3\t1\nBo\t4\t2\n", "csv"),
+        ("name|age\nAnn|3\nBo|4\n", "csv"),
+        ("5.1,3.5,1.4,red\n" * 3, "csv"),
+        ("Order 7 cost $1,200\n" * 3, "text"),
+        ("We paid $1,200 today.\n" * 3, "text"),
         ('[{"a": 1}, {"a": 2}]', "json"),
         ('{"a": 1}\n{"a": 2}\n', "jsonl"),
         ("<!DOCTYPE html><p>Hello", "markdown"),

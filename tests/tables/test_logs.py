@@ -34,6 +34,27 @@ FORMATS = [
     ("[2021-03-16 08:05:09] production.ERROR: disk is full", "ERROR", {}),
     ("03-16 08:05:09.000  170  239 W Storage: disk is full", "WARNING", {"component": "Storage"}),
     ("E0316 08:05:09.000000    12 disk.go:7] disk is full", "ERROR", {}),
+    ("20210316-8:5:9:0|Store_Disk|3001|disk is full", None, {"component": "Store_Disk", "pid": 3001}),
+    ("Mar 16 08:05:09 pc Disk Tool[7] ([9]): disk is full", None, {"component": "Disk Tool", "pid": 7}),
+    ("- 1615881909 2021.03.16 n1 Mar 16 08:05:09 src@n1 ntpd[2]: disk is full", None, {"component": "ntpd"}),
+    ("2021-03-16 08:05:09, Info       CBS    disk is full", "Info", {"component": "CBS"}),
+    (
+        "2021-03-16 08:05:09.000 25 INFO api.server [req-1 - -] disk is full",
+        "INFO",
+        {"component": "api.server"},
+    ),
+    (
+        "2021-03-16 08:05:09,000 - WARN  [Peer[id=1]/0:Vote@7] - disk is full",
+        "WARN",
+        {"component": "Peer[id=1]/0:Vote@7"},
+    ),
+    ("2021-03-16 08:05:09.000 +01:00 [FTL] disk is full", "FTL", {}),
+    ("4711 node-2 unix.hw change 1615881909 1 disk is full", None, {"host": "node-2", "state": "change"}),
+    (
+        "1615881909.000   18 10.0.0.1 TCP_MISS/507 41 GET http://a.example/ disk is full",
+        None,
+        {"status": 507},
+    ),
     ("1615881909 INFO disk is full", "INFO", {}),
     ('ts=2021-03-16T08:05:09Z level=warn msg="disk is full" free=12', "warn", {"free": 12}),
     ("2021-03-16T08:05:09Z level=warn free=12 disk is full", "warn", {"free": 12}),
@@ -60,6 +81,18 @@ def test_access_log(tools):
     table = tools(web_log=line.format(1, 200, 512) + line.format(2, 503, "-")).table()
     assert table.where("status", ">=", 500)["ip"] == ["10.0.0.2"]
     assert (table["bytes"], table["rt"], table[0]["time"].hour) == ([512, None], [0.5, 0.5], 8)
+
+
+def test_a_log_that_names_its_fields(tools):
+    head = "#Date: 2021-03-16 00:00:01\n#Fields: date time cs-method sc-status time-taken\n"
+    table = tools(
+        a_log=f"{head}2021-03-16 08:00:00 GET 200 15\n{head}2021-03-16 09:00:00 GET 404 3\n"
+    ).table()
+    assert (table["sc-status"], table.sum("time-taken"), table.max("time").hour) == ([200, 404], 18, 9)
+
+
+def test_the_kernels_log(tools):
+    assert tools(a_log="[    0.000000] up\n[   12.500000] down\n").table()["uptime"] == [0, 12.5]
 
 
 def test_a_level_word_in_the_message_is_not_the_level(tools):

@@ -41,6 +41,7 @@ FORMS = tuple(
         rf"(?P<a>\d\d?)(?P<mark>[-/]|\.(?=\d\d?\.\d{{4}}|\d\d\.\d\d))(?P<b>\d\d?)(?P=mark)"
         rf"(?P<c>[12]\d{{3}}|\d\d){_TIME}",
         rf"(?P<year>(?:19|20)?\d\d){_PACKED}[ T_-](?P<hour>[0-2]\d)(?P<minute>[0-5]\d)(?P<second>[0-5]\d)Z?",
+        rf"{_YEAR}{_PACKED}-(?P<hour>\d\d?):(?P<minute>\d\d?):(?P<second>\d\d?):(?P<milli>\d{{1,3}})",
         rf"{_YEAR}{_PACKED}[ T-]{_CLOCK}",
         rf"(?<![^\[])(?P<month>[01]\d)[-./](?P<day>[0-3]\d) {_CLOCK}",
         rf"{_MONTH}(?:,?\s+|-){_YEAR}",
@@ -54,11 +55,14 @@ _CELL_FORMS = tuple(
         rf"{_YEAR}[-/](?P<month>\d\d)",
         rf"(?P<month>\d\d?)/{_YEAR}",
         rf"{_YEAR}{_PACKED}",
+        rf"{_MONTH}-(?P<year>\d\d)",
         rf"{_PACKED} {_CLOCK}",
         rf"{_MONTH}\s+{_DAY}{_TIME}",
         rf"{_DAY}\s+{_MONTH}{_TIME}",
     )
 )
+# A footnote's mark, or the name of a time zone.
+_AFTERWORD = deferred_pattern(r" ?[\[(][^\])]*[\])]$|\^\d$|(?<=[\dM]) [A-Z]{2,3}T$")
 
 
 class FoundDate(NamedTuple):
@@ -95,7 +99,9 @@ def _matches(text: str) -> Iterator[re.Match[str]]:
 
 def match_date(text: str) -> re.Match[str] | None:
     """The form that the whole of `text` has, if it is a date's."""
-    return next(filter(None, (form.fullmatch(text) for form in (*FORMS, *_CELL_FORMS))), None)
+    spellings = dict.fromkeys((text, _AFTERWORD.sub("", text)))
+    matches = (form.fullmatch(each) for each in spellings for form in (*FORMS, *_CELL_FORMS))
+    return next(filter(None, matches), None)
 
 
 def read_dates(texts: Iterable[str], in_log: bool = False) -> tuple[dict[str, date], str | None]:
@@ -114,6 +120,9 @@ def read_dates(texts: Iterable[str], in_log: bool = False) -> tuple[dict[str, da
                 values[text] = value
     order, doubt = choose_order(list(unordered.values()), in_log)
     values |= {text: value for text, match in unordered.items() if (value := _build(match, order))}
+    for text, value in values.items():
+        if (1950 <= value.year < 1969 or 2035 <= value.year < 2050) and str(value.year) not in text:
+            return values, doubt or f"years such as that of {text!r} name no century: read as {value.year}"
     return values, doubt
 
 
@@ -157,7 +166,7 @@ def _build(match: re.Match[str], order: Order) -> date | None:
         parts |= {"year": named["y"], "month": named["m"], "day": named["d"]}
     year = int(parts.get("year") or NO_YEAR)
     if year < 100:
-        year += 2000 if year < 69 else 1900
+        year += 2000 if year < 50 else 1900
     month = (
         int(parts["month"]) if parts["month"].isdigit() else _MONTHS.index(parts["month"][:3].casefold()) + 1
     )
@@ -168,7 +177,8 @@ def _build(match: re.Match[str], order: Order) -> date | None:
         hour = int(parts["hour"])
         if half := parts.get("half"):
             hour = hour % 12 + (12 if half in "pP" else 0)
-        microsecond = int((parts.get("fraction") or "").ljust(6, "0")[:6])
+        fraction = parts.get("fraction") or parts.get("milli", "").zfill(3)
+        microsecond = int(fraction.ljust(6, "0")[:6])
         minute, second = int(parts["minute"]), int(parts["second"] or 0)
         return datetime(year, month, day, hour, minute, second, microsecond, _zone(parts.get("zone")))
     except ValueError:
@@ -217,14 +227,20 @@ def comparable(values: Sequence[date]) -> tuple[list[date], str | None]:
     return list(in_utc), "the times have several offsets, so all are given in UTC"
 
 
-def period(text: str) -> tuple[datetime, datetime]:
-    """The start and the end (not included) of the year, month, day, minute or so that `text` names."""
+def period(text: str, like: Iterable[str] = ()) -> tuple[datetime, datetime]:
+    """The start and the end (not included) of the year, month, day, minute or so that `text` names.
+
+    Where the order of day and month is open, it is that of the dates in `like`.
+    """
     text = text.strip()
     if re.fullmatch(r"[12]\d{3}", text):
         return datetime(int(text), 1, 1), datetime(int(text) + 1, 1, 1)
     hour_only = re.fullmatch(r"\d{4}-\d\d-\d\d[ T]\d\d", text)
     match = match_date(f"{text}:00" if hour_only else text)
-    value = match and _build(match, choose_order([match])[0])
+    others = filter(None, map(match.re.fullmatch, set(like))) if match and "a" in match.re.groupindex else ()
+    value = match and (
+        _build(match, choose_order([match, *others])[0]) or _build(match, choose_order([match])[0])
+    )
     if not match or not value:
         raise ValueError(f"{text!r} is not a date: write it as 2021, 2021-03, 2021-03-04 or 2021-03-04 06:30")
     start, parts = as_datetime(value).replace(tzinfo=None), match.groupdict()

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from os.path import splitext
 from typing import NamedTuple
 
@@ -14,31 +14,46 @@ from rlm_tools.deferred import deferred_pattern
 from rlm_tools.scan import matching_lines
 from rlm_tools.words import STOP_WORDS, words
 
-MAX_TITLE_CHARS = 100
-_NUMBER_TEXT = """one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
-    sixteen seventeen eighteen nineteen twenty"""
-_NUMBER_WORDS = {word: value for value, word in enumerate(_NUMBER_TEXT.split(), 1)}
+MAX_TITLE_CHARS = 130
+_UNITS = """one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen
+    seventeen eighteen nineteen"""
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+_ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth"
+_NUMBER_WORDS = {word: value for text in (_UNITS, _ORDINALS) for value, word in enumerate(text.split(), 1)}
+_NUMBER_WORDS |= {word: 10 * value for value, word in enumerate(_TENS.split(), 2)}
 _ROMAN_DIGITS = {"I": 1, "V": 5, "X": 10, "L": 50, "C": 100}
 _ROMAN = r"(?=[IVXLC])C{0,3}(?:XC|XL|L?X{0,3})(?:IX|IV|V?I{0,3})"
 # Named divisions, from the largest down.
 _RANKS = {"volume": 0, "book": 1, "part": 2, "act": 2, "chapter": 3, "appendix": 3, "annex": 3}
-_RANKS |= {"article": 4, "item": 4, "scene": 4, "section": 5, "note": 5}
+_RANKS |= {"article": 4, "item": 4, "scene": 4, "section": 5, "note": 5, "letter": 3, "stave": 3, "canto": 3}
+_UNNUMBERED = ("preface", "foreword", "prologue", "epilogue", "afterword")
 _NUMBERED_RANK = 6
 _NAMED = deferred_pattern(
-    rf"(?i:(?P<name>{'|'.join(_RANKS)}))\s+"
-    rf"(?P<number>\d+(?:\.\d+)*[A-Z]?|{_ROMAN}|[A-Z]|(?i:twenty[- ])?(?i:{'|'.join(_NUMBER_WORDS)}))"
+    rf"(?i:(?P<name>{'|'.join(_RANKS)}))\s+(?i:the )?"
+    rf"(?P<number>\d+(?:\.\d+)*[A-Z]?|{_ROMAN}|[A-Z]|(?i:(?:[a-z]+ty[- ])?(?:{'|'.join(_NUMBER_WORDS)})))"
     r"(?:\s*[.:—–]+\s*|\s+-+\s+|--|\s+(?![a-z])|$)(?P<rest>.*)"
 )
-_NUMBERED = deferred_pattern(rf"(?P<number>\d{{1,3}}(?:\.\d{{1,3}})*|{_ROMAN}(?=\.))\.?(?:\s+(?P<rest>.+)|$)")
+_NUMBERED = deferred_pattern(
+    rf"(?P<number>\d{{1,3}}(?:\.\d{{1,3}})*|{_ROMAN}(?=\.|$))\.?(?:\s+(?P<rest>.+)|$)"
+)
+_RELEASE = deferred_pattern(
+    r"(?i:version |release |\[?v?)(?P<number>\d{1,4}\.\d+(?:\.\d+)*(?:-?[a-z]+\.?\d*)?)\]?(?:\(\S+\))?"
+    r"(?: +(?:[-–—/] |\().*\b(?:19|20)\d\d\b.*)?"
+)
+# Project Gutenberg's marks round a book. Its licence, which follows, has sections of its own.
+_BOOK_MARK = deferred_pattern(r"\*\*\* ?(START|END) OF TH")
 _ATX = deferred_pattern(r" {0,3}(#{1,6})[ \t]+(\S.*)")
 _UNDERLINE = deferred_pattern(r" {0,3}(?:={2,}|-{2,}|~{4,})\s*")
 _FENCE = deferred_pattern(r" {0,3}(?:```|~~~(?!~))")
 _CAPITALS = deferred_pattern(r"[A-Z][A-Z&,'’/ -]{2,58}[A-Z]")
 # Quick to scan for, so that the rules below never see most lines.
 _CUES = (
-    r"^[ \t*_]*(?:#|```|~~~|==|--|[0-9][0-9.]*[^a-z0-9:/-]{2}|[IVXLC]+\.|"
-    + "|".join(f"{name}|{name.title()}|{name.upper()}" for name in _RANKS)
+    r"^[ \t*_]*(?:#|```|~~~|==|--|[0-9][0-9.]*[^a-z0-9:/-]{2}|[IVXLC]+(?:\.|$)|\[?v?[0-9]+\.[0-9]+[.\] ]|"
+    + "|".join(
+        f"{name}|{name.title()}|{name.upper()}" for name in (*_RANKS, *_UNNUMBERED, "version", "release")
+    )
     + ")",
+    r"^\*\*\* ?END OF",
     r"^[^a-z0-9]*[A-Z]{2}[^a-z0-9]*$",
 )
 _PAGE_NUMBER = deferred_pattern(r"(?:\.\s?\.\s?\.|…|\t|\s\s)\s*\d+$")
@@ -60,8 +75,13 @@ def find_headings(corpus: Corpus, source: int) -> list[Heading]:
     hashes = kind == "markdown" or splitext(name.lower())[1] in _PROSE_SUFFIXES
     marked: list[Heading] = []
     unmarked: list[Heading] = []
+    ending: list[Heading] = []
     for n, before, line, after, beyond in _candidates(corpus, source):
-        if hashes and (atx := _ATX.match(line)):
+        if mark := _BOOK_MARK.match(line):
+            ending = [Heading(n, 1, _bare(line))] if mark[1] == "END" else []
+        elif ending:
+            continue
+        elif hashes and (atx := _ATX.match(line)):
             marked.append(Heading(n, len(atx[1]), _bare(atx[2].rstrip().rstrip("#"))))
         elif len(line) > 2 * MAX_TITLE_CHARS or not (title := _bare(line)) or title.startswith("|"):
             continue
@@ -70,16 +90,39 @@ def find_headings(corpus: Corpus, source: int) -> list[Heading]:
         elif (rank := _rank(title, before, after)) is not None:
             unmarked.append(Heading(n, rank, _with_subtitle(title, after, beyond)))
     if len(marked) > 2:
-        return marked
-    unmarked = _without_contents(corpus, unmarked)
+        return _as_filing(marked, unmarked) or marked + ending
+    unmarked = _without_contents(corpus, _without_listed(corpus, unmarked))
     top = max((heading.level for heading in marked), default=0)
     levels = {rank: level for level, rank in enumerate(sorted({h.level for h in unmarked}), top + 1)}
-    return sorted(marked + [heading._replace(level=levels[heading.level]) for heading in unmarked])
+    return sorted(marked + [heading._replace(level=levels[heading.level]) for heading in unmarked]) + ending
+
+
+def _as_filing(marked: list[Heading], unmarked: list[Heading]) -> list[Heading]:
+    """A filing sets its Parts, Items and Notes in the type of any other heading, yet they hold the others."""
+
+    def division(heading: Heading) -> tuple[int, object] | None:
+        level = {"part": 1, "item": 2, "note": 3}.get(division_name(heading.title))
+        return (level, heading_number(heading.title)) if level else None
+
+    known = set(filter(None, map(division, marked)))
+    if sum(level == 2 for level, _ in known) < 3:
+        return []
+    missed = {found: h for h in unmarked if (found := division(h)) and found not in known}
+    return [
+        heading._replace(level=found[0] if (found := division(heading)) else heading.level + 3)
+        for heading in sorted([*marked, *missed.values()])
+    ]
+
+
+def division_name(title: str) -> str:
+    """Such as "chapter", or nothing if the heading names no division."""
+    named = _NAMED.fullmatch(title)
+    return named["name"].lower() if named else ""
 
 
 def heading_number(title: str) -> int | str | None:
     """A whole number as an int, however it is written, and one such as "2.1" or "1A" as text."""
-    found = _NAMED.fullmatch(title) or _NUMBERED.fullmatch(title)
+    found = _NAMED.fullmatch(title) or _NUMBERED.fullmatch(title) or _RELEASE.fullmatch(title)
     if not found:
         return None
     number = found["number"]
@@ -123,12 +166,20 @@ def _rank(title: str, before: str, after: str) -> int | None:
     if named := _NAMED.fullmatch(title):
         stands_out = _is_break(before) or not named["rest"] or _is_title_case(named["rest"])
         is_sentence = title.endswith(".") and named["rest"] and not _is_title_case(named["rest"])
-        if stands_out and not is_sentence and not _PAGE_NUMBER.search(named["rest"]):
+        if (
+            stands_out
+            and (not is_sentence or named["name"].isupper())
+            and not _PAGE_NUMBER.search(named["rest"])
+        ):
             return _RANKS[named["name"].lower()]
+    elif title.lower().rstrip(".") in _UNNUMBERED and _is_break(before):
+        return _RANKS["chapter"]
+    elif _RELEASE.fullmatch(title) and " " in title and _is_break(before):
+        return _NUMBERED_RANK
     elif numbered := _NUMBERED.fullmatch(title):
         number, rest = numbered["number"], numbered["rest"]
         if rest is None:
-            return _NUMBERED_RANK if number.isalpha() and _is_break(before) and _is_break(after) else None
+            return _NUMBERED_RANK + 1 if number.isalpha() and _is_break(before) and _is_break(after) else None
         item_follows = _NUMBERED.fullmatch(after.strip()) and not after.strip().startswith(f"{number}.1")
         in_list = "." not in number and (not _is_break(before) or item_follows)
         is_sentence = title.endswith((".", ":")) and not rest.isupper()
@@ -152,9 +203,27 @@ def _with_subtitle(title: str, after: str, beyond: str) -> str:
     return title
 
 
+def _key(heading: Heading) -> tuple[int, str, int | str]:
+    """What a heading shares with its entry in the contents, however each is worded."""
+    return heading.level, division_name(heading.title), heading_number(heading.title) or heading.title
+
+
+def _without_listed(corpus: Corpus, headings: list[Heading]) -> list[Heading]:
+    """Drop the entries under the word "Contents", which may have a few lines of summary each."""
+    keys = list(map(_key, headings))
+    for at, heading in enumerate(headings[:5]):
+        above = corpus.lines(max(1, heading.line_num - 4), heading.line_num)[:-1]
+        if keys[at] in keys[at + 1 :] and any(re.search(r"(?i)\bcontents\W*$", line) for line in above):
+            close = takewhile(lambda pair: pair[1].line_num - pair[0].line_num < 9, pairwise(headings[at:]))
+            end = min(at + 1 + len(list(close)), keys.index(keys[at], at + 1))
+            if end > at + 1 and set(keys[at:end]) <= set(keys[end:]):
+                return headings[:at] + headings[end:]
+    return headings
+
+
 def _without_contents(corpus: Corpus, headings: list[Heading]) -> list[Heading]:
     """Drop a table of contents: a run of headings with no text between them, which come again later."""
-    keys = [(heading.level, heading_number(heading.title) or heading.title) for heading in headings]
+    keys = list(map(_key, headings))
     to_come = Counter(keys)
     kept: list[Heading] = []
     run: list[Heading] = []

@@ -16,12 +16,13 @@ ALIASES = {
     "message": ("msg", "event", "@m", "log"),
 }
 SAME_LEVEL = {"warn": "warning", "wrn": "warning", "err": "error", "crit": "critical", "inf": "info"}
+SAME_LEVEL |= {"information": "info", "dbg": "debug", "ftl": "fatal"}
 
 _HEAD_CHARS = 120
 _UNSEEN = deferred_pattern(r"\x1b\[[\d;]*m|[\0\u200b\ufeff]")
 _LEVELS = (
-    "TRACE|DEBUG|DBG|VERBOSE|FINE[RS]?T?|INFO|INF|NOTICE|LOG|WARN|WARNING|WRN|ERROR|ERR|SEVERE|CRIT|CRITICAL"
-    "|ALERT|FATAL|EMERG|PANIC|SUCCESS"
+    "TRACE|DEBUG|DBG|VERBOSE|FINE[RS]?T?|INFO|INFORMATION|INF|NOTICE|LOG|WARN|WARNING|WRN|ERROR|ERR|SEVERE|CRIT|CRITICAL"
+    "|ALERT|FATAL|FTL|EMERG|PANIC|SUCCESS|FAILURE"
 )
 _LETTERS = {"V": "VERBOSE", "D": "DEBUG", "I": "INFO", "W": "WARNING", "E": "ERROR", "F": "FATAL"}
 _LEVEL = deferred_pattern(
@@ -42,17 +43,33 @@ _STAMPS = (
     deferred_pattern(r"(?<![^\[=(])1\d{9}(?:\d{3}|\.\d+)?\b"),
 )
 _SIGN_OF_LOG = deferred_pattern(
-    rf"\d\d[:.]\d\d|\d{{6}}|=|^\W?\d|^\W*(?i:{_LEVELS})"
+    rf"\d\d[:.]\d\d|\d{{6}}|=|^\W? *\d|^\W*(?i:{_LEVELS})"
 )  # spares prose the real tests
 _ACCESS = deferred_pattern(
     r'(?:\S+ )??(?P<ip>\S+) \S+ (?P<user>\S+) \[(?P<time>[^\]]+)\] (?P<message>"(?:(?P<method>[A-Z]+) '
     r'(?P<path>\S+)(?: (?P<protocol>[^"\s]+))?|(?:[^"\\]|\\.)*)" (?P<status>\d{3}) (?P<bytes>\d+|-))'
     r'(?: "(?P<referrer>(?:[^"\\]|\\.)*)" "(?P<agent>(?:[^"\\]|\\.)*)")?(?: (?P<extra>.+))?'
 )
-_SYSLOG = deferred_pattern(r" (?P<host>[\w.-]+) (?P<component>[^\s:\[]+)(?:\[(?P<pid>\d+)\])?: +")
+# Formats whose fields have fixed places: web servers, the Squid proxy, cluster events, the kernel.
+_LAYOUTS = (
+    _ACCESS,
+    deferred_pattern(
+        r"(?P<time>1\d{9}\.\d+) +(?P<elapsed>\d+) (?P<ip>\S+) "
+        r"(?P<message>(?P<result>\w+)/(?P<status>\d{3}) (?P<bytes>\d+) (?P<method>[A-Z]+) (?P<url>\S+).*)"
+    ),
+    deferred_pattern(
+        r"\d+ (?P<host>\S+) (?P<component>\S+) (?P<state>\S+) (?P<time>1\d{9}) -?\d (?P<message>.*)"
+    ),
+    deferred_pattern(r"\[ *(?P<uptime>\d{1,8}\.\d{6})\] (?P<message>.*)"),
+)
+_SYSLOG = deferred_pattern(
+    r" (?P<host>[\w./@-]+) +(?:-- )?(?P<component>[^\s:\[]+(?:(?: [^\s:\[]+){1,3}(?=\[\d)| \d+\.[\d.]+)?)"
+    r"(?:\[(?P<pid>\d+)\])?(?: \([^()]*\))?:(?: +|$)"
+)
 _COMPONENT = deferred_pattern(
-    r"(?:(?:\d+ +(?:--- )?)?\[ *(?P<thread>[^\]]*\]?)\][\s-]+)?"
-    r"(?:(?P<component>[A-Za-z][^\s:=]*)(?: *[:|] +| +- |:(?=[A-Za-z])))?"
+    r"(?:(?:\d+ +(?:--- )?)?\[ *(?P<thread>(?:[^\[\]]|\[[^\]]*\])*+)\][\s-]+)?"
+    r"(?:(?P<component>[A-Za-z][^\s:=|.]*+(\.[^\s:=|]*+)?(?: \*\d+)?)"
+    r"(?: *[:|] +| +- |:(?=[A-Za-z])|\|(?:(?P<pid>\d+)\|)?| {3,}|(?(3) (?=\[)|(?!))))?"
 )
 _PAIR = deferred_pattern(
     r"(?<![^\s,;(\[{|])([A-Za-z_@][\w.-]*+)="
@@ -95,12 +112,15 @@ class LogFormat(NamedTuple):
 
     stamp: re.Pattern[str] | None
     stamp_within: int = _HEAD_CHARS
-    style: str = "plain"  # or access, logfmt, syslog, or named: a component stands before each message
+    style: str = "plain"  # or logfmt, syslog, or named: a component stands before each message
+    layout: re.Pattern[str] | None = None
 
     def parse(self, line: str) -> dict[str, str | None] | None:
         """The fields of a line that starts an entry. Other lines, such as a stack trace's, give None."""
-        if self.style == "access" and (request := _ACCESS.match(line)):
-            return request.groupdict()
+        if self.layout and (placed := self.layout.match(line)):
+            return {"message": line} | placed.groupdict()
+        if self.layout and line.startswith("#"):
+            return None
         if self.style == "logfmt":
             return _logfmt(line)
         if not self.stamp:
@@ -153,6 +173,18 @@ def _logfmt(line: str) -> dict[str, str | None] | None:
     return fields
 
 
+def declared_format(head: Sequence[str]) -> LogFormat | None:
+    """The format of a W3C log, such as IIS writes, which names its fields in one of its first lines."""
+    fields = next((line for line in head if line.startswith("#Fields: date time ")), None)
+    if not fields:
+        return None
+    names = [re.sub(r"\W+", "_", name, flags=re.ASCII).strip("_") for name in fields.split()[3:]]
+    if not all(map(str.isidentifier, names)) or len({"time", *names}) <= len(names):
+        return None
+    rest = "".join(rf"\s(?P<{name}>\S+)" for name in names)
+    return LogFormat(FORMS[0], layout=re.compile(rf"(?P<time>\d\S+\s\S+){rest}\s*$"))
+
+
 def detect(lines: Sequence[str]) -> LogFormat | None:
     """The format of the log that `lines` are a sample of, or None if they are no log."""
     # Indented lines continue an entry, and may well outnumber the entries.
@@ -163,8 +195,9 @@ def detect(lines: Sequence[str]) -> LogFormat | None:
 
     if not most(sum(bool(_SIGN_OF_LOG.search(line, 0, _HEAD_CHARS)) for line in heads), 0.3):
         return None
-    if most(sum(bool(_ACCESS.match(line)) for line in heads)):
-        return LogFormat(FORMS[3], style="access")
+    for layout in _LAYOUTS:
+        if most(sum(bool(layout.match(line)) for line in heads)):
+            return LogFormat(FORMS[3] if layout is _ACCESS else None, layout=layout)
     if most(sum(bool(_PAIR.match(line)) and len(pairs(line)) > 1 for line in heads)):
         return LogFormat(None, style="logfmt")
     starts: dict[re.Pattern[str], list[int]] = {stamp: [] for stamp in _STAMPS}

@@ -46,6 +46,10 @@ _GROUPED = {
 _NARROW = {ord(wide): narrow for wide, narrow in zip("．，－％＄￥", ".,-%$¥", strict=True)}
 _NARROW |= {ord("０") + digit: str(digit) for digit in range(10)}
 _SPACING = deferred_pattern(r"[\s'’]")
+_NOTE_MARK = deferred_pattern(r"(?<=\S) ?\[[a-z ]*\d*\](?=\[|$)|(?<!\b10)(?<!\b2)\^\d$")
+_SPELLED = deferred_pattern(
+    r"(?i)\b(?:(?:twen|thir|for|fif|six|seven|eigh|nine)ty|one|two|three|four|five|six|seven|eight|nine|ten|hundred|thousand) $"
+)
 _PLAIN = deferred_pattern(r"-?\d{1,30}(\.\d+)?")
 # Figures that name something: addresses, paths, clock times, phone numbers, codes joined by hyphens.
 _NAMES = deferred_pattern(
@@ -150,16 +154,24 @@ def _in_prose(match: re.Match[str], mark: Mark | None) -> Iterator[FoundNumber]:
     if spaced and re.fullmatch(r"\d+ [1-9]\d\d", digits):
         found = found._replace(doubt=f"{digits!r} was read as one number, but may be two")
     if _is_bracketed(match) and not match["sign"] and match["inner"] != "(" and not match["scale"]:
-        if (
-            re.fullmatch(r"(19|20)\d\d", digits)
-            or match["unit"]
-            or (match["last"] and not match["percent"])
-            or re.fullmatch(r" [^\W\d]", after)
-        ):
-            found = found._replace(value=abs(found.value))
-        elif re.fullmatch(r"[a-z] ", before):
-            found = found._replace(doubt=f"{match[0]!r} was read as negative, but may be an aside")
+        found = _in_brackets(found, match)
     yield found
+
+
+def _in_brackets(found: FoundNumber, match: re.Match[str]) -> FoundNumber:
+    """Accountants put brackets round a negative figure, and writers round an aside."""
+    digits, text = match["digits"], match.string
+    before, aside = text[max(0, match.start() - 10) : match.start()], found._replace(value=abs(found.value))
+    if re.fullmatch(r"(19|20)\d\d", digits) or match["unit"] or (match["last"] and not match["percent"]):
+        return aside
+    if re.fullmatch(r" [^\W\d]", text[match.end() : match.end() + 2]):
+        if found.currency or match["percent"]:
+            return aside._replace(doubt=f"{match[0]!r} was read as an aside, but may be negative")
+        if len(digits) < 3 or _SPELLED.search(before):
+            return aside
+    elif not re.search(r"[a-z] $", before):
+        return found
+    return found._replace(doubt=f"{match[0]!r} was read as negative, but may be an aside")
 
 
 def _is_bracketed(match: re.Match[str]) -> bool:
@@ -170,7 +182,7 @@ def read_number(text: str, mark: Mark | None = None) -> FoundNumber | None:
     """The number that is the whole of a cell."""
     if (plain := _PLAIN.fullmatch(text)) and not (plain[1] and mark == ","):
         return FoundNumber(Exact(text) if plain[1] else int(text), 0, len(text))
-    text = text.translate(_NARROW).lstrip("'").rstrip("*†‡")
+    text = _NOTE_MARK.sub("", text.translate(_NARROW)).lstrip("'").rstrip("*†‡")
     if text.endswith("-"):  # ledgers put the minus last
         text = "-" + text[:-1]
     match = _NUMBER.fullmatch(re.sub(r"(?<=[-−(]) +| +(?=\))", "", text))

@@ -9,19 +9,22 @@ from rlm_tools.touch import MAX_TOUCHED_LINES
 
 # A typed quote also finds the printer's forms.
 _QUOTES = {quote: f"[{forms}]" for forms in ("'‘’", '"“”') for quote in forms}
+_SPELLINGS = _QUOTES | {"-": r"-(?:(?<=\w-)\n[ \t]*)?"}  # Lines also wrap after a hyphen.
 _WRAP = r"\s+"
 
 
 def phrase_pattern(phrase: str, whole_words: bool = False) -> regex.Pattern[str]:
     if not phrase.strip():
         raise ValueError('give a phrase to count, as in count("two words")')
-    parts = ("".join(_QUOTES.get(char) or regex.escape(char) for char in word) for word in phrase.split())
+    parts = ("".join(_SPELLINGS.get(char) or regex.escape(char) for char in word) for word in phrase.split())
     pattern = _WRAP.join(parts)
     if phrase[0].isspace():
         pattern = rf"(?<!\S){pattern}"
     if phrase[-1].isspace():
         pattern = rf"{pattern}(?!\S)"
-    return regex.compile(rf"(?<!\w){pattern}(?!\w)" if whole_words else pattern, regex.IGNORECASE)
+    if whole_words:  # An underscore joins two words, but round one it only marks italics.
+        pattern = rf"(?<![^\W_]_*){pattern}(?!_*[^\W_])"
+    return regex.compile(pattern, regex.IGNORECASE)
 
 
 def count_phrase(
@@ -50,7 +53,7 @@ def phrase_starts(corpus: Corpus, phrase: str, spans: Iterable[range], whole_wor
                 n += text.count("\n", counted_to, start)
                 counted_to = start
                 yield n
-            carried = _last_words(text[end:], len(phrase.split()) - 1)
+            carried = _last_words(text[end:], len(phrase.split()) - 1 + phrase.count("-"))
 
 
 def count_wrapped(corpus: Corpus, phrase: str, spans: Iterable[range]) -> int:

@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
@@ -10,6 +11,7 @@ from rlm_tools.arguments import as_pattern, as_text
 from rlm_tools.corpus import Corpus
 from rlm_tools.dates import find_dates
 from rlm_tools.deferred import deferred_pattern
+from rlm_tools.headings import division_name
 from rlm_tools.outline import Outline
 from rlm_tools.phrases import phrase_starts
 from rlm_tools.scan import matching_lines
@@ -17,12 +19,13 @@ from rlm_tools.tables.cells import Record
 from rlm_tools.tables.columns import Habits
 from rlm_tools.tables.store import Heading, Parsed
 from rlm_tools.tables.table import Table
-from rlm_tools.touch import Recorder
+from rlm_tools.touch import Recorder, warn
 from rlm_tools.words import STOP_WORDS
 
 _SENTENCE_END = deferred_pattern(
     r"(?<!\b[A-Z])(?<!\b[A-Z][a-z])(?<!\bMrs)(?<!\bProf)[.!?][\"'”’)]*\s+(?=[^\sa-z])"
 )
+_DATE_LINE = deferred_pattern(r"(?i)[\W_]*(?:released?(?: on| date)?|date)[:*_ ]+(.{4,30}\d)[\W_]*")
 # A line shorter than this was ended on purpose.
 _WRAPPED_CHARS = 45
 _MAX_WRAPS = 8
@@ -48,12 +51,18 @@ class TextTables:
         starts = phrase_starts(self._corpus, as_text(phrase, 'occurrences("a name")'), everything, True)
         sections = [section for section in self._outline.all if section.number is not None]
         sections = sections or self._outline.all
+        # Where letters or books are numbered beside the chapters, `number` is the commoner kind's alone.
+        kinds = Counter(division_name(section.title) for section in sections)
+        usual = max(kinds, key=kinds.__getitem__, default="")
+        numbers = {each.line_num: each.number for each in sections if division_name(each.title) == usual}
+        if len(numbered := list(filter(None, numbers.values()))) > len(set(numbered)):
+            warn('several sections have the same "number": tell them apart by "section" or "file"')
         records = []
         for n in starts:
             fields = {"file": self._corpus.source_at(n).name}
             at = bisect_right(sections, n, key=lambda section: section.line_num)
             if at and n <= (section := sections[at - 1]).end_line:
-                fields |= {"section": section.title, "number": str(section.number or "")}
+                fields |= {"section": section.title, "number": str(numbers.get(section.line_num) or "")}
             records.append((n, fields))
         return self._table("occurrences", ["section", "number", "file"], records)
 
@@ -61,10 +70,15 @@ class TextTables:
         """A table of the headings: `heading`, and the `date` that it names, if any."""
         records = []
         for section in self._outline.all:
-            title, dated = section.title, ""
+            title, dated = re.sub(r"^\[([^\]]+)\](?:\(\S+\))?", r"\1", section.title), ""
             if dates := find_dates(title):
                 dated = title[dates[0].start : dates[0].end]
-                title = re.sub(r"\(\s*\)|\[\s*\]", "", title.replace(dated, "")).strip(" -–—:,")
+                title = re.sub(r"(?:[-–—] )?(?:\(\0\)|\[\0\]|\0) ?", "", title.replace(dated, "\0")).strip(
+                    " -–—:,"
+                )
+            else:
+                below = self._corpus.lines(section.line_num, min(section.end_line, section.line_num + 3))
+                dated = next((found[1] for line in below if (found := _DATE_LINE.fullmatch(line))), "")
             records.append((section.line_num, {"heading": title, "date": dated}))
         return self._table("headings", ["heading", "date"], records)
 

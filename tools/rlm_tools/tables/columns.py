@@ -19,22 +19,8 @@ _SPREADSHEET_DAY_0 = datetime(1899, 12, 30)
 # "NA" and "None" are also a country and an answer, so in a text column only the first set is missing.
 _ALWAYS_MISSING = frozenset({"", "n/a", "#n/a", "null", "\\n"})
 _MISSING = _ALWAYS_MISSING | {"na", "n.a.", "nan", "none", "nil", "missing", "unknown", "tbd", "?", ".", ".."}
-_MISSING |= {
-    "-",
-    "--",
-    "---",
-    "–",
-    "—",
-    "$-",
-    "$ -",
-    "$—",
-    "$ —",
-    "—%",
-    "#div/0!",
-    "#value!",
-    "#ref!",
-    "#num!",
-}
+_MISSING |= {"-", "--", "---", "–", "—", "$-", "$ -", "$—", "$ —", "—%", "...", "…", "*", "**", "***", "n.d."}
+_MISSING |= {"#div/0!", "#value!", "#ref!", "#num!", "#name?"}
 _TIME_NAME = deferred_pattern(
     r"(?:(?i:time|date|epoch|stamp|created|updated|modified|expires|seen|login|unix)"
     r"|(?i:(?<![a-z])(?:ts|t|at|on|when|day|start|end))|(?<=[a-z])(?:At|On|Ts))(?i:[\W_]*(?:[mun]?s|utc|millis))?\W*$"

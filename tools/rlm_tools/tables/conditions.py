@@ -94,7 +94,7 @@ def _number(value: Any) -> Any:
 def _comparison(column: Column, op: str, value: Any) -> RowTest:
     compare = COMPARISONS[op]
     if column.type == "date":
-        return _date_comparison(column.values, op, value)
+        return _date_comparison(column, op, value)
     if column.type == "text":
         bound = _natural(str(value))
         return lambda row: column.values[row] is not None and compare(_natural(column.cells[row]), bound)
@@ -129,14 +129,14 @@ def rankable(column: Column) -> Column:
     return numeric(column)
 
 
-def _date_comparison(values: Sequence[date | None], op: str, value: Any) -> RowTest:
+def _date_comparison(column: Column, op: str, value: Any) -> RowTest:
     is_clock = bool(re.fullmatch(r"\d\d?:\d\d(:\d\d)?( ?[AaPp][Mm])?", str(value)))
     if isinstance(value, datetime):
         start = value.replace(tzinfo=None)
         end = start + timedelta(microseconds=1)
     else:
-        start, end = period(f"2000-01-01 {value}" if is_clock else str(value))
-    moments = [as_datetime(each) if each else None for each in values]
+        start, end = period(f"2000-01-01 {value}" if is_clock else str(value), column.cells)
+    moments = [as_datetime(each) if each else None for each in column.values]
     if is_clock:
         moments = [each and datetime.combine(start, each.time()) for each in moments]
     elif known := list(filter(None, moments)):

@@ -4,10 +4,11 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import accumulate, islice, takewhile
 
 from rlm_tools.corpus import Corpus
 from rlm_tools.dates import read_dates
+from rlm_tools.deferred import deferred_pattern
 from rlm_tools.numbers import decimal_mark, read_number
 from rlm_tools.tables.cells import Record
 from rlm_tools.tables.columns import Habits
@@ -17,6 +18,7 @@ from rlm_tools.tables.store import SAMPLE_ROWS, SMALL_BYTES, Heading, Parsed, Re
 _HEAD_LINES = 100
 # On a tie the earlier wins: commas also stand inside figures and names.
 _SEPARATORS = "\t;|,"
+_QUOTED = deferred_pattern(r'"(?:[^"]|"")*+"')
 
 
 def _rows(lines: Iterable[str], first: int, separator: str) -> Iterator[Cells]:
@@ -30,12 +32,23 @@ def _rows(lines: Iterable[str], first: int, separator: str) -> Iterator[Cells]:
         raise ValueError(f"line {line} cannot be read as a row: {error}") from None
 
 
+def _tab_rows(lines: Iterable[str], first: int) -> Iterator[Cells]:
+    """A row a line. Many programs that write tabs quote nothing, so a lone quote is part of its cell."""
+    for n, line in enumerate(lines, first):
+        cells = line.split("\t")
+        if '"' in line:
+            cells = [cell[1:-1].replace('""', '"') if _QUOTED.fullmatch(cell) else cell for cell in cells]
+        yield n, cells
+
+
 def _filled(cells: Sequence[str]) -> int:
     return sum(bool(cell.strip()) for cell in cells)
 
 
 def _layout(head: Sequence[str]) -> tuple[str, int]:
     """The separator that gives the most rows of one width, and that width."""
+    if head[1:] and not re.search("[\t;|,]", head[0]) and all(map(read_number, filter(None, head[1:]))):
+        return "\t", 1  # one column of figures, whose commas part nothing
     best = (0.0, ",", 1)
     for separator in _SEPARATORS:
         rows = [cells for _, cells in _rows(head, 0, separator) if _filled(cells)]
@@ -53,9 +66,19 @@ def _header_at(rows: Sequence[Cells], width: int) -> int:
     for at, (_, cells) in enumerate(rows):
         filled = _filled(cells) + (not cells[0].strip())  # the corner above row labels may be empty
         is_remark = (cells[0].startswith("#") and len(cells) != width) or cells[0].rstrip().endswith(":")
+        if cells[0].startswith("# ") and rows[at + 1 :] and not any(map(read_number, rows[at + 1][1])):
+            continue  # a comment, above a row of names
         if len(cells) >= width - (width > 3) and filled >= max(min(2, most), 0.7 * most) and not is_remark:
             return at
     return 0
+
+
+def _with_groups(header: list[str], above: Sequence[str]) -> list[str]:
+    """Names that repeat take the group above them, which a merged cell leaves in its first column."""
+    if len(above) < len(header) or _filled(above) < 2 or len(set(filter(None, header))) == _filled(header):
+        return header
+    groups: Iterator[str] = accumulate(above, lambda earlier, cell: cell.strip() or earlier)
+    return [f"{group} {name}" for group, name in zip(groups, header, strict=False)]
 
 
 def _are_units(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
@@ -70,7 +93,9 @@ def delimited_tables(corpus: Corpus, index: int) -> Iterator[Store]:
     csv.field_size_limit(2**31 - 1)
     source, (first, last) = corpus.sources[index], corpus.span(index)
     first += bool(re.match(rb'"?sep=.', source.data))  # Excel's hint
-    head = corpus.lines(first, first + _HEAD_LINES)
+    comments = takewhile(lambda numbered: numbered[1].startswith("#"), corpus.numbered(first, last))
+    first = max((n for n, _ in comments), default=first)  # the last may be the header
+    head = corpus.lines(first, min(last, first + _HEAD_LINES))
     separator, width = _layout(head)
     rows = [row for row in _rows(head, first, separator) if _filled(row[1])]
     if not rows:
@@ -85,13 +110,21 @@ def delimited_tables(corpus: Corpus, index: int) -> Iterator[Store]:
         header[1:] and not header[-1].strip() and not any(_filled(row[len(header) - 1 :]) for _, row in rows)
     ):
         header = header[:-1]
-    names = column_names(header if has_header else [""] * len(header))
+    above = [cells for _, cells in rows[:at]]
+    names = column_names(_with_groups(header, above[-1] if at else []) if has_header else [""] * len(header))
+
+    def lines() -> Iterator[str]:
+        return (line for _, line in corpus.numbered(header_line, last))
 
     def read(reading: Reading) -> Iterator[Record]:
         if units:
             reading.notes.append(f"the row under the header holds units, not data: {' | '.join(below[0])}")
-        lines = (line for _, line in corpus.numbered(header_line, last))
-        rows = _watch_quotes(_rows(lines, header_line, separator), len(names), reading)
+        if sum(any(map(read_number, cells)) for cells in above) > 1:
+            reading.notes.append(f"the header is line {header_line}: the figures above it are not counted")
+        if separator == "\t" and all(line.count("\t") == width - 1 > 0 for line in lines() if line):
+            rows = _tab_rows(lines(), header_line)
+        else:
+            rows = _watch_quotes(_rows(lines(), header_line, separator), len(names), reading)
         return data_rows(islice((row for row in rows if any(row[1])), skipped, None), names, reading)
 
     def glance(reading: Reading) -> Iterator[Record]:
@@ -99,7 +132,7 @@ def delimited_tables(corpus: Corpus, index: int) -> Iterator[Store]:
         whole = (row for row in spread if row[0] > header_line and len(row[1]) == width)
         return data_rows([*rows[at + skipped : at + 20], *whole], names, reading)
 
-    title = " ".join(" ".join(cell for _, cells in rows[:at] for cell in cells).split())
+    title = " ".join(" ".join(cell for cells in above for cell in cells).split())
     heading = Heading("", title, source.name, header_line, len(source.data))
     habits = Habits(decimal_mark(cell for cells in below for cell in cells), separator == ";")
     yield Parsed(heading, names, read, glance if heading.size > SMALL_BYTES else None, habits)

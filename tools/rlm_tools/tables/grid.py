@@ -3,6 +3,7 @@
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate, islice
 from math import isclose
 
 from rlm_tools.dates import read_dates
@@ -15,7 +16,7 @@ from rlm_tools.tables.store import Reading
 Cells = tuple[int, list[str]]
 
 _TOTAL = deferred_pattern(r"(?i)\W*(?:(?:grand |sub-?|overall )?totals?|sum|summe|gesamt)\W*")
-_MENTIONS_TOTAL = deferred_pattern(r"(?i)\b(?:sub)?totals?\b|^\W*(?:sum|summe|gesamt)\W*$")
+_MENTIONS_TOTAL = deferred_pattern(r"(?i)\b(?:sub)?totals?\b|^\W*(?:sum|summe|gesamt|average|mean)\W*$")
 _ROWS_IN_A_SUM = 500
 
 
@@ -50,8 +51,15 @@ def heads_figures(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
     return False
 
 
+def numbers_columns(row: Sequence[str]) -> bool:
+    """Whether a label is followed by 0 or 1 and so on upward, as above columns of ages or weeks."""
+    counts = ([str(n) for n in range(start, start + len(row) - 1)] for start in (0, 1))
+    return len(row) > 4 and list(row[1:]) in counts
+
+
 def is_header(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
-    return all(_kind(cell.strip()) == "text" for cell in row) or heads_figures(row, below)
+    is_words = all(_kind(cell.strip()) == "text" for cell in row)
+    return is_words or numbers_columns(row) or heads_figures(row, below)
 
 
 def data_rows(rows: Iterable[Cells], names: Sequence[str], reading: Reading) -> Iterator[Record]:
@@ -61,7 +69,8 @@ def data_rows(rows: Iterable[Cells], names: Sequence[str], reading: Reading) -> 
     """
     width, header = len(names), [name.casefold() for name in names]
     above: deque[list[str]] = deque(maxlen=_ROWS_IN_A_SUM)
-    remarks, overfull = [], []
+    remarks: list[int] = []
+    overfull = []
     section = ""
     for line, cells in rows:
         label = next(filter(str.strip, cells), "").strip()
@@ -75,7 +84,7 @@ def data_rows(rows: Iterable[Cells], names: Sequence[str], reading: Reading) -> 
         if _MENTIONS_TOTAL.search(label) and _is_total(label, cells, above):
             reading.totals.append((line, record))
             section = ""
-        elif width > 1 and not any(cells[1:]) and _is_remark(label, cells, above):
+        elif width > 1 and not any(cells[1:]) and _is_remark(label, cells, above, line - 1 in remarks[-1:]):
             remarks.append(line)
             section = "" if label.startswith(("#", "*")) else label.removesuffix(":")
         else:
@@ -90,11 +99,13 @@ def data_rows(rows: Iterable[Cells], names: Sequence[str], reading: Reading) -> 
             reading.notes.append(f"{len(lines)} {what} (the first is line {lines[0]})")
 
 
-def _is_remark(label: str, cells: Sequence[str], above: Sequence[list[str]]) -> bool:
+def _is_remark(label: str, cells: Sequence[str], above: Sequence[list[str]], follows_one: bool) -> bool:
     """Whether a row with only its first cell filled is no record whose other values are missing."""
     if _kind(label) != "text":
         return False
     if len(cells) == 1 or label.startswith(("#", "*")) or label.endswith(":") or ": " in label:
+        return True
+    if follows_one and len(label.split()) > 3:
         return True
     return bool(above) and _kind(above[-1][0].strip()) != "text"
 
@@ -105,14 +116,23 @@ def _is_total(label: str, cells: Sequence[str], above: Sequence[list[str]]) -> b
     figures = {at: found.value for at, cell in filled.items() if (found := read_number(cell))}
     if _TOTAL.fullmatch(label) and len(filled) - len(figures) == 1:
         return bool(above)
-    return any(value and _adds_up(value, at, above) for at, value in figures.items())
+    if label.casefold().strip(":") in ("average", "mean"):
+        return any(_is_mean(value, at, above) for at, value in figures.items())
+    # A spreadsheet's subtotal repeats the name of its group, which may have one row.
+    group = label.casefold().removesuffix("total").strip()
+    least = 1 if above and group and group in map(str.casefold, above[-1]) else 2
+    return any(value and _adds_up(value, at, above, least) for at, value in figures.items())
 
 
-def _adds_up(total: float, at: int, above: Sequence[list[str]]) -> bool:
-    running, count = 0.0, 0
-    for cells in reversed(above):
-        if at < len(cells) and (found := read_number(cells[at].strip())) and found.value:
-            running, count = running + found.value, count + 1
-            if count > 1 and isclose(running, total):
-                return True
-    return False
+def _figures_at(at: int, rows: Iterable[list[str]]) -> Iterator[float]:
+    return (found.value for cells in rows if at < len(cells) and (found := read_number(cells[at].strip())))
+
+
+def _is_mean(mean: float, at: int, above: Sequence[list[str]]) -> bool:
+    figures = list(_figures_at(at, above))
+    return len(figures) > 2 and isclose(sum(figures) / len(figures), mean, rel_tol=0.005)
+
+
+def _adds_up(total: float, at: int, above: Sequence[list[str]], least: int) -> bool:
+    sums = accumulate(filter(None, _figures_at(at, reversed(above))))
+    return any(isclose(running, total) for running in islice(sums, least - 1, None))

@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
@@ -18,6 +18,7 @@ from rlm_tools.tables.store import SAMPLE_ROWS, SMALL_BYTES, Heading, Parsed, Re
 from rlm_tools.touch import warn
 
 Item = tuple[int, Any]
+Path = tuple[str, ...]
 Items = Callable[[Reading], Iterable[Item]]
 
 # Figures stay as written, and get their type with their column.
@@ -26,6 +27,8 @@ _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str, 
 _GAP = deferred_pattern(r"(?:[\s,:]+|(?://|#|```).*|/\*(?s:.*?)\*/)*")
 _LIST_OF_RECORDS = deferred_pattern(r"\[\s*[{\[]")
 _FIRST_COLUMN = deferred_pattern(r'\{\s*"[^"]*"\s*:\s*(?:\[\s*[^\s{\[\]]|\{\s*"0"\s*:\s*[^\s{])')
+_SECOND_OBJECT = deferred_pattern(r"\n\}\n+\{\n")
+_HEADER_KEYS = ("columns", "column_names", "fields", "header", "headers")
 _LONGEST_TUPLE = 4
 
 
@@ -54,39 +57,64 @@ def _short_names(paths: Iterable[str]) -> dict[str, str]:
     return {path: leaf if uses[leaf] == 1 else path.replace(".", "_") for path, leaf in leaves.items()}
 
 
-def _nested(items: Iterable[Item], key: str) -> Iterator[Item]:
-    """The records in each record's list `key`, each with its parent's plain fields under `parent`."""
-    for line, record in items:
-        if isinstance(record, dict) and isinstance(record.get(key), list):
-            parent = {name: value for name, value in record.items() if not isinstance(value, list)}
-            yield from ((line, {**each, "parent": parent}) for each in record[key] if isinstance(each, dict))
+def _is_records(value: Any) -> bool:
+    return isinstance(value, list) and any(isinstance(each, dict) for each in value)
 
 
-def _stores(heading: Heading, items: Items, sample: list[Item]) -> Iterator[Store]:
-    """The table of `items`, then one for each list of records inside them."""
+def _lists_in(value: Any, path: Path = ()) -> Iterator[tuple[Path, list[Any]]]:
+    """Each list of records among the fields of `value`, however deep."""
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield from _lists_in(item, (*path, key))
+    elif _is_records(value):
+        yield path, value
+
+
+def _without_lists(record: dict[str, Any]) -> dict[str, Any]:
+    fields = ((key, value) for key, value in record.items() if not isinstance(value, list))
+    return {key: _without_lists(value) if isinstance(value, dict) else value for key, value in fields}
+
+
+def _nested(items: Iterable[Item], path: Path) -> Iterator[Item]:
+    """The records in each item's list at `path`, each with its parent's plain fields under `parent`."""
+    for line, item in items:
+        if records := dict(_lists_in(item)).get(path):
+            parent = {"parent": _without_lists(item)} if path else {}
+            yield from ((line, each | parent) for each in records if isinstance(each, dict))
+
+
+def _stores(
+    heading: Heading, items: Items, sample: list[Item], header: Sequence[str] = ()
+) -> Iterator[Store]:
+    """The table of `items`, then one for each list of records inside them. `header` may name their cells."""
     if not sample:
         return
+
+    def inside(path: Path, part: Heading) -> Iterator[Store]:
+        inner = list(islice(_nested(sample, path), SAMPLE_ROWS))
+        return _stores(part, lambda reading: _nested(items(reading), path), inner)
+
     first = sample[0][1]
-    if isinstance(first, list):
+    if _is_records(sample[-1][1]):  # pages of records, perhaps after an object that describes them
+        yield from inside((), heading)
+    elif isinstance(first, list):
         below = [[str(cell) for cell in row] for _, row in sample[1:20] if isinstance(row, list)]
-        has_header = all(isinstance(cell, str) for cell in first) and is_header(first, below)
-        names = column_names(first if has_header else [""] * len(first))
+        is_named = len(header) == len(first)
+        has_header = not is_named and all(isinstance(c, str) for c in first) and is_header(first, below)
+        names = column_names(header if is_named else first if has_header else [""] * len(first))
 
         def named(rows: Iterable[Item]) -> Iterator[Item]:
             for line, row in islice(rows, has_header, None):
                 yield line, dict(zip(names, row, strict=False)) if isinstance(row, list) else row
 
         yield from _stores(heading, lambda reading: named(items(reading)), list(named(sample)))
-        return
-    yield _store(heading, items, sample)
-    records = (record for _, record in sample if isinstance(record, dict))
-    lists = (key for record in records for key, value in record.items() if isinstance(value, list) and value)
-    for key in dict.fromkeys(lists):
-        if inner := list(islice(_nested(sample, key), SAMPLE_ROWS)):
-            part = Heading(
-                key, f"the {key} of each record", heading.source, heading.line_num, heading.size - 1
+    else:
+        yield _store(heading, items, sample)
+        for path in dict.fromkeys(path for _, item in sample for path, _ in _lists_in(item) if path):
+            title = f"the {path[-1]} of each record"
+            yield from inside(
+                path, Heading(path[-1], title, heading.source, heading.line_num, heading.size - 1)
             )
-            yield _store(part, lambda reading, key=key: _nested(items(reading), key), inner)  # type: ignore[misc]
 
 
 def _store(heading: Heading, items: Items, sample: list[Item]) -> Store:
@@ -181,6 +209,8 @@ class _Cursor:
         columns = [list(each.values()) if isinstance(each, dict) else each for each in members.values()]
         if len(columns) < 2 or not all(isinstance(c, list) and len(c) == len(columns[0]) for c in columns):
             return []
+        if any(key in _HEADER_KEYS for key in members) and any(isinstance(c[0], list) for c in columns):
+            return []
         self.move(end)
         return [dict(zip(members, row, strict=True)) for row in zip(*columns, strict=True)]
 
@@ -199,11 +229,15 @@ def json_tables(corpus: Corpus, index: int) -> Iterator[Store]:
     source, first = corpus.sources[index], corpus.span(index)[0]
 
     def opened(size: int | None = None) -> _Cursor:
-        cursor = _Cursor(source.data[:size].decode(errors="ignore"), first)
+        text = source.data[:size].decode(errors="ignore")
+        is_stream = text.startswith("{") and _SECOND_OBJECT.search(text, 0, SMALL_BYTES // 4)  # as jq prints
+        cursor = _Cursor(f"[{text}]" if is_stream else text, first)
         cursor.move(0)
         return cursor
 
-    def tables_at(cursor: _Cursor, name: str, is_all: bool = False) -> Iterator[Store]:
+    def tables_at(
+        cursor: _Cursor, name: str, header: Sequence[str] = (), is_all: bool = False
+    ) -> Iterator[Store]:
         start, line = cursor.at, cursor.line
         items = cursor.items(reading := Reading())
         sample = list(islice(items, SAMPLE_ROWS))
@@ -213,18 +247,27 @@ def json_tables(corpus: Corpus, index: int) -> Iterator[Store]:
             for _ in items:
                 pass
         heading = Heading(name, "", source.name, line, len(source.data) if is_all else cursor.at - start)
-        return _stores(heading, lambda reading: _Cursor(opened().text, line, start).items(reading), sample)
+        return _stores(
+            heading, lambda reading: _Cursor(opened().text, line, start).items(reading), sample, header
+        )
 
-    def walk(cursor: _Cursor, name: str) -> Iterator[Store]:
+    def walk(cursor: _Cursor, name: str, header: Sequence[str] = ()) -> Iterator[Store]:
         line = cursor.line
         if rows := [(line, row) for row in cursor.take_columns()]:
             heading = Heading(name, "", source.name, line, len(rows) * len(rows[0][1]))
             yield from _stores(heading, lambda _: rows, rows[:SAMPLE_ROWS])
         elif cursor.holds_records():
-            yield from tables_at(cursor, name)
+            yield from tables_at(cursor, name, header)
         elif cursor.text.startswith("{", cursor.at):
             for key in cursor.members():
-                yield from walk(cursor, str(key))
+                if (
+                    key in _HEADER_KEYS
+                    and cursor.text.startswith("[", cursor.at)
+                    and not cursor.holds_records()
+                ):
+                    header = list(map(str, cursor.value()))
+                else:
+                    yield from walk(cursor, str(key), header)
         else:
             cursor.value()
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from rlm_tools.corpus import Corpus
-from rlm_tools.logs import LogFormat, detect, pairs, tidy
+from rlm_tools.logs import LogFormat, declared_format, detect, pairs, tidy
 from rlm_tools.tables.cells import Record
 from rlm_tools.tables.columns import Habits
 from rlm_tools.tables.store import SAMPLE_ROWS, SMALL_BYTES, Heading, Parsed, Reading, Store
@@ -21,8 +21,11 @@ def _entries(form: LogFormat, lines: Iterable[tuple[int, str]], reading: Reading
 
     def finished(fields: dict[str, str | None]) -> dict[str, str | None]:
         if "=" in (tail := fields.get("extra") or fields["message"] or ""):
-            for key, value in pairs(tail).items():
-                fields[key if fields.get(key) in (None, value) and key != "template" else f"{key} 2"] = value
+            found = pairs(tail)
+            for key in sorted(found.keys() & {*fields, "template"}):
+                if key == "template" or fields[key] not in (None, found[key]):
+                    found[f"{key} 2"] = found.pop(key)
+            fields.update(found)
         if more:
             fields |= {key: "\n".join([fields[key] or "", *more]) for key in ("message", "line")}
             more.clear()
@@ -34,6 +37,8 @@ def _entries(form: LogFormat, lines: Iterable[tuple[int, str]], reading: Reading
                 yield start, finished(entry)
             fields["line"] = line
             start, entry = n, fields
+        elif form.layout and line.startswith("#"):
+            continue
         elif line.strip() and entry:
             more.append(line)
             continuing += 1
@@ -49,7 +54,7 @@ def _entries(form: LogFormat, lines: Iterable[tuple[int, str]], reading: Reading
 
 def log_tables(corpus: Corpus, index: int) -> Iterator[Store]:
     source, (first, last) = corpus.sources[index], corpus.span(index)
-    form = detect(
+    form = declared_format(corpus.lines(first, min(last, first + 5))) or detect(
         [line for _, line in corpus.sample(_LINES_TO_DETECT if len(corpus.sources) < 100 else 10, index)]
     )
     if not form:

@@ -1,0 +1,118 @@
+"""Files as agencies, spreadsheets and web services hand them out."""
+
+import json
+from datetime import date, datetime
+
+import pytest
+
+from rlm_tools.touch import ToolWarning
+
+
+def test_comments_above_the_header_may_outnumber_the_rows(tools):
+    comments = "".join(f'# remark {n} on a 5" gauge\n' for n in range(150)) + "# one, two, three\n"
+    table = tools(a_csv=comments + "year,month,level\n1990,3,1.5\n1990,4,2\n1990,5,3\n").table()
+    assert (table.columns, table.sum("level")) == (["year", "month", "level"], 6.5)
+
+
+def test_a_header_may_be_written_as_a_comment(tools):
+    assert tools(a_csv="# made today\n# size,weight\n1,2\n3,4\n").table().sum("weight") == 6
+
+
+@pytest.mark.parametrize(("cells", "expected"), [("1,200\n3,400\n560", 5160), ("12,5\n3,25", 15.75)])
+def test_commas_in_a_single_column_part_nothing(tools, cells, expected):
+    assert tools(a_csv=f"amount\n{cells}\n").table().sum("amount") == expected
+
+
+def test_a_lone_quote_between_tabs_swallows_no_rows(tools):
+    text = 'id\ttitle\tyear\n1\t"Odd one\t1990\n2\t"A, ""b"""\t1991\n3\tThe "best"\t1992\n'
+    assert tools(a_csv=text).table()["title"] == ['"Odd one', 'A, "b"', 'The "best"']
+
+
+def test_a_quoted_cell_between_tabs_may_hold_a_line_end(tools):
+    assert tools(a_csv='id\tnote\n1\t"two\nlines"\n2\tone\n').table()["note"] == ["two\nlines", "one"]
+
+
+def test_repeated_names_take_the_merged_group_above(tools):
+    table = tools(a_csv=",2023,,2024,\nArea,Units,Sales,Units,Sales\nN,1,10,2,20\nS,3,30,4,40\n").table()
+    assert table.columns == ["Area", "2023 Units", "2023 Sales", "2024 Units", "2024 Sales"]
+
+
+def test_figures_above_the_header_are_reported(tools):
+    table = tools(a_csv="name,qty\nA,1\nB,2\n\narea,town,size\nN,X,100\nS,Y,200\n").table()
+    with pytest.warns(ToolWarning, match="figures above it are not counted"):
+        assert len(table) == 2
+
+
+def test_notes_under_a_table_are_no_rows(tools):
+    text = "State,Size\nOhio,11\nUtah,3\n,\nSource: a survey,\nAll figures in millions,\n"
+    assert tools(a_csv=text).table()["State"] == ["Ohio", "Utah"]
+
+
+def test_footnote_marks_and_stars_leave_a_column_its_type(tools):
+    rows = "| A | 1,200[12][a] | 1 May 1457[3] |\n| B | 30^1 | 2 May 1911^2 |\n| C | *** | 3 May 1911 |\n"
+    table = tools(a_md="| Town | Size | Founded |\n|---|---|---|\n" + rows).table()
+    assert (table["Size"], table.min("Founded")) == ([1200, 30, None], date(1457, 5, 1))
+
+
+@pytest.mark.parametrize(
+    ("cell", "expected"),
+    [
+        ("Feb-24", date(2024, 2, 1)),
+        ("2024-01-02 10:00:00 EST", datetime(2024, 1, 2, 10)),
+        ("Tue Jan 02 2024 10:00:00 GMT+0100 (CET)", datetime(2024, 1, 2, 10)),
+    ],
+)
+def test_date_cells(tools, cell, expected):
+    assert tools(a_csv=f"when,size\n{cell},1\n").table()["when"] == [expected]
+
+
+def test_a_doubtful_century_is_reported(tools):
+    with pytest.warns(ToolWarning, match="no century"):
+        assert tools(a_csv="name,born\nA,3/14/55\n").table()["born"] == [date(1955, 3, 14)]
+
+
+def test_brackets_before_a_word(tools):
+    read = tools(a_txt="x").numbers
+    assert read("within one hundred (100) days, if (2) applies") == [100, 2]
+    with pytest.warns(ToolWarning, match="read as negative"):
+        assert read("equity (594) for the year") == [-594]
+    with pytest.warns(ToolWarning, match="may be negative"):
+        assert read("the fee ($594) is due") == [594]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        json.dumps([{"page": 1, "pages": 1}, [{"size": 1}, {"size": 2}]]),
+        json.dumps([[{"size": 1}], [{"size": 2}]]),
+        json.dumps({"columns": ["name", "size"], "index": [0, 1], "data": [["x", 1], ["y", 2]]}),
+        json.dumps({"size": 1}, indent=2) + "\n" + json.dumps({"size": 2}, indent=2),
+    ],
+)
+def test_shapes_of_json(tools, text):
+    assert tools(a_json=text).table()["size"] == [1, 2]
+
+
+def test_records_at_any_depth_are_tables(tools):
+    shops = [{"shop": "a", "till": {"sales": [{"sum": 1}, {"sum": 2}]}}, {"shop": "b", "till": {"sales": []}}]
+    sales = tools(a_json=json.dumps([{"area": "N", "shops": shops}])).table("sales")
+    assert [(row["sum"], row["shop"], row["area"]) for row in sales] == [(1, "a", "N"), (2, "a", "N")]
+
+
+def test_a_date_to_compare_with_is_read_like_its_column(tools):
+    table = tools(a_csv="day,size\n01/02/2024,1\n15/02/2024,2\n").table()
+    assert table.where("day", "=", "01/02/2024")["size"] == [1]
+    assert table.where("day", "<", "02/14/2024")["size"] == [1]
+
+
+def test_the_subtotal_of_one_row_and_an_average_are_no_data(tools):
+    text = "Team,Pay\nRed,1\nRed,3\nRed Total,4\nBlue,8\nBlue Total,8\nGrand Total,12\nAverage,4\n"
+    assert tools(a_csv=text).table()["Pay"] == [1, 3, 8]
+
+
+def test_average_may_be_a_grade(tools):
+    assert len(tools(a_csv="Grade,Pupils\nTop,1\nGood,3\nFair,2\nAverage,9\n").table()) == 4
+
+
+def test_columns_may_be_numbered(tools):
+    assert tools(a_csv="Week,1,2,3,4\nN,9,8,7,6\nS,5,5,5,5\n").table().sum("2") == 13

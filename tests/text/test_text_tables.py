@@ -1,0 +1,107 @@
+from datetime import date
+
+import pytest
+
+from rlm_tools.touch import ToolWarning
+
+PROSE = "Ada came home, and then\nAda slept.\n\n" + "Nothing more happened.\n" * 8
+
+
+def book(*headings):
+    return "".join(f"{heading}\n\n{PROSE}\n" for heading in headings)
+
+
+def titles(tools):
+    return [section.title for section in tools.outline()]
+
+
+def test_sentences_are_unwrapped_and_keep_their_lines(over):
+    text = "It rained. Dr. Roe of the northern office was paid a fee of\n$1,200 in May. No fee is due.\n"
+    tools = over("Minutes\n\n" + text)
+    found = tools.sentences("fee")
+    assert [(row.line_num, row["text"]) for row in found] == [
+        (3, "Dr. Roe of the northern office was paid a fee of $1,200 in May."),
+        (4, "No fee is due."),
+    ]
+    assert found.extract(r"fee of (?P<fee>\S+)").sum("fee") == 1200
+    assert len(tools.sentences("fee", limit=1)) == 1
+
+
+def test_occurrences_are_whole_words_with_their_sections(over):
+    tools = over("Chapter 1\n\nAda, _Ada_, Adam and ada_id.\n\nChapter 2\n\nOnly ADA.\n")
+    uses = tools.occurrences("ada")
+    assert [(row.line_num, row["number"]) for row in uses] == [(3, 1), (3, 1), (7, 2)]
+    assert uses.group("section")[0]["key"] == "Chapter 1"
+
+
+def test_a_letter_does_not_share_a_chapters_number(over):
+    uses = over(book("Letter 1", "Chapter 1", "Chapter 2")).occurrences("Ada")
+    assert uses["number"] == [None, None, 1, 1, 2, 2]
+
+
+def test_numbers_that_start_again_are_reported(over):
+    with pytest.warns(ToolWarning, match="same"):
+        over(book("Part I", "Chapter 1", "Chapter 2", "Part II", "Chapter 1")).occurrences("Ada")
+
+
+@pytest.mark.parametrize(
+    ("name", "heading"),
+    [
+        ("a.md", "## [{}] - {}"),
+        ("a.md", "## [{}](https://example.org/compare) ({})"),
+        ("a.rst", "{}\n------\n\nReleased {}"),
+        ("NEWS", "{} ({})"),
+    ],
+)
+def test_headings_of_a_changelog(over, name, heading):
+    releases = [("1.10.0", date(2023, 3, 5)), ("1.9.0", date(2022, 2, 1)), ("1.8.2", date(2021, 1, 9))]
+    tools = over({name: "".join(heading.format(*each) + "\n\n- A change.\n\n" for each in releases)})
+    assert [(row["heading"], row["date"]) for row in tools.headings()] == releases
+    assert [section.number for section in tools.outline()] == [version for version, _ in releases]
+
+
+def test_a_phrase_may_wrap_after_its_hyphen(over):
+    assert over("the market-\nplace, and a market-place\n").count("market-place") == 2
+
+
+@pytest.mark.parametrize(
+    ("heading", "number"),
+    [
+        ("STAVE II: A GHOST", 2),
+        ("Book the Third--A Storm", 3),
+        ("CHAPTER THIRTY-ONE", 31),
+        ("CHAPTER 4. A sailor kills a whale.", 4),
+        ("          IX", 9),
+        ("Epilogue", None),
+    ],
+)
+def test_headings_of_books(over, heading, number):
+    assert [(each.title, each.number) for each in over(book(heading)).outline()] == [
+        (heading.strip(), number)
+    ]
+
+
+def test_contents_with_summaries_are_no_sections(over):
+    contents = "Contents\n\nCHAPTER I.\nA start.—A walk, and\nmore.\n\nCHAPTER II.\nAn end, at last.\n\n"
+    sections = over(contents + book("CHAPTER I.", "CHAPTER II.")).outline()
+    assert [section.count("Ada") for section in sections] == [2, 2]
+
+
+def test_the_licence_after_a_book_is_not_in_its_last_chapter(over):
+    start, end = (f"*** {mark} OF THE PROJECT GUTENBERG EBOOK A TALE ***" for mark in ("START", "END"))
+    tools = over(book(start, "Chapter 1", end, "Section 1. General Terms"))
+    assert titles(tools) == ["Chapter 1", end.strip("* ")]
+    assert tools.outline()[0].count("Ada") == 2
+
+
+def test_the_items_of_a_filing_hold_its_other_headings(over):
+    headings = (
+        "## PART I",
+        "## Item 1. Trade",
+        "## Goods",
+        "## Item 1A. Risks",
+        "Item 2. Land",
+        "## Item 3. Suits",
+    )
+    sections = over({"a.md": book(*headings)}).outline()
+    assert [(each.level, each.count("Ada")) for each in sections] == [(1, 12), (2, 4), (5, 2), *[(2, 2)] * 3]
