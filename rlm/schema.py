@@ -57,5 +57,7 @@ def _schema_faults(value: JsonValue, schema: Mapping[str, Any]) -> list[str]:
         errors = list(validator.iter_errors(value))
     except Unresolvable as error:
         raise UsageError(f"The schema refers to {error.ref}, which it does not contain.") from None
+    except RecursionError:
+        raise UsageError("The schema refers to itself without end.") from None
     # A message starts with the faulty value, however long, and ends with the reason.
     return [f"{error.json_path}: {error.message[-MAX_FAULT_CHARS:]}" for error in errors]

@@ -43,7 +43,9 @@ class RemoteModel:
 
     def _reply(self, response: Any, request: Request) -> Reply:
         choice, usage = response.choices[0], response.usage
-        text = choice.message.content or ""
+        # A model that was trained with a Python tool may call it, although none was offered.
+        calls = [call.function.arguments for call in choice.message.tool_calls or ()]
+        text = "\n".join(filter(None, [choice.message.content, *calls]))
         if request.choices:
             text = wire.unwrap_choice(text).strip()
         # A reply that a filter stopped is as incomplete as one that ran out of tokens.

@@ -81,10 +81,12 @@ def _messages(request: Request, system_role: bool, mark_cache: bool) -> list[dic
         if not message["content"].strip():
             continue
         role = "user" if message["role"] == "system" and (merged or not system_role) else message["role"]
+        # Half a character, from an argument or an earlier reply, cannot be sent.
+        content = message["content"].encode(errors="replace").decode()
         if merged and merged[-1]["role"] == role:
-            merged[-1]["content"] += "\n\n" + message["content"]
+            merged[-1]["content"] += "\n\n" + content
         else:
-            merged.append({"role": role, "content": message["content"]})
+            merged.append({"role": role, "content": content})
         if mark_cache and at in cache_points:
             merged[-1]["cache_control"] = {"type": "ephemeral"}
     return merged

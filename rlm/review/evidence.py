@@ -78,7 +78,7 @@ def prove(job: Job, cells: Sequence[Cell], grounding: Grounding, value: JsonValu
         lines = list(dict.fromkeys(n for leaf in wanted[:10] for n in _lines_of(job.corpus, leaf)))
         count = len(lines)
     texts = {n: text for n in sorted(lines) if (text := job.corpus.line(n).strip())}
-    count -= len(lines) - len(texts)
+    count = min(count - len(lines) + len(texts), job.corpus.line_count)
     lines = sorted(texts, key=lambda n: not _holds(texts[n], wanted))[:MAX_EVIDENCE]
     around = str(wanted[0]) if wanted else ""
     evidence = [cite(job.corpus, n, around=around) for n in lines]

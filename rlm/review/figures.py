@@ -16,7 +16,15 @@ FIGURE = re.compile(
     r"(?<![\w.])(?<!\d:)(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?(?:e[-+]?\d\d?\b)?(?![.:]?\d)"
 )
 _SCALES = (1e3, 1e6, 1e9, 1e-3, 1e-6, 1e-9)
-_NUMBER_WORDS = "zero one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
+_UNITS = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
+    sixteen seventeen eighteen nineteen"""
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+_NUMBER_WORDS = {word: n for n, word in enumerate(_UNITS.split())} | {
+    word: 10 * n for n, word in enumerate(_TENS.split(), 2)
+}
+_MAGNITUDES = {"hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9}
+_NUMBER_WORD = rf"(?:{'|'.join([*_NUMBER_WORDS, *_MAGNITUDES])})\b"
+_SPELLED = re.compile(rf"\b{_NUMBER_WORD}(?:[\s-]+(?:and[\s-]+)?{_NUMBER_WORD}){{0,12}}", re.IGNORECASE)
 _MULTIPLES = {"twice": 2, "double": 2, "half": 0.5, "triple": 3, "quarter": 4, "dozen": 12}
 # Of time, length, area, mass, volume, temperature, pressure, energy and data. Each also counts inverted.
 _UNIT_FACTORS = (
@@ -82,11 +90,27 @@ def written_in(text: str) -> list[Figure]:
 
 def values_in(text: str) -> set[float]:
     """Every reading of every number: "1.5 million" is 1.5 and 1,500,000. Of a date, only the year."""
-    spelled = {_NUMBER_WORDS.index(word) for word in words(text) if word in _NUMBER_WORDS}
+    spelled = {value for phrase in _SPELLED.findall(text) for value in _spelled(words(phrase))}
     read = {abs(float(number.value)) for number in find_numbers(text)}
     for date in reversed(find_dates(text)):
         text = f"{text[: date.start]} {date.value.year} {text[date.end :]}"
     return {figure.value for figure in written_in(text)} | read | spelled
+
+
+def _spelled(phrase: Sequence[str]) -> Iterator[int]:
+    """The value of each number word, since "five and six" are two numbers, and then of all together."""
+    large = small = 0
+    for word in phrase:
+        if word in _NUMBER_WORDS:
+            small += _NUMBER_WORDS[word]
+            yield _NUMBER_WORDS[word]
+        elif word == "hundred":
+            small = (small or 1) * 100
+        elif word in _MAGNITUDES:
+            large, small = large + (small or 1) * _MAGNITUDES[word], 0
+    # A lone "million" follows a figure, and is none itself.
+    if len(phrase) > 1 or not large:
+        yield large + small
 
 
 def digits_pattern(figure: Figure) -> bytes:
@@ -99,14 +123,19 @@ def digits_pattern(figure: Figure) -> bytes:
 
 
 def is_plain_term(value: float) -> bool:
-    return value in _PLAIN_TERMS or bool(re.fullmatch("9{4,}", f"{value:.0f}"))
+    return value in _PLAIN_TERMS or _is_sentinel(value)
+
+
+def _is_sentinel(value: float) -> bool:
+    return bool(re.fullmatch("9{4,}", f"{value:.0f}"))
 
 
 def is_formula_constant(item: Typed) -> bool:
     """Whether a number that was added or multiplied is too plain to be made-up data."""
     if isinstance(item.value, str) or item.role not in _FORMULA_CONSTANTS:
         return False
-    return abs(item.value) in _FORMULA_CONSTANTS[item.role] or abs(item.value) <= _EPSILON
+    size = abs(item.value)
+    return size in _FORMULA_CONSTANTS[item.role] or size <= _EPSILON or _is_sentinel(size)
 
 
 def asked_values(question: str) -> set[float]:

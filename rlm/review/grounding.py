@@ -144,7 +144,9 @@ def _unfounded(ground: Ground, origin: Origin, value: JsonValue, question: str) 
             missing += [f'the text "{row[:80]}"' for row in rows if not ground.has_words(row, item.cell)]
         elif item.value not in whole or picked:
             names = item.value not in whole and item.role != "term"
-            missing += ground.unfounded(item.value, item.cell, names)
+            # A word before a computed value is its label, so the text is judged with a value in that place.
+            text = f"{item.value}0" if item.value.endswith((" ", "#", "$")) else item.value
+            missing += ground.unfounded(text, item.cell, names)
         elif not (is_verdict(item.value) or ground.has_words(item.value, item.cell)):
             before = ground.anchors
             missing += (found := ground.unfounded(item.value, item.cell))

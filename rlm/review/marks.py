@@ -48,8 +48,8 @@ import re as rlm_re
 memory = []
 rlm_marks = {}
 
-def rlm_mark(kind, summary, *items):
-    entry = rlm_marks.setdefault((kind, summary), [kind, summary, 0, []])
+def rlm_mark(kind, summary, *items, loop=None):
+    entry = rlm_marks.setdefault((kind, summary, loop), [kind, summary, 0, []])
     entry[2] += 1
     if entry[2] > 100:
         return
@@ -162,7 +162,10 @@ def _mark(targets: Sequence[ast.expr], tests: Sequence[str]) -> ast.Call:
         f"lines where {test[:_MAX_TEST_CHARS]}{'…' * (len(test) > _MAX_TEST_CHARS)}" if test else "lines"
     )
     items = [ast.Name(name, ast.Load()) for target in targets for name in sorted(bound_names(target))]
-    return _helper("rlm_mark", ast.Constant(PICK if tests else LOOP), ast.Constant(summary), *items)
+    mark = _helper("rlm_mark", ast.Constant(PICK if tests else LOOP), ast.Constant(summary), *items)
+    # Two loops with the same summary are counted apart.
+    mark.keywords = [ast.keyword("loop", ast.Constant(id(targets[0])))]
+    return mark
 
 
 class _Marker(ast.NodeTransformer):

@@ -157,3 +157,8 @@ def test_a_bad_limit_is_an_error_of_ours_in_one_line(limits):
 def test_limits_of_another_type_are_refused():
     with pytest.raises(rlm.RLMError, match=r"give an rlm\.Limits"):
         run(ANSWER, limits={"max_turns": 3})
+
+
+def test_a_schema_without_end_is_refused():
+    with pytest.raises(rlm.RLMError, match="refers to itself"):
+        run(ANSWER, schema={"$ref": "#"})

@@ -243,3 +243,16 @@ def test_cost_follows_the_price_list_and_is_unknown_off_it(serve):
     assert call(OPENAI, server).cost is None
     with pytest.raises(UsageError, match="price"):
         caller_for(OPENAI, server.url, max_cost=1)
+
+
+def test_a_call_of_a_tool_that_was_not_offered_arrives_as_text(serve):
+    function = {"name": "python", "arguments": '{"code": "print(1)"}'}
+    message = {"role": "assistant", "tool_calls": [{"id": "1", "type": "function", "function": function}]}
+    server = serve([Fault(200, raw=json.dumps({"choices": [{"message": message}]}))])
+    assert call(OPENAI, server).text == function["arguments"]
+
+
+def test_half_a_character_does_not_stop_a_prompt(serve):
+    server = serve(["ok"])
+    call(OPENAI, server, conversation(("user", "caf\udce9?")))
+    assert server.requests[0].texts == ["caf??"]

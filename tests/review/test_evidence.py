@@ -101,3 +101,8 @@ def test_finding_the_lines_changes_no_variable(ledger):
         ],
     )
     assert ledger.sandbox.run("FINAL([len(kept), len(memory)])").value == [9, 9]
+
+
+def test_two_loops_do_not_count_the_same_lines_twice(orders):
+    cell = "rows = [row for row in context.splitlines()[1:3]]\nFINAL(sum(len(row) for row in rows))"
+    assert orders.run("How long are the first orders?", cell).evidence_count == 2

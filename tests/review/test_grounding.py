@@ -127,6 +127,11 @@ HONEST = {
         62000,
         BALES,
     ),
+    "a sentinel, multiplied": (
+        f'low = 99999\nfor h in grep("BALES_"):\n    low = min(low, {PARSE})\nFINAL(low * 10)',
+        620,
+        BALES,
+    ),
     "a mean": (f"FINAL(round({SUM} / 3, 2))", 759, BALES),
     "doubled": (f"FINAL({SUM} * 2)", 4554, BALES),
     "doubled and printed": ([f"print({SUM} * 2)", "FINAL(4554)"], 4554, BALES),
@@ -170,6 +175,7 @@ HONEST = {
     "a sentence": (f'n = {SUM}\nFINAL(f"Altogether the harbour holds {{n:,}} bales.")', None, BALES),
     "a labelled value": (f'n = {SUM}\nFINAL("Grand Total: %d" % n)', "Grand Total: 2277", BALES),
     "a template": ([LOOK, 'FINAL("{:,.2f} bales".format(1340 + 875))'], "2,215.00 bales", [2, 4]),
+    "a word before a value": (f'n = {SUM}\nFINAL(f"Stock {{n}}")', None, BALES),
     "a typed sentence": ([f"print({SUM})", 'FINAL("There are 2,277 bales altogether.")'], None, BALES),
     "a typed name": (['print(grep("crane"))', 'FINAL("It was looked after by Aino Virtanen.")'], None, [3]),
     "a date respelled": (['print(grep("Inspected"))', 'FINAL("March 9, 2024")'], None, [8]),
@@ -268,3 +274,19 @@ def test_a_follow_up_may_retype_an_earlier_answer():
     model = ScriptedModel(fenced([f"FINAL({SUM})", "FINAL(2277 * 1000)"]))
     with rlm.Session(rlm.Document(LEDGER, name="ledger.txt"), model) as session:
         assert [session.ask(question).value for question in (QUESTION, "And in grams?")] == [2277, 2277000]
+
+
+@pytest.mark.parametrize(
+    ("spelled", "value"),
+    [
+        ("forty", 40),
+        ("Twenty-five", 25),
+        ("a hundred and sixteen", 116),
+        ("two thousand three hundred", 2300),
+    ],
+)
+def test_a_number_in_words_may_be_retyped_as_a_figure(spelled, value):
+    bench = Bench({"tale.txt": f"The flock had {spelled} sheep.\nIt rained.\n"})
+    with bench.sandbox:
+        for typed, given in ((value, value), (value + 30, None)):
+            assert bench.run("How many sheep?", ['print(grep("sheep"))', f"FINAL({typed})"]).value == given
