@@ -11,7 +11,10 @@ from rlm_tools.words import STOP_WORDS, stem
 
 _WORD = re.compile(r"\d{1,3}(?:,\d{3})+(?:\.\d+)?(?!\d)|\d+(?:\.\d+)*|[^\W\d_]+")
 _QUOTE = re.compile(r"[\"“`]([^\"”`]+)[\"”`]|(?<!\w)['‘]([^'’]+)['’](?!\w)")
-_IDENTIFIER = re.compile(r"(?<![\w./-])/?(?=[\w./:-]*\d)(?=[\w./:-]*(?:[^\W\d_]|\.\d+\.))\w[\w./:-]*\w")
+_SENTENCE_END = re.compile(r"(?<=[.?])(?<!\b\w\.)(?<!\b[A-Z][a-z]\.)(?<!Mrs\.)(?<!Inc\.) (?=[A-Z])")
+_IDENTIFIER = re.compile(
+    r"(?<![\w./-])(?:/[\w./-]*\w|(?=[\w./:-]*\d)(?=[\w./:-]*(?:[^\W\d_]|\.\d+\.))\w[\w./:-]*\w)"
+)
 
 Places = frozenset[int]
 
@@ -41,12 +44,13 @@ class Span(NamedTuple):
 
 class Question:
     def __init__(self, text: str) -> None:
-        self.text = text = " ".join(text.split())
+        sentences = _SENTENCE_END.split(" ".join(text.split()))
+        main = [s for s in sentences if wording.ASKING.search(s) or wording.NARROWING.search(s)] or sentences
+        # The other sentences describe the file or say how to give the answer, and go last.
+        self.core = wording.ROUNDING.split(" ".join(main))[0]
+        self.text = text = " ".join([*main, *(each for each in sentences if each not in main)])
         found = _WORD.finditer(text)
         self.words = [Word(at, word[0], stem(word[0]), *word.span()) for at, word in enumerate(found)]
-        instruction = wording.INSTRUCTION.search(text)
-        # What follows only says how to give the answer.
-        self.core = text[: instruction.start()] if instruction else text
         self.asked = [word for word in self.words if word.end <= len(self.core)]
         self.quotes = [
             Span(quote[1] or quote[2], self.places(*quote.span())) for quote in _QUOTE.finditer(self.core)
@@ -68,7 +72,9 @@ class Question:
         kept = {at for quote in self.quotes for at in quote.places}
         # "The reporting period" and "the running track" are about neither reports nor runs.
         kept |= {b.at for a, b in pairwise(self.asked) if a.text.lower() == "the" and b.text.endswith("ing")}
-        return [w for w in self.asked if not w.is_filler and (w.stem not in general or w.at in kept)]
+        waived = self.noun_after("whatever|regardless of|irrespective of")
+        words = [word for word in self.asked if not word.is_filler and word.at not in waived]
+        return [word for word in words if word.stem not in general or word.at in kept]
 
     @cached_property
     def things(self) -> list[list[Word]]:

@@ -36,7 +36,7 @@ DISTINCT = stems("distinct different unique")
 TOTAL = stems("total sum altogether combined add together overall")
 OPERATION = EXTREME | FREQUENT | MEAN | MEDIAN | DISTINCT | TOTAL
 NEGATION = re.compile(
-    r"(?i)\b(?:not|no|non|never|without|except|exclud\w+|ignor\w+|other than|leav\w+ out)\b|n['’]t\b"
+    r"(?i)\b(?:not|no|non|outside|never|without|except|exclud\w+|ignor\w+|other than|leav\w+ out)\b|n['’]t\b"
 )
 COMPARISON = stems(
     "more less fewer greater higher lower larger smaller exceed exceeds over under least most later earlier"
@@ -67,25 +67,32 @@ GENERAL = stems("""
     appear become came come contain count cover describe exist find get give given go got happen hold include
     involve know look made make mention occur provide report saw see show take tell use written
     according actual among amount answer anything available based currently either entire equal exactly
-    individual kind much one out over please recent respectively single up whole within
-    calendar clock time utc yyyy mm dd hh ss
+    every individual kind much one out over please recent respectively single up whole within
+    someone anyone anybody somebody whatever regardless irrespective going back calendar clock time utc yyyy mm dd hh ss
 """)
-_FORM = r"give|answer|round|express|write|format|reply|return|report it|use the"
-# Missing values are left out anyway.
-_ON_MISSING = r"(?:ignore|skip|exclude|leave out)[^.,]* (?:no|missing|blank|empty|unknown|without)"
-INSTRUCTION = re.compile(
-    rf"(?i)(?<=[.?!])\s+(?:{_FORM}|{_ON_MISSING})\b|,? (?:and )?(?:rounded|round it|to \w+ decimal)"
+ROUNDING = re.compile(r"(?i),? (?:and )?(?:rounded|round it|to \w+ decimal)")
+# A sentence beside the question that has one of these narrows the rows. Missing values are left out anyway.
+NARROWING = re.compile(
+    r"(?i)\b(?:only|exclud\w+|ignor\w+|skip|leave out|not|count\w*|consider|among|assum\w+|includ\w+|treat)\b"
+    r"(?![^.,]* (?:no|missing|blank|empty|unknown|without)\b)"
 )
-COUNTING = re.compile(r"(?i)\bhow (?:many|often)\b|^count\b|\b(?:the|what|total) (?:number|count) of\b")
+ASKING = re.compile(
+    r"(?i)\?$|^(?:count|sum|add|list|name|find|tell|look up|sort|classify|give (?:me|the \w+ of))\b"
+)
+COUNTING = re.compile(
+    r"(?i)\bhow (?:many|often)\b|^(?:count|number of|total)\b|\b(?:the|what|total) (?:number|count) of\b"
+)
 QUANTITY = re.compile(
-    r"(?i)\bhow (?:many|much|long|often|old|far|large|big|high|tall)\b|^(?:count|sum|add)\b"
+    r"(?i)\bhow (?:many|much|long|often|old|far|large|big|high|tall)\b|^(?:count|sum|add|number of|total)\b"
 )
 NAMING = re.compile(r"(?i)(?:^|, )(?:(?:in|on|at|for|during|from|to) )?(?:which|who|list|name)\b")
 OF_THE_EXTREME = re.compile(r"(?i)\b(?:with|has|had|having) the (?:most|least|m..imum|\w+est)\b")
 PERSON = re.compile(r"(?i)^who\b|\b(?:full name|surname|name of the \w+ who)\b")
 WORD_USE = re.compile(r"(?i)\b(?:appears?|occurs?|occurrences?|mention\w*|comes? up|word|phrase|referred)\b")
 PAUSE = stems("gap pause break lull silence silent quiet idle inactivity stretch interval nothing")
-OF_A_PAUSE = PAUSE | stems("seconds time period two consecutive successive")
+OF_A_PAUSE = PAUSE | stems("time period two consecutive successive")
+SPAN = stems("span elapsed passed apart went")
+OF_A_SPAN = SPAN | stems("first last earliest latest oldest newest start end")
 NUMERALS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 
 
@@ -93,7 +100,7 @@ def decimals(question: str) -> int | None:
     """The places to round to, if the question names them."""
     if found := re.search(r"(?i)\b(\d|one|two|three|four) decimal", question):
         return int(found[1]) if found[1].isdigit() else NUMERALS.index(found[1].lower())
-    return 0 if re.search(r"(?i)nearest (?:whole|integer|dollar|euro|pound|unit|second)", question) else None
+    return 0 if re.search(r"(?i)nearest (?!ten|hundred|thousand|million|cent|0)", question) else None
 
 
 def shared_start(one: str, other: str) -> str:

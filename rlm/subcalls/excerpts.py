@@ -38,7 +38,7 @@ def excerpts(question: Question, corpus: Corpus, passages: Sequence[str]) -> Ite
     def fit(text: str, source: str) -> float:
         held = {*wording.name_stems(text), *wording.stems(f"{text} {source}")}
         # Names alone do not show that a sentence says what is asked about them.
-        if plain and not plain & held and not question.identifiers:
+        if plain and not plain & held and (question.wants_person or not question.identifiers):
             return 0.0
         return sum(weight for term, weight in weights.items() if term in held) / max(sum(weights.values()), 1)
 

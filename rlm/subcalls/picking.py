@@ -22,6 +22,8 @@ _RIVALS = 3
 # The share of the question's words from which a sentence is read alone, and below which nothing is read.
 _ENOUGH, _TOO_LITTLE = 0.6, 0.45
 _SURE = 0.55
+# Names in a log are in lower case.
+_LOG_LINE = re.compile(r".{0,30}\d\d:\d\d:\d\d")
 _NAME = re.compile(
     r"(?<![\w-])[A-Z][\w’'-]*(?:(?:(?<=\b\w)\.|(?<=\b\w\w)\.)? (?:(?:de|van|von|of) )?[A-Z][\w’'-]*)*"
 )
@@ -100,8 +102,8 @@ def _spans(question: Question, text: str, kind: AnswerKind) -> list[str]:
     said = wording.stems(question.text)
     if kind == "number":
         spans = [text[number.start : number.end] for number in find_numbers(text)]
-    elif question.wants_person and (names := _NAME.findall(text)):
-        spans = names
+    elif (question.wants_person or "name" in question.stems) and not _LOG_LINE.match(text):
+        spans = _NAME.findall(text)
     else:
         spans = []
         for part in re.split(r"[|;()\[\]\"“”\n*—]|--|[.:!?](?:[\s\"”’]|$)", text):

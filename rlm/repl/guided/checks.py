@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 
 from rlm.english import wording
+from rlm.english.naming import RESEMBLES
 from rlm.english.question import Question, is_plural
 from rlm.repl.guided.conditions import Condition
 from rlm.repl.guided.heads import Head
+from rlm.repl.guided.program import apply
 from rlm.repl.guided.query import Query
 from rlm.repl.guided.view import Field, View
 
@@ -18,6 +20,9 @@ def fits(question: Question, query: Query) -> bool:
     named = (field.places for field in (*head.fields, *tested) if field.kind != "gap")
     taken = frozenset[int]().union(*(test.places for test in tests), *named)
     said = frozenset(word.stem for word in question.asked if word.at not in taken)
+    # "Tallest" both names a column and ranks by it.
+    names = {part for field in head.fields for part in wording.name_stems(field.column)}
+    said |= {question.words[at].stem for f in head.fields if f.kind == "number" for at in f.places} - names
     fixed = [test.field for test in tests if test.is_fixing]
     return (
         _ranks_as_asked(question, said, head)
@@ -32,6 +37,10 @@ def fits(question: Question, query: Query) -> bool:
 def _takes_all_rows(question: Question, query: Query) -> bool:
     """Whether no single row stands in for several."""
     head = query.head
+    if head.how == "span" and query.view.is_whole:
+        # Between two rows, or from the first to the last.
+        is_pair = len(apply(query.view.table, query.row_calls)) == 2
+        return is_pair or "between" not in question.stems or {"first", "last"} <= question.stems
     if head.how != "values" or question.wants_list:
         return True
     if head.key:
@@ -50,7 +59,7 @@ def _ranks_as_asked(question: Question, said: frozenset[str], head: Head) -> boo
         return bool(head.measure and (head.measure.kind == "date" or head.measure.places))
     counted = question.noun_after("the most|the fewest")
     if counted and head.measure and is_plural(question.words[max(counted)]):
-        return bool(head.measure.places & counted)
+        return head.measure.kind == "number" and bool(head.measure.places & counted)
     if head.how == "count":
         return bool(said & wording.BY_COUNT) or "number of" in question.core
     if said & wording.FREQUENT or (not head.key and wording.OF_THE_EXTREME.search(question.core)):
@@ -77,20 +86,22 @@ def _reduces_as_asked(question: Question, said: frozenset[str], head: Head) -> b
             and head.measure.fit == 1
             and head.measure.places & question.noun_after(_COUNTED)
         )
+        if head.measure.kind == "period" and "between" in question.stems and not said & wording.DISTINCT:
+            return False
         return question.counts and bool(said & wording.DISTINCT or is_counted)
     return head.how != "count" or question.counts
 
 
 def _gives_the_kind(question: Question, view: View, head: Head) -> bool:
     answer = head.key or head.measure
-    is_figure = not answer or answer.kind in ("number", "gap") or head.how == "kinds"
+    is_figure = not answer or answer.kind in ("number", "gap", "span") or head.how == "kinds"
     if question.wants_quantity:
         return is_figure and (not head.key or bool(wording.OF_THE_EXTREME.search(question.core)))
     if question.wants_name:
         asked_for = question.noun_after("which|what|list|every")
         if not answer or head.how == "kinds" or (is_figure and not head.key and head.how != "values"):
             return False
-        others = [field for field in view.fields if field.fit == 1 and field.places & asked_for]
+        others = [field for field in view.fields if field.fit >= RESEMBLES and field.places & asked_for]
         if answer.kind == "date" and any(field.kind == "period" and field.alias != "day" for field in others):
             return False
         return bool(answer.places & asked_for) or not (others or is_figure)
@@ -113,7 +124,7 @@ def _takes_named_columns(question: Question, view: View, tests: Sequence[Conditi
             return False
         if field.kind == "period" and head.measure and head.measure.column == field.column and not head.key:
             return field.alias != "day" and head.measure != field
-        is_measure = field.kind in ("gap", "period") or (field.kind == "number" and field.fit >= 0.5)
+        is_measure = field.kind in ("gap", "span", "period") or (field.kind == "number" and field.fit >= 0.5)
         return is_measure or (guesses and field.fit >= 0.5 and field != view.label)
 
     if any(map(is_due, view.fields)):

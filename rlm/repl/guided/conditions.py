@@ -7,9 +7,8 @@ from rlm.english import wording
 from rlm.english.question import Places, Question
 from rlm.prompts import render
 from rlm.repl.guided.chooser import Chooser
-from rlm.repl.guided.mentions import Mention
 from rlm.repl.guided.program import Call
-from rlm.repl.guided.view import Field
+from rlm.repl.guided.view import Field, Mention
 
 _OPPOSITES = {"=": "!=", "in": "not in", "contains": "not contains", "between": "not between"}
 _ORDERS = ("=", ">", ">=", "<", "<=")
@@ -65,7 +64,10 @@ def conditions(question: Question, found: list[Mention], chooser: Chooser) -> li
         for at, other in enumerate(chosen):
             alike = (other.field, other.test) == (condition.field, condition.test)
             if alike and other.test in ("=", "!="):
-                values = [*_listed(other.value), *_listed(condition.value)]
+                # "Heavy trucks" are those values that have both words. "Vans and trucks" are either.
+                both = [value for value in _listed(other.value) if value in _listed(condition.value)]
+                is_phrase = both and min(mention.places) - 1 in other.places
+                values = both if is_phrase else [*_listed(other.value), *_listed(condition.value)]
                 chosen[at] = replace(
                     other, value=list(dict.fromkeys(values)), places=other.places | condition.places
                 )
@@ -98,7 +100,16 @@ def _condition(question: Question, mention: Mention, others: Places, chooser: Ch
             options[condition.sql] = condition
     aliases = list(dict.fromkeys(each.field.alias for each in options.values()))
     prompt = render("guided/condition_case", columns=aliases, words=question.around(near, 0, 0))
-    orders = wording.allowed_orders(question.around(close | mention.places, 0, 0))
+    # Of what follows, only the likes of "or more" belong to it.
+    trailing = question.text[question.words[last].end :]
+    bearing = (
+        close
+        if re.match(r"\+|\S* (?:\w+ )?(?:or|and|onwards?)\b", trailing)
+        else close - set(range(last + 1, stop + 1))
+    )
+    orders = wording.allowed_orders(
+        question.around(bearing | mention.places, 0, 0) + " or more" * trailing.startswith("+")
+    )
     sound = [sql for sql, each in options.items() if not mention.is_ordered or each.test in orders]
     pick = chooser.choose_among("condition", prompt, options, sound if chooser.uses("checks") else options)
     rival = pick.runner_up

@@ -1,9 +1,10 @@
 """The words of a question that a program makes nothing of. Any of them may be a condition that it missed."""
 
+import re
 from collections.abc import Sequence
 
 from rlm.english import wording
-from rlm.english.question import Question, Word, is_plural
+from rlm.english.question import Places, Question, Word, is_plural
 from rlm.repl.guided.conditions import Condition
 from rlm.repl.guided.view import Field, View
 
@@ -14,58 +15,92 @@ _SHARES = wording.stems("share percentage proportion")
 def unexplained(
     question: Question, view: View, tests: Sequence[Condition], used: Sequence[Field]
 ) -> list[Word]:
-    """Words that merely call the rows something, lead up to a value or round off a name are excused."""
-    values = frozenset[int]().union(*(test.places for test in tests))
-    columns = frozenset[int]().union(*(field.places for field in (*used, *(test.field for test in tests))))
-    # Next to a word of a log's message, any other word may change its sense.
-    cell_values = frozenset[int]().union(*(test.places for test in tests if test.field.column != "message"))
-    named = frozenset[int]().union(
-        *(f.places for f in used if f.kind != "text"), *(t.field.places for t in tests)
-    )
-    explained = view.covered | values | columns
-    known = {question.words[at].stem for at in explained}
-    known |= {
-        question.words[at].stem
-        for field in view.fields
-        if field.kind in ("text", "date") and field.fit < 1
-        for at in field.places
-    }
+    explained = view.covered.union(*(t.places | t.field.places for t in tests), *(f.places for f in used))
+    # Part of a label's name, as "order" is of "order date", only says what the rows are.
+    labels = [f.places for f in view.fields if f.fit < (1 if f.kind in ("text", "date") else 0.45)]
+    known = {question.words[at].stem for at in explained.union(*labels)}
     left = [word for word in question.topics if word.stem not in known]
-    plain = [word for word in left if not question.is_proper(word) and word.stem not in wording.WEIGHTY]
-    # A log's rows have no name of their own: "how many timeouts" does not ask for all of them.
-    has_kinds = view.table.is_log and values == cell_values and "path" not in view.table.columns
-    rows = None if has_kinds else _row_noun(question, plain)
-
-    def is_excused(word: Word) -> bool:
-        others = [
-            other.at for other in question.words if not other.is_filler and other.at not in view.covered
-        ]
-        following = next((at for at in others if at > word.at), None)
-        preceding = next((at for at in reversed(others) if at < word.at), None)
-        if word.stem in _SHARES:
-            return any(following in field.places and field.kind == "number" for field in used)
-        if word not in plain:
-            return False
-        is_verb = word.text.endswith("ed")
-        names_a_row = any(following in test.places and test.field == view.label for test in tests)
-        leads_up = following in cell_values and (is_verb or following != word.at + 1 or names_a_row)
-        ranks = is_verb and following is not None and question.words[following].stem in wording.EXTREME
-        closes = (
-            bool(cell_values)
-            and word == question.asked[-1]
-            and question.words[word.at - 1].text in ("were", "was")
-        )
-        is_column = any(word.at in field.places for field in view.fields)
-        rounds_off = word.at - 1 in (values if is_plural(word) else cell_values) | named or (
-            is_column and preceding in values
-        )
-        return word.stem == rows or leads_up or ranks or closes or rounds_off
-
+    excuses = _Excuses(question, view, tests, used, left)
     denials = [w for w in question.asked if w.at not in explained and wording.NEGATION.fullmatch(w.text)]
-    return sorted({*denials, *(word for word in left if not is_excused(word))})
+    return sorted({*denials, *(word for word in left if not excuses.cover(word))})
 
 
-def _row_noun(question: Question, words: list[Word]) -> str | None:
-    named = [max(run) for opening in _BEFORE_ROWS if (run := question.noun_after(opening))]
-    nouns = [word for word in words if is_plural(word)] or [word for word in words if word.at in named]
-    return nouns[0].stem if nouns else None
+class _Excuses:
+    """The places in a sentence where a word that the table lacks is only a way of putting things."""
+
+    def __init__(
+        self,
+        question: Question,
+        view: View,
+        tests: Sequence[Condition],
+        used: Sequence[Field],
+        left: list[Word],
+    ) -> None:
+        self._question, self._view, self._tests, self._used = question, view, tests, used
+        self._plain = [
+            word for word in left if not question.is_proper(word) and word.stem not in wording.WEIGHTY
+        ]
+        self._values = _places(tests)
+        # Next to a word of a log's message, any other word may change its sense.
+        self._cells = _places([test for test in tests if test.field.column != "message"])
+        self._measures = _places([field for field in used if field.kind != "text"])
+
+    def cover(self, word: Word) -> bool:
+        if word.stem in _SHARES:
+            return self._neighbour(word, 1) in self._measures
+        checks = (self._names_the_rows, self._leads_up, self._rounds_off, self._is_the_verb)
+        return word in self._plain and any(check(word) for check in checks)
+
+    def _neighbour(self, word: Word, step: int) -> int | None:
+        """The next word with content. One beyond "and" or "or" is no neighbour, but an equal."""
+        for other in self._question.words[word.at + step :: step] if word.at + step >= 0 else ():
+            if other.text.lower() in ("and", "or"):
+                return None
+            if not other.is_filler and other.at not in self._view.covered:
+                return other.at
+        return None
+
+    def _names_the_rows(self, word: Word) -> bool:
+        """As "trains" does in "how many trains"."""
+        table, question = self._view.table, self._question
+        # A log's rows have no name of their own: "how many timeouts" does not ask for all of them.
+        if table.is_log and self._values == self._cells and "path" not in table.columns:
+            return False
+        named = [max(run) for opening in _BEFORE_ROWS if (run := question.noun_after(opening))]
+        nouns = [w for w in self._plain if is_plural(w)] or [w for w in self._plain if w.at in named]
+        return bool(nouns) and word.stem == nouns[0].stem
+
+    def _leads_up(self, word: Word) -> bool:
+        """As in "sent to Lima", "marked late" and "parcel X-12"."""
+        following = self._neighbour(word, 1)
+        names_a_row = any(following in t.places and t.field == self._view.label for t in self._tests)
+        return following in self._cells and (
+            word.text.endswith("ed") or following != word.at + 1 or names_a_row
+        )
+
+    def _rounds_off(self, word: Word) -> bool:
+        """As in "noise level", "express trains" and "upgrade actions"."""
+        names = self._measures | _places([test.field for test in self._tests])
+        if word.at - 1 in (self._values if is_plural(word) else self._cells) | names:
+            return True
+        is_column = any(word.at in field.places for field in self._view.fields)
+        return is_column and self._neighbour(word, -1) in self._values
+
+    def _is_the_verb(self, word: Word) -> bool:
+        """As in "which team scored the most goals" and "how many litres did they pump"."""
+        question = self._question
+        before, after = question.core[: word.start], question.core[word.end :]
+        if re.match(r" the (?:most|fewest|least|\w+est)\b", after) and (self._tests or self._measures):
+            return True
+        is_predicate = re.search(r"\b(?:do|does|did)\b(?: \S+){1,5} $|\b(?:is|are|was|were) $", before)
+        in_a_clause = re.search(r"\b(?:who|that|which|when)\b(?: \w+)? $", before)
+        if not is_predicate or in_a_clause:
+            return False
+        # In a count of rows, a verb is a condition, unless it only says that they happened at a time.
+        dated = any(test.field.kind == "date" and max(test.places) < word.at for test in self._tests)
+        is_measured = any(field.kind == "number" and field.places for field in self._used)
+        return is_measured or (dated and word == question.asked[-1])
+
+
+def _places(parts: Sequence[Condition | Field]) -> Places:
+    return frozenset[int]().union(*(part.places for part in parts))

@@ -13,7 +13,7 @@ _SQL = {"sum": "SUM", "mean": "AVG", "median": "MEDIAN", "max": "MAX", "min": "M
 class Head:
     """`how` reduces `measure` (or counts rows). With `order`, the answer is the first `key` in that order.
 
-    `how` is a reducer, "count", "percent" (of all rows), "kinds" (how many differ) or "values".
+    `how` is a reducer, "count", "percent" (of all rows), "kinds" (how many differ), "span" or "values".
     """
 
     how: str
@@ -33,7 +33,7 @@ class Head:
     def sql(self) -> str:
         name = self.measure.alias if self.measure else "*"
         forms = {"count": "COUNT(*)", "kinds": f"COUNT(DISTINCT {name})", "values": name}
-        forms["percent"] = "100 * COUNT(*) / all_rows"
+        forms |= {"percent": "100 * COUNT(*) / all_rows", "span": name}
         computed = forms.get(self.how) or f"{_SQL[self.how]}({name})"
         if not self.key:
             return f"SELECT {computed} FROM t"
@@ -52,8 +52,8 @@ class Head:
             ]
         if not self.measure:
             return [Call("count")]
-        if self.measure.kind == "gap":
-            return [Call("gaps", (self.measure.column,)), Call(self.how, ("seconds",))]
+        if self.measure.kind in ("gap", "span"):
+            return [Call("gaps", (self.measure.column,)), Call(self.how.replace("span", "sum"), ("seconds",))]
         if self.measure.kind == "period":
             days = Call("group", (self.measure.column, None, "count", self.measure.alias))
             last = (
@@ -87,9 +87,11 @@ def heads(fields: Sequence[Field], unique: Field | None) -> Iterator[Head]:
             yield from (Head(how, field) for how in _SQL)
         if field.kind == "date":
             yield from (Head(how, field) for how in ("max", "min"))
-        if field.kind != "gap":
+        if field.kind == "span":
+            yield Head("span", field)
+        elif field.kind != "gap":
             yield from (Head(how, field) for how in ("values", "kinds"))
-    for key in (field for field in fields if field.kind != "gap"):
+    for key in (field for field in fields if field.kind not in ("gap", "span")):
         for order in ("DESC", "ASC"):
             if key != unique:
                 yield Head("count", None, key, order)

@@ -12,6 +12,7 @@ from rlm.repl.guided.chooser import Chooser
 from rlm.repl.guided.conditions import Condition
 from rlm.repl.guided.program import Call
 from rlm.repl.guided.view import Field, View, alias_of, linked_field, without_outdone
+from rlm_tools.words import STOP_WORDS
 
 _MESSAGE = Field("message", "message", "text")
 _SAMPLE = 200
@@ -36,7 +37,8 @@ def with_messages(
                 holding,
             )
     free = _free_words(question, view, tests)
-    shared, *others = _shared_words(free, messages)
+    # The messages of an access log are addresses, which share words with a question by chance.
+    shared, *others = _shared_words([] if "path" in table.columns else free, messages)
     if others:
         doubts.append("The question's words fit several kinds of message, and none has them all.")
     # What is counted comes last, to see whether its name alone leaves messages out.
@@ -73,9 +75,15 @@ def with_messages(
         for f in _fields(question, cells("message"))
         if f.alias not in [each.alias for each in kept]
     }
-    # A word that stands in every one of the lines, if only in a logger's name, narrows nothing further.
+    # In "the jobs took 40 ms", a word that found the messages does not name the figure as well.
+    terms = frozenset(word.at for word in shared if is_plural(word))
+    if any(field.kind == "number" and field.places - terms for field in found.values()):
+        found = {alias: field for alias, field in found.items() if not field.places & terms}
+    # A word that stands in every one of the lines, if only in a daemon's name, narrows nothing further.
     lines = [set(wording.name_stems(line)) for line in cells("line")]
-    covered = view.covered | {word.at for word in free if lines and all(word.stem in line for line in lines)}
+    covered = view.covered | {
+        word.at for word in free if lines and all(line & {word.stem, f"{word.stem}d"} for line in lines)
+    }
     return replace(
         view, fields=without_outdone([*kept, *found.values()]), covered=covered, doubts=doubts
     ), tests
@@ -85,7 +93,7 @@ def _free_words(question: Question, view: View, tests: list[Condition]) -> list[
     """The words that are neither a condition already nor the name of something that every row has."""
     taken = frozenset[int]().union(*(test.places for test in tests))
     for field in view.fields:
-        if field.kind in ("gap", "period") or (
+        if field.kind in ("gap", "span", "period") or (
             field.fit == 1 and None not in view.table.sample(field.column)
         ):
             taken |= field.places
@@ -150,7 +158,7 @@ def _fields(question: Question, messages: Sequence[str]) -> Iterator[Field]:
                 noun
                 for pair in _COUNTED.findall(message)
                 for noun in pair
-                if noun.endswith("s") and len(noun) > 3
+                if noun.endswith("s") and noun not in STOP_WORDS
             }
         )
     for label, values in after.items():

@@ -9,9 +9,10 @@ from rlm.repl.guided.conditions import Condition, conditions
 from rlm.repl.guided.coverage import unexplained
 from rlm.repl.guided.doubts import disagreements, guessed_fields, omissions
 from rlm.repl.guided.heads import Head, heads
-from rlm.repl.guided.mentions import figures, mentions
+from rlm.repl.guided.mentions import mentions
 from rlm.repl.guided.messages import with_messages
 from rlm.repl.guided.program import Plan, absent_plan
+from rlm.repl.guided.quantities import quantities
 from rlm.repl.guided.query import Query
 from rlm.repl.guided.synonyms import link_counted, link_spare
 from rlm.repl.guided.view import Field, View
@@ -52,7 +53,7 @@ def _rows(question: Question, view: View, chooser: Chooser) -> tuple[View, tuple
     early = [each for each in found if each.options[0][0].kind != "number"]
     view, tests = with_messages(question, view, conditions(question, early, chooser), chooser)
     taken = frozenset[int]().union(*(test.places for test in tests))
-    late = [each for each in figures(question, view) if not each.places & taken]
+    late = [each for each in quantities(question, view) if not each.places & taken]
     return view, (*tests, *conditions(question, late, chooser))
 
 
@@ -63,6 +64,8 @@ def _query(
     fields = _shortlist(question, view)
     options = {head.sql: Query(view, tests, head) for head in heads(fields, view.key)}
     sound = [sql for sql, query in options.items() if not chooser.uses("checks") or fits(question, query)]
+    if chooser.uses("checks"):
+        sound = [sql for sql in sound if not guessed_fields(question, options[sql])] or sound
     if not sound:
         return None, None
     columns, where = [field.alias for field in fields], [test.sql for test in tests]

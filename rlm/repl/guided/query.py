@@ -34,12 +34,20 @@ class Query:
             value = apply(self.view.table, [*self.row_calls, *self.head.calls])
         except (ValueError, IndexError):
             return None
-        return 100 * value / len(self.view.table) if self.head.how == "percent" else value
+        if self.head.how == "percent":
+            return 100 * value / len(self.view.table)
+        return value / self._unit if self._unit > 1 else value
+
+    @property
+    def _unit(self) -> int:
+        return self.head.measure.unit if self.head.measure else 1
 
     def code(self, question: Question, value: object) -> str:
         lines, result = [f"rows = {self.rows_code}"], f"rows{chain(self.head.calls)}"
         if self.head.how == "percent":
             result = f"100 * {result} / {expression(self.view.source)}.count()"
+        elif self._unit > 1:
+            result = f"{result} / {self._unit}"
         elif self.head.is_lookup and not question.wants_list:
             # Unpacking fails if the rows have more than one value.
             lines, result = [*lines, f"[value] = {result}"], "value"

@@ -25,6 +25,7 @@ def link_counted(question: Question, view: View, tests: Sequence[Condition], cho
     """In "how many seats do the buses have in all", what is counted is no row, so it is a column."""
     counted = question.noun_after("how many|number of|the most|the fewest")
     values = frozenset[int]().union(*(test.places | test.field.places for test in tests))
+    counted -= values if max(counted, default=None) not in values else frozenset()
     if not counted or counted & values.union(*(field.places for field in view.fields)):
         return
     noun = question.words[max(counted)]
@@ -45,8 +46,12 @@ def link_counted(question: Question, view: View, tests: Sequence[Condition], cho
 def link_spare(question: Question, view: View, tests: Sequence[Condition], chooser: Chooser) -> Word | None:
     """Link the first words that nothing explains. If surely no column means them, return the first."""
     explained = view.covered.union(*(each.places for each in tests), *(each.places for each in view.fields))
+    # "In what year" asks for a kind of answer. What happened then follows.
+    explained |= {
+        at for at in question.noun_after("in what|in which") if question.words[at].stem in wording.WEIGHTY
+    }
     spare = [word for word in question.topics if word.at not in explained]
-    if not spare or any(word.stem in wording.WEIGHTY for word in spare[:3]):
+    if not spare or any(word.stem in wording.WEIGHTY or word.text.endswith("est") for word in spare[:3]):
         return None
     places = _first_run(question, frozenset(word.at for word in spare))
     tested = [test.field for test in tests]
@@ -57,7 +62,10 @@ def link_spare(question: Question, view: View, tests: Sequence[Condition], choos
         view.link(options[best], places)
         return None
     # A column without a telling name could hold any figure.
-    is_opaque = any(field.kind == "number" and re.search(r"_\d$", alias) for alias, field in options.items())
+    is_opaque = any(
+        field.kind == "number" and re.search(r"_\d$|^[^aeiouy_]{4}", alias)
+        for alias, field in options.items()
+    )
     is_hidden = len(options) > _MAX_COLUMNS or (is_opaque and not question.wants_person)
     return spare[0] if odds.get(NONE, 0) >= _NO_SUCH_THING and not (question.counts or is_hidden) else None
 

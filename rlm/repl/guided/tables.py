@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import NamedTuple
 
+from rlm.english import wording
 from rlm.english.question import Question
 from rlm.repl.guided.chooser import Chooser
 from rlm.repl.guided.conditions import Condition
@@ -41,6 +42,7 @@ def candidates(question: Question, tables: list[Table], is_data: bool) -> list[C
         shared = frozenset.intersection(*(each.view.covered for each in parts))
         named = [each for each in parts if each.view.covered - shared]
         joined.view.covered = shared.union(*(each.view.covered for each in named))
+        joined.view.spent = joined.view.covered
         return named if len(named) == 1 else [joined] if len(named) in (0, len(parts)) else []
     return sorted(found, key=lambda each: (-each.share, -each.view.table.size))
 
@@ -70,6 +72,9 @@ def agreed_plan(question: Question, found: list[Candidate], chooser: Chooser) ->
         if (other >= share - 0.05 and view.table.size * 10 >= best.table.size)
         or (other >= share - 0.4 and view.table.size >= best.table.size * 10)
     ]
+    counted = {question.words[at].stem for at in question.noun_after("how many|number of")}
+    if counted & set(wording.name_stems(best.table.name)):
+        rivals = [view for view in rivals if counted & set(wording.name_stems(view.table.name))]
     views = sorted([best, *rivals[:_RIVALS]], key=lambda view: view.table.line_num)
     plans = [plan_for(question, view, chooser) for view in views]
     answers = [plan for plan in plans if plan.is_sound and not plan.is_absence]

@@ -2,34 +2,20 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from itertools import zip_longest
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from rlm.english import wording
-from rlm.english.question import Places, Question
+from rlm.english.naming import RESEMBLES, link
+from rlm.english.question import Places, Question, is_plural
 from rlm.repl.guided.program import Call
 from rlm_tools.tables.table import Table
-from rlm_tools.words import STOP_WORDS, stem
 
 _PERIODS = {"year": "year", "month": "month", "day": "day date", "hour": "hour", "minute": "minute"}
 _LOG_TEXT = ("template", "line")
-_FILLERS = frozenset(map(stem, STOP_WORDS))
-_PLAIN = wording.GENERAL | wording.OPERATION
-_MEASURES = wording.stems("amount value name")
 _PLACES = wording.stems("place location city town address region country site")
-_MERE_COUNT = wording.stems("number count")
-# The fit of a word that is only the start of the question's, as "temp" is of "temperature".
-_CUT_SHORT = 0.9
-_ABBREVIATIONS = {
-    "no": "number",
-    "num": "number",
-    "qty": "quantiti",
-    "amt": "amount",
-    "yr": "year",
-    "pct": "percent",
-}
+_SECONDS = {"second": 1, "minute": 60, "hour": 3600, "day": 86400}
 
 
 @dataclass(frozen=True)
@@ -38,12 +24,23 @@ class Field:
 
     alias: str
     column: str
-    kind: Literal["number", "date", "text", "period", "gap"]
+    kind: Literal["number", "date", "text", "period", "gap", "span"]
     # The question's words that point to it, and the share of its name that they give.
     places: Places = frozenset()
     fit: float = 0.0
     # What has to run before the column exists.
     setup: tuple[Call, ...] = ()
+    # The seconds in the unit of a gap or a span.
+    unit: int = 1
+
+
+class Mention(NamedTuple):
+    """`options` are the fields that could hold it, each with the value as that field spells it."""
+
+    places: Places
+    options: tuple[tuple[Field, object], ...]
+    test: str = "="
+    is_ordered: bool = False
 
 
 @dataclass
@@ -80,48 +77,6 @@ def alias_of(name: str) -> str:
     return "_".join(re.findall(r"[^\W_]+", spaced.lower())[:10]) or "column"
 
 
-def link(question: Question, name: str) -> tuple[Places, float]:
-    """The words that a column's name shares with the question, also cut short or run together."""
-    parts = [_ABBREVIATIONS.get(part, part) for part in wording.name_stems(name)]
-    telling = [part for part in parts if part not in _FILLERS and part not in _MERE_COUNT]
-    telling = telling or [part for part in parts if part in _MERE_COUNT and len(parts) == 1]
-    if (quarter := next((w for w in question.words if w.stem == "quarter"), None)) and parts[:2] == [
-        "three",
-        "month",
-    ]:
-        telling = [quarter.stem, *telling[2:]]
-    found = {part: options for part in telling if (options := list(_spellings(question, part)))}
-    if not found:
-        return frozenset(), 0.0
-    # A word that the question uses twice is taken where it stands nearest to the others.
-    centre = min(min(found.values(), key=len)[0])
-    chosen = {part: min(options, key=lambda at: abs(min(at) - centre)) for part, options in found.items()}
-    places = frozenset().union(*chosen.values())
-    fit = sum(1 if question.words[min(at)].stem == part else _CUT_SHORT for part, at in chosen.items()) / len(
-        telling
-    )
-    words = [question.words[at] for at in places if question.words[at].text.isalpha()]
-    if len(found) == len(telling) or any(word.stem not in _PLAIN for word in words):
-        return places, fit
-    return (places, fit / 2) if any(word.stem in _MEASURES for word in words) else (frozenset(), 0.0)
-
-
-def _spellings(question: Question, part: str) -> Iterator[Places]:
-    if exact := [frozenset({word.at}) for word in question.words if word.stem == part]:
-        yield from exact
-        return
-    content = [word for word in question.words if not word.is_filler and word.stem not in _PLAIN]
-    for word, following in zip_longest(content, content[1:]):
-        text = word.text.lower()
-        if part.isalpha() and 3 <= len(part) < len(text) - 1 and text.startswith(part):
-            yield frozenset({word.at})
-        elif following and any(
-            text.startswith(part[:cut]) and following.text.lower().startswith(part[cut:])
-            for cut in range(3, len(part) - 2)
-        ):
-            yield frozenset({word.at, following.at})
-
-
 def linked_field(question: Question, base: Field, *names: str) -> Field:
     """`base`, linked to the question by the best of its names."""
     places, fit = max((link(question, name) for name in names), key=lambda each: (len(each[0]), each[1]))
@@ -148,7 +103,7 @@ def without_outdone(fields: list[Field]) -> list[Field]:
 
     def outdoes(other: Field, one: Field) -> bool:
         if one.places == other.places:
-            return other.fit > one.fit and (other.kind == one.kind or other.fit >= _CUT_SHORT)
+            return other.fit > one.fit and (other.kind == one.kind or other.fit >= RESEMBLES)
         return (
             one.places < other.places
             and other.fit >= min(one.fit, 0.6)
@@ -183,14 +138,30 @@ def main_date(fields: Sequence[Field]) -> Field | None:
 
 
 def _times(question: Question, fields: list[Field], taken: Counter[str]) -> list[Field]:
-    """The periods of the main date column that the question names, and the gaps in it."""
+    """What the question names of the main date column: its gaps, its span, or periods to group by."""
     if not (dated := main_date(fields)):
         return []
+    units = [word for word in question.words if word.stem in _SECONDS and is_plural(word)]
+    unit = units[0].stem if units else "second"
+    for kind, cue, talk in (
+        ("gap", wording.PAUSE, wording.OF_A_PAUSE),
+        ("span", wording.SPAN, wording.OF_A_SPAN),
+    ):
+        if question.stems & cue and (units or kind == "gap"):
+            places = frozenset(word.at for word in question.asked if word.stem in talk or word in units[:1])
+            return [
+                Field(
+                    f"{kind}_{unit}s",
+                    dated.column,
+                    "gap" if kind == "gap" else "span",
+                    places,
+                    1.0,
+                    unit=_SECONDS[unit],
+                )
+            ]
     periods = [
         linked_field(question, Field(per, dated.column, "period"), *names.split())
         for per, names in _PERIODS.items()
         if per not in taken
     ]
-    pause = frozenset(word.at for word in question.asked if word.stem in wording.OF_A_PAUSE)
-    gaps = [Field("gap_seconds", dated.column, "gap", pause, 1.0)] if question.stems & wording.PAUSE else []
-    return [each for each in periods if each.places] + gaps
+    return [each for each in periods if each.places]
