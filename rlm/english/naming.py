@@ -53,7 +53,7 @@ def link(question: Question, name: str) -> tuple[Places, float]:
     fits = [1 if question.words[min(at)].stem == part else RESEMBLES for part, at in chosen.items()]
     fit = sum(fits) / len(telling) / (2.5 if parts[-1] in _OTHER_FIGURES and len(parts) > len(found) else 1)
     words = [question.words[at] for at in places if question.words[at].text.isalpha()]
-    if len(found) == len(telling) or any(word.stem not in _PLAIN for word in words):
+    if len(found) == len(telling) or RESEMBLES in fits or any(word.stem not in _PLAIN for word in words):
         return places, fit
     return (places, fit / 2) if any(word.stem in _MEASURES for word in words) else (frozenset(), 0.0)
 

@@ -141,7 +141,7 @@ class Question:
         run: list[int] = []
         for word in self.asked if found else []:
             if found and word.start >= found.end():
-                if word.is_filler or (run and is_plural(self.words[run[-1]])):
+                if word.is_filler or (run and is_plural(last := self.words[run[-1]]) and last.text.islower()):
                     break
                 run.append(word.at)
         return frozenset(run)

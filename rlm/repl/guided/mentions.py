@@ -122,4 +122,4 @@ def _parts(question: Question, view: View, spans: list[Span]) -> Iterator[Mentio
             elif is_proper and 0 < sum(bool(pattern.search(value)) for value in short) < len(values):
                 within.append((field, text))
         if among or within:
-            yield Mention(places, tuple(among or within), "=" if among else "contains")
+            yield Mention(places, tuple(among or within), "=" if among else "contains", is_partial=True)

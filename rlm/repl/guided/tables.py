@@ -56,7 +56,7 @@ def _share(question: Question, view: View) -> float:
     tests = [Condition(each.options[0][0], "=", None, each.places) for each in found]
     left = {word.at for word in unexplained(question, view, tests, view.fields)}
     inside = {at: 0.8 + field.fit / 5 for field in view.fields for at in field.places}
-    inside |= {at: 1 if each.test == "=" else 0.9 for each in found for at in each.places}
+    inside |= {at: 0.8 if each.is_partial else 1 for each in found for at in each.places}
     worth = [
         inside.get(at, 0.8 if at in view.covered else 0 if at in left else 0.5) for at, *_ in question.topics
     ]

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from rlm.english import wording
 from rlm.english.naming import RESEMBLES, link
-from rlm.english.question import Places, Question, is_plural
+from rlm.english.question import Places, Question
 from rlm.repl.guided.program import Call
 from rlm_tools.tables.table import Table
 
@@ -41,6 +41,8 @@ class Mention(NamedTuple):
     options: tuple[tuple[Field, object], ...]
     test: str = "="
     is_ordered: bool = False
+    # The words are only part of the values.
+    is_partial: bool = False
 
 
 @dataclass
@@ -141,8 +143,8 @@ def _times(question: Question, fields: list[Field], taken: Counter[str]) -> list
     """What the question names of the main date column: its gaps, its span, or periods to group by."""
     if not (dated := main_date(fields)):
         return []
-    units = [word for word in question.words if word.stem in _SECONDS and is_plural(word)]
-    unit = units[0].stem if units else "second"
+    units = [word for word in question.words if word.text.lower()[:-1] in _SECONDS]
+    unit = units[0].text.lower()[:-1] if units else "second"
     for kind, cue, talk in (
         ("gap", wording.PAUSE, wording.OF_A_PAUSE),
         ("span", wording.SPAN, wording.OF_A_SPAN),
