@@ -73,7 +73,10 @@ class Figure(NamedTuple):
         """The same for one of many possible results, which a short figure could hit by chance."""
         if len(self.digits) > 2:
             return self.restates(result)
-        return math.isclose(self.value, round(result, self.decimals) if len(self.digits) > 1 else result)
+        if len(self.digits) < 2:
+            return math.isclose(self.value, result)
+        shortened = (round(result, self.decimals), result / 1e3, result / 1e6, result / 1e9)
+        return any(math.isclose(self.value, one) for one in shortened)
 
     def is_on_line(self, value: float) -> bool:
         """The same for a number on a line of the source. A short figure must be exact, in whatever unit."""
@@ -95,6 +98,13 @@ def values_in(text: str) -> set[float]:
     for date in reversed(find_dates(text)):
         text = f"{text[: date.start]} {date.value.year} {text[date.end :]}"
     return {figure.value for figure in written_in(text)} | read | spelled
+
+
+def spelled_in(text: str) -> dict[str, Figure]:
+    """The numbers in words, from thirteen on. Smaller ones mostly count what a sentence lists."""
+    phrases = (phrase for phrase in _SPELLED.findall(text) if words(phrase)[0] in _NUMBER_WORDS)
+    values = {phrase: max(_spelled(words(phrase))) for phrase in phrases}
+    return {phrase: Figure.of(value) for phrase, value in values.items() if value > 12}
 
 
 def _spelled(phrase: Sequence[str]) -> Iterator[int]:

@@ -7,7 +7,16 @@ from itertools import islice
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from rlm.review.figures import FIGURE, Figure, asked_values, digits_pattern, values_in, worked_out, written_in
+from rlm.review.figures import (
+    FIGURE,
+    Figure,
+    asked_values,
+    digits_pattern,
+    spelled_in,
+    values_in,
+    worked_out,
+    written_in,
+)
 from rlm.review.lookup import find_quote, matches, source_named
 from rlm.review.origin import Origin
 from rlm_tools.corpus import Corpus
@@ -144,6 +153,9 @@ class Ground:
             if not (written in self._question or self._has_date(written, cell)):
                 missing.append(f'the date "{written}"')
             text = f"{text[: date.start]} {text[date.end :]}"
+        for phrase, spelled in spelled_in(text).items():
+            if not (self.has_figure(spelled, cell, text) or self.has_words(phrase, cell)):
+                missing.append(f'the figure "{phrase}"')
         for match in _TOKEN.finditer(text):
             token = match[0]
             if re.fullmatch(rf"(?:{FIGURE.pattern}[-/]?)+[^\W\d]*", token):

@@ -178,3 +178,20 @@ def test_an_answer_that_cites_nothing_shows_no_evidence(bench):
     result = bench.ask(QUESTION, ["430 sacks"], mode="long-context")
     assert "cites nothing" in result.reasons[0]
     assert (result.evidence, result.evidence_count, result.method) == ([], 0, None)
+
+
+@pytest.mark.parametrize(
+    ("answer", "allowed"),
+    [
+        ("$13 million", True),
+        ("$13.0M", True),
+        ("thirteen million", True),
+        ("$14M", False),
+        ("forty million", False),
+    ],
+)
+def test_a_total_may_be_given_in_millions_or_in_words(answer, allowed):
+    lines = ["Rye fetched $8,250,000.", "Oats fetched $4,750,000."]
+    reply = cited(answer, *(("sales.txt", line) for line in lines))
+    result = Bench({"sales.txt": "\n".join(lines)}).ask("What did it fetch?", [reply], mode="long-context")
+    assert (result.decision == "allow") == allowed
