@@ -13,11 +13,15 @@ from rlm.repl.guided.view import Field
 
 
 def guessed_fields(question: Question, query: Query) -> list[Field]:
-    """The head's fields that the question does not name. The one that labels the rows goes without saying."""
+    """The head's fields that the question does not name. A label or a date may go without saying."""
     label, tested = query.view.label, [test.field for test in query.tests]
     picks_rows = query.head.key or (question.wants_name and label not in tested)
     is_implied = picks_rows and not (question.wants_person and not query.head.key)
-    return [field for field in query.head.fields if not field.places and not (field == label and is_implied)]
+    implied = [label] if is_implied else []
+    implied += [
+        field for field in query.head.fields if field.kind == "date" and question.stems & wording.IN_TIME
+    ]
+    return [field for field in query.head.fields if not field.places and field not in implied]
 
 
 def omissions(question: Question, query: Query) -> Iterator[str]:
@@ -31,8 +35,7 @@ def omissions(question: Question, query: Query) -> Iterator[str]:
     if left:
         yield f'The program makes no use of "{question.shown(word.at for word in left)}".'
     for field in guessed_fields(question, query):
-        if field.kind != "date":
-            yield f'The question does not name the column "{field.column}".'
+        yield f'The question does not name the column "{field.column}".'
 
 
 def _stands_in_all_rows(word: Word, query: Query) -> bool:
