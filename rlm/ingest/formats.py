@@ -41,7 +41,8 @@ def from_file(name: str, data: bytes) -> tuple[Source, list[str]]:
         return convert(name, data, "pdf")
     if _suffix(name) in BINARY_SUFFIXES:
         raise Unreadable(f"empty, corrupt or not a real {_suffix(name)} file")
-    return from_text(name, to_utf8(data))
+    raw, data = io.BytesIO(data), b""  # The buffer is now their only holder.
+    return from_text(name, to_utf8(raw))
 
 
 def from_text(name: str, data: bytes) -> tuple[Source, list[str]]:

@@ -86,7 +86,7 @@ def _find(inputs: Sequence[object]) -> tuple[list[Found | Document], list[str]]:
 
 def _load_one(item: Found | Document) -> tuple[Source, list[str]]:
     if isinstance(item, Document):
-        return from_text(item.name, to_utf8(item.text.encode(errors="replace")))
+        return from_text(item.name, to_utf8(io.BytesIO(item.text.encode(errors="replace"))))
     return from_file(item.name, read(item.path))
 
 

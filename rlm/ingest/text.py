@@ -18,20 +18,36 @@ cp1252 cp1253 cp1254 cp1255 cp1256 koi8-r mac-roman cp932 euc-jp gb18030 big5 cp
 _LOOSE_ACCENT = b"\xcc"
 
 
-def to_utf8(data: bytes) -> bytes:
-    is_utf8 = _is_utf8(data)
-    if is_utf8 and b"\r" not in data and _LOOSE_ACCENT not in data and not data.startswith(codecs.BOM_UTF8):
-        return data  # A large file is not copied.
-    encoding = "utf-8-sig" if is_utf8 else _encoding(data)
+def to_utf8(raw: io.BytesIO) -> bytes:
+    """Uses up `raw`. If nothing else holds its bytes, a large UTF-8 file is never copied."""
+    is_utf8 = _is_utf8(raw.getvalue())
+    if is_utf8 and _LOOSE_ACCENT not in raw.getvalue():
+        return _tidied_in_place(raw)
+    encoding = "utf-8-sig" if is_utf8 else _encoding(raw.getvalue())
     recoded = io.BytesIO()
     # A byte that means nothing in the encoding stays visible, as in "\xff".
-    with io.TextIOWrapper(io.BytesIO(data), encoding, "backslashreplace") as text:
+    with io.TextIOWrapper(raw, encoding, "backslashreplace") as text:
         while chunk := text.read(CHUNK) + text.readline(CHUNK):
             encoded = chunk.encode(errors="replace")
             recoded.write(
                 normalize("NFC", encoded.decode()).encode() if _LOOSE_ACCENT in encoded else encoded
             )
     return recoded.getvalue()
+
+
+def _tidied_in_place(text: io.BytesIO) -> bytes:
+    """Without a byte order mark or carriage returns."""
+    has_mark = text.getvalue().startswith(codecs.BOM_UTF8)
+    if has_mark or b"\r" in text.getvalue():
+        text.seek(len(codecs.BOM_UTF8) if has_mark else 0)
+        written = 0
+        while chunk := text.read(CHUNK) + text.readline():
+            read = text.tell()
+            text.seek(written)
+            written += text.write(chunk.replace(b"\r\n", b"\n").replace(b"\r", b"\n"))
+            text.seek(read)
+        text.truncate(written)
+    return text.getvalue()
 
 
 def _chunks(data: bytes) -> Iterator[bytes]:

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from rlm.errors import RLMError
 from rlm.ingest import Document, load
+from rlm.ingest.text import CHUNK
 
 WESTERN = "name;city;fee\nJosé Muñoz;São Paulo;£5\nRenée Müller;Zürich;€7\n"
 
@@ -32,6 +33,11 @@ def test_encodings_and_line_ends_give_the_same_text(loaded, text, encoding, line
     assert (
         loaded("a.log", text.replace("\n", line_end).encode(encoding)).corpus.sources[0].data == text.encode()
     )
+
+
+def test_a_line_end_may_lie_across_two_chunks(loaded):
+    lines = ["x" * (CHUNK - 1), "é" * CHUNK, "", "end"]
+    assert loaded("a.log", "\r\n".join(lines).encode()).corpus.sources[0].data == "\n".join(lines).encode()
 
 
 def test_a_stray_byte_does_not_garble_a_utf8_log(loaded):

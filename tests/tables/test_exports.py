@@ -116,3 +116,25 @@ def test_average_may_be_a_grade(tools):
 
 def test_columns_may_be_numbered(tools):
     assert tools(a_csv="Week,1,2,3,4\nN,9,8,7,6\nS,5,5,5,5\n").table().sum("2") == 13
+
+
+def test_equality_reports_the_lists_that_it_passes_over(tools):
+    table = tools(
+        a_json=json.dumps([{"tags": ["red"]}, {"tags": ["blue", "red"]}, {"tags": ["reddish"]}])
+    ).table()
+    with pytest.warns(ToolWarning, match="1 more rows have 'red' among several"):
+        assert len(table.where("tags", "=", "red")) == 1
+
+
+def test_rows_that_begin_with_a_hash_are_no_comments(tools):
+    assert len(tools(a_csv="#fff,white,1\n#000,black,2\n#111,grey,3\n").table()) == 3
+
+
+def test_years_head_columns_whose_figures_carry_flags(tools):
+    text = "area\t2021 \t2020 \t2019 \nAT\t1.5 p\t: \t1 e\nBE\t2.5\t3.1 e\t2\n"
+    assert tools(a_csv=text).table().columns == ["area", "2021", "2020", "2019"]
+
+
+def test_points_and_type_marks_in_json_keys(tools):
+    line = '{ "air": {"pm2.5": 3}, "1. open": 2, "made": {"$date": "2020-01-01"} }\n'
+    assert tools(a_log=line * 2).table().columns == ["pm2.5", "1. open", "made"]

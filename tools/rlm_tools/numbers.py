@@ -48,7 +48,8 @@ _NARROW |= {ord("０") + digit: str(digit) for digit in range(10)}
 _SPACING = deferred_pattern(r"[\s'’]")
 _NOTE_MARK = deferred_pattern(r"(?<=\S) ?\[[a-z ]*\d*\](?=\[|$)|(?<!\b10)(?<!\b2)\^\d$")
 _SPELLED = deferred_pattern(
-    r"(?i)\b(?:(?:twen|thir|for|fif|six|seven|eigh|nine)ty|one|two|three|four|five|six|seven|eight|nine|ten|hundred|thousand) $"
+    r"(?i)\b(?:one|two|three|four|five|six|seven|eight|nine|hundred|thousand"
+    r"|(?:twen|thir|for|fif|six|seven|eigh|nine)ty) $"
 )
 _PLAIN = deferred_pattern(r"-?\d{1,30}(\.\d+)?")
 # Figures that name something: addresses, paths, clock times, phone numbers, codes joined by hyphens.

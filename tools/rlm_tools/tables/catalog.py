@@ -15,7 +15,7 @@ from rlm_tools.tables.store import Joined, Store, loose
 
 def _tables_in(corpus: Corpus, index: int) -> Iterator[Store]:
     source = corpus.sources[index]
-    if source.kind == "text" and re.match(rb'\s*\{".*\}\n\{"', source.data[:100_000]):
+    if source.kind == "text" and re.match(rb'\s*\{ *".*\}\n+\{ *"', source.data[:100_000]):
         return json_line_tables(corpus, index)
     if source.kind == "text":
         return iter(list(log_tables(corpus, index)) or pipe_tables(corpus, index))

@@ -20,7 +20,7 @@ _SPREADSHEET_DAY_0 = datetime(1899, 12, 30)
 _ALWAYS_MISSING = frozenset({"", "n/a", "#n/a", "null", "\\n"})
 _MISSING = _ALWAYS_MISSING | {"na", "n.a.", "nan", "none", "nil", "missing", "unknown", "tbd", "?", ".", ".."}
 _MISSING |= {"-", "--", "---", "–", "—", "$-", "$ -", "$—", "$ —", "—%", "...", "…", "*", "**", "***", "n.d."}
-_MISSING |= {"#div/0!", "#value!", "#ref!", "#num!", "#name?"}
+_MISSING |= {":", "#div/0!", "#value!", "#ref!", "#num!", "#name?"}
 _TIME_NAME = deferred_pattern(
     r"(?:(?i:time|date|epoch|stamp|created|updated|modified|expires|seen|login|unix)"
     r"|(?i:(?<![a-z])(?:ts|t|at|on|when|day|start|end))|(?<=[a-z])(?:At|On|Ts))(?i:[\W_]*(?:[mun]?s|utc|millis))?\W*$"

@@ -84,6 +84,17 @@ def _any_of(column: Column, choices: Sequence[Any], is_level: bool) -> RowTest:
     return lambda row: column.cells[row] in cells or column.values[row] in numbers
 
 
+def lists_holding(column: Column, rows: Sequence[int], value: object) -> int:
+    """The number of rows whose cell is a list, such as "red, blue", with `value` as one of its items."""
+    wanted = fold(value)
+    lists = {
+        cell
+        for cell in set(column.cells)
+        if wanted in re.split(" ?[,;|] ?", text := fold(cell)) and text != wanted
+    }
+    return sum(column.cells[row] in lists for row in rows) if lists else 0
+
+
 def _number(value: Any) -> Any:
     if isinstance(value, int | float):
         return value

@@ -18,6 +18,7 @@ from rlm_tools.tables.store import SAMPLE_ROWS, SMALL_BYTES, Heading, Parsed, Re
 _HEAD_LINES = 100
 # On a tie the earlier wins: commas also stand inside figures and names.
 _SEPARATORS = "\t;|,"
+_COMMENT = deferred_pattern(r"#(?:[ #]|[^\t;|,]*$)")
 _QUOTED = deferred_pattern(r'"(?:[^"]|"")*+"')
 
 
@@ -93,7 +94,7 @@ def delimited_tables(corpus: Corpus, index: int) -> Iterator[Store]:
     csv.field_size_limit(2**31 - 1)
     source, (first, last) = corpus.sources[index], corpus.span(index)
     first += bool(re.match(rb'"?sep=.', source.data))  # Excel's hint
-    comments = takewhile(lambda numbered: numbered[1].startswith("#"), corpus.numbered(first, last))
+    comments = takewhile(lambda numbered: _COMMENT.match(numbered[1]), corpus.numbered(first, last))
     first = max((n for n, _ in comments), default=first)  # the last may be the header
     head = corpus.lines(first, min(last, first + _HEAD_LINES))
     separator, width = _layout(head)

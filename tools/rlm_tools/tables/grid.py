@@ -3,7 +3,7 @@
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate, islice
+from itertools import accumulate, islice, pairwise
 from math import isclose
 
 from rlm_tools.dates import read_dates
@@ -52,9 +52,13 @@ def heads_figures(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
 
 
 def numbers_columns(row: Sequence[str]) -> bool:
-    """Whether a label is followed by 0 or 1 and so on upward, as above columns of ages or weeks."""
-    counts = ([str(n) for n in range(start, start + len(row) - 1)] for start in (0, 1))
-    return len(row) > 4 and list(row[1:]) in counts
+    """Whether a label is followed by a run of years, or by 0 or 1 and so on upward, as ages or weeks are."""
+    if len(row) < 4 or not all(re.fullmatch(r"\d{1,4} *", cell) for cell in row[1:]):
+        return False
+    steps = {int(later) - int(earlier) for earlier, later in pairwise(row[1:])}
+    if _kind(row[1].strip()) == "year":
+        return steps in ({1}, {-1})
+    return steps == {1} and int(row[1]) in (0, 1) and len(row) > 4
 
 
 def is_header(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:

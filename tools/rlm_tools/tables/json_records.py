@@ -52,7 +52,8 @@ def _flatten(value: Any, path: str, into: dict[str, str | None]) -> dict[str, st
 
 def _short_names(paths: Iterable[str]) -> dict[str, str]:
     """The last part of each path where that is unique, otherwise the whole path."""
-    leaves = {path: path.rpartition(".")[2] for path in paths}
+    # The point of "pm2.5" parts nothing, and MongoDB's "$date" only gives its parent's type.
+    leaves = {path: re.split(r"\.(?![\d\s]|$)", re.sub(r"\.\$\w+$", "", path))[-1] for path in paths}
     uses = Counter(leaves.values())
     return {path: leaf if uses[leaf] == 1 else path.replace(".", "_") for path, leaf in leaves.items()}
 
@@ -95,7 +96,8 @@ def _stores(
         return _stores(part, lambda reading: _nested(items(reading), path), inner)
 
     first = sample[0][1]
-    if _is_records(sample[-1][1]):  # pages of records, perhaps after an object that describes them
+    # Pages of records, perhaps after an object that describes them.
+    if all(_is_records(item) for _, item in sample[1:] or sample):
         yield from inside((), heading)
     elif isinstance(first, list):
         below = [[str(cell) for cell in row] for _, row in sample[1:20] if isinstance(row, list)]

@@ -18,6 +18,7 @@ from rlm_tools.tables.conditions import (
     between_columns,
     col,
     condition,
+    lists_holding,
     numeric,
     rankable,
 )
@@ -131,6 +132,8 @@ class Table:
             empty := sum(cells.values[r] is None for r in rows)
         ):
             warn(f'{empty} of these {len(rows)} rows have no value for "{name}" at all')
+        if spelt == "=" and cells.type == "text" and (listing := lists_holding(cells, self._rows, value)):
+            warn(f'{listing} more rows have {shown} among several values: "contains" finds those too')
         if not rows and cells.type == "text" and spelt in ("=", "contains", "startswith", "in"):
             if self._chosen is None and "total" in shown.lower() and self._store.totals():
                 return self.totals.where(name, spelt, value)
