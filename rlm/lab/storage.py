@@ -1,7 +1,7 @@
 """Reading and writing the lab's files, with one-line errors."""
 
-import io
 import hashlib
+import io
 import json
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
