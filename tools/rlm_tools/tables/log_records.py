@@ -21,11 +21,8 @@ def _entries(form: LogFormat, lines: Iterable[tuple[int, str]], reading: Reading
 
     def finished(fields: dict[str, str | None]) -> dict[str, str | None]:
         if "=" in (tail := fields.get("extra") or fields["message"] or ""):
-            found = pairs(tail)
-            for key in sorted(found.keys() & {*fields, "template"}):
-                if key == "template" or fields[key] not in (None, found[key]):
-                    found[f"{key} 2"] = found.pop(key)
-            fields.update(found)
+            for key, value in pairs(tail).items():
+                fields[key if fields.get(key) in (None, value) and key != "template" else f"{key} 2"] = value
         if more:
             fields |= {key: "\n".join([fields[key] or "", *more]) for key in ("message", "line")}
             more.clear()
