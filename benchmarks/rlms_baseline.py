@@ -1,7 +1,8 @@
 """The `rlms` package on the default embedded model, graded as `rlm eval` grades.
 
     python -m venv PEER && PEER/bin/pip install rlms==0.1.3
-    unshare -rn sh -c 'ip link set lo up && python -m benchmarks.rlms_baseline PEER/bin/python TASKS.jsonl ID,ID'
+    unshare -rn sh -c 'ip link set lo up &&
+        python -m benchmarks.rlms_baseline PEER/bin/python TASKS.jsonl ID,ID'
 
 `rlms` runs the model's code unconfined, so this refuses to start where there is a network. It reads no
 binary formats, so it is given the text that our loader makes.
@@ -27,10 +28,12 @@ from rlm import RLM
 job = json.load(sys.stdin)
 backend = {"model_name": "local", "base_url": job["address"] + "/v1", "api_key": "none"}
 sampling = {"temperature": 0, "max_tokens": job["reply_tokens"]}
-engine = RLM("openai", backend, max_iterations=job["turns"], sampling_args=sampling, sub_sampling_args=sampling)
+limits = {"max_iterations": job["turns"], "sampling_args": sampling, "sub_sampling_args": sampling}
+engine = RLM("openai", backend, **limits)
 done = engine.completion(job["text"], root_prompt=job["question"])
 [usage] = done.usage_summary.model_usage_summaries.values()
-print(json.dumps({"answer": done.response, "input": usage.total_input_tokens, "output": usage.total_output_tokens}))
+tokens = {"input": usage.total_input_tokens, "output": usage.total_output_tokens}
+print(json.dumps({"answer": done.response, **tokens}))
 """
 
 

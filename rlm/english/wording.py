@@ -68,7 +68,8 @@ GENERAL = stems("""
     involve know look made make mention occur provide report saw see show take tell use written
     according actual among amount answer anything available based currently either entire equal exactly
     every individual kind much one out over please recent respectively single up whole within
-    someone anyone anybody somebody whatever regardless irrespective going back calendar clock time utc yyyy mm dd hh ss
+    someone anyone anybody somebody whatever regardless irrespective going back
+    calendar clock time utc yyyy mm dd hh ss
 """)
 ROUNDING = re.compile(r"(?i),? (?:and )?(?:rounded|round it|to \w+ decimal)")
 # A sentence beside the question that has one of these narrows the rows. Missing values are left out anyway.
