@@ -1,11 +1,20 @@
 """The guided writer's plumbing and checks, with a scripted chooser. Accuracy needs a real model."""
 
+import ast
+import random
 import re
+from types import SimpleNamespace
 
 import pytest
 
 import rlm
+from rlm.english.question import Question
+from rlm.events import Emitter
+from rlm.ingest import load
+from rlm.models.profiles import profile_for
 from rlm.models.protocol import Reply
+from rlm.repl.guided.chooser import Chooser
+from rlm.repl.guided.routes import best_plan
 from rlm.testing import ScriptedModel
 
 PLANTS = """Plant,Bed,Height (cm),Planted,Hardy,Note
@@ -212,3 +221,28 @@ class Labeller(Preferring):
 def test_lines_are_sorted_only_by_a_model_that_keeps_its_labels(is_steady, value):
     question = "Sort these lines by what they name: a tool or a fruit. How many name a fruit?"
     assert ask(question, "things.txt", Labeller(is_steady), "ripe pear\nold saw\nripe fig\n").value == value
+
+
+def test_any_jumble_of_words_gives_a_plan_or_a_reason():
+    pieces = """how many which what who when where is the of in not most least average total between and or than
+        first last more plants bed south height hardy tank volume anna WARN gap minutes crop orchards Mira
+        chapter mentions 2021 March 1 08:05 120 5xx "Mira" B-17 percentage passed ? . Sort: as , (x) + ü %"""
+    generator = random.Random(7)
+    corpora = [load(rlm.Document(text, name=name)).corpus for name, text in FILES.items()]
+    for _ in range(400):
+        question = Question(" ".join(generator.choices(pieces.split(), k=generator.randint(1, 9))))
+        if question.asked:
+            plan = best_plan(question, generator.choice(corpora), AtRandom(generator))
+            assert ast.parse(plan.code).body if plan.code else not plan.is_sound, question.text
+
+
+class AtRandom(Chooser):
+    def __init__(self, generator):
+        super().__init__(SimpleNamespace(caller=SimpleNamespace(profile=profile_for("tiny-1b"))), Emitter())
+        self.generator = generator
+
+    def _call(self, request, step):
+        return Reply(self.generator.choice(request.choices))
+
+    def labels(self, items, labels, rule):
+        return self.generator.choices(labels, k=len(items))

@@ -35,7 +35,7 @@ class Query:
         except (ValueError, IndexError):
             return None
         if self.head.how == "percent":
-            return 100 * value / len(self.view.table)
+            return 100 * value / len(self.view.table) if len(self.view.table) else None
         return value / self._unit if self._unit > 1 else value
 
     @property
