@@ -33,7 +33,7 @@ MEAN = stems("average mean avg")
 PERCENT = stems("percent percentage")
 MEDIAN = stems("median")
 DISTINCT = stems("distinct different unique")
-TOTAL = stems("total sum altogether combined add together overall")
+TOTAL = stems("total sum altogether combined add together overall aggregate cumulative collectively jointly")
 OPERATION = EXTREME | FREQUENT | MEAN | MEDIAN | DISTINCT | TOTAL
 NEGATION = re.compile(
     r"(?i)\b(?:not|no|non|outside|never|without|except|exclud\w+|ignor\w+|other than|leav\w+ out)\b|n['’]t\b"
@@ -69,6 +69,8 @@ GENERAL = stems("""
     according actual among amount answer anything available based currently either entire equal exactly
     every individual kind much one out over please recent respectively single up whole within
     someone anyone anybody somebody whatever regardless irrespective going back
+    need want like wonder wish help let thanks kindly quick question compute calculate determine
+    grand put bring roll tally reckon say just really roughly
     calendar clock time utc yyyy mm dd hh ss
 """)
 ROUNDING = re.compile(r"(?i),? (?:and )?(?:rounded|round it|to \w+ decimal)")

@@ -48,7 +48,7 @@ class _Excuses:
     def cover(self, word: Word) -> bool:
         if word.stem in _SHARES:
             return self._neighbour(word, 1) in self._measures
-        checks = (self._names_the_rows, self._leads_up, self._rounds_off, self._is_the_verb)
+        checks = (self._names_the_rows, self._leads_up, self._rounds_off, self._is_the_verb, self._frames)
         return word in self._plain and any(check(word) for check in checks)
 
     def _neighbour(self, word: Word, step: int) -> int | None:
@@ -59,6 +59,16 @@ class _Excuses:
             if not other.is_filler and other.at not in self._view.covered:
                 return other.at
         return None
+
+    def _frames(self, word: Word) -> bool:
+        """As in "how large", and in "could you work out the total", before anything is named."""
+        before, after = self._question.core[: word.start], self._question.words[word.at + 1 :]
+        opens = not re.search(r"(?i),|\b(?:for|of|in|among|with|from|at|on|only|across|which|many)\b", before)
+        ahead = [other for other in after if not other.is_filler and other.stem not in wording.GENERAL]
+        leads_in = bool(ahead) and ahead[0].stem in wording.OPERATION and ahead[0].at > word.at + 1
+        return before.lower().endswith("how ") or (
+            opens and leads_in and word.at <= 4 and bool(self._measures)
+        )
 
     def _names_the_rows(self, word: Word) -> bool:
         """As "trains" does in "how many trains"."""

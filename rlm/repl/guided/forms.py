@@ -98,7 +98,7 @@ def _merged(forms: list[Form], asked: Collection[str], mark: str, least: int) ->
     for form in (form for form in forms if mark not in form.tokens):
         for at, token in enumerate(form.tokens):
             is_word = token[0] != "<" and stem(token) not in asked and stem(token) not in _NOT_NAMES
-            if is_word and (least > 2 or (token[0].isupper() and not token.isupper())):
+            if is_word and (least > 2 or (at and token[0].isupper() and not token.isupper())):
                 alike.setdefault(((*form.tokens[:at], mark, *form.tokens[at + 1 :]), at), []).append(form)
     left, joined = dict.fromkeys(forms), []
     for (tokens, at), members in sorted(alike.items(), key=lambda item: -len(item[1])):

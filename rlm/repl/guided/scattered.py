@@ -14,6 +14,7 @@ from rlm_tools.tables.table import Table
 from rlm_tools.words import STOP_WORDS, content_stems, stem, words
 
 _SENTENCES = 600
+_CLEAR_LEAD = 0.25
 _SHORT_SENTENCE = 30
 _MAX_FORMS = 14
 _GROUPS = "across|all|every|each|among|which"
@@ -70,6 +71,7 @@ def scattered_view(question: Question, sentences: Callable[..., Table], chooser:
     }
     # A closing verb, as in "that each team scored", restates the measure.
     covered |= {word.at for word in question.asked if word.at - 1 in groups and word.text.endswith("ed")}
+    covered -= places
     label = fields[0] if len(fields) > 1 else None
     return View(source, table, fields, covered, label, doubts, is_complete)
 
@@ -101,11 +103,18 @@ def _chosen(question: Question, forms: list[Form], chooser: Chooser, doubts: lis
     if len(forms) > _MAX_FORMS:
         return []
     marks = _marks(question, forms)
-    chosen = [
-        form
-        for form in forms
-        if not marks[form] or chooser.choose("standing", marks[form], ("past", "future")).choice == "past"
-    ]
+    real = {form: _odds_of_fact(marks[form], chooser) for form in forms}
+
+    def is_real(form: Form) -> bool:
+        """The model is surer of which of two rivals is the real one than of either alone."""
+        rival = max(
+            (real[other] for other in forms if other is not form and _are_rivals(form, other)), default=None
+        )
+        if rival is not None and abs(real[form] - rival) >= _CLEAR_LEAD:
+            return real[form] > rival
+        return real[form] > 0.5
+
+    chosen = list(filter(is_real, forms))
     if not chosen:
         doubts.append(f'The figures seem to be planned ones: "{forms[0].figures[0].sentence}"')
         return forms[:1]
@@ -124,14 +133,16 @@ def _chosen(question: Question, forms: list[Form], chooser: Chooser, doubts: lis
     return [main, *others]
 
 
+def _odds_of_fact(marks: str, chooser: Chooser) -> float:
+    return chooser.choose("standing", marks, ("past", "future")).odds.get("past", 0.0) if marks else 1.0
+
+
 def _marks(question: Question, forms: list[Form]) -> dict[Form, str]:
     """The words that set each form apart. A small model judges a few words far better than a sentence."""
-    own = {}
+    own, known = {}, {name for form in forms for name in form.names}
     for form in forms:
         clause = words(form.figures[0].clause)
-        names = {
-            word for name in (form.names or _names_in(form) - set(form.tokens[:1])) for word in words(name)
-        }
+        names = set(words(" ".join(known or _names_in(form) - set(form.tokens[:1]))))
         own[form] = [w for w in clause if w.isalpha() and w not in names and stem(w) not in question.stems]
     shared = set.intersection(*map(set, own.values())) if len(forms) > 1 else set()
     marks = {form: [word for word in each if word not in shared] for form, each in own.items()}
