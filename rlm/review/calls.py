@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 from rlm.review.origin import Origin, Site, union
+from rlm.review.sql_literals import literals, reads_no_table
 from rlm_tools.corpus import Corpus
 from rlm_tools.toolbox import Toolbox
 
@@ -77,6 +78,8 @@ def call_origin(
             and any(isinstance(item.value, str) for item in scope.typed)
         ):
             return scope
+        if name == "sql":
+            return _query_origin(site, union(*operands))
         if name in READERS or name in user_tools or (name in TEXT_TOOLS and not operands):
             return Origin(read=True, sites=selected.sites | {site})
         if name in SUB_CALLS:
@@ -112,6 +115,14 @@ def call_origin(
     elif name in _SUMS or name == "timedelta" or not (result.sites or name in _KEEPERS):
         result = result.as_role("term")
     return result.at(site)
+
+
+def _query_origin(site: Site, query: Origin) -> Origin:
+    texts = [(item.value, item.cell) for item in query.typed if isinstance(item.value, str)]
+    if reads_no_table([text for text, _ in texts]):
+        return Origin(read=query.read, guessed=not query.read, sites=query.sites).at(site)
+    typed = frozenset(item for text in texts for item in literals(*text))
+    return Origin(read=True, typed=typed, sites=query.sites | {site})
 
 
 def operator_origin(op: ast.operator, nodes: tuple[ast.AST, ast.AST], left: Origin, right: Origin) -> Origin:

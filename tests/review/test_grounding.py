@@ -290,3 +290,38 @@ def test_a_number_in_words_may_be_retyped_as_a_figure(spelled, value):
     with bench.sandbox:
         for typed, given in ((value, value), (value + 30, None)):
             assert bench.run("How many sheep?", ['print(grep("sheep"))', f"FINAL({typed})"]).value == given
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        '"select 123456"',
+        'f"SELECT {123456}"',
+        '"values (123456)"',
+        '"select 123456 from t"',
+        '"select n from (select 123456 as n)"',
+        '"select sum(qty) + 410 from t"',
+        '"select sum(price) * 1.37 from t"',
+        '"select coalesce(max(qty), 410) from t where id > 9"',
+        "\"select 'Oulu' from t\"",
+    ],
+)
+def test_a_figure_or_name_typed_into_sql_is_held_back(orders, query):
+    result = orders.run("What do the orders come to?", ["print(table())", f"FINAL(sql({query})[0][0])"])
+    assert result.decision == "deny" and "Typed into the code" in result.reasons[0]
+
+
+@pytest.mark.parametrize(
+    ("query", "value"),
+    [
+        ("select count(1) from t where price between 15 and 333 limit 77", 2),
+        ("select round(100.0 * sum(qty > 5) / count(*), 2) from t", 75),
+        ("select sum(case when price * 17 > 333 then 1 else 0 end) from t", 1),
+        ("select upper(substr(buyer, 1, 3)) from t where buyer = 'Castro'", "CAS"),
+        ("select case when sum(qty) > 25 then 'plenty' else 'scarce' end from t", "plenty"),
+        ("select 19.5 + 7.25", 26.75),
+    ],
+)
+def test_the_conditions_and_parameters_of_sql_are_free(orders, query, value):
+    cells = ["print(locate_line(1, 3))", f"FINAL(sql({query!r})[0][0])"]
+    assert orders.run("What do the orders come to?", cells).value == value
