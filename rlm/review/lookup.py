@@ -7,11 +7,12 @@ import regex
 
 from rlm.records import Evidence
 from rlm_tools.corpus import Corpus
+from rlm_tools.phrases import quote_pattern
 
 MAX_QUOTE_CHARS = 300
 # Marks that a model straightens or curls as it copies.
 _ALIKE = ["'’‘", '"“”', "-–—−‑"]
-_GAP = rb"(?:\s|\xc2\xa0|\xe2\x80\xaf|\*)+"
+_GAP = r"(?:\s|\xc2\xa0|\xe2\x80\xaf|\*)+"
 
 
 def matches(corpus: Corpus, pattern: bytes, source: int | None = None) -> Iterator[range]:
@@ -26,21 +27,11 @@ def matches(corpus: Corpus, pattern: bytes, source: int | None = None) -> Iterat
 
 
 def find_quote(corpus: Corpus, quote: str, source: int | None = None, limit: int = 1) -> list[range]:
-    """Where whole words stand as quoted. Case, line wraps and the shape of marks may differ."""
+    """Where whole words stand as quoted. Case, wraps and the shape of marks may differ; "…" skips text."""
     quote = bare(quote)
     if not any(char.isalnum() for char in quote):
         return []
-    pattern = _GAP.join(b"".join(map(_spellings, word)) for word in quote.split())
-    # "95" does not stand in "950" or in "95.5".
-    if quote[0].isdigit():
-        pattern = rb"(?<!\d[.,]?)" + pattern
-    elif quote[0].isascii() and quote[0].isalpha():
-        pattern = rb"(?<![a-z])" + pattern
-    if quote[-1].isdigit():
-        pattern += rb"(?![.,]?\d)"
-    elif quote[-1].isascii() and quote[-1].isalpha():
-        pattern += rb"(?![a-z])"
-    return list(islice(matches(corpus, pattern, source), limit))
+    return list(islice(matches(corpus, _pattern(quote), source), limit))
 
 
 def bare(quote: str) -> str:
@@ -69,13 +60,32 @@ def cite(corpus: Corpus, line: int, quote: str | None = None, around: str = "") 
 
 def exact_quote(corpus: Corpus, lines: range, quote: str) -> str:
     """The source's own spelling of a quote that stands on these lines."""
-    pattern = _GAP.join(b"".join(map(_spellings, word)) for word in bare(quote).split())
-    found = regex.search(pattern, "\n".join(corpus.lines(lines[0], lines[-1])).encode(), regex.IGNORECASE)
+    text = "\n".join(corpus.lines(lines[0], lines[-1])).encode()
+    found = regex.search(_pattern(bare(quote)), text, regex.IGNORECASE)
     return found[0].decode() if found else quote
 
 
-def _spellings(char: str) -> bytes:
+def _pattern(quote: str) -> bytes:
+    return quote_pattern(quote, _whole_words).encode(errors="replace")
+
+
+def _whole_words(part: str) -> str:
+    pattern = _GAP.join("".join(map(_spellings, word)) for word in part.split())
+    # "95" does not stand in "950" or in "95.5".
+    if part[0].isdigit():
+        pattern = r"(?<!\d[.,]?)" + pattern
+    elif part[0].isascii() and part[0].isalpha():
+        pattern = r"(?<![a-z])" + pattern
+    if part[-1].isdigit():
+        pattern += r"(?![.,]?\d)"
+    elif part[-1].isascii() and part[-1].isalpha():
+        pattern += r"(?![a-z])"
+    return pattern
+
+
+def _spellings(char: str) -> str:
     alike = next((group for group in _ALIKE if char in group), {char, char.lower(), char.upper()})
     if char.isascii() and char not in "'\"-":
-        return regex.escape(char.encode())
-    return b"(?:%b)" % b"|".join(regex.escape(one.encode(errors="replace")) for one in sorted(alike))
+        return regex.escape(char)
+    # Half a character becomes "?", which has to be escaped too.
+    return f"(?:{'|'.join(regex.escape(one.encode(errors='replace').decode()) for one in sorted(alike))})"

@@ -3,13 +3,15 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
+import regex
+
 from rlm.models.protocol import Reply, Request
 from rlm.prompts import render
 from rlm.subcalls.asking import Asker, json_in, packs, split
 from rlm_sandbox import Failed, HostFunctionError
 from rlm_tools.corpus import Corpus
 from rlm_tools.numbers import find_numbers
-from rlm_tools.phrases import count_phrase, phrase_pattern
+from rlm_tools.phrases import count_phrase, phrase_pattern, quote_pattern
 from rlm_tools.words import words
 
 AnswerKind = Literal["text", "number"]
@@ -88,7 +90,7 @@ def _checked(reply: Reply, passages: list[str], corpus: Corpus, kind: AnswerKind
 
 def _located(quote: str, passages: list[str], corpus: Corpus) -> tuple[str, range]:
     """The quote as the source has it, widened to whole words so that no figure is cut, and its lines."""
-    pattern = phrase_pattern(quote)
+    pattern = regex.compile(quote_pattern(quote, lambda part: phrase_pattern(part).pattern), regex.IGNORECASE)
     for passage in passages:
         if found := pattern.search(passage):
             before, after = passage[: found.start()], passage[found.end() :]

@@ -53,11 +53,31 @@ def test_a_quote_may_differ_in_wraps_case_and_marks_and_is_given_as_it_stands(be
     assert [one.quote for one in result.evidence] == ["Its wheel was\nrebuilt", "It’s a dry year"]
 
 
+@pytest.mark.parametrize("gap", ["…", " ... ", " […] ", " . . . "])
+def test_a_quote_may_leave_words_out_and_is_given_whole(bench, gap):
+    quote = (MILL[0], f"The mill ground 430{gap}wheel was rebuilt")
+    whole = ["The mill ground 430 sacks in autumn. Its wheel was\nrebuilt"]
+    for mode, replies in {
+        "long-context": [cited("430", quote)],
+        "recursive": [PLAN, cards(quote), cards(), synthesis("430", 1)],
+    }.items():
+        result = bench.ask(QUESTION, replies, mode=mode)
+        assert (result.value, [one.quote for one in result.evidence]) == (430, whole)
+
+
+def test_the_parts_of_a_quote_must_stand_close_together():
+    bench = Bench({"far.md": f"The mill ground rye. {'It rained. ' * 60}The farm had 95 sacks."})
+    result = bench.ask(QUESTION, [cited("95", ("far.md", "The mill ground … 95 sacks"))], mode="long-context")
+    assert result.decision == "revise"
+
+
 @pytest.mark.parametrize(
     ("reply", "reason"),
     [
         (cited("430", (MILL[0], "")), "is empty"),
         (cited("430", (MILL[0], "The mill ground 43")), "is not in"),
+        (cited("430", (MILL[0], "The mill … 30 sacks")), "is not in"),
+        (cited("430", (MILL[0], "430 sacks … The mill")), "is not in"),
         (cited("430", (FARM[0], MILL[1])), "is not in"),
         (cited("430", ("barn.md", MILL[1])), "no source named"),
         (cited("The mill ground 480 sacks.", MILL), "the figure 480"),

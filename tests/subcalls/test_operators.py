@@ -147,3 +147,10 @@ def test_long_passages_are_all_read_and_must_agree(functions):
 def test_splitting_loses_nothing_and_every_part_fits(text, room):
     parts = split(text, room)
     assert "".join(parts) == text and all(count_tokens(part) <= room for part in parts)
+
+
+def test_a_quote_may_leave_words_out(functions):
+    text = "The ferry, which was built of oak,\ncarries 40 carts.\n"
+    read = functions(ScriptedModel([reading("The ferry … carries 40 carts", "40")]), text)["read_answer"]
+    found = read("?", text, "number")
+    assert (found.value, found.touch.lines) == (40, (1, 2))

@@ -1,6 +1,6 @@
 """Count a literal phrase, whatever its case and however its lines were wrapped."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import regex
 
@@ -11,6 +11,8 @@ from rlm_tools.touch import MAX_TOUCHED_LINES
 _QUOTES = {quote: f"[{forms}]" for forms in ("'‘’", '"“”') for quote in forms}
 _SPELLINGS = _QUOTES | {"-": r"-(?:(?<=\w-)\n[ \t]*)?"}  # Lines also wrap after a hyphen.
 _WRAP = r"\s+"
+_ELLIPSIS = r"\[(?:…|\.{3})\]|…|\.{3,4}|(?:\. ){2}\."
+MAX_ELIDED = 500
 
 
 def phrase_pattern(phrase: str, whole_words: bool = False) -> regex.Pattern[str]:
@@ -25,6 +27,14 @@ def phrase_pattern(phrase: str, whole_words: bool = False) -> regex.Pattern[str]
     if whole_words:  # An underscore joins two words, but round one it only marks italics.
         pattern = rf"(?<![^\W_]_*){pattern}(?!_*[^\W_])"
     return regex.compile(pattern, regex.IGNORECASE)
+
+
+def quote_pattern(quote: str, part_pattern: Callable[[str], str]) -> str:
+    """A pattern for a quote with "…" in it: its parts in order, at most `MAX_ELIDED` characters apart."""
+    parts = [part.strip() for part in regex.split(_ELLIPSIS, quote) if any(map(str.isalnum, part))]
+    first, *later = map(part_pattern, parts or [quote])
+    # Atomic, or a quote of many short parts would try every placing of each.
+    return first + "".join(rf"(?>[\s\S]{{0,{MAX_ELIDED}}}?{part})" for part in later)
 
 
 def count_phrase(
