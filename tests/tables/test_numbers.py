@@ -24,6 +24,11 @@ pytestmark = pytest.mark.filterwarnings("error")
         ("1.5e-3 and .5", [0.0015, 0.5]),
         ("１２．５ in all", [12.5]),
         ("pages 10-20", [10, 20]),
+        ("$5-$10 million, €1.5–2bn, 20-30k", [5e6, 10e6, 1.5e9, 2e9, 20e3, 30e3]),
+        ("between 5 and 10 million dollars, from $3 to $4M", [5e6, 10e6, 3e6, 4e6]),
+        ("$500,000-$2 million, $800k-$2M, $500-$2 million", [5e5, 2e6, 8e5, 2e6, 500, 2e6]),
+        ("phase 2 - $10 million, 5% to 9 million, in 1999 to 3000 million", [2, 10e6, 5, 9e6, 1999, 3e9]),
+        ("it costs $5 and 10 million bought it", [5, 10e6]),
         ("sizes 1,2,3", [1, 2, 3]),
         ("size=77 count:8 [9] n=-4", [77, 8, 9, -4]),
         ("thirty (30) days, see Smith (2019), (about 40)", [30, 2019, 40]),
@@ -64,7 +69,10 @@ def test_cells(cell, value):
     assert read_number(cell).value == value
 
 
-@pytest.mark.parametrize("text", ["paid €1.250 today", "codes 404 512", "the items (14)."])
+@pytest.mark.parametrize(
+    "text",
+    ["paid €1.250 today", "codes 404 512", "the items (14).", "up $5 to $10 million", "$500-$2 million"],
+)
 def test_an_ambiguous_number_is_reported(tools, text):
     with pytest.warns(ToolWarning, match="may"):
         tools().numbers(text)

@@ -51,6 +51,7 @@ _SPELLED = deferred_pattern(
     r"(?i)\b(?:one|two|three|four|five|six|seven|eight|nine|hundred|thousand"
     r"|(?:twen|thir|for|fif|six|seven|eigh|nine)ty) $"
 )
+_RANGE_JOINT = deferred_pattern(r" ?[-–—] ?| to | and ")
 _PLAIN = deferred_pattern(r"-?\d{1,30}(\.\d+)?")
 # Figures that name something: addresses, paths, clock times, phone numbers, codes joined by hyphens.
 _NAMES = deferred_pattern(
@@ -156,7 +157,30 @@ def _in_prose(match: re.Match[str], mark: Mark | None) -> Iterator[FoundNumber]:
         found = found._replace(doubt=f"{digits!r} was read as one number, but may be two")
     if _is_bracketed(match) and not match["sign"] and match["inner"] != "(" and not match["scale"]:
         found = _in_brackets(found, match)
-    yield found
+    yield _as_low_end(found, match, mark)
+
+
+def _as_low_end(low: FoundNumber, match: re.Match[str], mark: Mark | None) -> FoundNumber:
+    """A range may name its scale only at its high end, as "$5-$10 million" does."""
+    text = match.string
+    joint = _RANGE_JOINT.match(text, match.end())
+    other = joint and _NUMBER.match(text, joint.end())
+    if not (joint and other and other["scale"] and (high := _read(other, mark))):
+        return low
+    if match["scale"] or low.unit or high.unit or not 0 < low.value < 1000:
+        return low
+    if high.currency not in (None, low.currency) and (low.currency or other["before"]):
+        return low
+    is_between = text[max(0, low.start - 8) : low.start].lower() == "between "
+    if joint[0] == " and " and not is_between:
+        return low
+    shown = text[low.start : high.end]
+    value = scaled(low.value, 10 ** _SCALES[other["scale"].strip().lower()], 1)
+    if value > high.value:
+        return low._replace(doubt=f"in {shown!r}, the first figure was read as written, but may lack a scale")
+    is_sure = is_between or " " not in joint[0]
+    doubt = None if is_sure else f"{shown!r} was read as a range from {value}, but may start at {low.value}"
+    return low._replace(value=value, doubt=doubt or low.doubt)
 
 
 def _in_brackets(found: FoundNumber, match: re.Match[str]) -> FoundNumber:
