@@ -9,6 +9,20 @@ from rlm.models.protocol import Price, Reply, Request
 from rlm.models.route import Route, find_route, load_litellm
 
 
+def _completion(sent: dict[str, Any]) -> Any:
+    """litellm fails on content that is a list of parts, but has by then shown the reply to `logger_fn`."""
+    litellm = load_litellm()
+    received: list[object] = []
+    try:
+        return litellm.completion(
+            **sent, logger_fn=lambda call: received.append(call.get("original_response"))
+        )
+    except Exception:
+        if not (body := next(filter(None, map(wire.with_joined_parts, received)), None)):
+            raise
+        return litellm.ModelResponse(choices=body["choices"], usage=litellm.Usage(**body.get("usage") or {}))
+
+
 class RemoteModel:
     """Learns what its server turns down, and leaves that out from then on."""
 
@@ -29,7 +43,7 @@ class RemoteModel:
             sent = wire.arguments(request, self._route, self._window, dropped)
             features = wire.features(sent)
             try:
-                reply = self._reply(load_litellm().completion(**sent), request)
+                reply = self._reply(_completion(sent), request)
                 break
             except Exception as error:
                 feature = rejected_feature(error, features)

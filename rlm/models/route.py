@@ -25,6 +25,7 @@ def load_litellm() -> ModuleType:
         os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")
         os.environ.setdefault("LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS", "True")
         warnings.filterwarnings("ignore", "Item .* is using the `ReadOnly` qualifier", module="pydantic")
+        warnings.filterwarnings("ignore", "Pydantic serializer warnings", module="pydantic")
         import litellm
 
         litellm.suppress_debug_info = True

@@ -59,6 +59,21 @@ def unwrap_choice(text: str) -> str:
         return text
 
 
+def with_joined_parts(raw: Any) -> dict[str, Any] | None:
+    """An OpenAI-style reply whose content is a list of parts, with its text as the content instead."""
+    try:
+        body: dict[str, Any] = json.loads(raw)
+        message = body["choices"][0]["message"]
+        if not isinstance(message["content"], list):
+            return None
+        parts = (part if isinstance(part, dict) else {"text": part} for part in message["content"])
+        texts = (part["text"] for part in parts if part.get("type") in (None, "text", "output_text"))
+        message["content"] = "".join(texts)
+    except (ValueError, LookupError, TypeError):
+        return None
+    return body
+
+
 def _choice_format(choices: tuple[str, ...]) -> dict[str, Any]:
     """Providers want an object at the root of a schema."""
     answer = {"answer": {"type": "string", "enum": list(choices)}}

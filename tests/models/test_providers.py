@@ -48,6 +48,18 @@ def test_passing_faults_are_retried_by_one_layer(model, fault, serve):
     assert len(server.requests) == 4
 
 
+@pytest.mark.parametrize("model", [OPENAI, "a-local-model", "deepseek/deepseek-chat"])
+def test_content_that_is_a_list_of_parts_is_read_without_its_thinking(model, serve):
+    parts = [
+        {"type": "thinking", "thinking": "FINAL(7)"},
+        *({"type": "text", "text": t} for t in ("x =", " 1")),
+    ]
+    server = serve([Answer(parts, finish="length", input_tokens=11, output_tokens=3)])
+    reply = call(model, server)
+    assert (reply.text, reply.finish_reason) == ("x = 1", "length")
+    assert (reply.input_tokens, reply.output_tokens, len(server.requests)) == (11, 3, 1)
+
+
 @every_format
 def test_a_timeout_is_retried(model, serve):
     server = serve([Answer("late", delay=30), "in time"])

@@ -22,7 +22,7 @@ OWN_PORTS = set()
 class Answer:
     """Token counts default to a quarter of the characters."""
 
-    text: str | None
+    text: str | list | None
     finish: str = "stop"
     reasoning: str | None = None
     input_tokens: int | None = None
