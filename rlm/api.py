@@ -3,14 +3,13 @@
 import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack
-from os import PathLike
 from typing import Any, Self
 
 from rlm import pipeline, subcalls
 from rlm.config import Limits, Settings
 from rlm.errors import RLMError, UsageError
 from rlm.events import Emitter, Listener, Notice, RunFinished, RunStarted
-from rlm.ingest import Document, load
+from rlm.ingest import Input, load
 from rlm.job import Conversation, Job
 from rlm.models.budget import Budget
 from rlm.models.caller import Caller
@@ -26,7 +25,6 @@ from rlm.trace import TraceWriter
 from rlm_sandbox import SandboxError
 from rlm_tools.toolbox import tool_docs
 
-Input = str | PathLike[str] | Document
 Tool = Callable[..., Any]
 _SANDBOX_NAMES = {"context", "documents", "memory", "FINAL", "FINAL_VAR"}
 _ROLES = ("model", "sub_model", "verifier_model")

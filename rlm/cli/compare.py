@@ -1,4 +1,4 @@
-"""`rlm compare`"""
+"""`rlm compare`."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""`rlm eval`"""
+"""`rlm eval`."""
 
 import json
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""`rlm run`"""
+"""`rlm run`."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""`rlm trace`"""
+"""`rlm trace`."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path

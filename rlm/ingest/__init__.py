@@ -1,6 +1,6 @@
 """From paths to a corpus."""
 
-from rlm.ingest.loader import Document, Input, Loaded, load
+from rlm.ingest.loader import Document, Input, load
 from rlm.ingest.walk import expand
 
-__all__ = ["Document", "Input", "Loaded", "expand", "load"]
+__all__ = ["Document", "Input", "expand", "load"]

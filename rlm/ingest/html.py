@@ -159,9 +159,8 @@ def _section(row: Element) -> str:
 
 
 def _rows(table: Element) -> Iterator[Row]:
-    merged: dict[
-        int, tuple[Cell, int]
-    ] = {}  # By first column: a cell from above, and the last row it covers.
+    # By first column: a cell from above, and the last row it covers.
+    merged: dict[int, tuple[Cell, int]] = {}
     for number, row in enumerate(_own_rows(table)):
         merged = {first: (cell, until) for first, (cell, until) in merged.items() if until >= number}
         cells = [carried for cell, _ in merged.values() for carried in carry(cell)]

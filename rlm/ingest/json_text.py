@@ -23,9 +23,8 @@ _SPACE = re.compile(r"\s*")
 _SEPARATOR = re.compile(r"\s*[,:]?\s*")
 _LIST_OF_RECORDS = re.compile(r"\[\s*[{\[]")
 _FIRST_LINE = re.compile(rb"\s*([^\n]*)\s*")
-_DECODER = json.JSONDecoder(
-    parse_int=len, parse_float=len, strict=False
-)  # Only the extent of a value matters.
+# Only the extent of a value matters.
+_DECODER = json.JSONDecoder(parse_int=len, parse_float=len, strict=False)
 
 
 def json_source(name: str, data: bytes, *, lines: bool) -> Source:

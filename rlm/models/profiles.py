@@ -30,6 +30,11 @@ class Profile(BaseModel):
     # Parts of the guided writer to switch off, for measuring what each contributes.
     without: tuple[Literal["examples", "grammar", "checks", "agreement"], ...] = ()
 
+    @property
+    def is_small(self) -> bool:
+        """Whether the model can be asked for no more than a choice or a sentence."""
+        return self.writer == "guided"
+
 
 def _built_in() -> dict[str, dict[str, Any]]:
     return tomllib.loads(files("rlm.models").joinpath("profiles.toml").read_text(encoding="utf-8"))

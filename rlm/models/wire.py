@@ -1,7 +1,8 @@
 """A request in litellm's terms, less the features that a server has turned down."""
 
 import json
-from collections.abc import Set
+import re
+from collections.abc import Iterable, Set
 from typing import Any
 
 from rlm.models.protocol import Request
@@ -46,9 +47,11 @@ def features(sent: dict[str, Any]) -> set[str]:
     return {*sent, *sent.get("extra_body", ()), *(message["role"] for message in sent["messages"])}
 
 
-def choice_grammar(choices: tuple[str, ...]) -> str:
+def choice_grammar(choices: Iterable[str]) -> str:
     """GBNF for exactly one of `choices`."""
-    return "root ::= " + " | ".join(json.dumps(choice, ensure_ascii=False) for choice in choices)
+    # JSON's escapes are GBNF's, but for these two.
+    literals = (json.dumps(re.sub("[\b\f]", " ", choice), ensure_ascii=False) for choice in choices)
+    return "root ::= " + " | ".join(literals)
 
 
 def unwrap_choice(text: str) -> str:

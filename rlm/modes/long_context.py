@@ -9,8 +9,9 @@ from rlm.job import Job
 from rlm.models.protocol import Request
 from rlm.models.window import prompt_tokens
 from rlm.modes.excerpts import Excerpt, backing, opening, sentences_of
-from rlm.modes.written import draft_of, is_small, prose, revision_tokens, writing_request
+from rlm.modes.written import draft_of, prose, revision_tokens, writing_request
 from rlm.records import Evidence
+from rlm.repl.clip import first_of
 from rlm.review.replies import Lenient, parse_reply
 from rlm_tools.tokens import count_tokens
 
@@ -19,7 +20,6 @@ _WINDOW_SHARE = 0.95
 _TAG_TOKENS = 16
 # Less than this of a document tells nothing.
 _LEAST_TOKENS = 100
-_MAX_NAMED = 10
 
 
 class _Citation(Lenient):
@@ -74,20 +74,17 @@ class LongContextDrafter:
     def _write(self, request: Request) -> Draft:
         job = self._job
         reply = job.caller.call(request, "answer", job.events)
-        if not is_small(job.caller) and (written := parse_reply(reply.text, _Written)):
+        if not job.caller.profile.is_small and (written := parse_reply(reply.text, _Written)):
             citations = [Evidence(source=one.source, line=1, quote=one.quote) for one in written.citations]
             draft = draft_of(job, written.answer, citations, reply)
         else:
             text = prose(reply)
-            pieces = list(sentences_of(self._documents)) if is_small(job.caller) else []
+            pieces = list(sentences_of(self._documents)) if job.caller.profile.is_small else []
             draft = draft_of(
                 job, text, [one.cited(job.corpus) for one in backing(text, job.question, pieces)], reply
             )
         if self._cut:
-            more = f" and {len(self._cut) - _MAX_NAMED:,} more files" if self._cut[_MAX_NAMED:] else ""
-            draft.notes.append(
-                f"Did not fit the window, and was left out: {', '.join(self._cut[:_MAX_NAMED])}{more}."
-            )
+            draft.notes.append(f"Did not fit the window, and was left out: {first_of(self._cut)}.")
             if draft.status == "not_found":
                 draft.doubts.append("The answer may be in the text that did not fit. Use --mode repl.")
         return draft

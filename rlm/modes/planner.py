@@ -4,7 +4,6 @@ from pydantic import BaseModel
 
 from rlm.job import Job
 from rlm.models.protocol import Request
-from rlm.modes.written import is_small
 from rlm.prompts import render
 from rlm.review.lookup import source_named
 from rlm.review.replies import parse_reply
@@ -43,7 +42,7 @@ class Planner:
     def plan(self) -> tuple[Plan, list[str]]:
         """The plan, and what the user should know about it."""
         job = self._job
-        if is_small(job.caller):
+        if job.caller.profile.is_small:
             return self.by_relevance(), []
         reply = job.caller.call(self.request(), "plan", job.events.span("planner"))
         proposed = (parse_reply(reply.text, Plan) or Plan(assignments=[])).assignments
@@ -58,7 +57,7 @@ class Planner:
 
     def by_relevance(self) -> Plan:
         """The whole question for each of the best matching sources."""
-        names = self._names[: SMALL_WORKERS if is_small(self._job.sub_caller) else MAX_WORKERS]
+        names = self._names[: SMALL_WORKERS if self._job.sub_caller.profile.is_small else MAX_WORKERS]
         return Plan(assignments=[Assignment(question=self._job.question, sources=[name]) for name in names])
 
     def request(self) -> Request:

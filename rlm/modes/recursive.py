@@ -14,17 +14,18 @@ from rlm.models.protocol import Reply
 from rlm.modes.excerpts import backing
 from rlm.modes.planner import Plan, Planner
 from rlm.modes.workers import Card, Findings, Worker
-from rlm.modes.written import draft_of, is_small, prose, writing_request
+from rlm.modes.written import draft_of, prose, writing_request
 from rlm.records import Evidence
+from rlm.repl.clip import first_of
 from rlm.review.replies import Lenient, parse_reply
 from rlm_tools.outline import Outline
 from rlm_tools.ranking import Ranker
 from rlm_tools.tokens import count_tokens
+from rlm_tools.touch import record_nothing
 
 CARD_TOKENS = 6000
 SMALL_CARD_TOKENS = 350
 _MARK = re.compile(r" ?(?<!\w)\[(\d{1,3}(?:, ?\d{1,3})*)\]")
-_MAX_NAMED = 10
 
 
 class _Synthesis(Lenient):
@@ -35,7 +36,7 @@ class _Synthesis(Lenient):
 class RecursiveDrafter:
     def __init__(self, job: Job) -> None:
         self._job = job
-        outline = Outline(job.corpus, lambda touch: None)
+        outline = Outline(job.corpus, record_nothing)
         self._ranker = Ranker(job.corpus, outline)
         self._planner = Planner(job, outline, self._ranker)
         self._cards: list[Card] = []
@@ -53,7 +54,7 @@ class RecursiveDrafter:
         return self._synthesize(draft, objections)
 
     def first_prompt(self) -> str:
-        if not is_small(self._job.caller):
+        if not self._job.caller.profile.is_small:
             return self._planner.request().messages[0]["content"]
         workers = (Worker(self._job, one, self._ranker) for one in self._planner.by_relevance().assignments)
         return next((worker.request().messages[0]["content"] for worker in workers if worker.slices), "")
@@ -76,8 +77,7 @@ class RecursiveDrafter:
 
         assigned = {name for assignment in plan.assignments for name in assignment.sources}
         if unread := [source.name for source in job.corpus.sources if source.name not in assigned]:
-            more = f" and {len(unread) - _MAX_NAMED:,} more" if unread[_MAX_NAMED:] else ""
-            self._notes.append(f"No worker read {', '.join(unread[:_MAX_NAMED])}{more}.")
+            self._notes.append(f"No worker read {first_of(unread)}.")
         if not all(worker.whole for worker in workers):
             self._notes.append(
                 "Workers read the best matching passages of their sources, not all of the text."
@@ -86,13 +86,9 @@ class RecursiveDrafter:
 
     def _cards_of(self, number: int, worker: Worker, reply: Reply | RLMError | None) -> list[Card]:
         read = worker.findings(reply) if isinstance(reply, Reply) else None
-        error = (
-            None
-            if read or reply is None
-            else str(reply)
-            if isinstance(reply, RLMError)
-            else "unreadable reply"
-        )
+        error = None
+        if reply is not None and not read:
+            error = str(reply) if isinstance(reply, RLMError) else "unreadable reply"
         cards, rejected = read or Findings([], [])
         if error:
             self._gaps.append(f"Worker {number} ({', '.join(worker.assignment.sources)}) failed: {error}")
@@ -111,7 +107,7 @@ class RecursiveDrafter:
     def _fitting(self, found: list[tuple[int, Card]]) -> list[Card]:
         """The surest cards that fit the synthesizer's prompt, in the order in which they were found."""
         caller = self._job.caller
-        room = SMALL_CARD_TOKENS if is_small(caller) else min(CARD_TOKENS, caller.profile.window // 3)
+        room = SMALL_CARD_TOKENS if caller.profile.is_small else min(CARD_TOKENS, caller.profile.window // 3)
         kept = set()
         for _, card in sorted(found, key=lambda pair: -pair[1].confidence):
             cost = (
@@ -152,7 +148,7 @@ class RecursiveDrafter:
 
     def _read(self, reply: Reply) -> Draft:
         job = self._job
-        if is_small(job.caller):
+        if job.caller.profile.is_small:
             quotes = backing(prose(reply), job.question, [card.quote for card in self._cards])
             return draft_of(job, prose(reply), [quote.cited(job.corpus) for quote in quotes], reply)
         written = parse_reply(reply.text, _Synthesis) or _Synthesis(answer=prose(reply))

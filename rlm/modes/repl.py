@@ -82,7 +82,7 @@ def _checked_value(child: Job) -> JsonValue:
 def _writer_for(job: Job) -> CellWriter:
     free = FreeWriter(job)
     # Guided cells give plain values and know none of the user's tools.
-    if job.caller.profile.writer == "free" or job.schema or job.tools:
+    if not job.caller.profile.is_small or job.schema or job.tools:
         return free
     from rlm.repl.guided import GuidedWriter  # Only small models need it, and it is large.
 

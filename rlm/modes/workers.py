@@ -10,7 +10,6 @@ from rlm.models.pieces import without_thinking
 from rlm.models.protocol import Reply, Request
 from rlm.modes.excerpts import Excerpt, opening, sentences_of
 from rlm.modes.planner import Assignment
-from rlm.modes.written import is_small
 from rlm.prompts import render
 from rlm.review.lookup import exact_quote, find_quote, source_named
 from rlm.review.replies import Lenient, parse_reply
@@ -65,7 +64,7 @@ class Worker:
 
     def __init__(self, job: Job, assignment: Assignment, ranker: Ranker) -> None:
         self._job, self._ranker, self.assignment = job, ranker, assignment
-        self._small = is_small(job.sub_caller)
+        self._small = job.sub_caller.profile.is_small
         self.whole = True
         share = min(SLICE_TOKENS, job.sub_caller.profile.window // 3) // len(assignment.sources)
         self.slices = [piece for name in assignment.sources for piece in self._slices_of(name, share)]

@@ -8,7 +8,6 @@ from pydantic import JsonValue
 
 from rlm.draft import Draft
 from rlm.job import Job
-from rlm.models.caller import Caller
 from rlm.models.pieces import without_thinking
 from rlm.models.protocol import Reply, Request
 from rlm.prompts import render
@@ -21,11 +20,6 @@ from rlm.schema import mismatch
 
 SMALL_REPLY_TOKENS = 80
 _NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,2}(?:,\d{3})+|[1-9]\d{0,14})(?:\.\d*[1-9])?")
-
-
-def is_small(caller: Caller) -> bool:
-    """Whether the model can be asked for no more than a choice or a sentence."""
-    return caller.profile.writer == "guided"
 
 
 def revision_tokens(job: Job) -> int:
@@ -41,13 +35,13 @@ def writing_request(
     prompt = render(
         f"modes/{template}",
         question=job.question,
-        small=is_small(job.caller),
+        small=job.caller.profile.is_small,
         schema=job.schema and json.dumps(job.schema),
         draft=clip(draft.text or "", room // 2) if draft else "",
         objections=clip(" ".join(objections), room),
         **values,
     )
-    if is_small(job.caller):
+    if job.caller.profile.is_small:
         return Request([{"role": "user", "content": prompt}], SMALL_REPLY_TOKENS, schema=job.schema)
     return Request([{"role": "user", "content": prompt}], profile.reply_tokens, profile.temperature)
 

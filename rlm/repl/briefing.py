@@ -13,7 +13,7 @@ from rlm_tools.headings import find_headings
 from rlm_tools.tables.catalog import Catalog
 from rlm_tools.tables.columns import Column
 from rlm_tools.tables.table import Table
-from rlm_tools.touch import ToolWarning
+from rlm_tools.touch import ToolWarning, record_nothing
 from rlm_tools.words import content_stems
 
 LISTED_FILES = 30
@@ -77,8 +77,7 @@ class _Describer:
         yield self._overview(ranked[:LISTED_FILES])
         catalog = Catalog(corpus)
         found = {
-            at: [Table(each, lambda touch: None) for each in catalog.of(at)]
-            for at in ranked[:DESCRIBED_FILES]
+            at: [Table(each, record_nothing) for each in catalog.of(at)] for at in ranked[:DESCRIBED_FILES]
         }
         tables = [table for some in found.values() for table in some]
         tables.sort(
@@ -88,7 +87,7 @@ class _Describer:
         for table in tables[:DESCRIBED_TABLES]:
             yield from self._table(table, weight=1.5 if prose else 3)
         if len(sources) <= DESCRIBED_FILES:
-            tables += [Table(each, lambda touch: None) for each in catalog.joined]
+            tables += [Table(each, record_nothing) for each in catalog.joined]
         others = [
             self._clip(f"{table.name}: {clip(table.title, width=60)} [{', '.join(table.columns)}]")
             for table in tables[DESCRIBED_TABLES:LISTED_ITEMS]

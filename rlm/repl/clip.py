@@ -1,5 +1,7 @@
 """Shortens text without hiding that it did."""
 
+from collections.abc import Sequence
+
 
 def clip(text: str, limit: int, omitted: int = 0) -> str:
     """The head and tail of `text`, with a count of the rest. `omitted` characters are missing already."""
@@ -9,3 +11,8 @@ def clip(text: str, limit: int, omitted: int = 0) -> str:
     # Half a line can show half a number.
     head, tail = head.rpartition("\n")[0] or head, tail.partition("\n")[2] or tail
     return f"{head}\n[... {len(text) - len(head) - len(tail) + omitted:,} characters omitted ...]\n{tail}"
+
+
+def first_of(names: Sequence[str], most: int = 10) -> str:
+    """The first `most` names, with a count of the rest."""
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if names[most:] else "")

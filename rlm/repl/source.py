@@ -31,21 +31,22 @@ def names_read(tree: ast.AST) -> set[str]:
     return {node.id for node in ast.walk(tree) if isinstance(node, ast.Name) and type(node.ctx) is ast.Load}
 
 
-def names_bound(tree: ast.AST) -> set[str]:
-    """Every name that the code assigns, defines, imports or takes as a parameter, in any scope."""
+def variables_bound(node: ast.AST) -> set[str]:
+    """Every variable, parameter, function and class that `node` binds, at any depth."""
     names = set()
-    for node in ast.walk(tree):
-        match node:
-            case (
-                ast.Name(id=name, ctx=ast.Store())
-                | ast.FunctionDef(name=name)
-                | ast.ClassDef(name=name)
-                | ast.arg(arg=name)
-            ):
+    for part in ast.walk(node):
+        match part:
+            case ast.Name(name, ast.Store()) | ast.arg(name) | ast.FunctionDef(name) | ast.ClassDef(name):
                 names.add(name)
-            case ast.alias():
-                names.add(node.asname or node.name.partition(".")[0])
+            case ast.MatchAs(name=str(name)) | ast.MatchStar(str(name)):
+                names.add(name)
     return names
+
+
+def names_bound(tree: ast.AST) -> set[str]:
+    """The same, and what it imports."""
+    imports = (node for node in ast.walk(tree) if isinstance(node, ast.alias))
+    return variables_bound(tree) | {node.asname or node.name.partition(".")[0] for node in imports}
 
 
 def calls_of(tree: ast.AST, name: str) -> list[ast.Call]:

@@ -4,13 +4,14 @@ import ast
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
+from rlm import subcalls
 from rlm.review.origin import Origin, Site, union
 from rlm.review.sql_literals import literals, reads_no_table
 from rlm_tools.corpus import Corpus
 from rlm_tools.toolbox import Toolbox
 
 FILES = frozenset({"context", "documents"})
-SUB_CALLS = frozenset({"llm_query", "batch_llm_query", "rlm_query", "classify", "extract", "read_answer"})
+SUB_CALLS = frozenset(subcalls.NAMES)
 # These read whatever they are handed, so they ground nothing by themselves.
 TEXT_TOOLS = frozenset({"numbers", "money", "dates", "number", "total", "count_tokens"})
 READERS = frozenset(Toolbox(Corpus([])).functions()) - TEXT_TOOLS

@@ -1,10 +1,8 @@
-"""The lines behind a value that code gave, the plain line on how it was reached, and the script."""
+"""The proof of a value that code gave: above all, the lines behind it."""
 
 import ast
-from collections import Counter
 from collections.abc import Collection, Sequence
 from itertools import islice
-from string import digits
 from typing import NamedTuple
 
 from pydantic import JsonValue
@@ -17,6 +15,7 @@ from rlm.review.figures import values_in
 from rlm.review.grounding import Grounding, leaves
 from rlm.review.lookup import cite, find_quote
 from rlm.review.marks import PICK, SCAN, TEST, has_marks, marked_lines
+from rlm.review.method import COMPUTED, method_line, searched, verb_of
 from rlm.review.origin import Site
 from rlm.review.script import needed, script
 from rlm_tools.corpus import Corpus
@@ -25,18 +24,6 @@ from rlm_tools.touch import MAX_TOUCHED_LINES, Touch
 MAX_EVIDENCE = 50
 # Code that took longer than this is not run a second time to find its lines.
 MAX_REPLAY_SECONDS = 10.0
-_MAX_PHRASES = 4
-_COMPUTED = "computed from"
-_VERBS = {
-    "mean": "averaged values from",
-    "median": "took the median of values from",
-    "max": "took the largest from",
-    "min": "took the smallest from",
-    "Counter": "tallied",
-    "sum": "summed values from",
-    "len": "counted",
-    "count": "counted",
-}
 
 
 class Proof(NamedTuple):
@@ -59,11 +46,7 @@ def prove(job: Job, cells: Sequence[Cell], grounding: Grounding, value: JsonValu
         return Proof(code=code)
     touches = _touches(cells, grounding)
     if grounding.absent:
-        searches = "; ".join(
-            dict.fromkeys(f"{touch.total:,} {touch.summary}" for touch in touches[-_MAX_PHRASES:])
-        )
-        return Proof(f"found no answer in {searches or 'a search of the text'}", code=code)
-
+        return Proof(searched(touches), code=code)
     calls = {called_name(node) for step in kept for node in ast.walk(step.node) if isinstance(node, ast.Call)}
     used_cells = {step.cell for step in kept}
     quick = sum(cells[index].result.seconds for index in used_cells) <= MAX_REPLAY_SECONDS
@@ -83,7 +66,7 @@ def prove(job: Job, cells: Sequence[Cell], grounding: Grounding, value: JsonValu
     around = str(wanted[0]) if wanted else ""
     evidence = [cite(job.corpus, n, around=around) for n in lines]
     notes = failed_slots(job, cells, grounding)
-    return Proof(_method(touches, grounding, count), lines, evidence, count, code, notes)
+    return Proof(method_line(touches, grounding, count), lines, evidence, count, code, notes)
 
 
 def failed_slots(job: Job, cells: Sequence[Cell], grounding: Grounding) -> list[str]:
@@ -160,7 +143,7 @@ def _is_extracted(grounding: Grounding) -> bool:
     origin = grounding.provenance.answer
     return (
         origin.read
-        and _verb(grounding.sites) == _COMPUTED
+        and verb_of(grounding.sites) == COMPUTED
         and not any(item.role in ("term", "factor") for item in origin.typed)
     )
 
@@ -177,57 +160,4 @@ def _holds(line: str, wanted: Sequence[float | str]) -> bool:
             return text in line
         case [float() | int() as number] if number > 20:
             return number in values_in(line[:2000])
-    return False
-
-
-def _method(touches: Sequence[Touch], grounding: Grounding, count: int) -> str:
-    """Such as: summed values from 5 lines matching "price"."""
-    if not grounding.sites:
-        return f"taken from {count} cited {'line' if count == 1 else 'lines'}"
-    repeats = Counter(touch.summary for touch in touches)
-    # Taking a row of a result, or a number from each hit in turn, is no step of its own.
-    steps = [touch for touch in touches if touch.tool != "row" and repeats[touch.summary] == 1] or touches[:1]
-    verb = _verb(grounding.sites)
-    if not steps:
-        return f"{verb} the text of the files"
-    phrases = list(map(_phrase, steps))
-    if len(steps) == 2 and steps[1].narrows:
-        line = f"{phrases[1]} {'among' if phrases[1].startswith(('the ', *digits)) else 'from'} {phrases[0]}"
-    else:
-        if len(phrases) > _MAX_PHRASES:
-            phrases[_MAX_PHRASES - 2 : -1] = ["…"]
-        line = (", then " if steps[-1].narrows else " and ").join(phrases)
-    if len(steps) > 2 and steps[-1].narrows and line[0].isdigit():
-        return f"took {line}"
-    return (
-        f"{'took' if line.startswith('the ') else verb} {line}"
-        if line.startswith(("the ", *digits))
-        else line
-    )
-
-
-def _phrase(touch: Touch) -> str:
-    noun, _, rest = touch.summary.partition(" ")
-    if touch.tool == "group" or noun not in ("lines", "rows", "occurrences"):
-        return touch.summary
-    return f"{touch.total:,} {noun if touch.total != 1 else noun[:-1]} {rest}".strip()
-
-
-def _verb(sites: Collection[Site]) -> str:
-    """What the code did last with its lines, as far as the names of its calls tell."""
-    calls = [(site.step, site.node) for site in sites if isinstance(site.node, ast.Call)]
-    calls.sort(key=lambda call: (-call[0], call[1].lineno, call[1].col_offset))
-    names = [called_name(node) for _, node in calls if not _counts(node)]
-    if len(names) < len(calls):
-        return _VERBS["len"]
-    known = [name for name in names if name in _VERBS]
-    if "sum" in known and "len" in known:
-        return _COMPUTED
-    return _VERBS[known[0]] if known else _COMPUTED
-
-
-def _counts(call: ast.Call) -> bool:
-    match call:
-        case ast.Call(ast.Name("sum"), [ast.GeneratorExp(ast.Constant(1) | ast.Compare())]):
-            return True
     return False

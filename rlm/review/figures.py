@@ -10,20 +10,14 @@ from typing import NamedTuple
 from rlm.review.origin import Typed
 from rlm_tools.dates import find_dates
 from rlm_tools.numbers import find_numbers
-from rlm_tools.words import words
+from rlm_tools.words import NUMBER_WORDS, words
 
 FIGURE = re.compile(
     r"(?<![\w.])(?<!\d:)(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?(?:e[-+]?\d\d?\b)?(?![.:]?\d)"
 )
 _SCALES = (1e3, 1e6, 1e9, 1e-3, 1e-6, 1e-9)
-_UNITS = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
-    sixteen seventeen eighteen nineteen"""
-_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-_NUMBER_WORDS = {word: n for n, word in enumerate(_UNITS.split())} | {
-    word: 10 * n for n, word in enumerate(_TENS.split(), 2)
-}
 _MAGNITUDES = {"hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9}
-_NUMBER_WORD = rf"(?:{'|'.join([*_NUMBER_WORDS, *_MAGNITUDES])})\b"
+_NUMBER_WORD = rf"(?:{'|'.join([*NUMBER_WORDS, *_MAGNITUDES])})\b"
 _SPELLED = re.compile(rf"\b{_NUMBER_WORD}(?:[\s-]+(?:and[\s-]+)?{_NUMBER_WORD}){{0,12}}", re.IGNORECASE)
 _MULTIPLES = {"twice": 2, "double": 2, "half": 0.5, "triple": 3, "quarter": 4, "dozen": 12}
 # Of time, length, area, mass, volume, temperature, pressure, energy and data. Each also counts inverted.
@@ -102,7 +96,7 @@ def values_in(text: str) -> set[float]:
 
 def spelled_in(text: str) -> dict[str, Figure]:
     """The numbers in words, from thirteen on. Smaller ones mostly count what a sentence lists."""
-    phrases = (phrase for phrase in _SPELLED.findall(text) if words(phrase)[0] in _NUMBER_WORDS)
+    phrases = (phrase for phrase in _SPELLED.findall(text) if words(phrase)[0] in NUMBER_WORDS)
     values = {phrase: max(_spelled(words(phrase))) for phrase in phrases}
     return {phrase: Figure.of(value) for phrase, value in values.items() if value > 12}
 
@@ -111,9 +105,9 @@ def _spelled(phrase: Sequence[str]) -> Iterator[int]:
     """The value of each number word, since "five and six" are two numbers, and then of all together."""
     large = small = 0
     for word in phrase:
-        if word in _NUMBER_WORDS:
-            small += _NUMBER_WORDS[word]
-            yield _NUMBER_WORDS[word]
+        if word in NUMBER_WORDS:
+            small += NUMBER_WORDS[word]
+            yield NUMBER_WORDS[word]
         elif word == "hundred":
             small = (small or 1) * 100
         elif word in _MAGNITUDES:

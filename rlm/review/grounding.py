@@ -10,6 +10,7 @@ from pydantic import JsonValue
 
 from rlm.draft import Cell
 from rlm.job import Job
+from rlm.repl.clip import first_of
 from rlm.review.calls import FILES, PATTERN_FIRST, SEARCHES, SUB_CALLS, called_name
 from rlm.review.figures import FIGURE, Figure, is_conversion, is_formula_constant, is_plain_term, written_in
 from rlm.review.ground import ABSENT, FILE_NAME, Ground, Shown, is_verdict
@@ -255,8 +256,7 @@ def _shows_all(corpus: Corpus, cell: Cell) -> bool:
 
 
 def _typed_in(missing: list[str]) -> str:
-    more = f" and {len(missing) - _MAX_NAMED} more" if missing[_MAX_NAMED:] else ""
     return (
-        f"Typed into the code, not read from the files: {', '.join(missing[:_MAX_NAMED])}{more}. "
+        f"Typed into the code, not read from the files: {first_of(missing, _MAX_NAMED)}. "
         "Compute the answer from what they say."
     )

@@ -11,11 +11,11 @@ import regex
 from pydantic import TypeAdapter, ValidationError
 
 from rlm.job import Job
-from rlm.repl.source import parse
+from rlm.repl.source import parse, variables_bound
 from rlm.review.calls import FILES, MUTATORS, called_name
 from rlm.review.lookup import matches
 from rlm.review.origin import Site
-from rlm.review.script import Step, bound_names, is_final, script
+from rlm.review.script import Step, is_final, script
 from rlm_tools.corpus import Corpus
 from rlm_tools.touch import Touch
 
@@ -123,7 +123,7 @@ def marked_lines(job: Job, steps: Sequence[Step], sites: Collection[Site]) -> li
     ]
     body = parse(script([step._replace(text=ast.unparse(step.node)) for step in marked]))
     # A name that the steps assign would otherwise be unbound until they do.
-    own = sorted(bound_names(body) & (FILES | set(job.sandbox.names)) - {"memory"})
+    own = sorted(variables_bound(body) & (FILES | set(job.sandbox.names)) - {"memory"})
     function = parse(f"def rlm_replay({', '.join(f'{name}={name}' for name in own)}):{indent(_PRELUDE, ' ')}")
     assert isinstance(function.body[0], ast.FunctionDef)
     function.body[0].body += _Finisher().visit(body).body
@@ -161,7 +161,7 @@ def _mark(targets: Sequence[ast.expr], tests: Sequence[str]) -> ast.Call:
     summary = (
         f"lines where {test[:_MAX_TEST_CHARS]}{'…' * (len(test) > _MAX_TEST_CHARS)}" if test else "lines"
     )
-    items = [ast.Name(name, ast.Load()) for target in targets for name in sorted(bound_names(target))]
+    items = [ast.Name(name, ast.Load()) for target in targets for name in sorted(variables_bound(target))]
     mark = _helper("rlm_mark", ast.Constant(PICK if tests else LOOP), ast.Constant(summary), *items)
     # Two loops with the same summary are counted apart.
     mark.keywords = [ast.keyword("loop", ast.Constant(id(targets[0])))]
@@ -221,7 +221,7 @@ def _keeps(node: ast.stmt) -> bool:
         case ast.Expr(ast.Call() as call):
             return called_name(call) in MUTATORS or is_final(call)
         case ast.Assign([target], value):
-            updates = bound_names(target) & {
+            updates = variables_bound(target) & {
                 part.id for part in ast.walk(value) if isinstance(part, ast.Name)
             }
             return isinstance(target, ast.Subscript) or (bool(updates) and isinstance(value, ast.BinOp))

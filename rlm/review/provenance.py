@@ -6,9 +6,10 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
+from rlm.repl.source import variables_bound
 from rlm.review.calls import FILES, MUTATORS, READERS, call_origin, called_name, operator_origin, root_name
 from rlm.review.origin import Origin, Site, Typed, union
-from rlm.review.script import Step, bound_names, is_final
+from rlm.review.script import Step, is_final
 
 _Function = ast.FunctionDef | ast.Lambda
 _FIELD = re.compile(r"\{[^{}]*\}|%(?:\(\w+\))?[-+\d.]*[a-z%]")
@@ -87,12 +88,12 @@ class _Tracer:
                 self._branches(node, self._value(test), [body, orelse])
             case ast.Match(subject, cases):
                 origin = self._value(subject)
-                self._names |= {name: origin for case in cases for name in bound_names(case.pattern)}
+                self._names |= {name: origin for case in cases for name in variables_bound(case.pattern)}
                 self._branches(node, origin, [[], *(case.body for case in cases)])
             case ast.Try(body, handlers, orelse, finalbody):
                 self._block(body)
                 tried = union(
-                    *(self._names.get(name, Origin()) for part in body for name in bound_names(part))
+                    *(self._names.get(name, Origin()) for part in body for name in variables_bound(part))
                 )
                 self._branches(node, tried.as_parameter(), [orelse, *(handler.body for handler in handlers)])
                 self._block(finalbody)
@@ -231,7 +232,7 @@ class _Tracer:
         return union(*map(self._typed, _FIELD.split(text)))
 
     def _comprehension(self, node: ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp) -> Origin:
-        own = {name for generator in node.generators for name in bound_names(generator.target)}
+        own = {name for generator in node.generators for name in variables_bound(generator.target)}
         before, tests = dict(self._names), Origin()
         for generator in node.generators:
             items = self._value(generator.iter)
@@ -308,7 +309,7 @@ class _Tracer:
             for name in part.names
         }
         before, aliases, outer = dict(self._names), dict(self._aliases), self._control
-        parameters = dict.fromkeys(bound_names(spec), union(*args[len(positional) :]))
+        parameters = dict.fromkeys(variables_bound(spec), union(*args[len(positional) :]))
         parameters |= zip(reversed(positional), map(self._value, reversed(spec.defaults)), strict=False)
         self._names |= parameters | dict(zip(positional, args, strict=False)) | keywords
         for name, node in zip(positional, handed, strict=False):
@@ -316,7 +317,7 @@ class _Tracer:
         self._returned.append(Origin())
         self._block(function.body if isinstance(function.body, list) else [ast.Return(function.body)])
         same = {name for name, node in zip(positional, handed, strict=False) if root_name(node) == name}
-        self._restore(bound_names(function) - shared - same, before)
+        self._restore(variables_bound(function) - shared - same, before)
         self._aliases, self._control = aliases, outer
         return self._returned.pop()
 

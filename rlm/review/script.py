@@ -8,7 +8,7 @@ from textwrap import indent
 from typing import NamedTuple
 
 from rlm.draft import Cell
-from rlm.repl.source import parse, parse_error
+from rlm.repl.source import parse, parse_error, variables_bound
 from rlm.review.calls import FILES, MUTATORS, READERS, called_name, root_name
 
 _REFUSED = re.compile(r"^(NotAllowed|SyntaxError):", re.MULTILINE)
@@ -27,18 +27,6 @@ class Step(NamedTuple):
 
 def is_final(node: ast.AST) -> bool:
     return isinstance(node, ast.Call) and called_name(node) in ("FINAL", "FINAL_VAR")
-
-
-def bound_names(node: ast.AST) -> set[str]:
-    """Every variable, parameter, function and class that `node` binds, at any depth."""
-    names = set()
-    for part in ast.walk(node):
-        match part:
-            case ast.Name(name, ast.Store()) | ast.arg(name) | ast.FunctionDef(name) | ast.ClassDef(name):
-                names.add(name)
-            case ast.MatchAs(name=str(name)) | ast.MatchStar(str(name)):
-                names.add(name)
-    return names
 
 
 def steps_of(cells: Sequence[Cell]) -> list[Step]:
@@ -64,7 +52,7 @@ def needed(steps: Sequence[Step], wanted: Collection[int]) -> list[int]:
 
     That keeps more than is needed, and so misses no change made through another name for the same object.
     """
-    variables = {"memory"}.union(*(bound_names(step.node) for step in steps))
+    variables = {"memory"}.union(*(variables_bound(step.node) for step in steps))
     used = [_mentions(step.node) for step in steps]
     kept = {*wanted, *(at for at, step in enumerate(steps) if _sets_up(step.node, variables))}
     while True:
@@ -133,7 +121,7 @@ def _text(code: str, node: ast.stmt) -> str:
 def _mentions(node: ast.stmt) -> set[str]:
     if isinstance(node, ast.Import | ast.ImportFrom):
         return {(alias.asname or alias.name).partition(".")[0] for alias in node.names}
-    names = {part.id for part in ast.walk(node) if isinstance(part, ast.Name)} | bound_names(node)
+    names = {part.id for part in ast.walk(node) if isinstance(part, ast.Name)} | variables_bound(node)
     return names - _private_names(node)
 
 
@@ -144,7 +132,7 @@ def _private_names(node: ast.stmt) -> set[str]:
         id(name)
         for part in ast.walk(node)
         if isinstance(part, kinds)
-        for own in [set().union(*(bound_names(generator.target) for generator in part.generators))]
+        for own in [set().union(*(variables_bound(generator.target) for generator in part.generators))]
         for name in ast.walk(part)
         if isinstance(name, ast.Name) and name.id in own and name not in ast.walk(part.generators[0].iter)
     }
@@ -181,7 +169,7 @@ def _only_shows(node: ast.stmt) -> bool:
 
 def _hidden_names(step: Step) -> set[str]:
     defined = {step.node.name} if isinstance(step.node, ast.FunctionDef) else set()
-    return (bound_names(step.node) & (FILES | {"grep", "search"})) | (defined & READERS)
+    return (variables_bound(step.node) & (FILES | {"grep", "search"})) | (defined & READERS)
 
 
 class _StopAtFinal(ast.NodeTransformer):

@@ -34,7 +34,7 @@ class _Report(BaseModel):
 
 def verify(job: Job, answer: str, proof: Proof, events: Emitter) -> Verification:
     """A verifier that fails, or whose reply cannot be read, gives the verdict "unreadable"."""
-    small = job.verifier_caller.profile.writer == "guided"
+    small = job.verifier_caller.profile.is_small
     try:
         verification = (_ask_per_claim if small else _ask_for_report)(job, answer, proof, events)
     except Cancelled:

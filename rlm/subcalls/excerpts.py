@@ -10,6 +10,7 @@ from rlm_tools.corpus import Corpus
 from rlm_tools.outline import Outline
 from rlm_tools.phrases import count_phrase
 from rlm_tools.text_tables import split_sentences
+from rlm_tools.touch import record_nothing
 
 # A story often gives the answer a little after the words that the question shares with it.
 _FOLLOWING_CHARS = 250
@@ -29,7 +30,7 @@ class Excerpt(NamedTuple):
 
 def excerpts(question: Question, corpus: Corpus, passages: Sequence[str]) -> Iterator[Excerpt]:
     """One for each sentence that shares a word with the question. Text that the files lack is left out."""
-    outline = Outline(corpus, lambda touch: None)
+    outline = Outline(corpus, record_nothing)
     weights = {word.stem: 1 + question.is_proper(word) for word in question.topics}
     things = {word.stem for run in question.things for word in run if not question.is_proper(word)}
 

@@ -87,7 +87,7 @@ class _SubCalls:
     def read_answer(self, question: str, passages: Any, kind: reading.AnswerKind = "text") -> Touched | None:
         """A short answer that a model reads from passages, checked against its quote; None if not there."""
         asker = self._asker("read_answer")
-        read = pick_answer if asker.caller.profile.writer == "guided" else reading.read_answer
+        read = pick_answer if asker.caller.profile.is_small else reading.read_answer
         found = read(asker, self._job.corpus, question, _texts(passages), kind)
         if found is None:
             return None

@@ -55,7 +55,14 @@ def pick_answer(
         if first.wide.count("|") > 3:
             raise HostFunctionError("no row of the table holds enough of the question's words")
         chosen = [(first, first.wide)]
-    if len(chosen) > _RIVALS * 2:
+    # Several like sentences are what "how many" wants counted.
+    counted = question.shown(question.noun_after("how many"))
+    is_a_tally = (
+        len(chosen) > 1
+        and counted
+        and not any(wording.stems(counted) & wording.stems(text) for _, text in chosen)
+    )
+    if len(chosen) > _RIVALS * 2 or is_a_tally:
         raise HostFunctionError(f"{len(chosen)} sentences fit the question equally well")
     readings = {}
     for excerpt, text in chosen[:_RIVALS]:
@@ -101,7 +108,11 @@ def _spans(question: Question, text: str, kind: AnswerKind) -> list[str]:
     """Whatever could be an answer. The question's own words are none."""
     said = wording.stems(question.text)
     if kind == "number":
-        spans = [text[number.start : number.end] for number in find_numbers(text)]
+        spans = [
+            text[number.start : number.end]
+            for number in find_numbers(text)
+            if text[number.start - 1 : number.start] != "-"
+        ]
     elif (question.wants_person or "name" in question.stems) and not _LOG_LINE.match(text):
         spans = _NAME.findall(text)
     else:

@@ -18,7 +18,7 @@ from rlm_tools.tables.delimited import cells_of
 from rlm_tools.tables.row import Row
 from rlm_tools.tables.store import Joined
 from rlm_tools.tables.table import Table
-from rlm_tools.touch import Recorder, Touch, warn
+from rlm_tools.touch import Recorder, Touch, record_nothing, warn
 from rlm_tools.units import on_one_scale
 
 
@@ -43,7 +43,7 @@ class Tables(list[Table]):
 
 
 class DataTools:
-    def __init__(self, corpus: Corpus, record: Recorder = lambda touch: None) -> None:
+    def __init__(self, corpus: Corpus, record: Recorder = record_nothing) -> None:
         self._corpus, self._record, self._catalog = corpus, record, Catalog(corpus)
 
     def functions(self) -> dict[str, Callable[..., Any]]:

@@ -12,15 +12,12 @@ import regex
 from rlm_tools.corpus import Corpus
 from rlm_tools.deferred import deferred_pattern
 from rlm_tools.scan import matching_lines
-from rlm_tools.words import STOP_WORDS, words
+from rlm_tools.words import NUMBER_WORDS, STOP_WORDS, words
 
 MAX_TITLE_CHARS = 130
-_UNITS = """one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen
-    seventeen eighteen nineteen"""
-_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 _ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth"
-_NUMBER_WORDS = {word: value for text in (_UNITS, _ORDINALS) for value, word in enumerate(text.split(), 1)}
-_NUMBER_WORDS |= {word: 10 * value for value, word in enumerate(_TENS.split(), 2)}
+_NUMBER_WORDS = {word: value for word, value in NUMBER_WORDS.items() if value}
+_NUMBER_WORDS |= {word: value for value, word in enumerate(_ORDINALS.split(), 1)}
 _ROMAN_DIGITS = {"I": 1, "V": 5, "X": 10, "L": 50, "C": 100}
 _ROMAN = r"(?=[IVXLC])C{0,3}(?:XC|XL|L?X{0,3})(?:IX|IV|V?I{0,3})"
 # Named divisions, from the largest down.

@@ -42,9 +42,8 @@ _STAMPS = (
     deferred_pattern(r"(?<=^[IWEF])\d{4} \d\d:\d\d:\d\d\.\d+"),
     deferred_pattern(r"(?<![^\[=(])1\d{9}(?:\d{3}|\.\d+)?\b"),
 )
-_SIGN_OF_LOG = deferred_pattern(
-    rf"\d\d[:.]\d\d|\d{{6}}|=|^\W? *\d|^\W*(?i:{_LEVELS})"
-)  # spares prose the real tests
+# Spares prose the real tests.
+_SIGN_OF_LOG = deferred_pattern(rf"\d\d[:.]\d\d|\d{{6}}|=|^\W? *\d|^\W*(?i:{_LEVELS})")
 _ACCESS = deferred_pattern(
     r'(?:\S+ )??(?P<ip>\S+) \S+ (?P<user>\S+) \[(?P<time>[^\]]+)\] (?P<message>"(?:(?P<method>[A-Z]+) '
     r'(?P<path>\S+)(?: (?P<protocol>[^"\s]+))?|(?:[^"\\]|\\.)*)" (?P<status>\d{3}) (?P<bytes>\d+|-))'

@@ -8,13 +8,12 @@ from itertools import pairwise
 from rlm_tools.corpus import Corpus
 from rlm_tools.found import Found
 from rlm_tools.outline import Outline
+from rlm_tools.words import SENTENCE_END
 
 _PARAGRAPH = re.compile(r"\n[ \t]*\n")
 # The next line opens a table row, a list item, a JSON record or a log entry.
 _RECORD = re.compile(r"\n(?=[|\[{]|[ \t]*[-*•] |\d{6}|\d+[-/:.]\d+[-/:.]\d|[A-Z][a-z]{2} +\d+ \d)")
-_SENTENCE = re.compile(
-    r"(?<!\b[A-Z])(?<!\b[A-Z][a-z])(?<!\bMrs)(?<!\bProf)[.!?][\"'”’)]*\s+(?=[^\sa-z])|[。！？]"
-)
+_SENTENCE = re.compile(f"{SENTENCE_END}|[。！？]")
 _LINE = re.compile(r"\n")
 _SPACE = re.compile(r"\s")
 _PROSE_BOUNDARIES = (_PARAGRAPH, _RECORD, _SENTENCE, _LINE, _SPACE)

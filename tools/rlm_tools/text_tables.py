@@ -20,11 +20,9 @@ from rlm_tools.tables.columns import Habits
 from rlm_tools.tables.store import Heading, Parsed
 from rlm_tools.tables.table import Table
 from rlm_tools.touch import Recorder, warn
-from rlm_tools.words import STOP_WORDS
+from rlm_tools.words import SENTENCE_END, STOP_WORDS
 
-_SENTENCE_END = deferred_pattern(
-    r"(?<!\b[A-Z])(?<!\b[A-Z][a-z])(?<!\bMrs)(?<!\bProf)[.!?][\"'”’)]*\s+(?=[^\sa-z])"
-)
+_SENTENCE_END = deferred_pattern(SENTENCE_END)
 _DATE_LINE = deferred_pattern(r"(?i)[\W_]*(?:released?(?: on| date)?|date)[:*_ ]+(.{4,30}\d)[\W_]*")
 # A line shorter than this was ended on purpose.
 _WRAPPED_CHARS = 45

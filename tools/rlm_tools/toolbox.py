@@ -9,7 +9,7 @@ from rlm_tools.corpus import Corpus
 from rlm_tools.data_tools import DataTools
 from rlm_tools.text_tables import TextTables
 from rlm_tools.text_tools import TextTools
-from rlm_tools.touch import Recorder
+from rlm_tools.touch import Recorder, record_nothing
 
 
 class ToolDoc(NamedTuple):
@@ -28,7 +28,7 @@ class ToolDoc(NamedTuple):
 class Toolbox:
     """Each use of a tool is reported to `record`."""
 
-    def __init__(self, corpus: Corpus, record: Recorder = lambda touch: None) -> None:
+    def __init__(self, corpus: Corpus, record: Recorder = record_nothing) -> None:
         self._functions = TextTools(corpus, record).functions() | DataTools(corpus, record).functions()
         self._functions |= TextTables(corpus, record).functions()
 

@@ -33,6 +33,10 @@ class Touch(NamedTuple):
 Recorder = Callable[[Touch], None]
 
 
+def record_nothing(touch: Touch) -> None:
+    """The recorder for work whose reading is no evidence."""
+
+
 class ToolWarning(UserWarning):
     """Something that a tool skipped or could not tell. The cell's output shows it as a note."""
 

@@ -23,6 +23,13 @@ _STOP_TEXT = """
     will with would you your
 """
 STOP_WORDS = frozenset(_STOP_TEXT.split())
+_UNITS = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
+    sixteen seventeen eighteen nineteen"""
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+NUMBER_WORDS = {word: value for value, word in enumerate(_UNITS.split())}
+NUMBER_WORDS |= {word: 10 * value for value, word in enumerate(_TENS.split(), 2)}
+# The point of an initial or a title ends no sentence.
+SENTENCE_END = r"(?<!\b[A-Z])(?<!\b[A-Z][a-z])(?<!\bMrs)(?<!\bProf)[.!?][\"'”’)]*\s+(?=[^\sa-z])"
 
 
 def words(text: str) -> list[str]:

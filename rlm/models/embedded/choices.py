@@ -1,6 +1,5 @@
-"""A choice among strings as a grammar, and the model's odds for each."""
+"""The shortest texts that tell choices apart, and the model's odds for each."""
 
-import json
 import math
 import re
 from collections.abc import Sequence
@@ -16,12 +15,6 @@ def openings(choices: Sequence[str]) -> dict[str, str]:
         unique = (start for start in starts if not any(other.startswith(start) for other in others))
         shortest[next(unique, choice)] = choice
     return shortest
-
-
-def grammar(texts: Sequence[str]) -> str:
-    # JSON's escapes are GBNF's, but for these two.
-    literals = (json.dumps(re.sub("[\b\f]", " ", text), ensure_ascii=False) for text in texts)
-    return "root ::= " + " | ".join(literals)
 
 
 def odds(texts: Sequence[str], steps: Sequence[dict[str, Any]]) -> dict[str, float]:

@@ -16,6 +16,7 @@ from rlm.config import cache_dir
 from rlm.errors import RLMError, WindowOverflow
 from rlm.models.embedded import choices
 from rlm.models.protocol import Message, Reply, Request
+from rlm.models.wire import choice_grammar
 
 STATE_VERSION = 1
 # The saved state of one fixed prefix takes up to some 200 MB. The least recently used go first.
@@ -55,7 +56,7 @@ class Engine:
         }
         openings = choices.openings(request.choices)
         if openings:
-            body |= {"grammar": choices.grammar(list(openings)), "logprobs": True, "top_logprobs": 40}
+            body |= {"grammar": choice_grammar(openings), "logprobs": True, "top_logprobs": 40}
         elif request.grammar:
             body["grammar"] = request.grammar
         elif request.schema:
