@@ -16,7 +16,7 @@ _MEASURES = wording.stems("amount value name")
 _MERE_COUNT = wording.stems("number count no num")
 # An "order id" is no number of orders.
 _OTHER_FIGURES = wording.stems("price prc cost rate id no code rank")
-_ALSO_SAID = {
+ALSO_SAID = {
     stem(part): wording.stems(words)
     for parts, words in {
         "qty quantity": "quantity units pieces",
@@ -24,13 +24,18 @@ _ALSO_SAID = {
         "dt": "date",
         "pct": "percent percentage",
         "s sec secs": "seconds",
-        "ms": "milliseconds",
-        "duration dur elapsed runtime length": "long longest shortest",
+        "ms": "milliseconds long",
+        "duration dur elapsed runtime length": "long longest shortest slowest fastest",
         "age": "old older oldest younger youngest",
         "depth": "deep deepest",
         "weight": "heavy heaviest lightest weigh",
         "height": "tall tallest",
-        "price cost": "cheapest expensive",
+        "price prc cost fare fee": "price cost fare fee cheapest expensive",
+        "sales revenue turnover": "sales revenue turnover",
+        "place location": "place location",
+        "ft": "feet",
+        "female": "woman women",
+        "male": "man men",
     }.items()
     for part in parts.split()
 }
@@ -61,7 +66,7 @@ def link(question: Question, name: str) -> tuple[Places, float]:
 def _spellings(question: Question, part: str) -> Iterator[Places]:
     """Exact, or else said otherwise, cut short, stripped of vowels or run together."""
     exact = [word for word in question.words if word.stem == part and part != "s"]
-    if same := exact or [word for word in question.words if word.stem in _ALSO_SAID.get(part, ())]:
+    if same := exact or [word for word in question.words if word.stem in ALSO_SAID.get(part, ())]:
         yield from (frozenset({word.at}) for word in same)
         return
     if len(part) < 3 or not part.isalpha():
@@ -70,7 +75,9 @@ def _spellings(question: Question, part: str) -> Iterator[Places]:
     for word, following in zip_longest(content, content[1:]):
         text = word.text.lower()
         is_skeleton = not re.search("[aeiou]", part[1:]) and re.match(".{0,3}".join(part), text)
-        if len(part) < len(text) - 1 and (text.startswith(part) or is_skeleton):
+        if len(part) > 4 and part[1:] == word.stem:
+            yield frozenset({word.at})
+        elif len(part) < len(text) - 1 and (text.startswith(part) or is_skeleton):
             yield frozenset({word.at})
         elif following and any(
             text.startswith(part[:cut]) and following.text.lower().startswith(part[cut:])

@@ -13,7 +13,8 @@ _WORD = re.compile(r"\d{1,3}(?:,\d{3})+(?:\.\d+)?(?!\d)|\d+(?:\.\d+)*|[^\W\d_]+"
 _QUOTE = re.compile(r"[\"“`]([^\"”`]+)[\"”`]|(?<!\w)['‘]([^'’]+)['’](?!\w)")
 _SENTENCE_END = re.compile(r"(?<=[.?])(?<!\b\w\.)(?<!\b[A-Z][a-z]\.)(?<!Mrs\.)(?<!Inc\.) (?=[A-Z])")
 _IDENTIFIER = re.compile(
-    r"(?<![\w./-])(?:/[\w./-]*\w|(?=[\w./:-]*\d)(?=[\w./:-]*(?:[^\W\d_]|\.\d+\.))\w[\w./:-]*\w)"
+    r"(?<![\w./-])(?:/[\w./-]*\w|[a-z]{2,}(?:[A-Z][a-z]+|_[a-z]+)+\b|"
+    r"(?=[\w./:-]*\d)(?=[\w./:-]*(?:[^\W\d_]|\.\d+\.))\w[\w./:-]*\w)"
 )
 
 Places = frozenset[int]
@@ -73,6 +74,14 @@ class Question:
         # "The reporting period" and "the running track" are about neither reports nor runs.
         kept |= {b.at for a, b in pairwise(self.asked) if a.text.lower() == "the" and b.text.endswith("ing")}
         waived = self.noun_after("whatever|regardless of|irrespective of")
+        # "The two files" only says how many there are.
+        waived |= {
+            b.at
+            for a, b in pairwise(self.asked)
+            if a.text == "the"
+            and b.text in wording.NUMERALS[2:4]
+            and self.words[min(b.at + 1, len(self.words) - 1)].stem in general
+        }
         words = [word for word in self.asked if not word.is_filler and word.at not in waived]
         return [word for word in words if word.stem not in general or word.at in kept]
 

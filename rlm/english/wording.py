@@ -96,6 +96,8 @@ PAUSE = stems("gap pause break lull silence silent quiet idle inactivity stretch
 OF_A_PAUSE = PAUSE | stems("time period two consecutive successive")
 SPAN = stems("span elapsed passed apart went")
 OF_A_SPAN = SPAN | stems("first last earliest latest oldest newest start end")
+ORDINALS = ("", "first", "second", "third", "fourth", "fifth")
+WEEKDAYS = stems("monday tuesday wednesday thursday friday saturday sunday")
 NUMERALS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 
 

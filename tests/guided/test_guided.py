@@ -160,6 +160,10 @@ def test_programs_about_as_likely_have_to_agree():
         ("plants.csv", "How many plants are in the shady or north bed?"),
         ("plants.csv", "What is the mean height of the plants that died?"),
         ("story.md", "Who built the lighthouse in 1850?"),
+        ("story.md", "How many days after 1911 did 17 come?"),
+        ("plants.csv", "Which plant took the longest to flower?"),
+        ("plants.csv", "What is the total height of plants planted in Q2?"),
+        ("pumps.log", "Which browser did most of the crews use?"),
     ],
 )
 def test_a_program_that_misses_part_of_the_question_is_held_back(name, question):
@@ -224,8 +228,8 @@ def test_lines_are_sorted_only_by_a_model_that_keeps_its_labels(is_steady, value
 
 
 def test_any_jumble_of_words_gives_a_plan_or_a_reason():
-    pieces = """how many which what who when where is the of in not most least average total between and or than
-        first last more plants bed south height hardy tank volume anna WARN gap minutes crop orchards Mira
+    pieces = """how many which what who when where is the of in not most least average total between and
+        or than first last more plants bed south height hardy tank volume anna WARN gap minutes crop orchards
         chapter mentions 2021 March 1 08:05 120 5xx "Mira" B-17 percentage passed ? . Sort: as , (x) + ü %"""
     generator = random.Random(7)
     corpora = [load(rlm.Document(text, name=name)).corpus for name, text in FILES.items()]

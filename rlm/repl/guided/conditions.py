@@ -25,6 +25,7 @@ class Condition:
     value: object
     places: Places
     rival: "Condition | None" = None
+    is_guess: bool = False
 
     @property
     def is_fixing(self) -> bool:
@@ -96,7 +97,7 @@ def _condition(question: Question, mention: Mention, others: Places, chooser: Ch
     for field, value in linked or mention.options:
         for test in tests:
             explained = comparing if test[0] in "<>" else negating if test[0] in "!n" else frozenset()
-            condition = Condition(field, test, value, mention.places | explained)
+            condition = Condition(field, test, value, mention.places | explained, is_guess=mention.is_guess)
             options[condition.sql] = condition
     aliases = list(dict.fromkeys(each.field.alias for each in options.values()))
     prompt = render("guided/condition_case", columns=aliases, words=question.around(near, 0, 0))

@@ -48,7 +48,14 @@ class _Excuses:
     def cover(self, word: Word) -> bool:
         if word.stem in _SHARES:
             return self._neighbour(word, 1) in self._measures
-        checks = (self._names_the_rows, self._leads_up, self._rounds_off, self._is_the_verb, self._frames)
+        checks = (
+            self._names_the_rows,
+            self._leads_up,
+            self._rounds_off,
+            self._is_the_verb,
+            self._frames,
+            self._glosses,
+        )
         return word in self._plain and any(check(word) for check in checks)
 
     def _neighbour(self, word: Word, step: int) -> int | None:
@@ -59,6 +66,13 @@ class _Excuses:
             if not other.is_filler and other.at not in self._view.covered:
                 return other.at
         return None
+
+    def _glosses(self, word: Word) -> bool:
+        """As in: how often was a login refused ("bad password")."""
+        quoted = [quote for quote in self._question.quotes if quote.places <= self._values]
+        return any(
+            re.search(rf"\(.{re.escape(quote.text)}.\)", self._question.core[word.end :]) for quote in quoted
+        )
 
     def _frames(self, word: Word) -> bool:
         """As in "how large", and in "could you work out the total", before anything is named."""
@@ -75,6 +89,8 @@ class _Excuses:
         table, question = self._view.table, self._question
         # A log's rows have no name of their own: "how many timeouts" does not ask for all of them.
         if table.is_log and self._values == self._cells and "path" not in table.columns:
+            return False
+        if word.at in question.noun_after("which|what") and self._view.label not in self._used:
             return False
         named = [max(run) for opening in _BEFORE_ROWS if (run := question.noun_after(opening))]
         nouns = [w for w in self._plain if is_plural(w)] or [w for w in self._plain if w.at in named]
@@ -100,8 +116,9 @@ class _Excuses:
         """As in "which team scored the most goals" and "how many litres did they pump"."""
         question = self._question
         before, after = question.core[: word.start], question.core[word.end :]
-        if re.match(r" the (?:most|fewest|least|\w+est)\b", after) and (self._tests or self._measures):
-            return True
+        if re.match(r" the (?:most|fewest|least|\w+est)\b", after):
+            counted = [question.words[at].stem for at in question.noun_after("the most|the fewest")]
+            return bool(self._tests or self._measures or (counted and set(counted) <= wording.GENERAL))
         is_predicate = re.search(r"\b(?:do|does|did)\b(?: \S+){1,5} $|\b(?:is|are|was|were) $", before)
         in_a_clause = re.search(r"\b(?:who|that|which|when)\b(?: \w+)? $", before)
         if not is_predicate or in_a_clause:

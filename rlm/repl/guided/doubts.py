@@ -34,7 +34,7 @@ def omissions(question: Question, query: Query) -> Iterator[str]:
             yield "It is unclear what the percentage is of."
     if left:
         yield f'The program makes no use of "{question.shown(word.at for word in left)}".'
-    for field in guessed_fields(question, query):
+    for field in (*guessed_fields(question, query), *(test.field for test in query.tests if test.is_guess)):
         yield f'The question does not name the column "{field.column}".'
 
 

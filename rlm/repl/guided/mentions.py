@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from rlm.english import wording
+from rlm.english.naming import ALSO_SAID
 from rlm.english.question import Places, Question, Span
 from rlm.repl.guided.quantities import quantities
 from rlm.repl.guided.view import Field, Mention, View
@@ -62,9 +63,7 @@ def _values(question: Question, view: View) -> Iterator[Mention]:
     for field, values in _texts(view):
         for value in values:
             first = re.search(r"[^\W\d_]{1,3}|\d[\d.,]{0,2}", value.lower())
-            if not first or not (
-                first[0] in known or first[0].rstrip(".,") in known or field.column == "level"
-            ):
+            if not first or not (first[0].rstrip(".,") in known or len(values) <= _FEW_VALUES):
                 continue
             for places in _spelt(question, value, field.column == "level"):
                 if _is_meant(question, places, field, len(values) <= _FEW_VALUES):
@@ -76,6 +75,8 @@ def _values(question: Question, view: View) -> Iterator[Mention]:
 def _spelt(question: Question, value: str, is_level: bool) -> Iterator[Places]:
     plain = SAME_LEVEL.get(value.lower(), value) if is_level else re.sub(r"\s*(?:\(\d\)|[®™*†])", "", value)
     wanted = tuple(word.stem for word in Question(plain).words)
+    if len(wanted) == 1 and not any(question.runs(wanted)):
+        yield from (frozenset({w.at}) for w in question.asked if w.stem in ALSO_SAID.get(wanted[0], ()))
     if 0 < len(wanted) <= _MAX_VALUE_WORDS:
         for places in question.runs(wanted):
             # "A+" and "A-" have the same words.

@@ -15,6 +15,7 @@ from rlm.repl.guided.view import Field, View, alias_of, linked_field, without_ou
 from rlm_tools.words import STOP_WORDS
 
 _MESSAGE = Field("message", "message", "text")
+_UNITS = ("ms", "s", "seconds", "bytes", "kb", "mb")
 _SAMPLE = 200
 _NUMBER = r"-?\d+(?:\.\d+)?"
 _LABELLED = re.compile(r"(?<![\w.-])(?=([A-Za-z]\w*)[ =:]+/?([\w.@-]*\w))")
@@ -29,7 +30,9 @@ def with_messages(
     table, doubts = view.table, list(view.doubts)
     messages = Counter(str(message) for message in table.sample("message") if message)
     for span in (*question.quotes, *question.identifiers):
-        is_taken = any(span.places <= test.places for test in tests)
+        is_taken = any(span.places <= test.places for test in tests) or any(
+            span.places == f.places for f in view.fields
+        )
         if not is_taken and (holding := _matching(messages, _whole(span.text))):
             tests = [test for test in tests if not test.places & span.places]
             tests, messages = (
@@ -75,10 +78,15 @@ def with_messages(
         for f in _fields(question, cells("message"))
         if f.alias not in [each.alias for each in kept]
     }
-    # In "the jobs took 40 ms", a word that found the messages does not name the figure as well.
-    terms = frozenset(word.at for word in shared if is_plural(word))
+    # In "job 7 took 40 ms", the word that found the messages does not name the figure as well.
+    terms = frozenset(word.at for word in shared if word.text.lower() not in _UNITS)
     if any(field.kind == "number" and field.places - terms for field in found.values()):
-        found = {alias: field for alias, field in found.items() if not field.places & terms}
+        tested = {word.at - 1 for word in question.asked if word.text.isdigit()}
+        found = {
+            alias: field
+            for alias, field in found.items()
+            if not field.places & terms - tested or field.kind != "number"
+        }
     # A word that stands in every one of the lines, if only in a daemon's name, narrows nothing further.
     lines = [set(wording.name_stems(line)) for line in cells("line")]
     covered = view.covered | {

@@ -38,7 +38,12 @@ def _lacking(
     topics = [word for word in question.topics if word.stem not in in_file_names and word.text.isalpha()]
     held = {word: sentences(rf"(?<![a-z]){word.beginning}", _SENTENCES).sample("text") for word in topics}
     missing = [word for word in topics if not held[word]]
-    if missing == topics or any(map(question.is_proper, missing)):
+    if names := [word for word in missing if question.is_proper(word) and len(word.text) > 2]:
+        return names
+    # What has to be worked out stands nowhere in so many words.
+    if question.stems & (wording.WEIGHTY - wording.stems("year")) or question.stems & wording.OPERATION:
+        return []
+    if missing == question.topics:
         return missing
     for thing in question.things:
         if all(word in missing for word in thing):

@@ -1,5 +1,7 @@
 """From a view to a cell: the rows first, then what to compute from them."""
 
+import re
+
 from rlm.english import wording
 from rlm.english.question import Question
 from rlm.prompts import render
@@ -18,12 +20,17 @@ from rlm.repl.guided.synonyms import link_counted, link_spare
 from rlm.repl.guided.view import Field, View
 
 MAX_FIELDS = 6
+# Unlike a quarter or a fiscal year, an id has no other spelling.
+_ID = re.compile(r"^(?!FY)\D.*\d{3}|\d{3}.*\D$|^\D+-\d+$")
 
 
 def plan_for(question: Question, view: View, chooser: Chooser) -> Plan:
     view, tests = _rows(question, view, chooser)
     left = {word.at for word in unexplained(question, view, tests, view.fields)}
-    if missing := [name.text for name in question.identifiers if name.places & left]:
+    ids = [name for name in question.identifiers if name.places & left and _ID.search(name.text)]
+    if (missing := [name.text for name in ids]) and not (
+        question.counts or question.stems & wording.OPERATION
+    ):
         return absent_plan(missing)
     link_counted(question, view, tests, chooser)
     query, rival = _query(question, view, tests, chooser)

@@ -49,7 +49,8 @@ def _times(question: Question, view: View) -> Iterator[Mention]:
             years = [field for field in numeric if _holds_years(view, field)]
             others = [field for field in numeric if field.places and not span.places & field.places]
             options += [(field, int(span.text)) for field in years or ([] if dates else others)]
-        yield Mention(span.places, tuple(options), is_ordered=True)
+        weekday = {at for at in (min(span.places) - 1,) if question.words[at].stem in wording.WEEKDAYS}
+        yield Mention(span.places | weekday, tuple(options), is_ordered=True)
     # A time of day belongs to the one day that the question names, or that the rows cover.
     periods = [period(span.text) for span in spans]
     days = {start.date() for start, end in periods if (end - start).days == 1}
@@ -89,18 +90,28 @@ def _figures(question: Question, view: View) -> Iterator[Mention]:
         low = int(found[1]) * 100
         fields = [field for field, values in codes.items() if all(100 <= value < 600 for value in values)]
         yield Mention(question.places(*found.span()), tuple((f, [low, low + 99]) for f in fields), "between")
+    for word in question.asked:
+        if word.text.lower() in wording.ORDINALS:
+            rank = wording.ORDINALS.index(word.text.lower())
+            fields = [
+                field for field, values in codes.items() if rank in values and word.at + 1 in field.places
+            ]
+            yield Mention(frozenset({word.at}), tuple((field, rank) for field in fields))
     numbers = [(number.start, number.end, number.value) for number in find_numbers(question.core)]
     numbers += [
         (*word.span(), wording.NUMERALS.index(word[0].lower())) for word in _SPELT.finditer(question.core)
     ]
     for start, end, value in numbers:
+        if question.core[end:].startswith((" times the", " times its", " times as")):
+            continue
         places = frozenset(word.at for word in question.asked if word.start < end and start < word.end)
         near = frozenset(range(min(places) - 5, max(places) + 4)) - places
         linked = [field for field in numeric if field.places - places]
         holding = [field for field, values in codes.items() if value in values and value >= 100]
         fields = [field for field in linked if field.places & near] or holding or linked
+        is_guess = not fields and len(numeric) > 1
         fields = fields or ([] if view.table.is_log else numeric[:8])
-        yield Mention(places, tuple((field, value) for field in fields), is_ordered=True)
+        yield Mention(places, tuple((field, value) for field in fields), is_ordered=True, is_guess=is_guess)
 
 
 def _with_ranges(question: Question, found: list[Mention]) -> list[Mention]:
@@ -111,6 +122,6 @@ def _with_ranges(question: Question, found: list[Mention]) -> list[Mention]:
         if options and low.is_ordered and high.is_ordered and _RANGE.fullmatch(joint):
             is_range = joint not in ("and", "or") or "between" in question.around(low.places, 3, 0).lower()
             places = frozenset(range(min(low.places), max(high.places) + 1))
-            joined = Mention(places, options, "between" if is_range else "in")
+            joined = Mention(places, options, "between" if is_range else "in", is_guess=low.is_guess)
             return _with_ranges(question, [joined if each == low else each for each in found if each != high])
     return found

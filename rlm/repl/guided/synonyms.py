@@ -67,7 +67,20 @@ def link_spare(question: Question, view: View, tests: Sequence[Condition], choos
         for alias, field in options.items()
     )
     is_hidden = len(options) > _MAX_COLUMNS or (is_opaque and not question.wants_person)
+    is_hidden = is_hidden or not _is_asked_for(question, spare[0])
     return spare[0] if odds.get(NONE, 0) >= _NO_SUCH_THING and not (question.counts or is_hidden) else None
+
+
+def _is_asked_for(question: Question, word: Word) -> bool:
+    """Whether the word names the answer itself, and so has to be a column."""
+    before = [
+        other for other in question.words[: word.at] if other.stem not in wording.GENERAL | wording.OPERATION
+    ]
+    opening = " ".join(other.text.lower() for other in before[-4:])
+    is_happening = word.text.endswith("ed") and re.match(
+        r"(?i)(?:in (?:what|which) \w+|when) w(?:as|ere)\b", question.core
+    )
+    return bool(is_happening or re.search(r"\b(?:who|which|what)(?: (?:is|was|are|were|s) the)?$", opening))
 
 
 def _first_run(question: Question, places: Places) -> Places:

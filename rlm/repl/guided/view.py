@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
 from rlm.english import wording
-from rlm.english.naming import RESEMBLES, link
+from rlm.english.naming import ALSO_SAID, RESEMBLES, link
 from rlm.english.question import Places, Question
 from rlm.repl.guided.program import Call
 from rlm_tools.tables.table import Table
@@ -43,6 +43,8 @@ class Mention(NamedTuple):
     is_ordered: bool = False
     # The words are only part of the values.
     is_partial: bool = False
+    # Nothing in the question says which of the fields is meant.
+    is_guess: bool = False
 
 
 @dataclass
@@ -95,6 +97,9 @@ def table_view(question: Question, source: Sequence[Call], table: Table) -> View
             fields.append(linked_field(question, Field(alias, name, kind), name))
     fields = _with_adverb(question, without_outdone(fields))
     around = wording.stems(f"{table.title} {table.source}") | set(wording.name_stems(table.name))
+    around |= frozenset[str]().union(
+        *(ALSO_SAID.get(each, ()) for each in around & wording.stems("sales revenue"))
+    )
     covered = frozenset(word.at for word in question.words if word.stem in around and word.text[0].isalpha())
     label = _label(table, fields)
     return View(tuple(source), table, fields + _times(question, fields, taken), covered, label)
