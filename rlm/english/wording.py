@@ -71,9 +71,11 @@ GENERAL = stems("""
     someone anyone anybody somebody whatever regardless irrespective going back
     need want like wonder wish help let thanks kindly quick question compute calculate determine
     grand put bring roll tally reckon say just really roughly
-    calendar clock time utc yyyy mm dd hh ss
+    dollar euro usd calendar clock time utc yyyy mm dd hh ss
 """)
-ROUNDING = re.compile(r"(?i),? (?:and )?(?:rounded|round it|to \w+ decimal)")
+ROUNDING = re.compile(
+    r"(?i),? (?:and )?(?:rounded|round it|to \w+ decimal|\w+ing (?:out )?(?:unknown|missing|blank))"
+)
 # A sentence beside the question that has one of these narrows the rows. Missing values are left out anyway.
 NARROWING = re.compile(
     r"(?i)\b(?:only|exclud\w+|ignor\w+|skip|leave out|not|count\w*|consider|among|assum\w+|includ\w+|treat)\b"
@@ -87,6 +89,9 @@ COUNTING = re.compile(
 )
 QUANTITY = re.compile(
     r"(?i)\bhow (?:many|much|long|often|old|far|large|big|high|tall)\b|^(?:count|sum|add|number of|total)\b"
+)
+IN_UNITS = re.compile(
+    r"(?i)\bin (?:\w*seconds|minutes|hours|days|weeks|months|years|bytes|dollars|\w+illions)\b"
 )
 NAMING = re.compile(r"(?i)(?:^|, )(?:(?:in|on|at|for|during|from|to) )?(?:which|who|list|name)\b")
 OF_THE_EXTREME = re.compile(r"(?i)\b(?:with|has|had|having) the (?:most|least|m..imum|\w+est)\b")

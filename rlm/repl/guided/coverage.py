@@ -18,6 +18,9 @@ def unexplained(
     explained = view.covered.union(*(t.places | t.field.places for t in tests), *(f.places for f in used))
     # Part of a label's name, as "order" is of "order date", only says what the rows are.
     labels = [f.places for f in view.fields if f.fit < (1 if f.kind in ("text", "date") else 0.45)]
+    labels += [
+        f.places for f in view.fields if f.alias == "day" and f.column in (each.column for each in used)
+    ]
     known = {question.words[at].stem for at in explained.union(*labels)}
     left = [word for word in question.topics if word.stem not in known]
     excuses = _Excuses(question, view, tests, used, left)

@@ -23,7 +23,8 @@ def reading_plan(
 ) -> Plan:
     if lacking := _lacking(question, corpus, sentences, chooser):
         return absent_plan([word.beginning for word in lacking])
-    kind = literal("number" if question.wants_quantity else "text")
+    is_measured = wording.IN_UNITS.search(question.core) and not question.wants_name
+    kind = literal("number" if question.wants_quantity or is_measured else "text")
     return Plan(
         f"question = {literal(question.core)}\n"
         f"FINAL(read_answer(question, search(question, {_PASSAGES}), {kind}))"

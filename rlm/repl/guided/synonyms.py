@@ -80,7 +80,9 @@ def _is_asked_for(question: Question, word: Word) -> bool:
     is_happening = word.text.endswith("ed") and re.match(
         r"(?i)(?:in (?:what|which) \w+|when) w(?:as|ere)\b", question.core
     )
-    return bool(is_happening or re.search(r"\b(?:who|which|what)(?: (?:is|was|are|were|s) the)?$", opening))
+    return bool(
+        is_happening or re.search(r"\b(?:who|which|what)(?: (?:is|was|are|were|s) the)?(?: s)?$", opening)
+    )
 
 
 def _first_run(question: Question, places: Places) -> Places:
