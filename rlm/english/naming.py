@@ -16,6 +16,11 @@ _MEASURES = wording.stems("amount value name")
 _MERE_COUNT = wording.stems("number count no num")
 # An "order id" is no number of orders.
 _OTHER_FIGURES = wording.stems("price prc cost rate id no code rank")
+_PERIODS = {
+    "quarter": "three months|13 weeks",
+    "half": "six months|26 weeks",
+    "year": "twelve months|52 weeks",
+}
 ALSO_SAID = {
     stem(part): wording.stems(words)
     for parts, words in {
@@ -43,8 +48,9 @@ ALSO_SAID = {
 
 def link(question: Question, name: str) -> tuple[Places, float]:
     """The words, and the share of the name that they give."""
-    if "quarter" in question.stems:
-        name = re.sub(r"(?i)\bthree months\b", "quarter", name)
+    for period, length in _PERIODS.items():
+        if period in question.stems:
+            name = re.sub(rf"(?i)\b(?:{length})\b", period, name)
     parts = wording.name_stems(name)
     telling = [part for part in parts if (part not in _FILLERS or part == "s") and part not in _MERE_COUNT]
     telling = telling or [part for part in parts if parts == ("number",)]
@@ -75,9 +81,9 @@ def _spellings(question: Question, part: str) -> Iterator[Places]:
     for word, following in zip_longest(content, content[1:]):
         text = word.text.lower()
         is_skeleton = not re.search("[aeiou]", part[1:]) and re.match(".{0,3}".join(part), text)
-        if len(part) > 4 and part[1:] == word.stem:
-            yield frozenset({word.at})
-        elif len(part) < len(text) - 1 and (text.startswith(part) or is_skeleton):
+        if (len(part) > 4 and part[1:] == word.stem) or (
+            len(part) < len(text) - 1 and (text.startswith(part) or is_skeleton)
+        ):
             yield frozenset({word.at})
         elif following and any(
             text.startswith(part[:cut]) and following.text.lower().startswith(part[cut:])

@@ -95,7 +95,7 @@ IN_UNITS = re.compile(
 )
 NAMING = re.compile(r"(?i)(?:^|, )(?:(?:in|on|at|for|during|from|to) )?(?:which|who|list|name)\b")
 OF_THE_EXTREME = re.compile(r"(?i)\b(?:with|has|had|having) the (?:most|least|m..imum|\w+est)\b")
-PERSON = re.compile(r"(?i)^who\b|\b(?:full name|surname|name of the \w+ who)\b")
+PERSON = re.compile(r"(?i)^who\b|\b(?:(?:full|first|last|family) name|surname|name of the \w+ who)\b")
 WORD_USE = re.compile(r"(?i)\b(?:appears?|occurs?|occurrences?|mention\w*|comes? up|word|phrase|referred)\b")
 PAUSE = stems("gap pause break lull silence silent quiet idle inactivity stretch interval nothing")
 OF_A_PAUSE = PAUSE | stems("time period two consecutive successive")
