@@ -88,7 +88,9 @@ class Question:
     @cached_property
     def things(self) -> list[list[Word]]:
         """The nouns that say whom or what it asks about. A text may reword all else, but not these."""
-        wanted = self.noun_after(r"(?:what|who) (?:is|was|are|were)|which|what|how many|how much")
+        wanted = self.noun_after(
+            r"(?:what|who) (?:is|was|are|were)|which|what|how many|how much|give|find|tell me"
+        )
         runs: list[list[Word]] = []
         for before, word in pairwise(self.asked):
             if before.text.lower() in ("the", "a", "an", "its", "s", "for"):
@@ -163,6 +165,11 @@ class Question:
         if not named or not is_plural(last := self.words[max(named)]):
             return False
         # "Which key opens the door" ends in a verb.
+        rest = self.core[last.end :]
+        if len(named) > 1 and re.match(
+            r" (?:in|on|at|for|when|by|to|from|with)\b(?!.*\b(?:are|were|have|had)\b)", rest
+        ):
+            return False
         return not re.match(r" (?:the|an?|out|up|[A-Z\d])\b|\s[A-Z\d]", self.text[last.end :])
 
 

@@ -56,7 +56,7 @@ _ORDERS = {
 WEIGHTY = COMPARISON - stems("over") | stems("""
     percent percentage ratio difference fraction proportion share change increase decrease growth grow twice
     span range elapsed spread variance deviation percentile consecutive second third fourth fifth half double
-    only same why summarise summarize explain compare minutes hours days weeks months years weekday weekend
+    same why summarise summarize explain compare minutes hours days weeks months years weekday weekend
     night morning afternoon evening thousands millions billions units two three four five six seven eight
     nine ten per monday tuesday wednesday thursday friday saturday sunday
 """)
@@ -71,6 +71,7 @@ GENERAL = stems("""
     someone anyone anybody somebody whatever regardless irrespective going back
     need want like wonder wish help let thanks kindly quick question compute calculate determine
     grand put bring roll tally reckon say just really roughly
+    identify consider only told
     dollar euro usd calendar clock time utc yyyy mm dd hh ss
 """)
 ROUNDING = re.compile(
@@ -82,23 +83,27 @@ NARROWING = re.compile(
     r"(?![^.,]* (?:no|missing|blank|empty|unknown|without)\b)"
 )
 ASKING = re.compile(
-    r"(?i)\?$|^(?:count|sum|add|list|name|find|tell|look up|sort|classify|give (?:me|the \w+ of))\b"
+    r"(?i)\?$|^(?:count|tally|sum|add|list|name|find|tell|look up|sort|classify|give (?:me|the \w+ of))\b"
 )
 COUNTING = re.compile(
-    r"(?i)\bhow (?:many|often)\b|^(?:count|number of|total)\b|\b(?:the|what|total) (?:number|count) of\b"
+    r"(?i)\bhow (?:many|often)\b|^(?:count|tally|number of|total)\b|\b(?:the|what|total) (?:number|count) of\b"
 )
 QUANTITY = re.compile(
-    r"(?i)\bhow (?:many|much|long|often|old|far|large|big|high|tall)\b|^(?:count|sum|add|number of|total)\b"
+    r"(?i)\bhow (?:many|much|long|often|old|far|large|big|high|tall)\b|^(?:count|tally|sum|add|number of|total)\b"
 )
 IN_UNITS = re.compile(
     r"(?i)\bin (?:\w*seconds|minutes|hours|days|weeks|months|years|bytes|dollars|\w+illions)\b"
 )
-NAMING = re.compile(r"(?i)(?:^|, )(?:(?:in|on|at|for|during|from|to) )?(?:which|who|list|name)\b")
-OF_THE_EXTREME = re.compile(r"(?i)\b(?:with|has|had|having) the (?:most|least|m..imum|\w+est)\b")
+NAMING = re.compile(
+    r"(?i)(?:^|, )(?:(?:in|on|at|for|during|from|to) )?(?:which|who|list|name|identify)\b|\bto which\b"
+)
+OF_THE_EXTREME = re.compile(r"(?i)\b(?:with|has|had|having) the (?:most|least|m..imum|\w+est)\b|\bwhose\b")
 PERSON = re.compile(r"(?i)^who\b|\b(?:(?:full|first|last|family) name|surname|name of the \w+ who)\b")
-WORD_USE = re.compile(r"(?i)\b(?:appears?|occurs?|occurrences?|mention\w*|comes? up|word|phrase|referred)\b")
+WORD_USE = re.compile(
+    r"(?i)\b(?:appears?|occurs?|occurrences?|mention\w*|comes? up|word|phrase|referred|references? to)\b"
+)
 PAUSE = stems("gap pause break lull silence silent quiet idle inactivity stretch interval nothing")
-OF_A_PAUSE = PAUSE | stems("time period two consecutive successive")
+OF_A_PAUSE = PAUSE | stems("time period two consecutive successive without no")
 SPAN = stems("span elapsed passed apart went")
 OF_A_SPAN = SPAN | stems("first last earliest latest oldest newest start end")
 ORDINALS = ("", "first", "second", "third", "fourth", "fifth")

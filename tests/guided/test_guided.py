@@ -163,6 +163,8 @@ def test_programs_about_as_likely_have_to_agree():
         ("story.md", "How many days after 1911 did 17 come?"),
         ("plants.csv", "Which plant took the longest to flower?"),
         ("plants.csv", "What is the total height of plants planted in Q2?"),
+        ("plants.csv", "How high does the height go?"),
+        ("pumps.log", "What is the biggest delay of the lines?"),
         ("pumps.log", "Which browser did most of the crews use?"),
     ],
 )

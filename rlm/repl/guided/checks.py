@@ -53,6 +53,9 @@ def _ranks_as_asked(question: Question, said: frozenset[str], head: Head) -> boo
     direction = head.order or {"max": "DESC", "min": "ASC"}.get(head.how)
     if not said & wording.EXTREME:
         return direction is None
+    if head.measure and said & {"oldest", "youngest"}:
+        is_first = ("oldest" in said) == (head.measure.kind == "date")
+        return direction == ("ASC" if is_first else "DESC")
     if not direction or bool(said & (wording.LOW if direction == "DESC" else wording.HIGH)):
         return False
     if said & wording.EXTREME <= wording.IN_TIME:
@@ -79,7 +82,7 @@ def _reduces_as_asked(question: Question, said: frozenset[str], head: Head) -> b
     if head.key:
         return True
     if head.how == "sum":
-        return question.wants_quantity or question.counts or bool(said & wording.TOTAL)
+        return question.counts or "much" in question.stems or bool(said & wording.TOTAL)
     if head.how == "kinds" and head.measure:
         is_counted = (
             head.measure.kind != "number"

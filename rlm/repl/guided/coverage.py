@@ -8,7 +8,19 @@ from rlm.english.question import Places, Question, Word, is_plural
 from rlm.repl.guided.conditions import Condition
 from rlm.repl.guided.view import Field, View
 
-_BEFORE_ROWS = ("which", "what", "every", "each", "any", "of the", "is the", "among", "for", "all")
+_BEFORE_ROWS = (
+    "which",
+    "what",
+    "every",
+    "each",
+    "any",
+    "of the",
+    "is the",
+    "among",
+    "for",
+    "all",
+    "oldest|newest|earliest|latest",
+)
 _SHARES = wording.stems("share percentage proportion")
 
 
@@ -66,7 +78,7 @@ class _Excuses:
         for other in self._question.words[word.at + step :: step] if word.at + step >= 0 else ():
             if other.text.lower() in ("and", "or"):
                 return None
-            if not other.is_filler and other.at not in self._view.covered:
+            if not other.is_filler and other.at not in self._view.covered and other.text != "up":
                 return other.at
         return None
 
@@ -95,7 +107,12 @@ class _Excuses:
             return False
         if word.at in question.noun_after("which|what") and self._view.label not in self._used:
             return False
-        named = [max(run) for opening in _BEFORE_ROWS if (run := question.noun_after(opening))]
+        runs = [run for opening in _BEFORE_ROWS if (run := question.noun_after(opening))]
+        # In "any parcel left at the depot", the last word leads up to a value.
+        named = [
+            min(run) if len(run) == 2 and self._leads_up(question.words[max(run)]) else max(run)
+            for run in runs
+        ]
         nouns = [w for w in self._plain if is_plural(w)] or [w for w in self._plain if w.at in named]
         return bool(nouns) and word.stem == nouns[0].stem
 

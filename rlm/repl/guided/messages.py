@@ -18,7 +18,7 @@ _MESSAGE = Field("message", "message", "text")
 _UNITS = ("ms", "s", "seconds", "bytes", "kb", "mb")
 _SAMPLE = 200
 _NUMBER = r"-?\d+(?:\.\d+)?"
-_LABELLED = re.compile(r"(?<![\w.-])(?=([A-Za-z]\w*)[ =:]+/?([\w.@-]*\w))")
+_LABELLED = re.compile(r"(?<![\w.-])(?=([A-Za-z]\w*)[ =:]+(?:of )?/?([\w.@-]*\w))")
 _COUNTED = re.compile(rf"(?<!\S){_NUMBER} (?=([a-z]+)\b(?: ([a-z]+)\b)?)")
 _ADDRESS = r"\b\d{1,3}(?:\.\d{1,3}){3}\b"
 
@@ -176,7 +176,7 @@ def _fields(question: Question, messages: Sequence[str]) -> Iterator[Field]:
             and label.isidentifier()
         ):
             is_number = all(re.fullmatch(rf"{_NUMBER}[a-zA-Z]{{0,2}}", value) for value in values)
-            pattern = rf"\b{label}[ =:]+/?(?P<{alias_of(label)}>[\w.@-]*\w)"
+            pattern = rf"\b{label}[ =:]+(?:of )?/?(?P<{alias_of(label)}>[\w.@-]*\w)"
             field = Field(
                 alias_of(label),
                 alias_of(label),
@@ -185,6 +185,13 @@ def _fields(question: Question, messages: Sequence[str]) -> Iterator[Field]:
             )
             is_address = all(re.fullmatch(_ADDRESS, value) for value in values)
             field = linked_field(question, field, label, f"{label} ip address" if is_address else label)
+            # "The jobs" are the rows, and "job 17" only names one.
+            if (
+                is_number
+                and not label.endswith("s")
+                and any(is_plural(question.words[at]) for at in field.places)
+            ):
+                continue
             # A verb before a figure, as in "sent 40 files", is not its name.
             if (
                 not label.endswith("ed")
