@@ -75,7 +75,8 @@ GENERAL = stems("""
     dollar euro usd calendar clock time utc yyyy mm dd hh ss
 """)
 ROUNDING = re.compile(
-    r"(?i),? (?:and )?(?:rounded|round it|to \w+ decimal|\w+ing (?:out )?(?:unknown|missing|blank))"
+    r"(?i),? (?:and )?(?:rounded|round it|to \w+ decimal|to the nearest"
+    r"|\w+ing (?:out )?(?:unknown|missing|blank))"
 )
 # A sentence beside the question that has one of these narrows the rows. Missing values are left out anyway.
 NARROWING = re.compile(
@@ -85,12 +86,14 @@ NARROWING = re.compile(
 ASKING = re.compile(
     r"(?i)\?$|^(?:count|tally|sum|add|list|name|find|tell|look up|sort|classify|give (?:me|the \w+ of))\b"
 )
+_TALLY = r"^(?:count|tally|number of|total)\b"
 COUNTING = re.compile(
-    r"(?i)\bhow (?:many|often)\b|^(?:count|tally|number of|total)\b|\b(?:the|what|total) (?:number|count) of\b"
+    rf"(?i)\bhow (?:many|often)\b|{_TALLY}|\b(?:the|a|what|total) (?:number|count|tally) of\b"
 )
 QUANTITY = re.compile(
-    r"(?i)\bhow (?:many|much|long|often|old|far|large|big|high|tall)\b|^(?:count|tally|sum|add|number of|total)\b"
+    rf"(?i)\bhow (?:many|much|long|often|old|far|large|big|high|tall)\b|{_TALLY}|^(?:sum|add)\b"
 )
+GATHERING = re.compile(r"(?i)\b(?:how much|across|all|(?:comes?|came|amount\w*) to)\b")
 IN_UNITS = re.compile(
     r"(?i)\bin (?:\w*seconds|minutes|hours|days|weeks|months|years|bytes|dollars|\w+illions)\b"
 )
@@ -103,7 +106,7 @@ WORD_USE = re.compile(
     r"(?i)\b(?:appears?|occurs?|occurrences?|mention\w*|comes? up|word|phrase|referred|references? to)\b"
 )
 PAUSE = stems("gap pause break lull silence silent quiet idle inactivity stretch interval nothing")
-OF_A_PAUSE = PAUSE | stems("time period two consecutive successive without no")
+OF_A_PAUSE = PAUSE | stems("time period two consecutive successive next without no")
 SPAN = stems("span elapsed passed apart went")
 OF_A_SPAN = SPAN | stems("first last earliest latest oldest newest start end")
 ORDINALS = ("", "first", "second", "third", "fourth", "fifth")
@@ -115,6 +118,8 @@ def decimals(question: str) -> int | None:
     """The places to round to, if the question names them."""
     if found := re.search(r"(?i)\b(\d|one|two|three|four) decimal", question):
         return int(found[1]) if found[1].isdigit() else NUMERALS.index(found[1].lower())
+    if found := re.search(r"(?i)nearest (tenth|hundredth|cent)\b", question):
+        return 1 if found[1] == "tenth" else 2
     return 0 if re.search(r"(?i)nearest (?!ten|hundred|thousand|million|cent|0)", question) else None
 
 

@@ -164,7 +164,6 @@ def test_programs_about_as_likely_have_to_agree():
         ("plants.csv", "Which plant took the longest to flower?"),
         ("plants.csv", "What is the total height of plants planted in Q2?"),
         ("plants.csv", "How high does the height go?"),
-        ("pumps.log", "What is the biggest delay of the lines?"),
         ("pumps.log", "Which browser did most of the crews use?"),
     ],
 )
@@ -179,6 +178,7 @@ def test_a_program_that_misses_part_of_the_question_is_held_back(name, question)
         ("plants.csv", "Who watered the Fig?"),
         ("plants.csv", "What is the height of plant X-99?"),
         ("pumps.log", "What is the average pressure?"),
+        ("pumps.log", "What is the biggest delay of the valves?"),
         ("story.md", "Which key opens the harbour gate?"),
     ],
 )

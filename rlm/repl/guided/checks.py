@@ -82,7 +82,7 @@ def _reduces_as_asked(question: Question, said: frozenset[str], head: Head) -> b
     if head.key:
         return True
     if head.how == "sum":
-        return question.counts or "much" in question.stems or bool(said & wording.TOTAL)
+        return bool(question.counts or said & wording.TOTAL or wording.GATHERING.search(question.core))
     if head.how == "kinds" and head.measure:
         is_counted = (
             head.measure.kind != "number"
@@ -127,6 +127,13 @@ def _takes_named_columns(question: Question, view: View, tests: Sequence[Conditi
             return False
         if field.kind == "period" and head.measure and head.measure.column == field.column and not head.key:
             return field.alias != "day" and head.measure != field
+        # "Dated 2020" is a condition, and asks for no day.
+        if (
+            field.alias == "day"
+            and not question.wants_name
+            and any(each.column == field.column for each in tested)
+        ):
+            return question.words[min(field.places)].stem == "day"
         is_measure = field.kind in ("gap", "span", "period") or (field.kind == "number" and field.fit >= 0.5)
         return is_measure or (guesses and field.fit >= 0.5 and field != view.label)
 

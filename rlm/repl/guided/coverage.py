@@ -31,7 +31,9 @@ def unexplained(
     # Part of a label's name, as "order" is of "order date", only says what the rows are.
     labels = [f.places for f in view.fields if f.fit < (1 if f.kind in ("text", "date") else 0.45)]
     labels += [
-        f.places for f in view.fields if f.alias == "day" and f.column in (each.column for each in used)
+        f.places
+        for f in view.fields
+        if f.alias == "day" and f.column in (each.column for each in (*used, *(t.field for t in tests)))
     ]
     known = {question.words[at].stem for at in explained.union(*labels)}
     left = [word for word in question.topics if word.stem not in known]
@@ -136,7 +138,7 @@ class _Excuses:
         """As in "which team scored the most goals" and "how many litres did they pump"."""
         question = self._question
         before, after = question.core[: word.start], question.core[word.end :]
-        if re.match(r" the (?:most|fewest|least|\w+est)\b", after):
+        if re.match(r"(?: for)? the (?:most|fewest|least|\w+est)\b", after):
             counted = [question.words[at].stem for at in question.noun_after("the most|the fewest")]
             return bool(self._tests or self._measures or (counted and set(counted) <= wording.GENERAL))
         is_predicate = re.search(r"\b(?:do|does|did)\b(?: \S+){1,5} $|\b(?:is|are|was|were) $", before)

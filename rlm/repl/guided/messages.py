@@ -194,7 +194,7 @@ def _fields(question: Question, messages: Sequence[str]) -> Iterator[Field]:
                 continue
             # A verb before a figure, as in "sent 40 files", is not its name.
             if (
-                not label.endswith("ed")
+                not (label.endswith("ed") and f"{label} " in messages[0].lower())
                 and not Question(label).words[0].is_filler
                 and (is_number or field.places)
             ):

@@ -62,8 +62,7 @@ def _plans(question: Question, corpus: Corpus, tools: Tools, chooser: Chooser) -
 
 
 def _prose_plans(question: Question, corpus: Corpus, tools: Tools, chooser: Chooser) -> Iterator[Plan]:
-    spans_all = question.wants_quantity and question.stems & {"all", "across"}
-    gathers = question.stems & _COMPUTED or question.wants_list or spans_all
+    gathers = question.stems & _COMPUTED or question.wants_list or wording.GATHERING.search(question.core)
     if gathers and (view := scattered_view(question, tools["sentences"], chooser)):
         yield plan_for(question, view, chooser)
         # One of these sentences, read alone, would pass for the answer.

@@ -81,7 +81,8 @@ def _is_asked_for(question: Question, word: Word) -> bool:
         r"(?i)(?:in (?:what|which) \w+|when) w(?:as|ere)\b", question.core
     )
     return bool(
-        is_happening or re.search(r"\b(?:who|which|what)(?: (?:is|was|are|were|s) the)?(?: s)?$", opening)
+        is_happening
+        or re.search(r"^(?:me )?the$|\b(?:who|which|what)(?: (?:is|was|are|were|s) the)?(?: s)?$", opening)
     )
 
 
