@@ -18,6 +18,7 @@ _UNANSWERED: dict[Status, str] = {
     "stuck": "The model made no progress towards an answer.",
     "budget": "A limit of the run was reached.",
 }
+_WEAKLY_READ = "A small model wrote this, and may cite real lines that are not the right ones."
 
 
 class _Reviewed(NamedTuple):
@@ -104,6 +105,7 @@ def _result(job: Job, reviewed: _Reviewed) -> Result:
     job.events.emit(Decided(**ruling._asdict()))
     allowed = ruling.decision == "allow"
     answered = allowed and status == "answered"
+    is_weakly_read = answered and job.settings.mode != "repl" and job.caller.profile.writer == "guided"
     return Result(
         answer=draft.text if answered else None,
         value=draft.value if answered else None,
@@ -114,7 +116,7 @@ def _result(job: Job, reviewed: _Reviewed) -> Result:
         evidence=list(proof.evidence),
         evidence_count=proof.total,
         code=proof.code,
-        notes=[*draft.notes, *proof.notes],
+        notes=[*draft.notes, *proof.notes, *([_WEAKLY_READ] if is_weakly_read else [])],
         usage=job.caller.budget.usage(),
         **ruling._asdict(),
     )

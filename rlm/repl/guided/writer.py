@@ -45,7 +45,11 @@ class GuidedWriter:
         if self._plan.code:
             # Asked again, the model would choose the same.
             error = cells[-1].result.error if cells else None
-            reason = error.strip().splitlines()[-1] if error else feedback or "The program found no answer."
+            reason = (
+                error.strip().splitlines()[-1].partition(": ")[2]
+                if error
+                else feedback or "The program found no answer."
+            )
             return Proposal(give_up=True, doubts=[*self._plan.doubts, reason])
         doubts = [*self._plan.doubts, _UNGUIDED]
         self._free_turns += 1
