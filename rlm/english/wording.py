@@ -60,6 +60,12 @@ WEIGHTY = COMPARISON - stems("over") | stems("""
     night morning afternoon evening thousands millions billions units two three four five six seven eight
     nine ten per monday tuesday wednesday thursday friday saturday sunday
 """)
+# These happen to some rows only, so they are conditions wherever they stand.
+OUTCOMES = stems("""
+    approved broken canceled cancelled casualty crashed damaged dead death defaulted delayed denied destroyed
+    died failed failure fatality injured injury killed late lost missed recalled refunded rejected resolved
+    returned stolen succeeded survived survivor won wounded
+""")
 # Words for files, rows and asking, which say nothing about which rows are meant.
 GENERAL = stems("""
     data dataset document export feed file log sheet spreadsheet table text workbook csv json

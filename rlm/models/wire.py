@@ -3,9 +3,10 @@
 import json
 import re
 from collections.abc import Iterable, Set
+from dataclasses import replace
 from typing import Any
 
-from rlm.models.protocol import Request
+from rlm.models.protocol import Message, Request
 from rlm.models.route import OLLAMA, Route
 
 # What `{"answer": ""}` adds to a choice.
@@ -23,6 +24,7 @@ def arguments(request: Request, route: Route, window: int, dropped: Set[str]) ->
     elif request.choices and "response_format" not in dropped:
         optional |= {"response_format": _choice_format(request.choices), "stop": None}
         reply_tokens += CHOICE_WRAPPER_TOKENS
+        request = replace(request, messages=list(map(_wrapped, request.messages)))
     elif request.schema:
         optional["response_format"] = _format(dict(request.schema), strict=False)
     if route.provider == OLLAMA:
@@ -52,6 +54,13 @@ def choice_grammar(choices: Iterable[str]) -> str:
     # JSON's escapes are GBNF's, but for these two.
     literals = (json.dumps(re.sub("[\b\f]", " ", choice), ensure_ascii=False) for choice in choices)
     return "root ::= " + " | ".join(literals)
+
+
+def _wrapped(message: Message) -> Message:
+    """A small model follows worked examples only if they have the form that its reply is forced into."""
+    if message["role"] != "assistant":
+        return message
+    return {"role": "assistant", "content": json.dumps({"answer": message["content"]}, ensure_ascii=False)}
 
 
 def unwrap_choice(text: str) -> str:

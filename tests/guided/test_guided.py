@@ -164,6 +164,7 @@ def test_programs_about_as_likely_have_to_agree():
         ("plants.csv", "Which plant took the longest to flower?"),
         ("plants.csv", "What is the total height of plants planted in Q2?"),
         ("plants.csv", "How high does the height go?"),
+        ("plants.csv", "How many plants died in 2021?"),
         ("pumps.log", "Which browser did most of the crews use?"),
     ],
 )

@@ -21,6 +21,7 @@ _BEFORE_ROWS = (
     "all",
     "oldest|newest|earliest|latest",
 )
+_NEVER_EXCUSED = wording.WEIGHTY | wording.OUTCOMES
 _SHARES = wording.stems("share percentage proportion")
 
 
@@ -55,7 +56,7 @@ class _Excuses:
     ) -> None:
         self._question, self._view, self._tests, self._used = question, view, tests, used
         self._plain = [
-            word for word in left if not question.is_proper(word) and word.stem not in wording.WEIGHTY
+            word for word in left if not question.is_proper(word) and word.stem not in _NEVER_EXCUSED
         ]
         self._values = _places(tests)
         # Next to a word of a log's message, any other word may change its sense.
