@@ -26,6 +26,8 @@ from rlm_tools.words import STOP_WORDS, content_stems, stem, words
 ABSENT = re.compile(
     r"""\W*(none|null|unknown|n/a
       | (the\ answer\ is\ )?not[\ _](found|stated|given|mentioned|available|specified|provided|in\ the)\b.*
+      | [^,;:]{1,200}\ (is|are|was|were)\ not\ (found|stated|given|mentioned|specified|provided)
+        \ in\ (the|this|these)\ (\w+\ )?(document|file|text|report|source|context|log)s?
       | ( (the|this|these)\ (\w+\ )?(document|file|text|report|source|context|log)s?\ do(es)?(\ not|n.t)
           \ (mention|state|say|specify|provide|give|name|(contain|include)\ (any\ |the\ )?information)
         | (there\ is\ )?no\ (information|mention|answer)

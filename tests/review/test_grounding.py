@@ -216,6 +216,7 @@ def test_a_rate_from_the_question_may_be_used(ledger, asked, factor):
     ("text", "status"),
     [
         ("The document does not mention a wage.", "not_found"),
+        ("The wage is not mentioned in the text.", "not_found"),
         ("No information about the wage was found.", "not_found"),
         ("I couldn't find the wage in the ledger.", "not_found"),
         ("Not specified", "not_found"),
