@@ -158,6 +158,12 @@ class Question:
         return frozenset(run)
 
     @property
+    def is_collective(self) -> bool:
+        """Whether it asks for one figure about several things."""
+        is_several = self.stems & {"each", "everi", "all", "them"} or any(map(is_plural, self.topics))
+        return bool(is_several) and not (self.wants_name or wording.NO_TOTAL.match(self.core))
+
+    @property
     def wants_list(self) -> bool:
         if self.wants_quantity or re.search(r"(?i)^list\b|\b(?:what|who) are\b|\bwhich ones\b", self.core):
             return not self.wants_quantity

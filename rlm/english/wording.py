@@ -77,7 +77,7 @@ GENERAL = stems("""
     someone anyone anybody somebody whatever regardless irrespective going back
     need want like wonder wish help let thanks kindly quick question compute calculate determine
     grand put bring roll tally reckon say just really roughly
-    identify consider only told
+    identify consider only told various several separate real true complete named own
     dollar euro usd calendar clock time utc yyyy mm dd hh ss
 """)
 ROUNDING = re.compile(
@@ -98,6 +98,10 @@ COUNTING = re.compile(
 )
 QUANTITY = re.compile(
     rf"(?i)\bhow (?:many|much|long|often|old|far|large|big|high|tall)\b|{_TALLY}|^(?:sum|add)\b"
+)
+# A question about a whole group that opens in none of these ways may want its total, in whatever words.
+NO_TOTAL = re.compile(
+    r"(?i)^(?:how (?:d\w+|ha\w+|w\w+|are|is)|wh(?:en|ere|y|o|ich)|is|are|was|were|did|do|does|has|have)\b"
 )
 GATHERING = re.compile(r"(?i)\b(?:how much|across|all|(?:comes?|came|amount\w*) to)\b")
 IN_UNITS = re.compile(

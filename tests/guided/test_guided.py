@@ -110,6 +110,7 @@ def ask(question, name, model, text=None):
         ("pumps.log", "Number of ERROR entries?", "COUNT", 1),
         ("plants.csv", "Which plant is the tallest?", "DESC", "Birch"),
         ("orchards.txt", "What is the total crop across all orchards?", "SUM", 4050),
+        ("orchards.txt", "Kindly lump the crop of the various orchards into one.", "SUM", 4050),
         ("orchards.txt", "Which orchard had the smallest crop?", "ASC", "Dell"),
         ("story.md", 'How often does "Mira" appear?', "COUNT", 3),
         ("story.md", "Which chapter mentions Mira most? Give its number.", "DESC", 2),
@@ -165,6 +166,9 @@ def test_programs_about_as_likely_have_to_agree():
         ("plants.csv", "What is the total height of plants planted in Q2?"),
         ("plants.csv", "How high does the height go?"),
         ("plants.csv", "How many plants died in 2021?"),
+        ("orchards.txt", "What is the total crop of the coastal orchards?"),
+        ("orchards.txt", "What is the total crop of the orchards near water?"),
+        ("orchards.txt", "How did the crop of the orchards develop?"),
         ("pumps.log", "Which browser did most of the crews use?"),
     ],
 )
@@ -253,3 +257,17 @@ class AtRandom(Chooser):
 
     def labels(self, items, labels, rule):
         return self.generator.choices(labels, k=len(items))
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "{name} | {hope} expects | {real} picked | crop",
+        "Crop, {name}: {hope} expects {real} picked",
+        "{name} crop: expects {hope}, picked {real}",
+    ],
+)
+def test_a_label_may_stand_before_or_after_its_figure(form):
+    rows = [("Avon", 150, 120), ("Brook", 260, 200), ("Dell", 90, 50)]
+    text = "\n".join(form.format(name=name, hope=hope, real=real) for name, hope, real in rows)
+    assert ask("What is the total crop?", "notes.txt", Preferring("SUM"), f"Notes.\n\n{text}\n").value == 370

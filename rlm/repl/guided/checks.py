@@ -26,12 +26,16 @@ def fits(question: Question, query: Query) -> bool:
     fixed = [test.field for test in tests if test.is_fixing]
     return (
         _ranks_as_asked(question, said, head)
-        and _reduces_as_asked(question, said, head)
+        and _reduces_as_asked(question, said, head, view.is_series)
         and _gives_the_kind(question, view, head)
         and _takes_named_columns(question, view, tests, head)
         and not any(field in fixed for field in head.fields)
         and _takes_all_rows(question, query)
     )
+
+
+def asks_for_total(question: Question, said: frozenset[str]) -> bool:
+    return bool(question.counts or said & wording.TOTAL or wording.GATHERING.search(question.core))
 
 
 def _takes_all_rows(question: Question, query: Query) -> bool:
@@ -70,7 +74,7 @@ def _ranks_as_asked(question: Question, said: frozenset[str], head: Head) -> boo
     return not (head.measure and head.measure.kind == "date") or bool(said & wording.IN_TIME)
 
 
-def _reduces_as_asked(question: Question, said: frozenset[str], head: Head) -> bool:
+def _reduces_as_asked(question: Question, said: frozenset[str], head: Head, is_series: bool) -> bool:
     if (head.how == "mean") != bool(said & wording.MEAN) or (head.how == "median") != bool(
         said & wording.MEDIAN
     ):
@@ -82,7 +86,7 @@ def _reduces_as_asked(question: Question, said: frozenset[str], head: Head) -> b
     if head.key:
         return True
     if head.how == "sum":
-        return bool(question.counts or said & wording.TOTAL or wording.GATHERING.search(question.core))
+        return asks_for_total(question, said) or (is_series and question.is_collective)
     if head.how == "kinds" and head.measure:
         is_counted = (
             head.measure.kind != "number"

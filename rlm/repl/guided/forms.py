@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import NamedTuple
 
 from rlm.english import wording
@@ -19,6 +20,7 @@ _PATTERNS = {
     OTHER: r"\d\S*(?:\s?(?:thousand|million|billion))?",
     ANY: r"[^\W_]+",
 }
+_JOINT = re.compile(r"[|;,(/—]| - |\b(?:against|versus|vs|but|while|and|compared|rather)\b")
 _NOT_NAMES = wording.TOTAL | wording.MEAN | wording.stems("all subtotal")
 _MAX_SENTENCE_CHARS = 400
 _LISTED_NAMES = 12
@@ -65,13 +67,20 @@ def figures_in(sentence: str) -> Iterator[Figure]:
         each for each in numbers if not re.fullmatch(r"(?:19|20)\d\d", sentence[each.start : each.end])
     ]
     amounts = amounts or [each for each in numbers if not sentence[each.end :].strip(" .")]
-    for at, number in enumerate(amounts):
-        start = amounts[at - 1].end if at else 0
-        end = number.end if at + 1 < len(amounts) else len(sentence)
+    cuts = [0, *(_cut(sentence, one, other, amounts[0]) for one, other in pairwise(amounts)), len(sentence)]
+    for number, (start, end) in zip(amounts, pairwise(cuts), strict=False):
         digits = re.compile(_AMOUNT, re.IGNORECASE).search(sentence, number.start)
         if digits:
             tokens = (*_tokens(sentence[: digits.start()]), FIGURE, *_tokens(sentence[digits.end() :]))
-            yield Figure(sentence, sentence[start:end].strip(" ,;"), number, tokens)
+            yield Figure(sentence, sentence[start:end].strip(" ,;|"), number, tokens)
+
+
+def _cut(sentence: str, one: FoundNumber, other: FoundNumber, first: FoundNumber) -> int:
+    """Where the words of one figure end and those of the next begin. A label may stand before or after."""
+    if joint := _JOINT.search(sentence, one.end, other.start):
+        return joint.start()
+    labels_follow = re.search(r"(?:^|[:|,] )$", sentence[: first.start]) and sentence[other.start - 1] == " "
+    return other.start if labels_follow and sentence[other.start - 2].isalpha() else one.end
 
 
 def _tokens(text: str) -> Iterator[str]:

@@ -5,7 +5,7 @@ import re
 from rlm.english import wording
 from rlm.english.question import Question
 from rlm.prompts import render
-from rlm.repl.guided.checks import fits
+from rlm.repl.guided.checks import asks_for_total, fits
 from rlm.repl.guided.chooser import Chooser
 from rlm.repl.guided.conditions import Condition, conditions
 from rlm.repl.guided.coverage import unexplained
@@ -78,6 +78,9 @@ def _query(
     columns, where = [field.alias for field in fields], [test.sql for test in tests]
     prompt = render("guided/head_case", columns=columns, tests=where, question=question.text)
     pick = chooser.choose_among("head", prompt, options, sound)
+    is_unasked = options[pick.choice].head.how == "sum" and not asks_for_total(question, question.stems)
+    if is_unasked and view.is_series and chooser.choose("head", prompt, options).choice != pick.choice:
+        view.doubts.append("It is unclear whether a total is wanted.")
     return options[pick.choice], options[pick.runner_up].head if pick.runner_up else None
 
 

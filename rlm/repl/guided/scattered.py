@@ -1,10 +1,11 @@
 """Figures that lie scattered through prose, as a view with a row for each."""
 
+import re
 from collections.abc import Callable, Sequence
 from statistics import median
 
 from rlm.english import wording
-from rlm.english.question import Question, Word, is_plural
+from rlm.english.question import Places, Question, Word, is_plural
 from rlm.repl.guided.chooser import Chooser
 from rlm.repl.guided.forms import NAME, Figure, Form, figures_in, forms_of
 from rlm.repl.guided.program import Call
@@ -17,22 +18,21 @@ _SENTENCES = 600
 _CLEAR_LEAD = 0.25
 _SHORT_SENTENCE = 30
 _MAX_FORMS = 14
-_GROUPS = "across|all|every|each|among|which"
+_GROUPS = ("across", "all", "every", "each", "among", "which")
 # Figures of one kind differ by less than this factor.
 _SPREAD = 50
 
 
-def scattered_view(question: Question, sentences: Callable[..., Table], chooser: Chooser) -> View | None:
-    """None unless at least two sentences give the figure that the question names."""
-    groups = {min(run) for opening in _GROUPS.split("|") if (run := question.noun_after(opening))}
+def scattered_view(
+    question: Question, sentences: Callable[..., Table], chooser: Chooser, is_cued: bool
+) -> View | None:
+    """None unless several sentences give the figure that the question names.
+
+    Where no word of the question (`is_cued`) asks for several figures, they have to form a clear series.
+    """
     topics = [word for word in question.topics if word.text.isalpha()]
     plain = [word for word in topics if not question.is_proper(word)] or topics
-    if (
-        len(plain) > 1
-        and is_plural(plain[-1])
-        and question.noun_after(r"(?:of|from|by|at|in) the(?: \w+)?") >= {plain[-1].at}
-    ):
-        groups.add(plain[-1].at)
+    groups = _groups(question, plain)
     measures = [word for word in plain if word.at not in groups] or plain
     anchor, figures, is_complete = _best_figures(measures[:8], sentences)
     forms = forms_of(figures, {word.stem for word in measures})
@@ -40,6 +40,10 @@ def scattered_view(question: Question, sentences: Callable[..., Table], chooser:
         return None
     # Sentences that share no form are taken for a series only if short, and asked of as a group.
     is_loose = groups and all(len(form.tokens) <= _SHORT_SENTENCE for form in forms)
+    if not is_cued and (
+        len(forms[0].names) < 3 or any(wording.stems(name) <= question.stems for name in forms[0].names)
+    ):
+        return None
     if len(forms[0].figures) < 3 and not is_loose and not (forms[0].names and len(forms) <= 2):
         return None
     doubts: list[str] = []
@@ -62,18 +66,44 @@ def scattered_view(question: Question, sentences: Callable[..., Table], chooser:
         fields.insert(
             0, Field(alias_of(question.shown(sorted(named)[:1]) or "name"), "name", "text", named, 1.0)
         )
-    covered = frozenset(word.at for word in question.words if word.stem in shared or word.at in groups)
+    covered = {word.at for word in question.words if word.stem in shared or word.at in groups}
+    covered |= _mere_wording(question, places, groups, figures)
     # "The five shops" only says how many there are.
-    covered |= {
-        at - 1
-        for at in groups
-        if question.words[at - 1].text in wording.NUMERALS[len(stated) : len(stated) + 1]
-    }
-    # A closing verb, as in "that each team scored", restates the measure.
-    covered |= {word.at for word in question.asked if word.at - 1 in groups and word.text.endswith("ed")}
-    covered -= places
+    covered |= {at - 1 for at in groups if question.words[at - 1].text in wording.NUMERALS[len(stated) :][:1]}
     label = fields[0] if len(fields) > 1 else None
-    return View(source, table, fields, covered, label, doubts, is_complete)
+    return View(
+        source, table, fields, frozenset(covered - places), label, doubts, is_complete, is_series=True
+    )
+
+
+def _groups(question: Question, topics: list[Word]) -> set[int]:
+    """The words for those whom the figures belong to, as in "across the shops" and "each shop"."""
+    runs = [run for opening in _GROUPS if (run := question.noun_after(opening))]
+    nouns = {max(run) if is_plural(question.words[max(run)]) else min(run) for run in runs}
+    owners = {
+        word.at for word in topics if is_plural(word) and question.text[word.end : word.end + 1] in ("'", "’")
+    }
+    last = max(question.noun_after(r".*\b(?:of|from|by|at|in|for|over)"), default=None)
+    return nouns | owners | {word.at for word in topics[1:] if word.at == last and is_plural(word)}
+
+
+def _mere_wording(question: Question, measure: Places, groups: set[int], figures: list[Figure]) -> set[int]:
+    """Words that cannot pick some figures out: no such sentence has them, and they qualify no noun of ours."""
+    held = (
+        wording.stems(" ".join({figure.sentence for figure in figures})) | wording.WEIGHTY | wording.OUTCOMES
+    )
+    nouns = measure | groups
+    found = set()
+    for word in question.topics:
+        leading = max((at for at in nouns if at < word.at), default=None)
+        between = question.text[question.words[leading].end : word.start] if leading is not None else ""
+        is_restrictive = re.fullmatch(
+            r" (?:in|with|from|near|for|on|at|(?:that|which) (?:is|are|was|were))(?: \w+)? ", between
+        )
+        qualifies = word.at + 1 in nouns and not question.text[word.end :].startswith(",")
+        if not (word.stem in held or question.is_proper(word) or is_restrictive or (qualifies and word.at)):
+            found.add(word.at)
+    return found
 
 
 def _best_figures(

@@ -64,6 +64,8 @@ class View:
     spent: Places = frozenset()
     # A table within a document may be a statement, whose rows are named items and subtotals.
     is_data: bool = True
+    # Its rows are like sentences, each with one figure.
+    is_series: bool = False
 
     @property
     def key(self) -> Field | None:
