@@ -30,7 +30,8 @@ def scattered_view(
 
     Where no word of the question (`is_cued`) asks for several figures, they have to form a clear series.
     """
-    topics = [word for word in question.topics if word.text.isalpha()]
+    is_order = re.match(r"\w+ (?:out|up)\b", question.core)
+    topics = [word for word in question.topics if word.text.isalpha() and (word.at or not is_order)]
     plain = [word for word in topics if not question.is_proper(word)] or topics
     groups = _groups(question, plain)
     measures = [word for word in plain if word.at not in groups] or plain
@@ -88,7 +89,7 @@ def _groups(question: Question, topics: list[Word]) -> set[int]:
 
 
 def _mere_wording(question: Question, measure: Places, groups: set[int], figures: list[Figure]) -> set[int]:
-    """Words that cannot pick some figures out: no such sentence has them, and they qualify no noun of ours."""
+    """Words that cannot pick figures out: no such sentence has them, and they qualify no noun of ours."""
     held = (
         wording.stems(" ".join({figure.sentence for figure in figures})) | wording.WEIGHTY | wording.OUTCOMES
     )
@@ -110,7 +111,7 @@ def _best_figures(
     terms: Sequence[Word], sentences: Callable[..., Table]
 ) -> tuple[Word | None, list[Figure], bool]:
     """A word that finds the figures whose sentences hold most of the terms; those; and if that is all."""
-    best: tuple[tuple[int, bool, int], Word | None, list[Figure]] = ((0, False, 0), None, [])
+    best: tuple[tuple[int, bool, bool, int], Word | None, list[Figure]] = ((0, False, False, 0), None, [])
     for word in terms:
         texts = sentences(word.beginning, _SENTENCES).sample("text")
         by_words: dict[frozenset[str], list[Figure]] = {}
@@ -119,11 +120,16 @@ def _best_figures(
             if word.stem in held:
                 by_words.setdefault(held, []).extend(figures_in(text))
         for held, figures in by_words.items():
-            rank = (len(held), len(texts) < _SENTENCES, -word.at)
+            # A word that the question shares with the text by chance gives no series of named figures.
+            is_series = any(
+                len(form.names) >= 3 and all(n[0].isupper() for n in form.names)
+                for form in forms_of(figures, held)[:3]
+            )
+            rank = (len(held), is_series, len(texts) < _SENTENCES, -word.at)
             if len(figures) > 1 and rank > best[0]:
                 wider = [figure for other, more in by_words.items() if other >= held for figure in more]
                 best = (rank, word, wider)
-    return best[1], best[2], best[0][1]
+    return best[1], best[2], best[0][2]
 
 
 def _chosen(question: Question, forms: list[Form], chooser: Chooser, doubts: list[str]) -> list[Form]:
