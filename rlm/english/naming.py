@@ -21,6 +21,7 @@ _PERIODS = {
     "half": "six months|26 weeks",
     "year": "twelve months|52 weeks",
 }
+_UNITS = wording.stems("s sec ms ft km kg usd eur pct")
 ALSO_SAID = {
     stem(part): wording.stems(words)
     for parts, words in {
@@ -55,7 +56,8 @@ def link(question: Question, name: str) -> tuple[Places, float]:
     telling = [part for part in parts if (part not in _FILLERS or part == "s") and part not in _MERE_COUNT]
     telling = telling or [part for part in parts if parts == ("number",)]
     found = {part: options for part in telling if (options := list(_spellings(question, part)))}
-    if not found:
+    # A unit alone fits every column that has it.
+    if not found or found.keys() <= _UNITS < set(telling) | _UNITS:
         return frozenset(), 0.0
     # A word that the question uses twice is taken where it stands nearest to the others.
     centre = min(min(found.values(), key=len)[0])

@@ -46,12 +46,13 @@ class Span(NamedTuple):
 class Question:
     def __init__(self, text: str) -> None:
         sentences = _SENTENCE_END.split(" ".join(text.split()))
-        main = [s for s in sentences if wording.ASKING.search(s) or wording.NARROWING.search(s)] or sentences
-        # The other sentences describe the file or say how to give the answer, and go last.
-        self.core = wording.ROUNDING.split(" ".join(main))[0]
+        first = next((each for each in sentences if each.endswith("?")), sentences[0])
+        main = [first, *(each for each in sentences if each != first and not wording.ASIDE.search(each))]
+        self.core = " ".join(main) if len(main) > 1 else wording.ROUNDING.split(first)[0]
         self.text = text = " ".join([*main, *(each for each in sentences if each not in main)])
         found = _WORD.finditer(text)
         self.words = [Word(at, word[0], stem(word[0]), *word.span()) for at, word in enumerate(found)]
+        self.original = " ".join(sentences)
         self.asked = [word for word in self.words if word.end <= len(self.core)]
         self.quotes = [
             Span(quote[1] or quote[2], self.places(*quote.span())) for quote in _QUOTE.finditer(self.core)

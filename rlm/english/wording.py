@@ -84,13 +84,11 @@ ROUNDING = re.compile(
     r"(?i),? (?:and )?(?:rounded|round it|to \w+ decimal|to the nearest"
     r"|\w+ing (?:out )?(?:unknown|missing|blank))"
 )
-# A sentence beside the question that has one of these narrows the rows. Missing values are left out anyway.
-NARROWING = re.compile(
-    r"(?i)\b(?:only|exclud\w+|ignor\w+|skip|leave out|not|count\w*|consider|among|assum\w+|includ\w+|treat)\b"
-    r"(?![^.,]* (?:no|missing|blank|empty|unknown|without)\b)"
-)
-ASKING = re.compile(
-    r"(?i)\?$|^(?:count|tally|sum|add|list|name|find|tell|look up|sort|classify|give (?:me|the \w+ of))\b"
+# A sentence beside the question may hold a condition, unless it is about the answer's form or missing values.
+ASIDE = re.compile(
+    r"(?i)^(?:give|answer|round|express|write|format|reply|return|use|digits)\b(?!.*\b(?:only|whose|where)\b)"
+    r"|^(?:\w+,? ){0,3}decimals?\b|^(?:\w+ )?(?:time)?stamps\b|^dates\b"
+    r"|^(?:ignore|skip|exclude|leave out)\b[^.,]* (?:no|missing|blank|empty|unknown|without)\b"
 )
 _TALLY = r"^(?:count|tally|number of|total)\b"
 COUNTING = re.compile(

@@ -169,6 +169,9 @@ def test_programs_about_as_likely_have_to_agree():
         ("orchards.txt", "What is the total crop of the coastal orchards?"),
         ("orchards.txt", "What is the total crop of the orchards near water?"),
         ("orchards.txt", "How did the crop of the orchards develop?"),
+        ("pumps.log", "I keep seeing a leak. How many lines say that?"),
+        ("plants.csv", "How many plants of height 100 or above are more than 2000 days old?"),
+        ("plants.csv", "How many hardy plants are in the east bed?"),
         ("pumps.log", "Which browser did most of the crews use?"),
     ],
 )

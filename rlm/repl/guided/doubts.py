@@ -32,10 +32,28 @@ def omissions(question: Question, query: Query) -> Iterator[str]:
         left = [word for word in left if word.stem not in wording.PERCENT]
         if len({test.field for test in query.tests}) != 1:
             yield "It is unclear what the percentage is of."
+    if "also" in question.stems:
+        yield "The question may relate rows to each other."
+    if repeated := _counted_twice(question, query):
+        yield f'Several of the counted rows have the same "{repeated.column}".'
     if left:
         yield f'The program makes no use of "{question.shown(word.at for word in left)}".'
     for field in (*guessed_fields(question, query), *(test.field for test in query.tests if test.is_guess)):
         yield f'The question does not name the column "{field.column}".'
+
+
+def _counted_twice(question: Question, query: Query) -> Field | None:
+    """The column that names what is counted, if rows were counted and share its values."""
+    counted = question.noun_after("how many|number of")
+    if query.head != Head("count") or not counted or not query.view.is_whole or query.view.table.is_log:
+        return None
+    tested = [test.field for test in query.tests]
+    naming = [
+        f for f in query.view.fields if f.kind == "text" and max(counted) in f.places and f not in tested
+    ]
+    naming = [field for field in naming if field.fit == 1 or field.alias.endswith(("id", "name"))]
+    rows = apply(query.view.table, query.row_calls)
+    return next((f for f in naming if any(count > 1 for _, count in rows.common(f.column, 1))), None)
 
 
 def _stands_in_all_rows(word: Word, query: Query) -> bool:

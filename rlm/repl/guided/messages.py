@@ -90,7 +90,11 @@ def with_messages(
     # A word that stands in every one of the lines, if only in a daemon's name, narrows nothing further.
     lines = [set(wording.name_stems(line)) for line in cells("line")]
     covered = view.covered | {
-        word.at for word in free if lines and all(line & {word.stem, f"{word.stem}d"} for line in lines)
+        word.at
+        for word in question.asked
+        if (word in free or word.text == "not")
+        and lines
+        and all(line & {word.stem, f"{word.stem}d"} for line in lines)
     }
     return replace(
         view, fields=without_outdone([*kept, *found.values()]), covered=covered, doubts=doubts

@@ -13,11 +13,11 @@ from rlm.repl.guided.doubts import disagreements, guessed_fields, omissions
 from rlm.repl.guided.heads import Head, heads
 from rlm.repl.guided.mentions import mentions
 from rlm.repl.guided.messages import with_messages
-from rlm.repl.guided.program import Plan, absent_plan
+from rlm.repl.guided.program import Plan, absent_plan, apply
 from rlm.repl.guided.quantities import quantities
 from rlm.repl.guided.query import Query
 from rlm.repl.guided.synonyms import link_counted, link_spare
-from rlm.repl.guided.view import Field, View
+from rlm.repl.guided.view import Field, Mention, View
 
 MAX_FIELDS = 6
 # Unlike a quarter or a fiscal year, an id has no other spelling.
@@ -43,6 +43,8 @@ def plan_for(question: Question, view: View, chooser: Chooser) -> Plan:
         return Plan(doubts=("No operation on these rows gives the kind of answer asked for.",))
     doubts = (*view.doubts, *(omissions(question, query) if chooser.uses("checks") else ()))
     value = query.value() if view.is_whole else None
+    if view.is_whole and len(tests) > 1 and chooser.uses("checks") and not apply(view.table, query.row_calls):
+        doubts = (*doubts, "No row meets all the conditions, so one may be misread.")
     if view.is_whole and value in (None, []):
         return Plan(
             f"rows = {query.rows_code}\nif not rows.count():\n    FINAL(None)", doubts, is_absence=True
@@ -57,11 +59,21 @@ def _rows(question: Question, view: View, chooser: Chooser) -> tuple[View, tuple
     if not view.table.is_log:
         return view, tuple(conditions(question, found, chooser))
     # Figures are compared with fields of the messages, so those are found first.
-    early = [each for each in found if each.options[0][0].kind != "number"]
+    early = [each for each in found if _is_header(each, question, view)]
     view, tests = with_messages(question, view, conditions(question, early, chooser), chooser)
     taken = frozenset[int]().union(*(test.places for test in tests))
     late = [each for each in quantities(question, view) if not each.places & taken]
     return view, (*tests, *conditions(question, late, chooser))
+
+
+def _is_header(mention: Mention, question: Question, view: View) -> bool:
+    """A value that only some entries have as a field, or part of an id, is looked for in the messages."""
+    field = mention.options[0][0]
+    if field.kind != "text" or field.column == "level":
+        return field.kind != "number"
+    is_part_of_id = mention.is_partial and any(mention.places & name.places for name in question.identifiers)
+    cells = view.table.sample(field.column)
+    return not is_part_of_id and ("path" in view.table.columns or cells.count(None) * 10 < len(cells))
 
 
 def _query(

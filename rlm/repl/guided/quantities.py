@@ -108,9 +108,9 @@ def _figures(question: Question, view: View) -> Iterator[Mention]:
         near = frozenset(range(min(places) - 5, max(places) + 4)) - places
         linked = [field for field in numeric if field.places - places]
         holding = [field for field, values in codes.items() if value in values and value >= 100]
-        fields = [field for field in linked if field.places & near] or holding or linked
+        fields = [field for field in linked if field.places & near] or holding
         is_guess = not fields and len(numeric) > 1
-        fields = fields or ([] if view.table.is_log else numeric[:8])
+        fields = fields or linked or ([] if view.table.is_log else numeric[:8])
         yield Mention(places, tuple((field, value) for field in fields), is_ordered=True, is_guess=is_guess)
 
 

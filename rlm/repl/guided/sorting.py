@@ -19,7 +19,7 @@ _STEADY_SHARE = 0.9
 
 def sorting_plan(question: Question, corpus: Corpus, chooser: Chooser) -> Plan | None:
     """None unless the question lists kinds. All lines are labelled only if the model is steady on a few."""
-    if not (parts := _SORTING.search(question.text)):
+    if not (parts := _SORTING.search(question.original)):
         return None
     listed = re.sub(r"\s*\([^)]*\)", "", parts["kinds"])
     names = re.split(
