@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from rlm.models.protocol import Reply, Request
-from rlm.prompts import render
+from rlm.prompts import render, worked_examples
 from rlm.subcalls.asking import Asker, packs
 from rlm_sandbox import Failed, HostFunctionError
 from rlm_tools.tokens import count_tokens
@@ -29,6 +29,14 @@ def classify(
     }
 
     def request(batch: list[str], again: bool) -> Request:
+        if asker.caller.profile.writer == "guided" and len(batch) == 1:
+            # A small model follows worked examples, and not an instruction.
+            fixed = worked_examples("subcalls/label")
+            case = render("subcalls/label_case", labels=labels, question=question, item=batch[0])
+            messages = [*fixed, {"role": "user", "content": case}]
+            return Request(
+                messages, asker.caller.profile.reply_tokens, choices=tuple(labels), fixed_messages=len(fixed)
+            )
         user = render("subcalls/classify_items", items=batch, again=again)
         return asker.request(systems[len(batch) == 1], user, choices=tuple(labels) if len(batch) == 1 else ())
 

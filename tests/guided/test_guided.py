@@ -226,9 +226,9 @@ class Labeller(Preferring):
 
     def complete(self, request):
         item = request.messages[-1]["content"]
-        if item.startswith("Text:") and self.is_steady:
+        if item.startswith("Labels:") and self.is_steady:
             return Reply("fruit" if "ripe" in item else "tool")
-        return Reply(request.choices[0]) if item.startswith("Text:") else super().complete(request)
+        return Reply(request.choices[0]) if item.startswith("Labels:") else super().complete(request)
 
 
 @pytest.mark.parametrize(("is_steady", "value"), [(True, 2), (False, None)])
