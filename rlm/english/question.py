@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from rlm.english import wording
-from rlm_tools.words import STOP_WORDS, stem
+from rlm_tools.words import STOP_WORDS, content_stems, stem
 
 _WORD = re.compile(r"\d{1,3}(?:,\d{3})+(?:\.\d+)?(?!\d)|\d+(?:\.\d+)*|[^\W\d_]+")
 _QUOTE = re.compile(r"[\"“`]([^\"”`]+)[\"”`]|(?<!\w)['‘]([^'’]+)['’](?!\w)")
@@ -46,7 +46,10 @@ class Span(NamedTuple):
 class Question:
     def __init__(self, text: str) -> None:
         sentences = _SENTENCE_END.split(" ".join(text.split()))
-        first = next((each for each in sentences if each.endswith("?")), sentences[0])
+        asking = (
+            each for each in sentences if each.endswith("?") and set(content_stems(each)) - wording.GENERAL
+        )
+        first = next(asking, sentences[0])
         main = [first, *(each for each in sentences if each != first and not wording.ASIDE.search(each))]
         self.core = " ".join(main) if len(main) > 1 else wording.ROUNDING.split(first)[0]
         self.text = text = " ".join([*main, *(each for each in sentences if each not in main)])
@@ -159,10 +162,8 @@ class Question:
         return frozenset(run)
 
     @property
-    def is_collective(self) -> bool:
-        """Whether it asks for one figure about several things."""
-        is_several = self.stems & {"each", "everi", "all", "them"} or any(map(is_plural, self.topics))
-        return bool(is_several) and not (self.wants_name or wording.NO_TOTAL.match(self.core))
+    def may_want_total(self) -> bool:
+        return not (self.wants_name or wording.NO_TOTAL.match(self.core))
 
     @property
     def wants_list(self) -> bool:

@@ -168,6 +168,7 @@ def test_programs_about_as_likely_have_to_agree():
         ("plants.csv", "How many plants died in 2021?"),
         ("orchards.txt", "What is the total crop of the coastal orchards?"),
         ("orchards.txt", "What is the total crop of the orchards near water?"),
+        ("orchards.txt", "How much crop did they pick for the festival?"),
         ("orchards.txt", "How did the crop of the orchards develop?"),
         ("pumps.log", "I keep seeing a leak. How many lines say that?"),
         ("plants.csv", "How many plants of height 100 or above are more than 2000 days old?"),
@@ -268,6 +269,7 @@ class AtRandom(Chooser):
         "{name} | {hope} expects | {real} picked | crop",
         "Crop, {name}: {hope} expects {real} picked",
         "{name} crop: expects {hope}, picked {real}",
+        "{name} (crop) ... {real} picked vs. {hope} expects",
     ],
 )
 def test_a_label_may_stand_before_or_after_its_figure(form):

@@ -86,7 +86,7 @@ def _reduces_as_asked(question: Question, said: frozenset[str], head: Head, is_s
     if head.key:
         return True
     if head.how == "sum":
-        return asks_for_total(question, said) or (is_series and question.is_collective)
+        return asks_for_total(question, said) or (is_series and question.may_want_total)
     if head.how == "kinds" and head.measure:
         is_counted = (
             head.measure.kind != "number"

@@ -63,7 +63,7 @@ def _plans(question: Question, corpus: Corpus, tools: Tools, chooser: Chooser) -
 
 def _prose_plans(question: Question, corpus: Corpus, tools: Tools, chooser: Chooser) -> Iterator[Plan]:
     gathers = question.stems & _COMPUTED or question.wants_list or wording.GATHERING.search(question.core)
-    may_gather = gathers or question.is_collective
+    may_gather = gathers or question.may_want_total
     if may_gather and (view := scattered_view(question, tools["sentences"], chooser, bool(gathers))):
         yield plan_for(question, view, chooser)
         # One of these sentences, read alone, would pass for the answer.

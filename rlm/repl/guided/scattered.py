@@ -15,7 +15,8 @@ from rlm_tools.tables.table import Table
 from rlm_tools.words import STOP_WORDS, content_stems, stem, words
 
 _SENTENCES = 600
-_CLEAR_LEAD = 0.25
+# One form is the real one if its odds of being a plan are lower by this much, or by this factor.
+_CLEAR_LEAD, _TIMES = 0.25, 6
 _SHORT_SENTENCE = 30
 _MAX_FORMS = 14
 _GROUPS = ("across", "all", "every", "each", "among", "which")
@@ -94,6 +95,8 @@ def _mere_wording(question: Question, measure: Places, groups: set[int], figures
         wording.stems(" ".join({figure.sentence for figure in figures})) | wording.WEIGHTY | wording.OUTCOMES
     )
     nouns = measure | groups
+    # "The roof" is one thing that was asked about, while "the set of" only counts.
+    things = {run[-1] for run in question.things if not question.text[run[-1].end :].startswith(" of ")}
     found = set()
     for word in question.topics:
         leading = max((at for at in nouns if at < word.at), default=None)
@@ -102,7 +105,13 @@ def _mere_wording(question: Question, measure: Places, groups: set[int], figures
             r" (?:in|with|from|near|for|on|at|(?:that|which) (?:is|are|was|were))(?: \w+)? ", between
         )
         qualifies = word.at + 1 in nouns and not question.text[word.end :].startswith(",")
-        if not (word.stem in held or question.is_proper(word) or is_restrictive or (qualifies and word.at)):
+        if not (
+            word in things
+            or word.stem in held
+            or question.is_proper(word)
+            or is_restrictive
+            or (qualifies and word.at)
+        ):
             found.add(word.at)
     return found
 
@@ -146,7 +155,10 @@ def _chosen(question: Question, forms: list[Form], chooser: Chooser, doubts: lis
         rival = max(
             (real[other] for other in forms if other is not form and _are_rivals(form, other)), default=None
         )
-        if rival is not None and abs(real[form] - rival) >= _CLEAR_LEAD:
+        planned = sorted((1 - real[form], 1 - (rival or 0)))
+        if rival is not None and (
+            planned[1] >= _TIMES * max(planned[0], 0.01) or planned[1] - planned[0] >= _CLEAR_LEAD
+        ):
             return real[form] > rival
         return real[form] > 0.5
 
