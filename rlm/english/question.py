@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from rlm.english import wording
-from rlm_tools.words import STOP_WORDS, content_stems, stem
+from rlm_tools.words import STOP_WORDS, content_stems
 
 _WORD = re.compile(r"\d{1,3}(?:,\d{3})+(?:\.\d+)?(?!\d)|\d+(?:\.\d+)*|[^\W\d_]+")
 _QUOTE = re.compile(r"[\"“`]([^\"”`]+)[\"”`]|(?<!\w)['‘]([^'’]+)['’](?!\w)")
@@ -54,7 +54,9 @@ class Question:
         self.core = " ".join(main) if len(main) > 1 else wording.ROUNDING.split(first)[0]
         self.text = text = " ".join([*main, *(each for each in sentences if each not in main)])
         found = _WORD.finditer(text)
-        self.words = [Word(at, word[0], stem(word[0]), *word.span()) for at, word in enumerate(found)]
+        self.words = [
+            Word(at, word[0], wording.sense(word[0]), *word.span()) for at, word in enumerate(found)
+        ]
         self.original = " ".join(sentences)
         self.asked = [word for word in self.words if word.end <= len(self.core)]
         self.quotes = [

@@ -33,7 +33,7 @@ MEAN = stems("average mean avg")
 PERCENT = stems("percent percentage")
 MEDIAN = stems("median")
 DISTINCT = stems("distinct different unique")
-TOTAL = stems("total sum altogether combined add together overall aggregate cumulative collectively jointly")
+TOTAL = stems("total sum altogether combined add together overall aggregate cumulative")
 OPERATION = EXTREME | FREQUENT | MEAN | MEDIAN | DISTINCT | TOTAL
 NEGATION = re.compile(
     r"(?i)\b(?:not|no|non|outside|never|without|except|exclud\w+|ignor\w+|other than|leav\w+ out)\b|n['’]t\b"
@@ -129,6 +129,11 @@ def decimals(question: str) -> int | None:
     if found := re.search(r"(?i)nearest (tenth|hundredth|cent)\b", question):
         return 1 if found[1] == "tenth" else 2
     return 0 if re.search(r"(?i)nearest (?!ten|hundred|thousand|million|cent|0)", question) else None
+
+
+def sense(word: str) -> str:
+    """A word's stem. That of "collective" would be the same as that of "collected"."""
+    return "total" if word.lower() in ("collective", "collectively", "jointly") else stem(word)
 
 
 def shared_start(one: str, other: str) -> str:
