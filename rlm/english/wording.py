@@ -36,7 +36,7 @@ DISTINCT = stems("distinct different unique")
 TOTAL = stems("total sum altogether combined add together overall aggregate cumulative")
 OPERATION = EXTREME | FREQUENT | MEAN | MEDIAN | DISTINCT | TOTAL
 NEGATION = re.compile(
-    r"(?i)\b(?:not|no|non|outside|never|without|except|exclud\w+|ignor\w+|other than|leav\w+ out)\b|n['’]t\b"
+    r"(?i)\b(?:not|no|non|outside|never(?! mind)|without|except|exclud\w+|ignor\w+|other than|leav\w+ out)\b|n['’]t\b"
 )
 COMPARISON = stems(
     "more less fewer greater higher lower larger smaller exceed exceeds over under least most later earlier"
@@ -77,7 +77,7 @@ GENERAL = stems("""
     someone anyone anybody somebody whatever regardless irrespective going back
     need want like wonder wish help let thanks kindly quick question compute calculate determine
     grand put bring roll tally reckon say just really roughly
-    identify consider only told various several separate real true complete named own
+    identify consider only told various several separate real true full complete named own
     dollar euro usd calendar clock time utc yyyy mm dd hh ss
 """)
 ROUNDING = re.compile(

@@ -276,3 +276,9 @@ def test_a_label_may_stand_before_or_after_its_figure(form):
     rows = [("Avon", 150, 120), ("Brook", 260, 200), ("Dell", 90, 50)]
     text = "\n".join(form.format(name=name, hope=hope, real=real) for name, hope, real in rows)
     assert ask("What is the total crop?", "notes.txt", Preferring("SUM"), f"Notes.\n\n{text}\n").value == 370
+
+
+def test_names_of_one_and_of_two_words_are_all_added():
+    names = ["St Anne", "St Bede", "St Cleer", "Avon", "Brook", "Dell"]
+    text = "\n".join(f"Item 6, {name}: crop signed off at {100 + at}" for at, name in enumerate(names))
+    assert ask("What is the total crop?", "notes.txt", Preferring("SUM"), text).value == 615

@@ -20,6 +20,7 @@ _PATTERNS = {
     OTHER: r"\d\S*(?:\s?(?:thousand|million|billion))?",
     ANY: r"[^\W_]+",
 }
+_LABEL = re.compile(r"\b[A-Z][a-z]+ #?\d\d?$")
 _JOINT = re.compile(r"[|;,(/—]| - |\b(?:against|versus|vs|but|while|and|compared|rather)\b")
 _NOT_NAMES = wording.TOTAL | wording.MEAN | wording.stems("all subtotal")
 _MAX_SENTENCE_CHARS = 400
@@ -67,6 +68,8 @@ def figures_in(sentence: str) -> Iterator[Figure]:
         each for each in numbers if not re.fullmatch(r"(?:19|20)\d\d", sentence[each.start : each.end])
     ]
     amounts = amounts or [each for each in numbers if not sentence[each.end :].strip(" .")]
+    # Beside another figure, the number in "Store 12" is a name.
+    amounts = [each for each in amounts if not _LABEL.search(sentence, 0, each.end)] or amounts
     cuts = [0, *(_cut(sentence, one, other, amounts[0]) for one, other in pairwise(amounts)), len(sentence)]
     for number, (start, end) in zip(amounts, pairwise(cuts), strict=False):
         digits = re.compile(_AMOUNT, re.IGNORECASE).search(sentence, number.start)

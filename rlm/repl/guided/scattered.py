@@ -95,8 +95,7 @@ def _mere_wording(question: Question, measure: Places, groups: set[int], figures
         wording.stems(" ".join({figure.sentence for figure in figures})) | wording.WEIGHTY | wording.OUTCOMES
     )
     nouns = measure | groups
-    # "The roof" is one thing that was asked about, while "the set of" only counts.
-    things = {run[-1] for run in question.things if not question.text[run[-1].end :].startswith(" of ")}
+    things = {run[-1] for run in question.things if _narrows(question, run, min(measure, default=0))}
     found = set()
     for word in question.topics:
         leading = max((at for at in nouns if at < word.at), default=None)
@@ -114,6 +113,14 @@ def _mere_wording(question: Question, measure: Places, groups: set[int], figures
         ):
             found.add(word.at)
     return found
+
+
+def _narrows(question: Question, thing: list[Word], measure: int) -> bool:
+    """As "for the fair" does, unlike "the set of" and an opening "forget the details"."""
+    is_governed = re.search(r"(?i)\b(?:for|in|at|on|from|during) \w+ $", question.text[: thing[0].start])
+    return bool(is_governed or thing[0].at > measure) and not question.text[thing[-1].end :].startswith(
+        " of "
+    )
 
 
 def _best_figures(
@@ -177,6 +184,10 @@ def _chosen(question: Question, forms: list[Form], chooser: Chooser, doubts: lis
     ]
     for form in others:
         if len(form.figures) == 1 and len(main.figures) > 2:
+            doubts.append(f'It is unclear whether "{form.figures[0].sentence}" counts too.')
+    names = {name for form in (main, *others) for name in form.names}
+    for form in filter(is_real, forms):
+        if form.names and not form.names & names and _is_like(form, main):
             doubts.append(f'It is unclear whether "{form.figures[0].sentence}" counts too.')
     return [main, *others]
 
