@@ -36,7 +36,8 @@ DISTINCT = stems("distinct different unique")
 TOTAL = stems("total sum altogether combined add together overall aggregate cumulative")
 OPERATION = EXTREME | FREQUENT | MEAN | MEDIAN | DISTINCT | TOTAL
 NEGATION = re.compile(
-    r"(?i)\b(?:not|no|non|outside|never(?! mind)|without|except|exclud\w+|ignor\w+|other than|leav\w+ out)\b|n['’]t\b"
+    r"(?i)\b(?:not|no|non|outside|never(?! mind)|without|except|"
+    r"exclud\w+|ignor\w+|other than|leav\w+ out)\b|n['’]t\b"
 )
 COMPARISON = stems(
     "more less fewer greater higher lower larger smaller exceed exceeds over under least most later earlier"

@@ -144,7 +144,8 @@ class _Excuses:
             return bool(self._tests or self._measures or (counted and set(counted) <= wording.GENERAL))
         is_predicate = re.search(r"\b(?:do|does|did)\b(?: \S+){1,5} $|\b(?:is|are|was|were) $", before)
         in_a_clause = re.search(r"\b(?:who|that|which|when)\b(?: \w+)? $", before)
-        if not is_predicate or in_a_clause:
+        is_a_noun = re.search(r"\b(?:the|an?|for|of|in|on|at|to|from|with) $", before)
+        if not is_predicate or in_a_clause or is_a_noun:
             return False
         # In a count of rows, a verb is a condition, unless it only says that they happened at a time.
         dated = any(test.field.kind == "date" and max(test.places) < word.at for test in self._tests)
