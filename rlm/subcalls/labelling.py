@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from rlm.models.protocol import Reply, Request
+from rlm.models.protocol import Message, Reply, Request
 from rlm.prompts import render, worked_examples
 from rlm.subcalls.asking import Asker, packs
 from rlm_sandbox import Failed, HostFunctionError
@@ -33,7 +33,7 @@ def classify(
             # A small model follows worked examples, and not an instruction.
             fixed = worked_examples("subcalls/label")
             case = render("subcalls/label_case", labels=labels, question=question, item=batch[0])
-            messages = [*fixed, {"role": "user", "content": case}]
+            messages: list[Message] = [*fixed, {"role": "user", "content": case}]
             return Request(
                 messages, asker.caller.profile.reply_tokens, choices=tuple(labels), fixed_messages=len(fixed)
             )

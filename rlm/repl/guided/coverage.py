@@ -108,6 +108,8 @@ class _Excuses:
         # A log's rows have no name of their own: "how many timeouts" does not ask for all of them.
         if table.is_log and self._values == self._cells and "path" not in table.columns:
             return False
+        if self._view.is_series and not is_plural(word):
+            return False
         if word.at in question.noun_after("which|what") and self._view.label not in self._used:
             return False
         runs = [run for opening in _BEFORE_ROWS if (run := question.noun_after(opening))]
