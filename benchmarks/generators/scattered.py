@@ -19,6 +19,8 @@ class Report:
 
     text: str
     question: str
+    # The same question in its most ordinary words, to tell new documents from new wordings.
+    plain_question: str
     figures: dict[str, int]
     lines: list[str]
 
@@ -50,7 +52,8 @@ def report(size: int, index: int = 0, split: str = "dev", seed: int = 0, decoys:
     planted = lines + others
     body = filler.paragraphs(rng, load_wording(split, "filler"), size - len("\n\n".join(planted)))
     filler.scatter(rng, body, planted)
-    return Report("\n\n".join([subject["title"], *body]) + "\n", question, figures, lines)
+    plain = "What is the total {measure} across all {groups}?".format(**subject)
+    return Report("\n\n".join([subject["title"], *body]) + "\n", question, plain, figures, lines)
 
 
 def _figure(rng: Random, subject: Wording) -> int:
@@ -74,7 +77,13 @@ def _slots(subject: Wording, member: str, figure: int, decoy: int) -> dict[str, 
 
 
 def generate(
-    folder: Path, sizes: Sequence[str], count: int, split: str = "dev", seed: int = 0, decoys: bool = True
+    folder: Path,
+    sizes: Sequence[str],
+    count: int,
+    split: str = "dev",
+    seed: int = 0,
+    decoys: bool = True,
+    plain: bool = False,
 ) -> Path:
     """Write `count` reports of each size, and return the task file."""
     folder.mkdir(parents=True, exist_ok=True)
@@ -85,7 +94,8 @@ def generate(
             made = report(parse_size(size), index, split, seed, decoys)
             (folder / f"{name}.txt").write_text(made.text, encoding="utf-8")
             # The size stands in for the skill, so that `rlm eval` reports accuracy and tokens by size.
-            question = Question(made.question, made.total, f"sum {size}", difficulty=2 if decoys else 1)
+            asked = made.plain_question if plain else made.question
+            question = Question(asked, made.total, f"sum {size}", difficulty=2 if decoys else 1)
             tasks.append(question.task(name, f"{name}.txt"))
     return write_tasks(folder, tasks)
 
@@ -110,8 +120,9 @@ def main() -> None:
         "--size", type=_sizes, default="1MB", help="such as 5KB,1MB; --count is for each size"
     )
     parser.add_argument("--decoys", action=argparse.BooleanOptionalAction, default=True)
+    parser.add_argument("--plain", action="store_true", help="ask every question in the same plain words")
     args = parser.parse_args()
-    print(generate(args.out, args.size, args.count, args.split, args.seed, args.decoys))
+    print(generate(args.out, args.size, args.count, args.split, args.seed, args.decoys, args.plain))
 
 
 if __name__ == "__main__":
