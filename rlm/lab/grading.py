@@ -73,7 +73,7 @@ def _close(given: float, true: float, tolerance: float) -> bool:
 
 
 def _readings(given: JsonValue) -> list[float]:
-    """What the only number given may stand for: "13 million" is 13 of the unit asked for, or 13000000."""
+    """What the only number given may stand for: "4 thousand" is 4 of the unit asked for, or 4000."""
     if isinstance(given, int | float) and not isinstance(given, bool):
         return [given] if abs(given) < 1e300 else []
     found = {
