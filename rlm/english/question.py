@@ -156,11 +156,10 @@ class Question:
         """The run of words that follows `opening`, such as what is counted after "how many"."""
         found = re.search(rf"(?i)\b(?:{opening})\s+(?:(?:of|the|these|those|all)\s+)*", self.core)
         run: list[int] = []
-        for word in self.asked if found else []:
-            if found and word.start >= found.end():
-                if word.is_filler or (run and is_plural(last := self.words[run[-1]]) and last.text.islower()):
-                    break
-                run.append(word.at)
+        for word in (word for word in self.asked if found and word.start >= found.end()):
+            if word.is_filler or (run and is_plural(last := self.words[run[-1]]) and last.text.islower()):
+                break
+            run.append(word.at)
         return frozenset(run)
 
     @property

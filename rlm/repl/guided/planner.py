@@ -27,10 +27,8 @@ _ID = re.compile(r"^(?!FY)\D.*\d{3}|\d{3}.*\D$|^\D+-\d+$")
 def plan_for(question: Question, view: View, chooser: Chooser) -> Plan:
     view, tests = _rows(question, view, chooser)
     left = {word.at for word in unexplained(question, view, tests, view.fields)}
-    ids = [name for name in question.identifiers if name.places & left and _ID.search(name.text)]
-    if (missing := [name.text for name in ids]) and not (
-        question.counts or question.stems & wording.OPERATION
-    ):
+    missing = [name.text for name in question.identifiers if name.places & left and _ID.search(name.text)]
+    if missing and not (question.counts or question.stems & wording.OPERATION):
         return absent_plan(missing)
     link_counted(question, view, tests, chooser)
     query, rival = _query(question, view, tests, chooser)
@@ -82,8 +80,9 @@ def _query(
     """The model's choice, and its runner-up."""
     fields = _shortlist(question, view)
     options = {head.sql: Query(view, tests, head) for head in heads(fields, view.key)}
-    sound = [sql for sql, query in options.items() if not chooser.uses("checks") or fits(question, query)]
+    sound = list(options)
     if chooser.uses("checks"):
+        sound = [sql for sql in sound if fits(question, options[sql])]
         sound = [sql for sql in sound if not guessed_fields(question, options[sql])] or sound
     if not sound:
         return None, None
