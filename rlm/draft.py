@@ -5,7 +5,7 @@ from typing import Protocol
 
 from pydantic import JsonValue
 
-from rlm.records import Evidence, Status
+from rlm.records import Alternative, Evidence, Status
 from rlm_sandbox import CellResult
 
 
@@ -32,6 +32,10 @@ class Draft:
     doubts: list[str] = field(default_factory=list)
     # What the user should know whatever the decision, such as text that did not fit the prompt.
     notes: list[str] = field(default_factory=list)
+    # What the drafter knows could make the answer wrong, without being a reason to hold it back.
+    warnings: list[str] = field(default_factory=list)
+    # The readings that the drafter could not decide between.
+    alternatives: list[Alternative] = field(default_factory=list)
 
 
 class Drafter(Protocol):

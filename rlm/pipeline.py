@@ -117,6 +117,8 @@ def _result(job: Job, reviewed: _Reviewed) -> Result:
         evidence_count=proof.total,
         code=proof.code,
         notes=[*draft.notes, *proof.notes, *([_WEAKLY_READ] if is_weakly_read else [])],
+        warnings=draft.warnings,
+        alternatives=[] if allowed else draft.alternatives,
         usage=job.caller.budget.usage(),
         **ruling._asdict(),
     )

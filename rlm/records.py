@@ -31,6 +31,14 @@ class Usage(BaseModel):
     seconds: float = 0.0
 
 
+class Alternative(BaseModel):
+    """One reading of a question whose answer was held back. `code` gives `value` again."""
+
+    value: JsonValue
+    method: str
+    code: str
+
+
 class Result(BaseModel):
     """The outcome of one question. `answer` and `value` are set only for an allowed answer."""
 
@@ -46,4 +54,8 @@ class Result(BaseModel):
     evidence_count: int = 0
     code: str | None = None
     notes: list[str] = []
+    # What could make this answer wrong.
+    warnings: list[str] = []
+    # Likeliest first.
+    alternatives: list[Alternative] = []
     usage: Usage = Usage()
