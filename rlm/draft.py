@@ -36,6 +36,8 @@ class Draft:
     warnings: list[str] = field(default_factory=list)
     # The readings that the drafter could not decide between.
     alternatives: list[Alternative] = field(default_factory=list)
+    # The "How" line, where the drafter can say it better than review can tell it from the code.
+    method: str | None = None
 
 
 class Drafter(Protocol):

@@ -112,7 +112,7 @@ def _result(job: Job, reviewed: _Reviewed) -> Result:
         # That the files lack the answer is a claim too, and is not made unless it is allowed.
         status="stuck" if status == "not_found" and not allowed else status,
         draft=None if allowed else draft.text,
-        method=proof.method,
+        method=draft.method or proof.method,
         evidence=list(proof.evidence),
         evidence_count=proof.total,
         code=proof.code,

@@ -20,7 +20,7 @@ from rlm_tools.passages import Passage, passages
 from rlm_tools.phrases import count_phrase, count_wrapped
 from rlm_tools.ranking import Ranker
 from rlm_tools.scan import lines_one_by_one, matching_lines
-from rlm_tools.touch import Recorder, Touch, warn
+from rlm_tools.touch import Recorder, Touch, advise, warn
 
 _SAMPLED_LINES = 5
 _LISTED_FILES = 20
@@ -69,7 +69,7 @@ class TextTools:
         if not literal:
             self._explain(compiled, index, scope, len(found))
         elif not found:
-            warn(f"No line holds {pattern!r}.{self._vocabulary.advice(str(pattern))}")
+            advise(f"No line holds {pattern!r}.{self._vocabulary.advice(str(pattern))}")
         if invert:
             everything = self._span(index) if scope is None else scope
             found = array("q", filterfalse(set(found).__contains__, everything))
@@ -91,7 +91,7 @@ class TextTools:
         total, lines = count_phrase(self._corpus, phrase, self._spans(index, scope), whole_words)
         if not total:
             hint = " count takes plain text; for a pattern use grep." if _SPECIAL.search(phrase) else ""
-            warn(f"{clip(phrase)!r} does not occur.{hint}{self._vocabulary.advice(phrase)}")
+            advise(f"{clip(phrase)!r} does not occur.{hint}{self._vocabulary.advice(phrase)}")
         summary = f'occurrences of "{clip(phrase)}"{self._in(index)}'
         self._record(Touch.of("count", summary, lines, total, narrows=scope is not None))
         return total
@@ -105,9 +105,9 @@ class TextTools:
         found, missing = self._ranker.best(query, as_whole(limit, "limit", 1), index)
         if missing:
             absent = " ".join(missing)
-            warn(f"Not in the text: {', '.join(missing)}.{self._vocabulary.advice(absent)}")
+            advise(f"Not in the text: {', '.join(missing)}.{self._vocabulary.advice(absent)}")
         elif not found:
-            warn("No passage matches. Give the distinctive words of what you are looking for.")
+            advise("No passage matches. Give the distinctive words of what you are looking for.")
         lines = list(dict.fromkeys(n for passage in found for n in passage.line_nums))
         self._record(Touch.of("search", f'passages about "{clip(query)}"{self._in(index)}', lines))
         return Passages(found)
@@ -141,7 +141,7 @@ class TextTools:
         index = self._source(source)
         sections = self._outline.all if index is None else self._outline.of(index)
         if not sections:
-            warn("No headings were found. chunks() cuts any text into parts.")
+            advise("No headings were found. chunks() cuts any text into parts.")
         self._record(Touch.of("outline", f"headings{self._in(index)}", [s.line_num for s in sections]))
         return list(sections)
 
@@ -234,4 +234,4 @@ class TextTools:
         if not found:
             hint = " grep reads one line at a time." if "\n" in text or r"\n" in text else ""
             terms = re.sub(r"\\[A-Za-z]|\[[^\]]*-[^\]]*\]", " ", text)
-            warn(f"No line matches {clip(text)!r}.{hint}{self._vocabulary.advice(terms)}")
+            advise(f"No line matches {clip(text)!r}.{hint}{self._vocabulary.advice(terms)}")

@@ -41,5 +41,15 @@ class ToolWarning(UserWarning):
     """Something that a tool skipped or could not tell. The cell's output shows it as a note."""
 
 
+class ToolAdvice(ToolWarning):
+    """A note that is for the writer of the code alone."""
+
+
 def warn(message: str) -> None:
+    """Say what could change a value. The user reads it too, if the call is on the way to the answer."""
     warnings.warn(message, ToolWarning, stacklevel=3)
+
+
+def advise(message: str) -> None:
+    """Say what might work better, such as another spelling to search for. Only the model reads it."""
+    warnings.warn(message, ToolAdvice, stacklevel=3)
