@@ -11,6 +11,7 @@ from rlm.errors import RLMError, UsageError
 from rlm.events import Emitter, Listener, Notice, RunFinished, RunStarted
 from rlm.ingest import Input, load
 from rlm.job import Conversation, Job
+from rlm.models.abilities import Abilities, Described, fitted
 from rlm.models.budget import Budget
 from rlm.models.caller import Caller
 from rlm.models.profiles import Profile
@@ -58,6 +59,7 @@ class Session:
         self._conversation = Conversation()
         self._one_at_a_time = threading.Lock()
         self._closed = False
+        self._abilities: dict[str, Abilities] = {}
         self.corpus, self._skipped = load(source)
         with ExitStack() as resources:
             listeners = [on_event] if on_event else []
@@ -84,8 +86,12 @@ class Session:
     def ask(self, question: str, schema: Schema | None = None) -> Result:
         """Answer a question, which may build on the earlier ones. Each question has its own limits."""
         with self._one_at_a_time:
+            self._check(question)
+            notices = self._fit_profiles()
             job = self._job(question, schema)
             self._announce(job)
+            for text in notices:
+                self._events.emit(Notice(text=text))
             try:
                 result = _answer(job)
             except BaseException as error:
@@ -98,6 +104,7 @@ class Session:
 
     def first_prompt(self, question: str, schema: Schema | None = None) -> str:
         """What `ask` would send first. No model is called."""
+        self._check(question)
         return drafter_for(self._job(question, schema)).first_prompt()
 
     def close(self) -> None:
@@ -125,11 +132,25 @@ class Session:
             if role == "model" or model not in (None, named["model"])
         }
 
-    def _job(self, question: str, schema: Schema | None) -> Job:
+    def _fit_profiles(self) -> list[str]:
+        """Ask each model's server once what it can do, and return what the user should know of that."""
+        notices = []
+        for role, (model, profile) in self._models.items():
+            if isinstance(model, Described) and model.name not in self._abilities:
+                self._abilities[model.name] = model.abilities()
+                notices.append(self._abilities[model.name].notice)
+            # A profile that the user chose stands as it is.
+            if model.name in self._abilities and not (role == "model" and self._settings.profile):
+                self._models[role] = model, fitted(profile, self._abilities[model.name])
+        return list(filter(None, notices))
+
+    def _check(self, question: str) -> None:
         if self._closed:
             raise UsageError("This session is closed.")
         if not isinstance(question, str) or not question.strip():
             raise UsageError("The question is empty: give it as text, before the files.")
+
+    def _job(self, question: str, schema: Schema | None) -> Job:
         budget = Budget(self._settings.limits, self._cancel)
         callers = {
             role: Caller(model, profile, budget, cache=self._settings.cache)
@@ -156,6 +177,7 @@ class Session:
             mode=job.settings.mode,
             model=job.caller.model.name,
             profile=job.caller.profile.name,
+            abilities={name: each.model_dump(exclude_defaults=True) for name, each in self._abilities.items()},
             sources=[source.name for source in job.corpus.sources],
             # An address can hold a key.
             settings=job.settings.model_dump(mode="json", exclude={"api_base"}),

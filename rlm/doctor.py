@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 from rlm.config import Limits, Settings, cache_dir
 from rlm.errors import BudgetExceeded, RLMError
 from rlm.events import Emitter
+from rlm.models.abilities import Abilities, Described, fitted
 from rlm.models.budget import Budget
 from rlm.models.caller import Caller
 from rlm.models.embedded import is_embedded
@@ -80,6 +81,9 @@ def _embedded(spec: str | None) -> Finding:
 
 def _served(name: str | None, settings: Settings) -> Finding:
     model, profile = resolve_model(name, settings.api_base, settings.profile, lambda text: None)
+    abilities = model.abilities() if isinstance(model, Described) else Abilities()
+    if not settings.profile:
+        profile = fitted(profile, abilities)
     caller = Caller(model, profile, Budget(Limits(deadline=PROBE_SECONDS)))
     try:
         caller.call(
@@ -90,7 +94,8 @@ def _served(name: str | None, settings: Settings) -> Finding:
         return Finding(
             "model", "failed", detail, "If it was still loading, try again; else check its server."
         )
-    return Finding("model", "ok", f"{model.name} replies; its profile is {profile.name}.")
+    detail = f"{model.name} replies; its profile is {profile.name}, with a window of {profile.window:,} tokens."
+    return Finding("model", "warning" if abilities.notice else "ok", detail, abilities.notice or "")
 
 
 def _sandbox(settings: Settings) -> Finding:

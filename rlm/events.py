@@ -33,6 +33,8 @@ class RunStarted(BaseEvent):
     profile: str
     sources: list[str]
     settings: dict[str, JsonValue] = {}
+    # What was known of each model, by name. Prompts depend on it, so a replay needs it.
+    abilities: dict[str, dict[str, JsonValue]] = {}
 
 
 class Span(BaseEvent):

@@ -14,6 +14,7 @@ from rlm.events import Listener, ModelCall
 from rlm.lab.folder import DocumentRecord, documents_of
 from rlm.lab.storage import format_errors
 from rlm.lab.traces import Run
+from rlm.models.abilities import Abilities
 from rlm.models.failures import Hopeless
 from rlm.models.protocol import Reply, Request
 from rlm.records import Result
@@ -23,12 +24,16 @@ from rlm.settings import load_settings
 class RecordedModel:
     """Finds a reply by its prompt, since concurrent calls come in no fixed order."""
 
-    def __init__(self, name: str, calls: Iterable[ModelCall]) -> None:
+    def __init__(self, name: str, calls: Iterable[ModelCall], abilities: Abilities) -> None:
         self.name = name
+        self._abilities = abilities
         self._lock = threading.Lock()
         self._calls: dict[str, deque[ModelCall]] = defaultdict(deque)
         for call in calls:
             self._calls[_key(call.messages)].append(call)
+
+    def abilities(self) -> Abilities:
+        return self._abilities
 
     def complete(self, request: Request) -> Reply:
         with self._lock:
@@ -61,6 +66,7 @@ def replay(
     started = runs[0].started
     with format_errors("The trace's settings"):
         recorded = Settings.model_validate(started.settings)
+        abilities = {name: Abilities.model_validate(each) for name, each in started.abilities.items()}
     calls = [call for run in runs for call in run.calls]
     names = {
         "model": started.model,
@@ -68,7 +74,7 @@ def replay(
         "verifier_model": recorded.verifier_model,
     }
     models: dict[str, Any] = {
-        role: RecordedModel(name, calls)
+        role: RecordedModel(name, calls, abilities.get(name, Abilities()))
         for role, name in names.items()
         if name and (role == "model" or name != recorded.model)
     }

@@ -1,32 +1,40 @@
 """What a provider's error means, and what the user can do about it."""
 
+import json
 import os
 import re
 import socket
 import time
 from collections.abc import Iterator, Set
+from contextlib import suppress
 from email.utils import mktime_tz, parsedate_tz
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 from rlm.errors import RLMError, WindowOverflow
 from rlm.models.failures import Hopeless, Transient
-from rlm.models.route import OLLAMA, Route, load_litellm
+from rlm.models.route import OLLAMA, WHOLE_NAME, Route, load_litellm
 
 MAX_DETAIL_CHARS = 300
 
-_OVERFLOW = re.compile(r"context[ _](length|window|size)|prompt is too long", re.I)
+_OVERFLOW = re.compile(r"context[ _](length|window|size)|prompt is too long|maximum number of tokens allowed", re.I)
 _NO_CREDIT = re.compile(r"insufficient[ _](quota|balance)|credit balance", re.I)
 # How servers name each feature that a request can do without.
 _FEATURES = {
     "max_tokens": r"max_completion_tokens",
     "temperature": r"temperature",
     "grammar": r"grammar",
+    "logprobs": r"logprobs",
+    "chat_template_kwargs": r"chat_template_kwargs",
+    "reasoning_effort": r"reasoning|think",
+    "think": r"think",
     "response_format": r"format|schema",
     "stop": r"\bstop(\b|_seq)",
     "system": r"system\W+(role|message|prompt|instruction)|\brole\b.*\bsystem\b",
 }
 _CONSTRAINTS = ("grammar", "response_format")
-_JSON_MESSAGE = re.compile(r'"(?:message|error)":\s*"((?:[^"\\]|\\.)+)"')
+# Ollama's answer when a model, most often gpt-oss, calls a tool with code in place of JSON.
+_TOOL_CALL = re.compile(r"error parsing tool call(?:: raw='(.*)', err=)?", re.S)
+_RETRY_DELAY = re.compile(r'"retryDelay":\s*"(\d+(?:\.\d+)?)s"')
 _LITELLM_PREFIX = re.compile(r"^((litellm\.\w+|\w+Error):\s*|\w+Exception\b[^-]*-\s*)+")
 
 
@@ -34,15 +42,21 @@ def rejected_feature(error: Exception, sent: Set[str]) -> str | None:
     """The feature among `sent` to try without: one that the error names, else a constraint on the reply."""
     if _status(error) not in (400, 422) or _overflowed(error):
         return None
-    named = [name for name, pattern in _FEATURES.items() if re.search(pattern, str(error), re.I)]
+    named = [name for name, pattern in _FEATURES.items() if re.search(pattern, _message(error), re.I)]
     return next((name for name in (*named, *_CONSTRAINTS) if name in sent), None)
+
+
+def unparsed_reply(error: Exception) -> str | None:
+    """What the model wrote, if the server failed only in reading that as a tool call."""
+    found = _TOOL_CALL.match(_message(error))
+    return (found[1] or "") if found else None
 
 
 def explain(error: Exception, name: str, route: Route) -> RLMError:
     """Our error for litellm's. Its class tells the caller whether to try again."""
     import ssl  # Slow to import, and by now litellm has done so.
 
-    status, detail = _status(error), _detail(error)
+    status, detail = _status(error), _detail(error, route)
     where = f"{name} at {urlsplit(route.api_base).netloc.rpartition('@')[2]}" if route.api_base else name
     for cause in _causes(error):
         if isinstance(cause, ConnectionRefusedError):
@@ -52,19 +66,13 @@ def explain(error: Exception, name: str, route: Route) -> RLMError:
             )
         if isinstance(cause, socket.gaierror | ssl.SSLCertVerificationError):
             return Hopeless(f"Cannot reach {where}: {cause.strerror}; check the network and --api-base.")
-    if _NO_CREDIT.search(str(error)) or status == 402:
+    if _NO_CREDIT.search(_body(error) or str(error)) or status == 402:
         return Hopeless(f"{where} is out of credit ({detail}): add some, or choose another --model.")
     if status in (401, 403):
         return Hopeless(f"{where} refused access ({detail}): {route.key_advice}.")
     if status == 404:
-        pull = f"run `ollama pull {route.model}`"
-        advice = (
-            pull
-            if route.provider == OLLAMA
-            else "check --model, and that --api-base ends in /v1 if it should"
-        )
-        return Hopeless(f"{where} was not found ({detail}): {advice}.")
-    if status == 408:
+        return Hopeless(f"{where} was not found ({detail}): {_advice_on_404(name, route)}.")
+    if status == 408 or isinstance(error, TimeoutError):
         return Transient(f"{where} did not answer in time (--model-timeout).")
     if status != 429 and _overflowed(error):
         return WindowOverflow(
@@ -75,6 +83,15 @@ def explain(error: Exception, name: str, route: Route) -> RLMError:
         problem = "is limiting the rate of calls" if status == 429 else "failed"
         return Transient(f"{where} {problem} ({detail}).", _retry_after(error))
     return RLMError(f"{where} refused the request ({detail}).")
+
+
+def _advice_on_404(name: str, route: Route) -> str:
+    if route.provider == OLLAMA:
+        return f"run `ollama pull {route.model}`"
+    advice = "check --model, and that --api-base ends in /v1 if it should"
+    if route.api_base and name not in (route.model, f"{WHOLE_NAME}/{route.model}"):
+        advice += f". It was asked for {route.model}; --model {WHOLE_NAME}/{name} sends the whole name, and no key"
+    return advice
 
 
 def _causes(error: BaseException | None) -> Iterator[BaseException]:
@@ -93,21 +110,50 @@ def _status(error: Exception) -> int:
 
 def _overflowed(error: Exception) -> bool:
     known = isinstance(error, load_litellm().ContextWindowExceededError)
-    return known or _status(error) == 413 or bool(_OVERFLOW.search(str(error)))
+    return known or _status(error) == 413 or bool(_OVERFLOW.search(_body(error) or str(error)))
 
 
-def _detail(error: Exception) -> str:
-    """The server's own words, on one line and without the key, which some servers echo."""
-    message = _JSON_MESSAGE.search(str(error))
-    text = message[1] if message else str(error)
+def _body(error: Exception) -> str:
+    """The response as the server sent it. litellm's message keeps only a part, or nothing."""
+    for cause in reversed(list(_causes(error))):
+        with suppress(AttributeError, RuntimeError):  # There is no response, or it was never read.
+            if text := cause.response.text:  # type: ignore[attr-defined]
+                return str(text)
+    return ""
+
+
+def _message(error: Exception) -> str:
+    """The server's own words, from {"error": {"message": text}}, {"error": text} and their like."""
+    body = _body(error)
+    try:
+        found = json.loads(body)
+    except ValueError:
+        return body or _LITELLM_PREFIX.sub("", str(error))
+    while isinstance(found, dict | list) and found:
+        if isinstance(found, list):
+            found = found[0]
+        else:
+            found = found.get("error") or found.get("message") or found.get("detail")
+    return found if isinstance(found, str) else body
+
+
+def _detail(error: Exception, route: Route) -> str:
+    """On one line, and without a key or password, which some servers echo."""
+    text = _message(error)
     for variable, secret in os.environ.items():
         if variable.endswith(("_KEY", "_TOKEN")) and len(secret) >= 8:
             text = text.replace(secret, f"${variable}")
-    text = _LITELLM_PREFIX.sub("", " ".join(text.split())).rstrip(".")
+    address = urlsplit(route.api_base or "")
+    # A token may stand alone, in the place of the user's name.
+    if password := address.password or address.username:
+        text = text.replace(password, "***").replace(unquote(password), "***")
+    text = " ".join(re.sub(r"\bBasic [\w+/=]{8,}", "Basic ***", text).split()).rstrip(".")
     return text if len(text) <= MAX_DETAIL_CHARS else text[:MAX_DETAIL_CHARS] + "…"
 
 
 def _retry_after(error: Exception) -> float:
+    if delay := _RETRY_DELAY.search(_body(error)):
+        return float(delay[1])
     value = (getattr(error, "litellm_response_headers", None) or {}).get("retry-after", "")
     if re.fullmatch(r"\d+(\.\d+)?", value):
         return float(value)

@@ -25,6 +25,8 @@ class Profile(BaseModel):
     # How much of a cell's output goes back to the model.
     output_chars: int = Field(ge=100)
     temperature: float = Field(ge=0)
+    # For a model that repeats itself at temperature 0: its sub-calls too are sent at `temperature`.
+    never_greedy: bool = False
     # How many items one sub-call of an operator may carry.
     batch_items: int = Field(ge=1)
     # Parts of the guided writer to switch off, for measuring what each contributes.

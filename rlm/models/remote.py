@@ -1,77 +1,128 @@
 """Any model that litellm can reach."""
 
+import threading
+from concurrent.futures import Future
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 from rlm.models import wire
-from rlm.models.diagnosis import explain, rejected_feature
+from rlm.models.abilities import Abilities
+from rlm.models.diagnosis import explain, rejected_feature, unparsed_reply
+from rlm.models.failures import Hopeless, Transient
+from rlm.models.profiles import Profile
 from rlm.models.protocol import Price, Reply, Request
+from rlm.models.replies import join_parts, parsed, read_response
 from rlm.models.route import Route, find_route, load_litellm
+from rlm.models.servers import Report, ask_server
 
-
-def _completion(sent: dict[str, Any]) -> Any:
-    """litellm fails on content that is a list of parts, but has by then shown the reply to `logger_fn`."""
-    litellm = load_litellm()
-    received: list[object] = []
-    try:
-        return litellm.completion(
-            **sent, logger_fn=lambda call: received.append(call.get("original_response"))
-        )
-    except Exception:
-        if not (body := next(filter(None, map(wire.with_joined_parts, received)), None)):
-            raise
-        return litellm.ModelResponse(choices=body["choices"], usage=litellm.Usage(**body.get("usage") or {}))
+_Received = tuple[Any, dict[str, Any]]
 
 
 class RemoteModel:
     """Learns what its server turns down, and leaves that out from then on."""
 
-    def __init__(self, name: str, api_base: str | None, window: int) -> None:
-        self.name, self.api_base, self._window = name, api_base, window
+    def __init__(self, name: str, api_base: str | None, profile: Profile) -> None:
+        self.name, self.api_base, self._profile = name, api_base, profile
         self._dropped: set[str] = set()
 
     @cached_property
     def _route(self) -> Route:
         return find_route(self.name, self.api_base)
 
+    @cached_property
+    def _report(self) -> Report:
+        return ask_server(self._route)
+
     def price(self) -> Price | None:
         return self._route.price
 
+    def abilities(self) -> Abilities:
+        """litellm's list, but where the server reports otherwise."""
+        try:
+            listed = self._route.listed
+        except Hopeless:  # The first call says why, and a model that is never called need not.
+            return Abilities()
+        return listed.model_copy(update=self._report.abilities.model_dump(exclude_defaults=True))
+
     def complete(self, request: Request) -> Reply:
+        if self._profile.never_greedy:
+            request = replace(request, temperature=max(request.temperature, self._profile.temperature))
+        if self._report.software in ("vllm", "ollama", "lmstudio"):
+            self._dropped.add("grammar")
+        reply, features = self._send(request)
+        if "grammar" not in features or not _strays(reply, request):
+            return reply
+        # Servers other than llama.cpp's take a grammar and ignore it. Both calls were paid for.
+        self._dropped.add("grammar")
+        again, _ = self._send(request)
+        return replace(
+            again,
+            input_tokens=reply.input_tokens + again.input_tokens,
+            output_tokens=reply.output_tokens + again.output_tokens,
+            cost=None if again.cost is None else again.cost + (reply.cost or 0),
+        )
+
+    def _send(self, request: Request) -> tuple[Reply, set[str]]:
+        """The reply, and the features of the call that got it."""
         dropped = set(self._dropped)
         while True:
-            sent = wire.arguments(request, self._route, self._window, dropped)
+            sent = wire.arguments(request, self._route, self._profile.window, dropped, self._report.software)
             features = wire.features(sent)
             try:
-                reply = self._reply(_completion(sent), request)
-                break
+                response, body = _completion_in_time(sent)
+                reply = read_response(response, body, request, self.name, self._route.price is not None)
+            except Transient:
+                raise
             except Exception as error:
+                if (text := unparsed_reply(error)) is not None:
+                    return Reply(text), features
                 feature = rejected_feature(error, features)
                 if feature is None:
                     raise explain(error, self.name, self._route) from None
                 dropped.add(feature)
-        # Servers other than llama.cpp's may take a grammar and ignore it.
-        ignored = request.choices and reply.finish_reason == "stop" and reply.text not in request.choices
-        self._dropped.update(dropped, ["grammar"] if ignored else [])
-        return reply
+            else:
+                self._dropped |= dropped
+                return reply, features
 
-    def _reply(self, response: Any, request: Request) -> Reply:
-        choice, usage = response.choices[0], response.usage
-        # A model that was trained with a Python tool may call it, although none was offered.
-        calls = [call.function.arguments for call in choice.message.tool_calls or ()]
-        text = "\n".join(filter(None, [choice.message.content, *calls]))
-        if request.choices:
-            text = wire.unwrap_choice(text).strip()
-        # A reply that a filter stopped is as incomplete as one that ran out of tokens.
-        cut = choice.finish_reason in ("length", "content_filter")
-        for stop in request.stop:
-            if stop in text:
-                text, cut = text.partition(stop)[0], False
-        return Reply(
-            text,
-            "length" if cut else "stop",
-            input_tokens=usage.prompt_tokens or 0,
-            output_tokens=usage.completion_tokens or 0,
-            cached_tokens=getattr(usage.prompt_tokens_details, "cached_tokens", None) or 0,
-            cost=response._hidden_params.get("response_cost") if self._route.price else None,
-        )
+
+def _strays(reply: Reply, request: Request) -> bool:
+    """Whether a grammar for the request's choices could not have given this reply."""
+    if not request.choices:
+        return False
+    if reply.finish_reason == "length":
+        return not any(choice.startswith(reply.text) for choice in request.choices)
+    return reply.text not in request.choices
+
+
+def _completion_in_time(sent: dict[str, Any]) -> _Received:
+    """The HTTP client's timeout starts anew with every byte, so a reply that drips would never meet it."""
+    outcome: Future[_Received] = Future()
+
+    def call() -> None:
+        try:
+            outcome.set_result(_completion(sent))
+        except Exception as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=call, daemon=True).start()
+    return outcome.result(sent["timeout"])
+
+
+def _completion(sent: dict[str, Any]) -> _Received:
+    """litellm's response, and the body as it came, which litellm shows to `logger_fn`."""
+    litellm = load_litellm(sent["api_base"])
+    bodies: list[dict[str, Any]] = [{}]
+
+    def keep(call: dict[str, Any]) -> None:
+        if body := parsed(call.get("original_response")):
+            bodies.append(body)
+
+    try:
+        return litellm.completion(**sent, logger_fn=keep), bodies[-1]
+    except Exception:
+        # litellm fails on content that is a list of parts.
+        if not (body := next(filter(join_parts, bodies), None)):
+            raise
+        usage = litellm.Usage(**body.get("usage") or {})
+        return litellm.ModelResponse(choices=body["choices"], usage=usage), body

@@ -9,6 +9,9 @@ from rlm.models.profiles import Profile, profile_for
 from rlm.models.protocol import Model
 from rlm.models.remote import RemoteModel
 
+# An @ in the path is most likely the end of a password that holds a slash.
+_ADDRESS = re.compile(r"https?://([^\s/?#\[\]]+@)?([\w.-]+|\[[\da-f:.]+\])(:\d{1,5})?(/[^\s@]*(/@\S*)?)?", re.I)
+
 
 def resolve_model(
     model: str | Model | None, api_base: str | None, profile: str | None, notify: Callable[[str], None]
@@ -22,13 +25,14 @@ def resolve_model(
         raise UsageError("--api-base needs --model too: the name that the server knows its model by.")
     if model and (not is_embedded(model) or (api_base and not model.startswith("hf:"))):
         chosen = profile_for(model, profile)
-        return RemoteModel(model, _checked(api_base) if api_base else None, chosen.window), chosen
+        return RemoteModel(model, _checked(api_base) if api_base else None, chosen), chosen
     embedded = open_embedded(model or None, profile, notify)
     return embedded, profile_for(embedded.name, profile)
 
 
 def _checked(api_base: str) -> str:
     """The server's base address, also when the user pasted that of its chat endpoint."""
-    if not re.fullmatch(r"https?://(\S+@)?([\w.-]+|\[[\da-f:]+\])(:\d{1,5})?(/\S*)?", api_base, re.I):
-        raise UsageError("--api-base must be an address such as http://localhost:8080/v1.")
+    if not _ADDRESS.fullmatch(api_base):
+        hint = " In a password, write / as %2F, ? as %3F and # as %23." if "@" in api_base else ""
+        raise UsageError(f"--api-base must be an address such as http://localhost:8080/v1.{hint}")
     return api_base.rstrip("/").removesuffix("/chat/completions")

@@ -11,15 +11,17 @@ from rlm.models.route import OLLAMA, Route
 
 # What `{"answer": ""}` adds to a choice.
 CHOICE_WRAPPER_TOKENS = 16
+# The most that Ollama and vLLM give by default.
+TOP_LOGPROBS = 20
 
 
-def arguments(request: Request, route: Route, window: int, dropped: Set[str]) -> dict[str, Any]:
-    """The keywords for `litellm.completion`."""
+def arguments(request: Request, route: Route, window: int, dropped: Set[str], software: str = "") -> dict[str, Any]:
+    """The keywords for `litellm.completion`. `software` is what the server has said it is."""
     optional: dict[str, Any] = {"temperature": request.temperature, "stop": list(request.stop) or None}
     body: dict[str, Any] = {}
     reply_tokens = request.max_tokens
     grammar = choice_grammar(request.choices) if request.choices else request.grammar
-    if grammar and route.takes_grammar and "grammar" not in dropped:
+    if grammar and route.is_own_server and "grammar" not in dropped:
         body["grammar"] = grammar
     elif request.choices and "response_format" not in dropped:
         optional |= {"response_format": _choice_format(request.choices), "stop": None}
@@ -31,6 +33,10 @@ def arguments(request: Request, route: Route, window: int, dropped: Set[str]) ->
         # Left alone, Ollama cuts a prompt to a small window and says nothing.
         optional["num_ctx"] = window
         body |= {"truncate": False, "shift": False}
+    if not request.think:
+        body |= {name: value for name, value in _no_thinking(route, software).items() if name not in dropped}
+    if request.choices and "logprobs" not in dropped and (route.is_own_server or route.provider == OLLAMA):
+        body |= {"logprobs": True, "top_logprobs": TOP_LOGPROBS}
     optional["extra_body"] = body or None
     return {
         "model": f"{route.provider}/{route.model}",
@@ -42,6 +48,14 @@ def arguments(request: Request, route: Route, window: int, dropped: Set[str]) ->
         "max_retries": 0,
         "drop_params": True,
     } | {name: value for name, value in optional.items() if value is not None and name not in dropped}
+
+
+def _no_thinking(route: Route, software: str) -> dict[str, Any]:
+    if route.provider == OLLAMA:
+        return {"think": False}
+    if software == "ollama":
+        return {"reasoning_effort": "none"}
+    return {"chat_template_kwargs": {"enable_thinking": False}} if route.is_own_server else {}
 
 
 def features(sent: dict[str, Any]) -> set[str]:
@@ -61,29 +75,6 @@ def _wrapped(message: Message) -> Message:
     if message["role"] != "assistant":
         return message
     return {"role": "assistant", "content": json.dumps({"answer": message["content"]}, ensure_ascii=False)}
-
-
-def unwrap_choice(text: str) -> str:
-    """The choice in a reply to `_choice_format`, or the reply itself if the server ignored the format."""
-    try:
-        return str(json.loads(text)["answer"])
-    except (ValueError, LookupError, TypeError):
-        return text
-
-
-def with_joined_parts(raw: Any) -> dict[str, Any] | None:
-    """An OpenAI-style reply whose content is a list of parts, with its text as the content instead."""
-    try:
-        body: dict[str, Any] = json.loads(raw)
-        message = body["choices"][0]["message"]
-        if not isinstance(message["content"], list):
-            return None
-        parts = (part if isinstance(part, dict) else {"text": part} for part in message["content"])
-        texts = (part["text"] for part in parts if part.get("type") in (None, "text", "output_text"))
-        message["content"] = "".join(texts)
-    except (ValueError, LookupError, TypeError):
-        return None
-    return body
 
 
 def _choice_format(choices: tuple[str, ...]) -> dict[str, Any]:

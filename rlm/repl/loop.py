@@ -36,6 +36,7 @@ class Loop:
         self._seen: set[object] = set()
         self._idle_turns = 0
         self._feedback: list[str] = []
+        self._why_no_code: list[str] = []
         self._best_answer: str | None = None
         self._best_output: str | None = None
         self.turns_left = job.settings.limits.max_turns
@@ -51,10 +52,10 @@ class Loop:
                 if draft := self._turn():
                     return draft
                 if self._idle_turns >= MAX_IDLE_TURNS:
-                    return self._unanswered("stuck")
+                    return self._unanswered("stuck", self._why_no_code)
         except BudgetExceeded as reached:
             return self._unanswered("budget", notes=[str(reached)])
-        return self._unanswered("max_turns")
+        return self._unanswered("max_turns", self._why_no_code)
 
     def _turn(self) -> Draft | None:
         self.turns_left -= 1
@@ -65,6 +66,7 @@ class Loop:
         proposal = self._writer.next_cell(self._cells, feedback, events)
         if proposal.give_up:
             return self._unanswered("stuck", doubts=list(proposal.doubts) or [proposal.problem or ""])
+        self._why_no_code = [] if proposal.code else list(proposal.doubts)
         if proposal.code is None:
             self._idle_turns += 1
             self._best_output = proposal.prose or self._best_output

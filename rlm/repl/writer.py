@@ -55,11 +55,18 @@ class FreeWriter:
         reply = self._call(history, events)
         found = read_reply(reply.text)
         self._last_reply = clip(found.visible, 4 * self._job.caller.profile.reply_tokens) or "(no reply)"
-        if reply.finish_reason == "length" or found.cut_off:
+        if reply.finish_reason == "length":
+            return Proposal(problem=feedback_text("cut_off"), doubts=[self._limit_reached(bool(found.visible))])
+        if found.cut_off:
             return Proposal(problem=feedback_text("cut_off"))
         if found.code:
             return Proposal(found.code)
         return Proposal(problem=feedback_text("no_code" if found.visible else "empty"), prose=found.visible)
+
+    def _limit_reached(self, has_text: bool) -> str:
+        limit = f"the limit of {self._job.caller.profile.reply_tokens:,} tokens"
+        when = "" if has_text else " while it was still reasoning"
+        return f"The model's reply was cut at {limit}{when}: raise `reply_tokens` with --profile."
 
     def _catch_up(self, history: History, cells: Sequence[Cell], feedback: str | None) -> None:
         if self._last_reply:

@@ -24,7 +24,11 @@ def only_own_servers(monkeypatch):
     for name in list(os.environ):
         if name.upper().endswith(("_API_KEY", "_AUTH_TOKEN", "_PROXY")):
             monkeypatch.delenv(name)
+    before = set(os.environ)
     yield
+    for name in set(os.environ) - before:
+        if name.upper().endswith("_PROXY"):
+            del os.environ[name]
     assert not strays
 
 
@@ -36,4 +40,4 @@ def no_backoff(monkeypatch):
 @pytest.fixture
 def serve():
     with ExitStack() as servers:
-        yield lambda replies: servers.enter_context(MockProvider(replies))
+        yield lambda *script: servers.enter_context(MockProvider(*script))

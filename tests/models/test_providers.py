@@ -83,7 +83,6 @@ def test_a_long_retry_after_is_reported_instead_of_waited_for(model, serve):
         ("local", Fault(401), "openai/local and set OPENAI_API_KEY"),
         (OLLAMA, Fault(404, "model 'llama3-mock:8b' not found"), "ollama pull llama3-mock:8b"),
         (OPENAI, Fault(404), "check --model"),
-        (OPENAI, Fault(429, "insufficient_quota"), "out of credit"),
         (ANTHROPIC, Fault(400, "Your credit balance is too low"), "out of credit"),
     ],
 )
@@ -230,13 +229,16 @@ def test_a_llama_cpp_server_gets_a_grammar(serve):
     assert not any("response_format" in sent.body for sent in server.requests)
 
 
-@pytest.mark.parametrize("first", [Fault(400, "Unrecognized request argument: grammar"), "I would say yes"])
+@pytest.mark.parametrize(
+    "first", [Fault(400, "Unrecognized request argument: grammar"), "I would say yes", Answer("Well,", "length")]
+)
 def test_a_server_that_rejects_or_ignores_grammars_gets_a_schema(first, serve):
     server = serve([first, '{"answer": "yes"}'])
     caller = caller_for("mine", server.url)
     replies = [caller.call(prompt(choices=("yes", "no")), "test", Emitter()) for _ in range(2)]
     last = server.requests[-1].body
-    assert replies[-1].text == "yes" and "grammar" not in last
+    assert [reply.text for reply in replies] == ["yes", "yes"]
+    assert ["grammar" in sent.body for sent in server.requests] == [True, False, False]
     assert last["response_format"]["json_schema"]["schema"]["properties"]["answer"]["enum"] == ["yes", "no"]
 
 

@@ -5,10 +5,12 @@ with MockProvider(["first reply", Fault(429), Answer("cut", finish="length")]) a
 server.requests[0].body
 
 The format follows the path that the client calls. The last reply repeats. In place of the list, a function
-may turn each `Received` into a reply.
+may turn each `Received` into a reply. `reports` holds the bodies of the pages on which a server describes
+itself, by path; requests for those are not among `requests`.
 """
 
 import json
+import math
 import socket
 import threading
 from dataclasses import dataclass, field
@@ -29,6 +31,10 @@ class Answer:
     output_tokens: int | None = None
     cached_tokens: int = 0
     delay: float = 0.0
+    # Sends a space every so many seconds and never ends, as a gateway does to keep a connection open.
+    drip: float = 0.0
+    # Each written token, with the probability of every token that could have stood there.
+    tokens: list[tuple[str, dict[str, float]]] = field(default_factory=list)
 
 
 @dataclass
@@ -67,11 +73,12 @@ def closed_url():
 class MockProvider(ThreadingHTTPServer):
     request_queue_size = 128
 
-    def __init__(self, replies):
+    def __init__(self, replies, reports=None):
         super().__init__(("127.0.0.1", 0), _Handler)
         OWN_PORTS.add(self.server_port)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.requests = []
+        self.reports = reports or {}
         self.closing = threading.Event()
         self._replies = replies
         self._lock = threading.Lock()
@@ -99,14 +106,26 @@ class MockProvider(ThreadingHTTPServer):
 
 
 class _Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        report = self.server.reports.get(self.path)
+        self._send(404 if report is None else 200, json.dumps(report), {})
+
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        if self.path in self.server.reports:
+            self.do_GET()
+            return
         received = Received(self.path, {name.lower(): value for name, value in self.headers.items()}, body)
         reply = self.server.reply_to(received)
         wire = (
             _ollama if self.path.startswith("/api/") else _anthropic if "/messages" in self.path else _openai
         )
-        if isinstance(reply, Answer):
+        if isinstance(reply, Answer) and reply.drip:
+            self.send_response(200)
+            self.end_headers()
+            while not self.server.closing.wait(reply.drip):
+                self.wfile.write(b" ")
+        elif isinstance(reply, Answer):
             self.server.closing.wait(reply.delay)
             read = reply.input_tokens or len(json.dumps([body.get("system"), received.texts])) // 4
             written = reply.output_tokens or len(reply.text or "") // 4 + 1
@@ -131,14 +150,25 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
 
+def _logprobs(answer):
+    def entry(token, probability):
+        return {"token": token, "logprob": math.log(probability), "bytes": list(token.encode())}
+
+    return [
+        entry(token, odds[token]) | {"top_logprobs": [entry(*each) for each in odds.items()]}
+        for token, odds in answer.tokens
+    ]
+
+
 def _openai(answer, model, read, written):
     message = {"role": "assistant", "content": answer.text, "reasoning_content": answer.reasoning}
+    logprobs = {"content": _logprobs(answer)} if answer.tokens else None
     return {
         "id": "chatcmpl-1",
         "object": "chat.completion",
         "created": 1,
         "model": model,
-        "choices": [{"index": 0, "message": message, "finish_reason": answer.finish}],
+        "choices": [{"index": 0, "message": message, "finish_reason": answer.finish, "logprobs": logprobs}],
         "usage": {
             "prompt_tokens": read,
             "completion_tokens": written,
@@ -177,4 +207,5 @@ def _ollama(answer, model, read, written):
         "done_reason": answer.finish,
         "prompt_eval_count": read,
         "eval_count": written,
+        **({"logprobs": _logprobs(answer)} if answer.tokens else {}),
     }

@@ -1,0 +1,122 @@
+"""A provider's response as a `Reply`."""
+
+import json
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from rlm.models.failures import Transient
+from rlm.models.protocol import Reply, Request
+
+# The server gave up part way. litellm reports each of these as "stop".
+_BROKEN_OFF = ("abort", "insufficient_system_resource", "error", "network_error")
+
+
+def read_response(response: Any, body: dict[str, Any], request: Request, name: str, priced: bool) -> Reply:
+    """`response` is litellm's reading of `body`."""
+    choice, usage = response.choices[0], response.usage
+    reason = (getattr(choice, "provider_specific_fields", None) or {}).get("native_finish_reason")
+    if str(reason).lower() in _BROKEN_OFF:
+        raise Transient(f"{name} broke off its reply ({reason}).")
+    # A model that was trained with a Python tool may call it, although none was offered.
+    calls = [call.function.arguments for call in choice.message.tool_calls or ()]
+    text = "\n".join(filter(None, [choice.message.content, *calls]))
+    if request.choices:
+        text = _unwrapped(text).strip()
+    # A reply that a filter stopped is as incomplete as one that ran out of tokens.
+    cut = choice.finish_reason in ("length", "content_filter")
+    for stop in request.stop:
+        if stop in text:
+            text, cut = text.partition(stop)[0], False
+    return Reply(
+        text,
+        "length" if cut else "stop",
+        input_tokens=usage.prompt_tokens or 0,
+        output_tokens=usage.completion_tokens or 0,
+        cached_tokens=getattr(usage.prompt_tokens_details, "cached_tokens", None) or 0,
+        cost=response._hidden_params.get("response_cost") if priced else None,
+        odds=_odds(request.choices, text, body) if text in request.choices else {},
+    )
+
+
+def parsed(raw: object) -> dict[str, Any]:
+    try:
+        body = json.loads(raw) if isinstance(raw, str) else raw
+    except ValueError:
+        return {}
+    return body if isinstance(body, dict) else {}
+
+
+def join_parts(body: dict[str, Any]) -> bool:
+    """Make an OpenAI-style content that is a list of parts into text. False if it is no such list."""
+    try:
+        message = body["choices"][0]["message"]
+        if not isinstance(message["content"], list):
+            return False
+        parts = (part if isinstance(part, dict) else {"text": part} for part in message["content"])
+        texts = (part["text"] for part in parts if part.get("type") in (None, "text", "output_text"))
+        message["content"] = "".join(texts)
+    except (LookupError, TypeError):
+        return False
+    return True
+
+
+def _unwrapped(text: str) -> str:
+    """The choice in {"answer": choice}, or the reply itself if it was not asked for in that form."""
+    try:
+        return str(json.loads(text)["answer"])
+    except (ValueError, LookupError, TypeError):
+        return text
+
+
+def _odds(choices: Sequence[str], chosen: str, body: dict[str, Any]) -> dict[str, float]:
+    try:
+        # Ollama's place for them, then OpenAI's.
+        steps = body.get("logprobs") or body["choices"][0]["logprobs"]["content"]
+        return _shares(choices, chosen, steps)
+    except (LookupError, TypeError, ArithmeticError):  # The server gave none, or not in this form.
+        return {}
+
+
+def _shares(choices: Sequence[str], chosen: str, steps: list[dict[str, Any]]) -> dict[str, float]:
+    """Follow the written tokens. At each, an unwritten one gives its share to the choices it leads to."""
+    whole = "".join(step["token"] for step in steps)
+    if whole.strip() == chosen:
+        lead = whole[: whole.index(chosen)]
+        forms = {choice: lead + choice for choice in choices}
+    else:
+        lead, found, _ = whole.rpartition(json.dumps(chosen, ensure_ascii=False))
+        if not found:
+            return {}
+        forms = {choice: lead + json.dumps(choice, ensure_ascii=False) for choice in choices}
+
+    def reached(written: str, token: str) -> tuple[str, ...]:
+        text = written + token
+        if not token:  # The token that ends a reply has no text.
+            return tuple(choice for choice, form in forms.items() if form == written)
+        is_wrapped = forms[chosen] != lead + chosen
+        return tuple(
+            choice
+            for choice, form in forms.items()
+            if form.startswith(text) or (is_wrapped and text.startswith(form))
+        )
+
+    shares = dict.fromkeys(choices, 0.0)
+    written, mass = "", 1.0
+    for step in steps:
+        taken = reached(written, step["token"])
+        branches: dict[tuple[str, ...], float] = {}
+        for token, logprob in {each["token"]: each["logprob"] for each in (*step["top_logprobs"], step)}.items():
+            if branch := reached(written, token):
+                branches[branch] = branches.get(branch, 0.0) + math.exp(logprob)
+        total = sum(branches.values())
+        for branch, weight in branches.items():
+            if branch != taken:
+                for choice in branch:
+                    shares[choice] += mass * weight / total / len(branch)
+        mass *= branches[taken] / total
+        written += step["token"]
+        if len(taken) == 1:
+            break
+    shares[chosen] += mass
+    return shares
