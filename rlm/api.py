@@ -177,7 +177,9 @@ class Session:
             mode=job.settings.mode,
             model=job.caller.model.name,
             profile=job.caller.profile.name,
-            abilities={name: each.model_dump(exclude_defaults=True) for name, each in self._abilities.items()},
+            abilities={
+                name: each.model_dump(exclude_defaults=True) for name, each in self._abilities.items()
+            },
             sources=[source.name for source in job.corpus.sources],
             # An address can hold a key.
             settings=job.settings.model_dump(mode="json", exclude={"api_base"}),

@@ -94,7 +94,9 @@ def _served(name: str | None, settings: Settings) -> Finding:
         return Finding(
             "model", "failed", detail, "If it was still loading, try again; else check its server."
         )
-    detail = f"{model.name} replies; its profile is {profile.name}, with a window of {profile.window:,} tokens."
+    detail = (
+        f"{model.name} replies; its profile is {profile.name}, with a window of {profile.window:,} tokens."
+    )
     return Finding("model", "warning" if abilities.notice else "ok", detail, abilities.notice or "")
 
 

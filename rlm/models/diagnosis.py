@@ -16,7 +16,9 @@ from rlm.models.route import OLLAMA, WHOLE_NAME, Route, load_litellm
 
 MAX_DETAIL_CHARS = 300
 
-_OVERFLOW = re.compile(r"context[ _](length|window|size)|prompt is too long|maximum number of tokens allowed", re.I)
+_OVERFLOW = re.compile(
+    r"context[ _](length|window|size)|prompt is too long|maximum number of tokens allowed", re.I
+)
 _NO_CREDIT = re.compile(r"insufficient[ _](quota|balance)|credit balance", re.I)
 # How servers name each feature that a request can do without.
 _FEATURES = {
@@ -90,7 +92,9 @@ def _advice_on_404(name: str, route: Route) -> str:
         return f"run `ollama pull {route.model}`"
     advice = "check --model, and that --api-base ends in /v1 if it should"
     if route.api_base and name not in (route.model, f"{WHOLE_NAME}/{route.model}"):
-        advice += f". It was asked for {route.model}; --model {WHOLE_NAME}/{name} sends the whole name, and no key"
+        advice += (
+            f". It was asked for {route.model}; --model {WHOLE_NAME}/{name} sends the whole name, and no key"
+        )
     return advice
 
 

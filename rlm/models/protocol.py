@@ -30,6 +30,8 @@ class Request:
     fixed_messages: int = 0
     # Seconds to wait for a server. The caller sets it from the limits.
     timeout: float | None = None
+    # False asks a model that can think before it replies not to. The caller sets it from the profile.
+    think: bool = True
 
 
 @dataclass(frozen=True)

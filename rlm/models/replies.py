@@ -106,7 +106,9 @@ def _shares(choices: Sequence[str], chosen: str, steps: list[dict[str, Any]]) ->
     for step in steps:
         taken = reached(written, step["token"])
         branches: dict[tuple[str, ...], float] = {}
-        for token, logprob in {each["token"]: each["logprob"] for each in (*step["top_logprobs"], step)}.items():
+        for token, logprob in {
+            each["token"]: each["logprob"] for each in (*step["top_logprobs"], step)
+        }.items():
             if branch := reached(written, token):
                 branches[branch] = branches.get(branch, 0.0) + math.exp(logprob)
         total = sum(branches.values())

@@ -10,7 +10,9 @@ from rlm.models.protocol import Model
 from rlm.models.remote import RemoteModel
 
 # An @ in the path is most likely the end of a password that holds a slash.
-_ADDRESS = re.compile(r"https?://([^\s/?#\[\]]+@)?([\w.-]+|\[[\da-f:.]+\])(:\d{1,5})?(/[^\s@]*(/@\S*)?)?", re.I)
+_ADDRESS = re.compile(
+    r"https?://([^\s/?#\[\]]+@)?([\w.-]+|\[[\da-f:.]+\])(:\d{1,5})?(/[^\s@]*(/@\S*)?)?", re.I
+)
 
 
 def resolve_model(

@@ -33,7 +33,7 @@ def load_litellm(api_base: str | None = None) -> ModuleType:
         os.environ.setdefault("LITELLM_MODE", "PRODUCTION")
         os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")
         os.environ.setdefault("LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS", "True")
-        warnings.filterwarnings("ignore", "Item .* is using the `ReadOnly` qualifier", module="pydantic")
+        warnings.filterwarnings("ignore", "Items? .* using the `ReadOnly` qualifier", module="pydantic")
         warnings.filterwarnings("ignore", "Pydantic serializer warnings", module="pydantic")
         import litellm
 

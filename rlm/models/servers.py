@@ -16,7 +16,7 @@ class Report(NamedTuple):
 
 
 def ask_server(route: Route) -> Report:
-    """A server that does not answer, or not as expected, has reported nothing. The first call will say why."""
+    """A server that does not answer, or not as expected, has reported nothing. The first call says why."""
     if route.provider == OLLAMA:
         return _ollama(route, route.api_base or "") or Report()
     if not route.is_own_server or not route.api_base:

@@ -15,7 +15,9 @@ CHOICE_WRAPPER_TOKENS = 16
 TOP_LOGPROBS = 20
 
 
-def arguments(request: Request, route: Route, window: int, dropped: Set[str], software: str = "") -> dict[str, Any]:
+def arguments(
+    request: Request, route: Route, window: int, dropped: Set[str], software: str = ""
+) -> dict[str, Any]:
     """The keywords for `litellm.completion`. `software` is what the server has said it is."""
     optional: dict[str, Any] = {"temperature": request.temperature, "stop": list(request.stop) or None}
     body: dict[str, Any] = {}

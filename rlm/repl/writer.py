@@ -56,7 +56,9 @@ class FreeWriter:
         found = read_reply(reply.text)
         self._last_reply = clip(found.visible, 4 * self._job.caller.profile.reply_tokens) or "(no reply)"
         if reply.finish_reason == "length":
-            return Proposal(problem=feedback_text("cut_off"), doubts=[self._limit_reached(bool(found.visible))])
+            return Proposal(
+                problem=feedback_text("cut_off"), doubts=[self._limit_reached(bool(found.visible))]
+            )
         if found.cut_off:
             return Proposal(problem=feedback_text("cut_off"))
         if found.code:

@@ -230,7 +230,8 @@ def test_a_llama_cpp_server_gets_a_grammar(serve):
 
 
 @pytest.mark.parametrize(
-    "first", [Fault(400, "Unrecognized request argument: grammar"), "I would say yes", Answer("Well,", "length")]
+    "first",
+    [Fault(400, "Unrecognized request argument: grammar"), "I would say yes", Answer("Well,", "length")],
 )
 def test_a_server_that_rejects_or_ignores_grammars_gets_a_schema(first, serve):
     server = serve([first, '{"answer": "yes"}'])

@@ -239,7 +239,12 @@ def test_odds_come_from_log_probabilities_under_a_grammar(serve):
 
 
 def test_odds_come_from_log_probabilities_inside_a_schema(serve):
-    tokens = [('{"answer":', {'{"answer":': 0.1}), (' "', {' "': 1}), ("no", {"no": 0.6, "yes": 0.2}), ('"}', {'"}': 1})]
+    tokens = [
+        ('{"answer":', {'{"answer":': 0.1}),
+        (' "', {' "': 1}),
+        ("no", {"no": 0.6, "yes": 0.2}),
+        ('"}', {'"}': 1}),
+    ]
     server = serve([Answer('{"answer": "no"}', tokens=tokens), '{"answer": "no"}'])
     assert call(OLLAMA, server.url, YES_NO).odds == pytest.approx({"no": 0.75, "yes": 0.25})
     assert call(OLLAMA, server.url, YES_NO).odds == {}
