@@ -65,6 +65,8 @@ class ModelCall(BaseEvent):
     reply: str
     finish_reason: str = "stop"
     odds: dict[str, float] = {}
+    others: list[str] = []
+    probability: float | None = None
     input_tokens: int = 0
     output_tokens: int = 0
     cached_tokens: int = 0

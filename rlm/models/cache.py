@@ -31,12 +31,16 @@ class ReplyCache:
             return None
 
     def put(self, key: str, reply: Reply) -> None:
-        kept = {"text": reply.text, "finish_reason": reply.finish_reason, "odds": dict(reply.odds)}
+        kept: dict[str, object] = {
+            "text": reply.text,
+            "finish_reason": reply.finish_reason,
+            "odds": dict(reply.odds),
+        }
         try:
             self._folder.mkdir(parents=True, exist_ok=True)
             # Readable by the owner alone, and renamed only when whole.
             with tempfile.NamedTemporaryFile("w", dir=self._folder, suffix=".part", delete=False) as file:
-                json.dump(kept, file)
+                json.dump(kept | {"probability": reply.probability}, file)
             Path(file.name).replace(self._folder / key)
         except OSError as error:
             raise RLMError(f"Cannot write the reply cache in {self._folder}: {error.strerror}.") from None

@@ -3,6 +3,7 @@
 import threading
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from queue import Empty, SimpleQueue
 
 from rlm.errors import Cancelled, RLMError, WindowOverflow
@@ -53,6 +54,8 @@ class Caller:
         are remembered even then. Samples, at a temperature above 0, are never shared or remembered.
         """
         self.budget.check()
+        if not self.profile.thinking:
+            requests = [replace(request, think=False) for request in requests]
         keys = [
             str(at) if request.temperature else request_key(request) for at, request in enumerate(requests)
         ]
@@ -147,6 +150,8 @@ class Caller:
             reply=reply.text,
             finish_reason=reply.finish_reason,
             odds=dict(reply.odds),
+            others=list(reply.others),
+            probability=reply.probability,
             input_tokens=reply.input_tokens,
             output_tokens=reply.output_tokens,
             cached_tokens=reply.cached_tokens,

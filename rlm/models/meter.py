@@ -65,12 +65,14 @@ class Meter:
         estimate = prompt_tokens(request)
         expected = math.ceil(estimate * max(self._scale, PROMPT_MARGIN))
         expected += CHOICE_WRAPPER_TOKENS if request.choices else 0
-        with self._budget.reserve(expected, request.max_tokens, self._price) as room:
+        with self._budget.reserve(expected, request.max_tokens * request.samples, self._price) as room:
             if abandoned.is_set():
                 raise Cancelled("The call was given up.")
             started = time.monotonic()
             timeout = self._budget.limits.model_timeout
-            reply = self._model.complete(replace(request, max_tokens=room, timeout=timeout))
+            reply = self._model.complete(
+                replace(request, max_tokens=room // request.samples, timeout=timeout)
+            )
             reply = replace(
                 reply,
                 input_tokens=reply.input_tokens or estimate,

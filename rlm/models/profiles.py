@@ -29,6 +29,8 @@ class Profile(BaseModel):
     never_greedy: bool = False
     # How many items one sub-call of an operator may carry.
     batch_items: int = Field(ge=1)
+    # Whether a model that can think before it replies may do so. It needs room in `reply_tokens`.
+    thinking: bool = True
     # Parts of the guided writer to switch off, for measuring what each contributes.
     without: tuple[Literal["examples", "grammar", "checks", "agreement"], ...] = ()
 

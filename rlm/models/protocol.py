@@ -32,6 +32,8 @@ class Request:
     timeout: float | None = None
     # False asks a model that can think before it replies not to. The caller sets it from the profile.
     think: bool = True
+    # How many replies are wanted. A back end that cannot write several at once gives one.
+    samples: int = 1
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,10 @@ class Reply:
     cost: float | None = None
     # The model's probability for each of `Request.choices`, where the back end tells.
     odds: Mapping[str, float] = field(default_factory=dict)
+    # The further replies that `Request.samples` asked for. One that was cut off is empty.
+    others: tuple[str, ...] = ()
+    # The probability that the model gave to `text` as a whole, where the back end tells.
+    probability: float | None = None
 
 
 @runtime_checkable

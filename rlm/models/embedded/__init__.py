@@ -42,7 +42,7 @@ class EmbeddedModel:
         with _loading:
             if key not in _engines:
                 try:
-                    _engines[key] = Engine(fetch(self._weights, self._notify), self._window)
+                    _engines[key] = Engine(fetch(self._weights, self._notify), self._window, self._notify)
                 except RLMError as error:
                     raise Hopeless(str(error)) from None
         return _engines[key].complete(request)

@@ -3,9 +3,12 @@
 import contextlib
 import hashlib
 import json
+import math
 import os
 import secrets
+import sys
 import threading
+from collections.abc import Callable
 from http.client import HTTPConnection, HTTPException
 from pathlib import Path
 from typing import Any
@@ -21,21 +24,30 @@ from rlm.models.wire import choice_grammar
 STATE_VERSION = 1
 # The saved state of one fixed prefix takes up to some 200 MB. The least recently used go first.
 MAX_STATE_BYTES = 2 * 2**30
+# llama.cpp's CPU kernels multiply four rows at a time, so four replies cost far less than four times one.
+SLOTS = 4
+# Keeps SmolLM3's template from putting today's date before the instructions.
+_OVERRIDE = " /system_override"
+_LONG_PREFIX_CHARS = 2000
 
 
 class Engine:
-    def __init__(self, path: Path, window: int) -> None:
+    def __init__(self, path: Path, window: int, notify: Callable[[str], object] = lambda text: None) -> None:
         with path.open("rb") as file:
             if file.read(4) != b"GGUF":
                 raise RLMError(f"{path} is not a GGUF file.")
         self._states = cache_dir() / "states"
         self._identity = [STATE_VERSION, xllamacpp.__version__, str(path), path.stat().st_mtime_ns]
+        self._notify = notify
         self._key = secrets.token_urlsafe()
         self._lock = threading.Lock()
         self._loaded_state: str | None = None
         params = xllamacpp.CommonParams()
         params.model.path = str(path)
-        params.n_ctx, params.n_parallel = window, 1
+        params.n_ctx, params.n_parallel, params.kv_unified = window, SLOTS, True
+        if sys.platform != "darwin":
+            # On a CPU, plain attention is about a tenth faster.
+            params.flash_attn_type = xllamacpp.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_DISABLED
         params.hostnames, params.port, params.api_keys = ["127.0.0.1"], 0, [self._key]
         params.slot_save_path = f"{self._states}{os.sep}"
         params.cache_ram_mib, params.verbosity, params.warmup, params.ui = 0, 0, False, False
@@ -46,43 +58,65 @@ class Engine:
             self._server = xllamacpp.Server(params)
         except (OSError, RuntimeError) as error:
             raise RLMError(f"Cannot load {path} (damaged, or too little memory?): {error}") from None
+        self._takes_override = _OVERRIDE.strip() in self._post("/props", None)["chat_template"]
 
     def complete(self, request: Request) -> Reply:
         body: dict[str, Any] = {
-            "messages": request.messages,
             "max_tokens": request.max_tokens,
             "temperature": request.temperature,
             "stop": request.stop,
+            "n": min(request.samples, SLOTS),
+            "logprobs": True,
+            "top_logprobs": 40 if request.choices else 1,
+            # The same question gets the same samples, and so the same answer.
+            "seed": 1,
         }
         openings = choices.openings(request.choices)
         if openings:
-            body |= {"grammar": choice_grammar(openings), "logprobs": True, "top_logprobs": 40}
+            body["grammar"] = choice_grammar(openings)
         elif request.grammar:
             body["grammar"] = request.grammar
         elif request.schema:
             body["json_schema"] = dict(request.schema)
         with self._lock:
-            primed = self._load_prefix(request.messages[: request.fixed_messages])
-            response = self._post("/v1/chat/completions", body)
-        first, timings = response["choices"][0], response["timings"]
-        text = first["message"]["content"] or ""
-        odds = choices.odds(list(openings), (first.get("logprobs") or {}).get("content", []))
+            primed = self._load_prefix(request.messages[: request.fixed_messages], request.think)
+            response = self._post("/v1/chat/completions", self._chat(request.messages, request.think) | body)
+            # What the other slots hold would slow every later call.
+            for slot in range(1, body["n"]):
+                self._post(f"/slots/{slot}?action=erase", {})
+        (first, *others), timings = response["choices"], response["timings"]
+        text, steps = first["message"]["content"] or "", _steps(first)
+        odds = choices.odds(list(openings), steps)
         return Reply(
             openings.get(text, text),
             "length" if first["finish_reason"] == "length" else "stop",
             input_tokens=timings["cache_n"] + timings["prompt_n"],
-            output_tokens=timings["predicted_n"],
+            output_tokens=timings["predicted_n"] + sum(len(_steps(other)) for other in others),
             cached_tokens=max(0, timings["cache_n"] - primed),
             cost=0.0,
             odds={openings[opening]: share for opening, share in odds.items()},
+            others=tuple(
+                other["message"]["content"] or "" if other["finish_reason"] == "stop" else ""
+                for other in others
+            ),
+            probability=math.exp(sum(step["logprob"] for step in steps)),
         )
 
-    def _load_prefix(self, messages: list[Message]) -> int:
+    def _chat(self, messages: list[Message], think: bool) -> dict[str, Any]:
+        if self._takes_override and not think and messages[0]["role"] == "system":
+            messages = [{"role": "system", "content": messages[0]["content"] + _OVERRIDE}, *messages[1:]]
+        return {"messages": messages, "id_slot": 0, "chat_template_kwargs": {"enable_thinking": think}}
+
+    def _load_prefix(self, messages: list[Message], think: bool) -> int:
         """Put the model in its state after `messages`, and return how many tokens it had to read for that."""
         if not messages:
             self._loaded_state = None
             return 0
-        name = hashlib.sha256(json.dumps([self._identity, messages]).encode()).hexdigest()[:32] + ".state"
+        # An empty question, so that nothing of the user's is saved.
+        body = self._chat([*messages, {"role": "user", "content": ""}], think)
+        # Named by the text that the model reads, since a chat template may add the date to it.
+        prompt = self._post("/apply-template", body)["prompt"]
+        name = hashlib.sha256(json.dumps([self._identity, prompt]).encode()).hexdigest()[:32] + ".state"
         if name == self._loaded_state:
             return 0
         self._loaded_state = name
@@ -90,9 +124,9 @@ class Engine:
             os.utime(self._states / name)
             self._post("/slots/0?action=restore", {"filename": name})
             return 0
-        # An empty question, so that nothing of the user's is saved.
-        body = {"messages": [*messages, {"role": "user", "content": ""}], "max_tokens": 1}
-        read: int = self._post("/v1/chat/completions", body)["timings"]["prompt_n"]
+        if len(prompt) > _LONG_PREFIX_CHARS:
+            self._notify("The model reads its instructions, once. This can take a minute or two.")
+        read: int = self._post("/v1/chat/completions", body | {"max_tokens": 1})["timings"]["prompt_n"]
         # A full disk costs time, not the answer.
         with contextlib.suppress(OSError, RLMError):
             self._save_state(name)
@@ -108,11 +142,13 @@ class Engine:
             if kept > MAX_STATE_BYTES:
                 path.unlink()
 
-    def _post(self, route: str, body: dict[str, Any]) -> Any:
+    def _post(self, route: str, body: dict[str, Any] | None) -> Any:
+        """Without a body, it gets instead."""
         # A socket, unlike the binding's own calls, gives way to Ctrl-C. This client knows no proxy.
         connection = HTTPConnection(self._server.listening_address.removeprefix("http://"))
         try:
-            connection.request("POST", route, json.dumps(body), {"Authorization": f"Bearer {self._key}"})
+            method, sent = ("GET", None) if body is None else ("POST", json.dumps(body))
+            connection.request(method, route, sent, {"Authorization": f"Bearer {self._key}"})
             response = json.loads(connection.getresponse().read())
         except (OSError, HTTPException, ValueError) as error:
             raise RLMError(f"The embedded model stopped answering: {error}") from None
@@ -122,3 +158,8 @@ class Engine:
             overflow = problem.get("type") == "exceed_context_size_error"
             raise (WindowOverflow if overflow else RLMError)(f"The embedded model: {problem['message']}")
         return response
+
+
+def _steps(choice: dict[str, Any]) -> list[dict[str, Any]]:
+    steps: list[dict[str, Any]] = (choice.get("logprobs") or {}).get("content", [])
+    return steps
