@@ -116,9 +116,13 @@ class DataTools:
             warn(f'this is {store.heading.title}: the column "file" tells them apart')
         return Table(store, self._record)
 
-    def sql(self, query: str) -> Table:
-        """Run a SQLite SELECT over the tables by name; `t` is the largest. One value: sql(query)[0][0]."""
-        store = run_query(query, self._catalog, self._record)
+    def sql(self, query: str, **tables: Table) -> Table:
+        """Run a SQLite SELECT over the tables by name; `t` is the largest. One value: sql(query)[0][0].
+
+        Keywords name further tables. For times there are hour(t), seconds_between(a, b) and the like.
+        """
+        given = {name: table._as_store() for name, table in tables.items()}
+        store = run_query(query, self._catalog, self._record, given)
         return Table(store, self._record, range(len(store.lines())))
 
     def _pieces(self, x: object) -> Iterator[_Piece]:

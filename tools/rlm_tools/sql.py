@@ -2,7 +2,7 @@
 
 import re
 import sqlite3
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from datetime import date
 from typing import Any
@@ -11,6 +11,8 @@ from rlm_tools.deferred import deferred_pattern
 from rlm_tools.numbers import Exact
 from rlm_tools.tables.catalog import Catalog, sql_name
 from rlm_tools.tables.grid import column_names
+from rlm_tools.tables.messages import with_message_parts
+from rlm_tools.tables.sql_times import TIME_FUNCTIONS
 from rlm_tools.tables.store import Computed, Heading, Store
 from rlm_tools.tables.summaries import REDUCERS
 from rlm_tools.touch import Recorder, Touch, warn
@@ -98,6 +100,8 @@ def _connect(query: str) -> sqlite3.Connection:
     db.create_function(
         "regexp", 2, lambda form, text: text is not None and bool(re.search(form, str(text), re.I))
     )
+    for (name, arguments), function in TIME_FUNCTIONS.items():
+        db.create_function(name, arguments, function, deterministic=True)
     # Python runs signal handlers, and so a cell's timeout, only when it has control.
     db.set_progress_handler(lambda: None, 100_000)
     return db
@@ -114,12 +118,20 @@ def _lines_read(db: sqlite3.Connection, query: str, stores: Sequence[Store]) -> 
     return [line for store in stores for line in store.lines()]
 
 
-def run_query(query: str, catalog: Catalog, record: Recorder) -> Store:
+def run_query(query: str, catalog: Catalog, record: Recorder, given: Mapping[str, Store]) -> Store:
+    """`given` are further tables, which hide those of the files that have the same name."""
     tokens = [match for match in _QUOTED.finditer(query) if match.lastindex]
     words = {match[match.lastindex or 0].replace('""', '"').lower() for match in tokens}
     stores = {store.heading.name: store for store in catalog.all if store.heading.name in words}
-    if re.search(rf"(?i)\b(?:from|join)\s+{DEFAULT_TABLE}\b", query):
-        stores.setdefault(DEFAULT_TABLE, catalog.find(None))
+    stores |= {name.lower(): store for name, store in given.items()}
+    if DEFAULT_TABLE not in stores and re.search(rf"(?i)\b(?:from|join)\s+{DEFAULT_TABLE}\b", query):
+        stores[DEFAULT_TABLE] = catalog.find(None)
+    # Neither a keyword in capitals, a function nor a table can be a part of a log's messages.
+    columns = {match[4] for match in tokens if match[4] and query[match.end() : match.end() + 1] != "("}
+    columns = {name for name in columns if name.islower() and name not in stores}
+    for name, store in stores.items():
+        if store.heading.is_log:
+            stores[name] = with_message_parts(store, columns)
     # SQLite takes a misspelt "name" for a string, but a misspelt `name` for the error that it is.
     strict = _QUOTED.sub(lambda match: _as_name(match, query), query)
     with closing(_connect(query)) as db:

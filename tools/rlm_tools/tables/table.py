@@ -155,6 +155,33 @@ class Table:
         self._touch("extract", f"the {len(rows)} of {len(self._rows)} {self.name} that fit the pattern", rows)
         return Table(Widened(self._store, cells), self._record, rows)
 
+    def with_column(self, name: str, values: Sequence[object]) -> "Table":
+        """The same rows with one more column, such as the labels that `classify` gave them."""
+        if len(values) != len(self._rows):
+            raise ValueError(f"the table has {len(self._rows)} rows, but there are {len(values)} values")
+        cells = [""] * len(self._store.lines())
+        for row, value in zip(self._rows, values, strict=True):
+            cells[row] = "" if value is None else str(value)
+        return Table(Widened(self._store, {name: cells}), self._record, self._chosen)
+
+    def value(self) -> Any:
+        """The table as plain data: its only cell, the list of its only column, or a dict for each row."""
+        rows = [dict(row) for row in self]
+        if len(self.columns) > 1:
+            return rows
+        cells = [row[self.columns[0]] for row in rows]
+        return cells[0] if len(cells) == 1 else cells
+
+    def _as_store(self) -> Store:
+        """Only the chosen rows, for a query."""
+        if self._chosen is None:
+            return self._store
+        columns = {name: self._column(name).values for name in self.columns}
+        chosen = {name: [values[row] for row in self._chosen] for name, values in columns.items()}
+        return Computed(
+            self._store.heading, chosen, [self._store.lines_behind([row]) for row in self._chosen]
+        )
+
     def count(self) -> int:
         self._touch("count", f"counted {len(self._rows)} rows of {self.name}", self._rows)
         return len(self._rows)

@@ -1,0 +1,52 @@
+import pytest
+
+from rlm_tools.corpus import Corpus
+from rlm_tools.source import Source
+from rlm_tools.tables.catalog import Catalog
+from rlm_tools.tables.messages import Templates
+from rlm_tools.toolbox import Toolbox
+
+LOG = """\
+2024-05-01 10:00:00 INFO sent 512 bytes to 10.0.0.1 over tls1
+2024-05-01 10:00:30 INFO sent 100 bytes to 10.0.0.2 over tls1
+2024-05-01 10:07:30 WARN Login refused for anna on port 22
+2024-05-01 10:02:00 WARN Login refused for ben on port 22
+2024-05-01 11:30:00 WARN Login refused for carl on port 80
+2024-05-01 11:30:00 WARN Login refused for ben on port 80
+"""
+CORPUS = Corpus([Source("app.log", LOG.encode())])
+
+
+@pytest.fixture
+def tools():
+    return Toolbox(CORPUS).functions()
+
+
+def test_templates_name_their_variable_parts():
+    log = Catalog(CORPUS).find(None)
+    assert [each[:2] for each in Templates(log).of(log.column("message").cells)] == [
+        ("Login refused for {for_value} on port {port}", 4),
+        ("sent {sent_bytes} bytes to {to_ip} over tls1", 2),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("query", "value"),
+    [
+        ("SELECT SUM(sent_bytes) FROM t", 612),
+        ("SELECT for_value FROM t WHERE port > 0 GROUP BY 1 ORDER BY COUNT(*) DESC LIMIT 1", "ben"),
+        ("SELECT MAX(seconds_since_previous) FROM t", 4950),
+        ("SELECT minutes_between(MAX(time), MIN(time)) FROM t", 90),
+        ("SELECT DISTINCT hour(time) FROM t", [10, 11]),
+        ("SELECT level, port FROM t WHERE rowid = 3", [{"level": "WARN", "port": 22}]),
+    ],
+)
+def test_a_query_can_use_parts_of_messages_and_times(tools, query, value):
+    assert tools["sql"](query).value() == value
+
+
+def test_a_query_can_use_a_table_that_code_made(tools):
+    marked = tools["table"]().where("level", "WARN").with_column("kind", ["a", "b", "a", "a"])
+    assert tools["sql"]("SELECT COUNT(*) FROM m WHERE kind = 'a'", m=marked).value() == 3
+    with pytest.raises(ValueError, match="4 rows"):
+        marked.with_column("other", [1])
