@@ -158,19 +158,19 @@ class Joined(Store):
         size, is_log = sum(each.size for each in headings), all(each.is_log for each in headings)
         title = f"{len(parts)} {'logs' if is_log else 'tables'} read as one"
         self.heading = Heading(name, title, headings[0].source, headings[0].line_num, size, is_log)
-        self._parts = parts
+        self.parts = parts
         self._glanced = parts[:: len(parts) // 20 + 1]
         self.is_sampled = len(self._glanced) < len(parts) or any(part.is_sampled for part in parts)
         self._columns: dict[str, Column] = {}
         self._lines: list[int] | None = None
 
     def names(self) -> list[str]:
-        parts = self._glanced if self._lines is None else self._parts
+        parts = self._glanced if self._lines is None else self.parts
         return list(dict.fromkeys([*chain.from_iterable(part.names() for part in parts), "file"]))
 
     def lines(self) -> Sequence[int]:
         if self._lines is None:
-            self._lines = [line for part in self._parts for line in part.lines()]
+            self._lines = [line for part in self.parts for line in part.lines()]
         return self._lines
 
     def column(self, name: str) -> Column:
@@ -183,7 +183,7 @@ class Joined(Store):
         return _join(name, list(self._pieces(name, whole=False)))
 
     def _pieces(self, name: str, whole: bool) -> Iterator[Column]:
-        for part in self._parts if whole else self._glanced:
+        for part in self.parts if whole else self._glanced:
             if name in part.names():
                 yield part.column(name) if whole else part.sample(name)
             else:
@@ -192,7 +192,7 @@ class Joined(Store):
                 yield Column("text", [cell or None] * count, [cell] * count)
 
     def notes(self) -> list[str]:
-        return [f"{part.heading.source}: {note}" for part in self._parts for note in part.notes()]
+        return [f"{part.heading.source}: {note}" for part in self.parts for note in part.notes()]
 
 
 def _join(name: str, pieces: Sequence[Column]) -> Column:
