@@ -1,13 +1,22 @@
 """`rlm ask`."""
 
 import sys
+from pathlib import Path
 
 import click
 
 from rlm.api import Session
-from rlm.cli.display import Progress, exit_status, safe, show_json, show_result
-from rlm.cli.options import json_option, paths_argument, schema_option, settings_options, verbose_option
+from rlm.cli.display import Progress, exit_status, safe, say, show_json, show_result
+from rlm.cli.options import (
+    json_option,
+    out_option,
+    paths_argument,
+    schema_option,
+    settings_options,
+    verbose_option,
+)
 from rlm.config import Settings
+from rlm.output.files import Answer, check_target, write_answer
 from rlm.schema import Schema
 
 
@@ -15,6 +24,7 @@ from rlm.schema import Schema
 @click.argument("question")
 @paths_argument
 @json_option
+@out_option
 @verbose_option
 @schema_option
 @click.option("--dry-run", is_flag=True, help="Show the first prompt and call nothing.")
@@ -23,6 +33,7 @@ def command(
     question: str,
     paths: tuple[str, ...],
     as_json: bool,
+    out: Path | None,
     verbose: bool,
     schema: Schema | None,
     dry_run: bool,
@@ -32,6 +43,8 @@ def command(
 
     Exit status: 0 answered, 1 failure, 2 usage, 3 no answer, 4 answer held back.
     """
+    if out:
+        check_target(out, paths)
     if dry_run:
         with Session.from_settings(list(paths), settings.model_copy(update={"trace": None})) as session:
             prompt = session.first_prompt(question, schema)
@@ -43,4 +56,10 @@ def command(
     with Progress(verbose) as progress, Session.from_settings(list(paths), settings, progress) as session:
         result = session.ask(question, schema)
     show_result(result, as_json)
+    if out and exit_status(result):
+        say(f"Note: {out} was not written, since there is no answer.")
+    elif out:
+        sources = [source.name for source in session.corpus.sources]
+        for note in write_answer(out, Answer(result.value, result.code, sources, question)):
+            say(f"Note: {out}: {note}")
     sys.exit(exit_status(result))

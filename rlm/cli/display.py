@@ -12,6 +12,7 @@ from rich.padding import Padding
 from rich.spinner import Spinner
 from rich.text import Text
 
+from rlm.cli.values import show_value
 from rlm.events import CellRun, Event, Feedback, ModelCall, Notice, Repair, RunFinished, RunStarted, Span
 from rlm.records import Evidence, Result
 from rlm.repl.clip import clip
@@ -60,7 +61,7 @@ def show_result(result: Result, as_json: bool) -> None:
         show_json(result.model_dump())
         return
     if result.answer is not None:
-        click.echo(safe(result.answer))
+        show_value(result.value, result.answer, safe)
     else:
         say(_NO_ANSWER[result.status])
         for reason in result.reasons if result.decision != "allow" else ():

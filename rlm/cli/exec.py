@@ -1,30 +1,56 @@
 """`rlm exec`."""
 
 import sys
+from collections.abc import Sequence
+from pathlib import Path
 
 import click
 
 from rlm.cli.display import safe, say, show_json
-from rlm.cli.options import json_option, options_for, paths_argument
+from rlm.cli.options import json_option, options_for, out_option, paths_argument
+from rlm.cli.values import show_value
 from rlm.config import Settings
-from rlm.errors import RLMError
+from rlm.errors import RLMError, UsageError
 from rlm.ingest import load
+from rlm.output.files import Answer, check_target, write_answer
+from rlm.output.scripts import read_script, under_former_name
 from rlm.repl.cells import answer_text, sandbox_for
 from rlm_sandbox import CellResult, SandboxError
 
 
 @click.command("exec")
 @paths_argument
-@click.option("--code", "-c", "cells", multiple=True, required=True, help="A cell of Python. Repeatable.")
+@click.option("--code", "-c", "cells", multiple=True, help="A cell of Python. Repeatable.")
+@click.option(
+    "--file",
+    "script",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="A script, such as --out saves. It is the first cell.",
+)
 @json_option
+@out_option
 @options_for("timeout", "memory_mb", "require_isolation")
-def command(paths: tuple[str, ...], cells: tuple[str, ...], as_json: bool, settings: Settings) -> None:
+def command(
+    paths: tuple[str, ...],
+    cells: tuple[str, ...],
+    script: Path | None,
+    as_json: bool,
+    out: Path | None,
+    settings: Settings,
+) -> None:
     """Run cells in one sandbox, in order, as written and with no model.
 
     A failed cell does not stop later ones; the exit status is then 1.
     """
-    corpus, skipped = load(list(paths))
-    for note in skipped:
+    if script:
+        cells = (read_script(script), *cells)
+    if not cells:
+        raise UsageError("There is nothing to run: give --code or --file.")
+    if out:
+        check_target(out, [*paths, script] if script else paths)
+    corpus, notes = load(list(paths))
+    corpus, renamed = under_former_name(corpus, cells[0])
+    for note in filter(None, [*notes, renamed]):
         say(f"Note: {note}")
     results = []
     try:
@@ -37,14 +63,31 @@ def command(paths: tuple[str, ...], cells: tuple[str, ...], as_json: bool, setti
     if as_json:
         fields = ("stdout", "error", "value", "seconds")
         show_json([{field: getattr(result, field) for field in fields} for result in results])
-    sys.exit(1 if any(result.error for result in results) else 0)
+    if any(result.error for result in results):
+        if out:
+            say(f"Note: {out} was not written, since a cell failed.")
+        sys.exit(1)
+    if out:
+        _write(out, cells, results, [source.name for source in corpus.sources])
+
+
+def _write(out: Path, cells: Sequence[str], results: Sequence[CellResult], sources: list[str]) -> None:
+    """The last value that a cell gave to FINAL. In a script, an earlier FINAL would end it too soon."""
+    finals = [at for at, result in enumerate(results) if result.final]
+    if not finals and out.suffix.lower() != ".py":
+        raise RLMError(f"There is no value to write to {out}: give one to FINAL(...).")
+    if len(finals) > 1 and out.suffix.lower() == ".py":
+        raise RLMError(f"{out} was not written: a script ends at its first FINAL, and several cells call it.")
+    value = results[finals[-1]].value if finals else None
+    for note in write_answer(out, Answer(value, "\n".join(cells), sources)):
+        say(f"Note: {out}: {note}")
 
 
 def _show(result: CellResult, as_json: bool) -> None:
     if not as_json:
         click.echo(safe(result.stdout), nl=False)
         if result.final:
-            click.echo(safe(answer_text(result.value)))
+            show_value(result.value, answer_text(result.value), safe)
         if result.error:
             say(result.error)
     if result.omitted:

@@ -83,6 +83,11 @@ schema_option = click.option(
     help="A JSON Schema that the value must meet.",
 )
 settings_options = options_for(*_FLAGS)
+out_option = click.option(
+    "--out",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Also write the value (.csv, .xlsx, .json, .md), chart (.svg, .png, .html) or code (.py) here.",
+)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 verbose_option = click.option("--verbose", "-v", is_flag=True, help="Show code, repairs and output.")
 # Loading says what is wrong with a path; the type is here for shell completion.

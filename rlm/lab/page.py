@@ -10,6 +10,7 @@ from rlm.events import ModelCall
 from rlm.lab.passages import Passage
 from rlm.lab.steps import describe
 from rlm.lab.traces import Run
+from rlm.output.shapes import as_chart
 
 MAX_BARS = 40
 
@@ -39,7 +40,15 @@ def render_page(runs: Sequence[Run], passages: Sequence[Sequence[Passage]]) -> s
     )
     templates.filters["thousands"] = "{:,}".format
     sections = [(run, cited, _bars(run.calls)) for run, cited in zip(runs, passages, strict=True)]
-    return templates.get_template("page.html").render(sections=sections, describe=describe)
+    return templates.get_template("page.html").render(sections=sections, describe=describe, picture=_picture)
+
+
+def _picture(value: object) -> str | None:
+    if not (chart := as_chart(value)):
+        return None
+    from rlm.output.pictures import inline_svg  # Slow to import.
+
+    return inline_svg(chart)
 
 
 def _bars(calls: list[ModelCall]) -> list[Bar]:

@@ -17,7 +17,7 @@ LAZY_NAMES = frozenset({"context", "documents"})
 # Tools that are named like everyday variables. Such a variable lasts, and a call still reaches the tool.
 SHARED_NAMES = frozenset(
     {"chunks", "count", "dates", "money", "number", "numbers", "outline", "sql", "table", "tables", "total"}
-    | {"headings", "occurrences", "sentences"}
+    | {"chart", "headings", "occurrences", "sentences"}
 )
 _SPECIAL_NAMES = guards.SPECIAL_METHODS | {"__name__", "__doc__", "__slots__", "__all__"}
 _NO_ASYNC = "async code is not available here. Write plain functions and loops."

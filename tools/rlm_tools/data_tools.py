@@ -7,6 +7,7 @@ from datetime import date
 from numbers import Number
 from typing import Any, NamedTuple
 
+from rlm_tools.charts import chart
 from rlm_tools.corpus import Corpus
 from rlm_tools.dates import comparable, find_dates
 from rlm_tools.found import Found, clip
@@ -56,6 +57,7 @@ class DataTools:
             self.tables,
             self.table,
             self.sql,
+            chart,
         )
         return {tool.__name__: tool for tool in tools} | {"col": col}
 

@@ -9,8 +9,10 @@ from rlm_tools.corpus import Corpus
 from rlm_tools.tables.delimited import delimited_tables
 from rlm_tools.tables.json_records import json_line_tables, json_tables
 from rlm_tools.tables.log_records import log_tables
+from rlm_tools.tables.names import file_stem, loose
+from rlm_tools.tables.names import sql_name as sql_name
 from rlm_tools.tables.pipes import pipe_tables
-from rlm_tools.tables.store import Joined, Store, loose
+from rlm_tools.tables.store import Joined, Store
 
 
 def _tables_in(corpus: Corpus, index: int) -> Iterator[Store]:
@@ -29,14 +31,7 @@ def _tables_in(corpus: Corpus, index: int) -> Iterator[Store]:
 
 
 def _file_names(source: str) -> tuple[str, str]:
-    name = PurePath(source).name
-    return name.removesuffix(".gz").rsplit(".", 1)[0], name
-
-
-def sql_name(text: str) -> str:
-    """A name that needs no quotes in a query."""
-    name = re.sub(r"\W+", "_", text.lower()).strip("_")
-    return name if name[:1].isalpha() else f"t_{name}"
+    return file_stem(source), PurePath(source).name
 
 
 class Catalog:

@@ -11,6 +11,7 @@ from rlm_tools.deferred import deferred_pattern
 from rlm_tools.numbers import read_number
 from rlm_tools.tables.cells import Record
 from rlm_tools.tables.columns import is_missing
+from rlm_tools.tables.names import column_names as column_names
 from rlm_tools.tables.store import Reading
 
 Cells = tuple[int, list[str]]
@@ -18,19 +19,6 @@ Cells = tuple[int, list[str]]
 _TOTAL = deferred_pattern(r"(?i)\W*(?:(?:grand |sub-?|overall )?totals?|sum|summe|gesamt)\W*")
 _MENTIONS_TOTAL = deferred_pattern(r"(?i)\b(?:sub)?totals?\b|^\W*(?:sum|summe|gesamt|average|mean)\W*$")
 _ROWS_IN_A_SUM = 500
-
-
-def column_names(header: Sequence[str]) -> list[str]:
-    """Names that are neither empty nor repeated."""
-    names: dict[str, str] = {}
-    for number, cell in enumerate(header, 1):
-        name = base = " ".join(cell.split()) or f"Column {number}"
-        copy = 1
-        while name.casefold() in names:
-            copy += 1
-            name = f"{base} {copy}"
-        names[name.casefold()] = name
-    return list(names.values())
 
 
 def _kind(cell: str) -> str:

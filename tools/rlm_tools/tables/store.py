@@ -1,6 +1,5 @@
 """Where a table's columns are kept. Rows are read, and a column typed, when first needed."""
 
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -11,6 +10,7 @@ from itertools import chain
 from rlm_tools.dates import comparable
 from rlm_tools.tables.cells import MAX_COLUMNS, PackedCells, Record
 from rlm_tools.tables.columns import Column, Habits, read_column
+from rlm_tools.tables.names import loose
 
 # Up to this size a table is read whole at once. A larger one is described from a sample.
 SMALL_BYTES = 1_500_000
@@ -38,10 +38,6 @@ class Heading:
     line_num: int = 0
     size: int = 0
     is_log: bool = False
-
-
-def loose(name: str) -> str:
-    return re.sub(r"[\W_]+", "", name.casefold())
 
 
 class Store(ABC):

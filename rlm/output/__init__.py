@@ -1,0 +1,1 @@
+"""An answer as a file or a picture."""

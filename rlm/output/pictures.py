@@ -1,0 +1,120 @@
+"""Drawing a chart with matplotlib."""
+
+import io
+import warnings
+from datetime import datetime
+from itertools import pairwise
+from typing import Any, Literal
+
+import matplotlib
+from matplotlib.dates import ConciseDateFormatter, date2num
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from rlm.output.shapes import Chart, cell_text
+from rlm_tools.charts import as_moment
+from rlm_tools.dates import NO_YEAR
+from rlm_tools.found import clip
+
+_MOST_LABELS = 60
+_STYLE: Any = {
+    "text.parse_math": False,  # "$5 to $9" is no formula
+    "svg.fonttype": "none",  # the viewer has fonts for more scripts than matplotlib does
+    "svg.hashsalt": "rlm",
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "grid.color": "#e3e5e8",
+}
+
+
+def draw(chart: Chart, form: Literal["svg", "png"], title: str = "") -> tuple[bytes, list[str]]:
+    """The picture, and notes on what it cannot show."""
+    picture = io.BytesIO()
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        metadata = {"Date": None, "Creator": None, "Format": None, "Type": None} if form == "svg" else None
+        _figure(chart, title).savefig(picture, format=form, dpi=150, metadata=metadata)
+    if form == "png" and any("missing from" in str(each.message) for each in caught):
+        return picture.getvalue(), ["the font lacks some letters of the labels: an .svg file shows them"]
+    return picture.getvalue(), []
+
+
+def inline_svg(chart: Chart, title: str = "") -> str:
+    """Markup for an HTML page. matplotlib escapes the text in it."""
+    text = draw(chart, "svg", title)[0].decode()
+    return text[text.index("<svg") :]
+
+
+def _figure(chart: Chart, title: str) -> Figure:
+    moments = [moment for label in chart.labels if (moment := as_moment(label))]
+    is_time = len(moments) == len(chart.labels) > 1
+    is_numeric = all(isinstance(label, int | float) and abs(label) < 1e300 for label in chart.labels)
+    names: list[str] = []
+    if is_time:
+        places = [float(date2num(moment)) for moment in moments]  # type: ignore[no-untyped-call]
+    elif is_numeric and chart.kind != "bar":
+        places = chart.labels
+    else:
+        texts = [cell_text(label) for label in chart.labels]
+        names = texts if chart.kind == "bar" else list(dict.fromkeys(texts))
+        place_of = {name: at for at, name in enumerate(names)}
+        places = list(range(len(texts))) if chart.kind == "bar" else [place_of[text] for text in texts]
+    lies_flat = chart.kind == "bar" and len(names) <= _MOST_LABELS and sum(map(len, names)) > 70
+    height = max(4.5, 0.26 * len(names) + 1) if lies_flat else 4.5
+    figure = Figure(figsize=(8, height), layout="constrained")
+    axes = figure.subplots()
+    _plot(axes, chart, places, lies_flat)
+    across, along = (axes.yaxis, axes.xaxis) if lies_flat else (axes.xaxis, axes.yaxis)
+    across.set_label_text(_short(chart.x))
+    along.set_label_text(_short(", ".join(chart.series)))
+    along.grid(True)
+    along.set_major_formatter(lambda number, _: f"{number:,.12g}")
+    if all(number is None or number == int(number) for each in chart.series.values() for number in each):
+        along.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True))
+    if is_time:
+        _mark_times(axes, moments)
+    elif names:
+        step = (len(names) - 1) // _MOST_LABELS + 1
+        shown = [_short(name, 40) for name in names[::step]]
+        is_crowded = not lies_flat and sum(map(len, shown)) > 70
+        across.set_ticks(range(0, len(names), step), shown, rotation=90 if is_crowded else 0)
+    if lies_flat:
+        axes.set_ylim(len(names) - 0.4, -0.6)
+    axes.set_title(_short(title), loc="left")
+    return figure
+
+
+def _plot(axes: Any, chart: Chart, places: list[Any], lies_flat: bool) -> None:
+    step = min((b - a for a, b in pairwise(sorted(set(places)))), default=1)
+    width = 0.8 * step / len(chart.series)
+    drawn = []
+    for at, numbers in enumerate(chart.series.values()):
+        heights = [float("nan") if number is None else float(number) for number in numbers]
+        if chart.kind == "bar":
+            shift = (at - (len(chart.series) - 1) / 2) * width
+            bars = axes.barh if lies_flat else axes.bar
+            drawn.append(bars([place + shift for place in places], heights, width))
+        else:
+            marker = "o" if chart.kind == "point" or len(places) <= 100 else ""
+            line = "-" if chart.kind == "line" else ""
+            drawn += axes.plot(places, heights, marker=marker, markersize=4, linestyle=line)
+    if len(drawn) > 1:
+        axes.figure.legend(drawn, map(_short, chart.series), loc="outside right upper", frameon=False)
+
+
+def _mark_times(axes: Any, moments: list[datetime]) -> None:
+    axes.xaxis_date()
+    locator = axes.xaxis.get_major_locator()
+    formatter: Any = ConciseDateFormatter(locator)  # type: ignore[no-untyped-call]
+    # The corner would name the day of the last tick, which may lie beyond the data.
+    formatter.show_offset = False
+    axes.xaxis.set_major_formatter(formatter)
+    form = "%b %d" if moments[0].year == NO_YEAR else "%Y-%m-%d"
+    days = dict.fromkeys(f"{moment:{form}}" for moment in (min(moments), max(moments)))
+    axes.set_xlabel(f"{axes.get_xlabel()} ({' to '.join(days)})")
+
+
+def _short(text: str, width: int = 90) -> str:
+    """On one line, and without the control characters that XML forbids."""
+    return clip("".join(char if char.isprintable() else " " for char in text), width=width)

@@ -1,0 +1,67 @@
+"""Telling tables and charts among values, which come from a cell and may hold anything."""
+
+import json
+from typing import Any, NamedTuple
+
+from rlm_tools.charts import KINDS
+
+
+class Grid(NamedTuple):
+    names: list[str]
+    rows: list[list[Any]]
+
+
+class Chart(NamedTuple):
+    """Each of `series` has a number or None for each of `labels`."""
+
+    kind: str
+    x: str
+    labels: list[Any]
+    series: dict[str, list[float | None]]
+
+
+def as_chart(value: Any) -> Chart | None:
+    match value:
+        case {"chart": str(kind), "x": str(x), "y": [_, *_] as names, "rows": [_, *_] as rows}:
+            if kind not in KINDS or not all(isinstance(name, str) for name in names):
+                return None
+            if not all(isinstance(row, dict) and x in row for row in rows):
+                return None
+            series = {name: [row.get(name) for row in rows] for name in names}
+            if all(map(_is_drawable, (number for each in series.values() for number in each))):
+                return Chart(kind, x, [row[x] for row in rows], series)
+    return None
+
+
+def _is_drawable(number: object) -> bool:
+    return number is None or (isinstance(number, int | float) and abs(number) < 1e300)
+
+
+def is_table(value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and all(isinstance(row, dict) and row for row in value)
+
+
+def as_grid(value: Any) -> Grid:
+    """Any value as rows: a dict has a row a key, a list a row an item, and a single value one row."""
+    if as_chart(value):
+        value = value["rows"]
+    if isinstance(value, dict):
+        if is_table(list(value.values())) and not any("key" in row for row in value.values()):
+            value = [{"key": key, **row} for key, row in value.items()]
+        else:
+            return Grid(["key", "value"], [[key, item] for key, item in value.items()])
+    if is_table(value):
+        names = list(dict.fromkeys(name for row in value for name in row))
+        return Grid(names, [[row.get(name) for name in names] for row in value])
+    items = value if isinstance(value, list) else [value]
+    if items and all(isinstance(item, list) for item in items):
+        width = max(map(len, items))
+        names = [f"Column {number}" for number in range(1, width + 1)]
+        return Grid(names, [item + [None] * (width - len(item)) for item in items])
+    return Grid(["value"], [[item] for item in items])
+
+
+def cell_text(value: Any) -> str:
+    if value is None:
+        return ""
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

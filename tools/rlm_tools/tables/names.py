@@ -1,0 +1,33 @@
+"""The names of tables and columns."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import PurePath
+
+
+def loose(name: str) -> str:
+    return re.sub(r"[\W_]+", "", name.casefold())
+
+
+def file_stem(source: str) -> str:
+    return PurePath(source).name.removesuffix(".gz").rsplit(".", 1)[0]
+
+
+def sql_name(text: str) -> str:
+    """A name that needs no quotes in a query."""
+    name = re.sub(r"\W+", "_", text.lower()).strip("_")
+    return name if name[:1].isalpha() else f"t_{name}"
+
+
+def column_names(header: Sequence[str]) -> list[str]:
+    """Names that are neither empty nor repeated."""
+    names: dict[str, str] = {}
+    copies: Counter[str] = Counter()
+    for number, cell in enumerate(header, 1):
+        name = base = " ".join(cell.split()) or f"Column {number}"
+        while name.casefold() in names:
+            copies[base.casefold()] += 1
+            name = f"{base} {copies[base.casefold()] + 1}"
+        names[name.casefold()] = name
+    return list(names.values())
