@@ -4,6 +4,7 @@
 OFFERED = {
     "__future__": "annotations division print_function",
     "abc": "ABC abstractmethod",
+    "ast": "",
     "base64": """b16decode b16encode b32decode b32encode b64decode b64encode urlsafe_b64decode
         urlsafe_b64encode""",
     "bisect": "*",
@@ -45,6 +46,7 @@ OFFERED = {
         printable punctuation whitespace""",
     "textwrap": "TextWrapper dedent fill indent shorten wrap",
     "time": "gmtime localtime mktime monotonic perf_counter sleep strftime strptime struct_time time",
+    "tomllib": "TOMLDecodeError load loads",
     "typing": """Annotated Any Callable ClassVar Counter DefaultDict Deque Dict Final FrozenSet Generator
         Generic Hashable Iterable Iterator List Literal Mapping Match NamedTuple Optional OrderedDict Pattern
         Self Sequence Set TYPE_CHECKING Tuple Type TypeAlias TypeVar TypedDict Union cast""",
@@ -52,6 +54,7 @@ OFFERED = {
     "urllib": "",
     "urllib.parse": """parse_qs parse_qsl quote quote_plus unquote unquote_plus urlencode urljoin urlparse
         urlsplit""",
+    "zoneinfo": "ZoneInfoNotFoundError",
 }
 MODULES = frozenset(OFFERED)
 
@@ -69,11 +72,12 @@ _USE_TABLES = "Use table() and sql(), or the csv and statistics modules."
 INSTEAD = {
     **dict.fromkeys(["open", "input", "os", "pathlib", "glob", "shutil", "tempfile"], _NO_FILES),
     **dict.fromkeys(["socket", "requests", "http", "httpx", "urllib.request"], _NO_NETWORK),
-    **dict.fromkeys(["eval", "exec", "compile", "ast"], _NO_EVALUATION),
+    **dict.fromkeys(["eval", "exec", "compile"], _NO_EVALUATION),
     **dict.fromkeys(["pandas", "numpy", "polars", "scipy", "sqlite3"], _USE_TABLES),
     **dict.fromkeys(["logging", "traceback", "warnings"], "Use print()."),
     "help": "Print a tool's `__doc__`, or dir(value).",
     "dateutil": "Use dates(text) or datetime.strptime().",
+    "pytz": "Use zoneinfo.ZoneInfo.",
     "regex": "Use re, or grep(pattern).",
     "sys": "Use print() for output and FINAL(value) to finish.",
 }

@@ -16,7 +16,7 @@ import typing
 from collections.abc import Callable
 from typing import Any
 
-from rlm_sandbox import guards
+from rlm_sandbox import guards, syntax_trees
 
 
 class _CellEnumType(enum.EnumType):
@@ -54,6 +54,7 @@ _PLAIN_BASES: tuple[object, ...] = (
     *(collections.Counter, collections.OrderedDict, collections.defaultdict, collections.deque),
     *(abc.ABC, json.JSONEncoder, typing.Generic, typing.NamedTuple, typing.TypedDict),
     *ENUMS.values(),
+    syntax_trees.NodeVisitor,
 )
 
 

@@ -9,7 +9,7 @@ import types
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from rlm_sandbox import catalog, classes, guards
+from rlm_sandbox import catalog, classes, guards, syntax_trees, zones
 
 # What the offered functions import on first use, which the kernel wall would no longer allow.
 _CODECS = (
@@ -17,6 +17,8 @@ _CODECS = (
 )
 _NEEDED_LATER = ["_strptime", "copyreg", "unicodedata", *(f"encodings.{codec}" for codec in _CODECS.split())]
 _NO_DEFAULT = object()
+
+FetchZone = Callable[[str], str | None]
 
 
 class Facade:
@@ -109,6 +111,7 @@ def _deepcopy(value: object, /) -> object:
 
 
 _REPLACED: dict[str, dict[str, Any]] = {
+    "ast": syntax_trees.MEMBERS,
     "copy": {"deepcopy": _deepcopy},
     "dataclasses": {"dataclass": classes.dataclass},
     "enum": classes.ENUMS,
@@ -117,14 +120,15 @@ _REPLACED: dict[str, dict[str, Any]] = {
 }
 
 
-def _build_facades() -> dict[str, Facade]:
+def _build_facades(fetch_zone: FetchZone) -> dict[str, Facade]:
+    replaced = _REPLACED | {"zoneinfo": {"ZoneInfo": zones.zone_class(fetch_zone)}}
     facades: dict[str, Facade] = {}
     for name in sorted(catalog.OFFERED, reverse=True):  # a package after its modules
         module = importlib.import_module(name)
         offered = catalog.OFFERED[name].split()
         if offered == ["*"]:
             offered = [member for member in getattr(module, "__all__", dir(module)) if member[0] != "_"]
-        members = {member: getattr(module, member) for member in offered} | _REPLACED.get(name, {})
+        members = {member: getattr(module, member) for member in offered} | replaced.get(name, {})
         for child, facade in facades.items():
             if child.startswith(f"{name}."):
                 members[child.removeprefix(f"{name}.")] = facade
@@ -134,10 +138,10 @@ def _build_facades() -> dict[str, Facade]:
 
 
 class _Importer:
-    def __init__(self) -> None:
+    def __init__(self, fetch_zone: FetchZone) -> None:
         for name in _NEEDED_LATER:
             importlib.import_module(name)
-        self._facades = _build_facades()
+        self._facades = _build_facades(fetch_zone)
 
     def __call__(
         self, name: str, scope: object, local_scope: object, members: Sequence[str] | None, level: int
@@ -168,7 +172,7 @@ class _Deferred:
         return self._read()
 
 
-def cell_builtins() -> dict[str, Any]:
+def cell_builtins(fetch_zone: FetchZone) -> dict[str, Any]:
     """The builtins of a cell, and the guards that the policy makes it call. This imports all they need."""
     exceptions = {
         name: value
@@ -192,7 +196,7 @@ def cell_builtins() -> dict[str, Any]:
         "type": guards.CellType,
         "vars": _vars,
         "__build_class__": classes.build_class,
-        "__import__": _Importer(),
+        "__import__": _Importer(fetch_zone),
         "<captured>": guards.Captured,
         "<defer>": _Deferred,
         "<get>": guards.get_attribute,

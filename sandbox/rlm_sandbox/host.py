@@ -11,6 +11,7 @@ from typing import Any, Self
 from rlm_sandbox.process import WorkerProcess
 from rlm_sandbox.protocol import OUTPUT_END_CHARS, ChannelError, Message
 from rlm_sandbox.results import CellResult, HostFunctionError, SandboxError, Touched
+from rlm_sandbox.zones import read_rules
 from rlm_tools.corpus import Corpus
 from rlm_tools.shared import SharedBytes
 from rlm_tools.source import Source
@@ -222,12 +223,14 @@ class Sandbox:
         """Serve the worker until the cell is done."""
         self._allow(worker, cell.timeout)
         worker.channel.send("run", code=cell.code, functions=list(cell.functions), timeout=cell.timeout)
-        while (message := worker.channel.receive_checked("output", "call", "done"))["kind"] != "done":
+        while (message := worker.channel.receive_checked("output", "call", "zone", "done"))["kind"] != "done":
             if message["kind"] == "output":
                 cell.output.append(message["text"])
                 cell.output_chars += len(message["text"]) or 1
                 if cell.output_chars > OUTPUT_END_CHARS:
                     raise ChannelError("the output is too long")
+            elif message["kind"] == "zone":
+                worker.channel.send("rules", rules=read_rules(message["name"]))
             else:
                 remaining = worker.stop_clock()
                 kind, fields = self._call(cell, message, allowed=remaining > 0)

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, NoReturn
 
 from rlm_sandbox import tracebacks
+from rlm_sandbox.facades import cell_builtins
 from rlm_sandbox.guards import CELL_FILE_PREFIX, checked_name
 from rlm_sandbox.journal import Journal
 from rlm_sandbox.namespace import Namespace
@@ -41,7 +42,7 @@ class Interpreter:
     """The host's stop signal takes effect only while `_stoppable`, so that it never tears a message."""
 
     def __init__(
-        self, channel: Channel, builtins: dict[str, Any], corpus: Corpus, memory_mb: int, memory: str | None
+        self, channel: Channel, corpus: Corpus, memory_mb: int, memory: str | None
     ) -> None:
         self._channel = channel
         self._memory_mb = memory_mb
@@ -52,6 +53,7 @@ class Interpreter:
         self._answer: Message | None = None
         self._stoppable = self._stopped = False
         self._reserve = mmap.mmap(-1, _RESERVE_BYTES)
+        builtins = cell_builtins(self._fetch_zone)
         builtins.update({"<show>": _show, "<unless_ended>": self._unless_ended})
         self._namespace = Namespace(builtins, corpus, self._record, memory)
         self._namespace.reserve(Toolbox(corpus, self._record).functions())
@@ -165,6 +167,14 @@ class Interpreter:
         if self._stoppable:  # a generator that is collected between cells may print too
             with self._talking() as channel:
                 channel.send("output", text=text)
+
+    def _fetch_zone(self, name: str) -> str | None:
+        if not self._stoppable:  # between cells the host is not listening
+            return None
+        with self._talking() as channel:
+            channel.send("zone", name=name)
+            rules: str | None = channel.receive()["rules"]
+        return rules
 
     def _record(self, touch: Touch) -> None:
         self._journal.record(touch)

@@ -1,8 +1,8 @@
 """Length-prefixed JSON over a pair of pipes, and the shapes that a worker's messages must have.
 
 The host sends `load` (followed by the raw bytes of each document that is not in shared memory), then `run`
-for each cell. While a cell runs, the worker sends any number of `output` and `call` messages, and at last
-`done`. The host answers a `call` with `return`, `raise` or `abort`.
+for each cell. While a cell runs, the worker sends any number of `output`, `call` and `zone` messages, and at
+last `done`. The host answers a `call` with `return`, `raise` or `abort`, and a `zone` with `rules`.
 """
 
 import json
@@ -28,6 +28,7 @@ _SHAPES: dict[str, dict[str, Any]] = {
     "ready": {"walls": [str], "names": [str]},
     "output": {"text": str},
     "call": {"name": str, "args": list, "kwargs": dict},
+    "zone": {"name": str},
     "done": {
         "tail": str,
         "omitted": int,

@@ -7,7 +7,6 @@ import signal
 import sys
 
 from rlm_sandbox.confine import confine, die_with
-from rlm_sandbox.facades import cell_builtins
 from rlm_sandbox.interpreter import Interpreter
 from rlm_sandbox.protocol import Channel, ChannelError
 from rlm_tools.corpus import Corpus
@@ -37,7 +36,7 @@ def _serve(channel: Channel) -> None:
     load = channel.receive()
     die_with(load["host_pid"])
     corpus = Corpus([_receive_source(channel, *fields) for fields in load["sources"]])
-    interpreter = Interpreter(channel, cell_builtins(), corpus, load["memory_mb"], load["memory"])
+    interpreter = Interpreter(channel, corpus, load["memory_mb"], load["memory"])
     with open(os.devnull, "r+b") as nowhere:
         for descriptor in range(3):  # so that no library's output lands in a pipe
             os.dup2(nowhere.fileno(), descriptor)

@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
+from rlm_tools.globs import matching_names
 from rlm_tools.source import Place, Source
 
 BLOCK_BYTES = 16_384
@@ -87,6 +88,23 @@ class Corpus:
         index = self.source_index(n)
         return self.sources[index].place(n - self._source_firsts[index] + 1)
 
+    def cite(self, first: int, last: int | None = None) -> str:
+        """Such as "src/app.py:12" or "src/app.py:12-30": by the file's own lines, as an editor counts."""
+        start, end = self.place(first), self.place(last or first)
+        if end == start or end.line == start.line:
+            return f"{start.source}:{start.line}"
+        return f"{start.source}:{start.line}-{end.line if end.source == start.source else self.cite(last or 0)}"
+
+    def label(self, first: int, last: int | None = None) -> str:
+        """Lines as a tool prints them: "line 12" of a lone file, else their file and its own lines."""
+        numbers = str(first) if last is None else f"{first}-{last}"
+        if len(self.sources) == 1:
+            return f"line {numbers}" if last is None else f"lines {numbers}"
+        # A converted file's own line, such as that of minified HTML, may hold any number of ours.
+        if self.place(first).line != first - self.span(self.source_index(first))[0] + 1:
+            return f"{self.cite(first, last)} (line_num {numbers})"
+        return self.cite(first, last)
+
     def source_at(self, n: int) -> Source:
         return self.sources[self.source_index(n)]
 
@@ -103,11 +121,19 @@ class Corpus:
         if name in self._indexes:
             return self._indexes[name]
         near = [known for known in self._indexes if name.casefold() in known.casefold()]
+        # "app.py" means "src/app.py" rather than "tests/test_app.py".
+        near = [known for known in near if known.endswith(f"/{name}")] or near
         if len(near) == 1:
             return self._indexes[near[0]]
         choices = near or list(self._indexes)
         listed = ", ".join(map(repr, choices[:8])) + (", ..." if len(choices) > 8 else "")
         raise ValueError(f"{name!r} does not name one file. Use one of: {listed}")
+
+    def indexes_of(self, wanted: str) -> list[int]:
+        """The sources that a name, a glob or a folder stands for, in order."""
+        if wanted in self._indexes:
+            return [self._indexes[wanted]]
+        return matching_names(list(self._indexes), wanted) or [self.index_of(wanted)]
 
     def sample(self, k: int, source: str | int | None = None) -> list[tuple[int, str]]:
         """Up to `k` evenly spread lines with their numbers, the first and the last among them."""

@@ -17,6 +17,7 @@ class Found:
     __slots__ = ()
     _fields: ClassVar[tuple[str, ...]]
     line_num: int
+    source_line: int
 
     @property
     def text(self) -> str:

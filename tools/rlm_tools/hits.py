@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import ClassVar, Self, overload
+from typing import Any, ClassVar, Self, overload
 
 import regex
 
@@ -14,7 +14,7 @@ from rlm_tools.outline import Outline
 class Line(Found, str):
     """A line and its place. It is a string too, so `re` and `join` take it, but it prints clipped."""
 
-    _fields: ClassVar[tuple[str, ...]] = ("line", "line_num", "source", "section")
+    _fields: ClassVar[tuple[str, ...]] = ("line", "line_num", "source", "source_line", "section")
     _corpus: Corpus
     _outline: Outline
 
@@ -37,8 +37,13 @@ class Line(Found, str):
         return self._corpus.source_at(self.line_num).name
 
     @property
+    def source_line(self) -> int:  # type: ignore[override]
+        """The line within its own file. `line_num` runs on over all files."""
+        return self._corpus.place(self.line_num).line
+
+    @property
     def section(self) -> str | None:
-        """The nearest heading above."""
+        """The nearest heading above or, in source code, the enclosing class or function."""
         return self._outline.title_at(self.line_num)
 
     def __eq__(self, other: object) -> bool:
@@ -62,8 +67,7 @@ class Line(Found, str):
         return format(self.line, spec)
 
     def __repr__(self) -> str:
-        source = f" ({self.source})" if len(self._corpus.sources) > 1 else ""
-        return f"line {self.line_num}{source}: {self!s}"
+        return f"{self._corpus.label(self.line_num)}: {self!s}"
 
     def _focus(self) -> int:
         return 0
@@ -72,8 +76,9 @@ class Line(Found, str):
 class Hit(Line):
     """A line that a pattern matches. `match`, `groups` and `index` are those of its first match."""
 
-    _fields = ("match", "line", "line_num", "index", "groups", "source", "section")
+    _fields = ("match", "line", "line_num", "index", "groups", "source", "source_line", "section")
     _pattern: regex.Pattern[str]
+    _margin = 0
 
     @property
     def match(self) -> str:
@@ -88,6 +93,12 @@ class Hit(Line):
         """Where the match starts in `context`."""
         return self._corpus.char_offset(self.line_num) + self._focus()
 
+    @property
+    def context(self) -> str:
+        """The line, with as many lines before and after it as `grep` was asked for."""
+        around = self._around()
+        return "\n".join(self._corpus.lines(around.start, around.stop - 1))
+
     def group(self, which: int | str = 0) -> str | None:
         return self._found.group(which) if self._found else None
 
@@ -98,11 +109,25 @@ class Hit(Line):
     def _focus(self) -> int:
         return self._found.start() if self._found else 0
 
+    def _around(self) -> range:
+        first, last = self._corpus.span(self._corpus.source_index(self.line_num))
+        return range(max(first, self.line_num - self._margin), min(last, self.line_num + self._margin) + 1)
+
+    def __getitem__(self, key: object) -> Any:
+        return self.context if key == "context" else super().__getitem__(key)
+
+    def __repr__(self) -> str:
+        # As in grep's own output, a dash marks a line that is only context.
+        return "\n".join(
+            Line.__repr__(self) if n == self.line_num else f"{self._corpus.label(n)}- {clip(self._corpus.line(n))}"
+            for n in self._around()
+        )
+
 
 class FuzzyHit(Line):
     """A line that is like a query. `match` is the part most like it."""
 
-    _fields = ("match", "line", "line_num", "score", "source", "section")
+    _fields = ("match", "line", "line_num", "score", "source", "source_line", "section")
     score: float
     _span: slice
 
@@ -121,12 +146,13 @@ class Hits(Sequence[Hit]):
     """All matching lines in order. A hit is built only when it is looked at."""
 
     def __init__(
-        self, corpus: Corpus, outline: Outline, pattern: regex.Pattern[str], line_nums: Sequence[int]
+        self, corpus: Corpus, outline: Outline, pattern: regex.Pattern[str], line_nums: Sequence[int], margin: int = 0
     ):
         self._corpus = corpus
         self._outline = outline
         self._pattern = pattern
         self._line_nums = line_nums
+        self._margin = margin
 
     @property
     def line_nums(self) -> list[int]:
@@ -144,7 +170,7 @@ class Hits(Sequence[Hit]):
     def __getitem__(self, at: slice) -> "Hits": ...
     def __getitem__(self, at: int | slice) -> "Hit | Hits":
         if isinstance(at, slice):
-            return Hits(self._corpus, self._outline, self._pattern, self._line_nums[at])
+            return Hits(self._corpus, self._outline, self._pattern, self._line_nums[at], self._margin)
         if not isinstance(at, int):
             raise TypeError(f"grep gives a list of hits. Write hits[0][{at!r}] or [h[{at!r}] for h in hits]")
         if not -len(self) <= at < len(self):
@@ -176,5 +202,5 @@ class Hits(Sequence[Hit]):
 
     def _hit(self, line_num: int) -> Hit:
         hit = Hit._at(self._corpus, self._outline, line_num)
-        hit._pattern = self._pattern
+        hit._pattern, hit._margin = self._pattern, self._margin
         return hit

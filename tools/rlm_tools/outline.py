@@ -1,10 +1,11 @@
-"""The sections of each source, from its headings."""
+"""The sections of each source, from its headings or, in source code, its definitions."""
 
 from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cached_property
 
 from rlm_tools.corpus import Corpus
+from rlm_tools.definitions import MAX_PARSED_BYTES, definitions, language_of, load_parser
 from rlm_tools.found import Found, clip
 from rlm_tools.headings import find_headings, heading_number
 from rlm_tools.phrases import count_phrase
@@ -12,9 +13,11 @@ from rlm_tools.touch import Recorder, Touch
 
 
 class Section(Found):
-    """A heading and all below it, subsections included."""
+    """A heading and all below it, subsections included. In source code, a class or a function."""
 
-    _fields = ("title", "level", "number", "line_num", "end_line", "source", "text")
+    _fields = ("title", "level", "kind", "number", "line_num", "end_line", "source", "source_line", "text")
+    kind = "heading"
+    _outer: "Section | None" = None
 
     def __init__(
         self, corpus: Corpus, record: Recorder, title: str, level: int, line_num: int, end_line: int
@@ -25,11 +28,11 @@ class Section(Found):
         self.level = level
         self.line_num = line_num
         self.end_line = end_line
-        self.source = corpus.source_at(line_num).name
+        self.source, self.source_line, *_ = corpus.place(line_num)
 
     @property
     def number(self) -> int | str | None:
-        return heading_number(self.title)
+        return heading_number(self.title) if self.kind == "heading" else None
 
     @property
     def line_nums(self) -> range:
@@ -50,7 +53,9 @@ class Section(Found):
         return self.title
 
     def __repr__(self) -> str:
-        return f"Section({clip(self.title)!r}, level={self.level}, lines {self.line_num}-{self.end_line})"
+        kind = "" if self.kind == "heading" else f"{self.kind} "
+        place = self._corpus.label(self.line_num, self.end_line)
+        return f"Section({kind}{clip(self.title)!r}, level={self.level}, {place})"
 
 
 class Outline:
@@ -60,6 +65,7 @@ class Outline:
         self._corpus = corpus
         self._record = record
         self._known: dict[int, list[Section]] = {}
+        load_parser(corpus)
 
     @cached_property
     def all(self) -> list[Section]:
@@ -71,12 +77,29 @@ class Outline:
         return self._known[source]
 
     def title_at(self, n: int) -> str | None:
-        """The nearest heading at or above line `n` in the same source."""
+        """The title of the innermost section that holds line `n`."""
         sections = self.of(self._corpus.source_index(n))
         at = bisect_right(sections, n, key=lambda section: section.line_num)
-        return sections[at - 1].title if at else None
+        section = sections[at - 1] if at else None
+        while section and section.end_line < n:
+            section = section._outer
+        return section.title if section else None
 
-    def _sections(self, source: int) -> Iterator[Section]:
+    def _sections(self, index: int) -> Iterator[Section]:
+        source = self._corpus.sources[index]
+        if not (language := language_of(source)):
+            yield from self._under_headings(index)
+        elif len(source.data) <= MAX_PARSED_BYTES:
+            before = self._corpus.span(index)[0] - 1
+            enclosing: list[Section] = []
+            for name, kind, level, first, last in definitions(source, language):
+                section = Section(self._corpus, self._record, name, level, before + first, before + last)
+                del enclosing[level - 1 :]
+                section.kind, section._outer = kind, enclosing[-1] if enclosing else None
+                enclosing.append(section)
+                yield section
+
+    def _under_headings(self, source: int) -> Iterator[Section]:
         last = self._corpus.span(source)[1]
         unclosed: list[Section] = []
         for line_num, level, title in find_headings(self._corpus, source):

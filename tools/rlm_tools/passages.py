@@ -25,11 +25,12 @@ _MAX_HEADER_CHARS = 600
 class Passage(Found, str):
     """Text from lines `line_num` to `end_line`. If it starts within a table, the header row comes first."""
 
-    _fields = ("text", "line_num", "end_line", "source", "section", "score")
+    _fields = ("text", "line_num", "end_line", "source", "source_line", "section", "score")
     end_line: int
     source: str
     section: str | None
     score = 0.0
+    _label: str
 
     @property
     def text(self) -> str:
@@ -41,7 +42,7 @@ class Passage(Found, str):
 
     def __repr__(self) -> str:
         section = f", {self.section}" if self.section else ""
-        return f"[{self.source}, lines {self.line_num}-{self.end_line}{section}]\n{self.text}"
+        return f"[{self._label}{section}]\n{self.text}"
 
 
 def passages(
@@ -64,6 +65,9 @@ def passages(
                 passage = Passage(f"{header}\n{body}" if header else body)
                 passage.line_num, passage.end_line = first, first + body.count("\n")
                 passage.source, passage.section = source.name, outline.title_at(first)
+                passage.source_line = corpus.place(first).line
+                label = corpus.label(first, passage.end_line)
+                passage._label = label if len(corpus.sources) > 1 else f"{source.name}, {label}"
                 yield passage
             n += piece.count("\n")
 

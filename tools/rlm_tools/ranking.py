@@ -41,17 +41,18 @@ class Ranker:
         self._corpus = corpus
         self._outline = outline
 
-    def best(self, query: str, limit: int, source: int | None = None) -> tuple[list[Passage], list[str]]:
+    def best(self, query: str, limit: int, sources: Sequence[int] | None = None) -> tuple[list[Passage], list[str]]:
         """The best passages, and the words of the query that were found nowhere."""
         asked = [word for word in words(query) if word not in STOP_WORDS][:_MAX_TERMS]
         if self._corpus.size <= WHOLE_INDEX_BYTES:
             entries = self._whole_index
             shares = {t: sum(t in e.counts for e in entries) / max(len(entries), 1) for t in map(stem, asked)}
         else:
-            entries, shares = self._index_for(asked, source)
+            entries, shares = self._index_for(asked, sources)
         weights = {term: _weight(term, share) for term, share in shares.items() if share}
-        name = None if source is None else self._corpus.sources[source].name
-        entries = [entry for entry in entries if name in (None, entry.passage.source)]
+        if sources is not None:
+            names = {self._corpus.sources[index].name for index in sources}
+            entries = [entry for entry in entries if entry.passage.source in names]
         scored = sorted(_scored(entries, asked, weights), key=lambda item: -item[0])
         best = []
         for score, passage in scored[:limit]:
@@ -73,15 +74,15 @@ class Ranker:
                 entries.append(_Entry(passage, stems, Counter(stems)))
         return entries
 
-    def _index_for(self, asked: list[str], source: int | None) -> tuple[list[_Entry], dict[str, float]]:
+    def _index_for(self, asked: list[str], sources: Sequence[int] | None) -> tuple[list[_Entry], dict[str, float]]:
         """The passages of the most promising blocks, and the share of all passages that hold each term."""
         corpus = self._corpus
-        first, last = (1, corpus.line_count) if source is None else corpus.span(source)
+        first, last = (corpus.span(sources[0])[0], corpus.span(sources[-1])[1]) if sources else (1, corpus.line_count)
         shares: dict[str, float] = {}
         by_block: dict[int, float] = {}
         by_line: dict[int, float] = {}
         for term, word in {stem(word): word for word in asked}.items():
-            lines = list(matching_lines(corpus, _forms(word), source, _LINES_A_TERM))
+            lines = list(matching_lines(corpus, _forms(word), sources, _LINES_A_TERM))
             scanned = (lines[-1] if len(lines) == _LINES_A_TERM else last) - first + 1
             shares[term] = min(
                 len(lines) * PASSAGE_CHARS * corpus.line_count / corpus.size / max(scanned, 1), 1

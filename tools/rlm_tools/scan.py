@@ -19,18 +19,19 @@ FAST_FROM_BYTES = 100_000
 
 
 def matching_lines(
-    corpus: Corpus, pattern: regex.Pattern[str], source: int | None = None, limit: int | None = None
+    corpus: Corpus, pattern: regex.Pattern[str], source: int | Sequence[int] | None = None, limit: int | None = None
 ) -> Sequence[int]:
-    """The numbers of the matching lines of the corpus or of one source, in order. At most `limit` of them."""
+    """The numbers of the matching lines of the corpus or of some sources, in order. At most `limit`."""
+    sources = range(len(corpus.sources)) if source is None else [source] if isinstance(source, int) else source
     fast = _compile(pattern) if corpus.size >= FAST_FROM_BYTES else None
     if fast is None:
-        first, last = (1, corpus.line_count) if source is None else corpus.span(source)
-        return array("q", islice(lines_one_by_one(corpus, pattern, first, last), limit))
+        found = (n for index in sources for n in lines_one_by_one(corpus, pattern, *corpus.span(index)))
+        return array("q", islice(found, limit))
     database, sure = fast
     # Scratch space serves one scan at a time, and callers may be threads.
     scratch = hyperscan.Scratch(database)
     ends: dict[int, Sequence[int]] = {}
-    for index in range(len(corpus.sources)) if source is None else [source]:
+    for index in sources:
         if limit == 0:
             break
         ends[index] = _line_ends(corpus.sources[index].data, pattern, database, scratch, sure, limit)

@@ -1,0 +1,62 @@
+"""Keeps a reply small enough for the calling agent's window, and says what was left out.
+
+Some clients show their model the structured content alone, so that is bounded as the text is.
+"""
+
+from pydantic import JsonValue
+
+from rlm.records import Result
+from rlm.repl.cells import answer_text
+from rlm.repl.clip import clip
+from rlm_tools import found
+
+OUTPUT_CHARS = 20_000
+CODE_CHARS = 4000
+NOTE_CHARS = 1000
+QUOTE_CHARS = 200
+EVIDENCE_LINES = 5
+LISTED_NOTES = 20
+
+
+def short_value(value: JsonValue) -> tuple[JsonValue, list[str]]:
+    """A value that is too long becomes text, so that nobody takes a part of it for the whole."""
+    text = answer_text(value)
+    if len(text) <= OUTPUT_CHARS:
+        return value, []
+    items = f" in {len(value):,} items" if isinstance(value, list | dict) else ""
+    note = f"The value has {len(text):,} characters{items}, so `value` is only the start and end of its text."
+    return clip(text, OUTPUT_CHARS), [f"{note} Ask for a part or a summary."]
+
+
+def short_list(texts: list[str]) -> list[str]:
+    shown = [found.clip(text, width=NOTE_CHARS) for text in texts[:LISTED_NOTES]]
+    return [*shown, f"{len(texts) - len(shown):,} more are not listed."] if texts[LISTED_NOTES:] else shown
+
+
+def short_result(result: Result) -> Result:
+    """`evidence_count` still tells how many lines there were."""
+    value, notes = short_value(result.value)
+    evidence = [
+        cited.model_copy(update={"quote": found.clip(cited.quote, width=QUOTE_CHARS)})
+        for cited in result.evidence[:EVIDENCE_LINES]
+    ]
+    alternatives = []
+    for other in result.alternatives:
+        other_value, other_notes = short_value(other.value)
+        alternatives.append(other.model_copy(update={"value": other_value, "code": clip(other.code, CODE_CHARS)}))
+        notes += other_notes
+    return result.model_copy(
+        update={
+            "answer": result.answer and clip(result.answer, OUTPUT_CHARS),
+            "draft": result.draft and clip(result.draft, OUTPUT_CHARS),
+            "code": result.code and clip(result.code, CODE_CHARS),
+            "method": result.method and found.clip(result.method, width=NOTE_CHARS),
+            "value": value,
+            "evidence": evidence,
+            "alternatives": alternatives,
+            "reasons": short_list(result.reasons),
+            "blocked_claims": short_list(result.blocked_claims),
+            "warnings": short_list(result.warnings),
+            "notes": [*notes, *short_list(result.notes)],
+        }
+    )
