@@ -28,6 +28,7 @@ from rlm_sandbox import CellResult, SandboxError
     help="A script, such as --out saves. It is the first cell.",
 )
 @json_option
+@click.option("--json-notes", is_flag=True, help="As --json, with the notes in the JSON and not on stderr.")
 @out_option
 @options_for("timeout", "memory_mb", "require_isolation")
 def command(
@@ -35,6 +36,7 @@ def command(
     cells: tuple[str, ...],
     script: Path | None,
     as_json: bool,
+    json_notes: bool,
     out: Path | None,
     settings: Settings,
 ) -> None:
@@ -50,19 +52,26 @@ def command(
         check_target(out, [*paths, script] if script else paths)
     corpus, notes = load(list(paths))
     corpus, renamed = under_former_name(corpus, cells[0])
-    for note in filter(None, [*notes, renamed]):
-        say(f"Note: {note}")
+    notes = list(filter(None, [*notes, renamed]))
+    if not json_notes:
+        for note in notes:
+            say(f"Note: {note}")
     results = []
     try:
         with sandbox_for(corpus, settings) as sandbox:
             for code in cells:
                 results.append(sandbox.run(code))
-                _show(results[-1], as_json)
+                if not json_notes:
+                    _show(results[-1], as_json)
     except SandboxError as error:
         raise RLMError(str(error)) from error
-    if as_json:
+    if as_json or json_notes:
         fields = ("stdout", "error", "value", "seconds")
-        show_json([{field: getattr(result, field) for field in fields} for result in results])
+        shown = [{field: getattr(result, field) for field in fields} for result in results]
+        if json_notes:
+            for cell, result in zip(shown, results, strict=True):
+                cell["notes"], notes = [*notes, *result.notes], []
+        show_json(shown)
     if any(result.error for result in results):
         if out:
             say(f"Note: {out} was not written, since a cell failed.")

@@ -52,7 +52,8 @@ def _parameters(name: str, tool: Callable[..., Any]) -> Json:
 def _utcp_tool(tool: Json) -> Json:
     # The client passes each value as one shell word, and an object as a Python literal.
     cell = f"FINAL({tool['name']}(**UTCP_ARG_arguments_UTCP_END))"
-    command = f'rlm exec --json -c "{cell}" -- UTCP_ARG_path_UTCP_END'
+    # It also merges stderr into stdout, where a note would break the JSON.
+    command = f'rlm exec --json-notes -c "{cell}" -- UTCP_ARG_path_UTCP_END'
     path = {"type": "string", "description": "The file or folder to read."}
     return {
         "name": tool["name"],
@@ -62,7 +63,10 @@ def _utcp_tool(tool: Json) -> Json:
             "properties": {"path": path, "arguments": tool["parameters"]},
             "required": ["path", "arguments"],
         },
-        "outputs": {"type": "array", "description": "One object, with the tool's `value` or its `error`."},
+        "outputs": {
+            "type": "array",
+            "description": "One object, with the tool's `value` or its `error`, and `notes`.",
+        },
         "tool_call_template": {
             "name": "rlm",
             "call_template_type": "cli",

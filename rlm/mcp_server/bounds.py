@@ -43,7 +43,9 @@ def short_result(result: Result) -> Result:
     alternatives = []
     for other in result.alternatives:
         other_value, other_notes = short_value(other.value)
-        alternatives.append(other.model_copy(update={"value": other_value, "code": clip(other.code, CODE_CHARS)}))
+        alternatives.append(
+            other.model_copy(update={"value": other_value, "code": clip(other.code, CODE_CHARS)})
+        )
         notes += other_notes
     return result.model_copy(
         update={

@@ -7,6 +7,7 @@ from typing import Any
 
 import uvicorn
 from mcp.server.mcpserver import MCPServer
+from mcp.server.transport_security import TransportSecuritySettings
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
@@ -15,6 +16,7 @@ from rlm.errors import RLMError, UsageError
 TOKEN_VARIABLE = "RLM_MCP_TOKEN"
 # For exactly these the SDK checks the Host and Origin headers, which keeps web pages out.
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
+_LOCAL_ORIGINS = ["http://127.0.0.1:*", "http://localhost:*", "http://[::1]:*"]
 
 
 def serve(server: MCPServer[Any], host: str, port: int, token: str, announce: Callable[[str], None]) -> None:
@@ -22,7 +24,10 @@ def serve(server: MCPServer[Any], host: str, port: int, token: str, announce: Ca
         raise UsageError(
             f"To listen on {host}, set {TOKEN_VARIABLE}: without it anyone could read the files."
         )
-    app: ASGIApp = server.streamable_http_app(host=host)
+    # A proxy forwards its public Host. The check of it stops web pages, and those do not have the token.
+    proxied = TransportSecuritySettings(validate_host=False, allowed_origins=_LOCAL_ORIGINS)
+    security = proxied if token and host in LOOPBACK else None
+    app: ASGIApp = server.streamable_http_app(host=host, transport_security=security)
     family, shown = (socket.AF_INET6, f"[{host}]") if ":" in host else (socket.AF_INET, host)
     try:
         listener = socket.create_server((host, port), family=family)

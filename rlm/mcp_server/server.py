@@ -19,6 +19,7 @@ from rlm.api import Session
 from rlm.config import Settings
 from rlm.errors import RLMError
 from rlm.ingest import load
+from rlm.mcp_server.bounds import OUTPUT_CHARS, short_list, short_result, short_value
 from rlm.mcp_server.calls import Call
 from rlm.mcp_server.handles import Handles
 from rlm.mcp_server.root import confined
@@ -32,8 +33,6 @@ from rlm_sandbox import MODULES, Sandbox, SandboxError
 from rlm_tools.toolbox import tool_docs
 
 BRIEFING_CHARS = 4000
-# What a cell prints lands in the calling agent's window.
-OUTPUT_CHARS = 20_000
 
 Turns = Annotated[int | None, Field(ge=1, le=100)]
 Milliseconds = Annotated[float | None, Field(ge=1, le=3_600_000)]
@@ -45,6 +44,7 @@ class LoadedFiles(BaseModel):
     briefing: str
     skipped: list[str]
     closed: str | None
+    guide: str
 
 
 class CellOutcome(BaseModel):
@@ -62,12 +62,13 @@ class _Tools:
     async def analyze_document(
         self,
         query: str,
-        filePath: str,
+        filePath: str | Annotated[list[str], Field(min_length=1)],
         context: Context[Any, Any],
         maxTurns: Turns = None,
         timeoutMs: Milliseconds = None,
     ) -> Annotated[CallToolResult, Result]:
-        path = confined(self._root, filePath)
+        given = [filePath] if isinstance(filePath, str) else filePath
+        paths = [confined(self._root, path) for path in given]
         asked = {"max_turns": maxTurns, "timeout": timeoutMs and timeoutMs / 1000}
         limits = self._settings.limits.model_copy(update={name: n for name, n in asked.items() if n})
         tag = f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(3)}"
@@ -75,10 +76,10 @@ class _Tools:
         call, cancel = Call(context), threading.Event()
 
         def analyze() -> Result:
-            with Session.from_settings(path, settings, call, self._model, cancel) as session:
+            with Session.from_settings(paths, settings, call, self._model, cancel) as session:
                 return session.ask(query)
 
-        result = await call.run(analyze, cancel.set)
+        result = short_result(await call.run(analyze, cancel.set))
         return _reply(render("mcp/answer", result=result), result)
 
     async def load_files(
@@ -91,7 +92,11 @@ class _Tools:
 
         sandbox, overview, skipped = await Call(context).run(read)
         handle, closed = self._handles.add(sandbox)
-        loaded = LoadedFiles(handle=handle, briefing=overview, skipped=skipped, closed=closed)
+        # Clients cut a tool's description at 2,048 characters, so the guide comes with the handle.
+        guide = render("mcp/guide", tools=tool_docs(), modules=sorted(MODULES))
+        loaded = LoadedFiles(
+            handle=handle, briefing=overview, skipped=short_list(skipped), closed=closed, guide=guide
+        )
         return _reply(render("mcp/loaded", loaded=loaded), loaded)
 
     async def run_code(
@@ -100,15 +105,16 @@ class _Tools:
         async with self._handles.use(handle) as sandbox:
             work = functools.partial(sandbox.run, code, timeout=timeoutMs and timeoutMs / 1000)
             cell = await Call(context).run(work, sandbox.interrupt)
+        value, notes = short_value(cell.value)
         outcome = CellOutcome(
             stdout=clip(cell.stdout, OUTPUT_CHARS, cell.omitted),
-            error=cell.error,
-            value=cell.value,
+            error=cell.error and clip(cell.error, OUTPUT_CHARS),
+            value=value,
             seconds=cell.seconds,
-            notes=list(cell.notes),
+            notes=[*notes, *cell.notes],
         )
-        value = clip(answer_text(cell.value), OUTPUT_CHARS) if cell.final else None
-        return _reply(render("mcp/cell", cell=outcome, value=value), outcome, failed=bool(cell.error))
+        shown = answer_text(value) if cell.final else None
+        return _reply(render("mcp/cell", cell=outcome, value=shown), outcome, failed=bool(cell.error))
 
     async def close_files(self, handle: str) -> CallToolResult:
         self._handles.close(handle)
@@ -144,7 +150,7 @@ def build_server(
         "rlm", instructions=render("mcp/server", root=root), version=version("rlm-ask"), log_level="WARNING"
     )
     tools = _Tools(root, settings, handles, model)
-    facts = {"limits": settings.limits, "handles": handles, "tools": tool_docs(), "modules": sorted(MODULES)}
+    facts = {"limits": settings.limits, "handles": handles, "tools": tool_docs()}
     for tool in (tools.analyze_document, tools.load_files, tools.run_code, tools.close_files):
         description = render(f"mcp/{tool.__name__}", **facts)
         server.add_tool(

@@ -6,17 +6,18 @@ from dataclasses import dataclass
 from itertools import islice
 
 from rlm.prompts import render
+from rlm.repl.file_tree import FileTree
 from rlm.repl.related import related_lines
 from rlm_tools.corpus import Corpus
 from rlm_tools.found import clip
-from rlm_tools.headings import find_headings
+from rlm_tools.outline import Outline
 from rlm_tools.tables.catalog import Catalog
 from rlm_tools.tables.columns import Column
 from rlm_tools.tables.table import Table
 from rlm_tools.touch import ToolWarning, record_nothing
 from rlm_tools.words import content_stems
 
-LISTED_FILES = 30
+TREE_ENTRIES = 60
 DESCRIBED_FILES = 4
 DESCRIBED_TABLES = 2
 LISTED_ITEMS = 40
@@ -39,6 +40,15 @@ class Part:
 
     def next_share(self) -> float:
         return sum(map(len, (self.heading, *self.items[: self.shown + 1]))) / self.weight
+
+
+class TreePart(Part):
+    def __init__(self, heading: str, tree: FileTree) -> None:
+        super().__init__(heading, list(map(tree.line, tree.entries)))
+        self._tree = tree
+
+    def text(self) -> str:
+        return "\n".join([self.heading, *self._tree.lines(self.shown)])
 
 
 def briefing(corpus: Corpus, question: str, max_chars: int) -> str:
@@ -74,7 +84,7 @@ class _Describer:
         corpus, sources = self._corpus, self._corpus.sources
         ranked = sorted(range(len(sources)), key=lambda at: -len(sources[at].data))
         ranked.sort(key=lambda at: not any(stem in sources[at].name.lower() for stem in self._stems))
-        yield self._overview(ranked[:LISTED_FILES])
+        yield self._overview(ranked[:TREE_ENTRIES])
         catalog = Catalog(corpus)
         found = {
             at: [Table(each, record_nothing) for each in catalog.of(at)] for at in ranked[:DESCRIBED_FILES]
@@ -94,7 +104,7 @@ class _Describer:
         ]
         yield Part(render("briefing/tables"), others, 1, len(tables) - DESCRIBED_TABLES)
         related = related_lines(corpus, self._question)
-        items = [f"{n}: {self._clip(corpus.line(n), at)}" for n, at in related.lines]
+        items = [f"{self._place(n)}: {self._clip(corpus.line(n), at)}" for n, at in related.lines]
         heading = render("briefing/related", is_sampled=related.is_sampled)
         yield Part(heading, items if prose else items[:3], 3 if prose else 1)
         for at in found:
@@ -102,31 +112,33 @@ class _Describer:
             if at in prose and len(sources[at].data) <= OUTLINED_BYTES:
                 yield self._outline(at, name)
             lines = [(n, line) for n, line in corpus.sample(12, at) if line.strip()]
-            samples = [f"{n}: {self._clip(line)}" for n, line in lines[:: 2 if at in prose else 4]]
+            samples = [
+                f"{self._place(n)}: {self._clip(line)}" for n, line in lines[:: 2 if at in prose else 4]
+            ]
             yield Part(render("briefing/samples", name=name), samples, 0.5)
 
     def _clip(self, text: str, around: int = 0) -> str:
         return " ".join(clip(text, around, self._width).split())
+
+    def _place(self, n: int) -> str:
+        return str(n) if len(self._corpus.sources) == 1 else " ".join(self._corpus.label(n).split())
 
     def _shared(self, text: str) -> int:
         return len(self._stems.intersection(content_stems(text)))
 
     def _overview(self, listed: list[int]) -> Part:
         corpus, count = self._corpus, len(self._corpus.sources)
-        names = [self._clip(corpus.sources[at].name) for at in listed]
+        names = [self._clip(corpus.sources[at].name) for at in listed[:1]]
         heading = render(
             "briefing/overview",
             files=count,
-            name="".join(names[:1]),
+            name="".join(names),
             lines=corpus.line_count,
             size=corpus.size,
         )
         if count == 1:
             return Part(heading, [])
-        items = [
-            "{}: lines {}-{}".format(name, *corpus.span(at)) for name, at in zip(names, listed, strict=True)
-        ]
-        return Part(heading, items, 1, count)
+        return TreePart(heading, FileTree(corpus, listed, TREE_ENTRIES))
 
     def _table(self, table: Table, weight: float) -> Iterator[Part]:
         hidden = ("message", "template", "line") if table.is_log else ()
@@ -134,7 +146,12 @@ class _Describer:
         items = [clip(" | ".join(table.columns), width=self._width * 3)]
         items += [self._column(table, name) for name in names[:LISTED_ITEMS]]
         yield Part(
-            render("briefing/table", table=table, title=clip(table.title, width=self._width // 2)),
+            render(
+                "briefing/table",
+                table=table,
+                title=clip(table.title, width=self._width // 2),
+                place=self._corpus.label(table.line_num),
+            ),
             items,
             weight,
         )
@@ -166,9 +183,14 @@ class _Describer:
         return self._clip(f"- {name} ({kind}{gaps}): {about}")
 
     def _outline(self, source: int, name: str | None) -> Part:
-        headings = find_headings(self._corpus, source)
+        headings = Outline(self._corpus, record_nothing).of(source)
         chosen = sorted(headings[:2000], key=lambda each: (-self._shared(each.title), each.level))[
             :LISTED_ITEMS
         ]
-        items = [f"{line_num}: {self._clip(title)}" for line_num, _, title in chosen]
-        return Part(render("briefing/outline", name=name), items, 1, len(headings))
+        items = [f"{self._place(each.line_num)}: {self._clip(each.title)}" for each in chosen]
+        return Part(
+            render("briefing/outline", name=name, is_code=any(each.kind != "heading" for each in chosen)),
+            items,
+            1,
+            len(headings),
+        )

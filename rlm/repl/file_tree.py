@@ -24,11 +24,11 @@ class FileTree:
         """The first `count` entries with the folders above them, then the number of files left out."""
         chosen = set(self.entries[:count])
         chosen |= {folder for name in chosen for folder in _folders(name)}
-        lines = [self._line(name) for name in sorted(chosen, key=lambda name: name.split("/"))]
+        lines = [self.line(name) for name in sorted(chosen, key=lambda name: name.split("/"))]
         left = len(self._corpus.sources) - len(chosen - self._files_in.keys())
         return [*lines, f"(+{left:,} more)"] if left else lines
 
-    def _line(self, name: str) -> str:
+    def line(self, name: str) -> str:
         *above, own = name.removesuffix("/").split("/")
         start = "  " * len(above) + " ".join(clip(own, width=NAME_CHARS).split())
         if name in self._files_in:

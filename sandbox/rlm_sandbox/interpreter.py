@@ -41,9 +41,7 @@ class _Ended(BaseException):
 class Interpreter:
     """The host's stop signal takes effect only while `_stoppable`, so that it never tears a message."""
 
-    def __init__(
-        self, channel: Channel, corpus: Corpus, memory_mb: int, memory: str | None
-    ) -> None:
+    def __init__(self, channel: Channel, corpus: Corpus, memory_mb: int, memory: str | None) -> None:
         self._channel = channel
         self._memory_mb = memory_mb
         self._cells: dict[str, str] = {}

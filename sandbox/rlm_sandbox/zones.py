@@ -31,7 +31,10 @@ def zone_class(fetch_rules: Callable[[str], str | None]) -> type:
                 if not (rules := fetch_rules(key[:100])):
                     raise zoneinfo.ZoneInfoNotFoundError(f"No time zone found with key {key}")
                 zone = super().__new__(cls)
-                zone.key, zone._zone = key, zoneinfo.ZoneInfo.from_file(io.BytesIO(base64.b64decode(rules)), key)
+                zone.key, zone._zone = (
+                    key,
+                    zoneinfo.ZoneInfo.from_file(io.BytesIO(base64.b64decode(rules)), key),
+                )
                 known[key] = zone
             found: ZoneInfo = known[key]
             return found

@@ -1,3 +1,4 @@
+import inspect
 import runpy
 from pathlib import Path
 
@@ -6,6 +7,7 @@ import pytest
 from rlm import api
 from rlm.models.profiles import profile_for
 from rlm.testing import ScriptedModel
+from rlm_tools.corpus import Corpus
 from tests.support.scripts import fenced
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -25,6 +27,10 @@ SCRIPTS = {
             "FINAL({'name': name, 'euros': euros})"
         ],
         ["Payer(name='Birch', euros=950.0)"],
+    ),
+    "source_folder.py": (
+        ["""hit = grep(r"^class Corpus\\b", source="*.py")[0]\nFINAL(f"{hit.source}:{hit.source_line}")"""],
+        [f"rlm_tools/corpus.py:{inspect.getsourcelines(Corpus)[1]}\n"],
     ),
     "mcp_client.py": (["raise ValueError('no model is called')"], ["5 hits", "FINAL: 13000000"]),
 }

@@ -1,4 +1,5 @@
 import asyncio
+import json
 import os
 import subprocess
 import sys
@@ -103,6 +104,9 @@ async def test_paths_stay_inside_the_root(connect, tmp_path):
     Path("root/door").symlink_to(tmp_path / "root-2")
     Path("root/inner.txt").symlink_to("store.txt")
     outside = ["../root-2/private.txt", "../none", "link.txt", "door/private.txt", str(tmp_path / "root-2")]
+    Path("root/loop").symlink_to("loop")
+    Path("root/second").symlink_to("loop/../link.txt")
+    outside += ["loop/../link.txt", "loop/../door/private.txt", "second"]
     async with connect() as client:
         for path in outside:
             for tool, arguments in [
@@ -111,6 +115,7 @@ async def test_paths_stay_inside_the_root(connect, tmp_path):
             ]:
                 reply = await client.call_tool(tool, arguments)
                 assert reply.is_error and "outside the server's root" in text_of(reply)
+        assert (await client.call_tool("load_files", {"paths": ["loop/../second"]})).is_error
         assert await load(client, "inner.txt") and await load(client, str(tmp_path / "root/store.txt"))
         whole = await run(client, await load(client, "."), "FINAL(list(documents))")
     assert whole.structured_content["value"] == ["store.txt"]
@@ -129,6 +134,38 @@ async def test_an_agent_runs_its_own_cells(connect):
         await client.call_tool("close_files", {"handle": handle})
         assert "load_files again" in text_of(await run(client, handle, "1"))
     assert not model.requests and not sandbox_workers()
+
+
+async def test_descriptions_fit_a_clients_limit_and_the_guide_comes_with_the_handle(connect):
+    async with connect() as client:
+        tools = (await client.list_tools()).tools
+        loaded = await client.call_tool("load_files", {"paths": ["store.txt"]})
+    assert max(len(tool.description) for tool in tools) < 2048
+    assert "- grep(pattern" in loaded.structured_content["guide"] and "- grep(pattern" in text_of(loaded)
+
+
+async def test_a_large_value_is_bounded_in_the_structured_content_too(connect):
+    async with connect(fenced("FINAL([h.line for h in grep('SACKS')])")) as client:
+        Path("root/many.txt").write_text("".join(f"SACKS of kind {n}\n" for n in range(20_000)))
+        cell = await run(client, await load(client, "many.txt"), "FINAL(context.splitlines())")
+        answer = await client.call_tool(
+            "analyze_document", {"query": "List the lines", "filePath": "many.txt"}
+        )
+    for reply in (cell, answer):
+        assert len(json.dumps(reply.structured_content)) < 50_000
+        assert "20,000 items" in reply.structured_content["notes"][0]
+        assert "characters omitted" in reply.structured_content["value"]
+
+
+async def test_a_one_number_answer_over_several_paths_is_short(connect):
+    async with connect(fenced("FINAL(len(grep('timeout')))")) as client:
+        for name in ("a.log", "b.log"):
+            Path("root", name).write_text(f"timeout {'in the payment service ' * 9}\n" * 300)
+        reply = await client.call_tool(
+            "analyze_document", {"query": "Timeouts?", "filePath": ["a.log", "b.log"]}
+        )
+    assert text_of(reply).startswith("600\n") and "5 of 600 lines" in text_of(reply)
+    assert len(text_of(reply)) < 1500 and len(json.dumps(reply.structured_content)) < 2500
 
 
 async def test_one_handle_too_many_closes_the_longest_idle(connect):
@@ -204,6 +241,7 @@ async def test_over_http_behind_a_token():
                     assert (await http.post(url, json={}, headers=headers)).status_code == 401
                 http.headers["Authorization"] = "Bearer test-token"
                 assert (await http.post(url, json={}, headers={"Origin": "http://a.test"})).status_code == 403
+                http.headers["Host"] = "rlm.example.test"  # as a proxy forwards it
                 async with Client(streamable_http_client(url, http_client=http)) as client:
                     reply = await run(client, await load(client), f"FINAL({SUM})")
             assert reply.structured_content["value"] == TOTAL

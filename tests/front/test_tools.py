@@ -50,3 +50,8 @@ async def test_utcp_validates_the_manual_and_calls_a_tool(monkeypatch):
     given = {"path": "my store.txt", "arguments": {"pattern": "OATS: \\d+$|\"'", "ignore_case": False}}
     [cell] = await CliCommunicationProtocol().call_tool(None, "grep", given, grep.tool_call_template)
     assert "SACKS_OATS: 450" in str(cell["value"]) and len(cell["value"]) == 1
+
+    Path("data.bin").write_bytes(bytes(range(256)))
+    given = {"path": ".", "arguments": {"pattern": "barlye"}}
+    [cell] = await CliCommunicationProtocol().call_tool(None, "grep", given, grep.tool_call_template)
+    assert cell["value"] == [] and "data.bin" in cell["notes"][0] and "No line matches" in cell["notes"][-1]

@@ -8,7 +8,7 @@ import types
 
 import pytest
 
-from rlm_sandbox import Sandbox, facades, guards
+from rlm_sandbox import Sandbox, facades, guards, zones
 from rlm_sandbox.policy import Refused, _CellPolicy
 from rlm_tools.corpus import Corpus
 from rlm_tools.source import Source
@@ -193,7 +193,7 @@ def test_nothing_on_offer_leads_to_a_module_or_the_tools_insides(with_table):
     results = [hits, hits[0], table, table[0], tools["sql"]("select 1"), tools["col"]("a")]
     results += [tools[name]("crane") for name in ("search", "fuzzy_search", "sentences", "occurrences")]
     results += [tools[name]() for name in ("outline", "tables", "text_stats", "chunks")]
-    roots = {"results": results, **tools, **facades._build_facades()}
+    roots = {"results": results, **tools, **facades._build_facades(zones.read_rules)}
     inside = (types.ModuleType, types.FrameType, Corpus, Source, sqlite3.Connection, functools.partial)
     found = list(reachable(roots, depth=5))
     assert len(found) > 1000

@@ -135,7 +135,7 @@ def test_traceback_has_the_cells_lines_and_none_of_ours(sandbox):
     [
         ("open('report.txt')", "`context`"),
         ("import pandas as pd", "table()"),
-        ("import subprocess", "Use: abc, base64"),
+        ("import subprocess", "Use: abc, ast, base64"),
         ("from io import open", "`context`"),
         ("import re\nre.purge()", "It has: A, ASCII"),
         ("FINAL(1, 2)", "TypeError: FINAL() takes 1 positional"),

@@ -38,8 +38,8 @@ def test_many_files_are_listed_and_the_rest_counted(corpus_of):
     text = briefing(
         corpus_of(**{f"f{n}_txt": "x\n" for n in range(500)}, budget_txt="y\n"), "The budget?", 6000
     )
-    assert "budget.txt: lines 501-501" in text
-    assert "(+471 more)" in text
+    assert "budget.txt (1 line)" in text
+    assert "(+441 more)" in text
 
 
 def test_counts_from_a_sample_are_not_passed_off_as_true(corpus_of):

@@ -17,7 +17,7 @@ _WITHIN_ADVICE = (
 )
 _OTHER_NAMES = {
     "limit": ("k", "n", "top_k", "top_n", "max_results"),
-    "source": ("file", "filename", "document", "doc"),
+    "source": ("file", "filename", "document", "doc", "glob", "path"),
     "within": ("text", "context", "hits", "lines", "section", "flags"),
     "size": ("chunk_size", "max_chars"),
 }

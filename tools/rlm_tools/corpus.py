@@ -93,7 +93,9 @@ class Corpus:
         start, end = self.place(first), self.place(last or first)
         if end == start or end.line == start.line:
             return f"{start.source}:{start.line}"
-        return f"{start.source}:{start.line}-{end.line if end.source == start.source else self.cite(last or 0)}"
+        return (
+            f"{start.source}:{start.line}-{end.line if end.source == start.source else self.cite(last or 0)}"
+        )
 
     def label(self, first: int, last: int | None = None) -> str:
         """Lines as a tool prints them: "line 12" of a lone file, else their file and its own lines."""

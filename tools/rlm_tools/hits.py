@@ -119,7 +119,9 @@ class Hit(Line):
     def __repr__(self) -> str:
         # As in grep's own output, a dash marks a line that is only context.
         return "\n".join(
-            Line.__repr__(self) if n == self.line_num else f"{self._corpus.label(n)}- {clip(self._corpus.line(n))}"
+            Line.__repr__(self)
+            if n == self.line_num
+            else f"{self._corpus.label(n)}- {clip(self._corpus.line(n))}"
             for n in self._around()
         )
 
@@ -146,7 +148,12 @@ class Hits(Sequence[Hit]):
     """All matching lines in order. A hit is built only when it is looked at."""
 
     def __init__(
-        self, corpus: Corpus, outline: Outline, pattern: regex.Pattern[str], line_nums: Sequence[int], margin: int = 0
+        self,
+        corpus: Corpus,
+        outline: Outline,
+        pattern: regex.Pattern[str],
+        line_nums: Sequence[int],
+        margin: int = 0,
     ):
         self._corpus = corpus
         self._outline = outline

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
 from functools import cached_property
 from itertools import pairwise
@@ -41,7 +41,9 @@ class Ranker:
         self._corpus = corpus
         self._outline = outline
 
-    def best(self, query: str, limit: int, sources: Sequence[int] | None = None) -> tuple[list[Passage], list[str]]:
+    def best(
+        self, query: str, limit: int, sources: Sequence[int] | None = None
+    ) -> tuple[list[Passage], list[str]]:
         """The best passages, and the words of the query that were found nowhere."""
         asked = [word for word in words(query) if word not in STOP_WORDS][:_MAX_TERMS]
         if self._corpus.size <= WHOLE_INDEX_BYTES:
@@ -74,10 +76,14 @@ class Ranker:
                 entries.append(_Entry(passage, stems, Counter(stems)))
         return entries
 
-    def _index_for(self, asked: list[str], sources: Sequence[int] | None) -> tuple[list[_Entry], dict[str, float]]:
+    def _index_for(
+        self, asked: list[str], sources: Sequence[int] | None
+    ) -> tuple[list[_Entry], dict[str, float]]:
         """The passages of the most promising blocks, and the share of all passages that hold each term."""
         corpus = self._corpus
-        first, last = (corpus.span(sources[0])[0], corpus.span(sources[-1])[1]) if sources else (1, corpus.line_count)
+        first, last = (
+            (corpus.span(sources[0])[0], corpus.span(sources[-1])[1]) if sources else (1, corpus.line_count)
+        )
         shares: dict[str, float] = {}
         by_block: dict[int, float] = {}
         by_line: dict[int, float] = {}

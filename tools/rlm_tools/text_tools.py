@@ -3,7 +3,7 @@
 import re
 from array import array
 from collections.abc import Callable, Iterable, Sequence
-from itertools import filterfalse
+from itertools import chain, filterfalse
 from typing import Any
 
 import regex
@@ -11,6 +11,7 @@ import regex
 from rlm_tools import tokens
 from rlm_tools.arguments import as_lines, as_pattern, as_text, as_whole, forgiving, text_last
 from rlm_tools.corpus import Corpus
+from rlm_tools.definitions import MAX_PARSED_BYTES, language_of
 from rlm_tools.found import clip, listing
 from rlm_tools.fuzzy import best_lines
 from rlm_tools.hits import FuzzyHit, Hits
@@ -26,7 +27,11 @@ _SAMPLED_LINES = 5
 _LISTED_FILES = 20
 _WRAP_CHECK_BYTES = 3_000_000
 _BRACKETED_WORD = re.compile(r"(?<!\\)\[[A-Za-z]{3,}\]")
+_PLACE = re.compile(r"(.+):(\d+)(?:-(\d+))?")
 _SPECIAL = re.compile(r"[\\$^*+?()\[\]{}|]")
+
+# The indexes of some files, or None for all.
+Sources = list[int] | None
 
 
 class Passages(list[Passage]):
@@ -56,11 +61,16 @@ class TextTools:
         invert: bool = False,
         ignore_case: bool = True,
         literal: bool = False,
+        context: int = 0,
     ) -> Hits:
         """One hit for each line that matches a regex; len() is the true count.
 
-        A hit has .line, .line_num, .match, .groups, .source and .section. within: earlier hits or a section.
+        A hit has .line, .match, .groups, .section, .source, .source_line (within that file) and .line_num
+        (over all files). within: earlier hits or a section. source: a file, a glob or a folder. context:
+        lines to print around each hit, also in .context.
         """
+        if not isinstance(context, int):  # Models also write grep("word", context=context).
+            within, context = context, 0
         pattern, within = text_last(pattern, within)
         compiled = as_pattern(pattern, ignore_case, literal)
         index = self._source(source)
@@ -71,12 +81,12 @@ class TextTools:
         elif not found:
             advise(f"No line holds {pattern!r}.{self._vocabulary.advice(str(pattern))}")
         if invert:
-            everything = self._span(index) if scope is None else scope
+            everything = chain.from_iterable(self._spans(index, None)) if scope is None else scope
             found = array("q", filterfalse(set(found).__contains__, everything))
         shown = clip(pattern if isinstance(pattern, str) else compiled.pattern)
         summary = f'lines {"not " * invert}matching "{shown}"{self._in(index)}'
         self._record(Touch.of("grep", summary, found, narrows=scope is not None))
-        return Hits(self._corpus, self._outline, compiled, found)
+        return Hits(self._corpus, self._outline, compiled, found, as_whole(context, "context", 0))
 
     def count(
         self, phrase: str, within: object = None, *, source: str | None = None, whole_words: bool = False
@@ -99,7 +109,7 @@ class TextTools:
     def search(self, query: str, limit: int = 5, *, source: str | None = None) -> list[Passage]:
         """The passages most relevant to a question or some keywords, best first.
 
-        A passage has .text, .line_num, .end_line, .source and .section.
+        A passage has .text, .line_num, .end_line, .source, .source_line and .section.
         """
         query, index = as_text(query, 'search("some keywords")'), self._source(source)
         found, missing = self._ranker.best(query, as_whole(limit, "limit", 1), index)
@@ -122,24 +132,53 @@ class TextTools:
         self._record(Touch.of("fuzzy_search", f'lines like "{clip(query)}"', [hit.line_num for hit in hits]))
         return hits
 
-    def locate_line(self, start: int, end: int | None = None) -> str:
-        """The text of line `start`, or of `start` to `end` inclusive. Lines count from 1; -1 is the last."""
-        total = self._corpus.line_count
-        first = as_whole(getattr(start, "line_num", start), "start")
-        last = first if end is None else as_whole(getattr(end, "line_num", end), "end")
-        # With a positive end, a start below 1 comes from subtracting a margin: it means the first line.
-        if last < 0:
-            first, last = first + total + 1 if first < 0 else first, last + total + 1
-        lines = range(max(first, 1), min(last, total) + 1)
-        if not lines:
-            raise IndexError(f"there is no such line: lines run from 1 to {total}, and end comes after start")
-        self._record(Touch.of("locate_line", f"read lines {lines[0]} to {lines[-1]}", lines))
-        return "\n".join(self._corpus.lines(lines[0], lines[-1]))
+    def locate_line(self, start: int, end: int | None = None, *, source: str | None = None) -> str:
+        """The text of line `start`, or of `start` to `end` inclusive. Lines count from 1; -1 is the last.
+
+        With source, they are that file's own, as in "file:12". Without, they count as line_num does.
+        """
+        corpus = self._corpus
+        if place := _PLACE.fullmatch(str(start) if type(start) in (str, int) else ""):
+            source, start, end = place[1], int(place[2]), int(place[3]) if place[3] else end
+        if source is None:
+            lines = _between(start, end, "line_num", corpus.line_count)
+        else:
+            lines = self._own_lines(as_text(source, 'source="a file name"'), start, end)
+        label = corpus.label(lines[0], lines[-1])
+        if source is None and len(corpus.sources) > 1 and not hasattr(start, "line_num"):
+            advise(f"That is {label}. For a file's own line numbers, give source= too.")
+        summary = f"read {label}" if len(corpus.sources) > 1 else f"read lines {lines[0]} to {lines[-1]}"
+        self._record(Touch.of("locate_line", summary, lines))
+        return "\n".join(corpus.lines(lines[0], lines[-1]))
+
+    def _own_lines(self, source: str, start: object, end: object) -> range:
+        """The corpus lines that came from these lines of one file."""
+        corpus = self._corpus
+        index, *others = corpus.indexes_of(source)
+        if others:
+            raise ValueError(f"{source!r} stands for {len(others) + 1} files, and locate_line reads one")
+        span = self._span(index)
+        if not corpus.sources[index].origins:
+            wanted = _between(start, end, "source_line", len(span))
+            return span[wanted.start - 1 : wanted.stop - 1]
+        own = [corpus.place(n).line for n in span]
+        wanted = _between(start, end, "source_line", max(own, default=0))
+        found = [n for n, line in zip(span, own, strict=True) if line in wanted]
+        if not found:
+            raise IndexError(f"those lines of {source} hold only markup")
+        return range(found[0], found[-1] + 1)
 
     def outline(self, source: str | None = None) -> list[Section]:
-        """The sections in order, with .title, .level, .number, .line_num, .text and .count(phrase)."""
+        """The sections in order; in source code, the classes and functions.
+
+        Each has .title, .level, .kind, .number, .line_num, .source, .source_line, .text and .count(phrase).
+        """
         index = self._source(source)
-        sections = self._outline.all if index is None else self._outline.of(index)
+        chosen = range(len(self._corpus.sources)) if index is None else index
+        sections = [section for at in chosen for section in self._outline.of(at)]
+        for each in (self._corpus.sources[at] for at in chosen):
+            if language_of(each) and len(each.data) > MAX_PARSED_BYTES:
+                warn(f"{each.name} is over {MAX_PARSED_BYTES:,} bytes, so its definitions are not listed.")
         if not sections:
             advise("No headings were found. chunks() cuts any text into parts.")
         self._record(Touch.of("outline", f"headings{self._in(index)}", [s.line_num for s in sections]))
@@ -178,27 +217,35 @@ class TextTools:
             return sum(map(self.count_tokens, text))
         return tokens.count_tokens(as_text(text, "count_tokens(context)"))
 
-    def _source(self, name: str | None) -> int | None:
-        return None if name is None else self._corpus.index_of(as_text(name, 'source="a file name"'))
+    def _source(self, name: object) -> Sources:
+        if name is None:
+            return None
+        names = name if isinstance(name, list | tuple | set) and name else [name]
+        texts = [as_text(each, 'source="app.log", "*.py" or "src/"') for each in names]
+        return sorted({index for text in texts for index in self._corpus.indexes_of(text)})
 
-    def _in(self, source: int | None) -> str:
-        return "" if source is None else f" in {self._corpus.sources[source].name}"
+    def _in(self, source: Sources) -> str:
+        if source is None:
+            return ""
+        first = self._corpus.sources[source[0]].name
+        return f" in {first}" if len(source) == 1 else f" in {len(source):,} files, such as {first}"
 
-    def _span(self, source: int | None) -> range:
-        first, last = (1, self._corpus.line_count) if source is None else self._corpus.span(source)
+    def _span(self, index: int) -> range:
+        first, last = self._corpus.span(index)
         return range(first, last + 1)
 
-    def _scope(self, within: object, source: int | None) -> Sequence[int] | None:
+    def _scope(self, within: object, source: Sources) -> Sequence[int] | None:
         lines = as_lines(self._corpus, within)
         if lines is None or source is None:
             return lines
-        return list(filter(self._span(source).__contains__, lines))
+        chosen, total = set(source), self._corpus.line_count
+        return [n for n in lines if 1 <= n <= total and self._corpus.source_index(n) in chosen]
 
-    def _spans(self, source: int | None, scope: Iterable[int] | None) -> list[range]:
+    def _spans(self, source: Sources, scope: Iterable[int] | None) -> list[range]:
         """Runs of consecutive lines, each within one source."""
         whole = [self._span(index) for index in range(len(self._corpus.sources))]
         if scope is None:
-            return whole if source is None else [whole[source]]
+            return whole if source is None else [whole[index] for index in source]
         firsts = {span.start for span in whole}
         spans: list[range] = []
         for n in scope:
@@ -207,7 +254,7 @@ class TextTools:
         return spans
 
     def _matching(
-        self, pattern: regex.Pattern[str], source: int | None, scope: Sequence[int] | None
+        self, pattern: regex.Pattern[str], source: Sources, scope: Sequence[int] | None
     ) -> Sequence[int]:
         if scope is None:
             return matching_lines(self._corpus, pattern, source)
@@ -216,7 +263,7 @@ class TextTools:
         return array("q", (n for n in scope if pattern.search(self._corpus.line(n))))
 
     def _explain(
-        self, pattern: regex.Pattern[str], source: int | None, scope: Sequence[int] | None, found: int
+        self, pattern: regex.Pattern[str], source: Sources, scope: Sequence[int] | None, found: int
     ) -> None:
         """Warn where a pattern is unlikely to mean what its writer thought."""
         text, corpus = pattern.pattern, self._corpus
@@ -235,3 +282,16 @@ class TextTools:
             hint = " grep reads one line at a time." if "\n" in text or r"\n" in text else ""
             terms = re.sub(r"\\[A-Za-z]|\[[^\]]*-[^\]]*\]", " ", text)
             advise(f"No line matches {clip(text)!r}.{hint}{self._vocabulary.advice(terms)}")
+
+
+def _between(start: object, end: object, field: str, total: int) -> range:
+    """Lines `start` to `end` of `total`. Each is a number, or something found that has it as `field`."""
+    first = as_whole(getattr(start, field, start), "start")
+    last = first if end is None else as_whole(getattr(end, field, end), "end")
+    # With a positive end, a start below 1 comes from subtracting a margin: it means the first line.
+    if last < 0:
+        first, last = first + total + 1 if first < 0 else first, last + total + 1
+    lines = range(max(first, 1), min(last, total) + 1)
+    if not lines:
+        raise IndexError(f"there is no such line: lines run from 1 to {total}, and end comes after start")
+    return lines
