@@ -44,6 +44,7 @@ def _parameters(name: str, tool: Callable[..., Any]) -> Json:
     fields: Json = {
         each.name: (each.annotation, ... if each.default is each.empty else each.default)
         for each in inspect.signature(tool).parameters.values()
+        if each.kind is not each.VAR_KEYWORD  # such as the tables that `sql` takes, which JSON cannot name
     }
     schema: Json = create_model(name, __config__=ConfigDict(extra="forbid"), **fields).model_json_schema()
     return schema

@@ -103,7 +103,7 @@ class Worker:
             return [start]
         self.whole = False
         slices = []
-        for passage in self._ranker.best(self.assignment.question, _PASSAGES, index)[0]:
+        for passage in self._ranker.best(self.assignment.question, _PASSAGES, [index])[0]:
             if (tokens := tokens - count_tokens(f"<slice source={name}>{passage.text}</slice>")) >= 0:
                 # A header row that stands before the passage's own lines is from elsewhere.
                 rows, own = passage.text.split("\n"), len(passage.line_nums)

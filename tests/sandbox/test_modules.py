@@ -49,5 +49,6 @@ def test_a_node_cannot_name_attributes_for_the_helpers_to_read(sandbox):
 
 
 def test_a_zone_never_hands_out_the_real_one(sandbox):
-    code = "import zoneinfo\nclass Fake:\n def replace(s, tzinfo): print(tzinfo)\nzoneinfo.ZoneInfo('UTC').fromutc(Fake())"
+    code = "class Fake:\n def replace(s, tzinfo): print(tzinfo)\n"
+    code += "import zoneinfo\nzoneinfo.ZoneInfo('UTC').fromutc(Fake())"
     assert "takes a datetime" in sandbox.run(code).error

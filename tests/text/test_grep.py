@@ -29,6 +29,7 @@ def test_a_hit_has_its_fields_by_name_and_by_key(tools):
         "index": tools.corpus.text.index("7 failed"),
         "groups": ("7",),
         "source": "notes.md",
+        "source_line": 2,
         "section": "Pumps",
     }
     assert (second.match, second.group(1), second.section) == ("2 FAILED", "2", "Fans")
