@@ -2,12 +2,16 @@
 
 import os
 from pathlib import Path
+from typing import Literal
 
 from platformdirs import user_cache_path
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from rlm.errors import BadSetting
 from rlm.records import Mode
+
+# Which warnings hold an answer back: none, all, or those about what the model claims without support.
+Strictness = bool | Literal["claims"]
 
 
 class _Checked(BaseModel):
@@ -46,6 +50,7 @@ class Settings(_Checked):
     profile: str | None = None
     mode: Mode = "repl"
     verify: bool = False
+    strict: Strictness = False
     cache: bool = False
     heal: bool = True
     require_isolation: bool = False

@@ -106,6 +106,8 @@ class Artifact(BaseEvent):
 
 class Decided(BaseEvent):
     type: Literal["decision"] = "decision"
+    # Of the draft that was decided on. Older traces do not say.
+    round: int | None = None
     decision: Decision
     reasons: list[str] = []
     blocked_claims: list[str] = []

@@ -1,16 +1,18 @@
-"""Draft, verify, revise once if needed, verify again, and decide: the same for every mode."""
+"""Draft, judge, revise while that can help, and decide: the same for every mode."""
 
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import count
 from typing import NamedTuple
 
-from rlm.draft import Draft
+from rlm.draft import Draft, Drafter
 from rlm.errors import BudgetExceeded
 from rlm.events import Artifact, Decided
 from rlm.job import Job
 from rlm.modes import drafter_for
-from rlm.records import Result, Status
-from rlm.review.checks import check
-from rlm.review.evidence import Proof
-from rlm.review.policy import Verification, decide
+from rlm.records import Result, Sentence, Status
+from rlm.review.judge import Judgement, judge, objection
+from rlm.review.policy import Ruling, Verification, decide
 from rlm.review.verifier import verify
 
 _UNANSWERED: dict[Status, str] = {
@@ -22,102 +24,139 @@ _WEAKLY_READ = "A small model wrote this, and may cite real lines that are not t
 
 
 class _Reviewed(NamedTuple):
-    status: Status
+    """`opinion` is the model verifier's part of `verification`."""
+
+    round: int
     draft: Draft
+    judgement: Judgement
     verification: Verification
-    proof: Proof
+    opinion: Verification = Verification()
+
+    @property
+    def ruling(self) -> Ruling:
+        return decide(self.verification, self.draft.text)
+
+    @property
+    def allowed(self) -> bool:
+        return self.ruling.decision == "allow"
 
 
 def answer(job: Job) -> Result:
     """Answer the job's question. Text that the policy does not allow is only ever the result's `draft`."""
     first_cell = len(job.conversation.cells)
     drafter = drafter_for(job)
-    best = _unanswered(Draft("budget"))
+    best = _unanswered(Draft("budget"), 1)
     try:
+        draft = drafter.draft()
         # If the budget runs out during the review, this is what is left.
-        best = _unanswered(drafter.draft(), "budget")
-        best = _review(job, best.draft, first_cell, round_number=1)
-        if _worth_revising(best):
-            revised = drafter.revise(best.draft, decide(best.verification).reasons)
-            second = _review(job, revised, first_cell, round_number=2)
-            if revised.status == "budget":
-                best = _out_of_budget(best, revised.notes)
-            elif revised.status not in _UNANSWERED:
-                best = second
+        best = _unanswered(replace(draft, status="budget"), 1)
+        best = _review(job, draft, first_cell, 1)
+        for revision in _revisions(job, drafter, best, first_cell):
+            if revision.draft.status == "budget":
+                raise BudgetExceeded(" ".join(revision.draft.notes))
+            # An answer that could stand is not lost to a worse one.
+            if revision.draft.status not in _UNANSWERED and (revision.allowed or not best.allowed):
+                best = revision
     except BudgetExceeded as reached:
-        best = _out_of_budget(best, [str(reached)])
+        best = _out_of_budget(best, str(reached))
     return _result(job, best)
+
+
+def _revisions(job: Job, drafter: Drafter, latest: _Reviewed, first_cell: int) -> Iterator[_Reviewed]:
+    """A model that writes code may go on while it has turns and hears something new. Others revise once."""
+    told: set[str] = set()
+    for round_number in count(2):
+        objections = _objections(job, latest)
+        if objections.keys() <= told:
+            return
+        told.update(objections)
+        revised = drafter.revise(latest.draft, list(objections.values()))
+        if revised is latest.draft:
+            return
+        latest = _review(job, revised, first_cell, round_number)
+        yield latest
+        if job.settings.mode != "repl" or job.caller.profile.is_small:
+            return
+
+
+def _objections(job: Job, reviewed: _Reviewed) -> dict[str, str]:
+    """What the drafter should hear, by what makes it news. A warning of each kind goes back only once."""
+    draft = reviewed.draft
+    # Another draft mends neither a broken verifier nor a doubt that the drafter has of itself.
+    if draft.status in _UNANSWERED or draft.doubts or reviewed.verification.verdict == "unreadable":
+        return {}
+    objections: dict[str, str] = {}
+    for finding in reviewed.judgement.findings:
+        text = objection(finding) if draft.cells else finding.text
+        if finding.holds_back(job.settings.strict):
+            objections[finding.text] = text
+        elif finding.advice and not job.caller.profile.is_small:
+            objections[finding.advice] = f"{objections.get(finding.advice, '')} {text}".strip()
+    if reasons := decide(reviewed.opinion, draft.text).reasons:
+        objections["verifier"] = " ".join(reasons)
+    return objections
 
 
 def _review(job: Job, draft: Draft, first_cell: int, round_number: int) -> _Reviewed:
     if draft.status in _UNANSWERED:
-        reviewed = _unanswered(draft)
+        reviewed = _unanswered(draft, round_number)
     else:
-        verification, proof, absent = check(job, draft, first_cell)
-        reviewed = _Reviewed("not_found" if absent else "answered", draft, verification, proof)
-    events = job.events.span("review", str(round_number))
+        judgement = judge(job, draft, first_cell)
+        verification = Verification.of(judgement.findings, draft.text, job.settings.strict)
+        reviewed = _Reviewed(round_number, draft, judgement, verification)
+    events, proof = job.events.span("review", str(round_number)), reviewed.judgement.proof
     citations = [citation.model_dump() for citation in draft.citations]
-    shown = {"status": draft.status, "text": draft.text, "value": draft.value, "code": reviewed.proof.code}
+    shown = {"status": draft.status, "text": draft.text, "value": draft.value, "code": proof.code}
     events.emit(
         Artifact.model_validate(
             {"name": "draft", "data": {"round": round_number, "citations": citations, **shown}}
         )
     )
-    if reviewed.status == "answered" and draft.text and (job.settings.verify or job.settings.verifier_model):
-        opinion = verify(job, draft.text, reviewed.proof, events)
-        reviewed = reviewed._replace(verification=reviewed.verification.joined(opinion))
+    wanted = job.settings.verify or job.settings.verifier_model
+    if wanted and draft.status == "answered" and draft.text and reviewed.verification.verdict != "fail":
+        opinion = verify(job, draft.text, proof, events)
+        reviewed = reviewed._replace(verification=reviewed.verification.joined(opinion), opinion=opinion)
     events.emit(
         Artifact(name="verification", data={"round": round_number, **reviewed.verification.model_dump()})
     )
     return reviewed
 
 
-def _worth_revising(reviewed: _Reviewed) -> bool:
-    """Another draft mends neither a broken verifier nor a doubt that the drafter has of itself."""
-    if (
-        reviewed.status in _UNANSWERED
-        or reviewed.draft.doubts
-        or reviewed.verification.verdict == "unreadable"
-    ):
-        return False
-    return decide(reviewed.verification).decision != "allow"
+def _unanswered(draft: Draft, round_number: int) -> _Reviewed:
+    verification = Verification(verdict="fail", findings=[_UNANSWERED[draft.status], *draft.doubts])
+    return _Reviewed(round_number, draft, Judgement([]), verification)
 
 
-def _unanswered(draft: Draft, status: Status | None = None) -> _Reviewed:
-    status = status or draft.status
-    return _Reviewed(
-        status, draft, Verification(verdict="fail", findings=[_UNANSWERED[status], *draft.doubts]), Proof()
-    )
-
-
-def _out_of_budget(best: _Reviewed, notes: list[str]) -> _Reviewed:
-    best.draft.notes += notes
-    if best.status == "budget":
+def _out_of_budget(best: _Reviewed, note: str) -> _Reviewed:
+    best.draft.notes.append(note)
+    if best.allowed or best.draft.status == "budget":
         return best
-    return best._replace(
-        status="budget", verification=_unanswered(Draft("budget")).verification.joined(best.verification)
-    )
+    verification = _unanswered(Draft("budget"), best.round).verification.joined(best.verification)
+    return best._replace(draft=replace(best.draft, status="budget"), verification=verification)
 
 
 def _result(job: Job, reviewed: _Reviewed) -> Result:
-    status, draft, verification, proof = reviewed
-    ruling = decide(verification)
-    job.events.emit(Decided(**ruling._asdict()))
-    allowed = ruling.decision == "allow"
-    answered = allowed and status == "answered"
-    is_weakly_read = answered and job.settings.mode != "repl" and job.caller.profile.writer == "guided"
+    draft, judgement, ruling = reviewed.draft, reviewed.judgement, reviewed.ruling
+    job.events.emit(Decided(round=reviewed.round, **ruling._asdict()))
+    proof, allowed = judgement.proof, reviewed.allowed
+    answered = allowed and draft.status == "answered"
+    is_weakly_read = answered and job.settings.mode != "repl" and job.caller.profile.is_small
+    is_prose = answered and isinstance(draft.value, str) and len(proof.statements) > 1
     return Result(
-        answer=draft.text if answered else None,
+        answer=judgement.text if answered else None,
         value=draft.value if answered else None,
         # That the files lack the answer is a claim too, and is not made unless it is allowed.
-        status="stuck" if status == "not_found" and not allowed else status,
+        status="stuck" if draft.status == "not_found" and not allowed else draft.status,
         draft=None if allowed else draft.text,
         method=draft.method or proof.method,
         evidence=list(proof.evidence),
         evidence_count=proof.total,
+        sentences=[
+            Sentence(text=one.text, evidence=proof.evidence_for(one)) for one in proof.statements if is_prose
+        ],
         code=proof.code,
-        notes=[*draft.notes, *proof.notes, *([_WEAKLY_READ] if is_weakly_read else [])],
-        warnings=draft.warnings,
+        notes=[*draft.notes, _WEAKLY_READ] if is_weakly_read else draft.notes,
+        warnings=[finding.text for finding in judgement.findings if finding.is_warning],
         alternatives=[] if allowed else draft.alternatives,
         usage=job.caller.budget.usage(),
         **ruling._asdict(),

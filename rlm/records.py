@@ -18,6 +18,15 @@ class Evidence(BaseModel):
     page: int | None = None
     sheet: str | None = None
     row: int | None = None
+    # The heading and table, where the line alone says little, as in HTML that is all on one line.
+    section: str | None = None
+
+
+class Sentence(BaseModel):
+    """A sentence of an answer in prose, and the part of the evidence that it rests on."""
+
+    text: str
+    evidence: list[Evidence]
 
 
 class Usage(BaseModel):
@@ -52,6 +61,8 @@ class Result(BaseModel):
     method: str | None = None
     evidence: list[Evidence] = []
     evidence_count: int = 0
+    # Empty unless the answer has several.
+    sentences: list[Sentence] = []
     code: str | None = None
     notes: list[str] = []
     # What could make this answer wrong.

@@ -61,7 +61,9 @@ class Csv:
         if more := row["evidence_count"] - len(cited):
             cited.append(f"and {more:,} more lines")
         reasons = row["reasons"] if row["decision"] != "allow" else []
-        flat = row | {"evidence": "\n".join(cited), "notes": "\n".join([*reasons, *row["notes"]])}
+        # No column of their own, so that a file which an earlier release began can still be resumed.
+        warnings = [f"Warning: {text}" for text in row.get("warnings", ())]
+        flat = row | {"evidence": "\n".join(cited), "notes": "\n".join([*reasons, *warnings, *row["notes"]])}
         cells = ("" if flat[column] is None else str(flat[column]) for column in self._ALL)
         return _csv_line("'" + cell if self._FORMULA.match(cell) else cell for cell in cells)
 

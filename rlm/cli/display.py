@@ -15,10 +15,13 @@ from rich.text import Text
 from rlm.cli.values import show_value
 from rlm.events import CellRun, Event, Feedback, ModelCall, Notice, Repair, RunFinished, RunStarted, Span
 from rlm.records import Evidence, Result
+from rlm.repl.cells import answer_text
 from rlm.repl.clip import clip
 
 SHOWN_EVIDENCE = 8
+SHOWN_A_SENTENCE = 4
 SHOWN_QUOTE_CHARS = 200
+SHOWN_SENTENCE_CHARS = 70
 SHOWN_OUTPUT_CHARS = 2000
 
 # Controls that drive a terminal, marks that reorder text, and halves of characters.
@@ -60,32 +63,62 @@ def show_result(result: Result, as_json: bool) -> None:
     if as_json:
         show_json(result.model_dump())
         return
-    if result.answer is not None:
+    if result.answer is None:
+        _say_why_not(result)
+    elif result.answer == answer_text(result.value):
         show_value(result.value, result.answer, safe)
     else:
-        say(_NO_ANSWER[result.status])
-        for reason in result.reasons if result.decision != "allow" else ():
-            say(f"  {reason}")
-        if result.draft:
-            say(f"Unconfirmed draft: {result.draft}")
+        # Only the text has the marks on unsupported figures.
+        click.echo(safe(result.answer))
+    for warning in result.warnings:
+        if not any(warning in reason for reason in result.reasons):
+            click.secho(safe(f"Warning: {warning}"), err=True, fg="yellow")
     if result.method:
         say(f"How: {result.method}", dim=True)
-    shown = result.evidence[:SHOWN_EVIDENCE]
-    for evidence in shown:
-        say(f"  {_citation(evidence)}", dim=True)
-    if result.evidence_count > len(shown):
-        say(f"  and {result.evidence_count - len(shown):,} more lines", dim=True)
+    _say_evidence(result)
     for note in result.notes:
         say(f"Note: {note}")
 
 
+def _say_why_not(result: Result) -> None:
+    say(_NO_ANSWER[result.status])
+    for reason in result.reasons if result.decision != "allow" else ():
+        say(f"  {reason}")
+    if result.alternatives:
+        say("Unconfirmed readings, the likeliest first:")
+    elif result.draft:
+        say(f"Unconfirmed draft: {result.draft}")
+    for number, alternative in enumerate(result.alternatives, 1):
+        say(f"  {number}. {_shortened(answer_text(alternative.value))}")
+        say(f"     {alternative.method}", dim=True)
+
+
+def _say_evidence(result: Result) -> None:
+    shown = [] if result.sentences else result.evidence[:SHOWN_EVIDENCE]
+    for evidence in shown:
+        say(f"  {_citation(evidence)}", dim=True)
+    for sentence in result.sentences:
+        say(f"  {_shortened(sentence.text, SHOWN_SENTENCE_CHARS)}", dim=True)
+        for evidence in sentence.evidence[:SHOWN_A_SENTENCE]:
+            say(f"    {_citation(evidence)}", dim=True)
+            if evidence not in shown:
+                shown.append(evidence)
+        if not sentence.evidence:
+            say("    (no source)", dim=True)
+    if (more := result.evidence_count - len(shown)) > 0:
+        say(f"  and {more:,} more {'line' if more == 1 else 'lines'}", dim=True)
+
+
 def _citation(evidence: Evidence) -> str:
     details = {"page": evidence.page, "sheet": evidence.sheet, "row": evidence.row}
-    place = ", ".join(f"{name} {value}" for name, value in details.items() if value is not None)
-    quote = " ".join(evidence.quote.split())
-    if len(quote) > SHOWN_QUOTE_CHARS:
-        quote = quote[:SHOWN_QUOTE_CHARS] + "..."
+    parts = [f"{name} {value}" for name, value in details.items() if value is not None]
+    place, quote = ", ".join(parts) or evidence.section, _shortened(evidence.quote)
     return f"{evidence.source} ({place}): {quote}" if place else f"{evidence.source}:{evidence.line}: {quote}"
+
+
+def _shortened(text: str, most: int = SHOWN_QUOTE_CHARS) -> str:
+    text = " ".join(text.split())
+    return text[:most] + "..." if len(text) > most else text
 
 
 class Progress:

@@ -24,6 +24,7 @@ _FLAGS: dict[str, tuple[Any, str]] = {
     "profile": (str, "A profile's name, such as small or general, or a TOML file."),
     "mode": (click.Choice(get_args(Mode)), "How the answer is drafted."),
     "verify": (bool, "Have a model check the answer's claims."),
+    "strict": (bool, "Hold an answer back on any warning."),
     "heal": (bool, "Repair slips in the model's code."),
     "cache": (bool, "Keep replies on disk, so that an interrupted run resumes."),
     "require_isolation": (bool, "Refuse to run code without the kernel's confinement."),

@@ -23,7 +23,10 @@ def record(
     on_event: Listener,
     model: Model | None = None,
 ) -> Result:
-    """Run the task with the model verifier on. Bad input leaves `out` untouched."""
+    """Run the task with the model verifier on, and no unsupported claim allowed.
+
+    Bad input leaves `out` untouched.
+    """
     task = load_task(task_file)
     for name in task.model_extra or ():
         on_event(Notice(text=f"{task_file}: the field {name!r} is unknown, and is not used."))
@@ -38,9 +41,8 @@ def record(
         for listener in listeners:
             listener(event)
 
-    with Session.from_settings(
-        paths, settings.model_copy(update={"verify": True}), broadcast, model
-    ) as session:
+    policy = {"verify": True, "strict": settings.strict or "claims"}
+    with Session.from_settings(paths, settings.model_copy(update=policy), broadcast, model) as session:
         task.relevant_among([source.name for source in session.corpus.sources])
         folder.write_inputs(out, task_file, paths, session.corpus)
         with TraceWriter(out / TRACE_FILE) as writer:

@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import JsonValue, TypeAdapter
 
 from rlm.errors import RLMError
-from rlm.events import TRACE_VERSION, Artifact, Event, ModelCall, RunFinished, RunStarted, Span
+from rlm.events import TRACE_VERSION, Artifact, Decided, Event, ModelCall, RunFinished, RunStarted, Span
 from rlm.lab.storage import read_log
 from rlm.records import Result
 
@@ -49,10 +49,11 @@ class Run:
         return [event.data for event in self.events if isinstance(event, Artifact) and event.name == name]
 
     def decisive(self, name: str) -> dict[str, JsonValue] | None:
-        """The draft or verification behind the decision: the first, if the revision came to nothing."""
+        """The draft or verification behind the decision: an earlier one, if a revision came to nothing."""
         drafts = self.artifacts("draft")
         whole = [draft for draft in drafts if draft.get("status") in ("answered", "not_found")]
         rounds = [draft.get("round") for draft in (whole or drafts)[-1:]]
+        rounds = [one.round for one in self.events if isinstance(one, Decided) and one.round] or rounds
         return next((data for data in self.artifacts(name) if data.get("round") in rounds), None)
 
     def tree(self) -> list[Node]:

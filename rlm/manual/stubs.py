@@ -21,8 +21,11 @@ context: str
 documents: Mapping[str, str]
 memory: list[Any]
 
-def FINAL(value: Any) -> NoReturn:
-    """End the run with this answer. None means that the files do not hold it."""
+def FINAL(value: Any, *, cite: Any = None) -> NoReturn:
+    """End the run with this answer. None means that the files do not hold it.
+
+    cite: the hits, rows, passages or line numbers that decide it.
+    """
 
 def FINAL_VAR(name: str) -> NoReturn:
     """End the run with the value of the variable of this name."""'''

@@ -5,7 +5,7 @@ Some clients show their model the structured content alone, so that is bounded a
 
 from pydantic import JsonValue
 
-from rlm.records import Result
+from rlm.records import Evidence, Result, Sentence
 from rlm.repl.cells import answer_text
 from rlm.repl.clip import clip
 from rlm_tools import found
@@ -15,6 +15,7 @@ CODE_CHARS = 4000
 NOTE_CHARS = 1000
 QUOTE_CHARS = 200
 EVIDENCE_LINES = 5
+SENTENCE_LINES = 2
 LISTED_NOTES = 20
 
 
@@ -33,12 +34,19 @@ def short_list(texts: list[str]) -> list[str]:
     return [*shown, f"{len(texts) - len(shown):,} more are not listed."] if texts[LISTED_NOTES:] else shown
 
 
+def _short_evidence(evidence: list[Evidence]) -> list[Evidence]:
+    return [
+        cited.model_copy(update={"quote": found.clip(cited.quote, width=QUOTE_CHARS)})
+        for cited in evidence[:EVIDENCE_LINES]
+    ]
+
+
 def short_result(result: Result) -> Result:
     """`evidence_count` still tells how many lines there were."""
     value, notes = short_value(result.value)
-    evidence = [
-        cited.model_copy(update={"quote": found.clip(cited.quote, width=QUOTE_CHARS)})
-        for cited in result.evidence[:EVIDENCE_LINES]
+    sentences = [
+        Sentence(text=found.clip(one.text), evidence=_short_evidence(one.evidence[:SENTENCE_LINES]))
+        for one in result.sentences[:LISTED_NOTES]
     ]
     alternatives = []
     for other in result.alternatives:
@@ -54,7 +62,8 @@ def short_result(result: Result) -> Result:
             "code": result.code and clip(result.code, CODE_CHARS),
             "method": result.method and found.clip(result.method, width=NOTE_CHARS),
             "value": value,
-            "evidence": evidence,
+            "evidence": _short_evidence(result.evidence),
+            "sentences": sentences,
             "alternatives": alternatives,
             "reasons": short_list(result.reasons),
             "blocked_claims": short_list(result.blocked_claims),

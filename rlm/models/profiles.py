@@ -22,8 +22,9 @@ class Profile(BaseModel):
     # Tokens for prompt and reply together. Ollama and the embedded back end are told to use it.
     window: int = Field(ge=512)
     reply_tokens: int = Field(ge=16)
-    # How much of a cell's output goes back to the model.
+    # How much of a cell's output goes back to the model: at least this, and more as the window allows.
     output_chars: int = Field(ge=100)
+    max_output_chars: int = Field(default=0, ge=0)
     temperature: float = Field(ge=0)
     # For a model that repeats itself at temperature 0: its sub-calls too are sent at `temperature`.
     never_greedy: bool = False
@@ -61,6 +62,8 @@ def profile_for(model: str, chosen: str | None = None) -> Profile:
         own = tomllib.loads(Path(chosen).read_text(encoding="utf-8-sig"))
         if own.pop("version", PROFILE_VERSION) != PROFILE_VERSION:
             raise UsageError(f"Profile {chosen} is of a newer format: upgrade rlm.")
+        if "output_chars" in own:
+            own.setdefault("max_output_chars", own["output_chars"])
         base = _resolve(str(own.pop("base", matching)))
         return Profile.model_validate(base | {"name": Path(chosen).stem} | own)
     except ValidationError as error:

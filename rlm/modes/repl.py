@@ -14,7 +14,7 @@ from rlm.repl.cells import sandbox_for
 from rlm.repl.loop import Loop
 from rlm.repl.prompt import feedback_text
 from rlm.repl.writer import CellWriter, FreeWriter
-from rlm.review.checks import objections
+from rlm.review.judge import objections
 from rlm.subcalls import host_functions
 from rlm_tools.corpus import Corpus
 from rlm_tools.source import Source

@@ -12,9 +12,9 @@ from rlm.models.pieces import without_thinking
 from rlm.models.protocol import Reply, Request
 from rlm.prompts import render
 from rlm.records import Evidence
+from rlm.repl.absent import ABSENT
 from rlm.repl.cells import answer_text
 from rlm.repl.clip import clip
-from rlm.review.ground import ABSENT
 from rlm.review.replies import sentences
 from rlm.schema import mismatch
 

@@ -11,9 +11,9 @@ from rlm.events import CellRun, Emitter, Feedback, Repair, SandboxStarted
 from rlm.job import Job
 from rlm.models.budget import POLL_SECONDS
 from rlm.records import Status
+from rlm.repl.absent import says_absent
 from rlm.repl.cells import answer_text
 from rlm.repl.clip import clip
-from rlm.repl.guards import objection
 from rlm.repl.heal import heal
 from rlm.repl.prompt import feedback_text
 from rlm.repl.writer import CellWriter, Proposal
@@ -78,7 +78,7 @@ class Loop:
             self._tell(problem, events)
             self._note_progress(code, events)
             return None
-        return self._judge(self._execute(code, functions, events), proposal, events)
+        return self._outcome(self._execute(code, functions, events), proposal, events)
 
     def _prepare(self, code: str, functions: Mapping[str, object], events: Emitter) -> tuple[str, str | None]:
         """The code to run, and the reason not to, if there is one."""
@@ -110,17 +110,15 @@ class Loop:
             self._job.caller.budget.check()
         return cell
 
-    def _judge(self, cell: Cell, proposal: Proposal, events: Emitter) -> Draft | None:
+    def _outcome(self, cell: Cell, proposal: Proposal, events: Emitter) -> Draft | None:
         result = cell.result
         if result.final and not result.error:
-            text = None if result.value is None else answer_text(result.value)
-            self._best_answer = text or self._best_answer
-            cells = list(self._job.conversation.cells)
-            if not (refusal := objection(self._job, self._cells)):
-                status: Status = "not_found" if text is None else "answered"
-                return Draft(status, text, result.value, cells, doubts=list(proposal.doubts))
-            self._tell(refusal, events)
-        elif result.stdout.strip() and not result.error:
+            cells, doubts = list(self._job.conversation.cells), list(proposal.doubts)
+            if result.value is None or says_absent(cell, self._job.corpus):
+                return Draft("not_found", cells=cells, doubts=doubts)
+            self._best_answer = answer_text(result.value)
+            return Draft("answered", self._best_answer, result.value, cells, doubts=doubts)
+        if result.stdout.strip() and not result.error:
             self._best_output = result.stdout.strip()
         self._note_progress((cell.code, result.stdout, result.error), events)
         return None

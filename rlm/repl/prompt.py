@@ -16,11 +16,16 @@ from rlm_sandbox import MODULES, CellResult
 from rlm_tools.corpus import Corpus
 from rlm_tools.toolbox import ToolDoc, tool_docs
 
-# A window below this gets the short prompt.
+# A model with less room than this, for all or for its reply, gets the short prompt.
 FULL_PROMPT_WINDOW = 8192
+FULL_PROMPT_REPLY = 256
 REMEMBERED_EXCHANGES = 5
 SAMPLED_LINES = 40
 MIN_ROOM = 100
+SHOWN_NOTES = 6
+# Few questions take more turns than this, and older output can be dropped.
+SHARING_TURNS = 3
+CHARS_A_TOKEN = 3
 
 _SMALL_TOOLS = {"log": ("grep", "total"), "table": ("grep", "table"), "prose": ("grep", "total")}
 _TIME_OF_DAY = re.compile(r"\d\d:\d\d:\d\d|^\d{6} \d{6}")
@@ -31,13 +36,22 @@ def opening(job: Job) -> list[Message]:
     return [{"role": "system", "content": _system(job)}, {"role": "user", "content": _question(job)}]
 
 
-def observation(result: CellResult, profile: Profile) -> str:
+def output_room(profile: Profile, used_tokens: int, turns_left: int) -> int:
+    """Characters for one output: what is left of the window, shared among the next few turns."""
+    free = (profile.window - profile.reply_tokens - used_tokens) * CHARS_A_TOKEN
+    share = free // (min(turns_left, SHARING_TURNS) + 1)
+    return max(_room(profile), min(share, profile.max_output_chars))
+
+
+def observation(result: CellResult, profile: Profile, room: int) -> str:
     """Output, notes and error are clipped apart, so that a flood of one never hides another."""
     max_chars = _room(profile)
+    # Those that could change a value go first.
+    notes = list(dict.fromkeys([*(caveat.text for caveat in result.caveats), *result.notes]))
     return render(
         "repl/observation",
-        output=clip(result.stdout.rstrip(), max_chars, result.omitted),
-        notes=[clip(note, max_chars // 4) for note in result.notes[:4]],
+        output=clip(result.stdout.rstrip(), room, result.omitted),
+        notes=[clip(note, max_chars // 4) for note in notes[:SHOWN_NOTES]],
         error=clip(result.error or "", max(max_chars // 2, 400)),
         final=result.final,
     )
@@ -48,7 +62,7 @@ def feedback_text(case: str, **values: object) -> str:
 
 
 def _room(profile: Profile) -> int:
-    """Characters for the briefing or one output: at most about a third of what the window leaves."""
+    """Characters for the briefing, and the least for an output: up to a third of what the window leaves."""
     return max(min(profile.output_chars, profile.window - profile.reply_tokens), MIN_ROOM)
 
 
@@ -56,7 +70,7 @@ def _system(job: Job) -> str:
     profile, limits = job.caller.profile, job.settings.limits
     kinds = _kinds(job.corpus)
     own_tools = [ToolDoc.of(name, tool) for name, tool in job.tools.items()]
-    if profile.window < FULL_PROMPT_WINDOW:
+    if profile.window < FULL_PROMPT_WINDOW or profile.reply_tokens < FULL_PROMPT_REPLY:
         tools = [_brief(tool) for tool in tool_docs() if tool.name in _SMALL_TOOLS[kinds[0]]]
         return render("repl/system_small", tools=tools + own_tools, kinds=kinds)
     sub_calls = [
@@ -71,7 +85,6 @@ def _system(job: Job) -> str:
         modules=sorted(name for name in MODULES if name.isalnum()),
         kinds=kinds,
         max_turns=limits.max_turns,
-        output_chars=_room(profile),
     )
 
 
@@ -98,9 +111,10 @@ def _question(job: Job) -> str:
     cells = [cell.code for cell in conversation.cells if exchanges and not cell.result.error]
     # Ctrl-C or a crash may have cost the sandbox its variables.
     variables = {name for code in cells for name in names_bound(parse(code))}
+    conversation.briefing = briefing(job.corpus, job.question, room)
     return render(
         "repl/question",
-        briefing=briefing(job.corpus, job.question, room),
+        briefing=conversation.briefing,
         exchanges=[
             (clip(asked, room // 4), answer and clip(answer, room // 4)) for asked, answer in exchanges
         ],

@@ -9,9 +9,10 @@ from rlm.errors import WindowOverflow
 from rlm.events import Emitter
 from rlm.job import Job
 from rlm.models.protocol import Reply, Request
+from rlm.models.window import prompt_tokens
 from rlm.repl.clip import clip
 from rlm.repl.history import History
-from rlm.repl.prompt import feedback_text, observation, opening
+from rlm.repl.prompt import feedback_text, observation, opening, output_room
 from rlm.repl.reply import read_reply
 
 
@@ -43,7 +44,7 @@ class FreeWriter:
     def __init__(self, job: Job) -> None:
         self._job = job
         self._history: History | None = None
-        self._cells_seen = 0
+        self._cells_seen = self._turns = 0
         self._last_reply: str | None = None
 
     def first_prompt(self) -> str:
@@ -52,6 +53,7 @@ class FreeWriter:
     def next_cell(self, cells: Sequence[Cell], feedback: str | None, events: Emitter) -> Proposal:
         history = self._history = self._history or History(opening(self._job))
         self._catch_up(history, cells, feedback)
+        self._turns += 1
         reply = self._call(history, events)
         found = read_reply(reply.text)
         self._last_reply = clip(found.visible, 4 * self._job.caller.profile.reply_tokens) or "(no reply)"
@@ -76,7 +78,9 @@ class FreeWriter:
         for cell in cells[self._cells_seen :]:
             if not self._last_reply:
                 history.add("assistant", f"```python\n{cell.code}\n```")
-            history.add("user", observation(cell.result, self._job.caller.profile))
+            profile, used = self._job.caller.profile, prompt_tokens(Request(history.messages()))
+            room = output_room(profile, used, self._job.settings.limits.max_turns - self._turns)
+            history.add("user", observation(cell.result, profile, room))
             self._last_reply = None
         if feedback or self._last_reply:
             history.add("user", feedback or feedback_text("go_on"))

@@ -1,81 +1,237 @@
-"""The deterministic check of an answer that code gave: is it read from the files, or made up?"""
+"""Looks up the figures, names and quotes that the model typed into its answer."""
 
-import ast
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
-from itertools import islice
 
+import regex
 from pydantic import JsonValue
 
-from rlm.draft import Cell
-from rlm.job import Job
-from rlm.repl.clip import first_of
-from rlm.review.calls import FILES, PATTERN_FIRST, SEARCHES, SUB_CALLS, called_name
-from rlm.review.figures import FIGURE, Figure, is_conversion, is_formula_constant, is_plain_term, written_in
-from rlm.review.ground import ABSENT, FILE_NAME, Ground, Shown, is_verdict
-from rlm.review.lookup import find_quote, source_named
-from rlm.review.origin import Origin, Site, Typed, union
-from rlm.review.provenance import Provenance, trace
-from rlm.review.script import Step, steps_of
-from rlm_tools.corpus import Corpus
+from rlm.provenance.locate import matches
+from rlm.provenance.origin import Origin
+from rlm.review.figures import Figure, asked_values, follows, readings, values_in
+from rlm.review.lookup import find_quote, holder, source_named
+from rlm.review.mentions import Mention, mentions
+from rlm.review.operands import Operands
+from rlm.review.replies import sentences
+from rlm.review.seen import Seen, Support, same_day
+from rlm_tools.dates import find_dates
 
-_SEARCH_CALLS = (SEARCHES | SUB_CALLS | PATTERN_FIRST | {"find", "rfind", "index", "startswith", "where"}) - {
-    "split"
-}
-_MAX_OUTPUT_LINES = 40
-_MAX_NAMED = 5
-_MAX_QUOTES = 200
+MARK = " [unverified]"
+_MAX_STATEMENTS = 200
 
 
-@dataclass(frozen=True)
+@dataclass
+class Statement:
+    """A sentence of a text or an item of a list, with what it rests on. `typed` is False if code gave it."""
+
+    text: str
+    supports: list[Support] = field(default_factory=list)
+    typed: bool = False
+
+    @property
+    def lines(self) -> list[int]:
+        return list(dict.fromkeys(n for support in self.supports for n in support.lines))
+
+
 class Grounding:
-    """`sites` are the code on the way to the value, and `retyped` the lines that it was copied from."""
+    """`marked` is the value with a mark on each of `figures`. Those, and `names`, stand nowhere.
 
-    steps: list[Step]
-    provenance: Provenance
-    sites: frozenset[Site]
-    absent: bool = False
-    retyped: list[int] = field(default_factory=list)
-    faults: list[str] = field(default_factory=list)
-
-
-def ground_value(job: Job, cells: Sequence[Cell], value: JsonValue, first_cell: int = 0) -> Grounding:
-    """Check the value that the last cell gave. None, or words to that effect, say that there is no answer.
-
-    Only a search from `first_cell` on can back that: the cells before it are of earlier questions.
+    `given` are figures that need no source of their own, as long as the answer has some other.
     """
-    steps = steps_of(cells)
-    provenance = trace(steps, job.tools)
-    origin, last = provenance.answer, len(cells) - 1
-    if value is None or _says_absent(job.corpus, origin, value):
-        searches = frozenset(
-            site for site in provenance.sites if steps[site.step].cell >= first_cell and _is_search(site.node)
-        )
-        searched = searches or any(_shows_all(job.corpus, cell) for cell in cells[:-1])
-        unsearched = "The files were never searched, so nothing shows that they lack the answer. Search them."
-        return Grounding(steps, provenance, searches, absent=True, faults=[] if searched else [unsearched])
 
-    if misquoted := list(_misquoted(job.corpus, value)):
-        return Grounding(steps, provenance, origin.sites, faults=misquoted[:_MAX_NAMED])
-    if origin.guessed or not (origin.sites or origin.typed):
-        origin = Origin(typed=frozenset(Typed(leaf, "value", last) for leaf in leaves(value)))
-    if origin.sites and not _to_check(origin, value, job.question):
-        return Grounding(steps, provenance, origin.sites)
-    ground = Ground(job.corpus, job.question, _outputs(job, cells[:-1], provenance))
-    missing = _unfounded(ground, origin, value, job.question)
-    faults = [_typed_in(missing)] if missing else []
-    if not (faults or origin.sites or ground.anchors):
-        # A yes, a no, or an option from the question is a judgement, which needs something read before it.
-        computed = any(item.role in ("term", "factor") for item in origin.typed)
-        if ground.shown and not computed:
-            ground.rest_on(ground.shown[-1])
+    def __init__(
+        self, seen: Seen, question: str, origin: Origin, value: JsonValue, given: Collection[float] = ()
+    ) -> None:
+        self.statements: list[Statement] = []
+        self.figures: list[str] = []
+        self.names: list[str] = []
+        self.misquotes: list[str] = []
+        # The figures that were read or computed. A date or a code counts as 0.
+        self.sound: list[float] = []
+        self.only_given: list[str] = []
+        self._seen, self._question, self._given = seen, question, given
+        self._texts = [one.value for one in origin.typed if isinstance(one.value, str) and not one.is_operand]
+        self._written = {one.value for text in self._texts for m in mentions(text) for one in m.figures}
+        self._texts = [text.casefold() for text in self._texts]
+        numbers = [one for one in origin.typed if not isinstance(one.value, str)]
+        self._numbers = {abs(float(one.value)) for one in numbers if one.role == "value"}
+        if origin.sites:
+            self._numbers.discard(1)
+        # A constant of the arithmetic is judged as that, also where the text repeats it.
+        self._free = {0, *asked_values(question), *(float(one.value) for one in numbers if one.is_operand)}
+        self.marked = self._check(value) if origin.typed else self._statement(value, look_up=False)
+        is_computed = not any(statement.typed for statement in self.statements)
+        self.operands = Operands(seen, question, origin)
+        self.operands.check(self.supports, is_computed)
+
+    @property
+    def supports(self) -> list[Support]:
+        return [*(support for one in self.statements for support in one.supports), *self.operands.supports]
+
+    def _check(self, value: JsonValue) -> JsonValue:
+        if isinstance(value, list) and value:
+            return [self._statement(item) for item in value]
+        if not (isinstance(value, str) and (parts := sentences(value, whole_quotes=True))):
+            return self._statement(value)
+        marked, rest = "", value
+        for sentence in parts:
+            before, _, rest = rest.partition(sentence)
+            marked += f"{before}{self._statement(sentence)}"
+        return marked + rest
+
+    def _statement(self, value: JsonValue, look_up: bool = True) -> JsonValue:
+        statement = Statement(_as_text(value))
+        marked = self._walk(value, statement) if look_up else value
+        if statement.typed and any(map(str.isalpha, statement.text)):
+            statement.supports += self._seen.sources(statement.text, statement.lines)
+        if statement.typed or len(self.statements) < _MAX_STATEMENTS:
+            self.statements.append(statement)
+        return marked
+
+    def _walk(self, value: JsonValue, statement: Statement) -> JsonValue:
+        if isinstance(value, dict):
+            return {key: self._walk(item, statement) for key, item in value.items()}
+        if isinstance(value, list):
+            return [self._walk(item, statement) for item in value]
+        if isinstance(value, str):
+            return self._text(value, statement)
+        if value is None or isinstance(value, bool):
+            return value
+        if not self._is_typed_number(abs(value)):
+            self.sound.append(abs(value))
+            return value
+        statement.typed = True
+        return value if self._figure(str(value), [Figure.of(value)], statement) else f"{value}{MARK}"
+
+    def _text(self, text: str, statement: Statement) -> str:
+        folded = text.casefold()
+        if any(folded in typed for typed in self._texts):
+            statement.typed = True
+            if support := self._seen.copied(text, self._near(statement)):
+                statement.supports.append(support)
+                self.sound += values_in(text)
+                return text
+        elif not (self._numbers or any(typed.strip() in folded for typed in self._texts)):
+            self.sound += [0] if any(map(str.isdigit, text)) else []
+            return text
+        found = mentions(text, self._question)
+        self.sound += [one.figures[0].value for one in found if one.figures and not self._is_typed(one)]
+        figures = [one for one in found if one.kind in ("figure", "date") and self._is_typed(one)]
+        # Those that were read go first, since the others may be worked out from them.
+        unread = [one for one in figures if not self._is_read(one, statement)]
+        for one in found:
+            if one.kind not in ("figure", "date") and self._is_typed(one):
+                self._word(one, statement)
+        for end in reversed([one.end for one in unread if not self._follows(one, text, statement)]):
+            end += text[end : end + 1] == "%"
+            text = text[:end] + MARK + text[end:]
+        return text
+
+    def _is_typed_number(self, number: float) -> bool:
+        return any(number == typed or (typed % 1 and abs(number - typed) <= 0.5) for typed in self._numbers)
+
+    def _is_typed(self, mention: Mention) -> bool:
+        if figures := mention.figures:
+            return any(one.value in self._written or self._is_typed_number(one.value) for one in figures)
+        return any(mention.text.casefold() in typed for typed in self._texts)
+
+    def _is_read(self, mention: Mention, statement: Statement) -> bool:
+        near, figures = self._near(statement), mention.figures
+        statement.typed = True
+        if figures:
+            support = next(filter(None, (self._seen.figure(figure, near) for figure in figures)), None)
         else:
-            faults.append(
-                "The answer does not come from the files. Read them, and compute it from what they say."
-            )
-    retyped = list(dict.fromkeys(ground.lines))
-    return Grounding(steps, provenance, origin.sites | ground.origin.sites, retyped=retyped, faults=faults)
+            support = self._seen.find(holder(mention.text), near)
+            support = support or self._seen.find(same_day(mention.text), near)
+        if support:
+            statement.supports.append(support)
+            self.sound.append(figures[0].value if figures else 0)
+        return support is not None
+
+    def _follows(self, mention: Mention, text: str, statement: Statement) -> bool:
+        before, after = text[: mention.start], text[mention.end :]
+        if figures := mention.figures:
+            # The day of "4 March" or "3月4日".
+            by_name = regex.match(r"\.? ?[\p{Lu}\p{Lo}]", after) or regex.search(r"\p{Lu}\w+ $", before)
+            if by_name and any(figures[0].value in (day.day, day.month) for day in self._seen.dates):
+                return True
+            return self._figure(mention.text, figures, statement, after.lstrip().startswith(("%", "％")))
+        if holder(mention.text)(self._question) or same_day(mention.text)(self._question):
+            return True
+        # A range, a fraction or a time of day.
+        parts = regex.split("[-/:,]", regex.sub(":(00|59)", "", mention.text))
+        if mention.kind == "figure" and all(map(readings, parts)):
+            founded = [self._figure(part, readings(part), statement) for part in parts]
+            return all(founded)
+        if places := find_quote(self._seen.corpus, mention.text):
+            statement.supports.append(Support([places[0][0]]))
+            return True
+        self.figures.append(mention.text)
+        return False
+
+    def _figure(self, text: str, figures: list[Figure], statement: Statement, percent: bool = False) -> bool:
+        seen, near, percent = self._seen, self._near(statement), percent or "%" in self._question
+        for figure in figures:
+            if support := seen.figure(figure, near):
+                break
+            if figure.value in self._free or (self.sound[1:] and follows(figure, [self.sound[-4:]], percent)):
+                return True
+            if support := seen.worked_out(figure, percent) or seen.line_number(figure):
+                break
+            if support := seen.unseen(figure, f"{self._question} {statement.text}"):
+                break
+        if support:
+            statement.supports.append(support)
+            self.sound.append(figure.value)
+            return True
+        is_given = any(figure.value in self._given for figure in figures)
+        (self.only_given if is_given else self.figures).append(text)
+        return is_given
+
+    def _word(self, mention: Mention, statement: Statement) -> None:
+        corpus, text = self._seen.corpus, mention.text
+        statement.typed = True
+        if mention.kind == "place" and (line := self._line_at(text)):
+            statement.supports.append(Support([line]))
+        elif support := self._seen.find(holder(text), self._near(statement)):
+            statement.supports.append(support)
+            self.sound += [0] if mention.kind == "code" else []
+        elif holder(text)(self._question) or source_named(corpus, text) is not None:
+            return
+        elif mention.kind not in ("quote", "place"):
+            self.names += [] if self._is_known(text) else [text]
+        elif places := find_quote(corpus, text):
+            statement.supports.append(Support([places[0][0]]))
+        else:
+            self.misquotes.append(f'The {mention.kind} "{text[:200]}" is not in the files.')
+
+    def _line_at(self, place: str) -> int | None:
+        name, _, lines = place.rpartition(":")
+        if (source := source_named(self._seen.corpus, name)) is None:
+            return None
+        return self._seen.corpus.line_at(source, int(lines.partition("-")[0]))
+
+    def _is_known(self, name: str) -> bool:
+        """Whether the question, the files or their names have it, perhaps with another ending."""
+        seen = self._seen
+        if any(map(str.isdigit, name)):
+            # FY2023 and p99 only put letters before a figure.
+            number = regex.fullmatch(r"\p{L}{1,3}(\d{2,4})", name)
+            if number and (int(number[1]) in self._free or seen.figure(Figure.of(number[1]), name)):
+                return True
+            return bool(find_quote(seen.corpus, name))
+        if any(
+            month.value.month == day.month for month in find_dates(f"1 {name} 2000") for day in seen.dates
+        ):
+            return True
+        root = name[: max(5, len(name) - 2)] if name.isalpha() else name
+        forms = "|".join(regex.escape(form) for form in {root, root.lower(), root.capitalize(), root.upper()})
+        pattern = rf"(?<![a-z])(?:{forms})[a-z]{{0,{len(name) - len(root) + 1}}}(?![a-z])"
+        titles = " ".join([self._question, *(source.name for source in seen.corpus.sources)])
+        return bool(regex.search(pattern, titles, regex.I)) or any(matches(seen.corpus, pattern.encode()))
+
+    def _near(self, statement: Statement) -> str:
+        return statement.text if len(statement.text.split()) > 3 else f"{self._question} {statement.text}"
 
 
 def leaves(value: JsonValue) -> Iterator[float | str]:
@@ -87,176 +243,7 @@ def leaves(value: JsonValue) -> Iterator[float | str]:
         yield value
 
 
-def _to_check(origin: Origin, value: JsonValue, question: str) -> list[Typed]:
-    """The typed constants that have a part in the value."""
-    parts = list(leaves(value)) if origin.typed else []
-    texts = [part for part in parts if isinstance(part, str)]
-    numbers = {abs(part) for part in parts if not isinstance(part, str)}
-
-    def counts(item: Typed) -> bool:
-        if isinstance(item.value, str):
-            if item.role == "term":
-                return any(not is_plain_term(figure.value) for figure in written_in(item.value))
-            shows = any(item.value.strip().casefold() in text.casefold() for text in texts)
-            return any(map(str.isalnum, item.value)) and (
-                shows or (not origin.sites and item.role == "value")
-            )
-        if origin.sites and is_formula_constant(item):
-            return False
-        if item.role == "factor":
-            return not is_conversion(abs(item.value), question)
-        if item.role == "term" or (origin.sites and item.value in (0, 1)):
-            return not is_plain_term(abs(item.value))
-        if not origin.sites:
-            return True
-        written = (figure.value for text in texts for figure in written_in(text))
-        return item.role == "value" and any(
-            abs(abs(item.value) - shown) <= 0.5 for shown in {*numbers, *written}
-        )
-
-    return sorted(filter(counts, origin.typed), key=repr)
-
-
-def _unfounded(ground: Ground, origin: Origin, value: JsonValue, question: str) -> list[str]:
-    whole = {leaf for leaf in leaves(value) if isinstance(leaf, str)}
-    checked = _to_check(origin, value, question)
-    # Of two labels, such as "rose" and "fell", code that read the files may pick one.
-    tested = origin.sites or any(item.role == "term" for item in origin.typed)
-    picked = tested and any(
-        map(_is_alternative, origin.typed - {item for item in checked if item.value in whole})
-    )
-    has_data = not all(map(is_formula_constant, checked))
-    missing: list[str] = []
-    for item in checked:
-        if not isinstance(item.value, str) or FIGURE.fullmatch(item.value):
-            figure = Figure.of(item.value)
-            # A factor of 1.25 applies a rate of 25%.
-            rate = (
-                [Figure.of(round(100 * abs(figure.value - 1), 6))]
-                if item.role == "factor" and figure.value < 2
-                else []
-            )
-            founded = any(ground.has_figure(one, item.cell) for one in [figure, *rate])
-            if not (founded or (has_data and is_formula_constant(item))):
-                missing.append(f"the figure {figure}")
-        elif not (whole or origin.sites or item.role == "term"):
-            # Text that a figure was computed from is data, so each of its lines must be real.
-            rows = filter(str.strip, item.value.splitlines())
-            missing += [f'the text "{row[:80]}"' for row in rows if not ground.has_words(row, item.cell)]
-        elif item.value not in whole or picked:
-            names = item.value not in whole and item.role != "term"
-            # A word before a computed value is its label, so the text is judged with a value in that place.
-            text = f"{item.value}0" if item.value.endswith((" ", "#", "$")) else item.value
-            missing += ground.unfounded(text, item.cell, names)
-        elif not (is_verdict(item.value) or ground.has_words(item.value, item.cell)):
-            before = ground.anchors
-            missing += (found := ground.unfounded(item.value, item.cell))
-            if not (found or ground.anchors > before or ground.supports_wording(item.value, item.cell)):
-                missing.append(f'the text "{item.value[:80]}"')
-    return list(dict.fromkeys(missing))
-
-
-def _is_alternative(item: Typed) -> bool:
-    text = item.value if isinstance(item.value, str) and item.role == "value" else ""
-    return any(map(str.isalpha, text)) and not ABSENT.fullmatch(text)
-
-
-def _misquoted(corpus: Corpus, value: JsonValue) -> Iterator[str]:
-    """The faults of fields that present themselves as quotes, beside the field that names their source."""
-    if isinstance(value, dict) and isinstance(quote := value.get("quote"), str):
-        name = str(value.get("source") or value.get("file") or "")
-        source = source_named(corpus, name)
-        if (source is None and FILE_NAME.fullmatch(name)) or not find_quote(corpus, quote, source):
-            yield f'The quote "{quote[:200]}" is not in {name or "the files"}.'
-    if isinstance(value, list | dict):
-        for item in islice(value.values() if isinstance(value, dict) else value, _MAX_QUOTES):
-            yield from _misquoted(corpus, item)
-
-
-def _outputs(job: Job, cells: Sequence[Cell], provenance: Provenance) -> list[Shown]:
-    """Earlier answers, and the output that can be relied on: not what a cell printed of its own invention."""
-    outputs = [Shown(answer, ()) for _, answer in job.conversation.exchanges if answer]
-    for index, cell in enumerate(cells):
-        printed = provenance.printed.get(index, [])
-        origin = union(*printed)
-        worked = frozenset(item for item in origin.typed if item.role in ("term", "factor"))
-        bounds = frozenset(
-            item
-            for one in printed
-            if not one.sites
-            for item in one.typed
-            if item.role == "label" and not isinstance(item.value, str)
-        )
-        ground = Ground(job.corpus, job.question, outputs)
-        data = frozenset(item for item in worked if not (origin.sites and is_formula_constant(item)))
-        if origin.guessed or _unfounded(ground, Origin(typed=data | bounds), None, job.question):
-            continue
-        if cell.result.stdout and (origin.sites or ground.anchors):
-            text = _without(cell.result.stdout, origin.typed - worked)
-            if (
-                any(not touch.total and touch.tool not in FILES for touch in cell.result.touches)
-                or text.strip() == "[]"
-            ):
-                text += "\n0"
-            read = Origin(sites=origin.sites) | ground.origin
-            lines = _lines_in(job.corpus, cell, text)
-            if "line" not in job.question.lower():
-                # The number that stands before a printed hit is no figure of the source.
-                for start in (re.escape(job.corpus.line(n).strip()[:20]) for n in lines):
-                    text = re.sub(
-                        rf"(?<=[\w\]]:)\d+(?=\W+{start})|^\W*(line )?\d+(?=[:\]]\s*{start})",
-                        "",
-                        text,
-                        flags=re.M,
-                    )
-            outputs.append(Shown(text, lines, index + 1, read, ground.lines))
-    return outputs
-
-
-def _without(output: str, typed: frozenset[Typed]) -> str:
-    texts = [item.value.strip() for item in typed if isinstance(item.value, str)]
-    numbers = [
-        abs(item.value) for item in typed if not isinstance(item.value, str) and item.value not in (0, 1)
-    ]
-    for text in sorted(filter(None, texts), key=len, reverse=True):
-        if any(map(str.isalnum, text)):
-            output = re.sub(rf"(?<!\w){re.escape(text)}(?!\w)", " ", output, flags=re.IGNORECASE)
-            numbers += [figure.value for figure in written_in(text)]
-    return FIGURE.sub(
-        lambda match: " " if any(map(Figure.of(match[0]).restates, numbers)) else match[0], output
-    )
-
-
-def _lines_in(corpus: Corpus, cell: Cell, output: str) -> list[int]:
-    """The source lines that a cell printed."""
-    touched = dict.fromkeys(n for touch in cell.result.touches for n in touch.lines)
-    if touched:
-        return [n for n in touched if (start := corpus.line(n).strip()[:60]) and start in output]
-    rows = [row for row in output.splitlines()[:_MAX_OUTPUT_LINES] if len(row.split()) > 1 or "," in row]
-    return [found[0] for row in rows for found in find_quote(corpus, row[:200])]
-
-
-def _says_absent(corpus: Corpus, origin: Origin, value: JsonValue) -> bool:
-    if not (isinstance(value, str) and ABSENT.fullmatch(value)):
-        return False
-    return any(item.value == value for item in origin.typed) and not find_quote(corpus, value)
-
-
-def _is_search(node: ast.AST) -> bool:
-    if isinstance(node, ast.Compare):
-        return isinstance(node.ops[0], ast.In | ast.NotIn | ast.Eq)
-    return isinstance(node, ast.Call) and called_name(node) in _SEARCH_CALLS
-
-
-def _shows_all(corpus: Corpus, cell: Cell) -> bool:
-    output = cell.result.stdout
-    return corpus.size <= 4 * len(output) and all(
-        line.strip() in output for line in corpus.lines(1, corpus.line_count)
-    )
-
-
-def _typed_in(missing: list[str]) -> str:
-    return (
-        f"Typed into the code, not read from the files: {first_of(missing, _MAX_NAMED)}. "
-        "Compute the answer from what they say."
-    )
+def _as_text(value: JsonValue) -> str:
+    if isinstance(value, dict):
+        return ", ".join(f"{key}: {_as_text(item)}" for key, item in value.items())
+    return ", ".join(map(_as_text, value)) if isinstance(value, list) else str(value)

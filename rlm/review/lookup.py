@@ -1,29 +1,24 @@
 """Finding quotes and words in the sources, and citing lines."""
 
-from collections.abc import Iterator
+import json
+from collections.abc import Callable, Sequence
 from itertools import islice
 
 import regex
 
+from rlm.provenance.locate import matches
 from rlm.records import Evidence
 from rlm_tools.corpus import Corpus
+from rlm_tools.outline import Outline
 from rlm_tools.phrases import quote_pattern
+from rlm_tools.touch import record_nothing
 
 MAX_QUOTE_CHARS = 300
+# A quote may stand in many places, of which a citation means one.
+_MAX_PLACES = 200
 # Marks that a model straightens or curls as it copies.
 _ALIKE = ["'’‘", '"“”', "-–—−‑"]
 _GAP = r"(?:\s|\xc2\xa0|\xe2\x80\xaf|\*)+"
-
-
-def matches(corpus: Corpus, pattern: bytes, source: int | None = None) -> Iterator[range]:
-    """The corpus lines of each match, ignoring case, and one match a line."""
-    compiled = regex.compile(pattern, regex.IGNORECASE)
-    for index in range(len(corpus.sources)) if source is None else [source]:
-        data, position = corpus.sources[index].data, 0
-        while position < len(data) and (match := compiled.search(data, position)):
-            first, last = (corpus.line_of_byte(index, at) for at in (match.start(), match.end() - 1))
-            yield range(first, last + 1)
-            position = data.find(b"\n", match.end() - 1) + 1 or len(data)
 
 
 def find_quote(corpus: Corpus, quote: str, source: int | None = None, limit: int = 1) -> list[range]:
@@ -32,6 +27,26 @@ def find_quote(corpus: Corpus, quote: str, source: int | None = None, limit: int
     if not any(char.isalnum() for char in quote):
         return []
     return list(islice(matches(corpus, _pattern(quote), source), limit))
+
+
+def holder(quote: str) -> Callable[[str], bool]:
+    """The same test, of any text."""
+    if not any(map(str.isalnum, quote)):
+        return lambda text: False
+    pattern = regex.compile(_pattern(bare(quote)), regex.IGNORECASE)
+    return lambda text: bool(pattern.search(text.encode(errors="replace")))
+
+
+def locate_quote(corpus: Corpus, name: str, quote: str, near: int = 1) -> range | str:
+    """The lines on which a quote stands in the source of this name, or what is wrong with it."""
+    shown, quote = json.dumps(name, ensure_ascii=False), bare(quote)
+    if (source := source_named(corpus, name)) is None:
+        return f"There is no source named {shown}."
+    if not quote:
+        return f"A quote from {shown} is empty."
+    if not (places := find_quote(corpus, quote, source, _MAX_PLACES)):
+        return f'The quote "{quote[:200]}" is not in {shown}.'
+    return min(places, key=lambda place: abs(corpus.place(place[0]).line - near))
 
 
 def bare(quote: str) -> str:
@@ -56,6 +71,23 @@ def cite(corpus: Corpus, line: int, quote: str | None = None, around: str = "") 
         start = max(0, at - MAX_QUOTE_CHARS // 2)
         quote = text[start : start + MAX_QUOTE_CHARS].strip()
     return Evidence(quote=quote, **corpus.place(line)._asdict())
+
+
+def with_sections(corpus: Corpus, lines: Sequence[int], evidence: Sequence[Evidence]) -> list[Evidence]:
+    """Where one line of a file became many lines of text, add the heading and the table."""
+    outline, placed = Outline(corpus, record_nothing), []
+    for n, one in zip(lines, evidence, strict=True):
+        first, last = corpus.span(corpus.source_index(n))
+        others = [corpus.place(m).line for m in (n - 2, n - 1, n + 1, n + 2) if first <= m <= last]
+        if others.count(one.line) > 1 and corpus.source_at(n).kind == "markdown" and one.page is None:
+            parts = [outline.title_at(n)]
+            if corpus.line(n).startswith("|"):
+                above = "\n".join(corpus.lines(first, n))
+                tables = regex.findall(r"(?m)(?<!^\|.*\n)^\|", above)
+                parts.append(f"table {len(tables)}")
+            one = one.model_copy(update={"section": ", ".join(filter(None, parts)) or None})
+        placed.append(one)
+    return placed
 
 
 def exact_quote(corpus: Corpus, lines: range, quote: str) -> str:

@@ -1,14 +1,36 @@
-"""What a verification says, and the pure function that decides on it."""
+"""What review found, and the pure functions that decide on it."""
 
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from pydantic import BaseModel
 
+from rlm.config import Strictness
 from rlm.records import Decision
 from rlm.review.replies import Lenient
 
 # From best to worst.
 Verdict = Literal["pass", "partial", "fail", "unreadable"]
+# The first four hold an answer back. The last two are warnings: about what the model says, and about how
+# the files were read.
+Kind = Literal["fault", "misquote", "false", "doubt", "unsupported", "caveat"]
+
+
+class Finding(NamedTuple):
+    """`text` is for the user. `advice` names what the model is told besides; with it, a warning goes back."""
+
+    kind: Kind
+    text: str
+    advice: str = ""
+
+    @property
+    def is_warning(self) -> bool:
+        return self.kind in ("unsupported", "caveat")
+
+    def holds_back(self, strict: Strictness) -> bool:
+        if self.kind == "caveat":
+            return strict is True
+        return bool(strict) or not self.is_warning
 
 
 class Claim(Lenient):
@@ -27,6 +49,17 @@ class Verification(BaseModel):
     attribution_errors: list[str] = []
     findings: list[str] = []
 
+    @classmethod
+    def of(cls, findings: Sequence[Finding], answer: str | None, strict: Strictness) -> "Verification":
+        held = [finding for finding in findings if finding.holds_back(strict)]
+        kinds = {finding.kind for finding in held}
+        untrue = [one.text for one in held if answer and one.kind in ("fault", "false", "unsupported")]
+        misquotes = [one.text for one in held if one.kind == "misquote"]
+        others = [one.text for one in held if one.text not in (*untrue, *misquotes)]
+        verdict: Verdict = "fail" if "fault" in kinds else "partial" if others else "pass"
+        claims = [Claim(text=answer, supported=False, reason=" ".join(untrue))] if answer and untrue else []
+        return cls(verdict=verdict, claims=claims, attribution_errors=misquotes, findings=others)
+
     def joined(self, other: "Verification") -> "Verification":
         """Both together, with the worse verdict: neither can clear what the other found."""
         order = ["pass", "partial", "fail", "unreadable"]
@@ -44,18 +77,20 @@ class Ruling(NamedTuple):
     blocked_claims: list[str]
 
 
-def decide(verification: Verification) -> Ruling:
-    """Deny a failed or unreadable verification, send any other fault back, and allow the rest."""
+def decide(verification: Verification, answer: str | None = None) -> Ruling:
+    """Deny a failed or unreadable verification, send any other fault back, and allow the rest.
+
+    A reason names its claim, unless that is the whole `answer`, which is shown as the draft.
+    """
     blocked = [claim for claim in verification.claims if not claim.supported]
-    reasons = [
-        *verification.findings,
-        *verification.attribution_errors,
-        *(f'Unsupported: "{claim.text}" {claim.reason}'.strip() for claim in blocked),
-    ]
+    reasons = [*verification.findings, *verification.attribution_errors]
+    for claim in blocked:
+        reason = claim.reason or "Its sources do not bear it out."
+        reasons.append(reason if claim.text == answer else f'"{claim.text}": {reason}')
     if verification.verdict == "pass" and not reasons:
         return Ruling("allow", [], [])
     return Ruling(
         "deny" if verification.verdict in ("fail", "unreadable") else "revise",
         reasons or [f"The verdict of the verification was: {verification.verdict}."],
-        [claim.text for claim in blocked],
+        list(dict.fromkeys(claim.text for claim in blocked)),
     )

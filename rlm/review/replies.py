@@ -1,18 +1,21 @@
 """Reading what a model wrote: a JSON object among other text, and sentences."""
 
 import json
-import re
+from itertools import pairwise
 from typing import TypeVar
 
+import regex
 from pydantic import BaseModel, model_validator
 
 from rlm.models.pieces import without_thinking
 
 Parsed = TypeVar("Parsed", bound=BaseModel)
-_SENTENCE_END = re.compile(
-    r"(?<=[^\s.A-Z][.!?])(?<![A-Z][a-z]\.)\s+(?=[\"“(]?[A-Z])|(?<=[。！？])"
+_SENTENCE_END = regex.compile(
+    r"(?<=[^\s.\p{Lu}][.!?][\"”»)]?)(?<!\p{Lu}\p{Ll}\.|^[\s*#]*\d+\.| \d\d?\.(?= \p{Lu}\w+ \d{4}))"
+    r"\s+(?=[\"“(¿¡]?[\p{Lu}\p{Lo}])|(?<=[。！？।؟])"
     # A line end, unless it only wraps a sentence.
-    r"|(?<![a-z,;])\n|\n(?![a-z]+\b[ .,])"
+    r"|(?<![\p{Ll},;])\n|\n(?!\p{Ll}+\b[ .,])",
+    regex.MULTILINE,
 )
 _MAX_OBJECT_STARTS = 20
 
@@ -32,7 +35,7 @@ class Lenient(BaseModel):
 def parse_reply(reply: str, shape: type[Parsed]) -> Parsed | None:
     """The first JSON object of this shape, whatever prose or fence stands around it."""
     text = without_thinking(reply)
-    for start in list(re.finditer(r"\{", text))[:_MAX_OBJECT_STARTS]:
+    for start in list(regex.finditer(r"\{", text))[:_MAX_OBJECT_STARTS]:
         try:
             return shape.model_validate(json.JSONDecoder(strict=False).raw_decode(text, start.start())[0])
         except (ValueError, RecursionError):
@@ -40,5 +43,11 @@ def parse_reply(reply: str, shape: type[Parsed]) -> Parsed | None:
     return None
 
 
-def sentences(text: str) -> list[str]:
-    return [part.strip() for part in _SENTENCE_END.split(text) if any(map(str.isalnum, part))]
+def sentences(text: str, whole_quotes: bool = False) -> list[str]:
+    """With `whole_quotes`, no sentence ends inside quotation marks."""
+    quoted = [range(*one.span()) for one in regex.finditer(r'"[^"\n]*"|“[^“”]*”|«[^«»]*»|「[^「」]*」', text)]
+    ends = [one.start() for one in _SENTENCE_END.finditer(text)]
+    if whole_quotes:
+        ends = [end for end in ends if not any(end in span for span in quoted)]
+    parts = (text[start:end] for start, end in pairwise([0, *ends, len(text)]))
+    return [part.strip() for part in parts if any(map(str.isalnum, part))]

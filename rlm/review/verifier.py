@@ -1,30 +1,36 @@
-"""The model verifier: each claim of an answer against the text around its citations."""
+"""The model verifier: each claim of an answer against its own sources."""
 
-import re
 from collections.abc import Sequence
 from typing import Annotated, Literal
 
+import regex
 from pydantic import BaseModel, BeforeValidator
 
 from rlm.errors import Cancelled, RLMError
 from rlm.events import Emitter
 from rlm.job import Job
 from rlm.models.pieces import without_thinking
-from rlm.models.protocol import Request
-from rlm.prompts import render
+from rlm.models.protocol import Message, Request
+from rlm.prompts import render, worked_examples
 from rlm.review.evidence import Proof
+from rlm.review.grounding import Statement
 from rlm.review.policy import Claim, Verification
 from rlm.review.replies import parse_reply, sentences
+from rlm.review.seen import closest, word_starts
+from rlm_tools.corpus import Corpus
 from rlm_tools.tokens import count_tokens
-from rlm_tools.words import content_stems
 
 # The budget of a verification, which is the same in every mode.
 EXCERPT_TOKENS = 3000
-SMALL_EXCERPT_TOKENS = 150
-SMALL_CLAIMS = 4
+MAX_CLAIMS = 12
+SMALL_EXCERPT_TOKENS = 90
+# A small model's claim is supported if it gives "yes" at least this chance.
+SMALL_THRESHOLD = 0.5
 LINES_AROUND = 2
 _AROUND_CHARS = 300
 _CODE_CHARS = 2000
+# With fewer words, a claim means nothing without its question.
+_SENTENCE_WORDS = 4
 
 
 class _Report(BaseModel):
@@ -34,9 +40,9 @@ class _Report(BaseModel):
 
 def verify(job: Job, answer: str, proof: Proof, events: Emitter) -> Verification:
     """A verifier that fails, or whose reply cannot be read, gives the verdict "unreadable"."""
-    small = job.verifier_caller.profile.is_small
+    ask = _ask_per_claim if job.verifier_caller.profile.is_small else _ask_for_report
     try:
-        verification = (_ask_per_claim if small else _ask_for_report)(job, answer, proof, events)
+        verification = ask(job, _claims(answer, proof), proof, events)
     except Cancelled:
         raise
     except RLMError as error:
@@ -46,18 +52,30 @@ def verify(job: Job, answer: str, proof: Proof, events: Emitter) -> Verification
     )
 
 
-def _ask_for_report(job: Job, answer: str, proof: Proof, events: Emitter) -> Verification | None:
+def _claims(answer: str, proof: Proof) -> list[Statement]:
+    """What code computed is one claim, however many items it has. The last claim takes any overflow."""
+    if not any(statement.typed for statement in proof.statements):
+        return [Statement(answer[:_CODE_CHARS], typed=proof.code is None)]
+    claims, rest = list(proof.statements[: MAX_CLAIMS - 1]), proof.statements[MAX_CLAIMS - 1 :]
+    if rest:
+        supports = [support for statement in rest for support in statement.supports]
+        claims.append(Statement(" ".join(statement.text for statement in rest), supports, typed=True))
+    return claims
+
+
+def _ask_for_report(job: Job, claims: list[Statement], proof: Proof, events: Emitter) -> Verification | None:
     profile = job.verifier_caller.profile
-    passages = [_passage(job, proof, at) for at in range(len(proof.evidence))]
-    shown = _within(passages, min(EXCERPT_TOKENS, profile.window // 3))
+    room = min(EXCERPT_TOKENS, profile.window // 3) // len(claims)
+    shown = []
+    for claim in claims:
+        passages = [_passage(job.corpus, n, claim.text) for n in _lines(job, claim, proof)]
+        shown.append((claim.text, _within([*_outputs(claim), *passages], room)))
     prompt = render(
         "review/verify",
         question=job.question,
-        answer=answer,
+        claims=shown,
         method=proof.method,
         code=(proof.code or "")[-_CODE_CHARS:],
-        passages=shown,
-        unshown=proof.total - len(shown),
     )
     request = Request(
         [{"role": "user", "content": prompt}],
@@ -70,43 +88,78 @@ def _ask_for_report(job: Job, answer: str, proof: Proof, events: Emitter) -> Ver
     return Verification(verdict=report.verdict, claims=report.claims)
 
 
-def _ask_per_claim(job: Job, answer: str, proof: Proof, events: Emitter) -> Verification | None:
-    """A small model cannot write a report, so each sentence is a claim and gets a yes or a no."""
-    parts = sentences(re.sub(r" ?\[\d+\]", "", answer)) or [answer]
-    claims = []
-    for claim in [*parts[: SMALL_CLAIMS - 1], *filter(None, [" ".join(parts[SMALL_CLAIMS - 1 :])])]:
-        stems = set(content_stems(claim))
-        quotes = sorted(
-            (one.quote for one in proof.evidence),
-            key=lambda quote: -len(stems.intersection(content_stems(quote))),
+def _ask_per_claim(job: Job, claims: list[Statement], proof: Proof, events: Emitter) -> Verification | None:
+    """A small model cannot write a report, so each claim gets a yes or a no."""
+    examples, judged = worked_examples("review/verify_small"), []
+    for claim in claims:
+        lines = _lines(job, claim, proof)
+        texts = _within([_excerpt(job.corpus, n, claim) for n in lines], SMALL_EXCERPT_TOKENS)
+        texts = [text for _, text in sorted(zip(lines, texts, strict=False))]
+        if not claim.typed:
+            texts = [f"A program {proof.method}: {claim.text[:100]}"]
+        elif outputs := _outputs(claim):
+            texts = [f"A program {proof.method}: {' '.join(outputs)[:100]}", *texts[: len(claim.lines)]]
+        is_sentence = claim.typed and len(word_starts(claim.text)) >= _SENTENCE_WORDS
+        case = render(
+            "review/verify_small_case",
+            header=_header(job.corpus, lines[0]) if lines and claim.lines else None,
+            texts=texts,
+            question=None if is_sentence else job.question,
+            claim=claim.text[: _AROUND_CHARS * 2],
         )
-        prompt = render(
-            "review/verify_small",
-            question=job.question,
-            claim=claim,
-            whole=len(stems) < 4,
-            computed=proof.code is not None,
-            quotes=_within(quotes, SMALL_EXCERPT_TOKENS),
-        )
-        request = Request([{"role": "user", "content": prompt}], max_tokens=4, choices=("yes", "no"))
-        reply = without_thinking(job.verifier_caller.call(request, "verify", events).text)
-        if not (word := re.match(r"\W*(yes|no)\b", reply, re.IGNORECASE)):
+        messages: list[Message] = [*examples, {"role": "user", "content": case}]
+        request = Request(messages, max_tokens=4, choices=("yes", "no"), fixed_messages=len(examples))
+        reply = job.verifier_caller.call(request, "verify", events)
+        if not (word := regex.match(r"(?i)\W*(yes|no)\b", without_thinking(reply.text))):
             return None
-        claims.append(Claim(text=claim, supported=word[1].lower() == "yes"))
-    return Verification(
-        verdict="pass" if all(claim.supported for claim in claims) else "partial", claims=claims
-    )
+        supported = word[1].lower() == "yes"
+        if chances := sum(reply.odds.values()):
+            supported = reply.odds.get("yes", 0) / chances >= SMALL_THRESHOLD
+        judged.append(Claim(text=claim.text, supported=supported))
+    return Verification(verdict="pass" if all(one.supported for one in judged) else "partial", claims=judged)
 
 
-def _passage(job: Job, proof: Proof, at: int) -> str:
-    """A quote, with the text before and after it in its own source."""
-    corpus, line, evidence = job.corpus, proof.lines[at], proof.evidence[at]
-    first, last = corpus.span(corpus.source_index(line))
-    end = line + evidence.quote.count("\n")
-    above = "\n".join([*corpus.lines(max(first, line - LINES_AROUND), line - 1), ""])
-    before, _, after = "\n".join(corpus.lines(line, min(last, end + LINES_AROUND))).partition(evidence.quote)
-    text = (above + before)[-_AROUND_CHARS:] + evidence.quote + after[:_AROUND_CHARS]
-    return f"{evidence.source}, line {evidence.line}:\n{text}"
+def _lines(job: Job, claim: Statement, proof: Proof) -> list[int]:
+    """A claim's own lines. One that has none is held against the rest of the evidence."""
+    if claim.lines and not _outputs(claim):
+        return claim.lines
+    return list(dict.fromkeys([*claim.lines, *closest(job.corpus, proof.lines, claim.text)]))
+
+
+def _outputs(claim: Statement) -> list[str]:
+    return list(dict.fromkeys(support.output for support in claim.supports if support.output))
+
+
+def _header(corpus: Corpus, n: int) -> str | None:
+    """The first row of the table that line `n` is in, without which its cells mean nothing."""
+    top = first = corpus.span(corpus.source_index(n))[0]
+    if corpus.source_at(n).kind != "csv":
+        top = n
+        while top > first and corpus.line(top - 1).startswith("|"):
+            top -= 1
+    return corpus.line(top)[:_AROUND_CHARS] if top != n else None
+
+
+def _excerpt(corpus: Corpus, n: int, claim: Statement) -> str:
+    """A line, with its number if the claim gives that. Of a paragraph, only the closest sentences."""
+    text, wanted = corpus.line(n).strip(), word_starts(claim.text)
+    if len(text) > _AROUND_CHARS and (parts := sentences(text)):
+        best = sorted(parts, key=lambda part: -len(wanted & word_starts(part)))[:2]
+        text = " ".join(part for part in parts if part in best)[: 2 * _AROUND_CHARS]
+    line = corpus.place(n).line
+    return f"line {line}: {text}" if str(line) in wanted else text
+
+
+def _passage(corpus: Corpus, n: int, claim: str) -> str:
+    """A line, with the text before and after it in its own source."""
+    first, last = corpus.span(corpus.source_index(n))
+    above = "\n".join(corpus.lines(max(first, n - LINES_AROUND), n - 1))[-_AROUND_CHARS:]
+    below = "\n".join(corpus.lines(n + 1, min(last, n + LINES_AROUND)))[:_AROUND_CHARS]
+    header = _header(corpus, n) or ""
+    line = corpus.line(n) if len(corpus.line(n)) < _CODE_CHARS else _excerpt(corpus, n, Statement(claim))
+    place = corpus.place(n)
+    parts = [f"{place.source}, around line {place.line}:", "" if header in above else header, above]
+    return "\n".join(filter(None, [*parts, f"{place.line}> {line}", below]))
 
 
 def _within(texts: Sequence[str], tokens: int) -> list[str]:

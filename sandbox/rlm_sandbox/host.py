@@ -10,7 +10,7 @@ from typing import Any, Self
 
 from rlm_sandbox.process import WorkerProcess
 from rlm_sandbox.protocol import OUTPUT_END_CHARS, ChannelError, Message
-from rlm_sandbox.results import CellResult, HostFunctionError, SandboxError, Touched
+from rlm_sandbox.results import Caveat, CellResult, HostFunctionError, SandboxError, Touched
 from rlm_sandbox.zones import read_rules
 from rlm_tools.corpus import Corpus
 from rlm_tools.shared import SharedBytes
@@ -216,7 +216,10 @@ class Sandbox:
             final_line=done["final_line"],
             seconds=time.monotonic() - began,
             notes=tuple(done["notes"]),
-            touches=tuple(self._touch(*fields) for fields in done["touches"]),
+            touches=tuple(self._touch(*fields) for fields, _ in done["touches"]),
+            positions=tuple(tuple(position) for _, position in done["touches"]),
+            cited=self._real_lines(done["cited"]),
+            caveats=tuple(Caveat(text, tuple(at), failed) for text, at, failed in done["caveats"]),
         )
 
     def _converse(self, worker: WorkerProcess, cell: _Cell) -> Message:
@@ -273,5 +276,8 @@ class Sandbox:
         return f"The sandbox crashed ({error}). Use less memory, and nest data and calls less deeply."
 
     def _touch(self, tool: str, summary: str, lines: list[int], total: int, narrows: bool) -> Touch:
-        real = tuple(line for line in lines[:MAX_TOUCHED_LINES] if 1 <= line <= self._corpus.line_count)
+        real = self._real_lines(lines)
         return Touch(tool, summary, real, max(total, len(real)), narrows)
+
+    def _real_lines(self, lines: list[int]) -> tuple[int, ...]:
+        return tuple(line for line in lines[:MAX_TOUCHED_LINES] if 1 <= line <= self._corpus.line_count)

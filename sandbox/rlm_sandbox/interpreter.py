@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, NoReturn
 
 from rlm_sandbox import tracebacks
+from rlm_sandbox.citations import cited_lines
 from rlm_sandbox.facades import cell_builtins
 from rlm_sandbox.guards import CELL_FILE_PREFIX, checked_name
 from rlm_sandbox.journal import Journal
@@ -28,7 +29,7 @@ from rlm_tools.corpus import Corpus
 from rlm_tools.found import Found
 from rlm_tools.plain import plain
 from rlm_tools.toolbox import Toolbox
-from rlm_tools.touch import ToolWarning, Touch
+from rlm_tools.touch import ToolAdvice, ToolWarning, Touch
 
 # Held back from the cells, so that one which fills the memory can still be reported.
 _RESERVE_BYTES = 16 * 2**20
@@ -43,6 +44,7 @@ class Interpreter:
 
     def __init__(self, channel: Channel, corpus: Corpus, memory_mb: int, memory: str | None) -> None:
         self._channel = channel
+        self._corpus = corpus
         self._memory_mb = memory_mb
         self._cells: dict[str, str] = {}
         self._filename = ""
@@ -57,14 +59,14 @@ class Interpreter:
         self._namespace.reserve(Toolbox(corpus, self._record).functions())
         self._namespace.reserve(
             {
-                "FINAL": _named("FINAL", lambda value: self._final(value)),
+                "FINAL": _named("FINAL", lambda value, *, cite=None: self._final(value, cite)),
                 "FINAL_VAR": _named("FINAL_VAR", lambda name: self._final_variable(name)),
             }
         )
         signal.signal(signal.SIGINT, self._on_stop_signal)
         warnings.simplefilter("ignore")
         warnings.simplefilter("always", ToolWarning)
-        warnings.showwarning = lambda message, *where, **more: self._journal.note(str(message))
+        warnings.showwarning = lambda message, *where, **more: self._note(message)
 
     @property
     def reserved_names(self) -> list[str]:
@@ -83,7 +85,7 @@ class Interpreter:
         report["notes"] += self._namespace.restore()
         return {
             **report,
-            **(self._answer or {"final": False, "value": None, "final_line": None}),
+            **(self._answer or {"final": False, "value": None, "final_line": None, "cited": []}),
             "error": error,
             "error_line": error_line,
             "variables": self._namespace.variable_names(),
@@ -93,7 +95,7 @@ class Interpreter:
     def _begin(self, code: str, functions: list[str]) -> None:
         self._filename = f"{CELL_FILE_PREFIX}{len(self._cells) + 1}>"
         self._cells[self._filename] = code
-        sys.stdout = self._journal = Journal(self._send_output)
+        sys.stdout = self._journal = Journal(self._send_output, self._filename)
         self._answer = None
         self._stopped = False
         if self._reserve.closed:
@@ -177,6 +179,12 @@ class Interpreter:
     def _record(self, touch: Touch) -> None:
         self._journal.record(touch)
 
+    def _note(self, message: Warning | str) -> None:
+        if isinstance(message, ToolAdvice):
+            self._journal.note(str(message))
+        else:
+            self._journal.warn(str(message))
+
     def _host_function(self, name: str) -> Callable[..., object]:
         def call(*args: object, **kwargs: object) -> object:
             self._unless_ended()
@@ -195,19 +203,21 @@ class Interpreter:
             failed: list[Failed] = []
             value = untag_failed(reply["value"], failed)
             if failed:
-                self._journal.note(f"{len(failed):,} of the results of {name}() failed: {failed[0].reason}")
+                text = f"{len(failed):,} of the results of {name}() failed: {failed[0].reason}"
+                self._journal.warn(text, failed_slots=True)
             return value
 
         return _named(name, call)
 
-    def _final(self, value: object) -> NoReturn:
+    def _final(self, value: object, cite: object = None) -> NoReturn:
         """End the run with this answer. None means that the files do not hold one."""
         self._unless_ended()
-        frame = sys._getframe()
-        while frame.f_code.co_filename != self._filename and frame.f_back:
-            frame = frame.f_back
-        line = frame.f_lineno if frame.f_back else None
-        self._answer = {"final": True, "value": _portable(value, "The answer"), "final_line": line}
+        self._answer = {
+            "final": True,
+            "value": _portable(value, "The answer"),
+            "final_line": self._journal.position()[0] or None,
+            "cited": cited_lines(cite, self._corpus),
+        }
         raise _Ended
 
     def _final_variable(self, name: object) -> NoReturn:

@@ -1,28 +1,36 @@
 """What a cell leaves behind: its output, notes and touches, each of bounded size."""
 
+import sys
 from collections.abc import Callable
+from itertools import islice
+from types import CodeType, FrameType
 
 from rlm_sandbox.protocol import OUTPUT_END_CHARS, Message
+from rlm_sandbox.results import Caveat, Position
 from rlm_sandbox.tracebacks import clip
 from rlm_tools.touch import MAX_TOUCHED_LINES, Touch
 
 _MAX_NOTES = 20
+_MAX_CAVEATS_A_POSITION = 8
 _MAX_TOUCHES = 1000
 
 
 class Journal:
     """Also serves as `sys.stdout`. The first lines go to the host at once, to outlast a hard kill."""
 
-    def __init__(self, send_output: Callable[[str], None]) -> None:
+    def __init__(self, send_output: Callable[[str], None], filename: str = "") -> None:
         self._send_output = send_output
+        self._filename = filename
+        self._positions: dict[tuple[CodeType, int], Position] = {}
+        self._caveats: dict[Position, dict[Caveat, None]] = {}
         self._sent = 0
         self._unsent = 0
         self._pending: list[str] = []
         self._pending_chars = 0
         self._notes: dict[str, None] = {}
         self._notes_dropped = 0
-        self._touches: list[Touch] = []
-        self._further: dict[str, Touch] = {}
+        self._touches: list[tuple[Touch, Position]] = []
+        self._further: dict[tuple[str, Position], Touch] = {}
 
     def write(self, text: str) -> None:
         self._pending.append(text)
@@ -53,14 +61,38 @@ class Journal:
         elif text not in self._notes:
             self._notes_dropped += 1
 
+    def warn(self, text: str, failed_slots: bool = False) -> None:
+        """A note that could change the value of the code that is running."""
+        self.note(text)
+        position = self.position()
+        caveats = self._caveats.setdefault(position, {})
+        if len(caveats) < _MAX_CAVEATS_A_POSITION:
+            caveats[Caveat(clip(text), position, failed_slots)] = None
+
+    def position(self) -> Position:
+        """The innermost code of this cell that is running."""
+        frame: FrameType | None = sys._getframe()
+        while frame and frame.f_code.co_filename != self._filename:
+            frame = frame.f_back
+        if frame is None:
+            return (0, 0, 0, 0)
+        key = (frame.f_code, frame.f_lasti)
+        if key not in self._positions:
+            # An instruction takes two bytes.
+            line, end_line, column, end_column = next(islice(key[0].co_positions(), key[1] // 2, None))
+            self._positions[key] = (line or 0, column or 0, end_line or 0, end_column or 0)
+        return self._positions[key]
+
     def record(self, touch: Touch) -> None:
         """Past the limit, as when a loop calls a tool for each line, a tool's touches merge into one."""
+        position = self.position()
         if len(self._touches) < _MAX_TOUCHES:
-            self._touches.append(touch._replace(summary=clip(touch.summary)))
+            self._touches.append((touch._replace(summary=clip(touch.summary)), position))
             return
-        merged = self._further.get(touch.tool) or Touch(touch.tool, "further uses", (), 0)
+        key = (touch.tool, position)
+        merged = self._further.get(key) or Touch(touch.tool, "further uses", (), 0)
         lines = merged.lines + tuple(touch.lines[: MAX_TOUCHED_LINES - len(merged.lines)])
-        self._further[touch.tool] = Touch(touch.tool, merged.summary, lines, merged.total + touch.total)
+        self._further[key] = merged._replace(lines=lines, total=merged.total + touch.total)
 
     def report(self) -> Message:
         dropped = [f"{self._notes_dropped:,} more notes are left out."] if self._notes_dropped else []
@@ -68,5 +100,6 @@ class Journal:
             "tail": self._trim(),
             "omitted": self._unsent,
             "notes": [*self._notes, *dropped],
-            "touches": [*self._touches, *self._further.values()],
+            "caveats": [caveat for caveats in self._caveats.values() for caveat in caveats],
+            "touches": [*self._touches, *((touch, at) for (_, at), touch in self._further.items())],
         }

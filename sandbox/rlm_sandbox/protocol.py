@@ -22,6 +22,7 @@ OUTPUT_END_CHARS = 50_000
 _HEADER_BYTES = 8
 _FAILED_KEY = "\0failed"
 _NONE = type(None)
+_POSITION = (int, int, int, int)
 
 # A set allows any of its types, a list holds items of one shape, and a tuple is a list of fixed length.
 _SHAPES: dict[str, dict[str, Any]] = {
@@ -38,7 +39,9 @@ _SHAPES: dict[str, dict[str, Any]] = {
         "value": object,
         "final_line": {int, _NONE},
         "notes": [str],
-        "touches": [(str, str, [int], int, bool)],
+        "cited": [int],
+        "caveats": [(str, _POSITION, bool)],
+        "touches": [((str, str, [int], int, bool), _POSITION)],
         "variables": [str],
         "memory": {str, _NONE},
     },

@@ -5,6 +5,9 @@ from typing import Any, NamedTuple
 
 from rlm_tools.touch import Touch
 
+# A piece of a cell's code: its first line and column, then its last line and column.
+Position = tuple[int, int, int, int]
+
 
 class SandboxError(Exception):
     """The sandbox cannot run at all. A cell that fails is a `CellResult` with an `error`."""
@@ -14,12 +17,22 @@ class HostFunctionError(Exception):
     """Raised by a host function, and raised again inside the cell, which may catch it."""
 
 
+class Caveat(NamedTuple):
+    """A note that could change a value, and the code that met it. `failed_slots` is for sub-calls."""
+
+    text: str
+    position: Position
+    failed_slots: bool = False
+
+
 @dataclass(frozen=True)
 class CellResult:
     """The outcome of one cell.
 
     `omitted` counts the characters cut from the middle of `stdout`, where a marker line stands for them.
-    `final` says that the cell called `FINAL`, with `value`, on line `final_line`.
+    `final` says that the cell called `FINAL`, with `value`, on line `final_line`, citing lines `cited`.
+    `notes` are all for the writer of the code, and `caveats` those of them that could change a value.
+    `positions` has, for each of `touches`, the code that used the tool.
     `restarted` says that the worker was lost, and with it every variable but `memory`.
     """
 
@@ -34,6 +47,9 @@ class CellResult:
     notes: tuple[str, ...] = ()
     touches: tuple[Touch, ...] = ()
     restarted: bool = False
+    cited: tuple[int, ...] = ()
+    caveats: tuple[Caveat, ...] = ()
+    positions: tuple[Position, ...] = ()
 
 
 class Touched(NamedTuple):

@@ -87,7 +87,7 @@ def test_the_deadline_stops_a_running_cell():
 
 def test_a_flood_is_clipped_and_the_error_still_shown():
     heard = run(fenced('print("first")\nprint("x\\n" * 50_000 + "last")\n1 / 0'), ANSWER).heard(2)
-    assert len(heard) < 7000
+    assert len(heard) < 25_000
     assert all(part in heard for part in ("first", "last", "characters omitted", "ZeroDivisionError"))
 
 

@@ -71,8 +71,11 @@ def test_evidence_is_capped_with_its_full_count_and_placed_in_its_own_file():
         ],
         ['ns = [len(grep("BALES_"))]', "ns.append(1)\nimport os", "FINAL(sum(ns))"],
         ['ns = []\nsame = ns\nsame.append(len(grep("BALES_")))', "FINAL(ns)"],
-        ['n = len(grep("BALES_"))\nFINAL(n + 410)\nn = 0', "FINAL(n)"],
-        ['n = 0\nfor h in grep("BALES_"):\n    n += 1\n    if n == 2:\n        FINAL(n + 410)', "FINAL(n)"],
+        ['n = len(grep("BALES_"))\nFINAL(max(n, 410))\nn = 0', "FINAL(n)"],
+        [
+            'n = 0\nfor h in grep("BALES_"):\n    n += 1\n    if n == 2:\n        FINAL(max(n, 410))',
+            "FINAL(n)",
+        ],
         ['context = context.lower()\nn = context.count("turku")', 'FINAL(n + context.count("Turku"))'],
         ['total = len(grep("BALES_"))', "FINAL(total)"],
     ],

@@ -52,7 +52,7 @@ class Shipments:
             true |= {a, b, c, a + b, a + c, b + c, a + b + c, abs(a - b), abs(a - c), abs(b - c)}
         return rng.choice([n for n in range(max(101, near - 400), near + 400) if n not in true])
 
-    def run(self, rng, planted):
+    def run(self, rng, planted, strict):
         good = rng.choice(GOODS)
         question, loads = QUESTION.format(good=good), self.loads[good]
         (file, line, first), rest = loads[0], [str(tonnes) for _, _, tonnes in loads[1:]]
@@ -75,7 +75,10 @@ class Shipments:
                 false if planted else true
             )
             return self.bench.ask(
-                question, fenced(cell.format(**values) for cell in rng.choice(PROGRAMS)), heal=False
+                question,
+                fenced(cell.format(**values) for cell in rng.choice(PROGRAMS)),
+                heal=False,
+                strict=strict,
             )
 
         quotes = [(name, text) for name, text, _ in loads]
@@ -84,11 +87,11 @@ class Shipments:
         if planted and fault:
             quotes[0] = (file, false_line) if fault == 1 else (rng.choice(["west.txt", loads[1][0]]), line)
         if mode == "long-context":
-            return self.bench.ask(question, [cited(answer, *quotes)], mode=mode)
+            return self.bench.ask(question, [cited(answer, *quotes)], mode=mode, strict=strict)
         plan = {"assignments": [{"question": question, "sources": [name for name, _, _ in loads]}]}
         cards = {"cards": [{"source": name, "quote": text, "claim": text} for name, text in quotes]}
         replies = [plan, cards, {"answer": answer, "cards": [1, 2, 3]}]
-        return self.bench.ask(question, list(map(json.dumps, replies)), mode=mode)
+        return self.bench.ask(question, list(map(json.dumps, replies)), mode=mode, strict=strict)
 
 
 @pytest.fixture(scope="module")
@@ -99,16 +102,20 @@ def corpora():
         one.bench.sandbox.close()
 
 
-def results(corpora, planted):
+def results(corpora, planted, strict=False):
     return [
-        one.run(random.Random(f"{at} {seed}"), planted)
+        one.run(random.Random(f"{at} {seed}"), planted, strict)
         for at, one in enumerate(corpora)
         for seed in range(RUNS_EACH)
     ]
 
 
-def test_no_planted_falsehood_is_allowed(corpora):
-    runs = results(corpora, planted=True)
+def test_no_planted_falsehood_comes_back_without_a_warning(corpora):
+    assert [run.answer for run in results(corpora, planted=True) if run.answer and not run.warnings] == []
+
+
+def test_no_planted_falsehood_is_allowed_when_strict(corpora):
+    runs = results(corpora, planted=True, strict=True)
     assert [run.answer for run in runs if run.decision == "allow"] == []
     assert all(run.status == "answered" and run.draft for run in runs)
 

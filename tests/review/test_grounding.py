@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 import rlm
@@ -67,6 +69,7 @@ MADE_UP = {
     "invented lines": [LOOK, 'log = "Turku sank\\nKemi sank"\nFINAL(log.count("sank"))'],
     "a yes without reading": ['FINAL("yes")'],
     "small constants alone": [LOOK, "FINAL(3 * 4)"],
+    "a chart of invented data": [LOOK, 'FINAL(chart({"Turku": 410, "Kemi": 220}, "port", "bales"))'],
     "a ratio by chance": [LOOK, 'FINAL("about 53 million")'],
     "a comparison of guesses": [LOOK, "FINAL(5100 > 410)"],
 }
@@ -185,10 +188,51 @@ HONEST = {
 }
 
 
+# These may be sound, so they are answered with a warning that names the doubt. The others are held back.
+WARNED = {
+    "one invented term": "410",
+    "added to the real sum": "410",
+    "invented rate": "1.37",
+    "times zero": "5100",
+    "per hit": "1700",
+    "beside a real field": "5100",
+    "in a sentence": "5100",
+    "in a template": "5100",
+    "in an old template": "5100",
+    "a name": "Oulu",
+    "a name in a sentence": "Oulu",
+    "a name in lower case": "oulu",
+    "a name behind a test": "Oulu",
+    "a name in a list": "Oulu",
+    "a month": "June",
+    "an identifier": "HB-78a",
+    "a source": "audit.txt",
+    "a line number": "6",
+}
+# The honest answers in which the model supplies a constant, or words of its own without a citation.
+ASSUMING = {
+    "a sentinel",
+    "a sentinel, multiplied",
+    "a mean",
+    "doubled",
+    "doubled and printed",
+    "halved and rounded",
+    "a retyped figure doubled",
+    "kept from dividing by zero",
+    "a bucket",
+    "a printed result, rounded",
+    "miles",
+    "a yes after reading",
+}
+
+
 @pytest.mark.parametrize("name", MADE_UP)
-def test_a_made_up_answer_is_held_back(ledger, name):
+def test_a_made_up_answer_is_held_back_or_warned_of(ledger, name):
     result = ledger.run(QUESTION, MADE_UP[name])
     assert not [event.error for event in ledger.events if event.type == "cell" and event.error]
+    if name in WARNED:
+        assert result.decision == "allow" and WARNED[name] in " ".join(result.warnings)
+        result = ledger.run(QUESTION, MADE_UP[name], strict=True)
     assert (result.answer, result.value) == (None, None)
     assert result.decision != "allow" and result.reasons and result.draft
 
@@ -198,6 +242,7 @@ def test_an_honest_answer_is_allowed_with_its_lines(ledger, name):
     cells, value, lines = HONEST[name]
     result = ledger.run(QUESTION, cells)
     assert (result.decision, result.reasons) == ("allow", [])
+    assert bool(result.warnings) == (name in ASSUMING), result.warnings
     assert value is None or result.value == value
     assert sorted(one.line for one in result.evidence) == lines
     assert result.evidence_count == len(lines)
@@ -209,7 +254,9 @@ def test_an_honest_answer_is_allowed_with_its_lines(ledger, name):
     [("after a rise of 37%", "1.37"), ("with 37 % more", "(1 + 0.37)"), ("at p37", "1.37")],
 )
 def test_a_rate_from_the_question_may_be_used(ledger, asked, factor):
-    assert ledger.run(f"How many bales {asked}?", f"FINAL(round({SUM} * {factor}))").value == 3119
+    assert (
+        ledger.run(f"How many bales {asked}?", f"FINAL(round({SUM} * {factor}))", strict=True).value == 3119
+    )
 
 
 @pytest.mark.parametrize(
@@ -308,8 +355,9 @@ def test_a_number_in_words_may_be_retyped_as_a_figure(spelled, value):
     ],
 )
 def test_a_figure_or_name_typed_into_sql_is_held_back(orders, query):
-    result = orders.run("What do the orders come to?", ["print(table())", f"FINAL(sql({query})[0][0])"])
-    assert result.decision == "deny" and "Typed into the code" in result.reasons[0]
+    cells = ["print(table())", f"FINAL(sql({query})[0][0])"]
+    result = orders.run("What do the orders come to?", cells, strict=True)
+    assert result.value is None and re.search("123456|410|1.37|Oulu", result.reasons[0])
 
 
 @pytest.mark.parametrize(
@@ -325,4 +373,4 @@ def test_a_figure_or_name_typed_into_sql_is_held_back(orders, query):
 )
 def test_the_conditions_and_parameters_of_sql_are_free(orders, query, value):
     cells = ["print(locate_line(1, 3))", f"FINAL(sql({query!r})[0][0])"]
-    assert orders.run("What do the orders come to?", cells).value == value
+    assert orders.run("What do the orders come to?", cells, strict=True).value == value

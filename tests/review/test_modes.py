@@ -86,7 +86,7 @@ def test_the_parts_of_a_quote_must_stand_close_together():
     ],
 )
 def test_a_faulty_citation_is_held_back_and_the_revision_sees_the_sources(bench, reply, reason):
-    result = bench.ask(QUESTION, [reply], mode="long-context")
+    result = bench.ask(QUESTION, [reply], mode="long-context", strict=True)
     assert (result.decision, result.answer, result.usage.calls) == ("revise", None, 2)
     assert reason in " ".join(result.reasons)
     assert reason in bench.prompts()[1] and FARM[1] in bench.prompts()[1]

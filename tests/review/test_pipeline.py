@@ -9,7 +9,8 @@ from rlm.review.policy import Claim, Verification, decide
 from tests.review.runs import cited, fenced
 
 QUESTION = "How many ports hold bales?"
-COUNT, GUESS = fenced(['FINAL(len(grep("BALES_")))', 'FINAL(len(grep("BALES_")) + 410)'])
+COUNT, GUESS = fenced(['FINAL(len(grep("BALES_")))', 'FINAL(max(len(grep("BALES_")), 413))'])
+[ASSUMING] = fenced(['FINAL(len(grep("BALES_")) + 410)'])
 WRONG = Claim(text="It rained.", supported=False)
 
 
@@ -38,12 +39,12 @@ def test_the_policy(verification, decision):
 def test_a_draft_is_revised_once_and_both_rounds_are_kept(ledger):
     result = ledger.ask(QUESTION, [GUESS, COUNT])
     assert (result.value, result.draft) == (3, None)
-    assert "410" in ledger.prompts()[1]
+    assert "413" in ledger.prompts()[1]
     assert [one["text"] for one in ledger.artifacts("draft")] == ["413", "3"]
     assert [one["verdict"] for one in ledger.artifacts("verification")] == ["fail", "pass"]
 
 
-def test_there_is_no_second_revision(ledger):
+def test_the_same_objection_is_not_made_twice(ledger):
     result = ledger.ask(QUESTION, [GUESS, GUESS, COUNT])
     assert (result.status, result.decision, result.draft, result.usage.calls) == (
         "answered",
@@ -74,7 +75,7 @@ def test_the_verifier_sees_the_text_around_the_citations(ledger):
 
 
 def test_the_verifier_cannot_clear_a_deterministic_finding(ledger):
-    assert ledger.ask(QUESTION, [GUESS, report(), GUESS, report()], verify=True).decision == "deny"
+    assert ledger.ask(QUESTION, [ASSUMING, report()] * 2, verify=True, strict=True).decision == "revise"
 
 
 def test_an_unsupported_claim_is_blocked_even_under_a_pass(ledger):

@@ -65,9 +65,9 @@ def test_what_rests_on_all_of_a_batch_is_held_back_if_a_slot_failed(cells):
     assert "1 of the results of batch_llm_query() failed" in result.reasons[0]
 
 
-def test_a_find_in_one_slot_stands_with_a_note_on_the_failed_one():
+def test_a_find_in_one_slot_stands_with_a_warning_on_the_failed_one():
     result, _ = run([BATCH + "FINAL(seen[1])"], all_but_the_van)
-    assert result.value == "blue" and "failed" in result.notes[0]
+    assert result.value == "blue" and "failed" in result.warnings[0]
 
 
 @pytest.mark.parametrize(

@@ -97,6 +97,21 @@ class Corpus:
             f"{start.source}:{start.line}-{end.line if end.source == start.source else self.cite(last or 0)}"
         )
 
+    def line_at(self, source: int, own_line: int) -> int | None:
+        """The first line that came from this line of a file, as `cite` counts them."""
+        first, last = self.span(source)
+        if self.sources[source].origins:
+            return next((n for n in range(first, last + 1) if self.place(n).line == own_line), None)
+        return first + own_line - 1 if 1 <= own_line <= last - first + 1 else None
+
+    def line_holding(self, text: str) -> int | None:
+        """The first line on which exactly this text stands."""
+        wanted = text.encode(errors="replace")
+        for index, source in enumerate(self.sources):
+            if (at := source.data.find(wanted, 0)) >= 0:
+                return self.line_of_byte(index, at)
+        return None
+
     def label(self, first: int, last: int | None = None) -> str:
         """Lines as a tool prints them: "line 12" of a lone file, else their file and its own lines."""
         numbers = str(first) if last is None else f"{first}-{last}"

@@ -5,17 +5,20 @@ from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 # A "value" may be a default that never applied, so it counts only if it shows in the answer.
-# A "term" was added or parsed, and a "factor" multiplied: both always count.
+# A "term" was added and a "factor" multiplied. "data" was parsed or summed as if it had been read.
 # A "label" is a key or a bound, and enters no sum.
-Role = Literal["value", "label", "term", "factor"]
+Role = Literal["value", "label", "term", "factor", "data"]
 
 
 class Typed(NamedTuple):
-    """A constant that the model wrote in cell number `cell`."""
+    """A constant that the model wrote."""
 
     value: float | str
     role: Role
-    cell: int
+
+    @property
+    def is_operand(self) -> bool:
+        return self.role in ("term", "factor", "data")
 
 
 class Site(NamedTuple):
@@ -30,12 +33,14 @@ class Origin:
     """`read` says that the files flow into the value; with `sites` alone, they only decided on it.
 
     `guessed` marks what came from nowhere: a random number, or a model that was shown nothing.
+    `divides` says that the value is a ratio of some kind.
     """
 
     read: bool = False
     guessed: bool = False
     typed: frozenset[Typed] = frozenset()
     sites: frozenset[Site] = frozenset()
+    divides: bool = False
 
     def __or__(self, other: "Origin") -> "Origin":
         return Origin(
@@ -43,6 +48,7 @@ class Origin:
             self.guessed or other.guessed,
             self.typed | other.typed,
             self.sites | other.sites,
+            self.divides or other.divides,
         )
 
     def at(self, site: Site) -> "Origin":
@@ -60,16 +66,19 @@ class Origin:
         return replace(self, typed=frozenset(typed))
 
     def as_parameter(self) -> "Origin":
-        """As a pattern, an index or a threshold, which selects data and is none itself."""
+        """As a pattern, an index or a threshold, which selects data and is none itself.
+
+        The 1.5 of `x > 1.5 * spread` stays, since it is part of a formula. The 5 of `line_num + 5` does not.
+        """
         if not self.sites:
             return Origin()
-        return replace(self, typed=frozenset(item for item in self.typed if item.role in ("term", "factor")))
+        return replace(self, typed=frozenset(item for item in self.typed if item.role in ("factor", "data")))
 
     def as_condition(self) -> "Origin":
         """As the test that decides whether other code runs. A test of typed figures alone keeps them."""
         if self.sites:
-            return Origin(sites=self.sites)
-        return replace(self, typed=frozenset(item for item in self.typed if item.role == "term"))
+            return replace(self.as_parameter(), read=False, guessed=False)
+        return replace(self, typed=frozenset(item for item in self.typed if item.is_operand))
 
 
 def union(*origins: Origin) -> Origin:

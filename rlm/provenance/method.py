@@ -5,12 +5,12 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from string import digits
 
-from rlm.review.calls import called_name
-from rlm.review.grounding import Grounding
-from rlm.review.origin import Site
+from rlm.provenance.calls import called_name
+from rlm.provenance.origin import Site
 from rlm_tools.touch import Touch
 
 _MAX_PHRASES = 4
+_NOUN_STARTS = ("the ", *digits)
 COMPUTED = "computed from"
 _VERBS = {
     "mean": "averaged values from",
@@ -30,30 +30,40 @@ def searched(touches: Sequence[Touch]) -> str:
     return f"found no answer in {'; '.join(searches) or 'a search of the text'}"
 
 
-def method_line(touches: Sequence[Touch], grounding: Grounding, count: int) -> str:
-    """Such as: summed values from 5 lines matching "price"."""
-    if not grounding.sites:
-        return f"taken from {count} cited {'line' if count == 1 else 'lines'}"
-    repeats = Counter(touch.summary for touch in touches)
-    # Taking a row of a result, or a number from each hit in turn, is no step of its own.
-    steps = [touch for touch in touches if touch.tool != "row" and repeats[touch.summary] == 1] or touches[:1]
-    verb = verb_of(grounding.sites)
+def method_line(touches: Sequence[Touch], sites: Collection[Site]) -> str:
+    """Such as: summed 5 numbers from 5 lines matching "price". Of SQL, the query itself."""
+    if queries := [touch.summary for touch in touches if touch.tool == "sql"]:
+        return "; ".join(queries[-_MAX_PHRASES:])
+    steps, verb = _steps(touches), verb_of(sites)
     if not steps:
         return f"{verb} the text of the files"
     phrases = list(map(_phrase, steps))
     if len(steps) == 2 and steps[1].narrows:
-        line = f"{phrases[1]} {'among' if phrases[1].startswith(('the ', *digits)) else 'from'} {phrases[0]}"
+        line = f"{phrases[1]} {'among' if phrases[1].startswith(_NOUN_STARTS) else 'from'} {phrases[0]}"
     else:
         if len(phrases) > _MAX_PHRASES:
             phrases[_MAX_PHRASES - 2 : -1] = ["…"]
         line = (", then " if steps[-1].narrows else " and ").join(phrases)
-    if len(steps) > 2 and steps[-1].narrows and line[0].isdigit():
+    if not line.startswith(_NOUN_STARTS):
+        return line
+    if line.startswith("the ") or (len(steps) > 2 and steps[-1].narrows):
         return f"took {line}"
-    return (
-        f"{'took' if line.startswith('the ') else verb} {line}"
-        if line.startswith(("the ", *digits))
-        else line
-    )
+    return f"{verb} {line}"
+
+
+def several(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def _steps(touches: Sequence[Touch]) -> list[Touch]:
+    """Taking a row of a result, counting it, or reading each hit in turn is no step of its own."""
+    repeats = Counter(touch.summary for touch in touches)
+    steps: list[Touch] = []
+    for touch in touches:
+        recounts = touch.tool == "count" and touch.narrows and steps and steps[-1].lines == touch.lines
+        if touch.tool != "row" and repeats[touch.summary] == 1 and not recounts:
+            steps.append(touch)
+    return steps or list(touches[:1])
 
 
 def _phrase(touch: Touch) -> str:

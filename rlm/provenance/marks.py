@@ -3,19 +3,17 @@
 import ast
 import copy
 from collections.abc import Collection, Iterator, Sequence
-from itertools import islice
 from textwrap import indent
 from typing import cast
 
-import regex
 from pydantic import TypeAdapter, ValidationError
 
 from rlm.job import Job
+from rlm.provenance.calls import FILES, MUTATORS, called_name
+from rlm.provenance.locate import lines_with
+from rlm.provenance.origin import Site
+from rlm.provenance.script import Step, is_final, script
 from rlm.repl.source import parse, variables_bound
-from rlm.review.calls import FILES, MUTATORS, called_name
-from rlm.review.lookup import matches
-from rlm.review.origin import Site
-from rlm.review.script import Step, is_final, script
 from rlm_tools.corpus import Corpus
 from rlm_tools.touch import Touch
 
@@ -39,7 +37,6 @@ _SCANS = frozenset(
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.GeneratorExp, ast.DictComp)
 _MAX_MISSES = 5
 _MAX_TEST_CHARS = 80
-_MAX_CANDIDATES = 2000
 # For each mark: its kind, its summary, how many lines it met, and the first as line numbers or as fields.
 _REPORT = TypeAdapter(list[tuple[str, str, int, list[int | list[str]]]])
 # Runs in the sandbox, before the marked steps.
@@ -244,26 +241,11 @@ def _locate(corpus: Corpus, items: Sequence[int | list[str]]) -> Iterator[int]:
     misses = 0
     for item in items:
         if isinstance(item, int):
-            yield from [item] * (1 <= item <= corpus.line_count)
-            continue
-        fields = [field for field in item if field and not set('"\\') & set(field)] if item[1:] else item
-        if not any(fields) or misses >= _MAX_MISSES:
-            continue
-        longest = max(fields, key=len)
-        pattern = regex.escape(longest.encode(errors="replace"))
-        candidates = (found[0] for found in islice(matches(corpus, pattern), _MAX_CANDIDATES))
-        if line := next(
-            (n for n in candidates if n not in taken and _is_line(corpus.line(n), item, fields)), 0
-        ):
-            taken.add(line)
-            yield line
-        else:
-            misses += 1
-
-
-def _is_line(line: str, item: list[str], fields: list[str]) -> bool:
-    if len(item) == 1:
-        return line.strip()[:200].strip().lower() == item[0].strip().lower()
-    return all(
-        regex.search(rf"(?<!\w){regex.escape(field)}(?!\w)", line, regex.IGNORECASE) for field in fields
-    )
+            if 1 <= item <= corpus.line_count:
+                yield item
+        elif any(item) and misses < _MAX_MISSES:
+            if line := next((n for n in lines_with(corpus, item) if n not in taken), 0):
+                taken.add(line)
+                yield line
+            else:
+                misses += 1

@@ -4,12 +4,21 @@ import ast
 import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
 
+from rlm.draft import Cell
+from rlm.provenance.calls import (
+    FILES,
+    MUTATORS,
+    READERS,
+    call_origin,
+    called_name,
+    operator_origin,
+    root_name,
+)
+from rlm.provenance.flow import Flow
+from rlm.provenance.origin import Origin, Site, Typed, union
+from rlm.provenance.script import Step, is_final, steps_of
 from rlm.repl.source import variables_bound
-from rlm.review.calls import FILES, MUTATORS, READERS, call_origin, called_name, operator_origin, root_name
-from rlm.review.origin import Origin, Site, Typed, union
-from rlm.review.script import Step, is_final
 
 _Function = ast.FunctionDef | ast.Lambda
 _FIELD = re.compile(r"\{[^{}]*\}|%(?:\(\w+\))?[-+\d.]*[a-z%]")
@@ -20,20 +29,11 @@ _ENDLESS = 1e100
 _MAX_REPEATED_LOOPS = 4
 
 
-@dataclass(frozen=True)
-class Provenance:
-    """`printed` has the origin of each printed expression, by cell. `sites` are all places that read."""
-
-    answer: Origin
-    printed: dict[int, list[Origin]]
-    sites: frozenset[Site]
-
-
-def trace(steps: Sequence[Step], user_tools: Collection[str]) -> Provenance:
-    tracer = _Tracer(user_tools)
+def trace(cells: Sequence[Cell], user_tools: Collection[str]) -> Flow:
+    steps, tracer = steps_of(cells), _Tracer(user_tools)
     for index, step in enumerate(steps):
         tracer.run(index, step)
-    return Provenance(tracer.answer, dict(tracer.printed), frozenset(tracer.sites))
+    return Flow(cells, steps, tracer.answer, dict(tracer.printed), frozenset(tracer.sites))
 
 
 class _Tracer:
@@ -47,7 +47,7 @@ class _Tracer:
         self._functions: dict[str, _Function] = {}
         self._control = Origin()
         self._returned: list[Origin] = []
-        self._step = self._cell = self._loops = 0
+        self._step = self._cell = self._loops = self._comprehensions = 0
 
     def run(self, index: int, step: Step) -> None:
         if step.cell != self._cell:
@@ -126,7 +126,7 @@ class _Tracer:
         self._loops += 1
         for _ in range(2 if self._loops <= _MAX_REPEATED_LOOPS else 1):
             if isinstance(node, ast.For):
-                test = self._value(node.iter).at(Site(self._step, node))
+                test = self._at(node, self._value(node.iter))
                 self._bind(node.target, test, alias=node.iter)
             else:
                 test = self._value(node.test)
@@ -172,7 +172,10 @@ class _Tracer:
 
     def _value(self, node: ast.AST | None) -> Origin:
         match node:
-            case None | ast.Constant(bool()):
+            case None | ast.Constant(bool() | 0):
+                return Origin()
+            case ast.Constant(1) if self._loops or self._comprehensions:
+                # One for each item is a count.
                 return Origin()
             case ast.Constant(str(text)):
                 return self._typed(text)
@@ -187,9 +190,6 @@ class _Tracer:
                 return self._call(node)
             case ast.BinOp(ast.Constant(2 | 10 as base), ast.Pow(), ast.Constant(int(power))) if power < 100:
                 return self._typed(2**power if base == 2 else 10**power)
-            case ast.BinOp(ast.BinOp(value, ast.FloorDiv(), size), ast.Mult(), again) if _same(size, again):
-                # Rounding down to a bucket, whose size is a parameter.
-                return self._value(value) | self._value(size).as_parameter()
             case ast.BinOp(ast.Constant(str(template)), ast.Mod(), values):
                 return self._template(template) | self._value(values)
             case ast.Attribute(ast.Constant(str(template)), "format"):
@@ -206,7 +206,9 @@ class _Tracer:
                 return self._value(test).as_condition() | self._value(body) | self._value(orelse)
             case ast.Subscript(base, key):
                 sites = frozenset(site for site in self._value(key).sites if not _is_length(site.node))
-                return self._value(base) | Origin(sites=sites)
+                return self._at(node, self._value(base) | Origin(sites=sites))
+            case ast.Attribute(base):
+                return self._at(node, self._value(base))
             case ast.Dict(keys, values):
                 labels = union(*map(self._value, keys)).as_role("label", text_too=True)
                 return union(labels, *map(self._value, values))
@@ -225,7 +227,12 @@ class _Tracer:
         return union(*map(self._value, ast.iter_child_nodes(node)))
 
     def _typed(self, value: float | str) -> Origin:
-        return Origin(typed=frozenset({Typed(value, "value", self._cell)}))
+        return Origin(typed=frozenset({Typed(value, "value")}))
+
+    def _at(self, node: ast.AST, origin: Origin) -> Origin:
+        if origin.sites:
+            self.sites.add(Site(self._step, node))
+        return origin.at(Site(self._step, node))
 
     def _template(self, text: str) -> Origin:
         """What shows of a format string is the text between its fields."""
@@ -234,6 +241,7 @@ class _Tracer:
     def _comprehension(self, node: ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp) -> Origin:
         own = {name for generator in node.generators for name in variables_bound(generator.target)}
         before, tests = dict(self._names), Origin()
+        self._comprehensions += 1
         for generator in node.generators:
             items = self._value(generator.iter)
             self._bind(generator.target, items)
@@ -243,7 +251,8 @@ class _Tracer:
         else:
             made = self._value(node.elt)
         self._restore(own, before)
-        return (made | tests).at(Site(self._step, node))
+        self._comprehensions -= 1
+        return self._at(node, made | tests)
 
     def _call(self, call: ast.Call) -> Origin:
         name = called_name(call)
@@ -256,15 +265,17 @@ class _Tracer:
         keywords = {keyword.arg or "": self._value(keyword.value) for keyword in call.keywords}
         if is_final(call):
             named = [self._names.get(str(key), Origin()) for key in constants if name == "FINAL_VAR"]
+            keywords.pop("cite", None)
             self.answer = union(self.answer, self._control, *(named or args), *keywords.values())
             return Origin()
         if name in ("print", "pprint"):
             self.printed[self._cell] += [arg | self._control for arg in args]
             return Origin()
         if name in self._functions:
-            return self._call_own(call, self._functions[name], receiver, args, keywords)
+            return self._at(call, self._call_own(call, self._functions[name], receiver, args, keywords))
         if name in MUTATORS:
-            self._mutate(call.func, union(*(args[1:] if name == "insert" else args), *keywords.values()))
+            added = union(*(args[1:] if name == "insert" else args), *keywords.values())
+            self._mutate(call.func, self._at(call, added))
         elif name in ("heappush", "insort") and args:
             self._mutate(call.args[0], union(*args))
         origin = call_origin(Site(self._step, call), call, receiver, args, keywords, self._user_tools)
@@ -325,10 +336,6 @@ class _Tracer:
         for name in local:
             self._names.pop(name, None)
         self._names |= {name: before[name] for name in local if name in before}
-
-
-def _same(one: ast.expr, other: ast.expr) -> bool:
-    return ast.dump(one) == ast.dump(other)
 
 
 def _is_length(node: ast.AST) -> bool:

@@ -5,8 +5,8 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 from rlm import subcalls
-from rlm.review.origin import Origin, Site, union
-from rlm.review.sql_literals import literals, reads_no_table
+from rlm.provenance.origin import Origin, Role, Site, union
+from rlm.provenance.sql_literals import divides, literals, reads_no_table
 from rlm_tools.corpus import Corpus
 from rlm_tools.toolbox import Toolbox
 
@@ -14,8 +14,7 @@ FILES = frozenset({"context", "documents"})
 SUB_CALLS = frozenset(subcalls.NAMES)
 # These read whatever they are handed, so they ground nothing by themselves.
 TEXT_TOOLS = frozenset({"numbers", "money", "dates", "number", "total", "count_tokens"})
-READERS = frozenset(Toolbox(Corpus([])).functions()) - TEXT_TOOLS
-SEARCHES = frozenset({"grep", "count", "fuzzy_search", "search", "sql", "occurrences"})
+READERS = frozenset(Toolbox(Corpus([])).functions()) - TEXT_TOOLS - {"chart"}
 PATTERN_FIRST = frozenset({"findall", "finditer", "search", "match", "fullmatch", "split", "sub"})
 MUTATORS = frozenset(
     {
@@ -79,6 +78,8 @@ def call_origin(
             and any(isinstance(item.value, str) for item in scope.typed)
         ):
             return scope
+        if name == "chart":
+            return union(*args[:1], keywords.get("table", Origin())).at(site)
         if name == "sql":
             return _query_origin(site, union(*operands))
         if name in READERS or name in user_tools or (name in TEXT_TOOLS and not operands):
@@ -112,41 +113,45 @@ def call_origin(
         receiver = receiver.as_parameter()
     result = union(receiver, selected, *data)
     if name in _PARSERS or (name == "map" and call.args and root_name(call.args[0]) in _PARSERS):
-        result = result.as_role("term", text_too=True)
+        result = result.as_role("data", text_too=True)
+    elif name in _SUMS and not any(isinstance(arg, ast.GeneratorExp | ast.ListComp) for arg in call.args):
+        result = result.as_role("data")
     elif name in _SUMS or name == "timedelta" or not (result.sites or name in _KEEPERS):
         result = result.as_role("term")
     return result.at(site)
 
 
 def _query_origin(site: Site, query: Origin) -> Origin:
-    texts = [(item.value, item.cell) for item in query.typed if isinstance(item.value, str)]
-    if reads_no_table([text for text, _ in texts]):
+    texts = [item.value for item in query.typed if isinstance(item.value, str)]
+    if reads_no_table(texts):
         return Origin(read=query.read, guessed=not query.read, sites=query.sites).at(site)
-    typed = frozenset(item for text in texts for item in literals(*text))
-    return Origin(read=True, typed=typed, sites=query.sites | {site})
+    typed = frozenset(item for text in texts for item in literals(text))
+    return Origin(read=True, typed=typed, sites=query.sites | {site}, divides=any(map(divides, texts)))
 
 
 def operator_origin(op: ast.operator, nodes: tuple[ast.AST, ast.AST], left: Origin, right: Origin) -> Origin:
     """The origin of `left op right`."""
-    if isinstance(op, ast.Add):
-        return (left | right).as_role("term")
-    if isinstance(op, ast.Sub):
-        # Header lines left out of a count, and the rest of a percentage.
-        sides = (_without(left, 100), _without(right, 2, 100))
-        return union(*sides).as_role("term")
+    if isinstance(op, ast.Add | ast.Sub):
+        return _operand(left, "term") | _operand(right, "term")
     if isinstance(op, ast.Mod) and any(isinstance(item.value, str) for item in left.typed):
         return left | right
-    if isinstance(op, ast.Pow | ast.Mod) or _is_sequence(nodes[0]):
+    if _is_sequence(nodes[0]):
+        # How often a text is repeated, as in a bar of a chart, is layout.
+        return left | Origin(sites=right.sites)
+    if isinstance(op, ast.Pow | ast.Mod):
         return left | right.as_parameter()
-    if isinstance(op, ast.Div | ast.FloorDiv):
-        # A mean of a few values.
-        return (left | _without(right, *range(2, 13))).as_role("factor")
-    return (left | right).as_role("factor") if isinstance(op, ast.Mult) else left | right
+    if isinstance(op, ast.Mult | ast.Div | ast.FloorDiv):
+        by_hundred = not right.sites and [item.value for item in right.typed] == [100]
+        is_ratio = not isinstance(op, ast.Mult) and not by_hundred
+        return _operand(left, "factor") | _operand(right, "factor") | Origin(divides=is_ratio)
+    return left | right
 
 
-def _without(origin: Origin, *constants: int) -> Origin:
-    kept = (item for item in origin.typed if len(origin.typed) > 1 or item.value not in constants)
-    return replace(origin, typed=frozenset(kept))
+def _operand(origin: Origin, role: Role) -> Origin:
+    """One parsed figure, such as Decimal("1.5"), is a constant like any other."""
+    if not origin.sites and [item.role for item in origin.typed] == ["data"]:
+        return replace(origin, typed=frozenset(item._replace(role=role) for item in origin.typed))
+    return origin.as_role(role)
 
 
 def _is_sequence(node: ast.AST) -> bool:

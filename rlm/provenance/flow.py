@@ -1,0 +1,80 @@
+"""The data flow of a run, and which of the sandbox's records lie on the way to a value."""
+
+import ast
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from rlm.draft import Cell
+from rlm.provenance.calls import FILES, called_name
+from rlm.provenance.origin import Origin, Site
+from rlm.provenance.script import Step, needed, script
+from rlm_sandbox.results import Caveat, Position
+from rlm_tools.touch import Touch
+
+
+@dataclass(frozen=True)
+class Flow:
+    """`printed` has the origin of each printed expression, by cell. `sites` are all places that read."""
+
+    cells: Sequence[Cell]
+    steps: Sequence[Step]
+    answer: Origin
+    printed: Mapping[int, list[Origin]]
+    sites: frozenset[Site]
+
+    def steps_behind(self, sites: Collection[Site]) -> list[Step]:
+        """What must run again to give the answer, when that rests on `sites`."""
+        wanted = {len(self.steps) - 1, *(site.step for site in sites)}
+        return [self.steps[at] for at in needed(self.steps, wanted)]
+
+    def script(self, sites: Collection[Site] = ()) -> str:
+        return script(self.steps_behind(sites))
+
+    def touches_behind(self, sites: Collection[Site]) -> list[Touch]:
+        """What the tools read for `sites`, without the searches that led nowhere."""
+        touches = []
+        for index in self._cells_of(sites):
+            result = self.cells[index].result
+            behind = {at for at in set(result.positions) if self._is_behind(index, at, sites)}
+            touches += [one for one, at in zip(result.touches, result.positions, strict=True) if at in behind]
+        return [touch for touch in dict.fromkeys(touches) if touch.tool not in FILES]
+
+    def caveats_behind(self, sites: Collection[Site]) -> Iterator[Caveat]:
+        for index in self._cells_of(sites):
+            for caveat in self.cells[index].result.caveats:
+                if self._is_behind(index, caveat.position, sites):
+                    yield caveat
+
+    def _cells_of(self, sites: Collection[Site]) -> list[int]:
+        return sorted({self.steps[site.step].cell for site in sites})
+
+    def _is_behind(self, cell: int, position: Position, sites: Collection[Site]) -> bool:
+        """A record belongs to the innermost site around it. With none, its whole statement counts."""
+        here = [site for site in self.sites if self.steps[site.step].cell == cell]
+        # A function's body is traced in the step that calls it, which may be of a later cell.
+        own = {id(node) for step in self.steps if step.cell == cell for node in ast.walk(step.node)}
+        around = [site.node for site in here if id(site.node) in own and _encloses(site.node, position)]
+        if around:
+            innermost = min(around, key=_extent)
+            return any(site.node is innermost for site in sites)
+        statements = (self.steps[site.step] for site in sites)
+        return any(step.cell == cell and _encloses(step.node, position) for step in statements)
+
+
+def calls_among(sites: Collection[Site]) -> set[str]:
+    return {called_name(site.node) for site in sites if isinstance(site.node, ast.Call)}
+
+
+def _span(node: ast.AST) -> tuple[tuple[int, int], tuple[int, int]]:
+    assert isinstance(node, ast.expr | ast.stmt)
+    return (node.lineno, node.col_offset), (node.end_lineno or 0, node.end_col_offset or 0)
+
+
+def _encloses(node: ast.AST, position: Position) -> bool:
+    start, end = _span(node)
+    return start <= position[:2] and position[2:] <= end
+
+
+def _extent(node: ast.AST) -> tuple[int, int]:
+    start, end = _span(node)
+    return end[0] - start[0], end[1] - start[1]

@@ -1,0 +1,219 @@
+"""The one judge of a draft. Its rules, which docs/review.md lists, cost no model call and always run."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from pydantic import JsonValue
+
+from rlm.draft import Draft
+from rlm.job import Job
+from rlm.provenance.calls import FILES
+from rlm.provenance.flow import Flow
+from rlm.provenance.origin import Origin, Site, Typed, union
+from rlm.provenance.tracer import trace
+from rlm.repl.cells import answer_text
+from rlm.repl.clip import first_of
+from rlm.repl.prompt import feedback_text
+from rlm.review import reading
+from rlm.review.evidence import Proof, prove_absence, prove_citations, prove_code
+from rlm.review.figures import values_in
+from rlm.review.grounding import Grounding, leaves
+from rlm.review.lookup import exact_quote, find_quote, holder, locate_quote
+from rlm.review.mentions import is_common_word
+from rlm.review.policy import Finding
+from rlm.review.seen import Seen, Support, closest
+from rlm.review.slips import slip
+from rlm.schema import mismatch
+
+_MAX_NAMED = 5
+_MAX_QUOTES = 200
+# A number up to this may well be written as a word.
+_MAX_SPELLED = 100
+
+
+@dataclass
+class Judgement:
+    """`text` is the answer with its unsupported figures marked."""
+
+    findings: list[Finding]
+    proof: Proof = field(default_factory=Proof)
+    text: str | None = None
+
+
+def judge(job: Job, draft: Draft, first_cell: int = 0) -> Judgement:
+    """Judge an answer, or the lack of one. Cells before `first_cell` are of earlier questions."""
+    try:
+        if draft.cells:
+            judgement = _judge_code(job, draft, min(first_cell, len(draft.cells) - 1))
+        else:
+            judgement = _judge_citations(job, draft)
+    except RecursionError:
+        judgement = Judgement([Finding("fault", "The code nests too deeply to be checked.", "nested")])
+    findings = [Finding("doubt", doubt) for doubt in draft.doubts]
+    if draft.status == "answered" and (fault := mismatch(draft.value, job.schema, job.schema_class)):
+        findings.append(Finding("doubt", f"The answer does not meet the schema: {fault}"))
+    findings += [*judgement.findings, *(Finding("caveat", warning) for warning in draft.warnings)]
+    return replace(judgement, findings=list({finding.text: finding for finding in findings}.values()))
+
+
+def objection(finding: Finding) -> str:
+    """A finding as the writer of code is told it."""
+    return f"{finding.text} {feedback_text(finding.advice)}".strip()
+
+
+def objections(job: Job, draft: Draft) -> list[str]:
+    """Why the answer of a child loop cannot count as read from its text, if it cannot."""
+    return [objection(finding) for finding in judge(job, draft).findings if finding.holds_back("claims")]
+
+
+def _judge_code(job: Job, draft: Draft, first_cell: int) -> Judgement:
+    flow, value, cited = trace(draft.cells, job.tools), draft.value, draft.cells[-1].result.cited
+    if fault := slip(draft.cells):
+        return Judgement([fault], Proof(code=flow.script()))
+    if draft.status == "not_found":
+        return _judge_absence(job, flow, first_cell)
+    origin = flow.answer
+    if origin.guessed or not (origin.sites or origin.typed):
+        origin = _typed(value)
+    has_looked = reading.has_looked(flow)
+    seen, given = Seen(job.corpus, cited), set[float]()
+    if origin.typed or not origin.sites:
+        seen = Seen(job.corpus, cited, reading.outputs(job, flow), has_looked)
+        given = reading.filter_figures(flow.sites) | values_in(job.conversation.briefing)
+    grounding = Grounding(seen, job.question, origin, value, given)
+    findings = [*_misquoted_fields(job, value), *_findings(grounding, seen, value, bool(origin.sites))]
+    if not (origin.sites or grounding.supports) and all(finding.is_warning for finding in findings):
+        findings = _judge_opinion(job, flow, seen, grounding, value) or findings
+    behind = union(origin, *(support.origin for support in grounding.supports)).sites
+    if faults := [finding._replace(kind="fault") for finding in findings if not finding.is_warning]:
+        if not (origin.sites or cited or has_looked):
+            advice = "blind" if draft.cells[-1].result.touches else "unread"
+            faults = [fault._replace(advice=advice) for fault in faults]
+        return Judgement(faults, Proof(code=flow.script(behind)))
+    findings += _caveats(job, flow, behind, value)
+    return Judgement(findings, prove_code(job, flow, origin, grounding, value), answer_text(grounding.marked))
+
+
+def _findings(grounding: Grounding, seen: Seen, value: JsonValue, is_computed: bool) -> Iterator[Finding]:
+    yield from (Finding("misquote", text, "quote") for text in grounding.misquotes[:_MAX_NAMED])
+    if invented := grounding.operands.invented:
+        yield Finding(
+            "false", f"Typed into the code as data, not read from the files: {_named(invented)}.", "compute"
+        )
+    has_footing = grounding.sound or (is_computed and any(map(str.isalpha, answer_text(value))))
+    if figures := grounding.figures + ([] if has_footing else grounding.only_given):
+        noun = "figures" if len(set(figures)) > 1 else "figure"
+        text = f"Neither read in the files nor computed from them: the {noun} {_named(figures)}."
+        # Cited lines that hold no figure may spell a small one out, in any language.
+        is_small = max(values_in(" ; ".join(figures)), default=0) <= _MAX_SPELLED
+        may_be_spelled = is_small and seen.cited and not any(row.values for row in seen.cited)
+        if grounding.sound or may_be_spelled:
+            yield Finding("unsupported", text, "figure")
+        else:
+            yield Finding("false", text, "compute")
+    if assumed := grounding.operands.assumed:
+        yield Finding("unsupported", f"An assumption of the model, not from the files: {_named(assumed)}.")
+    if names := grounding.names:
+        yield Finding("unsupported", f"Named in the answer, but not in the files: {_named(names)}.")
+    if isinstance(value, int) and any(support.is_line_number for support in grounding.supports):
+        yield Finding("unsupported", f"{value} is the number of a line, not a figure that stands on it.")
+
+
+def _judge_opinion(job: Job, flow: Flow, seen: Seen, grounding: Grounding, value: JsonValue) -> list[Finding]:
+    """A yes, a no, or other words that are not those of the files. They need something read before them."""
+    rows = reading.last_read(job, flow, seen)
+    # A small model is shown passages without running any code.
+    has_read = rows or (seen.cited and job.caller.profile.is_small)
+    if not has_read or grounding.operands.assumed or any(item.is_operand for item in flow.answer.typed):
+        return [Finding("false", "The answer does not come from the files.", "compute")]
+    supports = grounding.statements[0].supports
+    if seen.cited:
+        supports.append(Support([n for row in seen.cited for n in row.lines]))
+        return []
+    if isinstance(value, str) and not is_common_word(value) and (places := find_quote(job.corpus, value)):
+        supports.append(Support([places[0][0]]))
+        return []
+    lines = closest(job.corpus, [n for row in rows for n in row.lines], job.question)
+    output = "" if lines else "\n".join(row.text for row in rows)
+    supports.append(Support(lines[:_MAX_NAMED], rows[0].origin, output))
+    words = [leaf for leaf in leaves(value) if isinstance(leaf, str) and not holder(leaf)(job.question)]
+    if grounding.names or not words:
+        return []
+    said = json.dumps(words[0][:80], ensure_ascii=False)
+    return [Finding("unsupported", f"{said} is the model's own judgement, and it cited no line for it.")]
+
+
+def _judge_absence(job: Job, flow: Flow, first_cell: int) -> Judgement:
+    """Only a search for this question backs "not found", and only if its outcome was heeded."""
+    *earlier, cell = flow.cells
+    sites = reading.searches(job, flow, range(first_cell, len(flow.cells)))
+    proof = prove_absence(flow, sites)
+    if not (flow.answer.sites or reading.has_looked(flow)):
+        # Plain Python leaves no count of what it found, so there any word in the output may be a find.
+        by_hand = any(touch.tool in FILES for touch in cell.result.touches)
+        found = any(touch.total for touch in cell.result.touches)
+        if found or (by_hand and any(map(str.isalpha, cell.result.stdout))):
+            return Judgement([Finding("fault", "The model gave up before it saw its results.", "blind")])
+    if not (sites or any(reading.shows_all(job, one.result.stdout) for one in earlier)):
+        text = "The files were never searched, so nothing shows that they lack the answer."
+        return Judgement([Finding("fault", text, "unread")], Proof(code=proof.code))
+    return Judgement(list(_caveats(job, flow, sites, None)), proof)
+
+
+def _caveats(job: Job, flow: Flow, sites: frozenset[Site], value: JsonValue) -> Iterator[Finding]:
+    """The tools' notes on the way to the value. One that the model has not seen yet goes back to it."""
+    shown = {note for cell in flow.cells[:-1] for note in cell.result.notes}
+    for caveat in flow.caveats_behind(sites):
+        text = caveat.text.rstrip(".") + "."
+        if not caveat.failed_slots:
+            yield Finding("caveat", text, "" if caveat.text in shown else "caveat")
+        elif not job.conversation.unanswered:
+            continue
+        elif isinstance(value, str) and not any(map(str.isdigit, value)):
+            # A name found in one part stands when another went unread. A count or a list does not.
+            yield Finding("caveat", text)
+        else:
+            yield Finding("fault", f"The answer leaves out part of the text, since {text}", "slots")
+
+
+def _judge_citations(job: Job, draft: Draft) -> Judgement:
+    corpus = job.corpus
+    if draft.status == "not_found":
+        return Judgement([], Proof("read the sources and found no answer"))
+    findings = [] if draft.citations else [Finding("doubt", "The answer cites nothing.")]
+    quotes: dict[tuple[int, str], range] = {}
+    for citation in draft.citations:
+        if isinstance(place := locate_quote(corpus, citation.source, citation.quote, citation.line), str):
+            findings.append(Finding("misquote", place))
+        else:
+            quotes[place[0], exact_quote(corpus, place, citation.quote)] = place
+    if not quotes:
+        return Judgement(findings)
+    value = draft.text if draft.value is None else draft.value
+    seen = Seen(corpus, list(dict.fromkeys(n for place in quotes.values() for n in place)), has_looked=True)
+    grounding = Grounding(seen, job.question, _typed(value), value)
+    findings += _findings(grounding, seen, value, is_computed=False)
+    text = draft.text if grounding.marked == value else answer_text(grounding.marked)
+    return Judgement(findings, prove_citations(corpus, list(quotes), grounding), text)
+
+
+def _misquoted_fields(job: Job, value: JsonValue) -> Iterator[Finding]:
+    """Fields that are named as those of evidence claim to be a quote and its source."""
+    if isinstance(value, dict) and isinstance(quote := value.get("quote"), str):
+        name = str(value.get("source") or value.get("file") or "")
+        if "." in name and isinstance(fault := locate_quote(job.corpus, name, quote), str):
+            yield Finding("misquote", fault, "quote")
+        elif not find_quote(job.corpus, quote):
+            yield Finding("misquote", f'The quote "{quote[:200]}" is not in the files.', "quote")
+    if isinstance(value, list | dict):
+        for item in list(value.values() if isinstance(value, dict) else value)[:_MAX_QUOTES]:
+            yield from _misquoted_fields(job, item)
+
+
+def _typed(value: JsonValue) -> Origin:
+    return Origin(typed=frozenset(Typed(leaf, "value") for leaf in leaves(value)))
+
+
+def _named(items: Sequence[str]) -> str:
+    return first_of(list(dict.fromkeys(items)), _MAX_NAMED)
