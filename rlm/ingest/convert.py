@@ -6,34 +6,45 @@ import os
 import tempfile
 from contextlib import suppress
 from functools import cache
-from importlib import import_module
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
-from rlm.config import cache_dir
-from rlm.ingest import limits
-from rlm.ingest.markdown import Markdown
+from rlm.ingest import limits, ocr
+from rlm.ingest.converter import Converter
 from rlm_tools.source import Origin, Source
 
 CACHE_VERSION = 1
+# HTML cannot unpack to more than it is, so a small page is not worth starting a process for.
+IN_PROCESS_BYTES = 4 * limits.MB
+
+Form = Literal["html", "office", "pdf", "picture"]
 
 
-def convert(name: str, data: bytes, form: Literal["html", "office", "pdf"]) -> tuple[Source, list[str]]:
+def convert(name: str, data: bytes, form: Form, converter: Converter) -> tuple[Source, list[str]]:
+    from rlm.config import (
+        cache_dir,  # The converting process imports this module, and would wait for pydantic.
+    )
+    from rlm.ingest.worker import conversion
+
     if len(data) > limits.MAX_CONVERTED_BYTES:
         raise limits.too_large("for a file that needs converting, its size", limits.MAX_CONVERTED_BYTES)
     entry = cache_dir() / "converted" / f"{hashlib.sha256(data).hexdigest()}-{form}.json"
+    version = f"{_version()}-ocr" if form in ("pdf", "picture") and ocr.is_installed() else _version()
     with suppress(OSError, ValueError, KeyError, TypeError):  # A missing or damaged entry is made anew.
         stored = json.loads(entry.read_bytes())
-        if stored["version"] == _version():
-            origins = tuple(Origin(*origin) for origin in stored["origins"])
-            return Source(name, stored["text"].encode(), "markdown", origins), list(stored["notes"])
-    out = Markdown()
-    # Each converter needs a library that is slow to import.
-    import_module(f"rlm.ingest.{form}").write(data, out)
-    text = "".join(f"{line}\n" for line in out.lines)
+        if stored["version"] == version:
+            return _source(name, stored)
+    is_harmless = form == "html" and len(data) <= IN_PROCESS_BYTES
+    converted = conversion(form, data) if is_harmless else converter.run(form, data)
     with suppress(OSError):  # A cache that cannot be written only costs time.
-        _store(entry, {"version": _version(), "text": text, "origins": out.origins, "notes": out.notes})
-    return Source(name, text.encode(errors="replace"), "markdown", tuple(out.origins)), out.notes
+        _store(entry, {"version": version, **converted})
+    return _source(name, converted)
+
+
+def _source(name: str, converted: dict[str, Any]) -> tuple[Source, list[str]]:
+    origins = tuple(map(Origin._make, converted["origins"]))
+    text, warnings = converted["text"].encode(errors="replace"), tuple(converted["warnings"])
+    return Source(name, text, "markdown", origins, warnings), [*converted["notes"], *warnings]
 
 
 @cache

@@ -5,7 +5,9 @@ import io
 import re
 from pathlib import PurePath
 
+from rlm.ingest import compression, ocr
 from rlm.ingest.convert import convert
+from rlm.ingest.converter import Converter
 from rlm.ingest.json_text import json_source
 from rlm.ingest.limits import Unreadable
 from rlm.ingest.text import to_utf8
@@ -25,32 +27,39 @@ FORMAT_OF_SUFFIX = {
 }
 # Programs export web pages and delimited text under these names, so the content decides.
 VAGUE_SUFFIXES = {"", ".txt", ".dat", ".data", ".xls", ".doc"}
-BINARY_SUFFIXES = {".pdf", ".docx", ".xlsx", ".xlsm", ".xlsb", ".ods"}
+BINARY_SUFFIXES = {".pdf", ".docx", ".xlsx", ".xlsm", ".xlsb", ".ods", ".pptx"}
 
 _HTML = re.compile(
     rb"\s*(?:<\?xml[^>]*>\s*|<!--(?:(?!-->).)*-->\s*)*<(?:!doctype html|html|table)\b", re.I | re.S
 )
+_PICTURE = re.compile(rb"\x89PNG\r\n|\xff\xd8\xff|II\*\0|MM\0\*|RIFF....WEBP", re.S)
 _JSON = re.compile(rb'\s*(?:\[\s*)*(?:\{\s*"|\[\s*"[^"\n]*"\s*,|\[\s*\[)')
 
 
-def from_file(name: str, data: bytes) -> tuple[Source, list[str]]:
+def from_file(name: str, data: bytes, converter: Converter) -> tuple[Source, list[str]]:
     """The source, and notes on whatever part of the file could not be read."""
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        return convert(name, data, "office")
+        return convert(name, data, "office", converter)
     if data.startswith(b"%PDF-") or (_suffix(name) == ".pdf" and b"%PDF-" in data[:1024]):
-        return convert(name, data, "pdf")
+        return convert(name, data, "pdf", converter)
+    if _PICTURE.match(data):
+        if not ocr.is_installed():
+            raise Unreadable(f"binary data, a picture; {ocr.ADVICE}")
+        return convert(name, data, "picture", converter)
     if _suffix(name) in BINARY_SUFFIXES:
         raise Unreadable(f"empty, corrupt or not a real {_suffix(name)} file")
     raw, data = io.BytesIO(data), b""  # The buffer is now their only holder.
-    return from_text(name, to_utf8(raw))
+    text, guess = to_utf8(raw)
+    source, notes = from_text(name, text, converter)
+    return source, [f"not UTF-8, so it was read as {guess}, which is a guess", *notes] if guess else notes
 
 
-def from_text(name: str, data: bytes) -> tuple[Source, list[str]]:
+def from_text(name: str, data: bytes, converter: Converter) -> tuple[Source, list[str]]:
     suffix = _suffix(name)
     form = _sniff(data[:HEAD_BYTES]) if suffix in VAGUE_SUFFIXES else FORMAT_OF_SUFFIX.get(suffix)
     match form:
         case "html":
-            return convert(name, data, form)
+            return convert(name, data, form, converter)
         case "json" | "jsonl":
             return json_source(name, data, lines=form == "jsonl"), []
         case "markdown":
@@ -61,7 +70,8 @@ def from_text(name: str, data: bytes) -> tuple[Source, list[str]]:
 
 
 def _suffix(name: str) -> str:
-    suffix = PurePath(name.lower().removesuffix(".gz")).suffix
+    path = PurePath(name.lower())
+    suffix = PurePath(path.stem).suffix if path.suffix in compression.SUFFIXES else path.suffix
     return "" if suffix[1:].isdigit() else suffix
 
 

@@ -1,13 +1,14 @@
 """Turns a table as it was laid out for the eye into one with a single header row and a value a cell."""
 
 import re
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from itertools import pairwise
+from operator import attrgetter
 from typing import NamedTuple
 
 from rlm.ingest import limits
-from rlm.ingest.markdown import Markdown
+from rlm.ingest.markdown import Markdown, cell_text
 from rlm_tools.source import Origin
 from rlm_tools.tables.grid import numbers_columns
 
@@ -16,6 +17,8 @@ MAX_NAME_CHARS = 150
 CURRENCY_SIGNS = {"$", "€", "£", "¥", "₹", "US$"}
 _OPENERS = CURRENCY_SIGNS | {"(", "$(", "$ ("}
 _CLOSERS = {")", "%", ")%", "%)"}
+_SIGNS = _OPENERS | _CLOSERS
+_FIRST, _LAST, _TEXT = attrgetter("first"), attrgetter("last"), attrgetter("text")
 _FIGURE = re.compile(r"[-+−–($€£¥₹ ]*\.?\d[\d.,' ]*(?:e[-+]?\d+)?[ %)€*]*")
 _MISSING = re.compile(r"\$?[-–—.]+|n/?a|nan|null|none|tbd", re.I)
 _YEAR = re.compile(r"(?:19|20)\d\d")
@@ -54,17 +57,23 @@ def carry(cell: Cell) -> list[Cell]:
 
 def names_columns_of(row: Row, others: Sequence[Row]) -> bool:
     """Whether `row` has a word where `others` have only figures."""
-    signs = _OPENERS | _CLOSERS if has_figure(row) else set()
+    signs = _SIGNS if has_figure(row) else set()
     for cell in (cell for cell in row.cells if cell.text not in signs):
-        column = [other.text for each in others for other in each.cells if _overlap(cell, other)]
-        if (
-            column
-            and all(map(is_figure, column))
-            and not is_figure(cell.text)
-            and not _MISSING.fullmatch(cell.text)
-        ):
+        if not is_figure(cell.text) and not _MISSING.fullmatch(cell.text) and _has_only_figures(cell, others):
             return True
     return False
+
+
+def _has_only_figures(column: Cell, rows: Sequence[Row]) -> bool:
+    texts = [cell.text for row in rows for cell in _under(column, row)]
+    return bool(texts) and all(map(is_figure, texts))
+
+
+def _under(cell: Cell, row: Row) -> list[Cell]:
+    """The cells of `row` that share a column with `cell`."""
+    return row.cells[
+        bisect_left(row.cells, cell.first, key=_LAST) : bisect_right(row.cells, cell.last, key=_FIRST)
+    ]
 
 
 def write_text(rows: Sequence[Row], out: Markdown) -> None:
@@ -78,13 +87,20 @@ def write_table(rows: Sequence[Row], out: Markdown) -> None:
     if len(rows) < 2 or all(len(row.cells) == 1 for row in rows):
         write_text(rows, out)
         return
+    if max(len(row.cells) for row in rows) > limits.MAX_TABLE_COLUMNS:
+        out.notes.append(f"a table of over {limits.MAX_TABLE_COLUMNS:,} columns, read as plain text")
+        write_text(rows, out)
+        return
     titles = _count_titles(rows)
     write_text(rows[:titles], out)
     rows = rows[titles:]
     height = _count_header_rows(rows)
     header = [*map(_spread, rows[: max(height - 1, 0)], rows[1:height]), *rows[:height][-1:]]
     repeats = [texts_of(row) for row in header if len(row.cells) > 1]
-    body = [_join_signs(row, header) for row in rows[height:] if texts_of(row) not in repeats]
+    body = []
+    for row in rows[height:]:
+        if (texts := texts_of(row)) not in repeats:
+            body.append(row if _SIGNS.isdisjoint(texts) else _join_signs(row, header))
     columns = _columns(header, body)
     if len(columns) * len(body) > limits.MAX_TABLE_CELLS:
         raise limits.Unreadable(f"a table is over the limit of {limits.MAX_TABLE_CELLS:,} cells")
@@ -94,7 +110,7 @@ def write_table(rows: Sequence[Row], out: Markdown) -> None:
         texts = [""] * len(columns)
         for cell in row.cells:
             at = bisect_left(columns, cell.first)
-            texts[at] = f"{texts[at]} {cell.text}" if texts[at] else cell.text
+            texts[at] = cell_text(f"{texts[at]}\n{cell.text}") if texts[at] else cell.text
         out.origin = row.origin
         out.row(texts)
 
@@ -153,7 +169,7 @@ def _continues_header(rows: Sequence[Row], at: int, left: int) -> bool:
     if has_figure(row):
         return False
     groups = [cell for cell in above.cells if cell.first > left]
-    divides = any(sum(_overlap(group, cell) for cell in row.cells) > 1 for group in groups)
+    divides = any(len(_under(group, row)) > 1 for group in groups)
     labelled_above = above.cells[0].first == left
     labelled = row.cells[0].first == left and not row.cells[0].carried
     if divides and not (labelled and labelled_above):
@@ -165,22 +181,19 @@ def _continues_header(rows: Sequence[Row], at: int, left: int) -> bool:
 
 def _spread(row: Row, below: Row) -> Row:
     """Names of groups that were typed above the first column of each, at even steps, and not merged."""
-    groups = [
-        cell
-        for cell in row.cells
-        if any(cell.first == other.first for other in below.cells if not other.carried)
-    ]
+    starts = {other.first for other in below.cells if not other.carried}
+    groups = [cell for cell in row.cells if cell.first in starts]
     steps = {other.first - one.first for one, other in pairwise(groups)}
     if len(steps) != 1 or any(cell.first != cell.last for cell in groups):
         return row
     (step,) = steps
-    return row._replace(cells=[c._replace(last=c.first + step - 1) if c in groups else c for c in row.cells])
+    return row._replace(
+        cells=[c._replace(last=c.first + step - 1) if c.first in starts else c for c in row.cells]
+    )
 
 
 def _join_signs(row: Row, header: Sequence[Row]) -> Row:
     """Typesetters align figures by putting "$" and ")" in cells of their own."""
-    if not any(cell.text in _OPENERS or cell.text in _CLOSERS for cell in row.cells):
-        return row
     cells = row.cells[:1]
     for cell in row.cells[1:]:
         before = cells[-1]
@@ -194,9 +207,9 @@ def _join_signs(row: Row, header: Sequence[Row]) -> Row:
 
 
 def _headed_apart(left: Cell, right: Cell, header: Sequence[Row]) -> bool:
-    return any(
-        _overlap(left, one) and _overlap(right, other) for row in header for one, other in pairwise(row.cells)
-    )
+    both = Cell("", left.first, right.last)
+    pairs = (pair for row in header for pair in pairwise(_under(both, row)))
+    return any(_overlap(left, one) and _overlap(right, other) for one, other in pairs)
 
 
 def _columns(header: Sequence[Row], body: Sequence[Row]) -> list[int]:
@@ -214,14 +227,11 @@ def _names(columns: list[int], header: Sequence[Row], body: Sequence[Row]) -> li
     """A name merged over figures and one column of words, such as ranks and names, is the latter's."""
     names = [_name(column, header) for column in columns]
     for cell in header[-1].cells:
-        under = [at for at, column in enumerate(columns) if cell.first <= column <= cell.last]
-        wordy = [
-            at
-            for at in under
-            if not names_columns_of(Row([Cell("name", columns[at], columns[at])]), body[:9])
-        ]
-        if len(wordy) == 1:
-            names = ["" if at in under and at not in wordy else name for at, name in enumerate(names)]
+        under = range(bisect_left(columns, cell.first), bisect_right(columns, cell.last))
+        if len(under) > 1:
+            figures = [at for at in under if _has_only_figures(Cell("", columns[at], columns[at]), body[:9])]
+            for at in figures if len(figures) == len(under) - 1 else ():
+                names[at] = ""
     return [name or f"Column {number}" for number, name in enumerate(names, 1)]
 
 
@@ -234,7 +244,7 @@ def _borrowed_names(columns: list[int], body: Sequence[Row], out: Markdown) -> l
 
 
 def _name(column: int, header: Sequence[Row]) -> str:
-    parts = (cell.text for row in header for cell in row.cells if cell.first <= column <= cell.last)
+    parts = (cell.text for row in header for cell in _under(Cell("", column, column), row))
     return " ".join(part for part in dict.fromkeys(parts) if part.strip("-–—"))
 
 
@@ -243,4 +253,4 @@ def _overlap(one: Cell, other: Cell) -> bool:
 
 
 def texts_of(row: Row) -> list[str]:
-    return [cell.text for cell in row.cells]
+    return list(map(_TEXT, row.cells))

@@ -11,9 +11,15 @@ MAX_CONVERTED_BYTES = 256 * MB
 MAX_UNZIPPED_BYTES = 512 * MB
 MAX_PDF_PAGES = 10_000
 MAX_TABLE_CELLS = 20_000_000
+MAX_TABLE_COLUMNS = 2_000
+MAX_PARAGRAPHS = 1_000_000
 # Logs shrink about 20 times and a gzip bomb 1,000 times. Below the floor, any ratio is allowed.
-MAX_GZIP_RATIO = 500
-GZIP_FLOOR_BYTES = 256 * MB
+MAX_PACKING_RATIO = 500
+UNPACKED_FLOOR_BYTES = 256 * MB
+MAX_ARCHIVE_DEPTH = 3
+# What converting one file may take, and how that grows with its size. Each page starts the clock anew.
+CONVERTER_BYTES, CONVERTER_BYTES_A_BYTE = 1024 * MB, 60
+CONVERTER_SECONDS, CONVERTER_SECONDS_A_MB = 60, 10
 
 
 class Unreadable(RLMError):
@@ -22,3 +28,13 @@ class Unreadable(RLMError):
 
 def too_large(what: str, limit: int) -> Unreadable:
     return Unreadable(f"{what} is over the limit of {limit // MB:,} MB; split it or load a part")
+
+
+def explained(error: BaseException) -> Unreadable:
+    """Libraries meet a damaged file with errors of every kind."""
+    if isinstance(error, Unreadable):
+        return error
+    if isinstance(error, MemoryError):
+        return Unreadable("not enough memory to load it; split it or load a part")
+    detail = " ".join(f"{type(error).__name__}: {error}".split())
+    return Unreadable(f"corrupt, or of a form that rlm cannot read ({detail[:200]})")

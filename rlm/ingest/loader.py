@@ -4,15 +4,18 @@ import io
 import os
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 from rlm.errors import RLMError
-from rlm.ingest import limits
-from rlm.ingest.formats import from_file, from_text
-from rlm.ingest.limits import Unreadable, too_large
+from rlm.ingest import archives, limits
+from rlm.ingest.compression import Allowance, Bomb, decompressed
+from rlm.ingest.converter import Converter
+from rlm.ingest.formats import BINARY_SUFFIXES, from_file, from_text
+from rlm.ingest.limits import Unreadable, explained, too_large
 from rlm.ingest.read import read
 from rlm.ingest.text import to_utf8
 from rlm.ingest.walk import Found, find
@@ -39,33 +42,48 @@ class Loaded(NamedTuple):
 Input = str | os.PathLike[str] | Document
 
 
-def load(source: Input | Sequence[Input]) -> Loaded:
-    """Load files, folders and "-" (standard input) in the order given, and then documents.
+class _File(NamedTuple):
+    """On disk or in an archive. `path` stands in for a `name` that another file has too."""
 
-    A file that was named and cannot be read is an error; one met in a folder is skipped.
+    name: str
+    path: str
+    read: Callable[[], bytes]
+    named: bool = False
+    depth: int = 0
+
+
+class _Read(NamedTuple):
+    """`source` is None for a file that was left out. `notes` then say why."""
+
+    name: str
+    path: str
+    source: Source | None
+    notes: list[str]
+
+
+def load(source: Input | Sequence[Input]) -> Loaded:
+    """Load files, folders, archives and "-" (standard input) in the order given, and then documents.
+
+    A file that was named and cannot be read is an error; one met in a folder or an archive is skipped.
     """
     inputs = list(source) if isinstance(source, list | tuple) else [source]
     items, skipped = _find(inputs)
     _check_total(sum(map(_size, items)))
-    sources: list[Source] = []
+    files: list[_Read] = []
     total = 0
-    for item, name in zip(items, _distinct_names(items), strict=True):
-        try:
-            loaded, notes = _load_one(item)
-        except Unreadable as error:
-            if isinstance(item, Document) or item.named:
-                raise RLMError(f"{name}: {error}") from error
-            skipped.append(f"{name}: {error}")
-            continue
-        except MemoryError:
-            raise RLMError(f"{name}: not enough memory to load it; split it or load a part") from None
-        # The buffer must be the text's only holder, or `share` could not free it.
-        text, loaded = io.BytesIO(loaded.data), replace(loaded, data=b"")
-        loaded = replace(loaded, name=name, data=share(text))
-        sources.append(loaded)
-        skipped += [f"{name}: {note}" for note in notes]
-        total += len(loaded.data)
-        _check_total(total)
+    with closing(Converter()) as converter:
+        for item in items:
+            found = _read_item(item, converter)
+            files += found
+            total += sum(len(each.source.data) for each in found if each.source)
+            _check_total(total)
+    if len(files) > limits.MAX_FILES:
+        raise RLMError(f"over the limit of {limits.MAX_FILES:,} files; name fewer archives")
+    sources = []
+    for file, name in zip(files, _distinct_names(files), strict=True):
+        skipped += [f"{name}: {note}" for note in file.notes]
+        if file.source:
+            sources.append(replace(file.source, name=name))
     if not any(re.search(rb"\S", each.data) for each in sources):
         why = f" ({len(skipped):,} skipped, such as {skipped[0]})" if skipped else ""
         what = f"{sources[0].name}: the file is empty" if len(sources) == 1 else "found no text to read"
@@ -84,10 +102,57 @@ def _find(inputs: Sequence[object]) -> tuple[list[Found | Document], list[str]]:
     return [*files, *(given for given in inputs if isinstance(given, Document))], skipped
 
 
-def _load_one(item: Found | Document) -> tuple[Source, list[str]]:
-    if isinstance(item, Document):
-        return from_text(item.name, to_utf8(io.BytesIO(item.text.encode(errors="replace"))))
-    return from_file(item.name, read(item.path))
+def _read_item(item: Found | Document, converter: Converter) -> list[_Read]:
+    path = item.name if isinstance(item, Document) else str(item.path)
+    try:
+        if isinstance(item, Document):
+            text, _ = to_utf8(io.BytesIO(item.text.encode(errors="replace")))
+            source, notes = from_text(item.name, text, converter)
+            return [_Read(item.name, path, replace(source, data=share(io.BytesIO(source.data))), notes)]
+        file = _File(item.name, path, partial(read, item.path), item.named)
+        return list(_read_file(file, Allowance(), converter))
+    except Exception as error:
+        if isinstance(item, Document) or item.named:
+            raise RLMError(f"{_printable(item.name)}: {explained(error)}") from error
+        return [_Read(item.name, path, None, [str(explained(error))])]
+
+
+def _read_file(file: _File, allowance: Allowance, converter: Converter) -> Iterator[_Read]:
+    # No variable may hold the bytes, or a large text could not be freed as it is converted and moved.
+    held = [decompressed(file.read(), allowance)]
+    is_document = file.name.lower().endswith(tuple(BINARY_SUFFIXES))
+    members = None if is_document else archives.members(held[0])
+    if members is not None:
+        if not file.depth:
+            allowance.refund(len(held[0]))
+        yield from _read_archive(file, members, allowance, converter)
+        return
+    source, notes = from_file(file.name, held.pop(), converter)
+    text, source = io.BytesIO(source.data), replace(source, data=b"")
+    yield _Read(file.name, file.path, replace(source, data=share(text)), notes)
+
+
+def _read_archive(
+    archive: _File, members: Iterator[archives.Member], allowance: Allowance, converter: Converter
+) -> Iterator[_Read]:
+    if not archive.named and not archives.is_named_as_archive(archive.name):
+        raise Unreadable("an archive, but not by its name; name it to have it read")
+    if archive.depth == limits.MAX_ARCHIVE_DEPTH:
+        raise Unreadable(f"an archive nested deeper than the limit of {limits.MAX_ARCHIVE_DEPTH}")
+    for member in members:
+        allowance.count_file()
+        # As with a folder, the one that the user named is no part of its files' names.
+        name = member.name if archive.named else f"{archive.name}/{member.name}"
+        file = _File(name, f"{archive.path}/{member.name}", member.read, depth=archive.depth + 1)
+        try:
+            if member.left_out:
+                raise Unreadable(member.left_out)
+            allowance.spend(member.size)
+            yield from list(_read_file(file, allowance, converter))
+        except Bomb:
+            raise
+        except Exception as error:
+            yield _Read(file.name, file.path, None, [str(explained(error))])
 
 
 def _size(item: Found | Document) -> int:
@@ -103,13 +168,16 @@ def _check_total(size: int) -> None:
         raise RLMError(str(too_large(f"the input of {size // limits.MB:,} MB", limits.MAX_INPUT_BYTES)))
 
 
-def _distinct_names(items: Sequence[Found | Document]) -> Iterator[str]:
+def _distinct_names(files: Sequence[_Read]) -> Iterator[str]:
     """Short names where they are unique, then paths, then numbered names."""
-    uses = Counter(item.name for item in items)
+    uses = Counter(file.name for file in files)
     taken: Counter[str] = Counter()
-    for item in items:
-        name = str(item.path) if isinstance(item, Found) and uses[item.name] > 1 else item.name
-        # A file's name need not be valid text, and it is later written as JSON.
-        name = name.encode(errors="backslashreplace").decode()
+    for file in files:
+        name = _printable(file.path if uses[file.name] > 1 else file.name)
         taken[name] += 1
         yield name if taken[name] == 1 else f"{name} ({taken[name]})"
+
+
+def _printable(name: str) -> str:
+    """A file's name need not be valid text, and it is later written as JSON and in messages of one line."""
+    return name.encode(errors="backslashreplace").decode().replace("\n", "\\n")

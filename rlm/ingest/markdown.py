@@ -1,15 +1,38 @@
 """The Markdown that every converted format is written as, with the origin of each line."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
+from itertools import pairwise
 from unicodedata import normalize
 
 from rlm_tools.source import Origin
 
-_INVISIBLE = dict.fromkeys(map(ord, "\u200b\ufeff\xad\0"))
+_INVISIBLE = re.compile("[\u200b\ufeff\xad\0]")
+_FIGURE = re.compile(r"\W*\d[\d.,' ]*\W*")
+_THOUSANDS = re.compile(r"\d{3}(?!\d)")
+_EXPONENT = re.compile(r"\s*[-+−–]?\d")
+_EXAMPLE_CHARS = 40
 
 
 def one_line(text: str) -> str:
-    return " ".join((text if text.isascii() else normalize("NFC", text.translate(_INVISIBLE))).split())
+    return " ".join((text if text.isascii() else normalize("NFC", _INVISIBLE.sub("", text))).split())
+
+
+def cell_text(text: str) -> str:
+    """On one line. A semicolon parts figures on two lines, or 120 above 250 would read as 120 250."""
+    if "\n" not in text:
+        return one_line(text)
+    lines = list(filter(None, map(one_line, text.split("\n"))))
+    pieces = lines[:1]
+    for above, line in pairwise(lines):
+        are_figures = _FIGURE.fullmatch(above) and _FIGURE.fullmatch(line)
+        pieces += ["; " if are_figures or (above[-1].isdigit() and _THOUSANDS.match(line)) else " ", line]
+    return "".join(pieces)
+
+
+def raised(text: str) -> str:
+    """A footnote mark or an exponent must not become a figure's last digit."""
+    return f"^{text.lstrip()}" if _EXPONENT.match(text) else text
 
 
 def reads_as_title(text: str) -> bool:
@@ -18,14 +41,28 @@ def reads_as_title(text: str) -> bool:
 
 
 class Markdown:
-    """Set `origin` before writing; its `first` is filled in here. `notes` name what could not be read."""
+    """Set `origin` before writing; its `first` is filled in here.
 
-    def __init__(self) -> None:
+    `notes` name what was not read, and `warnings` what could make an answer from the rest wrong.
+    """
+
+    def __init__(self, on_progress: Callable[[], object] = lambda: None) -> None:
+        self.on_progress = on_progress
         self.lines: list[str] = []
         self.origins: list[Origin] = []
         self.notes: list[str] = []
+        self.warnings: list[str] = []
+        self._left_out: dict[str, list[str]] = {}
         self.origin: Origin | None = None
         self._names: Sequence[str] = ()
+
+    def leave_out(self, why: str, text: str) -> None:
+        if text := one_line(text):
+            self._left_out.setdefault(why, []).append(text[:_EXAMPLE_CHARS])
+
+    def note_left_out(self) -> None:
+        for why, texts in self._left_out.items():
+            self.notes.append(f"{len(texts):,} {why} passage(s) left out, such as {texts[0]!r}")
 
     def heading(self, text: str, level: int) -> None:
         if text := one_line(text):
@@ -60,7 +97,7 @@ class Markdown:
     def _line(self, text: str) -> None:
         self.lines.append(text)
         if self.origin and not self._follows_last_origin(self.origin):
-            self.origins.append(self.origin._replace(first=len(self.lines)))
+            self.origins.append(Origin(len(self.lines), *self.origin[1:]))
 
     def _block(self, text: str) -> None:
         if self.lines:
@@ -78,4 +115,7 @@ class Markdown:
 
 
 def _pipe_row(cells: Sequence[str]) -> str:
-    return "| " + " | ".join([cell.replace("|", "\\|") for cell in cells]) + " |"
+    joined = " | ".join(cells)
+    if joined.count("|") >= len(cells):
+        joined = " | ".join([cell.replace("|", "\\|") for cell in cells])
+    return f"| {joined} |"

@@ -1,12 +1,22 @@
-"""Tells Word documents from workbooks, which share their containers, and guards their unpacking."""
+"""Tells documents, slides and workbooks apart, which share their containers, and guards their unpacking."""
 
 import io
+import re
 import zlib
 from zipfile import BadZipFile, ZipFile
 
-from rlm.ingest import limits, sheets, word
+from rlm.ingest import limits, sheets
 from rlm.ingest.limits import Unreadable
 from rlm.ingest.markdown import Markdown
+
+_WORD_PART = re.compile(r"word/document\d*\.xml")
+# A compound file is known by the names of its streams. A message comes first, for it may have any attached.
+_OLD_FORMATS = {
+    "__substg1.0_": "an Outlook message (.msg); save it as text, HTML or PDF, and its attachments as files",
+    "EncryptedPackage": "encrypted with a password; save a copy without one",
+    "WordDocument": "an old Word file (.doc); save it as DOCX",
+    "PowerPoint Document": "an old PowerPoint file (.ppt); save it as PPTX",
+}
 
 
 def write(data: bytes, out: Markdown) -> None:
@@ -26,21 +36,29 @@ def _write_archive(archive: ZipFile, data: bytes, out: Markdown) -> None:
     if any(member.flag_bits & 1 for member in archive.infolist()):
         raise Unreadable("an encrypted archive; unpack it first")
     names = archive.namelist()
-    if any(word.MAIN_PART.fullmatch(name) for name in names):
-        word.write(archive, out)
+    # Each needs a library that is slow to import.
+    if main_part := next(filter(_WORD_PART.fullmatch, names), None):
+        from rlm.ingest import word
+
+        word.write(archive, main_part, out)
+    elif "ppt/presentation.xml" in names:
+        from rlm.ingest import slides
+
+        slides.write(data, out)
     elif any(name.startswith("xl/") for name in names):
         sheets.inspect(archive, out)
         sheets.write(data, out)
     elif "mimetype" in names and archive.read("mimetype").endswith(b".spreadsheet"):
         sheets.write(data, out)
     else:
-        raise Unreadable("an archive that is neither DOCX nor a workbook; unpack it, or export it as PDF")
+        raise Unreadable("neither DOCX, PPTX nor a workbook; export it as one of those, or as PDF")
 
 
 def _write_compound_file(data: bytes, out: Markdown) -> None:
     """The container of Office before 2007, and of every encrypted Office file since."""
-    if "EncryptedPackage".encode("utf-16-le") in data:
-        raise Unreadable("encrypted with a password; save a copy without one")
-    if "WordDocument".encode("utf-16-le") in data:
-        raise Unreadable("an old Word file (.doc); save it as DOCX")
+    for stream, what in _OLD_FORMATS.items():
+        if stream.encode("utf-16-le") in data:
+            raise Unreadable(what)
+    if not any(stream.encode("utf-16-le") in data for stream in ("Workbook", "WORKBOOK", "Book", "BOOK")):
+        raise Unreadable("binary data: a corrupt Office file, or one of a kind that rlm does not read")
     sheets.write(data, out)

@@ -18,11 +18,14 @@ cp1252 cp1253 cp1254 cp1255 cp1256 koi8-r mac-roman cp932 euc-jp gb18030 big5 cp
 _LOOSE_ACCENT = b"\xcc"
 
 
-def to_utf8(raw: io.BytesIO) -> bytes:
-    """Uses up `raw`. If nothing else holds its bytes, a large UTF-8 file is never copied."""
+def to_utf8(raw: io.BytesIO) -> tuple[bytes, str | None]:
+    """The text, and its encoding if that had to be guessed.
+
+    Uses up `raw`. If nothing else holds its bytes, a large UTF-8 file is never copied.
+    """
     is_utf8 = _is_utf8(raw.getvalue())
     if is_utf8 and _LOOSE_ACCENT not in raw.getvalue():
-        return _tidied_in_place(raw)
+        return _tidied_in_place(raw), None
     encoding = "utf-8-sig" if is_utf8 else _encoding(raw.getvalue())
     recoded = io.BytesIO()
     # A byte that means nothing in the encoding stays visible, as in "\xff".
@@ -32,7 +35,7 @@ def to_utf8(raw: io.BytesIO) -> bytes:
             recoded.write(
                 normalize("NFC", encoded.decode()).encode() if _LOOSE_ACCENT in encoded else encoded
             )
-    return recoded.getvalue()
+    return recoded.getvalue(), None if encoding.lower().startswith("utf") else encoding
 
 
 def _tidied_in_place(text: io.BytesIO) -> bytes:
@@ -66,13 +69,7 @@ def _is_utf8(data: bytes) -> bool:
 def _encoding(data: bytes) -> str:
     import chardet  # Slow to import, and most files are UTF-8.
 
-    # Only what is not ASCII tells encodings apart, and a log's colour codes would pass for binary data.
-    sample = next((chunk for chunk in _chunks(data) if not chunk.isascii()), data[:CHUNK]).replace(
-        b"\x1b[", b""
-    )
-    guesses = chardet.detect_all(sample, ignore_threshold=True, include_encodings=ENCODINGS.split())
-    # A "£" or a few accented names fit several code pages, of which the Western one is by far the commonest.
-    best = max(guesses, key=lambda g: (g["confidence"] + 0.01) * (1 + (g["encoding"] == "Windows-1252")))
-    if best["encoding"] is None:
+    encoding = chardet.detect(data, max_bytes=len(data), include_encodings=ENCODINGS.split())["encoding"]
+    if encoding is None:
         raise Unreadable("binary data, not text or a supported format")
-    return best["encoding"]
+    return encoding

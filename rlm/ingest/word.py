@@ -2,106 +2,151 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from zipfile import ZipFile
 
 from lxml import etree
 from lxml.etree import _Element as Element
 
+from rlm.ingest import limits
 from rlm.ingest.grid import Cell, Row, carry, write_table
 from rlm.ingest.limits import Unreadable
-from rlm.ingest.markdown import Markdown, one_line, reads_as_title
-from rlm.ingest.word_styles import Styles, is_on, value
+from rlm.ingest.markdown import Markdown, cell_text, one_line, reads_as_title
+from rlm.ingest.word_styles import Styles, is_on, name_of, value
+from rlm.ingest.word_text import NOTE_MARKS, Texts
 
-MAIN_PART = re.compile(r"word/document\d*\.xml")
 _MARGIN_PART = re.compile(r"word/(?:header|footer)\d*\.xml")
-_NOTE_MARKS = {"footnote": "^", "endnote": "^e", "comment": "^c"}
+_PARAGRAPH_TAG = re.compile(rb"<(?:\w+:)?p[ />]")
 _FIRST_ROW_FLAG = 0x20
-_CHARACTERS = {"tab": " ", "ptab": " ", "br": " ", "cr": " ", "p": " ", "noBreakHyphen": "-"}
+_GONE = "gone"
 
 
-def write(archive: ZipFile, out: Markdown) -> None:
-    body = _part(archive, next(filter(MAIN_PART.fullmatch, archive.namelist())))
+def write(archive: ZipFile, main_part: str, out: Markdown) -> None:
+    body = _part(archive, main_part)
     styles = Styles(_part(archive, "word/styles.xml"), _part(archive, "word/numbering.xml"))
-    bold_titles = not any(styles.heading_level(paragraph) for paragraph in body.iter("{*}p"))
-    _write_blocks(body, styles, bold_titles, out)
-    for kind, mark in _NOTE_MARKS.items():
+    texts = Texts(styles, out)
+    bold_titles = not any(
+        styles.heading_level(paragraph) for paragraph in body.iter("{*}p") if len(paragraph)
+    )
+    _Body(styles, texts, bold_titles, out).write_blocks(body)
+    for kind, mark in NOTE_MARKS.items():
         for note in _part(archive, f"word/{kind}s.xml"):
-            if text := _text(note):
+            if text := cell_text(texts.of(note)):
                 out.paragraph(f"[{mark}{value(note, '.', 'id')}]: {text}")
-    margins = (_text(_part(archive, name)) for name in archive.namelist() if _MARGIN_PART.fullmatch(name))
-    for text in dict.fromkeys(margins):
+    margins = (_part(archive, name) for name in archive.namelist() if _MARGIN_PART.fullmatch(name))
+    for text in dict.fromkeys(cell_text(texts.of(margin)) for margin in margins):
         if not text.isdigit():
             out.paragraph(text)
     if not out.lines and any(name.startswith("word/media/") for name in archive.namelist()):
-        raise Unreadable("only images and no text, as in a scanned document; run OCR on it first")
+        raise Unreadable("only images and no text, as in a scanned document; export it as PDF, for OCR")
 
 
 def _part(archive: ZipFile, name: str) -> Element:
     if name not in archive.namelist():
         return etree.Element("absent")
+    xml = archive.read(name)
+    if next(islice(_PARAGRAPH_TAG.finditer(xml), limits.MAX_PARAGRAPHS, None), None):
+        raise Unreadable(f"over the limit of {limits.MAX_PARAGRAPHS:,} paragraphs; split it")
     parser = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True)
     try:
-        root = etree.fromstring(archive.read(name), parser)
+        root = etree.fromstring(xml, parser)
     except etree.XMLSyntaxError as error:
         raise Unreadable(f"corrupt DOCX ({one_line(str(error))})") from error
-    # Deleted and moved text is still in the file, and a text box is there twice.
-    etree.strip_elements(root, "{*}del", "{*}moveFrom", "{*}Fallback", "{*}tabs", etree.Entity)
+    _accept_changes(root)
+    # A text box is in the file twice.
+    etree.strip_elements(root, "{*}Fallback", "{*}tabs", etree.Entity)
     return root
+
+
+def _accept_changes(root: Element) -> None:
+    """Deleted and moved text is still in the file, and so are deleted rows and the ends of paragraphs."""
+    for mark in list(root.iter("{*}del", "{*}moveFrom")):
+        above = list(islice(mark.iterancestors(), 3))
+        path = list(map(name_of, above))
+        if path[:2] == ["trPr", "tr"]:
+            above[1].tag = _GONE
+        elif path == ["rPr", "pPr", "p"]:
+            _join_to_next(above[2])
+    etree.strip_elements(root, "{*}del", "{*}moveFrom", _GONE)
+
+
+def _join_to_next(paragraph: Element) -> None:
+    """A paragraph whose end is deleted has no number of its own. What is left of it opens the next one."""
+    kept = [part for part in paragraph if name_of(part) not in ("pPr", "del", "moveFrom")]
+    following = next(paragraph.itersiblings("{*}p", "{*}tbl"), None)
+    if following is not None and name_of(following) == "p":
+        following[:0] = kept
+    elif any(part.find(".//{*}t") is not None for part in kept):
+        return
+    paragraph.tag = _GONE
 
 
 def _outermost(parent: Element, *names: str) -> Iterator[Element]:
     """Looks through wrappers, such as content controls."""
     for child in parent:
-        if _name(child) in names:
+        if name_of(child) in names:
             yield child
-        else:
+        elif len(child):
             yield from _outermost(child, *names)
 
 
-def _write_blocks(parent: Element, styles: Styles, bold_titles: bool, out: Markdown) -> None:
-    for block in _outermost(parent, "p", "tbl"):
-        if _name(block) == "p":
-            _write_paragraph(block, styles, bold_titles, out)
-        elif _holds_data(block):
-            write_table(list(_rows(block, styles)), out)
+class _Body:
+    def __init__(self, styles: Styles, texts: Texts, bold_titles: bool, out: Markdown) -> None:
+        self._styles, self._texts, self._bold_titles, self._out = styles, texts, bold_titles, out
+
+    def write_blocks(self, parent: Element) -> None:
+        for block in _outermost(parent, "p", "tbl"):
+            if not len(block):
+                continue
+            if name_of(block) == "p":
+                self._write_paragraph(block)
+            elif _holds_data(block):
+                write_table(list(self._rows(block)), self._out)
+            else:
+                self.write_blocks(block)
+
+    def _write_paragraph(self, paragraph: Element) -> None:
+        if not (text := self._numbered_text(paragraph)):
+            return
+        level = self._styles.heading_level(paragraph)
+        if not level and self._bold_titles and reads_as_title(text):
+            runs = [run for run in paragraph.iter("{*}r") if (run.findtext("{*}t") or "").strip()]
+            level = 2 if all(is_on(run, "rPr/b") for run in runs) else 0
+        if level:
+            self._out.heading(text, level)
         else:
-            _write_blocks(block, styles, bold_titles, out)
+            self._out.paragraph(text)
 
+    def _rows(self, table: Element) -> Iterator[Row]:
+        above: dict[int, Cell] = {}
+        for number, row in enumerate(_outermost(table, "tr")):
+            cells = []
+            column = _count(row, "trPr/gridBefore", 0)
+            for element in _outermost(row, "tc"):
+                width = max(_count(element, "tcPr/gridSpan", 1), 1)
+                if value(element, "tcPr/vMerge") in ("", "continue") and column in above:
+                    cells += carry(above[column])
+                else:
+                    text = "\n".join(map(self._numbered_text, _outermost(element, "p")))
+                    above[column] = Cell(cell_text(text), column, column + width - 1)
+                    cells.append(above[column])
+                column += width
+            if any(cell.text and not cell.carried for cell in cells):
+                is_plain = not number and _is_plain(row, table)
+                heads = is_on(row, "trPr/tblHeader") or (False if is_plain else None)
+                yield Row([cell for cell in cells if cell.text], heads=heads)
 
-def _write_paragraph(paragraph: Element, styles: Styles, bold_titles: bool, out: Markdown) -> None:
-    text = _numbered_text(paragraph, styles)
-    level = styles.heading_level(paragraph)
-    if not level and bold_titles and reads_as_title(text):
-        runs = [run for run in paragraph.iter("{*}r") if _text(run)]
-        level = 2 if all(is_on(run, "rPr/b") for run in runs) else 0
-    if level:
-        out.heading(text, level)
-    else:
-        out.paragraph(text)
+    def _numbered_text(self, paragraph: Element) -> str:
+        text = cell_text(self._texts.of(paragraph))
+        if not text and is_on(paragraph, "pPr/rPr/vanish"):  # Word does not count a hidden paragraph.
+            return ""
+        label = self._styles.next_label(paragraph)
+        return "" if label == "-" and not text else f"{label} {text}".strip()
 
 
 def _holds_data(table: Element) -> bool:
     widths = [len(list(_outermost(row, "tc"))) for row in _outermost(table, "tr")]
     return max(widths, default=0) > 1 and (len(widths) > 1 or table.find(".//{*}tbl") is None)
-
-
-def _rows(table: Element, styles: Styles) -> Iterator[Row]:
-    above: dict[int, Cell] = {}
-    for number, row in enumerate(_outermost(table, "tr")):
-        cells = []
-        column = _count(row, "trPr/gridBefore", 0)
-        for element in _outermost(row, "tc"):
-            width = max(_count(element, "tcPr/gridSpan", 1), 1)
-            if value(element, "tcPr/vMerge") in ("", "continue") and column in above:
-                cells += carry(above[column])
-            else:
-                text = " ".join(_numbered_text(paragraph, styles) for paragraph in _outermost(element, "p"))
-                above[column] = Cell(one_line(text), column, column + width - 1)
-                cells.append(above[column])
-            column += width
-        if any(cell.text and not cell.carried for cell in cells):
-            heads = is_on(row, "trPr/tblHeader") or (False if not number and _is_plain(row, table) else None)
-            yield Row([cell for cell in cells if cell.text], heads=heads)
 
 
 def _is_plain(row: Element, table: Element) -> bool:
@@ -122,28 +167,3 @@ def _looks(row: Element) -> list[tuple[str | None, str | None, bool]]:
 def _count(element: Element, path: str, default: int) -> int:
     text = value(element, path) or ""
     return int(text) if text.isdecimal() else default
-
-
-def _numbered_text(paragraph: Element, styles: Styles) -> str:
-    label, text = styles.next_label(paragraph), _text(paragraph)
-    return "" if label == "-" and not text else f"{label} {text}".strip()
-
-
-def _text(parent: Element) -> str:
-    pieces = []
-    for element in parent.iter():
-        name = _name(element)
-        if name == "t":
-            pieces.append(element.text or "")
-        elif name == "r" and value(element, "rPr/vertAlign") == "superscript":
-            # A footnote mark must not become a figure's last digit.
-            pieces.append("^" if (element.findtext("{*}t") or "")[:1].isdigit() else "")
-        elif name.endswith("Reference") and (mark := _NOTE_MARKS.get(name.removesuffix("Reference"))):
-            pieces.append(f"[{mark}{value(element, '.', 'id')}]")
-        else:
-            pieces.append(_CHARACTERS.get(name, ""))
-    return one_line("".join(pieces))
-
-
-def _name(element: Element) -> str:
-    return str(element.tag).rpartition("}")[2]

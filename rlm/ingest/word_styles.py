@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
 
 from lxml.etree import _Element as Element
 
@@ -12,6 +14,24 @@ _ROMAN = list(
         strict=True,
     )
 )
+
+
+class Looks(NamedTuple):
+    """How a run of text is shown. `font` is in lower case."""
+
+    hidden: bool = False
+    struck: bool = False
+    raised: bool = False
+    font: str = ""
+
+
+def name_of(element: Element) -> str:
+    return _local_name(str(element.tag))
+
+
+@cache
+def _local_name(tag: str) -> str:
+    return tag.rpartition("}")[2]
 
 
 def value(element: Element | None, path: str, attribute: str = "val") -> str | None:
@@ -32,7 +52,21 @@ class Styles:
         self._lists = _by(numbering, "num", "numId")
         self._schemes = _by(numbering, "abstractNum", "abstractNumId")
         self._counts: dict[str | None, dict[int, int]] = {}
+        self._looks: dict[tuple[str | None, str | None], Looks] = {}
         self._begun: set[tuple[Element, int]] = set()
+
+    def looks(self, run: Element) -> Looks:
+        """A run's own properties beat those of its style, which beat those of its paragraph's."""
+        paragraph = next(run.iterancestors("{*}p"), None)
+        own = run.find("{*}rPr")
+        key = value(paragraph, "pPr/pStyle"), value(own, "rStyle")
+        if key not in self._looks:
+            looks = Looks()
+            for name in key:
+                for style in reversed(list(self._based_on(name))):
+                    looks = _with_properties(looks, style.find("{*}rPr"))
+            self._looks[key] = looks
+        return _with_properties(self._looks[key], own)
 
     def heading_level(self, paragraph: Element) -> int:
         """0 for body text."""
@@ -79,12 +113,30 @@ class Styles:
 
     def _lineage(self, paragraph: Element) -> Iterator[Element]:
         yield paragraph
+        yield from self._based_on(value(paragraph, "pPr/pStyle"))
+
+    def _based_on(self, name: str | None) -> Iterator[Element]:
         seen = set()
-        name = value(paragraph, "pPr/pStyle")
         while name in self._styles and name not in seen:
             seen.add(name)
             yield self._styles[name]
             name = value(self._styles[name], "basedOn")
+
+
+def _with_properties(looks: Looks, properties: Element | None) -> Looks:
+    for each in () if properties is None else properties:
+        match name_of(each):
+            case "vanish":
+                looks = looks._replace(hidden=is_on(each, "."))
+            case "strike":
+                looks = looks._replace(struck=is_on(each, "."))
+            case "dstrike" if is_on(each, "."):
+                looks = looks._replace(struck=True)
+            case "vertAlign":
+                looks = looks._replace(raised=value(each, ".") == "superscript")
+            case "rFonts" if font := value(each, ".", "ascii"):
+                looks = looks._replace(font=font.lower())
+    return looks
 
 
 def _by(parent: Element, tag: str, key: str) -> dict[str | None, Element]:

@@ -41,7 +41,7 @@ def format_errors(place: object) -> Iterator[None]:
 
 def read_text(path: Path) -> str:
     with file_errors(path):
-        return to_utf8(io.BytesIO(path.read_bytes())).decode()
+        return to_utf8(io.BytesIO(path.read_bytes()))[0].decode()
 
 
 def parse_lines(path: Path, lines: Iterable[str], kind: TypeAdapter[T]) -> Iterator[T]:

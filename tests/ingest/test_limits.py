@@ -1,14 +1,15 @@
 import gzip
-import io
 import subprocess
 import sys
-import zipfile
+import zlib
 
+import psutil
 import pytest
 import xlsxwriter
 
 from rlm.errors import RLMError
-from rlm.ingest import limits, load
+from rlm.ingest import converter, limits, load
+from tests.ingest.files import ods, word, zipped
 
 UNDER_A_CAP = """
 import resource, sys
@@ -63,13 +64,78 @@ def test_unpacked_files_count_towards_the_total(tmp_path, monkeypatch):
         load(tmp_path)
 
 
-def test_a_zip_bomb_is_refused(loaded, monkeypatch):
-    monkeypatch.setattr(limits, "MAX_UNZIPPED_BYTES", limits.MB)
-    packed = io.BytesIO()
-    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr("word/document.xml", bytes(2 * limits.MB))
+def test_a_zip_bomb_is_refused(loaded):
+    packed = bytearray(zipped({"word/document.xml": "<a/>"}))
+    size = packed.rindex(b"PK\x01\x02") + 24
+    packed[size : size + 4] = (limits.MAX_UNZIPPED_BYTES + 1).to_bytes(4, "little")
     with pytest.raises(RLMError, match="decompressed size"):
-        loaded("a.docx", packed.getvalue())
+        loaded("a.docx", bytes(packed))
+
+
+def pdf_that_unpacks_to(megabytes):
+    packer = zlib.compressobj(9)
+    first, more = (packer.compress(b" " * limits.MB) + packer.flush(zlib.Z_FULL_FLUSH) for _ in range(2))
+    stream = first + more * megabytes
+    return (
+        b"%PDF-1.4\n1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj\n"
+        b"2 0 obj<</Type/Pages/Kids[3 0 R]/Count 1>>endobj\n"
+        b"3 0 obj<</Type/Page/Parent 2 0 R/MediaBox[0 0 600 800]/Contents 4 0 R>>endobj\n"
+        b"4 0 obj<</Filter/FlateDecode/Length "
+        + b"%d>>stream\n%s\nendstream endobj\ntrailer<</Root 1 0 R>>"
+        % (len(stream), stream)
+    )
+
+
+def repeated_cells(rows, columns):
+    one = 'office:value-type="float" office:value="1"'
+    cell = f'<table:table-cell table:number-columns-repeated="{columns}" {one}/>'
+    return ods(f'<table:table-row table:number-rows-repeated="{rows}">{cell}</table:table-row>')
+
+
+LEAKS = {
+    "stream.pdf": lambda: pdf_that_unpacks_to(3000),
+    "repeats.ods": lambda: repeated_cells(90_000, 1000),
+    "spans.html": lambda: ("<table>" + "<tr><td rowspan=9999 colspan=999>a<td>b" * 3000).encode(),
+    "long.html": lambda: f"<table><tr><td rowspan=9999>{'a' * 99_999}{'<tr><td>b<td>c' * 9999}".encode(),
+    "empty.docx": lambda: word("<w:p/>" * 2_000_000),
+}
+
+
+@pytest.mark.parametrize("name", LEAKS)
+def test_a_file_that_would_take_all_memory_or_time_is_named_and_its_folder_loads(name, tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "CONVERTER_BYTES", 100 * limits.MB)
+    (tmp_path / name).write_bytes(LEAKS[name]())
+    (tmp_path / "z.docx").write_bytes(word("<w:p><w:r><w:t>Sound</w:t></w:r></w:p>"))
+    corpus, [note] = load(tmp_path)
+    assert corpus.text == "Sound\n" and note.startswith(f"{name}: ") and "over" in note
+    assert not [child for child in psutil.Process().children() if "rlm.ingest.worker" in child.cmdline()]
+
+
+def test_a_converter_that_runs_too_long_is_stopped(loaded, monkeypatch):
+    monkeypatch.setattr(limits, "CONVERTER_SECONDS", 0)
+    monkeypatch.setattr(limits, "CONVERTER_SECONDS_A_MB", 0)
+    with pytest.raises(RLMError, match=r"a\.docx: reading it takes over the limit"):
+        loaded("a.docx", word("<w:p><w:r/></w:p>" * 500_000))
+
+
+def test_a_converter_that_dies_costs_only_its_own_file(tmp_path, monkeypatch):
+    start, started = converter._start, []
+
+    def start_and_kill_the_first():
+        started.append(start())
+        started[0].kill()
+        return started[-1]
+
+    monkeypatch.setattr(converter, "_start", start_and_kill_the_first)
+    for name in "abc":
+        (tmp_path / f"{name}.docx").write_bytes(word(f"<w:p><w:r><w:t>{name}</w:t></w:r></w:p>"))
+    corpus, [note] = load(tmp_path)
+    assert (corpus.text, len(started)) == ("b\nc\n", 2) and note.startswith("a.docx: its reader crashed")
+
+
+def test_a_table_of_too_many_columns_is_read_as_text(loaded):
+    corpus, [note] = loaded("a.html", "<table>" + ("<tr>" + "<td>x" * 2001) * 2)
+    assert "2,000 columns" in note and corpus.text.count("x") == 4002
 
 
 def test_only_real_nesting_counts_as_depth(loaded):

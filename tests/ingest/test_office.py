@@ -167,11 +167,12 @@ def test_tracked_changes_are_accepted(lines):
     [
         (b"\xd0\xcf\x11\xe0" + "EncryptedPackage".encode("utf-16-le"), "encrypted"),
         (b"\xd0\xcf\x11\xe0" + "WordDocument".encode("utf-16-le"), "save it as DOCX"),
+        (b"\xd0\xcf\x11\xe0" + "WordDocument __substg1.0_0037001F".encode("utf-16-le"), "Outlook message"),
         (b"\xd0\xcf\x11\xe0 and no more", "corrupt"),
         (workbook(Data=ROWS)[:900], "corrupt or truncated"),
         (b"", "empty"),
     ],
-    ids=["encrypted", "old", "container", "cut", "empty"],
+    ids=["encrypted", "old", "mail", "container", "cut", "empty"],
 )
 def test_the_cause_of_a_failure_is_named(loaded, data, cause):
     with pytest.raises(RLMError, match=cause):

@@ -3,7 +3,6 @@ import textwrap
 
 import pytest
 from fpdf import FPDF
-from PIL import Image
 
 from rlm.errors import RLMError
 
@@ -134,16 +133,32 @@ def test_text_printed_twice_for_boldness_counts_once(lines):
     assert lines("a.pdf", pdf.output()) == ["Fee due"]
 
 
-def test_scanned_pages_are_named(loaded):
-    pdf = new_pdf()
-    pdf.image(Image.new("L", (9, 9)), w=500)
-    with pytest.raises(RLMError, match="scanned"):
-        loaded("a.pdf", pdf.output())
-    pdf = new_pdf()
-    pdf.text(50, 50, "Cover")
+@pytest.mark.parametrize("label_ends_the_page", [False, True])
+def test_a_groups_label_at_a_page_break_does_not_split_its_table(lines, label_ends_the_page):
+    pdf, label = new_pdf(), ["South coast", "", ""]
+    first = [["Port", "Sea", "State"], *([name, "calm", "Open"] for name in ("Oslo", "Riga", "Kiel"))]
+    second = [[name, "rough", "Shut"] for name in ("Brest", "Vigo", "Faro")]
+    draw(pdf, grid([*first, label] if label_ends_the_page else first))
     pdf.add_page()
-    pdf.image(Image.new("L", (9, 9)), w=500)
-    assert loaded("b.pdf", pdf.output()).skipped == ["b.pdf: 1 scanned page(s) with no text layer (2)"]
+    draw(pdf, grid(second if label_ends_the_page else [label, *second]))
+    assert lines("a.pdf", pdf.output()) == piped([*first, label, *second])
+
+
+@pytest.mark.parametrize("corner", ["Port", ""])
+def test_a_name_at_the_left_of_its_column_heads_the_figures_at_the_right(lines, corner):
+    pdf, rows = (
+        new_pdf(),
+        [["Oslo", "12,500.00", "3"], ["Riga", "31,000.00", "8"], ["Kiel", "44,250.00", "1"]],
+    )
+    draw(pdf, grid([[corner, "Fees", "Tugs"]], 86, (50, 200, 262)) + grid(rows, lefts=(50, 205, 340)))
+    assert lines("a.pdf", pdf.output()) == piped([[corner or "Column 1", "Fees", "Tugs"], *rows])
+
+
+def test_cells_drawn_as_one_spaced_out_word_are_apart(lines):
+    pdf = new_pdf()
+    pdf.set_char_spacing(60)
+    draw(pdf, [(50, 100, "ab"), (50, 114, "12"), (50, 128, "34")])
+    assert lines("a.pdf", pdf.output()) == piped(["ab", "12", "34"])
 
 
 def test_encrypted_and_corrupt_files_are_named(loaded):

@@ -1,6 +1,7 @@
 import pytest
 
 from rlm.repl.heal import heal
+from rlm.repl.heal.fstrings import to_format_calls
 
 LIVE = {"FINAL", "context", "grep", "sizes"}
 
@@ -139,3 +140,9 @@ def test_what_remains_is_reported_and_nothing_is_changed(code, told):
 def test_length_follows_what_earlier_cells_assigned():
     assert heal("sizes.length", LIVE, ["sizes = grep('a')"]).code == "len(sizes)"
     assert heal("sizes.length", LIVE, ["sizes = grep('a')", "sizes = Box(3)"]).code == "sizes.length"
+
+
+@pytest.mark.parametrize("piece", ['f"{', "f'{a[", '"\\'])
+def test_a_reply_that_repeats_an_opening_is_read_once(piece):
+    code = piece * 200_000  # Read to its end from each opening, this would take hours.
+    assert to_format_calls(code) == code

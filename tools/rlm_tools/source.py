@@ -42,6 +42,8 @@ class Source:
     data: bytes | SharedBytes
     kind: Kind = "text"
     origins: tuple[Origin, ...] = ()
+    # What could make anything that is read from this text wrong.
+    warnings: tuple[str, ...] = ()
 
     def place(self, line: int) -> Place:
         """Where line `line` of this text, counted from 1, stands in the file."""

@@ -1,47 +1,54 @@
 """PDF, rebuilt from the positions of its words: the order in which a file draws them means little."""
 
-import re
-import threading
 from collections import Counter
-from collections.abc import Iterator
 from contextlib import closing
+from statistics import median
+from typing import TYPE_CHECKING
 
 import pypdfium2.raw as pdfium
-from pypdfium2 import PdfDocument, PdfiumError
+from pypdfium2 import PdfDocument, PdfiumError, PdfObject, PdfPage
 
-from rlm.ingest import limits
+from rlm.ingest import limits, ocr
 from rlm.ingest.grid import write_table
 from rlm.ingest.limits import Unreadable
 from rlm.ingest.markdown import Markdown
 from rlm.ingest.pdf import tables
-from rlm.ingest.pdf.lines import Line, lines_of, regions
+from rlm.ingest.pdf.blocks import Page, blocks
+from rlm.ingest.pdf.lines import Line, lines_of
 from rlm.ingest.pdf.prose import Prose
-from rlm.ingest.pdf.tables import Block
-from rlm.ingest.pdf.words import layers
+from rlm.ingest.pdf.words import Layer, Word, layers
 
-# A page with an image and fewer characters than this is a scan with at most a stamp or a page number.
-SCAN_CHARS = 20
-_PDFIUM = threading.Lock()  # The library is not thread-safe.
+if TYPE_CHECKING:
+    from PIL.Image import Image
 
-Page = list[list[Line]]  # The lines of each layer.
+# A page is a scan if it has a picture and next to no text, or is mostly picture and bears only a stamp.
+BARE_CHARS, STAMP_CHARS = 20, 300
+A4_POINTS = 842
 
 
 def write(data: bytes, out: Markdown) -> None:
-    pages, scans = _read(data)
-    lines = [line for page in pages for layer in page for line in layer]
-    if scans and (not lines or len(scans) == len(pages)):
-        raise Unreadable("a scanned PDF with no text layer; run OCR on it first, for example with ocrmypdf")
-    if not lines:
-        raise Unreadable("a PDF with no text; if it is scanned or drawn, run OCR on it first")
-    if 2 * sum(line.text.count("\ufffd") for line in lines) > sum(len(line.text) for line in lines):
-        raise Unreadable("a PDF whose fonts do not say which letters they draw; run OCR on it first")
-    if scans:
-        listed = ", ".join(map(str, scans[:10])) + (", ..." if len(scans) > 10 else "")
-        out.notes.append(f"{len(scans)} scanned page(s) with no text layer ({listed})")
-    prose = Prose(lines)
+    pages, scans, recognised = _read(data, out)
+    if recognised:
+        out.warnings.append(ocr.caution(f"{len(recognised)} page(s) ({_listed(recognised)})"))
+    advice = "OCR recognised none" if ocr.is_installed() else ocr.ADVICE
+    if scans and (not any(pages) or (len(scans) == len(pages) and max(map(_chars, pages)) < BARE_CHARS)):
+        raise Unreadable(f"a scanned PDF with no text layer; {advice}")
+    if not any(pages):
+        raise Unreadable(f"a PDF with no text; if it is scanned or drawn, {advice}")
+    if _is_garbled([layer for page in pages for layer in page]):
+        raise Unreadable(f"a PDF whose fonts do not say which letters they draw; {advice}")
+    if scans and ocr.is_installed():
+        out.notes.append(f"{len(scans)} scanned page(s) with no text layer ({_listed(scans)})")
+    elif scans:
+        out.warnings.append(f"{len(scans)} scanned page(s) with no text layer ({_listed(scans)}); {advice}")
+    write_pages(pages, out)
+
+
+def write_pages(pages: list[Page], out: Markdown) -> None:
+    prose = Prose([line for page in pages for layer in page for line in layer])
     running: list[Line] = []
-    for block in _blocks(pages):
-        if tables.is_table(block):
+    for block, is_table in blocks(pages):
+        if is_table:
             prose.write(running, out)
             running = []
             write_table(tables.rows(block.lines, prose.join), out)
@@ -50,77 +57,93 @@ def write(data: bytes, out: Markdown) -> None:
     prose.write(running, out)
 
 
-def _read(data: bytes) -> tuple[list[Page], list[int]]:
-    """The pages, and the numbers of those that are only pictures."""
+def recognised_page(picture: "Image", number: int) -> Page:
+    """OCR gives phrases with their places, which are then laid out as any page's words are."""
+    phrases = ocr.recognise(picture)
+    if not phrases:
+        return []
+    scale = A4_POINTS / max(picture.size)
+    usual = median(phrase.bottom - phrase.top for phrase in phrases)
+    words = []
+    for text, left, top, right, bottom in phrases:
+        # A box's height varies with its letters, and has a margin all round.
+        height = bottom - top if bottom - top > 1.5 * usual else usual
+        margin, baseline = min(height / 6, (right - left) / 4), (top + bottom) / 2 + height / 4
+        left, right = scale * (left + margin), scale * (right - margin)
+        words.append(Word(text, left, right, scale * baseline, scale * 0.75 * height, bold=False))
+    return [lines_of(Layer(words, [], []), number)]
+
+
+def _read(data: bytes, out: Markdown) -> tuple[list[Page], list[int], list[int]]:
+    """The pages, the numbers of the scans that were not read, and those of the pages read by OCR."""
     pages: list[Page] = []
-    scans = []
+    scans, recognised = [], []
     try:
-        with _PDFIUM, closing(PdfDocument(data)) as document:
+        with closing(PdfDocument(data)) as document:
             if len(document) > limits.MAX_PDF_PAGES:
                 raise Unreadable(f"over the limit of {limits.MAX_PDF_PAGES:,} pages; split it")
             for number in range(1, len(document) + 1):
                 with closing(document[number - 1]) as page:
-                    pages.append([lines_of(layer, number) for layer in layers(page)])
-                    chars = sum(len(line.text) for layer in pages[-1] for line in layer)
-                    if chars < SCAN_CHARS and any(page.get_objects([pdfium.FPDF_PAGEOBJ_IMAGE])):
+                    found = [lines_of(layer, number) for layer in layers(page)]
+                    is_scan = _is_scan(page, _chars(found))
+                    if (is_scan or _is_drawn(page, found)) and (seen := _by_ocr(page, number, found)):
+                        found = seen
+                        recognised.append(number)
+                    elif is_scan:
                         scans.append(number)
+                    pages.append(found)
+                out.on_progress()
     except PdfiumError as error:
         if error.err_code in (pdfium.FPDF_ERR_PASSWORD, pdfium.FPDF_ERR_SECURITY):
             raise Unreadable("encrypted with a password; save a copy without one") from error
         raise Unreadable("corrupt or truncated PDF") from error
-    return pages, scans
+    return pages, scans, recognised
 
 
-def _blocks(pages: list[Page]) -> Iterator[Block]:
-    """A table that runs over pages is one block; the headers and footers that interrupt it come after it."""
-    marks = Counter(_mark(line) for page in pages if page for edge in _edges(page[0]) for line in edge)
-    table: Block | None = None
-    waiting: list[Block] = []
-    for page in filter(None, pages):
-        for block, marginal in _page_blocks(page, marks):
-            if table and marginal:
-                waiting.append(block)
-            elif table and (more := tables.continuation(table, block)):
-                table.lines += more
-            else:
-                yield from [table, *waiting] if table else []
-                table, waiting = block if tables.is_table(block) else None, []
-                yield from [] if table else [block]
-    yield from [table, *waiting] if table else []
+def _is_scan(page: PdfPage, chars: int) -> bool:
+    if chars >= STAMP_CHARS:
+        return False
+    areas = [_area(picture) for picture in page.get_objects([pdfium.FPDF_PAGEOBJ_IMAGE])]
+    width, height = page.get_size()
+    return bool(areas) and (chars < BARE_CHARS or sum(areas) > width * height / 3)
 
 
-def _page_blocks(page: Page, marks: Counter[tuple[str, int]]) -> Iterator[tuple[Block, bool]]:
-    """Each block, and whether it is marginal: a running header or footer, or text in another direction."""
-    lines, *others = page
-    head, foot = (edge if any(marks[_mark(line)] > 1 for line in edge) else [] for edge in _edges(lines))
-    if head:
-        yield Block(head, aligned=False), True
-    for region in regions(lines[len(head) : len(lines) - len(foot)]):
-        yield from ((block, False) for block in tables.blocks(region))
-    if foot:
-        yield Block(foot, aligned=False), True
-    for other in others:
-        yield from ((block, True) for block in tables.blocks(other))
+def _area(picture: PdfObject) -> float:
+    """On the page: a stamping program wraps the scan in a form, which has a scale of its own."""
+    area, holder = 1.0, picture
+    while holder is not None:
+        a, b, c, d, *_ = holder.get_matrix().get()
+        area, holder = area * abs(a * d - b * c), holder.container
+    return area
 
 
-def _edges(lines: list[Line]) -> tuple[list[Line], list[Line]]:
-    """The line or two at the head and at the foot of a page that are set off from the rest."""
-    return _edge(lines), _edge(lines[::-1])[::-1]
+def _is_drawn(page: PdfPage, found: Page) -> bool:
+    """Whether its letters may be mere outlines, or come from fonts that do not name them."""
+    return _is_garbled(found) if found else pdfium.FPDFPage_CountObjects(page.raw) > 0
 
 
-def _edge(lines: list[Line]) -> list[Line]:
-    for count in (1, 2):
-        if len(lines) <= count or len(lines[count - 1].pieces) > 3:
-            break
-        gap = abs(lines[count].y - lines[count - 1].y)
-        next_gap = abs(lines[count + 1].y - lines[count].y) if len(lines) > count + 1 else 0
-        if len(lines[0].pieces) == 1 < len(lines[count].pieces) or gap > max(
-            2 * lines[0].size, 1.3 * next_gap
-        ):
-            return lines[:count]
-    return []
+def _by_ocr(page: PdfPage, number: int, found: Page) -> Page:
+    """Nothing, unless OCR sees clearly more than the page's own text, which is exact."""
+    if not ocr.is_installed():
+        return []
+    seen = recognised_page(page.render(scale=ocr.SIDE_PIXELS / max(*page.get_size(), 1)).to_pil(), number)
+    own = Counter("" if _is_garbled(found) else _text(found).replace(" ", ""))
+    new = Counter(_text(seen).replace(" ", "")) - own
+    return seen if new.total() > own.total() / 20 else []
 
 
-def _mark(line: Line) -> tuple[str, int]:
-    """What a running header or footer has in common from page to page."""
-    return re.sub(r"\d+", "0", line.text), round(line.y)
+def _text(page: Page) -> str:
+    return "".join(line.text for layer in page for line in layer)
+
+
+def _chars(page: Page) -> int:
+    return len(_text(page))
+
+
+def _is_garbled(page: Page) -> bool:
+    text = _text(page)
+    return 2 * text.count("\ufffd") > len(text)
+
+
+def _listed(numbers: list[int]) -> str:
+    return ", ".join(map(str, numbers[:10])) + (", ..." if len(numbers) > 10 else "")

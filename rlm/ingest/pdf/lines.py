@@ -4,7 +4,9 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import groupby, pairwise
+from operator import attrgetter
 from statistics import median
 
 from rlm.ingest.grid import CURRENCY_SIGNS
@@ -26,7 +28,7 @@ class Line:
     size: float
     rules: Sequence[Rule] = ()
 
-    @property
+    @cached_property
     def text(self) -> str:
         return " ".join(piece.text for piece in self.pieces)
 
@@ -68,16 +70,16 @@ def regions(lines: list[Line]) -> Iterator[list[Line]]:
 def _rows(words: Sequence[Word]) -> list[list[Word]]:
     rows: list[list[Word]] = []
     anchor = words[0]
-    for word in sorted(words, key=lambda word: word.y):
-        if not rows or word.y - anchor.y > 0.45 * min(
-            max(word.size, anchor.size), 1.6 * min(word.size, anchor.size)
-        ):
+    for word in sorted(words, key=attrgetter("y")):
+        small, large = (word.size, anchor.size) if word.size < anchor.size else (anchor.size, word.size)
+        drop = word.y - anchor.y
+        if not rows or drop > 0.45 * large or drop > 0.72 * small:
             rows.append([])
             anchor = word
         elif word.size > anchor.size:
             anchor = word
         rows[-1].append(word)
-    return [sorted(row, key=lambda word: word.left) for row in rows]
+    return [sorted(row, key=attrgetter("left")) for row in rows]
 
 
 def _pieces(row: list[Word], down: list[Rule]) -> list[Word]:
@@ -87,14 +89,15 @@ def _pieces(row: list[Word], down: list[Rule]) -> list[Word]:
         if word.text == before.text and word.left - before.left < word.size / 5:
             continue  # Printed twice to look bold.
         last = pieces[-1]
-        walled = bisect_left(walls, last.right - 1) != bisect_left(walls, word.left + 1)
-        apart = walled or word.left - last.right > _widest_space(last, word) * max(word.size, before.size)
+        walled = bool(walls) and bisect_left(walls, last.right - 1) != bisect_left(walls, word.left + 1)
+        gap = (word.left - last.right) / max(word.size, before.size)
+        apart = walled or (gap > WIDE_GAP and gap > _widest_space(last, word))
         if last.text in CURRENCY_SIGNS and not walled:
             pieces[-1] = word._replace(text=last.text + word.text, left=last.left)
         elif apart or (word.text in CURRENCY_SIGNS and before.text.rstrip(")")[-1:].isdigit()):
             pieces.append(word)
         else:
-            longer = max(last, word, key=lambda each: len(each.text))
+            longer = word if len(word.text) > len(last.text) else last
             text = f"{last.text} {word.text}"
             pieces[-1] = Word(text, last.left, word.right, longer.y, longer.size, last.bold and word.bold)
         before = word
@@ -122,8 +125,11 @@ def _with_rules(lines: list[Line], across: list[Rule]) -> list[Line]:
 
 def _split_at_gutter(lines: list[Line]) -> list[list[Line]]:
     """What stands above the tallest pair of columns, the left one, the right one, and what stands below."""
-    starts = sorted(round(piece.left) for line in lines for piece in line.pieces if _is_wordy(piece))
-    ends = sorted(round(piece.right) for line in lines for piece in line.pieces if _is_wordy(piece))
+    pieces = [piece for line in lines for piece in line.pieces]
+    if sum(_is_caseless(piece) or _ends_long_sentence(piece) for piece in pieces) < 4:
+        return []  # Too little runs on from line to line for `_are_columns`.
+    wordy = list(filter(_is_wordy, pieces))
+    starts, ends = sorted(round(piece.left) for piece in wordy), sorted(round(piece.right) for piece in wordy)
     gutters = [x - 2 for x, same in groupby(starts) if len(list(same)) > 1]
     gutters += [x + 2 for x, same in groupby(ends) if len(list(same)) > 4]
     best: list[list[Line]] = []
@@ -192,11 +198,16 @@ def _flowing(pieces: list[Word]) -> int:
 
 
 def _runs_on(piece: Word, after: Word) -> bool:
-    ends_sentence = (
-        piece.text.endswith(".") and after.text[0].isupper() and piece.right - piece.left > 16 * piece.size
-    )
-    caseless = after.text[0].isalpha() and not after.text[0].isupper()
-    return after.y - piece.y < 2.2 * piece.size and (caseless or ends_sentence)
+    new_sentence = _ends_long_sentence(piece) and after.text[0].isupper()
+    return after.y - piece.y < 2.2 * piece.size and (_is_caseless(after) or new_sentence)
+
+
+def _ends_long_sentence(piece: Word) -> bool:
+    return piece.text[-1] == "." and piece.right - piece.left > 16 * piece.size
+
+
+def _is_caseless(piece: Word) -> bool:
+    return piece.text[0].isalpha() and not piece.text[0].isupper()
 
 
 def _is_wordy(piece: Word) -> bool:

@@ -21,7 +21,8 @@ class Prose:
             sizes[round(line.size)] += len(line.text)
         self._body_size = sizes.most_common(1)[0][0]
         self._title_sizes = sorted((size for size in sizes if size > 1.15 * self._body_size), reverse=True)
-        self._compounds = {word for line in lines for word in re.findall(r"\b\w+-\w+", line.text.lower())}
+        hyphenated = (line.text.lower() for line in lines if "-" in line.text)
+        self._compounds = {word for text in hyphenated for word in re.findall(r"\b\w+-\w+", text)}
         pitches = Counter(
             round((below.y - above.y) / below.size, 1)
             for above, below in pairwise(lines)

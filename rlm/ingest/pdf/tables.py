@@ -1,16 +1,20 @@
 """Finds tables among lines by how their pieces line up, and rebuilds their rows."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from operator import itemgetter
 from statistics import median
 
 from rlm.ingest.grid import MAX_HEADER_ROWS, Cell, Row, is_figure
+from rlm.ingest.markdown import cell_text
 from rlm.ingest.pdf.lines import LIST_MARK, Line
 from rlm.ingest.pdf.words import Word
 from rlm_tools.source import Origin
 
 Span = tuple[float, float]
+_LEFT, _RIGHT = itemgetter(0), itemgetter(1)
 Join = Callable[[Sequence[str]], str]
 
 
@@ -68,6 +72,17 @@ def continuation(table: Block, block: Block) -> list[Line]:
     columns = _columns([*table.lines[:MAX_HEADER_ROWS], *recent])
     fits = sum(_fits(line, columns) for line in lines) >= 0.7 * len(lines)
     return lines if repeated or (fits and 2 * len(_columns(lines)) > len(columns)) else []
+
+
+def is_label(table: Block, block: Block) -> bool:
+    """Whether `block` could be a row of `table` that names a group, and that a page break has cut off."""
+    if block.aligned or len(block.lines) > 2:
+        return False
+    last, columns = table.lines[-1], _columns(table.lines[-100:])
+    is_near = block.lines[0].page > last.page or block.lines[0].y - last.y < 3 * last.size
+    return is_near and all(
+        line.size < 1.15 * last.size and _touched(line.pieces[0], columns) == range(1) for line in block.lines
+    )
 
 
 def rows(lines: list[Line], join: Join) -> list[Row]:
@@ -160,26 +175,47 @@ def _columns(body: list[Line], header: list[Line] | None = None) -> list[Span]:
     """The fullest lines found the columns; a piece that touches one column alone widens it."""
     columns: list[Span] = []
     for line in sorted(body, key=lambda line: -len(line.pieces)):
+        if _lies_within(line, columns):
+            continue
         touched = [_touched(piece, columns) for piece in line.pieces]
+        new = []
         for piece, hits in zip(line.pieces, touched, strict=True):
             if not hits:
-                columns.append((piece.left, piece.right))
+                new.append((piece.left, piece.right))
             elif len(hits) == 1 and touched.count(hits) == 1:
                 left, right = columns[hits[0]]
                 columns[hits[0]] = (min(left, piece.left), max(right, piece.right))
+        columns = sorted(columns + new)
     for line in header or ():
         if len(line.pieces) > len(columns):  # Some column has a name and no values.
-            columns += [(piece.left, piece.right) for piece in line.pieces if not _touched(piece, columns)]
-    return sorted(columns)
+            new = [(piece.left, piece.right) for piece in line.pieces if not _touched(piece, columns)]
+            columns = sorted(columns + new)
+    return columns
+
+
+def _lies_within(line: Line, columns: list[Span]) -> list[int]:
+    """The column of each piece, if each lies whole in one of its own, as in most lines of a table."""
+    found, at, count = [], 0, len(columns)
+    for piece in line.pieces:
+        while at < count and columns[at][1] < piece.right:
+            at += 1
+        if at == count or piece.left < columns[at][0]:
+            return []
+        found.append(at)
+        at += 1
+    return found
 
 
 def _fits(line: Line, columns: list[Span]) -> bool:
-    touched = [tuple(_touched(piece, columns)) for piece in line.pieces]
+    if _lies_within(line, columns):
+        return True
+    touched = [_touched(piece, columns) for piece in line.pieces]
     return all(len(hits) == 1 for hits in touched) and len(set(touched)) == len(touched)
 
 
-def _touched(piece: Word, columns: list[Span]) -> list[int]:
-    return [at for at, (left, right) in enumerate(columns) if left < piece.right and piece.left < right]
+def _touched(piece: Word, columns: list[Span]) -> range:
+    """`columns` are in order."""
+    return range(bisect_right(columns, piece.left, key=_RIGHT), bisect_left(columns, piece.right, key=_LEFT))
 
 
 def _overlap(left: float, right: float, span: Span) -> float:
@@ -232,10 +268,35 @@ def _wrapped(lines: list[Line], columns: list[Span]) -> list[list[Line]]:
 def _cells(lines: list[Line], columns: list[Span], join: Join) -> list[Cell]:
     parts: dict[int, list[str]] = {}
     last: dict[int, int] = {}
-    for piece in (piece for line in lines for piece in line.pieces):
-        hits = _touched(piece, columns) or [
-            max(range(len(columns)), key=lambda at: _overlap(piece.left, piece.right, columns[at]))
-        ]
-        parts.setdefault(hits[0], []).append(piece.text)
-        last[hits[0]] = hits[-1]
-    return [Cell(join(parts[first]), first, last[first]) for first in sorted(parts)]
+    for line in lines:
+        for piece, hits in zip(line.pieces, _placed(line, columns), strict=True):
+            parts.setdefault(hits[0], []).append(piece.text)
+            last[hits[0]] = hits[-1]
+    return [Cell(_joined(parts[first], join), first, last[first]) for first in sorted(parts)]
+
+
+def _joined(parts: list[str], join: Join) -> str:
+    if len(parts) == 1:
+        return parts[0]
+    return cell_text("\n".join(parts)) if all(map(is_figure, parts)) else join(parts)
+
+
+def _placed(line: Line, columns: list[Span]) -> list[range]:
+    """The columns of each piece. A name set to the left of figures set to the right touches none."""
+    in_order = [range(at, at + 1) for at in range(len(columns))]
+    if within := _lies_within(line, columns):
+        return [in_order[at] for at in within]
+    placed = [_touched(piece, columns) for piece in line.pieces]
+    if len(placed) == len(columns) and all(
+        hits in (own, range(0)) for hits, own in zip(placed, in_order, strict=True)
+    ):
+        return in_order
+    for at, piece in enumerate(line.pieces):
+        if not placed[at]:
+            after = placed[at - 1].stop if at else 0
+            before = next((hits.start for hits in placed[at:] if hits), len(columns))
+            free = range(after, before) or range(len(columns))
+            placed[at] = in_order[
+                max(free, key=lambda each: _overlap(piece.left, piece.right, columns[each]))
+            ]
+    return placed

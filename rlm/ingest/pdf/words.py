@@ -1,16 +1,50 @@
 """The words and ruled lines on a PDF page, with their positions. `y` grows down the page."""
 
 import math
+import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
-from ctypes import c_double, c_int, create_string_buffer
+from ctypes import (
+    PYFUNCTYPE,
+    addressof,
+    c_double,
+    c_float,
+    c_int,
+    c_uint,
+    c_ulong,
+    c_void_p,
+    cast,
+    create_string_buffer,
+)
+from functools import lru_cache
+from itertools import repeat
 from typing import Any, NamedTuple
 
 import pypdfium2.raw as pdfium
 from pypdfium2 import PdfPage, PdfTextPage
 
-_LINE_END_HYPHENS = {0x02, 0xAD, 0xFFFE}
+_RUN = re.compile(r"\S+")
+_BOLD = re.compile(rb"bold|black|-medi|cmbx", re.I)
+# In font sizes. Most words are narrower than this for each letter.
+_LETTER_WIDTH = 0.62
+_SPELLINGS = dict.fromkeys(range(0x20), "\ufffd")
+_SPELLINGS |= dict.fromkeys((0x02, 0xAD, 0xFFFE), "-")  # hyphens at a line's end
+_SPELLINGS |= {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}  # ligatures
+
+
+def _with_addresses(function: Any, result: Any, *more: Any) -> Any:
+    """The same function over plain addresses, which ctypes passes faster than typed pointers."""
+    return cast(function, PYFUNCTYPE(result, c_void_p, c_int, *more))
+
+
+_CODE_OF = _with_addresses(pdfium.FPDFText_GetUnicode, c_uint)
+_OBJECT_OF = _with_addresses(pdfium.FPDFText_GetTextObject, c_void_p)
+_BOX_OF = _with_addresses(pdfium.FPDFText_GetLooseCharBox, c_int, c_void_p)
+_SIZE_OF = _with_addresses(pdfium.FPDFText_GetFontSize, c_double)
+_MATRIX_OF = _with_addresses(pdfium.FPDFText_GetMatrix, c_int, c_void_p)
+_FONT_OF = _with_addresses(pdfium.FPDFText_GetFontInfo, c_ulong, c_void_p, c_ulong, c_void_p)
+_ORIGIN_OF = _with_addresses(pdfium.FPDFText_GetCharOrigin, c_int, c_void_p, c_void_p)
 
 
 class Word(NamedTuple):
@@ -43,84 +77,113 @@ class Layer(NamedTuple):
 def layers(page: PdfPage) -> list[Layer]:
     """The main text first. A slanted watermark or a note up the margin stays out of its way."""
     words: dict[int, list[Word]] = defaultdict(list)
-    for degrees, word in _words(page.get_textpage()):
+    for degrees, word in _Letters(page.get_textpage()).words():
         words[degrees].append(word)
     strokes = list(_strokes(page)) if words else []
     found = [Layer(each, *_rules(strokes, degrees)) for degrees, each in words.items()]
     return sorted(found, key=lambda layer: -len(layer.words))
 
 
-def _words(text: PdfTextPage) -> Iterator[tuple[int, Word]]:
-    handle, box = text.raw, pdfium.FS_RECTF()
-    letters: list[str] = []
-    degrees, word, right = 0, Word("", 0, 0, 0, 0, False), 0.0
-    last_left = last_y = 0.0
-    for index in range(text.count_chars()):
-        letter = _letter(pdfium.FPDFText_GetUnicode(handle, index))
-        if letter:
-            pdfium.FPDFText_GetLooseCharBox(handle, index, box)
-            left, end, y = _extent(box, degrees)
-        # Cells and lines often follow each other with no space between them.
-        if letters and (
-            not letter
-            or not last_left - word.size / 2 <= left <= right + word.size / 2
-            or abs(y - last_y) > word.size / 2
-        ):
-            yield degrees, word._replace(text=_spelled(letters), right=right)
-            letters = []
-        if letter:
-            if not letters:
-                degrees, word = _begin_word(handle, index)
-                left, end, y = _extent(box, degrees)
-                right = end
-            elif letter.isdigit() and last_y - y > word.size / 4:
-                letters.append("^")  # A footnote mark must not become a figure's last digit.
-            letters.append(letter)
-            right, last_left, last_y = max(right, end), left, y
-    if letters:
-        yield degrees, word._replace(text=_spelled(letters), right=right)
+class _Type(NamedTuple):
+    """What the letters of one text object share."""
+
+    degrees: int
+    size: float
+    bold: bool
 
 
-def _letter(code: int) -> str:
-    """Empty for a space."""
-    if code in _LINE_END_HYPHENS:
-        return "-"
-    letter = chr(code) if code <= 0x10FFFF else "\ufffd"
-    if letter.isspace():
-        return ""
-    if code < 0x20:
-        return "\ufffd"
-    return unicodedata.normalize("NFKC", letter) if "\ufb00" <= letter <= "\ufb06" else letter
+class _Letters:
+    """A call of PDFium costs a microsecond or more, so it is asked about whole words where it can be."""
+
+    def __init__(self, page: PdfTextPage) -> None:
+        self._page = page  # It frees the handle.
+        self._handle = cast(page.raw, c_void_p).value
+        self._box, self._x, self._y = (c_float * 4)(), c_double(), c_double()
+        self._matrix, self._font = (c_float * 6)(), create_string_buffer(128)
+        self._types: dict[int | None, _Type] = {}
+
+    def words(self) -> Iterator[tuple[int, Word]]:
+        for run in _RUN.finditer(self._text()):
+            first, last = run.start(), run.end() - 1
+            owner = _OBJECT_OF(self._handle, first)
+            degrees, size, bold = self._type(first, owner)
+            left, right, y = self._extent(first, degrees)
+            if last > first:
+                last_left, right, last_y = self._extent(last, degrees)
+                # No wider than its letters could be, and drawn in one go: there is no gap inside.
+                is_close = left < last_left and right - left <= size * (_LETTER_WIDTH * len(run[0]) + 0.2)
+                if not (is_close and abs(y - last_y) < size / 4 and owner == _OBJECT_OF(self._handle, last)):
+                    yield from self._letter_by_letter(run[0], first)
+                    continue
+            left, baseline = self._origin(first, degrees)
+            yield degrees, Word(_spelled(run[0]), left, right, baseline, size, bold)
+
+    def _text(self) -> str:
+        """A character for each of PDFium's indexes."""
+        count = self._page.count_chars()
+        text = str(self._page.get_text_range()) if count else ""
+        if len(text) == count:
+            return text
+        # The text as a whole leaves out some characters, and joins the halves of others.
+        codes = map(_CODE_OF, repeat(self._handle), range(count))
+        return "".join(chr(code) if code <= 0x10FFFF else "\ufffd" for code in codes)
+
+    def _letter_by_letter(self, run: str, start: int) -> Iterator[tuple[int, Word]]:
+        """Cells and lines often follow each other with no space between them."""
+        at = 0
+        while at < len(run):
+            degrees, size, bold = self._type(start + at, _OBJECT_OF(self._handle, start + at))
+            origin, baseline = self._origin(start + at, degrees)
+            last_left, right, last_y = self._extent(start + at, degrees)
+            letters = run[at]
+            while (at := at + 1) < len(run):
+                left, end, y = self._extent(start + at, degrees)
+                if not last_left - size / 2 <= left <= right + size / 2 or abs(y - last_y) > size / 2:
+                    break
+                if run[at].isdigit() and last_y - y > size / 4:
+                    letters += "^"  # A footnote mark must not become a figure's last digit.
+                letters += run[at]
+                right, last_left, last_y = max(right, end), left, y
+            yield degrees, Word(_spelled(letters), origin, right, baseline, size, bold)
+
+    def _type(self, index: int, owner: int | None) -> _Type:
+        if owner is None or owner not in self._types:
+            _MATRIX_OF(self._handle, index, addressof(self._matrix))
+            self._font.value = b""  # It stays as it is if the font has no name.
+            _FONT_OF(self._handle, index, addressof(self._font), len(self._font), None)
+            self._types[owner] = _type(self._font.value, _SIZE_OF(self._handle, index), *self._matrix[:4])
+        return self._types[owner]
+
+    def _origin(self, index: int, degrees: int) -> tuple[float, float]:
+        _ORIGIN_OF(self._handle, index, addressof(self._x), addressof(self._y))
+        return _upright(self._x.value, self._y.value, degrees)
+
+    def _extent(self, index: int, degrees: int) -> tuple[float, float, float]:
+        """Left, right and middle height."""
+        _BOX_OF(self._handle, index, addressof(self._box))
+        left, top, right, bottom = self._box[:]
+        if not degrees:
+            return left, right, -(top + bottom) / 2
+        xs, ys = zip(*(_upright(x, y, degrees) for x in (left, right) for y in (top, bottom)), strict=True)
+        return min(xs), max(xs), sum(ys) / 4
 
 
-def _spelled(letters: list[str]) -> str:
-    """PDFium hands over a character beyond the basic plane as two halves."""
-    return "".join(letters).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+@lru_cache(maxsize=256)
+def _type(font: bytes, size: float, a: float, b: float, c: float, d: float) -> _Type:
+    degrees = round(math.degrees(math.atan2(b, a)) / 15) * 15 % 360
+    return _Type(degrees, max(abs(size) * math.hypot(c, d), 1.0), bool(_BOLD.search(font)))
 
 
-def _begin_word(handle: Any, index: int) -> tuple[int, Word]:
-    matrix, x, y, font = pdfium.FS_MATRIX(), c_double(), c_double(), create_string_buffer(128)
-    pdfium.FPDFText_GetMatrix(handle, index, matrix)
-    pdfium.FPDFText_GetCharOrigin(handle, index, x, y)
-    pdfium.FPDFText_GetFontInfo(handle, index, font, len(font), None)
-    degrees = round(math.degrees(math.atan2(matrix.b, matrix.a)) / 15) * 15 % 360
-    size = abs(pdfium.FPDFText_GetFontSize(handle, index)) * math.hypot(matrix.c, matrix.d)
-    left, baseline = _upright(x.value, y.value, degrees)
-    bold = any(mark in font.value.lower() for mark in (b"bold", b"black", b"-medi", b"cmbx"))
-    return degrees, Word("", left, left, baseline, max(size, 1.0), bold)
-
-
-def _extent(box: Any, degrees: int) -> tuple[float, float, float]:
-    """Left, right and middle height."""
-    if not degrees:
-        return box.left, box.right, -(box.top + box.bottom) / 2
-    xs, ys = zip(
-        *(_upright(x, y, degrees) for x in (box.left, box.right) for y in (box.top, box.bottom)), strict=True
-    )
-    return min(xs), max(xs), sum(ys) / 4
+def _spelled(letters: str) -> str:
+    if letters.isascii() and letters.isprintable():
+        return letters
+    # PDFium hands over a character beyond the basic plane as two halves.
+    return letters.translate(_SPELLINGS).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def _upright(x: float, y: float, degrees: int) -> tuple[float, float]:
+    if not degrees:
+        return x, -y
     cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
     return x * cos + y * sin, x * sin - y * cos
 
@@ -128,12 +191,18 @@ def _upright(x: float, y: float, degrees: int) -> tuple[float, float]:
 def _strokes(page: PdfPage) -> Iterator[tuple[float, float, float, float]]:
     """The bounds of thin lines, and of the four sides of outlined boxes."""
     fill, outlined = c_int(), c_int()
-    for path in page.get_objects([pdfium.FPDF_PAGEOBJ_PATH], max_depth=1):
-        left, bottom, right, top = path.get_bounds()
-        pdfium.FPDFPath_GetDrawMode(path.raw, fill, outlined)
+    bounds = [c_float() for _ in range(4)]
+    for index in range(pdfium.FPDFPage_CountObjects(page.raw)):
+        path = pdfium.FPDFPage_GetObject(page.raw, index)
+        if pdfium.FPDFPageObj_GetType(path) != pdfium.FPDF_PAGEOBJ_PATH or not pdfium.FPDFPageObj_GetBounds(
+            path, *bounds
+        ):
+            continue
+        left, bottom, right, top = (side.value for side in bounds)
+        pdfium.FPDFPath_GetDrawMode(path, fill, outlined)
         if min(right - left, top - bottom) <= 3:
             yield left, bottom, right, top
-        elif outlined.value and pdfium.FPDFPath_CountSegments(path.raw) in (4, 5):
+        elif outlined.value and pdfium.FPDFPath_CountSegments(path) in (4, 5):
             yield from ((left, y, right, y) for y in (bottom, top))
             yield from ((x, bottom, x, top) for x in (left, right))
 

@@ -13,7 +13,10 @@ STRING = (
 
 def sub_in_code(pattern: str, replacement: str | Callable[[regex.Match[str]], str], code: str) -> str:
     """Replace the matches that start outside strings and comments."""
-    return regex.sub(rf"(?:{pattern})|(?:{STRING}|#.*)(*SKIP)(*FAIL)", replacement, code, flags=regex.M)
+    # After a backslash, a quote opens no string: trying each of many would take quadratic time.
+    return regex.sub(
+        rf"""(?:{pattern})|(?:{STRING}|#.*|\\['"])(*SKIP)(*FAIL)""", replacement, code, flags=regex.M
+    )
 
 
 def replace_nodes(code: str, edits: Iterable[tuple[ast.expr | ast.stmt, str]]) -> str:

@@ -5,7 +5,16 @@ import regex
 from rlm.repl.heal.edits import STRING, sub_in_code
 from rlm.repl.source import parse_error
 
-_BRACKETED = rf"""(?P<bracketed>[(\[{{](?:{STRING}|[^'"()\[\]{{}}]|(?&bracketed))*+[)\]}}])"""
+# Without a bound, each of many unclosed fields would be read to the end of the code.
+MAX_NESTING = 5
+
+
+def _bracketed(depth: int) -> str:
+    inner = f"|{_bracketed(depth - 1)}" if depth > 1 else ""
+    return rf"""[(\[{{](?:{STRING}|[^'"()\[\]{{}}]{inner})*+[)\]}}]"""
+
+
+_BRACKETED = _bracketed(MAX_NESTING)
 _FIELD = (
     rf"""\{{(?P<value>(?:{STRING}|{_BRACKETED}|!=|[^'"()\[\]{{}}:!\n])++)"""
     r"""(?:![rsa])?(?::[^{}'"\n]*)?\}"""

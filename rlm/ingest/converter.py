@@ -1,0 +1,110 @@
+"""Starts the converting process, and ends it when a file takes too much memory or time."""
+
+import json
+import os
+import queue
+import subprocess
+import sys
+import threading
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from rlm.ingest import limits
+from rlm.ingest.limits import MB, Unreadable
+
+_POLL_SECONDS = 0.05
+
+
+class Converter:
+    """One process serves every file of a load. It starts with the first, and anew after it was lost."""
+
+    def __init__(self) -> None:
+        self._process: subprocess.Popen[bytes] | None = None
+
+    def run(self, form: str, data: bytes) -> dict[str, Any]:
+        process = self._process = self._process or _start()
+        lines: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+        threading.Thread(target=_exchange, args=(process, form, data, lines), daemon=True).start()
+        try:
+            reply: dict[str, Any] = json.loads(_wait(process, lines, len(data)))
+        except BaseException:
+            self.close()
+            raise
+        if "error" in reply:
+            raise Unreadable(reply["error"])
+        return reply
+
+    def close(self) -> None:
+        process, self._process = self._process, None
+        if process:
+            with suppress(OSError), process:  # Closing flushes to a pipe that is broken by then.
+                process.kill()
+            process.wait()
+
+
+def _start() -> "subprocess.Popen[bytes]":
+    # The process must find rlm and the libraries where this one did, and nothing in the working directory.
+    paths = [str(Path(__file__).parents[2]), *filter(os.path.isabs, sys.path)]
+    return subprocess.Popen(
+        [sys.executable, "-P", "-m", "rlm.ingest.worker"],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(paths), "OPENBLAS_NUM_THREADS": "1"},
+    )
+
+
+def _exchange(
+    process: "subprocess.Popen[bytes]", form: str, data: bytes, lines: "queue.SimpleQueue[bytes]"
+) -> None:
+    """Ends by putting the reply or, if the process has died, no bytes."""
+    assert process.stdin and process.stdout
+    try:
+        process.stdin.write(f"{form} {len(data)}\n".encode())
+        process.stdin.write(data)
+        process.stdin.flush()
+        while (line := process.stdout.readline()) == b"\n":
+            lines.put(line)
+    except (OSError, ValueError):
+        line = b""
+    lines.put(line if line.endswith(b"\n") else b"")
+
+
+def _wait(process: "subprocess.Popen[bytes]", lines: "queue.SimpleQueue[bytes]", size: int) -> bytes:
+    """Watched from outside, since only Linux enforces a cap on memory. CPU time, since machines get busy."""
+    most_bytes = limits.CONVERTER_BYTES + limits.CONVERTER_BYTES_A_BYTE * size
+    most_seconds = limits.CONVERTER_SECONDS + limits.CONVERTER_SECONDS_A_MB * size / MB
+    step_began = None
+    while True:
+        try:
+            line = lines.get(timeout=_POLL_SECONDS)
+        except queue.Empty:
+            memory, seconds = _usage(process.pid)
+            step_began = seconds if step_began is None else step_began
+            if memory > most_bytes:
+                raise limits.too_large("the memory that reading it takes", most_bytes) from None
+            if seconds - step_began > most_seconds:
+                raise Unreadable(
+                    f"reading it takes over the limit of {most_seconds:.0f} s; split it"
+                ) from None
+            continue
+        if not line:
+            raise Unreadable("its reader crashed; the file is damaged, or needs more memory than there is")
+        if line != b"\n":
+            return line
+        step_began = None
+
+
+def _usage(pid: int) -> tuple[int, float]:
+    import psutil  # Slow to import, and this happens while waiting anyway.
+
+    try:
+        started = psutil.Process(pid)
+        # On Windows, a virtual environment's python.exe only launches the real one.
+        family = [started, *started.children()] if sys.platform == "win32" else [started]
+        return sum(each.memory_info().rss for each in family), sum(
+            sum(each.cpu_times()[:2]) for each in family
+        )
+    except psutil.Error:  # It has just died, which the pipe will tell.
+        return 0, 0.0

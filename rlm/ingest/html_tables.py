@@ -1,0 +1,131 @@
+"""The rows and cells of an HTML table, and the text and line of any element."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+
+from lxml import etree
+from lxml.etree import _Element as Element
+
+from rlm.ingest.grid import Cell, Row, carry
+from rlm.ingest.limits import Unreadable
+from rlm.ingest.markdown import cell_text, one_line
+from rlm_tools.source import Origin
+
+HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
+BLOCKS = {
+    *HEADINGS,
+    *"""address article aside blockquote body br caption center dd details div dl dt fieldset
+    figcaption figure footer form header hr li main nav ol option p pre section summary table td th title
+    tr ul""".split(),  # noqa: SIM905
+}
+MAX_COLSPAN = 1000  # As in browsers.
+# A merged cell is written out in each of its rows. That may add so many times the page's size.
+MAX_GROWTH, GROWTH_FLOOR_CHARS, CELL_CHARS = 20, 2_000_000, 20
+
+_CELLS = ("td", "th")
+# No page holds it: the parser replaces it.
+_BREAK = "\0"
+
+
+class Tables:
+    def __init__(self, page_size: int) -> None:
+        self._room = GROWTH_FLOOR_CHARS + MAX_GROWTH * page_size
+
+    def rows(self, table: Element) -> Iterator[Row]:
+        # By first column: the last column and row that a cell from above covers, and what it carries down.
+        merged: dict[int, tuple[int, int, list[Cell]]] = {}
+        for number, row in enumerate(_own_rows(table)):
+            carried = []
+            if merged:
+                merged = {first: entry for first, entry in merged.items() if entry[1] >= number}
+                carried = [cell for _, _, cells in merged.values() for cell in cells]
+                self._spend(CELL_CHARS * len(merged) + sum(len(cell.text) for cell in carried))
+            elements, cells, column = _outermost(row, _CELLS), [], 0
+            for element in elements:
+                while column in merged:
+                    column = merged[column][0] + 1
+                last = column + _more_columns(element.get("colspan"))
+                if text := _cell_text(element):
+                    cells.append(Cell(text, column, last))
+                if height := element.get("rowspan"):
+                    merged[column] = last, number + integer(height) - 1, carry(cells[-1]) if text else []
+                column = last + 1
+            if cells:
+                all_head = len(elements) > 1 and all(element.tag == "th" for element in elements)
+                if carried:
+                    cells = sorted(cells + carried, key=lambda cell: cell.first)
+                yield Row(cells, origin(row), _section(row) == "thead" or all_head or None)
+
+    def _spend(self, chars: int) -> None:
+        self._room -= chars
+        if self._room < 0:
+            raise Unreadable(f"its merged cells would make it over {MAX_GROWTH} times as large; unmerge them")
+
+
+def holds_data(table: Element) -> bool:
+    """A table around other tables or headings only lays out the page, unless it has header cells."""
+    if next(table.iterdescendants("table", "pre", *HEADINGS), None) is not None:
+        return any(row.find("th") is not None for row in _outermost(table, ("tr",)))
+    return any(len(row) > 1 for row in table.iter("tr"))
+
+
+def _own_rows(table: Element) -> list[Element]:
+    return sorted(_outermost(table, ("tr",)), key=lambda row: _section(row) == "tfoot")
+
+
+def _section(row: Element) -> object:
+    parent = row.getparent()
+    return None if parent is None else parent.tag
+
+
+def _outermost(parent: Element, tags: tuple[str, ...]) -> list[Element]:
+    """Looks through wrappers such as <tbody> and <form>, but not into an inner table."""
+    children = list(parent)
+    if all([child.tag in tags for child in children]):  # noqa: C419 (A list is quicker, and this is the hot spot.)
+        return children
+    found, waiting = [], children[::-1]
+    while waiting:
+        child = waiting.pop()
+        if child.tag in tags:
+            found.append(child)
+        elif child.tag not in ("table", "tr"):
+            waiting += reversed(child)
+    return found
+
+
+def _cell_text(cell: Element) -> str:
+    # Most cells hold one text, in a wrapper or two.
+    while len(cell) == 1 and not cell.text and not (inner := cell[0]).tail:
+        cell = inner
+    if not len(cell):
+        return one_line(text) if (text := cell.text) else ""
+    return cell_text(text_of(cell, _BREAK).replace("\n", " ").replace(_BREAK, "\n"))
+
+
+def text_of(element: Element, line_end: str = "\n") -> str:
+    pieces = []
+    for event, inner in etree.iterwalk(element, events=("start", "end")):
+        if inner is not element and inner.tag in BLOCKS and (event == "start" or inner.tag != "br"):
+            pieces.append(line_end)
+        if event == "start":
+            pieces.append(inner.text or "")
+        elif inner is not element:
+            pieces.append(inner.tail or "")
+    return "".join(pieces)
+
+
+@lru_cache(maxsize=256)
+def integer(attribute: str | None) -> int:
+    digits = re.match(r"\s*(\d{1,9})", attribute or "")
+    return max(int(digits[1]), 1) if digits else 1
+
+
+@lru_cache(maxsize=256)
+def _more_columns(colspan: str | None) -> int:
+    return min(integer(colspan), MAX_COLSPAN) - 1
+
+
+def origin(element: Element) -> Origin:
+    late = element.get("rlm-line")
+    return Origin(0, integer(late) if late else element.sourceline or 1, step=0)

@@ -1,0 +1,103 @@
+"""PPTX: a heading for each slide, then its text, tables, charts' figures and notes. A slide is a page."""
+
+import io
+from collections.abc import Iterator
+from typing import Any
+
+from pptx import Presentation
+from pptx.oxml import parse_xml
+from pptx.shapes.group import GroupShape
+
+from rlm.ingest.grid import Cell, Row, carry, write_table
+from rlm.ingest.markdown import Markdown, cell_text, raised
+from rlm_tools.source import Origin
+
+_DIAGRAM = "/diagramData"
+
+
+def write(data: bytes, out: Markdown) -> None:
+    for number, slide in enumerate(Presentation(io.BytesIO(data)).slides, 1):
+        out.origin = origin = Origin(0, page=number)
+        title = slide.shapes.title
+        name = " ".join(_lines(title.text_frame, out)) if title is not None and title.has_text_frame else ""
+        hidden = " (hidden)" if slide.element.get("show") in ("0", "false") else ""
+        out.heading(f"Slide {number}{hidden}: {name}".removesuffix(": "), 1)
+        for shape in _in_reading_order(slide.shapes):
+            if shape != title:
+                _write_shape(shape, origin, out)
+        for link in slide.part.rels.values():
+            if link.reltype.endswith(_DIAGRAM):
+                _write_diagram(link.target_part.blob, out)
+        if slide.has_notes_slide and (notes := slide.notes_slide.notes_text_frame) is not None:
+            for line in _lines(notes, out):
+                out.paragraph(f"Notes: {line}")
+
+
+def _in_reading_order(shapes: Any) -> Iterator[Any]:
+    """A slide lists its shapes from back to front."""
+    for shape in sorted(shapes, key=lambda shape: (shape.top or 0, shape.left or 0)):
+        if isinstance(shape, GroupShape):
+            yield from _in_reading_order(shape.shapes)
+        else:
+            yield shape
+
+
+def _write_shape(shape: Any, origin: Origin, out: Markdown) -> None:
+    if shape.has_text_frame:
+        for line in _lines(shape.text_frame, out):
+            out.paragraph(line)
+    elif getattr(shape, "has_table", False):
+        write_table(list(_rows(shape.table, origin, out)), out)
+    elif getattr(shape, "has_chart", False):
+        try:
+            _write_chart(shape.chart, out)
+        except (ValueError, NotImplementedError):  # The library knows only the common kinds.
+            out.notes.append(f"a chart on slide {origin.page}, of a kind that cannot be read")
+
+
+def _lines(frame: Any, out: Markdown) -> list[str]:
+    pieces = []
+    for paragraph in frame.paragraphs:
+        for part in paragraph._element.content_children:
+            style = part.find("{*}rPr")
+            looks = {} if style is None else style.attrib
+            if looks.get("strike", "noStrike") != "noStrike":
+                out.leave_out("struck-out", part.text)
+            else:
+                is_raised = looks.get("baseline", "0")[:1] not in ("0", "-")
+                pieces.append(raised(part.text) if is_raised else part.text)
+        pieces.append("\n")
+    return [line for line in "".join(pieces).splitlines() if line.strip()]
+
+
+def _rows(table: Any, origin: Origin, out: Markdown) -> Iterator[Row]:
+    carried: dict[int, list[Cell]] = {}
+    rows = list(table.rows)
+    for number, row in enumerate(rows):
+        cells = carried.pop(number, [])
+        for column, cell in enumerate(row.cells):
+            if not cell.is_spanned and (text := cell_text("\n".join(_lines(cell.text_frame, out)))):
+                cells.append(Cell(text, column, column + max(cell.span_width, 1) - 1))
+                for below in range(number + 1, min(number + cell.span_height, len(rows))):
+                    carried.setdefault(below, []).extend(carry(cells[-1]))
+        yield Row(sorted(cells, key=lambda cell: cell.first), origin)
+
+
+def _write_chart(chart: Any, out: Markdown) -> None:
+    if chart.has_title and chart.chart_title.has_text_frame:
+        out.paragraph(" ".join(_lines(chart.chart_title.text_frame, out)))
+    for plot in chart.plots:
+        series = [(each.name or "Value", list(each.values)) for each in plot.series]
+        labels = [" ".join(label) for label in plot.categories.flattened_labels]
+        if not labels:
+            raise ValueError("a chart of points has no categories")
+        out.header(["Category", *(cell_text(name) for name, _ in series)])
+        for at, label in enumerate(labels):
+            values = (values[at] if at < len(values) else None for _, values in series)
+            out.row([cell_text(label), *("" if value is None else f"{value:.15g}" for value in values)])
+
+
+def _write_diagram(xml: bytes, out: Markdown) -> None:
+    """SmartArt keeps its text in a part of its own."""
+    for paragraph in parse_xml(xml).iter("{*}p"):
+        out.paragraph("".join(text.text or "" for text in paragraph.iter("{*}t")))

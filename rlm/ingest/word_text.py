@@ -1,0 +1,113 @@
+"""The text of a DOCX paragraph as Word shows it: symbols and equations kept, hidden text left out."""
+
+from lxml.etree import _Element as Element
+
+from rlm.ingest.markdown import Markdown, raised
+from rlm.ingest.word_styles import Styles, name_of, value
+
+NOTE_MARKS = {"footnote": "^", "endnote": "^e", "comment": "^c"}
+_CHARACTERS = {"tab": " ", "ptab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
+_UNKNOWN = "\ufffd"
+# What the Symbol font draws for the codes from 0x20 and from 0xA0 on.
+_SYMBOL_LOW = (
+    " !∀#∃%&∋()∗+,−./0123456789:;<=>?≅ΑΒΧΔΕΦΓΗΙϑΚΛΜΝΟΠΘΡΣΤΥςΩΞΨΖ[∴]⊥_‾αβχδεφγηιϕκλμνοπθρστυϖωξψζ{|}∼"
+)
+_SYMBOL_HIGH = "€ϒ′≤⁄∞ƒ♣♦♥♠↔←↑→↓°±″≥×∝∂•÷≠≡≈…⏐⎯↵ℵℑℜ℘⊗⊕∅∩∪⊃⊇⊄⊂⊆∈∉∠∇®©™∏√⋅¬∧∨⇔⇐⇑⇒⇓◊⟨®©™∑"
+_FONTS = {
+    "symbol": dict(enumerate(_SYMBOL_LOW, 0x20))
+    | dict(enumerate(_SYMBOL_HIGH, 0xA0))
+    | {0xF1: "⟩", 0xF2: "∫"},
+    "wingdings": dict(
+        zip(b" lnoqx\xa7\xa8\xd8\xdf\xe0\xe1\xe2\xfb\xfc\xfd\xfe", " ●■☐☐☒▪☐➢←→↑↓✗✓☒☑", strict=True)
+    ),
+}
+# How each part of an equation is written on one line.
+_EQUATION_PARTS = {
+    "f": "{num}/{den}",
+    "sSup": "{e}^{sup}",
+    "sSub": "{e}_{sub}",
+    "sSubSup": "{e}_{sub}^{sup}",
+    "func": "{fName} {e}",
+    "limLow": "{e}_{lim}",
+    "limUpp": "{e}^{lim}",
+}
+_LISTS = {"m": "; ", "mr": ", ", "eqArr": "; ", "oMathPara": "; "}
+
+
+class Texts:
+    """What is left out is reported to `out`, so ask once for each paragraph."""
+
+    def __init__(self, styles: Styles, out: Markdown) -> None:
+        self._styles, self._out = styles, out
+
+    def of(self, element: Element) -> str:
+        """Breaks are kept as line ends."""
+        name = name_of(element)
+        if name == "r":
+            return self._run(element)
+        if name.endswith("Pr"):
+            return ""
+        if name in _EQUATION_PARTS or name in ("rad", "d", "nary"):
+            return self._equation(name, element)
+        parts = map(self.of, element)
+        if name in _LISTS:
+            return _LISTS[name].join(filter(None, parts))
+        return f"\n{''.join(parts)}\n" if name == "p" else "".join(parts)
+
+    def _run(self, run: Element) -> str:
+        looks = self._styles.looks(run)
+        pieces = []
+        for part in run:
+            name = name_of(part)
+            if name == "t":
+                text = part.text or ""
+                pieces.append(
+                    self._symbols(looks.font, list(map(ord, text))) if looks.font in _FONTS else text
+                )
+            elif name == "sym":
+                font = (value(part, ".", "font") or "").lower()
+                pieces.append(self._symbols(font, [int(value(part, ".", "char") or "0", 16)]))
+            elif name.endswith("Reference") and (mark := NOTE_MARKS.get(name.removesuffix("Reference"))):
+                pieces.append(f"[{mark}{value(part, '.', 'id')}]")
+            elif name in _CHARACTERS:
+                pieces.append(_CHARACTERS[name])
+            elif len(part):  # such as a text box
+                pieces.append(self.of(part))
+        text = "".join(pieces)
+        if looks.hidden or looks.struck:
+            self._out.leave_out("hidden" if looks.hidden else "struck-out", text)
+            return ""
+        return raised(text) if looks.raised else text
+
+    def _symbols(self, font: str, codes: list[int]) -> str:
+        """A symbol font draws its own signs for the codes up to 0xFF, which Word also stores from 0xF000."""
+        letters = []
+        for code in codes:
+            if code >> 8 == 0xF0 or (code < 0x100 and font in _FONTS):
+                letters.append(_FONTS.get(font, {}).get(code & 0xFF, _UNKNOWN))
+            else:
+                letters.append(chr(code))
+            if letters[-1] == _UNKNOWN:
+                self._out.leave_out("unreadable", f"sign {code:X} of the font {font}")
+        return "".join(letters)
+
+    def _equation(self, name: str, element: Element) -> str:
+        written = [(name_of(child), self.of(child).strip()) for child in element]
+        parts = dict.fromkeys(("e", "num", "den", "sub", "sup", "fName", "lim", "deg"), "")
+        parts |= {part: _grouped(text) for part, text in written}
+        if name == "d":
+            start, end = value(element, "dPr/begChr"), value(element, "dPr/endChr")
+            inside = (value(element, "dPr/sepChr") or "|").join(text for part, text in written if part == "e")
+            return f"{'(' if start is None else start}{inside}{')' if end is None else end}"
+        if name == "rad":
+            return f"{parts['e']}^(1/{parts['deg']})" if parts["deg"] else f"√{parts['e']}"
+        if name == "nary":
+            bounds = "".join(sign + parts[part] for sign, part in (("_", "sub"), ("^", "sup")) if parts[part])
+            return f"{value(element, 'naryPr/chr') or '∫'}{bounds} {parts['e']}"
+        text = _EQUATION_PARTS[name].format_map(parts)
+        # Or two and a half would be 21/2.
+        return f"({text})" if name == "f" and len(element.getparent()) > 1 else text  # type: ignore[arg-type]
+
+
+def _grouped(text: str) -> str:
+    return text if not text or text.isalpha() or text.replace(".", "").isdigit() else f"({text})"

@@ -1,0 +1,149 @@
+"""A damaged file loads, or is refused in one line that names it.
+
+A longer run: MUTATIONS=100000 pytest tests/ingest/test_mutations.py
+"""
+
+import bz2
+import gzip
+import io
+import lzma
+import os
+import random
+import re
+import zipfile
+from contextlib import closing
+from types import SimpleNamespace
+
+import pytest
+import xlsxwriter
+from fpdf import FPDF
+
+from rlm.errors import RLMError
+from rlm.ingest import convert, load, loader
+from rlm.ingest.converter import Converter
+from tests.ingest.files import ods, slides, tarred, word, zipped
+from tests.ingest.test_archives import zstd
+from tests.ingest.test_stated import NUMBERING, clause, math, row, run
+
+CASES = int(os.environ.get("MUTATIONS", "480"))
+ROWS = [["Port", "Boats", "Fee"], ["Oslo", 3, 1.5], ["Riga", 4, 2], ["Kiel", 5, 7]]
+CSV = "\n".join(",".join(map(str, cells)) for cells in ROWS).encode() + ",Zürich\n".encode()
+PAGE = b"""<style>.a{display:none}</style><h1>Fees</h1><ol start=3><li>One<sup>1</sup><li><s>7</s></ol>
+<table><thead><tr><th rowspan=2>Port<th colspan=2>2024<tr><th>Boats<th>Fee</thead>
+<tr><td>Oslo<td>3<br>4<td><span class=a>0</span>$<td>1.5<tfoot><tr><td>All<td>7<td>1.5</table><pre>a\nb</pre>"""
+PIECES = [
+    b"",
+    b"\0",
+    b"\f",
+    b"\xff",
+    b'"',
+    b"<",
+    b">",
+    b"\n",
+    b"[",
+    b"{",
+    b"&#0;",
+    "²٣".encode(),
+    b"\xcc\x81",
+]
+NUMBERS = [b"0", b"-1", b"1e999", b"99999", b"4294967296", b"9" * 30, b"", b"x"]
+
+
+def workbook():
+    with xlsxwriter.Workbook(file := io.BytesIO()) as book:
+        sheet = book.add_worksheet()
+        for number, cells in enumerate(ROWS):
+            sheet.write_row(number, 0, cells, book.add_format({"num_format": "$0.00"}))
+        sheet.write_formula("C5", "=SUM(C2:C4)", None, 10.5)
+        sheet.merge_range("A5:B5", "All")
+        sheet.set_row(2, options={"hidden": True})
+    return file.getvalue()
+
+
+def pdf():
+    document = FPDF(unit="pt")
+    document.compress = False
+    document.set_font("Helvetica", size=10)
+    for _ in range(2):
+        document.add_page()
+        document.cell(text="The harbour fees of the year", new_x="LMARGIN", new_y="NEXT")
+        with document.table([list(map(str, cells)) for cells in ROWS]):
+            pass
+    return bytes(document.output())
+
+
+def document():
+    table = "".join(row(*(run(cell) for cell in cells)) for cells in ROWS)
+    signs = (
+        f'<w:r><w:sym w:font="Symbol" w:char="F02D"/></w:r><m:oMath>{math("f", num="1", den="2")}</m:oMath>'
+    )
+    return word(f"{clause(run('a'), '<w:del/>')}{clause(signs)}<w:tbl>{table}</w:tbl>", numbering=NUMBERING)
+
+
+ODS_CELL = '<table:table-cell table:number-columns-repeated="2" office:value-type="float" office:value="1"/>'
+SEEDS = {
+    "a.csv": lambda: CSV,
+    "a.txt": lambda: CSV.decode().encode("utf-16"),
+    "a.json": lambda: b'{"meta":{"n":2},"rows":[{"v":1.10,"t":"a]},"},{"v":[2,null]}]}',
+    "a.html": lambda: PAGE,
+    "a.pdf": pdf,
+    "a.docx": document,
+    "a.xlsx": workbook,
+    "a.ods": lambda: ods(f"<table:table-row>{ODS_CELL}</table:table-row>" * 3),
+    "a.pptx": slides,
+    "a.zip": lambda: zipped({"a.csv": CSV, "b/c.html": PAGE, "d.gz": gzip.compress(CSV, mtime=0)}),
+    "a.tar": lambda: tarred({"a.csv": CSV, "b.bz2": bz2.compress(CSV)})[:2600],
+    "a.xz": lambda: lzma.compress(CSV),
+    "a.bz2": lambda: bz2.compress(CSV),
+    "a.zst": lambda: zstd.compress(CSV),
+    "a.gz": lambda: gzip.compress(PAGE, mtime=0),
+    "a.msg": lambda: b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(504) + "Workbook".encode("utf-16-le"),
+}
+
+
+def mutated(data, rng):
+    # Most damage to a zip file fails its checksum, and would never reach the reader of its parts.
+    if data.startswith(b"PK") and rng.random() < 0.8:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            parts = {name: archive.read(name) for name in archive.namelist()}
+        name = rng.choice([name for name in parts if not re.search("theme|docProps|Layout|Master", name)])
+        return zipped(parts | {name: damaged(parts[name], rng)}, zipfile.ZIP_STORED)
+    return damaged(data, rng)
+
+
+def damaged(data, rng):
+    for _ in range(rng.randint(1, 3)):
+        start = rng.randrange(len(data) + 1)
+        end = start + rng.choice([0, 1, 1, 8, 60])
+        new = rng.choice([*PIECES, rng.randbytes(1), data[start:end] * 3])
+        # These two leave markup well formed.
+        pattern = rng.choice([rb"\d+", rb"<[^<>]*/>|<([\w:]+)[ >][^<]*</\1>", None])
+        if pattern and (found := list(re.finditer(pattern, data))):
+            start, end = rng.choice(found).span()
+            new = rng.choice(NUMBERS if pattern == rb"\d+" else [b"", data[start:end] * 2])
+        data = data[:start] + new + data[end:]
+    return data[: rng.randrange(len(data) + 1)] if rng.random() < 0.05 else data
+
+
+@pytest.fixture(scope="module")
+def converter():
+    with closing(Converter()) as converter:
+        yield converter
+
+
+@pytest.mark.parametrize("name", SEEDS)
+def test_a_damaged_file_loads_or_is_refused_in_one_line(name, converter, tmp_path, monkeypatch):
+    # One process for all cases, and no cache entry for each.
+    monkeypatch.setattr(loader, "Converter", lambda: SimpleNamespace(run=converter.run, close=lambda: None))
+    monkeypatch.setattr(convert, "_store", lambda entry, content: None)
+    seed, path = SEEDS[name](), tmp_path / name
+    for case in range(CASES // len(SEEDS)):
+        path.write_bytes(mutated(seed, random.Random(f"{name} {case}")))
+        try:
+            corpus, messages = load(path)
+        except RLMError as error:
+            messages = [str(error)]
+            assert name in messages[0] or "found no text" in messages[0], case
+        else:
+            assert len(corpus.text.splitlines()) and corpus.place(corpus.line_count).line >= 1, case
+        assert not any("\n" in message for message in messages), case
