@@ -54,7 +54,19 @@ def judge(job: Job, draft: Draft, first_cell: int = 0) -> Judgement:
     if draft.status == "answered" and (fault := mismatch(draft.value, job.schema, job.schema_class)):
         findings.append(Finding("doubt", f"The answer does not meet the schema: {fault}"))
     findings += [*judgement.findings, *(Finding("caveat", warning) for warning in draft.warnings)]
+    findings += _file_caveats(job, judgement.proof)
     return replace(judgement, findings=list({finding.text: finding for finding in findings}.values()))
+
+
+def _file_caveats(job: Job, proof: Proof) -> list[Finding]:
+    """What a reader said of a file behind the answer, such as that its text was recognised by OCR."""
+    cited = {each.source for each in proof.evidence}
+    may_be_any = not cited or proof.total > len(proof.evidence)
+    sources = [source for source in job.corpus.sources if may_be_any or source.name in cited]
+    texts = [f"{source.name}: {warning}." for source in sources for warning in source.warnings]
+    if texts[_MAX_NAMED:]:
+        texts[_MAX_NAMED:] = [f"{len(texts) - _MAX_NAMED:,} more such warnings are among the notes."]
+    return [Finding("caveat", text) for text in texts]
 
 
 def objection(finding: Finding) -> str:

@@ -4,8 +4,11 @@ import pytest
 from fpdf import FPDF
 from PIL import Image, ImageDraw, ImageFont
 
+from rlm import analyze
 from rlm.errors import RLMError
 from rlm.ingest import convert, ocr, worker
+from rlm.testing import ScriptedModel
+from tests.support.scripts import fenced
 
 ROWS = [("Port", "Boats", "Fee"), ("Oslo", "3", "15.50"), ("Riga", "4", "22.00")]
 STAMP = "Received 12 March 2024, harbour office, document 000123"
@@ -66,3 +69,15 @@ def test_a_scanned_page_is_recognised_with_a_warning(loaded):
 def test_a_picture_is_recognised_with_a_warning(loaded):
     corpus, [note] = loaded("a.png", png())
     assert "| Oslo | 3 | 15.50 |" in corpus.text and "OCR" in note
+
+
+def test_an_answer_from_a_file_with_unread_scans_carries_the_warning(tmp_path, without_ocr):
+    (tmp_path / "a.pdf").write_bytes(pdf(("The fee is 15 dollars.", False), ("", True)))
+    (tmp_path / "b.txt").write_text("The toll is 7 dollars.")
+
+    def ask(word):
+        model = ScriptedModel([fenced(f"FINAL(number(grep('{word}')))")])
+        return analyze(f"What is the {word}?", tmp_path, model)
+
+    fee, toll = ask("fee"), ask("toll")
+    assert (fee.value, toll.value, toll.warnings) == (15, 7, []) and "a.pdf: 1 scanned" in fee.warnings[0]
