@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from rlm import machine
 from rlm.config import Limits, Settings, cache_dir
 from rlm.errors import BudgetExceeded, RLMError
 from rlm.events import Emitter
@@ -15,6 +16,7 @@ from rlm.models.budget import Budget
 from rlm.models.caller import Caller
 from rlm.models.embedded import is_embedded
 from rlm.models.embedded.catalog import HUB_PREFIX, cached_default, cached_weights, find_weights
+from rlm.models.embedded.library import CannotRun, load_library
 from rlm.models.protocol import Request
 from rlm.models.resolve import resolve_model
 from rlm.prompts import render
@@ -27,7 +29,7 @@ PROBE_SECONDS = 60
 # The default model's download, its conversion and its saved states.
 ROOM_BYTES = 8e9
 _WALL_NEEDS = {
-    "rlimits": "a Unix system",
+    "rlimits": "Linux",
     "landlock": "Linux 5.13 or later with Landlock on",
     "seccomp": "Linux on x86-64 or ARM64",
 }
@@ -56,6 +58,10 @@ def examine(settings: Settings) -> Iterator[Finding]:
 
 
 def _embedded(spec: str | None) -> Finding:
+    try:
+        library = load_library()
+    except CannotRun as error:
+        return Finding("model", "failed", error.problem, error.remedy)
     if spec is None:
         weights = cached_default()
     elif spec.startswith(HUB_PREFIX):
@@ -70,13 +76,11 @@ def _embedded(spec: str | None) -> Finding:
         with weights.path.open("rb") as file:
             if file.read(4) != b"GGUF":
                 return Finding("model", "failed", f"{weights.path} is not a GGUF file.", "Fetch it again.")
-        import xllamacpp
     except OSError as error:
         return Finding("model", "failed", f"Cannot read {weights.path}: {error.strerror}.", "Check its mode.")
-    except ImportError as error:
-        return Finding("model", "failed", f"llama.cpp does not load: {error}.", "Reinstall xllamacpp.")
+    room = f"{machine.cores()} cores and {_size(machine.memory_bytes())} of memory"
     found = f"{weights.name} ({_size(weights.size)}) is at {weights.path}"
-    return Finding("model", "ok", f"{found}, for xllamacpp {xllamacpp.__version__}.")
+    return Finding("model", "ok", f"{found}, for xllamacpp {library.__version__}, on {room}.")
 
 
 def _served(name: str | None, settings: Settings) -> Finding:

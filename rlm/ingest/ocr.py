@@ -1,6 +1,5 @@
 """Recognises the text of a picture, with the libraries of the optional `ocr` extra."""
 
-import os
 from functools import cache
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -46,8 +45,10 @@ def recognise(picture: "Image") -> list[Phrase]:
 
 @cache
 def _engine() -> Any:
+    from rlm.machine import cores  # psutil is slow to import.
+
     # Its threads spin while they wait, so that one for each core is very slow on a busy machine.
-    threads = min(max((os.cpu_count() or 1) // 2, 1), 4)
+    threads = min(max(cores() // 2, 1), 4)
     try:
         from rapidocr import RapidOCR
 

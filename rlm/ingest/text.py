@@ -69,7 +69,9 @@ def _is_utf8(data: bytes) -> bool:
 def _encoding(data: bytes) -> str:
     import chardet  # Slow to import, and most files are UTF-8.
 
-    encoding = chardet.detect(data, max_bytes=len(data), include_encodings=ENCODINGS.split())["encoding"]
+    # It weighs only the start of what it is given, and ASCII tells it nothing.
+    start = next((at for at in range(0, len(data), 256) if not data[at : at + 256].isascii()), 0)
+    encoding = chardet.detect(data[start : start + CHUNK], include_encodings=ENCODINGS.split())["encoding"]
     if encoding is None:
         raise Unreadable("binary data, not text or a supported format")
     return encoding

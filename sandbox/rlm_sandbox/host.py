@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from rlm_sandbox.process import WorkerProcess
-from rlm_sandbox.protocol import OUTPUT_END_CHARS, ChannelError, Message
+from rlm_sandbox.protocol import OUTPUT_END_CHARS, ROOM_PER_DOCUMENT_BYTE, ChannelError, Message
 from rlm_sandbox.results import Caveat, CellResult, HostFunctionError, SandboxError, Touched
 from rlm_sandbox.zones import read_rules
 from rlm_tools.corpus import Corpus
@@ -167,8 +167,10 @@ class Sandbox:
         if self._require_isolation and "seccomp" not in ready["walls"]:
             raise SandboxError(
                 "Kernel isolation is required, but this system offers no seccomp filter "
-                "(it needs Linux on x86-64 or ARM64)."
+                "(it needs Linux on x86-64 or ARM64): run rlm in a Linux container, or in WSL 2."
             )
+        if "rlimits" not in ready["walls"]:
+            worker.watch_memory(self._memory_mb * 2**20 + ROOM_PER_DOCUMENT_BYTE * self._corpus.size)
         self._walls, self._tool_names = ready["walls"], ready["names"]
 
     def _discard_worker(self) -> str:
@@ -268,6 +270,8 @@ class Sandbox:
     def _cause_of_death(self, worker: WorkerProcess, cell: _Cell, error: ChannelError) -> str:
         if self._interrupted or self._closed:
             return "The cell was interrupted, and the sandbox was stopped."
+        if worker.overgrew:
+            return f"MemoryError: the cell needs more than the {self._memory_mb:,} MB allowed."
         if worker.overran:
             return (
                 f"TimeoutError: the cell ran past its limit of {cell.timeout:g} s and would not stop, "

@@ -37,6 +37,17 @@ def _environment() -> dict[str, str]:
     }
 
 
+def _memory_of(pid: int) -> int:
+    import psutil  # Slow to import, and Linux has no need of it.
+
+    try:
+        worker = psutil.Process(pid)
+        # On Windows, a virtual environment's python.exe only launches the real one.
+        return sum(each.memory_info().rss for each in (worker, *worker.children()))
+    except psutil.Error:
+        return 0
+
+
 class WorkerProcess:
     """A worker, and a thread that signals it, and at last kills it, once its time is up."""
 
@@ -44,7 +55,8 @@ class WorkerProcess:
         self._descriptors = descriptors
         self._deadline = math.inf
         self._deadline_lock = threading.Lock()  # so that no signal for one cell reaches the next
-        self.overran = False
+        self.overran = self.overgrew = False
+        self._most_memory = math.inf
         self._closed = threading.Event()
         started: queue.SimpleQueue[subprocess.Popen[bytes] | OSError] = queue.SimpleQueue()
         self._watchdog = threading.Thread(
@@ -82,6 +94,9 @@ class WorkerProcess:
         started.put(process)
         with contextlib.suppress(OSError), process:  # closing flushes to a pipe that may be broken
             while not self._closed.wait(_TICK_SECONDS):
+                if self._most_memory < math.inf and _memory_of(process.pid) > self._most_memory:
+                    self.overgrew = True
+                    process.kill()
                 with self._deadline_lock:
                     late = time.monotonic() - self._deadline
                     if late > GRACE_SECONDS:
@@ -91,6 +106,10 @@ class WorkerProcess:
                         process.send_signal(signal.SIGINT)
             process.kill()
             process.wait()
+
+    def watch_memory(self, more_bytes: int) -> None:
+        """For a system that enforces no cap: kill the worker once it has grown by this much."""
+        self._most_memory = _memory_of(self.pid) + more_bytes
 
     def start_clock(self, seconds: float) -> None:
         with self._deadline_lock:

@@ -18,6 +18,8 @@ MAX_VALUE_BYTES = 16 * 2**20
 MAX_VALUE_DEPTH = 100
 # A cell's output keeps this many characters from its start, and as many from its end.
 OUTPUT_END_CHARS = 50_000
+# Room for `context`: decoding UTF-8 that holds an emoji briefly takes six times its size.
+ROOM_PER_DOCUMENT_BYTE = 6
 
 _HEADER_BYTES = 8
 _FAILED_KEY = "\0failed"

@@ -8,13 +8,11 @@ import sys
 
 from rlm_sandbox.confine import confine, die_with
 from rlm_sandbox.interpreter import Interpreter
-from rlm_sandbox.protocol import Channel, ChannelError
+from rlm_sandbox.protocol import ROOM_PER_DOCUMENT_BYTE, Channel, ChannelError
 from rlm_tools.corpus import Corpus
 from rlm_tools.shared import SharedBytes
 from rlm_tools.source import Kind, Origin, Source
 
-# Room for `context`: decoding UTF-8 that holds an emoji briefly takes six times its size.
-_ROOM_PER_DOCUMENT_BYTE = 6
 _SPARE_CPU_SECONDS = 5
 
 
@@ -40,7 +38,7 @@ def _serve(channel: Channel) -> None:
     with open(os.devnull, "r+b") as nowhere:
         for descriptor in range(3):  # so that no library's output lands in a pipe
             os.dup2(nowhere.fileno(), descriptor)
-    walls = confine(load["memory_mb"] * 2**20 + _ROOM_PER_DOCUMENT_BYTE * corpus.size)
+    walls = confine(load["memory_mb"] * 2**20 + ROOM_PER_DOCUMENT_BYTE * corpus.size)
     channel.send("ready", walls=["language", "process", *walls], names=interpreter.reserved_names)
     del load
     gc.freeze()

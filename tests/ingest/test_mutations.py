@@ -30,7 +30,7 @@ ROWS = [["Port", "Boats", "Fee"], ["Oslo", 3, 1.5], ["Riga", 4, 2], ["Kiel", 5, 
 CSV = "\n".join(",".join(map(str, cells)) for cells in ROWS).encode() + ",Zürich\n".encode()
 PAGE = b"""<style>.a{display:none}</style><h1>Fees</h1><ol start=3><li>One<sup>1</sup><li><s>7</s></ol>
 <table><thead><tr><th rowspan=2>Port<th colspan=2>2024<tr><th>Boats<th>Fee</thead>
-<tr><td>Oslo<td>3<br>4<td><span class=a>0</span>$<td>1.5<tfoot><tr><td>All<td>7<td>1.5</table><pre>a\nb</pre>"""
+<tr><td>Oslo<td>3<br>4<td><span class=a>0</span>$<td>1.5<tfoot><tr><td>All<td>7</table><pre>a\nb</pre>"""
 PIECES = [
     b"",
     b"\0",

@@ -1,12 +1,12 @@
 """llama.cpp inside this process, for a GGUF file or a model on the Hugging Face hub."""
 
-import os
 import threading
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from rlm.errors import RLMError
 from rlm.models.embedded.catalog import HUB_PREFIX, Weights, find_weights
+from rlm.models.embedded.library import load_library
 from rlm.models.failures import Hopeless
 from rlm.models.profiles import profile_for
 from rlm.models.protocol import Price, Reply, Request
@@ -33,8 +33,7 @@ class EmbeddedModel:
         return Price(0, 0)
 
     def complete(self, request: Request) -> Reply:
-        # By default llama.cpp's threads spin for so long that one busy core slows it tenfold.
-        os.environ.setdefault("GOMP_SPINCOUNT", "10000")
+        load_library()
         from rlm.models.embedded.engine import Engine
         from rlm.models.embedded.fetch import fetch
 

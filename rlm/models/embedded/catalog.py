@@ -80,9 +80,13 @@ def _default() -> Weights:
 
 def _pick_gguf(names: list[str], wanted: str) -> tuple[str, ...]:
     """The files of one whole quantization: a single file, or all of its shards."""
+    # F16 is not BF16, nor Q4_K Q4_K_M, where there is a choice.
+    whole_name = re.compile(rf"(?<![a-z0-9]){re.escape(wanted)}(?![a-z0-9_])", re.I)
+    names = [name for name in names if name.endswith(".gguf") and "mmproj" not in name]
+    names = (wanted and list(filter(whole_name.search, names))) or names
     groups: dict[str, list[str]] = {}
     for name in sorted(names):
-        if name.endswith(".gguf") and "mmproj" not in name and wanted.lower() in name.lower():
+        if wanted.lower() in name.lower():
             groups.setdefault(_SHARD.sub("-shards", name), []).append(name)
     whole = [
         files

@@ -15,6 +15,7 @@ from typing import Any
 
 import xllamacpp
 
+from rlm import machine
 from rlm.config import cache_dir
 from rlm.errors import RLMError, WindowOverflow
 from rlm.models.embedded import choices
@@ -36,6 +37,11 @@ class Engine:
         with path.open("rb") as file:
             if file.read(4) != b"GGUF":
                 raise RLMError(f"{path} is not a GGUF file.")
+        if (size := path.stat().st_size) > (memory := machine.memory_bytes()):
+            raise RLMError(
+                f"{path.name} takes {size / 1e9:.1f} GB, and this machine or container has "
+                f"{memory / 1e9:.1f} GB of memory: allow more, or name another model with --model."
+            )
         self._states = cache_dir() / "states"
         self._identity = [STATE_VERSION, xllamacpp.__version__, str(path), path.stat().st_mtime_ns]
         self._notify = notify
@@ -44,6 +50,8 @@ class Engine:
         self._loaded_state: str | None = None
         params = xllamacpp.CommonParams()
         params.model.path = str(path)
+        if sys.platform == "linux":  # On a Mac, llama.cpp itself leaves out the slow cores.
+            params.cpuparams.n_threads = params.cpuparams_batch.n_threads = machine.cores()
         params.n_ctx, params.n_parallel, params.kv_unified = window, SLOTS, True
         if sys.platform != "darwin":
             # On a CPU, plain attention is about a tenth faster.
