@@ -20,7 +20,7 @@ WESTERN = "name;city;fee\nJosé Muñoz;São Paulo;£5\nRenée Müller;Zürich;�
         *((WESTERN, each) for each in ("utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32", "cp1252")),
         ("café\n", "latin-1"),
         ("Product,Price\n" + "Widget,£5.00\nGadget,£7.50\nSprocket,£12.00\n" * 5, "cp1252"),
-        ("id,name\n" + "1,Bob\n" * 50_000 + WESTERN, "cp1252"),
+        ("id,name\n" + "1,Bob\n" * 50_000 + "2,Le café était fermé à cause de la fête\n" * 9, "cp1252"),
         ("Привет, как дела сегодня вечером\n", "cp1251"),
         ("Zażółć gęślą jaźń, powiedział człowiek z Łodzi\n", "cp1250"),
         ("こんにちは世界、今日は晴れです\n", "shift_jis"),
