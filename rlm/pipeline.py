@@ -112,7 +112,7 @@ def _review(job: Job, draft: Draft, first_cell: int, round_number: int) -> _Revi
             {"name": "draft", "data": {"round": round_number, "citations": citations, **shown}}
         )
     )
-    wanted = job.settings.verify or job.settings.verifier_model
+    wanted = job.settings.verify or job.settings.verifier_model or job.verifier_caller is not job.caller
     if wanted and draft.status == "answered" and draft.text and reviewed.verification.verdict != "fail":
         opinion = verify(job, draft.text, proof, events)
         reviewed = reviewed._replace(verification=reviewed.verification.joined(opinion), opinion=opinion)

@@ -17,24 +17,25 @@ DIGITS = r"\d+(?:[.,'’٫٬\u00a0\u202f]\d+)*"
 # Digits that are glued to a cased letter, as in p99, belong to a name. In other scripts no space is needed.
 _FIGURE = regex.compile(rf"(?<![\p{{LC}}\d_]|\d[.:]){DIGITS}(?:e[-+]?\d\d?\b)?(?![.:]?\d)")
 _MARKED = {
-    ".": regex.compile(r"(?:\d+|\d{1,3}(?:,\d\d)*(?:,\d{3})+)(?:\.\d+)?(?:e[-+]?\d+)?"),
+    ".": regex.compile(r"(?:\d+|\d{1,3}(?:,\d\d)*(?:,\d{3})+)(?:\.\d+)?(?:e[-+]?\d\d?)?"),
     ",": regex.compile(r"(?:\d+|\d{1,3}(?:\.\d{3})+)(?:,\d+)?"),
 }
+_LARGEST = Decimal("1e100")
 _MAX_CHARS = 60
 _MAX_COMBINED = 10
 _MAX_SHORT_RATIO = 4
 
 
 class Figure(NamedTuple):
-    """A number without its sign, and how many decimals it was written with."""
+    """A number without its sign, and how many decimals it was written with: -9 in "21 billion"."""
 
     value: float
     decimals: int
 
     @classmethod
     def of(cls, written: str | float) -> "Figure":
-        number = Decimal(str(written))
-        return cls(abs(float(number)), max(0, -int(number.normalize().as_tuple().exponent)))
+        number = min(abs(Decimal(written if isinstance(written, int) else str(written))), _LARGEST)
+        return cls(float(number), max(0, -int(number.normalize().as_tuple().exponent)))
 
     @property
     def digits(self) -> int:
@@ -42,7 +43,7 @@ class Figure(NamedTuple):
         return len(str(self).replace(".", "").strip("0"))
 
     def __str__(self) -> str:
-        return f"{self.value:.{self.decimals}f}"
+        return f"{self.value:.{max(self.decimals, 0)}f}"
 
     def restates(self, other: float) -> bool:
         """Whether this is `other`, perhaps rounded, in thousands or millions, or as a percentage."""
@@ -51,10 +52,16 @@ class Figure(NamedTuple):
             scales.append(100)
         if self.value < 1:
             scales.append(0.01)
+        if self.digits > 1:
+            scales += [1e3, 1e6, 1e9]
+        if any(math.isclose(self.value, other * scale) for scale in scales):
+            return True
         if self.digits < 2:
-            return any(math.isclose(self.value, other * scale) for scale in scales)
-        margin = 0.5001 * 10**-self.decimals
-        return any(abs(self.value - other * scale) <= margin for scale in (*scales, 1e3, 1e6, 1e9))
+            return False
+        if self.digits == 2 and not self.decimals:
+            # Rounded and in another unit too, a short whole number would match nearly anything.
+            scales = [1, 100] if other < 1 else [1]
+        return any(abs(self.value - other * scale) <= 0.5001 * 10**-self.decimals for scale in scales)
 
 
 def readings(written: str) -> list[Figure]:
@@ -73,7 +80,7 @@ def readings(written: str) -> list[Figure]:
 def numbers_in(text: str) -> list[float]:
     """The quantities of a line in order, one reading each."""
     spaced = regex.sub(r"\p{Lo}", " ", text)
-    return [abs(float(number.value)) for number in find_numbers(spaced) if abs(number.value) < 1e100]
+    return [abs(float(number.value)) for number in find_numbers(spaced) if abs(number.value) < _LARGEST]
 
 
 def values_in(text: str) -> set[float]:

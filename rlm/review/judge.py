@@ -137,7 +137,9 @@ def _judge_opinion(job: Job, flow: Flow, seen: Seen, grounding: Grounding, value
     rows = reading.last_read(job, flow, seen)
     # A small model is shown passages without running any code.
     has_read = rows or (seen.cited and job.caller.profile.is_small)
-    if not has_read or grounding.operands.assumed or any(item.is_operand for item in flow.answer.typed):
+    if not has_read:
+        return [Finding("false", "The answer was given with nothing read that bears on it.", "unread")]
+    if grounding.operands.assumed or any(item.is_operand for item in flow.answer.typed):
         return [Finding("false", "The answer does not come from the files.", "compute")]
     supports = grounding.statements[0].supports
     if seen.cited:

@@ -1,6 +1,7 @@
 """What can be looked up in a sentence: its quotes, dates, figures and names."""
 
 import base64
+import math
 from collections.abc import Iterator
 from functools import cache
 from importlib.util import find_spec
@@ -41,13 +42,17 @@ class Mention(NamedTuple):
     text: str
     start: int
     end: int
+    # The power of ten that a word after a figure gives it.
+    power: int = 0
 
     @property
     def figures(self) -> list[Figure]:
         """Each way to read it as one number."""
         if self.kind != "figure":
             return []
-        return readings(self.text) or [Figure.of(one.values[-1]) for one in find_spelled(self.text)]
+        found = readings(self.text) or [Figure.of(one.values[-1]) for one in find_spelled(self.text)]
+        scaled = [Figure(one.value * 10**self.power, one.decimals - self.power) for one in found[:1]]
+        return found + scaled if self.power else found
 
 
 def mentions(sentence: str, question: str = "") -> list[Mention]:
@@ -68,7 +73,11 @@ def _token(match: regex.Match[str], question: str) -> Iterator[Mention]:
     figure = _FIGURE.fullmatch(token)
     # 40ms and 5kg are figures, and 5xx is none.
     if figure and (len(figure[1]) > 1 or not figure[2].isalpha() or numbers_in(token)):
-        yield Mention("figure", figure[1], start, end)
+        read, written = numbers_in(match.string[start : end + 12])[:1], readings(figure[1])[:1]
+        powers = [
+            n for n in (3, 6, 9) if read and written and math.isclose(read[0], written[0].value * 10**n)
+        ]
+        yield Mention("figure", figure[1], start, end, max(powers, default=0))
     elif file := _FILE.fullmatch(token):
         yield Mention("place" if file[2] else "name", token, start, end)
     elif any(map(str.isdigit, token)):

@@ -39,7 +39,7 @@ def outputs(job: Job, flow: Flow) -> list[list[Row]]:
         typed = [item.value for item in origin.typed if not item.is_operand and item.value != 1]
         texts = list(filter(str.strip, result.stdout.splitlines()))
         if texts == ["[]"] or any(not touch.total and touch.tool not in FILES for touch in result.touches):
-            texts.append("0")
+            texts = list(dict.fromkeys([*texts, "0"]))
         groups.insert(0, [Row(corpus, text, touched, origin, typed, not all(founded)) for text in texts])
     return groups
 

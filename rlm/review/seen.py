@@ -180,23 +180,27 @@ class Seen:
 
     def sources(self, sentence: str, known: Sequence[int] = ()) -> list[Support]:
         """The few rows that hold most of a sentence's words, beyond those on the lines already `known`."""
-        wanted = word_starts(sentence)
+        words = wanted = word_starts(sentence)
         for n in known:
-            wanted -= word_starts(self.corpus.line(n)[:_MAX_ROW_CHARS])
-        rows = [row for group in self.groups for row in group if row.words & wanted]
-        spread = Counter(word for row in rows for word in row.words & wanted)
+            wanted = wanted - line_row(self.corpus, n).words
+        rows = [row for group in self.groups for row in group if _telling(row.words & wanted)]
+        spread = Counter(word for row in rows for word in row.words & words)
         found: list[Support] = []
         for _ in range(_MAX_TRACED):
-            # A word on few rows says most, and a cited row comes before any other.
-            pool = [row for row in self.cited if _is_telling(row.words & wanted)]
-            pool = pool or [row for row in rows if _is_telling(row.words & wanted)]
-            if not pool or len(found) >= _MAX_SOURCES:
+            # Beside a better source, one word in common is chance.
+            least = 2 if found or known else 1
+            rows = [
+                row for row in rows if _telling(row.words & wanted) and _telling(row.words & words) >= least
+            ]
+            if not rows or len(found) >= _MAX_SOURCES:
                 break
+            # A cited row comes before any other, and a word on few rows says most.
+            pool = [row for row in rows if any(row is cited for cited in self.cited)] or rows
             best = max(pool, key=lambda row: sum(len(word) / spread[word] for word in row.words & wanted))
             rows = [row for row in rows if row is not best]
-            if best.lines or _is_telling(word_starts(best.computed) & wanted):
+            if best.lines or _telling(word_starts(best.computed) & wanted):
                 found.append(self._support(best, best.lines, sentence))
-                wanted -= best.words
+                wanted = wanted - best.words
         return found
 
     def _supports(
@@ -229,9 +233,11 @@ def closest(corpus: Corpus, lines: Sequence[int], near: str) -> list[int]:
 
 
 def same_day(written: str) -> Callable[[str], bool]:
-    """A test for a date in any spelling. "May 2021" is any day of that month."""
+    """A test for a date or a time in any spelling. "May 2021" is any day of that month."""
     width = 7 if regex.fullmatch(r"\D+\d{4}", written) else 10
     wanted = [str(one.value)[:width] for one in find_dates(written)]
+    if regex.fullmatch(r"\d\d?(:\d\d)+", written):
+        wanted = [f" {written}", f" 0{written}"]
 
     def holds(text: str) -> bool:
         days = " ".join([text, *(str(one.value) for one in find_dates(text))] if wanted else [])
@@ -249,6 +255,6 @@ def word_starts(text: str) -> set[str]:
     return words | {f"{pair}  " for pair in _PAIR.findall(text, overlapped=True)}
 
 
-def _is_telling(shared: set[str]) -> bool:
-    """Short words are in common by chance."""
-    return any(len(word) > 3 for word in shared)
+def _telling(shared: set[str]) -> int:
+    """How many of these words are too long to be in common by chance."""
+    return sum(len(word) > 3 for word in shared)

@@ -1,5 +1,6 @@
 """The model verifier: each claim of an answer against its own sources."""
 
+import csv
 from collections.abc import Sequence
 from typing import Annotated, Literal
 
@@ -23,7 +24,7 @@ from rlm_tools.tokens import count_tokens
 # The budget of a verification, which is the same in every mode.
 EXCERPT_TOKENS = 3000
 MAX_CLAIMS = 12
-SMALL_EXCERPT_TOKENS = 90
+SMALL_EXCERPT_TOKENS = 120
 # A small model's claim is supported if it gives "yes" at least this chance.
 SMALL_THRESHOLD = 0.5
 LINES_AROUND = 2
@@ -92,20 +93,12 @@ def _ask_per_claim(job: Job, claims: list[Statement], proof: Proof, events: Emit
     """A small model cannot write a report, so each claim gets a yes or a no."""
     examples, judged = worked_examples("review/verify_small"), []
     for claim in claims:
-        lines = _lines(job, claim, proof)
-        texts = _within([_excerpt(job.corpus, n, claim) for n in lines], SMALL_EXCERPT_TOKENS)
-        texts = [text for _, text in sorted(zip(lines, texts, strict=False))]
-        if not claim.typed:
-            texts = [f"A program {proof.method}: {claim.text[:100]}"]
-        elif outputs := _outputs(claim):
-            texts = [f"A program {proof.method}: {' '.join(outputs)[:100]}", *texts[: len(claim.lines)]]
         is_sentence = claim.typed and len(word_starts(claim.text)) >= _SENTENCE_WORDS
         case = render(
             "review/verify_small_case",
-            header=_header(job.corpus, lines[0]) if lines and claim.lines else None,
-            texts=texts,
+            texts=_short_texts(job, claim, proof),
             question=None if is_sentence else job.question,
-            claim=claim.text[: _AROUND_CHARS * 2],
+            claim=claim.text[: 2 * _AROUND_CHARS],
         )
         messages: list[Message] = [*examples, {"role": "user", "content": case}]
         request = Request(messages, max_tokens=4, choices=("yes", "no"), fixed_messages=len(examples))
@@ -119,6 +112,19 @@ def _ask_per_claim(job: Job, claims: list[Statement], proof: Proof, events: Emit
     return Verification(verdict="pass" if all(one.supported for one in judged) else "partial", claims=judged)
 
 
+def _short_texts(job: Job, claim: Statement, proof: Proof) -> list[str]:
+    """What a small model is shown for a claim: what code computed, and its lines in their own order."""
+    corpus, lines = job.corpus, _lines(job, claim, proof)
+    computed = " ".join(_outputs(claim)) if claim.typed else claim.text
+    if computed:
+        lines = claim.lines
+    # A row is given with the names of its columns, so the header is no line of its own.
+    lines = [n for n in lines if n not in {_header(corpus, other) for other in lines}]
+    texts = _within([_excerpt(corpus, n, claim) for n in lines], SMALL_EXCERPT_TOKENS)
+    ordered = [text for _, text in sorted(zip(lines, texts, strict=False))]
+    return [f"A program {proof.method}: {computed[:100]}", *ordered] if computed else ordered
+
+
 def _lines(job: Job, claim: Statement, proof: Proof) -> list[int]:
     """A claim's own lines. One that has none is held against the rest of the evidence."""
     if claim.lines and not _outputs(claim):
@@ -130,19 +136,23 @@ def _outputs(claim: Statement) -> list[str]:
     return list(dict.fromkeys(support.output for support in claim.supports if support.output))
 
 
-def _header(corpus: Corpus, n: int) -> str | None:
+def _header(corpus: Corpus, n: int) -> int | None:
     """The first row of the table that line `n` is in, without which its cells mean nothing."""
     top = first = corpus.span(corpus.source_index(n))[0]
     if corpus.source_at(n).kind != "csv":
         top = n
         while top > first and corpus.line(top - 1).startswith("|"):
             top -= 1
-    return corpus.line(top)[:_AROUND_CHARS] if top != n else None
+    return top if top != n else None
 
 
 def _excerpt(corpus: Corpus, n: int, claim: Statement) -> str:
     """A line, with its number if the claim gives that. Of a paragraph, only the closest sentences."""
     text, wanted = corpus.line(n).strip(), word_starts(claim.text)
+    if header := _header(corpus, n):
+        names, cells = (_cells(corpus.line(one)) for one in (header, n))
+        if len(names) == len(cells) > 1:
+            text = "; ".join(f"{name}: {cell}" for name, cell in zip(names, cells, strict=True) if cell)
     if len(text) > _AROUND_CHARS and (parts := sentences(text)):
         best = sorted(parts, key=lambda part: -len(wanted & word_starts(part)))[:2]
         text = " ".join(part for part in parts if part in best)[: 2 * _AROUND_CHARS]
@@ -150,12 +160,21 @@ def _excerpt(corpus: Corpus, n: int, claim: Statement) -> str:
     return f"line {line}: {text}" if str(line) in wanted else text
 
 
+def _cells(row: str) -> list[str]:
+    cells = (
+        row.strip().strip("|").split("|")
+        if row.startswith("|")
+        else next(csv.reader([row[:_CODE_CHARS]]), [])
+    )
+    return [cell.strip() for cell in cells]
+
+
 def _passage(corpus: Corpus, n: int, claim: str) -> str:
     """A line, with the text before and after it in its own source."""
     first, last = corpus.span(corpus.source_index(n))
     above = "\n".join(corpus.lines(max(first, n - LINES_AROUND), n - 1))[-_AROUND_CHARS:]
     below = "\n".join(corpus.lines(n + 1, min(last, n + LINES_AROUND)))[:_AROUND_CHARS]
-    header = _header(corpus, n) or ""
+    header = corpus.line(top)[:_AROUND_CHARS] if (top := _header(corpus, n)) else ""
     line = corpus.line(n) if len(corpus.line(n)) < _CODE_CHARS else _excerpt(corpus, n, Statement(claim))
     place = corpus.place(n)
     parts = [f"{place.source}, around line {place.line}:", "" if header in above else header, above]
