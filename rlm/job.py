@@ -24,6 +24,8 @@ class Conversation:
     exchanges: list[tuple[str, str | None]] = field(default_factory=list)
     # What sub-calls were asked in a slot that failed, and have not answered since.
     unanswered: set[str] = field(default_factory=set)
+    # The warnings on the answers of child loops, which the code that used those inherits.
+    child_warnings: list[str] = field(default_factory=list)
     # What the latest question's prompt showed of the files.
     briefing: str = ""
 

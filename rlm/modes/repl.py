@@ -14,7 +14,7 @@ from rlm.repl.cells import sandbox_for
 from rlm.repl.loop import Loop
 from rlm.repl.prompt import feedback_text
 from rlm.repl.writer import CellWriter, FreeWriter
-from rlm.review.judge import objections
+from rlm.review.judge import Judgement, judge, objection
 from rlm.subcalls import host_functions
 from rlm_tools.corpus import Corpus
 from rlm_tools.source import Source
@@ -61,22 +61,28 @@ class ReplDrafter:
                 depth=job.depth + 1,
                 conversation=Conversation(),
             )
-            return _checked_value(child)
+            return _checked_value(child, job.conversation)
 
 
-def _checked_value(child: Job) -> JsonValue:
+def _checked_value(child: Job, parent: Conversation) -> JsonValue:
     """The parent takes a child's answer as read from the text, so it must pass the same checks."""
     drafter = ReplDrafter(child)
     draft = drafter.draft()
-    if draft.status in _FINISHED and not draft.doubts and (faults := objections(child, draft)):
+    if draft.status in _FINISHED and not draft.doubts and (faults := _faults(judge(child, draft))):
         draft = drafter.revise(draft, faults)
     if draft.status == "budget":
         raise BudgetExceeded(" ".join(draft.notes))
     if draft.status not in _FINISHED:
         raise RLMError(f"the child loop ended without an answer ({draft.status})")
-    if faults := draft.doubts or objections(child, draft):
+    judgement = judge(child, draft)
+    if faults := _faults(judgement):
         raise RLMError(f"the child loop's answer was refused: {' '.join(faults)}")
+    parent.child_warnings += [finding.text for finding in judgement.findings]
     return draft.value
+
+
+def _faults(judgement: Judgement) -> list[str]:
+    return [objection(finding) for finding in judgement.findings if finding.holds_back("claims")]
 
 
 def _writer_for(job: Job) -> CellWriter:

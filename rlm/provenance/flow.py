@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from rlm.draft import Cell
 from rlm.provenance.calls import FILES, called_name
@@ -14,7 +15,7 @@ from rlm_tools.touch import Touch
 
 @dataclass(frozen=True)
 class Flow:
-    """`printed` has the origin of each printed expression, by cell. `sites` are all places that read."""
+    """`printed` has the origin of each printed expression, by step. `sites` are all places that read."""
 
     cells: Sequence[Cell]
     steps: Sequence[Step]
@@ -29,6 +30,15 @@ class Flow:
 
     def script(self, sites: Collection[Site] = ()) -> str:
         return script(self.steps_behind(sites))
+
+    def output_of(self, cell: int) -> Iterator[tuple[list[Origin], list[str]]]:
+        """A cell's output in runs of rows, each with the origins of what its statement printed."""
+        result = self.cells[cell].result
+        rows = result.stdout.split("\n")
+        steps = {at: step.node for at, step in enumerate(self.steps) if step.cell == cell}
+        for (start, line), (end, _) in pairwise([*(result.printers or [(0, 0)]), (len(rows), 0)]):
+            own = [at for at, node in steps.items() if node.lineno <= line <= (node.end_lineno or 0)]
+            yield [origin for at in own or steps for origin in self.printed.get(at, [])], rows[start:end]
 
     def touches_behind(self, sites: Collection[Site]) -> list[Touch]:
         """What the tools read for `sites`, without the searches that led nowhere."""

@@ -26,8 +26,10 @@ _VERBS = {
 
 def searched(touches: Sequence[Touch]) -> str:
     """The line for an answer that was not found."""
-    searches = dict.fromkeys(f"{touch.total:,} {touch.summary}" for touch in touches[-_MAX_PHRASES:])
-    return f"found no answer in {'; '.join(searches) or 'a search of the text'}"
+    searches = dict.fromkeys(map(_phrase, touches[-_MAX_PHRASES:]))
+    return (
+        f"found no answer: {'; '.join(searches)}" if searches else "found no answer in a search of the text"
+    )
 
 
 def method_line(touches: Sequence[Touch], sites: Collection[Site]) -> str:
@@ -48,6 +50,8 @@ def method_line(touches: Sequence[Touch], sites: Collection[Site]) -> str:
         return line
     if line.startswith("the ") or (len(steps) > 2 and steps[-1].narrows):
         return f"took {line}"
+    if steps[0].tool == "values":
+        verb = verb.removesuffix(" values from")
     return f"{verb} {line}"
 
 
@@ -60,17 +64,26 @@ def _steps(touches: Sequence[Touch]) -> list[Touch]:
     repeats = Counter(touch.summary for touch in touches)
     steps: list[Touch] = []
     for touch in touches:
-        recounts = touch.tool == "count" and touch.narrows and steps and steps[-1].lines == touch.lines
+        recounts = (
+            touch.tool == "count"
+            and steps
+            and (steps[-1].lines, steps[-1].total) == (touch.lines, touch.total)
+        )
         if touch.tool != "row" and repeats[touch.summary] == 1 and not recounts:
             steps.append(touch)
     return steps or list(touches[:1])
 
 
 def _phrase(touch: Touch) -> str:
-    noun, _, rest = touch.summary.partition(" ")
-    if touch.tool == "group" or noun not in ("lines", "rows", "occurrences"):
-        return touch.summary
-    return f"{touch.total:,} {noun if touch.total != 1 else noun[:-1]} {rest}".strip()
+    """A summary is a clause, or names what was picked, which then gets its count."""
+    first, _, rest = touch.summary.partition(" ")
+    if touch.tool == "group":
+        return f"grouped {several(touch.total, 'row')} to get the {touch.summary}"
+    if touch.tool in ("rows", "values") and first == "read":
+        return rest
+    if first in ("lines", "rows", "occurrences"):
+        return f"{several(touch.total, first[:-1])} {rest}".strip()
+    return touch.summary
 
 
 def verb_of(sites: Collection[Site]) -> str:

@@ -6,7 +6,9 @@ from itertools import pairwise
 
 from rlm.provenance.origin import Role, Typed
 
-_TOKEN = re.compile(r"""'(?:[^']|'')*'|"[^"]*"|`[^`]*`|\d+(?:\.\d*)?(?:e[-+]?\d+)?(?!\w)|\w+|\S""", re.I)
+_TOKEN = re.compile(
+    r"""'(?:[^']|'')*'|"[^"]*"|`[^`]*`|(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?(?!\w)|\w+|\S""", re.I
+)
 _GIVING = frozenset({"select", "values"})
 _SELECTING = frozenset({"from", "where", "group", "order", "limit", "partition", "rows"})
 _COMPARING = frozenset({"=", "<", ">", "like", "between", "and"})
@@ -48,7 +50,7 @@ def literals(query: str) -> Iterator[Typed]:
             continue
         elif word[0] == "'":
             yield Typed(token[1:-1], "value")
-        elif re.fullmatch(r"\d[\d.]*(e[-+]?\d+)?", word) and 0 < float(word) < float("inf"):
+        elif re.fullmatch(r"\.?\d[\d.]*(e[-+]?\d+)?", word) and 0 < float(word) < float("inf"):
             yield Typed(float(word), _role({before, after}))
 
 

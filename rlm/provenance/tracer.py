@@ -59,7 +59,7 @@ class _Tracer:
         if isinstance(step.node, ast.Expr) and not is_final(step.node.value):
             shown = self._value(step.node.value)
             if not (isinstance(step.node.value, ast.Call) and called_name(step.node.value) in MUTATORS):
-                self.printed[self._cell].append(shown)
+                self.printed[self._step].append(shown)
         else:
             self._statement(step.node)
 
@@ -269,7 +269,7 @@ class _Tracer:
             self.answer = union(self.answer, self._control, *(named or args), *keywords.values())
             return Origin()
         if name in ("print", "pprint"):
-            self.printed[self._cell] += [arg | self._control for arg in args]
+            self.printed[self._step] += [arg | self._control for arg in args]
             return Origin()
         if name in self._functions:
             return self._at(call, self._call_own(call, self._functions[name], receiver, args, keywords))

@@ -43,6 +43,8 @@ class Figure(NamedTuple):
         return len(str(self).replace(".", "").strip("0"))
 
     def __str__(self) -> str:
+        if self.value > 2**53:
+            return f"{self.value:g}"
         return f"{self.value:.{max(self.decimals, 0)}f}"
 
     def restates(self, other: float) -> bool:
@@ -118,7 +120,7 @@ def follows(figure: Figure, rows: Sequence[Sequence[float]], percent: bool) -> b
 
     Among the ratios of a few numbers is nearly every short whole number, so one needs a % sign to count.
     """
-    is_exact = figure.digits < 3 and not (figure.decimals or percent)
+    is_exact = figure.digits < 3 and figure.decimals <= 0 and not percent
     most = _MAX_COMBINED if figure.digits > 2 else _MAX_SHORT_RATIO
     ratios = not is_exact and sum(map(len, rows)) <= most
     for result in _results([row for row in rows if row], ratios):

@@ -49,6 +49,7 @@ class Grounding:
         # The figures that were read or computed. A date or a code counts as 0.
         self.sound: list[float] = []
         self.only_given: list[str] = []
+        self._looked_up: set[str] = set()
         self._seen, self._question, self._given = seen, question, given
         self._texts = [one.value for one in origin.typed if isinstance(one.value, str) and not one.is_operand]
         self._written = {one.value for text in self._texts for m in mentions(text) for one in m.figures}
@@ -119,7 +120,7 @@ class Grounding:
         figures = [one for one in found if one.kind in ("figure", "date") and self._is_typed(one)]
         # Those that were read go first, since the others may be worked out from them.
         unread = [one for one in figures if not self._is_read(one, statement)]
-        for one in found:
+        for one in {one.text: one for one in found}.values():
             if one.kind not in ("figure", "date") and self._is_typed(one):
                 self._word(one, statement)
         for end in reversed([one.end for one in unread if not self._follows(one, text, statement)]):
@@ -199,7 +200,9 @@ class Grounding:
         elif holder(text)(self._question) or source_named(corpus, text) is not None:
             return
         elif mention.kind not in ("quote", "place"):
-            self.names += [] if self._is_known(text) else [text]
+            if text not in self._looked_up and not self._is_known(text):
+                self.names.append(text)
+            self._looked_up.add(text)
         elif places := find_quote(corpus, text):
             statement.supports.append(Support([places[0][0]]))
         else:
@@ -225,8 +228,10 @@ class Grounding:
         ):
             return True
         root = name[: max(5, len(name) - 2)] if name.isalpha() else name
-        forms = "|".join(regex.escape(form) for form in {root, root.lower(), root.capitalize(), root.upper()})
-        pattern = rf"(?<![a-z])(?:{forms})[a-z]{{0,{len(name) - len(root) + 1}}}(?![a-z])"
+        # The files are searched as bytes, where only ASCII has cases.
+        cases = {root} if root.isascii() else {root, root.lower(), root.capitalize(), root.upper()}
+        forms = "|".join(map(regex.escape, cases))
+        pattern = rf"(?:{forms})(?<![a-z](?:{forms}))[a-z]{{0,{len(name) - len(root) + 1}}}(?![a-z])"
         titles = " ".join([self._question, *(source.name for source in seen.corpus.sources)])
         return bool(regex.search(pattern, titles, regex.I)) or any(matches(seen.corpus, pattern.encode()))
 

@@ -9,7 +9,7 @@ from pydantic import JsonValue
 from rlm.draft import Draft
 from rlm.job import Job
 from rlm.provenance.calls import FILES
-from rlm.provenance.flow import Flow
+from rlm.provenance.flow import Flow, calls_among
 from rlm.provenance.origin import Origin, Site, Typed, union
 from rlm.provenance.tracer import trace
 from rlm.repl.cells import answer_text
@@ -22,7 +22,7 @@ from rlm.review.grounding import Grounding, leaves
 from rlm.review.lookup import exact_quote, find_quote, holder, locate_quote
 from rlm.review.mentions import is_common_word
 from rlm.review.policy import Finding
-from rlm.review.seen import Seen, Support, closest
+from rlm.review.seen import Seen, Support, closest, origin_of
 from rlm.review.slips import slip
 from rlm.schema import mismatch
 
@@ -72,11 +72,6 @@ def _file_caveats(job: Job, proof: Proof) -> list[Finding]:
 def objection(finding: Finding) -> str:
     """A finding as the writer of code is told it."""
     return f"{finding.text} {feedback_text(finding.advice)}".strip()
-
-
-def objections(job: Job, draft: Draft) -> list[str]:
-    """Why the answer of a child loop cannot count as read from its text, if it cannot."""
-    return [objection(finding) for finding in judge(job, draft).findings if finding.holds_back("claims")]
 
 
 def _judge_code(job: Job, draft: Draft, first_cell: int) -> Judgement:
@@ -150,7 +145,7 @@ def _judge_opinion(job: Job, flow: Flow, seen: Seen, grounding: Grounding, value
         return []
     lines = closest(job.corpus, [n for row in rows for n in row.lines], job.question)
     output = "" if lines else "\n".join(row.text for row in rows)
-    supports.append(Support(lines[:_MAX_NAMED], rows[0].origin, output))
+    supports.append(Support(lines[:_MAX_NAMED], origin_of(rows), output))
     words = [leaf for leaf in leaves(value) if isinstance(leaf, str) and not holder(leaf)(job.question)]
     if grounding.names or not words:
         return []
@@ -178,6 +173,8 @@ def _judge_absence(job: Job, flow: Flow, first_cell: int) -> Judgement:
 def _caveats(job: Job, flow: Flow, sites: frozenset[Site], value: JsonValue) -> Iterator[Finding]:
     """The tools' notes on the way to the value. One that the model has not seen yet goes back to it."""
     shown = {note for cell in flow.cells[:-1] for note in cell.result.notes}
+    if "rlm_query" in calls_among(sites):
+        yield from (Finding("caveat", warning) for warning in job.conversation.child_warnings)
     for caveat in flow.caveats_behind(sites):
         text = caveat.text.rstrip(".") + "."
         if not caveat.failed_slots:

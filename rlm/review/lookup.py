@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from itertools import islice
 
 import regex
@@ -29,6 +30,7 @@ def find_quote(corpus: Corpus, quote: str, source: int | None = None, limit: int
     return list(islice(matches(corpus, _pattern(quote), source), limit))
 
 
+@lru_cache(maxsize=256)
 def holder(quote: str) -> Callable[[str], bool]:
     """The same test, of any text."""
     if not any(map(str.isalnum, quote)):

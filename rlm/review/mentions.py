@@ -14,20 +14,18 @@ from rlm.review.figures import DIGITS, Figure, numbers_in, readings
 from rlm_tools.dates import find_dates
 from rlm_tools.spelled import find_spelled
 
-# Three words, or eight characters of a script without spaces. A string in code is no quote.
-_UNQUOTED = '[^"“”„«»「」\n]'
-_QUOTE = regex.compile(
-    r'(?<![\p{LC}\d=]|\w\(|`[^`\s]*)["“„«「] ?'
-    rf'(\w{_UNQUOTED}*?(?: {_UNQUOTED}+ |\p{{Lo}}{{6}}){_UNQUOTED}+)["”“»」]'
-)
+# A string in code is no quote.
+_QUOTE = regex.compile(r'(?<![\p{LC}\d=]|\w\(|`[^`\s]{0,40})["“„«「] ?(\w[^"“”„«»「」\n]*+)["”“»」]')
 # List numbers and citation marks.
 _LAYOUT = regex.compile(r"^[\s*#]*\d+[.)]\s|\[\d+(?:, ?\d+)*\]")
 _PART = rf"(?:{DIGITS}|[\p{{LC}}\p{{M}}_])+"
 _TOKEN = regex.compile(rf"{_PART}(?:[-.:/@]{_PART})*")
 _FIGURE = regex.compile(rf"({DIGITS}(?:[-/:]{DIGITS})*)(\D*)")
-_FILE = regex.compile(r"(.{2,}\.[a-z]{2,5})(?::(\d{1,9})(?:-\d+)?)?")
+_FILE = regex.compile(r"(.+\.[a-z]{2,5})(?::(\d{1,9})(?:-\d+)?)?")
 # The start of a sentence, a cell or a remark, and anywhere in a heading or a label, where capitals are usual.
-_OPENING = regex.compile(r"(?m)(?<=(?:^|[.!?:|(\"“—–])\W*|^\W*#.*|\*\*[\w ]*)|[\w ]{0,30}\**:")
+_OPENING = regex.compile(
+    r"(?m)(?<=(?:^|[.!?:|(\"“—–])\W{0,20}|^\s{0,3}#.{0,80}|\*\*[\w ]{0,40})|[\w ]{0,30}\**:"
+)
 _TOKEN_RANKS = "litellm_core_utils/tokenizers/fb374d419588a4632f3f557e76b4b70aebbca790"  # o200k_base
 _RARE = 10**6
 _LONG_WORD = 7
@@ -57,6 +55,8 @@ class Mention(NamedTuple):
 
 def mentions(sentence: str, question: str = "") -> list[Mention]:
     found = [Mention("quote", one[1].strip(",. "), *one.span()) for one in _QUOTE.finditer(sentence)]
+    # Marks round a word or two mostly set off a term.
+    found = [one for one in found if one.text.split()[2:] or regex.search(r"\p{Lo}{8}", one.text)]
     rest = _LAYOUT.sub(lambda match: " " * len(match[0]), _blanked(sentence, found))
     found += [Mention("date", rest[one.start : one.end], one.start, one.end) for one in find_dates(rest)]
     rest = _blanked(rest, found)

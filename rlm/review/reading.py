@@ -11,7 +11,7 @@ from rlm.provenance.origin import Origin, Site, union
 from rlm.review.figures import values_in
 from rlm.review.grounding import MARK
 from rlm.review.operands import Operands
-from rlm.review.seen import Row, Seen
+from rlm.review.seen import Row, Seen, origin_of
 
 _FINDERS = {"grep", "count", "fuzzy_search", "search", "sql", "occurrences", "where", "find", "index"}
 _SEARCHES = (_FINDERS | SUB_CALLS | PATTERN_FIRST | {"rfind", "startswith"}) - {"split"}
@@ -27,20 +27,25 @@ def outputs(job: Job, flow: Flow) -> list[list[Row]]:
     answers = [_MARKED.sub("", text or "") for _, text in job.conversation.exchanges]
     groups = [[Row(corpus, answer, {})] for answer in reversed(answers) if answer]
     for index, cell in enumerate(flow.cells):
-        printed, result = flow.printed.get(index, []), cell.result
-        origin = union(*printed)
-        sums = [one for one in printed if not one.sites and any(item.is_operand for item in one.typed)]
-        founded = [_is_founded(one, Seen(corpus, (), groups), job.question) for one in sums]
-        if origin.guessed or not result.stdout.strip() or not (origin.sites or any(founded)):
-            continue
+        result, earlier = cell.result, Seen(corpus, (), groups)
         lines = list(dict.fromkeys(n for touch in result.touches for n in touch.lines))[:_MAX_TOUCHED]
-        starts = {n: corpus.line(n).strip()[:60] for n in sorted(lines)}
+        starts = {n: corpus.line(n).strip()[:60] for n in sorted(lines) if result.stdout}
         touched = {n: start for n, start in starts.items() if start and start in result.stdout}
-        typed = [item.value for item in origin.typed if not item.is_operand and item.value != 1]
-        texts = list(filter(str.strip, result.stdout.splitlines()))
-        if texts == ["[]"] or any(not touch.total and touch.tool not in FILES for touch in result.touches):
-            texts = list(dict.fromkeys([*texts, "0"]))
-        groups.insert(0, [Row(corpus, text, touched, origin, typed, not all(founded)) for text in texts])
+        found_nothing = any(not touch.total and touch.tool not in FILES for touch in result.touches)
+        rows = []
+        for printed, texts in flow.output_of(index):
+            origin = union(*printed)
+            sums = [one for one in printed if not one.sites and any(item.is_operand for item in one.typed)]
+            founded = [_is_founded(one, earlier, job.question) for one in sums]
+            if origin.guessed or not (origin.sites or any(founded)):
+                continue
+            typed = [item.value for item in origin.typed if not item.is_operand and item.value != 1]
+            texts = list(filter(str.strip, texts))
+            if texts == ["[]"] or (found_nothing and texts and "0" not in texts):
+                texts.append("0")
+            rows += [Row(corpus, text, touched, origin, typed, not all(founded)) for text in texts]
+        if rows:
+            groups.insert(0, rows)
     return groups
 
 
@@ -55,7 +60,7 @@ def last_read(job: Job, flow: Flow, seen: Seen) -> list[Row]:
     last = len(flow.cells) - 1
     searched = searches(job, flow, range(last))
     for rows in (group[:_MAX_TRACED] for group in seen.groups[1:]):
-        sites = {site for site in rows[0].origin.sites if flow.steps[site.step].cell < last}
+        sites = {site for site in origin_of(rows).sites if flow.steps[site.step].cell < last}
         if sites & searched or (sites and any(row.lines for row in rows)):
             return rows
     return []

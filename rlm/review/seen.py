@@ -4,14 +4,14 @@ import datetime
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import islice
 from typing import NamedTuple
 
 import regex
 
 from rlm.provenance.locate import lines_with, matches
-from rlm.provenance.origin import Origin
+from rlm.provenance.origin import Origin, union
 from rlm.review.figures import Figure, follows, numbers_in, values_in, without
 from rlm.review.lookup import holder
 from rlm_tools.corpus import Corpus
@@ -59,7 +59,7 @@ class Row:
         return values_in(self.text[:_MAX_ROW_CHARS])
 
     @cached_property
-    def words(self) -> set[str]:
+    def words(self) -> frozenset[str]:
         return word_starts(self.text[:_MAX_ROW_CHARS])
 
     @cached_property
@@ -86,9 +86,11 @@ class Row:
             text = text.replace(self.corpus.line(n).strip(), " ")
             numbers += [n, self.corpus.place(n).line]
         for item in sorted((item.strip() for item in self.typed if isinstance(item, str)), key=len)[::-1]:
-            if any(map(str.isalnum, item)):
-                text = regex.sub(rf"(?i)(?<!\w){regex.escape(item)}(?!\w)", " ", text)
-                numbers += values_in(item)
+            if item.isalnum():
+                text = regex.sub(rf"(?i)(?<!\w){item}(?!\w)", " ", text)
+            elif any(map(str.isalnum, item)):
+                text = text.replace(item, " ")
+            numbers += values_in(item)
         return without(text, numbers)
 
 
@@ -148,13 +150,16 @@ class Seen:
         return None
 
     def constant(self, figure: Figure, near: str) -> Support | None:
-        """A 7 stands somewhere in any text, so it counts only on a line that was cited or searched for."""
-        found = self._supports(
-            lambda row: figure.value in row.values and (figure.digits > 2 or row.touched or not row.lines),
-            lambda text: figure.value in values_in(text),
-            near,
-        )
-        return next(found, None)
+        """A 7 stands somewhere in any text. It counts if it was cited, searched for or printed by itself."""
+
+        def is_singled_out(row: Row) -> bool:
+            if figure.value not in row.values:
+                return False
+            if row.lines:
+                return figure.digits > 2 or bool(row.touched)
+            return figure.digits > 2 or not any(map(str.isalpha, row.computed))
+
+        return next(self._supports(is_singled_out, lambda text: figure.value in values_in(text), near), None)
 
     def line_number(self, figure: Figure) -> Support | None:
         rows = [row for group in self.groups[1:] for row in group if figure.value in row.values]
@@ -169,7 +174,7 @@ class Seen:
         for group in self.groups:
             if not group or len(group) > _MAX_ADDED_ROWS:
                 continue
-            origin, lines = group[0].origin, list(dict.fromkeys(n for row in group for n in row.lines))
+            origin, lines = origin_of(group), list(dict.fromkeys(n for row in group for n in row.lines))
             if lines:
                 rows = [numbers_in(self.corpus.line(n)[:_MAX_ROW_CHARS]) for n in lines]
                 if figure.value == len(lines) > 1 or follows(figure, rows, percent):
@@ -221,6 +226,10 @@ class Seen:
         return Support(closest(self.corpus, lines, near)[:1], row.origin)
 
 
+def origin_of(rows: Sequence[Row]) -> Origin:
+    return union(*{row.origin for row in rows})
+
+
 def line_row(corpus: Corpus, n: int) -> Row:
     text = corpus.line(n).strip()
     return Row(corpus, text, {n: text[:60]})
@@ -246,15 +255,16 @@ def same_day(written: str) -> Callable[[str], bool]:
     return holds
 
 
-def word_starts(text: str) -> set[str]:
+@lru_cache(maxsize=64)
+def word_starts(text: str) -> frozenset[str]:
     """Words cut to five letters, which stands in for stems in any language.
 
     A script without spaces gives its pairs of characters, padded to weigh as much as a word.
     """
     words = {word if word[0].isdigit() else word.casefold()[:5] for word in _WORD.findall(text)}
-    return words | {f"{pair}  " for pair in _PAIR.findall(text, overlapped=True)}
+    return frozenset(words | {f"{pair}  " for pair in _PAIR.findall(text, overlapped=True)})
 
 
-def _telling(shared: set[str]) -> int:
+def _telling(shared: frozenset[str]) -> int:
     """How many of these words are too long to be in common by chance."""
     return sum(len(word) > 3 for word in shared)

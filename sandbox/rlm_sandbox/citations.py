@@ -1,7 +1,7 @@
 """The lines that `FINAL(value, cite=...)` names."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 
 from rlm_tools.corpus import Corpus
@@ -27,13 +27,13 @@ def _lines(cite: object, corpus: Corpus) -> Iterator[int]:
         yield int(cite)
     elif isinstance(lines := getattr(cite, "line_nums", None), list | tuple | range):
         yield from map(int, lines)
+    elif isinstance(cite, Iterable) and not isinstance(cite, str | Mapping):
+        for item in cite:
+            yield from _lines(item, corpus)
     elif isinstance(line := getattr(cite, "line_num", None), int):
         yield int(line)
     elif isinstance(cite, str):
         yield from _lines_of(cite, corpus)
-    elif isinstance(cite, Iterable):
-        for item in cite:
-            yield from _lines(item, corpus)
     else:
         raise TypeError(f"a {type(cite).__name__} names no line. {_HOW}")
 

@@ -220,6 +220,7 @@ class Sandbox:
             notes=tuple(done["notes"]),
             touches=tuple(self._touch(*fields) for fields, _ in done["touches"]),
             positions=tuple(tuple(position) for _, position in done["touches"]),
+            printers=tuple(map(tuple, done["printers"])),
             cited=self._real_lines(done["cited"]),
             caveats=tuple(Caveat(text, tuple(at), failed) for text, at, failed in done["caveats"]),
         )

@@ -23,6 +23,8 @@ class Journal:
         self._filename = filename
         self._positions: dict[tuple[CodeType, int], Position] = {}
         self._caveats: dict[Position, dict[Caveat, None]] = {}
+        self._printers: list[tuple[int, int]] = []
+        self._rows = 0
         self._sent = 0
         self._unsent = 0
         self._pending: list[str] = []
@@ -33,6 +35,8 @@ class Journal:
         self._further: dict[tuple[str, Position], Touch] = {}
 
     def write(self, text: str) -> None:
+        if text and self._sent < OUTPUT_END_CHARS:
+            self._note_printer(text)
         self._pending.append(text)
         self._pending_chars += len(text)
         room = OUTPUT_END_CHARS - self._sent
@@ -44,6 +48,17 @@ class Journal:
             self._send_output(head)
         if self._pending_chars > 2 * OUTPUT_END_CHARS:
             self._trim()
+
+    def _note_printer(self, text: str) -> None:
+        """Which top-level line of the cell is printing, from which row of the output on."""
+        frame: FrameType | None = sys._getframe()
+        line = 0
+        while frame:
+            line = frame.f_lineno if frame.f_code.co_filename == self._filename else line
+            frame = frame.f_back
+        if not self._printers or self._printers[-1][1] != line:
+            self._printers.append((self._rows, line or 0))
+        self._rows += text.count("\n")
 
     def flush(self) -> None:
         """Lines are sent as they end; `print(flush=True)` needs only that this exists."""
@@ -100,6 +115,8 @@ class Journal:
             "tail": self._trim(),
             "omitted": self._unsent,
             "notes": [*self._notes, *dropped],
+            # Who printed the rows after these is not known.
+            "printers": [*self._printers, (self._rows + 1, 0)],
             "caveats": [caveat for caveats in self._caveats.values() for caveat in caveats],
             "touches": [*self._touches, *((touch, at) for (_, at), touch in self._further.items())],
         }

@@ -41,6 +41,7 @@ _SHAPES: dict[str, dict[str, Any]] = {
         "value": object,
         "final_line": {int, _NONE},
         "notes": [str],
+        "printers": [(int, int)],
         "cited": [int],
         "caveats": [(str, _POSITION, bool)],
         "touches": [((str, str, [int], int, bool), _POSITION)],

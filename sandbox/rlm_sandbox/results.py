@@ -32,6 +32,7 @@ class CellResult:
     `omitted` counts the characters cut from the middle of `stdout`, where a marker line stands for them.
     `final` says that the cell called `FINAL`, with `value`, on line `final_line`, citing lines `cited`.
     `notes` are all for the writer of the code, and `caveats` those of them that could change a value.
+    `printers` are pairs of a row of `stdout`, from 0, and the top-level line that printed from there on.
     `positions` has, for each of `touches`, the code that used the tool.
     `restarted` says that the worker was lost, and with it every variable but `memory`.
     """
@@ -47,6 +48,7 @@ class CellResult:
     notes: tuple[str, ...] = ()
     touches: tuple[Touch, ...] = ()
     restarted: bool = False
+    printers: tuple[tuple[int, int], ...] = ()
     cited: tuple[int, ...] = ()
     caveats: tuple[Caveat, ...] = ()
     positions: tuple[Position, ...] = ()

@@ -10,7 +10,9 @@ from click.testing import CliRunner
 
 from rlm import api
 from rlm.cli import main
+from rlm.cli.display import show_result
 from rlm.models.profiles import profile_for
+from rlm.records import Alternative, Result
 from rlm.testing import ScriptedModel
 from tests.support.scripts import ANSWER, QUESTION, SUM, TEXT, TOTAL, fenced
 
@@ -164,3 +166,28 @@ def test_ctrl_c_ends_in_one_line_and_leaves_no_worker():
         process.send_signal(signal.SIGINT)
         assert (process.stderr.read(), process.wait()) == ("rlm: Interrupted.\n", 130)
     assert workers and not psutil.wait_procs(workers, timeout=5)[1]
+
+
+def test_a_warning_is_shown_and_strict_holds_the_answer_back(script):
+    script(fenced(f"FINAL({SUM} * 7)"))
+    done = rlm(*ASK)
+    assert (done.exit_code, done.stdout) == (0, f"{TOTAL * 7}\n")
+    assert "Warning: An assumption of the model, not from the files: 7." in done.stderr
+    assert len(json.loads(rlm(*ASK, "--json").stdout)["warnings"]) == 1
+    held = rlm(*ASK, "--strict")
+    assert (held.exit_code, held.stdout) == (4, "")
+    assert held.stderr.count(str(TOTAL * 7)) == held.stderr.count("An assumption") == 1
+
+
+def test_a_held_back_draft_is_shown_once_without_advice_for_the_model(script):
+    script(fenced("print(context)"), 'FINAL("The keeper has 98765 sacks.")')
+    done = rlm(*ASK)
+    assert done.stderr.count("The keeper has") == 1 and "FINAL" not in done.stderr
+
+
+def test_the_readings_of_a_held_back_answer_are_listed(capsys):
+    readings = [Alternative(value=value, method=f"ran query {value}", code="") for value in (12, 30)]
+    show_result(
+        Result(status="answered", decision="revise", draft="12", alternatives=readings), as_json=False
+    )
+    assert " ".join(capsys.readouterr().err.split()).endswith("1. 12 ran query 12 2. 30 ran query 30")

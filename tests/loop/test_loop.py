@@ -196,3 +196,14 @@ def test_other_ways_to_give_the_answer_cost_no_turn(reply):
 def test_f_strings_of_newer_pythons_run_on_all(fstring, text):
     done = run(fenced(f"row = dict(n={SUM})\nprint({fstring})\nFINAL(row['n'])"))
     assert [event.stdout for event in done.events if event.type == "cell"] == [text + "\n"]
+
+
+def test_the_output_shown_follows_the_window_and_the_turns_left(tmp_path):
+    def shown(settings, turns=10):
+        (profile := tmp_path / "own.toml").write_text(settings)
+        flood = fenced('print("word " * 15_000)')
+        return len(run(flood, ANSWER, profile=str(profile), limits=rlm.Limits(max_turns=turns)).heard(2))
+
+    assert shown("window = 200_000") > 50_000
+    assert 15_000 < shown("window = 32_768") < shown("window = 32_768", turns=2) < 50_000
+    assert shown("window = 200_000\noutput_chars = 900") < 1000

@@ -1,8 +1,10 @@
 import pytest
 
+import rlm
 from rlm.review.evidence import MAX_EVIDENCE
+from rlm.testing import ScriptedModel
 from rlm_sandbox import Sandbox
-from tests.review.runs import Bench
+from tests.review.runs import Bench, fenced
 
 ROWS = "import csv\nrows = list(csv.DictReader(context.splitlines()))\n"
 
@@ -109,3 +111,94 @@ def test_finding_the_lines_changes_no_variable(ledger):
 def test_two_loops_do_not_count_the_same_lines_twice(orders):
     cell = "rows = [row for row in context.splitlines()[1:3]]\nFINAL(sum(len(row) for row in rows))"
     assert orders.run("How long are the first orders?", cell).evidence_count == 2
+
+
+@pytest.mark.parametrize(
+    ("cite", "lines"),
+    [
+        ("[4, 2]", [4, 2, 3, 5]),
+        ('grep("Castro")', [5, 2, 3, 4]),
+        ('table().where("buyer", "=", "Brandt")', [3, 2, 4, 5]),
+        ('[table()[2], "orders.csv:5"]', [4, 5, 2, 3]),
+        ('[l for l in context.splitlines() if "Castro" in l]', [5, 2, 3, 4]),
+    ],
+)
+def test_cited_lines_lead_the_evidence(orders, cite, lines):
+    result = orders.run("How many?", f'FINAL(table().sum("qty"), cite={cite})')
+    assert (result.value, [one.line for one in result.evidence]) == (32, lines)
+
+
+@pytest.mark.parametrize("cite", ["[6]", "0", '"orders.csv:9"', '"Nobody ordered"', "1.5"])
+def test_a_citation_of_nothing_is_an_error_of_the_cell(orders, cite):
+    result = orders.sandbox.run(f"FINAL(1, cite={cite})")
+    assert not result.final and "cite" in result.error.splitlines()[-1]
+
+
+def test_a_place_is_cited_by_its_own_files_line():
+    bench = Bench({"a.py": "x = 1\n" * 9, "b.py": "import a\nlimit = 30\n"})
+    with bench.sandbox:
+        result = bench.run("Which limit?", 'FINAL(30, cite="b.py:2")')
+    assert [(one.source, one.line) for one in result.evidence] == [("b.py", 2)]
+
+
+def test_each_sentence_has_its_own_sources():
+    noise = "10:00 INFO api: request ok\n" * 30
+    bench = Bench(
+        {"a.log": f"{noise}10:03 WARN db: connection pool exhausted\n{noise}10:26 INFO rollback complete\n"}
+    )
+    said = ["The connection pool was exhausted.", "A rollback ended it at 10:26.", "Be careful."]
+    with bench.sandbox:
+        result = bench.run(
+            "What happened?", ['print(grep("."))\nprint(context)', f"FINAL({' '.join(said)!r})"]
+        )
+    assert [one.line for one in result.evidence] == [31, 62]
+    assert [(one.text, [cited.line for cited in one.evidence]) for one in result.sentences] == [
+        (said[0], [31]),
+        (said[1], [62]),
+        (said[2], []),
+    ]
+
+
+def test_a_yes_leads_with_the_line_that_is_closest_to_the_question(ledger):
+    result = ledger.run("Was the crane serviced?", ["print(context)", 'FINAL("Yes")'])
+    assert result.evidence[0].line == 3
+
+
+def test_two_like_calls_are_told_apart_by_where_they_stand(ledger):
+    cell = 'word = "crane"\nprint(grep(word))\nword = "KEMI"\nFINAL(len(grep(word)))'
+    assert [one.line for one in ledger.run("How many?", cell).evidence] == [6]
+
+
+def test_html_on_one_line_is_cited_by_section_and_table(tmp_path):
+    table = "<table><tr><th>Port</th><th>Fee</th></tr><tr><td>{}</td><td>{}</td></tr></table>"
+    page = tmp_path / "fees.html"
+    page.write_text(f"<h1>North</h1>{table.format('Kemi', 40)}<h1>South</h1>{table.format('Turku', 55)}")
+    model = ScriptedModel(fenced(['FINAL(number(grep("Turku")))']))
+    [cited] = rlm.analyze("What is the fee in Turku?", page, model).evidence
+    assert (cited.line, cited.section) == (1, "South, table 2")
+
+
+@pytest.mark.parametrize(
+    ("code", "method"),
+    [
+        ('table().where("qty", ">", 5).count()', 'counted 3 rows of orders where "qty" > 5'),
+        ('sql("SELECT max(qty) FROM t")[0][0]', "ran SELECT max(qty) FROM t"),
+        ('sum(table().values("qty"))', 'summed 4 values of "qty"'),
+    ],
+)
+def test_the_method_of_a_table_says_each_thing_once(orders, code, method):
+    assert orders.run("How many?", f"FINAL({code})").method == method
+
+
+def test_the_method_says_that_a_model_labelled_the_items(ledger):
+    replies = [
+        *fenced(['FINAL(classify(grep("BALES_"), ["big", "small"]).count("big"))']),
+        "1: big\n2: big\n3: small",
+    ]
+    result = ledger.ask("How many are big?", replies)
+    assert result.value == 2 and result.method.endswith("a model labelled the items")
+
+
+def test_a_retyped_result_rests_on_the_statement_that_printed_it(ledger):
+    cells = ['print(grep("crane"))\nprint(total(grep("BALES_")))\nprint(grep("Quay"))', "FINAL(2277)"]
+    assert [one.line for one in ledger.run("How many bales?", cells).evidence] == [2, 4, 6]

@@ -2,10 +2,13 @@ import json
 
 import pytest
 
+import rlm
 from rlm.config import Limits
 from rlm.draft import Draft
 from rlm.errors import RLMError
 from rlm.review.policy import Claim, Verification, decide
+from rlm.testing import Reply, ScriptedModel
+from tests.review.conftest import LEDGER
 from tests.review.runs import cited, fenced
 
 QUESTION = "How many ports hold bales?"
@@ -110,3 +113,32 @@ def test_a_limit_reached_in_review_keeps_the_draft(ledger):
     result = ledger.ask("Which mooring?", replies, limits=limits, mode="long-context", verify=True)
     assert (result.status, result.decision, result.answer, result.draft) == ("budget", "deny", None, "Turku")
     assert result.notes
+
+
+def test_each_claim_is_verified_against_its_own_lines():
+    said = 'FINAL("The crane was serviced in April. The quay length is 2.5 km.")'
+    small = ScriptedModel(
+        [Reply("yes", odds={"yes": 0.9, "no": 0.1}), Reply("yes", odds={"yes": 0.01, "no": 0.99})], "smollm"
+    )
+    model = ScriptedModel(fenced(["print(context)", said]))
+    result = rlm.analyze(
+        "What is noted?", rlm.Document(LEDGER, name="ledger.txt"), model, verifier_model=small
+    )
+    crane, quay = (request.messages[-1]["content"] for request in small.requests[:2])
+    assert "Aino" in crane and "Quay" not in crane and "Quay" in quay and "Aino" not in quay
+    assert small.requests[0].fixed_messages == len(small.requests[0].messages) - 1
+    assert (result.value, result.blocked_claims[-1]) == (None, "The quay length is 2.5 km.")
+
+
+def test_a_drafters_method_and_warnings_are_passed_on(ledger, monkeypatch):
+    class Reading:
+        def draft(self):
+            return Draft("not_found", method="read the schema", warnings=["Two tables fit."])
+
+    monkeypatch.setattr("rlm.pipeline.drafter_for", lambda job: Reading())
+    result = ledger.ask(QUESTION, [""])
+    assert (result.status, result.method, result.warnings) == (
+        "not_found",
+        "read the schema",
+        ["Two tables fit."],
+    )

@@ -13,7 +13,7 @@ from rlm_sandbox.protocol import MAX_MESSAGE_BYTES, Channel, ChannelError
 READY = {"kind": "ready", "walls": ["language", "process"], "names": ["grep"]}
 DONE = {"kind": "done", "tail": "", "omitted": 0, "final": True, "value": 1, "notes": [], "touches": []}
 DONE |= {"variables": [], "error": None, "error_line": None, "final_line": 1, "memory": None}
-DONE |= {"cited": [], "caveats": []}
+DONE |= {"cited": [], "caveats": [], "printers": []}
 
 
 def frame(message):
