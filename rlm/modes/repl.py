@@ -68,21 +68,21 @@ def _checked_value(child: Job, parent: Conversation) -> JsonValue:
     """The parent takes a child's answer as read from the text, so it must pass the same checks."""
     drafter = ReplDrafter(child)
     draft = drafter.draft()
-    if draft.status in _FINISHED and not draft.doubts and (faults := _faults(judge(child, draft))):
+    if draft.status in _FINISHED and not draft.doubts and (faults := _faults(child, judge(child, draft))):
         draft = drafter.revise(draft, faults)
     if draft.status == "budget":
         raise BudgetExceeded(" ".join(draft.notes))
     if draft.status not in _FINISHED:
         raise RLMError(f"the child loop ended without an answer ({draft.status})")
     judgement = judge(child, draft)
-    if faults := _faults(judgement):
+    if faults := _faults(child, judgement):
         raise RLMError(f"the child loop's answer was refused: {' '.join(faults)}")
     parent.child_warnings += [finding.text for finding in judgement.findings]
     return draft.value
 
 
-def _faults(judgement: Judgement) -> list[str]:
-    return [objection(finding) for finding in judgement.findings if finding.holds_back("claims")]
+def _faults(child: Job, judgement: Judgement) -> list[str]:
+    return [objection(finding) for finding in judgement.findings if finding.holds_back(child.settings.strict)]
 
 
 def _writer_for(job: Job) -> CellWriter:

@@ -21,7 +21,7 @@ from rlm.review.figures import values_in
 from rlm.review.grounding import Grounding, leaves
 from rlm.review.lookup import exact_quote, find_quote, holder, locate_quote
 from rlm.review.mentions import is_common_word
-from rlm.review.policy import Finding
+from rlm.review.policy import Finding, Kind
 from rlm.review.seen import Seen, Support, closest, origin_of
 from rlm.review.slips import slip
 from rlm.schema import mismatch
@@ -150,7 +150,9 @@ def _judge_opinion(job: Job, flow: Flow, seen: Seen, grounding: Grounding, value
     if grounding.names or not words:
         return []
     said = json.dumps(words[0][:80], ensure_ascii=False)
-    return [Finding("unsupported", f"{said} is the model's own judgement, and it cited no line for it.")]
+    # A plain "yes" claims nothing that could have been looked up.
+    kind: Kind = "caveat" if all(map(is_common_word, words)) else "unsupported"
+    return [Finding(kind, f"{said} is the model's own judgement, and it cited no line for it.")]
 
 
 def _judge_absence(job: Job, flow: Flow, first_cell: int) -> Judgement:

@@ -52,6 +52,14 @@ def test_a_line_a_file_and_bad_files_do_not_stop_the_rest(use):
     assert "2 answered, 3 failed" in run.stderr and "no such file" in run.stderr
 
 
+@pytest.mark.parametrize(("out", "field"), [("out.jsonl", "warnings"), ("out.csv", "notes")])
+def test_a_row_has_its_warnings(use, out, field):
+    use(ScriptedModel([fenced('FINAL(len(grep("SACKS")) * 6371)')]))
+    write_stores(1)
+    assert rlm(*BATCH, "-o", out).exit_code == 0
+    assert "6371" in str(read(out)[0][field])
+
+
 @pytest.mark.parametrize("out", ["stores/out.jsonl", "out.csv"])
 def test_resuming_redoes_only_what_is_torn_changed_or_failed(use, out):
     use(ScriptedModel([ANSWER]))

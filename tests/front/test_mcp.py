@@ -75,6 +75,13 @@ async def test_an_answer_comes_with_evidence_and_progress(connect):
     assert steps[0] == (1, "turn 1") and len(steps) > 1
 
 
+async def test_a_warning_is_in_the_text_and_the_structured_content(connect):
+    async with connect(fenced('FINAL(len(grep("SACKS")) * 6371)')) as client:
+        reply = await client.call_tool("analyze_document", ASK)
+    [warning] = reply.structured_content["warnings"]
+    assert "6371" in warning and f"Warning: {warning}" in text_of(reply)
+
+
 async def test_the_limits_of_a_call_hold(connect):
     model = ScriptedModel([fenced(ENDLESS), fenced("print(1)"), ANSWER])
     async with connect(model=model) as client:

@@ -161,3 +161,14 @@ def test_a_task_is_read_as_it_was_typed(tmp_path):
     task = load_task(tmp_path / "task.yaml")
     assert (task.id, task.constraints, task.expected_answer) == ("7", ["Tone: plain"], ["no", "2024-01-31"])
     assert task.relevant_among(["march/survey.md", "invoice.md"]) == {"march/survey.md"}
+
+
+def test_a_recorded_run_allows_no_unsupported_claim(rlm_cli):
+    class Naming(ExampleModel):
+        def reply(self, prompt):
+            return super().reply(prompt).replace("groups[0])", "groups[0] + ', paid by Oulu')")
+
+    asked = rlm_cli("ask", "What did it cost?", CORPUS, model=Naming())
+    recorded = rlm_cli("run", "--task", TASK, "--corpus", CORPUS, "--out", "run", model=Naming())
+    assert (asked.exit_code, recorded.exit_code) == (0, 4)
+    assert "Oulu" in asked.stderr and "Oulu" in recorded.stderr

@@ -10,9 +10,11 @@ from rlm.events import CellRun, Emitter, ModelCall, RunFinished, RunStarted
 from rlm.lab.page import MAX_BARS
 from rlm.lab.passages import passage
 from rlm.records import Evidence, Result
+from rlm.testing import ScriptedModel
 from rlm.trace import TraceWriter
 from rlm_tools.corpus import Corpus
 from rlm_tools.source import Origin, Source
+from tests.support.scripts import fenced
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 MARKUP = "</pre><script>document.title='ran'</script><img src=x> [bold]\x1b[2J"
@@ -113,3 +115,14 @@ def test_a_passage_is_found_at_its_cited_place(origins, line, quote, around):
     sources = [Source("a", b"other\n"), Source("b", b"one two\nx\nand two\nthree four\n", origins=origins)]
     found = passage(Evidence(source="b", line=line, quote=quote), Corpus(sources))
     assert (found.before, found.after) == around
+
+
+def test_the_page_shows_warnings_and_the_sources_of_each_sentence(rlm_cli):
+    Path("a.log").write_text("10:03 pool exhausted\n10:26 rollback complete\n")
+    said = 'FINAL("The pool was exhausted. Maria ran a rollback.")'
+    model = ScriptedModel([fenced("print(context)"), fenced(said)])
+    rlm_cli("ask", "What happened?", "a.log", "--trace", "trace.jsonl", model=model)
+    rlm_cli("trace", "trace.jsonl", "--html", "page.html")
+    outcome = BeautifulSoup(Path("page.html").read_text(), "html.parser").select_one(".outcome")
+    assert "Maria" in outcome.select_one(".warning").text
+    assert "exhausted.”: a.log:1" in outcome.text and "rollback.”: a.log:2" in outcome.text

@@ -271,12 +271,14 @@ class TextTools:
         if (special and not found and "\\" not in text) or _BRACKETED_WORD.search(text):
             as_typed = len(self._matching(as_pattern(text, True, literal=True), source, scope))
             if as_typed and as_typed != found:
-                warn(f"{text!r} was read as a regex. For {as_typed} lines with that text, add literal=True.")
+                warn(f"{text!r} was read as a regex. As plain text it is on {as_typed} lines.")
+                advise(f"For the {as_typed} lines with that text, add literal=True.")
                 return
         if not special and len(text.split()) > 1 and corpus.size <= _WRAP_CHECK_BYTES:
             wrapped = count_wrapped(corpus, text, self._spans(source, scope))
             if wrapped:
-                warn(f"{text!r} also runs over a line end {wrapped} times. Only count() sees those.")
+                warn(f"{text!r} also runs over a line end {wrapped} times, and those were left out.")
+                advise("Only count() sees a phrase that runs over a line end.")
                 return
         if not found:
             hint = " grep reads one line at a time." if "\n" in text or r"\n" in text else ""
