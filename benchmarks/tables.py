@@ -1,88 +1,140 @@
-"""The briefing and table() beside plain Python: python -m benchmarks.tables [MEGABYTES]"""
+"""A count, a group-by and a join beside single-threaded DuckDB: python -m benchmarks.tables [MB] [FORMAT...]
 
-import csv
-import io
+Each side is a whole process, with its children. It stops if their results differ.
+"""
+
 import json
+import os
 import random
-import re
+import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+
+import psutil
 
 from benchmarks.big_log import write_log
-from rlm.repl.briefing import briefing
-from rlm_tools.corpus import Corpus
-from rlm_tools.data_tools import DataTools
-from rlm_tools.source import Kind, Source
+
+CUSTOMERS = 10_000
+# Both engines read the same three queries.
+ORDER_QUERIES = (
+    "select count(*) from big where status = 'late'",
+    "select city, sum(amount) from big group by city order by city",
+    "select region, count(*) from big join customers on big.customer = customers.code group by 1 order by 1",
+)
+LOG_QUERIES = (
+    "select count(*) from big where level = 'ERROR'",
+    "select level, count(*) from big group by level order by level",
+    'select region, count(*) from big join customers on big."user" = customers.code group by 1 order by 1',
+)
+# The same three through a table's own methods, which have no join.
+ORDER_METHODS = """t = table("big")
+regions, found = {row["code"]: row["region"] for row in table("customers")}, {}
+for row in t.group("customer"):
+    found[regions[row["key"]]] = found.get(regions[row["key"]], 0) + row["value"]
+sums = sorted([row["key"], row["value"]] for row in t.group("city", "amount", "sum"))
+FINAL([[[t.where("status", "late").count()]], sums, sorted(found.items())])"""
+LOG_METHODS = (
+    ORDER_METHODS.replace('"customer"', '"user"')
+    .replace('"city", "amount", "sum"', '"level"')
+    .replace('"status", "late"', '"level", "error"')
+)
+DUCKDB_READERS = {
+    "csv": "select status, city, amount, customer from read_csv('{}')",
+    "jsonl": "select status, city, amount, customer from read_json('{}')",
+    "log": r"""select unnest(regexp_extract(line, '^\S+ \S+ ([A-Z]+) .*?user=(\S+)', ['level', 'user']))
+        from read_csv('{}', columns = {{'line': 'text'}}, delim = e'\x01', quote = '', header = false)""",
+}
+DUCKDB = """import duckdb, json, sys
+reader, customers, queries = json.loads(sys.argv[1])
+db = duckdb.connect(config={"threads": 1})
+db.execute("set enable_progress_bar = false")
+db.execute(f"create table big as {reader}")
+db.execute(f"create table customers as from read_csv('{customers}')")
+print(json.dumps([db.execute(query).fetchall() for query in queries]))"""
 
 
-def timed(job: Callable[[], Any]) -> tuple[float, Any]:
-    start = time.process_time()
-    result = job()
-    return time.process_time() - start, result
+class Run(NamedTuple):
+    seconds: float
+    megabytes: float
+    result: Any
 
 
-def records() -> Iterator[dict[str, Any]]:
+def orders() -> Iterator[dict[str, Any]]:
     chance = random.Random(0)
     while True:
         yield {
             "id": f"A{chance.randrange(10**9)}",
             "day": f"2024-{chance.randint(1, 12):02}-{chance.randint(1, 28):02}",
-            "level": chance.choice(["ERROR", "INFO", "WARN"]),
+            "customer": f"u{chance.randrange(CUSTOMERS)}",
+            "status": chance.choice(["late", "sent", "open"]),
             "city": chance.choice(["Köln", "Oslo", "Lima"]),
             "note": "a remark of a usual length " * chance.randint(1, 3),
             "amount": chance.randrange(10**6) / 100,
         }
 
 
-def lines_of(size: int, head: str, line: Callable[[dict[str, Any]], str]) -> bytes:
-    out = io.BytesIO()
-    out.write(head.encode())
-    for record in records():
-        out.write(f"{line(record)}\n".encode())
-        if out.tell() > size:
-            break
-    return out.getvalue()
+def write_orders(path: Path, megabytes: int) -> None:
+    is_csv, size = path.suffix == ".csv", 0
+    with path.open("wb") as file:
+        if is_csv:
+            file.write(",".join(next(orders())).encode() + b"\n")
+        for order in orders():
+            line = ",".join(map(str, order.values())) if is_csv else json.dumps(order)
+            if (size := size + file.write(f"{line}\n".encode())) > megabytes * 10**6:
+                break
 
 
-def measure(kind: Kind, data: bytes, by_hand: Callable[[str], int]) -> None:
-    corpus = Corpus([Source("sample", data, kind)])
-    tools = DataTools(corpus)
-    briefed, _ = timed(lambda: briefing(corpus, "How many errors were there in Oslo?", 6000))
-    listed, _ = timed(lambda: [(table.types, table.common("level")) for table in tools.tables()])
-    ours, count = timed(lambda: tools.table().where("level", "=", "error").count())
-    theirs, expected = timed(lambda: by_hand(data.decode()))
-    if count != expected:
-        sys.exit(f"{kind}: table() counted {count} and plain Python {expected}")
-    print(
-        f"{kind:6} briefing {briefed:.2f} s  columns {listed:.2f} s  "
-        f"first count {ours:.1f} s  by hand {theirs:.1f} s  ratio {ours / theirs:.1f}"
-    )
+def run(command: list[str], cache: Path) -> Run:
+    """Memory is the highest sum over the processes, in which a page that they share counts once."""
+    before, peak = os.times(), 0
+    environment = os.environ | {"RLM_CACHE_DIR": str(cache)}
+    with psutil.Popen(command, stdout=subprocess.PIPE, env=environment) as process:
+        while process.poll() is None:
+            with suppress(psutil.Error):
+                family = [process, *process.children(recursive=True)]
+                peak = max(peak, sum(each.memory_full_info().pss for each in family))
+            time.sleep(0.05)
+        output = process.stdout.read()
+    after = os.times()
+    if not output:
+        sys.exit(f"{command[:4]} gave no result")
+    seconds = after.children_user + after.children_system - before.children_user - before.children_system
+    return Run(seconds, peak / 10**6, json.loads(output, parse_float=lambda text: round(float(text), 2)))
 
 
-def main(megabytes: int) -> None:
-    size, entry = megabytes * 10**6, re.compile(r"(?P<time>\S+ ?\S+) +(?P<level>[A-Z]+) (?P<message>.*)")
-    with tempfile.TemporaryDirectory() as folder:
-        write_log(log := Path(folder, "big.log"), megabytes)
-        measure(
-            "text",
-            log.read_bytes(),
-            lambda text: sum(match.groupdict()["level"] == "ERROR" for match in entry.finditer(text)),
-        )
-    measure(
-        "csv",
-        lines_of(size, ",".join(next(records())) + "\n", lambda record: ",".join(map(str, record.values()))),
-        lambda text: sum(row["level"] == "ERROR" for row in csv.DictReader(io.StringIO(text))),
-    )
-    measure(
-        "jsonl",
-        lines_of(size, "", json.dumps),
-        lambda text: sum(json.loads(line)["level"] == "ERROR" for line in text.splitlines()),
-    )
+def measure(folder: Path, form: str, megabytes: int) -> None:
+    big, customers = folder / f"big.{form}", folder / "customers.csv"
+    customers.write_text("code,region\n" + "".join(f"u{n},r{n % 7}\n" for n in range(CUSTOMERS)))
+    (write_log if form == "log" else write_orders)(big, megabytes)
+    queries, methods = (LOG_QUERIES, LOG_METHODS) if form == "log" else (ORDER_QUERIES, ORDER_METHODS)
+    job = json.dumps([DUCKDB_READERS[form].format(big), str(customers), queries])
+    peer = run([sys.executable, "-c", DUCKDB, job], folder)
+    print(f"{form:5} DuckDB         {peer.seconds:5.1f} s         {peer.megabytes:5.0f} MB")
+    in_sql = f"FINAL([[list(row.values()) for row in sql(query)] for query in {queries!r}])"
+    for name, code in (("sql()", in_sql), ("Table", methods)):
+        for state in ("cold", "warm"):
+            ours = run(
+                [sys.executable, "-m", "rlm", "exec", str(big), str(customers), "-c", code], folder / name
+            )
+            if ours.result != peer.result:
+                sys.exit(f"{form}: {name} gave {ours.result} and DuckDB {peer.result}")
+            print(
+                f"{form:5} {name}, {state}    {ours.seconds:5.1f} s {ours.seconds / peer.seconds:4.1f} x  "
+                f"{ours.megabytes:5.0f} MB, {ours.megabytes / megabytes:.1f} x the file",
+                flush=True,
+            )
+
+
+def main(megabytes: str = "100", *forms: str) -> None:
+    for form in forms or DUCKDB_READERS:
+        with tempfile.TemporaryDirectory() as folder:
+            measure(Path(folder), form, int(megabytes))
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 100)
+    main(*sys.argv[1:])

@@ -67,7 +67,10 @@ class Session:
                 listeners.insert(0, resources.enter_context(TraceWriter(self._settings.trace)))
             self._events = Emitter(*listeners)
             self._models = self._resolve(ready_models)
-            self._sandbox = sandbox_for(self.corpus, self._settings)
+            events = self._events  # not `self`, which its own sandbox would then keep alive
+            self._sandbox = sandbox_for(
+                self.corpus, self._settings, lambda text: events.emit(Notice(text=text))
+            )
             resources.callback(self._sandbox.close)
             self._resources = resources.pop_all()
 

@@ -58,7 +58,7 @@ def command(
             say(f"Note: {note}")
     results = []
     try:
-        with sandbox_for(corpus, settings) as sandbox:
+        with sandbox_for(corpus, settings, lambda text: say(text, dim=True)) as sandbox:
             for code in cells:
                 results.append(sandbox.run(code))
                 if not json_notes:

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
+from rlm.config import cache_dir
 from rlm.errors import RLMError
 from rlm.ingest import archives, limits
 from rlm.ingest.compression import Allowance, Bomb, decompressed
@@ -88,7 +89,7 @@ def load(source: Input | Sequence[Input]) -> Loaded:
         why = f" ({len(skipped):,} skipped, such as {skipped[0]})" if skipped else ""
         what = f"{sources[0].name}: the file is empty" if len(sources) == 1 else "found no text to read"
         raise RLMError(what + why)
-    return Loaded(Corpus(sources), skipped)
+    return Loaded(Corpus(sources, cache_dir()), skipped)
 
 
 def _find(inputs: Sequence[object]) -> tuple[list[Found | Document], list[str]]:

@@ -43,4 +43,4 @@ def under_former_name(corpus: Corpus, code: str) -> tuple[Corpus, str | None]:
     if not re.search(rf"(?i)(?<!\w)(?:all_)?(?:{spellings})(?![^\W_])", code.partition("\n")[2]):
         return corpus, None
     sources = [replace(source, name=old) if source.name == new else source for source in corpus.sources]
-    return Corpus(sources), f"{new} stands in for {old}, which the script names."
+    return Corpus(sources, corpus.cache), f"{new} stands in for {old}, which the script names."

@@ -1,6 +1,7 @@
 """What everything that runs cells shares."""
 
 import json
+from collections.abc import Callable
 
 from pydantic import JsonValue
 
@@ -9,12 +10,15 @@ from rlm_sandbox import Sandbox
 from rlm_tools.corpus import Corpus
 
 
-def sandbox_for(corpus: Corpus, settings: Settings) -> Sandbox:
+def sandbox_for(
+    corpus: Corpus, settings: Settings, on_progress: Callable[[str], None] | None = None
+) -> Sandbox:
     return Sandbox(
         corpus,
         timeout=settings.limits.timeout,
         memory_mb=settings.limits.memory_mb,
         require_isolation=settings.require_isolation,
+        on_progress=on_progress,
     )
 
 

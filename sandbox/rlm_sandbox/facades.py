@@ -4,12 +4,17 @@ import builtins
 import copy
 import functools
 import importlib
+import json
 import sys
 import types
 from collections.abc import Callable, Sequence
+from datetime import date
 from typing import Any
 
 from rlm_sandbox import catalog, classes, guards, syntax_trees, zones
+from rlm_tools.plain import plain
+from rlm_tools.tables.row import Row
+from rlm_tools.tables.table import Table
 
 # What the offered functions import on first use, which the kernel wall would no longer allow.
 _CODECS = (
@@ -110,12 +115,24 @@ def _deepcopy(value: object, /) -> object:
     return copy.deepcopy(value)
 
 
+def _dumps(value: object, /, *, default: Callable[[Any], Any] | None = None, **options: Any) -> str:
+    """Also takes rows, tables and the dates in them."""
+
+    def convert(item: object) -> object:
+        if isinstance(item, Row | Table) or (isinstance(item, date) and not default):
+            return plain(item)
+        return default(item) if default else json.JSONEncoder().default(item)
+
+    return json.dumps(value, default=default if options.get("cls") else convert, **options)
+
+
 _REPLACED: dict[str, dict[str, Any]] = {
     "ast": syntax_trees.MEMBERS,
     "copy": {"deepcopy": _deepcopy},
     "dataclasses": {"dataclass": classes.dataclass},
     "enum": classes.ENUMS,
     "functools": {"total_ordering": classes.total_ordering, "wraps": _wraps},
+    "json": {"dumps": _dumps},
     "operator": {"attrgetter": _attrgetter, "methodcaller": _methodcaller},
 }
 

@@ -11,6 +11,7 @@ from typing import Any, Self
 from rlm_sandbox.process import WorkerProcess
 from rlm_sandbox.protocol import OUTPUT_END_CHARS, ROOM_PER_DOCUMENT_BYTE, ChannelError, Message
 from rlm_sandbox.results import Caveat, CellResult, HostFunctionError, SandboxError, Touched
+from rlm_sandbox.table_server import TableServer
 from rlm_sandbox.zones import read_rules
 from rlm_tools.corpus import Corpus
 from rlm_tools.shared import SharedBytes
@@ -46,8 +47,14 @@ class Sandbox:
     """Runs cells one after another in one worker process, in which their variables last."""
 
     def __init__(
-        self, corpus: Corpus, timeout: float = 30, memory_mb: int = 1024, require_isolation: bool = False
+        self,
+        corpus: Corpus,
+        timeout: float = 30,
+        memory_mb: int = 1024,
+        require_isolation: bool = False,
+        on_progress: Callable[[str], None] | None = None,
     ) -> None:
+        """`on_progress` is told how far a large table has been read, every few seconds."""
         self._corpus = corpus
         self._timeout = timeout
         self._memory_mb = memory_mb
@@ -61,6 +68,7 @@ class Sandbox:
         self._in_cell = False
         self._interrupted = False
         self._closed = False
+        self._tables = TableServer(corpus, on_progress)
 
     def __enter__(self) -> Self:
         return self
@@ -116,12 +124,14 @@ class Sandbox:
     def interrupt(self) -> None:
         """Stop the running cell as a timeout would. Any thread may call this."""
         self._interrupted = True
+        self._tables.stop()
         if self._in_cell and (worker := self._worker):
             worker.expire()
 
     def close(self) -> None:
         """End the worker for good. Any thread may call this."""
         self._closed = True
+        self._tables.stop()
         self._discard_worker()
 
     def _started(self) -> WorkerProcess:
@@ -229,7 +239,9 @@ class Sandbox:
         """Serve the worker until the cell is done."""
         self._allow(worker, cell.timeout)
         worker.channel.send("run", code=cell.code, functions=list(cell.functions), timeout=cell.timeout)
-        while (message := worker.channel.receive_checked("output", "call", "zone", "done"))["kind"] != "done":
+        self._tables.begin_cell()
+        kinds = ("output", "call", "zone", "table", "done")
+        while (message := worker.channel.receive_checked(*kinds))["kind"] != "done":
             if message["kind"] == "output":
                 cell.output.append(message["text"])
                 cell.output_chars += len(message["text"]) or 1
@@ -237,6 +249,11 @@ class Sandbox:
                     raise ChannelError("the output is too long")
             elif message["kind"] == "zone":
                 worker.channel.send("rules", rules=read_rules(message["name"]))
+            elif message["kind"] == "table":
+                remaining = worker.stop_clock()
+                served = self._tables.serve(message) if remaining > 0 else None
+                self._allow(worker, remaining + (served.seconds if served else 0))
+                worker.channel.send_object(served and tuple(served))
             else:
                 remaining = worker.stop_clock()
                 kind, fields = self._call(cell, message, allowed=remaining > 0)

@@ -2,6 +2,7 @@
 
 import contextlib
 import mmap
+import os
 import signal
 import sys
 import warnings
@@ -28,6 +29,7 @@ from rlm_sandbox.results import Failed, HostFunctionError
 from rlm_tools.corpus import Corpus
 from rlm_tools.found import Found
 from rlm_tools.plain import plain
+from rlm_tools.tables.remote import RemoteTables
 from rlm_tools.toolbox import Toolbox
 from rlm_tools.touch import ToolAdvice, ToolWarning, Touch
 
@@ -56,7 +58,7 @@ class Interpreter:
         builtins = cell_builtins(self._fetch_zone)
         builtins.update({"<show>": _show, "<unless_ended>": self._unless_ended})
         self._namespace = Namespace(builtins, corpus, self._record, memory)
-        self._namespace.reserve(Toolbox(corpus, self._record).functions())
+        self._namespace.reserve(Toolbox(corpus, self._record, RemoteTables(self._ask_for_table)).functions())
         self._namespace.reserve(
             {
                 "FINAL": _named("FINAL", lambda value, *, cite=None: self._final(value, cite)),
@@ -175,6 +177,25 @@ class Interpreter:
             channel.send("zone", name=name)
             rules: str | None = channel.receive()["rules"]
         return rules
+
+    def _ask_for_table(self, wanted: str, table: int, name: str, row: int) -> object:
+        if not self._stoppable:
+            raise ValueError("a table cannot be read between cells")
+        with self._talking() as channel:
+            channel.send("table", wanted=wanted, table=table, name=name, row=row)
+            try:
+                served = channel.receive_object()
+            except Exception:  # out of memory, with half a reply in the pipe
+                os._exit(1)
+        if served is None:
+            self._stop()
+        value, error, seconds = served
+        if error:
+            raise ValueError(error)
+        if seconds > 0 and sys.platform != "win32":  # the timer that ends a busy orphan
+            left = signal.setitimer(signal.ITIMER_PROF, 0)[0]
+            signal.setitimer(signal.ITIMER_PROF, left + seconds)
+        return value
 
     def _record(self, touch: Touch) -> None:
         self._journal.record(touch)

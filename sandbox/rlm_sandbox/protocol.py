@@ -1,12 +1,14 @@
 """Length-prefixed JSON over a pair of pipes, and the shapes that a worker's messages must have.
 
 The host sends `load` (followed by the raw bytes of each document that is not in shared memory), then `run`
-for each cell. While a cell runs, the worker sends any number of `output`, `call` and `zone` messages, and at
-last `done`. The host answers a `call` with `return`, `raise` or `abort`, and a `zone` with `rules`.
+for each cell. While a cell runs, the worker sends any number of `output`, `call`, `zone` and `table`
+messages, and at last `done`. The host answers a `call` with `return`, `raise` or `abort`, and a `zone` with
+`rules`. It answers a `table` with a pickle; nothing that the worker sends is ever unpickled.
 """
 
 import json
 import math
+import pickle
 from typing import IO, Any
 
 from rlm_sandbox.results import Failed
@@ -32,6 +34,7 @@ _SHAPES: dict[str, dict[str, Any]] = {
     "output": {"text": str},
     "call": {"name": str, "args": list, "kwargs": dict},
     "zone": {"name": str},
+    "table": {"wanted": str, "table": int, "name": str, "row": int},
     "done": {
         "tail": str,
         "omitted": int,
@@ -118,6 +121,18 @@ class Channel:
             self._writer.flush()
         except (OSError, ValueError) as error:
             raise ChannelError("the pipe is closed") from error
+
+    def send_object(self, value: object) -> None:
+        """For the host alone. A large column goes into the pipe with no copy."""
+        try:
+            pickle.dump(value, self._writer, protocol=5)
+            self._writer.flush()
+        except (OSError, ValueError) as error:
+            raise ChannelError("the pipe is closed") from error
+
+    def receive_object(self) -> Any:
+        """For the worker alone, which trusts its host."""
+        return pickle.load(self._reader)
 
     def receive_bytes(self, size: int) -> bytes:
         try:

@@ -103,8 +103,21 @@ def test_a_level_word_in_the_message_is_not_the_level(tools):
 def test_a_stack_trace_belongs_to_its_entry(tools):
     trace = "Traceback (most recent call last):\n" + '  File "a.py", line 1\n' * 40 + "KeyError: 7\n"
     table = tools(a_log=f"2021-03-16 08:00:00 ERROR failed\n{trace}2021-03-16 08:00:09 INFO up\n").table()
-    with pytest.warns(ToolWarning, match="42 lines start no entry"):
-        assert table.where("message", "contains", "keyerror")["template"] == ["failed"]
+    assert table.where("message", "contains", "keyerror")["template"] == ["failed"]
+
+
+def test_a_line_with_a_level_that_starts_no_entry_is_reported(tools):
+    text = "2021-03-16 08:00:00 INFO up\nworker [ERROR] lost\n2021-03-16 08:00:09 INFO up\n"
+    with pytest.warns(ToolWarning, match="name a level but start no entry.*line 2"):
+        assert tools(a_log=text).table().count() == 2
+
+
+def test_a_log_without_levels_does_not_count_zero_errors(tools):
+    found = tools(a_log="Mar 16 08:05:09 web1 cron[77]: disk is full\n" * 2)
+    with pytest.raises(KeyError, match="No column 'level'"):
+        found.table().where("level", "error")
+    with pytest.raises(ValueError, match="no such column: level"):
+        found.sql("select count(*) from t where level = 'error'")
 
 
 def test_logs_without_times(tools):

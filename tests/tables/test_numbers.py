@@ -1,6 +1,7 @@
 import pytest
 
-from rlm_tools.numbers import find_numbers, read_number
+from rlm_tools.cell_numbers import read_number
+from rlm_tools.numbers import find_numbers
 from rlm_tools.toolbox import Toolbox
 from rlm_tools.touch import ToolWarning
 

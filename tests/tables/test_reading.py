@@ -52,7 +52,7 @@ def test_rows_keep_their_lines_past_a_cell_of_several(tools):
 @pytest.mark.parametrize(
     ("text", "note"),
     [
-        ('a,b\nw,1\n"x,1\ny,2\n', "quote on line 3 is not closed"),
+        ('a,b\nw,1\n"x,1\ny,2\n', "quotes are not closed.*line 3"),
         ("a,b\nw,1\nv,1\nx,1,200\n", "more than the header's 2 cells"),
         ("a,b\nw,1\nx,2\ny,3\nz,lots\n", "1 values are not numbers.*'lots'"),
         ("a,b\nw,1\nx,N/A\n", "1 of 2 rows have no value"),
@@ -143,7 +143,7 @@ def test_broken_json_is_reported(tools, files):
 
 
 def test_a_large_table_is_described_without_being_read(tools, monkeypatch):
-    monkeypatch.setattr("rlm_tools.tables.json_records.SMALL_BYTES", 100)
+    monkeypatch.setattr("rlm_tools.tables.parsed.SMALL_BYTES", 100)
     lines = [json.dumps({"n": n} | ({"rare": 5} if n == 1 else {})) for n in range(5000)]
     table = tools(a_jsonl="\n".join(lines)).table()
     assert (table.is_sampled, table.types, len(table.sample("n"))) == (True, {"n": "number"}, 500)

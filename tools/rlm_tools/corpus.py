@@ -4,6 +4,7 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import accumulate
+from pathlib import Path
 from typing import NamedTuple
 
 from rlm_tools.globs import matching_names
@@ -25,10 +26,11 @@ class Corpus:
     """Lines count from 1 over all sources in order.
 
     Only blocks are indexed, not lines, so that the index costs next to no time or memory.
+    `cache` is a folder in which the columns of large tables may be kept.
     """
 
-    def __init__(self, sources: Sequence[Source]) -> None:
-        self.sources = tuple(sources)
+    def __init__(self, sources: Sequence[Source], cache: Path | None = None) -> None:
+        self.sources, self.cache = tuple(sources), cache
         self.size = sum(len(source.data) for source in self.sources)
         self.blocks: list[Block] = []
         self._source_firsts = [1]

@@ -7,17 +7,17 @@ from datetime import date
 from numbers import Number
 from typing import Any, NamedTuple
 
+from rlm_tools.cell_numbers import read_number
 from rlm_tools.charts import chart
 from rlm_tools.corpus import Corpus
 from rlm_tools.dates import comparable, find_dates
 from rlm_tools.found import Found, clip
-from rlm_tools.numbers import FoundNumber, Mark, decimal_mark, exact_sum, find_numbers, read_number
-from rlm_tools.sql import run_query
-from rlm_tools.tables.catalog import Catalog
+from rlm_tools.numbers import FoundNumber, Mark, decimal_mark, exact_sum, find_numbers
+from rlm_tools.sql import Database
 from rlm_tools.tables.conditions import col
-from rlm_tools.tables.delimited import cells_of
+from rlm_tools.tables.dialects import cells_of
+from rlm_tools.tables.lookup import TableList
 from rlm_tools.tables.row import Row
-from rlm_tools.tables.store import Joined
 from rlm_tools.tables.table import Table
 from rlm_tools.touch import Recorder, Touch, record_nothing, warn
 from rlm_tools.units import on_one_scale
@@ -44,8 +44,16 @@ class Tables(list[Table]):
 
 
 class DataTools:
-    def __init__(self, corpus: Corpus, record: Recorder = record_nothing) -> None:
-        self._corpus, self._record, self._catalog = corpus, record, Catalog(corpus)
+    def __init__(
+        self, corpus: Corpus, record: Recorder = record_nothing, tables: TableList | None = None
+    ) -> None:
+        """`tables` are read in this process, unless they are given."""
+        if tables is None:
+            from rlm_tools.tables.catalog import Catalog  # A sandbox has no need of the readers.
+
+            tables = Catalog(corpus)
+        self._corpus, self._record, self._tables = corpus, record, tables
+        self._database = Database(corpus, tables, record)
 
     def functions(self) -> dict[str, Callable[..., Any]]:
         tools = (
@@ -102,30 +110,39 @@ class DataTools:
 
     def tables(self) -> list[Table]:
         """Every table: CSV, sheets, JSON records, tables in documents, and logs."""
-        return Tables(Table(store, self._record) for store in self._catalog.all)
+        return Tables(Table(store, self._record, None, self._corpus) for store in self._listed().all)
 
     def table(self, which: int | str | None = None) -> Table:
         """A table by index or name; by default the largest. Rows are dicts of typed values.
 
         t.where(column, op, value) with op one of = != < <= > >= contains in between missing;
-        t.count(), t.sum(c), t.mean(c), t.median(c), t.min(c), t.max(c), t.values(c), t.distinct(c);
+        t.count(), t.sum(c), t.mean(c), t.median(c), t.min(c), t.max(c), t.stddev(c), t.percentile(c, 95);
+        t.values(c), t.distinct(c); t.sort(by, descending=False),
         t.top(c, n=1), t.bottom(c, n=1); t.group(by, column=None, how="count", per=None) gives key and value,
-        greatest first (per: year, month, day, hour); t.gaps(c) gives start, end and seconds, longest first.
+        greatest first (by may be a list; per: year, month, week, day, hour); t.gaps(c) gives start, end and
+        seconds, longest first.
         Tables chain: t.where("day", "=", "2021-03").top("price")[0]["name"].
         """
-        store = self._catalog.find(which)
-        if which is None and isinstance(store, Joined) and not store.heading.is_log:
+        store = self._listed().find(which)
+        if which is None and store.heading.is_joined and not store.heading.is_log:
             warn(f'this is {store.heading.title}: the column "file" tells them apart')
-        return Table(store, self._record)
+        return Table(store, self._record, None, self._corpus)
 
     def sql(self, query: str, **tables: Table) -> Table:
         """Run a SQLite SELECT over the tables by name; `t` is the largest. One value: sql(query)[0][0].
 
         Keywords name further tables. For times there are hour(t), seconds_between(a, b) and the like.
+        Also median, stddev, variance, corr(x, y) and percentile(x, 95).
         """
         given = {name: table._as_store() for name, table in tables.items()}
-        store = run_query(query, self._catalog, self._record, given)
-        return Table(store, self._record, range(len(store.lines())))
+        self._listed()
+        store = self._database.query(query, given)
+        return Table(store, self._record, range(len(store.lines())), self._corpus)
+
+    def _listed(self) -> TableList:
+        for problem in self._tables.problems()[:3]:
+            warn(problem)
+        return self._tables
 
     def _pieces(self, x: object) -> Iterator[_Piece]:
         if isinstance(x, Found):
@@ -193,7 +210,7 @@ class DataTools:
             tool, f"{verb} {len(found)} number{'s' * (len(found) != 1)}", [piece for piece, _ in found]
         )
         if tool == "total":
-            values, notes = on_one_scale(figures)
+            values, _, notes = on_one_scale(figures)
         else:
             values, notes = (
                 [each.value for each in figures],

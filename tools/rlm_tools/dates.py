@@ -6,9 +6,11 @@ from datetime import UTC, date, datetime, timedelta, timezone
 from typing import Literal, NamedTuple
 
 from rlm_tools.deferred import deferred_pattern
+from rlm_tools.locales import ZONES, months_named
 
 # Stands in where a stamp has no year, as in syslog. It is a leap year that nobody takes for the real one.
 NO_YEAR = 1904
+NO_YEAR_NOTE = f"the times name no year: {NO_YEAR} stands in for it"
 Order = Literal["mdy", "dmy", "ymd"]
 ORDER_NAMES = {"mdy": "month/day/year", "dmy": "day/month/year", "ymd": "year/month/day"}
 
@@ -23,7 +25,9 @@ _YEAR = r"(?P<year>[12]\d{3})"
 _CLOCK = (
     r"(?P<hour>\d\d?)(?::|[.-](?=\d\d[.-]\d\d))(?P<minute>\d\d)"
     r"(?:[:.-](?P<second>\d\d)(?:(?:\.|[,:](?=\d{3}\b))(?P<fraction>\d{1,9}))?)?"
-    r"(?:\s?(?P<half>[ap])\.?m\b\.?)?(?:\s?(?P<zone>Z\b|(?:UTC|GMT)?[+-][01]\d:?[0134][05]\b|UTC|GMT))?"
+    r"(?:\s?(?P<half>[ap])\.?m\b\.?)?"
+    r"(?:\s?(?P<zone>Z\b|(?:UTC|GMT)?[+-][01]\d:?[0134][05]\b|(?:UTC|GMT)[+-][01]?\d\b|UTC|GMT"
+    rf"|(?-i:{'|'.join(ZONES)})\b))?"
 )
 _TIME = rf"(?:(?:,?\s+(?:at\s)?|[T:_-]){_CLOCK})?"
 _PACKED = r"(?P<month>[01]\d)(?P<day>[0-3]\d)"
@@ -61,6 +65,26 @@ _CELL_FORMS = tuple(
         rf"{_DAY}\s+{_MONTH}{_TIME}",
     )
 )
+# Months in other languages. Any word fits, so a match counts only if the word names a month.
+_WORD = r"(?P<word>[^\W\d_][^\s\d.,/-]{2,15})\.?"
+_LOCAL_FORMS = tuple(
+    deferred_pattern(rf"(?<![\da-z./]){form}(?![./]?\d)", re.IGNORECASE)
+    for form in (
+        rf"(?P<day>\d\d?)(?:\.|er|º)?[ /-]?(?:de )?{_WORD}[ ,/-]+(?:del? )?{_YEAR}(?: ?[гр]\.)?{_TIME}",
+        rf"{_YEAR}\. {_WORD} (?P<day>\d\d?)\.?{_TIME}",
+        rf"{_YEAR} ?[年년] ?(?P<month>\d\d?) ?[月월](?: ?(?P<day>\d\d?) ?[日일]{_TIME})?",
+        rf"{_YEAR}\. (?P<month>\d\d?)\. (?P<day>\d\d?)\.?{_TIME}",
+        rf"(?P<day>\d\d?)\. (?P<month>\d\d?)\. {_YEAR}{_TIME}",
+    )
+)
+_LOCAL_CELL_FORMS = tuple(
+    deferred_pattern(form, re.IGNORECASE)
+    for form in (
+        rf"{_WORD}[\s/-]+(?:de )?{_YEAR}",
+        rf"{_WORD} (?P<day>\d\d?),? {_YEAR}{_TIME}",
+        rf"(?P<day>\d\d?)\.?[ /-]{_WORD}[ /-](?P<year>\d\d){_TIME}",
+    )
+)
 # A footnote's mark, or the name of a time zone.
 _AFTERWORD = deferred_pattern(r" ?[\[(][^\])]*[\])]$|\^\d$|(?<=[\dM]) [A-Z]{2,3}T$")
 
@@ -80,7 +104,7 @@ def find_dates(text: str, epochs: bool = False) -> list[FoundDate]:
     order, order_doubt = choose_order(matches)
     found = []
     for match in matches:
-        if value := _build(match, order) or _build(match, "dmy") or _build(match, "mdy"):
+        if value := build(match, order) or build(match, "dmy") or build(match, "mdy"):
             doubt = order_doubt if "a" in match.re.groupindex else year_doubt([value])
             found.append(FoundDate(value, *match.span(), doubt))
     if epochs:
@@ -91,7 +115,8 @@ def find_dates(text: str, epochs: bool = False) -> list[FoundDate]:
 
 def _matches(text: str) -> Iterator[re.Match[str]]:
     reached = 0
-    for match in sorted((m for form in FORMS for m in form.finditer(text)), key=re.Match.start):
+    matches = (m for form in (*FORMS, *_LOCAL_FORMS) for m in form.finditer(text) if _names_a_month(m))
+    for match in sorted(matches, key=re.Match.start):
         if match.start() >= reached:
             reached = match.end()
             yield match
@@ -99,59 +124,50 @@ def _matches(text: str) -> Iterator[re.Match[str]]:
 
 def match_date(text: str) -> re.Match[str] | None:
     """The form that the whole of `text` has, if it is a date's."""
+    if len(text) > 80 or not re.search(r"\d", text):
+        return None
     spellings = dict.fromkeys((text, _AFTERWORD.sub("", text)))
-    matches = (form.fullmatch(each) for each in spellings for form in (*FORMS, *_CELL_FORMS))
-    return next(filter(None, matches), None)
+    forms = (*FORMS, *_CELL_FORMS, *_LOCAL_FORMS, *_LOCAL_CELL_FORMS)
+    matches = filter(None, (form.fullmatch(each) for each in spellings for form in forms))
+    return next(filter(_names_a_month, matches), None)
 
 
-def read_dates(texts: Iterable[str], in_log: bool = False) -> tuple[dict[str, date], str | None]:
-    """Read cells that share one order of day and month. Gives those that are dates, and any doubt."""
-    values: dict[str, date] = {}
-    unordered: dict[str, re.Match[str]] = {}
-    form = FORMS[0]
-    for text in texts:
-        if value := _read_iso(text):
-            values[text] = value
-        elif match := form.fullmatch(text) or match_date(text):
-            form = match.re
-            if "a" in form.groupindex:
-                unordered[text] = match
-            elif value := _build(match, "mdy"):
-                values[text] = value
-    order, doubt = choose_order(list(unordered.values()), in_log)
-    values |= {text: value for text, match in unordered.items() if (value := _build(match, order))}
-    for text, value in values.items():
-        if (1950 <= value.year < 1969 or 2035 <= value.year < 2050) and str(value.year) not in text:
-            return values, doubt or f"years such as that of {text!r} name no century: read as {value.year}"
-    return values, doubt
+def _names_a_month(match: re.Match[str]) -> bool:
+    return "word" not in match.re.groupindex or bool(months_named(match["word"]))
 
 
-def _read_iso(text: str) -> date | None:
-    """A short cut for the commonest form, twenty times quicker than the patterns."""
-    if text[4:5] != "-" or text[7:8] != "-":
-        return None
-    try:
-        return date.fromisoformat(text) if len(text) == 10 else datetime.fromisoformat(text)
-    except ValueError:
-        return None
+def choose_order(
+    matches: Sequence[re.Match[str]], in_log: bool = False, usual: Order | None = None
+) -> tuple[Order, str | None]:
+    """The order under which most of the all-figure dates exist, and a doubt if another fits as well.
 
-
-def choose_order(matches: Sequence[re.Match[str]], in_log: bool = False) -> tuple[Order, str | None]:
-    """The order under which most of the all-figure dates exist, and a doubt if another fits as well."""
+    `usual` is the order that the rest of the table has shown.
+    """
     examples = list({m.group("a", "b", "c"): m for m in matches if "a" in m.re.groupindex}.values())
     if not examples:
         return "mdy", None
     orders: list[Order] = ["mdy", "dmy"] if examples[0]["mark"] == "/" else ["dmy", "mdy"]
     if in_log and len(examples[0]["c"]) == 2:
         orders.insert(0, "ymd")
-    readings = {order: [value for m in examples if (value := _build(m, order))] for order in orders}
+    elif all(len(part) == 2 for m in examples for part in m.group("a", "b", "c")):
+        orders.append("ymd")
+    readings = {order: [value for m in examples if (value := build(m, order))] for order in orders}
     most = max(map(len, readings.values()))
     fitting = [order for order in orders if len(readings[order]) == most]
-    if in_log and most:  # a log's days lie close together
-        fitting.sort(key=lambda order: max(days := [d.toordinal() for d in readings[order]]) - min(days))
+    if not most or usual in fitting:
+        return usual or orders[0], None
+    spans = {order: max(days := [d.toordinal() for d in readings[order]]) - min(days) for order in fitting}
+    if in_log:  # a log's days lie close together
+        fitting.sort(key=spans.__getitem__)
+    elif "ymd" in fitting[1:]:
+        # Nearly any 17/05/07 could have its year first. Only hyphens, or days close together, suggest it.
+        if len(examples) > 2 and spans["ymd"] * 5 < spans[fitting[0]]:
+            fitting.insert(0, fitting.pop())
+        elif examples[0]["mark"] != "-":
+            fitting.remove("ymd")
     best = fitting[0]
     for other in fitting[1:]:
-        if unclear := next((m for m in examples if _build(m, best) != _build(m, other)), None):
+        if unclear := next((m for m in examples if build(m, best) != build(m, other)), None):
             return best, (
                 f"dates such as {unclear[0]!r} are ambiguous: "
                 f"read as {ORDER_NAMES[best]}, but {ORDER_NAMES[other]} fits too"
@@ -159,7 +175,18 @@ def choose_order(matches: Sequence[re.Match[str]], in_log: bool = False) -> tupl
     return best, None
 
 
-def _build(match: re.Match[str], order: Order) -> date | None:
+def _month(parts: dict[str, str], language: str | None) -> int:
+    """0 if the word names none."""
+    if "word" in parts:
+        meanings = months_named(parts["word"])
+        return meanings.get(language or "") or max([0, *meanings.values()], key=list(meanings.values()).count)
+    if parts["month"].isdigit():
+        return int(parts["month"])
+    name = parts["month"][:3].casefold()
+    return _MONTHS.index(name) + 1 if name in _MONTHS else 0
+
+
+def build(match: re.Match[str], order: Order, language: str | None = None) -> date | None:
     parts = match.groupdict()
     if "a" in parts:
         named = dict(zip(order, match.group("a", "b", "c"), strict=True))
@@ -167,9 +194,7 @@ def _build(match: re.Match[str], order: Order) -> date | None:
     year = int(parts.get("year") or NO_YEAR)
     if year < 100:
         year += 2000 if year < 50 else 1900
-    month = (
-        int(parts["month"]) if parts["month"].isdigit() else _MONTHS.index(parts["month"][:3].casefold()) + 1
-    )
+    month = _month(parts, language)
     day = int(parts.get("day") or 1)
     try:
         if not parts.get("hour"):
@@ -189,9 +214,9 @@ def _zone(text: str | None) -> timezone | None:
     if not text:
         return None
     if text.isalpha():
-        return UTC
-    digits = text.replace(":", "")[-4:]
-    offset = timedelta(hours=int(digits[:2]), minutes=int(digits[2:]))
+        return timezone(timedelta(minutes=ZONES[text][0]), text) if text in ZONES else UTC
+    digits = re.sub(r"\D", "", text)
+    offset = timedelta(hours=int(digits[:2]), minutes=int(digits[2:] or 0))
     return timezone(-offset if "-" in text else offset)
 
 
@@ -205,7 +230,7 @@ def from_epoch(number: float) -> datetime | None:
 
 def year_doubt(values: Iterable[date | None]) -> str | None:
     if any(isinstance(value, datetime) and value.year == NO_YEAR for value in values):
-        return f"the times name no year: {NO_YEAR} stands in for it"
+        return NO_YEAR_NOTE
     return None
 
 
@@ -223,8 +248,15 @@ def comparable(values: Sequence[date]) -> tuple[list[date], str | None]:
         return list(moments), None
     if len(offsets - {None}) == 1:
         return [datetime.combine(moment, moment.time()) for moment in moments], None
-    in_utc = [moment.replace(tzinfo=None) - (moment.utcoffset() or timedelta()) for moment in moments]
-    return list(in_utc), "the times have several offsets, so all are given in UTC"
+    note = "the times have several offsets, so all are given in UTC"
+    if unclear := next((name for m in moments if len(ZONES.get(name := m.tzname() or "", ())) > 1), None):
+        note += f", with {unclear} taken as {timezone(timedelta(minutes=ZONES[unclear][0]))}"
+    return [shifted(moment.replace(tzinfo=None), moment.utcoffset()) for moment in moments], note
+
+
+def shifted(moment: datetime, offset: timedelta | None) -> datetime:
+    """In UTC. The calendar's first and last days stay as they are, since it has no room beyond them."""
+    return moment - offset if offset and 1 < moment.year < 9999 else moment
 
 
 def period(text: str, like: Iterable[str] = ()) -> tuple[datetime, datetime]:
@@ -239,7 +271,7 @@ def period(text: str, like: Iterable[str] = ()) -> tuple[datetime, datetime]:
     match = match_date(f"{text}:00" if hour_only else text)
     others = filter(None, map(match.re.fullmatch, set(like))) if match and "a" in match.re.groupindex else ()
     value = match and (
-        _build(match, choose_order([match, *others])[0]) or _build(match, choose_order([match])[0])
+        build(match, choose_order([match, *others])[0]) or build(match, choose_order([match])[0])
     )
     if not match or not value:
         raise ValueError(f"{text!r} is not a date: write it as 2021, 2021-03, 2021-03-04 or 2021-03-04 06:30")

@@ -1,66 +1,66 @@
 """Log lines as fields, by rules that most formats share: a stamp, a level, a component, then a message."""
 
 import re
-from collections import Counter
-from collections.abc import Sequence
 from typing import NamedTuple
 
 from rlm_tools.dates import FORMS
 from rlm_tools.deferred import deferred_pattern
-from rlm_tools.words import STOP_WORDS
+from rlm_tools.levels import LEVEL_WORDS
+
+# Where each field of a line starts and ends. Places, not texts, so that they hold for all lines of one shape.
+Spans = dict[str, tuple[int, int]]
 
 # Other names that structured logs give to the three fields which every log table has.
 ALIASES = {
-    "time": ("timestamp", "@timestamp", "ts", "datetime", "asctime", "date", "t", "@t"),
-    "level": ("severity", "lvl", "levelname", "loglevel", "log_level", "@l"),
-    "message": ("msg", "event", "@m", "log"),
+    "time": ("timestamp", "@timestamp", "ts", "datetime", "asctime", "date", "t", "@t", "Timestamp"),
+    "level": (
+        "severity",
+        "lvl",
+        "levelname",
+        "level_name",
+        "loglevel",
+        "log_level",
+        "@l",
+        "Level",
+        "LogLevel",
+    ),
+    "message": ("msg", "event", "@m", "log", "short_message", "@mt", "Message"),
 }
-SAME_LEVEL = {"warn": "warning", "wrn": "warning", "err": "error", "crit": "critical", "inf": "info"}
-SAME_LEVEL |= {"information": "info", "dbg": "debug", "ftl": "fatal"}
+HEAD_CHARS = 120
+STRAY_ENTRIES = "lines name a level but start no entry, and count as part of the one above them"
 
-_HEAD_CHARS = 120
-_UNSEEN = deferred_pattern(r"\x1b\[[\d;]*m|[\0\u200b\ufeff]")
-_LEVELS = (
-    "TRACE|DEBUG|DBG|VERBOSE|FINE[RS]?T?|INFO|INFORMATION|INF|NOTICE|LOG|WARN|WARNING|WRN|ERROR|ERR|SEVERE|CRIT|CRITICAL"
-    "|ALERT|FATAL|FTL|EMERG|PANIC|SUCCESS|FAILURE"
-)
-_LETTERS = {"V": "VERBOSE", "D": "DEBUG", "I": "INFO", "W": "WARNING", "E": "ERROR", "F": "FATAL"}
-_LEVEL = deferred_pattern(
-    rf"(?<![\w=/-])(?P<capitals>{_LEVELS})(?![\w=/.-])"
-    rf"|[\[<(|](?:\w+:)? ?(?P<fenced>(?i:{_LEVELS})) *[\]>)|]"
-    rf"|^\W*(?P<first>(?i:{_LEVELS}))(?:[:|\t]|  | - )"
+UNSEEN = "\x1b\\[[0-9;]*m|[\0\u200b\ufeff]"
+_UNSEEN = deferred_pattern(UNSEEN)
+LEVELS = "|".join(sorted(LEVEL_WORDS, key=len, reverse=True)).upper()
+# In capitals and nothing else, these two are more often part of a message.
+_CAPITALS = LEVELS.replace("|FAIL|", "|").replace("|CONFIG|", "|")
+LEVEL = deferred_pattern(
+    rf"(?<![\w=/-])(?P<capitals>{_CAPITALS})(?![\w=/.-])"
+    rf"|[\[<(|](?:\w+:)? ?(?P<fenced>(?i:{LEVELS})) *[\]>)|]"
+    rf"|^\W*(?P<first>(?i:{LEVELS}))(?:[:|\t]|  | - )"
     r"|^ (?P<bare>debug|info|warn|warning|error|fatal) "
     r"|^(?: +\d+ +\d+)? (?P<letter>[VDIWEF])[ /](?=\S+ *:)"
+    r"|\bPHP (?P<php>[A-Z][a-z]+(?: [a-zA-Z]+){0,2}):  "
 )
-_LEVEL_FIRST = deferred_pattern(rf" +({_LEVELS}) ")  # a short cut for the commonest case
+_LEVEL_FIRST = deferred_pattern(rf" +({_CAPITALS}) ")  # a short cut for the commonest case
+_LEVEL_BEFORE_STAMP = deferred_pattern(r"([VDIWEF]|<\d{1,3}>)")
+_LEVEL_FIELD = deferred_pattern(rf'\b(?:level|lvl|severity)(?:="?|": ?")((?i:{LEVELS}))\b')
 # What may stand between the stamp and the level: a few ids and names, but no sentence.
 _HEADER = deferred_pattern(r"[\s\],|:-]*+(?:(?:\[[^\]]*\]|[^\s\[]++)[\s|:-]*+){0,5}")
-_STAMPS = (
+_SENTENCE = deferred_pattern(r"(?<!\S)[A-Za-z]+ (?:[a-z]+ [a-z]+|[a-z]{1,2})(?!\S)")
+STAMPS = (
     *FORMS[:-1],
     deferred_pattern(r"\d{4}-\d\d-\d\d-(?P<hour>\d\d)\.\d\d\.\d\d(?:\.\d+)?"),
     deferred_pattern(r"(?:^|(?<=^\[))\d\d:\d\d:\d\d(?:[.,]\d+)?"),
-    deferred_pattern(r"(?<=^[IWEF])\d{4} \d\d:\d\d:\d\d\.\d+"),
+    deferred_pattern(r"(?<=^[IWEF])(?P<hour>\d{4} \d\d):\d\d:\d\d\.\d+"),
     deferred_pattern(r"(?<![^\[=(])1\d{9}(?:\d{3}|\.\d+)?\b"),
 )
-# Spares prose the real tests.
-_SIGN_OF_LOG = deferred_pattern(rf"\d\d[:.]\d\d|\d{{6}}|=|^\W? *\d|^\W*(?i:{_LEVELS})")
-_ACCESS = deferred_pattern(
-    r'(?:\S+ )??(?P<ip>\S+) \S+ (?P<user>\S+) \[(?P<time>[^\]]+)\] (?P<message>"(?:(?P<method>[A-Z]+) '
-    r'(?P<path>\S+)(?: (?P<protocol>[^"\s]+))?|(?:[^"\\]|\\.)*)" (?P<status>\d{3}) (?P<bytes>\d+|-))'
-    r'(?: "(?P<referrer>(?:[^"\\]|\\.)*)" "(?P<agent>(?:[^"\\]|\\.)*)")?(?: (?P<extra>.+))?'
-)
-# Formats whose fields have fixed places: web servers, the Squid proxy, cluster events, the kernel.
-_LAYOUTS = (
-    _ACCESS,
-    deferred_pattern(
-        r"(?P<time>1\d{9}\.\d+) +(?P<elapsed>\d+) (?P<ip>\S+) "
-        r"(?P<message>(?P<result>\w+)/(?P<status>\d{3}) (?P<bytes>\d+) (?P<method>[A-Z]+) (?P<url>\S+).*)"
-    ),
-    deferred_pattern(
-        r"\d+ (?P<host>\S+) (?P<component>\S+) (?P<state>\S+) (?P<time>1\d{9}) -?\d (?P<message>.*)"
-    ),
-    deferred_pattern(r"\[ *(?P<uptime>\d{1,8}\.\d{6})\] (?P<message>.*)"),
-)
+# How a line in another format begins: with its stamp, or as JSON.
+_OTHER_START = deferred_pattern(r"(?:<\d{1,3}>(?:1 )?|\[|[IWEF](?=\d{4} ))?(?=[A-Z\d].{0,24}\d:\d\d:\d\d)")
+_JSON_FIELDS = {
+    role: deferred_pattern(rf'"(?:{"|".join((role, *others))})": ?(?:"((?:[^"\\]|\\.)*)"|([\d.]+))')
+    for role, others in ALIASES.items()
+}
 _SYSLOG = deferred_pattern(
     r" (?P<host>[\w./@-]+) +(?:-- )?(?P<component>[^\s:\[]+(?:(?: [^\s:\[]+){1,3}(?=\[\d)| \d+\.[\d.]+)?)"
     r"(?:\[(?P<pid>\d+)\])?(?: \([^()]*\))?:(?: +|$)"
@@ -70,10 +70,9 @@ _COMPONENT = deferred_pattern(
     r"(?:(?P<component>[A-Za-z][^\s:=|.]*+(\.[^\s:=|]*+)?(?: \*\d+)?)"
     r"(?: *[:|] +| +- |:(?=[A-Za-z])|\|(?:(?P<pid>\d+)\|)?| {3,}|(?(3) (?=\[)|(?!))))?"
 )
-_PAIR = deferred_pattern(
-    r"(?<![^\s,;(\[{|])([A-Za-z_@][\w.-]*+)="
-    r"""("(?:[^"\\]|\\.)*+"|'[^']*'|(?:[^\s,;)\]}|]++|,(?=\d))*)"""
-)
+# In a syntax that both `re` and RE2 read.
+PAIR_VALUE = r""""(?:[^"\\]|\\.)*"|'[^']*'|(?:[^\s,;)\]}|]|,[0-9])*"""
+PAIR = deferred_pattern(rf"(?<![^\s,;(\[{{|])([A-Za-z_@][\w.-]*+)=({PAIR_VALUE})")
 _VARIABLE = deferred_pattern(
     r"""(?<==)(?:"[^"]*"|[^\s,;]+) | (?<![\w/])(?:\w+:/)?/[\w.~%-][^\s,;"')\]]*
     | (?<![\w.@-])(?:[\w.+-]{1,64}@[\w.-]+
@@ -91,141 +90,140 @@ def shape(line: str) -> str:
     return re.sub(r"<\*>(?:[\s,:]+<\*>)+", "<*>", " ".join(masked.split()))
 
 
+def template(message: str) -> str:
+    return shape(message.partition("\n")[0])
+
+
 def tidy(text: str) -> str:
     """Without terminal colours, padding NULs or no-break spaces, which a reader cannot see."""
     return text if text.isprintable() else _UNSEEN.sub("", text).replace("\u00a0", " ")
 
 
 def pairs(text: str) -> dict[str, str]:
-    """The `key=value` fields of a line."""
-    if '"' not in text and "'" not in text:
-        return dict(_PAIR.findall(text))
-    return {
-        key: value[1:-1].replace('\\"', '"') if value.startswith(('"', "'")) else value
-        for key, value in _PAIR.findall(text)
-    }
+    """The `key=value` fields of a line. Of two with one key, the first counts."""
+    found: dict[str, str] = {}
+    for key, value in PAIR.findall(text):
+        is_quoted = len(value) > 1 and value[0] == value[-1] and value[0] in "\"'"
+        found.setdefault(key, value[1:-1].replace('\\"', '"') if is_quoted else value)
+    return found
+
+
+def is_stray_entry(line: str) -> bool:
+    """Whether a line that starts no entry has a level, as one in a format that is not known would."""
+    found = line[:1].strip() and LEVEL.search(line, 0, HEAD_CHARS)
+    return bool(found and (found["capitals"] or found["fenced"]))
+
+
+def words_in(text: str) -> int:
+    return len(re.findall(r"\S*\w\S*", text))
 
 
 class LogFormat(NamedTuple):
-    """What the lines of one log have in common."""
+    """What the lines of one log have in common. At most `words_before` stand before an entry's stamp.
+
+    `style` is plain, logfmt, syslog, or named: a component stands before each message. With `two_lines`, the
+    first line of an entry only says where it comes from, and the message follows on the next.
+    """
 
     stamp: re.Pattern[str] | None
-    stamp_within: int = _HEAD_CHARS
-    style: str = "plain"  # or logfmt, syslog, or named: a component stands before each message
+    words_before: int = HEAD_CHARS
+    style: str = "plain"
     layout: re.Pattern[str] | None = None
+    two_lines: bool = False
 
-    def parse(self, line: str) -> dict[str, str | None] | None:
+    def parse(self, line: str) -> dict[str, str] | None:
         """The fields of a line that starts an entry. Other lines, such as a stack trace's, give None."""
-        if self.layout and (placed := self.layout.match(line)):
-            return {"message": line} | placed.groupdict()
-        if self.layout and line.startswith("#"):
-            return None
-        if self.style == "logfmt":
+        if self.style == "logfmt" and PAIR.search(line) and not line[0].isspace():
             return _logfmt(line)
-        if not self.stamp:
-            return self._after_stamp(line) if _LEVEL.match(line) else None
-        stamp = self.stamp.search(line, 0, _HEAD_CHARS + 40)
-        if not stamp or stamp.start() > self.stamp_within:
-            return None
-        fields = self._after_stamp(line[stamp.end() :])
-        fields["time"] = stamp[0]
-        if before := line[: stamp.start()]:
-            early = _LEVEL.search(before)
-            fields["level"] = early[early.lastindex or 0] if early else _LETTERS.get(before, fields["level"])
-        return fields
+        spans = self.locate(line)
+        return {name: line[start:end] for name, (start, end) in spans.items()} if spans else None
 
-    def _after_stamp(self, rest: str) -> dict[str, str | None]:
-        fields: dict[str, str | None] = {"level": None}
-        if self.style == "syslog" and (origin := _SYSLOG.match(rest)):
-            fields |= origin.groupdict()
-            rest = rest[origin.end() :]
-        if self.style != "syslog" and (level := _LEVEL_FIRST.match(rest)):
-            fields["level"], rest = level[1], rest[level.end() :]
-        elif (level := _LEVEL.search(rest, 0, _HEAD_CHARS)) and _is_header(header := rest[: level.start()]):
-            word = level[level.lastindex or 0]
-            fields["level"] = _LETTERS.get(word, word)
+    def locate(self, line: str) -> Spans | None:
+        if self.layout and (placed := self.layout.match(line)):
+            return {"message": (0, len(line))} | _groups(placed, 0)
+        if not line[:1].strip() or (self.layout and line.startswith("#")):
+            return None
+        if (
+            self.stamp
+            and (stamp := self.stamp.search(line, 0, HEAD_CHARS + 40))
+            and stamp.start() <= HEAD_CHARS
+        ):
+            before = line[: stamp.start()]
+            is_late = before and words_in(before) > self.words_before and not LEVEL.match(before)
+            is_clocked = stamp.groupdict().get("hour")
+            if not is_late or len(before) == 1 or (is_clocked and _LEVEL_FIRST.match(line, stamp.end())):
+                return self._around(line, stamp)
+        if not self.stamp and self.style != "logfmt" and LEVEL.match(line):
+            return self._after_stamp(line, 0)
+        return _in_another_format(line)
+
+    def _around(self, line: str, stamp: re.Match[str]) -> Spans:
+        spans = {"time": stamp.span()} | self._after_stamp(line, stamp.end())
+        before = line[: stamp.start()].removesuffix("1 ") if line[0] == "<" else line[: stamp.start()]
+        if before and (early := LEVEL.search(before) or _LEVEL_BEFORE_STAMP.fullmatch(before)):
+            spans["level"] = early.span(early.lastindex or 0)
+        return spans
+
+    def _after_stamp(self, line: str, at: int) -> Spans:
+        spans: Spans = {}
+        if self.style == "syslog" and (origin := _SYSLOG.match(line, at)):
+            spans |= _groups(origin, 0)
+            at = origin.end()
+        if self.style != "syslog" and (level := _LEVEL_FIRST.match(line, at)):
+            spans["level"], at = level.span(1), level.end()
+        elif (level := LEVEL.search(line[at:], 0, HEAD_CHARS)) and _is_header(line[at : at + level.start()]):
+            start, end = level.span(level.lastindex or 0)
+            spans["level"] = at + start, at + end
+            header = line[at : at + level.start()]
             if name := re.search(r"(?<!\S)(\[)?([A-Za-z_][\w.$-]*)\]?[\s|:-]*$", header):
-                fields.setdefault("thread" if name[1] else "component", name[2])
+                spans.setdefault("thread" if name[1] else "component", (at + name.start(2), at + name.end(2)))
             if self.style != "syslog":
-                rest = rest[level.end() :]
-        rest = rest.lstrip(" \t]|:,").removeprefix("- ")
-        if self.style == "named" and (named := _COMPONENT.match(rest)):
-            fields |= {key: value for key, value in named.groupdict().items() if value}
-            rest = rest[named.end() :]
-        if "thread" in fields and "component" not in fields:  # a name in brackets, and no other
-            fields["component"] = fields.pop("thread")
-        fields["message"] = rest.strip()
-        return fields
+                at += level.end()
+        elif level := _LEVEL_FIELD.search(line, at):
+            spans["level"] = level.span(1)
+        at = len(line) - len(line[at:].lstrip(" \t]|:,").removeprefix("- "))
+        if self.style == "named" and (named := _COMPONENT.match(line[at:])):
+            spans |= _groups(named, at)
+            at += named.end()
+        if "thread" in spans and "component" not in spans:  # a name in brackets, and no other
+            spans["component"] = spans.pop("thread")
+        return spans | {"message": (at, len(line))}
+
+
+def _groups(match: re.Match[str], shift: int) -> Spans:
+    named = (name for name, text in match.groupdict().items() if text)
+    return {name: (match.start(name) + shift, match.end(name) + shift) for name in named}
 
 
 def _is_header(text: str) -> bool:
-    return bool(_HEADER.fullmatch(text)) and STOP_WORDS.isdisjoint(text.split())
+    return bool(_HEADER.fullmatch(text)) and not _SENTENCE.search(re.sub(r"\[[^\]]*\]", "", text))
 
 
-def _logfmt(line: str) -> dict[str, str | None] | None:
-    fields: dict[str, str | None] = {**pairs(line)}
-    if not fields:
-        return None
-    for name, others in ALIASES.items():
-        fields[name] = next((fields[key] for key in (name, *others) if key in fields), None)
-    fields["message"] = fields["message"] or line
-    return fields
+def _in_another_format(line: str) -> Spans | None:
+    """Programs that share a log seldom share a format."""
+    if line.startswith('{"'):
+        found = {role: match for role, pattern in _JSON_FIELDS.items() if (match := pattern.search(line))}
+        spans = {role: match.span(match.lastindex or 0) for role, match in found.items()}
+        return {"message": (0, len(line))} | spans if "level" in spans and len(spans) > 1 else None
+    if start := _OTHER_START.match(line):
+        for pattern in STAMPS:
+            if (stamp := pattern.match(line, start.end())) and stamp.groupdict().get("hour"):
+                is_syslog = not _LEVEL_FIRST.match(line, stamp.end()) and _SYSLOG.match(line, stamp.end())
+                return LogFormat(pattern, style="syslog" if is_syslog else "plain")._around(line, stamp)
+    return None
 
 
-def declared_format(head: Sequence[str]) -> LogFormat | None:
-    """The format of a W3C log, such as IIS writes, which names its fields in one of its first lines."""
-    fields = next((line for line in head if line.startswith("#Fields: date time ")), None)
-    if not fields:
-        return None
-    names = [re.sub(r"\W+", "_", name, flags=re.ASCII).strip("_") for name in fields.split()[3:]]
-    if not all(map(str.isidentifier, names)) or len({"time", *names}) <= len(names):
-        return None
-    rest = "".join(rf"\s(?P<{name}>\S+)" for name in names)
-    return LogFormat(FORMS[0], layout=re.compile(rf"(?P<time>\d\S+\s\S+){rest}\s*$"))
+def _logfmt(line: str) -> dict[str, str]:
+    fields = pairs(line)
+    for role, others in ALIASES.items():
+        if key := next((key for key in (role, *others) if key in fields), None):
+            fields[role] = fields[key]
+    return fields | {"message": fields.get("message") or line}
 
 
-def detect(lines: Sequence[str]) -> LogFormat | None:
-    """The format of the log that `lines` are a sample of, or None if they are no log."""
-    # Indented lines continue an entry, and may well outnumber the entries.
-    heads = [tidy(line[:1000]) for line in lines if line[:1].strip()]
-
-    def most(count: int, share: float = 0.5) -> bool:
-        return count > share * len(heads)
-
-    if not most(sum(bool(_SIGN_OF_LOG.search(line, 0, _HEAD_CHARS)) for line in heads), 0.3):
-        return None
-    for layout in _LAYOUTS:
-        if most(sum(bool(layout.match(line)) for line in heads)):
-            return LogFormat(FORMS[3] if layout is _ACCESS else None, layout=layout)
-    if most(sum(bool(_PAIR.match(line)) and len(pairs(line)) > 1 for line in heads)):
-        return LogFormat(None, style="logfmt")
-    starts: dict[re.Pattern[str], list[int]] = {stamp: [] for stamp in _STAMPS}
-    for line in heads:
-        for stamp in _STAMPS:
-            found = stamp.search(line, 0, _HEAD_CHARS)
-            # A bare date counts only at the very start: elsewhere it is most likely part of a sentence.
-            if found and (found.groupdict().get("hour") or found.start() < 2):
-                starts[stamp].append(found.start())
-                break
-    stamp = max(starts, key=lambda each: len(starts[each]))
-    if most(len(starts[stamp]), 0.3):
-        usual, count = Counter(starts[stamp]).most_common(1)[0]
-        plain = LogFormat(stamp, usual + 12 if count > 0.9 * len(starts[stamp]) else _HEAD_CHARS)
-    elif most(sum(bool(_LEVEL.match(line)) for line in heads)):
-        plain = LogFormat(None)
-    else:
-        return None
-    return plain._replace(style=_style(plain, heads))
-
-
-def _style(plain: LogFormat, lines: Sequence[str]) -> str:
-    entries = sum(plain.parse(line) is not None for line in lines)
-
-    def share(style: str, key: str) -> float:
-        parsed = filter(None, map(plain._replace(style=style).parse, lines))
-        return sum(bool(fields.get(key)) for fields in parsed) / max(entries, 1)
-
-    if share("syslog", "host") > 0.7 and share("plain", "level") < 0.7:
-        return "syslog"
-    gains = (share("named", key) - share("plain", key) for key in ("component", "thread"))
-    return "named" if max(gains) > 0.8 else "plain"
+def level_in(message: str) -> str:
+    """The level of a line that another program wrapped, as Docker does."""
+    line = tidy(message).strip()
+    spans = _in_another_format(line) or LogFormat(None)._after_stamp(line, 0)
+    start, end = spans.get("level", (0, 0))
+    return line[start:end]

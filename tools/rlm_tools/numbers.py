@@ -1,5 +1,6 @@
 """Numbers and money as people write them."""
 
+import math
 import re
 from collections.abc import Iterable, Iterator
 from decimal import Context, Decimal
@@ -12,13 +13,14 @@ from rlm_tools.deferred import deferred_pattern
 Mark = Literal[".", ","]
 
 _WIDE = Context(prec=100, traps=[])
+_MANY = 100
 _SCALES = {"k": 3, "thousand": 3, "m": 6, "mm": 6, "mn": 6, "million": 6, "b": 9, "bn": 9, "billion": 9}
 _SCALES |= {"t": 12, "tn": 12, "trillion": 12}
 _CURRENCY = (
-    r"(?:US|AU|CA|NZ|HK|[ACRS])?\$|[€£¥₹₩₽₺₪]"
+    r"(?:US|AU|CA|NZ|HK|[ACRS])?\$|[¤€£¥฿₠-₿]"
     r"|(?<![A-Za-z])(?:USD|EUR|GBP|JPY|CHF|CAD|AUD|NZD|CNY|INR|SEK|NOK|DKK|PLN|BRL|MXN|ZAR)(?![A-Za-z])"
 )
-_SYMBOLS = {"USD": "$", "US$": "$", "dollar": "$", "EUR": "€", "euro": "€", "GBP": "£"}
+SYMBOLS = {"USD": "$", "US$": "$", "dollar": "$", "EUR": "€", "euro": "€", "GBP": "£", "JPY": "¥", "INR": "₹"}
 _UNIT = (
     r"[nuµμm]?s|secs?|mins?|hrs?|[hdx]|[kKMGT]i?B|[kmg]b|[KMG]i|[kMG]bps|[kmc]?m|mi|ft|[km]?g|lbs?|oz"
     r"|m?[lL]|[kMG]?(?:Wh?|Hz)|°[CF]?|px|pt|B"
@@ -43,16 +45,15 @@ _GROUPED = {
     ".": deferred_pattern(r"(?:\d*|[1-9]\d{0,2}(?:,\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3})(?:\.\d+)?"),
     ",": deferred_pattern(r"(?:\d+|[1-9]\d{0,2}(?:\.\d{3})+)(?:,\d+)?"),
 }
-_NARROW = {ord(wide): narrow for wide, narrow in zip("．，－％＄￥", ".,-%$¥", strict=True)}
-_NARROW |= {ord("０") + digit: str(digit) for digit in range(10)}
+NARROW = {ord(wide): narrow for wide, narrow in zip("．，－％＄￥٫٬", ".,-%$¥.,", strict=True)}
+NARROW |= {ord("０") + digit: str(digit) for digit in range(10)}
 _SPACING = deferred_pattern(r"[\s'’]")
-_NOTE_MARK = deferred_pattern(r"(?<=\S) ?\[[a-z ]*\d*\](?=\[|$)|(?<!\b10)(?<!\b2)\^\d$")
 _SPELLED = deferred_pattern(
     r"(?i)\b(?:one|two|three|four|five|six|seven|eight|nine|hundred|thousand"
     r"|(?:twen|thir|for|fif|six|seven|eigh|nine)ty) $"
 )
 _RANGE_JOINT = deferred_pattern(r" ?[-–—] ?| to | and ")
-_PLAIN = deferred_pattern(r"-?\d{1,30}(\.\d+)?")
+PLAIN = deferred_pattern(r"-?\d{1,30}(\.\d+)?")
 # Figures that name something: addresses, paths, clock times, phone numbers, codes joined by hyphens.
 _NAMES = deferred_pattern(
     r"""(?<![\w.-])(?:
@@ -94,8 +95,20 @@ def _simplest(number: Decimal) -> float:
 
 def exact_sum(numbers: Iterable[float]) -> float:
     listed = list(numbers)
+    if len(listed) > _MANY and (quick := _quick_sum(listed)) is not None:
+        return quick
     fractions = reduce(_WIDE.add, (_decimal(n) for n in listed if not isinstance(n, int)), Decimal())
     return _simplest(_WIDE.add(fractions, sum(n for n in listed if isinstance(n, int))))
+
+
+def _quick_sum(numbers: list[float]) -> float | None:
+    """The shortest decimal within the error of a binary sum, unless that error could reach the cents."""
+    error = sum(map(abs, numbers)) * 2**-52
+    if not error < 1e-3:
+        return None
+    total = math.fsum(numbers)
+    near = (rounded for places in range(18) if abs((rounded := round(total, places)) - total) <= error)
+    return _simplest(_decimal(next(near, total)))
 
 
 def scaled(number: float, times: int, over: int) -> float:
@@ -103,7 +116,10 @@ def scaled(number: float, times: int, over: int) -> float:
 
 
 class FoundNumber(NamedTuple):
-    """`value` is an int where it is whole; 12% is 12. `doubt` says what had to be assumed."""
+    """`value` is an int where it is whole; 12% is 12. `doubt` says what had to be assumed.
+
+    `suffix` is what the rest of a column may read otherwise: the letter of a scale, or a ledger's DR or CR.
+    """
 
     value: float
     start: int
@@ -111,6 +127,7 @@ class FoundNumber(NamedTuple):
     currency: str | None = None
     unit: str | None = None
     doubt: str | None = None
+    suffix: str = ""
 
 
 def decimal_mark(texts: Iterable[str]) -> Mark | None:
@@ -125,7 +142,7 @@ def decimal_mark(texts: Iterable[str]) -> Mark | None:
 
 def find_numbers(text: str, mark: Mark | None = None) -> list[FoundNumber]:
     """Every quantity in `text`. Digits in dates, times, addresses, versions and identifiers are none."""
-    masked = list(text := text.translate(_NARROW))
+    masked = list(text := text.translate(NARROW))
     names = [match.span() for match in _NAMES.finditer(text)]
     for start, end in [*names, *((found.start, found.end) for found in find_dates(text))]:
         masked[start:end] = "_" * (end - start)
@@ -144,7 +161,7 @@ def _in_prose(match: re.Match[str], mark: Mark | None) -> Iterator[FoundNumber]:
     found = None if in_series else _read(match, mark)
     if not found:
         for part in re.finditer(r"[^, ]+", digits):
-            if _PLAIN.fullmatch(part[0]):
+            if PLAIN.fullmatch(part[0]):
                 start = match.start("digits") + part.start()
                 value = _simplest(Decimal(part[0]))
                 yield FoundNumber(
@@ -203,14 +220,9 @@ def _is_bracketed(match: re.Match[str]) -> bool:
     return bool((match["open"] or match["inner"] == "(") and (match["close"] or match["last"]))
 
 
-def read_number(text: str, mark: Mark | None = None) -> FoundNumber | None:
-    """The number that is the whole of a cell."""
-    if (plain := _PLAIN.fullmatch(text)) and not (plain[1] and mark == ","):
-        return FoundNumber(Exact(text) if plain[1] else int(text), 0, len(text))
-    text = _NOTE_MARK.sub("", text.translate(_NARROW)).lstrip("'").rstrip("*†‡")
-    if text.endswith("-"):  # ledgers put the minus last
-        text = "-" + text[:-1]
-    match = _NUMBER.fullmatch(re.sub(r"(?<=[-−(]) +| +(?=\))", "", text))
+def whole_number(text: str, mark: Mark | None = None) -> FoundNumber | None:
+    """The number that is all of `text`."""
+    match = _NUMBER.fullmatch(text)
     return _read(match, mark) if match else None
 
 
@@ -224,7 +236,7 @@ def _read(match: re.Match[str], mark: Mark | None) -> FoundNumber | None:
         digits.replace("," if chosen == "." else ".", "").replace(",", ".") + (match["exponent"] or "")
     )
     currency = match["before"] or match["after"]
-    currency = currency and _SYMBOLS.get(currency.removesuffix("s"), currency)
+    currency = currency and SYMBOLS.get(currency.removesuffix("s"), currency)
     scale, unit = (match["scale"] or "").strip(), "%" if match["percent"] else match["unit"]
     if scale == "B" and not currency and digits.isdigit():
         scale, unit = "", "B"
@@ -236,4 +248,4 @@ def _read(match: re.Match[str], mark: Mark | None) -> FoundNumber | None:
         doubt = f"{match[0]!r} was read as {number}, but its point may mark thousands"
     start = match.start() + bool(match["open"] and not _is_bracketed(match))
     end = match.end() - bool(match[0].endswith(")") and not _is_bracketed(match))
-    return FoundNumber(number, start, end, currency, unit, doubt)
+    return FoundNumber(number, start, end, currency, unit, doubt, scale if len(scale) == 1 else "")

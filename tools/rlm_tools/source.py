@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from rlm_tools.shared import SharedBytes
 
@@ -34,6 +34,29 @@ class Place(NamedTuple):
     row: int | None = None
 
 
+class Stated(NamedTuple):
+    """What a file says of its tables that their text does not show. Lines count from 1 in the text.
+
+    `numbers` are figures, such as "1.234", that it holds as numbers: their point is a decimal point.
+    """
+
+    numbers: frozenset[str] = frozenset()
+    total_lines: frozenset[int] = frozenset()
+    hidden_lines: frozenset[int] = frozenset()
+
+
+class TypedTable(NamedTuple):
+    """A table of a database, as an Arrow table. In the text, its rows follow `header_line`, one a line.
+
+    `keys` are its foreign keys: a column, the table that it refers to, and the column there.
+    """
+
+    name: str
+    header_line: int
+    rows: Any
+    keys: tuple[tuple[str, str, str], ...] = ()
+
+
 @dataclass(frozen=True)
 class Source:
     """`data` is UTF-8 with "\\n" line ends and no BOM. One emoji would make a `str` four times larger."""
@@ -44,6 +67,8 @@ class Source:
     origins: tuple[Origin, ...] = ()
     # What could make anything that is read from this text wrong.
     warnings: tuple[str, ...] = ()
+    stated: Stated = Stated()  # noqa: RUF009
+    tables: tuple[TypedTable, ...] = ()
 
     def place(self, line: int) -> Place:
         """Where line `line` of this text, counted from 1, stands in the file."""

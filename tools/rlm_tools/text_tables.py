@@ -12,13 +12,14 @@ from rlm_tools.corpus import Corpus
 from rlm_tools.dates import find_dates
 from rlm_tools.deferred import deferred_pattern
 from rlm_tools.headings import division_name
+from rlm_tools.logs import tidy
 from rlm_tools.outline import Outline
 from rlm_tools.phrases import phrase_starts
 from rlm_tools.scan import matching_lines
-from rlm_tools.tables.cells import Record
-from rlm_tools.tables.columns import Habits
-from rlm_tools.tables.store import Heading, Parsed
+from rlm_tools.tables.columns import ColumnFormat
+from rlm_tools.tables.store import Heading, Held
 from rlm_tools.tables.table import Table
+from rlm_tools.tables.typing_rules import read_column
 from rlm_tools.touch import Recorder, warn
 from rlm_tools.words import SENTENCE_END, STOP_WORDS
 
@@ -80,9 +81,11 @@ class TextTables:
             records.append((section.line_num, {"heading": title, "date": dated}))
         return self._table("headings", ["heading", "date"], records)
 
-    def _table(self, name: str, columns: list[str], records: Iterable[Record]) -> Table:
+    def _table(self, name: str, columns: list[str], records: Iterable[tuple[int, dict[str, str]]]) -> Table:
         rows = list(records)
-        return Table(Parsed(Heading(name), columns, lambda _: rows, None, Habits()), self._record)
+        cells = {key: [tidy(fields.get(key, "")).strip() for _, fields in rows] for key in columns}
+        typed = {key: read_column(key, each, ColumnFormat()) for key, each in cells.items()}
+        return Table(Held(Heading(name), typed, [n for n, _ in rows]), self._record, corpus=self._corpus)
 
     def _sentences_on(self, line_nums: Iterable[int]) -> Iterator[tuple[int, str]]:
         """Each sentence that touches one of the lines, once, with the line on which it starts."""

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from rlm_tools.corpus import Corpus
 from rlm_tools.data_tools import DataTools
+from rlm_tools.tables.lookup import TableList
 from rlm_tools.text_tables import TextTables
 from rlm_tools.text_tools import TextTools
 from rlm_tools.touch import Recorder, record_nothing
@@ -28,8 +29,12 @@ class ToolDoc(NamedTuple):
 class Toolbox:
     """Each use of a tool is reported to `record`."""
 
-    def __init__(self, corpus: Corpus, record: Recorder = record_nothing) -> None:
-        self._functions = TextTools(corpus, record).functions() | DataTools(corpus, record).functions()
+    def __init__(
+        self, corpus: Corpus, record: Recorder = record_nothing, tables: TableList | None = None
+    ) -> None:
+        self._functions = (
+            TextTools(corpus, record).functions() | DataTools(corpus, record, tables).functions()
+        )
         self._functions |= TextTables(corpus, record).functions()
 
     def functions(self) -> dict[str, Callable[..., Any]]:

@@ -8,7 +8,7 @@ from rlm.english.naming import ALSO_SAID
 from rlm.english.question import Places, Question, Span
 from rlm.repl.guided.quantities import quantities
 from rlm.repl.guided.view import Field, Mention, View
-from rlm_tools.logs import SAME_LEVEL
+from rlm_tools.levels import SAME_LEVEL
 
 _YES_NO = ({"yes", "no"}, {"true", "false"}, {"y", "n"}, {"1", "0"})
 _MAX_VALUE_WORDS = 14

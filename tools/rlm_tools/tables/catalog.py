@@ -1,23 +1,32 @@
 """Finding the tables of a corpus, and naming them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from pathlib import PurePath
 
 from rlm_tools.corpus import Corpus
+from rlm_tools.tables.cache import Cached
+from rlm_tools.tables.cells import ignore_progress
 from rlm_tools.tables.delimited import delimited_tables
-from rlm_tools.tables.json_records import json_line_tables, json_tables
+from rlm_tools.tables.json_documents import json_tables
+from rlm_tools.tables.json_records import json_line_tables
 from rlm_tools.tables.log_records import log_tables
-from rlm_tools.tables.names import file_stem, loose
+from rlm_tools.tables.lookup import TableList
+from rlm_tools.tables.names import file_stem
 from rlm_tools.tables.names import sql_name as sql_name
+from rlm_tools.tables.parsed import Parsed
 from rlm_tools.tables.pipes import pipe_tables
 from rlm_tools.tables.store import Joined, Store
 
 
 def _tables_in(corpus: Corpus, index: int) -> Iterator[Store]:
     source = corpus.sources[index]
-    if source.kind == "text" and re.match(rb'\s*\{ *".*\}\n+\{ *"', source.data[:100_000]):
+    if source.tables:
+        from rlm_tools.tables.bulk.stated import stated_tables  # Arrow is slow to import.
+
+        return stated_tables(corpus, index)
+    if source.kind == "text" and _is_json_lines(corpus, index):
         return json_line_tables(corpus, index)
     if source.kind == "text":
         return iter(list(log_tables(corpus, index)) or pipe_tables(corpus, index))
@@ -30,42 +39,73 @@ def _tables_in(corpus: Corpus, index: int) -> Iterator[Store]:
     return readers[source.kind](corpus, index)
 
 
-def _file_names(source: str) -> tuple[str, str]:
-    return file_stem(source), PurePath(source).name
+def _is_json_lines(corpus: Corpus, index: int) -> bool:
+    lines = [line for _, line in corpus.sample(20, index) if line.strip()]
+    objects = sum(bool(re.match(r'\s*\{ *"', line)) and line.rstrip().endswith("}") for line in lines)
+    return objects > max(1, 0.7 * len(lines))
 
 
-class Catalog:
-    """Looks at a source when its tables are first asked for."""
+class Catalog(TableList):
+    """Looks at a source when its tables are first asked for. `progress` is told each line reached."""
 
-    def __init__(self, corpus: Corpus) -> None:
-        self._corpus = corpus
+    def __init__(self, corpus: Corpus, progress: Callable[[int], None] = ignore_progress) -> None:
+        self._corpus, self._progress = corpus, progress
         self._found: dict[int, list[Store]] = {}
+        self._problems: list[str] = []
 
     @cached_property
     def _stems(self) -> list[str]:
         """A name for each source that depends on no table, so that it is the same whatever was read first."""
         stems: dict[str, None] = {}
         for number, source in enumerate(self._corpus.sources, 1):
-            options = (*_file_names(source.name), source.name, f"{source.name} {number}")
+            path = source.name
+            options = (file_stem(path), PurePath(path).name, path, f"{path} {number}")
             stems[next(name for name in map(sql_name, options) if name not in stems)] = None
         return list(stems)
 
     def of(self, index: int) -> list[Store]:
         if index not in self._found:
-            self._found[index] = stores = list(_tables_in(self._corpus, index))
-            stem, alone = self._stems[index], len(self._corpus.sources) == 1
-            taken: set[str] = set()
-            for number, store in enumerate(stores, 1):
-                own = store.heading.name
-                store.heading.title = store.heading.title or own
-                name = sql_name(own if alone else f"{stem} {own}") if own and len(stores) > 1 else stem
-                if name in taken or (
-                    not own and len(stores) > 1 and self._corpus.sources[index].kind in ("markdown", "text")
-                ):
-                    name = f"{name}_{number}"
-                store.heading.name = name
-                taken.add(name)
+            stores = self._read(index)
+            self._name(stores, index)
+            self._found[index] = [self._ready(store, index, at) for at, store in enumerate(stores)]
         return self._found[index]
+
+    def _read(self, index: int) -> list[Store]:
+        stores = []
+        try:
+            for store in _tables_in(self._corpus, index):
+                stores.append(store)
+        except ValueError as error:  # the tables before the fault stand, and so do the other files
+            self._problems.append(f"{self._corpus.sources[index].name}: {error}")
+        return stores
+
+    def _name(self, stores: list[Store], index: int) -> None:
+        source, stem = self._corpus.sources[index], self._stems[index]
+        is_alone = len(self._corpus.sources) == 1
+        names: dict[str, str] = {}
+        taken: set[str] = set()
+        for number, store in enumerate(stores, 1):
+            heading, own = store.heading, store.heading.name
+            name = stem
+            if own and (len(stores) > 1 or source.tables):
+                name = sql_name(own if is_alone else f"{stem} {own}")
+            if name in taken or (not own and len(stores) > 1 and source.kind in ("markdown", "text")):
+                name = f"{name}_{number}"
+            heading.name, heading.title, names[own] = name, heading.title or own, name
+            taken.add(name)
+        for store in stores:
+            keys = store.heading.keys
+            store.heading.keys = tuple(
+                (key, names[table], other) for key, table, other in keys if table in names
+            )
+
+    def _ready(self, store: Store, index: int, number: int) -> Store:
+        if not isinstance(store, Parsed):
+            return store
+        store.progress = self._progress
+        return (
+            Cached(store, self._corpus, index, number) if store.is_sampled and self._corpus.cache else store
+        )
 
     @cached_property
     def all(self) -> list[Store]:
@@ -84,35 +124,7 @@ class Catalog:
             if len(parts) > 1
         ]
 
-    def find(self, which: int | str | None) -> Store:
-        """By position, or by name, file or words of the title. The default is the largest."""
-        if not self.all:
-            raise ValueError("these files hold no table or log: use grep() or search()")
-        if which is None:
-            return max(self.all, key=lambda store: store.heading.size)
-        if isinstance(which, int):
-            if -len(self.all) <= which < len(self.all):
-                return self.all[which]
-        elif found := self._named(loose(which)):
-            if len(found) > 1:
-                raise ValueError(f"{which!r} fits several tables. Use one of: {self.listing(found)}")
-            return found[0]
-        raise ValueError(f"there is no table {which!r}. Use one of: {self.listing(self.all)}")
-
-    def _named(self, wanted: str) -> list[Store]:
-        single = [store for store in self.all if not isinstance(store, Joined)]
-        return (
-            [store for store in self.all if loose(store.heading.name) == wanted]
-            or [
-                store
-                for store in single
-                if wanted in (loose(store.heading.source), loose(store.heading.title))
-            ]
-            or [store for store in single if wanted in map(loose, _file_names(store.heading.source))]
-            or [store for store in self.all if wanted in loose(f"{store.heading.name} {store.heading.title}")]
-        )
-
-    @staticmethod
-    def listing(stores: list[Store]) -> str:
-        names = ", ".join(store.heading.name for store in stores[:12])
-        return names + (f", and {len(stores) - 12} more: see tables()" if len(stores) > 12 else "")
+    def problems(self) -> list[str]:
+        for index in range(len(self._corpus.sources)):
+            self.of(index)
+        return self._problems

@@ -1,9 +1,15 @@
-"""The cells of a table as written, packed so that they take about as much memory as the file."""
+"""What a reader hands over: the cells of a table as written, and what it met on the way."""
 
-from collections.abc import Iterable, Mapping
+from array import array
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import chain, islice
+from typing import Protocol
 
-from rlm_tools.logs import shape, tidy
+from rlm_tools.logs import tidy
+from rlm_tools.tables.columns import Column, ColumnFormat
+from rlm_tools.tables.typing_rules import read_column
+from rlm_tools.tables.vectors import Coded
 
 MAX_COLUMNS = 2000
 _BATCH_ROWS = 2000
@@ -11,41 +17,71 @@ _BATCH_ROWS = 2000
 Record = tuple[int, Mapping[str, str | None]]
 
 
-class PackedCells:
-    """Each column of a batch of rows is one run of bytes. A log's `template` is worked out on demand."""
+def ignore_progress(line: int) -> None:
+    """For a reading that nobody waits for."""
 
-    def __init__(self, names: Iterable[str], records: Iterable[Record], is_log: bool) -> None:
-        self.names = dict.fromkeys(names)
-        self.lines: list[int] = []
-        self._is_log = is_log
+
+@dataclass
+class Reading:
+    """One pass over a table. `suspects` are the lines that look like totals, and `progress` is told lines."""
+
+    progress: Callable[[int], None] = ignore_progress
+    notes: list[str] = field(default_factory=list)
+    oddities: dict[str, tuple[int, int]] = field(default_factory=dict)
+    suspects: list[int] = field(default_factory=list)
+
+    def flag(self, what: str, line: int) -> None:
+        """Count one more of something, for a note such as "3 lines are not JSON (the first is line 7)"."""
+        count, first = self.oddities.get(what, (0, line))
+        self.oddities[what] = count + 1, first
+
+
+class Cells(Protocol):
+    names: list[str]
+    lines: Sequence[int]
+
+    def column(self, name: str) -> Coded[str]: ...
+
+    def cell(self, name: str, row: int) -> str: ...
+
+    def typed(self, name: str, cells: Coded[str], form: ColumnFormat) -> Column: ...
+
+
+class PackedCells:
+    """Each column of a batch of rows is one run of bytes, so that all take about the memory of the file."""
+
+    def __init__(self, names: Iterable[str], records: Iterable[Record], reading: Reading) -> None:
+        known = dict.fromkeys(names)
+        lines = array("i")
         self._batches: list[dict[str, bytes]] = []
         records = iter(records)
         while batch := list(islice(records, _BATCH_ROWS)):
-            lines, rows = zip(*batch, strict=True)
-            self.lines += lines
+            numbers, rows = zip(*batch, strict=True)
+            lines.extend(numbers)
+            reading.progress(numbers[-1])
             present = dict.fromkeys(chain.from_iterable(rows))
-            new = [name for name in present if name not in self.names]
-            self.names |= dict.fromkeys(new[: max(0, MAX_COLUMNS - len(self.names))])
-            kept = (name for name in present if name in self.names)
+            new = [name for name in present if name not in known]
+            # One too many is kept, by which the store knows that some are left out.
+            known |= dict.fromkeys(new[: max(0, MAX_COLUMNS + 1 - len(known))])
+            kept = (name for name in present if name in known)
             self._batches.append({name: _pack([row.get(name) or "" for row in rows]) for name in kept})
+        self.names = list(known)
+        self.lines: Sequence[int] = lines
 
-    def column(self, name: str) -> list[str]:
-        return [cell for at in range(len(self._batches)) for cell in self._unpack(name, at)]
+    def column(self, name: str) -> Coded[str]:
+        coded = Coded.of(chain.from_iterable(self._unpack(name, at) for at in range(len(self._batches))))
+        return Coded([tidy(cell).strip() for cell in coded.entries], coded.codes)
 
     def cell(self, name: str, row: int) -> str:
-        return self._unpack(name, row // _BATCH_ROWS)[row % _BATCH_ROWS]
+        return tidy(self._unpack(name, row // _BATCH_ROWS)[row % _BATCH_ROWS]).strip()
+
+    def typed(self, name: str, cells: Coded[str], form: ColumnFormat) -> Column:
+        return read_column(name, cells, form)
 
     def _unpack(self, name: str, at: int) -> list[str]:
         if name in self._batches[at]:
-            cells = self._batches[at][name].decode(errors="replace").split("\0")
-            tidied = {cell: tidy(cell).strip() for cell in set(cells)}
-        elif name == "template" and self._is_log:
-            cells = self._unpack("message", at)
-            tidied = {cell: shape(cell.partition("\n")[0]) for cell in set(cells)}
-        else:
-            return [""] * min(_BATCH_ROWS, len(self.lines) - at * _BATCH_ROWS)
-        shared: dict[str, str] = {}  # equal cells share one string
-        return [shared.setdefault(text, text) for text in map(tidied.__getitem__, cells)]
+            return self._batches[at][name].decode(errors="replace").split("\0")
+        return [""] * min(_BATCH_ROWS, len(self.lines) - at * _BATCH_ROWS)
 
 
 def _pack(cells: list[str]) -> bytes:

@@ -7,10 +7,15 @@ from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from typing import Any
 
+from rlm_tools.cell_numbers import read_quantity
 from rlm_tools.dates import NO_YEAR, as_datetime, period
-from rlm_tools.logs import SAME_LEVEL
-from rlm_tools.numbers import read_number
-from rlm_tools.tables.columns import Column, Habits, as_counted_dates, as_numbers, is_missing
+from rlm_tools.levels import SAME_LEVEL, level_keys
+from rlm_tools.tables.columns import Column, is_missing
+from rlm_tools.tables.date_columns import as_counted_dates, in_year
+from rlm_tools.tables.typing_rules import numeric
+from rlm_tools.tables.vectors import EPOCH, MICROSECOND, NO_MOMENT, all_micros, micros_of, unboxed
+from rlm_tools.touch import warn
+from rlm_tools.units import in_unit, unit_of
 
 RowTest = Callable[[int], bool]
 
@@ -39,10 +44,6 @@ def fold(text: object) -> str:
     return " ".join(str(text).casefold().split())
 
 
-def numeric(column: Column) -> Column:
-    return column if column.type == "number" else as_numbers(column.cells, Habits())
-
-
 def condition(column: Column, op: str, value: Any, is_level: bool) -> RowTest:
     """Whether a row passes. A missing value is neither less nor more than anything, but differs from all."""
     cells = column.cells
@@ -62,7 +63,11 @@ def condition(column: Column, op: str, value: Any, is_level: bool) -> RowTest:
         low, high = (condition(column, *bound, is_level) for bound in zip((">=", "<="), value, strict=True))
         return lambda row: low(row) and high(row)
     if op in COMPARISONS:
-        if column.type == "number" and isinstance(value, str | date) and _number(value) is None:
+        if (
+            column.type == "number"
+            and isinstance(value, str | date)
+            and not read_quantity(str(value).strip())
+        ):
             column = as_counted_dates(column.cells) or column
         return _any_of(column, [value], is_level) if op == "=" else _comparison(column, op, value)
     literal = r"\s+".join(map(re.escape, str(value).split()))
@@ -78,28 +83,34 @@ def _any_of(column: Column, choices: Sequence[Any], is_level: bool) -> RowTest:
     wanted = {word for each in choices for word in (_TRUTH[each] if isinstance(each, bool) else [fold(each)])}
     if is_level:
         wanted = {SAME_LEVEL.get(word, word) for word in wanted}
-        wanted |= {short for short, full in SAME_LEVEL.items() if full in wanted}
-    cells = {cell for cell in set(column.cells) if fold(cell) in wanted}
-    numbers = {_number(each) for each in choices} - {None} if column.type == "number" else set()
-    return lambda row: column.cells[row] in cells or column.values[row] in numbers
+        levels = zip(column.cells, column.values, strict=True)
+        return [
+            fold(cell) in wanted or bool(level_keys(fold(level or "")) & wanted) for cell, level in levels
+        ].__getitem__
+    flags = bytes(map(wanted.__contains__, map(fold, column.cells)))
+    numbers = {as_number(column, each) for each in choices} - {None} if column.type == "number" else set()
+    values = unboxed(column.values)
+    return lambda row: bool(flags[row]) or (bool(numbers) and values[row] in numbers)
 
 
-def lists_holding(column: Column, rows: Sequence[int], value: object) -> int:
-    """The number of rows whose cell is a list, such as "red, blue", with `value` as one of its items."""
+def holds_in_list(column: Column, value: object) -> RowTest | None:
+    """Whether a cell is a list, such as "red, blue", with `value` as one of its items. None if none is."""
     wanted = fold(value)
-    lists = {
-        cell
-        for cell in set(column.cells)
-        if wanted in re.split(" ?[,;|] ?", text := fold(cell)) and text != wanted
-    }
-    return sum(column.cells[row] in lists for row in rows) if lists else 0
+    texts = (cell.casefold() for cell in column.cells)
+    flags = [wanted in text and wanted in re.split(" ?[,;|] ?", text) and text != wanted for text in texts]
+    return flags.__getitem__ if any(flags) else None
 
 
-def _number(value: Any) -> Any:
+def as_number(column: Column, value: Any) -> Any:
+    """What `value` is in the column's unit, or None if it is no number."""
     if isinstance(value, int | float):
         return value
-    found = read_number(str(value).strip())
-    return found and found.value
+    if not (found := read_quantity(str(value).strip())):
+        return None
+    if unit_of(found) == "%" and not column.unit and all(abs(each or 0) <= 1 for each in column.values):
+        warn(f"the column holds fractions of 1, so {value!r} was read as {found.value / 100}")
+        return found.value / 100
+    return in_unit(found, column.unit)
 
 
 def _comparison(column: Column, op: str, value: Any) -> RowTest:
@@ -107,12 +118,12 @@ def _comparison(column: Column, op: str, value: Any) -> RowTest:
     if column.type == "date":
         return _date_comparison(column, op, value)
     if column.type == "text":
-        bound = _natural(str(value))
-        return lambda row: column.values[row] is not None and compare(_natural(column.cells[row]), bound)
-    number = _number(value)
+        bound = natural(str(value))
+        return lambda row: column.values[row] is not None and compare(natural(column.cells[row]), bound)
+    number, values = as_number(column, value), unboxed(column.values)
     if number is None:
         raise ValueError(f"the column holds {column.type}s, which cannot be compared with {value!r}")
-    return lambda row: column.values[row] is not None and compare(column.values[row], number)
+    return lambda row: (each := values[row]) is not None and compare(each, number)
 
 
 class Label(str):
@@ -121,22 +132,37 @@ class Label(str):
     __slots__ = ()
 
     def __lt__(self, other: str) -> bool:
-        return _natural(self) < _natural(other)
+        return natural(self) < natural(other)
 
     def __gt__(self, other: str) -> bool:
-        return _natural(self) > _natural(other)
+        return natural(self) > natural(other)
 
 
-def _natural(text: str) -> list[Any]:
+def natural(text: str) -> list[Any]:
     return [int(part) if at % 2 else part for at, part in enumerate(re.split(r"(\d{1,30})", fold(text)))]
 
 
+def has_versions(column: Column) -> bool:
+    """Whether it is text such as versions and clock times, which has an order but is no quantity."""
+    texts = (value for value in column.values if value is not None)
+    is_version = (isinstance(text, str) and re.fullmatch(r"v?\d+([.:]\d+)+\w*", text) for text in texts)
+    return column.type == "text" and any(column.values) and all(is_version)
+
+
 def rankable(column: Column) -> Column:
-    """Numbers, dates, or text such as versions and clock times, which has an order but is no quantity."""
-    if column.type != "text":
-        return column
-    if all(re.fullmatch(r"v?\d+([.:]\d+)+\w*", value) for value in column.values if value):
-        return column._replace(values=[value and Label(value) for value in column.values])
+    """The column as numbers, dates or versions."""
+    entries, codes = column.distinct()
+    if has_versions(entries):
+        return entries._replace(values=[value and Label(value) for value in entries.values]).spread(codes)
+    return numeric(column) if column.type == "text" else column
+
+
+def figures_among_text(column: Column) -> Column | None:
+    """A text column as numbers, if at least half of it is figures."""
+    entries = column.distinct()[0]
+    some = [cell for cell in column.cells[:: len(column.cells) // 500 + 1] if not is_missing(cell)]
+    if not some or has_versions(entries) or 2 * sum(bool(read_quantity(cell)) for cell in some) < len(some):
+        return None
     return numeric(column)
 
 
@@ -147,11 +173,13 @@ def _date_comparison(column: Column, op: str, value: Any) -> RowTest:
         end = start + timedelta(microseconds=1)
     else:
         start, end = period(f"2000-01-01 {value}" if is_clock else str(value), column.cells)
-    moments = [as_datetime(each) if each else None for each in column.values]
+    micros = all_micros(column.values)
     if is_clock:
-        moments = [each and datetime.combine(start, each.time()) for each in moments]
-    elif known := list(filter(None, moments)):
-        start, end = _in_year_of(min(known), max(known), start, end)
+        day = micros_of(start.date())
+        micros = [each if each == NO_MOMENT else day + each % (86_400 * 10**6) for each in micros]
+    elif (last := max(micros, default=NO_MOMENT)) != NO_MOMENT:
+        first = min(filter(NO_MOMENT.__ne__, micros))
+        start, end = _in_year_of(EPOCH + MICROSECOND * first, EPOCH + MICROSECOND * last, start, end)
     low, high = {
         "=": (start, end),
         "<": (datetime.min, start),
@@ -159,14 +187,15 @@ def _date_comparison(column: Column, op: str, value: Any) -> RowTest:
         ">": (end, datetime.max),
         ">=": (start, datetime.max),
     }[op]
-    return lambda row: (moment := moments[row]) is not None and low <= moment < high
+    span = range(micros_of(low), micros_of(high))
+    return lambda row: micros[row] in span
 
 
 def _in_year_of(first: datetime, last: datetime, start: datetime, end: datetime) -> tuple[datetime, datetime]:
     """If either names no year, move the period to the year in which it meets the column."""
     if start.year != NO_YEAR and (first.year != NO_YEAR or start.year == last.year):
         return start, end
-    starts = [start.replace(year=year) for year in range(first.year, last.year + 1)]
+    starts = [in_year(start, year) for year in range(first.year, last.year + 1)]
     meeting = [each for each in starts if first - (end - start) < each <= last] or starts[:1]
     if len(meeting) > 1 or end - start > timedelta(days=31):
         raise ValueError("the dates cannot be compared, since only one side names a year")
@@ -178,7 +207,7 @@ def between_columns(left: Column, op: str, right: Column) -> RowTest:
         raise ValueError(f"two columns can be compared with {' '.join(COMPARISONS)} only")
     if left.type != right.type:
         left, right = numeric(left), numeric(right)
-    keys: dict[str, Callable[[Any], Any]] = {"text": _natural, "date": as_datetime, "number": operator.pos}
+    keys: dict[str, Callable[[Any], Any]] = {"text": natural, "date": as_datetime, "number": operator.pos}
     key, compare = keys[left.type], COMPARISONS[op]
 
     def test(row: int) -> bool:

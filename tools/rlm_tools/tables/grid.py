@@ -1,24 +1,25 @@
-"""What delimited text and pipe tables share: telling headers, totals and notes from data."""
+"""What delimited text and pipe tables share: telling headers and notes from data."""
 
 import re
-from collections import deque
+from array import array
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate, islice, pairwise
-from math import isclose
+from itertools import accumulate, pairwise
 
-from rlm_tools.dates import read_dates
+from rlm_tools.cell_dates import read_dates
+from rlm_tools.cell_numbers import read_number
 from rlm_tools.deferred import deferred_pattern
-from rlm_tools.numbers import read_number
-from rlm_tools.tables.cells import Record
+from rlm_tools.tables.cells import Reading, Record
 from rlm_tools.tables.columns import is_missing
-from rlm_tools.tables.names import column_names as column_names
-from rlm_tools.tables.store import Reading
+from rlm_tools.tables.names import column_names
+from rlm_tools.tables.totals import TOTAL_WORDS
+from rlm_tools.tables.vectors import Coded
 
-Cells = tuple[int, list[str]]
+NumberedRow = tuple[int, list[str]]
 
-_TOTAL = deferred_pattern(r"(?i)\W*(?:(?:grand |sub-?|overall )?totals?|sum|summe|gesamt)\W*")
-_MENTIONS_TOTAL = deferred_pattern(r"(?i)\b(?:sub)?totals?\b|^\W*(?:sum|summe|gesamt|average|mean)\W*$")
-_ROWS_IN_A_SUM = 500
+# In a syntax that both `re` and RE2 read.
+SUSPECT_LABEL = rf"(?i)(?:^|[ -])(?:{TOTAL_WORDS})(?:$|[ :])"
+_SUSPECT_LABEL = deferred_pattern(SUSPECT_LABEL)
+REMARKS = "lines hold only a note or a heading, and are not counted as rows"
 
 
 def _kind(cell: str) -> str:
@@ -54,44 +55,39 @@ def is_header(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
     return is_words or numbers_columns(row) or heads_figures(row, below)
 
 
-def data_rows(rows: Iterable[Cells], names: Sequence[str], reading: Reading) -> Iterator[Record]:
-    """The rows that are data. Empty rows and repeats of the header go; the rest is noted.
+def data_rows(rows: Iterable[NumberedRow], names: Sequence[str], reading: Reading) -> Iterator[Record]:
+    """The rows that are records. Empty rows and repeats of the header go; the rest is noted.
 
-    A heading inside the table becomes the `section` of the rows below it.
+    A heading inside the table becomes the `section` of the rows below it, as far as their total.
     """
     width, header = len(names), [name.casefold() for name in names]
-    above: deque[list[str]] = deque(maxlen=_ROWS_IN_A_SUM)
-    remarks: list[int] = []
-    overfull = []
-    section = ""
+    above: list[str] = []
+    section, remark_line = "", -1
     for line, cells in rows:
         label = next(filter(str.strip, cells), "").strip()
         if not label or (label.casefold() in header[:2] and column_names(cells[:width]) == list(names)):
             continue
         if len(cells) > width and any(map(str.strip, cells[width:])):
-            overfull.append(line)
+            reading.flag(
+                f"rows have more than the header's {width} cells, so their values may be shifted", line
+            )
+        if width > 1 and not any(cells[1:]) and _is_remark(label, cells, above, remark_line == line - 1):
+            reading.flag(REMARKS, remark_line := line)
+            section = "" if label.startswith(("#", "*")) else label.removesuffix(":")
+            continue
         record = dict(zip(names, cells, strict=False))
         if section:
             record.setdefault("section", section)
-        if _MENTIONS_TOTAL.search(label) and _is_total(label, cells, above):
-            reading.totals.append((line, record))
+        names_total = _SUSPECT_LABEL.search(label)
+        if names_total or not cells[0].strip():
+            reading.suspects.append(line)
+        if names_total and section and (section.casefold() in label.casefold() or len(label.split()) == 1):
             section = ""
-        elif width > 1 and not any(cells[1:]) and _is_remark(label, cells, above, line - 1 in remarks[-1:]):
-            remarks.append(line)
-            section = "" if label.startswith(("#", "*")) else label.removesuffix(":")
-        else:
-            above.append(cells)
-            yield line, record
-    for lines, what in (
-        ([line for line, _ in reading.totals], "total rows are not counted as data, but kept in .totals"),
-        (remarks, "lines hold only a note or a heading, and are not counted as rows"),
-        (overfull, f"rows have more than the header's {width} cells, so their values may be shifted"),
-    ):
-        if lines:
-            reading.notes.append(f"{len(lines)} {what} (the first is line {lines[0]})")
+        above = cells
+        yield line, record
 
 
-def _is_remark(label: str, cells: Sequence[str], above: Sequence[list[str]], follows_one: bool) -> bool:
+def _is_remark(label: str, cells: Sequence[str], above: Sequence[str], follows_one: bool) -> bool:
     """Whether a row with only its first cell filled is no record whose other values are missing."""
     if _kind(label) != "text":
         return False
@@ -99,32 +95,22 @@ def _is_remark(label: str, cells: Sequence[str], above: Sequence[list[str]], fol
         return True
     if follows_one and len(label.split()) > 3:
         return True
-    return bool(above) and _kind(above[-1][0].strip()) != "text"
+    return bool(above) and _kind(above[0].strip()) != "text"
 
 
-def _is_total(label: str, cells: Sequence[str], above: Sequence[list[str]]) -> bool:
-    """A bare "Total" beside figures is one. "Total assets" or "Total Recall" is one only if it adds up."""
-    filled = {at: cell.strip() for at, cell in enumerate(cells) if not is_missing(cell.strip())}
-    figures = {at: found.value for at, cell in filled.items() if (found := read_number(cell))}
-    if _TOTAL.fullmatch(label) and len(filled) - len(figures) == 1:
-        return bool(above)
-    if label.casefold().strip(":") in ("average", "mean"):
-        return any(_is_mean(value, at, above) for at, value in figures.items())
-    # A spreadsheet's subtotal repeats the name of its group, which may have one row.
-    group = label.casefold().removesuffix("total").strip()
-    least = 1 if above and group and group in map(str.casefold, above[-1]) else 2
-    return any(value and _adds_up(value, at, above, least) for at, value in figures.items())
+def with_labels_filled(cells: Coded[str], has_totals: bool, is_inner: bool) -> Coded[str] | None:
+    """A column in which each label stands once, over the blanks of its group, with those blanks filled.
 
-
-def _figures_at(at: int, rows: Iterable[list[str]]) -> Iterator[float]:
-    return (found.value for cells in rows if at < len(cells) and (found := read_number(cells[at].strip())))
-
-
-def _is_mean(mean: float, at: int, above: Sequence[list[str]]) -> bool:
-    figures = list(_figures_at(at, above))
-    return len(figures) > 2 and isclose(sum(figures) / len(figures), mean, rel_tol=0.005)
-
-
-def _adds_up(total: float, at: int, above: Sequence[list[str]], least: int) -> bool:
-    sums = accumulate(filter(None, _figures_at(at, reversed(above))))
-    return any(isclose(running, total) for running in islice(sums, least - 1, None))
+    A few values that are merely missing look the same, so most groups must have several rows.
+    """
+    if not cells or not cells[0] or not (blanks := {at for at, text in enumerate(cells.entries) if not text}):
+        return None
+    is_blank = bytes(map(blanks.__contains__, cells.codes))
+    groups, long_groups = is_blank.count(0), is_blank.count(b"\0\1")
+    if long_groups < (1 if has_totals or is_inner else 2) or long_groups * 2 < groups:
+        return None
+    labels = [cell for cell in cells if cell]
+    if not is_inner and (len(set(labels)) < groups or any(_kind(label) == "number" for label in labels[:50])):
+        return None
+    codes: Iterator[int] = accumulate(cells.codes, lambda earlier, code: earlier if code in blanks else code)
+    return Coded(cells.entries, array("i", codes))

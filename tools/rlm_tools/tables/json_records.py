@@ -3,33 +3,30 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any
 
 from rlm_tools.corpus import Corpus
-from rlm_tools.deferred import deferred_pattern
-from rlm_tools.logs import ALIASES
-from rlm_tools.tables.cells import Record
-from rlm_tools.tables.columns import Habits
-from rlm_tools.tables.grid import column_names, is_header
-from rlm_tools.tables.store import SAMPLE_ROWS, SMALL_BYTES, Heading, Parsed, Reading, Store
-from rlm_tools.touch import warn
+from rlm_tools.levels import PYTHON_LEVELS
+from rlm_tools.logs import ALIASES, level_in, template
+from rlm_tools.tables.cells import Cells, Reading, Record
+from rlm_tools.tables.columns import ColumnFormat
+from rlm_tools.tables.grid import is_header
+from rlm_tools.tables.names import column_names
+from rlm_tools.tables.parsed import SAMPLE_ROWS, Field, Parsed, Reader
+from rlm_tools.tables.store import Heading, Store
 
 Item = tuple[int, Any]
 Path = tuple[str, ...]
 Items = Callable[[Reading], Iterable[Item]]
+InBulk = Callable[[Reading], Cells | None]
 
 # Figures stay as written, and get their type with their column.
-_DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str, strict=False)
-# Comments and Markdown fences are no JSON, but people leave them in.
-_GAP = deferred_pattern(r"(?:[\s,:]+|(?://|#|```).*|/\*(?s:.*?)\*/)*")
-_LIST_OF_RECORDS = deferred_pattern(r"\[\s*[{\[]")
-_FIRST_COLUMN = deferred_pattern(r'\{\s*"[^"]*"\s*:\s*(?:\[\s*[^\s{\[\]]|\{\s*"0"\s*:\s*[^\s{])')
-_SECOND_OBJECT = deferred_pattern(r"\n\}\n+\{\n")
-_HEADER_KEYS = ("columns", "column_names", "fields", "header", "headers")
+DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str, strict=False)
 _LONGEST_TUPLE = 4
+_PINO_KEYS = {"pid", "hostname", "v"}
+_PYTHON_KEYS = {"logger", "pathname", "lineno", "funcName", "module", "asctime"}
 
 
 def _flatten(value: Any, path: str, into: dict[str, str | None]) -> dict[str, str | None]:
@@ -51,11 +48,15 @@ def _flatten(value: Any, path: str, into: dict[str, str | None]) -> dict[str, st
 
 
 def _short_names(paths: Iterable[str]) -> dict[str, str]:
-    """The last part of each path where that is unique, otherwise the whole path."""
+    """The paths by name: the last part of each where that is unique, otherwise the whole path."""
     # The point of "pm2.5" parts nothing, and MongoDB's "$date" only gives its parent's type.
     leaves = {path: re.split(r"\.(?![\d\s]|$)", re.sub(r"\.\$\w+$", "", path))[-1] for path in paths}
     uses = Counter(leaves.values())
-    return {path: leaf if uses[leaf] == 1 else path.replace(".", "_") for path, leaf in leaves.items()}
+    names: dict[str, str] = {}
+    for path, leaf in leaves.items():
+        name = leaf if uses[leaf] == 1 or leaf == path else path.replace(".", "_")
+        names[path if name != path and (name in leaves or name in names) else name] = path
+    return names
 
 
 def _is_records(value: Any) -> bool:
@@ -84,8 +85,13 @@ def _nested(items: Iterable[Item], path: Path) -> Iterator[Item]:
             yield from ((line, each | parent) for each in records if isinstance(each, dict))
 
 
-def _stores(
-    heading: Heading, items: Items, sample: list[Item], header: Sequence[str] = ()
+def record_tables(
+    corpus: Corpus,
+    heading: Heading,
+    items: Items,
+    sample: list[Item],
+    header: Sequence[str] = (),
+    in_bulk: InBulk | None = None,
 ) -> Iterator[Store]:
     """The table of `items`, then one for each list of records inside them. `header` may name their cells."""
     if not sample:
@@ -93,7 +99,7 @@ def _stores(
 
     def inside(path: Path, part: Heading) -> Iterator[Store]:
         inner = list(islice(_nested(sample, path), SAMPLE_ROWS))
-        return _stores(part, lambda reading: _nested(items(reading), path), inner)
+        return record_tables(corpus, part, lambda reading: _nested(items(reading), path), inner)
 
     first = sample[0][1]
     # Pages of records, perhaps after an object that describes them.
@@ -109,9 +115,9 @@ def _stores(
             for line, row in islice(rows, has_header, None):
                 yield line, dict(zip(names, row, strict=False)) if isinstance(row, list) else row
 
-        yield from _stores(heading, lambda reading: named(items(reading)), list(named(sample)))
+        yield from record_tables(corpus, heading, lambda reading: named(items(reading)), list(named(sample)))
     else:
-        yield _store(heading, items, sample)
+        yield _store(corpus, heading, items, sample, in_bulk)
         for path in dict.fromkeys(path for _, item in sample for path, _ in _lists_in(item) if path):
             title = f"the {path[-1]} of each record"
             yield from inside(
@@ -119,165 +125,99 @@ def _stores(
             )
 
 
-def _store(heading: Heading, items: Items, sample: list[Item]) -> Store:
-    short = _short_names(path for _, record in sample for path in _flatten(record, "", {}))
-    names = list(short.values())
-    roles = {
-        role: next((key for key in (role, *others) if key in names), "") for role, others in ALIASES.items()
-    }
-    heading.is_log = bool(roles["time"] and roles["level"] and roles["message"])
+def _records(items: Iterable[Item]) -> Iterator[Record]:
+    return ((line, _flatten(item, "", {})) for line, item in items)
 
-    def records(some: Iterable[Item]) -> Iterator[Record]:
-        for line, item in some:
-            record = {short.get(path, path): cell for path, cell in _flatten(item, "", {}).items()}
-            if heading.is_log:
-                record |= {role: record.get(key) for role, key in roles.items()}
-            yield line, record
 
+def _store(
+    corpus: Corpus, heading: Heading, items: Items, sample: list[Item], in_bulk: InBulk | None
+) -> Store:
+    """Cells are kept by path, and named only when all paths are known: a later field may claim a name."""
+    rows = [record for _, record in _records(sample)]
+    paths = list(dict.fromkeys(path for row in rows for path in row))
+    roles, note = _log_roles(_short_names(paths), rows)
+    heading.is_log = bool(roles)
+
+    def fields(keys: Sequence[str]) -> Mapping[str, Field]:
+        own = {name: Field(path) for name, path in _short_names(keys).items()}
+        return roles | own | roles
+
+    def read(reading: Reading) -> Iterator[Record]:
+        reading.notes += note
+        return _records(items(reading))
+
+    form = ColumnFormat(mark=".", is_log=heading.is_log)
     return Parsed(
+        corpus,
         heading,
-        [*ALIASES, "template", *names] if heading.is_log else names,
-        lambda reading: records(items(reading)),
-        (lambda _: records(sample)) if heading.size > SMALL_BYTES else None,
-        Habits(mark=".", is_log=heading.is_log),
+        Reader(paths, read, lambda _: _records(sample), None if note else in_bulk, fields, form),
     )
+
+
+def _log_roles(
+    paths: Mapping[str, str], rows: Sequence[Mapping[str, str | None]]
+) -> tuple[dict[str, Field], list[str]]:
+    """The columns that every log has, if the records are a log's entries, and a note on any guess."""
+    keys = {role: [paths[key] for key in (role, *others) if key in paths] for role, others in ALIASES.items()}
+    if not keys["time"] or not keys["message"]:
+        return {}, []
+    message, note = keys["message"][0], []
+    numbered = [key for key in keys["level"] if all((row.get(key) or "0").isdigit() for row in rows)]
+    if worded := [key for key in keys["level"] if key not in numbered]:
+        level = Field(worded[0])
+    elif (
+        numbered
+        and any(row.get(numbered[0]) in PYTHON_LEVELS for row in rows)
+        and not _PINO_KEYS & paths.keys()
+    ):
+        # pino's 40 is a warning, and Python's an error.
+        is_python = bool(_PYTHON_KEYS & paths.keys())
+        level = Field(numbered[0], _python_level if is_python else None)
+        note = [
+            f"the levels are numbers, on a scale that is a guess: {40 if is_python else 50} was read as ERROR"
+        ]
+    elif numbered:
+        level = Field(numbered[0])
+    elif "levelno" in paths:
+        level = Field(paths["levelno"], _python_level)
+    elif "stream" in paths:  # Docker's wrapper around whatever a program prints
+        level = Field(message, level_in)
+    else:
+        return {}, []
+    roles = {"time": Field(keys["time"][0]), "level": level, "message": Field(message)}
+    if level.derive is level_in and not any(level_in(row.get(message) or "") for row in rows):
+        del roles["level"]
+    return roles | {"template": Field(message, template)}, note
+
+
+def _python_level(cell: str) -> str:
+    return PYTHON_LEVELS.get(cell, cell)
+
+
+def _parse_lines(lines: Iterable[tuple[int, str]], reading: Reading) -> Iterator[Item]:
+    for n, line in lines:
+        try:
+            if line.strip():
+                yield n, DECODER.decode(line)
+        except (ValueError, RecursionError):
+            reading.flag("lines are not JSON and were left out", n)
 
 
 def json_line_tables(corpus: Corpus, index: int) -> Iterator[Store]:
     source, (first, last) = corpus.sources[index], corpus.span(index)
 
-    def parse(lines: Iterable[tuple[int, str]], reading: Reading) -> Iterator[Item]:
-        broken = []
-        for n, line in lines:
-            try:
-                if line.strip():
-                    yield n, _DECODER.decode(line)
-            except ValueError:
-                broken.append(n)
-        if broken:
-            reading.notes.append(
-                f"{len(broken)} lines are not JSON and were left out (the first is line {broken[0]})"
-            )
+    def in_bulk(reading: Reading) -> Cells | None:
+        from rlm_tools.tables.bulk.json_lines import read_json_lines  # Arrow is slow to import.
+
+        return read_json_lines(corpus, index, lambda *given: _records(_parse_lines(*given)), reading)
 
     heading = Heading("", "", source.name, first, len(source.data))
-    sample = list(parse(corpus.sample(SAMPLE_ROWS, index), Reading()))
-    return _stores(heading, lambda reading: parse(corpus.numbered(first, last), reading), sample)
-
-
-@dataclass
-class _Cursor:
-    """Walks a document a value at a time, so that records keep their lines and need not all be in memory."""
-
-    text: str
-    line: int
-    at: int = 0
-
-    def move(self, to: int) -> None:
-        """Go to whatever comes next from `to` on."""
-        gap = _GAP.match(self.text, to)
-        to = gap.end() if gap else to
-        self.line += self.text.count("\n", self.at, to)
-        self.at = to
-
-    def value(self) -> Any:
-        value, end = _DECODER.raw_decode(self.text, self.at)
-        self.move(end)
-        return value
-
-    def members(self) -> Iterator[str | None]:
-        """Stop before each value of the list or object here, giving its key. The caller takes the value."""
-        is_object = self.text[self.at] == "{"
-        self.move(self.at + 1)
-        while not self.text.startswith(("]", "}"), self.at):
-            yield self.value() if is_object else None
-        self.move(self.at + 1)
-
-    def items(self, reading: Reading) -> Iterator[Item]:
-        try:
-            for key in self.members():
-                line, value = self.line, self.value()
-                yield line, {"key": key, **value} if key is not None and isinstance(value, dict) else value
-        except ValueError:
-            reading.notes.append(
-                f"the JSON is broken or cut off at line {self.line}: later records are missing"
-            )
-            self.move(len(self.text))
-
-    def take_columns(self) -> list[dict[str, Any]]:
-        """The rows of an object that holds a table column by column. Any other value is left where it is."""
-        if not _FIRST_COLUMN.match(self.text, self.at):
-            return []
-        members, end = _DECODER.raw_decode(self.text, self.at)
-        columns = [list(each.values()) if isinstance(each, dict) else each for each in members.values()]
-        if len(columns) < 2 or not all(isinstance(c, list) and len(c) == len(columns[0]) for c in columns):
-            return []
-        if any(key in _HEADER_KEYS for key in members) and any(isinstance(c[0], list) for c in columns):
-            return []
-        self.move(end)
-        return [dict(zip(members, row, strict=True)) for row in zip(*columns, strict=True)]
-
-    def holds_records(self) -> bool:
-        """Whether this is a list of records, or an object whose first members are records of one kind."""
-        if not self.text.startswith("{", self.at):
-            return bool(_LIST_OF_RECORDS.match(self.text, self.at))
-        probe = _Cursor(self.text[self.at : self.at + 100_000], 0)
-        firsts = [value for _, value in islice(probe.items(Reading()), 5)]
-        if len(firsts) < 2 or not all(isinstance(value, dict) for value in firsts):
-            return False
-        return len(set.intersection(*map(set, firsts))) > max(1, len(firsts[0]) / 2)
-
-
-def json_tables(corpus: Corpus, index: int) -> Iterator[Store]:
-    source, first = corpus.sources[index], corpus.span(index)[0]
-
-    def opened(size: int | None = None) -> _Cursor:
-        text = source.data[:size].decode(errors="ignore")
-        is_stream = text.startswith("{") and _SECOND_OBJECT.search(text, 0, SMALL_BYTES // 4)  # as jq prints
-        cursor = _Cursor(f"[{text}]" if is_stream else text, first)
-        cursor.move(0)
-        return cursor
-
-    def tables_at(
-        cursor: _Cursor, name: str, header: Sequence[str] = (), is_all: bool = False
-    ) -> Iterator[Store]:
-        start, line = cursor.at, cursor.line
-        items = cursor.items(reading := Reading())
-        sample = list(islice(items, SAMPLE_ROWS))
-        if reading.notes and not sample:
-            warn(f"{source.name}: {reading.notes[0]}")
-        if not is_all:
-            for _ in items:
-                pass
-        heading = Heading(name, "", source.name, line, len(source.data) if is_all else cursor.at - start)
-        return _stores(
-            heading, lambda reading: _Cursor(opened().text, line, start).items(reading), sample, header
-        )
-
-    def walk(cursor: _Cursor, name: str, header: Sequence[str] = ()) -> Iterator[Store]:
-        line = cursor.line
-        if rows := [(line, row) for row in cursor.take_columns()]:
-            heading = Heading(name, "", source.name, line, len(rows) * len(rows[0][1]))
-            yield from _stores(heading, lambda _: rows, rows[:SAMPLE_ROWS])
-        elif cursor.holds_records():
-            yield from tables_at(cursor, name, header)
-        elif cursor.text.startswith("{", cursor.at):
-            for key in cursor.members():
-                if (
-                    key in _HEADER_KEYS
-                    and cursor.text.startswith("[", cursor.at)
-                    and not cursor.holds_records()
-                ):
-                    header = list(map(str, cursor.value()))
-                else:
-                    yield from walk(cursor, str(key), header)
-        else:
-            cursor.value()
-
-    if (head := opened(SMALL_BYTES)).holds_records() and head.text[head.at] == "[":
-        yield from tables_at(head, "", is_all=True)
-        return
-    cursor = opened()
-    try:
-        yield from walk(cursor, "")
-    except ValueError:
-        warn(f"{source.name} is not valid JSON from line {cursor.line} on")
+    sample = list(_parse_lines(corpus.sample(SAMPLE_ROWS, index), Reading()))
+    return record_tables(
+        corpus,
+        heading,
+        lambda reading: _parse_lines(corpus.numbered(first, last), reading),
+        sample,
+        (),
+        in_bulk,
+    )

@@ -1,70 +1,86 @@
 """A log as a table: a row an entry, with the lines that continue it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 
 from rlm_tools.corpus import Corpus
-from rlm_tools.logs import LogFormat, declared_format, detect, pairs, tidy
-from rlm_tools.tables.cells import Record
-from rlm_tools.tables.columns import Habits
-from rlm_tools.tables.store import SAMPLE_ROWS, SMALL_BYTES, Heading, Parsed, Reading, Store
+from rlm_tools.log_formats import SECOND_LINE, declared_format, detect
+from rlm_tools.logs import STRAY_ENTRIES, LogFormat, is_stray_entry, pairs, template, tidy
+from rlm_tools.tables.cells import Cells, Reading, Record
+from rlm_tools.tables.columns import ColumnFormat
+from rlm_tools.tables.parsed import SAMPLE_ROWS, Field, Parsed, Reader, own_fields
+from rlm_tools.tables.store import Heading, Store
 
-FIELDS = ("time", "level", "message", "template", "line")
-_LINES_TO_DETECT = 60
+_RUNS_TO_DETECT = 20
+_RUN_LINES = 4
 
 
-def _entries(form: LogFormat, lines: Iterable[tuple[int, str]], reading: Reading) -> Iterator[Record]:
+def entries(form: LogFormat, lines: Iterable[tuple[int, str]], reading: Reading) -> Iterator[Record]:
     start = 0
-    entry: dict[str, str | None] = {}
+    entry: dict[str, str] = {}
     more: list[str] = []
-    before = continuing = 0
-
-    def finished(fields: dict[str, str | None]) -> dict[str, str | None]:
-        if "=" in (tail := fields.get("extra") or fields["message"] or ""):
-            for key, value in pairs(tail).items():
-                fields[key if fields.get(key) in (None, value) and key != "template" else f"{key} 2"] = value
-        if more:
-            fields |= {key: "\n".join([fields[key] or "", *more]) for key in ("message", "line")}
-            more.clear()
-        return fields
-
     for n, line in lines:
         if fields := form.parse(line := tidy(line)):
             if entry:
-                yield start, finished(entry)
-            fields["line"] = line
-            start, entry = n, fields
+                yield start, _finished(form, entry, more)
+            start, entry, more = n, fields | {"line": line}, []
         elif form.layout and line.startswith("#"):
             continue
-        elif line.strip() and entry:
+        elif entry:
             more.append(line)
-            continuing += 1
+            if not form.two_lines and is_stray_entry(line):
+                reading.flag(STRAY_ENTRIES, n)
         elif line.strip():
-            before += 1
+            reading.flag("lines before the first entry are not counted as rows", n)
     if entry:
-        yield start, finished(entry)
-    if before:
-        reading.notes.append(f"{before} lines before the first entry are not counted as rows")
-    if continuing:
-        reading.notes.append(f"{continuing} lines start no entry, and belong to the message above them")
+        yield start, _finished(form, entry, more)
+
+
+def _finished(form: LogFormat, fields: dict[str, str], more: list[str]) -> dict[str, str]:
+    if more:
+        fields["line"] = "\n".join([fields["line"], *more])
+    if form.two_lines and more and (second := SECOND_LINE.match(more[0])):
+        fields |= {"component": fields["message"], "message": more[0][second.end() :]}
+        fields |= {"level": second[1]} if second[1] else {}
+        more = more[1:]
+    if "=" in (tail := fields.get("extra") or fields["message"]):
+        for key, value in pairs(tail).items():
+            if key not in ("level", "template"):
+                fields[key if fields.get(key, value) == value else f"{key} 2"] = value
+    if more:
+        fields["message"] = "\n".join([fields["message"], *more])
+    return fields
+
+
+def log_fields(keys: Sequence[str]) -> Mapping[str, Field]:
+    """No level column is better than an empty one, in which errors would count as 0."""
+    first = own_fields([key for key in ("time", "level", "message") if key != "level" or key in keys])
+    return {**first, "template": Field("message", template), "line": Field("line"), **own_fields(keys)}
 
 
 def log_tables(corpus: Corpus, index: int) -> Iterator[Store]:
     source, (first, last) = corpus.sources[index], corpus.span(index)
-    form = declared_format(corpus.lines(first, min(last, first + 5))) or detect(
-        [line for _, line in corpus.sample(_LINES_TO_DETECT if len(corpus.sources) < 100 else 10, index)]
-    )
+    runs = _RUNS_TO_DETECT if len(corpus.sources) < 100 else 3
+    # Short runs, since evenly spread single lines can fall in step with a pattern in the log.
+    starts = range(first, last + 1, max((last - first) // runs + 1, _RUN_LINES))
+    sample = [line for start in starts for line in corpus.lines(start, min(last, start + _RUN_LINES - 1))]
+    form = declared_format(corpus.lines(first, min(last, first + 5))) or detect(sample)
     if not form:
         return
 
     def read(reading: Reading) -> Iterator[Record]:
-        return _entries(form, corpus.numbered(first, last), reading)
+        return entries(form, corpus.numbered(first, last), reading)
 
     def glance(reading: Reading) -> Iterator[Record]:
-        # Short runs, since evenly spread single lines can fall in step with a pattern in the log.
-        starts = range(first, last + 1, (last - first) * 5 // SAMPLE_ROWS + 1)
-        for start in starts:
-            yield from islice(_entries(form, corpus.numbered(start, min(last, start + 9)), reading), 5)
+        for start in range(first, last + 1, (last - first) * 5 // SAMPLE_ROWS + 1):
+            yield from islice(entries(form, corpus.numbered(start, min(last, start + 9)), reading), 5)
+
+    def read_in_bulk(reading: Reading) -> Cells | None:
+        from rlm_tools.tables.bulk.logs import read_log  # Arrow is slow to import.
+
+        return None if form.two_lines else read_log(corpus, index, form, entries, reading)
 
     heading = Heading("", "", source.name, first, len(source.data), is_log=True)
-    yield Parsed(heading, FIELDS, read, glance if heading.size > SMALL_BYTES else None, Habits(is_log=True))
+    yield Parsed(
+        corpus, heading, Reader((), read, glance, read_in_bulk, log_fields, ColumnFormat(is_log=True))
+    )

@@ -1,15 +1,17 @@
 """The templates of a log's messages, and their variable parts as named columns."""
 
 import re
+from array import array
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from datetime import date
 from itertools import pairwise
 from typing import NamedTuple
 
 from rlm_tools.dates import as_datetime
 from rlm_tools.deferred import deferred_pattern
-from rlm_tools.tables.store import Store, Widened
+from rlm_tools.tables.store import Store
+from rlm_tools.tables.vectors import Coded, picked
 
 GAP_COLUMN = "seconds_since_previous"
 LEARNED_MESSAGES = 3000
@@ -153,29 +155,17 @@ def _gaps(times: Sequence[date | None]) -> list[str]:
     return gaps
 
 
-def with_message_parts(log: Store, wanted: Collection[str]) -> Store:
-    """The log, with those of the `wanted` columns that its messages and times can give."""
-    known = {name.lower() for name in log.names()}
-    names = {name for name in wanted if name not in known and name not in _RESERVED}
-    cells: dict[str, Sequence[str]] = {}
-    if GAP_COLUMN in names and "time" in known and log.column("time").type == "date":
-        cells[GAP_COLUMN] = _gaps(log.column("time").values)
-    if names and "message" in known:
-        cells |= _part_cells(log, names)
-    return Widened(log, cells) if cells else log
-
-
-def _part_cells(log: Store, names: Collection[str]) -> dict[str, list[str]]:
-    templates, messages = Templates(log), log.column("message").cells
+def further_cells(log: Store, name: str) -> Sequence[str]:
+    """The cells of a column that a log's messages or times can give. Empty if there is no such column."""
+    if name == GAP_COLUMN:
+        return _gaps(log.column("time").values) if log.column("time").type == "date" else []
+    if name in _RESERVED or not name.islower():
+        return []
+    templates, (messages, codes) = Templates(log), log.column("message").distinct()
     # A column is named after a word of its messages, so the others need not be taken apart.
-    words = {name.partition("_")[0] for name in names}
-    any_word = re.compile("" if words & {"ip", "number", "value"} else "|".join(map(re.escape, words)))
-    cells: dict[str, list[str]] = {}
-    for row, message in enumerate(messages):
-        if any_word.search(message.lower()):
-            for name, value in templates.parts(message).items():
-                if name in names:
-                    if name not in cells:
-                        cells[name] = [""] * len(messages)
-                    cells[name][row] = value
-    return cells
+    word = name.partition("_")[0]
+    word = "" if word in ("ip", "number", "value") else word
+    cells = Coded.of(
+        templates.parts(text).get(name, "") if word in text.lower() else "" for text in messages.cells
+    )
+    return Coded(cells.entries, array("i", picked(cells.codes, codes)))

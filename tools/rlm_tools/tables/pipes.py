@@ -7,10 +7,12 @@ from itertools import chain, islice
 
 from rlm_tools.corpus import Corpus
 from rlm_tools.found import clip
-from rlm_tools.tables.cells import Record
-from rlm_tools.tables.columns import Habits
-from rlm_tools.tables.grid import Cells, column_names, data_rows, is_header
-from rlm_tools.tables.store import SAMPLE_ROWS, SMALL_BYTES, Heading, Parsed, Reading, Store
+from rlm_tools.tables.cells import Reading, Record
+from rlm_tools.tables.columns import ColumnFormat
+from rlm_tools.tables.grid import NumberedRow, data_rows, heads_figures, is_header
+from rlm_tools.tables.names import column_names
+from rlm_tools.tables.parsed import SAMPLE_ROWS, Parsed, Reader
+from rlm_tools.tables.store import Heading, Store
 
 # The rule under a header and the rows after it. Database shells draw the rule with "+".
 _BODY = re.compile(rb"\n[ |+]*+:?-+:? *(?:[|+] *:?-+:? *)*[|+]? *(?=\n|\Z)(?:\n[^\n|]*+\|[^\n]*+)*+")
@@ -57,8 +59,14 @@ def _continues(corpus: Corpus, table: _Block, block: _Block) -> range | None:
         return None
     if block.header in (table.header, column_names([""] * len(table.header))):
         return rows
-    earlier = [split_row(corpus.line(n)) for n in table.parts[-1][-5:]]
-    return None if is_header(block.header, earlier) else range(block.header_line, rows.stop)
+    earlier = [split_row(corpus.line(n)) for n in table.parts[-1][-50:]]
+    others = earlier + [split_row(corpus.line(n)) for n in rows[:50]]
+    # A header's words do not come again in their own columns, as "Active" does under "Status".
+    recurs = any(
+        cell and [cell] == row[at : at + 1] for at, cell in enumerate(block.header) for row in others
+    )
+    is_data = not heads_figures(block.header, others) if recurs else not is_header(block.header, earlier[-5:])
+    return range(block.header_line, rows.stop) if is_data else None
 
 
 def _title(corpus: Corpus, header_line: int, floor: int) -> str:
@@ -85,13 +93,18 @@ def pipe_tables(corpus: Corpus, index: int) -> Iterator[Store]:
 
 def _store(corpus: Corpus, table: _Block, title: str) -> Store:
     names = column_names(table.header)
+    index = corpus.source_index(table.header_line)
+    stated, shift = corpus.sources[index].stated, corpus.span(index)[0] - 1
 
-    def rows(step: int) -> Iterator[Cells]:
+    def rows(step: int) -> Iterator[NumberedRow]:
         for n in islice(chain.from_iterable(table.parts), 0, None, step):
             if (line := corpus.line(n)).strip("|:- ") or "---" not in line:
                 yield n, split_row(line)
 
     def read(reading: Reading) -> Iterator[Record]:
+        for n in sorted(n + shift for n in stated.hidden_lines):
+            if any(n in part for part in table.parts):
+                reading.flag("rows are hidden in the file, but count like the others", n)
         return data_rows(rows(1), names, reading)
 
     def glance(reading: Reading) -> Iterator[Record]:
@@ -99,4 +112,8 @@ def _store(corpus: Corpus, table: _Block, title: str) -> Store:
 
     place = corpus.place(table.header_line)
     heading = Heading(place.sheet or "", title, place.source, table.header_line, table.size)
-    return Parsed(heading, names, read, glance if table.size > SMALL_BYTES else None, Habits())
+    totals = frozenset(n + shift for n in stated.total_lines)
+    reader = Reader(
+        names, read, glance, form=ColumnFormat(stated=stated.numbers), is_grid=True, stated_totals=totals
+    )
+    return Parsed(corpus, heading, reader)

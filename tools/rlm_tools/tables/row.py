@@ -3,25 +3,38 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from rlm_tools.corpus import Corpus
 from rlm_tools.tables.store import Store
 from rlm_tools.touch import warn
 
 
 class Row(Mapping[str, Any]):
-    """Typed values by column: `row["price"]`, `row.price` or `row[0]`. `row.line_num` is its corpus line."""
+    """Typed values by column: `row["price"]`, `row.price` or `row[0]`.
 
-    __slots__ = ("_index", "_store", "_used")
+    `row.source_line` is its line within its file, and `row.line_num` that over all files.
+    """
 
-    def __init__(self, store: Store, index: int, used: dict[str | int, Any]) -> None:
+    __slots__ = ("_corpus", "_index", "_store", "_used")
+
+    def __init__(self, store: Store, index: int, used: dict[str | int, Any], corpus: Corpus | None) -> None:
         # `used` is shared by the rows of one loop, so that a column is looked up and remarked on once.
-        self._store, self._index, self._used = store, index, used
+        self._store, self._index, self._used, self._corpus = store, index, used, corpus
 
     @property
     def line_num(self) -> int:
         return self._store.lines()[self._index]
 
+    @property
+    def source_line(self) -> int:
+        return self._corpus.place(self.line_num).line if self._corpus and self.line_num else self.line_num
+
     def __getitem__(self, name: str | int) -> Any:
         if name not in self._used:
+            if name in ("level", "line_num", "source_line") and name not in self._store.names():
+                if name != "level":
+                    return getattr(self, name)
+                if self._store.heading.is_log:  # the log has no such column, and so the entry no level
+                    return None
             known = self._store.names()[name] if isinstance(name, int) else self._store.find(name)
             column = self._store.column(known)
             for note in column.notes:

@@ -1,36 +1,25 @@
-"""Where a table's columns are kept. Rows are read, and a column typed, when first needed."""
+"""What every table offers, wherever its columns are kept."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from difflib import get_close_matches
-from functools import cached_property
 from itertools import chain
 
-from rlm_tools.dates import comparable
-from rlm_tools.tables.cells import MAX_COLUMNS, PackedCells, Record
-from rlm_tools.tables.columns import Column, Habits, read_column
+from rlm_tools.tables.cited import Cited
+from rlm_tools.tables.columns import Column, ColumnFormat
+from rlm_tools.tables.joining import filled_with, join_columns
 from rlm_tools.tables.names import loose
-
-# Up to this size a table is read whole at once. A larger one is described from a sample.
-SMALL_BYTES = 1_500_000
-SAMPLE_ROWS = 500
-
-
-@dataclass
-class Reading:
-    """What a reader set aside in one pass over a table."""
-
-    notes: list[str] = field(default_factory=list)
-    totals: list[Record] = field(default_factory=list)
-
-
-Reader = Callable[[Reading], Iterable[Record]]
+from rlm_tools.tables.typing_rules import read_column
+from rlm_tools.tables.vectors import Coded, Mapped, joined_numbers
 
 
 @dataclass
 class Heading:
-    """What is known of a table before any row is read. `size` is in bytes."""
+    """What is known of a table before any row is read. `size` is in bytes.
+
+    `keys` are those that a database declares: a column, the table that it refers to, and the column there.
+    """
 
     name: str
     title: str = ""
@@ -38,6 +27,8 @@ class Heading:
     line_num: int = 0
     size: int = 0
     is_log: bool = False
+    is_joined: bool = False
+    keys: tuple[tuple[str, str, str], ...] = ()
 
 
 class Store(ABC):
@@ -69,150 +60,39 @@ class Store(ABC):
     def totals(self) -> "Store | None":
         return None
 
+    def has_further(self, name: str) -> bool:
+        """Whether `column` can make one that `names` does not list, such as a rare field of a log."""
+        return False
+
+    def before_copying(self) -> None:  # noqa: B027
+        """Called before the rows are copied for SQL, which a sandbox does not count as a cell's own work."""
+
     def lines_behind(self, rows: Sequence[int]) -> Sequence[int]:
-        lines = self.lines()
-        return lines if rows == range(len(lines)) else [lines[row] for row in rows]
+        return Coded(self.lines(), rows)
 
     def find(self, name: str) -> str:
         """The column that `name` means, whatever its case and punctuation."""
-        if name in self.names():
-            return name
-        for spelling in (loose(str(name)), loose(str(name).rpartition(".")[2])):
-            if len(alike := [known for known in self.names() if loose(known) == spelling]) == 1:
-                return alike[0]
-        if self.is_sampled:
+        name = str(name)
+        if self.is_sampled and name not in self.names():
             self.lines()  # a full pass may meet a column that the sample lacks
-            if name in self.names():
-                return name
-        close = get_close_matches(str(name), self.names(), 1)
+        names = self.names()
+        if name in names:
+            return name
+        for spell, wanted in ((str.casefold, name), (loose, name), (loose, name.rpartition(".")[2])):
+            if len(alike := [known for known in names if spell(known) == spell(wanted)]) == 1:
+                return alike[0]
+        if self.has_further(name):
+            return name
+        close = get_close_matches(name, names, 1)
         hint = f"Did you mean {close[0]!r}? " if close else ""
-        raise KeyError(f"No column {name!r}. {hint}The columns are: {', '.join(self.names()[:60])}")
+        raise KeyError(f"No column {name!r}. {hint}The columns are: {', '.join(names[:60])}")
 
 
-class Parsed(Store):
-    """Rows that `read` takes from a source. `glance` gives some of them cheaply, if the source is large."""
+class Held(Store):
+    """Columns that are all in memory."""
 
-    def __init__(
-        self, heading: Heading, names: Iterable[str], read: Reader, glance: Reader | None, habits: Habits
-    ) -> None:
-        self.heading, self.is_sampled = heading, glance is not None
-        self.declared, self._read, self._glance, self._habits = tuple(names), read, glance, habits
-        self._reading: Reading | None = None
-        self._columns: dict[str, Column] = {}
-        self._samples: dict[str, Column] = {}
-
-    @cached_property
-    def _glanced(self) -> PackedCells:
-        if not self._glance:
-            return self._cells
-        return PackedCells(self.declared, self._glance(Reading()), self.heading.is_log)
-
-    @cached_property
-    def _cells(self) -> PackedCells:
-        reading = Reading()
-        cells = PackedCells(self.declared, self._read(reading), self.heading.is_log)
-        if len(cells.names) >= MAX_COLUMNS:
-            reading.notes.append(f"fields beyond the first {len(cells.names)} are left out")
-        self._reading = reading
-        return cells
-
-    def names(self) -> list[str]:
-        return list(self._glanced.names | (self._cells.names if self._reading else {}))
-
-    def lines(self) -> Sequence[int]:
-        return self._cells.lines
-
-    def column(self, name: str) -> Column:
-        if name not in self._columns:
-            self._columns[name] = read_column(name, self._cells.column(name), self._habits)
-        return self._columns[name]
-
-    def sample(self, name: str) -> Column:
-        if not self._glance or name not in self._glanced.names:
-            return self.column(name)
-        if name not in self._samples:
-            self._samples[name] = read_column(name, self._glanced.column(name), self._habits)
-        return self._samples[name]
-
-    def cell(self, name: str, row: int) -> str:
-        return self._cells.cell(name, row) if self.is_sampled else super().cell(name, row)
-
-    def notes(self) -> list[str]:
-        return self._reading.notes if self._reading else []
-
-    def totals(self) -> Store | None:
-        names = self._cells.names
-        records = self._reading.totals if self._reading else []
-        return Parsed(self.heading, names, lambda _: records, None, self._habits) if records else None
-
-
-class Joined(Store):
-    """The rows of several tables, one after another, with a column `file` that tells them apart."""
-
-    def __init__(self, name: str, parts: Sequence[Store]) -> None:
-        headings = [part.heading for part in parts]
-        size, is_log = sum(each.size for each in headings), all(each.is_log for each in headings)
-        title = f"{len(parts)} {'logs' if is_log else 'tables'} read as one"
-        self.heading = Heading(name, title, headings[0].source, headings[0].line_num, size, is_log)
-        self.parts = parts
-        self._glanced = parts[:: len(parts) // 20 + 1]
-        self.is_sampled = len(self._glanced) < len(parts) or any(part.is_sampled for part in parts)
-        self._columns: dict[str, Column] = {}
-        self._lines: list[int] | None = None
-
-    def names(self) -> list[str]:
-        parts = self._glanced if self._lines is None else self.parts
-        return list(dict.fromkeys([*chain.from_iterable(part.names() for part in parts), "file"]))
-
-    def lines(self) -> Sequence[int]:
-        if self._lines is None:
-            self._lines = [line for part in self.parts for line in part.lines()]
-        return self._lines
-
-    def column(self, name: str) -> Column:
-        if name not in self._columns:
-            self.lines()
-            self._columns[name] = _join(name, list(self._pieces(name, whole=True)))
-        return self._columns[name]
-
-    def sample(self, name: str) -> Column:
-        return _join(name, list(self._pieces(name, whole=False)))
-
-    def _pieces(self, name: str, whole: bool) -> Iterator[Column]:
-        for part in self.parts if whole else self._glanced:
-            if name in part.names():
-                yield part.column(name) if whole else part.sample(name)
-            else:
-                count = len(part.lines() if whole else part.sample(part.names()[0]).cells)
-                cell = part.heading.source if name == "file" else ""
-                yield Column("text", [cell or None] * count, [cell] * count)
-
-    def notes(self) -> list[str]:
-        return [f"{part.heading.source}: {note}" for part in self.parts for note in part.notes()]
-
-
-def _join(name: str, pieces: Sequence[Column]) -> Column:
-    cells = [cell for piece in pieces for cell in piece.cells]
-    types = {piece.type for piece in pieces if any(value is not None for value in piece.values)}
-    if len(types) != 1:
-        return read_column(name, cells, Habits())
-    values = [value for piece in pieces for value in piece.values]
-    if types == {"date"}:
-        moments = iter(comparable([value for value in values if value])[0])
-        values = [value and next(moments) for value in values]
-    notes = dict.fromkeys(note for piece in pieces for note in piece.notes)
-    return Column(types.pop(), values, cells, tuple(notes))
-
-
-class Computed(Store):
-    """Rows that a tool worked out, each with the corpus lines that it rests on."""
-
-    def __init__(
-        self, heading: Heading, columns: Mapping[str, Sequence[object]], behind: Sequence[Sequence[int]]
-    ) -> None:
-        self.heading, self._behind = heading, behind
-        self._columns = {name: Column.of(values) for name, values in columns.items()}
-        self._lines = [lines[0] if lines else heading.line_num for lines in behind]
+    def __init__(self, heading: Heading, columns: Mapping[str, Column], lines: Sequence[int]) -> None:
+        self.heading, self._columns, self._lines = heading, columns, lines
 
     def names(self) -> list[str]:
         return list(self._columns)
@@ -223,9 +103,61 @@ class Computed(Store):
     def column(self, name: str) -> Column:
         return self._columns[name]
 
+
+class Computed(Held):
+    """Rows that a tool worked out. `behind` gives the runs of corpus lines that one rests on.
+
+    `shared` are runs behind all of them. `unlisted` are further columns, for whoever names them.
+    """
+
+    def __init__(
+        self,
+        heading: Heading,
+        columns: Mapping[str, Sequence[object]],
+        behind: Callable[[int], Sequence[Sequence[int]]],
+        shared: Sequence[Sequence[int]] = (),
+        unlisted: Mapping[str, Sequence[object]] | None = None,
+    ) -> None:
+        self._behind, self._shared = behind, shared
+        self._unlisted = {loose(name): values for name, values in (unlisted or {}).items()}
+        typed = {name: Column.of(values) for name, values in columns.items()}
+        count = max(map(len, columns.values()), default=0)
+        super().__init__(heading, typed, Mapped(self._first_line, range(count)))
+
+    def _first_line(self, row: int) -> int:
+        return next(chain(*self._behind(row), *self._shared), self.heading.line_num)
+
     def lines_behind(self, rows: Sequence[int]) -> Sequence[int]:
-        distinct = {id(self._behind[row]): self._behind[row] for row in rows}  # rows may share one list
-        return list(dict.fromkeys(chain.from_iterable(distinct.values())))
+        return Cited(Mapped(self._behind, rows), self._shared)
+
+    def has_further(self, name: str) -> bool:
+        return loose(name) in self._unlisted
+
+    def column(self, name: str) -> Column:
+        return self._columns.get(name) or Column.of(self._unlisted[loose(name)])
+
+
+class Chosen(Store):
+    """Some rows of `base`."""
+
+    def __init__(self, base: Store, rows: Sequence[int]) -> None:
+        self.heading, self._base, self._rows = base.heading, base, rows
+
+    def names(self) -> list[str]:
+        return self._base.names()
+
+    def lines(self) -> Sequence[int]:
+        return Coded(self._base.lines(), self._rows)
+
+    def column(self, name: str) -> Column:
+        entries, codes = self._base.column(name).distinct()
+        return entries.spread(joined_numbers([Coded(codes, self._rows)]))
+
+    def has_further(self, name: str) -> bool:
+        return self._base.has_further(name)
+
+    def lines_behind(self, rows: Sequence[int]) -> Sequence[int]:
+        return self._base.lines_behind(Coded(self._rows, rows))
 
 
 class Widened(Store):
@@ -233,7 +165,7 @@ class Widened(Store):
 
     def __init__(self, base: Store, cells: Mapping[str, Sequence[str]]) -> None:
         self.heading, self._base = base.heading, base
-        self._columns = {name: read_column(name, each, Habits()) for name, each in cells.items()}
+        self._columns = {name: read_column(name, each, ColumnFormat()) for name, each in cells.items()}
 
     def names(self) -> list[str]:
         return list(dict.fromkeys([*self._base.names(), *self._columns]))
@@ -246,3 +178,61 @@ class Widened(Store):
 
     def cell(self, name: str, row: int) -> str:
         return super().cell(name, row) if name in self._columns else self._base.cell(name, row)
+
+    def has_further(self, name: str) -> bool:
+        return self._base.has_further(name)
+
+    def lines_behind(self, rows: Sequence[int]) -> Sequence[int]:
+        return self._base.lines_behind(rows)
+
+
+class Joined(Store):
+    """The rows of several tables, one after another, with a column `file` that tells them apart."""
+
+    def __init__(self, name: str, parts: Sequence[Store], with_file: bool = True) -> None:
+        headings = [part.heading for part in parts]
+        size, is_log = sum(each.size for each in headings), all(each.is_log for each in headings)
+        title = f"{len(parts)} {'logs' if is_log else 'tables'} read as one"
+        self.heading = Heading(name, title, headings[0].source, headings[0].line_num, size, is_log, True)
+        self.parts, self._own = parts, ["file"] if with_file else []
+        self._glanced = parts[:: len(parts) // 20 + 1]
+        self.is_sampled = len(self._glanced) < len(parts) or any(part.is_sampled for part in parts)
+        self._columns: dict[str, Column] = {}
+        self._lines: Sequence[int] | None = None
+
+    def names(self) -> list[str]:
+        parts = self._glanced if self._lines is None else self.parts
+        return list(dict.fromkeys([*chain.from_iterable(part.names() for part in parts), *self._own]))
+
+    def lines(self) -> Sequence[int]:
+        if self._lines is None:
+            self._lines = joined_numbers([part.lines() for part in self.parts])
+        return self._lines
+
+    def column(self, name: str) -> Column:
+        if name not in self._columns:
+            self.lines()
+            column = join_columns(name, [self._piece(part, name, whole=True) for part in self.parts])
+            lacking = [part.heading.source for part in self.parts if name not in part.names()]
+            if name == "level" and self.heading.is_log and lacking:
+                note = f"{len(lacking)} of the logs give no levels, such as {lacking[0]}"
+                column = column._replace(notes=(*column.notes, note))
+            self._columns[name] = column
+        return self._columns[name]
+
+    def sample(self, name: str) -> Column:
+        return join_columns(name, [self._piece(part, name, whole=False) for part in self._glanced])
+
+    def _piece(self, part: Store, name: str, whole: bool) -> Column:
+        if name in part.names():
+            return part.column(name) if whole else part.sample(name)
+        if whole and name != "file" and name not in self.names() and part.has_further(name):
+            return part.column(name)
+        count = len(part.lines() if whole else part.sample(part.names()[0]).cells)
+        return filled_with(part.heading.source if name == "file" else "", count)
+
+    def has_further(self, name: str) -> bool:
+        return any(part.has_further(name) for part in self.parts)
+
+    def notes(self) -> list[str]:
+        return [f"{part.heading.source}: {note}" for part in self.parts for note in part.notes()]

@@ -1,0 +1,166 @@
+import statistics
+import warnings
+from random import Random
+
+import pytest
+
+from rlm_tools.touch import ToolWarning
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+# Lines 2 to 4, and 6 to 10.
+SHOP = {
+    "people_csv": "id,name,city\n1,Ann,Oslo\n2,Bo,Lima\n3,Cy,Oslo\n",
+    "orders_csv": "who,item,cost\n1,pen,10\n2,ink,70\n1,pad,25\n2,pen,10\n1,cap,4\n",
+}
+JOIN = "from orders o join people as p on p.id = o.who"
+
+
+@pytest.fixture
+def sql(tools):
+    return tools(**SHOP).sql
+
+
+@pytest.mark.parametrize(
+    ("query", "lines"),
+    [
+        (f"select name {JOIN} where item = 'ink'", (7, 3)),
+        (f"select name, sum(cost) {JOIN} group by 1 order by 2 desc limit 1", (7, 3, 9)),
+        ("select item from orders order by cost desc limit 1 offset 1;", (8,)),
+        ("select * from orders order by cost limit 1 -- the cheapest", (10,)),
+        ("select item, max(cost) from orders", (7,)),
+        ("select count(*) from orders where cost > 99", ()),
+        ("select name from people where id = (select who from orders order by cost desc limit 1)", (3, 7)),
+        ("select name from people p where not exists (select 1 from orders where who = p.id)", (4,)),
+        ("select max(n) from (select who, count(*) n from orders group by who)", (6, 8, 10)),
+        ("select * from (select * from orders where cost < 20) where who = 2", (9,)),
+        (
+            "with s(w, n) as (select who, sum(cost) from orders group by 1)"
+            " select name from s, people where w = id and n > 50",
+            (7, 3, 9),
+        ),
+        ("select (select cost from orders where item = 'ink') - (select min(cost) from orders)", (7, 10)),
+        ("select distinct item from orders where cost = 10", (6, 9)),
+        ("select count(*) from (select distinct city from people where id <> 2)", (2, 4)),
+        ("select id from people except select who from orders", (4,)),
+        ("select name from people left join orders on id = who where who is null", (4,)),
+        ("select item from (select item, rank() over (order by cost desc) r from orders) where r = 2", (8,)),
+    ],
+)
+def test_a_result_cites_the_rows_behind_it(sql, touches, query, lines):
+    sql(query)
+    assert (touches[-1].lines, touches[-1].total) == (lines, len(lines))
+
+
+def test_each_row_has_its_own_lines(sql, touches):
+    row = sql("select who, count(*) from orders group by who")[1]
+    assert (touches[-1].lines, row.line_num, row.source_line) == ((7, 9), 7, 3)
+
+
+def test_columns_keep_the_names_that_the_query_gave(sql):
+    assert sql('select SUM(cost), avg( "cost" ) from orders').columns == ["SUM(cost)", 'avg( "cost" )']
+
+
+@pytest.mark.parametrize(
+    ("query", "note"),
+    [
+        ("select item from orders where cost > 5 order by cost limit 1", None),
+        ("select who from orders where cost > 5 order by cost limit 1", "2 rows tie at 10.*2 is left out"),
+        ("select who from orders order by cost limit 3", None),
+        ("select who from orders order by cost limit 2, 1", "tie at 10"),
+        ("select item, count(*) n from orders group by item order by n limit 1", "3 rows tie"),
+        ("select name from people where id = (select who from orders order by item desc limit 1)", "tie"),
+        ("select name, max(city) from people", "tie at Oslo"),
+        ("select name from people left join orders on id = who order by cost limit 1", "no value"),
+        ("select sum(cost) / count(*) from orders", "giving 23 for 23.8"),
+        ("select cost / 5 from orders where cost > 5", None),
+        ("select count(*) from orders where cost / 20 > 0", "drops the fraction"),
+        ("select 1.0 * sum(cost) / count(*), '1/2' from orders", None),
+    ],
+)
+def test_ties_and_fractions_are_noted_only_where_they_matter(sql, query, note):
+    if note:
+        with pytest.warns(ToolWarning, match=note):
+            sql(query)
+    else:
+        assert len(sql(query))
+
+
+def test_statistics(sql):
+    costs = [10, 70, 25, 10, 4]
+    row = sql(
+        "select stddev(cost), variance(cost), corr(who, cost), percentile(cost, 90),"
+        " percentile_disc(cost, 0.9), percentile_cont(0.9) within group (order by cost) from orders"
+    )[0]
+    spread = [
+        statistics.stdev(costs),
+        statistics.variance(costs),
+        statistics.correlation([1, 2, 1, 2, 1], costs),
+    ]
+    assert list(row.values()) == pytest.approx([*spread, 52, 70, 52])
+
+
+def test_a_later_query_sees_nothing_of_an_earlier_one(tools):
+    found = tools(**SHOP)
+    assert found.sql("select max(row_num), max(line_num) from m", m=found.table("people"))[0][0] == 3
+    with pytest.raises(ValueError, match="no such table: m"):
+        found.sql("select 1 from m")
+    found.sql("select cost, line_num from orders")
+    assert found.sql("select * from orders").columns == ["who", "item", "cost"]
+
+
+def test_a_total_row_is_found_by_its_label(tools):
+    sql = tools(a_csv="item,n\nsaw,21\nawl,34\nTotal tools,55\n").sql
+    with pytest.warns(ToolWarning, match="total rows"):
+        assert sql("select n from t where item like '%total%'").value() == 55
+        assert sql("select sum(n) from t").value() == 55
+
+
+def test_a_bare_day_beside_times_is_noted(tools):
+    with pytest.warns(ToolWarning, match="leaves out the times of that day"):
+        assert (
+            tools(a_csv="at,n\n2024-03-04 06:00,1\n")
+            .sql("select count(*) from t where at <= '2024-03-04'")
+            .value()
+            == 0
+        )
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_table_and_a_query_agree(tools, seed):
+    rng = Random(seed)
+    cells = {
+        "city": lambda: rng.choice(["Köln", "KÖLN", "Oslo", "oslo", "Lima", ""]),
+        "level": lambda: rng.choice(["WARN", "warning", "ERR", "info"]),
+        "cost": lambda: rng.choice([f"{rng.uniform(-50, 900):.2f}", f"${rng.randint(1, 99)}", "N/A"]),
+        "size": lambda: f"{rng.randint(1, 900)} {rng.choice(['MB', 'GB'])}",
+        "code": lambda: rng.choice(
+            [f"{rng.randint(1, 1500):03}", f"{rng.randint(1, 1500):03}", "007", "050", "open"]
+        ),
+        "day": lambda: f"2024-{rng.randint(1, 4):02}-{rng.randint(1, 28):02}",
+    }
+    rows = [[make() for make in cells.values()] for _ in range(rng.choice([30, 250]))]
+    found = tools(a_csv="\n".join(map(",".join, [list(cells), *rows])))
+    conditions = [
+        ("city", "=", "KÖLN"),
+        ("city", "=", "OSLO"),
+        ("level", "=", "warning"),
+        ("level", "!=", "error"),
+        ("cost", ">", rng.randint(0, 80)),
+        ("size", "<=", "2 GB"),
+        ("code", ">=", rng.randint(40, 99)),
+        ("day", "<", "2024-03-05"),
+    ]
+    with warnings.catch_warnings(action="ignore", category=ToolWarning):
+        for name, op, value in conditions:
+            table, where = found.table().where(name, op, value), f"from t where {name} {op} {value!r}"
+            assert table.count() == found.sql(f"select count(*) {where}").value()
+            column = rng.choice(["cost", "size", "code"])
+            how, function = rng.choice(
+                [("sum", "sum"), ("mean", "avg"), ("median", "median"), ("max", "max"), ("stddev", "stddev")]
+            )
+            query = f"select city, {function}({column}) {where} and city is not null group by city"
+            grouped = {row[0].casefold(): row[1] for row in table.group("city", column, how)}
+            assert grouped == {row[0].casefold(): row[1] for row in found.sql(query) if row[1] is not None}
+            query = f"select line_num {where} order by {column} desc"
+            assert [row.line_num for row in table.sort(column, True)] == found.sql(query)["line_num"]

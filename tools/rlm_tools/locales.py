@@ -1,0 +1,38 @@
+"""Month names, currency signs and time zones, from CLDR and tzdata: see tools/make_locale_data.py."""
+
+import json
+import os
+from collections import defaultdict
+from functools import cache
+from typing import Any
+
+# Read now, since a confined process can open no file.
+with open(os.path.join(os.path.dirname(__file__), "locale_data.json"), "rb") as _file:
+    _DATA: dict[str, dict[str, list[Any]]] = json.load(_file)
+
+# Minutes east of UTC. Where an abbreviation has several meanings, the commonest is first.
+ZONES: dict[str, list[int]] = _DATA["zones"]
+
+
+def currency_named(sign: str) -> str | None:
+    """The code of the currency that `sign` stands for, or the sign itself if several share it."""
+    sign = sign.removesuffix(".")
+    codes = _DATA["currencies"].get(sign) or (sign.istitle() and _DATA["currencies"].get(sign.lower()))
+    if not codes:
+        return None
+    return str(codes[0]) if len(codes) == 1 else sign.lower()
+
+
+@cache
+def _months() -> dict[str, dict[str, int]]:
+    months: defaultdict[str, dict[str, int]] = defaultdict(dict)
+    for language, year in _DATA["months"].items():
+        for number, words in enumerate(year, 1):
+            for word in words.split():
+                months[word][language] = number
+    return dict(months)
+
+
+def months_named(word: str) -> dict[str, int]:
+    """The month that `word` names in each language that has it: "listopad" is Polish 11, Croatian 10."""
+    return _months().get(word.casefold(), {})

@@ -1,0 +1,140 @@
+"""The functions that queries have beyond SQLite's own. They are those of a `Table`, so that both agree."""
+
+import re
+import sqlite3
+import statistics
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+from rlm_tools.cell_numbers import read_number
+from rlm_tools.sql.times import TIME_FUNCTIONS
+from rlm_tools.tables.conditions import fold, natural
+from rlm_tools.tables.summaries import REDUCERS, percentile
+from rlm_tools.touch import warn
+
+Reducer = Callable[..., Any]
+
+
+def _plain(value: Any) -> Any:
+    """SQLite's integers have 64 bits."""
+    return float(value) if isinstance(value, int) and abs(value) >= 2**63 else value
+
+
+def _of_numbers(reduce: Reducer) -> type:
+    class Aggregate:
+        def __init__(self) -> None:
+            self.values: list[Any] = []
+            self.step = self.values.append  # costs no Python call a row
+
+        def finalize(self) -> Any:
+            values = self.values
+            if not set(map(type, values)) <= {int, float}:
+                if (text := next((v for v in values if isinstance(v, str | bytes)), None)) is not None:
+                    warn(f"values that are no numbers were left out, such as {text!r}")
+                values = [value for value in values if isinstance(value, int | float)]
+            return _plain(reduce(values)) if values else None
+
+    return Aggregate
+
+
+def _of_pairs(reduce: Reducer) -> type:
+    class Aggregate:
+        def __init__(self) -> None:
+            self.firsts: list[float] = []
+            self.seconds: list[float] = []
+
+        def step(self, first: object, second: object) -> None:
+            if isinstance(first, int | float) and isinstance(second, int | float):
+                self.firsts.append(first)
+                self.seconds.append(second)
+
+        def finalize(self) -> Any:
+            try:
+                return _plain(reduce(self.firsts, self.seconds)) if self.firsts else None
+            except statistics.StatisticsError:  # one row, or a column that does not vary
+                return None
+
+    return Aggregate
+
+
+def _percentile(values: list[float], ranks: list[float]) -> float:
+    """SQLite's extension counts to 100, and other databases to 1."""
+    if 0 < ranks[0] < 1:
+        warn(f"percentile(x, {ranks[0]}) was read as the percentile {100 * ranks[0]:g}")
+        return percentile(values, 100 * ranks[0])
+    return percentile(values, ranks[0])
+
+
+_OF_NUMBERS: dict[str, Reducer] = {
+    # SQLite's own SUM and AVG drift on decimals, and take text for 0. Only windows still use them.
+    "exact_sum": REDUCERS["sum"],
+    "exact_avg": lambda values: float(REDUCERS["mean"](values)),
+    "median": REDUCERS["median"],
+    **dict.fromkeys(("stddev", "stdev", "stddev_samp"), REDUCERS["stddev"]),
+    **dict.fromkeys(("variance", "var_samp"), REDUCERS["variance"]),
+    "stddev_pop": statistics.pstdev,
+    "var_pop": lambda values: float(statistics.pvariance(values)),
+}
+_OF_PAIRS: dict[str, Reducer] = {
+    "corr": statistics.correlation,
+    "covar_samp": statistics.covariance,
+    "percentile": _percentile,
+    **dict.fromkeys(
+        ("percentile_cont", "quantile_cont", "quantile"),
+        lambda values, shares: percentile(values, 100 * shares[0]),
+    ),
+    **dict.fromkeys(
+        ("percentile_disc", "quantile_disc"),
+        lambda values, shares: percentile(values, 100 * shares[0], between=False),
+    ),
+}
+NUMERIC_AGGREGATES = frozenset({*_OF_NUMBERS, *_OF_PAIRS, "sum", "avg", "total", "min", "max"})
+AGGREGATES = NUMERIC_AGGREGATES | {
+    "count",
+    "group_concat",
+    "string_agg",
+    "json_group_array",
+    "json_group_object",
+}
+
+
+def figure_function(figures: dict[Any, Any]) -> Callable[[Any], Any]:
+    """What a text column's values are as numbers. A value that the query made is read by itself."""
+
+    def figure(value: Any) -> Any:
+        if not isinstance(value, str):
+            return value
+        if value not in figures:
+            found = read_number(value)
+            figures[value] = found and found.value
+        return _plain(figures[value])
+
+    return figure
+
+
+def _collation(key: Callable[[str], Any]) -> Callable[[str, str], int]:
+    key = cache(key)
+    return lambda one, other: (key(one) > key(other)) - (key(one) < key(other))
+
+
+def _regexp(form: str, text: object) -> bool:
+    return text is not None and bool(re.search(form, str(text), re.IGNORECASE))
+
+
+def connect() -> sqlite3.Connection:
+    db = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False, cached_statements=0)
+    db.execute("PRAGMA temp_store = MEMORY")  # the worker can open no file, not even to sort
+    db.execute("PRAGMA journal_mode = OFF")
+    for name, reduce in _OF_NUMBERS.items():
+        db.create_aggregate(name, 1, _of_numbers(reduce))
+    for name, reduce in _OF_PAIRS.items():
+        db.create_aggregate(name, 2, _of_pairs(reduce))
+    db.create_function("regexp", 2, _regexp)
+    for (name, arguments), function in TIME_FUNCTIONS.items():
+        db.create_function(name, arguments, function, deterministic=True)
+    db.create_collation("folded", _collation(fold))
+    db.create_collation("versions", _collation(natural))
+    # Python runs signal handlers, and so a cell's timeout, only when it has control.
+    db.set_progress_handler(lambda: None, 100_000)
+    return db

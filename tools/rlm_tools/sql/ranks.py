@@ -1,0 +1,112 @@
+"""Noticing a LIMIT that cuts through a tie, or that a missing value has won."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from rlm_tools.sql.syntax import Query, Select, Token, Tokens, split, text_of, tokenize, word_at
+from rlm_tools.sql.tracing import aggregate_calls, merges_rows, rest_of
+from rlm_tools.touch import warn
+
+_ROWS_BEYOND = 50
+Row = tuple[Any, ...]
+
+
+class Ranking(NamedTuple):
+    """A query's order: its `terms` as expressions, and the rows that it keeps."""
+
+    terms: list[str]
+    kept: slice
+
+    @classmethod
+    def of(cls, query: Query) -> "Ranking | None":
+        numbers = [
+            part[0].literal if len(part) == 1 else None for part in split(query.limit, (",", "offset"))
+        ]
+        if not query.order or not numbers or len(query.selects) > 1:
+            return None
+        if not all(isinstance(number, int) for number in numbers):
+            return None
+        size, skipped = (*numbers, 0)[:2] if word_at(query.limit, 1) != "," else numbers[::-1]
+        assert isinstance(size, int) and isinstance(skipped, int)
+        terms = [_expression(term, query.selects[0]) for term in split(query.order)]
+        return cls(terms, slice(skipped, skipped + size)) if size and all(terms) else None
+
+    @property
+    def columns(self) -> str:
+        return "".join(f", {term}" for term in self.terms)
+
+    @property
+    def limit(self) -> str:
+        """Far enough to see what the query's own limit cut off."""
+        return str(self.kept.stop + _ROWS_BEYOND)
+
+    def query(self, query: Query) -> str:
+        select = query.selects[0]
+        columns = (
+            ("DISTINCT " if merges_rows(query) else "") + text_of(select.clauses["select"]) + self.columns
+        )
+        source = text_of(select.clauses["from"]) + rest_of(select)
+        return f"SELECT {columns} FROM {source} ORDER BY {text_of(query.order)} LIMIT {self.limit}"
+
+    def check(self, shown: Sequence[Row], keys: Sequence[Row]) -> None:
+        """`shown` and `keys` are the columns and the terms of each row, up to `limit`."""
+        inside = range(len(keys))[self.kept]
+        if inside and keys[inside[0]][0] is None and any(key[0] is not None for key in keys):
+            warn("rows with no value to order them by came first: add IS NOT NULL to leave them out")
+            return
+        for edge in inside[:1], inside[-1:]:
+            tied = [row for row, key in enumerate(keys) if edge and folded(key) == folded(keys[edge[0]])]
+            cut = [row for row in tied if row not in inside]
+            if cut and len({folded(shown[row]) for row in tied}) > 1:
+                kept = folded(shown[edge[0]])
+                other = next((shown[row] for row in cut if folded(shown[row]) != kept), shown[cut[0]])
+                count = f"{len(tied)}{' or more' * (tied[-1] + 1 == int(self.limit))}"
+                warn(f"{count} rows tie at {_told(keys[edge[0]])}, and {_told(other)} is left out")
+                return
+
+
+def folded(row: Row) -> Row:
+    return tuple(value.casefold() if isinstance(value, str) else value for value in row)
+
+
+def _told(row: Row) -> str:
+    return ", ".join(str(value)[:40] for value in row[:3])
+
+
+def as_ranked(query: Query) -> Query:
+    """`SELECT name, MAX(x)` picks one row as `ORDER BY x DESC LIMIT 1` does. Others stay as they are."""
+    select = query.selects[0]
+    calls = [list(aggregate_calls(column)) for column in select.columns]
+    if len(query.selects) > 1 or "group" in select.clauses or "from" not in select.clauses:
+        return query
+    if len(calls) < 2 or sum(map(len, calls)) != 1:
+        return query
+    name, arguments = next(each[0] for each in calls if each)
+    if name not in ("min", "max"):
+        return query
+    bare = ", ".join(text_of(column) for column, each in zip(select.columns, calls, strict=True) if not each)
+    order = f"{text_of(arguments)} {'DESC' if name == 'max' else 'NULLS LAST'}"
+    plain = Select(clauses=select.clauses | {"select": tokenize(bare)})
+    return Query(query.named, [plain], tokenize(order), [Token("1")])
+
+
+def _expression(term: Tokens, select: Select) -> str:
+    """An ORDER BY term as a column could have it: without its direction, and with aliases spelled out."""
+    end = next((at for at, token in enumerate(term) if token.word in ("asc", "desc", "nulls")), len(term))
+    term, columns = term[:end], [_without_alias(column) for column in select.columns]
+    if len(term) == 1 and isinstance(position := term[0].literal, int):
+        is_known = all(column[-1].text != "*" for column, _ in columns[:position])
+        return text_of(columns[position - 1][0]) if is_known else ""
+    aliased = {alias: column for column, alias in columns if alias}
+    return text_of(aliased.get(term[0].name or "", term) if len(term) == 1 else term)
+
+
+def _without_alias(column: Tokens) -> tuple[Tokens, str | None]:
+    if word_at(column, len(column) - 2) == "as":
+        return column[:-2], column[-1].name
+    ends_operand = len(column) > 1 and (
+        column[-2].inner is not None or len(column) == 2 or column[-2].word == "end"
+    )
+    if ends_operand and column[-1].name and column[-1].word != "end" and column[0].word not in ("-", "not"):
+        return column[:-1], column[-1].name
+    return column, None

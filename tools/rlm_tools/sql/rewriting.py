@@ -1,0 +1,200 @@
+"""Changes to a query by which it compares and sums as a `Table` does."""
+
+import re
+import sqlite3
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from datetime import datetime
+
+from rlm_tools.sql.functions import NUMERIC_AGGREGATES, figure_function
+from rlm_tools.sql.syntax import Token, Tokens, is_window_call, quote, split, text_of, tokenize, word_at
+from rlm_tools.tables.columns import Column
+from rlm_tools.tables.conditions import as_number, condition, figures_among_text
+from rlm_tools.touch import warn
+
+_EQUALITY = ("=", "==", "!=", "<>")
+_ORDERING = ("<", "<=", ">", ">=", "between")
+_ARITHMETIC = ("+", "-", "*", "/", "%")
+# An operand beside one of these belongs to it, and not to a comparison.
+_TIGHTER = (*_ARITHMETIC, "||", "collate", "&", "|", "<<", ">>")
+_BEFORE_VALUE = (*_EQUALITY, *_ORDERING, "like", "then", "else")
+
+
+def strict(tokens: Tokens, in_list: bool = False) -> list[Token]:
+    """SQLite takes a misspelt "name" for a string, but a misspelt `name` for the error that it is."""
+    changed = []
+    for at, token in enumerate(tokens):
+        before = word_at(tokens, at - 1)
+        if token.inner is not None:
+            token = replace(token, inner=tuple(strict(token.inner, before == "in" and not token.is_query)))
+        elif re.match('"[^%]', token.text) and not in_list and before not in _BEFORE_VALUE:
+            token = replace(token, text=quote(str(token.literal)))
+        changed.append(token)
+    return changed
+
+
+def standard_percentiles(tokens: Tokens) -> list[Token]:
+    """`percentile_cont(0.9) WITHIN GROUP (ORDER BY x)` as `percentile_cont(x, 0.9)`."""
+    changed: list[Token] = []
+    for token in tokens:
+        inner = tuple(standard_percentiles(token.inner or ()))
+        if inner and [each.word for each in changed[-3:]] == ["(", "within", "group"]:
+            share = text_of(changed[-3].inner or ())
+            share = f"1 - {share}" if inner[-1].word == "desc" else share
+            column = text_of([each for each in inner[2:] if each.word not in ("asc", "desc")]).strip()
+            changed[-3:] = tokenize(f"({column}, {share})")
+        else:
+            changed.append(token if token.inner is None else replace(token, inner=inner))
+    return changed
+
+
+def with_real_division(tokens: Tokens) -> list[Token]:
+    changed = []
+    for token in tokens:
+        if token.text == "/":
+            changed += [Token("*"), Token("1.0")]
+        changed.append(replace(token, inner=tuple(with_real_division(token.inner))) if token.inner else token)
+    return changed
+
+
+class Rewriter:
+    """`columns` are those that the query can name, in lower case."""
+
+    def __init__(self, db: sqlite3.Connection, columns: Mapping[str, Column]) -> None:
+        self._db, self._columns = db, columns
+        self._figures: dict[str, str | None] = {}
+        self._changes: list[tuple[str, str]] = []
+
+    def as_written(self, name: str) -> str:
+        """The name of a result's column, which SQLite takes from the text of its expression."""
+        for new, old in reversed(self._changes):
+            name = name.replace(new, old)
+        return name.replace("`", '"')
+
+    def rewrite(self, tokens: Tokens, function: str = "") -> list[Token]:
+        """`function` is the one whose arguments these tokens are."""
+        tokens = [
+            replace(token, inner=tuple(self.rewrite(token.inner, word_at(tokens, at - 1))))
+            if token.inner
+            else token
+            for at, token in enumerate(tokens)
+        ]
+        is_compound = any(token.word in ("union", "intersect", "except") for token in tokens)
+        orders_from = next((at for at, token in enumerate(tokens) if token.word == "order"), len(tokens))
+        at = len(tokens)
+        while (at := at - 1) >= 0:  # backwards, so that a change moves nothing that is still to come
+            token, following = tokens[at], word_at(tokens, at + 1)
+            if following == "(":
+                if token.word in ("sum", "avg") and not is_window_call(tokens, at):
+                    self._change(tokens, at, at + 2, f"exact_{token.text}{tokens[at + 1]}")
+            elif token.name in self._columns and following != "." and word_at(tokens, at - 1) != "as":
+                start = at - 2 if word_at(tokens, at - 1) == "." else at
+                is_term = word_at(tokens, start - 1) in ("by", ",", "") and following in (
+                    "",
+                    ",",
+                    "asc",
+                    "desc",
+                    "limit",
+                    "nulls",
+                )
+                by_size = is_term and (
+                    (at > orders_from and not is_compound) or function in NUMERIC_AGGREGATES
+                )
+                self._column_at(tokens, start, at, by_size)
+        return tokens
+
+    def _change(self, tokens: list[Token], start: int, end: int, text: str) -> None:
+        self._changes.append((text, text_of(tokens[start:end]).strip()))
+        tokens[start:end] = tokenize(tokens[start].gap + text)
+
+    def _column_at(self, tokens: list[Token], start: int, at: int, by_size: bool) -> None:
+        name = tokens[at].name or ""
+        column, before, operator = self._columns[name], word_at(tokens, start - 1), word_at(tokens, at + 1)
+        written = text_of(tokens[start : at + 1]).strip()
+        places = _literal_places(tokens, at, self._columns) if before not in _TIGHTER else []
+        if column.type != "text":
+            for place in places:
+                self._literal_at(tokens, place, name)
+            return
+        is_sized = operator in _ORDERING and places and not isinstance(tokens[places[0]].literal, str)
+        if by_size or is_sized or (operator in _ARITHMETIC or before in _ARITHMETIC):
+            if function := self._figure_function(name):
+                self._change(tokens, start, at + 1, f"{function}({written})")
+        elif before not in _TIGHTER:
+            self._spell_out(tokens, start, at, places)
+
+    def _figure_function(self, name: str) -> str | None:
+        """Figures among text are never ordered or summed as text."""
+        if name not in self._figures:
+            self._figures[name] = None
+            if figures := figures_among_text(self._columns[name]):
+                function = self._figures[name] = f"figure_{len(self._figures)}"
+                values = dict(zip(self._columns[name].values, figures.values, strict=True))
+                self._db.create_function(function, 1, figure_function(values))
+                for note in figures.notes:
+                    warn(f'"{name}": {note}')
+        return self._figures[name]
+
+    def _literal_at(self, tokens: list[Token], place: int, name: str) -> None:
+        """'5%' or '1 GB' beside a column of numbers, and a time with its T beside one of times."""
+        column, text = self._columns[name], tokens[place].literal
+        if not isinstance(text, str):
+            return
+        if column.type == "number" and (number := as_number(column, text)) is not None:
+            self._change(tokens, place, place + 1, f"(+{number!r})")
+        elif column.type == "date" and re.fullmatch(r"\d{4}-\d\d-\d\dT[\d:.]+", text):
+            self._change(tokens, place, place + 1, f"'{text.replace('T', ' ')}'")
+        elif column.type == "date" and word_at(tokens, place - 1) in ("=", "<=", "and"):
+            _warn_of_midnight(name, column, text)
+
+    def _spell_out(self, tokens: list[Token], start: int, at: int, places: Sequence[int]) -> None:
+        """`level = 'warning'` also finds WARN, and `city = 'KÖLN'` finds Köln."""
+        name, is_negated = tokens[at].name or "", word_at(tokens, at + 1) in ("not", "!=", "<>")
+        end = at + (3 if word_at(tokens, at + 1) == "not" else 2)
+        if word_at(tokens, end - 1) == "in" and word_at(tokens, end) == "(":
+            items = split(tokens[end].inner or ())
+        elif word_at(tokens, at + 1) in _EQUALITY and places:
+            items = [[tokens[end]]]
+        else:
+            return
+        wanted = [item[0].literal for item in items if len(item) == 1 and item[0].literal is not None]
+        if len(wanted) < len(items) or (name != "level" and str(wanted).isascii()):
+            return
+        entries = self._columns[name].distinct()[0]
+        test = condition(entries, "in", wanted, name == "level")
+        found = [value for row, value in enumerate(entries.values) if value is not None and test(row)]
+        listed = ", ".join("'" + str(each).replace("'", "''") + "'" for each in dict.fromkeys(wanted + found))
+        column = text_of(tokens[start : at + 1]).strip()
+        self._change(tokens, start, end + 1, f"{column} {'NOT IN' if is_negated else 'IN'} ({listed})")
+
+
+def _literal_places(tokens: Tokens, at: int, columns: Mapping[str, Column]) -> list[int]:
+    """Where the literals stand with which the column at `at` is compared."""
+    operator = word_at(tokens, at + 1)
+    if operator not in (*_EQUALITY, *_ORDERING):
+        return []
+    places = [at + 2 + (word_at(tokens, at + 2) == "-")]
+    if operator == "between" and word_at(tokens, places[0] + 1) == "and":
+        places.append(places[0] + 2)
+    return [
+        place
+        for place in places
+        if place < len(tokens)
+        and tokens[place].literal is not None
+        and tokens[place].name not in columns
+        and word_at(tokens, place + 1) not in (*_TIGHTER, ".")
+    ]
+
+
+def _warn_of_midnight(name: str, column: Column, text: str) -> None:
+    """SQLite compares times as text, in which '2024-03-04' comes before every time of that day."""
+    entries = column.distinct()[0]
+    if not re.fullmatch(r"\d{4}-\d\d-\d\d", text):
+        return
+    if isinstance(next(filter(None, entries.values), None), datetime):
+        try:
+            test = condition(entries, "=", text, False)
+        except ValueError:  # no real day
+            return
+        if any(map(test, range(len(entries.values)))):
+            warn(f"'{text}' leaves out the times of that day in \"{name}\": date({name}) would include them")

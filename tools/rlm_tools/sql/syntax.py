@@ -1,0 +1,163 @@
+"""The outline of a query: its tokens, brackets and clauses. SQLite itself is the judge of the rest."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from rlm_tools.deferred import deferred_pattern
+
+_TOKEN = deferred_pattern(
+    r"""(?s)((?:\s|--[^\n]*|/\*.*?(?:\*/|\Z))*+)
+    ([xX]?'(?:[^']|'')*+' | "(?:[^"]|"")*+" | `(?:[^`]|``)*+` | \[[^\]]*\]
+    | (?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?(?!\w) | [\w$]+
+    | <= | >= | <> | != | == | \|\| | << | >> | ->>? | .)""",
+    re.VERBOSE,
+)
+_CLAUSES = ("select", "from", "where", "group", "having", "window")
+_COMPOUNDS = ("union", "intersect", "except")
+_MAX_DEPTH = 50
+
+
+@dataclass(frozen=True)
+class Token:
+    """`gap` is the space before it. A pair of brackets is one token, which holds the `inner` ones."""
+
+    text: str
+    gap: str = " "
+    inner: tuple["Token", ...] | None = None
+    closing: str = ")"
+
+    @property
+    def word(self) -> str:
+        return self.text.lower()
+
+    @property
+    def name(self) -> str | None:
+        """What it would name, in lower case and without quotes."""
+        first = self.text[0]
+        if first in '"`[' and len(self.text) > 1:
+            return self.word[1:-1].replace(first * 2, first) if first != "[" else self.word[1:-1]
+        return self.word if (first.isalpha() or first == "_") and not self.text.endswith("'") else None
+
+    @property
+    def literal(self) -> str | float | None:
+        """A text in double quotes counts: `strict` leaves those only where they stand for a value."""
+        first = self.text[0]
+        if first in "'\"" and len(self.text) > 1:
+            return self.text[1:-1].replace(first * 2, first)
+        if re.fullmatch(r"[0-9]{1,18}", self.text):
+            return int(self.text)
+        return float(self.text) if re.fullmatch(r"[0-9]*\.?[0-9]+", self.text) else None
+
+    @property
+    def is_query(self) -> bool:
+        return bool(self.inner) and self.inner is not None and self.inner[0].word in ("select", "with")
+
+    def __str__(self) -> str:
+        return self.gap + (self.text if self.inner is None else f"({text_of(self.inner)}{self.closing}")
+
+
+Tokens = Sequence[Token]
+
+
+def tokenize(query: str) -> list[Token]:
+    levels: list[list[Token]] = [[]]
+    gaps = []
+    at = 0
+    while match := _TOKEN.match(query, at):
+        gap, text, at = match[1], match[2], match.end()
+        if text == "(":
+            levels.append([])
+            gaps.append(gap)
+        elif text == ")" and gaps:
+            inner = tuple(levels.pop())
+            levels[-1].append(Token("(", gaps.pop(), inner, gap + text))
+        else:
+            levels[-1].append(Token(text, gap))
+        if len(gaps) > _MAX_DEPTH:
+            raise ValueError(f"the query nests brackets more than {_MAX_DEPTH} deep")
+    if gaps:
+        raise ValueError("SQLite cannot run this query: a bracket is not closed")
+    while levels[0] and levels[0][-1].text == ";":
+        levels[0].pop()
+    return levels[0]
+
+
+def text_of(tokens: Tokens) -> str:
+    return "".join(map(str, tokens))
+
+
+def quote(name: str) -> str:
+    return "`" + name.replace("`", "``") + "`"
+
+
+def walk(tokens: Tokens) -> Iterator[Tokens]:
+    """These tokens, and those within each pair of brackets."""
+    yield tokens
+    for token in tokens:
+        if token.inner:
+            yield from walk(token.inner)
+
+
+def split(tokens: Tokens, marks: Collection[str] = (",",)) -> list[list[Token]]:
+    parts: list[list[Token]] = [[]]
+    for token in tokens:
+        if token.word in marks:
+            parts.append([])
+        else:
+            parts[-1].append(token)
+    return parts if tokens else []
+
+
+def word_at(tokens: Tokens, at: int) -> str:
+    return tokens[at].word if 0 <= at < len(tokens) else ""
+
+
+def is_window_call(tokens: Tokens, at: int) -> bool:
+    return word_at(tokens, at + (4 if word_at(tokens, at + 2) == "filter" else 2)) == "over"
+
+
+@dataclass
+class Select:
+    """One SELECT, up to its ORDER BY. `clauses` holds the tokens after each keyword."""
+
+    joint: str = ""  # such as UNION, if it follows another
+    is_distinct: bool = False
+    clauses: dict[str, list[Token]] = field(default_factory=dict)
+
+    @property
+    def columns(self) -> list[list[Token]]:
+        return split(self.clauses.get("select", []))
+
+
+@dataclass
+class Query:
+    """`named` holds each WITH table: its name, its list of columns if it has one, and its query."""
+
+    named: list[tuple[Token, Token | None, Token]] = field(default_factory=list)
+    selects: list[Select] = field(default_factory=list)
+    order: list[Token] = field(default_factory=list)
+    limit: list[Token] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, tokens: Tokens) -> "Query":
+        """`tokens` are those of a query that SQLite has accepted."""
+        query = cls(selects=[Select()])
+        start = next((at for at, token in enumerate(tokens) if token.word in ("select", "values")), 0)
+        for part in split([token for token in tokens[1:start] if token.word != "recursive"]):
+            query.named.append((part[0], part[1] if part[1].inner else None, part[-1]))
+        clause: list[Token] = []
+        for at in range(start, len(tokens)):
+            word, before, select = tokens[at].word, word_at(tokens, at - 1), query.selects[-1]
+            if word in _COMPOUNDS:
+                query.selects.append(Select("union all" if word_at(tokens, at + 1) == "all" else word))
+                clause = []
+            elif word in (*_CLAUSES, "values") and (word, before) != ("from", "distinct"):
+                clause = select.clauses.setdefault(word, [])
+            elif word in ("order", "limit"):
+                clause = query.order if word == "order" else query.limit
+            elif before == "select" and word in ("distinct", "all"):
+                select.is_distinct = word == "distinct"
+            elif word != "by" or before not in ("group", "order"):
+                clause.append(tokens[at])
+        return query

@@ -1,0 +1,1 @@
+"""Reading large tables with Arrow. Only the host imports this package."""

@@ -1,0 +1,58 @@
+"""Between Arrow's and numpy's arrays and the plain ones that a sandbox can use."""
+
+import io
+from array import array
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from rlm_tools.tables.vectors import Texts
+
+# Up to this many different cells, each is read by itself.
+FEW_TEXTS = 3000
+
+
+def as_array(kind: str, numbers: Any) -> Any:
+    packed = array(kind)
+    packed.frombytes(np.ascontiguousarray(numbers, dtype=kind).view(np.uint8).data)
+    return packed
+
+
+def as_numpy(codes: Sequence[int]) -> Any:
+    return np.arange(len(codes), dtype=np.intc) if isinstance(codes, range) else np.asarray(codes)
+
+
+def buffers_of(texts: Any) -> tuple[Any, Any]:
+    """The bytes of an Arrow array of strings, and the offset of each string in them."""
+    _, offsets, data = texts.buffers()
+    offsets = np.frombuffer(offsets, np.int32)[texts.offset : texts.offset + len(texts) + 1]
+    return np.frombuffer(data or b"", np.uint8)[offsets[0] : offsets[-1]], offsets - offsets[0]
+
+
+def as_texts(parts: list[Any]) -> Sequence[str]:
+    """Empties `parts`."""
+    if sum(map(len, parts)) <= FEW_TEXTS:
+        return [text for part in parts for text in part.to_pylist()]
+    data, offsets = io.BytesIO(), array("I", [0])
+    while parts:
+        chars, starts = buffers_of(parts.pop(0))
+        offsets += as_array("I", starts[1:].astype(np.int64) + data.tell())
+        data.write(chars)
+    return Texts(data.getvalue(), offsets)
+
+
+def slices(data: bytes, starts: Any, ends: Any, kind: Any = None) -> Any:
+    """The parts of `data` from each of `starts` to each of `ends`, which rise and do not overlap."""
+    offsets = np.stack([starts, ends], axis=1).astype(np.int32).ravel()
+    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(data)]
+    every = pa.Array.from_buffers(kind or pa.string(), max(len(offsets) - 1, 0), buffers)
+    return every.take(np.arange(0, len(offsets), 2))
+
+
+def grouped(keys: Any) -> tuple[Any, Any]:
+    """For an Arrow array, the number of each item's group, and the position of each group's first item."""
+    codes = keys.dictionary_encode().indices.to_numpy()
+    # Groups are numbered as they first occur, so each begins where the greatest number so far rises.
+    return codes, np.flatnonzero(np.diff(np.maximum.accumulate(codes), prepend=-1))

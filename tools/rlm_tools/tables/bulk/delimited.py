@@ -1,0 +1,99 @@
+"""Large delimited files, through Arrow's CSV reader."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv
+
+from rlm_tools.corpus import Corpus
+from rlm_tools.tables.bulk.pieces import (
+    BulkCells,
+    Chunk,
+    Irregular,
+    Piece,
+    chunks,
+    compressed,
+    from_records,
+)
+from rlm_tools.tables.cells import Cells, Reading, Record
+from rlm_tools.tables.dialects import Dialect
+from rlm_tools.tables.grid import SUSPECT_LABEL
+
+
+def read_delimited(
+    corpus: Corpus,
+    first: int,
+    dialect: Dialect,
+    names: Sequence[str],
+    one_by_one: Callable[[int, int, Reading], Iterable[Record]],
+    reading: Reading,
+) -> Cells | None:
+    """The rows from line `first` on. `one_by_one` reads those from one line to another."""
+
+    def pieces() -> Iterator[Piece]:
+        for chunk in chunks(corpus, first, lambda text, _: _ends_a_row(text, dialect.separator)):
+            piece = _with_arrow(chunk, dialect, names, reading)
+            piece = piece or from_records(one_by_one(chunk.first, chunk.last, reading))
+            if "section" in piece.names and "section" not in names and chunk.end < len(chunk.source):
+                raise Irregular  # a heading holds for the rows of later pieces too
+            yield piece
+
+    try:
+        return None if dialect.escape else BulkCells(pieces(), reading)
+    except Irregular:
+        return None
+
+
+def _ends_a_row(text: bytes, separator: str) -> bool:
+    """Whether no quoted cell is open. A quote within an unquoted cell, as in 5" pipe, opens none."""
+    if b'"' not in text:
+        return True
+    rest = rf'[^"{separator}\n][^{separator}\n]*'
+    cell = rf' *(?:"(?:[^"]|"")*"(?:{rest})?|[^ "{separator}\n][^{separator}\n]*)?'
+    closed = rf"^(?:{cell}[{separator}\n])*$"
+    return bool(pc.match_substring_regex(pa.array([text], pa.binary()), closed)[0].as_py())
+
+
+def _with_arrow(chunk: Chunk, dialect: Dialect, names: Sequence[str], reading: Reading) -> Piece | None:
+    text = chunk.read()
+    # Arrow takes a quote after a space as part of the cell, and one between tabs as opening a quoted cell.
+    if b'"' in text and (dialect.separator == "\t" or f'{dialect.separator} "'.encode() in text):
+        return None
+    keys = [str(at) for at in range(max(dialect.width, len(names)))]
+    try:
+        table = csv.read_csv(
+            pa.py_buffer(text),
+            csv.ReadOptions(column_names=keys, use_threads=False, block_size=len(text) + 1),
+            csv.ParseOptions(delimiter=dialect.separator, newlines_in_values=True, ignore_empty_lines=False),
+            csv.ConvertOptions(column_types=dict.fromkeys(keys, pa.string()), check_utf8=False),
+        ).combine_chunks()
+    except pa.ArrowInvalid:  # rows of another width
+        return None
+    lines = np.arange(chunk.first, chunk.last + 1)
+    if len(table) != len(lines):
+        breaks = sum(pc.count_substring(column, "\n").to_numpy() for column in table.columns)
+        lines = chunk.first + np.arange(len(table)) + np.cumsum(breaks) - breaks
+    if not _are_plain_rows(table, names) or pc.ends_with(table.columns[-1], "\n")[-1].as_py():
+        return None
+    label = table.column(0)
+    is_suspect = pc.or_(pc.equal(label, ""), pc.match_substring_regex(label, SUSPECT_LABEL))
+    reading.suspects += lines[is_suspect.to_numpy()].tolist()
+    return Piece(lines, names, compressed(table.select(keys[: len(names)]).rename_columns(list(names))))
+
+
+def _are_plain_rows(table: Any, names: Sequence[str]) -> bool:
+    """No row is empty, repeats the header, has only its first cell, or has more cells than names."""
+    if any(pc.any(pc.not_equal(column, "")).as_py() for column in table.columns[len(names) :]):
+        return False
+    for column, name in zip(table.columns[:2], names, strict=False):
+        if pc.any(pc.equal(pc.utf8_lower(pc.utf8_trim_whitespace(column)), name.lower())).as_py():
+            return False
+    is_bare = np.ones(len(table), bool)
+    for column in table.columns[1:] or table.columns:
+        is_bare &= pc.equal(pc.utf8_trim_whitespace(column), "").to_numpy()
+        if not is_bare.any():
+            return True
+    return False

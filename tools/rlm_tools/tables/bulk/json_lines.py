@@ -1,0 +1,88 @@
+"""Large JSON Lines files, through Arrow's JSON reader."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import json
+
+from rlm_tools.corpus import Corpus
+from rlm_tools.tables.bulk.pieces import BulkCells, Chunk, Piece, chunks, compressed, from_records
+from rlm_tools.tables.cells import Cells, Reading, Record
+
+OneByOne = Callable[[Iterable[tuple[int, str]], Reading], Iterable[Record]]
+
+
+def read_json_lines(corpus: Corpus, index: int, one_by_one: OneByOne, reading: Reading) -> Cells:
+    reader = _Reader()
+
+    def slowly(chunk: Chunk, into: Reading) -> Piece:
+        return from_records(one_by_one(corpus.numbered(chunk.first, chunk.last), into))
+
+    def piece_of(chunk: Chunk) -> Piece:
+        table = reader.read(chunk)
+        if table is None:
+            return slowly(chunk, reading)
+        lists = [field.name for field in table.schema if pa.types.is_nested(field.type)]
+        stored = compressed(table.drop_columns(lists))
+
+        def column(name: str) -> Any:
+            cells = stored(name)
+            if cells is None and name.startswith(tuple(lists)):
+                return slowly(chunk, Reading()).column(name)  # how a list becomes cells depends on its items
+            return cells
+
+        names = [name for name in table.column_names if name not in lists or not _may_be_tuples(table[name])]
+        return Piece(np.arange(chunk.first, chunk.last + 1), names, column)
+
+    return BulkCells(map(piece_of, chunks(corpus, corpus.span(index)[0])), reading)
+
+
+def _may_be_tuples(lists: Any) -> bool:
+    """Short lists of numbers become a column an item, whose names the sample has given."""
+    kind = lists.type.value_type
+    return bool(pa.types.is_integer(kind) or pa.types.is_floating(kind))
+
+
+class _Reader:
+    """Arrow would make times of some texts, and drop their zones. It is told which fields stay text."""
+
+    def __init__(self) -> None:
+        self._texts = pa.schema([])
+
+    def read(self, chunk: Chunk) -> Any:
+        """A flat table with a row a line, or None."""
+        text = chunk.read()
+        try:
+            table = self._parse(text)
+            if (texts := pa.schema(_as_texts(table.schema, self._texts))) != self._texts:
+                self._texts = texts
+                table = self._parse(text)
+        except (pa.ArrowException, UnicodeError):  # not JSON, or a field that changes its type
+            return None
+        while any(pa.types.is_struct(field.type) for field in table.schema):
+            table = table.flatten()
+        if len(table) != chunk.last - chunk.first + 1 or len(set(table.column_names)) < table.num_columns:
+            return None
+        for column in table.columns:
+            # A long id would have lost digits.
+            if pa.types.is_floating(column.type) and not (pc.max(pc.abs(column)).as_py() or 0) < 1e10:
+                return None
+        return table
+
+    def _parse(self, text: bytes) -> Any:
+        options = json.ReadOptions(use_threads=False, block_size=len(text) + 1)
+        return json.read_json(pa.BufferReader(text), options, json.ParseOptions(explicit_schema=self._texts))
+
+
+def _as_texts(fields: Iterable[Any], known: Iterable[Any]) -> Iterator[Any]:
+    """The fields that are times, or were before, as text."""
+    earlier = {field.name: field.type for field in known}
+    for field in fields:
+        if pa.types.is_struct(field.type):
+            if inner := list(_as_texts(field.type, earlier.get(field.name, ()))):
+                yield pa.field(field.name, pa.struct(inner))
+        elif pa.types.is_timestamp(field.type) or field.name in earlier:
+            yield pa.field(field.name, pa.string())

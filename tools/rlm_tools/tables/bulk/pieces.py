@@ -1,0 +1,171 @@
+"""A large table in pieces. Arrow reads each piece that is regular, and the row-by-row reader any other."""
+
+from array import array
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from rlm_tools.corpus import Corpus
+from rlm_tools.logs import UNSEEN
+from rlm_tools.tables.bulk.arrays import as_array, as_texts, buffers_of
+from rlm_tools.tables.bulk.shapes import read_large_column
+from rlm_tools.tables.cells import PackedCells, Reading, Record
+from rlm_tools.tables.columns import Column, ColumnFormat
+from rlm_tools.tables.vectors import Coded
+
+PIECE_BYTES = 2**20
+_LINES_TO_A_BREAK = 500
+# Beyond these, a column whose first cells are all different is not searched for equal ones.
+_MOST_HASHED_ROWS, _MOST_HASHED_BYTES = 3_000_000, 16
+UNSEEN_STARTS = (b"\x1b", b"\0", "\u200b".encode(), "\ufeff".encode(), "\u00a0".encode())
+
+
+class Chunk(NamedTuple):
+    """Whole lines of a source, from corpus line `first` to `last`."""
+
+    source: Any
+    start: int
+    end: int
+    first: int
+    last: int
+
+    def read(self) -> bytes:
+        return bytes(self.source[self.start : self.end])
+
+
+class Piece(NamedTuple):
+    """`column` gives the cells of one column as an Arrow array, or None if the piece has none."""
+
+    lines: Any
+    names: Sequence[str]
+    column: Callable[[str], Any]
+
+
+def chunks(
+    corpus: Corpus, first: int, may_end: Callable[[bytes, bytes], bool] | None = None
+) -> Iterator[Chunk]:
+    """From line `first` to the end of its source. `may_end` is asked about a chunk and the line after it."""
+    index = corpus.source_index(first)
+    data, block = corpus.sources[index].data, corpus.blocks[corpus.block_at(first)]
+    start = block.start
+    for _ in range(first - block.first):
+        start = data.find(b"\n", start) + 1
+    while start < len(data):
+        end = data.find(b"\n", start + PIECE_BYTES) + 1 or len(data)
+        for _ in range(_LINES_TO_A_BREAK):
+            following = data.find(b"\n", end) + 1 or len(data)
+            if not may_end or end == len(data) or may_end(data[start:end], data[end:following]):
+                break
+            end = following
+        else:
+            raise Irregular
+        last = corpus.line_of_byte(index, end - 1)
+        yield Chunk(data, start, end, first, last)
+        start, first = end, last + 1
+
+
+class Irregular(Exception):
+    """The table cannot be cut into pieces that stand by themselves."""
+
+
+def line_offsets(text: bytes) -> Any:
+    """Where each line starts, and then where the last one ends."""
+    ends = np.flatnonzero(np.frombuffer(text, np.uint8) == ord("\n")) + 1
+    rest = [] if text.endswith(b"\n") else [len(text)]
+    return np.concatenate([[0], ends, rest]).astype(np.int32)
+
+
+def from_records(records: Iterable[Record]) -> Piece:
+    cells = PackedCells((), records, Reading())
+    return Piece(
+        np.asarray(cells.lines), cells.names, lambda name: pa.array(list(cells.column(name)), pa.string())
+    )
+
+
+def compressed(table: Any) -> Callable[[str], Any]:
+    """The columns of an Arrow table by name, at a third of the memory."""
+    sink, names = pa.BufferOutputStream(), {name: at for at, name in enumerate(table.column_names)}
+    with pa.ipc.new_stream(
+        sink, table.schema, options=pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
+    ) as out:
+        out.write_table(table)
+    packed = sink.getvalue().to_pybytes()
+
+    def column(name: str) -> Any:
+        if name not in names:
+            return None
+        options = pa.ipc.IpcReadOptions(included_fields=[names[name]], use_threads=False)
+        return pa.ipc.open_stream(packed, options=options).read_all().column(0).combine_chunks()
+
+    return column
+
+
+class BulkCells:
+    def __init__(self, pieces: Iterable[Piece], reading: Reading) -> None:
+        self._pieces: list[Piece] = []
+        self._progress = reading.progress
+        lines, names = array("i"), {}
+        for piece in pieces:
+            if len(piece.lines):
+                lines.frombytes(piece.lines.astype(np.intc).tobytes())
+                names.update(dict.fromkeys(piece.names))
+                self._pieces.append(piece._replace(lines=range(len(piece.lines))))
+                self._progress(lines[-1])
+        self.names: list[str] = list(names)
+        self.lines: Sequence[int] = lines
+        self._starts = list(accumulate((len(piece.lines) for piece in self._pieces), initial=0))
+        self._last: tuple[int, dict[str, Any]] = -1, {}
+
+    def column(self, name: str) -> Coded[str]:
+        parts = []
+        for piece, end in zip(self._pieces, self._starts[1:], strict=True):
+            parts.append(_cells_in(piece, name))
+            self._progress(self.lines[end - 1])
+        return coded_texts(parts)
+
+    def cell(self, name: str, row: int) -> str:
+        at = bisect_right(self._starts, row) - 1
+        if self._last[0] != at:
+            self._last = at, {}
+        columns = self._last[1]
+        if name not in columns:
+            columns[name] = _cells_in(self._pieces[at], name)
+        return str(columns[name][row - self._starts[at]].as_py())
+
+    def typed(self, name: str, cells: Coded[str], form: ColumnFormat) -> Column:
+        return read_large_column(name, cells, form)
+
+
+def _cells_in(piece: Piece, name: str) -> Any:
+    cells = piece.column(name)
+    return pa.repeat("", len(piece.lines)) if cells is None else tidied(cells)
+
+
+def tidied(cells: Any) -> Any:
+    cells = cells.cast(pa.string()).fill_null("")
+    data = buffers_of(cells)[0].tobytes()
+    if any(start in data for start in (UNSEEN_STARTS[:2] if data.isascii() else UNSEEN_STARTS)):
+        cells = pc.replace_substring_regex(cells, UNSEEN.replace("\0", r"\x00"), "")
+        cells = pc.replace_substring(cells, "\u00a0", " ")
+    return pc.utf8_trim_whitespace(cells)
+
+
+def coded_texts(parts: list[Any]) -> Coded[str]:
+    """Empties `parts`, so that a large column is not held twice."""
+    whole = pa.chunked_array(parts, pa.string())
+    count = len(whole)
+    if not count:
+        return Coded([], array("i"))
+    is_cheap = count <= _MOST_HASHED_ROWS and whole.nbytes <= (_MOST_HASHED_BYTES + 4) * count
+    if is_cheap or len(pc.unique(whole[:100_000])) < 0.6 * min(count, 100_000):
+        encoded = whole.dictionary_encode().chunks
+        parts.clear()
+        codes = np.concatenate([chunk.indices.to_numpy() for chunk in encoded])
+        return Coded(as_texts([encoded[-1].dictionary]), as_array("i", codes))
+    del whole
+    return Coded(as_texts(parts), range(count))

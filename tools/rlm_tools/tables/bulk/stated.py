@@ -1,0 +1,79 @@
+"""The tables of databases, Parquet and Arrow files, whose columns come with their types."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from rlm_tools.corpus import Corpus
+from rlm_tools.source import TypedTable
+from rlm_tools.tables.bulk.arrays import as_array
+from rlm_tools.tables.bulk.pieces import coded_texts
+from rlm_tools.tables.bulk.shapes import read_large_column
+from rlm_tools.tables.columns import Column, ColumnFormat
+from rlm_tools.tables.parsed import SAMPLE_ROWS, SMALL_BYTES
+from rlm_tools.tables.store import Heading, Store
+from rlm_tools.tables.typing_rules import names_a_time
+from rlm_tools.tables.vectors import Numbers
+
+
+def stated_tables(corpus: Corpus, index: int) -> Iterator[Store]:
+    source, shift = corpus.sources[index], corpus.span(index)[0] - 1
+    for table in source.tables:
+        size = len(source.data) * table.rows.nbytes // max(sum(each.rows.nbytes for each in source.tables), 1)
+        yield _Stated(
+            Heading(table.name, "", source.name, table.header_line + shift, size, keys=table.keys), table
+        )
+
+
+class _Stated(Store):
+    def __init__(self, heading: Heading, table: TypedTable) -> None:
+        self.heading, self._rows = heading, table.rows
+        self.declared = tuple(table.rows.column_names)
+        self.is_sampled = heading.size > SMALL_BYTES
+        self._columns: dict[str, Column] = {}
+
+    def names(self) -> list[str]:
+        return list(self.declared)
+
+    def lines(self) -> Sequence[int]:
+        first = self.heading.line_num + 2  # after the rule under the header
+        return range(first, first + len(self._rows))
+
+    def column(self, name: str) -> Column:
+        if name not in self._columns:
+            self._columns[name] = _column(name, self._rows[name])
+        return self._columns[name]
+
+    def sample(self, name: str) -> Column:
+        if not self.is_sampled:
+            return self.column(name)
+        return _column(
+            name, self._rows[name].take(np.arange(0, len(self._rows), len(self._rows) // SAMPLE_ROWS + 1))
+        )
+
+    def cell(self, name: str, row: int) -> str:
+        return str(self._rows[name][row].cast(pa.string()).as_py() or "")
+
+
+def _column(name: str, values: Any) -> Column:
+    """Numbers are taken as they are. Text is typed as any other, since SQLite keeps its dates as text."""
+    kind = values.type
+    is_number = pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind)
+    if not is_number or names_a_time(name):
+        cells = coded_texts(values.cast(pa.string()).fill_null("").chunks)
+        column = read_large_column(name, cells, ColumnFormat())
+        if not is_number or column.type == "date":
+            return column
+    encoded = values.combine_chunks().dictionary_encode(null_encoding="encode")
+    entries, codes = encoded.dictionary, as_array("i", encoded.indices.to_numpy())
+    texts = entries.cast(pa.string())
+    written = coded_texts([texts.fill_null("")])
+    numbers: Sequence[Any]
+    if pa.types.is_integer(kind) and any(abs(n or 0) > 2**53 for n in pc.min_max(entries).as_py().values()):
+        numbers = entries.to_pylist()
+    else:  # through its text, so that a float32 or a decimal 0.1 is our 0.1
+        numbers = Numbers(as_array("d", texts.cast(pa.float64()).to_numpy(zero_copy_only=False)))
+    return Column("number", numbers, written).spread(codes)

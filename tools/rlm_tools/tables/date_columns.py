@@ -1,0 +1,106 @@
+"""Reading a column as dates: in one order, one zone, and with a year where the neighbours give one."""
+
+from collections.abc import Mapping, Sequence
+from datetime import date, datetime, timedelta
+
+from rlm_tools.cell_dates import read_dates
+from rlm_tools.cell_numbers import read_number
+from rlm_tools.dates import NO_YEAR, as_datetime, comparable, from_epoch, year_doubt
+from rlm_tools.tables.columns import Column, ColumnFormat
+from rlm_tools.tables.number_columns import count_uses, unread_note
+from rlm_tools.tables.vectors import Coded
+
+_SPREADSHEET_DAY_0 = datetime(1899, 12, 30)
+# What databases and spreadsheets write for "no date". These could also be meant.
+_DAYS_ZERO = (datetime(1970, 1, 1), datetime(1900, 1, 1), _SPREADSHEET_DAY_0, datetime(1753, 1, 1))
+_NEW_YEAR_JUMP = timedelta(days=300)
+
+
+def as_dates(cells: Coded[str], found: Mapping[str, date], doubt: str | None, form: ColumnFormat) -> Column:
+    real = {cell: value for cell, value in found.items() if 1 < value.year < 9999}
+    notes = [doubt, *unread_note(count_uses(cells), found, "dates")]
+    if placeholder := next((cell for cell in found if cell not in real), None):
+        notes.append(f"{placeholder!r} is a placeholder, and counts as missing")
+    moments, zone_note = comparable(list(real.values()))
+    offsets = {value.utcoffset() for value in real.values() if isinstance(value, datetime)} - {None}
+    offset = timedelta() if len(offsets) > 1 else next(iter(offsets), None)
+    moments, year_note = with_years(moments)
+    read = dict(zip(real, moments, strict=True))
+    notes += [zone_note, year_note, _day_zero_note(read)]
+    entries = list(map(read.get, cells.entries))
+    column = Column("date", entries, cells.entries, tuple(filter(None, notes)), offset=offset)
+    if form.is_log and year_doubt(moments[:1]) and _span(moments) > _NEW_YEAR_JUMP:
+        return column._replace(values=_counting_years(Coded(entries, cells.codes)), cells=cells)
+    return column.spread(cells.codes)
+
+
+def as_counted_dates(cells: Sequence[str], spreadsheet: bool = True) -> Column | None:
+    """Numbers as Unix times, 20210304 or a spreadsheet's days, if all fit. 0 stands for "never"."""
+    coded = Coded.of(cells)
+    numbers = {cell: found.value for cell in coded.entries if (found := read_number(cell)) and found.value}
+    stamps: dict[str, date] = {
+        cell: stamp for cell, number in numbers.items() if (stamp := from_epoch(number))
+    }
+    stamps = stamps or read_dates(numbers)[0]
+    if numbers and len(stamps) == len(numbers):
+        return as_dates(coded, stamps, None, ColumnFormat())
+    if numbers and spreadsheet and all(20_000 < number < 60_000 for number in numbers.values()):
+        days = {cell: _SPREADSHEET_DAY_0 + timedelta(seconds=round(n * 86400)) for cell, n in numbers.items()}
+        return as_dates(coded, days, "the numbers were read as a spreadsheet's dates", ColumnFormat())
+    return None
+
+
+def lacks_year(value: date) -> bool:
+    """Also in the years that were counted on from the stand-in."""
+    return isinstance(value, datetime) and NO_YEAR <= value.year < NO_YEAR + 4
+
+
+def with_years(moments: list[date]) -> tuple[list[date], str | None]:
+    """A time that names no year takes the one that puts it nearest to the others."""
+    if not (note := year_doubt(moments)):
+        return moments, None
+    known = sorted(as_datetime(moment) for moment in moments if not lacks_year(moment))
+    if not known:
+        return moments, note
+    middle = known[len(known) // 2]
+    years = [year for year in (middle.year, middle.year - 1, middle.year + 1) if 0 < year < 10_000]
+
+    def nearest(moment: date) -> date:
+        return min((in_year(as_datetime(moment), year) for year in years), key=lambda m: abs(m - middle))
+
+    placed = [nearest(moment) if lacks_year(moment) else moment for moment in moments]
+    return placed, f"some times name no year: they were placed beside the others, near {middle.date()}"
+
+
+def in_year(moment: datetime, year: int) -> datetime:
+    try:
+        return moment.replace(year=year)
+    except ValueError:  # the 29th of February
+        return moment.replace(year=year, day=28)
+
+
+def _span(moments: Sequence[date]) -> timedelta:
+    return max(moments) - min(moments)
+
+
+def _counting_years(values: Coded[date | None]) -> Coded[date | None]:
+    """Move on a year wherever a log without years passes from December to January."""
+    years, previous = 0, None
+    counted: list[date | None] = []
+    for value in values:
+        if isinstance(value, datetime):
+            if previous and previous - value > _NEW_YEAR_JUMP:
+                years += 1
+            elif previous and years and value - previous > _NEW_YEAR_JUMP:  # a late entry of December
+                years -= 1
+            previous = value
+        counted.append(in_year(value, NO_YEAR + years) if isinstance(value, datetime) and years else value)
+    return Coded.of(counted)
+
+
+def _day_zero_note(read: Mapping[str, date]) -> str | None:
+    zeros = [cell for cell, value in read.items() if as_datetime(value) in _DAYS_ZERO]
+    others = [value.year for cell, value in read.items() if cell not in zeros] if zeros else []
+    if others and min(others) - read[zeros[0]].year > 15:
+        return f"{zeros[0]!r} may stand for a missing date, but counts as one"
+    return None

@@ -1,0 +1,52 @@
+"""Finding a table by its name, its file or its title."""
+
+from abc import ABC, abstractmethod
+from pathlib import PurePath
+
+from rlm_tools.tables.names import file_stem, loose
+from rlm_tools.tables.store import Store
+
+
+class TableList(ABC):
+    @property
+    @abstractmethod
+    def all(self) -> list[Store]: ...
+
+    @abstractmethod
+    def problems(self) -> list[str]:
+        """Why files that should hold tables gave none, or not all."""
+
+    def find(self, which: int | str | None) -> Store:
+        """By position, or by name, file or words of the title. The default is the largest."""
+        if not self.all:
+            raise ValueError("these files hold no table or log: use grep() or search()")
+        if which is None:
+            return max(self.all, key=lambda store: store.heading.size)
+        if isinstance(which, int):
+            if -len(self.all) <= which < len(self.all):
+                return self.all[which]
+        elif found := self._named(loose(which)):
+            if len(found) > 1:
+                raise ValueError(f"{which!r} fits several tables. Use one of: {self.listing(found)}")
+            return found[0]
+        raise ValueError(f"there is no table {which!r}. Use one of: {self.listing(self.all)}")
+
+    def _named(self, wanted: str) -> list[Store]:
+        single = [store for store in self.all if not store.heading.is_joined]
+
+        def file_names(store: Store) -> tuple[str, str]:
+            return file_stem(store.heading.source), PurePath(store.heading.source).name
+
+        return (
+            [store for store in self.all if loose(store.heading.name) == wanted]
+            or [
+                store for store in single if wanted in map(loose, (store.heading.source, store.heading.title))
+            ]
+            or [store for store in single if wanted in map(loose, file_names(store))]
+            or [store for store in self.all if wanted in loose(f"{store.heading.name} {store.heading.title}")]
+        )
+
+    @staticmethod
+    def listing(stores: list[Store]) -> str:
+        names = ", ".join(store.heading.name for store in stores[:12])
+        return names + (f", and {len(stores) - 12} more: see tables()" if len(stores) > 12 else "")

@@ -1,0 +1,246 @@
+"""A table that a reader takes from a source. Rows are read, and a column typed, when first needed."""
+
+from array import array
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import filterfalse
+from typing import NamedTuple
+
+from rlm_tools.cell_numbers import read_number
+from rlm_tools.corpus import Corpus
+from rlm_tools.tables.cells import MAX_COLUMNS, Cells, PackedCells, Reading, Record, ignore_progress
+from rlm_tools.tables.columns import Column, ColumnFormat
+from rlm_tools.tables.grid import with_labels_filled
+from rlm_tools.tables.messages import further_cells
+from rlm_tools.tables.store import Heading, Held, Store
+from rlm_tools.tables.totals import Totals, find_totals
+from rlm_tools.tables.typing_rules import read_column, with_neighbours
+from rlm_tools.tables.vectors import Coded, picked
+
+# Up to this size a table is read whole at once. A larger one is described from a sample, and read by Arrow.
+SMALL_BYTES = 1_500_000
+SAMPLE_ROWS = 500
+# In a table of more cells, only rows that look like totals are tried.
+_FULLY_CHECKED_CELLS = 30_000
+
+
+class Field(NamedTuple):
+    """Where a column comes from: the cells under `key`, each put through `derive`."""
+
+    key: str
+    derive: Callable[[str], str] | None = None
+
+
+def own_fields(keys: Sequence[str]) -> Mapping[str, Field]:
+    return {key: Field(key) for key in keys}
+
+
+@dataclass
+class Reader:
+    """How to get a table's cells.
+
+    `read` gives all rows, one by one. For a large table, `glance` gives a few cheaply, and `read_in_bulk` all
+    of them quickly, or None if they are too irregular. `fields` makes the columns from the keys met so far.
+    A grid was laid out for the eye, so it may hold totals: the file itself says so of `stated_totals`.
+    """
+
+    keys: Sequence[str]
+    read: Callable[[Reading], Iterable[Record]]
+    glance: Callable[[Reading], Iterable[Record]] | None = None
+    read_in_bulk: Callable[[Reading], Cells | None] | None = None
+    fields: Callable[[Sequence[str]], Mapping[str, Field]] = own_fields
+    form: ColumnFormat = ColumnFormat()  # noqa: RUF009
+    is_grid: bool = False
+    stated_totals: frozenset[int] = frozenset()
+
+
+class _Rows(NamedTuple):
+    """`kept` are the rows of `cells` that are data."""
+
+    cells: Cells
+    fields: Mapping[str, Field]
+    kept: Sequence[int]
+    lines: Sequence[int]
+    totals: Sequence[int]
+    notes: list[str]
+
+
+class Parsed(Store):
+    def __init__(self, corpus: Corpus, heading: Heading, reader: Reader) -> None:
+        self.heading, self._corpus, self._reader = heading, corpus, reader
+        self.is_sampled = reader.glance is not None and heading.size > SMALL_BYTES
+        self.declared = tuple(reader.keys)
+        self.progress: Callable[[int], None] = ignore_progress
+        self._columns: dict[str, Column] = {}
+        self._samples: dict[str, Column] = {}
+        self._further: dict[str, bool] = {}
+
+    def names(self) -> list[str]:
+        is_read = "_rows" in vars(self) or not self.is_sampled
+        return list(self._rows.fields if is_read else self._glanced_fields)
+
+    def lines(self) -> Sequence[int]:
+        return self._rows.lines
+
+    def column(self, name: str) -> Column:
+        rows = self._rows
+        if name not in self._columns:
+            if name not in rows.fields and self.has_further(name):
+                return self._columns[name]
+            cells = _taken(
+                _cells_of(rows.cells, rows.fields.get(name) or self._glanced_fields[name]), rows.kept
+            )
+            notes: tuple[str, ...] = ()
+            if self._reader.is_grid and name in self.declared[:-1][:3]:
+                cells, notes = self._with_labels(name, cells)
+            column = rows.cells.typed(name, cells, self._form)
+            self._columns[name] = column._replace(notes=column.notes + notes)
+        return self._columns[name]
+
+    def sample(self, name: str) -> Column:
+        if not self.is_sampled or name not in self._glanced_fields:
+            return self.column(name)
+        if name not in self._samples:
+            cells = _cells_of(self._glanced, self._glanced_fields[name])
+            self._samples[name] = read_column(name, cells, self._form)
+        return self._samples[name]
+
+    def cell(self, name: str, row: int) -> str:
+        if not self.is_sampled or name in self._columns:
+            return super().cell(name, row)
+        key, derive = self._rows.fields[name]
+        cell = self._rows.cells.cell(key, self._rows.kept[row])
+        return derive(cell) if derive else cell
+
+    def notes(self) -> list[str]:
+        return self._rows.notes
+
+    def totals(self) -> Store | None:
+        rows = self._rows
+        if not rows.totals:
+            return None
+        cells = {
+            name: [rows.cells.cell(key, row) for row in rows.totals] for name, (key, _) in rows.fields.items()
+        }
+        columns = {name: read_column(name, each, self._form) for name, each in cells.items()}
+        return Held(self.heading, columns, [rows.cells.lines[row] for row in rows.totals])
+
+    def has_further(self, name: str) -> bool:
+        if name not in self._further and self.heading.is_log:
+            cells = self._rows.cells.column(name)
+            if not any(cells.entries):
+                cells = Coded.of(further_cells(self, name))
+            self._further[name] = any(cells.entries)
+            if self._further[name]:
+                self._columns[name] = self._rows.cells.typed(name, cells, ColumnFormat())
+        return self._further.get(name, False)
+
+    @cached_property
+    def _glanced(self) -> Cells:
+        if not self.is_sampled or not self._reader.glance:
+            return self._read[0]
+        return PackedCells(self._reader.keys, self._reader.glance(Reading()), Reading())
+
+    @cached_property
+    def _glanced_fields(self) -> Mapping[str, Field]:
+        return self._reader.fields(self._glanced.names[:MAX_COLUMNS])
+
+    @cached_property
+    def _form(self) -> ColumnFormat:
+        if not self._reader.is_grid:
+            return self._reader.form
+        return with_neighbours(self._reader.form, map(self._glanced.column, self._glanced.names[:100]))
+
+    @cached_property
+    def _read(self) -> tuple[Cells, Reading]:
+        if self.is_sampled and self._reader.read_in_bulk:
+            reading = Reading(self.progress)
+            if cells := self._reader.read_in_bulk(reading):
+                cells.names = list(dict.fromkeys([*self._glanced.names, *cells.names]))
+                return cells, reading
+        reading = Reading(self.progress)
+        return PackedCells(self._reader.keys, self._reader.read(reading), reading), reading
+
+    @cached_property
+    def _rows(self) -> _Rows:
+        cells, reading = self._read
+        notes = list(reading.notes)
+        for what, (count, line) in reading.oddities.items():
+            notes.append(f"{count} {what} (the first is {self._place(line)})")
+        if len(cells.names) > MAX_COLUMNS:
+            notes.append(f"columns beyond the first {MAX_COLUMNS} are left out")
+        fields = self._reader.fields(cells.names[:MAX_COLUMNS])
+        kept: Sequence[int] = range(len(cells.lines))
+        totals = self._find_totals(cells, reading) if self._reader.is_grid else Totals([], [])
+        notes += [f"{self._place(cells.lines[row])} {remark}" for row, remark in totals.remarks[:3]]
+        if not totals.rows:
+            return _Rows(cells, fields, kept, cells.lines, [], notes)
+        first = self._place(cells.lines[totals.rows[0]])
+        notes.append(f"{len(totals.rows)} total rows are not counted as data (the first is {first})")
+        self._columns.clear()
+        kept = array("i", filterfalse(set(totals.rows).__contains__, kept))
+        return _Rows(cells, fields, kept, array("i", picked(cells.lines, kept)), totals.rows, notes)
+
+    def _find_totals(self, cells: Cells, reading: Reading) -> Totals:
+        count, names = len(cells.lines), cells.names[:100]
+        stated = _rows_at(cells.lines, self._reader.stated_totals)
+        candidates: Sequence[int] = range(count)
+        if count * len(names) > _FULLY_CHECKED_CELLS:
+            ends = [0, *range(max(count - 3, 0), count)]
+            suspects = _rows_at(cells.lines, reading.suspects) | {r for r in ends if self._towers(cells, r)}
+            if not suspects:
+                return Totals(sorted(stated), [])
+            candidates = sorted(suspects | stated | set(ends))
+        columns = {name: cells.typed(name, cells.column(name), self._form) for name in names}
+        return find_totals(columns, candidates, stated)
+
+    def _towers(self, cells: Cells, row: int) -> bool:
+        """Whether a row has a figure far above nearly all others of its column, as a total of many would."""
+        for name in self._glanced.names[:100]:
+            if figure := read_number(cells.cell(name, row), self._form.mark):
+                some = self._glanced.column(name)
+                others = (read_number(cell, self._form.mark) for cell in some[:: len(some) // 100 + 1])
+                sizes = sorted(abs(other.value) for other in others if other)
+                if sizes and abs(figure.value) > 10 * sizes[len(sizes) * 9 // 10]:
+                    return True
+        return False
+
+    def _with_labels(self, name: str, cells: Coded[str]) -> tuple[Coded[str], tuple[str, ...]]:
+        """Only the leftmost columns label groups: a later one does if that before it did."""
+        at = self.declared.index(name)
+        if at and not any("blank" in note for note in self.column(self.declared[at - 1]).notes):
+            return cells, ()
+        if not (filled := with_labels_filled(cells, has_totals=bool(self._rows.totals), is_inner=at > 0)):
+            return cells, ()
+        row = next(row for row, cell in enumerate(cells) if not cell)
+        place = self._place(self._rows.lines[row])
+        return filled, (f"blank cells take the label above them, such as {filled[row]!r} in {place}",)
+
+    def _place(self, line: int) -> str:
+        place = self._corpus.place(line)
+        if place.row:
+            return f"row {place.row}"
+        return f"a row on page {place.page}" if place.page else f"line {place.line}"
+
+
+def _cells_of(cells: Cells, field: Field) -> Coded[str]:
+    column = cells.column(field.key)
+    if not field.derive:
+        return column
+    derived = Coded.of(map(field.derive, column.entries))
+    return Coded(derived.entries, array("i", picked(derived.codes, column.codes)))
+
+
+def _taken(cells: Coded[str], rows: Sequence[int]) -> Coded[str]:
+    if len(rows) == len(cells):
+        return cells
+    if isinstance(cells.entries, list):
+        return Coded.of(picked(cells, rows))
+    return Coded(cells.entries, array("i", picked(cells.codes, rows)))
+
+
+def _rows_at(lines: Sequence[int], wanted: Iterable[int]) -> set[int]:
+    places = ((bisect_left(lines, line), line) for line in wanted)
+    return {row for row, line in places if row < len(lines) and lines[row] == line}

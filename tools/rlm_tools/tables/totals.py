@@ -1,0 +1,257 @@
+"""Finding the rows that sum up others. Arithmetic finds them; a label or a gap in a row only adds weight.
+
+A row's weight says how unlikely its figures are to be sums by chance: 3 after 1 and 2 weighs next to nothing,
+and 435 after 130, 250 and 55 a great deal.
+"""
+
+import math
+import statistics
+from array import array
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from rlm_tools.deferred import deferred_pattern
+from rlm_tools.numbers import exact_sum
+from rlm_tools.tables.columns import Column, is_missing
+from rlm_tools.tables.vectors import picked
+
+TOTAL_WORDS = (
+    "totals?|subtotals?|totaal|totale|totalt|sum|summe|suma|summa|gesamt|insgesamt|razem|celkem|toplam"
+    "|итого|всего|合計|合计|总计|總計|小計|小计|합계"
+)
+_NAMES_A_TOTAL = deferred_pattern(rf"(?i)\b(?:{TOTAL_WORDS})\b")
+_IS_TOTAL_WORD = deferred_pattern(rf"(?i)\W*(?:(?:grand |sub-|overall )?(?:{TOTAL_WORDS})|all|overall)\W*")
+_IS_STATISTIC = deferred_pattern(r"(?i)\W*(?:average|avg|mean|median|max(?:imum)?|min(?:imum)?|count)\W*")
+_ENOUGH = 50
+_DOUBTFUL = 15
+_RUN_ROWS = 500
+
+
+class Totals(NamedTuple):
+    """`remarks` are rows that the user should look at, each with the rest of a sentence about it."""
+
+    rows: list[int]
+    remarks: list[tuple[int, str]]
+
+
+class _Fit(NamedTuple):
+    """How a row compares with the sums of a run. `miss` is a column that is off, with its figure and sum."""
+
+    weight: float = 0
+    miss: tuple[str, float, float] | None = None
+
+
+def find_totals(columns: Mapping[str, Column], candidates: Sequence[int], stated: set[int]) -> Totals:
+    """`stated` are the rows that the file itself marks as totals."""
+    figures = {name: column.values for name, column in columns.items() if _holds_figures(column)}
+    labels = [column.cells for name, column in columns.items() if name not in figures and name != "section"]
+    if not figures or not candidates:
+        return Totals(sorted(stated), [])
+    count = len(next(iter(figures.values())))
+    sections = columns["section"].cells if "section" in columns else None
+    table = _Table(figures, labels, sections, set(candidates), stated)
+    found = _search(table, range(count))
+    end = count - _closing_statistics(table, count, set(found.rows))
+    if end < count:
+        found = _search(table, range(end))
+    if not found.rows and (from_top := _search(table, range(end)[::-1])).rows:
+        found = from_top
+    return Totals(sorted({*found.rows, *range(end, count), *stated}), found.remarks)
+
+
+def _holds_figures(column: Column) -> bool:
+    years = (value in range(1900, 2100) for value in column.values[:50] if isinstance(value, int | float))
+    return column.type == "number" and not all(years)
+
+
+class _Table(NamedTuple):
+    figures: Mapping[str, Sequence[float | None]]
+    labels: Sequence[Sequence[str]]
+    sections: Sequence[str] | None
+    candidates: set[int]
+    stated: set[int]
+
+    def words(self, row: int) -> list[str]:
+        return [cells[row] for cells in self.labels if not is_missing(cells[row])]
+
+    def label(self, row: int) -> str:
+        return next(iter(self.words(row)), "")
+
+    def numbers(self, row: int) -> list[float | None]:
+        return [values[row] for values in self.figures.values()]
+
+
+def _search(table: _Table, order: range) -> Totals:
+    """Subtotals that are each too round to tell by themselves do, if together they part the whole table."""
+    trial = _Pass(table, order, on_trial=True)
+    if len(trial.found) > 1 and trial.found[-1] == order[-1] and trial.weight >= _ENOUGH * len(trial.found):
+        return Totals(trial.found, trial.remarks)
+    strict = _Pass(table, order, on_trial=False)
+    return Totals(strict.found, strict.remarks)
+
+
+class _Pass:
+    """Goes through the rows in `order`, keeping the running sums of those that are data."""
+
+    def __init__(self, table: _Table, order: range, on_trial: bool) -> None:
+        self._table, self._order, self._on_trial = table, order, on_trial
+        self._data = array("i")
+        self._sums = {name: array("d", [0]) for name in table.figures}
+        self._starts = [0]  # where a run may begin in `_data`: after a total, or under a heading
+        self.found: list[int] = []
+        self.remarks: list[tuple[int, str]] = []
+        self.weight = 1.0
+        for row in order:
+            if table.sections and self._data and table.sections[row] != table.sections[self._data[-1]]:
+                self._starts.append(len(self._data))
+            if row in table.candidates and self._is_total(row):
+                self.found.append(row)
+                self._starts.append(len(self._data))
+                continue
+            self._data.append(row)
+            for name, sums in self._sums.items():
+                sums.append(sums[-1] + (table.figures[name][row] or 0))
+
+    def _is_total(self, row: int) -> bool:
+        table, label = self._table, self._table.label(row)
+        if self._repeats(row, row - self._order.step) and self.found[-1:] == [row - self._order.step]:
+            return True  # brought forward
+        support = self._support(row, label)
+        fit = max(self._fits(row, support), default=_Fit(), key=lambda each: each.weight)
+        weight = fit.weight * support
+        if row in table.stated or weight >= self._needed(row, support):
+            self.weight *= max(weight, 1)
+            self._remark_on(row, fit.miss)
+            return True
+        if _IS_TOTAL_WORD.fullmatch(label) and _NAMES_A_TOTAL.search(label) and len(table.words(row)) == 1:
+            return self._is_wrong_total(row, label)
+        if row == self._order[-1] and weight >= _DOUBTFUL and self._order.step > 0:
+            self.remarks.append((row, f"({label!r}) equals the sum of the rows above it, but counts as data"))
+        return False
+
+    def _repeats(self, row: int, other: int) -> bool:
+        numbers = self._table.numbers(row)
+        return other in self._order and any(numbers) and numbers == self._table.numbers(other)
+
+    def _support(self, row: int, label: str) -> float:
+        """What the look of a row adds to its weight."""
+        table, above = self._table, self._data[-20:]
+        support = 100 if _IS_TOTAL_WORD.fullmatch(label) else 30 if _NAMES_A_TOTAL.search(label) else 1
+        if any(not cells[row] and all(cells[each] for each in above) for cells in table.labels):
+            support *= 20
+        following = row + self._order.step
+        if self._repeats(row, following) and label != table.label(following) and len(above) > 2:
+            support *= 10  # carried forward, and brought forward in the next row
+        return support
+
+    def _needed(self, row: int, support: float) -> float:
+        if self._on_trial:
+            return 2
+        if support >= 20:
+            return _ENOUGH
+        if row == self._order[-1]:
+            return _ENOUGH if self._order.step > 0 else 4 * _ENOUGH
+        return _ENOUGH * max(len(self._order) / support, 4)  # every row has its chance to fit
+
+    def _fits(self, row: int, support: float) -> Iterator[_Fit]:
+        count = len(self._data)
+        starts = {0, *self._starts[-30:]} if support > 1 or row == self._order[-1] else {self._starts[-1]}
+        for start in starts:
+            # One row is a sum only where both the label and the groups before it say so.
+            if count - start > 1 or (count - start == 1 and support >= 30 and self._names_group(row)):
+                yield self._fit(row, start)
+        if support >= 30:
+            for start in range(max(count - _RUN_ROWS, 0), count - 1):
+                fit = self._fit(row, start)
+                yield fit._replace(weight=fit.weight / (count - start))
+
+    def _names_group(self, row: int) -> bool:
+        label = self._table.label(row).casefold()
+        return bool(self.found) or any(word.casefold() in label for word in self._table.words(self._data[-1]))
+
+    def _fit(self, row: int, start: int) -> _Fit:
+        sums = {name: sums[-1] - sums[start] for name, sums in self._sums.items()}
+        figures = {
+            name: n for name, values in self._table.figures.items() if (n := values[row]) and sums[name]
+        }
+        near = [name for name, figure in figures.items() if math.isclose(figure, sums[name], rel_tol=0.002)]
+        if not near:
+            return _Fit()
+        weight, miss = 0.1 ** max(len(self._table.words(row)) - 1, 0), None
+        for name, figure in figures.items():
+            run = [n for each in self._data[start:][-50:] if (n := self._table.figures[name][each])]
+            gap = (
+                abs(figure - sums[name]) if abs(figure - sums[name]) > 1e-9 * abs(self._sums[name][-1]) else 0
+            )
+            if name in near:
+                weight *= min(_surprise(figure, run, gap, len(self._data) - start), 1e6)
+            else:
+                weight /= 10
+            if gap and len(run) > 1 and gap < 0.25 * abs(figure) and abs(figure) > max(map(abs, run)):
+                miss = miss or (name, figure, self._exact_sum(name, start))
+        return _Fit(weight, miss)
+
+    def _exact_sum(self, name: str, start: int) -> float:
+        return exact_sum(self._table.figures[name][row] or 0 for row in self._data[start:])
+
+    def _is_wrong_total(self, row: int, label: str) -> bool:
+        """A bare "Total" that does not add up may be the file's mistake, or the name of a supplier."""
+        start = self._starts[-1] if self._starts[-1] < len(self._data) else 0
+        run, is_last = self._data[start:], row == self._order[-1]
+        closes_table = is_last and self._order.step > 0 and len(run) > 1
+        for name, values in self._table.figures.items() if closes_table else ():
+            figure = values[row]
+            if figure and abs(figure) > max(abs(values[each] or 0) for each in run):
+                self._remark_on(row, (name, figure, self._exact_sum(name, 0)))
+                return True
+        if len(run) > 1 or not run:
+            self.remarks.append(
+                (row, f"is labelled {label!r} but is no sum of other rows, and counts as data")
+            )
+        return False
+
+    def _remark_on(self, row: int, miss: tuple[str, float, float] | None) -> None:
+        if miss:
+            name, figure, ours = miss
+            self.remarks.append(
+                (row, f'gives a total of {figure} for "{name}", but its rows add up to {ours}')
+            )
+
+
+def _surprise(total: float, run: Sequence[float], gap: float, rows: int) -> float:
+    """About how many other values `total` could as well have had."""
+    if len(run) < 2:
+        return 2 if rows == 1 else 1
+    grain = math.gcd(*(round(number * 10**6) for number in run)) / 10**6
+    surprise = abs(total) / max(grain, 4 * gap, 1e-6)
+    if min(run) > 0 or max(run) < 0:  # a row like the others is seldom as large as many of them
+        return surprise * (len(run) - 1) ** 2
+    return surprise
+
+
+def _closing_statistics(table: _Table, count: int, totals: set[int]) -> int:
+    """How many of the last rows give the mean, the greatest and so on of those before them."""
+    for size in range(min(6, count - 3), 0, -1):
+        rows = range(count - size, count)
+        if not table.candidates.issuperset(rows):
+            continue
+        before = [row for row in range(count - size) if row not in totals]
+        data = [[n for n in picked(values, before) if n is not None] for values in table.figures.values()]
+        kinds = [_statistic(table.numbers(row), data) for row in rows]
+        if None in kinds or len(set(kinds)) < size or kinds == ["sum"]:
+            continue
+        labels = [table.label(row) for row in rows]
+        is_labelled = all(_IS_STATISTIC.fullmatch(each) or _IS_TOTAL_WORD.fullmatch(each) for each in labels)
+        if (is_labelled and (size > 1 or kinds == ["mean"])) or {"sum", "mean"} <= set(kinds):
+            return size
+    return 0
+
+
+def _statistic(figures: Sequence[float | None], data: Sequence[Sequence[float]]) -> str | None:
+    pairs = [(figure, run) for figure, run in zip(figures, data, strict=True) if figure is not None and run]
+    kinds = {"sum": math.fsum, "mean": statistics.fmean, "max": max, "min": min, "count": len}
+    for kind, reduce in (*kinds.items(), ("median", statistics.median)):
+        slack = 0.005 if kind == "mean" else 1e-9
+        if pairs and all(math.isclose(figure, reduce(run), rel_tol=slack) for figure, run in pairs):  # type: ignore[operator]
+            return kind
+    return None

@@ -1,0 +1,83 @@
+"""Giving a column its type, from all of its cells together. Each different cell is read once."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from rlm_tools.cell_dates import read_dates, shown_order
+from rlm_tools.cell_numbers import read_number, read_quantity
+from rlm_tools.deferred import deferred_pattern
+from rlm_tools.levels import level_name
+from rlm_tools.tables.columns import Column, ColumnFormat, is_missing, text_value
+from rlm_tools.tables.date_columns import as_counted_dates, as_dates
+from rlm_tools.tables.number_columns import are_labels, as_numbers, count_uses, shown_mark
+from rlm_tools.tables.vectors import Coded, Mapped
+
+# Of the filled cells, this share has to be numbers or dates. The others are reported.
+TYPED_SHARE = 0.75
+_PROBED_CELLS = 200
+_TIME_NAME = deferred_pattern(
+    r"(?:(?i:time|date|epoch|stamp|created|updated|modified|expires|seen|login|unix)"
+    r"|(?i:(?<![a-z])(?:ts|t|at|on|when|day|start|end))|(?<=[a-z])(?:At|On|Ts))(?i:[\W_]*(?:[mun]?s|utc|millis))?\W*$"
+)
+
+
+def read_column(name: str, cells: Sequence[str], form: ColumnFormat) -> Column:
+    coded = Coded.of(cells)
+    if name == "level" and form.is_log:
+        return Column("text", list(map(level_name, coded.entries)), coded.entries).spread(coded.codes)
+    # A formula that was never calculated says nothing of its column's type.
+    uses = {cell: n for cell, n in count_uses(coded).items() if not is_missing(cell) and cell[0] != "="}
+    needed = max(1, TYPED_SHARE * sum(uses.values()))
+    is_numeric = _most_are_numbers(uses, sum(uses.values()) - needed)
+    is_time = names_a_time(name)
+    if is_time and is_numeric and (dates := as_counted_dates(coded, "date" in name.lower())):
+        return dates
+    if is_time or not is_numeric:
+        commonest = sorted(uses, key=uses.__getitem__, reverse=True)
+        if read_dates(commonest[:20] + commonest[:: len(commonest) // _PROBED_CELLS + 1], form.is_log)[0]:
+            found, doubt = read_dates(uses, form.is_log, form.order)
+            if sum(uses[cell] for cell in found) >= needed:
+                return as_dates(coded, found, doubt, form)
+    if is_numeric and not are_labels(name, list(uses)):
+        return as_numbers(coded, form)
+    return as_text(coded)
+
+
+def names_a_time(name: str) -> bool:
+    return bool(_TIME_NAME.search(name))
+
+
+def _most_are_numbers(uses: dict[str, int], spare: float) -> bool:
+    for cell, count in uses.items():
+        if not read_number(cell) and not re.fullmatch(r"[\d.]+G", cell):
+            spare -= count
+            if spare < 0:
+                return False
+    return spare >= 0 and any(map(read_number, uses))
+
+
+def as_text(cells: Coded[str]) -> Column:
+    entries = cells.entries
+    values = list(map(text_value, entries)) if isinstance(entries, list) else Mapped(text_value, entries)
+    return Column("text", values, entries).spread(cells.codes)
+
+
+def numeric(column: Column) -> Column:
+    """Whatever figures a column holds, for when it is summed or compared with a number."""
+    return column if column.type == "number" else as_numbers(column.cells, ColumnFormat(), read_quantity)
+
+
+def with_neighbours(form: ColumnFormat, columns: Iterable[Sequence[str]]) -> ColumnFormat:
+    """`form` with the decimal mark and the order of dates that a table's columns show, if they agree."""
+    marks, orders = set(), set()
+    for cells in columns:
+        entries = Coded.of(cells).entries
+        some = [cell for cell in entries[:: len(entries) // _PROBED_CELLS + 1] if not is_missing(cell)]
+        if not are_labels("", some):
+            marks.add(shown_mark(some))
+        orders.add(shown_order(some))
+    known_marks, known_orders = list(filter(None, marks)), list(filter(None, orders))
+    return form._replace(
+        mark=form.mark or (known_marks[0] if len(known_marks) == 1 else None),
+        order=known_orders[0] if len(known_orders) == 1 else None,
+    )
