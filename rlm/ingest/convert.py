@@ -11,7 +11,7 @@ from typing import Any, Literal
 
 from rlm.ingest import limits, ocr
 from rlm.ingest.converter import Converter
-from rlm_tools.source import Origin, Source
+from rlm_tools.source import Origin, Source, Stated
 
 CACHE_VERSION = 1
 # HTML cannot unpack to more than it is, so a small page is not worth starting a process for.
@@ -44,7 +44,8 @@ def convert(name: str, data: bytes, form: Form, converter: Converter) -> tuple[S
 def _source(name: str, converted: dict[str, Any]) -> tuple[Source, list[str]]:
     origins = tuple(map(Origin._make, converted["origins"]))
     text, warnings = converted["text"].encode(errors="replace"), tuple(converted["warnings"])
-    return Source(name, text, "markdown", origins, warnings), [*converted["notes"], *warnings]
+    stated = Stated._make(map(frozenset, converted["stated"]))
+    return Source(name, text, "markdown", origins, warnings, stated), [*converted["notes"], *warnings]
 
 
 @cache

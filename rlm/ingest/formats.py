@@ -10,6 +10,7 @@ from rlm.ingest.convert import convert
 from rlm.ingest.converter import Converter
 from rlm.ingest.json_text import json_source
 from rlm.ingest.limits import Unreadable
+from rlm.ingest.read import SQLITE_START
 from rlm.ingest.text import to_utf8
 from rlm_tools.source import Source
 
@@ -28,11 +29,14 @@ FORMAT_OF_SUFFIX = {
 # Programs export web pages and delimited text under these names, so the content decides.
 VAGUE_SUFFIXES = {"", ".txt", ".dat", ".data", ".xls", ".doc"}
 BINARY_SUFFIXES = {".pdf", ".docx", ".xlsx", ".xlsm", ".xlsb", ".ods", ".pptx"}
+BINARY_SUFFIXES |= {".parquet", ".arrow", ".feather"}
+DATABASE_SUFFIXES = {".db", ".db3", ".sqlite", ".sqlite3"}
 
 _HTML = re.compile(
     rb"\s*(?:<\?xml[^>]*>\s*|<!--(?:(?!-->).)*-->\s*)*<(?:!doctype html|html|table)\b", re.I | re.S
 )
 _PICTURE = re.compile(rb"\x89PNG\r\n|\xff\xd8\xff|II\*\0|MM\0\*|RIFF....WEBP", re.S)
+_COLUMNAR = re.compile(rb"PAR[1E](?=.{0,99}[\0-\x08\x15])|ARROW1\0\0|\xff{4}...\0", re.S)
 _JSON = re.compile(rb'\s*(?:\[\s*)*(?:\{\s*"|\[\s*"[^"\n]*"\s*,|\[\s*\[)')
 
 
@@ -42,6 +46,14 @@ def from_file(name: str, data: bytes, converter: Converter) -> tuple[Source, lis
         return convert(name, data, "office", converter)
     if data.startswith(b"%PDF-") or (_suffix(name) == ".pdf" and b"%PDF-" in data[:1024]):
         return convert(name, data, "pdf", converter)
+    if data.startswith(SQLITE_START) or _COLUMNAR.match(data):
+        from rlm.ingest import databases  # Arrow is slow to import.
+
+        return (databases.read_sqlite if data.startswith(SQLITE_START) else databases.read_columnar)(
+            name, data
+        )
+    if _suffix(name) in DATABASE_SUFFIXES and re.search(rb"[\0-\x08]", data[:HEAD_BYTES]):
+        raise Unreadable("binary data: an encrypted or damaged database, or one that is not SQLite")
     if _PICTURE.match(data):
         if not ocr.is_installed():
             raise Unreadable(f"binary data, a picture; {ocr.ADVICE}")

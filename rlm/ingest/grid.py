@@ -25,12 +25,16 @@ _YEAR = re.compile(r"(?:19|20)\d\d")
 
 
 class Cell(NamedTuple):
-    """Text that is not empty, over the columns `first` to `last`. `carried` down from a merged cell above."""
+    """Text that is not empty, over the columns `first` to `last`. `carried` down from a merged cell above.
+
+    A figure may be `shown` with what its format adds, such as a currency.
+    """
 
     text: str
     first: int
     last: int
     carried: bool = False
+    shown: str = ""
 
 
 class Row(NamedTuple):
@@ -39,6 +43,8 @@ class Row(NamedTuple):
     cells: list[Cell]
     origin: Origin | None = None
     heads: bool | None = None
+    is_total: bool = False
+    is_hidden: bool = False
 
 
 def is_figure(text: str) -> bool:
@@ -79,7 +85,7 @@ def _under(cell: Cell, row: Row) -> list[Cell]:
 def write_text(rows: Sequence[Row], out: Markdown) -> None:
     for row in rows:
         out.origin = row.origin
-        out.paragraph(" ".join(cell.text for cell in row.cells if not cell.carried))
+        out.paragraph(" ".join(cell.shown or cell.text for cell in row.cells if not cell.carried))
 
 
 def write_table(rows: Sequence[Row], out: Markdown) -> None:
@@ -110,9 +116,9 @@ def write_table(rows: Sequence[Row], out: Markdown) -> None:
         texts = [""] * len(columns)
         for cell in row.cells:
             at = bisect_left(columns, cell.first)
-            texts[at] = cell_text(f"{texts[at]}\n{cell.text}") if texts[at] else cell.text
+            texts[at] = cell_text(f"{texts[at]}\n{cell.text}") if texts[at] else cell.shown or cell.text
         out.origin = row.origin
-        out.row(texts)
+        out.row(texts, row.is_total, row.is_hidden)
 
 
 def _count_titles(rows: Sequence[Row]) -> int:

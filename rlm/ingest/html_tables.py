@@ -55,7 +55,8 @@ class Tables:
                 all_head = len(elements) > 1 and all(element.tag == "th" for element in elements)
                 if carried:
                     cells = sorted(cells + carried, key=lambda cell: cell.first)
-                yield Row(cells, origin(row), _section(row) == "thead" or all_head or None)
+                section = _section(row)
+                yield Row(cells, origin(row), section == "thead" or all_head or None, section == "tfoot")
 
     def _spend(self, chars: int) -> None:
         self._room -= chars

@@ -52,6 +52,10 @@ class Markdown:
         self.origins: list[Origin] = []
         self.notes: list[str] = []
         self.warnings: list[str] = []
+        # The parts of `Stated`.
+        self.numbers: set[str] = set()
+        self.total_lines: list[int] = []
+        self.hidden_lines: list[int] = []
         self._left_out: dict[str, list[str]] = {}
         self.origin: Origin | None = None
         self._names: Sequence[str] = ()
@@ -91,8 +95,12 @@ class Markdown:
         near = any(line.startswith("|") for line in recent) and not recent[-1].startswith("#")
         return self._names if near else ()
 
-    def row(self, cells: Sequence[str]) -> None:
+    def row(self, cells: Sequence[str], is_total: bool = False, is_hidden: bool = False) -> None:
         self._line(_pipe_row(cells))
+        if is_total:
+            self.total_lines.append(len(self.lines))
+        if is_hidden:
+            self.hidden_lines.append(len(self.lines))
 
     def _line(self, text: str) -> None:
         self.lines.append(text)

@@ -8,6 +8,7 @@ from zipfile import BadZipFile, ZipFile
 from rlm.ingest import limits, sheets
 from rlm.ingest.limits import Unreadable
 from rlm.ingest.markdown import Markdown
+from rlm.ingest.sheet_facts import ods_facts, xlsx_facts
 
 _WORD_PART = re.compile(r"word/document\d*\.xml")
 # A compound file is known by the names of its streams. A message comes first, for it may have any attached.
@@ -46,10 +47,9 @@ def _write_archive(archive: ZipFile, data: bytes, out: Markdown) -> None:
 
         slides.write(data, out)
     elif any(name.startswith("xl/") for name in names):
-        sheets.inspect(archive, out)
-        sheets.write(data, out)
+        sheets.write(data, out, xlsx_facts(archive, out.notes))
     elif "mimetype" in names and archive.read("mimetype").endswith(b".spreadsheet"):
-        sheets.write(data, out)
+        sheets.write(data, out, ods_facts(archive))
     else:
         raise Unreadable("neither DOCX, PPTX nor a workbook; export it as one of those, or as PDF")
 

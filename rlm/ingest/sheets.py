@@ -2,97 +2,102 @@
 
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from datetime import datetime, time, timedelta
 from itertools import groupby
-from zipfile import ZipFile
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, PasswordError, SheetTypeEnum
 
-from rlm.ingest import limits
 from rlm.ingest.grid import Cell, Row, carry, has_figure, names_columns_of, texts_of, write_table, write_text
 from rlm.ingest.limits import Unreadable
-from rlm.ingest.markdown import Markdown, one_line
+from rlm.ingest.markdown import Markdown, cell_text, one_line
+from rlm.ingest.sheet_facts import SheetFacts, figure
 from rlm_tools.source import Origin
 
-_FILLED_CELL = re.compile(rb' r="([A-Z]{1,3})(\d{1,9})"[^>]*(?<!/)>')
-_UNCOMPUTED_FORMULA = re.compile(rb"</f>(?:<v ?/>|<v></v>)?</c>")
-_TEXT_FORMULA = re.compile(rb't="str"[^>]*><f[^<]*</f>(?:<v ?/>|<v></v>)?</c>')
+# As text, its point could be taken for one that parts thousands.
+_OPEN_FIGURE = re.compile(r"(?<![\d.])\d{1,3}\.\d{3}(?!\d)")
 
 
-def inspect(archive: ZipFile, out: Markdown) -> None:
-    """The reader allocates a sheet's whole rectangle, and aborts the process if it cannot: look first."""
-    uncomputed = errors = 0
-    for name in archive.namelist():
-        if not (name.startswith("xl/worksheets/") and name.endswith(".xml")):
-            continue
-        xml = archive.read(name)
-        letters, height = set(), 0
-        for cell in _FILLED_CELL.finditer(xml):
-            letters.add(cell[1])
-            height = max(height, int(cell[2]))
-        if height * max(map(_column_number, letters), default=0) > limits.MAX_TABLE_CELLS:
-            raise Unreadable(
-                f"a sheet spans more than the limit of {limits.MAX_TABLE_CELLS:,} cells; "
-                "delete stray cells far from the data, or save it as CSV"
-            )
-        uncomputed += len(_UNCOMPUTED_FORMULA.findall(xml)) - len(_TEXT_FORMULA.findall(xml))
-        errors += xml.count(b' t="e"')
-    if errors:
-        out.notes.append(f"{errors:,} cell(s) with an error such as #N/A, read as empty")
-    if uncomputed:
-        out.notes.append(
-            f"{uncomputed:,} formula(s) with no saved result; open the workbook and save it again"
-        )
-
-
-def write(data: bytes, out: Markdown) -> None:
+def write(data: bytes, out: Markdown, facts: Mapping[str, SheetFacts] | None = None) -> None:
     try:
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
         for sheet in workbook.sheets_metadata:
             if sheet.typ == SheetTypeEnum.WorkSheet:
                 out.origin = Origin(0, sheet=sheet.name)
                 out.heading(sheet.name, 1)
-                _write_rows(_rows(workbook.get_sheet_by_name(sheet.name)), out)
+                known = (facts or {}).get(sheet.name) or SheetFacts()
+                _write_rows(_rows(workbook.get_sheet_by_name(sheet.name), known, out), out)
     except PasswordError as error:
         raise Unreadable("encrypted with a password; save a copy without one") from error
     except CalamineError as error:
         raise Unreadable(f"corrupt workbook ({one_line(str(error))})") from error
 
 
-def _rows(sheet: CalamineSheet) -> list[Row]:
+def _rows(sheet: CalamineSheet, facts: SheetFacts, out: Markdown) -> list[Row]:
     values = sheet.to_python(skip_empty_area=False)
-    merged = dict(sheet.merged_cell_ranges or ())
-    rows = []
-    carried: dict[int, list[Cell]] = {}
+    for (number, column), formula in facts.uncalculated.items():
+        if number < len(values) and column < len(values[number]):
+            values[number][column] = formula
+    # By type too, since TRUE equals 1.
+    known: dict[tuple[type, object], str] = {(str, ""): ""}
+    rows, name = [], sheet.name
     for number, line in enumerate(values):
         cells = []
         for column, value in enumerate(line):
-            if value != "" and (text := _text(value)):
-                bottom, last = merged.get((number, column), (number, column))
-                cells.append(Cell(text, column, last))
-                for below in range(number + 1, min(bottom + 1, len(values))):
-                    carried.setdefault(below, []).extend(carry(cells[-1]))
-        if cells and number in carried:
-            own = {cell.first for cell in cells}
-            cells += [cell for cell in carried[number] if cell.first not in own]
-            cells.sort(key=lambda cell: cell.first)
-        rows.append(Row(cells, Origin(0, sheet=sheet.name, row=number + 1)))
+            if (text := known.get((type(value), value))) is None:
+                text = known[type(value), value] = _text(value)
+            if text:
+                cells.append(Cell(text, column, column))
+        rows.append(Row(cells, Origin(0, None, None, name, number + 1)))
+    out.numbers.update(
+        text for (kind, _), text in known.items() if kind is float and _OPEN_FIGURE.search(text)
+    )
+    for number in {number for number, _ in facts.formats if number < len(rows)}:
+        for at, cell in enumerate(rows[number].cells):
+            show, value = facts.formats.get((number, cell.first)), values[number][cell.first]
+            if show and isinstance(value, float | int) and not isinstance(value, bool):
+                rows[number].cells[at] = cell._replace(shown=(shown := show(value)))
+                out.numbers.update([shown] if _OPEN_FIGURE.search(shown) else [])
+    for number in facts.summary_rows.intersection(range(len(rows))):
+        # A row with figures of its own is a record, in which one may have been filled in by a formula.
+        typed = (column for column, value in enumerate(values[number]) if type(value) in (float, int))
+        if all((number, column) in facts.formulas for column in typed):
+            rows[number] = rows[number]._replace(is_total=True)
+    for number in facts.hidden_rows.intersection(range(len(rows))):
+        rows[number] = rows[number]._replace(is_hidden=True)
+    _merge(rows, dict(sheet.merged_cell_ranges or ()))
     return rows
 
 
+def _merge(rows: list[Row], merged: Mapping[tuple[int, int], tuple[int, int]]) -> None:
+    carried: dict[int, list[Cell]] = {}
+    for number in sorted({number for number, _ in merged if number < len(rows)}):
+        cells = rows[number].cells
+        for at, cell in enumerate(cells):
+            bottom, last = merged.get((number, cell.first), (number, cell.first))
+            cells[at] = cell._replace(last=last)
+            for below in range(number + 1, min(bottom + 1, len(rows))):
+                carried.setdefault(below, []).extend(carry(cells[at]))
+    for number, above in carried.items():
+        if cells := rows[number].cells:
+            own = {cell.first for cell in cells}
+            cells += [cell for cell in above if cell.first not in own]
+            cells.sort(key=lambda cell: cell.first)
+
+
 def _text(value: object) -> str:
+    if isinstance(value, str):
+        return cell_text(value)
     if isinstance(value, float):
-        # A spreadsheet shows 15 digits, which hides the binary noise of 0.1 + 0.2.
-        return str(int(value)) if value.is_integer() and abs(value) < 1e18 else f"{value:.15g}"
+        return figure(value)
     if isinstance(value, bool):
         return str(value).upper()
     if isinstance(value, datetime) and value.time() == time():
         return str(value.date())
-    if isinstance(value, timedelta) and value.days > 0:
-        minutes, seconds = divmod(round(value.total_seconds()), 60)
-        return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}"
-    return one_line(str(value))
+    if isinstance(value, timedelta):
+        minutes, seconds = divmod(round(abs(value.total_seconds())), 60)
+        return f"{'-' if value.days < 0 else ''}{minutes // 60}:{minutes % 60:02}:{seconds:02}"
+    return str(value)
 
 
 def _write_rows(rows: list[Row], out: Markdown) -> None:
@@ -122,9 +127,11 @@ def _write_list(rows: list[Row], out: Markdown) -> None:
     if len(rows) < 3 or len({row.cells[0].first for row in rows}) > 1 or has_figure(rows[0]):
         write_text(rows, out)
         return
-    for row in rows:
+    out.origin = rows[0].origin
+    out.header([rows[0].cells[0].text])
+    for row in rows[1:]:
         out.origin = row.origin
-        (out.header if row is rows[0] else out.row)([row.cells[0].text])
+        out.row([row.cells[0].shown or row.cells[0].text], row.is_total, row.is_hidden)
 
 
 def _blocks(rows: list[Row]) -> Iterator[list[Row]]:
@@ -146,7 +153,3 @@ def _begins_table(block: list[Row], table: list[Row], titled: bool) -> bool:
 def _is_wider(row: Row, table: list[Row]) -> bool:
     known = {n for each in table[:20] for cell in each.cells for n in range(cell.first, cell.last + 1)}
     return any(cell.first not in known for cell in row.cells)
-
-
-def _column_number(letters: bytes) -> int:
-    return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters)))

@@ -22,7 +22,14 @@ def conversion(form: str, data: bytes, on_progress: Callable[[], object] = lambd
     import_module(f"rlm.ingest.{form}").write(data, out)
     out.note_left_out()
     text = "\n".join([*out.lines, ""])
-    return {"text": text, "origins": out.origins, "notes": out.notes, "warnings": out.warnings}
+    stated = [sorted(out.numbers), out.total_lines, out.hidden_lines]
+    return {
+        "text": text,
+        "stated": stated,
+        "origins": out.origins,
+        "notes": out.notes,
+        "warnings": out.warnings,
+    }
 
 
 def main() -> None:

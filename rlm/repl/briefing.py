@@ -74,6 +74,11 @@ def _fit(parts: list[Part], max_chars: int) -> str:
     return text()[:max_chars]
 
 
+def _with_keys(table: Table) -> list[str]:
+    targets = {key: f"{key} -> {other}.{column}" for key, other, column in table.references}
+    return [targets.get(name, name) for name in table.columns]
+
+
 class _Describer:
     def __init__(self, corpus: Corpus, question: str, max_chars: int) -> None:
         self._corpus, self._question = corpus, question
@@ -99,7 +104,7 @@ class _Describer:
         if len(sources) <= DESCRIBED_FILES:
             tables += [Table(each, record_nothing) for each in catalog.joined]
         others = [
-            self._clip(f"{table.name}: {clip(table.title, width=60)} [{', '.join(table.columns)}]")
+            self._clip(f"{table.name}: {clip(table.title, width=60)} [{', '.join(_with_keys(table))}]")
             for table in tables[DESCRIBED_TABLES:LISTED_ITEMS]
         ]
         yield Part(render("briefing/tables"), others, 1, len(tables) - DESCRIBED_TABLES)
@@ -144,6 +149,9 @@ class _Describer:
         hidden = ("message", "template", "line") if table.is_log else ()
         names = sorted((name for name in table.columns if name not in hidden), key=lambda n: -self._shared(n))
         items = [clip(" | ".join(table.columns), width=self._width * 3)]
+        items += [
+            self._clip(f"- {key} refers to {other}.{column}") for key, other, column in table.references
+        ]
         items += [self._column(table, name) for name in names[:LISTED_ITEMS]]
         yield Part(
             render(

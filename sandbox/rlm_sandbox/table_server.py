@@ -15,7 +15,8 @@ if TYPE_CHECKING:
 _SECONDS_BETWEEN_REPORTS = 3
 # For copying rows into SQLite, which the worker has to do itself.
 _SECONDS_A_COPIED_ROW = 4e-6
-_FREE_MISSES = 5
+# Of these there is no end: columns that do not exist, and ways to fold a table.
+_FREE_OPEN_REQUESTS = 10
 
 
 class _Stopped(Exception):
@@ -64,13 +65,13 @@ class TableServer:
             value = answer(self._tables, wanted, table, name, request["row"])
         except _Stopped:
             return None
-        except (LookupError, ValueError, ArithmeticError, RecursionError) as failure:
+        except (LookupError, TypeError, ValueError, ArithmeticError, RecursionError) as failure:
             error = f"the table cannot be read: {failure}"
         except MemoryError:
             error = "there is not enough memory to read the table"
-        key = ("miss",) if error or value is False else (wanted, table, name)
+        key = () if error or value is False or wanted == "folded" else (wanted, table, name)
         self._asked[key] += 1
-        if self._asked[key] > (_FREE_MISSES if key == ("miss",) else 1):
+        if self._asked[key] > (1 if key else _FREE_OPEN_REQUESTS):
             return Served(value, error, began - time.monotonic())
         rows = value if wanted == "copy" and isinstance(value, int) else 0
         return Served(value, error, rows * _SECONDS_A_COPIED_ROW)

@@ -145,3 +145,18 @@ def test_sql_evidence_is_the_rows_that_pass_the_filter(found, touches):
 def test_sql_refusals(found, query, message):
     with pytest.raises(ValueError, match=message):
         found.sql(query)
+
+
+def test_sorting_puts_missing_values_last(trips):
+    assert trips.sort("km", descending=True)["km"] == [30, 10, 5, None]
+    assert trips.sort(["driver", "km"])["km"] == [5, 10, 30, None]
+
+
+def test_groups_by_several_columns_and_by_week(trips):
+    groups = trips.group(["driver", "left at"], "km", "sum", per="week")
+    assert dict(groups[0]) == {"driver": "Bo", "left at": "2021-W09", "value": 30}
+    assert (groups[0]["key"], trips.group("driver")[0]["driver"]) == (("Bo", "2021-W09"), "Ann")
+
+
+def test_spread(trips):
+    assert (trips.percentile("km", 75), round(trips.stddev("km"), 2)) == (20, 13.23)

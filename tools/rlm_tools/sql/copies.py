@@ -15,6 +15,7 @@ from rlm_tools.tables.names import sql_name
 from rlm_tools.tables.store import Store
 from rlm_tools.tables.vectors import Mapped, Numbers, picked
 
+PLACE_COLUMNS = ("line_num", "source_line", "row_num")
 _PARAMETERS = 990
 # Beyond this many different texts, Python's collations would be too slow.
 _COLLATED_TEXTS = 20_000
@@ -39,11 +40,8 @@ def named_columns(store: Store, words: Collection[str], everything: bool) -> dic
 def place_columns(store: Store, corpus: Corpus) -> dict[str, Sequence[int]]:
     """The columns that every table has for the asking."""
     lines = store.lines()
-    return {
-        "line_num": lines,
-        "source_line": Mapped(lambda line: corpus.place(line).line if line else None, lines),  # type: ignore[arg-type,return-value]
-        "row_num": range(1, len(lines) + 1),
-    }
+    own_lines = Mapped(lambda line: line and corpus.place(line).line, lines)
+    return dict(zip(PLACE_COLUMNS, (lines, own_lines, range(1, len(lines) + 1)), strict=True))
 
 
 def create(db: sqlite3.Connection, name: str, columns: Mapping[str, Column]) -> None:

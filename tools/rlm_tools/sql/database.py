@@ -9,17 +9,18 @@ from functools import cached_property
 from rlm_tools.corpus import Corpus
 from rlm_tools.numbers import Exact
 from rlm_tools.sql import copies
-from rlm_tools.sql.functions import AGGREGATES, connect
+from rlm_tools.sql.folding import folded
+from rlm_tools.sql.functions import connect
 from rlm_tools.sql.rewriting import Rewriter, standard_percentiles, strict
 from rlm_tools.sql.running import Outcome, run
-from rlm_tools.sql.syntax import Tokens, quote, text_of, tokenize, walk, word_at
+from rlm_tools.sql.syntax import Tokens, names_in, quote, text_of, tokenize, walk, word_at
+from rlm_tools.sql.total_rows import with_named_totals
 from rlm_tools.sql.tracing import runs_in
 from rlm_tools.tables.cited import Cited
 from rlm_tools.tables.columns import Column
-from rlm_tools.tables.conditions import fold
 from rlm_tools.tables.lookup import TableList
 from rlm_tools.tables.names import column_names
-from rlm_tools.tables.store import Chosen, Computed, Heading, Joined, Store
+from rlm_tools.tables.store import Computed, Heading, Store
 from rlm_tools.tables.vectors import Mapped
 from rlm_tools.touch import Recorder, Touch, warn
 
@@ -43,21 +44,32 @@ class Database:
         tokens = standard_percentiles(strict(tokenize(query)))
         if word_at(tokens, 0) not in ("select", "with", "values"):
             raise ValueError(_ONLY_READS)
-        words = {token.name for level in walk(tokens) for token in level if token.name is not None}
-        stores = self._stores(tokens, words, given)
+        listed = self._stores(tokens, given)
+        stores = {name: with_named_totals(store, tokens) for name, store in listed.items()}
         try:
-            columns = self._prepare(tokens, words, stores)
-            rewriter = Rewriter(self._db, columns)
-            with self._read_only():
-                outcome = run(self._db, rewriter.rewrite(tokens), list(stores))
+            if stores == listed and (folding := folded(tokens, stores)):
+                try:
+                    return self._run(query, *folding)
+                except sqlite3.OperationalError as error:
+                    # It may need one of a log's further columns. If it is wrong, let it fail as written.
+                    if str(error) == "interrupted":
+                        raise
+            return self._run(query, tokens, stores, [])
         except sqlite3.Error as error:
             if str(error) == "interrupted":  # SQLite swallowed what the signal handler raised
                 raise TimeoutError("the query took too long") from None
             raise ValueError(self._explain(str(error), stores.values())) from None
+
+    def _run(
+        self, query: str, tokens: Tokens, stores: Mapping[str, Store], changes: Sequence[tuple[str, str]]
+    ) -> Store:
+        rewriter = Rewriter(self._db, self._prepare(tokens, names_in(tokens), stores), changes)
+        with self._read_only():
+            outcome = run(self._db, rewriter.rewrite(tokens), list(stores))
         names = column_names([rewriter.as_written(name) for name in outcome.names])
         return self._result(query, names, outcome, list(stores.values()))
 
-    def _stores(self, tokens: Tokens, words: set[str], given: Mapping[str, Store]) -> dict[str, Store]:
+    def _stores(self, tokens: Tokens, given: Mapping[str, Store]) -> dict[str, Store]:
         """The tables that stand after FROM, JOIN, IN or a comma. A column elsewhere may share a name."""
         named = {
             token.name
@@ -72,7 +84,7 @@ class Database:
         for store in stores.values():
             for note in store.notes():
                 warn(f"{store.heading.name}: {note}")
-        return {name: _with_named_totals(store, tokens, words) for name, store in stores.items()}
+        return stores
 
     def _prepare(self, tokens: Tokens, words: set[str], stores: Mapping[str, Store]) -> dict[str, Column]:
         """Copy what is not there yet, once SQLite has accepted the query. Gives the columns by name."""
@@ -161,14 +173,14 @@ class Database:
         shared = runs_in(";".join(outcome.shared), stores)
         if outcome.behind is None:
             shared = [store.lines_behind(range(len(store.lines()))) for store in stores]
-        behind = Mapped(lambda text: runs_in(text, stores), texts)
+        behind = Mapped(lambda text: Cited(runs_in(text, stores)), texts)
         if stores:
             self._record(Touch.of("sql", f"ran {' '.join(query.split())}", Cited(behind, shared)))
         columns = {
             name: [Exact(row[at]) if isinstance(row[at], float) else row[at] for row in outcome.rows]
             for at, name in enumerate(names)
         }
-        return Computed(Heading("result"), columns, behind.at, shared)
+        return Computed(Heading("result"), columns, behind, shared)
 
     def _explain(self, problem: str, stores: Collection[Store]) -> str:
         if "authoriz" in problem:
@@ -197,30 +209,3 @@ def _unambiguous(tables: Collection[Mapping[str, Column]]) -> dict[str, Column]:
         if found.setdefault(name.lower(), column) is not column:
             shared.add(name.lower())
     return {name: column for name, column in found.items() if name not in shared}
-
-
-def _with_named_totals(store: Store, tokens: Tokens, words: set[str]) -> Store:
-    """A total row is no data, but a query that asks for one by its label gets it, as `where` does."""
-    if not (totals := store.totals()):
-        return store
-    patterns = []
-    for level in walk(tokens):
-        for at, token in enumerate(level):
-            if isinstance(text := token.literal, str) and text.strip("% "):
-                is_like = word_at(level, at - 1) == "like"
-                patterns.append(re.escape(fold(text)).replace("%", ".*" if is_like else "%"))
-    rows: set[int] = set()
-    for name in copies.named_columns(store, words, everything=False).values():
-        if totals.column(name).type != "text":
-            continue
-        for pattern in patterns:
-            found = {
-                row for row, cell in enumerate(totals.column(name).cells) if re.fullmatch(pattern, fold(cell))
-            }
-            if found and not any(re.fullmatch(pattern, fold(cell)) for cell in set(store.column(name).cells)):
-                rows |= found
-    if not rows:
-        return store
-    if words & (AGGREGATES - {"min", "max"}):
-        warn(f"{store.heading.name}: the total rows that the query names count as rows in it")
-    return Joined(store.heading.name, [store, Chosen(totals, sorted(rows))], with_file=False)

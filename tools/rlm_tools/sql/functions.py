@@ -8,6 +8,7 @@ from functools import cache
 from typing import Any
 
 from rlm_tools.cell_numbers import read_number
+from rlm_tools.numbers import scaled
 from rlm_tools.sql.times import TIME_FUNCTIONS
 from rlm_tools.tables.conditions import fold, natural
 from rlm_tools.tables.summaries import REDUCERS, percentile
@@ -66,6 +67,17 @@ def _percentile(values: list[float], ranks: list[float]) -> float:
     return percentile(values, ranks[0])
 
 
+def _weighted(reduce: Reducer) -> type:
+    """For a folded table, in which each value comes with the number of rows that have it."""
+
+    class Aggregate(_of_numbers(reduce)):  # type: ignore[misc]
+        def __init__(self) -> None:
+            super().__init__()
+            self.step = lambda value, times: self.values.extend([value] * times)
+
+    return Aggregate
+
+
 _OF_NUMBERS: dict[str, Reducer] = {
     # SQLite's own SUM and AVG drift on decimals, and take text for 0. Only windows still use them.
     "exact_sum": REDUCERS["sum"],
@@ -80,6 +92,7 @@ _OF_PAIRS: dict[str, Reducer] = {
     "corr": statistics.correlation,
     "covar_samp": statistics.covariance,
     "percentile": _percentile,
+    "mean_of_sums": lambda sums, counts: float(scaled(REDUCERS["sum"](sums), 1, sum(counts))),
     **dict.fromkeys(
         ("percentile_cont", "quantile_cont", "quantile"),
         lambda values, shares: percentile(values, 100 * shares[0]),
@@ -89,7 +102,19 @@ _OF_PAIRS: dict[str, Reducer] = {
         lambda values, shares: percentile(values, 100 * shares[0], between=False),
     ),
 }
-NUMERIC_AGGREGATES = frozenset({*_OF_NUMBERS, *_OF_PAIRS, "sum", "avg", "total", "min", "max"})
+WEIGHTED_AGGREGATES = {name.removeprefix("exact_"): reduce for name, reduce in _OF_NUMBERS.items()}
+NUMERIC_AGGREGATES = frozenset(
+    {
+        *_OF_NUMBERS,
+        *_OF_PAIRS,
+        *(f"weighted_{name}" for name in WEIGHTED_AGGREGATES),
+        "sum",
+        "avg",
+        "total",
+        "min",
+        "max",
+    }
+)
 AGGREGATES = NUMERIC_AGGREGATES | {
     "count",
     "group_concat",
@@ -128,6 +153,8 @@ def connect() -> sqlite3.Connection:
     db.execute("PRAGMA journal_mode = OFF")
     for name, reduce in _OF_NUMBERS.items():
         db.create_aggregate(name, 1, _of_numbers(reduce))
+    for name, reduce in WEIGHTED_AGGREGATES.items():
+        db.create_aggregate(f"weighted_{name}", 2, _weighted(reduce))
     for name, reduce in _OF_PAIRS.items():
         db.create_aggregate(name, 2, _of_pairs(reduce))
     db.create_function("regexp", 2, _regexp)

@@ -58,12 +58,14 @@ def with_real_division(tokens: Tokens) -> list[Token]:
 
 
 class Rewriter:
-    """`columns` are those that the query can name, in lower case."""
+    """`columns` are those that the query can name, in lower case. `changes` were made to it before."""
 
-    def __init__(self, db: sqlite3.Connection, columns: Mapping[str, Column]) -> None:
+    def __init__(
+        self, db: sqlite3.Connection, columns: Mapping[str, Column], changes: Sequence[tuple[str, str]]
+    ) -> None:
         self._db, self._columns = db, columns
         self._figures: dict[str, str | None] = {}
-        self._changes: list[tuple[str, str]] = []
+        self._changes = list(changes)
 
     def as_written(self, name: str) -> str:
         """The name of a result's column, which SQLite takes from the text of its expression."""

@@ -99,6 +99,10 @@ def walk(tokens: Tokens) -> Iterator[Tokens]:
             yield from walk(token.inner)
 
 
+def names_in(tokens: Tokens) -> set[str]:
+    return {token.name for level in walk(tokens) for token in level if token.name is not None}
+
+
 def split(tokens: Tokens, marks: Collection[str] = (",",)) -> list[list[Token]]:
     parts: list[list[Token]] = [[]]
     for token in tokens:

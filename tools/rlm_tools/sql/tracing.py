@@ -5,13 +5,13 @@ The column holds text such as "0:3,4;1:7": rows 3 and 4 of table 0, and row 7 of
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import chain, count, islice
+from itertools import chain, count
 from typing import NamedTuple
 
 from rlm_tools.sql.functions import AGGREGATES
 from rlm_tools.sql.syntax import Query, Select, Token, Tokens, is_window_call, quote, split, text_of, word_at
+from rlm_tools.tables.cited import Lines
 from rlm_tools.tables.store import Store
-from rlm_tools.tables.vectors import Vector
 
 BEHIND = "rows behind "
 _AFTER_TABLE = "on using join left right full inner cross natural outer indexed not".split()  # noqa: SIM905
@@ -187,24 +187,19 @@ def runs_in(text: str, stores: Sequence[Store]) -> list[Sequence[int]]:
     return [_Run(stores[int(table)], ",".join(listed)) for table, listed in rows.items()]
 
 
-class _Run(Vector[int]):
+class _Run(Lines):
     """Read a piece at a time, since the text may list millions of rows."""
 
     def __init__(self, store: Store, rows: str) -> None:
         self._store, self._rows = store, rows
 
     def __iter__(self) -> Iterator[int]:
-        return chain.from_iterable(map(self._store.lines_behind, self._pieces()))
+        return chain.from_iterable(self.parts())
 
-    def _pieces(self) -> Iterator[list[int]]:
+    def parts(self) -> Iterator[Sequence[int]]:
         start, size = 0, 1000
         while start < len(self._rows):
             end = self._rows.find(",", start + size) % (len(self._rows) + 1)
-            yield list(map(int, self._rows[start:end].split(",")))
+            rows = dict.fromkeys(self._rows[start:end].split(","))
+            yield self._store.lines_behind(list(map(int, rows)))
             start, size = end + 1, _PARSED_CHARS
-
-    def at(self, index: int) -> int:
-        return next(islice(self, index, None))
-
-    def __len__(self) -> int:
-        return sum(1 for _ in self)

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from rlm_tools.corpus import Corpus
 from rlm_tools.tables.columns import Column
+from rlm_tools.tables.folded import Folded
 from rlm_tools.tables.store import Store
 
 CACHE_VERSION = 1
@@ -24,6 +25,7 @@ _LOADABLE = {
     "rlm_tools.numbers": "Exact",
     "rlm_tools.tables.cache": "_Rows",
     "rlm_tools.tables.columns": "Column text_value",
+    "rlm_tools.tables.folded": "Folded",
     "rlm_tools.tables.store": "Heading Held",
     "rlm_tools.tables.vectors": "Coded Mapped Moments Numbers Texts",
 }
@@ -77,6 +79,11 @@ class Cached(Store):
 
     def has_further(self, name: str) -> bool:
         return bool(self._entry(f"has {name}", bool, lambda: self._parsed.has_further(name)))
+
+    def folded(self, keys: Sequence[str], summed: Sequence[str]) -> Store | None:
+        fold = super().folded
+        found: Store | None = self._entry(f"folded {keys} {summed}", Folded, lambda: fold(keys, summed))
+        return found
 
     @cached_property
     def _rows(self) -> _Rows:

@@ -1,5 +1,6 @@
 """The lines behind computed rows."""
 
+from abc import abstractmethod
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
@@ -8,24 +9,19 @@ from typing import Any
 
 from rlm_tools.tables.vectors import Vector
 
-Runs = Sequence[Sequence[int]]
-
 # This many runs take turns, so that the first lines cited show every group, and both sides of a join.
 _IN_TURN = 200
 
 
-class Cited(Vector[int]):
-    """Each line once: those of `rows`, and then the `shared` ones. Few are ever shown, so none is stored."""
+class Lines(Vector[int]):
+    """Lines that are made as they are read, since few of them are ever shown. Each counts once."""
 
-    def __init__(self, rows: Sequence[Runs], shared: Runs = ()) -> None:
-        self._rows, self._shared = rows, shared
+    @abstractmethod
+    def __iter__(self) -> Iterator[int]: ...
 
-    def __iter__(self) -> Iterator[int]:
-        seen = {0}
-        for line in chain(_in_turn(chain.from_iterable(self._rows)), _in_turn(self._shared)):
-            if line not in seen:
-                seen.add(line)
-                yield line
+    @abstractmethod
+    def parts(self) -> Iterable[Sequence[int]]:
+        """The same lines in any order. A `Block` among them is counted without being read."""
 
     def __getitem__(self, index: Any) -> Any:
         if isinstance(index, slice) and index == slice(index.stop) and (index.stop or 0) > 0:
@@ -40,12 +36,51 @@ class Cited(Vector[int]):
 
     @cached_property
     def _count(self) -> int:
-        marks = bytearray(1)
-        lines = chain.from_iterable(chain(chain.from_iterable(self._rows), self._shared))
-        while batch := list(islice(lines, 50_000)):
-            marks += bytes(max(0, max(batch) + 1 - len(marks)))
-            deque(map(marks.__setitem__, batch, repeat(1)), maxlen=0)
-        return marks.count(1, 1)
+        marks, sizes = bytearray(1), {}
+        for part in _flattened(self):
+            if isinstance(part, Block):
+                sizes[part.key] = len(part)
+                continue
+            lines = iter(part)
+            while batch := list(islice(lines, 50_000)):
+                marks += bytes(max(0, max(batch) + 1 - len(marks)))
+                deque(map(marks.__setitem__, batch, repeat(1)), maxlen=0)
+        return marks.count(1, 1) + sum(sizes.values())
+
+
+class Block(Vector[int]):
+    """The `lines` at `positions`, none of which is in a block with another `key`."""
+
+    def __init__(self, key: object, lines: Sequence[int], positions: Sequence[int]) -> None:
+        self.key, self._lines, self._positions = key, lines, positions
+
+    def at(self, index: int) -> int:
+        return self._lines[self._positions[index]]
+
+    def __len__(self) -> int:
+        return len(self._positions)
+
+
+def _flattened(lines: Lines) -> Iterator[Sequence[int]]:
+    for part in lines.parts():
+        yield from _flattened(part) if isinstance(part, Lines) else [part]
+
+
+class Cited(Lines):
+    """The lines of `runs` in turn, and then the `shared` ones."""
+
+    def __init__(self, runs: Sequence[Sequence[int]], shared: Sequence[Sequence[int]] = ()) -> None:
+        self._runs, self._shared = runs, shared
+
+    def __iter__(self) -> Iterator[int]:
+        seen = {0}
+        for line in chain(_in_turn(self._runs), _in_turn(self._shared)):
+            if line not in seen:
+                seen.add(line)
+                yield line
+
+    def parts(self) -> Iterable[Sequence[int]]:
+        return chain(self._runs, self._shared)
 
 
 def _in_turn(runs: Iterable[Sequence[int]]) -> Iterator[int]:

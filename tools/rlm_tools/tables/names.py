@@ -11,7 +11,7 @@ def loose(name: str) -> str:
 
 
 def file_stem(source: str) -> str:
-    return PurePath(source).name.removesuffix(".gz").rsplit(".", 1)[0]
+    return re.sub(r"\.(?:gz|bz2|xz|zst)$", "", PurePath(source).name).rsplit(".", 1)[0]
 
 
 def sql_name(text: str) -> str:

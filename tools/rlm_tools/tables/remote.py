@@ -1,5 +1,6 @@
 """Tables as a sandbox sees them. Its host reads them, and hands over each column when it is needed."""
 
+import json
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
@@ -30,6 +31,9 @@ def answer(tables: TableList, wanted: str, table: int, name: str, row: int) -> o
             return store.cell(name, row)
         case "further":
             return store.has_further(name)
+        case "folded":
+            keys, summed = json.loads(name)
+            return store.folded(list(map(str, keys)), list(map(str, summed)))
         case "copy":
             return len(store.lines())
     raise ValueError(f"a table has no {wanted!r}")
@@ -92,6 +96,10 @@ class _Remote(Store):
 
     def has_further(self, name: str) -> bool:
         return self.heading.is_log and bool(self._get("further", name))
+
+    def folded(self, keys: Sequence[str], summed: Sequence[str]) -> Store | None:
+        found: Store | None = self._ask("folded", self._position, json.dumps([keys, summed]), 0)
+        return found
 
     def before_copying(self) -> None:
         if self.is_sampled:

@@ -1,7 +1,7 @@
 """What every table offers, wherever its columns are kept."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from itertools import chain
@@ -64,6 +64,12 @@ class Store(ABC):
         """Whether `column` can make one that `names` does not list, such as a rare field of a log."""
         return False
 
+    def folded(self, keys: Sequence[str], summed: Sequence[str]) -> "Store | None":
+        """For a large table: a row for each combination of `keys`, with sums. None if that gains nothing."""
+        from rlm_tools.tables.bulk.folding import fold  # numpy is slow to import.
+
+        return fold(self, keys, summed)
+
     def before_copying(self) -> None:  # noqa: B027
         """Called before the rows are copied for SQL, which a sandbox does not count as a cell's own work."""
 
@@ -105,7 +111,7 @@ class Held(Store):
 
 
 class Computed(Held):
-    """Rows that a tool worked out. `behind` gives the runs of corpus lines that one rests on.
+    """Rows that a tool worked out. `behind` has the corpus lines that each rests on.
 
     `shared` are runs behind all of them. `unlisted` are further columns, for whoever names them.
     """
@@ -114,21 +120,20 @@ class Computed(Held):
         self,
         heading: Heading,
         columns: Mapping[str, Sequence[object]],
-        behind: Callable[[int], Sequence[Sequence[int]]],
+        behind: Sequence[Sequence[int]],
         shared: Sequence[Sequence[int]] = (),
         unlisted: Mapping[str, Sequence[object]] | None = None,
     ) -> None:
         self._behind, self._shared = behind, shared
         self._unlisted = {loose(name): values for name, values in (unlisted or {}).items()}
         typed = {name: Column.of(values) for name, values in columns.items()}
-        count = max(map(len, columns.values()), default=0)
-        super().__init__(heading, typed, Mapped(self._first_line, range(count)))
+        super().__init__(heading, typed, Mapped(self._first_line, range(len(behind))))
 
     def _first_line(self, row: int) -> int:
-        return next(chain(*self._behind(row), *self._shared), self.heading.line_num)
+        return next(chain(self._behind[row], *self._shared), self.heading.line_num)
 
     def lines_behind(self, rows: Sequence[int]) -> Sequence[int]:
-        return Cited(Mapped(self._behind, rows), self._shared)
+        return Cited(Mapped(self._behind.__getitem__, rows), self._shared)
 
     def has_further(self, name: str) -> bool:
         return loose(name) in self._unlisted

@@ -32,6 +32,7 @@ class Table:
         self._store, self._record, self._chosen, self._corpus = store, record, rows, corpus
         heading = store.heading
         self.name, self.title, self.source = heading.name, heading.title, heading.source
+        self.references = heading.keys
         self.line_num, self.size, self.is_log = heading.line_num, heading.size, heading.is_log
 
     @property
@@ -268,8 +269,9 @@ class Table:
         unlisted: Mapping[str, Sequence[Any]],
     ) -> "Table":
         heading = replace(self._store.heading, name=f"{self.name} {kind}", is_log=False)
-        store = Computed(heading, columns, lambda row: [self._store.lines_behind(rows_of(row))], (), unlisted)
-        return self._with(store, range(len(store.lines())))
+        rows = range(max(map(len, columns.values())))
+        behind = Mapped(lambda row: self._store.lines_behind(rows_of(row)), rows)
+        return self._with(Computed(heading, columns, behind, (), unlisted), rows)
 
     def _reduce(
         self, how: str, verb: str, name: str, reduce: Callable[[list[Any]], Any] | None = None

@@ -1,4 +1,4 @@
-"""Between Arrow's and numpy's arrays and the plain ones that a sandbox can use."""
+"""Arrow's arrays of text: cutting them from bytes, grouping them, and handing them on."""
 
 import io
 from array import array
@@ -8,20 +8,11 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from rlm_tools.tables.bulk.numpy_arrays import as_array
 from rlm_tools.tables.vectors import Texts
 
 # Up to this many different cells, each is read by itself.
 FEW_TEXTS = 3000
-
-
-def as_array(kind: str, numbers: Any) -> Any:
-    packed = array(kind)
-    packed.frombytes(np.ascontiguousarray(numbers, dtype=kind).view(np.uint8).data)
-    return packed
-
-
-def as_numpy(codes: Sequence[int]) -> Any:
-    return np.arange(len(codes), dtype=np.intc) if isinstance(codes, range) else np.asarray(codes)
 
 
 def buffers_of(texts: Any) -> tuple[Any, Any]:

@@ -12,7 +12,8 @@ import pyarrow.compute as pc
 
 from rlm_tools.corpus import Corpus
 from rlm_tools.logs import UNSEEN
-from rlm_tools.tables.bulk.arrays import as_array, as_texts, buffers_of
+from rlm_tools.tables.bulk.arrays import as_texts, buffers_of
+from rlm_tools.tables.bulk.numpy_arrays import as_array
 from rlm_tools.tables.bulk.shapes import read_large_column
 from rlm_tools.tables.cells import PackedCells, Reading, Record
 from rlm_tools.tables.columns import Column, ColumnFormat

@@ -17,7 +17,8 @@ import pyarrow.compute as pc
 
 from rlm_tools.cell_numbers import read_number
 from rlm_tools.dates import match_date
-from rlm_tools.tables.bulk.arrays import as_array, as_numpy, grouped
+from rlm_tools.tables.bulk.arrays import grouped
+from rlm_tools.tables.bulk.numpy_arrays import as_array, as_numpy
 from rlm_tools.tables.columns import Column, ColumnFormat, is_missing
 from rlm_tools.tables.typing_rules import as_text, read_column
 from rlm_tools.tables.vectors import NO_MOMENT, Coded, Moments, Numbers, Texts, all_micros

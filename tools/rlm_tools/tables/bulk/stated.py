@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from rlm_tools.corpus import Corpus
 from rlm_tools.source import TypedTable
-from rlm_tools.tables.bulk.arrays import as_array
+from rlm_tools.tables.bulk.numpy_arrays import as_array
 from rlm_tools.tables.bulk.pieces import coded_texts
 from rlm_tools.tables.bulk.shapes import read_large_column
 from rlm_tools.tables.columns import Column, ColumnFormat
@@ -21,8 +21,9 @@ from rlm_tools.tables.vectors import Numbers
 
 def stated_tables(corpus: Corpus, index: int) -> Iterator[Store]:
     source, shift = corpus.sources[index], corpus.span(index)[0] - 1
+    total = max(sum(table.rows.nbytes for table in source.tables), 1)
     for table in source.tables:
-        size = len(source.data) * table.rows.nbytes // max(sum(each.rows.nbytes for each in source.tables), 1)
+        size = len(source.data) * table.rows.nbytes // total
         yield _Stated(
             Heading(table.name, "", source.name, table.header_line + shift, size, keys=table.keys), table
         )

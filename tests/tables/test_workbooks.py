@@ -1,0 +1,116 @@
+"""What a workbook states of its cells is kept."""
+
+import io
+import zipfile
+
+import pytest
+import xlsxwriter
+
+from rlm.ingest import load
+from rlm_tools.data_tools import DataTools
+from rlm_tools.touch import ToolWarning
+
+
+@pytest.fixture
+def table_in(tmp_path):
+    def read(name, data):
+        (tmp_path / name).write_bytes(data)
+        return DataTools(load(tmp_path / name).corpus).table()
+
+    return read
+
+
+@pytest.fixture
+def column(table_in):
+    """A sheet of labels beside these cells. A tuple is a formula and its saved result."""
+
+    def build(*cells, form=None, hidden=None):
+        file = io.BytesIO()
+        with xlsxwriter.Workbook(file, {"in_memory": True}) as book:
+            sheet, style = book.add_worksheet(), book.add_format({"num_format": form or "General"})
+            sheet.write_row(0, 0, ["name", "x"])
+            for row, cell in enumerate(cells, 1):
+                sheet.write(row, 0, f"row {chr(96 + row)}")
+                if isinstance(cell, tuple):
+                    sheet.write_formula(row, 1, cell[0], style, cell[1])
+                else:
+                    sheet.write(row, 1, cell, style)
+            if hidden:
+                sheet.set_row(hidden, options={"hidden": True})
+        return table_in("a.xlsx", file.getvalue())
+
+    return build
+
+
+@pytest.mark.parametrize(
+    ("form", "cells", "values"),
+    [
+        ("0.00%", [0.07, 0.12345], [7, 12.345]),
+        ('0"%"', [7, 12], [7, 12]),
+        ("000000", [42, 123456], ["000042", "123456"]),
+        ("#,##0.00 [$zł-415]", [1.234, -5], [1.234, -5]),
+        ('_("$"* #,##0.00_);_("$"* (#,##0.00)', [2.125, -5], [2.125, -5]),
+        (None, [2.125, "3,75", "1,5"], [2.125, 3.75, 1.5]),
+    ],
+)
+def test_formats(column, form, cells, values):
+    assert column(*cells, form=form)["x"] == values
+
+
+def test_a_currency_format_is_a_unit(column):
+    with pytest.raises(ValueError, match="the column is in €"):
+        column(5, 7, form="#,##0\\ [$€-407]").where("x", ">", "$6")
+
+
+def test_durations_add_up(column):
+    assert column(1.5, 0.25, form="[h]:mm").sum("x") == 42 * 3600
+
+
+@pytest.mark.parametrize(
+    ("last", "values"),
+    [
+        (("=AVERAGE(B2:B3)", 2), [1, 3]),
+        (("=SUBTOTAL(9,$B$2:$B$3)", 4), [1, 3]),
+        (("=B3*2", 6), [1, 3, 6]),
+    ],
+)
+def test_a_formula_over_its_own_column_is_no_data(column, last, values):
+    assert column(1, 3, last)["x"] == values
+
+
+def test_a_formula_that_was_never_calculated_is_not_zero(column):
+    with pytest.warns(ToolWarning, match="1 formulas were never calculated.*'=B2\\*2'"):
+        assert column(1, 3, ("=B2*2", 0))["x"] == [1, 3, None]
+
+
+def test_hidden_rows_count_and_are_reported(column):
+    with pytest.warns(ToolWarning, match=r"1 rows are hidden.*row 3"):
+        assert column(1, 3, 9, hidden=2).sum("x") == 13
+
+
+def test_a_footer_is_no_data(table_in):
+    page = b"<table><tr><th>a<th>n<tr><td>x<td>5<tr><td>y<td>7<tfoot><tr><td>Typical<td>6</table>"
+    assert table_in("a.html", page)["n"] == [5, 7]
+
+
+def test_opendocument(table_in):
+    def row(label, kind, value, more=""):
+        own = f'office:value="{value}"' if kind != "string" else ""
+        return (
+            f'<table:table-row><table:table-cell office:value-type="string"><text:p>{label}</text:p>'
+            f'</table:table-cell><table:table-cell office:value-type="{kind}" {own} {more}>'
+            f"<text:p>{value}</text:p></table:table-cell></table:table-row>"
+        )
+
+    rows = [row("name", "string", "x"), row("a", "percentage", 0.05), row("b", "percentage", 0.25)]
+    rows.append(row("c", "percentage", 0.25, 'table:formula="of:=MAX([.B2:.B3])"'))
+    spaces = " ".join(f'xmlns:{name}="urn:{name}"' for name in ("office", "table", "text"))
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest/>")
+        table = f'<table:table table:name="S">{"".join(rows)}</table:table>'
+        archive.writestr(
+            "content.xml", f"<office:document-content {spaces}>{table}</office:document-content>"
+        )
+    assert table_in("a.ods", file.getvalue())["x"] == [5, 25]

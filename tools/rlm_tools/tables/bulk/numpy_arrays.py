@@ -1,0 +1,17 @@
+"""Between numpy's arrays and the plain ones that a sandbox can use."""
+
+from array import array
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+
+def as_array(kind: str, numbers: Any) -> Any:
+    packed = array(kind)
+    packed.frombytes(np.ascontiguousarray(numbers, dtype=kind).view(np.uint8).data)
+    return packed
+
+
+def as_numpy(codes: Sequence[int]) -> Any:
+    return np.arange(len(codes), dtype=np.intc) if isinstance(codes, range) else np.asarray(codes)
