@@ -89,7 +89,7 @@ def read_sqlite(name: str, data: bytes) -> tuple[Source, list[str]]:
             db.executescript("PRAGMA query_only = 1; PRAGMA trusted_schema = 0; PRAGMA cell_size_check = 1")
             listed = db.execute(
                 "SELECT name, type = 'view' OR rootpage = 0 FROM sqlite_master"
-                " WHERE type IN ('table', 'view') AND name NOT LIKE 'sqlite\\_%' ESCAPE '\\' ORDER BY 2, rowid"
+                " WHERE type IN ('table', 'view') AND name NOT GLOB 'sqlite_*' ORDER BY 2, rowid"
             ).fetchall()
             seconds = _VIEW_SECONDS + _VIEW_SECONDS_A_MB * len(data) / MB
             deadline = None

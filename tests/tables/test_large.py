@@ -42,7 +42,7 @@ def orders_are_large(monkeypatch):
         "select team, count(*), count(who), sum(age), avg(o.net_cost) from people"
         " left join orders o on who = id group by 1",
         "select distinct upper(city) from t order by 1",
-        "select max(n) from t",
+        "select min(n), max(n) from t",
     ],
 )
 def test_folding_changes_neither_a_result_nor_its_notes(query, monkeypatch):

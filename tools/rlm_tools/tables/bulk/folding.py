@@ -19,7 +19,8 @@ _MOST_DECIMALS = 6
 def fold(store: Store, keys: Sequence[str], summed: Sequence[str]) -> Folded | None:
     """None if too many rows would be left, or if a sum would not be exact."""
     lines = as_numpy(store.lines())
-    groups, size = np.zeros(len(lines), np.uint8), 1
+    groups: Any = np.zeros(len(lines), np.uint8)
+    size = 1
     distinct = {name: store.column(name).distinct() for name in keys}
     for entries, codes in distinct.values():
         groups, size = (
