@@ -88,6 +88,8 @@ def load(source: Input | Sequence[Input]) -> Loaded:
     if not any(re.search(rb"\S", each.data) for each in sources):
         why = f" ({len(skipped):,} skipped, such as {skipped[0]})" if skipped else ""
         what = f"{sources[0].name}: the file is empty" if len(sources) == 1 else "found no text to read"
+        if not sources and len(inputs) == 1:
+            what = f"{_printable(str(inputs[0]))}: {what}"
         raise RLMError(what + why)
     return Loaded(Corpus(sources, cache_dir()), skipped)
 

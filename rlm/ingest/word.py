@@ -45,8 +45,10 @@ def _part(archive: ZipFile, name: str) -> Element:
     if name not in archive.namelist():
         return etree.Element("absent")
     xml = archive.read(name)
-    if next(islice(_PARAGRAPH_TAG.finditer(xml), limits.MAX_PARAGRAPHS, None), None):
-        raise Unreadable(f"over the limit of {limits.MAX_PARAGRAPHS:,} paragraphs; split it")
+    # Millions of empty paragraphs pack into a few kilobytes, and each has to be looked at for its number.
+    most = limits.MAX_EMPTY_PARAGRAPHS + xml.count(b":t>") + xml.count(b"</t>")
+    if next(islice(_PARAGRAPH_TAG.finditer(xml), most, None), None):
+        raise Unreadable(f"over the limit of {limits.MAX_EMPTY_PARAGRAPHS:,} empty paragraphs; delete them")
     parser = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True)
     try:
         root = etree.fromstring(xml, parser)

@@ -49,7 +49,7 @@ def main() -> None:
             reply = {"error": str(explained(error))}
         send(json.dumps(reply))
         del reply
-        gc.collect()
+        gc.collect(0)  # All that this file made is still in the youngest generation.
 
 
 if __name__ == "__main__":

@@ -115,7 +115,7 @@ def test_a_converter_that_runs_too_long_is_stopped(loaded, monkeypatch):
     monkeypatch.setattr(limits, "CONVERTER_SECONDS", 0)
     monkeypatch.setattr(limits, "CONVERTER_SECONDS_A_MB", 0)
     with pytest.raises(RLMError, match=r"a\.docx: reading it takes over the limit"):
-        loaded("a.docx", word("<w:p><w:r/></w:p>" * 500_000))
+        loaded("a.docx", word("<w:p><w:r><w:t>a</w:t></w:r></w:p>" * 500_000))
 
 
 def test_a_converter_that_dies_costs_only_its_own_file(tmp_path, monkeypatch):

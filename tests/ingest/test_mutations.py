@@ -143,7 +143,7 @@ def test_a_damaged_file_loads_or_is_refused_in_one_line(name, converter, tmp_pat
             corpus, messages = load(path)
         except RLMError as error:
             messages = [str(error)]
-            assert name in messages[0] or "found no text" in messages[0], case
+            assert name in messages[0], case
         else:
             assert len(corpus.text.splitlines()) and corpus.place(corpus.line_count).line >= 1, case
         assert not any("\n" in message for message in messages), case
