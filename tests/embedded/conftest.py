@@ -88,7 +88,7 @@ class HubHandler(BaseHTTPRequestHandler):
         pass
 
     def do_GET(self):
-        self.server.requests.append(self.path)
+        self.server.requests.append((self.command, self.path))
         path = urlparse(self.path).path
         repo = "/".join(path.removeprefix("/api/models").split("/")[1:3])
         if (files := self.server.repos.get(repo)) is None:
@@ -100,7 +100,7 @@ class HubHandler(BaseHTTPRequestHandler):
             ]
             return self.reply(200, json.dumps(listed).encode())
         if path.startswith("/api/"):
-            siblings = [{"rfilename": name, "size": len(data)} for name, data in files.items()]
+            siblings = [{"rfilename": name} for name in files]
             return self.reply(200, json.dumps({"id": repo, "sha": COMMIT, "siblings": siblings}).encode())
         name = path.rpartition("/")[2]
         if self.command == "GET" and name in self.server.cut_short:

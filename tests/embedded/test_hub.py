@@ -1,50 +1,56 @@
+import shutil
 from types import SimpleNamespace
 
 import pytest
 
 from rlm.errors import RLMError
-from rlm.models.embedded import catalog, open_embedded
-from rlm.models.embedded.catalog import DEFAULTS, converted_path, find_weights
+from rlm.models.embedded import open_embedded
+from rlm.models.embedded.catalog import DEFAULT, DEFAULT_GGUF, converted_path, find_weights
 from rlm.models.embedded.convert import convert
 from rlm.models.embedded.fetch import fetch
-
-LARGE, MEDIUM, SMALL = (default.repo for default in DEFAULTS)
-
-
-def machine(monkeypatch, memory_gb, cores):
-    monkeypatch.setattr(catalog.psutil, "virtual_memory", lambda: SimpleNamespace(total=memory_gb * 2**30))
-    monkeypatch.setattr(catalog.os, "cpu_count", lambda: cores)
 
 
 def files_of(folder):
     return {path.name: path.read_bytes() for path in folder.iterdir()}
 
 
-@pytest.mark.parametrize(
-    ("memory_gb", "cores", "served", "expected"),
-    [
-        (32, 12, [LARGE, MEDIUM], LARGE),
-        (32, 2, [LARGE, MEDIUM], MEDIUM),
-        (8, 12, [LARGE, MEDIUM], MEDIUM),
-        (32, 12, [SMALL], SMALL),
-    ],
-)
-def test_the_default_suits_the_machine_and_is_served(hub, monkeypatch, memory_gb, cores, served, expected):
-    machine(monkeypatch, memory_gb, cores)
+@pytest.mark.parametrize("served", [[DEFAULT_GGUF, DEFAULT], [DEFAULT]])
+def test_the_default_is_the_measured_model_as_gguf_where_that_is_served(hub, served):
     hub.repos = {repo: {"m-q4_k_m.gguf": b"GGUF"} for repo in served}
     notices = []
-    assert open_embedded(None, None, notices.append).name == f"hf:{expected}"
-    [notice] = notices
-    assert expected in notice and "GB" in notice
+    assert open_embedded(None, None, notices.append).name == f"hf:{served[0]}"
+    assert served[0] in notices[0]
 
 
-def test_a_cached_default_wins_without_a_request(hub, monkeypatch):
-    machine(monkeypatch, 32, 12)
-    hub.repos = {repo: {"m-q4_k_m.gguf": b"GGUF"} for repo in (LARGE, MEDIUM)}
-    path = fetch(find_weights(f"hf:{MEDIUM}"), print)
+def test_a_cached_default_wins_without_a_request(hub):
+    hub.repos = {DEFAULT: {"m-q4_k_m.gguf": b"GGUF"}}
+    path = fetch(find_weights(None), print)
     hub.requests.clear()
     assert find_weights(None).path == path
     assert not hub.requests
+
+
+def test_weights_of_an_earlier_default_are_not_used(hub):
+    earlier = converted_path("HuggingFaceTB/SmolLM2-1.7B-Instruct")
+    earlier.parent.mkdir(parents=True)
+    earlier.write_bytes(b"GGUF")
+    hub.repos = {DEFAULT: {"m.gguf": b"GGUF"}}
+    assert find_weights(None).repo == DEFAULT
+
+
+def test_a_download_is_announced_with_its_size(hub):
+    hub.repos["o/m"] = {"m.gguf": b"GGUF" * 750_000}
+    notices = []
+    fetch(find_weights("hf:o/m"), notices.append)
+    assert notices == ["Downloading o/m (3 MB), once."]
+
+
+def test_nothing_is_fetched_onto_a_full_disk(hub, monkeypatch):
+    hub.repos["o/m"] = {"m.gguf": b"GGUF" * 750_000}
+    monkeypatch.setattr(shutil, "disk_usage", lambda path: SimpleNamespace(free=2_000_000))
+    with pytest.raises(RLMError, match=r"needs 3 MB of disk space, and .* has 2 MB"):
+        fetch(find_weights("hf:o/m"), print)
+    assert find_weights("hf:o/m").path is None
 
 
 def test_no_default_says_what_to_do(hub):
@@ -81,7 +87,7 @@ def test_another_architecture_is_refused_before_its_weights_come(hub, checkpoint
     hub.repos["o/m"] = files_of(checkpoint) | {"config.json": b'{"model_type": "bert"}'}
     with pytest.raises(RLMError, match="GGUF repository"):
         fetch(find_weights("hf:o/m"), print)
-    assert not any(request.endswith(".safetensors") for request in hub.requests)
+    assert not any(method == "GET" and path.endswith(".safetensors") for method, path in hub.requests)
 
 
 def test_an_interrupted_conversion_leaves_nothing(checkpoint, tmp_path):

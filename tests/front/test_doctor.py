@@ -5,7 +5,7 @@ import pytest
 from huggingface_hub import HfApi, constants
 
 from rlm import doctor
-from rlm.models.embedded.catalog import DEFAULTS, converted_path
+from rlm.models.embedded.catalog import DEFAULT, converted_path
 from rlm.models.failures import Hopeless
 from rlm.models.profiles import profile_for
 from rlm.testing import ScriptedModel
@@ -32,7 +32,7 @@ def test_a_model_that_is_not_downloaded_is_a_warning(flags):
 
 @pytest.mark.parametrize(("start", "state", "status"), [(b"GGUF", "ok", 0), (b"<htm", "failed", 1)])
 def test_the_cached_default_is_found_and_looked_at(start, state, status):
-    path = converted_path(DEFAULTS[-1].repo)
+    path = converted_path(DEFAULT)
     path.parent.mkdir()
     path.write_bytes(start + bytes(2_000_000))
     exit_code, found = examine()

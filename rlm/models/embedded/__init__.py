@@ -57,5 +57,5 @@ def open_embedded(
     """The model that `spec` names or, for None, the default, which is announced."""
     weights = find_weights(spec)
     if spec is None:
-        notify(f"Using {weights.name} ({weights.size / 1e9:.1f} GB) on this machine; --model picks another.")
+        notify(f"Using {weights.name} on this machine; --model picks another.")
     return EmbeddedModel(weights, profile_for(weights.name, chosen_profile).window, notify)

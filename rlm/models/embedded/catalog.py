@@ -1,12 +1,10 @@
 """Which weights a model name means, and which model is the default."""
 
-import os
 import re
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
-
-import psutil
 
 from rlm.config import cache_dir
 from rlm.errors import RLMError
@@ -16,19 +14,12 @@ HUB_PREFIX = "hf:"
 CONVERSION_VERSION = 1
 _SHARD = re.compile(r"-\d{5}-of-(\d{5})(?=\.gguf$)")
 _PREFERRED_QUANTS = ("q4_k_m", "q8_0")
+_DESCRIPTIONS = ("config.json", "tokenizer.json", "tokenizer_config.json", "chat_template.jinja")
 
-
-class Default(NamedTuple):
-    repo: str
-    memory_gb: int
-    cores: int
-
-
-DEFAULTS = (
-    Default("Qwen/Qwen2.5-Coder-7B-Instruct-GGUF", memory_gb=15, cores=8),
-    Default("Qwen/Qwen2.5-Coder-1.5B-Instruct-GGUF", memory_gb=0, cores=0),
-    Default("HuggingFaceTB/SmolLM2-1.7B-Instruct", memory_gb=0, cores=0),
-)
+# The one model that the published figures are of. No other is picked in its place.
+DEFAULT = "HuggingFaceTB/SmolLM3-3B"
+# The same model as its makers converted it with llama.cpp's: a third of the download, where it is served.
+DEFAULT_GGUF = "ggml-org/SmolLM3-3B-GGUF"
 
 
 @dataclass(frozen=True)
@@ -61,21 +52,18 @@ def find_weights(spec: str | None) -> Weights:
 
 
 def cached_default() -> Weights | None:
-    return next(filter(None, (cached_weights(default.repo) for default in DEFAULTS)), None)
+    return cached_weights(DEFAULT) or cached_weights(DEFAULT_GGUF)
 
 
 def _default() -> Weights:
     if cached := cached_default():
         return cached
-    memory_gb, cores = psutil.virtual_memory().total / 2**30, os.cpu_count() or 1
-    problem = ""
-    for default in DEFAULTS:
-        if memory_gb >= default.memory_gb and cores >= default.cores:
-            try:
-                return _served(default.repo, "")
-            except RLMError as error:
-                problem = str(error)
-    raise RLMError(f"No default model is cached or can be downloaded; name one with --model. {problem}")
+    with suppress(RLMError):
+        return _served(DEFAULT_GGUF, "")
+    try:
+        return _served(DEFAULT, "")
+    except RLMError as error:
+        raise RLMError(f"The default model is not on this machine; name another with --model. {error}") from None
 
 
 def _pick_gguf(names: list[str], wanted: str) -> tuple[str, ...]:
@@ -119,16 +107,27 @@ def _served(repo: str, wanted: str) -> Weights:
     from huggingface_hub import HfApi
 
     try:
-        info = HfApi().model_info(repo, files_metadata=True, timeout=20)
+        info = HfApi().model_info(repo, timeout=20)
     except Exception as error:  # The client's errors share no base class with those of its transport.
         raise RLMError(f"The hub does not serve {repo}: {first_line(error)}") from None
-    sizes = {file.rfilename: file.size or 0 for file in info.siblings or []}
-    files = _pick_gguf(list(sizes), wanted)
+    names = [file.rfilename for file in info.siblings or []]
+    files = _pick_gguf(names, wanted)
     if not files and not wanted:
-        files = tuple(name for name in sizes if name.endswith(".safetensors") and "/" not in name)
+        files = tuple(name for name in names if name.endswith(".safetensors") and "/" not in name)
+        files += tuple(name for name in _DESCRIPTIONS if files and name in names)
     if not files:
         raise RLMError(f"{repo} has no {wanted or 'GGUF or safetensors'} weights.")
-    return Weights(_name(repo, wanted), sum(sizes[file] for file in files), repo=repo, files=files)
+    return Weights(_name(repo, wanted), sum(sizes_on_hub(repo, files)), repo=repo, files=files)
+
+
+def sizes_on_hub(repo: str, files: Sequence[str]) -> list[int]:
+    """Asked file by file, since a mirror's listing may leave sizes out."""
+    from huggingface_hub import get_hf_file_metadata, hf_hub_url
+
+    try:
+        return [get_hf_file_metadata(hf_hub_url(repo, file), timeout=20).size or 0 for file in files]
+    except Exception as error:
+        raise RLMError(f"The hub does not serve {repo}: {first_line(error)}") from None
 
 
 def first_line(error: Exception) -> str:
