@@ -7,6 +7,7 @@ from typing import Any, Self
 
 from rlm import pipeline, subcalls
 from rlm.config import Limits, Settings
+from rlm.draft import Drafter
 from rlm.errors import RLMError, UsageError
 from rlm.events import Emitter, Listener, Notice, RunFinished, RunStarted
 from rlm.ingest import Input, load
@@ -18,6 +19,7 @@ from rlm.models.profiles import Profile
 from rlm.models.protocol import Model
 from rlm.models.resolve import resolve_model
 from rlm.modes import drafter_for
+from rlm.modes.chosen import ChosenDrafter
 from rlm.records import Mode, Result
 from rlm.repl.cells import sandbox_for
 from rlm.schema import Schema, json_schema
@@ -91,19 +93,35 @@ class Session:
         with self._one_at_a_time:
             self._check(question)
             notices = self._fit_profiles()
-            job = self._job(question, schema)
-            self._announce(job)
-            for text in notices:
-                self._events.emit(Notice(text=text))
-            try:
-                result = _answer(job)
-            except BaseException as error:
-                self._events.emit(RunFinished(error=str(error) or type(error).__name__))
-                raise
-            result.notes = [*self._skipped, *result.notes]
-            self._conversation.exchanges.append((job.question, result.answer))
-            self._events.emit(RunFinished(result=result))
-            return result
+            self._conversation.estimates, self._conversation.offered = [], []
+            return self._run(self._job(question, schema), notices)
+
+    def choose(self, number: int) -> Result:
+        """Take one of the last result's `alternatives`, counted from 1, as the answer. No model is called."""
+        with self._one_at_a_time:
+            offered = self._conversation.offered
+            if not 1 <= number <= len(offered):
+                raise UsageError(
+                    f"There is no reading {number}: the last question left {len(offered)} to pick from."
+                )
+            offer = offered[number - 1]
+            self._check(offer.question)
+            job = self._job(offer.question, None)
+            return self._run(job, drafter=ChosenDrafter(job, offer))
+
+    def _run(self, job: Job, notices: Iterable[str] = (), drafter: Drafter | None = None) -> Result:
+        self._announce(job)
+        for text in notices:
+            self._events.emit(Notice(text=text))
+        try:
+            result = _answer(job, drafter)
+        except BaseException as error:
+            self._events.emit(RunFinished(error=str(error) or type(error).__name__))
+            raise
+        result.notes = [*self._skipped, *result.notes]
+        self._conversation.exchanges.append((job.question, result.answer))
+        self._events.emit(RunFinished(result=result))
+        return result
 
     def first_prompt(self, question: str, schema: Schema | None = None) -> str:
         """What `ask` would send first. No model is called."""
@@ -190,9 +208,9 @@ class Session:
         self._events.emit(started)
 
 
-def _answer(job: Job) -> Result:
+def _answer(job: Job, drafter: Drafter | None) -> Result:
     try:
-        return pipeline.answer(job)
+        return pipeline.answer(job, drafter)
     except SandboxError as error:
         raise RLMError(str(error)) from error
 

@@ -100,7 +100,7 @@ class Artifact(BaseEvent):
     """An intermediate product, which recorded runs keep."""
 
     type: Literal["artifact"] = "artifact"
-    name: Literal["plan", "worker_result", "evidence_card", "draft", "verification"]
+    name: Literal["plan", "worker_result", "evidence_card", "candidates", "draft", "verification"]
     data: dict[str, JsonValue]
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
@@ -12,6 +12,15 @@ from rlm.events import Emitter
 from rlm.models.caller import Caller
 from rlm_sandbox import Sandbox
 from rlm_tools.corpus import Corpus
+
+
+class Offer(NamedTuple):
+    """A reading of a held-back question, which the user may pick. `query` is as the model wrote it."""
+
+    question: str
+    method: str
+    cell: Cell
+    query: str | None
 
 
 @dataclass
@@ -26,6 +35,20 @@ class Conversation:
     unanswered: set[str] = field(default_factory=set)
     # The warnings on the answers of child loops, which the code that used those inherits.
     child_warnings: list[str] = field(default_factory=list)
+    # What `classify` said of the labels that it estimated for the question in hand.
+    estimates: list[str] = field(default_factory=list)
+    # Each question that a query answered, with that query, for follow-ups to build on.
+    queries: list[tuple[str, str]] = field(default_factory=list)
+    # The alternatives of the last question, in the order of its result's.
+    offered: list[Offer] = field(default_factory=list)
+
+    def settle(self, question: str, cell: Cell | None, query: str | None) -> None:
+        """Keep the one candidate that stands for a question."""
+        if cell:
+            self.cells.append(cell)
+        if query:
+            self.queries.append((question, query))
+
     # What the latest question's prompt showed of the files.
     briefing: str = ""
 

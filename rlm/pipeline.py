@@ -20,7 +20,6 @@ _UNANSWERED: dict[Status, str] = {
     "stuck": "The model made no progress towards an answer.",
     "budget": "A limit of the run was reached.",
 }
-_WEAKLY_READ = "A small model wrote this, and may cite real lines that are not the right ones."
 
 
 class _Reviewed(NamedTuple):
@@ -41,10 +40,10 @@ class _Reviewed(NamedTuple):
         return self.ruling.decision == "allow"
 
 
-def answer(job: Job) -> Result:
+def answer(job: Job, drafter: Drafter | None = None) -> Result:
     """Answer the job's question. Text that the policy does not allow is only ever the result's `draft`."""
     first_cell = len(job.conversation.cells)
-    drafter = drafter_for(job)
+    drafter = drafter or drafter_for(job)
     best = _unanswered(Draft("budget"), 1)
     try:
         draft = drafter.draft()
@@ -140,7 +139,6 @@ def _result(job: Job, reviewed: _Reviewed) -> Result:
     job.events.emit(Decided(round=reviewed.round, **ruling._asdict()))
     proof, allowed = judgement.proof, reviewed.allowed
     answered = allowed and draft.status == "answered"
-    is_weakly_read = answered and job.settings.mode != "repl" and job.caller.profile.is_small
     is_prose = answered and isinstance(draft.value, str) and len(proof.statements) > 1
     return Result(
         answer=judgement.text if answered else None,
@@ -155,7 +153,7 @@ def _result(job: Job, reviewed: _Reviewed) -> Result:
             Sentence(text=one.text, evidence=proof.evidence_for(one)) for one in proof.statements if is_prose
         ],
         code=proof.code,
-        notes=[*draft.notes, _WEAKLY_READ] if is_weakly_read else draft.notes,
+        notes=draft.notes,
         warnings=[finding.text for finding in judgement.findings if finding.is_warning],
         alternatives=[] if allowed else draft.alternatives,
         usage=job.caller.budget.usage(),

@@ -53,7 +53,9 @@ def logins(rng):
         "From how many different IPs did failed attempts come?": len({row.ip for row in failed}),
         "How many more failures than successes were there?": len(failed) - len(accepted),
         "Who was the last person to log in successfully?": accepted[-1].user,
-        "failed logins between 2 and 4 in the morning, how many": sum(2 <= row.time.hour < 4 for row in failed),
+        "failed logins between 2 and 4 in the morning, how many": sum(
+            2 <= row.time.hour < 4 for row in failed
+        ),
         "Which country are most of the connections from?": None,
     }
 
@@ -72,7 +74,8 @@ def requests(rng):
         for time in _times(rng, 2500, 50)
     ]
     lines = [
-        f'{row.ip} - - [{row.time:%d/%b/%Y:%H:%M:%S} +0000] "{row.method} {row.path} HTTP/1.1" {row.status} {row.size}'
+        f"{row.ip} - - [{row.time:%d/%b/%Y:%H:%M:%S} +0000] "
+        f'"{row.method} {row.path} HTTP/1.1" {row.status} {row.size}'
         for row in rows
     ]
     return lines, {
@@ -115,11 +118,15 @@ def jobs(rng):
         "Which job ran longest?": max(of["done"], key=lambda row: row.ms).job,
         "How many jobs needed more than two seconds?": sum(row.ms > 2000 for row in of["done"]),
         "All in all, how many records got written?": sum(row.count for row in of["done"]),
-        "Which part of the system throws the most errors?": "storage" if len(of["upload"]) > len(of["pool"]) else "db",
+        "Which part of the system throws the most errors?": "storage"
+        if len(of["upload"]) > len(of["pool"])
+        else "db",
         "When did we first run out of database connections?": str(of["pool"][0].time),
         "What's the worst backlog of clients we've seen?": max(row.count for row in of["pool"]),
         "Which bucket has the most trouble with uploads?": _commonest(row.bucket for row in of["upload"]),
-        "How long was the longest silence, in seconds?": max((b.time - a.time).seconds for a, b in pairwise(rows)),
+        "How long was the longest silence, in seconds?": max(
+            (b.time - a.time).seconds for a, b in pairwise(rows)
+        ),
         "how often did something have to be tried again?": len(of["retry"]),
     }
 
@@ -140,11 +147,15 @@ def orders(rng):
     return lines, {
         "Wie viele Bestellungen wurden storniert?": sum(row.status == "cancelled" for row in rows),
         "Welcher Kunde hat am häufigsten bestellt?": _commonest(row.customer for row in rows),
-        "Wie hoch ist der Durchschnittspreis in Norwegen?": mean(r.price for r in rows if r.country == "Norway"),
+        "Wie hoch ist der Durchschnittspreis in Norwegen?": mean(
+            r.price for r in rows if r.country == "Norway"
+        ),
         "¿Cuál es el precio más alto?": max(row.price for row in rows),
         "¿Cuántos pedidos hay de Alemania?": sum(row.country == "Germany" for row in rows),
         "¿Qué producto aparece en más pedidos?": _commonest(row.product for row in rows),
-        "Quelle quantité Tanaka a-t-il commandée au total ?": sum(r.quantity for r in rows if r.customer == "Tanaka"),
+        "Quelle quantité Tanaka a-t-il commandée au total ?": sum(
+            r.quantity for r in rows if r.customer == "Tanaka"
+        ),
         "Combien de pays différents y a-t-il ?": len({row.country for row in rows}),
         "Combien de commandes de chaises ont été livrées ?": sum(
             (row.product, row.status) == ("chair", "delivered") for row in rows
@@ -155,12 +166,22 @@ def orders(rng):
 def generate(folder: Path) -> Path:
     folder.mkdir(parents=True, exist_ok=True)
     tasks = []
-    for name, make in {"auth.log": logins, "access.log": requests, "worker.log": jobs, "orders.csv": orders}.items():
+    for name, make in {
+        "auth.log": logins,
+        "access.log": requests,
+        "worker.log": jobs,
+        "orders.csv": orders,
+    }.items():
         lines, questions = make(Random(name))
         (folder / name).write_text("\n".join(lines) + "\n", encoding="utf-8")
         skill = "log" if name.endswith(".log") else "language"
         tasks += [
-            {"id": f"{skill}-{len(tasks) + number:02}", "files": [name], "question": question, "answer": answer}
+            {
+                "id": f"{skill}-{len(tasks) + number:02}",
+                "files": [name],
+                "question": question,
+                "answer": answer,
+            }
             | {"skill": skill, "tolerance": 0.051 if isinstance(answer, float) else 0}
             for number, (question, answer) in enumerate(questions.items(), 1)
         ]

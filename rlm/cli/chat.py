@@ -22,13 +22,14 @@ _GOODBYES = ("exit", "quit", "/exit", "/quit")
 def command(paths: tuple[str, ...], as_json: bool, verbose: bool, settings: Settings) -> None:
     """Ask questions, one a line, while the files, the model and the variables stay loaded.
 
+    When an answer is held back with numbered readings, type a number to take one.
     Ctrl-C stops the question in hand. Ctrl-D or "exit" ends the chat.
     """
     if "-" in paths:
         raise UsageError("rlm chat reads its questions from stdin, so the documents must be files.")
     progress = Progress(verbose)
     interactive = sys.stdin.isatty()
-    failed = False
+    failed = can_pick = False
     with progress:
         session = Session.from_settings(list(paths), settings, progress)
     with session:
@@ -39,8 +40,12 @@ def command(paths: tuple[str, ...], as_json: bool, verbose: bool, settings: Sett
                 continue
             try:
                 with progress:
-                    result = session.ask(line)
+                    is_pick = can_pick and line.strip().isdecimal()
+                    result = session.choose(int(line)) if is_pick else session.ask(line)
                 show_result(result, as_json)
+                can_pick = is_pick or bool(result.alternatives)
+                if result.alternatives:
+                    say("Type a reading's number to take it, or ask in other words.", dim=True)
             except RLMError as error:
                 say_error(str(error))
                 failed = True

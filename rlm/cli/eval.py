@@ -22,6 +22,11 @@ HEADER = ["", "tasks", "right", "wrong", "declined", "errors", "uncached*", "out
 @click.option("--out", type=click.Path(file_okay=False, path_type=Path), help="Folder for scores and traces.")
 @click.option("--only", metavar="ID,...", multiple=True, help="Run only these tasks.")
 @click.option("--redo", is_flag=True, help="Run tasks again that already have a score.")
+@click.option(
+    "--agreement",
+    type=click.FloatRange(0, 1),
+    help="Score as if this share of a small model's candidates had to agree. Kept tasks are not run again.",
+)
 @settings_options
 @json_option
 @verbose_option
@@ -30,6 +35,7 @@ def command(
     out: Path | None,
     only: tuple[str, ...],
     redo: bool,
+    agreement: float | None,
     settings: Settings,
     as_json: bool,
     verbose: bool,
@@ -42,11 +48,13 @@ def command(
     with Progress(verbose) as progress:
         evaluation = Evaluation(task_file, out, settings, progress)
         say(f"Scores and traces go to {evaluation.out}")
-        for score, kept in evaluation.scores(tasks, redo):
+        for stored, kept in evaluation.scores(tasks, redo):
+            score = stored if agreement is None else stored.at_agreement(agreement)
             scores.append(score)
             progress(Notice(text=f"{len(scores)}/{len(tasks)} {_line(score)}{' (kept)' * kept}"))
     summary = summarize(scores)
-    write_json(evaluation.out / "summary.json", summary.model_dump())
+    if agreement is None:
+        write_json(evaluation.out / "summary.json", summary.model_dump())
     if as_json:
         show_json(summary.model_dump() | {"results": [score.model_dump() for score in scores]})
     else:

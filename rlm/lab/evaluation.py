@@ -6,22 +6,22 @@ import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 from urllib.parse import quote
 
-from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, TypeAdapter
 
 from rlm.api import Session
 from rlm.config import Settings
 from rlm.errors import Cancelled, RLMError, UsageError
-from rlm.events import Listener, Notice
+from rlm.events import Artifact, Event, Listener, Notice
 from rlm.ingest import expand
 from rlm.lab.grading import Expected, Outcome, grade
 from rlm.lab.storage import file_errors, parse_lines, read_log, read_text, sha256, write_lines
 from rlm.models.failures import Hopeless
 from rlm.models.protocol import Model
 from rlm.models.resolve import resolve_model
-from rlm.records import Status, Usage
+from rlm.records import DISAGREEMENT, Result, Status, Usage
 
 
 class Task(Expected):
@@ -49,6 +49,18 @@ class Score(BaseModel):
     draft: str | None = None
     reasons: list[str] = []
     usage: Usage
+    # A small model's candidates, the share that gave the leading result, and the outcome if that were enough.
+    candidates: list[JsonValue] = []
+    agreement: float | None = None
+    outcome_if_agreed: Outcome | None = None
+
+    def at_agreement(self, threshold: float) -> "Score":
+        """The score if this share of the candidates had had to agree."""
+        if self.agreement is None or self.outcome_if_agreed is None:
+            return self
+        return self.model_copy(
+            update={"outcome": self.outcome_if_agreed if self.agreement >= threshold else "declined"}
+        )
 
 
 def load_tasks(path: Path, only: Sequence[str] = ()) -> list[Task]:
@@ -61,6 +73,15 @@ def load_tasks(path: Path, only: Sequence[str] = ()) -> list[Task]:
     if unknown := [name for name in only if name not in ids]:
         raise UsageError(f"{path} has no task with the id {unknown[0]!r}.")
     return [task for task in tasks if not only or task.id in only]
+
+
+def _if_agreed(task: Task, result: Result) -> Outcome:
+    """The outcome, had disagreement not held the answer back."""
+    if result.reasons != [DISAGREEMENT]:
+        return grade(task, result)
+    if result.status != "answered":
+        return grade(task, Result(status="not_found", decision="allow"))
+    return grade(task, Result(status="answered", decision="allow", value=result.alternatives[0].value))
 
 
 class Evaluation:
@@ -95,8 +116,10 @@ class Evaluation:
             self.out.mkdir(parents=True, exist_ok=True)
         for task in tasks:
             settings = self._settings.model_dump_json(exclude={"trace", "cache", "model"})
+            # Left out while unset, so that scores from before these fields still count.
+            unset = {name for name in ("also", "scale") if not getattr(task, name)}
             fingerprint = sha256(
-                json.dumps([task.model_dump(), settings, *map(digests.get, task.files)]).encode()
+                json.dumps([task.model_dump(exclude=unset), settings, *map(digests.get, task.files)]).encode()
             )
             kept = self._kept.get(task.id)
             if kept and kept.fingerprint == fingerprint and kept.outcome != "error" and not redo:
@@ -120,8 +143,15 @@ class Evaluation:
             usage=Usage(),
         )
         started = time.monotonic()
+        vote: dict[str, Any] = {}
+
+        def listen(event: Event) -> None:
+            if isinstance(event, Artifact) and event.name == "candidates":
+                vote.update(event.data)
+            self._on_event(event)
+
         try:
-            with Session.from_settings(paths, settings, self._on_event, self._model) as session:
+            with Session.from_settings(paths, settings, listen, self._model) as session:
                 result = session.ask(task.question)
         except (Hopeless, Cancelled, UsageError):
             raise
@@ -131,7 +161,8 @@ class Evaluation:
             shown = {
                 name: getattr(result, name) for name in ("status", "answer", "draft", "reasons", "usage")
             }
-            score = score.model_copy(update={"outcome": grade(task, result), **shown})
+            score = score.model_copy(update={"outcome": grade(task, result), **shown, **vote})
+            score.outcome_if_agreed = _if_agreed(task, result) if vote else None
         score.usage.seconds = time.monotonic() - started
         return score
 

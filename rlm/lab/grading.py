@@ -26,19 +26,26 @@ class Expected(BaseModel):
     """A question and its true answer. `kind` follows from the answer's type where it is not given."""
 
     question: str = Field(min_length=1)
-    answer: int | float | str | list[str | int | float] | None
-    kind: Literal["number", "text", "list", "absent"] | None = None
+    answer: bool | int | float | str | list[str | int | float] | None
+    kind: Literal["number", "text", "list", "absent", "boolean"] | None = None
     tolerance: float = Field(default=0, ge=0)
+    # Other right spellings.
+    also: list[str | int | float] = []
+    # The unit of `answer`. A value in that unit or in plain units is right.
+    scale: Literal["thousand", "million", "billion", "trillion", "percent", ""] | None = None
 
     @model_validator(mode="after")
     def _settle_kind(self) -> Self:
         if self.answer is None:
             self.kind = self.kind or "absent"
+        elif isinstance(self.answer, bool):
+            self.kind = "boolean"
         elif isinstance(self.answer, list):
             self.kind = self.kind or "list"
         else:
             self.kind = self.kind or ("text" if isinstance(self.answer, str) else "number")
         types = {"number": (int, float), "text": (str, int, float), "list": (list,), "absent": (type(None),)}
+        types["boolean"] = (bool,)
         if not isinstance(self.answer, types[self.kind]) or self.answer == "":
             raise ValueError(f"{json.dumps(self.answer)} is not an answer of the kind {self.kind!r}")
         return self
@@ -56,15 +63,31 @@ def grade(expected: Expected, result: Result) -> Outcome:
 
 
 def matches(expected: Expected, given: JsonValue) -> bool:
+    spellings = [expected.answer, *expected.also]
+    return any(_matches(expected.model_copy(update={"answer": each}), given) for each in spellings)
+
+
+def _matches(expected: Expected, given: JsonValue) -> bool:
     if expected.answer is None:
         return False
+    if isinstance(given, bool) or isinstance(expected.answer, bool):
+        return _truth(given) is not None and _truth(given) == _truth(expected.answer)
     if expected.kind == "number" and isinstance(expected.answer, int | float):
-        return any(_close(number, expected.answer, expected.tolerance) for number in _readings(given))
+        unit = 0.01 if expected.scale == "percent" else SCALES.get(expected.scale or "", 1)
+        return any(
+            _close(number, expected.answer * times, expected.tolerance * times)
+            for number in _readings(given)
+            for times in {1, unit}
+        )
     items = expected.answer if isinstance(expected.answer, list) else [expected.answer]
     wanted, question = [_text(item) for item in items], _text(expected.question)
     if isinstance(given, list) and not all(any(item in _text(each) for item in wanted) for each in given):
         return False
     return _says_only(wanted, _text(given), question)
+
+
+def _truth(value: object) -> bool | None:
+    return {"true": True, "yes": True, "false": False, "no": False}.get(str(value).lower().strip(" ."))
 
 
 def _close(given: float, true: float, tolerance: float) -> bool:

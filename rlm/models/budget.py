@@ -56,13 +56,17 @@ class Budget:
     def take_sub_calls(self, count: int) -> None:
         """Take all `count` or none, so that nothing is paid for a batch that cannot finish."""
         with self._changed:
+            self.check_sub_calls(count)
+            self._sub_calls += count
+
+    def check_sub_calls(self, count: int) -> None:
+        with self._changed:
             left = self.limits.max_sub_calls - self._sub_calls
             if count > left:
                 raise BudgetExceeded(
                     f"The limit of {self.limits.max_sub_calls:,} sub-calls was reached: "
                     f"{count:,} more needed, {left:,} left (--max-sub-calls)."
                 )
-            self._sub_calls += count
 
     @contextmanager
     def reserve(self, input_tokens: int, output_tokens: int, price: Price | None) -> Iterator[int]:

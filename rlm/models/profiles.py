@@ -11,13 +11,15 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from rlm.errors import UsageError
 
 PROFILE_VERSION = 1
+# "grammar" switches nothing off. It is accepted so that older profiles load.
+Lever = Literal["examples", "checks", "agreement", "shortcut", "grammar"]
 
 
 class Profile(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     name: str
-    # "guided" builds cells from constrained choices; "free" lets the model write them.
+    # "guided" has the model write queries and short readings, which vote; "free" lets it write Python.
     writer: Literal["free", "guided"]
     # Tokens for prompt and reply together. Ollama and the embedded back end are told to use it.
     window: int = Field(ge=512)
@@ -33,7 +35,9 @@ class Profile(BaseModel):
     # Whether a model that can think before it replies may do so. It needs room in `reply_tokens`.
     thinking: bool = True
     # Parts of the guided writer to switch off, for measuring what each contributes.
-    without: tuple[Literal["examples", "grammar", "checks", "agreement"], ...] = ()
+    without: tuple[Lever, ...] = ()
+    # The share of a small model's candidates that must give the same result.
+    agreement: float = Field(default=0.6, ge=0, le=1)
 
     @property
     def is_small(self) -> bool:

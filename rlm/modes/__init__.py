@@ -2,11 +2,15 @@
 
 from rlm.draft import Drafter
 from rlm.job import Job
-from rlm.modes.repl import ReplDrafter
+from rlm.modes.repl import repl_drafter
 
 
 def drafter_for(job: Job) -> Drafter:
     """The drafter of the job's mode. The usual mode does not wait for the others' imports."""
+    if job.settings.mode != "repl" and job.caller.profile.is_small:
+        from rlm.modes.read import ReadingDrafter
+
+        return ReadingDrafter(job)
     if job.settings.mode == "long-context":
         from rlm.modes.long_context import LongContextDrafter
 
@@ -15,4 +19,4 @@ def drafter_for(job: Job) -> Drafter:
         from rlm.modes.recursive import RecursiveDrafter
 
         return RecursiveDrafter(job)
-    return ReplDrafter(job)
+    return repl_drafter(job)

@@ -8,7 +8,7 @@ from rlm.draft import Draft
 from rlm.job import Job
 from rlm.models.protocol import Request
 from rlm.models.window import prompt_tokens
-from rlm.modes.excerpts import Excerpt, backing, opening, sentences_of
+from rlm.modes.excerpts import Excerpt, opening
 from rlm.modes.written import draft_of, prose, revision_tokens, writing_request
 from rlm.records import Evidence
 from rlm.repl.clip import first_of
@@ -74,15 +74,11 @@ class LongContextDrafter:
     def _write(self, request: Request) -> Draft:
         job = self._job
         reply = job.caller.call(request, "answer", job.events)
-        if not job.caller.profile.is_small and (written := parse_reply(reply.text, _Written)):
+        if written := parse_reply(reply.text, _Written):
             citations = [Evidence(source=one.source, line=1, quote=one.quote) for one in written.citations]
             draft = draft_of(job, written.answer, citations, reply)
         else:
-            text = prose(reply)
-            pieces = list(sentences_of(self._documents)) if job.caller.profile.is_small else []
-            draft = draft_of(
-                job, text, [one.cited(job.corpus) for one in backing(text, job.question, pieces)], reply
-            )
+            draft = draft_of(job, prose(reply), [], reply)
         if self._cut:
             draft.notes.append(f"Did not fit the window, and was left out: {first_of(self._cut)}.")
             if draft.status == "not_found":

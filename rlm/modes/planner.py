@@ -14,7 +14,6 @@ from rlm_tools.tokens import count_tokens
 
 MAX_WORKERS = 12
 MAX_SOURCES_A_WORKER = 4
-SMALL_WORKERS = 6
 REFERENCE_TOKENS = 3000
 _HEADINGS = 8
 _HEADING_CHARS = 60
@@ -42,8 +41,6 @@ class Planner:
     def plan(self) -> tuple[Plan, list[str]]:
         """The plan, and what the user should know about it."""
         job = self._job
-        if job.caller.profile.is_small:
-            return self.by_relevance(), []
         reply = job.caller.call(self.request(), "plan", job.events.span("planner"))
         proposed = (parse_reply(reply.text, Plan) or Plan(assignments=[])).assignments
         assignments = [part for assignment in proposed for part in self._checked(assignment)]
@@ -57,7 +54,7 @@ class Planner:
 
     def by_relevance(self) -> Plan:
         """The whole question for each of the best matching sources."""
-        names = self._names[: SMALL_WORKERS if self._job.sub_caller.profile.is_small else MAX_WORKERS]
+        names = self._names[:MAX_WORKERS]
         return Plan(assignments=[Assignment(question=self._job.question, sources=[name]) for name in names])
 
     def request(self) -> Request:

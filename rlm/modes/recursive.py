@@ -11,7 +11,6 @@ from rlm.errors import RLMError
 from rlm.events import Artifact
 from rlm.job import Job
 from rlm.models.protocol import Reply
-from rlm.modes.excerpts import backing
 from rlm.modes.planner import Plan, Planner
 from rlm.modes.workers import Card, Findings, Worker
 from rlm.modes.written import draft_of, prose, writing_request
@@ -24,7 +23,6 @@ from rlm_tools.tokens import count_tokens
 from rlm_tools.touch import record_nothing
 
 CARD_TOKENS = 6000
-SMALL_CARD_TOKENS = 350
 _MARK = re.compile(r" ?(?<!\w)\[(\d{1,3}(?:, ?\d{1,3})*)\]")
 
 
@@ -54,10 +52,7 @@ class RecursiveDrafter:
         return self._synthesize(draft, objections)
 
     def first_prompt(self) -> str:
-        if not self._job.caller.profile.is_small:
-            return self._planner.request().messages[0]["content"]
-        workers = (Worker(self._job, one, self._ranker) for one in self._planner.by_relevance().assignments)
-        return next((worker.request().messages[0]["content"] for worker in workers if worker.slices), "")
+        return self._planner.request().messages[0]["content"]
 
     def _gather(self, plan: Plan) -> list[tuple[int, Card]]:
         """Each card with the number of its worker."""
@@ -107,7 +102,7 @@ class RecursiveDrafter:
     def _fitting(self, found: list[tuple[int, Card]]) -> list[Card]:
         """The surest cards that fit the synthesizer's prompt, in the order in which they were found."""
         caller = self._job.caller
-        room = SMALL_CARD_TOKENS if caller.profile.is_small else min(CARD_TOKENS, caller.profile.window // 3)
+        room = min(CARD_TOKENS, caller.profile.window // 3)
         kept = set()
         for _, card in sorted(found, key=lambda pair: -pair[1].confidence):
             cost = (
@@ -148,9 +143,6 @@ class RecursiveDrafter:
 
     def _read(self, reply: Reply) -> Draft:
         job = self._job
-        if job.caller.profile.is_small:
-            quotes = backing(prose(reply), job.question, [card.quote for card in self._cards])
-            return draft_of(job, prose(reply), [quote.cited(job.corpus) for quote in quotes], reply)
         written = parse_reply(reply.text, _Synthesis) or _Synthesis(answer=prose(reply))
         answer, numbers = written.answer, written.cards
         if isinstance(answer, str):

@@ -2,18 +2,19 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from pydantic import JsonValue
 
-from rlm.draft import Draft
+from rlm.draft import Draft, Drafter
 from rlm.errors import BudgetExceeded, RLMError
 from rlm.events import Emitter
 from rlm.job import Conversation, Job
 from rlm.repl.cells import sandbox_for
 from rlm.repl.loop import Loop
 from rlm.repl.prompt import feedback_text
-from rlm.repl.writer import CellWriter, FreeWriter
+from rlm.repl.writer import FreeWriter
 from rlm.review.judge import Judgement, judge, objection
 from rlm.subcalls import host_functions
 from rlm_tools.corpus import Corpus
@@ -26,9 +27,8 @@ class ReplDrafter:
     """A revision goes on in the same conversation, with the turns that are left."""
 
     def __init__(self, job: Job) -> None:
-        self._job = job
-        self._writer = _writer_for(job)
-        self._loop = Loop(job, self._writer, self._host_functions)
+        self._writer = FreeWriter(job)
+        self._loop = Loop(job, self._writer, partial(functions_for, job))
 
     def draft(self) -> Draft:
         return self._loop.run()
@@ -41,32 +41,43 @@ class ReplDrafter:
     def first_prompt(self) -> str:
         return self._writer.first_prompt()
 
-    def _host_functions(self, events: Emitter) -> Mapping[str, Callable[..., Any]]:
-        return host_functions(replace(self._job, events=events), self._run_child)
 
-    def _run_child(self, question: str, text: str, events: Emitter) -> JsonValue:
-        """The child sees only `text`, in a sandbox of its own, and draws on the same budget."""
-        job = self._job
-        corpus = Corpus([Source("text", text.replace("\r\n", "\n").encode(errors="replace"))])
-        with sandbox_for(corpus, job.settings) as sandbox:
-            child = replace(
-                job,
-                question=question,
-                corpus=corpus,
-                events=events,
-                caller=job.sub_caller,
-                sandbox=sandbox,
-                schema=None,
-                schema_class=None,
-                depth=job.depth + 1,
-                conversation=Conversation(),
-            )
-            return _checked_value(child, job.conversation)
+def repl_drafter(job: Job) -> Drafter:
+    # A query cannot call the user's own tools.
+    if not job.caller.profile.is_small or job.tools:
+        return ReplDrafter(job)
+    from rlm.repl.writers.drafter import VotingDrafter  # Slow to import, and only small models need it.
+
+    return VotingDrafter(job, partial(functions_for, job))
+
+
+def functions_for(job: Job, events: Emitter) -> Mapping[str, Callable[..., Any]]:
+    """What a cell can call in the host, traced under `events`."""
+    return host_functions(replace(job, events=events), partial(_run_child, job))
+
+
+def _run_child(job: Job, question: str, text: str, events: Emitter) -> JsonValue:
+    """The child sees only `text`, in a sandbox of its own, and draws on the same budget."""
+    corpus = Corpus([Source("text", text.replace("\r\n", "\n").encode(errors="replace"))])
+    with sandbox_for(corpus, job.settings) as sandbox:
+        child = replace(
+            job,
+            question=question,
+            corpus=corpus,
+            events=events,
+            caller=job.sub_caller,
+            sandbox=sandbox,
+            schema=None,
+            schema_class=None,
+            depth=job.depth + 1,
+            conversation=Conversation(),
+        )
+        return _checked_value(child, job.conversation)
 
 
 def _checked_value(child: Job, parent: Conversation) -> JsonValue:
     """The parent takes a child's answer as read from the text, so it must pass the same checks."""
-    drafter = ReplDrafter(child)
+    drafter = repl_drafter(child)
     draft = drafter.draft()
     if draft.status in _FINISHED and not draft.doubts and (faults := _faults(child, judge(child, draft))):
         draft = drafter.revise(draft, faults)
@@ -83,13 +94,3 @@ def _checked_value(child: Job, parent: Conversation) -> JsonValue:
 
 def _faults(child: Job, judgement: Judgement) -> list[str]:
     return [objection(finding) for finding in judgement.findings if finding.holds_back(child.settings.strict)]
-
-
-def _writer_for(job: Job) -> CellWriter:
-    free = FreeWriter(job)
-    # Guided cells give plain values and know none of the user's tools.
-    if not job.caller.profile.is_small or job.schema or job.tools:
-        return free
-    from rlm.repl.guided import GuidedWriter  # Only small models need it, and it is large.
-
-    return GuidedWriter(job, free)

@@ -1,14 +1,12 @@
 """The second step of the recursive mode: a worker reads slices of its sources and returns evidence cards."""
 
-import re
 from typing import NamedTuple
 
 from pydantic import BaseModel, Field, field_validator
 
 from rlm.job import Job
-from rlm.models.pieces import without_thinking
 from rlm.models.protocol import Reply, Request
-from rlm.modes.excerpts import Excerpt, opening, sentences_of
+from rlm.modes.excerpts import Excerpt, opening
 from rlm.modes.planner import Assignment
 from rlm.prompts import render
 from rlm.review.lookup import exact_quote, find_quote, source_named
@@ -17,14 +15,9 @@ from rlm_tools.corpus import Corpus
 from rlm_tools.ranking import Ranker
 from rlm_tools.source import Source
 from rlm_tools.tokens import count_tokens
-from rlm_tools.words import content_stems
 
 SLICE_TOKENS = 3000
 MAX_CARDS = 6
-# A small model picks among a few numbered sentences, since it cannot copy a quote or write JSON.
-SMALL_SENTENCES = 4
-SMALL_TOKENS = 200
-_LIKELY = 0.25
 _CONFIDENCE_WORDS = {"high": 0.9, "medium": 0.5, "low": 0.2}
 _PASSAGES = 24
 _CLAIM_CHARS = 300
@@ -64,26 +57,19 @@ class Worker:
 
     def __init__(self, job: Job, assignment: Assignment, ranker: Ranker) -> None:
         self._job, self._ranker, self.assignment = job, ranker, assignment
-        self._small = job.sub_caller.profile.is_small
         self.whole = True
         share = min(SLICE_TOKENS, job.sub_caller.profile.window // 3) // len(assignment.sources)
         self.slices = [piece for name in assignment.sources for piece in self._slices_of(name, share)]
-        if self._small:
-            self.slices = self._best_sentences()
 
     def request(self) -> Request:
         profile = self._job.sub_caller.profile
-        template = "modes/worker_small" if self._small else "modes/worker"
-        prompt = render(template, question=self.assignment.question, slices=self.slices, cards=MAX_CARDS)
-        if self._small:
-            numbers = tuple(str(number) for number in range(1, len(self.slices) + 1))
-            return Request([{"role": "user", "content": prompt}], max_tokens=4, choices=(*numbers, "none"))
+        prompt = render(
+            "modes/worker", question=self.assignment.question, slices=self.slices, cards=MAX_CARDS
+        )
         return Request([{"role": "user", "content": prompt}], profile.reply_tokens, profile.temperature)
 
     def findings(self, reply: Reply) -> Findings | None:
         """None if the reply cannot be read."""
-        if self._small:
-            return self._picked(reply)
         if (offer := parse_reply(reply.text, _Offer)) is None:
             return None
         findings = Findings([], [])
@@ -109,33 +95,6 @@ class Worker:
                 rows, own = passage.text.split("\n"), len(passage.line_nums)
                 slices.append(Excerpt(name, passage.line_num, "\n".join(rows[-own:]), "\n".join(rows[:-own])))
         return sorted(slices) or [start]
-
-    def _best_sentences(self) -> list[Excerpt]:
-        asked = set(content_stems(self.assignment.question))
-        pieces = [piece for piece in sentences_of(self.slices) if not piece.text.startswith("#")]
-        shared = {piece: asked.intersection(content_stems(piece.text)) for piece in pieces}
-        spread = {term: sum(term in terms for terms in shared.values()) for term in asked}
-        scores = {
-            piece: sum(1 / spread[term] ** 0.5 for term in terms) for piece, terms in shared.items() if terms
-        }
-        room = SMALL_TOKENS
-        best: list[Excerpt] = []
-        for piece in sorted(scores, key=lambda piece: -scores[piece])[:SMALL_SENTENCES]:
-            if (room := room - count_tokens(piece.text)) >= 0 or not best:
-                best.append(piece._replace(text=piece.text[: 4 * SMALL_TOKENS]))
-        self.whole &= len(best) == len(pieces)
-        return best
-
-    def _picked(self, reply: Reply) -> Findings | None:
-        if not (choice := re.match(r"\W*(\d|none)\b", without_thinking(reply.text).lower())):
-            return None
-        odds = {choice[1]: 1.0, **reply.odds}
-        cards = [
-            Card(piece, piece.text, round(odds[str(number)], 2))
-            for number, piece in enumerate(self.slices, 1)
-            if str(number) == choice[1] or odds.get(str(number), 0) >= _LIKELY
-        ]
-        return Findings(cards, [])
 
     def _find(self, offered: _Offered) -> Excerpt | None:
         """The offered quote as it stands in a slice of the source that it names."""

@@ -18,7 +18,6 @@ from rlm.repl.clip import clip
 from rlm.review.replies import sentences
 from rlm.schema import mismatch
 
-SMALL_REPLY_TOKENS = 80
 _NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,2}(?:,\d{3})+|[1-9]\d{0,14})(?:\.\d*[1-9])?")
 
 
@@ -35,14 +34,11 @@ def writing_request(
     prompt = render(
         f"modes/{template}",
         question=job.question,
-        small=job.caller.profile.is_small,
         schema=job.schema and json.dumps(job.schema),
         draft=clip(draft.text or "", room // 2) if draft else "",
         objections=clip(" ".join(objections), room),
         **values,
     )
-    if job.caller.profile.is_small:
-        return Request([{"role": "user", "content": prompt}], SMALL_REPLY_TOKENS, schema=job.schema)
     return Request([{"role": "user", "content": prompt}], profile.reply_tokens, profile.temperature)
 
 

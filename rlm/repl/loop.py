@@ -1,34 +1,29 @@
 """Ask for a cell, heal it, run it, feed the outcome back, until there is an answer."""
 
-import threading
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from rlm.draft import Cell, Draft
-from rlm.errors import BudgetExceeded, Cancelled
-from rlm.events import CellRun, Emitter, Feedback, Repair, SandboxStarted
+from rlm.errors import BudgetExceeded
+from rlm.events import Emitter, Feedback, Repair, SandboxStarted
 from rlm.job import Job
-from rlm.models.budget import POLL_SECONDS
 from rlm.records import Status
 from rlm.repl.absent import says_absent
-from rlm.repl.cells import answer_text
+from rlm.repl.cells import HostFunctions, answer_text, run_cell
 from rlm.repl.clip import clip
 from rlm.repl.heal import heal
 from rlm.repl.prompt import feedback_text
-from rlm.repl.writer import CellWriter, Proposal
+from rlm.repl.writer import FreeWriter, Proposal
 
 # This many turns in a row that bring nothing new end the run.
 MAX_IDLE_TURNS = 3
 DRAFT_CHARS = 1000
 
-HostFunctions = Callable[[Emitter], Mapping[str, Callable[..., Any]]]
-
 
 class Loop:
     """The turns of one question. `host_functions` gives a cell's sub-calls, traced under its turn."""
 
-    def __init__(self, job: Job, writer: CellWriter, host_functions: HostFunctions) -> None:
+    def __init__(self, job: Job, writer: FreeWriter, host_functions: HostFunctions) -> None:
         self._job = job
         self._writer = writer
         self._host_functions = host_functions
@@ -64,8 +59,6 @@ class Loop:
             self._feedback.append(feedback_text("last_turn"))
         feedback, self._feedback = "\n".join(self._feedback) or None, []
         proposal = self._writer.next_cell(self._cells, feedback, events)
-        if proposal.give_up:
-            return self._unanswered("stuck", doubts=list(proposal.doubts) or [proposal.problem or ""])
         self._why_no_code = [] if proposal.code else list(proposal.doubts)
         if proposal.code is None:
             self._idle_turns += 1
@@ -100,13 +93,10 @@ class Loop:
         return code, problem
 
     def _execute(self, code: str, functions: Mapping[str, Callable[..., Any]], events: Emitter) -> Cell:
-        with _interruptible(self._job):
-            result = self._job.sandbox.run(code, functions)
-        events.emit(CellRun(code=code, stdout=result.stdout, error=result.error, seconds=result.seconds))
-        cell = Cell(code, result)
+        cell = run_cell(self._job, code, functions, events)
         self._cells.append(cell)
         self._job.conversation.cells.append(cell)
-        if not result.final:
+        if not cell.result.final:
             self._job.caller.budget.check()
         return cell
 
@@ -142,24 +132,3 @@ class Loop:
         text = self._best_answer or (self._best_output and clip(self._best_output, DRAFT_CHARS))
         cells = list(self._job.conversation.cells)
         return Draft(status, text, cells=cells, doubts=list(filter(None, doubts or ())), notes=notes or [])
-
-
-@contextmanager
-def _interruptible(job: Job) -> Iterator[None]:
-    """Stop the running cell when the run is cancelled or reaches its deadline."""
-    finished = threading.Event()
-
-    def watch() -> None:
-        while not finished.wait(POLL_SECONDS):
-            try:
-                job.caller.budget.check()
-            except (Cancelled, BudgetExceeded):
-                job.sandbox.interrupt()
-
-    watcher = threading.Thread(target=watch, daemon=True)
-    watcher.start()
-    try:
-        yield
-    finally:
-        finished.set()
-        watcher.join()

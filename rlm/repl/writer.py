@@ -1,8 +1,7 @@
-"""The seam "write the next cell", and the way behind it that lets the model write free Python."""
+"""Asks a model for the next cell of free Python."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
 
 from rlm.draft import Cell
 from rlm.errors import WindowOverflow
@@ -24,22 +23,12 @@ class Proposal:
     problem: str | None = None
     # Reasons not to trust an answer from this code. They hold it back.
     doubts: Sequence[str] = ()
-    # Ends the run as stuck.
-    give_up: bool = False
     # Words that came instead of code: the draft, if nothing better follows.
     prose: str | None = None
 
 
-class CellWriter(Protocol):
-    def next_cell(self, cells: Sequence[Cell], feedback: str | None, events: Emitter) -> Proposal:
-        """`cells` have run for this question so far. `feedback` says why the last proposal fell short."""
-
-    def first_prompt(self) -> str:
-        """What `next_cell` would send first."""
-
-
 class FreeWriter:
-    """One model call a turn. It can take over from another writer, whose cells it shows as its own."""
+    """One model call a turn."""
 
     def __init__(self, job: Job) -> None:
         self._job = job

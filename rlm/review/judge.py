@@ -53,7 +53,8 @@ def judge(job: Job, draft: Draft, first_cell: int = 0) -> Judgement:
     findings = [Finding("doubt", doubt) for doubt in draft.doubts]
     if draft.status == "answered" and (fault := mismatch(draft.value, job.schema, job.schema_class)):
         findings.append(Finding("doubt", f"The answer does not meet the schema: {fault}"))
-    findings += [*judgement.findings, *(Finding("caveat", warning) for warning in draft.warnings)]
+    warnings = [*draft.warnings, *job.conversation.estimates]
+    findings += [*judgement.findings, *(Finding("caveat", warning) for warning in warnings)]
     findings += _file_caveats(job, judgement.proof)
     return replace(judgement, findings=list({finding.text: finding for finding in findings}.values()))
 

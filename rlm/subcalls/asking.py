@@ -2,14 +2,16 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from rlm.errors import RLMError
-from rlm.events import Emitter
+from rlm.events import Emitter, Notice
+from rlm.job import Job
 from rlm.models.caller import Caller
+from rlm.models.embedded import EmbeddedModel
 from rlm.models.pieces import without_thinking
 from rlm.models.protocol import Reply, Request
 from rlm.models.window import prompt_tokens
@@ -100,3 +102,10 @@ def json_in(reply: Reply) -> Any:
         with suppress(ValueError, RecursionError):
             return json.JSONDecoder(strict=False).raw_decode(reply.text, start.start())[0]
     raise ValueError("it was not valid JSON")
+
+
+def announcer(job: Job) -> Callable[[str], object] | None:
+    """How to announce a search model's download. Only those who run an embedded model have agreed to one."""
+    if isinstance(job.caller.model, EmbeddedModel):
+        return lambda text: job.events.emit(Notice(text=text))
+    return None

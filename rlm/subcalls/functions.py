@@ -13,12 +13,13 @@ from pydantic_core import to_jsonable_python
 from rlm.errors import Cancelled, RLMError, UsageError
 from rlm.events import Emitter, Notice
 from rlm.job import Job
+from rlm.models.encoders import RERANKER, encoder
 from rlm.models.failures import Hopeless
 from rlm.subcalls import extraction, labelling, reading
-from rlm.subcalls.asking import Asker
-from rlm.subcalls.picking import pick_answer
+from rlm.subcalls.asking import Asker, announcer
 from rlm.subcalls.query import query
 from rlm_sandbox import Failed, HostFunctionError, Touched
+from rlm_tools.text_tools import MEANING_SEARCH
 from rlm_tools.toolbox import ToolDoc
 from rlm_tools.touch import Touch
 
@@ -70,7 +71,11 @@ class _SubCalls:
         """
         meanings = labels if isinstance(labels, dict) else dict.fromkeys(labels, "")
         texts = _texts(items)
-        found = labelling.classify(self._asker("classify"), texts, meanings, question)
+        found, estimate = labelling.classify(
+            self._asker("classify"), texts, meanings, question, announcer(self._job)
+        )
+        if estimate:
+            self._job.conversation.estimates.append(estimate)
         return self._reported("classify", texts, found, partial)
 
     def extract(
@@ -87,14 +92,21 @@ class _SubCalls:
     def read_answer(self, question: str, passages: Any, kind: reading.AnswerKind = "text") -> Touched | None:
         """A short answer that a model reads from passages, checked against its quote; None if not there."""
         asker = self._asker("read_answer")
-        read = pick_answer if asker.caller.profile.is_small else reading.read_answer
-        found = read(asker, self._job.corpus, question, _texts(passages), kind)
+        found = reading.read_answer(asker, self._job.corpus, question, _texts(passages), kind)
         if found is None:
             return None
         touch = Touch(
             "read_answer", "read the answer from a quote", tuple(found.lines), len(found.lines), True
         )
         return Touched(found.value, touch)
+
+    def search_by_meaning(self, query: str, sources: list[int] | None) -> list[dict[str, Any]] | None:
+        """What `search` asks of the host, where the models are."""
+        if encoder(RERANKER) is None or not set(sources or ()) <= set(range(len(self._job.corpus.sources))):
+            return None
+        from rlm.subcalls.finding import finder_for  # It needs numpy, which is slow to import.
+
+        return [passage.packed() for passage in finder_for(self._job).best(query, sources).passages]
 
     def _asker(self, purpose: str) -> Asker:
         return Asker(self._job.sub_caller, self._job.events, purpose)
@@ -118,6 +130,7 @@ def host_functions(job: Job, run_child: RunChild) -> dict[str, Callable[..., Any
     """The sub-calls and the user's tools, each checking its arguments against its annotations."""
     calls = _SubCalls(job, run_child)
     built_in = {name: _checked(name, getattr(calls, name)) for name in NAMES}
+    built_in[MEANING_SEARCH] = _checked("search", calls.search_by_meaning)
     return built_in | {name: _checked(name, _user_tool(name, tool)) for name, tool in job.tools.items()}
 
 

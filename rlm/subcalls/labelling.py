@@ -1,10 +1,11 @@
 """Classify many items into given labels."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
-from rlm.models.protocol import Message, Reply, Request
-from rlm.prompts import render, worked_examples
+from rlm.models.encoders import EMBEDDER, encoder
+from rlm.models.protocol import Reply, Request
+from rlm.prompts import render
 from rlm.subcalls.asking import Asker, packs
 from rlm_sandbox import Failed, HostFunctionError
 from rlm_tools.tokens import count_tokens
@@ -17,26 +18,41 @@ _DECORATION = " \t\r\n\"'`*_.,"
 
 
 def classify(
-    asker: Asker, items: Sequence[str], labels: Mapping[str, str], question: str
-) -> list[str | Failed]:
-    """`labels` maps each label to its meaning, or to "". Equal items are asked about once."""
-    known = {_bare(label): label for label in labels}
-    if len(known) < max(2, len(labels)) or "" in known:
+    asker: Asker,
+    items: Sequence[str],
+    labels: Mapping[str, str],
+    question: str,
+    notify: Callable[[str], object] | None = None,
+) -> tuple[list[str | Failed], str | None]:
+    """A label for each item and, if some were estimated, what the user should know of that.
+
+    `labels` maps each label to its meaning, or to "". Equal items are asked about once.
+    """
+    if len({_bare(label) for label in labels} - {""}) < max(2, len(labels)):
         raise HostFunctionError("give at least two labels, which differ by more than case")
+    # On one line each, so that no item can pose as the next.
+    texts = [" ".join(item.split()) for item in items]
+    different = [text for text in dict.fromkeys(texts) if text]
+    if asker.caller.profile.is_small:
+        from rlm.subcalls.odds import ESTIMATED_FROM, Labeller  # It needs numpy, which is slow to import.
+
+        embedder = encoder(EMBEDDER, notify) if len(different) >= ESTIMATED_FROM else None
+        found, estimate = Labeller(asker, labels, question).label(different, embedder)
+    else:
+        found, estimate = _in_batches(asker, different, labels, question), None
+    return [found[text] if text else Failed("the item is empty") for text in texts], estimate
+
+
+def _in_batches(
+    asker: Asker, missing: list[str], labels: Mapping[str, str], question: str
+) -> dict[str, str | Failed]:
+    known = {_bare(label): label for label in labels}
     systems = {
         single: render("subcalls/classify", labels=labels, question=question, single=single)
         for single in (True, False)
     }
 
     def request(batch: list[str], again: bool) -> Request:
-        if asker.caller.profile.writer == "guided" and len(batch) == 1:
-            # A small model follows worked examples, and not an instruction.
-            fixed = worked_examples("subcalls/label")
-            case = render("subcalls/label_case", labels=labels, question=question, item=batch[0])
-            messages: list[Message] = [*fixed, {"role": "user", "content": case}]
-            return Request(
-                messages, asker.caller.profile.reply_tokens, choices=tuple(labels), fixed_messages=len(fixed)
-            )
         user = render("subcalls/classify_items", items=batch, again=again)
         return asker.request(systems[len(batch) == 1], user, choices=tuple(labels) if len(batch) == 1 else ())
 
@@ -44,10 +60,7 @@ def classify(
     room = asker.room(request([], again=True))
     line = max(map(count_tokens, labels)) + LINE_TOKENS
     size = max(1, min(profile.batch_items, profile.reply_tokens // line))
-    # On one line each, so that no item can pose as the next.
-    texts = [" ".join(item.split()) for item in items]
-    found: dict[str, str | Failed] = {"": Failed("the item is empty")}
-    missing = [text for text in dict.fromkeys(texts) if text]
+    found: dict[str, str | Failed] = {}
     # What is missing is asked for again in smaller batches, and at last one by one.
     for attempt, most in enumerate([size, *sorted({max(1, size // 4), 1}, reverse=True)]):
         batches = list(packs(missing, room, most))
@@ -60,7 +73,7 @@ def classify(
             # A call that failed has had its retries, but one item may have spoiled it for the others.
             if isinstance(reply, Reply) or len(batch) > 1:
                 missing += [text for number, text in enumerate(batch, 1) if number not in given]
-    return [found[text] for text in texts]
+    return found
 
 
 def _bare(label: str) -> str:

@@ -30,6 +30,7 @@ from rlm_tools.corpus import Corpus
 from rlm_tools.found import Found
 from rlm_tools.plain import plain
 from rlm_tools.tables.remote import RemoteTables
+from rlm_tools.text_tools import MEANING_SEARCH
 from rlm_tools.toolbox import Toolbox
 from rlm_tools.touch import ToolAdvice, ToolWarning, Touch
 
@@ -58,7 +59,8 @@ class Interpreter:
         builtins = cell_builtins(self._fetch_zone)
         builtins.update({"<show>": _show, "<unless_ended>": self._unless_ended})
         self._namespace = Namespace(builtins, corpus, self._record, memory)
-        self._namespace.reserve(Toolbox(corpus, self._record, RemoteTables(self._ask_for_table)).functions())
+        tools = Toolbox(corpus, self._record, RemoteTables(self._ask_for_table), self._search_by_meaning)
+        self._namespace.reserve(tools.functions())
         self._namespace.reserve(
             {
                 "FINAL": _named("FINAL", lambda value, *, cite=None: self._final(value, cite)),
@@ -205,6 +207,11 @@ class Interpreter:
             self._journal.note(str(message))
         else:
             self._journal.warn(str(message))
+
+    def _search_by_meaning(self, query: str, sources: list[int] | None) -> Any:
+        return (
+            self._host_function(MEANING_SEARCH)(query, sources) if MEANING_SEARCH in self._offered else None
+        )
 
     def _host_function(self, name: str) -> Callable[..., object]:
         def call(*args: object, **kwargs: object) -> object:

@@ -3,7 +3,6 @@ import json
 import pytest
 
 from rlm.errors import RLMError
-from rlm.testing import Reply
 from tests.review.runs import Bench, cited
 
 DOCUMENTS = {
@@ -161,30 +160,6 @@ def test_no_prompt_grows_with_the_corpus():
         bench.ask(QUESTION, ["No.", cards()], mode="recursive")
         largest.append(max(map(len, bench.prompts())))
     assert largest[1] < 1.05 * largest[0] and largest[3] < 1.05 * largest[2]
-
-
-def test_a_small_model_picks_sentences_and_writes_one(bench):
-    replies = [Reply("1", odds={"1": 0.9, "none": 0.1}), "none", "The mill ground 430 sacks."]
-    result = bench.ask("How many sacks did the mill grind in autumn?", replies, "small", mode="recursive")
-    assert [(one.source, one.quote) for one in result.evidence] == [MILL]
-    assert result.decision == "allow"
-    assert bench.model.requests[0].choices == ("1", "none")
-    assert max(map(len, bench.prompts())) < 300
-
-
-@pytest.mark.parametrize(
-    ("reply", "status", "decision"),
-    [
-        ("The Lindqvist firm.", "answered", "allow"),
-        ("Halvorsen", "answered", "revise"),
-        ("Unknown.", "not_found", "allow"),
-    ],
-)
-def test_a_small_model_answers_in_prose_and_the_engine_cites(bench, reply, status, decision):
-    result = bench.ask("Who rebuilt the wheel?", [reply], "small", mode="long-context")
-    assert (result.status, result.decision) == (status, decision)
-    if result.answer:
-        assert [one.quote for one in result.evidence] == ["Its wheel was\nrebuilt by the Lindqvist firm."]
 
 
 def test_nulls_and_words_where_a_model_may_write_them_are_read(bench):

@@ -98,7 +98,11 @@ def test_an_unreadable_verification_denies(ledger, reply):
 def test_a_small_verifier_says_yes_or_no_to_each_sentence(ledger, word, decision):
     answer = "The crane was serviced in April. The best mooring is Turku."
     result = ledger.ask(
-        "What is noted?", [answer, "yes", word] * 2, "small", mode="long-context", verify=True
+        "What is noted?",
+        [Reply(answer, probability=1), "yes", word],
+        "small",
+        mode="long-context",
+        verify=True,
     )
     assert result.decision == decision
     assert ledger.model.requests[1].choices == ("yes", "no")

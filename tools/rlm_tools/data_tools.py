@@ -134,7 +134,7 @@ class DataTools:
         Keywords name further tables. For times there are hour(t), seconds_between(a, b) and the like.
         Also median, stddev, variance, corr(x, y) and percentile(x, 95).
         """
-        given = {name: table._as_store() for name, table in tables.items()}
+        given = {name: table.as_store() for name, table in tables.items()}
         self._listed()
         store = self._database.query(query, given)
         return Table(store, self._record, range(len(store.lines())), self._corpus)

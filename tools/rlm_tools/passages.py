@@ -2,8 +2,9 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import pairwise
+from typing import Any
 
 from rlm_tools.corpus import Corpus
 from rlm_tools.found import Found
@@ -31,6 +32,16 @@ class Passage(Found, str):
     section: str | None
     score = 0.0
     _label: str
+
+    def packed(self) -> dict[str, Any]:
+        """As plain data, for another process to `unpack`."""
+        return {"text": self.text, "attributes": vars(self)}
+
+    @classmethod
+    def unpack(cls, packed: Mapping[str, Any]) -> "Passage":
+        passage = cls(packed["text"])
+        vars(passage).update(packed["attributes"])
+        return passage
 
     @property
     def text(self) -> str:

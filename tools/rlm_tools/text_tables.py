@@ -35,7 +35,9 @@ class TextTables:
         self._corpus, self._record, self._outline = corpus, record, Outline(corpus, record)
 
     def functions(self) -> dict[str, Callable[..., Any]]:
-        return {tool.__name__: tool for tool in (self.sentences, self.occurrences, self.headings)}
+        return {
+            tool.__name__: tool for tool in (self.sentences, self.occurrences, self.headings, self.text_lines)
+        }
 
     def sentences(self, pattern: str, limit: int | None = None) -> Table:
         """A table of the sentences that match, unwrapped, in the column `text`. Add `.extract(regex)`."""
@@ -44,10 +46,21 @@ class TextTables:
         records = ((n, {"text": text}) for n, text in found if compiled.search(text))
         return self._table("sentences", ["text"], islice(records, limit))
 
-    def occurrences(self, phrase: str) -> Table:
-        """A table with a row for each use of a word or phrase, and its `section`, `number` and `file`."""
+    def text_lines(self) -> Table:
+        """A table of the lines that are not blank, in the column `text`."""
+        lines = self._corpus.numbered(1, self._corpus.line_count)
+        return self._table("lines", ["text"], ((n, {"text": line}) for n, line in lines if line.strip()))
+
+    def occurrences(self, phrase: str | list[str]) -> Table:
+        """A table of each use of a `phrase`, or of several, with its `section`, `number` and `file`."""
         everything = [range(1, self._corpus.line_count + 1)]
-        starts = phrase_starts(self._corpus, as_text(phrase, 'occurrences("a name")'), everything, True)
+        phrases = [
+            as_text(each, 'occurrences("a name")')
+            for each in (phrase if isinstance(phrase, list) else [phrase])
+        ]
+        starts = sorted(
+            (n, each) for each in phrases for n in phrase_starts(self._corpus, each, everything, True)
+        )
         sections = [section for section in self._outline.all if section.number is not None]
         sections = sections or self._outline.all
         # Where letters or books are numbered beside the chapters, `number` is the commoner kind's alone.
@@ -57,13 +70,13 @@ class TextTables:
         if len(numbered := list(filter(None, numbers.values()))) > len(set(numbered)):
             warn('several sections have the same "number": tell them apart by "section" or "file"')
         records = []
-        for n in starts:
-            fields = {"file": self._corpus.source_at(n).name}
+        for n, found in starts:
+            fields = {"file": self._corpus.source_at(n).name, "phrase": found}
             at = bisect_right(sections, n, key=lambda section: section.line_num)
             if at and n <= (section := sections[at - 1]).end_line:
                 fields |= {"section": section.title, "number": str(numbers.get(section.line_num) or "")}
             records.append((n, fields))
-        return self._table("occurrences", ["section", "number", "file"], records)
+        return self._table("occurrences", ["section", "number", "file", "phrase"], records)
 
     def headings(self) -> Table:
         """A table of the headings: `heading`, and the `date` that it names, if any."""

@@ -34,14 +34,20 @@ _SPECIAL = re.compile(r"[\\$^*+?()\[\]{}|]")
 Sources = list[int] | None
 
 
+# The host's search, given a query and the sources to search. It gives nothing where it has no models.
+MeaningSearch = Callable[[str, list[int] | None], list[dict[str, Any]] | None]
+MEANING_SEARCH = "_search_by_meaning"
+
+
 class Passages(list[Passage]):
     def __repr__(self) -> str:
         return listing(self, "passage")
 
 
 class TextTools:
-    def __init__(self, corpus: Corpus, record: Recorder) -> None:
+    def __init__(self, corpus: Corpus, record: Recorder, by_meaning: MeaningSearch | None = None) -> None:
         self._corpus = corpus
+        self._by_meaning = by_meaning
         self._record = record
         self._outline = Outline(corpus, record)
         self._ranker = Ranker(corpus, self._outline)
@@ -112,7 +118,12 @@ class TextTools:
         A passage has .text, .line_num, .end_line, .source, .source_line and .section.
         """
         query, index = as_text(query, 'search("some keywords")'), self._source(source)
-        found, missing = self._ranker.best(query, as_whole(limit, "limit", 1), index)
+        limit = as_whole(limit, "limit", 1)
+        found, missing = self._ranker.best(query, limit, index)
+        if self._by_meaning and (ranked := self._by_meaning(query, None if index is None else list(index))):
+            first = [Passage.unpack(packed) for packed in ranked]
+            places = {(passage.line_num, passage.text) for passage in first}
+            found = [*first, *(each for each in found if (each.line_num, each.text) not in places)][:limit]
         if missing:
             absent = " ".join(missing)
             advise(f"Not in the text: {', '.join(missing)}.{self._vocabulary.advice(absent)}")

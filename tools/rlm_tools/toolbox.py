@@ -9,7 +9,7 @@ from rlm_tools.corpus import Corpus
 from rlm_tools.data_tools import DataTools
 from rlm_tools.tables.lookup import TableList
 from rlm_tools.text_tables import TextTables
-from rlm_tools.text_tools import TextTools
+from rlm_tools.text_tools import MeaningSearch, TextTools
 from rlm_tools.touch import Recorder, record_nothing
 
 
@@ -30,10 +30,10 @@ class Toolbox:
     """Each use of a tool is reported to `record`."""
 
     def __init__(
-        self, corpus: Corpus, record: Recorder = record_nothing, tables: TableList | None = None
+        self, corpus: Corpus, record: Recorder = record_nothing, tables: TableList | None = None, by_meaning: MeaningSearch | None = None
     ) -> None:
         self._functions = (
-            TextTools(corpus, record).functions() | DataTools(corpus, record, tables).functions()
+            TextTools(corpus, record, by_meaning).functions() | DataTools(corpus, record, tables).functions()
         )
         self._functions |= TextTables(corpus, record).functions()
 

@@ -63,7 +63,9 @@ def _default() -> Weights:
     try:
         return _served(DEFAULT, "")
     except RLMError as error:
-        raise RLMError(f"The default model is not on this machine; name another with --model. {error}") from None
+        raise RLMError(
+            f"The default model is not on this machine; name another with --model. {error}"
+        ) from None
 
 
 def _pick_gguf(names: list[str], wanted: str) -> tuple[str, ...]:

@@ -28,8 +28,8 @@ def _check_space(needs: Mapping[Path, int]) -> None:
         by_disk[disk] = by_disk.get(disk, 0) + size
         if by_disk[disk] > free:
             raise RLMError(
-                f"The model needs {size_text(by_disk[disk])} of disk space, and {folder} has {size_text(free)}: "
-                "free some, or set HF_HOME and RLM_CACHE_DIR elsewhere."
+                f"The model needs {size_text(by_disk[disk])} of disk space, and {folder} has "
+                f"{size_text(free)}: free some, or set HF_HOME and RLM_CACHE_DIR elsewhere."
             )
 
 
@@ -83,7 +83,9 @@ def fetch(weights: Weights, notify: Notify) -> Path:
             if not target.exists():
                 descriptions = [file for file in weights.files if not file.endswith(".safetensors")]
                 check_convertible(_download(weights.repo, descriptions, lambda size: None))
-                folder = fetch_files(weights.repo, weights.files, notify, {target: converted_size(weights.size)})
+                folder = fetch_files(
+                    weights.repo, weights.files, notify, {target: converted_size(weights.size)}
+                )
                 notify("Converting it for llama.cpp, once.")
                 with _bar(weights.size) as bar:
                     convert(folder, target, bar.update)

@@ -144,7 +144,15 @@ class Table:
         cells = [row[self.columns[0]] for row in rows]
         return cells[0] if len(cells) == 1 else cells
 
-    def _as_store(self) -> Store:
+    def as_written(self, column: str, value: Any) -> Any:
+        """A value of the column, or a list of them, as the file spells it: "3 May 2024" for 2024-05-03."""
+        found = self._store.column(self._store.find(column))
+        cells = dict(zip(map(str, found.values), found.cells, strict=True))
+        if isinstance(value, list):
+            return [each and cells.get(str(each), each) for each in value]
+        return value and cells.get(str(value), value)
+
+    def as_store(self) -> Store:
         """Only the chosen rows, for a query."""
         return self._store if self._chosen is None else Chosen(self._store, self._chosen)
 

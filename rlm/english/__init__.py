@@ -1,1 +1,0 @@
-"""How a question is worded: what the small profile needs in order to check a model."""

@@ -1,0 +1,24 @@
+"""The reading that a user picked among a held-back answer's alternatives."""
+
+from rlm.draft import Draft
+from rlm.job import Job, Offer
+from rlm.repl.cells import answer_text
+
+
+class ChosenDrafter:
+    """Its cell has run already. Review still has its say."""
+
+    def __init__(self, job: Job, offer: Offer) -> None:
+        self._job, self._offer = job, offer
+
+    def draft(self) -> Draft:
+        question, method, cell, query = self._offer
+        self._job.conversation.settle(question, cell, query)
+        value = cell.result.value
+        return Draft("answered", answer_text(value), value, list(self._job.conversation.cells), method=method)
+
+    def revise(self, draft: Draft, objections: list[str]) -> Draft:
+        return draft
+
+    def first_prompt(self) -> str:
+        return ""

@@ -1,0 +1,102 @@
+"""Chooses the ways in which a small model tries a question, and makes a draft of what they agree on."""
+
+from collections.abc import Iterator, Sequence
+
+from rlm.draft import Draft
+from rlm.errors import BudgetExceeded
+from rlm.events import Artifact
+from rlm.job import Job, Offer
+from rlm.models.protocol import Request
+from rlm.records import DISAGREEMENT, Alternative
+from rlm.repl.cells import HostFunctions, answer_text
+from rlm.repl.writers.candidates import Candidate, representative, tally, votes
+from rlm.repl.writers.trials import Trials
+from rlm.repl.writers.ways import Ways
+
+SHOWN_ALTERNATIVES = 4
+
+
+class VotingDrafter:
+    """Tries one way after another, until enough of one's candidates agree."""
+
+    def __init__(self, job: Job, host_functions: HostFunctions) -> None:
+        self._job = job
+        self._trials = Trials(job, job.events, host_functions)
+        self._ways = Ways(self._trials)
+
+    def first_prompt(self) -> str:
+        return shown_prompt(self._ways.first_request())
+
+    def draft(self) -> Draft:
+        return decided(self._trials, self._ways.attempts(), self._ways.notes)
+
+    def revise(self, draft: Draft, objections: list[str]) -> Draft:
+        """Told of a fault, a small model mostly repeats itself."""
+        return draft
+
+
+def shown_prompt(request: Request) -> str:
+    return "\n\n".join(f"[{message['role']}]\n{message['content']}" for message in request.messages)
+
+
+def decided(trials: Trials, attempts: Iterator[list[Candidate]], notes: list[str]) -> Draft:
+    job, threshold = trials.job, trials.job.caller.profile.agreement
+    best: tuple[float, list[Candidate]] = (0.0, [])
+    answered = False
+    try:
+        for candidates in attempts:
+            groups = tally(candidates)
+            if not groups:
+                continue
+            group = groups[0]
+            share, leader = round(votes(group) / len(candidates), 3), group[0]
+            if leader.is_absent:
+                # One way's "not there" does not outweigh what another has found.
+                if not answered:
+                    best = max(best, (share, group), key=lambda entry: entry[0])
+                continue
+            if not answered or share > best[0]:
+                best = share, group
+            answered = True
+            if share >= threshold:
+                break
+    except BudgetExceeded as reached:
+        return Draft("budget", notes=[*notes, str(reached)])
+    share, group = best
+    draft = _draft(trials, group, is_agreed=share >= threshold)
+    draft.notes += notes
+    record = {"agreement": share, "candidates": [each.record() for each in trials.tried]}
+    job.events.emit(Artifact.model_validate({"name": "candidates", "data": record}))
+    return draft
+
+
+def _draft(trials: Trials, group: Sequence[Candidate], is_agreed: bool) -> Draft:
+    job = trials.job
+    if not group:
+        faults = list(dict.fromkeys(each.fault for each in trials.tried if each.fault))
+        return Draft("stuck", doubts=faults[:1] or ["The files hold no text to read."])
+    leader = representative(group)
+    draft = Draft("not_found", method=leader.method, warnings=[*leader.warnings, *leader.doubts])
+    if leader.cell:
+        draft.status, draft.value, draft.text = "answered", leader.value, answer_text(leader.value)
+        draft.cells = [*job.conversation.cells, leader.cell]
+    if is_agreed:
+        job.conversation.settle(job.question, leader.cell, _query(leader))
+        return draft
+    draft.doubts.append(DISAGREEMENT)
+    groups = tally([leader, *trials.tried])
+    groups.sort(key=lambda each: each[0] is not leader)
+    readings = [each[0] for each in groups if each[0].cell][:SHOWN_ALTERNATIVES]
+    draft.alternatives = [
+        Alternative(value=each.value, method=each.method, code=each.cell.code)
+        for each in readings
+        if each.cell
+    ]
+    job.conversation.offered = [
+        Offer(job.question, each.method, each.cell, _query(each)) for each in readings if each.cell
+    ]
+    return draft
+
+
+def _query(candidate: Candidate) -> str | None:
+    return candidate.reply if candidate.way == "query" and candidate.cell else None

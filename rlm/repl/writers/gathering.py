@@ -1,0 +1,75 @@
+"""The model says which of a text's recurring figures are meant, and they become a table."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from rlm.prompts import render
+from rlm.repl.writers.matching import Question
+from rlm.repl.writers.series import Form
+from rlm.repl.writers.sources import Source, quoted
+from rlm.repl.writers.trials import Trials
+from rlm_tools.found import clip
+from rlm_tools.text_tables import TextTables
+from rlm_tools.touch import record_nothing
+from rlm_tools.words import words
+
+NONE = "none"
+# The share of the odds, over both askings, that the chosen figure needs.
+SURE = 0.6
+_SENTENCE_CHARS = 200
+
+
+def gathered(trials: Trials, forms: Sequence[Form]) -> Source | None:
+    """None if no figure is meant, or the model cannot tell which."""
+    odds: Counter[tuple[int, int] | None] = Counter()
+    # Asked twice, in another order and with other samples, since a small model favours a position.
+    for turn in (0, 1):
+        for option, share in _ask(trials, forms, turn).items():
+            odds[option] += share / 2  # type: ignore[assignment]
+        if turn == 0 and sum(len(form.varying()) for form in forms) == 1:
+            odds += odds
+            break
+    [(chosen, share)] = odds.most_common(1)
+    if chosen is None or share < SURE:
+        return None
+    form = forms[chosen[0]]
+    column = _column_name(form, Question(trials.job.question))
+    pattern = form.pattern(chosen[1], column)
+    table = TextTables(trials.job.corpus, record_nothing).sentences(form.anchor).extract(pattern)
+    store = table.as_store()
+    store.heading.title = ""
+    return Source("figures", store, f"sentences({form.anchor!r}).extract({pattern!r})", hidden=("text",))
+
+
+def _ask(trials: Trials, forms: Sequence[Form], turn: int) -> dict[tuple[int, int] | None, float]:
+    """The odds of each figure, by the number of its form and its place in that."""
+    options: dict[str, tuple[int, int] | None] = {}
+    sentences = []
+    for number, form in sorted(enumerate(forms), reverse=bool(turn), key=lambda entry: entry[0]):
+        members = form.members[::-1] if turn else form.members
+        # The model answers with a figure, so no two may be equal.
+        for member in members:
+            figures = {member.figures[at].lstrip("$€£¥"): (number, at) for at in form.varying()}
+            if len(figures) == len(form.varying()) and options.keys().isdisjoint(figures):
+                options |= figures
+                sentences.append(clip(member.sentence, width=_SENTENCE_CHARS))
+                break
+    options[NONE] = None
+    case = render("writers/figure_case", sentences=sentences, question=trials.job.question)
+    return {options[figure]: share for figure, share in trials.choose("figure", case, list(options)).items()}
+
+
+def _column_name(form: Form, question: Question) -> str:
+    """The form's words that the question uses, so that the model knows the column for what it asked about."""
+    shared = [
+        word
+        for word in words(" ".join((*form.before, *form.after)))
+        if word.isalpha() and question.shared(word)
+    ]
+    name = "_".join(list(dict.fromkeys(shared))[:3])
+    return (
+        name
+        if quoted(name) == name and re.fullmatch(r"[a-z_]+", name) and name not in ("name", "text")
+        else "figure"
+    )

@@ -1,0 +1,132 @@
+"""Where the words of a question stand in the tables: in names, and in cells."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from rlm.repl.writers.sources import Field, Source
+from rlm_tools.words import STOP_WORDS, stem, words
+
+MAX_CELL_CHARS = 300
+# A word of this many letters counts as named by one that holds it: "temp" by "temperature".
+_SHARED_LETTERS = 4
+_SHORT_CELL_WORDS = 4
+
+
+class Match(NamedTuple):
+    """The question's words at `span` stand in `values` of a column, as `text`, or fill them."""
+
+    source: Source
+    field: Field
+    span: range
+    text: str
+    values: list[str]
+    is_whole: bool
+
+
+def stems(text: str) -> list[str]:
+    """Of a text or a name, such as netSales or net_sales."""
+    return [stem(word) for word in words(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text))]
+
+
+class Question:
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self._words = words(text)
+        self.stems = [stem(word) for word in self._words]
+        self.topics = {stem(word) for word in self._words if word not in STOP_WORDS}
+        starts = sorted({topic[:5].removesuffix("i") or topic for topic in self.topics})
+        self.pattern = re.compile("|".join(map(re.escape, starts)) or "(?!)", re.IGNORECASE)
+
+    def shared(self, text: str) -> set[str]:
+        """The topics that `text` names."""
+        return {topic for own in stems(text) for topic in self.topics if _is_alike(own, topic)}
+
+    def fit(self, name: str) -> float:
+        """How much of a name the question holds, from 0 to 1."""
+        own = [each for each in stems(name) if each not in STOP_WORDS] or stems(name)
+        return sum(any(_is_alike(each, topic) for topic in self.topics) for each in own) / max(len(own), 1)
+
+    def matches(self, sources: Sequence[Source]) -> list[Match]:
+        """The best place for each run of the question's words, sought in whole columns."""
+        names = {tuple(stems(name)) for source in sources for name in (source.name, *source.fields)}
+        found = [
+            match
+            for source in sources
+            for field in source.fields.values()
+            if field.type == "text" and not (source.templates and field.name == "message")
+            for match in self._in_column(source, field, names)
+        ]
+        found.sort(key=lambda match: (-len(match.span), not match.is_whole, -self.fit(match.field.name)))
+        kept: list[Match] = []
+        for match in found:
+            if all(set(other.span).isdisjoint(match.span) for other in kept):
+                kept.append(match)
+        return sorted(kept, key=lambda match: match.span.start)
+
+    def _in_column(self, source: Source, field: Field, names: set[tuple[str, ...]]) -> Iterator[Match]:
+        by_span: dict[range, list[tuple[str, str, bool]]] = {}
+        for value in field.values:
+            if (
+                not isinstance(value, str)
+                or len(value) > MAX_CELL_CHARS
+                or not self.pattern.search(_plain(value))
+            ):
+                continue
+            own_words = words(value)
+            span, start = _longest_run(self.stems, [stem(word) for word in own_words])
+            is_whole = len(span) == len(own_words)
+            if all(self._words[at] in STOP_WORDS for at in span):
+                continue
+            while not is_whole and self._words[span.start] in STOP_WORDS:
+                span, start = span[1:], start + 1
+            while not is_whole and self._words[span[-1]] in STOP_WORDS:
+                span = span[:-1]
+            written = re.search(
+                r"[\W_]*".join(map(re.escape, own_words[start : start + len(span)])), value, re.I
+            )
+            text = written[0] if written else value
+            run = tuple(self.stems[at] for at in span)
+            # Words that name a column are likelier to mean the column than a cell.
+            if run in names or set(run) <= set(stems(field.name)):
+                continue
+            if is_whole or self._means_part(span, text, len(own_words), names):
+                by_span.setdefault(span, []).append((value, text, is_whole))
+        for span, cells in by_span.items():
+            whole = [value for value, _, is_whole in cells if is_whole]
+            yield Match(source, field, span, cells[0][1], whole or [cell[0] for cell in cells], bool(whole))
+
+    def _means_part(self, span: range, text: str, cell_words: int, names: set[tuple[str, ...]]) -> bool:
+        """Whether a part of a cell is likely meant. One word of it often stands there by chance."""
+        named = {each for name in names for each in name}
+        if all(self.stems[at] in named or self._words[at].isdigit() for at in span):
+            return False
+        if len(span) > 1:
+            return True
+        # Whoever writes capitals would have given one to a name.
+        is_common_word = text[0].isupper() and self.text[0].isupper() and self._words[span.start] in self.text
+        return cell_words <= _SHORT_CELL_WORDS and len(text) > 2 and not is_common_word
+
+
+def _plain(value: str) -> str:
+    return value if value.isascii() else " ".join(stems(value))
+
+
+def _is_alike(one: str, other: str) -> bool:
+    short, long = sorted((one, other), key=len)
+    return one == other or (len(short) >= _SHARED_LETTERS and short in long)
+
+
+def _longest_run(asked: Sequence[str], own: Sequence[str]) -> tuple[range, int]:
+    """The longest run of `asked` that stands in `own`, and where it starts there."""
+    best, best_start = range(0), 0
+    for start, word in enumerate(own):
+        for first in (at for at, each in enumerate(asked) if each == word):
+            length = 1
+            while (
+                asked[first + length : first + length + 1] == own[start + length : start + length + 1] != []
+            ):
+                length += 1
+            if length > len(best):
+                best, best_start = range(first, first + length), start
+    return best, best_start

@@ -1,0 +1,102 @@
+"""The tables that a query may name, under names that need no quotes."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cached_property
+from typing import Any
+
+from rlm_tools.sql import DEFAULT_TABLE
+from rlm_tools.tables.catalog import Catalog, sql_name
+from rlm_tools.tables.messages import Templates
+from rlm_tools.tables.store import Joined, Store
+
+# A log's `line` and `template` repeat its message.
+_UNLISTED_IN_LOGS = ("line", "template")
+_KEYWORDS = frozenset(
+    """add all alter and as between by case check collate commit constraint create default delete
+    distinct drop else escape except exists foreign from group having in index insert intersect into is
+    join limit not null on or order primary references returning select set table then to transaction
+    union unique update using values when where""".split()  # noqa: SIM905
+)
+
+
+def quoted(name: str) -> str:
+    """The name as a query has to write it."""
+    if name.isidentifier() and name.lower() not in _KEYWORDS:
+        return name
+    return '"' + name.replace('"', '""') + '"'
+
+
+@dataclass(eq=False)
+class Field:
+    """A column: `name` in a query, `header` in its file."""
+
+    name: str
+    header: str
+    store: Store = field(repr=False)
+
+    @cached_property
+    def type(self) -> str:
+        return self.store.sample(self.header).type
+
+    @cached_property
+    def sample(self) -> Counter[Any]:
+        """How often each value occurs, in a sample if the table is large."""
+        return Counter(value for value in self.store.sample(self.header).values if value is not None)
+
+    @property
+    def has_times(self) -> bool:
+        return any(isinstance(value, datetime) for value in self.sample)
+
+    @cached_property
+    def values(self) -> Counter[Any]:
+        """How often each value occurs in the whole column."""
+        if not self.store.is_sampled:
+            return self.sample
+        counts = Counter(self.store.column(self.header).values)
+        del counts[None]
+        return counts
+
+
+@dataclass(eq=False)
+class Source:
+    """A table. One that the files do not have by themselves is made by the expression `code`."""
+
+    name: str
+    store: Store = field(repr=False)
+    code: str | None = None
+    # Its rows only show what the columns hold: the real ones depend on the query.
+    is_example: bool = False
+    hidden: tuple[str, ...] = ()
+
+    @cached_property
+    def fields(self) -> dict[str, Field]:
+        """By their names in lower case."""
+        headers = [header for header in self.store.names() if header not in self.hidden]
+        if self.store.heading.is_log:
+            headers = [header for header in headers if header not in _UNLISTED_IN_LOGS]
+        uses = Counter(map(sql_name, headers))
+        fields = {}
+        for header in headers:
+            plain = sql_name(header)
+            # "Sales" and "Sales %" would both be sales, and "2019" reads better than t_2019.
+            is_prefixed = plain.startswith("t_") and header[0] not in "tT"
+            # SQLite knows upper and lower case only among the letters of ASCII.
+            has_other_capitals = any(letter.isupper() and not letter.isascii() for letter in header)
+            name = header if uses[plain] > 1 or is_prefixed or has_other_capitals else plain
+            fields[name.lower()] = Field(name, header, self.store)
+        return fields
+
+    @cached_property
+    def templates(self) -> Templates | None:
+        return Templates(self.store) if self.store.heading.is_log and "message" in self.fields else None
+
+
+def file_sources(catalog: Catalog) -> list[Source]:
+    """Where files were joined into one table, that table stands for them."""
+    parts = {id(part) for joined in catalog.joined if isinstance(joined, Joined) for part in joined.parts}
+    stores = [store for store in catalog.all if store.names() and id(store) not in parts]
+    if len(catalog.all) == 1 and stores and not any(map(str.isalpha, stores[0].heading.name[1:])):
+        return [Source(DEFAULT_TABLE, stores[0])]
+    return [Source(store.heading.name, store) for store in stores]

@@ -1,0 +1,145 @@
+"""The ways that the files allow: a query, a reading, or gathering scattered figures. The model picks."""
+
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from itertools import islice
+
+from rlm.models.protocol import Request
+from rlm.prompts import render
+from rlm.repl.writers.candidates import Candidate
+from rlm.repl.writers.excerpts import Excerpt, excerpts_of
+from rlm.repl.writers.gathering import gathered
+from rlm.repl.writers.matching import Question
+from rlm.repl.writers.query import QueryWriter
+from rlm.repl.writers.reading import Reader
+from rlm.repl.writers.series import Form, find_forms
+from rlm.repl.writers.sources import Source, file_sources
+from rlm.repl.writers.text_sources import text_sources
+from rlm.repl.writers.trials import Trials
+from rlm.subcalls.finding import LIKELY, finder_for
+from rlm_tools.found import clip
+from rlm_tools.tables.catalog import Catalog
+
+# How much is read at once, and how often, before the model may say that the files hold no answer.
+READING_CHARS = 1300
+READINGS = 2
+# A way with less than these odds is not tried.
+LEAST_ODDS = 0.1
+# A passage rated this much below the best one only distracts.
+_RATING_SPREAD = 6
+
+
+class Ways:
+    def __init__(self, trials: Trials) -> None:
+        self._trials, self._job, self._corpus = trials, trials.job, trials.job.corpus
+        self._question = Question(self._job.question)
+        self._catalog = Catalog(self._corpus)
+        self._tables = file_sources(self._catalog)
+        self.notes: list[str] = []
+
+    def first_request(self) -> Request:
+        if self._has_prose():
+            return self._trials.request("way", [{"role": "user", "content": self._overview()}])
+        return self._trials.request("query", QueryWriter(self._trials, self._tables).messages)
+
+    def attempts(self) -> Iterator[list[Candidate]]:
+        """The candidates of each way in turn. No model is called for a way until it is reached."""
+        if not self._has_prose():
+            yield QueryWriter(self._trials, self._tables).candidates()
+            return
+        ways: dict[str, Callable[[], Iterator[list[Candidate]]]] = {
+            "read": self._read,
+            "query": self._query_text,
+        }
+        if self._forms:
+            ways["gather"] = self._gather
+        odds = self._trials.choose("way", self._overview(), list(ways))
+        likely = [way for way in sorted(ways, key=lambda way: -odds[way]) if odds[way] >= LEAST_ODDS]
+        # Only a reading can tell that the text holds no answer.
+        for way in dict.fromkeys([*likely, "read"]):
+            if way in likely or not any(each.cell for each in self._trials.tried):
+                yield from ways[way]()
+
+    def _has_prose(self) -> bool:
+        """Whether some file is more than rows."""
+        for index, source in enumerate(self._corpus.sources):
+            stores = self._catalog.of(index)
+            is_data = source.kind not in ("text", "markdown") or any(
+                origin.sheet for origin in source.origins[:2]
+            )
+            is_rows = any(store.heading.is_log or store.heading.size >= len(source.data) for store in stores)
+            if source.data and not (stores and (is_data or is_rows)):
+                return True
+        return not self._tables
+
+    @cached_property
+    def _forms(self) -> list[Form]:
+        return find_forms(self._corpus, self._question)
+
+    @cached_property
+    def _text_tables(self) -> list[Source]:
+        taken = {source.name for source in self._tables}
+        return [source for source in text_sources(self._corpus) if source.name not in taken]
+
+    def _overview(self) -> str:
+        """What the files hold, in a few words."""
+        own = {source.name: source.store for source in self._text_tables}
+        parts = [f"Text of {self._corpus.line_count} lines."]
+        if "lines" in own and not self._forms:
+            parts[0] = f"{parts[0][:-1]}, such as: {clip(own['lines'].sample('text').cells[1], width=60)}"
+        if "headings" in own and len(titles := own["headings"].sample("heading").cells) > 4:
+            parts.append(f"{len(titles)} headings like: {clip(titles[len(titles) // 2], width=30)}.")
+        for table in sorted(self._tables, key=lambda source: -source.store.heading.size)[:1]:
+            names = clip(", ".join(table.store.names()), width=70)
+            parts.append(f"Table ({len(table.store.lines())} rows): {names}.")
+        for form in self._forms[:1]:
+            parts.append(f"{len(form.members)} lines like: {clip(form.members[0].sentence, width=90)}")
+        return render(
+            "writers/query_case", tables=" ".join(parts), found="", question=self._job.question, columns=[]
+        )
+
+    def _query_text(self) -> Iterator[list[Candidate]]:
+        yield QueryWriter(self._trials, [*self._tables, *self._text_tables]).candidates()
+
+    def _gather(self) -> Iterator[list[Candidate]]:
+        if source := gathered(self._trials, self._forms):
+            yield QueryWriter(self._trials, [source]).candidates()
+
+    def _read(self) -> Iterator[list[Candidate]]:
+        for excerpts, doubts in islice(self._readings(), READINGS):
+            candidates = Reader(self._trials, excerpts, doubts).candidates()
+            yield candidates
+            if not candidates[0].is_absent and not candidates[0].fault:
+                return
+
+    def _readings(self) -> Iterator[tuple[list[Excerpt], list[str]]]:
+        """Sets of excerpts, best first, each with the reasons to doubt what is read from it."""
+        corpus, job = self._corpus, self._job
+        finder = finder_for(job)
+        if corpus.size <= READING_CHARS:
+            yield list(excerpts_of(corpus, finder.passages(), self._question, READING_CHARS)), []
+            return
+        earlier = [asked for asked, _ in job.conversation.exchanges[-1:] if len(self._question.topics) < 3]
+        found = finder.best(" ".join([*earlier, job.question]))
+        passages = found.passages or list(islice(finder.passages(), 2))
+        is_likely = not found.is_rated or (passages and passages[0].score >= LIKELY)
+        doubts = [] if is_likely else ["No passage seems to be about this question."]
+        near = [
+            each
+            for each in passages
+            if not found.is_rated or each.score >= passages[0].score - _RATING_SPREAD
+        ]
+        waiting = list(excerpts_of(corpus, near[:8], self._question))
+        # A table's few words earn it a low rating, though it holds the figures.
+        tables = [each for each in excerpts_of(corpus, passages[:6], self._question) if each.is_table]
+        if tables and not any(each.is_table for each in waiting[:2]):
+            waiting = [*waiting[:1], tables[0], *(each for each in waiting[1:] if each != tables[0])]
+        while waiting:
+            batch = [waiting.pop(0)]
+            while (
+                waiting
+                and sum(len(str(each)) for each in (*batch, waiting[0]))
+                <= READING_CHARS + 300 * waiting[0].is_table
+            ):
+                batch.append(waiting.pop(0))
+            yield batch, [] if any(each.is_table for each in batch) else doubts

@@ -1,0 +1,113 @@
+"""Finds the passages that bear on a question: by its words, and by its meaning where the words fail."""
+
+import hashlib
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from copy import copy
+from itertools import chain, zip_longest
+from typing import NamedTuple
+
+import numpy as np
+
+from rlm.config import cache_dir
+from rlm.job import Job
+from rlm.models.bert import Encoder, Floats
+from rlm.models.encoders import EMBEDDER, RERANKER, encoder
+from rlm.subcalls.asking import announcer
+from rlm_tools.corpus import Corpus
+from rlm_tools.outline import Outline
+from rlm_tools.passages import Passage, passages
+from rlm_tools.ranking import PASSAGE_CHARS, Ranker
+from rlm_tools.touch import record_nothing
+
+VECTORS_VERSION = 1
+RATED_PASSAGES = 16
+# About a minute on two cores, once. Of a larger text, the best passages by words are embedded.
+EMBEDDED_BYTES = 250_000
+_EMBEDDED_OF_LARGE_TEXT = 100
+_LINES_A_STEP = 20_000
+# The reranker's rating from which a passage likely holds the answer.
+LIKELY = 0.0
+
+
+class Found(NamedTuple):
+    """Best first. `is_rated` says that their scores are the reranker's."""
+
+    passages: list[Passage]
+    is_rated: bool
+
+
+class Finder:
+    """Uses the search models if they are on the disk. With `notify` it may download them, and says so."""
+
+    def __init__(self, corpus: Corpus, notify: Callable[[str], object] | None = None) -> None:
+        self._corpus, self._notify = corpus, notify
+        self._outline = Outline(corpus, record_nothing)
+        self._ranker = Ranker(corpus, self._outline)
+
+    def best(self, question: str, sources: Sequence[int] | None = None) -> Found:
+        by_words = self._ranker.best(question, _EMBEDDED_OF_LARGE_TEXT, sources)[0]
+        reranker = encoder(RERANKER, self._notify)
+        rated = _rated(reranker, question, by_words[:RATED_PASSAGES])
+        if reranker and rated and rated[0].score >= LIKELY:
+            return Found(rated, is_rated=True)
+        is_small = self._corpus.size <= EMBEDDED_BYTES
+        pool = list(self.passages(sources)) if is_small else by_words
+        embedder = encoder(EMBEDDER, self._notify) if pool else None
+        if not embedder:
+            return Found(rated, is_rated=bool(reranker))
+        closeness = self._vectors(embedder, list(map(_titled, pool))) @ embedder.embed([question])[0]
+        by_meaning = _rated(
+            reranker,
+            question,
+            [pool[at] for at in np.argsort(-closeness)[: RATED_PASSAGES // 2]],
+            keep_order=True,
+        )
+        # The reranker knows only English, so its low ratings do not overrule the embedder.
+        mixed = [each for each in chain.from_iterable(zip_longest(rated, by_meaning)) if each is not None]
+        mixed.sort(key=lambda each: bool(reranker) and each.score < LIKELY)
+        unique = {(each.line_num, each.text): each for each in mixed}
+        return Found(list(unique.values()), is_rated=bool(reranker))
+
+    def passages(self, sources: Sequence[int] | None = None) -> Iterator[Passage]:
+        """All of them, in order."""
+        for index in range(len(self._corpus.sources)) if sources is None else sources:
+            first, last = self._corpus.span(index)
+            # A step at a time, since few callers want all of a large file.
+            for start in range(first, last + 1, _LINES_A_STEP):
+                lines = range(start, min(start + _LINES_A_STEP, last + 1))
+                yield from passages(self._corpus, self._outline, lines, PASSAGE_CHARS)
+
+    def _vectors(self, embedder: Encoder, texts: Sequence[str]) -> Floats:
+        digest = hashlib.sha256("\0".join([EMBEDDER, *texts]).encode(errors="replace")).hexdigest()
+        path = cache_dir() / f"vectors-v{VECTORS_VERSION}" / f"{digest[:32]}.npy"
+        with suppress(OSError, ValueError, EOFError):
+            kept: Floats = np.load(path)
+            return kept
+        if self._notify and len(texts) > _EMBEDDED_OF_LARGE_TEXT:
+            self._notify(f"Indexing {len(texts):,} passages by meaning, once.")
+        vectors = embedder.embed(texts)
+        # A full disk costs time, not the answer.
+        with suppress(OSError):
+            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            np.save(path, vectors)
+        return vectors
+
+
+def finder_for(job: Job) -> Finder:
+    return Finder(job.corpus, announcer(job))
+
+
+def _titled(passage: Passage) -> str:
+    return f"{passage.section}: {passage.text}" if passage.section else passage.text
+
+
+def _rated(
+    reranker: Encoder | None, question: str, found: Sequence[Passage], keep_order: bool = False
+) -> list[Passage]:
+    rated = list(map(copy, found))
+    if not reranker:
+        return rated
+    for passage in rated:
+        passage.score = round(reranker.rate(question, _titled(passage)), 2)
+    return rated if keep_order else sorted(rated, key=lambda passage: -passage.score)

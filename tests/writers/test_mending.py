@@ -1,0 +1,118 @@
+"""What a query gives once it is checked against the tables."""
+
+import pytest
+
+from rlm.repl.writers.mend import mended
+from rlm.repl.writers.sources import file_sources
+from rlm.repl.writers.view import View
+from rlm_tools.corpus import Corpus
+from rlm_tools.source import Source
+from rlm_tools.tables.catalog import Catalog
+from rlm_tools.toolbox import Toolbox
+from tests.writers.files import LOG, RUNS, SHOP
+
+
+def corpus_of(files):
+    return Corpus(
+        [Source(name, text.encode(), "csv" if "csv" in name else "text") for name, text in files.items()]
+    )
+
+
+def view_of(files, question):
+    return View(file_sources(Catalog(corpus_of(files))), question)
+
+
+def value(files, query):
+    return Toolbox(corpus_of(files)).functions()["sql"](mended(query, view_of(files, "?")).text).value()
+
+
+@pytest.mark.parametrize(
+    ("query", "wanted"),
+    [
+        ("SELECT SUM(laps)", 22),
+        ("SELECT COUNT(*) FROM results", 4),
+        ("SELECT car FROM runs WHERE driver = 'ana ruiz'", "Grey"),
+        ("SELECT car FROM runs WHERE driver = 'Ana Ru...'", "Grey"),
+        ("SELECT laps FROM runs WHERE driver = 'Red'", 7),
+        ('SELECT lap FROM runs WHERE car = "Red"', 7),
+        ("SELECT car FROM runs ORDER BY distance_km LIMIT 1", "Green"),
+        ("SELECT car FROM runs ORDER BY place LIMIT 1", "Red"),
+        ("SELECT car FROM runs WHERE place = 3", "Green"),
+        ("SELECT car FROM runs WHERE laps = MAX(laps)", "Grey"),
+        ("SELECT laps / 2 FROM runs WHERE car = 'Grey'", 4.5),
+        ("SELECT laps / 2 * 2 FROM runs WHERE car = 'Grey'", 8),
+        ("SELECT COUNT(*) FROM runs WHERE day = 2024", 3),
+        ("SELECT COUNT(*) FROM runs WHERE day <= '2024-03'", 2),
+        ("SELECT car FROM runs WHERE day = '2 April 2024'", "Red"),
+        ("SELECT MAX(day) - MIN(day) FROM runs WHERE laps > 3", 30),
+        ("SELECT MEDIAN(laps) FROM runs", 5.5),
+        ("SELECT COUNT(*) FROM runs WHERE YEAR(day) = 2025", 1),
+        ("SELECT car FROM (SELECT car, laps AS n FROM runs) ORDER BY n LIMIT 1", "Green"),
+    ],
+)
+def test_a_slip_is_mended(query, wanted):
+    assert value({"runs.csv": RUNS}, query) == wanted
+
+
+@pytest.mark.parametrize(
+    ("query", "wanted"),
+    [
+        ("SELECT SUM(amount) FROM orders WHERE town = 'Ystad'", 36),
+        ("SELECT o.name FROM orders o JOIN buyers b ON o.buyer_id = b.id WHERE amount = 7", "Ruiz"),
+        ("SELECT name FROM orders JOIN buyers ON orders.id = buyers.id WHERE amount = 25", "Holm"),
+        ("SELECT name FROM orders JOIN buyers ON buyer_id = buyers.id WHERE amount > 9", "Holm"),
+    ],
+)
+def test_tables_are_joined_by_their_key(query, wanted):
+    assert value(SHOP, query) == wanted
+
+
+@pytest.mark.parametrize(
+    ("query", "wanted"),
+    [
+        ("SELECT COUNT(*) FROM app WHERE time BETWEEN '10:00' AND '10:59'", 10),
+        ("SELECT COUNT(*) FROM app WHERE time = '2024-05-01'", 30),
+        ("SELECT MAX(time) - MIN(time) FROM app", 10440),
+        ("SELECT COUNT(*) FROM app WHERE message LIKE 'failed'", 5),
+        ("SELECT MAX(sent_bytes) FROM app", 29),
+    ],
+)
+def test_a_logs_times_and_messages_are_compared_as_meant(query, wanted):
+    assert value({"app.log": LOG}, query) == wanted
+
+
+def test_what_the_tables_lack_is_reported_and_not_mended():
+    view = view_of({"runs.csv": RUNS}, "?")
+    assert mended("SELECT sponsor FROM runs", view).missing == ["sponsor"]
+    assert mended("SELECT laps FROM runs WHERE place = '11th'", view).unmatched == ["place = '11th'"]
+
+
+@pytest.mark.parametrize("text", ["DROP TABLE runs", "SELECT (((", "SELECT " + "(" * 2000])
+def test_only_a_query_is_taken(text):
+    with pytest.raises(ValueError, match=r"SELECT|not valid"):
+        mended(text, view_of({"runs.csv": RUNS}, "?"))
+
+
+def test_the_view_has_the_named_tables_their_key_and_the_named_cells():
+    view = view_of(SHOP, "What amount did buyers from vigo order?")
+    assert "Joins: orders.buyer_id = buyers.id" in view.tables
+    assert "shelves" not in view.tables
+    assert view.found == "buyers.town = 'Vigo'"
+
+
+def test_the_view_of_a_log_has_its_templates():
+    assert "25 sent {sent_bytes} bytes to {to_value}" in view_of({"app.log": LOG}, "?").tables
+
+
+def test_the_view_does_not_grow_with_rows_or_columns_and_finds_a_rare_cell():
+    def wide(rows, columns):
+        lines = [",".join(["city", *(f"measure {n}" for n in range(columns)), "rainfall"])]
+        lines += [
+            ",".join(["Oslo" if row != rows - 7 else "Malmö", *[str(row)] * (columns + 1)])
+            for row in range(rows)
+        ]
+        return view_of({"wide.csv": "\n".join(lines)}, "What is the rainfall in Malmo?")
+
+    for view in (wide(10, 400), wide(150_000, 1)):
+        assert len(view.tables) < 800 and "rainfall" in view.tables
+        assert view.found == "city = 'Malmö'"

@@ -1,0 +1,148 @@
+"""A scripted small model's queries, from the question to the result."""
+
+import json
+
+import pytest
+from click.testing import CliRunner
+from pydantic import BaseModel
+
+from rlm import api
+from rlm.cli import main
+from rlm.errors import UsageError
+from rlm.models.profiles import profile_for
+from rlm.testing import Reply, ScriptedModel
+from tests.writers.files import LOG, RUNS
+
+FILES = {"runs.csv": RUNS}
+MOST, LEAST = (f"SELECT car FROM runs ORDER BY laps {way} LIMIT 1" for way in ("DESC", "ASC"))
+SPLIT = [MOST, Reply(LEAST, others=(MOST, LEAST, MOST))]
+
+
+def test_a_sure_query_is_one_call_and_is_the_answers_code(session, sure):
+    query = "SELECT laps - (SELECT laps FROM runs WHERE car = 'Blue') FROM runs WHERE car = 'Grey'"
+    result = session(FILES, [sure(query)]).ask("Wie viele Runden mehr fuhr Grey als Blue?")
+    assert (result.value, result.usage.calls, result.method, result.warnings) == (5, 1, query, [])
+    assert query in result.code
+
+
+def test_queries_that_differ_in_wording_agree_by_their_result(session):
+    others = (
+        "SELECT car, laps FROM runs ORDER BY laps DESC LIMIT 1",
+        "SELECT car FROM runs WHERE laps > 8",
+        LEAST,
+    )
+    cells = []
+    chat = session(FILES, [MOST, Reply(f"```sql\n{MOST};\n```", others=others)], on_event=cells.append)
+    assert chat.ask("Which car did most laps?").value == "Grey"
+    assert sum(event.type == "cell" for event in cells) == 4
+
+
+def test_a_server_without_samples_is_asked_for_each(session):
+    assert session(FILES, [MOST]).ask("Which car did most laps?").usage.calls == 5
+
+
+def test_disagreement_is_held_back_and_a_reading_can_be_picked_and_followed_up(session, sure):
+    chat = session(FILES, [*SPLIT, sure("SELECT car FROM runs ORDER BY distance_km LIMIT 1")])
+    held = chat.ask("Which car is best by laps?")
+    assert (held.answer, [(each.value, each.method) for each in held.alternatives]) == (
+        None,
+        [("Grey", MOST), ("Green", LEAST)],
+    )
+    with pytest.raises(UsageError, match="no reading 3"):
+        chat.choose(3)
+    assert chat.choose(2).value == "Green"
+    assert chat.ask("and by distance?").value == "Green"
+    assert [each["content"] for each in chat.model.requests[-1].messages[-2:]] == [
+        LEAST,
+        "Question: and by distance?",
+    ]
+
+
+def test_a_failed_query_goes_back_with_its_fault(session):
+    chat = session(FILES, ["SELECT rounds FROM runs"] * 5 + [MOST])
+    assert chat.ask("Which car did most laps?").value == "Grey"
+    assert "no rounds" in chat.model.requests[5].messages[-1]["content"]
+
+
+@pytest.mark.parametrize(("column", "status"), [("sponsor", "not_found"), ("result", "stuck")])
+def test_giving_up_is_not_found_only_where_the_question_names_what_is_missing(session, column, status):
+    replies = [f"SELECT {column} FROM runs"] * 5 + ["NONE"]
+    assert session(FILES, replies).ask("Who is the sponsor of Grey?").status == status
+
+
+def test_a_count_of_nothing_from_an_unknown_text_is_no_answer(session, sure):
+    query = "SELECT COUNT(*) FROM app WHERE message LIKE '%crashed%'"
+    result = session({"app.log": LOG}, [sure(query)]).ask("How often did a disk break?")
+    assert result.answer is None and "crashed" in " ".join(result.reasons)
+
+
+def test_a_level_that_never_occurs_counts_0_with_a_warning(session, sure):
+    result = session({"app.log": LOG}, [sure("SELECT COUNT(*) FROM app WHERE level = 'FATAL'")]).ask(
+        "Fatal ones?"
+    )
+    assert (result.value, result.warnings) == (0, ["No row has level = 'FATAL'."])
+
+
+def test_yes_or_no_is_true_or_false(session, sure):
+    assert (
+        session(FILES, [sure("SELECT COUNT(*) > 0 FROM runs WHERE laps > 20")]).ask("Any over 20?").value
+        is False
+    )
+
+
+class Run(BaseModel):
+    name: str
+    rounds: int
+
+
+class Runs(BaseModel):
+    runs: list[Run]
+
+
+@pytest.mark.parametrize(
+    ("schema", "wanted"),
+    [
+        (None, [{"Car": "Grey", "Laps": 9}]),
+        (Run, {"name": "Grey", "rounds": 9}),
+        (Runs, {"runs": [{"name": "Grey", "rounds": 9}]}),
+    ],
+)
+def test_several_columns_take_the_schemas_shape(session, sure, schema, wanted):
+    chat = session(FILES, [sure("SELECT car, laps FROM runs WHERE laps > 8")])
+    assert json.dumps(chat.ask("Which did over 8 laps?", schema).value).lower() == json.dumps(wanted).lower()
+
+
+def test_a_plot_is_a_chart(session, sure):
+    query = "PLOT SELECT hour(time) AS hour, COUNT(*) AS n FROM app WHERE level = 'ERROR' GROUP BY 1"
+    chart = session({"app.log": LOG}, [sure(query)]).ask("Draw the failures by hour").value
+    assert [(row["hour"], row["n"]) for row in chart["rows"]] == [(9, 2), (10, 1), (11, 2)]
+
+
+def test_a_query_can_have_a_column_labelled_by_meaning(session, sure):
+    files = {"mail.csv": "id,body\n1,It broke at once\n2,Lovely thing\n3,It broke at once\n"}
+    query = "SELECT COUNT(*) FROM mail WHERE LABEL(body, 'angry', 'calm') = 'angry'"
+    chat = session(files, [sure(query), "angry", "calm"], limits=api.Limits(concurrency=1))
+    result = chat.ask("How many are angry?")
+    assert result.value == 2 and "the model labelled" in result.method
+
+
+def test_eval_keeps_candidates_and_scores_them_again_without_the_model(tmp_path, monkeypatch):
+    model = ScriptedModel(SPLIT, name="tiny-1b")
+    monkeypatch.setattr("rlm.lab.evaluation.resolve_model", lambda *_: (model, profile_for(model.name)))
+    (tmp_path / "runs.csv").write_text(RUNS)
+    task = {"id": "a", "files": ["runs.csv"], "question": "Best car?", "answer": "Gray", "also": ["Grey"]}
+    (tmp_path / "tasks.jsonl").write_text(json.dumps(task))
+
+    def score(*flags):
+        words = ["eval", str(tmp_path / "tasks.jsonl"), "--out", str(tmp_path / "out"), "--json", *flags]
+        return json.loads(CliRunner().invoke(main, words).stdout)["results"][0]
+
+    assert (score()["outcome"], len(score()["candidates"])) == ("declined", 5)
+    assert score("--agreement", "0.6")["outcome"] == "right"
+    assert len(model.requests) == 2
+
+
+def test_a_released_profile_still_loads(tmp_path):
+    path = tmp_path / "mine.toml"
+    path.write_text('writer = "guided"\nwithout = ["examples", "grammar", "checks", "agreement"]')
+    assert profile_for("any", str(path)).is_small
