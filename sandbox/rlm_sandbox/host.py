@@ -232,7 +232,7 @@ class Sandbox:
             positions=tuple(tuple(position) for _, position in done["touches"]),
             printers=tuple(map(tuple, done["printers"])),
             cited=self._real_lines(done["cited"]),
-            caveats=tuple(Caveat(text, tuple(at), failed) for text, at, failed in done["caveats"]),
+            caveats=tuple(Caveat(text, tuple(at), *flags) for text, at, *flags in done["caveats"]),
         )
 
     def _converse(self, worker: WorkerProcess, cell: _Cell) -> Message:

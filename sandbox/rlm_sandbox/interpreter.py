@@ -32,7 +32,7 @@ from rlm_tools.plain import plain
 from rlm_tools.tables.remote import RemoteTables
 from rlm_tools.text_tools import MEANING_SEARCH
 from rlm_tools.toolbox import Toolbox
-from rlm_tools.touch import ToolAdvice, ToolWarning, Touch
+from rlm_tools.touch import CutTie, ToolAdvice, ToolWarning, Touch
 
 # Held back from the cells, so that one which fills the memory can still be reported.
 _RESERVE_BYTES = 16 * 2**20
@@ -206,7 +206,7 @@ class Interpreter:
         if isinstance(message, ToolAdvice):
             self._journal.note(str(message))
         else:
-            self._journal.warn(str(message))
+            self._journal.warn(str(message), is_tie=isinstance(message, CutTie))
 
     def _search_by_meaning(self, query: str, sources: list[int] | None) -> Any:
         return (

@@ -76,13 +76,13 @@ class Journal:
         elif text not in self._notes:
             self._notes_dropped += 1
 
-    def warn(self, text: str, failed_slots: bool = False) -> None:
+    def warn(self, text: str, failed_slots: bool = False, is_tie: bool = False) -> None:
         """A note that could change the value of the code that is running."""
         self.note(text)
         position = self.position()
         caveats = self._caveats.setdefault(position, {})
         if len(caveats) < _MAX_CAVEATS_A_POSITION:
-            caveats[Caveat(clip(text), position, failed_slots)] = None
+            caveats[Caveat(clip(text), position, failed_slots, is_tie)] = None
 
     def position(self) -> Position:
         """The innermost code of this cell that is running."""

@@ -46,7 +46,7 @@ _SHAPES: dict[str, dict[str, Any]] = {
         "notes": [str],
         "printers": [(int, int)],
         "cited": [int],
-        "caveats": [(str, _POSITION, bool)],
+        "caveats": [(str, _POSITION, bool, bool)],
         "touches": [((str, str, [int], int, bool), _POSITION)],
         "variables": [str],
         "memory": {str, _NONE},

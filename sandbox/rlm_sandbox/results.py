@@ -23,6 +23,7 @@ class Caveat(NamedTuple):
     text: str
     position: Position
     failed_slots: bool = False
+    is_tie: bool = False
 
 
 @dataclass(frozen=True)

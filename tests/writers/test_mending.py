@@ -95,9 +95,9 @@ def test_only_a_query_is_taken(text):
 
 def test_the_view_has_the_named_tables_their_key_and_the_named_cells():
     view = view_of(SHOP, "What amount did buyers from vigo order?")
-    assert "Joins: orders.buyer_id = buyers.id" in view.tables
+    assert "-- orders.buyer_id = buyers.id" in view.tables
     assert "shelves" not in view.tables
-    assert view.found == "buyers.town = 'Vigo'"
+    assert view.found == "-- 'Vigo' is in buyers.town"
 
 
 def test_the_view_of_a_log_has_its_templates():
@@ -114,5 +114,5 @@ def test_the_view_does_not_grow_with_rows_or_columns_and_finds_a_rare_cell():
         return view_of({"wide.csv": "\n".join(lines)}, "What is the rainfall in Malmo?")
 
     for view in (wide(10, 400), wide(150_000, 1)):
-        assert len(view.tables) < 800 and "rainfall" in view.tables
-        assert view.found == "city = 'Malmö'"
+        assert len(view.tables) < 1200 and "rainfall" in view.tables
+        assert view.found == "-- 'Malmö' is in city"

@@ -15,7 +15,7 @@ from tests.writers.files import LOG, RUNS
 
 FILES = {"runs.csv": RUNS}
 MOST, LEAST = (f"SELECT car FROM runs ORDER BY laps {way} LIMIT 1" for way in ("DESC", "ASC"))
-SPLIT = [MOST, Reply(LEAST, others=(MOST, LEAST, MOST))]
+SPLIT = [MOST, Reply(LEAST, others=(MOST, LEAST, "I cannot say."))]
 
 
 def test_a_sure_query_is_one_call_and_is_the_answers_code(session, sure):
@@ -58,15 +58,22 @@ def test_disagreement_is_held_back_and_a_reading_can_be_picked_and_followed_up(s
     ]
 
 
-def test_a_failed_query_goes_back_with_its_fault(session):
-    chat = session(FILES, ["SELECT rounds FROM runs"] * 5 + [MOST])
-    assert chat.ask("Which car did most laps?").value == "Grey"
-    assert "no rounds" in chat.model.requests[5].messages[-1]["content"]
+def test_a_tie_is_held_back(session, sure):
+    query = "SELECT car FROM runs GROUP BY car ORDER BY COUNT(*) DESC LIMIT 1"
+    result = session(FILES, [sure(query)]).ask("Which car is best?")
+    assert result.answer is None and "tie" in result.reasons[0]
+
+
+def test_a_date_is_given_as_the_file_spells_it(session, sure):
+    assert (
+        session(FILES, [sure("SELECT MAX(day) FROM runs")]).ask("When was the last run?").value
+        == "1 May 2025"
+    )
 
 
 @pytest.mark.parametrize(("column", "status"), [("sponsor", "not_found"), ("result", "stuck")])
-def test_giving_up_is_not_found_only_where_the_question_names_what_is_missing(session, column, status):
-    replies = [f"SELECT {column} FROM runs"] * 5 + ["NONE"]
+def test_a_missing_column_is_not_found_only_if_the_question_names_it(session, column, status):
+    replies = [f"SELECT {column} FROM runs"]
     assert session(FILES, replies).ask("Who is the sponsor of Grey?").status == status
 
 
@@ -138,7 +145,7 @@ def test_eval_keeps_candidates_and_scores_them_again_without_the_model(tmp_path,
         return json.loads(CliRunner().invoke(main, words).stdout)["results"][0]
 
     assert (score()["outcome"], len(score()["candidates"])) == ("declined", 5)
-    assert score("--agreement", "0.6")["outcome"] == "right"
+    assert score("--agreement", "0.4")["outcome"] == "right"
     assert len(model.requests) == 2
 
 

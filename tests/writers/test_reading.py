@@ -22,14 +22,14 @@ FARMS = {
 
 @pytest.mark.parametrize("mode", ["repl", "long-context", "recursive"])
 def test_a_question_that_shares_no_word_with_the_text_is_read(session, sure, mode):
-    replies = ["read", sure("950 Crowns")][mode != "repl" :]
+    replies = ["lookup", sure("950 Crowns")][mode != "repl" :]
     result = session(NOTE, replies, mode=mode).ask("What would I pay to tie up my boat?")
     assert (result.value, result.evidence[0].line) == ("950 crowns", 3)
 
 
 @pytest.mark.parametrize("mode", ["repl", "long-context", "recursive"])
 def test_not_found_is_the_models_word_after_reading(session, mode):
-    chat = session(NOTE, ["read", "NONE"][mode != "repl" :], mode=mode)
+    chat = session(NOTE, ["lookup", "NONE"][mode != "repl" :], mode=mode)
     assert chat.ask("Where can I eat?").status == "not_found"
     assert "Mooring costs" in chat.model.requests[-1].messages[-1]["content"]
 
@@ -38,11 +38,11 @@ def test_not_found_is_the_models_word_after_reading(session, mode):
     "reply", ["Olof Lind", "95 crowns", "Mooring costs 900 crowns a season.", "= 950 * 7"]
 )
 def test_what_the_text_does_not_say_is_no_answer(session, sure, reply):
-    assert session(NOTE, ["read", sure(reply)]).ask("What about mooring?").answer is None
+    assert session(NOTE, ["lookup", sure(reply)]).ask("What about mooring?").answer is None
 
 
 def test_a_yes_rests_on_its_quote(session, sure):
-    result = session(NOTE, ["read", sure("YES: The harbour opened in 1902.")]).ask("Is it older than 1950?")
+    result = session(NOTE, ["lookup", sure("YES: The harbour opened in 1902.")]).ask("Is it older than 1950?")
     assert (result.value, result.evidence[0].line) == (True, 1)
 
 
@@ -55,17 +55,17 @@ def test_a_yes_rests_on_its_quote(session, sure):
     ],
 )
 def test_the_sandbox_calculates_with_cited_cells_and_keeps_sign_and_scale(session, sure, reply, value, line):
-    result = session(REPORT, ["read", sure(reply)]).ask("How did it change?")
+    result = session(REPORT, ["lookup", sure(reply)]).ask("How did it change?")
     assert (result.value, result.evidence[0].line, result.warnings) == (value, line, [])
     assert "in thousands" in result.method
 
 
 def test_a_calculation_is_only_arithmetic(session, sure):
-    assert session(REPORT, ["read", sure("= len(context) + 45")]).ask("How much?").answer is None
+    assert session(REPORT, ["lookup", sure("= len(context) + 45")]).ask("How much?").answer is None
 
 
 def test_an_unsure_choice_tries_both_ways(session, sure):
-    unsure = Reply("read", odds={"read": 0.6, "query": 0.4})
+    unsure = Reply("lookup", odds={"lookup": 0.6, "tally": 0.4})
     replies = [unsure, "NONE", sure("SELECT COUNT(*) FROM mentions WHERE phrase = 'the'")]
     assert session(NOTE, replies).ask("How often is 'the' used?").value == 2
 
@@ -74,6 +74,6 @@ def test_scattered_figures_become_a_table_without_their_decoys(session, sure):
     def pick(figure):
         return Reply(figure, odds={figure: 1})
 
-    chat = session(FARMS, ["gather", pick("410"), pick("300"), sure("SELECT SUM(farm_sacks) FROM figures")])
+    chat = session(FARMS, ["combine", pick("410"), pick("300"), sure("SELECT SUM(farm_sacks) FROM figures")])
     result = chat.ask("How many sacks did the farms shift altogether?")
     assert (result.value, [each.line for each in result.evidence]) == (2055, [1, 5, 9, 13])

@@ -30,7 +30,11 @@ class Toolbox:
     """Each use of a tool is reported to `record`."""
 
     def __init__(
-        self, corpus: Corpus, record: Recorder = record_nothing, tables: TableList | None = None, by_meaning: MeaningSearch | None = None
+        self,
+        corpus: Corpus,
+        record: Recorder = record_nothing,
+        tables: TableList | None = None,
+        by_meaning: MeaningSearch | None = None,
     ) -> None:
         self._functions = (
             TextTools(corpus, record, by_meaning).functions() | DataTools(corpus, record, tables).functions()

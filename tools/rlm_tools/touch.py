@@ -45,9 +45,13 @@ class ToolAdvice(ToolWarning):
     """A note that is for the writer of the code alone."""
 
 
-def warn(message: str) -> None:
+class CutTie(ToolWarning):
+    """Rows that are as good as those in the result were left out of it."""
+
+
+def warn(message: str, kind: type[ToolWarning] = ToolWarning) -> None:
     """Say what could change a value. The user reads it too, if the call is on the way to the answer."""
-    warnings.warn(message, ToolWarning, stacklevel=3)
+    warnings.warn(message, kind, stacklevel=3)
 
 
 def advise(message: str) -> None:

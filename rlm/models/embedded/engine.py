@@ -93,7 +93,7 @@ class Engine:
             for slot in range(1, body["n"]):
                 self._post(f"/slots/{slot}?action=erase", {})
         (first, *others), timings = response["choices"], response["timings"]
-        text, steps = first["message"]["content"] or "", _steps(first)
+        text, steps = (first["message"]["content"] or "").lstrip("\n"), _steps(first)
         odds = choices.odds(list(openings), steps)
         return Reply(
             openings.get(text, text),

@@ -80,10 +80,14 @@ def _draft(trials: Trials, group: Sequence[Candidate], is_agreed: bool) -> Draft
     if leader.cell:
         draft.status, draft.value, draft.text = "answered", leader.value, answer_text(leader.value)
         draft.cells = [*job.conversation.cells, leader.cell]
-    if is_agreed:
+    if not is_agreed:
+        draft.doubts.append(DISAGREEMENT)
+    elif leader.cell and any(caveat.is_tie for caveat in leader.cell.result.caveats):
+        # Where a small model's ranking ends in a tie, it has mostly ranked by the wrong thing.
+        draft.doubts.append("The result is only one of several that tie.")
+    else:
         job.conversation.settle(job.question, leader.cell, _query(leader))
         return draft
-    draft.doubts.append(DISAGREEMENT)
     groups = tally([leader, *trials.tried])
     groups.sort(key=lambda each: each[0] is not leader)
     readings = [each[0] for each in groups if each[0].cell][:SHOWN_ALTERNATIVES]

@@ -57,7 +57,7 @@ def _declared(sources: Sequence[Source]) -> list[Key]:
     return [
         Key(*fields[source.name, column.lower()], *fields[table.lower(), other.lower()])
         for source in sources
-        for column, table, other in getattr(source.store.heading, "keys", ())
+        for column, table, other in source.store.heading.keys
         if {(source.name, column.lower()), (table.lower(), other.lower())} <= fields.keys()
     ]
 

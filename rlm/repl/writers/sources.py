@@ -6,7 +6,7 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any
 
-from rlm_tools.sql import DEFAULT_TABLE
+from rlm_tools.sql.database import DEFAULT_TABLE
 from rlm_tools.tables.catalog import Catalog, sql_name
 from rlm_tools.tables.messages import Templates
 from rlm_tools.tables.store import Joined, Store
@@ -54,7 +54,10 @@ class Field:
         """How often each value occurs in the whole column."""
         if not self.store.is_sampled:
             return self.sample
-        counts = Counter(self.store.column(self.header).values)
+        different, codes = self.store.column(self.header).distinct()
+        counts: Counter[Any] = Counter()
+        for code, count in Counter(codes).items():
+            counts[different.values[code]] += count
         del counts[None]
         return counts
 

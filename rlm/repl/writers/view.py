@@ -254,7 +254,8 @@ class View:
         """From an even sample and, in a long log, from rare messages that share the question's words."""
         if not source.templates:
             return []
-        messages = source.store.column(source.fields["message"].header).cells
+        column = source.store.column(source.fields["message"].header)
+        messages = column.cells
         step = len(messages) // (2 * LEARNED_MESSAGES) + 1
         found = {
             each.text: each._replace(entries=each.entries * step)
@@ -263,7 +264,9 @@ class View:
         if step > 1:
             seen = self.question.shared(" ".join(found))
             unseen = Question(" ".join(self.question.topics - seen)).pattern
-            rare = source.templates.of(islice(filter(unseen.search, messages), LEARNED_MESSAGES))
+            rare = source.templates.of(
+                islice(filter(unseen.search, column.distinct()[0].cells), LEARNED_MESSAGES)
+            )
             found = {each.text: each for each in rare} | found
         return sorted(found.values(), key=lambda each: -each.entries)
 

@@ -1,6 +1,6 @@
 """The ways that the files allow: a query, a reading, or gathering scattered figures. The model picks."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cached_property
 from itertools import islice
 
@@ -16,6 +16,7 @@ from rlm.repl.writers.series import Form, find_forms
 from rlm.repl.writers.sources import Source, file_sources
 from rlm.repl.writers.text_sources import text_sources
 from rlm.repl.writers.trials import Trials
+from rlm.repl.writers.view import View
 from rlm.subcalls.finding import LIKELY, finder_for
 from rlm_tools.found import clip
 from rlm_tools.tables.catalog import Catalog
@@ -24,7 +25,7 @@ from rlm_tools.tables.catalog import Catalog
 READING_CHARS = 1300
 READINGS = 2
 # A way with less than these odds is not tried.
-LEAST_ODDS = 0.1
+LEAST_ODDS = 0.25
 # A passage rated this much below the best one only distracts.
 _RATING_SPREAD = 6
 
@@ -47,25 +48,24 @@ class Ways:
         if not self._has_prose():
             yield QueryWriter(self._trials, self._tables).candidates()
             return
-        ways: dict[str, Callable[[], Iterator[list[Candidate]]]] = {
-            "read": self._read,
-            "query": self._query_text,
-        }
-        if self._forms:
-            ways["gather"] = self._gather
-        odds = self._trials.choose("way", self._overview(), list(ways))
-        likely = [way for way in sorted(ways, key=lambda way: -odds[way]) if odds[way] >= LEAST_ODDS]
+        ways = {"lookup": self._read, "tally": self._query_text, "combine": self._gather}
+        offered = [way for way in ways if way != "combine" or self._forms]
+        odds = self._trials.choose("way", self._overview(), offered)
+        likely = [way for way in sorted(odds, key=lambda way: -odds[way]) if odds[way] >= LEAST_ODDS]
+        for way in likely:
+            yield from ways[way]()
         # Only a reading can tell that the text holds no answer.
-        for way in dict.fromkeys([*likely, "read"]):
-            if way in likely or not any(each.cell for each in self._trials.tried):
-                yield from ways[way]()
+        if "lookup" not in likely and not any(each.cell for each in self._trials.tried):
+            yield from self._read()
 
     def _has_prose(self) -> bool:
         """Whether some file is more than rows."""
         for index, source in enumerate(self._corpus.sources):
             stores = self._catalog.of(index)
-            is_data = source.kind not in ("text", "markdown") or any(
-                origin.sheet for origin in source.origins[:2]
+            is_data = (
+                source.kind not in ("text", "markdown")
+                or source.tables
+                or any(origin.sheet for origin in source.origins[:2])
             )
             is_rows = any(store.heading.is_log or store.heading.size >= len(source.data) for store in stores)
             if source.data and not (stores and (is_data or is_rows)):
@@ -84,18 +84,20 @@ class Ways:
     def _overview(self) -> str:
         """What the files hold, in a few words."""
         own = {source.name: source.store for source in self._text_tables}
-        parts = [f"Text of {self._corpus.line_count} lines."]
+        parts = []
         if "lines" in own and not self._forms:
-            parts[0] = f"{parts[0][:-1]}, such as: {clip(own['lines'].sample('text').cells[1], width=60)}"
+            lines = own["lines"].sample("text").cells
+            parts.append(f"{len(lines)} lines such as: {clip(lines[1], width=60)}")
         if "headings" in own and len(titles := own["headings"].sample("heading").cells) > 4:
             parts.append(f"{len(titles)} headings like: {clip(titles[len(titles) // 2], width=30)}.")
-        for table in sorted(self._tables, key=lambda source: -source.store.heading.size)[:1]:
+        for table in View(self._tables, self._job.question).shown[:1]:
             names = clip(", ".join(table.store.names()), width=70)
-            parts.append(f"Table ({len(table.store.lines())} rows): {names}.")
+            parts.append(f"a table of {len(table.store.lines())} rows: {names}.")
         for form in self._forms[:1]:
             parts.append(f"{len(form.members)} lines like: {clip(form.members[0].sentence, width=90)}")
+        overview = f"Text with {' And '.join(parts)}" if parts else "Text."
         return render(
-            "writers/query_case", tables=" ".join(parts), found="", question=self._job.question, columns=[]
+            "writers/query_case", tables=overview, found="", question=self._job.question, columns=[]
         )
 
     def _query_text(self) -> Iterator[list[Candidate]]:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from rlm_tools.sql.syntax import Query, Select, Token, Tokens, split, text_of, tokenize, word_at
 from rlm_tools.sql.tracing import aggregate_calls, merges_rows, rest_of
-from rlm_tools.touch import warn
+from rlm_tools.touch import CutTie, warn
 
 _ROWS_BEYOND = 50
 Row = tuple[Any, ...]
@@ -61,7 +61,7 @@ class Ranking(NamedTuple):
                 kept = folded(shown[edge[0]])
                 other = next((shown[row] for row in cut if folded(shown[row]) != kept), shown[cut[0]])
                 count = f"{len(tied)}{' or more' * (tied[-1] + 1 == int(self.limit))}"
-                warn(f"{count} rows tie at {_told(keys[edge[0]])}, and {_told(other)} is left out")
+                warn(f"{count} rows tie at {_told(keys[edge[0]])}, and {_told(other)} is left out", CutTie)
                 return
 
 

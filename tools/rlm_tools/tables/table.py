@@ -17,7 +17,7 @@ from rlm_tools.tables.row import Row
 from rlm_tools.tables.store import Chosen, Computed, Store, Widened
 from rlm_tools.tables.summaries import REDUCERS, percentile
 from rlm_tools.tables.vectors import Mapped, as_value, picked
-from rlm_tools.touch import Recorder, Touch, warn
+from rlm_tools.touch import CutTie, Recorder, Touch, warn
 
 _SHOWN_ROWS = 10
 _SHOWN_CHARS = 80
@@ -305,7 +305,10 @@ class Table:
         order = best(n + 1 if n >= 0 else len(rows), range(len(rows)), key=values.__getitem__)
         if 0 < n < len(rows) and values[order[n - 1]] == values[order[n]]:
             tied, last = values.count(values[order[n]]), column.values[rows[order[n]]]
-            warn(f'{tied} rows tie with "{name}" = {last}, and not all of them are among the {tool} {n}')
+            warn(
+                f'{tied} rows tie with "{name}" = {last}, and not all of them are among the {tool} {n}',
+                CutTie,
+            )
         return self._narrowed(
             tool, f'the {tool} {n} of {len(rows)} rows by "{name}"', [rows[at] for at in order[:n]]
         )
