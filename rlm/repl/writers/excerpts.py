@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from rlm.repl.writers.matching import Question
+from rlm_tools.cell_numbers import read_number
 from rlm_tools.corpus import Corpus
-from rlm_tools.numbers import read_number
 from rlm_tools.passages import Passage
 
 TABLE_CHARS = 800

@@ -10,7 +10,7 @@ from sqlglot import exp
 from rlm.repl.writers.matching import stems
 from rlm.repl.writers.sources import Field, Source
 from rlm.repl.writers.view import FEW_VALUES
-from rlm_tools.dates import read_dates
+from rlm_tools.cell_dates import read_dates
 
 Resolver = Callable[[exp.Expr | None], tuple[Source, Field] | None]
 

@@ -11,7 +11,8 @@ from rlm.repl.writers.candidates import Candidate
 from rlm.repl.writers.excerpts import Excerpt
 from rlm.repl.writers.matching import Question
 from rlm.repl.writers.trials import Trials
-from rlm_tools.numbers import find_numbers, read_number
+from rlm_tools.cell_numbers import read_number
+from rlm_tools.numbers import find_numbers
 from rlm_tools.text_tables import split_sentences
 from rlm_tools.words import content_stems, words
 
