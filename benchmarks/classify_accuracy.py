@@ -44,7 +44,7 @@ def main() -> None:
     caller = Caller(model, profile, Budget(Limits()))
     progress = Emitter(lambda event: print(".", end="", file=sys.stderr, flush=True))
     items = [line.partition(" ")[2] for line in lines]
-    found = classify(
+    found, estimate = classify(
         Asker(caller, progress, "classify"), items, dict.fromkeys(CLASSES.values(), ""), QUESTION
     )
     given = [label if isinstance(label, str) else None for label in found]
@@ -57,6 +57,8 @@ def main() -> None:
         print(
             f"  {label:26} true {truth.count(label):4}  given {given.count(label):4}  right {right[label]:4}"
         )
+    if estimate:
+        print(estimate)
     print(f"Unlabelled: {given.count(None)}. {caller.budget.usage()}")
 
 

@@ -1,8 +1,8 @@
-"""What each part of the small profile contributes: a task file, run with one part switched off at a time.
+"""What each part of the small profile adds, and right against wrong at each threshold of agreement.
 
-python -m benchmarks.levers TASKS.jsonl [--levers checks,agreement] [--only ID,ID]
+python -m benchmarks.levers TASKS.jsonl EVAL_FOLDER
 
-Replies are cached, so only the prompts that a lever changes are paid for.
+The replies come from the traces of a finished `rlm eval`, so no model is needed.
 """
 
 import argparse
@@ -10,64 +10,68 @@ import json
 import tempfile
 from collections import Counter
 from pathlib import Path
+from urllib.parse import quote
+
+from pydantic import TypeAdapter
 
 import rlm
-from rlm.config import Limits, Settings
-from rlm.lab.grading import Expected, grade, matches
+from rlm.lab.evaluation import Score
+from rlm.lab.grading import grade
+from rlm.lab.storage import read_log
 from rlm.models.protocol import Reply, Request
 
-LEVERS = {
-    "nothing": "",
-    "checks": 'without = ["checks"]',
-    "agreement": 'without = ["agreement"]',
-    "grammar": 'without = ["grammar"]',
-    "examples": 'without = ["examples"]',
-    "model": "",
-    "guiding": 'writer = "free"',
-    "guiding-and-healing": 'writer = "free"',
-}
+LEVERS = ("checks", "agreement")
+THRESHOLDS = (0.2, 0.4, 0.6, 0.8, 1.0)
 
 
-class FirstChoice:
-    """Stands in for the model, to show how far the engine's offers and checks go alone."""
+class Recorded:
+    """Plays back a trace. Asked for samples that were never drawn, it repeats the first reply."""
 
-    name = "first choice"
+    name = "recorded"
+
+    def __init__(self, trace: Path) -> None:
+        events = map(json.loads, trace.read_text(encoding="utf-8").splitlines())
+        self._calls = [event for event in events if event["type"] == "model_call"]
 
     def complete(self, request: Request) -> Reply:
-        return Reply(request.choices[0] if request.choices else "")
+        calls = [call for call in self._calls if call["messages"][-1] == request.messages[-1]]
+        if not calls:
+            return Reply("")
+        call = calls[-1] if request.temperature else calls[0]
+        return Reply(
+            call["reply"],
+            call["finish_reason"],
+            odds=call["odds"],
+            others=tuple(call["others"]),
+            probability=call["probability"],
+        )
 
 
-def outcomes(lever: str, tasks: list[dict], folder: Path, profile: Path) -> Counter[str]:
-    profile.write_text(f'base = "small"\n{LEVERS[lever]}\n')
-    model = FirstChoice() if lever == "model" else None
-    settings = Settings(
-        profile=str(profile), cache=not model, heal="healing" not in lever, limits=Limits(max_turns=2)
-    )
-    found: Counter[str] = Counter()
-    for task in tasks:
-        with rlm.Session.from_settings(
-            [folder / name for name in task["files"]], settings, model=model
-        ) as session:
-            result = session.ask(task["question"])
-        outcome = grade(Expected(**task), result)
-        found[outcome] += 1
-        if outcome == "declined" and result.draft:
-            found["with a right draft"] += matches(Expected(**task), result.draft)
-    return found
+def row(name: str, outcomes: Counter[str]) -> str:
+    return f"| {name} | {outcomes['right']} | {outcomes['wrong']} | {outcomes['declined']} |"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tasks", type=Path)
-    parser.add_argument("--levers", default=",".join(LEVERS))
-    parser.add_argument("--only")
+    parser.add_argument("folder", type=Path)
     options = parser.parse_args()
-    tasks = [json.loads(line) for line in options.tasks.read_text().splitlines()]
-    tasks = [task for task in tasks if not options.only or task["id"] in options.only.split(",")]
+    scores = {each.task.id: each for each in read_log(options.folder / "results.jsonl", TypeAdapter(Score))}
+    print("| | Right | Wrong yet allowed | Declined |\n|---|---|---|---|")
+    for threshold in THRESHOLDS:
+        outcomes = Counter(score.at_agreement(threshold).outcome for score in scores.values())
+        print(row(f"Agreement of {threshold}", outcomes), flush=True)
     with tempfile.TemporaryDirectory() as scratch:
-        for lever in options.levers.split(","):
-            found = outcomes(lever, tasks, options.tasks.parent, Path(scratch, "lever.toml"))
-            print(f"without {lever}: {dict(found)}", flush=True)
+        profile = Path(scratch, "lever.toml")
+        for lever in LEVERS:
+            profile.write_text(f'base = "small"\nwithout = ["{lever}"]\n')
+            outcomes = Counter()
+            for name, score in scores.items():
+                model = Recorded(options.folder / "traces" / f"{quote(name, safe='')}.jsonl")
+                paths = [options.tasks.parent / file for file in score.task.files]
+                result = rlm.analyze(score.task.question, paths, model, profile=str(profile))
+                outcomes[grade(score.task, result)] += 1
+            print(row(f"Without {lever}", outcomes), flush=True)
 
 
 if __name__ == "__main__":

@@ -52,6 +52,8 @@ class RecordedModel:
             call.cached_tokens,
             call.cost,
             call.odds,
+            tuple(call.others),
+            call.probability,
         )
 
 

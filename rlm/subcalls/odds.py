@@ -95,8 +95,11 @@ class Labeller:
                 if isinstance(reply, RLMError):
                     self._failed[text] = Failed(str(reply))
                     continue
-                said = reply.text.strip(" \n\"'`*.").casefold()
-                odds = [reply.odds.get(label, float(label.casefold() == said)) for label in self._labels]
+                said = reply.text.rpartition(":")[2].strip(" \n\"'`*.").casefold()
+                odds = [
+                    reply.odds.get(label, float(label == reply.text or label.casefold() == said))
+                    for label in self._labels
+                ]
                 if any(odds):
                     self._odds[text] = odds
                 else:

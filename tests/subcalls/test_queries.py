@@ -95,5 +95,5 @@ def test_a_tool_with_an_unknown_type_is_a_usage_error(functions):
 
 def test_every_function_is_documented_from_its_signature(functions):
     docs = {doc.name: doc for doc in tool_docs()}
-    assert docs.keys() == functions(FunctionModel(str)).keys()
+    assert docs.keys() == functions(FunctionModel(str)).keys() - {"_search_by_meaning"}
     assert docs["llm_query"].signature == "(prompt: str)" and all(doc.doc for doc in docs.values())

@@ -45,6 +45,12 @@ def value(files, query):
         ("SELECT COUNT(*) FROM runs WHERE day <= '2024-03'", 2),
         ("SELECT car FROM runs WHERE day = '2 April 2024'", "Red"),
         ("SELECT MAX(day) - MIN(day) FROM runs WHERE laps > 3", 30),
+        ("SELECT car FROM runs WHERE car < 'Red' ORDER BY car DESC LIMIT 1", "Blue"),
+        ("SELECT laps FROM runs WHERE car = 'Ana Ruiz'", 9),
+        (
+            "SELECT driver FROM runs GROUP BY 1 HAVING COUNT(*) = (SELECT MAX(COUNT(*)) FROM runs)",
+            "Tom Berg",
+        ),
         ("SELECT MEDIAN(laps) FROM runs", 5.5),
         ("SELECT COUNT(*) FROM runs WHERE YEAR(day) = 2025", 1),
         ("SELECT car FROM (SELECT car, laps AS n FROM runs) ORDER BY n LIMIT 1", "Green"),
@@ -108,7 +114,7 @@ def test_the_view_does_not_grow_with_rows_or_columns_and_finds_a_rare_cell():
     def wide(rows, columns):
         lines = [",".join(["city", *(f"measure {n}" for n in range(columns)), "rainfall"])]
         lines += [
-            ",".join(["Oslo" if row != rows - 7 else "Malmö", *[str(row)] * (columns + 1)])
+            ",".join(["Oslo" if row != rows - 7 else "Malmö", *[str(100 + row)] * (columns + 1)])
             for row in range(rows)
         ]
         return view_of({"wide.csv": "\n".join(lines)}, "What is the rainfall in Malmo?")

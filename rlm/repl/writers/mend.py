@@ -184,6 +184,7 @@ class _Mender:
         mend_order(tree, self._field)
         mend_arithmetic(tree, self._field)
         _lift_aggregates(tree)
+        _rank_groups(tree)
 
     def _field(self, node: exp.Expr | None) -> tuple[Source, Field] | None:
         return None if node is None else self._fields.get(node.meta.get("place", 0))
@@ -341,3 +342,15 @@ def _lift_aggregates(tree: exp.Query) -> None:
                     expressions=[aggregate.copy()], from_=clause.parent.args["from_"].copy()
                 ).subquery()
             )
+
+
+def _rank_groups(tree: exp.Query) -> None:
+    """`HAVING COUNT(*) = (SELECT MAX(COUNT(*)) ...)`, which SQLite refuses, means the top group."""
+    having = tree.args.get("having")
+    if not isinstance(tree, exp.Select) or not having or not isinstance(having.this, exp.EQ):
+        return
+    extreme = having.this.expression.find(exp.Max, exp.Min)
+    if extreme and isinstance(extreme.this, exp.AggFunc):
+        tree.set("having", None)
+        order = exp.Ordered(this=having.this.this, desc=isinstance(extreme, exp.Max))
+        tree.order_by(order, append=False, copy=False).limit(1, copy=False)

@@ -8,7 +8,7 @@ from rapidfuzz import fuzz, process
 from sqlglot import exp
 
 from rlm.repl.writers.matching import stems
-from rlm.repl.writers.sources import Field, Source
+from rlm.repl.writers.sources import Field, Source, quoted
 from rlm.repl.writers.view import FEW_VALUES
 from rlm_tools.cell_dates import read_dates
 
@@ -45,6 +45,8 @@ def mend_comparison(comparison: exp.Expr, resolve: Resolver) -> Unmatched | None
         _mend_dates(column, constants, field)
     elif field.type == "text" and constants[0].is_number:
         _as_figure(column, field)
+    elif field.type == "text" and isinstance(comparison, exp.LT | exp.GT):
+        _as_row_order(comparison, field)
     elif field.type == "text" and isinstance(comparison, exp.EQ | exp.NEQ | exp.In | exp.Like):
         written = comparison.sql("sqlite")
         found = [_mend_text(comparison, constant, source, field) for constant in constants]
@@ -84,20 +86,45 @@ def _mend_text(comparison: exp.Expr, constant: exp.Literal, source: Source, fiel
         constant.set("this", f"%{bare}%" if is_like else holding[0])
         return True
     if holding and isinstance(comparison, exp.EQ):
-        comparison.replace(exp.Like(this=comparison.this, expression=exp.Literal.string(f"%{bare}%")))
+        _as_like(comparison, bare)
+        return True
+    if holding and isinstance(comparison, exp.In) and len(holding) <= FEW_VALUES:
+        constant.set("this", holding[0])
+        for cell in holding[1:]:
+            comparison.append("expressions", exp.Literal.string(cell))
         return True
     if near := _nearest(bare, cells):
         constant.set("this", near)
         return True
-    homes = [
-        each
-        for each in source.fields.values()
-        if each.type == "text" and bare in map(str.lower, map(str, each.values))
-    ]
-    if len(homes) == 1 and not isinstance(comparison, exp.In):
-        comparison.this.set("this", exp.to_identifier(homes[0].name))
-        return True
-    return False
+    others = [each for each in source.fields.values() if each.type == "text" and each is not field]
+    texts = {each.name: [str(cell).lower() for cell in each.values] for each in others}
+    homes = [name for name, own in texts.items() if bare in own]
+    # One word stands in some other column's texts by chance.
+    holders = [name for name, own in texts.items() if " " in bare and any(bare in cell for cell in own)]
+    if len(homes or holders) != 1 or not isinstance(comparison, exp.EQ | exp.Like):
+        return False
+    comparison.this.set("this", exp.parse_identifier(quoted((homes or holders)[0])))
+    if not homes:
+        _as_like(comparison, bare)
+    return True
+
+
+def _as_like(comparison: exp.Expr, part: str) -> None:
+    comparison.replace(exp.Like(this=comparison.this, expression=exp.Literal.string(f"%{part}%")))
+
+
+def _as_row_order(comparison: exp.Expr, field: Field) -> None:
+    """`name < 'Oslo'`, where Oslo is a cell, means the rows above it: names are not compared by spelling."""
+    select, column, cell = comparison.parent_select, comparison.this, comparison.expression
+    is_name = cell.name in field.values and not any(map(str.isdigit, cell.name))
+    if not select or select.args.get("joins") or not is_name:
+        return
+    for ordered in select.find_all(exp.Ordered):
+        if ordered.this == column:
+            ordered.set("this", exp.column("rowid"))
+    edge = "MIN(rowid)" if isinstance(comparison, exp.LT) else "MAX(rowid)"
+    place = exp.select(edge).from_(select.args["from_"].this.copy()).where(column.eq(cell))
+    comparison.replace(type(comparison)(this=exp.column("rowid"), expression=place.subquery()))
 
 
 def _is_like(cell: str, pattern: str) -> bool:

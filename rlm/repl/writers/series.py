@@ -102,7 +102,7 @@ def _clusters(sentences: Sequence[str]) -> Iterator[tuple[Tokens, Tokens, tuple[
     by_form: defaultdict[tuple[Tokens, Tokens], dict[str, Member]] = defaultdict(dict)
     for sentence in sentences:
         found = list(_TOKEN.finditer(sentence))
-        if len(found) > SENTENCE_TOKENS:
+        if len(found) > SENTENCE_TOKENS or sentence.startswith("|"):
             continue
         tokens = tuple(_FIGURE if re.search(r"\d", each[0]) else each[0].lower() for each in found)
         for start in range(len(tokens)):

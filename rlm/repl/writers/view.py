@@ -90,9 +90,10 @@ class View:
             column = quoted(match.field.name)
             if len(self.shown) > 1:
                 column = f"{quoted(match.source.name)}.{column}"
-            value = match.values[0]
-            if len(match.values) == 1 and len(value) <= 2 * VALUE_CHARS and value.isprintable():
-                places.setdefault(f"in {column}", []).append(literal(value))
+            if len(match.values) <= 2 and all(
+                len(each) <= VALUE_CHARS and each.isprintable() for each in match.values
+            ):
+                places.setdefault(f"in {column}", []).extend(map(literal, match.values))
             else:
                 places.setdefault(f"part of {column}", []).append(literal(match.text, 2 * VALUE_CHARS))
         return "\n".join(
