@@ -78,7 +78,8 @@ def _phrase(touch: Touch) -> str:
     """A summary is a clause, or names what was picked, which then gets its count."""
     first, _, rest = touch.summary.partition(" ")
     if touch.tool == "group":
-        return f"grouped {several(touch.total, 'row')} to get the {touch.summary}"
+        measure = f"number of {touch.summary}" if first == "rows" else touch.summary
+        return f"grouped {several(touch.total, 'row')} to get the {measure}"
     if touch.tool in ("rows", "values") and first == "read":
         return rest
     if first in ("lines", "rows", "occurrences"):

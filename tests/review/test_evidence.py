@@ -119,6 +119,7 @@ def test_two_loops_do_not_count_the_same_lines_twice(orders):
         ("[4, 2]", [4, 2, 3, 5]),
         ('grep("Castro")', [5, 2, 3, 4]),
         ('table().where("buyer", "=", "Brandt")', [3, 2, 4, 5]),
+        ('sql("SELECT sum(price) FROM t WHERE qty = 11")[0]', [3, 5, 2, 4]),
         ('[table()[2], "orders.csv:5"]', [4, 5, 2, 3]),
         ('[l for l in context.splitlines() if "Castro" in l]', [5, 2, 3, 4]),
     ],

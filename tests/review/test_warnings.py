@@ -55,6 +55,12 @@ def test_a_note_that_is_advice_or_off_the_way_is_no_warning(stock, cell):
     assert (result.value, result.warnings, result.usage.calls) == (190, [], 1)
 
 
+def test_a_note_that_was_met_in_printing_rows_still_reaches_an_answer_from_them():
+    text = "lease,starts\na,01/09/2023\nb,02/03/2023\nc,04/05/2023\n"
+    result = ask(text, "When?", "rows = list(table())\nprint(rows)", 'FINAL(min(r["starts"] for r in rows))')
+    assert "ambiguous" in result.warnings[0] and result.usage.calls == 2
+
+
 def test_a_model_may_act_on_a_note(stock):
     tied = '[row["item"] for row in table().where("price", "=", table().max("price"))]'
     result = stock.run("Which costs most?", ['FINAL(table().top("price")[0]["item"])', f"FINAL({tied})"])

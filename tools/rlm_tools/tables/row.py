@@ -1,11 +1,15 @@
 """One row of a table."""
 
 from collections.abc import Iterator, Mapping
+from itertools import count
 from typing import Any
 
 from rlm_tools.corpus import Corpus
 from rlm_tools.tables.store import Store
-from rlm_tools.touch import warn
+from rlm_tools.touch import MAX_TOUCHED_LINES, warn
+
+_ALWAYS_NOTED = 1000
+_NOTED_EVERY = 50
 
 
 class Row(Mapping[str, Any]):
@@ -17,12 +21,17 @@ class Row(Mapping[str, Any]):
     __slots__ = ("_corpus", "_index", "_store", "_used")
 
     def __init__(self, store: Store, index: int, used: dict[str | int, Any], corpus: Corpus | None) -> None:
-        # `used` is shared by the rows of one loop, so that a column is looked up and remarked on once.
+        # `used` is shared by the rows of one loop, so that a column is looked up once.
         self._store, self._index, self._used, self._corpus = store, index, used, corpus
 
     @property
     def line_num(self) -> int:
         return self._store.lines()[self._index]
+
+    @property
+    def line_nums(self) -> list[int]:
+        """The first of the lines behind it. A row of a join or a group has several."""
+        return list(self._store.lines_behind([self._index])[:MAX_TOUCHED_LINES])
 
     @property
     def source_line(self) -> int:
@@ -37,10 +46,14 @@ class Row(Mapping[str, Any]):
                     return None
             known = self._store.names()[name] if isinstance(name, int) else self._store.find(name)
             column = self._store.column(known)
-            for note in column.notes:
-                warn(f'"{known}": {note}')
-            self._used[name] = column.values
-        return self._used[name][self._index]
+            self._used[name] = column.values, [f'"{known}": {note}' for note in column.notes], count()
+        values, notes, uses = self._used[name]
+        # Rows that were printed may later give the answer, so a note is repeated: at first always, then now
+        # and then, which spares a long loop.
+        if notes and ((use := next(uses)) < _ALWAYS_NOTED or use % _NOTED_EVERY == 0):
+            for note in notes:
+                warn(note)
+        return values[self._index]
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
