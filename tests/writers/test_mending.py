@@ -51,6 +51,9 @@ def value(files, query):
             "SELECT driver FROM runs GROUP BY 1 HAVING COUNT(*) = (SELECT MAX(COUNT(*)) FROM runs)",
             "Tom Berg",
         ),
+        ("SELECT driver FROM runs ORDER BY COUNT(*) DESC LIMIT 1", "Tom Berg"),
+        ("SELECT date_trunc('month', day) FROM runs ORDER BY COUNT(*) DESC LIMIT 1", "2024-03"),
+        ("SELECT MAX(EXTRACT(YEAR FROM day)) FROM runs", 2025),
         ("SELECT MEDIAN(laps) FROM runs", 5.5),
         ("SELECT COUNT(*) FROM runs WHERE YEAR(day) = 2025", 1),
         ("SELECT car FROM (SELECT car, laps AS n FROM runs) ORDER BY n LIMIT 1", "Green"),
@@ -80,7 +83,7 @@ def test_tables_are_joined_by_their_key(query, wanted):
         ("SELECT COUNT(*) FROM app WHERE time = '2024-05-01'", 30),
         ("SELECT MAX(time) - MIN(time) FROM app", 10440),
         ("SELECT COUNT(*) FROM app WHERE message LIKE 'failed'", 5),
-        ("SELECT MAX(sent_bytes) FROM app", 29),
+        ("SELECT MAX(SENT_BYTES) FROM app", 29),
     ],
 )
 def test_a_logs_times_and_messages_are_compared_as_meant(query, wanted):

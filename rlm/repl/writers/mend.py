@@ -8,6 +8,7 @@ import sqlglot
 from rapidfuzz import fuzz, process
 from sqlglot import exp
 
+from rlm.repl.writers.dialect import as_sqlite_functions, mend_aggregates
 from rlm.repl.writers.matching import stems
 from rlm.repl.writers.operands import mend_arithmetic, mend_comparison, mend_order
 from rlm.repl.writers.sources import Field, Source, quoted
@@ -70,11 +71,7 @@ def mended(text: str, view: View, with_checks: bool = True) -> Query:
         raise ValueError(f"this is not valid SQL: {str(error).partition('. Line')[0][:100]}") from None
     if not isinstance(tree, exp.Query):
         raise ValueError("only a SELECT can be run")
-    # The parser would write it out as a function that SQLite lacks.
-    for median in list(tree.find_all(exp.Median)):
-        median.replace(exp.Anonymous(this="MEDIAN", expressions=[median.this]))
-    for part in list(tree.find_all(exp.Extract)):
-        part.replace(exp.Anonymous(this=part.name, expressions=[part.expression]))
+    as_sqlite_functions(tree)
     query = Query(tree)
     _Mender(query, view).mend(with_checks)
     return query
@@ -183,8 +180,7 @@ class _Mender:
             query.dates = place
         mend_order(tree, self._field)
         mend_arithmetic(tree, self._field)
-        _lift_aggregates(tree)
-        _rank_groups(tree)
+        mend_aggregates(tree)
 
     def _field(self, node: exp.Expr | None) -> tuple[Source, Field] | None:
         return None if node is None else self._fields.get(node.meta.get("place", 0))
@@ -232,6 +228,7 @@ class _Mender:
                 self._bind(column, alias if qualifier or is_shared else "", source, found)
                 return
             if name in _ROW_NUMBERS or name in self._view.message_columns(source):
+                column.set("this", exp.to_identifier(name))
                 return
         if self._joined_in(column, scopes[0]) or name in self._own_names:
             return
@@ -325,32 +322,3 @@ def _field_holding(sources: Iterable[Source | None], name: str) -> str | None:
         if wanted < set(stems(each.name))
     }
     return names.pop() if wanted and len(names) == 1 else None
-
-
-def _lift_aggregates(tree: exp.Query) -> None:
-    """`WHERE x = MAX(x)` becomes `WHERE x = (SELECT MAX(x) FROM the same table)`."""
-    for aggregate in list(tree.find_all(exp.Max, exp.Min, exp.Avg)):
-        clause = aggregate.find_ancestor(exp.Where, exp.Select)
-        if (
-            isinstance(clause, exp.Where)
-            and clause.parent
-            and not clause.parent.args.get("joins")
-            and not aggregate.expressions
-        ):
-            aggregate.replace(
-                exp.Select(
-                    expressions=[aggregate.copy()], from_=clause.parent.args["from_"].copy()
-                ).subquery()
-            )
-
-
-def _rank_groups(tree: exp.Query) -> None:
-    """`HAVING COUNT(*) = (SELECT MAX(COUNT(*)) ...)`, which SQLite refuses, means the top group."""
-    having = tree.args.get("having")
-    if not isinstance(tree, exp.Select) or not having or not isinstance(having.this, exp.EQ):
-        return
-    extreme = having.this.expression.find(exp.Max, exp.Min)
-    if extreme and isinstance(extreme.this, exp.AggFunc):
-        tree.set("having", None)
-        order = exp.Ordered(this=having.this.this, desc=isinstance(extreme, exp.Max))
-        tree.order_by(order, append=False, copy=False).limit(1, copy=False)

@@ -15,6 +15,7 @@ from rlm.repl.writers.sources import Source
 from rlm.repl.writers.trials import Trials
 from rlm.repl.writers.view import View
 from rlm.schema import mismatch
+from rlm_tools.numbers import find_numbers
 from rlm_tools.words import words
 
 WAY = "query"
@@ -84,6 +85,7 @@ class QueryWriter:
         candidate.fault = candidate.fault or self._fault(candidate, query)
         candidate.doubts = self._unused(query)
         candidate.doubts += [f'The question does not name "{value}".' for value in query.unasked]
+        candidate.doubts += self._assumed(query)
         candidate.warnings = [f"No row has {condition}." for condition in query.unmatched]
         return candidate
 
@@ -102,6 +104,22 @@ class QueryWriter:
         if wrong_shape := mismatch(value, self._job.schema, self._job.schema_class):
             return f"The result does not meet the schema: {wrong_shape}."
         return None
+
+    def _assumed(self, query: Query) -> list[str]:
+        """Factors in the result that come from neither the question nor a percentage."""
+        factors = [
+            operand
+            for selected in query.tree.selects
+            for product in selected.find_all(exp.Mul, exp.Div)
+            for operand in product.iter_expressions()
+            if isinstance(operand, exp.Literal) and operand.is_number
+        ]
+        given = {1, 100, *(found.value for found in find_numbers(self._job.question))}
+        return [
+            f"The question does not give the factor {each.name}."
+            for each in factors
+            if float(each.name) not in given
+        ]
 
     def _unused(self, query: Query) -> list[str]:
         """The cells that the question names in full and the query does not."""

@@ -36,7 +36,7 @@ def text_sources(corpus: Corpus) -> Iterator[Source]:
     if headings is not None and len(headings) > 1:
         sections = headings["heading"]
         yield Source("headings", headings.as_store(), "headings()")
-    if corpus.size <= MAX_BYTES and is_list(corpus):
+    if corpus.size <= MAX_BYTES and not sections and is_list(corpus):
         yield Source("lines", tools.text_lines().as_store(), "text_lines()")
     # Its rows depend on the phrase that the query names, so these only show what its columns hold.
     columns: dict[str, list[object]] = {"phrase": ["any word or words"]}

@@ -287,7 +287,7 @@ def _statement(source: Source, columns: Sequence[_Column]) -> str:
 def _declared(source: Source, field: Field) -> str:
     name = quoted(field.name)
     if _is_message(source, field) and "time" in source.fields and source.fields["time"].type == "date":
-        return f"{GAP_COLUMN} REAL, {name} TEXT"
+        return f"{GAP_COLUMN} REAL, -- the gap between two entries\n{name} TEXT"
     if field.type == "number":
         return f"{name} {'INT' if all(isinstance(value, int) for value in field.sample) else 'REAL'}"
     if field.type == "date":

@@ -52,7 +52,8 @@ class Ways:
         offered = [way for way in ways if way != "combine" or self._forms]
         odds = self._trials.choose("way", self._overview(), offered)
         likely = [way for way in sorted(odds, key=lambda way: -odds[way]) if odds[way] >= LEAST_ODDS]
-        for way in likely:
+        # A query over the gathered figures can look one up too, but a reading would take one for their total.
+        for way in sorted(likely, key=lambda way: way != "combine"):
             yield from ways[way]()
         # Only a reading can tell that the text holds no answer.
         if "lookup" not in likely and not any(each.cell for each in self._trials.tried):
