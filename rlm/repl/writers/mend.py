@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
 import sqlglot
-from rapidfuzz import fuzz, process
+from rapidfuzz import fuzz
 from sqlglot import exp
 
 from rlm.repl.writers.dialect import as_sqlite_functions, mend_aggregates
@@ -200,12 +200,12 @@ class _Mender:
         name = table.name.lower()
         if not name or name in self._sources or name in self._own_names:
             return
-        near = process.extractOne(name, list(self._sources), scorer=fuzz.ratio, score_cutoff=_NEAR_NAME)
+        near = [each for each in self._sources if fuzz.ratio(name, each) >= _NEAR_NAME]
+        near = near or [each for each in self._sources if set(stems(name)) < set(stems(each))]
         # With one table, there is no doubt which is meant, unless the query joins it to another.
-        is_alone = len(self._sources) == 1 and {
-            each.name for each in self._query.tree.find_all(exp.Table)
-        } == {table.name}
-        if not near and not is_alone:
+        written = {each.name for each in self._query.tree.find_all(exp.Table)}
+        is_alone = len(self._sources) == len(written) == 1
+        if len(near) != 1 and not is_alone:
             self._query.missing.append(table.name)
             return
         for each in list(self._query.tree.find_all(exp.Table, exp.Column)):

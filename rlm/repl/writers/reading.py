@@ -65,7 +65,8 @@ class Reader:
         }
         method += "".join(f', from a table whose figures are "{scale}"' for scale in sorted(scales))
         candidate = Candidate(WAY, reply, method=method, doubts=list(self._doubts))
-        return self._trials.run(candidate, f"FINAL({code}, cite={sorted(set(lines))})")
+        imports = "import statistics\n" if code.startswith("round(") and "statistics" in code else ""
+        return self._trials.run(candidate, f"{imports}FINAL({code}, cite={sorted(set(lines))})")
 
     def _fact(self, reply: str) -> tuple[str, list[int], str]:
         """The code of the value, the lines behind it, and how it was found."""
@@ -156,7 +157,17 @@ class Reader:
         if not lines:
             raise Unsupported("The calculation uses no figure of the text.")
         expression = ast.unparse(statement)
-        return f"round({expression}, 4)", lines, f"calculated {expression}"
+        return f"round({_with_means(expression)}, 4)", lines, f"calculated {expression}"
+
+
+def _with_means(expression: str) -> str:
+    """(3 + 5) / 2 as a mean, so that the 2 is counted and is no figure of the model's own."""
+
+    def mean(found: re.Match[str]) -> str:
+        terms = found[1].split(" + ")
+        return f"statistics.mean([{', '.join(terms)}])" if len(terms) == int(found[2]) else found[0]
+
+    return re.sub(r"(?<!/ )\(([^()]+ \+ [^()]+)\) / (\d+)(?![\d.])", mean, expression)
 
 
 def _figures(text: str) -> set[float]:

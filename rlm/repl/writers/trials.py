@@ -15,7 +15,7 @@ from rlm.repl.writers.candidates import Candidate
 SAMPLES = 4
 SAMPLE_TEMPERATURE = 0.8
 # From this probability on, a first candidate that nothing speaks against needs no samples beside it.
-SURE = {"query": 0.3, "reading": 0.5}
+SURE = 0.3
 _CUT_OFF = "The reply was cut off at its limit of tokens."
 
 Interpreter = Callable[[str], Candidate]
@@ -61,7 +61,7 @@ class Trials:
 
     def is_sure(self, candidate: Candidate) -> bool:
         is_clean = not candidate.fault and not candidate.doubts
-        return is_clean and self.uses("shortcut") and (candidate.probability or 0) >= SURE[candidate.way]
+        return is_clean and self.uses("shortcut") and (candidate.probability or 0) >= SURE
 
     def run(self, candidate: Candidate, code: str) -> Candidate:
         """Give the candidate the cell of `code`, or its error as the fault."""
