@@ -48,6 +48,7 @@ class Labeller:
             return Labelled({**self._failed, **self._best(self._calibrated())})
         sample = Random(0).sample(range(len(texts)), SAMPLE)
         doubtful = round(DOUBTFUL_SHARE * len(texts))
+        self._asker.caller.budget.check_sub_calls(SAMPLE + doubtful)
         self._ask([texts[at] for at in sample], SAMPLE + doubtful)
         if len(self._odds) < SAMPLE / 2:
             return Labelled(dict.fromkeys(texts, next(iter(self._failed.values()))))

@@ -1,8 +1,13 @@
 """What a query gives once it is checked against the tables."""
 
+import os
+from contextlib import suppress
+from random import Random
+
 import pytest
 
 from rlm.repl.writers.mend import mended
+from rlm.repl.writers.program import program
 from rlm.repl.writers.sources import file_sources
 from rlm.repl.writers.view import View
 from rlm_tools.corpus import Corpus
@@ -100,6 +105,30 @@ def test_what_the_tables_lack_is_reported_and_not_mended():
 def test_only_a_query_is_taken(text):
     with pytest.raises(ValueError, match=r"SELECT|not valid"):
         mended(text, view_of({"runs.csv": RUNS}, "?"))
+
+
+def test_a_garbled_query_is_mended_or_refused_but_never_crashes():
+    view, rng = view_of({"runs.csv": RUNS, **SHOP}, "Laps of Tom Berg?"), Random(0)
+    seeds = [
+        "SELECT car , MAX ( laps ) / 2 AS n FROM runs "
+        "WHERE driver IN ( 'Tom' , 'x' ) AND day > 2024 ORDER BY n",
+        "SELECT name FROM orders o JOIN buyers ON o.id = buyers.id "
+        "WHERE town < 'Vigo' AND amount = MAX ( amount )",
+        "SELECT MAX ( day ) - MIN ( day ) FROM runs GROUP BY car "
+        "HAVING COUNT ( * ) = ( SELECT MAX ( COUNT ( * ) ) )",
+        "WITH a AS ( SELECT * FROM runs ) SELECT LABEL ( car , 'a' , 'b' ) FROM a "
+        "UNION SELECT town LIKE '%a' LIMIT 1",
+    ]
+    pool, taken = " ".join(seeds).split(), 0
+    for _ in range(int(os.environ.get("GARBLED_QUERIES", 400))):
+        tokens = rng.choice(seeds).split()
+        for _ in range(rng.randint(1, 2)):
+            at = rng.randrange(len(tokens))
+            tokens[at : at + rng.randint(0, 2)] = rng.choices(pool, k=rng.randint(0, 1))
+        with suppress(ValueError):
+            query = mended(" ".join(tokens), view)
+            taken += bool(program(query, False, "?", None))
+    assert taken > 40
 
 
 def test_the_view_has_the_named_tables_their_key_and_the_named_cells():

@@ -41,6 +41,13 @@ def test_what_the_text_does_not_say_is_no_answer(session, sure, reply):
     assert session(NOTE, ["lookup", sure(reply)]).ask("What about mooring?").answer is None
 
 
+def test_a_reading_takes_the_form_of_a_simple_schema(session, sure):
+    schema = {"type": "object", "properties": {"cost": {"type": "number"}}}
+    assert session(NOTE, ["lookup", sure("950 crowns")]).ask("What is the cost?", schema).value == {
+        "cost": 950
+    }
+
+
 def test_a_yes_rests_on_its_quote(session, sure):
     result = session(NOTE, ["lookup", sure("YES: The harbour opened in 1902.")]).ask("Is it older than 1950?")
     assert (result.value, result.evidence[0].line) == (True, 1)
@@ -51,7 +58,7 @@ def test_a_yes_rests_on_its_quote(session, sure):
     [
         ("2024: 5,200; 2023: 4,000\n= (5,200 - 4000) / 4000 * 100 = 25", 30, 7),
         ("-310", -310, 8),
-        ("= (5200 + 4000) / 2", 4600, 7),
+        ("($5,200 + $4,000) / 2", 4600, 7),
         ("= -310 - 45", -355, 8),
     ],
 )
@@ -61,8 +68,16 @@ def test_the_sandbox_calculates_with_cited_cells_and_keeps_sign_and_scale(sessio
     assert "in thousands" in result.method
 
 
-def test_a_calculation_is_only_arithmetic(session, sure):
-    assert session(REPORT, ["lookup", sure("= len(context) + 45")]).ask("How much?").answer is None
+@pytest.mark.parametrize("reply", ["= len(context) + 45", "2023: 5,200; 2024: 4,000\n= 5200 - 4000"])
+def test_a_calculation_is_only_arithmetic_on_figures_under_their_own_heads(session, sure, reply):
+    assert session(REPORT, ["lookup", sure(reply)]).ask("How much?").answer is None
+
+
+def test_the_sandbox_compares_figures(session, sure):
+    result = session(REPORT, ["lookup", sure("2024: -310; 2023: 45\n= highest")]).ask(
+        "Which year was better?"
+    )
+    assert (result.value, result.warnings) == ("2023", [])
 
 
 def test_an_unsure_choice_tries_both_ways(session, sure):

@@ -42,18 +42,11 @@ def _group_what_is_ranked(select: exp.Select) -> None:
 def _lift_aggregates(tree: exp.Query) -> None:
     """`WHERE x = MAX(x)` becomes `WHERE x = (SELECT MAX(x) FROM the same table)`."""
     for aggregate in list(tree.find_all(exp.Max, exp.Min, exp.Avg)):
-        clause = aggregate.find_ancestor(exp.Where, exp.Select)
-        if (
-            isinstance(clause, exp.Where)
-            and clause.parent
-            and not clause.parent.args.get("joins")
-            and not aggregate.expressions
-        ):
-            aggregate.replace(
-                exp.Select(
-                    expressions=[aggregate.copy()], from_=clause.parent.args["from_"].copy()
-                ).subquery()
-            )
+        clause, select = aggregate.find_ancestor(exp.Where, exp.Select), aggregate.parent_select
+        if not select or not isinstance(clause, exp.Where) or aggregate.expressions:
+            continue
+        if (table := select.args.get("from_")) and not select.args.get("joins"):
+            aggregate.replace(exp.Select(expressions=[aggregate.copy()], from_=table.copy()).subquery())
 
 
 def _rank_groups(tree: exp.Query) -> None:

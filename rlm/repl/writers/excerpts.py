@@ -25,6 +25,24 @@ class Excerpt:
     is_table: bool = False
     # What a table says of the size of its figures, such as "in thousands".
     scale: str = ""
+    header_rows: int = 0
+
+    def contradicts(self, label: str, figure: float) -> bool:
+        """Whether `label` heads a column of this table, and the figure stands only under other heads."""
+        rows = [[cell.strip() for cell in text.split("|")] for _, text in self.lines]
+        body = rows[self.header_rows :]
+        columns = {
+            at for cells in body for at, cell in enumerate(cells) if at and figure in written_figures(cell)
+        }
+        for heads in rows[: self.header_rows]:
+            own = [heads[at] if at < len(heads) else "" for at in columns]
+            if (
+                own
+                and any(label in head for head in heads[1:])
+                and all(head and label not in head for head in own)
+            ):
+                return True
+        return False
 
     def __str__(self) -> str:
         if self.is_table:
@@ -97,7 +115,14 @@ def table_excerpt(corpus: Corpus, span: range, question: Question, room: int) ->
     caption = " ".join(line for line in before[-2:] if not line.startswith("|"))
     scale = _SCALE.search(" ".join([*(texts[n] for n in header), caption[-_CAPTION_CHARS:]]))
     title = caption if len(caption) <= _CAPTION_CHARS else caption[-_CAPTION_CHARS:].partition(" ")[2]
-    return Excerpt([(n, texts[n]) for n in sorted(shown)], title, True, scale[0] if scale else "")
+    return Excerpt(
+        [(n, texts[n]) for n in sorted(shown)], title, True, scale[0] if scale else "", len(header)
+    )
+
+
+def written_figures(text: str) -> set[float]:
+    """Without their signs and scale words."""
+    return {float(figure.replace(",", "")) for figure in re.findall(r"\d[\d,]*(?:\.\d+)?", text)}
 
 
 def _cells(line: str) -> list[str]:

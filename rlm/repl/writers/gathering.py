@@ -1,7 +1,7 @@
 """The model says which of a text's recurring figures are meant, and they become a table."""
 
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
 
 from rlm.prompts import render
@@ -22,15 +22,13 @@ _SENTENCE_CHARS = 200
 
 def gathered(trials: Trials, forms: Sequence[Form]) -> Source | None:
     """None if no figure is meant, or the model cannot tell which."""
-    odds: Counter[tuple[int, int] | None] = Counter()
-    # Asked twice, in another order and with other samples, since a small model favours a position.
-    for turn in (0, 1):
+    # Among several figures it is asked twice, in another order and with other samples: it favours a position.
+    turns = 1 if sum(len(form.varying()) for form in forms) == 1 else 2
+    odds: defaultdict[tuple[int, int] | None, float] = defaultdict(float)
+    for turn in range(turns):
         for option, share in _ask(trials, forms, turn).items():
-            odds[option] += share / 2  # type: ignore[assignment]
-        if turn == 0 and sum(len(form.varying()) for form in forms) == 1:
-            odds += odds
-            break
-    [(chosen, share)] = odds.most_common(1)
+            odds[option] += share / turns
+    chosen, share = max(odds.items(), key=lambda entry: entry[1])
     if chosen is None or share < SURE:
         return None
     form = forms[chosen[0]]

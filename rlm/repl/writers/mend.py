@@ -67,13 +67,13 @@ def mended(text: str, view: View, with_checks: bool = True) -> Query:
     logging.getLogger("sqlglot").setLevel(logging.ERROR)
     try:
         tree = sqlglot.parse_one(text, read="sqlite")
+        if not isinstance(tree, exp.Query) or not all(each.selects for each in tree.find_all(exp.Select)):
+            raise ValueError("only a SELECT can be run")
+        query = Query(tree)
+        as_sqlite_functions(tree)
+        _Mender(query, view).mend(with_checks)
     except (sqlglot.errors.SqlglotError, RecursionError) as error:
         raise ValueError(f"this is not valid SQL: {str(error).partition('. Line')[0][:100]}") from None
-    if not isinstance(tree, exp.Query):
-        raise ValueError("only a SELECT can be run")
-    as_sqlite_functions(tree)
-    query = Query(tree)
-    _Mender(query, view).mend(with_checks)
     return query
 
 

@@ -117,7 +117,7 @@ def _as_row_order(comparison: exp.Expr, field: Field) -> None:
     """`name < 'Oslo'`, where Oslo is a cell, means the rows above it: names are not compared by spelling."""
     select, column, cell = comparison.parent_select, comparison.this, comparison.expression
     is_name = cell.name in field.values and not any(map(str.isdigit, cell.name))
-    if not select or select.args.get("joins") or not is_name:
+    if not select or not select.args.get("from_") or select.args.get("joins") or not is_name:
         return
     for ordered in select.find_all(exp.Ordered):
         if ordered.this == column:

@@ -31,6 +31,7 @@ class QueryWriter:
     def __init__(self, trials: Trials, sources: Sequence[Source]) -> None:
         self._trials, self._job, self._sources = trials, trials.job, sources
         self._earlier = self._job.conversation.queries[-1:]
+        self._may_label, self._has_labelled = True, False
         self._show(room=1)
 
     def _show(self, room: float) -> None:
@@ -53,18 +54,21 @@ class QueryWriter:
             self._show(_WIDER)
             if self.messages != shown:
                 first = trials.first(WAY, self.messages, self._candidate)
-        if trials.is_sure(first):
+        # Labelling takes minutes, which is too long to do for each sample.
+        self._may_label = False
+        if trials.is_sure(first) or (self._has_labelled and not first.fault):
             return [first]
         return [first, *trials.samples(WAY, self.messages, self._candidate)]
 
     def _candidate(self, reply: str) -> Candidate:
         candidate = Candidate(WAY, reply)
+        unshown = (
+            [] if self._view.is_whole else ["The model was shown only a part of the columns or messages."]
+        )
         if not (written := _QUERY.search(reply)):
             if re.search(r"\bNONE\b", reply):
-                candidate.is_absent, candidate.method = (
-                    True,
-                    "found nothing of the kind among the tables' columns",
-                )
+                candidate.is_absent, candidate.warnings = True, unshown
+                candidate.method = "found nothing of the kind among the tables' columns"
             else:
                 candidate.fault = "The reply holds no query."
             return candidate
@@ -76,6 +80,9 @@ class QueryWriter:
                     candidate.is_absent, candidate.method = True, f"found no column for {query.missing[0]}"
                     return candidate
                 raise ValueError(f"there is no {query.missing[0]} in the tables")
+            if query.labelling and not self._may_label:
+                raise ValueError("only the first query may have items labelled")
+            self._has_labelled = bool(query.labelling)
             code = program(query, bool(written["plot"]), self._job.question, self._job.schema)
         except ValueError as error:
             candidate.fault = f"{str(error)[0].upper()}{str(error)[1:]}."

@@ -17,8 +17,8 @@ from rlm_tools.touch import record_nothing
 
 LEAST_MEMBERS = 3
 SHOWN_FORMS = 5
-# A word on more lines than this tells no series from the rest of the text.
-LINES_A_WORD = 3000
+# How many lines are compared: those of the rarest words. A common word tells no series from the rest.
+COMPARED_LINES = 3000
 NAME_WORDS = 4
 SENTENCE_TOKENS = 60
 
@@ -73,21 +73,21 @@ class Form:
 
 def find_forms(corpus: Corpus, question: Question) -> list[Form]:
     """The recurring forms that share words with the question, those that share most first."""
-    anchors: dict[str, str] = {}
+    sentences: dict[str, None] = {}
     counts: dict[str, int] = {}
     tables = TextTables(corpus, record_nothing)
     for topic in sorted(question.topics):
         anchor = re.escape(topic.removesuffix("i") if len(topic) > 3 else topic)
-        lines = matching_lines(corpus, regex.compile(anchor, regex.IGNORECASE), limit=LINES_A_WORD)
-        if topic.isalpha() and 0 < len(lines) < LINES_A_WORD:
+        lines = matching_lines(corpus, regex.compile(anchor, regex.IGNORECASE), limit=COMPARED_LINES)
+        if topic.isalpha() and 0 < len(lines) < COMPARED_LINES:
             counts[anchor] = len(lines)
-    for anchor in sorted(counts, key=counts.__getitem__, reverse=True):
-        anchors |= dict.fromkeys(
-            (text for text in tables.sentences(anchor)["text"] if text and find_numbers(str(text))), anchor
-        )
+    while sum(counts.values()) > COMPARED_LINES:
+        del counts[max(counts, key=counts.__getitem__)]
+    for anchor in counts:
+        sentences |= dict.fromkeys(str(text) for text in tables.sentences(anchor)["text"])
     forms = [
         Form(before, after, members, anchor)
-        for before, after, members in _clusters([text for text in anchors if isinstance(text, str)])
+        for before, after, members in _clusters([text for text in sentences if find_numbers(text)])
         # The word that found them has to be part of the form, or other members were not looked for.
         for anchor in sorted(counts, key=counts.__getitem__)
         if re.search(anchor, " ".join((*before, *after)), re.IGNORECASE)

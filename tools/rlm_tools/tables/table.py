@@ -146,7 +146,7 @@ class Table:
 
     def as_written(self, column: str, value: Any) -> Any:
         """A value of the column, or a list of them, as the file spells it: "3 May 2024" for 2024-05-03."""
-        found = self._store.column(self._store.find(column))
+        found = self._store.column(self._store.find(column)).distinct()[0]
         cells = dict(zip(map(str, found.values), found.cells, strict=True))
         if isinstance(value, list):
             return [each and cells.get(str(each), each) for each in value]
