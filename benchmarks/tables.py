@@ -98,7 +98,7 @@ def run(command: list[str], cache: Path) -> Run:
             with suppress(psutil.Error):
                 family = [process, *process.children(recursive=True)]
                 peak = max(peak, sum(each.memory_full_info().pss for each in family))
-            time.sleep(0.05)
+            time.sleep(0.1)
         output = process.stdout.read()
     after = os.times()
     if not output:

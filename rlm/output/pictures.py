@@ -1,6 +1,7 @@
 """Drawing a chart with matplotlib."""
 
 import io
+import re
 import warnings
 from datetime import datetime
 from itertools import pairwise
@@ -12,7 +13,6 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from rlm.output.shapes import Chart, cell_text
-from rlm_tools.charts import as_moment
 from rlm_tools.dates import NO_YEAR
 from rlm_tools.found import clip
 
@@ -47,7 +47,7 @@ def inline_svg(chart: Chart, title: str = "") -> str:
 
 
 def _figure(chart: Chart, title: str) -> Figure:
-    moments = [moment for label in chart.labels if (moment := as_moment(label))]
+    moments = [moment for label in chart.labels if (moment := _as_moment(label))]
     is_time = len(moments) == len(chart.labels) > 1
     is_numeric = all(isinstance(label, int | float) and abs(label) < 1e300 for label in chart.labels)
     names: list[str] = []
@@ -83,6 +83,16 @@ def _figure(chart: Chart, title: str) -> Figure:
         axes.set_ylim(len(names) - 0.4, -0.6)
     axes.set_title(_short(title), loc="left")
     return figure
+
+
+def _as_moment(label: object) -> datetime | None:
+    """The time at which a label such as 2024-03 or 2024-03-04 06:00 begins."""
+    if not isinstance(label, str) or not re.match(r"\d{4}-\d\d", label):
+        return None
+    try:
+        return datetime.fromisoformat(f"{label}-01" if len(label) == 7 else label).replace(tzinfo=None)
+    except ValueError:
+        return None
 
 
 def _plot(axes: Any, chart: Chart, places: list[Any], lies_flat: bool) -> None:

@@ -2,10 +2,9 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from datetime import date, datetime
+from datetime import date
 from typing import Any
 
-from rlm_tools.tables.table import Table
 from rlm_tools.touch import warn
 
 KINDS = ("bar", "line", "point")
@@ -38,7 +37,7 @@ def chart(table: Any, x: str, y: str | list[str], kind: str | None = None) -> di
 
 
 def _columns(table: Any, names: Sequence[str]) -> dict[str, list[Any]]:
-    if isinstance(table, Table):
+    if hasattr(table, "columns"):
         return {name: table.values(name) for name in names}
     if isinstance(table, str) or not isinstance(table, Iterable):
         raise TypeError("chart() takes a table, a list of rows or a dict of counts")
@@ -61,13 +60,3 @@ def _kind(asked: str | None, keys: Sequence[Any], is_ordered: bool) -> str:
 def _is_time(key: object) -> bool:
     """A date, or a period as `group` and `strftime` write it: 2024-Q1, 2024-03, 06:00, 06."""
     return isinstance(key, date) or bool(re.fullmatch(r"\d{4}(-[QW]?\d[\d :T.-]*)?|\d\d(:\d\d)*", str(key)))
-
-
-def as_moment(label: object) -> datetime | None:
-    """The time at which a label such as 2024-03 or 2024-03-04 06:00 begins."""
-    if not isinstance(label, str) or not re.match(r"\d{4}-\d\d", label):
-        return None
-    try:
-        return datetime.fromisoformat(f"{label}-01" if len(label) == 7 else label).replace(tzinfo=None)
-    except ValueError:
-        return None

@@ -124,7 +124,7 @@ def _matches(text: str) -> Iterator[re.Match[str]]:
 
 def match_date(text: str) -> re.Match[str] | None:
     """The form that the whole of `text` has, if it is a date's."""
-    if len(text) > 80 or not re.search(r"\d", text):
+    if len(text) > 80 or not re.match(r"\d|[^\W\d]\D{2,}\d", text):  # spares most texts every form
         return None
     spellings = dict.fromkeys((text, _AFTERWORD.sub("", text)))
     forms = (*FORMS, *_CELL_FORMS, *_LOCAL_FORMS, *_LOCAL_CELL_FORMS)

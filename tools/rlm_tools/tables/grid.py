@@ -103,8 +103,7 @@ def with_labels_filled(cells: Coded[str], has_totals: bool, is_inner: bool) -> C
 
     A few values that are merely missing look the same, so most groups must have several rows.
     """
-    if not cells or not cells[0] or not (blanks := {at for at, text in enumerate(cells.entries) if not text}):
-        return None
+    blanks = {at for at, text in enumerate(cells.entries) if not text}
     is_blank = bytes(map(blanks.__contains__, cells.codes))
     groups, long_groups = is_blank.count(0), is_blank.count(b"\0\1")
     if long_groups < (1 if has_totals or is_inner else 2) or long_groups * 2 < groups:

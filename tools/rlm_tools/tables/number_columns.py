@@ -60,8 +60,9 @@ def as_numbers(cells: Sequence[str], form: ColumnFormat, read: NumberReader = re
 
 def count_uses(cells: Coded[str]) -> Counter[str]:
     uses: Counter[str] = Counter()
-    for code, count in Counter(cells.codes).items():
-        uses[cells.entries[code]] += count
+    for code, count in enumerate(cells.counts) if cells.counts else Counter(cells.codes).items():
+        if count:
+            uses[cells.entries[code]] += count
     return uses
 
 

@@ -24,6 +24,7 @@ SMALL_BYTES = 1_500_000
 SAMPLE_ROWS = 500
 # In a table of more cells, only rows that look like totals are tried.
 _FULLY_CHECKED_CELLS = 30_000
+_FIRST_LABELS = 200
 
 
 class Field(NamedTuple):
@@ -189,26 +190,30 @@ class Parsed(Store):
         candidates: Sequence[int] = range(count)
         if count * len(names) > _FULLY_CHECKED_CELLS:
             ends = [0, *range(max(count - 3, 0), count)]
-            suspects = _rows_at(cells.lines, reading.suspects) | {r for r in ends if self._towers(cells, r)}
+            suspects = _rows_at(cells.lines, reading.suspects) | self._towering(cells, ends)
             if not suspects:
                 return Totals(sorted(stated), [])
             candidates = sorted(suspects | stated | set(ends))
         columns = {name: cells.typed(name, cells.column(name), self._form) for name in names}
         return find_totals(columns, candidates, stated)
 
-    def _towers(self, cells: Cells, row: int) -> bool:
-        """Whether a row has a figure far above nearly all others of its column, as a total of many would."""
+    def _towering(self, cells: Cells, rows: Sequence[int]) -> set[int]:
+        """Those with a figure far above nearly all others of its column, as a total of many would be."""
+        found = set()
         for name in self._glanced.names[:100]:
-            if figure := read_number(cells.cell(name, row), self._form.mark):
-                some = self._glanced.column(name)
-                others = (read_number(cell, self._form.mark) for cell in some[:: len(some) // 100 + 1])
-                sizes = sorted(abs(other.value) for other in others if other)
-                if sizes and abs(figure.value) > 10 * sizes[len(sizes) * 9 // 10]:
-                    return True
-        return False
+            some = self._glanced.column(name)
+            others = (read_number(cell, self._form.mark) for cell in some[:: len(some) // 40 + 1])
+            sizes = sorted(abs(other.value) for other in others if other)
+            for row in rows if sizes else ():
+                figure = read_number(cells.cell(name, row), self._form.mark)
+                if figure and abs(figure.value) > 10 * sizes[len(sizes) * 9 // 10]:
+                    found.add(row)
+        return found
 
     def _with_labels(self, name: str, cells: Coded[str]) -> tuple[Coded[str], tuple[str, ...]]:
         """Only the leftmost columns label groups: a later one does if that before it did."""
+        if not cells or not cells[0] or all(cells[:_FIRST_LABELS]):
+            return cells, ()
         at = self.declared.index(name)
         if at and not any("blank" in note for note in self.column(self.declared[at - 1]).notes):
             return cells, ()

@@ -68,7 +68,11 @@ def passing(column: Column, test: RowTest, rows: Sequence[int]) -> Sequence[int]
 
 
 def _flagged(flags: bytes, codes: Sequence[int], rows: Sequence[int]) -> Sequence[int]:
-    return array("i", compress(rows, map(flags.__getitem__, picked(codes, rows)))) if 0 in flags else rows
+    if 0 not in flags:
+        return rows
+    if isinstance(codes, array) and codes.itemsize == 1 and rows == range(len(codes)):
+        return array("i", compress(rows, codes.tobytes().translate(flags.ljust(256, b"\0"))))
+    return array("i", compress(rows, map(flags.__getitem__, picked(codes, rows))))
 
 
 def with_values(column: Column, rows: Sequence[int], name: str | None = None) -> Sequence[int]:

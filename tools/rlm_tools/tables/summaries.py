@@ -74,8 +74,11 @@ def keys_of(column: Column, rows: Sequence[int], per: str | None) -> tuple[Coded
         steps = Coded.of(map(step.__rfloordiv__, picked(Coded(all_micros(entries.values), codes), rows)))
         used, keys = steps.codes, [name(EPOCH + MICROSECOND * step * each) for each in steps.entries]
     else:
-        found = Coded.of(picked(codes, rows))
-        used, keys = found.codes, list(picked(entries.values, found.entries))
+        codes = codes if rows == range(len(codes)) else array("i", picked(codes, rows))
+        order = list(dict.fromkeys(codes))
+        # As a rule the entries stand in the order of their first rows, and their codes can stay.
+        used = codes if order == list(range(len(order))) else Coded.of(codes).codes
+        keys = list(picked(entries.values, order))
     spellings: dict[str, str] = {}
     firsts = [spellings.setdefault(key.casefold(), key) if isinstance(key, str) else key for key in keys]
     merged = next((pair for pair in zip(firsts, keys, strict=True) if pair[0] != pair[1]), None)

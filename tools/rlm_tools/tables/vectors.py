@@ -44,8 +44,11 @@ def getter(items: Sequence[T]) -> Callable[[int], T]:
 class Coded(Vector[T]):
     """Item `n` is `entries[codes[n]]`, so that what is worked out for an entry holds for all its rows."""
 
-    def __init__(self, entries: Sequence[T], codes: Sequence[int]) -> None:
-        self.entries, self.codes = entries, codes
+    def __init__(
+        self, entries: Sequence[T], codes: Sequence[int], counts: Sequence[int] | None = None
+    ) -> None:
+        """`counts` says how often each code occurs, if that is known."""
+        self.entries, self.codes, self.counts = entries, codes, counts
 
     @classmethod
     def of(cls, items: Iterable[T]) -> "Coded[T]":

@@ -47,6 +47,11 @@ def read_delimited(
         return None
 
 
+def _literally(text: str) -> str:
+    """As a pattern for RE2."""
+    return "".join(rf"\x{{{ord(char):x}}}" for char in text)
+
+
 def _ends_a_row(text: bytes, separator: str) -> bool:
     """Whether no quoted cell is open. A quote within an unquoted cell, as in 5" pipe, opens none."""
     if b'"' not in text:
@@ -76,21 +81,24 @@ def _with_arrow(chunk: Chunk, dialect: Dialect, names: Sequence[str], reading: R
     if len(table) != len(lines):
         breaks = sum(pc.count_substring(column, "\n").to_numpy() for column in table.columns)
         lines = chunk.first + np.arange(len(table)) + np.cumsum(breaks) - breaks
-    if not _are_plain_rows(table, names) or pc.ends_with(table.columns[-1], "\n")[-1].as_py():
+    if not _are_plain_rows(table, len(names)) or pc.ends_with(table.columns[-1], "\n")[-1].as_py():
         return None
-    label = table.column(0)
-    is_suspect = pc.or_(pc.equal(label, ""), pc.match_substring_regex(label, SUSPECT_LABEL))
-    reading.suspects += lines[is_suspect.to_numpy()].tolist()
+    # One search finds the few rows that may be totals, or may repeat the header.
+    odd = pc.match_substring_regex(table.column(0), rf"{SUSPECT_LABEL}|^\s*(?:{_literally(names[0])})?\s*$")
+    for column, name in zip(table.select(keys[:2]).filter(odd).columns, names, strict=False):
+        if (
+            len(column)
+            and pc.any(pc.equal(pc.utf8_lower(pc.utf8_trim_whitespace(column)), name.lower())).as_py()
+        ):
+            return None
+    reading.suspects += lines[odd.to_numpy()].tolist()
     return Piece(lines, names, compressed(table.select(keys[: len(names)]).rename_columns(list(names))))
 
 
-def _are_plain_rows(table: Any, names: Sequence[str]) -> bool:
-    """No row is empty, repeats the header, has only its first cell, or has more cells than names."""
-    if any(pc.any(pc.not_equal(column, "")).as_py() for column in table.columns[len(names) :]):
+def _are_plain_rows(table: Any, width: int) -> bool:
+    """No row is empty, has only its first cell, or has more cells than the header."""
+    if any(pc.any(pc.not_equal(column, "")).as_py() for column in table.columns[width:]):
         return False
-    for column, name in zip(table.columns[:2], names, strict=False):
-        if pc.any(pc.equal(pc.utf8_lower(pc.utf8_trim_whitespace(column)), name.lower())).as_py():
-            return False
     is_bare = np.ones(len(table), bool)
     for column in table.columns[1:] or table.columns:
         is_bare &= pc.equal(pc.utf8_trim_whitespace(column), "").to_numpy()

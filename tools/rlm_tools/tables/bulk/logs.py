@@ -25,7 +25,6 @@ from rlm_tools.logs import (
 )
 from rlm_tools.tables.bulk.arrays import grouped, slices
 from rlm_tools.tables.bulk.pieces import (
-    UNSEEN_STARTS,
     BulkCells,
     Chunk,
     Irregular,
@@ -33,6 +32,7 @@ from rlm_tools.tables.bulk.pieces import (
     chunks,
     compressed,
     from_records,
+    has_unseen,
     line_offsets,
 )
 from rlm_tools.tables.bulk.shapes import ZERO_DIGITS
@@ -43,6 +43,7 @@ OneByOne = Callable[[LogFormat, Iterable[tuple[int, str]], Reading], Iterable[Re
 # Ids in hexadecimal would make every line a form of its own.
 _ZERO_HEX = bytes.maketrans(b"123456789abcdef", b"0" * 15)
 _MAY_HAVE_LEVEL = rf"(?i:\b(?:{LEVELS})\b)| [VDIWEF][ /]|PHP "
+_BEFORE_KEY = r"\s,;(\[{|"
 _MOST_REMEMBERED = 100_000
 _CONTINUES, _STRAY = -1, -2
 
@@ -71,7 +72,7 @@ def read_log(
 def _visible(chunk: Chunk) -> bytes:
     """The lines as `tidy` leaves them, each with its line end."""
     text = chunk.read()
-    if any(start in text for start in UNSEEN_STARTS):
+    if has_unseen(text):
         text = re.sub(UNSEEN, "", text.decode()).replace("\u00a0", " ").encode()
     return text if chunk.source[chunk.end - 1] == ord("\n") else text + b"\n"
 
@@ -231,7 +232,7 @@ def _logfmt_column(name: str, lines: Any, text: bytes) -> Any:
 
     def role(name: str) -> Any:
         keys = [key for key in (name, *ALIASES.get(name, ())) if f"{key}=".encode() in text]
-        found = [_pair(lines, key) for key in keys] + [lines] * (name == "message")
+        found = [_pair(lines, key, text) for key in keys] + [lines] * (name == "message")
         return pc.coalesce(*found) if found else None
 
     return _with_pair(name, role(name.removesuffix(" 2")), text, lambda: role("message"))
@@ -242,7 +243,7 @@ def _with_pair(name: str, own: Any, text: bytes, tail: Callable[[], Any]) -> Any
     key = name.removesuffix(" 2")
     if key == "level" or f"{key}=".encode() not in text:
         return own if key == name else None
-    pair = _pair(tail(), key)
+    pair = _pair(tail(), key, text)
     if own is None:
         return pair if key == name else None
     has_own = pc.not_equal(own.fill_null(""), "")
@@ -251,11 +252,18 @@ def _with_pair(name: str, own: Any, text: bytes, tail: Callable[[], Any]) -> Any
     return pc.if_else(pc.and_(has_own, pc.not_equal(own, pair)), pair, "")
 
 
-def _pair(texts: Any, key: str) -> Any:
-    is_quoted = pc.any(pc.match_substring_regex(texts, "=[\"']")).as_py()
-    # Earlier pairs are passed over whole, since a quoted value may hold what looks like another.
-    earlier = r"""^(?:[^=]|="(?:[^"\\]|\\.)*"|='[^']*'|=+[^"'=])*?""" if is_quoted else ""
-    found = pc.extract_regex(texts, rf"{earlier}(?:^|=?[\s,;(\[{{|]){re.escape(key)}=(?P<value>{PAIR_VALUE})")
+def _pair(texts: Any, key: str, text: bytes) -> Any:
+    """`texts` are parts of `text`, in which it is quicker to see how careful the search has to be."""
+    is_quoted = any(quote in text and b"=" + quote in text for quote in (b'"', b"'"))
+    name = re.escape(key)
+    before = rf"(?:^|=?[{_BEFORE_KEY}])"
+    if (
+        is_quoted
+    ):  # earlier pairs are passed over whole, since a quoted value may hold what looks like another
+        before = r"""^(?:[^=]|="(?:[^"\\]|\\.)*"|='[^']*'|=+[^"'=])*?""" + before
+    elif not re.search(rf"{name}=(?<=[^{_BEFORE_KEY}]{name}=)".encode(), text):
+        before = ""
+    found = pc.extract_regex(texts, rf"{before}{name}=(?P<value>{PAIR_VALUE})")
     values = pc.struct_field(found, "value")
     if not is_quoted:
         return values

@@ -14,4 +14,6 @@ def as_array(kind: str, numbers: Any) -> Any:
 
 
 def as_numpy(codes: Sequence[int]) -> Any:
-    return np.arange(len(codes), dtype=np.intc) if isinstance(codes, range) else np.asarray(codes)
+    if isinstance(codes, range):
+        return np.arange(codes.start, codes.stop, dtype=np.intc)
+    return np.frombuffer(codes, np.uint8) if isinstance(codes, bytes) else np.asarray(codes)

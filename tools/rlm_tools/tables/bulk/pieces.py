@@ -21,9 +21,9 @@ from rlm_tools.tables.vectors import Coded
 
 PIECE_BYTES = 2**20
 _LINES_TO_A_BREAK = 500
-# Beyond these, a column whose first cells are all different is not searched for equal ones.
-_MOST_HASHED_ROWS, _MOST_HASHED_BYTES = 3_000_000, 16
-UNSEEN_STARTS = (b"\x1b", b"\0", "\u200b".encode(), "\ufeff".encode(), "\u00a0".encode())
+# A column is searched for equal cells only if some of its first cells are equal.
+_PROBED_ROWS, _MOST_DISTINCT_SHARE = 100_000, 0.85
+_UNSEEN_STARTS = (b"\x1b", b"\0", "\u200b".encode(), "\ufeff".encode(), "\u00a0".encode())
 
 
 class Chunk(NamedTuple):
@@ -147,10 +147,14 @@ def _cells_in(piece: Piece, name: str) -> Any:
     return pa.repeat("", len(piece.lines)) if cells is None else tidied(cells)
 
 
+def has_unseen(text: bytes) -> bool:
+    """Whether `tidy` could change it. One byte is found far more quickly than several."""
+    return any(start[0] in text and start in text for start in _UNSEEN_STARTS)
+
+
 def tidied(cells: Any) -> Any:
     cells = cells.cast(pa.string()).fill_null("")
-    data = buffers_of(cells)[0].tobytes()
-    if any(start in data for start in (UNSEEN_STARTS[:2] if data.isascii() else UNSEEN_STARTS)):
+    if has_unseen(buffers_of(cells)[0].tobytes()):
         cells = pc.replace_substring_regex(cells, UNSEEN.replace("\0", r"\x00"), "")
         cells = pc.replace_substring(cells, "\u00a0", " ")
     return pc.utf8_trim_whitespace(cells)
@@ -162,11 +166,11 @@ def coded_texts(parts: list[Any]) -> Coded[str]:
     count = len(whole)
     if not count:
         return Coded([], array("i"))
-    is_cheap = count <= _MOST_HASHED_ROWS and whole.nbytes <= (_MOST_HASHED_BYTES + 4) * count
-    if is_cheap or len(pc.unique(whole[:100_000])) < 0.6 * min(count, 100_000):
+    if count <= _PROBED_ROWS or len(pc.unique(whole[:_PROBED_ROWS])) < _MOST_DISTINCT_SHARE * _PROBED_ROWS:
         encoded = whole.dictionary_encode().chunks
         parts.clear()
         codes = np.concatenate([chunk.indices.to_numpy() for chunk in encoded])
-        return Coded(as_texts([encoded[-1].dictionary]), as_array("i", codes))
+        entries = as_texts([encoded[-1].dictionary])
+        return Coded(entries, as_array("B" if len(entries) <= 256 else "i", codes))
     del whole
     return Coded(as_texts(parts), range(count))

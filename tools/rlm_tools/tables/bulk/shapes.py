@@ -59,7 +59,7 @@ class _Rule(NamedTuple):
 def read_large_column(name: str, cells: Coded[str], form: ColumnFormat) -> Column:
     texts = cells.entries
     if not isinstance(texts, Texts):
-        return read_column(name, cells, form)
+        return read_column(name, _counted(texts, cells.codes), form)
     codes = as_numpy(cells.codes)
     used = np.flatnonzero(np.bincount(codes, minlength=len(texts)))
     blanks = np.diff(np.asarray(texts.offsets))[codes] == 0
@@ -80,8 +80,10 @@ def read_large_column(name: str, cells: Coded[str], form: ColumnFormat) -> Colum
             stand_ins[rule.members] = rule.members[rule.tried[0]]
             stand_ins[rule.members[rule.tried]] = rule.members[rule.tried]
     while True:
-        read, places = np.unique(stand_ins, return_inverse=True)
-        few = read_column(name, Coded([texts[at] for at in read], as_array("i", places[codes])), form)
+        is_read = np.zeros(len(texts), bool)
+        is_read[stand_ins] = True
+        read, places = np.flatnonzero(is_read), np.cumsum(is_read, dtype=np.intc)[stand_ins] - 1
+        few = read_column(name, _counted([texts[at] for at in read], as_array("i", places[codes])), form)
         if few.type == "text":
             return as_text(cells)
         entries, few_codes = few.distinct()
@@ -102,6 +104,10 @@ def read_large_column(name: str, cells: Coded[str], form: ColumnFormat) -> Colum
     if few.type == "number":
         return few._replace(values=Numbers(as_array("d", values)), cells=texts).spread(cells.codes)
     return few._replace(values=Moments(_shifted(values, shifts)), cells=texts).spread(cells.codes)
+
+
+def _counted(entries: Sequence[str], codes: Sequence[int]) -> Coded[str]:
+    return Coded(entries, codes, np.bincount(as_numpy(codes)).tolist())
 
 
 def _shifted(micros: Any, shifts: Any) -> Sequence[int]:
@@ -130,7 +136,10 @@ def _shapes(texts: Texts, used: Any) -> Iterator[_Shape]:
         keys = pa.Array.from_buffers(pa.large_binary(), len(starts) - 1, buffers)
         inside = used[np.searchsorted(used, first) : np.searchsorted(used, first + _BLOCK)]
         codes = grouped(keys)[0][inside - first]
-        order, counts = np.argsort(codes, kind="stable"), np.bincount(codes)
+        order, counts = (
+            np.argsort(codes.astype(np.min_scalar_type(codes.max(initial=0))), kind="stable"),
+            np.bincount(codes),
+        )
         for end, count in zip(np.cumsum(counts).tolist(), counts.tolist(), strict=True):
             if count >= SMALLEST_SHAPE:
                 members = inside[order[end - count : end]]
