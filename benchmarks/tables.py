@@ -10,7 +10,6 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -64,40 +63,45 @@ class Run(NamedTuple):
     result: Any
 
 
-def orders() -> Iterator[dict[str, Any]]:
-    chance = random.Random(0)
-    while True:
-        yield {
-            "id": f"A{chance.randrange(10**9)}",
-            "day": f"2024-{chance.randint(1, 12):02}-{chance.randint(1, 28):02}",
-            "customer": f"u{chance.randrange(CUSTOMERS)}",
-            "status": chance.choice(["late", "sent", "open"]),
-            "city": chance.choice(["Köln", "Oslo", "Lima"]),
-            "note": "a remark of a usual length " * chance.randint(1, 3),
-            "amount": chance.randrange(10**6) / 100,
-        }
-
-
 def write_orders(path: Path, megabytes: int) -> None:
-    is_csv, size = path.suffix == ".csv", 0
+    """Rows of about 100 bytes as CSV, and 170 as JSON. Ids are all different, and most amounts too."""
+    chance, is_csv = random.Random(0), path.suffix == ".csv"
+    choices = {
+        "day": [f"2024-{month:02}-{day:02}" for month in range(1, 13) for day in range(1, 29)],
+        "customer": [f"u{n}" for n in range(CUSTOMERS)],
+        "status": ["late", "sent", "open"],
+        "city": ["Köln", "Oslo", "Lima"],
+        "note": ["a remark of a usual length " * n for n in (1, 2, 3)],
+    }
+    texts = ", ".join(f'"{name}": "%s"' for name in choices)
+    form = (
+        "A%d," + "%s," * len(choices) + "%d.%02d\n"
+        if is_csv
+        else f'{{"id": "A%d", {texts}, "amount": %d.%02d}}\n'
+    )
+    ids = iter(range(10**8, 10**9, 7))
     with path.open("wb") as file:
         if is_csv:
-            file.write(",".join(next(orders())).encode() + b"\n")
-        for order in orders():
-            line = ",".join(map(str, order.values())) if is_csv else json.dumps(order)
-            if (size := size + file.write(f"{line}\n".encode())) > megabytes * 10**6:
-                break
+            file.write(",".join(["id", *choices, "amount"]).encode() + b"\n")
+        while file.tell() < megabytes * 10**6:
+            columns = [
+                chance.choices(each, k=1000) for each in (*choices.values(), range(10_000), range(100))
+            ]
+            file.write("".join(map(form.__mod__, zip(ids, *columns, strict=False))).encode())
 
 
 def run(command: list[str], cache: Path) -> Run:
     """Memory is the highest sum over the processes, in which a page that they share counts once."""
-    before, peak = os.times(), 0
+    before, peak, most_resident = os.times(), 0, 0
     environment = os.environ | {"RLM_CACHE_DIR": str(cache)}
     with psutil.Popen(command, stdout=subprocess.PIPE, env=environment) as process:
+        family: list[psutil.Process] = [process]
         while process.poll() is None:
             with suppress(psutil.Error):
-                family = [process, *process.children(recursive=True)]
-                peak = max(peak, sum(each.memory_full_info().pss for each in family))
+                family = family if family[1:] else [process, *process.children()]
+                if (resident := sum(each.memory_info().rss for each in family)) > most_resident:
+                    most_resident = resident
+                    peak = max(peak, sum(each.memory_full_info().pss for each in family))
             time.sleep(0.1)
         output = process.stdout.read()
     after = os.times()

@@ -36,7 +36,8 @@ _NAMEDTUPLE_API = frozenset({"_asdict", "_field_defaults", "_fields", "_make", "
 
 # Public names that lead round the guard on some types: format fields follow attributes, `mro` reveals base
 # classes, `register` lets a class pattern take any object apart, `obj` is whatever a library was working on.
-TREACHEROUS = frozenset({"format", "format_map", "mro", "register", "obj"})
+# `as_store` gives the columns behind a table, which a cell could change.
+TREACHEROUS = frozenset({"format", "format_map", "mro", "register", "obj", "as_store"})
 # The everyday methods of text and containers need no check at run time, which keeps loops fast.
 UNCHECKED = frozenset(
     name for kind in (str, list, dict, set, re.Match, re.Pattern) for name in dir(kind) if name[0] != "_"

@@ -41,7 +41,9 @@ CELLS = {
     "local": lambda rng: f"{moment(rng):%d/%m/%Y %I:%M:%S %p}",
     "created": lambda rng: str(1_700_000_000_000 + rng.randrange(10**9)),
     "day": lambda rng: f"{START + timedelta(days=rng.randrange(900)):%d %b %Y}",
-    "text": lambda rng: rng.choice(["Köln", " padded ", 'a "b", c', "two\nlines", "", "null", "a\u00a0b"]),
+    "text": lambda rng: rng.choice(
+        ["Köln", " padded ", 'a "b", c', "two\nlines", "", "null", "a\u00a0b", "Ko\u0308ln"]
+    ),
 }
 
 

@@ -80,8 +80,9 @@ def test_reading_shows_progress_and_is_not_charged_to_the_cell(monkeypatch):
         assert "TimeoutError" in sandbox.run("for row in table(): print(row)").error
 
 
-def test_rows_are_json(tmp_path):
+def test_rows_are_json_and_their_store_is_out_of_reach():
     corpus = Corpus([Source("a.csv", b"day,n\n2024-01-02,1.5\n", "csv")])
     with Sandbox(corpus) as sandbox:
         cell = sandbox.run("import json\nFINAL([json.dumps(table()[0]), json.dumps(table(), default=str)])")
+        assert "internal" in sandbox.run("table().as_store()").error
     assert cell.value == ['{"day": "2024-01-02", "n": 1.5}', '[{"day": "2024-01-02", "n": 1.5}]']

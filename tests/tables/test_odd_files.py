@@ -214,3 +214,35 @@ def test_columns_beyond_the_limit_are_reported(evaluate):
     text = ",".join(["a"] * 20_000) + "\n" + ",".join(["1"] * 20_000) + "\n"
     value, said = evaluate("len(table()), len(table().columns)", a_csv=text)
     assert (value, "beyond the first 2000" in said) == ((1, 2000), True)
+
+
+def test_a_total_in_every_group_is_no_data_but_can_be_asked_for(evaluate):
+    rows = [
+        (f"area {n}", sex, size)
+        for n in range(9)
+        for sex, size in (("Total", 9 * n + (n == 4)), ("M", 4 * n), ("F", 5 * n))
+    ]
+    text = "area,sex,n\n" + "".join(f"{area},{sex},{size}\n" for area, sex, size in rows[3:])
+    query = "select n from t where area = 'area 2' and sex = 'Total'"
+    code = (
+        f'table().sum("n"), table().where("area", "area 2").where("sex", "total")["n"], sql({query!r})["n"]'
+    )
+    assert evaluate(code, a_csv=text)[0] == (324, [18], [18])
+
+
+@pytest.mark.parametrize(
+    ("text", "rows"),
+    [
+        ("12\n7.5\n1,200\n", [{"Column 1": 12}, {"Column 1": 7.5}, {"Column 1": 1200}]),
+        ("Weight (kg)\n12\n7\n", [{"Weight (kg)": 12}, {"Weight (kg)": 7}]),
+        ("Ann Lee\nBo\na@b.example\n", [{"Column 1": name} for name in ("Ann Lee", "Bo", "a@b.example")]),
+        ("Dear Ann,\nit rained\nall day.\n", None),
+    ],
+)
+def test_a_text_file_of_one_column(evaluate, text, rows):
+    assert evaluate("list(map(dict, table()))", a_txt=text)[0] == rows
+
+
+def test_json_lines_with_a_comma_at_the_end_and_a_loose_accent(evaluate):
+    text = '{"city": "Ko\\u0308ln"},\n{"city": "Köln"}\n'
+    assert evaluate('table().where("city", "Köln").count()', a_jsonl=text) == (2, "")

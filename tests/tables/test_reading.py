@@ -156,3 +156,8 @@ def test_files_with_the_same_columns_are_also_one_table(tools):
     with pytest.warns(ToolWarning, match="2 tables read as one"):
         both = found.table()
     assert (both.sum("b"), found.table("feb.csv").sum("b")) == (3, 2)
+
+
+def test_a_row_of_units_in_a_document_is_no_data(tools):
+    with pytest.warns(ToolWarning, match="holds units"):
+        assert len(tools(a_md="| id | w |\n|---|---|\n| | kg |\n| 1 | 5 |\n| 2 | 7 |\n").table()) == 2

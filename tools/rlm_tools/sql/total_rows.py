@@ -28,7 +28,11 @@ def with_named_totals(store: Store, tokens: Tokens) -> Store:
             found = {
                 row for row, cell in enumerate(totals.column(name).cells) if re.fullmatch(pattern, fold(cell))
             }
-            if found and not any(re.fullmatch(pattern, fold(cell)) for cell in set(store.column(name).cells)):
+            # A loose pattern that fits data too was most likely meant for that.
+            if found and (
+                ".*" not in pattern
+                or not any(re.fullmatch(pattern, fold(cell)) for cell in set(store.column(name).cells))
+            ):
                 rows |= found
     if not rows:
         return store

@@ -17,6 +17,7 @@ from rlm_tools.tables.names import file_stem
 from rlm_tools.tables.names import sql_name as sql_name
 from rlm_tools.tables.parsed import Parsed
 from rlm_tools.tables.pipes import pipe_tables
+from rlm_tools.tables.single_column import single_column_tables
 from rlm_tools.tables.store import Joined, Store
 
 
@@ -29,7 +30,8 @@ def _tables_in(corpus: Corpus, index: int) -> Iterator[Store]:
     if source.kind == "text" and _is_json_lines(corpus, index):
         return json_line_tables(corpus, index)
     if source.kind == "text":
-        return iter(list(log_tables(corpus, index)) or pipe_tables(corpus, index))
+        found = (list(read(corpus, index)) for read in (single_column_tables, log_tables, pipe_tables))
+        return iter(next(filter(None, found), []))
     readers = {
         "csv": delimited_tables,
         "json": json_tables,

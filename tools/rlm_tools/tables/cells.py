@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, islice
 from typing import Protocol
+from unicodedata import normalize
 
 from rlm_tools.logs import tidy
 from rlm_tools.tables.columns import Column, ColumnFormat
@@ -70,10 +71,10 @@ class PackedCells:
 
     def column(self, name: str) -> Coded[str]:
         coded = Coded.of(chain.from_iterable(self._unpack(name, at) for at in range(len(self._batches))))
-        return Coded([tidy(cell).strip() for cell in coded.entries], coded.codes)
+        return Coded(list(map(_as_seen, coded.entries)), coded.codes)
 
     def cell(self, name: str, row: int) -> str:
-        return tidy(self._unpack(name, row // _BATCH_ROWS)[row % _BATCH_ROWS]).strip()
+        return _as_seen(self._unpack(name, row // _BATCH_ROWS)[row % _BATCH_ROWS])
 
     def typed(self, name: str, cells: Coded[str], form: ColumnFormat) -> Column:
         return read_column(name, cells, form)
@@ -82,6 +83,11 @@ class PackedCells:
         if name in self._batches[at]:
             return self._batches[at][name].decode(errors="replace").split("\0")
         return [""] * min(_BATCH_ROWS, len(self.lines) - at * _BATCH_ROWS)
+
+
+def _as_seen(cell: str) -> str:
+    """JSON's escapes can hide accents that stand apart from their letters."""
+    return normalize("NFC", tidy(cell).strip())
 
 
 def _pack(cells: list[str]) -> bytes:

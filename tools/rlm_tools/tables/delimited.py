@@ -5,14 +5,13 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, islice, takewhile
 
-from rlm_tools.cell_dates import read_dates
 from rlm_tools.cell_numbers import read_number
 from rlm_tools.corpus import Corpus
 from rlm_tools.deferred import deferred_pattern
 from rlm_tools.tables.cells import MAX_COLUMNS, Cells, Reading, Record
 from rlm_tools.tables.columns import ColumnFormat
 from rlm_tools.tables.dialects import dialect_of, filled
-from rlm_tools.tables.grid import NumberedRow, data_rows, heads_figures, is_header
+from rlm_tools.tables.grid import NumberedRow, are_units, data_rows, heads_figures, is_header
 from rlm_tools.tables.names import column_names
 from rlm_tools.tables.parsed import SAMPLE_ROWS, Parsed, Reader
 from rlm_tools.tables.store import Heading, Store
@@ -55,14 +54,6 @@ def _with_groups(header: list[str], above: Sequence[str]) -> list[str]:
     return [f"{group} {name}" for group, name in zip(groups, header, strict=False)]
 
 
-def _are_units(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
-    """A second header row: no figure in it, words above figures, and nothing to label it as a record."""
-    has_label = (
-        bool(re.match(r"\w", row[0])) and not read_number(below[0][0]) and not read_dates(below[0][:1])[0]
-    )
-    return not has_label and not any(map(read_number, row)) and heads_figures(row, below)
-
-
 def delimited_tables(corpus: Corpus, index: int) -> Iterator[Store]:
     csv.field_size_limit(2**31 - 1)
     source, (first, last) = corpus.sources[index], corpus.span(index)
@@ -83,7 +74,7 @@ def delimited_tables(corpus: Corpus, index: int) -> Iterator[Store]:
         notes.append("the header is one name short: the first column is taken to be the one without a name")
     some_below = [cells[:MAX_COLUMNS] for cells in below]
     has_header = is_header(header[:MAX_COLUMNS], some_below)
-    units = has_header and len(below) > 2 and _are_units(some_below[0], some_below[1:])
+    units = has_header and len(below) > 2 and are_units(some_below[0], some_below[1:])
     skipped = has_header + units
     if units:
         notes.append(f"the row under the header holds units, not data: {' | '.join(below[0])}")

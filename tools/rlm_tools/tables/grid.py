@@ -40,6 +40,14 @@ def heads_figures(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
     return False
 
 
+def are_units(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
+    """A second header row: no figure in it, words above figures, and nothing to label it as a record."""
+    has_label = (
+        bool(re.match(r"\w", row[0])) and not read_number(below[0][0]) and not read_dates(below[0][:1])[0]
+    )
+    return not has_label and not any(map(read_number, row)) and heads_figures(row, below)
+
+
 def numbers_columns(row: Sequence[str]) -> bool:
     """Whether a label is followed by a run of years, or by 0 or 1 and so on upward, as ages or weeks are."""
     if len(row) < 4 or not all(re.fullmatch(r"\d{1,4} *", cell) for cell in row[1:]):

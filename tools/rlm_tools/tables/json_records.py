@@ -198,7 +198,7 @@ def _parse_lines(lines: Iterable[tuple[int, str]], reading: Reading) -> Iterator
     for n, line in lines:
         try:
             if line.strip():
-                yield n, DECODER.decode(line)
+                yield n, DECODER.decode(line.rstrip().removesuffix(","))
         except (ValueError, RecursionError):
             reading.flag("lines are not JSON and were left out", n)
 

@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import filterfalse
+from itertools import compress, filterfalse
 from typing import NamedTuple
 
 from rlm_tools.cell_numbers import read_number
@@ -15,9 +15,9 @@ from rlm_tools.tables.columns import Column, ColumnFormat
 from rlm_tools.tables.grid import with_labels_filled
 from rlm_tools.tables.messages import further_cells
 from rlm_tools.tables.store import Heading, Held, Store
-from rlm_tools.tables.totals import Totals, find_totals
+from rlm_tools.tables.totals import Totals, find_totals, is_total_word
 from rlm_tools.tables.typing_rules import read_column, with_neighbours
-from rlm_tools.tables.vectors import Coded, picked
+from rlm_tools.tables.vectors import Coded, Mapped, picked
 
 # Up to this size a table is read whole at once. A larger one is described from a sample, and read by Arrow.
 SMALL_BYTES = 1_500_000
@@ -175,7 +175,7 @@ class Parsed(Store):
         fields = self._reader.fields(cells.names[:MAX_COLUMNS])
         kept: Sequence[int] = range(len(cells.lines))
         totals = self._find_totals(cells, reading) if self._reader.is_grid else Totals([], [])
-        notes += [f"{self._place(cells.lines[row])} {remark}" for row, remark in totals.remarks[:3]]
+        notes += [f"{self._place(cells.lines[row])} {remark}" for row, remark in totals.remarks]
         if not totals.rows:
             return _Rows(cells, fields, kept, cells.lines, [], notes)
         first = self._place(cells.lines[totals.rows[0]])
@@ -191,6 +191,12 @@ class Parsed(Store):
         if count * len(names) > _FULLY_CHECKED_CELLS:
             ends = [0, *range(max(count - 3, 0), count)]
             suspects = _rows_at(cells.lines, reading.suspects) | self._towering(cells, ends)
+            for name in names:
+                if any(map(is_total_word, self._glanced.column(name).entries)):
+                    column = cells.column(name)
+                    suspects.update(
+                        compress(range(count), picked(Mapped(is_total_word, column.entries), column.codes))
+                    )
             if not suspects:
                 return Totals(sorted(stated), [])
             candidates = sorted(suspects | stated | set(ends))

@@ -9,7 +9,7 @@ from rlm_tools.corpus import Corpus
 from rlm_tools.found import clip
 from rlm_tools.tables.cells import Reading, Record
 from rlm_tools.tables.columns import ColumnFormat
-from rlm_tools.tables.grid import NumberedRow, data_rows, heads_figures, is_header
+from rlm_tools.tables.grid import NumberedRow, are_units, data_rows, heads_figures, is_header
 from rlm_tools.tables.names import column_names
 from rlm_tools.tables.parsed import SAMPLE_ROWS, Parsed, Reader
 from rlm_tools.tables.store import Heading, Store
@@ -105,7 +105,11 @@ def _store(corpus: Corpus, table: _Block, title: str) -> Store:
         for n in sorted(n + shift for n in stated.hidden_lines):
             if any(n in part for part in table.parts):
                 reading.flag("rows are hidden in the file, but count like the others", n)
-        return data_rows(rows(1), names, reading)
+        top = [cells or [""] for _, cells in islice(rows(1), 20)]
+        has_units = len(top) > 2 and len(top[0]) > 1 and are_units(top[0], top[1:])
+        if has_units:
+            reading.notes.append(f"the row under the header holds units, not data: {' | '.join(top[0])}")
+        return data_rows(islice(rows(1), has_units, None), names, reading)
 
     def glance(reading: Reading) -> Iterator[Record]:
         return data_rows(rows(sum(map(len, table.parts)) // SAMPLE_ROWS + 1), names, reading)

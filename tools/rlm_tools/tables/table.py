@@ -30,6 +30,7 @@ class Table:
         self, store: Store, record: Recorder, rows: Sequence[int] | None = None, corpus: Corpus | None = None
     ) -> None:
         self._store, self._record, self._chosen, self._corpus = store, record, rows, corpus
+        self._filters: tuple[Filter, ...] = ()  # if they alone chose the rows, they can choose totals too
         heading = store.heading
         self.name, self.title, self.source = heading.name, heading.title, heading.source
         self.references = heading.keys
@@ -105,13 +106,19 @@ class Table:
         wanted = Filter.of(column, op, value)
         rows = wanted.apply(self._store, self._rows)
         summary = f"rows of {self.name} where {wanted.told(self._store)}"
+        filters = (*self._filters, wanted) if self._chosen is None or self._filters else ()
         if not rows and wanted.seeks_text(self._store):
-            totals = self._store.totals() if self._chosen is None else None
-            if totals and (found := wanted.apply(totals, range(len(totals.lines())))):
-                return self._with(totals, None)._narrowed("where", summary, found)
+            if (totals := self._store.totals()) and filters:
+                found: Sequence[int] = range(len(totals.lines()))
+                for each in reversed(filters):
+                    found = each.apply(totals, found) if found else found
+                if found:
+                    return self._with(totals, None)._narrowed("where", summary, found)
             if known := ", ".join(repr(_clip(str(each))) for each, _ in self.common(column, 6)):
                 warn(f"there are no {summary}. Common values are {known}")
-        return self._narrowed("where", summary, rows)
+        table = self._narrowed("where", summary, rows)
+        table._filters = filters
+        return table
 
     def extract(self, pattern: str, column: str | None = None) -> "Table":
         """The rows whose message or text matches, with a typed column for each `(?P<name>...)` group."""

@@ -7,6 +7,7 @@ and 435 after 130, 250 and 55 a great deal.
 import math
 import statistics
 from array import array
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
@@ -25,6 +26,9 @@ _IS_STATISTIC = deferred_pattern(r"(?i)\W*(?:average|avg|mean|median|max(?:imum)
 _ENOUGH = 50
 _DOUBTFUL = 15
 _RUN_ROWS = 500
+# Only so many labelled rows are tried against every run above them, or the time would be quadratic.
+_WIDE_SEARCHES = 200
+MOST_REMARKS = 3
 
 
 class Totals(NamedTuple):
@@ -35,10 +39,10 @@ class Totals(NamedTuple):
 
 
 class _Fit(NamedTuple):
-    """How a row compares with the sums of a run. `miss` is a column that is off, with its figure and sum."""
+    """How a row compares with the sums of a run. `miss` is a column that is off, and where the run starts."""
 
     weight: float = 0
-    miss: tuple[str, float, float] | None = None
+    miss: tuple[str, int] | None = None
 
 
 def find_totals(columns: Mapping[str, Column], candidates: Sequence[int], stated: set[int]) -> Totals:
@@ -54,9 +58,34 @@ def find_totals(columns: Mapping[str, Column], candidates: Sequence[int], stated
     end = count - _closing_statistics(table, count, set(found.rows))
     if end < count:
         found = _search(table, range(end))
-    if not found.rows and (from_top := _search(table, range(end)[::-1])).rows:
-        found = from_top
-    return Totals(sorted({*found.rows, *range(end, count), *stated}), found.remarks)
+    if not found.rows or found.remarks:  # totals may stand above their rows
+        found = max(found, _search(table, range(end)[::-1]), key=lambda each: len(each.rows))
+    rows = _by_label(table, fitting := set(found.rows), count)
+    remarks = [(row, text) for row, text in found.remarks if (row in rows) == (row in fitting)]
+    remarks += [
+        (row, "is labelled as a total, but is not the sum of its rows") for row in sorted(rows - fitting)
+    ]
+    return Totals(sorted({*rows, *range(end, count), *stated}), remarks[:MOST_REMARKS])
+
+
+def _by_label(table: "_Table", found: set[int], count: int) -> set[int]:
+    """Rows with one label are all totals or all data, as most of them seem."""
+    labels = {table.label(row) for row in found} - {""}
+    alike: defaultdict[str, set[int]] = defaultdict(set)
+    for row in range(count) if labels else ():
+        if (label := table.label(row)) in labels:
+            alike[label].add(row)
+    for label, rows in alike.items():
+        fitting = len(rows & found)
+        if fitting > 1 and 2 * fitting > len(rows) and _NAMES_A_TOTAL.search(label):
+            found = found | rows
+        elif 4 * fitting < len(rows):
+            found = found - {row for row in rows if len(table.words(row)) == len(table.labels)}
+    return found
+
+
+def is_total_word(cell: str) -> bool:
+    return bool(_IS_TOTAL_WORD.fullmatch(cell))
 
 
 def _holds_figures(column: Column) -> bool:
@@ -75,7 +104,8 @@ class _Table(NamedTuple):
         return [cells[row] for cells in self.labels if not is_missing(cells[row])]
 
     def label(self, row: int) -> str:
-        return next(iter(self.words(row)), "")
+        words = self.words(row)
+        return next(filter(_IS_TOTAL_WORD.fullmatch, words), words[0] if words else "")
 
     def numbers(self, row: int) -> list[float | None]:
         return [values[row] for values in self.figures.values()]
@@ -101,6 +131,7 @@ class _Pass:
         self.found: list[int] = []
         self.remarks: list[tuple[int, str]] = []
         self.weight = 1.0
+        self._wide_searches = 0
         for row in order:
             if table.sections and self._data and table.sections[row] != table.sections[self._data[-1]]:
                 self._starts.append(len(self._data))
@@ -155,12 +186,14 @@ class _Pass:
 
     def _fits(self, row: int, support: float) -> Iterator[_Fit]:
         count = len(self._data)
-        starts = {0, *self._starts[-30:]} if support > 1 or row == self._order[-1] else {self._starts[-1]}
+        self._wide_searches += support > 1
+        is_wide = row == self._order[-1] or (support > 1 and self._wide_searches <= _WIDE_SEARCHES)
+        starts = {0, *self._starts[-30:]} if is_wide else {self._starts[-1]}
         for start in starts:
             # One row is a sum only where both the label and the groups before it say so.
             if count - start > 1 or (count - start == 1 and support >= 30 and self._names_group(row)):
                 yield self._fit(row, start)
-        if support >= 30:
+        if is_wide and support >= 30:
             for start in range(max(count - _RUN_ROWS, 0), count - 1):
                 fit = self._fit(row, start)
                 yield fit._replace(weight=fit.weight / (count - start))
@@ -177,9 +210,15 @@ class _Pass:
         near = [name for name, figure in figures.items() if math.isclose(figure, sums[name], rel_tol=0.002)]
         if not near:
             return _Fit()
-        weight, miss = 0.1 ** max(len(self._table.words(row)) - 1, 0), None
+        # A record fills its other cells. A total leaves them empty, or repeats its group's.
+        own = set(self._table.words(row)) - set(self._table.words(self._data[-1]))
+        weight, miss = 0.1 ** max(len(own) - 1, 0), None
         for name, figure in figures.items():
-            run = [n for each in self._data[start:][-50:] if (n := self._table.figures[name][each])]
+            run = [
+                n
+                for each in self._data[max(start, len(self._data) - 50) :]
+                if (n := self._table.figures[name][each])
+            ]
             gap = (
                 abs(figure - sums[name]) if abs(figure - sums[name]) > 1e-9 * abs(self._sums[name][-1]) else 0
             )
@@ -188,21 +227,18 @@ class _Pass:
             else:
                 weight /= 10
             if gap and len(run) > 1 and gap < 0.25 * abs(figure) and abs(figure) > max(map(abs, run)):
-                miss = miss or (name, figure, self._exact_sum(name, start))
+                miss = miss or (name, start)
         return _Fit(weight, miss)
-
-    def _exact_sum(self, name: str, start: int) -> float:
-        return exact_sum(self._table.figures[name][row] or 0 for row in self._data[start:])
 
     def _is_wrong_total(self, row: int, label: str) -> bool:
         """A bare "Total" that does not add up may be the file's mistake, or the name of a supplier."""
         start = self._starts[-1] if self._starts[-1] < len(self._data) else 0
-        run, is_last = self._data[start:], row == self._order[-1]
+        run, is_last = range(start, len(self._data)), row == self._order[-1]
         closes_table = is_last and self._order.step > 0 and len(run) > 1
         for name, values in self._table.figures.items() if closes_table else ():
             figure = values[row]
-            if figure and abs(figure) > max(abs(values[each] or 0) for each in run):
-                self._remark_on(row, (name, figure, self._exact_sum(name, 0)))
+            if figure and abs(figure) > max(abs(values[self._data[at]] or 0) for at in run):
+                self._remark_on(row, (name, 0))
                 return True
         if len(run) > 1 or not run:
             self.remarks.append(
@@ -210,9 +246,10 @@ class _Pass:
             )
         return False
 
-    def _remark_on(self, row: int, miss: tuple[str, float, float] | None) -> None:
-        if miss:
-            name, figure, ours = miss
+    def _remark_on(self, row: int, miss: tuple[str, int] | None) -> None:
+        if miss and len(self.remarks) < MOST_REMARKS:
+            name, values = miss[0], self._table.figures[miss[0]]
+            figure, ours = values[row], exact_sum(values[each] or 0 for each in self._data[miss[1] :])
             self.remarks.append(
                 (row, f'gives a total of {figure} for "{name}", but its rows add up to {ours}')
             )

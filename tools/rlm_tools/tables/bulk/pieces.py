@@ -5,6 +5,7 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import accumulate
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 import pyarrow as pa
@@ -139,6 +140,7 @@ class BulkCells:
         return str(columns[name][row - self._starts[at]].as_py())
 
     def typed(self, name: str, cells: Coded[str], form: ColumnFormat) -> Column:
+        pa.default_memory_pool().release_unused()  # what the cells took before they were packed
         return read_large_column(name, cells, form)
 
 
@@ -154,7 +156,10 @@ def has_unseen(text: bytes) -> bool:
 
 def tidied(cells: Any) -> Any:
     cells = cells.cast(pa.string()).fill_null("")
-    if has_unseen(buffers_of(cells)[0].tobytes()):
+    data = buffers_of(cells)[0].tobytes()
+    if b"\xcc" in data:  # an accent apart from its letter
+        cells = pa.array([normalize("NFC", cell) for cell in cells.to_pylist()], pa.string())
+    if has_unseen(data):
         cells = pc.replace_substring_regex(cells, UNSEEN.replace("\0", r"\x00"), "")
         cells = pc.replace_substring(cells, "\u00a0", " ")
     return pc.utf8_trim_whitespace(cells)

@@ -1,0 +1,48 @@
+"""A text file of one value a line, such as a list of readings or of addresses."""
+
+import re
+from collections.abc import Iterator
+from pathlib import PurePath
+
+from rlm_tools.cell_numbers import read_number
+from rlm_tools.corpus import Corpus
+from rlm_tools.dates import match_date
+from rlm_tools.tables.cells import Reading, Record
+from rlm_tools.tables.grid import heads_figures
+from rlm_tools.tables.parsed import SAMPLE_ROWS, Parsed, Reader
+from rlm_tools.tables.store import Heading, Store
+
+_SUFFIXES = ("", ".txt", ".dat", ".data", ".lst", ".list")
+
+
+def _is_value(line: str) -> bool:
+    """A figure, a date, or a code, or a name of up to three words."""
+    is_phrase = " " in line and not line.istitle()
+    return bool(
+        (not is_phrase and re.fullmatch(r"\w[^\s=|]{0,80}(?<![.:,;])|(?:[^\W_][\w'’-]* ){1,2}[\w'’-]+", line))
+        or read_number(line)
+        or match_date(line)
+    )
+
+
+def single_column_tables(corpus: Corpus, index: int) -> Iterator[Store]:
+    source, (first, last) = corpus.sources[index], corpus.span(index)
+    if PurePath(source.name).suffix.lower() not in _SUFFIXES:
+        return
+    top, *below = [line.strip() for _, line in corpus.sample(50, index)] or [""]
+    values = list(filter(None, below))
+    if not top or len(values) < max(2, 0.8 * len(below)) or not all(map(_is_value, values)):
+        return
+    # Among words a header cannot be told from a value, and to count it does less harm than to lose a row.
+    has_header = heads_figures([top], [[value] for value in values]) and not read_number(top)
+    if not has_header and not _is_value(top):
+        return
+    name, start = top if has_header else "Column 1", first + has_header
+
+    def read(reading: Reading) -> Iterator[Record]:
+        return ((n, {name: line}) for n, line in corpus.numbered(start, last) if line.strip())
+
+    def glance(reading: Reading) -> Iterator[Record]:
+        return ((n, {name: line}) for n, line in corpus.sample(SAMPLE_ROWS, index) if n >= start)
+
+    yield Parsed(corpus, Heading("", "", source.name, first, len(source.data)), Reader([name], read, glance))
