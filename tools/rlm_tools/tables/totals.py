@@ -58,7 +58,7 @@ def find_totals(columns: Mapping[str, Column], candidates: Sequence[int], stated
     end = count - _closing_statistics(table, count, set(found.rows))
     if end < count:
         found = _search(table, range(end))
-    if not found.rows or found.remarks:  # totals may stand above their rows
+    if found.rows[-1:] != [end - 1]:  # totals may also stand above their rows
         found = max(found, _search(table, range(end)[::-1]), key=lambda each: len(each.rows))
     rows = _by_label(table, fitting := set(found.rows), count)
     remarks = [(row, text) for row, text in found.remarks if (row in rows) == (row in fitting)]
