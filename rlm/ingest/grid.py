@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import chain, compress, pairwise, repeat
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -45,6 +45,13 @@ class Row(NamedTuple):
     heads: bool | None = None
     is_total: bool = False
     is_hidden: bool = False
+
+
+def single_cells(texts: list[str]) -> list[Cell]:
+    """A cell for each text that is not empty. This way runs no Python for each, and a sheet has millions."""
+    columns = range(len(texts))
+    fields = compress(zip(texts, columns, columns, repeat(False), repeat("")), texts)
+    return list(map(tuple.__new__, repeat(Cell), fields))
 
 
 def is_figure(text: str) -> bool:
@@ -113,12 +120,18 @@ def write_table(rows: Sequence[Row], out: Markdown) -> None:
     out.origin = rows[max(height - 1, 0)].origin
     out.header(_names(columns, header, body) if header else _borrowed_names(columns, body, out))
     for row in body:
-        texts = [""] * len(columns)
-        for cell in row.cells:
-            at = bisect_left(columns, cell.first)
-            texts[at] = cell_text(f"{texts[at]}\n{cell.text}") if texts[at] else cell.shown or cell.text
         out.origin = row.origin
-        out.row(texts, row.is_total, row.is_hidden)
+        out.row(_in_columns(row, columns), row.is_total, row.is_hidden)
+
+
+def _in_columns(row: Row, columns: list[int]) -> list[str]:
+    if list(map(_LAST, row.cells)) == columns:
+        return [cell.shown or cell.text for cell in row.cells]
+    texts = [""] * len(columns)
+    for text, first, _, _, shown in row.cells:
+        at = bisect_left(columns, first)
+        texts[at] = cell_text(f"{texts[at]}\n{text}") if texts[at] else shown or text
+    return texts
 
 
 def _count_titles(rows: Sequence[Row]) -> int:
@@ -222,7 +235,9 @@ def _columns(header: Sequence[Row], body: Sequence[Row]) -> list[int]:
     """The fewest columns such that every cell covers one: spacer columns and ragged spans fall away."""
     columns: list[int] = []
     for rows in (body, header):
-        for last, first in sorted({(cell.last, cell.first) for row in rows for cell in row.cells}):
+        for last, first in sorted(
+            set(map(attrgetter("last", "first"), chain.from_iterable(row.cells for row in rows)))
+        ):
             at = bisect_left(columns, first)
             if at == len(columns) or columns[at] > last:
                 columns.insert(at, last)

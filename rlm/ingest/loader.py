@@ -10,7 +10,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
-from rlm.config import cache_dir
 from rlm.errors import RLMError
 from rlm.ingest import archives, limits
 from rlm.ingest.compression import Allowance, Bomb, decompressed
@@ -67,6 +66,10 @@ def load(source: Input | Sequence[Input]) -> Loaded:
 
     A file that was named and cannot be read is an error; one met in a folder or an archive is skipped.
     """
+    from rlm.config import (
+        cache_dir,
+    )  # The converting process imports this module, and would wait for pydantic.
+
     inputs = list(source) if isinstance(source, list | tuple) else [source]
     items, skipped = _find(inputs)
     _check_total(sum(map(_size, items)))

@@ -2,13 +2,26 @@
 
 import io
 import re
+from bisect import bisect_left
 from collections.abc import Iterator, Mapping
 from datetime import datetime, time, timedelta
 from itertools import groupby
+from operator import attrgetter
+from typing import cast
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, PasswordError, SheetTypeEnum
 
-from rlm.ingest.grid import Cell, Row, carry, has_figure, names_columns_of, texts_of, write_table, write_text
+from rlm.ingest.grid import (
+    Cell,
+    Row,
+    carry,
+    has_figure,
+    names_columns_of,
+    single_cells,
+    texts_of,
+    write_table,
+    write_text,
+)
 from rlm.ingest.limits import Unreadable
 from rlm.ingest.markdown import Markdown, cell_text, one_line
 from rlm.ingest.sheet_facts import SheetFacts, figure
@@ -16,6 +29,15 @@ from rlm_tools.source import Origin
 
 # As text, its point could be taken for one that parts thousands.
 _OPEN_FIGURE = re.compile(r"(?<![\d.])\d{1,3}\.\d{3}(?!\d)")
+_OPEN_LINE = re.compile(r"^-?\d{1,3}\.\d{3}(?:e.*)?$", re.M)
+
+
+class _Texts(dict[object, str]):
+    """Each distinct value is written out once."""
+
+    def __missing__(self, value: object) -> str:
+        text = self[value] = figure(value) if type(value) is float else _text(value)
+        return text
 
 
 def write(data: bytes, out: Markdown, facts: Mapping[str, SheetFacts] | None = None) -> None:
@@ -38,26 +60,31 @@ def _rows(sheet: CalamineSheet, facts: SheetFacts, out: Markdown) -> list[Row]:
     for (number, column), formula in facts.uncalculated.items():
         if number < len(values) and column < len(values[number]):
             values[number][column] = formula
-    # By type too, since TRUE equals 1.
-    known: dict[tuple[type, object], str] = {(str, ""): ""}
+    texts = _Texts()
     rows, name = [], sheet.name
     for number, line in enumerate(values):
-        cells = []
-        for column, value in enumerate(line):
-            if (text := known.get((type(value), value))) is None:
-                text = known[type(value), value] = _text(value)
-            if text:
-                cells.append(Cell(text, column, column))
-        rows.append(Row(cells, Origin(0, None, None, name, number + 1)))
-    out.numbers.update(
-        text for (kind, _), text in known.items() if kind is float and _OPEN_FIGURE.search(text)
-    )
-    for number in {number for number, _ in facts.formats if number < len(rows)}:
-        for at, cell in enumerate(rows[number].cells):
-            show, value = facts.formats.get((number, cell.first)), values[number][cell.first]
-            if show and isinstance(value, float | int) and not isinstance(value, bool):
-                rows[number].cells[at] = cell._replace(shown=(shown := show(value)))
-                out.numbers.update([shown] if _OPEN_FIGURE.search(shown) else [])
+        if bool in map(type, line):  # TRUE equals 1, so it cannot be looked up among the others.
+            line = [str(value).upper() if type(value) is bool else value for value in line]
+        rows.append(
+            Row(single_cells(list(map(texts.__getitem__, line))), Origin(0, None, None, name, number + 1))
+        )
+    figures = "\n".join([text for value, text in texts.items() if type(value) is float])
+    out.numbers.update(_OPEN_LINE.findall(figures))
+    for (number, column), show in facts.formats.items():
+        if (
+            number < len(rows)
+            and column < len(values[number])
+            and type(value := values[number][column]) in (float, int)
+        ):
+            cells, shown = rows[number].cells, show(cast(float, value))
+            at = (
+                column
+                if len(cells) == len(values[number])
+                else bisect_left(cells, column, key=attrgetter("first"))
+            )
+            cells[at] = Cell(cells[at].text, column, column, False, shown)
+            if _OPEN_FIGURE.search(shown):
+                out.numbers.add(shown)
     for number in facts.summary_rows.intersection(range(len(rows))):
         # A row with figures of its own is a record, in which one may have been filled in by a formula.
         typed = (column for column, value in enumerate(values[number]) if type(value) in (float, int))
@@ -88,10 +115,6 @@ def _merge(rows: list[Row], merged: Mapping[tuple[int, int], tuple[int, int]]) -
 def _text(value: object) -> str:
     if isinstance(value, str):
         return cell_text(value)
-    if isinstance(value, float):
-        return figure(value)
-    if isinstance(value, bool):
-        return str(value).upper()
     if isinstance(value, datetime) and value.time() == time():
         return str(value.date())
     if isinstance(value, timedelta):

@@ -88,6 +88,10 @@ class _Describer:
     def parts(self) -> Iterator[Part]:
         corpus, sources = self._corpus, self._corpus.sources
         ranked = sorted(range(len(sources)), key=lambda at: -len(sources[at].data))
+        related = related_lines(corpus, self._question)
+        if len(sources) > DESCRIBED_FILES:  # Among many, the largest files are seldom those that are meant.
+            order = list(dict.fromkeys(corpus.source_index(n) for n, _ in related.lines))
+            ranked.sort(key=lambda at: order.index(at) if at in order else len(order))
         ranked.sort(key=lambda at: not any(stem in sources[at].name.lower() for stem in self._stems))
         yield self._overview(ranked[:TREE_ENTRIES])
         catalog = Catalog(corpus)
@@ -108,7 +112,6 @@ class _Describer:
             for table in tables[DESCRIBED_TABLES:LISTED_ITEMS]
         ]
         yield Part(render("briefing/tables"), others, 1, len(tables) - DESCRIBED_TABLES)
-        related = related_lines(corpus, self._question)
         items = [f"{self._place(n)}: {self._clip(corpus.line(n), at)}" for n, at in related.lines]
         heading = render("briefing/related", is_sampled=related.is_sampled)
         yield Part(heading, items if prose else items[:3], 3 if prose else 1)

@@ -141,3 +141,8 @@ def test_the_briefing_shows_a_tree_and_places_within_files(over):
     text = briefing(over(FILES).corpus, "Where is the limit?", 4000)
     assert "src/ (3 files)\n  app.py (12 lines)\n  web/ (2 files)\n    [id].js (1 line)\n" in text
     assert "src/app.py:10: limit = 3" in text and "src/app.py:7: send" in text
+
+
+def test_among_many_files_the_briefing_outlines_those_that_bear_on_the_question(over):
+    large = {f"lib/{n}.py": "def other(): pass\n" * 99 for n in range(9)}
+    assert "src/app.py:7: send" in briefing(over(large | FILES).corpus, "Where is the limit?", 4000)
