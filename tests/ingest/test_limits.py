@@ -1,4 +1,5 @@
 import gzip
+import re
 import subprocess
 import sys
 import zlib
@@ -107,7 +108,11 @@ def test_a_file_that_would_take_all_memory_or_time_is_named_and_its_folder_loads
     (tmp_path / name).write_bytes(LEAKS[name]())
     (tmp_path / "z.docx").write_bytes(word("<w:p><w:r><w:t>Sound</w:t></w:r></w:p>"))
     corpus, [note] = load(tmp_path)
-    assert corpus.text == "Sound\n" and note.startswith(f"{name}: ") and "over" in note
+    assert (
+        corpus.text == "Sound\n"
+        and note.startswith(f"{name}: ")
+        and re.search("the limit of|times as large", note)
+    )
     assert not [child for child in psutil.Process().children() if "rlm.ingest.worker" in child.cmdline()]
 
 
