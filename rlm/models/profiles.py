@@ -37,7 +37,7 @@ class Profile(BaseModel):
     # Parts of the guided writer to switch off, for measuring what each contributes.
     without: tuple[Lever, ...] = ()
     # The share of a small model's candidates that must give the same result.
-    agreement: float = Field(default=0.6, ge=0, le=1)
+    agreement: float = Field(default=0.8, ge=0, le=1)
 
     @property
     def is_small(self) -> bool:

@@ -9,8 +9,8 @@ from pydantic import JsonValue
 from rlm.draft import Cell
 from rlm_tools.words import words
 
-# What the vote of a candidate counts if a fact speaks against it: all five have to agree to reach three.
-DOUBTED_VOTE = 0.6
+# What the vote of a candidate counts if a fact speaks against it: all five have to agree to reach four.
+DOUBTED_VOTE = 0.8
 
 
 @dataclass

@@ -15,7 +15,7 @@ from rlm.repl.writers.candidates import Candidate
 SAMPLES = 4
 SAMPLE_TEMPERATURE = 0.8
 # From this probability on, a first candidate that nothing speaks against needs no samples beside it.
-SURE = 0.3
+SURE = 0.55
 _CUT_OFF = "The reply was cut off at its limit of tokens."
 
 Interpreter = Callable[[str], Candidate]
