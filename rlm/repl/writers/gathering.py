@@ -1,7 +1,6 @@
 """The model says which of a text's recurring figures are meant, and they become a table."""
 
 import re
-from collections import defaultdict
 from collections.abc import Sequence
 
 from rlm.prompts import render
@@ -14,22 +13,15 @@ from rlm_tools.text_tables import TextTables
 from rlm_tools.touch import record_nothing
 from rlm_tools.words import words
 
-NONE = "none"
 # The share of the odds, over both askings, that the chosen figure needs.
 SURE = 0.6
 _SENTENCE_CHARS = 200
 
 
 def gathered(trials: Trials, forms: Sequence[Form]) -> Source | None:
-    """None if no figure is meant, or the model cannot tell which."""
-    # Among several figures it is asked twice, in another order and with other samples: it favours a position.
-    turns = 1 if sum(len(form.varying()) for form in forms) == 1 else 2
-    odds: defaultdict[tuple[int, int] | None, float] = defaultdict(float)
-    for turn in range(turns):
-        for option, share in _ask(trials, forms, turn).items():
-            odds[option] += share / turns
-    chosen, share = max(odds.items(), key=lambda entry: entry[1])
-    if chosen is None or share < SURE:
+    """None if the model cannot tell which figure is meant."""
+    chosen = _chosen(trials, forms)
+    if chosen is None:
         return None
     form = forms[chosen[0]]
     column = _column_name(form, Question(trials.job.question))
@@ -40,9 +32,24 @@ def gathered(trials: Trials, forms: Sequence[Form]) -> Source | None:
     return Source("figures", store, f"sentences({form.anchor!r}).extract({pattern!r})", hidden=("text",))
 
 
-def _ask(trials: Trials, forms: Sequence[Form], turn: int) -> dict[tuple[int, int] | None, float]:
+def _chosen(trials: Trials, forms: Sequence[Form]) -> tuple[int, int] | None:
+    """The number of a form, and the place of the figure in it."""
+    options = [(number, place) for number, form in enumerate(forms) for place in form.varying()]
+    if len(options) == 1:
+        # The model has chosen this way with a sample before it, and its query can still find nothing.
+        return options[0]
+    odds = dict.fromkeys(options, 0.0)
+    # It favours a position, so it is asked twice, in another order and with other samples.
+    for turn in (0, 1):
+        for option, share in _ask(trials, forms, turn).items():
+            odds[option] += share / 2
+    best = max(odds, key=odds.__getitem__)
+    return best if odds[best] >= SURE else None
+
+
+def _ask(trials: Trials, forms: Sequence[Form], turn: int) -> dict[tuple[int, int], float]:
     """The odds of each figure, by the number of its form and its place in that."""
-    options: dict[str, tuple[int, int] | None] = {}
+    options: dict[str, tuple[int, int]] = {}
     sentences = []
     for number, form in sorted(enumerate(forms), reverse=bool(turn), key=lambda entry: entry[0]):
         members = form.members[::-1] if turn else form.members
@@ -53,7 +60,6 @@ def _ask(trials: Trials, forms: Sequence[Form], turn: int) -> dict[tuple[int, in
                 options |= figures
                 sentences.append(clip(member.sentence, width=_SENTENCE_CHARS))
                 break
-    options[NONE] = None
     case = render("writers/figure_case", sentences=sentences, question=trials.job.question)
     return {options[figure]: share for figure, share in trials.choose("figure", case, list(options)).items()}
 
