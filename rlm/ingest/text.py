@@ -69,9 +69,12 @@ def _is_utf8(data: bytes) -> bool:
 def _encoding(data: bytes) -> str:
     import chardet  # Slow to import, and most files are UTF-8.
 
-    # It weighs only the start of what it is given, and ASCII tells it nothing.
+    # It weighs only the start of what it is given, where ASCII tells it nothing and colour codes look binary.
     start = next((at for at in range(0, len(data), 256) if not data[at : at + 256].isascii()), 0)
-    encoding = chardet.detect(data[start : start + CHUNK], include_encodings=ENCODINGS.split())["encoding"]
-    if encoding is None:
+    sample = data[start : start + CHUNK].replace(b"\x1b[", b"")
+    guesses = chardet.detect_all(sample, ignore_threshold=True, include_encodings=ENCODINGS.split())
+    # A "£" or a few accented names fit several code pages, of which the Western one is by far the commonest.
+    best = max(guesses, key=lambda g: (g["confidence"] + 0.01) * (1 + (g["encoding"] == "Windows-1252")))
+    if best["encoding"] is None:
         raise Unreadable("binary data, not text or a supported format")
-    return encoding
+    return best["encoding"]

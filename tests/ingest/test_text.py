@@ -19,6 +19,8 @@ WESTERN = "name;city;fee\nJosé Muñoz;São Paulo;£5\nRenée Müller;Zürich;�
     [
         *((WESTERN, each) for each in ("utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32", "cp1252")),
         ("café\n", "latin-1"),
+        ("item,price\nTea,£5\nJam,£7\n", "cp1252"),
+        ("id,name\n" + "1,Bob\n" * 50_000 + "2,Muñoz\n", "cp1252"),
         ("Product,Price\n" + "Widget,£5.00\nGadget,£7.50\nSprocket,£12.00\n" * 5, "cp1252"),
         ("id,name\n" + "1,Bob\n" * 50_000 + "2,Le café était fermé à cause de la fête\n" * 9, "cp1252"),
         ("Привет, как дела сегодня вечером\n", "cp1251"),
@@ -50,9 +52,9 @@ def test_a_guess_at_a_code_page_is_named(loaded):
     assert "read as Windows-1252" in note and not loaded("b.txt", WESTERN.encode("utf-16")).skipped
 
 
-def test_a_coloured_log_is_text(loaded):
+def test_a_coloured_log_in_a_legacy_encoding_is_text(loaded):
     text = "\x1b[31mERROR\x1b[0m le café est fermé\n" * 20
-    assert loaded("a.log", text).corpus.text == text
+    assert loaded("a.log", text.encode("latin-1")).corpus.text == text
 
 
 def test_a_log_with_a_run_of_zero_bytes_is_text(loaded):
