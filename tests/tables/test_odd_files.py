@@ -107,6 +107,7 @@ def test_a_doubtful_total_is_noted(evaluate, text, total, note):
         (["101", "3M", "205"], [101, 3_000_000, 205], "may be a code"),
         (["1.5M", "20K"], [1_500_000, 20_000], ""),
         (["301E4", "1200", "1300", "1400"], ["301E4", "1200", "1300", "1400"], ""),
+        (["12e3", "2.5e3"], [12_000, 2500], ""),
         (["R100", "R200"], ["R100", "R200"], ""),
         (["9223372036854775809", "12"], ["9223372036854775809", "12"], ""),
         (["5. März 2024", "17. Okt. 2024"], [date(2024, 3, 5), date(2024, 10, 17)], ""),
@@ -142,6 +143,7 @@ def test_a_column_has_one_reading(evaluate, cells, values, note):
         ("a;rate;sum\nx;0,5;1.200\ny;2,25;3.400", 't.sum("sum")', 4600),
         ("a;sum\nx;12.000\ny;750", 't.sum("sum")', 12750),
         ("dept,who,pay\nIT,a,5\n,b,7\nHR,c,4\n,d,9", 't.where("dept", "HR").sum("pay")', 13),
+        ("a,n\nx,1", 'sql("select n from main.a").value()', 1),
         ("who,pay\nAnn,5\n,7\nBo,4\nCy,9", 't["who"]', ["Ann", None, "Bo", "Cy"]),
         ("d,size\na,900 MB\nb,2 GB\nc,40 MB", 't.where("size", ">", "1 GB")["d"]', ["b"]),
         ("d,size\na,900 MB\nb,2 GB", 't.where("size", ">", "1 kg")', None),
@@ -172,6 +174,7 @@ def entries(*records):
         "<165>1 2024-05-01T10:00:00Z h app 7 ID1 - up\n<11>1 2024-05-01T10:00:01Z h app 7 - - down\n",
         "<30>May  1 10:00:00 h app[7]: up\n<27>May  1 10:00:01 h app[7]: down\n",
         "May 01, 2024 10:00:00 AM a.B run\nINFO: up\nMay 01, 2024 10:00:01 AM a.B run\nSEVERE: down\n",
+        "2024-05-01 10:00:00 prod web db INFO up\n2024-05-01 10:00:01 prod web db ERROR down\n",
         "dbug: A.B[1]\n      up\nfail: A.B[0]\n      down\n",
         "[01-May-2024 10:00:00 UTC] PHP Notice:  up\n[01-May-2024 10:00:01 UTC] PHP Parse error:  down\n",
         '2024-05-01 10:00:00 INFO up\n2024-05-01 10:00:00 INFO up\n{"level":"error","msg":"down"}\n',
@@ -246,3 +249,7 @@ def test_a_text_file_of_one_column(evaluate, text, rows):
 def test_json_lines_with_a_comma_at_the_end_and_a_loose_accent(evaluate):
     text = '{"city": "Ko\\u0308ln"},\n{"city": "Köln"}\n'
     assert evaluate('table().where("city", "Köln").count()', a_jsonl=text) == (2, "")
+
+
+def test_row_numbers_add_no_weight_to_a_chance_sum(evaluate):
+    assert evaluate('table().sum("n")', a_csv="id,who,n\n1,a,25\n2,b,37\n3,c,62\n") == (124, "")

@@ -75,6 +75,9 @@ def detect(lines: Sequence[str]) -> LogFormat | None:
         plain = LogFormat(None)
     else:
         return None
+    wordy = plain._replace(has_wordy_header=True)
+    if most(sum(wordy.parse(line) != plain.parse(line) for line in heads)):
+        plain = wordy
     if _has_two_lines(plain, lines):
         return plain._replace(two_lines=True)
     return plain._replace(style=_style(plain, heads))

@@ -47,7 +47,7 @@ _LEVEL_BEFORE_STAMP = deferred_pattern(r"([VDIWEF]|<\d{1,3}>)")
 _LEVEL_FIELD = deferred_pattern(rf'\b(?:level|lvl|severity)(?:="?|": ?")((?i:{LEVELS}))\b')
 # What may stand between the stamp and the level: a few ids and names, but no sentence.
 _HEADER = deferred_pattern(r"[\s\],|:-]*+(?:(?:\[[^\]]*\]|[^\s\[]++)[\s|:-]*+){0,5}")
-_SENTENCE = deferred_pattern(r"(?<!\S)[A-Za-z]+ (?:[a-z]+ [a-z]+|[a-z]{1,2})(?!\S)")
+_SENTENCE = deferred_pattern(r"(?<!\S)[A-Za-z]+ [a-z]+ [a-z]+(?!\S)")
 STAMPS = (
     *FORMS[:-1],
     deferred_pattern(r"\d{4}-\d\d-\d\d-(?P<hour>\d\d)\.\d\d\.\d\d(?:\.\d+)?"),
@@ -130,6 +130,7 @@ class LogFormat(NamedTuple):
     style: str = "plain"
     layout: re.Pattern[str] | None = None
     two_lines: bool = False
+    has_wordy_header: bool = False  # as in "prod web db ERROR", which in another log would be a sentence
 
     def parse(self, line: str) -> dict[str, str] | None:
         """The fields of a line that starts an entry. Other lines, such as a stack trace's, give None."""
@@ -171,7 +172,9 @@ class LogFormat(NamedTuple):
             at = origin.end()
         if self.style != "syslog" and (level := _LEVEL_FIRST.match(line, at)):
             spans["level"], at = level.span(1), level.end()
-        elif (level := LEVEL.search(line[at:], 0, HEAD_CHARS)) and _is_header(line[at : at + level.start()]):
+        elif (level := LEVEL.search(line[at:], 0, HEAD_CHARS)) and self._is_header(
+            line[at : at + level.start()]
+        ):
             start, end = level.span(level.lastindex or 0)
             spans["level"] = at + start, at + end
             header = line[at : at + level.start()]
@@ -189,14 +192,14 @@ class LogFormat(NamedTuple):
             spans["component"] = spans.pop("thread")
         return spans | {"message": (at, len(line))}
 
+    def _is_header(self, text: str) -> bool:
+        is_sentence = not self.has_wordy_header and _SENTENCE.search(re.sub(r"\[[^\]]*\]", "", text))
+        return bool(_HEADER.fullmatch(text)) and not is_sentence
+
 
 def _groups(match: re.Match[str], shift: int) -> Spans:
     named = (name for name, text in match.groupdict().items() if text)
     return {name: (match.start(name) + shift, match.end(name) + shift) for name in named}
-
-
-def _is_header(text: str) -> bool:
-    return bool(_HEADER.fullmatch(text)) and not _SENTENCE.search(re.sub(r"\[[^\]]*\]", "", text))
 
 
 def _in_another_format(line: str) -> Spans | None:

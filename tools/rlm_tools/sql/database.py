@@ -75,7 +75,10 @@ class Database:
             token.name
             for level in walk(tokens)
             for at, token in enumerate(level)
-            if word_at(level, at - 1) in ("from", "join", "in", ",", "") and word_at(level, at + 1) != "."
+            if word_at(level, at + 1) != "."
+            and (
+                word_at(level, at - 1) in ("from", "join", "in", ",", "") or word_at(level, at - 2) == "main"
+            )
         }
         stores = {store.heading.name: store for store in self._tables.all if store.heading.name in named}
         stores |= {name.lower(): store for name, store in given.items() if name.lower() in named}

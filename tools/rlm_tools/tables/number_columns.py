@@ -27,6 +27,7 @@ _SENTINELS += (999, 999.9, 9999, 9999.9, 99999, 999999, 32767, 65535)  # type: i
 
 def are_labels(name: str, filled: Sequence[str]) -> bool:
     """Whether reading the cells as numbers would lose or invent something: 0123, 1.10, 77E2, 3M beside 7A."""
+    codes = []
     for cell in filled:
         if cell.isdigit():
             if (cell[0] == "0" and len(cell) > 2) or (
@@ -34,7 +35,9 @@ def are_labels(name: str, filled: Sequence[str]) -> bool:
             ):
                 return True
         elif cell[-1].isdigit() and re.fullmatch(r"\d+[1-9][eE]\d+|0\d+[eE]\d+", cell):
-            return True  # a number would be written 7.7E3
+            codes.append(cell)
+    if codes and not any(re.fullmatch(r"-?\d*\.\d+[eE][-+]?\d+|-?\d+[eE][-+]\d+", cell) for cell in filled):
+        return True  # a number would be written 7.7E3
     letters = {found[1] for cell in filled if (found := _LETTERED.fullmatch(cell))}
     if letters & set("KMBT") and not letters <= set("KMBTGP"):
         return True

@@ -9,6 +9,7 @@ import statistics
 from array import array
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from rlm_tools.deferred import deferred_pattern
@@ -90,7 +91,10 @@ def is_total_word(cell: str) -> bool:
 
 def _holds_figures(column: Column) -> bool:
     years = (value in range(1900, 2100) for value in column.values[:50] if isinstance(value, int | float))
-    return column.type == "number" and not all(years)
+    if column.type != "number" or all(years):
+        return False
+    some = [value for value in column.values[:50] if value is not None]
+    return len(some) < 3 or any(later - earlier != 1 for earlier, later in pairwise(some))  # no row numbers
 
 
 class _Table(NamedTuple):
@@ -157,7 +161,7 @@ class _Pass:
         if _IS_TOTAL_WORD.fullmatch(label) and _NAMES_A_TOTAL.search(label) and len(table.words(row)) == 1:
             return self._is_wrong_total(row, label)
         if row == self._order[-1] and weight >= _DOUBTFUL and self._order.step > 0:
-            self.remarks.append((row, f"({label!r}) equals the sum of the rows above it, but counts as data"))
+            self.remarks.append((row, "equals the sum of the rows above it, but counts as data"))
         return False
 
     def _repeats(self, row: int, other: int) -> bool:
