@@ -104,7 +104,7 @@ def read_sqlite(name: str, data: bytes) -> tuple[Source, list[str]]:
                         raise
                     why = f"views may take {seconds:.0f} s in all" if str(error) == "interrupted" else error
                     out.notes.append(f"{one_line(table)} is left out ({why})")
-        except sqlite3.Error as error:
+        except (sqlite3.Error, UnicodeError) as error:
             raise Unreadable(f"a damaged SQLite database ({one_line(str(error))})") from error
     return out.source()
 

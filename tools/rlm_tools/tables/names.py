@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import PurePath
 
+from rlm_tools.logs import tidy
+
 
 def loose(name: str) -> str:
     return re.sub(r"[\W_]+", "", name.casefold())
@@ -25,7 +27,7 @@ def column_names(header: Sequence[str]) -> list[str]:
     names: dict[str, str] = {}
     copies: Counter[str] = Counter()
     for number, cell in enumerate(header, 1):
-        name = base = " ".join(cell.split()) or f"Column {number}"
+        name = base = " ".join(tidy(cell).split()) or f"Column {number}"
         while name.casefold() in names:
             copies[base.casefold()] += 1
             name = f"{base} {copies[base.casefold()] + 1}"
