@@ -1,7 +1,5 @@
 """What the terminal shows. The result alone goes to stdout."""
 
-import json
-import re
 import sys
 from typing import Self
 
@@ -12,6 +10,10 @@ from rich.padding import Padding
 from rich.spinner import Spinner
 from rich.text import Text
 
+from rlm.cli.terminal import safe as safe
+from rlm.cli.terminal import say as say
+from rlm.cli.terminal import say_error as say_error
+from rlm.cli.terminal import show_json as show_json
 from rlm.cli.values import show_value
 from rlm.events import CellRun, Event, Feedback, ModelCall, Notice, Repair, RunFinished, RunStarted, Span
 from rlm.records import Evidence, Result
@@ -24,8 +26,6 @@ SHOWN_QUOTE_CHARS = 200
 SHOWN_SENTENCE_CHARS = 70
 SHOWN_OUTPUT_CHARS = 2000
 
-# Controls that drive a terminal, marks that reorder text, and halves of characters.
-_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _NO_ANSWER = {
     "answered": "The answer was held back.",
     "not_found": "Not found in these files.",
@@ -33,24 +33,6 @@ _NO_ANSWER = {
     "stuck": "No answer: the model got stuck.",
     "budget": "No answer: a limit was reached.",
 }
-
-
-def safe(text: str) -> str:
-    """Untrusted text with its control characters spelled out."""
-    return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text)
-
-
-def say(text: str, *, dim: bool = False) -> None:
-    click.secho(safe(text), err=True, dim=dim or None)
-
-
-def say_error(message: str) -> None:
-    say("rlm: " + " ".join(message.splitlines()))
-
-
-def show_json(data: object) -> None:
-    """ASCII only, so that it is valid in any encoding and holds no control character."""
-    click.echo(json.dumps(data))
 
 
 def exit_status(result: Result) -> int:
@@ -66,7 +48,7 @@ def show_result(result: Result, as_json: bool) -> None:
     if result.answer is None:
         _say_why_not(result)
     elif result.answer == answer_text(result.value):
-        show_value(result.value, result.answer, safe)
+        show_value(result.value, result.answer)
     else:
         # Only the text has the marks on unsupported figures.
         click.echo(safe(result.answer))

@@ -6,15 +6,15 @@ from pathlib import Path
 
 import click
 
-from rlm.cli.display import safe, say, show_json
 from rlm.cli.options import json_option, options_for, out_option, paths_argument
+from rlm.cli.terminal import safe, say, show_json
 from rlm.cli.values import show_value
 from rlm.config import Settings
 from rlm.errors import RLMError, UsageError
 from rlm.ingest import load
 from rlm.output.files import Answer, check_target, write_answer
 from rlm.output.scripts import read_script, under_former_name
-from rlm.repl.cells import answer_text, sandbox_for
+from rlm.repl.sandboxes import answer_text, sandbox_for
 from rlm_sandbox import CellResult, SandboxError
 
 
@@ -96,7 +96,7 @@ def _show(result: CellResult, as_json: bool) -> None:
     if not as_json:
         click.echo(safe(result.stdout), nl=False)
         if result.final:
-            show_value(result.value, answer_text(result.value), safe)
+            show_value(result.value, answer_text(result.value))
         if result.error:
             say(result.error)
     if result.omitted:

@@ -1,26 +1,26 @@
 """A value on stdout: a table or bars in a terminal, and plain data in a pipe."""
 
 import sys
-from collections.abc import Callable
 from typing import Any
 
 import click
-from rich.console import Console
-from rich.text import Text
 
+from rlm.cli.terminal import safe
 from rlm.output.shapes import Chart, Grid, as_chart, as_grid, cell_text, is_table
 
 SHOWN_ROWS = 200
 _BAR_CELLS = 40
 
 
-def show_value(value: Any, text: str, safe: Callable[[str], str]) -> None:
-    """`text` is the value as a pipe gets it, and `safe` takes the control characters out of a text."""
+def show_value(value: Any, text: str) -> None:
+    """`text` is the value as a pipe gets it."""
     chart = as_chart(value)
     if not sys.stdout.isatty() or not (chart or is_table(value)):
         click.echo(safe(text))
         return
     from rich import box, table  # Slow to import, and most answers are no table.
+    from rich.console import Console
+    from rich.text import Text
 
     grid = _with_bars(chart) if chart else as_grid(value)
     drawn = table.Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)

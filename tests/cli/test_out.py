@@ -94,9 +94,9 @@ def test_saved_code_asks_the_same_of_another_file(monkeypatch):
 
 def test_a_terminal_gets_a_table_and_bars(capsys, monkeypatch):
     rows = [{"day": "[red]a", "n": 4}, {"day": "b", "n": 1}]
-    show_value(rows, "plain", str)
+    show_value(rows, "plain")
     assert capsys.readouterr().out == "plain\n"
     monkeypatch.setattr("sys.stdout.isatty", lambda: True)
-    show_value({"chart": "bar", "x": "day", "y": ["n"], "rows": rows}, "plain", str)
+    show_value({"chart": "bar", "x": "day", "y": ["n"], "rows": rows}, "plain")
     first, second = capsys.readouterr().out.splitlines()[2:]
     assert (first.split()[0], first.count("█"), second.count("█")) == ("[red]a", 40, 10)
