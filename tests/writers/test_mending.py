@@ -88,6 +88,9 @@ def test_tables_are_joined_by_their_key(query, wanted):
         ("SELECT COUNT(*) FROM app WHERE time = '2024-05-01'", 30),
         ("SELECT MAX(time) - MIN(time) FROM app", 10440),
         ("SELECT COUNT(*) FROM app WHERE message LIKE 'failed'", 5),
+        ("SELECT COUNT(*) FROM app WHERE message LIKE '%sent {sent_bytes} bytes%'", 25),
+        ("SELECT COUNT(*) FROM app WHERE message LIKE '%disk failed%'", 5),
+        ("SELECT MAX(seconds_since_previous) FROM app", 360),
         ("SELECT MAX(SENT_BYTES) FROM app", 29),
     ],
 )
@@ -139,7 +142,9 @@ def test_the_view_has_the_named_tables_their_key_and_the_named_cells():
 
 
 def test_the_view_of_a_log_has_its_templates():
-    assert "25 sent {sent_bytes} bytes to {to_value}" in view_of({"app.log": LOG}, "?").tables
+    view = view_of({"app.log": LOG}, "How much went to host2?")
+    assert "25 sent {sent_bytes} bytes to {to_value}" in view.tables and "sent_bytes INT" in view.tables
+    assert view.found == "-- 'host2' is in to_value"
 
 
 def test_the_view_does_not_grow_with_rows_or_columns_and_finds_a_rare_cell():

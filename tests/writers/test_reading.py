@@ -90,6 +90,14 @@ def test_scattered_figures_become_a_table_without_their_decoys(session, sure):
     def pick(figure):
         return Reply(figure, odds={figure: 1})
 
-    chat = session(FARMS, ["combine", pick("410"), pick("300"), sure("SELECT SUM(farm_sacks) FROM figures")])
+    chat = session(
+        FARMS,
+        [
+            "combine",
+            pick("410"),
+            pick("300"),
+            sure("SELECT SUM(farm_sacks) FROM figures WHERE name IN ('Elm', 'Ash')"),
+        ],
+    )
     result = chat.ask("How many sacks did the farms shift altogether?")
     assert (result.value, [each.line for each in result.evidence]) == (2055, [1, 5, 9, 13])

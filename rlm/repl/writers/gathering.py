@@ -29,7 +29,13 @@ def gathered(trials: Trials, forms: Sequence[Form]) -> Source | None:
     table = TextTables(trials.job.corpus, record_nothing).sentences(form.anchor).extract(pattern)
     store = table.as_store()
     store.heading.title = ""
-    return Source("figures", store, f"sentences({form.anchor!r}).extract({pattern!r})", hidden=("text",))
+    return Source(
+        "figures",
+        store,
+        f"sentences({form.anchor!r}).extract({pattern!r})",
+        hidden=("text",),
+        is_gathered=True,
+    )
 
 
 def _chosen(trials: Trials, forms: Sequence[Form]) -> tuple[int, int] | None:

@@ -153,6 +153,8 @@ class _Mender:
 
     def _mend_operands(self) -> None:
         query, tree = self._query, self._query.tree
+        for comparison in list(tree.find_all(exp.EQ, exp.In, exp.Like)):
+            self._drop_if_unasked(comparison)
         for comparison in list(tree.find_all(exp.Predicate)):
             if unmatched := mend_comparison(comparison, self._field):
                 query.unmatched.append(unmatched.text)
@@ -181,6 +183,17 @@ class _Mender:
         mend_order(tree, self._field)
         mend_arithmetic(tree, self._field)
         mend_aggregates(tree)
+
+    def _drop_if_unasked(self, comparison: exp.Expr) -> None:
+        """Of gathered figures, a model is apt to list the names that it expects, and to miss one."""
+        place = self._field(comparison.this)
+        texts = [each.name for each in comparison.iter_expressions() if each.is_string]
+        if not place or not place[0].is_gathered or not texts or any(map(self._view.question.shared, texts)):
+            return
+        if isinstance(comparison.parent, exp.Where):
+            comparison.parent.pop()
+        elif isinstance(comparison.parent, exp.And | exp.Or):
+            comparison.replace(exp.true())
 
     def _field(self, node: exp.Expr | None) -> tuple[Source, Field] | None:
         return None if node is None else self._fields.get(node.meta.get("place", 0))

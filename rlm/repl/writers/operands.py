@@ -39,7 +39,7 @@ def mend_comparison(comparison: exp.Expr, resolve: Resolver) -> Unmatched | None
     if not place or not constants:
         return None
     source, field = place
-    if source.is_example:
+    if source.is_example or field.is_partial:
         return None
     if field.type == "date" and not isinstance(comparison, exp.Like):
         _mend_dates(column, constants, field)
@@ -92,6 +92,11 @@ def _mend_text(comparison: exp.Expr, constant: exp.Literal, source: Source, fiel
         constant.set("this", holding[0])
         for cell in holding[1:]:
             comparison.append("expressions", exp.Literal.string(cell))
+        return True
+    # Words of a message's template, with its variable parts left out or named.
+    loose = f"%{'%'.join(re.sub(r'[{][a-z_0-9]+[}]|%', ' ', bare).split())}%"
+    if is_like and loose != "%%" and any(_is_like(cell.lower(), loose) for cell in cells):
+        constant.set("this", loose)
         return True
     if near := _nearest(bare, cells):
         constant.set("this", near)

@@ -1,5 +1,6 @@
 """The tables that a query may name, under names that need no quotes."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -8,17 +9,23 @@ from typing import Any
 
 from rlm_tools.sql.database import DEFAULT_TABLE
 from rlm_tools.tables.catalog import Catalog, sql_name
-from rlm_tools.tables.messages import Templates
-from rlm_tools.tables.store import Joined, Store
+from rlm_tools.tables.messages import LEARNED_MESSAGES, Template, Templates
+from rlm_tools.tables.store import Held, Joined, Store, Widened
 
 # A log's `line` and `template` repeat its message.
 _UNLISTED_IN_LOGS = ("line", "template")
+_TEMPLATES_WITH_COLUMNS = 40
 _KEYWORDS = frozenset(
     """add all alter and as between by case check collate commit constraint create default delete
     distinct drop else escape except exists foreign from group having in index insert intersect into is
     join limit not null on or order primary references returning select set table then to transaction
     union unique update using values when where""".split()  # noqa: SIM905
 )
+
+
+def has_words(template: Template) -> bool:
+    """One that is all variables, as in a web server's log, only repeats the log's own fields."""
+    return any(map(str.isalpha, re.sub(r"\{\w+\}", "", template.text)))
 
 
 def quoted(name: str) -> str:
@@ -35,6 +42,8 @@ class Field:
     name: str
     header: str
     store: Store = field(repr=False)
+    # Whether `store` has only some of the rows, so that a value may exist which it lacks.
+    is_partial: bool = False
 
     @cached_property
     def type(self) -> str:
@@ -72,6 +81,8 @@ class Source:
     # Its rows only show what the columns hold: the real ones depend on the query.
     is_example: bool = False
     hidden: tuple[str, ...] = ()
+    # Its rows are those that the model picked as meant, so only the question can narrow them further.
+    is_gathered: bool = False
 
     @cached_property
     def fields(self) -> dict[str, Field]:
@@ -89,11 +100,31 @@ class Source:
             has_other_capitals = any(letter.isupper() and not letter.isascii() for letter in header)
             name = header if uses[plain] > 1 or is_prefixed or has_other_capitals else plain
             fields[name.lower()] = Field(name, header, self.store)
+        if self.store.heading.is_log and "message" in fields:
+            return self._message_parts() | fields
         return fields
+
+    def _message_parts(self) -> dict[str, Field]:
+        """The variable parts of a log's messages, from an even sample if there are many."""
+        assert self.templates
+        messages = self.store.column("message").cells
+        sample = list(messages[:: len(messages) // (2 * LEARNED_MESSAGES) + 1])
+        names = [
+            name
+            for each in self.templates.of(sample)[:_TEMPLATES_WITH_COLUMNS]
+            if has_words(each)
+            for name in each.columns
+        ]
+        rows = list(map(self.templates.parts, sample))
+        cells = {name: [row.get(name, "") for row in rows] for name in names}
+        parts = Widened(Held(self.store.heading, {}, range(len(sample))), cells)
+        return {name: Field(name, name, parts, len(sample) < len(messages)) for name in cells}
 
     @cached_property
     def templates(self) -> Templates | None:
-        return Templates(self.store) if self.store.heading.is_log and "message" in self.fields else None
+        return (
+            Templates(self.store) if self.store.heading.is_log and "message" in self.store.names() else None
+        )
 
 
 def file_sources(catalog: Catalog) -> list[Source]:

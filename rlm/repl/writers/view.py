@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from rlm.repl.writers.keys import find_keys
 from rlm.repl.writers.matching import Question
-from rlm.repl.writers.sources import Field, Source, quoted
+from rlm.repl.writers.sources import Field, Source, has_words, quoted
 from rlm_tools.tables.messages import GAP_COLUMN, LEARNED_MESSAGES, Template
 from rlm_tools.tokens import count_tokens
 
@@ -174,20 +174,33 @@ class View:
         keyed = {field for key in self._shown_keys for field in (key.field, key.target_field)}
         matched = {match.field for match in self.matches}
 
+        # The parts of the messages that share words with the question.
+        parts = {
+            name
+            for source in self.shown
+            for template in self.templates(source)
+            if self.question.shared(template.text)
+            for name in template.columns
+        }
+
         def relevance(place: int, field: Field) -> float:
             return (
-                self.question.fit(field.name) + (field in matched) + (field in keyed) / 2 + 0.2 / (place + 1)
+                self.question.fit(field.name)
+                + (field in matched)
+                + (field in keyed or field.name in parts) / 2
+                + 0.2 / (place + 1)
             )
 
         fields = [
             (relevance(place, field) - at / 20, source, field)
             for at, source in enumerate(self.shown)
             for place, field in enumerate(source.fields.values())
+            if not source.templates or self._tells_entries_apart(source, field, field in matched)
         ]
         fields.sort(key=lambda entry: -entry[0])
         shown: dict[Source, dict[Field, _Column]] = {source: {} for source in self.shown}
         is_log = any(source.templates for source in self.shown)
-        left = TABLE_TOKENS * self._room * (0.6 if is_log else 1)
+        left = TABLE_TOKENS * self._room * (0.8 if is_log else 1)
         left -= count_tokens(" ".join(map(str, self._shown_keys)))
 
         def show(source: Source, field: Field, with_values: bool) -> None:
@@ -215,8 +228,22 @@ class View:
                 show(source, field, with_values=True)
         return shown
 
+    def _tells_entries_apart(self, source: Source, field: Field, is_matched: bool) -> bool:
+        """A log's field with one value throughout, such as its host, only draws the model away."""
+        if _is_message(source, field):
+            return any(map(has_words, self.templates(source)))
+        is_constant = len(field.sample) < 2 and field.sample.total() == len(
+            field.store.sample(field.header).cells
+        )
+        return (
+            is_matched
+            or self.question.fit(field.name) == 1
+            or not is_constant
+            or len(source.store.lines()) < 2
+        )
+
     def _messages(self, source: Source) -> Iterator[str]:
-        templates = self.templates(source)
+        templates = list(filter(has_words, self.templates(source)))
         if not templates:
             return
         uses = {
@@ -286,8 +313,6 @@ def _statement(source: Source, columns: Sequence[_Column]) -> str:
 
 def _declared(source: Source, field: Field) -> str:
     name = quoted(field.name)
-    if _is_message(source, field) and "time" in source.fields and source.fields["time"].type == "date":
-        return f"{GAP_COLUMN} REAL, -- the gap between two entries\n{name} TEXT"
     if field.type == "number":
         return f"{name} {'INT' if all(isinstance(value, int) for value in field.sample) else 'REAL'}"
     if field.type == "date":
@@ -297,13 +322,14 @@ def _declared(source: Source, field: Field) -> str:
 
 def _values(source: Source, field: Field) -> str:
     """What the name and the type do not tell. A model is apt to copy a sample value into its query."""
-    if _is_message(source, field) or not field.sample:
+    if _is_message(source, field) or source.is_gathered or not field.sample:
         return ""
     if field.type == "date":
         first, last = str(min(field.values))[:19], str(max(field.values))[:19]
         return f"'{first}' to '{last}'" if source.templates else f"e.g. '{first}'"
     if field.type == "number":
-        return _figures(field)
+        is_code = source.templates and len(field.sample) <= FEW_VALUES
+        return ", ".join(map(literal, sorted(field.sample))) if is_code else _figures(field)
     counts = field.values if len(field.sample) <= FEW_VALUES else field.sample
     common = [literal(value, VALUE_CHARS) for value, _ in counts.most_common(FEW_VALUES)]
     repeats = counts.total() >= 2 * len(counts)
