@@ -39,7 +39,7 @@ class ReadingDrafter:
         self._reader = Reader(self._trials, list(self._fitting()))
 
     def first_prompt(self) -> str:
-        return shown_prompt(self._trials.request("reading", self._reader.messages))
+        return shown_prompt(self._reader.request)
 
     def draft(self) -> Draft:
         if self._job.settings.mode == "recursive":

@@ -42,7 +42,7 @@ def _chosen(trials: Trials, forms: Sequence[Form]) -> tuple[int, int] | None:
     """The number of a form, and the place of the figure in it."""
     options = [(number, place) for number, form in enumerate(forms) for place in form.varying()]
     if len(options) == 1:
-        # The model has chosen this way with a sample before it, and its query can still find nothing.
+        # The model has chosen this way with a sample of it in view.
         return options[0]
     odds = dict.fromkeys(options, 0.0)
     # It favours a position, so it is asked twice, in another order and with other samples.

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from sqlglot import exp
@@ -25,6 +26,7 @@ _QUERY = re.compile(
 )
 # How much more of the tables a model is shown before it may say that they lack something.
 _WIDER = 2.5
+_ONLY_A_QUERY = r'root ::= ("PLOT ")? "SELECT " [^\n]+'
 
 
 class QueryWriter:
@@ -41,24 +43,28 @@ class QueryWriter:
         turns: list[Message] = []
         for asked, reply in self._earlier:
             turns += [_case(self._view.tables, "", asked, None), {"role": "assistant", "content": reply}]
-        self.messages = [
+        messages = [
             *turns,
             _case("" if turns else self._view.tables, self._view.found, question, self._job.schema),
         ]
+        self.request = self._trials.request(WAY, messages)
+        if any(source.is_gathered for source in self._sources):
+            # The model has said that these figures are meant, whatever their columns are called.
+            self.request = replace(self.request, grammar=_ONLY_A_QUERY)
 
     def candidates(self) -> list[Candidate]:
         trials = self._trials
-        first = trials.first(WAY, self.messages, self._candidate)
+        first = trials.first(WAY, self.request, self._candidate)
         if first.is_absent and not self._view.is_whole:
-            shown = self.messages
+            shown = self.request
             self._show(_WIDER)
-            if self.messages != shown:
-                first = trials.first(WAY, self.messages, self._candidate)
+            if self.request != shown:
+                first = trials.first(WAY, self.request, self._candidate)
         # Labelling takes minutes, which is too long to do for each sample.
         self._may_label = False
         if trials.is_sure(first) or (self._has_labelled and not first.fault):
             return [first]
-        return [first, *trials.samples(WAY, self.messages, self._candidate)]
+        return [first, *trials.samples(WAY, self.request, self._candidate)]
 
     def _candidate(self, reply: str) -> Candidate:
         candidate = Candidate(WAY, reply)

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from rlm.models.protocol import Message
 from rlm.prompts import render
 from rlm.repl.writers.calculation import Reading, Unsupported, calculation
 from rlm.repl.writers.candidates import Candidate
@@ -32,13 +31,13 @@ class Reader:
             question=trials.job.question,
             earlier=" ".join(filter(None, earlier[0])) if earlier else "",
         )
-        self.messages: list[Message] = [{"role": "user", "content": case}]
+        self.request = trials.request(WAY, [{"role": "user", "content": case}])
 
     def candidates(self) -> list[Candidate]:
-        first = self._trials.first(WAY, self.messages, self._candidate)
+        first = self._trials.first(WAY, self.request, self._candidate)
         if self._trials.is_sure(first) or first.is_absent:
             return [first]
-        return [first, *self._trials.samples(WAY, self.messages, self._candidate)]
+        return [first, *self._trials.samples(WAY, self.request, self._candidate)]
 
     def _candidate(self, reply: str) -> Candidate:
         if re.fullmatch(r"\W*(?:not stated|none)\W*", reply, re.IGNORECASE):

@@ -43,19 +43,17 @@ class Trials:
         reply = self._call(request, prompt)
         return dict(reply.odds) or {choice: float(choice == _text(reply.text)) for choice in choices}
 
-    def first(self, way: str, messages: Sequence[Message], interpret: Interpreter) -> Candidate:
-        reply = self._call(self.request(way, messages), way)
+    def first(self, way: str, request: Request, interpret: Interpreter) -> Candidate:
+        reply = self._call(request, way)
         candidate = self._keep(way, "" if reply.finish_reason == "length" else reply.text, interpret)
         candidate.probability = reply.probability
         return candidate
 
-    def samples(self, way: str, messages: Sequence[Message], interpret: Interpreter) -> list[Candidate]:
+    def samples(self, way: str, request: Request, interpret: Interpreter) -> list[Candidate]:
         texts: list[str] = []
         while len(texts) < SAMPLES and self.uses("agreement"):
-            request = replace(
-                self.request(way, messages), temperature=SAMPLE_TEMPERATURE, samples=SAMPLES - len(texts)
-            )
-            reply = self._call(request, f"{way} samples")
+            sampled = replace(request, temperature=SAMPLE_TEMPERATURE, samples=SAMPLES - len(texts))
+            reply = self._call(sampled, f"{way} samples")
             texts += ["" if reply.finish_reason == "length" else reply.text, *reply.others]
         return [self._keep(way, text, interpret) for text in texts]
 

@@ -322,7 +322,7 @@ def _declared(source: Source, field: Field) -> str:
 
 def _values(source: Source, field: Field) -> str:
     """What the name and the type do not tell. A model is apt to copy a sample value into its query."""
-    if _is_message(source, field) or source.is_gathered or not field.sample:
+    if _is_message(source, field) or not field.sample:
         return ""
     if field.type == "date":
         first, last = str(min(field.values))[:19], str(max(field.values))[:19]

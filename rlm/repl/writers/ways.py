@@ -41,7 +41,7 @@ class Ways:
     def first_request(self) -> Request:
         if self._has_prose():
             return self._trials.request("way", [{"role": "user", "content": self._overview()}])
-        return self._trials.request("query", QueryWriter(self._trials, self._tables).messages)
+        return QueryWriter(self._trials, self._tables).request
 
     def attempts(self) -> Iterator[list[Candidate]]:
         """The candidates of each way in turn. No model is called for a way until it is reached."""
@@ -55,6 +55,8 @@ class Ways:
         # A query over the gathered figures can look one up too, but a reading would take one for their total.
         for way in sorted(likely, key=lambda way: way != "combine"):
             yield from ways[way]()
+            if way == "combine" and likely[0] == way and self._trials.tried:
+                return
         # Only a reading can tell that the text holds no answer.
         if "lookup" not in likely and not any(each.cell for each in self._trials.tried):
             yield from self._read()
