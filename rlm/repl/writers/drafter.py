@@ -28,7 +28,7 @@ class VotingDrafter:
         return shown_prompt(self._ways.first_request())
 
     def draft(self) -> Draft:
-        return decided(self._trials, self._ways.attempts(), self._ways.notes)
+        return decided(self._trials, self._ways.attempts())
 
     def revise(self, draft: Draft, objections: list[str]) -> Draft:
         """Told of a fault, a small model mostly repeats itself."""
@@ -39,7 +39,7 @@ def shown_prompt(request: Request) -> str:
     return "\n\n".join(f"[{message['role']}]\n{message['content']}" for message in request.messages)
 
 
-def decided(trials: Trials, attempts: Iterator[list[Candidate]], notes: list[str]) -> Draft:
+def decided(trials: Trials, attempts: Iterator[list[Candidate]], notes: Sequence[str] = ()) -> Draft:
     job, threshold = trials.job, trials.job.caller.profile.agreement
     best: tuple[float, list[Candidate]] = (0.0, [])
     answered = False

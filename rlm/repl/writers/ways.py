@@ -36,7 +36,6 @@ class Ways:
         self._question = Question(self._job.question)
         self._catalog = Catalog(self._corpus)
         self._tables = file_sources(self._catalog)
-        self.notes: list[str] = []
 
     def first_request(self) -> Request:
         if self._has_prose():
