@@ -115,8 +115,9 @@ class Evaluation:
         with file_errors(self.out):
             self.out.mkdir(parents=True, exist_ok=True)
         for task in tasks:
-            settings = self._settings.model_dump_json(exclude={"trace", "cache", "model"})
             # Left out while unset, so that scores from before these fields still count.
+            ignored = {"trace", "cache", "model"} | (set() if self._settings.strict else {"strict"})
+            settings = self._settings.model_dump_json(exclude=ignored)
             unset = {name for name in ("also", "scale") if not getattr(task, name)}
             fingerprint = sha256(
                 json.dumps([task.model_dump(exclude=unset), settings, *map(digests.get, task.files)]).encode()

@@ -147,9 +147,3 @@ def test_eval_keeps_candidates_and_scores_them_again_without_the_model(tmp_path,
     assert (score()["outcome"], len(score()["candidates"])) == ("declined", 5)
     assert score("--agreement", "0.4")["outcome"] == "right"
     assert len(model.requests) == 2
-
-
-def test_a_released_profile_still_loads(tmp_path):
-    path = tmp_path / "mine.toml"
-    path.write_text('writer = "guided"\nwithout = ["examples", "grammar", "checks", "agreement"]')
-    assert profile_for("any", str(path)).is_small

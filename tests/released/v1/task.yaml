@@ -1,0 +1,4 @@
+id: mill
+title: Mill
+question: How many sacks were ground?
+expected_answer: 430
