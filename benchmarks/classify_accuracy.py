@@ -10,7 +10,7 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-from rlm.config import Limits
+from rlm.config.options import Limits
 from rlm.events import Emitter
 from rlm.ingest import load
 from rlm.models.budget import Budget

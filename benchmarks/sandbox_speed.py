@@ -12,8 +12,8 @@ import time
 from collections.abc import Callable
 
 from rlm_sandbox import MODULES, Sandbox
-from rlm_tools.corpus import Corpus
-from rlm_tools.source import Source
+from rlm_tools.documents.corpus import Corpus
+from rlm_tools.documents.source import Source
 
 LIBRARIES = ["RestrictedPython", "regex", "rapidfuzz", "hyperscan", "Stemmer", "sqlite3", "ctypes", *MODULES]
 ECHO = "import json, sys\nfor line in sys.stdin: print(json.dumps(json.loads(line)), flush=True)"

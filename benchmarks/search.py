@@ -12,9 +12,9 @@ from rapidfuzz import fuzz, process
 
 from benchmarks.big_log import write_log
 from benchmarks.clock import cpu_seconds
-from rlm_tools import scan
-from rlm_tools.corpus import Corpus
-from rlm_tools.source import Source
+from rlm_tools.documents.corpus import Corpus
+from rlm_tools.documents.source import Source
+from rlm_tools.text import scan
 from rlm_tools.toolbox import Toolbox
 
 PATTERNS = {

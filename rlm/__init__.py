@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from rlm import testing
     from rlm.api import Session, analyze, analyze_async
-    from rlm.config import Limits
+    from rlm.config.options import Limits
     from rlm.errors import RLMError
     from rlm.ingest import Document
     from rlm.records import Result
@@ -16,7 +16,7 @@ __all__ = ["Document", "Limits", "RLMError", "Result", "Session", "analyze", "an
 # Names load on first use, so that `rlm --help` does not pay for the engine.
 _HOMES = {
     "Document": "ingest",
-    "Limits": "config",
+    "Limits": "config.options",
     "RLMError": "errors",
     "Result": "records",
     "Session": "api",

@@ -6,12 +6,11 @@ from contextlib import ExitStack
 from typing import Any, Self
 
 from rlm import pipeline, subcalls
-from rlm.config import Limits, Settings
-from rlm.draft import Drafter
+from rlm.config.loading import load_settings
+from rlm.config.options import Limits, Settings
 from rlm.errors import RLMError, UsageError
 from rlm.events import Emitter, Listener, Notice, RunFinished, RunStarted
 from rlm.ingest import Input, load
-from rlm.job import Conversation, Job
 from rlm.models.abilities import Abilities, Described, fitted
 from rlm.models.budget import Budget
 from rlm.models.caller import Caller
@@ -22,9 +21,10 @@ from rlm.modes import drafter_for
 from rlm.modes.chosen import ChosenDrafter
 from rlm.records import Mode, Result
 from rlm.repl.cells import sandbox_for
-from rlm.schema import Schema, json_schema
-from rlm.settings import load_settings
-from rlm.trace import TraceWriter
+from rlm.run.draft import Drafter
+from rlm.run.job import Conversation, Job
+from rlm.run.schema import Schema, json_schema
+from rlm.run.trace import TraceWriter
 from rlm_sandbox import SandboxError
 from rlm_tools.toolbox import tool_docs
 

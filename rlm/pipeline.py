@@ -5,15 +5,15 @@ from dataclasses import replace
 from itertools import count
 from typing import NamedTuple
 
-from rlm.draft import Draft, Drafter
 from rlm.errors import BudgetExceeded
 from rlm.events import Artifact, Decided
-from rlm.job import Job
 from rlm.modes import drafter_for
 from rlm.records import Result, Sentence, Status
 from rlm.review.judge import Judgement, judge, objection
 from rlm.review.policy import Ruling, Verification, decide
 from rlm.review.verifier import verify
+from rlm.run.draft import Draft, Drafter
+from rlm.run.job import Job
 
 _UNANSWERED: dict[Status, str] = {
     "max_turns": "The turns ran out before there was an answer.",

@@ -15,7 +15,7 @@ from babel.core import get_global
 from babel.localedata import exists
 from babel.numbers import get_territory_currencies
 
-TARGET = Path(__file__).parent / "rlm_tools" / "locale_data.json"
+TARGET = Path(__file__).parent / "rlm_tools" / "values" / "locale_data.json"
 # Currencies and zones as they stood on this day, so that the output does not depend on when it is made.
 DAY = datetime(2025, 1, 15)
 

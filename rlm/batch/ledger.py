@@ -13,7 +13,7 @@ from filelock import FileLock, Timeout
 
 from rlm.batch.formats import Format
 from rlm.batch.work import FAILED, ROW_VERSION, Row, digest
-from rlm.config import cache_dir
+from rlm.config.options import cache_dir
 from rlm.errors import RLMError, UsageError
 
 

@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from rlm.api import Session
-from rlm.config import Settings
+from rlm.config.options import Settings
 from rlm.errors import Cancelled, RLMError, UsageError
 from rlm.ingest import expand
 from rlm.models.failures import Hopeless
 from rlm.models.protocol import Model
 from rlm.records import Result
-from rlm.schema import Schema
+from rlm.run.schema import Schema
 
 ROW_VERSION = 1
 FAILED = "error"

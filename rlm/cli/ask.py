@@ -15,9 +15,9 @@ from rlm.cli.options import (
     settings_options,
     verbose_option,
 )
-from rlm.config import Settings
+from rlm.config.options import Settings
 from rlm.output.files import Answer, check_target, write_answer
-from rlm.schema import Schema
+from rlm.run.schema import Schema
 
 
 @click.command("ask")

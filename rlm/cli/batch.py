@@ -16,11 +16,11 @@ from rlm.batch.ledger import Ledger, outcome
 from rlm.batch.work import Row, Work, list_files
 from rlm.cli.display import safe, say
 from rlm.cli.options import paths_argument, schema_option, settings_options
-from rlm.config import Settings
+from rlm.config.options import Settings
 from rlm.errors import RLMError, UsageError
 from rlm.models.embedded import EmbeddedModel
 from rlm.models.resolve import resolve_model
-from rlm.schema import Schema
+from rlm.run.schema import Schema
 
 MAX_JOBS = 10_000
 # The gravest outcome of any file gives the exit status.

@@ -8,7 +8,7 @@ import click
 from rlm.api import Session
 from rlm.cli.display import Progress, say, say_error, show_result
 from rlm.cli.options import json_option, paths_argument, settings_options, verbose_option
-from rlm.config import Settings, cache_dir
+from rlm.config.options import Settings, cache_dir
 from rlm.errors import RLMError, UsageError
 
 _GOODBYES = ("exit", "quit", "/exit", "/quit")

@@ -4,10 +4,10 @@ import sys
 
 import click
 
+from rlm.cli.checks import examine
 from rlm.cli.display import safe, show_json
 from rlm.cli.options import json_option, options_for
-from rlm.config import Settings
-from rlm.doctor import examine
+from rlm.config.options import Settings
 
 _COLOURS = {"ok": "green", "warning": "yellow", "failed": "red"}
 

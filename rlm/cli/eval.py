@@ -7,7 +7,7 @@ import click
 
 from rlm.cli.display import Progress, safe, say, show_json
 from rlm.cli.options import json_option, settings_options, verbose_option
-from rlm.config import Settings
+from rlm.config.options import Settings
 from rlm.events import Notice
 from rlm.lab.evaluation import Evaluation, Score, load_tasks
 from rlm.lab.layout import figure, one_line, plain_table

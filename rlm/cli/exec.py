@@ -9,7 +9,7 @@ import click
 from rlm.cli.options import json_option, options_for, out_option, paths_argument
 from rlm.cli.terminal import safe, say, show_json
 from rlm.cli.values import show_value
-from rlm.config import Settings
+from rlm.config.options import Settings
 from rlm.errors import RLMError, UsageError
 from rlm.ingest import load
 from rlm.output.files import Answer, check_target, write_answer

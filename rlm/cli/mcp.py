@@ -8,7 +8,7 @@ import click
 
 from rlm.cli.display import say
 from rlm.cli.options import settings_options
-from rlm.config import Settings
+from rlm.config.options import Settings
 from rlm.mcp_server import http
 from rlm.mcp_server.handles import Handles
 from rlm.mcp_server.server import build_server

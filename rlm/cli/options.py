@@ -8,10 +8,10 @@ from typing import Any, get_args
 
 import click
 
-from rlm.config import Limits, Settings
+from rlm.config.loading import load_settings
+from rlm.config.options import Limits, Settings
 from rlm.errors import UsageError
 from rlm.records import Mode
-from rlm.settings import load_settings
 
 Command = Callable[..., None]
 

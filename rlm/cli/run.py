@@ -6,7 +6,7 @@ import click
 
 from rlm.cli.display import Progress, exit_status, say, show_result
 from rlm.cli.options import json_option, settings_options, verbose_option
-from rlm.config import Settings
+from rlm.config.options import Settings
 from rlm.lab.recording import record
 
 PATH = click.Path(path_type=Path)

@@ -4,8 +4,8 @@ import json
 
 import click
 
-from rlm.manual.schemas import json_schemas, utcp_manual
-from rlm.manual.stubs import stubs
+from rlm.tool_docs.schemas import json_schemas, utcp_manual
+from rlm.tool_docs.stubs import stubs
 
 _AS_JSON = {"json-schema": json_schemas, "utcp": utcp_manual}
 

@@ -11,7 +11,7 @@ from typing import Any, Literal
 
 from rlm.ingest import limits, ocr
 from rlm.ingest.converter import Converter
-from rlm_tools.source import Origin, Source, Stated
+from rlm_tools.documents.source import Origin, Source, Stated
 
 CACHE_VERSION = 1
 # HTML cannot unpack to more than it is, so a small page is not worth starting a process for.
@@ -21,7 +21,7 @@ Form = Literal["html", "office", "pdf", "picture"]
 
 
 def convert(name: str, data: bytes, form: Form, converter: Converter) -> tuple[Source, list[str]]:
-    from rlm.config import (
+    from rlm.config.options import (
         cache_dir,  # The converting process imports this module, and would wait for pydantic.
     )
     from rlm.ingest.worker import conversion

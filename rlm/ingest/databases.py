@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 from rlm.ingest import limits
 from rlm.ingest.limits import MB, Unreadable
 from rlm.ingest.markdown import one_line
-from rlm_tools.source import Origin, Source, TypedTable
+from rlm_tools.documents.source import Origin, Source, TypedTable
 from rlm_tools.tables.bulk.arrays import buffers_of
 from rlm_tools.tables.names import column_names
 

@@ -12,7 +12,7 @@ from rlm.ingest.json_text import json_source
 from rlm.ingest.limits import Unreadable
 from rlm.ingest.read import SQLITE_START
 from rlm.ingest.text import to_utf8
-from rlm_tools.source import Source
+from rlm_tools.documents.source import Source
 
 HEAD_BYTES = 8192
 FORMAT_OF_SUFFIX = {

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from rlm.ingest import limits
 from rlm.ingest.markdown import Markdown, cell_text
-from rlm_tools.source import Origin
+from rlm_tools.documents.source import Origin
 from rlm_tools.tables.grid import numbers_columns
 
 MAX_HEADER_ROWS = 5

@@ -10,7 +10,7 @@ from lxml.etree import _Element as Element
 from rlm.ingest.grid import Cell, Row, carry
 from rlm.ingest.limits import Unreadable
 from rlm.ingest.markdown import cell_text, one_line
-from rlm_tools.source import Origin
+from rlm_tools.documents.source import Origin
 
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 BLOCKS = {

@@ -9,7 +9,7 @@ from itertools import accumulate
 
 from rlm.ingest import limits
 from rlm.ingest.limits import Unreadable
-from rlm_tools.source import Origin, Source
+from rlm_tools.documents.source import Origin, Source
 
 # An object is opened, a member a line, when it is longer than this. Records in a list get more room.
 MEMBER_CHARS = 2_000

@@ -19,9 +19,9 @@ from rlm.ingest.limits import Unreadable, explained, too_large
 from rlm.ingest.read import read
 from rlm.ingest.text import to_utf8
 from rlm.ingest.walk import Found, find
-from rlm_tools.corpus import Corpus
-from rlm_tools.shared import share
-from rlm_tools.source import Source
+from rlm_tools.documents.corpus import Corpus
+from rlm_tools.documents.shared import share
+from rlm_tools.documents.source import Source
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ def load(source: Input | Sequence[Input]) -> Loaded:
 
     A file that was named and cannot be read is an error; one met in a folder or an archive is skipped.
     """
-    from rlm.config import (
+    from rlm.config.options import (
         cache_dir,
     )  # The converting process imports this module, and would wait for pydantic.
 

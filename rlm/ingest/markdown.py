@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from itertools import pairwise
 from unicodedata import normalize
 
-from rlm_tools.source import Origin
+from rlm_tools.documents.source import Origin
 
 _INVISIBLE = re.compile("[\u200b\ufeff\xad\0]")
 _FIGURE = re.compile(r"\W*\d[\d.,' ]*\W*")

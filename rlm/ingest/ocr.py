@@ -45,7 +45,7 @@ def recognise(picture: "Image") -> list[Phrase]:
 
 @cache
 def _engine() -> Any:
-    from rlm.machine import cores  # psutil is slow to import.
+    from rlm.config.machine import cores  # psutil is slow to import.
 
     # Its threads spin while they wait, so that one for each core is very slow on a busy machine.
     threads = min(max(cores() // 2, 1), 4)

@@ -12,7 +12,7 @@ from lxml import etree
 
 from rlm.ingest import limits
 from rlm.ingest.limits import Unreadable
-from rlm_tools.cell_numbers import read_number
+from rlm_tools.values.cell_numbers import read_number
 
 # The row and the column of a cell, from 0.
 Position = tuple[int, int]

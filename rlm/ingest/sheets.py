@@ -25,7 +25,7 @@ from rlm.ingest.grid import (
 from rlm.ingest.limits import Unreadable
 from rlm.ingest.markdown import Markdown, cell_text, one_line
 from rlm.ingest.sheet_facts import SheetFacts, figure
-from rlm_tools.source import Origin
+from rlm_tools.documents.source import Origin
 
 # As text, its point could be taken for one that parts thousands.
 _OPEN_FIGURE = re.compile(r"(?<![\d.])\d{1,3}\.\d{3}(?!\d)")

@@ -10,7 +10,7 @@ from pptx.shapes.group import GroupShape
 
 from rlm.ingest.grid import Cell, Row, carry, write_table
 from rlm.ingest.markdown import Markdown, cell_text, raised
-from rlm_tools.source import Origin
+from rlm_tools.documents.source import Origin
 
 _DIAGRAM = "/diagramData"
 

@@ -12,7 +12,7 @@ from urllib.parse import quote
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, TypeAdapter
 
 from rlm.api import Session
-from rlm.config import Settings
+from rlm.config.options import Settings
 from rlm.errors import Cancelled, RLMError, UsageError
 from rlm.events import Artifact, Event, Listener, Notice
 from rlm.ingest import expand

@@ -23,7 +23,7 @@ from rlm.lab.storage import (
 )
 from rlm.lab.task import RunTask, load_task
 from rlm.lab.traces import Run, read_trace
-from rlm_tools.corpus import Corpus
+from rlm_tools.documents.corpus import Corpus
 
 MANIFEST = "run.json"
 ARTIFACT_FILES = {

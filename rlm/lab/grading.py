@@ -8,7 +8,7 @@ from typing import Literal, Self
 from pydantic import BaseModel, Field, JsonValue, model_validator
 
 from rlm.records import Result
-from rlm_tools.words import content_stems
+from rlm_tools.text.words import content_stems
 
 Outcome = Literal["right", "wrong", "declined"]
 

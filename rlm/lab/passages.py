@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pydantic import BaseModel
 
 from rlm.records import Evidence
-from rlm_tools.corpus import Corpus
+from rlm_tools.documents.corpus import Corpus
 
 CONTEXT_LINES = 2
 CONTEXT_CHARS = 300

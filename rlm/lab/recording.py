@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from rlm.api import Session
-from rlm.config import Settings
+from rlm.config.options import Settings
 from rlm.errors import UsageError
 from rlm.events import Event, Listener, Notice
 from rlm.lab import folder
@@ -12,7 +12,7 @@ from rlm.lab.task import load_task
 from rlm.lab.traces import TRACE_FILE, split_runs
 from rlm.models.protocol import Model
 from rlm.records import Result
-from rlm.trace import TraceWriter
+from rlm.run.trace import TraceWriter
 
 
 def record(

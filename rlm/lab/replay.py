@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from rlm.api import Session
-from rlm.config import Settings
+from rlm.config.loading import load_settings
+from rlm.config.options import Settings
 from rlm.errors import RLMError
 from rlm.events import Listener, ModelCall
 from rlm.lab.folder import DocumentRecord, documents_of
@@ -18,7 +19,6 @@ from rlm.models.abilities import Abilities
 from rlm.models.failures import Hopeless
 from rlm.models.protocol import Reply, Request
 from rlm.records import Result
-from rlm.settings import load_settings
 
 
 class RecordedModel:

@@ -8,7 +8,7 @@ from pydantic import JsonValue
 from rlm.records import Evidence, Result, Sentence
 from rlm.repl.cells import answer_text
 from rlm.repl.clip import clip
-from rlm_tools import found
+from rlm_tools.results import found
 
 OUTPUT_CHARS = 20_000
 CODE_CHARS = 4000

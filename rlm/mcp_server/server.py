@@ -16,7 +16,7 @@ from mcp.types import CallToolResult, TextContent, ToolAnnotations
 from pydantic import BaseModel, Field, JsonValue
 
 from rlm.api import Session
-from rlm.config import Settings
+from rlm.config.options import Settings
 from rlm.errors import RLMError
 from rlm.ingest import load
 from rlm.mcp_server.bounds import OUTPUT_CHARS, short_list, short_result, short_value

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from rlm.config import Limits
+from rlm.config.options import Limits
 from rlm.errors import BudgetExceeded, Cancelled
 from rlm.models.protocol import Price, Reply
 from rlm.records import Usage

@@ -6,7 +6,7 @@ import tempfile
 from dataclasses import asdict
 from pathlib import Path
 
-from rlm.config import cache_dir
+from rlm.config.options import cache_dir
 from rlm.errors import RLMError
 from rlm.models.protocol import Reply, Request
 

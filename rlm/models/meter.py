@@ -12,7 +12,7 @@ from rlm.models.failures import Transient
 from rlm.models.protocol import Model, Priced, Reply, Request
 from rlm.models.window import prompt_tokens
 from rlm.models.wire import CHOICE_WRAPPER_TOKENS
-from rlm_tools.tokens import count_tokens
+from rlm_tools.text.tokens import count_tokens
 
 # Seconds before each retry, unless the server asks for longer.
 BACKOFF = (0.5, 2.0, 6.0)

@@ -2,7 +2,7 @@
 
 from rlm.errors import WindowOverflow
 from rlm.models.protocol import Request
-from rlm_tools.tokens import count_tokens
+from rlm_tools.text.tokens import count_tokens
 
 # What a chat template puts around each message.
 MESSAGE_TOKENS = 5

@@ -1,8 +1,8 @@
 """The reading that a user picked among a held-back answer's alternatives."""
 
-from rlm.draft import Draft
-from rlm.job import Job, Offer
 from rlm.repl.cells import answer_text
+from rlm.run.draft import Draft
+from rlm.run.job import Job, Offer
 
 
 class ChosenDrafter:

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from rlm.records import Evidence
 from rlm.review.lookup import cite
-from rlm_tools.corpus import Corpus
-from rlm_tools.tokens import count_tokens
+from rlm_tools.documents.corpus import Corpus
+from rlm_tools.text.tokens import count_tokens
 
 _MAX_BYTES_A_TOKEN = 10
 

@@ -4,8 +4,6 @@ from collections.abc import Sequence
 
 from pydantic import Field, JsonValue
 
-from rlm.draft import Draft
-from rlm.job import Job
 from rlm.models.protocol import Request
 from rlm.models.window import prompt_tokens
 from rlm.modes.excerpts import Excerpt, opening
@@ -13,7 +11,9 @@ from rlm.modes.written import draft_of, prose, revision_tokens, writing_request
 from rlm.records import Evidence
 from rlm.repl.clip import first_of
 from rlm.review.replies import Lenient, parse_reply
-from rlm_tools.tokens import count_tokens
+from rlm.run.draft import Draft
+from rlm.run.job import Job
+from rlm_tools.text.tokens import count_tokens
 
 # Token counts are estimates.
 _WINDOW_SHARE = 0.95

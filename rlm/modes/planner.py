@@ -2,15 +2,15 @@
 
 from pydantic import BaseModel
 
-from rlm.job import Job
 from rlm.models.protocol import Request
 from rlm.prompts import render
 from rlm.review.lookup import source_named
 from rlm.review.replies import parse_reply
-from rlm_tools.found import clip
-from rlm_tools.outline import Outline
-from rlm_tools.ranking import Ranker
-from rlm_tools.tokens import count_tokens
+from rlm.run.job import Job
+from rlm_tools.results.found import clip
+from rlm_tools.text.outline import Outline
+from rlm_tools.text.ranking import Ranker
+from rlm_tools.text.tokens import count_tokens
 
 MAX_WORKERS = 12
 MAX_SOURCES_A_WORKER = 4

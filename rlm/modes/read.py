@@ -4,21 +4,21 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import islice
 
-from rlm.draft import Draft
 from rlm.events import Artifact
-from rlm.job import Job
 from rlm.models.window import prompt_tokens
 from rlm.modes.repl import functions_for
 from rlm.repl.clip import first_of
 from rlm.repl.writers.candidates import Candidate
 from rlm.repl.writers.drafter import decided, shown_prompt
-from rlm.repl.writers.excerpts import Excerpt, excerpts_of
 from rlm.repl.writers.matching import Question
-from rlm.repl.writers.reading import Reader
+from rlm.repl.writers.reading.excerpts import Excerpt, excerpts_of
+from rlm.repl.writers.reading.reader import Reader
 from rlm.repl.writers.trials import Trials
+from rlm.run.draft import Draft
+from rlm.run.job import Job
 from rlm.subcalls.finding import finder_for
-from rlm_tools.passages import Passage
-from rlm_tools.tokens import count_tokens
+from rlm_tools.text.passages import Passage
+from rlm_tools.text.tokens import count_tokens
 
 # In the recursive mode: how many sources are read, and how many passages of each.
 SOURCES = 6

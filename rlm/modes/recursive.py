@@ -6,10 +6,8 @@ from typing import Any, Literal
 
 from pydantic import Field, JsonValue
 
-from rlm.draft import Draft
 from rlm.errors import RLMError
 from rlm.events import Artifact
-from rlm.job import Job
 from rlm.models.protocol import Reply
 from rlm.modes.planner import Plan, Planner
 from rlm.modes.workers import Card, Findings, Worker
@@ -17,10 +15,12 @@ from rlm.modes.written import draft_of, prose, writing_request
 from rlm.records import Evidence
 from rlm.repl.clip import first_of
 from rlm.review.replies import Lenient, parse_reply
-from rlm_tools.outline import Outline
-from rlm_tools.ranking import Ranker
-from rlm_tools.tokens import count_tokens
-from rlm_tools.touch import record_nothing
+from rlm.run.draft import Draft
+from rlm.run.job import Job
+from rlm_tools.results.touch import record_nothing
+from rlm_tools.text.outline import Outline
+from rlm_tools.text.ranking import Ranker
+from rlm_tools.text.tokens import count_tokens
 
 CARD_TOKENS = 6000
 _MARK = re.compile(r" ?(?<!\w)\[(\d{1,3}(?:, ?\d{1,3})*)\]")

@@ -7,18 +7,18 @@ from typing import Any
 
 from pydantic import JsonValue
 
-from rlm.draft import Draft, Drafter
 from rlm.errors import BudgetExceeded, RLMError
 from rlm.events import Emitter
-from rlm.job import Conversation, Job
 from rlm.repl.cells import sandbox_for
 from rlm.repl.loop import Loop
 from rlm.repl.prompt import feedback_text
 from rlm.repl.writer import FreeWriter
 from rlm.review.judge import Judgement, judge, objection
+from rlm.run.draft import Draft, Drafter
+from rlm.run.job import Conversation, Job
 from rlm.subcalls import host_functions
-from rlm_tools.corpus import Corpus
-from rlm_tools.source import Source
+from rlm_tools.documents.corpus import Corpus
+from rlm_tools.documents.source import Source
 
 _FINISHED = ("answered", "not_found")
 

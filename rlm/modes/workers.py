@@ -4,17 +4,17 @@ from typing import NamedTuple
 
 from pydantic import BaseModel, Field, field_validator
 
-from rlm.job import Job
 from rlm.models.protocol import Reply, Request
 from rlm.modes.excerpts import Excerpt, opening
 from rlm.modes.planner import Assignment
 from rlm.prompts import render
 from rlm.review.lookup import exact_quote, find_quote, source_named
 from rlm.review.replies import Lenient, parse_reply
-from rlm_tools.corpus import Corpus
-from rlm_tools.ranking import Ranker
-from rlm_tools.source import Source
-from rlm_tools.tokens import count_tokens
+from rlm.run.job import Job
+from rlm_tools.documents.corpus import Corpus
+from rlm_tools.documents.source import Source
+from rlm_tools.text.ranking import Ranker
+from rlm_tools.text.tokens import count_tokens
 
 SLICE_TOKENS = 3000
 MAX_CARDS = 6

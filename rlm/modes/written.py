@@ -6,8 +6,6 @@ from collections.abc import Sequence
 
 from pydantic import JsonValue
 
-from rlm.draft import Draft
-from rlm.job import Job
 from rlm.models.pieces import without_thinking
 from rlm.models.protocol import Reply, Request
 from rlm.prompts import render
@@ -16,7 +14,9 @@ from rlm.repl.absent import ABSENT
 from rlm.repl.cells import answer_text
 from rlm.repl.clip import clip
 from rlm.review.replies import sentences
-from rlm.schema import mismatch
+from rlm.run.draft import Draft
+from rlm.run.job import Job
+from rlm.run.schema import mismatch
 
 _NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,2}(?:,\d{3})+|[1-9]\d{0,14})(?:\.\d*[1-9])?")
 

@@ -13,8 +13,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from rlm.output.shapes import Chart, cell_text
-from rlm_tools.dates import NO_YEAR
-from rlm_tools.found import clip
+from rlm_tools.results.found import clip
+from rlm_tools.values.dates import NO_YEAR
 
 _MOST_LABELS = 60
 _STYLE: Any = {

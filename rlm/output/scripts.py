@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from rlm.errors import RLMError, UsageError
-from rlm_tools.corpus import Corpus
+from rlm_tools.documents.corpus import Corpus
 from rlm_tools.tables.names import file_stem, sql_name
 
 VERSION = 1

@@ -3,7 +3,7 @@
 import json
 from typing import Any, NamedTuple
 
-from rlm_tools.charts import KINDS
+from rlm_tools.results.charts import KINDS
 
 
 class Grid(NamedTuple):

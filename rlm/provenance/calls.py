@@ -7,7 +7,7 @@ from dataclasses import replace
 from rlm import subcalls
 from rlm.provenance.origin import Origin, Role, Site, union
 from rlm.provenance.sql_literals import divides, literals, reads_no_table
-from rlm_tools.corpus import Corpus
+from rlm_tools.documents.corpus import Corpus
 from rlm_tools.toolbox import Toolbox
 
 FILES = frozenset({"context", "documents"})

@@ -5,12 +5,12 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from rlm.draft import Cell
 from rlm.provenance.calls import FILES, called_name
 from rlm.provenance.origin import Origin, Site
 from rlm.provenance.script import Step, needed, script
+from rlm.run.draft import Cell
 from rlm_sandbox.results import Caveat, Position
-from rlm_tools.touch import Touch
+from rlm_tools.results.touch import Touch
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from itertools import islice
 
 import regex
 
-from rlm_tools.corpus import Corpus
+from rlm_tools.documents.corpus import Corpus
 
 _MAX_CANDIDATES = 2000
 

@@ -8,14 +8,14 @@ from typing import cast
 
 from pydantic import TypeAdapter, ValidationError
 
-from rlm.job import Job
 from rlm.provenance.calls import FILES, MUTATORS, called_name
 from rlm.provenance.locate import lines_with
 from rlm.provenance.origin import Site
 from rlm.provenance.script import Step, is_final, script
 from rlm.repl.source import parse, variables_bound
-from rlm_tools.corpus import Corpus
-from rlm_tools.touch import Touch
+from rlm.run.job import Job
+from rlm_tools.documents.corpus import Corpus
+from rlm_tools.results.touch import Touch
 
 # The kinds of mark: all items of a loop, a line that passed a test, a match, and items picked out.
 LOOP, TEST, SCAN, PICK = "loop", "test", "scan", "pick"

@@ -7,7 +7,7 @@ from string import digits
 
 from rlm.provenance.calls import called_name
 from rlm.provenance.origin import Site
-from rlm_tools.touch import Touch
+from rlm_tools.results.touch import Touch
 
 _MAX_PHRASES = 4
 _NOUN_STARTS = ("the ", *digits)

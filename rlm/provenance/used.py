@@ -4,13 +4,13 @@ from collections.abc import Collection, Sequence
 from itertools import chain, zip_longest
 from typing import NamedTuple
 
-from rlm.job import Job
 from rlm.provenance.calls import SUB_CALLS
 from rlm.provenance.flow import Flow
 from rlm.provenance.marks import PICK, SCAN, TEST, has_marks, marked_lines
 from rlm.provenance.origin import Site
 from rlm.repl.source import names_read
-from rlm_tools.touch import MAX_TOUCHED_LINES, Touch
+from rlm.run.job import Job
+from rlm_tools.results.touch import MAX_TOUCHED_LINES, Touch
 
 # Code that took longer than this is not run a second time to find its lines.
 MAX_REPLAY_SECONDS = 10.0

@@ -2,8 +2,8 @@
 
 import re
 
-from rlm.draft import Cell
-from rlm_tools.corpus import Corpus
+from rlm.run.draft import Cell
+from rlm_tools.documents.corpus import Corpus
 
 ABSENT = re.compile(
     r"""\W*(none|null|unknown|n/a

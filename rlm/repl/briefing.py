@@ -8,14 +8,14 @@ from itertools import islice
 from rlm.prompts import render
 from rlm.repl.file_tree import FileTree
 from rlm.repl.related import related_lines
-from rlm_tools.corpus import Corpus
-from rlm_tools.found import clip
-from rlm_tools.outline import Outline
+from rlm_tools.documents.corpus import Corpus
+from rlm_tools.results.found import clip
+from rlm_tools.results.touch import ToolWarning, record_nothing
 from rlm_tools.tables.catalog import Catalog
 from rlm_tools.tables.columns import Column
 from rlm_tools.tables.table import Table
-from rlm_tools.touch import ToolWarning, record_nothing
-from rlm_tools.words import content_stems
+from rlm_tools.text.outline import Outline
+from rlm_tools.text.words import content_stems
 
 TREE_ENTRIES = 60
 DESCRIBED_FILES = 4

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import chain, islice, zip_longest
 
-from rlm_tools.corpus import Corpus
-from rlm_tools.found import clip
+from rlm_tools.documents.corpus import Corpus
+from rlm_tools.results.found import clip
 
 NAME_CHARS = 80
 

@@ -3,10 +3,8 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from rlm.draft import Cell, Draft
 from rlm.errors import BudgetExceeded
 from rlm.events import Emitter, Feedback, Repair, SandboxStarted
-from rlm.job import Job
 from rlm.records import Status
 from rlm.repl.absent import says_absent
 from rlm.repl.cells import HostFunctions, answer_text, run_cell
@@ -14,6 +12,8 @@ from rlm.repl.clip import clip
 from rlm.repl.heal import heal
 from rlm.repl.prompt import feedback_text
 from rlm.repl.writer import FreeWriter, Proposal
+from rlm.run.draft import Cell, Draft
+from rlm.run.job import Job
 
 # This many turns in a row that bring nothing new end the run.
 MAX_IDLE_TURNS = 3

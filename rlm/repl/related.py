@@ -4,9 +4,9 @@ import math
 from collections import Counter
 from typing import NamedTuple
 
-from rlm_tools.corpus import Corpus
-from rlm_tools.logs import shape
-from rlm_tools.words import STOP_WORDS, stem, words
+from rlm_tools.documents.corpus import Corpus
+from rlm_tools.logs.entries import shape
+from rlm_tools.text.words import STOP_WORDS, stem, words
 
 SEARCHED_BYTES = 3_000_000
 MAX_TERMS = 12

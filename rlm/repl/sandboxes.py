@@ -5,9 +5,9 @@ from collections.abc import Callable
 
 from pydantic import JsonValue
 
-from rlm.config import Settings
+from rlm.config.options import Settings
 from rlm_sandbox import Sandbox
-from rlm_tools.corpus import Corpus
+from rlm_tools.documents.corpus import Corpus
 
 
 def sandbox_for(

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from pydantic import JsonValue
 
-from rlm.job import Job
 from rlm.provenance.calls import SUB_CALLS
 from rlm.provenance.flow import Flow, calls_among
 from rlm.provenance.method import COMPUTED, method_line, searched, several, verb_of
@@ -16,7 +15,8 @@ from rlm.records import Evidence
 from rlm.review.figures import values_in
 from rlm.review.grounding import Grounding, Statement, leaves
 from rlm.review.lookup import cite, find_quote, with_sections
-from rlm_tools.corpus import Corpus
+from rlm.run.job import Job
+from rlm_tools.documents.corpus import Corpus
 
 MAX_EVIDENCE = 50
 

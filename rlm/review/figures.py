@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import regex
 
-from rlm_tools.dates import find_dates
-from rlm_tools.numbers import find_numbers
-from rlm_tools.spelled import find_spelled
+from rlm_tools.values.dates import find_dates
+from rlm_tools.values.numbers import find_numbers
+from rlm_tools.values.spelled import find_spelled
 
 DIGITS = r"\d+(?:[.,'’٫٬\u00a0\u202f]\d+)*"
 # Digits that are glued to a cased letter, as in p99, belong to a name. In other scripts no space is needed.

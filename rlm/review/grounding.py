@@ -14,7 +14,7 @@ from rlm.review.mentions import Mention, mentions
 from rlm.review.operands import Operands
 from rlm.review.replies import sentences
 from rlm.review.seen import Seen, Support, same_day
-from rlm_tools.dates import find_dates
+from rlm_tools.values.dates import find_dates
 
 MARK = " [unverified]"
 _MAX_STATEMENTS = 200

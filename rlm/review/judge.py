@@ -6,8 +6,6 @@ from dataclasses import dataclass, field, replace
 
 from pydantic import JsonValue
 
-from rlm.draft import Draft
-from rlm.job import Job
 from rlm.provenance.calls import FILES
 from rlm.provenance.flow import Flow, calls_among
 from rlm.provenance.origin import Origin, Site, Typed, union
@@ -24,7 +22,9 @@ from rlm.review.mentions import is_common_word
 from rlm.review.policy import Finding, Kind
 from rlm.review.seen import Seen, Support, closest, origin_of
 from rlm.review.slips import slip
-from rlm.schema import mismatch
+from rlm.run.draft import Draft
+from rlm.run.job import Job
+from rlm.run.schema import mismatch
 
 _MAX_NAMED = 5
 _MAX_QUOTES = 200

@@ -9,10 +9,10 @@ import regex
 
 from rlm.provenance.locate import matches
 from rlm.records import Evidence
-from rlm_tools.corpus import Corpus
-from rlm_tools.outline import Outline
-from rlm_tools.phrases import quote_pattern
-from rlm_tools.touch import record_nothing
+from rlm_tools.documents.corpus import Corpus
+from rlm_tools.results.touch import record_nothing
+from rlm_tools.text.outline import Outline
+from rlm_tools.text.phrases import quote_pattern
 
 MAX_QUOTE_CHARS = 300
 # A quote may stand in many places, of which a citation means one.

@@ -11,8 +11,8 @@ from typing import Literal, NamedTuple
 import regex
 
 from rlm.review.figures import DIGITS, Figure, numbers_in, readings
-from rlm_tools.dates import find_dates
-from rlm_tools.spelled import find_spelled
+from rlm_tools.values.dates import find_dates
+from rlm_tools.values.spelled import find_spelled
 
 # A string in code is no quote.
 _QUOTE = regex.compile(r'(?<![\p{LC}\d=]|\w\(|`[^`\s]{0,40})["“„«「] ?(\w[^"“”„«»「」\n]*+)["”“»」]')

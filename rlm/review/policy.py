@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from pydantic import BaseModel
 
-from rlm.config import Strictness
+from rlm.config.options import Strictness
 from rlm.records import Decision
 from rlm.review.replies import Lenient
 

@@ -4,7 +4,6 @@ import ast
 
 import regex
 
-from rlm.job import Job
 from rlm.provenance.calls import FILES, PATTERN_FIRST, READERS, SUB_CALLS, called_name
 from rlm.provenance.flow import Flow
 from rlm.provenance.origin import Origin, Site, union
@@ -12,6 +11,7 @@ from rlm.review.figures import values_in
 from rlm.review.grounding import MARK
 from rlm.review.operands import Operands
 from rlm.review.seen import Row, Seen, origin_of
+from rlm.run.job import Job
 
 _FINDERS = {"grep", "count", "fuzzy_search", "search", "sql", "occurrences", "where", "find", "index"}
 _SEARCHES = (_FINDERS | SUB_CALLS | PATTERN_FIRST | {"rfind", "startswith"}) - {"split"}

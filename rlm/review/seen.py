@@ -14,8 +14,8 @@ from rlm.provenance.locate import lines_with, matches
 from rlm.provenance.origin import Origin, union
 from rlm.review.figures import Figure, follows, numbers_in, values_in, without
 from rlm.review.lookup import holder
-from rlm_tools.corpus import Corpus
-from rlm_tools.dates import find_dates
+from rlm_tools.documents.corpus import Corpus
+from rlm_tools.values.dates import find_dates
 
 _MAX_ROW_CHARS = 20_000
 _MAX_ADDED_ROWS = 60

@@ -9,7 +9,6 @@ from pydantic import BaseModel, BeforeValidator
 
 from rlm.errors import Cancelled, RLMError
 from rlm.events import Emitter
-from rlm.job import Job
 from rlm.models.pieces import without_thinking
 from rlm.models.protocol import Message, Request
 from rlm.prompts import render, worked_examples
@@ -18,8 +17,9 @@ from rlm.review.grounding import Statement
 from rlm.review.policy import Claim, Verification
 from rlm.review.replies import parse_reply, sentences
 from rlm.review.seen import closest, word_starts
-from rlm_tools.corpus import Corpus
-from rlm_tools.tokens import count_tokens
+from rlm.run.job import Job
+from rlm_tools.documents.corpus import Corpus
+from rlm_tools.text.tokens import count_tokens
 
 # The budget of a verification, which is the same in every mode.
 EXCERPT_TOKENS = 3000

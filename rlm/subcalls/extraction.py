@@ -10,7 +10,7 @@ from rlm.models.protocol import Reply, Request
 from rlm.prompts import render
 from rlm.subcalls.asking import Asker, json_in, split
 from rlm_sandbox import Failed
-from rlm_tools.tokens import count_tokens
+from rlm_tools.text.tokens import count_tokens
 
 FieldType = Literal["text", "number", "integer", "boolean", "date"]
 Record = dict[str, JsonValue]

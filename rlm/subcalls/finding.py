@@ -9,16 +9,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rlm.config import cache_dir
-from rlm.job import Job
+from rlm.config.options import cache_dir
 from rlm.models.bert import Encoder, Floats
 from rlm.models.encoders import EMBEDDER, RERANKER, encoder
+from rlm.run.job import Job
 from rlm.subcalls.asking import announcer
-from rlm_tools.corpus import Corpus
-from rlm_tools.outline import Outline
-from rlm_tools.passages import Passage, passages
-from rlm_tools.ranking import PASSAGE_CHARS, Ranker
-from rlm_tools.touch import record_nothing
+from rlm_tools.documents.corpus import Corpus
+from rlm_tools.results.touch import record_nothing
+from rlm_tools.text.outline import Outline
+from rlm_tools.text.passages import Passage, passages
+from rlm_tools.text.ranking import PASSAGE_CHARS, Ranker
 
 VECTORS_VERSION = 1
 RATED_PASSAGES = 16

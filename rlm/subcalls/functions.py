@@ -12,16 +12,16 @@ from pydantic_core import to_jsonable_python
 
 from rlm.errors import Cancelled, RLMError, UsageError
 from rlm.events import Emitter, Notice
-from rlm.job import Job
 from rlm.models.encoders import RERANKER, encoder
 from rlm.models.failures import Hopeless
+from rlm.run.job import Job
 from rlm.subcalls import extraction, labelling, reading
 from rlm.subcalls.asking import Asker, announcer
 from rlm.subcalls.query import query
 from rlm_sandbox import Failed, HostFunctionError, Touched
-from rlm_tools.text_tools import MEANING_SEARCH
+from rlm_tools.results.touch import Touch
+from rlm_tools.text.tools import MEANING_SEARCH
 from rlm_tools.toolbox import ToolDoc
-from rlm_tools.touch import Touch
 
 RunChild = Callable[[str, str, Emitter], JsonValue]
 _Slot = TypeVar("_Slot")

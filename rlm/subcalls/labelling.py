@@ -8,7 +8,7 @@ from rlm.models.protocol import Reply, Request
 from rlm.prompts import render
 from rlm.subcalls.asking import Asker, packs
 from rlm_sandbox import Failed, HostFunctionError
-from rlm_tools.tokens import count_tokens
+from rlm_tools.text.tokens import count_tokens
 
 # The number, the colon and the line end of one line of a reply.
 LINE_TOKENS = 6

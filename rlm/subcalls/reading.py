@@ -9,10 +9,10 @@ from rlm.models.protocol import Reply, Request
 from rlm.prompts import render
 from rlm.subcalls.asking import Asker, json_in, packs, split
 from rlm_sandbox import Failed, HostFunctionError
-from rlm_tools.corpus import Corpus
-from rlm_tools.numbers import find_numbers
-from rlm_tools.phrases import count_phrase, phrase_pattern, quote_pattern
-from rlm_tools.words import words
+from rlm_tools.documents.corpus import Corpus
+from rlm_tools.text.phrases import count_phrase, phrase_pattern, quote_pattern
+from rlm_tools.text.words import words
+from rlm_tools.values.numbers import find_numbers
 
 AnswerKind = Literal["text", "number"]
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 
-from rlm_tools.corpus import Corpus
-from rlm_tools.touch import MAX_TOUCHED_LINES
+from rlm_tools.documents.corpus import Corpus
+from rlm_tools.results.touch import MAX_TOUCHED_LINES
 
 _PLACE = re.compile(r"(?:(.+):)?(\d{1,9})(?:-(\d{1,9}))?")
 _HOW = "Cite hits, rows, passages or line numbers, as in FINAL(value, cite=[12, 40])"

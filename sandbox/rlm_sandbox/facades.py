@@ -12,7 +12,7 @@ from datetime import date
 from typing import Any
 
 from rlm_sandbox import catalog, classes, guards, syntax_trees, zones
-from rlm_tools.plain import plain
+from rlm_tools.results.plain import plain
 from rlm_tools.tables.row import Row
 from rlm_tools.tables.table import Table
 

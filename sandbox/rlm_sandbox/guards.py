@@ -16,8 +16,8 @@ from typing import Any, NoReturn
 import regex
 from RestrictedPython.transformer import INSPECT_ATTRIBUTES
 
-from rlm_tools.corpus import Corpus
-from rlm_tools.source import Source
+from rlm_tools.documents.corpus import Corpus
+from rlm_tools.documents.source import Source
 
 CELL_MODULE = "__main__"
 CELL_FILE_PREFIX = "<cell "

@@ -13,10 +13,10 @@ from rlm_sandbox.protocol import OUTPUT_END_CHARS, ROOM_PER_DOCUMENT_BYTE, Chann
 from rlm_sandbox.results import Caveat, CellResult, HostFunctionError, SandboxError, Touched
 from rlm_sandbox.table_server import TableServer
 from rlm_sandbox.zones import read_rules
-from rlm_tools.corpus import Corpus
-from rlm_tools.shared import SharedBytes
-from rlm_tools.source import Source
-from rlm_tools.touch import MAX_TOUCHED_LINES, Touch
+from rlm_tools.documents.corpus import Corpus
+from rlm_tools.documents.shared import SharedBytes
+from rlm_tools.documents.source import Source
+from rlm_tools.results.touch import MAX_TOUCHED_LINES, Touch
 
 HostFunctions = Mapping[str, Callable[..., Any]]
 

@@ -26,13 +26,13 @@ from rlm_sandbox.protocol import (
     untag_failed,
 )
 from rlm_sandbox.results import Failed, HostFunctionError
-from rlm_tools.corpus import Corpus
-from rlm_tools.found import Found
-from rlm_tools.plain import plain
+from rlm_tools.documents.corpus import Corpus
+from rlm_tools.results.found import Found
+from rlm_tools.results.plain import plain
+from rlm_tools.results.touch import CutTie, ToolAdvice, ToolWarning, Touch
 from rlm_tools.tables.remote import RemoteTables
-from rlm_tools.text_tools import MEANING_SEARCH
+from rlm_tools.text.tools import MEANING_SEARCH
 from rlm_tools.toolbox import Toolbox
-from rlm_tools.touch import CutTie, ToolAdvice, ToolWarning, Touch
 
 # Held back from the cells, so that one which fills the memory can still be reported.
 _RESERVE_BYTES = 16 * 2**20

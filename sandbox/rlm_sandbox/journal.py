@@ -8,7 +8,7 @@ from types import CodeType, FrameType
 from rlm_sandbox.protocol import OUTPUT_END_CHARS, Message
 from rlm_sandbox.results import Caveat, Position
 from rlm_sandbox.tracebacks import clip
-from rlm_tools.touch import MAX_TOUCHED_LINES, Touch
+from rlm_tools.results.touch import MAX_TOUCHED_LINES, Touch
 
 _MAX_NOTES = 20
 _MAX_CAVEATS_A_POSITION = 8

@@ -9,9 +9,9 @@ from typing import Any, NoReturn
 from rlm_sandbox.guards import CELL_MODULE, is_special
 from rlm_sandbox.policy import LAZY_NAMES, SHARED_NAMES
 from rlm_sandbox.protocol import MAX_VALUE_BYTES
-from rlm_tools.corpus import Corpus
-from rlm_tools.plain import plain
-from rlm_tools.touch import Recorder, Touch
+from rlm_tools.documents.corpus import Corpus
+from rlm_tools.results.plain import plain
+from rlm_tools.results.touch import Recorder, Touch
 
 _NAMES_SHOWN = 20
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from rlm_tools.touch import Touch
+from rlm_tools.results.touch import Touch
 
 # A piece of a cell's code: its first line and column, then its last line and column.
 Position = tuple[int, int, int, int]

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from rlm_sandbox.protocol import Message
-from rlm_tools.corpus import Corpus
+from rlm_tools.documents.corpus import Corpus
 
 if TYPE_CHECKING:
     from rlm_tools.tables.lookup import TableList

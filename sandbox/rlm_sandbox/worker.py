@@ -9,9 +9,9 @@ import sys
 from rlm_sandbox.confine import confine, die_with
 from rlm_sandbox.interpreter import Interpreter
 from rlm_sandbox.protocol import ROOM_PER_DOCUMENT_BYTE, Channel, ChannelError
-from rlm_tools.corpus import Corpus
-from rlm_tools.shared import SharedBytes
-from rlm_tools.source import Kind, Origin, Source
+from rlm_tools.documents.corpus import Corpus
+from rlm_tools.documents.shared import SharedBytes
+from rlm_tools.documents.source import Kind, Origin, Source
 
 _SPARE_CPU_SECONDS = 5
 

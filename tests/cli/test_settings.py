@@ -1,8 +1,8 @@
 import pytest
 
-from rlm.config import Limits
+from rlm.config.loading import load_settings
+from rlm.config.options import Limits
 from rlm.errors import UsageError
-from rlm.settings import load_settings
 
 
 @pytest.fixture

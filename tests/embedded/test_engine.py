@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from tokenizers import Tokenizer
 
-from rlm.config import cache_dir
+from rlm.config.options import cache_dir
 from rlm.errors import RLMError, WindowOverflow
 from rlm.models.embedded.choices import odds, openings
 from rlm.models.embedded.convert import interleave_rotary

@@ -7,7 +7,7 @@ import platform
 import psutil
 import pytest
 
-from rlm import machine
+from rlm.config import machine
 from rlm.errors import RLMError
 from rlm.models.embedded import catalog, engine, library
 from tests.front.support import rlm

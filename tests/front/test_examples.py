@@ -7,7 +7,7 @@ import pytest
 from rlm import api
 from rlm.models.profiles import profile_for
 from rlm.testing import ScriptedModel
-from rlm_tools.corpus import Corpus
+from rlm_tools.documents.corpus import Corpus
 from tests.support.scripts import fenced
 
 EXAMPLES = Path(__file__).parents[2] / "examples"

@@ -11,7 +11,7 @@ import pytest
 from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 
-from rlm.config import Settings
+from rlm.config.options import Settings
 from rlm.mcp_server import calls
 from rlm.mcp_server.handles import Handles
 from rlm.mcp_server.server import build_server

@@ -1,6 +1,6 @@
 import pytest
 
-from rlm.config import cache_dir
+from rlm.config.options import cache_dir
 from rlm.errors import RLMError
 from rlm.ingest import html
 

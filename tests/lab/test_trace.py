@@ -10,10 +10,10 @@ from rlm.events import CellRun, Emitter, ModelCall, RunFinished, RunStarted
 from rlm.lab.page import MAX_BARS
 from rlm.lab.passages import passage
 from rlm.records import Evidence, Result
+from rlm.run.trace import TraceWriter
 from rlm.testing import ScriptedModel
-from rlm.trace import TraceWriter
-from rlm_tools.corpus import Corpus
-from rlm_tools.source import Origin, Source
+from rlm_tools.documents.corpus import Corpus
+from rlm_tools.documents.source import Origin, Source
 from tests.support.scripts import fenced
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")

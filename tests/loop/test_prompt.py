@@ -5,7 +5,7 @@ import pytest
 import rlm
 from rlm.prompts import render
 from rlm.testing import ScriptedModel
-from rlm_tools.tokens import count_tokens
+from rlm_tools.text.tokens import count_tokens
 from rlm_tools.toolbox import tool_docs
 from tests.support.scripts import ANSWER, run
 

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from rlm.config import cache_dir
+from rlm.config.options import cache_dir
 from rlm.errors import BudgetExceeded, Cancelled, RLMError, UsageError, WindowOverflow
 from rlm.events import Emitter
 from rlm.models import meter

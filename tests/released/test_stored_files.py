@@ -8,8 +8,8 @@ import pytest
 from click.testing import CliRunner
 
 from rlm.cli import main
+from rlm.config.loading import load_settings
 from rlm.models.profiles import profile_for
-from rlm.settings import load_settings
 from rlm.testing import ScriptedModel
 
 QUESTION = "How many sacks were ground?"

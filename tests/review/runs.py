@@ -3,16 +3,16 @@
 import json
 
 from rlm import pipeline
-from rlm.config import Limits, Settings
+from rlm.config.options import Limits, Settings
 from rlm.events import Emitter
-from rlm.job import Job
 from rlm.models.budget import Budget
 from rlm.models.caller import Caller
 from rlm.models.profiles import profile_for
+from rlm.run.job import Job
 from rlm.testing import ScriptedModel
 from rlm_sandbox import Sandbox
-from rlm_tools.corpus import Corpus
-from rlm_tools.source import Source
+from rlm_tools.documents.corpus import Corpus
+from rlm_tools.documents.source import Source
 
 
 def fenced(cells):

@@ -3,10 +3,10 @@ import json
 import pytest
 
 import rlm
-from rlm.config import Limits
-from rlm.draft import Draft
+from rlm.config.options import Limits
 from rlm.errors import RLMError
 from rlm.review.policy import Claim, Verification, decide
+from rlm.run.draft import Draft
 from rlm.testing import Reply, ScriptedModel
 from tests.review.conftest import LEDGER
 from tests.review.runs import cited, fenced

@@ -3,8 +3,8 @@ from pathlib import Path
 import pytest
 
 from rlm_sandbox import Sandbox
-from rlm_tools.corpus import Corpus
-from rlm_tools.source import Source
+from rlm_tools.documents.corpus import Corpus
+from rlm_tools.documents.source import Source
 
 
 @pytest.fixture(scope="session")

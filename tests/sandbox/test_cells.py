@@ -5,11 +5,11 @@ import time
 import pytest
 
 from rlm_sandbox import Failed, HostFunctionError, Sandbox, SandboxError, Touched
-from rlm_tools.corpus import Corpus
-from rlm_tools.plain import plain
-from rlm_tools.source import Source
+from rlm_tools.documents.corpus import Corpus
+from rlm_tools.documents.source import Source
+from rlm_tools.results.plain import plain
+from rlm_tools.results.touch import Touch
 from rlm_tools.toolbox import Toolbox
-from rlm_tools.touch import Touch
 
 
 @pytest.mark.parametrize(

@@ -10,8 +10,8 @@ import pytest
 
 from rlm_sandbox import Sandbox, facades, guards, zones
 from rlm_sandbox.policy import Refused, _CellPolicy
-from rlm_tools.corpus import Corpus
-from rlm_tools.source import Source
+from rlm_tools.documents.corpus import Corpus
+from rlm_tools.documents.source import Source
 from rlm_tools.toolbox import Toolbox
 
 INTERNAL = "is internal"

@@ -13,9 +13,9 @@ import psutil
 import pytest
 
 from rlm_sandbox import Sandbox, SandboxError
-from rlm_tools.corpus import Corpus
-from rlm_tools.shared import share
-from rlm_tools.source import Source
+from rlm_tools.documents.corpus import Corpus
+from rlm_tools.documents.shared import share
+from rlm_tools.documents.source import Source
 
 NATIVE_CALL = "sum(range(10**11))"
 
@@ -150,7 +150,7 @@ def test_worker_outlives_the_thread_that_started_it_but_not_its_sandbox(corpus):
 def test_busy_worker_dies_with_a_killed_host():
     script = f"""
 from rlm_sandbox import Sandbox
-from rlm_tools.corpus import Corpus
+from rlm_tools.documents.corpus import Corpus
 import threading
 sandbox = Sandbox(Corpus([]), timeout=60)
 sandbox.start()

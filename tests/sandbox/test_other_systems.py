@@ -8,7 +8,7 @@ import pytest
 
 from rlm.ingest import Document, load
 from rlm_sandbox import Sandbox, SandboxError, process
-from rlm_tools import shared
+from rlm_tools.documents import shared
 
 WITHOUT = {
     "darwin": """

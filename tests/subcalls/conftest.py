@@ -2,13 +2,13 @@ from dataclasses import replace
 
 import pytest
 
-from rlm.config import Settings
+from rlm.config.options import Settings
 from rlm.events import Emitter
-from rlm.job import Job
+from rlm.run.job import Job
 from rlm.subcalls import host_functions
 from rlm_sandbox import Sandbox
-from rlm_tools.corpus import Corpus
-from rlm_tools.source import Source
+from rlm_tools.documents.corpus import Corpus
+from rlm_tools.documents.source import Source
 from tests.support.calls import caller_for
 
 

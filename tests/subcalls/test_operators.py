@@ -9,7 +9,7 @@ from rlm.errors import RLMError
 from rlm.subcalls.asking import split
 from rlm.testing import Reply, ScriptedModel
 from rlm_sandbox import Failed, HostFunctionError
-from rlm_tools.tokens import count_tokens
+from rlm_tools.text.tokens import count_tokens
 from tests.support.calls import FunctionModel
 
 PARITY = ["even", "odd"]

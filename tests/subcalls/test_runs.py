@@ -6,7 +6,7 @@ import time
 import pytest
 
 import rlm
-from rlm.config import Limits
+from rlm.config.options import Limits
 from rlm.testing import ScriptedModel
 from tests.support.calls import FunctionModel
 

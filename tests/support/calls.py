@@ -1,6 +1,6 @@
 """Short ways to build callers and requests."""
 
-from rlm.config import Limits
+from rlm.config.options import Limits
 from rlm.models.budget import Budget
 from rlm.models.caller import Caller
 from rlm.models.protocol import Reply, Request

@@ -1,8 +1,8 @@
 import pytest
 
-from rlm_tools.corpus import Corpus
-from rlm_tools.data_tools import DataTools
-from rlm_tools.source import Source
+from rlm_tools.documents.corpus import Corpus
+from rlm_tools.documents.source import Source
+from rlm_tools.tables.tools import DataTools
 
 KINDS = {"csv": "csv", "json": "json", "jsonl": "jsonl", "md": "markdown"}
 

@@ -8,8 +8,8 @@ from random import Random
 
 import pytest
 
-from rlm_tools.corpus import Corpus
-from rlm_tools.source import Source
+from rlm_tools.documents.corpus import Corpus
+from rlm_tools.documents.source import Source
 from rlm_tools.tables import cache, parsed
 from rlm_tools.tables.bulk import arrays, pieces, shapes
 from rlm_tools.tables.catalog import Catalog

@@ -12,7 +12,7 @@ from pyarrow import feather, parquet
 from rlm.errors import RLMError
 from rlm.ingest import databases, load
 from rlm.repl.briefing import briefing
-from rlm_tools.data_tools import DataTools
+from rlm_tools.tables.tools import DataTools
 
 SHOP = """
 create table People (id integer primary key, name text, zip text, photo blob);

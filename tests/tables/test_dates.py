@@ -2,8 +2,8 @@ from datetime import date, datetime
 
 import pytest
 
-from rlm_tools.dates import find_dates
-from rlm_tools.touch import ToolWarning
+from rlm_tools.results.touch import ToolWarning
+from rlm_tools.values.dates import find_dates
 
 pytestmark = pytest.mark.filterwarnings("error")
 

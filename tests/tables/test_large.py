@@ -6,11 +6,11 @@ from random import Random
 import pytest
 
 from rlm_sandbox import Sandbox, table_server
-from rlm_tools.corpus import Corpus
-from rlm_tools.data_tools import DataTools
-from rlm_tools.source import Source
+from rlm_tools.documents.corpus import Corpus
+from rlm_tools.documents.source import Source
 from rlm_tools.sql import database
 from rlm_tools.tables import parsed
+from rlm_tools.tables.tools import DataTools
 
 rng = Random(0)
 ORDERS = "who,city,level,Net Cost,n\n" + "".join(

@@ -2,8 +2,8 @@ from datetime import datetime
 
 import pytest
 
-from rlm_tools.logs import shape
-from rlm_tools.touch import ToolWarning
+from rlm_tools.logs.entries import shape
+from rlm_tools.results.touch import ToolWarning
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*no year")
 

@@ -1,7 +1,7 @@
 import pytest
 
-from rlm_tools.corpus import Corpus
-from rlm_tools.source import Source
+from rlm_tools.documents.corpus import Corpus
+from rlm_tools.documents.source import Source
 from rlm_tools.tables.catalog import Catalog
 from rlm_tools.tables.messages import Templates
 from rlm_tools.toolbox import Toolbox

@@ -1,9 +1,9 @@
 import pytest
 
-from rlm_tools.cell_numbers import read_number
-from rlm_tools.numbers import find_numbers
+from rlm_tools.results.touch import ToolWarning
 from rlm_tools.toolbox import Toolbox
-from rlm_tools.touch import ToolWarning
+from rlm_tools.values.cell_numbers import read_number
+from rlm_tools.values.numbers import find_numbers
 
 pytestmark = pytest.mark.filterwarnings("error")
 

@@ -2,9 +2,9 @@ from datetime import date
 
 import pytest
 
-from rlm_tools.plain import plain
+from rlm_tools.results.plain import plain
+from rlm_tools.results.touch import ToolWarning
 from rlm_tools.tables.conditions import col
-from rlm_tools.touch import ToolWarning
 
 pytestmark = pytest.mark.filterwarnings("error", "ignore:.*have no value")
 

@@ -4,10 +4,10 @@ from datetime import date, datetime
 
 import pytest
 
-from rlm_tools.corpus import Corpus
-from rlm_tools.data_tools import DataTools
-from rlm_tools.source import Origin, Source
-from rlm_tools.touch import ToolWarning
+from rlm_tools.documents.corpus import Corpus
+from rlm_tools.documents.source import Origin, Source
+from rlm_tools.results.touch import ToolWarning
+from rlm_tools.tables.tools import DataTools
 
 pytestmark = pytest.mark.filterwarnings("error")
 

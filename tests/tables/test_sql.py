@@ -4,7 +4,7 @@ from random import Random
 
 import pytest
 
-from rlm_tools.touch import ToolWarning
+from rlm_tools.results.touch import ToolWarning
 
 pytestmark = pytest.mark.filterwarnings("error")
 

@@ -7,8 +7,8 @@ import pytest
 import xlsxwriter
 
 from rlm.ingest import load
-from rlm_tools.data_tools import DataTools
-from rlm_tools.touch import ToolWarning
+from rlm_tools.results.touch import ToolWarning
+from rlm_tools.tables.tools import DataTools
 
 
 @pytest.fixture

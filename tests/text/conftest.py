@@ -2,8 +2,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from rlm_tools.corpus import Corpus
-from rlm_tools.source import Source
+from rlm_tools.documents.corpus import Corpus
+from rlm_tools.documents.source import Source
 from rlm_tools.toolbox import Toolbox
 
 KINDS = {"md": "markdown", "csv": "csv"}

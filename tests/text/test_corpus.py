@@ -2,9 +2,9 @@ from random import Random
 
 import pytest
 
-from rlm_tools import corpus as corpus_module
-from rlm_tools.corpus import Corpus
-from rlm_tools.source import Origin, Place, Source
+from rlm_tools.documents import corpus as corpus_module
+from rlm_tools.documents.corpus import Corpus
+from rlm_tools.documents.source import Origin, Place, Source
 
 
 @pytest.mark.parametrize("seed", range(20))

@@ -5,9 +5,9 @@ from random import Random
 
 import pytest
 
-from rlm_tools import corpus as corpus_module
+from rlm_tools.documents import corpus as corpus_module
+from rlm_tools.results.touch import ToolWarning, Touch
 from rlm_tools.toolbox import tool_docs
-from rlm_tools.touch import ToolWarning, Touch
 
 FILES = {
     "notes.md": "# Pumps\nCafé pump 7 failed\npump 9 ran\n# Fans\nfan 2 FAILED twice, failed again",

@@ -1,7 +1,7 @@
 import pytest
 
-from rlm_tools.headings import heading_number
-from rlm_tools.touch import ToolWarning
+from rlm_tools.results.touch import ToolWarning
+from rlm_tools.text.headings import heading_number
 
 MARKDOWN = """\
 Guide

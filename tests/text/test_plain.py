@@ -6,7 +6,7 @@ from decimal import Decimal
 
 import pytest
 
-from rlm_tools.plain import plain
+from rlm_tools.results.plain import plain
 
 
 @pytest.mark.parametrize(

@@ -6,10 +6,10 @@ import sys
 import pytest
 import regex
 
-from rlm_tools import scan
-from rlm_tools.byte_pattern import ODD_LETTERS
-from rlm_tools.corpus import Corpus
-from rlm_tools.source import Source
+from rlm_tools.documents.corpus import Corpus
+from rlm_tools.documents.source import Source
+from rlm_tools.text import scan
+from rlm_tools.text.byte_pattern import ODD_LETTERS
 
 LETTERS = "aabbkKsSiI12 _-.\t\r\x1c" + "éÉßẞσςΣ٣\u00a0\u0301\u2028日😀" + ODD_LETTERS
 CLASSES = [

@@ -2,10 +2,10 @@ from random import Random
 
 import pytest
 
-from rlm_tools import fuzzy, ranking
-from rlm_tools.tokens import count_tokens
-from rlm_tools.touch import ToolWarning
-from rlm_tools.words import content_stems, words
+from rlm_tools.results.touch import ToolWarning
+from rlm_tools.text import fuzzy, ranking
+from rlm_tools.text.tokens import count_tokens
+from rlm_tools.text.words import content_stems, words
 
 FILLER = ["The crew met at the dock.", "A boat left in the rain.", "Dr. Lee checked each boat twice."]
 NEEDLE = "Boat 4,417 was repaired by Ines Tamm."

@@ -5,9 +5,10 @@ import sys
 
 import pytest
 
-from rlm_tools import scan, shared
-from rlm_tools.corpus import Corpus
-from rlm_tools.source import Source
+from rlm_tools.documents import shared
+from rlm_tools.documents.corpus import Corpus
+from rlm_tools.documents.source import Source
+from rlm_tools.text import scan
 from rlm_tools.toolbox import Toolbox
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="memory is shared on Linux only")

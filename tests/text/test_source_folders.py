@@ -2,10 +2,10 @@ import pytest
 
 from rlm.repl.briefing import briefing
 from rlm_sandbox import Sandbox
-from rlm_tools.corpus import Corpus
-from rlm_tools.source import Origin, Source
+from rlm_tools.documents.corpus import Corpus
+from rlm_tools.documents.source import Origin, Source
+from rlm_tools.results.touch import ToolAdvice
 from rlm_tools.toolbox import Toolbox
-from rlm_tools.touch import ToolAdvice
 
 APP = '''import os
 

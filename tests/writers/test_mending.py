@@ -6,12 +6,12 @@ from random import Random
 
 import pytest
 
-from rlm.repl.writers.mend import mended
-from rlm.repl.writers.program import program
-from rlm.repl.writers.sources import file_sources
-from rlm.repl.writers.view import View
-from rlm_tools.corpus import Corpus
-from rlm_tools.source import Source
+from rlm.repl.writers.query.mend import mended
+from rlm.repl.writers.query.program import program
+from rlm.repl.writers.query.sources import file_sources
+from rlm.repl.writers.query.view import View
+from rlm_tools.documents.corpus import Corpus
+from rlm_tools.documents.source import Source
 from rlm_tools.tables.catalog import Catalog
 from rlm_tools.toolbox import Toolbox
 from tests.writers.files import LOG, RUNS, SHOP

@@ -5,12 +5,12 @@ import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from rlm_tools.corpus import Corpus
-from rlm_tools.data_tools import DataTools
+from rlm_tools.documents.corpus import Corpus
+from rlm_tools.results.touch import Recorder, record_nothing
 from rlm_tools.tables.lookup import TableList
-from rlm_tools.text_tables import TextTables
-from rlm_tools.text_tools import MeaningSearch, TextTools
-from rlm_tools.touch import Recorder, record_nothing
+from rlm_tools.tables.text_tables import TextTables
+from rlm_tools.tables.tools import DataTools
+from rlm_tools.text.tools import MeaningSearch, TextTools
 
 
 class ToolDoc(NamedTuple):

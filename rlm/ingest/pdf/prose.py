@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from rlm.ingest.markdown import Markdown, reads_as_title
 from rlm.ingest.pdf.lines import LIST_MARK, SECTION_NUMBER, Line
-from rlm_tools.source import Origin
+from rlm_tools.documents.source import Origin
 
 _SENTENCE_ENDS = (".", "?", "!", ":")
 

@@ -11,7 +11,7 @@ from rlm.ingest.grid import MAX_HEADER_ROWS, Cell, Row, is_figure
 from rlm.ingest.markdown import cell_text
 from rlm.ingest.pdf.lines import LIST_MARK, Line
 from rlm.ingest.pdf.words import Word
-from rlm_tools.source import Origin
+from rlm_tools.documents.source import Origin
 
 Span = tuple[float, float]
 _LEFT, _RIGHT = itemgetter(0), itemgetter(1)

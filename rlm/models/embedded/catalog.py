@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from rlm.config import cache_dir
+from rlm.config.options import cache_dir
 from rlm.errors import RLMError
 
 HUB_PREFIX = "hf:"

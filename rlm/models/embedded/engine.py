@@ -15,8 +15,8 @@ from typing import Any
 
 import xllamacpp
 
-from rlm import machine
-from rlm.config import cache_dir
+from rlm.config import machine
+from rlm.config.options import cache_dir
 from rlm.errors import RLMError, WindowOverflow
 from rlm.models.embedded import choices
 from rlm.models.protocol import Message, Reply, Request

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 from pydantic import JsonValue
 
-from rlm.draft import Cell
-from rlm_tools.words import words
+from rlm.run.draft import Cell
+from rlm_tools.text.words import words
 
 # What the vote of a candidate counts if a fact speaks against it: all five have to agree to reach four.
 DOUBTED_VOTE = 0.8

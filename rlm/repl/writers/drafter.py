@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 
-from rlm.draft import Draft
 from rlm.errors import BudgetExceeded
 from rlm.events import Artifact
-from rlm.job import Job, Offer
 from rlm.models.protocol import Request
 from rlm.records import DISAGREEMENT, Alternative
 from rlm.repl.cells import HostFunctions, answer_text
 from rlm.repl.writers.candidates import Candidate, representative, tally, votes
 from rlm.repl.writers.trials import Trials
 from rlm.repl.writers.ways import Ways
+from rlm.run.draft import Draft
+from rlm.run.job import Job, Offer
 
 SHOWN_ALTERNATIVES = 4
 

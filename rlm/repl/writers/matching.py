@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from rlm.repl.writers.sources import Field, Source
-from rlm_tools.words import STOP_WORDS, stem, words
+from rlm.repl.writers.query.sources import Field, Source
+from rlm_tools.text.words import STOP_WORDS, stem, words
 
 MAX_CELL_CHARS = 300
 # A word of this many letters counts as named by one that holds it: "temp" by "temperature".

@@ -3,14 +3,14 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from rlm.draft import Cell
 from rlm.events import Emitter, SandboxStarted
-from rlm.job import Job
 from rlm.models.pieces import without_thinking
 from rlm.models.protocol import Message, Reply, Request
 from rlm.prompts import worked_examples
 from rlm.repl.cells import HostFunctions, run_cell
 from rlm.repl.writers.candidates import Candidate
+from rlm.run.draft import Cell
+from rlm.run.job import Job
 
 SAMPLES = 4
 SAMPLE_TEMPERATURE = 0.8

@@ -7,18 +7,18 @@ from itertools import islice
 from rlm.models.protocol import Request
 from rlm.prompts import render
 from rlm.repl.writers.candidates import Candidate
-from rlm.repl.writers.excerpts import Excerpt, excerpts_of
-from rlm.repl.writers.gathering import gathered
 from rlm.repl.writers.matching import Question
-from rlm.repl.writers.query import QueryWriter
-from rlm.repl.writers.reading import Reader
-from rlm.repl.writers.series import Form, find_forms
-from rlm.repl.writers.sources import Source, file_sources
-from rlm.repl.writers.text_sources import text_sources
+from rlm.repl.writers.query.sources import Source, file_sources
+from rlm.repl.writers.query.text_sources import text_sources
+from rlm.repl.writers.query.view import View
+from rlm.repl.writers.query.writer import QueryWriter
+from rlm.repl.writers.reading.excerpts import Excerpt, excerpts_of
+from rlm.repl.writers.reading.reader import Reader
+from rlm.repl.writers.scattered.forms import Form, find_forms
+from rlm.repl.writers.scattered.gathering import gathered
 from rlm.repl.writers.trials import Trials
-from rlm.repl.writers.view import View
 from rlm.subcalls.finding import LIKELY, finder_for
-from rlm_tools.found import clip
+from rlm_tools.results.found import clip
 from rlm_tools.tables.catalog import Catalog
 
 # How much is read at once, and how often, before the model may say that the files hold no answer.

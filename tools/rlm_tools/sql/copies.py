@@ -7,7 +7,7 @@ from datetime import date
 from itertools import chain, islice
 from typing import Any
 
-from rlm_tools.corpus import Corpus
+from rlm_tools.documents.corpus import Corpus
 from rlm_tools.sql.syntax import quote
 from rlm_tools.tables.columns import Column
 from rlm_tools.tables.conditions import fold, has_versions

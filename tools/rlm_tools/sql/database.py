@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 
-from rlm_tools.corpus import Corpus
-from rlm_tools.numbers import Exact
+from rlm_tools.documents.corpus import Corpus
+from rlm_tools.results.touch import Recorder, Touch, warn
 from rlm_tools.sql import copies
 from rlm_tools.sql.folding import folded
 from rlm_tools.sql.functions import connect
@@ -22,7 +22,7 @@ from rlm_tools.tables.lookup import TableList
 from rlm_tools.tables.names import column_names
 from rlm_tools.tables.store import Computed, Heading, Store
 from rlm_tools.tables.vectors import Mapped
-from rlm_tools.touch import Recorder, Touch, warn
+from rlm_tools.values.numbers import Exact
 
 DEFAULT_TABLE = "t"
 

@@ -7,12 +7,12 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-from rlm_tools.cell_numbers import read_number
-from rlm_tools.numbers import scaled
+from rlm_tools.results.touch import warn
 from rlm_tools.sql.times import TIME_FUNCTIONS
 from rlm_tools.tables.conditions import fold, natural
 from rlm_tools.tables.summaries import REDUCERS, percentile
-from rlm_tools.touch import warn
+from rlm_tools.values.cell_numbers import read_number
+from rlm_tools.values.numbers import scaled
 
 Reducer = Callable[..., Any]
 

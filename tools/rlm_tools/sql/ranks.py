@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from rlm_tools.results.touch import CutTie, warn
 from rlm_tools.sql.syntax import Query, Select, Token, Tokens, split, text_of, tokenize, word_at
 from rlm_tools.sql.tracing import aggregate_calls, merges_rows, rest_of
-from rlm_tools.touch import CutTie, warn
 
 _ROWS_BEYOND = 50
 Row = tuple[Any, ...]

@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from rlm_tools.results.touch import warn
 from rlm_tools.sql.ranks import Ranking, Row, as_ranked, folded
 from rlm_tools.sql.rewriting import with_real_division
 from rlm_tools.sql.syntax import Query, Tokens, text_of, walk
 from rlm_tools.sql.tracing import BEHIND, Scope, Tracer, Untraceable, merges_rows
-from rlm_tools.touch import warn
 
 _MOST_SUBQUERIES = 20
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from rlm_tools.deferred import deferred_pattern
+from rlm_tools.values.deferred import deferred_pattern
 
 _TOKEN = deferred_pattern(
     r"""(?s)((?:\s|--[^\n]*|/\*.*?(?:\*/|\Z))*+)

@@ -10,7 +10,7 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from rlm_tools.corpus import Corpus
+from rlm_tools.documents.corpus import Corpus
 from rlm_tools.tables.columns import Column
 from rlm_tools.tables.folded import Folded
 from rlm_tools.tables.store import Store
@@ -22,7 +22,7 @@ _LOADABLE = {
     "array": "array _array_reconstructor",
     "builtins": "range bytearray",
     "datetime": "date datetime timedelta",
-    "rlm_tools.numbers": "Exact",
+    "rlm_tools.values.numbers": "Exact",
     "rlm_tools.tables.cache": "_Rows",
     "rlm_tools.tables.columns": "Column text_value",
     "rlm_tools.tables.folded": "Folded",

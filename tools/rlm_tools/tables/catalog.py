@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 from pathlib import PurePath
 
-from rlm_tools.corpus import Corpus
+from rlm_tools.documents.corpus import Corpus
 from rlm_tools.tables.cache import Cached
 from rlm_tools.tables.cells import ignore_progress
 from rlm_tools.tables.delimited import delimited_tables

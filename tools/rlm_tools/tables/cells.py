@@ -7,7 +7,7 @@ from itertools import chain, islice
 from typing import Protocol
 from unicodedata import normalize
 
-from rlm_tools.logs import tidy
+from rlm_tools.logs.entries import tidy
 from rlm_tools.tables.columns import Column, ColumnFormat
 from rlm_tools.tables.typing_rules import read_column
 from rlm_tools.tables.vectors import Coded

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from datetime import date, timedelta
 from typing import Any, Literal, NamedTuple
 
-from rlm_tools.dates import Order
-from rlm_tools.numbers import Mark
 from rlm_tools.tables.vectors import Coded, Mapped
+from rlm_tools.values.dates import Order
+from rlm_tools.values.numbers import Mark
 
 ColumnType = Literal["number", "date", "text"]
 

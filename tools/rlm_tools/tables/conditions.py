@@ -7,15 +7,15 @@ from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from typing import Any
 
-from rlm_tools.cell_numbers import read_quantity
-from rlm_tools.dates import NO_YEAR, as_datetime, period
-from rlm_tools.levels import SAME_LEVEL, level_keys
+from rlm_tools.logs.levels import SAME_LEVEL, level_keys
+from rlm_tools.results.touch import warn
 from rlm_tools.tables.columns import Column, is_missing
 from rlm_tools.tables.date_columns import as_counted_dates, in_year
 from rlm_tools.tables.typing_rules import numeric
 from rlm_tools.tables.vectors import EPOCH, MICROSECOND, NO_MOMENT, all_micros, micros_of, unboxed
-from rlm_tools.touch import warn
-from rlm_tools.units import in_unit, unit_of
+from rlm_tools.values.cell_numbers import read_quantity
+from rlm_tools.values.dates import NO_YEAR, as_datetime, period
+from rlm_tools.values.units import in_unit, unit_of
 
 RowTest = Callable[[int], bool]
 

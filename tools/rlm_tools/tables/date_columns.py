@@ -3,12 +3,12 @@
 from collections.abc import Mapping, Sequence
 from datetime import date, datetime, timedelta
 
-from rlm_tools.cell_dates import read_dates
-from rlm_tools.cell_numbers import read_number
-from rlm_tools.dates import NO_YEAR, as_datetime, comparable, from_epoch, year_doubt
 from rlm_tools.tables.columns import Column, ColumnFormat
 from rlm_tools.tables.number_columns import count_uses, unread_note
 from rlm_tools.tables.vectors import Coded
+from rlm_tools.values.cell_dates import read_dates
+from rlm_tools.values.cell_numbers import read_number
+from rlm_tools.values.dates import NO_YEAR, as_datetime, comparable, from_epoch, year_doubt
 
 _SPREADSHEET_DAY_0 = datetime(1899, 12, 30)
 # What databases and spreadsheets write for "no date". These could also be meant.

@@ -5,9 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, islice, takewhile
 
-from rlm_tools.cell_numbers import read_number
-from rlm_tools.corpus import Corpus
-from rlm_tools.deferred import deferred_pattern
+from rlm_tools.documents.corpus import Corpus
 from rlm_tools.tables.cells import MAX_COLUMNS, Cells, Reading, Record
 from rlm_tools.tables.columns import ColumnFormat
 from rlm_tools.tables.dialects import dialect_of, filled
@@ -15,6 +13,8 @@ from rlm_tools.tables.grid import NumberedRow, are_units, data_rows, heads_figur
 from rlm_tools.tables.names import column_names
 from rlm_tools.tables.parsed import SAMPLE_ROWS, Parsed, Reader
 from rlm_tools.tables.store import Heading, Store
+from rlm_tools.values.cell_numbers import read_number
+from rlm_tools.values.deferred import deferred_pattern
 
 _HEAD_LINES = 100
 _COMMENT = deferred_pattern(r"#(?:[ #]|[^\t;|,]*$)")

@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from rlm_tools.cell_numbers import read_number
-from rlm_tools.deferred import deferred_pattern
-from rlm_tools.shared import SharedBytes
+from rlm_tools.documents.shared import SharedBytes
+from rlm_tools.values.cell_numbers import read_number
+from rlm_tools.values.deferred import deferred_pattern
 
 # On a tie the earlier wins: commas also stand inside figures and names.
 _SEPARATORS = "\t;|,"

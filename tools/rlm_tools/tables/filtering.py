@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from rlm_tools.cell_numbers import read_number
+from rlm_tools.results.touch import warn
 from rlm_tools.tables import selection
 from rlm_tools.tables.columns import Column
 from rlm_tools.tables.conditions import (
@@ -16,7 +16,7 @@ from rlm_tools.tables.conditions import (
     holds_in_list,
 )
 from rlm_tools.tables.store import Store
-from rlm_tools.touch import warn
+from rlm_tools.values.cell_numbers import read_number
 
 
 class Filter(NamedTuple):

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
-from rlm_tools.dates import NO_YEAR_NOTE
 from rlm_tools.tables.columns import Column, ColumnFormat
 from rlm_tools.tables.date_columns import with_years
 from rlm_tools.tables.typing_rules import read_column
@@ -18,6 +17,7 @@ from rlm_tools.tables.vectors import (
     all_micros,
     joined_numbers,
 )
+from rlm_tools.values.dates import NO_YEAR_NOTE
 
 
 def filled_with(cell: str, count: int) -> Column:

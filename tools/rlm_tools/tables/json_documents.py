@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
-from rlm_tools.corpus import Corpus
-from rlm_tools.deferred import deferred_pattern
+from rlm_tools.documents.corpus import Corpus
 from rlm_tools.tables.cells import Reading
 from rlm_tools.tables.json_records import DECODER, Item, record_tables
 from rlm_tools.tables.parsed import SAMPLE_ROWS, SMALL_BYTES
 from rlm_tools.tables.store import Heading, Store
+from rlm_tools.values.deferred import deferred_pattern
 
 # Comments and Markdown fences are no JSON, but people leave them in.
 _GAP = deferred_pattern(r"(?:[\s,:]+|(?://|#|```).*|/\*(?s:.*?)\*/)*")

@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any
 
-from rlm_tools.corpus import Corpus
-from rlm_tools.levels import PYTHON_LEVELS
-from rlm_tools.logs import ALIASES, level_in, template
+from rlm_tools.documents.corpus import Corpus
+from rlm_tools.logs.entries import ALIASES, level_in, template
+from rlm_tools.logs.levels import PYTHON_LEVELS
 from rlm_tools.tables.cells import Cells, Reading, Record
 from rlm_tools.tables.columns import ColumnFormat
 from rlm_tools.tables.grid import is_header

@@ -8,10 +8,10 @@ from datetime import date
 from itertools import pairwise
 from typing import NamedTuple
 
-from rlm_tools.dates import as_datetime
-from rlm_tools.deferred import deferred_pattern
 from rlm_tools.tables.store import Store
 from rlm_tools.tables.vectors import Coded, picked
+from rlm_tools.values.dates import as_datetime
+from rlm_tools.values.deferred import deferred_pattern
 
 GAP_COLUMN = "seconds_since_previous"
 LEARNED_MESSAGES = 3000

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import PurePath
 
-from rlm_tools.logs import tidy
+from rlm_tools.logs.entries import tidy
 
 
 def loose(name: str) -> str:

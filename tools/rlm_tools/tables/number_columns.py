@@ -4,12 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
-from rlm_tools.cell_numbers import read_number
-from rlm_tools.deferred import deferred_pattern
-from rlm_tools.numbers import FoundNumber, Mark, decimal_mark
 from rlm_tools.tables.columns import Column, ColumnFormat, is_missing
 from rlm_tools.tables.vectors import Coded
-from rlm_tools.units import SIZES, as_size, on_one_scale
+from rlm_tools.values.cell_numbers import read_number
+from rlm_tools.values.deferred import deferred_pattern
+from rlm_tools.values.numbers import FoundNumber, Mark, decimal_mark
+from rlm_tools.values.units import SIZES, as_size, on_one_scale
 
 NumberReader = Callable[[str, Mark | None], FoundNumber | None]
 

@@ -8,8 +8,7 @@ from functools import cached_property
 from itertools import compress, filterfalse
 from typing import NamedTuple
 
-from rlm_tools.cell_numbers import read_number
-from rlm_tools.corpus import Corpus
+from rlm_tools.documents.corpus import Corpus
 from rlm_tools.tables.cells import MAX_COLUMNS, Cells, PackedCells, Reading, Record, ignore_progress
 from rlm_tools.tables.columns import Column, ColumnFormat
 from rlm_tools.tables.grid import with_labels_filled
@@ -18,6 +17,7 @@ from rlm_tools.tables.store import Heading, Held, Store
 from rlm_tools.tables.totals import Totals, find_totals, is_total_word
 from rlm_tools.tables.typing_rules import read_column, with_neighbours
 from rlm_tools.tables.vectors import Coded, Mapped, picked
+from rlm_tools.values.cell_numbers import read_number
 
 # Up to this size a table is read whole at once. A larger one is described from a sample, and read by Arrow.
 SMALL_BYTES = 1_500_000

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
 
-from rlm_tools.corpus import Corpus
-from rlm_tools.found import clip
+from rlm_tools.documents.corpus import Corpus
+from rlm_tools.results.found import clip
 from rlm_tools.tables.cells import Reading, Record
 from rlm_tools.tables.columns import ColumnFormat
 from rlm_tools.tables.grid import NumberedRow, are_units, data_rows, heads_figures, is_header

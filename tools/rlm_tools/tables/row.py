@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping
 from itertools import count
 from typing import Any
 
-from rlm_tools.corpus import Corpus
+from rlm_tools.documents.corpus import Corpus
+from rlm_tools.results.touch import MAX_TOUCHED_LINES, warn
 from rlm_tools.tables.store import Store
-from rlm_tools.touch import MAX_TOUCHED_LINES, warn
 
 _ALWAYS_NOTED = 1000
 _NOTED_EVERY = 50

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from itertools import compress, filterfalse
 from typing import Any
 
+from rlm_tools.results.touch import warn
 from rlm_tools.tables.columns import Column, ColumnType
 from rlm_tools.tables.conditions import RowTest, figures_among_text, fold, has_versions, rankable
 from rlm_tools.tables.date_columns import as_counted_dates
@@ -22,7 +23,6 @@ from rlm_tools.tables.vectors import (
     picked,
     unboxed,
 )
-from rlm_tools.touch import warn
 
 
 def typed(store: Store, name: str) -> Column:

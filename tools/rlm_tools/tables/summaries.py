@@ -7,9 +7,9 @@ from collections.abc import Callable, Sequence
 from datetime import datetime
 from typing import Any
 
-from rlm_tools.numbers import exact_sum, scaled
 from rlm_tools.tables.columns import Column
 from rlm_tools.tables.vectors import EPOCH, MICROSECOND, Coded, all_micros, picked
+from rlm_tools.values.numbers import exact_sum, scaled
 
 
 def percentile(values: Sequence[float], rank: float, between: bool = True) -> float:

@@ -8,8 +8,9 @@ from typing import Any
 
 import regex
 
-from rlm_tools.corpus import Corpus
-from rlm_tools.found import clip
+from rlm_tools.documents.corpus import Corpus
+from rlm_tools.results.found import clip
+from rlm_tools.results.touch import CutTie, Recorder, Touch, warn
 from rlm_tools.tables import selection
 from rlm_tools.tables.columns import ColumnType
 from rlm_tools.tables.filtering import Filter
@@ -17,7 +18,6 @@ from rlm_tools.tables.row import Row
 from rlm_tools.tables.store import Chosen, Computed, Store, Widened
 from rlm_tools.tables.summaries import REDUCERS, percentile
 from rlm_tools.tables.vectors import Mapped, as_value, picked
-from rlm_tools.touch import CutTie, Recorder, Touch, warn
 
 _SHOWN_ROWS = 10
 _SHOWN_CHARS = 80

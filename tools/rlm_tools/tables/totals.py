@@ -12,10 +12,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from rlm_tools.deferred import deferred_pattern
-from rlm_tools.numbers import exact_sum
 from rlm_tools.tables.columns import Column, is_missing
 from rlm_tools.tables.vectors import picked
+from rlm_tools.values.deferred import deferred_pattern
+from rlm_tools.values.numbers import exact_sum
 
 TOTAL_WORDS = (
     "totals?|subtotals?|totaal|totale|totalt|sum|summe|suma|summa|gesamt|insgesamt|razem|celkem|toplam"

@@ -9,8 +9,8 @@ from datetime import date, datetime, timedelta
 from itertools import accumulate, chain, count, pairwise
 from typing import Any, Generic, TypeVar
 
-from rlm_tools.dates import as_datetime
-from rlm_tools.numbers import Exact
+from rlm_tools.values.dates import as_datetime
+from rlm_tools.values.numbers import Exact
 
 T = TypeVar("T")
 

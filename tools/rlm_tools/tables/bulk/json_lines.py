@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import json
 
-from rlm_tools.corpus import Corpus
+from rlm_tools.documents.corpus import Corpus
 from rlm_tools.tables.bulk.pieces import BulkCells, Chunk, Piece, chunks, compressed, from_records
 from rlm_tools.tables.cells import Cells, Reading, Record
 

@@ -11,8 +11,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rlm_tools.corpus import Corpus
-from rlm_tools.logs import (
+from rlm_tools.documents.corpus import Corpus
+from rlm_tools.logs.entries import (
     ALIASES,
     LEVELS,
     PAIR_VALUE,

@@ -11,8 +11,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rlm_tools.corpus import Corpus
-from rlm_tools.logs import UNSEEN
+from rlm_tools.documents.corpus import Corpus
+from rlm_tools.logs.entries import UNSEEN
 from rlm_tools.tables.bulk.arrays import as_texts, buffers_of
 from rlm_tools.tables.bulk.numpy_arrays import as_array
 from rlm_tools.tables.bulk.shapes import read_large_column

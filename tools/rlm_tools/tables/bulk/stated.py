@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rlm_tools.corpus import Corpus
-from rlm_tools.source import TypedTable
+from rlm_tools.documents.corpus import Corpus
+from rlm_tools.documents.source import TypedTable
 from rlm_tools.tables.bulk.numpy_arrays import as_array
 from rlm_tools.tables.bulk.pieces import coded_texts
 from rlm_tools.tables.bulk.shapes import read_large_column

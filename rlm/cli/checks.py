@@ -1,0 +1,147 @@
+"""Checks of the installation. Each says what it found and, if that is not well, how to mend it."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from rlm.config import machine
+from rlm.config.options import Limits, Settings, cache_dir
+from rlm.errors import BudgetExceeded, RLMError
+from rlm.events import Emitter
+from rlm.models.abilities import Abilities, Described, fitted
+from rlm.models.budget import Budget
+from rlm.models.caller import Caller
+from rlm.models.embedded import is_embedded
+from rlm.models.embedded.catalog import HUB_PREFIX, cached_default, cached_weights, find_weights
+from rlm.models.embedded.library import CannotRun, load_library
+from rlm.models.protocol import Request
+from rlm.models.resolve import resolve_model
+from rlm.prompts import render
+from rlm.repl.cells import sandbox_for
+from rlm_sandbox import SandboxError
+from rlm_tools.documents.corpus import Corpus
+from rlm_tools.documents.source import Source
+
+PROBE_SECONDS = 60
+# The default model's download, its conversion and its saved states.
+ROOM_BYTES = 8e9
+_WALL_NEEDS = {
+    "rlimits": "Linux",
+    "landlock": "Linux 5.13 or later with Landlock on",
+    "seccomp": "Linux on x86-64 or ARM64",
+}
+
+
+class Finding(NamedTuple):
+    """After a warning rlm still works."""
+
+    subject: str
+    state: Literal["ok", "warning", "failed"]
+    detail: str
+    remedy: str = ""
+
+
+def examine(settings: Settings) -> Iterator[Finding]:
+    """Downloads nothing. A model on a server is sent one short prompt, with no document."""
+    others = dict.fromkeys(filter(None, (settings.sub_model, settings.verifier_model)))
+    for name in (settings.model, *(other for other in others if other != settings.model)):
+        try:
+            local = is_embedded(name) and not settings.api_base
+            yield _embedded(name) if local else _served(name, settings)
+        except RLMError as error:
+            yield Finding("model", "failed", str(error))
+    yield _sandbox(settings)
+    yield _cache()
+
+
+def _embedded(spec: str | None) -> Finding:
+    try:
+        library = load_library()
+    except CannotRun as error:
+        return Finding("model", "failed", error.problem, error.remedy)
+    if spec is None:
+        weights = cached_default()
+    elif spec.startswith(HUB_PREFIX):
+        repo, _, wanted = spec.removeprefix(HUB_PREFIX).partition(":")
+        weights = cached_weights(repo, wanted)
+    else:
+        weights = find_weights(spec)
+    if not weights or not weights.path:
+        remedy = "The first question downloads it, some gigabytes. Or name another with --model."
+        return Finding("model", "warning", f"{spec or 'The default model'} is not downloaded yet.", remedy)
+    try:
+        with weights.path.open("rb") as file:
+            if file.read(4) != b"GGUF":
+                return Finding("model", "failed", f"{weights.path} is not a GGUF file.", "Fetch it again.")
+    except OSError as error:
+        return Finding("model", "failed", f"Cannot read {weights.path}: {error.strerror}.", "Check its mode.")
+    room = f"{machine.cores()} cores and {_size(machine.memory_bytes())} of memory"
+    found = f"{weights.name} ({_size(weights.size)}) is at {weights.path}"
+    return Finding("model", "ok", f"{found}, for xllamacpp {library.__version__}, on {room}.")
+
+
+def _served(name: str | None, settings: Settings) -> Finding:
+    model, profile = resolve_model(name, settings.api_base, settings.profile, lambda text: None)
+    abilities = model.abilities() if isinstance(model, Described) else Abilities()
+    if not settings.profile:
+        profile = fitted(profile, abilities)
+    caller = Caller(model, profile, Budget(Limits(deadline=PROBE_SECONDS)))
+    try:
+        caller.call(
+            Request([{"role": "user", "content": render("doctor")}], max_tokens=16), "doctor", Emitter()
+        )
+    except BudgetExceeded:
+        detail = f"{model.name} did not reply in {PROBE_SECONDS} s."
+        return Finding(
+            "model", "failed", detail, "If it was still loading, try again; else check its server."
+        )
+    detail = (
+        f"{model.name} replies; its profile is {profile.name}, with a window of {profile.window:,} tokens."
+    )
+    return Finding("model", "warning" if abilities.notice else "ok", detail, abilities.notice or "")
+
+
+def _sandbox(settings: Settings) -> Finding:
+    reinstall = "Reinstall rlm, or drop --require-isolation if the system has no seccomp."
+    try:
+        with sandbox_for(Corpus([Source("probe", b"one\ntwo\n")]), settings) as sandbox:
+            cell, walls = sandbox.run("FINAL(len(grep('two')))"), sandbox.walls
+    except SandboxError as error:
+        return Finding("sandbox", "failed", str(error), reinstall)
+    if cell.value != 1:
+        return Finding("sandbox", "failed", f"A trial cell failed: {cell.error}", reinstall)
+    detail = f"Cells run, behind these walls: {', '.join(walls)}."
+    if missing := [f"{wall} needs {need}" for wall, need in _WALL_NEEDS.items() if wall not in walls]:
+        remedy = f"{'; '.join(missing)}. For untrusted files, use such a system or a virtual machine."
+        return Finding("sandbox", "warning", detail, remedy)
+    return Finding("sandbox", "ok", detail)
+
+
+def _cache() -> Finding:
+    folder = cache_dir()
+    elsewhere = "RLM_CACHE_DIR to a folder that you can write to"
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryFile(dir=folder):
+            free = shutil.disk_usage(folder).free
+        parts = [
+            f"{part.name} {_size(_bytes_in(part))}" for part in sorted(folder.iterdir()) if part.is_dir()
+        ]
+    except OSError as error:
+        return Finding("cache", "failed", f"Cannot use {folder}: {error.strerror}.", f"Set {elsewhere}.")
+    detail = f"{folder} holds {', '.join(parts) or 'nothing'}; {_size(free)} free."
+    if free < ROOM_BYTES:
+        remedy = f"A model needs up to {_size(ROOM_BYTES)}. Delete any of these, or set {elsewhere}."
+        return Finding("cache", "warning", detail, remedy)
+    return Finding("cache", "ok", detail)
+
+
+def _bytes_in(folder: Path) -> int:
+    return sum(os.lstat(path).st_size for path in folder.rglob("*") if path.is_file())
+
+
+def _size(count: float) -> str:
+    return f"{count / 1e9:.1f} GB" if count >= 1e9 else f"{count / 1e6:.0f} MB"

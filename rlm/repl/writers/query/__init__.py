@@ -1,0 +1,1 @@
+"""A small model answers from tables and logs by writing a query."""

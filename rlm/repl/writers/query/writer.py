@@ -1,0 +1,151 @@
+"""A small model answers by writing a query."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from sqlglot import exp
+
+from rlm.models.protocol import Message
+from rlm.prompts import render
+from rlm.repl.writers.candidates import Candidate
+from rlm.repl.writers.query.mend import Query, mended
+from rlm.repl.writers.query.program import program, schema_columns
+from rlm.repl.writers.query.sources import Source
+from rlm.repl.writers.query.view import View
+from rlm.repl.writers.trials import Trials
+from rlm.run.schema import mismatch
+from rlm_tools.text.words import words
+from rlm_tools.values.numbers import find_numbers
+
+WAY = "query"
+_QUERY = re.compile(
+    r"(?is)(?:^|```(?:sql\w*)?)\s*(?P<plot>PLOT\s+)?(?P<query>(?:SELECT|WITH)\b.*?)\s*(?:;\s*$|```|\n\n|\Z)",
+    re.MULTILINE,
+)
+# How much more of the tables a model is shown before it may say that they lack something.
+_WIDER = 2.5
+_ONLY_A_QUERY = r'root ::= ("PLOT ")? "SELECT " [^\n]+'
+
+
+class QueryWriter:
+    def __init__(self, trials: Trials, sources: Sequence[Source]) -> None:
+        self._trials, self._job, self._sources = trials, trials.job, sources
+        self._earlier = self._job.conversation.queries[-1:]
+        self._may_label, self._has_labelled = True, False
+        self._show(room=1)
+
+    def _show(self, room: float) -> None:
+        """A follow-up comes after the question before it, and is shown that one's tables too."""
+        question = self._job.question
+        self._view = View(self._sources, question, room, [asked for asked, _ in self._earlier])
+        turns: list[Message] = []
+        for asked, reply in self._earlier:
+            turns += [_case(self._view.tables, "", asked, None), {"role": "assistant", "content": reply}]
+        messages = [
+            *turns,
+            _case("" if turns else self._view.tables, self._view.found, question, self._job.schema),
+        ]
+        self.request = self._trials.request(WAY, messages)
+        if any(source.is_gathered for source in self._sources):
+            # The model has said that these figures are meant, whatever their columns are called.
+            self.request = replace(self.request, grammar=_ONLY_A_QUERY)
+
+    def candidates(self) -> list[Candidate]:
+        trials = self._trials
+        first = trials.first(WAY, self.request, self._candidate)
+        if first.is_absent and not self._view.is_whole:
+            shown = self.request
+            self._show(_WIDER)
+            if self.request != shown:
+                first = trials.first(WAY, self.request, self._candidate)
+        # Labelling takes minutes, which is too long to do for each sample.
+        self._may_label = False
+        if trials.is_sure(first) or (self._has_labelled and not first.fault):
+            return [first]
+        return [first, *trials.samples(WAY, self.request, self._candidate)]
+
+    def _candidate(self, reply: str) -> Candidate:
+        candidate = Candidate(WAY, reply)
+        unshown = (
+            [] if self._view.is_whole else ["The model was shown only a part of the columns or messages."]
+        )
+        if not (written := _QUERY.search(reply)):
+            if re.search(r"\bNONE\b", reply):
+                candidate.is_absent, candidate.warnings = True, unshown
+                candidate.method = "found nothing of the kind among the tables' columns"
+            else:
+                candidate.fault = "The reply holds no query."
+            return candidate
+        try:
+            query = mended(written["query"], self._view, self._trials.uses("checks"))
+            if query.missing:
+                if self._view.is_whole and all(self._view.question.fit(name) == 1 for name in query.missing):
+                    # The model looked for the very thing that the question names, and no column holds it.
+                    candidate.is_absent, candidate.method = True, f"found no column for {query.missing[0]}"
+                    return candidate
+                raise ValueError(f"there is no {query.missing[0]} in the tables")
+            if query.labelling and not self._may_label:
+                raise ValueError("only the first query may have items labelled")
+            self._has_labelled = bool(query.labelling)
+            code = program(query, bool(written["plot"]), self._job.question, self._job.schema)
+        except ValueError as error:
+            candidate.fault = f"{str(error)[0].upper()}{str(error)[1:]}."
+            return candidate
+        candidate.method = query.method
+        self._trials.run(candidate, code)
+        candidate.fault = candidate.fault or self._fault(candidate, query)
+        candidate.doubts = self._unused(query)
+        candidate.doubts += [f'The question does not name "{value}".' for value in query.unasked]
+        candidate.doubts += self._assumed(query)
+        candidate.warnings = [f"No row has {condition}." for condition in query.unmatched]
+        return candidate
+
+    def _fault(self, candidate: Candidate, query: Query) -> str | None:
+        value = candidate.value
+        is_nothing = (
+            value is None or value == [] or (isinstance(value, list) and all(each is None for each in value))
+        )
+        # A count of 0 from a text that stands in no cell mostly comes from the text, not from the data.
+        if (is_nothing or value == 0) and (
+            unknown := [each for each in query.unmatched if each not in query.ruled_out]
+        ):
+            return f"No row has {unknown[0]}."
+        if is_nothing:
+            return "The query finds nothing."
+        if wrong_shape := mismatch(value, self._job.schema, self._job.schema_class):
+            return f"The result does not meet the schema: {wrong_shape}."
+        return None
+
+    def _assumed(self, query: Query) -> list[str]:
+        """Factors in the result that come from neither the question nor a percentage."""
+        factors = [
+            operand
+            for selected in query.tree.selects
+            for product in selected.find_all(exp.Mul, exp.Div)
+            for operand in product.iter_expressions()
+            if isinstance(operand, exp.Literal) and operand.is_number
+        ]
+        given = {1, 100, *(found.value for found in find_numbers(self._job.question))}
+        return [
+            f"The question does not give the factor {each.name}."
+            for each in factors
+            if float(each.name) not in given
+        ]
+
+    def _unused(self, query: Query) -> list[str]:
+        """The cells that the question names in full and the query does not."""
+        used = {word for constant in query.tree.find_all(exp.Literal) for word in words(constant.name)}
+        return [
+            f'The query leaves out "{match.text}".'
+            for match in self._view.matches
+            if match.is_whole and used.isdisjoint(words(match.text))
+        ]
+
+
+def _case(tables: str, found: str, question: str, schema: Mapping[str, Any] | None) -> Message:
+    text = render(
+        "writers/query_case", tables=tables, found=found, question=question, columns=schema_columns(schema)
+    )
+    return {"role": "user", "content": text}

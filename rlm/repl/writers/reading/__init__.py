@@ -1,0 +1,1 @@
+"""A small model answers from passages by copying, or by pointing at figures."""

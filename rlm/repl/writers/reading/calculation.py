@@ -1,0 +1,106 @@
+"""A calculation over figures that a model has read. They are checked here, and the sandbox calculates."""
+
+import ast
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from rlm.repl.source import parse
+from rlm.repl.writers.matching import Question
+from rlm.repl.writers.reading.excerpts import Excerpt, written_figures
+from rlm_tools.values.numbers import find_numbers
+
+_OPERATIONS = (ast.Expr, ast.BinOp, ast.UnaryOp, ast.Add, ast.Sub, ast.Mult, ast.Div, ast.USub, ast.UAdd)
+# For a percentage, or a change of scale.
+_FACTORS = (1, 100, 1000)
+_NAMED_FIGURE = re.compile(r"([^:;\n]+): *\$?(-?\d[\d,]*(?:\.\d+)?)")
+_EXTREMES = {"highest": "max", "lowest": "min"}
+
+
+class Unsupported(ValueError):
+    """A reply that the excerpts do not bear out."""
+
+
+class Reading(NamedTuple):
+    """`value` is an expression, which may need the statements in `steps`."""
+
+    value: str
+    lines: list[int]
+    method: str
+    steps: str = ""
+
+
+def calculation(reply: str, excerpts: Sequence[Excerpt], question: Question) -> Reading | None:
+    """None if the reply is no calculation. Raises Unsupported if its figures are not the text's."""
+    named = {label.strip(): _number(figure) for label, figure in _NAMED_FIGURE.findall(reply)}
+    extreme = _EXTREMES.get(reply.rpartition("=")[2].strip().lower())
+    # A model may go on to its own result, which is the sandbox's to give.
+    tree = next(filter(None, map(_arithmetic, re.split(r"[=\n]", reply))), None)
+    if not tree and not (extreme and len(named) > 1):
+        return None
+    for label, figure in named.items():
+        if any(excerpt.contradicts(label, abs(figure)) for excerpt in excerpts):
+            raise Unsupported(f"The table does not have {figure:,} under {label}.")
+    if not tree:
+        lines = [_line_of(abs(figure), excerpts, question) for figure in named.values()]
+        lines += [n for each in excerpts for n, text in each.lines for label in named if label in text][:3]
+        compared = ", ".join(f"{label} ({figure:,})" for label, figure in named.items())
+        return Reading(
+            f"{extreme}(figures, key=figures.get)", lines, f"compared {compared}", f"figures = {named!r}\n"
+        )
+    written = ast.unparse(tree)
+    expression = _with_means(written)
+    operands = [number for number in _constants(parse(expression)) if number not in _FACTORS]
+    if not operands:
+        raise Unsupported("The calculation uses no figure of the text.")
+    lines = [_line_of(number, excerpts, question) for number in operands]
+    steps = "import statistics\n" if expression != written else ""
+    return Reading(f"round({expression}, 4)", lines, f"calculated {written}", steps)
+
+
+def _number(figure: str) -> float:
+    plain = figure.replace(",", "")
+    return float(plain) if "." in plain else int(plain)
+
+
+def _arithmetic(text: str) -> ast.Module | None:
+    try:
+        tree = parse(re.sub(r"(?<=\d),(?=\d{3})|[$%]|(?<=\d) ?\((?:19|20)\d\d\)", "", text).strip())
+    except SyntaxError:
+        return None
+    nodes = list(ast.walk(tree))[1:]
+    is_plain = sum(not isinstance(node, _OPERATIONS) for node in nodes) == len(list(_constants(tree)))
+    return (
+        tree
+        if is_plain and len(tree.body) == 1 and any(isinstance(node, ast.BinOp) for node in nodes)
+        else None
+    )
+
+
+def _constants(tree: ast.AST) -> Iterator[float]:
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Constant) and isinstance(node.value, int | float):
+            yield node.value
+
+
+def _with_means(expression: str) -> str:
+    """(3 + 5) / 2 as a mean, so that the 2 is counted and is no figure of the model's own."""
+
+    def mean(found: re.Match[str]) -> str:
+        terms = found[1].split(" + ")
+        return f"statistics.mean([{', '.join(terms)}])" if len(terms) == int(found[2]) else found[0]
+
+    return re.sub(r"(?<!/ )\(([^()]+ \+ [^()]+)\) / (\d+)(?![\d.])", mean, expression)
+
+
+def _line_of(number: float, excerpts: Sequence[Excerpt], question: Question) -> int:
+    """Of the lines that hold the figure, a table's first, and then the one nearest to the question."""
+    places = [
+        (excerpt.is_table, len(question.shared(text)), -n)
+        for excerpt in excerpts
+        for n, text in excerpt.lines
+        if number in written_figures(text) or any(abs(found.value) == number for found in find_numbers(text))
+    ]
+    if not places:
+        raise Unsupported(f"The figure {number:,} is not in the text.")
+    return -max(places)[2]

@@ -1,0 +1,123 @@
+"""A small model reads excerpts, and copies an answer from them or points at figures to calculate with."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from rlm.prompts import render
+from rlm.repl.writers.candidates import Candidate
+from rlm.repl.writers.matching import Question
+from rlm.repl.writers.reading.calculation import Reading, Unsupported, calculation
+from rlm.repl.writers.reading.excerpts import Excerpt
+from rlm.repl.writers.trials import Trials
+from rlm_tools.tables.text_tables import split_sentences
+from rlm_tools.text.words import content_stems, words
+from rlm_tools.values.cell_numbers import read_number
+from rlm_tools.values.numbers import find_numbers
+
+WAY = "reading"
+# This share of a sentence's words has to stand in the lines that it is cited to.
+_SUPPORTED_SHARE = 0.8
+
+
+class Reader:
+    def __init__(self, trials: Trials, excerpts: Sequence[Excerpt], doubts: Sequence[str] = ()) -> None:
+        self._trials, self._excerpts, self._doubts = trials, excerpts, doubts
+        self._question = Question(trials.job.question)
+        earlier = trials.job.conversation.exchanges[-1:]
+        case = render(
+            "writers/reading_case",
+            excerpts=excerpts,
+            question=trials.job.question,
+            earlier=" ".join(filter(None, earlier[0])) if earlier else "",
+        )
+        self.request = trials.request(WAY, [{"role": "user", "content": case}])
+
+    def candidates(self) -> list[Candidate]:
+        first = self._trials.first(WAY, self.request, self._candidate)
+        if self._trials.is_sure(first) or first.is_absent:
+            return [first]
+        return [first, *self._trials.samples(WAY, self.request, self._candidate)]
+
+    def _candidate(self, reply: str) -> Candidate:
+        if re.fullmatch(r"\W*(?:not stated|none)\W*", reply, re.IGNORECASE):
+            return Candidate(WAY, reply, is_absent=True, method="read the passages nearest to the question")
+        try:
+            value, lines, method, steps = self._reading(reply)
+        except Unsupported as error:
+            return Candidate(WAY, reply, fault=str(error))
+        scales = {each.scale for each in self._excerpts if not set(lines).isdisjoint(dict(each.lines))}
+        method += "".join(f', from a table whose figures are "{scale}"' for scale in sorted(scales) if scale)
+        candidate = Candidate(WAY, reply, method=method, doubts=list(self._doubts))
+        value = _shaped(value, self._trials.job.schema or {})
+        return self._trials.run(candidate, f"{steps}FINAL({value}, cite={sorted(set(lines))})")
+
+    def _reading(self, reply: str) -> Reading:
+        if verdict := re.match(r"(?is)(yes|no)[:,.] (.+)", reply):
+            lines = self._reading(verdict[2]).lines
+            return Reading(str(verdict[1].lower() == "yes"), lines, "judged from the cited text")
+        if not words(reply):
+            raise Unsupported("The reply holds no answer.")
+        if places := list(self._places(reply)):
+            span, lines, excerpt = max(places, key=lambda place: self._nearness(place[2], place[1]))
+            is_figure = re.fullmatch(r"[^\w]*\d[\d,.]*%?" if excerpt.is_table else r"[1-9]\d*", span)
+            number = read_number(span) if is_figure else None
+            return Reading(repr(number.value if number else span), lines, "copied from the cited text")
+        if calculated := calculation(reply, self._excerpts, self._question):
+            return calculated
+        if "=" in reply:
+            raise Unsupported("The reply is no calculation that can be run.")
+        sentences = [text for _, text in split_sentences(reply.split("\n"))]
+        lines = [n for sentence in sentences for n in self._backing(sentence)]
+        return Reading(repr(" ".join(sentences)), lines, "written from the cited text")
+
+    def _places(self, reply: str) -> Iterator[tuple[str, list[int], Excerpt]]:
+        """Each place where the reply stands: as the source spells it, and its lines."""
+        bare = reply.strip().removesuffix(".")
+        if bare.count('"') == 2 and bare[0] == bare[-1] == '"':
+            bare = bare[1:-1]
+        bare = bare.removeprefix("$")
+        pattern = re.compile(
+            r"(?<![\w.,])-?[$€£]?" + r"\s+".join(map(re.escape, bare.split())) + r"(?![.,]?\d|\w)",
+            re.IGNORECASE,
+        )
+        for excerpt in self._excerpts:
+            for found in pattern.finditer("\n".join(text for _, text in excerpt.lines)):
+                first, last = (found.string.count("\n", 0, at) for at in found.span())
+                is_dash = found[0][0] == "-" and not bare.startswith("-") and not excerpt.is_table
+                span = " ".join(found[0][is_dash:].split())
+                yield span, [n for n, _ in excerpt.lines[first : last + 1]], excerpt
+
+    def _nearness(self, excerpt: Excerpt, lines: Sequence[int]) -> int:
+        return len(self._question.shared(" ".join(text for n, text in excerpt.lines if n in lines)))
+
+    def _backing(self, sentence: str) -> list[int]:
+        """The fewest lines of one excerpt that hold what a sentence adds to the question."""
+        wanted = set(content_stems(sentence)) - self._question.topics or set(content_stems(sentence))
+        options = []
+        for excerpt in self._excerpts:
+            held = {n: wanted.intersection(content_stems(text)) for n, text in excerpt.lines}
+            left, lines = set(wanted), list[int]()
+            while (
+                len(lines) < 4
+                and left
+                & held[best := max(held, key=lambda n: (len(held[n] & left), self._nearness(excerpt, [n])))]
+            ):
+                lines.append(best)
+                left -= held[best]
+            if lines and len(left) <= (1 - _SUPPORTED_SHARE) * len(wanted) and all(map(str.isalpha, left)):
+                options.append((len(left), len(lines), lines))
+        if not options:
+            raise Unsupported(f'The text does not say "{sentence[:100]}".')
+        return min(options)[2]
+
+
+def _shaped(value: str, schema: Mapping[str, Any]) -> str:
+    """The expression for a reading in the schema's form, where that holds one value."""
+    if len(properties := schema.get("properties", {})) == 1:
+        [(name, inner)] = properties.items()
+        return f"{{{name!r}: {_shaped(value, inner)}}}"
+    if schema.get("type") in ("number", "integer") and value.startswith(("'", '"')):
+        figures = find_numbers(value)
+        return repr(figures[0].value) if len(figures) == 1 else value
+    return value

@@ -1,0 +1,1 @@
+"""Figures that are scattered through a text become a table."""

@@ -1,0 +1,76 @@
+"""Everything that the work on one question shares."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from pydantic import BaseModel
+
+from rlm.config.options import Settings
+from rlm.events import Emitter
+from rlm.models.caller import Caller
+from rlm.run.draft import Cell
+from rlm_sandbox import Sandbox
+from rlm_tools.documents.corpus import Corpus
+
+
+class Offer(NamedTuple):
+    """A reading of a held-back question, which the user may pick. `query` is as the model wrote it."""
+
+    question: str
+    method: str
+    cell: Cell
+    query: str | None
+
+
+@dataclass
+class Conversation:
+    """What the earlier questions of a session left behind."""
+
+    # Every cell that the session's sandbox has run.
+    cells: list[Cell] = field(default_factory=list)
+    # Each question, with its answer if it got one.
+    exchanges: list[tuple[str, str | None]] = field(default_factory=list)
+    # What sub-calls were asked in a slot that failed, and have not answered since.
+    unanswered: set[str] = field(default_factory=set)
+    # The warnings on the answers of child loops, which the code that used those inherits.
+    child_warnings: list[str] = field(default_factory=list)
+    # What `classify` said of the labels that it estimated for the question in hand.
+    estimates: list[str] = field(default_factory=list)
+    # Each question that a query answered, with that query, for follow-ups to build on.
+    queries: list[tuple[str, str]] = field(default_factory=list)
+    # The alternatives of the last question, in the order of its result's.
+    offered: list[Offer] = field(default_factory=list)
+
+    def settle(self, question: str, cell: Cell | None, query: str | None) -> None:
+        """Keep the one candidate that stands for a question."""
+        if cell:
+            self.cells.append(cell)
+        if query:
+            self.queries.append((question, query))
+
+    # What the latest question's prompt showed of the files.
+    briefing: str = ""
+
+
+@dataclass(frozen=True)
+class Job:
+    """The three callers draw on one budget, and may be the same object."""
+
+    question: str
+    corpus: Corpus
+    settings: Settings
+    events: Emitter
+    caller: Caller
+    sub_caller: Caller
+    verifier_caller: Caller
+    # Starts its worker on first use. Whoever made the job closes it.
+    sandbox: Sandbox
+    # The JSON Schema that the answer's value must meet.
+    schema: Mapping[str, Any] | None = None
+    # The class behind `schema`, whose validators can ask for more.
+    schema_class: type[BaseModel] | None = None
+    # The user's own functions, run in the host.
+    tools: Mapping[str, Callable[..., Any]] = field(default_factory=dict)
+    depth: int = 0
+    conversation: Conversation = field(default_factory=Conversation)

@@ -1,0 +1,1 @@
+"""The loaded files: their text, their lines and where each came from."""

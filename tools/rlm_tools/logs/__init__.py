@@ -1,0 +1,1 @@
+"""A log's format, entries and levels."""

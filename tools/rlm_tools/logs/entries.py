@@ -1,0 +1,232 @@
+"""Log lines as fields, by rules that most formats share: a stamp, a level, a component, then a message."""
+
+import re
+from typing import NamedTuple
+
+from rlm_tools.logs.levels import LEVEL_WORDS
+from rlm_tools.values.dates import FORMS
+from rlm_tools.values.deferred import deferred_pattern
+
+# Where each field of a line starts and ends. Places, not texts, so that they hold for all lines of one shape.
+Spans = dict[str, tuple[int, int]]
+
+# Other names that structured logs give to the three fields which every log table has.
+ALIASES = {
+    "time": ("timestamp", "@timestamp", "ts", "datetime", "asctime", "date", "t", "@t", "Timestamp"),
+    "level": (
+        "severity",
+        "lvl",
+        "levelname",
+        "level_name",
+        "loglevel",
+        "log_level",
+        "@l",
+        "Level",
+        "LogLevel",
+    ),
+    "message": ("msg", "event", "@m", "log", "short_message", "@mt", "Message"),
+}
+HEAD_CHARS = 120
+STRAY_ENTRIES = "lines name a level but start no entry, and count as part of the one above them"
+
+UNSEEN = "\x1b\\[[0-9;]*m|[\0\u200b\ufeff]"
+_UNSEEN = deferred_pattern(UNSEEN)
+LEVELS = "|".join(sorted(LEVEL_WORDS, key=len, reverse=True)).upper()
+# In capitals and nothing else, these two are more often part of a message.
+_CAPITALS = LEVELS.replace("|FAIL|", "|").replace("|CONFIG|", "|")
+LEVEL = deferred_pattern(
+    rf"(?<![\w=/-])(?P<capitals>{_CAPITALS})(?![\w=/.-])"
+    rf"|[\[<(|](?:\w+:)? ?(?P<fenced>(?i:{LEVELS})) *[\]>)|]"
+    rf"|^\W*(?P<first>(?i:{LEVELS}))(?:[:|\t]|  | - )"
+    r"|^ (?P<bare>debug|info|warn|warning|error|fatal) "
+    r"|^(?: +\d+ +\d+)? (?P<letter>[VDIWEF])[ /](?=\S+ *:)"
+    r"|\bPHP (?P<php>[A-Z][a-z]+(?: [a-zA-Z]+){0,2}):  "
+)
+_LEVEL_FIRST = deferred_pattern(rf" +({_CAPITALS}) ")  # a short cut for the commonest case
+_LEVEL_BEFORE_STAMP = deferred_pattern(r"([VDIWEF]|<\d{1,3}>)")
+_LEVEL_FIELD = deferred_pattern(rf'\b(?:level|lvl|severity)(?:="?|": ?")((?i:{LEVELS}))\b')
+# What may stand between the stamp and the level: a few ids and names, but no sentence.
+_HEADER = deferred_pattern(r"[\s\],|:-]*+(?:(?:\[[^\]]*\]|[^\s\[]++)[\s|:-]*+){0,5}")
+_SENTENCE = deferred_pattern(r"(?<!\S)[A-Za-z]+ [a-z]+ [a-z]+(?!\S)")
+STAMPS = (
+    *FORMS[:-1],
+    deferred_pattern(r"\d{4}-\d\d-\d\d-(?P<hour>\d\d)\.\d\d\.\d\d(?:\.\d+)?"),
+    deferred_pattern(r"(?:^|(?<=^\[))\d\d:\d\d:\d\d(?:[.,]\d+)?"),
+    deferred_pattern(r"(?<=^[IWEF])(?P<hour>\d{4} \d\d):\d\d:\d\d\.\d+"),
+    deferred_pattern(r"(?<![^\[=(])1\d{9}(?:\d{3}|\.\d+)?\b"),
+)
+# How a line in another format begins: with its stamp, or as JSON.
+_OTHER_START = deferred_pattern(r"(?:<\d{1,3}>(?:1 )?|\[|[IWEF](?=\d{4} ))?(?=[A-Z\d].{0,24}\d:\d\d:\d\d)")
+_JSON_FIELDS = {
+    role: deferred_pattern(rf'"(?:{"|".join((role, *others))})": ?(?:"((?:[^"\\]|\\.)*)"|([\d.]+))')
+    for role, others in ALIASES.items()
+}
+_SYSLOG = deferred_pattern(
+    r" (?P<host>[\w./@-]+) +(?:-- )?(?P<component>[^\s:\[]+(?:(?: [^\s:\[]+){1,3}(?=\[\d)| \d+\.[\d.]+)?)"
+    r"(?:\[(?P<pid>\d+)\])?(?: \([^()]*\))?:(?: +|$)"
+)
+_COMPONENT = deferred_pattern(
+    r"(?:(?:\d+ +(?:--- )?)?\[ *(?P<thread>(?:[^\[\]]|\[[^\]]*\])*+)\][\s-]+)?"
+    r"(?:(?P<component>[A-Za-z][^\s:=|.]*+(\.[^\s:=|]*+)?(?: \*\d+)?)"
+    r"(?: *[:|] +| +- |:(?=[A-Za-z])|\|(?:(?P<pid>\d+)\|)?| {3,}|(?(3) (?=\[)|(?!))))?"
+)
+# In a syntax that both `re` and RE2 read.
+PAIR_VALUE = r""""(?:[^"\\]|\\.)*"|'[^']*'|(?:[^\s,;)\]}|]|,[0-9])*"""
+PAIR = deferred_pattern(rf"(?<![^\s,;(\[{{|])([A-Za-z_@][\w.-]*+)=({PAIR_VALUE})")
+_VARIABLE = deferred_pattern(
+    r"""(?<==)(?:"[^"]*"|[^\s,;]+) | (?<![\w/])(?:\w+:/)?/[\w.~%-][^\s,;"')\]]*
+    | (?<![\w.@-])(?:[\w.+-]{1,64}@[\w.-]+
+        | [-+]?(?=\d|[\w.-]*\d(?:\b|[\w.-]*\d))\w(?:[\w.-]*\w)?(?:[:,]\d[\d.]*\b)*)""",
+    re.VERBOSE,
+)
+_NAMED_STAMP = deferred_pattern(
+    r"\b(?:[A-Z][a-z]{2},? )?[A-Z][a-z]{2} +\d\d? \d\d:\d\d:\d\d(?: \d{4})?|\d\d/[A-Z][a-z]{2}/\d\S+"
+)
+
+
+def shape(line: str) -> str:
+    """`line` with its variable parts masked, so that lines from one print statement are equal."""
+    masked = _VARIABLE.sub("<*>", _NAMED_STAMP.sub("0", line) if ":" in line else line)
+    return re.sub(r"<\*>(?:[\s,:]+<\*>)+", "<*>", " ".join(masked.split()))
+
+
+def template(message: str) -> str:
+    return shape(message.partition("\n")[0])
+
+
+def tidy(text: str) -> str:
+    """Without terminal colours, padding NULs or no-break spaces, which a reader cannot see."""
+    return text if text.isprintable() else _UNSEEN.sub("", text).replace("\u00a0", " ")
+
+
+def pairs(text: str) -> dict[str, str]:
+    """The `key=value` fields of a line. Of two with one key, the first counts."""
+    found: dict[str, str] = {}
+    for key, value in PAIR.findall(text):
+        is_quoted = len(value) > 1 and value[0] == value[-1] and value[0] in "\"'"
+        found.setdefault(key, value[1:-1].replace('\\"', '"') if is_quoted else value)
+    return found
+
+
+def is_stray_entry(line: str) -> bool:
+    """Whether a line that starts no entry has a level, as one in a format that is not known would."""
+    found = line[:1].strip() and LEVEL.search(line, 0, HEAD_CHARS)
+    return bool(found and (found["capitals"] or found["fenced"]))
+
+
+def words_in(text: str) -> int:
+    return len(re.findall(r"\S*\w\S*", text))
+
+
+class LogFormat(NamedTuple):
+    """What the lines of one log have in common. At most `words_before` stand before an entry's stamp.
+
+    `style` is plain, logfmt, syslog, or named: a component stands before each message. With `two_lines`, the
+    first line of an entry only says where it comes from, and the message follows on the next.
+    """
+
+    stamp: re.Pattern[str] | None
+    words_before: int = HEAD_CHARS
+    style: str = "plain"
+    layout: re.Pattern[str] | None = None
+    two_lines: bool = False
+    has_wordy_header: bool = False  # as in "prod web db ERROR", which in another log would be a sentence
+
+    def parse(self, line: str) -> dict[str, str] | None:
+        """The fields of a line that starts an entry. Other lines, such as a stack trace's, give None."""
+        if self.style == "logfmt" and PAIR.search(line) and not line[0].isspace():
+            return _logfmt(line)
+        spans = self.locate(line)
+        return {name: line[start:end] for name, (start, end) in spans.items()} if spans else None
+
+    def locate(self, line: str) -> Spans | None:
+        if self.layout and (placed := self.layout.match(line)):
+            return {"message": (0, len(line))} | _groups(placed, 0)
+        if not line[:1].strip() or (self.layout and line.startswith("#")):
+            return None
+        if (
+            self.stamp
+            and (stamp := self.stamp.search(line, 0, HEAD_CHARS + 40))
+            and stamp.start() <= HEAD_CHARS
+        ):
+            before = line[: stamp.start()]
+            is_late = before and words_in(before) > self.words_before and not LEVEL.match(before)
+            is_clocked = stamp.groupdict().get("hour")
+            if not is_late or len(before) == 1 or (is_clocked and _LEVEL_FIRST.match(line, stamp.end())):
+                return self._around(line, stamp)
+        if not self.stamp and self.style != "logfmt" and LEVEL.match(line):
+            return self._after_stamp(line, 0)
+        return _in_another_format(line)
+
+    def _around(self, line: str, stamp: re.Match[str]) -> Spans:
+        spans = {"time": stamp.span()} | self._after_stamp(line, stamp.end())
+        before = line[: stamp.start()].removesuffix("1 ") if line[0] == "<" else line[: stamp.start()]
+        if before and (early := LEVEL.search(before) or _LEVEL_BEFORE_STAMP.fullmatch(before)):
+            spans["level"] = early.span(early.lastindex or 0)
+        return spans
+
+    def _after_stamp(self, line: str, at: int) -> Spans:
+        spans: Spans = {}
+        if self.style == "syslog" and (origin := _SYSLOG.match(line, at)):
+            spans |= _groups(origin, 0)
+            at = origin.end()
+        if self.style != "syslog" and (level := _LEVEL_FIRST.match(line, at)):
+            spans["level"], at = level.span(1), level.end()
+        elif (level := LEVEL.search(line[at:], 0, HEAD_CHARS)) and self._is_header(
+            line[at : at + level.start()]
+        ):
+            start, end = level.span(level.lastindex or 0)
+            spans["level"] = at + start, at + end
+            header = line[at : at + level.start()]
+            if name := re.search(r"(?<!\S)(\[)?([A-Za-z_][\w.$-]*)\]?[\s|:-]*$", header):
+                spans.setdefault("thread" if name[1] else "component", (at + name.start(2), at + name.end(2)))
+            if self.style != "syslog":
+                at += level.end()
+        elif level := _LEVEL_FIELD.search(line, at):
+            spans["level"] = level.span(1)
+        at = len(line) - len(line[at:].lstrip(" \t]|:,").removeprefix("- "))
+        if self.style == "named" and (named := _COMPONENT.match(line[at:])):
+            spans |= _groups(named, at)
+            at += named.end()
+        if "thread" in spans and "component" not in spans:  # a name in brackets, and no other
+            spans["component"] = spans.pop("thread")
+        return spans | {"message": (at, len(line))}
+
+    def _is_header(self, text: str) -> bool:
+        is_sentence = not self.has_wordy_header and _SENTENCE.search(re.sub(r"\[[^\]]*\]", "", text))
+        return bool(_HEADER.fullmatch(text)) and not is_sentence
+
+
+def _groups(match: re.Match[str], shift: int) -> Spans:
+    named = (name for name, text in match.groupdict().items() if text)
+    return {name: (match.start(name) + shift, match.end(name) + shift) for name in named}
+
+
+def _in_another_format(line: str) -> Spans | None:
+    """Programs that share a log seldom share a format."""
+    if line.startswith('{"'):
+        found = {role: match for role, pattern in _JSON_FIELDS.items() if (match := pattern.search(line))}
+        spans = {role: match.span(match.lastindex or 0) for role, match in found.items()}
+        return {"message": (0, len(line))} | spans if "level" in spans and len(spans) > 1 else None
+    if start := _OTHER_START.match(line):
+        for pattern in STAMPS:
+            if (stamp := pattern.match(line, start.end())) and stamp.groupdict().get("hour"):
+                is_syslog = not _LEVEL_FIRST.match(line, stamp.end()) and _SYSLOG.match(line, stamp.end())
+                return LogFormat(pattern, style="syslog" if is_syslog else "plain")._around(line, stamp)
+    return None
+
+
+def _logfmt(line: str) -> dict[str, str]:
+    fields = pairs(line)
+    for role, others in ALIASES.items():
+        if key := next((key for key in (role, *others) if key in fields), None):
+            fields[role] = fields[key]
+    return fields | {"message": fields.get("message") or line}
+
+
+def level_in(message: str) -> str:
+    """The level of a line that another program wrapped, as Docker does."""
+    line = tidy(message).strip()
+    spans = _in_another_format(line) or LogFormat(None)._after_stamp(line, 0)
+    start, end = spans.get("level", (0, 0))
+    return line[start:end]

@@ -1,0 +1,117 @@
+"""Telling a log's format from a sample of its lines."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from itertools import pairwise
+
+from rlm_tools.logs.entries import HEAD_CHARS, LEVEL, LEVELS, PAIR, STAMPS, LogFormat, pairs, tidy, words_in
+from rlm_tools.values.dates import FORMS
+from rlm_tools.values.deferred import deferred_pattern
+
+# Spares prose the real tests.
+_SIGN_OF_LOG = deferred_pattern(rf"\d\d[:.]\d\d|\d{{6}}|=|^\W? *\d|^\W*(?i:{LEVELS})")
+_ACCESS = deferred_pattern(
+    r'(?:\S+ )??(?P<ip>\S+) \S+ (?P<user>\S+) \[(?P<time>[^\]]+)\] (?P<message>"(?:(?P<method>[A-Z]+) '
+    r'(?P<path>\S+)(?: (?P<protocol>[^"\s]+))?|(?:[^"\\]|\\.)*)" (?P<status>\d{3}) (?P<bytes>\d+|-))'
+    r'(?: "(?P<referrer>(?:[^"\\]|\\.)*)" "(?P<agent>(?:[^"\\]|\\.)*)")?(?: (?P<extra>.+))?'
+)
+# Formats whose fields have fixed places: web servers, RFC 5424, the Squid proxy, cluster events, the kernel.
+# RE2 has to read them too.
+_LAYOUTS = (
+    _ACCESS,
+    deferred_pattern(
+        r"(?P<level><\d{1,3}>)1 (?P<time>\S+) (?P<host>\S+) (?P<component>\S+) (?P<pid>\S+) \S+ (?:- ?)?"
+        r"(?P<message>.*)"
+    ),
+    deferred_pattern(
+        r"(?P<time>1\d{9}\.\d+) +(?P<elapsed>\d+) (?P<ip>\S+) "
+        r"(?P<message>(?P<result>\w+)/(?P<status>\d{3}) (?P<bytes>\d+) (?P<method>[A-Z]+) (?P<url>\S+).*)"
+    ),
+    deferred_pattern(
+        r"\d+ (?P<host>\S+) (?P<component>\S+) (?P<state>\S+) (?P<time>1\d{9}) -?\d (?P<message>.*)"
+    ),
+    deferred_pattern(r"\[ *(?P<uptime>\d{1,8}\.\d{6})\] (?P<message>.*)"),
+)
+# All that the first of two lines holds: a class and its method, or .NET's category and event.
+_ORIGIN_ONLY = deferred_pattern(r"[\w$]+(?:\.[\w$]+)+(?: [\w$<>]+)?|[\w.]+\[\d+\]|[\w$]+ \w+")
+SECOND_LINE = deferred_pattern(rf"({LEVELS}): | {{6}}(?=\S)")
+
+
+def declared_format(head: Sequence[str]) -> LogFormat | None:
+    """The format of a W3C log, such as IIS writes, which names its fields in one of its first lines."""
+    fields = next((line for line in head if line.startswith("#Fields: date time ")), None)
+    if not fields:
+        return None
+    names = [re.sub(r"\W+", "_", name, flags=re.ASCII).strip("_") for name in fields.split()[3:]]
+    if not all(map(str.isidentifier, names)) or len({"time", *names}) <= len(names):
+        return None
+    rest = "".join(rf"\s(?P<{name}>\S+)" for name in names)
+    return LogFormat(FORMS[0], layout=re.compile(rf"(?P<time>\d\S+\s\S+){rest}\s*$"))
+
+
+def detect(lines: Sequence[str]) -> LogFormat | None:
+    """The format of the log that `lines` are a sample of, in short runs, or None if they are no log."""
+    lines = [tidy(line[:1000]) for line in lines]
+    # Indented lines continue an entry, and may well outnumber the entries.
+    heads = [line for line in lines if line[:1].strip()]
+
+    def most(count: int, share: float = 0.5) -> bool:
+        return count > share * len(heads)
+
+    if not most(sum(bool(_SIGN_OF_LOG.search(line, 0, HEAD_CHARS)) for line in heads), 0.3):
+        return None
+    for layout in _LAYOUTS:
+        if most(sum(bool(layout.match(line)) for line in heads)):
+            return LogFormat(FORMS[3] if layout is _ACCESS else None, layout=layout)
+    if most(sum(bool(PAIR.match(line)) and len(pairs(line)) > 1 for line in heads)):
+        return LogFormat(None, style="logfmt")
+    stamped = _words_before_stamps(heads)
+    stamp = max(stamped, key=lambda each: len(stamped[each]))
+    if most(sum(map(len, stamped.values())), 0.3):
+        usual, count = min(Counter(stamped[stamp]).items(), key=lambda item: (-item[1], item[0]))
+        plain = LogFormat(stamp, usual if usual == 0 or count > 0.7 * len(stamped[stamp]) else HEAD_CHARS)
+    elif most(sum(bool(LEVEL.match(line)) for line in heads)):
+        plain = LogFormat(None)
+    else:
+        return None
+    wordy = plain._replace(has_wordy_header=True)
+    if most(sum(wordy.parse(line) != plain.parse(line) for line in heads)):
+        plain = wordy
+    if _has_two_lines(plain, lines):
+        return plain._replace(two_lines=True)
+    return plain._replace(style=_style(plain, heads))
+
+
+def _words_before_stamps(heads: Sequence[str]) -> dict[re.Pattern[str], list[int]]:
+    stamped: dict[re.Pattern[str], list[int]] = {stamp: [] for stamp in STAMPS}
+    for line in heads:
+        for stamp in STAMPS:
+            found = stamp.search(line, 0, HEAD_CHARS)
+            # A bare date counts only at the very start: elsewhere it is most likely part of a sentence.
+            if found and (found.groupdict().get("hour") or found.start() < 2):
+                stamped[stamp].append(words_in(line[: found.start()]))
+                break
+    return stamped
+
+
+def _has_two_lines(plain: LogFormat, lines: Sequence[str]) -> bool:
+    entries = [(fields, following) for line, following in pairwise(lines) if (fields := plain.parse(line))]
+    fitting = sum(
+        bool(_ORIGIN_ONLY.fullmatch(fields["message"]) and SECOND_LINE.match(following))
+        for fields, following in entries
+    )
+    return fitting > 0.5 * len(entries)
+
+
+def _style(plain: LogFormat, lines: Sequence[str]) -> str:
+    entries = sum(plain.parse(line) is not None for line in lines)
+
+    def share(style: str, key: str) -> float:
+        parsed = filter(None, map(plain._replace(style=style).parse, lines))
+        return sum(bool(fields.get(key)) for fields in parsed) / max(entries, 1)
+
+    if share("syslog", "host") > 0.7 and share("plain", "level") < 0.7:
+        return "syslog"
+    gains = (share("named", key) - share("plain", key) for key in ("component", "thread"))
+    return "named" if max(gains) > 0.8 else "plain"

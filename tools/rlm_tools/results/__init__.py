@@ -1,0 +1,1 @@
+"""What tools give back, and their record of what they read."""

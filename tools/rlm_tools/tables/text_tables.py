@@ -1,0 +1,143 @@
+"""Running text as tables, so that it can be filtered, grouped and summed like any other."""
+
+import re
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
+from typing import Any
+
+from rlm_tools.documents.corpus import Corpus
+from rlm_tools.logs.entries import tidy
+from rlm_tools.results.touch import Recorder, warn
+from rlm_tools.tables.columns import ColumnFormat
+from rlm_tools.tables.store import Heading, Held
+from rlm_tools.tables.table import Table
+from rlm_tools.tables.typing_rules import read_column
+from rlm_tools.text.arguments import as_pattern, as_text
+from rlm_tools.text.headings import division_name
+from rlm_tools.text.outline import Outline
+from rlm_tools.text.phrases import phrase_starts
+from rlm_tools.text.scan import matching_lines
+from rlm_tools.text.words import SENTENCE_END, STOP_WORDS
+from rlm_tools.values.dates import find_dates
+from rlm_tools.values.deferred import deferred_pattern
+
+_SENTENCE_END = deferred_pattern(SENTENCE_END)
+_DATE_LINE = deferred_pattern(r"(?i)[\W_]*(?:released?(?: on| date)?|date)[:*_ ]+(.{4,30}\d)[\W_]*")
+# A line shorter than this was ended on purpose.
+_WRAPPED_CHARS = 45
+_MAX_WRAPS = 8
+
+
+class TextTables:
+    def __init__(self, corpus: Corpus, record: Recorder) -> None:
+        self._corpus, self._record, self._outline = corpus, record, Outline(corpus, record)
+
+    def functions(self) -> dict[str, Callable[..., Any]]:
+        return {
+            tool.__name__: tool for tool in (self.sentences, self.occurrences, self.headings, self.text_lines)
+        }
+
+    def sentences(self, pattern: str, limit: int | None = None) -> Table:
+        """A table of the sentences that match, unwrapped, in the column `text`. Add `.extract(regex)`."""
+        compiled = as_pattern(pattern, ignore_case=True, literal=False)
+        found = self._sentences_on(matching_lines(self._corpus, compiled, limit=limit))
+        records = ((n, {"text": text}) for n, text in found if compiled.search(text))
+        return self._table("sentences", ["text"], islice(records, limit))
+
+    def text_lines(self) -> Table:
+        """A table of the lines that are not blank, in the column `text`."""
+        lines = self._corpus.numbered(1, self._corpus.line_count)
+        return self._table("lines", ["text"], ((n, {"text": line}) for n, line in lines if line.strip()))
+
+    def occurrences(self, phrase: str | list[str]) -> Table:
+        """A table of each use of a `phrase`, or of several, with its `section`, `number` and `file`."""
+        everything = [range(1, self._corpus.line_count + 1)]
+        phrases = [
+            as_text(each, 'occurrences("a name")')
+            for each in (phrase if isinstance(phrase, list) else [phrase])
+        ]
+        starts = sorted(
+            (n, each) for each in phrases for n in phrase_starts(self._corpus, each, everything, True)
+        )
+        sections = [section for section in self._outline.all if section.number is not None]
+        sections = sections or self._outline.all
+        # Where letters or books are numbered beside the chapters, `number` is the commoner kind's alone.
+        kinds = Counter(division_name(section.title) for section in sections)
+        usual = max(kinds, key=kinds.__getitem__, default="")
+        numbers = {each.line_num: each.number for each in sections if division_name(each.title) == usual}
+        if len(numbered := list(filter(None, numbers.values()))) > len(set(numbered)):
+            warn('several sections have the same "number": tell them apart by "section" or "file"')
+        records = []
+        for n, found in starts:
+            fields = {"file": self._corpus.source_at(n).name, "phrase": found}
+            at = bisect_right(sections, n, key=lambda section: section.line_num)
+            if at and n <= (section := sections[at - 1]).end_line:
+                fields |= {"section": section.title, "number": str(numbers.get(section.line_num) or "")}
+            records.append((n, fields))
+        return self._table("occurrences", ["section", "number", "file", "phrase"], records)
+
+    def headings(self) -> Table:
+        """A table of the headings: `heading`, and the `date` that it names, if any."""
+        records = []
+        for section in self._outline.all:
+            title, dated = re.sub(r"^\[([^\]]+)\](?:\(\S+\))?", r"\1", section.title), ""
+            if dates := find_dates(title):
+                dated = title[dates[0].start : dates[0].end]
+                title = re.sub(r"(?:[-–—] )?(?:\(\0\)|\[\0\]|\0) ?", "", title.replace(dated, "\0")).strip(
+                    " -–—:,"
+                )
+            else:
+                below = self._corpus.lines(section.line_num, min(section.end_line, section.line_num + 3))
+                dated = next((found[1] for line in below if (found := _DATE_LINE.fullmatch(line))), "")
+            records.append((section.line_num, {"heading": title, "date": dated}))
+        return self._table("headings", ["heading", "date"], records)
+
+    def _table(self, name: str, columns: list[str], records: Iterable[tuple[int, dict[str, str]]]) -> Table:
+        rows = list(records)
+        cells = {key: [tidy(fields.get(key, "")).strip() for _, fields in rows] for key in columns}
+        typed = {key: read_column(key, each, ColumnFormat()) for key, each in cells.items()}
+        return Table(Held(Heading(name), typed, [n for n, _ in rows]), self._record, corpus=self._corpus)
+
+    def _sentences_on(self, line_nums: Iterable[int]) -> Iterator[tuple[int, str]]:
+        """Each sentence that touches one of the lines, once, with the line on which it starts."""
+        done = 0
+        for n in line_nums:
+            if n <= done:
+                continue
+            low, high = self._corpus.span(self._corpus.source_index(n))
+            low, high = max(low, done + 1, n - _MAX_WRAPS), min(high, n + _MAX_WRAPS)
+            lines = [line.strip() for line in self._corpus.lines(low, high)]
+            first = last = n - low
+            while first and _runs_on(lines[first - 1], lines[first]):
+                first -= 1
+            while last + 1 < len(lines) and _runs_on(lines[last], lines[last + 1]):
+                last += 1
+            done = low + last
+            yield from ((low + first + at, text) for at, text in split_sentences(lines[first : last + 1]))
+
+
+def split_sentences(lines: Sequence[str]) -> Iterator[tuple[int, str]]:
+    """Each sentence, unwrapped, with the index of the line on which it starts."""
+    lines, first = [line.strip() for line in lines], 0
+    for last, line in enumerate(lines):
+        if last + 1 < len(lines) and _runs_on(line, lines[last + 1]):
+            continue
+        text, start = "\n".join(lines[first : last + 1]), 0
+        ends = [] if text.startswith("|") else [found.end() for found in _SENTENCE_END.finditer(text)]
+        for end in (*ends, len(text)):
+            if sentence := " ".join(text[start:end].split()):
+                yield first, sentence
+            first, start = first + text.count("\n", start, end), end
+        first = last + 1
+
+
+def _runs_on(line: str, following: str) -> bool:
+    if len(line) < _WRAPPED_CHARS or not following or line[-1] in ".!?|" or line[0] in "#|":
+        return False
+    if re.fullmatch(r"\D{60,82}[a-z]", line) and following[0].isalpha() and not re.search(r"\d", following):
+        return True
+    last_word = line.rsplit(maxsplit=1)[-1]
+    begins_midway = re.match(r"[a-z]+[ ,.]|[$€£]?\d[\d,.]*(?: [a-z]|[.,]?$|[.,] )", following)
+    return line[-1] == "," or last_word.lower() in STOP_WORDS or bool(begins_midway and ": " not in following)

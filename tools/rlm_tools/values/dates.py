@@ -1,0 +1,284 @@
+"""Dates and times as people and programs write them."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import UTC, date, datetime, timedelta, timezone
+from typing import Literal, NamedTuple
+
+from rlm_tools.values.deferred import deferred_pattern
+from rlm_tools.values.locales import ZONES, months_named
+
+# Stands in where a stamp has no year, as in syslog. It is a leap year that nobody takes for the real one.
+NO_YEAR = 1904
+NO_YEAR_NOTE = f"the times name no year: {NO_YEAR} stands in for it"
+Order = Literal["mdy", "dmy", "ymd"]
+ORDER_NAMES = {"mdy": "month/day/year", "dmy": "day/month/year", "ymd": "year/month/day"}
+
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_MONTH = (
+    r"(?P<month>jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
+    r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)(?![a-z])\.?"
+)
+_WEEKDAY = r"(?:(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?\.?,?\s+)?"
+_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
+_YEAR = r"(?P<year>[12]\d{3})"
+_CLOCK = (
+    r"(?P<hour>\d\d?)(?::|[.-](?=\d\d[.-]\d\d))(?P<minute>\d\d)"
+    r"(?:[:.-](?P<second>\d\d)(?:(?:\.|[,:](?=\d{3}\b))(?P<fraction>\d{1,9}))?)?"
+    r"(?:\s?(?P<half>[ap])\.?m\b\.?)?"
+    r"(?:\s?(?P<zone>Z\b|(?:UTC|GMT)?[+-][01]\d:?[0134][05]\b|(?:UTC|GMT)[+-][01]?\d\b|UTC|GMT"
+    rf"|(?-i:{'|'.join(ZONES)})\b))?"
+)
+_TIME = rf"(?:(?:,?\s+(?:at\s)?|[T:_-]){_CLOCK})?"
+_PACKED = r"(?P<month>[01]\d)(?P<day>[0-3]\d)"
+
+# Where two forms match at one place, the earlier wins.
+FORMS = tuple(
+    deferred_pattern(rf"(?<![^\W_])(?<!\d[./]){form}(?![^\W_]|[./]\d)", re.IGNORECASE)
+    for form in (
+        rf"{_YEAR}(?P<mark>[-/.])(?P<month>\d\d?)(?P=mark)(?P<day>\d\d?){_TIME}",
+        rf"{_WEEKDAY}{_MONTH}\s+(?P<day>\d\d?)\s+{_CLOCK}(?:(?:\s(?-i:[A-Z]{{3,4}}))?\s{_YEAR})?",
+        rf"{_WEEKDAY}{_MONTH}[\s-]+{_DAY}(?:,\s*|[\s-]+){_YEAR}{_TIME}",
+        rf"{_WEEKDAY}{_DAY}(?:\.?\s+(?:of\s+)?|[-/])?{_MONTH}(?:,?\s+|[-/])?{_YEAR}{_TIME}",
+        rf"{_DAY}[-/]{_MONTH}[-/](?P<year>\d\d){_TIME}",
+        rf"{_YEAR}[-/ ]{_MONTH}[-/ ]{_DAY}{_TIME}",
+        rf"(?P<a>\d\d?)(?P<mark>[-/]|\.(?=\d\d?\.\d{{4}}|\d\d\.\d\d))(?P<b>\d\d?)(?P=mark)"
+        rf"(?P<c>[12]\d{{3}}|\d\d){_TIME}",
+        rf"(?P<year>(?:19|20)?\d\d){_PACKED}[ T_-](?P<hour>[0-2]\d)(?P<minute>[0-5]\d)(?P<second>[0-5]\d)Z?",
+        rf"{_YEAR}{_PACKED}-(?P<hour>\d\d?):(?P<minute>\d\d?):(?P<second>\d\d?):(?P<milli>\d{{1,3}})",
+        rf"{_YEAR}{_PACKED}[ T-]{_CLOCK}",
+        rf"(?<![^\[])(?P<month>[01]\d)[-./](?P<day>[0-3]\d) {_CLOCK}",
+        rf"{_MONTH}(?:,?\s+|-){_YEAR}",
+    )
+)
+_EPOCH = deferred_pattern(r"(?<![\w.-])(?:1\d|9)\d{8}(?:\d{3}){0,3}(?:\.\d+)?(?![\w-]|\.\d)")
+# Too like other figures to be looked for in running text, but dates when they fill a cell.
+_CELL_FORMS = tuple(
+    deferred_pattern(form, re.IGNORECASE)
+    for form in (
+        rf"{_YEAR}[-/](?P<month>\d\d)",
+        rf"(?P<month>\d\d?)/{_YEAR}",
+        rf"{_YEAR}{_PACKED}",
+        rf"{_MONTH}-(?P<year>\d\d)",
+        rf"{_PACKED} {_CLOCK}",
+        rf"{_MONTH}\s+{_DAY}{_TIME}",
+        rf"{_DAY}\s+{_MONTH}{_TIME}",
+    )
+)
+# Months in other languages. Any word fits, so a match counts only if the word names a month.
+_WORD = r"(?P<word>[^\W\d_][^\s\d.,/-]{2,15})\.?"
+_LOCAL_FORMS = tuple(
+    deferred_pattern(rf"(?<![\da-z./]){form}(?![./]?\d)", re.IGNORECASE)
+    for form in (
+        rf"(?P<day>\d\d?)(?:\.|er|º)?[ /-]?(?:de )?{_WORD}[ ,/-]+(?:del? )?{_YEAR}(?: ?[гр]\.)?{_TIME}",
+        rf"{_YEAR}\. {_WORD} (?P<day>\d\d?)\.?{_TIME}",
+        rf"{_YEAR} ?[年년] ?(?P<month>\d\d?) ?[月월](?: ?(?P<day>\d\d?) ?[日일]{_TIME})?",
+        rf"{_YEAR}\. (?P<month>\d\d?)\. (?P<day>\d\d?)\.?{_TIME}",
+        rf"(?P<day>\d\d?)\. (?P<month>\d\d?)\. {_YEAR}{_TIME}",
+    )
+)
+_LOCAL_CELL_FORMS = tuple(
+    deferred_pattern(form, re.IGNORECASE)
+    for form in (
+        rf"{_WORD}[\s/-]+(?:de )?{_YEAR}",
+        rf"{_WORD} (?P<day>\d\d?),? {_YEAR}{_TIME}",
+        rf"(?P<day>\d\d?)\.?[ /-]{_WORD}[ /-](?P<year>\d\d){_TIME}",
+    )
+)
+# A footnote's mark, or the name of a time zone.
+_AFTERWORD = deferred_pattern(r" ?[\[(][^\])]*[\])]$|\^\d$|(?<=[\dM]) [A-Z]{2,3}T$")
+
+
+class FoundDate(NamedTuple):
+    """`value` is a `datetime` if a time was given. `doubt` says what had to be assumed."""
+
+    value: date
+    start: int
+    end: int
+    doubt: str | None = None
+
+
+def find_dates(text: str, epochs: bool = False) -> list[FoundDate]:
+    """Every date in `text`. With `epochs`, Unix times count too: they look like any other long number."""
+    matches = list(_matches(text))
+    order, order_doubt = choose_order(matches)
+    found = []
+    for match in matches:
+        if value := build(match, order) or build(match, "dmy") or build(match, "mdy"):
+            doubt = order_doubt if "a" in match.re.groupindex else year_doubt([value])
+            found.append(FoundDate(value, *match.span(), doubt))
+    if epochs:
+        stamps = ((from_epoch(float(match[0])), match) for match in _EPOCH.finditer(text))
+        found += [FoundDate(value, *match.span()) for value, match in stamps if value]
+    return sorted(found, key=lambda item: item.start)
+
+
+def _matches(text: str) -> Iterator[re.Match[str]]:
+    reached = 0
+    matches = (m for form in (*FORMS, *_LOCAL_FORMS) for m in form.finditer(text) if _names_a_month(m))
+    for match in sorted(matches, key=re.Match.start):
+        if match.start() >= reached:
+            reached = match.end()
+            yield match
+
+
+def match_date(text: str) -> re.Match[str] | None:
+    """The form that the whole of `text` has, if it is a date's."""
+    if len(text) > 80 or not re.match(r"\d|[^\W\d]\D{2,}\d", text):  # spares most texts every form
+        return None
+    spellings = dict.fromkeys((text, _AFTERWORD.sub("", text)))
+    forms = (*FORMS, *_CELL_FORMS, *_LOCAL_FORMS, *_LOCAL_CELL_FORMS)
+    matches = filter(None, (form.fullmatch(each) for each in spellings for form in forms))
+    return next(filter(_names_a_month, matches), None)
+
+
+def _names_a_month(match: re.Match[str]) -> bool:
+    return "word" not in match.re.groupindex or bool(months_named(match["word"]))
+
+
+def choose_order(
+    matches: Sequence[re.Match[str]], in_log: bool = False, usual: Order | None = None
+) -> tuple[Order, str | None]:
+    """The order under which most of the all-figure dates exist, and a doubt if another fits as well.
+
+    `usual` is the order that the rest of the table has shown.
+    """
+    examples = list({m.group("a", "b", "c"): m for m in matches if "a" in m.re.groupindex}.values())
+    if not examples:
+        return "mdy", None
+    orders: list[Order] = ["mdy", "dmy"] if examples[0]["mark"] == "/" else ["dmy", "mdy"]
+    if in_log and len(examples[0]["c"]) == 2:
+        orders.insert(0, "ymd")
+    elif all(len(part) == 2 for m in examples for part in m.group("a", "b", "c")):
+        orders.append("ymd")
+    readings = {order: [value for m in examples if (value := build(m, order))] for order in orders}
+    most = max(map(len, readings.values()))
+    fitting = [order for order in orders if len(readings[order]) == most]
+    if not most or usual in fitting:
+        return usual or orders[0], None
+    spans = {order: max(days := [d.toordinal() for d in readings[order]]) - min(days) for order in fitting}
+    if in_log:  # a log's days lie close together
+        fitting.sort(key=spans.__getitem__)
+    elif "ymd" in fitting[1:]:
+        # Nearly any 17/05/07 could have its year first. Only hyphens, or days close together, suggest it.
+        if len(examples) > 2 and spans["ymd"] * 5 < spans[fitting[0]]:
+            fitting.insert(0, fitting.pop())
+        elif examples[0]["mark"] != "-":
+            fitting.remove("ymd")
+    best = fitting[0]
+    for other in fitting[1:]:
+        if unclear := next((m for m in examples if build(m, best) != build(m, other)), None):
+            return best, (
+                f"dates such as {unclear[0]!r} are ambiguous: "
+                f"read as {ORDER_NAMES[best]}, but {ORDER_NAMES[other]} fits too"
+            )
+    return best, None
+
+
+def _month(parts: dict[str, str], language: str | None) -> int:
+    """0 if the word names none."""
+    if "word" in parts:
+        meanings = months_named(parts["word"])
+        return meanings.get(language or "") or max([0, *meanings.values()], key=list(meanings.values()).count)
+    if parts["month"].isdigit():
+        return int(parts["month"])
+    name = parts["month"][:3].casefold()
+    return _MONTHS.index(name) + 1 if name in _MONTHS else 0
+
+
+def build(match: re.Match[str], order: Order, language: str | None = None) -> date | None:
+    parts = match.groupdict()
+    if "a" in parts:
+        named = dict(zip(order, match.group("a", "b", "c"), strict=True))
+        parts |= {"year": named["y"], "month": named["m"], "day": named["d"]}
+    year = int(parts.get("year") or NO_YEAR)
+    if year < 100:
+        year += 2000 if year < 50 else 1900
+    month = _month(parts, language)
+    day = int(parts.get("day") or 1)
+    try:
+        if not parts.get("hour"):
+            return date(year, month, day)
+        hour = int(parts["hour"])
+        if half := parts.get("half"):
+            hour = hour % 12 + (12 if half in "pP" else 0)
+        fraction = parts.get("fraction") or parts.get("milli", "").zfill(3)
+        microsecond = int(fraction.ljust(6, "0")[:6])
+        minute, second = int(parts["minute"]), int(parts["second"] or 0)
+        return datetime(year, month, day, hour, minute, second, microsecond, _zone(parts.get("zone")))
+    except ValueError:
+        return None
+
+
+def _zone(text: str | None) -> timezone | None:
+    if not text:
+        return None
+    if text.isalpha():
+        return timezone(timedelta(minutes=ZONES[text][0]), text) if text in ZONES else UTC
+    digits = re.sub(r"\D", "", text)
+    offset = timedelta(hours=int(digits[:2]), minutes=int(digits[2:] or 0))
+    return timezone(-offset if "-" in text else offset)
+
+
+def from_epoch(number: float) -> datetime | None:
+    """A Unix time from 1985 to 2096, in seconds or in milli-, micro- or nanoseconds."""
+    for per_second in (1, 10**3, 10**6, 10**9):
+        if 5 * 10**8 * per_second <= number < 4 * 10**9 * per_second:
+            return datetime.fromtimestamp(number / per_second, UTC)
+    return None
+
+
+def year_doubt(values: Iterable[date | None]) -> str | None:
+    if any(isinstance(value, datetime) and value.year == NO_YEAR for value in values):
+        return NO_YEAR_NOTE
+    return None
+
+
+def as_datetime(value: date) -> datetime:
+    return value if isinstance(value, datetime) else datetime(value.year, value.month, value.day)
+
+
+def comparable(values: Sequence[date]) -> tuple[list[date], str | None]:
+    """Make `values` of one type and without zones: as written if they share an offset, otherwise in UTC."""
+    if not any(isinstance(value, datetime) for value in values):
+        return list(values), None
+    moments = [as_datetime(value) for value in values]
+    offsets = {moment.utcoffset() for moment in moments}
+    if offsets == {None}:
+        return list(moments), None
+    if len(offsets - {None}) == 1:
+        return [datetime.combine(moment, moment.time()) for moment in moments], None
+    note = "the times have several offsets, so all are given in UTC"
+    if unclear := next((name for m in moments if len(ZONES.get(name := m.tzname() or "", ())) > 1), None):
+        note += f", with {unclear} taken as {timezone(timedelta(minutes=ZONES[unclear][0]))}"
+    return [shifted(moment.replace(tzinfo=None), moment.utcoffset()) for moment in moments], note
+
+
+def shifted(moment: datetime, offset: timedelta | None) -> datetime:
+    """In UTC. The calendar's first and last days stay as they are, since it has no room beyond them."""
+    return moment - offset if offset and 1 < moment.year < 9999 else moment
+
+
+def period(text: str, like: Iterable[str] = ()) -> tuple[datetime, datetime]:
+    """The start and the end (not included) of the year, month, day, minute or so that `text` names.
+
+    Where the order of day and month is open, it is that of the dates in `like`.
+    """
+    text = text.strip()
+    if re.fullmatch(r"[12]\d{3}", text):
+        return datetime(int(text), 1, 1), datetime(int(text) + 1, 1, 1)
+    hour_only = re.fullmatch(r"\d{4}-\d\d-\d\d[ T]\d\d", text)
+    match = match_date(f"{text}:00" if hour_only else text)
+    others = filter(None, map(match.re.fullmatch, set(like))) if match and "a" in match.re.groupindex else ()
+    value = match and (
+        build(match, choose_order([match, *others])[0]) or build(match, choose_order([match])[0])
+    )
+    if not match or not value:
+        raise ValueError(f"{text!r} is not a date: write it as 2021, 2021-03, 2021-03-04 or 2021-03-04 06:30")
+    start, parts = as_datetime(value).replace(tzinfo=None), match.groupdict()
+    if not (parts.get("day") or parts.get("a")):
+        return start, (start + timedelta(days=31)).replace(day=1)
+    if hour_only:
+        return start, start + timedelta(hours=1)
+    lengths = (("fraction", 1e-6), ("second", 1), ("minute", 60))
+    return start, start + timedelta(seconds=next((n for part, n in lengths if parts.get(part)), 86400))

@@ -1,0 +1,251 @@
+"""Numbers and money as people write them."""
+
+import math
+import re
+from collections.abc import Iterable, Iterator
+from decimal import Context, Decimal
+from functools import reduce
+from typing import Literal, NamedTuple
+
+from rlm_tools.values.dates import find_dates
+from rlm_tools.values.deferred import deferred_pattern
+
+Mark = Literal[".", ","]
+
+_WIDE = Context(prec=100, traps=[])
+_MANY = 100
+_SCALES = {"k": 3, "thousand": 3, "m": 6, "mm": 6, "mn": 6, "million": 6, "b": 9, "bn": 9, "billion": 9}
+_SCALES |= {"t": 12, "tn": 12, "trillion": 12}
+_CURRENCY = (
+    r"(?:US|AU|CA|NZ|HK|[ACRS])?\$|[¤€£¥฿₠-₿]"
+    r"|(?<![A-Za-z])(?:USD|EUR|GBP|JPY|CHF|CAD|AUD|NZD|CNY|INR|SEK|NOK|DKK|PLN|BRL|MXN|ZAR)(?![A-Za-z])"
+)
+SYMBOLS = {"USD": "$", "US$": "$", "dollar": "$", "EUR": "€", "euro": "€", "GBP": "£", "JPY": "¥", "INR": "₹"}
+_UNIT = (
+    r"[nuµμm]?s|secs?|mins?|hrs?|[hdx]|[kKMGT]i?B|[kmg]b|[KMG]i|[kMG]bps|[kmc]?m|mi|ft|[km]?g|lbs?|oz"
+    r"|m?[lL]|[kMG]?(?:Wh?|Hz)|°[CF]?|px|pt|B"
+)
+_NUMBER = deferred_pattern(
+    rf"""(?:(?<!\w)(?P<open>\())?(?:(?<![\w%)])(?P<sign>[-−–+]))?
+    (?:(?P<before>{_CURRENCY})\s{{0,3}}(?P<inner>[-−(])?|(?<![\w.]))
+    (?P<digits>(?>
+        [1-9]\d{{0,2}}(?:[ \u00a0\u202f\u2009'’]\d{{3}}(?!\d))+(?:[.,]\d+)? | \d+(?:[.,]\d+)* | \.\d+
+    ))
+    (?P<exponent>[eE][-+]?\d{{1,2}}(?!\d))?
+    (?P<close>\))?
+    (?:(?P<scale>\s?(?i:thousand|million|billion|trillion|bn|mn|tn)
+        |MM|[kKMBT]|(?(before)(?:[mb]|\ [KMB])|(?!)))(?!\w))?
+    (?:\s?(?P<percent>%|percent\b|per\ cent\b)
+      |(?(before)(?!)|\s?(?P<after>{_CURRENCY}|dollars?\b|euros?\b)(?!\s?\d))
+      |\ ?(?P<unit>{_UNIT})(?![\w'’]))?
+    (?(close)|(?P<last>\))?)(?!\w)""",
+    re.VERBOSE,
+)
+_GROUPED = {
+    ".": deferred_pattern(r"(?:\d*|[1-9]\d{0,2}(?:,\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3})(?:\.\d+)?"),
+    ",": deferred_pattern(r"(?:\d+|[1-9]\d{0,2}(?:\.\d{3})+)(?:,\d+)?"),
+}
+NARROW = {ord(wide): narrow for wide, narrow in zip("．，－％＄￥٫٬", ".,-%$¥.,", strict=True)}
+NARROW |= {ord("０") + digit: str(digit) for digit in range(10)}
+_SPACING = deferred_pattern(r"[\s'’]")
+_SPELLED = deferred_pattern(
+    r"(?i)\b(?:one|two|three|four|five|six|seven|eight|nine|hundred|thousand"
+    r"|(?:twen|thir|for|fif|six|seven|eigh|nine)ty) $"
+)
+_RANGE_JOINT = deferred_pattern(r" ?[-–—] ?| to | and ")
+PLAIN = deferred_pattern(r"-?\d{1,30}(\.\d+)?")
+# Figures that name something: addresses, paths, clock times, phone numbers, codes joined by hyphens.
+_NAMES = deferred_pattern(
+    r"""(?<![\w.-])(?:
+        \w+://\S+ | /[\w./-]+ | [\w.+-]{1,64}@[\w.-]+ | [0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4,12}){4}
+        | \d{1,3}(?:\.\d{1,3}){2}\.(?:\d\d?|[01]\d\d|2[0-5]\d)(?:[:/]\d+)?(?!,?\d|\.\d)
+        | \d\d?(?::\d\d)+(?:[.,]\d+)? | \(\d{3}\)\ ?\d{3}-\d{4} | \d+(?:-\d+){2,}
+        | (?!(?:USD|EUR|GBP)[-\d])[^\W\d]\w*(?:[-./]+\w+)+ | \d+[a-fA-F]\w+(?:-\w+)+
+    )""",
+    re.VERBOSE,
+)
+
+
+class Exact(float):
+    """A float that adds as the decimal that it prints as, so that `0.1 + 0.2` is `0.3`."""
+
+    __slots__ = ()
+
+    def __add__(self, other: float) -> float:
+        if not isinstance(other, int | float):
+            return NotImplemented
+        return Exact(_WIDE.add(_decimal(self), _decimal(other)))
+
+    __radd__ = __add__
+
+    def __sub__(self, other: float) -> float:
+        return self + -other
+
+    def __rsub__(self, other: float) -> float:
+        return Exact(-self) + other
+
+
+def _decimal(number: float) -> Decimal:
+    return Decimal(number) if isinstance(number, int) else Decimal(repr(number))
+
+
+def _simplest(number: Decimal) -> float:
+    return int(number) if number.is_finite() and number == number.to_integral_value() else Exact(number)
+
+
+def exact_sum(numbers: Iterable[float]) -> float:
+    listed = list(numbers)
+    if len(listed) > _MANY and (quick := _quick_sum(listed)) is not None:
+        return quick
+    fractions = reduce(_WIDE.add, (_decimal(n) for n in listed if not isinstance(n, int)), Decimal())
+    return _simplest(_WIDE.add(fractions, sum(n for n in listed if isinstance(n, int))))
+
+
+def _quick_sum(numbers: list[float]) -> float | None:
+    """The shortest decimal within the error of a binary sum, unless that error could reach the cents."""
+    error = sum(map(abs, numbers)) * 2**-52
+    if not error < 1e-3:
+        return None
+    total = math.fsum(numbers)
+    near = (rounded for places in range(18) if abs((rounded := round(total, places)) - total) <= error)
+    return _simplest(_decimal(next(near, total)))
+
+
+def scaled(number: float, times: int, over: int) -> float:
+    return _simplest(_WIDE.divide(_WIDE.multiply(_decimal(number), times), over))
+
+
+class FoundNumber(NamedTuple):
+    """`value` is an int where it is whole; 12% is 12. `doubt` says what had to be assumed.
+
+    `suffix` is what the rest of a column may read otherwise: the letter of a scale, or a ledger's DR or CR.
+    """
+
+    value: float
+    start: int
+    end: int
+    currency: str | None = None
+    unit: str | None = None
+    doubt: str | None = None
+    suffix: str = ""
+
+
+def decimal_mark(texts: Iterable[str]) -> Mark | None:
+    """The decimal mark that most of the figures which allow only one have, or None if none tells."""
+    lead = 0
+    for text in texts:
+        for figure in re.findall(r"(?<![\w.,])\d+(?:[.,]\d+)+", text):
+            if not _NAMES.fullmatch(figure):
+                lead += bool(_GROUPED["."].fullmatch(figure)) - bool(_GROUPED[","].fullmatch(figure))
+    return None if not lead else "." if lead > 0 else ","
+
+
+def find_numbers(text: str, mark: Mark | None = None) -> list[FoundNumber]:
+    """Every quantity in `text`. Digits in dates, times, addresses, versions and identifiers are none."""
+    masked = list(text := text.translate(NARROW))
+    names = [match.span() for match in _NAMES.finditer(text)]
+    for start, end in [*names, *((found.start, found.end) for found in find_dates(text))]:
+        masked[start:end] = "_" * (end - start)
+    visible = "".join(masked)
+    mark = mark or decimal_mark([visible])
+    return [found for match in _NUMBER.finditer(visible) for found in _in_prose(match, mark)]
+
+
+def _in_prose(match: re.Match[str], mark: Mark | None) -> Iterator[FoundNumber]:
+    """Settle what running text leaves open: brackets that are only an aside, and figures side by side."""
+    digits, text = match["digits"], match.string
+    before, after = text[max(0, match.start() - 2) : match.start()], text[match.end() : match.end() + 2]
+    is_money = bool(match["before"] or match["after"])
+    spaced = " " in digits and not is_money
+    in_series = spaced and bool(re.fullmatch(r'[\d"] ', before) or re.fullmatch(r" \d", after))
+    found = None if in_series else _read(match, mark)
+    if not found:
+        for part in re.finditer(r"[^, ]+", digits):
+            if PLAIN.fullmatch(part[0]):
+                start = match.start("digits") + part.start()
+                value = _simplest(Decimal(part[0]))
+                yield FoundNumber(
+                    -value if match["sign"] == "-" and not part.start() else value,
+                    start,
+                    start + len(part[0]),
+                )
+        return
+    if spaced and re.fullmatch(r"\d+ [1-9]\d\d", digits):
+        found = found._replace(doubt=f"{digits!r} was read as one number, but may be two")
+    if _is_bracketed(match) and not match["sign"] and match["inner"] != "(" and not match["scale"]:
+        found = _in_brackets(found, match)
+    yield _as_low_end(found, match, mark)
+
+
+def _as_low_end(low: FoundNumber, match: re.Match[str], mark: Mark | None) -> FoundNumber:
+    """A range may name its scale only at its high end, as "$5-$10 million" does."""
+    text = match.string
+    joint = _RANGE_JOINT.match(text, match.end())
+    other = joint and _NUMBER.match(text, joint.end())
+    if not (joint and other and other["scale"] and (high := _read(other, mark))):
+        return low
+    if match["scale"] or low.unit or high.unit or not 0 < low.value < 1000:
+        return low
+    if high.currency not in (None, low.currency) and (low.currency or other["before"]):
+        return low
+    is_between = text[max(0, low.start - 8) : low.start].lower() == "between "
+    if joint[0] == " and " and not is_between:
+        return low
+    shown = text[low.start : high.end]
+    value = scaled(low.value, 10 ** _SCALES[other["scale"].strip().lower()], 1)
+    if value > high.value:
+        return low._replace(doubt=f"in {shown!r}, the first figure was read as written, but may lack a scale")
+    is_sure = is_between or " " not in joint[0]
+    doubt = None if is_sure else f"{shown!r} was read as a range from {value}, but may start at {low.value}"
+    return low._replace(value=value, doubt=doubt or low.doubt)
+
+
+def _in_brackets(found: FoundNumber, match: re.Match[str]) -> FoundNumber:
+    """Accountants put brackets round a negative figure, and writers round an aside."""
+    digits, text = match["digits"], match.string
+    before, aside = text[max(0, match.start() - 10) : match.start()], found._replace(value=abs(found.value))
+    if re.fullmatch(r"(19|20)\d\d", digits) or match["unit"] or (match["last"] and not match["percent"]):
+        return aside
+    if re.fullmatch(r" [^\W\d]", text[match.end() : match.end() + 2]):
+        if found.currency or match["percent"]:
+            return aside._replace(doubt=f"{match[0]!r} was read as an aside, but may be negative")
+        if len(digits) < 3 or _SPELLED.search(before):
+            return aside
+    elif not re.search(r"[a-z] $", before):
+        return found
+    return found._replace(doubt=f"{match[0]!r} was read as negative, but may be an aside")
+
+
+def _is_bracketed(match: re.Match[str]) -> bool:
+    return bool((match["open"] or match["inner"] == "(") and (match["close"] or match["last"]))
+
+
+def whole_number(text: str, mark: Mark | None = None) -> FoundNumber | None:
+    """The number that is all of `text`."""
+    match = _NUMBER.fullmatch(text)
+    return _read(match, mark) if match else None
+
+
+def _read(match: re.Match[str], mark: Mark | None) -> FoundNumber | None:
+    digits = _SPACING.sub("", match["digits"])
+    fitting = [each for each, form in _GROUPED.items() if form.fullmatch(digits)]
+    if not fitting or len(digits) > 60:
+        return None
+    chosen = mark if mark in fitting else fitting[0]
+    value = Decimal(
+        digits.replace("," if chosen == "." else ".", "").replace(",", ".") + (match["exponent"] or "")
+    )
+    currency = match["before"] or match["after"]
+    currency = currency and SYMBOLS.get(currency.removesuffix("s"), currency)
+    scale, unit = (match["scale"] or "").strip(), "%" if match["percent"] else match["unit"]
+    if scale == "B" and not currency and digits.isdigit():
+        scale, unit = "", "B"
+    value = value.scaleb(_SCALES.get(scale.lower(), 0), _WIDE)
+    if {match["sign"], match["inner"]} & {"-", "−", "–"} or (_is_bracketed(match) and not match["sign"]):
+        value = value.copy_negate()
+    number, doubt = _simplest(value), None
+    if mark is None and len(fitting) == 2 and "." in digits and currency and not scale:
+        doubt = f"{match[0]!r} was read as {number}, but its point may mark thousands"
+    start = match.start() + bool(match["open"] and not _is_bracketed(match))
+    end = match.end() - bool(match[0].endswith(")") and not _is_bracketed(match))
+    return FoundNumber(number, start, end, currency, unit, doubt, scale if len(scale) == 1 else "")
