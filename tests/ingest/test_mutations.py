@@ -10,22 +10,30 @@ import lzma
 import os
 import random
 import re
+import sqlite3
 import zipfile
 from contextlib import closing
+from datetime import date, datetime, timedelta
+from decimal import Decimal
 from types import SimpleNamespace
 
+import pyarrow as pa
 import pytest
 import xlsxwriter
 from fpdf import FPDF
+from PIL import Image
+from pyarrow import parquet
 
 from rlm.errors import RLMError
-from rlm.ingest import convert, load, loader
+from rlm.ingest import convert, load, loader, ocr
 from rlm.ingest.converter import Converter
+from rlm.ingest.worker import conversion
+from rlm_tools.toolbox import Toolbox
 from tests.ingest.files import ods, slides, tarred, word, zipped
 from tests.ingest.test_archives import zstd
 from tests.ingest.test_stated import NUMBERING, clause, math, row, run
 
-CASES = int(os.environ.get("MUTATIONS", "480"))
+CASES = int(os.environ.get("MUTATIONS", "600"))
 ROWS = [["Port", "Boats", "Fee"], ["Oslo", 3, 1.5], ["Riga", 4, 2], ["Kiel", 5, 7]]
 CSV = "\n".join(",".join(map(str, cells)) for cells in ROWS).encode() + ",Zürich\n".encode()
 PAGE = b"""<style>.a{display:none}</style><h1>Fees</h1><ol start=3><li>One<sup>1</sup><li><s>7</s></ol>
@@ -80,6 +88,48 @@ def document():
     return word(f"{clause(run('a'), '<w:del/>')}{clause(signs)}<w:tbl>{table}</w:tbl>", numbering=NUMBERING)
 
 
+def database():
+    with closing(sqlite3.connect(":memory:")) as db:
+        db.executescript("""
+            PRAGMA page_size = 512;
+            CREATE TABLE ports (name TEXT PRIMARY KEY, boats INTEGER, fee REAL);
+            CREATE TABLE calls (port TEXT REFERENCES ports, day DATE, scan BLOB);
+            CREATE VIEW busy AS SELECT name, boats * fee AS paid FROM ports WHERE boats > 3;
+            INSERT INTO calls VALUES ('Oslo', '2024-05-01', x'00ff'), ('Riga', NULL, 7)""")
+        db.executemany("INSERT INTO ports VALUES (?, ?, ?)", ROWS[1:])
+        db.commit()
+        return db.serialize()
+
+
+def typed_rows():
+    return pa.table(
+        {
+            "port": pa.array(["Oslo", "Riga", None]).dictionary_encode(),
+            "fee": [Decimal("1.50"), Decimal("-20.25"), None],
+            "day": [date(2024, 5, 1)] * 3,
+            "seen": pa.array([datetime(2024, 5, 1, 10)] * 3, pa.timestamp("ms", "Europe/Oslo")),
+            "stay": [timedelta(hours=2)] * 3,
+            "boat": [{"tons": 1.5, "crew": [1, 2]}] * 3,
+        }
+    )
+
+
+def parquet_file():
+    parquet.write_table(typed_rows(), file := io.BytesIO(), compression="none")
+    return file.getvalue()
+
+
+def arrow_file(new_writer):
+    with new_writer(file := io.BytesIO(), typed_rows().schema) as writer:
+        writer.write_table(typed_rows())
+    return file.getvalue()
+
+
+def picture(form):
+    Image.new("RGB", (90, 90), "white").save(file := io.BytesIO(), form)
+    return file.getvalue()
+
+
 ODS_CELL = '<table:table-cell table:number-columns-repeated="2" office:value-type="float" office:value="1"/>'
 SEEDS = {
     "a.csv": lambda: CSV,
@@ -97,8 +147,15 @@ SEEDS = {
     "a.bz2": lambda: bz2.compress(CSV),
     "a.zst": lambda: zstd.compress(CSV),
     "a.gz": lambda: gzip.compress(PAGE, mtime=0),
+    "a.db": database,
+    "a.parquet": parquet_file,
+    "a.arrow": lambda: arrow_file(pa.ipc.new_file),
+    "a.arrows": lambda: arrow_file(pa.ipc.new_stream),
     "a.msg": lambda: b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(504) + "Workbook".encode("utf-16-le"),
 }
+DATABASES = ("a.db", "a.parquet", "a.arrow", "a.arrows")
+PICTURES = ("png", "jpeg", "tiff", "webp")
+CASES_A_FORMAT = CASES // (len(SEEDS) + len(PICTURES))
 
 
 def mutated(data, rng):
@@ -125,25 +182,61 @@ def damaged(data, rng):
     return data[: rng.randrange(len(data) + 1)] if rng.random() < 0.05 else data
 
 
+def overwritten(data, rng):
+    """Of the same length, since a binary format notices any shift at its first offset."""
+    changed = bytearray(data)
+    for _ in range(rng.randint(1, 3)):
+        changed[rng.randrange(len(data))] = rng.choice([0, 1, 0x7F, 0x80, 0xFF, rng.randrange(256)])
+    return bytes(changed)
+
+
+def check_damaged_copies(seed, path, damage):
+    for case in range(CASES_A_FORMAT):
+        path.write_bytes(damage(seed, random.Random(f"{path.name} {case}")))
+        try:
+            corpus, messages = load(path)
+        except RLMError as error:
+            messages = [str(error)]
+            assert path.name in messages[0], case
+        else:
+            assert len(corpus.text.splitlines()) and corpus.place(corpus.line_count).line >= 1, case
+            read_typed_rows(corpus)
+        assert not any("\n" in message for message in messages), case
+
+
+def read_typed_rows(corpus):
+    """A database's values become Python's only when a tool asks for them."""
+    if corpus.sources[0].tables:
+        for table in Toolbox(corpus).functions()["tables"]():
+            assert len(list(map(dict, table))) == len(table)
+
+
 @pytest.fixture(scope="module")
 def converter():
     with closing(Converter()) as converter:
         yield converter
 
 
-@pytest.mark.parametrize("name", SEEDS)
-def test_a_damaged_file_loads_or_is_refused_in_one_line(name, converter, tmp_path, monkeypatch):
-    # One process for all cases, and no cache entry for each.
-    monkeypatch.setattr(loader, "Converter", lambda: SimpleNamespace(run=converter.run, close=lambda: None))
+@pytest.fixture
+def convert_with(monkeypatch):
+    """One converter for all cases, and no cache entry for each."""
     monkeypatch.setattr(convert, "_store", lambda entry, content: None)
-    seed, path = SEEDS[name](), tmp_path / name
-    for case in range(CASES // len(SEEDS)):
-        path.write_bytes(mutated(seed, random.Random(f"{name} {case}")))
-        try:
-            corpus, messages = load(path)
-        except RLMError as error:
-            messages = [str(error)]
-            assert name in messages[0], case
-        else:
-            assert len(corpus.text.splitlines()) and corpus.place(corpus.line_count).line >= 1, case
-        assert not any("\n" in message for message in messages), case
+    return lambda run: monkeypatch.setattr(
+        loader, "Converter", lambda: SimpleNamespace(run=run, close=lambda: None)
+    )
+
+
+@pytest.mark.parametrize("name", SEEDS)
+def test_a_damaged_file_loads_or_is_refused_in_one_line(name, converter, convert_with, tmp_path):
+    convert_with(converter.run)
+    check_damaged_copies(SEEDS[name](), tmp_path / name, overwritten if name in DATABASES else mutated)
+
+
+@pytest.mark.filterwarnings("ignore:::PIL")
+@pytest.mark.parametrize("form", PICTURES)
+def test_a_damaged_picture_loads_or_is_refused_in_one_line(form, convert_with, tmp_path, monkeypatch):
+    # Damage ends at the decoder: OCR is given sound pixels, and would take seconds for each case.
+    monkeypatch.setattr(ocr, "is_installed", lambda: True)
+    monkeypatch.setattr(ocr, "recognise", lambda picture: [ocr.Phrase("Fee 5", 0, 0, 60, 20)])
+    convert_with(conversion)
+    check_damaged_copies(picture(form), tmp_path / f"a.{form}", overwritten)
