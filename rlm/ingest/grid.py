@@ -10,7 +10,7 @@ from typing import NamedTuple
 from rlm.ingest import limits
 from rlm.ingest.markdown import Markdown, cell_text
 from rlm_tools.documents.source import Origin
-from rlm_tools.tables.grid import numbers_columns
+from rlm_tools.tables.readers.grid import numbers_columns
 
 MAX_HEADER_ROWS = 5
 MAX_NAME_CHARS = 150

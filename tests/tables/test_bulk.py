@@ -10,9 +10,10 @@ import pytest
 
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.documents.source import Source
-from rlm_tools.tables import cache, parsed
+from rlm_tools.tables import cache
 from rlm_tools.tables.bulk import arrays, pieces, shapes
 from rlm_tools.tables.catalog import Catalog
+from rlm_tools.tables.readers import parsed
 from tests.tables.test_logs import FORMATS
 
 ROWS = 400

@@ -4,7 +4,7 @@ import pytest
 
 from rlm_tools.results.plain import plain
 from rlm_tools.results.touch import ToolWarning
-from rlm_tools.tables.conditions import col
+from rlm_tools.tables.queries.conditions import col
 
 pytestmark = pytest.mark.filterwarnings("error", "ignore:.*have no value")
 

@@ -143,7 +143,7 @@ def test_broken_json_is_reported(tools, files):
 
 
 def test_a_large_table_is_described_without_being_read(tools, monkeypatch):
-    monkeypatch.setattr("rlm_tools.tables.parsed.SMALL_BYTES", 100)
+    monkeypatch.setattr("rlm_tools.tables.readers.parsed.SMALL_BYTES", 100)
     lines = [json.dumps({"n": n} | ({"rare": 5} if n == 1 else {})) for n in range(5000)]
     table = tools(a_jsonl="\n".join(lines)).table()
     assert (table.is_sampled, table.types, len(table.sample("n"))) == (True, {"n": "number"}, 500)

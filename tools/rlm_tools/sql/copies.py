@@ -10,8 +10,8 @@ from typing import Any
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.sql.syntax import quote
 from rlm_tools.tables.columns import Column
-from rlm_tools.tables.conditions import fold, has_versions
 from rlm_tools.tables.names import sql_name
+from rlm_tools.tables.queries.conditions import fold, has_versions
 from rlm_tools.tables.store import Store
 from rlm_tools.tables.vectors import Mapped, Numbers, picked
 

@@ -9,8 +9,8 @@ from typing import Any
 
 from rlm_tools.results.touch import warn
 from rlm_tools.sql.times import TIME_FUNCTIONS
-from rlm_tools.tables.conditions import fold, natural
-from rlm_tools.tables.summaries import REDUCERS, percentile
+from rlm_tools.tables.queries.conditions import fold, natural
+from rlm_tools.tables.queries.summaries import REDUCERS, percentile
 from rlm_tools.values.cell_numbers import read_number
 from rlm_tools.values.numbers import scaled
 

@@ -10,7 +10,7 @@ from rlm_tools.results.touch import warn
 from rlm_tools.sql.functions import NUMERIC_AGGREGATES, figure_function
 from rlm_tools.sql.syntax import Token, Tokens, is_window_call, quote, split, text_of, tokenize, word_at
 from rlm_tools.tables.columns import Column
-from rlm_tools.tables.conditions import as_number, condition, figures_among_text
+from rlm_tools.tables.queries.conditions import as_number, condition, figures_among_text
 
 _EQUALITY = ("=", "==", "!=", "<>")
 _ORDERING = ("<", "<=", ">", ">=", "between")

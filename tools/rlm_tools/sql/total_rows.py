@@ -6,7 +6,7 @@ from rlm_tools.results.touch import warn
 from rlm_tools.sql import copies
 from rlm_tools.sql.functions import AGGREGATES
 from rlm_tools.sql.syntax import Tokens, names_in, walk, word_at
-from rlm_tools.tables.conditions import fold
+from rlm_tools.tables.queries.conditions import fold
 from rlm_tools.tables.store import Chosen, Joined, Store
 
 

@@ -7,17 +7,17 @@ from pathlib import PurePath
 
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.tables.cache import Cached
-from rlm_tools.tables.cells import ignore_progress
-from rlm_tools.tables.delimited import delimited_tables
-from rlm_tools.tables.json_documents import json_tables
-from rlm_tools.tables.json_records import json_line_tables
-from rlm_tools.tables.log_records import log_tables
 from rlm_tools.tables.lookup import TableList
 from rlm_tools.tables.names import file_stem
 from rlm_tools.tables.names import sql_name as sql_name
-from rlm_tools.tables.parsed import Parsed
-from rlm_tools.tables.pipes import pipe_tables
-from rlm_tools.tables.single_column import single_column_tables
+from rlm_tools.tables.readers.cells import ignore_progress
+from rlm_tools.tables.readers.delimited import delimited_tables
+from rlm_tools.tables.readers.json_documents import json_tables
+from rlm_tools.tables.readers.json_records import json_line_tables
+from rlm_tools.tables.readers.log_records import log_tables
+from rlm_tools.tables.readers.parsed import Parsed
+from rlm_tools.tables.readers.pipes import pipe_tables
+from rlm_tools.tables.readers.single_column import single_column_tables
 from rlm_tools.tables.store import Joined, Store
 
 

@@ -7,10 +7,10 @@ from difflib import get_close_matches
 from itertools import chain
 
 from rlm_tools.tables.cited import Cited
+from rlm_tools.tables.column_types.inference import read_column
+from rlm_tools.tables.column_types.joining import filled_with, join_columns
 from rlm_tools.tables.columns import Column, ColumnFormat
-from rlm_tools.tables.joining import filled_with, join_columns
 from rlm_tools.tables.names import loose
-from rlm_tools.tables.typing_rules import read_column
 from rlm_tools.tables.vectors import Coded, Mapped, joined_numbers
 
 

@@ -11,12 +11,12 @@ import regex
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.results.found import clip
 from rlm_tools.results.touch import CutTie, Recorder, Touch, warn
-from rlm_tools.tables import selection
 from rlm_tools.tables.columns import ColumnType
-from rlm_tools.tables.filtering import Filter
+from rlm_tools.tables.queries import selection
+from rlm_tools.tables.queries.filtering import Filter
+from rlm_tools.tables.queries.summaries import REDUCERS, percentile
 from rlm_tools.tables.row import Row
 from rlm_tools.tables.store import Chosen, Computed, Store, Widened
-from rlm_tools.tables.summaries import REDUCERS, percentile
 from rlm_tools.tables.vectors import Mapped, as_value, picked
 
 _SHOWN_ROWS = 10

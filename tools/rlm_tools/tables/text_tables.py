@@ -10,10 +10,10 @@ from typing import Any
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.logs.entries import tidy
 from rlm_tools.results.touch import Recorder, warn
+from rlm_tools.tables.column_types.inference import read_column
 from rlm_tools.tables.columns import ColumnFormat
 from rlm_tools.tables.store import Heading, Held
 from rlm_tools.tables.table import Table
-from rlm_tools.tables.typing_rules import read_column
 from rlm_tools.text.arguments import as_pattern, as_text
 from rlm_tools.text.headings import division_name
 from rlm_tools.text.outline import Outline

@@ -12,9 +12,9 @@ from rlm_tools.results.charts import chart
 from rlm_tools.results.found import Found, clip
 from rlm_tools.results.touch import Recorder, Touch, record_nothing, warn
 from rlm_tools.sql import Database
-from rlm_tools.tables.conditions import col
-from rlm_tools.tables.dialects import cells_of
 from rlm_tools.tables.lookup import TableList
+from rlm_tools.tables.queries.conditions import col
+from rlm_tools.tables.readers.dialects import cells_of
 from rlm_tools.tables.row import Row
 from rlm_tools.tables.table import Table
 from rlm_tools.values.cell_numbers import read_number

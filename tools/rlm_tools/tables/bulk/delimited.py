@@ -18,9 +18,9 @@ from rlm_tools.tables.bulk.pieces import (
     compressed,
     from_records,
 )
-from rlm_tools.tables.cells import Cells, Reading, Record
-from rlm_tools.tables.dialects import Dialect
-from rlm_tools.tables.grid import SUSPECT_LABEL
+from rlm_tools.tables.readers.cells import Cells, Reading, Record
+from rlm_tools.tables.readers.dialects import Dialect
+from rlm_tools.tables.readers.grid import SUSPECT_LABEL
 
 
 def read_delimited(

@@ -10,7 +10,7 @@ from pyarrow import json
 
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.tables.bulk.pieces import BulkCells, Chunk, Piece, chunks, compressed, from_records
-from rlm_tools.tables.cells import Cells, Reading, Record
+from rlm_tools.tables.readers.cells import Cells, Reading, Record
 
 OneByOne = Callable[[Iterable[tuple[int, str]], Reading], Iterable[Record]]
 

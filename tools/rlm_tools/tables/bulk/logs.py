@@ -36,7 +36,7 @@ from rlm_tools.tables.bulk.pieces import (
     line_offsets,
 )
 from rlm_tools.tables.bulk.shapes import ZERO_DIGITS
-from rlm_tools.tables.cells import Cells, Reading, Record
+from rlm_tools.tables.readers.cells import Cells, Reading, Record
 
 OneByOne = Callable[[LogFormat, Iterable[tuple[int, str]], Reading], Iterable[Record]]
 

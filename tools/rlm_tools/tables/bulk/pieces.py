@@ -16,8 +16,8 @@ from rlm_tools.logs.entries import UNSEEN
 from rlm_tools.tables.bulk.arrays import as_texts, buffers_of
 from rlm_tools.tables.bulk.numpy_arrays import as_array
 from rlm_tools.tables.bulk.shapes import read_large_column
-from rlm_tools.tables.cells import PackedCells, Reading, Record
 from rlm_tools.tables.columns import Column, ColumnFormat
+from rlm_tools.tables.readers.cells import PackedCells, Reading, Record
 from rlm_tools.tables.vectors import Coded
 
 PIECE_BYTES = 2**20

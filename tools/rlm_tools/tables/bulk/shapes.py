@@ -17,8 +17,8 @@ import pyarrow.compute as pc
 
 from rlm_tools.tables.bulk.arrays import grouped
 from rlm_tools.tables.bulk.numpy_arrays import as_array, as_numpy
+from rlm_tools.tables.column_types.inference import as_text, read_column
 from rlm_tools.tables.columns import Column, ColumnFormat, is_missing
-from rlm_tools.tables.typing_rules import as_text, read_column
 from rlm_tools.tables.vectors import NO_MOMENT, Coded, Moments, Numbers, Texts, all_micros
 from rlm_tools.values.cell_numbers import read_number
 from rlm_tools.values.dates import match_date

@@ -12,10 +12,10 @@ from rlm_tools.documents.source import TypedTable
 from rlm_tools.tables.bulk.numpy_arrays import as_array
 from rlm_tools.tables.bulk.pieces import coded_texts
 from rlm_tools.tables.bulk.shapes import read_large_column
+from rlm_tools.tables.column_types.inference import names_a_time
 from rlm_tools.tables.columns import Column, ColumnFormat
-from rlm_tools.tables.parsed import SAMPLE_ROWS, SMALL_BYTES
+from rlm_tools.tables.readers.parsed import SAMPLE_ROWS, SMALL_BYTES
 from rlm_tools.tables.store import Heading, Store
-from rlm_tools.tables.typing_rules import names_a_time
 from rlm_tools.tables.vectors import Numbers
 
 

@@ -7,11 +7,11 @@ from itertools import chain, islice
 
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.results.found import clip
-from rlm_tools.tables.cells import Reading, Record
 from rlm_tools.tables.columns import ColumnFormat
-from rlm_tools.tables.grid import NumberedRow, are_units, data_rows, heads_figures, is_header
 from rlm_tools.tables.names import column_names
-from rlm_tools.tables.parsed import SAMPLE_ROWS, Parsed, Reader
+from rlm_tools.tables.readers.cells import Reading, Record
+from rlm_tools.tables.readers.grid import NumberedRow, are_units, data_rows, heads_figures, is_header
+from rlm_tools.tables.readers.parsed import SAMPLE_ROWS, Parsed, Reader
 from rlm_tools.tables.store import Heading, Store
 
 # The rule under a header and the rows after it. Database shells draw the rule with "+".

@@ -6,12 +6,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, islice, takewhile
 
 from rlm_tools.documents.corpus import Corpus
-from rlm_tools.tables.cells import MAX_COLUMNS, Cells, Reading, Record
 from rlm_tools.tables.columns import ColumnFormat
-from rlm_tools.tables.dialects import dialect_of, filled
-from rlm_tools.tables.grid import NumberedRow, are_units, data_rows, heads_figures, is_header
 from rlm_tools.tables.names import column_names
-from rlm_tools.tables.parsed import SAMPLE_ROWS, Parsed, Reader
+from rlm_tools.tables.readers.cells import MAX_COLUMNS, Cells, Reading, Record
+from rlm_tools.tables.readers.dialects import dialect_of, filled
+from rlm_tools.tables.readers.grid import NumberedRow, are_units, data_rows, heads_figures, is_header
+from rlm_tools.tables.readers.parsed import SAMPLE_ROWS, Parsed, Reader
 from rlm_tools.tables.store import Heading, Store
 from rlm_tools.values.cell_numbers import read_number
 from rlm_tools.values.deferred import deferred_pattern

@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from datetime import date, datetime, timedelta
 
+from rlm_tools.tables.column_types.numbers import count_uses, unread_note
 from rlm_tools.tables.columns import Column, ColumnFormat
-from rlm_tools.tables.number_columns import count_uses, unread_note
 from rlm_tools.tables.vectors import Coded
 from rlm_tools.values.cell_dates import read_dates
 from rlm_tools.values.cell_numbers import read_number

@@ -10,11 +10,11 @@ from typing import Any
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.logs.entries import ALIASES, level_in, template
 from rlm_tools.logs.levels import PYTHON_LEVELS
-from rlm_tools.tables.cells import Cells, Reading, Record
 from rlm_tools.tables.columns import ColumnFormat
-from rlm_tools.tables.grid import is_header
 from rlm_tools.tables.names import column_names
-from rlm_tools.tables.parsed import SAMPLE_ROWS, Field, Parsed, Reader
+from rlm_tools.tables.readers.cells import Cells, Reading, Record
+from rlm_tools.tables.readers.grid import is_header
+from rlm_tools.tables.readers.parsed import SAMPLE_ROWS, Field, Parsed, Reader
 from rlm_tools.tables.store import Heading, Store
 
 Item = tuple[int, Any]

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from rlm_tools.results.touch import warn
-from rlm_tools.tables import selection
 from rlm_tools.tables.columns import Column
-from rlm_tools.tables.conditions import (
+from rlm_tools.tables.queries import selection
+from rlm_tools.tables.queries.conditions import (
     OPERATORS,
     SPELLINGS,
     between_columns,

@@ -6,9 +6,9 @@ from itertools import islice
 from typing import Any
 
 from rlm_tools.documents.corpus import Corpus
-from rlm_tools.tables.cells import Reading
-from rlm_tools.tables.json_records import DECODER, Item, record_tables
-from rlm_tools.tables.parsed import SAMPLE_ROWS, SMALL_BYTES
+from rlm_tools.tables.readers.cells import Reading
+from rlm_tools.tables.readers.json_records import DECODER, Item, record_tables
+from rlm_tools.tables.readers.parsed import SAMPLE_ROWS, SMALL_BYTES
 from rlm_tools.tables.store import Heading, Store
 from rlm_tools.values.deferred import deferred_pattern
 

@@ -5,10 +5,10 @@ from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, pairwise
 
-from rlm_tools.tables.cells import Reading, Record
 from rlm_tools.tables.columns import is_missing
 from rlm_tools.tables.names import column_names
-from rlm_tools.tables.totals import TOTAL_WORDS
+from rlm_tools.tables.readers.cells import Reading, Record
+from rlm_tools.tables.readers.totals import TOTAL_WORDS
 from rlm_tools.tables.vectors import Coded
 from rlm_tools.values.cell_dates import read_dates
 from rlm_tools.values.cell_numbers import read_number

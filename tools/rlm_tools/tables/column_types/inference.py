@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Sequence
 
 from rlm_tools.logs.levels import level_name
+from rlm_tools.tables.column_types.dates import as_counted_dates, as_dates
+from rlm_tools.tables.column_types.numbers import are_labels, as_numbers, count_uses, shown_mark
 from rlm_tools.tables.columns import Column, ColumnFormat, is_missing, text_value
-from rlm_tools.tables.date_columns import as_counted_dates, as_dates
-from rlm_tools.tables.number_columns import are_labels, as_numbers, count_uses, shown_mark
 from rlm_tools.tables.vectors import Coded, Mapped
 from rlm_tools.values.cell_dates import read_dates, shown_order
 from rlm_tools.values.cell_numbers import read_number, read_quantity

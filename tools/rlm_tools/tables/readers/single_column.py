@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from pathlib import PurePath
 
 from rlm_tools.documents.corpus import Corpus
-from rlm_tools.tables.cells import Reading, Record
-from rlm_tools.tables.grid import heads_figures
-from rlm_tools.tables.parsed import SAMPLE_ROWS, Parsed, Reader
+from rlm_tools.tables.readers.cells import Reading, Record
+from rlm_tools.tables.readers.grid import heads_figures
+from rlm_tools.tables.readers.parsed import SAMPLE_ROWS, Parsed, Reader
 from rlm_tools.tables.store import Heading, Store
 from rlm_tools.values.cell_numbers import read_number
 from rlm_tools.values.dates import match_date

@@ -9,13 +9,13 @@ from itertools import compress, filterfalse
 from typing import NamedTuple
 
 from rlm_tools.documents.corpus import Corpus
-from rlm_tools.tables.cells import MAX_COLUMNS, Cells, PackedCells, Reading, Record, ignore_progress
+from rlm_tools.tables.column_types.inference import read_column, with_neighbours
 from rlm_tools.tables.columns import Column, ColumnFormat
-from rlm_tools.tables.grid import with_labels_filled
 from rlm_tools.tables.messages import further_cells
+from rlm_tools.tables.readers.cells import MAX_COLUMNS, Cells, PackedCells, Reading, Record, ignore_progress
+from rlm_tools.tables.readers.grid import with_labels_filled
+from rlm_tools.tables.readers.totals import Totals, find_totals, is_total_word
 from rlm_tools.tables.store import Heading, Held, Store
-from rlm_tools.tables.totals import Totals, find_totals, is_total_word
-from rlm_tools.tables.typing_rules import read_column, with_neighbours
 from rlm_tools.tables.vectors import Coded, Mapped, picked
 from rlm_tools.values.cell_numbers import read_number
 

@@ -7,12 +7,12 @@ from itertools import compress, filterfalse
 from typing import Any
 
 from rlm_tools.results.touch import warn
+from rlm_tools.tables.column_types.dates import as_counted_dates
+from rlm_tools.tables.column_types.inference import numeric
 from rlm_tools.tables.columns import Column, ColumnType
-from rlm_tools.tables.conditions import RowTest, figures_among_text, fold, has_versions, rankable
-from rlm_tools.tables.date_columns import as_counted_dates
+from rlm_tools.tables.queries.conditions import RowTest, figures_among_text, fold, has_versions, rankable
+from rlm_tools.tables.queries.summaries import PERIODS, REDUCERS, gather, keys_of
 from rlm_tools.tables.store import Store
-from rlm_tools.tables.summaries import PERIODS, REDUCERS, gather, keys_of
-from rlm_tools.tables.typing_rules import numeric
 from rlm_tools.tables.vectors import (
     Coded,
     Mapped,

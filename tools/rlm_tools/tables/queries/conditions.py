@@ -9,9 +9,9 @@ from typing import Any
 
 from rlm_tools.logs.levels import SAME_LEVEL, level_keys
 from rlm_tools.results.touch import warn
+from rlm_tools.tables.column_types.dates import as_counted_dates, in_year
+from rlm_tools.tables.column_types.inference import numeric
 from rlm_tools.tables.columns import Column, is_missing
-from rlm_tools.tables.date_columns import as_counted_dates, in_year
-from rlm_tools.tables.typing_rules import numeric
 from rlm_tools.tables.vectors import EPOCH, MICROSECOND, NO_MOMENT, all_micros, micros_of, unboxed
 from rlm_tools.values.cell_numbers import read_quantity
 from rlm_tools.values.dates import NO_YEAR, as_datetime, period

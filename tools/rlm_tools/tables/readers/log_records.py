@@ -6,9 +6,9 @@ from itertools import islice
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.logs.entries import STRAY_ENTRIES, LogFormat, is_stray_entry, pairs, template, tidy
 from rlm_tools.logs.formats import SECOND_LINE, declared_format, detect
-from rlm_tools.tables.cells import Cells, Reading, Record
 from rlm_tools.tables.columns import ColumnFormat
-from rlm_tools.tables.parsed import SAMPLE_ROWS, Field, Parsed, Reader, own_fields
+from rlm_tools.tables.readers.cells import Cells, Reading, Record
+from rlm_tools.tables.readers.parsed import SAMPLE_ROWS, Field, Parsed, Reader, own_fields
 from rlm_tools.tables.store import Heading, Store
 
 _RUNS_TO_DETECT = 20

@@ -8,8 +8,8 @@ from typing import Protocol
 from unicodedata import normalize
 
 from rlm_tools.logs.entries import tidy
+from rlm_tools.tables.column_types.inference import read_column
 from rlm_tools.tables.columns import Column, ColumnFormat
-from rlm_tools.tables.typing_rules import read_column
 from rlm_tools.tables.vectors import Coded
 
 MAX_COLUMNS = 2000

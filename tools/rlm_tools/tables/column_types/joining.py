@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
+from rlm_tools.tables.column_types.dates import with_years
+from rlm_tools.tables.column_types.inference import read_column
 from rlm_tools.tables.columns import Column, ColumnFormat
-from rlm_tools.tables.date_columns import with_years
-from rlm_tools.tables.typing_rules import read_column
 from rlm_tools.tables.vectors import (
     MICROSECOND,
     NO_MOMENT,
