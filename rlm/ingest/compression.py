@@ -48,9 +48,8 @@ class Allowance:
 
 def decompressed(data: bytes, allowance: Allowance) -> bytes:
     """`data` itself, if it is not compressed."""
-    allowance.packed_size = allowance.packed_size or len(
-        data
-    )  # The first bytes that it meets are the file's.
+    if not allowance.packed_size:  # The first bytes that it meets are the file's.
+        allowance.packed_size = len(data)
     found = _SIGNATURE.match(data)
     if not found or not found.lastgroup:
         return data

@@ -6,12 +6,12 @@ import re
 from pathlib import PurePath
 
 from rlm.ingest import compression, ocr
-from rlm.ingest.convert import convert
-from rlm.ingest.converter import Converter
+from rlm.ingest.conversion.cache import convert
+from rlm.ingest.conversion.process import Converter
+from rlm.ingest.decoding import to_utf8
 from rlm.ingest.json_text import json_source
 from rlm.ingest.limits import Unreadable
 from rlm.ingest.read import SQLITE_START
-from rlm.ingest.text import to_utf8
 from rlm_tools.documents.source import Source
 
 HEAD_BYTES = 8192
@@ -37,6 +37,7 @@ _HTML = re.compile(
 )
 _PICTURE = re.compile(rb"\x89PNG\r\n|\xff\xd8\xff|II\*\0|MM\0\*|RIFF....WEBP", re.S)
 _COLUMNAR = re.compile(rb"PAR[1E](?=.{0,99}[\0-\x08\x15])|ARROW1\0\0|\xff{4}...\0", re.S)
+_EXCEL_XML = b'<?mso-application progid="Excel.Sheet"?>'
 _JSON = re.compile(rb'\s*(?:\[\s*)*(?:\{\s*"|\[\s*"[^"\n]*"\s*,|\[\s*\[)')
 
 
@@ -46,12 +47,14 @@ def from_file(name: str, data: bytes, converter: Converter) -> tuple[Source, lis
         return convert(name, data, "office", converter)
     if data.startswith(b"%PDF-") or (_suffix(name) == ".pdf" and b"%PDF-" in data[:1024]):
         return convert(name, data, "pdf", converter)
-    if data.startswith(SQLITE_START) or _COLUMNAR.match(data):
-        from rlm.ingest import databases  # Arrow is slow to import.
+    if data.startswith(SQLITE_START):
+        from rlm.ingest.databases.sqlite import read_sqlite  # Arrow is slow to import.
 
-        return (databases.read_sqlite if data.startswith(SQLITE_START) else databases.read_columnar)(
-            name, data
-        )
+        return read_sqlite(name, data)
+    if _COLUMNAR.match(data):
+        from rlm.ingest.databases.columnar import read_columnar
+
+        return read_columnar(name, data)
     if _suffix(name) in DATABASE_SUFFIXES and re.search(rb"[\0-\x08]", data[:HEAD_BYTES]):
         raise Unreadable("binary data: an encrypted or damaged database, or one that is not SQLite")
     if _PICTURE.match(data):
@@ -63,7 +66,11 @@ def from_file(name: str, data: bytes, converter: Converter) -> tuple[Source, lis
     raw, data = io.BytesIO(data), b""  # The buffer is now their only holder.
     text, guess = to_utf8(raw)
     source, notes = from_text(name, text, converter)
-    return source, [f"not UTF-8, so it was read as {guess}, which is a guess", *notes] if guess else notes
+    if guess:
+        notes.insert(0, f"not UTF-8, so it was read as {guess}, which is a guess")
+    if _EXCEL_XML in text[:HEAD_BYTES]:
+        notes.append("an XML workbook of Excel 2003, read as text; save it as XLSX to have its tables")
+    return source, notes
 
 
 def from_text(name: str, data: bytes, converter: Converter) -> tuple[Source, list[str]]:

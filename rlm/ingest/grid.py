@@ -140,32 +140,29 @@ def _count_titles(rows: Sequence[Row]) -> int:
     left = min(row.cells[0].first for row in top)
     width = max(len(row.cells) for row in top)
     for count, row in enumerate(top):
-        first = row.cells[0]
-        if len(row.cells) == 1:
-            is_title = first.first == left
-        else:
-            is_title = (
-                first.first == left
-                and not row.heads
-                and len(row.cells) == 2 < width
-                and (
-                    first.text.endswith(":")
-                    or (width > 3 and _is_aside(row.cells[1], left, top[count + 1 :]))
-                )
-                and any(len(later.cells) >= width - 1 and not has_figure(later) for later in top[count + 1 :])
-            )
-        if not is_title:
+        if row.cells[0].first != left:
+            return count
+        if len(row.cells) > 1 and not _is_labelled_remark(row, width, top[count + 1 :]):
             return count
     return 0
+
+
+def _is_labelled_remark(row: Row, width: int, below: Sequence[Row]) -> bool:
+    """Two cells, above a header that is wider."""
+    if row.heads or len(row.cells) != 2 or width == 2:
+        return False
+    if not any(len(later.cells) >= width - 1 and not has_figure(later) for later in below):
+        return False
+    label, remark = row.cells
+    return label.text.endswith(":") or (width > 3 and _is_aside(remark, label.first, below))
 
 
 def _is_aside(cell: Cell, left: int, below: Sequence[Row]) -> bool:
     """A remark beside a title, or at the far end of its line: no name of a group of columns."""
     if cell.last == left + 1:
         return True
-    return (
-        bool(below) and below[0].cells[0].first == left and cell.first == cell.last == below[0].cells[-1].last
-    )
+    following = below[0].cells
+    return following[0].first == left and cell.first == cell.last == following[-1].last
 
 
 def _count_header_rows(rows: Sequence[Row]) -> int:
@@ -217,9 +214,8 @@ def _join_signs(row: Row, header: Sequence[Row]) -> Row:
     for cell in row.cells[1:]:
         before = cells[-1]
         if (before.text in _OPENERS or cell.text in _CLOSERS) and not _headed_apart(before, cell, header):
-            cells[-1] = Cell(
-                before.text + cell.text, before.first, (before if cell.text in _CLOSERS else cell).last
-            )
+            last = before.last if cell.text in _CLOSERS else cell.last
+            cells[-1] = Cell(before.text + cell.text, before.first, last)
         else:
             cells.append(cell)
     return row._replace(cells=cells)
@@ -235,9 +231,8 @@ def _columns(header: Sequence[Row], body: Sequence[Row]) -> list[int]:
     """The fewest columns such that every cell covers one: spacer columns and ragged spans fall away."""
     columns: list[int] = []
     for rows in (body, header):
-        for last, first in sorted(
-            set(map(attrgetter("last", "first"), chain.from_iterable(row.cells for row in rows)))
-        ):
+        cells = chain.from_iterable(row.cells for row in rows)
+        for last, first in sorted(set(map(attrgetter("last", "first"), cells))):
             at = bisect_left(columns, first)
             if at == len(columns) or columns[at] > last:
                 columns.insert(at, last)
@@ -251,8 +246,9 @@ def _names(columns: list[int], header: Sequence[Row], body: Sequence[Row]) -> li
         under = range(bisect_left(columns, cell.first), bisect_right(columns, cell.last))
         if len(under) > 1:
             figures = [at for at in under if _has_only_figures(Cell("", columns[at], columns[at]), body[:9])]
-            for at in figures if len(figures) == len(under) - 1 else ():
-                names[at] = ""
+            if len(figures) == len(under) - 1:
+                for at in figures:
+                    names[at] = ""
     return [name or f"Column {number}" for number, name in enumerate(names, 1)]
 
 

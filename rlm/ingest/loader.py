@@ -10,14 +10,15 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
+from rlm.config.options import cache_dir
 from rlm.errors import RLMError
 from rlm.ingest import archives, limits
 from rlm.ingest.compression import Allowance, Bomb, decompressed
-from rlm.ingest.converter import Converter
+from rlm.ingest.conversion.process import Converter
+from rlm.ingest.decoding import to_utf8
 from rlm.ingest.formats import BINARY_SUFFIXES, from_file, from_text
 from rlm.ingest.limits import Unreadable, explained, too_large
 from rlm.ingest.read import read
-from rlm.ingest.text import to_utf8
 from rlm.ingest.walk import Found, find
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.documents.shared import share
@@ -66,10 +67,6 @@ def load(source: Input | Sequence[Input]) -> Loaded:
 
     A file that was named and cannot be read is an error; one met in a folder or an archive is skipped.
     """
-    from rlm.config.options import (
-        cache_dir,
-    )  # The converting process imports this module, and would wait for pydantic.
-
     inputs = list(source) if isinstance(source, list | tuple) else [source]
     items, skipped = _find(inputs)
     _check_total(sum(map(_size, items)))
@@ -89,12 +86,20 @@ def load(source: Input | Sequence[Input]) -> Loaded:
         if file.source:
             sources.append(replace(file.source, name=name))
     if not any(re.search(rb"\S", each.data) for each in sources):
-        why = f" ({len(skipped):,} skipped, such as {skipped[0]})" if skipped else ""
-        what = f"{sources[0].name}: the file is empty" if len(sources) == 1 else "found no text to read"
-        if not sources and len(inputs) == 1:
-            what = f"{_printable(str(inputs[0]))}: {what}"
-        raise RLMError(what + why)
+        raise _no_text(inputs, sources, skipped)
     return Loaded(Corpus(sources, cache_dir()), skipped)
+
+
+def _no_text(inputs: Sequence[object], sources: list[Source], skipped: list[str]) -> RLMError:
+    if len(sources) == 1:
+        message = f"{sources[0].name}: the file is empty"
+    elif not sources and len(inputs) == 1:
+        message = f"{_printable(str(inputs[0]))}: found no text to read"
+    else:
+        message = "found no text to read"
+    if skipped:
+        message += f" ({len(skipped):,} skipped, such as {skipped[0]})"
+    return RLMError(message)
 
 
 def _find(inputs: Sequence[object]) -> tuple[list[Found | Document], list[str]]:

@@ -8,7 +8,7 @@ from zipfile import BadZipFile, ZipFile
 from rlm.ingest import limits, sheets
 from rlm.ingest.limits import Unreadable
 from rlm.ingest.markdown import Markdown
-from rlm.ingest.sheet_facts import ods_facts, xlsx_facts
+from rlm.ingest.sheets import ods, xlsx
 
 _WORD_PART = re.compile(r"word/document\d*\.xml")
 # A compound file is known by the names of its streams. A message comes first, for it may have any attached.
@@ -47,9 +47,9 @@ def _write_archive(archive: ZipFile, data: bytes, out: Markdown) -> None:
 
         slides.write(data, out)
     elif any(name.startswith("xl/") for name in names):
-        sheets.write(data, out, xlsx_facts(archive, out.notes))
+        sheets.write(data, out, xlsx.read_facts(archive, out))
     elif "mimetype" in names and archive.read("mimetype").endswith(b".spreadsheet"):
-        sheets.write(data, out, ods_facts(archive))
+        sheets.write(data, out, ods.read_facts(archive))
     else:
         raise Unreadable("neither DOCX, PPTX nor a workbook; export it as one of those, or as PDF")
 

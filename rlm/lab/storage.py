@@ -11,8 +11,8 @@ from typing import TypeVar
 from pydantic import TypeAdapter, ValidationError
 
 from rlm.errors import RLMError
+from rlm.ingest.decoding import to_utf8
 from rlm.ingest.limits import Unreadable
-from rlm.ingest.text import to_utf8
 
 T = TypeVar("T")
 

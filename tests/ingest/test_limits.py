@@ -9,7 +9,8 @@ import pytest
 import xlsxwriter
 
 from rlm.errors import RLMError
-from rlm.ingest import converter, limits, load
+from rlm.ingest import limits, load
+from rlm.ingest.conversion import process
 from tests.ingest.files import ods, word, zipped
 
 UNDER_A_CAP = """
@@ -113,7 +114,9 @@ def test_a_file_that_would_take_all_memory_or_time_is_named_and_its_folder_loads
         and note.startswith(f"{name}: ")
         and re.search("the limit of|times as large", note)
     )
-    assert not [child for child in psutil.Process().children() if "rlm.ingest.worker" in child.cmdline()]
+    assert not [
+        child for child in psutil.Process().children() if "rlm.ingest.conversion.worker" in child.cmdline()
+    ]
 
 
 def test_a_converter_that_runs_too_long_is_stopped(loaded, monkeypatch):
@@ -124,14 +127,14 @@ def test_a_converter_that_runs_too_long_is_stopped(loaded, monkeypatch):
 
 
 def test_a_converter_that_dies_costs_only_its_own_file(tmp_path, monkeypatch):
-    start, started = converter._start, []
+    start, started = process._start, []
 
     def start_and_kill_the_first():
         started.append(start())
         started[0].kill()
         return started[-1]
 
-    monkeypatch.setattr(converter, "_start", start_and_kill_the_first)
+    monkeypatch.setattr(process, "_start", start_and_kill_the_first)
     for name in "abc":
         (tmp_path / f"{name}.docx").write_bytes(word(f"<w:p><w:r><w:t>{name}</w:t></w:r></w:p>"))
     corpus, [note] = load(tmp_path)

@@ -25,9 +25,10 @@ from PIL import Image
 from pyarrow import parquet
 
 from rlm.errors import RLMError
-from rlm.ingest import convert, load, loader, ocr
-from rlm.ingest.converter import Converter
-from rlm.ingest.worker import conversion
+from rlm.ingest import load, loader, ocr
+from rlm.ingest.conversion import cache
+from rlm.ingest.conversion.process import Converter
+from rlm.ingest.conversion.worker import conversion
 from rlm_tools.toolbox import Toolbox
 from tests.ingest.files import ods, slides, tarred, word, zipped
 from tests.ingest.test_archives import zstd
@@ -220,7 +221,7 @@ def converter():
 @pytest.fixture
 def convert_with(monkeypatch):
     """One converter for all cases, and no cache entry for each."""
-    monkeypatch.setattr(convert, "_store", lambda entry, content: None)
+    monkeypatch.setattr(cache, "_store", lambda entry, content: None)
     return lambda run: monkeypatch.setattr(
         loader, "Converter", lambda: SimpleNamespace(run=run, close=lambda: None)
     )

@@ -6,7 +6,8 @@ from PIL import Image, ImageDraw, ImageFont
 
 from rlm import analyze
 from rlm.errors import RLMError
-from rlm.ingest import convert, ocr, worker
+from rlm.ingest import ocr
+from rlm.ingest.conversion import process, worker
 from rlm.testing import ScriptedModel
 from tests.support.scripts import fenced
 
@@ -43,7 +44,7 @@ def png():
 @pytest.fixture
 def without_ocr(monkeypatch):
     monkeypatch.setattr(ocr, "is_installed", lambda: False)
-    monkeypatch.setattr(convert.Converter, "run", lambda self, form, data: worker.conversion(form, data))
+    monkeypatch.setattr(process.Converter, "run", lambda self, form, data: worker.conversion(form, data))
 
 
 def test_without_the_extra_the_message_names_it(loaded, without_ocr):

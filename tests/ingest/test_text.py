@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from rlm.errors import RLMError
 from rlm.ingest import Document, load
-from rlm.ingest.text import CHUNK
+from rlm.ingest.decoding import CHUNK
 
 WESTERN = "name;city;fee\nJosé Muñoz;São Paulo;£5\nRenée Müller;Zürich;€7\n"
 

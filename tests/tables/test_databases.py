@@ -10,7 +10,8 @@ import pytest
 from pyarrow import feather, parquet
 
 from rlm.errors import RLMError
-from rlm.ingest import databases, load
+from rlm.ingest import load
+from rlm.ingest.databases import sqlite
 from rlm.repl.briefing import briefing
 from rlm_tools.tables.tools import DataTools
 
@@ -61,7 +62,7 @@ def test_a_database_in_use_is_read_with_its_journal_and_left_alone(shop):
 
 
 def test_a_view_that_fails_or_never_ends_is_left_out(shop, monkeypatch):
-    monkeypatch.setattr(databases, "_VIEW_SECONDS", 0.05)
+    monkeypatch.setattr(sqlite, "_VIEW_SECONDS", 0.05)
     with closing(sqlite3.connect(shop)) as db:
         db.execute("create view broken as select * from gone")
         db.execute(

@@ -24,17 +24,19 @@ def blocks(pages: list[Page]) -> Iterator[tuple[Block, bool]]:
         for block, marginal in _page_blocks(page, marks):
             if table and marginal:
                 waiting.append(block)
-            elif (
-                table and (more := tables.continuation(table, block)) and (not labels or more == block.lines)
-            ):
+                continue
+            more = tables.continuation(table, block) if table else []
+            if table and more and (not labels or more == block.lines):
                 table.lines += [line for label in labels for line in label.lines] + more
                 labels = []
             elif table and len(labels) < 2 and tables.is_label(table, block):
                 labels.append(block)
             else:
                 yield from _finished(table, waiting + labels)
-                table, waiting, labels = block if tables.is_table(block) else None, [], []
-                yield from [] if table else [(block, False)]
+                # A lone line of cells is no table yet, but may head the rows on the next page.
+                table, waiting, labels = block if block.aligned else None, [], []
+                if not table:
+                    yield block, False
     yield from _finished(table, waiting + labels)
 
 
@@ -68,9 +70,8 @@ def _edge(lines: list[Line]) -> list[Line]:
             break
         gap = abs(lines[count].y - lines[count - 1].y)
         next_gap = abs(lines[count + 1].y - lines[count].y) if len(lines) > count + 1 else 0
-        if len(lines[0].pieces) == 1 < len(lines[count].pieces) or gap > max(
-            2 * lines[0].size, 1.3 * next_gap
-        ):
+        is_above_cells = len(lines[0].pieces) == 1 < len(lines[count].pieces)
+        if is_above_cells or gap > max(2 * lines[0].size, 1.3 * next_gap):
             return lines[:count]
     return []
 

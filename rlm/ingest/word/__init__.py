@@ -12,8 +12,8 @@ from rlm.ingest import limits
 from rlm.ingest.grid import Cell, Row, carry, write_table
 from rlm.ingest.limits import Unreadable
 from rlm.ingest.markdown import Markdown, cell_text, one_line, reads_as_title
-from rlm.ingest.word_styles import Styles, is_on, name_of, value
-from rlm.ingest.word_text import NOTE_MARKS, Texts
+from rlm.ingest.word.styles import Styles, is_on, name_of, value
+from rlm.ingest.word.text import NOTE_MARKS, Texts
 
 _MARGIN_PART = re.compile(r"word/(?:header|footer)\d*\.xml")
 _PARAGRAPH_TAG = re.compile(rb"<(?:\w+:)?p[ />]")

@@ -1,6 +1,7 @@
-"""Empties what a browser hides or strikes out, so that it cannot run into the figure beside it."""
+"""Makes a page's text what a browser shows. Hidden or struck-out text would run into the figure beside it."""
 
 import re
+from collections.abc import Iterator
 from functools import lru_cache
 
 from lxml import etree
@@ -8,6 +9,9 @@ from lxml.etree import _Element as Element
 
 from rlm.ingest.markdown import Markdown, raised
 
+HIDDEN_ROW = "rlm-hidden"
+
+_TYPED_INPUTS = ("text", "number", "date", "time", "email", "tel")
 _NO_TEXT = ("script", "style", "template", "svg", "ix:header")
 _STRUCK_TAGS = ("del", "s", "strike")
 # Scripts reveal blocks that a style sheet hides, such as tabs and menus, so only these follow the sheet.
@@ -23,20 +27,40 @@ def remove_unseen(root: Element, out: Markdown) -> None:
     unseen = [(element, "struck-out") for element in root.iter(*_STRUCK_TAGS)]
     unseen += [(element, "hidden") for element in root.xpath("descendant::*[@hidden]")]
     unseen += [(element, why) for element in root.iter() if (why := _why_unseen(element.get("style", "")))]
-    for element in root.iter(*_INLINE_TAGS) if classes else ():
-        keys = (
-            f"{tag}.{name}" for name in element.get("class", "").split() for tag in ("", str(element.tag))
-        )
-        unseen += [(element, classes[key]) for key in keys if key in classes]
+    for element, why in _unseen_by_class(root, classes):
+        if element.tag == "tr" and why == "hidden":
+            element.set(HIDDEN_ROW, "")  # A script may reveal it, as "show all" does, so it still counts.
+        else:
+            unseen.append((element, why))
     for element, why in unseen:
         if element.tag not in ("html", "body") and element.get("hidden") != "until-found":
             _empty(element, why, out)
+
+
+def write_out_drawn(root: Element) -> None:
+    """Put into the text what a browser draws: that a digit is raised, and the value in a form's field."""
+    for field in list(root.iter("input")):
+        if field.get("type", "text").lower() in _TYPED_INPUTS:
+            _insert_before(field, f" {field.get('value', '')} ")
     for mark in list(root.iter("sup")):
         text = next(mark.itertext(), "")
         if raised(text) != text:
-            # In an element of its own, since lxml refuses to set text that holds a control character.
-            mark.addprevious(caret := etree.Element("span"))
-            caret.text = "^"
+            _insert_before(mark, "^")
+
+
+def _insert_before(element: Element, text: str) -> None:
+    """In an element of its own, since lxml refuses to set text that holds a control character."""
+    element.addprevious(span := etree.Element("span"))
+    span.text = re.sub("[\0-\x1f\ufffe\uffff]", " ", text)
+
+
+def _unseen_by_class(root: Element, classes: dict[str, str]) -> Iterator[tuple[Element, str]]:
+    if not classes:
+        return
+    for element in root.iter(*_INLINE_TAGS, "tr"):
+        for name in element.get("class", "").split():
+            if why := classes.get(f".{name}") or classes.get(f"{element.tag!s}.{name}"):
+                yield element, why
 
 
 def _empty(element: Element, why: str, out: Markdown) -> None:

@@ -7,8 +7,8 @@ from lxml import etree
 from lxml.etree import _Element as Element
 
 from rlm.ingest.grid import write_table
-from rlm.ingest.html_tables import BLOCKS, HEADINGS, Tables, holds_data, integer, origin, text_of
-from rlm.ingest.html_unseen import remove_unseen
+from rlm.ingest.html.tables import BLOCKS, HEADINGS, Tables, holds_data, integer, origin, text_of
+from rlm.ingest.html.visible import remove_unseen, write_out_drawn
 from rlm.ingest.limits import Unreadable
 from rlm.ingest.markdown import Markdown, one_line, reads_as_title
 
@@ -26,6 +26,7 @@ def write(data: bytes, out: Markdown) -> None:
     for error in parser.error_log.filter_from_fatals():
         raise Unreadable(f"HTML that cannot be read past line {error.line} ({one_line(error.message)})")
     remove_unseen(root, out)
+    write_out_drawn(root)
     _Flow(out, Tables(len(data)), bold_titles=next(root.iter(*HEADINGS), None) is None).write(root)
 
 

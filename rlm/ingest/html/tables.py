@@ -8,6 +8,7 @@ from lxml import etree
 from lxml.etree import _Element as Element
 
 from rlm.ingest.grid import Cell, Row, carry
+from rlm.ingest.html.visible import HIDDEN_ROW
 from rlm.ingest.limits import Unreadable
 from rlm.ingest.markdown import cell_text, one_line
 from rlm_tools.documents.source import Origin
@@ -56,7 +57,8 @@ class Tables:
                 if carried:
                     cells = sorted(cells + carried, key=lambda cell: cell.first)
                 section = _section(row)
-                yield Row(cells, origin(row), section == "thead" or all_head or None, section == "tfoot")
+                heads = True if section == "thead" or all_head else None
+                yield Row(cells, origin(row), heads, section == "tfoot", row.get(HIDDEN_ROW) is not None)
 
     def _spend(self, chars: int) -> None:
         self._room -= chars

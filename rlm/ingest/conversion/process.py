@@ -13,7 +13,8 @@ from typing import Any
 from rlm.ingest import limits
 from rlm.ingest.limits import MB, Unreadable
 
-_POLL_SECONDS = 0.05
+# Most files are done by the first look, which then costs nothing.
+_POLL_SECONDS = 0.2
 
 
 class Converter:
@@ -45,9 +46,9 @@ class Converter:
 
 def _start() -> "subprocess.Popen[bytes]":
     # The process must find rlm and the libraries where this one did, and nothing in the working directory.
-    paths = [str(Path(__file__).parents[2]), *filter(os.path.isabs, sys.path)]
+    paths = [str(Path(__file__).parents[3]), *filter(os.path.isabs, sys.path)]
     return subprocess.Popen(
-        [sys.executable, "-P", "-m", "rlm.ingest.worker"],
+        [sys.executable, "-P", "-m", "rlm.ingest.conversion.worker"],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
@@ -103,8 +104,7 @@ def _usage(pid: int) -> tuple[int, float]:
         started = psutil.Process(pid)
         # On Windows, a virtual environment's python.exe only launches the real one.
         family = [started, *started.children()] if sys.platform == "win32" else [started]
-        return sum(each.memory_info().rss for each in family), sum(
-            sum(each.cpu_times()[:2]) for each in family
-        )
+        memory = sum(each.memory_info().rss for each in family)
+        return memory, sum(sum(each.cpu_times()[:2]) for each in family)
     except psutil.Error:  # It has just died, which the pipe will tell.
         return 0, 0.0

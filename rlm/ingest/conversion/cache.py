@@ -9,8 +9,10 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
+from rlm.config.options import cache_dir
 from rlm.ingest import limits, ocr
-from rlm.ingest.converter import Converter
+from rlm.ingest.conversion.process import Converter
+from rlm.ingest.conversion.worker import conversion
 from rlm_tools.documents.source import Origin, Source, Stated
 
 CACHE_VERSION = 1
@@ -21,11 +23,6 @@ Form = Literal["html", "office", "pdf", "picture"]
 
 
 def convert(name: str, data: bytes, form: Form, converter: Converter) -> tuple[Source, list[str]]:
-    from rlm.config.options import (
-        cache_dir,  # The converting process imports this module, and would wait for pydantic.
-    )
-    from rlm.ingest.worker import conversion
-
     if len(data) > limits.MAX_CONVERTED_BYTES:
         raise limits.too_large("for a file that needs converting, its size", limits.MAX_CONVERTED_BYTES)
     entry = cache_dir() / "converted" / f"{hashlib.sha256(data).hexdigest()}-{form}.json"
@@ -51,7 +48,7 @@ def _source(name: str, converted: dict[str, Any]) -> tuple[Source, list[str]]:
 @cache
 def _version() -> str:
     """Changes with the converters' code, so that no entry outlives a fix."""
-    code = b"".join(file.read_bytes() for file in sorted(Path(__file__).parent.rglob("*.py")))
+    code = b"".join(file.read_bytes() for file in sorted(Path(__file__).parents[1].rglob("*.py")))
     return f"{CACHE_VERSION}-{hashlib.sha256(code).hexdigest()[:16]}"
 
 

@@ -3,7 +3,7 @@
 from lxml.etree import _Element as Element
 
 from rlm.ingest.markdown import Markdown, raised
-from rlm.ingest.word_styles import Styles, name_of, value
+from rlm.ingest.word.styles import Styles, name_of, value
 
 NOTE_MARKS = {"footnote": "^", "endnote": "^e", "comment": "^c"}
 _CHARACTERS = {"tab": " ", "ptab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}

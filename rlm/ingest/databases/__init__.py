@@ -1,0 +1,1 @@
+"""SQLite, Parquet and Arrow files: their tables with their types, and as text a line a row."""

@@ -1,0 +1,116 @@
+"""Workbooks: a heading for each sheet, then its tables, with the sheet and row of every line."""
+
+import io
+import re
+from bisect import bisect_left
+from collections.abc import Mapping
+from datetime import datetime, time, timedelta
+from operator import attrgetter
+from typing import Any
+
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, PasswordError, SheetTypeEnum
+
+from rlm.ingest.grid import Cell, Row, carry, single_cells
+from rlm.ingest.limits import Unreadable
+from rlm.ingest.markdown import Markdown, cell_text, one_line
+from rlm.ingest.sheets.facts import SheetFacts
+from rlm.ingest.sheets.layout import write_rows
+from rlm.ingest.sheets.number_formats import figure
+from rlm_tools.documents.source import Origin
+
+_NUMBERS = (float, int)
+# As text, its point could be taken for one that parts thousands.
+_OPEN_FIGURE = re.compile(r"(?<![\d.])\d{1,3}\.\d{3}(?!\d)")
+_OPEN_LINE = re.compile(r"^-?\d{1,3}\.\d{3}(?:e.*)?$", re.M)
+
+
+class _Texts(dict[object, str]):
+    """Each distinct value is written out once."""
+
+    def __missing__(self, value: object) -> str:
+        text = self[value] = figure(value) if type(value) is float else _text(value)
+        return text
+
+
+def write(data: bytes, out: Markdown, facts: Mapping[str, SheetFacts] | None = None) -> None:
+    try:
+        workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        for sheet in workbook.sheets_metadata:
+            if sheet.typ == SheetTypeEnum.WorkSheet:
+                out.origin = Origin(0, sheet=sheet.name)
+                out.heading(sheet.name, 1)
+                known = (facts or {}).get(sheet.name) or SheetFacts()
+                write_rows(_rows(workbook.get_sheet_by_name(sheet.name), known, out), out)
+    except PasswordError as error:
+        raise Unreadable("encrypted with a password; save a copy without one") from error
+    except CalamineError as error:
+        raise Unreadable(f"corrupt workbook ({one_line(str(error))})") from error
+
+
+def _rows(sheet: CalamineSheet, facts: SheetFacts, out: Markdown) -> list[Row]:
+    values: list[list[Any]] = sheet.to_python(skip_empty_area=False)
+    for (number, column), formula in facts.uncalculated.items():
+        if number < len(values) and column < len(values[number]):
+            values[number][column] = formula
+    rows = _as_text(values, sheet.name, out)
+    _apply_formats(rows, values, facts, out)
+    for number in facts.summary_rows.intersection(range(len(rows))):
+        # A row with figures of its own is a record, in which one may have been filled in by a formula.
+        figures = (column for column, value in enumerate(values[number]) if type(value) in _NUMBERS)
+        if all((number, column) in facts.formulas for column in figures):
+            rows[number] = rows[number]._replace(is_total=True)
+    for number in facts.hidden_rows.intersection(range(len(rows))):
+        rows[number] = rows[number]._replace(is_hidden=True)
+    _merge(rows, dict(sheet.merged_cell_ranges or ()))
+    return rows
+
+
+def _as_text(values: list[list[Any]], sheet: str, out: Markdown) -> list[Row]:
+    texts, rows = _Texts(), []
+    for number, line in enumerate(values, 1):
+        if bool in map(type, line):  # TRUE equals 1, so it cannot be looked up among the others.
+            line = [str(value).upper() if type(value) is bool else value for value in line]
+        cells = single_cells(list(map(texts.__getitem__, line)))
+        rows.append(Row(cells, Origin(0, None, None, sheet, number)))
+    figures = "\n".join([text for value, text in texts.items() if type(value) is float])
+    out.numbers.update(_OPEN_LINE.findall(figures))
+    return rows
+
+
+def _apply_formats(rows: list[Row], values: list[list[Any]], facts: SheetFacts, out: Markdown) -> None:
+    for (number, column), show in facts.formats.items():
+        line = values[number] if number < len(values) else []
+        if column >= len(line) or type(line[column]) not in _NUMBERS:
+            continue
+        cells, shown = rows[number].cells, show(line[column])
+        at = column if len(cells) == len(line) else bisect_left(cells, column, key=attrgetter("first"))
+        cells[at] = Cell(cells[at].text, column, column, False, shown)
+        if _OPEN_FIGURE.search(shown):
+            out.numbers.add(shown)
+
+
+def _merge(rows: list[Row], merged: Mapping[tuple[int, int], tuple[int, int]]) -> None:
+    carried: dict[int, list[Cell]] = {}
+    for number in sorted({number for number, _ in merged if number < len(rows)}):
+        cells = rows[number].cells
+        for at, cell in enumerate(cells):
+            bottom, last = merged.get((number, cell.first), (number, cell.first))
+            cells[at] = cell._replace(last=last)
+            for below in range(number + 1, min(bottom + 1, len(rows))):
+                carried.setdefault(below, []).extend(carry(cells[at]))
+    for number, above in carried.items():
+        if cells := rows[number].cells:
+            own = {cell.first for cell in cells}
+            cells += [cell for cell in above if cell.first not in own]
+            cells.sort(key=lambda cell: cell.first)
+
+
+def _text(value: object) -> str:
+    if isinstance(value, str):
+        return cell_text(value)
+    if isinstance(value, datetime) and value.time() == time():
+        return str(value.date())
+    if isinstance(value, timedelta):
+        minutes, seconds = divmod(round(abs(value.total_seconds())), 60)
+        return f"{'-' if value.days < 0 else ''}{minutes // 60}:{minutes % 60:02}:{seconds:02}"
+    return str(value)

@@ -1,0 +1,62 @@
+"""What a workbook says of its cells beyond their values: number formats, formulas and hidden rows."""
+
+import re
+from functools import cache
+
+from rlm.ingest.sheets.number_formats import Format
+
+# The row and the column of a cell, from 0.
+Position = tuple[int, int]
+
+_REFERENCE = re.compile(r"\$?([A-Z]{1,3})\$?(\d+)")
+_RANGE = re.compile(rf"{_REFERENCE.pattern}:\$?\1\$?(\d+)")
+# With "#" for each reference.
+_SUMMARY = re.compile(
+    r"(?:ROUND\()?(?:SUM|SUBTOTAL|AGGREGATE|AVERAGE|MEDIAN|MAX|MIN|COUNTA?|STDEV[.SP]*)\([\d,:#+]+\)(?:,\d\))?"
+    r"|\+?#(?:[-+]#)+"
+)
+_CONDITIONAL_SUMMARY = re.compile(r"(?:(?:SUM|AVERAGE|COUNT|MAX|MIN)IFS?|SUMPRODUCT)\([^!]*\)")
+_TOTAL_OF_NAMED_TABLE = re.compile(r"SUBTOTAL\(\d+,\w*\[[^@\]]+\]\)")
+
+
+class SheetFacts:
+    """`uncalculated` has the text of each formula whose result was never saved."""
+
+    def __init__(self) -> None:
+        self.formats: dict[Position, Format] = {}
+        self.formulas: set[Position] = set()
+        self.uncalculated: dict[Position, str] = {}
+        self.summary_rows: set[int] = set()
+        self.hidden_rows: set[int] = set()
+        self._rows_that_sum: set[int] = set()
+
+    def note_summary(self, position: Position, formula: str) -> None:
+        """Mark the cell's row if its formula draws on the other rows. Call it from the top down."""
+        row, column = position
+        cells = [(int(number) - 1, column_index(letters)) for letters, number in _REFERENCE.findall(formula)]
+        # A running balance draws on its own row too, and is data.
+        is_own_column = bool(cells) and all(other[1] == column and other[0] != row for other in cells)
+        if is_own_column and _SUMMARY.fullmatch(_REFERENCE.sub("#", formula).replace(" ", "")):
+            self._rows_that_sum.add(row)
+            self.summary_rows.add(row)
+        elif is_own_column and row - 1 in self.summary_rows:
+            if all(other in self._rows_that_sum for other, _ in cells):  # such as the tax on a subtotal
+                self.summary_rows.add(row)
+        elif _TOTAL_OF_NAMED_TABLE.fullmatch(formula) or _sums_part_of_column(position, formula):
+            self.summary_rows.add(row)
+
+
+def _sums_part_of_column(position: Position, formula: str) -> bool:
+    """Such as SUMIF(A2:A9, "North", B2:B9) in B11."""
+    row, column = position
+    if not _CONDITIONAL_SUMMARY.fullmatch(formula):
+        return False
+    return any(
+        column_index(letters) == column and not int(first) <= row + 1 <= int(last)
+        for letters, first, last in _RANGE.findall(formula)
+    )
+
+
+@cache
+def column_index(letters: str) -> int:
+    return sum((ord(letter) - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters))) - 1

@@ -1,0 +1,100 @@
+"""Finds the tables, lists and remarks that stand on one sheet."""
+
+from collections.abc import Iterator
+from itertools import chain, groupby, pairwise
+from operator import attrgetter
+
+from rlm.ingest.grid import Row, has_figure, is_figure, names_columns_of, texts_of, write_table, write_text
+from rlm.ingest.markdown import Markdown
+
+# Each is tried against all rows.
+_MAX_GAPS = 6
+
+
+def write_rows(rows: list[Row], out: Markdown) -> None:
+    for side in _side_by_side(rows):
+        _write_from_top_down(side, out)
+
+
+def _side_by_side(rows: list[Row]) -> Iterator[list[Row]]:
+    """An empty column parts two tables, unless it only spaces out the columns of one."""
+    filled = sorted(set(map(attrgetter("first"), chain.from_iterable(row.cells for row in rows))))
+    gaps = [column for before, column in pairwise(filled) if column > before + 1]
+    for gap in gaps[:_MAX_GAPS]:
+        left = [row._replace(cells=[cell for cell in row.cells if cell.first < gap]) for row in rows]
+        right = [row._replace(cells=[cell for cell in row.cells if cell.first >= gap]) for row in rows]
+        if _are_apart(left, right):
+            yield left
+            rows = right
+    yield rows
+
+
+def _are_apart(left: list[Row], right: list[Row]) -> bool:
+    """Each side has labels and figures of its own, and they end on different rows."""
+    ends = _end_of_own_table(left), _end_of_own_table(right)
+    return None not in ends and ends[0] != ends[1]
+
+
+def _end_of_own_table(rows: list[Row]) -> int | None:
+    """The last of an unbroken run of rows, most of which have a label and then a figure."""
+    wide = [number for number, row in enumerate(rows) if len(row.cells) > 1]
+    if len(wide) < 2 or not all(row.cells for row in rows[wide[0] : wide[-1]]):
+        return None
+    body = [rows[number] for number in wide[1:]]
+    labelled = sum(has_figure(row) and not is_figure(row.cells[0].text) for row in body)
+    return wide[-1] if 2 * labelled > len(body) else None
+
+
+def _write_from_top_down(rows: list[Row], out: Markdown) -> None:
+    """Empty rows part two tables only if a new header follows; lone cells between tables are text."""
+    table: list[Row] = []
+    loose: list[Row] = []
+    for block in _blocks(rows):
+        if all(len(row.cells) == 1 for row in block):
+            loose += block
+            continue
+        if table and not _begins_table(block, table, titled=bool(loose)):
+            table += loose + block
+        else:
+            write_table(table, out)
+            write_text(loose, out)
+            table = block
+        loose = []
+    write_table(table, out)
+    if table:
+        write_text(loose, out)
+    else:
+        _write_list(loose, out)
+
+
+def _write_list(rows: list[Row], out: Markdown) -> None:
+    """A sheet of one column is a table under its first cell."""
+    if len(rows) < 3 or len({row.cells[0].first for row in rows}) > 1 or has_figure(rows[0]):
+        write_text(rows, out)
+        return
+    out.origin = rows[0].origin
+    out.header([rows[0].cells[0].text])
+    for row in rows[1:]:
+        out.origin = row.origin
+        out.row([row.cells[0].shown or row.cells[0].text], row.is_total, row.is_hidden)
+
+
+def _blocks(rows: list[Row]) -> Iterator[list[Row]]:
+    return (list(block) for filled, block in groupby(rows, key=lambda row: bool(row.cells)) if filled)
+
+
+def _begins_table(block: list[Row], table: list[Row], titled: bool) -> bool:
+    """A header has no figures, and stands over new columns or has words where figures are."""
+    at, first = next((at, row) for at, row in enumerate(block) if len(row.cells) > 1)
+    repeats = not (at or titled) and texts_of(first) in map(texts_of, table[:3])
+    if has_figure(first) or repeats:
+        return False
+    if _is_wider(first, table):
+        return len(table) == 1 or len(block) > 1
+    below = block[at + 1 : at + 4]
+    return bool(below) and (names_columns_of(first, table[1:][-3:]) or names_columns_of(first, below))
+
+
+def _is_wider(row: Row, table: list[Row]) -> bool:
+    known = {n for each in table[:20] for cell in each.cells for n in range(cell.first, cell.last + 1)}
+    return any(cell.first not in known for cell in row.cells)

@@ -1,0 +1,62 @@
+"""Writing a sheet's numbers with what their format says of them: a percentage, money, a unit or a code."""
+
+import re
+from collections.abc import Callable
+from functools import cache, partial
+
+from rlm_tools.values.cell_numbers import read_number
+
+Format = Callable[[float], str]
+
+_LITERAL = re.compile(r'"[^"]*"|\[[^\]]*\]|[\\_*].')
+_COLOUR_OR_CONDITION = re.compile(r"\[[^$\]]*\]")
+# As in [$€-407], in quotes, or bare.
+_SIGN = re.compile(r'\[\$([^\]-]+)[^\]]*\]|"([^"]+)"|((?:\\?[^\s#0.,_*()\[\]"\\?-])+)')
+_IN_THOUSANDS = re.compile(r"[0#],+(?![0#,])")
+
+
+def figure(number: float) -> str:
+    """A spreadsheet shows 15 digits, which hides the binary noise of 0.1 + 0.2."""
+    return str(int(number)) if number % 1 == 0 and abs(number) < 1e18 else f"{number:.15g}"
+
+
+def percent(number: float) -> str:
+    return f"{figure(float(f'{number * 100:.15g}'))}%"
+
+
+def format_of(code: str) -> Format | None:
+    """None for a format that only rounds or aligns."""
+    code = code.partition(";")[0]
+    bare = _LITERAL.sub("", code)
+    if "%" in bare:
+        return percent
+    if re.fullmatch(r"00[0 -]*", padded := code.replace("\\", "").replace('"', "")):
+        return partial(_with_zeros, padded.count("0"))
+    for groups in _SIGN.findall(_COLOUR_OR_CONDITION.sub("", code)):
+        sign = "".join(groups).replace("\\", "").strip()
+        # The unit of 0.0," kg" is that of the figure shown, which is a thousandth of the value.
+        if sign and (show := with_sign(sign, units_too=not _IN_THOUSANDS.search(bare))):
+            return show
+    return None
+
+
+@cache
+def with_sign(sign: str, units_too: bool = False) -> Format | None:
+    """None unless the tools will read `sign` as a currency, or as a unit, and the figure as it is."""
+    show = partial(_sign_after if sign[-1].isalpha() else _sign_before, sign)
+    found = read_number(show(5))
+    if found and found.value == 5 and (found.currency or (units_too and found.unit)):
+        return show
+    return None
+
+
+def _sign_before(sign: str, number: float) -> str:
+    return f"{'-' if number < 0 else ''}{sign}{figure(abs(number))}"
+
+
+def _sign_after(sign: str, number: float) -> str:
+    return f"{figure(number)} {sign}"
+
+
+def _with_zeros(width: int, number: float) -> str:
+    return f"{int(number):0{width}}" if number % 1 == 0 and number >= 0 else figure(number)

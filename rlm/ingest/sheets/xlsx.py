@@ -1,0 +1,156 @@
+"""The formats, formulas and hidden rows of an XLSX workbook.
+
+A sheet's XML is searched with patterns, which takes a fraction of the time that parsing it would.
+"""
+
+import re
+from collections.abc import Collection
+from html import unescape
+from posixpath import join, normpath
+from zipfile import ZipFile
+
+from lxml import etree
+
+from rlm.ingest import limits
+from rlm.ingest.limits import Unreadable
+from rlm.ingest.markdown import Markdown
+from rlm.ingest.sheets.facts import Position, SheetFacts, column_index
+from rlm.ingest.sheets.number_formats import Format, format_of
+
+# A workbook that means another currency by one of these numbers spells its format out.
+_BUILT_IN_FORMATS = {"9": "0%", "10": "0%"} | dict.fromkeys(("5", "6", "7", "8", "42", "44"), "$0")
+_MAX_FORMAT_CHARS = 255
+_MAX_COLUMNS = 16_384
+_SHEET_PART = re.compile(r"xl/worksheets/[^/]*\.xml")
+_FILLED_COLUMN = re.compile(r' r="([A-Z]{1,3})\d{1,9}"[^>]*(?<!/)>')
+_FILLED_ROW = re.compile(r' r="[A-Z]{1,3}(\d{1,9})"[^>]*(?<!/)>')
+_HIDDEN_ROW = re.compile(r'<(?:\w+:)?row r="(\d{1,9})"[^>]* hidden="(?:1|true)"')
+_FORMULA = re.compile(
+    r'c r="([A-Z]{1,3})(\d{1,9})"([^>]*)><(?:\w+:)?f([^>]*?)(?:/>|>([^<]*)</(?:\w+:)?f>)'
+    r"(?:<(?:\w+:)?v>([^<]*))?"
+)
+
+
+def read_facts(archive: ZipFile, out: Markdown) -> dict[str, SheetFacts]:
+    """By the name of each sheet."""
+    book, styles = _part(archive, "xl/workbook.xml"), _part(archive, "xl/styles.xml")
+    names = _sheet_names(book, _part(archive, "xl/_rels/workbook.xml.rels"))
+    formats, struck_styles = _formats(styles), _struck_styles(styles)
+    facts: dict[str, SheetFacts] = {}
+    zeros: dict[str, dict[Position, str]] = {}
+    errors = 0
+    for part in sorted(set(archive.namelist())):
+        if part not in names and not _SHEET_PART.fullmatch(part):
+            continue
+        # The markup is ASCII, and Latin-1 keeps the text at a byte a character.
+        xml, name = archive.read(part).decode("latin-1"), names.get(part, part)
+        _check_size(xml)
+        sheet = facts[name] = SheetFacts()
+        for letters, row, style in _filled_cells(xml, formats):
+            sheet.formats[int(row) - 1, column_index(letters)] = formats[style]
+        if struck := _filled_cells(xml, struck_styles):
+            first = "".join(struck[0][:2])
+            out.warnings.append(
+                f"{len(struck):,} cell(s) of {name!r} are struck out, such as {first}, but count like the others"
+            )
+        if 'hidden="' in xml:
+            sheet.hidden_rows = {int(row) - 1 for row in _HIDDEN_ROW.findall(xml)}
+        zeros[name] = _read_formulas(xml, sheet)
+        errors += xml.count(' t="e"')
+    if _was_never_calculated(book, facts, zeros):
+        for name, sheet in facts.items():
+            sheet.uncalculated |= zeros[name]
+    if errors:
+        out.notes.append(f"{errors:,} cell(s) with an error such as #N/A, read as empty")
+    if count := sum(len(sheet.uncalculated) for sheet in facts.values()):
+        out.notes.append(f"{count:,} formula(s) with no saved result; open the workbook and save it again")
+    return facts
+
+
+def _part(archive: ZipFile, name: str) -> etree._Element:
+    if name not in archive.namelist():
+        return etree.Element("absent")
+    return etree.fromstring(archive.read(name), etree.XMLParser(resolve_entities=False, huge_tree=True))
+
+
+def _sheet_names(book: etree._Element, links: etree._Element) -> dict[str, str]:
+    """By the part that holds each sheet."""
+    parts = {link.get("Id"): normpath(join("/xl", link.get("Target", "")))[1:] for link in links}
+    names = {}
+    for sheet in book.iter("{*}sheet"):
+        for key, link in sheet.items():
+            if key.endswith("}id") and link in parts:
+                names[parts[link]] = sheet.get("name", "")
+    return names
+
+
+def _formats(styles: etree._Element) -> dict[str, Format]:
+    """By the number of each style that has one."""
+    codes = dict(_BUILT_IN_FORMATS)
+    for each in styles.iterfind("{*}numFmts/{*}numFmt"):
+        codes[each.get("numFmtId", "")] = each.get("formatCode", "")[:_MAX_FORMAT_CHARS]
+    formats = {}
+    for number, style in enumerate(styles.iterfind("{*}cellXfs/{*}xf")):
+        code = codes.get(style.get("numFmtId", ""))
+        if code and (show := format_of(code)):
+            formats[str(number)] = show
+    return formats
+
+
+def _struck_styles(styles: etree._Element) -> list[str]:
+    fonts = set()
+    for number, font in enumerate(styles.iterfind("{*}fonts/{*}font")):
+        strike = font.find("{*}strike")
+        if strike is not None and strike.get("val") not in ("0", "false"):
+            fonts.add(str(number))
+    used = enumerate(styles.iterfind("{*}cellXfs/{*}xf"))
+    return [str(number) for number, style in used if style.get("fontId") in fonts]
+
+
+def _filled_cells(xml: str, styles: Collection[str]) -> list[tuple[str, str, str]]:
+    """The letters, the row and the style of each cell that has one of these styles."""
+    if not styles:
+        return []
+    return re.findall(rf'c r="([A-Z]{{1,3}})(\d{{1,9}})"[^>]*? s="({"|".join(styles)})"[^>]*(?<!/)>', xml)
+
+
+def _check_size(xml: str) -> None:
+    """The reader allocates a sheet's whole rectangle, and aborts if it cannot: look first."""
+    height = max(map(int, set(_FILLED_ROW.findall(xml))), default=0)
+    if height * _MAX_COLUMNS <= limits.MAX_TABLE_CELLS:
+        return
+    width = 1 + max(map(column_index, set(_FILLED_COLUMN.findall(xml))))
+    if height * width > limits.MAX_TABLE_CELLS:
+        raise Unreadable(
+            f"a sheet spans more than the limit of {limits.MAX_TABLE_CELLS:,} cells; "
+            "delete stray cells far from the data, or save it as CSV"
+        )
+
+
+def _read_formulas(xml: str, facts: SheetFacts) -> dict[Position, str]:
+    """Gives the formulas whose result is 0."""
+    if "f>" not in xml:
+        return {}
+    zeros = {}
+    for letters, row, cell_attributes, attributes, text, result in _FORMULA.findall(xml):
+        position, formula = (int(row) - 1, column_index(letters)), unescape(text.encode("latin-1").decode())
+        facts.formulas.add(position)
+        if result == "0":
+            zeros[position] = f"={formula}"
+        elif not result and 't="str"' not in cell_attributes:
+            facts.uncalculated[position] = f"={formula}"
+        is_filled_down = len(set(re.findall(r"[A-Z](\d+)", attributes))) > 1
+        if formula and not is_filled_down:
+            facts.note_summary(position, formula)
+    return zeros
+
+
+def _was_never_calculated(
+    book: etree._Element, facts: dict[str, SheetFacts], zeros: dict[str, dict[Position, str]]
+) -> bool:
+    """Some libraries save 0 for every result, and ask the spreadsheet to calculate on opening."""
+    if not any(each.get("fullCalcOnLoad") in ("1", "true") for each in book.iter("{*}calcPr")):
+        return False
+    return all(
+        len(each.formulas) <= len(each.uncalculated) + len(zeros[name]) for name, each in facts.items()
+    )
