@@ -114,9 +114,7 @@ def test_a_file_that_would_take_all_memory_or_time_is_named_and_its_folder_loads
         and note.startswith(f"{name}: ")
         and re.search("the limit of|times as large", note)
     )
-    assert not [
-        child for child in psutil.Process().children() if "rlm.ingest.conversion.worker" in child.cmdline()
-    ]
+    assert not any("rlm.ingest.conversion.worker" in each.cmdline() for each in psutil.Process().children())
 
 
 def test_a_converter_that_runs_too_long_is_stopped(loaded, monkeypatch):

@@ -6,6 +6,7 @@ import queue
 import subprocess
 import sys
 import threading
+import time
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ from rlm.ingest.limits import MB, Unreadable
 
 # Most files are done by the first look, which then costs nothing.
 _POLL_SECONDS = 0.2
+_CRASHED = "its reader crashed; the file is damaged, or needs more memory than there is"
 
 
 class Converter:
@@ -77,24 +79,25 @@ def _wait(process: "subprocess.Popen[bytes]", lines: "queue.SimpleQueue[bytes]",
     most_bytes = limits.CONVERTER_BYTES + limits.CONVERTER_BYTES_A_BYTE * size
     most_seconds = limits.CONVERTER_SECONDS + limits.CONVERTER_SECONDS_A_MB * size / MB
     step_began = None
+    next_look = time.monotonic() + _POLL_SECONDS
     while True:
-        try:
+        with suppress(queue.Empty):
             line = lines.get(timeout=_POLL_SECONDS)
-        except queue.Empty:
-            memory, seconds = _usage(process.pid)
-            step_began = seconds if step_began is None else step_began
-            if memory > most_bytes:
-                raise limits.too_large("the memory that reading it takes", most_bytes) from None
-            if seconds - step_began > most_seconds:
-                raise Unreadable(
-                    f"reading it takes over the limit of {most_seconds:.0f} s; split it"
-                ) from None
+            if not line:
+                raise Unreadable(_CRASHED)
+            if line != b"\n":
+                return line
+            step_began = None
+        if time.monotonic() < next_look:
             continue
-        if not line:
-            raise Unreadable("its reader crashed; the file is damaged, or needs more memory than there is")
-        if line != b"\n":
-            return line
-        step_began = None
+        next_look = time.monotonic() + _POLL_SECONDS
+        memory, seconds = _usage(process.pid)
+        if step_began is None:
+            step_began = seconds
+        if memory > most_bytes:
+            raise limits.too_large("the memory that reading it takes", most_bytes)
+        if seconds - step_began > most_seconds:
+            raise Unreadable(f"reading it takes over the limit of {most_seconds:.0f} s; split it")
 
 
 def _usage(pid: int) -> tuple[int, float]:

@@ -63,9 +63,8 @@ def _simple(column: Any) -> Any:
         return pc.binary_join_element_wise(seconds.cast(pa.string()), " s", "")
     if types.is_string(kind) or types.is_large_string(kind) or types.is_string_view(kind):
         return column.cast(pa.string())
-    if types.is_decimal(
-        kind
-    ):  # Validation passes a scale that is out of range, but no value has a text then.
+    if types.is_decimal(kind):
+        # Validation lets a scale through that is out of range. This raises for it.
         column.drop_null()[:1].cast(pa.string()).cast(pa.float64())
     is_number = types.is_integer(kind) or types.is_floating(kind) or types.is_decimal(kind)
     if is_number or types.is_boolean(kind) or (types.is_temporal(kind) and not types.is_interval(kind)):

@@ -49,10 +49,8 @@ def read_facts(archive: ZipFile, out: Markdown) -> dict[str, SheetFacts]:
         for letters, row, style in _filled_cells(xml, formats):
             sheet.formats[int(row) - 1, column_index(letters)] = formats[style]
         if struck := _filled_cells(xml, struck_styles):
-            first = "".join(struck[0][:2])
-            out.warnings.append(
-                f"{len(struck):,} cell(s) of {name!r} are struck out, such as {first}, but count like the others"
-            )
+            cells = f"{len(struck):,} cell(s) of {name!r}, such as {struck[0][0]}{struck[0][1]},"
+            out.warnings.append(f"{cells} are struck out, but count like the others")
         if 'hidden="' in xml:
             sheet.hidden_rows = {int(row) - 1 for row in _HIDDEN_ROW.findall(xml)}
         zeros[name] = _read_formulas(xml, sheet)
@@ -151,6 +149,4 @@ def _was_never_calculated(
     """Some libraries save 0 for every result, and ask the spreadsheet to calculate on opening."""
     if not any(each.get("fullCalcOnLoad") in ("1", "true") for each in book.iter("{*}calcPr")):
         return False
-    return all(
-        len(each.formulas) <= len(each.uncalculated) + len(zeros[name]) for name, each in facts.items()
-    )
+    return all(sheet.formulas == {*sheet.uncalculated, *zeros[name]} for name, sheet in facts.items())
