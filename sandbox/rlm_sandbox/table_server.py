@@ -69,7 +69,7 @@ class TableServer:
             error = f"the table cannot be read: {failure}"
         except MemoryError:
             error = "there is not enough memory to read the table"
-        key = () if error or value is False or wanted == "folded" else (wanted, table, name)
+        key = () if error or value is False or wanted == "folds" else (wanted, table, name)
         self._asked[key] += 1
         if self._asked[key] > (1 if key else _FREE_OPEN_REQUESTS):
             return Served(value, error, began - time.monotonic())

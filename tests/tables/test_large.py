@@ -8,7 +8,8 @@ import pytest
 from rlm_sandbox import Sandbox, table_server
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.documents.source import Source
-from rlm_tools.sql import database
+from rlm_tools.sql import database, storage
+from rlm_tools.tables.queries import grouping
 from rlm_tools.tables.readers import parsed
 from rlm_tools.tables.tools import DataTools
 
@@ -52,12 +53,25 @@ def test_folding_changes_neither_a_result_nor_its_notes(query, monkeypatch):
             rows = list(map(dict, DataTools(CORPUS, touches.append).sql(query)))
         return rows, {str(note.message) for note in notes}, touches[-1].total
 
-    foldings, fold = [], database.folded
-    monkeypatch.setattr(database, "folded", lambda *given: foldings.append(fold(*given)) or foldings[-1])
-    monkeypatch.setattr(database.copies, "fill", fill_few(database.copies.fill))
+    foldings, fold = [], database.fold_query
+    monkeypatch.setattr(database, "fold_query", lambda *given: foldings.append(fold(*given)) or foldings[-1])
+    monkeypatch.setattr(storage, "fill", fill_few(storage.fill))
     quick = outcome()
     monkeypatch.undo()  # the table is small again
     assert foldings[0]
+    assert quick == outcome()
+
+
+@pytest.mark.parametrize("arguments", [("who",), (["who", "level"], "n", "sum"), ("level", "n", "mean")])
+def test_folding_changes_neither_groups_nor_their_lines(arguments, monkeypatch):
+    def outcome():
+        groups = DataTools(CORPUS).table("orders").group(*arguments)
+        return groups.value(), [row.line_nums for row in groups]
+
+    with monkeypatch.context() as patch:
+        patch.delattr(grouping, "_reduced")
+        quick = outcome()
+    monkeypatch.undo()  # the table is small again
     assert quick == outcome()
 
 

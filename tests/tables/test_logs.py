@@ -112,12 +112,15 @@ def test_a_line_with_a_level_that_starts_no_entry_is_reported(tools):
         assert tools(a_log=text).table().count() == 2
 
 
-def test_a_log_without_levels_does_not_count_zero_errors(tools):
+def test_a_log_without_levels_lists_none_and_warns_whoever_names_them(tools):
     found = tools(a_log="Mar 16 08:05:09 web1 cron[77]: disk is full\n" * 2)
-    with pytest.raises(KeyError, match="No column 'level'"):
-        found.table().where("level", "error")
-    with pytest.raises(ValueError, match="no such column: level"):
-        found.sql("select count(*) from t where level = 'error'")
+    assert "level" not in found.table().columns
+    with pytest.warns(ToolWarning, match="a.log gives no levels"):
+        assert found.table().where("level", "error").count() == 0
+    with pytest.warns(ToolWarning, match="a.log gives no levels"):
+        assert found.sql("select count(*) from t where t.level = 'error'").value() == 0
+    with pytest.warns(ToolWarning, match="a.log gives no levels"):
+        assert found.table()[0]["level"] is None
 
 
 def test_logs_without_times(tools):

@@ -101,7 +101,7 @@ def test_a_doubtful_total_is_noted(evaluate, text, total, note):
         (["1,200³", "30⁽¹⁾", "7ᵃ"], [1200, 30, 7], ""),
         (["12 zł", "5 €"], [12, 5], "mix units"),
         (["0.25", "12%"], [0.25, 12], "mix percentages"),
-        (["7.5", "999.9", "8.1", "6"], [7.5, 999.9, 8.1, 6], "'999.9' (1 times) may stand for a missing"),
+        (["7.5", "999.9", "8.1", "6"], [7.5, 999.9, 8.1, 6], "may stand for a missing"),
         (["499", "999", "1299"], [499, 999, 1299], ""),
         (["3M", "12K", "7A", "4M"], ["3M", "12K", "7A", "4M"], ""),
         (["101", "3M", "205"], [101, 3_000_000, 205], "may be a code"),
@@ -109,7 +109,7 @@ def test_a_doubtful_total_is_noted(evaluate, text, total, note):
         (["301E4", "1200", "1300", "1400"], ["301E4", "1200", "1300", "1400"], ""),
         (["12e3", "2.5e3"], [12_000, 2500], ""),
         (["R100", "R200"], ["R100", "R200"], ""),
-        (["9223372036854775809", "12"], ["9223372036854775809", "12"], ""),
+        (["9223372036854775809", "12"], [9223372036854775809, 12], ""),
         (["5. März 2024", "17. Okt. 2024"], [date(2024, 3, 5), date(2024, 10, 17)], ""),
         (["5 de enero de 2024", "1 de mayo de 2024"], [date(2024, 1, 5), date(2024, 5, 1)], ""),
         (["3 listopada 2023", "8 stycznia 2024"], [date(2023, 11, 3), date(2024, 1, 8)], ""),
@@ -120,8 +120,9 @@ def test_a_doubtful_total_is_noted(evaluate, text, total, note):
             [date(2024, 3, 5), date(2024, 3, 20), date(2024, 4, 2)],
             "ambig",
         ),
-        (["2024-01-05", "9999-12-31"], [date(2024, 1, 5), None], "placeholder"),
-        (["2024-01-05", "1970-01-01"], [date(2024, 1, 5), date(1970, 1, 1)], "missing date"),
+        (["2024-01-05", "9999-12-31"], [date(2024, 1, 5), date(9999, 12, 31)], "placeholder"),
+        (["2024-01-05", "0001-01-01"], [date(2024, 1, 5), None], "'0001-01-01' in line 3"),
+        (["2024-01-05", "1970-01-01"], [date(2024, 1, 5), date(1970, 1, 1)], "placeholder"),
         (
             ["2024-03-10 01:30 EST", "2024-03-10 03:30 EDT"],
             [datetime(2024, 3, 10, h, 30) for h in (6, 7)],
@@ -253,3 +254,8 @@ def test_json_lines_with_a_comma_at_the_end_and_a_loose_accent(evaluate):
 
 def test_row_numbers_add_no_weight_to_a_chance_sum(evaluate):
     assert evaluate('table().sum("n")', a_csv="id,who,n\n1,a,25\n2,b,37\n3,c,62\n") == (124, "")
+
+
+def test_a_figure_near_one_large_figure_is_no_total(evaluate):
+    text = "account,balance\nmain,500017\npetty,12\nreserve,500103\n"
+    assert evaluate("table().count()", a_csv=text) == (3, "")

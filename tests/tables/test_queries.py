@@ -6,7 +6,9 @@ from rlm_tools.results.plain import plain
 from rlm_tools.results.touch import ToolWarning
 from rlm_tools.tables.queries.conditions import col
 
-pytestmark = pytest.mark.filterwarnings("error", "ignore:.*have no value")
+pytestmark = pytest.mark.filterwarnings(
+    "error", "ignore:.*have no value", "ignore::rlm_tools.results.touch.ToolAdvice"
+)
 
 TRIPS = """Driver,Left At,km,Fuel Cost,limit
 Ann,2021-03-04 06:10,10,0.1,20
@@ -91,7 +93,7 @@ def test_a_missing_value_differs_from_everything_and_is_reported(trips):
 
 
 def test_text_is_not_averaged_as_zero(found):
-    with pytest.warns(ToolWarning, match="no numbers"):
+    with pytest.warns(ToolWarning, match="4 of 4 rows have no value"):
         assert found.sql("select avg(driver) from trips")[0][0] is None
 
 

@@ -9,7 +9,7 @@ from rlm_tools.documents.source import Origin, Source
 from rlm_tools.results.touch import ToolWarning
 from rlm_tools.tables.tools import DataTools
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error", "ignore::rlm_tools.results.touch.ToolAdvice")
 
 
 @pytest.mark.parametrize(
@@ -54,7 +54,7 @@ def test_rows_keep_their_lines_past_a_cell_of_several(tools):
     [
         ('a,b\nw,1\n"x,1\ny,2\n', "quotes are not closed.*line 3"),
         ("a,b\nw,1\nv,1\nx,1,200\n", "more than the header's 2 cells"),
-        ("a,b\nw,1\nx,2\ny,3\nz,lots\n", "1 values are not numbers.*'lots'"),
+        ("a,b\nw,1\nx,2\ny,3\nz,lots\n", "1 of 4 rows have no value.*'lots' in line 5"),
         ("a,b\nw,1\nx,N/A\n", "1 of 2 rows have no value"),
         ("a,b\n,kg\nw,1\nx,2\n", "holds units"),
         ("a;b\nw;1.200\nx;3.400\n", "'1.200' is ambiguous"),
@@ -81,7 +81,7 @@ def test_labels_that_look_like_numbers_stay_text(tools):
 def test_totals_are_not_data_but_can_be_looked_up(tools):
     rows = "Tools:,\nsaw,2\nawl,3\nTotal tools,5\nTotal Eclipse,9\nTOTAL,14\nSource: stock book,\n"
     table = tools(a_csv=f"item,n\n{rows}").table()
-    with pytest.warns(ToolWarning, match="2 total rows|2 lines hold only a note"):
+    with pytest.warns(ToolWarning, match="total rows.* and 1 more|hold only a note.*line 2 and 1 more"):
         assert (table.sum("n"), table["section"]) == (14, ["Tools", "Tools", None])
     assert table.where("item", "=", "total tools")["n"] == [5]
 

@@ -6,7 +6,7 @@ import pytest
 
 from rlm_tools.results.touch import ToolWarning
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error", "ignore::rlm_tools.results.touch.ToolAdvice")
 
 # Lines 2 to 4, and 6 to 10.
 SHOP = {
@@ -107,6 +107,20 @@ def test_a_later_query_sees_nothing_of_an_earlier_one(tools):
         found.sql("select 1 from m")
     found.sql("select cost, line_num from orders")
     assert found.sql("select * from orders").columns == ["who", "item", "cost"]
+
+
+def test_ids_beyond_64_bits_keep_every_digit(tools):
+    ids = [89441000301234567891, 89441000301234567892, 7]
+    found = tools(a_csv="iccid,mb\n" + "".join(f"{each},{at + 5}\n" for at, each in enumerate(ids)))
+    assert found.table()["iccid"] == found.sql("select iccid from t")["iccid"] == ids
+    assert found.sql(f"select mb from t where iccid = {ids[1]}").value() == 6
+    assert found.sql("select count(*) from t where iccid > 10").value() == 2
+
+
+def test_a_last_day_of_the_calendar_is_later_than_any_other(tools):
+    with pytest.warns(ToolWarning, match="'9999-12-31' in line 3 may be a placeholder"):
+        sql = tools(a_csv="who,until\na,2024-01-05\nb,9999-12-31\n").sql
+        assert sql("select who from t where until > '2025-01-01'").value() == "b"
 
 
 def test_a_total_row_is_found_by_its_label(tools):

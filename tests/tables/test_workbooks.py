@@ -45,7 +45,7 @@ def column(table_in):
 @pytest.mark.parametrize(
     ("form", "cells", "values"),
     [
-        ("0.00%", [0.07, 0.12345], [7, 12.345]),
+        ("0.00%", [0.07, 0.12345], [0.07, 0.12345]),
         ('0"%"', [7, 12], [7, 12]),
         ("000000", [42, 123456], ["000042", "123456"]),
         ("#,##0.00 [$zł-415]", [1.234, -5], [1.234, -5]),
@@ -55,6 +55,13 @@ def column(table_in):
 )
 def test_formats(column, form, cells, values):
     assert column(*cells, form=form)["x"] == values
+
+
+def test_a_percentage_is_the_fraction_that_the_sheet_holds(column):
+    table = column(0.075, 0.04, 0.125, form="0.0%")
+    assert table.where("x", ">", "5%").count() == table.where("x", ">", 0.05).count() == 2
+    with pytest.warns(ToolWarning, match="5 was read as 500%"):
+        assert table.where("x", ">", 5).count() == 0
 
 
 def test_a_currency_format_is_a_unit(column):
@@ -79,12 +86,12 @@ def test_a_formula_over_its_own_column_is_no_data(column, last, values):
 
 
 def test_a_formula_that_was_never_calculated_is_not_zero(column):
-    with pytest.warns(ToolWarning, match="1 formulas were never calculated.*'=B2\\*2'"):
+    with pytest.warns(ToolWarning, match="'=B2\\*2' in row 4.*never calculated"):
         assert column(1, 3, ("=B2*2", 0))["x"] == [1, 3, None]
 
 
 def test_hidden_rows_count_and_are_reported(column):
-    with pytest.warns(ToolWarning, match=r"1 rows are hidden.*row 3"):
+    with pytest.warns(ToolWarning, match=r"rows are hidden.*row 3"):
         assert column(1, 3, 9, hidden=2).sum("x") == 13
 
 
@@ -113,4 +120,4 @@ def test_opendocument(table_in):
         archive.writestr(
             "content.xml", f"<office:document-content {spaces}>{table}</office:document-content>"
         )
-    assert table_in("a.ods", file.getvalue())["x"] == [5, 25]
+    assert table_in("a.ods", file.getvalue())["x"] == [0.05, 0.25]

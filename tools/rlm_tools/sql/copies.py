@@ -1,27 +1,25 @@
-"""Copying the columns that a query names into SQLite."""
+"""Copying the columns that a query names into SQLite, where they stay for the next query to use too."""
 
-import math
+import re
 import sqlite3
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from datetime import date
-from itertools import chain, islice
-from typing import Any
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 
 from rlm_tools.documents.corpus import Corpus
-from rlm_tools.sql.syntax import quote
+from rlm_tools.sql import storage
+from rlm_tools.sql.functions import read_only
+from rlm_tools.sql.syntax import Tokens, names_in, quote, text_of, walk, word_at
 from rlm_tools.tables.columns import Column
 from rlm_tools.tables.names import sql_name
-from rlm_tools.tables.queries.conditions import fold, has_versions
 from rlm_tools.tables.store import Store
-from rlm_tools.tables.vectors import Mapped, Numbers, picked
+from rlm_tools.tables.vectors import Mapped, Numbers
+from rlm_tools.values.numbers import Exact
 
+# Every table has these for the asking.
 PLACE_COLUMNS = ("line_num", "source_line", "row_num")
-_PARAMETERS = 990
-# Beyond this many different texts, Python's collations would be too slow.
-_COLLATED_TEXTS = 20_000
 
 
-def named_columns(store: Store, words: Collection[str], everything: bool) -> dict[str, str]:
+def named_columns(store: Store, words: Collection[str], everything: bool = False) -> dict[str, str]:
     """The store's columns by the spelling that a query has for them.
 
     A column also answers to its name without spaces or signs, unless that is another column's own.
@@ -37,65 +35,127 @@ def named_columns(store: Store, words: Collection[str], everything: bool) -> dic
     return dict(found.values())
 
 
-def place_columns(store: Store, corpus: Corpus) -> dict[str, Sequence[int]]:
-    """The columns that every table has for the asking."""
-    lines = store.lines()
-    own_lines = Mapped(lambda line: line and corpus.place(line).line, lines)
-    return dict(zip(PLACE_COLUMNS, (lines, own_lines, range(1, len(lines) + 1)), strict=True))
+@dataclass
+class Copied:
+    """For each table of a query, by the query's spelling: its `columns`, and the `names` of the store's own.
+
+    A column with integers that are too long for SQLite is copied as text: `numbers` has the way back.
+    """
+
+    columns: dict[str, dict[str, Column]] = field(default_factory=dict)
+    names: dict[str, dict[str, str]] = field(default_factory=dict)
+    numbers: dict[object, object] = field(default_factory=dict)
+
+    def add(self, table: str, spelling: str, name: str, column: Column) -> None:
+        entries, codes = column.distinct()
+        may_be_long = column.type == "number" and not isinstance(entries.values, Numbers)
+        if may_be_long and any(map(storage.is_too_long, entries.values)):
+            texts = [None if value is None else str(value) for value in entries.values]
+            self.numbers.update(zip(texts, entries.values, strict=True))
+            column = Column("text", texts, [text or "" for text in texts]).spread(codes)
+        self.columns[table][spelling], self.names[table][spelling] = column, name
+
+    def restored(self, values: Sequence[object]) -> list[object]:
+        """A column of a result, as a table has its values."""
+        if self.numbers and all(value is None or value in self.numbers for value in values):
+            return list(map(self.numbers.get, values))
+        return [Exact(value) if isinstance(value, float) else value for value in values]
+
+    def by_name(self) -> dict[str, Column]:
+        """In lower case, and without the names that mean different columns in two tables."""
+        found: dict[str, Column] = {}
+        shared = set()
+        for columns in self.columns.values():
+            for name, column in columns.items():
+                if found.setdefault(name.lower(), column) is not column:
+                    shared.add(name.lower())
+        return {name: column for name, column in found.items() if name not in shared}
 
 
-def create(db: sqlite3.Connection, name: str, columns: Mapping[str, Column]) -> None:
-    declared = ", ".join(f"{quote(key)} {_declaration(column)}" for key, column in columns.items())
-    db.execute(f"DROP TABLE IF EXISTS {quote(name)}")
-    db.execute(f"CREATE TABLE {quote(name)} ({declared})")
+class Copies:
+    def __init__(self, db: sqlite3.Connection, corpus: Corpus) -> None:
+        self._db, self._corpus = db, corpus
+        self._present: dict[str, tuple[Store, list[str]]] = {}
+
+    def prepare(self, tokens: Tokens, stores: Mapping[str, Store]) -> Copied:
+        """Copy what is not there yet, once SQLite has accepted the query."""
+        everything = _takes_all_columns(tokens)
+        copied = self._wanted(names_in(tokens), stores, everything)
+        for table in self._present.keys() - stores.keys():
+            self._db.execute(f"DROP TABLE IF EXISTS {quote(table)}")
+            del self._present[table]
+        empty = {t for t, store in stores.items() if not self._holds(t, store, copied.columns[t], everything)}
+        while True:
+            for table in empty:
+                self._present[table] = stores[table], []
+                storage.create(self._db, table, copied.columns[table] or self._any_column(stores[table]))
+            if not (missing := self._missing_column(tokens)):
+                break
+            empty.update(_add_further(copied, stores, missing))
+        for table in empty:
+            columns = copied.columns[table] or self._any_column(stores[table])
+            stores[table].before_copying()
+            storage.fill(self._db, table, columns.values())
+            self._present[table] = stores[table], list(columns)
+        return copied
+
+    def _wanted(self, words: set[str], stores: Mapping[str, Store], everything: bool) -> Copied:
+        copied = Copied({table: {} for table in stores}, {table: {} for table in stores})
+        for table, store in stores.items():
+            for spelling, name in named_columns(store, words, everything).items():
+                copied.add(table, spelling, name, store.column(name))
+            for name in PLACE_COLUMNS:
+                if name in words and name not in map(str.lower, copied.columns[table]):
+                    copied.columns[table][name] = self._place_column(store, name)
+        return copied
+
+    def _place_column(self, store: Store, name: str) -> Column:
+        numbers = store.lines()
+        if name == "row_num":
+            numbers = range(1, len(numbers) + 1)
+        elif name == "source_line":
+            numbers = Mapped(lambda line: line and self._corpus.place(line).line, numbers)
+        return Column("number", numbers, Mapped(str, numbers))
+
+    def _any_column(self, store: Store) -> dict[str, Column]:
+        """SQLite has no table without one."""
+        return {"row_num": self._place_column(store, "row_num")}
+
+    def _holds(self, table: str, store: Store, columns: Collection[str], everything: bool) -> bool:
+        copied, present = self._present.get(table, (None, []))
+        if copied is not store or not present:
+            return False
+        if everything or store.heading.is_log:  # whose further columns have notes to give again
+            return present == list(columns)
+        return set(columns) <= set(present)
+
+    def _missing_column(self, tokens: Tokens) -> str | None:
+        try:
+            with read_only(self._db):
+                self._db.execute(f"EXPLAIN {text_of(tokens)}").close()
+        except sqlite3.OperationalError as error:
+            if not str(error).startswith("no such column: "):
+                raise
+            return str(error).removeprefix("no such column: ")
+        return None
 
 
-def _declaration(column: Column) -> str:
-    if column.type != "text":
-        return "NUMERIC" if column.type == "number" else "TEXT"
-    entries = column.distinct()[0]
-    if len(entries.values) <= _COLLATED_TEXTS:
-        if has_versions(entries):
-            return "TEXT COLLATE versions"
-        # NOCASE knows only ASCII, so it would keep "Köln" apart from "KÖLN".
-        others = {
-            value.encode().lower()
-            for value in entries.values
-            if isinstance(value, str) and not value.isascii()
-        }
-        if len({fold(value.decode()) for value in others}) < len(others):
-            return "TEXT COLLATE folded"
-    return "TEXT COLLATE NOCASE"
+def _takes_all_columns(tokens: Tokens) -> bool:
+    for level in walk(tokens):
+        for at, token in enumerate(level):
+            is_star = token.text == "*" and word_at(level, at - 1) in ("select", "distinct", "all", ",", ".")
+            if is_star or token.word == "natural":
+                return True
+    return False
 
 
-def fill(db: sqlite3.Connection, name: str, columns: Collection[Column]) -> None:
-    """Many rows a statement, which is three times as quick as one."""
-    width = len(columns)
-    values = chain.from_iterable(zip(*map(_storable, columns), strict=True))
-    row, size = f"({','.join('?' * width)})", max(_PARAMETERS // width, 1) * width
-    rest: list[tuple[Any, ...]] = []
-
-    def batches() -> Iterator[tuple[Any, ...]]:
-        while len(batch := tuple(islice(values, size))) == size:
-            yield batch
-        rest.extend(batch[start : start + width] for start in range(0, len(batch), width))
-
-    db.executemany(f"INSERT INTO {quote(name)} VALUES {','.join([row] * (size // width))}", batches())
-    db.executemany(f"INSERT INTO {quote(name)} VALUES {row}", rest)
-
-
-def _storable(column: Column) -> Iterator[Any]:
-    entries, codes = column.distinct()
-    values = entries.values
-    if isinstance(values, Numbers):
-        return picked(values.floats, codes)
-    return picked(values if isinstance(values, range) else Mapped(_stored, values), codes)
-
-
-def _stored(value: Any) -> Any:
-    """SQLite stores NaN as NULL. The driver takes that, and a plain float, far more quickly."""
-    if value is None:
-        return math.nan
-    if isinstance(value, date) or (isinstance(value, int) and abs(value) >= 2**63):
-        return str(value)
-    return float(value) if isinstance(value, float) else value
+def _add_further(copied: Copied, stores: Mapping[str, Store], missing: str) -> list[str]:
+    """A log has more columns than it lists, which cost too much to make on the off chance. Gives the logs."""
+    unqualified = missing.partition(".")[2] if re.fullmatch(r"\w+\.\w+", missing) else missing
+    for name in dict.fromkeys((unqualified, missing)):
+        logs = [t for t, store in stores.items() if name not in copied.columns[t] and store.has_further(name)]
+        for table in logs:
+            copied.add(table, name, name, stores[table].column(name))
+        if logs:
+            return logs
+    raise sqlite3.OperationalError(f"no such column: {missing}")

@@ -13,7 +13,7 @@ from rlm_tools.sql.functions import WEIGHTED_AGGREGATES
 from rlm_tools.sql.ranks import as_ranked
 from rlm_tools.sql.syntax import Query, Token, Tokens, quote, text_of, tokenize, walk, word_at
 from rlm_tools.sql.tracing import aggregate_calls
-from rlm_tools.tables.folded import WEIGHT, count_name
+from rlm_tools.tables.folded import WEIGHT, Folded, count_name
 from rlm_tools.tables.store import Store
 
 # With any of these, a query could tell the rows of one fold apart.
@@ -30,17 +30,17 @@ class Folding(NamedTuple):
     changes: list[tuple[str, str]]
 
 
-def folded(tokens: Tokens, stores: Mapping[str, Store]) -> Folding | None:
+def fold_query(tokens: Tokens, stores: Mapping[str, Store]) -> Folding | None:
     name = max(stores, key=lambda each: stores[each].heading.size, default="")
     if not name or not stores[name].is_sampled or not _can_fold(tokens, name):
         return None
     uses = _uses(tokens)
-    columns = named_columns(stores[name], uses, everything=False)
-    elsewhere = {key for other in stores.keys() - {name} for key in named_columns(stores[other], uses, False)}
+    columns = named_columns(stores[name], uses)
+    elsewhere = {key for other in stores.keys() - {name} for key in named_columns(stores[other], uses)}
     shared = set(map(str.lower, elsewhere))
     keys = {column for key, column in columns.items() if not uses[key.lower()] or key.lower() in shared}
     summed = {key.lower(): column for key, column in columns.items() if column not in keys}
-    if not (table := stores[name].folded(sorted(keys), sorted(set(summed.values())))):
+    if not (table := Folded.of(stores[name], keys, set(summed.values()))):
         return None
     changes: list[tuple[str, str]] = []
     return Folding(_weighed(tokens, summed, changes), {**stores, name: table}, changes)
@@ -49,10 +49,8 @@ def folded(tokens: Tokens, stores: Mapping[str, Store]) -> Folding | None:
 def _can_fold(tokens: Tokens, name: str) -> bool:
     """Whether it is one SELECT that reduces its rows, reads table `name` once, and can weigh every row."""
     every = [token for level in walk(tokens) for token in level]
-    if (
-        sum(token.word in ("select", "with", "values") for token in every) > 1
-        or word_at(tokens, 0) != "select"
-    ):
+    selects = sum(token.word in ("select", "with", "values") for token in every)
+    if selects > 1 or word_at(tokens, 0) != "select":
         return False
     query, calls = Query.of(tokens), list(aggregate_calls(tokens))
     select = query.selects[0]
@@ -93,10 +91,10 @@ def _weighed(tokens: Tokens, summed: Mapping[str, str], changes: list[tuple[str,
             name = result.pop()
             changes.append((text, f"{name.text}{token}"))
             result += tokenize(name.gap + text)
+        elif token.inner:
+            result.append(replace(token, inner=tuple(_weighed(token.inner, summed, changes))))
         else:
-            result.append(
-                replace(token, inner=tuple(_weighed(token.inner, summed, changes))) if token.inner else token
-            )
+            result.append(token)
     return result
 
 

@@ -3,23 +3,26 @@
 import re
 import sqlite3
 import statistics
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
-from rlm_tools.results.touch import warn
+from rlm_tools.results.touch import advise, warn
+from rlm_tools.sql.storage import is_too_long
 from rlm_tools.sql.times import TIME_FUNCTIONS
-from rlm_tools.tables.queries.conditions import fold, natural
+from rlm_tools.tables.queries.ordering import fold, natural
 from rlm_tools.tables.queries.summaries import REDUCERS, percentile
 from rlm_tools.values.cell_numbers import read_number
 from rlm_tools.values.numbers import scaled
 
 Reducer = Callable[..., Any]
 
+_READS = {sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE}
+
 
 def _plain(value: Any) -> Any:
-    """SQLite's integers have 64 bits."""
-    return float(value) if isinstance(value, int) and abs(value) >= 2**63 else value
+    return float(value) if is_too_long(value) else value
 
 
 def _of_numbers(reduce: Reducer) -> type:
@@ -62,7 +65,7 @@ def _of_pairs(reduce: Reducer) -> type:
 def _percentile(values: list[float], ranks: list[float]) -> float:
     """SQLite's extension counts to 100, and other databases to 1."""
     if 0 < ranks[0] < 1:
-        warn(f"percentile(x, {ranks[0]}) was read as the percentile {100 * ranks[0]:g}")
+        advise(f"percentile(x, {ranks[0]}) was read as the percentile {100 * ranks[0]:g}")
         return percentile(values, 100 * ranks[0])
     return percentile(values, ranks[0])
 
@@ -103,25 +106,12 @@ _OF_PAIRS: dict[str, Reducer] = {
     ),
 }
 WEIGHTED_AGGREGATES = {name.removeprefix("exact_"): reduce for name, reduce in _OF_NUMBERS.items()}
-NUMERIC_AGGREGATES = frozenset(
-    {
-        *_OF_NUMBERS,
-        *_OF_PAIRS,
-        *(f"weighted_{name}" for name in WEIGHTED_AGGREGATES),
-        "sum",
-        "avg",
-        "total",
-        "min",
-        "max",
-    }
-)
-AGGREGATES = NUMERIC_AGGREGATES | {
-    "count",
-    "group_concat",
-    "string_agg",
-    "json_group_array",
-    "json_group_object",
-}
+NUMERIC_AGGREGATES = {*_OF_NUMBERS, *_OF_PAIRS, *(f"weighted_{name}" for name in WEIGHTED_AGGREGATES)}
+NUMERIC_AGGREGATES |= {"sum", "avg", "total", "min", "max"}
+AGGREGATES = NUMERIC_AGGREGATES | {"count", "group_concat", "string_agg"}
+AGGREGATES |= {"json_group_array", "json_group_object"}
+# Those that compute with every value, and do not just pick one.
+SUMS = NUMERIC_AGGREGATES - {"min", "max"}
 
 
 def figure_function(figures: dict[Any, Any]) -> Callable[[Any], Any]:
@@ -165,3 +155,12 @@ def connect() -> sqlite3.Connection:
     # Python runs signal handlers, and so a cell's timeout, only when it has control.
     db.set_progress_handler(lambda: None, 100_000)
     return db
+
+
+@contextmanager
+def read_only(db: sqlite3.Connection) -> Iterator[None]:
+    db.set_authorizer(lambda action, *_: sqlite3.SQLITE_OK if action in _READS else sqlite3.SQLITE_DENY)
+    try:
+        yield
+    finally:
+        db.set_authorizer(None)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from rlm_tools.results.touch import CutTie, warn
+from rlm_tools.results.touch import CutTie, advise, warn
 from rlm_tools.sql.syntax import Query, Select, Token, Tokens, split, text_of, tokenize, word_at
 from rlm_tools.sql.tracing import aggregate_calls, merges_rows, rest_of
 
@@ -19,15 +19,10 @@ class Ranking(NamedTuple):
 
     @classmethod
     def of(cls, query: Query) -> "Ranking | None":
-        numbers = [
-            part[0].literal if len(part) == 1 else None for part in split(query.limit, (",", "offset"))
-        ]
-        if not query.order or not numbers or len(query.selects) > 1:
+        bounds = _bounds(query.limit)
+        if not query.order or not bounds or len(query.selects) > 1:
             return None
-        if not all(isinstance(number, int) for number in numbers):
-            return None
-        size, skipped = (*numbers, 0)[:2] if word_at(query.limit, 1) != "," else numbers[::-1]
-        assert isinstance(size, int) and isinstance(skipped, int)
+        size, skipped = bounds
         terms = [_expression(term, query.selects[0]) for term in split(query.order)]
         return cls(terms, slice(skipped, skipped + size)) if size and all(terms) else None
 
@@ -42,9 +37,8 @@ class Ranking(NamedTuple):
 
     def query(self, query: Query) -> str:
         select = query.selects[0]
-        columns = (
-            ("DISTINCT " if merges_rows(query) else "") + text_of(select.clauses["select"]) + self.columns
-        )
+        distinct = "DISTINCT " if merges_rows(query) else ""
+        columns = distinct + text_of(select.clauses["select"]) + self.columns
         source = text_of(select.clauses["from"]) + rest_of(select)
         return f"SELECT {columns} FROM {source} ORDER BY {text_of(query.order)} LIMIT {self.limit}"
 
@@ -52,24 +46,39 @@ class Ranking(NamedTuple):
         """`shown` and `keys` are the columns and the terms of each row, up to `limit`."""
         inside = range(len(keys))[self.kept]
         if inside and keys[inside[0]][0] is None and any(key[0] is not None for key in keys):
-            warn("rows with no value to order them by came first: add IS NOT NULL to leave them out")
+            first = _listed(shown[inside[0]])
+            warn(f"{first} came first only because it has no value to be ordered by")
+            advise("add IS NOT NULL to leave such rows out")
             return
         for edge in inside[:1], inside[-1:]:
-            tied = [row for row, key in enumerate(keys) if edge and folded(key) == folded(keys[edge[0]])]
+            tied = [row for row, key in enumerate(keys) if edge and caseless(key) == caseless(keys[edge[0]])]
             cut = [row for row in tied if row not in inside]
-            if cut and len({folded(shown[row]) for row in tied}) > 1:
-                kept = folded(shown[edge[0]])
-                other = next((shown[row] for row in cut if folded(shown[row]) != kept), shown[cut[0]])
-                count = f"{len(tied)}{' or more' * (tied[-1] + 1 == int(self.limit))}"
-                warn(f"{count} rows tie at {_told(keys[edge[0]])}, and {_told(other)} is left out", CutTie)
+            if cut and len({caseless(shown[row]) for row in tied}) > 1:
+                kept = caseless(shown[edge[0]])
+                other = next((shown[row] for row in cut if caseless(shown[row]) != kept), shown[cut[0]])
+                count = f"{len(tied)} or more" if tied[-1] + 1 == int(self.limit) else len(tied)
+                warn(
+                    f"{count} rows tie at {_listed(keys[edge[0]])}, and {_listed(other)} is left out", CutTie
+                )
                 return
 
 
-def folded(row: Row) -> Row:
+def _bounds(limit: Tokens) -> tuple[int, int] | None:
+    """How many rows a LIMIT keeps and how many it skips, if it says so in plain numbers."""
+    numbers = [token.literal for token in limit if isinstance(token.literal, int)]
+    if len(limit) == len(numbers) == 1:
+        return numbers[0], 0
+    if len(limit) == 3 and len(numbers) == 2 and limit[1].word in ("offset", ","):
+        first, second = numbers
+        return (first, second) if limit[1].word == "offset" else (second, first)
+    return None
+
+
+def caseless(row: Row) -> Row:
     return tuple(value.casefold() if isinstance(value, str) else value for value in row)
 
 
-def _told(row: Row) -> str:
+def _listed(row: Row) -> str:
     return ", ".join(str(value)[:40] for value in row[:3])
 
 

@@ -6,11 +6,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 
-from rlm_tools.results.touch import warn
-from rlm_tools.sql.functions import NUMERIC_AGGREGATES, figure_function
+from rlm_tools.results.touch import advise, warn
+from rlm_tools.sql.functions import NUMERIC_AGGREGATES, SUMS, figure_function
+from rlm_tools.sql.storage import is_too_long
 from rlm_tools.sql.syntax import Token, Tokens, is_window_call, quote, split, text_of, tokenize, word_at
+from rlm_tools.tables.column_types.inference import numeric
 from rlm_tools.tables.columns import Column
-from rlm_tools.tables.queries.conditions import as_number, condition, figures_among_text
+from rlm_tools.tables.queries.conditions import as_number, check_scale, condition
+from rlm_tools.tables.queries.ordering import is_mostly_figures
 
 _EQUALITY = ("=", "==", "!=", "<>")
 _ORDERING = ("<", "<=", ">", ">=", "between")
@@ -18,6 +21,7 @@ _ARITHMETIC = ("+", "-", "*", "/", "%")
 # An operand beside one of these belongs to it, and not to a comparison.
 _TIGHTER = (*_ARITHMETIC, "||", "collate", "&", "|", "<<", ">>")
 _BEFORE_VALUE = (*_EQUALITY, *_ORDERING, "like", "then", "else")
+_AFTER_TERM = ("", ",", "asc", "desc", "limit", "nulls")
 
 
 def strict(tokens: Tokens, in_list: bool = False) -> list[Token]:
@@ -64,7 +68,7 @@ class Rewriter:
         self, db: sqlite3.Connection, columns: Mapping[str, Column], changes: Sequence[tuple[str, str]]
     ) -> None:
         self._db, self._columns = db, columns
-        self._figures: dict[str, str | None] = {}
+        self.as_figures: dict[str, str] = {}  # for a text column, the function that reads it as numbers
         self._changes = list(changes)
 
     def as_written(self, name: str) -> str:
@@ -91,25 +95,17 @@ class Rewriter:
                     self._change(tokens, at, at + 2, f"exact_{token.text}{tokens[at + 1]}")
             elif token.name in self._columns and following != "." and word_at(tokens, at - 1) != "as":
                 start = at - 2 if word_at(tokens, at - 1) == "." else at
-                is_term = word_at(tokens, start - 1) in ("by", ",", "") and following in (
-                    "",
-                    ",",
-                    "asc",
-                    "desc",
-                    "limit",
-                    "nulls",
-                )
-                by_size = is_term and (
-                    (at > orders_from and not is_compound) or function in NUMERIC_AGGREGATES
-                )
-                self._column_at(tokens, start, at, by_size)
+                is_term = word_at(tokens, start - 1) in ("by", ",", "") and following in _AFTER_TERM
+                is_ordered = at > orders_from and not is_compound
+                by_size = is_term and (is_ordered or function in NUMERIC_AGGREGATES)
+                self._column_at(tokens, start, at, by_size, is_summed=is_term and function in SUMS)
         return tokens
 
     def _change(self, tokens: list[Token], start: int, end: int, text: str) -> None:
         self._changes.append((text, text_of(tokens[start:end]).strip()))
         tokens[start:end] = tokenize(tokens[start].gap + text)
 
-    def _column_at(self, tokens: list[Token], start: int, at: int, by_size: bool) -> None:
+    def _column_at(self, tokens: list[Token], start: int, at: int, by_size: bool, is_summed: bool) -> None:
         name = tokens[at].name or ""
         column, before, operator = self._columns[name], word_at(tokens, start - 1), word_at(tokens, at + 1)
         written = text_of(tokens[start : at + 1]).strip()
@@ -119,28 +115,26 @@ class Rewriter:
                 self._literal_at(tokens, place, name)
             return
         is_sized = operator in _ORDERING and places and not isinstance(tokens[places[0]].literal, str)
-        if by_size or is_sized or (operator in _ARITHMETIC or before in _ARITHMETIC):
-            if function := self._figure_function(name):
-                self._change(tokens, start, at + 1, f"{function}({written})")
+        if by_size or is_sized or operator in _ARITHMETIC or before in _ARITHMETIC:
+            if is_summed or is_mostly_figures(column):
+                self._change(tokens, start, at + 1, f"{self._figure_function(name)}({written})")
         elif before not in _TIGHTER:
             self._spell_out(tokens, start, at, places)
 
-    def _figure_function(self, name: str) -> str | None:
+    def _figure_function(self, name: str) -> str:
         """Figures among text are never ordered or summed as text."""
-        if name not in self._figures:
-            self._figures[name] = None
-            if figures := figures_among_text(self._columns[name]):
-                function = self._figures[name] = f"figure_{len(self._figures)}"
-                values = dict(zip(self._columns[name].values, figures.values, strict=True))
-                self._db.create_function(function, 1, figure_function(values))
-                for note in figures.notes:
-                    warn(f'"{name}": {note}')
-        return self._figures[name]
+        if name not in self.as_figures:
+            function = self.as_figures[name] = f"figure_{len(self.as_figures)}"
+            column = self._columns[name]
+            values = dict(zip(column.values, numeric(column).values, strict=True))
+            self._db.create_function(function, 1, figure_function(values))
+        return self.as_figures[name]
 
     def _literal_at(self, tokens: list[Token], place: int, name: str) -> None:
         """'5%' or '1 GB' beside a column of numbers, and a time with its T beside one of times."""
         column, text = self._columns[name], tokens[place].literal
         if not isinstance(text, str):
+            check_scale(column, text or 0)
             return
         if column.type == "number" and (number := as_number(column, text)) is not None:
             self._change(tokens, place, place + 1, f"(+{number!r})")
@@ -150,7 +144,7 @@ class Rewriter:
             _warn_of_midnight(name, column, text)
 
     def _spell_out(self, tokens: list[Token], start: int, at: int, places: Sequence[int]) -> None:
-        """`level = 'warning'` also finds WARN, and `city = 'KÖLN'` finds Köln."""
+        """`level = 'warning'` also finds WARN, `city = 'KÖLN'` finds Köln, and a long id is not rounded."""
         name, is_negated = tokens[at].name or "", word_at(tokens, at + 1) in ("not", "!=", "<>")
         end = at + (3 if word_at(tokens, at + 1) == "not" else 2)
         if word_at(tokens, end - 1) == "in" and word_at(tokens, end) == "(":
@@ -160,7 +154,8 @@ class Rewriter:
         else:
             return
         wanted = [item[0].literal for item in items if len(item) == 1 and item[0].literal is not None]
-        if len(wanted) < len(items) or (name != "level" and str(wanted).isascii()):
+        needs_spelling = name == "level" or not str(wanted).isascii() or any(map(is_too_long, wanted))
+        if len(wanted) < len(items) or not needs_spelling:
             return
         entries = self._columns[name].distinct()[0]
         test = condition(entries, "in", wanted, name == "level")
@@ -199,4 +194,5 @@ def _warn_of_midnight(name: str, column: Column, text: str) -> None:
         except ValueError:  # no real day
             return
         if any(map(test, range(len(entries.values)))):
-            warn(f"'{text}' leaves out the times of that day in \"{name}\": date({name}) would include them")
+            warn(f"'{text}' leaves out the times of that day in \"{name}\"")
+            advise(f"date({name}) would include them")

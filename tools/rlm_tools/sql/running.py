@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from rlm_tools.results.touch import warn
-from rlm_tools.sql.ranks import Ranking, Row, as_ranked, folded
+from rlm_tools.results.touch import advise, warn
+from rlm_tools.sql.ranks import Ranking, Row, as_ranked, caseless
 from rlm_tools.sql.rewriting import with_real_division
-from rlm_tools.sql.syntax import Query, Tokens, text_of, walk
+from rlm_tools.sql.syntax import Query, Tokens, text_of, tokenize, walk
 from rlm_tools.sql.tracing import BEHIND, Scope, Tracer, Untraceable, merges_rows
 
 _MOST_SUBQUERIES = 20
@@ -49,6 +49,18 @@ def run(db: sqlite3.Connection, tokens: Tokens, tables: Sequence[str]) -> Outcom
         _check_ranking(db, as_ranked(inner), scope)
     _check_division(db, tokens, outcome.rows)
     return outcome._replace(shared=shared)
+
+
+def rows_passing(
+    db: sqlite3.Connection, source: Tokens, conditions: Sequence[Tokens], tables: Sequence[str]
+) -> str | None:
+    """The rows of a FROM clause that meet the conditions, as the text of `tracing`. None if not known."""
+    where = " AND ".join(f"({text_of(condition)})" for condition in conditions) or "1"
+    query = Query.of(tokenize(f"SELECT count(*) FROM {text_of(source)} WHERE {where}"))
+    try:
+        return ";".join(_parted(*_attempt(db, Tracer(tables).outermost(query, Scope()))).behind or ())
+    except (Untraceable, _Failed):
+        return None
 
 
 def _attempt(db: sqlite3.Connection, text: str) -> tuple[list[str], list[Row]]:
@@ -97,9 +109,9 @@ def _traced_apart(db: sqlite3.Connection, query: Query, tracer: Tracer, rows: li
         return traced.behind
     by_value: defaultdict[Row, list[str]] = defaultdict(list)
     for row, behind in zip(traced.rows, traced.behind or (), strict=True):
-        by_value[folded(row)].append(behind)
-    if all(folded(row) in by_value for row in rows):
-        return [";".join(by_value[folded(row)]) for row in rows]
+        by_value[caseless(row)].append(behind)
+    if all(caseless(row) in by_value for row in rows):
+        return [";".join(by_value[caseless(row)]) for row in rows]
     return None
 
 
@@ -123,7 +135,8 @@ def _check_division(db: sqlite3.Connection, tokens: Tokens, rows: list[Row]) -> 
         changed = next((pair for pair in pairs if not _is_same(*pair)), None)
         if changed or len(rows) != len(exact):
             example = f", giving {changed[0]} for {changed[1]}" if changed else ""
-            warn(f"SQLite drops the fraction when it divides whole numbers{example}: 1.0 * a / b keeps it")
+            warn(f"the query drops the fraction when it divides whole numbers{example}")
+            advise("1.0 * a / b keeps the fraction")
 
 
 def _is_same(one: Any, other: Any) -> bool:

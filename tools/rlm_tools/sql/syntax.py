@@ -45,7 +45,7 @@ class Token:
         first = self.text[0]
         if first in "'\"" and len(self.text) > 1:
             return self.text[1:-1].replace(first * 2, first)
-        if re.fullmatch(r"[0-9]{1,18}", self.text):
+        if re.fullmatch(r"[0-9]{1,100}", self.text):
             return int(self.text)
         return float(self.text) if re.fullmatch(r"[0-9]*\.?[0-9]+", self.text) else None
 

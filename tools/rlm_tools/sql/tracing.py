@@ -106,24 +106,18 @@ class Tracer:
         calls = list(aggregate_calls([*columns, *select.clauses.get("having", [])]))
         is_grouped, rest = bool(calls) or "group" in select.clauses, rest_of(select)
         if merge and select.is_distinct:
-            if (
-                is_grouped
-                or any(each[-1].text == "*" for each in select.columns)
-                or "over" in (t.word for t in columns)
-            ):
+            has_star = any(column[-1].text == "*" for column in select.columns)
+            if is_grouped or has_star or any(token.word == "over" for token in columns):
                 raise Untraceable
             is_grouped = True
             rest += f" GROUP BY {', '.join(str(at + 1) for at in range(len(select.columns)))}"
         # Beside a lone MIN or MAX, SQLite gives the row that holds it.
-        is_extreme = len({(call, text_of(inner)) for call, inner in calls}) == 1 and calls[0][0] in (
-            "min",
-            "max",
-        )
+        is_lone = len({(call, text_of(inner)) for call, inner in calls}) == 1
+        is_extreme = is_lone and calls[0][0] in ("min", "max")
         source, parts = self._source(select.clauses.get("from", []), scope, is_grouped and not is_extreme)
         behind = " || ';' || ".join(f"coalesce({part}, '')" for part in parts) or "''"
-        return (
-            f"SELECT {text_of(columns)}, {behind} AS {quote(name)}{more}{source and f' FROM {source}'}{rest}"
-        )
+        origin = f" FROM {source}" if source else ""
+        return f"SELECT {text_of(columns)}, {behind} AS {quote(name)}{more}{origin}{rest}"
 
     def _source(self, tokens: Tokens, scope: Scope, is_grouped: bool) -> tuple[str, list[str]]:
         """The FROM clause with its subqueries traced, and an expression for the rows of each table in it."""
@@ -145,11 +139,9 @@ class Tracer:
                 rows = f"group_concat({row})" if is_grouped else f"({row})"
                 parts.append(f"'{self._tables.index(token.name)}:' || {rows}")
             if column:
-                own = (
-                    f"{(alias or token).text}.{quote(column)}"
-                    if alias or not token.is_query
-                    else quote(column)
-                )
+                own = quote(column)
+                if alias or not token.is_query:
+                    own = f"{(alias or token).text}.{own}"
                 parts.append(f"group_concat({own}, ';')" if is_grouped else own)
         return "".join(texts), parts
 
@@ -165,9 +157,9 @@ def _ending(query: Query, limit: str | None) -> str:
 
 def _alias(tokens: Tokens, at: int) -> Token | None:
     at += 2 if word_at(tokens, at + 1) == "as" else 1
-    return (
-        tokens[at] if at < len(tokens) and tokens[at].name and tokens[at].word not in _AFTER_TABLE else None
-    )
+    if at < len(tokens) and tokens[at].name and tokens[at].word not in _AFTER_TABLE:
+        return tokens[at]
+    return None
 
 
 def _subqueries(tokens: Tokens) -> Iterator[Query]:
@@ -178,13 +170,23 @@ def _subqueries(tokens: Tokens) -> Iterator[Query]:
             yield from _subqueries(token.inner)
 
 
-def runs_in(text: str, stores: Sequence[Store]) -> list[Sequence[int]]:
-    """The lines that the column's text stands for, a run for each table."""
-    rows: defaultdict[str, list[str]] = defaultdict(list)
+def _rows_by_table(text: str) -> dict[int, str]:
+    rows: defaultdict[int, list[str]] = defaultdict(list)
     for part in filter(None, text.split(";")):
         table, _, listed = part.partition(":")
-        rows[table].append(listed)
-    return [_Run(stores[int(table)], ",".join(listed)) for table, listed in rows.items()]
+        rows[int(table)].append(listed)
+    return {table: ",".join(listed) for table, listed in rows.items()}
+
+
+def rows_in(text: str, table: int) -> list[int]:
+    """The rows of one table that the column's text stands for, in order."""
+    listed = _rows_by_table(text).get(table)
+    return sorted(set(map(int, listed.split(",")))) if listed else []
+
+
+def runs_in(text: str, stores: Sequence[Store]) -> list[Sequence[int]]:
+    """The lines that the column's text stands for, a run for each table."""
+    return [_Run(stores[table], rows) for table, rows in _rows_by_table(text).items()]
 
 
 class _Run(Lines):

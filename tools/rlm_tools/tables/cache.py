@@ -11,9 +11,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from rlm_tools.documents.corpus import Corpus
-from rlm_tools.tables.columns import Column
-from rlm_tools.tables.folded import Folded
-from rlm_tools.tables.store import Store
+from rlm_tools.tables.columns import Column, Note
+from rlm_tools.tables.store import Folds, Store
 
 CACHE_VERSION = 1
 MAX_CACHE_BYTES = 2 * 2**30
@@ -24,9 +23,8 @@ _LOADABLE = {
     "datetime": "date datetime timedelta",
     "rlm_tools.values.numbers": "Exact",
     "rlm_tools.tables.cache": "_Rows",
-    "rlm_tools.tables.columns": "Column text_value",
-    "rlm_tools.tables.folded": "Folded",
-    "rlm_tools.tables.store": "Heading Held",
+    "rlm_tools.tables.columns": "Column Note text_value",
+    "rlm_tools.tables.store": "Folds Heading Held",
     "rlm_tools.tables.vectors": "Coded Mapped Moments Numbers Texts",
 }
 
@@ -34,7 +32,7 @@ _LOADABLE = {
 class _Rows(NamedTuple):
     names: list[str]
     lines: Sequence[int]
-    notes: list[str]
+    notes: list[Note]
     totals: Store | None
 
 
@@ -71,7 +69,7 @@ class Cached(Store):
     def cell(self, name: str, row: int) -> str:
         return super().cell(name, row) if name in self._columns else self._parsed.cell(name, row)
 
-    def notes(self) -> list[str]:
+    def notes(self) -> list[Note]:
         return self._rows.notes
 
     def totals(self) -> Store | None:
@@ -80,9 +78,9 @@ class Cached(Store):
     def has_further(self, name: str) -> bool:
         return bool(self._entry(f"has {name}", bool, lambda: self._parsed.has_further(name)))
 
-    def folded(self, keys: Sequence[str], summed: Sequence[str]) -> Store | None:
-        fold = super().folded
-        found: Store | None = self._entry(f"folded {keys} {summed}", Folded, lambda: fold(keys, summed))
+    def folds(self, keys: Sequence[str], summed: Sequence[str]) -> Folds | None:
+        fold = super().folds
+        found: Folds | None = self._entry(f"folds {keys} {summed}", Folds, lambda: fold(keys, summed))
         return found
 
     @cached_property

@@ -16,6 +16,20 @@ _MISSING = _ALWAYS_MISSING | {"na", "n.a.", "nan", "none", "nil", "missing", "un
 _MISSING |= {"-", "--", "---", "–", "—", "$-", "$ -", "$—", "$ —", "—%", "...", "…", "*", "**", "***", "n.d."}
 _MISSING |= {":", "#div/0!", "#value!", "#ref!", "#num!", "#name?"}
 
+# The unit of a sheet's percentages, which it holds as fractions of 1.
+FRACTION = "fractions of 1"
+
+
+class Note(NamedTuple):
+    """Something that was assumed or set aside in reading a table.
+
+    If it concerns only some `cells` of a column, `text` is the rest of a sentence that begins with one.
+    """
+
+    text: str
+    topic: Literal["", "ambiguous", "labels", "totals", "units", "year"] = ""
+    cells: frozenset[str] | None = None
+
 
 class Column(NamedTuple):
     """`values` are typed, with None where a cell is missing or unreadable; `cells` are as written.
@@ -26,7 +40,7 @@ class Column(NamedTuple):
     type: ColumnType
     values: Sequence[Any]
     cells: Sequence[str]
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
     unit: str | None = None
     offset: timedelta | None = None
 
@@ -38,9 +52,9 @@ class Column(NamedTuple):
         cells = Mapped(_as_cell, values)
         if kinds and all(issubclass(kind, int | float) for kind in kinds):
             return cls("number", values, cells)
-        return cls(
-            "date" if kinds and all(issubclass(kind, date) for kind in kinds) else "text", values, cells
-        )
+        if kinds and all(issubclass(kind, date) for kind in kinds):
+            return cls("date", values, cells)
+        return cls("text", values, cells)
 
     def distinct(self) -> tuple["Column", Sequence[int]]:
         """A column with a row for each different cell, as far as that is known, and each row's code."""
@@ -64,6 +78,7 @@ class ColumnFormat(NamedTuple):
     order: Order | None = None
     semicolons: bool = False
     is_log: bool = False
+    is_sheet: bool = False
     stated: frozenset[str] = frozenset()
 
 

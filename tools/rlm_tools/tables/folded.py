@@ -1,11 +1,12 @@
 """A large table in which the rows that agree in some columns stand as one."""
 
-from collections.abc import Mapping, Sequence
+from array import array
+from collections.abc import Iterable, Sequence
+from itertools import chain
 
 from rlm_tools.tables.cited import Block, Cited
-from rlm_tools.tables.columns import Column
-from rlm_tools.tables.store import Heading, Held
-from rlm_tools.tables.vectors import Coded, Mapped
+from rlm_tools.tables.store import Folds, Held, Store
+from rlm_tools.tables.vectors import Coded, Mapped, filled_flags
 
 # The column that says how many rows each stands for.
 WEIGHT = "rows folded"
@@ -17,22 +18,31 @@ def count_name(summed: str) -> str:
 
 
 class Folded(Held):
-    """Row `n` stands for `counts[n]` of the lines in `members`, from `starts[n]` on."""
+    def __init__(self, base: Store, folds: Folds) -> None:
+        self.base, self.counts, self._folds = base, folds.counts, folds
+        self._member_lines = Coded(base.lines(), folds.members)
+        super().__init__(base.heading, folds.columns, Coded(self._member_lines, folds.starts))
 
-    def __init__(
-        self,
-        heading: Heading,
-        columns: Mapping[str, Column],
-        members: Sequence[int],
-        starts: Sequence[int],
-        counts: Sequence[int],
-    ) -> None:
-        super().__init__(heading, columns, Coded(members, starts))
-        self._members, self._starts, self._counts = members, starts, counts
+    @classmethod
+    def of(cls, base: Store, keys: Iterable[str], summed: Iterable[str]) -> "Folded | None":
+        folds = base.folds(sorted(keys), sorted(summed))
+        return cls(base, folds) if folds else None
+
+    def is_plain(self, name: str) -> bool:
+        """Whether a column of `base` has no notes, and a value in every row."""
+        if self.column(name).notes:
+            return False
+        if count_name(name) in self.names():
+            return sum(self.column(count_name(name)).values) == len(self._folds.members)
+        return 0 not in filled_flags(self.column(name).distinct()[0].values)
+
+    def base_rows(self, rows: Sequence[int]) -> Sequence[int]:
+        members = chain.from_iterable(map(self._span, rows))
+        return array("i", sorted(map(self._folds.members.__getitem__, members)))
 
     def lines_behind(self, rows: Sequence[int]) -> Sequence[int]:
-        return Cited(Mapped(self._block, rows))
+        return Cited(Mapped(lambda row: Block((id(self), row), self._member_lines, self._span(row)), rows))
 
-    def _block(self, row: int) -> Block:
-        start = self._starts[row]
-        return Block((id(self), row), self._members, range(start, start + self._counts[row]))
+    def _span(self, row: int) -> range:
+        start = self._folds.starts[row]
+        return range(start, start + self.counts[row])

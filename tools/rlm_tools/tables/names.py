@@ -1,10 +1,11 @@
-"""The names of tables and columns."""
+"""The names of tables, columns and rows."""
 
 import re
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import PurePath
 
+from rlm_tools.documents.source import Place
 from rlm_tools.logs.entries import tidy
 
 
@@ -33,3 +34,10 @@ def column_names(header: Sequence[str]) -> list[str]:
             name = f"{base} {copies[base.casefold()] + 1}"
         names[name.casefold()] = name
     return list(names.values())
+
+
+def place_name(place: Place) -> str:
+    """Where a row stands, as its user would look for it."""
+    if place.row:
+        return f"row {place.row}"
+    return f"a row on page {place.page}" if place.page else f"line {place.line}"

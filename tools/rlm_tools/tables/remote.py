@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
 
-from rlm_tools.tables.columns import Column
+from rlm_tools.tables.columns import Column, Note
 from rlm_tools.tables.lookup import TableList
-from rlm_tools.tables.store import Heading, Store
+from rlm_tools.tables.store import Folds, Heading, Store
 
 # What is wanted, the position of the table, the name of a column, and a row.
 Ask = Callable[[str, int, str, int], Any]
@@ -31,9 +31,9 @@ def answer(tables: TableList, wanted: str, table: int, name: str, row: int) -> o
             return store.cell(name, row)
         case "further":
             return store.has_further(name)
-        case "folded":
+        case "folds":
             keys, summed = json.loads(name)
-            return store.folded(list(map(str, keys)), list(map(str, summed)))
+            return store.folds(list(map(str, keys)), list(map(str, summed)))
         case "copy":
             return len(store.lines())
     raise ValueError(f"a table has no {wanted!r}")
@@ -74,7 +74,7 @@ class _Remote(Store):
         lines: Sequence[int] = self._get("rows")[0]
         return lines
 
-    def notes(self) -> list[str]:
+    def notes(self) -> list[Note]:
         return list(self._get("rows")[2])
 
     def totals(self) -> Store | None:
@@ -97,8 +97,8 @@ class _Remote(Store):
     def has_further(self, name: str) -> bool:
         return self.heading.is_log and bool(self._get("further", name))
 
-    def folded(self, keys: Sequence[str], summed: Sequence[str]) -> Store | None:
-        found: Store | None = self._ask("folded", self._position, json.dumps([keys, summed]), 0)
+    def folds(self, keys: Sequence[str], summed: Sequence[str]) -> Folds | None:
+        found: Folds | None = self._ask("folds", self._position, json.dumps([keys, summed]), 0)
         return found
 
     def before_copying(self) -> None:

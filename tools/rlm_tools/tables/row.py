@@ -1,15 +1,40 @@
 """One row of a table."""
 
 from collections.abc import Iterator, Mapping
-from itertools import count
+from functools import cached_property
 from typing import Any
 
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.results.touch import MAX_TOUCHED_LINES, warn
+from rlm_tools.tables.queries.notes import concerns_cell
+from rlm_tools.tables.queries.selection import Selection
 from rlm_tools.tables.store import Store
 
 _ALWAYS_NOTED = 1000
 _NOTED_EVERY = 50
+
+
+class _UsedColumn:
+    """A column as the rows of one loop read it."""
+
+    def __init__(self, store: Store, name: str, corpus: Corpus | None) -> None:
+        self._name, self._column, self._whole = name, store.column(name), Selection.whole(store, corpus)
+        self._uses = 0
+
+    def value(self, row: int) -> Any:
+        value = self._column.values[row]
+        if (value is None or self._column.notes) and concerns_cell(self._column, row):
+            self._uses += 1
+            # Rows that were printed may later give the answer, so a warning is repeated: at first always,
+            # then now and then, which spares a long loop.
+            if self._uses <= _ALWAYS_NOTED or self._uses % _NOTED_EVERY == 0:
+                for text in self._warnings:
+                    warn(text)
+        return value
+
+    @cached_property
+    def _warnings(self) -> list[str]:
+        return self._whole.warnings(self._name, self._column, "shown")
 
 
 class Row(Mapping[str, Any]):
@@ -39,21 +64,11 @@ class Row(Mapping[str, Any]):
 
     def __getitem__(self, name: str | int) -> Any:
         if name not in self._used:
-            if name in ("level", "line_num", "source_line") and name not in self._store.names():
-                if name != "level":
-                    return getattr(self, name)
-                if self._store.heading.is_log:  # the log has no such column, and so the entry no level
-                    return None
+            if name in ("line_num", "source_line") and name not in self._store.names():
+                return getattr(self, name)
             known = self._store.names()[name] if isinstance(name, int) else self._store.find(name)
-            column = self._store.column(known)
-            self._used[name] = column.values, [f'"{known}": {note}' for note in column.notes], count()
-        values, notes, uses = self._used[name]
-        # Rows that were printed may later give the answer, so a note is repeated: at first always, then now
-        # and then, which spares a long loop.
-        if notes and ((use := next(uses)) < _ALWAYS_NOTED or use % _NOTED_EVERY == 0):
-            for note in notes:
-                warn(note)
-        return values[self._index]
+            self._used[name] = _UsedColumn(self._store, known, self._corpus)
+        return self._used[name].value(self._index)
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):

@@ -5,11 +5,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from itertools import chain
+from typing import NamedTuple
 
 from rlm_tools.tables.cited import Cited
 from rlm_tools.tables.column_types.inference import read_column
 from rlm_tools.tables.column_types.joining import filled_with, join_columns
-from rlm_tools.tables.columns import Column, ColumnFormat
+from rlm_tools.tables.columns import Column, ColumnFormat, Note
 from rlm_tools.tables.names import loose
 from rlm_tools.tables.vectors import Coded, Mapped, joined_numbers
 
@@ -29,6 +30,15 @@ class Heading:
     is_log: bool = False
     is_joined: bool = False
     keys: tuple[tuple[str, str, str], ...] = ()
+
+
+class Folds(NamedTuple):
+    """Fold `n` is row `n` of `columns`, and stands for `counts[n]` rows in `members`, from `starts[n]` on."""
+
+    columns: Mapping[str, Column]
+    members: Sequence[int]
+    starts: Sequence[int]
+    counts: Sequence[int]
 
 
 class Store(ABC):
@@ -53,7 +63,7 @@ class Store(ABC):
         """One cell as written, for showing. In a large table it costs far less than its column."""
         return self.column(name).cells[row]
 
-    def notes(self) -> list[str]:
+    def notes(self) -> list[Note]:
         """What was set aside in reading the rows."""
         return []
 
@@ -64,7 +74,7 @@ class Store(ABC):
         """Whether `column` can make one that `names` does not list, such as a rare field of a log."""
         return False
 
-    def folded(self, keys: Sequence[str], summed: Sequence[str]) -> "Store | None":
+    def folds(self, keys: Sequence[str], summed: Sequence[str]) -> Folds | None:
         """For a large table: a row for each combination of `keys`, with sums. None if that gains nothing."""
         from rlm_tools.tables.bulk.folding import fold  # numpy is slow to import.
 
@@ -219,8 +229,8 @@ class Joined(Store):
             self.lines()
             column = join_columns(name, [self._piece(part, name, whole=True) for part in self.parts])
             lacking = [part.heading.source for part in self.parts if name not in part.names()]
-            if name == "level" and self.heading.is_log and lacking:
-                note = f"{len(lacking)} of the logs give no levels, such as {lacking[0]}"
+            if name == "level" and self.heading.is_log and 0 < len(lacking) < len(self.parts):
+                note = Note(f"{len(lacking)} of the logs give no levels, such as {lacking[0]}")
                 column = column._replace(notes=(*column.notes, note))
             self._columns[name] = column
         return self._columns[name]
@@ -239,5 +249,5 @@ class Joined(Store):
     def has_further(self, name: str) -> bool:
         return any(part.has_further(name) for part in self.parts)
 
-    def notes(self) -> list[str]:
-        return [f"{part.heading.source}: {note}" for part in self.parts for note in part.notes()]
+    def notes(self) -> list[Note]:
+        return [Note(f"{part.heading.source}: {note.text}") for part in self.parts for note in part.notes()]

@@ -1,6 +1,5 @@
 """Rows with typed columns, and the questions that are commonly asked of them."""
 
-import heapq
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -10,10 +9,13 @@ import regex
 
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.results.found import clip
-from rlm_tools.results.touch import CutTie, Recorder, Touch, warn
+from rlm_tools.results.touch import Recorder, Touch, advise, warn
 from rlm_tools.tables.columns import ColumnType
-from rlm_tools.tables.queries import selection
 from rlm_tools.tables.queries.filtering import Filter
+from rlm_tools.tables.queries.grouping import groups_of, summarize
+from rlm_tools.tables.queries.notes import table_warnings
+from rlm_tools.tables.queries.selection import Selection, operands
+from rlm_tools.tables.queries.sorting import extremes, gaps_between, in_order
 from rlm_tools.tables.queries.summaries import REDUCERS, percentile
 from rlm_tools.tables.row import Row
 from rlm_tools.tables.store import Chosen, Computed, Store, Widened
@@ -104,26 +106,35 @@ class Table:
     def where(self, column: str, op: str = "=", value: Any = None) -> "Table":
         """The rows for which `column op value` holds. `where(column, value)` tests for equality."""
         wanted = Filter.of(column, op, value)
-        rows = wanted.apply(self._store, self._rows)
-        summary = f"rows of {self.name} where {wanted.told(self._store)}"
+        rows = wanted.apply(self._selection)
+        summary = f"rows of {self.name} where {wanted.describe(self._store)}"
         filters = (*self._filters, wanted) if self._chosen is None or self._filters else ()
         if not rows and wanted.seeks_text(self._store):
-            if (totals := self._store.totals()) and filters:
-                found: Sequence[int] = range(len(totals.lines()))
-                for each in reversed(filters):
-                    found = each.apply(totals, found) if found else found
-                if found:
-                    return self._with(totals, None)._narrowed("where", summary, found)
+            if totals := self._totals_passing(filters):
+                return self.totals._narrowed("where", summary, totals)
             if known := ", ".join(repr(_clip(str(each))) for each, _ in self.common(column, 6)):
                 warn(f"there are no {summary}. Common values are {known}")
-        table = self._narrowed("where", summary, rows)
+        is_equality = wanted.op == "=" and isinstance(wanted.value, str)
+        self._touch("where", summary, rows, [(self._store.find(column), wanted.value)] if is_equality else [])
+        table = self._with(self._store, rows)
         table._filters = filters
         return table
+
+    def _totals_passing(self, filters: Sequence[Filter]) -> Sequence[int]:
+        """A total row is no data, but whoever asks for it by its label gets it."""
+        totals = self._store.totals()
+        if not totals or not filters:
+            return []
+        found = Selection.whole(totals, self._corpus)
+        for each in reversed(filters):
+            if found.rows:
+                found = found._replace(rows=each.apply(found))
+        return found.rows
 
     def extract(self, pattern: str, column: str | None = None) -> "Table":
         """The rows whose message or text matches, with a typed column for each `(?P<name>...)` group."""
         compiled = regex.compile(pattern, regex.IGNORECASE)
-        texts = selection.typed(self._store, column or ("message" if self.is_log else "text")).cells
+        texts = self._selection.column(column or ("message" if self.is_log else "text")).cells
         cells = {name: [""] * len(texts) for name in compiled.groupindex}
         rows = []
         for row, text in zip(self._rows, picked(texts, self._rows), strict=True):
@@ -188,20 +199,20 @@ class Table:
     def percentile(self, column: str, rank: float) -> Any:
         """`rank` runs from 0 to 100."""
         if 0 < rank < 1:
-            warn(f"percentile {rank} was read as the percentile {(rank := 100 * rank):g}")
-        return self._reduce(
-            "percentile", f"took the percentile {rank:g} of", column, lambda v: percentile(v, rank)
-        )
+            advise(f"percentile {rank} was read as the percentile {100 * rank:g}")
+            rank *= 100
+        verb = f"took the percentile {rank:g} of"
+        return self._reduce("percentile", verb, column, lambda values: percentile(values, rank))
 
     def values(self, column: str) -> list[Any]:
         """The column in row order, with None where a value is missing."""
-        values = selection.typed(self._store, column).values
+        values = self._selection.report(column, self._selection.column(column), "shown").values
         self._touch("values", f'read {len(self._rows)} values of "{column}"', self._rows)
         return list(picked(values, self._rows))
 
     def distinct(self, column: str) -> list[Any]:
         """The different values, in the order in which they first occur."""
-        groups = selection.groups(self._store, [column], None, self._rows)
+        groups = groups_of(self._selection, [column], None)
         firsts = [rows[0] for rows in groups.values()]
         self._touch("distinct", f'found {len(groups)} different values of "{column}"', firsts)
         return list(groups)
@@ -218,7 +229,7 @@ class Table:
         """All rows in the order of one column or several. Those with no value come last."""
         names, rows = [by] if isinstance(by, str) else list(by), list(self._rows)
         for name in reversed(names):
-            rows = selection.in_order(self._store, name, rows, descending or reverse)
+            rows = in_order(self._selection._replace(rows=rows), name, descending or reverse)
         return self._narrowed("sort", f"sorted {len(rows)} rows by {_quoted(names)}", rows)
 
     def group(
@@ -234,28 +245,37 @@ class Table:
         if column is None and how != "count":
             raise ValueError(f'name the column to take the {how} of: group({by!r}, "column", how={how!r})')
         names = list(dict.fromkeys([by] if isinstance(by, str) else by))
-        groups = selection.groups(self._store, names, per, self._rows)
-        results = selection.reduce_groups(self._store, groups, column, how, self._rows)
-        keys = sorted(results, key=results.__getitem__, reverse=True)
+        summary = summarize(self._selection, names, per, column, how)
         measure = f'{how} of "{column}"' if column else "rows"
-        self._touch("group", f"{measure} for each {f'{per} of ' if per else ''}{_quoted(names)}", self._rows)
-        values = [results[key] for key in keys]
-        parts = {name: [key[at] for key in keys] for at, name in enumerate(names) if names[1:]}
+        period = f"{per} of " if per else ""
+        self._touch("group", f"{measure} for each {period}{_quoted(names)}", self._rows)
+        keys = sorted(summary.values, key=summary.values.__getitem__, reverse=True)
+        values = [summary.values[key] for key in keys]
+        columns = {"key": keys}
+        if len(names) > 1:
+            columns = {name: [key[at] for key in keys] for at, name in enumerate(names)}
+        columns[how if "value" in columns else "value"] = values
+        # The two columns also answer to the names that a writer is likely to try.
         unlisted = {column or how: values, how: values, per or "key": keys, names[0]: keys, "key": keys}
-        columns = (parts or {"key": keys}) | {"value" if "value" not in parts else how: values}
-        return self._computed("groups", columns, lambda row: groups[keys[row]], unlisted)
+        behind = Mapped(lambda key: summary.store.lines_behind(summary.groups[key]), keys)
+        return self._computed("groups", columns, behind, unlisted)
 
     def gaps(self, column: str = "time") -> "Table":
         """`start`, `end` and `seconds` between neighbours in time, longest first."""
-        times = selection.dates(self._store, column)
-        rows, spans, longest = selection.gaps(times, selection.with_values(times, self._rows, column))
-        self._touch("gaps", f'measured {len(spans)} gaps in "{column}"', rows)
+        times = self._selection.report(column, self._selection.dates(column), "summed")
+        rows, micros, longest = gaps_between(times, self._selection.with_values(times).rows)
+        self._touch("gaps", f'measured {len(micros)} gaps in "{column}"', rows)
         columns = {
             "start": Mapped(lambda at: times.values[rows[at]], longest),
             "end": Mapped(lambda at: times.values[rows[at + 1]], longest),
-            "seconds": Mapped(lambda at: as_value(spans[at] / 10**6), longest),
+            "seconds": Mapped(lambda at: as_value(micros[at] / 10**6), longest),
         }
-        return self._computed("gaps", columns, lambda row: rows[longest[row] : longest[row] + 2], {})
+        behind = Mapped(lambda at: self._store.lines_behind(rows[at : at + 2]), longest)
+        return self._computed("gaps", columns, behind, {})
+
+    @property
+    def _selection(self) -> Selection:
+        return Selection(self._store, self._rows, self._corpus)
 
     @property
     def _rows(self) -> Sequence[int]:
@@ -264,13 +284,14 @@ class Table:
     def _with(self, store: Store, rows: Sequence[int] | None) -> "Table":
         return Table(store, self._record, rows, self._corpus)
 
-    def _touch(self, tool: str, summary: str, rows: Sequence[int]) -> None:
-        if self._chosen is None:
-            for note in self._store.notes():
-                warn(f"{self.name}: {note}")
-        self._record(
-            Touch.of(tool, summary, self._store.lines_behind(rows), narrows=self._chosen is not None)
-        )
+    def _touch(
+        self, tool: str, summary: str, rows: Sequence[int], equalities: Sequence[tuple[str, object]] = ()
+    ) -> None:
+        is_narrowed = self._chosen is not None
+        if not is_narrowed:
+            for text in table_warnings(self._store, equalities):
+                warn(text)
+        self._record(Touch.of(tool, summary, self._store.lines_behind(rows), narrows=is_narrowed))
 
     def _narrowed(self, tool: str, summary: str, rows: Sequence[int]) -> "Table":
         self._touch(tool, summary, rows)
@@ -280,45 +301,32 @@ class Table:
         self,
         kind: str,
         columns: Mapping[str, Sequence[Any]],
-        rows_of: Callable[[int], Sequence[int]],
+        behind: Sequence[Sequence[int]],
         unlisted: Mapping[str, Sequence[Any]],
     ) -> "Table":
         heading = replace(self._store.heading, name=f"{self.name} {kind}", is_log=False)
-        rows = range(max(map(len, columns.values())))
-        behind = Mapped(lambda row: self._store.lines_behind(rows_of(row)), rows)
-        return self._with(Computed(heading, columns, behind, (), unlisted), rows)
+        return self._with(Computed(heading, columns, behind, (), unlisted), range(len(behind)))
 
     def _reduce(
         self, how: str, verb: str, name: str, reduce: Callable[[list[Any]], Any] | None = None
     ) -> Any:
-        column = selection.figures(self._store, name, how)
-        rows = selection.with_values(column, self._rows, name)
-        values = list(picked(selection.operands(column), rows))
+        selection, is_extreme = self._selection, how in ("min", "max")
+        if is_extreme:
+            column = selection.report(name, selection.rankable(name), "shown")
+        else:
+            column = selection.report(name, selection.numbers(name), "summed")
+        rows = selection.with_values(column).rows
+        values = list(picked(operands(column), rows))
         if not values or (result := (reduce or REDUCERS[how])(values)) is None:
             raise ValueError(f'there is no value of "{name}" to take the {how} of: {len(self._rows)} rows')
-        behind = (
-            [row for row, value in zip(rows, values, strict=True) if value == result]
-            if how in ("min", "max")
-            else rows
-        )
-        self._touch(how, f'{verb} {len(rows)} values of "{name}"', behind)
-        return column.values[behind[0]] if how in ("min", "max") else as_value(result)
+        if is_extreme:
+            rows = [row for row, value in zip(rows, values, strict=True) if value == result]
+        self._touch(how, f'{verb} {len(values)} values of "{name}"', rows)
+        return column.values[rows[0]] if is_extreme else as_value(result)
 
-    def _extreme(self, tool: str, name: str, n: int) -> "Table":
-        column = selection.figures(self._store, name)
-        rows = selection.with_values(column, self._rows, name)
-        values = list(picked(selection.operands(column), rows))
-        best = heapq.nlargest if tool == "top" else heapq.nsmallest
-        order = best(n + 1 if n >= 0 else len(rows), range(len(rows)), key=values.__getitem__)
-        if 0 < n < len(rows) and values[order[n - 1]] == values[order[n]]:
-            tied, last = values.count(values[order[n]]), column.values[rows[order[n]]]
-            warn(
-                f'{tied} rows tie with "{name}" = {last}, and not all of them are among the {tool} {n}',
-                CutTie,
-            )
-        return self._narrowed(
-            tool, f'the {tool} {n} of {len(rows)} rows by "{name}"', [rows[at] for at in order[:n]]
-        )
+    def _extreme(self, end: str, name: str, n: int) -> "Table":
+        rows, among = extremes(self._selection, name, end, n)
+        return self._narrowed(end, f'the {end} {n} of {among} rows by "{name}"', rows)
 
 
 def _quoted(names: Sequence[str]) -> str:

@@ -1,34 +1,17 @@
-"""The tools that read figures, dates and tables."""
+"""The tools that find and query tables, beside those for figures and dates."""
 
-import re
-from bisect import bisect_left
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from datetime import date
-from numbers import Number
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import Any
 
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.results.charts import chart
-from rlm_tools.results.found import Found, clip
-from rlm_tools.results.touch import Recorder, Touch, record_nothing, warn
+from rlm_tools.results.found import clip
+from rlm_tools.results.touch import Recorder, advise, record_nothing, warn
 from rlm_tools.sql import Database
+from rlm_tools.tables.figure_tools import FigureTools
 from rlm_tools.tables.lookup import TableList
 from rlm_tools.tables.queries.conditions import col
-from rlm_tools.tables.readers.dialects import cells_of
-from rlm_tools.tables.row import Row
 from rlm_tools.tables.table import Table
-from rlm_tools.values.cell_numbers import read_number
-from rlm_tools.values.dates import comparable, find_dates
-from rlm_tools.values.numbers import FoundNumber, Mark, decimal_mark, exact_sum, find_numbers
-from rlm_tools.values.units import on_one_scale
-
-
-class _Piece(NamedTuple):
-    """One line of a tool's input, with its corpus line if that is known."""
-
-    text: str
-    line_num: int | None = None
-    mark: Mark | None = None
 
 
 class Tables(list[Table]):
@@ -43,7 +26,7 @@ class Tables(list[Table]):
         return "\n".join(lines) or "no tables"
 
 
-class DataTools:
+class DataTools(FigureTools):
     def __init__(
         self, corpus: Corpus, record: Recorder = record_nothing, tables: TableList | None = None
     ) -> None:
@@ -52,61 +35,14 @@ class DataTools:
             from rlm_tools.tables.catalog import Catalog  # A sandbox has no need of the readers.
 
             tables = Catalog(corpus)
-        self._corpus, self._record, self._tables = corpus, record, tables
+        super().__init__(corpus, record)
+        self._tables = tables
         self._database = Database(corpus, tables, record)
 
     def functions(self) -> dict[str, Callable[..., Any]]:
-        tools = (
-            self.numbers,
-            self.money,
-            self.dates,
-            self.number,
-            self.total,
-            self.tables,
-            self.table,
-            self.sql,
-            chart,
-        )
-        return {tool.__name__: tool for tool in tools} | {"col": col}
-
-    def numbers(self, x: object, after: str | None = None) -> list[float]:
-        """All numbers in a text, a hit or many, such as $1,250, (40), 2.5M or 12%. Not ids or dates."""
-        found = [(piece, each) for piece, figures in self._figures(x, after) for each in figures]
-        return self._values("numbers", "read", found)
-
-    def money(self, x: object, after: str | None = None) -> list[float]:
-        """Like `numbers`, but only amounts with a currency."""
-        found = [
-            (piece, each) for piece, figures in self._figures(x, after) for each in figures if each.currency
-        ]
-        return self._values("money", "read", found)
-
-    def number(self, x: object, after: str | None = None) -> float:
-        """The one number in `x`, or the one that follows the label `after`."""
-        found = self._one_a_line(x, after)
-        if len({figure.value for _, figure in found}) > 1:
-            warn(f"{len(found)} lines hold a number, and the first was taken: {clip(found[0][0].text)!r}")
-        return self._values("number", "read", found[:1])[0]
-
-    def total(self, x: object, after: str | None = None) -> float:
-        """The exact sum of one number a line: the only one, or the one that follows the label `after`."""
-        return exact_sum(self._values("total", "summed", self._one_a_line(x, after)))
-
-    def dates(self, x: object) -> list[date]:
-        """All dates and times in a text, a hit or a list of them, in any common spelling."""
-        pieces = list(self._pieces(x))
-        # As one text, so that a 25/12 on one line settles the order of day and month on all.
-        text = "\0".join(piece.text.replace("\0", " ") for piece in pieces)
-        found = find_dates(text) or find_dates(text, epochs=True)
-        values, zone_note = comparable([each.value for each in found])
-        for note in filter(None, (next((each.doubt for each in found if each.doubt), None), zone_note)):
-            warn(note)
-        dated, at, index = [], 0, 0
-        for each in found:
-            index, at = index + text.count("\0", at, each.start), each.start
-            dated.append(pieces[index])
-        self._touch("dates", f"read {len(values)} dates", dated)
-        return values
+        figures = (self.numbers, self.money, self.dates, self.number, self.total)
+        tables = (self.tables, self.table, self.sql, chart, col)
+        return {tool.__name__: tool for tool in (*figures, *tables)}
 
     def tables(self) -> list[Table]:
         """Every table: CSV, sheets, JSON records, tables in documents, and logs."""
@@ -125,7 +61,8 @@ class DataTools:
         """
         store = self._listed().find(which)
         if which is None and store.heading.is_joined and not store.heading.is_log:
-            warn(f'this is {store.heading.title}: the column "file" tells them apart')
+            warn(f"the rows come from {store.heading.title}")
+            advise('the column "file" tells them apart')
         return Table(store, self._record, None, self._corpus)
 
     def sql(self, query: str, **tables: Table) -> Table:
@@ -143,102 +80,3 @@ class DataTools:
         for problem in self._tables.problems()[:3]:
             warn(problem)
         return self._tables
-
-    def _pieces(self, x: object) -> Iterator[_Piece]:
-        if isinstance(x, Found):
-            lines = x.text.split("\n")
-            numbered = len(lines) == len(x.line_nums)
-            for at, line in enumerate(lines):
-                yield self._line(line, x.line_num + at * numbered)
-        elif isinstance(x, Row):
-            yield self._line(self._corpus.line(x.line_num), x.line_num)
-        elif isinstance(x, Iterable) and not isinstance(x, str | bytes):
-            for item in x.values() if isinstance(x, Mapping) else x:
-                yield from self._pieces(item)
-        elif isinstance(x, Number):
-            yield _Piece(str(x), mark=".")
-        elif x is not None:
-            yield from map(_Piece, str(x).split("\n"))
-
-    def _line(self, text: str, line_num: int) -> _Piece:
-        """In a CSV line, the comma between two figures is no part of either."""
-        is_delimited = self._corpus.source_at(line_num).kind == "csv"
-        return _Piece(" | ".join(cells_of(text)) if is_delimited else text, line_num)
-
-    def _figures(self, x: object, after: str | None) -> list[tuple[_Piece, list[FoundNumber]]]:
-        pieces = [piece for piece in self._pieces(x) if piece.text.strip()]
-        mark = decimal_mark(piece.text for piece in pieces[:: len(pieces) // 2000 + 1] if not piece.mark)
-        label = after and _label(after)
-        found = []
-        for piece in pieces:
-            if label:
-                ends = [match.end() for match in label.finditer(piece.text)]
-                figures = _following(ends, find_numbers(piece.text, mark), piece.text) if ends else []
-            else:
-                whole = None if " " in piece.text else read_number(piece.text, piece.mark or mark)
-                figures = [whole] if whole else find_numbers(piece.text, mark)
-            found.append((piece, figures))
-        return found
-
-    def _one_a_line(self, x: object, after: str | None) -> list[tuple[_Piece, FoundNumber]]:
-        """Among several numbers in a line any choice would be a guess, unless just one of them is money."""
-        lines = self._figures(x, after)
-        which = f"number after {after!r}" if after else "number"
-        found = []
-        for piece, figures in lines:
-            if len(figures) > 1 and not after:
-                amounts = [figure for figure in figures if figure.currency]
-                if len(amounts) != 1:
-                    raise ValueError(
-                        f"{clip(piece.text)!r} holds {len(figures)} numbers. Say which is meant with "
-                        'after="the words before it", or take them all with numbers()'
-                    )
-                figures = amounts
-            found += [(piece, figure) for figure in figures]
-        if not found:
-            example = f", such as {clip(lines[0][0].text)!r}" if lines else ""
-            raise ValueError(f"there is no {which} in these {len(lines)} lines{example}")
-        if bare := [clip(piece.text) for piece, figures in lines if not figures]:
-            warn(f"{len(bare)} of {len(lines)} lines hold no {which} and were left out, such as {bare[0]!r}")
-        if len(found) > len(lines) - len(bare):
-            warn(f"some lines hold more than one {which}")
-        return found
-
-    def _values(self, tool: str, verb: str, found: list[tuple[_Piece, FoundNumber]]) -> list[float]:
-        figures = [figure for _, figure in found]
-        self._touch(
-            tool, f"{verb} {len(found)} number{'s' * (len(found) != 1)}", [piece for piece, _ in found]
-        )
-        if tool == "total":
-            values, _, notes = on_one_scale(figures)
-        else:
-            values, notes = (
-                [each.value for each in figures],
-                [each.doubt for each in figures if each.doubt][:3],
-            )
-        for note in notes:
-            warn(note)
-        return values
-
-    def _touch(self, tool: str, summary: str, pieces: list[_Piece]) -> None:
-        """Plain text may come from anywhere, so only hits and rows count as read from the files."""
-        if lines := list(dict.fromkeys(piece.line_num for piece in pieces if piece.line_num)):
-            self._record(Touch.of(tool, summary, lines, narrows=True))
-
-
-def _label(after: str) -> re.Pattern[str]:
-    after = after.strip()
-    start, end = (r"(?<![^\W_])" * after[:1].isalnum()), (r"(?![^\W\d])" * after[-1:].isalpha())
-    return re.compile(start + r"[\s_]+".join(map(re.escape, after.split())) + end, re.IGNORECASE)
-
-
-def _following(ends: list[int], figures: list[FoundNumber], text: str) -> list[FoundNumber]:
-    """The numbers directly after a label or, if there are none, the first that comes later in its clause."""
-    starts = [figure.start for figure in figures]
-    nexts = [(end, figures[at]) for end in ends if (at := bisect_left(starts, end)) < len(figures)]
-    direct = [figure for end, figure in nexts if not re.search(r"\w", text[end : figure.start])]
-    # "size=- time=3" has no size.
-    return (
-        direct
-        or [figure for end, figure in nexts if not re.search(r"[=;]|\. ", text[end : figure.start])][:1]
-    )

@@ -1,12 +1,13 @@
 """The sequences that columns are made of. They need no library, so that a sandbox starts without one."""
 
+import math
 from abc import abstractmethod
 from array import array
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import date, datetime, timedelta
-from itertools import accumulate, chain, count, pairwise
+from itertools import accumulate, chain, compress, count, pairwise
 from typing import Any, Generic, TypeVar
 
 from rlm_tools.values.dates import as_datetime
@@ -163,8 +164,21 @@ def unboxed(values: Sequence[Any]) -> Sequence[Any]:
     return values.floats if isinstance(values, Numbers) else values
 
 
+def flagged(flags: bytes, codes: Sequence[int], rows: Sequence[int]) -> Sequence[int]:
+    """The rows whose code has its flag set."""
+    if 0 not in flags:
+        return rows
+    if 1 not in flags:
+        return array("i")
+    if isinstance(codes, array) and codes.itemsize == 1 and rows == range(len(codes)):
+        return array("i", compress(rows, codes.tobytes().translate(flags.ljust(256, b"\0"))))
+    return array("i", compress(rows, map(flags.__getitem__, picked(codes, rows))))
+
+
 def filled_flags(values: Sequence[Any]) -> bytes:
     if isinstance(values, Numbers):
+        if not math.isnan(sum(values.floats)):  # far quicker than a look at each
+            return b"\1" * len(values)
         return bytes(map(float.__eq__, values.floats, values.floats))
     if isinstance(values, Moments):
         return bytes(map(NO_MOMENT.__ne__, values.micros))

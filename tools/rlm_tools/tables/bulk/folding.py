@@ -7,8 +7,8 @@ import numpy as np
 
 from rlm_tools.tables.bulk.numpy_arrays import as_array, as_numpy
 from rlm_tools.tables.columns import Column
-from rlm_tools.tables.folded import WEIGHT, Folded, count_name
-from rlm_tools.tables.store import Store
+from rlm_tools.tables.folded import WEIGHT, count_name
+from rlm_tools.tables.store import Folds, Store
 from rlm_tools.tables.vectors import Numbers, unboxed
 
 # Folding has to leave at most one row in so many, or it gains nothing.
@@ -16,24 +16,22 @@ _LEAST_GAIN = 4
 _MOST_DECIMALS = 6
 
 
-def fold(store: Store, keys: Sequence[str], summed: Sequence[str]) -> Folded | None:
+def fold(store: Store, keys: Sequence[str], summed: Sequence[str]) -> Folds | None:
     """None if too many rows would be left, or if a sum would not be exact."""
-    lines = as_numpy(store.lines())
-    groups: Any = np.zeros(len(lines), np.uint8)
+    count = len(store.lines())
+    groups: Any = np.zeros(count, np.uint8)
     size = 1
     distinct = {name: store.column(name).distinct() for name in keys}
     for entries, codes in distinct.values():
-        groups, size = (
-            groups.astype(np.int64) * len(entries.cells) + as_numpy(codes),
-            size * len(entries.cells),
-        )
-        if len(entries.cells) * _LEAST_GAIN > len(lines):
+        groups = groups.astype(np.int64) * len(entries.cells) + as_numpy(codes)
+        size *= len(entries.cells)
+        if len(entries.cells) * _LEAST_GAIN > count:
             return None
-        if size > len(lines):
+        if size > count:
             used, groups = np.unique(groups, return_inverse=True)
             size = len(used)
     counts = np.bincount(groups, minlength=size)
-    if not 0 < np.count_nonzero(counts) * _LEAST_GAIN <= len(lines):
+    if not 0 < np.count_nonzero(counts) * _LEAST_GAIN <= count:
         return None
     members = np.argsort(groups.astype(np.min_scalar_type(size)), kind="stable")
     starts = np.cumsum(counts) - counts
@@ -50,11 +48,7 @@ def fold(store: Store, keys: Sequence[str], summed: Sequence[str]) -> Folded | N
             return None
         columns[name] = _numbers(found[0][kept])._replace(notes=column.notes, unit=column.unit)
         columns[count_name(name)] = _numbers(found[1][kept])
-    return Folded(
-        store.heading,
-        columns,
-        *(as_array("i", each) for each in (lines[members], starts[kept], counts[kept])),
-    )
+    return Folds(columns, as_array("i", members), as_array("i", starts[kept]), as_array("i", counts[kept]))
 
 
 def _numbers(numbers: Any) -> Column:

@@ -3,8 +3,7 @@
 from collections.abc import Mapping, Sequence
 from datetime import date, datetime, timedelta
 
-from rlm_tools.tables.column_types.numbers import count_uses, unread_note
-from rlm_tools.tables.columns import Column, ColumnFormat
+from rlm_tools.tables.columns import Column, ColumnFormat, Note
 from rlm_tools.tables.vectors import Coded
 from rlm_tools.values.cell_dates import read_dates
 from rlm_tools.values.cell_numbers import read_number
@@ -17,18 +16,21 @@ _NEW_YEAR_JUMP = timedelta(days=300)
 
 
 def as_dates(cells: Coded[str], found: Mapping[str, date], doubt: str | None, form: ColumnFormat) -> Column:
-    real = {cell: value for cell, value in found.items() if 1 < value.year < 9999}
-    notes = [doubt, *unread_note(count_uses(cells), found, "dates")]
-    if placeholder := next((cell for cell in found if cell not in real), None):
-        notes.append(f"{placeholder!r} is a placeholder, and counts as missing")
+    # The year 1 stands for no date, and 9999 for no end.
+    real = {cell: value for cell, value in found.items() if value.year > 1}
+    endless = frozenset(cell for cell, value in real.items() if value.year == 9999)
     moments, zone_note = comparable(list(real.values()))
     offsets = {value.utcoffset() for value in real.values() if isinstance(value, datetime)} - {None}
     offset = timedelta() if len(offsets) > 1 else next(iter(offsets), None)
-    moments, year_note = with_years(moments)
+    moments, year_notes = with_years(moments)
     read = dict(zip(real, moments, strict=True))
-    notes += [zone_note, year_note, _day_zero_note(read)]
+    notes = [Note(doubt, "ambiguous")] if doubt else []
+    if zone_note:
+        notes.append(Note(zone_note))
+    if placeholders := endless | _days_zero(read):
+        notes.append(Note("may be a placeholder, but counts as a date", cells=placeholders))
     entries = list(map(read.get, cells.entries))
-    column = Column("date", entries, cells.entries, tuple(filter(None, notes)), offset=offset)
+    column = Column("date", entries, cells.entries, (*notes, *year_notes), offset=offset)
     if form.is_log and year_doubt(moments[:1]) and _span(moments) > _NEW_YEAR_JUMP:
         return column._replace(values=_counting_years(Coded(entries, cells.codes)), cells=cells)
     return column.spread(cells.codes)
@@ -55,13 +57,13 @@ def lacks_year(value: date) -> bool:
     return isinstance(value, datetime) and NO_YEAR <= value.year < NO_YEAR + 4
 
 
-def with_years(moments: list[date]) -> tuple[list[date], str | None]:
+def with_years(moments: list[date]) -> tuple[list[date], list[Note]]:
     """A time that names no year takes the one that puts it nearest to the others."""
     if not (note := year_doubt(moments)):
-        return moments, None
+        return moments, []
     known = sorted(as_datetime(moment) for moment in moments if not lacks_year(moment))
     if not known:
-        return moments, note
+        return moments, [Note(note, "year")]
     middle = known[len(known) // 2]
     years = [year for year in (middle.year, middle.year - 1, middle.year + 1) if 0 < year < 10_000]
 
@@ -69,7 +71,9 @@ def with_years(moments: list[date]) -> tuple[list[date], str | None]:
         return min((in_year(as_datetime(moment), year) for year in years), key=lambda m: abs(m - middle))
 
     placed = [nearest(moment) if lacks_year(moment) else moment for moment in moments]
-    return placed, f"some times name no year: they were placed beside the others, near {middle.date()}"
+    return placed, [
+        Note(f"some times name no year: they were placed beside the others, near {middle.date()}")
+    ]
 
 
 def in_year(moment: datetime, year: int) -> datetime:
@@ -98,9 +102,7 @@ def _counting_years(values: Coded[date | None]) -> Coded[date | None]:
     return Coded.of(counted)
 
 
-def _day_zero_note(read: Mapping[str, date]) -> str | None:
+def _days_zero(read: Mapping[str, date]) -> frozenset[str]:
     zeros = [cell for cell, value in read.items() if as_datetime(value) in _DAYS_ZERO]
     others = [value.year for cell, value in read.items() if cell not in zeros] if zeros else []
-    if others and min(others) - read[zeros[0]].year > 15:
-        return f"{zeros[0]!r} may stand for a missing date, but counts as one"
-    return None
+    return frozenset(cell for cell in zeros if others and min(others) - read[cell].year > 15)

@@ -7,7 +7,7 @@ from typing import Any
 
 from rlm_tools.tables.column_types.dates import with_years
 from rlm_tools.tables.column_types.inference import read_column
-from rlm_tools.tables.columns import Column, ColumnFormat
+from rlm_tools.tables.columns import Column, ColumnFormat, Note
 from rlm_tools.tables.vectors import (
     MICROSECOND,
     NO_MOMENT,
@@ -17,7 +17,6 @@ from rlm_tools.tables.vectors import (
     all_micros,
     joined_numbers,
 )
-from rlm_tools.values.dates import NO_YEAR_NOTE
 
 
 def filled_with(cell: str, count: int) -> Column:
@@ -33,10 +32,10 @@ def join_columns(name: str, pieces: Sequence[Column]) -> Column:
     notes = tuple(dict.fromkeys(note for each in entries for note in each.notes))
     if len({each.type for each in filled}) != 1 or len({each.unit for each in filled} - {None}) > 1:
         return read_column(name, Coded(cells, rows), ColumnFormat())
-    if any("ambiguous" in note for note in notes):
+    if any(note.topic == "ambiguous" for note in notes):
         # Another file may settle what one leaves open.
         together = read_column(name, Coded(cells, rows), ColumnFormat())
-        if together.type == filled[0].type and not together.notes:
+        if (together.type, together.unit) == (filled[0].type, filled[0].unit) and not together.notes:
             return together
     values: Sequence[Any] = Chained([each.values for each in entries])
     if filled[0].type == "date" and any(isinstance(next(filter(None, e.values)), datetime) for e in filled):
@@ -44,7 +43,9 @@ def join_columns(name: str, pieces: Sequence[Column]) -> Column:
     return Column(filled[0].type, values, cells, notes, filled[0].unit).spread(rows)
 
 
-def _as_one_clock(pieces: Sequence[Column], notes: tuple[str, ...]) -> tuple[Sequence[Any], tuple[str, ...]]:
+def _as_one_clock(
+    pieces: Sequence[Column], notes: tuple[Note, ...]
+) -> tuple[Sequence[Any], tuple[Note, ...]]:
     offsets = {piece.offset for piece in pieces if piece.type == "date"}
     in_utc = len(offsets - {None}) > 1
     micros = array("q")
@@ -53,11 +54,11 @@ def _as_one_clock(pieces: Sequence[Column], notes: tuple[str, ...]) -> tuple[Seq
         micros.extend(each if each == NO_MOMENT else each - shift for each in all_micros(piece.values))
     if in_utc:
         rest = ", and those with none are as written" if None in offsets else ""
-        notes += (f"the files' times have different offsets, so they are given in UTC{rest}",)
+        notes += (Note(f"the files' times have different offsets, so they are given in UTC{rest}"),)
     values = Moments(micros)
-    if NO_YEAR_NOTE not in notes:
+    if not any(note.topic == "year" for note in notes):
         return values, notes
-    placed, note = with_years([value for value in values if value])
+    placed, year_notes = with_years([value for value in values if value])
     moments = iter(placed)
-    notes = tuple(note or each if each == NO_YEAR_NOTE else each for each in notes)
+    notes = (*(note for note in notes if note.topic != "year"), *year_notes)
     return [value and next(moments) for value in values], notes

@@ -4,12 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
-from rlm_tools.tables.columns import Column, ColumnFormat, is_missing
+from rlm_tools.tables.columns import FRACTION, Column, ColumnFormat, Note, is_missing
 from rlm_tools.tables.vectors import Coded
 from rlm_tools.values.cell_numbers import read_number
 from rlm_tools.values.deferred import deferred_pattern
-from rlm_tools.values.numbers import FoundNumber, Mark, decimal_mark
-from rlm_tools.values.units import SIZES, as_size, on_one_scale
+from rlm_tools.values.numbers import FoundNumber, Mark, decimal_mark, scaled
+from rlm_tools.values.units import SIZES, as_size, on_one_scale, unit_of
 
 NumberReader = Callable[[str, Mark | None], FoundNumber | None]
 
@@ -21,8 +21,8 @@ _LABEL_NAME = deferred_pattern(
 _OPEN_FIGURE = deferred_pattern(r"(?<![\d.,])[1-9]\d{0,2}([.,])(\d{3})(?![\d.,])")
 _LETTERED = deferred_pattern(r"\d{1,3}([A-Z])")
 _SIZE_LETTER = deferred_pattern(r"([\d.,]+)([GP])")
-_SENTINELS = (-999999, -99999, -9999, -9999.9, -999, -999.9, -999.25, -99.99, -99.9, -99, -32768)
-_SENTINELS += (999, 999.9, 9999, 9999.9, 99999, 999999, 32767, 65535)  # type: ignore[assignment]
+_SENTINELS = {-999999, -99999, -9999, -9999.9, -999, -999.9, -999.25, -99.99, -99.9, -99, -32768}
+_SENTINELS |= {999, 999.9, 9999, 9999.9, 99999, 999999, 32767, 65535}
 
 
 def are_labels(name: str, filled: Sequence[str]) -> bool:
@@ -30,9 +30,7 @@ def are_labels(name: str, filled: Sequence[str]) -> bool:
     codes = []
     for cell in filled:
         if cell.isdigit():
-            if (cell[0] == "0" and len(cell) > 2) or (
-                len(cell) > 18 and (len(cell) > 19 or int(cell) >= 2**63)
-            ):
+            if cell[0] == "0" and len(cell) > 2:
                 return True
         elif cell[-1].isdigit() and re.fullmatch(r"\d+[1-9][eE]\d+|0\d+[eE]\d+", cell):
             codes.append(cell)
@@ -54,11 +52,16 @@ def as_numbers(cells: Sequence[str], form: ColumnFormat, read: NumberReader = re
     mark, notes = _mark([cell for cell in filled if cell not in form.stated], form, read)
     found = {cell: number for cell in filled if (number := read(cell, "." if cell in form.stated else mark))}
     notes += _read_letters(found, filled, mark) + _read_sides(found)
+    has_fractions = form.is_sheet and _read_percentages(found)
     values, unit, scale_notes = on_one_scale(list(found.values()), [uses[cell] for cell in found])
+    notes += map(Note, scale_notes)
+    if unit is None and any(map(unit_of, found.values())):  # the last note says that they were not converted
+        notes[-1] = notes[-1]._replace(topic="units")
     numbers = dict(zip(found, values, strict=True))
-    notes += scale_notes + _sentinel_note(numbers, uses) + unread_note(uses, numbers, "numbers")
+    notes += _sentinel_note(numbers)
     entries = list(map(numbers.get, coded.entries))
-    return Column("number", entries, coded.entries, tuple(notes), unit).spread(coded.codes)
+    column = Column("number", entries, coded.entries, tuple(notes), FRACTION if has_fractions else unit)
+    return column.spread(coded.codes)
 
 
 def count_uses(cells: Coded[str]) -> Counter[str]:
@@ -69,22 +72,12 @@ def count_uses(cells: Coded[str]) -> Counter[str]:
     return uses
 
 
-def unread_note(uses: Mapping[str, int], read: Mapping[str, object], kind: str) -> list[str]:
-    unread = [cell for cell in uses if cell not in read and not is_missing(cell)]
-    if not unread:
-        return []
-    count, examples = sum(uses[cell] for cell in unread), ", ".join(repr(cell[:40]) for cell in unread[:3])
-    if all(cell.startswith("=") for cell in unread):
-        return [f"{count} formulas were never calculated and count as missing, such as {examples}"]
-    return [f"{count} values are not {kind} and count as missing, such as {examples}"]
-
-
 def shown_mark(cells: Iterable[str]) -> Mark | None:
     """The decimal mark of those cells that are numbers and allow only one."""
     return decimal_mark(cell for cell in cells if ("," in cell or "." in cell) and read_number(cell))
 
 
-def _mark(filled: Sequence[str], form: ColumnFormat, read: NumberReader) -> tuple[Mark | None, list[str]]:
+def _mark(filled: Sequence[str], form: ColumnFormat, read: NumberReader) -> tuple[Mark | None, list[Note]]:
     """The column's own decimal mark, or else its neighbours', or else a guess with a note."""
     marked = [cell for cell in filled if "," in cell or "." in cell]
     voters = [cell for cell in marked[:: len(marked) // _VOTERS + 1] if read(cell, None)]
@@ -92,9 +85,8 @@ def _mark(filled: Sequence[str], form: ColumnFormat, read: NumberReader) -> tupl
     unclear = [found for cell in voters if (found := _OPEN_FIGURE.search(cell))]
     mark = votes.most_common(1)[0][0] if votes else form.mark
     if len(votes) > 1 and unclear:
-        return mark, [
-            f"decimal points and commas both occur: in {unclear[0].string!r} the decimal mark is {mark!r}"
-        ]
+        taken = f"in {unclear[0].string!r} the decimal mark is {mark!r}"
+        return mark, [Note(f"decimal points and commas both occur: {taken}")]
     if mark or not unclear:
         return mark, []
     written = unclear[0][1]
@@ -112,12 +104,11 @@ def _mark(filled: Sequence[str], form: ColumnFormat, read: NumberReader) -> tupl
         mark = "," if written == "," or form.order == "dmy" else "."
     number = read(unclear[0].string, mark)
     other = "part thousands" if mark == written else "be a decimal one"
-    return mark, [
-        f"{unclear[0].string!r} is ambiguous: read as {number and number.value}, but its mark may {other}"
-    ]
+    text = f"{unclear[0].string!r} is ambiguous: read as {number and number.value}, but its mark may {other}"
+    return mark, [Note(text, "ambiguous")]
 
 
-def _read_letters(found: dict[str, FoundNumber], filled: Sequence[str], mark: Mark | None) -> list[str]:
+def _read_letters(found: dict[str, FoundNumber], filled: Sequence[str], mark: Mark | None) -> list[Note]:
     """Settle in `found` whether the M of "3M" is a million or a megabyte. It may also be part of a code."""
     sizes = {cell: size for cell in filled if cell not in found and (size := _SIZE_LETTER.fullmatch(cell))}
     lettered = [
@@ -128,11 +119,19 @@ def _read_letters(found: dict[str, FoundNumber], filled: Sequence[str], mark: Ma
         figures = {cell: number for cell, size in sizes.items() if (number := read_number(size[1], mark))}
         found |= {cell: number._replace(unit=cell[-1]) for cell, number in figures.items()}
     elif lettered and all(map(_LETTERED.fullmatch, lettered)):
-        return [f"{lettered[0]!r} was read as {found[lettered[0]].value}, but may be a code"]
+        return [Note(f"{lettered[0]!r} was read as {found[lettered[0]].value}, but may be a code")]
     return []
 
 
-def _read_sides(found: dict[str, FoundNumber]) -> list[str]:
+def _read_percentages(found: dict[str, FoundNumber]) -> bool:
+    """A sheet shows as 7.5% what it holds, and computes with, as 0.075. Settle that in `found`."""
+    percentages = {cell: number for cell, number in found.items() if number.unit == "%"}
+    for cell, number in percentages.items():
+        found[cell] = number._replace(value=scaled(number.value, 1, 100), unit=None)
+    return bool(percentages)
+
+
+def _read_sides(found: dict[str, FoundNumber]) -> list[Note]:
     """Give debits and credits their signs in `found`. A side that alone is marked is the negative one."""
     sides = {
         number.suffix if number.suffix in ("DR", "CR") else "" for number in found.values() if number.value
@@ -142,15 +141,15 @@ def _read_sides(found: dict[str, FoundNumber]) -> list[str]:
     negative = "DR" if "DR" in sides else "CR"
     cells = [cell for cell, number in found.items() if number.suffix == negative]
     found |= {cell: found[cell]._replace(value=0 - abs(found[cell].value)) for cell in cells}
-    return [f"amounts marked {negative}, such as {cells[0]!r}, were read as negative"]
+    return [Note(f"amounts marked {negative}, such as {cells[0]!r}, were read as negative")]
 
 
-def _sentinel_note(numbers: Mapping[str, float], uses: Mapping[str, int]) -> list[str]:
+def _sentinel_note(numbers: Mapping[str, float]) -> list[Note]:
     """Instruments write a run of nines, far from every real reading, where they have none."""
-    suspects = [cell for cell, number in numbers.items() if number in _SENTINELS]
-    others = [abs(number) for number in numbers.values() if number not in _SENTINELS] if suspects else []
-    for cell in suspects if len(others) > 1 else ():
-        is_alone_below_zero = numbers[cell] < 0 and all(n >= 0 or n in _SENTINELS for n in numbers.values())
-        if abs(numbers[cell]) > 5 * max(others) or is_alone_below_zero:
-            return [f"{cell!r} ({uses[cell]} times) may stand for a missing value, but counts as a number"]
-    return []
+    suspects = {cell: number for cell, number in numbers.items() if number in _SENTINELS}
+    others = [number for number in numbers.values() if number not in _SENTINELS] if suspects else []
+    if len(others) < 2:
+        return []
+    least, largest = min(others), max(map(abs, others))
+    cells = frozenset(cell for cell, n in suspects.items() if abs(n) > 5 * largest or n < 0 <= least)
+    return [Note("may stand for a missing value, but counts as a number", cells=cells)] if cells else []

@@ -8,13 +8,15 @@ from datetime import date, datetime, timedelta
 from typing import Any
 
 from rlm_tools.logs.levels import SAME_LEVEL, level_keys
-from rlm_tools.results.touch import warn
+from rlm_tools.results.touch import advise, warn
 from rlm_tools.tables.column_types.dates import as_counted_dates, in_year
 from rlm_tools.tables.column_types.inference import numeric
-from rlm_tools.tables.columns import Column, is_missing
+from rlm_tools.tables.columns import FRACTION, Column, is_missing
+from rlm_tools.tables.queries.ordering import fold, natural
 from rlm_tools.tables.vectors import EPOCH, MICROSECOND, NO_MOMENT, all_micros, micros_of, unboxed
 from rlm_tools.values.cell_numbers import read_quantity
 from rlm_tools.values.dates import NO_YEAR, as_datetime, period
+from rlm_tools.values.numbers import scaled
 from rlm_tools.values.units import in_unit, unit_of
 
 RowTest = Callable[[int], bool]
@@ -38,10 +40,6 @@ class col:
     """Another column of the same row, to compare with: `t.where("spent", ">", col("budget"))`."""
 
     name: str
-
-
-def fold(text: object) -> str:
-    return " ".join(str(text).casefold().split())
 
 
 def condition(column: Column, op: str, value: Any, is_level: bool) -> RowTest:
@@ -104,13 +102,29 @@ def holds_in_list(column: Column, value: object) -> RowTest | None:
 def as_number(column: Column, value: Any) -> Any:
     """What `value` is in the column's unit, or None if it is no number."""
     if isinstance(value, int | float):
+        check_scale(column, value)
         return value
     if not (found := read_quantity(str(value).strip())):
         return None
-    if unit_of(found) == "%" and not column.unit and all(abs(each or 0) <= 1 for each in column.values):
+    if unit_of(found) == "%" and column.unit == FRACTION:
+        return scaled(found.value, 1, 100)
+    if unit_of(found) == "%" and not column.unit and _are_within(column, 1):
         warn(f"the column holds fractions of 1, so {value!r} was read as {found.value / 100}")
         return found.value / 100
+    if not unit_of(found):
+        check_scale(column, found.value)
     return in_unit(found, column.unit)
+
+
+def check_scale(column: Column, number: float) -> None:
+    """Whoever compares a sheet's 7.5% with 5 most likely means 5%."""
+    if column.unit == FRACTION and abs(number) > 1 and _are_within(column, abs(number)):
+        warn(f"a sheet holds 7.5% as 0.075, so {number} was read as {100 * number:g}%, beyond every value")
+        advise(f"compare with '{number}%' if that is meant")
+
+
+def _are_within(column: Column, size: float) -> bool:
+    return all(abs(value or 0) <= size for value in column.distinct()[0].values)
 
 
 def _comparison(column: Column, op: str, value: Any) -> RowTest:
@@ -124,46 +138,6 @@ def _comparison(column: Column, op: str, value: Any) -> RowTest:
     if number is None:
         raise ValueError(f"the column holds {column.type}s, which cannot be compared with {value!r}")
     return lambda row: (each := values[row]) is not None and compare(each, number)
-
-
-class Label(str):
-    """Text in an order under which 1.9 comes before 1.10."""
-
-    __slots__ = ()
-
-    def __lt__(self, other: str) -> bool:
-        return natural(self) < natural(other)
-
-    def __gt__(self, other: str) -> bool:
-        return natural(self) > natural(other)
-
-
-def natural(text: str) -> list[Any]:
-    return [int(part) if at % 2 else part for at, part in enumerate(re.split(r"(\d{1,30})", fold(text)))]
-
-
-def has_versions(column: Column) -> bool:
-    """Whether it is text such as versions and clock times, which has an order but is no quantity."""
-    texts = (value for value in column.values if value is not None)
-    is_version = (isinstance(text, str) and re.fullmatch(r"v?\d+([.:]\d+)+\w*", text) for text in texts)
-    return column.type == "text" and any(column.values) and all(is_version)
-
-
-def rankable(column: Column) -> Column:
-    """The column as numbers, dates or versions."""
-    entries, codes = column.distinct()
-    if has_versions(entries):
-        return entries._replace(values=[value and Label(value) for value in entries.values]).spread(codes)
-    return numeric(column) if column.type == "text" else column
-
-
-def figures_among_text(column: Column) -> Column | None:
-    """A text column as numbers, if at least half of it is figures."""
-    entries = column.distinct()[0]
-    some = [cell for cell in column.cells[:: len(column.cells) // 500 + 1] if not is_missing(cell)]
-    if not some or has_versions(entries) or 2 * sum(bool(read_quantity(cell)) for cell in some) < len(some):
-        return None
-    return numeric(column)
 
 
 def _date_comparison(column: Column, op: str, value: Any) -> RowTest:

@@ -3,18 +3,18 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from rlm_tools.results.touch import warn
+from rlm_tools.results.touch import advise, warn
 from rlm_tools.tables.columns import Column
-from rlm_tools.tables.queries import selection
 from rlm_tools.tables.queries.conditions import (
     OPERATORS,
     SPELLINGS,
     between_columns,
     col,
     condition,
-    figures_among_text,
     holds_in_list,
 )
+from rlm_tools.tables.queries.ordering import is_mostly_figures
+from rlm_tools.tables.queries.selection import Selection
 from rlm_tools.tables.store import Store
 from rlm_tools.values.cell_numbers import read_number
 
@@ -33,54 +33,52 @@ class Filter(NamedTuple):
             raise ValueError(f"{op!r} is no operator. Use one of: {', '.join(OPERATORS)}")
         return cls(column, "=", op)
 
-    def told(self, store: Store) -> str:
+    def describe(self, store: Store) -> str:
         shown = f'"{self.value.name}"' if isinstance(self.value, col) else repr(self.value)
         return f'"{store.find(self.column)}" {self.op}' + ("" if self.value is None else f" {shown}")
 
     def seeks_text(self, store: Store) -> bool:
-        return (
-            self.op in ("=", "contains", "startswith", "in")
-            and store.column(store.find(self.column)).type == "text"
-        )
+        is_text = store.column(store.find(self.column)).type == "text"
+        return is_text and self.op in ("=", "contains", "startswith", "in")
 
-    def apply(self, store: Store, rows: Sequence[int]) -> Sequence[int]:
-        name = store.find(self.column)
-        column = (
-            selection.figures(store, name)
-            if self._is_by_size(store.column(name))
-            else selection.typed(store, name)
-        )
-        entries = column.distinct()[0]
+    def apply(self, selection: Selection) -> Sequence[int]:
+        name = selection.store.find(self.column)
+        column = selection.column(name)
+        if self._is_by_size(column):
+            column = selection.rankable(name)
+        selection.report(name, column, "compared")
         if isinstance(self.value, col):
-            found: Sequence[int] = list(
-                filter(between_columns(column, self.op, selection.typed(store, self.value.name)), rows)
-            )
+            other = selection.report(self.value.name, selection.column(self.value.name), "compared")
+            found: Sequence[int] = list(filter(between_columns(column, self.op, other), selection.rows))
         else:
-            found = selection.passing(column, condition(entries, self.op, self.value, name == "level"), rows)
+            test = condition(column.distinct()[0], self.op, self.value, name == "level")
+            found = selection.passing(column, test)
         if self.op in ("!=", "not in", "not contains"):
-            if empty := len(found) - len(selection.with_values(column, found)):
+            empty = len(found) - len(selection._replace(rows=found).with_values(column).rows)
+            if empty:
                 warn(f'{empty} of these {len(found)} rows have no value for "{name}" at all')
-        elif self.op == "=" and column.type == "text" and (test := holds_in_list(entries, self.value)):
-            if listing := len(selection.passing(column, test, rows)):
-                warn(f'{listing} more rows have {self.value!r} among several values, which "contains" finds')
-        elif (
-            self.op == "="
-            and not found
-            and column.type == "number"
-            and str(self.value).isalpha()
-            and self.value
-        ):
+        elif self.op == "=" and column.type == "text":
+            self._report_lists(selection, column)
+        elif self.op == "=" and column.type == "number" and not found and _is_word(self.value):
             warn(f'"{name}" holds numbers, so no row has {self.value!r}')
         return found
 
+    def _report_lists(self, selection: Selection, column: Column) -> None:
+        test = holds_in_list(column.distinct()[0], self.value)
+        if test and (rows := selection.passing(column, test)):
+            example = f"{column.cells[rows[0]][:60]!r}{selection.locate(rows[0])}"
+            warn(f"{len(rows)} more rows have {self.value!r} among several values, such as {example}")
+            advise('"contains" finds those rows too')
+
     def _is_by_size(self, column: Column) -> bool:
-        bounds = self.value if isinstance(self.value, list | tuple) else [self.value]
         if self.op not in ("<", "<=", ">", ">=", "between"):
             return False
+        bounds = self.value if isinstance(self.value, list | tuple) else [self.value]
         if all(isinstance(bound, int | float) for bound in bounds):
             return True
-        return (
-            column.type == "text"
-            and all(read_number(str(b)) for b in bounds)
-            and bool(figures_among_text(column))
-        )
+        are_figures = all(read_number(str(bound)) for bound in bounds)
+        return column.type == "text" and are_figures and is_mostly_figures(column)
+
+
+def _is_word(value: object) -> bool:
+    return bool(value) and str(value).isalpha()

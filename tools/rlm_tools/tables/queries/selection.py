@@ -1,149 +1,92 @@
-"""What a `Table` does with a column. Whatever is left out or assumed is reported here."""
+"""Some rows of a table, and its columns as a question needs them."""
 
-import operator
 from array import array
 from collections.abc import Sequence
-from itertools import compress, filterfalse
-from typing import Any
+from itertools import compress
+from typing import Any, NamedTuple
 
+from rlm_tools.documents.corpus import Corpus
 from rlm_tools.results.touch import warn
 from rlm_tools.tables.column_types.dates import as_counted_dates
 from rlm_tools.tables.column_types.inference import numeric
 from rlm_tools.tables.columns import Column, ColumnType
-from rlm_tools.tables.queries.conditions import RowTest, figures_among_text, fold, has_versions, rankable
-from rlm_tools.tables.queries.summaries import PERIODS, REDUCERS, gather, keys_of
-from rlm_tools.tables.store import Store
-from rlm_tools.tables.vectors import (
-    Coded,
-    Mapped,
-    all_micros,
-    as_value,
-    filled_flags,
-    getter,
-    picked,
-    unboxed,
-)
+from rlm_tools.tables.names import place_name
+from rlm_tools.tables.queries.conditions import RowTest
+from rlm_tools.tables.queries.notes import Use, column_warnings
+from rlm_tools.tables.queries.ordering import rankable
+from rlm_tools.tables.store import Computed, Store
+from rlm_tools.tables.vectors import Coded, filled_flags, flagged, picked, unboxed
 
 
-def typed(store: Store, name: str) -> Column:
-    return _remarked(name, store.column(store.find(name)))
+class Selection(NamedTuple):
+    store: Store
+    rows: Sequence[int]
+    corpus: Corpus | None = None
 
+    @classmethod
+    def whole(cls, store: Store, corpus: Corpus | None = None) -> "Selection":
+        return cls(store, range(len(store.lines())), corpus)
 
-def figures(store: Store, name: str, purpose: str = "max") -> Column:
-    """The column as numbers or, where the `purpose` needs only an order, as anything that has one."""
-    column = store.column(store.find(name))
-    found = rankable(column) if purpose in ("min", "max") else numeric(column)
-    example = next(filter(None, column.distinct()[0].values), None) if column.type != "number" else None
-    if example and not any(filled_flags(found.distinct()[0].values)):
-        why = ", only formulas that were never calculated" if str(example).startswith("=") else ""
-        raise ValueError(f'"{name}" holds no numbers{why}. These columns do: {_of_type(store, "number")}')
-    return _remarked(name, found)
+    def column(self, name: str) -> Column:
+        return self.store.column(self.store.find(name))
 
+    def numbers(self, name: str) -> Column:
+        return self._with_figures(name, numeric(self.column(name)))
 
-def dates(store: Store, name: str) -> Column:
-    column = typed(store, name)
-    if column.type == "number" and (counted := as_counted_dates(column.cells)):
-        return _remarked(name, counted)
-    if column.type != "date":
-        raise ValueError(f'"{name}" holds no dates. These columns do: {_of_type(store, "date")}')
-    return column
+    def rankable(self, name: str) -> Column:
+        """The column as numbers, dates or versions."""
+        return self._with_figures(name, rankable(self.column(name)))
 
+    def dates(self, name: str) -> Column:
+        column = self.column(name)
+        if column.type == "number" and (counted := as_counted_dates(column.cells)):
+            return counted
+        if column.type != "date":
+            raise ValueError(f'"{name}" holds no dates. These columns do: {self._names_of("date")}')
+        return column
 
-def _of_type(store: Store, wanted: ColumnType) -> str:
-    return ", ".join(name for name in store.names() if store.sample(name).type == wanted) or "none"
+    def _with_figures(self, name: str, found: Column) -> Column:
+        column = self.column(name)
+        example = next(filter(None, column.distinct()[0].values), None) if column.type != "number" else None
+        if example and not any(filled_flags(found.distinct()[0].values)):
+            why = ", only formulas that were never calculated" if str(example).startswith("=") else ""
+            raise ValueError(f'"{name}" holds no numbers{why}. These columns do: {self._names_of("number")}')
+        return found
 
+    def _names_of(self, wanted: ColumnType) -> str:
+        names = [name for name in self.store.names() if self.store.sample(name).type == wanted]
+        return ", ".join(names) or "none"
 
-def _remarked(name: str, column: Column) -> Column:
-    for note in column.notes:
-        warn(f'"{name}": {note}')
-    return column
+    def passing(self, column: Column, test: RowTest) -> Sequence[int]:
+        """`test` takes one of the column's different cells, and is run once for each."""
+        entries, codes = column.distinct()
+        if len(self.rows) <= len(entries.cells):
+            return array("i", compress(self.rows, map(test, picked(codes, self.rows))))
+        return flagged(bytes(map(test, range(len(entries.cells)))), codes, self.rows)
 
+    def with_values(self, column: Column) -> "Selection":
+        entries, codes = column.distinct()
+        return self._replace(rows=flagged(filled_flags(entries.values), codes, self.rows))
 
-def passing(column: Column, test: RowTest, rows: Sequence[int]) -> Sequence[int]:
-    """`test` is one of the column's different cells, and is run once for each."""
-    entries, codes = column.distinct()
-    if len(rows) <= len(entries.cells):
-        return array("i", compress(rows, map(test, picked(codes, rows))))
-    return _flagged(bytes(map(test, range(len(entries.cells)))), codes, rows)
+    def warnings(self, name: str, column: Column, use: Use) -> list[str]:
+        return column_warnings(name, column, self.rows, use, self.locate)
 
+    def report(self, name: str, column: Column, use: Use) -> Column:
+        """Warn of whatever in these rows of `column` could change a value, and give it back."""
+        for text in self.warnings(name, column, use):
+            warn(text)
+        return column
 
-def _flagged(flags: bytes, codes: Sequence[int], rows: Sequence[int]) -> Sequence[int]:
-    if 0 not in flags:
-        return rows
-    if isinstance(codes, array) and codes.itemsize == 1 and rows == range(len(codes)):
-        return array("i", compress(rows, codes.tobytes().translate(flags.ljust(256, b"\0"))))
-    return array("i", compress(rows, map(flags.__getitem__, picked(codes, rows))))
-
-
-def with_values(column: Column, rows: Sequence[int], name: str | None = None) -> Sequence[int]:
-    """The rows that have a value. If the column has a `name`, the others are reported."""
-    entries, codes = column.distinct()
-    kept = _flagged(filled_flags(entries.values), codes, rows)
-    if name and len(kept) < len(rows):
-        warn(f'{len(rows) - len(kept)} of {len(rows)} rows have no value for "{name}" and were left out')
-    return kept
+    def locate(self, row: int) -> str:
+        """Such as " in line 7". A row that was computed stands nowhere."""
+        if not self.corpus or isinstance(self.store, Computed) or not (line := self.store.lines()[row]):
+            return ""
+        place = self.corpus.place(line)
+        file = f" of {place.source}" if len(self.corpus.sources) > 1 else ""
+        return f" in {place_name(place)}{file}"
 
 
 def operands(column: Column) -> Sequence[Any]:
     """The column's values, in the form that is quickest to sum and sort."""
     entries, codes = column.distinct()
     return Coded(unboxed(entries.values), codes)
-
-
-def groups(
-    store: Store, names: Sequence[str], per: str | None, rows: Sequence[int]
-) -> dict[Any, Sequence[int]]:
-    """`per` applies to the first of the columns that holds dates."""
-    if per and per not in PERIODS:
-        raise ValueError(f"per={per!r} is unknown. Use one of: {', '.join(PERIODS)}")
-    dated = per and next((name for name in names if store.column(store.find(name)).type == "date"), names[0])
-    columns = {name: dates(store, name) if name == dated else typed(store, name) for name in names}
-    for name, column in columns.items():
-        rows = with_values(column, rows, name)
-    keys = []
-    for name, column in columns.items():
-        found, note = keys_of(column, rows, per if name == dated else None)
-        keys.append(found)
-        if note:
-            warn(f'"{name}": {note}')
-    return gather(keys, rows)
-
-
-def reduce_groups(
-    store: Store, groups: dict[Any, Sequence[int]], name: str | None, how: str, rows: Sequence[int]
-) -> dict[Any, Any]:
-    """A value for each group. The rows that have no value are taken out of `groups`."""
-    if name is None:
-        return {key: len(members) for key, members in groups.items()}
-    column = typed(store, name) if how in ("count", "distinct") else figures(store, name, how)
-    if len(with_values(column, rows, name)) < len(rows):
-        entries, codes = column.distinct()
-        flags = filled_flags(entries.values)
-        groups |= {key: _flagged(flags, codes, members) for key, members in groups.items()}
-    values = column.values if column.type == "date" else operands(column)
-    filled = {key: members for key, members in groups.items() if members or how in ("count", "distinct")}
-    results = {key: as_value(REDUCERS[how](list(picked(values, members)))) for key, members in filled.items()}
-    return {key: result for key, result in results.items() if result is not None}
-
-
-def in_order(store: Store, name: str, rows: Sequence[int], descending: bool) -> list[int]:
-    column = store.column(store.find(name))
-    if column.type == "text" and not has_versions(column.distinct()[0]) and not figures_among_text(column):
-        column = typed(store, name)
-        keys: Sequence[Any] = Mapped(fold, column.values)
-    else:
-        column = figures(store, name)
-        keys = operands(column)
-    filled = with_values(column, rows)
-    missing = filterfalse(set(filled).__contains__, rows) if len(filled) < len(rows) else ()
-    return [*sorted(filled, key=getter(keys), reverse=descending), *missing]
-
-
-def gaps(times: Column, rows: Sequence[int]) -> tuple[Sequence[int], Sequence[int], Sequence[int]]:
-    """The rows in order of time, the microseconds from each to the next, and those by falling length."""
-    entries, codes = times.distinct()
-    micros = array("q", picked(all_micros(entries.values), codes))
-    ordered = array("i", sorted(rows, key=micros.__getitem__))
-    moments = array("q", picked(micros, ordered))
-    spans = array("q", map(operator.sub, moments[1:], moments))
-    return ordered, spans, array("i", sorted(range(len(spans)), key=spans.__getitem__, reverse=True))

@@ -32,7 +32,7 @@ class Reading:
     suspects: list[int] = field(default_factory=list)
 
     def flag(self, what: str, line: int) -> None:
-        """Count one more of something, for a note such as "3 lines are not JSON (the first is line 7)"."""
+        """Count one more of something, for a note such as "some lines are not JSON: line 7 and 2 more"."""
         count, first = self.oddities.get(what, (0, line))
         self.oddities[what] = count + 1, first
 

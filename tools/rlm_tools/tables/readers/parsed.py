@@ -10,8 +10,10 @@ from typing import NamedTuple
 
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.tables.column_types.inference import read_column, with_neighbours
-from rlm_tools.tables.columns import Column, ColumnFormat
+from rlm_tools.tables.column_types.joining import filled_with
+from rlm_tools.tables.columns import Column, ColumnFormat, Note
 from rlm_tools.tables.messages import further_cells
+from rlm_tools.tables.names import place_name
 from rlm_tools.tables.readers.cells import MAX_COLUMNS, Cells, PackedCells, Reading, Record, ignore_progress
 from rlm_tools.tables.readers.grid import with_labels_filled
 from rlm_tools.tables.readers.totals import Totals, find_totals, is_total_word
@@ -65,7 +67,7 @@ class _Rows(NamedTuple):
     kept: Sequence[int]
     lines: Sequence[int]
     totals: Sequence[int]
-    notes: list[str]
+    notes: list[Note]
 
 
 class Parsed(Store):
@@ -93,7 +95,7 @@ class Parsed(Store):
             cells = _taken(
                 _cells_of(rows.cells, rows.fields.get(name) or self._glanced_fields[name]), rows.kept
             )
-            notes: tuple[str, ...] = ()
+            notes: tuple[Note, ...] = ()
             if self._reader.is_grid and name in self.declared[:-1][:3]:
                 cells, notes = self._with_labels(name, cells)
             column = rows.cells.typed(name, cells, self._form)
@@ -115,7 +117,7 @@ class Parsed(Store):
         cell = self._rows.cells.cell(key, self._rows.kept[row])
         return derive(cell) if derive else cell
 
-    def notes(self) -> list[str]:
+    def notes(self) -> list[Note]:
         return self._rows.notes
 
     def totals(self) -> Store | None:
@@ -129,6 +131,11 @@ class Parsed(Store):
         return Held(self.heading, columns, [rows.cells.lines[row] for row in rows.totals])
 
     def has_further(self, name: str) -> bool:
+        if name == "level" and self.heading.is_log and name not in self._rows.fields:
+            # Not listed, so that nobody is led to count errors in it, but there for a script that names it.
+            note = Note(f"{self.heading.source} gives no levels, so no entry has one")
+            self._columns[name] = filled_with("", len(self.lines()))._replace(notes=(note,))
+            return True
         if name not in self._further and self.heading.is_log:
             cells = self._rows.cells.column(name)
             if not any(cells.entries):
@@ -167,19 +174,19 @@ class Parsed(Store):
     @cached_property
     def _rows(self) -> _Rows:
         cells, reading = self._read
-        notes = list(reading.notes)
+        notes = list(map(Note, reading.notes))
         for what, (count, line) in reading.oddities.items():
-            notes.append(f"{count} {what} (the first is {self._place(line)})")
+            notes.append(Note(f"some {what}: {self._place(line, count)}"))
         if len(cells.names) > MAX_COLUMNS:
-            notes.append(f"columns beyond the first {MAX_COLUMNS} are left out")
+            notes.append(Note(f"columns beyond the first {MAX_COLUMNS} are left out"))
         fields = self._reader.fields(cells.names[:MAX_COLUMNS])
         kept: Sequence[int] = range(len(cells.lines))
         totals = self._find_totals(cells, reading) if self._reader.is_grid else Totals([], [])
-        notes += [f"{self._place(cells.lines[row])} {remark}" for row, remark in totals.remarks]
+        notes += [Note(f"{self._place(cells.lines[row])} {remark}") for row, remark in totals.remarks]
         if not totals.rows:
             return _Rows(cells, fields, kept, cells.lines, [], notes)
-        first = self._place(cells.lines[totals.rows[0]])
-        notes.append(f"{len(totals.rows)} total rows are not counted as data (the first is {first})")
+        places = self._place(cells.lines[totals.rows[0]], len(totals.rows))
+        notes.append(Note(f"total rows are not counted as data: {places}", "totals"))
         self._columns.clear()
         kept = array("i", filterfalse(set(totals.rows).__contains__, kept))
         return _Rows(cells, fields, kept, array("i", picked(cells.lines, kept)), totals.rows, notes)
@@ -216,24 +223,24 @@ class Parsed(Store):
                     found.add(row)
         return found
 
-    def _with_labels(self, name: str, cells: Coded[str]) -> tuple[Coded[str], tuple[str, ...]]:
+    def _with_labels(self, name: str, cells: Coded[str]) -> tuple[Coded[str], tuple[Note, ...]]:
         """Only the leftmost columns label groups: a later one does if that before it did."""
         if not cells or not cells[0] or all(cells[:_FIRST_LABELS]):
             return cells, ()
         at = self.declared.index(name)
-        if at and not any("blank" in note for note in self.column(self.declared[at - 1]).notes):
+        if at and not any(note.topic == "labels" for note in self.column(self.declared[at - 1]).notes):
             return cells, ()
         if not (filled := with_labels_filled(cells, has_totals=bool(self._rows.totals), is_inner=at > 0)):
             return cells, ()
         row = next(row for row, cell in enumerate(cells) if not cell)
         place = self._place(self._rows.lines[row])
-        return filled, (f"blank cells take the label above them, such as {filled[row]!r} in {place}",)
+        text = f"blank cells take the label above them, such as {filled[row]!r} in {place}"
+        return filled, (Note(text, "labels"),)
 
-    def _place(self, line: int) -> str:
-        place = self._corpus.place(line)
-        if place.row:
-            return f"row {place.row}"
-        return f"a row on page {place.page}" if place.page else f"line {place.line}"
+    def _place(self, line: int, count: int = 1) -> str:
+        """`line` is the first of `count`."""
+        name = place_name(self._corpus.place(line))
+        return f"{name} and {count - 1} more" if count > 1 else name
 
 
 def _cells_of(cells: Cells, field: Field) -> Coded[str]:

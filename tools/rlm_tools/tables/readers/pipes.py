@@ -117,7 +117,6 @@ def _store(corpus: Corpus, table: _Block, title: str) -> Store:
     place = corpus.place(table.header_line)
     heading = Heading(place.sheet or "", title, place.source, table.header_line, table.size)
     totals = frozenset(n + shift for n in stated.total_lines)
-    reader = Reader(
-        names, read, glance, form=ColumnFormat(stated=stated.numbers), is_grid=True, stated_totals=totals
-    )
+    form = ColumnFormat(is_sheet=place.sheet is not None, stated=stated.numbers)
+    reader = Reader(names, read, glance, form=form, is_grid=True, stated_totals=totals)
     return Parsed(corpus, heading, reader)

@@ -264,7 +264,9 @@ def _surprise(total: float, run: Sequence[float], gap: float, rows: int) -> floa
     if len(run) < 2:
         return 2 if rows == 1 else 1
     grain = math.gcd(*(round(number * 10**6) for number in run)) / 10**6
-    surprise = abs(total) / max(grain, 4 * gap, 1e-6)
+    # Beside one figure that dwarfs the rest, any of its size would be near the sum.
+    rest = math.fsum(sorted(map(abs, run))[:-1])
+    surprise = min(abs(total), 10 * rest) / max(grain, 4 * gap, 1e-6, 1e-9 * abs(total))
     if min(run) > 0 or max(run) < 0:  # a row like the others is seldom as large as many of them
         return surprise * (len(run) - 1) ** 2
     return surprise

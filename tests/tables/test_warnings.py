@@ -1,0 +1,112 @@
+"""A warning names its cell, and is given only if that cell could change the value at hand."""
+
+import warnings
+
+import pytest
+
+from rlm_tools.results.touch import ToolAdvice
+from rlm_tools.tables.readers import parsed
+
+COSTS = """id,city,cost,temp
+p,Oslo,10,4.5
+q,Oslo,20,6.5
+r,Lima,n/a,-9999
+s,Lima,ask Bo,19.5
+t,Lima,,21.5
+u,Lima,47,22.5
+v,Rome,5,15.5
+w,Rome,,14.5
+"""
+LEFT_OUT = (
+    '3 of 4 rows have no value for "cost" and were left out, '
+    "such as 'ask Bo' in line 5, 'n/a' in line 4, an empty cell in line 6"
+)
+UNREAD = """1 of 4 rows have no value for "cost" and were left out, such as 'ask Bo' in line 5"""
+SENTINEL = """"temp": '-9999' in line 4 may stand for a missing value, but counts as a number"""
+
+
+def for_the_user(ask):
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        value = ask()
+    return value, list(dict.fromkeys(str(each.message) for each in caught if each.category is not ToolAdvice))
+
+
+@pytest.mark.parametrize(
+    ("city", "how", "column", "said"),
+    [
+        ("Oslo", "sum", "cost", []),
+        ("Lima", "sum", "cost", [LEFT_OUT]),
+        ("Lima", "median", "cost", [LEFT_OUT]),
+        ("Lima", "max", "cost", [UNREAD]),
+        ("Rome", "max", "cost", []),
+        ("Oslo", "min", "temp", []),
+        ("Lima", "min", "temp", [SENTINEL]),
+    ],
+)
+def test_a_table_and_a_query_say_the_same(tools, city, how, column, said):
+    found = tools(a_csv=COSTS)
+    by_method = for_the_user(lambda: getattr(found.table().where("city", city), how)(column))
+    query = f"select {how}({column}) from t where city = '{city}'"
+    assert by_method == for_the_user(lambda: found.sql(query).value())
+    assert by_method[1] == said
+
+
+@pytest.mark.parametrize(
+    ("query", "said"),
+    [
+        ("select count(*) from t where cost between 1 and 50 and city = 'Lima'", [UNREAD]),
+        ("select count(*) from t where cost between 1 and 50 and city = 'Oslo'", []),
+        ("select sum(coalesce(cost, 0)) from t where city = 'Rome'", []),
+        ("select id from t where city = 'Lima' order by cost desc limit 1", [UNREAD]),
+        ("select * from t order by id limit 2", []),
+        ("select temp from t where id = 'r'", [SENTINEL]),
+        ("select id from t where temp = (select min(temp) from t)", [SENTINEL]),
+    ],
+)
+def test_a_query_warns_of_the_rows_that_it_could_have_used(tools, query, said):
+    assert for_the_user(lambda: tools(a_csv=COSTS).sql(query))[1] == said
+
+
+def test_a_row_warns_of_its_own_cell(tools):
+    table = tools(a_csv=COSTS).table()
+    assert for_the_user(lambda: (table[0]["cost"], table[0]["temp"], table[4]["cost"]))[1] == []
+    assert for_the_user(lambda: table[2]["temp"]) == (-9999, [SENTINEL])
+    assert "'ask Bo' in line 5" in for_the_user(lambda: table[3]["cost"])[1][0]
+
+
+def test_a_large_table_says_what_a_small_one_does(tools, monkeypatch):
+    text = COSTS + COSTS.partition("\n")[2] * 20
+    query = "select sum(cost) from t where city = '{}'"
+
+    def said():
+        found = tools(a_csv=text)
+        sums = [for_the_user(lambda c=city: found.sql(query.format(c)).value()) for city in ("Oslo", "Lima")]
+        return sums, for_the_user(lambda: found.table().group("city", "cost", "sum").value())
+
+    small = said()
+    monkeypatch.setattr(parsed, "SMALL_BYTES", 100)
+    assert said() == small
+    assert not small[0][0][1] and "63 of 84 rows" in small[0][1][1][0]
+
+
+def test_a_total_row_matters_only_if_it_would_have_passed(tools):
+    found = tools(a_csv="item,n\nsaw,21\nawl,34\nsaw,7\nTotal,62\n")
+    assert for_the_user(lambda: found.table().where("item", "saw").sum("n")) == (28, [])
+    assert for_the_user(lambda: found.sql("select sum(n) from t where item = 'saw'").value()) == (28, [])
+    said = ["a: total rows are not counted as data: line 5"]
+    assert for_the_user(lambda: found.table().where("n", ">", 10).count()) == (2, said)
+    assert for_the_user(lambda: found.sql("select count(*) from t where n > 10").value()) == (2, said)
+
+
+def test_mixed_currencies_matter_only_if_the_rows_mix_them(tools):
+    table = tools(a_csv="city,paid\nCork,€5\nCork,€7\nYork,£9\n").table()
+    assert for_the_user(lambda: table.where("city", "Cork").sum("paid")) == (12, [])
+    assert "not converted" in for_the_user(lambda: table.sum("paid"))[1][0]
+
+
+def test_a_missing_year_matters_only_if_a_time_is_given_out(tools):
+    found = tools(a_log="Mar 16 08:05:09 web1 cron[77]: up\nMar 16 09:05:09 web1 cron[77]: down\n")
+    assert for_the_user(lambda: found.table().where("time", ">", "09:00").count()) == (1, [])
+    assert for_the_user(lambda: found.sql("select count(*) from t where hour(time) = 9").value()) == (1, [])
+    assert "no year" in for_the_user(lambda: found.table().max("time"))[1][0]
+    assert "no year" in for_the_user(lambda: found.sql("select max(time) from t"))[1][0]

@@ -1,0 +1,130 @@
+"""The warnings of a query. They are those of a `Table`, for the rows that the query could have used."""
+
+import sqlite3
+from collections.abc import Collection, Iterator, Mapping, Sequence
+
+from rlm_tools.documents.corpus import Corpus
+from rlm_tools.sql.copies import named_columns
+from rlm_tools.sql.functions import SUMS
+from rlm_tools.sql.ranks import Ranking
+from rlm_tools.sql.running import Outcome, rows_passing
+from rlm_tools.sql.syntax import Query, Token, Tokens, names_in, split, tokenize, walk, word_at
+from rlm_tools.sql.tracing import aggregate_calls, merges_rows, rows_in
+from rlm_tools.tables.column_types.inference import numeric
+from rlm_tools.tables.folded import Folded
+from rlm_tools.tables.queries.notes import Use, table_warnings
+from rlm_tools.tables.queries.selection import Selection
+from rlm_tools.tables.store import Store
+
+
+def warnings_of_tables(tokens: Tokens, stores: Mapping[str, Store]) -> Iterator[str]:
+    query = Query.of(tokens)
+    is_simple = len(stores) == 1 and not any(token.is_query for level in walk(tokens) for token in level)
+    conditions = _conditions(query) if is_simple and len(query.selects) == 1 else []
+    for store in stores.values():
+        columns = {key.lower(): name for key, name in named_columns(store, names_in(tokens)).items()}
+        equalities = []
+        for condition in conditions:
+            match condition:
+                case [column, Token(text="="), Token(literal=str(value))] if column.name in columns:
+                    equalities.append((columns[column.name], value))
+        yield from table_warnings(store, equalities)
+
+
+class ColumnWarnings:
+    """`tokens` are the query as it ran, and `as_figures` the text columns that it read as numbers."""
+
+    def __init__(
+        self,
+        db: sqlite3.Connection,
+        corpus: Corpus,
+        tokens: Tokens,
+        stores: Mapping[str, Store],
+        outcome: Outcome,
+        as_figures: Collection[str],
+    ) -> None:
+        self._db, self._corpus, self._stores = db, corpus, stores
+        self._tokens, self._query = tokens, Query.of(tokens)
+        self._outcome, self._as_figures = outcome, as_figures
+
+    def of(self, table: str, spelling: str, name: str) -> list[str]:
+        """For column `name` of `table`, which the query calls `spelling`."""
+        store, is_figures = self._stores[table], spelling in self._as_figures
+        if isinstance(store, Folded) and store.is_plain(name) and not is_figures:
+            return []
+        base = store.base if isinstance(store, Folded) else store
+        column = numeric(base.column(name)) if is_figures else base.column(name)
+        selection, use = Selection.whole(base, self._corpus), self._use(spelling, column.type == "number")
+        warnings = selection.warnings(name, column, use)
+        if not warnings or (traced := self._rows_at_hand(spelling)) is None:
+            return warnings
+        rows: Sequence[int] = rows_in(traced, list(self._stores).index(table))
+        if isinstance(store, Folded):
+            rows = store.base_rows(rows)
+        return selection._replace(rows=rows).warnings(name, column, use)
+
+    def _use(self, spelling: str, is_number: bool) -> Use:
+        select = self._query.selects[0]
+        if is_number and spelling not in names_in(select.clauses.get("where", [])):
+            calls = (call for level in walk(self._tokens) for call in aggregate_calls(level))
+            if any(name in SUMS and _is_operand(spelling, arguments) for name, arguments in calls):
+                return "summed"
+        columns = select.clauses.get("select", [])
+        is_shown = spelling in names_in(columns) or any(each[-1].text == "*" for each in select.columns)
+        return "shown" if is_shown or self._is_nested(spelling) else "compared"
+
+    def _is_nested(self, spelling: str) -> bool:
+        """Whether the column's values pass through more than one SELECT."""
+        source = self._query.selects[0].clauses.get("from", [])
+        if self._query.named or len(self._query.selects) > 1 or any(token.is_query for token in source):
+            return True
+        subqueries = (token for level in walk(self._tokens) for token in level if token.is_query)
+        return any(spelling in names_in([token]) for token in subqueries)
+
+    def _rows_at_hand(self, spelling: str) -> str | None:
+        """The rows in which another value of the column could change the result. None if any row may."""
+        query, clauses = self._query, self._query.selects[0].clauses
+        if self._is_nested(spelling) or spelling in names_in(clauses.get("from", [])):
+            return None
+        conditions = _conditions(query)
+        others = [condition for condition in conditions if spelling not in names_in(condition)]
+        if others == conditions and self._outcome.behind is not None and self._is_only_shown(spelling):
+            return ";".join(self._outcome.behind)
+        return rows_passing(self._db, clauses.get("from", []), others, list(self._stores))
+
+    def _is_only_shown(self, spelling: str) -> bool:
+        """Whether each row of the result has one cell of the column, which did not decide on its place."""
+        query, select = self._query, self._query.selects[0]
+        is_reduced = "group" in select.clauses or any(aggregate_calls(select.clauses["select"]))
+        if is_reduced or merges_rows(query) or "over" in names_in(self._tokens):
+            return False
+        if not query.order or not query.limit:
+            return True
+        ranking = Ranking.of(query)
+        return ranking is not None and spelling not in names_in(tokenize(ranking.columns))
+
+
+def _conditions(query: Query) -> list[list[Token]]:
+    """The parts of the WHERE clause that all have to hold."""
+    where = query.selects[0].clauses.get("where", [])
+    if any(token.word in ("or", "case") for token in where):
+        return [where]
+    conditions: list[list[Token]] = []
+    is_open = False  # whether a BETWEEN still waits for its AND
+    for part in split(where, ("and",)):
+        if is_open:
+            conditions[-1] += [Token("AND"), *part]
+        else:
+            conditions.append(part)
+        is_open = any(token.word == "between" for token in part)
+    return conditions
+
+
+def _is_operand(spelling: str, arguments: Tokens) -> bool:
+    """Whether a missing value of the column leaves its row out, as it does not in `coalesce(x, 0)`."""
+    for level in walk(arguments):
+        for at, token in enumerate(level):
+            is_test = token.word in ("case", "is", "isnull", "notnull")
+            if is_test or (token.word in ("coalesce", "ifnull", "iif") and word_at(level, at + 1) == "("):
+                return False
+    return spelling in names_in(arguments)

@@ -1,0 +1,167 @@
+"""The tools that read figures and dates in any text, hit or row."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import date
+from numbers import Number
+from typing import NamedTuple
+
+from rlm_tools.documents.corpus import Corpus
+from rlm_tools.results.found import Found, clip
+from rlm_tools.results.touch import Recorder, Touch, warn
+from rlm_tools.tables.readers.dialects import cells_of
+from rlm_tools.tables.row import Row
+from rlm_tools.values.cell_numbers import read_number
+from rlm_tools.values.dates import comparable, find_dates
+from rlm_tools.values.numbers import FoundNumber, Mark, decimal_mark, exact_sum, find_numbers
+from rlm_tools.values.units import on_one_scale
+
+
+class _Piece(NamedTuple):
+    """One line of a tool's input, with its corpus line if that is known."""
+
+    text: str
+    line_num: int | None = None
+    mark: Mark | None = None
+
+
+class FigureTools:
+    def __init__(self, corpus: Corpus, record: Recorder) -> None:
+        self._corpus, self._record = corpus, record
+
+    def numbers(self, x: object, after: str | None = None) -> list[float]:
+        """All numbers in a text, a hit or many, such as $1,250, (40), 2.5M or 12%. Not ids or dates."""
+        found = [(piece, each) for piece, figures in self._figures(x, after) for each in figures]
+        return self._values("numbers", "read", found)
+
+    def money(self, x: object, after: str | None = None) -> list[float]:
+        """Like `numbers`, but only amounts with a currency."""
+        found = [
+            (piece, each) for piece, figures in self._figures(x, after) for each in figures if each.currency
+        ]
+        return self._values("money", "read", found)
+
+    def number(self, x: object, after: str | None = None) -> float:
+        """The one number in `x`, or the one that follows the label `after`."""
+        found = self._one_a_line(x, after)
+        if len({figure.value for _, figure in found}) > 1:
+            warn(f"{len(found)} lines hold a number, and the first was taken: {clip(found[0][0].text)!r}")
+        return self._values("number", "read", found[:1])[0]
+
+    def total(self, x: object, after: str | None = None) -> float:
+        """The exact sum of one number a line: the only one, or the one that follows the label `after`."""
+        return exact_sum(self._values("total", "summed", self._one_a_line(x, after)))
+
+    def dates(self, x: object) -> list[date]:
+        """All dates and times in a text, a hit or a list of them, in any common spelling."""
+        pieces = list(self._pieces(x))
+        # As one text, so that a 25/12 on one line settles the order of day and month on all.
+        text = "\0".join(piece.text.replace("\0", " ") for piece in pieces)
+        found = find_dates(text) or find_dates(text, epochs=True)
+        values, zone_note = comparable([each.value for each in found])
+        for note in filter(None, (next((each.doubt for each in found if each.doubt), None), zone_note)):
+            warn(note)
+        dated, at, index = [], 0, 0
+        for each in found:
+            index, at = index + text.count("\0", at, each.start), each.start
+            dated.append(pieces[index])
+        self._touch("dates", f"read {len(values)} dates", dated)
+        return values
+
+    def _pieces(self, x: object) -> Iterator[_Piece]:
+        if isinstance(x, Found):
+            lines = x.text.split("\n")
+            numbered = len(lines) == len(x.line_nums)
+            for at, line in enumerate(lines):
+                yield self._line(line, x.line_num + at * numbered)
+        elif isinstance(x, Row):
+            yield self._line(self._corpus.line(x.line_num), x.line_num)
+        elif isinstance(x, Iterable) and not isinstance(x, str | bytes):
+            for item in x.values() if isinstance(x, Mapping) else x:
+                yield from self._pieces(item)
+        elif isinstance(x, Number):
+            yield _Piece(str(x), mark=".")
+        elif x is not None:
+            yield from map(_Piece, str(x).split("\n"))
+
+    def _line(self, text: str, line_num: int) -> _Piece:
+        """In a CSV line, the comma between two figures is no part of either."""
+        is_delimited = self._corpus.source_at(line_num).kind == "csv"
+        return _Piece(" | ".join(cells_of(text)) if is_delimited else text, line_num)
+
+    def _figures(self, x: object, after: str | None) -> list[tuple[_Piece, list[FoundNumber]]]:
+        pieces = [piece for piece in self._pieces(x) if piece.text.strip()]
+        mark = decimal_mark(piece.text for piece in pieces[:: len(pieces) // 2000 + 1] if not piece.mark)
+        label = after and _label(after)
+        found = []
+        for piece in pieces:
+            if label:
+                ends = [match.end() for match in label.finditer(piece.text)]
+                figures = _following(ends, find_numbers(piece.text, mark), piece.text) if ends else []
+            else:
+                whole = None if " " in piece.text else read_number(piece.text, piece.mark or mark)
+                figures = [whole] if whole else find_numbers(piece.text, mark)
+            found.append((piece, figures))
+        return found
+
+    def _one_a_line(self, x: object, after: str | None) -> list[tuple[_Piece, FoundNumber]]:
+        """Among several numbers in a line any choice would be a guess, unless just one of them is money."""
+        lines = self._figures(x, after)
+        which = f"number after {after!r}" if after else "number"
+        found = []
+        for piece, figures in lines:
+            if len(figures) > 1 and not after:
+                amounts = [figure for figure in figures if figure.currency]
+                if len(amounts) != 1:
+                    raise ValueError(
+                        f"{clip(piece.text)!r} holds {len(figures)} numbers. Say which is meant with "
+                        'after="the words before it", or take them all with numbers()'
+                    )
+                figures = amounts
+            found += [(piece, figure) for figure in figures]
+        if not found:
+            example = f", such as {clip(lines[0][0].text)!r}" if lines else ""
+            raise ValueError(f"there is no {which} in these {len(lines)} lines{example}")
+        if bare := [clip(piece.text) for piece, figures in lines if not figures]:
+            warn(f"{len(bare)} of {len(lines)} lines hold no {which} and were left out, such as {bare[0]!r}")
+        if len(found) > len(lines) - len(bare):
+            warn(f"some lines hold more than one {which}")
+        return found
+
+    def _values(self, tool: str, verb: str, found: list[tuple[_Piece, FoundNumber]]) -> list[float]:
+        figures = [figure for _, figure in found]
+        noun = "number" if len(found) == 1 else "numbers"
+        self._touch(tool, f"{verb} {len(found)} {noun}", [piece for piece, _ in found])
+        if tool == "total":
+            values, _, notes = on_one_scale(figures)
+        else:
+            values = [each.value for each in figures]
+            notes = [each.doubt for each in figures if each.doubt][:3]
+        for note in notes:
+            warn(note)
+        return values
+
+    def _touch(self, tool: str, summary: str, pieces: list[_Piece]) -> None:
+        """Plain text may come from anywhere, so only hits and rows count as read from the files."""
+        if lines := list(dict.fromkeys(piece.line_num for piece in pieces if piece.line_num)):
+            self._record(Touch.of(tool, summary, lines, narrows=True))
+
+
+def _label(after: str) -> re.Pattern[str]:
+    after = after.strip()
+    start = r"(?<![^\W_])" if after[:1].isalnum() else ""
+    end = r"(?![^\W\d])" if after[-1:].isalpha() else ""
+    return re.compile(start + r"[\s_]+".join(map(re.escape, after.split())) + end, re.IGNORECASE)
+
+
+def _following(ends: list[int], figures: list[FoundNumber], text: str) -> list[FoundNumber]:
+    """The numbers directly after a label or, if there are none, the first that comes later in its clause."""
+    starts = [figure.start for figure in figures]
+    nexts = [(end, figures[at]) for end in ends if (at := bisect_left(starts, end)) < len(figures)]
+    direct = [figure for end, figure in nexts if not re.search(r"\w", text[end : figure.start])]
+    # "size=- time=3" has no size.
+    return (
+        direct
+        or [figure for end, figure in nexts if not re.search(r"[=;]|\. ", text[end : figure.start])][:1]
+    )

@@ -1,0 +1,106 @@
+"""What to tell the user of a table or a column. Only what could change a value from the rows at hand."""
+
+from collections.abc import Callable, Iterable, Sequence
+from itertools import islice
+from typing import Literal
+
+from rlm_tools.tables.columns import Column, Note, is_missing
+from rlm_tools.tables.queries.ordering import fold
+from rlm_tools.tables.store import Store
+from rlm_tools.tables.vectors import filled_flags, flagged, picked
+from rlm_tools.values.cell_numbers import read_quantity
+from rlm_tools.values.units import unit_of
+
+# A column is only compared, or its values are given out, or they are added up or counted.
+Use = Literal["compared", "shown", "summed"]
+# Says where a row stands, such as " in line 7".
+Locate = Callable[[int], str]
+
+_EXAMPLES = 3
+_UNITS_CHECKED = 2000
+
+
+def table_warnings(store: Store, equalities: Iterable[tuple[str, object]] = ()) -> list[str]:
+    """`equalities` are columns, each with the value that every row at hand has in it."""
+    notes = store.notes()
+    if any(_excludes_totals(store, name, value) for name, value in equalities):
+        notes = [note for note in notes if note.topic != "totals"]
+    return [f"{store.heading.name}: {note.text}" for note in notes]
+
+
+def _excludes_totals(store: Store, name: str, value: object) -> bool:
+    totals = store.totals()
+    if not totals or name not in totals.names() or store.column(name).type != "text":
+        return False
+    return fold(value) not in map(fold, totals.column(name).cells)
+
+
+def column_warnings(name: str, column: Column, rows: Sequence[int], use: Use, locate: Locate) -> list[str]:
+    found = []
+    for note in column.notes:
+        if note.cells is None:
+            if _bears_on(note, column, rows, use):
+                found.append(f'"{name}": {note.text}')
+        elif holding := _rows_holding(column, note.cells, rows):
+            found.append(f'"{name}": {column.cells[holding[0]]!r}{locate(holding[0])} {note.text}')
+    if left_out := _left_out(name, column, rows, use, locate):
+        found.append(left_out)
+    return found
+
+
+def _bears_on(note: Note, column: Column, rows: Sequence[int], use: Use) -> bool:
+    if note.topic == "year":
+        return use != "compared"
+    if note.topic == "units" and len(rows) <= _UNITS_CHECKED:
+        figures = filter(None, map(read_quantity, set(picked(column.cells, rows))))
+        return len(set(map(unit_of, figures))) > 1
+    return True
+
+
+def _rows_holding(column: Column, cells: frozenset[str], rows: Sequence[int]) -> Sequence[int]:
+    entries, codes = column.distinct()
+    return flagged(bytes(map(cells.__contains__, entries.cells)), codes, rows)
+
+
+def _left_out(name: str, column: Column, rows: Sequence[int], use: Use, locate: Locate) -> str | None:
+    """A cell that could not be read always matters. A missing one does only where values are added up."""
+    if column.type == "text" and use != "summed":
+        return None
+    entries, codes = column.distinct()
+    filled = filled_flags(entries.values)
+    if 0 not in filled:
+        return None
+    is_lacking = bytearray(len(filled))
+    for code, has_value in enumerate(filled):
+        if not has_value and (use == "summed" or not is_missing(entries.cells[code])):
+            is_lacking[code] = 1
+    lacking = flagged(bytes(is_lacking), codes, rows)
+    if not lacking:
+        return None
+    why = ""
+    examples = _examples(column, lacking)
+    if column.cells[examples[0]].startswith("="):
+        why = " (formulas that were never calculated)"
+    listed = ", ".join(_quoted(column.cells[row]) + locate(row) for row in examples)
+    count = f"{len(lacking)} of {len(rows)} rows"
+    return f'{count} have no value for "{name}" and were left out, such as {listed}{why}'
+
+
+def _examples(column: Column, rows: Sequence[int]) -> list[int]:
+    """The first row of each different cell. Unreadable cells come first, and empty ones last."""
+    firsts: dict[str, int] = {}
+    for row, cell in zip(rows, picked(column.cells, rows), strict=True):
+        firsts.setdefault(cell, row)
+    telling = sorted(firsts, key=lambda cell: (is_missing(cell), not cell))
+    return [firsts[cell] for cell in islice(telling, _EXAMPLES)]
+
+
+def _quoted(cell: str) -> str:
+    return repr(cell[:40]) if cell else "an empty cell"
+
+
+def concerns_cell(column: Column, row: int) -> bool:
+    """Whether `column_warnings` could say anything of this one value, in a loop over any of the rows."""
+    if column.type != "text" and column.values[row] is None and not is_missing(column.cells[row]):
+        return True
+    return any(note.cells is None or column.cells[row] in note.cells for note in column.notes)
