@@ -1,13 +1,16 @@
-"""Writes rlm_tools/locale_data.json from CLDR (through Babel) and tzdata: python tools/make_locale_data.py
+"""Writes values/locale_data.json from CLDR (through Babel) and tzdata: python tools/make_locale_data.py
 
 Babel opens a file for each locale, which takes seconds, and which the sandbox could not do at all.
 """
 
 import json
+import re
 from collections import Counter, defaultdict
 from datetime import datetime, timedelta
 from importlib.resources import files
 from pathlib import Path
+from typing import Any
+from unicodedata import east_asian_width
 from zoneinfo import ZoneInfo
 
 from babel import Locale
@@ -44,6 +47,34 @@ def months(locales: list[tuple[Locale, str]]) -> dict[str, list[str]]:
     return {name: [" ".join(sorted(each)) for each in year] for name, year in words.items() if all(year)}
 
 
+def weekdays(locales: list[tuple[Locale, str]]) -> dict[str, list[str]]:
+    """For each language, one text of the words for the days of the week."""
+    words = defaultdict(set)
+    for locale, _ in locales:
+        for context in ("format", "stand-alone"):
+            for width in ("wide", "abbreviated"):
+                names = (name.casefold().removesuffix(".") for name in locale.days[context][width].values())
+                words[locale.language].update(name for name in names if len(name) > 1 and " " not in name)
+    return {language: [" ".join(sorted(names))] for language, names in words.items() if names}
+
+
+def scales(locales: list[tuple[Locale, str]]) -> dict[str, list[int]]:
+    """The power of ten that a word such as "Mio." or "万" stands for, where all languages agree on it."""
+    powers = defaultdict(set)
+    for locale, _ in locales:
+        for width in ("short", "long"):
+            for patterns in locale.compact_decimal_formats[width].values():
+                for size, pattern in patterns.items():
+                    if found := re.fullmatch(r"(0+)\s?([^\s0]+?)\.?", pattern.pattern.replace("'", "")):
+                        powers[found[2].casefold()].add(len(size) - len(found[1]))
+    return {word: list(each) for word, each in powers.items() if len(each) == 1 and _is_safe(word, *each)}
+
+
+def _is_safe(word: str, power: int) -> bool:
+    """A letter or two could be a unit or a code. "bln" is 10^12 in CLDR, but 10^9 to many who write it."""
+    return east_asian_width(word[0]) == "W" or (len(word) > 2 and power < 12)
+
+
 def currencies(locales: list[tuple[Locale, str]]) -> dict[str, list[str]]:
     """For each code, sign or name of one word, the currencies that it stands for at home."""
     meanings = defaultdict(set)
@@ -71,7 +102,12 @@ def zones() -> dict[str, list[int]]:
 
 def locale_data() -> str:
     locales = official_locales()
-    parts = {"months": months(locales), "currencies": currencies(locales), "zones": zones()}
+    parts: dict[str, dict[str, list[Any]]] = {
+        "months": months(locales),
+        "weekdays": weekdays(locales),
+        "scales": scales(locales),
+    }
+    parts |= {"currencies": currencies(locales), "zones": zones()}
     blocks = []
     for title, part in parts.items():
         lines = (json.dumps({key: part[key]}, ensure_ascii=False)[1:-1] for key in sorted(part))

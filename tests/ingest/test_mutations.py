@@ -241,3 +241,11 @@ def test_a_damaged_picture_loads_or_is_refused_in_one_line(form, convert_with, t
     monkeypatch.setattr(ocr, "recognise", lambda picture: [ocr.Phrase("Fee 5", 0, 0, 60, 20)])
     convert_with(conversion)
     check_damaged_copies(picture(form), tmp_path / f"a.{form}", overwritten)
+
+
+def test_a_decimal_whose_scale_is_out_of_range_is_refused(loaded):
+    fees = pa.array([Decimal("1.5")]).view(pa.decimal128(2, 200))
+    with pa.ipc.new_file(file := io.BytesIO(), pa.schema({"fee": fees.type})) as writer:
+        writer.write_table(pa.table({"fee": fees}))
+    with pytest.raises(RLMError, match="a damaged or encrypted Arrow file"):
+        loaded("a.arrow", file.getvalue())

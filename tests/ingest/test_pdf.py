@@ -144,6 +144,24 @@ def test_a_groups_label_at_a_page_break_does_not_split_its_table(lines, label_en
     assert lines("a.pdf", pdf.output()) == piped([*first, label, *second])
 
 
+@pytest.mark.parametrize("on_first_page", [1, 2, 4, 5])
+def test_a_table_of_words_may_break_after_any_row(lines, on_first_page):
+    rows = [["Name", "Team", "State"], *([name, "Red", "Active"] for name in ("Ann", "Bo", "Cy", "Di", "Ed"))]
+    pdf = new_pdf()
+    draw(pdf, [*grid(rows[:on_first_page], top=700), (280, 800, "Page 1 of 2")])
+    pdf.add_page()
+    draw(pdf, [*grid(rows[on_first_page:]), (280, 800, "Page 2 of 2")])
+    assert lines("a.pdf", pdf.output()) == [*piped(rows), "Page 1 of 2", "Page 2 of 2"]
+
+
+def test_a_ruled_table_of_words_runs_on_without_its_header(lines):
+    pdf = new_pdf()
+    rows = [["Name", "Team", "State"], *([prose(n, 2), "Red", "Active"] for n in range(60))]
+    with pdf.table(rows, repeat_headings=0):
+        pass
+    assert pdf.page > 1 and lines("a.pdf", pdf.output()) == piped(rows)
+
+
 @pytest.mark.parametrize("corner", ["Port", ""])
 def test_a_name_at_the_left_of_its_column_heads_the_figures_at_the_right(lines, corner):
     pdf, rows = (

@@ -54,6 +54,7 @@ def letters(text):
         ("9<sup><a>1</a></sup>", "9^1"),
         ("10<sup>-3</sup>", "10^-3"),
         ("9<sup>1\f</sup>", "9^1"),
+        ('<input value="4\f"><input type="hidden" value="77"> kg', "4 kg"),
     ],
 )
 def test_an_html_cell_holds_what_a_reader_sees(lines, cell, text):
@@ -61,6 +62,14 @@ def test_an_html_cell_holds_what_a_reader_sees(lines, cell, text):
     sheet += "@media print {.wide {display: none}} span.key {display:none}"
     page = f"<style>{sheet}</style><table><tr><th>Item<th>Price<tr><td>Lamp<td>{cell}</table>"
     assert lines("a.html", page)[1] == f"| Lamp | {text} |"
+
+
+def test_a_row_that_a_script_may_reveal_counts_as_hidden(loaded):
+    sheet = "<style>.more {display: none} tr.void {text-decoration: line-through}</style>"
+    rows = '<tr><th>A<th>B<tr><td>x<td>1<tr class="more"><td>y<td>2<tr class="void"><td>z<td>3'
+    corpus, [note] = loaded("a.html", f"{sheet}<table>{rows}</table>")
+    assert corpus.lines(4, 9) == ["| y | 2 |"] and corpus.sources[0].stated.hidden_lines == {4}
+    assert "struck-out" in note
 
 
 def test_a_struck_out_cell_keeps_its_column_and_is_named(loaded):

@@ -3,6 +3,7 @@ from datetime import date, datetime
 import pytest
 
 from rlm_tools.results.touch import ToolWarning
+from rlm_tools.values.cell_dates import read_dates
 from rlm_tools.values.dates import find_dates
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -51,3 +52,9 @@ def test_what_was_assumed_is_reported(tools):
     with pytest.warns(ToolWarning, match="UTC"):
         first, second = tools().dates("2024-03-31T01:30:00+01:00 2024-03-31T03:30:00+02:00")
     assert (second - first).seconds == 3600
+
+
+def test_a_weekday_in_any_language_may_open_a_cell():
+    days = ["Mo, 25.03.2024", "lundi 25 mars 2024", "lun. 25/03/2024", "segunda-feira, 25 de março de 2024"]
+    found, _ = read_dates([*days, "PO 2024-03-25", "Room 25.03.2024"])
+    assert {cell: str(day) for cell, day in found.items()} == dict.fromkeys(days, "2024-03-25")

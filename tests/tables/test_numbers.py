@@ -2,7 +2,7 @@ import pytest
 
 from rlm_tools.results.touch import ToolWarning
 from rlm_tools.toolbox import Toolbox
-from rlm_tools.values.cell_numbers import read_number
+from rlm_tools.values.cell_numbers import read_number, read_quantity
 from rlm_tools.values.numbers import find_numbers
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -119,3 +119,31 @@ def test_commas_of_a_csv_line_part_its_numbers(corpus_of):
 
 def test_numbers_that_are_numbers_already(tools):
     assert tools().total([1.234, 2, 1e-07, "1,5"]) == 4.7340001
+
+
+@pytest.mark.parametrize(
+    ("cell", "value", "unit", "doubt"),
+    [
+        ("1,2 Mrd. €", 1_200_000_000, "€", None),
+        ("€ 850 mln", 850_000_000, "€", None),
+        ("3,5 тыс.", 3500, None, None),
+        ("1.2亿", 120_000_000, None, None),
+        ("3500万円", 35_000_000, "¥", None),
+        ("3 bin", 3000, None, "was read as 3000"),
+        ("5'11\"", 71, "in", None),
+        ("2 Hours", 2, "hours", None),
+        ("5 Min", 5, "min", None),
+        ("1 day, 2:00:05", 93_605, "s", "seconds"),
+        ("4.00638E+12", 4_006_380_000_000, None, "a spreadsheet dropped"),
+        ("4.1E+12", 4_100_000_000_000, None, None),
+    ],
+)
+def test_scales_and_units_in_a_cell(cell, value, unit, doubt):
+    found = read_quantity(cell)
+    assert (found.value, found.currency or found.unit) == (value, unit)
+    assert doubt in found.doubt if doubt else not found.doubt
+
+
+@pytest.mark.parametrize("cell", ["1億2000万", "$2 bln", "5 min."])
+def test_a_scale_that_is_not_sure_is_not_read(cell):
+    assert read_number(cell) is None

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from rlm_tools.logs.levels import LEVEL_WORDS
-from rlm_tools.values.dates import FORMS
+from rlm_tools.values.date_forms import FORMS
 from rlm_tools.values.deferred import deferred_pattern
 
 # Where each field of a line starts and ends. Places, not texts, so that they hold for all lines of one shape.

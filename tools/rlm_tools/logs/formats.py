@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from rlm_tools.logs.entries import HEAD_CHARS, LEVEL, LEVELS, PAIR, STAMPS, LogFormat, pairs, tidy, words_in
-from rlm_tools.values.dates import FORMS
+from rlm_tools.values.date_forms import FORMS
 from rlm_tools.values.deferred import deferred_pattern
 
 # Spares prose the real tests.

@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from datetime import date, datetime
 
-from rlm_tools.values.dates import FORMS, Order, build, choose_order, match_date
+from rlm_tools.values.date_forms import FORMS, OPEN_ORDER
+from rlm_tools.values.dates import Order, build, choose_order, match_date
 from rlm_tools.values.locales import months_named
 
 
@@ -30,7 +31,7 @@ def read_dates(
 
 def shown_order(texts: Sequence[str]) -> Order | None:
     """The order of day and month, if these cells allow only one."""
-    matches = [m for text in texts if text[:1].isdigit() and (m := FORMS[6].fullmatch(text))]
+    matches = [m for text in texts if text[:1].isdigit() and (m := OPEN_ORDER.fullmatch(text))]
     if len(matches) * 2 <= len(texts):
         return None
     fitting: list[Order] = [order for order in ("dmy", "mdy") if all(build(m, order) for m in matches)]

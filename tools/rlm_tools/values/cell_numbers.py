@@ -3,7 +3,7 @@
 import re
 
 from rlm_tools.values.deferred import deferred_pattern
-from rlm_tools.values.locales import currency_named
+from rlm_tools.values.locales import currency_named, scale_named
 from rlm_tools.values.numbers import (
     NARROW,
     PLAIN,
@@ -29,7 +29,11 @@ _AFFIXES = deferred_pattern(
 )
 _PART = deferred_pattern(r"(\d+(?:\.\d+)?) ?([a-zµ]+)[ ,]*")
 _ISO_DURATION = deferred_pattern(r"P(?:\d+D)?T(?:[\d.]+[HMS])+")
-_CLOCK = deferred_pattern(r"(-?)(\d+):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?")
+_FEET = deferred_pattern(r"(\d+) ?['’′] ?(\d\d?(?:\.\d+)?) ?(?:[\"”″]|'')")
+_WORD_AFTER = deferred_pattern(r"(?<=\d) ?([^\s\d.,()$€£¥]+)\.?")
+# How Excel saves a number of 12 digits or more to CSV, such as a bar code.
+_ROUNDED = deferred_pattern(r"[1-9][.,]\d{4,5}E\+1[1-9]")
+_CLOCK = deferred_pattern(r"(?:(\d+) days?,? )?(-?)(\d+):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?")
 
 
 def read_number(text: str, mark: Mark | None = None) -> FoundNumber | None:
@@ -45,7 +49,28 @@ def read_number(text: str, mark: Mark | None = None) -> FoundNumber | None:
         return found and found._replace(suffix=side[1].upper())
     if text.endswith("-"):  # ledgers put the minus last
         text = "-" + text[:-1]
-    return _with_any_currency(re.sub(r"(?<=[-−(]) +| +(?=\))", "", text), mark) or _compound(text)
+    found = _with_any_currency(re.sub(r"(?<=[-−(]) +| +(?=\))", "", text), mark)
+    if found and _ROUNDED.fullmatch(text):
+        return found._replace(doubt=f"{text!r} may be a long number whose last digits a spreadsheet dropped")
+    return found or _compound(text) or _with_local_scale(text, mark)
+
+
+def _with_local_scale(text: str, mark: Mark | None) -> FoundNumber | None:
+    """Such as "1,2 Mrd. €" or "3500万円"."""
+    word = _WORD_AFTER.search(text)
+    if not word or family_of([word[1].lower()]):
+        return None
+    # Chinese, Japanese and Korean leave no space before the currency.
+    name = word[1] if word[1].isascii() or scale_named(word[1]) else word[1][0]
+    if not (power := scale_named(name)):
+        return None
+    rest = text[word.start(1) + len(name) :].removeprefix(".")
+    if rest[:1].isdigit() or not (found := _with_any_currency(text[: word.start()] + rest, mark)):
+        return None
+    value = scaled(found.value, 10**power, 1)
+    if name.isascii() and not found.currency:  # The word may mean something else in another language.
+        return found._replace(value=value, doubt=f"{text!r} was read as {value}")
+    return found._replace(value=value)
 
 
 def _with_any_currency(text: str, mark: Mark | None) -> FoundNumber | None:
@@ -57,22 +82,27 @@ def _with_any_currency(text: str, mark: Mark | None) -> FoundNumber | None:
     sign = parts["before"] or parts["after"]
     if not (currency := currency_named(sign)):
         return None
-    if sign.isascii() and sign.isalpha() and sign[0].isupper():
-        # "R100", "Q 1" and "TOP 10" are labels: letters are money only beside a figure written as money.
-        has_cents = bool(re.search(r"[.,]\d\d$", parts["figure"]))
-        is_apart = bool(parts["gap"] or parts["space"])
-        if not has_cents and (
-            len(sign) == 1 or not is_apart or (parts["before"] and len(parts["figure"]) < 3)
-        ):
-            return None
+    if sign.isascii() and sign.isalpha() and sign[0].isupper() and not _is_written_as_money(parts):
+        return None
     found = whole_number(f"{parts['sign']}¤{parts['figure']}{parts['close']}", mark)
     if found and found.doubt:
         found = found._replace(doubt=found.doubt.replace("¤", ""))
     return found and found._replace(currency=SYMBOLS.get(currency, currency))
 
 
+def _is_written_as_money(parts: re.Match[str]) -> bool:
+    """Some currencies are written as letters, but "R100", "Q 1" and "TOP 10" are labels."""
+    if re.search(r"[.,]\d\d$", parts["figure"]):
+        return True
+    if len(parts["before"] or parts["after"]) == 1 or not (parts["gap"] or parts["space"]):
+        return False
+    return not parts["before"] or len(parts["figure"]) >= 3
+
+
 def _compound(text: str) -> FoundNumber | None:
-    """Such as "1h 30m", "PT1H30M" or "6 lb 4 oz", in its last unit."""
+    """Such as "1h 30m", "PT1H30M", "6 lb 4 oz" or 5'11", in its last unit."""
+    if feet := _FEET.fullmatch(text):
+        text = f"{feet[1]} ft {feet[2]} in"
     is_iso = bool(_ISO_DURATION.fullmatch(text))
     if is_iso:
         text = text[1:].replace("T", "").lower()
@@ -93,17 +123,28 @@ def read_quantity(text: str, mark: Mark | None = None) -> FoundNumber | None:
     if len(text) > _LONGEST:
         return None
     if clock := _CLOCK.fullmatch(text):
-        first, second = int(clock[2]), int(clock[3])
-        sign = -1 if clock[1] else 1
-        if clock[4]:
-            seconds = exact_sum([first * 3600 + second * 60, float(clock[4])])
-            return FoundNumber(sign * seconds, 0, len(text), unit="s", doubt="times were read as seconds")
-        doubt = f"{text!r} was read as hours and minutes, and is given in seconds"
-        return FoundNumber(sign * (first * 3600 + second * 60), 0, len(text), unit="s", doubt=doubt)
+        return _clock_in_seconds(clock)
     parts = _AFFIXES.fullmatch(text)
     if not parts or parts["before"] or not parts["after"]:
         return None
     if not parts["space"] and parts["after"].isascii() and not family_of([parts["after"]]):
         return None  # "12A" and "2nd" are labels
     found = whole_number(parts["sign"] + parts["figure"] + parts["close"], mark)
-    return found and found._replace(unit=parts["after"])
+    return found and found._replace(unit=_usual_spelling(parts["after"]))
+
+
+def _clock_in_seconds(clock: re.Match[str]) -> FoundNumber:
+    days, sign, hours, minutes, seconds = clock.groups()
+    total = exact_sum([(int(days or 0) * 24 + int(hours)) * 3600 + int(minutes) * 60, float(seconds or 0)])
+    if seconds:
+        doubt = "times were read as seconds"
+    else:
+        doubt = f"{clock[0]!r} was read as hours and minutes, and is given in seconds"
+    return FoundNumber(-total if sign else total, 0, len(clock[0]), unit="s", doubt=doubt)
+
+
+def _usual_spelling(unit: str) -> str:
+    """A word such as "Hours" in lower case. In a short symbol, the case tells one unit from another."""
+    if len(unit) > 2 and not family_of([unit]) and family_of([unit.lower()]):
+        return unit.lower()
+    return unit

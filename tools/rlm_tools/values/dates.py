@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, date, datetime, timedelta, timezone
 from typing import Literal, NamedTuple
 
+from rlm_tools.values.date_forms import CELL_FORMS, EPOCH, FORMS, LOCAL_CELL_FORMS, LOCAL_FORMS
 from rlm_tools.values.deferred import deferred_pattern
-from rlm_tools.values.locales import ZONES, months_named
+from rlm_tools.values.locales import ENGLISH_MONTHS, ZONES, months_named, names_a_weekday
 
 # Stands in where a stamp has no year, as in syslog. It is a leap year that nobody takes for the real one.
 NO_YEAR = 1904
@@ -14,79 +15,9 @@ NO_YEAR_NOTE = f"the times name no year: {NO_YEAR} stands in for it"
 Order = Literal["mdy", "dmy", "ymd"]
 ORDER_NAMES = {"mdy": "month/day/year", "dmy": "day/month/year", "ymd": "year/month/day"}
 
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_MONTH = (
-    r"(?P<month>jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
-    r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)(?![a-z])\.?"
-)
-_WEEKDAY = r"(?:(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?\.?,?\s+)?"
-_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
-_YEAR = r"(?P<year>[12]\d{3})"
-_CLOCK = (
-    r"(?P<hour>\d\d?)(?::|[.-](?=\d\d[.-]\d\d))(?P<minute>\d\d)"
-    r"(?:[:.-](?P<second>\d\d)(?:(?:\.|[,:](?=\d{3}\b))(?P<fraction>\d{1,9}))?)?"
-    r"(?:\s?(?P<half>[ap])\.?m\b\.?)?"
-    r"(?:\s?(?P<zone>Z\b|(?:UTC|GMT)?[+-][01]\d:?[0134][05]\b|(?:UTC|GMT)[+-][01]?\d\b|UTC|GMT"
-    rf"|(?-i:{'|'.join(ZONES)})\b))?"
-)
-_TIME = rf"(?:(?:,?\s+(?:at\s)?|[T:_-]){_CLOCK})?"
-_PACKED = r"(?P<month>[01]\d)(?P<day>[0-3]\d)"
-
-# Where two forms match at one place, the earlier wins.
-FORMS = tuple(
-    deferred_pattern(rf"(?<![^\W_])(?<!\d[./]){form}(?![^\W_]|[./]\d)", re.IGNORECASE)
-    for form in (
-        rf"{_YEAR}(?P<mark>[-/.])(?P<month>\d\d?)(?P=mark)(?P<day>\d\d?){_TIME}",
-        rf"{_WEEKDAY}{_MONTH}\s+(?P<day>\d\d?)\s+{_CLOCK}(?:(?:\s(?-i:[A-Z]{{3,4}}))?\s{_YEAR})?",
-        rf"{_WEEKDAY}{_MONTH}[\s-]+{_DAY}(?:,\s*|[\s-]+){_YEAR}{_TIME}",
-        rf"{_WEEKDAY}{_DAY}(?:\.?\s+(?:of\s+)?|[-/])?{_MONTH}(?:,?\s+|[-/])?{_YEAR}{_TIME}",
-        rf"{_DAY}[-/]{_MONTH}[-/](?P<year>\d\d){_TIME}",
-        rf"{_YEAR}[-/ ]{_MONTH}[-/ ]{_DAY}{_TIME}",
-        rf"(?P<a>\d\d?)(?P<mark>[-/]|\.(?=\d\d?\.\d{{4}}|\d\d\.\d\d))(?P<b>\d\d?)(?P=mark)"
-        rf"(?P<c>[12]\d{{3}}|\d\d){_TIME}",
-        rf"(?P<year>(?:19|20)?\d\d){_PACKED}[ T_-](?P<hour>[0-2]\d)(?P<minute>[0-5]\d)(?P<second>[0-5]\d)Z?",
-        rf"{_YEAR}{_PACKED}-(?P<hour>\d\d?):(?P<minute>\d\d?):(?P<second>\d\d?):(?P<milli>\d{{1,3}})",
-        rf"{_YEAR}{_PACKED}[ T-]{_CLOCK}",
-        rf"(?<![^\[])(?P<month>[01]\d)[-./](?P<day>[0-3]\d) {_CLOCK}",
-        rf"{_MONTH}(?:,?\s+|-){_YEAR}",
-    )
-)
-_EPOCH = deferred_pattern(r"(?<![\w.-])(?:1\d|9)\d{8}(?:\d{3}){0,3}(?:\.\d+)?(?![\w-]|\.\d)")
-# Too like other figures to be looked for in running text, but dates when they fill a cell.
-_CELL_FORMS = tuple(
-    deferred_pattern(form, re.IGNORECASE)
-    for form in (
-        rf"{_YEAR}[-/](?P<month>\d\d)",
-        rf"(?P<month>\d\d?)/{_YEAR}",
-        rf"{_YEAR}{_PACKED}",
-        rf"{_MONTH}-(?P<year>\d\d)",
-        rf"{_PACKED} {_CLOCK}",
-        rf"{_MONTH}\s+{_DAY}{_TIME}",
-        rf"{_DAY}\s+{_MONTH}{_TIME}",
-    )
-)
-# Months in other languages. Any word fits, so a match counts only if the word names a month.
-_WORD = r"(?P<word>[^\W\d_][^\s\d.,/-]{2,15})\.?"
-_LOCAL_FORMS = tuple(
-    deferred_pattern(rf"(?<![\da-z./]){form}(?![./]?\d)", re.IGNORECASE)
-    for form in (
-        rf"(?P<day>\d\d?)(?:\.|er|º)?[ /-]?(?:de )?{_WORD}[ ,/-]+(?:del? )?{_YEAR}(?: ?[гр]\.)?{_TIME}",
-        rf"{_YEAR}\. {_WORD} (?P<day>\d\d?)\.?{_TIME}",
-        rf"{_YEAR} ?[年년] ?(?P<month>\d\d?) ?[月월](?: ?(?P<day>\d\d?) ?[日일]{_TIME})?",
-        rf"{_YEAR}\. (?P<month>\d\d?)\. (?P<day>\d\d?)\.?{_TIME}",
-        rf"(?P<day>\d\d?)\. (?P<month>\d\d?)\. {_YEAR}{_TIME}",
-    )
-)
-_LOCAL_CELL_FORMS = tuple(
-    deferred_pattern(form, re.IGNORECASE)
-    for form in (
-        rf"{_WORD}[\s/-]+(?:de )?{_YEAR}",
-        rf"{_WORD} (?P<day>\d\d?),? {_YEAR}{_TIME}",
-        rf"(?P<day>\d\d?)\.?[ /-]{_WORD}[ /-](?P<year>\d\d){_TIME}",
-    )
-)
 # A footnote's mark, or the name of a time zone.
 _AFTERWORD = deferred_pattern(r" ?[\[(][^\])]*[\])]$|\^\d$|(?<=[\dM]) [A-Z]{2,3}T$")
+_FIRST_WORD = deferred_pattern(r"([^\s\d.,]+)\.?,? (?=\d)")
 
 
 class FoundDate(NamedTuple):
@@ -108,14 +39,14 @@ def find_dates(text: str, epochs: bool = False) -> list[FoundDate]:
             doubt = order_doubt if "a" in match.re.groupindex else year_doubt([value])
             found.append(FoundDate(value, *match.span(), doubt))
     if epochs:
-        stamps = ((from_epoch(float(match[0])), match) for match in _EPOCH.finditer(text))
+        stamps = ((from_epoch(float(match[0])), match) for match in EPOCH.finditer(text))
         found += [FoundDate(value, *match.span()) for value, match in stamps if value]
     return sorted(found, key=lambda item: item.start)
 
 
 def _matches(text: str) -> Iterator[re.Match[str]]:
     reached = 0
-    matches = (m for form in (*FORMS, *_LOCAL_FORMS) for m in form.finditer(text) if _names_a_month(m))
+    matches = (m for form in (*FORMS, *LOCAL_FORMS) for m in form.finditer(text) if _names_a_month(m))
     for match in sorted(matches, key=re.Match.start):
         if match.start() >= reached:
             reached = match.end()
@@ -126,10 +57,21 @@ def match_date(text: str) -> re.Match[str] | None:
     """The form that the whole of `text` has, if it is a date's."""
     if len(text) > 80 or not re.match(r"\d|[^\W\d]\D{2,}\d", text):  # spares most texts every form
         return None
-    spellings = dict.fromkeys((text, _AFTERWORD.sub("", text)))
-    forms = (*FORMS, *_CELL_FORMS, *_LOCAL_FORMS, *_LOCAL_CELL_FORMS)
-    matches = filter(None, (form.fullmatch(each) for each in spellings for form in forms))
-    return next(filter(_names_a_month, matches), None)
+    for spelling in dict.fromkeys((text, _AFTERWORD.sub("", text))):
+        if match := _first_fit(spelling, (*FORMS, *CELL_FORMS, *LOCAL_FORMS, *LOCAL_CELL_FORMS)):
+            return match
+    first = _FIRST_WORD.match(text)
+    # In capitals, "PO" is a purchase order and no Czech Monday.
+    if first and not first[1].isupper() and names_a_weekday(first[1]):
+        return _first_fit(text[first.end() :], (*FORMS, *LOCAL_FORMS))
+    return None
+
+
+def _first_fit(text: str, forms: Sequence[re.Pattern[str]]) -> re.Match[str] | None:
+    for form in forms:
+        if (match := form.fullmatch(text)) and _names_a_month(match):
+            return match
+    return None
 
 
 def _names_a_month(match: re.Match[str]) -> bool:
@@ -179,11 +121,13 @@ def _month(parts: dict[str, str], language: str | None) -> int:
     """0 if the word names none."""
     if "word" in parts:
         meanings = months_named(parts["word"])
-        return meanings.get(language or "") or max([0, *meanings.values()], key=list(meanings.values()).count)
+        if language in meanings:
+            return meanings[language]
+        numbers = list(meanings.values())
+        return max(numbers, key=numbers.count, default=0)
     if parts["month"].isdigit():
         return int(parts["month"])
-    name = parts["month"][:3].casefold()
-    return _MONTHS.index(name) + 1 if name in _MONTHS else 0
+    return ENGLISH_MONTHS.get(parts["month"].casefold(), 0)
 
 
 def build(match: re.Match[str], order: Order, language: str | None = None) -> date | None:
@@ -269,10 +213,7 @@ def period(text: str, like: Iterable[str] = ()) -> tuple[datetime, datetime]:
         return datetime(int(text), 1, 1), datetime(int(text) + 1, 1, 1)
     hour_only = re.fullmatch(r"\d{4}-\d\d-\d\d[ T]\d\d", text)
     match = match_date(f"{text}:00" if hour_only else text)
-    others = filter(None, map(match.re.fullmatch, set(like))) if match and "a" in match.re.groupindex else ()
-    value = match and (
-        build(match, choose_order([match, *others])[0]) or build(match, choose_order([match])[0])
-    )
+    value = match and _in_order_of(match, like)
     if not match or not value:
         raise ValueError(f"{text!r} is not a date: write it as 2021, 2021-03, 2021-03-04 or 2021-03-04 06:30")
     start, parts = as_datetime(value).replace(tzinfo=None), match.groupdict()
@@ -280,5 +221,12 @@ def period(text: str, like: Iterable[str] = ()) -> tuple[datetime, datetime]:
         return start, (start + timedelta(days=31)).replace(day=1)
     if hour_only:
         return start, start + timedelta(hours=1)
-    lengths = (("fraction", 1e-6), ("second", 1), ("minute", 60))
-    return start, start + timedelta(seconds=next((n for part, n in lengths if parts.get(part)), 86400))
+    for part, seconds in (("fraction", 1e-6), ("second", 1), ("minute", 60)):
+        if parts.get(part):
+            return start, start + timedelta(seconds=seconds)
+    return start, start + timedelta(days=1)
+
+
+def _in_order_of(match: re.Match[str], others: Iterable[str]) -> date | None:
+    alike = filter(None, map(match.re.fullmatch, set(others))) if "a" in match.re.groupindex else ()
+    return build(match, choose_order([match, *alike])[0]) or build(match, choose_order([match])[0])

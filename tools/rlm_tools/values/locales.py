@@ -1,4 +1,4 @@
-"""Month names, currency signs and time zones, from CLDR and tzdata: see tools/make_locale_data.py."""
+"""Words for dates, amounts and time zones, from CLDR and tzdata: see tools/make_locale_data.py."""
 
 import json
 import os
@@ -12,6 +12,9 @@ with open(os.path.join(os.path.dirname(__file__), "locale_data.json"), "rb") as 
 
 # Minutes east of UTC. Where an abbreviation has several meanings, the commonest is first.
 ZONES: dict[str, list[int]] = _DATA["zones"]
+ENGLISH_MONTHS = {
+    word: number for number, words in enumerate(_DATA["months"]["en"], 1) for word in words.split()
+}
 
 
 def currency_named(sign: str) -> str | None:
@@ -36,3 +39,18 @@ def _months() -> dict[str, dict[str, int]]:
 def months_named(word: str) -> dict[str, int]:
     """The month that `word` names in each language that has it: "listopad" is Polish 11, Croatian 10."""
     return _months().get(word.casefold(), {})
+
+
+@cache
+def _weekdays() -> set[str]:
+    return {word for (words,) in _DATA["weekdays"].values() for word in words.split()}
+
+
+def names_a_weekday(word: str) -> bool:
+    return word.casefold() in _weekdays()
+
+
+def scale_named(word: str) -> int | None:
+    """The power of ten that `word` stands for: 6 for "Mio", 4 for "万"."""
+    powers = _DATA["scales"].get(word.casefold())
+    return powers[0] if powers else None
