@@ -10,7 +10,6 @@ from typing import NamedTuple
 from rlm.ingest import limits
 from rlm.ingest.markdown import Markdown, cell_text
 from rlm_tools.documents.source import Origin
-from rlm_tools.tables.readers.grid import numbers_columns
 
 MAX_HEADER_ROWS = 5
 MAX_NAME_CHARS = 150
@@ -168,15 +167,22 @@ def _is_aside(cell: Cell, left: int, below: Sequence[Row]) -> bool:
 def _count_header_rows(rows: Sequence[Row]) -> int:
     marked = next((count for count, row in enumerate(rows) if not row.heads), 0)
     left = min(row.cells[0].first for row in rows)
-    top = rows[0]
-    like_data = top.heads is False or has_figure(top) or any(len(c.text) > MAX_NAME_CHARS for c in top.cells)
-    is_named = numbers_columns(texts_of(top)) or names_columns_of(top, rows[1:6])
-    if not marked and like_data and top.cells[0].first == left and not is_named:
+    if not marked and rows[0].cells[0].first == left and _is_data(rows[0], rows[1:6]):
         return 0
     count = marked or 1
     while count < min(MAX_HEADER_ROWS, len(rows) - 1) and _continues_header(rows, count, left):
         count += 1
     return count
+
+
+def _is_data(top: Row, below: Sequence[Row]) -> bool:
+    is_long = any(len(cell.text) > MAX_NAME_CHARS for cell in top.cells)
+    if top.heads is not False and not is_long and not has_figure(top):
+        return False
+    # Slow to import, and most tables begin with words.
+    from rlm_tools.tables.readers.grid import numbers_columns
+
+    return not numbers_columns(texts_of(top)) and not names_columns_of(top, below)
 
 
 def _continues_header(rows: Sequence[Row], at: int, left: int) -> bool:

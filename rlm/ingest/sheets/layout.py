@@ -1,14 +1,26 @@
 """Finds the tables, lists and remarks that stand on one sheet."""
 
+from bisect import bisect_left
 from collections.abc import Iterator
 from itertools import chain, groupby, pairwise
 from operator import attrgetter
 
-from rlm.ingest.grid import Row, has_figure, is_figure, names_columns_of, texts_of, write_table, write_text
+from rlm.ingest.grid import (
+    Cell,
+    Row,
+    has_figure,
+    is_figure,
+    names_columns_of,
+    texts_of,
+    write_table,
+    write_text,
+)
 from rlm.ingest.markdown import Markdown
 
 # Each is tried against all rows.
 _MAX_GAPS = 6
+_SAMPLED_ROWS = 50
+_FIRST = attrgetter("first")
 
 
 def write_rows(rows: list[Row], out: Markdown) -> None:
@@ -18,31 +30,30 @@ def write_rows(rows: list[Row], out: Markdown) -> None:
 
 def _side_by_side(rows: list[Row]) -> Iterator[list[Row]]:
     """An empty column parts two tables, unless it only spaces out the columns of one."""
-    filled = sorted(set(map(attrgetter("first"), chain.from_iterable(row.cells for row in rows))))
+    filled = sorted(set(map(_FIRST, chain.from_iterable(row.cells for row in rows))))
     gaps = [column for before, column in pairwise(filled) if column > before + 1]
     for gap in gaps[:_MAX_GAPS]:
-        left = [row._replace(cells=[cell for cell in row.cells if cell.first < gap]) for row in rows]
-        right = [row._replace(cells=[cell for cell in row.cells if cell.first >= gap]) for row in rows]
-        if _are_apart(left, right):
-            yield left
-            rows = right
+        cuts = [bisect_left(row.cells, gap, key=_FIRST) for row in rows]
+        left = [row.cells[:cut] for row, cut in zip(rows, cuts, strict=True)]
+        right = [row.cells[cut:] for row, cut in zip(rows, cuts, strict=True)]
+        # The halves of one table would end on the same row.
+        if _wide_rows(left)[-1:] != _wide_rows(right)[-1:] and _is_own_table(right) and _is_own_table(left):
+            yield [row._replace(cells=cells) for row, cells in zip(rows, left, strict=True)]
+            rows = [row._replace(cells=cells) for row, cells in zip(rows, right, strict=True)]
     yield rows
 
 
-def _are_apart(left: list[Row], right: list[Row]) -> bool:
-    """Each side has labels and figures of its own, and they end on different rows."""
-    ends = _end_of_own_table(left), _end_of_own_table(right)
-    return None not in ends and ends[0] != ends[1]
+def _wide_rows(side: list[list[Cell]]) -> list[int]:
+    return [number for number, cells in enumerate(side) if len(cells) > 1]
 
 
-def _end_of_own_table(rows: list[Row]) -> int | None:
-    """The last of an unbroken run of rows, most of which have a label and then a figure."""
-    wide = [number for number, row in enumerate(rows) if len(row.cells) > 1]
-    if len(wide) < 2 or not all(row.cells for row in rows[wide[0] : wide[-1]]):
-        return None
-    body = [rows[number] for number in wide[1:]]
-    labelled = sum(has_figure(row) and not is_figure(row.cells[0].text) for row in body)
-    return wide[-1] if 2 * labelled > len(body) else None
+def _is_own_table(side: list[list[Cell]]) -> bool:
+    """An unbroken run of rows, most of which have a label and then a figure."""
+    wide = _wide_rows(side)
+    if len(wide) < 2 or not all(side[wide[0] : wide[-1]]):
+        return False
+    body = [Row(side[number]) for number in wide[1:_SAMPLED_ROWS]]
+    return 2 * sum(not is_figure(row.cells[0].text) and has_figure(row) for row in body) > len(body)
 
 
 def _write_from_top_down(rows: list[Row], out: Markdown) -> None:
