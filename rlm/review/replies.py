@@ -8,15 +8,11 @@ import regex
 from pydantic import BaseModel, model_validator
 
 from rlm.models.pieces import without_thinking
+from rlm_tools.text.sentences import sentence_end
 
 Parsed = TypeVar("Parsed", bound=BaseModel)
-_SENTENCE_END = regex.compile(
-    r"(?<=[^\s.\p{Lu}][.!?][\"”»)]?)(?<!\p{Lu}\p{Ll}\.|^[\s*#]*\d+\.| \d\d?\.(?= \p{Lu}\w+ \d{4}))"
-    r"\s+(?=[\"“(¿¡]?[\p{Lu}\p{Lo}])|(?<=[。！？।؟])"
-    # A line end, unless it only wraps a sentence.
-    r"|(?<![\p{Ll},;])\n|\n(?!\p{Ll}+\b[ .,])",
-    regex.MULTILINE,
-)
+# A line end, unless it only wraps a sentence.
+_LINE_END = regex.compile(r"(?<![\p{Ll},;])\n|\n(?!\p{Ll}+\b[ .,])")
 _MAX_OBJECT_STARTS = 20
 
 
@@ -46,8 +42,8 @@ def parse_reply(reply: str, shape: type[Parsed]) -> Parsed | None:
 def sentences(text: str, whole_quotes: bool = False) -> list[str]:
     """With `whole_quotes`, no sentence ends inside quotation marks."""
     quoted = [range(*one.span()) for one in regex.finditer(r'"[^"\n]*"|“[^“”]*”|«[^«»]*»|「[^「」]*」', text)]
-    ends = [one.start() for one in _SENTENCE_END.finditer(text)]
+    ends = sorted({one.end() for end in (sentence_end(), _LINE_END) for one in end.finditer(text)})
     if whole_quotes:
-        ends = [end for end in ends if not any(end in span for span in quoted)]
+        ends = [end for end in ends if not any(end in span[1:] for span in quoted)]
     parts = (text[start:end] for start, end in pairwise([0, *ends, len(text)]))
     return [part.strip() for part in parts if any(map(str.isalnum, part))]

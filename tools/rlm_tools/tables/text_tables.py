@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from typing import Any
 
@@ -19,14 +19,11 @@ from rlm_tools.text.headings import division_name
 from rlm_tools.text.outline import Outline
 from rlm_tools.text.phrases import phrase_starts
 from rlm_tools.text.scan import matching_lines
-from rlm_tools.text.words import SENTENCE_END, STOP_WORDS
+from rlm_tools.text.sentences import runs_on, split_sentences
 from rlm_tools.values.dates import find_dates
 from rlm_tools.values.deferred import deferred_pattern
 
-_SENTENCE_END = deferred_pattern(SENTENCE_END)
 _DATE_LINE = deferred_pattern(r"(?i)[\W_]*(?:released?(?: on| date)?|date)[:*_ ]+(.{4,30}\d)[\W_]*")
-# A line shorter than this was ended on purpose.
-_WRAPPED_CHARS = 45
 _MAX_WRAPS = 8
 
 
@@ -110,34 +107,9 @@ class TextTables:
             low, high = max(low, done + 1, n - _MAX_WRAPS), min(high, n + _MAX_WRAPS)
             lines = [line.strip() for line in self._corpus.lines(low, high)]
             first = last = n - low
-            while first and _runs_on(lines[first - 1], lines[first]):
+            while first and runs_on(lines[first - 1], lines[first]):
                 first -= 1
-            while last + 1 < len(lines) and _runs_on(lines[last], lines[last + 1]):
+            while last + 1 < len(lines) and runs_on(lines[last], lines[last + 1]):
                 last += 1
             done = low + last
             yield from ((low + first + at, text) for at, text in split_sentences(lines[first : last + 1]))
-
-
-def split_sentences(lines: Sequence[str]) -> Iterator[tuple[int, str]]:
-    """Each sentence, unwrapped, with the index of the line on which it starts."""
-    lines, first = [line.strip() for line in lines], 0
-    for last, line in enumerate(lines):
-        if last + 1 < len(lines) and _runs_on(line, lines[last + 1]):
-            continue
-        text, start = "\n".join(lines[first : last + 1]), 0
-        ends = [] if text.startswith("|") else [found.end() for found in _SENTENCE_END.finditer(text)]
-        for end in (*ends, len(text)):
-            if sentence := " ".join(text[start:end].split()):
-                yield first, sentence
-            first, start = first + text.count("\n", start, end), end
-        first = last + 1
-
-
-def _runs_on(line: str, following: str) -> bool:
-    if len(line) < _WRAPPED_CHARS or not following or line[-1] in ".!?|" or line[0] in "#|":
-        return False
-    if re.fullmatch(r"\D{60,82}[a-z]", line) and following[0].isalpha() and not re.search(r"\d", following):
-        return True
-    last_word = line.rsplit(maxsplit=1)[-1]
-    begins_midway = re.match(r"[a-z]+[ ,.]|[$€£]?\d[\d,.]*(?: [a-z]|[.,]?$|[.,] )", following)
-    return line[-1] == "," or last_word.lower() in STOP_WORDS or bool(begins_midway and ": " not in following)

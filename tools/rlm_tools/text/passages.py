@@ -6,21 +6,23 @@ from collections.abc import Iterator, Mapping
 from itertools import pairwise
 from typing import Any
 
+import regex
+
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.results.found import Found
 from rlm_tools.text.outline import Outline
-from rlm_tools.text.words import SENTENCE_END
+from rlm_tools.text.sentences import sentence_end
 
 _PARAGRAPH = re.compile(r"\n[ \t]*\n")
 # The next line opens a table row, a list item, a JSON record or a log entry.
 _RECORD = re.compile(r"\n(?=[|\[{]|[ \t]*[-*•] |\d{6}|\d+[-/:.]\d+[-/:.]\d|[A-Z][a-z]{2} +\d+ \d)")
-_SENTENCE = re.compile(f"{SENTENCE_END}|[。！？]")
 _LINE = re.compile(r"\n")
 _SPACE = re.compile(r"\s")
-_PROSE_BOUNDARIES = (_PARAGRAPH, _RECORD, _SENTENCE, _LINE, _SPACE)
-_RECORD_BOUNDARIES = (_LINE, _SPACE)
 _CSV_HEADER_WITHIN = 10
 _MAX_HEADER_CHARS = 600
+
+# Where a passage may end, the best first.
+Boundaries = tuple[re.Pattern[str] | regex.Pattern[str], ...]
 
 
 class Passage(Found, str):
@@ -64,7 +66,9 @@ def passages(
         return
     index = corpus.source_index(lines.start)
     source = corpus.sources[index]
-    boundaries = _PROSE_BOUNDARIES if source.kind in ("text", "markdown") else _RECORD_BOUNDARIES
+    boundaries: Boundaries = (_LINE, _SPACE)
+    if source.kind in ("text", "markdown"):
+        boundaries = (_PARAGRAPH, _RECORD, sentence_end(), _LINE, _SPACE)
     headers = _Headers(corpus, index)
     for part in [lines] if across_sections else _by_section(outline, index, lines):
         text = "\n".join(corpus.lines(part.start, part.stop - 1))
@@ -91,7 +95,7 @@ def _by_section(outline: Outline, source: int, lines: range) -> list[range]:
     return [range(start, stop) for start, stop in pairwise([lines.start, *starts, lines.stop])]
 
 
-def _cut(text: str, size: int, boundaries: tuple[re.Pattern[str], ...]) -> Iterator[str]:
+def _cut(text: str, size: int, boundaries: Boundaries) -> Iterator[str]:
     start = 0
     while len(text) - start > size:
         end = start + _last_boundary(text[start : start + size + 20], size, boundaries)
@@ -100,7 +104,7 @@ def _cut(text: str, size: int, boundaries: tuple[re.Pattern[str], ...]) -> Itera
     yield text[start:]
 
 
-def _last_boundary(window: str, size: int, boundaries: tuple[re.Pattern[str], ...]) -> int:
+def _last_boundary(window: str, size: int, boundaries: Boundaries) -> int:
     """A paragraph's end must leave a passage half full. A whole sentence or record is worth a short one."""
     for boundary in boundaries:
         earliest = size // 2 if boundary is _PARAGRAPH else size // 8
@@ -131,5 +135,7 @@ class _Headers:
             top = n
             while top > max(self._first, self._asked) and self._corpus.line(top - 1).startswith("|"):
                 top -= 1
-            self._header, self._asked = self._header if top == self._asked else top, n
+            if top != self._asked:
+                self._header = top
+            self._asked = n
         return self._corpus.line(self._header)[:_MAX_HEADER_CHARS] if n > self._header else ""

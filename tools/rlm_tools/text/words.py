@@ -28,9 +28,6 @@ _UNITS = """zero one two three four five six seven eight nine ten eleven twelve 
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 NUMBER_WORDS = {word: value for value, word in enumerate(_UNITS.split())}
 NUMBER_WORDS |= {word: 10 * value for value, word in enumerate(_TENS.split(), 2)}
-# The point of an initial, an abbreviation or a row of dots ends no sentence.
-_NO_ABBREVIATION = r"(?<!\b[A-Z])(?<!\b[A-Z][a-z])(?<!\bMrs)(?<!\bProf)(?<!\bvs)(?<!\bapprox)(?<!\.)"
-SENTENCE_END = _NO_ABBREVIATION + r"[.!?][\"'”’)]*\s+(?=[^\sa-z])"
 
 
 def words(text: str) -> list[str]:

@@ -10,7 +10,7 @@ from rlm.repl.writers.matching import Question
 from rlm.repl.writers.reading.calculation import Reading, Unsupported, calculation
 from rlm.repl.writers.reading.excerpts import Excerpt
 from rlm.repl.writers.trials import Trials
-from rlm_tools.tables.text_tables import split_sentences
+from rlm_tools.text.sentences import split_sentences
 from rlm_tools.text.words import content_stems, words
 from rlm_tools.values.cell_numbers import read_number
 from rlm_tools.values.numbers import find_numbers
