@@ -11,7 +11,7 @@ import pytest
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.documents.source import Source
 from rlm_tools.tables import cache
-from rlm_tools.tables.bulk import arrays, pieces, shapes
+from rlm_tools.tables.bulk import arrays, json_lines, pieces, shapes
 from rlm_tools.tables.catalog import Catalog
 from rlm_tools.tables.readers import parsed
 from tests.tables.test_logs import FORMATS
@@ -118,6 +118,31 @@ def test_json_lines(compare, seed):
         if rng.random() < 0.02:
             record |= rng.choice([{"rare": 10**21 + n}, {"n": "many"}, {"cost": None}])
         lines += [json.dumps(record), *rng.choices(["", "{broken"], k=rng.random() < 0.01)]
+    compare("\n".join(lines), "jsonl")
+
+
+@pytest.mark.parametrize(
+    "odd",
+    [
+        None,
+        ('"ok"', '"ko"'),
+        ('"n": ', '"n": 0'),
+        ('"n": ', '"n": [1], "m": '),
+        ('"by": {', '"by": ['),
+        ('"text": "', '"text": "\\x'),
+        ('"text": "', '"text": "\\ud800'),
+        ("}}", "}"),
+    ],
+)
+def test_json_lines_of_one_layout(compare, odd, monkeypatch):
+    rng, lines = Random(0), []
+    for n in range(ROWS):
+        record = {"n": n, "text": rng.choice([CELLS["text"](rng), "C:\\", '": "']), "ok": n % 2 == 0}
+        record |= {"id": 10**21 + n, "by": {"at": CELLS["iso"](rng), "cost": rng.choice([None, n / 8])}}
+        line = json.dumps(record, ensure_ascii=n % 2 == 0)
+        lines.append(line.replace(*odd) if odd and n % 50 == 0 else line)
+    if not odd:
+        monkeypatch.delattr(json_lines._Reader, "read")
     compare("\n".join(lines), "jsonl")
 
 

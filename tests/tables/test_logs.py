@@ -115,11 +115,11 @@ def test_a_line_with_a_level_that_starts_no_entry_is_reported(tools):
 def test_a_log_without_levels_lists_none_and_warns_whoever_names_them(tools):
     found = tools(a_log="Mar 16 08:05:09 web1 cron[77]: disk is full\n" * 2)
     assert "level" not in found.table().columns
-    with pytest.warns(ToolWarning, match="a.log gives no levels"):
+    with pytest.warns(ToolWarning, match="gives no levels"):
         assert found.table().where("level", "error").count() == 0
-    with pytest.warns(ToolWarning, match="a.log gives no levels"):
+    with pytest.warns(ToolWarning, match="gives no levels"):
         assert found.sql("select count(*) from t where t.level = 'error'").value() == 0
-    with pytest.warns(ToolWarning, match="a.log gives no levels"):
+    with pytest.warns(ToolWarning, match="gives no levels"):
         assert found.table()[0]["level"] is None
 
 

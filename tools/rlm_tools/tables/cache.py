@@ -1,21 +1,25 @@
-"""The rows and columns of large tables on disk, under the hash of their text and of the code that read it."""
+"""The rows and columns of tables on disk, under the hash of their text and of the code that read it."""
 
 import hashlib
+import io
 import os
 import pickle
 import tempfile
+import zlib
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from rlm_tools.documents.corpus import Corpus
+from rlm_tools.documents.source import Source
 from rlm_tools.tables.columns import Column, Note
 from rlm_tools.tables.store import Folds, Store
 
-CACHE_VERSION = 1
+# A smaller table is read again about as quickly.
+CACHED_FROM_BYTES = 50_000
 MAX_CACHE_BYTES = 2 * 2**30
+_CHECKSUM_BYTES = 4
 # All that an entry may hold. Whatever else a file in the cache names is refused, and never called.
 _LOADABLE = {
     "array": "array _array_reconstructor",
@@ -43,16 +47,41 @@ class _Loader(pickle.Unpickler):
         return super().find_class(module, name)
 
 
-class Cached(Store):
-    """Table `number` of source `index`. `parsed` is asked only for what the cache lacks."""
+class SourceCache:
+    """The entries of one source."""
 
-    def __init__(self, parsed: Store, corpus: Corpus, index: int, number: int) -> None:
+    def __init__(self, folder: Path, source: Source, first_line: int) -> None:
+        self._folder, self._source, self._first_line = folder / "tables", source, first_line
+
+    @cached_property
+    def _key(self) -> str:
+        source = self._source
+        stated = [sorted(each) for each in source.stated]
+        content = hashlib.sha1(source.data, usedforsecurity=False).hexdigest()  # twice as quick as SHA-256
+        return repr((_version(), content, source.kind, source.origins, stated, self._first_line))
+
+    def entry(self, what: str, kind: type, make: Callable[[], object]) -> Any:
+        path = self._folder / hashlib.sha256(ascii((self._key, what)).encode()).hexdigest()
+        with suppress(Exception):  # a missing or damaged entry is made anew
+            if type(found := _load(path)) is kind:
+                return found
+        value = make()
+        with suppress(OSError):  # a cache that cannot be written only costs time
+            _store(path, value)
+        return value
+
+
+class Cached(Store):
+    """Table `number` of a source. `parsed` is asked only for what the cache lacks."""
+
+    def __init__(self, parsed: Store, cache: SourceCache, number: int) -> None:
         self.heading, self.is_sampled, self.declared = parsed.heading, parsed.is_sampled, parsed.declared
-        self._parsed, self._corpus, self._index, self._number = parsed, corpus, index, number
+        self._parsed, self._cache, self._number = parsed, cache, number
         self._columns: dict[str, Column] = {}
 
     def names(self) -> list[str]:
-        return self._rows.names if "_rows" in vars(self) else self._parsed.names()
+        is_read = "_rows" in vars(self) or not self.is_sampled
+        return self._rows.names if is_read else self._parsed.names()
 
     def lines(self) -> Sequence[int]:
         return self._rows.lines
@@ -64,10 +93,11 @@ class Cached(Store):
         return self._columns[name]
 
     def sample(self, name: str) -> Column:
-        return self._parsed.sample(name)
+        return self._parsed.sample(name) if self.is_sampled else self.column(name)
 
     def cell(self, name: str, row: int) -> str:
-        return super().cell(name, row) if name in self._columns else self._parsed.cell(name, row)
+        is_at_hand = name in self._columns or not self.is_sampled
+        return super().cell(name, row) if is_at_hand else self._parsed.cell(name, row)
 
     def notes(self) -> list[Note]:
         return self._rows.notes
@@ -92,45 +122,36 @@ class Cached(Store):
         rows: _Rows = self._entry("rows", _Rows, read)
         return rows
 
-    @cached_property
-    def _key(self) -> str:
-        source, first = self._corpus.sources[self._index], self._corpus.span(self._index)[0]
-        stated = [sorted(each) for each in source.stated]
-        content = hashlib.sha256(source.data).hexdigest()
-        return repr((_version(), content, source.kind, source.origins, stated, first, self._number))
-
     def _entry(self, what: str, kind: type, make: Callable[[], object]) -> Any:
-        assert self._corpus.cache
-        path = self._corpus.cache / "tables" / hashlib.sha256(ascii((self._key, what)).encode()).hexdigest()
-        with suppress(Exception), path.open("rb") as file:  # a missing or damaged entry is made anew
-            digest = hashlib.file_digest(file, "sha256").digest()
-            file.seek(0)
-            if (
-                digest == path.with_suffix(".sum").read_bytes()
-                and type(found := _Loader(file).load()) is kind
-            ):
-                path.touch()
-                return found
-        value = make()
-        with suppress(OSError):  # a cache that cannot be written only costs time
-            _store(path, value)
-        return value
+        return self._cache.entry(f"{what} of table {self._number}", kind, make)
+
+
+def _checksum(data: bytes) -> bytes:
+    return zlib.crc32(data).to_bytes(_CHECKSUM_BYTES)
+
+
+def _load(path: Path) -> object:
+    with path.open("rb") as file:
+        checksum, data = file.read(_CHECKSUM_BYTES), file.read()
+    if checksum != _checksum(data):
+        return None
+    path.touch()
+    return _Loader(io.BytesIO(data)).load()
 
 
 def _store(path: Path, value: object) -> None:
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    data = pickle.dumps(value, protocol=5)
     with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as file:
-        pickle.dump(value, file, protocol=5)
-        file.seek(0)
-        path.with_suffix(".sum").write_bytes(hashlib.file_digest(file, "sha256").digest())
+        file.write(_checksum(data))
+        file.write(data)
     os.replace(file.name, path)
     room = MAX_CACHE_BYTES
-    entries = [(each.stat(), each) for each in path.parent.iterdir() if not each.suffix]
+    entries = [(each.stat(), each) for each in path.parent.iterdir()]
     for facts, entry in sorted(entries, key=lambda item: -item[0].st_mtime):
         room -= facts.st_size
         if room < 0:
             entry.unlink()
-            entry.with_suffix(".sum").unlink(missing_ok=True)
 
 
 @cache
@@ -138,4 +159,4 @@ def _version() -> str:
     """Changes with the tools' code, so that no entry outlives a fix."""
     root = Path(__file__).parent.parent
     files = sorted(file for file in root.rglob("*") if file.suffix in (".py", ".json"))
-    return f"{CACHE_VERSION}-{hashlib.sha256(b''.join(map(Path.read_bytes, files))).hexdigest()}"
+    return hashlib.sha256(b"".join(map(Path.read_bytes, files))).hexdigest()

@@ -1,12 +1,12 @@
 """Finding the tables of a corpus, and naming them."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from pathlib import PurePath
 
 from rlm_tools.documents.corpus import Corpus
-from rlm_tools.tables.cache import Cached
+from rlm_tools.tables.cache import CACHED_FROM_BYTES, Cached, SourceCache
 from rlm_tools.tables.lookup import TableList
 from rlm_tools.tables.names import file_stem
 from rlm_tools.tables.names import sql_name as sql_name
@@ -20,25 +20,23 @@ from rlm_tools.tables.readers.pipes import pipe_tables
 from rlm_tools.tables.readers.single_column import single_column_tables
 from rlm_tools.tables.store import Joined, Store
 
+_READERS = {"csv": delimited_tables, "json": json_tables, "jsonl": json_line_tables, "markdown": pipe_tables}
 
-def _tables_in(corpus: Corpus, index: int) -> Iterator[Store]:
+
+def _tables_in(corpus: Corpus, index: int) -> Iterable[Store]:
     source = corpus.sources[index]
     if source.tables:
         from rlm_tools.tables.bulk.stated import stated_tables  # Arrow is slow to import.
 
         return stated_tables(corpus, index)
-    if source.kind == "text" and _is_json_lines(corpus, index):
+    if source.kind != "text":
+        return _READERS[source.kind](corpus, index)
+    if _is_json_lines(corpus, index):
         return json_line_tables(corpus, index)
-    if source.kind == "text":
-        found = (list(read(corpus, index)) for read in (single_column_tables, log_tables, pipe_tables))
-        return iter(next(filter(None, found), []))
-    readers = {
-        "csv": delimited_tables,
-        "json": json_tables,
-        "jsonl": json_line_tables,
-        "markdown": pipe_tables,
-    }
-    return readers[source.kind](corpus, index)
+    for read in (single_column_tables, log_tables, pipe_tables):
+        if stores := list(read(corpus, index)):
+            return stores
+    return []
 
 
 def _is_json_lines(corpus: Corpus, index: int) -> bool:
@@ -69,7 +67,7 @@ class Catalog(TableList):
         if index not in self._found:
             stores = self._read(index)
             self._name(stores, index)
-            self._found[index] = [self._ready(store, index, at) for at, store in enumerate(stores)]
+            self._found[index] = self._ready(stores, index)
         return self._found[index]
 
     def _read(self, index: int) -> list[Store]:
@@ -101,13 +99,16 @@ class Catalog(TableList):
                 (key, names[table], other) for key, table, other in keys if table in names
             )
 
-    def _ready(self, store: Store, index: int, number: int) -> Store:
-        if not isinstance(store, Parsed):
-            return store
-        store.progress = self._progress
-        return (
-            Cached(store, self._corpus, index, number) if store.is_sampled and self._corpus.cache else store
-        )
+    def _ready(self, stores: list[Store], index: int) -> list[Store]:
+        corpus, ready = self._corpus, []
+        cache = corpus.cache and SourceCache(corpus.cache, corpus.sources[index], corpus.span(index)[0])
+        for number, store in enumerate(stores):
+            if isinstance(store, Parsed):
+                store.progress = self._progress
+                if cache and (store.is_sampled or store.heading.size > CACHED_FROM_BYTES):
+                    store = Cached(store, cache, number)
+            ready.append(store)
+        return ready
 
     @cached_property
     def all(self) -> list[Store]:

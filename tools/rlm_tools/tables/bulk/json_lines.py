@@ -1,4 +1,4 @@
-"""Large JSON Lines files, through Arrow's JSON reader."""
+"""Large JSON Lines files, through Arrow's JSON reader where their lines differ in layout."""
 
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from pyarrow import json
 
 from rlm_tools.documents.corpus import Corpus
+from rlm_tools.tables.bulk.json_layouts import read_uniform
 from rlm_tools.tables.bulk.pieces import BulkCells, Chunk, Piece, chunks, compressed, from_records
 from rlm_tools.tables.readers.cells import Cells, Reading, Record
 
@@ -22,6 +23,9 @@ def read_json_lines(corpus: Corpus, index: int, one_by_one: OneByOne, reading: R
         return from_records(one_by_one(corpus.numbered(chunk.first, chunk.last), into))
 
     def piece_of(chunk: Chunk) -> Piece:
+        first = list(one_by_one(corpus.numbered(chunk.first, chunk.first), Reading()))
+        if first and (piece := read_uniform(chunk, list(first[0][1]))):
+            return piece
         table = reader.read(chunk)
         if table is None:
             return slowly(chunk, reading)

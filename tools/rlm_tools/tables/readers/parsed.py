@@ -133,7 +133,7 @@ class Parsed(Store):
     def has_further(self, name: str) -> bool:
         if name == "level" and self.heading.is_log and name not in self._rows.fields:
             # Not listed, so that nobody is led to count errors in it, but there for a script that names it.
-            note = Note(f"{self.heading.source} gives no levels, so no entry has one")
+            note = Note("the log gives no levels, so no entry has one")
             self._columns[name] = filled_with("", len(self.lines()))._replace(notes=(note,))
             return True
         if name not in self._further and self.heading.is_log:
