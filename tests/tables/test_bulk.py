@@ -13,7 +13,7 @@ from rlm_tools.documents.source import Source
 from rlm_tools.tables import cache
 from rlm_tools.tables.bulk import arrays, json_lines, pieces, shapes
 from rlm_tools.tables.catalog import Catalog
-from rlm_tools.tables.readers import parsed
+from rlm_tools.tables.readers import parsed, total_candidates
 from tests.tables.test_logs import FORMATS
 
 ROWS = 400
@@ -99,7 +99,7 @@ def test_delimited(compare, seed):
 
 
 def test_a_lone_quote_and_a_total_in_a_large_file(compare, monkeypatch):
-    monkeypatch.setattr(parsed, "_FULLY_CHECKED_CELLS", 10)
+    monkeypatch.setattr(total_candidates, "_FULLY_CHECKED_CELLS", 10)
     rows = [(f'pipe {n}"' if n % 97 == 0 else f"part {n}", n * 7 % 100) for n in range(2000)]
     text = "".join(f"{name},{count}\n" for name, count in [("name", "n"), *rows])
     text += f"Ukupno,{sum(count for _, count in rows)}"

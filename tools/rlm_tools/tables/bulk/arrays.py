@@ -34,7 +34,7 @@ def as_texts(parts: list[Any]) -> Sequence[str]:
     return Texts(data.getvalue(), offsets)
 
 
-def slices(data: bytes, starts: Any, ends: Any, kind: Any = None) -> Any:
+def slices(data: bytes | memoryview, starts: Any, ends: Any, kind: Any = None) -> Any:
     """The parts of `data` from each of `starts` to each of `ends`, which rise and do not overlap."""
     offsets = np.stack([starts, ends], axis=1).astype(np.int32).ravel()
     buffers = [None, pa.py_buffer(offsets), pa.py_buffer(data)]

@@ -15,6 +15,9 @@ import pyarrow.compute as pc
 from rlm_tools.tables.bulk.arrays import buffers_of, slices
 from rlm_tools.tables.bulk.pieces import Chunk, Piece
 
+_Bytes = bytes | memoryview
+
+_FIRST_LINE = re.compile(rb' *{ *".*\n')
 _MEMBER = re.compile(rb'"[^"]*"\s*:\s*(?:"(?P<text>[^"]*)"|(?P<bare>[^\s{},"]+))?')
 _BARE_VALUE = r"^(?:-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][-+]?\d+)?|true|false|null)$"
 _BAD_ESCAPE = re.compile(rb"\\(?![/bfnrt]|u[0-9a-fA-F]{4})")
@@ -30,26 +33,31 @@ class _Field(NamedTuple):
 
 def read_uniform(chunk: Chunk, names: Sequence[str]) -> Piece | None:
     """`names` are those of the values in the first line. None if any line is laid out otherwise."""
-    text = chunk.read()
-    if b"\\" in text:
-        text = text.replace(b"\\\\", b"__").replace(b'\\"', b"__")
+    text: _Bytes = chunk.view()
+    if chunk.holds(b"\\"):  # an escaped quote ends no text
+        text = chunk.read().replace(b"\\\\", b"__").replace(b'\\"', b"__")
         if _BAD_ESCAPE.search(text):
             return None
-    found = _fields(text if text.endswith(b"\n") else text + b"\n", chunk.last - chunk.first + 1)
+    if text[-1] != ord("\n"):
+        text = bytes(text) + b"\n"
+    found = _fields(text, chunk.last - chunk.first + 1)
     if not found or len(found) != len(names):
         return None
     fields = dict(zip(names, found, strict=True))
 
     def column(name: str) -> Any:
-        return _cells(chunk.read(), fields[name]) if name in fields else None
+        return _cells(chunk.view(), fields[name]) if name in fields else None
 
     return Piece(np.arange(chunk.first, chunk.last + 1), names, column)
 
 
-def _fields(text: bytes, lines: int) -> list[_Field] | None:
-    first = text[: text.index(b"\n") + 1]
+def _fields(text: _Bytes, lines: int) -> list[_Field] | None:
+    opening = _FIRST_LINE.match(text)
+    if not opening:
+        return None
+    first = bytes(opening[0])
     quotes = np.flatnonzero(np.frombuffer(text, np.uint8) == ord('"')).astype(np.int32)
-    if not re.match(rb' *{ *"', first) or len(quotes) != lines * first.count(b'"'):
+    if len(quotes) != lines * first.count(b'"'):
         return None
     quotes = quotes.reshape(lines, -1)
     offsets = np.append(quotes[:, 0] - quotes[0, 0], np.int32(len(text)))
@@ -73,21 +81,21 @@ def _fields(text: bytes, lines: int) -> list[_Field] | None:
     return fields if _all_hold(text, line_places, offsets[1:], first[written:]) else None
 
 
-def _all_hold(text: bytes, starts: Any, ends: Any, part: bytes) -> bool:
+def _all_hold(text: _Bytes, starts: Any, ends: Any, part: bytes) -> bool:
     if (ends - starts != len(part)).any():
         return False
     windows = np.ndarray(len(text) - len(part) + 1, f"V{len(part)}", text, strides=(1,))
     return bool(windows[starts].tobytes() == part * len(starts))
 
 
-def _are_bare_values(text: bytes, field: _Field) -> bool:
+def _are_bare_values(text: _Bytes, field: _Field) -> bool:
     if (field.ends <= field.starts).any():
         return False
     values = slices(text, field.starts, field.ends, pa.binary())
     return bool(pc.all(pc.match_substring_regex(values, _BARE_VALUE)).as_py())
 
 
-def _cells(text: bytes, field: _Field) -> Any:
+def _cells(text: _Bytes, field: _Field) -> Any:
     cells = slices(text, field.starts, field.ends)
     if not field.is_text:
         return pc.replace_substring(cells, "null", "") if ord("n") in buffers_of(cells)[0] else cells

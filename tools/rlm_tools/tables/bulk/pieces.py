@@ -20,7 +20,7 @@ from rlm_tools.tables.columns import Column, ColumnFormat
 from rlm_tools.tables.readers.cells import PackedCells, Reading, Record
 from rlm_tools.tables.vectors import Coded
 
-PIECE_BYTES = 2**20
+PIECE_BYTES = 2 * 2**20
 _LINES_TO_A_BREAK = 500
 # A column is searched for equal cells only if some of its first cells are equal.
 _PROBED_ROWS, _MOST_DISTINCT_SHARE = 100_000, 0.85
@@ -38,6 +38,13 @@ class Chunk(NamedTuple):
 
     def read(self) -> bytes:
         return bytes(self.source[self.start : self.end])
+
+    def view(self) -> memoryview:
+        """The same bytes, with no copy."""
+        return memoryview(self.source)[self.start : self.end]
+
+    def holds(self, part: bytes) -> bool:
+        return bool(self.source.find(part, self.start, self.end) >= 0)
 
 
 class Piece(NamedTuple):

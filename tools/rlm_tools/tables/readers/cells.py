@@ -71,7 +71,9 @@ class PackedCells:
 
     def column(self, name: str) -> Coded[str]:
         coded = Coded.of(chain.from_iterable(self._unpack(name, at) for at in range(len(self._batches))))
-        return Coded(list(map(_as_seen, coded.entries)), coded.codes)
+        together = "".join(coded.entries)
+        is_tidy = together.isascii() and together.isprintable()  # which spares two calls a cell
+        return Coded(list(map(str.strip if is_tidy else _as_seen, coded.entries)), coded.codes)
 
     def cell(self, name: str, row: int) -> str:
         return _as_seen(self._unpack(name, row // _BATCH_ROWS)[row % _BATCH_ROWS])

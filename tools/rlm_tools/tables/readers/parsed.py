@@ -1,11 +1,10 @@
 """A table that a reader takes from a source. Rows are read, and a column typed, when first needed."""
 
 from array import array
-from bisect import bisect_left
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import compress, filterfalse
+from itertools import filterfalse
 from typing import NamedTuple
 
 from rlm_tools.documents.corpus import Corpus
@@ -16,16 +15,14 @@ from rlm_tools.tables.messages import further_cells
 from rlm_tools.tables.names import place_name
 from rlm_tools.tables.readers.cells import MAX_COLUMNS, Cells, PackedCells, Reading, Record, ignore_progress
 from rlm_tools.tables.readers.grid import with_labels_filled
-from rlm_tools.tables.readers.totals import Totals, find_totals, is_total_word
+from rlm_tools.tables.readers.total_candidates import totals_among
+from rlm_tools.tables.readers.totals import Totals
 from rlm_tools.tables.store import Heading, Held, Store
-from rlm_tools.tables.vectors import Coded, Mapped, picked
-from rlm_tools.values.cell_numbers import read_number
+from rlm_tools.tables.vectors import Coded, picked
 
 # Up to this size a table is read whole at once. A larger one is described from a sample, and read by Arrow.
 SMALL_BYTES = 1_500_000
 SAMPLE_ROWS = 500
-# In a table of more cells, only rows that look like totals are tried.
-_FULLY_CHECKED_CELLS = 30_000
 _FIRST_LABELS = 200
 
 
@@ -88,19 +85,21 @@ class Parsed(Store):
         return self._rows.lines
 
     def column(self, name: str) -> Column:
-        rows = self._rows
+        if name not in self._rows.fields and self.has_further(name):
+            return self._columns[name]
         if name not in self._columns:
-            if name not in rows.fields and self.has_further(name):
-                return self._columns[name]
-            cells = _taken(
-                _cells_of(rows.cells, rows.fields.get(name) or self._glanced_fields[name]), rows.kept
-            )
-            notes: tuple[Note, ...] = ()
-            if self._reader.is_grid and name in self.declared[:-1][:3]:
-                cells, notes = self._with_labels(name, cells)
-            column = rows.cells.typed(name, cells, self._form)
-            self._columns[name] = column._replace(notes=column.notes + notes)
+            self._columns[name] = self._typed(name)
         return self._columns[name]
+
+    def _typed(self, name: str) -> Column:
+        rows = self._rows
+        field = rows.fields.get(name) or self._glanced_fields[name]
+        cells = _taken(_cells_of(rows.cells, field), rows.kept)
+        notes: tuple[Note, ...] = ()
+        if self._reader.is_grid and name in self.declared[:-1][:3]:
+            cells, notes = self._with_labels(name, cells)
+        column = rows.cells.typed(name, cells, self._form)
+        return column._replace(notes=column.notes + notes)
 
     def sample(self, name: str) -> Column:
         if not self.is_sampled or name not in self._glanced_fields:
@@ -181,47 +180,18 @@ class Parsed(Store):
             notes.append(Note(f"columns beyond the first {MAX_COLUMNS} are left out"))
         fields = self._reader.fields(cells.names[:MAX_COLUMNS])
         kept: Sequence[int] = range(len(cells.lines))
-        totals = self._find_totals(cells, reading) if self._reader.is_grid else Totals([], [])
+        totals = Totals([], [])
+        if self._reader.is_grid:
+            totals = totals_among(
+                cells, self._glanced, self._form, reading.suspects, self._reader.stated_totals
+            )
         notes += [Note(f"{self._place(cells.lines[row])} {remark}") for row, remark in totals.remarks]
         if not totals.rows:
             return _Rows(cells, fields, kept, cells.lines, [], notes)
         places = self._place(cells.lines[totals.rows[0]], len(totals.rows))
         notes.append(Note(f"total rows are not counted as data: {places}", "totals"))
-        self._columns.clear()
         kept = array("i", filterfalse(set(totals.rows).__contains__, kept))
         return _Rows(cells, fields, kept, array("i", picked(cells.lines, kept)), totals.rows, notes)
-
-    def _find_totals(self, cells: Cells, reading: Reading) -> Totals:
-        count, names = len(cells.lines), cells.names[:100]
-        stated = _rows_at(cells.lines, self._reader.stated_totals)
-        candidates: Sequence[int] = range(count)
-        if count * len(names) > _FULLY_CHECKED_CELLS:
-            ends = [0, *range(max(count - 3, 0), count)]
-            suspects = _rows_at(cells.lines, reading.suspects) | self._towering(cells, ends)
-            for name in names:
-                if any(map(is_total_word, self._glanced.column(name).entries)):
-                    column = cells.column(name)
-                    suspects.update(
-                        compress(range(count), picked(Mapped(is_total_word, column.entries), column.codes))
-                    )
-            if not suspects:
-                return Totals(sorted(stated), [])
-            candidates = sorted(suspects | stated | set(ends))
-        columns = {name: cells.typed(name, cells.column(name), self._form) for name in names}
-        return find_totals(columns, candidates, stated)
-
-    def _towering(self, cells: Cells, rows: Sequence[int]) -> set[int]:
-        """Those with a figure far above nearly all others of its column, as a total of many would be."""
-        found = set()
-        for name in self._glanced.names[:100]:
-            some = self._glanced.column(name)
-            others = (read_number(cell, self._form.mark) for cell in some[:: len(some) // 40 + 1])
-            sizes = sorted(abs(other.value) for other in others if other)
-            for row in rows if sizes else ():
-                figure = read_number(cells.cell(name, row), self._form.mark)
-                if figure and abs(figure.value) > 10 * sizes[len(sizes) * 9 // 10]:
-                    found.add(row)
-        return found
 
     def _with_labels(self, name: str, cells: Coded[str]) -> tuple[Coded[str], tuple[Note, ...]]:
         """Only the leftmost columns label groups: a later one does if that before it did."""
@@ -257,8 +227,3 @@ def _taken(cells: Coded[str], rows: Sequence[int]) -> Coded[str]:
     if isinstance(cells.entries, list):
         return Coded.of(picked(cells, rows))
     return Coded(cells.entries, array("i", picked(cells.codes, rows)))
-
-
-def _rows_at(lines: Sequence[int], wanted: Iterable[int]) -> set[int]:
-    places = ((bisect_left(lines, line), line) for line in wanted)
-    return {row for row, line in places if row < len(lines) and lines[row] == line}

@@ -1,0 +1,57 @@
+"""Choosing the rows that are worth trying as totals, so that a large table need not be typed for it."""
+
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
+from itertools import compress
+
+from rlm_tools.tables.columns import ColumnFormat
+from rlm_tools.tables.readers.cells import Cells
+from rlm_tools.tables.readers.totals import Totals, find_totals, is_total_word
+from rlm_tools.tables.vectors import Mapped, picked
+from rlm_tools.values.cell_numbers import read_number
+
+# In a table of more cells, only rows that look like totals are tried.
+_FULLY_CHECKED_CELLS = 30_000
+_CHECKED_COLUMNS = 100
+_PROBED_CELLS = 40
+
+
+def totals_among(
+    cells: Cells, sample: Cells, form: ColumnFormat, suspect_lines: Iterable[int], stated_lines: Iterable[int]
+) -> Totals:
+    """`suspect_lines` looked like totals to the reader, and the file itself marks `stated_lines` as such."""
+    count, names = len(cells.lines), cells.names[:_CHECKED_COLUMNS]
+    stated = _rows_at(cells.lines, stated_lines)
+    candidates: Sequence[int] = range(count)
+    if count * len(names) > _FULLY_CHECKED_CELLS:
+        ends = [0, *range(max(count - 3, 0), count)]
+        suspects = _rows_at(cells.lines, suspect_lines)
+        for name in names:
+            suspects.update(_towering(cells, sample.column(name), name, ends, form))
+            if any(map(is_total_word, sample.column(name).entries)):
+                column = cells.column(name)
+                is_labelled = picked(Mapped(is_total_word, column.entries), column.codes)
+                suspects.update(compress(range(count), is_labelled))
+        if not suspects:
+            return Totals(sorted(stated), [])
+        candidates = sorted(suspects | stated | set(ends))
+    columns = {name: cells.typed(name, cells.column(name), form) for name in names}
+    return find_totals(columns, candidates, stated)
+
+
+def _towering(
+    cells: Cells, sample: Sequence[str], name: str, rows: list[int], form: ColumnFormat
+) -> list[int]:
+    """The rows with a figure far above nearly all others of its column, as a total of many would be."""
+    others = (read_number(cell, form.mark) for cell in sample[:: len(sample) // _PROBED_CELLS + 1])
+    sizes = sorted(abs(other.value) for other in others if other)
+    if not sizes:
+        return []
+    least = 10 * sizes[len(sizes) * 9 // 10]
+    figures = {row: read_number(cells.cell(name, row), form.mark) for row in rows}
+    return [row for row, figure in figures.items() if figure and abs(figure.value) > least]
+
+
+def _rows_at(lines: Sequence[int], wanted: Iterable[int]) -> set[int]:
+    places = ((bisect_left(lines, line), line) for line in wanted)
+    return {row for row, line in places if row < len(lines) and lines[row] == line}
