@@ -117,6 +117,18 @@ def test_ids_beyond_64_bits_keep_every_digit(tools):
     assert found.sql("select count(*) from t where iccid > 10").value() == 2
 
 
+@pytest.mark.parametrize("words", [("true", "false"), ("Yes", "No")])
+def test_a_column_of_yes_and_no_is_a_condition(tools, words):
+    yes, no = words
+    found = tools(a_csv=f"who,paid\na,{yes}\nb,{no}\nc,{yes}\nd,\n")
+    assert found.table().where("paid", True).count() == found.sql("select sum(paid) from t").value() == 2
+    for condition in ("paid", "t.paid = true", "paid = 1", "paid is true", f"paid = '{yes}'"):
+        assert found.sql(f"select who from t where {condition} order by who").value() == ["a", "c"]
+    for condition in ("not paid", "paid = 0", "paid != true"):
+        assert found.sql(f"select who from t where {condition}").value() == "b"
+    assert found.sql("select paid from t where who = 'a' and paid is not null").value() == yes
+
+
 def test_a_last_day_of_the_calendar_is_later_than_any_other(tools):
     with pytest.warns(ToolWarning, match="'9999-12-31' in line 3 may be a placeholder"):
         sql = tools(a_csv="who,until\na,2024-01-05\nb,9999-12-31\n").sql

@@ -65,7 +65,7 @@ class Ranking(NamedTuple):
 
 def _bounds(limit: Tokens) -> tuple[int, int] | None:
     """How many rows a LIMIT keeps and how many it skips, if it says so in plain numbers."""
-    numbers = [token.literal for token in limit if isinstance(token.literal, int)]
+    numbers = [int(token.text) for token in limit if isinstance(token.literal, int)]
     if len(limit) == len(numbers) == 1:
         return numbers[0], 0
     if len(limit) == 3 and len(numbers) == 2 and limit[1].word in ("offset", ","):

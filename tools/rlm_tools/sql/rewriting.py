@@ -2,7 +2,7 @@
 
 import re
 import sqlite3
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 
@@ -12,7 +12,7 @@ from rlm_tools.sql.storage import is_too_long
 from rlm_tools.sql.syntax import Token, Tokens, is_window_call, quote, split, text_of, tokenize, word_at
 from rlm_tools.tables.column_types.inference import numeric
 from rlm_tools.tables.columns import Column
-from rlm_tools.tables.queries.conditions import as_number, check_scale, condition
+from rlm_tools.tables.queries.conditions import TRUTH_WORDS, as_number, check_scale, condition, holds_truths
 from rlm_tools.tables.queries.ordering import is_mostly_figures
 
 _EQUALITY = ("=", "==", "!=", "<>")
@@ -21,6 +21,8 @@ _ARITHMETIC = ("+", "-", "*", "/", "%")
 # An operand beside one of these belongs to it, and not to a comparison.
 _TIGHTER = (*_ARITHMETIC, "||", "collate", "&", "|", "<<", ">>")
 _BEFORE_VALUE = (*_EQUALITY, *_ORDERING, "like", "then", "else")
+_BEFORE_CONDITION = ("where", "on", "having", "when", "and", "or", "not")
+_AFTER_CONDITION = ("", "and", "or", "then", "group", "order", "limit", "union", "intersect", "except")
 _AFTER_TERM = ("", ",", "asc", "desc", "limit", "nulls")
 
 
@@ -114,6 +116,9 @@ class Rewriter:
             for place in places:
                 self._literal_at(tokens, place, name)
             return
+        if (is_summed or _is_taken_as_truth(tokens, start, at)) and holds_truths(column):
+            self._change(tokens, start, at + 1, f"({written} IN ({_listed(TRUTH_WORDS[True])}))")
+            return
         is_sized = operator in _ORDERING and places and not isinstance(tokens[places[0]].literal, str)
         if by_size or is_sized or operator in _ARITHMETIC or before in _ARITHMETIC:
             if is_summed or is_mostly_figures(column):
@@ -160,9 +165,26 @@ class Rewriter:
         entries = self._columns[name].distinct()[0]
         test = condition(entries, "in", wanted, name == "level")
         found = [value for row, value in enumerate(entries.values) if value is not None and test(row)]
-        listed = ", ".join("'" + str(each).replace("'", "''") + "'" for each in dict.fromkeys(wanted + found))
+        listed = _listed(dict.fromkeys(wanted + found))
         column = text_of(tokens[start : at + 1]).strip()
         self._change(tokens, start, end + 1, f"{column} {'NOT IN' if is_negated else 'IN'} ({listed})")
+
+
+def _listed(values: Iterable[object]) -> str:
+    return ", ".join("'" + str(value).replace("'", "''") + "'" for value in values)
+
+
+def _is_taken_as_truth(tokens: Tokens, start: int, at: int) -> bool:
+    """As in `WHERE paid`, `paid = 1` and `paid IS NOT TRUE`, where SQLite would take any word for 0."""
+    before, after = word_at(tokens, start - 1), word_at(tokens, at + 1)
+    if after in (*_EQUALITY, "is"):
+        other = at + 3 if word_at(tokens, at + 2) == "not" else at + 2
+        return word_at(tokens, other) in ("true", "false", "1", "0")
+    if before in _ARITHMETIC or after in _ARITHMETIC:
+        return True
+    if before == "":  # at the start of brackets
+        return after in ("and", "or")
+    return before in _BEFORE_CONDITION and after in _AFTER_CONDITION
 
 
 def _literal_places(tokens: Tokens, at: int, columns: Mapping[str, Column]) -> list[int]:
