@@ -46,20 +46,23 @@ def inline_svg(chart: Chart, title: str = "") -> str:
     return text[text.index("<svg") :]
 
 
+def _places(chart: Chart, moments: list[datetime]) -> tuple[list[Any], list[str]]:
+    """Where each label stands along the axis, and the name of each place, unless the axis is a scale."""
+    if moments:
+        return [float(date2num(moment)) for moment in moments], []  # type: ignore[no-untyped-call]
+    texts = [cell_text(label) for label in chart.labels]
+    if chart.kind == "bar":
+        return list(range(len(texts))), texts
+    if all(isinstance(label, int | float) and abs(label) < 1e300 for label in chart.labels):
+        return chart.labels, []
+    place_of = {name: at for at, name in enumerate(dict.fromkeys(texts))}
+    return [place_of[text] for text in texts], list(place_of)
+
+
 def _figure(chart: Chart, title: str) -> Figure:
     moments = [moment for label in chart.labels if (moment := _as_moment(label))]
     is_time = len(moments) == len(chart.labels) > 1
-    is_numeric = all(isinstance(label, int | float) and abs(label) < 1e300 for label in chart.labels)
-    names: list[str] = []
-    if is_time:
-        places = [float(date2num(moment)) for moment in moments]  # type: ignore[no-untyped-call]
-    elif is_numeric and chart.kind != "bar":
-        places = chart.labels
-    else:
-        texts = [cell_text(label) for label in chart.labels]
-        names = texts if chart.kind == "bar" else list(dict.fromkeys(texts))
-        place_of = {name: at for at, name in enumerate(names)}
-        places = list(range(len(texts))) if chart.kind == "bar" else [place_of[text] for text in texts]
+    places, names = _places(chart, moments if is_time else [])
     lies_flat = chart.kind == "bar" and len(names) <= _MOST_LABELS and sum(map(len, names)) > 70
     height = max(4.5, 0.26 * len(names) + 1) if lies_flat else 4.5
     figure = Figure(figsize=(8, height), layout="constrained")
@@ -115,6 +118,7 @@ def _plot(axes: Any, chart: Chart, places: list[Any], lies_flat: bool) -> None:
 
 def _mark_times(axes: Any, moments: list[datetime]) -> None:
     axes.xaxis_date()
+    axes.margins(x=0.01)  # or a tick beyond the data would run off the picture
     locator = axes.xaxis.get_major_locator()
     formatter: Any = ConciseDateFormatter(locator)  # type: ignore[no-untyped-call]
     # The corner would name the day of the last tick, which may lie beyond the data.

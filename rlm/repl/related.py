@@ -5,7 +5,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from rlm_tools.documents.corpus import Corpus
-from rlm_tools.logs.entries import shape
+from rlm_tools.logs.templates import shape
 from rlm_tools.text.words import STOP_WORDS, stem, words
 
 SEARCHED_BYTES = 3_000_000

@@ -3,6 +3,7 @@ import json
 from pathlib import Path
 
 import pytest
+from bs4 import BeautifulSoup
 from click.testing import CliRunner
 from lxml import etree
 from python_calamine import CalamineWorkbook
@@ -56,6 +57,16 @@ def test_pictures_show_labels_as_written():
     page = written(CHART, "a.html").read_text(encoding="utf-8")
     assert "<svg" in page
     assert "<b>" not in page
+
+
+def test_the_trace_page_draws_a_chart_and_shows_its_labels_as_text(monkeypatch):
+    model = ScriptedModel([fenced(CHART)])
+    monkeypatch.setattr(api, "resolve_model", lambda *_: (model, profile_for(model.name)))
+    assert rlm("ask", "Plot the cost of each item", "shop.csv", "--trace", "trace.jsonl").exit_code == 0
+    assert rlm("trace", "trace.jsonl", "--html", "page.html").exit_code == 0
+    picture = BeautifulSoup(Path("page.html").read_bytes(), "html.parser").select_one(".picture svg")
+    assert set(ITEMS) <= set(picture.stripped_strings)
+    assert not picture.select("b")
 
 
 def test_a_chart_puts_times_in_order():

@@ -2,7 +2,7 @@ from datetime import datetime
 
 import pytest
 
-from rlm_tools.logs.entries import shape
+from rlm_tools.logs.templates import shape
 from rlm_tools.results.touch import ToolWarning
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*no year")

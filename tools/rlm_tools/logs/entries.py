@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from rlm_tools.logs.levels import LEVEL_WORDS
+from rlm_tools.logs.pairs import PAIR, pairs
 from rlm_tools.values.date_forms import FORMS
 from rlm_tools.values.deferred import deferred_pattern
 
@@ -70,42 +71,11 @@ _COMPONENT = deferred_pattern(
     r"(?:(?P<component>[A-Za-z][^\s:=|.]*+(\.[^\s:=|]*+)?(?: \*\d+)?)"
     r"(?: *[:|] +| +- |:(?=[A-Za-z])|\|(?:(?P<pid>\d+)\|)?| {3,}|(?(3) (?=\[)|(?!))))?"
 )
-# In a syntax that both `re` and RE2 read.
-PAIR_VALUE = r""""(?:[^"\\]|\\.)*"|'[^']*'|(?:[^\s,;)\]}|]|,[0-9])*"""
-PAIR = deferred_pattern(rf"(?<![^\s,;(\[{{|])([A-Za-z_@][\w.-]*+)=({PAIR_VALUE})")
-_VARIABLE = deferred_pattern(
-    r"""(?<==)(?:"[^"]*"|[^\s,;]+) | (?<![\w/])(?:\w+:/)?/[\w.~%-][^\s,;"')\]]*
-    | (?<![\w.@-])(?:[\w.+-]{1,64}@[\w.-]+
-        | [-+]?(?=\d|[\w.-]*\d(?:\b|[\w.-]*\d))\w(?:[\w.-]*\w)?(?:[:,]\d[\d.]*\b)*)""",
-    re.VERBOSE,
-)
-_NAMED_STAMP = deferred_pattern(
-    r"\b(?:[A-Z][a-z]{2},? )?[A-Z][a-z]{2} +\d\d? \d\d:\d\d:\d\d(?: \d{4})?|\d\d/[A-Z][a-z]{2}/\d\S+"
-)
-
-
-def shape(line: str) -> str:
-    """`line` with its variable parts masked, so that lines from one print statement are equal."""
-    masked = _VARIABLE.sub("<*>", _NAMED_STAMP.sub("0", line) if ":" in line else line)
-    return re.sub(r"<\*>(?:[\s,:]+<\*>)+", "<*>", " ".join(masked.split()))
-
-
-def template(message: str) -> str:
-    return shape(message.partition("\n")[0])
 
 
 def tidy(text: str) -> str:
     """Without terminal colours, padding NULs or no-break spaces, which a reader cannot see."""
     return text if text.isprintable() else _UNSEEN.sub("", text).replace("\u00a0", " ")
-
-
-def pairs(text: str) -> dict[str, str]:
-    """The `key=value` fields of a line. Of two with one key, the first counts."""
-    found: dict[str, str] = {}
-    for key, value in PAIR.findall(text):
-        is_quoted = len(value) > 1 and value[0] == value[-1] and value[0] in "\"'"
-        found.setdefault(key, value[1:-1].replace('\\"', '"') if is_quoted else value)
-    return found
 
 
 def is_stray_entry(line: str) -> bool:
@@ -144,11 +114,8 @@ class LogFormat(NamedTuple):
             return {"message": (0, len(line))} | _groups(placed, 0)
         if not line[:1].strip() or (self.layout and line.startswith("#")):
             return None
-        if (
-            self.stamp
-            and (stamp := self.stamp.search(line, 0, HEAD_CHARS + 40))
-            and stamp.start() <= HEAD_CHARS
-        ):
+        stamp = self.stamp and self.stamp.search(line, 0, HEAD_CHARS + 40)
+        if stamp and stamp.start() <= HEAD_CHARS:
             before = line[: stamp.start()]
             is_late = before and words_in(before) > self.words_before and not LEVEL.match(before)
             is_clocked = stamp.groupdict().get("hour")
@@ -172,9 +139,7 @@ class LogFormat(NamedTuple):
             at = origin.end()
         if self.style != "syslog" and (level := _LEVEL_FIRST.match(line, at)):
             spans["level"], at = level.span(1), level.end()
-        elif (level := LEVEL.search(line[at:], 0, HEAD_CHARS)) and self._is_header(
-            line[at : at + level.start()]
-        ):
+        elif level := self._level_after_header(line[at:]):
             start, end = level.span(level.lastindex or 0)
             spans["level"] = at + start, at + end
             header = line[at : at + level.start()]
@@ -192,9 +157,13 @@ class LogFormat(NamedTuple):
             spans["component"] = spans.pop("thread")
         return spans | {"message": (at, len(line))}
 
-    def _is_header(self, text: str) -> bool:
-        is_sentence = not self.has_wordy_header and _SENTENCE.search(re.sub(r"\[[^\]]*\]", "", text))
-        return bool(_HEADER.fullmatch(text)) and not is_sentence
+    def _level_after_header(self, text: str) -> re.Match[str] | None:
+        """A level that follows only ids and names. After a sentence it is part of the message."""
+        level = LEVEL.search(text, 0, HEAD_CHARS)
+        if not level or not _HEADER.fullmatch(header := text[: level.start()]):
+            return None
+        is_sentence = not self.has_wordy_header and _SENTENCE.search(re.sub(r"\[[^\]]*\]", "", header))
+        return None if is_sentence else level
 
 
 def _groups(match: re.Match[str], shift: int) -> Spans:

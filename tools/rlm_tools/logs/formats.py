@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 
-from rlm_tools.logs.entries import HEAD_CHARS, LEVEL, LEVELS, PAIR, STAMPS, LogFormat, pairs, tidy, words_in
+from rlm_tools.logs.entries import HEAD_CHARS, LEVEL, LEVELS, STAMPS, LogFormat, tidy, words_in
+from rlm_tools.logs.pairs import PAIR, pairs
 from rlm_tools.values.date_forms import FORMS
 from rlm_tools.values.deferred import deferred_pattern
 

@@ -210,13 +210,13 @@ class Joined(Store):
         title = f"{len(parts)} {'logs' if is_log else 'tables'} read as one"
         self.heading = Heading(name, title, headings[0].source, headings[0].line_num, size, is_log, True)
         self.parts, self._own = parts, ["file"] if with_file else []
-        self._glanced = parts[:: len(parts) // 20 + 1]
-        self.is_sampled = len(self._glanced) < len(parts) or any(part.is_sampled for part in parts)
+        self._sampled_parts = parts[:: len(parts) // 20 + 1]
+        self.is_sampled = len(self._sampled_parts) < len(parts) or any(part.is_sampled for part in parts)
         self._columns: dict[str, Column] = {}
         self._lines: Sequence[int] | None = None
 
     def names(self) -> list[str]:
-        parts = self._glanced if self._lines is None else self.parts
+        parts = self._sampled_parts if self._lines is None else self.parts
         return list(dict.fromkeys([*chain.from_iterable(part.names() for part in parts), *self._own]))
 
     def lines(self) -> Sequence[int]:
@@ -236,7 +236,7 @@ class Joined(Store):
         return self._columns[name]
 
     def sample(self, name: str) -> Column:
-        return join_columns(name, [self._piece(part, name, whole=False) for part in self._glanced])
+        return join_columns(name, [self._piece(part, name, whole=False) for part in self._sampled_parts])
 
     def _piece(self, part: Store, name: str, whole: bool) -> Column:
         if name in part.names():

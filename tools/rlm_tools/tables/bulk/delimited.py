@@ -28,15 +28,15 @@ def read_delimited(
     first: int,
     dialect: Dialect,
     names: Sequence[str],
-    one_by_one: Callable[[int, int, Reading], Iterable[Record]],
+    read_rows: Callable[[int, int, Reading], Iterable[Record]],
     reading: Reading,
 ) -> Cells | None:
-    """The rows from line `first` on. `one_by_one` reads those from one line to another."""
+    """The rows from line `first` on. `read_rows` reads those from one line to another."""
 
     def pieces() -> Iterator[Piece]:
         for chunk in chunks(corpus, first, lambda text, _: _ends_a_row(text, dialect.separator)):
             piece = _with_arrow(chunk, dialect, names, reading)
-            piece = piece or from_records(one_by_one(chunk.first, chunk.last, reading))
+            piece = piece or from_records(read_rows(chunk.first, chunk.last, reading))
             if "section" in piece.names and "section" not in names and chunk.end < len(chunk.source):
                 raise Irregular  # a heading holds for the rows of later pieces too
             yield piece
@@ -86,10 +86,7 @@ def _with_arrow(chunk: Chunk, dialect: Dialect, names: Sequence[str], reading: R
     # One search finds the few rows that may be totals, or may repeat the header.
     odd = pc.match_substring_regex(table.column(0), rf"{SUSPECT_LABEL}|^\s*(?:{_literally(names[0])})?\s*$")
     for column, name in zip(table.select(keys[:2]).filter(odd).columns, names, strict=False):
-        if (
-            len(column)
-            and pc.any(pc.equal(pc.utf8_lower(pc.utf8_trim_whitespace(column)), name.lower())).as_py()
-        ):
+        if name.lower() in (cell.strip().lower() for cell in column.to_pylist()):
             return None
     reading.suspects += lines[odd.to_numpy()].tolist()
     return Piece(lines, names, compressed(table.select(keys[: len(names)]).rename_columns(list(names))))

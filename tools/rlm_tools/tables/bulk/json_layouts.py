@@ -56,10 +56,10 @@ def _fields(text: _Bytes, lines: int) -> list[_Field] | None:
     if not opening:
         return None
     first = bytes(opening[0])
-    quotes = np.flatnonzero(np.frombuffer(text, np.uint8) == ord('"')).astype(np.int32)
-    if len(quotes) != lines * first.count(b'"'):
+    places = np.flatnonzero(np.frombuffer(text, np.uint8) == ord('"')).astype(np.int32)
+    if len(places) != lines * first.count(b'"'):
         return None
-    quotes = quotes.reshape(lines, -1)
+    quotes = places.reshape(lines, -1)
     offsets = np.append(quotes[:, 0] - quotes[0, 0], np.int32(len(text)))
     # A value starts a fixed way after a quote, and ends a fixed way before one or before the next line.
     anchors = [*quotes.T, offsets[1:]]

@@ -13,17 +13,17 @@ from rlm_tools.tables.bulk.json_layouts import read_uniform
 from rlm_tools.tables.bulk.pieces import BulkCells, Chunk, Piece, chunks, compressed, from_records
 from rlm_tools.tables.readers.cells import Cells, Reading, Record
 
-OneByOne = Callable[[Iterable[tuple[int, str]], Reading], Iterable[Record]]
+RowReader = Callable[[Iterable[tuple[int, str]], Reading], Iterable[Record]]
 
 
-def read_json_lines(corpus: Corpus, index: int, one_by_one: OneByOne, reading: Reading) -> Cells:
+def read_json_lines(corpus: Corpus, index: int, read_rows: RowReader, reading: Reading) -> Cells:
     reader = _Reader()
 
     def slowly(chunk: Chunk, into: Reading) -> Piece:
-        return from_records(one_by_one(corpus.numbered(chunk.first, chunk.last), into))
+        return from_records(read_rows(corpus.numbered(chunk.first, chunk.last), into))
 
     def piece_of(chunk: Chunk) -> Piece:
-        first = list(one_by_one(corpus.numbered(chunk.first, chunk.first), Reading()))
+        first = list(read_rows(corpus.numbered(chunk.first, chunk.first), Reading()))
         if first and (piece := read_uniform(chunk, list(first[0][1]))):
             return piece
         table = reader.read(chunk)

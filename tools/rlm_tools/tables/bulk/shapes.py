@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 from fractions import Fraction
+from random import Random
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -61,24 +62,9 @@ def read_large_column(name: str, cells: Coded[str], form: ColumnFormat) -> Colum
     if not isinstance(texts, Texts):
         return read_column(name, _counted(texts, cells.codes), form)
     codes = as_numpy(cells.codes)
-    used = np.flatnonzero(np.bincount(codes, minlength=len(texts)))
-    blanks = np.diff(np.asarray(texts.offsets))[codes] == 0
-    rows = codes[~blanks][:: (len(codes) - int(blanks.sum())) // _PROBED_CELLS + 1]
-    probe = [cell for at in rows if not is_missing(cell := texts[at])]
-    if len(probe) > 50 and 2 * sum(bool(read_number(cell) or match_date(cell)) for cell in probe) < len(
-        probe
-    ):
-        return as_text(cells)  # far from the share that a type needs
-    stand_ins, shifts = np.full(len(texts), used[0], np.intc), np.zeros(len(texts), np.int64)
-    stand_ins[used] = used
-    rules = []
-    for shape in _shapes(texts, used):
-        if clock := _CLOCK.search(shape.text):
-            _within_the_hour(shape, clock, stand_ins, shifts)
-        elif rule := _rule(shape):
-            rules.append(rule)
-            stand_ins[rule.members] = rule.members[rule.tried[0]]
-            stand_ins[rule.members[rule.tried]] = rule.members[rule.tried]
+    if _is_plainly_text(texts, codes):
+        return as_text(cells)
+    stand_ins, shifts, rules = _plan(texts, np.flatnonzero(np.bincount(codes, minlength=len(texts))))
     while True:
         is_read = np.zeros(len(texts), bool)
         is_read[stand_ins] = True
@@ -106,6 +92,30 @@ def read_large_column(name: str, cells: Coded[str], form: ColumnFormat) -> Colum
     return few._replace(values=Moments(_shifted(values, shifts)), cells=texts).spread(cells.codes)
 
 
+def _is_plainly_text(texts: Texts, codes: Any) -> bool:
+    """Whether the cells are far from the share that a type needs. Evenly spread rows could fall in step."""
+    filled = codes[np.diff(np.asarray(texts.offsets))[codes] > 0]
+    rows = Random(0).sample(range(len(filled)), min(len(filled), _PROBED_CELLS))
+    probe = [cell for code in filled[rows] if not is_missing(cell := texts[code])]
+    typed = sum(bool(read_number(cell) or match_date(cell)) for cell in probe)
+    return len(probe) > 50 and 2 * typed < len(probe)
+
+
+def _plan(texts: Texts, used: Any) -> tuple[Any, Any, list[_Rule]]:
+    """For each entry, the one that is read in its place and the microseconds between them; then the rules."""
+    stand_ins, shifts = np.full(len(texts), used[0], np.intc), np.zeros(len(texts), np.int64)
+    stand_ins[used] = used
+    rules = []
+    for shape in _shapes(texts, used):
+        if clock := _CLOCK.search(shape.text):
+            _within_the_hour(shape, clock, stand_ins, shifts)
+        elif rule := _rule(shape):
+            rules.append(rule)
+            stand_ins[rule.members] = rule.members[rule.tried[0]]
+            stand_ins[rule.members[rule.tried]] = rule.members[rule.tried]
+    return stand_ins, shifts, rules
+
+
 def _counted(entries: Sequence[str], codes: Sequence[int]) -> Coded[str]:
     return Coded(entries, codes, np.bincount(as_numpy(codes)).tolist())
 
@@ -119,9 +129,8 @@ def _packed(entries: Column) -> Any:
     """The values as floats or microseconds. None for days, and for whole numbers that a float would round."""
     filled = [value for value in entries.values if value is not None]
     if entries.type == "date":
-        return (
-            np.asarray(all_micros(entries.values)) if all(isinstance(v, datetime) for v in filled) else None
-        )
+        are_times = all(isinstance(value, datetime) for value in filled)
+        return np.asarray(all_micros(entries.values)) if are_times else None
     if any(isinstance(value, int) and abs(value) > 2**53 for value in filled):
         return None
     return np.array(entries.values, dtype=float)
@@ -136,16 +145,19 @@ def _shapes(texts: Texts, used: Any) -> Iterator[_Shape]:
         keys = pa.Array.from_buffers(pa.large_binary(), len(starts) - 1, buffers)
         inside = used[np.searchsorted(used, first) : np.searchsorted(used, first + _BLOCK)]
         codes = grouped(keys)[0][inside - first]
-        order, counts = (
-            np.argsort(codes.astype(np.min_scalar_type(codes.max(initial=0))), kind="stable"),
-            np.bincount(codes),
-        )
+        order = np.argsort(codes.astype(np.min_scalar_type(codes.max(initial=0))), kind="stable")
+        counts = np.bincount(codes)
         for end, count in zip(np.cumsum(counts).tolist(), counts.tolist(), strict=True):
             if count >= SMALLEST_SHAPE:
                 members = inside[order[end - count : end]]
                 if 0 < len(text := keys[int(members[0]) - first].as_py()) <= 80:
                     windows = np.lib.stride_tricks.sliding_window_view(data, len(text))
                     yield _Shape(text, members, windows[offsets[members]])
+
+
+def _as_keys(chars: Any) -> Any:
+    """Each row of a matrix of bytes as an item of an Arrow array."""
+    return pa.Array.from_buffers(pa.binary(chars.shape[1]), len(chars), [None, pa.py_buffer(chars)])
 
 
 def _within_the_hour(shape: _Shape, clock: re.Match[bytes], stand_ins: Any, shifts: Any) -> None:
@@ -158,8 +170,7 @@ def _within_the_hour(shape: _Shape, clock: re.Match[bytes], stand_ins: Any, shif
     valid = (minutes < 60) & (seconds < 60)
     hours, members, micros = shape.chars[valid], shape.members[valid], micros[valid]
     hours[:, clock.start(1) : clock.end()] = 0
-    keys = pa.Array.from_buffers(pa.binary(len(shape.text)), len(members), [None, pa.py_buffer(hours)])
-    codes, firsts = grouped(keys)
+    codes, firsts = grouped(_as_keys(hours))
     stand_ins[members], shifts[members] = members[firsts][codes], micros - micros[firsts][codes]
 
 
@@ -167,9 +178,7 @@ def _rule(shape: _Shape) -> _Rule | None:
     runs = [run.span() for run in re.finditer(rb"0+", shape.text)]
     is_decimal = bool(_DECIMAL.fullmatch(shape.text)) and shape.text.count(b"0") > 15
     if is_decimal:
-        plain = pa.Array.from_buffers(
-            pa.binary(len(shape.text)), len(shape.members), [None, pa.py_buffer(shape.chars)]
-        )
+        plain = _as_keys(shape.chars)
         inputs = pc.cast(plain.cast(pa.string()), pa.float64()).to_numpy()
     elif runs and shape.text.count(b"0") <= 18:
         inputs = shape.digits()

@@ -4,18 +4,19 @@ import operator
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from datetime import date, datetime, timedelta
+from datetime import date
 from typing import Any
 
 from rlm_tools.logs.levels import SAME_LEVEL, level_keys
 from rlm_tools.results.touch import advise, warn
-from rlm_tools.tables.column_types.dates import as_counted_dates, in_year
+from rlm_tools.tables.column_types.dates import as_counted_dates
 from rlm_tools.tables.column_types.inference import numeric
 from rlm_tools.tables.columns import FRACTION, Column, is_missing
 from rlm_tools.tables.queries.ordering import fold, natural
-from rlm_tools.tables.vectors import EPOCH, MICROSECOND, NO_MOMENT, all_micros, micros_of, unboxed
+from rlm_tools.tables.queries.periods import date_comparison
+from rlm_tools.tables.vectors import unboxed
 from rlm_tools.values.cell_numbers import read_quantity
-from rlm_tools.values.dates import NO_YEAR, as_datetime, period
+from rlm_tools.values.dates import as_datetime
 from rlm_tools.values.numbers import scaled
 from rlm_tools.values.units import in_unit, unit_of
 
@@ -32,7 +33,7 @@ COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
 _OTHERS = ("contains", "startswith", "endswith", "matches", "in", "between", "missing")
 OPERATORS = (*COMPARISONS, *_OTHERS, *(f"not {name}" for name in _OTHERS))
 SPELLINGS = {"==": "=", "is": "=", "<>": "!=", "is not": "!=", "before": "<", "after": ">"}
-_TRUTH = {True: ("true", "yes", "y", "t", "1"), False: ("false", "no", "n", "f", "0")}
+TRUTH_WORDS = {True: ("true", "yes", "y", "t", "1"), False: ("false", "no", "n", "f", "0")}
 
 
 @dataclass(frozen=True)
@@ -61,11 +62,8 @@ def condition(column: Column, op: str, value: Any, is_level: bool) -> RowTest:
         low, high = (condition(column, *bound, is_level) for bound in zip((">=", "<="), value, strict=True))
         return lambda row: low(row) and high(row)
     if op in COMPARISONS:
-        if (
-            column.type == "number"
-            and isinstance(value, str | date)
-            and not read_quantity(str(value).strip())
-        ):
+        is_no_figure = isinstance(value, str | date) and not read_quantity(str(value).strip())
+        if column.type == "number" and is_no_figure:  # such as Unix times, compared with a date
             column = as_counted_dates(column.cells) or column
         return _any_of(column, [value], is_level) if op == "=" else _comparison(column, op, value)
     literal = r"\s+".join(map(re.escape, str(value).split()))
@@ -78,17 +76,27 @@ def _any_of(column: Column, choices: Sequence[Any], is_level: bool) -> RowTest:
     if column.type == "date":
         tests = [_comparison(column, "=", choice) for choice in choices]
         return lambda row: any(test(row) for test in tests)
-    wanted = {word for each in choices for word in (_TRUTH[each] if isinstance(each, bool) else [fold(each)])}
+    wanted: set[str] = set()
+    for choice in choices:
+        wanted.update(TRUTH_WORDS[choice] if isinstance(choice, bool) else [fold(choice)])
     if is_level:
         wanted = {SAME_LEVEL.get(word, word) for word in wanted}
-        levels = zip(column.cells, column.values, strict=True)
-        return [
-            fold(cell) in wanted or bool(level_keys(fold(level or "")) & wanted) for cell, level in levels
-        ].__getitem__
+        levels = (level_keys(fold(level or "")) for level in column.values)
+        matches = [
+            fold(c) in wanted or bool(keys & wanted) for c, keys in zip(column.cells, levels, strict=True)
+        ]
+        return matches.__getitem__
     flags = bytes(map(wanted.__contains__, map(fold, column.cells)))
     numbers = {as_number(column, each) for each in choices} - {None} if column.type == "number" else set()
     values = unboxed(column.values)
     return lambda row: bool(flags[row]) or (bool(numbers) and values[row] in numbers)
+
+
+def holds_truths(column: Column) -> bool:
+    """Whether it is a text column of yes and no, however they are spelled."""
+    words = {*TRUTH_WORDS[True], *TRUTH_WORDS[False]}
+    values = column.distinct()[0].values
+    return any(values) and all(value is None or fold(value) in words for value in values)
 
 
 def holds_in_list(column: Column, value: object) -> RowTest | None:
@@ -130,7 +138,7 @@ def _are_within(column: Column, size: float) -> bool:
 def _comparison(column: Column, op: str, value: Any) -> RowTest:
     compare = COMPARISONS[op]
     if column.type == "date":
-        return _date_comparison(column, op, value)
+        return date_comparison(column, op, value)
     if column.type == "text":
         bound = natural(str(value))
         return lambda row: column.values[row] is not None and compare(natural(column.cells[row]), bound)
@@ -138,42 +146,6 @@ def _comparison(column: Column, op: str, value: Any) -> RowTest:
     if number is None:
         raise ValueError(f"the column holds {column.type}s, which cannot be compared with {value!r}")
     return lambda row: (each := values[row]) is not None and compare(each, number)
-
-
-def _date_comparison(column: Column, op: str, value: Any) -> RowTest:
-    is_clock = bool(re.fullmatch(r"\d\d?:\d\d(:\d\d)?( ?[AaPp][Mm])?", str(value)))
-    if isinstance(value, datetime):
-        start = value.replace(tzinfo=None)
-        end = start + timedelta(microseconds=1)
-    else:
-        start, end = period(f"2000-01-01 {value}" if is_clock else str(value), column.cells)
-    micros = all_micros(column.values)
-    if is_clock:
-        day = micros_of(start.date())
-        micros = [each if each == NO_MOMENT else day + each % (86_400 * 10**6) for each in micros]
-    elif (last := max(micros, default=NO_MOMENT)) != NO_MOMENT:
-        first = min(filter(NO_MOMENT.__ne__, micros))
-        start, end = _in_year_of(EPOCH + MICROSECOND * first, EPOCH + MICROSECOND * last, start, end)
-    low, high = {
-        "=": (start, end),
-        "<": (datetime.min, start),
-        "<=": (datetime.min, end),
-        ">": (end, datetime.max),
-        ">=": (start, datetime.max),
-    }[op]
-    span = range(micros_of(low), micros_of(high))
-    return lambda row: micros[row] in span
-
-
-def _in_year_of(first: datetime, last: datetime, start: datetime, end: datetime) -> tuple[datetime, datetime]:
-    """If either names no year, move the period to the year in which it meets the column."""
-    if start.year != NO_YEAR and (first.year != NO_YEAR or start.year == last.year):
-        return start, end
-    starts = [in_year(start, year) for year in range(first.year, last.year + 1)]
-    meeting = [each for each in starts if first - (end - start) < each <= last] or starts[:1]
-    if len(meeting) > 1 or end - start > timedelta(days=31):
-        raise ValueError("the dates cannot be compared, since only one side names a year")
-    return meeting[0], meeting[0] + (end - start)
 
 
 def between_columns(left: Column, op: str, right: Column) -> RowTest:

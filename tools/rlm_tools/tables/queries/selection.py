@@ -82,8 +82,8 @@ class Selection(NamedTuple):
         if not self.corpus or isinstance(self.store, Computed) or not (line := self.store.lines()[row]):
             return ""
         place = self.corpus.place(line)
-        file = f" of {place.source}" if len(self.corpus.sources) > 1 else ""
-        return f" in {place_name(place)}{file}"
+        file = place.source if len(self.corpus.sources) > 1 else None
+        return " in " + " of ".join(filter(None, (place_name(place), place.sheet, file)))
 
 
 def operands(column: Column) -> Sequence[Any]:

@@ -28,13 +28,13 @@ class Reading:
 
     progress: Callable[[int], None] = ignore_progress
     notes: list[str] = field(default_factory=list)
-    oddities: dict[str, tuple[int, int]] = field(default_factory=dict)
+    flagged: dict[str, tuple[int, int]] = field(default_factory=dict)
     suspects: list[int] = field(default_factory=list)
 
     def flag(self, what: str, line: int) -> None:
         """Count one more of something, for a note such as "some lines are not JSON: line 7 and 2 more"."""
-        count, first = self.oddities.get(what, (0, line))
-        self.oddities[what] = count + 1, first
+        count, first = self.flagged.get(what, (0, line))
+        self.flagged[what] = count + 1, first
 
 
 class Cells(Protocol):

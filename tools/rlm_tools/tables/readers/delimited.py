@@ -2,56 +2,22 @@
 
 import csv
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate, islice, takewhile
+from collections.abc import Iterable, Iterator
+from itertools import islice, takewhile
+from typing import NamedTuple
 
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.tables.columns import ColumnFormat
-from rlm_tools.tables.names import column_names
 from rlm_tools.tables.readers.cells import MAX_COLUMNS, Cells, Reading, Record
-from rlm_tools.tables.readers.dialects import dialect_of, filled
-from rlm_tools.tables.readers.grid import NumberedRow, are_units, data_rows, heads_figures, is_header
+from rlm_tools.tables.readers.dialects import Dialect, dialect_of, filled
+from rlm_tools.tables.readers.grid import NumberedRow, data_rows
+from rlm_tools.tables.readers.headers import Header, find_header
 from rlm_tools.tables.readers.parsed import SAMPLE_ROWS, Parsed, Reader
 from rlm_tools.tables.store import Heading, Store
-from rlm_tools.values.cell_numbers import read_number
 from rlm_tools.values.deferred import deferred_pattern
 
 _HEAD_LINES = 100
 _COMMENT = deferred_pattern(r"#(?:[ #]|[^\t;|,]*$)")
-
-
-def _header_at(rows: Sequence[NumberedRow], width: int) -> int:
-    """Titles and lines such as "Printed:,today" fill fewer cells than the header does."""
-    most = min(width, max(filled(cells) for _, cells in rows))
-    for at, (_, cells) in enumerate(rows):
-        count = filled(cells) + (not cells[0].strip())  # the corner above row labels may be empty
-        is_remark = (cells[0].startswith("#") and len(cells) != width) or cells[0].rstrip().endswith(":")
-        if cells[0].startswith("# ") and rows[at + 1 :] and not any(map(read_number, rows[at + 1][1])):
-            continue  # a comment, above a row of names
-        if is_remark:
-            continue
-        if len(cells) >= width - (width > 3) and count >= max(min(2, most), 0.7 * most):
-            return at
-        if _lacks_corner(cells, [row for _, row in rows[at + 1 : at + 20]]):
-            return at
-    return 0
-
-
-def _lacks_corner(header: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
-    """R writes no name above the names of its rows, so that every row is a cell longer than the header."""
-    if len(header) < 2 or len(below) < 2 or any(len(row) != len(header) + 1 for row in below):
-        return False
-    if not any(row[-1].strip() for row in below) or len({row[0] for row in below}) < len(below):
-        return False
-    return heads_figures(header, [row[1:] for row in below]) or all(row[0].isdigit() for row in below)
-
-
-def _with_groups(header: list[str], above: Sequence[str]) -> list[str]:
-    """Names that repeat take the group above them, which a merged cell leaves in its first column."""
-    if len(above) < len(header) or filled(above) < 2 or len(set(filter(None, header))) == filled(header):
-        return header
-    groups: Iterator[str] = accumulate(above, lambda earlier, cell: cell.strip() or earlier)
-    return [f"{group} {name}" for group, name in zip(groups, header, strict=False)]
 
 
 def delimited_tables(corpus: Corpus, index: int) -> Iterator[Store]:
@@ -65,65 +31,54 @@ def delimited_tables(corpus: Corpus, index: int) -> Iterator[Store]:
     rows = [row for row in dialect.rows(head, first) if filled(row[1])]
     if not rows:
         return
-    at = _header_at(rows, dialect.width)
-    header_line, header = rows[at]
-    above, below = ([cells for _, cells in some] for some in (rows[:at], rows[at + 1 : at + 20]))
-    notes = []
-    if _lacks_corner(header, below):
-        header = ["", *header]
-        notes.append("the header is one name short: the first column is taken to be the one without a name")
-    some_below = [cells[:MAX_COLUMNS] for cells in below]
-    has_header = is_header(header[:MAX_COLUMNS], some_below)
-    units = has_header and len(below) > 2 and are_units(some_below[0], some_below[1:])
-    skipped = has_header + units
-    if units:
-        notes.append(f"the row under the header holds units, not data: {' | '.join(below[0])}")
-    if sum(any(map(read_number, cells)) for cells in above) > 1:
-        notes.append(
-            f"the header is line {corpus.place(header_line).line}: the figures above it are not counted"
-        )
-    if not has_header:
-        header = max((header, *below), key=len)
-    used = max(
-        at for _, row in rows for at, cell in enumerate(row[: len(header)], 1) if cell.strip() or at == 1
-    )
-    header = header[: max(used, len(header) if header[-1].strip() else 1)]
-    names = column_names(_with_groups(header, above[-1] if at else []) if has_header else [""] * len(header))
+    header = find_header(rows, dialect.width, corpus)
+    file = _File(corpus, index, dialect, header, rows)
+    heading = Heading("", header.title, source.name, rows[header.at][0], len(source.data))
+    form = ColumnFormat(semicolons=dialect.separator == ";")
+    reader = Reader(header.names, file.read, file.read_sample, file.read_in_bulk, form=form, is_grid=True)
+    yield Parsed(corpus, heading, reader)
 
-    def records(start: int, end: int, skip: int, reading: Reading) -> Iterator[Record]:
-        def lines() -> Iterator[str]:
-            return (line for _, line in corpus.numbered(start, end))
 
-        if dialect.has_a_row_a_line(lines()):
-            found = dialect.tab_rows(lines(), start)
-        else:
-            found = _watch_quotes(dialect.rows(lines(), start), len(names), reading)
-        return data_rows(islice((row for row in found if any(row[1])), skip, None), names, reading)
+class _File(NamedTuple):
+    """The three ways to read its rows. `head` has the first of them, with the header and what is above it."""
 
-    def read(reading: Reading) -> Iterator[Record]:
-        reading.notes += notes
-        return records(header_line, last, skipped, reading)
+    corpus: Corpus
+    source: int
+    dialect: Dialect
+    header: Header
+    head: list[NumberedRow]
 
-    def glance(reading: Reading) -> Iterator[Record]:
-        spread = (next(dialect.rows([line], n)) for n, line in corpus.sample(SAMPLE_ROWS, index))
-        whole = (row for row in spread if row[0] > rows[: at + 20][-1][0] and len(row[1]) == dialect.width)
-        return data_rows([*rows[at + skipped : at + 20], *whole], names, reading)
+    def read(self, reading: Reading) -> Iterator[Record]:
+        reading.notes += self.header.notes
+        first, last = self.head[self.header.at][0], self.corpus.span(self.source)[1]
+        return self._read_lines(first, last, reading, self.header.height)
 
-    def read_in_bulk(reading: Reading) -> Cells | None:
+    def read_sample(self, reading: Reading) -> Iterator[Record]:
+        top = self.head[: self.header.at + 20]
+        lines = (each for each in self.corpus.sample(SAMPLE_ROWS, self.source) if each[0] > top[-1][0])
+        spread = (next(self.dialect.rows([line], n)) for n, line in lines)
+        whole = (row for row in spread if len(row[1]) == self.dialect.width)
+        return data_rows([*top[self.header.at + self.header.height :], *whole], self.header.names, reading)
+
+    def read_in_bulk(self, reading: Reading) -> Cells | None:
         from rlm_tools.tables.bulk.delimited import read_delimited  # Arrow is slow to import.
 
-        if len(rows) <= at + skipped or len(names) > MAX_COLUMNS:
+        data, names = self.head[self.header.at + self.header.height :], self.header.names
+        if not data or len(names) > MAX_COLUMNS:
             return None
-        reading.notes += notes
-        start = rows[at + skipped][0]
-        return read_delimited(
-            corpus, start, dialect, names, lambda a, b, into: records(a, b, 0, into), reading
-        )
+        reading.notes += self.header.notes
+        return read_delimited(self.corpus, data[0][0], self.dialect, names, self._read_lines, reading)
 
-    title = " ".join(" ".join(cell for cells in above for cell in cells).split())
-    heading = Heading("", title, source.name, header_line, len(source.data))
-    form = ColumnFormat(semicolons=dialect.separator == ";")
-    yield Parsed(corpus, heading, Reader(names, read, glance, read_in_bulk, form=form, is_grid=True))
+    def _read_lines(self, first: int, last: int, reading: Reading, skip: int = 0) -> Iterator[Record]:
+        def lines() -> Iterator[str]:
+            return (line for _, line in self.corpus.numbered(first, last))
+
+        names = self.header.names
+        if self.dialect.has_a_row_a_line(lines()):
+            rows = self.dialect.tab_rows(lines(), first)
+        else:
+            rows = _watch_quotes(self.dialect.rows(lines(), first), len(names), reading)
+        return data_rows(islice((row for row in rows if any(row[1])), skip, None), names, reading)
 
 
 def _watch_quotes(rows: Iterable[NumberedRow], width: int, reading: Reading) -> Iterator[NumberedRow]:

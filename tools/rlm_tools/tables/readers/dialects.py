@@ -76,12 +76,8 @@ def dialect_of(head: Sequence[str], data: bytes | SharedBytes = b"") -> Dialect:
 def _escape(data: bytes | SharedBytes, separator: str) -> str | None:
     """A backslash, if the lines that have one before a quote are well formed with it, and not without."""
     lines: list[str] = []
-    at = 0
-    while (
-        len(lines) < _ESCAPES_TRIED
-        and (at := data.find(b"\\", at)) >= 0
-        and (at := data.find(b'\\"', at)) >= 0
-    ):
+    at = data.find(b"\\")  # one byte is found far more quickly than two
+    while at >= 0 and len(lines) < _ESCAPES_TRIED and (at := data.find(b'\\"', at)) >= 0:
         start, at = data.rfind(b"\n", 0, at) + 1, data.find(b"\n", at) + 1 or len(data)
         lines.append(data[start:at].decode().rstrip("\n"))
 

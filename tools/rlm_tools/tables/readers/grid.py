@@ -48,6 +48,10 @@ def are_units(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
     return not has_label and not any(map(read_number, row)) and heads_figures(row, below)
 
 
+def units_note(row: Sequence[str]) -> str:
+    return f"the row under the header holds units, not data: {' | '.join(row)}"
+
+
 def numbers_columns(row: Sequence[str]) -> bool:
     """Whether a label is followed by a run of years, or by 0 or 1 and so on upward, as ages or weeks are."""
     if len(row) < 4 or not all(re.fullmatch(r"\d{1,4} *", cell) for cell in row[1:]):

@@ -84,60 +84,66 @@ class _Cursor:
 
 
 def json_tables(corpus: Corpus, index: int) -> Iterator[Store]:
-    source, first = corpus.sources[index], corpus.span(index)[0]
+    document = _Document(corpus, index)
+    head = document.opened(SMALL_BYTES)
+    if head.holds_records() and head.text[head.at] == "[":  # one list, which need not be walked to its end
+        yield from document.tables_at(head, "", is_all=True)
+        return
+    cursor = document.opened()
+    try:
+        yield from document.walk(cursor, "")
+    except ValueError:
+        raise ValueError(f"it is not valid JSON from line {document.own_line(cursor.line)} on") from None
 
-    def opened(size: int | None = None) -> _Cursor:
-        text = source.data[:size].decode(errors="ignore")
+
+class _Document:
+    def __init__(self, corpus: Corpus, index: int) -> None:
+        self._corpus, self._source, self._first = corpus, corpus.sources[index], corpus.span(index)[0]
+
+    def own_line(self, line: int) -> int:
+        return line - self._first + 1
+
+    def opened(self, size: int | None = None) -> _Cursor:
+        text = self._source.data[:size].decode(errors="ignore")
         is_stream = text.startswith("{") and _SECOND_OBJECT.search(text, 0, SMALL_BYTES // 4)  # as jq prints
-        cursor = _Cursor(f"[{text}]" if is_stream else text, first)
+        cursor = _Cursor(f"[{text}]" if is_stream else text, self._first)
         cursor.move(0)
         return cursor
 
+    def walk(self, cursor: _Cursor, name: str, header: Sequence[str] = ()) -> Iterator[Store]:
+        """The tables in the value at `cursor`. `header` is a list of column names that stood before it."""
+        line = cursor.line
+        if rows := [(line, row) for row in cursor.take_columns()]:
+            heading = Heading(name, "", self._source.name, line, len(rows) * len(rows[0][1]))
+            yield from record_tables(self._corpus, heading, lambda _: rows, rows[:SAMPLE_ROWS])
+        elif cursor.holds_records():
+            yield from self.tables_at(cursor, name, header)
+        elif cursor.text.startswith("{", cursor.at):
+            for key in cursor.members():
+                may_be_header = key in _HEADER_KEYS and cursor.text.startswith("[", cursor.at)
+                if may_be_header and not cursor.holds_records():
+                    header = list(map(str, cursor.value()))
+                else:
+                    yield from self.walk(cursor, str(key), header)
+        else:
+            cursor.value()
+
     def tables_at(
-        cursor: _Cursor, name: str, header: Sequence[str] = (), is_all: bool = False
+        self, cursor: _Cursor, name: str, header: Sequence[str] = (), is_all: bool = False
     ) -> Iterator[Store]:
         start, line = cursor.at, cursor.line
         items = cursor.items(reading := Reading())
         sample = list(islice(items, SAMPLE_ROWS))
-        if reading.oddities and not sample:
-            raise ValueError(f"the JSON is broken or cut off at line {line - first + 1}")
+        if reading.flagged and not sample:
+            raise ValueError(f"the JSON is broken or cut off at line {self.own_line(line)}")
         if not is_all:
-            for _ in items:
+            for _ in items:  # moves the cursor to the end of the list
                 pass
-        heading = Heading(name, "", source.name, line, len(source.data) if is_all else cursor.at - start)
+
+        def read(reading: Reading) -> Iterator[Item]:
+            return _Cursor(self.opened().text, line, start).items(reading)
+
+        size = len(self._source.data) if is_all else cursor.at - start
         return record_tables(
-            corpus,
-            heading,
-            lambda reading: _Cursor(opened().text, line, start).items(reading),
-            sample,
-            header,
+            self._corpus, Heading(name, "", self._source.name, line, size), read, sample, header
         )
-
-    def walk(cursor: _Cursor, name: str, header: Sequence[str] = ()) -> Iterator[Store]:
-        line = cursor.line
-        if rows := [(line, row) for row in cursor.take_columns()]:
-            heading = Heading(name, "", source.name, line, len(rows) * len(rows[0][1]))
-            yield from record_tables(corpus, heading, lambda _: rows, rows[:SAMPLE_ROWS])
-        elif cursor.holds_records():
-            yield from tables_at(cursor, name, header)
-        elif cursor.text.startswith("{", cursor.at):
-            for key in cursor.members():
-                if (
-                    key in _HEADER_KEYS
-                    and cursor.text.startswith("[", cursor.at)
-                    and not cursor.holds_records()
-                ):
-                    header = list(map(str, cursor.value()))
-                else:
-                    yield from walk(cursor, str(key), header)
-        else:
-            cursor.value()
-
-    if (head := opened(SMALL_BYTES)).holds_records() and head.text[head.at] == "[":
-        yield from tables_at(head, "", is_all=True)
-        return
-    cursor = opened()
-    try:
-        yield from walk(cursor, "")
-    except ValueError:
-        raise ValueError(f"it is not valid JSON from line {cursor.line - first + 1} on") from None

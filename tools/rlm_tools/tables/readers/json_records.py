@@ -8,12 +8,11 @@ from itertools import islice
 from typing import Any
 
 from rlm_tools.documents.corpus import Corpus
-from rlm_tools.logs.entries import ALIASES, level_in, template
-from rlm_tools.logs.levels import PYTHON_LEVELS
 from rlm_tools.tables.columns import ColumnFormat
 from rlm_tools.tables.names import column_names
 from rlm_tools.tables.readers.cells import Cells, Reading, Record
 from rlm_tools.tables.readers.grid import is_header
+from rlm_tools.tables.readers.json_logs import log_roles
 from rlm_tools.tables.readers.parsed import SAMPLE_ROWS, Field, Parsed, Reader
 from rlm_tools.tables.store import Heading, Store
 
@@ -25,8 +24,6 @@ InBulk = Callable[[Reading], Cells | None]
 # Figures stay as written, and get their type with their column.
 DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str, strict=False)
 _LONGEST_TUPLE = 4
-_PINO_KEYS = {"pid", "hostname", "v"}
-_PYTHON_KEYS = {"logger", "pathname", "lineno", "funcName", "module", "asctime"}
 
 
 def _flatten(value: Any, path: str, into: dict[str, str | None]) -> dict[str, str | None]:
@@ -135,7 +132,7 @@ def _store(
     """Cells are kept by path, and named only when all paths are known: a later field may claim a name."""
     rows = [record for _, record in _records(sample)]
     paths = list(dict.fromkeys(path for row in rows for path in row))
-    roles, note = _log_roles(_short_names(paths), rows)
+    roles, note = log_roles(_short_names(paths), rows)
     heading.is_log = bool(roles)
 
     def fields(keys: Sequence[str]) -> Mapping[str, Field]:
@@ -147,51 +144,8 @@ def _store(
         return _records(items(reading))
 
     form = ColumnFormat(mark=".", is_log=heading.is_log)
-    return Parsed(
-        corpus,
-        heading,
-        Reader(paths, read, lambda _: _records(sample), None if note else in_bulk, fields, form),
-    )
-
-
-def _log_roles(
-    paths: Mapping[str, str], rows: Sequence[Mapping[str, str | None]]
-) -> tuple[dict[str, Field], list[str]]:
-    """The columns that every log has, if the records are a log's entries, and a note on any guess."""
-    keys = {role: [paths[key] for key in (role, *others) if key in paths] for role, others in ALIASES.items()}
-    if not keys["time"] or not keys["message"]:
-        return {}, []
-    message, note = keys["message"][0], []
-    numbered = [key for key in keys["level"] if all((row.get(key) or "0").isdigit() for row in rows)]
-    if worded := [key for key in keys["level"] if key not in numbered]:
-        level = Field(worded[0])
-    elif (
-        numbered
-        and any(row.get(numbered[0]) in PYTHON_LEVELS for row in rows)
-        and not _PINO_KEYS & paths.keys()
-    ):
-        # pino's 40 is a warning, and Python's an error.
-        is_python = bool(_PYTHON_KEYS & paths.keys())
-        level = Field(numbered[0], _python_level if is_python else None)
-        note = [
-            f"the levels are numbers, on a scale that is a guess: {40 if is_python else 50} was read as ERROR"
-        ]
-    elif numbered:
-        level = Field(numbered[0])
-    elif "levelno" in paths:
-        level = Field(paths["levelno"], _python_level)
-    elif "stream" in paths:  # Docker's wrapper around whatever a program prints
-        level = Field(message, level_in)
-    else:
-        return {}, []
-    roles = {"time": Field(keys["time"][0]), "level": level, "message": Field(message)}
-    if level.derive is level_in and not any(level_in(row.get(message) or "") for row in rows):
-        del roles["level"]
-    return roles | {"template": Field(message, template)}, note
-
-
-def _python_level(cell: str) -> str:
-    return PYTHON_LEVELS.get(cell, cell)
+    reader = Reader(paths, read, lambda _: _records(sample), None if note else in_bulk, fields, form)
+    return Parsed(corpus, heading, reader)
 
 
 def _parse_lines(lines: Iterable[tuple[int, str]], reading: Reading) -> Iterator[Item]:
@@ -211,13 +165,9 @@ def json_line_tables(corpus: Corpus, index: int) -> Iterator[Store]:
 
         return read_json_lines(corpus, index, lambda *given: _records(_parse_lines(*given)), reading)
 
+    def items(reading: Reading) -> Iterator[Item]:
+        return _parse_lines(corpus.numbered(first, last), reading)
+
     heading = Heading("", "", source.name, first, len(source.data))
     sample = list(_parse_lines(corpus.sample(SAMPLE_ROWS, index), Reading()))
-    return record_tables(
-        corpus,
-        heading,
-        lambda reading: _parse_lines(corpus.numbered(first, last), reading),
-        sample,
-        (),
-        in_bulk,
-    )
+    return record_tables(corpus, heading, items, sample, in_bulk=in_bulk)

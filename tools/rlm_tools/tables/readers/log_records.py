@@ -4,8 +4,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 
 from rlm_tools.documents.corpus import Corpus
-from rlm_tools.logs.entries import STRAY_ENTRIES, LogFormat, is_stray_entry, pairs, template, tidy
+from rlm_tools.logs.entries import STRAY_ENTRIES, LogFormat, is_stray_entry, tidy
 from rlm_tools.logs.formats import SECOND_LINE, declared_format, detect
+from rlm_tools.logs.pairs import pairs
+from rlm_tools.logs.templates import template
 from rlm_tools.tables.columns import ColumnFormat
 from rlm_tools.tables.readers.cells import Cells, Reading, Record
 from rlm_tools.tables.readers.parsed import SAMPLE_ROWS, Field, Parsed, Reader, own_fields
@@ -41,7 +43,8 @@ def _finished(form: LogFormat, fields: dict[str, str], more: list[str]) -> dict[
         fields["line"] = "\n".join([fields["line"], *more])
     if form.two_lines and more and (second := SECOND_LINE.match(more[0])):
         fields |= {"component": fields["message"], "message": more[0][second.end() :]}
-        fields |= {"level": second[1]} if second[1] else {}
+        if second[1]:
+            fields["level"] = second[1]
         more = more[1:]
     if "=" in (tail := fields.get("extra") or fields["message"]):
         for key, value in pairs(tail).items():
@@ -71,7 +74,7 @@ def log_tables(corpus: Corpus, index: int) -> Iterator[Store]:
     def read(reading: Reading) -> Iterator[Record]:
         return entries(form, corpus.numbered(first, last), reading)
 
-    def glance(reading: Reading) -> Iterator[Record]:
+    def read_sample(reading: Reading) -> Iterator[Record]:
         for start in range(first, last + 1, (last - first) * 5 // SAMPLE_ROWS + 1):
             yield from islice(entries(form, corpus.numbered(start, min(last, start + 9)), reading), 5)
 
@@ -82,5 +85,5 @@ def log_tables(corpus: Corpus, index: int) -> Iterator[Store]:
 
     heading = Heading("", "", source.name, first, len(source.data), is_log=True)
     yield Parsed(
-        corpus, heading, Reader((), read, glance, read_in_bulk, log_fields, ColumnFormat(is_log=True))
+        corpus, heading, Reader((), read, read_sample, read_in_bulk, log_fields, ColumnFormat(is_log=True))
     )

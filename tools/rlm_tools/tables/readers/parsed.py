@@ -41,14 +41,14 @@ def own_fields(keys: Sequence[str]) -> Mapping[str, Field]:
 class Reader:
     """How to get a table's cells.
 
-    `read` gives all rows, one by one. For a large table, `glance` gives a few cheaply, and `read_in_bulk` all
-    of them quickly, or None if they are too irregular. `fields` makes the columns from the keys met so far.
-    A grid was laid out for the eye, so it may hold totals: the file itself says so of `stated_totals`.
+    `read` gives all rows, one by one. For a large table, `read_sample` gives a few cheaply, and
+    `read_in_bulk` all of them quickly, or None if they are too irregular. `fields` makes the columns from the
+    keys met so far. A grid was laid out for the eye, so it may hold totals: the file marks `stated_totals`.
     """
 
     keys: Sequence[str]
     read: Callable[[Reading], Iterable[Record]]
-    glance: Callable[[Reading], Iterable[Record]] | None = None
+    read_sample: Callable[[Reading], Iterable[Record]] | None = None
     read_in_bulk: Callable[[Reading], Cells | None] | None = None
     fields: Callable[[Sequence[str]], Mapping[str, Field]] = own_fields
     form: ColumnFormat = ColumnFormat()  # noqa: RUF009
@@ -70,16 +70,16 @@ class _Rows(NamedTuple):
 class Parsed(Store):
     def __init__(self, corpus: Corpus, heading: Heading, reader: Reader) -> None:
         self.heading, self._corpus, self._reader = heading, corpus, reader
-        self.is_sampled = reader.glance is not None and heading.size > SMALL_BYTES
+        self.is_sampled = reader.read_sample is not None and heading.size > SMALL_BYTES
         self.declared = tuple(reader.keys)
         self.progress: Callable[[int], None] = ignore_progress
         self._columns: dict[str, Column] = {}
-        self._samples: dict[str, Column] = {}
+        self._sample_columns: dict[str, Column] = {}
         self._further: dict[str, bool] = {}
 
     def names(self) -> list[str]:
         is_read = "_rows" in vars(self) or not self.is_sampled
-        return list(self._rows.fields if is_read else self._glanced_fields)
+        return list(self._rows.fields if is_read else self._sample_fields)
 
     def lines(self) -> Sequence[int]:
         return self._rows.lines
@@ -93,7 +93,7 @@ class Parsed(Store):
 
     def _typed(self, name: str) -> Column:
         rows = self._rows
-        field = rows.fields.get(name) or self._glanced_fields[name]
+        field = rows.fields.get(name) or self._sample_fields[name]
         cells = _taken(_cells_of(rows.cells, field), rows.kept)
         notes: tuple[Note, ...] = ()
         if self._reader.is_grid and name in self.declared[:-1][:3]:
@@ -102,12 +102,12 @@ class Parsed(Store):
         return column._replace(notes=column.notes + notes)
 
     def sample(self, name: str) -> Column:
-        if not self.is_sampled or name not in self._glanced_fields:
+        if not self.is_sampled or name not in self._sample_fields:
             return self.column(name)
-        if name not in self._samples:
-            cells = _cells_of(self._glanced, self._glanced_fields[name])
-            self._samples[name] = read_column(name, cells, self._form)
-        return self._samples[name]
+        if name not in self._sample_columns:
+            cells = _cells_of(self._sample, self._sample_fields[name])
+            self._sample_columns[name] = read_column(name, cells, self._form)
+        return self._sample_columns[name]
 
     def cell(self, name: str, row: int) -> str:
         if not self.is_sampled or name in self._columns:
@@ -145,27 +145,27 @@ class Parsed(Store):
         return self._further.get(name, False)
 
     @cached_property
-    def _glanced(self) -> Cells:
-        if not self.is_sampled or not self._reader.glance:
+    def _sample(self) -> Cells:
+        if not self.is_sampled or not self._reader.read_sample:
             return self._read[0]
-        return PackedCells(self._reader.keys, self._reader.glance(Reading()), Reading())
+        return PackedCells(self._reader.keys, self._reader.read_sample(Reading()), Reading())
 
     @cached_property
-    def _glanced_fields(self) -> Mapping[str, Field]:
-        return self._reader.fields(self._glanced.names[:MAX_COLUMNS])
+    def _sample_fields(self) -> Mapping[str, Field]:
+        return self._reader.fields(self._sample.names[:MAX_COLUMNS])
 
     @cached_property
     def _form(self) -> ColumnFormat:
         if not self._reader.is_grid:
             return self._reader.form
-        return with_neighbours(self._reader.form, map(self._glanced.column, self._glanced.names[:100]))
+        return with_neighbours(self._reader.form, map(self._sample.column, self._sample.names[:100]))
 
     @cached_property
     def _read(self) -> tuple[Cells, Reading]:
         if self.is_sampled and self._reader.read_in_bulk:
             reading = Reading(self.progress)
             if cells := self._reader.read_in_bulk(reading):
-                cells.names = list(dict.fromkeys([*self._glanced.names, *cells.names]))
+                cells.names = list(dict.fromkeys([*self._sample.names, *cells.names]))
                 return cells, reading
         reading = Reading(self.progress)
         return PackedCells(self._reader.keys, self._reader.read(reading), reading), reading
@@ -174,7 +174,7 @@ class Parsed(Store):
     def _rows(self) -> _Rows:
         cells, reading = self._read
         notes = list(map(Note, reading.notes))
-        for what, (count, line) in reading.oddities.items():
+        for what, (count, line) in reading.flagged.items():
             notes.append(Note(f"some {what}: {self._place(line, count)}"))
         if len(cells.names) > MAX_COLUMNS:
             notes.append(Note(f"columns beyond the first {MAX_COLUMNS} are left out"))
@@ -183,7 +183,7 @@ class Parsed(Store):
         totals = Totals([], [])
         if self._reader.is_grid:
             totals = totals_among(
-                cells, self._glanced, self._form, reading.suspects, self._reader.stated_totals
+                cells, self._sample, self._form, reading.suspects, self._reader.stated_totals
             )
         notes += [Note(f"{self._place(cells.lines[row])} {remark}") for row, remark in totals.remarks]
         if not totals.rows:

@@ -10,7 +10,14 @@ from rlm_tools.results.found import clip
 from rlm_tools.tables.columns import ColumnFormat
 from rlm_tools.tables.names import column_names
 from rlm_tools.tables.readers.cells import Reading, Record
-from rlm_tools.tables.readers.grid import NumberedRow, are_units, data_rows, heads_figures, is_header
+from rlm_tools.tables.readers.grid import (
+    NumberedRow,
+    are_units,
+    data_rows,
+    heads_figures,
+    is_header,
+    units_note,
+)
 from rlm_tools.tables.readers.parsed import SAMPLE_ROWS, Parsed, Reader
 from rlm_tools.tables.store import Heading, Store
 
@@ -108,15 +115,15 @@ def _store(corpus: Corpus, table: _Block, title: str) -> Store:
         top = [cells or [""] for _, cells in islice(rows(1), 20)]
         has_units = len(top) > 2 and len(top[0]) > 1 and are_units(top[0], top[1:])
         if has_units:
-            reading.notes.append(f"the row under the header holds units, not data: {' | '.join(top[0])}")
+            reading.notes.append(units_note(top[0]))
         return data_rows(islice(rows(1), has_units, None), names, reading)
 
-    def glance(reading: Reading) -> Iterator[Record]:
+    def read_sample(reading: Reading) -> Iterator[Record]:
         return data_rows(rows(sum(map(len, table.parts)) // SAMPLE_ROWS + 1), names, reading)
 
     place = corpus.place(table.header_line)
     heading = Heading(place.sheet or "", title, place.source, table.header_line, table.size)
     totals = frozenset(n + shift for n in stated.total_lines)
     form = ColumnFormat(is_sheet=place.sheet is not None, stated=stated.numbers)
-    reader = Reader(names, read, glance, form=form, is_grid=True, stated_totals=totals)
+    reader = Reader(names, read, read_sample, form=form, is_grid=True, stated_totals=totals)
     return Parsed(corpus, heading, reader)

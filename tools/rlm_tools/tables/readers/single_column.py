@@ -42,7 +42,9 @@ def single_column_tables(corpus: Corpus, index: int) -> Iterator[Store]:
     def read(reading: Reading) -> Iterator[Record]:
         return ((n, {name: line}) for n, line in corpus.numbered(start, last) if line.strip())
 
-    def glance(reading: Reading) -> Iterator[Record]:
+    def read_sample(reading: Reading) -> Iterator[Record]:
         return ((n, {name: line}) for n, line in corpus.sample(SAMPLE_ROWS, index) if n >= start)
 
-    yield Parsed(corpus, Heading("", "", source.name, first, len(source.data)), Reader([name], read, glance))
+    yield Parsed(
+        corpus, Heading("", "", source.name, first, len(source.data)), Reader([name], read, read_sample)
+    )

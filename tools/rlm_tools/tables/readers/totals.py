@@ -29,7 +29,7 @@ _DOUBTFUL = 15
 _RUN_ROWS = 500
 # Only so many labelled rows are tried against every run above them, or the time would be quadratic.
 _WIDE_SEARCHES = 200
-MOST_REMARKS = 3
+_MOST_REMARKS = 3
 
 
 class Totals(NamedTuple):
@@ -66,7 +66,7 @@ def find_totals(columns: Mapping[str, Column], candidates: Sequence[int], stated
     remarks += [
         (row, "is labelled as a total, but is not the sum of its rows") for row in sorted(rows - fitting)
     ]
-    return Totals(sorted({*rows, *range(end, count), *stated}), remarks[:MOST_REMARKS])
+    return Totals(sorted({*rows, *range(end, count), *stated}), remarks[:_MOST_REMARKS])
 
 
 def _by_label(table: "_Table", found: set[int], count: int) -> set[int]:
@@ -218,14 +218,11 @@ class _Pass:
         own = set(self._table.words(row)) - set(self._table.words(self._data[-1]))
         weight, miss = 0.1 ** max(len(own) - 1, 0), None
         for name, figure in figures.items():
-            run = [
-                n
-                for each in self._data[max(start, len(self._data) - 50) :]
-                if (n := self._table.figures[name][each])
-            ]
-            gap = (
-                abs(figure - sums[name]) if abs(figure - sums[name]) > 1e-9 * abs(self._sums[name][-1]) else 0
-            )
+            latest = picked(self._table.figures[name], self._data[max(start, len(self._data) - 50) :])
+            run = [number for number in latest if number]
+            gap = abs(figure - sums[name])
+            if gap <= 1e-9 * abs(self._sums[name][-1]):  # only the error of floats
+                gap = 0
             if name in near:
                 weight *= min(_surprise(figure, run, gap, len(self._data) - start), 1e6)
             else:
@@ -251,7 +248,7 @@ class _Pass:
         return False
 
     def _remark_on(self, row: int, miss: tuple[str, int] | None) -> None:
-        if miss and len(self.remarks) < MOST_REMARKS:
+        if miss and len(self.remarks) < _MOST_REMARKS:
             name, values = miss[0], self._table.figures[miss[0]]
             figure, ours = values[row], exact_sum(values[each] or 0 for each in self._data[miss[1] :])
             self.remarks.append(

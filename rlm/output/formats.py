@@ -1,0 +1,103 @@
+"""A table as CSV, a workbook, Markdown, or a page with its chart."""
+
+import csv
+import html
+import io
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import datetime
+from typing import Any
+
+from rlm.errors import RLMError
+from rlm.output.shapes import Chart, Grid, cell_text
+
+_SHEET_ROWS, _SHEET_COLUMNS, _SHEET_CELL_CHARS = 1_048_576, 16_384, 32_767
+_RUNS_AS_FORMULA = re.compile(r"\s*[=+@-]|[\t\r]")
+_PLAIN_FIGURE = re.compile(r"[-+]?[\d.,]*")
+_DATE = re.compile(r"(?:19[1-9]|2\d\d)\d-\d\d-\d\d(?: \d\d:\d\d:\d\d)?")
+
+
+def as_csv(grid: Grid) -> tuple[str, list[str]]:
+    text, guarded = io.StringIO(), []
+    writer = csv.writer(text)
+    for row in (grid.names, *grid.rows):
+        cells = list(map(cell_text, row))
+        for at, value in enumerate(row):
+            if _runs_as_formula(value):
+                guarded.append(value)
+                cells[at] = f"'{value}"
+        writer.writerow(cells)
+    # Without the mark, Excel reads UTF-8 in a local code page.
+    content = text.getvalue() if text.getvalue().isascii() else f"\ufeff{text.getvalue()}"
+    if not guarded:
+        return content, []
+    examples = f"{len(guarded)} such as {guarded[0][:40]!r}"
+    return content, [f"text that a spreadsheet would run now begins with ' ({examples})"]
+
+
+def _runs_as_formula(value: object) -> bool:
+    return (
+        isinstance(value, str) and bool(_RUNS_AS_FORMULA.match(value)) and not _PLAIN_FIGURE.fullmatch(value)
+    )
+
+
+def as_workbook(grid: Grid) -> bytes:
+    import xlsxwriter  # Slow to import.
+
+    if len(grid.rows) >= _SHEET_ROWS or len(grid.names) > _SHEET_COLUMNS:
+        raise RLMError("The table is too large for a sheet: write it as .csv.")
+    file = io.BytesIO()
+    with xlsxwriter.Workbook(file, {"in_memory": True}) as book:
+        sheet, bold = book.add_worksheet("Answer"), book.add_format({"bold": True})
+        day, moment = (book.add_format({"num_format": f"yyyy-mm-dd{clock}"}) for clock in ("", " hh:mm:ss"))
+        for at, row in enumerate((grid.names, *grid.rows)):
+            for column, value in enumerate(row):
+                text = cell_text(value)
+                if len(text) > _SHEET_CELL_CHARS:
+                    raise RLMError(f"A text in row {at + 1} is too long for a sheet: write it as .csv.")
+                if isinstance(value, bool):
+                    sheet.write_boolean(at, column, value)
+                elif isinstance(value, float) or (isinstance(value, int) and abs(value) < 10**15):
+                    sheet.write_number(at, column, value)  # a sheet keeps 15 digits, so longer ids are text
+                elif at and (when := _as_date(text)):
+                    sheet.write_datetime(at, column, when, moment if " " in text else day)
+                elif text:
+                    sheet.write_string(at, column, text, None if at else bold)
+        sheet.freeze_panes(1, 0)
+        sheet.autofit(400)
+    return file.getvalue()
+
+
+def _as_date(text: str) -> datetime | None:
+    with suppress(ValueError):
+        return datetime.fromisoformat(text) if _DATE.fullmatch(text) else None
+    return None
+
+
+def as_markdown(grid: Grid) -> str:
+    def line(row: Sequence[Any]) -> str:
+        # Escaped, so that a document's text becomes no tag, link or picture.
+        cells = (re.sub(r"[\\|<\[]", r"\\\g<0>", cell_text(value)) for value in row)
+        return "| " + " | ".join("<br>".join(cell.splitlines()) for cell in cells) + " |\n"
+
+    return "".join(map(line, (grid.names, ["---"] * len(grid.names), *grid.rows)))
+
+
+def as_page(chart: Chart, grid: Grid, title: str) -> str:
+    from rlm.output.pictures import inline_svg  # Slow to import.
+
+    def line(tag: str, row: Sequence[Any]) -> str:
+        cells = "".join(f"<{tag}>{html.escape(cell_text(value))}</{tag}>" for value in row)
+        return f"<tr>{cells}</tr>\n"
+
+    return (
+        '<!doctype html>\n<meta charset="utf-8">\n'
+        '<meta http-equiv="Content-Security-Policy" '
+        """content="default-src 'none'; style-src 'unsafe-inline'">\n"""
+        f"<title>{html.escape(title or 'Chart')}</title>\n"
+        "<style>body { max-width: 52rem; margin: 2rem auto; font: 15px system-ui, sans-serif }\n"
+        "svg { width: 100%; height: auto } td, th { padding: .15rem .8rem; text-align: right }</style>\n"
+        f"{inline_svg(chart, title)}\n<table>\n{line('th', grid.names)}"
+        f"{''.join(line('td', row) for row in grid.rows)}</table>\n"
+    )

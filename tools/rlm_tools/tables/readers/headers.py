@@ -1,0 +1,90 @@
+"""Finding the header of a delimited file, whatever stands above it."""
+
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
+from typing import NamedTuple
+
+from rlm_tools.documents.corpus import Corpus
+from rlm_tools.tables.names import column_names
+from rlm_tools.tables.readers.cells import MAX_COLUMNS
+from rlm_tools.tables.readers.dialects import filled
+from rlm_tools.tables.readers.grid import NumberedRow, are_units, heads_figures, is_header, units_note
+from rlm_tools.values.cell_numbers import read_number
+
+
+class Header(NamedTuple):
+    """It is row `at` of those that were looked at, and the data begin `height` rows from there."""
+
+    names: list[str]
+    at: int
+    height: int
+    title: str
+    notes: list[str]
+
+
+def find_header(rows: Sequence[NumberedRow], width: int, corpus: Corpus) -> Header:
+    """`rows` are the first that are not empty, and `width` is that of most."""
+    at = _header_at(rows, width)
+    line, cells = rows[at]
+    above = [row for _, row in rows[:at]]
+    below = [row for _, row in rows[at + 1 : at + 20]]
+    notes = []
+    if _lacks_corner(cells, below):
+        cells = ["", *cells]
+        notes.append("the header is one name short: the first column is taken to be the one without a name")
+    some_below = [row[:MAX_COLUMNS] for row in below]
+    if is_header(cells[:MAX_COLUMNS], some_below):
+        names, height = _with_groups(_trimmed(cells, rows), above[-1] if above else []), 1
+        if len(below) > 2 and are_units(some_below[0], some_below[1:]):
+            notes.append(units_note(below[0]))
+            height = 2
+    else:
+        names, height = [""] * len(_trimmed(max((cells, *below), key=len), rows)), 0
+    if sum(any(map(read_number, row)) for row in above) > 1:
+        notes.append(f"the header is line {corpus.place(line).line}: the figures above it are not counted")
+    title = " ".join(" ".join(cell for row in above for cell in row).split())
+    return Header(column_names(names), at, height, title, notes)
+
+
+def _trimmed(header: list[str], rows: Sequence[NumberedRow]) -> list[str]:
+    """Without the columns at its end that have neither a name nor a value."""
+    width = len(header)
+    while width > 1 and not header[width - 1].strip():
+        if any(filled(row[width - 1 : width]) for _, row in rows):
+            break
+        width -= 1
+    return header[:width]
+
+
+def _header_at(rows: Sequence[NumberedRow], width: int) -> int:
+    """Titles and lines such as "Printed:,today" fill fewer cells than the header does."""
+    most = min(width, max(filled(cells) for _, cells in rows))
+    for at, (_, cells) in enumerate(rows):
+        count = filled(cells) + (not cells[0].strip())  # the corner above row labels may be empty
+        is_remark = (cells[0].startswith("#") and len(cells) != width) or cells[0].rstrip().endswith(":")
+        if cells[0].startswith("# ") and rows[at + 1 :] and not any(map(read_number, rows[at + 1][1])):
+            continue  # a comment, above a row of names
+        if is_remark:
+            continue
+        if len(cells) >= width - (width > 3) and count >= max(min(2, most), 0.7 * most):
+            return at
+        if _lacks_corner(cells, [row for _, row in rows[at + 1 : at + 20]]):
+            return at
+    return 0
+
+
+def _lacks_corner(header: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
+    """R writes no name above the names of its rows, so that every row is a cell longer than the header."""
+    if len(header) < 2 or len(below) < 2 or any(len(row) != len(header) + 1 for row in below):
+        return False
+    if not any(row[-1].strip() for row in below) or len({row[0] for row in below}) < len(below):
+        return False
+    return heads_figures(header, [row[1:] for row in below]) or all(row[0].isdigit() for row in below)
+
+
+def _with_groups(header: list[str], above: Sequence[str]) -> list[str]:
+    """Names that repeat take the group above them, which a merged cell leaves in its first column."""
+    if len(above) < len(header) or filled(above) < 2 or len(set(filter(None, header))) == filled(header):
+        return header
+    groups: Iterator[str] = accumulate(above, lambda earlier, cell: cell.strip() or earlier)
+    return [f"{group} {name}" for group, name in zip(groups, header, strict=False)]
