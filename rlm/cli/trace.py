@@ -12,7 +12,7 @@ from rlm.ingest import load
 from rlm.lab.folder import Recording, is_recording, read_recording
 from rlm.lab.page import render_page
 from rlm.lab.passages import passage
-from rlm.lab.replay import changed_fields, replay
+from rlm.lab.replay import replay
 from rlm.lab.steps import describe
 from rlm.lab.storage import write_lines, write_text
 from rlm.lab.traces import TRACE_FILE, Node, Run, chat_examples, read_trace
@@ -80,9 +80,9 @@ def _replay(
         raise UsageError("A trace does not hold its files: name them with --corpus.")
     with Progress(verbose) as progress:
         results = replay(runs, paths, recording.documents if recording else None, progress)
-    for run, result in zip(runs, results, strict=True):
+    for run, (result, changed) in zip(runs, results, strict=True):
         show_result(result, as_json)
-        if run.result and (changed := changed_fields(run.result, result)):
+        if changed:
             raise RLMError(f"The replay differs from the recorded run in: {', '.join(changed)}.")
         say("The replay matches the recorded run." if run.result else "The trace has no result to match.")
 

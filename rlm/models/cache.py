@@ -11,10 +11,28 @@ from rlm.errors import RLMError
 from rlm.models.protocol import Reply, Request
 
 CACHE_VERSION = 1
+# Any other field enters a key only when it is set, so that a new one leaves the kept replies valid.
+_KEY_FIELDS = {
+    "messages",
+    "max_tokens",
+    "temperature",
+    "stop",
+    "choices",
+    "grammar",
+    "schema",
+    "fixed_messages",
+    "timeout",
+}
 
 
 def request_key(request: Request) -> str:
-    return hashlib.sha256(json.dumps(asdict(request), sort_keys=True).encode()).hexdigest()
+    defaults = asdict(Request([]))
+    fields = {
+        name: value
+        for name, value in asdict(request).items()
+        if name in _KEY_FIELDS or value != defaults[name]
+    }
+    return hashlib.sha256(json.dumps(fields, sort_keys=True).encode()).hexdigest()
 
 
 class ReplyCache:
@@ -31,16 +49,17 @@ class ReplyCache:
             return None
 
     def put(self, key: str, reply: Reply) -> None:
-        kept: dict[str, object] = {
+        kept = {
             "text": reply.text,
             "finish_reason": reply.finish_reason,
             "odds": dict(reply.odds),
+            "probability": reply.probability,
         }
         try:
             self._folder.mkdir(parents=True, exist_ok=True)
             # Readable by the owner alone, and renamed only when whole.
             with tempfile.NamedTemporaryFile("w", dir=self._folder, suffix=".part", delete=False) as file:
-                json.dump(kept | {"probability": reply.probability}, file)
+                json.dump(kept, file)
             Path(file.name).replace(self._folder / key)
         except OSError as error:
             raise RLMError(f"Cannot write the reply cache in {self._folder}: {error.strerror}.") from None

@@ -7,10 +7,12 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
+import rlm
 from rlm.cli import main
 from rlm.config.loading import load_settings
 from rlm.models.profiles import profile_for
 from rlm.testing import ScriptedModel
+from tests.support.scripts import fenced
 
 QUESTION = "How many sacks were ground?"
 
@@ -35,6 +37,40 @@ def test_a_trace_and_a_run_folder_open(cli, stored):
     assert "430" in cli("trace", stored)
     cli("trace", stored, "--html", "page.html")
     assert "Sacks ground: 430" in Path("page.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "run",
+        "trace.jsonl --corpus mill.txt",
+        "turns.jsonl --corpus mill.txt",
+        "small.jsonl --corpus sacks.csv",
+    ],
+)
+def test_a_trace_replays_although_the_prompts_have_changed(cli, words):
+    assert cli("trace", *words.split(), "--replay") == "430\n"
+
+
+@pytest.mark.parametrize(
+    ("trace", "message"),
+    [
+        ("trace.jsonl", "differs from the recorded run in: answer, value"),
+        # Its sub-call was asked of the old line, and the reply to that must not stand for the new one.
+        ("turns.jsonl", "has no reply for"),
+    ],
+)
+def test_such_a_replay_still_fails_on_changed_files(cli, trace, message):
+    Path("mill.txt").write_text("Sacks ground: 12\n")
+    done = CliRunner().invoke(main, ["trace", trace, "--replay", "--corpus", "mill.txt"])
+    assert done.exit_code == 1 and message in done.stderr.splitlines()[-1]
+
+
+def test_a_kept_reply_is_not_paid_for_again(cli, monkeypatch):
+    monkeypatch.setenv("RLM_CACHE_DIR", "cache")
+    model = ScriptedModel([fenced('FINAL(int(llm_query("Copy the figure: " + grep("ground")[0].line)))')])
+    assert rlm.analyze(QUESTION, "mill.txt", model, cache=True).value == 430
+    assert len(model.requests) == 1
 
 
 def test_run_folders_are_compared(cli):

@@ -1,0 +1,55 @@
+"""Programs written against the first release keep working. `record.py` took the records from its code."""
+
+import json
+from functools import cache
+
+import pytest
+
+from tests.released import record
+
+
+def recorded(name):
+    lines = (record.HERE / "v1" / name).read_text(encoding="utf-8").splitlines()
+    return [json.loads(line) for line in lines]
+
+
+# What these cells give now, since the released value led to wrong answers.
+CORRECTED = {
+    # A log without levels seemed to have no errors.
+    'table("plain").where("level", "error").count()': {"error": "KeyError"},
+    "sql(\"SELECT COUNT(*) FROM plain WHERE level = 'ERROR'\")": {"error": "ValueError"},
+    # As numbers, these were rounded to one and the same in SQL.
+    'table()["account"]': [f"12345678901234567890123{digit}" for digit in "456"],
+    # A sheet's 7.5% compared as less than "5%", and unlike the same figure in a CSV file.
+    'table("Stock")["loss"]': [7.5, 10, 2],
+}
+
+todays_interface = cache(record.interface)
+
+
+@cache
+def todays_results(files):
+    return record.results(files, record.cells_by_files()[files])
+
+
+def keeps(released, today):
+    """Whether `today` is `released`, but for further keys in a mapping."""
+    if isinstance(released, dict) and isinstance(today, dict):
+        return all(key in today and keeps(value, today[key]) for key, value in released.items())
+    if isinstance(released, list) and isinstance(today, list):
+        return len(released) == len(today) and all(map(keeps, released, today))
+    return (type(released), released) == (type(today), today)
+
+
+@pytest.mark.parametrize("released", recorded("interface.jsonl"), ids=lambda part: part["name"])
+def test_what_was_offered_still_is_and_nothing_more_is_required(released):
+    today = todays_interface()[released["name"]]
+    assert set(released["offers"]) <= set(today["offers"])
+    assert set(today["requires"]) <= set(released["requires"])
+
+
+@pytest.mark.parametrize("released", recorded("results.jsonl"), ids=lambda case: case["cell"][:60])
+def test_a_cell_gives_its_released_value(released):
+    today = todays_results(released["files"])[released["cell"]]
+    wanted = CORRECTED.get(released["cell"], released["value"])
+    assert keeps(wanted, today), f"{wanted} has become {today}"
