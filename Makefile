@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 READY := $(VENV)/.ready
 INSTALL := $(BIN)/uv pip install --quiet --system-certs --python $(BIN)/python --no-deps
 
-.PHONY: demo test lint install pins
+.PHONY: demo test lint install pins wheels
 
 demo: $(READY)
 	$(BIN)/rlm ask "What is the total sales amount across all regions?" fixtures/scattered-data.txt --verbose
@@ -25,6 +25,13 @@ install: $(READY)
 pins: $(READY)
 	$(BIN)/uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 \
 		--system-certs --no-header --no-annotate --quiet --output-file requirements.txt $(UPGRADE)
+
+# Only resolves: nothing is installed or run.
+wheels: $(READY)
+	for platform in aarch64-apple-darwin x86_64-apple-darwin aarch64-manylinux_2_28 x86_64-pc-windows-msvc; do \
+		MACOSX_DEPLOYMENT_TARGET=14.0 $(BIN)/uv pip compile pyproject.toml --python-version 3.11 --system-certs \
+			--python-platform $$platform --only-binary :all: --quiet >/dev/null || exit 1; \
+	done
 
 $(READY): pyproject.toml requirements.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "rlm needs Python 3.11 or later: try make PYTHON=python3.13")'

@@ -30,7 +30,7 @@ SCRIPTS = {
     ),
     "source_folder.py": (
         ["""hit = grep(r"^class Corpus\\b", source="*.py")[0]\nFINAL(f"{hit.source}:{hit.source_line}")"""],
-        [f"rlm_tools/corpus.py:{inspect.getsourcelines(Corpus)[1]}\n"],
+        [f"rlm_tools/documents/corpus.py:{inspect.getsourcelines(Corpus)[1]}\n"],
     ),
     "mcp_client.py": (["raise ValueError('no model is called')"], ["5 hits", "FINAL: 13000000"]),
 }

@@ -1,0 +1,53 @@
+"""The manual's output is real, and its links and paths lead somewhere."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+from tests.front.support import rlm
+
+ROOT = Path(__file__).parents[2]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def read(page):
+    return (ROOT / page).read_text(encoding="utf-8")
+
+
+def guide_commands():
+    """Each `rlm exec` of the guide, with the output that it shows."""
+    for block in re.findall(r"```console\n(.*?)```", read("docs/guide.md"), re.S):
+        for example in re.split(r"^\$ ", block, flags=re.M)[1:]:
+            command, *output = example.splitlines()
+            if command.startswith("rlm exec"):
+                yield pytest.param(command, output, id=command)
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", read(page), re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize(("command", "output"), list(guide_commands()))
+def test_the_guide_shows_what_a_terminal_does(command, output, monkeypatch):
+    monkeypatch.chdir(ROOT / "examples/files")
+    monkeypatch.setattr("click.testing._NamedTextIOWrapper.isatty", lambda self: True)
+    printed = rlm(*shlex.split(command)[1:]).output
+    assert re.sub(r"\x1b\[[\d;]*m", "", printed).splitlines() == output
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    prose = re.sub(r"```.*?```|`[^`\n]*`", "", read(page), flags=re.S)
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
+
+
+def test_the_architecture_names_real_places_and_every_package():
+    named = set(re.findall(r"`((?:rlm|tools|sandbox|tests)/[\w./]*)`", read("docs/architecture.md")))
+    assert [path for path in named if not (ROOT / path).exists()] == []
+    assert {f"rlm/{module.parent.name}/" for module in ROOT.glob("rlm/*/__init__.py")} <= named
