@@ -1,7 +1,7 @@
 """The Python front end."""
 
 import threading
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from typing import Any, Self
 
@@ -11,12 +11,9 @@ from rlm.config.options import Limits, Settings
 from rlm.errors import RLMError, UsageError
 from rlm.events import Emitter, Listener, Notice, RunFinished, RunStarted
 from rlm.ingest import Input, load
-from rlm.models.abilities import Abilities, Described, fitted
 from rlm.models.budget import Budget
-from rlm.models.caller import Caller
-from rlm.models.profiles import Profile
 from rlm.models.protocol import Model
-from rlm.models.resolve import resolve_model
+from rlm.models.roles import ROLES, Roles
 from rlm.modes import drafter_for
 from rlm.modes.chosen import ChosenDrafter
 from rlm.records import Mode, Result
@@ -30,7 +27,6 @@ from rlm_tools.toolbox import tool_docs
 
 Tool = Callable[..., Any]
 _SANDBOX_NAMES = {"context", "documents", "memory", "FINAL", "FINAL_VAR"}
-_ROLES = ("model", "sub_model", "verifier_model")
 
 
 class Session:
@@ -54,25 +50,25 @@ class Session:
         **options: Any,
     ) -> None:
         options |= {"model": model, "api_base": api_base, "mode": mode, "limits": limits}
-        ready_models = {role: options.pop(role) for role in _ROLES if isinstance(options.get(role), Model)}
+        ready_models = {role: options.pop(role) for role in ROLES if isinstance(options.get(role), Model)}
         self._settings = settings or load_settings(**options)
         self._tools = _by_name(tools)
         self._cancel = cancel
         self._conversation = Conversation()
         self._one_at_a_time = threading.Lock()
         self._closed = False
-        self._abilities: dict[str, Abilities] = {}
         self.corpus, self._skipped = load(source)
         with ExitStack() as resources:
             listeners = [on_event] if on_event else []
             if self._settings.trace:
                 listeners.insert(0, resources.enter_context(TraceWriter(self._settings.trace)))
-            self._events = Emitter(*listeners)
-            self._models = self._resolve(ready_models)
-            events = self._events  # not `self`, which its own sandbox would then keep alive
-            self._sandbox = sandbox_for(
-                self.corpus, self._settings, lambda text: events.emit(Notice(text=text))
-            )
+            events = self._events = Emitter(*listeners)
+
+            def notify(text: str) -> None:  # No method: the sandbox would then keep its session alive.
+                events.emit(Notice(text=text))
+
+            self._roles = Roles(self._settings, ready_models, notify)
+            self._sandbox = sandbox_for(self.corpus, self._settings, notify)
             resources.callback(self._sandbox.close)
             self._resources = resources.pop_all()
 
@@ -92,7 +88,7 @@ class Session:
         """Answer a question, which may build on the earlier ones. Each question has its own limits."""
         with self._one_at_a_time:
             self._check(question)
-            notices = self._fit_profiles()
+            notices = self._roles.fit_profiles()
             self._conversation.estimates, self._conversation.offered = [], []
             return self._run(self._job(question, schema), notices)
 
@@ -138,33 +134,6 @@ class Session:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def _resolve(self, ready_models: Mapping[str, Model]) -> dict[str, tuple[Model, Profile]]:
-        """The main model, and each other one that was named. `profile` is meant for the main one."""
-        settings = self._settings
-        named = {role: ready_models.get(role, getattr(settings, role)) for role in _ROLES}
-        return {
-            role: resolve_model(
-                model,
-                settings.api_base,
-                settings.profile if role == "model" else None,
-                lambda text: self._events.emit(Notice(text=text)),
-            )
-            for role, model in named.items()
-            if role == "model" or model not in (None, named["model"])
-        }
-
-    def _fit_profiles(self) -> list[str]:
-        """Ask each model's server once what it can do, and return what the user should know of that."""
-        notices = []
-        for role, (model, profile) in self._models.items():
-            if isinstance(model, Described) and model.name not in self._abilities:
-                self._abilities[model.name] = model.abilities()
-                notices.append(self._abilities[model.name].notice)
-            # A profile that the user chose stands as it is.
-            if model.name in self._abilities and not (role == "model" and self._settings.profile):
-                self._models[role] = model, fitted(profile, self._abilities[model.name])
-        return list(filter(None, notices))
-
     def _check(self, question: str) -> None:
         if self._closed:
             raise UsageError("This session is closed.")
@@ -172,19 +141,15 @@ class Session:
             raise UsageError("The question is empty: give it as text, before the files.")
 
     def _job(self, question: str, schema: Schema | None) -> Job:
-        budget = Budget(self._settings.limits, self._cancel)
-        callers = {
-            role: Caller(model, profile, budget, cache=self._settings.cache)
-            for role, (model, profile) in self._models.items()
-        }
+        callers = self._roles.callers(Budget(self._settings.limits, self._cancel))
         return Job(
             question=question.strip(),
             corpus=self.corpus,
             settings=self._settings,
             events=self._events,
             caller=callers["model"],
-            sub_caller=callers.get("sub_model", callers["model"]),
-            verifier_caller=callers.get("verifier_model", callers["model"]),
+            sub_caller=callers["sub_model"],
+            verifier_caller=callers["verifier_model"],
             sandbox=self._sandbox,
             schema=None if schema is None else json_schema(schema),
             schema_class=schema if isinstance(schema, type) else None,
@@ -199,7 +164,7 @@ class Session:
             model=job.caller.model.name,
             profile=job.caller.profile.name,
             abilities={
-                name: each.model_dump(exclude_defaults=True) for name, each in self._abilities.items()
+                name: each.model_dump(exclude_defaults=True) for name, each in self._roles.abilities.items()
             },
             sources=[source.name for source in job.corpus.sources],
             # An address can hold a key.

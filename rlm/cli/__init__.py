@@ -8,6 +8,7 @@ from typing import Any
 import click
 from click.shell_completion import CompletionItem
 
+from rlm.cli.terminal import say_error
 from rlm.errors import RLMError, UsageError
 
 COMMANDS = {
@@ -52,8 +53,6 @@ class _LazyGroup(click.Group):
             message, status = str(error), 2 if isinstance(error, UsageError) else 1
         except KeyboardInterrupt:
             message, status = "Interrupted.", 128 + signal.SIGINT
-        from rlm.cli.display import say_error
-
         say_error(message)
         ctx.exit(status)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from rlm.api import Session
-from rlm.cli.display import Progress, exit_status, safe, say, show_json, show_result
+from rlm.cli.display import exit_status, show_result
 from rlm.cli.options import (
     json_option,
     out_option,
@@ -15,6 +15,8 @@ from rlm.cli.options import (
     settings_options,
     verbose_option,
 )
+from rlm.cli.progress import Progress
+from rlm.cli.terminal import safe, say, show_json
 from rlm.config.options import Settings
 from rlm.output.files import Answer, check_target, write_answer
 from rlm.run.schema import Schema

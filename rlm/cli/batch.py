@@ -14,8 +14,8 @@ from rlm.batch import pools
 from rlm.batch.formats import FORMATS, Format
 from rlm.batch.ledger import Ledger, outcome
 from rlm.batch.work import Row, Work, list_files
-from rlm.cli.display import safe, say
 from rlm.cli.options import paths_argument, schema_option, settings_options
+from rlm.cli.terminal import safe, say
 from rlm.config.options import Settings
 from rlm.errors import RLMError, UsageError
 from rlm.models.embedded import EmbeddedModel

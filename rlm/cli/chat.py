@@ -6,8 +6,10 @@ from collections.abc import Iterator
 import click
 
 from rlm.api import Session
-from rlm.cli.display import Progress, say, say_error, show_result
+from rlm.cli.display import show_result
 from rlm.cli.options import json_option, paths_argument, settings_options, verbose_option
+from rlm.cli.progress import Progress
+from rlm.cli.terminal import say, say_error
 from rlm.config.options import Settings, cache_dir
 from rlm.errors import RLMError, UsageError
 

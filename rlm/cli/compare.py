@@ -4,11 +4,11 @@ from pathlib import Path
 
 import click
 
-from rlm.cli.display import safe, say, show_json
 from rlm.cli.options import json_option
+from rlm.cli.terminal import safe, say, show_json
 from rlm.errors import UsageError
 from rlm.lab.folder import read_recording
-from rlm.lab.layout import figure, markdown_table, plain_table
+from rlm.lab.formatting import figure, markdown_table, plain_table
 from rlm.lab.metrics import differences, measure
 
 # The label and pattern of each figure.

@@ -4,9 +4,9 @@ import sys
 
 import click
 
-from rlm.cli.checks import examine
-from rlm.cli.display import safe, show_json
+from rlm.cli.doctor_checks import examine
 from rlm.cli.options import json_option, options_for
+from rlm.cli.terminal import safe, show_json
 from rlm.config.options import Settings
 
 _COLOURS = {"ok": "green", "warning": "yellow", "failed": "red"}

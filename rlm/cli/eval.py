@@ -5,12 +5,13 @@ from pathlib import Path
 
 import click
 
-from rlm.cli.display import Progress, safe, say, show_json
 from rlm.cli.options import json_option, settings_options, verbose_option
+from rlm.cli.progress import Progress
+from rlm.cli.terminal import one_line, safe, say, show_json
 from rlm.config.options import Settings
 from rlm.events import Notice
 from rlm.lab.evaluation import Evaluation, Score, load_tasks
-from rlm.lab.layout import figure, one_line, plain_table
+from rlm.lab.formatting import figure, plain_table
 from rlm.lab.storage import write_json
 from rlm.lab.summary import Summary, Tally, summarize
 
@@ -51,7 +52,8 @@ def command(
         for stored, kept in evaluation.scores(tasks, redo):
             score = stored if agreement is None else stored.at_agreement(agreement)
             scores.append(score)
-            progress(Notice(text=f"{len(scores)}/{len(tasks)} {_line(score)}{' (kept)' * kept}"))
+            line = f"{len(scores)}/{len(tasks)} {_line(score)}"
+            progress(Notice(text=f"{line} (kept)" if kept else line))
     summary = summarize(scores)
     if agreement is None:
         write_json(evaluation.out / "summary.json", summary.model_dump())

@@ -1,7 +1,7 @@
 """`rlm exec`."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import click
@@ -16,6 +16,7 @@ from rlm.output.files import Answer, check_target, write_answer
 from rlm.output.scripts import read_script, under_former_name
 from rlm.repl.sandboxes import answer_text, sandbox_for
 from rlm_sandbox import CellResult, SandboxError
+from rlm_tools.documents.corpus import Corpus
 
 
 @click.command("exec")
@@ -52,32 +53,50 @@ def command(
         check_target(out, [*paths, script] if script else paths)
     corpus, notes = load(list(paths))
     corpus, renamed = under_former_name(corpus, cells[0])
-    notes = list(filter(None, [*notes, renamed]))
-    if not json_notes:
-        for note in notes:
-            say(f"Note: {note}")
-    results = []
+    if renamed:
+        notes = [*notes, renamed]
+    if json_notes:
+        results = list(_run(corpus, cells, settings))
+        _show_with_notes(results, notes)
+    else:
+        _say_notes(notes)
+        results = []
+        for result in _run(corpus, cells, settings):
+            results.append(result)
+            _show(result, as_json)
+        if as_json:
+            show_json(list(map(_fields, results)))
+    failed = any(result.error for result in results)
+    if out and failed:
+        say(f"Note: {out} was not written, since a cell failed.")
+    elif out:
+        _write(out, cells, results, [source.name for source in corpus.sources])
+    sys.exit(1 if failed else 0)
+
+
+def _run(corpus: Corpus, cells: Sequence[str], settings: Settings) -> Iterator[CellResult]:
     try:
         with sandbox_for(corpus, settings, lambda text: say(text, dim=True)) as sandbox:
             for code in cells:
-                results.append(sandbox.run(code))
-                if not json_notes:
-                    _show(results[-1], as_json)
+                yield sandbox.run(code)
     except SandboxError as error:
         raise RLMError(str(error)) from error
-    if as_json or json_notes:
-        fields = ("stdout", "error", "value", "seconds")
-        shown = [{field: getattr(result, field) for field in fields} for result in results]
-        if json_notes:
-            for cell, result in zip(shown, results, strict=True):
-                cell["notes"], notes = [*notes, *result.notes], []
-        show_json(shown)
-    if any(result.error for result in results):
-        if out:
-            say(f"Note: {out} was not written, since a cell failed.")
-        sys.exit(1)
-    if out:
-        _write(out, cells, results, [source.name for source in corpus.sources])
+
+
+def _fields(result: CellResult) -> dict[str, object]:
+    return {"stdout": result.stdout, "error": result.error, "value": result.value, "seconds": result.seconds}
+
+
+def _show_with_notes(results: Sequence[CellResult], loading_notes: Sequence[str]) -> None:
+    """The notes on loading the files go with the first cell."""
+    shown = [_fields(result) | {"notes": result.notes} for result in results]
+    shown[0]["notes"] = [*loading_notes, *results[0].notes]
+    show_json(shown)
+
+
+def _say_notes(notes: Sequence[str]) -> None:
+    for note in notes:
+        say(f"Note: {note}")
 
 
 def _write(out: Path, cells: Sequence[str], results: Sequence[CellResult], sources: list[str]) -> None:
@@ -101,5 +120,4 @@ def _show(result: CellResult, as_json: bool) -> None:
             say(result.error)
     if result.omitted:
         say(f"Note: {result.omitted:,} characters of output were left out.")
-    for note in result.notes:
-        say(f"Note: {note}")
+    _say_notes(result.notes)

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import click
 
-from rlm.cli.display import say
 from rlm.cli.options import settings_options
+from rlm.cli.terminal import say
 from rlm.config.options import Settings
 from rlm.mcp_server import http
 from rlm.mcp_server.handles import Handles

@@ -14,6 +14,11 @@ def safe(text: str) -> str:
     return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
+def one_line(text: str, width: int) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= width else line[:width] + "..."
+
+
 def say(text: str, *, dim: bool = False) -> None:
     click.secho(safe(text), err=True, dim=dim or None)
 

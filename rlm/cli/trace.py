@@ -5,8 +5,10 @@ from pathlib import Path
 
 import click
 
-from rlm.cli.display import Progress, safe, say, show_json, show_result
+from rlm.cli.display import show_result
 from rlm.cli.options import json_option
+from rlm.cli.progress import Progress
+from rlm.cli.terminal import safe, say, show_json
 from rlm.errors import RLMError, UsageError
 from rlm.ingest import load
 from rlm.lab.folder import Recording, is_recording, read_recording

@@ -115,13 +115,7 @@ class Evaluation:
         with file_errors(self.out):
             self.out.mkdir(parents=True, exist_ok=True)
         for task in tasks:
-            # Left out while unset, so that scores from before these fields still count.
-            ignored = {"trace", "cache", "model"} | (set() if self._settings.strict else {"strict"})
-            settings = self._settings.model_dump_json(exclude=ignored)
-            unset = {name for name in ("also", "scale") if not getattr(task, name)}
-            fingerprint = sha256(
-                json.dumps([task.model_dump(exclude=unset), settings, *map(digests.get, task.files)]).encode()
-            )
+            fingerprint = self._fingerprint(task, [digests[name] for name in task.files])
             kept = self._kept.get(task.id)
             if kept and kept.fingerprint == fingerprint and kept.outcome != "error" and not redo:
                 yield kept, True
@@ -130,6 +124,15 @@ class Evaluation:
             with file_errors(self._results), self._results.open("a", encoding="utf-8") as file:
                 file.write(json.dumps(score.model_dump()) + "\n")
             yield score, False
+
+    def _fingerprint(self, task: Task, digests: list[str]) -> str:
+        """Fields that came after the first release count only when set, so that its scores stay valid."""
+        ignored = {"trace", "cache", "model"}
+        if not self._settings.strict:
+            ignored.add("strict")
+        unset = {name for name in ("also", "scale") if not getattr(task, name)}
+        parts = [task.model_dump(exclude=unset), self._settings.model_dump_json(exclude=ignored), *digests]
+        return sha256(json.dumps(parts).encode())
 
     def _run(self, task: Task, fingerprint: str) -> Score:
         trace = self.out / "traces" / f"{quote(task.id, safe='')}.jsonl"

@@ -9,7 +9,7 @@ from typing import Literal
 from pydantic import BaseModel, TypeAdapter
 
 from rlm.errors import RLMError, UsageError
-from rlm.lab.layout import inert_markdown
+from rlm.lab.formatting import inert_markdown
 from rlm.lab.passages import Passage, passage
 from rlm.lab.storage import (
     file_errors,

@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 from rlm.records import Evidence
 from rlm_tools.documents.corpus import Corpus
+from rlm_tools.results.found import clip
 
 CONTEXT_LINES = 2
 CONTEXT_CHARS = 300
@@ -21,20 +22,22 @@ class Passage(BaseModel):
 def passage(evidence: Evidence, corpus: Corpus | None) -> Passage:
     """The quote stands alone where there is no corpus, or the corpus does not have it at that place."""
     words = evidence.quote.split()
-    if corpus and words and any(source.name == evidence.source for source in corpus.sources):
-        first, last = corpus.span(evidence.source)
-        for n in _lines_at(evidence, corpus):
-            above = corpus.lines(max(first, n - CONTEXT_LINES), n - 1)
-            below = corpus.lines(n, min(last, n + evidence.quote.count("\n") + CONTEXT_LINES))
-            text = "\n".join(above + below)
-            line_start = sum(len(line) + 1 for line in above)
-            if found := re.compile(r"\s+".join(map(re.escape, words))).search(text, line_start):
-                before, after = text[: found.start()].lstrip("\n"), text[found.end() :].rstrip()
-                return Passage(
-                    evidence=evidence,
-                    before="…" * (len(before) > CONTEXT_CHARS) + before[-CONTEXT_CHARS:],
-                    after=after[:CONTEXT_CHARS] + "…" * (len(after) > CONTEXT_CHARS),
-                )
+    if not corpus or not words or all(source.name != evidence.source for source in corpus.sources):
+        return Passage(evidence=evidence)
+    quote = re.compile(r"\s+".join(map(re.escape, words)))
+    first, last = corpus.span(evidence.source)
+    for n in _lines_at(evidence, corpus):
+        above = corpus.lines(max(first, n - CONTEXT_LINES), n - 1)
+        below = corpus.lines(n, min(last, n + evidence.quote.count("\n") + CONTEXT_LINES))
+        text = "\n".join(above + below)
+        line_start = sum(len(line) + 1 for line in above)
+        if found := quote.search(text, line_start):
+            before, after = text[: found.start()].lstrip("\n"), text[found.end() :].rstrip()
+            return Passage(
+                evidence=evidence,
+                before=clip(before, around=len(before), width=CONTEXT_CHARS),
+                after=clip(after, width=CONTEXT_CHARS),
+            )
     return Passage(evidence=evidence)
 
 

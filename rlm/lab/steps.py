@@ -55,6 +55,10 @@ def describe(event: Event) -> Step:
 
 def _call_title(call: ModelCall) -> str:
     cached = f" ({call.cached_tokens:,} cached)" if call.cached_tokens else ""
-    remarks = ", cut off" * (call.finish_reason != "stop") + ", from the reply cache" * call.replayed
     tokens = f"{call.input_tokens:,} tokens in{cached}, {call.output_tokens:,} out"
-    return f"model call ({call.purpose}): {tokens}, {call.seconds:.1f} s{remarks}"
+    title = f"model call ({call.purpose}): {tokens}, {call.seconds:.1f} s"
+    if call.finish_reason != "stop":
+        title += ", cut off"
+    if call.replayed:
+        title += ", from the reply cache"
+    return title

@@ -5,7 +5,7 @@ import itertools
 import time
 from collections import deque
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor
 from typing import Any, TypeVar
 
 import anyio
@@ -13,21 +13,18 @@ from mcp.server.mcpserver import Context
 
 from rlm.events import CellRun, Event, ModelCall, Notice, Span
 
-# Further calls wait for their turn.
-MAX_RUNNING = 16
 # Clients give up on a call that stays silent, and a local model can think for minutes.
 HEARTBEAT_SECONDS = 5.0
 POLL_SECONDS = 0.05
 
-_THREADS = ThreadPoolExecutor(MAX_RUNNING, thread_name_prefix="rlm-mcp")
 _Value = TypeVar("_Value")
 
 
 class Call:
     """One request of a client. As an event listener, it collects the steps to report."""
 
-    def __init__(self, context: Context[Any, Any]) -> None:
-        self._context = context
+    def __init__(self, context: Context[Any, Any], threads: Executor) -> None:
+        self._context, self._threads = context, threads
         self._steps: deque[str] = deque()
         self._counter = itertools.count(1)
         self._reported_at = time.monotonic()
@@ -45,7 +42,7 @@ class Call:
 
     async def run(self, work: Callable[[], _Value], stop: Callable[[], None] = lambda: None) -> _Value:
         """However the call ends, `work` has ended first. Until then `stop` is called again and again."""
-        running = _THREADS.submit(work)
+        running = self._threads.submit(work)
         result = asyncio.wrap_future(running)
         try:
             while not result.done():

@@ -6,6 +6,7 @@ import secrets
 import threading
 import time
 from collections.abc import Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated, Any
@@ -19,10 +20,10 @@ from rlm.api import Session
 from rlm.config.options import Settings
 from rlm.errors import RLMError
 from rlm.ingest import load
-from rlm.mcp_server.bounds import OUTPUT_CHARS, short_list, short_result, short_value
 from rlm.mcp_server.calls import Call
 from rlm.mcp_server.handles import Handles
 from rlm.mcp_server.root import confined
+from rlm.mcp_server.shortening import OUTPUT_CHARS, short_list, short_result, short_value
 from rlm.models.protocol import Model
 from rlm.prompts import render
 from rlm.records import Result
@@ -33,6 +34,8 @@ from rlm_sandbox import MODULES, Sandbox, SandboxError
 from rlm_tools.toolbox import tool_docs
 
 BRIEFING_CHARS = 4000
+# Further calls wait for their turn.
+MAX_RUNNING = 16
 
 Turns = Annotated[int | None, Field(ge=1, le=100)]
 Milliseconds = Annotated[float | None, Field(ge=1, le=3_600_000)]
@@ -58,6 +61,7 @@ class CellOutcome(BaseModel):
 class _Tools:
     def __init__(self, root: Path, settings: Settings, handles: Handles, model: Model | None) -> None:
         self._root, self._settings, self._handles, self._model = root, settings, handles, model
+        self._threads = ThreadPoolExecutor(MAX_RUNNING, thread_name_prefix="rlm-mcp")
 
     async def analyze_document(
         self,
@@ -73,14 +77,14 @@ class _Tools:
         limits = self._settings.limits.model_copy(update={name: n for name, n in asked.items() if n})
         tag = f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(3)}"
         settings = self._settings.traced_apart(tag).model_copy(update={"limits": limits})
-        call, cancel = Call(context), threading.Event()
+        call, cancel = Call(context, self._threads), threading.Event()
 
         def analyze() -> Result:
             with Session.from_settings(paths, settings, call, self._model, cancel) as session:
                 return session.ask(query)
 
         result = short_result(await call.run(analyze, cancel.set))
-        return _reply(render("mcp/answer", result=result), result)
+        return _reply(render("mcp/answer", result=result, as_text=answer_text), result)
 
     async def load_files(
         self, paths: Annotated[list[str], Field(min_length=1)], context: Context[Any, Any], query: str = ""
@@ -90,7 +94,7 @@ class _Tools:
             # Its worker starts with the first cell, so a cancel here leaves none behind.
             return sandbox_for(corpus, self._settings), briefing(corpus, query, BRIEFING_CHARS), skipped
 
-        sandbox, overview, skipped = await Call(context).run(read)
+        sandbox, overview, skipped = await Call(context, self._threads).run(read)
         handle, closed = self._handles.add(sandbox)
         # Clients cut a tool's description at 2,048 characters, so the guide comes with the handle.
         guide = render("mcp/guide", tools=tool_docs(), modules=sorted(MODULES))
@@ -104,7 +108,7 @@ class _Tools:
     ) -> Annotated[CallToolResult, CellOutcome]:
         async with self._handles.use(handle) as sandbox:
             work = functools.partial(sandbox.run, code, timeout=timeoutMs and timeoutMs / 1000)
-            cell = await Call(context).run(work, sandbox.interrupt)
+            cell = await Call(context, self._threads).run(work, sandbox.interrupt)
         value, notes = short_value(cell.value)
         outcome = CellOutcome(
             stdout=clip(cell.stdout, OUTPUT_CHARS, cell.omitted),

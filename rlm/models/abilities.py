@@ -24,13 +24,13 @@ class Abilities(BaseModel, frozen=True):
 
 
 @runtime_checkable
-class Described(Protocol):
+class HasAbilities(Protocol):
     """A model that can tell its abilities. It may have to ask its server."""
 
     def abilities(self) -> Abilities: ...
 
 
-def fitted(profile: Profile, abilities: Abilities) -> Profile:
+def fit_profile(profile: Profile, abilities: Abilities) -> Profile:
     window = abilities.window or profile.window
     window = min(window, abilities.max_window or window)
     reply_tokens = profile.reply_tokens

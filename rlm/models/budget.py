@@ -17,7 +17,7 @@ POLL_SECONDS = 0.05
 MIN_REPLY_TOKENS = 16
 
 
-class _Hold(NamedTuple):
+class _Reservation(NamedTuple):
     tokens: int
     cost: float
 
@@ -30,7 +30,7 @@ class Budget:
         self._cancel = cancel or threading.Event()
         self._started = time.monotonic()
         self._changed = threading.Condition()
-        self._holds: list[_Hold] = []
+        self._reservations: list[_Reservation] = []
         self._used = Usage()
         self._unpriced_calls = 0
         self._sub_calls = 0
@@ -76,18 +76,20 @@ class Budget:
             while True:
                 self.check()
                 room, limit = self._room(input_tokens, output_tokens, price)
-                if not self._holds or (room == output_tokens and len(self._holds) < self.limits.concurrency):
+                if not self._reservations or (
+                    room == output_tokens and len(self._reservations) < self.limits.concurrency
+                ):
                     break
                 self._changed.wait(POLL_SECONDS)
             if room < min(output_tokens, MIN_REPLY_TOKENS):
                 raise BudgetExceeded(f"The next call would pass the limit of {limit}.")
-            hold = _Hold(input_tokens + room, price.of(input_tokens, room))
-            self._holds.append(hold)
+            reserved = _Reservation(input_tokens + room, price.of(input_tokens, room))
+            self._reservations.append(reserved)
         try:
             yield room
         finally:
             with self._changed:
-                self._holds.remove(hold)
+                self._reservations.remove(reserved)
                 self._changed.notify_all()
 
     def charge(self, reply: Reply) -> None:
@@ -103,10 +105,14 @@ class Budget:
         """How many of `output_tokens` the caps leave after this prompt, and the cap that is tightest."""
         rooms = [(output_tokens, "")]
         if (max_tokens := self.limits.max_tokens) is not None:
-            taken = self._used.input_tokens + self._used.output_tokens + sum(h.tokens for h in self._holds)
+            taken = (
+                self._used.input_tokens
+                + self._used.output_tokens
+                + sum(each.tokens for each in self._reservations)
+            )
             rooms.append((max_tokens - taken - input_tokens, f"{max_tokens:,} tokens (--max-tokens)"))
         if (max_cost := self.limits.max_cost) is not None and price.output:
-            spent = (self._used.cost or 0.0) + sum(hold.cost for hold in self._holds)
+            spent = (self._used.cost or 0.0) + sum(reserved.cost for reserved in self._reservations)
             dollars = max_cost - spent - price.of(input_tokens, 0)
             rooms.append((int(dollars / price.output), f"${max_cost:g} (--max-cost)"))
         return min(rooms)

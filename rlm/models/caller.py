@@ -15,7 +15,7 @@ from rlm.models.failures import Hopeless, Transient
 from rlm.models.meter import Meter
 from rlm.models.profiles import Profile
 from rlm.models.protocol import Model, Reply, Request
-from rlm.models.remote import RemoteModel
+from rlm.models.remote.model import RemoteModel
 
 # Failing calls are slow, so they end together. After this many more in a row, the provider counts as down.
 FURTHER_FAILURES = 8
@@ -50,7 +50,7 @@ class Caller:
     ) -> list[Reply | RLMError]:
         """Call concurrently. Results are in order, with the error in the slot of a call that failed.
 
-        What dooms the whole batch is raised: BudgetExceeded, Cancelled and Hopeless. Calls that had finished
+        What ends the whole batch is raised: BudgetExceeded, Cancelled and Hopeless. Calls that had finished
         are remembered even then. Samples, at a temperature above 0, are never shared or remembered.
         """
         self.budget.check()
@@ -89,7 +89,7 @@ class Caller:
         done: SimpleQueue[tuple[str, _Outcome]] = SimpleQueue()
         abandoned = threading.Event()
         running = failures = 0
-        doom: Exception | None = None
+        fatal: Exception | None = None
 
         def send(key: str) -> None:
             try:
@@ -98,8 +98,8 @@ class Caller:
                 done.put((key, error))
 
         try:
-            while running or (waiting and not doom):
-                while waiting and not doom and running < self.budget.limits.concurrency:
+            while running or (waiting and not fatal):
+                while waiting and not fatal and running < self.budget.limits.concurrency:
                     threading.Thread(target=send, args=[waiting.popleft()], daemon=True).start()
                     running += 1
                 try:
@@ -115,12 +115,12 @@ class Caller:
                     yield key, outcome
                 else:
                     # Calls in flight are paid for: wait for them before giving up.
-                    doom = doom or outcome
+                    fatal = fatal or outcome
                     abandoned.set()
         finally:
             abandoned.set()
-        if doom:
-            raise doom
+        if fatal:
+            raise fatal
 
     def _accept(self, key: str, request: Request, reply: Reply, events: Emitter) -> Reply | RLMError:
         """Keep a reply, unless the server has read only a part of its prompt."""

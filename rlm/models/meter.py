@@ -10,8 +10,8 @@ from rlm.errors import Cancelled, UsageError
 from rlm.models.budget import Budget
 from rlm.models.failures import Transient
 from rlm.models.protocol import Model, Priced, Reply, Request
+from rlm.models.remote.wire import CHOICE_WRAPPER_TOKENS
 from rlm.models.window import prompt_tokens
-from rlm.models.wire import CHOICE_WRAPPER_TOKENS
 from rlm_tools.text.tokens import count_tokens
 
 # Seconds before each retry, unless the server asks for longer.

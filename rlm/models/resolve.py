@@ -7,7 +7,7 @@ from rlm.errors import UsageError
 from rlm.models.embedded import is_embedded, open_embedded
 from rlm.models.profiles import Profile, profile_for
 from rlm.models.protocol import Model
-from rlm.models.remote import RemoteModel
+from rlm.models.remote.model import RemoteModel
 
 # An @ in the path is most likely the end of a password that holds a slash.
 _ADDRESS = re.compile(

@@ -41,6 +41,8 @@ class Conversation:
     queries: list[tuple[str, str]] = field(default_factory=list)
     # The alternatives of the last question, in the order of its result's.
     offered: list[Offer] = field(default_factory=list)
+    # What the latest question's prompt showed of the files.
+    briefing: str = ""
 
     def settle(self, question: str, cell: Cell | None, query: str | None) -> None:
         """Keep the one candidate that stands for a question."""
@@ -48,9 +50,6 @@ class Conversation:
             self.cells.append(cell)
         if query:
             self.queries.append((question, query))
-
-    # What the latest question's prompt showed of the files.
-    briefing: str = ""
 
 
 @dataclass(frozen=True)

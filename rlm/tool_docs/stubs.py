@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import Any, get_args, get_type_hints
 
 from rlm import subcalls
-from rlm_sandbox.guards import TREACHEROUS
+from rlm_sandbox.guards import ALWAYS_CHECKED
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.toolbox import Toolbox, ToolDoc
 
@@ -73,7 +73,7 @@ def _members(owner: type, classes: dict[type, str]) -> Iterator[str]:
             yield f"{name}: {inspect.formatannotation(kind)}"
     for name, member in {name: each for base in ours for name, each in vars(base).items()}.items():
         function = getattr(member, "fget", None) or getattr(member, "func", member)
-        if name in TREACHEROUS:  # A cell is refused these.
+        if name in ALWAYS_CHECKED:  # A cell is refused these.
             continue
         if name == "__getitem__":
             yield "def __getitem__(self, key: Any) -> Any: ..."

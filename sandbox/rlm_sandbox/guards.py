@@ -37,11 +37,11 @@ _NAMEDTUPLE_API = frozenset({"_asdict", "_field_defaults", "_fields", "_make", "
 # Public names that lead round the guard on some types: format fields follow attributes, `mro` reveals base
 # classes, `register` lets a class pattern take any object apart, `obj` is whatever a library was working on.
 # `as_store` gives the columns behind a table, which a cell could change.
-TREACHEROUS = frozenset({"format", "format_map", "mro", "register", "obj", "as_store"})
+ALWAYS_CHECKED = frozenset({"format", "format_map", "mro", "register", "obj", "as_store"})
 # The everyday methods of text and containers need no check at run time, which keeps loops fast.
 UNCHECKED = frozenset(
     name for kind in (str, list, dict, set, re.Match, re.Pattern) for name in dir(kind) if name[0] != "_"
-) - {"re", *TREACHEROUS}
+) - {"re", *ALWAYS_CHECKED}
 
 _HIDDEN_TYPES = frozenset(
     {types.ModuleType, types.FrameType, types.CodeType, types.TracebackType}
@@ -83,8 +83,8 @@ def get_attribute(target: Any, name: str) -> Any:
     if name[:1] == "_":
         return _get_special(target, name) if is_special(name) else _get_private(target, name)
     value = getattr(target, name)
-    if name in TREACHEROUS and not _is_own_attribute(target, name):
-        return _tamed(name, value)
+    if name in ALWAYS_CHECKED and not _is_own_attribute(target, name):
+        return _guarded_format(name, value)
     if type(value) in _HIDDEN_TYPES:
         raise AttributeError(refusal(name))
     return value
@@ -126,7 +126,7 @@ def _for_own_instances(kind: type, name: str, method: Callable[..., object]) -> 
     return checked
 
 
-def _tamed(name: str, value: Any) -> Any:
+def _guarded_format(name: str, value: Any) -> Any:
     """The guarded twin of a string's `format` or `format_map`."""
     twin = _format if name == "format" else _format_map
     if value is str.format or value is str.format_map:
@@ -148,7 +148,7 @@ def checked_name(name: object) -> str:
 
 def writable(target: Any, name: str) -> Any:
     """`target`, if a cell may set or delete its attribute `name`, or update it in place."""
-    if name[:1] != "_" and name not in TREACHEROUS:
+    if name[:1] != "_" and name not in ALWAYS_CHECKED:
         if type(target).__module__ == CELL_MODULE:  # the common case, spared a call
             return target
         allowed = is_own(target) or type(target) is decimal.Context

@@ -146,10 +146,10 @@ class Sandbox:
             try:
                 self._load(worker)
             except ChannelError as error:
-                reason = worker.last_words()
+                reason = worker.last_error_line()
                 self._discard_worker()
                 # A worker that died without a word was killed from outside; another may fare better.
-                if reason or worker.overran or attempts == _START_ATTEMPTS:
+                if reason or worker.out_of_time or attempts == _START_ATTEMPTS:
                     raise SandboxError(f"The sandbox could not start: {reason or error}") from error
             except BaseException:
                 self._discard_worker()
@@ -288,9 +288,9 @@ class Sandbox:
     def _cause_of_death(self, worker: WorkerProcess, cell: _Cell, error: ChannelError) -> str:
         if self._interrupted or self._closed:
             return "The cell was interrupted, and the sandbox was stopped."
-        if worker.overgrew:
+        if worker.out_of_memory:
             return f"MemoryError: the cell needs more than the {self._memory_mb:,} MB allowed."
-        if worker.overran:
+        if worker.out_of_time:
             return (
                 f"TimeoutError: the cell ran past its limit of {cell.timeout:g} s and would not stop, "
                 "so the sandbox was killed. Do less work in one call."

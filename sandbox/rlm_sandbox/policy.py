@@ -160,7 +160,7 @@ class _CellPolicy(RestrictingNodeTransformer):  # type: ignore[misc]
 
     def visit_MatchClass(self, node: ast.MatchClass) -> ast.MatchClass:
         for name in node.kwd_attrs:
-            if name.startswith("_") or name in guards.TREACHEROUS or guards.is_forbidden(name):
+            if name.startswith("_") or name in guards.ALWAYS_CHECKED or guards.is_forbidden(name):
                 self.error(node, f"`{name}` is not available in a class pattern. Test it with `if` instead.")
         node.cls = self._pattern_value(node.cls)
         node.patterns = [self._captured(pattern) for pattern in node.patterns]

@@ -55,7 +55,7 @@ class WorkerProcess:
         self._descriptors = descriptors
         self._deadline = math.inf
         self._deadline_lock = threading.Lock()  # so that no signal for one cell reaches the next
-        self.overran = self.overgrew = False
+        self.out_of_time = self.out_of_memory = False
         self._most_memory = math.inf
         self._closed = threading.Event()
         started: queue.SimpleQueue[subprocess.Popen[bytes] | OSError] = queue.SimpleQueue()
@@ -95,12 +95,12 @@ class WorkerProcess:
         with contextlib.suppress(OSError), process:  # closing flushes to a pipe that may be broken
             while not self._closed.wait(_TICK_SECONDS):
                 if self._most_memory < math.inf and _memory_of(process.pid) > self._most_memory:
-                    self.overgrew = True
+                    self.out_of_memory = True
                     process.kill()
                 with self._deadline_lock:
                     late = time.monotonic() - self._deadline
                     if late > GRACE_SECONDS:
-                        self.overran = True
+                        self.out_of_time = True
                         process.kill()
                     elif late > 0 and sys.platform != "win32":
                         process.send_signal(signal.SIGINT)
@@ -136,7 +136,7 @@ class WorkerProcess:
         """None while the worker lives; negative if a signal ended it."""
         return self._process.poll()
 
-    def last_words(self) -> str:
+    def last_error_line(self) -> str:
         """The last line that a worker which failed to start wrote to stderr."""
         self._process.kill()
         try:

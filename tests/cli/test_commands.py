@@ -8,7 +8,6 @@ import psutil
 import pytest
 from click.testing import CliRunner
 
-from rlm import api
 from rlm.cli import main
 from rlm.cli.display import show_result
 from rlm.models.profiles import profile_for
@@ -31,7 +30,7 @@ def script(monkeypatch):
 
     def play(*replies):
         model = ScriptedModel(replies)
-        monkeypatch.setattr(api, "resolve_model", lambda *_: (model, profile_for(model.name)))
+        monkeypatch.setattr("rlm.models.roles.resolve_model", lambda *_: (model, profile_for(model.name)))
         return model
 
     return play

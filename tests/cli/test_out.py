@@ -8,7 +8,6 @@ from click.testing import CliRunner
 from lxml import etree
 from python_calamine import CalamineWorkbook
 
-from rlm import api
 from rlm.cli import main
 from rlm.cli.values import show_value
 from rlm.models.profiles import profile_for
@@ -97,7 +96,7 @@ def test_refusals_write_nothing(path, code, name, message):
 
 def test_saved_code_asks_the_same_of_another_file(monkeypatch):
     model = ScriptedModel([fenced('FINAL(sql("select sum(cost) from shop")[0][0])')])
-    monkeypatch.setattr(api, "resolve_model", lambda *_: (model, profile_for(model.name)))
+    monkeypatch.setattr("rlm.models.roles.resolve_model", lambda *_: (model, profile_for(model.name)))
     assert rlm("ask", "What does it all cost?", "shop.csv", "--out", "q.py").stdout == "9.5\n"
     Path("next.csv").write_text("item,cost\npen,4\nink,7\n")
     assert rlm("exec", "next.csv", "--file", "q.py").stdout == "11\n"

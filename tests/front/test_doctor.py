@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from huggingface_hub import HfApi, constants
 
-from rlm.cli import checks as doctor
+from rlm.cli import doctor_checks as doctor
 from rlm.models.embedded.catalog import DEFAULT, converted_path
 from rlm.models.failures import Hopeless
 from rlm.models.profiles import profile_for

@@ -4,7 +4,6 @@ from pathlib import Path
 
 import pytest
 
-from rlm import api
 from rlm.models.profiles import profile_for
 from rlm.testing import ScriptedModel
 from rlm_tools.documents.corpus import Corpus
@@ -40,7 +39,7 @@ SCRIPTS = {
 def test_an_example_runs(name, monkeypatch, capfd):
     cells, printed = SCRIPTS[name]
     model = ScriptedModel(list(map(fenced, cells)))
-    monkeypatch.setattr(api, "resolve_model", lambda *_: (model, profile_for(model.name)))
+    monkeypatch.setattr("rlm.models.roles.resolve_model", lambda *_: (model, profile_for(model.name)))
     runpy.run_path(str(EXAMPLES / name), run_name="__main__")
     output = capfd.readouterr().out
     assert all(text in output for text in printed), output

@@ -8,7 +8,7 @@ from rlm.errors import RLMError, UsageError, WindowOverflow
 from rlm.events import Emitter
 from rlm.models.failures import Hopeless
 from rlm.models.protocol import Request
-from rlm.models.route import load_litellm
+from rlm.models.remote.route import load_litellm
 from tests.support.calls import caller_for, prompt
 from tests.support.mock_provider import Answer, Fault, closed_url
 

@@ -9,7 +9,7 @@ import pytest
 import rlm
 from rlm.errors import RLMError, UsageError, WindowOverflow
 from rlm.events import Emitter, Notice
-from rlm.models.abilities import fitted
+from rlm.models.abilities import fit_profile
 from rlm.models.failures import Hopeless
 from rlm.models.resolve import resolve_model
 from tests.front import support
@@ -107,6 +107,13 @@ def test_an_error_that_is_plain_text_is_shown_and_understood(serve):
         call("mine", serve([fault(400, {"error": "No models loaded"})]).url)
 
 
+def test_lm_studios_error_for_a_wrong_path_comes_with_status_200(serve):
+    server = serve([fault(200, {"error": "Unexpected endpoint or method. (POST /chat/completions)"})])
+    with pytest.raises(Hopeless, match=r"Unexpected endpoint.*ends in /v1"):
+        call("mine", server.url)
+    assert len(server.requests) == 1
+
+
 def test_openai_out_of_credit_is_not_a_rate_limit(serve):
     message = "You exceeded your current quota, please check your plan and billing details."
     error = {"message": message, "type": "insufficient_quota", "param": None, "code": "insufficient_quota"}
@@ -166,7 +173,7 @@ def test_a_reply_that_drips_is_given_up(model, serve):
 )
 def test_windows_and_abilities_come_from_the_server_or_the_list(model, reports, window, reply_tokens, serve):
     model, profile = resolve_model(model, serve([], reports).url + "/v1", None, print)
-    profile = fitted(profile, model.abilities())
+    profile = fit_profile(profile, model.abilities())
     assert (profile.window, profile.reply_tokens) == (window, reply_tokens)
 
 
@@ -212,6 +219,17 @@ def test_a_server_that_is_known_to_ignore_grammars_gets_a_schema_at_once(reports
     server = serve(['{"answer": "no"}'], reports)
     assert call("mine", server.url + "/v1", YES_NO).text == "no"
     assert ["response_format" in sent.body for sent in server.requests] == [True]
+
+
+@pytest.mark.parametrize(
+    ("model", "reports"),
+    [(OLLAMA, OLLAMA_SERVER), *(("mine", each) for each in (OLLAMA_SERVER, LLAMA_CPP, VLLM, LM_STUDIO, {}))],
+)
+def test_a_small_model_answers_through_each_kind_of_server(model, reports, serve):
+    server = serve(["SELECT SUM(sacks) FROM store"], reports)
+    store = rlm.Document("grain,sacks\nbarley,1300\noats,450\n", name="store.csv")
+    result = rlm.analyze(QUESTION, store, model, server.url + "/v1", profile="small")
+    assert (result.value, [each.line for each in result.evidence]) == (TOTAL, [2, 3])
 
 
 @pytest.mark.parametrize(

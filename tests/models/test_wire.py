@@ -1,8 +1,8 @@
 import pytest
 
 from rlm.models.protocol import Request
-from rlm.models.route import find_route
-from rlm.models.wire import arguments
+from rlm.models.remote.route import find_route
+from rlm.models.remote.wire import arguments
 
 
 @pytest.mark.parametrize(("dropped", "example"), [(set(), '{"answer": "red"}'), ({"response_format"}, "red")])

@@ -20,7 +20,7 @@ from rlm.config.options import cache_dir
 from rlm.errors import RLMError, WindowOverflow
 from rlm.models.embedded import choices
 from rlm.models.protocol import Message, Reply, Request
-from rlm.models.wire import choice_grammar
+from rlm.models.remote.wire import choice_grammar
 
 STATE_VERSION = 1
 # The saved state of one fixed prefix takes up to some 200 MB. The least recently used go first.

@@ -11,7 +11,7 @@ from rlm.config import machine
 from rlm.config.options import Limits, Settings, cache_dir
 from rlm.errors import BudgetExceeded, RLMError
 from rlm.events import Emitter
-from rlm.models.abilities import Abilities, Described, fitted
+from rlm.models.abilities import Abilities, HasAbilities, fit_profile
 from rlm.models.budget import Budget
 from rlm.models.caller import Caller
 from rlm.models.embedded import is_embedded
@@ -85,9 +85,9 @@ def _embedded(spec: str | None) -> Finding:
 
 def _served(name: str | None, settings: Settings) -> Finding:
     model, profile = resolve_model(name, settings.api_base, settings.profile, lambda text: None)
-    abilities = model.abilities() if isinstance(model, Described) else Abilities()
+    abilities = model.abilities() if isinstance(model, HasAbilities) else Abilities()
     if not settings.profile:
-        profile = fitted(profile, abilities)
+        profile = fit_profile(profile, abilities)
     caller = Caller(model, profile, Budget(Limits(deadline=PROBE_SECONDS)))
     try:
         caller.call(

@@ -10,11 +10,6 @@ def figure(value: object, pattern: str = "{}") -> str:
     return "n/a" if value is None else pattern.format(value)
 
 
-def one_line(text: str, width: int) -> str:
-    line = " ".join(text.split())
-    return line if len(line) <= width else line[: width - 3] + "..."
-
-
 def plain_table(rows: Rows) -> str:
     """The first row is the header. The first column is set left, the others right."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]

@@ -6,15 +6,15 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from rlm.models import wire
 from rlm.models.abilities import Abilities
-from rlm.models.diagnosis import explain, rejected_feature, unparsed_reply
 from rlm.models.failures import Hopeless, Transient
 from rlm.models.profiles import Profile
 from rlm.models.protocol import Price, Reply, Request
-from rlm.models.replies import join_parts, parsed, read_response
-from rlm.models.route import Route, find_route, load_litellm
-from rlm.models.servers import Report, ask_server
+from rlm.models.remote import wire
+from rlm.models.remote.diagnosis import explain, rejected_feature, unparsed_reply
+from rlm.models.remote.replies import join_parts, parsed, read_response
+from rlm.models.remote.route import Route, find_route, load_litellm
+from rlm.models.remote.servers import Report, ask_server
 
 _Received = tuple[Any, dict[str, Any]]
 
@@ -51,7 +51,7 @@ class RemoteModel:
         if self._report.software in ("vllm", "ollama", "lmstudio"):
             self._dropped.add("grammar")
         reply, features = self._send(request)
-        if "grammar" not in features or not _strays(reply, request):
+        if "grammar" not in features or not _ignored_grammar(reply, request):
             return reply
         # Servers other than llama.cpp's take a grammar and ignore it. Both calls were paid for.
         self._dropped.add("grammar")
@@ -86,7 +86,7 @@ class RemoteModel:
                 return reply, features
 
 
-def _strays(reply: Reply, request: Request) -> bool:
+def _ignored_grammar(reply: Reply, request: Request) -> bool:
     """Whether a grammar for the request's choices could not have given this reply."""
     if not request.choices:
         return False

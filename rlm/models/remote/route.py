@@ -26,7 +26,7 @@ _IMPORTING = threading.Lock()
 
 def load_litellm(api_base: str | None = None) -> ModuleType:
     """Import litellm, which takes seconds, without its downloads, its reading of `.env` or its printing."""
-    from rlm.models.proxies import exempt_this_machine  # urllib is slow to import too.
+    from rlm.models.remote.proxies import exempt_this_machine  # urllib is slow to import too.
 
     with _IMPORTING:
         proxies_changed = exempt_this_machine(api_base)

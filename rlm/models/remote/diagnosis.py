@@ -12,7 +12,7 @@ from urllib.parse import unquote, urlsplit
 
 from rlm.errors import RLMError, WindowOverflow
 from rlm.models.failures import Hopeless, Transient
-from rlm.models.route import OLLAMA, WHOLE_NAME, Route, load_litellm
+from rlm.models.remote.route import OLLAMA, WHOLE_NAME, Route, load_litellm
 
 MAX_DETAIL_CHARS = 300
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from rlm.models.protocol import Message, Request
-from rlm.models.route import OLLAMA, Route
+from rlm.models.remote.route import OLLAMA, Route
 
 # What `{"answer": ""}` adds to a choice.
 CHOICE_WRAPPER_TOKENS = 16

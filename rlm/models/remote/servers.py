@@ -4,7 +4,7 @@ import os
 from typing import Any, Literal, NamedTuple
 
 from rlm.models.abilities import Abilities
-from rlm.models.route import NO_KEY, OLLAMA, Route
+from rlm.models.remote.route import NO_KEY, OLLAMA, Route
 
 REPORT_SECONDS = 5
 MIN_WINDOW = 512

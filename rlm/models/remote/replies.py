@@ -1,10 +1,10 @@
 """A provider's response as a `Reply`."""
 
 import json
-import math
 from collections.abc import Sequence
 from typing import Any
 
+from rlm.models.embedded.choices import odds
 from rlm.models.failures import Transient
 from rlm.models.protocol import Reply, Request
 
@@ -79,46 +79,21 @@ def _odds(choices: Sequence[str], chosen: str, body: dict[str, Any]) -> dict[str
 
 
 def _shares(choices: Sequence[str], chosen: str, steps: list[dict[str, Any]]) -> dict[str, float]:
-    """Follow the written tokens. At each, an unwritten one gives its share to the choices it leads to."""
-    whole = "".join(step["token"] for step in steps)
-    if whole.strip() == chosen:
-        lead = whole[: whole.index(chosen)]
-        forms = {choice: lead + choice for choice in choices}
+    """The odds of each reply that has another choice in the place of `chosen`, bare or within JSON."""
+    written = "".join(step["token"] for step in steps)
+    if written.strip() == chosen:
+        spellings = {choice: choice for choice in choices}
     else:
-        lead, found, _ = whole.rpartition(json.dumps(chosen, ensure_ascii=False))
-        if not found:
-            return {}
-        forms = {choice: lead + json.dumps(choice, ensure_ascii=False) for choice in choices}
+        spellings = {choice: json.dumps(choice, ensure_ascii=False) for choice in choices}
+    before, found, after = written.rpartition(spellings[chosen])
+    if not found:
+        return {}
+    replies = {before + spelling + after: choice for choice, spelling in spellings.items()}
+    shares = odds(list(replies), [_with_ids(step) for step in steps])
+    return {replies[reply]: share for reply, share in shares.items()}
 
-    def reached(written: str, token: str) -> tuple[str, ...]:
-        text = written + token
-        if not token:  # The token that ends a reply has no text.
-            return tuple(choice for choice, form in forms.items() if form == written)
-        is_wrapped = forms[chosen] != lead + chosen
-        return tuple(
-            choice
-            for choice, form in forms.items()
-            if form.startswith(text) or (is_wrapped and text.startswith(form))
-        )
 
-    shares = dict.fromkeys(choices, 0.0)
-    written, mass = "", 1.0
-    for step in steps:
-        taken = reached(written, step["token"])
-        branches: dict[tuple[str, ...], float] = {}
-        for token, logprob in {
-            each["token"]: each["logprob"] for each in (*step["top_logprobs"], step)
-        }.items():
-            if branch := reached(written, token):
-                branches[branch] = branches.get(branch, 0.0) + math.exp(logprob)
-        total = sum(branches.values())
-        for branch, weight in branches.items():
-            if branch != taken:
-                for choice in branch:
-                    shares[choice] += mass * weight / total / len(branch)
-        mass *= branches[taken] / total
-        written += step["token"]
-        if len(taken) == 1:
-            break
-    shares[chosen] += mass
-    return shares
+def _with_ids(step: dict[str, Any]) -> dict[str, Any]:
+    """In llama.cpp's form. Other servers give a token no id, so its text stands for one."""
+    rivals = [each | {"id": each["token"]} for each in step["top_logprobs"]]
+    return step | {"id": step["token"], "top_logprobs": rivals}

@@ -1,0 +1,1 @@
+"""Models behind a server or a provider, reached through litellm."""
