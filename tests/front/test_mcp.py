@@ -82,6 +82,15 @@ async def test_a_warning_is_in_the_text_and_the_structured_content(connect):
     assert "6371" in warning and f"Warning: {warning}" in text_of(reply)
 
 
+async def test_the_readings_of_a_held_back_answer_are_in_the_text(connect):
+    Path("root/store.csv").write_text("grain,sacks\nbarley,1300\noats,450\n")
+    queries = [f"SELECT {how}(sacks) FROM store" for how in ("SUM", "MAX", "SUM", "MAX", "SUM")]
+    async with connect(model=ScriptedModel(queries, name="tiny-1b")) as client:
+        reply = await client.call_tool("analyze_document", ASK | {"filePath": "store.csv"})
+    assert reply.structured_content["answer"] is None
+    assert f"1. 1750 ({queries[0]})\n2. 1300 ({queries[1]})" in text_of(reply)
+
+
 async def test_the_limits_of_a_call_hold(connect):
     model = ScriptedModel([fenced(ENDLESS), fenced("print(1)"), ANSWER])
     async with connect(model=model) as client:

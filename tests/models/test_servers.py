@@ -114,6 +114,13 @@ def test_lm_studios_error_for_a_wrong_path_comes_with_status_200(serve):
     assert len(server.requests) == 1
 
 
+def test_a_gateways_error_with_status_200_is_read_by_its_code(serve):
+    busy = fault(200, {"error": {"code": 429, "message": "Rate limit exceeded"}})
+    assert call("mine", serve([busy, "ok"]).url).text == "ok"
+    with pytest.raises(Hopeless, match=r"out of credit \(Add more\)"):
+        call("mine", serve([fault(200, {"error": {"code": 402, "message": "Add more"}})]).url)
+
+
 def test_openai_out_of_credit_is_not_a_rate_limit(serve):
     message = "You exceeded your current quota, please check your plan and billing details."
     error = {"message": message, "type": "insufficient_quota", "param": None, "code": "insufficient_quota"}

@@ -8,6 +8,7 @@ import time
 from collections.abc import Iterator, Set
 from contextlib import suppress
 from email.utils import mktime_tz, parsedate_tz
+from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from rlm.errors import RLMError, WindowOverflow
@@ -38,6 +39,23 @@ _CONSTRAINTS = ("grammar", "response_format")
 _TOOL_CALL = re.compile(r"error parsing tool call(?:: raw='(.*)', err=)?", re.S)
 _RETRY_DELAY = re.compile(r'"retryDelay":\s*"(\d+(?:\.\d+)?)s"')
 _LITELLM_PREFIX = re.compile(r"^((litellm\.\w+|\w+Error):\s*|\w+Exception\b[^-]*-\s*)+")
+
+
+class _ErrorInBody(Exception):
+    """An error that came with the status 200, as from LM Studio and from gateways. litellm loses its text."""
+
+    def __init__(self, body: dict[str, Any]) -> None:
+        self.body = json.dumps(body)
+        code = body["error"].get("code") if isinstance(body["error"], dict) else None
+        if isinstance(code, int):
+            self.status_code = code
+        else:
+            self.status_code = 404 if "Unexpected endpoint" in self.body else 500
+
+
+def with_its_text(error: Exception, body: dict[str, Any]) -> Exception:
+    """`error`, unless it lacks the server's words and `body` has them."""
+    return _ErrorInBody(body) if body.get("error") and not _body(error) else error
 
 
 def rejected_feature(error: Exception, sent: Set[str]) -> str | None:
@@ -119,6 +137,8 @@ def _overflowed(error: Exception) -> bool:
 
 def _body(error: Exception) -> str:
     """The response as the server sent it. litellm's message keeps only a part, or nothing."""
+    if isinstance(error, _ErrorInBody):
+        return error.body
     for cause in reversed(list(_causes(error))):
         with suppress(AttributeError, RuntimeError):  # There is no response, or it was never read.
             if text := cause.response.text:  # type: ignore[attr-defined]
