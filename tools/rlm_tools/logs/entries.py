@@ -13,7 +13,18 @@ Spans = dict[str, tuple[int, int]]
 
 # Other names that structured logs give to the three fields which every log table has.
 ALIASES = {
-    "time": ("timestamp", "@timestamp", "ts", "datetime", "asctime", "date", "t", "@t", "Timestamp"),
+    "time": (
+        "timestamp",
+        "@timestamp",
+        "ts",
+        "datetime",
+        "asctime",
+        "date",
+        "t",
+        "@t",
+        "Timestamp",
+        "__REALTIME_TIMESTAMP",
+    ),
     "level": (
         "severity",
         "lvl",
@@ -24,8 +35,9 @@ ALIASES = {
         "@l",
         "Level",
         "LogLevel",
+        "PRIORITY",
     ),
-    "message": ("msg", "event", "@m", "log", "short_message", "@mt", "Message"),
+    "message": ("msg", "event", "@m", "log", "short_message", "@mt", "Message", "MESSAGE"),
 }
 HEAD_CHARS = 120
 STRAY_ENTRIES = "lines name a level but start no entry, and count as part of the one above them"

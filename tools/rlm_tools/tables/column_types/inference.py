@@ -58,6 +58,8 @@ def _most_are_numbers(uses: dict[str, int], spare: float) -> bool:
 
 def as_text(cells: Coded[str]) -> Column:
     entries = cells.entries
+    if any(cell.startswith('="') for cell in entries[:3]):  # how exports keep the zeros of ="00501"
+        entries = [re.sub(r'^="(.*)"$', r"\1", cell) for cell in entries]
     values = list(map(text_value, entries)) if isinstance(entries, list) else Mapped(text_value, entries)
     return Column("text", values, entries).spread(cells.codes)
 

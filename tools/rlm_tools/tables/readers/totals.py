@@ -61,6 +61,10 @@ def find_totals(columns: Mapping[str, Column], candidates: Sequence[int], stated
         found = _search(table, range(end))
     if found.rows[-1:] != [end - 1]:  # totals may also stand above their rows
         found = max(found, _search(table, range(end)[::-1]), key=lambda each: len(each.rows))
+    elif len(found.rows) == 1 and found.remarks:  # a pivot table has subtotals above and its total below
+        above = _search(table, range(end - 1)[::-1])
+        if above.rows:
+            found = Totals([*above.rows, end - 1], above.remarks)
     rows = _by_label(table, fitting := set(found.rows), count)
     remarks = [(row, text) for row, text in found.remarks if (row in rows) == (row in fitting)]
     remarks += [
