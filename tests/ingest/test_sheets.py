@@ -53,6 +53,12 @@ def test_units_given_by_formats_are_converted(tables):
     assert tables(workbook(rows, B2=grams, B3=kilos, B4=grams))[0]["Weight"] == [500, 2000, 250]
 
 
+@pytest.mark.parametrize(("seconds", "text"), [(65.4, "0:01:05.4"), (60, "0:01:00"), (10, "0:00:10")])
+def test_a_duration_keeps_the_parts_of_a_second(lines, seconds, text):
+    data = workbook([["Who", "Lap"], ["a", seconds / 86_400]], B2={"num_format": "[mm]:ss.00"})
+    assert lines("a.xlsx", data)[2] == f"| a | {text} |"
+
+
 def test_struck_out_cells_count_with_a_warning(loaded):
     struck = {"font_strikeout": True}
     corpus, _ = loaded(
@@ -68,6 +74,8 @@ def test_struck_out_cells_count_with_a_warning(loaded):
         ([[], ["a", ('=SUMIF(A2:A4,"a",B2:B4)', 41)], ["b", ("=SUMIFS($B$2:$B$4,A2:A4,A7)", 25)]], []),
         ([["Net", ("=SUM(B2:B4)", 66)], ["Tax", ("=B5*0.5", 33)], ["Due", ("=B5+B6", 99)]], []),
         ([["Net", ("=SUM(B2:B4)", 66)], ["Year 1", ("=B5*2", 132)], ["Year 2", ("=B6*3", 396)]], [396]),
+        ([["Usual", ("=IFERROR(AVERAGE(B2:B4),0)", 22)], ["Both", ("=SUM(B2:B2)+SUM(B4:B4)", 41)]], []),
+        ([["c", ("=MAX(B$2:B4)+1", 32)], ["d", ("=SUM(Other!B2:B4)", 9)]], [32, 9]),
         ([["c", ('=SUMIF(Other!A2:A4,"c",Other!B2:B4)', 9)]], [9]),
         ([["c", ('=SUMIF(D2:D4,"c",E2:E4)', 9)]], [9]),
     ],

@@ -55,6 +55,7 @@ def letters(text):
         ("10<sup>-3</sup>", "10^-3"),
         ("9<sup>1\f</sup>", "9^1"),
         ('<input value="4\f"><input type="hidden" value="77"> kg', "4 kg"),
+        ("<select><option>1<option selected>2<option>3</select>", "2"),
     ],
 )
 def test_an_html_cell_holds_what_a_reader_sees(lines, cell, text):

@@ -42,6 +42,8 @@ def write_out_drawn(root: Element) -> None:
     for field in list(root.iter("input")):
         if field.get("type", "text").lower() in _TYPED_INPUTS:
             _insert_before(field, f" {field.get('value', '')} ")
+    for option in root.xpath("descendant::select[.//option[@selected]]//option[not(@selected)]"):
+        option.clear(keep_tail=True)
     for mark in list(root.iter("sup")):
         text = next(mark.itertext(), "")
         if raised(text) != text:

@@ -111,6 +111,7 @@ def _text(value: object) -> str:
     if isinstance(value, datetime) and value.time() == time():
         return str(value.date())
     if isinstance(value, timedelta):
-        minutes, seconds = divmod(round(abs(value.total_seconds())), 60)
-        return f"{'-' if value.days < 0 else ''}{minutes // 60}:{minutes % 60:02}:{seconds:02}"
+        minutes, milliseconds = divmod(round(abs(value.total_seconds()) * 1000), 60_000)
+        seconds = f"{milliseconds / 1000:06.3f}".rstrip("0").removesuffix(".")
+        return f"{'-' if value.days < 0 else ''}{minutes // 60}:{minutes % 60:02}:{seconds}"
     return str(value)

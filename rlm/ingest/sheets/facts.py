@@ -10,11 +10,7 @@ Position = tuple[int, int]
 
 _REFERENCE = re.compile(r"\$?([A-Z]{1,3})\$?(\d+)")
 _RANGE = re.compile(rf"{_REFERENCE.pattern}:\$?\1\$?(\d+)")
-# With "#" for each reference.
-_SUMMARY = re.compile(
-    r"(?:ROUND\()?(?:SUM|SUBTOTAL|AGGREGATE|AVERAGE|MEDIAN|MAX|MIN|COUNTA?|STDEV[.SP]*)\([\d,:#+]+\)(?:,\d\))?"
-    r"|\+?#(?:[-+]#)+"
-)
+_AGGREGATE = re.compile(r"\b(?:SUM|SUBTOTAL|AGGREGATE|AVERAGE|MEDIAN|MAX|MIN|COUNTA?|STDEV[.SP]*)\(")
 _CONDITIONAL_SUMMARY = re.compile(r"(?:(?:SUM|AVERAGE|COUNT|MAX|MIN)IFS?|SUMPRODUCT)\([^!]*\)")
 _TOTAL_OF_NAMED_TABLE = re.compile(r"SUBTOTAL\(\d+,\w*\[[^@\]]+\]\)")
 
@@ -36,7 +32,7 @@ class SheetFacts:
         cells = [(int(number) - 1, column_index(letters)) for letters, number in _REFERENCE.findall(formula)]
         # A running balance draws on its own row too, and is data.
         is_own_column = bool(cells) and all(other[1] == column and other[0] != row for other in cells)
-        if is_own_column and _SUMMARY.fullmatch(_REFERENCE.sub("#", formula).replace(" ", "")):
+        if is_own_column and _is_summary(formula):
             self._rows_that_sum.add(row)
             self.summary_rows.add(row)
         elif is_own_column and row - 1 in self.summary_rows:
@@ -44,6 +40,14 @@ class SheetFacts:
                 self.summary_rows.add(row)
         elif _TOTAL_OF_NAMED_TABLE.fullmatch(formula) or _sums_part_of_column(position, formula):
             self.summary_rows.add(row)
+
+
+def _is_summary(formula: str) -> bool:
+    """Such as B4+B7 or IFERROR(AVERAGE(B2:B4), 0). MAX(B2:B4)+1 and SUM(B2:B4)*2 make a new figure."""
+    shape = _REFERENCE.sub("#", formula).replace(" ", "")
+    if re.search(r"[-+*]\d|!", shape):
+        return False
+    return bool(_AGGREGATE.search(shape) or re.fullmatch(r"\+?#(?:[-+]#)+", shape))
 
 
 def _sums_part_of_column(position: Position, formula: str) -> bool:

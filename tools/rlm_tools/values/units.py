@@ -72,15 +72,21 @@ def on_one_scale(
     if not units:
         return values, None, notes
     target = units.most_common(1)[0][0]
-    bare = next((item.value for item in found if item.value and not unit_of(item)), None)
-    if len(units) == 1:
-        if target == "%" and bare is not None:
-            notes.append(f"the values mix percentages and bare figures: {bare} was read as {bare}%")
-        return values, target, notes
+    if target in tuple("KMGTP"):  # Beside 4.0K, `ls -h` writes bytes bare.
+        found = [item if unit_of(item) else item._replace(unit="B") for item in found]
+        units.update(item.unit for item in found if item.unit == "B" and item.value)
+    is_money = any(item.currency for item in found)
     family = family_of(units)
-    if not family or any(item.currency for item in found):
+    if len(units) > 1 and (is_money or not family):
         notes.append(f"the values mix units ({', '.join(list(units)[:8])}), and were not converted")
         return values, None, notes
+    bare = next((item.value for item in found if item.value and not unit_of(item)), None)
+    if bare is not None and target == "%":
+        notes.append(f"the values mix percentages and bare figures: {bare} was read as {bare}%")
+    elif bare is not None and not is_money:
+        notes.append(f"some values have no unit: {bare} was read as {bare} {target}")
+    if len(units) == 1 or not family:
+        return values, target, notes
     if len({family[unit] for unit in units}) > 1:
         notes.append(f"the values mix {', '.join(units)}: all are given in {target}")
     return [scaled(item.value, family[item.unit or target], family[target]) for item in found], target, notes
