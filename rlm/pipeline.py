@@ -9,7 +9,7 @@ from rlm.errors import BudgetExceeded
 from rlm.events import Artifact, Decided
 from rlm.modes import drafter_for
 from rlm.records import Result, Sentence, Status
-from rlm.review.judge import Judgement, judge, objection
+from rlm.review.judge import Judgement, judge
 from rlm.review.policy import Ruling, Verification, decide
 from rlm.review.verifier import verify
 from rlm.run.draft import Draft, Drafter
@@ -74,7 +74,7 @@ def _revisions(job: Job, drafter: Drafter, latest: _Reviewed, first_cell: int) -
             return
         latest = _review(job, revised, first_cell, round_number)
         yield latest
-        if job.settings.mode != "repl" or job.caller.profile.is_small:
+        if job.settings.mode != "repl":
             return
 
 
@@ -86,10 +86,10 @@ def _objections(job: Job, reviewed: _Reviewed) -> dict[str, str]:
         return {}
     objections: dict[str, str] = {}
     for finding in reviewed.judgement.findings:
-        text = objection(finding) if draft.cells else finding.text
+        text = finding.objection if draft.cells else finding.text
         if finding.holds_back(job.settings.strict):
             objections[finding.text] = text
-        elif finding.advice and not job.caller.profile.is_small:
+        elif finding.advice:
             objections[finding.advice] = f"{objections.get(finding.advice, '')} {text}".strip()
     if reasons := decide(reviewed.opinion, draft.text).reasons:
         objections["verifier"] = " ".join(reasons)

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from rlm.records import Evidence
-from rlm.review.lookup import cite
+from rlm.review.evidence import cite
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.text.tokens import count_tokens
 

@@ -4,7 +4,7 @@ from pydantic import BaseModel
 
 from rlm.models.protocol import Request
 from rlm.prompts import render
-from rlm.review.lookup import source_named
+from rlm.review.quotes import source_named
 from rlm.review.replies import parse_reply
 from rlm.run.job import Job
 from rlm_tools.results.found import clip

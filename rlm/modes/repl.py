@@ -13,7 +13,7 @@ from rlm.repl.cells import sandbox_for
 from rlm.repl.loop import Loop
 from rlm.repl.prompt import feedback_text
 from rlm.repl.writer import FreeWriter
-from rlm.review.judge import Judgement, judge, objection
+from rlm.review.judge import Judgement, judge
 from rlm.run.draft import Draft, Drafter
 from rlm.run.job import Conversation, Job
 from rlm.subcalls import host_functions
@@ -93,4 +93,4 @@ def _checked_value(child: Job, parent: Conversation) -> JsonValue:
 
 
 def _faults(child: Job, judgement: Judgement) -> list[str]:
-    return [objection(finding) for finding in judgement.findings if finding.holds_back(child.settings.strict)]
+    return [finding.objection for finding in judgement.findings if finding.holds_back(child.settings.strict)]

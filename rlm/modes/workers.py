@@ -8,7 +8,7 @@ from rlm.models.protocol import Reply, Request
 from rlm.modes.excerpts import Excerpt, opening
 from rlm.modes.planner import Assignment
 from rlm.prompts import render
-from rlm.review.lookup import exact_quote, find_quote, source_named
+from rlm.review.quotes import exact_quote, find_quote, source_named
 from rlm.review.replies import Lenient, parse_reply
 from rlm.run.job import Job
 from rlm_tools.documents.corpus import Corpus

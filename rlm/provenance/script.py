@@ -8,7 +8,7 @@ from textwrap import indent
 from typing import NamedTuple
 
 from rlm.provenance.calls import FILES, MUTATORS, READERS, called_name, root_name
-from rlm.repl.source import parse, parse_error, variables_bound
+from rlm.repl.source import names_read, parse, parse_error, variables_bound
 from rlm.run.draft import Cell
 
 _REFUSED = re.compile(r"^(NotAllowed|SyntaxError):", re.MULTILINE)
@@ -52,7 +52,7 @@ def needed(steps: Sequence[Step], wanted: Collection[int]) -> list[int]:
 
     That keeps more than is needed, and so misses no change made through another name for the same object.
     """
-    variables = {"memory"}.union(*(variables_bound(step.node) for step in steps))
+    variables = {"memory"}.union(*(_lasting_variables(step.node) for step in steps))
     used = [_mentions(step.node) for step in steps]
     kept = {*wanted, *(at for at, step in enumerate(steps) if _sets_up(step.node, variables))}
     while True:
@@ -121,23 +121,13 @@ def _text(code: str, node: ast.stmt) -> str:
 def _mentions(node: ast.stmt) -> set[str]:
     if isinstance(node, ast.Import | ast.ImportFrom):
         return {(alias.asname or alias.name).partition(".")[0] for alias in node.names}
-    names = {part.id for part in ast.walk(node) if isinstance(part, ast.Name)} | variables_bound(node)
-    return names - _private_names(node)
+    return names_read(node) | variables_bound(node)
 
 
-def _private_names(node: ast.stmt) -> set[str]:
-    """The variables of comprehensions, where the statement uses them nowhere else."""
-    kinds = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
-    private = {
-        id(name)
-        for part in ast.walk(node)
-        if isinstance(part, kinds)
-        for own in [set().union(*(variables_bound(generator.target) for generator in part.generators))]
-        for name in ast.walk(part)
-        if isinstance(name, ast.Name) and name.id in own and name not in ast.walk(part.generators[0].iter)
-    }
-    names = [part for part in ast.walk(node) if isinstance(part, ast.Name)]
-    return {name.id for name in names} - {name.id for name in names if id(name) not in private}
+def _lasting_variables(node: ast.stmt) -> set[str]:
+    """Those that a statement binds, less those of its comprehensions."""
+    targets = [part.target for part in ast.walk(node) if isinstance(part, ast.comprehension)]
+    return variables_bound(node).difference(*map(variables_bound, targets))
 
 
 def _imports(node: ast.stmt) -> bool:

@@ -107,7 +107,9 @@ class Loop:
             if result.value is None or says_absent(cell, self._job.corpus):
                 return Draft("not_found", cells=cells, doubts=doubts)
             self._best_answer = answer_text(result.value)
-            return Draft("answered", self._best_answer, result.value, cells, doubts=doubts)
+            return Draft(
+                "answered", self._best_answer, result.value, cells, doubts=doubts, saw_its_citations=False
+            )
         if result.stdout.strip() and not result.error:
             self._best_output = result.stdout.strip()
         self._note_progress((cell.code, result.stdout, result.error), events)

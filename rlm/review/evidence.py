@@ -1,24 +1,29 @@
 """The proof of an answer: its method, its code and, above all, the lines that decide it."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from itertools import islice
 from typing import NamedTuple
 
+import regex
 from pydantic import JsonValue
 
 from rlm.provenance.calls import SUB_CALLS
 from rlm.provenance.flow import Flow, calls_among
-from rlm.provenance.method import COMPUTED, method_line, searched, several, verb_of
-from rlm.provenance.origin import Origin, Site, union
+from rlm.provenance.method import AGGREGATES, method_line, several
+from rlm.provenance.origin import Origin, union
 from rlm.provenance.used import used_lines
 from rlm.records import Evidence
 from rlm.review.figures import values_in
-from rlm.review.grounding import Grounding, Statement, leaves
-from rlm.review.lookup import cite, find_quote, with_sections
+from rlm.review.grounding import Statement, leaves
+from rlm.review.quotes import find_quote
+from rlm.review.seen import Support, word_starts
 from rlm.run.job import Job
 from rlm_tools.documents.corpus import Corpus
+from rlm_tools.results.touch import record_nothing
+from rlm_tools.text.outline import Outline
 
 MAX_EVIDENCE = 50
+MAX_QUOTE_CHARS = 300
 
 
 class Proof(NamedTuple):
@@ -30,59 +35,86 @@ class Proof(NamedTuple):
     total: int = 0
     code: str | None = None
     statements: Sequence[Statement] = ()
+    cited: Sequence[int] = ()
 
     def evidence_for(self, statement: Statement) -> list[Evidence]:
-        """A figure that code computed rests on all that the code used."""
-        is_computed = not statement.typed or any(support.output for support in statement.supports)
+        """Its own lines. Of those that no statement claims, the cited ones go to a statement without any.
+
+        A computed figure rests on the lines that code used, or on those of them that the statement names.
+        """
         pairs = list(zip(self.lines, self.evidence, strict=True))
         own = [one for n, one in pairs if any(0 <= m - n <= one.quote.count("\n") for m in statement.lines)]
         claimed = {n for other in self.statements for n in other.lines}
-        return own + [one for n, one in pairs if is_computed and n not in claimed]
+        if statement.typed and not any(support.output for support in statement.supports):
+            return own or [one for n, one in pairs if n in self.cited and n not in claimed]
+        used = [one for n, one in pairs if n not in claimed and n not in self.cited]
+        words = {word for word in word_starts(statement.text) if len(word) > 2 and not word[0].isdigit()}
+        return own + ([one for one in used if words & word_starts(one.quote)] or used)
 
 
-def prove_code(job: Job, flow: Flow, origin: Origin, grounding: Grounding, value: JsonValue) -> Proof:
+def prove_code(job: Job, flow: Flow, origin: Origin, supports: Sequence[Support], value: JsonValue) -> Proof:
     """The cited lines lead, then those that the answer was copied from, then those that its code used."""
-    corpus, supports = job.corpus, grounding.supports
+    corpus, cited = job.corpus, flow.cells[-1].result.cited
     sites = union(origin, *(support.origin for support in supports if not support.lines)).sites
-    used = used_lines(job, flow, sites)
-    wanted = list(islice(leaves(value), MAX_EVIDENCE))
+    used, calls = used_lines(job, flow, sites), calls_among(sites)
+    wanted = list(islice(leaves(value), 10))
     computed = list(used.lines)
-    if not computed and all(touch.total for touch in used.touches) and _is_extracted(origin):
+    is_worked_on = calls & AGGREGATES.keys() or any(item.is_operand for item in origin.typed)
+    if origin.read and not (computed or is_worked_on) and all(touch.total for touch in used.touches):
         # Code that cut the value out by position, or asked a sub-model about a slice.
-        computed = [n for leaf in wanted[:10] for n in _lines_of(corpus, leaf)]
-    computed.sort(key=lambda n: not _holds(corpus.line(n), wanted))
-    copied = [n for support in supports for n in support.lines]
-    cited = flow.cells[-1].result.cited
-    lines = [n for n in dict.fromkeys([*cited, *copied, *computed]) if corpus.line(n).strip()]
+        computed = [n for leaf in wanted for n in _first_line(corpus, leaf)]
+    if len(wanted) == 1:
+        # The row with a maximum, say, goes first.
+        computed.sort(key=lambda n: not _holds(corpus.line(n), wanted[0]))
+    read = list(dict.fromkeys([*cited, *(n for support in supports for n in support.lines)]))
+    lines = [n for n in dict.fromkeys([*read, *computed]) if corpus.line(n).strip()]
     total = min(len(lines) + used.unlisted, corpus.line_count)
     lines = lines[:MAX_EVIDENCE]
     evidence = [cite(corpus, n, around=str(wanted[0]) if wanted else "") for n in lines]
-    method = method_line(used.touches, sites) if sites else f"read from {several(total, 'cited line')}"
-    if asked := calls_among(sites) & SUB_CALLS:
-        method += "; a model labelled the items" if "classify" in asked else "; a model read the text"
-    code = flow.script(sites)
-    return Proof(method, lines, with_sections(corpus, lines, evidence), total, code, grounding.statements)
+    steps = [method_line(used.touches, sites)] if sites else []
+    if not origin.sites and (read or not sites):
+        steps.insert(0, f"read from {several(len(read), 'cited line' if cited else 'line')}")
+    if calls & SUB_CALLS:
+        steps.append("a model labelled the items" if "classify" in calls else "a model read the text")
+    evidence = _with_sections(corpus, lines, evidence)
+    return Proof("; ".join(steps), lines, evidence, total, flow.script(sites), cited=cited)
 
 
-def prove_absence(flow: Flow, sites: Collection[Site]) -> Proof:
-    return Proof(searched(flow.touches_behind(sites)), code=flow.script(sites))
-
-
-def prove_citations(corpus: Corpus, quotes: Sequence[tuple[int, str]], grounding: Grounding) -> Proof:
+def prove_citations(corpus: Corpus, quotes: Sequence[tuple[int, str]]) -> Proof:
     lines = [line for line, _ in quotes[:MAX_EVIDENCE]]
-    evidence = with_sections(corpus, lines, [cite(corpus, *quote) for quote in quotes[:MAX_EVIDENCE]])
+    evidence = _with_sections(corpus, lines, [cite(corpus, *quote) for quote in quotes[:MAX_EVIDENCE]])
     sources = len({corpus.source_index(line) for line, _ in quotes})
     method = f"written from {several(len(quotes), 'passage')} of {several(sources, 'source')}"
-    return Proof(method, lines, evidence, len(quotes), statements=grounding.statements)
+    return Proof(method, lines, evidence, len(quotes), cited=lines)
 
 
-def _is_extracted(origin: Origin) -> bool:
-    """Whether the value is a piece of the text. A count may stand on some line by chance."""
-    is_worked_on = verb_of(origin.sites) != COMPUTED or any(one.is_operand for one in origin.typed)
-    return origin.read and not is_worked_on
+def cite(corpus: Corpus, line: int, quote: str | None = None, around: str = "") -> Evidence:
+    """Evidence for a corpus line. Of a long line it quotes a part, which holds `around` if the line does."""
+    if quote is None:
+        text = corpus.line(line).strip()
+        at = text.casefold().find(around.casefold()) if len(text) > MAX_QUOTE_CHARS else 0
+        start = max(0, at - MAX_QUOTE_CHARS // 2)
+        quote = text[start : start + MAX_QUOTE_CHARS].strip()
+    return Evidence(quote=quote, **corpus.place(line)._asdict())
 
 
-def _lines_of(corpus: Corpus, leaf: float | str) -> list[int]:
+def _with_sections(corpus: Corpus, lines: Sequence[int], evidence: list[Evidence]) -> list[Evidence]:
+    """Where one line of a file became many lines of text, add the heading and the table."""
+    outline = Outline(corpus, record_nothing)
+    for n, one in zip(lines, evidence, strict=True):
+        first, last = corpus.span(corpus.source_index(n))
+        others = [corpus.place(m).line for m in (n - 2, n - 1, n + 1, n + 2) if first <= m <= last]
+        if others.count(one.line) > 1 and corpus.source_at(n).kind == "markdown" and one.page is None:
+            parts = [outline.title_at(n)]
+            if corpus.line(n).startswith("|"):
+                tables = regex.findall(r"(?m)(?<!^\|.*\n)^\|", "\n".join(corpus.lines(first, n)))
+                parts.append(f"table {len(tables)}")
+            one.section = ", ".join(filter(None, parts)) or None
+    return evidence
+
+
+def _first_line(corpus: Corpus, leaf: float | str) -> list[int]:
+    """A low number stands on some line by chance."""
     if isinstance(leaf, str):
         spellings = [leaf[:200]]
     else:
@@ -90,11 +122,5 @@ def _lines_of(corpus: Corpus, leaf: float | str) -> list[int]:
     return [found[0] for text in spellings for found in find_quote(corpus, text)][:1]
 
 
-def _holds(line: str, wanted: Sequence[float | str]) -> bool:
-    """Whether a line has a single value in it, as the row with a maximum does. It then goes first."""
-    match wanted:
-        case [str(text)]:
-            return text in line
-        case [float() | int() as number] if number > 20:
-            return number in values_in(line[:2000])
-    return False
+def _holds(line: str, leaf: float | str) -> bool:
+    return leaf in line if isinstance(leaf, str) else leaf > 20 and leaf in values_in(line[:2000])

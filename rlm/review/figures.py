@@ -2,9 +2,10 @@
 
 import math
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
-from itertools import combinations, permutations
+from functools import lru_cache
+from itertools import permutations
 from typing import NamedTuple
 
 import regex
@@ -22,8 +23,7 @@ _MARKED = {
 }
 _LARGEST = Decimal("1e100")
 _MAX_CHARS = 60
-_MAX_COMBINED = 10
-_MAX_SHORT_RATIO = 4
+_MAX_PAIRED = 10
 
 
 class Figure(NamedTuple):
@@ -43,9 +43,7 @@ class Figure(NamedTuple):
         return len(str(self).replace(".", "").strip("0"))
 
     def __str__(self) -> str:
-        if self.value > 2**53:
-            return f"{self.value:g}"
-        return f"{self.value:.{max(self.decimals, 0)}f}"
+        return f"{self.value:.15g}"
 
     def restates(self, other: float) -> bool:
         """Whether this is `other`, perhaps rounded, in thousands or millions, or as a percentage."""
@@ -85,7 +83,8 @@ def numbers_in(text: str) -> list[float]:
     return [abs(float(number.value)) for number in find_numbers(spaced) if abs(number.value) < _LARGEST]
 
 
-def values_in(text: str) -> set[float]:
+@lru_cache(maxsize=4096)
+def values_in(text: str) -> frozenset[float]:
     """Every reading of every number: "1.5 million" is 1.5 and 1,500,000. Of a date, only the year."""
     values = {*numbers_in(text), *(value for found in find_spelled(text) for value in found.values)}
     for date in reversed(find_dates(text)):
@@ -96,12 +95,7 @@ def values_in(text: str) -> set[float]:
         if not found or regex.search(r"\S,$", text[max(0, match.start() - 2) : match.start()]):
             found += [figure for part in match[0].split(",") for figure in readings(part)]
         values.update(figure.value for figure in found)
-    return values
-
-
-def asked_values(question: str) -> set[float]:
-    """The same, and the figures within names such as p95."""
-    return values_in(question) | {float(one) for one in regex.findall(r"[0-9]+(?:\.[0-9]+)?", question)}
+    return frozenset(values)
 
 
 def without(text: str, values: Iterable[float]) -> str:
@@ -115,32 +109,31 @@ def without(text: str, values: Iterable[float]) -> str:
     return _FIGURE.sub(blank, text)
 
 
-def follows(figure: Figure, rows: Sequence[Sequence[float]], percent: bool) -> bool:
-    """Whether a reader could work the figure out from the numbers of a few rows.
+def worked_out_from(figure: Figure, rows: Sequence[Sequence[float]], is_percent: bool) -> list[int]:
+    """The rows from which a reader could work the figure out: as a total, a mean, or from two numbers.
 
-    Among the ratios of a few numbers is nearly every short whole number, so one needs a % sign to count.
+    Nearly every short whole number is the ratio or product of some two, so it must be their exact sum or
+    difference, or have a % sign.
     """
-    is_exact = figure.digits < 3 and figure.decimals <= 0 and not percent
-    most = _MAX_COMBINED if figure.digits > 2 else _MAX_SHORT_RATIO
-    ratios = not is_exact and sum(map(len, rows)) <= most
-    for result in _results([row for row in rows if row], ratios):
-        if is_exact and any(math.isclose(figure.value * scale, result) for scale in (1, 1e3, 1e6, 1e9)):
-            return True
-        if not is_exact and figure.restates(result):
-            return True
-    return False
+    is_short = figure.digits < 3 and figure.decimals <= 0 and not is_percent
 
+    def is_among(*results: float) -> bool:
+        if is_short:
+            return any(math.isclose(figure.value * 1000**n, result) for result in results for n in range(4))
+        return any(map(figure.restates, results))
 
-def _results(rows: Sequence[Sequence[float]], ratios: bool) -> Iterator[float]:
-    width = min(map(len, rows), default=0)
-    for at in range(-width, width):
-        total = sum(row[at] for row in rows)
-        yield from (total, total / len(rows))
-    values = [value for row in rows for value in row]
-    if len(values) <= _MAX_COMBINED:
-        yield from (sum(some) for size in (2, 3, len(values)) for some in combinations(values, size))
-        for one, other in permutations(filter(None, values), 2):
-            yield from (abs(one - other), one * other)
-            if ratios:
-                yield from (one / other, 100 * abs(one - other) / other)
-                yield from (100 * one / other, 100 * one / (one + other))
+    numbers = [(value, at) for at, row in enumerate(rows) for value in row if value]
+    for (one, first), (other, second) in permutations(numbers if len(numbers) <= _MAX_PAIRED else [], 2):
+        results = [one + other, abs(one - other)]
+        if one * other >= 100:
+            results.append(one * other)
+        if not is_short and (figure.digits > 2 or len(numbers) <= _MAX_PAIRED / 2):
+            results += [one / other, 100 * one / other, 100 * abs(one / other - 1), 100 * one / (one + other)]
+        if is_among(*results):
+            return sorted({first, second})
+    filled = [row for row in rows if row]
+    width = min(map(len, filled), default=0)
+    totals = [sum(row[column] for row in filled) for column in range(-width, width)]
+    if filled and is_among(sum(map(sum, filled)), *totals, *(total / len(filled) for total in totals)):
+        return list(range(len(rows)))
+    return []

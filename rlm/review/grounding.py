@@ -1,23 +1,23 @@
 """Looks up the figures, names and quotes that the model typed into its answer."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import partial
 
 import regex
 from pydantic import JsonValue
 
-from rlm.provenance.locate import matches
 from rlm.provenance.origin import Origin
-from rlm.review.figures import Figure, asked_values, follows, readings, values_in
-from rlm.review.lookup import find_quote, holder, source_named
+from rlm.review.figures import values_in, worked_out_from
 from rlm.review.mentions import Mention, mentions
-from rlm.review.operands import Operands
+from rlm.review.quotes import find_quote, has_name, has_quote, source_named
 from rlm.review.replies import sentences
-from rlm.review.seen import Seen, Support, same_day
-from rlm_tools.values.dates import find_dates
+from rlm.review.seen import Seen, Support
 
 MARK = " [unverified]"
-_MAX_STATEMENTS = 200
+_MAX_COMPUTED_STATEMENTS = 200
+_MAX_COPIED_CHARS = 1000
+_PERCENT = ("%", "％", "٪")
 
 
 @dataclass
@@ -34,44 +34,44 @@ class Statement:
 
 
 class Grounding:
-    """`marked` is the value with a mark on each of `figures`. Those, and `names`, stand nowhere.
+    """`marked` is the value with a mark on each of `figures`. Those and `names` stand nowhere."""
 
-    `given` are figures that need no source of their own, as long as the answer has some other.
-    """
-
-    def __init__(
-        self, seen: Seen, question: str, origin: Origin, value: JsonValue, given: Collection[float] = ()
-    ) -> None:
+    def __init__(self, seen: Seen, origin: Origin, value: JsonValue) -> None:
         self.statements: list[Statement] = []
         self.figures: list[str] = []
         self.names: list[str] = []
         self.misquotes: list[str] = []
-        # The figures that were read or computed. A date or a code counts as 0.
-        self.sound: list[float] = []
+        # Places that exist, but that the model never looked at.
+        self.unseen_places: list[str] = []
+        # The figures that were read or computed. A date or an identifier counts as 0.
+        self.supported: list[float] = []
         self.only_given: list[str] = []
-        self._looked_up: set[str] = set()
-        self._seen, self._question, self._given = seen, question, given
-        self._texts = [one.value for one in origin.typed if isinstance(one.value, str) and not one.is_operand]
-        self._written = {one.value for text in self._texts for m in mentions(text) for one in m.figures}
-        self._texts = [text.casefold() for text in self._texts]
+        self._seen = seen
+        texts = [one.value for one in origin.typed if isinstance(one.value, str) and not one.is_operand]
         numbers = [one for one in origin.typed if not isinstance(one.value, str)]
+        self._texts = [text.casefold() for text in texts]
+        self._written = {one.value for text in texts for mention in mentions(text) for one in mention.figures}
         self._numbers = {abs(float(one.value)) for one in numbers if one.role == "value"}
         if origin.sites:
             self._numbers.discard(1)
         # A constant of the arithmetic is judged as that, also where the text repeats it.
-        self._free = {0, *asked_values(question), *(float(one.value) for one in numbers if one.is_operand)}
-        self.marked = self._check(value) if origin.typed else self._statement(value, look_up=False)
-        is_computed = not any(statement.typed for statement in self.statements)
-        self.operands = Operands(seen, question, origin)
-        self.operands.check(self.supports, is_computed)
+        self._free = {0, *seen.asked, *(float(one.value) for one in numbers if one.is_operand)}
+        self.marked = self._split(value) if origin.typed else self._statement(value)
 
     @property
     def supports(self) -> list[Support]:
-        return [*(support for one in self.statements for support in one.supports), *self.operands.supports]
+        return [support for statement in self.statements for support in statement.supports]
 
-    def _check(self, value: JsonValue) -> JsonValue:
+    def _split(self, value: JsonValue) -> JsonValue:
         if isinstance(value, list) and value:
-            return [self._statement(item) for item in value]
+            items = [self._statement(item) for item in value]
+            # Among items that code found, a typed one passes for a find, so even a common word is a name.
+            added = [one.text for one in self.statements if one.typed and not one.supports]
+            if len(added) < len(value) / 2 and not self.names:
+                self.names += [
+                    text for text in added if text.isalpha() and not has_name(self._seen.corpus, text)
+                ]
+            return items
         if not (isinstance(value, str) and (parts := sentences(value, whole_quotes=True))):
             return self._statement(value)
         marked, rest = "", value
@@ -80,12 +80,12 @@ class Grounding:
             marked += f"{before}{self._statement(sentence)}"
         return marked + rest
 
-    def _statement(self, value: JsonValue, look_up: bool = True) -> JsonValue:
+    def _statement(self, value: JsonValue) -> JsonValue:
         statement = Statement(_as_text(value))
-        marked = self._walk(value, statement) if look_up else value
+        marked = self._walk(value, statement)
         if statement.typed and any(map(str.isalpha, statement.text)):
             statement.supports += self._seen.sources(statement.text, statement.lines)
-        if statement.typed or len(self.statements) < _MAX_STATEMENTS:
+        if statement.typed or len(self.statements) < _MAX_COMPUTED_STATEMENTS:
             self.statements.append(statement)
         return marked
 
@@ -99,34 +99,37 @@ class Grounding:
         if value is None or isinstance(value, bool):
             return value
         if not self._is_typed_number(abs(value)):
-            self.sound.append(abs(value))
+            self.supported.append(abs(value))
             return value
-        statement.typed = True
-        return value if self._figure(str(value), [Figure.of(value)], statement) else f"{value}{MARK}"
+        marked = self._look_up(str(value), [Mention.of(value)], statement)
+        return marked if MARK in marked else value
 
     def _text(self, text: str, statement: Statement) -> str:
         folded = text.casefold()
         if any(folded in typed for typed in self._texts):
             statement.typed = True
-            if support := self._seen.copied(text, self._near(statement)):
+            if support := self._copied(text, statement):
                 statement.supports.append(support)
-                self.sound += values_in(text)
+                self.supported += values_in(text)
                 return text
         elif not (self._numbers or any(typed.strip() in folded for typed in self._texts)):
-            self.sound += [0] if any(map(str.isdigit, text)) else []
+            if any(map(str.isdigit, text)):
+                self.supported.append(0)
             return text
-        found = mentions(text, self._question)
-        self.sound += [one.figures[0].value for one in found if one.figures and not self._is_typed(one)]
-        figures = [one for one in found if one.kind in ("figure", "date") and self._is_typed(one)]
-        # Those that were read go first, since the others may be worked out from them.
-        unread = [one for one in figures if not self._is_read(one, statement)]
-        for one in {one.text: one for one in found}.values():
-            if one.kind not in ("figure", "date") and self._is_typed(one):
-                self._word(one, statement)
-        for end in reversed([one.end for one in unread if not self._follows(one, text, statement)]):
-            end += text[end : end + 1] == "%"
-            text = text[:end] + MARK + text[end:]
-        return text
+        found = mentions(text, self._seen.question)
+        self.supported += [one.figures[0].value for one in found if one.figures and not self._is_typed(one)]
+        return self._look_up(text, list(filter(self._is_typed, found)), statement)
+
+    def _copied(self, text: str, statement: Statement) -> Support | None:
+        """Where a whole text was copied from. It may wrap from a cited line to the next."""
+        if not any(map(str.isalpha, text)) or len(text) > _MAX_COPIED_CHARS:
+            return None
+        seen = self._seen
+        if support := seen.find(partial(has_quote, quote=text), self._near(statement)):
+            return support
+        cited = (n for row in seen.cited for n in row.lines)
+        wrapped = [n for n in cited if has_quote("\n".join(seen.corpus.lines(n - 1, n + 2)), text)]
+        return Support(wrapped[:1]) if wrapped else None
 
     def _is_typed_number(self, number: float) -> bool:
         return any(number == typed or (typed % 1 and abs(number - typed) <= 0.5) for typed in self._numbers)
@@ -136,74 +139,73 @@ class Grounding:
             return any(one.value in self._written or self._is_typed_number(one.value) for one in figures)
         return any(mention.text.casefold() in typed for typed in self._texts)
 
-    def _is_read(self, mention: Mention, statement: Statement) -> bool:
-        near, figures = self._near(statement), mention.figures
-        statement.typed = True
-        if figures:
-            support = next(filter(None, (self._seen.figure(figure, near) for figure in figures)), None)
-        else:
-            support = self._seen.find(holder(mention.text), near)
-            support = support or self._seen.find(same_day(mention.text), near)
-        if support:
-            statement.supports.append(support)
-            self.sound.append(figures[0].value if figures else 0)
-        return support is not None
+    def _look_up(self, text: str, typed: list[Mention], statement: Statement) -> str:
+        """The text with its marks. What was read goes first, since the rest may be worked out from it."""
+        unread, ends = [], []
+        for mention in typed:
+            statement.typed = True
+            if mention.kind != "place" and (support := self._seen.mention(mention, self._near(statement))):
+                self._accept(mention, support, statement)
+            else:
+                unread.append(mention)
+        for mention in unread:
+            if mention.kind not in ("figure", "date"):
+                self._word(mention, statement)
+            elif not self._follows(mention, text, statement):
+                self.figures.append(mention.text)
+                ends.append(mention.end + text.startswith(_PERCENT, mention.end))
+        for end in reversed(ends):
+            text = text[:end] + MARK + text[end:]
+        return text
+
+    def _accept(self, mention: Mention, support: Support, statement: Statement) -> None:
+        statement.supports.append(support)
+        if mention.figures or any(map(str.isdigit, mention.text)):
+            self.supported.append(mention.figures[0].value if mention.figures else 0)
 
     def _follows(self, mention: Mention, text: str, statement: Statement) -> bool:
-        before, after = text[: mention.start], text[mention.end :]
-        if figures := mention.figures:
-            # The day of "4 March" or "3月4日".
-            by_name = regex.match(r"\.? ?[\p{Lu}\p{Lo}]", after) or regex.search(r"\p{Lu}\w+ $", before)
-            if by_name and any(figures[0].value in (day.day, day.month) for day in self._seen.dates):
+        """Whether a figure or a date that no row holds is supported in another way."""
+        seen = self._seen
+        if not mention.figures:
+            if places := find_quote(seen.corpus, mention.text):
+                statement.supports.append(Support([places[0][0]]))
+            if places or mention.stands_in(seen.question):
                 return True
-            return self._figure(mention.text, figures, statement, after.lstrip().startswith(("%", "％")))
-        if holder(mention.text)(self._question) or same_day(mention.text)(self._question):
-            return True
-        # A range, a fraction or a time of day.
-        parts = regex.split("[-/:,]", regex.sub(":(00|59)", "", mention.text))
-        if mention.kind == "figure" and all(map(readings, parts)):
-            founded = [self._figure(part, readings(part), statement) for part in parts]
-            return all(founded)
-        if places := find_quote(self._seen.corpus, mention.text):
-            statement.supports.append(Support([places[0][0]]))
-            return True
-        self.figures.append(mention.text)
-        return False
-
-    def _figure(self, text: str, figures: list[Figure], statement: Statement, percent: bool = False) -> bool:
-        seen, near, percent = self._seen, self._near(statement), percent or "%" in self._question
-        for figure in figures:
-            if support := seen.figure(figure, near):
-                break
-            if figure.value in self._free or (self.sound[1:] and follows(figure, [self.sound[-4:]], percent)):
+            # The ends of a range, the parts of a fraction, or the hour of "14:00".
+            parts = regex.sub("[-/]", " ; ", mention.text)
+            if parts == mention.text:
+                parts = regex.sub(":(00|59)$", "", parts)
+            if mention.kind == "date" or parts == mention.text:
+                return False
+            return all(
+                seen.mention(part, statement.text) or self._follows(part, parts, statement)
+                for part in mentions(parts)
+            )
+        is_percent = text[mention.end :].lstrip().startswith(_PERCENT) or "%" in seen.question
+        stated = [*self.supported[-4:], *sorted(seen.asked)[:1]] if self.supported else []
+        for figure in mention.figures:
+            if figure.value in self._free or (stated[1:] and worked_out_from(figure, [stated], is_percent)):
                 return True
-            if support := seen.worked_out(figure, percent) or seen.line_number(figure):
-                break
-            if support := seen.unseen(figure, f"{self._question} {statement.text}"):
-                break
-        if support:
-            statement.supports.append(support)
-            self.sound.append(figure.value)
-            return True
-        is_given = any(figure.value in self._given for figure in figures)
-        (self.only_given if is_given else self.figures).append(text)
+            if support := seen.worked_out(figure, is_percent) or seen.line_number(figure):
+                self._accept(mention, support, statement)
+                return True
+        if is_given := any(figure.value in seen.given for figure in mention.figures):
+            self.only_given.append(mention.text)
         return is_given
 
     def _word(self, mention: Mention, statement: Statement) -> None:
-        corpus, text = self._seen.corpus, mention.text
-        statement.typed = True
+        """A place, or a name or a quote that no row holds."""
+        seen, text = self._seen, mention.text
         if mention.kind == "place" and (line := self._line_at(text)):
             statement.supports.append(Support([line]))
-        elif support := self._seen.find(holder(text), self._near(statement)):
-            statement.supports.append(support)
-            self.sound += [0] if mention.kind == "code" else []
-        elif holder(text)(self._question) or source_named(corpus, text) is not None:
+            if not seen.has_line(line):
+                self.unseen_places.append(text)
+        elif mention.stands_in(seen.question):
             return
-        elif mention.kind not in ("quote", "place"):
-            if text not in self._looked_up and not self._is_known(text):
+        elif mention.kind == "name":
+            if not (text in self.names or has_name(seen.corpus, text)):
                 self.names.append(text)
-            self._looked_up.add(text)
-        elif places := find_quote(corpus, text):
+        elif places := find_quote(seen.corpus, text):
             statement.supports.append(Support([places[0][0]]))
         else:
             self.misquotes.append(f'The {mention.kind} "{text[:200]}" is not in the files.')
@@ -214,29 +216,10 @@ class Grounding:
             return None
         return self._seen.corpus.line_at(source, int(lines.partition("-")[0]))
 
-    def _is_known(self, name: str) -> bool:
-        """Whether the question, the files or their names have it, perhaps with another ending."""
-        seen = self._seen
-        if any(map(str.isdigit, name)):
-            # FY2023 and p99 only put letters before a figure.
-            number = regex.fullmatch(r"\p{L}{1,3}(\d{2,4})", name)
-            if number and (int(number[1]) in self._free or seen.figure(Figure.of(number[1]), name)):
-                return True
-            return bool(find_quote(seen.corpus, name))
-        if any(
-            month.value.month == day.month for month in find_dates(f"1 {name} 2000") for day in seen.dates
-        ):
-            return True
-        root = name[: max(5, len(name) - 2)] if name.isalpha() else name
-        # The files are searched as bytes, where only ASCII has cases.
-        cases = {root} if root.isascii() else {root, root.lower(), root.capitalize(), root.upper()}
-        forms = "|".join(map(regex.escape, cases))
-        pattern = rf"(?:{forms})(?<![a-z](?:{forms}))[a-z]{{0,{len(name) - len(root) + 1}}}(?![a-z])"
-        titles = " ".join([self._question, *(source.name for source in seen.corpus.sources)])
-        return bool(regex.search(pattern, titles, regex.I)) or any(matches(seen.corpus, pattern.encode()))
-
     def _near(self, statement: Statement) -> str:
-        return statement.text if len(statement.text.split()) > 3 else f"{self._question} {statement.text}"
+        """A statement of a few words says little without its question."""
+        is_sentence = len(statement.text.split()) > 3
+        return statement.text if is_sentence else f"{self._seen.question} {statement.text}"
 
 
 def leaves(value: JsonValue) -> Iterator[float | str]:

@@ -8,18 +8,19 @@ from pydantic import JsonValue
 
 from rlm.provenance.calls import FILES
 from rlm.provenance.flow import Flow, calls_among
+from rlm.provenance.method import searched
 from rlm.provenance.origin import Origin, Site, Typed, union
 from rlm.provenance.tracer import trace
 from rlm.repl.cells import answer_text
 from rlm.repl.clip import first_of
-from rlm.repl.prompt import feedback_text
-from rlm.review import reading
-from rlm.review.evidence import Proof, prove_absence, prove_citations, prove_code
+from rlm.review import history
+from rlm.review.evidence import Proof, prove_citations, prove_code
 from rlm.review.figures import values_in
 from rlm.review.grounding import Grounding, leaves
-from rlm.review.lookup import exact_quote, find_quote, holder, locate_quote
 from rlm.review.mentions import is_common_word
+from rlm.review.operands import Operands
 from rlm.review.policy import Finding, Kind
+from rlm.review.quotes import exact_quote, find_quote, has_quote, locate_quote
 from rlm.review.seen import Seen, Support, closest, origin_of
 from rlm.review.slips import slip
 from rlm.run.draft import Draft
@@ -70,13 +71,8 @@ def _file_caveats(job: Job, proof: Proof) -> list[Finding]:
     return [Finding("caveat", text) for text in texts]
 
 
-def objection(finding: Finding) -> str:
-    """A finding as the writer of code is told it."""
-    return f"{finding.text} {feedback_text(finding.advice)}".strip()
-
-
 def _judge_code(job: Job, draft: Draft, first_cell: int) -> Judgement:
-    flow, value, cited = trace(draft.cells, job.tools), draft.value, draft.cells[-1].result.cited
+    flow, value = trace(draft.cells, job.tools), draft.value
     if fault := slip(draft.cells):
         return Judgement([fault], Proof(code=flow.script()))
     if draft.status == "not_found":
@@ -84,90 +80,100 @@ def _judge_code(job: Job, draft: Draft, first_cell: int) -> Judgement:
     origin = flow.answer
     if origin.guessed or not (origin.sites or origin.typed):
         origin = _typed(value)
-    has_looked = reading.has_looked(flow)
-    seen, given = Seen(job.corpus, cited), set[float]()
-    if origin.typed or not origin.sites:
-        seen = Seen(job.corpus, cited, reading.outputs(job, flow), has_looked)
-        given = reading.filter_figures(flow.sites) | values_in(job.conversation.briefing)
-    grounding = Grounding(seen, job.question, origin, value, given)
-    findings = [*_misquoted_fields(job, value), *_findings(grounding, seen, value, bool(origin.sites))]
-    if not (origin.sites or grounding.supports) and all(finding.is_warning for finding in findings):
-        findings = _judge_opinion(job, flow, seen, grounding, value) or findings
-    behind = union(origin, *(support.origin for support in grounding.supports)).sites
+    seen = history.seen_in(job, flow) if origin.typed or not origin.sites else Seen(job.corpus, "", ())
+    grounding = Grounding(seen, origin, value)
+    operands = Operands(seen, origin, grounding.supports)
+    if not (origin.sites or any(statement.typed for statement in grounding.statements)):
+        operands.add_data(origin)
+    findings = [
+        *_misquoted_fields(job, value),
+        *_of_operands(operands),
+        *_of_text(grounding, seen, value, is_computed=bool(origin.sites)),
+    ]
+    supports = [*grounding.supports, *operands.supports]
+    has_path = origin.sites or any(one.lines or one.origin.sites or one.origin.read for one in supports)
+    if not has_path and all(finding.is_warning for finding in findings):
+        if operands.assumed or any(item.is_operand for item in origin.typed):
+            findings = [Finding("false", "The answer does not come from the files.", "compute")]
+        else:
+            findings += _of_opinion(job, draft, flow, seen, grounding)
+        supports = grounding.supports
+    behind = union(origin, *(support.origin for support in supports)).sites
     if faults := [finding._replace(kind="fault") for finding in findings if not finding.is_warning]:
-        if not (origin.sites or cited or has_looked):
+        if not (origin.sites or seen.cited or history.has_looked(flow)):
             advice = "blind" if draft.cells[-1].result.touches else "unread"
             faults = [fault._replace(advice=advice) for fault in faults]
         return Judgement(faults, Proof(code=flow.script(behind)))
     findings += _caveats(job, flow, behind, value)
-    return Judgement(findings, prove_code(job, flow, origin, grounding, value), answer_text(grounding.marked))
+    proof = prove_code(job, flow, origin, supports, value)._replace(statements=grounding.statements)
+    return Judgement(findings, proof, answer_text(grounding.marked))
 
 
-def _findings(grounding: Grounding, seen: Seen, value: JsonValue, is_computed: bool) -> Iterator[Finding]:
+def _of_operands(operands: Operands) -> Iterator[Finding]:
+    if invented := operands.invented:
+        text = f"Typed into the code as data, not read from the files: {_named(invented)}."
+        yield Finding("false", text, "compute")
+    if assumed := operands.assumed:
+        yield Finding("unsupported", f"An assumption of the model, not from the files: {_named(assumed)}.")
+
+
+def _of_text(grounding: Grounding, seen: Seen, value: JsonValue, is_computed: bool) -> Iterator[Finding]:
     yield from (Finding("misquote", text, "quote") for text in grounding.misquotes[:_MAX_NAMED])
-    if invented := grounding.operands.invented:
-        yield Finding(
-            "false", f"Typed into the code as data, not read from the files: {_named(invented)}.", "compute"
-        )
-    has_footing = grounding.sound or (is_computed and any(map(str.isalpha, answer_text(value))))
+    has_footing = grounding.supported or (is_computed and any(map(str.isalpha, answer_text(value))))
     if figures := grounding.figures + ([] if has_footing else grounding.only_given):
         noun = "figures" if len(set(figures)) > 1 else "figure"
         text = f"Neither read in the files nor computed from them: the {noun} {_named(figures)}."
-        # Cited lines that hold no figure may spell a small one out, in any language.
-        is_small = max(values_in(" ; ".join(figures)), default=0) <= _MAX_SPELLED
-        may_be_spelled = is_small and seen.cited and not any(row.values for row in seen.cited)
-        if grounding.sound or may_be_spelled:
+        # Cited lines that hold no figure may spell a low one out, in any language.
+        is_low = max(values_in(" ; ".join(figures)), default=0) <= _MAX_SPELLED
+        may_be_spelled = is_low and seen.cited and not any(values_in(row.text) for row in seen.cited)
+        if grounding.supported or may_be_spelled:
             yield Finding("unsupported", text, "figure")
         else:
             yield Finding("false", text, "compute")
-    if assumed := grounding.operands.assumed:
-        yield Finding("unsupported", f"An assumption of the model, not from the files: {_named(assumed)}.")
     if names := grounding.names:
         yield Finding("unsupported", f"Named in the answer, but not in the files: {_named(names)}.")
+    if places := grounding.unseen_places:
+        yield Finding("unsupported", f"The model names {_named(places)} without having read it.", "place")
     if isinstance(value, int) and any(support.is_line_number for support in grounding.supports):
         yield Finding("unsupported", f"{value} is the number of a line, not a figure that stands on it.")
 
 
-def _judge_opinion(job: Job, flow: Flow, seen: Seen, grounding: Grounding, value: JsonValue) -> list[Finding]:
+def _of_opinion(job: Job, draft: Draft, flow: Flow, seen: Seen, grounding: Grounding) -> Iterator[Finding]:
     """A yes, a no, or other words that are not those of the files. They need something read before them."""
-    rows = reading.last_read(job, flow, seen)
-    # A small model is shown passages without running any code.
-    has_read = rows or (seen.cited and job.caller.profile.is_small)
-    if not has_read:
-        return [Finding("false", "The answer was given with nothing read that bears on it.", "unread")]
-    if grounding.operands.assumed or any(item.is_operand for item in flow.answer.typed):
-        return [Finding("false", "The answer does not come from the files.", "compute")]
-    supports = grounding.statements[0].supports
-    if seen.cited:
+    value, supports = draft.value, grounding.statements[0].supports
+    rows = history.last_read(job, flow, seen)
+    if not (rows or (seen.cited and draft.saw_its_citations)):
+        yield Finding("false", "The answer was given with nothing read that bears on it.", "unread")
+    elif seen.cited:
         supports.append(Support([n for row in seen.cited for n in row.lines]))
-        return []
-    if isinstance(value, str) and not is_common_word(value) and (places := find_quote(job.corpus, value)):
+    elif isinstance(value, str) and not is_common_word(value) and (places := find_quote(job.corpus, value)):
         supports.append(Support([places[0][0]]))
-        return []
-    lines = closest(job.corpus, [n for row in rows for n in row.lines], job.question)
-    output = "" if lines else "\n".join(row.text for row in rows)
-    supports.append(Support(lines[:_MAX_NAMED], origin_of(rows), output))
-    words = [leaf for leaf in leaves(value) if isinstance(leaf, str) and not holder(leaf)(job.question)]
-    if grounding.names or not words:
-        return []
-    said = json.dumps(words[0][:80], ensure_ascii=False)
-    # A plain "yes" claims nothing that could have been looked up.
-    kind: Kind = "caveat" if all(map(is_common_word, words)) else "unsupported"
-    return [Finding(kind, f"{said} is the model's own judgement, and it cited no line for it.")]
+    else:
+        lines = closest(job.corpus, [n for row in rows for n in row.lines], job.question)
+        output = "" if lines else "\n".join(row.text for row in rows)
+        supports.append(Support(lines[:_MAX_NAMED], origin_of(rows), output))
+        words = [
+            leaf for leaf in leaves(value) if isinstance(leaf, str) and not has_quote(job.question, leaf)
+        ]
+        if words and not grounding.names:
+            said = json.dumps(words[0][:80], ensure_ascii=False)
+            # A plain "yes" claims nothing that could have been looked up.
+            kind: Kind = "caveat" if all(map(is_common_word, words)) else "unsupported"
+            yield Finding(kind, f"{said} is the model's own judgement, and it cited no line for it.")
 
 
 def _judge_absence(job: Job, flow: Flow, first_cell: int) -> Judgement:
     """Only a search for this question backs "not found", and only if its outcome was heeded."""
     *earlier, cell = flow.cells
-    sites = reading.searches(job, flow, range(first_cell, len(flow.cells)))
-    proof = prove_absence(flow, sites)
-    if not (flow.answer.sites or reading.has_looked(flow)):
+    sites = history.searches(job, flow, range(first_cell, len(flow.cells)))
+    proof = Proof(searched(flow.touches_behind(sites)), code=flow.script(sites))
+    if not (flow.answer.sites or history.has_looked(flow)):
         # Plain Python leaves no count of what it found, so there any word in the output may be a find.
         by_hand = any(touch.tool in FILES for touch in cell.result.touches)
         found = any(touch.total for touch in cell.result.touches)
         if found or (by_hand and any(map(str.isalpha, cell.result.stdout))):
             return Judgement([Finding("fault", "The model gave up before it saw its results.", "blind")])
-    if not (sites or any(reading.shows_all(job, one.result.stdout) for one in earlier)):
+    if not (sites or any(history.shows_all(job, one.result.stdout) for one in earlier)):
         text = "The files were never searched, so nothing shows that they lack the answer."
         return Judgement([Finding("fault", text, "unread")], Proof(code=proof.code))
     return Judgement(list(_caveats(job, flow, sites, None)), proof)
@@ -205,11 +211,12 @@ def _judge_citations(job: Job, draft: Draft) -> Judgement:
     if not quotes:
         return Judgement(findings)
     value = draft.text if draft.value is None else draft.value
-    seen = Seen(corpus, list(dict.fromkeys(n for place in quotes.values() for n in place)), has_looked=True)
-    grounding = Grounding(seen, job.question, _typed(value), value)
-    findings += _findings(grounding, seen, value, is_computed=False)
+    seen = Seen(corpus, job.question, list(dict.fromkeys(n for place in quotes.values() for n in place)))
+    grounding = Grounding(seen, _typed(value), value)
+    findings += _of_text(grounding, seen, value, is_computed=False)
     text = draft.text if grounding.marked == value else answer_text(grounding.marked)
-    return Judgement(findings, prove_citations(corpus, list(quotes), grounding), text)
+    proof = prove_citations(corpus, list(quotes))._replace(statements=grounding.statements)
+    return Judgement(findings, proof, text)
 
 
 def _misquoted_fields(job: Job, value: JsonValue) -> Iterator[Finding]:

@@ -1,12 +1,13 @@
 """What review found, and the pure functions that decide on it."""
 
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 from pydantic import BaseModel
 
 from rlm.config.options import Strictness
 from rlm.records import Decision
+from rlm.repl.prompt import feedback_text
 from rlm.review.replies import Lenient
 
 # From best to worst.
@@ -31,6 +32,11 @@ class Finding(NamedTuple):
         if self.kind == "caveat":
             return strict is True
         return bool(strict) or not self.is_warning
+
+    @property
+    def objection(self) -> str:
+        """As the writer of code is told it."""
+        return f"{self.text} {feedback_text(self.advice)}".strip()
 
 
 class Claim(Lenient):
@@ -62,9 +68,8 @@ class Verification(BaseModel):
 
     def joined(self, other: "Verification") -> "Verification":
         """Both together, with the worse verdict: neither can clear what the other found."""
-        order = ["pass", "partial", "fail", "unreadable"]
         return Verification(
-            verdict=max(self.verdict, other.verdict, key=order.index),
+            verdict=max(self.verdict, other.verdict, key=get_args(Verdict).index),
             claims=self.claims + other.claims,
             attribution_errors=self.attribution_errors + other.attribution_errors,
             findings=self.findings + other.findings,

@@ -1,8 +1,7 @@
-"""What a model may retype: the lines that it cites, and the output of code that read the files."""
+"""What a model may retype: the question, the lines that it cites, and output that came from the files."""
 
-import datetime
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from itertools import islice
@@ -10,21 +9,18 @@ from typing import NamedTuple
 
 import regex
 
-from rlm.provenance.locate import lines_with, matches
+from rlm.provenance.locate import lines_with
 from rlm.provenance.origin import Origin, union
-from rlm.review.figures import Figure, follows, numbers_in, values_in, without
-from rlm.review.lookup import holder
+from rlm.review.figures import Figure, numbers_in, values_in, without, worked_out_from
+from rlm.review.mentions import Mention
 from rlm_tools.documents.corpus import Corpus
-from rlm_tools.values.dates import find_dates
 
-_MAX_ROW_CHARS = 20_000
-_MAX_ADDED_ROWS = 60
+MAX_ROW_CHARS = 20_000
+# More rows than this are more than a reader adds up, and hold nearly any short figure somewhere.
+FEW_ROWS = 60
 # Tracing a row back to its line can take a pass over the files.
 _MAX_TRACED = 12
 _MAX_SOURCES = 4
-_MAX_COPIED_CHARS = 1000
-_MAX_CANDIDATES = 200
-_MAX_RARE = 20
 _UNSPACED = r"\p{Han}\p{Hira}\p{Kana}\p{Thai}"
 _WORD = regex.compile(rf"\d+(?:[.,]\d+)*|[[\p{{L}}\p{{M}}]--[{_UNSPACED}]]+", regex.V1)
 _PAIR = regex.compile(rf"[{_UNSPACED}]{{2}}")
@@ -40,34 +36,31 @@ class Support(NamedTuple):
     is_line_number: bool = False
 
 
-@dataclass
+@dataclass(eq=False)
 class Row:
-    """A cited line, or a row of output. `touched` has the start of each line that its cell's tools read.
+    """A cited line, or a row of output.
 
-    `typed` is what the cell printed of its own, and `invented` says that it did sums on made-up figures.
+    `touched` has the start of each line that its cell's tools read, and `typed` what the cell printed of its
+    own. `is_one_of_many` says that the output had more than `FEW_ROWS`.
     """
 
     corpus: Corpus
     text: str
-    touched: dict[int, str]
+    touched: dict[int, str] = field(default_factory=dict)
     origin: Origin = field(default_factory=Origin)
-    typed: Sequence[float | str] = ()
-    invented: bool = False
-
-    @cached_property
-    def values(self) -> set[float]:
-        return values_in(self.text[:_MAX_ROW_CHARS])
+    typed: Sequence[str] = ()
+    is_one_of_many: bool = False
 
     @cached_property
     def words(self) -> frozenset[str]:
-        return word_starts(self.text[:_MAX_ROW_CHARS])
+        return word_starts(self.text)
 
     @cached_property
     def lines(self) -> list[int]:
         """The source lines that the row shows."""
         if lines := [n for n, start in self.touched.items() if start in self.text]:
             # Of lines that begin alike, the row's number tells which is meant.
-            numbered = [n for n in lines if n in self.values]
+            numbered = [n for n in lines if n in values_in(self.text)]
             return numbered if len(lines) > len({self.touched[n] for n in lines}) and numbered else lines
         for text in dict.fromkeys([self.text.strip(), _NUMBERED.sub("", self.text).strip()]):
             is_figure = text.replace(".", "").isdigit()
@@ -79,180 +72,134 @@ class Row:
 
     @cached_property
     def computed(self) -> str:
-        """The row less its source lines, their numbers, and what the model typed."""
-        text = "" if self.invented else self.text[:_MAX_ROW_CHARS]
-        numbers = [abs(item) for item in self.typed if not isinstance(item, str)]
-        for n in self.lines:
-            text = text.replace(self.corpus.line(n).strip(), " ")
-            numbers += [n, self.corpus.place(n).line]
-        for item in sorted((item.strip() for item in self.typed if isinstance(item, str)), key=len)[::-1]:
-            if item.isalnum():
-                text = regex.sub(rf"(?i)(?<!\w){item}(?!\w)", " ", text)
-            elif any(map(str.isalnum, item)):
-                text = text.replace(item, " ")
+        """The row less what the model typed, and less the numbers of its lines."""
+        text = self.text
+        numbers: list[float] = [*self.lines, *(self.corpus.place(n).line for n in self.lines)]
+        for item in sorted(self.typed, key=len, reverse=True):
+            text = regex.sub(rf"(?i)(?<![\w.,]){regex.escape(item)}(?![.,]?\w)", " ", text)
             numbers += values_in(item)
         return without(text, numbers)
 
 
 class Seen:
-    """`groups` are the cited lines and each cell's output, the latest first."""
+    """`outputs` has the rows of each cell, the latest first. `briefed` are rows of the first prompt.
+
+    `given` are figures that need no source of their own, as long as the answer has some other.
+    """
 
     def __init__(
         self,
         corpus: Corpus,
+        question: str,
         cited: Sequence[int],
         outputs: Sequence[list[Row]] = (),
-        has_looked: bool = False,
+        briefed: Sequence[Row] = (),
+        given: Collection[float] = (),
     ) -> None:
-        self.corpus = corpus
-        self._has_looked = has_looked
-        self.cited = [line_row(corpus, n) for n in cited]
-        self.groups = [self.cited, *outputs]
+        self.corpus, self.question, self.outputs, self.given = corpus, question, outputs, given
+        # The 95 of "p95" is asked too.
+        self.asked = values_in(question) | values_in(regex.sub(r"\p{LC}", " ", question))
+        self.cited = [Row(corpus, line_text(corpus, n), {n: line_text(corpus, n)[:60]}) for n in cited]
+        self._groups = [self.cited, *outputs]
+        self._briefed = briefed
 
-    def find(self, holds: Callable[[str], object], near: str) -> Support | None:
-        """The row that `holds` is true of. Of several, the one that is most like the text `near`."""
-        return next(self._supports(lambda row: holds(row.text), holds, near), None)
-
-    def copied(self, text: str, near: str) -> Support | None:
-        """Where a whole text was copied from. It may wrap from a cited line to the next."""
-        holds = holder(text)
-        if not any(map(str.isalpha, text)) or len(text) > _MAX_COPIED_CHARS:
-            return None
-        if support := self.find(holds, near):
-            return support
-        cited = [n for row in self.cited[:_MAX_TRACED] for n in row.lines]
-        wrapped = [n for n in cited if holds("\n".join(self.corpus.lines(n - 1, n + 2)))]
-        return Support(wrapped[:1]) if wrapped else None
-
-    @cached_property
-    def dates(self) -> list[datetime.date]:
-        return [one.value for group in self.groups for row in group for one in find_dates(row.text[:200])]
-
-    def figure(self, figure: Figure, near: str) -> Support | None:
-        def holds(text: str) -> bool:
-            return any(map(figure.restates, values_in(text)))
-
-        return next(self._supports(lambda row: any(map(figure.restates, row.values)), holds, near), None)
-
-    def unseen(self, figure: Figure, near: str) -> Support | None:
-        """A line that no output showed. In a long file any guess stands somewhere, so it must have a word of
-        `near` that few lines have.
-        """
-        digits = "[.,' ]?".join(str(figure).replace(".", "")).encode()
-        found = islice(matches(self.corpus, rb"(?<![\d.,])" + digits + rb"(?!\d)"), _MAX_CANDIDATES)
-        lines = closest(self.corpus, [place[0] for place in found] if self._has_looked else [], near)
-        for row in (line_row(self.corpus, n) for n in lines[:_MAX_SOURCES]):
-            shared = [word for word in row.words & word_starts(near) if len(word) > 3 and word[0].isalpha()]
-            pattern = "(?m)^" + "".join(f"(?=.*{word.strip()})" for word in shared) + "."
-            is_rare = shared and not any(islice(matches(self.corpus, pattern.encode()), _MAX_RARE, None))
-            if is_rare and figure.value in row.values:
-                return Support(row.lines)
+    def find(
+        self, holds: Callable[[str], object], near: str, counts: Callable[[Row], bool] = lambda row: True
+    ) -> Support | None:
+        """The latest row that `holds` is true of. Of several, the one that is most like the text `near`."""
+        wanted = word_starts(near)
+        for group in (*self._groups, self._briefed):
+            rows = [row for row in group if holds(row.text)]
+            rows.sort(key=lambda row: -len(row.words & wanted))
+            for row in filter(counts, rows[:_MAX_TRACED]):
+                if lines := [n for n in row.lines if holds(line_text(self.corpus, n))]:
+                    return Support(closest(self.corpus, lines, near)[:1], row.origin)
+                if holds(row.computed):
+                    return Support((), row.origin, row.text)
         return None
 
-    def constant(self, figure: Figure, near: str) -> Support | None:
+    def mention(self, mention: Mention, near: str) -> Support | None:
+        """Among many lines, a short figure counts only beside a word of `near` or of the question."""
+        is_short = any(figure.digits < 4 for figure in mention.figures)
+        wanted = word_starts(f"{self.question} {near}")
+
+        def is_no_chance(row: Row) -> bool:
+            return not (is_short and row.is_one_of_many and row.lines) or _telling(row.words & wanted) > 0
+
+        return self.find(mention.stands_in, near, is_no_chance)
+
+    def constant(self, figure: Figure) -> Support | None:
         """A 7 stands somewhere in any text. It counts if it was cited, searched for or printed by itself."""
 
         def is_singled_out(row: Row) -> bool:
-            if figure.value not in row.values:
-                return False
-            if row.lines:
-                return figure.digits > 2 or bool(row.touched)
-            return figure.digits > 2 or not any(map(str.isalpha, row.computed))
+            if figure.digits > 2:
+                return True
+            return bool(row.touched) if row.lines else not any(map(str.isalpha, row.computed))
 
-        return next(self._supports(is_singled_out, lambda text: figure.value in values_in(text), near), None)
+        return self.find(lambda text: figure.value in values_in(text), self.question, is_singled_out)
 
     def line_number(self, figure: Figure) -> Support | None:
-        rows = [row for group in self.groups[1:] for row in group if figure.value in row.values]
+        rows = [row for group in self.outputs for row in group if figure.value in values_in(row.text)]
         for row in [*self.cited, *rows[:_MAX_TRACED]]:
             for n in row.lines:
                 if figure.value in (n, self.corpus.place(n).line):
                     return Support([n], is_line_number=True)
         return None
 
-    def worked_out(self, figure: Figure, percent: bool) -> Support | None:
-        """A sum, a difference or a share of the figures on the cited lines, or in one short output."""
-        for group in self.groups:
-            if not group or len(group) > _MAX_ADDED_ROWS:
-                continue
-            origin, lines = origin_of(group), list(dict.fromkeys(n for row in group for n in row.lines))
-            if lines:
-                rows = [numbers_in(self.corpus.line(n)[:_MAX_ROW_CHARS]) for n in lines]
-                if figure.value == len(lines) > 1 or follows(figure, rows, percent):
-                    return Support(lines, origin)
-            elif follows(figure, [numbers_in(row.computed) for row in group], percent):
-                return Support((), origin, "\n".join(row.text for row in group))
+    def worked_out(self, figure: Figure, is_percent: bool) -> Support | None:
+        """A count, a sum, a difference or a share of the cited lines, or of one short output."""
+        for group in (group for group in self._groups if 0 < len(group) <= FEW_ROWS):
+            lines = list(dict.fromkeys(n for row in group for n in row.lines))
+            texts = [line_text(self.corpus, n) for n in lines] or [row.computed for row in group]
+            if figure.value == len(lines) > 1:
+                return Support(lines, origin_of(group))
+            if used := worked_out_from(figure, list(map(numbers_in, texts)), is_percent):
+                if lines:
+                    return Support([lines[at] for at in used], origin_of(group))
+                return Support((), origin_of(group), "\n".join(row.text for row in group))
         return None
 
-    def sources(self, sentence: str, known: Sequence[int] = ()) -> list[Support]:
+    def has_line(self, n: int) -> bool:
+        start = line_text(self.corpus, n)[:60]
+        return any(start in row.text for group in (*self._groups, self._briefed) for row in group)
+
+    def sources(self, sentence: str, known: Sequence[int]) -> Iterator[Support]:
         """The few rows that hold most of a sentence's words, beyond those on the lines already `known`."""
-        words = wanted = word_starts(sentence)
-        for n in known:
-            wanted = wanted - line_row(self.corpus, n).words
-        rows = [row for group in self.groups for row in group if _telling(row.words & wanted)]
+        words = word_starts(sentence)
+        wanted = words.difference(*(word_starts(line_text(self.corpus, n)) for n in known))
+        rows = [row for group in self._groups for row in group if _telling(row.words & wanted)]
         spread = Counter(word for row in rows for word in row.words & words)
-        found: list[Support] = []
+        found = 0
         for _ in range(_MAX_TRACED):
             # Beside a better source, one word in common is chance.
             least = 2 if found or known else 1
             rows = [
                 row for row in rows if _telling(row.words & wanted) and _telling(row.words & words) >= least
             ]
-            if not rows or len(found) >= _MAX_SOURCES:
-                break
+            if not rows or found == _MAX_SOURCES:
+                return
             # A cited row comes before any other, and a word on few rows says most.
-            pool = [row for row in rows if any(row is cited for cited in self.cited)] or rows
+            pool = [row for row in rows if row in self.cited] or rows
             best = max(pool, key=lambda row: sum(len(word) / spread[word] for word in row.words & wanted))
-            rows = [row for row in rows if row is not best]
+            rows.remove(best)
             if best.lines or _telling(word_starts(best.computed) & wanted):
-                found.append(self._support(best, best.lines, sentence))
-                wanted = wanted - best.words
-        return found
-
-    def _supports(
-        self, in_row: Callable[[Row], object], holds: Callable[[str], object], near: str
-    ) -> Iterator[Support]:
-        wanted = word_starts(near)
-        for group in self.groups:
-            rows = sorted(group, key=lambda row: -len(row.words & wanted))
-            for row in [row for row in rows if row.text and in_row(row)][:_MAX_TRACED]:
-                if lines := [n for n in row.lines if holds(self.corpus.line(n)[:_MAX_ROW_CHARS])]:
-                    yield self._support(row, lines, near)
-                elif holds(row.computed):
-                    yield Support((), row.origin, row.text)
-
-    def _support(self, row: Row, lines: Sequence[int], near: str) -> Support:
-        if not lines:
-            return Support((), row.origin, row.text)
-        return Support(closest(self.corpus, lines, near)[:1], row.origin)
+                lines = closest(self.corpus, best.lines, sentence)[:1]
+                yield Support(lines, best.origin, "" if lines else best.text)
+                found, wanted = found + 1, wanted - best.words
 
 
 def origin_of(rows: Sequence[Row]) -> Origin:
     return union(*{row.origin for row in rows})
 
 
-def line_row(corpus: Corpus, n: int) -> Row:
-    text = corpus.line(n).strip()
-    return Row(corpus, text, {n: text[:60]})
+def line_text(corpus: Corpus, n: int) -> str:
+    return corpus.line(n).strip()[:MAX_ROW_CHARS]
 
 
 def closest(corpus: Corpus, lines: Sequence[int], near: str) -> list[int]:
     """The lines, those that share most words with `near` first."""
     wanted = word_starts(near)
-    return sorted(lines, key=lambda n: -len(wanted & word_starts(corpus.line(n)[:_MAX_ROW_CHARS])))
-
-
-def same_day(written: str) -> Callable[[str], bool]:
-    """A test for a date or a time in any spelling. "May 2021" is any day of that month."""
-    width = 7 if regex.fullmatch(r"\D+\d{4}", written) else 10
-    wanted = [str(one.value)[:width] for one in find_dates(written)]
-    if regex.fullmatch(r"\d\d?(:\d\d)+", written):
-        wanted = [f" {written}", f" 0{written}"]
-
-    def holds(text: str) -> bool:
-        days = " ".join([text, *(str(one.value) for one in find_dates(text))] if wanted else [])
-        return any(day in days for day in wanted)
-
-    return holds
+    return sorted(lines, key=lambda n: -len(wanted & word_starts(line_text(corpus, n))))
 
 
 @lru_cache(maxsize=64)

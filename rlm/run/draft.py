@@ -28,6 +28,8 @@ class Draft:
     cells: list[Cell] = field(default_factory=list)
     # Citations that a model gave, in the modes without code. Review checks each against its source.
     citations: list[Evidence] = field(default_factory=list)
+    # False where a model wrote the cells itself, and so can cite a line that it never printed.
+    saw_its_citations: bool = True
     # The drafter's own reasons for not trusting this draft. Any of them holds it back.
     doubts: list[str] = field(default_factory=list)
     # What the user should know whatever the decision, such as text that did not fit the prompt.

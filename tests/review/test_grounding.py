@@ -149,7 +149,7 @@ HONEST = {
         [8],
     ),
     "a month of a date": (['print(grep("Inspected"))', 'FINAL("March 2024")'], None, [8]),
-    "a share": ([LOOK, 'FINAL("Turku has 53% more than Vaasa.")'], None, BALES),
+    "a share": ([LOOK, 'FINAL("Turku has 53% more than Vaasa.")'], None, [2, 4]),
     "sentence openers": (
         ['print(grep("crane"))', 'FINAL("Maintenance was done in April. Meanwhile, the crane stood still.")'],
         None,

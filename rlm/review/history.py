@@ -9,44 +9,25 @@ from rlm.provenance.flow import Flow
 from rlm.provenance.origin import Origin, Site, union
 from rlm.review.figures import values_in
 from rlm.review.grounding import MARK
-from rlm.review.operands import Operands
-from rlm.review.seen import Row, Seen, origin_of
+from rlm.review.seen import FEW_ROWS, MAX_ROW_CHARS, Row, Seen, line_text, origin_of
 from rlm.run.job import Job
 
 _FINDERS = {"grep", "count", "fuzzy_search", "search", "sql", "occurrences", "where", "find", "index"}
 _SEARCHES = (_FINDERS | SUB_CALLS | PATTERN_FIRST | {"rfind", "startswith"}) - {"split"}
 _FILTERS = READERS | {"where", "top", "bottom", "most_common"}
 _MAX_TOUCHED = 2000
-_MAX_TRACED = 40
 _MARKED = regex.compile(rf"\S+{regex.escape(MARK)}")
 
 
-def outputs(job: Job, flow: Flow) -> list[list[Row]]:
-    """Earlier answers and each cell's output, the latest first. What a cell made up is left out."""
-    corpus = job.corpus
-    answers = [_MARKED.sub("", text or "") for _, text in job.conversation.exchanges]
-    groups = [[Row(corpus, answer, {})] for answer in reversed(answers) if answer]
-    for index, cell in enumerate(flow.cells):
-        result, earlier = cell.result, Seen(corpus, (), groups)
-        lines = list(dict.fromkeys(n for touch in result.touches for n in touch.lines))[:_MAX_TOUCHED]
-        starts = {n: corpus.line(n).strip()[:60] for n in sorted(lines) if result.stdout}
-        touched = {n: start for n, start in starts.items() if start and start in result.stdout}
-        found_nothing = any(not touch.total and touch.tool not in FILES for touch in result.touches)
-        rows = []
-        for printed, texts in flow.output_of(index):
-            origin = union(*printed)
-            sums = [one for one in printed if not one.sites and any(item.is_operand for item in one.typed)]
-            founded = [_is_founded(one, earlier, job.question) for one in sums]
-            if origin.guessed or not (origin.sites or any(founded)):
-                continue
-            typed = [item.value for item in origin.typed if not item.is_operand and item.value != 1]
-            texts = list(filter(str.strip, texts))
-            if texts == ["[]"] or (found_nothing and texts and "0" not in texts):
-                texts.append("0")
-            rows += [Row(corpus, text, touched, origin, typed, not all(founded)) for text in texts]
-        if rows:
-            groups.insert(0, rows)
-    return groups
+def seen_in(job: Job, flow: Flow) -> Seen:
+    corpus, briefing = job.corpus, job.conversation.briefing
+    answers = [_MARKED.sub("", text) for _, text in job.conversation.exchanges if text]
+    outputs = [[Row(corpus, answer, origin=Origin(read=True))] for answer in answers]
+    outputs += [_output(job, flow, index) for index in range(len(flow.cells))]
+    # Of the briefing, only the source lines count, and only once the model has gone to the files itself.
+    briefed = [Row(corpus, text, typed=[text]) for text in briefing.splitlines() if has_looked(flow)]
+    given = _filter_figures(flow.sites) | values_in(briefing)
+    return Seen(corpus, job.question, flow.cells[-1].result.cited, outputs[::-1], briefed, given)
 
 
 def has_looked(flow: Flow) -> bool:
@@ -57,10 +38,9 @@ def has_looked(flow: Flow) -> bool:
 
 def last_read(job: Job, flow: Flow, seen: Seen) -> list[Row]:
     """The latest output before the answering cell that showed source lines, or the outcome of a search."""
-    last = len(flow.cells) - 1
-    searched = searches(job, flow, range(last))
-    for rows in (group[:_MAX_TRACED] for group in seen.groups[1:]):
-        sites = {site for site in origin_of(rows).sites if flow.steps[site.step].cell < last}
+    searched = searches(job, flow, range(len(flow.cells) - 1))
+    for rows in (output[:FEW_ROWS] for output in seen.outputs[1:]):
+        sites = origin_of(rows).sites
         if sites & searched or (sites and any(row.lines for row in rows)):
             return rows
     return []
@@ -79,7 +59,29 @@ def shows_all(job: Job, output: str) -> bool:
     return all(line.strip() in output for line in corpus.lines(1, corpus.line_count))
 
 
-def filter_figures(sites: frozenset[Site]) -> set[float]:
+def _output(job: Job, flow: Flow, cell: int) -> list[Row]:
+    """A cell's output, less what it merely typed or guessed."""
+    result, rows = flow.cells[cell].result, []
+    lines = list(dict.fromkeys(n for touch in result.touches for n in touch.lines))[:_MAX_TOUCHED]
+    starts = {n: line_text(job.corpus, n)[:60] for n in sorted(lines) if result.stdout}
+    touched = {n: start for n, start in starts.items() if start and start in result.stdout}
+    found_nothing = any(not touch.total and touch.tool not in FILES for touch in result.touches)
+    for printed, texts in flow.output_of(cell):
+        origin = union(*printed)
+        if origin.guessed or not (origin.sites or any(item.is_operand for item in origin.typed)):
+            continue
+        own = [item for one in printed for item in one.typed if not (item.is_operand and one.sites)]
+        typed = [
+            text for item in own if any(map(str.isalnum, text := str(item.value).strip())) and text != "1"
+        ]
+        texts = [text[:MAX_ROW_CHARS] for text in texts if text.strip()]
+        if texts == ["[]"] or (found_nothing and texts and "0" not in texts):
+            texts.append("0")
+        rows += [Row(job.corpus, text, touched, origin, typed, len(texts) > FEW_ROWS) for text in texts]
+    return rows
+
+
+def _filter_figures(sites: frozenset[Site]) -> frozenset[float]:
     """The figures that code filtered by, such as the 404 of `where("status", "=", 404)`."""
     texts = []
     for _, node in sites:
@@ -87,11 +89,6 @@ def filter_figures(sites: frozenset[Site]) -> set[float]:
             text = " ".join(str(part.value) for part in ast.walk(node) if isinstance(part, ast.Constant))
             texts.append(regex.sub(r"(?is)\bselect\b.*?(?:\b(?:where|having|when|limit)\b|$)", " ", text))
     return values_in(" ; ".join(texts))
-
-
-def _is_founded(origin: Origin, seen: Seen, question: str) -> bool:
-    operands = Operands(seen, question, origin).check()
-    return bool(operands.supports) and not operands.invented
 
 
 def _is_search(node: ast.AST, calls: set[str]) -> bool:
