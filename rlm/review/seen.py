@@ -1,5 +1,6 @@
 """What a model may retype: the question, the lines that it cites, and output that came from the files."""
 
+import csv
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -150,7 +151,8 @@ class Seen:
         """A count, a sum, a difference or a share of the cited lines, or of one short output."""
         for group in (group for group in self._groups if 0 < len(group) <= FEW_ROWS):
             lines = list(dict.fromkeys(n for row in group for n in row.lines))
-            texts = [line_text(self.corpus, n) for n in lines] or [row.computed for row in group]
+            texts = [" ; ".join(cells_of(self.corpus, n)) for n in lines]
+            texts = texts or [row.computed for row in group]
             if figure.value == len(lines) > 1:
                 return Support(lines, origin_of(group))
             if used := worked_out_from(figure, list(map(numbers_in, texts)), is_percent):
@@ -194,6 +196,17 @@ def origin_of(rows: Sequence[Row]) -> Origin:
 
 def line_text(corpus: Corpus, n: int) -> str:
     return corpus.line(n).strip()[:MAX_ROW_CHARS]
+
+
+def cells_of(corpus: Corpus, n: int) -> list[str]:
+    """The cells of a table's row. Any other line is one cell."""
+    row = line_text(corpus, n)
+    if row.startswith("|"):
+        return [cell.strip() for cell in row.strip("|").split("|")]
+    if corpus.source_at(n).kind != "csv":
+        return [row]
+    header = corpus.line(corpus.span(corpus.source_index(n))[0])
+    return [cell.strip() for cell in next(csv.reader([row], delimiter=max(",;\t|", key=header.count)), [])]
 
 
 def closest(corpus: Corpus, lines: Sequence[int], near: str) -> list[int]:

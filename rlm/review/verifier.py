@@ -1,6 +1,5 @@
 """The model verifier: each claim of an answer against its own sources."""
 
-import csv
 from collections.abc import Sequence
 from typing import Annotated, Literal
 
@@ -16,7 +15,7 @@ from rlm.review.evidence import Proof
 from rlm.review.grounding import Statement
 from rlm.review.policy import Claim, Verification
 from rlm.review.replies import parse_reply, sentences
-from rlm.review.seen import closest, word_starts
+from rlm.review.seen import cells_of, closest, word_starts
 from rlm.run.job import Job
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.text.tokens import count_tokens
@@ -150,7 +149,7 @@ def _excerpt(corpus: Corpus, n: int, claim: Statement) -> str:
     """A line, with its number if the claim gives that. Of a paragraph, only the closest sentences."""
     text, wanted = corpus.line(n).strip(), word_starts(claim.text)
     if header := _header(corpus, n):
-        names, cells = (_cells(corpus.line(one)) for one in (header, n))
+        names, cells = cells_of(corpus, header), cells_of(corpus, n)
         if len(names) == len(cells) > 1:
             text = "; ".join(f"{name}: {cell}" for name, cell in zip(names, cells, strict=True) if cell)
     if len(text) > _AROUND_CHARS and (parts := sentences(text)):
@@ -158,15 +157,6 @@ def _excerpt(corpus: Corpus, n: int, claim: Statement) -> str:
         text = " ".join(part for part in parts if part in best)[: 2 * _AROUND_CHARS]
     line = corpus.place(n).line
     return f"line {line}: {text}" if str(line) in wanted else text
-
-
-def _cells(row: str) -> list[str]:
-    cells = (
-        row.strip().strip("|").split("|")
-        if row.startswith("|")
-        else next(csv.reader([row[:_CODE_CHARS]]), [])
-    )
-    return [cell.strip() for cell in cells]
 
 
 def _passage(corpus: Corpus, n: int, claim: str) -> str:
