@@ -13,8 +13,10 @@ from pathlib import Path
 
 import psutil
 
-from tests.support.mock_provider import Answer, MockProvider
-from tests.support.scripts import ANSWER, QUESTION
+from benchmarks.mock_provider import Answer, MockProvider
+
+QUESTION = "How many sacks are there in all?"
+ANSWER = '```python\nFINAL(total(grep("SACKS_")))\n```'
 
 
 def main(files: int = 1000, jobs: int = 16, latency: int = 4) -> None:

@@ -7,17 +7,32 @@ import statistics
 import sys
 import time
 
+from benchmarks.mock_provider import Answer, MockProvider
+from rlm.config.options import Limits
 from rlm.events import Emitter
+from rlm.models.budget import Budget
 from rlm.models.caller import Caller
+from rlm.models.protocol import Model, Reply, Request
+from rlm.models.resolve import resolve_model
 from rlm.subcalls.asking import Asker
 from rlm.subcalls.query import query
-from tests.support.calls import FunctionModel, caller_for
-from tests.support.mock_provider import Answer, MockProvider
 
 CALLS, CONCURRENCY, ROUNDS = 64, 16, 3
 
 
-def measure(caller: Caller, latency: float) -> None:
+class SlowModel:
+    name = "in this process"
+
+    def __init__(self, latency: float) -> None:
+        self._latency = latency
+
+    def complete(self, request: Request) -> Reply:
+        time.sleep(self._latency)
+        return Reply("done")
+
+
+def measure(model: str | Model, api_base: str | None, latency: float) -> None:
+    caller = Caller(*resolve_model(model, api_base, None, print), Budget(Limits(concurrency=CONCURRENCY)))
     asker = Asker(caller, Emitter(), "benchmark")
     query(asker, ["The first call imports litellm."])
     ideal, ratios, cpu = latency * CALLS / CONCURRENCY, [], time.process_time()
@@ -34,14 +49,10 @@ def measure(caller: Caller, latency: float) -> None:
 
 
 def main(latency: float) -> None:
-    def slow(prompt: str) -> str:
-        time.sleep(latency)
-        return "done"
-
-    measure(caller_for(FunctionModel(slow, name="in this process"), concurrency=CONCURRENCY), latency)
+    measure(SlowModel(latency), None, latency)
     with MockProvider([Answer("done", delay=latency)]) as server:
         for name in ("openai/mock", "anthropic/claude-haiku-4-5", "ollama_chat/mock"):
-            measure(caller_for(name, server.url, concurrency=CONCURRENCY), latency)
+            measure(name, server.url, latency)
 
 
 if __name__ == "__main__":

@@ -4,8 +4,8 @@ from contextlib import ExitStack
 
 import pytest
 
+from benchmarks.mock_provider import OWN_PORTS, MockProvider
 from rlm.models import meter
-from tests.support.mock_provider import OWN_PORTS, MockProvider
 
 
 @pytest.fixture(autouse=True)

@@ -4,8 +4,8 @@ import json
 
 from click.testing import CliRunner
 
+from benchmarks.mock_provider import Answer, closed_url
 from rlm.cli import main
-from tests.support.mock_provider import Answer, closed_url
 from tests.support.scripts import ANSWER, QUESTION, TEXT, TOTAL, fenced
 
 

@@ -4,13 +4,13 @@ import json
 
 import pytest
 
+from benchmarks.mock_provider import Answer, Fault, closed_url
 from rlm.errors import RLMError, UsageError, WindowOverflow
 from rlm.events import Emitter
 from rlm.models.failures import Hopeless
 from rlm.models.protocol import Request
 from rlm.models.remote.route import load_litellm
 from tests.support.calls import caller_for, prompt
-from tests.support.mock_provider import Answer, Fault, closed_url
 
 OPENAI, ANTHROPIC, OLLAMA = "openai/llama-3-mock", "anthropic/claude-mock", "ollama_chat/llama3-mock:8b"
 every_format = pytest.mark.parametrize("model", [OPENAI, ANTHROPIC, OLLAMA])

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import rlm
+from benchmarks.mock_provider import Answer, Fault
 from rlm.errors import RLMError, UsageError, WindowOverflow
 from rlm.events import Emitter, Notice
 from rlm.models.abilities import fit_profile
@@ -14,7 +15,6 @@ from rlm.models.failures import Hopeless
 from rlm.models.resolve import resolve_model
 from tests.front import support
 from tests.support.calls import caller_for, prompt
-from tests.support.mock_provider import Answer, Fault
 from tests.support.scripts import ANSWER, QUESTION, TEXT, TOTAL
 
 OLLAMA = "ollama_chat/mine"

@@ -1,4 +1,4 @@
-"""A loopback server that speaks OpenAI's, Anthropic's and Ollama's chat formats.
+"""A loopback server that speaks OpenAI's, Anthropic's and Ollama's chat formats. The tests use it too.
 
 with MockProvider(["first reply", Fault(429), Answer("cut", finish="length")]) as server:
     rlm.analyze(question, path, model="openai/mock", api_base=server.url)
