@@ -12,7 +12,7 @@ from rich.text import Text
 from rlm.cli.terminal import safe
 from rlm.events import CellRun, Event, Feedback, ModelCall, Notice, Repair, RunFinished, RunStarted, Span
 from rlm.records import Result
-from rlm.repl.clip import clip
+from rlm.repl.shortening import head_and_tail
 
 SHOWN_OUTPUT_CHARS = 2000
 
@@ -84,7 +84,7 @@ class Progress:
         code = Syntax(safe(cell.code), "python", theme="ansi_dark", word_wrap=True)
         self._console.print(Padding(code, (0, 0, 0, 4), expand=False))
         for text, style in ((cell.stdout, ""), (cell.error, "red")):
-            for line in clip(text or "", SHOWN_OUTPUT_CHARS).splitlines():
+            for line in head_and_tail(text or "", SHOWN_OUTPUT_CHARS).splitlines():
                 self._print(f"  | {line}", style)
 
     def _print(self, text: str, style: str = "") -> None:

@@ -5,6 +5,8 @@ import re
 
 import click
 
+from rlm_tools.results.found import clip
+
 # Controls that drive a terminal, marks that reorder text, and halves of characters.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -15,8 +17,7 @@ def safe(text: str) -> str:
 
 
 def one_line(text: str, width: int) -> str:
-    line = " ".join(text.split())
-    return line if len(line) <= width else line[:width] + "..."
+    return clip(" ".join(text.split()), width=width)
 
 
 def say(text: str, *, dim: bool = False) -> None:

@@ -18,7 +18,7 @@ from rlm.lab.replay import replay
 from rlm.lab.steps import describe
 from rlm.lab.storage import write_lines, write_text
 from rlm.lab.traces import TRACE_FILE, Node, Run, chat_examples, read_trace
-from rlm.repl.clip import clip
+from rlm.repl.shortening import head_and_tail
 
 SHOWN_CHARS = 600
 FILE = click.Path(dir_okay=False, path_type=Path)
@@ -55,23 +55,33 @@ def command(
         if target.resolve() in (path.resolve(), (path / TRACE_FILE).resolve()):
             raise UsageError(f"{target} is the trace itself: name another file.")
     if html:
-        loaded = load(corpus).corpus if corpus else None
-        cited = [
-            [passage(each, loaded) for each in run.result.evidence] if run.result else [] for run in runs
-        ]
-        write_text(html, render_page(runs, [recording.passages] if recording else cited))
-        say(f"Wrote {html}")
+        _write_page(html, runs, recording, corpus)
     if export:
-        examples = chat_examples(runs)
-        write_lines(export, examples)
-        left_out = sum(len(run.calls) for run in runs) - len(examples)
-        say(f"Wrote {export}. Examples: {len(examples):,}; left out as cut off or empty: {left_out:,}")
+        _export(export, runs)
     if run_again:
         _replay(runs, recording, corpus, verbose, as_json)
     elif as_json:
         show_json([event.model_dump() for run in runs for event in run.events])
     elif not html and not export:
         click.echo(safe("\n\n".join("\n".join(_run_lines(run, verbose)) for run in runs)))
+
+
+def _write_page(target: Path, runs: list[Run], recording: Recording | None, paths: Sequence[Path]) -> None:
+    if recording:
+        cited = [recording.passages]
+    else:
+        corpus = load(paths).corpus if paths else None
+        evidence = [run.result.evidence if run.result else [] for run in runs]
+        cited = [[passage(each, corpus) for each in lines] for lines in evidence]
+    write_text(target, render_page(runs, cited))
+    say(f"Wrote {target}")
+
+
+def _export(target: Path, runs: list[Run]) -> None:
+    examples = chat_examples(runs)
+    write_lines(target, examples)
+    left_out = sum(len(run.calls) for run in runs) - len(examples)
+    say(f"Wrote {target}. Examples: {len(examples):,}; left out as cut off or empty: {left_out:,}")
 
 
 def _replay(
@@ -103,6 +113,7 @@ def _run_lines(run: Run, verbose: bool) -> Iterator[str]:
     yield from (f"  {each.source}:{each.line}: {_shown(each.quote, verbose)}" for each in result.evidence)
     if result.evidence_count > len(result.evidence):
         yield f"  and {result.evidence_count - len(result.evidence):,} more lines"
+    yield from (f"Warning: {warning}" for warning in result.warnings)
     yield from (f"Note: {note}" for note in result.notes)
     usage = result.usage
     tokens = f"{usage.input_tokens:,} tokens in, {usage.output_tokens:,} out"
@@ -120,4 +131,4 @@ def _tree_lines(nodes: list[Node], indent: str, verbose: bool) -> Iterator[str]:
 
 
 def _shown(text: str, verbose: bool) -> str:
-    return text if verbose else clip(text, SHOWN_CHARS)
+    return text if verbose else head_and_tail(text, SHOWN_CHARS)

@@ -29,7 +29,7 @@ from rlm.prompts import render
 from rlm.records import Result
 from rlm.repl.briefing import briefing
 from rlm.repl.cells import answer_text, sandbox_for
-from rlm.repl.clip import clip
+from rlm.repl.shortening import head_and_tail
 from rlm_sandbox import MODULES, Sandbox, SandboxError
 from rlm_tools.toolbox import tool_docs
 
@@ -111,8 +111,8 @@ class _Tools:
             cell = await Call(context, self._threads).run(work, sandbox.interrupt)
         value, notes = short_value(cell.value)
         outcome = CellOutcome(
-            stdout=clip(cell.stdout, OUTPUT_CHARS, cell.omitted),
-            error=cell.error and clip(cell.error, OUTPUT_CHARS),
+            stdout=head_and_tail(cell.stdout, OUTPUT_CHARS, cell.omitted),
+            error=cell.error and head_and_tail(cell.error, OUTPUT_CHARS),
             value=value,
             seconds=cell.seconds,
             notes=[*notes, *cell.notes],

@@ -7,8 +7,8 @@ from pydantic import JsonValue
 
 from rlm.records import Evidence, Result, Sentence
 from rlm.repl.cells import answer_text
-from rlm.repl.clip import clip
-from rlm_tools.results import found
+from rlm.repl.shortening import head_and_tail
+from rlm_tools.results.found import clip
 
 OUTPUT_CHARS = 20_000
 CODE_CHARS = 4000
@@ -26,17 +26,17 @@ def short_value(value: JsonValue) -> tuple[JsonValue, list[str]]:
         return value, []
     items = f" in {len(value):,} items" if isinstance(value, list | dict) else ""
     note = f"The value has {len(text):,} characters{items}, so `value` is only the start and end of its text."
-    return clip(text, OUTPUT_CHARS), [f"{note} Ask for a part or a summary."]
+    return head_and_tail(text, OUTPUT_CHARS), [f"{note} Ask for a part or a summary."]
 
 
 def short_list(texts: list[str]) -> list[str]:
-    shown = [found.clip(text, width=NOTE_CHARS) for text in texts[:LISTED_NOTES]]
+    shown = [clip(text, width=NOTE_CHARS) for text in texts[:LISTED_NOTES]]
     return [*shown, f"{len(texts) - len(shown):,} more are not listed."] if texts[LISTED_NOTES:] else shown
 
 
 def _short_evidence(evidence: list[Evidence]) -> list[Evidence]:
     return [
-        cited.model_copy(update={"quote": found.clip(cited.quote, width=QUOTE_CHARS)})
+        cited.model_copy(update={"quote": clip(cited.quote, width=QUOTE_CHARS)})
         for cited in evidence[:EVIDENCE_LINES]
     ]
 
@@ -45,22 +45,22 @@ def short_result(result: Result) -> Result:
     """`evidence_count` still tells how many lines there were."""
     value, notes = short_value(result.value)
     sentences = [
-        Sentence(text=found.clip(one.text), evidence=_short_evidence(one.evidence[:SENTENCE_LINES]))
+        Sentence(text=clip(one.text), evidence=_short_evidence(one.evidence[:SENTENCE_LINES]))
         for one in result.sentences[:LISTED_NOTES]
     ]
     alternatives = []
     for other in result.alternatives:
         other_value, other_notes = short_value(other.value)
         alternatives.append(
-            other.model_copy(update={"value": other_value, "code": clip(other.code, CODE_CHARS)})
+            other.model_copy(update={"value": other_value, "code": head_and_tail(other.code, CODE_CHARS)})
         )
         notes += other_notes
     return result.model_copy(
         update={
-            "answer": result.answer and clip(result.answer, OUTPUT_CHARS),
-            "draft": result.draft and clip(result.draft, OUTPUT_CHARS),
-            "code": result.code and clip(result.code, CODE_CHARS),
-            "method": result.method and found.clip(result.method, width=NOTE_CHARS),
+            "answer": result.answer and head_and_tail(result.answer, OUTPUT_CHARS),
+            "draft": result.draft and head_and_tail(result.draft, OUTPUT_CHARS),
+            "code": result.code and head_and_tail(result.code, CODE_CHARS),
+            "method": result.method and clip(result.method, width=NOTE_CHARS),
             "value": value,
             "evidence": _short_evidence(result.evidence),
             "sentences": sentences,

@@ -9,7 +9,7 @@ from rlm.models.window import prompt_tokens
 from rlm.modes.excerpts import Excerpt, opening
 from rlm.modes.written import draft_of, prose, revision_tokens, writing_request
 from rlm.records import Evidence
-from rlm.repl.clip import first_of
+from rlm.repl.shortening import first_of
 from rlm.review.replies import Lenient, parse_reply
 from rlm.run.draft import Draft
 from rlm.run.job import Job

@@ -7,7 +7,7 @@ from itertools import islice
 from rlm.events import Artifact
 from rlm.models.window import prompt_tokens
 from rlm.modes.repl import functions_for
-from rlm.repl.clip import first_of
+from rlm.repl.shortening import first_of
 from rlm.repl.writers.candidates import Candidate
 from rlm.repl.writers.drafter import decided, shown_prompt
 from rlm.repl.writers.matching import Question

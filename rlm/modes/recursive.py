@@ -13,7 +13,7 @@ from rlm.modes.planner import Plan, Planner
 from rlm.modes.workers import Card, Findings, Worker
 from rlm.modes.written import draft_of, prose, writing_request
 from rlm.records import Evidence
-from rlm.repl.clip import first_of
+from rlm.repl.shortening import first_of
 from rlm.review.replies import Lenient, parse_reply
 from rlm.run.draft import Draft
 from rlm.run.job import Job

@@ -12,7 +12,7 @@ from rlm.prompts import render
 from rlm.records import Evidence
 from rlm.repl.absent import ABSENT
 from rlm.repl.cells import answer_text
-from rlm.repl.clip import clip
+from rlm.repl.shortening import head_and_tail
 from rlm.review.replies import sentences
 from rlm.run.draft import Draft
 from rlm.run.job import Job
@@ -35,8 +35,8 @@ def writing_request(
         f"modes/{template}",
         question=job.question,
         schema=job.schema and json.dumps(job.schema),
-        draft=clip(draft.text or "", room // 2) if draft else "",
-        objections=clip(" ".join(objections), room),
+        draft=head_and_tail(draft.text or "", room // 2) if draft else "",
+        objections=head_and_tail(" ".join(objections), room),
         **values,
     )
     return Request([{"role": "user", "content": prompt}], profile.reply_tokens, profile.temperature)

@@ -3,8 +3,8 @@
 from typing import Literal
 
 from rlm.models.protocol import Message
-from rlm.repl.clip import clip
 from rlm.repl.prompt import feedback_text
+from rlm.repl.shortening import head_and_tail
 
 MIN_MESSAGE_CHARS = 400
 
@@ -43,5 +43,8 @@ class History:
         if (longest := max(lengths, default=0)) < MIN_MESSAGE_CHARS:
             return False
         message = self._messages[lengths[longest]]
-        self._messages[lengths[longest]] = {**message, "content": clip(message["content"], longest // 2)}
+        self._messages[lengths[longest]] = {
+            **message,
+            "content": head_and_tail(message["content"], longest // 2),
+        }
         return True

@@ -8,9 +8,9 @@ from rlm.events import Emitter, Feedback, Repair, SandboxStarted
 from rlm.records import Status
 from rlm.repl.absent import says_absent
 from rlm.repl.cells import HostFunctions, answer_text, run_cell
-from rlm.repl.clip import clip
 from rlm.repl.heal import heal
 from rlm.repl.prompt import feedback_text
+from rlm.repl.shortening import head_and_tail
 from rlm.repl.writer import FreeWriter, Proposal
 from rlm.run.draft import Cell, Draft
 from rlm.run.job import Job
@@ -131,6 +131,6 @@ class Loop:
     def _unanswered(
         self, status: Status, doubts: list[str] | None = None, notes: list[str] | None = None
     ) -> Draft:
-        text = self._best_answer or (self._best_output and clip(self._best_output, DRAFT_CHARS))
+        text = self._best_answer or (self._best_output and head_and_tail(self._best_output, DRAFT_CHARS))
         cells = list(self._job.conversation.cells)
         return Draft(status, text, cells=cells, doubts=list(filter(None, doubts or ())), notes=notes or [])

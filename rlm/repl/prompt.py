@@ -9,7 +9,7 @@ from rlm.models.profiles import Profile
 from rlm.models.protocol import Message
 from rlm.prompts import render
 from rlm.repl.briefing import briefing
-from rlm.repl.clip import clip
+from rlm.repl.shortening import head_and_tail
 from rlm.repl.source import names_bound, parse
 from rlm.run.job import Job
 from rlm_sandbox import MODULES, CellResult
@@ -50,9 +50,9 @@ def observation(result: CellResult, profile: Profile, room: int) -> str:
     notes = list(dict.fromkeys([*(caveat.text for caveat in result.caveats), *result.notes]))
     return render(
         "repl/observation",
-        output=clip(result.stdout.rstrip(), room, result.omitted),
-        notes=[clip(note, max_chars // 4) for note in notes[:SHOWN_NOTES]],
-        error=clip(result.error or "", max(max_chars // 2, 400)),
+        output=head_and_tail(result.stdout.rstrip(), room, result.omitted),
+        notes=[head_and_tail(note, max_chars // 4) for note in notes[:SHOWN_NOTES]],
+        error=head_and_tail(result.error or "", max(max_chars // 2, 400)),
         final=result.final,
     )
 
@@ -116,10 +116,12 @@ def _question(job: Job) -> str:
         "repl/question",
         briefing=conversation.briefing,
         exchanges=[
-            (clip(asked, room // 4), answer and clip(answer, room // 4)) for asked, answer in exchanges
+            (head_and_tail(asked, room // 4), answer and head_and_tail(answer, room // 4))
+            for asked, answer in exchanges
         ],
-        code=clip("\n".join(cells), room // 2),
-        variables=variables and clip(", ".join(sorted(variables & set(job.sandbox.names))), room // 8),
+        code=head_and_tail("\n".join(cells), room // 2),
+        variables=variables
+        and head_and_tail(", ".join(sorted(variables & set(job.sandbox.names))), room // 8),
         schema=job.schema and json.dumps(job.schema, ensure_ascii=False),
         question=job.question,
     )

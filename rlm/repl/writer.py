@@ -7,10 +7,10 @@ from rlm.errors import WindowOverflow
 from rlm.events import Emitter
 from rlm.models.protocol import Reply, Request
 from rlm.models.window import prompt_tokens
-from rlm.repl.clip import clip
 from rlm.repl.history import History
 from rlm.repl.prompt import feedback_text, observation, opening, output_room
 from rlm.repl.reply import read_reply
+from rlm.repl.shortening import head_and_tail
 from rlm.run.draft import Cell
 from rlm.run.job import Job
 
@@ -45,7 +45,9 @@ class FreeWriter:
         self._turns += 1
         reply = self._call(history, events)
         found = read_reply(reply.text)
-        self._last_reply = clip(found.visible, 4 * self._job.caller.profile.reply_tokens) or "(no reply)"
+        self._last_reply = (
+            head_and_tail(found.visible, 4 * self._job.caller.profile.reply_tokens) or "(no reply)"
+        )
         if reply.finish_reason == "length":
             return Proposal(
                 problem=feedback_text("cut_off"), doubts=[self._limit_reached(bool(found.visible))]

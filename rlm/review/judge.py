@@ -12,7 +12,7 @@ from rlm.provenance.method import searched
 from rlm.provenance.origin import Origin, Site, Typed, union
 from rlm.provenance.tracer import trace
 from rlm.repl.cells import answer_text
-from rlm.repl.clip import first_of
+from rlm.repl.shortening import first_of
 from rlm.review import history
 from rlm.review.evidence import Proof, prove_citations, prove_code
 from rlm.review.figures import values_in

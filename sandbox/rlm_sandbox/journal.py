@@ -7,7 +7,8 @@ from types import CodeType, FrameType
 
 from rlm_sandbox.protocol import OUTPUT_END_CHARS, Message
 from rlm_sandbox.results import Caveat, Position
-from rlm_sandbox.tracebacks import clip
+from rlm_sandbox.tracebacks import MESSAGE_CHARS
+from rlm_tools.results.found import clip
 from rlm_tools.results.touch import MAX_TOUCHED_LINES, Touch
 
 _MAX_NOTES = 20
@@ -70,7 +71,7 @@ class Journal:
         return tail
 
     def note(self, text: str) -> None:
-        text = clip(text)
+        text = clip(text, width=MESSAGE_CHARS)
         if len(self._notes) < _MAX_NOTES:
             self._notes[text] = None
         elif text not in self._notes:
@@ -82,7 +83,7 @@ class Journal:
         position = self.position()
         caveats = self._caveats.setdefault(position, {})
         if len(caveats) < _MAX_CAVEATS_A_POSITION:
-            caveats[Caveat(clip(text), position, failed_slots, is_tie)] = None
+            caveats[Caveat(clip(text, width=MESSAGE_CHARS), position, failed_slots, is_tie)] = None
 
     def position(self) -> Position:
         """The innermost code of this cell that is running."""
@@ -102,7 +103,7 @@ class Journal:
         """Past the limit, as when a loop calls a tool for each line, a tool's touches merge into one."""
         position = self.position()
         if len(self._touches) < _MAX_TOUCHES:
-            self._touches.append((touch._replace(summary=clip(touch.summary)), position))
+            self._touches.append((touch._replace(summary=clip(touch.summary, width=MESSAGE_CHARS)), position))
             return
         key = (touch.tool, position)
         merged = self._further.get(key) or Touch(touch.tool, "further uses", (), 0)

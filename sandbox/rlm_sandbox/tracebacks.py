@@ -8,14 +8,11 @@ from itertools import groupby
 from rlm_sandbox import catalog
 from rlm_sandbox.guards import CELL_FILE_PREFIX
 from rlm_sandbox.policy import Refused
+from rlm_tools.results.found import clip
 
 _FRAMES_SHOWN = 6
 _LINE_CHARS = 200
-_MESSAGE_CHARS = 1000
-
-
-def clip(text: str, limit: int = _MESSAGE_CHARS) -> str:
-    return text if len(text) <= limit else f"{text[:limit]}... [{len(text) - limit:,} more characters]"
+MESSAGE_CHARS = 1000
 
 
 def headline(error: BaseException, names: Iterable[str]) -> str:
@@ -26,7 +23,11 @@ def headline(error: BaseException, names: Iterable[str]) -> str:
     except Exception:
         message = "(its message could not be shown)"
     advice = _advice(error, names)
-    return kind + (f": {clip(message)}" if message else "") + (f". {advice}" if advice else "")
+    return (
+        kind
+        + (f": {clip(message, width=MESSAGE_CHARS)}" if message else "")
+        + (f". {advice}" if advice else "")
+    )
 
 
 def _advice(error: BaseException, names: Iterable[str]) -> str | None:
@@ -73,4 +74,4 @@ def _show(cells: Mapping[str, str], current: str, filename: str, line: int, func
     source = "".join(re.split(r"\r\n?|\n", cells[filename])[line - 1 : line]).strip()
     cell = "" if filename == current else " of an earlier cell"
     inside = "" if function.startswith("<") else f", in {function}"
-    return f"  line {line}{cell}{inside}: {clip(source, _LINE_CHARS)}\n"
+    return f"  line {line}{cell}{inside}: {clip(source, width=_LINE_CHARS)}\n"

@@ -60,7 +60,7 @@ def test_pictures_show_labels_as_written():
 
 def test_the_trace_page_draws_a_chart_and_shows_its_labels_as_text(monkeypatch):
     model = ScriptedModel([fenced(CHART)])
-    monkeypatch.setattr(api, "resolve_model", lambda *_: (model, profile_for(model.name)))
+    monkeypatch.setattr("rlm.models.roles.resolve_model", lambda *_: (model, profile_for(model.name)))
     assert rlm("ask", "Plot the cost of each item", "shop.csv", "--trace", "trace.jsonl").exit_code == 0
     assert rlm("trace", "trace.jsonl", "--html", "page.html").exit_code == 0
     picture = BeautifulSoup(Path("page.html").read_bytes(), "html.parser").select_one(".picture svg")

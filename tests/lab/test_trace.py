@@ -39,6 +39,7 @@ def write_trace(sub_calls=1, questions=(f"Why? {MARKUP}",)):
                 child.emit(call(f"inner {MARKUP}", output_tokens=10))
             turn.emit(CellRun(code="print(1 < 2)", stdout=MARKUP, error=None, seconds=0))
             result = Result(answer=MARKUP, status="answered", decision="allow", evidence=evidence)
+            result.warnings.append("A date is ambiguous.")
             events.emit(RunFinished(result=result))
 
 
@@ -46,6 +47,7 @@ def test_the_terminal_shows_the_tree_and_spells_out_escapes(rlm_cli):
     write_trace()
     shown = rlm_cli("trace", "trace.jsonl").stdout
     assert "\n- turn 1\n" in shown and "\n    - child loop\n        - model call" in shown
+    assert "\nWarning: A date is ambiguous.\n" in shown
     assert "[bold]\\x1b[2J" in shown and "\x1b" not in shown
     assert "prompt <" not in shown and "prompt <" in rlm_cli("trace", "trace.jsonl", "-v").stdout
 

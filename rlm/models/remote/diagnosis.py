@@ -14,6 +14,7 @@ from urllib.parse import unquote, urlsplit
 from rlm.errors import RLMError, WindowOverflow
 from rlm.models.failures import Hopeless, Transient
 from rlm.models.remote.route import OLLAMA, WHOLE_NAME, Route, load_litellm
+from rlm_tools.results.found import clip
 
 MAX_DETAIL_CHARS = 300
 
@@ -74,18 +75,10 @@ def unparsed_reply(error: Exception) -> str | None:
 
 def explain(error: Exception, name: str, route: Route) -> RLMError:
     """Our error for litellm's. Its class tells the caller whether to try again."""
-    import ssl  # Slow to import, and by now litellm has done so.
-
     status, detail = _status(error), _detail(error, route)
     where = f"{name} at {urlsplit(route.api_base).netloc.rpartition('@')[2]}" if route.api_base else name
-    for cause in _causes(error):
-        if isinstance(cause, ConnectionRefusedError):
-            start = "start it with `ollama serve`" if route.provider == OLLAMA else "start the server"
-            return Hopeless(
-                f"Cannot reach {where}: the connection was refused; {start}, or check --api-base."
-            )
-        if isinstance(cause, socket.gaierror | ssl.SSLCertVerificationError):
-            return Hopeless(f"Cannot reach {where}: {cause.strerror}; check the network and --api-base.")
+    if why := _why_unreachable(error, route):
+        return Hopeless(f"Cannot reach {where}: {why}.")
     if _NO_CREDIT.search(_body(error) or str(error)) or status == 402:
         return Hopeless(f"{where} is out of credit ({detail}): add some, or choose another --model.")
     if status in (401, 403):
@@ -103,6 +96,18 @@ def explain(error: Exception, name: str, route: Route) -> RLMError:
         problem = "is limiting the rate of calls" if status == 429 else "failed"
         return Transient(f"{where} {problem} ({detail}).", _retry_after(error))
     return RLMError(f"{where} refused the request ({detail}).")
+
+
+def _why_unreachable(error: Exception, route: Route) -> str | None:
+    import ssl  # Slow to import, and by now litellm has done so.
+
+    for cause in _causes(error):
+        if isinstance(cause, ConnectionRefusedError):
+            start = "start it with `ollama serve`" if route.provider == OLLAMA else "start the server"
+            return f"the connection was refused; {start}, or check --api-base"
+        if isinstance(cause, socket.gaierror | ssl.SSLCertVerificationError):
+            return f"{cause.strerror}; check the network and --api-base"
+    return None
 
 
 def _advice_on_404(name: str, route: Route) -> str:
@@ -172,7 +177,7 @@ def _detail(error: Exception, route: Route) -> str:
     if password := address.password or address.username:
         text = text.replace(password, "***").replace(unquote(password), "***")
     text = " ".join(re.sub(r"\bBasic [\w+/=]{8,}", "Basic ***", text).split()).rstrip(".")
-    return text if len(text) <= MAX_DETAIL_CHARS else text[:MAX_DETAIL_CHARS] + "…"
+    return clip(text, width=MAX_DETAIL_CHARS)
 
 
 def _retry_after(error: Exception) -> float:

@@ -80,6 +80,11 @@ def find_route(name: str, api_base: str | None) -> Route:
         return _keyless_route(model, api_base)
     if api_base and not (model and provider in litellm.provider_list):
         return _keyless_route(name, api_base)
+    return _provider_route(name, api_base)
+
+
+def _provider_route(name: str, api_base: str | None) -> Route:
+    litellm = load_litellm(api_base)
     try:
         model, provider, *_ = litellm.get_llm_provider(name)
     except litellm.BadRequestError:

@@ -19,37 +19,52 @@ def arguments(
     request: Request, route: Route, window: int, dropped: Set[str], software: str = ""
 ) -> dict[str, Any]:
     """The keywords for `litellm.completion`. `software` is what the server has said it is."""
-    optional: dict[str, Any] = {"temperature": request.temperature, "stop": list(request.stop) or None}
-    body: dict[str, Any] = {}
-    reply_tokens = request.max_tokens
     grammar = choice_grammar(request.choices) if request.choices else request.grammar
+    response_format = None
+    body = _server_options(request, route, software)
     if grammar and route.is_own_server and "grammar" not in dropped:
         body["grammar"] = grammar
     elif request.choices and "response_format" not in dropped:
-        optional |= {"response_format": _choice_format(request.choices), "stop": None}
-        reply_tokens += CHOICE_WRAPPER_TOKENS
-        request = replace(request, messages=list(map(_wrapped, request.messages)))
+        response_format = _choice_format(request.choices)
+        request = _with_choices_in_json(request)
     elif request.schema:
-        optional["response_format"] = _format(dict(request.schema), strict=False)
-    if route.provider == OLLAMA:
+        response_format = _format(dict(request.schema), strict=False)
+    if "logprobs" in dropped:
+        dropped = {*dropped, "top_logprobs"}
+    optional = {
+        "temperature": request.temperature,
+        "stop": list(request.stop) or None,
+        "response_format": response_format,
         # Left alone, Ollama cuts a prompt to a small window and says nothing.
-        optional["num_ctx"] = window
-        body |= {"truncate": False, "shift": False}
-    if not request.think:
-        body |= {name: value for name, value in _no_thinking(route, software).items() if name not in dropped}
-    if request.choices and "logprobs" not in dropped and (route.is_own_server or route.provider == OLLAMA):
-        body |= {"logprobs": True, "top_logprobs": TOP_LOGPROBS}
-    optional["extra_body"] = body or None
+        "num_ctx": window if route.provider == OLLAMA else None,
+        "extra_body": _without(body, dropped) or None,
+    }
     return {
         "model": f"{route.provider}/{route.model}",
         "api_base": route.api_base,
         "api_key": route.api_key,
         "messages": _messages(request, "system" not in dropped, mark_cache=route.provider == "anthropic"),
-        "max_completion_tokens" if "max_tokens" in dropped else "max_tokens": reply_tokens,
+        "max_completion_tokens" if "max_tokens" in dropped else "max_tokens": request.max_tokens,
         "timeout": request.timeout,
         "max_retries": 0,
         "drop_params": True,
-    } | {name: value for name, value in optional.items() if value is not None and name not in dropped}
+    } | _without(optional, dropped)
+
+
+def _without(options: dict[str, Any], dropped: Set[str]) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None and name not in dropped}
+
+
+def _server_options(request: Request, route: Route, software: str) -> dict[str, Any]:
+    """What litellm has no keyword for, and passes on as it is."""
+    options: dict[str, Any] = {}
+    if route.provider == OLLAMA:
+        options |= {"truncate": False, "shift": False}
+    if not request.think:
+        options |= _no_thinking(route, software)
+    if request.choices and (route.is_own_server or route.provider == OLLAMA):
+        options |= {"logprobs": True, "top_logprobs": TOP_LOGPROBS}
+    return options
 
 
 def _no_thinking(route: Route, software: str) -> dict[str, Any]:
@@ -70,6 +85,15 @@ def choice_grammar(choices: Iterable[str]) -> str:
     # JSON's escapes are GBNF's, but for these two.
     literals = (json.dumps(re.sub("[\b\f]", " ", choice), ensure_ascii=False) for choice in choices)
     return "root ::= " + " | ".join(literals)
+
+
+def _with_choices_in_json(request: Request) -> Request:
+    return replace(
+        request,
+        messages=list(map(_wrapped, request.messages)),
+        max_tokens=request.max_tokens + CHOICE_WRAPPER_TOKENS,
+        stop=(),
+    )
 
 
 def _wrapped(message: Message) -> Message:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 
-def clip(text: str, limit: int, omitted: int = 0) -> str:
+def head_and_tail(text: str, limit: int, omitted: int = 0) -> str:
     """The head and tail of `text`, with a count of the rest. `omitted` characters are missing already."""
     if len(text) <= limit:
         return text
