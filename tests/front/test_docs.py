@@ -4,8 +4,11 @@ import re
 import shlex
 from pathlib import Path
 
+import click
 import pytest
 
+from rlm.cli import main
+from rlm.config.options import Limits, Settings
 from tests.front.support import rlm
 
 ROOT = Path(__file__).parents[2]
@@ -51,3 +54,17 @@ def test_the_architecture_names_real_places_and_every_package():
     named = set(re.findall(r"`((?:rlm|tools|sandbox|tests)/[\w./]*)`", read("docs/architecture.md")))
     assert [path for path in named if not (ROOT / path).exists()] == []
     assert {f"rlm/{module.parent.name}/" for module in ROOT.glob("rlm/*/__init__.py")} <= named
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_each_command_that_is_shown_takes_its_flags(page):
+    for name, words in re.findall(r"(?:^|`|\$ )rlm ([a-z]+) ([^`\n]*)", read(page), re.M):
+        if command := main.get_command(click.Context(main), name):
+            known = {flag for option in command.params for flag in option.opts + option.secondary_opts}
+            assert set(re.findall(r"--[a-z][a-z-]*", words)) <= known | {"--help"}, f"rlm {name} {words}"
+
+
+def test_the_reference_has_every_command_and_setting():
+    named = set(re.findall(r"`(?:rlm )?(\w+)", read("docs/cli.md")))
+    settings = {*Settings.model_fields, *Limits.model_fields} - {"limits"}
+    assert {*main.list_commands(click.Context(main)), *settings} <= named
