@@ -20,14 +20,14 @@ def command(as_json: bool, settings: Settings) -> None:
 
     It downloads nothing, and sends a model on a server one short prompt. Exit status: 1 if a check failed.
     """
-    findings = []
-    for finding in examine(settings):
-        findings.append(finding)
+    checks = []
+    for check in examine(settings):
+        checks.append(check)
         if not as_json:
-            state = click.style(f"{finding.state:8}", fg=_COLOURS[finding.state])
-            click.echo(f"{state}{finding.subject:9}{safe(finding.detail)}")
-            if finding.remedy:
-                click.echo(" " * 17 + finding.remedy)
+            state = click.style(f"{check.state:8}", fg=_COLOURS[check.state])
+            click.echo(f"{state}{check.subject:9}{safe(check.detail)}")
+            if check.remedy:
+                click.echo(" " * 17 + check.remedy)
     if as_json:
-        show_json([finding._asdict() for finding in findings])
-    sys.exit(1 if any(finding.state == "failed" for finding in findings) else 0)
+        show_json([check._asdict() for check in checks])
+    sys.exit(1 if any(check.state == "failed" for check in checks) else 0)

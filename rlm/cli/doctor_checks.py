@@ -35,7 +35,7 @@ _WALL_NEEDS = {
 }
 
 
-class Finding(NamedTuple):
+class Check(NamedTuple):
     """After a warning rlm still works."""
 
     subject: str
@@ -44,7 +44,7 @@ class Finding(NamedTuple):
     remedy: str = ""
 
 
-def examine(settings: Settings) -> Iterator[Finding]:
+def examine(settings: Settings) -> Iterator[Check]:
     """Downloads nothing. A model on a server is sent one short prompt, with no document."""
     others = dict.fromkeys(filter(None, (settings.sub_model, settings.verifier_model)))
     for name in (settings.model, *(other for other in others if other != settings.model)):
@@ -52,16 +52,16 @@ def examine(settings: Settings) -> Iterator[Finding]:
             local = is_embedded(name) and not settings.api_base
             yield _embedded(name) if local else _served(name, settings)
         except RLMError as error:
-            yield Finding("model", "failed", str(error))
+            yield Check("model", "failed", str(error))
     yield _sandbox(settings)
     yield _cache()
 
 
-def _embedded(spec: str | None) -> Finding:
+def _embedded(spec: str | None) -> Check:
     try:
         library = load_library()
     except CannotRun as error:
-        return Finding("model", "failed", error.problem, error.remedy)
+        return Check("model", "failed", error.problem, error.remedy)
     if spec is None:
         weights = cached_default()
     elif spec.startswith(HUB_PREFIX):
@@ -71,19 +71,19 @@ def _embedded(spec: str | None) -> Finding:
         weights = find_weights(spec)
     if not weights or not weights.path:
         remedy = "The first question downloads it, some gigabytes. Or name another with --model."
-        return Finding("model", "warning", f"{spec or 'The default model'} is not downloaded yet.", remedy)
+        return Check("model", "warning", f"{spec or 'The default model'} is not downloaded yet.", remedy)
     try:
         with weights.path.open("rb") as file:
             if file.read(4) != b"GGUF":
-                return Finding("model", "failed", f"{weights.path} is not a GGUF file.", "Fetch it again.")
+                return Check("model", "failed", f"{weights.path} is not a GGUF file.", "Fetch it again.")
     except OSError as error:
-        return Finding("model", "failed", f"Cannot read {weights.path}: {error.strerror}.", "Check its mode.")
+        return Check("model", "failed", f"Cannot read {weights.path}: {error.strerror}.", "Check its mode.")
     room = f"{machine.cores()} cores and {_size(machine.memory_bytes())} of memory"
     found = f"{weights.name} ({_size(weights.size)}) is at {weights.path}"
-    return Finding("model", "ok", f"{found}, for xllamacpp {library.__version__}, on {room}.")
+    return Check("model", "ok", f"{found}, for xllamacpp {library.__version__}, on {room}.")
 
 
-def _served(name: str | None, settings: Settings) -> Finding:
+def _served(name: str | None, settings: Settings) -> Check:
     model, profile = resolve_model(name, settings.api_base, settings.profile, lambda text: None)
     abilities = model.abilities() if isinstance(model, HasAbilities) else Abilities()
     if not settings.profile:
@@ -95,32 +95,30 @@ def _served(name: str | None, settings: Settings) -> Finding:
         )
     except BudgetExceeded:
         detail = f"{model.name} did not reply in {PROBE_SECONDS} s."
-        return Finding(
-            "model", "failed", detail, "If it was still loading, try again; else check its server."
-        )
+        return Check("model", "failed", detail, "If it was still loading, try again; else check its server.")
     detail = (
         f"{model.name} replies; its profile is {profile.name}, with a window of {profile.window:,} tokens."
     )
-    return Finding("model", "warning" if abilities.notice else "ok", detail, abilities.notice or "")
+    return Check("model", "warning" if abilities.notice else "ok", detail, abilities.notice or "")
 
 
-def _sandbox(settings: Settings) -> Finding:
+def _sandbox(settings: Settings) -> Check:
     reinstall = "Reinstall rlm, or drop --require-isolation if the system has no seccomp."
     try:
         with sandbox_for(Corpus([Source("probe", b"one\ntwo\n")]), settings) as sandbox:
             cell, walls = sandbox.run("FINAL(len(grep('two')))"), sandbox.walls
     except SandboxError as error:
-        return Finding("sandbox", "failed", str(error), reinstall)
+        return Check("sandbox", "failed", str(error), reinstall)
     if cell.value != 1:
-        return Finding("sandbox", "failed", f"A trial cell failed: {cell.error}", reinstall)
+        return Check("sandbox", "failed", f"A trial cell failed: {cell.error}", reinstall)
     detail = f"Cells run, behind these walls: {', '.join(walls)}."
     if missing := [f"{wall} needs {need}" for wall, need in _WALL_NEEDS.items() if wall not in walls]:
         remedy = f"{'; '.join(missing)}. For untrusted files, use such a system or a virtual machine."
-        return Finding("sandbox", "warning", detail, remedy)
-    return Finding("sandbox", "ok", detail)
+        return Check("sandbox", "warning", detail, remedy)
+    return Check("sandbox", "ok", detail)
 
 
-def _cache() -> Finding:
+def _cache() -> Check:
     folder = cache_dir()
     elsewhere = "RLM_CACHE_DIR to a folder that you can write to"
     try:
@@ -131,12 +129,12 @@ def _cache() -> Finding:
             f"{part.name} {_size(_bytes_in(part))}" for part in sorted(folder.iterdir()) if part.is_dir()
         ]
     except OSError as error:
-        return Finding("cache", "failed", f"Cannot use {folder}: {error.strerror}.", f"Set {elsewhere}.")
+        return Check("cache", "failed", f"Cannot use {folder}: {error.strerror}.", f"Set {elsewhere}.")
     detail = f"{folder} holds {', '.join(parts) or 'nothing'}; {_size(free)} free."
     if free < ROOM_BYTES:
         remedy = f"A model needs up to {_size(ROOM_BYTES)}. Delete any of these, or set {elsewhere}."
-        return Finding("cache", "warning", detail, remedy)
-    return Finding("cache", "ok", detail)
+        return Check("cache", "warning", detail, remedy)
+    return Check("cache", "ok", detail)
 
 
 def _bytes_in(folder: Path) -> int:

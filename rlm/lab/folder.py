@@ -10,7 +10,7 @@ from pydantic import BaseModel, TypeAdapter
 
 from rlm.errors import RLMError, UsageError
 from rlm.lab.formatting import inert_markdown
-from rlm.lab.passages import Passage, passage
+from rlm.lab.passages import CitedPassage, passage
 from rlm.lab.storage import (
     file_errors,
     format_errors,
@@ -55,7 +55,7 @@ class Recording:
     manifest: Manifest
     task: RunTask
     documents: list[DocumentRecord]
-    passages: list[Passage]
+    passages: list[CitedPassage]
     run: Run
 
 
@@ -131,6 +131,6 @@ def read_recording(path: Path) -> Recording:
         manifest,
         load_task(path / "task.yaml"),
         read_log(path / "documents.jsonl", TypeAdapter(DocumentRecord)),
-        read_log(passages, TypeAdapter(Passage)) if passages.exists() else [],
+        read_log(passages, TypeAdapter(CitedPassage)) if passages.exists() else [],
         read_trace(path)[-1],
     )

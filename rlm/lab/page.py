@@ -7,7 +7,7 @@ from typing import NamedTuple
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from rlm.events import ModelCall
-from rlm.lab.passages import Passage
+from rlm.lab.passages import CitedPassage
 from rlm.lab.steps import describe
 from rlm.lab.traces import Run
 from rlm.output.shapes import as_chart
@@ -29,7 +29,7 @@ class Bar(NamedTuple):
         return self.cached + self.uncached + self.output
 
 
-def render_page(runs: Sequence[Run], passages: Sequence[Sequence[Passage]]) -> str:
+def render_page(runs: Sequence[Run], passages: Sequence[Sequence[CitedPassage]]) -> str:
     """`passages` holds the cited passages of each run."""
     templates = Environment(
         loader=PackageLoader("rlm.lab", "."),

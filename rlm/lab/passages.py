@@ -13,17 +13,17 @@ CONTEXT_LINES = 2
 CONTEXT_CHARS = 300
 
 
-class Passage(BaseModel):
+class CitedPassage(BaseModel):
     evidence: Evidence
     before: str = ""
     after: str = ""
 
 
-def passage(evidence: Evidence, corpus: Corpus | None) -> Passage:
+def passage(evidence: Evidence, corpus: Corpus | None) -> CitedPassage:
     """The quote stands alone where there is no corpus, or the corpus does not have it at that place."""
     words = evidence.quote.split()
     if not corpus or not words or all(source.name != evidence.source for source in corpus.sources):
-        return Passage(evidence=evidence)
+        return CitedPassage(evidence=evidence)
     quote = re.compile(r"\s+".join(map(re.escape, words)))
     first, last = corpus.span(evidence.source)
     for n in _lines_at(evidence, corpus):
@@ -33,12 +33,12 @@ def passage(evidence: Evidence, corpus: Corpus | None) -> Passage:
         line_start = sum(len(line) + 1 for line in above)
         if found := quote.search(text, line_start):
             before, after = text[: found.start()].lstrip("\n"), text[found.end() :].rstrip()
-            return Passage(
+            return CitedPassage(
                 evidence=evidence,
                 before=clip(before, around=len(before), width=CONTEXT_CHARS),
                 after=clip(after, width=CONTEXT_CHARS),
             )
-    return Passage(evidence=evidence)
+    return CitedPassage(evidence=evidence)
 
 
 def _lines_at(evidence: Evidence, corpus: Corpus) -> Iterator[int]:

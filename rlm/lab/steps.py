@@ -17,7 +17,7 @@ from rlm.events import (
 )
 
 
-class Step(NamedTuple):
+class Description(NamedTuple):
     """`main` and `extra` are labelled texts; `extra` is long, and shown only on request."""
 
     title: str
@@ -25,32 +25,36 @@ class Step(NamedTuple):
     extra: tuple[tuple[str, str], ...] = ()
 
 
-def describe(event: Event) -> Step:
+def describe(event: Event) -> Description:
     match event:
         case Span():
-            return Step(f"{event.name} {event.detail}".strip())
+            return Description(f"{event.name} {event.detail}".strip())
         case ModelCall():
             prompt = tuple(
                 (message.get("role", ""), message.get("content", "")) for message in event.messages
             )
-            return Step(_call_title(event), (("reply", event.reply),), prompt)
+            return Description(_call_title(event), (("reply", event.reply),), prompt)
         case CellRun():
             parts = (("code", event.code), ("output", event.stdout), ("error", event.error or ""))
             title = f"{'failed cell' if event.error else 'cell'}, {event.seconds:.2f} s"
-            return Step(title, tuple(part for part in parts if part[1]))
+            return Description(title, tuple(part for part in parts if part[1]))
         case Artifact():
             data = json.dumps(event.data, indent=2, ensure_ascii=False)
             gist = next(
                 (event.data[key] for key in ("verdict", "status", "claim") if key in event.data), None
             )
-            return Step(event.name.replace("_", " ") + (f": {gist}" if gist else ""), extra=(("data", data),))
+            return Description(
+                event.name.replace("_", " ") + (f": {gist}" if gist else ""), extra=(("data", data),)
+            )
         case Decided():
-            return Step(f"decision: {event.decision}", tuple(("reason", reason) for reason in event.reasons))
+            return Description(
+                f"decision: {event.decision}", tuple(("reason", reason) for reason in event.reasons)
+            )
         case SandboxStarted():
-            return Step(f"sandbox: {', '.join(event.walls)}")
+            return Description(f"sandbox: {', '.join(event.walls)}")
         case Notice() | Repair() | Feedback():
-            return Step(f"{event.type}: {event.text}")
-    return Step(event.type)
+            return Description(f"{event.type}: {event.text}")
+    return Description(event.type)
 
 
 def _call_title(call: ModelCall) -> str:

@@ -14,7 +14,9 @@ from rlm.prompts import render
 
 
 def _as_list(value: object) -> list[object]:
-    items = [] if value is None else value if isinstance(value, list) else [value]
+    if value is None:
+        return []
+    items = value if isinstance(value, list) else [value]
     return [_as_typed(item) for item in items]
 
 

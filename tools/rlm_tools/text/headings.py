@@ -65,9 +65,20 @@ class Heading(NamedTuple):
 
 def find_headings(corpus: Corpus, source: int) -> list[Heading]:
     """A source's headings in order. Unmarked ones count only where next to none is marked."""
-    kind, name = corpus.sources[source].kind, corpus.sources[source].name
-    if kind not in ("text", "markdown"):
+    if corpus.sources[source].kind not in ("text", "markdown"):
         return []
+    marked, unmarked, ending = _scan(corpus, source)
+    if len(marked) > 2:
+        return _as_filing(marked, unmarked) or marked + ending
+    unmarked = _without_contents(corpus, _without_listed(corpus, unmarked))
+    top = max((heading.level for heading in marked), default=0)
+    levels = {rank: level for level, rank in enumerate(sorted({h.level for h in unmarked}), top + 1)}
+    return sorted(marked + [heading._replace(level=levels[heading.level]) for heading in unmarked]) + ending
+
+
+def _scan(corpus: Corpus, source: int) -> tuple[list[Heading], list[Heading], list[Heading]]:
+    """The marked headings; the unmarked, with their ranks as levels; and the mark that ends a book."""
+    kind, name = corpus.sources[source].kind, corpus.sources[source].name
     # In code and settings, `#` starts a comment.
     hashes = kind == "markdown" or splitext(name.lower())[1] in _PROSE_SUFFIXES
     marked: list[Heading] = []
@@ -86,12 +97,7 @@ def find_headings(corpus: Corpus, source: int) -> list[Heading]:
             marked.append(Heading(n, 1 if "=" in after else 2, title))
         elif (rank := _rank(title, before, after)) is not None:
             unmarked.append(Heading(n, rank, _with_subtitle(title, after, beyond)))
-    if len(marked) > 2:
-        return _as_filing(marked, unmarked) or marked + ending
-    unmarked = _without_contents(corpus, _without_listed(corpus, unmarked))
-    top = max((heading.level for heading in marked), default=0)
-    levels = {rank: level for level, rank in enumerate(sorted({h.level for h in unmarked}), top + 1)}
-    return sorted(marked + [heading._replace(level=levels[heading.level]) for heading in unmarked]) + ending
+    return marked, unmarked, ending
 
 
 def _as_filing(marked: list[Heading], unmarked: list[Heading]) -> list[Heading]:
@@ -161,30 +167,44 @@ def _rank(title: str, before: str, after: str) -> int | None:
     if len(title) > MAX_TITLE_CHARS or title.endswith((",", ";")):
         return None
     if named := _NAMED.fullmatch(title):
-        stands_out = _is_break(before) or not named["rest"] or _is_title_case(named["rest"])
-        is_sentence = title.endswith(".") and named["rest"] and not _is_title_case(named["rest"])
-        if (
-            stands_out
-            and (not is_sentence or named["name"].isupper())
-            and not _PAGE_NUMBER.search(named["rest"])
-        ):
-            return _RANKS[named["name"].lower()]
-    elif title.lower().rstrip(".") in _UNNUMBERED and _is_break(before):
-        return _RANKS["chapter"]
-    elif _RELEASE.fullmatch(title) and " " in title and _is_break(before):
+        return _named_rank(named, before)
+    if _RELEASE.fullmatch(title) and " " in title and _is_break(before):
         return _NUMBERED_RANK
-    elif numbered := _NUMBERED.fullmatch(title):
-        number, rest = numbered["number"], numbered["rest"]
-        if rest is None:
-            return _NUMBERED_RANK + 1 if number.isalpha() and _is_break(before) and _is_break(after) else None
-        item_follows = _NUMBERED.fullmatch(after.strip()) and not after.strip().startswith(f"{number}.1")
-        in_list = "." not in number and (not _is_break(before) or item_follows)
-        is_sentence = title.endswith((".", ":")) and not rest.isupper()
-        if rest[0].isupper() and not (in_list or is_sentence or _PAGE_NUMBER.search(rest)):
-            return _NUMBERED_RANK + number.count(".")
-    elif _is_break(before) and not after.isupper() and _CAPITALS.fullmatch(title):
+    if numbered := _NUMBERED.fullmatch(title):
+        return _numbered_rank(numbered, before, after)
+    if not _is_break(before):
+        return None
+    if title.lower().rstrip(".") in _UNNUMBERED:
+        return _RANKS["chapter"]
+    if _CAPITALS.fullmatch(title) and not after.isupper():
         return _NUMBERED_RANK
     return None
+
+
+def _named_rank(named: re.Match[str], before: str) -> int | None:
+    """Of a line such as "Chapter 3. The Storm", which may also begin a sentence or stand in the contents."""
+    rest = named["rest"]
+    if _PAGE_NUMBER.search(rest):
+        return None
+    if not _is_title_case(rest):
+        is_sentence = rest.endswith(".") and not named["name"].isupper()
+        if is_sentence or not _is_break(before):
+            return None
+    return _RANKS[named["name"].lower()]
+
+
+def _numbered_rank(numbered: re.Match[str], before: str, after: str) -> int | None:
+    """Of a line such as "2.1 Scope" or "IV.", which may also be an item of a list."""
+    number, rest = numbered["number"], numbered["rest"]
+    if rest is None:
+        stands_alone = _is_break(before) and _is_break(after)
+        return _NUMBERED_RANK + 1 if number.isalpha() and stands_alone else None
+    item_follows = _NUMBERED.fullmatch(after.strip()) and not after.strip().startswith(f"{number}.1")
+    in_list = "." not in number and (not _is_break(before) or item_follows)
+    is_sentence = rest.endswith((".", ":")) and not rest.isupper()
+    if not rest[0].isupper() or in_list or is_sentence or _PAGE_NUMBER.search(rest):
+        return None
+    return _NUMBERED_RANK + number.count(".")
 
 
 def _is_title_case(text: str) -> bool:

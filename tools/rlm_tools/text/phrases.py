@@ -75,5 +75,7 @@ def count_wrapped(corpus: Corpus, phrase: str, spans: Iterable[range]) -> int:
 
 def _last_words(text: str, count: int) -> str:
     """The last `count` words of a text: a phrase may begin there and end in the next block."""
+    if not count:
+        return ""
     parts = text.rsplit(maxsplit=count)
-    return "" if not count else text[len(parts[0]) :] if len(parts) > count else text
+    return text[len(parts[0]) :] if len(parts) > count else text

@@ -1,7 +1,7 @@
 """Rank passages by how well they answer a query (BM25)."""
 
 import math
-from collections import Counter
+from collections import ChainMap, Counter
 from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
 from functools import cached_property
@@ -28,7 +28,7 @@ _BONUS = 0.3
 _CLOSE = 2
 
 
-class _Entry(NamedTuple):
+class _Indexed(NamedTuple):
     passage: Passage
     stems: list[str]
     counts: Counter[str]
@@ -63,22 +63,22 @@ class Ranker:
         return best, [word for word in asked if stem(word) not in weights]
 
     @cached_property
-    def _whole_index(self) -> list[_Entry]:
+    def _whole_index(self) -> list[_Indexed]:
         spans = map(self._corpus.span, range(len(self._corpus.sources)))
         return self._index(range(first, last + 1) for first, last in spans)
 
-    def _index(self, spans: Iterable[range]) -> list[_Entry]:
+    def _index(self, spans: Iterable[range]) -> list[_Indexed]:
         entries = []
         for span in spans:
             for passage in passages(self._corpus, self._outline, span, PASSAGE_CHARS):
                 titled = not passage.section or passage.section in passage.text
                 stems = content_stems(passage.text if titled else f"{passage.section}\n{passage.text}")
-                entries.append(_Entry(passage, stems, Counter(stems)))
+                entries.append(_Indexed(passage, stems, Counter(stems)))
         return entries
 
     def _index_for(
         self, asked: list[str], sources: Sequence[int] | None
-    ) -> tuple[list[_Entry], dict[str, float]]:
+    ) -> tuple[list[_Indexed], dict[str, float]]:
         """The passages of the most promising blocks, and the share of all passages that hold each term."""
         corpus = self._corpus
         first, last = (
@@ -119,7 +119,7 @@ def _weight(term: str, share: float) -> float:
 
 
 def _scored(
-    entries: list[_Entry], asked: list[str], weights: dict[str, float]
+    entries: list[_Indexed], asked: list[str], weights: dict[str, float]
 ) -> Iterator[tuple[float, Passage]]:
     """BM25, with bonuses for terms in the query's form, side by side as there, or in a nearby passage."""
     pairs = set(pairwise(map(stem, asked)))
@@ -134,10 +134,16 @@ def _scored(
         lowered = passage.text.lower()
         bonus = [stem(word) for word in asked if word in lowered and stem(word) in counts]
         bonus += [term for pair in pairs.intersection(pairwise(stems)) for term in pair]
-        close = [
-            other.counts
-            for other in entries[max(at - _CLOSE, 0) : at + _CLOSE + 1]
-            if (other.passage.source, other.passage.section) == (passage.source, passage.section)
-        ]
-        bonus += [term for term in weights if term not in counts and any(term in other for other in close)]
+        close = _terms_close_to(at, entries)
+        bonus += [term for term in weights if term not in counts and term in close]
         yield score + _BONUS * sum(weights.get(term, 0) for term in bonus), passage
+
+
+def _terms_close_to(at: int, entries: list[_Indexed]) -> ChainMap[str, int]:
+    """The terms of the passages around one, within its section."""
+    own = entries[at].passage
+    around = entries[max(at - _CLOSE, 0) : at + _CLOSE + 1]
+    same = (
+        each for each in around if (each.passage.source, each.passage.section) == (own.source, own.section)
+    )
+    return ChainMap(*(each.counts for each in same))

@@ -25,9 +25,9 @@ def matching_lines(
     limit: int | None = None,
 ) -> Sequence[int]:
     """The numbers of the matching lines of the corpus or of some sources, in order. At most `limit`."""
-    sources = (
-        range(len(corpus.sources)) if source is None else [source] if isinstance(source, int) else source
-    )
+    if source is None:
+        source = range(len(corpus.sources))
+    sources = [source] if isinstance(source, int) else source
     fast = _compile(pattern) if corpus.size >= FAST_FROM_BYTES else None
     if fast is None:
         found = (n for index in sources for n in lines_one_by_one(corpus, pattern, *corpus.span(index)))

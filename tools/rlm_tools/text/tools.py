@@ -90,7 +90,7 @@ class TextTools:
             everything = chain.from_iterable(self._spans(index, None)) if scope is None else scope
             found = array("q", filterfalse(set(found).__contains__, everything))
         shown = clip(pattern if isinstance(pattern, str) else compiled.pattern)
-        summary = f'lines {"not " * invert}matching "{shown}"{self._in(index)}'
+        summary = f'lines {"not matching" if invert else "matching"} "{shown}"{self._in(source, index)}'
         self._record(Touch.of("grep", summary, found, narrows=scope is not None))
         return Hits(self._corpus, self._outline, compiled, found, as_whole(context, "context", 0))
 
@@ -108,7 +108,7 @@ class TextTools:
         if not total:
             hint = " count takes plain text; for a pattern use grep." if _SPECIAL.search(phrase) else ""
             advise(f"{clip(phrase)!r} does not occur.{hint}{self._vocabulary.advice(phrase)}")
-        summary = f'occurrences of "{clip(phrase)}"{self._in(index)}'
+        summary = f'occurrences of "{clip(phrase)}"{self._in(source, index)}'
         self._record(Touch.of("count", summary, lines, total, narrows=scope is not None))
         return total
 
@@ -130,7 +130,7 @@ class TextTools:
         elif not found:
             advise("No passage matches. Give the distinctive words of what you are looking for.")
         lines = list(dict.fromkeys(n for passage in found for n in passage.line_nums))
-        self._record(Touch.of("search", f'passages about "{clip(query)}"{self._in(index)}', lines))
+        self._record(Touch.of("search", f'passages about "{clip(query)}"{self._in(source, index)}', lines))
         return Passages(found)
 
     def fuzzy_search(self, query: str, limit: int = 10) -> list[FuzzyHit]:
@@ -192,7 +192,9 @@ class TextTools:
                 warn(f"{each.name} is over {MAX_PARSED_BYTES:,} bytes, so its definitions are not listed.")
         if not sections:
             advise("No headings were found. chunks() cuts any text into parts.")
-        self._record(Touch.of("outline", f"headings{self._in(index)}", [s.line_num for s in sections]))
+        self._record(
+            Touch.of("outline", f"headings{self._in(source, index)}", [s.line_num for s in sections])
+        )
         return list(sections)
 
     def chunks(self, size: int = 4000, within: object = None, *, source: str | None = None) -> list[Passage]:
@@ -235,11 +237,12 @@ class TextTools:
         texts = [as_text(each, 'source="app.log", "*.py" or "src/"') for each in names]
         return sorted({index for text in texts for index in self._corpus.indexes_of(text)})
 
-    def _in(self, source: Sources) -> str:
+    def _in(self, given: object, source: Sources) -> str:
         if source is None:
             return ""
-        first = self._corpus.sources[source[0]].name
-        return f" in {first}" if len(source) == 1 else f" in {len(source):,} files, such as {first}"
+        if len(source) == 1:
+            return f" in {self._corpus.sources[source[0]].name}"
+        return f" in the {len(source):,} files of {clip(str(given), width=60)}"
 
     def _span(self, index: int) -> range:
         first, last = self._corpus.span(index)
