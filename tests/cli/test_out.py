@@ -68,6 +68,12 @@ def test_the_trace_page_draws_a_chart_and_shows_its_labels_as_text(monkeypatch):
     assert not picture.select("b")
 
 
+def test_a_chart_puts_weekdays_in_order():
+    code = 'FINAL(chart({"Friday": 9, "Monday": 1}, "day", "n"))'
+    rows = json.loads(written(code, "a.json").read_bytes())["rows"]
+    assert [row["day"] for row in rows] == ["Monday", "Friday"]
+
+
 def test_a_chart_puts_times_in_order():
     code = 'FINAL(chart({"2024-03-02": 9, "2024-03-01": 1}, "day", "n"))'
     value = json.loads(written(code, "a.json").read_bytes())

@@ -1,7 +1,7 @@
 import io
 import sqlite3
 from contextlib import closing
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from random import Random
 
@@ -13,6 +13,7 @@ from rlm.errors import RLMError
 from rlm.ingest import load
 from rlm.ingest.databases import sqlite
 from rlm.repl.briefing import briefing
+from rlm_tools.results.touch import ToolWarning
 from rlm_tools.tables.tools import DataTools
 
 SHOP = """
@@ -50,6 +51,23 @@ def test_a_database_gives_its_tables_views_and_keys(shop, touches):
     assert [corpus.place(line)[3:] for line in touches[-1].lines] == [("orders", 3), ("People", 2)]
     assert corpus.line(touches[-1].lines[1]) == "| 2 | Bo Yu | 90210 |  |"
     assert "who refers to people.id" in briefing(corpus, "What did the orders cost?", 4000)
+
+
+def test_a_query_written_for_the_database_itself(shop):
+    with closing(sqlite3.connect(shop, isolation_level=None)) as db:
+        db.execute('create table "Order Lines" (sku text, n text)')
+        db.execute("""insert into "Order Lines" values ('1.1', '2'), ('1.10', '30')""")
+    sql = DataTools(load(shop).corpus).sql
+    assert sql('select n from "Order Lines" where n > 4').value() == 30
+    with pytest.warns(ToolWarning, match="'1.10' in row 2 of Order Lines is text in the file"):
+        sql("select count(distinct sku) from [Order Lines]")
+    with pytest.raises(ValueError, match="The tables are: people, orders"):
+        sql("select count(*) from sqlite_master")
+
+
+def test_a_time_of_day_is_found_as_it_is_spelled(tmp_path):
+    parquet.write_table(pa.table({"opens": [time(6, 30), time(9)]}), tmp_path / "a.parquet")
+    assert DataTools(load(tmp_path / "a.parquet").corpus).table().where("opens", "06:30:00").count() == 1
 
 
 def test_a_database_in_use_is_read_with_its_journal_and_left_alone(shop):

@@ -93,9 +93,22 @@ def test_a_total_row_matters_only_if_it_would_have_passed(tools):
     found = tools(a_csv="item,n\nsaw,21\nawl,34\nsaw,7\nTotal,62\n")
     assert for_the_user(lambda: found.table().where("item", "saw").sum("n")) == (28, [])
     assert for_the_user(lambda: found.sql("select sum(n) from t where item = 'saw'").value()) == (28, [])
-    said = ["a: total rows are not counted as data: line 5"]
+    assert for_the_user(lambda: found.table().where("n", 34).values("item")) == (["awl"], [])
+    assert for_the_user(lambda: found.sql("select item from t where n = 34").value()) == ("awl", [])
+    said = ["a.csv: total rows are not counted as data: line 5"]
     assert for_the_user(lambda: found.table().where("n", ">", 10).count()) == (2, said)
     assert for_the_user(lambda: found.sql("select count(*) from t where n > 10").value()) == (2, said)
+
+
+def test_a_total_that_is_off_matters_only_if_it_would_have_passed(tools):
+    table = tools(a_csv="item,n\nsaw,210\nawl,340\nnib,70\nTotal,650\n").table()
+    assert for_the_user(lambda: table.where("item", "saw").sum("n")) == (210, [])
+    assert "line 5 gives a total of 650" in for_the_user(lambda: table.sum("n"))[1][0]
+
+
+def test_a_row_that_passes_for_lack_of_a_value_is_named(tools):
+    said = for_the_user(lambda: tools(a_csv=COSTS).table().where("city", "Rome").where("cost", "!=", 5))[1]
+    assert said == ['1 of these 1 rows have no value for "cost" at all, such as the one in line 9']
 
 
 def test_mixed_currencies_matter_only_if_the_rows_mix_them(tools):

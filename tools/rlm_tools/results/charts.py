@@ -1,13 +1,14 @@
 """A chart as plain data. The sandbox only describes it; the host draws it."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import date
 from typing import Any
 
 from rlm_tools.results.touch import warn
 
 KINDS = ("bar", "line", "point")
+WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 _SPELLINGS = {"scatter": "point", "column": "bar"}
 # Beyond this many, bars over time are too thin to read.
 _MOST_BARS = 60
@@ -22,18 +23,31 @@ def chart(table: Any, x: str, y: str | list[str], kind: str | None = None) -> di
     for name in series:
         if odd := [v for v in columns[name] if v is not None and not isinstance(v, int | float)]:
             raise ValueError(f'y has to hold numbers, but "{name}" holds {odd[0]!r}')
+    rows = _rows_with(x, columns)
+    keys = [row[x] for row in rows]
+    order = _order_of(keys)
+    if order:
+        rows.sort(key=lambda row: order(row[x]))
+    return {"chart": _kind(kind, keys, order is not None), "x": x, "y": series, "rows": rows}
+
+
+def _rows_with(x: str, columns: Mapping[str, Sequence[Any]]) -> list[dict[str, Any]]:
     rows = [dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True)]
     placed = [row for row in rows if row[x] is not None]
     if not placed:
         raise ValueError("there is no row to draw")
     if len(placed) < len(rows):
         warn(f'{len(rows) - len(placed)} rows have no value for "{x}" and are not in the chart')
-    keys = [row[x] for row in placed]
-    is_numeric = all(isinstance(key, int | float) for key in keys)
-    is_ordered = is_numeric or all(_is_time(key) for key in keys)
-    if is_ordered:
-        placed.sort(key=lambda row: row[x] if is_numeric else str(row[x]))
-    return {"chart": _kind(kind, keys, is_ordered), "x": x, "y": series, "rows": placed}
+    return placed
+
+
+def _order_of(keys: Sequence[Any]) -> Callable[[Any], Any] | None:
+    """What to sort by, if the keys have an order of their own."""
+    if all(isinstance(key, int | float) for key in keys):
+        return lambda number: number
+    if all(key in WEEKDAYS for key in keys):
+        return WEEKDAYS.index
+    return str if all(map(_is_time, keys)) else None
 
 
 def _columns(table: Any, names: Sequence[str]) -> dict[str, list[Any]]:

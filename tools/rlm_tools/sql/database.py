@@ -18,12 +18,13 @@ from rlm_tools.sql.total_rows import with_named_totals
 from rlm_tools.sql.tracing import runs_in
 from rlm_tools.tables.cited import Cited
 from rlm_tools.tables.lookup import TableList
-from rlm_tools.tables.names import column_names
+from rlm_tools.tables.names import column_names, sql_name
 from rlm_tools.tables.store import Computed, Heading, Store
 from rlm_tools.tables.vectors import Mapped
 
 DEFAULT_TABLE = "t"
 
+_SCHEMA_TABLES = {"sqlite_master", "sqlite_schema"}
 _ONLY_READS = "sql() only reads: write one SELECT"
 
 
@@ -56,14 +57,14 @@ class Database:
         return result
 
     def _stores(self, tokens: Tokens, given: Mapping[str, Store]) -> dict[str, Store]:
-        """The tables that stand after FROM, JOIN, IN or a comma. A column elsewhere may share a name."""
-        named = set()
-        for level in walk(tokens):
-            for at, token in enumerate(level):
-                is_placed = word_at(level, at - 1) in ("from", "join", "in", ",", "")
-                if (is_placed or word_at(level, at - 2) == "main") and word_at(level, at + 1) != ".":
-                    named.add(token.name)
-        stores = {store.heading.name: store for store in self._tables.all if store.heading.name in named}
+        named = _table_names(tokens)
+        if named & _SCHEMA_TABLES:  # which would list only the copies made so far
+            raise ValueError(self._explain("no such table: sqlite_master", ()))
+        known = {store.heading.name: store for store in self._tables.all}
+        stores = {name: store for name, store in known.items() if name in named}
+        for name in sorted(named):  # "Order Details", as its database has it, is order_details
+            if not name.isidentifier() and sql_name(name) in known:
+                stores[name] = known[sql_name(name)]
         stores |= {name.lower(): store for name, store in given.items() if name.lower() in named}
         if DEFAULT_TABLE not in stores and re.search(r"(?i)\b(?:from|join)\s+t\b", text_of(tokens)):
             stores[DEFAULT_TABLE] = self._tables.find(None)
@@ -119,3 +120,15 @@ class Database:
             names = ['"' + name + '"' for store in stores for name in store.names()[:60]]
             return f"{problem}. The columns are: {', '.join(names)}"
         return f"SQLite cannot run this query: {problem}"
+
+
+def _table_names(tokens: Tokens) -> set[str]:
+    """The names that stand after FROM, JOIN, IN or a comma. A column elsewhere may share a table's name."""
+    named = set()
+    for level in walk(tokens):
+        for at, token in enumerate(level):
+            is_placed = word_at(level, at - 1) in ("from", "join", "in", ",", "")
+            is_qualified = word_at(level, at - 2) == "main"
+            if token.name and (is_placed or is_qualified) and word_at(level, at + 1) != ".":
+                named.add(token.name)
+    return named

@@ -26,7 +26,7 @@ def warnings_of_tables(tokens: Tokens, stores: Mapping[str, Store]) -> Iterator[
         equalities = []
         for condition in conditions:
             match condition:
-                case [column, Token(text="="), Token(literal=str(value))] if column.name in columns:
+                case [column, Token(text="="), Token(literal=value)] if column.name in columns:
                     equalities.append((columns[column.name], value))
         yield from table_warnings(store, equalities)
 

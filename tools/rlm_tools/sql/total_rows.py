@@ -16,7 +16,7 @@ def with_named_totals(store: Store, tokens: Tokens) -> Store:
     if not (totals := store.totals()):
         return store
     words, patterns = names_in(tokens), list(_patterns(tokens))
-    rows: set[int] = set()
+    labels: dict[int, str] = {}
     for name in copies.named_columns(store, words).values():
         if totals.column(name).type != "text":
             continue
@@ -24,12 +24,13 @@ def with_named_totals(store: Store, tokens: Tokens) -> Store:
             found = _matching(pattern, totals.column(name).cells)
             # A loose pattern that fits data too was most likely meant for that.
             if found and not (".*" in pattern and _matching(pattern, set(store.column(name).cells))):
-                rows.update(found)
-    if not rows:
+                labels |= {row: totals.column(name).cells[row] for row in found}
+    if not labels:
         return store
     if words & (AGGREGATES - {"min", "max"}):
-        warn(f"{store.heading.name}: the total rows that the query names count as rows in it")
-    return Joined(store.heading.name, [store, Chosen(totals, sorted(rows))], with_file=False)
+        label = labels[min(labels)]
+        warn(f"{store.heading.source}: the total {label!r} was asked for by name, so it counts like any row")
+    return Joined(store.heading.name, [store, Chosen(totals, sorted(labels))], with_file=False)
 
 
 def _patterns(tokens: Tokens) -> Iterator[str]:

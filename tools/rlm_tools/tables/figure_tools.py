@@ -125,8 +125,8 @@ class FigureTools:
             raise ValueError(f"there is no {which} in these {len(lines)} lines{example}")
         if bare := [clip(piece.text) for piece, figures in lines if not figures]:
             warn(f"{len(bare)} of {len(lines)} lines hold no {which} and were left out, such as {bare[0]!r}")
-        if len(found) > len(lines) - len(bare):
-            warn(f"some lines hold more than one {which}")
+        if crowded := [piece.text for piece, figures in lines if after and len(figures) > 1]:
+            warn(f"{len(crowded)} lines hold more than one {which}, such as {clip(crowded[0])!r}")
         return found
 
     def _values(self, tool: str, verb: str, found: list[tuple[_Piece, FoundNumber]]) -> list[float]:

@@ -39,5 +39,5 @@ def column_names(header: Sequence[str]) -> list[str]:
 def place_name(place: Place) -> str:
     """Where a row stands, as its user would look for it."""
     if place.row:
-        return f"row {place.row}"
+        return f"row {place.row} of {place.sheet}" if place.sheet else f"row {place.row}"
     return f"a row on page {place.page}" if place.page else f"line {place.line}"

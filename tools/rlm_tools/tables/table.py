@@ -114,8 +114,8 @@ class Table:
                 return self.totals._narrowed("where", summary, totals)
             if known := ", ".join(repr(_clip(str(each))) for each, _ in self.common(column, 6)):
                 warn(f"there are no {summary}. Common values are {known}")
-        is_equality = wanted.op == "=" and isinstance(wanted.value, str)
-        self._touch("where", summary, rows, [(self._store.find(column), wanted.value)] if is_equality else [])
+        equalities = [(self._store.find(column), wanted.value)] if wanted.op == "=" else []
+        self._touch("where", summary, rows, equalities)
         table = self._with(self._store, rows)
         table._filters = filters
         return table

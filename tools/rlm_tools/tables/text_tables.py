@@ -9,14 +9,14 @@ from typing import Any
 
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.logs.entries import tidy
-from rlm_tools.results.touch import Recorder, warn
+from rlm_tools.results.touch import Recorder, advise, warn
 from rlm_tools.tables.column_types.inference import read_column
 from rlm_tools.tables.columns import ColumnFormat
 from rlm_tools.tables.store import Heading, Held
 from rlm_tools.tables.table import Table
 from rlm_tools.text.arguments import as_pattern, as_text
 from rlm_tools.text.headings import division_name
-from rlm_tools.text.outline import Outline
+from rlm_tools.text.outline import Outline, Section
 from rlm_tools.text.phrases import phrase_starts
 from rlm_tools.text.scan import matching_lines
 from rlm_tools.text.sentences import runs_on, split_sentences
@@ -60,12 +60,7 @@ class TextTables:
         )
         sections = [section for section in self._outline.all if section.number is not None]
         sections = sections or self._outline.all
-        # Where letters or books are numbered beside the chapters, `number` is the commoner kind's alone.
-        kinds = Counter(division_name(section.title) for section in sections)
-        usual = max(kinds, key=kinds.__getitem__, default="")
-        numbers = {each.line_num: each.number for each in sections if division_name(each.title) == usual}
-        if len(numbered := list(filter(None, numbers.values()))) > len(set(numbered)):
-            warn('several sections have the same "number": tell them apart by "section" or "file"')
+        numbers = _section_numbers(sections)
         records = []
         for n, found in starts:
             fields = {"file": self._corpus.source_at(n).name, "phrase": found}
@@ -113,3 +108,15 @@ class TextTables:
                 last += 1
             done = low + last
             yield from ((low + first + at, text) for at, text in split_sentences(lines[first : last + 1]))
+
+
+def _section_numbers(sections: list[Section]) -> dict[int, int | str | None]:
+    """By line. Where letters or books are numbered beside the chapters, only the commoner kind has one."""
+    kinds = Counter(division_name(section.title) for section in sections)
+    usual = max(kinds, key=kinds.__getitem__, default="")
+    numbers = {each.line_num: each.number for each in sections if division_name(each.title) == usual}
+    uses = Counter(filter(None, numbers.values()))
+    if repeated := [number for number, count in uses.items() if count > 1]:
+        warn(f"{uses[repeated[0]]} sections have the same number, {repeated[0]}")
+        advise('"section" or "file" tells them apart')
+    return numbers

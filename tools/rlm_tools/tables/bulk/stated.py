@@ -13,7 +13,7 @@ from rlm_tools.tables.bulk.numpy_arrays import as_array
 from rlm_tools.tables.bulk.pieces import coded_texts
 from rlm_tools.tables.bulk.shapes import read_large_column
 from rlm_tools.tables.column_types.inference import names_a_time
-from rlm_tools.tables.columns import Column, ColumnFormat
+from rlm_tools.tables.columns import Column, ColumnFormat, Note
 from rlm_tools.tables.readers.parsed import SAMPLE_ROWS, SMALL_BYTES
 from rlm_tools.tables.store import Heading, Store
 from rlm_tools.tables.vectors import Numbers
@@ -56,24 +56,48 @@ class _Stated(Store):
         )
 
     def cell(self, name: str, row: int) -> str:
-        return str(self._rows[name][row].cast(pa.string()).as_py() or "")
+        return str(_as_text(self._rows[name].slice(row, 1))[0].as_py())
+
+
+def _as_text(values: Any) -> Any:
+    texts = values.cast(pa.string()).fill_null("")
+    if pa.types.is_time(values.type):  # 06:30:00, as a query would spell it
+        return pc.replace_substring_regex(texts, r"\.0+$", "")
+    return texts
 
 
 def _column(name: str, values: Any) -> Column:
     """Numbers are taken as they are. Text is typed as any other, since SQLite keeps its dates as text."""
     kind = values.type
     is_number = pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind)
-    if not is_number or names_a_time(name):
-        cells = coded_texts(values.cast(pa.string()).fill_null("").chunks)
-        column = read_large_column(name, cells, ColumnFormat())
-        if not is_number or column.type == "date":
-            return column
+    if is_number and not names_a_time(name):
+        return _numbers(values)
+    cells = coded_texts(_as_text(values).chunks)
+    column = read_large_column(name, cells, ColumnFormat())
+    if is_number and column.type != "date":
+        return _numbers(values)
+    if column.type == "number" and (merged := _merged_texts(column)):
+        note = Note("is text in the file, and may be a code, but counts as a number", cells=merged)
+        return column._replace(notes=(*column.notes, note))
+    return column
+
+
+def _merged_texts(column: Column) -> frozenset[str]:
+    """The texts that became the same number as an earlier one, as 1.10 does after 1.1."""
+    entries = column.distinct()[0]
+    firsts: dict[float, str] = {}
+    figures = zip(entries.values, entries.cells, strict=True)
+    return frozenset(cell for n, cell in figures if n is not None and firsts.setdefault(n, cell) != cell)
+
+
+def _numbers(values: Any) -> Column:
     encoded = values.combine_chunks().dictionary_encode(null_encoding="encode")
     entries, codes = encoded.dictionary, as_array("i", encoded.indices.to_numpy())
     texts = entries.cast(pa.string())
     written = coded_texts([texts.fill_null("")])
+    extremes = pc.min_max(entries).as_py().values()
     numbers: Sequence[Any]
-    if pa.types.is_integer(kind) and any(abs(n or 0) > 2**53 for n in pc.min_max(entries).as_py().values()):
+    if pa.types.is_integer(values.type) and any(abs(each or 0) > 2**53 for each in extremes):
         numbers = entries.to_pylist()
     else:  # through its text, so that a float32 or a decimal 0.1 is our 0.1
         numbers = Numbers(as_array("d", texts.cast(pa.float64()).to_numpy(zero_copy_only=False)))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import cache
 
 from rlm_tools.logs.levels import level_name
 from rlm_tools.tables.column_types.dates import as_counted_dates, as_dates
@@ -15,6 +16,7 @@ from rlm_tools.values.deferred import deferred_pattern
 # Of the filled cells, this share has to be numbers or dates. The others are reported.
 TYPED_SHARE = 0.75
 _PROBED_CELLS = 200
+_ONES = str.maketrans("23456789", "1" * 8)
 _TIME_NAME = deferred_pattern(
     r"(?:(?i:time|date|epoch|stamp|created|updated|modified|expires|seen|login|unix)"
     r"|(?i:(?<![a-z])(?:ts|t|at|on|when|day|start|end))|(?<=[a-z])(?:At|On|Ts))(?i:[\W_]*(?:[mun]?s|utc|millis))?\W*$"
@@ -48,8 +50,11 @@ def names_a_time(name: str) -> bool:
 
 
 def _most_are_numbers(uses: dict[str, int], spare: float) -> bool:
+    read_code = cache(read_number)
     for cell, count in uses.items():
-        if not read_number(cell) and not re.fullmatch(r"[\d.]+G", cell):
+        # Codes such as A17 and A42 are many, and one of each form tells for all.
+        number = read_code(cell.translate(_ONES)) if cell[0].isalpha() else read_number(cell)
+        if not number and not re.fullmatch(r"[\d.]+G", cell):
             spare -= count
             if spare < 0:
                 return False

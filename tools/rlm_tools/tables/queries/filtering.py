@@ -54,9 +54,7 @@ class Filter(NamedTuple):
             test = condition(column.distinct()[0], self.op, self.value, name == "level")
             found = selection.passing(column, test)
         if self.op in ("!=", "not in", "not contains"):
-            empty = len(found) - len(selection._replace(rows=found).with_values(column).rows)
-            if empty:
-                warn(f'{empty} of these {len(found)} rows have no value for "{name}" at all')
+            _report_empty(selection._replace(rows=found), name, column)
         elif self.op == "=" and column.type == "text":
             self._report_lists(selection, column)
         elif self.op == "=" and column.type == "number" and not found and _is_word(self.value):
@@ -78,6 +76,15 @@ class Filter(NamedTuple):
             return True
         are_figures = all(read_number(str(bound)) for bound in bounds)
         return column.type == "text" and are_figures and is_mostly_figures(column)
+
+
+def _report_empty(passed: Selection, name: str, column: Column) -> None:
+    filled = passed.with_values(column).rows
+    if count := len(passed.rows) - len(filled):
+        first = next(row for row in passed.rows if column.values[row] is None)
+        place = passed.locate(first)
+        example = f", such as the one{place}" if place else ""
+        warn(f'{count} of these {len(passed.rows)} rows have no value for "{name}" at all{example}')
 
 
 def _is_word(value: object) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
+from rlm_tools.results.charts import WEEKDAYS
 from rlm_tools.results.touch import warn
 from rlm_tools.tables.columns import Column
 from rlm_tools.tables.folded import Folded
@@ -26,7 +27,6 @@ from rlm_tools.values.numbers import exact_sum, scaled
 
 Groups = dict[Any, Sequence[int]]
 
-_WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 _HOUR, _DAY = 3600, 86_400
 # For each period, the seconds within which its name cannot change, and that name.
 _PERIODS: dict[str, tuple[int, Callable[[datetime], str]]] = {
@@ -38,7 +38,7 @@ _PERIODS: dict[str, tuple[int, Callable[[datetime], str]]] = {
     "hour": (_HOUR, lambda moment: moment.isoformat(" ", "minutes")),
     "minute": (60, lambda moment: moment.isoformat(" ", "minutes")),
     "second": (1, lambda moment: moment.isoformat(" ", "seconds")),
-    "weekday": (_DAY, lambda day: _WEEKDAYS[day.weekday()]),
+    "weekday": (_DAY, lambda day: WEEKDAYS[day.weekday()]),
     "hour of day": (_HOUR, lambda moment: f"{moment.hour:02}:00"),
 }
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
 from typing import Literal
 
+from rlm_tools.tables.column_types.inference import numeric
 from rlm_tools.tables.columns import Column, Note, is_missing
 from rlm_tools.tables.queries.ordering import fold
 from rlm_tools.tables.store import Store
@@ -25,14 +26,19 @@ def table_warnings(store: Store, equalities: Iterable[tuple[str, object]] = ()) 
     notes = store.notes()
     if any(_excludes_totals(store, name, value) for name, value in equalities):
         notes = [note for note in notes if note.topic != "totals"]
-    return [f"{store.heading.name}: {note.text}" for note in notes]
+    if store.heading.is_joined:  # each note names its own file
+        return [note.text for note in notes]
+    return [f"{store.heading.source}: {note.text}" for note in notes]
 
 
 def _excludes_totals(store: Store, name: str, value: object) -> bool:
     totals = store.totals()
-    if not totals or name not in totals.names() or store.column(name).type != "text":
+    if not totals or name not in totals.names():
         return False
-    return fold(value) not in map(fold, totals.column(name).cells)
+    column = totals.column(name)
+    if isinstance(value, str):  # beside numbers or dates, it may be another spelling of a total's
+        return store.column(name).type == "text" and fold(value) not in map(fold, column.cells)
+    return isinstance(value, int | float) and value not in numeric(column).values
 
 
 def column_warnings(name: str, column: Column, rows: Sequence[int], use: Use, locate: Locate) -> list[str]:

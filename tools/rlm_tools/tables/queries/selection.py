@@ -82,8 +82,9 @@ class Selection(NamedTuple):
         if not self.corpus or isinstance(self.store, Computed) or not (line := self.store.lines()[row]):
             return ""
         place = self.corpus.place(line)
-        file = place.source if len(self.corpus.sources) > 1 else None
-        return " in " + " of ".join(filter(None, (place_name(place), place.sheet, file)))
+        if len(self.corpus.sources) > 1:
+            return f" in {place_name(place)} of {place.source}"
+        return f" in {place_name(place)}"
 
 
 def operands(column: Column) -> Sequence[Any]:

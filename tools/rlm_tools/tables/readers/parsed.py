@@ -1,7 +1,7 @@
 """A table that a reader takes from a source. Rows are read, and a column typed, when first needed."""
 
 from array import array
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import filterfalse
@@ -173,25 +173,29 @@ class Parsed(Store):
     @cached_property
     def _rows(self) -> _Rows:
         cells, reading = self._read
-        notes = list(map(Note, reading.notes))
-        for what, (count, line) in reading.flagged.items():
-            notes.append(Note(f"some {what}: {self._place(line, count)}"))
-        if len(cells.names) > MAX_COLUMNS:
-            notes.append(Note(f"columns beyond the first {MAX_COLUMNS} are left out"))
         fields = self._reader.fields(cells.names[:MAX_COLUMNS])
-        kept: Sequence[int] = range(len(cells.lines))
         totals = Totals([], [])
         if self._reader.is_grid:
-            totals = totals_among(
-                cells, self._sample, self._form, reading.suspects, self._reader.stated_totals
-            )
-        notes += [Note(f"{self._place(cells.lines[row])} {remark}") for row, remark in totals.remarks]
+            stated = self._reader.stated_totals
+            totals = totals_among(cells, self._sample, self._form, reading.suspects, stated)
+        notes = list(self._notes(cells, reading, totals))
+        every = range(len(cells.lines))
         if not totals.rows:
-            return _Rows(cells, fields, kept, cells.lines, [], notes)
-        places = self._place(cells.lines[totals.rows[0]], len(totals.rows))
-        notes.append(Note(f"total rows are not counted as data: {places}", "totals"))
-        kept = array("i", filterfalse(set(totals.rows).__contains__, kept))
+            return _Rows(cells, fields, every, cells.lines, [], notes)
+        kept = array("i", filterfalse(set(totals.rows).__contains__, every))
         return _Rows(cells, fields, kept, array("i", picked(cells.lines, kept)), totals.rows, notes)
+
+    def _notes(self, cells: Cells, reading: Reading, totals: Totals) -> Iterator[Note]:
+        yield from map(Note, reading.notes)
+        for what, (count, line) in reading.flagged.items():
+            yield Note(f"some {what}: {self._place(line, count)}")
+        if len(cells.names) > MAX_COLUMNS:
+            yield Note(f"columns beyond the first {MAX_COLUMNS} are left out")
+        for row, remark in totals.remarks:
+            yield Note(f"{self._place(cells.lines[row])} {remark}", "totals" if row in totals.rows else "")
+        if totals.rows:
+            places = self._place(cells.lines[totals.rows[0]], len(totals.rows))
+            yield Note(f"total rows are not counted as data: {places}", "totals")
 
     def _with_labels(self, name: str, cells: Coded[str]) -> tuple[Coded[str], tuple[Note, ...]]:
         """Only the leftmost columns label groups: a later one does if that before it did."""
