@@ -64,10 +64,14 @@ def from_file(name: str, data: bytes, converter: Converter) -> tuple[Source, lis
     if _suffix(name) in BINARY_SUFFIXES:
         raise Unreadable(f"empty, corrupt or not a real {_suffix(name)} file")
     raw, data = io.BytesIO(data), b""  # The buffer is now their only holder.
-    text, guess = to_utf8(raw)
+    text, encoding = to_utf8(raw)
+    if encoding and b"\0" in text[:HEAD_BYTES]:
+        raise Unreadable("binary data, not text or a supported format")
     source, notes = from_text(name, text, converter)
-    if guess:
-        notes.insert(0, f"not UTF-8, so it was read as {guess}, which is a guess")
+    if encoding == "utf-8":
+        notes.insert(0, "some bytes are not UTF-8, and are shown as in \\xff")
+    elif encoding and not encoding.lower().startswith("utf"):
+        notes.insert(0, f"not UTF-8, so it was read as {encoding}, a guess; to be sure, save it as UTF-8")
     if _EXCEL_XML in text[:HEAD_BYTES]:
         notes.append("an XML workbook of Excel 2003, read as text; save it as XLSX to have its tables")
     return source, notes

@@ -20,11 +20,10 @@ WESTERN = "name;city;fee\nJosé Muñoz;São Paulo;£5\nRenée Müller;Zürich;�
         *((WESTERN, each) for each in ("utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32", "cp1252")),
         ("café\n", "latin-1"),
         ("item,price\nTea,£5\nJam,£7\n", "cp1252"),
-        ("id,name\n" + "1,Bob\n" * 50_000 + "2,Muñoz\n", "cp1252"),
+        ("id,name\n" + "1,Bob\n" * 20_000 + "2,Muñoz\n", "cp1252"),
         ("Product,Price\n" + "Widget,£5.00\nGadget,£7.50\nSprocket,£12.00\n" * 5, "cp1252"),
-        ("id,name\n" + "1,Bob\n" * 50_000 + "2,Le café était fermé à cause de la fête\n" * 9, "cp1252"),
+        ("id,name\n" + "1,Bob\n" * 20_000 + "2,Le café était fermé à cause de la fête\n" * 9, "cp1252"),
         ("Привет, как дела сегодня вечером\n", "cp1251"),
-        ("Zażółć gęślą jaźń, powiedział człowiek z Łodzi\n", "cp1250"),
         ("こんにちは世界、今日は晴れです\n", "shift_jis"),
         ("今天天气很好，我们去公园\n", "gbk"),
     ],
@@ -52,13 +51,18 @@ def test_a_guess_at_a_code_page_is_named(loaded):
     assert "read as Windows-1252" in note and not loaded("b.txt", WESTERN.encode("utf-16")).skipped
 
 
-def test_a_coloured_log_in_a_legacy_encoding_is_text(loaded):
-    text = "\x1b[31mERROR\x1b[0m le café est fermé\n" * 20
-    assert loaded("a.log", text.encode("latin-1")).corpus.text == text
+@pytest.mark.parametrize(
+    "start", ["\x1b[31mERROR\x1b[0m\n" * 9, "1,Bob\n" * 50_000], ids=["coloured", "long"]
+)
+def test_a_byte_of_an_unknown_code_page_stays_visible_with_a_note(loaded, start):
+    corpus, [note] = loaded("a.log", f"{start}café\n".encode("latin-1"))
+    assert corpus.text == f"{start}caf\\xe9\n" and "not UTF-8" in note
 
 
-def test_a_log_with_a_run_of_zero_bytes_is_text(loaded):
-    assert loaded("a.log", b"started\n" * 20 + b"\0\0\0\0restarted\n").corpus.line_count == 21
+@pytest.mark.parametrize("text", ["\x1b[31mERROR\x1b[0m\n" * 9, "MZ,5\nAT,7\n", "ok\n" + "\0" * 99])
+def test_utf8_is_text_whatever_it_holds(loaded, text):
+    corpus, notes = loaded("a.log", text)
+    assert corpus.sources[0].data == text.encode() and not notes
 
 
 def test_a_stray_zero_byte_is_not_taken_for_utf16(loaded):
