@@ -40,6 +40,9 @@ def tables(loaded):
         ('0"k"', "1500"),
         ('#,##0," €"', "€1500"),
         ('0" boats"', "1500"),
+        ("000\\-000", "001-500"),
+        ('"INV-"00000', "INV-01500"),
+        ("00", "1500"),
     ],
 )
 def test_a_formats_unit_is_kept_if_it_is_the_values_own(lines, code, text):
@@ -59,6 +62,15 @@ def test_a_duration_keeps_the_parts_of_a_second(lines, seconds, text):
     assert lines("a.xlsx", data)[2] == f"| a | {text} |"
 
 
+def test_a_raised_or_struck_out_part_of_a_text_joins_no_figure(lines):
+    with xlsxwriter.Workbook(file := io.BytesIO()) as book:
+        sheet = book.add_worksheet()
+        sheet.write_column("A1", ["Price", "951"])
+        sheet.write_rich_string("A3", "95", book.add_format({"font_script": 1}), "1")
+        sheet.write_rich_string("A4", book.add_format({"font_strikeout": True}), "120", "80")
+    assert lines("a.xlsx", file.getvalue())[2:] == ["| 951 |", "| 95^1 |", "| 80 |"]
+
+
 def test_struck_out_cells_count_with_a_warning(loaded):
     struck = {"font_strikeout": True}
     corpus, _ = loaded(
@@ -75,6 +87,7 @@ def test_struck_out_cells_count_with_a_warning(loaded):
         ([["Net", ("=SUM(B2:B4)", 66)], ["Tax", ("=B5*0.5", 33)], ["Due", ("=B5+B6", 99)]], []),
         ([["Net", ("=SUM(B2:B4)", 66)], ["Year 1", ("=B5*2", 132)], ["Year 2", ("=B6*3", 396)]], [396]),
         ([["Usual", ("=IFERROR(AVERAGE(B2:B4),0)", 22)], ["Both", ("=SUM(B2:B2)+SUM(B4:B4)", 41)]], []),
+        ([["Due", ("=SUM(B2:B4)*1.5", 99)]], []),
         ([["c", ("=MAX(B$2:B4)+1", 32)], ["d", ("=SUM(Other!B2:B4)", 9)]], [32, 9]),
         ([["c", ('=SUMIF(Other!A2:A4,"c",Other!B2:B4)', 9)]], [9]),
         ([["c", ('=SUMIF(D2:D4,"c",E2:E4)', 9)]], [9]),

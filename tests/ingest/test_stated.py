@@ -48,7 +48,16 @@ def letters(text):
         ('<span style="TEXT-DECORATION: line-through">12</span>9', "9"),
         ('<span class="x was">12</span>9', "9"),
         ('<span class="key">0009</span>9', "9"),
-        ('<span class="wide">1</span>9', "19"),
+        ('<span class="wide">$</span>9', "$9"),
+        ('120<span class="badge">3</span>', "120; 3"),
+        ('<span class="c1">1</span><span class="c1">20</span>', "120"),
+        ('<span style="display: block">120</span>250', "120; 250"),
+        ('<a><img alt="Yes"></a>', "Yes"),
+        ('<img alt="Flag"> Peru', "Peru"),
+        ("<input type=checkbox checked> <input type=checkbox>", "☑ ☐"),
+        ("<math><mn>2</mn><mfrac><mn>1</mn><mn>4</mn></mfrac><annotation>x</annotation></math>", "2(1/4)"),
+        ("<math><msup><mn>10</mn><mrow><mo>-</mo><mn>3</mn></mrow></msup></math>", "10^(-3)"),
+        ("<math><msqrt><mn>2</mn></msqrt><mroot><mi>x</mi><mn>3</mn></mroot></math>", "√(2)x^(1/3)"),
         ("<span hidden>0009</span>9", "9"),
         ('<span style="visibility:hidden">0</span>9', "9"),
         ("9<sup><a>1</a></sup>", "9^1"),
@@ -63,6 +72,19 @@ def test_an_html_cell_holds_what_a_reader_sees(lines, cell, text):
     sheet += "@media print {.wide {display: none}} span.key {display:none}"
     page = f"<style>{sheet}</style><table><tr><th>Item<th>Price<tr><td>Lamp<td>{cell}</table>"
     assert lines("a.html", page)[1] == f"| Lamp | {text} |"
+
+
+@pytest.mark.parametrize(
+    ("start", "labels"),
+    [
+        ("<ol type=a><li>", "a. b."),
+        ("<ol type=I start=9><li>", "IX. X."),
+        ("<ol><li value=5>", "5. 6."),
+        ("<ol reversed><li>", "2. 1."),
+    ],
+)
+def test_an_html_list_is_numbered_as_a_browser_does(lines, start, labels):
+    assert lines("a.html", f"{start}x<li>x</ol>") == [f"{label} x" for label in labels.split()]
 
 
 def test_a_row_that_a_script_may_reveal_counts_as_hidden(loaded):
@@ -87,6 +109,7 @@ def test_a_struck_out_cell_keeps_its_column_and_is_named(loaded):
         (run("9", "<w:vanish/>") + run("100"), "100"),
         (run("9", '<w:rStyle w:val="Key"/>') + run("100"), "100"),
         (run("9", '<w:rStyle w:val="Key"/><w:vanish w:val="0"/>') + run("100"), "9100"),
+        (run("Seats") + "<w:r><w:tab/><w:t>120</w:t><w:tab/></w:r>" + run("250"), "Seats 120; 250"),
         (run("120", "<w:strike/>") + run("90"), "90"),
         (run("120", "<w:dstrike/>") + run("90"), "90"),
         ('<w:r><w:sym w:font="Symbol" w:char="F0B3"/></w:r>' + run("5"), "≥5"),

@@ -98,6 +98,7 @@ def test_a_doubtful_total_is_noted(evaluate, text, total, note):
         (["PT1H30M", "PT45M"], [90, 45], ""),
         (["2m 10s", "45s", "1h 0m 5s"], [130, 45, 3605], ""),
         (["500 g", "1.2 kg", "250 g"], [500, 1200, 250], "given in g"),
+        (["1 1/2", "2¼", "3"], [1.5, 2.25, 3], ""),
         (["512K", "1.5G", "3M", "20M"], [0.5, 1536, 3, 20], "given in M"),
         (["512", "4.0K", "2.0K", "1.0G"], [0.5, 4, 2, 2**20], "given in K"),
         (["250m", "2", "1500m"], [250, 2, 1500], "2 was read as 2 m"),
@@ -266,3 +267,17 @@ def test_row_numbers_add_no_weight_to_a_chance_sum(evaluate):
 def test_a_figure_near_one_large_figure_is_no_total(evaluate):
     text = "account,balance\nmain,500017\npetty,12\nreserve,500103\n"
     assert evaluate("table().count()", a_csv=text) == (3, "")
+
+
+@pytest.mark.parametrize(
+    ("cells", "total", "note"),
+    [
+        ("900 grams,1.2 Kg,2 KG", 4100, "given in grams"),
+        ("900 KB/s,1.2 MB/s,40 KB/s", 2140, "given in KB/s"),
+        ("900 KB/s,2 KB/h", 902, "mix units"),
+    ],
+)
+def test_spelled_units_and_rates_are_put_on_one_scale(evaluate, cells, total, note):
+    text = "name,x\n" + "".join(f"a,{cell}\n" for cell in cells.split(","))
+    value, said = evaluate('table().sum("x")', a_csv=text)
+    assert value == total and note in said

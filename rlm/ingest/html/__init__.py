@@ -11,6 +11,7 @@ from rlm.ingest.html.tables import BLOCKS, HEADINGS, Tables, holds_data, integer
 from rlm.ingest.html.visible import remove_unseen, write_out_drawn
 from rlm.ingest.limits import Unreadable
 from rlm.ingest.markdown import Markdown, one_line, reads_as_title
+from rlm.ingest.numbering import label
 
 LAST_COUNTED_LINE = 65_535
 
@@ -45,6 +46,22 @@ def _is_bold(style: str) -> bool:
     return bool(_BOLD.search(style))
 
 
+class _List:
+    def __init__(self, element: Element) -> None:
+        self._style = element.get("type", "1") if element.tag == "ol" else None
+        self._step = 1 if element.get("reversed") is None else -1
+        self._number = 1 if self._step == 1 else len(element.findall("li"))
+        if start := element.get("start"):
+            self._number = integer(start)
+
+    def next_marker(self, item: Element) -> str:
+        if self._style is None:
+            return "- "
+        number = integer(item.get("value")) if item.get("value") else self._number
+        self._number = number + self._step
+        return f"{label(number, self._style)}. "
+
+
 class _Flow:
     """Walks the page without recursion, collecting text until a block begins or ends."""
 
@@ -57,7 +74,7 @@ class _Flow:
         self.bold = [False]
         self.level = 0
         self.marker = ""
-        self.item_numbers: list[int | None] = []
+        self.lists: list[_List] = []
 
     def write(self, root: Element) -> None:
         walker = etree.iterwalk(root, events=("start", "end"))
@@ -89,12 +106,9 @@ class _Flow:
         if tag in HEADINGS:
             self.level = HEADINGS.index(tag) + 1
         elif tag in ("ol", "ul"):
-            self.item_numbers.append(integer(element.get("start")) if tag == "ol" else None)
+            self.lists.append(_List(element))
         elif tag == "li":
-            number = self.item_numbers[-1] if self.item_numbers else None
-            self.marker = "- " if number is None else f"{number}. "
-            if number is not None:
-                self.item_numbers[-1] = number + 1
+            self.marker = self.lists[-1].next_marker(element) if self.lists else "- "
         self._add(element.text)
         return False
 
@@ -103,7 +117,7 @@ class _Flow:
         if tag in HEADINGS:
             self.level = 0
         elif tag in ("ol", "ul"):
-            self.item_numbers.pop()
+            self.lists.pop()
         elif tag == "li":
             self.marker = ""
         self._add(element.tail)

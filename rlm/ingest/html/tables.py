@@ -107,15 +107,35 @@ def _cell_text(cell: Element) -> str:
 
 
 def text_of(element: Element, line_end: str = "\n") -> str:
-    pieces = []
+    """In a cell, digits of two classes do not join: an unseen style sheet may set a badge apart."""
+    pieces = [""]
+    classes: set[str] = set()  # Those that began or ended since the last text.
     for event, inner in etree.iterwalk(element, events=("start", "end")):
-        if inner is not element and inner.tag in BLOCKS and (event == "start" or inner.tag != "br"):
-            pieces.append(line_end)
-        if event == "start":
-            pieces.append(inner.text or "")
-        elif inner is not element:
-            pieces.append(inner.tail or "")
+        if inner is element:
+            text = inner.text if event == "start" else None
+        else:
+            text = inner.text if event == "start" else inner.tail
+            if _ends_line(inner, event):
+                pieces.append(line_end)
+            if line_end == _BREAK and (name := inner.get("class")):
+                classes ^= {name}
+        if text:
+            if classes and text[0].isdigit() and pieces[-1][-1:].isdigit():
+                pieces.append(line_end)
+            pieces.append(text)
+            classes.clear()
     return "".join(pieces)
+
+
+def _ends_line(element: Element, event: str) -> bool:
+    if element.tag == "br":
+        return event == "start"
+    return element.tag in BLOCKS or _is_block_style(element.get("style", ""))
+
+
+@lru_cache(maxsize=1024)
+def _is_block_style(style: str) -> bool:
+    return bool(re.search(r"display\s*:\s*(?:block|flex|grid)", style, re.I))
 
 
 @lru_cache(maxsize=256)

@@ -12,7 +12,9 @@ from rlm.ingest.markdown import Markdown, raised
 HIDDEN_ROW = "rlm-hidden"
 
 _TYPED_INPUTS = ("text", "number", "date", "time", "email", "tel")
-_NO_TEXT = ("script", "style", "template", "svg", "ix:header")
+# What stands between the parts of a MathML element.
+_MATH_SIGNS = {"mfrac": ["/"], "msup": ["^"], "msub": ["_"], "msubsup": ["_", "^"]}
+_NO_TEXT = ("script", "style", "template", "svg", "ix:header", "annotation", "annotation-xml")
 _STRUCK_TAGS = ("del", "s", "strike")
 # Scripts reveal blocks that a style sheet hides, such as tabs and menus, so only these follow the sheet.
 _INLINE_TAGS = ("span", "a", "b", "i", "em", "strong", "small", "sup", "font", "td", "th")
@@ -38,22 +40,65 @@ def remove_unseen(root: Element, out: Markdown) -> None:
 
 
 def write_out_drawn(root: Element) -> None:
-    """Put into the text what a browser draws: that a digit is raised, and the value in a form's field."""
+    """Put into the text what a browser draws: fields' values, icons, raised digits and equations."""
     for field in list(root.iter("input")):
-        if field.get("type", "text").lower() in _TYPED_INPUTS:
-            _insert_before(field, f" {field.get('value', '')} ")
+        kind = field.get("type", "text").lower()
+        if kind in _TYPED_INPUTS:
+            field.addprevious(_span(f" {field.get('value', '')} "))
+        elif kind in ("checkbox", "radio") and next(field.iterancestors("td"), None) is not None:
+            field.addprevious(_span(" ☐ " if field.get("checked") is None else " ☑ "))
     for option in root.xpath("descendant::select[.//option[@selected]]//option[not(@selected)]"):
         option.clear(keep_tail=True)
+    for icon in [icon for icon in root.iter("img") if _is_all_of_its_cell(icon)]:
+        icon.addprevious(_span(f" {icon.get('alt', '')} "))
     for mark in list(root.iter("sup")):
         text = next(mark.itertext(), "")
         if raised(text) != text:
-            _insert_before(mark, "^")
+            mark.addprevious(_span("^"))
+    for equation in list(root.iter(*_MATH_SIGNS, "msqrt", "mroot")):
+        _write_on_one_line(equation)
 
 
-def _insert_before(element: Element, text: str) -> None:
-    """In an element of its own, since lxml refuses to set text that holds a control character."""
-    element.addprevious(span := etree.Element("span"))
+def _is_all_of_its_cell(icon: Element) -> bool:
+    """Beside text, a picture only adorns it, as a flag does a country's name."""
+    for holder in icon.iterancestors():
+        if len(holder) > 1 or (holder.text or "").strip() or (holder[0].tail or "").strip():
+            break
+        if holder.tag in ("td", "th"):
+            return True
+    return False
+
+
+def _write_on_one_line(equation: Element) -> None:
+    """Or a half would be 12, and ten cubed 103."""
+    parts = list(equation)
+    if not parts:
+        return
+    if equation.tag == "msqrt":
+        _enclose(parts, "√(", ")")
+        return
+    if equation.tag == "mfrac":
+        _enclose(parts, "(", ")")
+    elif equation.tag == "mroot":
+        _enclose(parts[1:], "^(1/", ")")
+    for part, sign in zip(parts[1:], _MATH_SIGNS.get(str(equation.tag), ()), strict=False):
+        part.addprevious(_span(sign))
+    for part in parts:
+        if len(part) > 1:
+            _enclose([part], "(", ")")
+
+
+def _enclose(parts: list[Element], opening: str, closing: str) -> None:
+    if parts:
+        parts[0].addprevious(_span(opening))
+        parts[-1].addnext(_span(closing))
+
+
+def _span(text: str) -> Element:
+    """lxml refuses to set text that holds a control character, so the page's own is left untouched."""
+    span = etree.Element("span")
     span.text = re.sub("[\0-\x1f\ufffe\uffff]", " ", text)
+    return span
 
 
 def _unseen_by_class(root: Element, classes: dict[str, str]) -> Iterator[tuple[Element, str]]:

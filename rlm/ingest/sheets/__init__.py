@@ -49,9 +49,9 @@ def write(data: bytes, out: Markdown, facts: Mapping[str, SheetFacts] | None = N
 
 def _rows(sheet: CalamineSheet, facts: SheetFacts, out: Markdown) -> list[Row]:
     values: list[list[Any]] = sheet.to_python(skip_empty_area=False)
-    for (number, column), formula in facts.uncalculated.items():
+    for (number, column), text in facts.texts.items():
         if number < len(values) and column < len(values[number]):
-            values[number][column] = formula
+            values[number][column] = text
     rows = _as_text(values, sheet.name, out)
     _apply_formats(rows, values, facts, out)
     for number in facts.summary_rows.intersection(range(len(rows))):

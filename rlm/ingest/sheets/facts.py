@@ -16,12 +16,12 @@ _TOTAL_OF_NAMED_TABLE = re.compile(r"SUBTOTAL\(\d+,\w*\[[^@\]]+\]\)")
 
 
 class SheetFacts:
-    """`uncalculated` has the text of each formula whose result was never saved."""
+    """`texts` stand in for values: a formula whose result was never saved, or a text with raised parts."""
 
     def __init__(self) -> None:
         self.formats: dict[Position, Format] = {}
         self.formulas: set[Position] = set()
-        self.uncalculated: dict[Position, str] = {}
+        self.texts: dict[Position, str] = {}
         self.summary_rows: set[int] = set()
         self.hidden_rows: set[int] = set()
         self._rows_that_sum: set[int] = set()
@@ -43,9 +43,9 @@ class SheetFacts:
 
 
 def _is_summary(formula: str) -> bool:
-    """Such as B4+B7 or IFERROR(AVERAGE(B2:B4), 0). MAX(B2:B4)+1 and SUM(B2:B4)*2 make a new figure."""
+    """Such as B4+B7, SUM(B2:B4)*1.2 or IFERROR(AVERAGE(B2:B4), 0). MAX(B2:B4)+1 makes a new figure."""
     shape = _REFERENCE.sub("#", formula).replace(" ", "")
-    if re.search(r"[-+*]\d|!", shape):
+    if "!" in shape or (re.search(r"[-+*]\d", shape) and "SUM(#:#)" not in shape):
         return False
     return bool(_AGGREGATE.search(shape) or re.fullmatch(r"\+?#(?:[-+]#)+", shape))
 

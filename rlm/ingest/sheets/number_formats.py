@@ -12,6 +12,8 @@ _LITERAL = re.compile(r'"[^"]*"|\[[^\]]*\]|[\\_*].')
 _COLOUR_OR_CONDITION = re.compile(r"\[[^$\]]*\]")
 # As in [$€-407], in quotes, or bare.
 _SIGN = re.compile(r'\[\$([^\]-]+)[^\]]*\]|"([^"]+)"|((?:\\?[^\s#0.,_*()\[\]"\\?-])+)')
+# Such as 00000-0000 or "INV-"0000.
+_CODE = re.compile(r'(?:"([^\W\d][^"]*)")?(00[0 "-]*)')
 _IN_THOUSANDS = re.compile(r"[0#],+(?![0#,])")
 
 
@@ -30,13 +32,13 @@ def format_of(code: str) -> Format | None:
     bare = _LITERAL.sub("", code)
     if "%" in bare:
         return percent
-    if re.fullmatch(r"00[0 -]*", padded := code.replace("\\", "").replace('"', "")):
-        return partial(_with_zeros, padded.count("0"))
     for groups in _SIGN.findall(_COLOUR_OR_CONDITION.sub("", code)):
         sign = "".join(groups).replace("\\", "").strip()
         # The unit of 0.0," kg" is that of the figure shown, which is a thousandth of the value.
         if sign and (show := with_sign(sign, units_too=not _IN_THOUSANDS.search(bare))):
             return show
+    if mask := _CODE.fullmatch(code.replace("\\", "")):
+        return partial(_as_code, mask[1] or "", mask[2].replace('"', "").replace(" ", ""))
     return None
 
 
@@ -58,5 +60,9 @@ def _sign_after(sign: str, number: float) -> str:
     return f"{figure(number)} {sign}"
 
 
-def _with_zeros(width: int, number: float) -> str:
-    return f"{int(number):0{width}}" if number % 1 == 0 and number >= 0 else figure(number)
+def _as_code(prefix: str, mask: str, number: float) -> str:
+    if number % 1 or number < 0:
+        return figure(number)
+    width = mask.count("0")
+    digits = f"{int(number):0{width}}"
+    return prefix + digits[:-width] + mask.replace("0", "{}").format(*digits[-width:])

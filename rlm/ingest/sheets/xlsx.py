@@ -7,13 +7,14 @@ import re
 from collections.abc import Collection
 from html import unescape
 from posixpath import join, normpath
+from typing import NamedTuple
 from zipfile import ZipFile
 
 from lxml import etree
 
 from rlm.ingest import limits
 from rlm.ingest.limits import Unreadable
-from rlm.ingest.markdown import Markdown
+from rlm.ingest.markdown import Markdown, raised
 from rlm.ingest.sheets.facts import Position, SheetFacts, column_index
 from rlm.ingest.sheets.number_formats import Format, format_of
 
@@ -24,6 +25,7 @@ _MAX_COLUMNS = 16_384
 _SHEET_PART = re.compile(r"xl/worksheets/[^/]*\.xml")
 _FILLED_COLUMN = re.compile(r' r="([A-Z]{1,3})\d{1,9}"[^>]*(?<!/)>')
 _FILLED_ROW = re.compile(r' r="[A-Z]{1,3}(\d{1,9})"[^>]*(?<!/)>')
+_SHARED_TEXT = re.compile(r'c r="([A-Z]{1,3})(\d{1,9})"[^>]*? t="s"[^>]*><(?:\w+:)?v>(\d+)<')
 _HIDDEN_ROW = re.compile(r'<(?:\w+:)?row r="(\d{1,9})"[^>]* hidden="(?:1|true)"')
 _FORMULA = re.compile(
     r'c r="([A-Z]{1,3})(\d{1,9})"([^>]*)><(?:\w+:)?f([^>]*?)(?:/>|>([^<]*)</(?:\w+:)?f>)'
@@ -31,38 +33,57 @@ _FORMULA = re.compile(
 )
 
 
+class _Looks(NamedTuple):
+    """What the sheets share, by the number of a style or of a text."""
+
+    formats: dict[str, Format]
+    struck_styles: list[str]
+    rich_texts: dict[str, str]
+
+
+class _Formulas(NamedTuple):
+    """The text of a sheet's formulas that have no saved result, and of those whose result is 0."""
+
+    unsaved: dict[Position, str]
+    zeros: dict[Position, str]
+
+
 def read_facts(archive: ZipFile, out: Markdown) -> dict[str, SheetFacts]:
     """By the name of each sheet."""
     book, styles = _part(archive, "xl/workbook.xml"), _part(archive, "xl/styles.xml")
     names = _sheet_names(book, _part(archive, "xl/_rels/workbook.xml.rels"))
-    formats, struck_styles = _formats(styles), _struck_styles(styles)
+    looks = _Looks(_formats(styles), _struck_styles(styles), _rich_texts(archive, out))
     facts: dict[str, SheetFacts] = {}
-    zeros: dict[str, dict[Position, str]] = {}
+    formulas: dict[str, _Formulas] = {}
     errors = 0
     for part in sorted(set(archive.namelist())):
-        if part not in names and not _SHEET_PART.fullmatch(part):
-            continue
-        # The markup is ASCII, and Latin-1 keeps the text at a byte a character.
-        xml, name = archive.read(part).decode("latin-1"), names.get(part, part)
-        _check_size(xml)
-        sheet = facts[name] = SheetFacts()
-        for letters, row, style in _filled_cells(xml, formats):
-            sheet.formats[int(row) - 1, column_index(letters)] = formats[style]
-        if struck := _filled_cells(xml, struck_styles):
-            cells = f"{len(struck):,} cell(s) of {name!r}, such as {struck[0][0]}{struck[0][1]},"
-            out.warnings.append(f"{cells} are struck out, but count like the others")
-        if 'hidden="' in xml:
-            sheet.hidden_rows = {int(row) - 1 for row in _HIDDEN_ROW.findall(xml)}
-        zeros[name] = _read_formulas(xml, sheet)
-        errors += xml.count(' t="e"')
-    if _was_never_calculated(book, facts, zeros):
-        for name, sheet in facts.items():
-            sheet.uncalculated |= zeros[name]
+        if part in names or _SHEET_PART.fullmatch(part):
+            # The markup is ASCII, and Latin-1 keeps the text at a byte a character.
+            xml, name = archive.read(part).decode("latin-1"), names.get(part, part)
+            _check_size(xml)
+            facts[name] = _read_looks(xml, name, looks, out)
+            formulas[name] = _read_formulas(xml, facts[name])
+            errors += xml.count(' t="e"')
     if errors:
         out.notes.append(f"{errors:,} cell(s) with an error such as #N/A, read as empty")
-    if count := sum(len(sheet.uncalculated) for sheet in facts.values()):
-        out.notes.append(f"{count:,} formula(s) with no saved result; open the workbook and save it again")
+    _show_uncalculated(book, facts, formulas, out)
     return facts
+
+
+def _read_looks(xml: str, name: str, looks: _Looks, out: Markdown) -> SheetFacts:
+    sheet = SheetFacts()
+    for letters, row, style in _filled_cells(xml, looks.formats):
+        sheet.formats[int(row) - 1, column_index(letters)] = looks.formats[style]
+    if struck := _filled_cells(xml, looks.struck_styles):
+        cells = f"{len(struck):,} cell(s) of {name!r}, such as {struck[0][0]}{struck[0][1]},"
+        out.warnings.append(f"{cells} are struck out, but count like the others")
+    if looks.rich_texts:
+        for letters, row, number in _SHARED_TEXT.findall(xml):
+            if number in looks.rich_texts:
+                sheet.texts[int(row) - 1, column_index(letters)] = looks.rich_texts[number]
+    if 'hidden="' in xml:
+        sheet.hidden_rows = {int(row) - 1 for row in _HIDDEN_ROW.findall(xml)}
+    return sheet
 
 
 def _part(archive: ZipFile, name: str) -> etree._Element:
@@ -95,12 +116,34 @@ def _formats(styles: etree._Element) -> dict[str, Format]:
     return formats
 
 
+def _rich_texts(archive: ZipFile, out: Markdown) -> dict[str, str]:
+    """The texts in which a part is raised or struck out, as a reader sees them."""
+    name = "xl/sharedStrings.xml"
+    if name not in archive.namelist() or not re.search(rb'"superscript"|[<:]strike\b', archive.read(name)):
+        return {}
+    texts = {}
+    for number, item in enumerate(_part(archive, name).iterfind("{*}si")):
+        if runs := item.findall("{*}r"):
+            texts[str(number)] = "".join(_as_seen(run, out) for run in runs)
+    return texts
+
+
+def _as_seen(run: etree._Element, out: Markdown) -> str:
+    text = run.findtext("{*}t") or ""
+    if any(map(_is_struck, run.iterfind("{*}rPr"))):
+        out.leave_out("struck-out", text)
+        return ""
+    return text if run.find("{*}rPr/{*}vertAlign[@val='superscript']") is None else raised(text)
+
+
+def _is_struck(font: etree._Element) -> bool:
+    return any(strike.get("val") not in ("0", "false") for strike in font.iterfind("{*}strike"))
+
+
 def _struck_styles(styles: etree._Element) -> list[str]:
-    fonts = set()
-    for number, font in enumerate(styles.iterfind("{*}fonts/{*}font")):
-        strike = font.find("{*}strike")
-        if strike is not None and strike.get("val") not in ("0", "false"):
-            fonts.add(str(number))
+    fonts = {
+        str(number) for number, font in enumerate(styles.iterfind("{*}fonts/{*}font")) if _is_struck(font)
+    }
     used = enumerate(styles.iterfind("{*}cellXfs/{*}xf"))
     return [str(number) for number, style in used if style.get("fontId") in fonts]
 
@@ -125,28 +168,33 @@ def _check_size(xml: str) -> None:
         )
 
 
-def _read_formulas(xml: str, facts: SheetFacts) -> dict[Position, str]:
-    """Gives the formulas whose result is 0."""
+def _read_formulas(xml: str, facts: SheetFacts) -> _Formulas:
+    found = _Formulas({}, {})
     if "f>" not in xml:
-        return {}
-    zeros = {}
+        return found
     for letters, row, cell_attributes, attributes, text, result in _FORMULA.findall(xml):
         position, formula = (int(row) - 1, column_index(letters)), unescape(text.encode("latin-1").decode())
         facts.formulas.add(position)
         if result == "0":
-            zeros[position] = f"={formula}"
+            found.zeros[position] = f"={formula}"
         elif not result and 't="str"' not in cell_attributes:
-            facts.uncalculated[position] = f"={formula}"
+            found.unsaved[position] = f"={formula}"
         is_filled_down = len(set(re.findall(r"[A-Z](\d+)", attributes))) > 1
         if formula and not is_filled_down:
             facts.note_summary(position, formula)
-    return zeros
+    return found
 
 
-def _was_never_calculated(
-    book: etree._Element, facts: dict[str, SheetFacts], zeros: dict[str, dict[Position, str]]
-) -> bool:
-    """Some libraries save 0 for every result, and ask the spreadsheet to calculate on opening."""
-    if not any(each.get("fullCalcOnLoad") in ("1", "true") for each in book.iter("{*}calcPr")):
-        return False
-    return all(sheet.formulas == {*sheet.uncalculated, *zeros[name]} for name, sheet in facts.items())
+def _show_uncalculated(
+    book: etree._Element, facts: dict[str, SheetFacts], formulas: dict[str, _Formulas], out: Markdown
+) -> None:
+    """Some libraries save no results. Others save 0 for all, and ask for a calculation on opening."""
+    asks = any(each.get("fullCalcOnLoad") in ("1", "true") for each in book.iter("{*}calcPr"))
+    has_results = any(facts[name].formulas != {*each.unsaved, *each.zeros} for name, each in formulas.items())
+    count = 0
+    for name, (unsaved, zeros) in formulas.items():
+        uncalculated = unsaved | zeros if asks and not has_results else unsaved
+        facts[name].texts |= uncalculated
+        count += len(uncalculated)
+    if count:
+        out.notes.append(f"{count:,} formula(s) with no saved result; open the workbook and save it again")

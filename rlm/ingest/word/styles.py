@@ -7,13 +7,15 @@ from typing import NamedTuple
 
 from lxml.etree import _Element as Element
 
-_ROMAN = list(
-    zip(
-        (1000, 900, 500, 400, 100, 90, 50, 40, 10, 9, 5, 4, 1),
-        ("m", "cm", "d", "cd", "c", "xc", "l", "xl", "x", "ix", "v", "iv", "i"),
-        strict=True,
-    )
-)
+from rlm.ingest.numbering import label
+
+_FIRST_LABELS = {
+    "lowerLetter": "a",
+    "upperLetter": "A",
+    "lowerRoman": "i",
+    "upperRoman": "I",
+    "decimalZero": "01",
+}
 
 
 class Looks(NamedTuple):
@@ -93,20 +95,12 @@ class Styles:
         if value(level, "numFmt") == "bullet":
             return "-"
         counts = {above: count for above, count in self._counts.get(scheme, {}).items() if above <= depth}
-        counts[depth] = counts[depth] + 1 if depth in counts else _integer(value(level, "start"), 1)
+        counts[depth] = counts[depth] + 1 if depth in counts else _start(level)
         if (numbering, depth) not in self._begun:
             self._begun.add((numbering, depth))
             counts[depth] = _integer(value(override, "startOverride"), counts[depth])
         self._counts[scheme] = counts
-
-        def spell(placeholder: re.Match[str]) -> str:
-            at = int(placeholder[1]) - 1
-            used = levels.get(str(at))
-            return _spell(
-                counts.setdefault(at, _integer(value(used, "start"), 1)), value(used, "numFmt") or ""
-            )
-
-        return re.sub(r"%(\d)", spell, value(level, "lvlText") or "")
+        return _filled_in(value(level, "lvlText") or "", levels, counts)
 
     def _inherited(self, paragraph: Element, path: str) -> str | None:
         return next(filter(None, (value(holder, path) for holder in self._lineage(paragraph))), None)
@@ -121,6 +115,22 @@ class Styles:
             seen.add(name)
             yield self._styles[name]
             name = value(self._styles[name], "basedOn")
+
+
+def _filled_in(template: str, levels: dict[str | None, Element], counts: dict[int, int]) -> str:
+    """In a template such as "%1.%2)", each placeholder stands for the count at that depth."""
+
+    def spell(placeholder: re.Match[str]) -> str:
+        depth = int(placeholder[1]) - 1
+        level = levels.get(str(depth))
+        count, style = counts.setdefault(depth, _start(level)), value(level, "numFmt") or ""
+        return "" if style == "none" else label(count, _FIRST_LABELS.get(style, "1"))
+
+    return re.sub(r"%(\d)", spell, template)
+
+
+def _start(level: Element | None) -> int:
+    return _integer(value(level, "start"), 1)
 
 
 def _with_properties(looks: Looks, properties: Element | None) -> Looks:
@@ -145,16 +155,3 @@ def _by(parent: Element, tag: str, key: str) -> dict[str | None, Element]:
 
 def _integer(text: str | None, default: int) -> int:
     return int(text) if text and text.isdecimal() and len(text) < 6 else default
-
-
-def _spell(number: int, style: str) -> str:
-    if style.endswith("Letter"):
-        text = chr(ord("a") + (number - 1) % 26) * ((number - 1) // 26 + 1)
-    elif style.endswith("Roman"):
-        text = ""
-        for worth, letters in _ROMAN:
-            times, number = divmod(number, worth)
-            text += letters * times
-    else:
-        text = "" if style == "none" else str(number).zfill(2 if style == "decimalZero" else 1)
-    return text.upper() if style.startswith("upper") else text

@@ -6,7 +6,8 @@ from rlm.ingest.markdown import Markdown, raised
 from rlm.ingest.word.styles import Styles, name_of, value
 
 NOTE_MARKS = {"footnote": "^", "endnote": "^e", "comment": "^c"}
-_CHARACTERS = {"tab": " ", "ptab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
+# A tab parts two figures as a line end does.
+_CHARACTERS = {"tab": "\n", "ptab": "\n", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _UNKNOWN = "\ufffd"
 # What the Symbol font draws for the codes from 0x20 and from 0xA0 on.
 _SYMBOL_LOW = (

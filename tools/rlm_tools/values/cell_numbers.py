@@ -1,6 +1,7 @@
 """The number that is the whole of a cell. A cell allows spellings that would be unsafe in running text."""
 
 import re
+from unicodedata import normalize
 
 from rlm_tools.values.deferred import deferred_pattern
 from rlm_tools.values.locales import currency_named, scale_named
@@ -29,6 +30,7 @@ _AFFIXES = deferred_pattern(
 )
 _PART = deferred_pattern(r"(\d+(?:\.\d+)?) ?([a-zµ]+)[ ,]*")
 _ISO_DURATION = deferred_pattern(r"P(?:\d+D)?T(?:[\d.]+[HMS])+")
+_FRACTION = deferred_pattern(r"(\d+)(?: (\d\d?[/⁄][1-9]\d?)| ?([¼-¾⅐-⅞]))")
 _FEET = deferred_pattern(r"(\d+) ?['’′] ?(\d\d?(?:\.\d+)?) ?(?:[\"”″]|'')")
 _WORD_AFTER = deferred_pattern(r"(?<=\d) ?([^\s\d.,()$€£¥]+)\.?")
 # How Excel saves a number of 12 digits or more to CSV, such as a bar code.
@@ -52,7 +54,17 @@ def read_number(text: str, mark: Mark | None = None) -> FoundNumber | None:
     found = _with_any_currency(re.sub(r"(?<=[-−(]) +| +(?=\))", "", text), mark)
     if found and _ROUNDED.fullmatch(text):
         return found._replace(doubt=f"{text!r} may be a long number whose last digits a spreadsheet dropped")
-    return found or _compound(text) or _with_local_scale(text, mark)
+    return found or _with_fraction(text) or _compound(text) or _with_local_scale(text, mark)
+
+
+def _with_fraction(text: str) -> FoundNumber | None:
+    """Such as "1 1/2" or "2½". Alone, "3/4" is as likely a date or a score."""
+    if not (parts := _FRACTION.fullmatch(text)):
+        return None
+    above, below = map(int, re.split("[/⁄]", normalize("NFKC", parts[2] or parts[3])))
+    if above >= below:
+        return None
+    return FoundNumber(scaled(int(parts[1]) * below + above, 1, below), 0, len(text))
 
 
 def _with_local_scale(text: str, mark: Mark | None) -> FoundNumber | None:

@@ -35,21 +35,37 @@ _FAMILIES = (
     DURATIONS,
     SIZES,
     _sizes(
-        {"mg": _GRAM // 1000, "g": _GRAM, "kg": 1000 * _GRAM, "t": 10**6 * _GRAM}
-        | {"oz": 28_349_523_125, "lb lbs": 453_592_370_000, "st": 6_350_293_180_000}
+        {"mg": _GRAM // 1000, "g gram grams": _GRAM, "kg Kg KG kgs kilogram kilograms": 1000 * _GRAM}
+        | {"t tonne tonnes": 10**6 * _GRAM}
+        | {"oz ounce ounces": 28_349_523_125, "lb lbs": 453_592_370_000, "st": 6_350_293_180_000}
     ),
     _sizes(
-        {"mm": _METRE // 1000, "cm": _METRE // 100, "m": _METRE, "km": 1000 * _METRE}
-        | {"in": 25_400, "ft": 304_800, "yd": 914_400, "mi mile miles": 1_609_344_000}
+        {
+            "mm": _METRE // 1000,
+            "cm": _METRE // 100,
+            "m metre metres meter meters": _METRE,
+            "km Km KM": 1000 * _METRE,
+        }
+        | {"in inch inches": 25_400, "ft foot feet": 304_800, "yd": 914_400, "mi mile miles": 1_609_344_000}
     ),
-    _sizes({"ml mL": 1, "cl cL": 10, "dl dL": 100, "l L": 1000}),
-    *({prefix + base: size for prefix, size in _PREFIXES.items()} for base in ("W", "Wh", "Hz", "bps")),
+    _sizes({"ml mL": 1, "cl cL": 10, "dl dL": 100, "l L litre litres liter liters": 1000}),
+    *(
+        {prefix + base: size for prefix, size in _PREFIXES.items()}
+        for base in ("W", "Wh", "Hz", "bps", "bit")
+    ),
 )
 
 
 def family_of(units: Collection[str]) -> dict[str, int] | None:
-    """The size of each unit of the quantity that all of `units` measure."""
-    return next((family for family in _FAMILIES if all(unit in family for unit in units)), None)
+    """The size of each unit of the quantity that all of `units` measure. Rates must be per the same thing."""
+    pers = {"".join(unit.partition("/")[1:]) for unit in units}
+    if len(pers) > 1:
+        return None
+    per = "".join(pers)
+    for family in _FAMILIES:
+        if all(unit.removesuffix(per) in family for unit in units):
+            return {unit + per: size for unit, size in family.items()} if per else family
+    return None
 
 
 def unit_of(figure: FoundNumber) -> str | None:
