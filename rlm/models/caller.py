@@ -32,7 +32,7 @@ class Caller:
         self._finished: dict[str, Reply] = {}
         server = model.api_base if isinstance(model, RemoteModel) else None
         self._cache = ReplyCache(f"{model.name} {server}") if cache else None
-        self._doubted_count = False
+        self._told: set[str] = set()
 
     def fits(self, request: Request) -> bool:
         """Whether the prompt and the longest reply fit the window together."""
@@ -130,15 +130,24 @@ class Caller:
             advice = "raise the server's context size, or lower `window` with --profile"
             if window.is_window_size(read):
                 return WindowOverflow(f"{counts}, so the server cut it: {advice}.")
-            if not self._doubted_count:
-                self._doubted_count = True
-                events.emit(Notice(text=f"{counts}. If the server cuts prompts, {advice}."))
+            self._tell_once("cut", f"{counts}. If the server cuts prompts, {advice}.", events)
+        if not request.think and _is_all_reasoning(reply):
+            text = (
+                f"{self.model.name} used all {request.max_tokens:,} tokens of a reply to reason, although it "
+                "was asked not to: choose a model that can skip that, or pass --profile reasoning."
+            )
+            self._tell_once("reasoning", text, events)
         if reply.text.strip() and not request.temperature:
             self._finished[key] = reply
             # The budget may have cut this reply, and a later run may have more.
             if self._cache and reply.finish_reason == "stop":
                 self._cache.put(key, reply)
         return reply
+
+    def _tell_once(self, subject: str, text: str, events: Emitter) -> None:
+        if subject not in self._told:
+            self._told.add(subject)
+            events.emit(Notice(text=text))
 
     def _event(
         self, request: Request, reply: Reply, purpose: str, seconds: float, replayed: bool = False
@@ -159,3 +168,11 @@ class Caller:
             seconds=seconds,
             replayed=replayed,
         )
+
+
+def _is_all_reasoning(reply: Reply) -> bool:
+    """A server either keeps the reasoning out of the text, or leaves it there behind its opening tag."""
+    if reply.finish_reason != "length":
+        return False
+    text = reply.text.strip()
+    return not text or (text.startswith("<think>") and "</think>" not in text)

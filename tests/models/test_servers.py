@@ -91,6 +91,7 @@ def test_a_password_in_the_address_is_in_no_error(model, status, serve):
     with pytest.raises(RLMError) as raised:
         call(model, server.url.replace("//", "//ann:open%20sesame@"))
     assert "sesame" not in str(raised.value) and "YW5u" not in str(raised.value)
+    assert ("check the password" in str(raised.value)) == (status == 401)
 
 
 def test_a_password_that_would_be_read_as_a_host_is_refused_unshown():
@@ -157,6 +158,29 @@ def test_replies_that_are_all_reasoning_name_the_limit(serve):
     result = ask("mine", serve([Answer(None, "length", reasoning="Let me see")]))
     assert result.status == "stuck"
     assert "2,048 tokens while it was still reasoning: raise `reply_tokens`" in " ".join(result.reasons)
+
+
+@pytest.mark.parametrize("reply", [Answer(None, "length", reasoning="Hm"), Answer("<think>Hm", "length")])
+def test_a_small_model_that_reasons_unasked_is_pointed_out_once(reply, serve):
+    events = []
+    assert ask("mine", serve([reply]), profile="small", on_event=events.append).answer is None
+    [notice] = [event.text for event in events if isinstance(event, Notice)]
+    assert "tokens of a reply to reason" in notice and "--profile reasoning" in notice
+
+
+@pytest.mark.parametrize(
+    ("name", "is_small"),
+    [
+        ("deepseek-r1:1.5b", False),
+        ("Qwen3-4B-Thinking-2507", False),
+        ("qwen3:4b", False),
+        ("qwen3:4b-instruct", True),
+        ("qwen3:1.7b", True),
+    ],
+)
+def test_a_small_model_that_cannot_skip_its_reasoning_has_room_for_it(name, is_small):
+    profile = resolve_model(f"ollama_chat/{name}", None, None, print)[1]
+    assert (profile.is_small, profile.reply_tokens > 8000) == (is_small, not is_small)
 
 
 @pytest.mark.parametrize("model", ["mine", OLLAMA])

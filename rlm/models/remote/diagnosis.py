@@ -82,7 +82,8 @@ def explain(error: Exception, name: str, route: Route) -> RLMError:
     if _NO_CREDIT.search(_body(error) or str(error)) or status == 402:
         return Hopeless(f"{where} is out of credit ({detail}): add some, or choose another --model.")
     if status in (401, 403):
-        return Hopeless(f"{where} refused access ({detail}): {route.key_advice}.")
+        advice = "check the password in --api-base" if _password(route) else route.key_advice
+        return Hopeless(f"{where} refused access ({detail}): {advice}.")
     if status == 404:
         return Hopeless(f"{where} was not found ({detail}): {_advice_on_404(name, route)}.")
     if status == 408 or isinstance(error, TimeoutError):
@@ -172,12 +173,16 @@ def _detail(error: Exception, route: Route) -> str:
     for variable, secret in os.environ.items():
         if variable.endswith(("_KEY", "_TOKEN")) and len(secret) >= 8:
             text = text.replace(secret, f"${variable}")
-    address = urlsplit(route.api_base or "")
-    # A token may stand alone, in the place of the user's name.
-    if password := address.password or address.username:
+    if password := _password(route):
         text = text.replace(password, "***").replace(unquote(password), "***")
     text = " ".join(re.sub(r"\bBasic [\w+/=]{8,}", "Basic ***", text).split()).rstrip(".")
     return clip(text, width=MAX_DETAIL_CHARS)
+
+
+def _password(route: Route) -> str | None:
+    address = urlsplit(route.api_base or "")
+    # A token may stand alone, in the place of the user's name.
+    return address.password or address.username
 
 
 def _retry_after(error: Exception) -> float:
