@@ -17,6 +17,7 @@ from rlm_tools.results.found import clip
 from rlm_tools.values.dates import NO_YEAR
 
 _MOST_LABELS = 60
+_CHARS_ACROSS = 70
 _STYLE: Any = {
     "text.parse_math": False,  # "$5 to $9" is no formula
     "svg.fonttype": "none",  # the viewer has fonts for more scripts than matplotlib does
@@ -63,29 +64,37 @@ def _figure(chart: Chart, title: str) -> Figure:
     moments = [moment for label in chart.labels if (moment := _as_moment(label))]
     is_time = len(moments) == len(chart.labels) > 1
     places, names = _places(chart, moments if is_time else [])
-    lies_flat = chart.kind == "bar" and len(names) <= _MOST_LABELS and sum(map(len, names)) > 70
+    lies_flat = chart.kind == "bar" and len(names) <= _MOST_LABELS and sum(map(len, names)) > _CHARS_ACROSS
     height = max(4.5, 0.26 * len(names) + 1) if lies_flat else 4.5
     figure = Figure(figsize=(8, height), layout="constrained")
     axes = figure.subplots()
     _plot(axes, chart, places, lies_flat)
     across, along = (axes.yaxis, axes.xaxis) if lies_flat else (axes.xaxis, axes.yaxis)
     across.set_label_text(_short(chart.x))
-    along.set_label_text(_short(", ".join(chart.series)))
-    along.grid(True)
-    along.set_major_formatter(lambda number, _: f"{number:,.12g}")
-    if all(number is None or number == int(number) for each in chart.series.values() for number in each):
-        along.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True))
+    _mark_figures(along, chart)
     if is_time:
         _mark_times(axes, moments)
     elif names:
-        step = (len(names) - 1) // _MOST_LABELS + 1
-        shown = [_short(name, 40) for name in names[::step]]
-        is_crowded = not lies_flat and sum(map(len, shown)) > 70
-        across.set_ticks(range(0, len(names), step), shown, rotation=90 if is_crowded else 0)
+        _mark_names(across, names, lies_flat)
     if lies_flat:
         axes.set_ylim(len(names) - 0.4, -0.6)
     axes.set_title(_short(title), loc="left")
     return figure
+
+
+def _mark_figures(axis: Any, chart: Chart) -> None:
+    axis.set_label_text(_short(", ".join(chart.series)))
+    axis.grid(True)
+    axis.set_major_formatter(lambda number, _: f"{number:,.12g}")
+    if all(number is None or number == int(number) for each in chart.series.values() for number in each):
+        axis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True))
+
+
+def _mark_names(axis: Any, names: list[str], lies_flat: bool) -> None:
+    step = (len(names) - 1) // _MOST_LABELS + 1
+    shown = [_short(name, 40) for name in names[::step]]
+    is_crowded = not lies_flat and sum(map(len, shown)) > _CHARS_ACROSS
+    axis.set_ticks(range(0, len(names), step), shown, rotation=90 if is_crowded else 0)
 
 
 def _as_moment(label: object) -> datetime | None:

@@ -46,14 +46,20 @@ def as_grid(value: Any) -> Grid:
     if as_chart(value):
         value = value["rows"]
     if isinstance(value, dict):
-        if is_table(list(value.values())) and not any("key" in row for row in value.values()):
-            value = [{"key": key, **row} for key, row in value.items()]
-        else:
-            return Grid(["key", "value"], [[key, item] for key, item in value.items()])
+        return _keyed_grid(value)
     if is_table(value):
         names = list(dict.fromkeys(name for row in value for name in row))
         return Grid(names, [[row.get(name) for name in names] for row in value])
-    items = value if isinstance(value, list) else [value]
+    return _listed_grid(value if isinstance(value, list) else [value])
+
+
+def _keyed_grid(items: dict[str, Any]) -> Grid:
+    if is_table(list(items.values())) and not any("key" in row for row in items.values()):
+        return as_grid([{"key": key, **row} for key, row in items.items()])
+    return Grid(["key", "value"], [[key, item] for key, item in items.items()])
+
+
+def _listed_grid(items: list[Any]) -> Grid:
     if items and all(isinstance(item, list) for item in items):
         width = max(map(len, items))
         names = [f"Column {number}" for number in range(1, width + 1)]

@@ -12,33 +12,12 @@ from rlm_tools.values.deferred import deferred_pattern
 Spans = dict[str, tuple[int, int]]
 
 # Other names that structured logs give to the three fields which every log table has.
-ALIASES = {
-    "time": (
-        "timestamp",
-        "@timestamp",
-        "ts",
-        "datetime",
-        "asctime",
-        "date",
-        "t",
-        "@t",
-        "Timestamp",
-        "__REALTIME_TIMESTAMP",
-    ),
-    "level": (
-        "severity",
-        "lvl",
-        "levelname",
-        "level_name",
-        "loglevel",
-        "log_level",
-        "@l",
-        "Level",
-        "LogLevel",
-        "PRIORITY",
-    ),
-    "message": ("msg", "event", "@m", "log", "short_message", "@mt", "Message", "MESSAGE"),
+_OTHER_NAMES = {
+    "time": "timestamp @timestamp ts datetime asctime date t @t Timestamp __REALTIME_TIMESTAMP",
+    "level": "severity lvl levelname level_name loglevel log_level @l Level LogLevel PRIORITY",
+    "message": "msg event @m log short_message @mt Message MESSAGE",
 }
+ALIASES = {field: names.split() for field, names in _OTHER_NAMES.items()}
 HEAD_CHARS = 120
 STRAY_ENTRIES = "lines name a level but start no entry, and count as part of the one above them"
 
@@ -126,16 +105,21 @@ class LogFormat(NamedTuple):
             return {"message": (0, len(line))} | _groups(placed, 0)
         if not line[:1].strip() or (self.layout and line.startswith("#")):
             return None
-        stamp = self.stamp and self.stamp.search(line, 0, HEAD_CHARS + 40)
-        if stamp and stamp.start() <= HEAD_CHARS:
-            before = line[: stamp.start()]
-            is_late = before and words_in(before) > self.words_before and not LEVEL.match(before)
-            is_clocked = stamp.groupdict().get("hour")
-            if not is_late or len(before) == 1 or (is_clocked and _LEVEL_FIRST.match(line, stamp.end())):
-                return self._around(line, stamp)
+        if stamp := self._opening_stamp(line):
+            return self._around(line, stamp)
         if not self.stamp and self.style != "logfmt" and LEVEL.match(line):
             return self._after_stamp(line, 0)
         return _in_another_format(line)
+
+    def _opening_stamp(self, line: str) -> re.Match[str] | None:
+        """The entry's own stamp, and not a time that a continuing line mentions."""
+        stamp = self.stamp and self.stamp.search(line, 0, HEAD_CHARS + 40)
+        if not stamp or stamp.start() > HEAD_CHARS:
+            return None
+        before = line[: stamp.start()]
+        if len(before) <= 1 or words_in(before) <= self.words_before or LEVEL.match(before):
+            return stamp
+        return stamp if stamp.groupdict().get("hour") and _LEVEL_FIRST.match(line, stamp.end()) else None
 
     def _around(self, line: str, stamp: re.Match[str]) -> Spans:
         spans = {"time": stamp.span()} | self._after_stamp(line, stamp.end())

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 
 from rlm_tools.logs.entries import HEAD_CHARS, LEVEL, LEVELS, STAMPS, LogFormat, tidy, words_in
@@ -57,31 +57,37 @@ def detect(lines: Sequence[str]) -> LogFormat | None:
     # Indented lines continue an entry, and may well outnumber the entries.
     heads = [line for line in lines if line[:1].strip()]
 
-    def most(count: int, share: float = 0.5) -> bool:
-        return count > share * len(heads)
-
-    if not most(sum(bool(_SIGN_OF_LOG.search(line, 0, HEAD_CHARS)) for line in heads), 0.3):
+    if _share(heads, lambda line: _SIGN_OF_LOG.search(line, 0, HEAD_CHARS)) <= 0.3:
         return None
     for layout in _LAYOUTS:
-        if most(sum(bool(layout.match(line)) for line in heads)):
+        if _share(heads, layout.match) > 0.5:
             return LogFormat(FORMS[3] if layout is _ACCESS else None, layout=layout)
-    if most(sum(bool(PAIR.match(line)) and len(pairs(line)) > 1 for line in heads)):
+    if _share(heads, lambda line: PAIR.match(line) and len(pairs(line)) > 1) > 0.5:
         return LogFormat(None, style="logfmt")
+    if not (plain := _plain_format(heads)):
+        return None
+    if _has_two_lines(plain, lines):
+        return plain._replace(two_lines=True)
+    return plain._replace(style=_style(plain, heads))
+
+
+def _share(lines: Sequence[str], test: Callable[[str], object]) -> float:
+    return sum(bool(test(line)) for line in lines) / max(len(lines), 1)
+
+
+def _plain_format(heads: Sequence[str]) -> LogFormat | None:
+    """For entries that begin with a stamp or a level."""
     stamped = _words_before_stamps(heads)
-    stamp = max(stamped, key=lambda each: len(stamped[each]))
-    if most(sum(map(len, stamped.values())), 0.3):
+    if sum(map(len, stamped.values())) > 0.3 * len(heads):
+        stamp = max(stamped, key=lambda each: len(stamped[each]))
         usual, count = min(Counter(stamped[stamp]).items(), key=lambda item: (-item[1], item[0]))
         plain = LogFormat(stamp, usual if usual == 0 or count > 0.7 * len(stamped[stamp]) else HEAD_CHARS)
-    elif most(sum(bool(LEVEL.match(line)) for line in heads)):
+    elif _share(heads, LEVEL.match) > 0.5:
         plain = LogFormat(None)
     else:
         return None
     wordy = plain._replace(has_wordy_header=True)
-    if most(sum(wordy.parse(line) != plain.parse(line) for line in heads)):
-        plain = wordy
-    if _has_two_lines(plain, lines):
-        return plain._replace(two_lines=True)
-    return plain._replace(style=_style(plain, heads))
+    return wordy if _share(heads, lambda line: wordy.parse(line) != plain.parse(line)) > 0.5 else plain
 
 
 def _words_before_stamps(heads: Sequence[str]) -> dict[re.Pattern[str], list[int]]:

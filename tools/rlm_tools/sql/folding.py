@@ -11,11 +11,12 @@ from typing import NamedTuple
 from rlm_tools.sql.copies import PLACE_COLUMNS, named_columns
 from rlm_tools.sql.functions import WEIGHTED_AGGREGATES
 from rlm_tools.sql.ranks import as_ranked
-from rlm_tools.sql.syntax import Query, Token, Tokens, quote, text_of, tokenize, walk, word_at
+from rlm_tools.sql.syntax import Query, Select, Token, Tokens, quote, text_of, tokenize, walk, word_at
 from rlm_tools.sql.tracing import aggregate_calls
 from rlm_tools.tables.folded import WEIGHT, Folded, count_name
 from rlm_tools.tables.store import Store
 
+_QUERY_WORDS = ("select", "with", "values")
 # With any of these, a query could tell the rows of one fold apart.
 _TELLING = {*PLACE_COLUMNS, "rowid", "_rowid_", "oid", "random", "randomblob", "over", "filter", "natural"}
 # An outer join may give a row that has none of the folded table's.
@@ -49,20 +50,22 @@ def fold_query(tokens: Tokens, stores: Mapping[str, Store]) -> Folding | None:
 def _can_fold(tokens: Tokens, name: str) -> bool:
     """Whether it is one SELECT that reduces its rows, reads table `name` once, and can weigh every row."""
     every = [token for level in walk(tokens) for token in level]
-    selects = sum(token.word in ("select", "with", "values") for token in every)
-    if selects > 1 or word_at(tokens, 0) != "select":
+    if word_at(tokens, 0) != "select" or any(token.word in _QUERY_WORDS for token in every[1:]):
         return False
-    query, calls = Query.of(tokens), list(aggregate_calls(tokens))
+    if any(token.name in _TELLING for token in every):
+        return False
+    query = Query.of(tokens)
     select = query.selects[0]
+    if _times_read(select, name) != 1 or select.has_star or as_ranked(query) is not query:
+        return False
+    calls = {call for call, _ in aggregate_calls(tokens)}
+    is_reduced = bool(calls) or "group" in select.clauses or select.is_distinct
+    return is_reduced and calls <= {*WEIGHTED_AGGREGATES, "count", "min", "max"}
+
+
+def _times_read(select: Select, name: str) -> int:
     source = select.clauses.get("from", [])
-    reads = sum(token.name == name and word_at(source, at + 1) != "." for at, token in enumerate(source))
-    if reads != 1 or as_ranked(query) is not query or any(token.name in _TELLING for token in every):
-        return False
-    if any(not column or column[-1].text == "*" for column in select.columns):
-        return False
-    if not all(call in {*WEIGHTED_AGGREGATES, "count", "min", "max"} for call, _ in calls):
-        return False
-    return bool(calls) or "group" in select.clauses or select.is_distinct
+    return sum(token.name == name and word_at(source, at + 1) != "." for at, token in enumerate(source))
 
 
 def _lone_column(arguments: Tokens) -> str | None:

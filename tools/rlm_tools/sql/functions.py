@@ -11,7 +11,7 @@ from typing import Any
 from rlm_tools.results.touch import advise, warn
 from rlm_tools.sql.storage import is_too_long
 from rlm_tools.sql.times import TIME_FUNCTIONS
-from rlm_tools.tables.queries.ordering import fold, natural
+from rlm_tools.tables.queries.ordering import natural, text_key
 from rlm_tools.tables.queries.summaries import REDUCERS, percentile
 from rlm_tools.values.cell_numbers import read_number
 from rlm_tools.values.numbers import scaled
@@ -150,7 +150,7 @@ def connect() -> sqlite3.Connection:
     db.create_function("regexp", 2, _regexp)
     for (name, arguments), function in TIME_FUNCTIONS.items():
         db.create_function(name, arguments, function, deterministic=True)
-    db.create_collation("folded", _collation(fold))
+    db.create_collation("caseless", _collation(text_key))
     db.create_collation("versions", _collation(natural))
     # Python runs signal handlers, and so a cell's timeout, only when it has control.
     db.set_progress_handler(lambda: None, 100_000)

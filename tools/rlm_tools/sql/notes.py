@@ -70,7 +70,7 @@ class ColumnWarnings:
             if any(name in SUMS and _is_operand(spelling, arguments) for name, arguments in calls):
                 return "summed"
         columns = select.clauses.get("select", [])
-        is_shown = spelling in names_in(columns) or any(each[-1].text == "*" for each in select.columns)
+        is_shown = spelling in names_in(columns) or select.has_star
         return "shown" if is_shown or self._is_nested(spelling) else "compared"
 
     def _is_nested(self, spelling: str) -> bool:

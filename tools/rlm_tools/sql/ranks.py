@@ -45,22 +45,23 @@ class Ranking(NamedTuple):
     def check(self, shown: Sequence[Row], keys: Sequence[Row]) -> None:
         """`shown` and `keys` are the columns and the terms of each row, up to `limit`."""
         inside = range(len(keys))[self.kept]
-        if inside and keys[inside[0]][0] is None and any(key[0] is not None for key in keys):
-            first = _listed(shown[inside[0]])
-            warn(f"{first} came first only because it has no value to be ordered by")
-            advise("add IS NOT NULL to leave such rows out")
+        if not inside:
             return
-        for edge in inside[:1], inside[-1:]:
-            tied = [row for row, key in enumerate(keys) if edge and caseless(key) == caseless(keys[edge[0]])]
-            cut = [row for row in tied if row not in inside]
-            if cut and len({caseless(shown[row]) for row in tied}) > 1:
-                kept = caseless(shown[edge[0]])
-                other = next((shown[row] for row in cut if caseless(shown[row]) != kept), shown[cut[0]])
-                count = f"{len(tied)} or more" if tied[-1] + 1 == int(self.limit) else len(tied)
-                warn(
-                    f"{count} rows tie at {_listed(keys[edge[0]])}, and {_listed(other)} is left out", CutTie
-                )
-                return
+        if keys[inside[0]][0] is None and any(key[0] is not None for key in keys):
+            warn(f"{_listed(shown[inside[0]])} came first only because it has no value to be ordered by")
+            advise("add IS NOT NULL to leave such rows out")
+        elif tie := self._cut_tie(inside[0], shown, keys) or self._cut_tie(inside[-1], shown, keys):
+            warn(tie, CutTie)
+
+    def _cut_tie(self, edge: int, shown: Sequence[Row], keys: Sequence[Row]) -> str | None:
+        """What to say if a row that ties with row `edge` is cut off, and the tied rows are not all alike."""
+        tied = [row for row, key in enumerate(keys) if caseless(key) == caseless(keys[edge])]
+        cut = [shown[row] for row in tied if not self.kept.start <= row < self.kept.stop]
+        if not cut or len({caseless(shown[row]) for row in tied}) == 1:
+            return None
+        other = next((row for row in cut if caseless(row) != caseless(shown[edge])), cut[0])
+        count = f"{len(tied)} or more" if tied[-1] + 1 == int(self.limit) else len(tied)
+        return f"{count} rows tie at {_listed(keys[edge])}, and {_listed(other)} is left out"
 
 
 def _bounds(limit: Tokens) -> tuple[int, int] | None:

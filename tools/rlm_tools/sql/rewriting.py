@@ -87,8 +87,7 @@ class Rewriter:
             else token
             for at, token in enumerate(tokens)
         ]
-        is_compound = any(token.word in ("union", "intersect", "except") for token in tokens)
-        orders_from = next((at for at, token in enumerate(tokens) if token.word == "order"), len(tokens))
+        orders_from = _start_of_order(tokens)
         at = len(tokens)
         while (at := at - 1) >= 0:  # backwards, so that a change moves nothing that is still to come
             token, following = tokens[at], word_at(tokens, at + 1)
@@ -96,31 +95,29 @@ class Rewriter:
                 if token.word in ("sum", "avg") and not is_window_call(tokens, at):
                     self._change(tokens, at, at + 2, f"exact_{token.text}{tokens[at + 1]}")
             elif token.name in self._columns and following != "." and word_at(tokens, at - 1) != "as":
-                start = at - 2 if word_at(tokens, at - 1) == "." else at
-                is_term = word_at(tokens, start - 1) in ("by", ",", "") and following in _AFTER_TERM
-                is_ordered = at > orders_from and not is_compound
-                by_size = is_term and (is_ordered or function in NUMERIC_AGGREGATES)
-                self._column_at(tokens, start, at, by_size, is_summed=is_term and function in SUMS)
+                self._column_at(tokens, at, function, is_in_order=at > orders_from)
         return tokens
 
     def _change(self, tokens: list[Token], start: int, end: int, text: str) -> None:
         self._changes.append((text, text_of(tokens[start:end]).strip()))
         tokens[start:end] = tokenize(tokens[start].gap + text)
 
-    def _column_at(self, tokens: list[Token], start: int, at: int, by_size: bool, is_summed: bool) -> None:
+    def _column_at(self, tokens: list[Token], at: int, function: str, is_in_order: bool) -> None:
         name = tokens[at].name or ""
-        column, before, operator = self._columns[name], word_at(tokens, start - 1), word_at(tokens, at + 1)
-        written = text_of(tokens[start : at + 1]).strip()
+        start = at - 2 if word_at(tokens, at - 1) == "." else at
+        column, before = self._columns[name], word_at(tokens, start - 1)
         places = _literal_places(tokens, at, self._columns) if before not in _TIGHTER else []
         if column.type != "text":
             for place in places:
                 self._literal_at(tokens, place, name)
             return
+        written = text_of(tokens[start : at + 1]).strip()
+        stands_alone = before in ("by", ",", "") and word_at(tokens, at + 1) in _AFTER_TERM
+        is_summed = stands_alone and function in SUMS
+        is_ranked = stands_alone and (is_in_order or function in NUMERIC_AGGREGATES)
         if (is_summed or _is_taken_as_truth(tokens, start, at)) and holds_truths(column):
             self._change(tokens, start, at + 1, f"({written} IN ({_listed(TRUTH_WORDS[True])}))")
-            return
-        is_sized = operator in _ORDERING and places and not isinstance(tokens[places[0]].literal, str)
-        if by_size or is_sized or operator in _ARITHMETIC or before in _ARITHMETIC:
+        elif is_ranked or _is_taken_as_figure(tokens, start, at, places):
             if is_summed or is_mostly_figures(column):
                 self._change(tokens, start, at + 1, f"{self._figure_function(name)}({written})")
         elif before not in _TIGHTER:
@@ -150,24 +147,47 @@ class Rewriter:
 
     def _spell_out(self, tokens: list[Token], start: int, at: int, places: Sequence[int]) -> None:
         """`level = 'warning'` also finds WARN, `city = 'KÖLN'` finds Köln, and a long id is not rounded."""
-        name, is_negated = tokens[at].name or "", word_at(tokens, at + 1) in ("not", "!=", "<>")
-        end = at + (3 if word_at(tokens, at + 1) == "not" else 2)
-        if word_at(tokens, end - 1) == "in" and word_at(tokens, end) == "(":
-            items = split(tokens[end].inner or ())
-        elif word_at(tokens, at + 1) in _EQUALITY and places:
-            items = [[tokens[end]]]
-        else:
-            return
-        wanted = [item[0].literal for item in items if len(item) == 1 and item[0].literal is not None]
+        name = tokens[at].name or ""
+        wanted, end = _sought_values(tokens, at, places)
         needs_spelling = name == "level" or not str(wanted).isascii() or any(map(is_too_long, wanted))
-        if len(wanted) < len(items) or not needs_spelling:
+        if not wanted or not needs_spelling:
             return
         entries = self._columns[name].distinct()[0]
         test = condition(entries, "in", wanted, name == "level")
         found = [value for row, value in enumerate(entries.values) if value is not None and test(row)]
         listed = _listed(dict.fromkeys(wanted + found))
         column = text_of(tokens[start : at + 1]).strip()
-        self._change(tokens, start, end + 1, f"{column} {'NOT IN' if is_negated else 'IN'} ({listed})")
+        operator = "NOT IN" if word_at(tokens, at + 1) in ("not", "!=", "<>") else "IN"
+        self._change(tokens, start, end + 1, f"{column} {operator} ({listed})")
+
+
+def _start_of_order(tokens: Tokens) -> int:
+    """Where ORDER BY stands, or else the end. That of a UNION can only name columns, so it does not count."""
+    words = [token.word for token in tokens]
+    if "order" not in words or {"union", "intersect", "except"}.intersection(words):
+        return len(tokens)
+    return words.index("order")
+
+
+def _sought_values(tokens: Tokens, at: int, places: Sequence[int]) -> tuple[list[object], int]:
+    """The literals that the column at `at` has to equal or be among, and the place of their last token."""
+    end = at + (3 if word_at(tokens, at + 1) == "not" else 2)
+    items = []
+    if word_at(tokens, end - 1) == "in" and word_at(tokens, end) == "(":
+        items = split(tokens[end].inner or ())
+    elif word_at(tokens, at + 1) in _EQUALITY and places:
+        items = [[tokens[end]]]
+    if any(len(item) != 1 or item[0].literal is None for item in items):
+        return [], end
+    return [item[0].literal for item in items], end
+
+
+def _is_taken_as_figure(tokens: Tokens, start: int, at: int, places: Sequence[int]) -> bool:
+    """As in `size * 2` and `size > 10`."""
+    before, after = word_at(tokens, start - 1), word_at(tokens, at + 1)
+    if before in _ARITHMETIC or after in _ARITHMETIC:
+        return True
+    return after in _ORDERING and bool(places) and not isinstance(tokens[places[0]].literal, str)
 
 
 def _listed(values: Iterable[object]) -> str:

@@ -9,7 +9,7 @@ from typing import Any
 
 from rlm_tools.sql.syntax import quote
 from rlm_tools.tables.columns import Column
-from rlm_tools.tables.queries.ordering import fold, has_versions
+from rlm_tools.tables.queries.ordering import has_versions, text_key
 from rlm_tools.tables.vectors import Mapped, Numbers, picked
 
 _PARAMETERS = 990
@@ -38,8 +38,8 @@ def _declaration(column: Column) -> str:
         # NOCASE knows only ASCII, so it would keep "Köln" apart from "KÖLN".
         texts = (value for value in entries.values if isinstance(value, str))
         others = {text.encode().lower() for text in texts if not text.isascii()}
-        if len({fold(value.decode()) for value in others}) < len(others):
-            return "TEXT COLLATE folded"
+        if len({text_key(value.decode()) for value in others}) < len(others):
+            return "TEXT COLLATE caseless"
     return "TEXT COLLATE NOCASE"
 
 

@@ -133,6 +133,10 @@ class Select:
     def columns(self) -> list[list[Token]]:
         return split(self.clauses.get("select", []))
 
+    @property
+    def has_star(self) -> bool:
+        return any(word_at(column, len(column) - 1) == "*" for column in self.columns)
+
 
 @dataclass
 class Query:
@@ -146,10 +150,8 @@ class Query:
     @classmethod
     def of(cls, tokens: Tokens) -> "Query":
         """`tokens` are those of a query that SQLite has accepted."""
-        query = cls(selects=[Select()])
         start = next((at for at, token in enumerate(tokens) if token.word in ("select", "values")), 0)
-        for part in split([token for token in tokens[1:start] if token.word != "recursive"]):
-            query.named.append((part[0], part[1] if part[1].inner else None, part[-1]))
+        query = cls(_with_tables(tokens[1:start]), [Select()])
         clause: list[Token] = []
         for at in range(start, len(tokens)):
             word, before, select = tokens[at].word, word_at(tokens, at - 1), query.selects[-1]
@@ -165,3 +167,8 @@ class Query:
             elif word != "by" or before not in ("group", "order"):
                 clause.append(tokens[at])
         return query
+
+
+def _with_tables(tokens: Tokens) -> list[tuple[Token, Token | None, Token]]:
+    parts = split([token for token in tokens if token.word != "recursive"])
+    return [(part[0], part[1] if part[1].inner else None, part[-1]) for part in parts]

@@ -7,7 +7,7 @@ from rlm_tools.results.touch import warn
 from rlm_tools.sql import copies
 from rlm_tools.sql.functions import AGGREGATES
 from rlm_tools.sql.syntax import Tokens, names_in, walk, word_at
-from rlm_tools.tables.queries.ordering import fold
+from rlm_tools.tables.queries.ordering import text_key
 from rlm_tools.tables.store import Chosen, Joined, Store
 
 
@@ -38,9 +38,9 @@ def _patterns(tokens: Tokens) -> Iterator[str]:
     for level in walk(tokens):
         for at, token in enumerate(level):
             if isinstance(text := token.literal, str) and text.strip("% "):
-                pattern = re.escape(fold(text))
+                pattern = re.escape(text_key(text))
                 yield pattern.replace("%", ".*") if word_at(level, at - 1) == "like" else pattern
 
 
 def _matching(pattern: str, cells: Iterable[str]) -> list[int]:
-    return [at for at, cell in enumerate(cells) if re.fullmatch(pattern, fold(cell))]
+    return [at for at, cell in enumerate(cells) if re.fullmatch(pattern, text_key(cell))]

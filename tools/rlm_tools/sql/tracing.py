@@ -106,15 +106,12 @@ class Tracer:
         calls = list(aggregate_calls([*columns, *select.clauses.get("having", [])]))
         is_grouped, rest = bool(calls) or "group" in select.clauses, rest_of(select)
         if merge and select.is_distinct:
-            has_star = any(column[-1].text == "*" for column in select.columns)
-            if is_grouped or has_star or any(token.word == "over" for token in columns):
+            if is_grouped or select.has_star or any(token.word == "over" for token in columns):
                 raise Untraceable
             is_grouped = True
             rest += f" GROUP BY {', '.join(str(at + 1) for at in range(len(select.columns)))}"
-        # Beside a lone MIN or MAX, SQLite gives the row that holds it.
-        is_lone = len({(call, text_of(inner)) for call, inner in calls}) == 1
-        is_extreme = is_lone and calls[0][0] in ("min", "max")
-        source, parts = self._source(select.clauses.get("from", []), scope, is_grouped and not is_extreme)
+        is_gathered = is_grouped and not _is_lone_extreme(calls)
+        source, parts = self._source(select.clauses.get("from", []), scope, is_gathered)
         behind = " || ';' || ".join(f"coalesce({part}, '')" for part in parts) or "''"
         origin = f" FROM {source}" if source else ""
         return f"SELECT {text_of(columns)}, {behind} AS {quote(name)}{more}{origin}{rest}"
@@ -123,27 +120,40 @@ class Tracer:
         """The FROM clause with its subqueries traced, and an expression for the rows of each table in it."""
         texts, parts = [], []
         for at, token in enumerate(tokens):
-            texts.append(str(token))
-            if word_at(tokens, at - 1) not in ("", ",", "join"):
-                continue
-            alias, column = _alias(tokens, at), None
-            if token.is_query:
-                text, column = self._inner(Query.of(token.inner or ()), scope)
-                texts[-1] = f" ({text})"
-            elif token.inner is not None:
-                raise Untraceable
-            elif twin := scope.twins.get(token.name or ""):
-                texts[-1], column = f" {twin[0]}" + ("" if alias else f" AS {token.text}"), twin[1]
-            elif token.name in self._tables and token.name not in scope.twins:
-                row = f"{(alias or token).text}._rowid_ - 1"
-                rows = f"group_concat({row})" if is_grouped else f"({row})"
-                parts.append(f"'{self._tables.index(token.name)}:' || {rows}")
-            if column:
-                own = quote(column)
-                if alias or not token.is_query:
-                    own = f"{(alias or token).text}.{own}"
-                parts.append(f"group_concat({own}, ';')" if is_grouped else own)
+            text, part = str(token), None
+            if word_at(tokens, at - 1) in ("", ",", "join"):
+                text, part = self._table(token, _alias(tokens, at), scope, is_grouped)
+            texts.append(text)
+            if part:
+                parts.append(part)
         return "".join(texts), parts
+
+    def _table(
+        self, token: Token, alias: Token | None, scope: Scope, is_grouped: bool
+    ) -> tuple[str, str | None]:
+        """One table of a FROM clause as it is to be written, and the expression for its rows."""
+        name = (alias or token).text
+        if token.is_query:
+            text, column = self._inner(Query.of(token.inner or ()), scope)
+            return f" ({text})", _carried(f"{name}.{quote(column)}" if alias else quote(column), is_grouped)
+        if token.inner is not None:
+            raise Untraceable
+        if twin := scope.twins.get(token.name or ""):
+            text = f" {twin[0]}" if alias else f" {twin[0]} AS {name}"
+            return text, _carried(f"{name}.{quote(twin[1])}", is_grouped)
+        if token.name not in self._tables or token.name in scope.twins:
+            return str(token), None
+        rows = f"group_concat({name}._rowid_ - 1)" if is_grouped else f"({name}._rowid_ - 1)"
+        return str(token), f"'{self._tables.index(token.name)}:' || {rows}"
+
+
+def _carried(column: str, is_grouped: bool) -> str:
+    return f"group_concat({column}, ';')" if is_grouped else column
+
+
+def _is_lone_extreme(calls: Sequence[tuple[str, Tokens]]) -> bool:
+    """Beside a lone MIN or MAX, SQLite gives the row that holds it."""
+    return len({(call, text_of(inner)) for call, inner in calls}) == 1 and calls[0][0] in ("min", "max")
 
 
 def merges_rows(query: Query) -> bool:

@@ -8,8 +8,7 @@ from pathlib import PurePath
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.tables.cache import CACHED_FROM_BYTES, Cached, SourceCache
 from rlm_tools.tables.lookup import TableList
-from rlm_tools.tables.names import file_stem
-from rlm_tools.tables.names import sql_name as sql_name
+from rlm_tools.tables.names import file_stem, sql_name
 from rlm_tools.tables.readers.cells import ignore_progress
 from rlm_tools.tables.readers.delimited import delimited_tables
 from rlm_tools.tables.readers.json_documents import json_tables
@@ -26,9 +25,9 @@ _READERS = {"csv": delimited_tables, "json": json_tables, "jsonl": json_line_tab
 def _tables_in(corpus: Corpus, index: int) -> Iterable[Store]:
     source = corpus.sources[index]
     if source.tables:
-        from rlm_tools.tables.bulk.stated import stated_tables  # Arrow is slow to import.
+        from rlm_tools.tables.bulk.databases import database_tables  # Arrow is slow to import.
 
-        return stated_tables(corpus, index)
+        return database_tables(corpus, index)
     if source.kind != "text":
         return _READERS[source.kind](corpus, index)
     if _is_json_lines(corpus, index):

@@ -69,9 +69,7 @@ class Table:
         return Counter(value for value in self.sample(column) if value is not None).most_common(n)
 
     def __len__(self) -> int:
-        if self._chosen is None:
-            self._touch("count", f"counted {len(self._rows)} rows of {self.name}", self._rows)
-        return len(self._rows)
+        return self.count() if self._chosen is None else len(self._chosen)
 
     def __iter__(self) -> Iterator[Row]:
         if self._chosen is None:
@@ -310,12 +308,8 @@ class Table:
     def _reduce(
         self, how: str, verb: str, name: str, reduce: Callable[[list[Any]], Any] | None = None
     ) -> Any:
-        selection, is_extreme = self._selection, how in ("min", "max")
-        if is_extreme:
-            column = selection.report(name, selection.rankable(name), "shown")
-        else:
-            column = selection.report(name, selection.numbers(name), "summed")
-        rows = selection.with_values(column).rows
+        column, is_extreme = self._selection.to_reduce(name, how), how in ("min", "max")
+        rows = self._selection.with_values(column).rows
         values = list(picked(operands(column), rows))
         if not values or (result := (reduce or REDUCERS[how])(values)) is None:
             raise ValueError(f'there is no value of "{name}" to take the {how} of: {len(self._rows)} rows')

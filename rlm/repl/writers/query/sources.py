@@ -8,8 +8,9 @@ from functools import cached_property
 from typing import Any
 
 from rlm_tools.sql.database import DEFAULT_TABLE
-from rlm_tools.tables.catalog import Catalog, sql_name
+from rlm_tools.tables.catalog import Catalog
 from rlm_tools.tables.messages import LEARNED_MESSAGES, Template, Templates
+from rlm_tools.tables.names import sql_name
 from rlm_tools.tables.store import Held, Joined, Store, Widened
 
 # A log's `line` and `template` repeat its message.

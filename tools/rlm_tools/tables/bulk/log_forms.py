@@ -6,12 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rlm_tools.logs.entries import (
-    LEVELS,
-    LogFormat,
-    Spans,
-    is_stray_entry,
-)
+from rlm_tools.logs.entries import LEVELS, LogFormat, Spans, is_stray_entry
 from rlm_tools.tables.bulk.arrays import grouped, slices
 from rlm_tools.tables.bulk.shapes import ZERO_DIGITS
 

@@ -6,9 +6,7 @@ from typing import Any
 
 import pyarrow.compute as pc
 
-from rlm_tools.logs.entries import (
-    ALIASES,
-)
+from rlm_tools.logs.entries import ALIASES
 from rlm_tools.logs.pairs import PAIR_VALUE
 
 _BEFORE_KEY = r"\s,;(\[{|"

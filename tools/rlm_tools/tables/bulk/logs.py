@@ -9,12 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rlm_tools.documents.corpus import Corpus
-from rlm_tools.logs.entries import (
-    STRAY_ENTRIES,
-    UNSEEN,
-    LogFormat,
-    tidy,
-)
+from rlm_tools.logs.entries import STRAY_ENTRIES, UNSEEN, LogFormat, tidy
 from rlm_tools.tables.bulk.arrays import slices
 from rlm_tools.tables.bulk.log_forms import STRAY, LineForms
 from rlm_tools.tables.bulk.log_pairs import logfmt_column, with_pair

@@ -3,6 +3,7 @@
 from array import array
 from collections.abc import Sequence
 from datetime import datetime, timedelta
+from itertools import chain
 from typing import Any
 
 from rlm_tools.tables.column_types.dates import with_years
@@ -18,6 +19,8 @@ from rlm_tools.tables.vectors import (
     joined_numbers,
 )
 
+Notes = tuple[Note, ...]
+
 
 def filled_with(cell: str, count: int) -> Column:
     return Column("text", [cell or None], [cell]).spread(bytes(count))
@@ -30,35 +33,45 @@ def join_columns(name: str, pieces: Sequence[Column]) -> Column:
     rows = joined_numbers(shifted)
     filled = [each for each in entries if any(value is not None for value in each.values)]
     notes = tuple(dict.fromkeys(note for each in entries for note in each.notes))
-    if len({each.type for each in filled}) != 1 or len({each.unit for each in filled} - {None}) > 1:
+    types, units = {each.type for each in filled}, {each.unit for each in filled} - {None}
+    if len(types) != 1 or len(units) > 1:
         return read_column(name, Coded(cells, rows), ColumnFormat())
+    kind, unit = filled[0].type, filled[0].unit
     if any(note.topic == "ambiguous" for note in notes):
         # Another file may settle what one leaves open.
         together = read_column(name, Coded(cells, rows), ColumnFormat())
-        if (together.type, together.unit) == (filled[0].type, filled[0].unit) and not together.notes:
+        if (together.type, together.unit) == (kind, unit) and not together.notes:
             return together
     values: Sequence[Any] = Chained([each.values for each in entries])
-    if filled[0].type == "date" and any(isinstance(next(filter(None, e.values)), datetime) for e in filled):
-        values, notes = _as_one_clock(entries, notes)
-    return Column(filled[0].type, values, cells, notes, filled[0].unit).spread(rows)
+    if kind == "date" and any(map(_holds_times, filled)):
+        values, zone_notes = _on_one_clock(entries)
+        values, notes = _in_their_years(values, notes + zone_notes)
+    return Column(kind, values, cells, notes, unit).spread(rows)
 
 
-def _as_one_clock(
-    pieces: Sequence[Column], notes: tuple[Note, ...]
-) -> tuple[Sequence[Any], tuple[Note, ...]]:
+def _holds_times(column: Column) -> bool:
+    return isinstance(next(filter(None, column.values)), datetime)
+
+
+def _on_one_clock(pieces: Sequence[Column]) -> tuple[Moments, Notes]:
     offsets = {piece.offset for piece in pieces if piece.type == "date"}
-    in_utc = len(offsets - {None}) > 1
+    if len(offsets - {None}) < 2:
+        return Moments(array("q", chain.from_iterable(all_micros(piece.values) for piece in pieces))), ()
     micros = array("q")
     for piece in pieces:
-        shift = (piece.offset or timedelta()) // MICROSECOND if in_utc else 0
+        shift = (piece.offset or timedelta()) // MICROSECOND
         micros.extend(each if each == NO_MOMENT else each - shift for each in all_micros(piece.values))
-    if in_utc:
-        rest = ", and those with none are as written" if None in offsets else ""
-        notes += (Note(f"the files' times have different offsets, so they are given in UTC{rest}"),)
-    values = Moments(micros)
-    if not any(note.topic == "year" for note in notes):
-        return values, notes
-    placed, year_notes = with_years([value for value in values if value])
+    rest = ", and those with none are as written" if None in offsets else ""
+    return Moments(micros), (
+        Note(f"the files' times have different offsets, so they are given in UTC{rest}"),
+    )
+
+
+def _in_their_years(times: Sequence[Any], notes: Notes) -> tuple[Sequence[Any], Notes]:
+    """A file whose times name no year takes it from the others."""
+    others = tuple(note for note in notes if note.topic != "year")
+    if others == notes:
+        return times, notes
+    placed, year_notes = with_years(list(filter(None, times)))
     moments = iter(placed)
-    notes = (*(note for note in notes if note.topic != "year"), *year_notes)
-    return [value and next(moments) for value in values], notes
+    return [time and next(moments) for time in times], (*others, *year_notes)

@@ -19,6 +19,9 @@ _LABEL_NAME = deferred_pattern(
 )
 # A figure whose one mark may be either kind.
 _OPEN_FIGURE = deferred_pattern(r"(?<![\d.,])[1-9]\d{0,2}([.,])(\d{3})(?![\d.,])")
+# As a number, 77E2 would be written 7.7E3.
+_CODE_WITH_E = deferred_pattern(r"\d+[1-9][eE]\d+|0\d+[eE]\d+")
+_SCIENTIFIC = deferred_pattern(r"-?\d*\.\d+[eE][-+]?\d+|-?\d+[eE][-+]\d+")
 _LETTERED = deferred_pattern(r"\d{1,3}([A-Z])")
 _SIZE_LETTER = deferred_pattern(r"([\d.,]+)([GP])")
 _SENTINELS = {-999999, -99999, -9999, -9999.9, -999, -999.9, -999.25, -99.99, -99.9, -99, -32768}
@@ -27,18 +30,19 @@ _SENTINELS |= {999, 999.9, 9999, 9999.9, 99999, 999999, 32767, 65535}
 
 def are_labels(name: str, filled: Sequence[str]) -> bool:
     """Whether reading the cells as numbers would lose or invent something: 0123, 1.10, 77E2, 3M beside 7A."""
-    codes = []
-    for cell in filled:
-        if cell.isdigit():
-            if cell[0] == "0" and len(cell) > 2:
-                return True
-        elif cell[-1].isdigit() and re.fullmatch(r"\d+[1-9][eE]\d+|0\d+[eE]\d+", cell):
-            codes.append(cell)
-    if codes and not any(re.fullmatch(r"-?\d*\.\d+[eE][-+]?\d+|-?\d+[eE][-+]\d+", cell) for cell in filled):
-        return True  # a number would be written 7.7E3
-    letters = {found[1] for cell in filled if (found := _LETTERED.fullmatch(cell))}
-    if letters & set("KMBT") and not letters <= set("KMBTGP"):
+    if any(cell.isdigit() and cell[0] == "0" and len(cell) > 2 for cell in filled):
         return True
+    return _have_letter_codes(filled) or _are_versions(name, filled)
+
+
+def _have_letter_codes(filled: Sequence[str]) -> bool:
+    if any(map(_CODE_WITH_E.fullmatch, filled)) and not any(map(_SCIENTIFIC.fullmatch, filled)):
+        return True
+    letters = {found[1] for found in map(_LETTERED.fullmatch, filled) if found}
+    return bool(letters & set("KMBT")) and not letters <= set("KMBTGP")
+
+
+def _are_versions(name: str, filled: Sequence[str]) -> bool:
     if _LABEL_NAME.search(name):
         return any(re.fullmatch(r"\d+\.\d*0|\d+(\.\d+){2,}|\+\d+", cell) for cell in filled)
     present = set(filled) if len(filled) < 200 else set()
@@ -89,36 +93,41 @@ def _mark(filled: Sequence[str], form: ColumnFormat, read: NumberReader) -> tupl
         return mark, [Note(f"decimal points and commas both occur: {taken}")]
     if mark or not unclear:
         return mark, []
+    if not (mark := _guessed_mark(unclear, filled, form)):
+        return None, []
+    cell, written = unclear[0].string, unclear[0][1]
+    number = read(cell, mark)
+    other = "part thousands" if mark == written else "be a decimal one"
+    text = f"{cell!r} is ambiguous: read as {number and number.value}, but its mark may {other}"
+    return mark, [Note(text, "ambiguous")]
+
+
+def _guessed_mark(unclear: Sequence[re.Match[str]], filled: Sequence[str], form: ColumnFormat) -> Mark | None:
+    """For figures such as 3.000, where no other shows the decimal mark. None if nothing raises a doubt."""
     written = unclear[0][1]
     # Whoever writes 3.000 for three would write 45.000 too, and not 45.
-    parts_thousands = any(found[2].endswith("0") for found in unclear) and any(
-        cell.lstrip("-").isdigit() and int(cell.lstrip("-")[:9]) for cell in filled if cell.isascii()
-    )
-    if not form.semicolons and not (parts_thousands and written == "."):
-        return None, []
+    has_whole = any(re.fullmatch(r"-*0*[1-9][0-9]*", cell) for cell in filled)
+    parts_thousands = has_whole and any(found[2].endswith("0") for found in unclear)
     if not form.semicolons:
-        mark = "."
-    elif parts_thousands:
-        mark = "," if written == "." else "."
-    else:
-        mark = "," if written == "," or form.order == "dmy" else "."
-    number = read(unclear[0].string, mark)
-    other = "part thousands" if mark == written else "be a decimal one"
-    text = f"{unclear[0].string!r} is ambiguous: read as {number and number.value}, but its mark may {other}"
-    return mark, [Note(text, "ambiguous")]
+        return "." if parts_thousands and written == "." else None
+    if parts_thousands:
+        return "," if written == "." else "."
+    return "," if written == "," or form.order == "dmy" else "."
 
 
 def _read_letters(found: dict[str, FoundNumber], filled: Sequence[str], mark: Mark | None) -> list[Note]:
     """Settle in `found` whether the M of "3M" is a million or a megabyte. It may also be part of a code."""
-    sizes = {cell: size for cell in filled if cell not in found and (size := _SIZE_LETTER.fullmatch(cell))}
-    lettered = [
-        cell for cell, number in found.items() if number.suffix in tuple("KMBT") and not number.currency
-    ]
-    if lettered and (sizes or any(n.unit in SIZES and n.unit != "B" for n in found.values())):
-        found |= {cell: as_size(found[cell]) for cell in lettered}
-        figures = {cell: number for cell, size in sizes.items() if (number := read_number(size[1], mark))}
-        found |= {cell: number._replace(unit=cell[-1]) for cell, number in figures.items()}
-    elif lettered and all(map(_LETTERED.fullmatch, lettered)):
+    lettered = [cell for cell, n in found.items() if n.suffix in ("K", "M", "B", "T") and not n.currency]
+    if not lettered:
+        return []
+    sizes = [size for cell in filled if cell not in found and (size := _SIZE_LETTER.fullmatch(cell))]
+    if sizes or any(number.unit in SIZES and number.unit != "B" for number in found.values()):
+        for cell in lettered:
+            found[cell] = as_size(found[cell])
+        for size in sizes:
+            if number := read_number(size[1], mark):
+                found[size.string] = number._replace(unit=size[2])
+    elif all(map(_LETTERED.fullmatch, lettered)):
         return [Note(f"{lettered[0]!r} was read as {found[lettered[0]].value}, but may be a code")]
     return []
 

@@ -12,7 +12,7 @@ from rlm_tools.results.touch import advise, warn
 from rlm_tools.tables.column_types.dates import as_counted_dates
 from rlm_tools.tables.column_types.inference import numeric
 from rlm_tools.tables.columns import FRACTION, Column, is_missing
-from rlm_tools.tables.queries.ordering import fold, natural
+from rlm_tools.tables.queries.ordering import natural, text_key
 from rlm_tools.tables.queries.periods import date_comparison
 from rlm_tools.tables.vectors import unboxed
 from rlm_tools.values.cell_numbers import read_quantity
@@ -55,16 +55,9 @@ def condition(column: Column, op: str, value: Any, is_level: bool) -> RowTest:
         choices = value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
         return _any_of(column, list(choices), is_level)
     if op == "between":
-        if isinstance(value, str) or not isinstance(value, Sequence) or len(value) != 2:
-            raise ValueError(
-                '"between" takes two values, both included: where(column, "between", (low, high))'
-            )
-        low, high = (condition(column, *bound, is_level) for bound in zip((">=", "<="), value, strict=True))
-        return lambda row: low(row) and high(row)
+        return _between(column, value)
     if op in COMPARISONS:
-        is_no_figure = isinstance(value, str | date) and not read_quantity(str(value).strip())
-        if column.type == "number" and is_no_figure:  # such as Unix times, compared with a date
-            column = as_counted_dates(column.cells) or column
+        column = _as_compared_with(column, value)
         return _any_of(column, [value], is_level) if op == "=" else _comparison(column, op, value)
     literal = r"\s+".join(map(re.escape, str(value).split()))
     patterns = {"contains": literal, "startswith": f"^{literal}", "endswith": f"{literal}$", "matches": value}
@@ -72,36 +65,55 @@ def condition(column: Column, op: str, value: Any, is_level: bool) -> RowTest:
     return lambda row: bool(search(cells[row]))
 
 
+def _between(column: Column, bounds: Any) -> RowTest:
+    if isinstance(bounds, str) or not isinstance(bounds, Sequence) or len(bounds) != 2:
+        raise ValueError('"between" takes two values, both included: where(column, "between", (low, high))')
+    low, high = condition(column, ">=", bounds[0], False), condition(column, "<=", bounds[1], False)
+    return lambda row: low(row) and high(row)
+
+
+def _as_compared_with(column: Column, value: Any) -> Column:
+    """Numbers that are compared with a date may be Unix times."""
+    if column.type == "number" and isinstance(value, str | date) and not read_quantity(str(value).strip()):
+        return as_counted_dates(column.cells) or column
+    return column
+
+
 def _any_of(column: Column, choices: Sequence[Any], is_level: bool) -> RowTest:
     if column.type == "date":
-        tests = [_comparison(column, "=", choice) for choice in choices]
+        tests = [date_comparison(column, "=", choice) for choice in choices]
         return lambda row: any(test(row) for test in tests)
     wanted: set[str] = set()
     for choice in choices:
-        wanted.update(TRUTH_WORDS[choice] if isinstance(choice, bool) else [fold(choice)])
+        wanted.update(TRUTH_WORDS[choice] if isinstance(choice, bool) else [text_key(choice)])
     if is_level:
-        wanted = {SAME_LEVEL.get(word, word) for word in wanted}
-        levels = (level_keys(fold(level or "")) for level in column.values)
-        matches = [
-            fold(c) in wanted or bool(keys & wanted) for c, keys in zip(column.cells, levels, strict=True)
-        ]
-        return matches.__getitem__
-    flags = bytes(map(wanted.__contains__, map(fold, column.cells)))
-    numbers = {as_number(column, each) for each in choices} - {None} if column.type == "number" else set()
-    values = unboxed(column.values)
-    return lambda row: bool(flags[row]) or (bool(numbers) and values[row] in numbers)
+        return _any_level(column, wanted)
+    flags = bytes(map(wanted.__contains__, map(text_key, column.cells)))
+    if column.type == "text":
+        return lambda row: bool(flags[row])
+    numbers, values = {as_number(column, choice) for choice in choices} - {None}, unboxed(column.values)
+    return lambda row: bool(flags[row]) or values[row] in numbers
+
+
+def _any_level(column: Column, words: set[str]) -> RowTest:
+    wanted = {SAME_LEVEL.get(word, word) for word in words}
+    matches = [
+        text_key(cell) in wanted or not wanted.isdisjoint(level_keys(text_key(level or "")))
+        for cell, level in zip(column.cells, column.values, strict=True)
+    ]
+    return matches.__getitem__
 
 
 def holds_truths(column: Column) -> bool:
     """Whether it is a text column of yes and no, however they are spelled."""
     words = {*TRUTH_WORDS[True], *TRUTH_WORDS[False]}
     values = column.distinct()[0].values
-    return any(values) and all(value is None or fold(value) in words for value in values)
+    return any(values) and all(value is None or text_key(value) in words for value in values)
 
 
 def holds_in_list(column: Column, value: object) -> RowTest | None:
     """Whether a cell is a list, such as "red, blue", with `value` as one of its items. None if none is."""
-    wanted = fold(value)
+    wanted = text_key(value)
     texts = (cell.casefold() for cell in column.cells)
     flags = [wanted in text and wanted in re.split(" ?[,;|] ?", text) and text != wanted for text in texts]
     return flags.__getitem__ if any(flags) else None

@@ -61,12 +61,7 @@ def summarize(
     groups = groups_of(selection, by, per)
     if name is None:
         return Summary({key: len(rows) for key, rows in groups.items()}, groups, selection.store)
-    if how in ("min", "max"):
-        column = selection.report(name, selection.rankable(name), "shown")
-    elif how in ("count", "distinct"):
-        column = selection.report(name, selection.column(name), "summed")
-    else:
-        column = selection.report(name, selection.numbers(name), "summed")
+    column = selection.to_reduce(name, how)
     entries, codes = column.distinct()
     is_filled = filled_flags(entries.values)
     groups = {key: flagged(is_filled, codes, rows) for key, rows in groups.items()}

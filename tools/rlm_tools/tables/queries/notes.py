@@ -6,7 +6,7 @@ from typing import Literal
 
 from rlm_tools.tables.column_types.inference import numeric
 from rlm_tools.tables.columns import Column, Note, is_missing
-from rlm_tools.tables.queries.ordering import fold
+from rlm_tools.tables.queries.ordering import text_key
 from rlm_tools.tables.store import Store
 from rlm_tools.tables.vectors import filled_flags, flagged, picked
 from rlm_tools.values.cell_numbers import read_quantity
@@ -37,7 +37,7 @@ def _excludes_totals(store: Store, name: str, value: object) -> bool:
         return False
     column = totals.column(name)
     if isinstance(value, str):  # beside numbers or dates, it may be another spelling of a total's
-        return store.column(name).type == "text" and fold(value) not in map(fold, column.cells)
+        return store.column(name).type == "text" and text_key(value) not in map(text_key, column.cells)
     return isinstance(value, int | float) and value not in numeric(column).values
 
 

@@ -8,14 +8,14 @@ from rlm_tools.tables.columns import Column, is_missing
 from rlm_tools.values.cell_numbers import read_quantity
 
 
-def fold(text: object) -> str:
+def text_key(text: object) -> str:
     """Text as it is compared: without regard to case or spacing."""
     return " ".join(str(text).casefold().split())
 
 
 def natural(text: str) -> list[Any]:
     """A key under which 1.9 comes before 1.10."""
-    return [int(part) if at % 2 else part for at, part in enumerate(re.split(r"(\d{1,30})", fold(text)))]
+    return [int(part) if at % 2 else part for at, part in enumerate(re.split(r"(\d{1,30})", text_key(text)))]
 
 
 class Version(str):

@@ -45,6 +45,14 @@ class Selection(NamedTuple):
             raise ValueError(f'"{name}" holds no dates. These columns do: {self._names_of("date")}')
         return column
 
+    def to_reduce(self, name: str, how: str) -> Column:
+        """The column as `how`, such as "sum" or "max", needs it, after any warnings."""
+        if how in ("min", "max"):
+            return self.report(name, self.rankable(name), "shown")
+        return self.report(
+            name, self.column(name) if how in ("count", "distinct") else self.numbers(name), "summed"
+        )
+
     def _with_figures(self, name: str, found: Column) -> Column:
         column = self.column(name)
         example = next(filter(None, column.distinct()[0].values), None) if column.type != "number" else None

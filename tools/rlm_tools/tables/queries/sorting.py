@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from rlm_tools.results.touch import CutTie, warn
 from rlm_tools.tables.columns import Column
-from rlm_tools.tables.queries.ordering import fold, has_versions, is_mostly_figures
+from rlm_tools.tables.queries.ordering import has_versions, is_mostly_figures, text_key
 from rlm_tools.tables.queries.selection import Selection, operands
 from rlm_tools.tables.vectors import Mapped, all_micros, getter, picked
 
@@ -19,7 +19,7 @@ def in_order(selection: Selection, name: str, descending: bool) -> list[int]:
     column, rows = selection.column(name), selection.rows
     keys: Sequence[Any]
     if column.type == "text" and not has_versions(column.distinct()[0]) and not is_mostly_figures(column):
-        keys = Mapped(fold, column.values)
+        keys = Mapped(text_key, column.values)
     else:
         column = selection.rankable(name)
         keys = operands(column)

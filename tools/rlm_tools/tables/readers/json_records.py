@@ -98,20 +98,11 @@ def record_tables(
         inner = list(islice(_nested(sample, path), SAMPLE_ROWS))
         return record_tables(corpus, part, lambda reading: _nested(items(reading), path), inner)
 
-    first = sample[0][1]
     # Pages of records, perhaps after an object that describes them.
     if all(_is_records(item) for _, item in sample[1:] or sample):
         yield from inside((), heading)
-    elif isinstance(first, list):
-        below = [[str(cell) for cell in row] for _, row in sample[1:20] if isinstance(row, list)]
-        is_named = len(header) == len(first)
-        has_header = not is_named and all(isinstance(c, str) for c in first) and is_header(first, below)
-        names = column_names(header if is_named else first if has_header else [""] * len(first))
-
-        def named(rows: Iterable[Item]) -> Iterator[Item]:
-            for line, row in islice(rows, has_header, None):
-                yield line, dict(zip(names, row, strict=False)) if isinstance(row, list) else row
-
+    elif isinstance(sample[0][1], list):
+        named = _row_namer(sample, header)
         yield from record_tables(corpus, heading, lambda reading: named(items(reading)), list(named(sample)))
     else:
         yield _store(corpus, heading, items, sample, in_bulk)
@@ -120,6 +111,24 @@ def record_tables(
             yield from inside(
                 path, Heading(path[-1], title, heading.source, heading.line_num, heading.size - 1)
             )
+
+
+def _row_namer(sample: list[Item], header: Sequence[str]) -> Callable[[Iterable[Item]], Iterator[Item]]:
+    """Makes records of rows that are lists. Their names are `header`, or else the first row if it is one."""
+    first, skipped = sample[0][1], 0
+    below = [[str(cell) for cell in row] for _, row in sample[1:20] if isinstance(row, list)]
+    if len(header) == len(first):
+        names = column_names(header)
+    elif all(isinstance(cell, str) for cell in first) and is_header(first, below):
+        names, skipped = column_names(first), 1
+    else:
+        names = column_names([""] * len(first))
+
+    def named(rows: Iterable[Item]) -> Iterator[Item]:
+        for line, row in islice(rows, skipped, None):
+            yield line, dict(zip(names, row, strict=False)) if isinstance(row, list) else row
+
+    return named
 
 
 def _records(items: Iterable[Item]) -> Iterator[Record]:

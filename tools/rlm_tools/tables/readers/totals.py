@@ -8,8 +8,8 @@ import math
 import statistics
 from array import array
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import pairwise
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import filterfalse, pairwise
 from typing import NamedTuple
 
 from rlm_tools.tables.columns import Column, is_missing
@@ -24,6 +24,14 @@ TOTAL_WORDS = (
 _NAMES_A_TOTAL = deferred_pattern(rf"(?i)\b(?:{TOTAL_WORDS})\b")
 _IS_TOTAL_WORD = deferred_pattern(rf"(?i)\W*(?:(?:grand |sub-|overall )?(?:{TOTAL_WORDS})|all|overall)\W*")
 _IS_STATISTIC = deferred_pattern(r"(?i)\W*(?:average|avg|mean|median|max(?:imum)?|min(?:imum)?|count)\W*")
+_STATISTICS: dict[str, Callable[[Sequence[float]], float]] = {
+    "sum": math.fsum,
+    "mean": statistics.fmean,
+    "max": max,
+    "min": min,
+    "count": len,
+    "median": statistics.median,
+}
 _ENOUGH = 50
 _DOUBTFUL = 15
 _RUN_ROWS = 500
@@ -65,12 +73,17 @@ def find_totals(columns: Mapping[str, Column], candidates: Sequence[int], stated
         above = _search(table, range(end - 1)[::-1])
         if above.rows:
             found = Totals([*above.rows, end - 1], above.remarks)
-    rows = _by_label(table, fitting := set(found.rows), count)
+    rows = _by_label(table, set(found.rows), count)
+    return Totals(sorted({*rows, *range(end, count), *stated}), _remarks(found, rows))
+
+
+def _remarks(found: Totals, rows: set[int]) -> list[tuple[int, str]]:
+    """`rows` are the totals after all, which labels may have made others than arithmetic `found`."""
+    fitting = set(found.rows)
     remarks = [(row, text) for row, text in found.remarks if (row in rows) == (row in fitting)]
-    remarks += [
-        (row, "is labelled as a total, but is not the sum of its rows") for row in sorted(rows - fitting)
-    ]
-    return Totals(sorted({*rows, *range(end, count), *stated}), remarks[:_MOST_REMARKS])
+    for row in sorted(rows - fitting):
+        remarks.append((row, "is labelled as a total, but is not the sum of its rows"))
+    return remarks[:_MOST_REMARKS]
 
 
 def _by_label(table: "_Table", found: set[int], count: int) -> set[int]:
@@ -277,25 +290,29 @@ def _closing_statistics(table: _Table, count: int, totals: set[int]) -> int:
     """How many of the last rows give the mean, the greatest and so on of those before them."""
     for size in range(min(6, count - 3), 0, -1):
         rows = range(count - size, count)
-        if not table.candidates.issuperset(rows):
-            continue
-        before = [row for row in range(count - size) if row not in totals]
-        data = [[n for n in picked(values, before) if n is not None] for values in table.figures.values()]
-        kinds = [_statistic(table.numbers(row), data) for row in rows]
-        if None in kinds or len(set(kinds)) < size or kinds == ["sum"]:
-            continue
-        labels = [table.label(row) for row in rows]
-        is_labelled = all(_IS_STATISTIC.fullmatch(each) or _IS_TOTAL_WORD.fullmatch(each) for each in labels)
-        if (is_labelled and (size > 1 or kinds == ["mean"])) or {"sum", "mean"} <= set(kinds):
-            return size
+        if table.candidates.issuperset(rows):
+            before = list(filterfalse(totals.__contains__, range(count - size)))
+            if _are_statistics(table, rows, before):
+                return size
     return 0
+
+
+def _are_statistics(table: _Table, rows: range, before: Sequence[int]) -> bool:
+    data = [[n for n in picked(values, before) if n is not None] for values in table.figures.values()]
+    kinds = {_statistic(table.numbers(row), data) for row in rows}
+    if None in kinds or len(kinds) < len(rows):
+        return False
+    if {"sum", "mean"} <= kinds:
+        return True
+    labels = map(table.label, rows)
+    is_labelled = all(_IS_STATISTIC.fullmatch(label) or is_total_word(label) for label in labels)
+    return is_labelled and (len(rows) > 1 or kinds == {"mean"})
 
 
 def _statistic(figures: Sequence[float | None], data: Sequence[Sequence[float]]) -> str | None:
     pairs = [(figure, run) for figure, run in zip(figures, data, strict=True) if figure is not None and run]
-    kinds = {"sum": math.fsum, "mean": statistics.fmean, "max": max, "min": min, "count": len}
-    for kind, reduce in (*kinds.items(), ("median", statistics.median)):
+    for kind, reduce in _STATISTICS.items():
         slack = 0.005 if kind == "mean" else 1e-9
-        if pairs and all(math.isclose(figure, reduce(run), rel_tol=slack) for figure, run in pairs):  # type: ignore[operator]
+        if pairs and all(math.isclose(figure, reduce(run), rel_tol=slack) for figure, run in pairs):
             return kind
     return None

@@ -19,17 +19,17 @@ from rlm_tools.tables.store import Heading, Store
 from rlm_tools.tables.vectors import Numbers
 
 
-def stated_tables(corpus: Corpus, index: int) -> Iterator[Store]:
+def database_tables(corpus: Corpus, index: int) -> Iterator[Store]:
     source, shift = corpus.sources[index], corpus.span(index)[0] - 1
     total = max(sum(table.rows.nbytes for table in source.tables), 1)
     for table in source.tables:
         size = len(source.data) * table.rows.nbytes // total
-        yield _Stated(
+        yield _Typed(
             Heading(table.name, "", source.name, table.header_line + shift, size, keys=table.keys), table
         )
 
 
-class _Stated(Store):
+class _Typed(Store):
     def __init__(self, heading: Heading, table: TypedTable) -> None:
         self.heading, self._rows = heading, table.rows
         self.declared = tuple(table.rows.column_names)
