@@ -7,6 +7,12 @@ import pytest
 
 from tests.released import record
 
+# The cells whose released value was wrong, with the right one.
+CORRECTED = {
+    # JSON's true did not equal 1, so no row was found.
+    'sql("SELECT id, tags FROM visits WHERE paid = 1 AND coupon IS NULL")': [{"id": 1, "tags": "new, web"}],
+}
+
 
 def recorded(name):
     lines = (record.HERE / "v1" / name).read_text(encoding="utf-8").splitlines()
@@ -42,4 +48,5 @@ def test_a_cell_gives_its_released_value(released):
     today = todays_results(released["files"])[released["cell"]]
     if (released["cell"], today) == ('table("access")["extra"]', {"error": "KeyError"}):
         pytest.xfail("An access log with nothing after the user agent no longer has this empty column.")
-    assert keeps(released["value"], today), f"{released['value']} has become {today}"
+    value = CORRECTED.get(released["cell"], released["value"])
+    assert keeps(value, today), f"{value} has become {today}"
