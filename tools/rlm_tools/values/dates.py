@@ -88,17 +88,13 @@ def choose_order(
     examples = list({m.group("a", "b", "c"): m for m in matches if "a" in m.re.groupindex}.values())
     if not examples:
         return "mdy", None
-    orders: list[Order] = ["mdy", "dmy"] if examples[0]["mark"] == "/" else ["dmy", "mdy"]
-    if in_log and len(examples[0]["c"]) == 2:
-        orders.insert(0, "ymd")
-    elif all(len(part) == 2 for m in examples for part in m.group("a", "b", "c")):
-        orders.append("ymd")
-    readings = {order: [value for m in examples if (value := build(m, order))] for order in orders}
-    most = max(map(len, readings.values()))
-    fitting = [order for order in orders if len(readings[order]) == most]
+    orders = _possible_orders(examples, in_log)
+    days = {order: _days(examples, order) for order in orders}
+    most = max(map(len, days.values()))
+    fitting = [order for order in orders if len(days[order]) == most]
     if not most or usual in fitting:
         return usual or orders[0], None
-    spans = {order: max(days := [d.toordinal() for d in readings[order]]) - min(days) for order in fitting}
+    spans = {order: max(days[order]) - min(days[order]) for order in fitting}
     if in_log:  # a log's days lie close together
         fitting.sort(key=spans.__getitem__)
     elif "ymd" in fitting[1:]:
@@ -107,14 +103,31 @@ def choose_order(
             fitting.insert(0, fitting.pop())
         elif examples[0]["mark"] != "-":
             fitting.remove("ymd")
-    best = fitting[0]
-    for other in fitting[1:]:
-        if unclear := next((m for m in examples if build(m, best) != build(m, other)), None):
-            return best, (
-                f"dates such as {unclear[0]!r} are ambiguous: "
-                f"read as {ORDER_NAMES[best]}, but {ORDER_NAMES[other]} fits too"
-            )
-    return best, None
+    return fitting[0], _order_doubt(examples, fitting[0], fitting[1:])
+
+
+def _possible_orders(examples: list[re.Match[str]], in_log: bool) -> list[Order]:
+    """The likeliest first."""
+    orders: list[Order] = ["mdy", "dmy"] if examples[0]["mark"] == "/" else ["dmy", "mdy"]
+    if in_log and len(examples[0]["c"]) == 2:
+        return ["ymd", *orders]
+    if all(len(part) == 2 for match in examples for part in match.group("a", "b", "c")):
+        return [*orders, "ymd"]
+    return orders
+
+
+def _days(examples: list[re.Match[str]], order: Order) -> list[int]:
+    """The number of each day that exists in this order."""
+    return [value.toordinal() for match in examples if (value := build(match, order))]
+
+
+def _order_doubt(examples: list[re.Match[str]], best: Order, others: list[Order]) -> str | None:
+    for other in others:
+        for match in examples:
+            if build(match, best) != build(match, other):
+                readings = f"read as {ORDER_NAMES[best]}, but {ORDER_NAMES[other]} fits too"
+                return f"dates such as {match[0]!r} are ambiguous: {readings}"
+    return None
 
 
 def _month(parts: dict[str, str], language: str | None) -> int:

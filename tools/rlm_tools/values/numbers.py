@@ -14,6 +14,7 @@ Mark = Literal[".", ","]
 
 _WIDE = Context(prec=100, traps=[])
 _MANY = 100
+_MINUS = ("-", "−", "–")
 _SCALES = {"k": 3, "thousand": 3, "m": 6, "mm": 6, "mn": 6, "million": 6, "b": 9, "bn": 9, "billion": 9}
 _SCALES |= {"t": 12, "tn": 12, "trillion": 12}
 _CURRENCY = (
@@ -160,15 +161,7 @@ def _in_prose(match: re.Match[str], mark: Mark | None) -> Iterator[FoundNumber]:
     in_series = spaced and bool(re.fullmatch(r'[\d"] ', before) or re.fullmatch(r" \d", after))
     found = None if in_series else _read(match, mark)
     if not found:
-        for part in re.finditer(r"[^, ]+", digits):
-            if PLAIN.fullmatch(part[0]):
-                start = match.start("digits") + part.start()
-                value = _simplest(Decimal(part[0]))
-                yield FoundNumber(
-                    -value if match["sign"] == "-" and not part.start() else value,
-                    start,
-                    start + len(part[0]),
-                )
+        yield from _side_by_side(match)
         return
     if spaced and re.fullmatch(r"\d+ [1-9]\d\d", digits):
         found = found._replace(doubt=f"{digits!r} was read as one number, but may be two")
@@ -177,16 +170,25 @@ def _in_prose(match: re.Match[str], mark: Mark | None) -> Iterator[FoundNumber]:
     yield _as_low_end(found, match, mark)
 
 
+def _side_by_side(match: re.Match[str]) -> Iterator[FoundNumber]:
+    """The figures of "3,17,4" or "1 200 300 45". A sign is the first one's."""
+    for part in re.finditer(r"[^, ]+", match["digits"]):
+        if PLAIN.fullmatch(part[0]):
+            value, start = _simplest(Decimal(part[0])), match.start("digits") + part.start()
+            if match["sign"] == "-" and not part.start():
+                value = -value
+            yield FoundNumber(value, start, start + len(part[0]))
+
+
 def _as_low_end(low: FoundNumber, match: re.Match[str], mark: Mark | None) -> FoundNumber:
     """A range may name its scale only at its high end, as "$5-$10 million" does."""
     text = match.string
     joint = _RANGE_JOINT.match(text, match.end())
     other = joint and _NUMBER.match(text, joint.end())
-    if not (joint and other and other["scale"] and (high := _read(other, mark))):
+    if not joint or not other or not other["scale"] or match["scale"]:
         return low
-    if match["scale"] or low.unit or high.unit or not 0 < low.value < 1000:
-        return low
-    if high.currency not in (None, low.currency) and (low.currency or other["before"]):
+    high = _read(other, mark)
+    if not high or not _could_be_range(low, high, signs_lead=bool(other["before"])):
         return low
     is_between = text[max(0, low.start - 8) : low.start].lower() == "between "
     if joint[0] == " and " and not is_between:
@@ -198,6 +200,13 @@ def _as_low_end(low: FoundNumber, match: re.Match[str], mark: Mark | None) -> Fo
     is_sure = is_between or " " not in joint[0]
     doubt = None if is_sure else f"{shown!r} was read as a range from {value}, but may start at {low.value}"
     return low._replace(value=value, doubt=doubt or low.doubt)
+
+
+def _could_be_range(low: FoundNumber, high: FoundNumber, signs_lead: bool) -> bool:
+    if low.unit or high.unit or not 0 < low.value < 1000:
+        return False
+    # In "5 to 10 million euros", one currency at the end serves both.
+    return high.currency in (None, low.currency) or not (low.currency or signs_lead)
 
 
 def _in_brackets(found: FoundNumber, match: re.Match[str]) -> FoundNumber:
@@ -232,20 +241,33 @@ def _read(match: re.Match[str], mark: Mark | None) -> FoundNumber | None:
     if not fitting or len(digits) > 60:
         return None
     chosen = mark if mark in fitting else fitting[0]
-    value = Decimal(
-        digits.replace("," if chosen == "." else ".", "").replace(",", ".") + (match["exponent"] or "")
-    )
-    currency = match["before"] or match["after"]
-    currency = currency and SYMBOLS.get(currency.removesuffix("s"), currency)
-    scale, unit = (match["scale"] or "").strip(), "%" if match["percent"] else match["unit"]
-    if scale == "B" and not currency and digits.isdigit():
-        scale, unit = "", "B"
-    value = value.scaleb(_SCALES.get(scale.lower(), 0), _WIDE)
-    if {match["sign"], match["inner"]} & {"-", "−", "–"} or (_is_bracketed(match) and not match["sign"]):
-        value = value.copy_negate()
-    number, doubt = _simplest(value), None
+    plain = digits.replace(",", "") if chosen == "." else digits.replace(".", "").replace(",", ".")
+    currency, scale, unit = _affixes(match, digits)
+    value = Decimal(plain + (match["exponent"] or "")).scaleb(_SCALES.get(scale.lower(), 0), _WIDE)
+    number, doubt = _simplest(value.copy_negate() if _is_negative(match) else value), None
     if mark is None and len(fitting) == 2 and "." in digits and currency and not scale:
         doubt = f"{match[0]!r} was read as {number}, but its point may mark thousands"
-    start = match.start() + bool(match["open"] and not _is_bracketed(match))
-    end = match.end() - bool(match[0].endswith(")") and not _is_bracketed(match))
-    return FoundNumber(number, start, end, currency, unit, doubt, scale if len(scale) == 1 else "")
+    return FoundNumber(number, *_span(match), currency, unit, doubt, scale if len(scale) == 1 else "")
+
+
+def _affixes(match: re.Match[str], digits: str) -> tuple[str | None, str, str | None]:
+    """The currency, the scale and the unit."""
+    currency = match["before"] or match["after"]
+    scale = (match["scale"] or "").strip()
+    if currency:
+        currency = SYMBOLS.get(currency.removesuffix("s"), currency)
+    elif scale == "B" and digits.isdigit():
+        return None, "", "B"  # bytes, not billions
+    return currency, scale, "%" if match["percent"] else match["unit"]
+
+
+def _is_negative(match: re.Match[str]) -> bool:
+    has_minus = match["sign"] in _MINUS or match["inner"] in _MINUS
+    return has_minus or (_is_bracketed(match) and not match["sign"])
+
+
+def _span(match: re.Match[str]) -> tuple[int, int]:
+    """Without a bracket that has no partner."""
+    if _is_bracketed(match):
+        return match.span()
+    return match.start() + bool(match["open"]), match.end() - match[0].endswith(")")

@@ -29,6 +29,7 @@ SIZES = _sizes(
     # A lone letter is binary, as `du -h` and `ls -h` write it.
     | {f"{p}iB {p}i {p}": 1024**power for power, p in enumerate("KMGTP", 1)}
 )
+_LETTER_SIZES = ("K", "M", "G", "T", "P")
 _PREFIXES = {"m": 1, "": 10**3, "k": 10**6, "M": 10**9, "G": 10**12}
 # "m" is a minute beside hours, and a metre beside kilometres.
 _FAMILIES = (
@@ -81,31 +82,42 @@ def on_one_scale(
     """
     notes = [doubt] if (doubt := next((item.doubt for item in found if item.doubt), None)) else []
     values = [item.value for item in found]
-    units: Counter[str] = Counter()
-    for item, count in zip(found, uses or [1] * len(found), strict=True):
-        if unit := unit_of(item):
-            units[unit] += count
+    units = _count_units(found, uses or [1] * len(found))
     if not units:
         return values, None, notes
     target = units.most_common(1)[0][0]
-    if target in tuple("KMGTP"):  # Beside 4.0K, `ls -h` writes bytes bare.
+    if target in _LETTER_SIZES:  # Beside 4.0K, `ls -h` writes bytes bare.
         found = [item if unit_of(item) else item._replace(unit="B") for item in found]
-        units.update(item.unit for item in found if item.unit == "B" and item.value)
+        units.update("B" for item in found if item.unit == "B" and item.value)
     is_money = any(item.currency for item in found)
+    if len(units) == 1:
+        return values, target, notes + _bare_figure_notes(found, target, is_money)
     family = family_of(units)
-    if len(units) > 1 and (is_money or not family):
+    if is_money or not family:
         notes.append(f"the values mix units ({', '.join(list(units)[:8])}), and were not converted")
         return values, None, notes
-    bare = next((item.value for item in found if item.value and not unit_of(item)), None)
-    if bare is not None and target == "%":
-        notes.append(f"the values mix percentages and bare figures: {bare} was read as {bare}%")
-    elif bare is not None and not is_money:
-        notes.append(f"some values have no unit: {bare} was read as {bare} {target}")
-    if len(units) == 1 or not family:
-        return values, target, notes
+    notes += _bare_figure_notes(found, target, is_money)
     if len({family[unit] for unit in units}) > 1:
         notes.append(f"the values mix {', '.join(units)}: all are given in {target}")
     return [scaled(item.value, family[item.unit or target], family[target]) for item in found], target, notes
+
+
+def _count_units(found: Sequence[FoundNumber], uses: Iterable[int]) -> Counter[str]:
+    units: Counter[str] = Counter()
+    for item, count in zip(found, uses, strict=True):
+        if unit := unit_of(item):
+            units[unit] += count
+    return units
+
+
+def _bare_figure_notes(found: Sequence[FoundNumber], unit: str, is_money: bool) -> list[str]:
+    """Money often has its sign only in the first row, so that needs no note."""
+    bare = next((item.value for item in found if item.value and not unit_of(item)), None)
+    if bare is None or is_money:
+        return []
+    if unit == "%":
+        return [f"the values mix percentages and bare figures: {bare} was read as {bare}%"]
+    return [f"some values have no unit: {bare} was read as {bare} {unit}"]
 
 
 def in_unit(figure: FoundNumber, unit: str | None) -> float:
