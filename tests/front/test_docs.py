@@ -53,7 +53,8 @@ def test_links_lead_somewhere(page):
 def test_the_architecture_names_real_places_and_every_package():
     named = set(re.findall(r"`((?:rlm|tools|sandbox|tests)/[\w./]*)`", read("docs/architecture.md")))
     assert [path for path in named if not (ROOT / path).exists()] == []
-    assert {f"rlm/{module.parent.name}/" for module in ROOT.glob("rlm/*/__init__.py")} <= named
+    modules = [*ROOT.glob("rlm/*/__init__.py"), *ROOT.glob("tools/rlm_tools/*/__init__.py")]
+    assert {f"{module.parent.relative_to(ROOT).as_posix()}/" for module in modules} <= named
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
