@@ -14,7 +14,7 @@ from rlm_tools.tables.queries.conditions import (
     condition,
     holds_in_list,
 )
-from rlm_tools.tables.queries.ordering import fold, is_mostly_figures
+from rlm_tools.tables.queries.ordering import is_mostly_figures, text_key
 from rlm_tools.tables.queries.selection import Selection
 from rlm_tools.tables.store import Store
 from rlm_tools.values.cell_numbers import read_number
@@ -72,9 +72,9 @@ class Filter(NamedTuple):
 
     def _report_other_spellings(self, selection: Selection, column: Column) -> None:
         """Such as "Acme." beside "Acme", or the same in full-width letters."""
-        wanted, cells = fold(self.value), column.distinct()[0].cells
+        wanted, cells = text_key(self.value), column.distinct()[0].cells
         bare = _without_marks(wanted)
-        others = {cell for cell in cells if _without_marks(cell) == bare and fold(cell) != wanted}
+        others = {cell for cell in cells if _without_marks(cell) == bare and text_key(cell) != wanted}
         if bare and others and (rows := selection.passing(column, lambda at: cells[at] in others)):
             example = f"{column.cells[rows[0]]!r}{selection.locate(rows[0])}"
             warn(f"{len(rows)} more rows spell {self.value!r} otherwise, such as {example}, and do not count")
