@@ -3,12 +3,14 @@
 import re
 import shlex
 from pathlib import Path
+from xml.etree import ElementTree
 
 import click
 import pytest
 
 from rlm.cli import main
 from rlm.config.options import Limits, Settings
+from rlm.testing import Reply, ScriptedModel
 from tests.front.support import rlm
 
 ROOT = Path(__file__).parents[2]
@@ -39,6 +41,17 @@ def test_the_guide_shows_what_a_terminal_does(command, output, monkeypatch):
     monkeypatch.setattr("click.testing._NamedTextIOWrapper.isatty", lambda self: True)
     printed = rlm(*shlex.split(command)[1:]).output
     assert re.sub(r"\x1b\[[\d;]*m", "", printed).splitlines() == output
+
+
+def test_the_picture_shows_what_is_printed_when_the_model_writes_its_query(monkeypatch):
+    drawing = ElementTree.parse(ROOT / "docs/answer.svg")
+    shown = "".join(text.text for text in drawing.iterfind(".//{*}text")).replace("\xa0", " ")
+    command, *output = shown.splitlines()
+    query = Reply(output[1].removeprefix("How: "), probability=0.9)
+    model = ScriptedModel(["combine", query], name="tiny-1b")
+    monkeypatch.setattr("rlm.models.resolve.open_embedded", lambda *_: model)
+    monkeypatch.chdir(ROOT)
+    assert rlm(*shlex.split(command)[2:]).output.splitlines() == output
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
