@@ -8,7 +8,7 @@ from typing import NamedTuple
 from rlm.errors import BudgetExceeded
 from rlm.events import Artifact, Decided
 from rlm.modes import drafter_for
-from rlm.records import Result, Sentence, Status
+from rlm.records import Result, Status
 from rlm.review.judge import Judgement, judge
 from rlm.review.policy import Ruling, Verification, decide
 from rlm.review.verifier import verify
@@ -139,7 +139,6 @@ def _result(job: Job, reviewed: _Reviewed) -> Result:
     job.events.emit(Decided(round=reviewed.round, **ruling._asdict()))
     proof, allowed = judgement.proof, reviewed.allowed
     answered = allowed and draft.status == "answered"
-    is_prose = answered and isinstance(draft.value, str) and len(proof.statements) > 1
     return Result(
         answer=judgement.text if answered else None,
         value=draft.value if answered else None,
@@ -149,9 +148,7 @@ def _result(job: Job, reviewed: _Reviewed) -> Result:
         method=draft.method or proof.method,
         evidence=list(proof.evidence),
         evidence_count=proof.total,
-        sentences=[
-            Sentence(text=one.text, evidence=proof.evidence_for(one)) for one in proof.statements if is_prose
-        ],
+        sentences=proof.sentences() if answered and isinstance(draft.value, str) else [],
         code=proof.code,
         notes=draft.notes,
         warnings=[finding.text for finding in judgement.findings if finding.is_warning],

@@ -19,8 +19,8 @@ AGGREGATES = {
     "len": "counted",
     "count": "counted",
 }
+_ANY_WORK = "computed from"
 _MAX_PHRASES = 4
-_NOUN_STARTS = ("the ", *digits)
 
 
 def searched(touches: Sequence[Touch]) -> str:
@@ -36,18 +36,28 @@ def method_line(touches: Sequence[Touch], sites: Collection[Site]) -> str:
     steps, verb = _steps(touches), _verb(sites)
     if not steps:
         return f"{verb} the text of the files"
-    phrases = list(map(_phrase, steps))
-    if len(phrases) > _MAX_PHRASES:
-        phrases[1 : 2 - _MAX_PHRASES] = ["…"]
-    line = " and ".join(phrases)
-    if steps[1:] and steps[-1].narrows:
-        *earlier, last = phrases
-        line = f"{last} {'among' if last.startswith(_NOUN_STARTS) else 'from'} {' and '.join(earlier)}"
+    # A step that narrows the one before it continues that one's clause.
+    clauses: list[list[Touch]] = []
+    for touch in steps:
+        if clauses and touch.narrows and touch.total <= clauses[-1][-1].total:
+            clauses[-1].append(touch)
+        else:
+            clauses.append([touch])
+    lines = list(dict.fromkeys(_clause(clause, verb) for clause in clauses))
+    return "; ".join(lines[:_MAX_PHRASES]) + ("; …" if lines[_MAX_PHRASES:] else "")
+
+
+def _clause(touches: Sequence[Touch], verb: str) -> str:
+    *earlier, last = map(_phrase, touches[-_MAX_PHRASES:])
+    is_noun = last.startswith(("the ", *digits))
+    line = f"{last} {'among' if is_noun else 'from'} {' and '.join(earlier)}" if earlier else last
     if line.startswith("the "):
         return f"took {line}"
-    if line.startswith(_NOUN_STARTS):
-        return f"{verb.removesuffix(' values from') if steps[-1].tool == 'values' else verb} {line}"
-    return line
+    if not touches[-1].total and verb == _ANY_WORK:
+        verb = "found"
+    elif touches[-1].tool == "values":
+        verb = verb.removesuffix(" values from")
+    return f"{verb} {line}" if is_noun else line
 
 
 def several(count: int, noun: str) -> str:
@@ -85,4 +95,4 @@ def _verb(sites: Collection[Site]) -> str:
         match node:
             case ast.Call(ast.Name("sum"), [ast.GeneratorExp(ast.Constant(1) | ast.Compare())]):
                 verbs = verbs - {AGGREGATES["sum"]} | {AGGREGATES["len"]}
-    return verbs.pop() if len(verbs) == 1 else "computed from"
+    return verbs.pop() if len(verbs) == 1 else _ANY_WORK

@@ -12,7 +12,7 @@ from rlm.provenance.flow import Flow, calls_among
 from rlm.provenance.method import AGGREGATES, method_line, several
 from rlm.provenance.origin import Origin, union
 from rlm.provenance.used import used_lines
-from rlm.records import Evidence
+from rlm.records import Evidence, Sentence
 from rlm.review.figures import values_in
 from rlm.review.grounding import Statement, leaves
 from rlm.review.quotes import find_quote
@@ -37,7 +37,15 @@ class Proof(NamedTuple):
     statements: Sequence[Statement] = ()
     cited: Sequence[int] = ()
 
-    def evidence_for(self, statement: Statement) -> list[Evidence]:
+    def sentences(self) -> list[Sentence]:
+        """None where they would say nothing: for one sentence, or for computed rows with the same lines."""
+        found = [Sentence(text=one.text, evidence=self._evidence_for(one)) for one in self.statements]
+        are_alike = all(one.evidence == found[0].evidence for one in found)
+        if len(found) < 2 or (are_alike and not any(one.typed for one in self.statements)):
+            return []
+        return found
+
+    def _evidence_for(self, statement: Statement) -> list[Evidence]:
         """Its own lines. Of those that no statement claims, the cited ones go to a statement without any.
 
         A computed figure rests on the lines that code used, or on those of them that the statement names.
@@ -71,9 +79,12 @@ def prove_code(job: Job, flow: Flow, origin: Origin, supports: Sequence[Support]
     total = min(len(lines) + used.unlisted, corpus.line_count)
     lines = lines[:MAX_EVIDENCE]
     evidence = [cite(corpus, n, around=str(wanted[0]) if wanted else "") for n in lines]
-    steps = [method_line(used.touches, sites)] if sites else []
-    if not origin.sites and (read or not sites):
-        steps.insert(0, f"read from {several(len(read), 'cited line' if cited else 'line')}")
+    steps = [method_line(used.touches, sites)] if origin.sites or used.touches else []
+    if not origin.sites and (read or not steps):
+        noun = "cited line" if len(cited) == len(read) > 0 else "line"
+        steps.insert(
+            0, f"read from {several(len(read), noun)}" if read else "read from the text of the files"
+        )
     if calls & SUB_CALLS:
         steps.append("a model labelled the items" if "classify" in calls else "a model read the text")
     evidence = _with_sections(corpus, lines, evidence)

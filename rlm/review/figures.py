@@ -35,33 +35,37 @@ class Figure(NamedTuple):
     @classmethod
     def of(cls, written: str | float) -> "Figure":
         number = min(abs(Decimal(written if isinstance(written, int) else str(written))), _LARGEST)
-        return cls(float(number), max(0, -int(number.normalize().as_tuple().exponent)))
+        exponent = (number if isinstance(written, str) else number.normalize()).as_tuple().exponent
+        return cls(float(number), max(0, -int(exponent)))
 
     @property
     def digits(self) -> int:
         """How many digits are significant. The fewer, the likelier a match by chance."""
+        if self.decimals > 0:
+            return len(f"{self.value:.{self.decimals}f}".replace(".", "").lstrip("0"))
         return len(str(self).replace(".", "").strip("0"))
 
     def __str__(self) -> str:
         return f"{self.value:.15g}"
 
+    def equals(self, other: float) -> bool:
+        """Whether this is `other`, perhaps in thousands, millions or billions."""
+        return any(math.isclose(self.value * 1000**n, other) for n in range(4))
+
+    def rounds(self, other: float) -> bool:
+        return bool(abs(self.value - other) <= 0.5001 * 10**-self.decimals)
+
     def restates(self, other: float) -> bool:
-        """Whether this is `other`, perhaps rounded, in thousands or millions, or as a percentage."""
-        scales = [1, 1e-3, 1e-6, 1e-9]
-        if other < 1:
-            scales.append(100)
-        if self.value < 1:
-            scales.append(0.01)
+        """Whether this is `other` in another unit or as a percentage, or, if long enough, rounded."""
+        scales = [1.0, 100.0] if other < 1 else [1.0]
+        units = [0.01] if self.value < 1 else []
         if self.digits > 1:
-            scales += [1e3, 1e6, 1e9]
-        if any(math.isclose(self.value, other * scale) for scale in scales):
+            units += [1e-3, 1e-6, 1e-9, 1e3, 1e6, 1e9]
+        if self.equals(other) or any(math.isclose(self.value, other * scale) for scale in scales + units):
             return True
-        if self.digits < 2:
-            return False
-        if self.digits == 2 and not self.decimals:
-            # Rounded and in another unit too, a short whole number would match nearly anything.
-            scales = [1, 100] if other < 1 else [1]
-        return any(abs(self.value - other * scale) <= 0.5001 * 10**-self.decimals for scale in scales)
+        if self.digits > 2 or self.decimals:
+            scales += units
+        return self.digits > 1 and any(self.rounds(other * scale) for scale in scales)
 
 
 def readings(written: str) -> list[Figure]:
@@ -86,7 +90,8 @@ def numbers_in(text: str) -> list[float]:
 @lru_cache(maxsize=4096)
 def values_in(text: str) -> frozenset[float]:
     """Every reading of every number: "1.5 million" is 1.5 and 1,500,000. Of a date, only the year."""
-    values = {*numbers_in(text), *(value for found in find_spelled(text) for value in found.values)}
+    spelled = find_spelled(regex.sub(r"(?<=\d),(?=\d{3})", "", text))
+    values = {*numbers_in(text), *(value for found in spelled for value in found.values)}
     for date in reversed(find_dates(text)):
         text = f"{text[: date.start]} {date.value.year} {text[date.end :]}"
     for match in _FIGURE.finditer(text):
@@ -110,30 +115,26 @@ def without(text: str, values: Iterable[float]) -> str:
 
 
 def worked_out_from(figure: Figure, rows: Sequence[Sequence[float]], is_percent: bool) -> list[int]:
-    """The rows from which a reader could work the figure out: as a total, a mean, or from two numbers.
+    """The rows from which a reader could work the figure out: from two numbers, or as a total or a mean.
 
-    Nearly every short whole number is the ratio or product of some two, so it must be their exact sum or
-    difference, or have a % sign.
+    Nearly any short figure follows from some two of many numbers, so the fewer digits it has, the fewer
+    numbers are tried, and a short whole number must be exact.
     """
     is_short = figure.digits < 3 and figure.decimals <= 0 and not is_percent
-
-    def is_among(*results: float) -> bool:
-        if is_short:
-            return any(math.isclose(figure.value * 1000**n, result) for result in results for n in range(4))
-        return any(map(figure.restates, results))
-
+    gives = figure.equals if is_short else figure.restates
     numbers = [(value, at) for at, row in enumerate(rows) for value in row if value]
+    are_few = len(numbers) <= 3 * max(1, figure.digits - 1)
     for (one, first), (other, second) in permutations(numbers if len(numbers) <= _MAX_PAIRED else [], 2):
-        results = [one + other, abs(one - other)]
-        if one * other >= 100:
-            results.append(one * other)
-        if not is_short and (figure.digits > 2 or len(numbers) <= _MAX_PAIRED / 2):
-            results += [one / other, 100 * one / other, 100 * abs(one / other - 1), 100 * one / (one + other)]
-        if is_among(*results):
+        if any(map(gives if are_few else figure.equals, [one + other, abs(one - other)])):
+            return sorted({first, second})
+        results = [one * other] if one * other >= 100 else []
+        if not is_short:
+            results += [one * other / 100, one / other, 100 * one / other, 100 * abs(one / other - 1)]
+        if are_few and any(map(figure.rounds, results)):
             return sorted({first, second})
     filled = [row for row in rows if row]
     width = min(map(len, filled), default=0)
     totals = [sum(row[column] for row in filled) for column in range(-width, width)]
-    if filled and is_among(sum(map(sum, filled)), *totals, *(total / len(filled) for total in totals)):
+    if filled and any(map(gives, [sum(map(sum, filled)), *totals, *(one / len(filled) for one in totals)])):
         return list(range(len(rows)))
     return []

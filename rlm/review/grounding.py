@@ -1,8 +1,10 @@
 """Looks up the figures, names and quotes that the model typed into its answer."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import combinations
 
 import regex
 from pydantic import JsonValue
@@ -10,7 +12,8 @@ from pydantic import JsonValue
 from rlm.provenance.origin import Origin
 from rlm.review.figures import values_in, worked_out_from
 from rlm.review.mentions import Mention, mentions
-from rlm.review.quotes import find_quote, has_name, has_quote, source_named
+from rlm.review.names import has_name
+from rlm.review.quotes import find_quote, has_quote, line_at
 from rlm.review.replies import sentences
 from rlm.review.seen import Seen, Support
 
@@ -34,18 +37,16 @@ class Statement:
 
 
 class Grounding:
-    """`marked` is the value with a mark on each of `figures`. Those and `names` stand nowhere."""
+    """`missing` has what stands nowhere, by its kind, and `marked` is the value with those figures marked.
+
+    Two more kinds stand somewhere, but do not count by themselves: "given" figures and "unseen" places.
+    `supported` has the figures that were read or computed; a date or an identifier counts as 0.
+    """
 
     def __init__(self, seen: Seen, origin: Origin, value: JsonValue) -> None:
         self.statements: list[Statement] = []
-        self.figures: list[str] = []
-        self.names: list[str] = []
-        self.misquotes: list[str] = []
-        # Places that exist, but that the model never looked at.
-        self.unseen_places: list[str] = []
-        # The figures that were read or computed. A date or an identifier counts as 0.
+        self.missing: defaultdict[str, list[str]] = defaultdict(list)
         self.supported: list[float] = []
-        self.only_given: list[str] = []
         self._seen = seen
         texts = [one.value for one in origin.typed if isinstance(one.value, str) and not one.is_operand]
         numbers = [one for one in origin.typed if not isinstance(one.value, str)]
@@ -56,6 +57,7 @@ class Grounding:
             self._numbers.discard(1)
         # A constant of the arithmetic is judged as that, also where the text repeats it.
         self._free = {0, *seen.asked, *(float(one.value) for one in numbers if one.is_operand)}
+        self._free |= _durations(" ".join(texts))
         self.marked = self._split(value) if origin.typed else self._statement(value)
 
     @property
@@ -67,10 +69,8 @@ class Grounding:
             items = [self._statement(item) for item in value]
             # Among items that code found, a typed one passes for a find, so even a common word is a name.
             added = [one.text for one in self.statements if one.typed and not one.supports]
-            if len(added) < len(value) / 2 and not self.names:
-                self.names += [
-                    text for text in added if text.isalpha() and not has_name(self._seen.corpus, text)
-                ]
+            for word in filter(str.isalpha, added if len(added) < len(value) / 2 else ()):
+                self._in_files(Mention("name", word, 0, 0), Statement(word))
             return items
         if not (isinstance(value, str) and (parts := sentences(value, whole_quotes=True))):
             return self._statement(value)
@@ -108,8 +108,9 @@ class Grounding:
         folded = text.casefold()
         if any(folded in typed for typed in self._texts):
             statement.typed = True
-            if support := self._copied(text, statement):
-                statement.supports.append(support)
+            may_be_copied = any(map(str.isalpha, text)) and len(text) <= _MAX_COPIED_CHARS
+            if may_be_copied and (row := self._seen.find(partial(has_quote, quote=text), statement.text)):
+                statement.supports.append(row)
                 self.supported += values_in(text)
                 return text
         elif not (self._numbers or any(typed.strip() in folded for typed in self._texts)):
@@ -119,17 +120,6 @@ class Grounding:
         found = mentions(text, self._seen.question)
         self.supported += [one.figures[0].value for one in found if one.figures and not self._is_typed(one)]
         return self._look_up(text, list(filter(self._is_typed, found)), statement)
-
-    def _copied(self, text: str, statement: Statement) -> Support | None:
-        """Where a whole text was copied from. It may wrap from a cited line to the next."""
-        if not any(map(str.isalpha, text)) or len(text) > _MAX_COPIED_CHARS:
-            return None
-        seen = self._seen
-        if support := seen.find(partial(has_quote, quote=text), self._near(statement)):
-            return support
-        cited = (n for row in seen.cited for n in row.lines)
-        wrapped = [n for n in cited if has_quote("\n".join(seen.corpus.lines(n - 1, n + 2)), text)]
-        return Support(wrapped[:1]) if wrapped else None
 
     def _is_typed_number(self, number: float) -> bool:
         return any(number == typed or (typed % 1 and abs(number - typed) <= 0.5) for typed in self._numbers)
@@ -141,85 +131,58 @@ class Grounding:
 
     def _look_up(self, text: str, typed: list[Mention], statement: Statement) -> str:
         """The text with its marks. What was read goes first, since the rest may be worked out from it."""
-        unread, ends = [], []
-        for mention in typed:
-            statement.typed = True
-            if mention.kind != "place" and (support := self._seen.mention(mention, self._near(statement))):
-                self._accept(mention, support, statement)
-            else:
-                unread.append(mention)
-        for mention in unread:
-            if mention.kind not in ("figure", "date"):
-                self._word(mention, statement)
-            elif not self._follows(mention, text, statement):
-                self.figures.append(mention.text)
-                ends.append(mention.end + text.startswith(_PERCENT, mention.end))
-        for end in reversed(ends):
+        statement.typed |= bool(typed)
+        left = [one for one in typed if one.kind == "place" or not self._read(one, statement)]
+        # Twice, since a total may stand before its parts.
+        for _ in range(2):
+            left = [one for one in left if not self._follows(one, text, statement)]
+        left = [one for one in left if not self._in_files(one, statement)]
+        for one in reversed([one for one in left if one.kind in ("figure", "date")]):
+            end = one.end + text.startswith(_PERCENT, one.end)
             text = text[:end] + MARK + text[end:]
         return text
 
-    def _accept(self, mention: Mention, support: Support, statement: Statement) -> None:
-        statement.supports.append(support)
-        if mention.figures or any(map(str.isdigit, mention.text)):
-            self.supported.append(mention.figures[0].value if mention.figures else 0)
+    def _read(self, mention: Mention, statement: Statement, support: Support | None = None) -> bool:
+        if support := support or self._seen.mention(mention, statement.text):
+            statement.supports.append(support)
+            if mention.figures or any(map(str.isdigit, mention.text)):
+                self.supported.append(mention.figures[0].value if mention.figures else 0)
+        return bool(support)
 
     def _follows(self, mention: Mention, text: str, statement: Statement) -> bool:
-        """Whether a figure or a date that no row holds is supported in another way."""
+        """Whether a figure follows from the answer's last few and the question's, or from rows."""
         seen = self._seen
-        if not mention.figures:
-            if places := find_quote(seen.corpus, mention.text):
-                statement.supports.append(Support([places[0][0]]))
-            if places or mention.stands_in(seen.question):
-                return True
-            # The ends of a range, the parts of a fraction, or the hour of "14:00".
-            parts = regex.sub("[-/]", " ; ", mention.text)
-            if parts == mention.text:
-                parts = regex.sub(":(00|59)$", "", parts)
-            if mention.kind == "date" or parts == mention.text:
-                return False
-            return all(
-                seen.mention(part, statement.text) or self._follows(part, parts, statement)
-                for part in mentions(parts)
-            )
         is_percent = text[mention.end :].lstrip().startswith(_PERCENT) or "%" in seen.question
-        stated = [*self.supported[-4:], *sorted(seen.asked)[:1]] if self.supported else []
-        for figure in mention.figures:
-            if figure.value in self._free or (stated[1:] and worked_out_from(figure, [stated], is_percent)):
+        stated = [*self.supported[-3:], *sorted(seen.asked)[:1]] if self.supported else []
+        for figure in mention.figures if mention.kind == "figure" else ():
+            if figure.value in self._free:
                 return True
-            if support := seen.worked_out(figure, is_percent) or seen.line_number(figure):
-                self._accept(mention, support, statement)
-                return True
-        if is_given := any(figure.value in seen.given for figure in mention.figures):
-            self.only_given.append(mention.text)
-        return is_given
+            if any(worked_out_from(figure, [pair], is_percent) for pair in combinations(stated, 2)):
+                return self._read(mention, statement, Support())
+            support = seen.worked_out(figure, is_percent, statement.text, statement.lines)
+            if support := support or seen.line_number(figure):
+                return self._read(mention, statement, support)
+        return False
 
-    def _word(self, mention: Mention, statement: Statement) -> None:
-        """A place, or a name or a quote that no row holds."""
+    def _in_files(self, mention: Mention, statement: Statement) -> bool:
+        """The last resort. A number stands somewhere in any file, so for one that proves nothing."""
         seen, text = self._seen, mention.text
-        if mention.kind == "place" and (line := self._line_at(text)):
+        if mention.kind == "place" and (line := line_at(seen.corpus, text)):
             statement.supports.append(Support([line]))
             if not seen.has_line(line):
-                self.unseen_places.append(text)
-        elif mention.stands_in(seen.question):
-            return
-        elif mention.kind == "name":
-            if not (text in self.names or has_name(seen.corpus, text)):
-                self.names.append(text)
-        elif places := find_quote(seen.corpus, text):
+                self.missing["unseen"].append(text)
+            return True
+        if mention.stands_in(seen.question) or (mention.kind == "name" and has_name(seen.corpus, text)):
+            return True
+        if mention.figures and mention.kind == "figure":
+            if any(figure.value in seen.given for figure in mention.figures):
+                self.missing["given"].append(text)
+                return True
+        elif mention.kind != "name" and (places := find_quote(seen.corpus, text)):
             statement.supports.append(Support([places[0][0]]))
-        else:
-            self.misquotes.append(f'The {mention.kind} "{text[:200]}" is not in the files.')
-
-    def _line_at(self, place: str) -> int | None:
-        name, _, lines = place.rpartition(":")
-        if (source := source_named(self._seen.corpus, name)) is None:
-            return None
-        return self._seen.corpus.line_at(source, int(lines.partition("-")[0]))
-
-    def _near(self, statement: Statement) -> str:
-        """A statement of a few words says little without its question."""
-        is_sentence = len(statement.text.split()) > 3
-        return statement.text if is_sentence else f"{self._seen.question} {statement.text}"
+            return True
+        self.missing["figure" if mention.kind == "date" else mention.kind].append(text)
+        return False
 
 
 def leaves(value: JsonValue) -> Iterator[float | str]:
@@ -229,6 +192,12 @@ def leaves(value: JsonValue) -> Iterator[float | str]:
             yield from leaves(item)
     elif value is not None and not isinstance(value, bool):
         yield value
+
+
+def _durations(text: str) -> set[int]:
+    """The minutes between any two of the first few times of day in a text."""
+    times = {60 * int(hour) + int(minute) for hour, minute in regex.findall(r"\b(\d\d?):(\d\d)", text)[:8]}
+    return {abs(one - other) for one, other in combinations(times, 2)}
 
 
 def _as_text(value: JsonValue) -> str:

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
+import regex
 from pydantic import JsonValue
 
 from rlm.provenance.calls import FILES
@@ -17,7 +18,7 @@ from rlm.review import history
 from rlm.review.evidence import Proof, prove_citations, prove_code
 from rlm.review.figures import values_in
 from rlm.review.grounding import Grounding, leaves
-from rlm.review.mentions import is_common_word
+from rlm.review.names import is_common_word
 from rlm.review.operands import Operands
 from rlm.review.policy import Finding, Kind
 from rlm.review.quotes import exact_quote, find_quote, has_quote, locate_quote
@@ -118,9 +119,12 @@ def _of_operands(operands: Operands) -> Iterator[Finding]:
 
 
 def _of_text(grounding: Grounding, seen: Seen, value: JsonValue, is_computed: bool) -> Iterator[Finding]:
-    yield from (Finding("misquote", text, "quote") for text in grounding.misquotes[:_MAX_NAMED])
+    missing = grounding.missing
+    for kind in ("quote", "place"):
+        for text in missing[kind][:_MAX_NAMED]:
+            yield Finding("misquote", f'The {kind} "{text[:200]}" is not in the files.', "quote")
     has_footing = grounding.supported or (is_computed and any(map(str.isalpha, answer_text(value))))
-    if figures := grounding.figures + ([] if has_footing else grounding.only_given):
+    if figures := missing["figure"] + ([] if has_footing else missing["given"]):
         noun = "figures" if len(set(figures)) > 1 else "figure"
         text = f"Neither read in the files nor computed from them: the {noun} {_named(figures)}."
         # Cited lines that hold no figure may spell a low one out, in any language.
@@ -130,9 +134,9 @@ def _of_text(grounding: Grounding, seen: Seen, value: JsonValue, is_computed: bo
             yield Finding("unsupported", text, "figure")
         else:
             yield Finding("false", text, "compute")
-    if names := grounding.names:
+    if names := missing["name"]:
         yield Finding("unsupported", f"Named in the answer, but not in the files: {_named(names)}.")
-    if places := grounding.unseen_places:
+    if places := missing["unseen"]:
         yield Finding("unsupported", f"The model names {_named(places)} without having read it.", "place")
     if isinstance(value, int) and any(support.is_line_number for support in grounding.supports):
         yield Finding("unsupported", f"{value} is the number of a line, not a figure that stands on it.")
@@ -155,11 +159,16 @@ def _of_opinion(job: Job, draft: Draft, flow: Flow, seen: Seen, grounding: Groun
         words = [
             leaf for leaf in leaves(value) if isinstance(leaf, str) and not has_quote(job.question, leaf)
         ]
-        if words and not grounding.names:
+        # After a search that found nothing, there is no line to cite.
+        if words and not grounding.missing["name"] and (lines or not all(map(_is_plain, words))):
             said = json.dumps(words[0][:80], ensure_ascii=False)
             # A plain "yes" claims nothing that could have been looked up.
-            kind: Kind = "caveat" if all(map(is_common_word, words)) else "unsupported"
+            kind: Kind = "caveat" if all(map(_is_plain, words)) else "unsupported"
             yield Finding(kind, f"{said} is the model's own judgement, and it cited no line for it.")
+
+
+def _is_plain(text: str) -> bool:
+    return all(map(is_common_word, regex.findall(r"\b\p{Lu}?[\p{Ll}\p{Lo}]+\b", text)))
 
 
 def _judge_absence(job: Job, flow: Flow, first_cell: int) -> Judgement:

@@ -55,7 +55,9 @@ class Operands:
         written = mentions(item.value) if isinstance(item.value, str) else [Mention.of(item.value)]
         for mention in written:
             if mention.kind == "date" and not mention.stands_in(seen.question):
-                if not seen.mention(mention, mention.text):
+                if support := seen.mention(mention, mention.text):
+                    self.supports.append(support)
+                else:
                     self.assumed.append(mention.text)
             elif mention.figures and mention.figures[0].value:
                 self._figure(mention, is_data=item.role == "data")

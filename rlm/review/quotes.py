@@ -26,18 +26,6 @@ def has_quote(text: str, quote: str) -> bool:
     return bool(regex.search(_pattern(quote), text.encode(errors="replace"), regex.IGNORECASE))
 
 
-def has_name(corpus: Corpus, name: str) -> bool:
-    """Whether the files or their names have it. A word may have another ending there."""
-    if not name.isalpha():
-        return source_named(corpus, name) is not None or bool(find_quote(corpus, name))
-    root = "".join(map(_spellings, name[: max(5, len(name) - 2)]))
-    ending = 3 if len(name) > 5 else 1
-    # The root comes first, since a search that starts with plain letters is far quicker.
-    pattern = rf"{root}(?<![a-z]{root})[a-z]{{0,{ending}}}(?![a-z])".encode()
-    titles = " ".join(source.name for source in corpus.sources).encode(errors="replace")
-    return bool(regex.search(pattern, titles, regex.IGNORECASE)) or any(matches(corpus, pattern))
-
-
 def locate_quote(corpus: Corpus, name: str, quote: str, near: int = 1) -> range | str:
     """The lines on which a quote stands in the source of this name, or what is wrong with it."""
     if (source := source_named(corpus, name)) is None:
@@ -58,6 +46,13 @@ def source_named(corpus: Corpus, name: str) -> int | None:
     return ending[0] if len(ending) == 1 else None
 
 
+def line_at(corpus: Corpus, place: str) -> int | None:
+    """The corpus line of a place such as "app.py:12"."""
+    name, _, lines = place.rpartition(":")
+    source = source_named(corpus, name)
+    return None if source is None else corpus.line_at(source, int(lines.partition("-")[0]))
+
+
 def exact_quote(corpus: Corpus, lines: range, quote: str) -> str:
     """The source's own spelling of a quote that stands on these lines."""
     text = "\n".join(corpus.lines(lines[0], lines[-1])).encode()
@@ -75,7 +70,7 @@ def _pattern(quote: str) -> bytes:
 
 
 def _whole_words(part: str) -> str:
-    pattern = _GAP.join("".join(map(_spellings, word)) for word in part.split())
+    pattern = _GAP.join("".join(map(spellings, word)) for word in part.split())
     # "95" does not stand in "950" or in "95.5", nor "11:42" in "09:11:42".
     if part[0].isdigit():
         pattern = (r"(?<!\d[.,:]?)" if ":" in part[1:3] else r"(?<!\d[.,]?)") + pattern
@@ -88,7 +83,7 @@ def _whole_words(part: str) -> str:
     return pattern
 
 
-def _spellings(char: str) -> str:
+def spellings(char: str) -> str:
     alike = next((group for group in _ALIKE if char in group), {char, char.lower(), char.upper()})
     if char.isascii() and char not in "'\"-":
         return regex.escape(char)

@@ -100,7 +100,7 @@ class Seen:
         self.corpus, self.question, self.outputs, self.given = corpus, question, outputs, given
         # The 95 of "p95" is asked too.
         self.asked = values_in(question) | values_in(regex.sub(r"\p{LC}", " ", question))
-        self.cited = [Row(corpus, line_text(corpus, n), {n: line_text(corpus, n)[:60]}) for n in cited]
+        self.cited = [_row_of(corpus, n) for n in cited]
         self._groups = [self.cited, *outputs]
         self._briefed = briefed
 
@@ -108,6 +108,8 @@ class Seen:
         self, holds: Callable[[str], object], near: str, counts: Callable[[Row], bool] = lambda row: True
     ) -> Support | None:
         """The latest row that `holds` is true of. Of several, the one that is most like the text `near`."""
+        # A statement of a few words says little without its question.
+        near = near if len(near.split()) > 3 else f"{self.question} {near}"
         wanted = word_starts(near)
         for group in (*self._groups, self._briefed):
             rows = [row for row in group if holds(row.text)]
@@ -147,12 +149,13 @@ class Seen:
                     return Support([n], is_line_number=True)
         return None
 
-    def worked_out(self, figure: Figure, is_percent: bool) -> Support | None:
-        """A count, a sum, a difference or a share of the cited lines, or of one short output."""
-        for group in (group for group in self._groups if 0 < len(group) <= FEW_ROWS):
+    def worked_out(self, figure: Figure, is_percent: bool, sentence: str, known: list[int]) -> Support | None:
+        """A count, sum, difference or share of the sentence's own line, the cited lines or a short output."""
+        alike = (n for one in self.sources(sentence, ()) for n in one.lines)
+        own = [[_row_of(self.corpus, n)] for n in known[:2] or islice(alike, 1)]
+        for group in (group for group in (*own, *self._groups) if 0 < len(group) <= FEW_ROWS):
             lines = list(dict.fromkeys(n for row in group for n in row.lines))
-            texts = [" ; ".join(cells_of(self.corpus, n)) for n in lines]
-            texts = texts or [row.computed for row in group]
+            texts = [" ; ".join(cells_of(self.corpus, n)) for n in lines] or [row.computed for row in group]
             if figure.value == len(lines) > 1:
                 return Support(lines, origin_of(group))
             if used := worked_out_from(figure, list(map(numbers_in, texts)), is_percent):
@@ -188,6 +191,10 @@ class Seen:
                 lines = closest(self.corpus, best.lines, sentence)[:1]
                 yield Support(lines, best.origin, "" if lines else best.text)
                 found, wanted = found + 1, wanted - best.words
+
+
+def _row_of(corpus: Corpus, n: int) -> Row:
+    return Row(corpus, line_text(corpus, n), {n: line_text(corpus, n)[:60]})
 
 
 def origin_of(rows: Sequence[Row]) -> Origin:
