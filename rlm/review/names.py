@@ -2,7 +2,7 @@
 
 import base64
 import calendar
-from functools import cache
+from functools import cache, lru_cache
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -28,7 +28,7 @@ _COMMONEST = 5000
 
 def is_name(word: str, sentence: str, start: int, question: str) -> bool:
     """Whether a word with a capital has it for being a name."""
-    if regex.search(rf"{_ARTICLE}(\p{{Ll}}+e[rnms]? )?$", sentence[:start]):
+    if regex.search(rf"{_ARTICLE}(\p{{Ll}}+e[rnms]? )?$", sentence[max(0, start - 40) : start]):
         return False
     if len(word) > _LONG_WORD and regex.search(_ARTICLE + r"(?-i:\p{Lu})", sentence):
         return False
@@ -65,7 +65,7 @@ def has_name(corpus: Corpus, name: str) -> bool:
     return bool(regex.search(pattern, titles, regex.IGNORECASE)) or any(matches(corpus, pattern))
 
 
-@cache
+@lru_cache(maxsize=4096)
 def _rank(word: str) -> int:
     key = b"\n" + base64.b64encode(f" {word}".encode(errors="replace")) + b" "
     at = _vocabulary().find(key)
