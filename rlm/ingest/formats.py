@@ -6,7 +6,7 @@ import re
 from pathlib import PurePath
 
 from rlm.ingest import compression, ocr
-from rlm.ingest.conversion.cache import convert
+from rlm.ingest.conversion.cache import Form, convert
 from rlm.ingest.conversion.process import Converter
 from rlm.ingest.decoding import to_utf8
 from rlm.ingest.json_text import json_source
@@ -43,10 +43,8 @@ _JSON = re.compile(rb'\s*(?:\[\s*)*(?:\{\s*"|\[\s*"[^"\n]*"\s*,|\[\s*\[)')
 
 def from_file(name: str, data: bytes, converter: Converter) -> tuple[Source, list[str]]:
     """The source, and notes on whatever part of the file could not be read."""
-    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        return convert(name, data, "office", converter)
-    if data.startswith(b"%PDF-") or (_suffix(name) == ".pdf" and b"%PDF-" in data[:1024]):
-        return convert(name, data, "pdf", converter)
+    if form := _converted_form(name, data):
+        return convert(name, data, form, converter)
     if data.startswith(SQLITE_START):
         from rlm.ingest.databases.sqlite import read_sqlite  # Arrow is slow to import.
 
@@ -55,26 +53,40 @@ def from_file(name: str, data: bytes, converter: Converter) -> tuple[Source, lis
         from rlm.ingest.databases.columnar import read_columnar
 
         return read_columnar(name, data)
-    if _suffix(name) in DATABASE_SUFFIXES and re.search(rb"[\0-\x08]", data[:HEAD_BYTES]):
-        raise Unreadable("binary data: an encrypted or damaged database, or one that is not SQLite")
-    if _PICTURE.match(data):
-        if not ocr.is_installed():
-            raise Unreadable(f"binary data, a picture; {ocr.ADVICE}")
-        return convert(name, data, "picture", converter)
-    if _suffix(name) in BINARY_SUFFIXES:
-        raise Unreadable(f"empty, corrupt or not a real {_suffix(name)} file")
+    _check_may_be_text(_suffix(name), data[:HEAD_BYTES])
     raw, data = io.BytesIO(data), b""  # The buffer is now their only holder.
     text, encoding = to_utf8(raw)
     if encoding and b"\0" in text[:HEAD_BYTES]:
         raise Unreadable("binary data, not text or a supported format")
     source, notes = from_text(name, text, converter)
-    if encoding == "utf-8":
-        notes.insert(0, "some bytes are not UTF-8, and are shown as in \\xff")
-    elif encoding and not encoding.lower().startswith("utf"):
-        notes.insert(0, f"not UTF-8, so it was read as {encoding}, a guess; to be sure, save it as UTF-8")
     if _EXCEL_XML in text[:HEAD_BYTES]:
         notes.append("an XML workbook of Excel 2003, read as text; save it as XLSX to have its tables")
-    return source, notes
+    return source, _encoding_notes(encoding) + notes
+
+
+def _converted_form(name: str, data: bytes) -> Form | None:
+    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        return "office"
+    if data.startswith(b"%PDF-") or (_suffix(name) == ".pdf" and b"%PDF-" in data[:1024]):
+        return "pdf"
+    return "picture" if _PICTURE.match(data) and ocr.is_installed() else None
+
+
+def _check_may_be_text(suffix: str, head: bytes) -> None:
+    if suffix in DATABASE_SUFFIXES and re.search(rb"[\0-\x08]", head):
+        raise Unreadable("binary data: an encrypted or damaged database, or one that is not SQLite")
+    if _PICTURE.match(head):
+        raise Unreadable(f"binary data, a picture; {ocr.ADVICE}")
+    if suffix in BINARY_SUFFIXES:
+        raise Unreadable(f"empty, corrupt or not a real {suffix} file")
+
+
+def _encoding_notes(encoding: str | None) -> list[str]:
+    if encoding == "utf-8":
+        return ["some bytes are not UTF-8, and are shown as in \\xff"]
+    if not encoding or encoding.lower().startswith("utf"):
+        return []
+    return [f"not UTF-8, so it was read as {encoding}, a guess; to be sure, save it as UTF-8"]
 
 
 def from_text(name: str, data: bytes, converter: Converter) -> tuple[Source, list[str]]:

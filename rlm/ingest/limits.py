@@ -21,6 +21,8 @@ MAX_ARCHIVE_DEPTH = 3
 CONVERTER_BYTES, CONVERTER_BYTES_A_BYTE = 1024 * MB, 60
 CONVERTER_SECONDS, CONVERTER_SECONDS_A_MB = 60, 10
 
+ENCRYPTED = "encrypted with a password; save a copy without one"
+
 
 class Unreadable(RLMError):
     """Why one file cannot be loaded. The message leaves out the file's name."""

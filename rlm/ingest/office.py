@@ -6,7 +6,7 @@ import zlib
 from zipfile import BadZipFile, ZipFile
 
 from rlm.ingest import limits, sheets
-from rlm.ingest.limits import Unreadable
+from rlm.ingest.limits import ENCRYPTED, Unreadable
 from rlm.ingest.markdown import Markdown
 from rlm.ingest.sheets import ods, xlsx
 
@@ -14,7 +14,7 @@ _WORD_PART = re.compile(r"word/document\d*\.xml")
 # A compound file is known by the names of its streams. A message comes first, for it may have any attached.
 _OLD_FORMATS = {
     "__substg1.0_": "an Outlook message (.msg); save it as text, HTML or PDF, and its attachments as files",
-    "EncryptedPackage": "encrypted with a password; save a copy without one",
+    "EncryptedPackage": ENCRYPTED,
     "WordDocument": "an old Word file (.doc); save it as DOCX",
     "PowerPoint Document": "an old PowerPoint file (.ppt); save it as PPTX",
 }

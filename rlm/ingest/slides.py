@@ -2,13 +2,15 @@
 
 import io
 from collections.abc import Iterator
+from itertools import islice, zip_longest
 from typing import Any
 
 from pptx import Presentation
 from pptx.oxml import parse_xml
 from pptx.shapes.group import GroupShape
 
-from rlm.ingest.grid import Cell, Row, carry, write_table
+from rlm.ingest.grid import write_table
+from rlm.ingest.grid.rows import Row, merge, single_cells
 from rlm.ingest.markdown import Markdown, cell_text, raised
 from rlm_tools.documents.source import Origin
 
@@ -47,7 +49,7 @@ def _write_shape(shape: Any, origin: Origin, out: Markdown) -> None:
         for line in _lines(shape.text_frame, out):
             out.paragraph(line)
     elif getattr(shape, "has_table", False):
-        write_table(list(_rows(shape.table, origin, out)), out)
+        write_table(_rows(shape.table, origin, out), out)
     elif getattr(shape, "has_chart", False):
         try:
             _write_chart(shape.chart, out)
@@ -70,31 +72,34 @@ def _lines(frame: Any, out: Markdown) -> list[str]:
     return [line for line in "".join(pieces).splitlines() if line.strip()]
 
 
-def _rows(table: Any, origin: Origin, out: Markdown) -> Iterator[Row]:
-    carried: dict[int, list[Cell]] = {}
-    rows = list(table.rows)
-    for number, row in enumerate(rows):
-        cells = carried.pop(number, [])
+def _rows(table: Any, origin: Origin, out: Markdown) -> list[Row]:
+    rows, merged = [], {}
+    for number, row in enumerate(table.rows):
+        texts = []
         for column, cell in enumerate(row.cells):
-            if not cell.is_spanned and (text := cell_text("\n".join(_lines(cell.text_frame, out)))):
-                cells.append(Cell(text, column, column + max(cell.span_width, 1) - 1))
-                for below in range(number + 1, min(number + cell.span_height, len(rows))):
-                    carried.setdefault(below, []).extend(carry(cells[-1]))
-        yield Row(sorted(cells, key=lambda cell: cell.first), origin)
+            texts.append("" if cell.is_spanned else cell_text("\n".join(_lines(cell.text_frame, out))))
+            if cell.is_merge_origin:
+                merged[number, column] = number + cell.span_height - 1, column + max(cell.span_width, 1) - 1
+        rows.append(Row(single_cells(texts), origin))
+    merge(rows, merged)
+    return rows
 
 
 def _write_chart(chart: Any, out: Markdown) -> None:
     if chart.has_title and chart.chart_title.has_text_frame:
         out.paragraph(" ".join(_lines(chart.chart_title.text_frame, out)))
     for plot in chart.plots:
-        series = [(each.name or "Value", list(each.values)) for each in plot.series]
-        labels = [" ".join(label) for label in plot.categories.flattened_labels]
+        labels = [cell_text(" ".join(label)) for label in plot.categories.flattened_labels]
         if not labels:
             raise ValueError("a chart of points has no categories")
-        out.header(["Category", *(cell_text(name) for name, _ in series)])
-        for at, label in enumerate(labels):
-            values = (values[at] if at < len(values) else None for _, values in series)
-            out.row([cell_text(label), *("" if value is None else f"{value:.15g}" for value in values)])
+        out.header(["Category", *(cell_text(series.name or "Value") for series in plot.series)])
+        columns = [map(_figure, series.values) for series in plot.series]
+        for row in islice(zip_longest(labels, *columns, fillvalue=""), len(labels)):
+            out.row(row)
+
+
+def _figure(value: float | None) -> str:
+    return "" if value is None else f"{value:.15g}"
 
 
 def _write_diagram(xml: bytes, out: Markdown) -> None:

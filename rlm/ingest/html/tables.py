@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from typing import NamedTuple
 
 from lxml import etree
 from lxml.etree import _Element as Element
 
-from rlm.ingest.grid import Cell, Row, carry
+from rlm.ingest.grid.rows import FIRST, Cell, Row, carry
 from rlm.ingest.html.visible import HIDDEN_ROW
 from rlm.ingest.limits import Unreadable
 from rlm.ingest.markdown import cell_text, one_line
@@ -29,41 +30,55 @@ _CELLS = ("td", "th")
 _BREAK = "\0"
 
 
+class _Span(NamedTuple):
+    """A cell over several rows: the last column and row that it covers, and what it carries down."""
+
+    last: int
+    bottom: int
+    carried: list[Cell]
+
+
 class Tables:
     def __init__(self, page_size: int) -> None:
         self._room = GROWTH_FLOOR_CHARS + MAX_GROWTH * page_size
 
     def rows(self, table: Element) -> Iterator[Row]:
-        # By first column: the last column and row that a cell from above covers, and what it carries down.
-        merged: dict[int, tuple[int, int, list[Cell]]] = {}
+        spans: dict[int, _Span] = {}
         for number, row in enumerate(_own_rows(table)):
             carried = []
-            if merged:
-                merged = {first: entry for first, entry in merged.items() if entry[1] >= number}
-                carried = [cell for _, _, cells in merged.values() for cell in cells]
-                self._spend(CELL_CHARS * len(merged) + sum(len(cell.text) for cell in carried))
-            elements, cells, column = _outermost(row, _CELLS), [], 0
-            for element in elements:
-                while column in merged:
-                    column = merged[column][0] + 1
-                last = column + _more_columns(element.get("colspan"))
-                if text := _cell_text(element):
-                    cells.append(Cell(text, column, last))
-                if height := element.get("rowspan"):
-                    merged[column] = last, number + integer(height) - 1, carry(cells[-1]) if text else []
-                column = last + 1
-            if cells:
-                all_head = len(elements) > 1 and all(element.tag == "th" for element in elements)
-                if carried:
-                    cells = sorted(cells + carried, key=lambda cell: cell.first)
-                section = _section(row)
-                heads = True if section == "thead" or all_head else None
-                yield Row(cells, origin(row), heads, section == "tfoot", row.get(HIDDEN_ROW) is not None)
+            if spans:
+                spans = {first: span for first, span in spans.items() if span.bottom >= number}
+                carried = [cell for span in spans.values() for cell in span.carried]
+                self._spend(CELL_CHARS * len(spans) + sum(len(cell.text) for cell in carried))
+            elements = _outermost(row, _CELLS)
+            if cells := _own_cells(elements, number, spans):
+                yield _row(row, elements, sorted(cells + carried, key=FIRST) if carried else cells)
 
     def _spend(self, chars: int) -> None:
         self._room -= chars
         if self._room < 0:
             raise Unreadable(f"its merged cells would make it over {MAX_GROWTH} times as large; unmerge them")
+
+
+def _own_cells(elements: list[Element], row: int, spans: dict[int, _Span]) -> list[Cell]:
+    """They take the columns that `spans` leave free, and add their own to these, by the first column."""
+    cells, column = [], 0
+    for element in elements:
+        while column in spans:
+            column = spans[column].last + 1
+        last = column + _more_columns(element.get("colspan"))
+        if text := _cell_text(element):
+            cells.append(Cell(text, column, last))
+        if height := element.get("rowspan"):
+            spans[column] = _Span(last, row + integer(height) - 1, carry(cells[-1]) if text else [])
+        column = last + 1
+    return cells
+
+
+def _row(row: Element, elements: list[Element], cells: list[Cell]) -> Row:
+    section = _section(row)
+    heads = section == "thead" or (len(elements) > 1 and all(each.tag == "th" for each in elements))
+    return Row(cells, origin(row), heads or None, section == "tfoot", row.get(HIDDEN_ROW) is not None)
 
 
 def holds_data(table: Element) -> bool:

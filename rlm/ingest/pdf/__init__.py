@@ -10,12 +10,12 @@ from pypdfium2 import PdfDocument, PdfiumError, PdfObject, PdfPage
 
 from rlm.ingest import limits, ocr
 from rlm.ingest.grid import write_table
-from rlm.ingest.limits import Unreadable
+from rlm.ingest.limits import ENCRYPTED, Unreadable
 from rlm.ingest.markdown import Markdown
-from rlm.ingest.pdf import tables
 from rlm.ingest.pdf.blocks import Page, blocks
 from rlm.ingest.pdf.lines import Line, lines_of
 from rlm.ingest.pdf.prose import Prose
+from rlm.ingest.pdf.rows import rows_of
 from rlm.ingest.pdf.words import Layer, Word, layers
 
 if TYPE_CHECKING:
@@ -30,18 +30,24 @@ def write(data: bytes, out: Markdown) -> None:
     pages, scans, recognised = _read(data, out)
     if recognised:
         out.warnings.append(ocr.caution(f"{len(recognised)} page(s) ({_listed(recognised)})"))
+    _check_has_text(pages, scans)
+    unread = f"{len(scans)} scanned page(s) with no text layer ({_listed(scans)})"
+    if scans and ocr.is_installed():
+        out.notes.append(unread)
+    elif scans:
+        out.warnings.append(f"{unread}; {ocr.ADVICE}")
+    write_pages(pages, out)
+
+
+def _check_has_text(pages: list[Page], scans: list[int]) -> None:
     advice = "OCR recognised none" if ocr.is_installed() else ocr.ADVICE
-    if scans and (not any(pages) or (len(scans) == len(pages) and max(map(_chars, pages)) < BARE_CHARS)):
+    is_all_bare = len(scans) == len(pages) and all(_chars(page) < BARE_CHARS for page in pages)
+    if scans and (is_all_bare or not any(pages)):
         raise Unreadable(f"a scanned PDF with no text layer; {advice}")
     if not any(pages):
         raise Unreadable(f"a PDF with no text; if it is scanned or drawn, {advice}")
     if _is_garbled([layer for page in pages for layer in page]):
         raise Unreadable(f"a PDF whose fonts do not say which letters they draw; {advice}")
-    if scans and ocr.is_installed():
-        out.notes.append(f"{len(scans)} scanned page(s) with no text layer ({_listed(scans)})")
-    elif scans:
-        out.warnings.append(f"{len(scans)} scanned page(s) with no text layer ({_listed(scans)}); {advice}")
-    write_pages(pages, out)
 
 
 def write_pages(pages: list[Page], out: Markdown) -> None:
@@ -51,7 +57,7 @@ def write_pages(pages: list[Page], out: Markdown) -> None:
         if is_table:
             prose.write(running, out)
             running = []
-            write_table(tables.rows(block.lines, prose.join), out)
+            write_table(rows_of(block.lines, prose.join), out)
         else:
             running += block.lines
     prose.write(running, out)
@@ -95,7 +101,7 @@ def _read(data: bytes, out: Markdown) -> tuple[list[Page], list[int], list[int]]
                 out.on_progress()
     except PdfiumError as error:
         if error.err_code in (pdfium.FPDF_ERR_PASSWORD, pdfium.FPDF_ERR_SECURITY):
-            raise Unreadable("encrypted with a password; save a copy without one") from error
+            raise Unreadable(ENCRYPTED) from error
         raise Unreadable("corrupt or truncated PDF") from error
     return pages, scans, recognised
 

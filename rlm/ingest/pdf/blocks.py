@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Iterator
 
 from rlm.ingest.pdf import tables
-from rlm.ingest.pdf.lines import Line, regions
+from rlm.ingest.pdf.lines import Line
+from rlm.ingest.pdf.regions import regions
 from rlm.ingest.pdf.tables import Block
 
 Page = list[list[Line]]  # The lines of each layer.
@@ -16,33 +17,55 @@ def blocks(pages: list[Page]) -> Iterator[tuple[Block, bool]]:
 
     A table that runs over pages is one block; the headers and footers that interrupt it come after it.
     """
-    marks = Counter(_mark(line) for page in pages if page for edge in _edges(page[0]) for line in edge)
-    table: Block | None = None
-    waiting: list[Block] = []
-    labels: list[Block] = []
-    for page in filter(None, pages):
-        for block, marginal in _page_blocks(page, marks):
-            if table and marginal:
-                waiting.append(block)
-                continue
-            more = tables.continuation(table, block) if table else []
-            if table and more and (not labels or more == block.lines):
-                table.lines += [line for label in labels for line in label.lines] + more
-                labels = []
-            elif table and len(labels) < 2 and tables.is_label(table, block):
-                labels.append(block)
-            else:
-                yield from _finished(table, waiting + labels)
-                # A lone line of cells is no table yet, but may head the rows on the next page.
-                table, waiting, labels = block if block.aligned else None, [], []
-                if not table:
-                    yield block, False
-    yield from _finished(table, waiting + labels)
+    table: _OpenTable | None = None
+    for block, is_marginal in _all_blocks([page for page in pages if page]):
+        if table and table.takes(block, is_marginal):
+            continue
+        if table:
+            yield from table.finished()
+        # A lone line of cells is no table yet, but may head the rows on the next page.
+        table = _OpenTable(block) if block.aligned else None
+        if not table:
+            yield block, False
+    if table:
+        yield from table.finished()
 
 
-def _finished(table: Block | None, others: list[Block]) -> Iterator[tuple[Block, bool]]:
-    others = sorted(others, key=lambda block: (block.lines[0].page, block.lines[0].y))
-    return ((block, tables.is_table(block)) for block in ([table, *others] if table else []))
+class _OpenTable:
+    """A table that the next page may add to, and what has come since its last row."""
+
+    def __init__(self, block: Block) -> None:
+        self._block = block
+        self._margins: list[Block] = []
+        self._labels: list[Block] = []
+
+    def takes(self, block: Block, is_marginal: bool) -> bool:
+        """False if `block` ends the table."""
+        if is_marginal:
+            self._margins.append(block)
+            return True
+        more = tables.continuation(self._block, block)
+        # Text above a repeated header is a title, and no group's label.
+        if more and (not self._labels or more == block.lines):
+            self._block.lines += [line for label in self._labels for line in label.lines] + more
+            self._labels = []
+            return True
+        if len(self._labels) < 2 and tables.is_label(self._block, block):
+            self._labels.append(block)
+            return True
+        return False
+
+    def finished(self) -> Iterator[tuple[Block, bool]]:
+        others = sorted(
+            self._margins + self._labels, key=lambda block: (block.lines[0].page, block.lines[0].y)
+        )
+        return ((block, tables.is_table(block)) for block in (self._block, *others))
+
+
+def _all_blocks(pages: list[Page]) -> Iterator[tuple[Block, bool]]:
+    marks = Counter(_mark(line) for page in pages for edge in _edges(page[0]) for line in edge)
+    for page in pages:
+        yield from _page_blocks(page, marks)
 
 
 def _page_blocks(page: Page, marks: Counter[tuple[str, int]]) -> Iterator[tuple[Block, bool]]:

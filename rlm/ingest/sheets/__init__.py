@@ -5,13 +5,12 @@ import re
 from bisect import bisect_left
 from collections.abc import Mapping
 from datetime import datetime, time, timedelta
-from operator import attrgetter
 from typing import Any
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, PasswordError, SheetTypeEnum
 
-from rlm.ingest.grid import Cell, Row, carry, single_cells
-from rlm.ingest.limits import Unreadable
+from rlm.ingest.grid.rows import FIRST, Cell, Row, merge, single_cells
+from rlm.ingest.limits import ENCRYPTED, Unreadable
 from rlm.ingest.markdown import Markdown, cell_text, one_line
 from rlm.ingest.sheets.facts import SheetFacts
 from rlm.ingest.sheets.layout import write_rows
@@ -42,7 +41,7 @@ def write(data: bytes, out: Markdown, facts: Mapping[str, SheetFacts] | None = N
                 known = (facts or {}).get(sheet.name) or SheetFacts()
                 write_rows(_rows(workbook.get_sheet_by_name(sheet.name), known, out), out)
     except PasswordError as error:
-        raise Unreadable("encrypted with a password; save a copy without one") from error
+        raise Unreadable(ENCRYPTED) from error
     except CalamineError as error:
         raise Unreadable(f"corrupt workbook ({one_line(str(error))})") from error
 
@@ -61,7 +60,7 @@ def _rows(sheet: CalamineSheet, facts: SheetFacts, out: Markdown) -> list[Row]:
             rows[number] = rows[number]._replace(is_total=True)
     for number in facts.hidden_rows.intersection(range(len(rows))):
         rows[number] = rows[number]._replace(is_hidden=True)
-    _merge(rows, dict(sheet.merged_cell_ranges or ()))
+    merge(rows, dict(sheet.merged_cell_ranges or ()))
     return rows
 
 
@@ -83,26 +82,10 @@ def _apply_formats(rows: list[Row], values: list[list[Any]], facts: SheetFacts, 
         if column >= len(line) or type(line[column]) not in _NUMBERS:
             continue
         cells, shown = rows[number].cells, show(line[column])
-        at = column if len(cells) == len(line) else bisect_left(cells, column, key=attrgetter("first"))
+        at = column if len(cells) == len(line) else bisect_left(cells, column, key=FIRST)
         cells[at] = Cell(cells[at].text, column, column, False, shown)
         if _OPEN_FIGURE.search(shown):
             out.numbers.add(shown)
-
-
-def _merge(rows: list[Row], merged: Mapping[tuple[int, int], tuple[int, int]]) -> None:
-    carried: dict[int, list[Cell]] = {}
-    for number in sorted({number for number, _ in merged if number < len(rows)}):
-        cells = rows[number].cells
-        for at, cell in enumerate(cells):
-            bottom, last = merged.get((number, cell.first), (number, cell.first))
-            cells[at] = cell._replace(last=last)
-            for below in range(number + 1, min(bottom + 1, len(rows))):
-                carried.setdefault(below, []).extend(carry(cells[at]))
-    for number, above in carried.items():
-        if cells := rows[number].cells:
-            own = {cell.first for cell in cells}
-            cells += [cell for cell in above if cell.first not in own]
-            cells.sort(key=lambda cell: cell.first)
 
 
 def _text(value: object) -> str:

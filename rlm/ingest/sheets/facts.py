@@ -2,11 +2,12 @@
 
 import re
 from functools import cache
+from zipfile import ZipFile
 
+from lxml import etree
+
+from rlm.ingest.grid.rows import Position
 from rlm.ingest.sheets.number_formats import Format
-
-# The row and the column of a cell, from 0.
-Position = tuple[int, int]
 
 _REFERENCE = re.compile(r"\$?([A-Z]{1,3})\$?(\d+)")
 _RANGE = re.compile(rf"{_REFERENCE.pattern}:\$?\1\$?(\d+)")
@@ -64,3 +65,10 @@ def _sums_part_of_column(position: Position, formula: str) -> bool:
 @cache
 def column_index(letters: str) -> int:
     return sum((ord(letter) - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters))) - 1
+
+
+def xml_part(archive: ZipFile, name: str) -> etree._Element:
+    """A part that is absent has no children."""
+    if name not in archive.namelist():
+        return etree.Element("absent")
+    return etree.fromstring(archive.read(name), etree.XMLParser(resolve_entities=False, huge_tree=True))

@@ -3,24 +3,15 @@
 from bisect import bisect_left
 from collections.abc import Iterator
 from itertools import chain, groupby, pairwise
-from operator import attrgetter
 
-from rlm.ingest.grid import (
-    Cell,
-    Row,
-    has_figure,
-    is_figure,
-    names_columns_of,
-    texts_of,
-    write_table,
-    write_text,
-)
+from rlm.ingest.grid import write_table, write_text
+from rlm.ingest.grid.headers import names_columns_of
+from rlm.ingest.grid.rows import FIRST, Cell, Row, has_figure, is_figure, texts_of
 from rlm.ingest.markdown import Markdown
 
 # Each is tried against all rows.
 _MAX_GAPS = 6
 _SAMPLED_ROWS = 50
-_FIRST = attrgetter("first")
 
 
 def write_rows(rows: list[Row], out: Markdown) -> None:
@@ -30,10 +21,10 @@ def write_rows(rows: list[Row], out: Markdown) -> None:
 
 def _side_by_side(rows: list[Row]) -> Iterator[list[Row]]:
     """An empty column parts two tables, unless it only spaces out the columns of one."""
-    filled = sorted(set(map(_FIRST, chain.from_iterable(row.cells for row in rows))))
+    filled = sorted(set(map(FIRST, chain.from_iterable(row.cells for row in rows))))
     gaps = [column for before, column in pairwise(filled) if column > before + 1]
     for gap in gaps[:_MAX_GAPS]:
-        cuts = [bisect_left(row.cells, gap, key=_FIRST) for row in rows]
+        cuts = [bisect_left(row.cells, gap, key=FIRST) for row in rows]
         left = [row.cells[:cut] for row, cut in zip(rows, cuts, strict=True)]
         right = [row.cells[cut:] for row, cut in zip(rows, cuts, strict=True)]
         # The halves of one table would end on the same row.

@@ -7,7 +7,7 @@ from lxml import etree
 
 from rlm.ingest import limits
 from rlm.ingest.limits import Unreadable
-from rlm.ingest.sheets.facts import SheetFacts
+from rlm.ingest.sheets.facts import SheetFacts, xml_part
 from rlm.ingest.sheets.number_formats import percent, with_sign
 
 # What makes of:=SUM([.B2:.B4]) differ from SUM(B2:B4).
@@ -18,8 +18,7 @@ _MAX_REPEATED_HIDDEN_ROWS = 10_000
 
 def read_facts(archive: ZipFile) -> dict[str, SheetFacts]:
     """By the name of each sheet."""
-    parser = etree.XMLParser(resolve_entities=False, huge_tree=True)
-    tables = etree.fromstring(archive.read("content.xml"), parser).iter("{*}table")
+    tables = xml_part(archive, "content.xml").iter("{*}table")
     return {_attributes(table).get("name", ""): _read_sheet(table) for table in tables}
 
 

@@ -13,9 +13,10 @@ from zipfile import ZipFile
 from lxml import etree
 
 from rlm.ingest import limits
+from rlm.ingest.grid.rows import Position
 from rlm.ingest.limits import Unreadable
 from rlm.ingest.markdown import Markdown, raised
-from rlm.ingest.sheets.facts import Position, SheetFacts, column_index
+from rlm.ingest.sheets.facts import SheetFacts, column_index, xml_part
 from rlm.ingest.sheets.number_formats import Format, format_of
 
 # A workbook that means another currency by one of these numbers spells its format out.
@@ -50,8 +51,8 @@ class _Formulas(NamedTuple):
 
 def read_facts(archive: ZipFile, out: Markdown) -> dict[str, SheetFacts]:
     """By the name of each sheet."""
-    book, styles = _part(archive, "xl/workbook.xml"), _part(archive, "xl/styles.xml")
-    names = _sheet_names(book, _part(archive, "xl/_rels/workbook.xml.rels"))
+    book, styles = xml_part(archive, "xl/workbook.xml"), xml_part(archive, "xl/styles.xml")
+    names = _sheet_names(book, xml_part(archive, "xl/_rels/workbook.xml.rels"))
     looks = _Looks(_formats(styles), _struck_styles(styles), _rich_texts(archive, out))
     facts: dict[str, SheetFacts] = {}
     formulas: dict[str, _Formulas] = {}
@@ -86,12 +87,6 @@ def _read_looks(xml: str, name: str, looks: _Looks, out: Markdown) -> SheetFacts
     return sheet
 
 
-def _part(archive: ZipFile, name: str) -> etree._Element:
-    if name not in archive.namelist():
-        return etree.Element("absent")
-    return etree.fromstring(archive.read(name), etree.XMLParser(resolve_entities=False, huge_tree=True))
-
-
 def _sheet_names(book: etree._Element, links: etree._Element) -> dict[str, str]:
     """By the part that holds each sheet."""
     parts = {link.get("Id"): normpath(join("/xl", link.get("Target", "")))[1:] for link in links}
@@ -122,7 +117,7 @@ def _rich_texts(archive: ZipFile, out: Markdown) -> dict[str, str]:
     if name not in archive.namelist() or not re.search(rb'"superscript"|[<:]strike\b', archive.read(name)):
         return {}
     texts = {}
-    for number, item in enumerate(_part(archive, name).iterfind("{*}si")):
+    for number, item in enumerate(xml_part(archive, name).iterfind("{*}si")):
         if runs := item.findall("{*}r"):
             texts[str(number)] = "".join(_as_seen(run, out) for run in runs)
     return texts

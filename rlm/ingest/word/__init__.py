@@ -9,10 +9,11 @@ from lxml import etree
 from lxml.etree import _Element as Element
 
 from rlm.ingest import limits
-from rlm.ingest.grid import Cell, Row, carry, write_table
+from rlm.ingest.grid import write_table
+from rlm.ingest.grid.rows import Cell, Row, carry
 from rlm.ingest.limits import Unreadable
 from rlm.ingest.markdown import Markdown, cell_text, one_line, reads_as_title
-from rlm.ingest.word.styles import Styles, is_on, name_of, value
+from rlm.ingest.word.styles import Styles, is_on, name_of, value, whole_value
 from rlm.ingest.word.text import NOTE_MARKS, Texts
 
 _MARGIN_PART = re.compile(r"word/(?:header|footer)\d*\.xml")
@@ -29,16 +30,20 @@ def write(archive: ZipFile, main_part: str, out: Markdown) -> None:
         styles.heading_level(paragraph) for paragraph in body.iter("{*}p") if len(paragraph)
     )
     _Body(styles, texts, bold_titles, out).write_blocks(body)
+    _write_notes_and_margins(archive, texts, out)
+    if not out.lines and any(name.startswith("word/media/") for name in archive.namelist()):
+        raise Unreadable("only images and no text, as in a scanned document; export it as PDF, for OCR")
+
+
+def _write_notes_and_margins(archive: ZipFile, texts: Texts, out: Markdown) -> None:
     for kind, mark in NOTE_MARKS.items():
         for note in _part(archive, f"word/{kind}s.xml"):
             if text := cell_text(texts.of(note)):
                 out.paragraph(f"[{mark}{value(note, '.', 'id')}]: {text}")
     margins = (_part(archive, name) for name in archive.namelist() if _MARGIN_PART.fullmatch(name))
     for text in dict.fromkeys(cell_text(texts.of(margin)) for margin in margins):
-        if not text.isdigit():
+        if not text.isdigit():  # a page number
             out.paragraph(text)
-    if not out.lines and any(name.startswith("word/media/") for name in archive.namelist()):
-        raise Unreadable("only images and no text, as in a scanned document; export it as PDF, for OCR")
 
 
 def _part(archive: ZipFile, name: str) -> Element:
@@ -123,9 +128,9 @@ class _Body:
         above: dict[int, Cell] = {}
         for number, row in enumerate(_outermost(table, "tr")):
             cells = []
-            column = _count(row, "trPr/gridBefore", 0)
+            column = whole_value(row, "trPr/gridBefore", 0)
             for element in _outermost(row, "tc"):
-                width = max(_count(element, "tcPr/gridSpan", 1), 1)
+                width = max(whole_value(element, "tcPr/gridSpan", 1), 1)
                 if value(element, "tcPr/vMerge") in ("", "continue") and column in above:
                     cells += carry(above[column])
                 else:
@@ -164,8 +169,3 @@ def _looks(row: Element) -> list[tuple[str | None, str | None, bool]]:
         (value(cell, "tcPr/shd", "fill"), value(cell, "p/pPr/pStyle"), is_on(cell, "p/r/rPr/b"))
         for cell in _outermost(row, "tc")
     ]
-
-
-def _count(element: Element, path: str, default: int) -> int:
-    text = value(element, path) or ""
-    return int(text) if text.isdecimal() else default

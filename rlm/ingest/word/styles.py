@@ -44,6 +44,10 @@ def value(element: Element | None, path: str, attribute: str = "val") -> str | N
     return None if found is None else found.get(f"{str(found.tag).partition('}')[0]}}}{attribute}", "")
 
 
+def whole_value(element: Element | None, path: str, default: int) -> int:
+    return _integer(value(element, path), default)
+
+
 def is_on(element: Element, path: str) -> bool:
     return value(element, path) in ("", "1", "true", "on")
 
@@ -95,10 +99,10 @@ class Styles:
         if value(level, "numFmt") == "bullet":
             return "-"
         counts = {above: count for above, count in self._counts.get(scheme, {}).items() if above <= depth}
-        counts[depth] = counts[depth] + 1 if depth in counts else _start(level)
+        counts[depth] = counts[depth] + 1 if depth in counts else whole_value(level, "start", 1)
         if (numbering, depth) not in self._begun:
             self._begun.add((numbering, depth))
-            counts[depth] = _integer(value(override, "startOverride"), counts[depth])
+            counts[depth] = whole_value(override, "startOverride", counts[depth])
         self._counts[scheme] = counts
         return _filled_in(value(level, "lvlText") or "", levels, counts)
 
@@ -123,14 +127,10 @@ def _filled_in(template: str, levels: dict[str | None, Element], counts: dict[in
     def spell(placeholder: re.Match[str]) -> str:
         depth = int(placeholder[1]) - 1
         level = levels.get(str(depth))
-        count, style = counts.setdefault(depth, _start(level)), value(level, "numFmt") or ""
+        count, style = counts.setdefault(depth, whole_value(level, "start", 1)), value(level, "numFmt") or ""
         return "" if style == "none" else label(count, _FIRST_LABELS.get(style, "1"))
 
     return re.sub(r"%(\d)", spell, template)
-
-
-def _start(level: Element | None) -> int:
-    return _integer(value(level, "start"), 1)
 
 
 def _with_properties(looks: Looks, properties: Element | None) -> Looks:

@@ -1,11 +1,14 @@
 """The text of a DOCX paragraph as Word shows it: symbols and equations kept, hidden text left out."""
 
+from collections import defaultdict
+
 from lxml.etree import _Element as Element
 
 from rlm.ingest.markdown import Markdown, raised
 from rlm.ingest.word.styles import Styles, name_of, value
 
 NOTE_MARKS = {"footnote": "^", "endnote": "^e", "comment": "^c"}
+_REFERENCES = {f"{kind}Reference": mark for kind, mark in NOTE_MARKS.items()}
 # A tab parts two figures as a line end does.
 _CHARACTERS = {"tab": "\n", "ptab": "\n", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _UNKNOWN = "\ufffd"
@@ -57,28 +60,25 @@ class Texts:
 
     def _run(self, run: Element) -> str:
         looks = self._styles.looks(run)
-        pieces = []
-        for part in run:
-            name = name_of(part)
-            if name == "t":
-                text = part.text or ""
-                pieces.append(
-                    self._symbols(looks.font, list(map(ord, text))) if looks.font in _FONTS else text
-                )
-            elif name == "sym":
-                font = (value(part, ".", "font") or "").lower()
-                pieces.append(self._symbols(font, [int(value(part, ".", "char") or "0", 16)]))
-            elif name.endswith("Reference") and (mark := NOTE_MARKS.get(name.removesuffix("Reference"))):
-                pieces.append(f"[{mark}{value(part, '.', 'id')}]")
-            elif name in _CHARACTERS:
-                pieces.append(_CHARACTERS[name])
-            elif len(part):  # such as a text box
-                pieces.append(self.of(part))
-        text = "".join(pieces)
+        text = "".join(self._part_of_run(part, looks.font) for part in run)
         if looks.hidden or looks.struck:
             self._out.leave_out("hidden" if looks.hidden else "struck-out", text)
             return ""
         return raised(text) if looks.raised else text
+
+    def _part_of_run(self, part: Element, font: str) -> str:
+        name = name_of(part)
+        if name == "t":
+            text = part.text or ""
+            return self._symbols(font, list(map(ord, text))) if font in _FONTS else text
+        if name == "sym":
+            own_font = (value(part, ".", "font") or "").lower()
+            return self._symbols(own_font, [int(value(part, ".", "char") or "0", 16)])
+        if name in _REFERENCES:
+            return f"[{_REFERENCES[name]}{value(part, '.', 'id')}]"
+        if name in _CHARACTERS:
+            return _CHARACTERS[name]
+        return self.of(part) if len(part) else ""  # such as a text box
 
     def _symbols(self, font: str, codes: list[int]) -> str:
         """A symbol font draws its own signs for the codes up to 0xFF, which Word also stores from 0xF000."""
@@ -94,12 +94,9 @@ class Texts:
 
     def _equation(self, name: str, element: Element) -> str:
         written = [(name_of(child), self.of(child).strip()) for child in element]
-        parts = dict.fromkeys(("e", "num", "den", "sub", "sup", "fName", "lim", "deg"), "")
-        parts |= {part: _grouped(text) for part, text in written}
         if name == "d":
-            start, end = value(element, "dPr/begChr"), value(element, "dPr/endChr")
-            inside = (value(element, "dPr/sepChr") or "|").join(text for part, text in written if part == "e")
-            return f"{'(' if start is None else start}{inside}{')' if end is None else end}"
+            return _in_brackets([text for part, text in written if part == "e"], element)
+        parts = defaultdict(str, {part: _grouped(text) for part, text in written})
         if name == "rad":
             return f"{parts['e']}^(1/{parts['deg']})" if parts["deg"] else f"√{parts['e']}"
         if name == "nary":
@@ -108,6 +105,12 @@ class Texts:
         text = _EQUATION_PARTS[name].format_map(parts)
         # Or two and a half would be 21/2.
         return f"({text})" if name == "f" and len(element.getparent()) > 1 else text  # type: ignore[arg-type]
+
+
+def _in_brackets(items: list[str], element: Element) -> str:
+    start, end = value(element, "dPr/begChr"), value(element, "dPr/endChr")
+    inside = (value(element, "dPr/sepChr") or "|").join(items)
+    return f"{'(' if start is None else start}{inside}{')' if end is None else end}"
 
 
 def _grouped(text: str) -> str:

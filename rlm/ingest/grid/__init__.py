@@ -1,0 +1,105 @@
+"""Turns a table as it was laid out for the eye into one with a single header row and a value a cell."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from itertools import chain, pairwise
+from operator import attrgetter
+
+from rlm.ingest import limits
+from rlm.ingest.grid.headers import column_names, count_titles, header_rows
+from rlm.ingest.grid.rows import CLOSERS, LAST, OPENERS, SIGNS, Cell, Row, has_figure, texts_of, under
+from rlm.ingest.markdown import Markdown, cell_text
+
+
+def write_text(rows: Sequence[Row], out: Markdown) -> None:
+    for row in rows:
+        out.origin = row.origin
+        out.paragraph(" ".join(cell.shown or cell.text for cell in row.cells if not cell.carried))
+
+
+def write_table(rows: Sequence[Row], out: Markdown) -> None:
+    rows = [row for row in rows if row.cells]
+    if len(rows) < 2 or all(len(row.cells) == 1 for row in rows):
+        write_text(rows, out)
+        return
+    if max(len(row.cells) for row in rows) > limits.MAX_TABLE_COLUMNS:
+        out.notes.append(f"a table of over {limits.MAX_TABLE_COLUMNS:,} columns, read as plain text")
+        write_text(rows, out)
+        return
+    titles = count_titles(rows)
+    write_text(rows[:titles], out)
+    rows = rows[titles:]
+    header = header_rows(rows)
+    body = _body(rows[len(header) :], header)
+    columns = _columns(header, body)
+    if len(columns) * len(body) > limits.MAX_TABLE_CELLS:
+        raise limits.Unreadable(f"a table is over the limit of {limits.MAX_TABLE_CELLS:,} cells")
+    names = column_names(columns, header, body) if header else _borrowed_names(columns, body, out)
+    out.origin = header[-1].origin if header else rows[0].origin
+    out.header([name or f"Column {number}" for number, name in enumerate(names, 1)])
+    for row in body:
+        out.origin = row.origin
+        out.row(_in_columns(row, columns), row.is_total, row.is_hidden)
+
+
+def _body(rows: Sequence[Row], header: Sequence[Row]) -> list[Row]:
+    """Without repeats of the header."""
+    repeats = [texts_of(row) for row in header if len(row.cells) > 1]
+    body = []
+    for row in rows:
+        if (texts := texts_of(row)) not in repeats:
+            body.append(row if SIGNS.isdisjoint(texts) else _join_signs(row, header))
+    return body
+
+
+def _in_columns(row: Row, columns: list[int]) -> list[str]:
+    if list(map(LAST, row.cells)) == columns:
+        return [cell.shown or cell.text for cell in row.cells]
+    texts = [""] * len(columns)
+    for text, first, _, _, shown in row.cells:
+        at = bisect_left(columns, first)
+        texts[at] = cell_text(f"{texts[at]}\n{text}") if texts[at] else shown or text
+    return texts
+
+
+def _join_signs(row: Row, header: Sequence[Row]) -> Row:
+    """Typesetters align figures by putting "$" and ")" in cells of their own."""
+    cells = row.cells[:1]
+    for cell in row.cells[1:]:
+        before = cells[-1]
+        if (before.text in OPENERS or cell.text in CLOSERS) and not _headed_apart(before, cell, header):
+            last = before.last if cell.text in CLOSERS else cell.last
+            cells[-1] = Cell(before.text + cell.text, before.first, last)
+        else:
+            cells.append(cell)
+    return row._replace(cells=cells)
+
+
+def _headed_apart(left: Cell, right: Cell, header: Sequence[Row]) -> bool:
+    both = Cell("", left.first, right.last)
+    pairs = (pair for row in header for pair in pairwise(under(both, row)))
+    return any(_overlap(left, one) and _overlap(right, other) for one, other in pairs)
+
+
+def _columns(header: Sequence[Row], body: Sequence[Row]) -> list[int]:
+    """The fewest columns such that every cell covers one: spacer columns and ragged spans fall away."""
+    columns: list[int] = []
+    for rows in (body, header):
+        cells = chain.from_iterable(row.cells for row in rows)
+        for last, first in sorted(set(map(attrgetter("last", "first"), cells))):
+            at = bisect_left(columns, first)
+            if at == len(columns) or columns[at] > last:
+                columns.insert(at, last)
+    return columns
+
+
+def _borrowed_names(columns: list[int], body: Sequence[Row], out: Markdown) -> list[str]:
+    """Figures without a header, right below a table of as many columns, are read under its header."""
+    above = out.header_just_above()
+    if len(above) == len(columns) > 2 and has_figure(body[0]):
+        return list(above)
+    return [""] * len(columns)
+
+
+def _overlap(one: Cell, other: Cell) -> bool:
+    return one.first <= other.last and other.first <= one.last

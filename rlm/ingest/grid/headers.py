@@ -1,0 +1,130 @@
+"""Finds the titles and header rows at the top of a table, and names its columns from them."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+from itertools import pairwise
+
+from rlm.ingest.grid.rows import SIGNS, Cell, Row, has_figure, is_figure, texts_of, under
+
+MAX_HEADER_ROWS = 5
+MAX_NAME_CHARS = 150
+_MISSING = re.compile(r"\$?[-–—.]+|n/?a|nan|null|none|tbd", re.I)
+
+
+def count_titles(rows: Sequence[Row]) -> int:
+    """Titles, and lines such as "Printed: | today", that stand above the header."""
+    top = rows[:30]
+    left = min(row.cells[0].first for row in top)
+    width = max(len(row.cells) for row in top)
+    for count, row in enumerate(top):
+        if row.cells[0].first != left:
+            return count
+        if len(row.cells) > 1 and not _is_labelled_remark(row, width, top[count + 1 :]):
+            return count
+    return 0
+
+
+def _is_labelled_remark(row: Row, width: int, below: Sequence[Row]) -> bool:
+    """Two cells, above a header that is wider."""
+    if row.heads or len(row.cells) != 2 or width == 2:
+        return False
+    if not any(len(later.cells) >= width - 1 and not has_figure(later) for later in below):
+        return False
+    label, remark = row.cells
+    return label.text.endswith(":") or (width > 3 and _is_aside(remark, label.first, below))
+
+
+def _is_aside(cell: Cell, left: int, below: Sequence[Row]) -> bool:
+    """A remark beside a title, or at the far end of its line: no name of a group of columns."""
+    if cell.last == left + 1:
+        return True
+    following = below[0].cells
+    return following[0].first == left and cell.first == cell.last == following[-1].last
+
+
+def header_rows(rows: Sequence[Row]) -> list[Row]:
+    header = list(rows[: _count_header_rows(rows)])
+    return [_spread(row, below) for row, below in pairwise(header)] + header[-1:]
+
+
+def _count_header_rows(rows: Sequence[Row]) -> int:
+    marked = next((count for count, row in enumerate(rows) if not row.heads), 0)
+    left = min(row.cells[0].first for row in rows)
+    if not marked and rows[0].cells[0].first == left and _is_data(rows[0], rows[1:6]):
+        return 0
+    count = marked or 1
+    while count < min(MAX_HEADER_ROWS, len(rows) - 1) and _continues_header(rows, count, left):
+        count += 1
+    return count
+
+
+def _is_data(top: Row, below: Sequence[Row]) -> bool:
+    is_long = any(len(cell.text) > MAX_NAME_CHARS for cell in top.cells)
+    if top.heads is not False and not is_long and not has_figure(top):
+        return False
+    # Slow to import, and most tables begin with words.
+    from rlm_tools.tables.readers.grid import numbers_columns
+
+    return not numbers_columns(texts_of(top)) and not names_columns_of(top, below)
+
+
+def _continues_header(rows: Sequence[Row], at: int, left: int) -> bool:
+    """A row without figures that divides the groups above it, or adds to names over figures."""
+    above, row = rows[at - 1], rows[at]
+    if has_figure(row):
+        return False
+    divides = any(len(under(group, row)) > 1 for group in above.cells if group.first > left)
+    has_label_above = above.cells[0].first == left
+    has_label = row.cells[0].first == left and not row.cells[0].carried
+    if divides and not (has_label and has_label_above):
+        return True
+    completes = not has_label_above and len(row.cells) > len(above.cells)
+    if has_label and not divides and not completes:
+        return False
+    return names_columns_of(row, list(filter(has_figure, rows[at + 1 : at + 9])))
+
+
+def names_columns_of(row: Row, others: Sequence[Row]) -> bool:
+    """Whether `row` has a word where `others` have only figures."""
+    signs = SIGNS if has_figure(row) else set()
+    for cell in (cell for cell in row.cells if cell.text not in signs):
+        if not is_figure(cell.text) and not _MISSING.fullmatch(cell.text) and _has_only_figures(cell, others):
+            return True
+    return False
+
+
+def _has_only_figures(column: Cell, rows: Sequence[Row]) -> bool:
+    texts = [cell.text for row in rows for cell in under(column, row)]
+    return bool(texts) and all(map(is_figure, texts))
+
+
+def _spread(row: Row, below: Row) -> Row:
+    """Names of groups that were typed above the first column of each, at even steps, and not merged."""
+    starts = {other.first for other in below.cells if not other.carried}
+    groups = [cell for cell in row.cells if cell.first in starts]
+    steps = {other.first - one.first for one, other in pairwise(groups)}
+    if len(steps) != 1 or any(cell.first != cell.last for cell in groups):
+        return row
+    (step,) = steps
+    return row._replace(
+        cells=[c._replace(last=c.first + step - 1) if c.first in starts else c for c in row.cells]
+    )
+
+
+def column_names(columns: list[int], header: Sequence[Row], body: Sequence[Row]) -> list[str]:
+    """A name merged over figures and one column of words, such as ranks and names, is the latter's."""
+    names = [_name(column, header) for column in columns]
+    for cell in header[-1].cells:
+        under = range(bisect_left(columns, cell.first), bisect_right(columns, cell.last))
+        if len(under) > 1:
+            figures = [at for at in under if _has_only_figures(Cell("", columns[at], columns[at]), body[:9])]
+            if len(figures) == len(under) - 1:
+                for at in figures:
+                    names[at] = ""
+    return names
+
+
+def _name(column: int, header: Sequence[Row]) -> str:
+    parts = (cell.text for row in header for cell in under(Cell("", column, column), row))
+    return " ".join(part for part in dict.fromkeys(parts) if part.strip("-–—"))

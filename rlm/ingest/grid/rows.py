@@ -1,0 +1,94 @@
+"""The cells and rows that every format's tables are first read as."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Mapping
+from itertools import compress, repeat
+from operator import attrgetter
+from typing import NamedTuple
+
+from rlm_tools.documents.source import Origin
+
+CURRENCY_SIGNS = {"$", "€", "£", "¥", "₹", "US$"}
+# What may stand in a cell of its own, before or after its figure.
+OPENERS = CURRENCY_SIGNS | {"(", "$(", "$ ("}
+CLOSERS = {")", "%", ")%", "%)"}
+SIGNS = OPENERS | CLOSERS
+FIRST, LAST, _TEXT = attrgetter("first"), attrgetter("last"), attrgetter("text")
+_FIGURE = re.compile(r"[-+−–($€£¥₹ ]*\.?\d[\d.,' ]*(?:e[-+]?\d+)?[ %)€*]*")
+_YEAR = re.compile(r"(?:19|20)\d\d")
+
+# The row and the column of a cell, from 0.
+Position = tuple[int, int]
+
+
+class Cell(NamedTuple):
+    """Text that is not empty, over the columns `first` to `last`. `carried` down from a merged cell above.
+
+    A figure may be `shown` with what its format adds, such as a currency.
+    """
+
+    text: str
+    first: int
+    last: int
+    carried: bool = False
+    shown: str = ""
+
+
+class Row(NamedTuple):
+    """`heads` says whether this is a header row, where the format itself tells."""
+
+    cells: list[Cell]
+    origin: Origin | None = None
+    heads: bool | None = None
+    is_total: bool = False
+    is_hidden: bool = False
+
+
+def single_cells(texts: list[str]) -> list[Cell]:
+    """A cell for each text that is not empty. This way runs no Python for each, and a sheet has millions."""
+    columns = range(len(texts))
+    fields = compress(zip(texts, columns, columns, repeat(False), repeat("")), texts)
+    return list(map(tuple.__new__, repeat(Cell), fields))
+
+
+def texts_of(row: Row) -> list[str]:
+    return list(map(_TEXT, row.cells))
+
+
+def is_figure(text: str) -> bool:
+    """A number that is data. A year is as likely to head a column."""
+    return bool(_FIGURE.fullmatch(text)) and not _YEAR.fullmatch(text)
+
+
+def has_figure(row: Row) -> bool:
+    return any(is_figure(cell.text) for cell in row.cells)
+
+
+def under(cell: Cell, row: Row) -> list[Cell]:
+    """The cells of `row` that share a column with `cell`."""
+    return row.cells[
+        bisect_left(row.cells, cell.first, key=LAST) : bisect_right(row.cells, cell.last, key=FIRST)
+    ]
+
+
+def carry(cell: Cell) -> list[Cell]:
+    """A merged cell in a later row: a label holds for every row, but a figure must be summed once."""
+    return [] if is_figure(cell.text) else [cell._replace(carried=True)]
+
+
+def merge(rows: list[Row], merged: Mapping[Position, Position]) -> None:
+    """Widen cells and carry them down. `merged` leads from the top left of a range to its bottom right."""
+    carried: dict[int, list[Cell]] = {}
+    for number in sorted({number for number, _ in merged if number < len(rows)}):
+        cells = rows[number].cells
+        for at, cell in enumerate(cells):
+            bottom, last = merged.get((number, cell.first), (number, cell.first))
+            cells[at] = cell._replace(last=last)
+            for below in range(number + 1, min(bottom + 1, len(rows))):
+                carried.setdefault(below, []).extend(carry(cells[at]))
+    for number, above in carried.items():
+        if cells := rows[number].cells:
+            own = {cell.first for cell in cells}
+            cells += [cell for cell in above if cell.first not in own]
+            cells.sort(key=FIRST)

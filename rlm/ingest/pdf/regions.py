@@ -1,0 +1,112 @@
+"""The lines of a page as regions in reading order, where prose is set in columns."""
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import pairwise
+from statistics import median
+
+from rlm.ingest.pdf.lines import Line, one_side
+from rlm.ingest.pdf.words import Word
+
+
+def regions(lines: list[Line]) -> Iterator[list[Line]]:
+    """Columns of prose come one after the other; whatever spans them stays in its place."""
+    pending = [lines]
+    while pending:
+        region = pending.pop()
+        split = _split_at_gutter(region)
+        if split:
+            pending += reversed(split)
+        elif region:
+            yield region
+
+
+def _split_at_gutter(lines: list[Line]) -> list[list[Line]]:
+    """What stands above the tallest pair of columns, the left one, the right one, and what stands below."""
+    best: list[list[Line]] = []
+    height = 0
+    for x in _possible_gutters([piece for line in lines for piece in line.pieces]):
+        for first, last in _clear_bands(lines, x):
+            first += _count_byline(lines[first:last])
+            if last - first <= height:
+                continue
+            band = lines[first:last]
+            left, right = one_side(band, x, left=True), one_side(band, x, left=False)
+            if left and right and _are_columns(left, right):
+                best, height = [lines[:first], left, right, lines[last:]], len(band)
+    return best
+
+
+def _possible_gutters(pieces: list[Word]) -> list[int]:
+    """Just before where several lines of prose begin, and just after where many end."""
+    if sum(_is_caseless(piece) or _ends_long_sentence(piece) for piece in pieces) < 4:
+        return []  # Too little runs on from line to line for `_are_columns`.
+    wordy = list(filter(_is_wordy, pieces))
+    starts = Counter(round(piece.left) for piece in wordy)
+    ends = Counter(round(piece.right) for piece in wordy)
+    return sorted(x - 2 for x in starts if starts[x] > 1) + sorted(x + 2 for x in ends if ends[x] > 4)
+
+
+def _clear_bands(lines: list[Line], x: float) -> Iterator[tuple[int, int]]:
+    """The runs of lines in which neither text nor a drawn line crosses `x`."""
+    first = 0
+    for at, line in enumerate(lines):
+        if any(piece.left < x < piece.right for piece in line.pieces):
+            yield first, at
+            first = at + 1
+        elif any(rule.start < x < rule.end for rule in line.rules):
+            yield first, at
+            first = at
+    yield first, len(lines)
+
+
+def _count_byline(band: list[Line]) -> int:
+    """Short lines side by side, set off above the columns, such as a paper's authors."""
+    for count, (line, below) in enumerate(pairwise(band[:8]), 1):
+        if len(line.pieces) < 2:
+            break
+        if below.y - line.y > 1.8 * line.size:
+            return 0 if any(map(_is_wordy, band[0].pieces)) else count
+    return 0
+
+
+def _are_columns(left: list[Line], right: list[Line]) -> bool:
+    """Prose on both sides, or much prose beside something as wide. In a table, one side is terse."""
+    flows = sorted(
+        (_flowing([line.pieces[-1] for line in left]), _flowing([line.pieces[0] for line in right]))
+    )
+    widths = sorted(
+        max(line.right for line in side) - min(line.left for line in side) for side in (left, right)
+    )
+    return flows[0] >= 2 or (flows[1] >= 6 and widths[0] > 0.7 * widths[1])
+
+
+def _flowing(pieces: list[Word]) -> int:
+    """How many of the pieces fill their column and run on into the next one."""
+    wordy = [piece.right - piece.left for piece in pieces if _is_wordy(piece)]
+    if 3 * len(wordy) < len(pieces):
+        return 0
+    full = 0.85 * median(wordy)
+    return sum(
+        _is_wordy(piece) and piece.right - piece.left >= full and _runs_on(piece, after)
+        for piece, after in pairwise(pieces)
+    )
+
+
+def _runs_on(piece: Word, after: Word) -> bool:
+    new_sentence = _ends_long_sentence(piece) and after.text[0].isupper()
+    return after.y - piece.y < 2.2 * piece.size and (_is_caseless(after) or new_sentence)
+
+
+def _ends_long_sentence(piece: Word) -> bool:
+    return piece.text[-1] == "." and piece.right - piece.left > 16 * piece.size
+
+
+def _is_caseless(piece: Word) -> bool:
+    return piece.text[0].isalpha() and not piece.text[0].isupper()
+
+
+def _is_wordy(piece: Word) -> bool:
+    return piece.right - piece.left > 9 * piece.size and (
+        piece.text.count(" ") >= 3 or not piece.text.isascii()
+    )

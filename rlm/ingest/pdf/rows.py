@@ -1,0 +1,108 @@
+"""Rebuilds a table's rows from its lines, of which a row may take several."""
+
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+
+from rlm.ingest.grid.headers import MAX_HEADER_ROWS
+from rlm.ingest.grid.rows import Cell, Row, is_figure
+from rlm.ingest.markdown import cell_text
+from rlm.ingest.pdf.columns import Span, columns_of, columns_of_pieces
+from rlm.ingest.pdf.lines import Line, has_cells, holds_figure
+from rlm_tools.documents.source import Origin
+
+Join = Callable[[Sequence[str]], str]
+
+
+def rows_of(lines: list[Line], join: Join) -> list[Row]:
+    height = _header_height(lines)
+    columns = columns_of(lines[height:], lines[:height])
+    found = [
+        Row(_cells([line], columns, join), Origin(0, page=line.page), heads=True) for line in lines[:height]
+    ]
+    for group in _row_groups(lines[height:], columns):
+        found.append(Row(_cells(group, columns, join), Origin(0, page=group[0].page)))
+    return found
+
+
+def _header_height(lines: list[Line]) -> int:
+    """The lines above the first figure, if that comes soon, down to a drawn line or the end of bold type."""
+    top = lines[: MAX_HEADER_ROWS + 3]
+    figures = next((at for at, line in enumerate(top) if holds_figure(line)), None)
+    left = min(line.left for line in top)
+    for at in range(1, len(top) if figures is None else figures + 1):
+        if _ends_header(top, at, left):
+            return at if figures is not None or at <= 3 else 0
+    height = figures or 0
+    # A label at the left, such as "Assets:", begins the body.
+    while height > 1 and len(top[height - 1].pieces) == 1 and top[height - 1].left <= left + top[0].size:
+        height -= 1
+    return height
+
+
+def _ends_header(top: list[Line], at: int, left: float) -> bool:
+    """Whether a drawn line below cells, or the end of bold type, comes just before the line `at`."""
+    if top[at - 1].bold and not top[at].bold:
+        return True
+    is_ruled_off = any(rule.start <= left + top[at].size <= rule.end for rule in top[at].rules)
+    return is_ruled_off and any(map(has_cells, top[:at]))
+
+
+def _row_groups(lines: list[Line], columns: list[Span]) -> list[list[Line]]:
+    """Each row's lines: those between drawn lines or wide spaces, or else a line and its wrapped ends."""
+    if sum(line.ruled for line in lines) >= max(2, len(lines) / 6):
+        bands = _bands(lines, lambda _, line: line.ruled)
+    else:
+        bands = _bands(lines, lambda above, line: line.y - above.y > 1.5 * line.size)
+        if len(bands) < 3 or not all(any(map(holds_figure, band)) for band in bands):
+            return _wrapped(lines, columns)
+    groups = []
+    for band in bands:
+        holds_several_rows = sum(map(holds_figure, band)) > 1
+        groups += _wrapped(band, columns) if holds_several_rows else [band]
+    return groups
+
+
+def _bands(lines: list[Line], parted: Callable[[Line, Line], bool]) -> list[list[Line]]:
+    bands = [lines[:1]]
+    for above, line in pairwise(lines):
+        if line.page != above.page or parted(above, line):
+            bands.append([])
+        bands[-1].append(line)
+    return bands
+
+
+def _wrapped(lines: list[Line], columns: list[Span]) -> list[list[Line]]:
+    groups = [lines[:1]]
+    for above, line in pairwise(lines):
+        if 0 < line.y - above.y < 1.6 * line.size and _continues_row(groups[-1], line, columns):
+            groups[-1].append(line)
+        else:
+            groups.append([line])
+    return groups
+
+
+def _continues_row(row: list[Line], line: Line, columns: list[Span]) -> bool:
+    above, end_of_labels = row[-1], columns[0][1]
+    runs_on = line.text[0].islower() and not row[0].text[0].islower()
+    if not holds_figure(line):  # the wrapped end of a cell
+        return (runs_on or line.left > end_of_labels) and len(line.pieces) < len(columns)
+    # A long label may have its figures on its last line.
+    is_only_label = all(len(each.pieces) == 1 for each in row) and not above.text.endswith(":")
+    fills_column = above.right > end_of_labels - 4 * line.size and above.text.count(" ") > 4
+    return is_only_label and (runs_on or fills_column)
+
+
+def _cells(lines: list[Line], columns: list[Span], join: Join) -> list[Cell]:
+    parts: dict[int, list[str]] = {}
+    last: dict[int, int] = {}
+    for line in lines:
+        for piece, hits in zip(line.pieces, columns_of_pieces(line, columns), strict=True):
+            parts.setdefault(hits[0], []).append(piece.text)
+            last[hits[0]] = hits[-1]
+    return [Cell(_joined(parts[first], join), first, last[first]) for first in sorted(parts)]
+
+
+def _joined(parts: list[str], join: Join) -> str:
+    if len(parts) == 1:
+        return parts[0]
+    return cell_text("\n".join(parts)) if all(map(is_figure, parts)) else join(parts)
