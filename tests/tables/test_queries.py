@@ -93,7 +93,7 @@ def test_a_missing_value_differs_from_everything_and_is_reported(trips):
 
 
 def test_text_is_not_averaged_as_zero(found):
-    with pytest.warns(ToolWarning, match="4 of 4 rows have no value"):
+    with pytest.warns(ToolWarning, match="4 of 4 rows have no number"):
         assert found.sql("select avg(driver) from trips")[0][0] is None
 
 
@@ -162,3 +162,8 @@ def test_groups_by_several_columns_and_by_week(trips):
 
 def test_spread(trips):
     assert (trips.percentile("km", 75), round(trips.stddev("km"), 2)) == (20, 13.23)
+
+
+def test_each_column_of_a_sort_has_its_own_direction(tools):
+    table = tools(a_csv="team,score\nb,1\na,2\nb,7\na,40\n").table()
+    assert table.sort(["team", "score"], descending=[False, True]).values("score") == [40, 2, 7, 1]

@@ -54,7 +54,7 @@ def test_rows_keep_their_lines_past_a_cell_of_several(tools):
     [
         ('a,b\nw,1\n"x,1\ny,2\n', "quotes are not closed.*line 3"),
         ("a,b\nw,1\nv,1\nx,1,200\n", "more than the header's 2 cells"),
-        ("a,b\nw,1\nx,2\ny,3\nz,lots\n", "1 of 4 rows have no value.*'lots' in line 5"),
+        ("a,b\nw,1\nx,2\ny,3\nz,lots\n", "1 of 4 rows have no number.*'lots' in line 5"),
         ("a,b\nw,1\nx,N/A\n", "1 of 2 rows have no value"),
         ("a,b\n,kg\nw,1\nx,2\n", "holds units"),
         ("a;b\nw;1.200\nx;3.400\n", "'1.200' is ambiguous"),

@@ -18,10 +18,10 @@ v,Rome,5,15.5
 w,Rome,,14.5
 """
 LEFT_OUT = (
-    '3 of 4 rows have no value for "cost" and were left out, '
+    '3 of 4 rows have no number for "cost" and were left out, '
     "such as 'ask Bo' in line 5, 'n/a' in line 4, an empty cell in line 6"
 )
-UNREAD = """1 of 4 rows have no value for "cost" and were left out, such as 'ask Bo' in line 5"""
+UNREAD = """1 of 4 rows have no number for "cost" and were left out, such as 'ask Bo' in line 5"""
 SENTINEL = """"temp": '-9999' in line 4 may stand for a missing value, but counts as a number"""
 
 

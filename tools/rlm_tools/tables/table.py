@@ -223,11 +223,16 @@ class Table:
         """The `n` rows with the least values, least first."""
         return self._extreme("bottom", column, n)
 
-    def sort(self, by: str | list[str], descending: bool = False, *, reverse: bool = False) -> "Table":
+    def sort(
+        self, by: str | list[str], descending: bool | list[bool] = False, *, reverse: bool = False
+    ) -> "Table":
         """All rows in the order of one column or several. Those with no value come last."""
         names, rows = [by] if isinstance(by, str) else list(by), list(self._rows)
-        for name in reversed(names):
-            rows = in_order(self._selection._replace(rows=rows), name, descending or reverse)
+        directions = descending if isinstance(descending, list) else [descending or reverse] * len(names)
+        if len(directions) != len(names):
+            raise ValueError("descending is True, False, or a list with one of them for each column")
+        for name, is_descending in zip(names[::-1], directions[::-1], strict=True):
+            rows = in_order(self._selection._replace(rows=rows), name, is_descending)
         return self._narrowed("sort", f"sorted {len(rows)} rows by {_quoted(names)}", rows)
 
     def group(

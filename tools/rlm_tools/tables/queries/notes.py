@@ -83,13 +83,13 @@ def _left_out(name: str, column: Column, rows: Sequence[int], use: Use, locate: 
     lacking = flagged(bytes(is_lacking), codes, rows)
     if not lacking:
         return None
-    why = ""
     examples = _examples(column, lacking)
-    if column.cells[examples[0]].startswith("="):
-        why = " (formulas that were never calculated)"
+    first = column.cells[examples[0]]
+    why = " (formulas that were never calculated)" if first.startswith("=") else ""
+    lacked = "value" if is_missing(first) else column.type
     listed = ", ".join(_quoted(column.cells[row]) + locate(row) for row in examples)
     count = f"{len(lacking)} of {len(rows)} rows"
-    return f'{count} have no value for "{name}" and were left out, such as {listed}{why}'
+    return f'{count} have no {lacked} for "{name}" and were left out, such as {listed}{why}'
 
 
 def _examples(column: Column, rows: Sequence[int]) -> list[int]:
