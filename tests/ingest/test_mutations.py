@@ -39,7 +39,9 @@ ROWS = [["Port", "Boats", "Fee"], ["Oslo", 3, 1.5], ["Riga", 4, 2], ["Kiel", 5, 
 CSV = "\n".join(",".join(map(str, cells)) for cells in ROWS).encode() + ",Zürich\n".encode()
 PAGE = b"""<style>.a{display:none}</style><h1>Fees</h1><ol start=3><li>One<sup>1</sup><li><s>7</s></ol>
 <table><thead><tr><th rowspan=2>Port<th colspan=2>2024<tr><th>Boats<th>Fee</thead>
-<tr><td>Oslo<td>3<br>4<td><span class=a>0</span>$<td>1.5<tfoot><tr><td>All<td>7</table><pre>a\nb</pre>"""
+<tr><td>Oslo<td>3<br>4<td><span class=a>0</span>$<td>1.5<tfoot><tr><td>All<td>7</table><pre>a\nb</pre>
+<ol type=i reversed><li value=4><math><mroot><mfrac><mn>1</mn><mn>2</mn></mfrac><mn>3</mn></mroot></math></ol>
+<table><tr><td><img alt="Yes"><td><input type=checkbox><tr><td>1<b class=b>2</b><td>3</table>"""
 PIECES = [
     b"",
     b"\0",
@@ -64,6 +66,7 @@ def workbook():
         for number, cells in enumerate(ROWS):
             sheet.write_row(number, 0, cells, book.add_format({"num_format": "$0.00"}))
         sheet.write_formula("C5", "=SUM(C2:C4)", None, 10.5)
+        sheet.write_rich_string("D2", "95", book.add_format({"font_script": 1}), "1")
         sheet.merge_range("A5:B5", "All")
         sheet.set_row(2, options={"hidden": True})
     return file.getvalue()
