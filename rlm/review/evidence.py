@@ -15,7 +15,8 @@ from rlm.provenance.used import used_lines
 from rlm.records import Evidence, Sentence
 from rlm.review.figures import values_in
 from rlm.review.grounding import Statement, leaves
-from rlm.review.quotes import find_quote
+from rlm.review.mentions import mentions
+from rlm.review.quotes import find_quote, has_quote
 from rlm.review.seen import Support, word_starts
 from rlm.run.job import Job
 from rlm_tools.documents.corpus import Corpus
@@ -24,6 +25,7 @@ from rlm_tools.text.outline import Outline
 
 MAX_EVIDENCE = 50
 MAX_QUOTE_CHARS = 300
+_MAX_LISTED = 12
 
 
 class Proof(NamedTuple):
@@ -38,12 +40,12 @@ class Proof(NamedTuple):
     cited: Sequence[int] = ()
 
     def sentences(self) -> list[Sentence]:
-        """None where they would say nothing: for one sentence, or for computed rows with the same lines."""
-        found = [Sentence(text=one.text, evidence=self._evidence_for(one)) for one in self.statements]
-        are_alike = all(one.evidence == found[0].evidence for one in found)
-        if len(found) < 2 or (are_alike and not any(one.typed for one in self.statements)):
+        """None for a single sentence, nor for a computed listing that is long or has one set of lines."""
+        is_listing = not any(one.typed for one in self.statements)
+        if len(self.statements) < 2 or (is_listing and len(self.statements) > _MAX_LISTED):
             return []
-        return found
+        found = [Sentence(text=one.text, evidence=self._evidence_for(one)) for one in self.statements]
+        return [] if is_listing and all(one.evidence == found[0].evidence for one in found) else found
 
     def _evidence_for(self, statement: Statement) -> list[Evidence]:
         """Its own lines. Of those that no statement claims, the cited ones go to a statement without any.
@@ -72,8 +74,9 @@ def prove_code(job: Job, flow: Flow, origin: Origin, supports: Sequence[Support]
         # Code that cut the value out by position, or asked a sub-model about a slice.
         computed = [n for leaf in wanted for n in _first_line(corpus, leaf)]
     if len(wanted) == 1:
-        # The row with a maximum, say, goes first.
-        computed.sort(key=lambda n: not _holds(corpus.line(n), wanted[0]))
+        # The row with a maximum, say, goes first, or those of the address that a sentence names.
+        named = [one.text for one in mentions(str(wanted[0])[:200]) if not one.figures][:1]
+        computed.sort(key=lambda n: not any(_holds(corpus.line(n), one) for one in (*wanted, *named)))
     read = list(dict.fromkeys([*cited, *(n for support in supports for n in support.lines)]))
     lines = [n for n in dict.fromkeys([*read, *computed]) if corpus.line(n).strip()]
     total = min(len(lines) + used.unlisted, corpus.line_count)
@@ -134,4 +137,6 @@ def _first_line(corpus: Corpus, leaf: float | str) -> list[int]:
 
 
 def _holds(line: str, leaf: float | str) -> bool:
-    return leaf in line if isinstance(leaf, str) else leaf > 20 and leaf in values_in(line[:2000])
+    if isinstance(leaf, str):
+        return leaf in line and has_quote(line, leaf)
+    return leaf > 20 and leaf in values_in(line[:2000])

@@ -12,7 +12,7 @@ from pydantic import JsonValue
 from rlm.provenance.origin import Origin
 from rlm.review.figures import values_in, worked_out_from
 from rlm.review.mentions import Mention, mentions
-from rlm.review.names import has_name
+from rlm.review.names import has_name, is_name
 from rlm.review.quotes import find_quote, has_quote, line_at
 from rlm.review.replies import sentences
 from rlm.review.seen import Seen, Support
@@ -39,7 +39,7 @@ class Statement:
 class Grounding:
     """`missing` has what stands nowhere, by its kind, and `marked` is the value with those figures marked.
 
-    Two more kinds stand somewhere, but do not count by themselves: "given" figures and "unseen" places.
+    The kind "unseen" is for places that exist, but that the model never looked at.
     `supported` has the figures that were read or computed; a date or an identifier counts as 0.
     """
 
@@ -51,13 +51,16 @@ class Grounding:
         texts = [one.value for one in origin.typed if isinstance(one.value, str) and not one.is_operand]
         numbers = [one for one in origin.typed if not isinstance(one.value, str)]
         self._texts = [text.casefold() for text in texts]
-        self._written = {one.value for text in texts for mention in mentions(text) for one in mention.figures}
+        written = [mention for text in texts for mention in mentions(text)]
+        self._written = {one.value for mention in written for one in mention.figures}
+        self._telling = {mention.text.casefold() for mention in written}
         self._numbers = {abs(float(one.value)) for one in numbers if one.role == "value"}
         if origin.sites:
             self._numbers.discard(1)
         # A constant of the arithmetic is judged as that, also where the text repeats it.
         self._free = {0, *seen.asked, *(float(one.value) for one in numbers if one.is_operand)}
-        self._free |= _durations(" ".join(texts))
+        if any(isinstance(leaf, str) and any(map(str.isalpha, leaf)) for leaf in leaves(value)):
+            self._free |= {*seen.given, *_durations(" ".join(texts))}
         self.marked = self._split(value) if origin.typed else self._statement(value)
 
     @property
@@ -113,13 +116,18 @@ class Grounding:
                 statement.supports.append(row)
                 self.supported += values_in(text)
                 return text
-        elif not (self._numbers or any(typed.strip() in folded for typed in self._texts)):
+        elif not (self._numbers or any(typed in folded for typed in self._telling)):
             if any(map(str.isdigit, text)):
                 self.supported.append(0)
             return text
-        found = mentions(text, self._seen.question)
+        found = mentions(text)
         self.supported += [one.figures[0].value for one in found if one.figures and not self._is_typed(one)]
-        return self._look_up(text, list(filter(self._is_typed, found)), statement)
+        typed = [
+            one._replace(kind="name") if one.kind == "word" else one
+            for one in filter(self._is_typed, found)
+            if one.kind != "word" or is_name(one.text, text, one.start, self._seen.question)
+        ]
+        return self._look_up(text, typed, statement)
 
     def _is_typed_number(self, number: float) -> bool:
         return any(number == typed or (typed % 1 and abs(number - typed) <= 0.5) for typed in self._numbers)
@@ -174,11 +182,9 @@ class Grounding:
             return True
         if mention.stands_in(seen.question) or (mention.kind == "name" and has_name(seen.corpus, text)):
             return True
-        if mention.figures and mention.kind == "figure":
-            if any(figure.value in seen.given for figure in mention.figures):
-                self.missing["given"].append(text)
-                return True
-        elif mention.kind != "name" and (places := find_quote(seen.corpus, text)):
+        if mention.kind == "place" and self._read(mention, statement):
+            return True
+        if mention.kind != "name" and not mention.figures and (places := find_quote(seen.corpus, text)):
             statement.supports.append(Support([places[0][0]]))
             return True
         self.missing["figure" if mention.kind == "date" else mention.kind].append(text)

@@ -89,7 +89,7 @@ def _judge_code(job: Job, draft: Draft, first_cell: int) -> Judgement:
     findings = [
         *_misquoted_fields(job, value),
         *_of_operands(operands),
-        *_of_text(grounding, seen, value, is_computed=bool(origin.sites)),
+        *_of_text(grounding, seen, value),
     ]
     supports = [*grounding.supports, *operands.supports]
     has_path = origin.sites or any(one.lines or one.origin.sites or one.origin.read for one in supports)
@@ -118,13 +118,12 @@ def _of_operands(operands: Operands) -> Iterator[Finding]:
         yield Finding("unsupported", f"An assumption of the model, not from the files: {_named(assumed)}.")
 
 
-def _of_text(grounding: Grounding, seen: Seen, value: JsonValue, is_computed: bool) -> Iterator[Finding]:
+def _of_text(grounding: Grounding, seen: Seen, value: JsonValue) -> Iterator[Finding]:
     missing = grounding.missing
     for kind in ("quote", "place"):
         for text in missing[kind][:_MAX_NAMED]:
             yield Finding("misquote", f'The {kind} "{text[:200]}" is not in the files.', "quote")
-    has_footing = grounding.supported or (is_computed and any(map(str.isalpha, answer_text(value))))
-    if figures := missing["figure"] + ([] if has_footing else missing["given"]):
+    if figures := missing["figure"]:
         noun = "figures" if len(set(figures)) > 1 else "figure"
         text = f"Neither read in the files nor computed from them: the {noun} {_named(figures)}."
         # Cited lines that hold no figure may spell a low one out, in any language.
@@ -222,7 +221,7 @@ def _judge_citations(job: Job, draft: Draft) -> Judgement:
     value = draft.text if draft.value is None else draft.value
     seen = Seen(corpus, job.question, list(dict.fromkeys(n for place in quotes.values() for n in place)))
     grounding = Grounding(seen, _typed(value), value)
-    findings += _of_text(grounding, seen, value, is_computed=False)
+    findings += _of_text(grounding, seen, value)
     text = draft.text if grounding.marked == value else answer_text(grounding.marked)
     proof = prove_citations(corpus, list(quotes))._replace(statements=grounding.statements)
     return Judgement(findings, proof, text)

@@ -7,7 +7,6 @@ from typing import Literal, NamedTuple
 import regex
 
 from rlm.review.figures import DIGITS, Figure, numbers_in, readings, values_in
-from rlm.review.names import is_name
 from rlm.review.quotes import has_quote
 from rlm_tools.values.dates import find_dates
 from rlm_tools.values.spelled import find_spelled
@@ -26,16 +25,19 @@ _MONTH = regex.compile(r"\b(?:19|20)\d\d-(?:0\d|1[0-2])\b(?!-)")
 _PART = rf"(?:{DIGITS}|[\p{{LC}}\p{{M}}_])+"
 _TOKEN = regex.compile(rf"{_PART}(?:[-.:/@]{_PART})*")
 _FIGURE = regex.compile(rf"({DIGITS}(?:[-/:]{DIGITS})*)(\D*)")
+_IDENTIFIER = regex.compile(r"\w+_\w+(?:[`(]|$)|(?<=(?<!\w)--)")
+_SPACED = regex.compile(r"(?<![\d.,])\d{1,3}(?: \d{3})+(?:[.,]\d+)?(?!\d)")
 _FILE = regex.compile(r"(.+\.[a-z]{2,5})(?::(\d{1,9})(?:-\d+)?)?")
 
 
 class Mention(NamedTuple):
-    """A "place" is a file and a line of it. `figures` has each way to read it as one number.
+    """A "place" is a file and a line of it, and a "word" has a capital and so may be a name.
 
-    `moment` is a part of the ISO timestamps that it may stand for, such as "-05-" for May.
+    `figures` has each way to read it as one number. `moment` is a part of the ISO timestamps that it may
+    stand for, such as "-05-" for May.
     """
 
-    kind: Literal["quote", "place", "date", "figure", "name"]
+    kind: Literal["quote", "place", "date", "figure", "name", "word"]
     text: str
     start: int
     end: int
@@ -52,6 +54,10 @@ class Mention(NamedTuple):
             return True
         if self.moment and any(self.moment in str(one.value) for one in find_dates(text)):
             return True
+        if self.kind == "place":
+            # As in a traceback, which names a file that is none of the sources.
+            name, _, line = self.text.rpartition(":")
+            return has_quote(text, name) and has_quote(text, line)
         if self.kind == "date" and not find_dates(text):
             # A day that is written without its year.
             days = (_moment(day[0], day) for day in regex.finditer(r"\b\d\d?\b", text))
@@ -60,7 +66,7 @@ class Mention(NamedTuple):
         return not is_number and has_quote(text, self.text)
 
 
-def mentions(sentence: str, question: str = "") -> list[Mention]:
+def mentions(sentence: str) -> list[Mention]:
     found = [Mention("quote", one[1].strip(",. "), *one.span()) for one in _QUOTE.finditer(sentence)]
     # Marks round a word or two mostly set off a term.
     found = [one for one in found if one.text.split()[2:] or regex.search(r"\p{Lo}{8}", one.text)]
@@ -76,11 +82,11 @@ def mentions(sentence: str, question: str = "") -> list[Mention]:
         if values[-1] > 12 and not rest[start].isdigit():
             found.append(Mention("figure", rest[start:end], start, end, [Figure.of(values[-1])]))
     for match in _TOKEN.finditer(_blanked(rest, found)):
-        found += _token(match, question)
+        found += _token(match)
     return sorted(found, key=lambda mention: mention.start)
 
 
-def _token(match: regex.Match[str], question: str) -> Iterator[Mention]:
+def _token(match: regex.Match[str]) -> Iterator[Mention]:
     token, (start, end) = match[0], match.span()
     figure = _FIGURE.fullmatch(token)
     # 40ms and 5kg are figures, and 5xx is none.
@@ -90,18 +96,20 @@ def _token(match: regex.Match[str], question: str) -> Iterator[Mention]:
         for scaled in numbers_in(match.string[start : end + 12])[:1] if figures else []:
             powers = [n for n in (3, 6, 9) if math.isclose(scaled, figures[0].value * 10**n)]
             figures += [Figure(scaled, figures[0].decimals - n) for n in powers]
+        # "42 250" may be one figure or two.
+        for spaced in _SPACED.finditer(match.string, max(0, start - 16), end + 16):
+            figures += readings(spaced[0]) if start in range(*spaced.span()) else []
         yield Mention("figure", figure[1], start, end, figures, _moment(figure[1], match))
     elif file := _FILE.fullmatch(token):
         yield Mention("place" if file[2] else "name", token, start, end)
-    elif any(map(str.isdigit, token)) or ("_" in token.strip("_") and match.string[end : end + 1] in "`("):
+    elif any(map(str.isdigit, token)) or _IDENTIFIER.match(match.string, start):
         # Terms such as p99 and Q3 name nothing, and FY2023 only its year.
         if not (figure or regex.fullmatch(r"\pL\d\d?", token)):
             years = regex.findall(r"^\pL{1,3}((?:19|20)\d\d)$", token)
             yield Mention("name", token, start, end, list(map(Figure.of, years)))
     else:
         for word in regex.findall(r"(?<!\w)\p{Lu}\w{2,}", token):
-            if is_name(word, match.string, start, question):
-                yield Mention("name", word, start, end, moment=_moment(word, match))
+            yield Mention("word", word, start, end, moment=_moment(word, match))
 
 
 def _moment(text: str, match: regex.Match[str]) -> str:

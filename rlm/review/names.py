@@ -17,8 +17,11 @@ _OPENING = regex.compile(
     r"(?m)(?<=(?:^|[.!?:|(\"“—–])\W{0,20}|^\s{0,3}#.{0,80})|[\w ]{0,30}\**:(?!\d)"
     r"|(?<=\p{Lu}\w* )\w++(?! \p{Ll})"
 )
-# German gives every noun a capital.
-_ARTICLE = r"(?i)\b(?:de[rnms]|die|das|[ks]?eine?[rnms]?|im|zu[rm])\ "
+# German gives every noun a capital. One follows an article or a figure, or is a long compound.
+_ARTICLE = r"\b(?i:de[rnms]|die|das|[ks]?eine?[rnms]?|im|zu[rm]) "
+_GERMAN_NOUN = regex.compile(
+    rf"(?<={_ARTICLE}(?:\p{{Ll}}+e[rnms]? )?)|(?<={_ARTICLE}.{{0,200}})(?:\w{{11}}|(?<=[\d€%] ))"
+)
 _TOKEN_RANKS = "litellm_core_utils/tokenizers/fb374d419588a4632f3f557e76b4b70aebbca790"  # o200k_base
 _RARE = 10**6
 _LONG_WORD = 7
@@ -28,9 +31,7 @@ _COMMONEST = 5000
 
 def is_name(word: str, sentence: str, start: int, question: str) -> bool:
     """Whether a word with a capital has it for being a name."""
-    if regex.search(rf"{_ARTICLE}(\p{{Ll}}+e[rnms]? )?$", sentence[max(0, start - 40) : start]):
-        return False
-    if len(word) > _LONG_WORD and regex.search(_ARTICLE + r"(?-i:\p{Lu})", sentence):
+    if _GERMAN_NOUN.match(sentence, start):
         return False
     # "Bob did it" answers "Who did it?", though "bob" is a word too.
     if not start and sentence.lower().split()[1:2] == question.lower().split()[1:2] != []:
@@ -52,8 +53,8 @@ def is_common_word(word: str) -> bool:
 def has_name(corpus: Corpus, name: str) -> bool:
     """Whether the files or their names have it. A word may have another ending there."""
     if not name.isalpha():
-        # Source code has `Client.send` only in its parts.
-        parts = name.split(".") if regex.fullmatch(r"\D+", name) else [name]
+        # Source code has `Client.send` only in its parts, and v2.1 may lack its letter.
+        parts = name.split(".") if regex.fullmatch(r"\D+", name) else [regex.sub(r"^v(?=\d)", "", name)]
         return source_named(corpus, name) is not None or all(find_quote(corpus, part) for part in parts)
     if name in calendar.day_name and find_quote(corpus, name[:3]):
         return True

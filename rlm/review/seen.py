@@ -85,7 +85,7 @@ class Row:
 class Seen:
     """`outputs` has the rows of each cell, the latest first. `briefed` are rows of the first prompt.
 
-    `given` are figures that need no source of their own, as long as the answer has some other.
+    `given` are figures that a sentence may use without a source, such as those that code filtered by.
     """
 
     def __init__(

@@ -98,3 +98,40 @@ def test_a_cited_line_goes_to_the_sentence_that_has_no_other(bench):
 def test_the_method_names_no_single_step_of_several(bench):
     cell = 'now = table("units").values("now")\nFINAL(max(now) - min(now))'
     assert bench.run("How wide is the spread?", cell).method == 'computed from 3 values of "now"'
+
+
+def test_a_no_after_a_search_that_found_nothing_needs_no_citation(bench):
+    result = bench.run("Is parking paid?", ['print(grep("parking"))', 'FINAL("No")'], strict=True)
+    assert (result.value, result.method) == ("No", 'found 0 lines matching "parking"')
+
+
+def test_a_figure_that_code_searched_for_may_be_named_but_is_no_answer(bench):
+    look = 'print(len(grep(" 502 ")))'
+    assert bench.run("Any errors?", [look, 'FINAL("There is no 502 error.")'], strict=True).answer
+    assert bench.run("How many errors?", [look, "FINAL(502)"]).answer is None
+
+
+def test_the_lines_of_what_a_sentence_names_lead(bench):
+    look = "print(Counter(line.split()[0] for line in context.splitlines()[:90]).most_common())"
+    cells = [f"from collections import Counter\n{look}", 'FINAL("10.0.0.4, with 13 requests")']
+    assert {one.quote[:8] for one in bench.run("Who called?", cells).evidence[:8]} == {"10.0.0.4"}
+
+
+def test_a_day_without_its_year_may_be_computed_with():
+    bench = Bench({"minutes.txt": "The launch moves from 3 March to 14 April.\n"})
+    cell = "from datetime import date\nFINAL((date(2025, 4, {}) - date(2025, 3, 3)).days, cite=[1])"
+    with bench.sandbox:
+        assert bench.run("By how many days?", cell.format(14), strict=True).value == 42
+        assert "2025-04-15" in bench.run("By how many days?", cell.format(15)).warnings[0]
+
+
+def test_a_long_listing_has_its_evidence_once(bench):
+    cell = """FINAL("\\n".join(f"At {hit.line[26:31]}" for hit in grep("cart")))"""
+    result = bench.run("When was the cart fetched?", cell)
+    assert (result.sentences, result.evidence_count) == ([], 90)
+
+
+def test_the_method_keeps_two_computations_apart(bench):
+    cell = 't = table("units")\nFINAL(t.where("unit", "=", "Ops").sum("now") / t.sum("now"))'
+    part, whole = bench.run("Which share has Ops?", cell).method.split("; ")
+    assert part.endswith("where \"unit\" = 'Ops'") and whole == 'summed 3 values of "now"'
