@@ -9,18 +9,12 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 from rlm_tools.documents.corpus import Corpus
-from rlm_tools.tables.bulk.pieces import (
-    BulkCells,
-    Chunk,
-    Irregular,
-    Piece,
-    chunks,
-    compressed,
-    from_records,
-)
+from rlm_tools.tables.bulk.arrays import buffers_of
+from rlm_tools.tables.bulk.pieces import BulkCells, Chunk, Irregular, Piece, chunks, compressed, from_records
 from rlm_tools.tables.readers.cells import Cells, Reading, Record
 from rlm_tools.tables.readers.dialects import Dialect
 from rlm_tools.tables.readers.grid import SUSPECT_LABEL
+from rlm_tools.tables.readers.totals import TOTAL_WORDS
 
 
 def read_delimited(
@@ -83,13 +77,23 @@ def _with_arrow(chunk: Chunk, dialect: Dialect, names: Sequence[str], reading: R
         lines = chunk.first + np.arange(len(table)) + np.cumsum(breaks) - breaks
     if not _are_plain_rows(table, len(names)) or pc.ends_with(table.columns[-1], "\n")[-1].as_py():
         return None
-    # One search finds the few rows that may be totals, or may repeat the header.
-    odd = pc.match_substring_regex(table.column(0), rf"{SUSPECT_LABEL}|^\s*(?:{_literally(names[0])})?\s*$")
-    for column, name in zip(table.select(keys[:2]).filter(odd).columns, names, strict=False):
+    odd = _odd_rows(table.column(0).chunk(0), names[0])
+    for column, name in zip(table.select(keys[:2]).take(odd).columns, names, strict=False):
         if name.lower() in (cell.strip().lower() for cell in column.to_pylist()):
             return None
-    reading.suspects += lines[odd.to_numpy()].tolist()
+    reading.suspects += lines[odd].tolist()
     return Piece(lines, names, compressed(table.select(keys[: len(names)]).rename_columns(list(names))))
+
+
+def _odd_rows(labels: Any, name: str) -> Any:
+    """The few rows whose first cell is blank, may name a total, or repeats the header's `name`."""
+    together = pa.array([buffers_of(labels)[0].tobytes()], pa.string())
+    # One search of all cells together is far quicker than one of each, and mostly finds nothing.
+    if pc.match_substring_regex(together, rf"(?i:{TOTAL_WORDS}|{_literally(name)})|\s")[0].as_py():
+        is_odd = pc.match_substring_regex(labels, rf"{SUSPECT_LABEL}|^\s*(?:{_literally(name)})?\s*$")
+    else:
+        is_odd = pc.equal(labels, "")
+    return np.flatnonzero(is_odd.to_numpy(zero_copy_only=False))
 
 
 def _are_plain_rows(table: Any, width: int) -> bool:

@@ -135,7 +135,7 @@ class BulkCells:
         for piece, end in zip(self._pieces, self._starts[1:], strict=True):
             parts.append(_cells_in(piece, name))
             self._progress(self.lines[end - 1])
-        return coded_texts(parts)
+        return coded_texts(parts, _tidied)
 
     def cell(self, name: str, row: int) -> str:
         at = bisect_right(self._starts, row) - 1
@@ -143,7 +143,7 @@ class BulkCells:
             self._last = at, {}
         columns = self._last[1]
         if name not in columns:
-            columns[name] = _cells_in(self._pieces[at], name)
+            columns[name] = _tidied(_cells_in(self._pieces[at], name))
         return str(columns[name][row - self._starts[at]].as_py())
 
     def typed(self, name: str, cells: Coded[str], form: ColumnFormat) -> Column:
@@ -153,7 +153,7 @@ class BulkCells:
 
 def _cells_in(piece: Piece, name: str) -> Any:
     cells = piece.column(name)
-    return pa.repeat("", len(piece.lines)) if cells is None else tidied(cells)
+    return pa.repeat("", len(piece.lines)) if cells is None else cells.cast(pa.string()).fill_null("")
 
 
 def has_unseen(text: bytes) -> bool:
@@ -161,8 +161,7 @@ def has_unseen(text: bytes) -> bool:
     return any(start[0] in text and start in text for start in _UNSEEN_STARTS)
 
 
-def tidied(cells: Any) -> Any:
-    cells = cells.cast(pa.string()).fill_null("")
+def _tidied(cells: Any) -> Any:
     data = buffers_of(cells)[0].tobytes()
     if b"\xcc" in data:  # an accent apart from its letter
         cells = pa.array([normalize("NFC", cell) for cell in cells.to_pylist()], pa.string())
@@ -172,8 +171,8 @@ def tidied(cells: Any) -> Any:
     return pc.utf8_trim_whitespace(cells)
 
 
-def coded_texts(parts: list[Any]) -> Coded[str]:
-    """Empties `parts`, so that a large column is not held twice."""
+def coded_texts(parts: list[Any], tidy: Callable[[Any], Any] = lambda texts: texts) -> Coded[str]:
+    """Empties `parts`, so that a large column is not held twice. `tidy` gets each different text once."""
     whole = pa.chunked_array(parts, pa.string())
     count = len(whole)
     if not count:
@@ -182,7 +181,9 @@ def coded_texts(parts: list[Any]) -> Coded[str]:
         encoded = whole.dictionary_encode().chunks
         parts.clear()
         codes = np.concatenate([chunk.indices.to_numpy() for chunk in encoded])
-        entries = as_texts([encoded[-1].dictionary])
+        entries = as_texts([tidy(encoded[-1].dictionary)])
         return Coded(entries, as_array("B" if len(entries) <= 256 else "i", codes))
     del whole
+    for at, part in enumerate(parts):
+        parts[at] = tidy(part)
     return Coded(as_texts(parts), range(count))
