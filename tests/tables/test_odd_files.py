@@ -284,7 +284,10 @@ def test_spelled_units_and_rates_are_put_on_one_scale(evaluate, cells, total, no
 
 
 @pytest.mark.parametrize(("other", "is_noted"), [("Acme.", True), ("Ａｃｍｅ", True), ("Acme+", False)])
-def test_another_spelling_of_a_wanted_label_is_noted(evaluate, other, is_noted):
+@pytest.mark.parametrize(
+    "rows", ['table().where("shop", "Acme")', """sql("select * from t where shop = 'Acme'")"""]
+)
+def test_another_spelling_of_a_wanted_label_is_noted(evaluate, rows, other, is_noted):
     text = f"shop,n\nAcme,1\n{other},2\nBolt,4\n"
-    value, said = evaluate('table().where("shop", "=", "Acme").count()', a_csv=text)
-    assert value == 1 and (f"{other!r} in line 3" in said) == is_noted
+    value, said = evaluate(f"len({rows})", a_csv=text)
+    assert value == 1 and (f"also has {other!r}" in said) == is_noted

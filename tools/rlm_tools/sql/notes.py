@@ -12,7 +12,7 @@ from rlm_tools.sql.syntax import Query, Token, Tokens, names_in, split, tokenize
 from rlm_tools.sql.tracing import aggregate_calls, merges_rows, rows_in
 from rlm_tools.tables.column_types.inference import numeric
 from rlm_tools.tables.folded import Folded
-from rlm_tools.tables.queries.notes import Use, table_warnings
+from rlm_tools.tables.queries.notes import Use, spelling_warning, table_warnings
 from rlm_tools.tables.queries.selection import Selection
 from rlm_tools.tables.store import Store
 
@@ -29,6 +29,9 @@ def warnings_of_tables(tokens: Tokens, stores: Mapping[str, Store]) -> Iterator[
                 case [column, Token(text="="), Token(literal=value)] if column.name in columns:
                     equalities.append((columns[column.name], value))
         yield from table_warnings(store, equalities)
+        for name, value in equalities:
+            if isinstance(value, str) and (doubt := spelling_warning(name, store.column(name), value)):
+                yield doubt
 
 
 class ColumnWarnings:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
-from unicodedata import normalize
 
 from rlm_tools.results.touch import advise, warn
 from rlm_tools.tables.columns import Column
@@ -14,7 +13,8 @@ from rlm_tools.tables.queries.conditions import (
     condition,
     holds_in_list,
 )
-from rlm_tools.tables.queries.ordering import is_mostly_figures, text_key
+from rlm_tools.tables.queries.notes import spelling_warning
+from rlm_tools.tables.queries.ordering import is_mostly_figures
 from rlm_tools.tables.queries.selection import Selection
 from rlm_tools.tables.store import Store
 from rlm_tools.values.cell_numbers import read_number
@@ -58,7 +58,8 @@ class Filter(NamedTuple):
             _report_empty(selection._replace(rows=found), name, column)
         elif self.op == "=" and column.type == "text":
             self._report_lists(selection, column)
-            self._report_other_spellings(selection, column)
+            if doubt := spelling_warning(name, column, self.value):
+                warn(doubt)
         elif self.op == "=" and column.type == "number" and not found and _is_word(self.value):
             warn(f'"{name}" holds numbers, so no row has {self.value!r}')
         return found
@@ -70,15 +71,6 @@ class Filter(NamedTuple):
             warn(f"{len(rows)} more rows have {self.value!r} among several values, such as {example}")
             advise('"contains" finds those rows too')
 
-    def _report_other_spellings(self, selection: Selection, column: Column) -> None:
-        """Such as "Acme." beside "Acme", or the same in full-width letters."""
-        wanted, cells = text_key(self.value), column.distinct()[0].cells
-        bare = _without_marks(wanted)
-        others = {cell for cell in cells if _without_marks(cell) == bare and text_key(cell) != wanted}
-        if bare and others and (rows := selection.passing(column, lambda at: cells[at] in others)):
-            example = f"{column.cells[rows[0]]!r}{selection.locate(rows[0])}"
-            warn(f"{len(rows)} more rows spell {self.value!r} otherwise, such as {example}, and do not count")
-
     def _is_by_size(self, column: Column) -> bool:
         if self.op not in ("<", "<=", ">", ">=", "between"):
             return False
@@ -87,10 +79,6 @@ class Filter(NamedTuple):
             return True
         are_figures = all(read_number(str(bound)) for bound in bounds)
         return column.type == "text" and are_figures and is_mostly_figures(column)
-
-
-def _without_marks(text: str) -> str:
-    return normalize("NFKC", text).casefold().rstrip(".,;")
 
 
 def _report_empty(passed: Selection, name: str, column: Column) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
 from typing import Literal
+from unicodedata import normalize
 
 from rlm_tools.tables.column_types.inference import numeric
 from rlm_tools.tables.columns import Column, Note, is_missing
@@ -19,6 +20,8 @@ Locate = Callable[[int], str]
 
 _EXAMPLES = 3
 _UNITS_CHECKED = 2000
+# A column with more different values holds no labels.
+_LABELS_CHECKED = 10_000
 
 
 def table_warnings(store: Store, equalities: Iterable[tuple[str, object]] = ()) -> list[str]:
@@ -39,6 +42,22 @@ def _excludes_totals(store: Store, name: str, value: object) -> bool:
     if isinstance(value, str):  # beside numbers or dates, it may be another spelling of a total's
         return store.column(name).type == "text" and text_key(value) not in map(text_key, column.cells)
     return isinstance(value, int | float) and value not in numeric(column).values
+
+
+def spelling_warning(name: str, column: Column, value: object) -> str | None:
+    """For a test of equality that passes over "Acme." beside "Acme", or the same in full-width letters."""
+    cells, wanted = column.distinct()[0].cells, text_key(value)
+    bare = _without_marks(wanted)
+    if column.type != "text" or not bare or len(cells) > _LABELS_CHECKED:
+        return None
+    for cell in cells:
+        if _without_marks(cell) == bare and text_key(cell) != wanted:
+            return f'"{name}" also has {cell!r}, which was not taken for {value!r}'
+    return None
+
+
+def _without_marks(text: str) -> str:
+    return normalize("NFKC", text).casefold().rstrip(".,;")
 
 
 def column_warnings(name: str, column: Column, rows: Sequence[int], use: Use, locate: Locate) -> list[str]:
