@@ -17,7 +17,7 @@ from rlm_tools.documents.source import Origin, Source, Stated
 
 CACHE_VERSION = 1
 # HTML cannot unpack to more than it is, so a small page is not worth starting a process for.
-IN_PROCESS_BYTES = 4 * limits.MB
+IN_PROCESS_BYTES = limits.MB
 
 Form = Literal["html", "office", "pdf", "picture"]
 

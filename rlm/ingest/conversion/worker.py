@@ -42,6 +42,7 @@ def main() -> None:
 
     gc.disable()  # A conversion makes millions of objects and frees next to none before its end.
     while request := sys.stdin.buffer.readline():
+        gc.collect(0)  # All that the last file made is still in the youngest generation.
         form, size = request.decode().split()
         try:
             reply = conversion(form, sys.stdin.buffer.read(int(size)), send)
@@ -49,7 +50,6 @@ def main() -> None:
             reply = {"error": str(explained(error))}
         send(json.dumps(reply))
         del reply
-        gc.collect(0)  # All that this file made is still in the youngest generation.
 
 
 if __name__ == "__main__":

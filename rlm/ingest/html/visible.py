@@ -28,7 +28,8 @@ def remove_unseen(root: Element, out: Markdown) -> None:
         element.clear(keep_tail=True)
     unseen = [(element, "struck-out") for element in root.iter(*_STRUCK_TAGS)]
     unseen += [(element, "hidden") for element in root.xpath("descendant::*[@hidden]")]
-    unseen += [(element, why) for element in root.iter() if (why := _why_unseen(element.get("style", "")))]
+    styled = root.xpath("descendant::*[@style]")
+    unseen += [(element, why) for element in styled if (why := _why_unseen(element.get("style")))]
     for element, why in _unseen_by_class(root, classes):
         if element.tag == "tr" and why == "hidden":
             element.set(HIDDEN_ROW, "")  # A script may reveal it, as "show all" does, so it still counts.

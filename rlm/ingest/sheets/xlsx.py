@@ -24,6 +24,8 @@ _BUILT_IN_FORMATS = {"9": "0%", "10": "0%"} | dict.fromkeys(("5", "6", "7", "8",
 _MAX_FORMAT_CHARS = 255
 _MAX_COLUMNS = 16_384
 _SHEET_PART = re.compile(r"xl/worksheets/[^/]*\.xml")
+# Up to Z99999, a sheet is well within the limit.
+_FAR_CELL = re.compile(r' r="[A-Z](?:[A-Z]|\d{6})')
 _FILLED_COLUMN = re.compile(r' r="([A-Z]{1,3})\d{1,9}"[^>]*(?<!/)>')
 _FILLED_ROW = re.compile(r' r="[A-Z]{1,3}(\d{1,9})"[^>]*(?<!/)>')
 _SHARED_TEXT = re.compile(r'c r="([A-Z]{1,3})(\d{1,9})"[^>]*? t="s"[^>]*><(?:\w+:)?v>(\d+)<')
@@ -152,6 +154,8 @@ def _filled_cells(xml: str, styles: Collection[str]) -> list[tuple[str, str, str
 
 def _check_size(xml: str) -> None:
     """The reader allocates a sheet's whole rectangle, and aborts if it cannot: look first."""
+    if not _FAR_CELL.search(xml):
+        return
     height = max(map(int, set(_FILLED_ROW.findall(xml))), default=0)
     if height * _MAX_COLUMNS <= limits.MAX_TABLE_CELLS:
         return
