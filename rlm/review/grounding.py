@@ -1,7 +1,7 @@
 """Looks up the figures, names and quotes that the model typed into its answer."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import combinations
@@ -37,9 +37,8 @@ class Statement:
 
 
 class Grounding:
-    """`missing` has what stands nowhere, by its kind, and `marked` is the value with those figures marked.
+    """`missing` has what stands nowhere, by its kind. "unseen" places exist, but were never looked at.
 
-    The kind "unseen" is for places that exist, but that the model never looked at.
     `supported` has the figures that were read or computed; a date or an identifier counts as 0.
     """
 
@@ -61,75 +60,72 @@ class Grounding:
         self._free = {0, *seen.asked, *(float(one.value) for one in numbers if one.is_operand)}
         if any(isinstance(leaf, str) and any(map(str.isalpha, leaf)) for leaf in leaves(value)):
             self._free |= {*seen.given, *_durations(" ".join(texts))}
-        self.marked = self._split(value) if origin.typed else self._statement(value)
+        self._split(value, origin)
 
     @property
     def supports(self) -> list[Support]:
         return [support for statement in self.statements for support in statement.supports]
 
-    def _split(self, value: JsonValue) -> JsonValue:
-        if isinstance(value, list) and value:
-            items = [self._statement(item) for item in value]
-            # Among items that code found, a typed one passes for a find, so even a common word is a name.
-            added = [one.text for one in self.statements if one.typed and not one.supports]
-            for word in filter(str.isalpha, added if len(added) < len(value) / 2 else ()):
-                self._in_files(Mention("name", word, 0, 0), Statement(word))
-            return items
-        if not (isinstance(value, str) and (parts := sentences(value, whole_quotes=True))):
-            return self._statement(value)
-        marked, rest = "", value
-        for sentence in parts:
-            before, _, rest = rest.partition(sentence)
-            marked += f"{before}{self._statement(sentence)}"
-        return marked + rest
-
-    def _statement(self, value: JsonValue) -> JsonValue:
-        statement = Statement(_as_text(value))
-        marked = self._walk(value, statement)
-        if statement.typed and any(map(str.isalpha, statement.text)):
-            statement.supports += self._seen.sources(statement.text, statement.lines)
-        if statement.typed or len(self.statements) < _MAX_COMPUTED_STATEMENTS:
-            self.statements.append(statement)
-        return marked
-
-    def _walk(self, value: JsonValue, statement: Statement) -> JsonValue:
+    def marked(self, value: JsonValue) -> JsonValue:
+        """The value with a mark on each unsupported figure."""
+        figures = self.missing["figure"]
         if isinstance(value, dict):
-            return {key: self._walk(item, statement) for key, item in value.items()}
+            return {key: self.marked(item) for key, item in value.items()}
         if isinstance(value, list):
-            return [self._walk(item, statement) for item in value]
-        if isinstance(value, str):
-            return self._text(value, statement)
-        if value is None or isinstance(value, bool):
-            return value
-        if not self._is_typed_number(abs(value)):
-            self.supported.append(abs(value))
-            return value
-        marked = self._look_up(str(value), [Mention.of(value)], statement)
-        return marked if MARK in marked else value
+            return list(map(self.marked, value))
+        if not isinstance(value, str):
+            return f"{value}{MARK}" if str(value) in figures else value
+        for one in reversed(mentions(value) if figures else []):
+            if one.text in figures:
+                end = one.end + value.startswith(_PERCENT, one.end)
+                value = value[:end] + MARK + value[end:]
+        return value
 
-    def _text(self, text: str, statement: Statement) -> str:
-        folded = text.casefold()
-        if any(folded in typed for typed in self._texts):
+    def _split(self, value: JsonValue, origin: Origin) -> None:
+        parts: Sequence[JsonValue] = []
+        if origin.typed and isinstance(value, list | str):
+            parts = value if isinstance(value, list) else sentences(value, whole_quotes=True)
+        for part in parts or [value]:
+            statement = Statement(_as_text(part))
+            for leaf in leaves(part):
+                self._look_up(str(leaf), self._typed_in(leaf, statement), statement)
+            if statement.typed and any(map(str.isalpha, statement.text)):
+                statement.supports += self._seen.sources(statement.text, statement.lines)
+            if statement.typed or len(self.statements) < _MAX_COMPUTED_STATEMENTS:
+                self.statements.append(statement)
+        # Among items that code found, a typed one passes for a find, so even a common word is a name.
+        added = [one for one in self.statements if one.typed and not one.supports]
+        if isinstance(value, list) and len(added) < len(value) / 2:
+            for one in (one for one in added if one.text.isalpha()):
+                self._in_files(Mention("name", one.text, 0, 0), one)
+
+    def _typed_in(self, leaf: float | str, statement: Statement) -> list[Mention]:
+        """What is to be looked up of a number or a text: not what code computed, nor a copy of a row."""
+        if not isinstance(leaf, str):
+            if self._is_typed_number(abs(leaf)):
+                return [Mention.of(leaf)]
+            self.supported.append(abs(leaf))
+            return []
+        if any(leaf.casefold() in typed for typed in self._texts):
             statement.typed = True
-            may_be_copied = any(map(str.isalpha, text)) and len(text) <= _MAX_COPIED_CHARS
-            if may_be_copied and (row := self._seen.find(partial(has_quote, quote=text), statement.text)):
+            may_be_copied = any(map(str.isalpha, leaf)) and len(leaf) <= _MAX_COPIED_CHARS
+            if may_be_copied and (row := self._seen.find(partial(has_quote, quote=leaf), statement.text)):
                 statement.supports.append(row)
-                self.supported += values_in(text)
-                return text
-        elif not (self._numbers or any(typed in folded for typed in self._telling)):
-            if any(map(str.isdigit, text)):
-                self.supported.append(0)
-            return text
-        found = mentions(text)
+                self.supported += values_in(leaf)
+                return []
+        elif not (self._numbers or any(typed in leaf.casefold() for typed in self._telling)):
+            self.supported += [0] if any(map(str.isdigit, leaf)) else []
+            return []
+        found = mentions(leaf)
         self.supported += [one.figures[0].value for one in found if one.figures and not self._is_typed(one)]
-        typed = [
+        return [
             one._replace(kind="name") if one.kind == "word" else one
             for one in filter(self._is_typed, found)
-            if one.kind != "word" or is_name(one.text, text, one.start, self._seen.question)
+            if one.kind != "word" or is_name(one.text, leaf, one.start, self._seen.question)
         ]
-        return self._look_up(text, typed, statement)
 
     def _is_typed_number(self, number: float) -> bool:
+        """A typed fraction may show rounded."""
         return any(number == typed or (typed % 1 and abs(number - typed) <= 0.5) for typed in self._numbers)
 
     def _is_typed(self, mention: Mention) -> bool:
@@ -137,18 +133,15 @@ class Grounding:
             return any(one.value in self._written or self._is_typed_number(one.value) for one in figures)
         return any(mention.text.casefold() in typed for typed in self._texts)
 
-    def _look_up(self, text: str, typed: list[Mention], statement: Statement) -> str:
-        """The text with its marks. What was read goes first, since the rest may be worked out from it."""
+    def _look_up(self, text: str, typed: list[Mention], statement: Statement) -> None:
+        """What was read goes first, since the rest may be worked out from it."""
         statement.typed |= bool(typed)
         left = [one for one in typed if one.kind == "place" or not self._read(one, statement)]
         # Twice, since a total may stand before its parts.
         for _ in range(2):
             left = [one for one in left if not self._follows(one, text, statement)]
-        left = [one for one in left if not self._in_files(one, statement)]
-        for one in reversed([one for one in left if one.kind in ("figure", "date")]):
-            end = one.end + text.startswith(_PERCENT, one.end)
-            text = text[:end] + MARK + text[end:]
-        return text
+        for mention in left:
+            self._in_files(mention, statement)
 
     def _read(self, mention: Mention, statement: Statement, support: Support | None = None) -> bool:
         if support := support or self._seen.mention(mention, statement.text):
@@ -172,23 +165,19 @@ class Grounding:
                 return self._read(mention, statement, support)
         return False
 
-    def _in_files(self, mention: Mention, statement: Statement) -> bool:
+    def _in_files(self, mention: Mention, statement: Statement) -> None:
         """The last resort. A number stands somewhere in any file, so for one that proves nothing."""
-        seen, text = self._seen, mention.text
-        if mention.kind == "place" and (line := line_at(seen.corpus, text)):
+        seen, text, kind = self._seen, mention.text, mention.kind
+        if kind == "place" and (line := line_at(seen.corpus, text)):
             statement.supports.append(Support([line]))
             if not seen.has_line(line):
                 self.missing["unseen"].append(text)
-            return True
-        if mention.stands_in(seen.question) or (mention.kind == "name" and has_name(seen.corpus, text)):
-            return True
-        if mention.kind == "place" and self._read(mention, statement):
-            return True
-        if mention.kind != "name" and not mention.figures and (places := find_quote(seen.corpus, text)):
+        elif mention.stands_in(seen.question) or (kind == "place" and self._read(mention, statement)):
+            return
+        elif kind != "name" and not mention.figures and (places := find_quote(seen.corpus, text)):
             statement.supports.append(Support([places[0][0]]))
-            return True
-        self.missing["figure" if mention.kind == "date" else mention.kind].append(text)
-        return False
+        elif not (kind == "name" and has_name(seen.corpus, text)):
+            self.missing["figure" if kind == "date" else kind].append(text)
 
 
 def leaves(value: JsonValue) -> Iterator[float | str]:

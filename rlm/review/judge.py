@@ -1,6 +1,5 @@
 """The one judge of a draft. Its rules, which docs/review.md lists, cost no model call and always run."""
 
-import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -20,7 +19,7 @@ from rlm.review.figures import values_in
 from rlm.review.grounding import Grounding, leaves
 from rlm.review.names import is_common_word
 from rlm.review.operands import Operands
-from rlm.review.policy import Finding, Kind
+from rlm.review.policy import Finding
 from rlm.review.quotes import exact_quote, find_quote, has_quote, locate_quote
 from rlm.review.seen import Seen, Support, closest, origin_of
 from rlm.review.slips import slip
@@ -107,7 +106,7 @@ def _judge_code(job: Job, draft: Draft, first_cell: int) -> Judgement:
         return Judgement(faults, Proof(code=flow.script(behind)))
     findings += _caveats(job, flow, behind, value)
     proof = prove_code(job, flow, origin, supports, value)._replace(statements=grounding.statements)
-    return Judgement(findings, proof, answer_text(grounding.marked))
+    return Judgement(findings, proof, answer_text(grounding.marked(value)))
 
 
 def _of_operands(operands: Operands) -> Iterator[Finding]:
@@ -147,27 +146,19 @@ def _of_opinion(job: Job, draft: Draft, flow: Flow, seen: Seen, grounding: Groun
     rows = history.last_read(job, flow, seen)
     if not (rows or (seen.cited and draft.saw_its_citations)):
         yield Finding("false", "The answer was given with nothing read that bears on it.", "unread")
-    elif seen.cited:
-        supports.append(Support([n for row in seen.cited for n in row.lines]))
-    elif isinstance(value, str) and not is_common_word(value) and (places := find_quote(job.corpus, value)):
-        supports.append(Support([places[0][0]]))
-    else:
-        lines = closest(job.corpus, [n for row in rows for n in row.lines], job.question)
-        output = "" if lines else "\n".join(row.text for row in rows)
-        supports.append(Support(lines[:_MAX_NAMED], origin_of(rows), output))
-        words = [
-            leaf for leaf in leaves(value) if isinstance(leaf, str) and not has_quote(job.question, leaf)
-        ]
-        # After a search that found nothing, there is no line to cite.
-        if words and not grounding.missing["name"] and (lines or not all(map(_is_plain, words))):
-            said = json.dumps(words[0][:80], ensure_ascii=False)
-            # A plain "yes" claims nothing that could have been looked up.
-            kind: Kind = "caveat" if all(map(_is_plain, words)) else "unsupported"
-            yield Finding(kind, f"{said} is the model's own judgement, and it cited no line for it.")
-
-
-def _is_plain(text: str) -> bool:
-    return all(map(is_common_word, regex.findall(r"\b\p{Lu}?[\p{Ll}\p{Lo}]+\b", text)))
+        return
+    lines = [n for row in seen.cited or rows for n in row.lines]
+    if seen.cited:
+        supports.append(Support(lines))
+        return
+    output = "" if lines else "\n".join(row.text for row in rows)
+    supports.append(Support(closest(job.corpus, lines, job.question)[:_MAX_NAMED], origin_of(rows), output))
+    words = [leaf for leaf in leaves(value) if isinstance(leaf, str) and not has_quote(job.question, leaf)]
+    # A plain "no" claims nothing that could be looked up, and after an empty search there is nothing to cite.
+    is_plain = all(map(is_common_word, regex.findall(r"\b\p{Lu}?[\p{Ll}\p{Lo}]+\b", " ".join(words))))
+    if words and not grounding.missing["name"] and (lines or not is_plain):
+        text = f'"{words[0][:80]}" is the model\'s own judgement, and it cited no line for it.'
+        yield Finding("caveat" if is_plain else "unsupported", text)
 
 
 def _judge_absence(job: Job, flow: Flow, first_cell: int) -> Judgement:
@@ -222,7 +213,7 @@ def _judge_citations(job: Job, draft: Draft) -> Judgement:
     seen = Seen(corpus, job.question, list(dict.fromkeys(n for place in quotes.values() for n in place)))
     grounding = Grounding(seen, _typed(value), value)
     findings += _of_text(grounding, seen, value)
-    text = draft.text if grounding.marked == value else answer_text(grounding.marked)
+    text = answer_text(grounding.marked(value)) if grounding.missing["figure"] else draft.text
     proof = prove_citations(corpus, list(quotes))._replace(statements=grounding.statements)
     return Judgement(findings, proof, text)
 

@@ -19,7 +19,8 @@ _QUOTE = regex.compile(
 )
 # List numbers, citation marks, and what parts the two figures of a range or a fraction.
 _LAYOUT = regex.compile(
-    r"^[\s*#]*\d+[.)]\s|\[\d+(?:, ?\d+)*\]|(?<=(?<![\w./:-])\d[\d.,:]{0,20})[-/](?=\d[\d.,:]*+(?![-/]\d))"
+    r"(?m)^[ *#]*\d+[.)]\s|\[\d+(?:, ?\d+)*\]"
+    r"|(?<=(?<![\w./:-])\d[\d.,:]{0,20})[-/](?=\d[\d.,:]*+(?![-/]\d))"
 )
 _MONTH = regex.compile(r"\b(?:19|20)\d\d-(?:0\d|1[0-2])\b(?!-)")
 _PART = rf"(?:{DIGITS}|[\p{{LC}}\p{{M}}_])+"

@@ -71,6 +71,9 @@ MADE_UP = {
     "small constants alone": [LOOK, "FINAL(3 * 4)"],
     "a chart of invented data": [LOOK, 'FINAL(chart({"Turku": 410, "Kemi": 220}, "port", "bales"))'],
     "a ratio by chance": [LOOK, 'FINAL("about 53 million")'],
+    "a random number": [LOOK, "import random\nFINAL(random.randint(5000, 6000))"],
+    "a search of typed text": [LOOK, 'FINAL(len(grep("sank", "Turku sank\\nKemi sank")))'],
+    "a quote field without a source": [LOOK, 'FINAL({"n": 1340, "quote": "Turku counted twice"})'],
     "a comparison of guesses": [LOOK, "FINAL(5100 > 410)"],
 }
 
@@ -125,6 +128,40 @@ HONEST = {
         2277,
         BALES,
     ),
+    "a lambda": (f'bales = lambda h: {PARSE}\nFINAL(sum(bales(h) for h in grep("BALES_")))', 2277, BALES),
+    "a generator": (
+        f'def bales():\n    for h in grep("BALES_"):\n        yield {PARSE}\nFINAL(sum(bales()))',
+        2277,
+        BALES,
+    ),
+    "a class": (
+        f"class Port:\n    def __init__(self, h):\n        self.line = h.line\n"
+        f"    def bales(h):\n        return {PARSE}\n"
+        'FINAL(sum(Port(hit).bales() for hit in grep("BALES_")))',
+        2277,
+        BALES,
+    ),
+    "a dict": (f'd: dict = {{h.line: {PARSE} for h in grep("BALES_")}}\nFINAL(sum(d.values()))', 2277, BALES),
+    "a walrus": (f'FINAL(sum(n for h in grep("BALES_") if (n := {PARSE}) > 500))', 2215, [2, 4]),
+    "a match": (
+        'n = 0\nfor l in context.splitlines():\n    match l.split("_"):\n'
+        '        case ["BALES", _]:\n            n += 1\nFINAL(n)',
+        3,
+        BALES,
+    ),
+    "a try": (
+        "n = 0\nfor l in context.splitlines():\n    try:\n"
+        '        n += int(l.split(":")[1].replace(",", ""))\n'
+        "    except (ValueError, IndexError):\n        pass\nFINAL(n)",
+        2277,
+        BALES,
+    ),
+    "a heap": (
+        f'import heapq\nns = []\nfor h in grep("BALES_"):\n    heapq.heappush(ns, {PARSE})\nFINAL(ns[0])',
+        62,
+        BALES,
+    ),
+    "a count beside a label with the same figure": ('FINAL({"top 3": len(grep("BALES_"))})', None, BALES),
     "a sentinel": (
         f'low = 10**9\nfor h in grep("BALES_"):\n    low = min(low, {PARSE})\nFINAL(low * 1000)',
         62000,

@@ -135,3 +135,8 @@ def test_the_method_keeps_two_computations_apart(bench):
     cell = 't = table("units")\nFINAL(t.where("unit", "=", "Ops").sum("now") / t.sum("now"))'
     part, whole = bench.run("Which share has Ops?", cell).method.split("; ")
     assert part.endswith("where \"unit\" = 'Ops'") and whole == 'summed 3 values of "now"'
+
+
+def test_the_number_of_a_lists_item_is_not_marked(bench):
+    result = answer(bench, "policy.txt", "1. The limit is $260.\n47. Allow 47 guests.")
+    assert result.answer == "1. The limit is $260.\n47. Allow 47 [unverified] guests."
