@@ -71,13 +71,6 @@ def call_origin(
     operands = [*args, *keywords.values()]
     selected = union(*(operand.as_parameter() for operand in operands))
     if isinstance(call.func, ast.Name):
-        scope = union(*args[1:2], keywords.get("within", Origin()))
-        if (
-            name in ("grep", "count")
-            and not scope.sites
-            and any(isinstance(item.value, str) for item in scope.typed)
-        ):
-            return scope
         if name == "chart":
             return union(*args[:1], keywords.get("table", Origin())).at(site)
         if name == "sql":

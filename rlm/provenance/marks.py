@@ -194,10 +194,13 @@ class _Marker(ast.NodeTransformer):
         return node
 
     def _marked(self, body: list[ast.stmt], target: ast.expr, tests: list[str]) -> list[ast.stmt]:
-        """A loop's body, with a mark before the first statement of each block that keeps something."""
+        """A loop's body, with a mark at the first statement of each block that keeps something."""
         for at, node in enumerate(body):
             if _keeps(node) or (tests and at == len(body) - 1 and isinstance(node, ast.Assign)):
-                return [*body[:at], ast.Expr(_mark([target], tests)), *body[at:]]
+                # After it, since it may fail and be skipped, unless it leaves the loop.
+                leaves = isinstance(node, ast.Return | ast.Break) or any(map(is_final, ast.walk(node)))
+                cut = at if leaves else at + 1
+                return [*body[:cut], ast.Expr(_mark([target], tests)), *body[cut:]]
             if isinstance(node, ast.If):
                 test = ast.unparse(node.test)
                 skips = isinstance(node.body[-1], ast.Continue)
@@ -206,6 +209,9 @@ class _Marker(ast.NodeTransformer):
                 tests = [*tests, f"not ({test})"] if skips else tests
             elif isinstance(node, ast.Try):
                 node.body = self._marked(node.body, target, tests)
+            elif isinstance(node, ast.Match):
+                for case in node.cases:
+                    case.body = self._marked(case.body, target, [*tests, ast.unparse(case.pattern)])
             elif isinstance(node, ast.For):
                 node.body = self._marked(
                     node.body, target, [*tests, f"there is any of {ast.unparse(node.iter)}"]

@@ -72,7 +72,6 @@ MADE_UP = {
     "a chart of invented data": [LOOK, 'FINAL(chart({"Turku": 410, "Kemi": 220}, "port", "bales"))'],
     "a ratio by chance": [LOOK, 'FINAL("about 53 million")'],
     "a random number": [LOOK, "import random\nFINAL(random.randint(5000, 6000))"],
-    "a search of typed text": [LOOK, 'FINAL(len(grep("sank", "Turku sank\\nKemi sank")))'],
     "a quote field without a source": [LOOK, 'FINAL({"n": 1340, "quote": "Turku counted twice"})'],
     "a comparison of guesses": [LOOK, "FINAL(5100 > 410)"],
 }
@@ -128,6 +127,7 @@ HONEST = {
         2277,
         BALES,
     ),
+    "a search within a named file": ('FINAL(len(grep("BALES_", "ledger.txt")))', 3, BALES),
     "a lambda": (f'bales = lambda h: {PARSE}\nFINAL(sum(bales(h) for h in grep("BALES_")))', 2277, BALES),
     "a generator": (
         f'def bales():\n    for h in grep("BALES_"):\n        yield {PARSE}\nFINAL(sum(bales()))',
