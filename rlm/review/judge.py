@@ -13,7 +13,7 @@ from rlm.provenance.origin import Origin, Site, Typed, union
 from rlm.provenance.tracer import trace
 from rlm.repl.cells import answer_text
 from rlm.repl.shortening import first_of
-from rlm.review import history
+from rlm.review import outputs
 from rlm.review.evidence import Proof, prove_citations, prove_code
 from rlm.review.figures import values_in
 from rlm.review.grounding import Grounding, leaves
@@ -72,15 +72,20 @@ def _file_caveats(job: Job, proof: Proof) -> list[Finding]:
 
 
 def _judge_code(job: Job, draft: Draft, first_cell: int) -> Judgement:
-    flow, value = trace(draft.cells, job.tools), draft.value
+    flow = trace(draft.cells, job.tools)
     if fault := slip(draft.cells):
         return Judgement([fault], Proof(code=flow.script()))
     if draft.status == "not_found":
         return _judge_absence(job, flow, first_cell)
-    origin = flow.answer
+    return _judge_value(job, draft, flow)
+
+
+def _judge_value(job: Job, draft: Draft, flow: Flow) -> Judgement:
+    """Look up all that was typed on the way to the value, and see that some path leads to the files."""
+    origin, value = flow.answer, draft.value
     if origin.guessed or not (origin.sites or origin.typed):
         origin = _typed(value)
-    seen = history.seen_in(job, flow) if origin.typed or not origin.sites else Seen(job.corpus, "", ())
+    seen = outputs.seen_in(job, flow) if origin.typed or not origin.sites else Seen(job.corpus, "", ())
     grounding = Grounding(seen, origin, value)
     operands = Operands(seen, origin, grounding.supports)
     if not (origin.sites or any(statement.typed for statement in grounding.statements)):
@@ -100,7 +105,7 @@ def _judge_code(job: Job, draft: Draft, first_cell: int) -> Judgement:
         supports = grounding.supports
     behind = union(origin, *(support.origin for support in supports)).sites
     if faults := [finding._replace(kind="fault") for finding in findings if not finding.is_warning]:
-        if not (origin.sites or seen.cited or history.has_looked(flow)):
+        if not (origin.sites or seen.cited or outputs.has_looked(flow)):
             advice = "blind" if draft.cells[-1].result.touches else "unread"
             faults = [fault._replace(advice=advice) for fault in faults]
         return Judgement(faults, Proof(code=flow.script(behind)))
@@ -143,7 +148,7 @@ def _of_text(grounding: Grounding, seen: Seen, value: JsonValue) -> Iterator[Fin
 def _of_opinion(job: Job, draft: Draft, flow: Flow, seen: Seen, grounding: Grounding) -> Iterator[Finding]:
     """A yes, a no, or other words that are not those of the files. They need something read before them."""
     value, supports = draft.value, grounding.statements[0].supports
-    rows = history.last_read(job, flow, seen)
+    rows = outputs.last_read(job, flow, seen)
     if not (rows or (seen.cited and draft.saw_its_citations)):
         yield Finding("false", "The answer was given with nothing read that bears on it.", "unread")
         return
@@ -164,15 +169,15 @@ def _of_opinion(job: Job, draft: Draft, flow: Flow, seen: Seen, grounding: Groun
 def _judge_absence(job: Job, flow: Flow, first_cell: int) -> Judgement:
     """Only a search for this question backs "not found", and only if its outcome was heeded."""
     *earlier, cell = flow.cells
-    sites = history.searches(job, flow, range(first_cell, len(flow.cells)))
+    sites = outputs.searches(job, flow, range(first_cell, len(flow.cells)))
     proof = Proof(searched(flow.touches_behind(sites)), code=flow.script(sites))
-    if not (flow.answer.sites or history.has_looked(flow)):
+    if not (flow.answer.sites or outputs.has_looked(flow)):
         # Plain Python leaves no count of what it found, so there any word in the output may be a find.
         by_hand = any(touch.tool in FILES for touch in cell.result.touches)
         found = any(touch.total for touch in cell.result.touches)
         if found or (by_hand and any(map(str.isalpha, cell.result.stdout))):
             return Judgement([Finding("fault", "The model gave up before it saw its results.", "blind")])
-    if not (sites or any(history.shows_all(job, one.result.stdout) for one in earlier)):
+    if not (sites or any(outputs.shows_all(job, one.result.stdout) for one in earlier)):
         text = "The files were never searched, so nothing shows that they lack the answer."
         return Judgement([Finding("fault", text, "unread")], Proof(code=proof.code))
     return Judgement(list(_caveats(job, flow, sites, None)), proof)
