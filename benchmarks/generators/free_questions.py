@@ -14,14 +14,14 @@ from statistics import mean
 from types import SimpleNamespace
 
 
-def _times(rng, count, seconds):
+def times(rng, count, seconds):
     moment = datetime(2025, 3, 10, 6)
     for _ in range(count):
         moment += timedelta(seconds=1 + int(rng.expovariate(1 / seconds)))
         yield moment
 
 
-def _commonest(values):
+def commonest(values):
     (first, most), (_, second) = Counter(values).most_common(2)
     assert most > second, "a tie has no single answer"
     return first
@@ -35,7 +35,7 @@ def logins(rng):
             user=rng.choices(["root", "deploy", "marta", "git", "oracle"], [6, 3, 2, 2, 1])[0],
             ip=rng.choices([f"203.0.113.{n}" for n in (7, 19, 44, 90, 151, 200)], [2, 2, 6, 1, 2, 1])[0],
         )
-        for time in _times(rng, 1500, 100)
+        for time in times(rng, 1500, 100)
     ]
     lines = []
     for row in rows:
@@ -46,8 +46,8 @@ def logins(rng):
     failed, accepted = ([row for row in rows if row.kind == kind] for kind in ("Failed", "Accepted"))
     return lines, {
         "How many times did somebody get a password wrong?": len(failed),
-        "Which address is hammering us hardest with bad logins?": _commonest(row.ip for row in failed),
-        "what account do the attackers try most": _commonest(row.user for row in failed),
+        "Which address is hammering us hardest with bad logins?": commonest(row.ip for row in failed),
+        "what account do the attackers try most": commonest(row.user for row in failed),
         "Did marta ever get in?": any(row.user == "marta" for row in accepted),
         "Count the successful logins for deploy.": sum(row.user == "deploy" for row in accepted),
         "From how many different IPs did failed attempts come?": len({row.ip for row in failed}),
@@ -71,7 +71,7 @@ def requests(rng):
             status=rng.choices([200, 302, 404, 500, 503], [80, 6, 8, 4, 2])[0],
             size=rng.randint(200, 90_000),
         )
-        for time in _times(rng, 2500, 50)
+        for time in times(rng, 2500, 50)
     ]
     lines = [
         f"{row.ip} - - [{row.time:%d/%b/%Y:%H:%M:%S} +0000] "
@@ -80,10 +80,10 @@ def requests(rng):
     ]
     return lines, {
         "How many requests ended in a server error?": sum(row.status >= 500 for row in rows),
-        "Which page gets the most not-founds?": _commonest(row.path for row in rows if row.status == 404),
+        "Which page gets the most not-founds?": commonest(row.path for row in rows if row.status == 404),
         "What share of the traffic is POSTs, in percent?": 100 * mean(row.method == "POST" for row in rows),
         "how much data did we send in total, in bytes": sum(row.size for row in rows),
-        "Who is our busiest client?": _commonest(row.ip for row in rows),
+        "Who is our busiest client?": commonest(row.ip for row in rows),
         "What's the second most requested path?": Counter(row.path for row in rows).most_common(2)[1][0],
         "Typical (mean) size of a /search response?": mean(row.size for row in rows if row.path == "/search"),
         "How many hits did we get on March 11?": sum(row.time.day == 11 for row in rows),
@@ -109,7 +109,7 @@ def jobs(rng):
             count=rng.randint(1, 900),
             bucket=rng.choices(["invoices", "photos", "backups"], [1, 4, 2])[0],
         )
-        for number, time in enumerate(_times(rng, 2000, 40))
+        for number, time in enumerate(times(rng, 2000, 40))
     ]
     lines = [f"{row.time} {kinds[row.kind].format(**vars(row))}" for row in rows]
     of = {kind: [row for row in rows if row.kind == kind] for kind in kinds}
@@ -123,7 +123,7 @@ def jobs(rng):
         else "db",
         "When did we first run out of database connections?": str(of["pool"][0].time),
         "What's the worst backlog of clients we've seen?": max(row.count for row in of["pool"]),
-        "Which bucket has the most trouble with uploads?": _commonest(row.bucket for row in of["upload"]),
+        "Which bucket has the most trouble with uploads?": commonest(row.bucket for row in of["upload"]),
         "How long was the longest silence, in seconds?": max(
             (b.time - a.time).seconds for a, b in pairwise(rows)
         ),
@@ -146,13 +146,13 @@ def orders(rng):
     lines = [",".join(vars(rows[0])), *(",".join(map(str, vars(row).values())) for row in rows)]
     return lines, {
         "Wie viele Bestellungen wurden storniert?": sum(row.status == "cancelled" for row in rows),
-        "Welcher Kunde hat am häufigsten bestellt?": _commonest(row.customer for row in rows),
+        "Welcher Kunde hat am häufigsten bestellt?": commonest(row.customer for row in rows),
         "Wie hoch ist der Durchschnittspreis in Norwegen?": mean(
             r.price for r in rows if r.country == "Norway"
         ),
         "¿Cuál es el precio más alto?": max(row.price for row in rows),
         "¿Cuántos pedidos hay de Alemania?": sum(row.country == "Germany" for row in rows),
-        "¿Qué producto aparece en más pedidos?": _commonest(row.product for row in rows),
+        "¿Qué producto aparece en más pedidos?": commonest(row.product for row in rows),
         "Quelle quantité Tanaka a-t-il commandée au total ?": sum(
             r.quantity for r in rows if r.customer == "Tanaka"
         ),
@@ -163,15 +163,10 @@ def orders(rng):
     }
 
 
-def generate(folder: Path) -> Path:
+def generate(folder: Path, makers: dict) -> Path:
     folder.mkdir(parents=True, exist_ok=True)
     tasks = []
-    for name, make in {
-        "auth.log": logins,
-        "access.log": requests,
-        "worker.log": jobs,
-        "orders.csv": orders,
-    }.items():
+    for name, make in makers.items():
         lines, questions = make(Random(name))
         (folder / name).write_text("\n".join(lines) + "\n", encoding="utf-8")
         skill = "log" if name.endswith(".log") else "language"
@@ -193,4 +188,5 @@ def generate(folder: Path) -> Path:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("out", type=Path)
-    print(generate(parser.parse_args().out))
+    files = {"auth.log": logins, "access.log": requests, "worker.log": jobs, "orders.csv": orders}
+    print(generate(parser.parse_args().out, files))
