@@ -147,3 +147,23 @@ def test_eval_keeps_candidates_and_scores_them_again_without_the_model(tmp_path,
     assert (score()["outcome"], len(score()["candidates"])) == ("declined", 5)
     assert score("--agreement", "0.4")["outcome"] == "right"
     assert len(model.requests) == 2
+
+
+@pytest.mark.parametrize(
+    ("question", "condition", "warnings"),
+    [
+        ("How many cars did over 5 laps?", "laps > 0", ["The query leaves out 5."]),
+        ("How many cars did over 5 laps?", "laps >= 6", []),
+        (
+            "How many cars did over 5 laps?",
+            "laps > 5 AND car = 'Blue'",
+            ['The question does not name "Blue".'],
+        ),
+        ("Did the blue car do over 5 laps? Count it.", "laps > 5 AND car = 'Blue'", []),
+    ],
+)
+def test_a_condition_that_the_question_does_not_give_needs_all_five_and_is_named(
+    session, sure, question, condition, warnings
+):
+    result = session(FILES, [sure(f"SELECT COUNT(*) FROM runs WHERE {condition}")]).ask(question)
+    assert (result.warnings, result.usage.calls) == (warnings, 5 if warnings else 1)

@@ -101,3 +101,16 @@ def test_scattered_figures_become_a_table_without_their_decoys(session, sure):
     )
     result = chat.ask("How many sacks did the farms shift altogether?")
     assert (result.value, [each.line for each in result.evidence]) == (2055, [1, 5, 9, 13])
+
+
+@pytest.mark.parametrize("upper", ["| | Half | | Year | |", "| | | Half | | Year |"])
+def test_each_cell_of_a_report_is_shown_with_its_whole_head(session, upper):
+    table = (
+        f"We spent $8 million.\n\n{upper}\n|---|---|---|---|---|\n| | 2024 | 2023 | 2024 | 2023 |\n"
+        "| Income: | | | | |\n| Tolls | 10 | 11 | (20) | 21 |\n"
+    )
+    chat = session({"report.md": table}, ["lookup", "11"])
+    result = chat.ask("What were the tolls?")
+    shown = "Income:\nTolls | Half 2024: 10; Half 2023: 11; Year 2024: -20; Year 2023: 21"
+    assert shown in chat.model.requests[-1].messages[-1]["content"]
+    assert result.value == 11 and "million" not in result.method

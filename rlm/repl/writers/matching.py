@@ -29,6 +29,11 @@ def stems(text: str) -> list[str]:
     return [stem(word) for word in words(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text))]
 
 
+def written_figures(text: str) -> set[float]:
+    """Without their signs and scale words."""
+    return {float(figure.replace(",", "")) for figure in re.findall(r"\d[\d,]*(?:\.\d+)?", text)}
+
+
 class Question:
     def __init__(self, text: str) -> None:
         self.text = text

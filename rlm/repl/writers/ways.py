@@ -24,6 +24,7 @@ from rlm_tools.tables.catalog import Catalog
 # How much is read at once, and how often, before the model may say that the files hold no answer.
 READING_CHARS = 1300
 READINGS = 2
+_BESIDE_TABLE_CHARS = 300
 # A way with less than these odds is not tried.
 LEAST_ODDS = 0.25
 # A passage rated this much below the best one only distracts.
@@ -135,15 +136,18 @@ class Ways:
         ]
         waiting = list(excerpts_of(corpus, near[:8], self._question))
         # A table's few words earn it a low rating, though it holds the figures.
-        tables = [each for each in excerpts_of(corpus, passages[:6], self._question) if each.is_table]
-        if tables and not any(each.is_table for each in waiting[:2]):
-            waiting = [*waiting[:1], tables[0], *(each for each in waiting[1:] if each != tables[0])]
+        table = next(
+            (each for each in excerpts_of(corpus, passages[:6], self._question) if each.is_table), None
+        )
+        if table:
+            # Long prose draws the model away from the table. It is read whole if nothing is found here.
+            prose = [
+                each.shortened(self._question, _BESIDE_TABLE_CHARS) for each in waiting if not each.is_table
+            ]
+            yield [*prose[:1], table], []
+            waiting = [each for each in waiting if each != table]
         while waiting:
             batch = [waiting.pop(0)]
-            while (
-                waiting
-                and sum(len(str(each)) for each in (*batch, waiting[0]))
-                <= READING_CHARS + 300 * waiting[0].is_table
-            ):
+            while waiting and sum(len(str(each)) for each in (*batch, waiting[0])) <= READING_CHARS:
                 batch.append(waiting.pop(0))
-            yield batch, [] if any(each.is_table for each in batch) else doubts
+            yield batch, doubts

@@ -1,64 +1,16 @@
 """Checks a model's query against the tables, and mends what they show to be a slip."""
 
 import logging
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 import sqlglot
-from rapidfuzz import fuzz
 from sqlglot import exp
 
-from rlm.repl.writers.matching import stems
 from rlm.repl.writers.query.dialect import as_sqlite_functions, mend_aggregates
+from rlm.repl.writers.query.names import Names
 from rlm.repl.writers.query.operands import mend_arithmetic, mend_comparison, mend_order
-from rlm.repl.writers.query.sources import Field, Source, quoted
-from rlm.repl.writers.query.view import FEW_VALUES, View
-from rlm_tools.tables.names import loose
-
-_ROW_NUMBERS = ("rowid", "_rowid_", "line_num")
-_NEAR_NAME = 90
-
-
-@dataclass
-class Query:
-    tree: exp.Query
-    sources: list[Source] = field(default_factory=list)
-    # Tables and columns that the files lack.
-    missing: list[str] = field(default_factory=list)
-    # Conditions, such as "city = 'Atlantis'", whose text stands in no cell of their column.
-    unmatched: list[str] = field(default_factory=list)
-    # Those of them whose column has so few values that the model saw them all.
-    ruled_out: list[str] = field(default_factory=list)
-
-    # The column that a model has to label first, and the labels.
-    labelling: tuple[Source, Field, list[str]] | None = None
-    label_column: str = "label"
-    # Values of a column of many that the query selects by, and the question does not name.
-    unasked: list[str] = field(default_factory=list)
-    # The column of dates that the result is taken from, if it is no more than that.
-    dates: tuple[Source, Field] | None = None
-
-    @property
-    def method(self) -> str:
-        if not self.labelling:
-            return self.text
-        _, column, labels = self.labelling
-        return f"the model labelled each {column.header} as {' or '.join(labels)}; {self.text}"
-
-    def rename(self, alias: str, name: str) -> None:
-        """Follow a result column's new name in ORDER BY and the like."""
-        for column in self.tree.find_all(exp.Column):
-            if column.name == alias and not column.table and not column.find_ancestor(exp.Alias):
-                column.set("this", exp.to_identifier(name))
-
-    @property
-    def text(self) -> str:
-        return self.tree.sql("sqlite")
-
-    @property
-    def is_yes_or_no(self) -> bool:
-        selected = [each.unalias().unnest() for each in self.tree.selects]
-        return len(selected) == 1 and isinstance(selected[0], exp.Predicate | exp.Connector | exp.Not)
+from rlm.repl.writers.query.parsed import Query
+from rlm.repl.writers.query.view import View
 
 
 def mended(text: str, view: View, with_checks: bool = True) -> Query:
@@ -71,276 +23,81 @@ def mended(text: str, view: View, with_checks: bool = True) -> Query:
             raise ValueError("only a SELECT can be run")
         query = Query(tree)
         as_sqlite_functions(tree)
-        _Mender(query, view).mend(with_checks)
+        names = Names(query, view)
+        if with_checks:
+            names.mend()
+        query.sources = names.sources()
+        _take_phrases(query)
+        _take_labels(query)
+        if with_checks:
+            _mend_operands(query, view)
     except (sqlglot.errors.SqlglotError, RecursionError) as error:
         raise ValueError(f"this is not valid SQL: {str(error).partition('. Line')[0][:100]}") from None
     return query
 
 
-class _Mender:
-    def __init__(self, query: Query, view: View) -> None:
-        self._query, self._view = query, view
-        self._sources = {source.name.lower(): source for source in view.all_sources}
-        self._own_names = {
-            each.alias.lower() for each in query.tree.find_all(exp.Alias, exp.CTE, exp.Subquery)
-        }
-        self._fields: dict[int, tuple[Source, Field]] = {}
+def _take_phrases(query: Query) -> None:
+    """The table of a phrase's uses is made for the phrases that the query names."""
+    for at, source in enumerate(query.sources):
+        if source.is_example:
+            conditions = [
+                each for each in query.tree.find_all(exp.EQ, exp.In, exp.Like) if each.this.name == "phrase"
+            ]
+            phrases = [
+                each.name.strip("%") for condition in conditions for each in condition.find_all(exp.Literal)
+            ]
+            if not phrases:
+                raise ValueError(f"a query of {source.name} has to name its phrase")
+            query.sources[at] = replace(source, code=f"occurrences({list(dict.fromkeys(phrases))!r})")
 
-    def mend(self, with_checks: bool) -> None:
-        query, tree = self._query, self._query.tree
-        if with_checks:
-            self._mend_names()
-        query.sources = list(dict.fromkeys(filter(None, map(self._source, tree.find_all(exp.Table)))))
-        self._take_phrases()
-        self._take_labels()
-        if with_checks:
-            self._mend_operands()
 
-    def _take_phrases(self) -> None:
-        """The table of a phrase's uses is made for the phrases that the query names."""
-        query = self._query
-        for at, source in enumerate(query.sources):
-            if source.is_example:
-                conditions = [
-                    each
-                    for each in query.tree.find_all(exp.EQ, exp.In, exp.Like)
-                    if each.this.name == "phrase"
-                ]
-                phrases = [
-                    each.name.strip("%")
-                    for condition in conditions
-                    for each in condition.find_all(exp.Literal)
-                ]
-                if not phrases:
-                    raise ValueError(f"a query of {source.name} has to name its phrase")
-                query.sources[at] = replace(source, code=f"occurrences({list(dict.fromkeys(phrases))!r})")
-
-    def _take_labels(self) -> None:
-        """LABEL(column, 'a', 'b') becomes a column that is filled before the query runs."""
-        query = self._query
-        for call in [each for each in query.tree.find_all(exp.Anonymous) if each.name.upper() == "LABEL"]:
-            place = self._field(next(iter(call.expressions), None))
-            labels = list(dict.fromkeys(each.name for each in call.expressions[1:] if each.is_string))
-            if (
-                not place
-                or place[1].type != "text"
-                or len(labels) < 2
-                or query.labelling not in (None, (*place, labels))
-            ):
-                raise ValueError("LABEL takes one column of text and two labels or more")
-            query.labelling = *place, labels
-            query.label_column = "model_label" if "label" in place[0].fields else "label"
-            call.replace(exp.column(query.label_column))
-
-    def _mend_names(self) -> None:
-        tree = self._query.tree
-        for select in tree.find_all(exp.Select):
-            columns = [each for each in select.find_all(exp.Column, exp.Star) if each.parent_select is select]
-            if (
-                columns
-                and not self._tables(select)
-                and not select.args.get("from_")
-                and not select.parent_select
-            ):
-                select.from_(quoted(self._view.shown[0].name), copy=False)
-        for table in tree.find_all(exp.Table):
-            self._mend_table(table)
-        for column in list(tree.find_all(exp.Column)):
-            if not column.is_star:
-                self._mend_column(column)
-        for join in tree.find_all(exp.Join):
-            self._mend_join(join)
-
-    def _mend_operands(self) -> None:
-        query, tree = self._query, self._query.tree
-        for comparison in list(tree.find_all(exp.EQ, exp.In, exp.Like)):
-            self._drop_if_unasked(comparison)
-        for comparison in list(tree.find_all(exp.Predicate)):
-            if unmatched := mend_comparison(comparison, self._field):
-                query.unmatched.append(unmatched.text)
-                if unmatched.is_ruled_out:
-                    query.ruled_out.append(unmatched.text)
-        # A join repeats a row for each of its partners, and nobody asks for a name once a partner.
-        places = [self._field(each.unalias()) for each in tree.selects]
-        is_listing = all(place and place[1].type == "text" for place in places) and not tree.args.get("group")
+def _take_labels(query: Query) -> None:
+    """LABEL(column, 'a', 'b') becomes a column that is filled before the query runs."""
+    for call in [each for each in query.tree.find_all(exp.Anonymous) if each.name.upper() == "LABEL"]:
+        place = query.place_of(next(iter(call.expressions), None))
+        labels = list(dict.fromkeys(each.name for each in call.expressions[1:] if each.is_string))
         if (
-            isinstance(tree, exp.Select)
-            and tree.args.get("joins")
-            and is_listing
-            and not tree.args.get("limit")
+            not place
+            or place[1].type != "text"
+            or len(labels) < 2
+            or query.labelling not in (None, (*place, labels))
         ):
-            tree.distinct(copy=False)
-        for comparison in tree.find_all(exp.EQ):
-            place, constant = self._field(comparison.this), comparison.expression
-            if place and constant.is_string and len(place[1].sample) > FEW_VALUES and place[1].type == "text":
-                is_sample = constant.name == place[1].sample.most_common(1)[0][0]
-                if is_sample and not self._view.question.shared(constant.name):
-                    query.unasked.append(constant.name)
-        selected = tree.selects[0].unalias()
-        place = self._field(selected.this if isinstance(selected, exp.Min | exp.Max) else selected)
-        if place and place[1].type == "date" and len(tree.selects) == 1 and not place[0].templates:
-            query.dates = place
-        mend_order(tree, self._field)
-        mend_arithmetic(tree, self._field)
-        mend_aggregates(tree)
-
-    def _drop_if_unasked(self, comparison: exp.Expr) -> None:
-        """Of gathered figures, a model is apt to list the names that it expects, and to miss one."""
-        place = self._field(comparison.this)
-        texts = [each.name for each in comparison.iter_expressions() if each.is_string]
-        if not place or not place[0].is_gathered or not texts or any(map(self._view.question.shared, texts)):
-            return
-        if isinstance(comparison.parent, exp.Where):
-            comparison.parent.pop()
-        elif isinstance(comparison.parent, exp.And | exp.Or):
-            comparison.replace(exp.true())
-
-    def _field(self, node: exp.Expr | None) -> tuple[Source, Field] | None:
-        return None if node is None else self._fields.get(node.meta.get("place", 0))
-
-    def _source(self, table: exp.Table) -> Source | None:
-        return self._sources.get(table.name.lower())
-
-    def _tables(self, select: exp.Select) -> dict[str, Source | None]:
-        """By alias. A subquery's columns are not known."""
-        named = [clause.this for clause in select.find_all(exp.From, exp.Join) if clause.parent is select]
-        return {
-            each.alias_or_name.lower(): self._source(each) if isinstance(each, exp.Table) else None
-            for each in named
-        }
-
-    def _mend_table(self, table: exp.Table) -> None:
-        name = table.name.lower()
-        if not name or name in self._sources or name in self._own_names:
-            return
-        near = [each for each in self._sources if fuzz.ratio(name, each) >= _NEAR_NAME]
-        near = near or [each for each in self._sources if set(stems(name)) < set(stems(each))]
-        # With one table, there is no doubt which is meant, unless the query joins it to another.
-        written = {each.name for each in self._query.tree.find_all(exp.Table)}
-        is_alone = len(self._sources) == len(written) == 1
-        if len(near) != 1 and not is_alone:
-            self._query.missing.append(table.name)
-            return
-        for each in list(self._query.tree.find_all(exp.Table, exp.Column)):
-            part = "this" if isinstance(each, exp.Table) else "table"
-            if each.text(part).lower() == name:
-                each.set(part, exp.parse_identifier(quoted(near[0] if near else next(iter(self._sources)))))
-
-    def _mend_column(self, column: exp.Column) -> None:
-        name, qualifier = column.name.lower(), column.table.lower()
-        scopes = [self._tables(select) for select in _selects_around(column)]
-        if not scopes or (not qualifier and name in self._own_names and not column.find_ancestor(exp.Alias)):
-            return
-        places = [(alias, source) for scope in scopes for alias, source in scope.items()]
-        places.sort(key=lambda place: place[0] != qualifier)
-        for alias, source in places:
-            if source is None:
-                return
-            if found := _field_named(source, name):
-                is_shared = sum(bool(each and _field_named(each, name)) for each in scopes[0].values()) > 1
-                self._bind(column, alias if qualifier or is_shared else "", source, found)
-                return
-            if name in _ROW_NUMBERS or name in self._view.message_columns(source):
-                column.set("this", exp.to_identifier(name))
-                return
-        if self._joined_in(column, scopes[0]) or name in self._own_names:
-            return
-        if longer := _field_holding(scopes[0].values(), name) or _gathered_field(column, scopes[0].values()):
-            column.set("this", exp.to_identifier(longer))
-            self._mend_column(column)
-        else:
-            self._missing(column)
-
-    def _missing(self, column: exp.Column) -> None:
-        if column.this.quoted and isinstance(column.parent, exp.Predicate) and column.arg_key != "this":
-            column.replace(exp.Literal.string(column.name))
-        else:
-            self._query.missing.append(column.name)
-
-    def _bind(self, column: exp.Column, alias: str, source: Source, found: Field) -> None:
-        column.set("this", exp.to_identifier(found.name, quoted=quoted(found.name) != found.name))
-        column.set("table", exp.parse_identifier(quoted(alias)) if alias else None)
-        column.meta["place"] = len(self._fields) + 1
-        self._fields[column.meta["place"]] = source, found
-
-    def _joined_in(self, column: exp.Column, scope: dict[str, Source | None]) -> bool:
-        """Join the one neighbouring table that has the column."""
-        options = [
-            (alias, own, other, other_field, found)
-            for alias, source in scope.items()
-            for key in self._view.keys
-            for start, own, other, other_field in (key, (*key[2:], *key[:2]))
-            if start is source and other not in scope.values() and (found := _field_named(other, column.name))
-        ]
-        select = column.parent_select
-        if len(options) != 1 or select is None:
-            return False
-        [(alias, own, other, other_field, found)] = options
-        for each in select.find_all(exp.Column):
-            place = self._field(each)
-            if (
-                place
-                and not each.table
-                and each.parent_select is select
-                and each.name.lower() in other.fields
-            ):
-                self._bind(each, next(name for name, source in scope.items() if source is place[0]), *place)
-        name = quoted(other.name)
-        on = f"{quoted(alias)}.{quoted(own.name)} = {name}.{quoted(other_field.name)}"
-        select.join(name, on=on, dialect="sqlite", copy=False)
-        self._bind(column, other.name, other, found)
-        return True
-
-    def _mend_join(self, join: exp.Join) -> None:
-        """Two tables that one key joins are joined by it, if the columns written have nothing in common."""
-        on = join.args.get("on")
-        if (
-            not isinstance(on, exp.EQ)
-            or not (left := self._field(on.this))
-            or not (right := self._field(on.expression))
-        ):
-            return
-        keys = [key for key in self._view.keys if {key.source, key.target} == {left[0], right[0]}]
-        if len(keys) != 1 or left[1].name == right[1].name != "id":
-            return
-        for column, (source, _) in ((on.this, left), (on.expression, right)):
-            found = keys[0].field if keys[0].source is source else keys[0].target_field
-            self._bind(column, column.table or source.name, source, found)
+            raise ValueError("LABEL takes one column of text and two labels or more")
+        query.labelling = *place, labels
+        query.label_column = "model_label" if "label" in place[0].fields else "label"
+        call.replace(exp.column(query.label_column))
 
 
-def _selects_around(node: exp.Expr) -> Iterator[exp.Select]:
-    while select := node.parent_select:
-        yield select
-        node = select
+def _mend_operands(query: Query, view: View) -> None:
+    tree = query.tree
+    for comparison in list(tree.find_all(exp.EQ, exp.In, exp.Like)):
+        _drop_if_unasked(comparison, query, view)
+    for comparison in list(tree.find_all(exp.Predicate)):
+        if unmatched := mend_comparison(comparison, query.place_of):
+            query.unmatched.append(unmatched.text)
+            if unmatched.is_ruled_out:
+                query.ruled_out.append(unmatched.text)
+    # A join repeats a row for each of its partners, and nobody asks for a name once a partner.
+    places = [query.place_of(each.unalias()) for each in tree.selects]
+    is_listing = all(place and place[1].type == "text" for place in places) and not tree.args.get("group")
+    if isinstance(tree, exp.Select) and tree.args.get("joins") and is_listing and not tree.args.get("limit"):
+        tree.distinct(copy=False)
+    selected = tree.selects[0].unalias()
+    place = query.place_of(selected.this if isinstance(selected, exp.Min | exp.Max) else selected)
+    if place and place[1].type == "date" and len(tree.selects) == 1 and not place[0].templates:
+        query.dates = place
+    mend_order(tree, query.place_of)
+    mend_arithmetic(tree, query.place_of)
+    mend_aggregates(tree)
 
 
-def _field_named(source: Source, name: str) -> Field | None:
-    if found := source.fields.get(name.lower()):
-        return found
-    alike = [each for each in source.fields.values() if loose(name) in (loose(each.name), loose(each.header))]
-    alike = alike or [
-        each for each in source.fields.values() if loose(each.name).rstrip("s") == loose(name).rstrip("s")
-    ]
-    return alike[0] if len(alike) == 1 else None
-
-
-def _gathered_field(column: exp.Column, sources: Iterable[Source | None]) -> str | None:
-    """Gathered figures have one column of names and one of numbers, whatever a query calls them."""
-    wanted = "number" if column.find_ancestor(exp.Sum, exp.Avg, exp.Min, exp.Max, exp.Ordered) else "text"
-    if isinstance(column.parent, exp.Predicate) and wanted == "text":
-        return None
-    fields = (each for source in sources if source and source.is_gathered for each in source.fields.values())
-    return next((each.name for each in fields if each.type == wanted), None)
-
-
-def _field_holding(sources: Iterable[Source | None], name: str) -> str | None:
-    """The only column whose name has all the words of `name`, as "total_score" has those of "score"."""
-    wanted = set(stems(name))
-    names = {
-        each.name
-        for source in sources
-        if source
-        for each in source.fields.values()
-        if wanted < set(stems(each.name))
-    }
-    return names.pop() if wanted and len(names) == 1 else None
+def _drop_if_unasked(comparison: exp.Expr, query: Query, view: View) -> None:
+    """Of gathered figures, a model is apt to list the names that it expects, and to miss one."""
+    place = query.place_of(comparison.this)
+    texts = [each.name for each in comparison.iter_expressions() if each.is_string]
+    if not place or not place[0].is_gathered or not texts or any(map(view.question.shared, texts)):
+        return
+    if isinstance(comparison.parent, exp.Where):
+        comparison.parent.pop()
+    elif isinstance(comparison.parent, exp.And | exp.Or):
+        comparison.replace(exp.true())

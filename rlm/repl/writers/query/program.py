@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from rlm.repl.writers.query.mend import Query
+from rlm.repl.writers.query.parsed import Query
 from rlm.repl.writers.query.sources import quoted
 
 Schema = Mapping[str, Any]

@@ -54,7 +54,7 @@ class View:
         self, sources: Sequence[Source], question: str, room: float = 1, earlier: Sequence[str] = ()
     ) -> None:
         self.question, self._room = Question(" ".join([*earlier, question])), room
-        self.all_sources = sources
+        self.asked, self.all_sources = question, sources
         self._templates: dict[Source, list[Template]] = {}
         by_name = sorted(sources, key=lambda source: (-self._name_fit(source), -source.store.heading.size))
         self.sources = by_name[:SEARCHED_TABLES]

@@ -5,19 +5,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from sqlglot import exp
-
 from rlm.models.protocol import Message
 from rlm.prompts import render
 from rlm.repl.writers.candidates import Candidate
-from rlm.repl.writers.query.mend import Query, mended
+from rlm.repl.writers.query.doubts import doubts_about
+from rlm.repl.writers.query.mend import mended
+from rlm.repl.writers.query.parsed import Query
 from rlm.repl.writers.query.program import program, schema_columns
 from rlm.repl.writers.query.sources import Source
 from rlm.repl.writers.query.view import View
 from rlm.repl.writers.trials import Trials
 from rlm.run.schema import mismatch
-from rlm_tools.text.words import words
-from rlm_tools.values.numbers import find_numbers
 
 WAY = "query"
 _QUERY = re.compile(
@@ -96,9 +94,7 @@ class QueryWriter:
         candidate.method = query.method
         self._trials.run(candidate, code)
         candidate.fault = candidate.fault or self._fault(candidate, query)
-        candidate.doubts = self._unused(query)
-        candidate.doubts += [f'The question does not name "{value}".' for value in query.unasked]
-        candidate.doubts += self._assumed(query)
+        candidate.doubts = doubts_about(query, self._view)
         candidate.warnings = [f"No row has {condition}." for condition in query.unmatched]
         return candidate
 
@@ -117,31 +113,6 @@ class QueryWriter:
         if wrong_shape := mismatch(value, self._job.schema, self._job.schema_class):
             return f"The result does not meet the schema: {wrong_shape}."
         return None
-
-    def _assumed(self, query: Query) -> list[str]:
-        """Factors in the result that come from neither the question nor a percentage."""
-        factors = [
-            operand
-            for selected in query.tree.selects
-            for product in selected.find_all(exp.Mul, exp.Div)
-            for operand in product.iter_expressions()
-            if isinstance(operand, exp.Literal) and operand.is_number
-        ]
-        given = {1, 100, *(found.value for found in find_numbers(self._job.question))}
-        return [
-            f"The question does not give the factor {each.name}."
-            for each in factors
-            if float(each.name) not in given
-        ]
-
-    def _unused(self, query: Query) -> list[str]:
-        """The cells that the question names in full and the query does not."""
-        used = {word for constant in query.tree.find_all(exp.Literal) for word in words(constant.name)}
-        return [
-            f'The query leaves out "{match.text}".'
-            for match in self._view.matches
-            if match.is_whole and used.isdisjoint(words(match.text))
-        ]
 
 
 def _case(tables: str, found: str, question: str, schema: Mapping[str, Any] | None) -> Message:

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from rlm.repl.source import parse
-from rlm.repl.writers.matching import Question
-from rlm.repl.writers.reading.excerpts import Excerpt, written_figures
+from rlm.repl.writers.matching import Question, written_figures
+from rlm.repl.writers.reading.excerpts import Excerpt
 from rlm_tools.values.numbers import find_numbers
 
 _OPERATIONS = (ast.Expr, ast.BinOp, ast.UnaryOp, ast.Add, ast.Sub, ast.Mult, ast.Div, ast.USub, ast.UAdd)
@@ -39,11 +39,10 @@ def calculation(reply: str, excerpts: Sequence[Excerpt], question: Question) -> 
     if not tree and not (extreme and len(named) > 1):
         return None
     for label, figure in named.items():
-        if any(excerpt.contradicts(label, abs(figure)) for excerpt in excerpts):
+        if any(_contradicts(excerpt, label, abs(figure)) for excerpt in excerpts):
             raise Unsupported(f"The table does not have {figure:,} under {label}.")
     if not tree:
         lines = [_line_of(abs(figure), excerpts, question) for figure in named.values()]
-        lines += [n for each in excerpts for n, text in each.lines for label in named if label in text][:3]
         compared = ", ".join(f"{label} ({figure:,})" for label, figure in named.items())
         return Reading(
             f"{extreme}(figures, key=figures.get)", lines, f"compared {compared}", f"figures = {named!r}\n"
@@ -56,6 +55,13 @@ def calculation(reply: str, excerpts: Sequence[Excerpt], question: Question) -> 
     lines = [_line_of(number, excerpts, question) for number in operands]
     steps = "import statistics\n" if expression != written else ""
     return Reading(f"round({expression}, 4)", lines, f"calculated {written}", steps)
+
+
+def _contradicts(table: Excerpt, label: str, figure: float) -> bool:
+    """Whether `label` heads a column of the table, and the figure stands only under other heads."""
+    heads = [cell.head for cell in table.cells if figure in written_figures(cell.text)]
+    is_head = any(label in cell.head for cell in table.cells)
+    return is_head and bool(heads) and all(head and label not in head for head in heads)
 
 
 def _number(figure: str) -> float:
