@@ -73,8 +73,9 @@ def test_a_calculation_is_only_arithmetic_on_figures_under_their_own_heads(sessi
     assert session(REPORT, ["lookup", sure(reply)]).ask("How much?").answer is None
 
 
-def test_the_sandbox_compares_figures(session, sure):
-    result = session(REPORT, ["lookup", sure("2024: -310; 2023: 45\n= highest")]).ask(
+@pytest.mark.parametrize("verdict", ["highest", "2023"])
+def test_the_sandbox_compares_figures(session, sure, verdict):
+    result = session(REPORT, ["lookup", sure(f"2024: -310; 2023: 45\n= {verdict}")]).ask(
         "Which year was better?"
     )
     assert (result.value, result.warnings) == ("2023", [])

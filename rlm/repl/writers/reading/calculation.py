@@ -33,7 +33,7 @@ class Reading(NamedTuple):
 def calculation(reply: str, excerpts: Sequence[Excerpt], question: Question) -> Reading | None:
     """None if the reply is no calculation. Raises Unsupported if its figures are not the text's."""
     named = {label.strip(): _number(figure) for label, figure in _NAMED_FIGURE.findall(reply)}
-    extreme = _EXTREMES.get(reply.rpartition("=")[2].strip().lower())
+    extreme = _extreme(reply.rpartition("=")[2].strip(), named)
     # A model may go on to its own result, which is the sandbox's to give.
     tree = next(filter(None, map(_arithmetic, re.split(r"[=\n]", reply))), None)
     if not tree and not (extreme and len(named) > 1):
@@ -43,6 +43,8 @@ def calculation(reply: str, excerpts: Sequence[Excerpt], question: Question) -> 
             raise Unsupported(f"The table does not have {figure:,} under {label}.")
     if not tree:
         lines = [_line_of(abs(figure), excerpts, question) for figure in named.values()]
+        # The answer is a column's head, so the header is cited too.
+        lines += [n for table in excerpts if lines[0] in dict(table.lines) for n in table.header_lines]
         compared = ", ".join(f"{label} ({figure:,})" for label, figure in named.items())
         return Reading(
             f"{extreme}(figures, key=figures.get)", lines, f"compared {compared}", f"figures = {named!r}\n"
@@ -55,6 +57,13 @@ def calculation(reply: str, excerpts: Sequence[Excerpt], question: Question) -> 
     lines = [_line_of(number, excerpts, question) for number in operands]
     steps = "import statistics\n" if expression != written else ""
     return Reading(f"round({expression}, 4)", lines, f"calculated {written}", steps)
+
+
+def _extreme(verdict: str, named: dict[str, float]) -> str | None:
+    """`max` or `min`, where a reply ends in "highest" or "lowest", or in the name of such a figure."""
+    if verdict in named:
+        return {min(named.values()): "min", max(named.values()): "max"}.get(named[verdict])
+    return _EXTREMES.get(verdict.lower())
 
 
 def _contradicts(table: Excerpt, label: str, figure: float) -> bool:

@@ -21,6 +21,7 @@ class Excerpt:
     # Of a table: the cells shown, and what it says of the size of its figures, such as "in thousands".
     cells: list[Cell] = field(default_factory=list)
     scale: str = ""
+    header_lines: list[int] = field(default_factory=list)
 
     @property
     def is_table(self) -> bool:
@@ -62,6 +63,7 @@ def excerpts_of(
                 seen.update(table.span)
                 if rows := table.nearest_rows(question, table_chars):
                     cells = [cell for row in rows for cell in row.cells]
-                    yield Excerpt([(row.line, row.text) for row in rows], table.title, cells, table.scale)
+                    lines = [(row.line, row.text) for row in rows]
+                    yield Excerpt(lines, table.title, cells, table.scale, table.header_lines)
         if prose.lines:
             yield prose

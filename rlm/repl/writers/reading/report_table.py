@@ -45,6 +45,7 @@ class ReportTable:
         rows = [(n, _cells(line)) for n, line in lines if re.search(r"[^-|: ]", line)]
         body_at = _count_header_rows([cells for _, cells in rows[:_HEADER_ROWS]])
         self._body = rows[body_at:]
+        self.header_lines = [n for n, _ in rows[:body_at]]
         self._heads, remarks = _heads([cells for _, cells in rows[:body_at]])
         caption = _caption(corpus, self.span.start)
         self.title = " ".join(filter(None, [caption, *remarks]))
