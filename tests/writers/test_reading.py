@@ -81,6 +81,22 @@ def test_the_sandbox_compares_figures(session, sure, verdict):
     assert (result.value, result.warnings) == ("2023", [])
 
 
+def test_an_expression_after_a_label_is_calculated(session, sure):
+    assert session(REPORT, ["lookup", sure("Change: 5,200 - 4,000")]).ask("How did tolls move?").value == 1200
+
+
+def test_a_year_that_the_table_lacks_spoils_a_calculation(session, sure):
+    chat = session(REPORT, ["lookup", sure("2019: 5,200; 2018: 4,000\n= 5200 - 4000")])
+    assert chat.ask("How did tolls move?").answer is None
+
+
+def test_an_unsure_not_stated_is_weighed_against_samples(session):
+    first = Reply("not stated", probability=0.3)
+    samples = Reply("950 crowns", others=("950 crowns", "not stated", "not stated"))
+    result = session(NOTE, ["lookup", first, samples]).ask("What is the fee?")
+    assert result.decision != "allow"
+
+
 def test_an_unsure_choice_tries_both_ways(session, sure):
     unsure = Reply("lookup", odds={"lookup": 0.6, "tally": 0.4})
     replies = [unsure, "NONE", sure("SELECT COUNT(*) FROM mentions WHERE phrase = 'the'")]

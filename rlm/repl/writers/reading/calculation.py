@@ -35,10 +35,14 @@ def calculation(reply: str, excerpts: Sequence[Excerpt], question: Question) -> 
     named = {label.strip(): _number(figure) for label, figure in _NAMED_FIGURE.findall(reply)}
     extreme = _extreme(reply.rpartition("=")[2].strip(), named)
     # A model may go on to its own result, which is the sandbox's to give.
-    tree = next(filter(None, map(_arithmetic, re.split(r"[=\n]", reply))), None)
+    pieces = [*re.split(r"[=\n]", reply), reply.rpartition(":")[2]]
+    tree = next(filter(None, map(_arithmetic, pieces)), None)
     if not tree and not (extreme and len(named) > 1):
         return None
+    shown = written_figures(" ".join([question.text, *map(str, excerpts)]))
     for label, figure in named.items():
+        if not written_figures(label) <= shown:
+            raise Unsupported(f"The text has no {label}.")
         if any(_contradicts(excerpt, label, abs(figure)) for excerpt in excerpts):
             raise Unsupported(f"The table does not have {figure:,} under {label}.")
     if not tree:

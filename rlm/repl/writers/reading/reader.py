@@ -35,7 +35,7 @@ class Reader:
 
     def candidates(self) -> list[Candidate]:
         first = self._trials.first(WAY, self.request, self._candidate)
-        if self._trials.is_sure(first) or first.is_absent:
+        if self._trials.is_sure(first):
             return [first]
         return [first, *self._trials.samples(WAY, self.request, self._candidate)]
 
