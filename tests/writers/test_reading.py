@@ -103,21 +103,19 @@ def test_an_unsure_choice_tries_both_ways(session, sure):
     assert session(NOTE, replies).ask("How often is 'the' used?").value == 2
 
 
-def test_scattered_figures_become_a_table_without_their_decoys(session, sure):
-    def pick(figure):
-        return Reply(figure, odds={figure: 1})
+def meant(odds):
+    return Reply("yes" if odds > 0.5 else "no", odds={"yes": odds, "no": 1 - odds})
 
-    chat = session(
-        FARMS,
-        [
-            "combine",
-            pick("410"),
-            pick("300"),
-            sure("SELECT SUM(farm_sacks) FROM figures WHERE name IN ('Elm', 'Ash')"),
-        ],
-    )
+
+def test_scattered_figures_become_a_table_without_their_decoys(session, sure):
+    chat = session(FARMS, ["tally", meant(0.9), meant(0.1), sure("SELECT SUM(figure) FROM figures")])
     result = chat.ask("How many sacks did the farms shift altogether?")
     assert (result.value, [each.line for each in result.evidence]) == (2055, [1, 5, 9, 13])
+
+
+def test_no_figures_are_added_up_when_the_model_cannot_tell_which_are_meant(session):
+    chat = session(FARMS, ["tally", meant(0.8), meant(0.8), *["SELECT SUM(figure) FROM figures"] * 20])
+    assert chat.ask("How many sacks did the farms shift altogether?").answer is None
 
 
 @pytest.mark.parametrize("upper", ["| | Half | | Year | |", "| | | Half | | Year |"])

@@ -3,11 +3,12 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from pydantic import JsonValue
 
 from rlm.run.draft import Cell
-from rlm_tools.text.words import words
+from rlm_tools.text.words import content_stems, words
 
 # What the vote of a candidate counts if a fact speaks against it: all five have to agree to reach four.
 DOUBTED_VOTE = 0.8
@@ -49,6 +50,20 @@ class Candidate:
         }
 
 
+class Vote(NamedTuple):
+    """The largest group of candidates that agree, and its share of all."""
+
+    share: float
+    group: list[Candidate]
+
+
+def vote_among(candidates: Sequence[Candidate]) -> Vote | None:
+    """None if all are faulty."""
+    if groups := tally(candidates):
+        return Vote(round(votes(groups[0]) / len(candidates), 3), groups[0])
+    return None
+
+
 def tally(candidates: Sequence[Candidate]) -> list[list[Candidate]]:
     """Candidates by their results, the largest group first. On a tie, the earlier one leads."""
     groups: list[list[Candidate]] = []
@@ -69,8 +84,8 @@ def agree(one: Candidate, other: Candidate) -> bool:
         return one.is_absent == other.is_absent
     if one.way == other.way == "reading" and isinstance(one.value, str) and isinstance(other.value, str):
         # Two readers seldom start and stop copying at the same word.
-        part, whole = sorted((" ".join(words(one.value)), " ".join(words(other.value))), key=len)
-        return f" {part} " in f" {whole} "
+        part, whole = sorted((_terms(one.value), _terms(other.value)), key=len)
+        return part <= whole
     short, long = sorted((one.value, other.value), key=_width)
     # "Which is largest?" is answered as well by the name alone as by the name with its size.
     if _width(short) == 1 < _width(long) and isinstance(long, list):
@@ -80,6 +95,10 @@ def agree(one: Candidate, other: Candidate) -> bool:
 
 def _width(value: JsonValue) -> int:
     return len(value[0]) if isinstance(value, list) and value and isinstance(value[0], dict) else 1
+
+
+def _terms(text: str) -> set[str]:
+    return set(content_stems(text) or words(text))
 
 
 def representative(group: Sequence[Candidate]) -> Candidate:

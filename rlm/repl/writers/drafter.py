@@ -7,7 +7,7 @@ from rlm.events import Artifact
 from rlm.models.protocol import Request
 from rlm.records import DISAGREEMENT, Alternative
 from rlm.repl.cells import HostFunctions, answer_text
-from rlm.repl.writers.candidates import Candidate, representative, tally, votes
+from rlm.repl.writers.candidates import Candidate, Vote, representative, tally, vote_among
 from rlm.repl.writers.trials import Trials
 from rlm.repl.writers.ways import Ways
 from rlm.run.draft import Draft
@@ -41,28 +41,20 @@ def shown_prompt(request: Request) -> str:
 
 def decided(trials: Trials, attempts: Iterator[list[Candidate]], notes: Sequence[str] = ()) -> Draft:
     job, threshold = trials.job, trials.job.caller.profile.agreement
-    best: tuple[float, list[Candidate]] = (0.0, [])
-    answered = False
+    found: list[Vote] = []
+    absent: list[Vote] = []
     try:
-        for candidates in attempts:
-            groups = tally(candidates)
-            if not groups:
-                continue
-            group = groups[0]
-            share, leader = round(votes(group) / len(candidates), 3), group[0]
-            if leader.is_absent:
-                # One way's "not there" does not outweigh what another has found.
-                if not answered:
-                    best = max(best, (share, group), key=lambda entry: entry[0])
-                continue
-            if not answered or share > best[0]:
-                best = share, group
-            answered = True
-            if share >= threshold:
+        for vote in filter(None, map(vote_among, attempts)):
+            (absent if vote.group[0].is_absent else found).append(vote)
+            if found and found[-1].share >= threshold:
                 break
     except BudgetExceeded as reached:
         return Draft("budget", notes=[*notes, str(reached)])
-    share, group = best
+    # "Not there" does not outweigh what another way has found, and is only as sure as its least sure way.
+    if found:
+        share, group = max(found, key=lambda vote: vote.share)
+    else:
+        share, group = min(absent, key=lambda vote: vote.share, default=Vote(0.0, []))
     draft = _draft(trials, group, is_agreed=share >= threshold)
     draft.notes += notes
     record = {"agreement": share, "candidates": [each.record() for each in trials.tried]}

@@ -13,7 +13,7 @@ from rlm.repl.writers.query.text_sources import text_sources
 from rlm.repl.writers.query.view import View
 from rlm.repl.writers.query.writer import QueryWriter
 from rlm.repl.writers.reading.excerpts import Excerpt, excerpts_of
-from rlm.repl.writers.reading.reader import Reader
+from rlm.repl.writers.reading.reader import Promise, Reader
 from rlm.repl.writers.scattered.forms import Form, find_forms
 from rlm.repl.writers.scattered.gathering import gathered
 from rlm.repl.writers.trials import Trials
@@ -48,15 +48,17 @@ class Ways:
         if not self._has_prose():
             yield QueryWriter(self._trials, self._tables).candidates()
             return
-        ways = {"lookup": self._read, "tally": self._query_text, "combine": self._gather}
-        offered = [way for way in ways if way != "combine" or self._forms]
-        odds = self._trials.choose("way", self._overview(), offered)
-        likely = [way for way in sorted(odds, key=lambda way: -odds[way]) if odds[way] >= LEAST_ODDS]
-        # A query over the gathered figures can look one up too, but a reading would take one for their total.
-        for way in sorted(likely, key=lambda way: way != "combine"):
-            yield from ways[way]()
-            if way == "combine" and likely[0] == way and self._trials.tried:
+        odds = self._trials.choose("way", self._overview(), ["lookup", "tally"])
+        if odds["tally"] >= LEAST_ODDS and (figures := gathered(self._trials, self._forms)):
+            candidates = QueryWriter(self._trials, [figures]).candidates()
+            yield candidates
+            # A query over these can look one up too, but a reading would take a part for their total.
+            if not candidates[0].is_absent:
                 return
+        ways = {"lookup": self._read, "tally": self._query_text}
+        likely = [way for way in sorted(odds, key=lambda way: -odds[way]) if odds[way] >= LEAST_ODDS]
+        for way in likely:
+            yield from ways[way]()
         # Only a reading can tell that the text holds no answer.
         if "lookup" not in likely and not any(each.cell for each in self._trials.tried):
             yield from self._read()
@@ -106,29 +108,26 @@ class Ways:
     def _query_text(self) -> Iterator[list[Candidate]]:
         yield QueryWriter(self._trials, [*self._tables, *self._text_tables]).candidates()
 
-    def _gather(self) -> Iterator[list[Candidate]]:
-        if source := gathered(self._trials, self._forms):
-            yield QueryWriter(self._trials, [source]).candidates()
-
     def _read(self) -> Iterator[list[Candidate]]:
-        for excerpts, doubts in islice(self._readings(), READINGS):
-            candidates = Reader(self._trials, excerpts, doubts).candidates()
+        for excerpts, promise in islice(self._readings(), READINGS):
+            candidates = Reader(self._trials, excerpts, promise).candidates()
             yield candidates
             if not candidates[0].is_absent and not candidates[0].fault:
                 return
 
-    def _readings(self) -> Iterator[tuple[list[Excerpt], list[str]]]:
-        """Sets of excerpts, best first, each with the reasons to doubt what is read from it."""
+    def _readings(self) -> Iterator[tuple[list[Excerpt], Promise]]:
+        """Sets of excerpts, best first."""
         corpus, job = self._corpus, self._job
         finder = finder_for(job)
         if corpus.size <= READING_CHARS:
-            yield list(excerpts_of(corpus, finder.passages(), self._question, READING_CHARS)), []
+            yield list(excerpts_of(corpus, finder.passages(), self._question, READING_CHARS)), "unknown"
             return
         earlier = [asked for asked, _ in job.conversation.exchanges[-1:] if len(self._question.topics) < 3]
         found = finder.best(" ".join([*earlier, job.question]))
         passages = found.passages or list(islice(finder.passages(), 2))
-        is_likely = not found.is_rated or (passages and passages[0].score >= LIKELY)
-        doubts = [] if is_likely else ["No passage seems to be about this question."]
+        promise: Promise = "unknown"
+        if found.is_rated:
+            promise = "likely" if passages and passages[0].score >= LIKELY else "unlikely"
         near = [
             each
             for each in passages
@@ -144,10 +143,12 @@ class Ways:
             prose = [
                 each.shortened(self._question, _BESIDE_TABLE_CHARS) for each in waiting if not each.is_table
             ]
-            yield [*prose[:1], table], []
+            yield [*prose[:1], table], "unknown"
             waiting = [each for each in waiting if each != table]
         while waiting:
             batch = [waiting.pop(0)]
             while waiting and sum(len(str(each)) for each in (*batch, waiting[0])) <= READING_CHARS:
                 batch.append(waiting.pop(0))
-            yield batch, doubts
+            yield batch, promise
+            if promise == "likely":
+                promise = "unknown"

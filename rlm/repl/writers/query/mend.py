@@ -30,7 +30,7 @@ def mended(text: str, view: View, with_checks: bool = True) -> Query:
         _take_phrases(query)
         _take_labels(query)
         if with_checks:
-            _mend_operands(query, view)
+            _mend_operands(query)
     except (sqlglot.errors.SqlglotError, RecursionError) as error:
         raise ValueError(f"this is not valid SQL: {str(error).partition('. Line')[0][:100]}") from None
     return query
@@ -68,10 +68,8 @@ def _take_labels(query: Query) -> None:
         call.replace(exp.column(query.label_column))
 
 
-def _mend_operands(query: Query, view: View) -> None:
+def _mend_operands(query: Query) -> None:
     tree = query.tree
-    for comparison in list(tree.find_all(exp.EQ, exp.In, exp.Like)):
-        _drop_if_unasked(comparison, query, view)
     for comparison in list(tree.find_all(exp.Predicate)):
         if unmatched := mend_comparison(comparison, query.place_of):
             query.unmatched.append(unmatched.text)
@@ -89,15 +87,3 @@ def _mend_operands(query: Query, view: View) -> None:
     mend_order(tree, query.place_of)
     mend_arithmetic(tree, query.place_of)
     mend_aggregates(tree)
-
-
-def _drop_if_unasked(comparison: exp.Expr, query: Query, view: View) -> None:
-    """Of gathered figures, a model is apt to list the names that it expects, and to miss one."""
-    place = query.place_of(comparison.this)
-    texts = [each.name for each in comparison.iter_expressions() if each.is_string]
-    if not place or not place[0].is_gathered or not texts or any(map(view.question.shared, texts)):
-        return
-    if isinstance(comparison.parent, exp.Where):
-        comparison.parent.pop()
-    elif isinstance(comparison.parent, exp.And | exp.Or):
-        comparison.replace(exp.true())

@@ -93,7 +93,7 @@ class Names:
                 return
         if self._joined_in(column, scopes[0]) or name in self._own_names:
             return
-        if longer := _field_holding(scopes[0].values(), name) or _gathered_field(column, scopes[0].values()):
+        if longer := _field_holding(scopes[0].values(), name):
             column.set("this", exp.to_identifier(longer))
             self._mend_column(column)
         else:
@@ -170,15 +170,6 @@ def _field_named(source: Source, name: str) -> Field | None:
         each for each in source.fields.values() if loose(each.name).rstrip("s") == loose(name).rstrip("s")
     ]
     return alike[0] if len(alike) == 1 else None
-
-
-def _gathered_field(column: exp.Column, sources: Iterable[Source | None]) -> str | None:
-    """Gathered figures have one column of names and one of numbers, whatever a query calls them."""
-    wanted = "number" if column.find_ancestor(exp.Sum, exp.Avg, exp.Min, exp.Max, exp.Ordered) else "text"
-    if isinstance(column.parent, exp.Predicate) and wanted == "text":
-        return None
-    fields = (each for source in sources if source and source.is_gathered for each in source.fields.values())
-    return next((each.name for each in fields if each.type == wanted), None)
 
 
 def _field_holding(sources: Iterable[Source | None], name: str) -> str | None:

@@ -82,7 +82,7 @@ class Source:
     # Its rows only show what the columns hold: the real ones depend on the query.
     is_example: bool = False
     hidden: tuple[str, ...] = ()
-    # Its rows are those that the model picked as meant, so only the question can narrow them further.
+    # The table of scattered figures, which always has the columns name and figure.
     is_gathered: bool = False
 
     @cached_property

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 from rlm.models.protocol import Message
@@ -24,7 +23,6 @@ _QUERY = re.compile(
 )
 # How much more of the tables a model is shown before it may say that they lack something.
 _WIDER = 2.5
-_ONLY_A_QUERY = r'root ::= ("PLOT ")? "SELECT " [^\n]+'
 
 
 class QueryWriter:
@@ -38,17 +36,14 @@ class QueryWriter:
         """A follow-up comes after the question before it, and is shown that one's tables too."""
         question = self._job.question
         self._view = View(self._sources, question, room, [asked for asked, _ in self._earlier])
+        is_gathered = any(source.is_gathered for source in self._sources)
+        # The prompt for gathered figures describes their table.
+        tables = "" if is_gathered else self._view.tables
         turns: list[Message] = []
         for asked, reply in self._earlier:
-            turns += [_case(self._view.tables, "", asked, None), {"role": "assistant", "content": reply}]
-        messages = [
-            *turns,
-            _case("" if turns else self._view.tables, self._view.found, question, self._job.schema),
-        ]
-        self.request = self._trials.request(WAY, messages)
-        if any(source.is_gathered for source in self._sources):
-            # The model has said that these figures are meant, whatever their columns are called.
-            self.request = replace(self.request, grammar=_ONLY_A_QUERY)
+            turns += [_case(tables, "", asked, None), {"role": "assistant", "content": reply}]
+        case = _case("" if turns else tables, self._view.found, question, self._job.schema)
+        self.request = self._trials.request("gathered" if is_gathered else WAY, [*turns, case])
 
     def candidates(self) -> list[Candidate]:
         trials = self._trials

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 from rlm.repl.writers.matching import Question
 from rlm.repl.writers.reading.report_table import Cell, ReportTable
 from rlm_tools.documents.corpus import Corpus
-from rlm_tools.tables.text_tables import split_sentences
 from rlm_tools.text.passages import Passage
+from rlm_tools.text.sentences import split_sentences
 
 TABLE_CHARS = 560
 
@@ -37,7 +37,7 @@ class Excerpt:
         """Prose with only the sentences that share most words with the question."""
         texts = [text for _, text in self.lines]
         sentences = [(self.lines[at][0], text) for at, text in split_sentences(texts)]
-        kept = []
+        kept: list[tuple[int, str]] = []
         for n, text in sorted(sentences, key=lambda sentence: -len(question.shared(sentence[1]))):
             if kept and len(text) > room:
                 break

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, Literal
 
 from rlm.prompts import render
 from rlm.repl.writers.candidates import Candidate
@@ -19,10 +19,13 @@ WAY = "reading"
 # This share of a sentence's words has to stand in the lines that it is cited to.
 _SUPPORTED_SHARE = 0.8
 
+# Whether the excerpts hold the answer, by the reranker's rating.
+Promise = Literal["likely", "unlikely", "unknown"]
+
 
 class Reader:
-    def __init__(self, trials: Trials, excerpts: Sequence[Excerpt], doubts: Sequence[str] = ()) -> None:
-        self._trials, self._excerpts, self._doubts = trials, excerpts, doubts
+    def __init__(self, trials: Trials, excerpts: Sequence[Excerpt], promise: Promise = "unknown") -> None:
+        self._trials, self._excerpts, self._promise = trials, excerpts, promise
         self._question = Question(trials.job.question)
         earlier = trials.job.conversation.exchanges[-1:]
         case = render(
@@ -35,20 +38,28 @@ class Reader:
 
     def candidates(self) -> list[Candidate]:
         first = self._trials.first(WAY, self.request, self._candidate)
-        if self._trials.is_sure(first):
+        if self._trials.is_sure(first) or (first.is_absent and self._promise == "unlikely"):
             return [first]
-        return [first, *self._trials.samples(WAY, self.request, self._candidate)]
+        candidates = [first, *self._trials.samples(WAY, self.request, self._candidate)]
+        if self._promise == "unlikely" and sum(each.is_absent for each in candidates) > 1:
+            # Given nothing to the point, a model answers from memory. That is no vote against "not stated".
+            return [each for each in candidates if not each.fault]
+        return candidates
 
     def _candidate(self, reply: str) -> Candidate:
-        if re.fullmatch(r"\W*(?:not stated|none)\W*", reply, re.IGNORECASE):
-            return Candidate(WAY, reply, is_absent=True, method="read the passages nearest to the question")
+        if re.fullmatch(r"\W*(?:not stated\b[^\d\n]*|none\W*)", reply, re.IGNORECASE):
+            doubts = ["A passage seems to be about this question."] if self._promise == "likely" else []
+            method = "read the passages nearest to the question"
+            return Candidate(WAY, reply, is_absent=True, method=method, doubts=doubts)
         try:
             value, lines, method, steps = self._reading(reply)
         except Unsupported as error:
             return Candidate(WAY, reply, fault=str(error))
         scales = {each.scale for each in self._excerpts if not set(lines).isdisjoint(dict(each.lines))}
         method += "".join(f', from a table whose figures are "{scale}"' for scale in sorted(scales) if scale)
-        candidate = Candidate(WAY, reply, method=method, doubts=list(self._doubts))
+        candidate = Candidate(WAY, reply, method=method)
+        if self._promise == "unlikely":
+            candidate.doubts.append("No passage seems to be about this question.")
         value = _shaped(value, self._trials.job.schema or {})
         return self._trials.run(candidate, f"{steps}FINAL({value}, cite={sorted(set(lines))})")
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from rlm.repl.writers.matching import Question
 from rlm_tools.documents.corpus import Corpus
-from rlm_tools.tables.text_tables import split_sentences
+from rlm_tools.text.sentences import split_sentences
 from rlm_tools.values.cell_numbers import read_number
 
 _CAPTION_CHARS = 160

@@ -55,14 +55,14 @@ class Form:
             if len({each.figures[at] for each in self.members}) > 1
         ]
 
-    def pattern(self, place: int, column: str) -> str:
-        """Captures `name`, and the figure at `place` as `column`."""
+    def pattern(self, place: int) -> str:
+        """Captures `name`, and the `figure` at `place`."""
         places = iter(range(SENTENCE_TOKENS))
 
         def piece(token: str) -> str:
             if token != _FIGURE:
                 return re.escape(token)
-            return f"(?P<{column}>{_FIGURE_PATTERN})" if next(places) == place else _FIGURE_PATTERN
+            return f"(?P<figure>{_FIGURE_PATTERN})" if next(places) == place else _FIGURE_PATTERN
 
         return (
             "^"
