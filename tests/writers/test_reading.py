@@ -103,19 +103,32 @@ def test_an_unsure_choice_tries_both_ways(session, sure):
     assert session(NOTE, replies).ask("How often is 'the' used?").value == 2
 
 
-def meant(odds):
-    return Reply("yes" if odds > 0.5 else "no", odds={"yes": odds, "no": 1 - odds})
+def plan(odds):
+    return Reply("plan" if odds > 0.5 else "fact", odds={"plan": odds, "fact": 1 - odds})
 
 
-def test_scattered_figures_become_a_table_without_their_decoys(session, sure):
-    chat = session(FARMS, ["tally", meant(0.9), meant(0.1), sure("SELECT SUM(figure) FROM figures")])
-    result = chat.ask("How many sacks did the farms shift altogether?")
+def ask_of_farms(session, sure, on_subject, odds_of_plan):
+    total = sure("SELECT SUM(figure) FROM figures")
+    chat = session(FARMS, ["tally", *on_subject, *map(plan, odds_of_plan), total, total])
+    return chat.ask("How many sacks did the farms shift altogether?")
+
+
+@pytest.mark.parametrize("on_subject", [["yes", "yes"], ["no", "yes"]])
+def test_scattered_figures_become_a_table_without_their_decoys(session, sure, on_subject):
+    result = ask_of_farms(session, sure, on_subject, [0.01, 0.2, 0.1])
     assert (result.value, [each.line for each in result.evidence]) == (2055, [1, 5, 9, 13])
+    assert result.method.endswith('over those like 410 in "The Elm farm sold 410 sacks."')
 
 
-def test_no_figures_are_added_up_when_the_model_cannot_tell_which_are_meant(session):
-    chat = session(FARMS, ["tally", meant(0.8), meant(0.8), *["SELECT SUM(figure) FROM figures"] * 20])
-    assert chat.ask("How many sacks did the farms shift altogether?").answer is None
+def test_scattered_plans_are_taken_when_the_question_asks_for_them(session, sure):
+    assert ask_of_farms(session, sure, ["yes", "yes"], [0.01, 0.2, 0.9]).value == 2415
+
+
+@pytest.mark.parametrize("odds_of_plan", [[0.2, 0.3], [0.01, 0.2, 0.6]])
+def test_both_series_are_offered_when_the_model_cannot_tell_which_is_meant(session, sure, odds_of_plan):
+    result = ask_of_farms(session, sure, ["yes", "yes"], odds_of_plan)
+    assert result.answer is None
+    assert [each.value for each in result.alternatives] == [2055, 2415]
 
 
 @pytest.mark.parametrize("upper", ["| | Half | | Year | |", "| | | Half | | Year |"])

@@ -49,8 +49,7 @@ class Ways:
             yield QueryWriter(self._trials, self._tables).candidates()
             return
         odds = self._trials.choose("way", self._overview(), ["lookup", "tally"])
-        if odds["tally"] >= LEAST_ODDS and (figures := gathered(self._trials, self._forms)):
-            candidates = QueryWriter(self._trials, [figures]).candidates()
+        if odds["tally"] >= LEAST_ODDS and (candidates := self._query_figures()):
             yield candidates
             # A query over these can look one up too, but a reading would take a part for their total.
             if not candidates[0].is_absent:
@@ -104,6 +103,13 @@ class Ways:
         return render(
             "writers/query_case", tables=overview, found="", question=self._job.question, columns=[]
         )
+
+    def _query_figures(self) -> list[Candidate]:
+        writers = [QueryWriter(self._trials, [table]) for table in gathered(self._trials, self._forms)]
+        if len(writers) == 1:
+            return writers[0].candidates()
+        # One vote each, so that the user is shown them all and can pick.
+        return [writer.first() for writer in writers]
 
     def _query_text(self) -> Iterator[list[Candidate]]:
         yield QueryWriter(self._trials, [*self._tables, *self._text_tables]).candidates()

@@ -82,8 +82,8 @@ class Source:
     # Its rows only show what the columns hold: the real ones depend on the query.
     is_example: bool = False
     hidden: tuple[str, ...] = ()
-    # The table of scattered figures, which always has the columns name and figure.
-    is_gathered: bool = False
+    # Says which figures it holds, if they were gathered from a text. Its columns are then name and figure.
+    gathered: str = ""
 
     @cached_property
     def fields(self) -> dict[str, Field]:

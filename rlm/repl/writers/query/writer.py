@@ -29,6 +29,7 @@ class QueryWriter:
     def __init__(self, trials: Trials, sources: Sequence[Source]) -> None:
         self._trials, self._job, self._sources = trials, trials.job, sources
         self._earlier = self._job.conversation.queries[-1:]
+        self._gathered = "".join(source.gathered for source in sources)
         self._may_label, self._has_labelled = True, False
         self._show(room=1)
 
@@ -36,23 +37,25 @@ class QueryWriter:
         """A follow-up comes after the question before it, and is shown that one's tables too."""
         question = self._job.question
         self._view = View(self._sources, question, room, [asked for asked, _ in self._earlier])
-        is_gathered = any(source.is_gathered for source in self._sources)
         # The prompt for gathered figures describes their table.
-        tables = "" if is_gathered else self._view.tables
+        tables = "" if self._gathered else self._view.tables
         turns: list[Message] = []
         for asked, reply in self._earlier:
             turns += [_case(tables, "", asked, None), {"role": "assistant", "content": reply}]
         case = _case("" if turns else tables, self._view.found, question, self._job.schema)
-        self.request = self._trials.request("gathered" if is_gathered else WAY, [*turns, case])
+        self.request = self._trials.request("gathered" if self._gathered else WAY, [*turns, case])
+
+    def first(self) -> Candidate:
+        return self._trials.first(WAY, self.request, self._candidate)
 
     def candidates(self) -> list[Candidate]:
         trials = self._trials
-        first = trials.first(WAY, self.request, self._candidate)
+        first = self.first()
         if first.is_absent and not self._view.is_whole:
             shown = self.request
             self._show(_WIDER)
             if self.request != shown:
-                first = trials.first(WAY, self.request, self._candidate)
+                first = self.first()
         # Labelling takes minutes, which is too long to do for each sample.
         self._may_label = False
         if trials.is_sure(first) or (self._has_labelled and not first.fault):
@@ -86,7 +89,7 @@ class QueryWriter:
         except ValueError as error:
             candidate.fault = f"{str(error)[0].upper()}{str(error)[1:]}."
             return candidate
-        candidate.method = query.method
+        candidate.method = f"{query.method}, over {self._gathered}" if self._gathered else query.method
         self._trials.run(candidate, code)
         candidate.fault = candidate.fault or self._fault(candidate, query)
         candidate.doubts = doubts_about(query, self._view)

@@ -55,6 +55,9 @@ class Form:
             if len({each.figures[at] for each in self.members}) > 1
         ]
 
+    def shared_words(self, question: Question) -> int:
+        return len(question.shared(" ".join((*self.before, *self.after))))
+
     def pattern(self, place: int) -> str:
         """Captures `name`, and the `figure` at `place`."""
         places = iter(range(SENTENCE_TOKENS))
@@ -93,9 +96,7 @@ def find_forms(corpus: Corpus, question: Question) -> list[Form]:
         if re.search(anchor, " ".join((*before, *after)), re.IGNORECASE)
     ]
     unique = {(form.before, form.after): form for form in reversed(forms) if form.varying()}
-    return sorted(
-        unique.values(), key=lambda form: -len(question.shared(" ".join((*form.before, *form.after))))
-    )[:SHOWN_FORMS]
+    return sorted(unique.values(), key=lambda form: -form.shared_words(question))[:SHOWN_FORMS]
 
 
 def _clusters(sentences: Sequence[str]) -> Iterator[tuple[Tokens, Tokens, tuple[Member, ...]]]:

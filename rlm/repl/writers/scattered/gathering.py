@@ -1,9 +1,14 @@
-"""The model says which of a text's recurring figures are meant, and they become a table."""
+"""The model says which of a text's recurring figures are meant, and they become a table.
 
-import re
+Shown several figures at once, a small model takes the first or the last. So it is asked narrow questions
+about one line at a time.
+"""
+
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from rlm.prompts import render
+from rlm.repl.writers.matching import Question
 from rlm.repl.writers.query.sources import Source
 from rlm.repl.writers.scattered.forms import Form
 from rlm.repl.writers.trials import Trials
@@ -11,36 +16,72 @@ from rlm_tools.results.found import clip
 from rlm_tools.results.touch import record_nothing
 from rlm_tools.tables.text_tables import TextTables
 
-# The odds of being meant that the chosen figure needs, and its lead over any other.
-LEAST_ODDS = 0.5
-LEAST_LEAD = 0.15
+LEAST_SUBJECT_ODDS = 0.25
+# The model leans far towards "fact". A plan is a figure with these odds of being one, and this many times
+# those of the surest fact.
+LEAST_PLAN_ODDS = 0.03
+PLAN_LEAD = 3
+SURE_OF_PLANS = 0.8
 _SENTENCE_CHARS = 200
 
 
-def gathered(trials: Trials, forms: Sequence[Form]) -> Source | None:
-    """None if no figure is meant, or the model cannot tell which."""
-    # Shown several at once, a small model takes the first or the last, so each is asked about alone.
-    options = [(form, place) for form in forms for place in form.varying()]
-    odds = [_odds_of_being_meant(trials, form, place) for form, place in options]
-    best, second, *_ = [*sorted(odds, reverse=True), 0, 0]
-    if best < LEAST_ODDS or best - second < LEAST_LEAD:
-        return None
-    form, place = options[odds.index(best)]
-    pattern = form.pattern(place)
-    table = TextTables(trials.job.corpus, record_nothing).sentences(form.anchor).extract(pattern)
-    store = table.as_store()
+class Series(NamedTuple):
+    """The figures at one place of a form."""
+
+    form: Form
+    place: int
+
+
+def gathered(trials: Trials, forms: Sequence[Form]) -> list[Source]:
+    """A table for each series that may be meant. More than one if the model cannot tell which."""
+    question = Question(trials.job.question)
+    shared = {form: form.shared_words(question) for form in forms}
+    on_subject = [form for form in forms if _is_on_subject(trials, form)]
+    if not on_subject:
+        return []
+    # A decoy must not win because the true form, which has the same words, was turned down.
+    most = max(shared[form] for form in on_subject)
+    kept = [form for form in forms if form in on_subject or shared[form] >= most]
+    options = [Series(form, place) for form in kept for place in form.varying()]
+    meant = _of_the_kind_asked_for(trials, options) if len(options) > 1 else options
+    most = max(shared[each.form] for each in meant)
+    return [_table(trials, each) for each in meant if shared[each.form] == most]
+
+
+def _table(trials: Trials, series: Series) -> Source:
+    anchor, pattern = series.form.anchor, series.form.pattern(series.place)
+    store = TextTables(trials.job.corpus, record_nothing).sentences(anchor).extract(pattern).as_store()
     store.heading.title = ""
-    code = f"sentences({form.anchor!r}).extract({pattern!r})"
-    return Source("figures", store, code, hidden=("text",), is_gathered=True)
+    sentence, figure = _sample(series)
+    code = f"sentences({anchor!r}).extract({pattern!r})"
+    return Source("figures", store, code, hidden=("text",), gathered=f'those like {figure} in "{sentence}"')
 
 
-def _odds_of_being_meant(trials: Trials, form: Form, place: int) -> float:
-    member = next(
-        (each for each in form.members if each.figures.count(each.figures[place]) == 1), form.members[0]
-    )
-    line = member.sentence
-    for other in form.varying():
-        if other != place:
-            line = re.sub(rf"(?<![\d.,]){re.escape(member.figures[other])}(?![.,]?\d)", "…", line, count=1)
-    case = render("writers/figure_case", line=clip(line, width=_SENTENCE_CHARS), question=trials.job.question)
-    return trials.choose("figure", case, ["yes", "no"])["yes"]
+def _is_on_subject(trials: Trials, form: Form) -> bool:
+    line = clip(form.members[0].sentence, width=_SENTENCE_CHARS)
+    case = render("writers/same_subject_case", line=line, question=trials.job.question)
+    return trials.choose("same_subject", case, ["yes", "no"])["yes"] >= LEAST_SUBJECT_ODDS
+
+
+def _of_the_kind_asked_for(trials: Trials, options: Sequence[Series]) -> list[Series]:
+    """The facts or the plans, where there are both."""
+    odds = [_odds_of_plan(trials, *_sample(each)) for each in options]
+    limit = max(LEAST_PLAN_ODDS, PLAN_LEAD * min(odds))
+    facts = [each for each, share in zip(options, odds, strict=True) if share < limit]
+    plans = [each for each in options if each not in facts]
+    wants_plans = _odds_of_plan(trials, trials.job.question, "") if plans else 0
+    if wants_plans <= 0.5:
+        return facts
+    return plans if wants_plans >= SURE_OF_PLANS else list(options)
+
+
+def _sample(series: Series) -> tuple[str, str]:
+    """A sentence and its figure, which it should hold only once."""
+    members, place = series.form.members, series.place
+    member = next((each for each in members if each.figures.count(each.figures[place]) == 1), members[0])
+    return clip(member.sentence, width=_SENTENCE_CHARS), member.figures[place]
+
+
+def _odds_of_plan(trials: Trials, text: str, figure: str) -> float:
+    case = render("writers/fact_or_plan_case", text=text, figure=figure)
+    return trials.choose("fact_or_plan", case, ["fact", "plan"])["plan"]
