@@ -27,6 +27,8 @@ READINGS = 2
 _BESIDE_TABLE_CHARS = 300
 # A way with less than these odds is not tried.
 LEAST_ODDS = 0.25
+# Lower, since a reading that adds up the few members in its passages gives a wrong total.
+LEAST_ODDS_OF_SERIES = 0.1
 # A passage rated this much below the best one only distracts.
 _RATING_SPREAD = 6
 
@@ -49,7 +51,7 @@ class Ways:
             yield QueryWriter(self._trials, self._tables).candidates()
             return
         odds = self._trials.choose("way", self._overview(), ["lookup", "tally"])
-        if odds["tally"] >= LEAST_ODDS and (candidates := self._query_figures()):
+        if odds["tally"] >= LEAST_ODDS_OF_SERIES and (candidates := self._query_figures()):
             yield candidates
             # A query over these can look one up too, but a reading would take a part for their total.
             if not candidates[0].is_absent:
