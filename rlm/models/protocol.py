@@ -34,6 +34,8 @@ class Request:
     think: bool = True
     # How many replies are wanted. A back end that cannot write several at once gives one.
     samples: int = 1
+    # Asks for `Reply.probability`, which a server gives only on request.
+    with_probability: bool = False
 
 
 @dataclass(frozen=True)

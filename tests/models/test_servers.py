@@ -287,6 +287,20 @@ def test_odds_come_from_log_probabilities_under_a_grammar(serve):
     assert server.requests[0].body["logprobs"] is True
 
 
+@pytest.mark.parametrize(("model", "reports"), [(OLLAMA, OLLAMA_SERVER), ("mine", LLAMA_CPP)])
+def test_a_server_tells_how_sure_a_reply_is_when_asked(model, reports, serve):
+    server = serve([Answer("SELECT 1", tokens=[("SELECT", {"SELECT": 0.5}), (" 1", {" 1": 0.8})])], reports)
+    reply = call(model, server.url + "/v1", prompt(with_probability=True))
+    assert reply.probability == pytest.approx(0.4)
+    assert server.requests[0].body["logprobs"] is True
+
+
+def test_a_server_whose_odds_may_follow_the_temperature_is_not_asked_for_them(serve):
+    server = serve(["SELECT 1"])
+    assert call("mine", server.url + "/v1", prompt(with_probability=True)).probability is None
+    assert "logprobs" not in server.requests[0].body
+
+
 def test_odds_come_from_log_probabilities_inside_a_schema(serve):
     tokens = [
         ('{"answer":', {'{"answer":': 0.1}),

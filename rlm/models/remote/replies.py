@@ -1,6 +1,7 @@
 """A provider's response as a `Reply`."""
 
 import json
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -36,6 +37,7 @@ def read_response(response: Any, body: dict[str, Any], request: Request, name: s
         cached_tokens=getattr(usage.prompt_tokens_details, "cached_tokens", None) or 0,
         cost=response._hidden_params.get("response_cost") if priced else None,
         odds=_odds(request.choices, text, body) if text in request.choices else {},
+        probability=_probability(body) if request.with_probability else None,
     )
 
 
@@ -69,11 +71,23 @@ def _unwrapped(text: str) -> str:
         return text
 
 
+def _steps(body: dict[str, Any]) -> list[dict[str, Any]]:
+    """Each token with its odds: from Ollama's place for them, or else OpenAI's."""
+    steps: list[dict[str, Any]] = body.get("logprobs") or body["choices"][0]["logprobs"]["content"]
+    return steps
+
+
+def _probability(body: dict[str, Any]) -> float | None:
+    try:
+        steps = _steps(body)
+        return math.exp(sum(step["logprob"] for step in steps)) if steps else None
+    except (LookupError, TypeError, ArithmeticError):
+        return None
+
+
 def _odds(choices: Sequence[str], chosen: str, body: dict[str, Any]) -> dict[str, float]:
     try:
-        # Ollama's place for them, then OpenAI's.
-        steps = body.get("logprobs") or body["choices"][0]["logprobs"]["content"]
-        return _shares(choices, chosen, steps)
+        return _shares(choices, chosen, _steps(body))
     except (LookupError, TypeError, ArithmeticError):  # The server gave none, or not in this form.
         return {}
 

@@ -13,6 +13,8 @@ from rlm.models.remote.route import OLLAMA, Route
 CHOICE_WRAPPER_TOKENS = 16
 # The most that Ollama and vLLM give by default.
 TOP_LOGPROBS = 20
+# These report the odds from before the temperature is applied. After it, any greedy reply would look sure.
+_RAW_LOGPROBS = ("llamacpp", "ollama")
 
 
 def arguments(
@@ -64,6 +66,8 @@ def _server_options(request: Request, route: Route, software: str) -> dict[str, 
         options |= _no_thinking(route, software)
     if request.choices and (route.is_own_server or route.provider == OLLAMA):
         options |= {"logprobs": True, "top_logprobs": TOP_LOGPROBS}
+    elif request.with_probability and software in _RAW_LOGPROBS:
+        options |= {"logprobs": True, "top_logprobs": 1}
     return options
 
 

@@ -44,7 +44,7 @@ class Trials:
         return dict(reply.odds) or {choice: float(choice == _text(reply.text)) for choice in choices}
 
     def first(self, way: str, request: Request, interpret: Interpreter) -> Candidate:
-        reply = self._call(request, way)
+        reply = self._call(replace(request, with_probability=True), way)
         candidate = self._keep(way, "" if reply.finish_reason == "length" else reply.text, interpret)
         candidate.probability = reply.probability
         return candidate
