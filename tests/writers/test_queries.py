@@ -167,3 +167,25 @@ def test_a_condition_that_the_question_does_not_give_needs_all_five_and_is_named
 ):
     result = session(FILES, [sure(f"SELECT COUNT(*) FROM runs WHERE {condition}")]).ask(question)
     assert (result.warnings, result.usage.calls) == (warnings, 5 if warnings else 1)
+
+
+def dock_log():
+    messages = ["berth={berth} tonnes={n}", "Lost contact with {berth} for {n} s", "Group {n} boarded"]
+    return "".join(
+        f"2024-05-01 08:{n:02}:00 INFO {messages[n % 3].format(berth=f'pier{int(n > 9)}.dock', n=n)}\n"
+        for n in range(60)
+    )
+
+
+@pytest.mark.parametrize(
+    ("query", "value"),
+    [
+        ("SELECT MAX(berth) FROM dock WHERE message LIKE '%Lost contact%'", "pier1.dock"),
+        ("SELECT MAX(tonnes) FROM dock WHERE message LIKE '%Lost contact%'", None),
+        ("SELECT MAX(group_number) FROM dock", 59),
+    ],
+)
+def test_a_log_query_gets_the_column_of_its_own_messages_only_if_it_holds_the_same(
+    session, sure, query, value
+):
+    assert session({"dock.log": dock_log()}, [sure(query)] * 5).ask("Which one is last?").value == value

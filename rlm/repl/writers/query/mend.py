@@ -7,6 +7,7 @@ import sqlglot
 from sqlglot import exp
 
 from rlm.repl.writers.query.dialect import as_sqlite_functions, mend_aggregates
+from rlm.repl.writers.query.log_columns import mend_log_columns
 from rlm.repl.writers.query.names import Names
 from rlm.repl.writers.query.operands import mend_arithmetic, mend_comparison, mend_order
 from rlm.repl.writers.query.parsed import Query
@@ -75,6 +76,7 @@ def _mend_operands(query: Query) -> None:
             query.unmatched.append(unmatched.text)
             if unmatched.is_ruled_out:
                 query.ruled_out.append(unmatched.text)
+    mend_log_columns(query)
     # A join repeats a row for each of its partners, and nobody asks for a name once a partner.
     places = [query.place_of(each.unalias()) for each in tree.selects]
     is_listing = all(place and place[1].type == "text" for place in places) and not tree.args.get("group")

@@ -74,7 +74,7 @@ def _mend_text(comparison: exp.Expr, constant: exp.Literal, source: Source, fiel
     cells = [cell for cell in field.values if isinstance(cell, str)]
     is_like = isinstance(comparison, exp.Like)
     if not wanted or any(
-        _is_like(cell.lower(), wanted) if is_like else cell.lower() == wanted for cell in cells
+        fits_like(cell.lower(), wanted) if is_like else cell.lower() == wanted for cell in cells
     ):
         return True
     # A long value was shown with its end cut off.
@@ -95,7 +95,7 @@ def _mend_text(comparison: exp.Expr, constant: exp.Literal, source: Source, fiel
         return True
     # Words of a message's template, with its variable parts left out or named.
     loose = f"%{'%'.join(re.sub(r'[{][a-z_0-9]+[}]|%', ' ', bare).split())}%"
-    if is_like and loose != "%%" and any(_is_like(cell.lower(), loose) for cell in cells):
+    if is_like and loose != "%%" and any(fits_like(cell.lower(), loose) for cell in cells):
         constant.set("this", loose)
         return True
     if near := _nearest(bare, cells):
@@ -132,7 +132,7 @@ def _as_row_order(comparison: exp.Expr, field: Field) -> None:
     comparison.replace(type(comparison)(this=exp.column("rowid"), expression=place.subquery()))
 
 
-def _is_like(cell: str, pattern: str) -> bool:
+def fits_like(cell: str, pattern: str) -> bool:
     """SQL's LIKE, in a time that no pattern can blow up."""
     pieces = [re.escape(piece).replace("_", ".") for piece in pattern.split("%")]
     if len(pieces) == 1:
