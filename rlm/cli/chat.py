@@ -47,7 +47,7 @@ def command(paths: tuple[str, ...], as_json: bool, verbose: bool, settings: Sett
                 show_result(result, as_json)
                 can_pick = is_pick or bool(result.alternatives)
                 if result.alternatives:
-                    say("Type a reading's number to take it, or ask in other words.", dim=True)
+                    say("Type a candidate's number to take it, or ask in other words.", dim=True)
             except RLMError as error:
                 say_error(str(error))
                 failed = True

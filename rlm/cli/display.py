@@ -53,7 +53,7 @@ def _say_why_not(result: Result) -> None:
     for reason in result.reasons if result.decision != "allow" else ():
         say(f"  {reason}")
     if result.alternatives:
-        say("Unconfirmed readings, the likeliest first:")
+        say("Unconfirmed candidates, the likeliest first:")
     elif result.draft:
         say(f"Unconfirmed draft: {result.draft}")
     for number, alternative in enumerate(result.alternatives, 1):

@@ -36,7 +36,7 @@ class Draft:
     notes: list[str] = field(default_factory=list)
     # What the drafter knows could make the answer wrong, without being a reason to hold it back.
     warnings: list[str] = field(default_factory=list)
-    # The readings that the drafter could not decide between.
+    # The candidates that the drafter could not decide between.
     alternatives: list[Alternative] = field(default_factory=list)
     # The "How" line, where the drafter can say it better than review can tell it from the code.
     method: str | None = None

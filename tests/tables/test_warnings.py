@@ -123,3 +123,20 @@ def test_a_missing_year_matters_only_if_a_time_is_given_out(tools):
     assert for_the_user(lambda: found.sql("select count(*) from t where hour(time) = 9").value()) == (1, [])
     assert "no year" in for_the_user(lambda: found.table().max("time"))[1][0]
     assert "no year" in for_the_user(lambda: found.sql("select max(time) from t"))[1][0]
+
+
+@pytest.mark.parametrize(
+    ("asked", "value", "is_warned"),
+    [
+        ("date(due)", "-4588-02-08", True),
+        ("strftime('%Y', t.due)", "-4588", True),
+        ("year(due)", None, True),
+        ("date(due + 2415018.5)", "2024-03-14", False),
+        ("date(due, 'unixepoch')", "1970-01-01", False),
+        ("date(julian)", "2024-03-14", False),
+    ],
+)
+def test_a_plain_number_that_is_used_as_a_date_is_named(tools, asked, value, is_warned):
+    found = tools(a_csv="job,due,julian\npaint,45365,2460384\nsand,45366,2460385\n")
+    said = ['"due" was used as a date, but holds plain numbers such as 45365'] if is_warned else []
+    assert for_the_user(lambda: found.sql(f"select min({asked}) from t").value()) == (value, said)

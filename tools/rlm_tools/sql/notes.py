@@ -4,17 +4,23 @@ import sqlite3
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from rlm_tools.documents.corpus import Corpus
+from rlm_tools.results.touch import advise
 from rlm_tools.sql.copies import named_columns
 from rlm_tools.sql.functions import SUMS
 from rlm_tools.sql.ranks import Ranking
 from rlm_tools.sql.running import Outcome, rows_passing
 from rlm_tools.sql.syntax import Query, Token, Tokens, names_in, split, tokenize, walk, word_at
+from rlm_tools.sql.times import TIME_FUNCTIONS
 from rlm_tools.sql.tracing import aggregate_calls, merges_rows, rows_in
 from rlm_tools.tables.column_types.inference import numeric
 from rlm_tools.tables.folded import Folded
 from rlm_tools.tables.queries.notes import Use, spelling_warning, table_warnings
 from rlm_tools.tables.queries.selection import Selection
 from rlm_tools.tables.store import Store
+
+_DATE_FUNCTIONS = {"date", "datetime", "julianday", "strftime", *(name for name, _ in TIME_FUNCTIONS)}
+# SQLite takes a number for a Julian day. These are those of the years 1 to 9999.
+_FIRST_DAY, _LAST_DAY = 1_721_425, 5_373_485
 
 
 def warnings_of_tables(tokens: Tokens, stores: Mapping[str, Store]) -> Iterator[str]:
@@ -32,6 +38,29 @@ def warnings_of_tables(tokens: Tokens, stores: Mapping[str, Store]) -> Iterator[
         for name, value in equalities:
             if isinstance(value, str) and (doubt := spelling_warning(name, store.column(name), value)):
                 yield doubt
+        for spelling in _taken_as_dates(tokens):
+            if spelling in columns:
+                yield from _number_as_date(columns[spelling], store)
+
+
+def _taken_as_dates(tokens: Tokens) -> Iterator[str | None]:
+    """The names that are handed to a date function as they are, with no word on their unit."""
+    for level in walk(tokens):
+        for at, token in enumerate(level):
+            if not token.inner or word_at(level, at - 1) not in _DATE_FUNCTIONS:
+                continue
+            if not any(each.word in ("'unixepoch'", "'auto'") for each in token.inner):
+                for argument in split(token.inner):
+                    if len(argument) == 1 or word_at(argument, 1) == ".":
+                        yield argument[-1].name
+
+
+def _number_as_date(name: str, store: Store) -> Iterator[str]:
+    column = store.column(name)
+    number = next(filter(None, column.distinct()[0].values), None) if column.type == "number" else None
+    if number and not _FIRST_DAY <= number <= _LAST_DAY:
+        advise(f"date({name} + 2415018.5) reads a spreadsheet's days, and date({name}, 'unixepoch') seconds")
+        yield f'"{name}" was used as a date, but holds plain numbers such as {number}'
 
 
 class ColumnWarnings:
