@@ -1,4 +1,9 @@
-"""Ask where something is in a folder of source code. The answer is a place that an editor can open."""
+"""Ask where something is in a folder of source code. The answer is a place that an editor can open.
+
+It needs a model that writes Python, which the default does not. For instance:
+
+    RLM_MODEL=ollama_chat/qwen2.5-coder:7b python examples/source_folder.py
+"""
 
 from pathlib import Path
 

@@ -70,6 +70,11 @@ def test_a_time_of_day_is_found_as_it_is_spelled(tmp_path):
     assert DataTools(load(tmp_path / "a.parquet").corpus).table().where("opens", "06:30:00").count() == 1
 
 
+def test_floats_of_sixteen_bits_are_summed(tmp_path):
+    parquet.write_table(pa.table({"gain": pa.array([0.5, 1.25]).cast(pa.float16())}), tmp_path / "a.parquet")
+    assert DataTools(load(tmp_path / "a.parquet").corpus).table().sum("gain") == 1.75
+
+
 def test_a_database_in_use_is_read_with_its_journal_and_left_alone(shop):
     with closing(sqlite3.connect(shop, isolation_level=None)) as db:
         db.executescript("pragma journal_mode = wal; insert into orders values (1, null, 7)")

@@ -95,9 +95,9 @@ def _numbers(values: Any) -> Column:
     entries, codes = encoded.dictionary, as_array("i", encoded.indices.to_numpy())
     texts = entries.cast(pa.string())
     written = coded_texts([texts.fill_null("")])
-    extremes = pc.min_max(entries).as_py().values()
+    extremes = pc.min_max(entries).as_py().values() if pa.types.is_integer(values.type) else ()
     numbers: Sequence[Any]
-    if pa.types.is_integer(values.type) and any(abs(each or 0) > 2**53 for each in extremes):
+    if any(abs(each or 0) > 2**53 for each in extremes):
         numbers = entries.to_pylist()
     else:  # through its text, so that a float32 or a decimal 0.1 is our 0.1
         numbers = Numbers(as_array("d", texts.cast(pa.float64()).to_numpy(zero_copy_only=False)))
