@@ -47,8 +47,8 @@ def test_the_picture_shows_what_is_printed_when_the_model_writes_its_query(monke
     drawing = ElementTree.parse(ROOT / "docs/answer.svg")
     shown = "".join(text.text for text in drawing.iterfind(".//{*}text")).replace("\xa0", " ")
     command, *output = shown.splitlines()
-    query = Reply(output[1].removeprefix("How: "), probability=0.9)
-    model = ScriptedModel(["combine", query], name="tiny-1b")
+    query = Reply(output[1].removeprefix("How: ").partition(", over ")[0], probability=0.9)
+    model = ScriptedModel(["tally", "yes", query], name="tiny-1b")
     monkeypatch.setattr("rlm.models.resolve.open_embedded", lambda *_: model)
     monkeypatch.chdir(ROOT)
     assert rlm(*shlex.split(command)[2:]).output.splitlines() == output
