@@ -27,6 +27,7 @@ def warnings_of_tables(tokens: Tokens, stores: Mapping[str, Store]) -> Iterator[
     query = Query.of(tokens)
     is_simple = len(stores) == 1 and not any(token.is_query for level in walk(tokens) for token in level)
     conditions = _conditions(query) if is_simple and len(query.selects) == 1 else []
+    as_dates = list(_taken_as_dates(tokens))
     for store in stores.values():
         columns = {key.lower(): name for key, name in named_columns(store, names_in(tokens)).items()}
         equalities = []
@@ -38,7 +39,7 @@ def warnings_of_tables(tokens: Tokens, stores: Mapping[str, Store]) -> Iterator[
         for name, value in equalities:
             if isinstance(value, str) and (doubt := spelling_warning(name, store.column(name), value)):
                 yield doubt
-        for spelling in _taken_as_dates(tokens):
+        for spelling in as_dates:
             if spelling in columns:
                 yield from _number_as_date(columns[spelling], store)
 
@@ -49,15 +50,18 @@ def _taken_as_dates(tokens: Tokens) -> Iterator[str | None]:
         for at, token in enumerate(level):
             if not token.inner or word_at(level, at - 1) not in _DATE_FUNCTIONS:
                 continue
-            if not any(each.word in ("'unixepoch'", "'auto'") for each in token.inner):
-                for argument in split(token.inner):
-                    if len(argument) == 1 or word_at(argument, 1) == ".":
-                        yield argument[-1].name
+            if any(each.word in ("'unixepoch'", "'auto'") for each in token.inner):
+                continue
+            for argument in split(token.inner):
+                if len(argument) == 1 or word_at(argument, 1) == ".":
+                    yield argument[-1].name
 
 
 def _number_as_date(name: str, store: Store) -> Iterator[str]:
     column = store.column(name)
-    number = next(filter(None, column.distinct()[0].values), None) if column.type == "number" else None
+    if column.type != "number":
+        return
+    number = next(filter(None, column.distinct()[0].values), None)
     if number and not _FIRST_DAY <= number <= _LAST_DAY:
         advise(f"date({name} + 2415018.5) reads a spreadsheet's days, and date({name}, 'unixepoch') seconds")
         yield f'"{name}" was used as a date, but holds plain numbers such as {number}'

@@ -17,13 +17,12 @@ def mend_log_columns(query: Query) -> None:
         return
     source = place[0]
     own = _columns_of_messages(source, likes[0].expression.name.lower())
-    every = _columns_of_messages(source, "%")
     for column in query.tree.find_all(exp.Column):
         named = query.place_of(column)
-        if not named or named[1] in own or named[1] not in every:
+        if not named or named[1] in own:
             continue
         alike = [each for each in own if each.type == "text" and _share_values(each, named[1])]
-        if len(alike) == 1:
+        if len(alike) == 1 and named[1] in _columns_of_messages(source, "%"):
             column.set("this", exp.parse_identifier(quoted(alike[0].name)))
 
 

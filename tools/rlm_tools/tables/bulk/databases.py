@@ -95,10 +95,13 @@ def _numbers(values: Any) -> Column:
     entries, codes = encoded.dictionary, as_array("i", encoded.indices.to_numpy())
     texts = entries.cast(pa.string())
     written = coded_texts([texts.fill_null("")])
-    extremes = pc.min_max(entries).as_py().values() if pa.types.is_integer(values.type) else ()
     numbers: Sequence[Any]
-    if any(abs(each or 0) > 2**53 for each in extremes):
+    if pa.types.is_integer(values.type) and _exceeds_floats(entries):
         numbers = entries.to_pylist()
     else:  # through its text, so that a float32 or a decimal 0.1 is our 0.1
         numbers = Numbers(as_array("d", texts.cast(pa.float64()).to_numpy(zero_copy_only=False)))
     return Column("number", numbers, written).spread(codes)
+
+
+def _exceeds_floats(integers: Any) -> bool:
+    return any(abs(each or 0) > 2**53 for each in pc.min_max(integers).as_py().values())
