@@ -46,7 +46,5 @@ def test_what_was_offered_still_is_and_nothing_more_is_required(released):
 @pytest.mark.parametrize("released", recorded("results.jsonl"), ids=lambda case: case["cell"][:60])
 def test_a_cell_gives_its_released_value(released):
     today = todays_results(released["files"])[released["cell"]]
-    if (released["cell"], today) == ('table("access")["extra"]', {"error": "KeyError"}):
-        pytest.xfail("An access log with nothing after the user agent no longer has this empty column.")
     value = CORRECTED.get(released["cell"], released["value"])
     assert keeps(value, today), f"{value} has become {today}"

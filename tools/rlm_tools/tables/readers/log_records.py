@@ -84,6 +84,8 @@ def log_tables(corpus: Corpus, index: int) -> Iterator[Store]:
         return None if form.two_lines else read_log(corpus, index, form, entries, reading)
 
     heading = Heading("", "", source.name, first, len(source.data), is_log=True)
-    yield Parsed(
-        corpus, heading, Reader((), read, read_sample, read_in_bulk, log_fields, ColumnFormat(is_log=True))
+    optional = tuple(form.layout.groupindex) if form.layout else ()
+    reader = Reader(
+        (), read, read_sample, read_in_bulk, log_fields, ColumnFormat(is_log=True), optional=optional
     )
+    yield Parsed(corpus, heading, reader)

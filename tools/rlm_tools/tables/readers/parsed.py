@@ -44,6 +44,7 @@ class Reader:
     `read` gives all rows, one by one. For a large table, `read_sample` gives a few cheaply, and
     `read_in_bulk` all of them quickly, or None if they are too irregular. `fields` makes the columns from the
     keys met so far. A grid was laid out for the eye, so it may hold totals: the file marks `stated_totals`.
+    `optional` columns belong to the format, so a script may name them though no row fills them.
     """
 
     keys: Sequence[str]
@@ -54,6 +55,7 @@ class Reader:
     form: ColumnFormat = ColumnFormat()  # noqa: RUF009
     is_grid: bool = False
     stated_totals: frozenset[int] = frozenset()
+    optional: Sequence[str] = ()
 
 
 class _Rows(NamedTuple):
@@ -142,6 +144,8 @@ class Parsed(Store):
             self._further[name] = any(cells.entries)
             if self._further[name]:
                 self._columns[name] = self._rows.cells.typed(name, cells, ColumnFormat())
+            elif name in self._reader.optional:
+                self._further[name], self._columns[name] = True, filled_with("", len(self.lines()))
         return self._further.get(name, False)
 
     @cached_property
