@@ -31,8 +31,6 @@ _RESERVED = frozenset(
     group in index insert into is join limit not null of on or order over select set table then to transaction
     update using values via when where with""".split()  # noqa: SIM905
 )
-# These still tell what the number after them is.
-_RESERVED_NOUNS = ("group", "index", "order", "table", "transaction")
 
 Shape = tuple[str, ...]
 
@@ -142,9 +140,9 @@ class Templates:
 def _name(shape: Shape, token: str, at: int) -> str:
     before = _word(shape[at - 1]) if at else ""
     after = _word(shape[at + 1]) if at + 1 < len(shape) and _NUMBER.fullmatch(token) else ""
-    if before not in _RESERVED_NOUNS and (
-        words := [word for word in (before, after) if word and word not in _RESERVED]
-    ):
+    words = [word for word in (before, after) if word and word not in _RESERVED]
+    # A message's first word tells what it is about, so that one is kept even where SQL reserves it.
+    if words and not (at == 1 and before in _RESERVED):
         return "_".join(words)
     kind = "ip" if _ADDRESS.match(token) else "number" if _NUMBER.match(token) else "value"
     return f"{before}_{kind}" if before else kind
