@@ -1,6 +1,6 @@
 """A count, a group-by and a join beside single-threaded DuckDB: python -m benchmarks.tables [MB] [FORMAT...]
 
-Each side is a whole process, with its children. It stops if their results differ.
+Each side is a whole process, with its children, and the quickest of three. It stops if their results differ.
 """
 
 import json
@@ -19,6 +19,7 @@ import psutil
 from benchmarks.big_log import write_log
 
 CUSTOMERS = 10_000
+RUNS = 3
 # Both engines read the same three queries.
 ORDER_QUERIES = (
     "select count(*) from big where status = 'late'",
@@ -111,20 +112,25 @@ def run(command: list[str], cache: Path) -> Run:
     return Run(seconds, peak / 10**6, json.loads(output, parse_float=lambda text: round(float(text), 2)))
 
 
+def quickest(command: list[str], caches: list[Path]) -> Run:
+    """One run for each cache. Memory is the highest of them."""
+    runs = [run(command, cache) for cache in caches]
+    return min(runs, key=lambda each: each.seconds)._replace(megabytes=max(each.megabytes for each in runs))
+
+
 def measure(folder: Path, form: str, megabytes: int) -> None:
     big, customers = folder / f"big.{form}", folder / "customers.csv"
     customers.write_text("code,region\n" + "".join(f"u{n},r{n % 7}\n" for n in range(CUSTOMERS)))
     (write_log if form == "log" else write_orders)(big, megabytes)
     queries, methods = (LOG_QUERIES, LOG_METHODS) if form == "log" else (ORDER_QUERIES, ORDER_METHODS)
     job = json.dumps([DUCKDB_READERS[form].format(big), str(customers), queries])
-    peer = run([sys.executable, "-c", DUCKDB, job], folder)
+    peer = quickest([sys.executable, "-c", DUCKDB, job], [folder] * RUNS)
     print(f"{form:5} DuckDB         {peer.seconds:5.1f} s         {peer.megabytes:5.0f} MB")
     in_sql = f"FINAL([[list(row.values()) for row in sql(query)] for query in {queries!r}])"
     for name, code in (("sql()", in_sql), ("Table", methods)):
         for state in ("cold", "warm"):
-            ours = run(
-                [sys.executable, "-m", "rlm", "exec", str(big), str(customers), "-c", code], folder / name
-            )
+            command = [sys.executable, "-m", "rlm", "exec", str(big), str(customers), "-c", code]
+            ours = quickest(command, [folder / f"{name} {number}" for number in range(RUNS)])
             if ours.result != peer.result:
                 sys.exit(f"{form}: {name} gave {ours.result} and DuckDB {peer.result}")
             print(

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from rlm import pipeline, subcalls
 from rlm.config.loading import load_settings
-from rlm.config.options import Limits, Settings
+from rlm.config.options import Limits, Mode, Settings
 from rlm.errors import RLMError, UsageError
 from rlm.events import Emitter, Listener, Notice, RunFinished, RunStarted
 from rlm.ingest import Input, load
@@ -16,7 +16,7 @@ from rlm.models.protocol import Model
 from rlm.models.roles import ROLES, Roles
 from rlm.modes import drafter_for
 from rlm.modes.chosen import ChosenDrafter
-from rlm.records import Mode, Result
+from rlm.records import Result
 from rlm.repl.cells import sandbox_for
 from rlm.run.draft import Drafter
 from rlm.run.job import Conversation, Job

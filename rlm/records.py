@@ -6,7 +6,6 @@ from pydantic import BaseModel, JsonValue
 
 Status = Literal["answered", "not_found", "max_turns", "stuck", "budget"]
 Decision = Literal["allow", "revise", "deny"]
-Mode = Literal["repl", "long-context", "recursive"]
 
 # The reason given when too few of a small model's candidates have the same result.
 DISAGREEMENT = "The model's tries at this question do not agree."

@@ -1,5 +1,7 @@
 """The command line. Each command is a module with a `command`, imported only when it is used."""
 
+import gc
+import os
 import signal
 import sys
 from importlib import import_module
@@ -45,6 +47,10 @@ class _LazyGroup(click.Group):
         return names + click.Command.shell_complete(self, ctx, incomplete)
 
     def invoke(self, ctx: click.Context) -> Any:
+        # Two habits that waste a tenth of a short command: collecting garbage all through the imports, and
+        # numpy's threads spinning while they wait for work.
+        gc.set_threshold(50_000)
+        os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
         try:
             return super().invoke(ctx)
         except click.UsageError as error:

@@ -9,9 +9,8 @@ from typing import Any, get_args
 import click
 
 from rlm.config.loading import load_settings
-from rlm.config.options import Limits, Settings
+from rlm.config.options import Limits, Mode, Settings
 from rlm.errors import UsageError
-from rlm.records import Mode
 
 Command = Callable[..., None]
 

@@ -8,8 +8,8 @@ from platformdirs import user_cache_path
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from rlm.errors import BadSetting
-from rlm.records import Mode
 
+Mode = Literal["repl", "long-context", "recursive"]
 # Which warnings hold an answer back: none, all, or those about what the model claims without support.
 Strictness = bool | Literal["claims"]
 

@@ -132,6 +132,8 @@ def test_json_lines(compare, seed):
         ('"text": "', '"text": "\\x'),
         ('"text": "', '"text": "\\ud800'),
         ("}}", "}"),
+        ('"text": "', '"text": ":'),
+        ('"n": ', '"n" : '),
     ],
 )
 def test_json_lines_of_one_layout(compare, odd, monkeypatch):
@@ -144,6 +146,11 @@ def test_json_lines_of_one_layout(compare, odd, monkeypatch):
     if not odd:
         monkeypatch.delattr(json_lines._Reader, "read")
     compare("\n".join(lines), "jsonl")
+
+
+@pytest.mark.parametrize("form", ['{"a" : %d, "b": "x"}', '{"a": ":%d", "b": "x"}', '{"a" : %d}'])
+def test_json_lines_whose_keys_are_hard_to_place(compare, form):
+    compare("\n".join(form % n for n in range(ROWS)), "jsonl")
 
 
 @pytest.mark.parametrize("line", [line for line, _, _ in FORMATS if not line.startswith("{")])

@@ -1,6 +1,6 @@
 """JSON Lines as one program writes them: every line has the same keys, in the same order.
 
-Their values are cut out by the places of the quotes, which is several times as quick as parsing.
+Their values are cut out by the places of the keys, which is several times as quick as parsing.
 """
 
 import json
@@ -17,6 +17,7 @@ from rlm_tools.tables.bulk.pieces import Chunk, Piece
 
 _Bytes = bytes | memoryview
 
+_KEY_END = b'":'
 _FIRST_LINE = re.compile(rb' *{ *".*\n')
 _MEMBER = re.compile(rb'"[^"]*"\s*:\s*(?:"(?P<text>[^"]*)"|(?P<bare>[^\s{},"]+))?')
 _BARE_VALUE = r"^(?:-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][-+]?\d+)?|true|false|null)$"
@@ -56,22 +57,29 @@ def _fields(text: _Bytes, lines: int) -> list[_Field] | None:
     if not opening:
         return None
     first = bytes(opening[0])
-    places = np.flatnonzero(np.frombuffer(text, np.uint8) == ord('"')).astype(np.int32)
-    if len(places) != lines * first.count(b'"'):
+    chars = np.frombuffer(text, np.uint8)
+    is_quote = chars == ord('"')
+    places = np.flatnonzero(is_quote[:-1] & (chars[1:] == ord(":"))).astype(np.int32)
+    # With as many quotes as the layout needs, none is left to stand inside a value.
+    if np.count_nonzero(is_quote) != lines * first.count(b'"'):
         return None
-    quotes = places.reshape(lines, -1)
-    offsets = np.append(quotes[:, 0] - quotes[0, 0], np.int32(len(text)))
-    # A value starts a fixed way after a quote, and ends a fixed way before one or before the next line.
-    anchors = [*quotes.T, offsets[1:]]
+    if not len(places) or len(places) != lines * first.count(_KEY_END):
+        return None
+    keys = places.reshape(lines, -1)
+    offsets = np.append(keys[:, 0] - keys[0, 0], np.int32(len(text)))
+    # A value starts a fixed way after its key, and ends a fixed way before the next key or the next line.
+    anchors = [*keys.T, offsets[1:]]
     fields: list[_Field] = []
     written, line_places = 0, offsets[:-1]
     for member in _MEMBER.finditer(first):
         if not member.lastgroup:  # an object, whose own members follow
             continue
         start, end = member.span(member.lastgroup)
-        quotes_before = first.count(b'"', 0, start)
-        before, after = anchors[quotes_before - 1], anchors[quotes_before]
+        keys_before = first.count(_KEY_END, 0, start)
+        before, after = anchors[keys_before - 1], anchors[keys_before]
         field = _Field(before + (start - before[0]), after - (after[0] - end), member.lastgroup == "text")
+        if (field.ends < field.starts).any():
+            return None
         if not _all_hold(text, line_places, field.starts, first[written:start]):
             return None
         if not field.is_text and not _are_bare_values(text, field):
