@@ -59,14 +59,16 @@ class Budget:
             self.check_sub_calls(count)
             self._sub_calls += count
 
-    def check_sub_calls(self, count: int) -> None:
+    def sub_calls_left(self) -> int:
         with self._changed:
-            left = self.limits.max_sub_calls - self._sub_calls
-            if count > left:
-                raise BudgetExceeded(
-                    f"The limit of {self.limits.max_sub_calls:,} sub-calls was reached: "
-                    f"{count:,} more needed, {left:,} left (--max-sub-calls)."
-                )
+            return self.limits.max_sub_calls - self._sub_calls
+
+    def check_sub_calls(self, count: int) -> None:
+        if count > (left := self.sub_calls_left()):
+            raise BudgetExceeded(
+                f"The limit of {self.limits.max_sub_calls:,} sub-calls was reached: "
+                f"{count:,} more needed, {left:,} left (--max-sub-calls)."
+            )
 
     @contextmanager
     def reserve(self, input_tokens: int, output_tokens: int, price: Price | None) -> Iterator[int]:

@@ -14,13 +14,18 @@ from rlm.models.protocol import Message, Request
 from rlm.prompts import render, worked_examples
 from rlm.subcalls.asking import Asker
 from rlm_sandbox import Failed
+from rlm_tools.results.found import clip
 
 # From this many different items on, the model labels a sample and the doubtful ones.
 ESTIMATED_FROM = 500
-SAMPLE = 200
-DOUBTFUL_SHARE = 0.1
-# Fewer items than this say nothing of the model's bias.
+SAMPLE = 180
+DOUBTFUL_SHARE = 0.08
+# Fewer items than this say nothing of the model's bias, and hold too few examples.
 CALIBRATED_FROM = 30
+# So many items are labelled first, to find examples among them.
+PILOT = 40
+_EXAMPLES_A_LABEL = 2
+_ALL_EXAMPLES_CHARS = 2000
 _BIAS_POWER = 0.5
 _ITEMS_A_STEP = 16
 _RIDGE = 1.0
@@ -39,24 +44,49 @@ class Labeller:
         self._asker, self._labels, self._question = asker, labels, question
         self._odds: dict[str, list[float]] = {}
         self._failed: dict[str, Failed] = {}
-        self._started = time.monotonic()
+        self._examples: dict[str, str] = {}
+        self._started, self._done, self._planned = time.monotonic(), 0, 0
 
     def label(self, texts: Sequence[str], embedder: Encoder | None = None) -> Labelled:
         """`texts` all differ."""
-        if embedder is None or len(texts) < ESTIMATED_FROM:
-            self._ask(texts, len(texts))
-            return Labelled({**self._failed, **self._best(self._calibrated())})
-        sample = Random(0).sample(range(len(texts)), SAMPLE)
+        if embedder and len(texts) >= ESTIMATED_FROM:
+            return self._estimated(texts, embedder)
+        self._prepare(texts, len(texts))
+        self._ask([text for text in texts if text not in self._odds])
+        return Labelled({**self._failed, **self._best(self._calibrated())})
+
+    def _prepare(self, texts: Sequence[str], calls: int) -> None:
+        """Label a few items. The surest for each label become the worked examples for all the others."""
+        budget = self._asker.caller.budget
+        budget.check_sub_calls(calls)
+        pilot = Random(1).sample(texts, min(PILOT, len(texts)))
+        if len(pilot) < CALIBRATED_FROM or calls + len(pilot) > budget.sub_calls_left():
+            pilot = []
+        self._planned = len(pilot) + calls
+        self._ask(pilot)
+        if not self._odds:
+            return
+        scores = self._calibrated()
+        given = self._best(scores)
+        surest = sorted(scores, key=lambda text: -scores[text].max())
+        by_label = {label: [text for text in surest if given[text] == label] for label in self._labels}
+        # A model hardly gives a label that no example has.
+        if all(by_label.values()):
+            for place in range(_EXAMPLES_A_LABEL):
+                self._examples |= {own[place]: label for label, own in by_label.items() if own[place:]}
+            self._odds = {text: self._odds[text] for text in self._examples}
+
+    def _estimated(self, texts: Sequence[str], embedder: Encoder) -> Labelled:
         doubtful = round(DOUBTFUL_SHARE * len(texts))
-        self._asker.caller.budget.check_sub_calls(SAMPLE + doubtful)
-        self._ask([texts[at] for at in sample], SAMPLE + doubtful)
+        self._prepare(texts, SAMPLE + doubtful)
+        self._ask([text for text in Random(0).sample(texts, SAMPLE) if text not in self._odds])
         if len(self._odds) < SAMPLE / 2:
             return Labelled(dict.fromkeys(texts, next(iter(self._failed.values()))))
         vectors = dict(zip(texts, embedder.embed(texts), strict=True))
         spread = self._spread(vectors)
         scores = self._predicted(vectors)
         margins = {text: float(np.diff(np.sort(row)[-2:])[0]) for text, row in scores.items()}
-        self._ask(sorted(margins, key=margins.__getitem__)[:doubtful], SAMPLE + doubtful)
+        self._ask(sorted(margins, key=margins.__getitem__)[:doubtful])
         guessed = self._predicted(vectors)
         estimate = (
             f"An estimate: the model labelled {len(self._odds):,} of {len(texts):,} items, and the others "
@@ -67,6 +97,8 @@ class Labeller:
 
     def request(self, text: str) -> Request:
         """A small model follows worked examples, and not an instruction."""
+        if self._examples:
+            return self._request_after_examples(text)
         fixed = worked_examples("subcalls/label")
         case = render("subcalls/label_case", labels=self._labels, question=self._question, item=text)
         messages: list[Message] = [*fixed, {"role": "user", "content": case}]
@@ -77,17 +109,22 @@ class Labeller:
             fixed_messages=len(fixed),
         )
 
-    def _ask(self, texts: Sequence[str], planned: int) -> None:
+    def _request_after_examples(self, text: str) -> Request:
+        """No message is marked as fixed, since the engine would then keep the user's text on disk."""
+        task = render("subcalls/label_task", labels=self._labels, question=self._question)
+        messages: list[Message] = [{"role": "system", "content": task}]
+        for example, label in self._examples.items():
+            messages.append(_item(clip(example, width=_ALL_EXAMPLES_CHARS // len(self._examples))))
+            messages.append({"role": "assistant", "content": label})
+        reply_tokens = self._asker.caller.profile.reply_tokens
+        return Request([*messages, _item(text)], reply_tokens, choices=tuple(self._labels))
+
+    def _ask(self, texts: Sequence[str]) -> None:
         asker = self._asker
-        asker.caller.budget.check_sub_calls(len(texts))
         for start in range(0, len(texts), _ITEMS_A_STEP):
-            step, done = texts[start : start + _ITEMS_A_STEP], len(self._odds) + len(self._failed)
-            left = (
-                f", about {_duration((time.monotonic() - self._started) * (planned - done) / done)} left"
-                if done
-                else ""
-            )
-            events = asker.events.span("labelling", f"{done:,} of {planned:,}{left}")
+            step = texts[start : start + _ITEMS_A_STEP]
+            events = asker.events.span("labelling", self._progress())
+            self._done += len(step)
             for text, reply in zip(
                 step,
                 asker.caller.call_many(list(map(self.request, step)), asker.purpose, events),
@@ -105,6 +142,13 @@ class Labeller:
                     self._odds[text] = odds
                 else:
                     self._failed[text] = Failed("the model gave none of the labels")
+
+    def _progress(self) -> str:
+        text = f"{self._done:,} of {self._planned:,}"
+        if not self._done:
+            return text
+        seconds_each = (time.monotonic() - self._started) / self._done
+        return f"{text}, about {_duration(seconds_each * (self._planned - self._done))} left"
 
     def _calibrated(self) -> dict[str, Floats]:
         """Marks down a label that gets high odds for any item. Only in part, since it may be common."""
@@ -138,6 +182,10 @@ class Labeller:
             guessed[held] = marks[_ridge(inputs[~held], odds[~held], inputs[held]).argmax(axis=1)]
         errors = guessed - marks[odds.argmax(axis=1)]
         return float((abs(errors.mean(axis=0)) + 2 * errors.std(axis=0) / len(odds) ** 0.5).max())
+
+
+def _item(text: str) -> Message:
+    return {"role": "user", "content": render("subcalls/classify_items", items=[text], again=False)}
 
 
 def _ridge(inputs: Floats, targets: Floats, queries: Floats) -> Floats:

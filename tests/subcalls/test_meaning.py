@@ -61,11 +61,50 @@ def test_of_many_items_the_model_labels_few_and_the_answer_says_so(models, tmp_p
 
     model = FunctionModel(reply)
     result = rlm.analyze("How many are about the sea?", path, model, profile="small")
-    assert (result.value, len(model.requests)) == (250, 1 + 300)
-    assert "An estimate: the model labelled 300 of 1,000" in result.warnings[0]
+    labelled = {request.messages[-1]["content"].split()[-1] for request in model.requests[41:]}
+    assert result.value == 250
+    assert 250 < len(model.requests) <= 1 + 300
+    # The four examples are labelled by the model too.
+    assert f"An estimate: the model labelled {len(labelled) + 4} of 1,000" in result.warnings[0]
+
+
+class ByNumber:
+    """Gives item n the odds `odds_of(n)` for the label "a"."""
+
+    name = "scripted"
+
+    def __init__(self, odds_of):
+        self.odds_of, self.requests = odds_of, []
+
+    def complete(self, request):
+        self.requests.append(request)
+        odds = self.odds_of(int(request.messages[-1]["content"].split()[-1]))
+        return Reply("a" if odds > 0.5 else "b", odds={"a": odds, "b": 1 - odds})
+
+
+ITEMS = [f"item {n}" for n in range(40)]
 
 
 def test_a_label_that_is_favoured_for_every_item_is_marked_down(functions):
-    replies = [Reply("a", odds={"a": 0.99, "b": 0.01})] * 30 + [Reply("a", odds={"a": 0.6, "b": 0.4})] * 10
-    classify = functions(ScriptedModel(replies), profile="small", concurrency=1)["classify"]
-    assert classify([f"item {n}" for n in range(40)], ["a", "b"]) == ["a"] * 30 + ["b"] * 10
+    classify = functions(ByNumber(lambda n: 0.99 if n < 30 else 0.6), profile="small")["classify"]
+    assert classify(ITEMS, ["a", "b"]) == ["a"] * 30 + ["b"] * 10
+
+
+def test_the_surest_items_are_the_examples_for_the_others_and_are_not_kept_on_disk(functions):
+    model = ByNumber(lambda n: (n + 0.5) / 40)
+    assert functions(model, profile="small")["classify"](ITEMS, ["a", "b"]) == ["b"] * 20 + ["a"] * 20
+    shown = [message["content"].removeprefix("Text: ") for message in model.requests[-1].messages[1:-1]]
+    assert shown == ["item 39", "a", "item 0", "b", "item 38", "a", "item 1", "b"]
+    assert (len(model.requests), model.requests[-1].fixed_messages) == (40 + 36, 0)
+
+
+def test_without_an_example_of_each_label_no_item_is_asked_about_twice(functions):
+    model = ByNumber(lambda n: 0.99)
+    assert functions(model, profile="small")["classify"](ITEMS, ["a", "b"]) == ["a"] * 40
+    assert len(model.requests) == 40
+
+
+def test_a_limit_of_one_call_an_item_is_enough(functions):
+    model = ByNumber(lambda n: (n + 0.5) / 40)
+    classify = functions(model, profile="small", max_sub_calls=40)["classify"]
+    assert classify(ITEMS, ["a", "b"]) == ["b"] * 20 + ["a"] * 20
