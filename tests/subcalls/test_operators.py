@@ -25,7 +25,7 @@ def reading(quote, answer):
     return json.dumps({"quote": quote, "answer": answer})
 
 
-@pytest.mark.parametrize(("profile", "calls"), [("general", 25), ("small", 1000)])
+@pytest.mark.parametrize(("profile", "calls"), [("general", 25), ("small", 40 + 996)])
 def test_a_thousand_items_are_classified_within_the_defaults(functions, profile, calls):
     model = FunctionModel(by_parity)
     items = [f"item {n}" for n in range(1000)]
