@@ -25,13 +25,14 @@ def reading(quote, answer):
     return json.dumps({"quote": quote, "answer": answer})
 
 
-@pytest.mark.parametrize(("profile", "calls"), [("general", 25), ("small", 40 + 996)])
-def test_a_thousand_items_are_classified_within_the_defaults(functions, profile, calls):
+# A small model first labels 40 items under a prompt of their own, and four of them become its examples.
+@pytest.mark.parametrize(("profile", "calls", "prompts"), [("general", 25, 1), ("small", 40 + 996, 2)])
+def test_a_thousand_items_are_classified_within_the_defaults(functions, profile, calls, prompts):
     model = FunctionModel(by_parity)
     items = [f"item {n}" for n in range(1000)]
     assert functions(model, profile=profile)["classify"](items + items[:2], PARITY) == PARITY * 501
     assert len(model.requests) == calls
-    assert len({request.messages[0]["content"] for request in model.requests}) == 1
+    assert len({request.messages[0]["content"] for request in model.requests}) == prompts
     assert model.requests[0].choices == (("even", "odd") if profile == "small" else ())
 
 
