@@ -51,11 +51,11 @@ class Labeller:
         """`texts` all differ."""
         if embedder and len(texts) >= ESTIMATED_FROM:
             return self._estimated(texts, embedder)
-        self._prepare(texts, len(texts))
+        self._find_examples(texts, len(texts))
         self._ask([text for text in texts if text not in self._odds])
         return Labelled({**self._failed, **self._best(self._calibrated())})
 
-    def _prepare(self, texts: Sequence[str], calls: int) -> None:
+    def _find_examples(self, texts: Sequence[str], calls: int) -> None:
         """Label a few items. The surest for each label become the worked examples for all the others."""
         budget = self._asker.caller.budget
         budget.check_sub_calls(calls)
@@ -70,7 +70,7 @@ class Labeller:
         given = self._best(scores)
         surest = sorted(scores, key=lambda text: -scores[text].max())
         by_label = {label: [text for text in surest if given[text] == label] for label in self._labels}
-        # A model hardly gives a label that no example has.
+        # A label without an example would be at a disadvantage.
         if all(by_label.values()):
             for place in range(_EXAMPLES_A_LABEL):
                 self._examples |= {own[place]: label for label, own in by_label.items() if own[place:]}
@@ -78,7 +78,7 @@ class Labeller:
 
     def _estimated(self, texts: Sequence[str], embedder: Encoder) -> Labelled:
         doubtful = round(DOUBTFUL_SHARE * len(texts))
-        self._prepare(texts, SAMPLE + doubtful)
+        self._find_examples(texts, SAMPLE + doubtful)
         self._ask([text for text in Random(0).sample(texts, SAMPLE) if text not in self._odds])
         if len(self._odds) < SAMPLE / 2:
             return Labelled(dict.fromkeys(texts, next(iter(self._failed.values()))))
