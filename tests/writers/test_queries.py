@@ -10,6 +10,7 @@ from rlm import api
 from rlm.cli import main
 from rlm.errors import UsageError
 from rlm.models.profiles import profile_for
+from rlm.prompts import worked_examples
 from rlm.testing import Reply, ScriptedModel
 from tests.writers.files import LOG, RUNS
 
@@ -35,6 +36,16 @@ def test_queries_that_differ_in_wording_agree_by_their_result(session):
     chat = session(FILES, [MOST, Reply(f"```sql\n{MOST};\n```", others=others)], on_event=cells.append)
     assert chat.ask("Which car did most laps?").value == "Grey"
     assert sum(event.type == "cell" for event in cells) == 4
+
+
+@pytest.mark.parametrize(
+    ("files", "examples"), [(FILES, "query_tables"), ({"app.log": LOG}, "query_logs")], ids=["table", "log"]
+)
+def test_the_examples_fit_the_kind_of_data(session, sure, files, examples):
+    events = []
+    session(files, [sure("SELECT COUNT(*) FROM t")], on_event=events.append).ask("How many are there?")
+    [call] = [event for event in events if event.type == "model_call"]
+    assert call.messages[:-1] == worked_examples(f"writers/{examples}")
 
 
 def test_a_server_without_samples_is_asked_for_each(session):

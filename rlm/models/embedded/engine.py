@@ -133,7 +133,7 @@ class Engine:
             self._post("/slots/0?action=restore", {"filename": name})
             return 0
         if len(prompt) > _LONG_PREFIX_CHARS:
-            self._notify("The model reads its instructions, once. This can take a minute or two.")
+            self._notify("The model reads its instructions, once. This can take a few minutes.")
         read: int = self._post("/v1/chat/completions", body | {"max_tokens": 1})["timings"]["prompt_n"]
         # A full disk costs time, not the answer.
         with contextlib.suppress(OSError, RLMError):

@@ -62,6 +62,7 @@ class View:
         searched = [source for source in self.sources if not source.is_example]
         self._all_matches = self.question.matches(searched)
         self.shown = self._relevant_tables()
+        self.shows_log = any(source.templates for source in self.shown)
         # A follow-up may name other cells than the question before it.
         matches = Question(question).matches(searched) if earlier else self._all_matches
         self.matches = [match for match in matches if match.source in self.shown][:SHOWN_MATCHES]
@@ -199,8 +200,7 @@ class View:
         ]
         fields.sort(key=lambda entry: -entry[0])
         shown: dict[Source, dict[Field, _Column]] = {source: {} for source in self.shown}
-        is_log = any(source.templates for source in self.shown)
-        left = TABLE_TOKENS * self._room * (0.8 if is_log else 1)
+        left = TABLE_TOKENS * self._room * (0.8 if self.shows_log else 1)
         left -= count_tokens(" ".join(map(str, self._shown_keys)))
 
         def show(source: Source, field: Field, with_values: bool) -> None:

@@ -43,7 +43,13 @@ class QueryWriter:
         for asked, reply in self._earlier:
             turns += [_case(tables, "", asked, None), {"role": "assistant", "content": reply}]
         case = _case("" if turns else tables, self._view.found, question, self._job.schema)
-        self.request = self._trials.request("gathered" if self._gathered else WAY, [*turns, case])
+        self.request = self._trials.request(self._examples(), [*turns, case])
+
+    def _examples(self) -> str:
+        """A small model copies the shapes of its examples, so it gets those for its kind of data."""
+        if self._gathered:
+            return "gathered"
+        return "query_logs" if self._view.shows_log else "query_tables"
 
     def first(self) -> Candidate:
         return self._trials.first(WAY, self.request, self._candidate)
