@@ -16,7 +16,7 @@ from tests.writers.files import LOG, RUNS
 
 FILES = {"runs.csv": RUNS}
 MOST, LEAST = (f"SELECT car FROM runs ORDER BY laps {way} LIMIT 1" for way in ("DESC", "ASC"))
-SPLIT = [MOST, Reply(LEAST, others=(MOST, LEAST, "I cannot say."))]
+SPLIT = [MOST, Reply(LEAST, others=(MOST, LEAST, "I cannot say.")), "not stated"]
 
 
 def test_a_sure_query_is_one_call_and_is_the_answers_code(session, sure):
@@ -155,9 +155,9 @@ def test_eval_keeps_candidates_and_scores_them_again_without_the_model(tmp_path,
         words = ["eval", str(tmp_path / "tasks.jsonl"), "--out", str(tmp_path / "out"), "--json", *flags]
         return json.loads(CliRunner().invoke(main, words).stdout)["results"][0]
 
-    assert (score()["outcome"], len(score()["candidates"])) == ("declined", 5)
+    assert (score()["outcome"], len(score()["candidates"])) == ("declined", 6)
     assert score("--agreement", "0.4")["outcome"] == "right"
-    assert len(model.requests) == 2
+    assert len(model.requests) == 3
 
 
 @pytest.mark.parametrize(

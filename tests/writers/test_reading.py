@@ -2,6 +2,7 @@
 
 import pytest
 
+from rlm.repl.writers.reading.operations import Figure, operation
 from rlm.testing import Reply
 
 NOTE = {
@@ -79,6 +80,60 @@ def test_the_sandbox_compares_figures(session, sure, verdict):
         "Which year was better?"
     )
     assert (result.value, result.warnings) == ("2023", [])
+
+
+@pytest.mark.parametrize(
+    ("reply", "value", "line"),
+    [
+        ("2024: 5,200; 2023: 4,000\n= change", 1200, 7),
+        ("2023: 4,000; 2024: 5,200\n= Change.", 1200, 7),
+        ("Other, net: 2023: 45; 2024: -310\n= change", -355, 8),
+        ("2023: 4,000; 2024: 5,200\n= percentage change", 30, 7),
+        ("2024: -310; 2023: 45\n= difference", 355, 8),
+        ("2024: 5,200; 2023: 4,000\n= mean", 4600, 7),
+    ],
+)
+def test_a_calculation_only_has_to_be_named(session, sure, reply, value, line):
+    result = session(REPORT, ["lookup", sure(reply)]).ask("How did it move?")
+    assert (result.value, [each.line for each in result.evidence], result.warnings) == (value, [line], [])
+
+
+@pytest.mark.parametrize(
+    ("later", "earlier"),
+    [
+        ("Q1 2024", "Q4 2023"),
+        ("Q4 2024", "Q3 2024"),
+        ("FY24", "FY23"),
+        ("2023/24", "2022/23"),
+        ("1 December 2024", "30 June 2024"),
+        ("03/04/2024", "13/03/2024"),
+    ],
+)
+def test_a_change_runs_forward_in_time(later, earlier):
+    figures = [Figure(later, 7), Figure(earlier, 9)]
+    for named in (figures, figures[::-1]):
+        change = operation("change", named)
+        assert (change.expression, change.doubts) == ("round(7 - 9, 4)", [])
+
+
+@pytest.mark.parametrize(
+    ("reply", "warning"),
+    [
+        ("2024: 5,200; 2023: 45\n= change", "different rows"),
+        ("Tolls: 4,000; Other: 45\n= change", '"Tolls" is taken to come before "Other"'),
+    ],
+)
+def test_a_doubtful_change_needs_all_five_and_warns(session, sure, reply, warning):
+    result = session(REPORT, ["lookup", sure(reply)]).ask("How did it move?")
+    assert result.usage.calls == 6 and warning in result.warnings[0]
+
+
+@pytest.mark.parametrize(
+    "reply",
+    ["2024: 5,200\n= change", "2024: 5,300; 2023: 4,000\n= mean", "2023: 5,200; 2024: 4,000\n= change"],
+)
+def test_a_named_calculation_needs_figures_of_the_text(session, sure, reply):
+    assert session(REPORT, ["lookup", sure(reply)]).ask("How did it move?").answer is None
 
 
 def test_an_expression_after_a_label_is_calculated(session, sure):

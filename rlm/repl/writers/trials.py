@@ -6,7 +6,7 @@ from dataclasses import replace
 from rlm.events import Emitter, SandboxStarted
 from rlm.models.pieces import without_thinking
 from rlm.models.protocol import Message, Reply, Request
-from rlm.prompts import worked_examples
+from rlm.prompts import render, worked_examples
 from rlm.repl.cells import HostFunctions, run_cell
 from rlm.repl.writers.candidates import Candidate
 from rlm.run.draft import Cell
@@ -36,6 +36,17 @@ class Trials:
         """The worked examples never vary, so that the model reads them only once."""
         fixed = worked_examples(f"writers/{prompt}")[: None if self.uses("examples") else 1]
         return Request([*fixed, *messages], self.job.caller.profile.reply_tokens, fixed_messages=len(fixed))
+
+    def reading_request(self, prompt: str, excerpts: Sequence[object]) -> Request:
+        """The excerpts and the question. A follow-up also has the question before it, with its answer."""
+        earlier = self.job.conversation.exchanges[-1:]
+        case = render(
+            "writers/reading_case",
+            excerpts=excerpts,
+            question=self.job.question,
+            earlier=" ".join(filter(None, earlier[0])) if earlier else "",
+        )
+        return self.request(prompt, [{"role": "user", "content": case}])
 
     def choose(self, prompt: str, case: str, choices: Sequence[str]) -> dict[str, float]:
         """The model's odds for each choice. Without odds, its pick has 1; a reply that is no choice, none."""

@@ -48,7 +48,7 @@ class Ways:
     def attempts(self) -> Iterator[list[Candidate]]:
         """The candidates of each way in turn. No model is called for a way until it is reached."""
         if not self._has_prose():
-            yield QueryWriter(self._trials, self._tables).candidates()
+            yield from QueryWriter(self._trials, self._tables).attempts()
             return
         odds = self._trials.choose("way", self._overview(), ["lookup", "tally"])
         if odds["tally"] >= LEAST_ODDS_OF_SERIES and (candidates := self._query_figures()):

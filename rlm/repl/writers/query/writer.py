@@ -1,7 +1,7 @@
 """A small model answers by writing a query."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from rlm.models.protocol import Message
@@ -11,6 +11,7 @@ from rlm.repl.writers.query.doubts import doubts_about
 from rlm.repl.writers.query.mend import mended
 from rlm.repl.writers.query.parsed import Query
 from rlm.repl.writers.query.program import program, schema_columns
+from rlm.repl.writers.query.rows import second_opinion
 from rlm.repl.writers.query.sources import Source
 from rlm.repl.writers.query.view import View
 from rlm.repl.writers.trials import Trials
@@ -53,6 +54,13 @@ class QueryWriter:
 
     def first(self) -> Candidate:
         return self._trials.first(WAY, self.request, self._candidate)
+
+    def attempts(self) -> Iterator[list[Candidate]]:
+        """The queries and then, for a caller that finds too few agreeing, a reading of the rows."""
+        queries = self.candidates()
+        yield queries
+        if self._trials.uses("rows"):
+            yield second_opinion(self._trials, self._view, queries)
 
     def candidates(self) -> list[Candidate]:
         trials = self._trials

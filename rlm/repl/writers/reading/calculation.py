@@ -8,13 +8,13 @@ from typing import NamedTuple
 from rlm.repl.source import parse
 from rlm.repl.writers.matching import Question, written_figures
 from rlm.repl.writers.reading.excerpts import Excerpt
+from rlm.repl.writers.reading.operations import Figure, Operation, operation
 from rlm_tools.values.numbers import find_numbers
 
 _OPERATIONS = (ast.Expr, ast.BinOp, ast.UnaryOp, ast.Add, ast.Sub, ast.Mult, ast.Div, ast.USub, ast.UAdd)
 # For a percentage, or a change of scale.
 _FACTORS = (1, 100, 1000)
-_NAMED_FIGURE = re.compile(r"([^:;\n]+): *\$?(-?\d[\d,]*(?:\.\d+)?)")
-_EXTREMES = {"highest": "max", "lowest": "min"}
+_NAMED_FIGURE = re.compile(r"([^:;\n]+): *\$?(-?\d[\d,]*(?:\.\d+)?)(?![\d,.]*:)")
 
 
 class Unsupported(ValueError):
@@ -28,31 +28,44 @@ class Reading(NamedTuple):
     lines: list[int]
     method: str
     steps: str = ""
+    doubts: Sequence[str] = ()
 
 
 def calculation(reply: str, excerpts: Sequence[Excerpt], question: Question) -> Reading | None:
     """None if the reply is no calculation. Raises Unsupported if its figures are not the text's."""
-    named = {label.strip(): _number(figure) for label, figure in _NAMED_FIGURE.findall(reply)}
-    extreme = _extreme(reply.rpartition("=")[2].strip(), named)
+    figures = [Figure(label.strip(), _number(figure)) for label, figure in _NAMED_FIGURE.findall(reply)]
+    worked = operation(reply.rpartition("=")[2].strip(), figures)
     # A model may go on to its own result, which is the sandbox's to give.
     pieces = [*re.split(r"[=\n]", reply), reply.rpartition(":")[2]]
     tree = next(filter(None, map(_arithmetic, pieces)), None)
-    if not tree and not (extreme and len(named) > 1):
+    if not tree and not worked:
         return None
     shown = written_figures(" ".join([question.text, *map(str, excerpts)]))
-    for label, figure in named.items():
+    for label, figure in figures:
         if not written_figures(label) <= shown:
             raise Unsupported(f"The text has no {label}.")
         if any(_contradicts(excerpt, label, abs(figure)) for excerpt in excerpts):
             raise Unsupported(f"The table does not have {figure:,} under {label}.")
-    if not tree:
-        lines = [_line_of(abs(figure), excerpts, question) for figure in named.values()]
+    if worked:
+        return _named_calculation(worked, figures, excerpts, question)
+    return _free_calculation(tree, excerpts, question) if tree else None
+
+
+def _named_calculation(
+    worked: Operation, figures: Sequence[Figure], excerpts: Sequence[Excerpt], question: Question
+) -> Reading:
+    row = _row_of(figures, excerpts, question)
+    lines = [row] if row else [_line_of(abs(figure.value), excerpts, question) for figure in figures]
+    doubts = list(worked.doubts)
+    if not row and all(_is_head(figure.label, excerpts) for figure in figures):
+        doubts.append("The figures are taken from different rows.")
+    if worked.gives_label:
         # The answer is a column's head, so the header is cited too.
         lines += [n for table in excerpts if lines[0] in dict(table.lines) for n in table.header_lines]
-        compared = ", ".join(f"{label} ({figure:,})" for label, figure in named.items())
-        return Reading(
-            f"{extreme}(figures, key=figures.get)", lines, f"compared {compared}", f"figures = {named!r}\n"
-        )
+    return Reading(worked.expression, lines, worked.method, worked.steps, doubts)
+
+
+def _free_calculation(tree: ast.Module, excerpts: Sequence[Excerpt], question: Question) -> Reading:
     written = ast.unparse(tree)
     expression = _with_means(written)
     operands = [number for number in _constants(parse(expression)) if number not in _FACTORS]
@@ -63,18 +76,26 @@ def calculation(reply: str, excerpts: Sequence[Excerpt], question: Question) -> 
     return Reading(f"round({expression}, 4)", lines, f"calculated {written}", steps)
 
 
-def _extreme(verdict: str, named: dict[str, float]) -> str | None:
-    """`max` or `min`, where a reply ends in "highest" or "lowest", or in the name of such a figure."""
-    if verdict in named:
-        return {min(named.values()): "min", max(named.values()): "max"}.get(named[verdict])
-    return _EXTREMES.get(verdict.lower())
+def _row_of(figures: Sequence[Figure], excerpts: Sequence[Excerpt], question: Question) -> int | None:
+    """The line that holds all the figures. Of several, the one nearest to the question."""
+    wanted = {abs(figure.value) for figure in figures}
+    places = [
+        (excerpt.is_table, len(question.shared(text)), -n)
+        for excerpt in excerpts
+        for n, text in excerpt.lines
+        if wanted <= written_figures(text)
+    ]
+    return -max(places)[2] if places else None
+
+
+def _is_head(label: str, excerpts: Sequence[Excerpt]) -> bool:
+    return any(label in cell.head for excerpt in excerpts for cell in excerpt.cells)
 
 
 def _contradicts(table: Excerpt, label: str, figure: float) -> bool:
     """Whether `label` heads a column of the table, and the figure stands only under other heads."""
     heads = [cell.head for cell in table.cells if figure in written_figures(cell.text)]
-    is_head = any(label in cell.head for cell in table.cells)
-    return is_head and bool(heads) and all(head and label not in head for head in heads)
+    return _is_head(label, [table]) and bool(heads) and all(head and label not in head for head in heads)
 
 
 def _number(figure: str) -> float:

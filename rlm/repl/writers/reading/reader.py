@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Literal
 
-from rlm.prompts import render
 from rlm.repl.writers.candidates import Candidate
 from rlm.repl.writers.matching import Question
 from rlm.repl.writers.reading.calculation import Reading, Unsupported, calculation
@@ -27,14 +26,7 @@ class Reader:
     def __init__(self, trials: Trials, excerpts: Sequence[Excerpt], promise: Promise = "unknown") -> None:
         self._trials, self._excerpts, self._promise = trials, excerpts, promise
         self._question = Question(trials.job.question)
-        earlier = trials.job.conversation.exchanges[-1:]
-        case = render(
-            "writers/reading_case",
-            excerpts=excerpts,
-            question=trials.job.question,
-            earlier=" ".join(filter(None, earlier[0])) if earlier else "",
-        )
-        self.request = trials.request(WAY, [{"role": "user", "content": case}])
+        self.request = trials.reading_request(WAY, excerpts)
 
     def candidates(self) -> list[Candidate]:
         first = self._trials.first(WAY, self.request, self._candidate)
@@ -52,12 +44,12 @@ class Reader:
             method = "read the passages nearest to the question"
             return Candidate(WAY, reply, is_absent=True, method=method, doubts=doubts)
         try:
-            value, lines, method, steps = self._reading(reply)
+            value, lines, method, steps, doubts_about_figures = self._reading(reply)
         except Unsupported as error:
             return Candidate(WAY, reply, fault=str(error))
         scales = {each.scale for each in self._excerpts if not set(lines).isdisjoint(dict(each.lines))}
         method += "".join(f', from a table whose figures are "{scale}"' for scale in sorted(scales) if scale)
-        candidate = Candidate(WAY, reply, method=method)
+        candidate = Candidate(WAY, reply, method=method, doubts=list(doubts_about_figures))
         if self._promise == "unlikely":
             candidate.doubts.append("No passage seems to be about this question.")
         value = _shaped(value, self._trials.job.schema or {})

@@ -1,0 +1,83 @@
+"""Calculations that a model only has to name. Writing one out, it miscopies figures or swaps them."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from rlm.repl.writers.matching import written_figures
+from rlm_tools.values.dates import find_dates
+
+_EXTREMES = {"highest": "max", "lowest": "min"}
+_YEARS = range(1000, 3000)
+
+
+class Figure(NamedTuple):
+    label: str
+    value: float
+
+    def __str__(self) -> str:
+        return f"{self.label} ({self.value:,})"
+
+
+class Operation(NamedTuple):
+    """`expression` may need the statements in `steps`."""
+
+    expression: str
+    method: str
+    steps: str = ""
+    doubts: Sequence[str] = ()
+    gives_label: bool = False
+
+
+def operation(name: str, figures: Sequence[Figure]) -> Operation | None:
+    """None if `name` is no operation on that many figures."""
+    if len(figures) < 2:
+        return None
+    listed, values = ", ".join(map(str, figures)), [figure.value for figure in figures]
+    if extreme := _extreme(name, dict(figures)):
+        steps = f"figures = {dict(figures)!r}\n"
+        return Operation(
+            f"{extreme}(figures, key=figures.get)", f"compared {listed}", steps, gives_label=True
+        )
+    name = name.lower().rstrip(".")
+    if name == "mean":
+        mean = f"round(statistics.mean({values}), 4)"
+        return Operation(mean, f"calculated the mean of {listed}", "import statistics\n")
+    if len(figures) != 2:
+        return None
+    if name == "difference":
+        gap = f"round({max(values)} - {min(values)}, 4)"
+        return Operation(gap, f"calculated the difference between {figures[0]} and {figures[1]}")
+    if name in ("change", "percentage change"):
+        return _change(name, *figures)
+    return None
+
+
+def _extreme(name: str, figures: dict[str, float]) -> str | None:
+    """`max` or `min`, for "highest" or "lowest", or for the label of such a figure."""
+    if name in figures:
+        return {min(figures.values()): "min", max(figures.values()): "max"}.get(figures[name])
+    return _EXTREMES.get(name.lower())
+
+
+def _change(name: str, one: Figure, other: Figure) -> Operation:
+    times = _times(one.label, other.label)
+    old, new = (other, one) if times and times[0] > times[1] else (one, other)
+    doubts = [] if times else [f'"{old.label}" is taken to come before "{new.label}".']
+    change = f"{new.value} - {old.value}"
+    if name != "change":
+        change = f"({change}) / {old.value} * 100"
+    return Operation(f"round({change}, 4)", f"calculated the {name} from {old} to {new}", doubts=doubts)
+
+
+def _times(one: str, other: str) -> tuple[float, float] | None:
+    """Two numbers in the labels' order of time: by their dates, years, or the one number that differs."""
+    # Read together, so that both have the same order of day and month.
+    days = [found.value.toordinal() for found in find_dates(f"{one}; {other}")]
+    if len(days) == len(set(days)) == 2:
+        return days[0], days[1]
+    numbers = [written_figures(label) for label in (one, other)]
+    years = [{number for number in each if number in _YEARS} for each in numbers]
+    for first, second in (years, numbers):
+        if len(first - second) == len(second - first) == 1:
+            return min(first - second), min(second - first)
+    return None
