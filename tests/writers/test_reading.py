@@ -90,7 +90,7 @@ def test_the_sandbox_compares_figures(session, sure, verdict):
         ("Other, net: 2023: 45; 2024: -310\n= change", -355, 8),
         ("2023: 4,000; 2024: 5,200\n= percentage change", 30, 7),
         ("2024: -310; 2023: 45\n= difference", 355, 8),
-        ("2024: 5,200; 2023: 4,000\n= mean", 4600, 7),
+        ("2024: 5,200; 2023: 4,000\n= average", 4600, 7),
     ],
 )
 def test_a_calculation_only_has_to_be_named(session, sure, reply, value, line):
@@ -130,7 +130,7 @@ def test_a_doubtful_change_needs_all_five_and_warns(session, sure, reply, warnin
 
 @pytest.mark.parametrize(
     "reply",
-    ["2024: 5,200\n= change", "2024: 5,300; 2023: 4,000\n= mean", "2023: 5,200; 2024: 4,000\n= change"],
+    ["2024: 5,200\n= change", "2024: 5,300; 2023: 4,000\n= average", "2023: 5,200; 2024: 4,000\n= change"],
 )
 def test_a_named_calculation_needs_figures_of_the_text(session, sure, reply):
     assert session(REPORT, ["lookup", sure(reply)]).ask("How did it move?").answer is None

@@ -39,7 +39,7 @@ def operation(name: str, figures: Sequence[Figure]) -> Operation | None:
             f"{extreme}(figures, key=figures.get)", f"compared {listed}", steps, gives_label=True
         )
     name = name.lower().rstrip(".")
-    if name == "mean":
+    if name == "average":
         mean = f"round(statistics.mean({values}), 4)"
         return Operation(mean, f"calculated the mean of {listed}", "import statistics\n")
     if len(figures) != 2:
