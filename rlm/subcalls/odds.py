@@ -19,11 +19,15 @@ from rlm_tools.results.found import clip
 # From this many different items on, the model labels a sample and the doubtful ones.
 ESTIMATED_FROM = 500
 SAMPLE = 180
-DOUBTFUL_SHARE = 0.08
+DOUBTFUL_SHARE = 0.06
 # Fewer items than this say nothing of the model's bias, and hold too few examples.
 CALIBRATED_FROM = 30
 # So many items are labelled first, to find examples among them.
 PILOT = 40
+# So many are then labelled with those examples, to find better ones. The least sure are asked about again.
+TRIAL = 100
+RETRIED = 40
+_SURE = 0.8
 _EXAMPLES_A_LABEL = 2
 _ALL_EXAMPLES_CHARS = 2000
 _BIAS_POWER = 0.5
@@ -51,35 +55,55 @@ class Labeller:
         """`texts` all differ."""
         if embedder and len(texts) >= ESTIMATED_FROM:
             return self._estimated(texts, embedder)
-        self._find_examples(texts, len(texts))
-        self._ask([text for text in texts if text not in self._odds])
+        self._label_each(texts, texts)
         return Labelled({**self._failed, **self._best(self._calibrated())})
 
-    def _find_examples(self, texts: Sequence[str], calls: int) -> None:
-        """Label a few items. The surest for each label become the worked examples for all the others."""
-        budget = self._asker.caller.budget
+    def _label_each(self, texts: Sequence[str], pool: Sequence[str], later_calls: int = 0) -> None:
+        """The model's surest items become its worked examples: first some of `pool`, then better ones."""
+        budget, calls = self._asker.caller.budget, len(texts) + later_calls
         budget.check_sub_calls(calls)
-        pilot = Random(1).sample(texts, min(PILOT, len(texts)))
-        if len(pilot) < CALIBRATED_FROM or calls + len(pilot) > budget.sub_calls_left():
-            pilot = []
-        self._planned = len(pilot) + calls
+        self._planned = calls
+        if len(pool) >= CALIBRATED_FROM and calls + PILOT + RETRIED <= budget.sub_calls_left():
+            pilot = Random(1).sample(pool, min(PILOT, len(pool)))
+            self._planned += len(pilot) + RETRIED
+            self._find_examples(pilot)
+        if self._examples:
+            trial = set(Random(2).sample(texts, min(TRIAL, len(texts))))
+            self._ask([text for text in texts if text in trial and text not in self._odds])
+            self._improve_examples()
+        self._ask([text for text in texts if text not in self._odds])
+
+    def _find_examples(self, pilot: Sequence[str]) -> None:
         self._ask(pilot)
-        if not self._odds:
-            return
-        scores = self._calibrated()
-        given = self._best(scores)
-        surest = sorted(scores, key=lambda text: -scores[text].max())
-        by_label = {label: [text for text in surest if given[text] == label] for label in self._labels}
+        by_label = self._surest(self._calibrated()) if self._odds else {}
         # A label without an example would be at a disadvantage.
-        if all(by_label.values()):
-            for place in range(_EXAMPLES_A_LABEL):
-                self._examples |= {own[place]: label for label, own in by_label.items() if own[place:]}
+        if by_label and all(by_label.values()):
+            self._examples = _in_turns(by_label)
             self._odds = {text: self._odds[text] for text in self._examples}
+
+    def _improve_examples(self) -> None:
+        """The first were picked without any examples, and from few items, so a rare label's may be wrong."""
+        earlier = self._examples
+        scores = {
+            text: np.array(odds, np.float32) for text, odds in self._odds.items() if text not in earlier
+        }
+        by_label = self._surest(scores)
+        for text, label in earlier.items():
+            by_label[label] = by_label[label] or [text]
+        self._examples = _in_turns(by_label)
+        unsure = sorted(
+            (text for text in scores if scores[text].max() < _SURE), key=lambda t: scores[t].max()
+        )
+        self._ask([text for text in (*earlier, *unsure) if text not in self._examples][:RETRIED])
+
+    def _surest(self, scores: Mapping[str, Floats]) -> dict[str, list[str]]:
+        """The items of each label, the surest first."""
+        given, ranked = self._best(scores), sorted(scores, key=lambda text: -scores[text].max())
+        return {label: [text for text in ranked if given[text] == label] for label in self._labels}
 
     def _estimated(self, texts: Sequence[str], embedder: Encoder) -> Labelled:
         doubtful = round(DOUBTFUL_SHARE * len(texts))
-        self._find_examples(texts, SAMPLE + doubtful)
-        self._ask([text for text in Random(0).sample(texts, SAMPLE) if text not in self._odds])
+        self._label_each(Random(0).sample(texts, SAMPLE), texts, later_calls=doubtful)
         if len(self._odds) < SAMPLE / 2:
             return Labelled(dict.fromkeys(texts, next(iter(self._failed.values()))))
         vectors = dict(zip(texts, embedder.embed(texts), strict=True))
@@ -182,6 +206,12 @@ class Labeller:
             guessed[held] = marks[_ridge(inputs[~held], odds[~held], inputs[held]).argmax(axis=1)]
         errors = guessed - marks[odds.argmax(axis=1)]
         return float((abs(errors.mean(axis=0)) + 2 * errors.std(axis=0) / len(odds) ** 0.5).max())
+
+
+def _in_turns(by_label: Mapping[str, list[str]]) -> dict[str, str]:
+    """Examples with their labels: each label's first, then each one's second."""
+    places = range(_EXAMPLES_A_LABEL)
+    return {own[place]: label for place in places for label, own in by_label.items() if own[place:]}
 
 
 def _item(text: str) -> Message:

@@ -63,9 +63,8 @@ def test_of_many_items_the_model_labels_few_and_the_answer_says_so(models, tmp_p
     result = rlm.analyze("How many are about the sea?", path, model, profile="small")
     labelled = {request.messages[-1]["content"].split()[-1] for request in model.requests[41:]}
     assert result.value == 250
-    assert 250 < len(model.requests) <= 1 + 300
-    # The four examples are labelled by the model too.
-    assert f"An estimate: the model labelled {len(labelled) + 4} of 1,000" in result.warnings[0]
+    assert 250 < len(model.requests) <= 1000 / 3
+    assert f"An estimate: the model labelled {len(labelled)} of 1,000" in result.warnings[0]
 
 
 class ByNumber:
@@ -85,6 +84,10 @@ class ByNumber:
 ITEMS = [f"item {n}" for n in range(40)]
 
 
+def examples_in(request):
+    return [message["content"].removeprefix("Text: ") for message in request.messages[1:-1]]
+
+
 def test_a_label_that_is_favoured_for_every_item_is_marked_down(functions):
     classify = functions(ByNumber(lambda n: 0.99 if n < 30 else 0.6), profile="small")["classify"]
     assert classify(ITEMS, ["a", "b"]) == ["a"] * 30 + ["b"] * 10
@@ -93,9 +96,17 @@ def test_a_label_that_is_favoured_for_every_item_is_marked_down(functions):
 def test_the_surest_items_are_the_examples_for_the_others_and_are_not_kept_on_disk(functions):
     model = ByNumber(lambda n: (n + 0.5) / 40)
     assert functions(model, profile="small")["classify"](ITEMS, ["a", "b"]) == ["b"] * 20 + ["a"] * 20
-    shown = [message["content"].removeprefix("Text: ") for message in model.requests[-1].messages[1:-1]]
-    assert shown == ["item 39", "a", "item 0", "b", "item 38", "a", "item 1", "b"]
-    assert (len(model.requests), model.requests[-1].fixed_messages) == (40 + 36, 0)
+    assert examples_in(model.requests[40]) == ["item 39", "a", "item 0", "b", "item 38", "a", "item 1", "b"]
+    assert [request.fixed_messages for request in model.requests[40:]] == [0] * len(model.requests[40:])
+
+
+def test_unsure_items_and_the_first_examples_are_asked_about_again_with_better_examples(functions):
+    model = ByNumber(lambda n: (n + 0.5) / 40)
+    functions(model, profile="small")["classify"](ITEMS, ["a", "b"])
+    again = model.requests[40 + 36 :]
+    numbers = {int(request.messages[-1]["content"].split()[-1]) for request in again}
+    assert numbers == {0, 1, 38, 39, *range(8, 32)}
+    assert examples_in(again[0]) == ["item 37", "a", "item 2", "b", "item 36", "a", "item 3", "b"]
 
 
 def test_without_an_example_of_each_label_no_item_is_asked_about_twice(functions):
