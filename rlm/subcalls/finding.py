@@ -26,6 +26,7 @@ RATED_PASSAGES = 16
 EMBEDDED_BYTES = 250_000
 _EMBEDDED_OF_LARGE_TEXT = 100
 _LINES_A_STEP = 20_000
+_FOLLOWING_LINES = 100
 # The reranker's rating from which a passage likely holds the answer.
 LIKELY = 0.0
 
@@ -77,6 +78,13 @@ class Finder:
             for start in range(first, last + 1, _LINES_A_STEP):
                 lines = range(start, min(start + _LINES_A_STEP, last + 1))
                 yield from passages(self._corpus, self._outline, lines, PASSAGE_CHARS)
+
+    def following(self, passage: Passage) -> Passage | None:
+        """The passage that starts on a later line of the same section."""
+        last = self._corpus.span(self._corpus.source_index(passage.line_num))[1]
+        lines = range(passage.end_line + 1, min(passage.end_line + _FOLLOWING_LINES, last) + 1)
+        after = next(passages(self._corpus, self._outline, lines, PASSAGE_CHARS), None)
+        return after if after and after.section_line == passage.section_line else None
 
     def _vectors(self, embedder: Encoder, texts: Sequence[str]) -> Floats:
         digest = hashlib.sha256("\0".join([EMBEDDER, *texts]).encode(errors="replace")).hexdigest()

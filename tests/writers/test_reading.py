@@ -197,3 +197,80 @@ def test_each_cell_of_a_report_is_shown_with_its_whole_head(session, upper):
     shown = "Income:\nTolls | Half 2024: 10; Half 2023: 11; Year 2024: -20; Year 2023: 21"
     assert shown in chat.model.requests[-1].messages[-1]["content"]
     assert result.value == 11 and "million" not in result.method
+
+
+def test_a_name_with_a_capital_inside_finds_its_row(session):
+    rows = [
+        f"| {name} | {100 + at} | {200 + at} |"
+        for at, name in enumerate([*(f"Card {n}" for n in range(25)), "PayPal"])
+    ]
+    chat = session(
+        {
+            "fees.md": "Our fees.\n\n| | 2024 | 2023 |\n|---|---|---|\n"
+            + "\n".join(rows)
+            + "\n\n"
+            + "Text. " * 250
+        },
+        ["lookup", "125"],
+    )
+    assert chat.ask("What did paypal cost?").value == 125
+
+
+@pytest.mark.parametrize(
+    ("question", "value"), [("What were the tolls in 2023?", 4000), ("Which year was weak?", "2023: 4,000")]
+)
+def test_a_head_that_the_question_gave_is_no_part_of_the_answer(session, sure, question, value):
+    assert session(REPORT, ["lookup", sure("2023: 4,000")]).ask(question).value == value
+
+
+CHANGES = {"news.md": "# 3.1 (May)\n\nMaps can be printed.\n\n# 3.0 (March)\n\nFaster start.\nFax is gone.\n"}
+
+
+@pytest.mark.parametrize(("reply", "value"), [("3.0", "3.0"), ("[3.0 (March)]", "3.0 (March)")])
+def test_an_answer_may_be_the_heading_above_the_text(session, sure, reply, value):
+    result = session(CHANGES, ["lookup", sure(reply)]).ask("Since which version is fax gone?")
+    assert (result.value, [each.line for each in result.evidence], result.warnings) == (value, [5, 8], [])
+
+
+def test_a_heading_that_was_not_shown_is_no_answer(session, sure):
+    assert session(CHANGES, ["lookup", sure("3.2")]).ask("Since which version is fax gone?").answer is None
+
+
+VISITS = {
+    "visits.md": "# Visits\n\nThese ships called at the harbour.\n\n| Ship | Flag |\n|---|---|\n"
+    + "".join(f"| Good Hope {n} | {'Malta' if n % 2 else 'Peru'} |\n" for n in range(100))
+}
+
+
+def test_a_long_table_is_queried_though_the_question_seems_a_look_up(session, sure):
+    chat = session(VISITS, ["lookup", sure("SELECT ship FROM visits WHERE flag = 'Malta'")])
+    assert len(chat.ask("Which ships fly the flag of Malta?").value) == 50
+
+
+def test_a_row_that_the_question_names_is_read_however_long_its_table(session, sure):
+    result = session(VISITS, ["lookup", sure("Malta")]).ask("Which flag has the Good Hope 77?")
+    assert (result.value, result.warnings) == ("Malta", [])
+
+
+def test_a_reading_of_a_long_table_says_that_it_saw_only_a_part(session, sure):
+    chat = session(VISITS, ["lookup", sure("NONE"), sure("Good Hope 1")])
+    result = chat.ask("Which ships fly the flag of Malta?")
+    assert "Only a part was read" in result.warnings[0]
+
+
+def test_a_summary_is_shown_with_the_table_that_it_sums_up(session):
+    text = "| Month | Orders | Crates sold |\n|---|---|---|\n| May | 20 | 90 |\n| June | 20 | 70 |\n"
+    text += "\nAll of them:\n\n| Order number | Size |\n|---|---|\n"
+    text += "".join(f"| A{n} | {n} |\n" for n in range(40))
+    chat = session({"sales.md": text}, ["tally", "NONE"])
+    chat.ask("How many orders sold over 30 crates?")
+    assert "order_number" in chat.model.requests[1].messages[-1]["content"]
+
+
+def test_of_several_tables_the_one_whose_row_is_named_is_read_first(session):
+    head = "| | 2024 |\n|---|---|\n"
+    other = f"# Other net income\n\n{head}| Net income from other lettings and sundry sales | 7 |\n\n"
+    text = f"{other}# Results\n\n{head}| Tolls | 90 |\n| Net income | 40 |\n\n# Weather\n\n" + "Mild. " * 250
+    chat = session({"report.md": text}, ["lookup", "40"])
+    assert chat.ask("What was the net income?").value == 40
+    assert "Net income | 2024: 40" in chat.model.requests[1].messages[-1]["content"]

@@ -11,6 +11,7 @@ MAX_CELL_CHARS = 300
 # A word of this many letters counts as named by one that holds it: "temp" by "temperature".
 _SHARED_LETTERS = 4
 _SHORT_CELL_WORDS = 4
+_INNER_CAPITAL = re.compile(r"(?<=[a-z])(?=[A-Z])")
 
 
 class Match(NamedTuple):
@@ -26,7 +27,12 @@ class Match(NamedTuple):
 
 def stems(text: str) -> list[str]:
     """Of a text or a name, such as netSales or net_sales."""
-    return [stem(word) for word in words(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text))]
+    return [stem(word) for word in words(_INNER_CAPITAL.sub(" ", text))]
+
+
+def _split_and_whole(text: str) -> list[list[str]]:
+    """A capital within a word starts a new one in netSales, but not in PayPal. So both are tried."""
+    return [stems(text), list(map(stem, words(text)))] if _INNER_CAPITAL.search(text) else [stems(text)]
 
 
 def written_figures(text: str) -> set[float]:
@@ -45,11 +51,15 @@ class Question:
 
     def shared(self, text: str) -> set[str]:
         """The topics that `text` names."""
-        return {topic for own in stems(text) for topic in self.topics if _is_alike(own, topic)}
+        own = set().union(*_split_and_whole(text))
+        return {topic for each in own for topic in self.topics if _is_alike(each, topic)}
 
     def fit(self, name: str) -> float:
         """How much of a name the question holds, from 0 to 1."""
-        own = [each for each in stems(name) if each not in STOP_WORDS] or stems(name)
+        return max(map(self._share_held, _split_and_whole(name)))
+
+    def _share_held(self, name: list[str]) -> float:
+        own = [each for each in name if each not in STOP_WORDS] or name
         return sum(any(_is_alike(each, topic) for topic in self.topics) for each in own) / max(len(own), 1)
 
     def matches(self, sources: Sequence[Source]) -> list[Match]:

@@ -56,13 +56,13 @@ class Ways:
             # A query over these can look one up too, but a reading would take a part for their total.
             if not candidates[0].is_absent:
                 return
-        ways = {"lookup": self._read, "tally": self._query_text}
+        may_be_tally = odds["tally"] > odds["lookup"]
         likely = [way for way in sorted(odds, key=lambda way: -odds[way]) if odds[way] >= LEAST_ODDS]
         for way in likely:
-            yield from ways[way]()
+            yield from self._read(may_be_tally) if way == "lookup" else self._query_text()
         # Only a reading can tell that the text holds no answer.
         if "lookup" not in likely and not any(each.cell for each in self._trials.tried):
-            yield from self._read()
+            yield from self._read(may_be_tally)
 
     def _has_prose(self) -> bool:
         """Whether some file is more than rows."""
@@ -116,12 +116,24 @@ class Ways:
     def _query_text(self) -> Iterator[list[Candidate]]:
         yield QueryWriter(self._trials, [*self._tables, *self._text_tables]).candidates()
 
-    def _read(self) -> Iterator[list[Candidate]]:
-        for excerpts, promise in islice(self._readings(), READINGS):
-            candidates = Reader(self._trials, excerpts, promise).candidates()
+    def _read(self, may_be_tally: bool) -> Iterator[list[Candidate]]:
+        is_all_read = self._corpus.size <= READING_CHARS
+        for excerpts, promise in self._readings():
+            if queries := self._query_long_table(excerpts):
+                yield queries
+                if queries[0].cell and not queries[0].fault:
+                    return
+            reader = Reader(self._trials, excerpts, promise, may_be_tally and not is_all_read)
+            candidates = reader.candidates()
             yield candidates
             if not candidates[0].is_absent and not candidates[0].fault:
                 return
+
+    def _query_long_table(self, excerpts: list[Excerpt]) -> list[Candidate]:
+        """A reading sees a few of its rows, and would take those for all that fit."""
+        shown = {n for each in excerpts if each.is_partial for n, _ in each.lines}
+        tables = [table for table in self._tables if shown and shown.intersection(table.store.lines())]
+        return QueryWriter(self._trials, tables[:1]).candidates() if tables else []
 
     def _readings(self) -> Iterator[tuple[list[Excerpt], Promise]]:
         """Sets of excerpts, best first."""
@@ -143,9 +155,8 @@ class Ways:
         ]
         waiting = list(excerpts_of(corpus, near[:8], self._question))
         # A table's few words earn it a low rating, though it holds the figures.
-        table = next(
-            (each for each in excerpts_of(corpus, passages[:6], self._question) if each.is_table), None
-        )
+        tables = [each for each in excerpts_of(corpus, passages[:6], self._question) if each.is_table]
+        table = max(tables, key=lambda each: each.has_named_row, default=None)
         if table:
             # Long prose draws the model away from the table. It is read whole if nothing is found here.
             prose = [
@@ -153,10 +164,19 @@ class Ways:
             ]
             yield [*prose[:1], table], "unknown"
             waiting = [each for each in waiting if each != table]
-        while waiting:
-            batch = [waiting.pop(0)]
-            while waiting and sum(len(str(each)) for each in (*batch, waiting[0])) <= READING_CHARS:
-                batch.append(waiting.pop(0))
+        for batch in islice(_batches(waiting), READINGS - bool(table)):
             yield batch, promise
             if promise == "likely":
                 promise = "unknown"
+                # The passage is to the point and does not tell, so the text after it may.
+                if after := finder.following(passages[0]):
+                    yield list(excerpts_of(corpus, [passages[0], after], self._question)), promise
+
+
+def _batches(waiting: list[Excerpt]) -> Iterator[list[Excerpt]]:
+    """As many excerpts at a time as are read at once."""
+    while waiting:
+        batch = [waiting.pop(0)]
+        while waiting and sum(len(str(each)) for each in (*batch, waiting[0])) <= READING_CHARS:
+            batch.append(waiting.pop(0))
+        yield batch

@@ -77,13 +77,17 @@ class Outline:
         return self._known[source]
 
     def title_at(self, n: int) -> str | None:
-        """The title of the innermost section that holds line `n`."""
+        section = self.section_at(n)
+        return section.title if section else None
+
+    def section_at(self, n: int) -> Section | None:
+        """The innermost section that holds line `n`."""
         sections = self.of(self._corpus.source_index(n))
         at = bisect_right(sections, n, key=lambda section: section.line_num)
         section = sections[at - 1] if at else None
         while section and section.end_line < n:
             section = section._outer
-        return section.title if section else None
+        return section
 
     def _sections(self, index: int) -> Iterator[Section]:
         source = self._corpus.sources[index]

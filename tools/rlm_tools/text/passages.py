@@ -32,6 +32,7 @@ class Passage(Found, str):
     end_line: int
     source: str
     section: str | None
+    section_line: int | None = None
     score = 0.0
     _label: str
 
@@ -79,7 +80,9 @@ def passages(
                 header = headers.above(first)
                 passage = Passage(f"{header}\n{body}" if header else body)
                 passage.line_num, passage.end_line = first, first + body.count("\n")
-                passage.source, passage.section = source.name, outline.title_at(first)
+                passage.source, passage.section = source.name, None
+                if section := outline.section_at(first):
+                    passage.section, passage.section_line = section.title, section.line_num
                 passage.source_line = corpus.place(first).line
                 label = corpus.label(first, passage.end_line)
                 passage._label = label if len(corpus.sources) > 1 else f"{source.name}, {label}"

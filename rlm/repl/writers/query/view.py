@@ -25,6 +25,7 @@ TEMPLATE_CHARS = 110
 _LEAST_GAIN = 0.55
 _SPARE_COLUMNS = 45
 _LONGEST_PATH = 3
+_DETAIL_FACTOR = 10
 _UNIT_CHARS = 6
 
 
@@ -145,6 +146,8 @@ class View:
                 break
             chosen += self._path(best, chosen)
             covered |= {topic: max(score, covered.get(topic, 0)) for topic, score in accounts[best].items()}
+        if chosen:
+            chosen += self._details(chosen, accounts)
         # A table that the question does not name mostly distracts, unless its words tell nothing, as in
         # another language, or the model found nothing in the others.
         others = [source for source in self.sources if source not in chosen]
@@ -155,6 +158,18 @@ class View:
             if not chosen or is_text_table or sum(len(each.fields) for each in (*chosen, source)) <= columns:
                 chosen.append(source)
         return chosen
+
+    def _details(self, chosen: Sequence[Source], accounts: dict[Source, dict[str, float]]) -> list[Source]:
+        """A summary shares words with the far longer table in its file that it sums up."""
+        best = chosen[0]
+        return [
+            source
+            for source in self.sources
+            if source not in chosen
+            and source.store.heading.source == best.store.heading.source != ""
+            and accounts[source].keys() & accounts[best].keys()
+            and len(source.store.lines()) >= _DETAIL_FACTOR * len(best.store.lines())
+        ][:1]
 
     def _neighbours(self, source: Source) -> set[Source]:
         return {key.target if key.source is source else key.source for key in self.keys if source in key}

@@ -50,6 +50,8 @@ class QueryWriter:
         """A small model copies the shapes of its examples, so it gets those for its kind of data."""
         if self._gathered:
             return "gathered"
+        if self._view.shown[0].code or self._view.shown[0].is_example:
+            return "query_text"
         return "query_logs" if self._view.shows_log else "query_tables"
 
     def first(self) -> Candidate:

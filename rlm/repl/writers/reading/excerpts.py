@@ -10,6 +10,9 @@ from rlm_tools.text.passages import Passage
 from rlm_tools.text.sentences import split_sentences
 
 TABLE_CHARS = 560
+_LONG_ROWS = 30
+# A question names a row if it holds this share of the row's label.
+_NAMED_SHARE = 0.75
 
 
 @dataclass
@@ -18,14 +21,22 @@ class Excerpt:
 
     lines: list[tuple[int, str]] = field(default_factory=list)
     title: str = ""
+    title_line: int | None = None
     # Of a table: the cells shown, and what it says of the size of its figures, such as "in thousands".
     cells: list[Cell] = field(default_factory=list)
     scale: str = ""
     header_lines: list[int] = field(default_factory=list)
+    has_named_row: bool = False
+    is_long: bool = False
 
     @property
     def is_table(self) -> bool:
         return bool(self.cells)
+
+    @property
+    def is_partial(self) -> bool:
+        """Whether rows that are not shown may fit the question as well as these."""
+        return self.is_long and not self.has_named_row
 
     def __str__(self) -> str:
         if self.is_table:
@@ -54,16 +65,23 @@ def excerpts_of(
     for passage in found:
         texts = passage.text.split("\n")[-len(passage.line_nums) :]
         prose = Excerpt(title=passage.section or (passage.source if len(corpus.sources) > 1 else ""))
+        prose.title_line = passage.section_line
         for n, text in zip(passage.line_nums, texts, strict=False):
             if not corpus.line(n).startswith("|"):
-                if text.strip() and text.strip("# ") != prose.title:
+                if any(map(str.isalnum, text)) and text.strip("# ") != prose.title:
                     prose.lines.append((n, " ".join(text.split())))
             elif n not in seen:
                 table = ReportTable(corpus, n)
                 seen.update(table.span)
                 if rows := table.nearest_rows(question, table_chars):
-                    cells = [cell for row in rows for cell in row.cells]
-                    lines = [(row.line, row.text) for row in rows]
-                    yield Excerpt(lines, table.title, cells, table.scale, table.header_lines)
+                    yield Excerpt(
+                        [(row.line, row.text) for row in rows],
+                        table.title,
+                        cells=[cell for row in rows for cell in row.cells],
+                        scale=table.scale,
+                        header_lines=table.header_lines,
+                        has_named_row=any(question.fit(row.label) >= _NAMED_SHARE for row in rows),
+                        is_long=len(table.span) > max(_LONG_ROWS, 2 * len(rows)),
+                    )
         if prose.lines:
             yield prose

@@ -23,8 +23,17 @@ Promise = Literal["likely", "unlikely", "unknown"]
 
 
 class Reader:
-    def __init__(self, trials: Trials, excerpts: Sequence[Excerpt], promise: Promise = "unknown") -> None:
+    """`may_be_tally` says that the model took the question for one about more than these excerpts."""
+
+    def __init__(
+        self,
+        trials: Trials,
+        excerpts: Sequence[Excerpt],
+        promise: Promise = "unknown",
+        may_be_tally: bool = False,
+    ) -> None:
         self._trials, self._excerpts, self._promise = trials, excerpts, promise
+        self._may_be_tally = may_be_tally
         self._question = Question(trials.job.question)
         self.request = trials.reading_request(WAY, excerpts)
 
@@ -47,11 +56,14 @@ class Reader:
             value, lines, method, steps, doubts_about_figures = self._reading(reply)
         except Unsupported as error:
             return Candidate(WAY, reply, fault=str(error))
-        scales = {each.scale for each in self._excerpts if not set(lines).isdisjoint(dict(each.lines))}
+        cited = [each for each in self._excerpts if not set(lines).isdisjoint(dict(each.lines))]
+        scales = {each.scale for each in cited}
         method += "".join(f', from a table whose figures are "{scale}"' for scale in sorted(scales) if scale)
         candidate = Candidate(WAY, reply, method=method, doubts=list(doubts_about_figures))
         if self._promise == "unlikely":
             candidate.doubts.append("No passage seems to be about this question.")
+        if self._may_be_tally or any(each.is_partial for each in cited):
+            candidate.doubts.append("Only a part was read, and the question may need the whole.")
         value = _shaped(value, self._trials.job.schema or {})
         return self._trials.run(candidate, f"{steps}FINAL({value}, cite={sorted(set(lines))})")
 
@@ -63,9 +75,15 @@ class Reader:
             raise Unsupported("The reply holds no answer.")
         if places := list(self._places(reply)):
             span, lines, excerpt = max(places, key=lambda place: self._nearness(place[2], place[1]))
+            head, _, cell = span.rpartition(": ")
+            if excerpt.is_table and self._question.fit(head) == 1:
+                # The cell was copied with its head, which only repeats the question.
+                span = cell
             is_figure = re.fullmatch(r"[^\w]*\d[\d,.]*%?" if excerpt.is_table else r"[1-9]\d*", span)
             number = read_number(span) if is_figure else None
             return Reading(repr(number.value if number else span), lines, "copied from the cited text")
+        if heading := self._heading(reply):
+            return heading
         if calculated := calculation(reply, self._excerpts, self._question):
             return calculated
         if "=" in reply:
@@ -80,16 +98,22 @@ class Reader:
         if bare.count('"') == 2 and bare[0] == bare[-1] == '"':
             bare = bare[1:-1]
         bare = bare.removeprefix("$")
-        pattern = re.compile(
-            r"(?<![\w.,])-?[$€£]?" + r"\s+".join(map(re.escape, bare.split())) + r"(?![.,]?\d|\w)",
-            re.IGNORECASE,
-        )
+        pattern = _span(bare)
         for excerpt in self._excerpts:
             for found in pattern.finditer("\n".join(text for _, text in excerpt.lines)):
                 first, last = (found.string.count("\n", 0, at) for at in found.span())
                 is_dash = found[0][0] == "-" and not bare.startswith("-") and not excerpt.is_table
                 span = " ".join(found[0][is_dash:].split())
                 yield span, [n for n, _ in excerpt.lines[first : last + 1]], excerpt
+
+    def _heading(self, reply: str) -> Reading | None:
+        """The answer to "in which release?" or "in which chapter?" stands above the text that tells."""
+        wanted = reply.strip().removesuffix(".").strip("[]")
+        named = [each for each in self._excerpts if each.title_line and _span(wanted).search(each.title)]
+        if len({each.title_line for each in named}) != 1 or not (title_line := named[0].title_line):
+            return None
+        telling = max((n for n, _ in named[0].lines), key=lambda n: self._nearness(named[0], [n]))
+        return Reading(repr(wanted), [title_line, telling], "copied from the heading of the cited text")
 
     def _nearness(self, excerpt: Excerpt, lines: Sequence[int]) -> int:
         return len(self._question.shared(" ".join(text for n, text in excerpt.lines if n in lines)))
@@ -113,6 +137,12 @@ class Reader:
         if not options:
             raise Unsupported(f'The text does not say "{sentence[:100]}".')
         return min(options)[2]
+
+
+def _span(text: str) -> re.Pattern[str]:
+    """Finds these whole words, and a sign before them."""
+    body = r"\s+".join(map(re.escape, text.split()))
+    return re.compile(rf"(?<![\w.,])-?[$€£]?{body}(?![.,]?\d|\w)", re.IGNORECASE)
 
 
 def _shaped(value: str, schema: Mapping[str, Any]) -> str:
