@@ -1,5 +1,6 @@
 """The command line. Each command is a module with a `command`, imported only when it is used."""
 
+import atexit
 import gc
 import os
 import signal
@@ -47,9 +48,10 @@ class _LazyGroup(click.Group):
         return names + click.Command.shell_complete(self, ctx, incomplete)
 
     def invoke(self, ctx: click.Context) -> Any:
-        # Two habits that waste a tenth of a short command: collecting garbage all through the imports, and
-        # numpy's threads spinning while they wait for work.
+        # Habits that waste a fifth of a short command: collecting garbage all through the imports and again
+        # at the exit, and numpy's threads spinning while they wait for work.
         gc.set_threshold(50_000)
+        atexit.register(gc.freeze)
         os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
         try:
             return super().invoke(ctx)

@@ -15,6 +15,7 @@ from rlm_tools.documents.source import Origin, Source
 MEMBER_CHARS = 2_000
 RECORD_CHARS = 100_000
 
+_CHUNK_BYTES = 16_384
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}\n'))
 _NOT_OPENING = bytes(set(range(256)) - set(b"[{\n"))
 _STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
@@ -57,15 +58,19 @@ def json_source(name: str, data: bytes, *, lines: bool) -> Source:
 def _depths(data: bytes, lines: bool) -> Iterator[int]:
     """The greatest depth of the document, or of each line, found without parsing."""
     stream = io.BytesIO(data)
-    chunks = iter(lambda: stream.read(limits.MB) + stream.readline(), b"")
-    # A line cannot be deeper than it has opening brackets, and counting those is much quicker.
-    too_many = b"\x01" * (limits.MAX_JSON_DEPTH + 1)
-    suspects = (chunk for chunk in chunks if not lines or too_many in chunk.translate(_STEPS, _NOT_OPENING))
-    brackets = b"".join(map(_brackets, suspects))
+    chunks = iter(lambda: stream.read(_CHUNK_BYTES) + stream.readline(), b"")
+    brackets = b"".join(_brackets(chunk) for chunk in chunks if not lines or _may_be_deep(chunk))
     parts = (
         [line for line in io.BytesIO(brackets) if len(line) > limits.MAX_JSON_DEPTH] if lines else [brackets]
     )
     return (max(accumulate(array("b", part.translate(_STEPS, b"\n"))), default=0) for part in parts)
+
+
+def _may_be_deep(whole_lines: bytes) -> bool:
+    """A line cannot be deeper than it has opening brackets. Counting those of all lines is quickest."""
+    if len(whole_lines) - len(whole_lines.replace(b"{", b"").replace(b"[", b"")) <= limits.MAX_JSON_DEPTH:
+        return False
+    return b"\x01" * (limits.MAX_JSON_DEPTH + 1) in whole_lines.translate(_STEPS, _NOT_OPENING)
 
 
 def _brackets(whole_lines: bytes) -> bytes:

@@ -168,6 +168,7 @@ class Sandbox:
             sources=[
                 (each.name, len(each.data), _descriptor(each), each.kind, each.origins) for each in sources
             ],
+            block_sizes=self._corpus.block_sizes,
         )
         for source in sources:
             if not isinstance(source.data, SharedBytes):

@@ -33,7 +33,8 @@ def _receive_source(
 def _serve(channel: Channel) -> None:
     load = channel.receive()
     die_with(load["host_pid"])
-    corpus = Corpus([_receive_source(channel, *fields) for fields in load["sources"]])
+    sources = [_receive_source(channel, *fields) for fields in load["sources"]]
+    corpus = Corpus(sources, block_sizes=load["block_sizes"])
     interpreter = Interpreter(channel, corpus, load["memory_mb"], load["memory"])
     with open(os.devnull, "r+b") as nowhere:
         for descriptor in range(3):  # so that no library's output lands in a pipe

@@ -22,28 +22,46 @@ class Block(NamedTuple):
     first: int
 
 
+# The bytes and the lines of each block of one source.
+BlockSizes = list[tuple[int, int]]
+
+
+def _block_sizes(source: Source) -> BlockSizes:
+    data, start, sizes = source.data, 0, []
+    while start < len(data):
+        end = data.find(b"\n", start + BLOCK_BYTES) + 1 or len(data)
+        # Taking line ends out is three times as quick as counting them.
+        sizes.append((end - start, end - start - len(data[start : end - 1].replace(b"\n", b""))))
+        start = end
+    return sizes
+
+
 class Corpus:
     """Lines count from 1 over all sources in order.
 
     Only blocks are indexed, not lines, so that the index costs next to no time or memory.
-    `cache` is a folder in which the columns of large tables may be kept.
+    `cache` is a folder in which the columns of large tables may be kept. `block_sizes` are those of
+    another corpus of the same sources, which saves going through them again.
     """
 
-    def __init__(self, sources: Sequence[Source], cache: Path | None = None) -> None:
+    def __init__(
+        self,
+        sources: Sequence[Source],
+        cache: Path | None = None,
+        block_sizes: list[BlockSizes] | None = None,
+    ) -> None:
         self.sources, self.cache = tuple(sources), cache
+        self.block_sizes = block_sizes or list(map(_block_sizes, self.sources))
         self.size = sum(len(source.data) for source in self.sources)
         self.blocks: list[Block] = []
         self._source_firsts = [1]
         self._source_blocks = [0]
         first = 1
-        for index, source in enumerate(self.sources):
-            data, start = source.data, 0
-            while start < len(data):
-                end = data.find(b"\n", start + BLOCK_BYTES) + 1 or len(data)
-                self.blocks.append(Block(index, start, end, first))
-                # Taking line ends out is three times as quick as counting them.
-                first += end - start - len(data[start : end - 1].replace(b"\n", b""))
-                start = end
+        for index, sizes in enumerate(self.block_sizes):
+            start = 0
+            for size, lines in sizes:
+                self.blocks.append(Block(index, start, start + size, first))
+                start, first = start + size, first + lines
             self._source_firsts.append(first)
             self._source_blocks.append(len(self.blocks))
         self.line_count = first - 1

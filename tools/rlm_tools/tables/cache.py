@@ -12,6 +12,8 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from blake3 import blake3
+
 from rlm_tools.documents.source import Source
 from rlm_tools.tables.columns import Column, Note
 from rlm_tools.tables.store import Folds, Store
@@ -57,7 +59,7 @@ class SourceCache:
     def _key(self) -> str:
         source = self._source
         stated = [sorted(each) for each in source.stated]
-        content = hashlib.sha1(source.data, usedforsecurity=False).hexdigest()  # twice as quick as SHA-256
+        content = blake3(source.data).hexdigest()  # several times as quick as SHA-256
         return repr((_version(), content, source.kind, source.origins, stated, self._first_line))
 
     def entry(self, what: str, kind: type, make: Callable[[], object]) -> Any:
