@@ -30,6 +30,14 @@ def test_templates_name_their_variable_parts():
     ]
 
 
+def test_a_part_after_a_name_that_sql_reserves_has_that_name_in_every_message():
+    messages = ["Payment for order {} failed", "Shipped order {}", "Gave up after {} tries"]
+    text = "".join(f"2024-05-01 10:00:0{n} INFO {messages[n % 3].format(n)}\n" for n in range(9))
+    log = Catalog(Corpus([Source("app.log", text.encode())])).find(None)
+    columns = [each.columns for each in Templates(log).of(log.column("message").cells)]
+    assert columns == [("order_number",), ("order_number",), ("tries",)]
+
+
 @pytest.mark.parametrize(
     ("query", "value"),
     [

@@ -147,6 +147,20 @@ def test_the_view_of_a_log_has_its_templates():
     assert view.found == "-- 'host2' is in to_value"
 
 
+def test_the_view_of_a_log_leaves_out_the_parts_of_messages_that_it_has_no_room_for():
+    verbs = [
+        f"{start}{end}ed" for start in ("re", "un", "mis", "out") for end in ("load", "pack", "link", "mount")
+    ]
+    log = "".join(
+        f"2024-05-01 09:{n % 60:02}:00 INFO {verb} {n} {verb}crates on the {verb} quay\n"
+        for n, verb in enumerate(verbs * 10)
+    )
+    view = view_of({"app.log": log}, "How many were outmounted?")
+    declared, _, messages = view.tables.partition("-- Messages")
+    assert not view.is_whole and "time DATETIME" in declared and "{outmounted_" in messages
+    assert [verb for verb in verbs if f"{verb}_" in declared] == [verb for verb in verbs if verb in messages]
+
+
 def test_the_view_does_not_grow_with_rows_or_columns_and_finds_a_rare_cell():
     def wide(rows, columns):
         lines = [",".join(["city", *(f"measure {n}" for n in range(columns)), "rainfall"])]

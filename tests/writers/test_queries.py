@@ -180,6 +180,12 @@ def test_a_condition_that_the_question_does_not_give_needs_all_five_and_is_named
     assert (result.warnings, result.usage.calls) == (warnings, 5 if warnings else 1)
 
 
+def test_a_log_lacks_a_column_although_a_field_that_never_varies_was_not_shown(session, sure):
+    log = "".join(f"Mar 10 06:00:{n:02} gate sshd[{n}]: Accepted key for user{n}\n" for n in range(20))
+    result = session({"auth.log": log}, [sure("SELECT country FROM auth")] * 5).ask("Which country is it?")
+    assert (result.status, result.decision, result.warnings) == ("not_found", "allow", [])
+
+
 def dock_log():
     messages = ["berth={berth} tonnes={n}", "Lost contact with {berth} for {n} s", "Group {n} boarded"]
     return "".join(

@@ -26,10 +26,13 @@ _PAIR = deferred_pattern(r"([A-Za-z_][\w.-]*)=")
 _NUMBER = deferred_pattern(r"[-+$€£]?\d[\d,]*(?:\.\d+)?")
 _ADDRESS = deferred_pattern(r"/?\d+\.\d+\.\d+\.\d+")
 # What often stands beside a value in a message, but cannot name a column in SQL.
-_RESERVED = frozenset(
-    """add after all and as at before between by case check commit default delete drop else exists for from
-    group in index insert into is join limit not null of on or order over select set table then to transaction
-    update using values via when where with""".split()  # noqa: SIM905
+_RESERVED_NAMES = frozenset(
+    """add case check commit default delete drop group index insert join limit order select set table
+    transaction update values""".split()  # noqa: SIM905
+)
+_RESERVED = _RESERVED_NAMES | frozenset(
+    """after all and as at before between by else exists for from in into is not null of on or over then to
+    using via when where with""".split()  # noqa: SIM905
 )
 
 Shape = tuple[str, ...]
@@ -141,8 +144,8 @@ def _name(shape: Shape, token: str, at: int) -> str:
     before = _word(shape[at - 1]) if at else ""
     after = _word(shape[at + 1]) if at + 1 < len(shape) and _NUMBER.fullmatch(token) else ""
     words = [word for word in (before, after) if word and word not in _RESERVED]
-    # A message's first word tells what it is about, so that one is kept even where SQL reserves it.
-    if words and not (at == 1 and before in _RESERVED):
+    # In "order 17 failed", the word before tells what 17 is. In "after 17 tries", the one behind does.
+    if words and before not in _RESERVED_NAMES:
         return "_".join(words)
     kind = "ip" if _ADDRESS.match(token) else "number" if _NUMBER.match(token) else "value"
     return f"{before}_{kind}" if before else kind

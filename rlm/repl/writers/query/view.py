@@ -1,7 +1,7 @@
 """What a small model is shown of the tables: those that bear on the question, in a text of bounded size."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
@@ -68,8 +68,9 @@ class View:
         matches = Question(question).matches(searched) if earlier else self._all_matches
         self.matches = [match for match in matches if match.source in self.shown][:SHOWN_MATCHES]
         self._shown_keys = [key for key in self.keys if key.source in self.shown and key.target in self.shown]
+        self._shown_templates = {source: self._fitted_templates(source) for source in self.shown}
         self._columns = self._fitted_columns()
-        self.is_whole = sum(map(len, self._columns.values())) == sum(len(each.fields) for each in sources)
+        self.is_whole = all(map(self._shows_all_of, sources))
 
     @cached_property
     def tables(self) -> str:
@@ -77,11 +78,13 @@ class View:
         lines = []
         for source in self.shown:
             shown = self._columns[source]
-            lines += [
-                *self._about(source),
-                _statement(source, [shown[each] for each in source.fields.values() if each in shown]),
-            ]
-            lines += (f"-- {line}" for line in self._messages(source))
+            columns = [shown[each] for each in source.fields.values() if each in shown]
+            if source.templates and "time" in source.fields and source.fields["time"].has_times:
+                columns.append(_Column(f"{GAP_COLUMN} REAL", ""))
+            lines += [*self._about(source), _statement(source, columns)]
+            if templates := self._shown_templates[source]:
+                lines.append("-- Messages, with their counts and {columns}:")
+                lines += (f"-- {_message_line(template)}" for template in templates)
         return "\n".join([*lines, *(f"-- {key}" for key in self._shown_keys)])
 
     @cached_property
@@ -101,6 +104,13 @@ class View:
         return "\n".join(
             f"-- {' and '.join(texts)} {'is' if len(texts) == 1 else 'are'} {place}"
             for place, texts in places.items()
+        )
+
+    def _shows_all_of(self, source: Source) -> bool:
+        return (
+            source in self.shown
+            and len(self._columns[source]) == len(self._telling_fields(source))
+            and len(self._shown_templates[source]) == sum(map(has_words, self.templates(source)))
         )
 
     def _about(self, source: Source) -> list[str]:
@@ -210,8 +220,7 @@ class View:
         fields = [
             (relevance(place, field) - at / 20, source, field)
             for at, source in enumerate(self.shown)
-            for place, field in enumerate(source.fields.values())
-            if not source.templates or self._tells_entries_apart(source, field, field in matched)
+            for place, field in self._telling_fields(source)
         ]
         fields.sort(key=lambda entry: -entry[0])
         shown: dict[Source, dict[Field, _Column]] = {source: {} for source in self.shown}
@@ -243,24 +252,37 @@ class View:
                 show(source, field, with_values=True)
         return shown
 
-    def _tells_entries_apart(self, source: Source, field: Field, is_matched: bool) -> bool:
+    def _telling_fields(self, source: Source) -> list[tuple[int, Field]]:
+        """Each with its place among all the table's."""
+        fields = list(enumerate(source.fields.values()))
+        if not source.templates:
+            return fields
+        # A message's part means nothing without its message, and would take the room of the log's own fields.
+        known = {
+            *source.store.names(),
+            *(name for each in self._shown_templates[source] for name in each.columns),
+        }
+        return [
+            (place, field)
+            for place, field in fields
+            if any(match.field is field for match in self.matches)
+            or (field.header in known and self._tells_entries_apart(source, field))
+        ]
+
+    def _tells_entries_apart(self, source: Source, field: Field) -> bool:
         """A log's field with one value throughout, such as its host, only draws the model away."""
         if _is_message(source, field):
             return any(map(has_words, self.templates(source)))
         is_constant = len(field.sample) < 2 and field.sample.total() == len(
             field.store.sample(field.header).cells
         )
-        return (
-            is_matched
-            or self.question.fit(field.name) == 1
-            or not is_constant
-            or len(source.store.lines()) < 2
-        )
+        return self.question.fit(field.name) == 1 or not is_constant or len(source.store.lines()) < 2
 
-    def _messages(self, source: Source) -> Iterator[str]:
+    def _fitted_templates(self, source: Source) -> list[Template]:
+        """Those with the question's rarest words first, as many as there is room for."""
         templates = list(filter(has_words, self.templates(source)))
         if not templates:
-            return
+            return []
         uses = {
             topic: sum(topic in self.question.shared(each.text) for each in templates)
             for topic in self.question.topics
@@ -268,15 +290,12 @@ class View:
         ranked = sorted(
             templates, key=lambda each: -sum(1 / uses[topic] for topic in self.question.shared(each.text))
         )
-        yield "Messages, with their counts and {columns}:"
         left = MESSAGE_TOKENS * self._room / sum(bool(each.templates) for each in self.shown)
-        for template in ranked:
-            line = f"{template.entries} {template.text[:TEMPLATE_CHARS]}"
-            left -= count_tokens(line)
+        for at, template in enumerate(ranked):
+            left -= count_tokens(_message_line(template))
             if left < 0:
-                self.is_whole = False
-                return
-            yield line
+                return ranked[:at]
+        return ranked
 
     def message_columns(self, source: Source) -> set[str]:
         """The columns that a log has beyond its fields."""
@@ -316,6 +335,10 @@ class View:
 
 def _is_message(source: Source, field: Field) -> bool:
     return bool(source.templates) and field.name == "message"
+
+
+def _message_line(template: Template) -> str:
+    return f"{template.entries} {template.text[:TEMPLATE_CHARS]}"
 
 
 def _statement(source: Source, columns: Sequence[_Column]) -> str:
