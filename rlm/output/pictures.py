@@ -18,6 +18,7 @@ from rlm_tools.values.dates import NO_YEAR
 
 _MOST_LABELS = 60
 _CHARS_ACROSS = 70
+_FEW_STEPS = 12
 _STYLE: Any = {
     "text.parse_math": False,  # "$5 to $9" is no formula
     "svg.fonttype": "none",  # the viewer has fonts for more scripts than matplotlib does
@@ -73,7 +74,7 @@ def _figure(chart: Chart, title: str) -> Figure:
     across.set_label_text(_short(chart.x))
     _mark_figures(along, chart)
     if is_time:
-        _mark_times(axes, moments)
+        _mark_times(axes, moments, places)
     elif names:
         _mark_names(across, names, lies_flat)
     if lies_flat:
@@ -107,9 +108,12 @@ def _as_moment(label: object) -> datetime | None:
         return None
 
 
+def _least_step(places: list[float]) -> float:
+    return min((b - a for a, b in pairwise(sorted(set(places)))), default=1)
+
+
 def _plot(axes: Any, chart: Chart, places: list[Any], lies_flat: bool) -> None:
-    step = min((b - a for a, b in pairwise(sorted(set(places)))), default=1)
-    width = 0.8 * step / len(chart.series)
+    width = 0.8 * _least_step(places) / len(chart.series)
     drawn = []
     for at, numbers in enumerate(chart.series.values()):
         heights = [float("nan") if number is None else float(number) for number in numbers]
@@ -125,8 +129,12 @@ def _plot(axes: Any, chart: Chart, places: list[Any], lies_flat: bool) -> None:
         axes.figure.legend(drawn, map(_short, chart.series), loc="outside right upper", frameon=False)
 
 
-def _mark_times(axes: Any, moments: list[datetime]) -> None:
+def _mark_times(axes: Any, moments: list[datetime], places: list[float]) -> None:
     axes.xaxis_date()
+    marked = sorted(set(places))
+    if len(marked) > 1 and marked[-1] - marked[0] <= _FEW_STEPS * _least_step(marked):
+        # Finer ticks would put a bar for 09:00 over 08:45.
+        axes.set_xticks(marked)
     axes.margins(x=0.01)  # or a tick beyond the data would run off the picture
     locator = axes.xaxis.get_major_locator()
     formatter: Any = ConciseDateFormatter(locator)  # type: ignore[no-untyped-call]

@@ -1,5 +1,6 @@
 import csv
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -72,6 +73,12 @@ def test_a_chart_puts_weekdays_in_order():
     code = 'FINAL(chart({"Friday": 9, "Monday": 1}, "day", "n"))'
     rows = json.loads(written(code, "a.json").read_bytes())["rows"]
     assert [row["day"] for row in rows] == ["Monday", "Friday"]
+
+
+def test_a_few_hours_are_marked_at_their_bars_alone():
+    code = 'FINAL(chart({"2024-03-02 08:00": 1, "2024-03-02 09:00": 3}, "hour", "n"))'
+    texts = etree.parse(written(code, "a.svg")).getroot().itertext()
+    assert [text for text in texts if re.fullmatch(r"\d\d:\d\d", text)] == ["08:00", "09:00"]
 
 
 def test_a_chart_puts_times_in_order():

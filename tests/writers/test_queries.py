@@ -186,6 +186,26 @@ def test_a_log_lacks_a_column_although_a_field_that_never_varies_was_not_shown(s
     assert (result.status, result.decision, result.warnings) == ("not_found", "allow", [])
 
 
+SENT, BROKEN = "SELECT SUM(sent_bytes) FROM app", "SELECT FROM"
+
+
+@pytest.mark.parametrize(
+    ("first", "others", "value"),
+    [
+        (SENT, (SENT, BROKEN, SENT, "SELECT SUM(sent_bytes * 1024) FROM app"), 365),
+        (SENT, (SENT, BROKEN, SENT, "SELECT MAX(sent_bytes) FROM app"), None),
+        (SENT, (SENT, BROKEN, BROKEN, BROKEN), None),
+        (BROKEN, (SENT, SENT, SENT, BROKEN), None),
+    ],
+    ids=["unopposed", "a rival", "too few", "not the first"],
+)
+def test_three_queries_of_a_log_are_enough_if_no_sound_one_differs(session, first, others, value):
+    replies = [first, Reply(others[0], others=others[1:])]
+    result = session({"app.log": LOG}, replies).ask("How many bytes were sent?")
+    assert result.value == value
+    assert any("Only 3 of 5" in warning for warning in result.warnings) == bool(value)
+
+
 def dock_log():
     messages = ["berth={berth} tonnes={n}", "Lost contact with {berth} for {n} s", "Group {n} boarded"]
     return "".join(

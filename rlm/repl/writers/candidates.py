@@ -64,6 +64,21 @@ def vote_among(candidates: Sequence[Candidate]) -> Vote | None:
     return None
 
 
+def unopposed(candidates: Sequence[Candidate]) -> list[Candidate]:
+    """A majority that has the first one's value, if each of the others has a fault or a doubt."""
+    sound = [each for each in candidates if not each.fault and not each.doubts]
+    if 2 * len(sound) <= len(candidates) or len(tally(sound)) > 1:
+        return []
+    if sound[0] is not candidates[0] or sound[0].is_absent:
+        return []
+    for each in sound:
+        each.warnings.append(
+            f"Only {len(sound)} of {len(candidates)} queries gave this result. "
+            "The others failed, or did not fit the question."
+        )
+    return sound
+
+
 def tally(candidates: Sequence[Candidate]) -> list[list[Candidate]]:
     """Candidates by their results, the largest group first. On a tie, the earlier one leads."""
     groups: list[list[Candidate]] = []

@@ -6,7 +6,7 @@ from typing import Any
 
 from rlm.models.protocol import Message
 from rlm.prompts import render
-from rlm.repl.writers.candidates import Candidate
+from rlm.repl.writers.candidates import Candidate, unopposed
 from rlm.repl.writers.query.doubts import doubts_about
 from rlm.repl.writers.query.mend import mended
 from rlm.repl.writers.query.parsed import Query
@@ -58,9 +58,12 @@ class QueryWriter:
         return self._trials.first(WAY, self.request, self._candidate)
 
     def attempts(self) -> Iterator[list[Candidate]]:
-        """The queries and then, for a caller that finds too few agreeing, a reading of the rows."""
+        """The queries and then, for a caller that finds too few agreeing, other grounds for one of them."""
         queries = self.candidates()
         yield queries
+        # Of other tables, queries fail where the question is hard. Of a log, by mixing up kinds of message.
+        if self._view.shows_log and self._trials.uses("unopposed"):
+            yield unopposed(queries)
         if self._trials.uses("rows"):
             yield second_opinion(self._trials, self._view, queries)
 
