@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from random import Random
 from typing import NamedTuple
 
@@ -30,7 +30,6 @@ RETRIED = 40
 _SURE = 0.8
 _EXAMPLES_A_LABEL = 2
 _ALL_EXAMPLES_CHARS = 2000
-_BIAS_POWER = 0.5
 _ITEMS_A_STEP = 16
 _RIDGE = 1.0
 _FOLDS = 10
@@ -75,7 +74,7 @@ class Labeller:
 
     def _find_examples(self, pilot: Sequence[str]) -> None:
         self._ask(pilot)
-        by_label = self._surest(self._calibrated()) if self._odds else {}
+        by_label = self._surest(self._scaled(_favouring_rare_labels)) if self._odds else {}
         # A label without an example would be at a disadvantage.
         if by_label and all(by_label.values()):
             self._examples = _in_turns(by_label)
@@ -175,10 +174,13 @@ class Labeller:
         return f"{text}, about {_duration(seconds_each * (self._planned - self._done))} left"
 
     def _calibrated(self) -> dict[str, Floats]:
-        """Marks down a label that gets high odds for any item. Only in part, since it may be common."""
+        return self._scaled(_against_favourites)
+
+    def _scaled(self, weights: Callable[[Floats], Floats]) -> dict[str, Floats]:
+        """The odds, times a weight for each label that follows from its mean odds."""
         odds = np.array(list(self._odds.values()), np.float32)
         if len(odds) >= CALIBRATED_FROM:
-            odds /= np.maximum(odds.mean(axis=0), 0.01) ** _BIAS_POWER
+            odds *= weights(odds.mean(axis=0))
         return {text: row / row.sum() for text, row in zip(self._odds, odds, strict=True)}
 
     def _best(self, scores: Mapping[str, Floats]) -> dict[str, str | Failed]:
@@ -206,6 +208,18 @@ class Labeller:
             guessed[held] = marks[_ridge(inputs[~held], odds[~held], inputs[held]).argmax(axis=1)]
         errors = guessed - marks[odds.argmax(axis=1)]
         return float((abs(errors.mean(axis=0)) + 2 * errors.std(axis=0) / len(odds) ** 0.5).max())
+
+
+def _against_favourites(means: Floats) -> Floats:
+    """Marks down a label that gets more than an even share. A rare one is not marked up: it may be rare."""
+    weights: Floats = 1 / np.maximum(means, 1 / len(means))
+    return weights
+
+
+def _favouring_rare_labels(means: Floats) -> Floats:
+    """So that each label finds an example."""
+    weights: Floats = 1 / np.sqrt(np.maximum(means, 0.01))
+    return weights
 
 
 def _in_turns(by_label: Mapping[str, list[str]]) -> dict[str, str]:
