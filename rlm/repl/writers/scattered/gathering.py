@@ -5,6 +5,7 @@ about one line at a time.
 """
 
 from collections.abc import Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from rlm.prompts import render
@@ -22,6 +23,7 @@ LEAST_SUBJECT_ODDS = 0.25
 LEAST_PLAN_ODDS = 0.03
 PLAN_LEAD = 3
 SURE_OF_PLANS = 0.8
+TRIED_SENTENCES = 3
 _SENTENCE_CHARS = 200
 
 
@@ -52,7 +54,7 @@ def _table(trials: Trials, series: Series) -> Source:
     anchor, pattern = series.form.anchor, series.form.pattern(series.place)
     store = TextTables(trials.job.corpus, record_nothing).sentences(anchor).extract(pattern).as_store()
     store.heading.title = ""
-    sentence, figure = _sample(series)
+    sentence, figure = _samples(series)[0]
     code = f"sentences({anchor!r}).extract({pattern!r})"
     return Source("figures", store, code, hidden=("text",), gathered=f'those like {figure} in "{sentence}"')
 
@@ -65,21 +67,29 @@ def _is_on_subject(trials: Trials, form: Form) -> bool:
 
 def _of_the_kind_asked_for(trials: Trials, options: Sequence[Series]) -> list[Series]:
     """The facts or the plans, where there are both."""
-    odds = [_odds_of_plan(trials, *_sample(each)) for each in options]
-    limit = max(LEAST_PLAN_ODDS, PLAN_LEAD * min(odds))
-    facts = [each for each, share in zip(options, odds, strict=True) if share < limit]
-    plans = [each for each in options if each not in facts]
+    plans = _plans_among(trials, options)
+    facts = [each for each in options if each not in plans]
     wants_plans = _odds_of_plan(trials, trials.job.question, "") if plans else 0
     if wants_plans <= 0.5:
         return facts
     return plans if wants_plans >= SURE_OF_PLANS else list(options)
 
 
-def _sample(series: Series) -> tuple[str, str]:
-    """A sentence and its figure, which it should hold only once."""
-    members, place = series.form.members, series.place
-    member = next((each for each in members if each.figures.count(each.figures[place]) == 1), members[0])
-    return clip(member.sentence, width=_SENTENCE_CHARS), member.figures[place]
+def _plans_among(trials: Trials, options: Sequence[Series]) -> list[Series]:
+    """The odds swing with a sentence's name and figures. So if one shows no plan, the next is tried."""
+    for samples in islice(zip(*map(_samples, options), strict=False), TRIED_SENTENCES):
+        odds = [_odds_of_plan(trials, *sample) for sample in samples]
+        limit = max(LEAST_PLAN_ODDS, PLAN_LEAD * min(odds))
+        if plans := [each for each, share in zip(options, odds, strict=True) if share >= limit]:
+            return plans
+    return []
+
+
+def _samples(series: Series) -> list[tuple[str, str]]:
+    """Each sentence with its figure. Those that hold it only once come first."""
+    place = series.place
+    members = sorted(series.form.members, key=lambda each: each.figures.count(each.figures[place]) > 1)
+    return [(clip(each.sentence, width=_SENTENCE_CHARS), each.figures[place]) for each in members]
 
 
 def _odds_of_plan(trials: Trials, text: str, figure: str) -> float:

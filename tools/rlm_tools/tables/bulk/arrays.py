@@ -22,6 +22,23 @@ def buffers_of(texts: Any) -> tuple[Any, Any]:
     return np.frombuffer(data or b"", np.uint8)[offsets[0] : offsets[-1]], offsets - offsets[0]
 
 
+class CompressedTexts:
+    """Keeps the strings' lengths, since their offsets would not compress, and can outweigh the text."""
+
+    def __init__(self, texts: Any) -> None:
+        one_array = texts.chunk(0) if texts.num_chunks == 1 else texts.combine_chunks()
+        data, offsets = buffers_of(one_array.fill_null("") if texts.null_count else one_array)
+        lengths = np.diff(offsets)
+        self._lengths = lengths.astype(np.min_scalar_type(lengths.max(initial=0)))
+        self._data = pa.compress(data, "lz4", asbytes=True)
+
+    def unpacked(self) -> Any:
+        offsets = np.zeros(len(self._lengths) + 1, np.int32)
+        np.cumsum(self._lengths, dtype=np.int32, out=offsets[1:])
+        data = pa.decompress(self._data, int(offsets[-1]), "lz4")
+        return pa.Array.from_buffers(pa.string(), len(self._lengths), [None, pa.py_buffer(offsets), data])
+
+
 def as_texts(parts: list[Any]) -> Sequence[str]:
     """Empties `parts`."""
     if sum(map(len, parts)) <= FEW_TEXTS:

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.logs.entries import UNSEEN
-from rlm_tools.tables.bulk.arrays import as_texts, buffers_of
+from rlm_tools.tables.bulk.arrays import CompressedTexts, as_texts, buffers_of
 from rlm_tools.tables.bulk.numpy_arrays import as_array
 from rlm_tools.tables.bulk.shapes import read_large_column
 from rlm_tools.tables.columns import Column, ColumnFormat
@@ -97,19 +97,17 @@ def from_records(records: Iterable[Record]) -> Piece:
 
 
 def compressed(table: Any) -> Callable[[str], Any]:
-    """The columns of an Arrow table by name, at a third of the memory."""
-    sink, names = pa.BufferOutputStream(), {name: at for at, name in enumerate(table.column_names)}
-    with pa.ipc.new_stream(
-        sink, table.schema, options=pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
-    ) as out:
-        out.write_table(table)
-    packed = sink.getvalue().to_pybytes()
+    """The columns of an Arrow table by name. Texts take about a quarter of the memory."""
+    kept = {
+        name: CompressedTexts(cells) if cells.type == pa.string() else cells
+        for name, cells in zip(table.column_names, table.columns, strict=True)
+    }
 
     def column(name: str) -> Any:
-        if name not in names:
-            return None
-        options = pa.ipc.IpcReadOptions(included_fields=[names[name]], use_threads=False)
-        return pa.ipc.open_stream(packed, options=options).read_all().column(0).combine_chunks()
+        cells = kept.get(name)
+        if isinstance(cells, CompressedTexts):
+            return cells.unpacked()
+        return None if cells is None else cells.combine_chunks()
 
     return column
 
