@@ -152,6 +152,18 @@ def test_an_unsure_not_stated_is_weighed_against_samples(session):
     assert result.decision != "allow"
 
 
+def test_a_query_that_finds_no_column_does_not_make_failed_readings_a_not_found(session, sure):
+    invented = Reply("seven owls", others=("seven owls",) * 3)
+    result = session(NOTE, ["tally", sure("NONE"), "seven owls", invented]).ask("How many are rude?")
+    assert (result.status, result.answer) == ("stuck", None)
+
+
+def test_lines_to_be_labelled_may_go_by_another_name(session, sure):
+    query = sure("SELECT COUNT(*) FROM tickets WHERE LABEL(text, 'rude', 'kind') = 'rude'")
+    files = {"mail.txt": "Go away.\nThank you.\nBless you.\n"}
+    assert session(files, ["tally", query, "rude", "kind", "kind"]).ask("How many are rude?").value == 1
+
+
 def test_an_unsure_choice_tries_both_ways(session, sure):
     unsure = Reply("lookup", odds={"lookup": 0.6, "tally": 0.4})
     replies = [unsure, "NONE", sure("SELECT COUNT(*) FROM mentions WHERE phrase = 'the'")]

@@ -8,6 +8,7 @@ from rlm.models.protocol import Request
 from rlm.records import DISAGREEMENT, Alternative
 from rlm.repl.cells import HostFunctions, answer_text
 from rlm.repl.writers.candidates import Candidate, Vote, representative, tally, vote_among
+from rlm.repl.writers.reading.reader import WAY as READING
 from rlm.repl.writers.trials import Trials
 from rlm.repl.writers.ways import Ways
 from rlm.run.draft import Draft
@@ -55,6 +56,10 @@ def decided(trials: Trials, attempts: Iterator[list[Candidate]], notes: Sequence
         share, group = max(found, key=lambda vote: vote.share)
     else:
         share, group = min(absent, key=lambda vote: vote.share, default=Vote(0.0, []))
+        readings = [each for each in trials.tried if each.way == READING]
+        # Only a reading can tell that a text holds no answer, whatever a query has said of its tables.
+        if readings and not any(each.is_absent for each in readings):
+            share, group = 0.0, []
     draft = _draft(trials, group, is_agreed=share >= threshold)
     draft.notes += notes
     record = {"agreement": share, "candidates": [each.record() for each in trials.tried]}

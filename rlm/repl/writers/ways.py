@@ -61,7 +61,9 @@ class Ways:
         for way in likely:
             yield from self._read(may_be_tally) if way == "lookup" else self._query_text()
         # Only a reading can tell that the text holds no answer.
-        if "lookup" not in likely and not any(each.cell for each in self._trials.tried):
+        tried = self._trials.tried
+        is_open = any(each.is_absent for each in tried) or not any(each.cell for each in tried)
+        if "lookup" not in likely and is_open:
             yield from self._read(may_be_tally)
 
     def _has_prose(self) -> bool:

@@ -63,6 +63,7 @@ class Names:
             return
         near = [each for each in self._sources if fuzz.ratio(name, each) >= _NEAR_NAME]
         near = near or [each for each in self._sources if set(stems(name)) < set(stems(each))]
+        near = near or self._tables_to_label()
         # With one table, there is no doubt which is meant, unless the query joins it to another.
         written = {each.name for each in self._query.tree.find_all(exp.Table)}
         is_alone = len(self._sources) == len(written) == 1
@@ -73,6 +74,12 @@ class Names:
             part = "this" if isinstance(each, exp.Table) else "table"
             if each.text(part).lower() == name:
                 each.set(part, exp.parse_identifier(quoted(near[0] if near else next(iter(self._sources)))))
+
+    def _tables_to_label(self) -> list[str]:
+        """A model that has items labelled names their table for what they are, as in FROM tickets."""
+        calls = [each for each in self._query.tree.find_all(exp.Anonymous) if each.name.upper() == "LABEL"]
+        columns = {column.name.lower() for call in calls for column in call.find_all(exp.Column)}
+        return [name for name, source in self._sources.items() if columns and columns <= source.fields.keys()]
 
     def _mend_column(self, column: exp.Column) -> None:
         name, qualifier = column.name.lower(), column.table.lower()

@@ -37,7 +37,10 @@ def text_sources(corpus: Corpus) -> Iterator[Source]:
         sections = headings["heading"]
         yield Source("headings", headings.as_store(), "headings()")
     if corpus.size <= MAX_BYTES and not sections and is_list(corpus):
-        yield Source("lines", tools.text_lines().as_store(), "text_lines()")
+        lines = tools.text_lines().as_store()
+        # Shown no column of kinds, a model takes it that they cannot be counted.
+        lines.heading.title = "LABEL(text, ...) sorts the lines into any kinds, by meaning"
+        yield Source("lines", lines, "text_lines()")
     # Its rows depend on the phrase that the query names, so these only show what its columns hold.
     columns: dict[str, list[object]] = {"phrase": ["any word or words"]}
     if sections:
