@@ -114,7 +114,8 @@ class Labeller:
         estimate = (
             f"An estimate: the model labelled {len(self._odds):,} of {len(texts):,} items, and the others "
             "took the labels of those like them. "
-            f"That may put a count off by up to {math.ceil(spread * len(guessed)):,}."
+            f"That may put a count off by up to {math.ceil(spread * len(guessed)):,}, "
+            "and the model's own mistakes by more."
         )
         return Labelled(self._best({**guessed, **self._calibrated()}), estimate)
 
@@ -212,14 +213,12 @@ class Labeller:
 
 def _against_favourites(means: Floats) -> Floats:
     """Marks down a label that gets more than an even share. A rare one is not marked up: it may be rare."""
-    weights: Floats = 1 / np.maximum(means, 1 / len(means))
-    return weights
+    return np.reciprocal(np.maximum(means, 1 / len(means)), dtype=np.float32)
 
 
 def _favouring_rare_labels(means: Floats) -> Floats:
     """So that each label finds an example."""
-    weights: Floats = 1 / np.sqrt(np.maximum(means, 0.01))
-    return weights
+    return np.reciprocal(np.sqrt(np.maximum(means, 0.01)), dtype=np.float32)
 
 
 def _in_turns(by_label: Mapping[str, list[str]]) -> dict[str, str]:

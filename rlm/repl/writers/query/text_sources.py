@@ -9,7 +9,7 @@ from rlm_tools.results.touch import record_nothing
 from rlm_tools.tables.store import Computed, Heading
 from rlm_tools.tables.text_tables import TextTables
 
-PHRASE_TABLE = "mentions"
+LINE_TABLE, PHRASE_TABLE = "lines", "mentions"
 # Finding headings and listing lines takes seconds from here on.
 MAX_BYTES = 5_000_000
 _ITEM_CHARS = 2000
@@ -40,7 +40,7 @@ def text_sources(corpus: Corpus) -> Iterator[Source]:
         lines = tools.text_lines().as_store()
         # Shown no column of kinds, a model takes it that they cannot be counted.
         lines.heading.title = "LABEL(text, ...) sorts the lines into any kinds, by meaning"
-        yield Source("lines", lines, "text_lines()")
+        yield Source(LINE_TABLE, lines, "text_lines()")
     # Its rows depend on the phrase that the query names, so these only show what its columns hold.
     columns: dict[str, list[object]] = {"phrase": ["any word or words"]}
     if sections:

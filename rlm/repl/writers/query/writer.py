@@ -13,6 +13,7 @@ from rlm.repl.writers.query.parsed import Query
 from rlm.repl.writers.query.program import program, schema_columns
 from rlm.repl.writers.query.rows import second_opinion
 from rlm.repl.writers.query.sources import Source
+from rlm.repl.writers.query.text_sources import LINE_TABLE
 from rlm.repl.writers.query.view import View
 from rlm.repl.writers.trials import Trials
 from rlm.run.schema import mismatch
@@ -51,7 +52,9 @@ class QueryWriter:
         if self._gathered:
             return "gathered"
         if self._view.shown[0].code or self._view.shown[0].is_example:
-            return "query_text"
+            return (
+                "query_lines" if any(each.name == LINE_TABLE for each in self._view.shown) else "query_text"
+            )
         return "query_logs" if self._view.shows_log else "query_tables"
 
     def first(self) -> Candidate:
