@@ -8,12 +8,17 @@ from rlm.models.protocol import Reply, Request
 from rlm.prompts import render
 from rlm.subcalls.asking import Asker, packs
 from rlm_sandbox import Failed, HostFunctionError
+from rlm_tools.text.sentences import split_sentences
 from rlm_tools.text.tokens import count_tokens
+from rlm_tools.text.words import content_stems
 
 # The number, the colon and the line end of one line of a reply.
 LINE_TOKENS = 6
 
 _NUMBERED = re.compile(r"^\W*?(\d{1,6})[*`\"]*\s*[:.)=|-](.+)$", re.MULTILINE)
+_ID = re.compile(r"^[^\W\d]{0,8}[-#]?\d+[:.)] (?=\S)")
+# Fewer figures than this may all differ by chance, as ratings do.
+_IDS_FROM = 30
 _DECORATION = " \t\r\n\"'`*_.,"
 
 
@@ -32,15 +37,35 @@ def classify(
         raise HostFunctionError("give at least two labels, which differ by more than case")
     # On one line each, so that no item can pose as the next.
     texts = [" ".join(item.split()) for item in items]
+    is_small = asker.caller.profile.is_small
+    if is_small:
+        texts = _without_ids(texts)
     different = [text for text in dict.fromkeys(texts) if text]
-    if asker.caller.profile.is_small:
+    if is_small:
         from rlm.subcalls.odds import ESTIMATED_FROM, Labeller  # It needs numpy, which is slow to import.
 
         embedder = encoder(EMBEDDER, notify) if len(different) >= ESTIMATED_FROM else None
-        found, estimate = Labeller(asker, labels, question).label(different, embedder)
+        labeller = Labeller(asker, labels, _about_one_item(question, labels))
+        found, estimate = labeller.label(different, embedder)
     else:
         found, estimate = _in_batches(asker, different, labels, question), None
     return [found[text] if text else Failed("the item is empty") for text in texts], estimate
+
+
+def _without_ids(texts: list[str]) -> list[str]:
+    """An id before every item says nothing, and takes a small model as long to read as several words."""
+    found = [_ID.match(text) for text in texts if text]
+    if len(found) < _IDS_FROM or len({each[0] for each in found if each}) < len(found):
+        return texts
+    return [_ID.sub("", text) for text in texts]
+
+
+def _about_one_item(question: str, labels: Mapping[str, str]) -> str:
+    """After a sentence that lists the labels, a closing question about all items draws the model to one."""
+    *before, last = [text for _, text in split_sentences([" ".join(question.split())])] or [""]
+    task = " ".join(before)
+    named = sum(not set(content_stems(label)).isdisjoint(content_stems(task)) for label in labels)
+    return task if named > 1 and last.endswith(("?", "？", "؟")) else question
 
 
 def _in_batches(

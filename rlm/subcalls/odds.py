@@ -1,8 +1,9 @@
 """Labels from a small model's odds, one item a call. Of many items, most are labelled by their likeness."""
 
 import math
+import re
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from random import Random
 from typing import NamedTuple
 
@@ -10,8 +11,10 @@ import numpy as np
 
 from rlm.errors import RLMError
 from rlm.models.bert import Encoder, Floats
-from rlm.models.protocol import Message, Request
+from rlm.models.protocol import Message, Reply, Request
+from rlm.models.remote.wire import choice_grammar
 from rlm.prompts import render, worked_examples
+from rlm.subcalls import likeness
 from rlm.subcalls.asking import Asker
 from rlm_sandbox import Failed
 from rlm_tools.results.found import clip
@@ -19,11 +22,11 @@ from rlm_tools.results.found import clip
 # From this many different items on, the model labels a sample and the doubtful ones.
 ESTIMATED_FROM = 500
 SAMPLE = 180
-DOUBTFUL_SHARE = 0.06
+DOUBTFUL_SHARE = 0.05
 # Fewer items than this say nothing of the model's bias, and hold too few examples.
 CALIBRATED_FROM = 30
-# So many items are labelled first, to find examples among them.
-PILOT = 40
+# So many items are labelled first, each with a reason, to find examples among them.
+PILOT = 32
 # So many are then labelled with those examples, to find better ones. The least sure are asked about again.
 TRIAL = 100
 RETRIED = 40
@@ -31,8 +34,7 @@ _SURE = 0.8
 _EXAMPLES_A_LABEL = 2
 _ALL_EXAMPLES_CHARS = 2000
 _ITEMS_A_STEP = 16
-_RIDGE = 1.0
-_FOLDS = 10
+_REASON = r'[^=\n]{1,80} "= "'
 
 
 class Labelled(NamedTuple):
@@ -74,9 +76,9 @@ class Labeller:
 
     def _find_examples(self, pilot: Sequence[str]) -> None:
         self._ask(pilot)
-        by_label = self._surest(self._scaled(_favouring_rare_labels)) if self._odds else {}
-        # A label without an example would be at a disadvantage.
-        if by_label and all(by_label.values()):
+        by_label = self._surest({text: np.array(odds, np.float32) for text, odds in self._odds.items()})
+        # Examples of one label alone would teach the model to give no other.
+        if sum(map(bool, by_label.values())) > 1:
             self._examples = _in_turns(by_label)
             self._odds = {text: self._odds[text] for text in self._examples}
 
@@ -105,8 +107,8 @@ class Labeller:
         self._label_each(Random(0).sample(texts, SAMPLE), texts, later_calls=doubtful)
         if len(self._odds) < SAMPLE / 2:
             return Labelled(dict.fromkeys(texts, next(iter(self._failed.values()))))
-        vectors = dict(zip(texts, embedder.embed(texts), strict=True))
-        spread = self._spread(vectors)
+        vectors = dict(zip(texts, likeness.features(texts, embedder), strict=True))
+        spread = likeness.spread(*self._known(vectors))
         scores = self._predicted(vectors)
         margins = {text: float(np.diff(np.sort(row)[-2:])[0]) for text, row in scores.items()}
         self._ask(sorted(margins, key=margins.__getitem__)[:doubtful])
@@ -120,7 +122,7 @@ class Labeller:
         return Labelled(self._best({**guessed, **self._calibrated()}), estimate)
 
     def request(self, text: str) -> Request:
-        """A small model follows worked examples, and not an instruction."""
+        """Without examples of the task itself, a small model labels well only after it has given a reason."""
         if self._examples:
             return self._request_after_examples(text)
         fixed = worked_examples("subcalls/label")
@@ -129,8 +131,9 @@ class Labeller:
         return Request(
             messages,
             self._asker.caller.profile.reply_tokens,
-            choices=tuple(self._labels),
+            grammar=choice_grammar(self._labels, after=_REASON),
             fixed_messages=len(fixed),
+            with_probability=True,
         )
 
     def _request_after_examples(self, text: str) -> Request:
@@ -156,16 +159,18 @@ class Labeller:
             ):
                 if isinstance(reply, RLMError):
                     self._failed[text] = Failed(str(reply))
-                    continue
-                said = reply.text.rpartition(":")[2].strip(" \n\"'`*.").casefold()
-                odds = [
-                    reply.odds.get(label, float(label == reply.text or label.casefold() == said))
-                    for label in self._labels
-                ]
-                if any(odds):
+                elif any(odds := self._odds_in(reply)):
                     self._odds[text] = odds
                 else:
                     self._failed[text] = Failed("the model gave none of the labels")
+
+    def _odds_in(self, reply: Reply) -> list[float]:
+        """Where the reply has none, the label that it ends in is as likely as the reply itself."""
+        if reply.odds:
+            return [reply.odds.get(label, 0.0) for label in self._labels]
+        text = reply.text.rstrip(" \n\"'`*.")
+        endings = (re.compile(rf"(?i)(?:^|[=:])\W*{re.escape(label.rstrip('.'))}$") for label in self._labels)
+        return [(reply.probability or 1.0) if ending.search(text) else 0.0 for ending in endings]
 
     def _progress(self) -> str:
         text = f"{self._done:,} of {self._planned:,}"
@@ -175,50 +180,27 @@ class Labeller:
         return f"{text}, about {_duration(seconds_each * (self._planned - self._done))} left"
 
     def _calibrated(self) -> dict[str, Floats]:
-        return self._scaled(_against_favourites)
-
-    def _scaled(self, weights: Callable[[Floats], Floats]) -> dict[str, Floats]:
-        """The odds, times a weight for each label that follows from its mean odds."""
-        odds = np.array(list(self._odds.values()), np.float32)
+        """Marks down a label that gets over an even share. A rare one is not marked up: it may be rare."""
+        odds = np.array([np.divide(row, sum(row)) for row in self._odds.values()], np.float32)
         if len(odds) >= CALIBRATED_FROM:
-            odds *= weights(odds.mean(axis=0))
+            odds /= np.maximum(odds.mean(axis=0), 1 / len(self._labels))
         return {text: row / row.sum() for text, row in zip(self._odds, odds, strict=True)}
 
     def _best(self, scores: Mapping[str, Floats]) -> dict[str, str | Failed]:
         names = list(self._labels)
         return {text: names[int(row.argmax())] for text, row in scores.items()}
 
+    def _known(self, vectors: Mapping[str, Floats]) -> tuple[Floats, Floats]:
+        """The vectors of the items that the model has labelled, and a mark for each one's label."""
+        odds = self._calibrated()
+        marks = np.eye(len(self._labels), dtype=np.float32)[[row.argmax() for row in odds.values()]]
+        return np.array([vectors[text] for text in odds]), marks
+
     def _predicted(self, vectors: Mapping[str, Floats]) -> dict[str, Floats]:
         """Scores for the items that the model has not labelled."""
-        known = self._calibrated()
-        others = [text for text in vectors if text not in known]
-        rows = _ridge(
-            np.array([vectors[text] for text in known]),
-            np.array(list(known.values())),
-            np.array([vectors[text] for text in others]),
-        )
+        others = [text for text in vectors if text not in self._odds]
+        rows = likeness.scores(*self._known(vectors), np.array([vectors[text] for text in others]))
         return dict(zip(others, rows, strict=True))
-
-    def _spread(self, vectors: Mapping[str, Floats]) -> float:
-        """The share by which a count may be off, from guessing each part of the sample by the rest."""
-        known = self._calibrated()
-        inputs, odds = np.array([vectors[text] for text in known]), np.array(list(known.values()))
-        marks, guessed = np.eye(odds.shape[1]), np.zeros(odds.shape)
-        for fold in range(_FOLDS):
-            held = np.arange(len(odds)) % _FOLDS == fold
-            guessed[held] = marks[_ridge(inputs[~held], odds[~held], inputs[held]).argmax(axis=1)]
-        errors = guessed - marks[odds.argmax(axis=1)]
-        return float((abs(errors.mean(axis=0)) + 2 * errors.std(axis=0) / len(odds) ** 0.5).max())
-
-
-def _against_favourites(means: Floats) -> Floats:
-    """Marks down a label that gets more than an even share. A rare one is not marked up: it may be rare."""
-    return np.reciprocal(np.maximum(means, 1 / len(means)), dtype=np.float32)
-
-
-def _favouring_rare_labels(means: Floats) -> Floats:
-    """So that each label finds an example."""
-    return np.reciprocal(np.sqrt(np.maximum(means, 0.01)), dtype=np.float32)
 
 
 def _in_turns(by_label: Mapping[str, list[str]]) -> dict[str, str]:
@@ -229,16 +211,6 @@ def _in_turns(by_label: Mapping[str, list[str]]) -> dict[str, str]:
 
 def _item(text: str) -> Message:
     return {"role": "user", "content": render("subcalls/classify_items", items=[text], again=False)}
-
-
-def _ridge(inputs: Floats, targets: Floats, queries: Floats) -> Floats:
-    centre, base = inputs.mean(axis=0), targets.mean(axis=0)
-    inputs = inputs - centre
-    weights = np.linalg.solve(
-        inputs.T @ inputs + _RIDGE * np.eye(inputs.shape[1]), inputs.T @ (targets - base)
-    )
-    scores: Floats = (queries - centre) @ weights + base
-    return scores
 
 
 def _duration(seconds: float) -> str:

@@ -7,6 +7,8 @@ import pytest
 
 import rlm
 from rlm.models.encoders import EMBEDDER
+from rlm.subcalls import likeness
+from rlm.subcalls.odds import PILOT
 from rlm.testing import Reply, ScriptedModel
 from tests.support.calls import FunctionModel
 from tests.support.scripts import fenced
@@ -61,14 +63,28 @@ def test_of_many_items_the_model_labels_few_and_the_answer_says_so(models, tmp_p
 
     model = FunctionModel(reply)
     result = rlm.analyze("How many are about the sea?", path, model, profile="small")
-    labelled = {request.messages[-1]["content"].split()[-1] for request in model.requests[41:]}
+    labelled = {request.messages[-1]["content"].split()[-1] for request in model.requests[1 + PILOT :]}
     assert result.value == 250
     assert 250 < len(model.requests) <= 1000 / 3
     assert f"An estimate: the model labelled {len(labelled)} of 1,000" in result.warnings[0]
 
 
+def test_doubtful_items_do_not_all_go_to_the_commonest_label():
+    # Nothing tells the items apart, so the best guess for each is the commoner label.
+    chance = np.random.default_rng(0)
+    known, others = (0.02 * chance.standard_normal((count, 20), np.float32) for count in (100, 1000))
+    marks = np.eye(2, dtype=np.float32)[[0] * 70 + [1] * 30]
+    assert likeness.scores(known, marks, others).argmax(axis=1).sum() == pytest.approx(300, abs=60)
+
+
+def test_items_on_one_topic_are_told_apart_by_their_wording():
+    texts = [f"{opening} boat {n}" for n in range(40) for opening in ("where is", "who owns")]
+    vectors, marks = likeness.features(texts, ByTopic()), np.eye(2, dtype=np.float32)[[0, 1] * 20]
+    assert list(likeness.scores(vectors[:40], marks, vectors[40:]).argmax(axis=1)) == [0, 1] * 20
+
+
 class ByNumber:
-    """Gives item n the odds `odds_of(n)` for the label "a"."""
+    """Gives item n the odds `odds_of(n)` for the label "a", or a reason and the likelier label."""
 
     name = "scripted"
 
@@ -77,45 +93,90 @@ class ByNumber:
 
     def complete(self, request):
         self.requests.append(request)
-        odds = self.odds_of(int(request.messages[-1]["content"].split()[-1]))
-        return Reply("a" if odds > 0.5 else "b", odds={"a": odds, "b": 1 - odds})
+        odds = self.odds_of(number_in(request))
+        label = "a" if odds > 0.5 else "b"
+        if request.choices:
+            return Reply(label, odds={"a": odds, "b": 1 - odds})
+        return Reply(f"It is a number. = {label}", probability=max(odds, 1 - odds))
 
 
-ITEMS = [f"item {n}" for n in range(40)]
+ITEMS = [f"item {n}" for n in range(PILOT)]
+
+
+def number_in(request):
+    return int(request.messages[-1]["content"].split()[-1])
 
 
 def examples_in(request):
     return [message["content"].removeprefix("Text: ") for message in request.messages[1:-1]]
 
 
+def evenly():
+    return ByNumber(lambda n: (n + 0.5) / 32)
+
+
 def test_a_label_that_is_favoured_for_every_item_is_marked_down(functions):
-    classify = functions(ByNumber(lambda n: 0.99 if n < 30 else 0.6), profile="small")["classify"]
-    assert classify(ITEMS, ["a", "b"]) == ["a"] * 30 + ["b"] * 10
+    model = ByNumber(lambda n: 0.99 if n < 24 else 0.6 if n < 30 else 0.3)
+    assert functions(model, profile="small")["classify"](ITEMS, ["a", "b"]) == ["a"] * 24 + ["b"] * 8
 
 
 def test_the_surest_items_are_the_examples_for_the_others_and_are_not_kept_on_disk(functions):
-    model = ByNumber(lambda n: (n + 0.5) / 40)
-    assert functions(model, profile="small")["classify"](ITEMS, ["a", "b"]) == ["b"] * 20 + ["a"] * 20
-    assert examples_in(model.requests[40]) == ["item 39", "a", "item 0", "b", "item 38", "a", "item 1", "b"]
-    assert [request.fixed_messages for request in model.requests[40:]] == [0] * len(model.requests[40:])
+    model = evenly()
+    assert functions(model, profile="small")["classify"](ITEMS, ["a", "b"]) == ["b"] * 16 + ["a"] * 16
+    later = model.requests[PILOT:]
+    assert examples_in(later[0]) == ["item 31", "a", "item 0", "b", "item 30", "a", "item 1", "b"]
+    assert {request.fixed_messages for request in later} == {0}
 
 
 def test_unsure_items_and_the_first_examples_are_asked_about_again_with_better_examples(functions):
-    model = ByNumber(lambda n: (n + 0.5) / 40)
+    model = evenly()
     functions(model, profile="small")["classify"](ITEMS, ["a", "b"])
-    again = model.requests[40 + 36 :]
-    numbers = {int(request.messages[-1]["content"].split()[-1]) for request in again}
-    assert numbers == {0, 1, 38, 39, *range(8, 32)}
-    assert examples_in(again[0]) == ["item 37", "a", "item 2", "b", "item 36", "a", "item 3", "b"]
+    again = model.requests[PILOT + 28 :]
+    assert set(map(number_in, again)) == {0, 1, 30, 31, *range(6, 26)}
+    assert examples_in(again[0]) == ["item 29", "a", "item 2", "b", "item 28", "a", "item 3", "b"]
 
 
-def test_without_an_example_of_each_label_no_item_is_asked_about_twice(functions):
+def test_a_label_that_no_item_gets_does_not_cost_the_others_their_examples(functions):
+    model = evenly()
+    assert functions(model, profile="small")["classify"](ITEMS, ["a", "b", "c"]) == ["b"] * 16 + ["a"] * 16
+    assert set(examples_in(model.requests[-1])[1::2]) == {"a", "b"}
+
+
+def test_with_examples_of_one_label_only_no_item_is_asked_about_twice(functions):
     model = ByNumber(lambda n: 0.99)
-    assert functions(model, profile="small")["classify"](ITEMS, ["a", "b"]) == ["a"] * 40
-    assert len(model.requests) == 40
+    assert functions(model, profile="small")["classify"](ITEMS, ["a", "b"]) == ["a"] * 32
+    assert len(model.requests) == 32
 
 
 def test_a_limit_of_one_call_an_item_is_enough(functions):
-    model = ByNumber(lambda n: (n + 0.5) / 40)
-    classify = functions(model, profile="small", max_sub_calls=40)["classify"]
-    assert classify(ITEMS, ["a", "b"]) == ["b"] * 20 + ["a"] * 20
+    classify = functions(evenly(), profile="small", max_sub_calls=32)["classify"]
+    assert classify(ITEMS, ["a", "b"]) == ["b"] * 16 + ["a"] * 16
+
+
+@pytest.mark.parametrize("reply", ["It is not urgent. = urgent", "Label: **Urgent**.", "urgent"])
+def test_the_label_is_the_one_that_ends_the_reply(functions, reply):
+    classify = functions(FunctionModel(lambda text: reply), profile="small")["classify"]
+    assert classify(["fire"], ["not urgent", "urgent"]) == ["urgent"]
+
+
+@pytest.mark.parametrize(("form", "shown"), [("T-{n}: item {n}", "item 7"), ("5: item {n}", "5: item 7")])
+def test_ids_are_not_shown_but_figures_that_repeat_are(functions, form, shown):
+    model = ByNumber(lambda n: 0.99)
+    functions(model, profile="small")["classify"]([form.format(n=n) for n in range(32)], ["a", "b"])
+    assert any(request.messages[-1]["content"].endswith(f"Text: {shown}") for request in model.requests)
+
+
+@pytest.mark.parametrize(
+    ("question", "shown"),
+    [
+        ("Each is about rooms or food. How many are about food?", "Each is about rooms or food."),
+        ("Es geht um rooms oder food. Wie viele?", "Es geht um rooms oder food."),
+        ("Each is about rooms or food. Count drinks as food.", None),
+        ("These are from May. How many are about food?", None),
+        ("Is it about rooms or food?", None),
+    ],
+)
+def test_a_closing_question_about_all_items_is_not_asked_of_each(functions, question, shown):
+    model = FunctionModel(lambda text: "food")
+    functions(model, profile="small")["classify"](["soup"], ["rooms", "food"], question)
+    assert model.requests[0].messages[-1]["content"].splitlines()[1] == (shown or question)

@@ -27,7 +27,7 @@ def reading(quote, answer):
 
 # A small model first labels 40 items under a prompt of their own, and four of them become its examples.
 # Four others replace those later, so the first four are asked about again.
-@pytest.mark.parametrize(("profile", "calls", "prompts"), [("general", 25, 1), ("small", 40 + 996 + 4, 2)])
+@pytest.mark.parametrize(("profile", "calls", "prompts"), [("general", 25, 1), ("small", 32 + 996 + 4, 2)])
 def test_a_thousand_items_are_classified_within_the_defaults(functions, profile, calls, prompts):
     model = FunctionModel(by_parity)
     items = [f"item {n}" for n in range(1000)]

@@ -84,11 +84,12 @@ def features(sent: dict[str, Any]) -> set[str]:
     return {*sent, *sent.get("extra_body", ()), *(message["role"] for message in sent["messages"])}
 
 
-def choice_grammar(choices: Iterable[str]) -> str:
-    """GBNF for exactly one of `choices`."""
+def choice_grammar(choices: Iterable[str], after: str = "") -> str:
+    """GBNF for exactly one of `choices`. `after` is GBNF for what comes before it."""
     # JSON's escapes are GBNF's, but for these two.
     literals = (json.dumps(re.sub("[\b\f]", " ", choice), ensure_ascii=False) for choice in choices)
-    return "root ::= " + " | ".join(literals)
+    choice = " | ".join(literals)
+    return f"root ::= {after} ({choice})" if after else f"root ::= {choice}"
 
 
 def _with_choices_in_json(request: Request) -> Request:
