@@ -25,7 +25,7 @@ def reading(quote, answer):
     return json.dumps({"quote": quote, "answer": answer})
 
 
-# A small model first labels 40 items under a prompt of their own, and four of them become its examples.
+# A small model first labels 32 items under a prompt of their own, and four of them become its examples.
 # Four others replace those later, so the first four are asked about again.
 @pytest.mark.parametrize(("profile", "calls", "prompts"), [("general", 25, 1), ("small", 32 + 996 + 4, 2)])
 def test_a_thousand_items_are_classified_within_the_defaults(functions, profile, calls, prompts):
@@ -34,7 +34,7 @@ def test_a_thousand_items_are_classified_within_the_defaults(functions, profile,
     assert functions(model, profile=profile)["classify"](items + items[:2], PARITY) == PARITY * 501
     assert len(model.requests) == calls
     assert len({request.messages[0]["content"] for request in model.requests}) == prompts
-    assert model.requests[0].choices == (("even", "odd") if profile == "small" else ())
+    assert model.requests[-1].choices == (("even", "odd") if profile == "small" else ())
 
 
 @pytest.mark.parametrize(

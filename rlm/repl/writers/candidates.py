@@ -25,6 +25,7 @@ class Candidate:
     cell: Cell | None = None
     method: str = ""
     is_absent: bool = False
+    is_calculation: bool = False
     # Why it gave no answer, in words for the model and the user alike.
     fault: str | None = None
     # Facts that speak against it. With any, it needs more than its own word.
@@ -64,9 +65,10 @@ def vote_among(candidates: Sequence[Candidate]) -> Vote | None:
     return None
 
 
-def unopposed(candidates: Sequence[Candidate]) -> list[Candidate]:
+def unopposed(candidates: Sequence[Candidate], absent_opposes: bool = True) -> list[Candidate]:
     """A majority that has the first one's value, if each of the others has a fault or a doubt."""
     sound = [each for each in candidates if not each.fault and not each.doubts]
+    sound = [each for each in sound if absent_opposes or not each.is_absent]
     if 2 * len(sound) <= len(candidates) or len(tally(sound)) > 1:
         return []
     if sound[0] is not candidates[0] or sound[0].is_absent:
@@ -77,6 +79,19 @@ def unopposed(candidates: Sequence[Candidate]) -> list[Candidate]:
             "The others failed, or did not fit the question."
         )
     return sound
+
+
+def calculating_majority(candidates: Sequence[Candidate]) -> list[Candidate]:
+    """A majority that has the first one's calculation. Samples go astray there, but seldom to one figure."""
+    first = candidates[0]
+    if not first.is_calculation or first.fault or first.doubts:
+        return []
+    group = [each for each in candidates if not each.fault and agree(first, each)]
+    if 2 * len(group) <= len(candidates):
+        return []
+    for each in group:
+        each.warnings.append(f"Only {len(group)} of {len(candidates)} calculations gave this result.")
+    return group
 
 
 def tally(candidates: Sequence[Candidate]) -> list[list[Candidate]]:

@@ -72,12 +72,20 @@ class Question:
             if field.type == "text" and not (source.templates and field.name == "message")
             for match in self._in_column(source, field, names)
         ]
+        found = [match for match in found if not self._is_glued_by_chance(match, found)]
         found.sort(key=lambda match: (-len(match.span), not match.is_whole, -self.fit(match.field.name)))
         kept: list[Match] = []
         for match in found:
             if all(set(other.span).isdisjoint(match.span) for other in kept):
                 kept.append(match)
         return sorted(kept, key=lambda match: match.span.start)
+
+    def _is_glued_by_chance(self, match: Match, found: Sequence[Match]) -> bool:
+        """A code such as 12NORTH fits the words "12 north", of which one fills a cell of another column."""
+        is_glued = len(match.span) > 1 and match.text.isalnum()
+        if not is_glued or match.text.casefold() in self.text.casefold():
+            return False
+        return any(other.is_whole and set(other.span) < set(match.span) for other in found)
 
     def _in_column(self, source: Source, field: Field, names: set[tuple[str, ...]]) -> Iterator[Match]:
         by_span: dict[range, list[tuple[str, str, bool]]] = {}

@@ -6,7 +6,7 @@ from itertools import islice
 
 from rlm.models.protocol import Request
 from rlm.prompts import render
-from rlm.repl.writers.candidates import Candidate
+from rlm.repl.writers.candidates import Candidate, calculating_majority, unopposed
 from rlm.repl.writers.matching import Question
 from rlm.repl.writers.query.sources import Source, file_sources
 from rlm.repl.writers.query.text_sources import text_sources
@@ -116,18 +116,29 @@ class Ways:
         return [writer.first() for writer in writers]
 
     def _query_text(self) -> Iterator[list[Candidate]]:
-        yield QueryWriter(self._trials, [*self._tables, *self._text_tables]).candidates()
+        queries = QueryWriter(self._trials, [*self._tables, *self._text_tables]).candidates()
+        yield queries
+        yield self._unopposed(queries)
+
+    def _unopposed(self, queries: list[Candidate]) -> list[Candidate]:
+        """A query that finds nothing of the kind in a text's tables says nothing of the text."""
+        return unopposed(queries, absent_opposes=False) if self._trials.uses("unopposed") else []
 
     def _read(self, may_be_tally: bool) -> Iterator[list[Candidate]]:
         is_all_read = self._corpus.size <= READING_CHARS
         for excerpts, promise in self._readings():
             if queries := self._query_long_table(excerpts):
                 yield queries
+                yield self._unopposed(queries)
+                # The table's few rows would mislead a reading, but the answer may be in the prose.
                 if queries[0].cell and not queries[0].fault:
-                    return
+                    may_be_tally = True
+                    continue
             reader = Reader(self._trials, excerpts, promise, may_be_tally and not is_all_read)
             candidates = reader.candidates()
             yield candidates
+            if self._trials.uses("unopposed"):
+                yield calculating_majority(candidates)
             if not candidates[0].is_absent and not candidates[0].fault:
                 return
 

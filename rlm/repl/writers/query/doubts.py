@@ -6,6 +6,7 @@ from sqlglot import exp
 
 from rlm.repl.writers.matching import written_figures
 from rlm.repl.writers.query.parsed import Query
+from rlm.repl.writers.query.sources import Field
 from rlm.repl.writers.query.view import FEW_VALUES, View
 from rlm_tools.text.words import words
 from rlm_tools.values.numbers import find_numbers
@@ -21,13 +22,14 @@ def doubts_about(query: Query, view: View) -> list[str]:
         *_unused_figures(query, view),
         *_unasked_values(query, view),
         *_assumed_factors(query, view),
+        *_unasked_variants(query, view),
     ]
 
 
 def _unused_cells(query: Query, view: View) -> Iterator[str]:
     used = {word for constant in query.tree.find_all(exp.Literal) for word in words(constant.name)}
     for match in view.matches:
-        if match.is_whole and used.isdisjoint(words(match.text)):
+        if match.is_whole and used.isdisjoint(words(" ".join(match.values))):
             yield f'The query leaves out "{match.text}".'
 
 
@@ -53,11 +55,25 @@ def _unasked_values(query: Query, view: View) -> Iterator[str]:
         values = place[1].sample
         if len(values) <= FEW_VALUES:
             # As the only condition, it is likely the question's own word, translated.
-            is_suspect = len(conditions) > 1
+            is_suspect = len(conditions) > 1 and not _is_named_flag(place[1], view)
         else:
             is_suspect = constant.name == values.most_common(1)[0][0]
         if is_suspect and not view.question.shared(constant.name):
             yield f'The question does not name "{constant.name}".'
+
+
+def _is_named_flag(field: Field, view: View) -> bool:
+    """A question names a column of yes and no, and not its value."""
+    return len(field.sample) == 2 and bool(view.question.shared(field.name))
+
+
+def _unasked_variants(query: Query, view: View) -> Iterator[str]:
+    """Of `price` and `price_net`, the longer one needs a word of the question that speaks for it."""
+    for source, field in dict.fromkeys(query.places.values()):
+        for other in source.fields.values():
+            rest = field.name.removeprefix(f"{other.name}_")
+            if rest != field.name and field.type == other.type == "number" and not view.question.shared(rest):
+                yield f'The query uses "{field.header}", and the question may mean "{other.header}".'
 
 
 def _assumed_factors(query: Query, view: View) -> Iterator[str]:

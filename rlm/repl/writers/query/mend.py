@@ -42,7 +42,9 @@ def _take_phrases(query: Query) -> None:
     for at, source in enumerate(query.sources):
         if source.is_example:
             conditions = [
-                each for each in query.tree.find_all(exp.EQ, exp.In, exp.Like) if each.this.name == "phrase"
+                each
+                for each in query.tree.find_all(exp.EQ, exp.In, exp.Like)
+                if any(column.name == "phrase" for column in each.this.find_all(exp.Column))
             ]
             phrases = [
                 each.name.strip("%") for condition in conditions for each in condition.find_all(exp.Literal)

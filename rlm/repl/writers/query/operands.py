@@ -51,7 +51,9 @@ def mend_comparison(comparison: exp.Expr, resolve: Resolver) -> Unmatched | None
         written = comparison.sql("sqlite")
         found = [_mend_text(comparison, constant, source, field) for constant in constants]
         if not any(found):
-            return Unmatched(written, len(field.values) <= FEW_VALUES)
+            # A text that names another column is a mix-up, and does not show that there is no such row.
+            is_mixed_up = any(constant.name.lower() in source.fields for constant in constants)
+            return Unmatched(written, len(field.values) <= FEW_VALUES and not is_mixed_up)
     return None
 
 

@@ -50,3 +50,15 @@ class Query:
     def is_yes_or_no(self) -> bool:
         selected = [each.unalias().unnest() for each in self.tree.selects]
         return len(selected) == 1 and isinstance(selected[0], exp.Predicate | exp.Connector | exp.Not)
+
+    @property
+    def rows_sought(self) -> str | None:
+        """Its FROM and WHERE, if it only picks rows by a condition."""
+        clauses = {name for name, clause in self.tree.args.items() if clause} - {"expressions", "limit"}
+        if clauses != {"from_", "where"}:
+            return None
+        return " ".join(self.tree.args[name].sql("sqlite") for name in ("from_", "where"))
+
+    @property
+    def asks_for_any_row(self) -> bool:
+        return [each.unalias().sql("sqlite") for each in self.tree.selects] == ["COUNT(*) > 0"]

@@ -99,7 +99,10 @@ class Source:
             is_prefixed = plain.startswith("t_") and header[0] not in "tT"
             # SQLite knows upper and lower case only among the letters of ASCII.
             has_other_capitals = any(letter.isupper() and not letter.isascii() for letter in header)
-            name = header if uses[plain] > 1 or is_prefixed or has_other_capitals else plain
+            # Without its sign, "# of rooms" would be of_rooms.
+            starts_with_sign = header.startswith(("#", "%"))
+            is_kept = uses[plain] > 1 or is_prefixed or has_other_capitals or starts_with_sign
+            name = header if is_kept else plain
             fields[name.lower()] = Field(name, header, self.store)
         if self.store.heading.is_log and "message" in fields:
             return self._message_parts() | fields

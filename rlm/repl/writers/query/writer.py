@@ -32,7 +32,8 @@ class QueryWriter:
         self._trials, self._job, self._sources = trials, trials.job, sources
         self._earlier = self._job.conversation.queries[-1:]
         self._gathered = "".join(source.gathered for source in sources)
-        self._may_label, self._has_labelled = True, False
+        self._is_first, self._has_labelled = True, False
+        self._first_query: Query | None = None
         self._show(room=1)
 
     def _show(self, room: float) -> None:
@@ -78,11 +79,14 @@ class QueryWriter:
             self._show(_WIDER)
             if self.request != shown:
                 first = self.first()
-        # Labelling takes minutes, which is too long to do for each sample.
-        self._may_label = False
+        self._is_first = False
         if trials.is_sure(first) or (self._has_labelled and not first.fault):
             return [first]
-        return [first, *trials.samples(WAY, self.request, self._candidate)]
+        queries = [first, *trials.samples(WAY, self.request, self._candidate)]
+        if first.is_absent and 2 * sum(each.is_absent for each in queries) > len(queries):
+            # A query for what is not there is bound to fail. That is no vote against "not there".
+            return [each for each in queries if not each.fault]
+        return queries
 
     def _candidate(self, reply: str) -> Candidate:
         candidate = Candidate(WAY, reply)
@@ -104,7 +108,9 @@ class QueryWriter:
                     candidate.is_absent, candidate.method = True, f"found no column for {query.missing[0]}"
                     return candidate
                 raise ValueError(f"there is no {query.missing[0]} in the tables")
-            if query.labelling and not self._may_label:
+            query = self._as_first(query)
+            # Labelling takes minutes, which is too long to do for each sample.
+            if query.labelling and not self._is_first:
                 raise ValueError("only the first query may have items labelled")
             self._has_labelled = bool(query.labelling)
             code = program(query, bool(written["plot"]), self._job.question, self._job.schema)
@@ -117,6 +123,15 @@ class QueryWriter:
         candidate.doubts = doubts_about(query, self._view)
         candidate.warnings = [f"No row has {condition}." for condition in query.unmatched]
         return candidate
+
+    def _as_first(self, query: Query) -> Query:
+        """If the first query asks whether some rows exist, one that lists or counts them says the same."""
+        if self._is_first:
+            self._first_query = query
+        if not (first := self._first_query):
+            return query
+        is_same = first.asks_for_any_row and first.rows_sought and first.rows_sought == query.rows_sought
+        return first if is_same and not query.is_yes_or_no else query
 
     def _fault(self, candidate: Candidate, query: Query) -> str | None:
         value = candidate.value

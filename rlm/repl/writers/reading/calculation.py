@@ -14,6 +14,8 @@ from rlm_tools.values.numbers import find_numbers
 _OPERATIONS = (ast.Expr, ast.BinOp, ast.UnaryOp, ast.Add, ast.Sub, ast.Mult, ast.Div, ast.USub, ast.UAdd)
 # For a percentage, or a change of scale.
 _FACTORS = (1, 100, 1000)
+# A year or some words, in brackets after a figure.
+_LABEL_AFTER = r"(?<=[\d%)]) ?\((?:(?:19|20)\d\d|[^()]*[^\W\d][^()]*)\)"
 _NAMED_FIGURE = re.compile(r"([^:;\n]+): *\$?(-?\d[\d,]*(?:\.\d+)?)(?![\d,.]*:)")
 
 
@@ -36,7 +38,8 @@ def calculation(reply: str, excerpts: Sequence[Excerpt], question: Question) -> 
     figures = [Figure(label.strip(), _number(figure)) for label, figure in _NAMED_FIGURE.findall(reply)]
     worked = operation(reply.rpartition("=")[2].strip(), figures)
     # A model may go on to its own result, which is the sandbox's to give.
-    pieces = [*re.split(r"[=\n]", reply), reply.rpartition(":")[2]]
+    pieces = re.split(r"[=\n]", reply)
+    pieces += [piece.rpartition(":")[2] for piece in reversed(pieces)]
     tree = next(filter(None, map(_arithmetic, pieces)), None)
     if not tree and not worked:
         return None
@@ -105,7 +108,7 @@ def _number(figure: str) -> float:
 
 def _arithmetic(text: str) -> ast.Module | None:
     try:
-        tree = parse(re.sub(r"(?<=\d),(?=\d{3})|[$%]|(?<=\d) ?\((?:19|20)\d\d\)", "", text).strip())
+        tree = parse(re.sub(rf"(?<=\d),(?=\d{{3}})|[$%]|{_LABEL_AFTER}", "", text).strip())
     except SyntaxError:
         return None
     nodes = list(ast.walk(tree))[1:]

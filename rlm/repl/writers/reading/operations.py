@@ -1,5 +1,6 @@
 """Calculations that a model only has to name. Writing one out, it miscopies figures or swaps them."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -7,6 +8,9 @@ from rlm.repl.writers.matching import written_figures
 from rlm_tools.values.dates import find_dates
 
 _EXTREMES = {"highest": "max", "lowest": "min"}
+# What a model writes in place of the names that it was taught.
+_OTHER_NAMES = {"increase": "change", "mean": "average", "higher": "highest", "lower": "lowest"}
+_NAME = re.compile(r"(?:percentage )?[a-z]+")
 _YEARS = range(1000, 3000)
 
 
@@ -33,12 +37,13 @@ def operation(name: str, figures: Sequence[Figure]) -> Operation | None:
     if len(figures) < 2:
         return None
     listed, values = ", ".join(map(str, figures)), [figure.value for figure in figures]
+    if name not in dict(figures):
+        name = _taught_name(name)
     if extreme := _extreme(name, dict(figures)):
         steps = f"figures = {dict(figures)!r}\n"
         return Operation(
             f"{extreme}(figures, key=figures.get)", f"compared {listed}", steps, gives_label=True
         )
-    name = name.lower().rstrip(".")
     if name == "average":
         mean = f"round(statistics.mean({values}), 4)"
         return Operation(mean, f"calculated the mean of {listed}", "import statistics\n")
@@ -52,11 +57,19 @@ def operation(name: str, figures: Sequence[Figure]) -> Operation | None:
     return None
 
 
+def _taught_name(written: str) -> str:
+    """A model may go on after the name, as in "average margin". Anything more that it calculates counts."""
+    name = _NAME.match(written.lower())
+    if not name or re.search(r"[+*/]| - ", written):
+        return ""
+    return " ".join(_OTHER_NAMES.get(word, word) for word in name[0].split())
+
+
 def _extreme(name: str, figures: dict[str, float]) -> str | None:
     """`max` or `min`, for "highest" or "lowest", or for the label of such a figure."""
     if name in figures:
         return {min(figures.values()): "min", max(figures.values()): "max"}.get(figures[name])
-    return _EXTREMES.get(name.lower())
+    return _EXTREMES.get(name)
 
 
 def _change(name: str, one: Figure, other: Figure) -> Operation:

@@ -60,6 +60,7 @@ class Reader:
         scales = {each.scale for each in cited}
         method += "".join(f', from a table whose figures are "{scale}"' for scale in sorted(scales) if scale)
         candidate = Candidate(WAY, reply, method=method, doubts=list(doubts_about_figures))
+        candidate.is_calculation = method.startswith(("calculated", "compared"))
         if self._promise == "unlikely":
             candidate.doubts.append("No passage seems to be about this question.")
         if self._may_be_tally or any(each.is_partial for each in cited):
