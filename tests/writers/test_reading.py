@@ -290,3 +290,55 @@ def test_of_several_tables_the_one_whose_row_is_named_is_read_first(session):
     chat = session({"report.md": text}, ["lookup", "40"])
     assert chat.ask("What was the net income?").value == 40
     assert "Net income | 2024: 40" in chat.model.requests[1].messages[-1]["content"]
+
+
+@pytest.mark.parametrize(
+    ("reply", "value"),
+    [
+        ("2024: 5,200; 2023: 4,000\n= increase of 1,300", 1200),
+        ("2024: 5,200; 2023: 4,000\n= percentage increase", 30),
+        ("2024: 5,200; 2023: 4,000\n= higher", "2024"),
+        ("2024: 5,200; 2023: 4,000\n= average toll", 4600),
+        ("2024: 5,200; 2023: 4,000\n= change / 2023", None),
+        ("2024: 5,200; 2023: 4,000\n= proportion", None),
+        ("5,200 (this year) - 4,000 (last year) = 1,100", 1200),
+        ("Tolls: 5,200 / 4,000 = the ratio", 1.3),
+    ],
+)
+def test_a_calculation_may_be_worded_otherwise_than_was_taught(session, sure, reply, value):
+    assert session(REPORT, ["lookup", sure(reply)]).ask("How did tolls move?").value == value
+
+
+RISE, MEAN, FALL = "= 5200 - 4000", "= (5200 + 4000) / 2", "= 4000 - 5200"
+
+
+@pytest.mark.parametrize(
+    ("first", "others", "value"),
+    [
+        (RISE, (RISE, MEAN, RISE, FALL), 1200),
+        (RISE, (RISE, MEAN, MEAN, FALL), None),
+        (FALL, (RISE, MEAN, RISE, RISE), None),
+        ("5,200", ("5,200", "4,000", "5,200", "45"), None),
+    ],
+    ids=["a majority", "too few", "not the first", "no calculation"],
+)
+def test_three_calculations_are_enough_if_the_first_is_one(session, first, others, value):
+    replies = ["lookup", first, Reply(others[0], others=others[1:])]
+    result = session(REPORT, replies).ask("How did tolls move?")
+    assert result.value == value
+    assert any("Only 3 of 5" in warning for warning in result.warnings) == bool(value)
+
+
+def test_queries_that_find_no_table_for_it_do_not_oppose_a_count_of_a_phrase(session):
+    count = "SELECT COUNT(*) FROM mentions WHERE LOWER(phrase) = 'the'"
+    replies = ["tally", count, Reply("NONE", others=(count, count, "NONE"))]
+    result = session(NOTE, replies).ask("How often is 'the' used?")
+    assert result.value == 2 and "Only 3 of 5" in result.warnings[0]
+
+
+def test_the_prose_is_read_where_queries_of_a_long_table_disagree(session):
+    [(name, text)] = VISITS.items()
+    files = {name: f"{text}\n\n# Dues\n\nShips under the flag of Malta pay within 9 days.\n"}
+    queries = [f"SELECT COUNT(*) + {n} FROM visits" for n in range(5)]
+    replies = ["lookup", queries[0], Reply(queries[1], others=tuple(queries[2:])), "9 days"]
+    assert session(files, replies).ask("When do ships with the flag of Malta pay?").value == "9 days"

@@ -32,6 +32,7 @@ def mended(text: str, view: View, with_checks: bool = True) -> Query:
         _take_labels(query)
         if with_checks:
             _mend_operands(query)
+            _count_rows_once(query, view)
     except (sqlglot.errors.SqlglotError, RecursionError) as error:
         raise ValueError(f"this is not valid SQL: {str(error).partition('. Line')[0][:100]}") from None
     return query
@@ -91,3 +92,22 @@ def _mend_operands(query: Query) -> None:
     mend_order(tree, query.place_of)
     mend_arithmetic(tree, query.place_of)
     mend_aggregates(tree)
+
+
+def _count_rows_once(query: Query, view: View) -> None:
+    """A table that is joined to its many partners, and used for nothing else, is the one being counted."""
+    tree = query.tree
+    joins, count = tree.args.get("joins", []), tree.selects[0].unalias()
+    if len(joins) != 1 or tree.args.get("group") or len(tree.selects) != 1:
+        return
+    if not isinstance(count, exp.Count) or isinstance(count.this, exp.Distinct):
+        return
+    first, counted = tree.args["from_"].this, query.place_of(count.this)
+    if joins[0].side or (counted and counted[0].name != first.name):
+        return
+    used = {field for source, field in query.places.values() if source.name == first.name}
+    for key in view.keys:
+        is_to_many = key.target.name == first.name and key.source.name == joins[0].this.name
+        if is_to_many and used == {key.target_field}:
+            column = exp.column(key.target_field.name, first.alias_or_name, quoted=True)
+            count.set("this", exp.Distinct(expressions=[column]))
