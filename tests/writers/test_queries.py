@@ -144,6 +144,13 @@ def test_a_query_can_have_a_column_labelled_by_meaning(session, sure):
     assert result.value == 2 and "the model labelled" in result.method
 
 
+def test_a_single_label_gets_its_opposite(session, sure):
+    files = {"mail.csv": "id,body\n1,It broke at once\n2,Lovely thing\n"}
+    query = "SELECT COUNT(*) FROM mail WHERE LABEL(body, 'angry') = 'angry'"
+    chat = session(files, [sure(query), "angry", "not angry"], limits=api.Limits(concurrency=1))
+    assert chat.ask("How many are angry?").value == 1
+
+
 def test_eval_keeps_candidates_and_scores_them_again_without_the_model(tmp_path, monkeypatch):
     model = ScriptedModel(SPLIT, name="tiny-1b")
     monkeypatch.setattr("rlm.lab.evaluation.resolve_model", lambda *_: (model, profile_for(model.name)))

@@ -60,13 +60,15 @@ def _take_labels(query: Query) -> None:
     for call in [each for each in query.tree.find_all(exp.Anonymous) if each.name.upper() == "LABEL"]:
         place = query.place_of(next(iter(call.expressions), None))
         labels = list(dict.fromkeys(each.name for each in call.expressions[1:] if each.is_string))
+        if len(labels) == 1:
+            labels.append(f"not {labels[0]}")
         if (
             not place
             or place[1].type != "text"
             or len(labels) < 2
             or query.labelling not in (None, (*place, labels))
         ):
-            raise ValueError("LABEL takes one column of text and two labels or more")
+            raise ValueError("LABEL takes one column of text and one set of labels")
         query.labelling = *place, labels
         query.label_column = "model_label" if "label" in place[0].fields else "label"
         call.replace(exp.column(query.label_column))
