@@ -34,6 +34,7 @@ _SURE = 0.8
 _EXAMPLES_A_LABEL = 2
 _ALL_EXAMPLES_CHARS = 2000
 _ITEMS_A_STEP = 16
+_DECORATION = " \n\"'`*."
 _REASON = r'[^=\n]{1,80} "= "'
 
 
@@ -168,9 +169,10 @@ class Labeller:
         """Where the reply has none, the label that it ends in is as likely as the reply itself."""
         if reply.odds:
             return [reply.odds.get(label, 0.0) for label in self._labels]
-        text = reply.text.rstrip(" \n\"'`*.")
-        endings = (re.compile(rf"(?i)(?:^|[=:])\W*{re.escape(label.rstrip('.'))}$") for label in self._labels)
-        return [(reply.probability or 1.0) if ending.search(text) else 0.0 for ending in endings]
+        text = reply.text.rstrip(_DECORATION)
+        names = (re.escape(label.strip(_DECORATION)) for label in self._labels)
+        found = (re.search(rf"(?i)(?:^|[=:])[{_DECORATION}]*{name}$", text) for name in names)
+        return [(reply.probability or 1.0) if ending else 0.0 for ending in found]
 
     def _progress(self) -> str:
         text = f"{self._done:,} of {self._planned:,}"

@@ -159,6 +159,11 @@ def test_the_label_is_the_one_that_ends_the_reply(functions, reply):
     assert classify(["fire"], ["not urgent", "urgent"]) == ["urgent"]
 
 
+def test_a_sign_is_part_of_a_label(functions):
+    classify = functions(FunctionModel(lambda text: "It is sad. = -1"), profile="small")["classify"]
+    assert classify(["rain"], ["1", "-1"]) == ["-1"]
+
+
 @pytest.mark.parametrize(("form", "shown"), [("T-{n}: item {n}", "item 7"), ("5: item {n}", "5: item 7")])
 def test_ids_are_not_shown_but_figures_that_repeat_are(functions, form, shown):
     model = ByNumber(lambda n: 0.99)

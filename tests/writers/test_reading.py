@@ -300,6 +300,8 @@ def test_of_several_tables_the_one_whose_row_is_named_is_read_first(session):
         ("2024: 5,200; 2023: 4,000\n= higher", "2024"),
         ("2024: 5,200; 2023: 4,000\n= average toll", 4600),
         ("2024: 5,200; 2023: 4,000\n= change / 2023", None),
+        ("2024: 5,200; 2023: 4,000\n= change in percent", None),
+        ("2024: 5,200; 2023: 4,000\n= average change", None),
         ("2024: 5,200; 2023: 4,000\n= proportion", None),
         ("5,200 (this year) - 4,000 (last year) = 1,100", 1200),
         ("Tolls: 5,200 / 4,000 = the ratio", 1.3),

@@ -100,7 +100,7 @@ def _count_rows_once(query: Query, view: View) -> None:
     """A table that is joined to its many partners, and used for nothing else, is the one being counted."""
     tree = query.tree
     joins, count = tree.args.get("joins", []), tree.selects[0].unalias()
-    if len(joins) != 1 or tree.args.get("group") or len(tree.selects) != 1:
+    if len(joins) != 1 or len(tree.selects) != 1 or tree.args.get("group") or not tree.args.get("from_"):
         return
     if not isinstance(count, exp.Count) or isinstance(count.this, exp.Distinct):
         return

@@ -11,6 +11,7 @@ _EXTREMES = {"highest": "max", "lowest": "min"}
 # What a model writes in place of the names that it was taught.
 _OTHER_NAMES = {"increase": "change", "mean": "average", "higher": "highest", "lower": "lowest"}
 _NAME = re.compile(r"(?:percentage )?[a-z]+")
+_FURTHER_STEP = re.compile(r"[+*/%]| - |percent|change|difference|average|increase", re.IGNORECASE)
 _YEARS = range(1000, 3000)
 
 
@@ -58,9 +59,9 @@ def operation(name: str, figures: Sequence[Figure]) -> Operation | None:
 
 
 def _taught_name(written: str) -> str:
-    """A model may go on after the name, as in "average margin". Anything more that it calculates counts."""
+    """A model may go on after the name, as in "average margin", but "average change" is another sum."""
     name = _NAME.match(written.lower())
-    if not name or re.search(r"[+*/]| - ", written):
+    if not name or _FURTHER_STEP.search(written, name.end()):
         return ""
     return " ".join(_OTHER_NAMES.get(word, word) for word in name[0].split())
 
