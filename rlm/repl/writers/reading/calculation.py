@@ -31,6 +31,7 @@ class Reading(NamedTuple):
     method: str
     steps: str = ""
     doubts: Sequence[str] = ()
+    is_calculation: bool = False
 
 
 def calculation(reply: str, excerpts: Sequence[Excerpt], question: Question) -> Reading | None:
@@ -65,7 +66,7 @@ def _named_calculation(
     if worked.gives_label:
         # The answer is a column's head, so the header is cited too.
         lines += [n for table in excerpts if lines[0] in dict(table.lines) for n in table.header_lines]
-    return Reading(worked.expression, lines, worked.method, worked.steps, doubts)
+    return Reading(worked.expression, lines, worked.method, worked.steps, doubts, is_calculation=True)
 
 
 def _free_calculation(tree: ast.Module, excerpts: Sequence[Excerpt], question: Question) -> Reading:
@@ -76,7 +77,7 @@ def _free_calculation(tree: ast.Module, excerpts: Sequence[Excerpt], question: Q
         raise Unsupported("The calculation uses no figure of the text.")
     lines = [_line_of(number, excerpts, question) for number in operands]
     steps = "import statistics\n" if expression != written else ""
-    return Reading(f"round({expression}, 4)", lines, f"calculated {written}", steps)
+    return Reading(f"round({expression}, 4)", lines, f"calculated {written}", steps, is_calculation=True)
 
 
 def _row_of(figures: Sequence[Figure], excerpts: Sequence[Excerpt], question: Question) -> int | None:

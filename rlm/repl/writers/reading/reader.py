@@ -53,14 +53,14 @@ class Reader:
             method = "read the passages nearest to the question"
             return Candidate(WAY, reply, is_absent=True, method=method, doubts=doubts)
         try:
-            value, lines, method, steps, doubts_about_figures = self._reading(reply)
+            value, lines, method, steps, doubts_about_figures, is_calculation = self._reading(reply)
         except Unsupported as error:
             return Candidate(WAY, reply, fault=str(error))
         cited = [each for each in self._excerpts if not set(lines).isdisjoint(dict(each.lines))]
         scales = {each.scale for each in cited}
         method += "".join(f', from a table whose figures are "{scale}"' for scale in sorted(scales) if scale)
         candidate = Candidate(WAY, reply, method=method, doubts=list(doubts_about_figures))
-        candidate.is_calculation = method.startswith(("calculated", "compared"))
+        candidate.is_calculation = is_calculation
         if self._promise == "unlikely":
             candidate.doubts.append("No passage seems to be about this question.")
         if self._may_be_tally or any(each.is_partial for each in cited):
