@@ -10,7 +10,7 @@ from pptx.oxml import parse_xml
 from pptx.shapes.group import GroupShape
 
 from rlm.ingest.grid import write_table
-from rlm.ingest.grid.rows import Row, merge, single_cells
+from rlm.ingest.grid.rows import Cell, Row, merge
 from rlm.ingest.markdown import Markdown, cell_text, raised
 from rlm_tools.documents.source import Origin
 
@@ -80,7 +80,7 @@ def _rows(table: Any, origin: Origin, out: Markdown) -> list[Row]:
             texts.append("" if cell.is_spanned else cell_text("\n".join(_lines(cell.text_frame, out))))
             if cell.is_merge_origin:
                 merged[number, column] = number + cell.span_height - 1, column + max(cell.span_width, 1) - 1
-        rows.append(Row(single_cells(texts), origin))
+        rows.append(Row([Cell(text, at, at) for at, text in enumerate(texts) if text], origin))
     merge(rows, merged)
     return rows
 

@@ -3,7 +3,6 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Mapping
-from itertools import compress, repeat
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -43,13 +42,6 @@ class Row(NamedTuple):
     heads: bool | None = None
     is_total: bool = False
     is_hidden: bool = False
-
-
-def single_cells(texts: list[str]) -> list[Cell]:
-    """A cell for each text that is not empty. This way runs no Python for each, and a sheet has millions."""
-    columns = range(len(texts))
-    fields = compress(zip(texts, columns, columns, repeat(False), repeat("")), texts)
-    return list(map(tuple.__new__, repeat(Cell), fields))
 
 
 def texts_of(row: Row) -> list[str]:

@@ -3,13 +3,13 @@
 import io
 import re
 from bisect import bisect_left
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime, time, timedelta
 from typing import Any
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, PasswordError, SheetTypeEnum
 
-from rlm.ingest.grid.rows import FIRST, Cell, Row, merge, single_cells
+from rlm.ingest.grid.rows import FIRST, Cell, Row, merge
 from rlm.ingest.limits import ENCRYPTED, Unreadable
 from rlm.ingest.markdown import Markdown, cell_text, one_line
 from rlm.ingest.sheets.facts import SheetFacts
@@ -21,14 +21,6 @@ _NUMBERS = (float, int)
 # As text, its point could be taken for one that parts thousands.
 _OPEN_FIGURE = re.compile(r"(?<![\d.])\d{1,3}\.\d{3}(?!\d)")
 _OPEN_LINE = re.compile(r"^-?\d{1,3}\.\d{3}(?:e.*)?$", re.M)
-
-
-class _Texts(dict[object, str]):
-    """Each distinct value is written out once."""
-
-    def __missing__(self, value: object) -> str:
-        text = self[value] = figure(value) if type(value) is float else _text(value)
-        return text
 
 
 def write(data: bytes, out: Markdown, facts: Mapping[str, SheetFacts] | None = None) -> None:
@@ -65,15 +57,23 @@ def _rows(sheet: CalamineSheet, facts: SheetFacts, out: Markdown) -> list[Row]:
 
 
 def _as_text(values: list[list[Any]], sheet: str, out: Markdown) -> list[Row]:
-    texts, rows = _Texts(), []
-    for number, line in enumerate(values, 1):
-        if bool in map(type, line):  # TRUE equals 1, so it cannot be looked up among the others.
-            line = [str(value).upper() if type(value) is bool else value for value in line]
-        cells = single_cells(list(map(texts.__getitem__, line)))
-        rows.append(Row(cells, Origin(0, None, None, sheet, number)))
-    figures = "\n".join([text for value, text in texts.items() if type(value) is float])
-    out.numbers.update(_OPEN_LINE.findall(figures))
-    return rows
+    columns = [_cells(column, number, out) for number, column in enumerate(zip(*values, strict=True))]
+    return [
+        Row(list(filter(None, cells)), Origin(0, None, None, sheet, number))
+        for number, cells in enumerate(zip(*columns, strict=True), 1)
+    ]
+
+
+def _cells(column: Sequence[Any], number: int, out: Markdown) -> Iterator[Cell | None]:
+    """The cell of each distinct value is made once, and the rows share it."""
+    if bool in set(map(type, column)):  # TRUE equals 1, so it cannot be looked up among the others.
+        column = [str(value).upper() if type(value) is bool else value for value in column]
+    distinct = dict.fromkeys(column)
+    texts = {value: figure(value) for value in distinct if type(value) is float}
+    out.numbers.update(_OPEN_LINE.findall("\n".join(texts.values())))
+    texts |= {value: _text(value) for value in distinct if type(value) is not float}
+    cells = {value: Cell(text, number, number) for value, text in texts.items() if text}
+    return map(cells.get, column)
 
 
 def _apply_formats(rows: list[Row], values: list[list[Any]], facts: SheetFacts, out: Markdown) -> None:

@@ -55,8 +55,8 @@ def share(data: bytes | io.BytesIO) -> bytes | SharedBytes:
         return text.getvalue()
     with open(descriptor, "wb") as memory:
         for start in reversed(range(0, size, _STEP_BYTES)):
-            memory.seek(text.seek(start))
-            memory.write(text.read())
+            memory.seek(start)
+            memory.write(text.getbuffer()[start:])
             text.truncate(start)
         memory.flush()
         fcntl.fcntl(memory, fcntl.F_ADD_SEALS, fcntl.F_SEAL_WRITE | fcntl.F_SEAL_GROW | fcntl.F_SEAL_SHRINK)
