@@ -81,6 +81,48 @@ def test_tables_are_joined_by_their_key(query, wanted):
     assert value(SHOP, query) == wanted
 
 
+WITH_IDLE_BUYER = SHOP | {"buyers.csv": SHOP["buyers.csv"] + "4,Aas,Oslo\n5,Moe,Oslo\n"}
+BUYERS_AND_ORDERS = "SELECT name FROM buyers JOIN orders ON"
+
+
+@pytest.mark.parametrize(
+    ("query", "wanted"),
+    [
+        (f"{BUYERS_AND_ORDERS} buyer_id = buyers.id WHERE amount IS NULL", ["Aas", "Moe"]),
+        (f"{BUYERS_AND_ORDERS} buyer_id = buyers.id WHERE amount IS NOT NULL", ["Holm", "Ruiz", "Wen"]),
+        (f"{BUYERS_AND_ORDERS} amount > 20", "Holm"),
+        ("SELECT COUNT(*) FROM buyers CROSS JOIN orders", 20),
+        ("SELECT SUM(amount) FROM orders WHERE buyer_id = (SELECT name FROM buyers WHERE name = 'Holm')", 35),
+        ("SELECT SUM(amount) FROM orders WHERE buyer_id IN (SELECT buyer_id FROM buyers WHERE id = 2)", 7),
+    ],
+)
+def test_a_join_that_can_only_give_nothing_or_everything_is_mended(query, wanted):
+    assert value(WITH_IDLE_BUYER, query) == wanted
+
+
+@pytest.mark.parametrize(
+    ("selected", "wanted"), [("car", "Green"), ("laps", [4, 2]), ("COUNT(*)", 2)], ids=str
+)
+def test_those_that_are_like_one_are_listed_without_it(selected, wanted):
+    query = f"SELECT {selected} FROM runs WHERE driver = (SELECT driver FROM runs WHERE car = 'Blue')"
+    assert value({"runs.csv": RUNS}, query) == wanted
+
+
+def test_labels_that_are_all_wanted_get_one_for_the_rest():
+    query = "SELECT COUNT(*) FROM runs WHERE LABEL(car, 'dark', 'warm') IN ('dark', 'warm')"
+    assert mended(query, view_of({"runs.csv": RUNS}, "?")).labelling[2] == ["dark", "warm", "something else"]
+
+
+def test_a_word_is_shown_in_the_column_where_most_rows_have_it():
+    rows = "remark,shift\nNIGHT,day\nlate,night\nearly,night\n"
+    assert view_of({"calls.csv": rows}, "How many at night?").found == "-- 'night' is in shift"
+
+
+def test_a_word_of_long_cells_too_is_not_shown_as_only_the_short_ones():
+    rows = "drive,speed\nOrix One,1\nOrix Two,2\nThe new Orix with a second cache,3\n"
+    assert view_of({"disks.csv": rows}, "how many are by orix?").found == "-- 'Orix' is part of drive"
+
+
 @pytest.mark.parametrize(
     ("query", "wanted"),
     [

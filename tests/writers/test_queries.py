@@ -233,3 +233,17 @@ def test_a_log_query_gets_the_column_of_its_own_messages_only_if_it_holds_the_sa
     session, sure, query, value
 ):
     assert session({"dock.log": dock_log()}, [sure(query)] * 5).ask("Which one is last?").value == value
+
+
+@pytest.mark.parametrize(
+    ("query", "value"),
+    [
+        ("SELECT laps > 1 FROM runs", True),
+        ("SELECT laps > 8 FROM runs", None),
+        ("SELECT AVG(laps) > 8 FROM runs WHERE laps > 50", None),
+        ("SELECT AVG(laps) > 8 FROM runs", False),
+    ],
+)
+def test_a_yes_or_no_is_not_taken_from_the_first_of_several_rows_or_from_none(session, sure, query, value):
+    result = session(FILES, [sure(query)]).ask("Is that so of the laps?")
+    assert (result.value, result.answer is None) == (value, value is None)

@@ -344,3 +344,26 @@ def test_the_prose_is_read_where_queries_of_a_long_table_disagree(session):
     queries = [f"SELECT COUNT(*) + {n} FROM visits" for n in range(5)]
     replies = ["lookup", queries[0], Reply(queries[1], others=tuple(queries[2:])), "9 days"]
     assert session(files, replies).ask("When do ships with the flag of Malta pay?").value == "9 days"
+
+
+@pytest.mark.parametrize(
+    ("question", "value"),
+    [
+        ("Ratio of 2024's tolls to 2023's?", 1.3),
+        ("Ratio of 2023's tolls to 2024's?", 0.7692),
+        ("Ratio?", None),
+    ],
+)
+def test_a_ratio_takes_its_order_from_the_question(session, sure, question, value):
+    replies = ["lookup", sure("2024: 5,200; 2023: 4,000\n= ratio")]
+    assert session(REPORT, replies).ask(question).value == value
+
+
+def test_an_unfinished_calculation_is_not_outweighed_by_a_passage_that_lacks_the_figures(session, sure):
+    prose = "\n\n".join(f"Tolls were discussed at meeting {n}, at some length. " * 6 for n in range(9))
+    files = {"report.md": f"{REPORT['report.md']}\n{prose}"}
+    unfinished = "2024: 5,200; 2023: 4,000\n= quotient"
+    replies = ["lookup", unfinished, Reply(unfinished, others=(unfinished,) * 3), sure("not stated")]
+    chat = session(files, replies)
+    assert chat.ask("What is the quotient of the tolls?").status == "stuck"
+    assert len(chat.model.requests) > len(replies) - 1

@@ -60,6 +60,9 @@ def decided(trials: Trials, attempts: Iterator[list[Candidate]], notes: Sequence
         # Only a reading can tell that a text holds no answer, whatever a query has said of its tables.
         if readings and not any(each.is_absent for each in readings):
             share, group = 0.0, []
+        # A model that has found figures to calculate with has found something, whatever other passages lack.
+        if readings and readings[0].is_calculation:
+            share, group = 0.0, []
     draft = _draft(trials, group, is_agreed=share >= threshold)
     draft.notes += notes
     record = {"agreement": share, "candidates": [each.record() for each in trials.tried]}

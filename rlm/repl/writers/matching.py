@@ -73,12 +73,17 @@ class Question:
             for match in self._in_column(source, field, names)
         ]
         found = [match for match in found if not self._is_glued_by_chance(match, found)]
-        found.sort(key=lambda match: (-len(match.span), not match.is_whole, -self.fit(match.field.name)))
+        found.sort(key=self._rank)
         kept: list[Match] = []
         for match in found:
             if all(set(other.span).isdisjoint(match.span) for other in kept):
                 kept.append(match)
         return sorted(kept, key=lambda match: match.span.start)
+
+    def _rank(self, match: Match) -> tuple[float, ...]:
+        """Of two columns that hold the words, the one of categories is likelier than the one of remarks."""
+        rows = sum(match.field.values[value] for value in match.values)
+        return -len(match.span), not match.is_whole, -self.fit(match.field.name), -rows
 
     def _is_glued_by_chance(self, match: Match, found: Sequence[Match]) -> bool:
         """A code such as 12NORTH fits the words "12 north", of which one fills a cell of another column."""
@@ -89,6 +94,7 @@ class Question:
 
     def _in_column(self, source: Source, field: Field, names: set[tuple[str, ...]]) -> Iterator[Match]:
         by_span: dict[range, list[tuple[str, str, bool]]] = {}
+        meant: set[range] = set()
         for value in field.values:
             if (
                 not isinstance(value, str)
@@ -113,11 +119,14 @@ class Question:
             # Words that name a column are likelier to mean the column than a cell.
             if run in names or set(run) <= set(stems(field.name)):
                 continue
+            by_span.setdefault(span, []).append((value, text, is_whole))
             if is_whole or self._means_part(span, text, len(own_words), names):
-                by_span.setdefault(span, []).append((value, text, is_whole))
+                meant.add(span)
         for span, cells in by_span.items():
             whole = [value for value, _, is_whole in cells if is_whole]
-            yield Match(source, field, span, cells[0][1], whole or [cell[0] for cell in cells], bool(whole))
+            if span in meant:
+                values = whole or [value for value, _, _ in cells]
+                yield Match(source, field, span, cells[0][1], values, bool(whole))
 
     def _means_part(self, span: range, text: str, cell_words: int, names: set[tuple[str, ...]]) -> bool:
         """Whether a part of a cell is likely meant. One word of it often stands there by chance."""

@@ -7,6 +7,7 @@ import sqlglot
 from sqlglot import exp
 
 from rlm.repl.writers.query.dialect import as_sqlite_functions, mend_aggregates
+from rlm.repl.writers.query.joins import mend_joins
 from rlm.repl.writers.query.log_columns import mend_log_columns
 from rlm.repl.writers.query.names import Names
 from rlm.repl.writers.query.operands import mend_arithmetic, mend_comparison, mend_order
@@ -32,7 +33,8 @@ def mended(text: str, view: View, with_checks: bool = True) -> Query:
         _take_labels(query)
         if with_checks:
             _mend_operands(query)
-            _count_rows_once(query, view)
+            _leave_out_itself(query)
+            mend_joins(query, view.keys)
     except (sqlglot.errors.SqlglotError, RecursionError) as error:
         raise ValueError(f"this is not valid SQL: {str(error).partition('. Line')[0][:100]}") from None
     return query
@@ -62,6 +64,9 @@ def _take_labels(query: Query) -> None:
         labels = list(dict.fromkeys(each.name for each in call.expressions[1:] if each.is_string))
         if len(labels) == 1:
             labels.append(f"not {labels[0]}")
+        elif isinstance(call.parent, exp.In) and {each.name for each in call.parent.expressions} >= {*labels}:
+            # With only the wanted labels to choose from, every item would get one of them.
+            labels.append("something else")
         if (
             not place
             or place[1].type != "text"
@@ -96,20 +101,17 @@ def _mend_operands(query: Query) -> None:
     mend_aggregates(tree)
 
 
-def _count_rows_once(query: Query, view: View) -> None:
-    """A table that is joined to its many partners, and used for nothing else, is the one being counted."""
-    tree = query.tree
-    joins, count = tree.args.get("joins", []), tree.selects[0].unalias()
-    if len(joins) != 1 or len(tree.selects) != 1 or tree.args.get("group") or not tree.args.get("from_"):
+def _leave_out_itself(query: Query) -> None:
+    """`SELECT name ... WHERE x = (SELECT x ... WHERE name = 'Ada')` asks for those like Ada, not for her."""
+    tree, where = query.tree, query.tree.args.get("where")
+    if not isinstance(tree, exp.Select) or not where or not isinstance(where.this, exp.EQ):
         return
-    if not isinstance(count, exp.Count) or isinstance(count.this, exp.Distinct):
+    inner = where.this.expression.unnest()
+    if not isinstance(inner, exp.Select) or not inner.args.get("where") or tree.args.get("limit"):
         return
-    first, counted = tree.args["from_"].this, query.place_of(count.this)
-    if joins[0].side or (counted and counted[0].name != first.name):
+    naming = inner.args["where"].this
+    shared, named = query.place_of(where.this.this), query.place_of(naming.this)
+    if not shared or shared != query.place_of(inner.selects[0]) or not isinstance(naming, exp.EQ):
         return
-    used = {field for source, field in query.places.values() if source.name == first.name}
-    for key in view.keys:
-        is_to_many = key.target.name == first.name and key.source.name == joins[0].this.name
-        if is_to_many and used == {key.target_field}:
-            column = exp.column(key.target_field.name, first.alias_or_name, quoted=True)
-            count.set("this", exp.Distinct(expressions=[column]))
+    if named and named != shared and named == query.place_of(tree.selects[0]) and naming.expression.is_string:
+        tree.where(tree.selects[0].neq(naming.expression), copy=False)

@@ -168,8 +168,7 @@ def mend_order(tree: exp.Query, resolve: Resolver) -> None:
         if not place:
             continue
         field = place[1]
-        has_gaps = field.store.is_sampled or field.sample.total() < len(field.store.lines())
-        if isinstance(node, exp.Ordered) and (has_gaps or field.type == "text"):
+        if isinstance(node, exp.Ordered) and (field.has_gaps or field.type == "text"):
             # SQLite takes a missing value for the least.
             node.set("nulls_first", False)
         if field.type == "text":

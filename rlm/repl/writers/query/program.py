@@ -60,9 +60,18 @@ def program(query: Query, is_chart: bool, question: str, schema: Schema | None) 
             raise ValueError("a chart needs two columns")
         steps.append(f"rows = {rows}")
         value = "chart(rows, rows.columns[0], rows.columns[1:])"
+    elif not columns and _wants_truth(query, schema or {}):
+        # A comparison with the mean of no rows is NULL, which is no "no". Nor do rows that differ tell.
+        steps.append(f"truths = {{bool(row[0]) for row in {rows} if row[0] is not None}}")
+        value = "max(truths) if len(truths) == 1 else None"
     else:
         value = _shaped(rows, query, schema or {}, bool(columns))
     return "\n".join([*steps, f"FINAL({value})"])
+
+
+def _wants_truth(query: Query, schema: Schema) -> bool:
+    kind = _rows_schema(schema)[1].get("type")
+    return kind == "boolean" or (query.is_yes_or_no and kind != "array")
 
 
 def _shaped(rows: str, query: Query, schema: Schema, has_columns: bool) -> str:
@@ -72,8 +81,6 @@ def _shaped(rows: str, query: Query, schema: Schema, has_columns: bool) -> str:
         return listed if key is None else f"{{{key!r}: {listed}}}"
     if has_columns:
         return f"dict({rows}[0])"
-    if query.is_yes_or_no or own.get("type") == "boolean":
-        return f"bool({rows}[0][0])"
     if query.dates and not query.dates[0].code and not schema:
         source, field = query.dates
         return f"table({source.store.heading.name!r}).as_written({field.header!r}, {rows}.value())"

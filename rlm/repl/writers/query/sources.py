@@ -56,6 +56,11 @@ class Field:
         return Counter(value for value in self.store.sample(self.header).values if value is not None)
 
     @property
+    def has_gaps(self) -> bool:
+        """A large table may have some that its sample lacks."""
+        return self.store.is_sampled or self.sample.total() < len(self.store.lines())
+
+    @property
     def has_times(self) -> bool:
         return any(isinstance(value, datetime) for value in self.sample)
 

@@ -23,6 +23,10 @@ class Unsupported(ValueError):
     """A reply that the excerpts do not bear out."""
 
 
+class NotRunnable(Unsupported):
+    """A calculation that the model began and did not spell out."""
+
+
 class Reading(NamedTuple):
     """`value` is an expression, which may need the statements in `steps`."""
 
@@ -37,7 +41,7 @@ class Reading(NamedTuple):
 def calculation(reply: str, excerpts: Sequence[Excerpt], question: Question) -> Reading | None:
     """None if the reply is no calculation. Raises Unsupported if its figures are not the text's."""
     figures = [Figure(label.strip(), _number(figure)) for label, figure in _NAMED_FIGURE.findall(reply)]
-    worked = operation(reply.rpartition("=")[2].strip(), figures)
+    worked = operation(reply.rpartition("=")[2].strip(), figures, question.stems)
     # A model may go on to its own result, which is the sandbox's to give.
     pieces = re.split(r"[=\n]", reply)
     pieces += [piece.rpartition(":")[2] for piece in reversed(pieces)]

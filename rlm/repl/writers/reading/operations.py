@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from rlm.repl.writers.matching import written_figures
+from rlm.repl.writers.matching import stems, written_figures
 from rlm_tools.values.dates import find_dates
 
 _EXTREMES = {"highest": "max", "lowest": "min"}
@@ -33,8 +33,8 @@ class Operation(NamedTuple):
     gives_label: bool = False
 
 
-def operation(name: str, figures: Sequence[Figure]) -> Operation | None:
-    """None if `name` is no operation on that many figures."""
+def operation(name: str, figures: Sequence[Figure], asked: Sequence[str] = ()) -> Operation | None:
+    """None if `name` is no operation on that many figures. `asked` has the stems of the question."""
     if len(figures) < 2:
         return None
     listed, values = ", ".join(map(str, figures)), [figure.value for figure in figures]
@@ -53,6 +53,8 @@ def operation(name: str, figures: Sequence[Figure]) -> Operation | None:
     if name == "difference":
         gap = f"round({max(values)} - {min(values)}, 4)"
         return Operation(gap, f"calculated the difference between {figures[0]} and {figures[1]}")
+    if name == "ratio":
+        return _ratio(figures[0], figures[1], asked)
     if name in ("change", "percentage change"):
         return _change(name, *figures)
     return None
@@ -71,6 +73,16 @@ def _extreme(name: str, figures: dict[str, float]) -> str | None:
     if name in figures:
         return {min(figures.values()): "min", max(figures.values()): "max"}.get(figures[name])
     return _EXTREMES.get(name)
+
+
+def _ratio(one: Figure, other: Figure, asked: Sequence[str]) -> Operation | None:
+    """A model lists figures in the table's order, so the question has to show which is divided by which."""
+    first, second = set(stems(one.label)), set(stems(other.label))
+    order = [word in first for word in asked if word in first ^ second]
+    if len(set(order)) < 2:
+        return None
+    top, bottom = (one, other) if order[0] else (other, one)
+    return Operation(f"round({top.value} / {bottom.value}, 4)", f"calculated the ratio of {top} to {bottom}")
 
 
 def _change(name: str, one: Figure, other: Figure) -> Operation:

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from rlm.repl.writers.candidates import Candidate
 from rlm.repl.writers.matching import Question
-from rlm.repl.writers.reading.calculation import Reading, Unsupported, calculation
+from rlm.repl.writers.reading.calculation import NotRunnable, Reading, Unsupported, calculation
 from rlm.repl.writers.reading.excerpts import Excerpt
 from rlm.repl.writers.trials import Trials
 from rlm_tools.text.sentences import split_sentences
@@ -55,7 +55,7 @@ class Reader:
         try:
             value, lines, method, steps, doubts_about_figures, is_calculation = self._reading(reply)
         except Unsupported as error:
-            return Candidate(WAY, reply, fault=str(error))
+            return Candidate(WAY, reply, fault=str(error), is_calculation=isinstance(error, NotRunnable))
         cited = [each for each in self._excerpts if not set(lines).isdisjoint(dict(each.lines))]
         scales = {each.scale for each in cited}
         method += "".join(f', from a table whose figures are "{scale}"' for scale in sorted(scales) if scale)
@@ -88,7 +88,7 @@ class Reader:
         if calculated := calculation(reply, self._excerpts, self._question):
             return calculated
         if "=" in reply:
-            raise Unsupported("The reply is no calculation that can be run.")
+            raise NotRunnable("The reply is no calculation that can be run.")
         sentences = [text for _, text in split_sentences(reply.split("\n"))]
         lines = [n for sentence in sentences for n in self._backing(sentence)]
         return Reading(repr(" ".join(sentences)), lines, "written from the cited text")
