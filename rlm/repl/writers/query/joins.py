@@ -74,9 +74,10 @@ def _compare_keys(comparison: exp.Expr, query: Query, keys: list[Key]) -> None:
         for _, field, other, other_field in (key, (*key[2:], *key[:2]))
         if field is place[1] and other.name == clause.this.name
     ]
-    # A column that shares values with this one may well be meant.
-    is_slip = selected[0].name != clause.this.name or selected[1].values.keys().isdisjoint(place[1].values)
-    if len(ends) == 1 and is_slip:
+    if len(ends) != 1:
+        return
+    # A column of that table which shares values with the key may well be meant.
+    if selected[0].name != clause.this.name or selected[1].values.keys().isdisjoint(place[1].values):
         select.selects[0].replace(_column(ends[0][1], clause.this))
 
 
