@@ -29,6 +29,8 @@ def _tie_loose_tables(select: exp.Select, query: Query, keys: list[Key]) -> None
         return
     named = [select.args["from_"].this, *(join.this for join in joins)]
     tables = {table.name: table for table in named}
+    if len(tables) < len(named):  # A table that is named twice may need a different key each time.
+        return
     tied = set()
     for comparison in select.find_all(exp.Predicate):
         places = filter(None, map(query.place_of, comparison.find_all(exp.Column)))
@@ -37,7 +39,7 @@ def _tie_loose_tables(select: exp.Select, query: Query, keys: list[Key]) -> None
     among = [key for key in keys if key.source.name in tables and key.target.name in tables]
     for name in tables:
         own = [key for key in among if name in (key.source.name, key.target.name)]
-        if len(own) == 1 and len(tables) == len(named) and name not in tied:
+        if len(own) == 1 and name not in tied:
             [(source, field, target, target_field)] = own
             tie = _column(field, tables[source.name]).eq(_column(target_field, tables[target.name]))
             select.where(tie, copy=False)
@@ -71,7 +73,7 @@ def _compare_keys(comparison: exp.Expr, query: Query, keys: list[Key]) -> None:
     ends = [
         (other, other_field)
         for key in keys
-        for _, field, other, other_field in (key, (*key[2:], *key[:2]))
+        for _, field, other, other_field in (key, key.turned())
         if field is place[1] and other.name == clause.this.name
     ]
     if len(ends) != 1:

@@ -19,6 +19,10 @@ class Key(NamedTuple):
     target: Source
     target_field: Field
 
+    def turned(self) -> "Key":
+        """The same join, seen from the other table."""
+        return Key(self.target, self.target_field, self.source, self.field)
+
     def __str__(self) -> str:
         return (
             f"{quoted(self.source.name)}.{quoted(self.field.name)} = "
@@ -35,7 +39,7 @@ def find_keys(sources: Sequence[Source]) -> list[Key]:
         for field in source.fields.values():
             options = [Key(source, field, *target) for target in targets if target[0] is not source]
             best = max(options, key=_strength, default=None)
-            if best and _strength(best) and Key(*best[2:], *best[:2]) not in keys:
+            if best and _strength(best) and best.turned() not in keys:
                 keys.append(best)
     # A column that itself refers to another table only seems to be a target.
     onward = {key.field: key for key in keys}

@@ -124,7 +124,7 @@ class Names:
             (alias, own, other, other_field, found)
             for alias, source in scope.items()
             for key in self._view.keys
-            for start, own, other, other_field in (key, (*key[2:], *key[:2]))
+            for start, own, other, other_field in (key, key.turned())
             if start is source and other not in scope.values() and (found := _field_named(other, column.name))
         ]
         select = column.parent_select
