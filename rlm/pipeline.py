@@ -82,7 +82,7 @@ def _objections(job: Job, reviewed: _Reviewed) -> dict[str, str]:
     """What the drafter should hear, by what makes it news. A warning of each kind goes back only once."""
     draft = reviewed.draft
     # Another draft mends neither a broken verifier nor a doubt that the drafter has of itself.
-    if draft.status in _UNANSWERED or draft.doubts or reviewed.verification.verdict == "unreadable":
+    if draft.status in _UNANSWERED or draft.hold_reasons or reviewed.verification.verdict == "unreadable":
         return {}
     objections: dict[str, str] = {}
     for finding in reviewed.judgement.findings:
@@ -122,7 +122,7 @@ def _review(job: Job, draft: Draft, first_cell: int, round_number: int) -> _Revi
 
 
 def _unanswered(draft: Draft, round_number: int) -> _Reviewed:
-    verification = Verification(verdict="fail", findings=[_UNANSWERED[draft.status], *draft.doubts])
+    verification = Verification(verdict="fail", findings=[_UNANSWERED[draft.status], *draft.hold_reasons])
     return _Reviewed(round_number, draft, Judgement([]), verification)
 
 

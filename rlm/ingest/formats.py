@@ -6,7 +6,7 @@ import re
 from pathlib import PurePath
 
 from rlm.ingest import compression, ocr
-from rlm.ingest.conversion.cache import Form, convert
+from rlm.ingest.conversion.convert import ConvertedFormat, convert
 from rlm.ingest.conversion.process import Converter
 from rlm.ingest.decoding import to_utf8
 from rlm.ingest.json_text import json_source
@@ -64,7 +64,7 @@ def from_file(name: str, data: bytes, converter: Converter) -> tuple[Source, lis
     return source, _encoding_notes(encoding) + notes
 
 
-def _converted_form(name: str, data: bytes) -> Form | None:
+def _converted_form(name: str, data: bytes) -> ConvertedFormat | None:
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         return "office"
     if data.startswith(b"%PDF-") or (_suffix(name) == ".pdf" and b"%PDF-" in data[:1024]):

@@ -9,7 +9,7 @@ from itertools import accumulate
 
 from rlm.ingest import limits
 from rlm.ingest.limits import Unreadable
-from rlm_tools.documents.source import Origin, Source
+from rlm_tools.documents.source import LineOrigin, Source
 
 # An object is opened, a member a line, when it is longer than this. Records in a list get more room.
 MEMBER_CHARS = 2_000
@@ -52,7 +52,7 @@ def json_source(name: str, data: bytes, *, lines: bool) -> Source:
     view = memoryview(data)
     laid_out = b"\n".join(view[a:b] for a, b in zip([first.start(1), *breaks], [*breaks, None], strict=True))
     line = data.count(b"\n", 0, first.start(1)) + 1
-    return Source(name, laid_out, "json", (Origin(1, line=line, step=0),))
+    return Source(name, laid_out, "json", (LineOrigin(1, line=line, step=0),))
 
 
 def _depths(data: bytes, lines: bool) -> Iterator[int]:

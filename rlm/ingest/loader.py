@@ -19,7 +19,7 @@ from rlm.ingest.decoding import to_utf8
 from rlm.ingest.formats import BINARY_SUFFIXES, from_file, from_text
 from rlm.ingest.limits import Unreadable, explained, too_large
 from rlm.ingest.read import read
-from rlm.ingest.walk import Found, find
+from rlm.ingest.walk import InputFile, find
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.documents.shared import share
 from rlm_tools.documents.source import Source
@@ -102,7 +102,7 @@ def _no_text(inputs: Sequence[object], sources: list[Source], skipped: list[str]
     return RLMError(message)
 
 
-def _find(inputs: Sequence[object]) -> tuple[list[Found | Document], list[str]]:
+def _find(inputs: Sequence[object]) -> tuple[list[InputFile | Document], list[str]]:
     paths = []
     for given in inputs:
         if isinstance(given, str | os.PathLike):
@@ -113,7 +113,7 @@ def _find(inputs: Sequence[object]) -> tuple[list[Found | Document], list[str]]:
     return [*files, *(given for given in inputs if isinstance(given, Document))], skipped
 
 
-def _read_item(item: Found | Document, converter: Converter) -> list[_Read]:
+def _read_item(item: InputFile | Document, converter: Converter) -> list[_Read]:
     path = item.name if isinstance(item, Document) else str(item.path)
     try:
         if isinstance(item, Document):
@@ -166,7 +166,7 @@ def _read_archive(
             yield _Read(file.name, file.path, None, [str(explained(error))])
 
 
-def _size(item: Found | Document) -> int:
+def _size(item: InputFile | Document) -> int:
     if isinstance(item, Document):
         return len(item.text)
     with suppress(OSError):  # Reading it will name the cause.

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from itertools import pairwise
 from unicodedata import normalize
 
-from rlm_tools.documents.source import Origin
+from rlm_tools.documents.source import LineOrigin
 
 _INVISIBLE = re.compile("[\u200b\ufeff\xad\0]")
 _FIGURE = re.compile(r"\W*\d[\d.,' ]*\W*")
@@ -49,7 +49,7 @@ class Markdown:
     def __init__(self, on_progress: Callable[[], object] = lambda: None) -> None:
         self.on_progress = on_progress
         self.lines: list[str] = []
-        self.origins: list[Origin] = []
+        self.origins: list[LineOrigin] = []
         self.notes: list[str] = []
         self.warnings: list[str] = []
         # The parts of `Stated`.
@@ -57,7 +57,7 @@ class Markdown:
         self.total_lines: list[int] = []
         self.hidden_lines: list[int] = []
         self._left_out: dict[str, list[str]] = {}
-        self.origin: Origin | None = None
+        self.origin: LineOrigin | None = None
         self._names: Sequence[str] = ()
 
     def leave_out(self, why: str, text: str) -> None:
@@ -105,14 +105,14 @@ class Markdown:
     def _line(self, text: str) -> None:
         self.lines.append(text)
         if self.origin and not self._follows_last_origin(self.origin):
-            self.origins.append(Origin(len(self.lines), *self.origin[1:]))
+            self.origins.append(LineOrigin(len(self.lines), *self.origin[1:]))
 
     def _block(self, text: str) -> None:
         if self.lines:
             self.lines.append("")
         self._line(text)
 
-    def _follows_last_origin(self, origin: Origin) -> bool:
+    def _follows_last_origin(self, origin: LineOrigin) -> bool:
         if not self.origins:
             return False
         last = self.origins[-1]

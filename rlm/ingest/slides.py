@@ -10,16 +10,16 @@ from pptx.oxml import parse_xml
 from pptx.shapes.group import GroupShape
 
 from rlm.ingest.grid import write_table
-from rlm.ingest.grid.rows import Cell, Row, merge
+from rlm.ingest.grid.rows import GridCell, GridRow, merge
 from rlm.ingest.markdown import Markdown, cell_text, raised
-from rlm_tools.documents.source import Origin
+from rlm_tools.documents.source import LineOrigin
 
 _DIAGRAM = "/diagramData"
 
 
 def write(data: bytes, out: Markdown) -> None:
     for number, slide in enumerate(Presentation(io.BytesIO(data)).slides, 1):
-        out.origin = origin = Origin(0, page=number)
+        out.origin = origin = LineOrigin(0, page=number)
         title = slide.shapes.title
         name = " ".join(_lines(title.text_frame, out)) if title is not None and title.has_text_frame else ""
         hidden = " (hidden)" if slide.element.get("show") in ("0", "false") else ""
@@ -44,7 +44,7 @@ def _in_reading_order(shapes: Any) -> Iterator[Any]:
             yield shape
 
 
-def _write_shape(shape: Any, origin: Origin, out: Markdown) -> None:
+def _write_shape(shape: Any, origin: LineOrigin, out: Markdown) -> None:
     if shape.has_text_frame:
         for line in _lines(shape.text_frame, out):
             out.paragraph(line)
@@ -72,7 +72,7 @@ def _lines(frame: Any, out: Markdown) -> list[str]:
     return [line for line in "".join(pieces).splitlines() if line.strip()]
 
 
-def _rows(table: Any, origin: Origin, out: Markdown) -> list[Row]:
+def _rows(table: Any, origin: LineOrigin, out: Markdown) -> list[GridRow]:
     rows, merged = [], {}
     for number, row in enumerate(table.rows):
         texts = []
@@ -80,7 +80,7 @@ def _rows(table: Any, origin: Origin, out: Markdown) -> list[Row]:
             texts.append("" if cell.is_spanned else cell_text("\n".join(_lines(cell.text_frame, out))))
             if cell.is_merge_origin:
                 merged[number, column] = number + cell.span_height - 1, column + max(cell.span_width, 1) - 1
-        rows.append(Row([Cell(text, at, at) for at, text in enumerate(texts) if text], origin))
+        rows.append(GridRow([GridCell(text, at, at) for at, text in enumerate(texts) if text], origin))
     merge(rows, merged)
     return rows
 

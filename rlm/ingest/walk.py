@@ -17,7 +17,7 @@ STDIN = "-"
 Rules = tuple[tuple[str, "GitIgnoreSpec"], ...]
 
 
-class Found(NamedTuple):
+class InputFile(NamedTuple):
     """A file and its short name. A `named` file was given by the user, not met in a folder."""
 
     path: Path
@@ -31,8 +31,8 @@ def expand(paths: Iterable[str | os.PathLike[str]]) -> tuple[list[Path], list[st
     return [file.path for file in found], skipped
 
 
-def find(paths: Iterable[str | os.PathLike[str]]) -> tuple[list[Found], list[str]]:
-    found: dict[str, Found] = {}
+def find(paths: Iterable[str | os.PathLike[str]]) -> tuple[list[InputFile], list[str]]:
+    found: dict[str, InputFile] = {}
     skipped: list[str] = []
     for given in paths:
         for real_path, file in _files(os.fspath(given), skipped):
@@ -45,20 +45,20 @@ def find(paths: Iterable[str | os.PathLike[str]]) -> tuple[list[Found], list[str
     return list(found.values()), skipped
 
 
-def _files(given: str, skipped: list[str]) -> Iterator[tuple[str, Found]]:
+def _files(given: str, skipped: list[str]) -> Iterator[tuple[str, InputFile]]:
     path = Path(given)
     if given == STDIN:
-        yield STDIN, Found(path, "stdin", named=True)
+        yield STDIN, InputFile(path, "stdin", named=True)
     elif not os.path.exists(given):
         raise RLMError(f"{given[:200]!r}: no such file or folder")
     elif path.is_dir():
         root = path.resolve()
         for name in _walk(root, skipped):
-            yield os.path.join(root, name), Found(path / name, name, named=False)
+            yield os.path.join(root, name), InputFile(path / name, name, named=False)
     else:
         # Path("./-") drops the dot, and would then mean standard input.
         file = path.absolute() if str(path) == STDIN else path
-        yield os.path.realpath(path), Found(file, path.name, named=True)
+        yield os.path.realpath(path), InputFile(file, path.name, named=True)
 
 
 def _walk(root: Path, skipped: list[str]) -> Iterator[str]:

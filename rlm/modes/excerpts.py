@@ -10,7 +10,7 @@ from rlm_tools.text.tokens import count_tokens
 _MAX_BYTES_A_TOKEN = 10
 
 
-class Excerpt(NamedTuple):
+class TextSlice(NamedTuple):
     """Text that starts on corpus line `line`. `header` is the header row of the table that it starts in."""
 
     source: str
@@ -26,7 +26,7 @@ class Excerpt(NamedTuple):
         return cite(corpus, self.line, self.text)
 
 
-def opening(corpus: Corpus, index: int, tokens: int) -> tuple[Excerpt, bool]:
+def opening(corpus: Corpus, index: int, tokens: int) -> tuple[TextSlice, bool]:
     """As much of the start of a source as fits in `tokens`, and whether that is all of it."""
     source = corpus.sources[index]
     text = source.data[: max(tokens, 0) * _MAX_BYTES_A_TOKEN].decode(errors="ignore")
@@ -37,4 +37,4 @@ def opening(corpus: Corpus, index: int, tokens: int) -> tuple[Excerpt, bool]:
         # A figure cut in two would be read as another figure.
         line_end = text.rfind("\n")
         text = text[: max(0, line_end if line_end > len(text) // 2 else text.rfind(" "))]
-    return Excerpt(source.name, corpus.span(index)[0], text.rstrip()), whole
+    return TextSlice(source.name, corpus.span(index)[0], text.rstrip()), whole

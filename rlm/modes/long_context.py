@@ -6,7 +6,7 @@ from pydantic import Field, JsonValue
 
 from rlm.models.protocol import Request
 from rlm.models.window import prompt_tokens
-from rlm.modes.excerpts import Excerpt, opening
+from rlm.modes.excerpts import TextSlice, opening
 from rlm.modes.written import draft_of, prose, revision_tokens, writing_request
 from rlm.records import Evidence
 from rlm.repl.shortening import first_of
@@ -35,7 +35,7 @@ class _Written(Lenient):
 class LongContextDrafter:
     def __init__(self, job: Job) -> None:
         self._job = job
-        self._documents: list[Excerpt] = []
+        self._documents: list[TextSlice] = []
         self._cut: list[str] = []
         self._fill()
 
@@ -82,5 +82,5 @@ class LongContextDrafter:
         if self._cut:
             draft.notes.append(f"Did not fit the window, and was left out: {first_of(self._cut)}.")
             if draft.status == "not_found":
-                draft.doubts.append("The answer may be in the text that did not fit. Use --mode repl.")
+                draft.hold_reasons.append("The answer may be in the text that did not fit. Use --mode repl.")
         return draft

@@ -8,14 +8,14 @@ from rlm.events import Artifact
 from rlm.models.window import prompt_tokens
 from rlm.modes.repl import functions_for
 from rlm.repl.shortening import first_of
-from rlm.repl.writers.candidates import Candidate
-from rlm.repl.writers.drafter import decided, shown_prompt
-from rlm.repl.writers.matching import Question
-from rlm.repl.writers.reading.excerpts import Excerpt, excerpts_of
-from rlm.repl.writers.reading.reader import Reader
-from rlm.repl.writers.trials import Trials
 from rlm.run.draft import Draft
 from rlm.run.job import Job
+from rlm.small.candidates import Candidate
+from rlm.small.drafter import decided, shown_prompt
+from rlm.small.matching import Question
+from rlm.small.reading.excerpts import Excerpt, excerpts_of
+from rlm.small.reading.reader import Reader
+from rlm.small.trials import Trials
 from rlm.subcalls.finding import finder_for
 from rlm_tools.text.passages import Passage
 from rlm_tools.text.tokens import count_tokens
@@ -45,15 +45,15 @@ class ReadingDrafter:
         if self._job.settings.mode == "recursive":
             self._record()
         notes = [f"Not all was read of {first_of(self._unread)}."] if self._unread else []
-        draft = decided(self._trials, self._attempts(), notes)
+        draft = decided(self._trials, self._rounds(), notes)
         if draft.status == "not_found" and self._unread and self._job.settings.mode == "long-context":
-            draft.doubts.append("The answer may be in the text that did not fit. Use --mode repl.")
+            draft.hold_reasons.append("The answer may be in the text that did not fit. Use --mode repl.")
         return draft
 
     def revise(self, draft: Draft, objections: list[str]) -> Draft:
         return draft
 
-    def _attempts(self) -> Iterator[list[Candidate]]:
+    def _rounds(self) -> Iterator[list[Candidate]]:
         yield self._reader.candidates()
 
     def _fitting(self) -> Iterator[Excerpt]:

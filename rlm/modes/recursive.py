@@ -17,7 +17,7 @@ from rlm.repl.shortening import first_of
 from rlm.review.replies import Lenient, parse_reply
 from rlm.run.draft import Draft
 from rlm.run.job import Job
-from rlm_tools.results.touch import record_nothing
+from rlm_tools.results.tool_use import record_nothing
 from rlm_tools.text.outline import Outline
 from rlm_tools.text.ranking import Ranker
 from rlm_tools.text.tokens import count_tokens
@@ -137,7 +137,7 @@ class RecursiveDrafter:
         if self._cards:
             request = writing_request(job, "synthesize", earlier, objections, cards=self._cards)
             draft = self._read(job.caller.call(request, "synthesize", job.events.span("synthesizer")))
-        (draft.doubts if draft.status == "not_found" else draft.notes).extend(self._gaps)
+        (draft.hold_reasons if draft.status == "not_found" else draft.notes).extend(self._gaps)
         draft.notes += self._notes
         return draft
 

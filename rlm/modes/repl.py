@@ -12,7 +12,7 @@ from rlm.events import Emitter
 from rlm.repl.cells import sandbox_for
 from rlm.repl.loop import Loop
 from rlm.repl.prompt import feedback_text
-from rlm.repl.writer import FreeWriter
+from rlm.repl.python_writer import PythonWriter
 from rlm.review.judge import Judgement, judge
 from rlm.run.draft import Draft, Drafter
 from rlm.run.job import Conversation, Job
@@ -27,7 +27,7 @@ class ReplDrafter:
     """A revision goes on in the same conversation, with the turns that are left."""
 
     def __init__(self, job: Job) -> None:
-        self._writer = FreeWriter(job)
+        self._writer = PythonWriter(job)
         self._loop = Loop(job, self._writer, partial(functions_for, job))
 
     def draft(self) -> Draft:
@@ -46,7 +46,7 @@ def repl_drafter(job: Job) -> Drafter:
     # A query cannot call the user's own tools.
     if not job.caller.profile.is_small or job.tools:
         return ReplDrafter(job)
-    from rlm.repl.writers.drafter import VotingDrafter  # Slow to import, and only small models need it.
+    from rlm.small.drafter import VotingDrafter  # Slow to import, and only small models need it.
 
     return VotingDrafter(job, partial(functions_for, job))
 
@@ -79,7 +79,11 @@ def _checked_value(child: Job, parent: Conversation) -> JsonValue:
     """The parent takes a child's answer as read from the text, so it must pass the same checks."""
     drafter = repl_drafter(child)
     draft = drafter.draft()
-    if draft.status in _FINISHED and not draft.doubts and (faults := _faults(child, judge(child, draft))):
+    if (
+        draft.status in _FINISHED
+        and not draft.hold_reasons
+        and (faults := _faults(child, judge(child, draft)))
+    ):
         draft = drafter.revise(draft, faults)
     if draft.status == "budget":
         raise BudgetExceeded(" ".join(draft.notes))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from pydantic import BaseModel, Field, field_validator
 
 from rlm.models.protocol import Reply, Request
-from rlm.modes.excerpts import Excerpt, opening
+from rlm.modes.excerpts import TextSlice, opening
 from rlm.modes.planner import Assignment
 from rlm.prompts import render
 from rlm.review.quotes import exact_quote, find_quote, source_named
@@ -24,7 +24,7 @@ _CLAIM_CHARS = 300
 
 
 class Card(NamedTuple):
-    quote: Excerpt
+    quote: TextSlice
     claim: str
     confidence: float
 
@@ -81,7 +81,7 @@ class Worker:
                 findings.rejected.append(offered.quote)
         return findings
 
-    def _slices_of(self, name: str, tokens: int) -> list[Excerpt]:
+    def _slices_of(self, name: str, tokens: int) -> list[TextSlice]:
         """A source whole if it fits, else its passages that match the question best, else its start."""
         index = self._job.corpus.index_of(name)
         start, whole = opening(self._job.corpus, index, tokens)
@@ -93,10 +93,12 @@ class Worker:
             if (tokens := tokens - count_tokens(f"<slice source={name}>{passage.text}</slice>")) >= 0:
                 # A header row that stands before the passage's own lines is from elsewhere.
                 rows, own = passage.text.split("\n"), len(passage.line_nums)
-                slices.append(Excerpt(name, passage.line_num, "\n".join(rows[-own:]), "\n".join(rows[:-own])))
+                slices.append(
+                    TextSlice(name, passage.line_num, "\n".join(rows[-own:]), "\n".join(rows[:-own]))
+                )
         return sorted(slices) or [start]
 
-    def _find(self, offered: _Offered) -> Excerpt | None:
+    def _find(self, offered: _Offered) -> TextSlice | None:
         """The offered quote as it stands in a slice of the source that it names."""
         corpus = self._job.corpus
         if (index := source_named(corpus, offered.source)) is None:

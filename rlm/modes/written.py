@@ -52,7 +52,7 @@ def prose(reply: Reply) -> str:
 
 def draft_of(job: Job, answer: JsonValue, citations: list[Evidence], reply: Reply) -> Draft:
     if isinstance(answer, str) and not answer.strip():
-        return Draft("stuck", doubts=["The model's reply was empty."])
+        return Draft("stuck", hold_reasons=["The model's reply was empty."])
     if answer is None or (isinstance(answer, str) and ABSENT.fullmatch(answer)):
         return Draft("not_found")
     notes = ["The model's reply was cut off at its limit of tokens."] * (reply.finish_reason == "length")

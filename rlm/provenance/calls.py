@@ -13,8 +13,8 @@ from rlm_tools.toolbox import Toolbox
 FILES = frozenset({"context", "documents"})
 SUB_CALLS = frozenset(subcalls.NAMES)
 # These read whatever they are handed, so they ground nothing by themselves.
-TEXT_TOOLS = frozenset({"numbers", "money", "dates", "number", "total", "count_tokens"})
-READERS = frozenset(Toolbox(Corpus([])).functions()) - TEXT_TOOLS - {"chart"}
+VALUE_PARSERS = frozenset({"numbers", "money", "dates", "number", "total", "count_tokens"})
+READERS = frozenset(Toolbox(Corpus([])).functions()) - VALUE_PARSERS - {"chart"}
 PATTERN_FIRST = frozenset({"findall", "finditer", "search", "match", "fullmatch", "split", "sub"})
 MUTATORS = frozenset(
     {
@@ -31,7 +31,7 @@ MUTATORS = frozenset(
     }
 )
 
-_PARSERS = TEXT_TOOLS | {"int", "float", "Decimal", "Fraction"}
+_PARSERS = VALUE_PARSERS | {"int", "float", "Decimal", "Fraction"}
 _SUMS = frozenset({"sum", "fsum", "mean", "fmean", "median", "prod", "stdev", "pstdev", "variance"})
 # Every argument of these may become a part of the result.
 _COLLECTORS = frozenset({"max", "min", "next", "dict", "zip", "chain", "format", "join", "union"})
@@ -75,7 +75,7 @@ def call_origin(
             return union(*args[:1], keywords.get("table", Origin())).at(site)
         if name == "sql":
             return _query_origin(site, union(*operands))
-        if name in READERS or name in user_tools or (name in TEXT_TOOLS and not operands):
+        if name in READERS or name in user_tools or (name in VALUE_PARSERS and not operands):
             return Origin(read=True, sites=selected.sites | {site})
         if name in SUB_CALLS:
             return Origin(read=selected.read, guessed=not selected.read, sites=selected.sites).at(site)
@@ -87,31 +87,40 @@ def call_origin(
         return selected if selected.sites else union(*args).as_role("label")
     if name in PATTERN_FIRST and root_name(call.func) in ("re", "regex"):
         args = args[1:]
-
-    # A table has methods named like the builtins, whose argument is a column.
-    if name[:1].isupper() or (
-        name in _COLLECTORS | _SUMS and (not receiver.sites or name in ("format", "union"))
-    ):
-        data = [*args, *(origin for key, origin in keywords.items() if key not in ("key", "reverse"))]
-    elif name in _SUBSTITUTES:
-        data = [*args[1:]]
-    elif name in ("round", "abs", "int", "float", "str"):
-        data = [*args[:1]]
-    elif receiver.sites or selected.sites:
-        data = [operand for operand in args if operand.sites]
-    else:
-        data = [*args[:1], *keywords.values()] if not receiver.typed else []
+    data = _data_arguments(name, receiver, args, keywords, bool(selected.sites))
     # A compiled pattern is a parameter of the text that it is run on.
     if name in PATTERN_FIRST and selected.sites:
         receiver = receiver.as_parameter()
-    result = union(receiver, selected, *data)
+    return _with_role(call, union(receiver, selected, *data)).at(site)
+
+
+def _data_arguments(
+    name: str, receiver: Origin, args: Sequence[Origin], keywords: Mapping[str, Origin], has_read: bool
+) -> Sequence[Origin]:
+    """The arguments that may become a part of the result. `has_read` says that one came from the files."""
+    # A table has methods named like the builtins, whose argument is a column.
+    is_builtin = not receiver.sites or name in ("format", "union")
+    if name[:1].isupper() or (name in _COLLECTORS | _SUMS and is_builtin):
+        return [*args, *(origin for key, origin in keywords.items() if key not in ("key", "reverse"))]
+    if name in _SUBSTITUTES:
+        return args[1:]
+    if name in ("round", "abs", "int", "float", "str"):
+        return args[:1]
+    if receiver.sites or has_read:
+        return [operand for operand in args if operand.sites]
+    return [] if receiver.typed else [*args[:1], *keywords.values()]
+
+
+def _with_role(call: ast.Call, result: Origin) -> Origin:
+    """Typed values are data once they are parsed or summed as a list, and terms in other arithmetic."""
+    name = called_name(call)
     if name in _PARSERS or (name == "map" and call.args and root_name(call.args[0]) in _PARSERS):
-        result = result.as_role("data", text_too=True)
-    elif name in _SUMS and not any(isinstance(arg, ast.GeneratorExp | ast.ListComp) for arg in call.args):
-        result = result.as_role("data")
-    elif name in _SUMS or name == "timedelta" or not (result.sites or name in _KEEPERS):
-        result = result.as_role("term")
-    return result.at(site)
+        return result.as_role("data", text_too=True)
+    if name in _SUMS and not any(isinstance(arg, ast.GeneratorExp | ast.ListComp) for arg in call.args):
+        return result.as_role("data")
+    if name in _SUMS or name == "timedelta" or not (result.sites or name in _KEEPERS):
+        return result.as_role("term")
+    return result
 
 
 def _query_origin(site: Site, query: Origin) -> Origin:

@@ -10,7 +10,7 @@ from rlm.provenance.origin import Origin, Site
 from rlm.provenance.script import Step, needed, script
 from rlm.run.draft import Cell
 from rlm_sandbox.results import Caveat, Position
-from rlm_tools.results.touch import Touch
+from rlm_tools.results.tool_use import ToolUse
 
 
 @dataclass(frozen=True)
@@ -40,14 +40,16 @@ class Flow:
             own = [at for at, node in steps.items() if node.lineno <= line <= (node.end_lineno or 0)]
             yield [origin for at in own or steps for origin in self.printed.get(at, [])], rows[start:end]
 
-    def touches_behind(self, sites: Collection[Site]) -> list[Touch]:
+    def tool_uses_behind(self, sites: Collection[Site]) -> list[ToolUse]:
         """What the tools read for `sites`, without the searches that led nowhere."""
-        touches = []
+        tool_uses = []
         for index in self._cells_of(sites):
             result = self.cells[index].result
             behind = {at for at in set(result.positions) if self._is_behind(index, at, sites)}
-            touches += [one for one, at in zip(result.touches, result.positions, strict=True) if at in behind]
-        return [touch for touch in dict.fromkeys(touches) if touch.tool not in FILES]
+            tool_uses += [
+                one for one, at in zip(result.tool_uses, result.positions, strict=True) if at in behind
+            ]
+        return [tool_use for tool_use in dict.fromkeys(tool_uses) if tool_use.tool not in FILES]
 
     def caveats_behind(self, sites: Collection[Site]) -> Iterator[Caveat]:
         for index in self._cells_of(sites):

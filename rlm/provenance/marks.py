@@ -15,7 +15,7 @@ from rlm.provenance.script import Step, is_final, script
 from rlm.repl.source import parse, variables_bound
 from rlm.run.job import Job
 from rlm_tools.documents.corpus import Corpus
-from rlm_tools.results.touch import Touch
+from rlm_tools.results.tool_use import ToolUse
 
 # The kinds of mark: all items of a loop, a line that passed a test, a match, and items picked out.
 LOOP, TEST, SCAN, PICK = "loop", "test", "scan", "pick"
@@ -109,7 +109,7 @@ def has_marks(sites: Collection[Site]) -> bool:
     return any(isinstance(node, loops) or _is_scan(node) or _is_extreme(node) for _, node in sites)
 
 
-def marked_lines(job: Job, steps: Sequence[Step], sites: Collection[Site]) -> list[Touch]:
+def marked_lines(job: Job, steps: Sequence[Step], sites: Collection[Site]) -> list[ToolUse]:
     """Run the steps inside a function, where they change no variable of the run, and see what `sites` use."""
     copies: dict[int, object] = {}
     nodes = [copy.deepcopy(step.node, copies) for step in steps]
@@ -128,11 +128,11 @@ def marked_lines(job: Job, steps: Sequence[Step], sites: Collection[Site]) -> li
         report = _REPORT.validate_python(job.sandbox.run(f"{ast.unparse(function)}\nrlm_replay()").value)
     except ValidationError:
         return []
-    touches = (
-        Touch(kind, summary, tuple(sorted(set(_locate(job.corpus, items)))), total, kind in (TEST, PICK))
+    tool_uses = (
+        ToolUse(kind, summary, tuple(sorted(set(_locate(job.corpus, items)))), total, kind in (TEST, PICK))
         for kind, summary, total, items in report
     )
-    return [touch for touch in touches if touch.lines]
+    return [tool_use for tool_use in tool_uses if tool_use.lines]
 
 
 def _is_scan(node: ast.AST) -> bool:

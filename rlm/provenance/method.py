@@ -7,7 +7,7 @@ from string import digits
 
 from rlm.provenance.flow import calls_among
 from rlm.provenance.origin import Site
-from rlm_tools.results.touch import Touch
+from rlm_tools.results.tool_use import ToolUse
 
 AGGREGATES = {
     "mean": "averaged values from",
@@ -23,39 +23,39 @@ _ANY_WORK = "computed from"
 _MAX_PHRASES = 4
 
 
-def searched(touches: Sequence[Touch]) -> str:
+def searched(tool_uses: Sequence[ToolUse]) -> str:
     """The line for an answer that was not found."""
-    searches = "; ".join(dict.fromkeys(map(_phrase, touches[-_MAX_PHRASES:])))
+    searches = "; ".join(dict.fromkeys(map(_phrase, tool_uses[-_MAX_PHRASES:])))
     return f"found no answer: {searches}" if searches else "found no answer in a search of the text"
 
 
-def method_line(touches: Sequence[Touch], sites: Collection[Site]) -> str:
+def method_line(tool_uses: Sequence[ToolUse], sites: Collection[Site]) -> str:
     """Such as: summed 5 numbers from 5 lines matching "price". Of SQL, the query itself."""
-    if queries := [touch.summary for touch in touches if touch.tool == "sql"]:
+    if queries := [tool_use.summary for tool_use in tool_uses if tool_use.tool == "sql"]:
         return "; ".join(queries[-_MAX_PHRASES:])
-    steps, verb = _steps(touches), _verb(sites)
+    steps, verb = _steps(tool_uses), _verb(sites)
     if not steps:
         return f"{verb} the text of the files"
     # A step that narrows the one before it continues that one's clause.
-    clauses: list[list[Touch]] = []
-    for touch in steps:
-        if clauses and touch.narrows and touch.total <= clauses[-1][-1].total:
-            clauses[-1].append(touch)
+    clauses: list[list[ToolUse]] = []
+    for tool_use in steps:
+        if clauses and tool_use.narrows and tool_use.total <= clauses[-1][-1].total:
+            clauses[-1].append(tool_use)
         else:
-            clauses.append([touch])
+            clauses.append([tool_use])
     lines = list(dict.fromkeys(_clause(clause, verb) for clause in clauses))
     return "; ".join(lines[:_MAX_PHRASES]) + ("; …" if lines[_MAX_PHRASES:] else "")
 
 
-def _clause(touches: Sequence[Touch], verb: str) -> str:
-    *earlier, last = map(_phrase, touches[-_MAX_PHRASES:])
+def _clause(tool_uses: Sequence[ToolUse], verb: str) -> str:
+    *earlier, last = map(_phrase, tool_uses[-_MAX_PHRASES:])
     is_noun = last.startswith(("the ", *digits))
     line = f"{last} {'among' if is_noun else 'from'} {' and '.join(earlier)}" if earlier else last
     if line.startswith("the "):
         return f"took {line}"
-    if not touches[-1].total and verb == _ANY_WORK:
+    if not tool_uses[-1].total and verb == _ANY_WORK:
         verb = "found"
-    elif touches[-1].tool == "values":
+    elif tool_uses[-1].tool == "values":
         verb = verb.removesuffix(" values from")
     return f"{verb} {line}" if is_noun else line
 
@@ -64,28 +64,32 @@ def several(count: int, noun: str) -> str:
     return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
-def _steps(touches: Sequence[Touch]) -> list[Touch]:
+def _steps(tool_uses: Sequence[ToolUse]) -> list[ToolUse]:
     """Taking a row of a result, counting it, or reading each hit in turn is no step of its own."""
-    repeats = Counter(touch.summary for touch in touches)
-    steps: list[Touch] = []
-    for touch in touches:
-        is_same = steps and (steps[-1].lines, steps[-1].total) == (touch.lines, touch.total)
-        if touch.tool != "row" and repeats[touch.summary] == 1 and not (touch.tool == "count" and is_same):
-            steps.append(touch)
-    return steps or list(touches[:1])
+    repeats = Counter(tool_use.summary for tool_use in tool_uses)
+    steps: list[ToolUse] = []
+    for tool_use in tool_uses:
+        is_same = steps and (steps[-1].lines, steps[-1].total) == (tool_use.lines, tool_use.total)
+        if (
+            tool_use.tool != "row"
+            and repeats[tool_use.summary] == 1
+            and not (tool_use.tool == "count" and is_same)
+        ):
+            steps.append(tool_use)
+    return steps or list(tool_uses[:1])
 
 
-def _phrase(touch: Touch) -> str:
+def _phrase(tool_use: ToolUse) -> str:
     """A summary is a clause, or names what was picked, which then gets its count."""
-    first, _, rest = touch.summary.partition(" ")
-    if touch.tool == "group":
-        measure = f"number of {touch.summary}" if first == "rows" else touch.summary
-        return f"grouped {several(touch.total, 'row')} to get the {measure}"
-    if touch.tool in ("rows", "values") and first == "read":
+    first, _, rest = tool_use.summary.partition(" ")
+    if tool_use.tool == "group":
+        measure = f"number of {tool_use.summary}" if first == "rows" else tool_use.summary
+        return f"grouped {several(tool_use.total, 'row')} to get the {measure}"
+    if tool_use.tool in ("rows", "values") and first == "read":
         return rest
     if first in ("lines", "rows", "occurrences"):
-        return f"{several(touch.total, first[:-1])} {rest}".strip()
-    return touch.summary
+        return f"{several(tool_use.total, first[:-1])} {rest}".strip()
+    return tool_use.summary
 
 
 def _verb(sites: Collection[Site]) -> str:

@@ -86,7 +86,7 @@ def _never_ran(cell: Cell) -> bool:
     result = cell.result
     if not result.error:
         return False
-    refused = bool(_REFUSED.search(result.error)) and not (result.stdout or result.touches)
+    refused = bool(_REFUSED.search(result.error)) and not (result.stdout or result.tool_uses)
     return refused or result.error_line is None or parse_error(cell.code) is not None
 
 

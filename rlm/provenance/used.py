@@ -10,7 +10,7 @@ from rlm.provenance.marks import PICK, SCAN, TEST, has_marks, marked_lines
 from rlm.provenance.origin import Site
 from rlm.repl.source import names_read
 from rlm.run.job import Job
-from rlm_tools.results.touch import MAX_TOUCHED_LINES, Touch
+from rlm_tools.results.tool_use import MAX_RECORDED_LINES, ToolUse
 
 # Code that took longer than this is not run a second time to find its lines.
 MAX_REPLAY_SECONDS = 10.0
@@ -19,49 +19,56 @@ MAX_REPLAY_SECONDS = 10.0
 class Used(NamedTuple):
     """`unlisted` counts the lines beyond those that the tools listed."""
 
-    touches: list[Touch]
+    tool_uses: list[ToolUse]
     lines: list[int]
     unlisted: int
 
 
 def used_lines(job: Job, flow: Flow, sites: Collection[Site]) -> Used:
-    touches, steps = flow.touches_behind(sites), flow.steps_behind(sites)
-    touches = [touch for touch in touches if touch.tool != "text_stats"] or touches
+    tool_uses, steps = flow.tool_uses_behind(sites), flow.steps_behind(sites)
+    tool_uses = [tool_use for tool_use in tool_uses if tool_use.tool != "text_stats"] or tool_uses
     names = {name for step in steps for name in names_read(step.node)}
     seconds = sum(flow.cells[index].result.seconds for index in {step.cell for step in steps})
     if seconds <= MAX_REPLAY_SECONDS and has_marks(sites) and not names & {*SUB_CALLS, *job.tools}:
-        touches += _new(marked_lines(job, steps, sites), touches)
-    last = [touch for at, touch in enumerate(touches) if not _is_replaced(touch, touches[at + 1 :])]
+        tool_uses += _new(marked_lines(job, steps, sites), tool_uses)
+    last = [
+        tool_use for at, tool_use in enumerate(tool_uses) if not _is_replaced(tool_use, tool_uses[at + 1 :])
+    ]
     # In turns, so that each side of a comparison is among the first lines.
-    lines = dict.fromkeys(filter(None, chain.from_iterable(zip_longest(*(touch.lines for touch in last)))))
-    unlisted = sum(touch.total - len(touch.lines) for touch in last if _is_capped(touch))
-    return Used(touches, list(lines), unlisted)
+    lines = dict.fromkeys(
+        filter(None, chain.from_iterable(zip_longest(*(tool_use.lines for tool_use in last))))
+    )
+    unlisted = sum(tool_use.total - len(tool_use.lines) for tool_use in last if _is_capped(tool_use))
+    return Used(tool_uses, list(lines), unlisted)
 
 
-def _is_capped(touch: Touch) -> bool:
+def _is_capped(tool_use: ToolUse) -> bool:
     """Whether there are more lines than it lists. Occurrences can outnumber lines without that."""
-    return touch.total > len(touch.lines) and (touch.tool != "count" or len(touch.lines) >= MAX_TOUCHED_LINES)
+    return tool_use.total > len(tool_use.lines) and (
+        tool_use.tool != "count" or len(tool_use.lines) >= MAX_RECORDED_LINES
+    )
 
 
-def _within(inner: Touch, outer: Touch) -> bool:
+def _within(inner: ToolUse, outer: ToolUse) -> bool:
     known = set(outer.lines)
     beyond = max(known, default=0) if _is_capped(outer) else float("inf")
     return inner.total <= outer.total and all(n in known or n > beyond for n in inner.lines)
 
 
-def _new(marks: Sequence[Touch], touches: Sequence[Touch]) -> list[Touch]:
+def _new(marks: Sequence[ToolUse], tool_uses: Sequence[ToolUse]) -> list[ToolUse]:
     """The most telling marks, without those that only repeat what a tool recorded."""
     marks = [
-        mark for mark in marks if not any(mark.total == one.total and _within(mark, one) for one in touches)
+        mark for mark in marks if not any(mark.total == one.total and _within(mark, one) for one in tool_uses)
     ]
     telling = [mark for mark in marks if mark.tool in (SCAN, PICK)]
     if not any(mark.tool == PICK for mark in telling):
         telling += [mark for mark in marks if mark.tool == TEST]
-    return telling or ([] if touches else marks[-1:])
+    return telling or ([] if tool_uses else marks[-1:])
 
 
-def _is_replaced(touch: Touch, later: Sequence[Touch]) -> bool:
+def _is_replaced(tool_use: ToolUse, later: Sequence[ToolUse]) -> bool:
     """Whether later work picked from these lines. Of an empty pick, that is known only if it came next."""
     return any(
-        other.narrows and _within(other, touch) and (other.lines or at == 0) for at, other in enumerate(later)
+        other.narrows and _within(other, tool_use) and (other.lines or at == 0)
+        for at, other in enumerate(later)
     )

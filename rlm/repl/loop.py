@@ -10,8 +10,8 @@ from rlm.repl.absent import says_absent
 from rlm.repl.cells import HostFunctions, answer_text, run_cell
 from rlm.repl.heal import heal
 from rlm.repl.prompt import feedback_text
+from rlm.repl.python_writer import Proposal, PythonWriter
 from rlm.repl.shortening import head_and_tail
-from rlm.repl.writer import FreeWriter, Proposal
 from rlm.run.draft import Cell, Draft
 from rlm.run.job import Job
 
@@ -23,7 +23,7 @@ DRAFT_CHARS = 1000
 class Loop:
     """The turns of one question. `host_functions` gives a cell's sub-calls, traced under its turn."""
 
-    def __init__(self, job: Job, writer: FreeWriter, host_functions: HostFunctions) -> None:
+    def __init__(self, job: Job, writer: PythonWriter, host_functions: HostFunctions) -> None:
         self._job = job
         self._writer = writer
         self._host_functions = host_functions
@@ -59,7 +59,7 @@ class Loop:
             self._feedback.append(feedback_text("last_turn"))
         feedback, self._feedback = "\n".join(self._feedback) or None, []
         proposal = self._writer.next_cell(self._cells, feedback, events)
-        self._why_no_code = [] if proposal.code else list(proposal.doubts)
+        self._why_no_code = [] if proposal.code else list(proposal.hold_reasons)
         if proposal.code is None:
             self._idle_turns += 1
             self._best_output = proposal.prose or self._best_output
@@ -103,12 +103,17 @@ class Loop:
     def _outcome(self, cell: Cell, proposal: Proposal, events: Emitter) -> Draft | None:
         result = cell.result
         if result.final and not result.error:
-            cells, doubts = list(self._job.conversation.cells), list(proposal.doubts)
+            cells, hold_reasons = list(self._job.conversation.cells), list(proposal.hold_reasons)
             if result.value is None or says_absent(cell, self._job.corpus):
-                return Draft("not_found", cells=cells, doubts=doubts)
+                return Draft("not_found", cells=cells, hold_reasons=hold_reasons)
             self._best_answer = answer_text(result.value)
             return Draft(
-                "answered", self._best_answer, result.value, cells, doubts=doubts, saw_its_citations=False
+                "answered",
+                self._best_answer,
+                result.value,
+                cells,
+                hold_reasons=hold_reasons,
+                saw_its_citations=False,
             )
         if result.stdout.strip() and not result.error:
             self._best_output = result.stdout.strip()
@@ -129,8 +134,10 @@ class Loop:
             events.emit(Feedback(text=text))
 
     def _unanswered(
-        self, status: Status, doubts: list[str] | None = None, notes: list[str] | None = None
+        self, status: Status, hold_reasons: list[str] | None = None, notes: list[str] | None = None
     ) -> Draft:
         text = self._best_answer or (self._best_output and head_and_tail(self._best_output, DRAFT_CHARS))
         cells = list(self._job.conversation.cells)
-        return Draft(status, text, cells=cells, doubts=list(filter(None, doubts or ())), notes=notes or [])
+        return Draft(
+            status, text, cells=cells, hold_reasons=list(filter(None, hold_reasons or ())), notes=notes or []
+        )

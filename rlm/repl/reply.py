@@ -46,7 +46,7 @@ _OUTPUT = re.compile(r"\s*(?:\**(?:output|observation)\**:|```output)", re.IGNOR
 _CODE_FIELD = re.compile(r'"(?:code|python|input)"\s*:\s*("(?:[^"\\]|\\.)*")')
 
 
-class Found(NamedTuple):
+class ExtractedCode(NamedTuple):
     """`visible` is the reply without its thinking. `cut_off` says that it breaks off inside its code."""
 
     code: str | None
@@ -54,10 +54,10 @@ class Found(NamedTuple):
     cut_off: bool = False
 
 
-def read_reply(reply: str) -> Found:
+def read_reply(reply: str) -> ExtractedCode:
     """The code of a reply as one cell. An answer given in words becomes a call of FINAL."""
     if len(reply) > MAX_REPLY_CHARS:
-        return Found(None, "", cut_off=True)
+        return ExtractedCode(None, "", cut_off=True)
     visible = _before_imagined_output(without_thinking(reply.replace("\r\n", "\n")))
     python: list[str] = []
     unlabelled: list[str] = []
@@ -65,7 +65,7 @@ def read_reply(reply: str) -> Found:
     for piece in PIECE.finditer(visible):
         language, body = _block(piece)
         if piece["fence"] and not piece["closer"] and "never closed" in str(parse_error(body)):
-            return Found(None, visible, cut_off=True)
+            return ExtractedCode(None, visible, cut_off=True)
         if piece["answer"] is not None:
             marked.append(_answer_call(piece["answer"]))
         elif body and _PYTHON_TAG.fullmatch(language):
@@ -82,7 +82,7 @@ def read_reply(reply: str) -> Found:
         if not code and not spoken:
             spoken = [_answer_call("".join(texts)) for texts in _LABELLED_ANSWER.findall(prose)]
         code = "\n".join([code, *spoken[-1:]])
-    return Found(code.strip("\n") or None, visible)
+    return ExtractedCode(code.strip("\n") or None, visible)
 
 
 def _before_imagined_output(reply: str) -> str:

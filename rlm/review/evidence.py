@@ -20,7 +20,7 @@ from rlm.review.quotes import find_quote, has_quote
 from rlm.review.seen import Support, word_starts
 from rlm.run.job import Job
 from rlm_tools.documents.corpus import Corpus
-from rlm_tools.results.touch import record_nothing
+from rlm_tools.results.tool_use import record_nothing
 from rlm_tools.text.outline import Outline
 
 MAX_EVIDENCE = 50
@@ -70,7 +70,7 @@ def prove_code(job: Job, flow: Flow, origin: Origin, supports: Sequence[Support]
     wanted = list(islice(leaves(value), 10))
     computed = list(used.lines)
     is_worked_on = calls & AGGREGATES.keys() or any(item.is_operand for item in origin.typed)
-    if origin.read and not (computed or is_worked_on) and all(touch.total for touch in used.touches):
+    if origin.read and not (computed or is_worked_on) and all(tool_use.total for tool_use in used.tool_uses):
         # Code that cut the value out by position, or asked a sub-model about a slice.
         computed = [n for leaf in wanted for n in _first_line(corpus, leaf)]
     if len(wanted) == 1:
@@ -82,7 +82,7 @@ def prove_code(job: Job, flow: Flow, origin: Origin, supports: Sequence[Support]
     total = min(len(lines) + used.unlisted, corpus.line_count)
     lines = lines[:MAX_EVIDENCE]
     evidence = [cite(corpus, n, around=str(wanted[0]) if wanted else "") for n in lines]
-    steps = [method_line(used.touches, sites)] if origin.sites or used.touches else []
+    steps = [method_line(used.tool_uses, sites)] if origin.sites or used.tool_uses else []
     if not origin.sites and (read or not steps):
         noun = "cited line" if len(cited) == len(read) > 0 else "line"
         steps.insert(

@@ -51,9 +51,9 @@ def judge(job: Job, draft: Draft, first_cell: int = 0) -> Judgement:
             judgement = _judge_citations(job, draft)
     except RecursionError:
         judgement = Judgement([Finding("fault", "The code nests too deeply to be checked.", "nested")])
-    findings = [Finding("doubt", doubt) for doubt in draft.doubts]
+    findings = [Finding("withheld", reason) for reason in draft.hold_reasons]
     if draft.status == "answered" and (fault := mismatch(draft.value, job.schema, job.schema_class)):
-        findings.append(Finding("doubt", f"The answer does not meet the schema: {fault}"))
+        findings.append(Finding("withheld", f"The answer does not meet the schema: {fault}"))
     warnings = [*draft.warnings, *job.conversation.estimates]
     findings += [*judgement.findings, *(Finding("caveat", warning) for warning in warnings)]
     findings += _file_caveats(job, judgement.proof)
@@ -99,14 +99,14 @@ def _judge_value(job: Job, draft: Draft, flow: Flow) -> Judgement:
     has_path = origin.sites or any(one.lines or one.origin.sites or one.origin.read for one in supports)
     if not has_path and all(finding.is_warning for finding in findings):
         if operands.assumed or any(item.is_operand for item in origin.typed):
-            findings = [Finding("false", "The answer does not come from the files.", "compute")]
+            findings = [Finding("ungrounded", "The answer does not come from the files.", "compute")]
         else:
             findings += _of_opinion(job, draft, flow, seen, grounding)
         supports = grounding.supports
     behind = union(origin, *(support.origin for support in supports)).sites
     if faults := [finding._replace(kind="fault") for finding in findings if not finding.is_warning]:
         if not (origin.sites or seen.cited or outputs.has_looked(flow)):
-            advice = "blind" if draft.cells[-1].result.touches else "unread"
+            advice = "blind" if draft.cells[-1].result.tool_uses else "unread"
             faults = [fault._replace(advice=advice) for fault in faults]
         return Judgement(faults, Proof(code=flow.script(behind)))
     findings += _caveats(job, flow, behind, value)
@@ -117,7 +117,7 @@ def _judge_value(job: Job, draft: Draft, flow: Flow) -> Judgement:
 def _of_operands(operands: Operands) -> Iterator[Finding]:
     if invented := operands.invented:
         text = f"Typed into the code as data, not read from the files: {_named(invented)}."
-        yield Finding("false", text, "compute")
+        yield Finding("ungrounded", text, "compute")
     if assumed := operands.assumed:
         yield Finding("unsupported", f"An assumption of the model, not from the files: {_named(assumed)}.")
 
@@ -136,7 +136,7 @@ def _of_text(grounding: Grounding, seen: Seen, value: JsonValue) -> Iterator[Fin
         if grounding.supported or may_be_spelled:
             yield Finding("unsupported", text, "figure")
         else:
-            yield Finding("false", text, "compute")
+            yield Finding("ungrounded", text, "compute")
     if names := missing["name"]:
         yield Finding("unsupported", f"Named in the answer, but not in the files: {_named(names)}.")
     if places := missing["unseen"]:
@@ -150,7 +150,7 @@ def _of_opinion(job: Job, draft: Draft, flow: Flow, seen: Seen, grounding: Groun
     value, supports = draft.value, grounding.statements[0].supports
     rows = outputs.last_read(job, flow, seen)
     if not (rows or (seen.cited and draft.saw_its_citations)):
-        yield Finding("false", "The answer was given with nothing read that bears on it.", "unread")
+        yield Finding("ungrounded", "The answer was given with nothing read that bears on it.", "unread")
         return
     lines = [n for row in seen.cited or rows for n in row.lines]
     if seen.cited:
@@ -170,11 +170,11 @@ def _judge_absence(job: Job, flow: Flow, first_cell: int) -> Judgement:
     """Only a search for this question backs "not found", and only if its outcome was heeded."""
     *earlier, cell = flow.cells
     sites = outputs.searches(job, flow, range(first_cell, len(flow.cells)))
-    proof = Proof(searched(flow.touches_behind(sites)), code=flow.script(sites))
+    proof = Proof(searched(flow.tool_uses_behind(sites)), code=flow.script(sites))
     if not (flow.answer.sites or outputs.has_looked(flow)):
         # Plain Python leaves no count of what it found, so there any word in the output may be a find.
-        by_hand = any(touch.tool in FILES for touch in cell.result.touches)
-        found = any(touch.total for touch in cell.result.touches)
+        by_hand = any(tool_use.tool in FILES for tool_use in cell.result.tool_uses)
+        found = any(tool_use.total for tool_use in cell.result.tool_uses)
         if found or (by_hand and any(map(str.isalpha, cell.result.stdout))):
             return Judgement([Finding("fault", "The model gave up before it saw its results.", "blind")])
     if not (sites or any(outputs.shows_all(job, one.result.stdout) for one in earlier)):
@@ -205,7 +205,7 @@ def _judge_citations(job: Job, draft: Draft) -> Judgement:
     corpus = job.corpus
     if draft.status == "not_found":
         return Judgement([], Proof("read the sources and found no answer"))
-    findings = [] if draft.citations else [Finding("doubt", "The answer cites nothing.")]
+    findings = [] if draft.citations else [Finding("withheld", "The answer cites nothing.")]
     quotes: dict[tuple[int, str], range] = {}
     for citation in draft.citations:
         if isinstance(place := locate_quote(corpus, citation.source, citation.quote, citation.line), str):

@@ -9,23 +9,23 @@ from rlm.provenance.flow import Flow
 from rlm.provenance.origin import Origin, Site, union
 from rlm.review.figures import values_in
 from rlm.review.grounding import MARK
-from rlm.review.seen import FEW_ROWS, MAX_ROW_CHARS, Row, Seen, line_text, origin_of
+from rlm.review.seen import FEW_ROWS, MAX_ROW_CHARS, Seen, SeenLine, line_text, origin_of
 from rlm.run.job import Job
 
 _FINDERS = {"grep", "count", "fuzzy_search", "search", "sql", "occurrences", "where", "find", "index"}
 _SEARCHES = (_FINDERS | SUB_CALLS | PATTERN_FIRST | {"rfind", "startswith"}) - {"split"}
 _FILTERS = READERS | {"where", "top", "bottom", "most_common"}
-_MAX_TOUCHED = 2000
+_MAX_LINES_READ = 2000
 _MARKED = regex.compile(rf"\S+{regex.escape(MARK)}")
 
 
 def seen_in(job: Job, flow: Flow) -> Seen:
     corpus, briefing = job.corpus, job.conversation.briefing
     answers = [_MARKED.sub("", text) for _, text in job.conversation.exchanges if text]
-    outputs = [[Row(corpus, answer, origin=Origin(read=True))] for answer in answers]
+    outputs = [[SeenLine(corpus, answer, origin=Origin(read=True))] for answer in answers]
     outputs += [_output(job, flow, index) for index in range(len(flow.cells))]
     # Of the briefing, only the source lines count, and only once the model has gone to the files itself.
-    briefed = [Row(corpus, text, typed=[text]) for text in briefing.splitlines() if has_looked(flow)]
+    briefed = [SeenLine(corpus, text, typed=[text]) for text in briefing.splitlines() if has_looked(flow)]
     given = _filter_figures(flow.sites) | values_in(briefing)
     return Seen(corpus, job.question, flow.cells[-1].result.cited, outputs[::-1], briefed, given)
 
@@ -36,7 +36,7 @@ def has_looked(flow: Flow) -> bool:
     return any(flow.cells[at].result.stdout or not flow.cells[at].result.error for at in cells)
 
 
-def last_read(job: Job, flow: Flow, seen: Seen) -> list[Row]:
+def last_read(job: Job, flow: Flow, seen: Seen) -> list[SeenLine]:
     """The latest output before the answering cell that showed source lines, or the outcome of a search."""
     searched = searches(job, flow, range(len(flow.cells) - 1))
     for rows in (output[:FEW_ROWS] for output in seen.outputs[1:]):
@@ -59,13 +59,13 @@ def shows_all(job: Job, output: str) -> bool:
     return all(line.strip() in output for line in corpus.lines(1, corpus.line_count))
 
 
-def _output(job: Job, flow: Flow, cell: int) -> list[Row]:
+def _output(job: Job, flow: Flow, cell: int) -> list[SeenLine]:
     """A cell's output, less what it merely typed or guessed."""
     result, rows = flow.cells[cell].result, []
-    lines = list(dict.fromkeys(n for touch in result.touches for n in touch.lines))[:_MAX_TOUCHED]
+    lines = list(dict.fromkeys(n for tool_use in result.tool_uses for n in tool_use.lines))[:_MAX_LINES_READ]
     starts = {n: line_text(job.corpus, n)[:60] for n in sorted(lines) if result.stdout}
-    touched = {n: start for n, start in starts.items() if start and start in result.stdout}
-    found_nothing = any(not touch.total and touch.tool not in FILES for touch in result.touches)
+    lines_read = {n: start for n, start in starts.items() if start and start in result.stdout}
+    found_nothing = any(not tool_use.total and tool_use.tool not in FILES for tool_use in result.tool_uses)
     for printed, texts in flow.output_of(cell):
         origin = union(*printed)
         if origin.guessed or not (origin.sites or any(item.is_operand for item in origin.typed)):
@@ -77,7 +77,9 @@ def _output(job: Job, flow: Flow, cell: int) -> list[Row]:
         texts = [text[:MAX_ROW_CHARS] for text in texts if text.strip()]
         if texts == ["[]"] or (found_nothing and texts and "0" not in texts):
             texts.append("0")
-        rows += [Row(job.corpus, text, touched, origin, typed, len(texts) > FEW_ROWS) for text in texts]
+        rows += [
+            SeenLine(job.corpus, text, lines_read, origin, typed, len(texts) > FEW_ROWS) for text in texts
+        ]
     return rows
 
 

@@ -12,9 +12,18 @@ from rlm.review.replies import Lenient
 
 # From best to worst.
 Verdict = Literal["pass", "partial", "fail", "unreadable"]
-# The first four hold an answer back. The last two are warnings: about what the model says, and about how
-# the files were read.
-Kind = Literal["fault", "misquote", "false", "doubt", "unsupported", "caveat"]
+Kind = Literal[
+    # The code's value has no ground. The answer is denied.
+    "fault",
+    # These hold an answer back: a quote or a place that is not in the files; a claim with no path from them;
+    # and a reason of the drafter's own, or a missed schema.
+    "misquote",
+    "ungrounded",
+    "withheld",
+    # These only warn: of something that the model added, and of how the files were read.
+    "unsupported",
+    "caveat",
+]
 
 
 class Finding(NamedTuple):
@@ -59,7 +68,7 @@ class Verification(BaseModel):
     def of(cls, findings: Sequence[Finding], answer: str | None, strict: Strictness) -> "Verification":
         held = [finding for finding in findings if finding.holds_back(strict)]
         kinds = {finding.kind for finding in held}
-        untrue = [one.text for one in held if answer and one.kind in ("fault", "false", "unsupported")]
+        untrue = [one.text for one in held if answer and one.kind in ("fault", "ungrounded", "unsupported")]
         misquotes = [one.text for one in held if one.kind == "misquote"]
         others = [one.text for one in held if one.text not in (*untrue, *misquotes)]
         verdict: Verdict = "fail" if "fault" in kinds else "partial" if others else "pass"

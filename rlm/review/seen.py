@@ -38,16 +38,16 @@ class Support(NamedTuple):
 
 
 @dataclass(eq=False)
-class Row:
+class SeenLine:
     """A cited line, or a row of output.
 
-    `touched` has the start of each line that its cell's tools read, and `typed` what the cell printed of its
-    own. `is_one_of_many` says that the output had more than `FEW_ROWS`.
+    `lines_read` has the start of each line that its cell's tools read, and `typed` what the cell printed of
+    its own. `is_one_of_many` says that the output had more than `FEW_ROWS`.
     """
 
     corpus: Corpus
     text: str
-    touched: dict[int, str] = field(default_factory=dict)
+    lines_read: dict[int, str] = field(default_factory=dict)
     origin: Origin = field(default_factory=Origin)
     typed: Sequence[str] = ()
     is_one_of_many: bool = False
@@ -59,10 +59,10 @@ class Row:
     @cached_property
     def lines(self) -> list[int]:
         """The source lines that the row shows."""
-        if lines := [n for n, start in self.touched.items() if start in self.text]:
+        if lines := [n for n, start in self.lines_read.items() if start in self.text]:
             # Of lines that begin alike, the row's number tells which is meant.
             numbered = [n for n in lines if n in values_in(self.text)]
-            return numbered if len(lines) > len({self.touched[n] for n in lines}) and numbered else lines
+            return numbered if len(lines) > len({self.lines_read[n] for n in lines}) and numbered else lines
         for text in dict.fromkeys([self.text.strip(), _NUMBERED.sub("", self.text).strip()]):
             is_figure = text.replace(".", "").isdigit()
             if len(text) > 4 and not is_figure and (line := self.corpus.line_holding(text[:200])):
@@ -93,8 +93,8 @@ class Seen:
         corpus: Corpus,
         question: str,
         cited: Sequence[int],
-        outputs: Sequence[list[Row]] = (),
-        briefed: Sequence[Row] = (),
+        outputs: Sequence[list[SeenLine]] = (),
+        briefed: Sequence[SeenLine] = (),
         given: Collection[float] = (),
     ) -> None:
         self.corpus, self.question, self.outputs, self.given = corpus, question, outputs, given
@@ -105,7 +105,7 @@ class Seen:
         self._briefed = briefed
 
     def find(
-        self, holds: Callable[[str], object], near: str, counts: Callable[[Row], bool] = lambda row: True
+        self, holds: Callable[[str], object], near: str, counts: Callable[[SeenLine], bool] = lambda row: True
     ) -> Support | None:
         """The latest row that `holds` is true of. Of several, the one that is most like the text `near`."""
         # A statement of a few words says little without its question.
@@ -126,7 +126,7 @@ class Seen:
         is_short = any(figure.digits < 4 for figure in mention.figures)
         wanted = word_starts(f"{self.question} {near}")
 
-        def is_no_chance(row: Row) -> bool:
+        def is_no_chance(row: SeenLine) -> bool:
             return not (is_short and row.is_one_of_many and row.lines) or _telling(row.words & wanted) > 0
 
         return self.find(mention.stands_in, near, is_no_chance)
@@ -134,10 +134,10 @@ class Seen:
     def constant(self, figure: Figure) -> Support | None:
         """A 7 stands somewhere in any text. It counts if it was cited, searched for or printed by itself."""
 
-        def is_singled_out(row: Row) -> bool:
+        def is_singled_out(row: SeenLine) -> bool:
             if figure.digits > 2:
                 return True
-            return bool(row.touched) if row.lines else not any(map(str.isalpha, row.computed))
+            return bool(row.lines_read) if row.lines else not any(map(str.isalpha, row.computed))
 
         return self.find(lambda text: figure.value in values_in(text), self.question, is_singled_out)
 
@@ -193,11 +193,11 @@ class Seen:
                 found, wanted = found + 1, wanted - best.words
 
 
-def _row_of(corpus: Corpus, n: int) -> Row:
-    return Row(corpus, line_text(corpus, n), {n: line_text(corpus, n)[:60]})
+def _row_of(corpus: Corpus, n: int) -> SeenLine:
+    return SeenLine(corpus, line_text(corpus, n), {n: line_text(corpus, n)[:60]})
 
 
-def origin_of(rows: Sequence[Row]) -> Origin:
+def origin_of(rows: Sequence[SeenLine]) -> Origin:
     return union(*{row.origin for row in rows})
 
 

@@ -31,7 +31,7 @@ class Draft:
     # False where a model wrote the cells itself, and so can cite a line that it never printed.
     saw_its_citations: bool = True
     # The drafter's own reasons for not trusting this draft. Any of them holds it back.
-    doubts: list[str] = field(default_factory=list)
+    hold_reasons: list[str] = field(default_factory=list)
     # What the user should know whatever the decision, such as text that did not fit the prompt.
     notes: list[str] = field(default_factory=list)
     # What the drafter knows could make the answer wrong, without being a reason to hold it back.

@@ -15,7 +15,7 @@ from rlm.models.encoders import EMBEDDER, RERANKER, encoder
 from rlm.run.job import Job
 from rlm.subcalls.asking import announcer
 from rlm_tools.documents.corpus import Corpus
-from rlm_tools.results.touch import record_nothing
+from rlm_tools.results.tool_use import record_nothing
 from rlm_tools.text.outline import Outline
 from rlm_tools.text.passages import Passage, passages
 from rlm_tools.text.ranking import PASSAGE_CHARS, Ranker
@@ -31,7 +31,7 @@ _FOLLOWING_LINES = 100
 LIKELY = 0.0
 
 
-class Found(NamedTuple):
+class RankedPassages(NamedTuple):
     """Best first. `is_rated` says that their scores are the reranker's."""
 
     passages: list[Passage]
@@ -46,17 +46,17 @@ class Finder:
         self._outline = Outline(corpus, record_nothing)
         self._ranker = Ranker(corpus, self._outline)
 
-    def best(self, question: str, sources: Sequence[int] | None = None) -> Found:
+    def best(self, question: str, sources: Sequence[int] | None = None) -> RankedPassages:
         by_words = self._ranker.best(question, _EMBEDDED_OF_LARGE_TEXT, sources)[0]
         reranker = encoder(RERANKER, self._notify)
         rated = _rated(reranker, question, by_words[:RATED_PASSAGES])
         if reranker and rated and rated[0].score >= LIKELY:
-            return Found(rated, is_rated=True)
+            return RankedPassages(rated, is_rated=True)
         is_small = self._corpus.size <= EMBEDDED_BYTES
         pool = list(self.passages(sources)) if is_small else by_words
         embedder = encoder(EMBEDDER, self._notify) if pool else None
         if not embedder:
-            return Found(rated, is_rated=bool(reranker))
+            return RankedPassages(rated, is_rated=bool(reranker))
         closeness = self._vectors(embedder, list(map(_titled, pool))) @ embedder.embed([question])[0]
         by_meaning = _rated(
             reranker,
@@ -68,7 +68,7 @@ class Finder:
         mixed = [each for each in chain.from_iterable(zip_longest(rated, by_meaning)) if each is not None]
         mixed.sort(key=lambda each: bool(reranker) and each.score < LIKELY)
         unique = {(each.line_num, each.text): each for each in mixed}
-        return Found(list(unique.values()), is_rated=bool(reranker))
+        return RankedPassages(list(unique.values()), is_rated=bool(reranker))
 
     def passages(self, sources: Sequence[int] | None = None) -> Iterator[Passage]:
         """All of them, in order."""

@@ -18,8 +18,8 @@ from rlm.run.job import Job
 from rlm.subcalls import extraction, labelling, reading
 from rlm.subcalls.asking import Asker, announcer
 from rlm.subcalls.query import query
-from rlm_sandbox import Failed, HostFunctionError, Touched
-from rlm_tools.results.touch import Touch
+from rlm_sandbox import Failed, HostFunctionError, ValueWithUse
+from rlm_tools.results.tool_use import ToolUse
 from rlm_tools.text.tools import MEANING_SEARCH
 from rlm_tools.toolbox import ToolDoc
 
@@ -89,16 +89,18 @@ class _SubCalls:
         # Its slots are records, not chunks, so only the whole call can be made good.
         return self._reported("extract", ["".join(texts)] * len(found), found, partial)
 
-    def read_answer(self, question: str, passages: Any, kind: reading.AnswerKind = "text") -> Touched | None:
+    def read_answer(
+        self, question: str, passages: Any, kind: reading.AnswerKind = "text"
+    ) -> ValueWithUse | None:
         """A short answer that a model reads from passages, checked against its quote; None if not there."""
         asker = self._asker("read_answer")
         found = reading.read_answer(asker, self._job.corpus, question, _texts(passages), kind)
         if found is None:
             return None
-        touch = Touch(
+        tool_use = ToolUse(
             "read_answer", "read the answer from a quote", tuple(found.lines), len(found.lines), True
         )
-        return Touched(found.value, touch)
+        return ValueWithUse(found.value, tool_use)
 
     def search_by_meaning(self, query: str, sources: list[int] | None) -> list[dict[str, Any]] | None:
         """What `search` asks of the host, where the models are."""

@@ -27,7 +27,7 @@ _SCHEMA = {
 LEAD_IN_CHARS = 200
 
 
-class Reading(NamedTuple):
+class QuotedValue(NamedTuple):
     value: str | float
     # The corpus lines of the quote.
     lines: range
@@ -35,7 +35,7 @@ class Reading(NamedTuple):
 
 def read_answer(
     asker: Asker, corpus: Corpus, question: str, passages: Sequence[str], kind: AnswerKind
-) -> Reading | None:
+) -> QuotedValue | None:
     """None means that every passage was read and none has the answer. Any doubt is an error in the cell."""
     system = render("subcalls/read", kind=kind)
 
@@ -48,7 +48,7 @@ def read_answer(
     if not parts:
         raise HostFunctionError("there are no passages to read: search with other words")
     pending = [(group, "") for group in packs(parts, room)]
-    readings: dict[object, Reading] = {}
+    readings: dict[object, QuotedValue] = {}
     while pending:
         asked, pending = pending, []
         for (group, problem), reply in zip(asked, asker.ask([request(*each) for each in asked]), strict=True):
@@ -68,7 +68,7 @@ def read_answer(
     return next(iter(readings.values()), None)
 
 
-def _checked(reply: Reply, passages: list[str], corpus: Corpus, kind: AnswerKind) -> Reading | None:
+def _checked(reply: Reply, passages: list[str], corpus: Corpus, kind: AnswerKind) -> QuotedValue | None:
     """Raises ValueError, with the reason, unless the answer is in the quote and the quote in the source."""
     match json_in(reply):
         case {"answer": None | ""}:
@@ -81,11 +81,11 @@ def _checked(reply: Reply, passages: list[str], corpus: Corpus, kind: AnswerKind
     if kind == "text":
         if not words(answer) or not set(words(answer)) <= set(words(quote)):
             raise ValueError("the answer must use words of the quote")
-        return Reading(answer, lines)
+        return QuotedValue(answer, lines)
     values = {found.value for found in find_numbers(answer)}
     if len(values) != 1 or not values <= {found.value for found in find_numbers(quote)}:
         raise ValueError("the answer must be one number that the quote holds")
-    return Reading(values.pop(), lines)
+    return QuotedValue(values.pop(), lines)
 
 
 def _located(quote: str, passages: list[str], corpus: Corpus) -> tuple[str, range]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 
 from rlm_tools.documents.corpus import Corpus
-from rlm_tools.results.touch import MAX_TOUCHED_LINES
+from rlm_tools.results.tool_use import MAX_RECORDED_LINES
 
 _PLACE = re.compile(r"(?:(.+):)?(\d{1,9})(?:-(\d{1,9}))?")
 _HOW = "Cite hits, rows, passages or line numbers, as in FINAL(value, cite=[12, 40])"
@@ -13,7 +13,7 @@ _HOW = "Cite hits, rows, passages or line numbers, as in FINAL(value, cite=[12, 
 
 def cited_lines(cite: object, corpus: Corpus) -> list[int]:
     """A citation of what does not exist is an error of the cell, so that its writer can mend it."""
-    lines = list(dict.fromkeys(islice(_lines(cite, corpus), MAX_TOUCHED_LINES)))
+    lines = list(dict.fromkeys(islice(_lines(cite, corpus), MAX_RECORDED_LINES)))
     for line in lines:
         if not 1 <= line <= corpus.line_count:
             raise ValueError(f"there is no line {line} to cite: lines run from 1 to {corpus.line_count}")

@@ -10,13 +10,13 @@ from typing import Any, Self
 
 from rlm_sandbox.process import WorkerProcess
 from rlm_sandbox.protocol import OUTPUT_END_CHARS, ROOM_PER_DOCUMENT_BYTE, ChannelError, Message
-from rlm_sandbox.results import Caveat, CellResult, HostFunctionError, SandboxError, Touched
+from rlm_sandbox.results import Caveat, CellResult, HostFunctionError, SandboxError, ValueWithUse
 from rlm_sandbox.table_server import TableServer
 from rlm_sandbox.zones import read_rules
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.documents.shared import SharedBytes
 from rlm_tools.documents.source import Source
-from rlm_tools.results.touch import MAX_TOUCHED_LINES, Touch
+from rlm_tools.results.tool_use import MAX_RECORDED_LINES, ToolUse
 
 HostFunctions = Mapping[str, Callable[..., Any]]
 
@@ -229,8 +229,8 @@ class Sandbox:
             final_line=done["final_line"],
             seconds=time.monotonic() - began,
             notes=tuple(done["notes"]),
-            touches=tuple(self._touch(*fields) for fields, _ in done["touches"]),
-            positions=tuple(tuple(position) for _, position in done["touches"]),
+            tool_uses=tuple(self._record_use(*fields) for fields, _ in done["tool_uses"]),
+            positions=tuple(tuple(position) for _, position in done["tool_uses"]),
             printers=tuple(map(tuple, done["printers"])),
             cited=self._real_lines(done["cited"]),
             caveats=tuple(Caveat(text, tuple(at), *flags) for text, at, *flags in done["caveats"]),
@@ -283,8 +283,8 @@ class Sandbox:
                 return "raise", {"message": f"{call['name']}(){str(error).split('()', 1)[-1]}"}
             cell.escaped = error
             return "abort", {}
-        value, touch = result if isinstance(result, Touched) else (result, None)
-        return "return", {"value": value, "touch": touch}
+        value, tool_use = result if isinstance(result, ValueWithUse) else (result, None)
+        return "return", {"value": value, "tool_use": tool_use}
 
     def _cause_of_death(self, worker: WorkerProcess, cell: _Cell, error: ChannelError) -> str:
         if self._interrupted or self._closed:
@@ -298,9 +298,9 @@ class Sandbox:
             )
         return f"The sandbox crashed ({error}). Use less memory, and nest data and calls less deeply."
 
-    def _touch(self, tool: str, summary: str, lines: list[int], total: int, narrows: bool) -> Touch:
+    def _record_use(self, tool: str, summary: str, lines: list[int], total: int, narrows: bool) -> ToolUse:
         real = self._real_lines(lines)
-        return Touch(tool, summary, real, max(total, len(real)), narrows)
+        return ToolUse(tool, summary, real, max(total, len(real)), narrows)
 
     def _real_lines(self, lines: list[int]) -> tuple[int, ...]:
-        return tuple(line for line in lines[:MAX_TOUCHED_LINES] if 1 <= line <= self._corpus.line_count)
+        return tuple(line for line in lines[:MAX_RECORDED_LINES] if 1 <= line <= self._corpus.line_count)

@@ -28,8 +28,9 @@ from rlm_sandbox.protocol import (
 from rlm_sandbox.results import Failed, HostFunctionError
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.results.found import Found
+from rlm_tools.results.notes import CutTie, ToolAdvice, ToolWarning
 from rlm_tools.results.plain import plain
-from rlm_tools.results.touch import CutTie, ToolAdvice, ToolWarning, Touch
+from rlm_tools.results.tool_use import ToolUse
 from rlm_tools.tables.remote import RemoteTables
 from rlm_tools.text.tools import MEANING_SEARCH
 from rlm_tools.toolbox import Toolbox
@@ -199,8 +200,8 @@ class Interpreter:
             signal.setitimer(signal.ITIMER_PROF, left + seconds)
         return value
 
-    def _record(self, touch: Touch) -> None:
-        self._journal.record(touch)
+    def _record(self, tool_use: ToolUse) -> None:
+        self._journal.record(tool_use)
 
     def _note(self, message: Warning | str) -> None:
         if isinstance(message, ToolAdvice):
@@ -226,8 +227,8 @@ class Interpreter:
                 self._stop()
             if reply["kind"] == "raise":
                 raise HostFunctionError(reply["message"])
-            if reply["touch"]:
-                self._record(Touch(*reply["touch"]))
+            if reply["tool_use"]:
+                self._record(ToolUse(*reply["tool_use"]))
             failed: list[Failed] = []
             value = untag_failed(reply["value"], failed)
             if failed:

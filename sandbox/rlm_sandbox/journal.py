@@ -1,4 +1,4 @@
-"""What a cell leaves behind: its output, notes and touches, each of bounded size."""
+"""What a cell leaves behind: its output, notes and tool uses, each of bounded size."""
 
 import sys
 from collections.abc import Callable
@@ -9,11 +9,11 @@ from rlm_sandbox.protocol import OUTPUT_END_CHARS, Message
 from rlm_sandbox.results import Caveat, Position
 from rlm_sandbox.tracebacks import MESSAGE_CHARS
 from rlm_tools.results.found import clip
-from rlm_tools.results.touch import MAX_TOUCHED_LINES, Touch
+from rlm_tools.results.tool_use import MAX_RECORDED_LINES, ToolUse
 
 _MAX_NOTES = 20
 _MAX_CAVEATS_A_POSITION = 8
-_MAX_TOUCHES = 1000
+_MAX_TOOL_USES = 1000
 
 
 class Journal:
@@ -32,8 +32,8 @@ class Journal:
         self._pending_chars = 0
         self._notes: dict[str, None] = {}
         self._notes_dropped = 0
-        self._touches: list[tuple[Touch, Position]] = []
-        self._further: dict[tuple[str, Position], Touch] = {}
+        self._tool_uses: list[tuple[ToolUse, Position]] = []
+        self._further: dict[tuple[str, Position], ToolUse] = {}
 
     def write(self, text: str) -> None:
         if text and self._sent < OUTPUT_END_CHARS:
@@ -99,16 +99,18 @@ class Journal:
             self._positions[key] = (line or 0, column or 0, end_line or 0, end_column or 0)
         return self._positions[key]
 
-    def record(self, touch: Touch) -> None:
-        """Past the limit, as when a loop calls a tool for each line, a tool's touches merge into one."""
+    def record(self, tool_use: ToolUse) -> None:
+        """Past the limit, as when a loop calls a tool for each line, a tool's uses merge into one."""
         position = self.position()
-        if len(self._touches) < _MAX_TOUCHES:
-            self._touches.append((touch._replace(summary=clip(touch.summary, width=MESSAGE_CHARS)), position))
+        if len(self._tool_uses) < _MAX_TOOL_USES:
+            self._tool_uses.append(
+                (tool_use._replace(summary=clip(tool_use.summary, width=MESSAGE_CHARS)), position)
+            )
             return
-        key = (touch.tool, position)
-        merged = self._further.get(key) or Touch(touch.tool, "further uses", (), 0)
-        lines = merged.lines + tuple(touch.lines[: MAX_TOUCHED_LINES - len(merged.lines)])
-        self._further[key] = merged._replace(lines=lines, total=merged.total + touch.total)
+        key = (tool_use.tool, position)
+        merged = self._further.get(key) or ToolUse(tool_use.tool, "further uses", (), 0)
+        lines = merged.lines + tuple(tool_use.lines[: MAX_RECORDED_LINES - len(merged.lines)])
+        self._further[key] = merged._replace(lines=lines, total=merged.total + tool_use.total)
 
     def report(self) -> Message:
         dropped = [f"{self._notes_dropped:,} more notes are left out."] if self._notes_dropped else []
@@ -119,5 +121,5 @@ class Journal:
             # Who printed the rows after these is not known.
             "printers": [*self._printers, (self._rows + 1, 0)],
             "caveats": [caveat for caveats in self._caveats.values() for caveat in caveats],
-            "touches": [*self._touches, *((touch, at) for (_, at), touch in self._further.items())],
+            "tool_uses": [*self._tool_uses, *((tool_use, at) for (_, at), tool_use in self._further.items())],
         }

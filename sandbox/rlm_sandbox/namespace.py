@@ -11,7 +11,7 @@ from rlm_sandbox.policy import LAZY_NAMES, SHARED_NAMES
 from rlm_sandbox.protocol import MAX_VALUE_BYTES
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.results.plain import plain
-from rlm_tools.results.touch import Recorder, Touch
+from rlm_tools.results.tool_use import Recorder, ToolUse
 
 _NAMES_SHOWN = 20
 
@@ -111,7 +111,7 @@ class Namespace:
             return value
         if value.name not in self._read_in_cell:
             self._read_in_cell.add(value.name)
-            self._record(Touch(value.name, "read the text directly", (), 0))
+            self._record(ToolUse(value.name, "read the text directly", (), 0))
         return value.load()
 
     def _callee(self, value: object, name: str) -> object:

@@ -47,7 +47,7 @@ _SHAPES: dict[str, dict[str, Any]] = {
         "printers": [(int, int)],
         "cited": [int],
         "caveats": [(str, _POSITION, bool, bool)],
-        "touches": [((str, str, [int], int, bool), _POSITION)],
+        "tool_uses": [((str, str, [int], int, bool), _POSITION)],
         "variables": [str],
         "memory": {str, _NONE},
     },

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from rlm_tools.results.touch import Touch
+from rlm_tools.results.tool_use import ToolUse
 
 # A piece of a cell's code: its first line and column, then its last line and column.
 Position = tuple[int, int, int, int]
@@ -34,7 +34,7 @@ class CellResult:
     `final` says that the cell called `FINAL`, with `value`, on line `final_line`, citing lines `cited`.
     `notes` are all for the writer of the code, and `caveats` those of them that could change a value.
     `printers` are pairs of a row of `stdout`, from 0, and the top-level line that printed from there on.
-    `positions` has, for each of `touches`, the code that used the tool.
+    `positions` has, for each of `tool_uses`, the code that used the tool.
     `restarted` says that the worker was lost, and with it every variable but `memory`.
     """
 
@@ -47,7 +47,7 @@ class CellResult:
     final_line: int | None = None
     seconds: float = 0.0
     notes: tuple[str, ...] = ()
-    touches: tuple[Touch, ...] = ()
+    tool_uses: tuple[ToolUse, ...] = ()
     restarted: bool = False
     printers: tuple[tuple[int, int], ...] = ()
     cited: tuple[int, ...] = ()
@@ -55,11 +55,11 @@ class CellResult:
     positions: tuple[Position, ...] = ()
 
 
-class Touched(NamedTuple):
+class ValueWithUse(NamedTuple):
     """A host function's result, with a record of what it read."""
 
     value: Any
-    touch: Touch
+    tool_use: ToolUse
 
 
 class Failed:

@@ -11,7 +11,7 @@ from rlm_sandbox.interpreter import Interpreter
 from rlm_sandbox.protocol import ROOM_PER_DOCUMENT_BYTE, Channel, ChannelError
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.documents.shared import SharedBytes
-from rlm_tools.documents.source import Kind, Origin, Source
+from rlm_tools.documents.source import Kind, LineOrigin, Source
 
 _SPARE_CPU_SECONDS = 5
 
@@ -27,7 +27,7 @@ def _receive_source(
     channel: Channel, name: str, size: int, descriptor: int | None, kind: Kind, origins: list[list[object]]
 ) -> Source:
     data = channel.receive_bytes(size) if descriptor is None else SharedBytes(descriptor)
-    return Source(name, data, kind, tuple(map(Origin._make, origins)))
+    return Source(name, data, kind, tuple(map(LineOrigin._make, origins)))
 
 
 def _serve(channel: Channel) -> None:

@@ -19,6 +19,7 @@ from rlm.models.failures import Hopeless
 from rlm.models.protocol import Reply
 from rlm.testing import ScriptedModel
 from tests.front.support import rlm, sandbox_workers, wait_until
+from tests.small.models import SmallModel
 from tests.support.calls import FunctionModel
 from tests.support.scripts import ANSWER, QUESTION, SUM, TEXT, TOTAL, fenced
 
@@ -85,7 +86,7 @@ async def test_a_warning_is_in_the_text_and_the_structured_content(connect):
 async def test_the_readings_of_a_held_back_answer_are_in_the_text(connect):
     Path("root/store.csv").write_text("grain,sacks\nbarley,1300\noats,450\n")
     queries = [f"SELECT {how}(sacks) FROM store" for how in ("SUM", "MAX", "SUM", "MAX", "SUM")]
-    async with connect(model=ScriptedModel(queries, name="tiny-1b")) as client:
+    async with connect(model=SmallModel(queries)) as client:
         reply = await client.call_tool("analyze_document", ASK | {"filePath": "store.csv"})
     assert reply.structured_content["answer"] is None
     assert f"1. 1750 ({queries[0]})\n2. 1300 ({queries[1]})" in text_of(reply)

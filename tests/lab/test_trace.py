@@ -13,7 +13,7 @@ from rlm.records import Evidence, Result
 from rlm.run.trace import TraceWriter
 from rlm.testing import ScriptedModel
 from rlm_tools.documents.corpus import Corpus
-from rlm_tools.documents.source import Origin, Source
+from rlm_tools.documents.source import LineOrigin, Source
 from tests.support.scripts import fenced
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
@@ -108,7 +108,7 @@ def test_in_a_browser_markup_stays_text(rlm_cli, tmp_path):
     [
         ((), 3, "two three", ("one two\nx\nand ", " four")),
         ((), 3, "two", ("one two\nx\nand ", "\nthree four")),
-        ((Origin(1, line=40, step=0),), 40, "four", ("x\nand two\nthree ", "")),
+        ((LineOrigin(1, line=40, step=0),), 40, "four", ("x\nand two\nthree ", "")),
         ((), 3, "five", ("", "")),
         ((), 99, "two", ("", "")),
     ],

@@ -61,7 +61,7 @@ def test_the_same_objection_is_not_made_twice(ledger):
 def test_a_doubted_draft_is_held_back_without_a_second_attempt(ledger, monkeypatch):
     class Doubting:
         def draft(self):
-            return Draft("answered", "Turku", "Turku", doubts=["Two columns fit."])
+            return Draft("answered", "Turku", "Turku", hold_reasons=["Two columns fit."])
 
     monkeypatch.setattr("rlm.pipeline.drafter_for", lambda job: Doubting())
     result = ledger.ask(QUESTION, [""])

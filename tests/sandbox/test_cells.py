@@ -1,14 +1,14 @@
-"""Answers, reserved names, touches and host functions."""
+"""Answers, reserved names, tool uses and host functions."""
 
 import time
 
 import pytest
 
-from rlm_sandbox import Failed, HostFunctionError, Sandbox, SandboxError, Touched
+from rlm_sandbox import Failed, HostFunctionError, Sandbox, SandboxError, ValueWithUse
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.documents.source import Source
 from rlm_tools.results.plain import plain
-from rlm_tools.results.touch import Touch
+from rlm_tools.results.tool_use import ToolUse
 from rlm_tools.toolbox import Toolbox
 
 
@@ -94,17 +94,22 @@ def test_tools_give_behind_the_walls_what_they_give_outside(corpus):
             )
 
 
-def test_touches_are_those_of_the_cell(sandbox):
-    touches = sandbox.run("def size(): return len(context) + len(context)\ngrep('crane')").touches
-    assert [(touch.tool, touch.lines, touch.total) for touch in touches] == [("grep", (7, 11, 13), 3)]
-    assert [touch.tool for touch in sandbox.run("size(), len(documents)").touches] == ["context", "documents"]
-    assert sandbox.run("context = 'mine'\nlen(context)").touches == ()
+def test_tool_uses_are_those_of_the_cell(sandbox):
+    tool_uses = sandbox.run("def size(): return len(context) + len(context)\ngrep('crane')").tool_uses
+    assert [(tool_use.tool, tool_use.lines, tool_use.total) for tool_use in tool_uses] == [
+        ("grep", (7, 11, 13), 3)
+    ]
+    assert [tool_use.tool for tool_use in sandbox.run("size(), len(documents)").tool_uses] == [
+        "context",
+        "documents",
+    ]
+    assert sandbox.run("context = 'mine'\nlen(context)").tool_uses == ()
 
 
-def test_many_touches_merge_and_keep_their_total(sandbox):
-    touches = sandbox.run("for _ in range(1200): locate_line(1, 2)").touches
-    assert len(touches) == 1001
-    assert sum(touch.total for touch in touches) == 2400
+def test_many_tool_uses_merge_and_keep_their_total(sandbox):
+    tool_uses = sandbox.run("for _ in range(1200): locate_line(1, 2)").tool_uses
+    assert len(tool_uses) == 1001
+    assert sum(tool_use.total for tool_use in tool_uses) == 2400
 
 
 def test_tool_warning_becomes_a_note_each_time(sandbox):
@@ -160,9 +165,9 @@ def test_other_exception_ends_the_cell_and_leaves_the_worker_usable(sandbox):
     assert sandbox.run("x").stdout == "1\n"
 
 
-def test_touched_result_is_recorded_with_real_lines_only(sandbox):
-    result = sandbox.run("ask()", {"ask": lambda: Touched("yes", Touch("ask", "read", (2, 999), 2))})
-    assert (result.stdout, result.touches) == ("'yes'\n", (Touch("ask", "read", (2,), 2),))
+def test_a_host_functions_use_is_recorded_with_real_lines_only(sandbox):
+    result = sandbox.run("ask()", {"ask": lambda: ValueWithUse("yes", ToolUse("ask", "read", (2, 999), 2))})
+    assert (result.stdout, result.tool_uses) == ("'yes'\n", (ToolUse("ask", "read", (2,), 2),))
 
 
 def test_failed_slot_is_noted_and_is_no_data(sandbox):

@@ -11,7 +11,7 @@ from rlm_sandbox import Sandbox, SandboxError, process
 from rlm_sandbox.protocol import MAX_MESSAGE_BYTES, Channel, ChannelError
 
 READY = {"kind": "ready", "walls": ["language", "process"], "names": ["grep"]}
-DONE = {"kind": "done", "tail": "", "omitted": 0, "final": True, "value": 1, "notes": [], "touches": []}
+DONE = {"kind": "done", "tail": "", "omitted": 0, "final": True, "value": 1, "notes": [], "tool_uses": []}
 DONE |= {"variables": [], "error": None, "error_line": None, "final_line": 1, "memory": None}
 DONE |= {"cited": [], "caveats": [], "printers": []}
 
@@ -53,7 +53,7 @@ def test_valid_message_is_accepted_without_lone_surrogates():
         frame(DONE | {"omitted": True}),
         frame(DONE | {"value": [float("nan")]}),
         frame(DONE | {"value": json.loads("[" * 200 + "]" * 200)}),
-        frame(DONE | {"touches": [[["grep", "", ["1"], 1, False], [1, 0, 1, 5]]]}),
+        frame(DONE | {"tool_uses": [[["grep", "", ["1"], 1, False], [1, 0, 1, 5]]]}),
     ],
     ids=len,
 )

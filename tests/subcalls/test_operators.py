@@ -110,7 +110,7 @@ def test_extract_asks_again_with_the_reason_and_marks_what_stays_wrong(functions
 )
 def test_an_answer_comes_with_the_lines_of_its_quote(functions, reply, kind, value, lines):
     found = functions(ScriptedModel([reply]), DIARY)["read_answer"]("?", [DIARY.partition("\n")[2]], kind)
-    assert (found.value, found.touch.lines) == (value, lines)
+    assert (found.value, found.tool_use.lines) == (value, lines)
 
 
 @pytest.mark.parametrize(
@@ -155,4 +155,4 @@ def test_a_quote_may_leave_words_out(functions):
     text = "The ferry, which was built of oak,\ncarries 40 carts.\n"
     read = functions(ScriptedModel([reading("The ferry … carries 40 carts", "40")]), text)["read_answer"]
     found = read("?", text, "number")
-    assert (found.value, found.touch.lines) == (40, (1, 2))
+    assert (found.value, found.tool_use.lines) == (40, (1, 2))

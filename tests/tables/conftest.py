@@ -21,10 +21,10 @@ def corpus_of():
 
 
 @pytest.fixture
-def touches():
+def tool_uses():
     return []
 
 
 @pytest.fixture
-def tools(corpus_of, touches):
-    return lambda **files: DataTools(corpus_of(**files), touches.append)
+def tools(corpus_of, tool_uses):
+    return lambda **files: DataTools(corpus_of(**files), tool_uses.append)

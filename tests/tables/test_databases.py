@@ -13,7 +13,7 @@ from rlm.errors import RLMError
 from rlm.ingest import load
 from rlm.ingest.databases import sqlite
 from rlm.repl.briefing import briefing
-from rlm_tools.results.touch import ToolWarning
+from rlm_tools.results.notes import ToolWarning
 from rlm_tools.tables.tools import DataTools
 
 SHOP = """
@@ -33,9 +33,9 @@ def shop(tmp_path):
     return tmp_path / "shop.db"
 
 
-def test_a_database_gives_its_tables_views_and_keys(shop, touches):
+def test_a_database_gives_its_tables_views_and_keys(shop, tool_uses):
     corpus = load(shop).corpus
-    tools = DataTools(corpus, touches.append)
+    tools = DataTools(corpus, tool_uses.append)
     assert [table.name for table in tools.tables()] == ["people", "orders", "nothing_yet", "spent"]
     assert dict(tools.table("people")[0]) == {
         "id": 1,
@@ -48,8 +48,8 @@ def test_a_database_gives_its_tables_views_and_keys(shop, touches):
         5.234,
     )
     assert tools.sql("select name from orders join People on who = id where cost > 3").value() == "Bo\nYu"
-    assert [corpus.place(line)[3:] for line in touches[-1].lines] == [("orders", 3), ("People", 2)]
-    assert corpus.line(touches[-1].lines[1]) == "| 2 | Bo Yu | 90210 |  |"
+    assert [corpus.place(line)[3:] for line in tool_uses[-1].lines] == [("orders", 3), ("People", 2)]
+    assert corpus.line(tool_uses[-1].lines[1]) == "| 2 | Bo Yu | 90210 |  |"
     assert "who refers to people.id" in briefing(corpus, "What did the orders cost?", 4000)
 
 

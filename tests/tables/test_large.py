@@ -48,10 +48,10 @@ def orders_are_large(monkeypatch):
 )
 def test_folding_changes_neither_a_result_nor_its_notes(query, monkeypatch):
     def outcome():
-        touches = []
+        tool_uses = []
         with warnings.catch_warnings(record=True, action="always") as notes:
-            rows = list(map(dict, DataTools(CORPUS, touches.append).sql(query)))
-        return rows, {str(note.message) for note in notes}, touches[-1].total
+            rows = list(map(dict, DataTools(CORPUS, tool_uses.append).sql(query)))
+        return rows, {str(note.message) for note in notes}, tool_uses[-1].total
 
     foldings, fold = [], database.fold_query
     monkeypatch.setattr(database, "fold_query", lambda *given: foldings.append(fold(*given)) or foldings[-1])

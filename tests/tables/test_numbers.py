@@ -1,6 +1,6 @@
 import pytest
 
-from rlm_tools.results.touch import ToolWarning
+from rlm_tools.results.notes import ToolWarning
 from rlm_tools.toolbox import Toolbox
 from rlm_tools.values.cell_numbers import read_number, read_quantity
 from rlm_tools.values.numbers import find_numbers
@@ -84,14 +84,14 @@ def test_sums_are_exact_even_with_the_builtin(tools):
     assert tools().total(["$0.10"] * 1000) == 100
 
 
-def test_total_follows_a_label_and_records_its_lines(corpus_of, touches):
+def test_total_follows_a_label_and_records_its_lines(corpus_of, tool_uses):
     corpus = corpus_of(
         a_txt="intro\nbox 1 weight=2.5 cost 10\nbox 2 weight=4 cost 20\nbox 3 weight=- cost=5\n"
     )
-    tool = Toolbox(corpus, touches.append).functions()
+    tool = Toolbox(corpus, tool_uses.append).functions()
     with pytest.warns(ToolWarning, match="1 of 3 lines hold no number after 'weight'"):
         assert tool["total"](tool["grep"]("box"), after="weight") == 6.5
-    assert (touches[-1].summary, touches[-1].lines) == ("summed 2 numbers", (2, 3))
+    assert (tool_uses[-1].summary, tool_uses[-1].lines) == ("summed 2 numbers", (2, 3))
 
 
 def test_total_does_not_guess_among_several_numbers(tools):

@@ -2,12 +2,12 @@ from datetime import date
 
 import pytest
 
+from rlm_tools.results.notes import ToolWarning
 from rlm_tools.results.plain import plain
-from rlm_tools.results.touch import ToolWarning
 from rlm_tools.tables.queries.conditions import col
 
 pytestmark = pytest.mark.filterwarnings(
-    "error", "ignore:.*have no value", "ignore::rlm_tools.results.touch.ToolAdvice"
+    "error", "ignore:.*have no value", "ignore::rlm_tools.results.tool_use.ToolAdvice"
 )
 
 TRIPS = """Driver,Left At,km,Fuel Cost,limit
@@ -73,11 +73,11 @@ def test_groups_and_gaps(trips):
     assert trips.gaps("left at").min("seconds") == 2400
 
 
-def test_evidence_narrows_to_the_rows_behind_a_result(trips, touches):
+def test_evidence_narrows_to_the_rows_behind_a_result(trips, tool_uses):
     assert trips.group("driver").top("value")[0]["key"] == "Ann"
-    assert touches[-1].lines == (2, 4)
+    assert tool_uses[-1].lines == (2, 4)
     trips.where("driver", "=", "Ann").sum("km")
-    assert touches[-1] == ("sum", 'summed 2 values of "km"', (2, 4), 2, True)
+    assert tool_uses[-1] == ("sum", 'summed 2 values of "km"', (2, 4), 2, True)
 
 
 def test_ties_and_unknown_values_are_reported(trips):
@@ -129,9 +129,9 @@ def test_sql(found, query, value):
     assert found.sql(query)[0][0] == value
 
 
-def test_sql_evidence_is_the_rows_that_pass_the_filter(found, touches):
+def test_sql_evidence_is_the_rows_that_pass_the_filter(found, tool_uses):
     found.sql("select count(*) from trips where driver = 'Ann' group by driver")
-    assert touches[-1].lines == (2, 4)
+    assert tool_uses[-1].lines == (2, 4)
 
 
 @pytest.mark.parametrize(

@@ -5,11 +5,11 @@ from datetime import date, datetime
 import pytest
 
 from rlm_tools.documents.corpus import Corpus
-from rlm_tools.documents.source import Origin, Source
-from rlm_tools.results.touch import ToolWarning
+from rlm_tools.documents.source import LineOrigin, Source
+from rlm_tools.results.notes import ToolWarning
 from rlm_tools.tables.tools import DataTools
 
-pytestmark = pytest.mark.filterwarnings("error", "ignore::rlm_tools.results.touch.ToolAdvice")
+pytestmark = pytest.mark.filterwarnings("error", "ignore::rlm_tools.results.tool_use.ToolAdvice")
 
 
 @pytest.mark.parametrize(
@@ -100,7 +100,7 @@ def test_a_table_runs_over_pages():
         "| a | b |\n|---|---|\n| y | 2 |\n\n",
         "| z | 3 |\n|---|---|\n| w | 4 |\n",
     ]
-    origins = tuple(Origin(1 + 4 * page, page=page + 1) for page in range(3))
+    origins = tuple(LineOrigin(1 + 4 * page, page=page + 1) for page in range(3))
     (table,) = DataTools(Corpus([Source("a.pdf", "".join(pages).encode(), "markdown", origins)])).tables()
     assert table["b"] == [1, 2, 3, 4]
 

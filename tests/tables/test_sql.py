@@ -4,9 +4,9 @@ from random import Random
 
 import pytest
 
-from rlm_tools.results.touch import ToolWarning
+from rlm_tools.results.notes import ToolWarning
 
-pytestmark = pytest.mark.filterwarnings("error", "ignore::rlm_tools.results.touch.ToolAdvice")
+pytestmark = pytest.mark.filterwarnings("error", "ignore::rlm_tools.results.tool_use.ToolAdvice")
 
 # Lines 2 to 4, and 6 to 10.
 SHOP = {
@@ -47,14 +47,14 @@ def sql(tools):
         ("select item from (select item, rank() over (order by cost desc) r from orders) where r = 2", (8,)),
     ],
 )
-def test_a_result_cites_the_rows_behind_it(sql, touches, query, lines):
+def test_a_result_cites_the_rows_behind_it(sql, tool_uses, query, lines):
     sql(query)
-    assert (touches[-1].lines, touches[-1].total) == (lines, len(lines))
+    assert (tool_uses[-1].lines, tool_uses[-1].total) == (lines, len(lines))
 
 
-def test_each_row_has_its_own_lines(sql, touches):
+def test_each_row_has_its_own_lines(sql, tool_uses):
     row = sql("select who, count(*) from orders group by who")[1]
-    assert (touches[-1].lines, row.line_num, row.source_line) == ((7, 9), 7, 3)
+    assert (tool_uses[-1].lines, row.line_num, row.source_line) == ((7, 9), 7, 3)
 
 
 def test_columns_keep_the_names_that_the_query_gave(sql):

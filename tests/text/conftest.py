@@ -11,14 +11,16 @@ KINDS = {"md": "markdown", "csv": "csv"}
 
 @pytest.fixture
 def over():
-    """The tools over one text, or over a dict of texts by file name, with the touches that they record."""
+    """The tools over one text, or over a dict of texts by file name, with the tool uses that they record."""
 
     def build(texts):
         named = texts if isinstance(texts, dict) else {"a.txt": texts}
         corpus = Corpus(
             [Source(n, t.encode(), KINDS.get(n.split(".")[-1], "text")) for n, t in named.items()]
         )
-        touches = []
-        return SimpleNamespace(corpus=corpus, touches=touches, **Toolbox(corpus, touches.append).functions())
+        tool_uses = []
+        return SimpleNamespace(
+            corpus=corpus, tool_uses=tool_uses, **Toolbox(corpus, tool_uses.append).functions()
+        )
 
     return build

@@ -4,7 +4,7 @@ import pytest
 
 from rlm_tools.documents import corpus as corpus_module
 from rlm_tools.documents.corpus import Corpus
-from rlm_tools.documents.source import Origin, Place, Source
+from rlm_tools.documents.source import LineOrigin, Place, Source
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -24,7 +24,7 @@ def test_lines_and_offsets_agree_with_the_joined_text(seed, monkeypatch):
 
 
 def test_a_line_knows_its_place_in_its_file():
-    paged = Source("b.pdf", b"x\ny\nz", origins=(Origin(1, page=1), Origin(3, page=2)))
+    paged = Source("b.pdf", b"x\ny\nz", origins=(LineOrigin(1, page=1), LineOrigin(3, page=2)))
     corpus = Corpus([Source("a.txt", b"one\ntwo\n"), paged])
     assert corpus.place(2) == Place("a.txt", 2)
     assert corpus.place(5) == Place("b.pdf", 3, page=2)

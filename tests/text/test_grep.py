@@ -6,7 +6,8 @@ from random import Random
 import pytest
 
 from rlm_tools.documents import corpus as corpus_module
-from rlm_tools.results.touch import ToolWarning, Touch
+from rlm_tools.results.notes import ToolWarning
+from rlm_tools.results.tool_use import ToolUse
 from rlm_tools.toolbox import tool_docs
 
 FILES = {
@@ -33,7 +34,7 @@ def test_a_hit_has_its_fields_by_name_and_by_key(tools):
         "section": "Pumps",
     }
     assert (second.match, second.group(1), second.section) == ("2 FAILED", "2", "Fans")
-    assert tools.touches == [Touch("grep", r'lines matching "(\d) failed"', (2, 5), 2)]
+    assert tools.tool_uses == [ToolUse("grep", r'lines matching "(\d) failed"', (2, 5), 2)]
 
 
 def test_a_hit_serves_as_a_string_but_equal_lines_stay_apart(tools):
@@ -47,7 +48,7 @@ def test_a_hit_serves_as_a_string_but_equal_lines_stay_apart(tools):
 def test_hits_can_be_searched_again(tools):
     pumps = tools.grep(r"pump \d")
     assert tools.grep("failed", within=pumps).line_nums == [2]
-    assert tools.touches[-1].narrows
+    assert tools.tool_uses[-1].narrows
     assert tools.grep("failed", list(pumps), invert=True).line_nums == [3, 6, 7]
     assert tools.grep("7", source="app.log").line_nums == [6, 7]
     assert tools.grep("failed", tools.outline()[1]).line_nums == [5]
@@ -60,7 +61,7 @@ def test_the_count_is_true_though_printing_and_evidence_are_short(over):
     assert (len(hits), hits[-1].line_num, hits[10:12].line_nums) == (5000, 5000, [11, 12])
     assert repr(hits).startswith("5000 hits\nline 1: tick")
     assert repr(hits).endswith("and 4980 more")
-    assert (len(tools.touches[0].lines), tools.touches[0].total) == (200, 5000)
+    assert (len(tools.tool_uses[0].lines), tools.tool_uses[0].total) == (200, 5000)
 
 
 def test_a_long_line_prints_clipped_around_the_match(over):
@@ -125,7 +126,7 @@ def test_a_doubtful_pattern_gets_a_note(tools, pattern, found, note):
 def test_count_ignores_case_wraps_and_the_shape_of_quotes(over):
     tools = over({"a": "The Old\n  Mill’s wheel; old mill's door, old millstone. old", "b": "mill"})
     assert tools.count("old mill") == 3
-    assert tools.touches[0].lines == (1, 2)
+    assert tools.tool_uses[0].lines == (1, 2)
     assert tools.count("old mill's") == tools.count("old mill", whole_words=True) == 2
     with pytest.warns(ToolWarning, match="wheel"):
         assert tools.count("wheels") == 0

@@ -2,7 +2,7 @@ from random import Random
 
 import pytest
 
-from rlm_tools.results.touch import ToolWarning
+from rlm_tools.results.notes import ToolWarning
 from rlm_tools.text import fuzzy, ranking
 from rlm_tools.text.tokens import count_tokens
 from rlm_tools.text.words import content_stems, words
@@ -31,7 +31,7 @@ def test_search_puts_rare_terms_and_numbers_first(over, any_size, query):
     best = tools.search(query)[0]
     assert NEEDLE in best
     assert best.text == tools.locate_line(best.line_num, best.end_line)
-    assert best.line_num in tools.touches[0].lines
+    assert best.line_num in tools.tool_uses[0].lines
 
 
 def test_search_prefers_the_form_that_was_asked_for(over):

@@ -3,8 +3,8 @@ import pytest
 from rlm.repl.briefing import briefing
 from rlm_sandbox import Sandbox
 from rlm_tools.documents.corpus import Corpus
-from rlm_tools.documents.source import Origin, Source
-from rlm_tools.results.touch import ToolAdvice
+from rlm_tools.documents.source import LineOrigin, Source
+from rlm_tools.results.notes import ToolAdvice
 from rlm_tools.toolbox import Toolbox
 
 APP = '''import os
@@ -95,7 +95,7 @@ def test_locate_line_takes_a_files_own_numbers(over):
     tools = over(FILES)
     assert tools.locate_line(3, source="src/app.py") == tools.locate_line("src/app.py:3") == "class Client:"
     assert tools.locate_line(-1, source="app.py") == tools.locate_line("app.py:12-99") == "retry(2)"
-    assert tools.touches[-1].lines == (14,)
+    assert tools.tool_uses[-1].lines == (14,)
     with pytest.raises(IndexError, match="1 to 12"):
         tools.locate_line(13, source="app.py")
     with pytest.raises(ValueError, match="2 files"):
@@ -105,7 +105,9 @@ def test_locate_line_takes_a_files_own_numbers(over):
 
 
 def test_a_converted_file_is_cited_and_read_by_its_own_lines():
-    page = Source("p.html", b"One\n\nTwo\n", "markdown", (Origin(1, 40, step=0), Origin(3, 75, step=0)))
+    page = Source(
+        "p.html", b"One\n\nTwo\n", "markdown", (LineOrigin(1, 40, step=0), LineOrigin(3, 75, step=0))
+    )
     tools = Toolbox(Corpus([Source("a.txt", b"x\n"), page])).functions()
     assert repr(tools["grep"]("Two")[0]) == "p.html:75 (line_num 4): Two"
     assert tools["locate_line"]("p.html:75") == "Two"

@@ -2,7 +2,7 @@ from datetime import date
 
 import pytest
 
-from rlm_tools.results.touch import ToolWarning
+from rlm_tools.results.notes import ToolWarning
 
 PROSE = "Ada came home, and then\nAda slept.\n\n" + "Nothing more happened.\n" * 8
 

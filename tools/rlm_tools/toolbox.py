@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from rlm_tools.documents.corpus import Corpus
-from rlm_tools.results.touch import Recorder, record_nothing
+from rlm_tools.results.tool_use import Recorder, record_nothing
 from rlm_tools.tables.lookup import TableList
 from rlm_tools.tables.text_tables import TextTables
 from rlm_tools.tables.tools import DataTools

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from rlm.ingest import limits
 from rlm.ingest.limits import Unreadable
 from rlm.ingest.markdown import one_line
-from rlm_tools.documents.source import Origin, Source, TypedTable
+from rlm_tools.documents.source import LineOrigin, Source, TypedTable
 from rlm_tools.tables.bulk.arrays import buffers_of
 from rlm_tools.tables.names import column_names
 
@@ -28,7 +28,7 @@ class TableWriter:
             limits.MAX_INPUT_BYTES, max(limits.UNPACKED_FLOOR_BYTES, limits.MAX_PACKING_RATIO * size)
         )
         self._tables: list[TypedTable] = []
-        self._origins: list[Origin] = []
+        self._origins: list[LineOrigin] = []
         self.notes: list[str] = []
 
     def check(self, size: int) -> None:
@@ -45,7 +45,10 @@ class TableWriter:
         rows = rows.rename_columns(names)
         head = [f"# {title}", "", " | ".join(["", *(n.replace("|", "\\|") for n in names), ""]).strip()]
         self._text.write("\n".join([*head, "| --- " * len(names) + "|\n"]).encode())
-        self._origins += [Origin(self._lines + 1, sheet=title), Origin(self._lines + 5, sheet=title, row=1)]
+        self._origins += [
+            LineOrigin(self._lines + 1, sheet=title),
+            LineOrigin(self._lines + 5, sheet=title, row=1),
+        ]
         self._tables.append(TypedTable(name, self._lines + 3, rows, tuple(keys)))
         for batch in rows.to_batches(BATCH_ROWS):
             cells = [_on_one_line(column.cast(pa.string()).fill_null("")) for column in batch.columns]

@@ -7,17 +7,17 @@ from operator import attrgetter
 
 from rlm.ingest import limits
 from rlm.ingest.grid.headers import column_names, count_titles, header_rows
-from rlm.ingest.grid.rows import CLOSERS, LAST, OPENERS, SIGNS, Cell, Row, has_figure, texts_of, under
+from rlm.ingest.grid.rows import CLOSERS, LAST, OPENERS, SIGNS, GridCell, GridRow, has_figure, texts_of, under
 from rlm.ingest.markdown import Markdown, cell_text
 
 
-def write_text(rows: Sequence[Row], out: Markdown) -> None:
+def write_text(rows: Sequence[GridRow], out: Markdown) -> None:
     for row in rows:
         out.origin = row.origin
         out.paragraph(" ".join(cell.shown or cell.text for cell in row.cells if not cell.carried))
 
 
-def write_table(rows: Sequence[Row], out: Markdown) -> None:
+def write_table(rows: Sequence[GridRow], out: Markdown) -> None:
     rows = [row for row in rows if row.cells]
     if len(rows) < 2 or all(len(row.cells) == 1 for row in rows):
         write_text(rows, out)
@@ -42,7 +42,7 @@ def write_table(rows: Sequence[Row], out: Markdown) -> None:
         out.row(_in_columns(row, columns), row.is_total, row.is_hidden)
 
 
-def _body(rows: Sequence[Row], header: Sequence[Row]) -> list[Row]:
+def _body(rows: Sequence[GridRow], header: Sequence[GridRow]) -> list[GridRow]:
     """Without repeats of the header."""
     repeats = [texts_of(row) for row in header if len(row.cells) > 1]
     body = []
@@ -52,7 +52,7 @@ def _body(rows: Sequence[Row], header: Sequence[Row]) -> list[Row]:
     return body
 
 
-def _in_columns(row: Row, columns: list[int]) -> list[str]:
+def _in_columns(row: GridRow, columns: list[int]) -> list[str]:
     if list(map(LAST, row.cells)) == columns:
         return [cell.shown or cell.text for cell in row.cells]
     texts = [""] * len(columns)
@@ -62,26 +62,26 @@ def _in_columns(row: Row, columns: list[int]) -> list[str]:
     return texts
 
 
-def _join_signs(row: Row, header: Sequence[Row]) -> Row:
+def _join_signs(row: GridRow, header: Sequence[GridRow]) -> GridRow:
     """Typesetters align figures by putting "$" and ")" in cells of their own."""
     cells = row.cells[:1]
     for cell in row.cells[1:]:
         before = cells[-1]
         if (before.text in OPENERS or cell.text in CLOSERS) and not _headed_apart(before, cell, header):
             last = before.last if cell.text in CLOSERS else cell.last
-            cells[-1] = Cell(before.text + cell.text, before.first, last)
+            cells[-1] = GridCell(before.text + cell.text, before.first, last)
         else:
             cells.append(cell)
     return row._replace(cells=cells)
 
 
-def _headed_apart(left: Cell, right: Cell, header: Sequence[Row]) -> bool:
-    both = Cell("", left.first, right.last)
+def _headed_apart(left: GridCell, right: GridCell, header: Sequence[GridRow]) -> bool:
+    both = GridCell("", left.first, right.last)
     pairs = (pair for row in header for pair in pairwise(under(both, row)))
     return any(_overlap(left, one) and _overlap(right, other) for one, other in pairs)
 
 
-def _columns(header: Sequence[Row], body: Sequence[Row]) -> list[int]:
+def _columns(header: Sequence[GridRow], body: Sequence[GridRow]) -> list[int]:
     """The fewest columns such that every cell covers one: spacer columns and ragged spans fall away."""
     columns: list[int] = []
     for rows in (body, header):
@@ -93,7 +93,7 @@ def _columns(header: Sequence[Row], body: Sequence[Row]) -> list[int]:
     return columns
 
 
-def _borrowed_names(columns: list[int], body: Sequence[Row], out: Markdown) -> list[str]:
+def _borrowed_names(columns: list[int], body: Sequence[GridRow], out: Markdown) -> list[str]:
     """Figures without a header, right below a table of as many columns, are read under its header."""
     above = out.header_just_above()
     if len(above) == len(columns) > 2 and has_figure(body[0]):
@@ -101,5 +101,5 @@ def _borrowed_names(columns: list[int], body: Sequence[Row], out: Markdown) -> l
     return [""] * len(columns)
 
 
-def _overlap(one: Cell, other: Cell) -> bool:
+def _overlap(one: GridCell, other: GridCell) -> bool:
     return one.first <= other.last and other.first <= one.last

@@ -5,14 +5,14 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from itertools import pairwise
 
-from rlm.ingest.grid.rows import SIGNS, Cell, Row, has_figure, is_figure, texts_of, under
+from rlm.ingest.grid.rows import SIGNS, GridCell, GridRow, has_figure, is_figure, texts_of, under
 
 MAX_HEADER_ROWS = 5
 MAX_NAME_CHARS = 150
 _MISSING = re.compile(r"\$?[-–—.]+|n/?a|nan|null|none|tbd", re.I)
 
 
-def count_titles(rows: Sequence[Row]) -> int:
+def count_titles(rows: Sequence[GridRow]) -> int:
     """Titles, and lines such as "Printed: | today", that stand above the header."""
     top = rows[:30]
     left = min(row.cells[0].first for row in top)
@@ -25,7 +25,7 @@ def count_titles(rows: Sequence[Row]) -> int:
     return 0
 
 
-def _is_labelled_remark(row: Row, width: int, below: Sequence[Row]) -> bool:
+def _is_labelled_remark(row: GridRow, width: int, below: Sequence[GridRow]) -> bool:
     """Two cells, above a header that is wider."""
     if row.heads or len(row.cells) != 2 or width == 2:
         return False
@@ -35,7 +35,7 @@ def _is_labelled_remark(row: Row, width: int, below: Sequence[Row]) -> bool:
     return label.text.endswith(":") or (width > 3 and _is_aside(remark, label.first, below))
 
 
-def _is_aside(cell: Cell, left: int, below: Sequence[Row]) -> bool:
+def _is_aside(cell: GridCell, left: int, below: Sequence[GridRow]) -> bool:
     """A remark beside a title, or at the far end of its line: no name of a group of columns."""
     if cell.last == left + 1:
         return True
@@ -43,12 +43,12 @@ def _is_aside(cell: Cell, left: int, below: Sequence[Row]) -> bool:
     return following[0].first == left and cell.first == cell.last == following[-1].last
 
 
-def header_rows(rows: Sequence[Row]) -> list[Row]:
+def header_rows(rows: Sequence[GridRow]) -> list[GridRow]:
     header = list(rows[: _count_header_rows(rows)])
     return [_spread(row, below) for row, below in pairwise(header)] + header[-1:]
 
 
-def _count_header_rows(rows: Sequence[Row]) -> int:
+def _count_header_rows(rows: Sequence[GridRow]) -> int:
     marked = next((count for count, row in enumerate(rows) if not row.heads), 0)
     left = min(row.cells[0].first for row in rows)
     if not marked and rows[0].cells[0].first == left and _is_data(rows[0], rows[1:6]):
@@ -59,7 +59,7 @@ def _count_header_rows(rows: Sequence[Row]) -> int:
     return count
 
 
-def _is_data(top: Row, below: Sequence[Row]) -> bool:
+def _is_data(top: GridRow, below: Sequence[GridRow]) -> bool:
     is_long = any(len(cell.text) > MAX_NAME_CHARS for cell in top.cells)
     if top.heads is not False and not is_long and not has_figure(top):
         return False
@@ -69,7 +69,7 @@ def _is_data(top: Row, below: Sequence[Row]) -> bool:
     return not numbers_columns(texts_of(top)) and not names_columns_of(top, below)
 
 
-def _continues_header(rows: Sequence[Row], at: int, left: int) -> bool:
+def _continues_header(rows: Sequence[GridRow], at: int, left: int) -> bool:
     """A row without figures that divides the groups above it, or adds to names over figures."""
     above, row = rows[at - 1], rows[at]
     if has_figure(row):
@@ -85,7 +85,7 @@ def _continues_header(rows: Sequence[Row], at: int, left: int) -> bool:
     return names_columns_of(row, list(filter(has_figure, rows[at + 1 : at + 9])))
 
 
-def names_columns_of(row: Row, others: Sequence[Row]) -> bool:
+def names_columns_of(row: GridRow, others: Sequence[GridRow]) -> bool:
     """Whether `row` has a word where `others` have only figures."""
     signs = SIGNS if has_figure(row) else set()
     for cell in (cell for cell in row.cells if cell.text not in signs):
@@ -94,12 +94,12 @@ def names_columns_of(row: Row, others: Sequence[Row]) -> bool:
     return False
 
 
-def _has_only_figures(column: Cell, rows: Sequence[Row]) -> bool:
+def _has_only_figures(column: GridCell, rows: Sequence[GridRow]) -> bool:
     texts = [cell.text for row in rows for cell in under(column, row)]
     return bool(texts) and all(map(is_figure, texts))
 
 
-def _spread(row: Row, below: Row) -> Row:
+def _spread(row: GridRow, below: GridRow) -> GridRow:
     """Names of groups that were typed above the first column of each, at even steps, and not merged."""
     starts = {other.first for other in below.cells if not other.carried}
     groups = [cell for cell in row.cells if cell.first in starts]
@@ -112,19 +112,21 @@ def _spread(row: Row, below: Row) -> Row:
     )
 
 
-def column_names(columns: list[int], header: Sequence[Row], body: Sequence[Row]) -> list[str]:
+def column_names(columns: list[int], header: Sequence[GridRow], body: Sequence[GridRow]) -> list[str]:
     """A name merged over figures and one column of words, such as ranks and names, is the latter's."""
     names = [_name(column, header) for column in columns]
     for cell in header[-1].cells:
         under = range(bisect_left(columns, cell.first), bisect_right(columns, cell.last))
         if len(under) > 1:
-            figures = [at for at in under if _has_only_figures(Cell("", columns[at], columns[at]), body[:9])]
+            figures = [
+                at for at in under if _has_only_figures(GridCell("", columns[at], columns[at]), body[:9])
+            ]
             if len(figures) == len(under) - 1:
                 for at in figures:
                     names[at] = ""
     return names
 
 
-def _name(column: int, header: Sequence[Row]) -> str:
-    parts = (cell.text for row in header for cell in under(Cell("", column, column), row))
+def _name(column: int, header: Sequence[GridRow]) -> str:
+    parts = (cell.text for row in header for cell in under(GridCell("", column, column), row))
     return " ".join(part for part in dict.fromkeys(parts) if part.strip("-–—"))

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from operator import attrgetter
 from typing import NamedTuple
 
-from rlm_tools.documents.source import Origin
+from rlm_tools.documents.source import LineOrigin
 
 CURRENCY_SIGNS = {"$", "€", "£", "¥", "₹", "US$"}
 # What may stand in a cell of its own, before or after its figure.
@@ -21,7 +21,7 @@ _YEAR = re.compile(r"(?:19|20)\d\d")
 Position = tuple[int, int]
 
 
-class Cell(NamedTuple):
+class GridCell(NamedTuple):
     """Text that is not empty, over the columns `first` to `last`. `carried` down from a merged cell above.
 
     A figure may be `shown` with what its format adds, such as a currency.
@@ -34,17 +34,17 @@ class Cell(NamedTuple):
     shown: str = ""
 
 
-class Row(NamedTuple):
+class GridRow(NamedTuple):
     """`heads` says whether this is a header row, where the format itself tells."""
 
-    cells: list[Cell]
-    origin: Origin | None = None
+    cells: list[GridCell]
+    origin: LineOrigin | None = None
     heads: bool | None = None
     is_total: bool = False
     is_hidden: bool = False
 
 
-def texts_of(row: Row) -> list[str]:
+def texts_of(row: GridRow) -> list[str]:
     return list(map(_TEXT, row.cells))
 
 
@@ -53,25 +53,25 @@ def is_figure(text: str) -> bool:
     return bool(_FIGURE.fullmatch(text)) and not _YEAR.fullmatch(text)
 
 
-def has_figure(row: Row) -> bool:
+def has_figure(row: GridRow) -> bool:
     return any(is_figure(cell.text) for cell in row.cells)
 
 
-def under(cell: Cell, row: Row) -> list[Cell]:
+def under(cell: GridCell, row: GridRow) -> list[GridCell]:
     """The cells of `row` that share a column with `cell`."""
     return row.cells[
         bisect_left(row.cells, cell.first, key=LAST) : bisect_right(row.cells, cell.last, key=FIRST)
     ]
 
 
-def carry(cell: Cell) -> list[Cell]:
+def carry(cell: GridCell) -> list[GridCell]:
     """A merged cell in a later row: a label holds for every row, but a figure must be summed once."""
     return [] if is_figure(cell.text) else [cell._replace(carried=True)]
 
 
-def merge(rows: list[Row], merged: Mapping[Position, Position]) -> None:
+def merge(rows: list[GridRow], merged: Mapping[Position, Position]) -> None:
     """Widen cells and carry them down. `merged` leads from the top left of a range to its bottom right."""
-    carried: dict[int, list[Cell]] = {}
+    carried: dict[int, list[GridCell]] = {}
     for number in sorted({number for number, _ in merged if number < len(rows)}):
         cells = rows[number].cells
         for at, cell in enumerate(cells):

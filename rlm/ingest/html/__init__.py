@@ -7,7 +7,7 @@ from lxml import etree
 from lxml.etree import _Element as Element
 
 from rlm.ingest.grid import write_table
-from rlm.ingest.html.tables import BLOCKS, HEADINGS, Tables, holds_data, integer, origin, text_of
+from rlm.ingest.html.tables import BLOCKS, HEADINGS, HtmlTables, holds_data, integer, origin, text_of
 from rlm.ingest.html.visible import remove_unseen, write_out_drawn
 from rlm.ingest.limits import Unreadable
 from rlm.ingest.markdown import Markdown, one_line, reads_as_title
@@ -28,7 +28,7 @@ def write(data: bytes, out: Markdown) -> None:
         raise Unreadable(f"HTML that cannot be read past line {error.line} ({one_line(error.message)})")
     remove_unseen(root, out)
     write_out_drawn(root)
-    _Flow(out, Tables(len(data)), bold_titles=next(root.iter(*HEADINGS), None) is None).write(root)
+    _Flow(out, HtmlTables(len(data)), bold_titles=next(root.iter(*HEADINGS), None) is None).write(root)
 
 
 def _number_late_tags(data: bytes) -> bytes:
@@ -65,7 +65,7 @@ class _List:
 class _Flow:
     """Walks the page without recursion, collecting text until a block begins or ends."""
 
-    def __init__(self, out: Markdown, tables: Tables, bold_titles: bool) -> None:
+    def __init__(self, out: Markdown, tables: HtmlTables, bold_titles: bool) -> None:
         self.out = out
         self.tables = tables
         self.bold_titles = bold_titles

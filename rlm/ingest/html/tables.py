@@ -8,11 +8,11 @@ from typing import NamedTuple
 from lxml import etree
 from lxml.etree import _Element as Element
 
-from rlm.ingest.grid.rows import FIRST, Cell, Row, carry
+from rlm.ingest.grid.rows import FIRST, GridCell, GridRow, carry
 from rlm.ingest.html.visible import HIDDEN_ROW
 from rlm.ingest.limits import Unreadable
 from rlm.ingest.markdown import cell_text, one_line
-from rlm_tools.documents.source import Origin
+from rlm_tools.documents.source import LineOrigin
 
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 BLOCKS = {
@@ -35,14 +35,14 @@ class _Span(NamedTuple):
 
     last: int
     bottom: int
-    carried: list[Cell]
+    carried: list[GridCell]
 
 
-class Tables:
+class HtmlTables:
     def __init__(self, page_size: int) -> None:
         self._room = GROWTH_FLOOR_CHARS + MAX_GROWTH * page_size
 
-    def rows(self, table: Element) -> Iterator[Row]:
+    def rows(self, table: Element) -> Iterator[GridRow]:
         spans: dict[int, _Span] = {}
         for number, row in enumerate(_own_rows(table)):
             carried = []
@@ -60,7 +60,7 @@ class Tables:
             raise Unreadable(f"its merged cells would make it over {MAX_GROWTH} times as large; unmerge them")
 
 
-def _own_cells(elements: list[Element], row: int, spans: dict[int, _Span]) -> list[Cell]:
+def _own_cells(elements: list[Element], row: int, spans: dict[int, _Span]) -> list[GridCell]:
     """They take the columns that `spans` leave free, and add their own to these, by the first column."""
     cells, column = [], 0
     for element in elements:
@@ -68,17 +68,17 @@ def _own_cells(elements: list[Element], row: int, spans: dict[int, _Span]) -> li
             column = spans[column].last + 1
         last = column + _more_columns(element.get("colspan"))
         if text := _cell_text(element):
-            cells.append(Cell(text, column, last))
+            cells.append(GridCell(text, column, last))
         if height := element.get("rowspan"):
             spans[column] = _Span(last, row + integer(height) - 1, carry(cells[-1]) if text else [])
         column = last + 1
     return cells
 
 
-def _row(row: Element, elements: list[Element], cells: list[Cell]) -> Row:
+def _row(row: Element, elements: list[Element], cells: list[GridCell]) -> GridRow:
     section = _section(row)
     heads = section == "thead" or (len(elements) > 1 and all(each.tag == "th" for each in elements))
-    return Row(cells, origin(row), heads or None, section == "tfoot", row.get(HIDDEN_ROW) is not None)
+    return GridRow(cells, origin(row), heads or None, section == "tfoot", row.get(HIDDEN_ROW) is not None)
 
 
 def holds_data(table: Element) -> bool:
@@ -164,6 +164,6 @@ def _more_columns(colspan: str | None) -> int:
     return min(integer(colspan), MAX_COLSPAN) - 1
 
 
-def origin(element: Element) -> Origin:
+def origin(element: Element) -> LineOrigin:
     late = element.get("rlm-line")
-    return Origin(0, integer(late) if late else element.sourceline or 1, step=0)
+    return LineOrigin(0, integer(late) if late else element.sourceline or 1, step=0)

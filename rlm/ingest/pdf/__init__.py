@@ -13,7 +13,7 @@ from rlm.ingest.grid import write_table
 from rlm.ingest.limits import ENCRYPTED, Unreadable
 from rlm.ingest.markdown import Markdown
 from rlm.ingest.pdf.blocks import Page, blocks
-from rlm.ingest.pdf.lines import Line, lines_of
+from rlm.ingest.pdf.lines import PageLine, lines_of
 from rlm.ingest.pdf.prose import Prose
 from rlm.ingest.pdf.rows import rows_of
 from rlm.ingest.pdf.words import Layer, Word, layers
@@ -52,7 +52,7 @@ def _check_has_text(pages: list[Page], scans: list[int]) -> None:
 
 def write_pages(pages: list[Page], out: Markdown) -> None:
     prose = Prose([line for page in pages for layer in page for line in layer])
-    running: list[Line] = []
+    running: list[PageLine] = []
     for block, is_table in blocks(pages):
         if is_table:
             prose.write(running, out)

@@ -5,14 +5,14 @@ from collections import Counter
 from collections.abc import Iterator
 
 from rlm.ingest.pdf import tables
-from rlm.ingest.pdf.lines import Line
+from rlm.ingest.pdf.lines import PageLine
 from rlm.ingest.pdf.regions import regions
-from rlm.ingest.pdf.tables import Block
+from rlm.ingest.pdf.tables import LineGroup
 
-Page = list[list[Line]]  # The lines of each layer.
+Page = list[list[PageLine]]  # The lines of each layer.
 
 
-def blocks(pages: list[Page]) -> Iterator[tuple[Block, bool]]:
+def blocks(pages: list[Page]) -> Iterator[tuple[LineGroup, bool]]:
     """Each block, and whether it is a table.
 
     A table that runs over pages is one block; the headers and footers that interrupt it come after it.
@@ -34,12 +34,12 @@ def blocks(pages: list[Page]) -> Iterator[tuple[Block, bool]]:
 class _OpenTable:
     """A table that the next page may add to, and what has come since its last row."""
 
-    def __init__(self, block: Block) -> None:
+    def __init__(self, block: LineGroup) -> None:
         self._block = block
-        self._margins: list[Block] = []
-        self._labels: list[Block] = []
+        self._margins: list[LineGroup] = []
+        self._labels: list[LineGroup] = []
 
-    def takes(self, block: Block, is_marginal: bool) -> bool:
+    def takes(self, block: LineGroup, is_marginal: bool) -> bool:
         """False if `block` ends the table."""
         if is_marginal:
             self._margins.append(block)
@@ -55,39 +55,39 @@ class _OpenTable:
             return True
         return False
 
-    def finished(self) -> Iterator[tuple[Block, bool]]:
+    def finished(self) -> Iterator[tuple[LineGroup, bool]]:
         others = sorted(
             self._margins + self._labels, key=lambda block: (block.lines[0].page, block.lines[0].y)
         )
         return ((block, tables.is_table(block)) for block in (self._block, *others))
 
 
-def _all_blocks(pages: list[Page]) -> Iterator[tuple[Block, bool]]:
+def _all_blocks(pages: list[Page]) -> Iterator[tuple[LineGroup, bool]]:
     marks = Counter(_mark(line) for page in pages for edge in _edges(page[0]) for line in edge)
     for page in pages:
         yield from _page_blocks(page, marks)
 
 
-def _page_blocks(page: Page, marks: Counter[tuple[str, int]]) -> Iterator[tuple[Block, bool]]:
+def _page_blocks(page: Page, marks: Counter[tuple[str, int]]) -> Iterator[tuple[LineGroup, bool]]:
     """Each block, and whether it is marginal: a running header or footer, or text in another direction."""
     lines, *others = page
     head, foot = (edge if any(marks[_mark(line)] > 1 for line in edge) else [] for edge in _edges(lines))
     if head:
-        yield Block(head, aligned=False), True
+        yield LineGroup(head, aligned=False), True
     for region in regions(lines[len(head) : len(lines) - len(foot)]):
         yield from ((block, False) for block in tables.blocks(region))
     if foot:
-        yield Block(foot, aligned=False), True
+        yield LineGroup(foot, aligned=False), True
     for other in others:
         yield from ((block, True) for block in tables.blocks(other))
 
 
-def _edges(lines: list[Line]) -> tuple[list[Line], list[Line]]:
+def _edges(lines: list[PageLine]) -> tuple[list[PageLine], list[PageLine]]:
     """The line or two at the head and at the foot of a page that are set off from the rest."""
     return _edge(lines), _edge(lines[::-1])[::-1]
 
 
-def _edge(lines: list[Line]) -> list[Line]:
+def _edge(lines: list[PageLine]) -> list[PageLine]:
     for count in (1, 2):
         if len(lines) <= count or len(lines[count - 1].pieces) > 3:
             break
@@ -99,6 +99,6 @@ def _edge(lines: list[Line]) -> list[Line]:
     return []
 
 
-def _mark(line: Line) -> tuple[str, int]:
+def _mark(line: PageLine) -> tuple[str, int]:
     """What a running header or footer has in common from page to page."""
     return re.sub(r"\d+", "0", line.text), round(line.y)

@@ -3,14 +3,14 @@
 from bisect import bisect_left, bisect_right
 from operator import itemgetter
 
-from rlm.ingest.pdf.lines import Line
+from rlm.ingest.pdf.lines import PageLine
 from rlm.ingest.pdf.words import Word
 
 Span = tuple[float, float]
 _LEFT, _RIGHT = itemgetter(0), itemgetter(1)
 
 
-def columns_of(body: list[Line], header: list[Line] | None = None) -> list[Span]:
+def columns_of(body: list[PageLine], header: list[PageLine] | None = None) -> list[Span]:
     """The fullest lines found the columns; a piece that touches one column alone widens it."""
     columns: list[Span] = []
     for line in sorted(body, key=lambda line: -len(line.pieces)):
@@ -23,7 +23,7 @@ def columns_of(body: list[Line], header: list[Line] | None = None) -> list[Span]
     return columns
 
 
-def _widened(columns: list[Span], line: Line) -> list[Span]:
+def _widened(columns: list[Span], line: PageLine) -> list[Span]:
     all_hits = [touched(piece, columns) for piece in line.pieces]
     widened = list(columns)
     for piece, hits in zip(line.pieces, all_hits, strict=True):
@@ -35,7 +35,7 @@ def _widened(columns: list[Span], line: Line) -> list[Span]:
     return sorted(widened)
 
 
-def _lies_within(line: Line, columns: list[Span]) -> list[int]:
+def _lies_within(line: PageLine, columns: list[Span]) -> list[int]:
     """The column of each piece, if each lies whole in one of its own, as in most lines of a table."""
     found, at, count = [], 0, len(columns)
     for piece in line.pieces:
@@ -48,7 +48,7 @@ def _lies_within(line: Line, columns: list[Span]) -> list[int]:
     return found
 
 
-def fits(line: Line, columns: list[Span]) -> bool:
+def fits(line: PageLine, columns: list[Span]) -> bool:
     if _lies_within(line, columns):
         return True
     all_hits = [touched(piece, columns) for piece in line.pieces]
@@ -65,7 +65,7 @@ def overlap(left: float, right: float, span: Span) -> float:
     return min(right, span[1]) - max(left, span[0])
 
 
-def columns_of_pieces(line: Line, columns: list[Span]) -> list[range]:
+def columns_of_pieces(line: PageLine, columns: list[Span]) -> list[range]:
     """The columns of each piece. A name set to the left of figures set to the right touches none."""
     in_order = [range(at, at + 1) for at in range(len(columns))]
     if within := _lies_within(line, columns):

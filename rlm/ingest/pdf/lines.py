@@ -17,7 +17,7 @@ SECTION_NUMBER = re.compile(r"(?:\d{1,2}|[A-Z])(?:\.\d+)*\.?")
 
 
 @dataclass(frozen=True)
-class Line:
+class PageLine:
     """`pieces` are runs of words with wide gaps or drawn lines between them. `rules` lie just above."""
 
     pieces: list[Word]
@@ -48,17 +48,17 @@ class Line:
         return any(rule.start <= self.left + self.size <= rule.end for rule in self.rules)
 
 
-def has_cells(line: Line) -> bool:
+def has_cells(line: PageLine) -> bool:
     """A list's mark is no cell."""
     mark = line.pieces[0].text
     return len(line.pieces) > 1 + bool(LIST_MARK.fullmatch(mark) or mark in ("-", "–", "o"))
 
 
-def holds_figure(line: Line) -> bool:
+def holds_figure(line: PageLine) -> bool:
     return any(is_figure(piece.text) for piece in line.pieces)
 
 
-def lines_of(layer: Layer, page: int) -> list[Line]:
+def lines_of(layer: Layer, page: int) -> list[PageLine]:
     rows = _rows(layer.words)
     return _with_rules([_line(_pieces(row, layer.down), page) for row in rows], layer.across)
 
@@ -109,17 +109,17 @@ def _widest_space(last: Word, word: Word) -> float:
     return WIDE_GAP
 
 
-def _line(pieces: list[Word], page: int) -> Line:
+def _line(pieces: list[Word], page: int) -> PageLine:
     longest = max(pieces, key=lambda piece: len(piece.text))
-    return Line(pieces, page, longest.y, longest.size)
+    return PageLine(pieces, page, longest.y, longest.size)
 
 
-def _with_rules(lines: list[Line], across: list[Rule]) -> list[Line]:
+def _with_rules(lines: list[PageLine], across: list[Rule]) -> list[PageLine]:
     cuts = [bisect_left(across, line.y, key=lambda rule: rule.at) for line in lines]
     return [replace(line, rules=across[a:b]) for line, a, b in zip(lines, [0, *cuts], cuts, strict=False)]
 
 
-def one_side(lines: list[Line], x: float, *, left: bool) -> list[Line]:
+def one_side(lines: list[PageLine], x: float, *, left: bool) -> list[PageLine]:
     """What stands to one side of `x`, as new lines: the baselines of two columns need not agree."""
     pieces = [piece for line in lines for piece in line.pieces if (piece.left < x) == left]
     rules = [rule for line in lines for rule in line.rules if (rule.start < x) == left]

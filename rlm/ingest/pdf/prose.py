@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from rlm.ingest.markdown import Markdown, reads_as_title
-from rlm.ingest.pdf.lines import LIST_MARK, SECTION_NUMBER, Line
-from rlm_tools.documents.source import Origin
+from rlm.ingest.pdf.lines import LIST_MARK, SECTION_NUMBER, PageLine
+from rlm_tools.documents.source import LineOrigin
 
 _SENTENCE_ENDS = (".", "?", "!", ":")
 
@@ -15,7 +15,7 @@ _SENTENCE_ENDS = (".", "?", "!", ":")
 class Prose:
     """Knows the whole document: the size of its body text, its line spacing and its hyphenated words."""
 
-    def __init__(self, lines: Sequence[Line]) -> None:
+    def __init__(self, lines: Sequence[PageLine]) -> None:
         sizes: Counter[int] = Counter()
         for line in lines:
             sizes[round(line.size)] += len(line.text)
@@ -30,8 +30,8 @@ class Prose:
         )
         self._pitch = max((pitch for pitch, _ in pitches.most_common(1)), default=1.2)
 
-    def write(self, lines: Sequence[Line], out: Markdown) -> None:
-        paragraphs: list[list[Line]] = []
+    def write(self, lines: Sequence[PageLine], out: Markdown) -> None:
+        paragraphs: list[list[PageLine]] = []
         for run in self._runs(lines):
             margin = max(line.right for line in run)
             if paragraphs and _crosses_columns(paragraphs[-1][-1], run[0]):
@@ -49,7 +49,7 @@ class Prose:
         """Wrapped lines as one."""
         return "".join(self._with_joint(part, after) for part, after in pairwise(parts)) + parts[-1]
 
-    def _runs(self, lines: Sequence[Line]) -> Iterator[Sequence[Line]]:
+    def _runs(self, lines: Sequence[PageLine]) -> Iterator[Sequence[PageLine]]:
         """Lines of one size that follow each other at the usual spacing."""
         start = 0
         for at, (above, line) in enumerate(pairwise(lines), 1):
@@ -59,7 +59,7 @@ class Prose:
         if lines:
             yield lines[start:]
 
-    def _continues(self, above: Line, line: Line, margin: float) -> bool:
+    def _continues(self, above: PageLine, line: PageLine, margin: float) -> bool:
         first_word, width = line.text.split()[0], above.right - above.left
         if LIST_MARK.fullmatch(first_word) or first_word == "-":
             return False
@@ -77,9 +77,9 @@ class Prose:
         alike = first_word == above.text.split()[0] or (line.text[0].isdigit() and above.text[0].isdigit())
         return not alike and width > 14 * above.size
 
-    def _write_paragraph(self, lines: Sequence[Line], out: Markdown) -> None:
+    def _write_paragraph(self, lines: Sequence[PageLine], out: Markdown) -> None:
         text = self.join([line.text for line in lines])
-        out.origin = Origin(0, page=lines[0].page)
+        out.origin = LineOrigin(0, page=lines[0].page)
         if not (reads_as_title(text) and (self._is_large(lines[0]) or all(line.bold for line in lines))):
             out.paragraph(text)
         elif SECTION_NUMBER.fullmatch(number := text.split()[0]) and number[0].isdigit():
@@ -97,17 +97,17 @@ class Prose:
         )
         return text if kept else text[:-1]
 
-    def _is_large(self, line: Line) -> bool:
+    def _is_large(self, line: PageLine) -> bool:
         return round(line.size) in self._title_sizes
 
 
-def _same_type(above: Line, line: Line) -> bool:
+def _same_type(above: PageLine, line: PageLine) -> bool:
     return line.page == above.page and abs(line.size - above.size) <= 0.1 * line.size
 
 
-def _runs_on(above: Line, line: Line) -> bool:
+def _runs_on(above: PageLine, line: PageLine) -> bool:
     return line.text[0].islower() and not above.text.endswith(_SENTENCE_ENDS)
 
 
-def _crosses_columns(above: Line, line: Line) -> bool:
+def _crosses_columns(above: PageLine, line: PageLine) -> bool:
     return _same_type(above, line) and line.y < above.y and _runs_on(above, line)

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from itertools import pairwise
 from statistics import median
 
-from rlm.ingest.pdf.lines import Line, one_side
+from rlm.ingest.pdf.lines import PageLine, one_side
 from rlm.ingest.pdf.words import Word
 
 
-def regions(lines: list[Line]) -> Iterator[list[Line]]:
+def regions(lines: list[PageLine]) -> Iterator[list[PageLine]]:
     """Columns of prose come one after the other; whatever spans them stays in its place."""
     pending = [lines]
     while pending:
@@ -21,9 +21,9 @@ def regions(lines: list[Line]) -> Iterator[list[Line]]:
             yield region
 
 
-def _split_at_gutter(lines: list[Line]) -> list[list[Line]]:
+def _split_at_gutter(lines: list[PageLine]) -> list[list[PageLine]]:
     """What stands above the tallest pair of columns, the left one, the right one, and what stands below."""
-    best: list[list[Line]] = []
+    best: list[list[PageLine]] = []
     height = 0
     for x in _possible_gutters([piece for line in lines for piece in line.pieces]):
         for first, last in _clear_bands(lines, x):
@@ -47,7 +47,7 @@ def _possible_gutters(pieces: list[Word]) -> list[int]:
     return sorted(x - 2 for x in starts if starts[x] > 1) + sorted(x + 2 for x in ends if ends[x] > 4)
 
 
-def _clear_bands(lines: list[Line], x: float) -> Iterator[tuple[int, int]]:
+def _clear_bands(lines: list[PageLine], x: float) -> Iterator[tuple[int, int]]:
     """The runs of lines in which neither text nor a drawn line crosses `x`."""
     first = 0
     for at, line in enumerate(lines):
@@ -60,7 +60,7 @@ def _clear_bands(lines: list[Line], x: float) -> Iterator[tuple[int, int]]:
     yield first, len(lines)
 
 
-def _count_byline(band: list[Line]) -> int:
+def _count_byline(band: list[PageLine]) -> int:
     """Short lines side by side, set off above the columns, such as a paper's authors."""
     for count, (line, below) in enumerate(pairwise(band[:8]), 1):
         if len(line.pieces) < 2:
@@ -70,7 +70,7 @@ def _count_byline(band: list[Line]) -> int:
     return 0
 
 
-def _are_columns(left: list[Line], right: list[Line]) -> bool:
+def _are_columns(left: list[PageLine], right: list[PageLine]) -> bool:
     """Prose on both sides, or much prose beside something as wide. In a table, one side is terse."""
     flows = sorted(
         (_flowing([line.pieces[-1] for line in left]), _flowing([line.pieces[0] for line in right]))

@@ -4,27 +4,28 @@ from collections.abc import Callable, Sequence
 from itertools import pairwise
 
 from rlm.ingest.grid.headers import MAX_HEADER_ROWS
-from rlm.ingest.grid.rows import Cell, Row, is_figure
+from rlm.ingest.grid.rows import GridCell, GridRow, is_figure
 from rlm.ingest.markdown import cell_text
 from rlm.ingest.pdf.columns import Span, columns_of, columns_of_pieces
-from rlm.ingest.pdf.lines import Line, has_cells, holds_figure
-from rlm_tools.documents.source import Origin
+from rlm.ingest.pdf.lines import PageLine, has_cells, holds_figure
+from rlm_tools.documents.source import LineOrigin
 
 Join = Callable[[Sequence[str]], str]
 
 
-def rows_of(lines: list[Line], join: Join) -> list[Row]:
+def rows_of(lines: list[PageLine], join: Join) -> list[GridRow]:
     height = _header_height(lines)
     columns = columns_of(lines[height:], lines[:height])
     found = [
-        Row(_cells([line], columns, join), Origin(0, page=line.page), heads=True) for line in lines[:height]
+        GridRow(_cells([line], columns, join), LineOrigin(0, page=line.page), heads=True)
+        for line in lines[:height]
     ]
     for group in _row_groups(lines[height:], columns):
-        found.append(Row(_cells(group, columns, join), Origin(0, page=group[0].page)))
+        found.append(GridRow(_cells(group, columns, join), LineOrigin(0, page=group[0].page)))
     return found
 
 
-def _header_height(lines: list[Line]) -> int:
+def _header_height(lines: list[PageLine]) -> int:
     """The lines above the first figure, if that comes soon, down to a drawn line or the end of bold type."""
     top = lines[: MAX_HEADER_ROWS + 3]
     figures = next((at for at, line in enumerate(top) if holds_figure(line)), None)
@@ -39,7 +40,7 @@ def _header_height(lines: list[Line]) -> int:
     return height
 
 
-def _ends_header(top: list[Line], at: int, left: float) -> bool:
+def _ends_header(top: list[PageLine], at: int, left: float) -> bool:
     """Whether a drawn line below cells, or the end of bold type, comes just before the line `at`."""
     if top[at - 1].bold and not top[at].bold:
         return True
@@ -47,7 +48,7 @@ def _ends_header(top: list[Line], at: int, left: float) -> bool:
     return is_ruled_off and any(map(has_cells, top[:at]))
 
 
-def _row_groups(lines: list[Line], columns: list[Span]) -> list[list[Line]]:
+def _row_groups(lines: list[PageLine], columns: list[Span]) -> list[list[PageLine]]:
     """Each row's lines: those between drawn lines or wide spaces, or else a line and its wrapped ends."""
     if sum(line.ruled for line in lines) >= max(2, len(lines) / 6):
         bands = _bands(lines, lambda _, line: line.ruled)
@@ -62,7 +63,7 @@ def _row_groups(lines: list[Line], columns: list[Span]) -> list[list[Line]]:
     return groups
 
 
-def _bands(lines: list[Line], parted: Callable[[Line, Line], bool]) -> list[list[Line]]:
+def _bands(lines: list[PageLine], parted: Callable[[PageLine, PageLine], bool]) -> list[list[PageLine]]:
     bands = [lines[:1]]
     for above, line in pairwise(lines):
         if line.page != above.page or parted(above, line):
@@ -71,7 +72,7 @@ def _bands(lines: list[Line], parted: Callable[[Line, Line], bool]) -> list[list
     return bands
 
 
-def _wrapped(lines: list[Line], columns: list[Span]) -> list[list[Line]]:
+def _wrapped(lines: list[PageLine], columns: list[Span]) -> list[list[PageLine]]:
     groups = [lines[:1]]
     for above, line in pairwise(lines):
         if 0 < line.y - above.y < 1.6 * line.size and _continues_row(groups[-1], line, columns):
@@ -81,7 +82,7 @@ def _wrapped(lines: list[Line], columns: list[Span]) -> list[list[Line]]:
     return groups
 
 
-def _continues_row(row: list[Line], line: Line, columns: list[Span]) -> bool:
+def _continues_row(row: list[PageLine], line: PageLine, columns: list[Span]) -> bool:
     above, end_of_labels = row[-1], columns[0][1]
     runs_on = line.text[0].islower() and not row[0].text[0].islower()
     if not holds_figure(line):  # the wrapped end of a cell
@@ -92,14 +93,14 @@ def _continues_row(row: list[Line], line: Line, columns: list[Span]) -> bool:
     return is_only_label and (runs_on or fills_column)
 
 
-def _cells(lines: list[Line], columns: list[Span], join: Join) -> list[Cell]:
+def _cells(lines: list[PageLine], columns: list[Span], join: Join) -> list[GridCell]:
     parts: dict[int, list[str]] = {}
     last: dict[int, int] = {}
     for line in lines:
         for piece, hits in zip(line.pieces, columns_of_pieces(line, columns), strict=True):
             parts.setdefault(hits[0], []).append(piece.text)
             last[hits[0]] = hits[-1]
-    return [Cell(_joined(parts[first], join), first, last[first]) for first in sorted(parts)]
+    return [GridCell(_joined(parts[first], join), first, last[first]) for first in sorted(parts)]
 
 
 def _joined(parts: list[str], join: Join) -> str:

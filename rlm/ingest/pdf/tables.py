@@ -8,18 +8,18 @@ from statistics import median
 from rlm.ingest.grid.headers import MAX_HEADER_ROWS
 from rlm.ingest.grid.rows import is_figure
 from rlm.ingest.pdf.columns import Span, columns_of, fits, overlap, touched
-from rlm.ingest.pdf.lines import Line, has_cells, holds_figure
+from rlm.ingest.pdf.lines import PageLine, has_cells, holds_figure
 
 
 @dataclass
-class Block:
+class LineGroup:
     """Lines that belong together. If they are `aligned`, they may be a table or the rest of one."""
 
-    lines: list[Line]
+    lines: list[PageLine]
     aligned: bool
 
 
-def blocks(lines: list[Line]) -> Iterator[Block]:
+def blocks(lines: list[PageLine]) -> Iterator[LineGroup]:
     start = at = 0
     while at < len(lines):
         if not has_cells(lines[at]):
@@ -30,14 +30,14 @@ def blocks(lines: list[Line]) -> Iterator[Block]:
         while at > start and _is_upper_header(lines[at - 1], lines[at], columns):
             at -= 1
         if at > start:
-            yield Block(lines[start:at], aligned=False)
-        yield Block(lines[at:end], aligned=True)
+            yield LineGroup(lines[start:at], aligned=False)
+        yield LineGroup(lines[at:end], aligned=True)
         start = at = end
     if start < len(lines):
-        yield Block(lines[start:], aligned=False)
+        yield LineGroup(lines[start:], aligned=False)
 
 
-def is_table(block: Block) -> bool:
+def is_table(block: LineGroup) -> bool:
     """Stretched spaces in justified prose do not line up from one line to the next."""
     rows = [line for line in block.lines if len(line.pieces) > 1]
     if not block.aligned or len(rows) < 2:
@@ -49,7 +49,7 @@ def is_table(block: Block) -> bool:
     )
 
 
-def continuation(table: Block, block: Block) -> list[Line]:
+def continuation(table: LineGroup, block: LineGroup) -> list[PageLine]:
     """What `block`, on the next page, adds to `table`: nothing if its columns or its header differ."""
     if not block.aligned or block.lines[0].page != table.lines[-1].page + 1:
         return []
@@ -63,7 +63,7 @@ def continuation(table: Block, block: Block) -> list[Line]:
     return block.lines if mostly_fits and 2 * len(columns_of(block.lines)) > len(columns) else []
 
 
-def _count_repeated_header(table: list[Line], lines: list[Line]) -> int:
+def _count_repeated_header(table: list[PageLine], lines: list[PageLine]) -> int:
     count = 0
     for line, header in zip(lines[:MAX_HEADER_ROWS], table, strict=False):
         if line.text != header.text or (count and holds_figure(line)):
@@ -72,7 +72,7 @@ def _count_repeated_header(table: list[Line], lines: list[Line]) -> int:
     return count
 
 
-def is_label(table: Block, block: Block) -> bool:
+def is_label(table: LineGroup, block: LineGroup) -> bool:
     """Whether `block` could be a row of `table` that names a group, and that a page break has cut off."""
     if block.aligned or len(block.lines) > 2:
         return False
@@ -83,7 +83,7 @@ def is_label(table: Block, block: Block) -> bool:
     )
 
 
-def _end_of_table(lines: list[Line], start: int) -> int:
+def _end_of_table(lines: list[PageLine], start: int) -> int:
     end = start + 1
     widest = lines[start]
     for at in range(start + 1, len(lines)):
@@ -103,7 +103,7 @@ def _end_of_table(lines: list[Line], start: int) -> int:
     return end
 
 
-def _begins_another(lines: list[Line], start: int, end: int, at: int) -> bool:
+def _begins_another(lines: list[PageLine], start: int, end: int, at: int) -> bool:
     """Words that are set off from the rows before them, and head figures or other columns."""
     if end - start < 3 or holds_figure(lines[at]) or lines[at].text[0].islower():
         return False
@@ -116,14 +116,14 @@ def _begins_another(lines: list[Line], start: int, end: int, at: int) -> bool:
     return not fits(lines[at], columns_of(recent))
 
 
-def _heads_figures(lines: list[Line]) -> bool:
+def _heads_figures(lines: list[PageLine]) -> bool:
     """Whether the first line has words all along, where a later one has figures."""
     names = [(piece.left, piece.right) for piece in lines[0].pieces if any(map(str.isalnum, piece.text))]
     figures = (piece for line in lines[1:8] for piece in line.pieces if is_figure(piece.text))
     return not holds_figure(lines[0]) and any(touched(piece, names) for piece in figures)
 
 
-def _is_upper_header(line: Line, below: Line, columns: list[Span]) -> bool:
+def _is_upper_header(line: PageLine, below: PageLine, columns: list[Span]) -> bool:
     near = (
         below.y - line.y < (2.4 if below.ruled else 1.7) * line.size
         and line.size <= 1.1 * below.size

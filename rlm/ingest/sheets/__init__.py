@@ -9,13 +9,13 @@ from typing import Any
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, PasswordError, SheetTypeEnum
 
-from rlm.ingest.grid.rows import FIRST, Cell, Row, merge
+from rlm.ingest.grid.rows import FIRST, GridCell, GridRow, merge
 from rlm.ingest.limits import ENCRYPTED, Unreadable
 from rlm.ingest.markdown import Markdown, cell_text, one_line
 from rlm.ingest.sheets.facts import SheetFacts
 from rlm.ingest.sheets.layout import write_rows
 from rlm.ingest.sheets.number_formats import figure
-from rlm_tools.documents.source import Origin
+from rlm_tools.documents.source import LineOrigin
 
 _NUMBERS = (float, int)
 # As text, its point could be taken for one that parts thousands.
@@ -28,7 +28,7 @@ def write(data: bytes, out: Markdown, facts: Mapping[str, SheetFacts] | None = N
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
         for sheet in workbook.sheets_metadata:
             if sheet.typ == SheetTypeEnum.WorkSheet:
-                out.origin = Origin(0, sheet=sheet.name)
+                out.origin = LineOrigin(0, sheet=sheet.name)
                 out.heading(sheet.name, 1)
                 known = (facts or {}).get(sheet.name) or SheetFacts()
                 write_rows(_rows(workbook.get_sheet_by_name(sheet.name), known, out), out)
@@ -38,7 +38,7 @@ def write(data: bytes, out: Markdown, facts: Mapping[str, SheetFacts] | None = N
         raise Unreadable(f"corrupt workbook ({one_line(str(error))})") from error
 
 
-def _rows(sheet: CalamineSheet, facts: SheetFacts, out: Markdown) -> list[Row]:
+def _rows(sheet: CalamineSheet, facts: SheetFacts, out: Markdown) -> list[GridRow]:
     values: list[list[Any]] = sheet.to_python(skip_empty_area=False)
     for (number, column), text in facts.texts.items():
         if number < len(values) and column < len(values[number]):
@@ -56,15 +56,15 @@ def _rows(sheet: CalamineSheet, facts: SheetFacts, out: Markdown) -> list[Row]:
     return rows
 
 
-def _as_text(values: list[list[Any]], sheet: str, out: Markdown) -> list[Row]:
+def _as_text(values: list[list[Any]], sheet: str, out: Markdown) -> list[GridRow]:
     columns = [_cells(column, number, out) for number, column in enumerate(zip(*values, strict=True))]
     return [
-        Row(list(filter(None, cells)), Origin(0, None, None, sheet, number))
+        GridRow(list(filter(None, cells)), LineOrigin(0, None, None, sheet, number))
         for number, cells in enumerate(zip(*columns, strict=True), 1)
     ]
 
 
-def _cells(column: Sequence[Any], number: int, out: Markdown) -> Iterator[Cell | None]:
+def _cells(column: Sequence[Any], number: int, out: Markdown) -> Iterator[GridCell | None]:
     """The cell of each distinct value is made once, and the rows share it."""
     if bool in set(map(type, column)):  # TRUE equals 1, so it cannot be looked up among the others.
         column = [str(value).upper() if type(value) is bool else value for value in column]
@@ -72,18 +72,18 @@ def _cells(column: Sequence[Any], number: int, out: Markdown) -> Iterator[Cell |
     texts = {value: figure(value) for value in distinct if type(value) is float}
     out.numbers.update(_OPEN_LINE.findall("\n".join(texts.values())))
     texts |= {value: _text(value) for value in distinct if type(value) is not float}
-    cells = {value: Cell(text, number, number) for value, text in texts.items() if text}
+    cells = {value: GridCell(text, number, number) for value, text in texts.items() if text}
     return map(cells.get, column)
 
 
-def _apply_formats(rows: list[Row], values: list[list[Any]], facts: SheetFacts, out: Markdown) -> None:
+def _apply_formats(rows: list[GridRow], values: list[list[Any]], facts: SheetFacts, out: Markdown) -> None:
     for (number, column), show in facts.formats.items():
         line = values[number] if number < len(values) else []
         if column >= len(line) or type(line[column]) not in _NUMBERS:
             continue
         cells, shown = rows[number].cells, show(line[column])
         at = column if len(cells) == len(line) else bisect_left(cells, column, key=FIRST)
-        cells[at] = Cell(cells[at].text, column, column, False, shown)
+        cells[at] = GridCell(cells[at].text, column, column, False, shown)
         if _OPEN_FIGURE.search(shown):
             out.numbers.add(shown)
 

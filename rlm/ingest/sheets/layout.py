@@ -6,7 +6,7 @@ from itertools import chain, groupby, pairwise
 
 from rlm.ingest.grid import write_table, write_text
 from rlm.ingest.grid.headers import names_columns_of
-from rlm.ingest.grid.rows import FIRST, Cell, Row, has_figure, is_figure, texts_of
+from rlm.ingest.grid.rows import FIRST, GridCell, GridRow, has_figure, is_figure, texts_of
 from rlm.ingest.markdown import Markdown
 
 # Each is tried against all rows.
@@ -14,12 +14,12 @@ _MAX_GAPS = 6
 _SAMPLED_ROWS = 50
 
 
-def write_rows(rows: list[Row], out: Markdown) -> None:
+def write_rows(rows: list[GridRow], out: Markdown) -> None:
     for side in _side_by_side(rows):
         _write_from_top_down(side, out)
 
 
-def _side_by_side(rows: list[Row]) -> Iterator[list[Row]]:
+def _side_by_side(rows: list[GridRow]) -> Iterator[list[GridRow]]:
     """An empty column parts two tables, unless it only spaces out the columns of one."""
     filled = sorted(set(map(FIRST, chain.from_iterable(row.cells for row in rows))))
     gaps = [column for before, column in pairwise(filled) if column > before + 1]
@@ -34,23 +34,23 @@ def _side_by_side(rows: list[Row]) -> Iterator[list[Row]]:
     yield rows
 
 
-def _wide_rows(side: list[list[Cell]]) -> list[int]:
+def _wide_rows(side: list[list[GridCell]]) -> list[int]:
     return [number for number, cells in enumerate(side) if len(cells) > 1]
 
 
-def _is_own_table(side: list[list[Cell]]) -> bool:
+def _is_own_table(side: list[list[GridCell]]) -> bool:
     """An unbroken run of rows, most of which have a label and then a figure."""
     wide = _wide_rows(side)
     if len(wide) < 2 or not all(side[wide[0] : wide[-1]]):
         return False
-    body = [Row(side[number]) for number in wide[1:_SAMPLED_ROWS]]
+    body = [GridRow(side[number]) for number in wide[1:_SAMPLED_ROWS]]
     return 2 * sum(not is_figure(row.cells[0].text) and has_figure(row) for row in body) > len(body)
 
 
-def _write_from_top_down(rows: list[Row], out: Markdown) -> None:
+def _write_from_top_down(rows: list[GridRow], out: Markdown) -> None:
     """Empty rows part two tables only if a new header follows; lone cells between tables are text."""
-    table: list[Row] = []
-    loose: list[Row] = []
+    table: list[GridRow] = []
+    loose: list[GridRow] = []
     for block in _blocks(rows):
         if all(len(row.cells) == 1 for row in block):
             loose += block
@@ -69,7 +69,7 @@ def _write_from_top_down(rows: list[Row], out: Markdown) -> None:
         _write_list(loose, out)
 
 
-def _write_list(rows: list[Row], out: Markdown) -> None:
+def _write_list(rows: list[GridRow], out: Markdown) -> None:
     """A sheet of one column is a table under its first cell."""
     if len(rows) < 3 or len({row.cells[0].first for row in rows}) > 1 or has_figure(rows[0]):
         write_text(rows, out)
@@ -81,11 +81,11 @@ def _write_list(rows: list[Row], out: Markdown) -> None:
         out.row([row.cells[0].shown or row.cells[0].text], row.is_total, row.is_hidden)
 
 
-def _blocks(rows: list[Row]) -> Iterator[list[Row]]:
+def _blocks(rows: list[GridRow]) -> Iterator[list[GridRow]]:
     return (list(block) for filled, block in groupby(rows, key=lambda row: bool(row.cells)) if filled)
 
 
-def _begins_table(block: list[Row], table: list[Row], titled: bool) -> bool:
+def _begins_table(block: list[GridRow], table: list[GridRow], titled: bool) -> bool:
     """A header has no figures, and stands over new columns or has words where figures are."""
     at, first = next((at, row) for at, row in enumerate(block) if len(row.cells) > 1)
     repeats = not (at or titled) and texts_of(first) in map(texts_of, table[:3])
@@ -97,6 +97,6 @@ def _begins_table(block: list[Row], table: list[Row], titled: bool) -> bool:
     return bool(below) and (names_columns_of(first, table[1:][-3:]) or names_columns_of(first, below))
 
 
-def _is_wider(row: Row, table: list[Row]) -> bool:
+def _is_wider(row: GridRow, table: list[GridRow]) -> bool:
     known = {n for each in table[:20] for cell in each.cells for n in range(cell.first, cell.last + 1)}
     return any(cell.first not in known for cell in row.cells)

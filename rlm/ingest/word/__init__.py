@@ -10,11 +10,11 @@ from lxml.etree import _Element as Element
 
 from rlm.ingest import limits
 from rlm.ingest.grid import write_table
-from rlm.ingest.grid.rows import Cell, Row, carry
+from rlm.ingest.grid.rows import GridCell, GridRow, carry
 from rlm.ingest.limits import Unreadable
 from rlm.ingest.markdown import Markdown, cell_text, one_line, reads_as_title
 from rlm.ingest.word.styles import Styles, is_on, name_of, value, whole_value
-from rlm.ingest.word.text import NOTE_MARKS, Texts
+from rlm.ingest.word.text import NOTE_MARKS, ParagraphTexts
 
 _MARGIN_PART = re.compile(r"word/(?:header|footer)\d*\.xml")
 _PARAGRAPH_TAG = re.compile(rb"<(?:\w+:)?p[ />]")
@@ -25,7 +25,7 @@ _GONE = "gone"
 def write(archive: ZipFile, main_part: str, out: Markdown) -> None:
     body = _part(archive, main_part)
     styles = Styles(_part(archive, "word/styles.xml"), _part(archive, "word/numbering.xml"))
-    texts = Texts(styles, out)
+    texts = ParagraphTexts(styles, out)
     bold_titles = not any(
         styles.heading_level(paragraph) for paragraph in body.iter("{*}p") if len(paragraph)
     )
@@ -35,7 +35,7 @@ def write(archive: ZipFile, main_part: str, out: Markdown) -> None:
         raise Unreadable("only images and no text, as in a scanned document; export it as PDF, for OCR")
 
 
-def _write_notes_and_margins(archive: ZipFile, texts: Texts, out: Markdown) -> None:
+def _write_notes_and_margins(archive: ZipFile, texts: ParagraphTexts, out: Markdown) -> None:
     for kind, mark in NOTE_MARKS.items():
         for note in _part(archive, f"word/{kind}s.xml"):
             if text := cell_text(texts.of(note)):
@@ -98,7 +98,7 @@ def _outermost(parent: Element, *names: str) -> Iterator[Element]:
 
 
 class _Body:
-    def __init__(self, styles: Styles, texts: Texts, bold_titles: bool, out: Markdown) -> None:
+    def __init__(self, styles: Styles, texts: ParagraphTexts, bold_titles: bool, out: Markdown) -> None:
         self._styles, self._texts, self._bold_titles, self._out = styles, texts, bold_titles, out
 
     def write_blocks(self, parent: Element) -> None:
@@ -124,8 +124,8 @@ class _Body:
         else:
             self._out.paragraph(text)
 
-    def _rows(self, table: Element) -> Iterator[Row]:
-        above: dict[int, Cell] = {}
+    def _rows(self, table: Element) -> Iterator[GridRow]:
+        above: dict[int, GridCell] = {}
         for number, row in enumerate(_outermost(table, "tr")):
             cells = []
             column = whole_value(row, "trPr/gridBefore", 0)
@@ -135,13 +135,13 @@ class _Body:
                     cells += carry(above[column])
                 else:
                     text = "\n".join(map(self._numbered_text, _outermost(element, "p")))
-                    above[column] = Cell(cell_text(text), column, column + width - 1)
+                    above[column] = GridCell(cell_text(text), column, column + width - 1)
                     cells.append(above[column])
                 column += width
             if any(cell.text and not cell.carried for cell in cells):
                 is_plain = not number and _is_plain(row, table)
                 heads = is_on(row, "trPr/tblHeader") or (False if is_plain else None)
-                yield Row([cell for cell in cells if cell.text], heads=heads)
+                yield GridRow([cell for cell in cells if cell.text], heads=heads)
 
     def _numbered_text(self, paragraph: Element) -> str:
         text = cell_text(self._texts.of(paragraph))

@@ -38,7 +38,7 @@ _EQUATION_PARTS = {
 _LISTS = {"m": "; ", "mr": ", ", "eqArr": "; ", "oMathPara": "; "}
 
 
-class Texts:
+class ParagraphTexts:
     """What is left out is reported to `out`, so ask once for each paragraph."""
 
     def __init__(self, styles: Styles, out: Markdown) -> None:

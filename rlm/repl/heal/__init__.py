@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from rlm.repl.heal.habits import mend_habits
+from rlm.repl.heal.foreign_names import mend_foreign_names
 from rlm.repl.heal.imports import add_imports, drop_imports
 from rlm.repl.heal.lint import lint
 from rlm.repl.heal.syntax import mend_syntax
@@ -26,7 +26,7 @@ def heal(code: str, live_names: Collection[str], earlier: Sequence[str] = ()) ->
     if error := parse_error(code):
         line = (error.text or "").strip()[:200]
         return Healed(code, [], feedback_text("syntax", message=error.msg, number=error.lineno, line=line))
-    for mend in (partial(mend_habits, earlier=earlier), drop_imports, add_imports):
+    for mend in (partial(mend_foreign_names, earlier=earlier), drop_imports, add_imports):
         mended, notes = mend(code, live_names)
         if notes and not parse_error(mended):
             code = mended

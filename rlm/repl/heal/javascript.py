@@ -1,4 +1,4 @@
-"""JavaScript syntax as Python, for code that does not parse. Names and methods are left to `habits`."""
+"""JavaScript syntax as Python, for code that does not parse. `foreign_names` mends names and methods."""
 
 import regex
 

@@ -10,7 +10,7 @@ from rlm_tools.documents.shared import SharedBytes
 Kind = Literal["text", "markdown", "csv", "json", "jsonl"]
 
 
-class Origin(NamedTuple):
+class LineOrigin(NamedTuple):
     """From line `first` of the text on, until the next origin, lines come from here.
 
     `line` and `row` are those of line `first` in the file, and rise by `step` with each line.
@@ -64,7 +64,7 @@ class Source:
     name: str
     data: bytes | SharedBytes
     kind: Kind = "text"
-    origins: tuple[Origin, ...] = ()
+    origins: tuple[LineOrigin, ...] = ()
     # What could make anything that is read from this text wrong.
     warnings: tuple[str, ...] = ()
     stated: Stated = Stated()  # noqa: RUF009

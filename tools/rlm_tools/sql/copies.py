@@ -125,7 +125,7 @@ class Copies:
         copied, present = self._present.get(table, (None, []))
         if copied is not store or not present:
             return False
-        if everything or store.heading.is_log:  # whose further columns have notes to give again
+        if everything or store.info.is_log:  # whose further columns have notes to give again
             return present == list(columns)
         return set(columns) <= set(present)
 

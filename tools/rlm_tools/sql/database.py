@@ -6,7 +6,8 @@ from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 
 from rlm_tools.documents.corpus import Corpus
-from rlm_tools.results.touch import Recorder, Touch, warn
+from rlm_tools.results.notes import warn
+from rlm_tools.results.tool_use import Recorder, ToolUse
 from rlm_tools.sql.copies import Copies
 from rlm_tools.sql.folding import fold_query
 from rlm_tools.sql.functions import connect, read_only
@@ -19,7 +20,7 @@ from rlm_tools.sql.tracing import runs_in
 from rlm_tools.tables.cited import Cited
 from rlm_tools.tables.lookup import TableList
 from rlm_tools.tables.names import column_names, sql_name
-from rlm_tools.tables.store import Computed, Heading, Store
+from rlm_tools.tables.store import Computed, Store, TableInfo
 from rlm_tools.tables.vectors import Mapped
 
 DEFAULT_TABLE = "t"
@@ -60,7 +61,7 @@ class Database:
         named = _table_names(tokens)
         if named & _SCHEMA_TABLES:  # which would list only the copies made so far
             raise ValueError(self._explain("no such table: sqlite_master", ()))
-        known = {store.heading.name: store for store in self._tables.all}
+        known = {store.info.name: store for store in self._tables.all}
         stores = {name: store for name, store in known.items() if name in named}
         for name in sorted(named):  # "Order Details", as its database has it, is order_details
             if not name.isidentifier() and sql_name(name) in known:
@@ -107,8 +108,8 @@ class Database:
             shared = [store.lines_behind(range(len(store.lines()))) for store in stores]
         behind = Mapped(lambda text: Cited(runs_in(text, stores)), texts)
         if stores:
-            self._record(Touch.of("sql", f"ran {' '.join(query.split())}", Cited(behind, shared)))
-        return Computed(Heading("result"), columns, behind, shared)
+            self._record(ToolUse.of("sql", f"ran {' '.join(query.split())}", Cited(behind, shared)))
+        return Computed(TableInfo("result"), columns, behind, shared)
 
     def _explain(self, problem: str, stores: Collection[Store]) -> str:
         if "authoriz" in problem:

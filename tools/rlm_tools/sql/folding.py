@@ -11,7 +11,7 @@ from typing import NamedTuple
 from rlm_tools.sql.copies import PLACE_COLUMNS, named_columns
 from rlm_tools.sql.functions import WEIGHTED_AGGREGATES
 from rlm_tools.sql.ranks import as_ranked
-from rlm_tools.sql.syntax import Query, Select, Token, Tokens, quote, text_of, tokenize, walk, word_at
+from rlm_tools.sql.syntax import QueryClauses, Select, Token, Tokens, quote, text_of, tokenize, walk, word_at
 from rlm_tools.sql.tracing import aggregate_calls
 from rlm_tools.tables.folded import WEIGHT, Folded, count_name
 from rlm_tools.tables.store import Store
@@ -32,7 +32,7 @@ class Folding(NamedTuple):
 
 
 def fold_query(tokens: Tokens, stores: Mapping[str, Store]) -> Folding | None:
-    name = max(stores, key=lambda each: stores[each].heading.size, default="")
+    name = max(stores, key=lambda each: stores[each].info.size, default="")
     if not name or not stores[name].is_sampled or not _can_fold(tokens, name):
         return None
     uses = _uses(tokens)
@@ -54,7 +54,7 @@ def _can_fold(tokens: Tokens, name: str) -> bool:
         return False
     if any(token.name in _TELLING for token in every):
         return False
-    query = Query.of(tokens)
+    query = QueryClauses.of(tokens)
     select = query.selects[0]
     if _times_read(select, name) != 1 or select.has_star or as_ranked(query) is not query:
         return False

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
-from rlm_tools.results.touch import advise, warn
+from rlm_tools.results.notes import advise, warn
 from rlm_tools.sql.storage import is_too_long
 from rlm_tools.sql.times import TIME_FUNCTIONS
 from rlm_tools.tables.queries.ordering import natural, text_key

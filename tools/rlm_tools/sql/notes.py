@@ -4,12 +4,12 @@ import sqlite3
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from rlm_tools.documents.corpus import Corpus
-from rlm_tools.results.touch import advise
+from rlm_tools.results.notes import advise
 from rlm_tools.sql.copies import named_columns
 from rlm_tools.sql.functions import SUMS
 from rlm_tools.sql.ranks import Ranking
 from rlm_tools.sql.running import Outcome, rows_passing
-from rlm_tools.sql.syntax import Query, Token, Tokens, names_in, split, tokenize, walk, word_at
+from rlm_tools.sql.syntax import QueryClauses, Token, Tokens, names_in, split, tokenize, walk, word_at
 from rlm_tools.sql.times import TIME_FUNCTIONS
 from rlm_tools.sql.tracing import aggregate_calls, merges_rows, rows_in
 from rlm_tools.tables.column_types.inference import numeric
@@ -24,7 +24,7 @@ _FIRST_DAY, _LAST_DAY = 1_721_425, 5_373_485
 
 
 def warnings_of_tables(tokens: Tokens, stores: Mapping[str, Store]) -> Iterator[str]:
-    query = Query.of(tokens)
+    query = QueryClauses.of(tokens)
     is_simple = len(stores) == 1 and not any(token.is_query for level in walk(tokens) for token in level)
     conditions = _conditions(query) if is_simple and len(query.selects) == 1 else []
     as_dates = list(_taken_as_dates(tokens))
@@ -80,7 +80,7 @@ class ColumnWarnings:
         as_figures: Collection[str],
     ) -> None:
         self._db, self._corpus, self._stores = db, corpus, stores
-        self._tokens, self._query = tokens, Query.of(tokens)
+        self._tokens, self._query = tokens, QueryClauses.of(tokens)
         self._outcome, self._as_figures = outcome, as_figures
 
     def of(self, table: str, spelling: str, name: str) -> list[str]:
@@ -140,7 +140,7 @@ class ColumnWarnings:
         return ranking is not None and spelling not in names_in(tokenize(ranking.columns))
 
 
-def _conditions(query: Query) -> list[list[Token]]:
+def _conditions(query: QueryClauses) -> list[list[Token]]:
     """The parts of the WHERE clause that all have to hold."""
     where = query.selects[0].clauses.get("where", [])
     if any(token.word in ("or", "case") for token in where):

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from rlm_tools.results.touch import CutTie, advise, warn
-from rlm_tools.sql.syntax import Query, Select, Token, Tokens, split, text_of, tokenize, word_at
+from rlm_tools.results.notes import CutTie, advise, warn
+from rlm_tools.sql.syntax import QueryClauses, Select, Token, Tokens, split, text_of, tokenize, word_at
 from rlm_tools.sql.tracing import aggregate_calls, merges_rows, rest_of
 
 _ROWS_BEYOND = 50
@@ -18,7 +18,7 @@ class Ranking(NamedTuple):
     kept: slice
 
     @classmethod
-    def of(cls, query: Query) -> "Ranking | None":
+    def of(cls, query: QueryClauses) -> "Ranking | None":
         bounds = _bounds(query.limit)
         if not query.order or not bounds or len(query.selects) > 1:
             return None
@@ -35,7 +35,7 @@ class Ranking(NamedTuple):
         """Far enough to see what the query's own limit cut off."""
         return str(self.kept.stop + _ROWS_BEYOND)
 
-    def query(self, query: Query) -> str:
+    def query(self, query: QueryClauses) -> str:
         select = query.selects[0]
         distinct = "DISTINCT " if merges_rows(query) else ""
         columns = distinct + text_of(select.clauses["select"]) + self.columns
@@ -83,7 +83,7 @@ def _listed(row: Row) -> str:
     return ", ".join(str(value)[:40] for value in row[:3])
 
 
-def as_ranked(query: Query) -> Query:
+def as_ranked(query: QueryClauses) -> QueryClauses:
     """`SELECT name, MAX(x)` picks one row as `ORDER BY x DESC LIMIT 1` does. Others stay as they are."""
     select = query.selects[0]
     calls = [list(aggregate_calls(column)) for column in select.columns]
@@ -97,7 +97,7 @@ def as_ranked(query: Query) -> Query:
     bare = ", ".join(text_of(column) for column, each in zip(select.columns, calls, strict=True) if not each)
     order = f"{text_of(arguments)} {'DESC' if name == 'max' else 'NULLS LAST'}"
     plain = Select(clauses=select.clauses | {"select": tokenize(bare)})
-    return Query(query.named, [plain], tokenize(order), [Token("1")])
+    return QueryClauses(query.named, [plain], tokenize(order), [Token("1")])
 
 
 def _expression(term: Tokens, select: Select) -> str:

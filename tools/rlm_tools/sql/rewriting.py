@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 
-from rlm_tools.results.touch import advise, warn
+from rlm_tools.results.notes import advise, warn
 from rlm_tools.sql.functions import NUMERIC_AGGREGATES, SUMS, figure_function
 from rlm_tools.sql.storage import is_too_long
 from rlm_tools.sql.syntax import Token, Tokens, is_window_call, quote, split, text_of, tokenize, word_at

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from rlm_tools.results.touch import advise, warn
+from rlm_tools.results.notes import advise, warn
 from rlm_tools.sql.ranks import Ranking, Row, as_ranked, caseless
 from rlm_tools.sql.rewriting import with_real_division
-from rlm_tools.sql.syntax import Query, Tokens, text_of, tokenize, walk
+from rlm_tools.sql.syntax import QueryClauses, Tokens, text_of, tokenize, walk
 from rlm_tools.sql.tracing import BEHIND, Scope, Tracer, Untraceable, merges_rows
 
 _MOST_SUBQUERIES = 20
@@ -30,7 +30,7 @@ class _Failed(Exception):
 
 
 def run(db: sqlite3.Connection, tokens: Tokens, tables: Sequence[str]) -> Outcome:
-    query, tracer = Query.of(tokens), Tracer(tables)
+    query, tracer = QueryClauses.of(tokens), Tracer(tables)
     outcome = _in_one_run(db, query, tracer)
     if outcome is None:
         cursor = db.execute(text_of(tokens))
@@ -56,7 +56,7 @@ def rows_passing(
 ) -> str | None:
     """The rows of a FROM clause that meet the conditions, as the text of `tracing`. None if not known."""
     where = " AND ".join(f"({text_of(condition)})" for condition in conditions) or "1"
-    query = Query.of(tokenize(f"SELECT count(*) FROM {text_of(source)} WHERE {where}"))
+    query = QueryClauses.of(tokenize(f"SELECT count(*) FROM {text_of(source)} WHERE {where}"))
     try:
         return ";".join(_parted(*_attempt(db, Tracer(tables).outermost(query, Scope()))).behind or ())
     except (Untraceable, _Failed):
@@ -81,7 +81,7 @@ def _parted(names: list[str], rows: list[Row]) -> Outcome:
     return Outcome([names[at] for at in own], shown, [row[last] for row in rows])
 
 
-def _in_one_run(db: sqlite3.Connection, query: Query, tracer: Tracer) -> Outcome | None:
+def _in_one_run(db: sqlite3.Connection, query: QueryClauses, tracer: Tracer) -> Outcome | None:
     """Further columns cannot change the rows of a plain SELECT from tables, so it need not be run again."""
     source = query.selects[0].clauses.get("from", [])
     if query.named or merges_rows(query) or any(token.is_query for token in source):
@@ -99,7 +99,9 @@ def _in_one_run(db: sqlite3.Connection, query: Query, tracer: Tracer) -> Outcome
     return Outcome(outcome.names, outcome.rows[ranking.kept], outcome.behind[ranking.kept])
 
 
-def _traced_apart(db: sqlite3.Connection, query: Query, tracer: Tracer, rows: list[Row]) -> list[str] | None:
+def _traced_apart(
+    db: sqlite3.Connection, query: QueryClauses, tracer: Tracer, rows: list[Row]
+) -> list[str] | None:
     """The answer is that of the query as written. The traced one is believed only where its rows agree."""
     try:
         traced = _parted(*_attempt(db, tracer.outermost(query, Scope())))
@@ -115,7 +117,7 @@ def _traced_apart(db: sqlite3.Connection, query: Query, tracer: Tracer, rows: li
     return None
 
 
-def _check_ranking(db: sqlite3.Connection, query: Query, scope: Scope) -> None:
+def _check_ranking(db: sqlite3.Connection, query: QueryClauses, scope: Scope) -> None:
     ranking = Ranking.of(query)
     if not ranking or "from" not in query.selects[0].clauses:
         return

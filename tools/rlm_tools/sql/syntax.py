@@ -139,7 +139,7 @@ class Select:
 
 
 @dataclass
-class Query:
+class QueryClauses:
     """`named` holds each WITH table: its name, its list of columns if it has one, and its query."""
 
     named: list[tuple[Token, Token | None, Token]] = field(default_factory=list)
@@ -148,7 +148,7 @@ class Query:
     limit: list[Token] = field(default_factory=list)
 
     @classmethod
-    def of(cls, tokens: Tokens) -> "Query":
+    def of(cls, tokens: Tokens) -> "QueryClauses":
         """`tokens` are those of a query that SQLite has accepted."""
         start = next((at for at, token in enumerate(tokens) if token.word in ("select", "values")), 0)
         query = cls(_with_tables(tokens[1:start]), [Select()])

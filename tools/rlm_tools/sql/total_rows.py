@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from rlm_tools.results.touch import warn
+from rlm_tools.results.notes import warn
 from rlm_tools.sql import copies
 from rlm_tools.sql.functions import AGGREGATES
 from rlm_tools.sql.syntax import Tokens, names_in, walk, word_at
@@ -29,8 +29,8 @@ def with_named_totals(store: Store, tokens: Tokens) -> Store:
         return store
     if words & (AGGREGATES - {"min", "max"}):
         label = labels[min(labels)]
-        warn(f"{store.heading.source}: the total {label!r} was asked for by name, so it counts like any row")
-    return Joined(store.heading.name, [store, Chosen(totals, sorted(labels))], with_file=False)
+        warn(f"{store.info.source}: the total {label!r} was asked for by name, so it counts like any row")
+    return Joined(store.info.name, [store, Chosen(totals, sorted(labels))], with_file=False)
 
 
 def _patterns(tokens: Tokens) -> Iterator[str]:

@@ -9,7 +9,17 @@ from itertools import chain, count
 from typing import NamedTuple
 
 from rlm_tools.sql.functions import AGGREGATES
-from rlm_tools.sql.syntax import Query, Select, Token, Tokens, is_window_call, quote, split, text_of, word_at
+from rlm_tools.sql.syntax import (
+    QueryClauses,
+    Select,
+    Token,
+    Tokens,
+    is_window_call,
+    quote,
+    split,
+    text_of,
+    word_at,
+)
 from rlm_tools.tables.cited import Lines
 from rlm_tools.tables.store import Store
 
@@ -58,10 +68,10 @@ class Tracer:
 
     def __init__(self, tables: Sequence[str]) -> None:
         self._tables, self._numbers = list(tables), count()
-        self.met: list[tuple[Query, Scope]] = []
-        self.in_expressions: list[tuple[Query, Scope]] = []
+        self.met: list[tuple[QueryClauses, Scope]] = []
+        self.in_expressions: list[tuple[QueryClauses, Scope]] = []
 
-    def outermost(self, query: Query, scope: Scope, more: str = "", limit: str | None = None) -> str:
+    def outermost(self, query: QueryClauses, scope: Scope, more: str = "", limit: str | None = None) -> str:
         """The query with the column, and then `more` columns.
 
         Rows that DISTINCT or UNION would merge stay apart and uncut: the caller matches them by value.
@@ -72,7 +82,7 @@ class Tracer:
         text = scope.prefix + " UNION ALL ".join(selects)
         return text if merges_rows(query) else text + _ending(query, limit)
 
-    def _inner(self, query: Query, scope: Scope) -> tuple[str, str]:
+    def _inner(self, query: QueryClauses, scope: Scope) -> tuple[str, str]:
         """A query that another reads from, and the name of its column."""
         if any(select.joint not in ("", "union all") for select in query.selects):
             raise Untraceable
@@ -83,9 +93,9 @@ class Tracer:
         own = Scope(scope.definitions[len(outer.definitions) :])
         return own.prefix + " UNION ALL ".join(selects) + _ending(query, None), name
 
-    def _within(self, query: Query, scope: Scope) -> Scope:
+    def _within(self, query: QueryClauses, scope: Scope) -> Scope:
         for name, columns, body in query.named:
-            key, inner = name.name or "", Query.of(body.inner or ())
+            key, inner = name.name or "", QueryClauses.of(body.inner or ())
             # In its own body the name is not traced, so that a recursion stays as it was written.
             definitions = (*scope.definitions, f"{name.text}{columns or ''} AS {body}")
             scope = Scope(definitions, {**scope.twins, key: None})
@@ -134,7 +144,7 @@ class Tracer:
         """One table of a FROM clause as it is to be written, and the expression for its rows."""
         name = (alias or token).text
         if token.is_query:
-            text, column = self._inner(Query.of(token.inner or ()), scope)
+            text, column = self._inner(QueryClauses.of(token.inner or ()), scope)
             return f" ({text})", _carried(f"{name}.{quote(column)}" if alias else quote(column), is_grouped)
         if token.inner is not None:
             raise Untraceable
@@ -156,11 +166,11 @@ def _is_lone_extreme(calls: Sequence[tuple[str, Tokens]]) -> bool:
     return len({(call, text_of(inner)) for call, inner in calls}) == 1 and calls[0][0] in ("min", "max")
 
 
-def merges_rows(query: Query) -> bool:
+def merges_rows(query: QueryClauses) -> bool:
     return len(query.selects) > 1 or query.selects[0].is_distinct
 
 
-def _ending(query: Query, limit: str | None) -> str:
+def _ending(query: QueryClauses, limit: str | None) -> str:
     limit = limit or text_of(query.limit)
     return (f" ORDER BY {text_of(query.order)}" if query.order else "") + (f" LIMIT {limit}" if limit else "")
 
@@ -172,10 +182,10 @@ def _alias(tokens: Tokens, at: int) -> Token | None:
     return None
 
 
-def _subqueries(tokens: Tokens) -> Iterator[Query]:
+def _subqueries(tokens: Tokens) -> Iterator[QueryClauses]:
     for token in tokens:
         if token.is_query:
-            yield Query.of(token.inner or ())
+            yield QueryClauses.of(token.inner or ())
         elif token.inner:
             yield from _subqueries(token.inner)
 

@@ -30,7 +30,7 @@ _LOADABLE = {
     "rlm_tools.values.numbers": "Exact",
     "rlm_tools.tables.cache": "_Rows",
     "rlm_tools.tables.columns": "Column Note text_value",
-    "rlm_tools.tables.store": "Folds Heading Held",
+    "rlm_tools.tables.store": "Folds Held TableInfo",
     "rlm_tools.tables.vectors": "Coded Mapped Moments Numbers Texts",
 }
 
@@ -77,7 +77,7 @@ class Cached(Store):
     """Table `number` of a source. `parsed` is asked only for what the cache lacks."""
 
     def __init__(self, parsed: Store, cache: SourceCache, number: int) -> None:
-        self.heading, self.is_sampled, self.declared = parsed.heading, parsed.is_sampled, parsed.declared
+        self.info, self.is_sampled, self.declared = parsed.info, parsed.is_sampled, parsed.declared
         self._parsed, self._cache, self._number = parsed, cache, number
         self._columns: dict[str, Column] = {}
 

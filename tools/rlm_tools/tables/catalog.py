@@ -84,17 +84,17 @@ class Catalog(TableList):
         names: dict[str, str] = {}
         taken: set[str] = set()
         for number, store in enumerate(stores, 1):
-            heading, own = store.heading, store.heading.name
+            info, own = store.info, store.info.name
             name = stem
             if own and (len(stores) > 1 or source.tables):
                 name = sql_name(own if is_alone else f"{stem} {own}")
             if name in taken or (not own and len(stores) > 1 and source.kind in ("markdown", "text")):
                 name = f"{name}_{number}"
-            heading.name, heading.title, names[own] = name, heading.title or own, name
+            info.name, info.title, names[own] = name, info.title or own, name
             taken.add(name)
         for store in stores:
-            keys = store.heading.keys
-            store.heading.keys = tuple(
+            keys = store.info.keys
+            store.info.keys = tuple(
                 (key, names[table], other) for key, table, other in keys if table in names
             )
 
@@ -104,7 +104,7 @@ class Catalog(TableList):
         for number, store in enumerate(stores):
             if isinstance(store, Parsed):
                 store.progress = self._progress
-                if cache and (store.is_sampled or store.heading.size > CACHED_FROM_BYTES):
+                if cache and (store.is_sampled or store.info.size > CACHED_FROM_BYTES):
                     store = Cached(store, cache, number)
             ready.append(store)
         return ready
@@ -119,9 +119,9 @@ class Catalog(TableList):
         families: dict[tuple[str, ...], list[Store]] = {}
         for found in map(self.of, range(len(self._corpus.sources))):
             if len(found) == 1:
-                families.setdefault(() if found[0].heading.is_log else found[0].declared, []).append(found[0])
+                families.setdefault(() if found[0].info.is_log else found[0].declared, []).append(found[0])
         return [
-            Joined(f"all_{parts[0].heading.name}" if columns else "all_logs", parts)
+            Joined(f"all_{parts[0].info.name}" if columns else "all_logs", parts)
             for columns, parts in families.items()
             if len(parts) > 1
         ]

@@ -38,7 +38,7 @@ class Lines(Vector[int]):
     def _count(self) -> int:
         marks, sizes = bytearray(1), {}
         for part in _flattened(self):
-            if isinstance(part, Block):
+            if isinstance(part, CitedLines):
                 sizes[part.key] = len(part)
                 continue
             lines = iter(part)
@@ -48,7 +48,7 @@ class Lines(Vector[int]):
         return marks.count(1, 1) + sum(sizes.values())
 
 
-class Block(Vector[int]):
+class CitedLines(Vector[int]):
     """The `lines` at `positions`, none of which is in a block with another `key`."""
 
     def __init__(self, key: object, lines: Sequence[int], positions: Sequence[int]) -> None:

@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.results.found import Found, clip
-from rlm_tools.results.touch import Recorder, Touch, warn
+from rlm_tools.results.notes import warn
+from rlm_tools.results.tool_use import Recorder, ToolUse
 from rlm_tools.tables.readers.dialects import cells_of
 from rlm_tools.tables.row import Row
 from rlm_tools.values.cell_numbers import read_number
@@ -66,7 +67,7 @@ class FigureTools:
         for each in found:
             index, at = index + text.count("\0", at, each.start), each.start
             dated.append(pieces[index])
-        self._touch("dates", f"read {len(values)} dates", dated)
+        self._record_use("dates", f"read {len(values)} dates", dated)
         return values
 
     def _pieces(self, x: object) -> Iterator[_Piece]:
@@ -132,7 +133,7 @@ class FigureTools:
     def _values(self, tool: str, verb: str, found: list[tuple[_Piece, FoundNumber]]) -> list[float]:
         figures = [figure for _, figure in found]
         noun = "number" if len(found) == 1 else "numbers"
-        self._touch(tool, f"{verb} {len(found)} {noun}", [piece for piece, _ in found])
+        self._record_use(tool, f"{verb} {len(found)} {noun}", [piece for piece, _ in found])
         if tool == "total":
             values, _, notes = on_one_scale(figures)
         else:
@@ -142,10 +143,10 @@ class FigureTools:
             warn(note)
         return values
 
-    def _touch(self, tool: str, summary: str, pieces: list[_Piece]) -> None:
+    def _record_use(self, tool: str, summary: str, pieces: list[_Piece]) -> None:
         """Plain text may come from anywhere, so only hits and rows count as read from the files."""
         if lines := list(dict.fromkeys(piece.line_num for piece in pieces if piece.line_num)):
-            self._record(Touch.of(tool, summary, lines, narrows=True))
+            self._record(ToolUse.of(tool, summary, lines, narrows=True))
 
 
 def _label(after: str) -> re.Pattern[str]:

@@ -4,7 +4,7 @@ from array import array
 from collections.abc import Iterable, Sequence
 from itertools import chain
 
-from rlm_tools.tables.cited import Block, Cited
+from rlm_tools.tables.cited import Cited, CitedLines
 from rlm_tools.tables.store import Folds, Held, Store
 from rlm_tools.tables.vectors import Coded, Mapped, filled_flags
 
@@ -21,7 +21,7 @@ class Folded(Held):
     def __init__(self, base: Store, folds: Folds) -> None:
         self.base, self.counts, self._folds = base, folds.counts, folds
         self._member_lines = Coded(base.lines(), folds.members)
-        super().__init__(base.heading, folds.columns, Coded(self._member_lines, folds.starts))
+        super().__init__(base.info, folds.columns, Coded(self._member_lines, folds.starts))
 
     @classmethod
     def of(cls, base: Store, keys: Iterable[str], summed: Iterable[str]) -> "Folded | None":
@@ -41,7 +41,9 @@ class Folded(Held):
         return array("i", sorted(map(self._folds.members.__getitem__, members)))
 
     def lines_behind(self, rows: Sequence[int]) -> Sequence[int]:
-        return Cited(Mapped(lambda row: Block((id(self), row), self._member_lines, self._span(row)), rows))
+        return Cited(
+            Mapped(lambda row: CitedLines((id(self), row), self._member_lines, self._span(row)), rows)
+        )
 
     def _span(self, row: int) -> range:
         start = self._folds.starts[row]

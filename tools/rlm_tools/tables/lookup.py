@@ -21,7 +21,7 @@ class TableList(ABC):
         if not self.all:
             raise ValueError("these files hold no table or log: use grep() or search()")
         if which is None:
-            return max(self.all, key=lambda store: store.heading.size)
+            return max(self.all, key=lambda store: store.info.size)
         if isinstance(which, int):
             if -len(self.all) <= which < len(self.all):
                 return self.all[which]
@@ -32,21 +32,19 @@ class TableList(ABC):
         raise ValueError(f"there is no table {which!r}. Use one of: {self.listing(self.all)}")
 
     def _named(self, wanted: str) -> list[Store]:
-        single = [store for store in self.all if not store.heading.is_joined]
+        single = [store for store in self.all if not store.info.is_joined]
 
         def file_names(store: Store) -> tuple[str, str]:
-            return file_stem(store.heading.source), PurePath(store.heading.source).name
+            return file_stem(store.info.source), PurePath(store.info.source).name
 
         return (
-            [store for store in self.all if loose(store.heading.name) == wanted]
-            or [
-                store for store in single if wanted in map(loose, (store.heading.source, store.heading.title))
-            ]
+            [store for store in self.all if loose(store.info.name) == wanted]
+            or [store for store in single if wanted in map(loose, (store.info.source, store.info.title))]
             or [store for store in single if wanted in map(loose, file_names(store))]
-            or [store for store in self.all if wanted in loose(f"{store.heading.name} {store.heading.title}")]
+            or [store for store in self.all if wanted in loose(f"{store.info.name} {store.info.title}")]
         )
 
     @staticmethod
     def listing(stores: list[Store]) -> str:
-        names = ", ".join(store.heading.name for store in stores[:12])
+        names = ", ".join(store.info.name for store in stores[:12])
         return names + (f", and {len(stores) - 12} more: see tables()" if len(stores) > 12 else "")

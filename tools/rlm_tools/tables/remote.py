@@ -7,7 +7,7 @@ from typing import Any
 
 from rlm_tools.tables.columns import Column, Note
 from rlm_tools.tables.lookup import TableList
-from rlm_tools.tables.store import Folds, Heading, Store
+from rlm_tools.tables.store import Folds, Store, TableInfo
 
 # What is wanted, the position of the table, the name of a column, and a row.
 Ask = Callable[[str, int, str, int], Any]
@@ -16,7 +16,7 @@ Ask = Callable[[str, int, str, int], Any]
 def answer(tables: TableList, wanted: str, table: int, name: str, row: int) -> object:
     """The host's reply. The arguments come from the sandbox, and may be anything."""
     if wanted == "tables":
-        return [(store.heading, store.is_sampled) for store in tables.all], tables.problems()
+        return [(store.info, store.is_sampled) for store in tables.all], tables.problems()
     store = tables.all[table]
     match wanted:
         case "names":
@@ -57,8 +57,8 @@ class RemoteTables(TableList):
 
 
 class _Remote(Store):
-    def __init__(self, ask: Ask, position: int, heading: Heading, is_sampled: bool) -> None:
-        self.heading, self.is_sampled = heading, is_sampled
+    def __init__(self, ask: Ask, position: int, info: TableInfo, is_sampled: bool) -> None:
+        self.info, self.is_sampled = info, is_sampled
         self._ask, self._position = ask, position
         self._replies: dict[tuple[str, str], Any] = {}
 
@@ -95,7 +95,7 @@ class _Remote(Store):
         return str(self._ask("cell", self._position, name, row))
 
     def has_further(self, name: str) -> bool:
-        return self.heading.is_log and bool(self._get("further", name))
+        return self.info.is_log and bool(self._get("further", name))
 
     def folds(self, keys: Sequence[str], summed: Sequence[str]) -> Folds | None:
         found: Folds | None = self._ask("folds", self._position, json.dumps([keys, summed]), 0)

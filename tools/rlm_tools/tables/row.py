@@ -5,7 +5,8 @@ from functools import cached_property
 from typing import Any
 
 from rlm_tools.documents.corpus import Corpus
-from rlm_tools.results.touch import MAX_TOUCHED_LINES, warn
+from rlm_tools.results.notes import warn
+from rlm_tools.results.tool_use import MAX_RECORDED_LINES
 from rlm_tools.tables.queries.notes import concerns_cell
 from rlm_tools.tables.queries.selection import Selection
 from rlm_tools.tables.store import Store
@@ -56,7 +57,7 @@ class Row(Mapping[str, Any]):
     @property
     def line_nums(self) -> list[int]:
         """The first of the lines behind it. A row of a join or a group has several."""
-        return list(self._store.lines_behind([self._index])[:MAX_TOUCHED_LINES])
+        return list(self._store.lines_behind([self._index])[:MAX_RECORDED_LINES])
 
     @property
     def source_line(self) -> int:

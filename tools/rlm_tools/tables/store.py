@@ -16,7 +16,7 @@ from rlm_tools.tables.vectors import Coded, Mapped, joined_numbers
 
 
 @dataclass
-class Heading:
+class TableInfo:
     """What is known of a table before any row is read. `size` is in bytes.
 
     `keys` are those that a database declares: a column, the table that it refers to, and the column there.
@@ -42,7 +42,7 @@ class Folds(NamedTuple):
 
 
 class Store(ABC):
-    heading: Heading
+    info: TableInfo
     is_sampled = False
     declared: tuple[str, ...] = ()  # the columns known without reading a row
 
@@ -107,8 +107,8 @@ class Store(ABC):
 class Held(Store):
     """Columns that are all in memory."""
 
-    def __init__(self, heading: Heading, columns: Mapping[str, Column], lines: Sequence[int]) -> None:
-        self.heading, self._columns, self._lines = heading, columns, lines
+    def __init__(self, info: TableInfo, columns: Mapping[str, Column], lines: Sequence[int]) -> None:
+        self.info, self._columns, self._lines = info, columns, lines
 
     def names(self) -> list[str]:
         return list(self._columns)
@@ -128,7 +128,7 @@ class Computed(Held):
 
     def __init__(
         self,
-        heading: Heading,
+        info: TableInfo,
         columns: Mapping[str, Sequence[object]],
         behind: Sequence[Sequence[int]],
         shared: Sequence[Sequence[int]] = (),
@@ -137,10 +137,10 @@ class Computed(Held):
         self._behind, self._shared = behind, shared
         self._unlisted = {loose(name): values for name, values in (unlisted or {}).items()}
         typed = {name: Column.of(values) for name, values in columns.items()}
-        super().__init__(heading, typed, Mapped(self._first_line, range(len(behind))))
+        super().__init__(info, typed, Mapped(self._first_line, range(len(behind))))
 
     def _first_line(self, row: int) -> int:
-        return next(chain(self._behind[row], *self._shared), self.heading.line_num)
+        return next(chain(self._behind[row], *self._shared), self.info.line_num)
 
     def lines_behind(self, rows: Sequence[int]) -> Sequence[int]:
         return Cited(Mapped(self._behind.__getitem__, rows), self._shared)
@@ -156,7 +156,7 @@ class Chosen(Store):
     """Some rows of `base`."""
 
     def __init__(self, base: Store, rows: Sequence[int]) -> None:
-        self.heading, self._base, self._rows = base.heading, base, rows
+        self.info, self._base, self._rows = base.info, base, rows
 
     def names(self) -> list[str]:
         return self._base.names()
@@ -179,7 +179,7 @@ class Widened(Store):
     """The rows of `base`, with further columns."""
 
     def __init__(self, base: Store, cells: Mapping[str, Sequence[str]]) -> None:
-        self.heading, self._base = base.heading, base
+        self.info, self._base = base.info, base
         self._columns = {name: read_column(name, each, ColumnFormat()) for name, each in cells.items()}
 
     def names(self) -> list[str]:
@@ -205,10 +205,10 @@ class Joined(Store):
     """The rows of several tables, one after another, with a column `file` that tells them apart."""
 
     def __init__(self, name: str, parts: Sequence[Store], with_file: bool = True) -> None:
-        headings = [part.heading for part in parts]
+        headings = [part.info for part in parts]
         size, is_log = sum(each.size for each in headings), all(each.is_log for each in headings)
         title = f"{len(parts)} {'logs' if is_log else 'tables'} read as one"
-        self.heading = Heading(name, title, headings[0].source, headings[0].line_num, size, is_log, True)
+        self.info = TableInfo(name, title, headings[0].source, headings[0].line_num, size, is_log, True)
         self.parts, self._own = parts, ["file"] if with_file else []
         self._sampled_parts = parts[:: len(parts) // 20 + 1]
         self.is_sampled = len(self._sampled_parts) < len(parts) or any(part.is_sampled for part in parts)
@@ -228,8 +228,8 @@ class Joined(Store):
         if name not in self._columns:
             self.lines()
             column = join_columns(name, [self._piece(part, name, whole=True) for part in self.parts])
-            lacking = [part.heading.source for part in self.parts if name not in part.names()]
-            if name == "level" and self.heading.is_log and 0 < len(lacking) < len(self.parts):
+            lacking = [part.info.source for part in self.parts if name not in part.names()]
+            if name == "level" and self.info.is_log and 0 < len(lacking) < len(self.parts):
                 note = Note(f"{len(lacking)} of the logs give no levels, such as {lacking[0]}")
                 column = column._replace(notes=(*column.notes, note))
             self._columns[name] = column
@@ -244,10 +244,10 @@ class Joined(Store):
         if whole and name != "file" and name not in self.names() and part.has_further(name):
             return part.column(name)
         count = len(part.lines() if whole else part.sample(part.names()[0]).cells)
-        return filled_with(part.heading.source if name == "file" else "", count)
+        return filled_with(part.info.source if name == "file" else "", count)
 
     def has_further(self, name: str) -> bool:
         return any(part.has_further(name) for part in self.parts)
 
     def notes(self) -> list[Note]:
-        return [Note(f"{part.heading.source}: {note.text}") for part in self.parts for note in part.notes()]
+        return [Note(f"{part.info.source}: {note.text}") for part in self.parts for note in part.notes()]

@@ -9,7 +9,8 @@ import regex
 
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.results.found import clip
-from rlm_tools.results.touch import Recorder, Touch, advise, warn
+from rlm_tools.results.notes import advise, warn
+from rlm_tools.results.tool_use import Recorder, ToolUse
 from rlm_tools.tables.columns import ColumnType
 from rlm_tools.tables.queries.filtering import Filter
 from rlm_tools.tables.queries.grouping import groups_of, summarize
@@ -33,10 +34,10 @@ class Table:
     ) -> None:
         self._store, self._record, self._chosen, self._corpus = store, record, rows, corpus
         self._filters: tuple[Filter, ...] = ()  # if they alone chose the rows, they can choose totals too
-        heading = store.heading
-        self.name, self.title, self.source = heading.name, heading.title, heading.source
-        self.references = heading.keys
-        self.line_num, self.size, self.is_log = heading.line_num, heading.size, heading.is_log
+        info = store.info
+        self.name, self.title, self.source = info.name, info.title, info.source
+        self.references = info.keys
+        self.line_num, self.size, self.is_log = info.line_num, info.size, info.is_log
 
     @property
     def columns(self) -> list[str]:
@@ -73,7 +74,7 @@ class Table:
 
     def __iter__(self) -> Iterator[Row]:
         if self._chosen is None:
-            self._touch("rows", f"read {len(self._rows)} rows of {self.name}", self._rows)
+            self._record_use("rows", f"read {len(self._rows)} rows of {self.name}", self._rows)
         used: dict[str | int, Any] = {}
         return (Row(self._store, row, used, self._corpus) for row in self._rows)
 
@@ -89,7 +90,7 @@ class Table:
             )
         if not -len(self._rows) <= key < len(self._rows):
             raise IndexError(f"there is no row {key}: the table has {len(self._rows)} rows")
-        self._touch("row", f"took row {key} of {self.name}", [self._rows[key]])
+        self._record_use("row", f"took row {key} of {self.name}", [self._rows[key]])
         return Row(self._store, self._rows[key], {}, self._corpus)
 
     def __repr__(self) -> str:
@@ -113,7 +114,7 @@ class Table:
             if known := ", ".join(repr(_clip(str(each))) for each, _ in self.common(column, 6)):
                 warn(f"there are no {summary}. Common values are {known}")
         equalities = [(self._store.find(column), wanted.value)] if wanted.op == "=" else []
-        self._touch("where", summary, rows, equalities)
+        self._record_use("where", summary, rows, equalities)
         table = self._with(self._store, rows)
         table._filters = filters
         return table
@@ -140,7 +141,9 @@ class Table:
                 rows.append(row)
                 for name, cell in found.groupdict("").items():
                     cells[name][row] = cell
-        self._touch("extract", f"the {len(rows)} of {len(self._rows)} {self.name} that fit the pattern", rows)
+        self._record_use(
+            "extract", f"the {len(rows)} of {len(self._rows)} {self.name} that fit the pattern", rows
+        )
         return self._with(Widened(self._store, cells), rows)
 
     def with_column(self, name: str, values: Sequence[object]) -> "Table":
@@ -173,7 +176,7 @@ class Table:
         return self._store if self._chosen is None else Chosen(self._store, self._chosen)
 
     def count(self) -> int:
-        self._touch("count", f"counted {len(self._rows)} rows of {self.name}", self._rows)
+        self._record_use("count", f"counted {len(self._rows)} rows of {self.name}", self._rows)
         return len(self._rows)
 
     def sum(self, column: str) -> Any:
@@ -205,14 +208,14 @@ class Table:
     def values(self, column: str) -> list[Any]:
         """The column in row order, with None where a value is missing."""
         values = self._selection.report(column, self._selection.column(column), "shown").values
-        self._touch("values", f'read {len(self._rows)} values of "{column}"', self._rows)
+        self._record_use("values", f'read {len(self._rows)} values of "{column}"', self._rows)
         return list(picked(values, self._rows))
 
     def distinct(self, column: str) -> list[Any]:
         """The different values, in the order in which they first occur."""
         groups = groups_of(self._selection, [column], None)
         firsts = [rows[0] for rows in groups.values()]
-        self._touch("distinct", f'found {len(groups)} different values of "{column}"', firsts)
+        self._record_use("distinct", f'found {len(groups)} different values of "{column}"', firsts)
         return list(groups)
 
     def top(self, column: str, n: int = 1) -> "Table":
@@ -251,7 +254,7 @@ class Table:
         summary = summarize(self._selection, names, per, column, how)
         measure = f'{how} of "{column}"' if column else "rows"
         period = f"{per} of " if per else ""
-        self._touch("group", f"{measure} for each {period}{_quoted(names)}", self._rows)
+        self._record_use("group", f"{measure} for each {period}{_quoted(names)}", self._rows)
         keys = sorted(summary.values, key=summary.values.__getitem__, reverse=True)
         values = [summary.values[key] for key in keys]
         columns = {"key": keys}
@@ -267,7 +270,7 @@ class Table:
         """`start`, `end` and `seconds` between neighbours in time, longest first."""
         times = self._selection.report(column, self._selection.dates(column), "summed")
         rows, micros, longest = gaps_between(times, self._selection.with_values(times).rows)
-        self._touch("gaps", f'measured {len(micros)} gaps in "{column}"', rows)
+        self._record_use("gaps", f'measured {len(micros)} gaps in "{column}"', rows)
         columns = {
             "start": Mapped(lambda at: times.values[rows[at]], longest),
             "end": Mapped(lambda at: times.values[rows[at + 1]], longest),
@@ -287,17 +290,17 @@ class Table:
     def _with(self, store: Store, rows: Sequence[int] | None) -> "Table":
         return Table(store, self._record, rows, self._corpus)
 
-    def _touch(
+    def _record_use(
         self, tool: str, summary: str, rows: Sequence[int], equalities: Sequence[tuple[str, object]] = ()
     ) -> None:
         is_narrowed = self._chosen is not None
         if not is_narrowed:
             for text in table_warnings(self._store, equalities):
                 warn(text)
-        self._record(Touch.of(tool, summary, self._store.lines_behind(rows), narrows=is_narrowed))
+        self._record(ToolUse.of(tool, summary, self._store.lines_behind(rows), narrows=is_narrowed))
 
     def _narrowed(self, tool: str, summary: str, rows: Sequence[int]) -> "Table":
-        self._touch(tool, summary, rows)
+        self._record_use(tool, summary, rows)
         return self._with(self._store, rows)
 
     def _computed(
@@ -307,8 +310,8 @@ class Table:
         behind: Sequence[Sequence[int]],
         unlisted: Mapping[str, Sequence[Any]],
     ) -> "Table":
-        heading = replace(self._store.heading, name=f"{self.name} {kind}", is_log=False)
-        return self._with(Computed(heading, columns, behind, (), unlisted), range(len(behind)))
+        info = replace(self._store.info, name=f"{self.name} {kind}", is_log=False)
+        return self._with(Computed(info, columns, behind, (), unlisted), range(len(behind)))
 
     def _reduce(
         self, how: str, verb: str, name: str, reduce: Callable[[list[Any]], Any] | None = None
@@ -320,7 +323,7 @@ class Table:
             raise ValueError(f'there is no value of "{name}" to take the {how} of: {len(self._rows)} rows')
         if is_extreme:
             rows = [row for row, value in zip(rows, values, strict=True) if value == result]
-        self._touch(how, f'{verb} {len(values)} values of "{name}"', rows)
+        self._record_use(how, f'{verb} {len(values)} values of "{name}"', rows)
         return column.values[rows[0]] if is_extreme else as_value(result)
 
     def _extreme(self, end: str, name: str, n: int) -> "Table":

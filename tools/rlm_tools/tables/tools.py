@@ -6,7 +6,8 @@ from typing import Any
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.results.charts import chart
 from rlm_tools.results.found import clip
-from rlm_tools.results.touch import Recorder, advise, record_nothing, warn
+from rlm_tools.results.notes import advise, warn
+from rlm_tools.results.tool_use import Recorder, record_nothing
 from rlm_tools.sql import Database
 from rlm_tools.tables.figure_tools import FigureTools
 from rlm_tools.tables.lookup import TableList
@@ -60,8 +61,8 @@ class DataTools(FigureTools):
         Tables chain: t.where("day", "=", "2021-03").top("price")[0]["name"].
         """
         store = self._listed().find(which)
-        if which is None and store.heading.is_joined and not store.heading.is_log:
-            warn(f"the rows come from {store.heading.title}")
+        if which is None and store.info.is_joined and not store.info.is_log:
+            warn(f"the rows come from {store.info.title}")
             advise('the column "file" tells them apart')
         return Table(store, self._record, None, self._corpus)
 

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.results.found import Found, clip
-from rlm_tools.results.touch import Recorder, Touch
+from rlm_tools.results.tool_use import Recorder, ToolUse
 from rlm_tools.text.definitions import MAX_PARSED_BYTES, definitions, language_of, load_parser
 from rlm_tools.text.headings import find_headings, heading_number
 from rlm_tools.text.phrases import count_phrase
@@ -40,13 +40,13 @@ class Section(Found):
 
     @property
     def text(self) -> str:
-        self._record(Touch.of("outline", f'read the section "{self.title}"', self.line_nums))
+        self._record(ToolUse.of("outline", f'read the section "{self.title}"', self.line_nums))
         return "\n".join(self._corpus.lines(self.line_num, self.end_line))
 
     def count(self, phrase: str, whole_words: bool = False) -> int:
         """Occurrences of a phrase in this section, as `count` finds them."""
         total, lines = count_phrase(self._corpus, phrase, [self.line_nums], whole_words)
-        self._record(Touch.of("count", f'occurrences of "{phrase}" in "{self.title}"', lines, total))
+        self._record(ToolUse.of("count", f'occurrences of "{phrase}" in "{self.title}"', lines, total))
         return total
 
     def __str__(self) -> str:

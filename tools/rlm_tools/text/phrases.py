@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 import regex
 
 from rlm_tools.documents.corpus import Corpus
-from rlm_tools.results.touch import MAX_TOUCHED_LINES
+from rlm_tools.results.tool_use import MAX_RECORDED_LINES
 
 # A typed quote also finds the printer's forms.
 _QUOTES = {quote: f"[{forms}]" for forms in ("'‘’", '"“”') for quote in forms}
@@ -45,7 +45,7 @@ def count_phrase(
     lines: dict[int, None] = {}
     for n in phrase_starts(corpus, phrase, spans, whole_words):
         total += 1
-        if len(lines) < MAX_TOUCHED_LINES:
+        if len(lines) < MAX_RECORDED_LINES:
             lines[n] = None
     return total, list(lines)
 

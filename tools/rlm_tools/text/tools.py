@@ -10,7 +10,8 @@ import regex
 
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.results.found import clip, listing
-from rlm_tools.results.touch import Recorder, Touch, advise, warn
+from rlm_tools.results.notes import advise, warn
+from rlm_tools.results.tool_use import Recorder, ToolUse
 from rlm_tools.text import tokens
 from rlm_tools.text.arguments import as_lines, as_pattern, as_text, as_whole, forgiving, text_last
 from rlm_tools.text.definitions import MAX_PARSED_BYTES, language_of
@@ -91,7 +92,7 @@ class TextTools:
             found = array("q", filterfalse(set(found).__contains__, everything))
         shown = clip(pattern if isinstance(pattern, str) else compiled.pattern)
         summary = f'lines {"not matching" if invert else "matching"} "{shown}"{self._in(source, index)}'
-        self._record(Touch.of("grep", summary, found, narrows=scope is not None))
+        self._record(ToolUse.of("grep", summary, found, narrows=scope is not None))
         return Hits(self._corpus, self._outline, compiled, found, as_whole(context, "context", 0))
 
     def count(
@@ -109,7 +110,7 @@ class TextTools:
             hint = " count takes plain text; for a pattern use grep." if _SPECIAL.search(phrase) else ""
             advise(f"{clip(phrase)!r} does not occur.{hint}{self._vocabulary.advice(phrase)}")
         summary = f'occurrences of "{clip(phrase)}"{self._in(source, index)}'
-        self._record(Touch.of("count", summary, lines, total, narrows=scope is not None))
+        self._record(ToolUse.of("count", summary, lines, total, narrows=scope is not None))
         return total
 
     def search(self, query: str, limit: int = 5, *, source: str | None = None) -> list[Passage]:
@@ -130,7 +131,7 @@ class TextTools:
         elif not found:
             advise("No passage matches. Give the distinctive words of what you are looking for.")
         lines = list(dict.fromkeys(n for passage in found for n in passage.line_nums))
-        self._record(Touch.of("search", f'passages about "{clip(query)}"{self._in(source, index)}', lines))
+        self._record(ToolUse.of("search", f'passages about "{clip(query)}"{self._in(source, index)}', lines))
         return Passages(found)
 
     def fuzzy_search(self, query: str, limit: int = 10) -> list[FuzzyHit]:
@@ -140,7 +141,9 @@ class TextTools:
         for score, line_num, span in best_lines(self._corpus, query, as_whole(limit, "limit", 1)):
             hits.append(FuzzyHit._at(self._corpus, self._outline, line_num))
             hits[-1].score, hits[-1]._span = score, span
-        self._record(Touch.of("fuzzy_search", f'lines like "{clip(query)}"', [hit.line_num for hit in hits]))
+        self._record(
+            ToolUse.of("fuzzy_search", f'lines like "{clip(query)}"', [hit.line_num for hit in hits])
+        )
         return hits
 
     def locate_line(self, start: int, end: int | None = None, *, source: str | None = None) -> str:
@@ -159,7 +162,7 @@ class TextTools:
         if source is None and len(corpus.sources) > 1 and not hasattr(start, "line_num"):
             advise(f"That is {label}. For a file's own line numbers, give source= too.")
         summary = f"read {label}" if len(corpus.sources) > 1 else f"read lines {lines[0]} to {lines[-1]}"
-        self._record(Touch.of("locate_line", summary, lines))
+        self._record(ToolUse.of("locate_line", summary, lines))
         return "\n".join(corpus.lines(lines[0], lines[-1]))
 
     def _own_lines(self, source: str, start: object, end: object) -> range:
@@ -193,7 +196,7 @@ class TextTools:
         if not sections:
             advise("No headings were found. chunks() cuts any text into parts.")
         self._record(
-            Touch.of("outline", f"headings{self._in(source, index)}", [s.line_num for s in sections])
+            ToolUse.of("outline", f"headings{self._in(source, index)}", [s.line_num for s in sections])
         )
         return list(sections)
 
@@ -204,14 +207,14 @@ class TextTools:
         size, index = as_whole(size, "size", 50), self._source(source)
         spans = self._spans(index, self._scope(within, index))
         found = [p for span in spans for p in passages(self._corpus, self._outline, span, size, True)]
-        self._record(Touch.of("chunks", f"the text in {len(found)} parts", [p.line_num for p in found]))
+        self._record(ToolUse.of("chunks", f"the text in {len(found)} parts", [p.line_num for p in found]))
         return Passages(found)
 
     def text_stats(self) -> dict[str, Any]:
         """The size of the text (length, line_count, tokens), its files, and a few sample lines."""
         corpus = self._corpus
         sample = corpus.sample(_SAMPLED_LINES)
-        self._record(Touch.of("text_stats", "size of the text", [n for n, _ in sample], corpus.line_count))
+        self._record(ToolUse.of("text_stats", "size of the text", [n for n, _ in sample], corpus.line_count))
         spread = "\n".join(map(corpus.block_text, corpus.blocks[:: len(corpus.blocks) // 10 + 1]))
         return {
             "length": corpus.char_count,

@@ -15,7 +15,7 @@ from rlm_tools.tables.bulk.shapes import read_large_column
 from rlm_tools.tables.column_types.inference import names_a_time
 from rlm_tools.tables.columns import Column, ColumnFormat, Note
 from rlm_tools.tables.readers.parsed import SAMPLE_ROWS, SMALL_BYTES
-from rlm_tools.tables.store import Heading, Store
+from rlm_tools.tables.store import Store, TableInfo
 from rlm_tools.tables.vectors import Numbers
 
 
@@ -25,22 +25,22 @@ def database_tables(corpus: Corpus, index: int) -> Iterator[Store]:
     for table in source.tables:
         size = len(source.data) * table.rows.nbytes // total
         yield _Typed(
-            Heading(table.name, "", source.name, table.header_line + shift, size, keys=table.keys), table
+            TableInfo(table.name, "", source.name, table.header_line + shift, size, keys=table.keys), table
         )
 
 
 class _Typed(Store):
-    def __init__(self, heading: Heading, table: TypedTable) -> None:
-        self.heading, self._rows = heading, table.rows
+    def __init__(self, info: TableInfo, table: TypedTable) -> None:
+        self.info, self._rows = info, table.rows
         self.declared = tuple(table.rows.column_names)
-        self.is_sampled = heading.size > SMALL_BYTES
+        self.is_sampled = info.size > SMALL_BYTES
         self._columns: dict[str, Column] = {}
 
     def names(self) -> list[str]:
         return list(self.declared)
 
     def lines(self) -> Sequence[int]:
-        first = self.heading.line_num + 2  # after the rule under the header
+        first = self.info.line_num + 2  # after the rule under the header
         return range(first, first + len(self._rows))
 
     def column(self, name: str) -> Column:

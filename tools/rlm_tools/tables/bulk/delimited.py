@@ -11,7 +11,7 @@ from pyarrow import csv
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.tables.bulk.arrays import buffers_of
 from rlm_tools.tables.bulk.pieces import BulkCells, Chunk, Irregular, Piece, chunks, compressed, from_records
-from rlm_tools.tables.readers.cells import Cells, Reading, Record
+from rlm_tools.tables.readers.cells import Cells, ReadPass, Record
 from rlm_tools.tables.readers.dialects import Dialect
 from rlm_tools.tables.readers.grid import SUSPECT_LABEL
 from rlm_tools.tables.readers.totals import TOTAL_WORDS
@@ -22,8 +22,8 @@ def read_delimited(
     first: int,
     dialect: Dialect,
     names: Sequence[str],
-    read_rows: Callable[[int, int, Reading], Iterable[Record]],
-    reading: Reading,
+    read_rows: Callable[[int, int, ReadPass], Iterable[Record]],
+    reading: ReadPass,
 ) -> Cells | None:
     """The rows from line `first` on. `read_rows` reads those from one line to another."""
 
@@ -56,7 +56,7 @@ def _ends_a_row(text: bytes, separator: str) -> bool:
     return bool(pc.match_substring_regex(pa.array([text], pa.binary()), closed)[0].as_py())
 
 
-def _with_arrow(chunk: Chunk, dialect: Dialect, names: Sequence[str], reading: Reading) -> Piece | None:
+def _with_arrow(chunk: Chunk, dialect: Dialect, names: Sequence[str], reading: ReadPass) -> Piece | None:
     text = chunk.read()
     # Arrow takes a quote after a space as part of the cell, and one between tabs as opening a quoted cell.
     if b'"' in text and (dialect.separator == "\t" or f'{dialect.separator} "'.encode() in text):

@@ -11,19 +11,19 @@ from pyarrow import json
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.tables.bulk.json_layouts import read_uniform
 from rlm_tools.tables.bulk.pieces import BulkCells, Chunk, Piece, chunks, compressed, from_records
-from rlm_tools.tables.readers.cells import Cells, Reading, Record
+from rlm_tools.tables.readers.cells import Cells, ReadPass, Record
 
-RowReader = Callable[[Iterable[tuple[int, str]], Reading], Iterable[Record]]
+RowReader = Callable[[Iterable[tuple[int, str]], ReadPass], Iterable[Record]]
 
 
-def read_json_lines(corpus: Corpus, index: int, read_rows: RowReader, reading: Reading) -> Cells:
+def read_json_lines(corpus: Corpus, index: int, read_rows: RowReader, reading: ReadPass) -> Cells:
     reader = _Reader()
 
-    def slowly(chunk: Chunk, into: Reading) -> Piece:
+    def slowly(chunk: Chunk, into: ReadPass) -> Piece:
         return from_records(read_rows(corpus.numbered(chunk.first, chunk.last), into))
 
     def piece_of(chunk: Chunk) -> Piece:
-        first = list(read_rows(corpus.numbered(chunk.first, chunk.first), Reading()))
+        first = list(read_rows(corpus.numbered(chunk.first, chunk.first), ReadPass()))
         if first and (piece := read_uniform(chunk, list(first[0][1]))):
             return piece
         table = reader.read(chunk)
@@ -35,7 +35,7 @@ def read_json_lines(corpus: Corpus, index: int, read_rows: RowReader, reading: R
         def column(name: str) -> Any:
             cells = stored(name)
             if cells is None and name.startswith(tuple(lists)):
-                return slowly(chunk, Reading()).column(name)  # how a list becomes cells depends on its items
+                return slowly(chunk, ReadPass()).column(name)  # how a list becomes cells depends on its items
             return cells
 
         names = [name for name in table.column_names if name not in lists or not _may_be_tuples(table[name])]

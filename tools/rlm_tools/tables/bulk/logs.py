@@ -24,13 +24,13 @@ from rlm_tools.tables.bulk.pieces import (
     has_unseen,
     line_offsets,
 )
-from rlm_tools.tables.readers.cells import Cells, Reading, Record
+from rlm_tools.tables.readers.cells import Cells, ReadPass, Record
 
-RowReader = Callable[[LogFormat, Iterable[tuple[int, str]], Reading], Iterable[Record]]
+RowReader = Callable[[LogFormat, Iterable[tuple[int, str]], ReadPass], Iterable[Record]]
 
 
 def read_log(
-    corpus: Corpus, index: int, form: LogFormat, read_rows: RowReader, reading: Reading
+    corpus: Corpus, index: int, form: LogFormat, read_rows: RowReader, reading: ReadPass
 ) -> Cells | None:
     forms = LineForms(form)
 
@@ -59,7 +59,7 @@ def _visible(chunk: Chunk) -> bytes:
     return text if chunk.source[chunk.end - 1] == ord("\n") else text + b"\n"
 
 
-def _by_forms(chunk: Chunk, forms: LineForms, reading: Reading) -> Piece | None:
+def _by_forms(chunk: Chunk, forms: LineForms, reading: ReadPass) -> Piece | None:
     text = _visible(chunk)
     numbers = forms.of_lines(text, line_offsets(text))
     used = [forms.spans[number] for number in np.unique(numbers) if number >= 0]

@@ -17,7 +17,7 @@ from rlm_tools.tables.bulk.arrays import CompressedTexts, as_texts, buffers_of
 from rlm_tools.tables.bulk.numpy_arrays import as_array
 from rlm_tools.tables.bulk.shapes import read_large_column
 from rlm_tools.tables.columns import Column, ColumnFormat
-from rlm_tools.tables.readers.cells import PackedCells, Reading, Record
+from rlm_tools.tables.readers.cells import PackedCells, ReadPass, Record
 from rlm_tools.tables.vectors import Coded
 
 PIECE_BYTES = 2 * 2**20
@@ -90,7 +90,7 @@ def line_offsets(text: bytes) -> Any:
 
 
 def from_records(records: Iterable[Record]) -> Piece:
-    cells = PackedCells((), records, Reading())
+    cells = PackedCells((), records, ReadPass())
     return Piece(
         np.asarray(cells.lines), cells.names, lambda name: pa.array(list(cells.column(name)), pa.string())
     )
@@ -113,7 +113,7 @@ def compressed(table: Any) -> Callable[[str], Any]:
 
 
 class BulkCells:
-    def __init__(self, pieces: Iterable[Piece], reading: Reading) -> None:
+    def __init__(self, pieces: Iterable[Piece], reading: ReadPass) -> None:
         self._pieces: list[Piece] = []
         self._progress = reading.progress
         lines, names = array("i"), {}

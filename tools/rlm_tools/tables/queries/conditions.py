@@ -8,7 +8,7 @@ from datetime import date
 from typing import Any
 
 from rlm_tools.logs.levels import SAME_LEVEL, level_keys
-from rlm_tools.results.touch import advise, warn
+from rlm_tools.results.notes import advise, warn
 from rlm_tools.tables.column_types.dates import as_counted_dates
 from rlm_tools.tables.column_types.inference import numeric
 from rlm_tools.tables.columns import FRACTION, Column, is_missing

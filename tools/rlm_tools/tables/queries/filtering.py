@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from rlm_tools.results.touch import advise, warn
+from rlm_tools.results.notes import advise, warn
 from rlm_tools.tables.columns import Column
 from rlm_tools.tables.queries.conditions import (
     OPERATORS,

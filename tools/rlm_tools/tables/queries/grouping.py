@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from rlm_tools.results.charts import WEEKDAYS
-from rlm_tools.results.touch import warn
+from rlm_tools.results.notes import warn
 from rlm_tools.tables.columns import Column
 from rlm_tools.tables.folded import Folded
 from rlm_tools.tables.queries.selection import Selection, operands
@@ -43,7 +43,7 @@ _PERIODS: dict[str, tuple[int, Callable[[datetime], str]]] = {
 }
 
 
-class Summary(NamedTuple):
+class GroupValues(NamedTuple):
     """The value under each key, and the rows of `store` that it comes from."""
 
     values: Mapping[Any, Any]
@@ -53,19 +53,19 @@ class Summary(NamedTuple):
 
 def summarize(
     selection: Selection, by: Sequence[str], per: str | None, name: str | None, how: str
-) -> Summary:
+) -> GroupValues:
     if folded := _folded(selection, by, name, how):
         groups = groups_of(Selection.whole(folded), by, per)
         values = {key: _of_folds(folded, rows, name, how) for key, rows in groups.items()}
-        return Summary(values, groups, folded)
+        return GroupValues(values, groups, folded)
     groups = groups_of(selection, by, per)
     if name is None:
-        return Summary({key: len(rows) for key, rows in groups.items()}, groups, selection.store)
+        return GroupValues({key: len(rows) for key, rows in groups.items()}, groups, selection.store)
     column = selection.to_reduce(name, how)
     entries, codes = column.distinct()
     is_filled = filled_flags(entries.values)
     groups = {key: flagged(is_filled, codes, rows) for key, rows in groups.items()}
-    return Summary(_reduced(groups, column, how), groups, selection.store)
+    return GroupValues(_reduced(groups, column, how), groups, selection.store)
 
 
 def _reduced(groups: Groups, column: Column, how: str) -> dict[Any, Any]:

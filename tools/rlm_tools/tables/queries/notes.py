@@ -29,9 +29,9 @@ def table_warnings(store: Store, equalities: Iterable[tuple[str, object]] = ()) 
     notes = store.notes()
     if any(_excludes_totals(store, name, value) for name, value in equalities):
         notes = [note for note in notes if note.topic != "totals"]
-    if store.heading.is_joined:  # each note names its own file
+    if store.info.is_joined:  # each note names its own file
         return [note.text for note in notes]
-    return [f"{store.heading.source}: {note.text}" for note in notes]
+    return [f"{store.info.source}: {note.text}" for note in notes]
 
 
 def _excludes_totals(store: Store, name: str, value: object) -> bool:

@@ -6,7 +6,7 @@ from itertools import compress
 from typing import Any, NamedTuple
 
 from rlm_tools.documents.corpus import Corpus
-from rlm_tools.results.touch import warn
+from rlm_tools.results.notes import warn
 from rlm_tools.tables.column_types.dates import as_counted_dates
 from rlm_tools.tables.column_types.inference import numeric
 from rlm_tools.tables.columns import Column, ColumnType

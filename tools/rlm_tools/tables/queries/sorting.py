@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from itertools import filterfalse
 from typing import Any, NamedTuple
 
-from rlm_tools.results.touch import CutTie, warn
+from rlm_tools.results.notes import CutTie, warn
 from rlm_tools.tables.columns import Column
 from rlm_tools.tables.queries.ordering import has_versions, is_mostly_figures, text_key
 from rlm_tools.tables.queries.selection import Selection, operands

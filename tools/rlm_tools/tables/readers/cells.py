@@ -23,7 +23,7 @@ def ignore_progress(line: int) -> None:
 
 
 @dataclass
-class Reading:
+class ReadPass:
     """One pass over a table. `suspects` are the lines that look like totals, and `progress` is told lines."""
 
     progress: Callable[[int], None] = ignore_progress
@@ -51,7 +51,7 @@ class Cells(Protocol):
 class PackedCells:
     """Each column of a batch of rows is one run of bytes, so that all take about the memory of the file."""
 
-    def __init__(self, names: Iterable[str], records: Iterable[Record], reading: Reading) -> None:
+    def __init__(self, names: Iterable[str], records: Iterable[Record], reading: ReadPass) -> None:
         known = dict.fromkeys(names)
         lines = array("i")
         self._batches: list[dict[str, bytes]] = []

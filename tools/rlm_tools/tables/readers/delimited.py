@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.tables.columns import ColumnFormat
-from rlm_tools.tables.readers.cells import MAX_COLUMNS, Cells, Reading, Record
+from rlm_tools.tables.readers.cells import MAX_COLUMNS, Cells, ReadPass, Record
 from rlm_tools.tables.readers.dialects import Dialect, dialect_of, filled
 from rlm_tools.tables.readers.grid import NumberedRow, data_rows
 from rlm_tools.tables.readers.headers import Header, find_header
-from rlm_tools.tables.readers.parsed import SAMPLE_ROWS, Parsed, Reader
-from rlm_tools.tables.store import Heading, Store
+from rlm_tools.tables.readers.parsed import SAMPLE_ROWS, Parsed, RowReader
+from rlm_tools.tables.store import Store, TableInfo
 from rlm_tools.values.deferred import deferred_pattern
 
 _HEAD_LINES = 100
@@ -33,10 +33,10 @@ def delimited_tables(corpus: Corpus, index: int) -> Iterator[Store]:
         return
     header = find_header(rows, dialect.width, corpus)
     file = _File(corpus, index, dialect, header, rows)
-    heading = Heading("", header.title, source.name, rows[header.at][0], len(source.data))
+    info = TableInfo("", header.title, source.name, rows[header.at][0], len(source.data))
     form = ColumnFormat(semicolons=dialect.separator == ";")
-    reader = Reader(header.names, file.read, file.read_sample, file.read_in_bulk, form=form, is_grid=True)
-    yield Parsed(corpus, heading, reader)
+    reader = RowReader(header.names, file.read, file.read_sample, file.read_in_bulk, form=form, is_grid=True)
+    yield Parsed(corpus, info, reader)
 
 
 class _File(NamedTuple):
@@ -48,19 +48,19 @@ class _File(NamedTuple):
     header: Header
     head: list[NumberedRow]
 
-    def read(self, reading: Reading) -> Iterator[Record]:
+    def read(self, reading: ReadPass) -> Iterator[Record]:
         reading.notes += self.header.notes
         first, last = self.head[self.header.at][0], self.corpus.span(self.source)[1]
         return self._read_lines(first, last, reading, self.header.height)
 
-    def read_sample(self, reading: Reading) -> Iterator[Record]:
+    def read_sample(self, reading: ReadPass) -> Iterator[Record]:
         top = self.head[: self.header.at + 20]
         lines = (each for each in self.corpus.sample(SAMPLE_ROWS, self.source) if each[0] > top[-1][0])
         spread = (next(self.dialect.rows([line], n)) for n, line in lines)
         whole = (row for row in spread if len(row[1]) == self.dialect.width)
         return data_rows([*top[self.header.at + self.header.height :], *whole], self.header.names, reading)
 
-    def read_in_bulk(self, reading: Reading) -> Cells | None:
+    def read_in_bulk(self, reading: ReadPass) -> Cells | None:
         from rlm_tools.tables.bulk.delimited import read_delimited  # Arrow is slow to import.
 
         data, names = self.head[self.header.at + self.header.height :], self.header.names
@@ -69,7 +69,7 @@ class _File(NamedTuple):
         reading.notes += self.header.notes
         return read_delimited(self.corpus, data[0][0], self.dialect, names, self._read_lines, reading)
 
-    def _read_lines(self, first: int, last: int, reading: Reading, skip: int = 0) -> Iterator[Record]:
+    def _read_lines(self, first: int, last: int, reading: ReadPass, skip: int = 0) -> Iterator[Record]:
         def lines() -> Iterator[str]:
             return (line for _, line in self.corpus.numbered(first, last))
 
@@ -81,7 +81,7 @@ class _File(NamedTuple):
         return data_rows(islice((row for row in rows if any(row[1])), skip, None), names, reading)
 
 
-def _watch_quotes(rows: Iterable[NumberedRow], width: int, reading: Reading) -> Iterator[NumberedRow]:
+def _watch_quotes(rows: Iterable[NumberedRow], width: int, reading: ReadPass) -> Iterator[NumberedRow]:
     """A quote that is never closed swallows the rows after it into one cell."""
     for line, cells in rows:
         if cells and "\n" in cells[-1] and (len(cells) < width or cells[-1].endswith("\n")):

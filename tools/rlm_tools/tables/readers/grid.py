@@ -7,7 +7,7 @@ from itertools import accumulate, pairwise
 
 from rlm_tools.tables.columns import is_missing
 from rlm_tools.tables.names import column_names
-from rlm_tools.tables.readers.cells import Reading, Record
+from rlm_tools.tables.readers.cells import ReadPass, Record
 from rlm_tools.tables.readers.totals import TOTAL_WORDS
 from rlm_tools.tables.vectors import Coded
 from rlm_tools.values.cell_dates import read_dates
@@ -67,7 +67,7 @@ def is_header(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
     return is_words or numbers_columns(row) or heads_figures(row, below)
 
 
-def data_rows(rows: Iterable[NumberedRow], names: Sequence[str], reading: Reading) -> Iterator[Record]:
+def data_rows(rows: Iterable[NumberedRow], names: Sequence[str], reading: ReadPass) -> Iterator[Record]:
     """The rows that are records. Empty rows and repeats of the header go; the rest is noted.
 
     A heading inside the table becomes the `section` of the rows below it, as far as their total.

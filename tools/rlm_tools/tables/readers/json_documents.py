@@ -6,10 +6,10 @@ from itertools import islice
 from typing import Any
 
 from rlm_tools.documents.corpus import Corpus
-from rlm_tools.tables.readers.cells import Reading
+from rlm_tools.tables.readers.cells import ReadPass
 from rlm_tools.tables.readers.json_records import DECODER, Item, record_tables
 from rlm_tools.tables.readers.parsed import SAMPLE_ROWS, SMALL_BYTES
-from rlm_tools.tables.store import Heading, Store
+from rlm_tools.tables.store import Store, TableInfo
 from rlm_tools.values.deferred import deferred_pattern
 
 # Comments and Markdown fences are no JSON, but people leave them in.
@@ -48,7 +48,7 @@ class _Cursor:
             yield self.value() if is_object else None
         self.move(self.at + 1)
 
-    def items(self, reading: Reading) -> Iterator[Item]:
+    def items(self, reading: ReadPass) -> Iterator[Item]:
         try:
             for key in self.members():
                 line, value = self.line, self.value()
@@ -77,7 +77,7 @@ class _Cursor:
         if not self.text.startswith("{", self.at):
             return bool(_LIST_OF_RECORDS.match(self.text, self.at))
         probe = _Cursor(self.text[self.at : self.at + 100_000], 0)
-        firsts = [value for _, value in islice(probe.items(Reading()), 5)]
+        firsts = [value for _, value in islice(probe.items(ReadPass()), 5)]
         if len(firsts) < 2 or not all(isinstance(value, dict) for value in firsts):
             return False
         return len(set.intersection(*map(set, firsts))) > max(1, len(firsts[0]) / 2)
@@ -114,8 +114,8 @@ class _Document:
         """The tables in the value at `cursor`. `header` is a list of column names that stood before it."""
         line = cursor.line
         if rows := [(line, row) for row in cursor.take_columns()]:
-            heading = Heading(name, "", self._source.name, line, len(rows) * len(rows[0][1]))
-            yield from record_tables(self._corpus, heading, lambda _: rows, rows[:SAMPLE_ROWS])
+            info = TableInfo(name, "", self._source.name, line, len(rows) * len(rows[0][1]))
+            yield from record_tables(self._corpus, info, lambda _: rows, rows[:SAMPLE_ROWS])
         elif cursor.holds_records():
             yield from self.tables_at(cursor, name, header)
         elif cursor.text.startswith("{", cursor.at):
@@ -132,7 +132,7 @@ class _Document:
         self, cursor: _Cursor, name: str, header: Sequence[str] = (), is_all: bool = False
     ) -> Iterator[Store]:
         start, line = cursor.at, cursor.line
-        items = cursor.items(reading := Reading())
+        items = cursor.items(reading := ReadPass())
         sample = list(islice(items, SAMPLE_ROWS))
         if reading.flagged and not sample:
             raise ValueError(f"the JSON is broken or cut off at line {self.own_line(line)}")
@@ -140,10 +140,10 @@ class _Document:
             for _ in items:  # moves the cursor to the end of the list
                 pass
 
-        def read(reading: Reading) -> Iterator[Item]:
+        def read(reading: ReadPass) -> Iterator[Item]:
             return _Cursor(self.opened().text, line, start).items(reading)
 
         size = len(self._source.data) if is_all else cursor.at - start
         return record_tables(
-            self._corpus, Heading(name, "", self._source.name, line, size), read, sample, header
+            self._corpus, TableInfo(name, "", self._source.name, line, size), read, sample, header
         )

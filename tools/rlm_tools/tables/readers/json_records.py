@@ -10,16 +10,16 @@ from typing import Any
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.tables.columns import ColumnFormat
 from rlm_tools.tables.names import column_names
-from rlm_tools.tables.readers.cells import Cells, Reading, Record
+from rlm_tools.tables.readers.cells import Cells, ReadPass, Record
 from rlm_tools.tables.readers.grid import is_header
 from rlm_tools.tables.readers.json_logs import log_roles
-from rlm_tools.tables.readers.parsed import SAMPLE_ROWS, Field, Parsed, Reader
-from rlm_tools.tables.store import Heading, Store
+from rlm_tools.tables.readers.parsed import SAMPLE_ROWS, ColumnSpec, Parsed, RowReader
+from rlm_tools.tables.store import Store, TableInfo
 
 Item = tuple[int, Any]
 Path = tuple[str, ...]
-Items = Callable[[Reading], Iterable[Item]]
-InBulk = Callable[[Reading], Cells | None]
+Items = Callable[[ReadPass], Iterable[Item]]
+InBulk = Callable[[ReadPass], Cells | None]
 
 # Figures stay as written, and get their type with their column.
 DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str, strict=False)
@@ -84,7 +84,7 @@ def _nested(items: Iterable[Item], path: Path) -> Iterator[Item]:
 
 def record_tables(
     corpus: Corpus,
-    heading: Heading,
+    info: TableInfo,
     items: Items,
     sample: list[Item],
     header: Sequence[str] = (),
@@ -94,23 +94,21 @@ def record_tables(
     if not sample:
         return
 
-    def inside(path: Path, part: Heading) -> Iterator[Store]:
+    def inside(path: Path, part: TableInfo) -> Iterator[Store]:
         inner = list(islice(_nested(sample, path), SAMPLE_ROWS))
         return record_tables(corpus, part, lambda reading: _nested(items(reading), path), inner)
 
     # Pages of records, perhaps after an object that describes them.
     if all(_is_records(item) for _, item in sample[1:] or sample):
-        yield from inside((), heading)
+        yield from inside((), info)
     elif isinstance(sample[0][1], list):
         named = _row_namer(sample, header)
-        yield from record_tables(corpus, heading, lambda reading: named(items(reading)), list(named(sample)))
+        yield from record_tables(corpus, info, lambda reading: named(items(reading)), list(named(sample)))
     else:
-        yield _store(corpus, heading, items, sample, in_bulk)
+        yield _store(corpus, info, items, sample, in_bulk)
         for path in dict.fromkeys(path for _, item in sample for path, _ in _lists_in(item) if path):
             title = f"the {path[-1]} of each record"
-            yield from inside(
-                path, Heading(path[-1], title, heading.source, heading.line_num, heading.size - 1)
-            )
+            yield from inside(path, TableInfo(path[-1], title, info.source, info.line_num, info.size - 1))
 
 
 def _row_namer(sample: list[Item], header: Sequence[str]) -> Callable[[Iterable[Item]], Iterator[Item]]:
@@ -136,28 +134,28 @@ def _records(items: Iterable[Item]) -> Iterator[Record]:
 
 
 def _store(
-    corpus: Corpus, heading: Heading, items: Items, sample: list[Item], in_bulk: InBulk | None
+    corpus: Corpus, info: TableInfo, items: Items, sample: list[Item], in_bulk: InBulk | None
 ) -> Store:
     """Cells are kept by path, and named only when all paths are known: a later field may claim a name."""
     rows = [record for _, record in _records(sample)]
     paths = list(dict.fromkeys(path for row in rows for path in row))
     roles, note = log_roles(_short_names(paths), rows)
-    heading.is_log = bool(roles)
+    info.is_log = bool(roles)
 
-    def fields(keys: Sequence[str]) -> Mapping[str, Field]:
-        own = {name: Field(path) for name, path in _short_names(keys).items()}
+    def fields(keys: Sequence[str]) -> Mapping[str, ColumnSpec]:
+        own = {name: ColumnSpec(path) for name, path in _short_names(keys).items()}
         return roles | own | roles
 
-    def read(reading: Reading) -> Iterator[Record]:
+    def read(reading: ReadPass) -> Iterator[Record]:
         reading.notes += note
         return _records(items(reading))
 
-    form = ColumnFormat(mark=".", is_log=heading.is_log)
-    reader = Reader(paths, read, lambda _: _records(sample), None if note else in_bulk, fields, form)
-    return Parsed(corpus, heading, reader)
+    form = ColumnFormat(mark=".", is_log=info.is_log)
+    reader = RowReader(paths, read, lambda _: _records(sample), None if note else in_bulk, fields, form)
+    return Parsed(corpus, info, reader)
 
 
-def _parse_lines(lines: Iterable[tuple[int, str]], reading: Reading) -> Iterator[Item]:
+def _parse_lines(lines: Iterable[tuple[int, str]], reading: ReadPass) -> Iterator[Item]:
     for n, line in lines:
         try:
             if line.strip():
@@ -169,14 +167,14 @@ def _parse_lines(lines: Iterable[tuple[int, str]], reading: Reading) -> Iterator
 def json_line_tables(corpus: Corpus, index: int) -> Iterator[Store]:
     source, (first, last) = corpus.sources[index], corpus.span(index)
 
-    def in_bulk(reading: Reading) -> Cells | None:
+    def in_bulk(reading: ReadPass) -> Cells | None:
         from rlm_tools.tables.bulk.json_lines import read_json_lines  # Arrow is slow to import.
 
         return read_json_lines(corpus, index, lambda *given: _records(_parse_lines(*given)), reading)
 
-    def items(reading: Reading) -> Iterator[Item]:
+    def items(reading: ReadPass) -> Iterator[Item]:
         return _parse_lines(corpus.numbered(first, last), reading)
 
-    heading = Heading("", "", source.name, first, len(source.data))
-    sample = list(_parse_lines(corpus.sample(SAMPLE_ROWS, index), Reading()))
-    return record_tables(corpus, heading, items, sample, in_bulk=in_bulk)
+    info = TableInfo("", "", source.name, first, len(source.data))
+    sample = list(_parse_lines(corpus.sample(SAMPLE_ROWS, index), ReadPass()))
+    return record_tables(corpus, info, items, sample, in_bulk=in_bulk)

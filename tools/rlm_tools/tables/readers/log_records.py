@@ -9,15 +9,15 @@ from rlm_tools.logs.formats import SECOND_LINE, declared_format, detect
 from rlm_tools.logs.pairs import pairs
 from rlm_tools.logs.templates import template
 from rlm_tools.tables.columns import ColumnFormat
-from rlm_tools.tables.readers.cells import Cells, Reading, Record
-from rlm_tools.tables.readers.parsed import SAMPLE_ROWS, Field, Parsed, Reader, own_fields
-from rlm_tools.tables.store import Heading, Store
+from rlm_tools.tables.readers.cells import Cells, ReadPass, Record
+from rlm_tools.tables.readers.parsed import SAMPLE_ROWS, ColumnSpec, Parsed, RowReader, own_fields
+from rlm_tools.tables.store import Store, TableInfo
 
 _RUNS_TO_DETECT = 20
 _RUN_LINES = 4
 
 
-def entries(form: LogFormat, lines: Iterable[tuple[int, str]], reading: Reading) -> Iterator[Record]:
+def entries(form: LogFormat, lines: Iterable[tuple[int, str]], reading: ReadPass) -> Iterator[Record]:
     start = 0
     entry: dict[str, str] = {}
     more: list[str] = []
@@ -55,10 +55,15 @@ def _finished(form: LogFormat, fields: dict[str, str], more: list[str]) -> dict[
     return fields
 
 
-def log_fields(keys: Sequence[str]) -> Mapping[str, Field]:
+def log_fields(keys: Sequence[str]) -> Mapping[str, ColumnSpec]:
     """No level column is better than an empty one, in which errors would count as 0."""
     first = own_fields([key for key in ("time", "level", "message") if key != "level" or key in keys])
-    return {**first, "template": Field("message", template), "line": Field("line"), **own_fields(keys)}
+    return {
+        **first,
+        "template": ColumnSpec("message", template),
+        "line": ColumnSpec("line"),
+        **own_fields(keys),
+    }
 
 
 def log_tables(corpus: Corpus, index: int) -> Iterator[Store]:
@@ -71,21 +76,21 @@ def log_tables(corpus: Corpus, index: int) -> Iterator[Store]:
     if not form:
         return
 
-    def read(reading: Reading) -> Iterator[Record]:
+    def read(reading: ReadPass) -> Iterator[Record]:
         return entries(form, corpus.numbered(first, last), reading)
 
-    def read_sample(reading: Reading) -> Iterator[Record]:
+    def read_sample(reading: ReadPass) -> Iterator[Record]:
         for start in range(first, last + 1, (last - first) * 5 // SAMPLE_ROWS + 1):
             yield from islice(entries(form, corpus.numbered(start, min(last, start + 9)), reading), 5)
 
-    def read_in_bulk(reading: Reading) -> Cells | None:
+    def read_in_bulk(reading: ReadPass) -> Cells | None:
         from rlm_tools.tables.bulk.logs import read_log  # Arrow is slow to import.
 
         return None if form.two_lines else read_log(corpus, index, form, entries, reading)
 
-    heading = Heading("", "", source.name, first, len(source.data), is_log=True)
+    info = TableInfo("", "", source.name, first, len(source.data), is_log=True)
     optional = tuple(form.layout.groupindex) if form.layout else ()
-    reader = Reader(
+    reader = RowReader(
         (), read, read_sample, read_in_bulk, log_fields, ColumnFormat(is_log=True), optional=optional
     )
-    yield Parsed(corpus, heading, reader)
+    yield Parsed(corpus, info, reader)

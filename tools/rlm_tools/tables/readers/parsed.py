@@ -13,11 +13,11 @@ from rlm_tools.tables.column_types.joining import filled_with
 from rlm_tools.tables.columns import Column, ColumnFormat, Note
 from rlm_tools.tables.messages import further_cells
 from rlm_tools.tables.names import place_name
-from rlm_tools.tables.readers.cells import MAX_COLUMNS, Cells, PackedCells, Reading, Record, ignore_progress
+from rlm_tools.tables.readers.cells import MAX_COLUMNS, Cells, PackedCells, ReadPass, Record, ignore_progress
 from rlm_tools.tables.readers.grid import with_labels_filled
 from rlm_tools.tables.readers.total_candidates import totals_among
 from rlm_tools.tables.readers.totals import Totals
-from rlm_tools.tables.store import Heading, Held, Store
+from rlm_tools.tables.store import Held, Store, TableInfo
 from rlm_tools.tables.vectors import Coded, picked
 
 # Up to this size a table is read whole at once. A larger one is described from a sample, and read by Arrow.
@@ -26,19 +26,19 @@ SAMPLE_ROWS = 500
 _FIRST_LABELS = 200
 
 
-class Field(NamedTuple):
+class ColumnSpec(NamedTuple):
     """Where a column comes from: the cells under `key`, each put through `derive`."""
 
     key: str
     derive: Callable[[str], str] | None = None
 
 
-def own_fields(keys: Sequence[str]) -> Mapping[str, Field]:
-    return {key: Field(key) for key in keys}
+def own_fields(keys: Sequence[str]) -> Mapping[str, ColumnSpec]:
+    return {key: ColumnSpec(key) for key in keys}
 
 
 @dataclass
-class Reader:
+class RowReader:
     """How to get a table's cells.
 
     `read` gives all rows, one by one. For a large table, `read_sample` gives a few cheaply, and
@@ -48,10 +48,10 @@ class Reader:
     """
 
     keys: Sequence[str]
-    read: Callable[[Reading], Iterable[Record]]
-    read_sample: Callable[[Reading], Iterable[Record]] | None = None
-    read_in_bulk: Callable[[Reading], Cells | None] | None = None
-    fields: Callable[[Sequence[str]], Mapping[str, Field]] = own_fields
+    read: Callable[[ReadPass], Iterable[Record]]
+    read_sample: Callable[[ReadPass], Iterable[Record]] | None = None
+    read_in_bulk: Callable[[ReadPass], Cells | None] | None = None
+    fields: Callable[[Sequence[str]], Mapping[str, ColumnSpec]] = own_fields
     form: ColumnFormat = ColumnFormat()  # noqa: RUF009
     is_grid: bool = False
     stated_totals: frozenset[int] = frozenset()
@@ -62,7 +62,7 @@ class _Rows(NamedTuple):
     """`kept` are the rows of `cells` that are data."""
 
     cells: Cells
-    fields: Mapping[str, Field]
+    fields: Mapping[str, ColumnSpec]
     kept: Sequence[int]
     lines: Sequence[int]
     totals: Sequence[int]
@@ -70,9 +70,9 @@ class _Rows(NamedTuple):
 
 
 class Parsed(Store):
-    def __init__(self, corpus: Corpus, heading: Heading, reader: Reader) -> None:
-        self.heading, self._corpus, self._reader = heading, corpus, reader
-        self.is_sampled = reader.read_sample is not None and heading.size > SMALL_BYTES
+    def __init__(self, corpus: Corpus, info: TableInfo, reader: RowReader) -> None:
+        self.info, self._corpus, self._reader = info, corpus, reader
+        self.is_sampled = reader.read_sample is not None and info.size > SMALL_BYTES
         self.declared = tuple(reader.keys)
         self.progress: Callable[[int], None] = ignore_progress
         self._columns: dict[str, Column] = {}
@@ -129,15 +129,15 @@ class Parsed(Store):
             name: [rows.cells.cell(key, row) for row in rows.totals] for name, (key, _) in rows.fields.items()
         }
         columns = {name: read_column(name, each, self._form) for name, each in cells.items()}
-        return Held(self.heading, columns, [rows.cells.lines[row] for row in rows.totals])
+        return Held(self.info, columns, [rows.cells.lines[row] for row in rows.totals])
 
     def has_further(self, name: str) -> bool:
-        if name == "level" and self.heading.is_log and name not in self._rows.fields:
+        if name == "level" and self.info.is_log and name not in self._rows.fields:
             # Not listed, so that nobody is led to count errors in it, but there for a script that names it.
             note = Note("the log gives no levels, so no entry has one")
             self._columns[name] = filled_with("", len(self.lines()))._replace(notes=(note,))
             return True
-        if name not in self._further and self.heading.is_log:
+        if name not in self._further and self.info.is_log:
             cells = self._rows.cells.column(name)
             if not any(cells.entries):
                 cells = Coded.of(further_cells(self, name))
@@ -152,10 +152,10 @@ class Parsed(Store):
     def _sample(self) -> Cells:
         if not self.is_sampled or not self._reader.read_sample:
             return self._read[0]
-        return PackedCells(self._reader.keys, self._reader.read_sample(Reading()), Reading())
+        return PackedCells(self._reader.keys, self._reader.read_sample(ReadPass()), ReadPass())
 
     @cached_property
-    def _sample_fields(self) -> Mapping[str, Field]:
+    def _sample_fields(self) -> Mapping[str, ColumnSpec]:
         return self._reader.fields(self._sample.names[:MAX_COLUMNS])
 
     @cached_property
@@ -165,13 +165,13 @@ class Parsed(Store):
         return with_neighbours(self._reader.form, map(self._sample.column, self._sample.names[:100]))
 
     @cached_property
-    def _read(self) -> tuple[Cells, Reading]:
+    def _read(self) -> tuple[Cells, ReadPass]:
         if self.is_sampled and self._reader.read_in_bulk:
-            reading = Reading(self.progress)
+            reading = ReadPass(self.progress)
             if cells := self._reader.read_in_bulk(reading):
                 cells.names = list(dict.fromkeys([*self._sample.names, *cells.names]))
                 return cells, reading
-        reading = Reading(self.progress)
+        reading = ReadPass(self.progress)
         return PackedCells(self._reader.keys, self._reader.read(reading), reading), reading
 
     @cached_property
@@ -189,7 +189,7 @@ class Parsed(Store):
         kept = array("i", filterfalse(set(totals.rows).__contains__, every))
         return _Rows(cells, fields, kept, array("i", picked(cells.lines, kept)), totals.rows, notes)
 
-    def _notes(self, cells: Cells, reading: Reading, totals: Totals) -> Iterator[Note]:
+    def _notes(self, cells: Cells, reading: ReadPass, totals: Totals) -> Iterator[Note]:
         yield from map(Note, reading.notes)
         for what, (count, line) in reading.flagged.items():
             yield Note(f"some {what}: {self._place(line, count)}")
@@ -221,7 +221,7 @@ class Parsed(Store):
         return f"{name} and {count - 1} more" if count > 1 else name
 
 
-def _cells_of(cells: Cells, field: Field) -> Coded[str]:
+def _cells_of(cells: Cells, field: ColumnSpec) -> Coded[str]:
     column = cells.column(field.key)
     if not field.derive:
         return column

@@ -9,7 +9,7 @@ from rlm_tools.documents.corpus import Corpus
 from rlm_tools.results.found import clip
 from rlm_tools.tables.columns import ColumnFormat
 from rlm_tools.tables.names import column_names
-from rlm_tools.tables.readers.cells import Reading, Record
+from rlm_tools.tables.readers.cells import ReadPass, Record
 from rlm_tools.tables.readers.grid import (
     NumberedRow,
     are_units,
@@ -18,8 +18,8 @@ from rlm_tools.tables.readers.grid import (
     is_header,
     units_note,
 )
-from rlm_tools.tables.readers.parsed import SAMPLE_ROWS, Parsed, Reader
-from rlm_tools.tables.store import Heading, Store
+from rlm_tools.tables.readers.parsed import SAMPLE_ROWS, Parsed, RowReader
+from rlm_tools.tables.store import Store, TableInfo
 
 # The rule under a header and the rows after it. Database shells draw the rule with "+".
 _BODY = re.compile(rb"\n[ |+]*+:?-+:? *(?:[|+] *:?-+:? *)*[|+]? *(?=\n|\Z)(?:\n[^\n|]*+\|[^\n]*+)*+")
@@ -108,7 +108,7 @@ def _store(corpus: Corpus, table: _Block, title: str) -> Store:
             if (line := corpus.line(n)).strip("|:- ") or "---" not in line:
                 yield n, split_row(line)
 
-    def read(reading: Reading) -> Iterator[Record]:
+    def read(reading: ReadPass) -> Iterator[Record]:
         for n in sorted(n + shift for n in stated.hidden_lines):
             if any(n in part for part in table.parts):
                 reading.flag("rows are hidden in the file, but count like the others", n)
@@ -118,12 +118,12 @@ def _store(corpus: Corpus, table: _Block, title: str) -> Store:
             reading.notes.append(units_note(top[0]))
         return data_rows(islice(rows(1), has_units, None), names, reading)
 
-    def read_sample(reading: Reading) -> Iterator[Record]:
+    def read_sample(reading: ReadPass) -> Iterator[Record]:
         return data_rows(rows(sum(map(len, table.parts)) // SAMPLE_ROWS + 1), names, reading)
 
     place = corpus.place(table.header_line)
-    heading = Heading(place.sheet or "", title, place.source, table.header_line, table.size)
+    info = TableInfo(place.sheet or "", title, place.source, table.header_line, table.size)
     totals = frozenset(n + shift for n in stated.total_lines)
     form = ColumnFormat(is_sheet=place.sheet is not None, stated=stated.numbers)
-    reader = Reader(names, read, read_sample, form=form, is_grid=True, stated_totals=totals)
-    return Parsed(corpus, heading, reader)
+    reader = RowReader(names, read, read_sample, form=form, is_grid=True, stated_totals=totals)
+    return Parsed(corpus, info, reader)

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from pathlib import PurePath
 
 from rlm_tools.documents.corpus import Corpus
-from rlm_tools.tables.readers.cells import Reading, Record
+from rlm_tools.tables.readers.cells import ReadPass, Record
 from rlm_tools.tables.readers.grid import heads_figures
-from rlm_tools.tables.readers.parsed import SAMPLE_ROWS, Parsed, Reader
-from rlm_tools.tables.store import Heading, Store
+from rlm_tools.tables.readers.parsed import SAMPLE_ROWS, Parsed, RowReader
+from rlm_tools.tables.store import Store, TableInfo
 from rlm_tools.values.cell_numbers import read_number
 from rlm_tools.values.dates import match_date
 
@@ -39,12 +39,12 @@ def single_column_tables(corpus: Corpus, index: int) -> Iterator[Store]:
         return
     name, start = top if has_header else "Column 1", first + has_header
 
-    def read(reading: Reading) -> Iterator[Record]:
+    def read(reading: ReadPass) -> Iterator[Record]:
         return ((n, {name: line}) for n, line in corpus.numbered(start, last) if line.strip())
 
-    def read_sample(reading: Reading) -> Iterator[Record]:
+    def read_sample(reading: ReadPass) -> Iterator[Record]:
         return ((n, {name: line}) for n, line in corpus.sample(SAMPLE_ROWS, index) if n >= start)
 
     yield Parsed(
-        corpus, Heading("", "", source.name, first, len(source.data)), Reader([name], read, read_sample)
+        corpus, TableInfo("", "", source.name, first, len(source.data)), RowReader([name], read, read_sample)
     )

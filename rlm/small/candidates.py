@@ -1,0 +1,149 @@
+"""One try at an answer, and the vote among several."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from pydantic import JsonValue
+
+from rlm.run.draft import Cell
+from rlm_tools.text.words import content_stems, words
+
+# What the vote of a candidate counts if a fact speaks against it: all five have to agree to reach four.
+DOUBTED_VOTE = 0.8
+
+
+@dataclass
+class Candidate:
+    """A model's reply and what came of it: a value, the claim that there is none, or a `fault`."""
+
+    way: str
+    reply: str
+    # The model's own probability for the reply, if it was its first choice and the back end tells.
+    probability: float | None = None
+    cell: Cell | None = None
+    method: str = ""
+    is_absent: bool = False
+    is_calculation: bool = False
+    # Why it gave no answer, in words for the model and the user alike.
+    fault: str | None = None
+    # Facts that speak against it. With any, it needs more than its own word.
+    doubts: list[str] = field(default_factory=list)
+    # What the user should know if it stands.
+    warnings: list[str] = field(default_factory=list)
+
+    @property
+    def value(self) -> JsonValue:
+        value: JsonValue = self.cell.result.value if self.cell else None
+        return value
+
+    def record(self) -> dict[str, JsonValue]:
+        return {
+            "way": self.way,
+            "reply": self.reply,
+            "probability": self.probability,
+            "code": self.cell.code if self.cell else None,
+            "value": self.value,
+            "absent": self.is_absent,
+            "fault": self.fault,
+            "doubts": list(self.doubts),
+        }
+
+
+class Vote(NamedTuple):
+    """The largest group of candidates that agree, and its share of all."""
+
+    share: float
+    group: list[Candidate]
+
+
+def vote_among(candidates: Sequence[Candidate]) -> Vote | None:
+    """None if all are faulty."""
+    if groups := group_by_result(candidates):
+        return Vote(round(votes(groups[0]) / len(candidates), 3), groups[0])
+    return None
+
+
+def unopposed(candidates: Sequence[Candidate], absent_opposes: bool = True) -> list[Candidate]:
+    """A majority that has the first one's value, if each of the others has a fault or a doubt."""
+    sound = [each for each in candidates if not each.fault and not each.doubts]
+    sound = [each for each in sound if absent_opposes or not each.is_absent]
+    if 2 * len(sound) <= len(candidates) or len(group_by_result(sound)) > 1:
+        return []
+    if sound[0] is not candidates[0] or sound[0].is_absent:
+        return []
+    for each in sound:
+        each.warnings.append(
+            f"Only {len(sound)} of {len(candidates)} queries gave this result. "
+            "The others failed, or did not fit the question."
+        )
+    return sound
+
+
+def calculating_majority(candidates: Sequence[Candidate]) -> list[Candidate]:
+    """A majority that has the first one's calculation. Samples go astray there, but seldom to one figure."""
+    first = candidates[0]
+    if not first.is_calculation or first.fault or first.doubts:
+        return []
+    group = [each for each in candidates if not each.fault and agree(first, each)]
+    if 2 * len(group) <= len(candidates):
+        return []
+    for each in group:
+        each.warnings.append(f"Only {len(group)} of {len(candidates)} calculations gave this result.")
+    return group
+
+
+def group_by_result(candidates: Sequence[Candidate]) -> list[list[Candidate]]:
+    """Candidates by their results, the largest group first. On a tie, the earlier one leads."""
+    groups: list[list[Candidate]] = []
+    for candidate in (each for each in candidates if not each.fault):
+        if group := next((group for group in groups if agree(group[0], candidate)), None):
+            group.append(candidate)
+        else:
+            groups.append([candidate])
+    return sorted(groups, key=lambda group: -votes(group))
+
+
+def votes(group: Sequence[Candidate]) -> float:
+    return sum(DOUBTED_VOTE if each.doubts else 1 for each in group)
+
+
+def agree(one: Candidate, other: Candidate) -> bool:
+    if one.is_absent or other.is_absent:
+        return one.is_absent == other.is_absent
+    if one.way == other.way == "reading" and isinstance(one.value, str) and isinstance(other.value, str):
+        # Two readers seldom start and stop copying at the same word.
+        part, whole = sorted((_terms(one.value), _terms(other.value)), key=len)
+        return part <= whole
+    short, long = sorted((one.value, other.value), key=_width)
+    # "Which is largest?" is answered as well by the name alone as by the name with its size.
+    if _width(short) == 1 < _width(long) and isinstance(long, list):
+        long = [next(iter(row.values())) for row in long if isinstance(row, dict)]
+    return _gist(short) == _gist(long)
+
+
+def _width(value: JsonValue) -> int:
+    return len(value[0]) if isinstance(value, list) and value and isinstance(value[0], dict) else 1
+
+
+def _terms(text: str) -> set[str]:
+    return set(content_stems(text) or words(text))
+
+
+def representative(group: Sequence[Candidate]) -> Candidate:
+    """The first with the fewest doubts. A result without further columns is preferred, if two gave it."""
+    narrow = [each for each in group if _width(each.value) == 1]
+    return min(narrow if len(narrow) > 1 else group, key=lambda each: len(each.doubts))
+
+
+def _gist(value: JsonValue) -> object:
+    """A result without what two right queries may differ in: order, repeats, names of columns, rounding."""
+    if isinstance(value, list):
+        items = frozenset(map(_gist, value))
+        return next(iter(items)) if len(items) == 1 else items
+    if isinstance(value, dict):
+        return _gist(list(value.values()))
+    if isinstance(value, float | int) and not isinstance(value, bool):
+        return round(value, 2) if abs(value) >= 1 else f"{value:.3g}"
+    return json.dumps(value).casefold()

@@ -1,0 +1,106 @@
+"""Chooses the ways in which a small model tries a question, and makes a draft of what they agree on."""
+
+from collections.abc import Iterator, Sequence
+
+from rlm.errors import BudgetExceeded
+from rlm.events import Artifact
+from rlm.models.protocol import Request
+from rlm.records import DISAGREEMENT, Alternative
+from rlm.repl.cells import HostFunctions, answer_text
+from rlm.run.draft import Draft
+from rlm.run.job import Job, Offer
+from rlm.small.candidates import Candidate, Vote, group_by_result, representative, vote_among
+from rlm.small.reading.reader import WAY as READING
+from rlm.small.trials import Trials
+from rlm.small.ways import Ways
+
+SHOWN_ALTERNATIVES = 4
+
+
+class VotingDrafter:
+    """Tries one way after another, until enough of one's candidates agree."""
+
+    def __init__(self, job: Job, host_functions: HostFunctions) -> None:
+        self._job = job
+        self._trials = Trials(job, job.events, host_functions)
+        self._ways = Ways(self._trials)
+
+    def first_prompt(self) -> str:
+        return shown_prompt(self._ways.first_request())
+
+    def draft(self) -> Draft:
+        return decided(self._trials, self._ways.rounds())
+
+    def revise(self, draft: Draft, objections: list[str]) -> Draft:
+        """Told of a fault, a small model mostly repeats itself."""
+        return draft
+
+
+def shown_prompt(request: Request) -> str:
+    return "\n\n".join(f"[{message['role']}]\n{message['content']}" for message in request.messages)
+
+
+def decided(trials: Trials, rounds: Iterator[list[Candidate]], notes: Sequence[str] = ()) -> Draft:
+    job, threshold = trials.job, trials.job.caller.profile.agreement
+    found: list[Vote] = []
+    absent: list[Vote] = []
+    try:
+        for vote in filter(None, map(vote_among, rounds)):
+            (absent if vote.group[0].is_absent else found).append(vote)
+            if found and found[-1].share >= threshold:
+                break
+    except BudgetExceeded as reached:
+        return Draft("budget", notes=[*notes, str(reached)])
+    # "Not there" does not outweigh what another way has found, and is only as sure as its least sure way.
+    if found:
+        share, group = max(found, key=lambda vote: vote.share)
+    else:
+        share, group = min(absent, key=lambda vote: vote.share, default=Vote(0.0, []))
+        readings = [each for each in trials.tried if each.way == READING]
+        # Only a reading can tell that a text holds no answer, whatever a query has said of its tables.
+        if readings and not any(each.is_absent for each in readings):
+            share, group = 0.0, []
+        # A model that has found figures to calculate with has found something, whatever other passages lack.
+        if readings and readings[0].is_calculation:
+            share, group = 0.0, []
+    draft = _draft(trials, group, is_agreed=share >= threshold)
+    draft.notes += notes
+    record = {"agreement": share, "candidates": [each.record() for each in trials.tried]}
+    job.events.emit(Artifact.model_validate({"name": "candidates", "data": record}))
+    return draft
+
+
+def _draft(trials: Trials, group: Sequence[Candidate], is_agreed: bool) -> Draft:
+    job = trials.job
+    if not group:
+        faults = list(dict.fromkeys(each.fault for each in trials.tried if each.fault))
+        return Draft("stuck", hold_reasons=faults[:1] or ["The files hold no text to read."])
+    leader = representative(group)
+    draft = Draft("not_found", method=leader.method, warnings=[*leader.warnings, *leader.doubts])
+    if leader.cell:
+        draft.status, draft.value, draft.text = "answered", leader.value, answer_text(leader.value)
+        draft.cells = [*job.conversation.cells, leader.cell]
+    if not is_agreed:
+        draft.hold_reasons.append(DISAGREEMENT)
+    elif leader.cell and any(caveat.is_tie for caveat in leader.cell.result.caveats):
+        # Where a small model's ranking ends in a tie, it has mostly ranked by the wrong thing.
+        draft.hold_reasons.append("The result is only one of several that tie.")
+    else:
+        job.conversation.settle(job.question, leader.cell, _query(leader))
+        return draft
+    groups = group_by_result([leader, *trials.tried])
+    groups.sort(key=lambda each: each[0] is not leader)
+    readings = [each[0] for each in groups if each[0].cell][:SHOWN_ALTERNATIVES]
+    draft.alternatives = [
+        Alternative(value=each.value, method=each.method, code=each.cell.code)
+        for each in readings
+        if each.cell
+    ]
+    job.conversation.offered = [
+        Offer(job.question, each.method, each.cell, _query(each)) for each in readings if each.cell
+    ]
+    return draft
+
+
+def _query(candidate: Candidate) -> str | None:
+    return candidate.reply if candidate.way == "query" and candidate.cell else None

@@ -1,0 +1,164 @@
+"""Where the words of a question stand in the tables: in names, and in cells."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from rlm.small.query.sources import Field, TableSource
+from rlm_tools.text.words import STOP_WORDS, stem, words
+
+MAX_CELL_CHARS = 300
+# A word of this many letters counts as named by one that holds it: "temp" by "temperature".
+_SHARED_LETTERS = 4
+_SHORT_CELL_WORDS = 4
+_INNER_CAPITAL = re.compile(r"(?<=[a-z])(?=[A-Z])")
+
+
+class Match(NamedTuple):
+    """The question's words at `span` stand in `values` of a column, as `text`, or fill them."""
+
+    source: TableSource
+    field: Field
+    span: range
+    text: str
+    values: list[str]
+    is_whole: bool
+
+
+def stems(text: str) -> list[str]:
+    """Of a text or a name, such as netSales or net_sales."""
+    return [stem(word) for word in words(_INNER_CAPITAL.sub(" ", text))]
+
+
+def _split_and_whole(text: str) -> list[list[str]]:
+    """A capital within a word starts a new one in netSales, but not in PayPal. So both are tried."""
+    return [stems(text), list(map(stem, words(text)))] if _INNER_CAPITAL.search(text) else [stems(text)]
+
+
+def written_figures(text: str) -> set[float]:
+    """Without their signs and scale words."""
+    return {float(figure.replace(",", "")) for figure in re.findall(r"\d[\d,]*(?:\.\d+)?", text)}
+
+
+class Question:
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self._words = words(text)
+        self.stems = [stem(word) for word in self._words]
+        self.topics = {stem(word) for word in self._words if word not in STOP_WORDS}
+        starts = sorted({topic[:5].removesuffix("i") or topic for topic in self.topics})
+        self.pattern = re.compile("|".join(map(re.escape, starts)) or "(?!)", re.IGNORECASE)
+
+    def shared(self, text: str) -> set[str]:
+        """The topics that `text` names."""
+        own = set().union(*_split_and_whole(text))
+        return {topic for each in own for topic in self.topics if _is_alike(each, topic)}
+
+    def fit(self, name: str) -> float:
+        """How much of a name the question holds, from 0 to 1."""
+        return max(map(self._share_held, _split_and_whole(name)))
+
+    def _share_held(self, name: list[str]) -> float:
+        own = [each for each in name if each not in STOP_WORDS] or name
+        return sum(any(_is_alike(each, topic) for topic in self.topics) for each in own) / max(len(own), 1)
+
+    def matches(self, sources: Sequence[TableSource]) -> list[Match]:
+        """The best place for each run of the question's words, sought in whole columns."""
+        names = {tuple(stems(name)) for source in sources for name in (source.name, *source.fields)}
+        found = [
+            match
+            for source in sources
+            for field in source.fields.values()
+            if field.type == "text" and not (source.templates and field.name == "message")
+            for match in self._in_column(source, field, names)
+        ]
+        found = [match for match in found if not self._is_glued_by_chance(match, found)]
+        found.sort(key=self._rank)
+        kept: list[Match] = []
+        for match in found:
+            if all(set(other.span).isdisjoint(match.span) for other in kept):
+                kept.append(match)
+        return sorted(kept, key=lambda match: match.span.start)
+
+    def _rank(self, match: Match) -> tuple[float, ...]:
+        """Of two columns that hold the words, the one of categories is likelier than the one of remarks."""
+        rows = sum(match.field.values[value] for value in match.values)
+        return -len(match.span), not match.is_whole, -self.fit(match.field.name), -rows
+
+    def _is_glued_by_chance(self, match: Match, found: Sequence[Match]) -> bool:
+        """A code such as 12NORTH fits the words "12 north", of which one fills a cell of another column."""
+        is_glued = len(match.span) > 1 and match.text.isalnum()
+        if not is_glued or match.text.casefold() in self.text.casefold():
+            return False
+        return any(other.is_whole and set(other.span) < set(match.span) for other in found)
+
+    def _in_column(self, source: TableSource, field: Field, names: set[tuple[str, ...]]) -> Iterator[Match]:
+        by_span: dict[range, list[tuple[str, str, bool]]] = {}
+        meant: set[range] = set()
+        for value in field.values:
+            if (
+                not isinstance(value, str)
+                or len(value) > MAX_CELL_CHARS
+                or not self.pattern.search(_plain(value))
+            ):
+                continue
+            own_words = words(value)
+            span, start = _longest_run(self.stems, [stem(word) for word in own_words])
+            is_whole = len(span) == len(own_words)
+            if all(self._words[at] in STOP_WORDS for at in span):
+                continue
+            while not is_whole and self._words[span.start] in STOP_WORDS:
+                span, start = span[1:], start + 1
+            while not is_whole and self._words[span[-1]] in STOP_WORDS:
+                span = span[:-1]
+            written = re.search(
+                r"[\W_]*".join(map(re.escape, own_words[start : start + len(span)])), value, re.I
+            )
+            text = written[0] if written else value
+            run = tuple(self.stems[at] for at in span)
+            # Words that name a column are likelier to mean the column than a cell.
+            if run in names or set(run) <= set(stems(field.name)):
+                continue
+            by_span.setdefault(span, []).append((value, text, is_whole))
+            if is_whole or self._means_part(span, text, len(own_words), names):
+                meant.add(span)
+        for span, cells in by_span.items():
+            whole = [value for value, _, is_whole in cells if is_whole]
+            if span in meant:
+                values = whole or [value for value, _, _ in cells]
+                yield Match(source, field, span, cells[0][1], values, bool(whole))
+
+    def _means_part(self, span: range, text: str, cell_words: int, names: set[tuple[str, ...]]) -> bool:
+        """Whether a part of a cell is likely meant. One word of it often stands there by chance."""
+        named = {each for name in names for each in name}
+        if all(self.stems[at] in named or self._words[at].isdigit() for at in span):
+            return False
+        if len(span) > 1:
+            return True
+        # Whoever writes capitals would have given one to a name.
+        is_common_word = text[0].isupper() and self.text[0].isupper() and self._words[span.start] in self.text
+        return cell_words <= _SHORT_CELL_WORDS and len(text) > 2 and not is_common_word
+
+
+def _plain(value: str) -> str:
+    return value if value.isascii() else " ".join(stems(value))
+
+
+def _is_alike(one: str, other: str) -> bool:
+    short, long = sorted((one, other), key=len)
+    return one == other or (len(short) >= _SHARED_LETTERS and short in long)
+
+
+def _longest_run(asked: Sequence[str], own: Sequence[str]) -> tuple[range, int]:
+    """The longest run of `asked` that stands in `own`, and where it starts there."""
+    best, best_start = range(0), 0
+    for start, word in enumerate(own):
+        for first in (at for at, each in enumerate(asked) if each == word):
+            length = 1
+            while (
+                asked[first + length : first + length + 1] == own[start + length : start + length + 1] != []
+            ):
+                length += 1
+            if length > len(best):
+                best, best_start = range(first, first + length), start
+    return best, best_start

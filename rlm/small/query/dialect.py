@@ -1,0 +1,90 @@
+"""Rewrites what SQLite would refuse or misread, where only one thing can be meant."""
+
+from sqlglot import exp
+
+_PERIODS = {
+    "year": "%Y",
+    "month": "%Y-%m",
+    "day": "%Y-%m-%d",
+    "hour": "%Y-%m-%d %H:00",
+    "minute": "%Y-%m-%d %H:%M",
+}
+_COMPARISONS = (exp.EQ, exp.NEQ, exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Like, exp.In)
+
+
+def as_sqlite_functions(tree: exp.Query) -> None:
+    # The parser would write it out as a function that SQLite lacks.
+    for median in list(tree.find_all(exp.Median)):
+        median.replace(exp.Anonymous(this="MEDIAN", expressions=[median.this]))
+    for part in list(tree.find_all(exp.Extract)):
+        part.replace(exp.Anonymous(this=part.name, expressions=[part.expression]))
+    for period in list(tree.find_all(exp.DateTrunc, exp.TimestampTrunc)):
+        if form := _PERIODS.get(period.text("unit").lower()):
+            period.replace(
+                exp.Anonymous(this="strftime", expressions=[exp.Literal.string(form), period.this])
+            )
+
+
+def with_comparison_inside(tree: exp.Query) -> exp.Query:
+    """`SELECT (SELECT a FROM t) = 1` as `SELECT a = 1 FROM t`.
+
+    SQLite would compare only the first of the inner rows, and hide it if the others differ.
+    """
+    if not isinstance(tree, exp.Select) or tree.args.get("from_") or len(tree.selects) != 1:
+        return tree
+    comparison = tree.selects[0].unalias()
+    if not isinstance(comparison, _COMPARISONS) or not isinstance(comparison.this, exp.Subquery):
+        return tree
+    inner = comparison.this.unnest()
+    if not isinstance(inner, exp.Select) or len(inner.selects) != 1 or _refers_to_result(inner):
+        return tree
+    compared = inner.selects[0]
+    comparison.set("this", exp.paren(compared) if isinstance(compared, exp.Binary) else compared)
+    return inner.select(comparison, append=False)
+
+
+def _refers_to_result(select: exp.Select) -> bool:
+    """Whether the query would change with what it selects, as GROUP BY 1 does."""
+    keys = [key for clause in select.find_all(exp.Group, exp.Ordered) for key in clause.iter_expressions()]
+    return bool(select.selects[0].alias) or any(key.is_number for key in keys)
+
+
+def mend_aggregates(tree: exp.Query) -> None:
+    for count in list(tree.find_all(exp.Count)):
+        # COUNT(a = 1) would count the rows where it is false too.
+        if isinstance(count.this, exp.Predicate):
+            count.set("this", exp.case().when(count.this, exp.Literal.number(1)))
+    _lift_aggregates(tree)
+    _rank_groups(tree)
+    for select in tree.find_all(exp.Select):
+        _group_what_is_ranked(select)
+
+
+def _group_what_is_ranked(select: exp.Select) -> None:
+    """`SELECT x ... ORDER BY COUNT(*)` needs `GROUP BY x`."""
+    order = select.args.get("order")
+    if order and order.find(exp.AggFunc) and not select.args.get("group"):
+        keys = [each.unalias().copy() for each in select.selects if not each.find(exp.AggFunc, exp.Star)]
+        select.group_by(*keys, copy=False)
+
+
+def _lift_aggregates(tree: exp.Query) -> None:
+    """`WHERE x = MAX(x)` becomes `WHERE x = (SELECT MAX(x) FROM the same table)`."""
+    for aggregate in list(tree.find_all(exp.Max, exp.Min, exp.Avg)):
+        clause, select = aggregate.find_ancestor(exp.Where, exp.Select), aggregate.parent_select
+        if not select or not isinstance(clause, exp.Where) or aggregate.expressions:
+            continue
+        if (table := select.args.get("from_")) and not select.args.get("joins"):
+            aggregate.replace(exp.Select(expressions=[aggregate.copy()], from_=table.copy()).subquery())
+
+
+def _rank_groups(tree: exp.Query) -> None:
+    """`HAVING COUNT(*) = (SELECT MAX(COUNT(*)) ...)`, which SQLite refuses, means the top group."""
+    having = tree.args.get("having")
+    if not isinstance(tree, exp.Select) or not having or not isinstance(having.this, exp.EQ):
+        return
+    extreme = having.this.expression.find(exp.Max, exp.Min)
+    if extreme and isinstance(extreme.this, exp.AggFunc):
+        tree.set("having", None)
+        order = exp.Ordered(this=having.this.this, desc=isinstance(extreme, exp.Max))
+        tree.order_by(order, append=False, copy=False).limit(1, copy=False)

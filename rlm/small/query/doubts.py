@@ -1,0 +1,85 @@
+"""Facts that speak against a query: what it uses that the question does not give, and what it leaves out."""
+
+from collections.abc import Iterator
+
+from sqlglot import exp
+
+from rlm.small.matching import written_figures
+from rlm.small.query.parsed import Query
+from rlm.small.query.sources import Field
+from rlm.small.query.view import FEW_VALUES, View
+from rlm_tools.text.words import words
+from rlm_tools.values.numbers import find_numbers
+
+# A query may state a figure in another unit: 2 seconds as 2000 ms, 5% as 0.05.
+_UNIT_FACTORS = (1, 60, 100, 1000, 1024, 3600, 1 / 60, 1 / 100, 1 / 1000)
+_NOON = 12
+
+
+def doubts_about(query: Query, view: View) -> list[str]:
+    return [
+        *_unused_cells(query, view),
+        *_unused_figures(query, view),
+        *_unasked_values(query, view),
+        *_assumed_factors(query, view),
+        *_unasked_variants(query, view),
+    ]
+
+
+def _unused_cells(query: Query, view: View) -> Iterator[str]:
+    used = {word for constant in query.tree.find_all(exp.Literal) for word in words(constant.name)}
+    for match in view.matches:
+        if match.is_whole and used.isdisjoint(words(" ".join(match.values))):
+            yield f'The query leaves out "{match.text}".'
+
+
+def _unused_figures(query: Query, view: View) -> Iterator[str]:
+    names = " ".join(name for source in query.sources for name in (source.name, *source.fields))
+    used = written_figures(f"{query.text.replace(',', ' ')} {names}")
+    for found in find_numbers(view.asked):
+        text, value = view.asked[found.start : found.end], abs(found.value)
+        in_other_units = {round(value * factor, 6) for factor in _UNIT_FACTORS}
+        # The second highest is OFFSET 1, and 6 pm is hour 18.
+        shifted = {value - 1, value + 1, value + _NOON}
+        if used.isdisjoint(written_figures(text) | in_other_units | shifted):
+            yield f"The query leaves out {text}."
+
+
+def _unasked_values(query: Query, view: View) -> Iterator[str]:
+    """A model is apt to filter by a value that it was only shown as a sample."""
+    conditions = list(query.tree.find_all(exp.Predicate))
+    for condition in query.tree.find_all(exp.EQ):
+        place, constant = query.place_of(condition.this), condition.expression
+        if not place or not constant.is_string or place[1].type != "text":
+            continue
+        values = place[1].sample
+        if len(values) <= FEW_VALUES:
+            # As the only condition, it is likely the question's own word, translated.
+            is_suspect = len(conditions) > 1 and not _is_named_flag(place[1], view)
+        else:
+            is_suspect = constant.name == values.most_common(1)[0][0]
+        if is_suspect and not view.question.shared(constant.name):
+            yield f'The question does not name "{constant.name}".'
+
+
+def _is_named_flag(field: Field, view: View) -> bool:
+    """A question names a column of yes and no, and not its value."""
+    return len(field.sample) == 2 and bool(view.question.shared(field.name))
+
+
+def _unasked_variants(query: Query, view: View) -> Iterator[str]:
+    """Of `price` and `price_net`, the longer one needs a word of the question that speaks for it."""
+    for source, field in dict.fromkeys(query.places.values()):
+        for other in source.fields.values():
+            rest = field.name.removeprefix(f"{other.name}_")
+            if rest != field.name and field.type == other.type == "number" and not view.question.shared(rest):
+                yield f'The query uses "{field.header}", and the question may mean "{other.header}".'
+
+
+def _assumed_factors(query: Query, view: View) -> Iterator[str]:
+    given = {1, 100, *(found.value for found in find_numbers(view.question.text))}
+    for selected in query.tree.selects:
+        for product in selected.find_all(exp.Mul, exp.Div):
+            for factor in product.iter_expressions():
+                if isinstance(factor, exp.Literal) and factor.is_number and float(factor.name) not in given:
+                    yield f"The question does not give the factor {factor.name}."

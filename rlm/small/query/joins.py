@@ -1,0 +1,102 @@
+"""Mends how a query ties its tables together, where their keys show it to be a slip."""
+
+from sqlglot import exp
+
+from rlm.small.query.keys import Key
+from rlm.small.query.parsed import Query
+from rlm.small.query.sources import Field, quoted
+
+
+def mend_joins(query: Query, keys: list[Key]) -> None:
+    for select in query.tree.find_all(exp.Select):
+        _tie_loose_tables(select, query, keys)
+        _keep_rows_without_partner(select, query)
+    for comparison in query.tree.find_all(exp.EQ, exp.In):
+        _compare_keys(comparison, query, keys)
+    _count_rows_once(query, keys)
+
+
+def _column(field: Field, table: exp.Expr) -> exp.Column:
+    return exp.column(field.name, table.alias_or_name, quoted=quoted(field.name) != field.name or None)
+
+
+def _tie_loose_tables(select: exp.Select, query: Query, keys: list[Key]) -> None:
+    """A table that no condition ties to another is paired with every row of the others."""
+    joins = select.args.get("joins")
+    if not joins or not select.args.get("from_"):
+        return
+    if any(join.side or not join.args.get("on") for join in joins):
+        return
+    named = [select.args["from_"].this, *(join.this for join in joins)]
+    tables = {table.name: table for table in named}
+    if len(tables) < len(named):  # A table that is named twice may need a different key each time.
+        return
+    tied = set()
+    for comparison in select.find_all(exp.Predicate):
+        places = filter(None, map(query.place_of, comparison.find_all(exp.Column)))
+        if len(names := {source.name for source, _ in places}) > 1:
+            tied |= names
+    among = [key for key in keys if key.source.name in tables and key.target.name in tables]
+    for name in tables:
+        own = [key for key in among if name in (key.source.name, key.target.name)]
+        if len(own) == 1 and name not in tied:
+            [(source, field, target, target_field)] = own
+            tie = _column(field, tables[source.name]).eq(_column(target_field, tables[target.name]))
+            select.where(tie, copy=False)
+            tied |= {source.name, target.name}
+
+
+def _keep_rows_without_partner(select: exp.Select, query: Query) -> None:
+    """A joined table's column that has no gaps can only be NULL after an outer join."""
+    joins, where = select.args.get("joins", []), select.args.get("where")
+    for test in where.find_all(exp.Is) if where else ():
+        place = query.place_of(test.this)
+        is_test_for_null = isinstance(test.expression, exp.Null) and not test.find_ancestor(exp.Not)
+        if not place or not is_test_for_null or test.args.get("negate") or test.parent_select is not select:
+            continue
+        source, field = place
+        if source.name in (join.this.name for join in joins) and not field.has_gaps:
+            for join in (each for each in joins if each.args.get("on")):
+                join.set("side", "LEFT")
+                join.set("kind", None)
+
+
+def _compare_keys(comparison: exp.Expr, query: Query, keys: list[Key]) -> None:
+    """In `key IN (SELECT x FROM other)`, x has to be the other end of the key."""
+    inner = comparison.args.get("query") or comparison.args.get("expression")
+    select, place = inner and inner.unnest(), query.place_of(comparison.this)
+    if not place or not isinstance(select, exp.Select) or select.args.get("joins"):
+        return
+    selected, clause = query.place_of(select.selects[0]), select.args.get("from_")
+    if not selected or not clause or clause.this.name == place[0].name:
+        return
+    ends = [
+        (other, other_field)
+        for key in keys
+        for _, field, other, other_field in (key, key.turned())
+        if field is place[1] and other.name == clause.this.name
+    ]
+    if len(ends) != 1:
+        return
+    # A column of that table which shares values with the key may well be meant.
+    if selected[0].name != clause.this.name or selected[1].values.keys().isdisjoint(place[1].values):
+        select.selects[0].replace(_column(ends[0][1], clause.this))
+
+
+def _count_rows_once(query: Query, keys: list[Key]) -> None:
+    """A table that is joined to its many partners, and used for nothing else, is the one being counted."""
+    tree = query.tree
+    joins, count = tree.args.get("joins", []), tree.selects[0].unalias()
+    if len(joins) != 1 or len(tree.selects) != 1 or tree.args.get("group") or not tree.args.get("from_"):
+        return
+    if not isinstance(count, exp.Count) or isinstance(count.this, exp.Distinct):
+        return
+    first, counted = tree.args["from_"].this, query.place_of(count.this)
+    if joins[0].side or (counted and counted[0].name != first.name):
+        return
+    used = {field for source, field in query.places.values() if source.name == first.name}
+    for key in keys:
+        is_to_many = key.target.name == first.name and key.source.name == joins[0].this.name
+        if is_to_many and used == {key.target_field}:
+            column = exp.column(key.target_field.name, first.alias_or_name, quoted=True)
+            count.set("this", exp.Distinct(expressions=[column]))

@@ -1,0 +1,95 @@
+"""Which columns join tables: those that a database declares, or else those whose values and names fit."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from rlm.small.matching import stems
+from rlm.small.query.sources import Field, TableSource, quoted
+
+_CONTAINED_SHARE = 0.9
+# Small whole numbers are among any other column's by chance.
+_TELLING_NUMBERS_FROM = 100
+
+
+class Key(NamedTuple):
+    """`field` of `source` refers to `target_field`, which names one row of `target`."""
+
+    source: TableSource
+    field: Field
+    target: TableSource
+    target_field: Field
+
+    def turned(self) -> "Key":
+        """The same join, seen from the other table."""
+        return Key(self.target, self.target_field, self.source, self.field)
+
+    def __str__(self) -> str:
+        return (
+            f"{quoted(self.source.name)}.{quoted(self.field.name)} = "
+            f"{quoted(self.target.name)}.{quoted(self.target_field.name)}"
+        )
+
+
+def find_keys(sources: Sequence[TableSource]) -> list[Key]:
+    if declared := _declared(sources):
+        return declared
+    targets = [(source, field) for source in sources for field in source.fields.values() if _is_unique(field)]
+    keys: list[Key] = []
+    for source in sources:
+        for field in source.fields.values():
+            options = [Key(source, field, *target) for target in targets if target[0] is not source]
+            best = max(options, key=_strength, default=None)
+            if best and _strength(best) and best.turned() not in keys:
+                keys.append(best)
+    # A column that itself refers to another table only seems to be a target.
+    onward = {key.field: key for key in keys}
+    return [
+        Key(*key[:2], *onward[key.target_field][2:])
+        if key.target_field in onward and onward[key.target_field].target is not key.source
+        else key
+        for key in keys
+    ]
+
+
+def _declared(sources: Sequence[TableSource]) -> list[Key]:
+    fields = {
+        (name.lower(), field.header.lower()): (source, field)
+        for source in sources
+        for name in (source.name, source.store.info.title)
+        for field in source.fields.values()
+    }
+    return [
+        Key(*fields[source.name, column.lower()], *fields[table.lower(), other.lower()])
+        for source in sources
+        for column, table, other in source.store.info.keys
+        if {(source.name, column.lower()), (table.lower(), other.lower())} <= fields.keys()
+    ]
+
+
+def _is_unique(field: Field) -> bool:
+    return field.type != "date" and len(field.sample) > 1 and max(field.sample.values()) == 1
+
+
+def _strength(key: Key) -> float:
+    """0 for no key."""
+    source, field, target, target_field = key
+    if field.type != target_field.type or not field.sample:
+        return 0
+    own, theirs = set(stems(field.name)), set(stems(target_field.name))
+    is_first = target_field is next(iter(target.fields.values()))
+    names_table = is_first and bool(own & set(stems(target.name)))
+    # Each table's own first column may be called "id" or "code", and count from 1.
+    is_own_first = field is next(iter(source.fields.values())) and _is_unique(field)
+    same_name = own == theirs and (is_first or field.type == "text") and not (is_own_first and len(own) == 1)
+    by_name = 2 * names_table + same_name
+    if not by_name and not is_first and field.type == "number":
+        return 0
+    contained = sum(value in target_field.values for value in field.sample) / len(field.sample)
+    if contained < (0.5 if by_name else _CONTAINED_SHARE):
+        return 0
+    is_telling = len(field.sample) > 1 and (
+        field.type == "text"
+        or min(field.sample) >= _TELLING_NUMBERS_FROM
+        or len(field.sample) == len(target_field.sample) > _TELLING_NUMBERS_FROM
+    )
+    return by_name + is_telling + contained / 10 if by_name or is_telling else 0

@@ -1,0 +1,119 @@
+"""Checks a model's query against the tables, and mends what they show to be a slip."""
+
+import logging
+from dataclasses import replace
+
+import sqlglot
+from sqlglot import exp
+
+from rlm.small.query.dialect import as_sqlite_functions, mend_aggregates, with_comparison_inside
+from rlm.small.query.joins import mend_joins
+from rlm.small.query.log_columns import mend_log_columns
+from rlm.small.query.names import Names
+from rlm.small.query.operands import mend_arithmetic, mend_comparison, mend_null_tests, mend_order
+from rlm.small.query.parsed import Query
+from rlm.small.query.view import View
+
+
+def mended(text: str, view: View, with_checks: bool = True) -> Query:
+    """Raises ValueError, with the reason, if `text` is no query."""
+    # The parser would print what it cannot translate.
+    logging.getLogger("sqlglot").setLevel(logging.ERROR)
+    try:
+        tree = sqlglot.parse_one(text, read="sqlite")
+        if not isinstance(tree, exp.Query) or not all(each.selects for each in tree.find_all(exp.Select)):
+            raise ValueError("only a SELECT can be run")
+        tree = with_comparison_inside(tree)
+        query = Query(tree)
+        as_sqlite_functions(tree)
+        names = Names(query, view)
+        if with_checks:
+            names.mend()
+        query.sources = names.sources()
+        _take_phrases(query)
+        _take_labels(query)
+        if with_checks:
+            _mend_operands(query)
+            _leave_out_itself(query)
+            mend_joins(query, view.keys)
+    except (sqlglot.errors.SqlglotError, RecursionError) as error:
+        raise ValueError(f"this is not valid SQL: {str(error).partition('. Line')[0][:100]}") from None
+    return query
+
+
+def _take_phrases(query: Query) -> None:
+    """The table of a phrase's uses is made for the phrases that the query names."""
+    for at, source in enumerate(query.sources):
+        if source.is_example:
+            conditions = [
+                each
+                for each in query.tree.find_all(exp.EQ, exp.In, exp.Like)
+                if any(column.name == "phrase" for column in each.this.find_all(exp.Column))
+            ]
+            phrases = [
+                each.name.strip("%") for condition in conditions for each in condition.find_all(exp.Literal)
+            ]
+            if not phrases:
+                raise ValueError(f"a query of {source.name} has to name its phrase")
+            query.sources[at] = replace(source, code=f"occurrences({list(dict.fromkeys(phrases))!r})")
+
+
+def _take_labels(query: Query) -> None:
+    """LABEL(column, 'a', 'b') becomes a column that is filled before the query runs."""
+    for call in [each for each in query.tree.find_all(exp.Anonymous) if each.name.upper() == "LABEL"]:
+        place = query.place_of(next(iter(call.expressions), None))
+        labels = list(dict.fromkeys(each.name for each in call.expressions[1:] if each.is_string))
+        if len(labels) == 1:
+            labels.append(f"not {labels[0]}")
+        elif isinstance(call.parent, exp.In) and {each.name for each in call.parent.expressions} >= {*labels}:
+            # With only the wanted labels to choose from, every item would get one of them.
+            labels.append("something else")
+        if (
+            not place
+            or place[1].type != "text"
+            or len(labels) < 2
+            or query.labelling not in (None, (*place, labels))
+        ):
+            raise ValueError("LABEL takes one column of text and one set of labels")
+        query.labelling = *place, labels
+        query.label_column = "model_label" if "label" in place[0].fields else "label"
+        call.replace(exp.column(query.label_column))
+
+
+def _mend_operands(query: Query) -> None:
+    tree = query.tree
+    for comparison in list(tree.find_all(exp.Predicate)):
+        if unmatched := mend_comparison(comparison, query.place_of):
+            query.unmatched.append(unmatched.text)
+            if unmatched.is_ruled_out:
+                query.ruled_out.append(unmatched.text)
+    mend_null_tests(tree, query.place_of)
+    mend_log_columns(query)
+    # A join repeats a row for each of its partners, and nobody asks for a name once a partner.
+    places = [query.place_of(each.unalias()) for each in tree.selects]
+    is_listing = all(place and place[1].type == "text" for place in places) and not tree.args.get("group")
+    if isinstance(tree, exp.Select) and tree.args.get("joins") and is_listing and not tree.args.get("limit"):
+        tree.distinct(copy=False)
+    selected = tree.selects[0].unalias()
+    place = query.place_of(selected.this if isinstance(selected, exp.Min | exp.Max) else selected)
+    if place and place[1].type == "date" and len(tree.selects) == 1 and not place[0].templates:
+        query.dates = place
+    mend_order(tree, query.place_of)
+    mend_arithmetic(tree, query.place_of)
+    mend_aggregates(tree)
+
+
+def _leave_out_itself(query: Query) -> None:
+    """`SELECT name ... WHERE x = (SELECT x ... WHERE name = 'Ada')` asks for those like Ada, not for her."""
+    tree, where = query.tree, query.tree.args.get("where")
+    if not isinstance(tree, exp.Select) or not where or not isinstance(where.this, exp.EQ):
+        return
+    inner = where.this.expression.unnest()
+    if not isinstance(inner, exp.Select) or not inner.args.get("where") or tree.args.get("limit"):
+        return
+    naming = inner.args["where"].this
+    shared, named = query.place_of(where.this.this), query.place_of(naming.this)
+    if not shared or shared != query.place_of(inner.selects[0]) or not isinstance(naming, exp.EQ):
+        return
+    if named and named != shared and named == query.place_of(tree.selects[0]) and naming.expression.is_string:
+        tree.where(tree.selects[0].neq(naming.expression), copy=False)

@@ -1,0 +1,192 @@
+"""Finds the table or column that each name in a query means, and the joins that it needs."""
+
+from collections.abc import Iterable, Iterator
+
+from rapidfuzz import fuzz
+from sqlglot import exp
+
+from rlm.small.matching import stems
+from rlm.small.query.parsed import Query
+from rlm.small.query.sources import Field, TableSource, quoted
+from rlm.small.query.view import View
+from rlm_tools.tables.names import loose
+
+_ROW_NUMBERS = ("rowid", "_rowid_", "line_num")
+_NEAR_NAME = 90
+
+
+class Names:
+    def __init__(self, query: Query, view: View) -> None:
+        self._query, self._view = query, view
+        self._sources = {source.name.lower(): source for source in view.all_sources}
+        self._own_names = {
+            each.alias.lower() for each in query.tree.find_all(exp.Alias, exp.CTE, exp.Subquery)
+        }
+
+    def sources(self) -> list[TableSource]:
+        tables = self._query.tree.find_all(exp.Table)
+        return list(dict.fromkeys(filter(None, map(self._source, tables))))
+
+    def mend(self) -> None:
+        tree = self._query.tree
+        for select in tree.find_all(exp.Select):
+            columns = [each for each in select.find_all(exp.Column, exp.Star) if each.parent_select is select]
+            if (
+                columns
+                and not self._tables(select)
+                and not select.args.get("from_")
+                and not select.parent_select
+            ):
+                select.from_(quoted(self._view.shown[0].name), copy=False)
+        for table in tree.find_all(exp.Table):
+            self._mend_table(table)
+        for column in list(tree.find_all(exp.Column)):
+            if not column.is_star:
+                self._mend_column(column)
+        for join in tree.find_all(exp.Join):
+            self._mend_join(join)
+
+    def _source(self, table: exp.Table) -> TableSource | None:
+        return self._sources.get(table.name.lower())
+
+    def _tables(self, select: exp.Select) -> dict[str, TableSource | None]:
+        """By alias. A subquery's columns are not known."""
+        named = [clause.this for clause in select.find_all(exp.From, exp.Join) if clause.parent is select]
+        return {
+            each.alias_or_name.lower(): self._source(each) if isinstance(each, exp.Table) else None
+            for each in named
+        }
+
+    def _mend_table(self, table: exp.Table) -> None:
+        name = table.name.lower()
+        if not name or name in self._sources or name in self._own_names:
+            return
+        near = [each for each in self._sources if fuzz.ratio(name, each) >= _NEAR_NAME]
+        near = near or [each for each in self._sources if set(stems(name)) < set(stems(each))]
+        near = near or self._tables_to_label()
+        # With one table, there is no doubt which is meant, unless the query joins it to another.
+        written = {each.name for each in self._query.tree.find_all(exp.Table)}
+        is_alone = len(self._sources) == len(written) == 1
+        if len(near) != 1 and not is_alone:
+            self._query.missing.append(table.name)
+            return
+        for each in list(self._query.tree.find_all(exp.Table, exp.Column)):
+            part = "this" if isinstance(each, exp.Table) else "table"
+            if each.text(part).lower() == name:
+                each.set(part, exp.parse_identifier(quoted(near[0] if near else next(iter(self._sources)))))
+
+    def _tables_to_label(self) -> list[str]:
+        """A model that has items labelled names their table for what they are, as in FROM tickets."""
+        calls = [each for each in self._query.tree.find_all(exp.Anonymous) if each.name.upper() == "LABEL"]
+        columns = {column.name.lower() for call in calls for column in call.find_all(exp.Column)}
+        return [name for name, source in self._sources.items() if columns and columns <= source.fields.keys()]
+
+    def _mend_column(self, column: exp.Column) -> None:
+        name, qualifier = column.name.lower(), column.table.lower()
+        scopes = [self._tables(select) for select in _selects_around(column)]
+        if not scopes or (not qualifier and name in self._own_names and not column.find_ancestor(exp.Alias)):
+            return
+        places = [(alias, source) for scope in scopes for alias, source in scope.items()]
+        places.sort(key=lambda place: place[0] != qualifier)
+        for alias, source in places:
+            if source is None:
+                return
+            if found := _field_named(source, name):
+                is_shared = sum(bool(each and _field_named(each, name)) for each in scopes[0].values()) > 1
+                self._bind(column, alias if qualifier or is_shared else "", source, found)
+                return
+            if name in _ROW_NUMBERS or name in self._view.message_columns(source):
+                column.set("this", exp.to_identifier(name))
+                return
+        if self._joined_in(column, scopes[0]) or name in self._own_names:
+            return
+        if longer := _field_holding(scopes[0].values(), name):
+            column.set("this", exp.to_identifier(longer))
+            self._mend_column(column)
+        else:
+            self._missing(column)
+
+    def _missing(self, column: exp.Column) -> None:
+        if column.this.quoted and isinstance(column.parent, exp.Predicate) and column.arg_key != "this":
+            column.replace(exp.Literal.string(column.name))
+        else:
+            self._query.missing.append(column.name)
+
+    def _bind(self, column: exp.Column, alias: str, source: TableSource, found: Field) -> None:
+        column.set("this", exp.to_identifier(found.name, quoted=quoted(found.name) != found.name))
+        column.set("table", exp.parse_identifier(quoted(alias)) if alias else None)
+        column.meta["place"] = len(self._query.places) + 1
+        self._query.places[column.meta["place"]] = source, found
+
+    def _joined_in(self, column: exp.Column, scope: dict[str, TableSource | None]) -> bool:
+        """Join the one neighbouring table that has the column."""
+        options = [
+            (alias, own, other, other_field, found)
+            for alias, source in scope.items()
+            for key in self._view.keys
+            for start, own, other, other_field in (key, key.turned())
+            if start is source and other not in scope.values() and (found := _field_named(other, column.name))
+        ]
+        select = column.parent_select
+        if len(options) != 1 or select is None:
+            return False
+        [(alias, own, other, other_field, found)] = options
+        for each in select.find_all(exp.Column):
+            place = self._query.place_of(each)
+            if (
+                place
+                and not each.table
+                and each.parent_select is select
+                and each.name.lower() in other.fields
+            ):
+                self._bind(each, next(name for name, source in scope.items() if source is place[0]), *place)
+        name = quoted(other.name)
+        on = f"{quoted(alias)}.{quoted(own.name)} = {name}.{quoted(other_field.name)}"
+        select.join(name, on=on, dialect="sqlite", copy=False)
+        self._bind(column, other.name, other, found)
+        return True
+
+    def _mend_join(self, join: exp.Join) -> None:
+        """Two tables that one key joins are joined by it, if the columns written have nothing in common."""
+        on = join.args.get("on")
+        if (
+            not isinstance(on, exp.EQ)
+            or not (left := self._query.place_of(on.this))
+            or not (right := self._query.place_of(on.expression))
+        ):
+            return
+        keys = [key for key in self._view.keys if {key.source, key.target} == {left[0], right[0]}]
+        if len(keys) != 1 or left[1].name == right[1].name != "id":
+            return
+        for column, (source, _) in ((on.this, left), (on.expression, right)):
+            found = keys[0].field if keys[0].source is source else keys[0].target_field
+            self._bind(column, column.table or source.name, source, found)
+
+
+def _selects_around(node: exp.Expr) -> Iterator[exp.Select]:
+    while select := node.parent_select:
+        yield select
+        node = select
+
+
+def _field_named(source: TableSource, name: str) -> Field | None:
+    if found := source.fields.get(name.lower()):
+        return found
+    alike = [each for each in source.fields.values() if loose(name) in (loose(each.name), loose(each.header))]
+    alike = alike or [
+        each for each in source.fields.values() if loose(each.name).rstrip("s") == loose(name).rstrip("s")
+    ]
+    return alike[0] if len(alike) == 1 else None
+
+
+def _field_holding(sources: Iterable[TableSource | None], name: str) -> str | None:
+    """The only column whose name has all the words of `name`, as "total_score" has those of "score"."""
+    wanted = set(stems(name))
+    names = {
+        each.name
+        for source in sources
+        if source
+        for each in source.fields.values()
+        if wanted < set(stems(each.name))
+    }
+    return names.pop() if wanted and len(names) == 1 else None

@@ -1,0 +1,220 @@
+"""Mends a query where SQLite would silently compare, order or calculate otherwise than was meant."""
+
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+from rapidfuzz import fuzz, process
+from sqlglot import exp
+
+from rlm.small.matching import stems
+from rlm.small.query.sources import Field, TableSource, quoted
+from rlm.small.query.view import FEW_VALUES
+from rlm_tools.tables.columns import is_missing
+from rlm_tools.values.cell_dates import read_dates
+
+Resolver = Callable[[exp.Expr | None], tuple[TableSource, Field] | None]
+
+_NEAR_VALUE = 90
+_LEADING_FIGURE = re.compile(r"\d[\d,]*+(?:\.\d+)?+(?![:/.\-–]\d)")
+# How to cut a time down to the part that a constant of this form gives.
+_TIME_PARTS = {
+    r"\d{4}": "%Y",
+    r"\d{4}-\d\d": "%Y-%m",
+    r"\d{4}-\d\d-\d\d": "%Y-%m-%d",
+    r"\d{4}-\d\d-\d\d \d\d:\d\d": "%Y-%m-%d %H:%M",
+    r"\d\d:\d\d": "%H:%M",
+    r"\d\d:\d\d:\d\d": "%H:%M:%S",
+}
+
+
+class Unmatched(NamedTuple):
+    text: str
+    is_ruled_out: bool
+
+
+def mend_comparison(comparison: exp.Expr, resolve: Resolver) -> Unmatched | None:
+    """Make a column's constants fit its cells. Returns the condition, if none of its texts is in any."""
+    column, place = comparison.this, resolve(comparison.args.get("this"))
+    constants = [each for each in comparison.iter_expressions() if isinstance(each, exp.Literal)]
+    if not place or not constants:
+        return None
+    source, field = place
+    if source.is_example or field.is_partial:
+        return None
+    if field.type == "date" and not isinstance(comparison, exp.Like):
+        _mend_dates(column, constants, field)
+    elif field.type == "text" and constants[0].is_number:
+        _as_figure(column, field)
+    elif field.type == "text" and isinstance(comparison, exp.LT | exp.GT):
+        _as_row_order(comparison, field)
+    elif field.type == "text" and isinstance(comparison, exp.EQ | exp.NEQ | exp.In | exp.Like):
+        written = comparison.sql("sqlite")
+        found = [_mend_text(comparison, constant, source, field) for constant in constants]
+        if not any(found):
+            # A text that names another column is a mix-up, and does not show that there is no such row.
+            is_mixed_up = any(constant.name.lower() in source.fields for constant in constants)
+            return Unmatched(written, len(field.values) <= FEW_VALUES and not is_mixed_up)
+    return None
+
+
+def _mend_dates(column: exp.Expr, constants: list[exp.Literal], field: Field) -> None:
+    for constant in constants:
+        if not re.match(r"\d+(?:[-:]|$)", constant.name) and (read := read_dates([constant.name])[0]):
+            constant.set("this", str(read[constant.name]))
+    form = next(
+        (form for pattern, form in _TIME_PARTS.items() if re.fullmatch(pattern, constants[0].name)), None
+    )
+    if form and (field.has_times or len(form) < len("%Y-%m-%d")):
+        column.replace(exp.Anonymous(this="strftime", expressions=[exp.Literal.string(form), column.copy()]))
+        for constant in constants:
+            constant.set("is_string", True)
+
+
+def _mend_text(comparison: exp.Expr, constant: exp.Literal, source: TableSource, field: Field) -> bool:
+    """Whether the constant, as it was or as mended, selects any cell."""
+    wanted = constant.name.lower()
+    cells = [cell for cell in field.values if isinstance(cell, str)]
+    is_like = isinstance(comparison, exp.Like)
+    if not wanted or any(
+        fits_like(cell.lower(), wanted) if is_like else cell.lower() == wanted for cell in cells
+    ):
+        return True
+    # A long value was shown with its end cut off.
+    bare = wanted.strip("%").removesuffix("...")
+    holding = [cell for cell in cells if bare in cell.lower()]
+    if not is_like and not wanted.endswith("..."):
+        holding = [cell for cell in holding if re.search(rf"(?<!\w){re.escape(bare)}(?!\w)", cell.lower())]
+    if holding and (is_like or len(holding) == 1):
+        constant.set("this", f"%{bare}%" if is_like else holding[0])
+        return True
+    if holding and isinstance(comparison, exp.EQ):
+        _as_like(comparison, bare)
+        return True
+    if holding and isinstance(comparison, exp.In) and len(holding) <= FEW_VALUES:
+        constant.set("this", holding[0])
+        for cell in holding[1:]:
+            comparison.append("expressions", exp.Literal.string(cell))
+        return True
+    # Words of a message's template, with its variable parts left out or named.
+    loose = f"%{'%'.join(re.sub(r'[{][a-z_0-9]+[}]|%', ' ', bare).split())}%"
+    if is_like and loose != "%%" and any(fits_like(cell.lower(), loose) for cell in cells):
+        constant.set("this", loose)
+        return True
+    if near := _nearest(bare, cells):
+        constant.set("this", near)
+        return True
+    others = [each for each in source.fields.values() if each.type == "text" and each is not field]
+    texts = {each.name: [str(cell).lower() for cell in each.values] for each in others}
+    homes = [name for name, own in texts.items() if bare in own]
+    # One word stands in some other column's texts by chance.
+    holders = [name for name, own in texts.items() if " " in bare and any(bare in cell for cell in own)]
+    if len(homes or holders) != 1 or not isinstance(comparison, exp.EQ | exp.Like):
+        return False
+    comparison.this.set("this", exp.parse_identifier(quoted((homes or holders)[0])))
+    if not homes:
+        _as_like(comparison, bare)
+    return True
+
+
+def _as_like(comparison: exp.Expr, part: str) -> None:
+    comparison.replace(exp.Like(this=comparison.this, expression=exp.Literal.string(f"%{part}%")))
+
+
+def _as_row_order(comparison: exp.Expr, field: Field) -> None:
+    """`name < 'Oslo'`, where Oslo is a cell, means the rows above it: names are not compared by spelling."""
+    select, column, cell = comparison.parent_select, comparison.this, comparison.expression
+    is_name = cell.name in field.values and not any(map(str.isdigit, cell.name))
+    if not select or not select.args.get("from_") or select.args.get("joins") or not is_name:
+        return
+    for ordered in select.find_all(exp.Ordered):
+        if ordered.this == column:
+            ordered.set("this", exp.column("rowid"))
+    edge = "MIN(rowid)" if isinstance(comparison, exp.LT) else "MAX(rowid)"
+    place = exp.select(edge).from_(select.args["from_"].this.copy()).where(column.eq(cell))
+    comparison.replace(type(comparison)(this=exp.column("rowid"), expression=place.subquery()))
+
+
+def fits_like(cell: str, pattern: str) -> bool:
+    """SQL's LIKE, in a time that no pattern can blow up."""
+    pieces = [re.escape(piece).replace("_", ".") for piece in pattern.split("%")]
+    if len(pieces) == 1:
+        return bool(re.fullmatch(pieces[0], cell, re.DOTALL))
+    middle = "".join(f"(?>.*?{piece})" for piece in pieces[1:-1])
+    return bool(re.match(f"{pieces[0]}{middle}{f'.*{pieces[-1]}$' if pieces[-1] else ''}", cell, re.DOTALL))
+
+
+def _nearest(wanted: str, cells: list[str]) -> str | None:
+    """Another form or spelling. A figure is never a misspelt other figure."""
+    digits = re.findall(r"\d+", wanted)
+    near = process.extract(wanted, cells, scorer=fuzz.ratio, processor=str.lower, score_cutoff=60)
+    for cell, score, _ in near:
+        if re.findall(r"\d+", cell) == digits and (score >= _NEAR_VALUE or stems(cell) == stems(wanted)):
+            return cell
+    return None
+
+
+def _as_figure(column: exp.Expr, field: Field) -> None:
+    """Read cells such as "3rd" or "12 (est.)" as their numbers, and the others as missing."""
+    figures = sum(count for cell, count in field.sample.items() if _LEADING_FIGURE.match(str(cell)))
+    if 2 * figures > field.sample.total():
+        name = column.sql("sqlite")
+        figure = f"CASE WHEN {name} GLOB '[0-9]*' THEN CAST(REPLACE({name}, ',', '') AS REAL) END"
+        column.replace(exp.maybe_parse(figure, dialect="sqlite"))
+
+
+def mend_null_tests(tree: exp.Query, resolve: Resolver) -> None:
+    """A text column keeps "NA", which may be a country. If it has no empty cells, IS NULL means those."""
+    for test in list(tree.find_all(exp.Is)):
+        place = resolve(test.this)
+        if not place or place[1].type != "text" or not isinstance(test.expression, exp.Null):
+            continue
+        source, field = place
+        marks = [cell for cell in field.values if isinstance(cell, str) and is_missing(cell)]
+        if marks and field.values.total() == len(source.store.lines()):
+            test.replace(test.this.isin(*marks))
+
+
+def mend_order(tree: exp.Query, resolve: Resolver) -> None:
+    for node in list(tree.find_all(exp.Ordered, exp.Min, exp.Max, exp.Sum, exp.Avg)):
+        place = resolve(node.this)
+        if not place:
+            continue
+        field = place[1]
+        if isinstance(node, exp.Ordered) and (field.has_gaps or field.type == "text"):
+            # SQLite takes a missing value for the least.
+            node.set("nulls_first", False)
+        if field.type == "text":
+            _as_figure(node.this, field)
+
+
+def mend_arithmetic(tree: exp.Query, resolve: Resolver) -> None:
+    for node in reversed(list(tree.find_all(exp.Div, exp.Sub))):
+        if isinstance(node, exp.Sub):
+            times = [_time_field(side, resolve) for side in (node.left, node.right)]
+            if times[0] and times[1]:
+                name = "seconds_between" if times[0].has_times else "days_between"
+                node.replace(exp.Anonymous(this=name, expressions=[node.right, node.left]))
+        elif isinstance(node, exp.Div) and not _keeps_fractions(node) and not _rounds_down(node):
+            node.set("this", exp.cast(node.left, "REAL"))
+
+
+def _time_field(node: exp.Expr, resolve: Resolver) -> Field | None:
+    node = node.unnest()
+    if isinstance(node, exp.Select) and len(node.selects) == 1:
+        node = node.selects[0]
+    place = resolve(node.this if isinstance(node, exp.Min | exp.Max) else node)
+    return place[1] if place and place[1].type == "date" else None
+
+
+def _keeps_fractions(division: exp.Div) -> bool:
+    factors = division.walk(prune=lambda node: isinstance(node, exp.Func | exp.Subquery))
+    return any(
+        isinstance(each, exp.Cast | exp.Avg) or (each.is_number and not each.is_int) for each in factors
+    )
+
+
+def _rounds_down(division: exp.Div) -> bool:
+    """As in year / 10 * 10."""
+    parent = division.parent.parent if isinstance(division.parent, exp.Paren) else division.parent
+    return isinstance(parent, exp.Mul) and parent.right == division.right

@@ -1,0 +1,66 @@
+"""A model's query, and what checking it against the tables has found."""
+
+from dataclasses import dataclass, field
+
+from sqlglot import exp
+
+from rlm.small.query.sources import Field, TableSource
+
+_TRUTHS = (exp.Predicate, exp.Connector, exp.Not, exp.LogicalAnd, exp.LogicalOr)
+
+
+@dataclass
+class Query:
+    tree: exp.Query
+    sources: list[TableSource] = field(default_factory=list)
+    # Tables and columns that the files lack.
+    missing: list[str] = field(default_factory=list)
+    # Conditions, such as "city = 'Atlantis'", whose text stands in no cell of their column.
+    unmatched: list[str] = field(default_factory=list)
+    # Those of them whose column has so few values that the model saw them all.
+    ruled_out: list[str] = field(default_factory=list)
+
+    # The column that a model has to label first, and the labels.
+    labelling: tuple[TableSource, Field, list[str]] | None = None
+    label_column: str = "label"
+    # The column of dates that the result is taken from, if it is no more than that.
+    dates: tuple[TableSource, Field] | None = None
+    # The columns that the query's names were found to mean. A name's node holds its key here.
+    places: dict[int, tuple[TableSource, Field]] = field(default_factory=dict)
+
+    def place_of(self, node: exp.Expr | None) -> tuple[TableSource, Field] | None:
+        return None if node is None else self.places.get(node.meta.get("place", 0))
+
+    @property
+    def method(self) -> str:
+        if not self.labelling:
+            return self.text
+        _, column, labels = self.labelling
+        return f"the model labelled each {column.header} as {' or '.join(labels)}; {self.text}"
+
+    def rename(self, alias: str, name: str) -> None:
+        """Follow a result column's new name in ORDER BY and the like."""
+        for column in self.tree.find_all(exp.Column):
+            if column.name == alias and not column.table and not column.find_ancestor(exp.Alias):
+                column.set("this", exp.to_identifier(name))
+
+    @property
+    def text(self) -> str:
+        return self.tree.sql("sqlite")
+
+    @property
+    def is_yes_or_no(self) -> bool:
+        selected = [each.unalias().unnest() for each in self.tree.selects]
+        return len(selected) == 1 and isinstance(selected[0], _TRUTHS)
+
+    @property
+    def rows_sought(self) -> str | None:
+        """Its FROM and WHERE, if it only picks rows by a condition."""
+        clauses = {name for name, clause in self.tree.args.items() if clause} - {"expressions", "limit"}
+        if clauses != {"from_", "where"}:
+            return None
+        return " ".join(self.tree.args[name].sql("sqlite") for name in ("from_", "where"))
+
+    @property
+    def asks_for_any_row(self) -> bool:
+        return [each.unalias().sql("sqlite") for each in self.tree.selects] == ["COUNT(*) > 0"]

@@ -1,0 +1,143 @@
+"""The tables that a query may name, under names that need no quotes."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cached_property
+from typing import Any
+
+from rlm_tools.sql.database import DEFAULT_TABLE
+from rlm_tools.tables.catalog import Catalog
+from rlm_tools.tables.messages import LEARNED_MESSAGES, Template, Templates
+from rlm_tools.tables.names import sql_name
+from rlm_tools.tables.store import Held, Joined, Store, Widened
+
+# A log's `line` and `template` repeat its message.
+_UNLISTED_IN_LOGS = ("line", "template")
+_TEMPLATES_WITH_COLUMNS = 40
+_KEYWORDS = frozenset(
+    """add all alter and as between by case check collate commit constraint create default delete
+    distinct drop else escape except exists foreign from group having in index insert intersect into is
+    join limit not null on or order primary references returning select set table then to transaction
+    union unique update using values when where""".split()  # noqa: SIM905
+)
+
+
+def has_words(template: Template) -> bool:
+    """One that is all variables, as in a web server's log, only repeats the log's own fields."""
+    return any(map(str.isalpha, re.sub(r"\{\w+\}", "", template.text)))
+
+
+def quoted(name: str) -> str:
+    """The name as a query has to write it."""
+    if name.isidentifier() and name.lower() not in _KEYWORDS:
+        return name
+    return '"' + name.replace('"', '""') + '"'
+
+
+@dataclass(eq=False)
+class Field:
+    """A column: `name` in a query, `header` in its file."""
+
+    name: str
+    header: str
+    store: Store = field(repr=False)
+    # Whether `store` has only some of the rows, so that a value may exist which it lacks.
+    is_partial: bool = False
+
+    @cached_property
+    def type(self) -> str:
+        return self.store.sample(self.header).type
+
+    @cached_property
+    def sample(self) -> Counter[Any]:
+        """How often each value occurs, in a sample if the table is large."""
+        return Counter(value for value in self.store.sample(self.header).values if value is not None)
+
+    @property
+    def has_gaps(self) -> bool:
+        """A large table may have some that its sample lacks."""
+        return self.store.is_sampled or self.sample.total() < len(self.store.lines())
+
+    @property
+    def has_times(self) -> bool:
+        return any(isinstance(value, datetime) for value in self.sample)
+
+    @cached_property
+    def values(self) -> Counter[Any]:
+        """How often each value occurs in the whole column."""
+        if not self.store.is_sampled:
+            return self.sample
+        different, codes = self.store.column(self.header).distinct()
+        counts: Counter[Any] = Counter()
+        for code, count in Counter(codes).items():
+            counts[different.values[code]] += count
+        del counts[None]
+        return counts
+
+
+@dataclass(eq=False)
+class TableSource:
+    """A table. One that the files do not have by themselves is made by the expression `code`."""
+
+    name: str
+    store: Store = field(repr=False)
+    code: str | None = None
+    # Its rows only show what the columns hold: the real ones depend on the query.
+    is_example: bool = False
+    hidden: tuple[str, ...] = ()
+    # Says which figures it holds, if they were gathered from a text. Its columns are then name and figure.
+    gathered: str = ""
+
+    @cached_property
+    def fields(self) -> dict[str, Field]:
+        """By their names in lower case."""
+        headers = [header for header in self.store.names() if header not in self.hidden]
+        if self.store.info.is_log:
+            headers = [header for header in headers if header not in _UNLISTED_IN_LOGS]
+        uses = Counter(map(sql_name, headers))
+        fields = {}
+        for header in headers:
+            plain = sql_name(header)
+            # "Sales" and "Sales %" would both be sales, and "2019" reads better than t_2019.
+            is_prefixed = plain.startswith("t_") and header[0] not in "tT"
+            # SQLite knows upper and lower case only among the letters of ASCII.
+            has_other_capitals = any(letter.isupper() and not letter.isascii() for letter in header)
+            # Without its sign, "# of rooms" would be of_rooms.
+            starts_with_sign = header.startswith(("#", "%"))
+            is_kept = uses[plain] > 1 or is_prefixed or has_other_capitals or starts_with_sign
+            name = header if is_kept else plain
+            fields[name.lower()] = Field(name, header, self.store)
+        if self.store.info.is_log and "message" in fields:
+            return self._message_parts() | fields
+        return fields
+
+    def _message_parts(self) -> dict[str, Field]:
+        """The variable parts of a log's messages, from an even sample if there are many."""
+        assert self.templates
+        messages = self.store.column("message").cells
+        sample = list(messages[:: len(messages) // (2 * LEARNED_MESSAGES) + 1])
+        names = [
+            name
+            for each in self.templates.of(sample)[:_TEMPLATES_WITH_COLUMNS]
+            if has_words(each)
+            for name in each.columns
+        ]
+        rows = list(map(self.templates.parts, sample))
+        cells = {name: [row.get(name, "") for row in rows] for name in names}
+        parts = Widened(Held(self.store.info, {}, range(len(sample))), cells)
+        return {name: Field(name, name, parts, len(sample) < len(messages)) for name in cells}
+
+    @cached_property
+    def templates(self) -> Templates | None:
+        return Templates(self.store) if self.store.info.is_log and "message" in self.store.names() else None
+
+
+def file_sources(catalog: Catalog) -> list[TableSource]:
+    """Where files were joined into one table, that table stands for them."""
+    parts = {id(part) for joined in catalog.joined if isinstance(joined, Joined) for part in joined.parts}
+    stores = [store for store in catalog.all if store.names() and id(store) not in parts]
+    if len(catalog.all) == 1 and stores and not any(map(str.isalpha, stores[0].info.name[1:])):
+        return [TableSource(DEFAULT_TABLE, stores[0])]
+    return [TableSource(store.info.name, store) for store in stores]

@@ -1,0 +1,388 @@
+"""What a small model is shown of the tables: those that bear on the question, in a text of bounded size."""
+
+import re
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import islice
+from typing import NamedTuple
+
+from rlm.small.matching import Question
+from rlm.small.query.keys import find_keys
+from rlm.small.query.sources import Field, TableSource, has_words, quoted
+from rlm_tools.tables.messages import GAP_COLUMN, LEARNED_MESSAGES, Template
+from rlm_tools.text.tokens import count_tokens
+
+# Tokens for tables and columns, and for a log's messages.
+TABLE_TOKENS = 280
+MESSAGE_TOKENS = 170
+SEARCHED_TABLES = 40
+SHOWN_TABLES = 4
+SHOWN_MATCHES = 6
+# A column with no more different values than this shows them all.
+FEW_VALUES = 6
+VALUE_CHARS = 32
+TEMPLATE_CHARS = 110
+_LEAST_GAIN = 0.55
+_SPARE_COLUMNS = 45
+_LONGEST_PATH = 3
+_DETAIL_FACTOR = 10
+_UNIT_CHARS = 6
+
+
+def literal(value: object, width: int | None = None) -> str:
+    if isinstance(value, int | float):
+        return f"{value:.10g}"
+    text = str(value)
+    if width:
+        text = " ".join(text.split())
+        text = text if len(text) <= width else text[: width - 3].rstrip() + "..."
+    return "'" + text.replace("'", "''") + "'"
+
+
+class _Column(NamedTuple):
+    declaration: str
+    values: str
+
+    @property
+    def tokens(self) -> int:
+        return count_tokens(f"{self.declaration} {self.values}") + 2 * bool(self.values)
+
+
+class View:
+    """`room` widens it. `is_whole` says that it names every table and column."""
+
+    def __init__(
+        self, sources: Sequence[TableSource], question: str, room: float = 1, earlier: Sequence[str] = ()
+    ) -> None:
+        self.question, self._room = Question(" ".join([*earlier, question])), room
+        self.asked, self.all_sources = question, sources
+        self._templates: dict[TableSource, list[Template]] = {}
+        by_name = sorted(sources, key=lambda source: (-self._name_fit(source), -source.store.info.size))
+        self.sources = by_name[:SEARCHED_TABLES]
+        self.keys = find_keys(self.sources) if len(sources) > 1 else []
+        searched = [source for source in self.sources if not source.is_example]
+        self._all_matches = self.question.matches(searched)
+        self.shown = self._relevant_tables()
+        self.shows_log = any(source.templates for source in self.shown)
+        # A follow-up may name other cells than the question before it.
+        matches = Question(question).matches(searched) if earlier else self._all_matches
+        self.matches = [match for match in matches if match.source in self.shown][:SHOWN_MATCHES]
+        self._shown_keys = [key for key in self.keys if key.source in self.shown and key.target in self.shown]
+        self._shown_templates = {source: self._fitted_templates(source) for source in self.shown}
+        self._columns = self._fitted_columns()
+        self.is_whole = all(map(self._shows_all_of, sources))
+
+    @cached_property
+    def tables(self) -> str:
+        """As CREATE TABLE statements, the form that models know best."""
+        lines = []
+        for source in self.shown:
+            shown = self._columns[source]
+            columns = [shown[each] for each in source.fields.values() if each in shown]
+            if source.templates and "time" in source.fields and source.fields["time"].has_times:
+                columns.append(_Column(f"{GAP_COLUMN} REAL", ""))
+            lines += [*self._about(source), _statement(source, columns)]
+            if templates := self._shown_templates[source]:
+                lines.append("-- Messages, with their counts and {columns}:")
+                lines += (f"-- {_message_line(template)}" for template in templates)
+        return "\n".join([*lines, *(f"-- {key}" for key in self._shown_keys)])
+
+    @cached_property
+    def found(self) -> str:
+        """Where the question's words stand in cells."""
+        places: dict[str, list[str]] = {}
+        for match in self.matches:
+            column = quoted(match.field.name)
+            if len(self.shown) > 1:
+                column = f"{quoted(match.source.name)}.{column}"
+            if len(match.values) <= 2 and all(
+                len(each) <= VALUE_CHARS and each.isprintable() for each in match.values
+            ):
+                places.setdefault(f"in {column}", []).extend(map(literal, match.values))
+            else:
+                places.setdefault(f"part of {column}", []).append(literal(match.text, 2 * VALUE_CHARS))
+        return "\n".join(
+            f"-- {' and '.join(texts)} {'is' if len(texts) == 1 else 'are'} {place}"
+            for place, texts in places.items()
+        )
+
+    def _shows_all_of(self, source: TableSource) -> bool:
+        return (
+            source in self.shown
+            and len(self._columns[source]) == len(self._telling_fields(source))
+            and len(self._shown_templates[source]) == sum(map(has_words, self.templates(source)))
+        )
+
+    def _about(self, source: TableSource) -> list[str]:
+        """A title, where it tells one table from another."""
+        title = " ".join(source.store.info.title.split())
+        if source.is_example:
+            return [f"-- {title}"]
+        return [f"-- {title[: 2 * VALUE_CHARS]}"] if len(self.all_sources) > 1 and " " in title else []
+
+    def _name_fit(self, source: TableSource) -> float:
+        title = len(self.question.shared(source.store.info.title))
+        columns = sorted(map(self.question.fit, source.fields), reverse=True)
+        return 2 * self.question.fit(source.name) + title / 2 + sum(columns[:3]) / 2
+
+    def _accounts_for(self, source: TableSource) -> dict[str, float]:
+        """How well the table accounts for each topic of the question: by its name, a column or a cell."""
+        question = self.question
+        names = [
+            (source.name, 2.0),
+            (source.store.info.title, 1.0),
+            *((name, 1.0) for name in source.fields),
+        ]
+        scores = [
+            (topic, weight * question.fit(name)) for name, weight in names for topic in question.shared(name)
+        ]
+        for match in self._all_matches:
+            if match.source is source:
+                scores.append((question.stems[match.span.start], 0.8 + 0.7 * match.is_whole))
+        return dict(sorted(scores, key=lambda entry: entry[1]))
+
+    def _relevant_tables(self) -> list[TableSource]:
+        """Tables that each account for more of the question, and those that join them."""
+        accounts = {source: self._accounts_for(source) for source in self.sources}
+        chosen: list[TableSource] = []
+        covered: dict[str, float] = {}
+
+        def gain(source: TableSource) -> float:
+            return sum(max(0, score - covered.get(topic, 0)) for topic, score in accounts[source].items())
+
+        while others := [source for source in self.sources if source not in chosen]:
+            best = max(others, key=gain)
+            if not gain(best) or (chosen and (gain(best) < _LEAST_GAIN or len(chosen) >= SHOWN_TABLES)):
+                break
+            chosen += self._path(best, chosen)
+            covered |= {topic: max(score, covered.get(topic, 0)) for topic, score in accounts[best].items()}
+        if chosen:
+            chosen += self._details(chosen, accounts)
+        # A table that the question does not name mostly distracts, unless its words tell nothing, as in
+        # another language, or the model found nothing in the others.
+        others = [source for source in self.sources if source not in chosen]
+        others.sort(key=lambda source: self._neighbours(source).isdisjoint(chosen))
+        columns = _SPARE_COLUMNS * self._room if not chosen or self._room > 1 else 0
+        for source in others:
+            is_text_table = source.code is not None or source.is_example
+            if not chosen or is_text_table or sum(len(each.fields) for each in (*chosen, source)) <= columns:
+                chosen.append(source)
+        return chosen
+
+    def _details(
+        self, chosen: Sequence[TableSource], accounts: dict[TableSource, dict[str, float]]
+    ) -> list[TableSource]:
+        """A summary shares words with the far longer table in its file that it sums up."""
+        best = chosen[0]
+        return [
+            source
+            for source in self.sources
+            if source not in chosen
+            and source.store.info.source == best.store.info.source != ""
+            and accounts[source].keys() & accounts[best].keys()
+            and len(source.store.lines()) >= _DETAIL_FACTOR * len(best.store.lines())
+        ][:1]
+
+    def _neighbours(self, source: TableSource) -> set[TableSource]:
+        return {key.target if key.source is source else key.source for key in self.keys if source in key}
+
+    def _path(self, source: TableSource, chosen: Sequence[TableSource]) -> list[TableSource]:
+        """The table, with the fewest others that join it to the chosen ones."""
+        paths = [[source]]
+        for path in paths:
+            neighbours = self._neighbours(path[-1])
+            if not neighbours.isdisjoint(chosen):
+                return path
+            if len(path) < _LONGEST_PATH:
+                paths += [[*path, each] for each in self.sources if each in neighbours and each not in path]
+        return [source]
+
+    def _fitted_columns(self) -> dict[TableSource, dict[Field, _Column]]:
+        """The columns that bear most on the question get their values; the others, what room is left."""
+        keyed = {field for key in self._shown_keys for field in (key.field, key.target_field)}
+        matched = {match.field for match in self.matches}
+
+        # The parts of the messages that share words with the question.
+        parts = {
+            name
+            for source in self.shown
+            for template in self.templates(source)
+            if self.question.shared(template.text)
+            for name in template.columns
+        }
+
+        def relevance(place: int, field: Field) -> float:
+            return (
+                self.question.fit(field.name)
+                + (field in matched)
+                + (field in keyed or field.name in parts) / 2
+                + 0.2 / (place + 1)
+            )
+
+        fields = [
+            (relevance(place, field) - at / 20, source, field)
+            for at, source in enumerate(self.shown)
+            for place, field in self._telling_fields(source)
+        ]
+        fields.sort(key=lambda entry: -entry[0])
+        shown: dict[TableSource, dict[Field, _Column]] = {source: {} for source in self.shown}
+        left = TABLE_TOKENS * self._room * (0.8 if self.shows_log else 1)
+        left -= count_tokens(" ".join(map(str, self._shown_keys)))
+
+        def show(source: TableSource, field: Field, with_values: bool) -> None:
+            nonlocal left
+            is_needed = _is_message(source, field) or not shown[source]
+            column = _Column(_declared(source, field), _values(source, field) if with_values else "")
+            cost = column.tokens - shown[source].get(field, _Column("", "")).tokens
+            if cost <= left or is_needed:
+                shown[source][field], left = column, left - cost
+
+        for score, source, field in fields[:8]:
+            if score > 0.45:
+                show(source, field, with_values=field not in keyed)
+        for _, source, field in fields:
+            if field not in shown[source]:
+                show(source, field, with_values=False)
+        for score, source, field in fields:
+            # Beside other tables, the values of columns that the question does not name only distract.
+            if (
+                field in shown[source]
+                and field not in keyed
+                and left > 0
+                and (len(self.shown) == 1 or score > 0.1)
+            ):
+                show(source, field, with_values=True)
+        return shown
+
+    def _telling_fields(self, source: TableSource) -> list[tuple[int, Field]]:
+        """Each with its place among all the table's."""
+        fields = list(enumerate(source.fields.values()))
+        if not source.templates:
+            return fields
+        # A message's part means nothing without its message, and would take the room of the log's own fields.
+        known = {
+            *source.store.names(),
+            *(name for each in self._shown_templates[source] for name in each.columns),
+        }
+        return [
+            (place, field)
+            for place, field in fields
+            if any(match.field is field for match in self.matches)
+            or (field.header in known and self._tells_entries_apart(source, field))
+        ]
+
+    def _tells_entries_apart(self, source: TableSource, field: Field) -> bool:
+        """A log's field with one value throughout, such as its host, only draws the model away."""
+        if _is_message(source, field):
+            return any(map(has_words, self.templates(source)))
+        is_constant = len(field.sample) < 2 and field.sample.total() == len(
+            field.store.sample(field.header).cells
+        )
+        return self.question.fit(field.name) == 1 or not is_constant or len(source.store.lines()) < 2
+
+    def _fitted_templates(self, source: TableSource) -> list[Template]:
+        """Those with the question's rarest words first, as many as there is room for."""
+        templates = list(filter(has_words, self.templates(source)))
+        if not templates:
+            return []
+        uses = {
+            topic: sum(topic in self.question.shared(each.text) for each in templates)
+            for topic in self.question.topics
+        }
+        ranked = sorted(
+            templates, key=lambda each: -sum(1 / uses[topic] for topic in self.question.shared(each.text))
+        )
+        left = MESSAGE_TOKENS * self._room / sum(bool(each.templates) for each in self.shown)
+        for at, template in enumerate(ranked):
+            left -= count_tokens(_message_line(template))
+            if left < 0:
+                return ranked[:at]
+        return ranked
+
+    def message_columns(self, source: TableSource) -> set[str]:
+        """The columns that a log has beyond its fields."""
+        if not source.templates:
+            return set()
+        return {
+            GAP_COLUMN,
+            *source.store.names(),
+            *(name for each in self.templates(source) for name in each.columns),
+        }
+
+    def templates(self, source: TableSource) -> list[Template]:
+        if source not in self._templates:
+            self._templates[source] = self._find_templates(source)
+        return self._templates[source]
+
+    def _find_templates(self, source: TableSource) -> list[Template]:
+        """From an even sample and, in a long log, from rare messages that share the question's words."""
+        if not source.templates:
+            return []
+        column = source.store.column(source.fields["message"].header)
+        messages = column.cells
+        step = len(messages) // (2 * LEARNED_MESSAGES) + 1
+        found = {
+            each.text: each._replace(entries=each.entries * step)
+            for each in source.templates.of(messages[::step])
+        }
+        if step > 1:
+            seen = self.question.shared(" ".join(found))
+            unseen = Question(" ".join(self.question.topics - seen)).pattern
+            rare = source.templates.of(
+                islice(filter(unseen.search, column.distinct()[0].cells), LEARNED_MESSAGES)
+            )
+            found = {each.text: each for each in rare} | found
+        return sorted(found.values(), key=lambda each: -each.entries)
+
+
+def _is_message(source: TableSource, field: Field) -> bool:
+    return bool(source.templates) and field.name == "message"
+
+
+def _message_line(template: Template) -> str:
+    return f"{template.entries} {template.text[:TEMPLATE_CHARS]}"
+
+
+def _statement(source: TableSource, columns: Sequence[_Column]) -> str:
+    text = f"CREATE TABLE {quoted(source.name)} ("
+    for column in columns:
+        text += column.declaration + (");" if column is columns[-1] else ",")
+        text += f" -- {column.values}\n" if column.values else " "
+    return text.rstrip()
+
+
+def _declared(source: TableSource, field: Field) -> str:
+    name = quoted(field.name)
+    if field.type == "number":
+        return f"{name} {'INT' if all(isinstance(value, int) for value in field.sample) else 'REAL'}"
+    if field.type == "date":
+        return f"{name} {'DATETIME' if field.has_times else 'DATE'}"
+    return f"{name} TEXT"
+
+
+def _values(source: TableSource, field: Field) -> str:
+    """What the name and the type do not tell. A model is apt to copy a sample value into its query."""
+    if _is_message(source, field) or not field.sample:
+        return ""
+    if field.type == "date":
+        first, last = str(min(field.values))[:19], str(max(field.values))[:19]
+        return f"'{first}' to '{last}'" if source.templates else f"e.g. '{first}'"
+    if field.type == "number":
+        is_code = source.templates and len(field.sample) <= FEW_VALUES
+        return ", ".join(map(literal, sorted(field.sample))) if is_code else _figures(field)
+    counts = field.values if len(field.sample) <= FEW_VALUES else field.sample
+    common = [literal(value, VALUE_CHARS) for value, _ in counts.most_common(FEW_VALUES)]
+    repeats = counts.total() >= 2 * len(counts)
+    if len(counts) <= FEW_VALUES and repeats and len("".join(common)) <= 3 * VALUE_CHARS:
+        return ", ".join(common)
+    return f"e.g. {common[0]}"
+
+
+def _figures(field: Field) -> str:
+    cell = next((cell for cell in field.store.sample(field.header).cells if any(map(str.isdigit, cell))), "")
+    unit = re.sub(r"[\d.,+−–()-]", "", cell).strip()
+    if unit and len(unit) <= _UNIT_CHARS:
+        return f"in {unit}"
+    if set(field.sample) == {0, 1}:
+        return "0 or 1"
+    return "0 to 1" if all(0 <= value <= 1 for value in field.sample) and len(field.sample) > 2 else ""

@@ -1,0 +1,66 @@
+"""Which passages a small model reads, and in what order."""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import Literal
+
+from rlm.run.job import Job
+from rlm.small.matching import Question
+from rlm.small.reading.excerpts import Excerpt, excerpts_of
+from rlm.subcalls.finding import LIKELY, finder_for
+
+# How much is read at once, and how often, before the model may say that the files hold no answer.
+READING_CHARS = 1300
+READINGS = 2
+_BESIDE_TABLE_CHARS = 300
+# How many of the best passages may be read, and in how many of them a table is sought.
+_PASSAGES = 8
+_TABLE_PASSAGES = 6
+# A passage rated this much below the best one only distracts.
+_RATING_SPREAD = 6
+# A follow-up with fewer topics than this is searched for together with the question before it.
+_OWN_TOPICS = 3
+
+# Whether excerpts hold the answer, by the reranker's rating.
+Relevance = Literal["likely", "unlikely", "unknown"]
+
+
+def excerpt_sets(job: Job) -> Iterator[tuple[list[Excerpt], Relevance]]:
+    """What to read in each call, best first."""
+    corpus, question, finder = job.corpus, Question(job.question), finder_for(job)
+    if corpus.size <= READING_CHARS:
+        yield list(excerpts_of(corpus, finder.passages(), question, READING_CHARS)), "unknown"
+        return
+    earlier = [asked for asked, _ in job.conversation.exchanges[-1:] if len(question.topics) < _OWN_TOPICS]
+    ranked = finder.best(" ".join([*earlier, job.question]))
+    near = passages = ranked.passages or list(islice(finder.passages(), 2))
+    relevance: Relevance = "unknown"
+    if ranked.is_rated:
+        relevance = "likely" if passages and passages[0].score >= LIKELY else "unlikely"
+        near = [each for each in passages if each.score >= passages[0].score - _RATING_SPREAD]
+    waiting = list(excerpts_of(corpus, near[:_PASSAGES], question))
+
+    # A table's few words earn it a low rating, though it holds the figures.
+    tables = [each for each in excerpts_of(corpus, passages[:_TABLE_PASSAGES], question) if each.is_table]
+    if table := max(tables, key=lambda each: each.has_named_row, default=None):
+        # Long prose draws the model away from the table. It is read whole if nothing is found here.
+        prose = [each.shortened(question, _BESIDE_TABLE_CHARS) for each in waiting if not each.is_table]
+        yield [*prose[:1], table], "unknown"
+        waiting = [each for each in waiting if each != table]
+
+    for batch in islice(_batches(waiting), READINGS - 1 if table else READINGS):
+        yield batch, relevance
+        if relevance == "likely":
+            relevance = "unknown"
+            # The passage is to the point and does not tell, so the text after it may.
+            if after := finder.following(passages[0]):
+                yield list(excerpts_of(corpus, [passages[0], after], question)), relevance
+
+
+def _batches(waiting: list[Excerpt]) -> Iterator[list[Excerpt]]:
+    """As many excerpts at a time as are read at once."""
+    while waiting:
+        batch = [waiting.pop(0)]
+        while waiting and sum(len(str(each)) for each in (*batch, waiting[0])) <= READING_CHARS:
+            batch.append(waiting.pop(0))
+        yield batch

@@ -1,0 +1,155 @@
+"""A small model reads excerpts, and copies an answer from them or points at figures to calculate with."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from rlm.small.candidates import Candidate
+from rlm.small.matching import Question
+from rlm.small.reading.calculation import NotRunnable, Reading, Unsupported, calculation
+from rlm.small.reading.excerpts import Excerpt
+from rlm.small.reading.plan import Relevance
+from rlm.small.trials import Trials
+from rlm_tools.text.sentences import split_sentences
+from rlm_tools.text.words import content_stems, words
+from rlm_tools.values.cell_numbers import read_number
+from rlm_tools.values.numbers import find_numbers
+
+WAY = "reading"
+# This share of a sentence's words has to stand in the lines that it is cited to.
+_SUPPORTED_SHARE = 0.8
+
+
+class Reader:
+    """`may_be_tally` says that the model took the question for one about more than these excerpts."""
+
+    def __init__(
+        self,
+        trials: Trials,
+        excerpts: Sequence[Excerpt],
+        relevance: Relevance = "unknown",
+        may_be_tally: bool = False,
+    ) -> None:
+        self._trials, self._excerpts, self._relevance = trials, excerpts, relevance
+        self._may_be_tally = may_be_tally
+        self._question = Question(trials.job.question)
+        self.request = trials.reading_request(WAY, excerpts)
+
+    def candidates(self) -> list[Candidate]:
+        first = self._trials.first(WAY, self.request, self._candidate)
+        if self._trials.is_sure(first) or (first.is_absent and self._relevance == "unlikely"):
+            return [first]
+        candidates = [first, *self._trials.samples(WAY, self.request, self._candidate)]
+        if self._relevance == "unlikely" and sum(each.is_absent for each in candidates) > 1:
+            # Given nothing to the point, a model answers from memory. That is no vote against "not stated".
+            return [each for each in candidates if not each.fault]
+        return candidates
+
+    def _candidate(self, reply: str) -> Candidate:
+        if re.fullmatch(r"\W*(?:not stated\b[^\d\n]*|none\W*)", reply, re.IGNORECASE):
+            doubts = ["A passage seems to be about this question."] if self._relevance == "likely" else []
+            method = "read the passages nearest to the question"
+            return Candidate(WAY, reply, is_absent=True, method=method, doubts=doubts)
+        try:
+            value, lines, method, steps, doubts_about_figures, is_calculation = self._reading(reply)
+        except Unsupported as error:
+            return Candidate(WAY, reply, fault=str(error), is_calculation=isinstance(error, NotRunnable))
+        cited = [each for each in self._excerpts if not set(lines).isdisjoint(dict(each.lines))]
+        scales = {each.scale for each in cited}
+        method += "".join(f', from a table whose figures are "{scale}"' for scale in sorted(scales) if scale)
+        candidate = Candidate(WAY, reply, method=method, doubts=list(doubts_about_figures))
+        candidate.is_calculation = is_calculation
+        if self._relevance == "unlikely":
+            candidate.doubts.append("No passage seems to be about this question.")
+        if self._may_be_tally or any(each.is_partial for each in cited):
+            candidate.doubts.append("Only a part was read, and the question may need the whole.")
+        value = _shaped(value, self._trials.job.schema or {})
+        return self._trials.run(candidate, f"{steps}FINAL({value}, cite={sorted(set(lines))})")
+
+    def _reading(self, reply: str) -> Reading:
+        if verdict := re.match(r"(?is)(yes|no)[:,.] (.+)", reply):
+            lines = self._reading(verdict[2]).lines
+            return Reading(str(verdict[1].lower() == "yes"), lines, "judged from the cited text")
+        if not words(reply):
+            raise Unsupported("The reply holds no answer.")
+        if places := list(self._places(reply)):
+            span, lines, excerpt = max(places, key=lambda place: self._nearness(place[2], place[1]))
+            head, _, cell = span.rpartition(": ")
+            if excerpt.is_table and self._question.fit(head) == 1:
+                # The cell was copied with its head, which only repeats the question.
+                span = cell
+            is_figure = re.fullmatch(r"[^\w]*\d[\d,.]*%?" if excerpt.is_table else r"[1-9]\d*", span)
+            number = read_number(span) if is_figure else None
+            return Reading(repr(number.value if number else span), lines, "copied from the cited text")
+        if heading := self._heading(reply):
+            return heading
+        if calculated := calculation(reply, self._excerpts, self._question):
+            return calculated
+        if "=" in reply:
+            raise NotRunnable("The reply is no calculation that can be run.")
+        sentences = [text for _, text in split_sentences(reply.split("\n"))]
+        lines = [n for sentence in sentences for n in self._backing(sentence)]
+        return Reading(repr(" ".join(sentences)), lines, "written from the cited text")
+
+    def _places(self, reply: str) -> Iterator[tuple[str, list[int], Excerpt]]:
+        """Each place where the reply stands: as the source spells it, and its lines."""
+        bare = reply.strip().removesuffix(".")
+        if bare.count('"') == 2 and bare[0] == bare[-1] == '"':
+            bare = bare[1:-1]
+        bare = bare.removeprefix("$")
+        pattern = _span(bare)
+        for excerpt in self._excerpts:
+            for found in pattern.finditer("\n".join(text for _, text in excerpt.lines)):
+                first, last = (found.string.count("\n", 0, at) for at in found.span())
+                is_dash = found[0][0] == "-" and not bare.startswith("-") and not excerpt.is_table
+                span = " ".join(found[0][is_dash:].split())
+                yield span, [n for n, _ in excerpt.lines[first : last + 1]], excerpt
+
+    def _heading(self, reply: str) -> Reading | None:
+        """The answer to "in which release?" or "in which chapter?" stands above the text that tells."""
+        wanted = reply.strip().removesuffix(".").strip("[]")
+        named = [each for each in self._excerpts if each.title_line and _span(wanted).search(each.title)]
+        if len({each.title_line for each in named}) != 1 or not (title_line := named[0].title_line):
+            return None
+        telling = max((n for n, _ in named[0].lines), key=lambda n: self._nearness(named[0], [n]))
+        return Reading(repr(wanted), [title_line, telling], "copied from the heading of the cited text")
+
+    def _nearness(self, excerpt: Excerpt, lines: Sequence[int]) -> int:
+        return len(self._question.shared(" ".join(text for n, text in excerpt.lines if n in lines)))
+
+    def _backing(self, sentence: str) -> list[int]:
+        """The fewest lines of one excerpt that hold what a sentence adds to the question."""
+        wanted = set(content_stems(sentence)) - self._question.topics or set(content_stems(sentence))
+        options = []
+        for excerpt in self._excerpts:
+            held = {n: wanted.intersection(content_stems(text)) for n, text in excerpt.lines}
+            left, lines = set(wanted), list[int]()
+            while (
+                len(lines) < 4
+                and left
+                & held[best := max(held, key=lambda n: (len(held[n] & left), self._nearness(excerpt, [n])))]
+            ):
+                lines.append(best)
+                left -= held[best]
+            if lines and len(left) <= (1 - _SUPPORTED_SHARE) * len(wanted) and all(map(str.isalpha, left)):
+                options.append((len(left), len(lines), lines))
+        if not options:
+            raise Unsupported(f'The text does not say "{sentence[:100]}".')
+        return min(options)[2]
+
+
+def _span(text: str) -> re.Pattern[str]:
+    """Finds these whole words, and a sign before them."""
+    body = r"\s+".join(map(re.escape, text.split()))
+    return re.compile(rf"(?<![\w.,])-?[$€£]?{body}(?![.,]?\d|\w)", re.IGNORECASE)
+
+
+def _shaped(value: str, schema: Mapping[str, Any]) -> str:
+    """The expression for a reading in the schema's form, where that holds one value."""
+    if len(properties := schema.get("properties", {})) == 1:
+        [(name, inner)] = properties.items()
+        return f"{{{name!r}: {_shaped(value, inner)}}}"
+    if schema.get("type") in ("number", "integer") and value.startswith(("'", '"')):
+        figures = find_numbers(value)
+        return repr(figures[0].value) if len(figures) == 1 else value
+    return value

@@ -1,0 +1,166 @@
+"""A table in a report, with each cell beside its column's head: a small model miscounts columns."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from rlm.small.matching import Question
+from rlm_tools.documents.corpus import Corpus
+from rlm_tools.text.sentences import split_sentences
+from rlm_tools.values.cell_numbers import read_number
+
+_CAPTION_CHARS = 160
+_HEADER_ROWS = 7
+_COMPARED_ROWS = 400
+# Rows that share few words with the question may take this share of the room.
+_SPARE_SHARE = 0.7
+_SCALE = re.compile(r"(?i)(?<!\d )\b(?:in ?)?(?:thousand|million|billion)s?\b|[$£€'’]000\b|[$£€] ?(?:m|bn)\b")
+
+
+class ReportCell(NamedTuple):
+    head: str
+    text: str
+
+
+class ReportRow(NamedTuple):
+    """`group` is the nearest row above that has only a label, such as "Deferred tax assets:"."""
+
+    line: int
+    label: str
+    cells: list[ReportCell]
+    group: "ReportRow | None" = None
+
+    @property
+    def text(self) -> str:
+        cells = "; ".join(f"{cell.head}: {cell.text}" if cell.head else cell.text for cell in self.cells)
+        return " | ".join(filter(None, [self.label, cells]))
+
+
+class ReportTable:
+    """The Markdown table that line `n` is part of."""
+
+    def __init__(self, corpus: Corpus, n: int) -> None:
+        self.span = _table_at(corpus, n)
+        lines = corpus.numbered(self.span.start, self.span.stop - 1)
+        rows = [(n, _cells(line)) for n, line in lines if re.search(r"[^-|: ]", line)]
+        body_at = _count_header_rows([cells for _, cells in rows[:_HEADER_ROWS]])
+        self._body = rows[body_at:]
+        self.header_lines = [n for n, _ in rows[:body_at]]
+        self._heads, remarks = _heads([cells for _, cells in rows[:body_at]])
+        caption = _caption(corpus, self.span.start)
+        self.title = " ".join(filter(None, [caption, *remarks]))
+        scale = _SCALE.search(" ".join([*remarks, *self._heads, caption]))
+        self.scale = scale[0] if scale else ""
+
+    def nearest_rows(self, question: Question, room: int) -> list[ReportRow]:
+        """Those that share most words with the question and fit the room, in their own order."""
+        rows = list(self._rows())
+        if len(rows) > _COMPARED_ROWS:
+            rows = [row for row in rows if question.pattern.search(row.text)][:_COMPARED_ROWS]
+
+        relevance = {row.line: _relevance(row, question) for row in rows}
+        rows.sort(key=lambda row: -relevance[row.line])
+        shown: dict[int, ReportRow] = {}
+        used = 0
+        for rank, row in enumerate(rows):
+            used += len(row.text)
+            is_near = relevance[row.line] > relevance[rows[0].line] / 2
+            if rank > 1 and used > room * (1 if is_near else _SPARE_SHARE):
+                break
+            shown |= {each.line: each for each in (row, row.group) if each}
+        return [shown[line] for line in sorted(shown)]
+
+    def _rows(self) -> Iterator[ReportRow]:
+        group = None
+        for n, (label, *texts) in self._body:
+            heads = [*self._heads, *[""] * len(texts)]
+            cells = [ReportCell(head, text) for head, text in zip(heads, texts, strict=False) if text]
+            if not texts:
+                yield ReportRow(n, "", [ReportCell("", label)])
+            elif not cells:
+                group = ReportRow(n, label, [])
+            else:
+                yield ReportRow(n, label, cells, group)
+
+
+def _relevance(row: ReportRow, question: Question) -> float:
+    words = [row.group.label if row.group else "", row.label, *(cell.text for cell in row.cells)]
+    return len(question.shared(" ".join(words))) + question.fit(row.label)
+
+
+def _count_header_rows(rows: Sequence[list[str]]) -> int:
+    """The rows above the first with figures, less those that have a label and tell no columns apart."""
+    count = next((at for at in range(1, len(rows)) if _has_figures(rows[at])), 1)
+    while count > 1 and rows[count - 1][0] and _is_alike_across(rows[count - 1]):
+        count -= 1
+    return count
+
+
+def _is_alike_across(row: list[str]) -> bool:
+    return not any(row[1:]) or (len(row) > 2 and len(set(row[1:])) == 1)
+
+
+def _table_at(corpus: Corpus, n: int) -> range:
+    low, high = corpus.span(corpus.source_index(n))
+    first = last = n
+    while first > low and corpus.line(first - 1).startswith("|"):
+        first -= 1
+    while last < high and corpus.line(last + 1).startswith("|"):
+        last += 1
+    return range(first, last + 1)
+
+
+def _caption(corpus: Corpus, first: int) -> str:
+    """The heading or the sentence that leads into the table."""
+    low = corpus.span(corpus.source_index(first))[0]
+    above = [line.strip("# ") for line in corpus.lines(max(low, first - 3), first - 1) if line.strip("# ")]
+    if not above or above[-1].startswith("|"):
+        return ""
+    *_, (_, sentence) = split_sentences(above[-1:])
+    is_heading = len(sentence) < _CAPTION_CHARS / 2 and not sentence.endswith(".")
+    if not (is_heading or sentence.endswith(":") or _SCALE.search(sentence)):
+        return ""
+    return sentence if len(sentence) <= _CAPTION_CHARS else sentence[-_CAPTION_CHARS:].partition(" ")[2]
+
+
+def _heads(header: Sequence[list[str]]) -> tuple[list[str], list[str]]:
+    """The head of each column but the first, and what the header says of the whole table."""
+    width = max(map(len, header), default=1) - 1
+    remarks = [cells[0] for cells in header if cells[0]]
+    heads = [""] * width
+    for _, *cells in reversed(header):
+        filled = [cell for cell in cells if cell]
+        if len(set(filled)) == 1 and width > 1:
+            remarks.insert(0, filled[0])
+        elif filled:
+            spread = _spread([*cells, *[""] * (width - len(cells))], heads)
+            heads = [f"{upper} {lower}".strip() for upper, lower in zip(spread, heads, strict=True)]
+    return heads, remarks
+
+
+def _spread(cells: list[str], below: list[str]) -> list[str]:
+    """A head over several columns stands in only one of them, and not always in the first."""
+    if not any(below):
+        return cells
+    filled = [cell for cell in cells if cell]
+    each = len(cells) // len(filled)
+    if below == below[:each] * len(filled):
+        return [cell for cell in filled for _ in range(each)]
+    spread: list[str] = []
+    for cell in cells:
+        spread.append(cell or (spread[-1] if spread else ""))
+    return spread
+
+
+def _cells(line: str) -> list[str]:
+    cells = [" ".join(cell.split()) for cell in re.split(r"(?<!\\)\|", line.strip()[1:].removesuffix("|"))]
+    # Accountants' brackets become a sign, which is harder to overlook.
+    return [
+        re.sub(r"^\$? ?\(\$? ?([\d.,]+) ?(%?)\)( ?%)?$", r"-\1\2\3", cell).removeprefix("$").strip()
+        for cell in cells
+    ]
+
+
+def _has_figures(cells: Sequence[str]) -> bool:
+    """A row of years is a header."""
+    return any(read_number(cell) and not re.fullmatch(r"(19|20)\d\d", cell) for cell in cells[1:])

@@ -1,0 +1,97 @@
+"""Asks a small model for candidates, and runs each distinct one once in the sandbox."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from rlm.events import Emitter, SandboxStarted
+from rlm.models.pieces import without_thinking
+from rlm.models.protocol import Message, Reply, Request
+from rlm.prompts import render, worked_examples
+from rlm.repl.cells import HostFunctions, run_cell
+from rlm.run.draft import Cell
+from rlm.run.job import Job
+from rlm.small.candidates import Candidate
+
+SAMPLES = 4
+SAMPLE_TEMPERATURE = 0.8
+# From this probability on, a first candidate that nothing speaks against needs no samples beside it.
+SURE = 0.55
+_CUT_OFF = "The reply was cut off at its limit of tokens."
+
+Interpreter = Callable[[str], Candidate]
+
+
+class Trials:
+    """`tried` has every candidate so far, in order."""
+
+    def __init__(self, job: Job, events: Emitter, host_functions: HostFunctions) -> None:
+        self.job, self.events, self._host_functions = job, events, host_functions
+        self.tried: list[Candidate] = []
+        self._cells: dict[str, Cell] = {}
+
+    def uses(self, lever: str) -> bool:
+        return lever not in self.job.caller.profile.without
+
+    def request(self, prompt: str, messages: Sequence[Message]) -> Request:
+        """The worked examples never vary, so that the model reads them only once."""
+        fixed = worked_examples(f"small/{prompt}")[: None if self.uses("examples") else 1]
+        return Request([*fixed, *messages], self.job.caller.profile.reply_tokens, fixed_messages=len(fixed))
+
+    def reading_request(self, prompt: str, excerpts: Sequence[object]) -> Request:
+        """The excerpts and the question. A follow-up also has the question before it, with its answer."""
+        earlier = self.job.conversation.exchanges[-1:]
+        case = render(
+            "small/reading_case",
+            excerpts=excerpts,
+            question=self.job.question,
+            earlier=" ".join(filter(None, earlier[0])) if earlier else "",
+        )
+        return self.request(prompt, [{"role": "user", "content": case}])
+
+    def choose(self, prompt: str, case: str, choices: Sequence[str]) -> dict[str, float]:
+        """The model's odds for each choice. Without odds, its pick has 1; a reply that is no choice, none."""
+        request = replace(self.request(prompt, [{"role": "user", "content": case}]), choices=tuple(choices))
+        reply = self._call(request, prompt)
+        return dict(reply.odds) or {choice: float(choice == _text(reply.text)) for choice in choices}
+
+    def first(self, way: str, request: Request, interpret: Interpreter) -> Candidate:
+        reply = self._call(replace(request, with_probability=True), way)
+        candidate = self._keep(way, "" if reply.finish_reason == "length" else reply.text, interpret)
+        candidate.probability = reply.probability
+        return candidate
+
+    def samples(self, way: str, request: Request, interpret: Interpreter) -> list[Candidate]:
+        texts: list[str] = []
+        while len(texts) < SAMPLES and self.uses("agreement"):
+            sampled = replace(request, temperature=SAMPLE_TEMPERATURE, samples=SAMPLES - len(texts))
+            reply = self._call(sampled, f"{way} samples")
+            texts += ["" if reply.finish_reason == "length" else reply.text, *reply.others]
+        return [self._keep(way, text, interpret) for text in texts]
+
+    def is_sure(self, candidate: Candidate) -> bool:
+        is_clean = not candidate.fault and not candidate.doubts
+        return is_clean and self.uses("shortcut") and (candidate.probability or 0) >= SURE
+
+    def run(self, candidate: Candidate, code: str) -> Candidate:
+        """Give the candidate the cell of `code`, or its error as the fault."""
+        if code not in self._cells:
+            self.job.sandbox.start()
+            if not self._cells:
+                self.events.emit(SandboxStarted(walls=self.job.sandbox.walls))
+            self._cells[code] = run_cell(self.job, code, self._host_functions(self.events), self.events)
+        candidate.cell = self._cells[code]
+        if error := candidate.cell.result.error:
+            candidate.fault = error.strip().splitlines()[-1].partition(": ")[2][:200].rstrip(".") + "."
+        return candidate
+
+    def _call(self, request: Request, purpose: str) -> Reply:
+        return self.job.caller.call(request, purpose, self.events, sub_call=self.job.depth > 0)
+
+    def _keep(self, way: str, reply: str, interpret: Interpreter) -> Candidate:
+        text = _text(reply)
+        self.tried.append(interpret(text) if text else Candidate(way, text, fault=_CUT_OFF))
+        return self.tried[-1]
+
+
+def _text(reply: str) -> str:
+    return without_thinking(reply).strip()

@@ -1,0 +1,141 @@
+"""The ways that the files allow: a query, a reading, or gathering scattered figures. The model picks."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+from rlm.models.protocol import Request
+from rlm.prompts import render
+from rlm.small.candidates import Candidate, calculating_majority, unopposed
+from rlm.small.matching import Question
+from rlm.small.query.sources import TableSource, file_sources
+from rlm.small.query.text_sources import text_sources
+from rlm.small.query.view import View
+from rlm.small.query.writer import QueryWriter
+from rlm.small.reading.excerpts import Excerpt
+from rlm.small.reading.plan import READING_CHARS, excerpt_sets
+from rlm.small.reading.reader import Reader
+from rlm.small.scattered.forms import Form, find_forms
+from rlm.small.scattered.gathering import gathered
+from rlm.small.trials import Trials
+from rlm_tools.results.found import clip
+from rlm_tools.tables.catalog import Catalog
+
+# A kind of question with less than these odds is not tried.
+LEAST_ODDS = 0.25
+# Lower, since a reading that adds up the few members in its passages gives a wrong total.
+LEAST_ODDS_OF_SERIES = 0.1
+
+
+class Ways:
+    def __init__(self, trials: Trials) -> None:
+        self._trials, self._job, self._corpus = trials, trials.job, trials.job.corpus
+        self._question = Question(self._job.question)
+        self._catalog = Catalog(self._corpus)
+        self._tables = file_sources(self._catalog)
+
+    def first_request(self) -> Request:
+        if self._has_prose():
+            return self._trials.request("question_kind", [{"role": "user", "content": self._overview()}])
+        return QueryWriter(self._trials, self._tables).request
+
+    def rounds(self) -> Iterator[list[Candidate]]:
+        """The candidates of each way in turn. No model is called for a way until it is reached."""
+        if not self._has_prose():
+            yield from QueryWriter(self._trials, self._tables).rounds()
+            return
+        odds = self._trials.choose("question_kind", self._overview(), ["lookup", "tally"])
+        if odds["tally"] >= LEAST_ODDS_OF_SERIES and (candidates := self._query_figures()):
+            yield candidates
+            # A query over these can look one up too, but a reading would take a part for their total.
+            if not candidates[0].is_absent:
+                return
+        may_be_tally = odds["tally"] > odds["lookup"]
+        ways = {"lookup": self._read(may_be_tally), "tally": self._query_text()}
+        likely = [kind for kind in sorted(odds, key=lambda kind: -odds[kind]) if odds[kind] >= LEAST_ODDS]
+        for kind in likely:
+            yield from ways[kind]
+        # Only a reading can tell that the text holds no answer.
+        tried = self._trials.tried
+        is_open = any(each.is_absent for each in tried) or not any(each.cell for each in tried)
+        if "lookup" not in likely and is_open:
+            yield from ways["lookup"]
+
+    def _has_prose(self) -> bool:
+        """Whether some file is more than rows."""
+        for index, source in enumerate(self._corpus.sources):
+            stores = self._catalog.of(index)
+            is_data = (
+                source.kind not in ("text", "markdown")
+                or source.tables
+                or any(origin.sheet for origin in source.origins[:2])
+            )
+            is_rows = any(store.info.is_log or store.info.size >= len(source.data) for store in stores)
+            if source.data and not (stores and (is_data or is_rows)):
+                return True
+        return not self._tables
+
+    @cached_property
+    def _forms(self) -> list[Form]:
+        return find_forms(self._corpus, self._question)
+
+    @cached_property
+    def _text_tables(self) -> list[TableSource]:
+        taken = {source.name for source in self._tables}
+        return [source for source in text_sources(self._corpus) if source.name not in taken]
+
+    def _overview(self) -> str:
+        """What the files hold, in a few words."""
+        own = {source.name: source.store for source in self._text_tables}
+        parts = []
+        if "lines" in own and not self._forms:
+            lines = own["lines"].sample("text").cells
+            parts.append(f"{len(lines)} lines such as: {clip(lines[1], width=60)}")
+        if "headings" in own and len(titles := own["headings"].sample("heading").cells) > 4:
+            parts.append(f"{len(titles)} headings like: {clip(titles[len(titles) // 2], width=30)}.")
+        for table in View(self._tables, self._job.question).shown[:1]:
+            names = clip(", ".join(table.store.names()), width=70)
+            parts.append(f"a table of {len(table.store.lines())} rows: {names}.")
+        for form in self._forms[:1]:
+            parts.append(f"{len(form.members)} lines like: {clip(form.members[0].sentence, width=90)}")
+        overview = f"Text with {' And '.join(parts)}" if parts else "Text."
+        return render("small/query_case", tables=overview, found="", question=self._job.question, columns=[])
+
+    def _query_figures(self) -> list[Candidate]:
+        writers = [QueryWriter(self._trials, [table]) for table in gathered(self._trials, self._forms)]
+        if len(writers) == 1:
+            return writers[0].candidates()
+        # One vote each, so that the user is shown them all and can pick.
+        return [writer.first() for writer in writers]
+
+    def _query_text(self) -> Iterator[list[Candidate]]:
+        queries = QueryWriter(self._trials, [*self._tables, *self._text_tables]).candidates()
+        yield queries
+        yield self._unopposed(queries)
+
+    def _unopposed(self, queries: list[Candidate]) -> list[Candidate]:
+        """A query that finds nothing of the kind in a text's tables says nothing of the text."""
+        return unopposed(queries, absent_opposes=False) if self._trials.uses("unopposed") else []
+
+    def _read(self, may_be_tally: bool) -> Iterator[list[Candidate]]:
+        is_all_read = self._corpus.size <= READING_CHARS
+        for excerpts, relevance in excerpt_sets(self._job):
+            if queries := self._query_long_table(excerpts):
+                yield queries
+                yield self._unopposed(queries)
+                # The table's few rows would mislead a reading, but the answer may be in the prose.
+                if queries[0].cell and not queries[0].fault:
+                    may_be_tally = True
+                    continue
+            reader = Reader(self._trials, excerpts, relevance, may_be_tally and not is_all_read)
+            candidates = reader.candidates()
+            yield candidates
+            if self._trials.uses("unopposed"):
+                yield calculating_majority(candidates)
+            if not candidates[0].is_absent and not candidates[0].fault:
+                return
+
+    def _query_long_table(self, excerpts: list[Excerpt]) -> list[Candidate]:
+        """A reading sees a few of its rows, and would take those for all that fit."""
+        shown = {n for each in excerpts if each.is_partial for n, _ in each.lines}
+        tables = [table for table in self._tables if shown and shown.intersection(table.store.lines())]
+        return QueryWriter(self._trials, tables[:1]).candidates() if tables else []

@@ -1,0 +1,227 @@
+"""What a query gives once it is checked against the tables."""
+
+import os
+from contextlib import suppress
+from random import Random
+
+import pytest
+
+from rlm.small.query.mend import mended
+from rlm.small.query.program import program
+from rlm.small.query.sources import file_sources
+from rlm.small.query.view import View
+from rlm_tools.documents.corpus import Corpus
+from rlm_tools.documents.source import Source
+from rlm_tools.tables.catalog import Catalog
+from rlm_tools.toolbox import Toolbox
+from tests.small.files import LOG, RUNS, SHOP
+
+
+def corpus_of(files):
+    return Corpus(
+        [Source(name, text.encode(), "csv" if "csv" in name else "text") for name, text in files.items()]
+    )
+
+
+def view_of(files, question):
+    return View(file_sources(Catalog(corpus_of(files))), question)
+
+
+def value(files, query):
+    return Toolbox(corpus_of(files)).functions()["sql"](mended(query, view_of(files, "?")).text).value()
+
+
+@pytest.mark.parametrize(
+    ("query", "wanted"),
+    [
+        ("SELECT SUM(laps)", 22),
+        ("SELECT COUNT(driver = 'Tom Berg') FROM runs", 2),
+        ("SELECT COUNT(*) FROM results", 4),
+        ("SELECT car FROM runs WHERE driver = 'ana ruiz'", "Grey"),
+        ("SELECT car FROM runs WHERE driver = 'Ana Ru...'", "Grey"),
+        ("SELECT laps FROM runs WHERE driver = 'Red'", 7),
+        ('SELECT lap FROM runs WHERE car = "Red"', 7),
+        ("SELECT car FROM runs ORDER BY distance_km LIMIT 1", "Green"),
+        ("SELECT car FROM runs ORDER BY place LIMIT 1", "Red"),
+        ("SELECT car FROM runs WHERE place = 3", "Green"),
+        ("SELECT car FROM runs WHERE laps = MAX(laps)", "Grey"),
+        ("SELECT laps / 2 FROM runs WHERE car = 'Grey'", 4.5),
+        ("SELECT laps / 2 * 2 FROM runs WHERE car = 'Grey'", 8),
+        ("SELECT COUNT(*) FROM runs WHERE day = 2024", 3),
+        ("SELECT COUNT(*) FROM runs WHERE day <= '2024-03'", 2),
+        ("SELECT car FROM runs WHERE day = '2 April 2024'", "Red"),
+        ("SELECT MAX(day) - MIN(day) FROM runs WHERE laps > 3", 30),
+        ("SELECT car FROM runs WHERE car < 'Red' ORDER BY car DESC LIMIT 1", "Blue"),
+        ("SELECT laps FROM runs WHERE car = 'Ana Ruiz'", 9),
+        (
+            "SELECT driver FROM runs GROUP BY 1 HAVING COUNT(*) = (SELECT MAX(COUNT(*)) FROM runs)",
+            "Tom Berg",
+        ),
+        ("SELECT driver FROM runs ORDER BY COUNT(*) DESC LIMIT 1", "Tom Berg"),
+        ("SELECT date_trunc('month', day) FROM runs ORDER BY COUNT(*) DESC LIMIT 1", "2024-03"),
+        ("SELECT MAX(EXTRACT(YEAR FROM day)) FROM runs", 2025),
+        ("SELECT MEDIAN(laps) FROM runs", 5.5),
+        ("SELECT COUNT(*) FROM runs WHERE YEAR(day) = 2025", 1),
+        ("SELECT car FROM (SELECT car, laps AS n FROM runs) ORDER BY n LIMIT 1", "Green"),
+    ],
+)
+def test_a_slip_is_mended(query, wanted):
+    assert value({"runs.csv": RUNS}, query) == wanted
+
+
+@pytest.mark.parametrize(
+    ("query", "wanted"),
+    [
+        ("SELECT SUM(amount) FROM orders WHERE town = 'Ystad'", 36),
+        ("SELECT o.name FROM orders o JOIN buyers b ON o.buyer_id = b.id WHERE amount = 7", "Ruiz"),
+        ("SELECT name FROM orders JOIN buyers ON orders.id = buyers.id WHERE amount = 25", "Holm"),
+        ("SELECT name FROM orders JOIN buyers ON buyer_id = buyers.id WHERE amount > 9", "Holm"),
+    ],
+)
+def test_tables_are_joined_by_their_key(query, wanted):
+    assert value(SHOP, query) == wanted
+
+
+WITH_IDLE_BUYER = SHOP | {"buyers.csv": SHOP["buyers.csv"] + "4,Aas,Oslo\n5,Moe,Oslo\n"}
+BUYERS_AND_ORDERS = "SELECT name FROM buyers JOIN orders ON"
+
+
+@pytest.mark.parametrize(
+    ("query", "wanted"),
+    [
+        (f"{BUYERS_AND_ORDERS} buyer_id = buyers.id WHERE amount IS NULL", ["Aas", "Moe"]),
+        (f"{BUYERS_AND_ORDERS} buyer_id = buyers.id WHERE amount IS NOT NULL", ["Holm", "Ruiz", "Wen"]),
+        (f"{BUYERS_AND_ORDERS} amount > 20", "Holm"),
+        ("SELECT COUNT(*) FROM buyers CROSS JOIN orders", 20),
+        ("SELECT SUM(amount) FROM orders WHERE buyer_id = (SELECT name FROM buyers WHERE name = 'Holm')", 35),
+        ("SELECT SUM(amount) FROM orders WHERE buyer_id IN (SELECT buyer_id FROM buyers WHERE id = 2)", 7),
+    ],
+)
+def test_a_join_that_can_only_give_nothing_or_everything_is_mended(query, wanted):
+    assert value(WITH_IDLE_BUYER, query) == wanted
+
+
+@pytest.mark.parametrize(
+    ("selected", "wanted"), [("car", "Green"), ("laps", [4, 2]), ("COUNT(*)", 2)], ids=str
+)
+def test_those_that_are_like_one_are_listed_without_it(selected, wanted):
+    query = f"SELECT {selected} FROM runs WHERE driver = (SELECT driver FROM runs WHERE car = 'Blue')"
+    assert value({"runs.csv": RUNS}, query) == wanted
+
+
+def test_labels_that_are_all_wanted_get_one_for_the_rest():
+    query = "SELECT COUNT(*) FROM runs WHERE LABEL(car, 'dark', 'warm') IN ('dark', 'warm')"
+    assert mended(query, view_of({"runs.csv": RUNS}, "?")).labelling[2] == ["dark", "warm", "something else"]
+
+
+def test_a_word_is_shown_in_the_column_where_most_rows_have_it():
+    rows = "remark,shift\nNIGHT,day\nlate,night\nearly,night\n"
+    assert view_of({"calls.csv": rows}, "How many at night?").found == "-- 'night' is in shift"
+
+
+def test_a_word_of_long_cells_too_is_not_shown_as_only_the_short_ones():
+    rows = "drive,speed\nOrix One,1\nOrix Two,2\nThe new Orix with a second cache,3\n"
+    assert view_of({"disks.csv": rows}, "how many are by orix?").found == "-- 'Orix' is part of drive"
+
+
+@pytest.mark.parametrize(
+    ("query", "wanted"),
+    [
+        ("SELECT COUNT(*) FROM app WHERE time BETWEEN '10:00' AND '10:59'", 10),
+        ("SELECT COUNT(*) FROM app WHERE time = '2024-05-01'", 30),
+        ("SELECT MAX(time) - MIN(time) FROM app", 10440),
+        ("SELECT COUNT(*) FROM app WHERE message LIKE 'failed'", 5),
+        ("SELECT COUNT(*) FROM app WHERE message LIKE '%sent {sent_bytes} bytes%'", 25),
+        ("SELECT COUNT(*) FROM app WHERE message LIKE '%disk failed%'", 5),
+        ("SELECT MAX(seconds_since_previous) FROM app", 360),
+        ("SELECT MAX(SENT_BYTES) FROM app", 29),
+    ],
+)
+def test_a_logs_times_and_messages_are_compared_as_meant(query, wanted):
+    assert value({"app.log": LOG}, query) == wanted
+
+
+def test_what_the_tables_lack_is_reported_and_not_mended():
+    view = view_of({"runs.csv": RUNS}, "?")
+    assert mended("SELECT sponsor FROM runs", view).missing == ["sponsor"]
+    assert mended("SELECT laps FROM runs WHERE place = '11th'", view).unmatched == ["place = '11th'"]
+
+
+@pytest.mark.parametrize("text", ["DROP TABLE runs", "SELECT (((", "SELECT " + "(" * 2000])
+def test_only_a_query_is_taken(text):
+    with pytest.raises(ValueError, match=r"SELECT|not valid"):
+        mended(text, view_of({"runs.csv": RUNS}, "?"))
+
+
+def test_a_garbled_query_is_mended_or_refused_but_never_crashes():
+    view, rng = view_of({"runs.csv": RUNS, **SHOP}, "Laps of Tom Berg?"), Random(0)
+    seeds = [
+        "SELECT car , MAX ( laps ) / 2 AS n FROM runs "
+        "WHERE driver IN ( 'Tom' , 'x' ) AND day > 2024 ORDER BY n",
+        "SELECT name FROM orders o JOIN buyers ON o.id = buyers.id "
+        "WHERE town < 'Vigo' AND amount = MAX ( amount )",
+        "SELECT MAX ( day ) - MIN ( day ) FROM runs GROUP BY car "
+        "HAVING COUNT ( * ) = ( SELECT MAX ( COUNT ( * ) ) )",
+        "WITH a AS ( SELECT * FROM runs ) SELECT LABEL ( car , 'a' , 'b' ) FROM a "
+        "UNION SELECT town LIKE '%a' LIMIT 1",
+    ]
+    pool, taken = " ".join(seeds).split(), 0
+    for _ in range(int(os.environ.get("GARBLED_QUERIES", 400))):
+        tokens = rng.choice(seeds).split()
+        for _ in range(rng.randint(1, 2)):
+            at = rng.randrange(len(tokens))
+            tokens[at : at + rng.randint(0, 2)] = rng.choices(pool, k=rng.randint(0, 1))
+        with suppress(ValueError):
+            query = mended(" ".join(tokens), view)
+            taken += bool(program(query, False, "?", None))
+    assert taken > 40
+
+
+def test_the_view_has_the_named_tables_their_key_and_the_named_cells():
+    view = view_of(SHOP, "What amount did buyers from vigo order?")
+    assert "-- orders.buyer_id = buyers.id" in view.tables
+    assert "shelves" not in view.tables
+    assert view.found == "-- 'Vigo' is in buyers.town"
+
+
+def test_the_view_of_a_log_has_its_templates():
+    view = view_of({"app.log": LOG}, "How much went to host2?")
+    assert "25 sent {sent_bytes} bytes to {to_value}" in view.tables and "sent_bytes INT" in view.tables
+    assert view.found == "-- 'host2' is in to_value"
+
+
+def test_the_view_of_a_log_leaves_out_the_parts_of_messages_that_it_has_no_room_for():
+    verbs = [
+        f"{start}{end}ed" for start in ("re", "un", "mis", "out") for end in ("load", "pack", "link", "mount")
+    ]
+    log = "".join(
+        f"2024-05-01 09:{n % 60:02}:00 INFO {verb} {n} {verb}crates on the {verb} quay\n"
+        for n, verb in enumerate(verbs * 10)
+    )
+    view = view_of({"app.log": log}, "How many were outmounted?")
+    declared, _, messages = view.tables.partition("-- Messages")
+    assert not view.is_whole and "time DATETIME" in declared and "{outmounted_" in messages
+    assert [verb for verb in verbs if f"{verb}_" in declared] == [verb for verb in verbs if verb in messages]
+
+
+def test_the_view_does_not_grow_with_rows_or_columns_and_finds_a_rare_cell():
+    def wide(rows, columns):
+        lines = [",".join(["city", *(f"measure {n}" for n in range(columns)), "rainfall"])]
+        lines += [
+            ",".join(["Oslo" if row != rows - 7 else "Malmö", *[str(100 + row)] * (columns + 1)])
+            for row in range(rows)
+        ]
+        return view_of({"wide.csv": "\n".join(lines)}, "What is the rainfall in Malmo?")
+
+    for view in (wide(10, 400), wide(150_000, 1)):
+        assert len(view.tables) < 1200 and "rainfall" in view.tables
+        assert view.found == "-- 'Malmö' is in city"
+
+
+@pytest.mark.parametrize(
+    ("cells", "test", "wanted"),
+    [("DE NA NA FR", "IS NULL", 2), ("DE NA FR FR", "IS NOT NULL", 3), ("DE NA NA n/a", "IS NULL", 1)],
+)
+def test_a_mark_for_a_missing_value_is_null_if_the_column_has_no_other_gaps(cells, test, wanted):
+    rows = "".join(f"{n},{cell}\n" for n, cell in enumerate(cells.split()))
+    assert value({"t.csv": f"id,land\n{rows}"}, f"SELECT COUNT(*) FROM t WHERE land {test}") == wanted
