@@ -16,7 +16,6 @@ from tests.small.files import LOG, RUNS
 from tests.small.models import SmallModel
 
 FILES = {"runs.csv": RUNS}
-LONG = "id,kg\n" + "".join(f"{n},{n % 7}\n" for n in range(101))
 MOST, LEAST = (f"SELECT car FROM runs ORDER BY laps {way} LIMIT 1" for way in ("DESC", "ASC"))
 SPLIT = [MOST, Reply(LEAST, others=(MOST, LEAST, "I cannot say.")), "not stated"]
 
@@ -41,14 +40,7 @@ def test_queries_that_differ_in_wording_agree_by_their_result(session):
 
 
 @pytest.mark.parametrize(
-    ("files", "examples"),
-    [
-        (FILES, "query_tables"),
-        ({"app.log": LOG}, "query_logs"),
-        ({"long.csv": LONG}, "query_records"),
-        ({"long.csv": LONG, **FILES}, "query_tables"),
-    ],
-    ids=["table", "log", "long table", "several tables"],
+    ("files", "examples"), [(FILES, "query_tables"), ({"app.log": LOG}, "query_logs")], ids=["table", "log"]
 )
 def test_the_examples_fit_the_kind_of_data(session, sure, files, examples):
     events = []

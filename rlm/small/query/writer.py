@@ -25,8 +25,6 @@ _QUERY = re.compile(
 )
 # How much more of the tables a model is shown before it may say that they lack something.
 _WIDER = 2.5
-# A shorter table is mostly asked for a row or its neighbour, and a longer one for totals and rankings.
-_FEW_ROWS = 100
 
 
 class QueryWriter:
@@ -60,11 +58,7 @@ class QueryWriter:
         shown = self._view.shown
         if shown[0].code or shown[0].is_example:
             return "query_lines" if any(each.name == LINE_TABLE for each in shown) else "query_text"
-        if self._view.shows_log:
-            return "query_logs"
-        if len(self._sources) == 1 and len(shown[0].store.lines()) > _FEW_ROWS:
-            return "query_records"
-        return "query_tables"
+        return "query_logs" if self._view.shows_log else "query_tables"
 
     def first(self) -> Candidate:
         return self._trials.first(WAY, self.request, self._candidate)
