@@ -88,12 +88,8 @@ class _Describer:
 
     def parts(self) -> Iterator[Part]:
         corpus, sources = self._corpus, self._corpus.sources
-        ranked = sorted(range(len(sources)), key=lambda at: -len(sources[at].data))
         related = related_lines(corpus, self._question)
-        if len(sources) > DESCRIBED_FILES:  # Among many, the largest files are seldom those that are meant.
-            order = list(dict.fromkeys(corpus.source_index(n) for n, _ in related.lines))
-            ranked.sort(key=lambda at: order.index(at) if at in order else len(order))
-        ranked.sort(key=lambda at: not any(stem in sources[at].name.lower() for stem in self._stems))
+        ranked = self._ranked_files([n for n, _ in related.lines])
         yield self._overview(ranked[:TREE_ENTRIES])
         catalog = Catalog(corpus)
         found = {
@@ -117,14 +113,26 @@ class _Describer:
         heading = render("briefing/related", is_sampled=related.is_sampled)
         yield Part(heading, items if prose else items[:3], 3 if prose else 1)
         for at in found:
-            name = self._clip(sources[at].name) if len(sources) > 1 else None
-            if at in prose and len(sources[at].data) <= OUTLINED_BYTES:
-                yield self._outline(at, name)
-            lines = [(n, line) for n, line in corpus.sample(12, at) if line.strip()]
-            samples = [
-                f"{self._place(n)}: {self._clip(line)}" for n, line in lines[:: 2 if at in prose else 4]
-            ]
-            yield Part(render("briefing/samples", name=name), samples, 0.5)
+            yield from self._file(at, is_prose=at in prose)
+
+    def _ranked_files(self, related: Sequence[int]) -> list[int]:
+        """Those that the question names come first, and otherwise the largest."""
+        sources = self._corpus.sources
+        ranked = sorted(range(len(sources)), key=lambda at: -len(sources[at].data))
+        if len(sources) > DESCRIBED_FILES:  # Among many, the largest files are seldom those that are meant.
+            order = list(dict.fromkeys(map(self._corpus.source_index, related)))
+            ranked.sort(key=lambda at: order.index(at) if at in order else len(order))
+        ranked.sort(key=lambda at: not any(stem in sources[at].name.lower() for stem in self._stems))
+        return ranked
+
+    def _file(self, at: int, is_prose: bool) -> Iterator[Part]:
+        sources = self._corpus.sources
+        name = self._clip(sources[at].name) if len(sources) > 1 else None
+        if is_prose and len(sources[at].data) <= OUTLINED_BYTES:
+            yield self._outline(at, name)
+        lines = [(n, line) for n, line in self._corpus.sample(12, at) if line.strip()]
+        samples = [f"{self._place(n)}: {self._clip(line)}" for n, line in lines[:: 2 if is_prose else 4]]
+        yield Part(render("briefing/samples", name=name), samples, 0.5)
 
     def _clip(self, text: str, around: int = 0) -> str:
         return " ".join(clip(text, around, self._width).split())

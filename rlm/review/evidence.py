@@ -11,7 +11,7 @@ from rlm.provenance.calls import SUB_CALLS
 from rlm.provenance.flow import Flow, calls_among
 from rlm.provenance.method import AGGREGATES, method_line, several
 from rlm.provenance.origin import Origin, union
-from rlm.provenance.used import used_lines
+from rlm.provenance.used import Used, used_lines
 from rlm.records import Evidence, Sentence
 from rlm.review.figures import values_in
 from rlm.review.grounding import Statement, leaves
@@ -68,15 +68,7 @@ def prove_code(job: Job, flow: Flow, origin: Origin, supports: Sequence[Support]
     sites = union(origin, *(support.origin for support in supports if not support.lines)).sites
     used, calls = used_lines(job, flow, sites), calls_among(sites)
     wanted = list(islice(leaves(value), 10))
-    computed = list(used.lines)
-    is_worked_on = calls & AGGREGATES.keys() or any(item.is_operand for item in origin.typed)
-    if origin.read and not (computed or is_worked_on) and all(tool_use.total for tool_use in used.tool_uses):
-        # Code that cut the value out by position, or asked a sub-model about a slice.
-        computed = [n for leaf in wanted for n in _first_line(corpus, leaf)]
-    if len(wanted) == 1:
-        # The row with a maximum, say, goes first, or those of the address that a sentence names.
-        named = [one.text for one in mentions(str(wanted[0])[:200]) if not one.figures][:1]
-        computed.sort(key=lambda n: not any(_holds(corpus.line(n), one) for one in (*wanted, *named)))
+    computed = _computed_lines(corpus, used, origin, bool(calls & AGGREGATES.keys()), wanted)
     read = list(dict.fromkeys([*cited, *(n for support in supports for n in support.lines)]))
     lines = [n for n in dict.fromkeys([*read, *computed]) if corpus.line(n).strip()]
     total = min(len(lines) + used.unlisted, corpus.line_count)
@@ -84,14 +76,33 @@ def prove_code(job: Job, flow: Flow, origin: Origin, supports: Sequence[Support]
     evidence = [cite(corpus, n, around=str(wanted[0]) if wanted else "") for n in lines]
     steps = [method_line(used.tool_uses, sites)] if origin.sites or used.tool_uses else []
     if not origin.sites and (read or not steps):
-        noun = "cited line" if len(cited) == len(read) > 0 else "line"
-        steps.insert(
-            0, f"read from {several(len(read), noun)}" if read else "read from the text of the files"
-        )
+        steps.insert(0, _how_read(len(read), len(cited)))
     if calls & SUB_CALLS:
         steps.append("a model labelled the items" if "classify" in calls else "a model read the text")
     evidence = _with_sections(corpus, lines, evidence)
     return Proof("; ".join(steps), lines, evidence, total, flow.script(sites), cited=cited)
+
+
+def _computed_lines(
+    corpus: Corpus, used: Used, origin: Origin, is_aggregate: bool, values: Sequence[float | str]
+) -> list[int]:
+    """The lines that code used, those that show the value first."""
+    lines = list(used.lines)
+    is_worked_on = is_aggregate or any(item.is_operand for item in origin.typed)
+    if origin.read and not (lines or is_worked_on) and all(tool_use.total for tool_use in used.tool_uses):
+        # Code that cut the value out by position, or asked a sub-model about a slice.
+        lines = [n for value in values for n in _first_line(corpus, value)]
+    if len(values) == 1:
+        # The row with a maximum, say, goes first, or those of the address that a sentence names.
+        named = [one.text for one in mentions(str(values[0])[:200]) if not one.figures][:1]
+        lines.sort(key=lambda n: not any(_holds(corpus.line(n), one) for one in (*values, *named)))
+    return lines
+
+
+def _how_read(lines: int, cited: int) -> str:
+    if not lines:
+        return "read from the text of the files"
+    return f"read from {several(lines, 'cited line' if cited == lines else 'line')}"
 
 
 def prove_citations(corpus: Corpus, quotes: Sequence[tuple[int, str]]) -> Proof:

@@ -105,13 +105,20 @@ def _judge_value(job: Job, draft: Draft, flow: Flow) -> Judgement:
         supports = grounding.supports
     behind = union(origin, *(support.origin for support in supports)).sites
     if faults := [finding._replace(kind="fault") for finding in findings if not finding.is_warning]:
-        if not (origin.sites or seen.cited or outputs.has_looked(flow)):
-            advice = "blind" if draft.cells[-1].result.tool_uses else "unread"
-            faults = [fault._replace(advice=advice) for fault in faults]
+        if not (origin.sites or seen.cited):
+            faults = _with_advice_to_look(faults, flow)
         return Judgement(faults, Proof(code=flow.script(behind)))
     findings += _caveats(job, flow, behind, value)
     proof = prove_code(job, flow, origin, supports, value)._replace(statements=grounding.statements)
     return Judgement(findings, proof, answer_text(grounding.marked(value)))
+
+
+def _with_advice_to_look(faults: list[Finding], flow: Flow) -> list[Finding]:
+    """A model that has seen nothing of the files needs to hear that, whatever else is wrong."""
+    if outputs.has_looked(flow):
+        return faults
+    advice = "blind" if flow.cells[-1].result.tool_uses else "unread"
+    return [fault._replace(advice=advice) for fault in faults]
 
 
 def _of_operands(operands: Operands) -> Iterator[Finding]:

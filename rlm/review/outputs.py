@@ -1,6 +1,7 @@
 """What the cells of a run showed to the model, and whether they searched the files at all."""
 
 import ast
+from collections.abc import Sequence
 
 import regex
 
@@ -11,6 +12,7 @@ from rlm.review.figures import values_in
 from rlm.review.grounding import MARK
 from rlm.review.seen import FEW_ROWS, MAX_ROW_CHARS, Seen, SeenLine, line_text, origin_of
 from rlm.run.job import Job
+from rlm_sandbox import CellResult
 
 _FINDERS = {"grep", "count", "fuzzy_search", "search", "sql", "occurrences", "where", "find", "index"}
 _SEARCHES = (_FINDERS | SUB_CALLS | PATTERN_FIRST | {"rfind", "startswith"}) - {"split"}
@@ -62,18 +64,13 @@ def shows_all(job: Job, output: str) -> bool:
 def _output(job: Job, flow: Flow, cell: int) -> list[SeenLine]:
     """A cell's output, less what it merely typed or guessed."""
     result, rows = flow.cells[cell].result, []
-    lines = list(dict.fromkeys(n for tool_use in result.tool_uses for n in tool_use.lines))[:_MAX_LINES_READ]
-    starts = {n: line_text(job.corpus, n)[:60] for n in sorted(lines) if result.stdout}
-    lines_read = {n: start for n, start in starts.items() if start and start in result.stdout}
+    lines_read = _lines_printed(job, result)
     found_nothing = any(not tool_use.total and tool_use.tool not in FILES for tool_use in result.tool_uses)
     for printed, texts in flow.output_of(cell):
         origin = union(*printed)
         if origin.guessed or not (origin.sites or any(item.is_operand for item in origin.typed)):
             continue
-        own = [item for one in printed for item in one.typed if not (item.is_operand and one.sites)]
-        typed = [
-            text for item in own if any(map(str.isalnum, text := str(item.value).strip())) and text != "1"
-        ]
+        typed = _typed_texts(printed)
         texts = [text[:MAX_ROW_CHARS] for text in texts if text.strip()]
         if texts == ["[]"] or (found_nothing and texts and "0" not in texts):
             texts.append("0")
@@ -81,6 +78,22 @@ def _output(job: Job, flow: Flow, cell: int) -> list[SeenLine]:
             SeenLine(job.corpus, text, lines_read, origin, typed, len(texts) > FEW_ROWS) for text in texts
         ]
     return rows
+
+
+def _lines_printed(job: Job, result: CellResult) -> dict[int, str]:
+    """The start of each line that a cell's tools read, and that its output shows."""
+    if not result.stdout:
+        return {}
+    lines = list(dict.fromkeys(n for tool_use in result.tool_uses for n in tool_use.lines))[:_MAX_LINES_READ]
+    starts = {n: line_text(job.corpus, n)[:60] for n in sorted(lines)}
+    return {n: start for n, start in starts.items() if start and start in result.stdout}
+
+
+def _typed_texts(printed: Sequence[Origin]) -> list[str]:
+    """What a print shows of the model's own typing. An operand of a computed value does not show."""
+    items = [item for one in printed for item in one.typed if not (item.is_operand and one.sites)]
+    texts = [str(item.value).strip() for item in items]
+    return [text for text in texts if any(map(str.isalnum, text)) and text != "1"]
 
 
 def _filter_figures(sites: frozenset[Site]) -> frozenset[float]:

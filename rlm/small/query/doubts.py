@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from sqlglot import exp
 
 from rlm.small.matching import written_figures
+from rlm.small.query.declarations import FEW_VALUES
 from rlm.small.query.parsed import Query
 from rlm.small.query.sources import Field
-from rlm.small.query.view import FEW_VALUES, View
+from rlm.small.query.view import View
 from rlm_tools.text.words import words
 from rlm_tools.values.numbers import find_numbers
 

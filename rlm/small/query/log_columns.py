@@ -2,9 +2,9 @@
 
 from sqlglot import exp
 
-from rlm.small.query.operands import fits_like
 from rlm.small.query.parsed import Query
 from rlm.small.query.sources import Field, TableSource, quoted
+from rlm.small.query.texts import fits_like
 
 
 def mend_log_columns(query: Query) -> None:

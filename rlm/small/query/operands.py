@@ -4,18 +4,16 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from rapidfuzz import fuzz, process
 from sqlglot import exp
 
-from rlm.small.matching import stems
-from rlm.small.query.sources import Field, TableSource, quoted
-from rlm.small.query.view import FEW_VALUES
+from rlm.small.query.declarations import FEW_VALUES
+from rlm.small.query.sources import Field, TableSource
+from rlm.small.query.texts import mend_text
 from rlm_tools.tables.columns import is_missing
 from rlm_tools.values.cell_dates import read_dates
 
 Resolver = Callable[[exp.Expr | None], tuple[TableSource, Field] | None]
 
-_NEAR_VALUE = 90
 _LEADING_FIGURE = re.compile(r"\d[\d,]*+(?:\.\d+)?+(?![:/.\-–]\d)")
 # How to cut a time down to the part that a constant of this form gives.
 _TIME_PARTS = {
@@ -50,7 +48,7 @@ def mend_comparison(comparison: exp.Expr, resolve: Resolver) -> Unmatched | None
         _as_row_order(comparison, field)
     elif field.type == "text" and isinstance(comparison, exp.EQ | exp.NEQ | exp.In | exp.Like):
         written = comparison.sql("sqlite")
-        found = [_mend_text(comparison, constant, source, field) for constant in constants]
+        found = [mend_text(comparison, constant, source, field) for constant in constants]
         if not any(found):
             # A text that names another column is a mix-up, and does not show that there is no such row.
             is_mixed_up = any(constant.name.lower() in source.fields for constant in constants)
@@ -71,56 +69,6 @@ def _mend_dates(column: exp.Expr, constants: list[exp.Literal], field: Field) ->
             constant.set("is_string", True)
 
 
-def _mend_text(comparison: exp.Expr, constant: exp.Literal, source: TableSource, field: Field) -> bool:
-    """Whether the constant, as it was or as mended, selects any cell."""
-    wanted = constant.name.lower()
-    cells = [cell for cell in field.values if isinstance(cell, str)]
-    is_like = isinstance(comparison, exp.Like)
-    if not wanted or any(
-        fits_like(cell.lower(), wanted) if is_like else cell.lower() == wanted for cell in cells
-    ):
-        return True
-    # A long value was shown with its end cut off.
-    bare = wanted.strip("%").removesuffix("...")
-    holding = [cell for cell in cells if bare in cell.lower()]
-    if not is_like and not wanted.endswith("..."):
-        holding = [cell for cell in holding if re.search(rf"(?<!\w){re.escape(bare)}(?!\w)", cell.lower())]
-    if holding and (is_like or len(holding) == 1):
-        constant.set("this", f"%{bare}%" if is_like else holding[0])
-        return True
-    if holding and isinstance(comparison, exp.EQ):
-        _as_like(comparison, bare)
-        return True
-    if holding and isinstance(comparison, exp.In) and len(holding) <= FEW_VALUES:
-        constant.set("this", holding[0])
-        for cell in holding[1:]:
-            comparison.append("expressions", exp.Literal.string(cell))
-        return True
-    # Words of a message's template, with its variable parts left out or named.
-    loose = f"%{'%'.join(re.sub(r'[{][a-z_0-9]+[}]|%', ' ', bare).split())}%"
-    if is_like and loose != "%%" and any(fits_like(cell.lower(), loose) for cell in cells):
-        constant.set("this", loose)
-        return True
-    if near := _nearest(bare, cells):
-        constant.set("this", near)
-        return True
-    others = [each for each in source.fields.values() if each.type == "text" and each is not field]
-    texts = {each.name: [str(cell).lower() for cell in each.values] for each in others}
-    homes = [name for name, own in texts.items() if bare in own]
-    # One word stands in some other column's texts by chance.
-    holders = [name for name, own in texts.items() if " " in bare and any(bare in cell for cell in own)]
-    if len(homes or holders) != 1 or not isinstance(comparison, exp.EQ | exp.Like):
-        return False
-    comparison.this.set("this", exp.parse_identifier(quoted((homes or holders)[0])))
-    if not homes:
-        _as_like(comparison, bare)
-    return True
-
-
-def _as_like(comparison: exp.Expr, part: str) -> None:
-    comparison.replace(exp.Like(this=comparison.this, expression=exp.Literal.string(f"%{part}%")))
-
-
 def _as_row_order(comparison: exp.Expr, field: Field) -> None:
     """`name < 'Oslo'`, where Oslo is a cell, means the rows above it: names are not compared by spelling."""
     select, column, cell = comparison.parent_select, comparison.this, comparison.expression
@@ -133,25 +81,6 @@ def _as_row_order(comparison: exp.Expr, field: Field) -> None:
     edge = "MIN(rowid)" if isinstance(comparison, exp.LT) else "MAX(rowid)"
     place = exp.select(edge).from_(select.args["from_"].this.copy()).where(column.eq(cell))
     comparison.replace(type(comparison)(this=exp.column("rowid"), expression=place.subquery()))
-
-
-def fits_like(cell: str, pattern: str) -> bool:
-    """SQL's LIKE, in a time that no pattern can blow up."""
-    pieces = [re.escape(piece).replace("_", ".") for piece in pattern.split("%")]
-    if len(pieces) == 1:
-        return bool(re.fullmatch(pieces[0], cell, re.DOTALL))
-    middle = "".join(f"(?>.*?{piece})" for piece in pieces[1:-1])
-    return bool(re.match(f"{pieces[0]}{middle}{f'.*{pieces[-1]}$' if pieces[-1] else ''}", cell, re.DOTALL))
-
-
-def _nearest(wanted: str, cells: list[str]) -> str | None:
-    """Another form or spelling. A figure is never a misspelt other figure."""
-    digits = re.findall(r"\d+", wanted)
-    near = process.extract(wanted, cells, scorer=fuzz.ratio, processor=str.lower, score_cutoff=60)
-    for cell, score, _ in near:
-        if re.findall(r"\d+", cell) == digits and (score >= _NEAR_VALUE or stems(cell) == stems(wanted)):
-            return cell
-    return None
 
 
 def _as_figure(column: exp.Expr, field: Field) -> None:

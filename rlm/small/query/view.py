@@ -1,12 +1,20 @@
 """What a small model is shown of the tables: those that bear on the question, in a text of bounded size."""
 
-import re
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import islice
-from typing import NamedTuple
 
 from rlm.small.matching import Question
+from rlm.small.query.declarations import (
+    VALUE_CHARS,
+    Declaration,
+    create_table,
+    declared,
+    is_message,
+    literal,
+    message_line,
+    shown_values,
+)
 from rlm.small.query.keys import find_keys
 from rlm.small.query.sources import Field, TableSource, has_words, quoted
 from rlm_tools.tables.messages import GAP_COLUMN, LEARNED_MESSAGES, Template
@@ -18,34 +26,10 @@ MESSAGE_TOKENS = 170
 SEARCHED_TABLES = 40
 SHOWN_TABLES = 4
 SHOWN_MATCHES = 6
-# A column with no more different values than this shows them all.
-FEW_VALUES = 6
-VALUE_CHARS = 32
-TEMPLATE_CHARS = 110
 _LEAST_GAIN = 0.55
 _SPARE_COLUMNS = 45
 _LONGEST_PATH = 3
 _DETAIL_FACTOR = 10
-_UNIT_CHARS = 6
-
-
-def literal(value: object, width: int | None = None) -> str:
-    if isinstance(value, int | float):
-        return f"{value:.10g}"
-    text = str(value)
-    if width:
-        text = " ".join(text.split())
-        text = text if len(text) <= width else text[: width - 3].rstrip() + "..."
-    return "'" + text.replace("'", "''") + "'"
-
-
-class _Column(NamedTuple):
-    declaration: str
-    values: str
-
-    @property
-    def tokens(self) -> int:
-        return count_tokens(f"{self.declaration} {self.values}") + 2 * bool(self.values)
 
 
 class View:
@@ -80,11 +64,11 @@ class View:
             shown = self._columns[source]
             columns = [shown[each] for each in source.fields.values() if each in shown]
             if source.templates and "time" in source.fields and source.fields["time"].has_times:
-                columns.append(_Column(f"{GAP_COLUMN} REAL", ""))
-            lines += [*self._about(source), _statement(source, columns)]
+                columns.append(Declaration(f"{GAP_COLUMN} REAL", ""))
+            lines += [*self._about(source), create_table(source, columns)]
             if templates := self._shown_templates[source]:
                 lines.append("-- Messages, with their counts and {columns}:")
-                lines += (f"-- {_message_line(template)}" for template in templates)
+                lines += (f"-- {message_line(template)}" for template in templates)
         return "\n".join([*lines, *(f"-- {key}" for key in self._shown_keys)])
 
     @cached_property
@@ -197,11 +181,9 @@ class View:
                 paths += [[*path, each] for each in self.sources if each in neighbours and each not in path]
         return [source]
 
-    def _fitted_columns(self) -> dict[TableSource, dict[Field, _Column]]:
-        """The columns that bear most on the question get their values; the others, what room is left."""
-        keyed = {field for key in self._shown_keys for field in (key.field, key.target_field)}
+    def _ranked_fields(self, keyed: set[Field]) -> list[tuple[float, TableSource, Field]]:
+        """Each with how much it bears on the question, most first."""
         matched = {match.field for match in self.matches}
-
         # The parts of the messages that share words with the question.
         parts = {
             name
@@ -210,30 +192,31 @@ class View:
             if self.question.shared(template.text)
             for name in template.columns
         }
+        fields = []
+        for at, source in enumerate(self.shown):
+            for place, field in self._telling_fields(source):
+                score = self.question.fit(field.name)
+                if field in matched:
+                    score += 1
+                if field in keyed or field.name in parts:
+                    score += 0.5
+                # Among equals, earlier columns and tables come first.
+                fields.append((score + 0.2 / (place + 1) - at / 20, source, field))
+        return sorted(fields, key=lambda entry: -entry[0])
 
-        def relevance(place: int, field: Field) -> float:
-            return (
-                self.question.fit(field.name)
-                + (field in matched)
-                + (field in keyed or field.name in parts) / 2
-                + 0.2 / (place + 1)
-            )
-
-        fields = [
-            (relevance(place, field) - at / 20, source, field)
-            for at, source in enumerate(self.shown)
-            for place, field in self._telling_fields(source)
-        ]
-        fields.sort(key=lambda entry: -entry[0])
-        shown: dict[TableSource, dict[Field, _Column]] = {source: {} for source in self.shown}
+    def _fitted_columns(self) -> dict[TableSource, dict[Field, Declaration]]:
+        """The columns that bear most on the question get their values; the others, what room is left."""
+        keyed = {field for key in self._shown_keys for field in (key.field, key.target_field)}
+        fields = self._ranked_fields(keyed)
+        shown: dict[TableSource, dict[Field, Declaration]] = {source: {} for source in self.shown}
         left = TABLE_TOKENS * self._room * (0.8 if self.shows_log else 1)
         left -= count_tokens(" ".join(map(str, self._shown_keys)))
 
         def show(source: TableSource, field: Field, with_values: bool) -> None:
             nonlocal left
-            is_needed = _is_message(source, field) or not shown[source]
-            column = _Column(_declared(source, field), _values(source, field) if with_values else "")
-            cost = column.tokens - shown[source].get(field, _Column("", "")).tokens
+            is_needed = is_message(source, field) or not shown[source]
+            column = Declaration(declared(source, field), shown_values(source, field) if with_values else "")
+            cost = column.tokens - shown[source].get(field, Declaration("", "")).tokens
             if cost <= left or is_needed:
                 shown[source][field], left = column, left - cost
 
@@ -273,7 +256,7 @@ class View:
 
     def _tells_entries_apart(self, source: TableSource, field: Field) -> bool:
         """A log's field with one value throughout, such as its host, only draws the model away."""
-        if _is_message(source, field):
+        if is_message(source, field):
             return any(map(has_words, self.templates(source)))
         is_constant = len(field.sample) < 2 and field.sample.total() == len(
             field.store.sample(field.header).cells
@@ -294,7 +277,7 @@ class View:
         )
         left = MESSAGE_TOKENS * self._room / sum(bool(each.templates) for each in self.shown)
         for at, template in enumerate(ranked):
-            left -= count_tokens(_message_line(template))
+            left -= count_tokens(message_line(template))
             if left < 0:
                 return ranked[:at]
         return ranked
@@ -333,56 +316,3 @@ class View:
             )
             found = {each.text: each for each in rare} | found
         return sorted(found.values(), key=lambda each: -each.entries)
-
-
-def _is_message(source: TableSource, field: Field) -> bool:
-    return bool(source.templates) and field.name == "message"
-
-
-def _message_line(template: Template) -> str:
-    return f"{template.entries} {template.text[:TEMPLATE_CHARS]}"
-
-
-def _statement(source: TableSource, columns: Sequence[_Column]) -> str:
-    text = f"CREATE TABLE {quoted(source.name)} ("
-    for column in columns:
-        text += column.declaration + (");" if column is columns[-1] else ",")
-        text += f" -- {column.values}\n" if column.values else " "
-    return text.rstrip()
-
-
-def _declared(source: TableSource, field: Field) -> str:
-    name = quoted(field.name)
-    if field.type == "number":
-        return f"{name} {'INT' if all(isinstance(value, int) for value in field.sample) else 'REAL'}"
-    if field.type == "date":
-        return f"{name} {'DATETIME' if field.has_times else 'DATE'}"
-    return f"{name} TEXT"
-
-
-def _values(source: TableSource, field: Field) -> str:
-    """What the name and the type do not tell. A model is apt to copy a sample value into its query."""
-    if _is_message(source, field) or not field.sample:
-        return ""
-    if field.type == "date":
-        first, last = str(min(field.values))[:19], str(max(field.values))[:19]
-        return f"'{first}' to '{last}'" if source.templates else f"e.g. '{first}'"
-    if field.type == "number":
-        is_code = source.templates and len(field.sample) <= FEW_VALUES
-        return ", ".join(map(literal, sorted(field.sample))) if is_code else _figures(field)
-    counts = field.values if len(field.sample) <= FEW_VALUES else field.sample
-    common = [literal(value, VALUE_CHARS) for value, _ in counts.most_common(FEW_VALUES)]
-    repeats = counts.total() >= 2 * len(counts)
-    if len(counts) <= FEW_VALUES and repeats and len("".join(common)) <= 3 * VALUE_CHARS:
-        return ", ".join(common)
-    return f"e.g. {common[0]}"
-
-
-def _figures(field: Field) -> str:
-    cell = next((cell for cell in field.store.sample(field.header).cells if any(map(str.isdigit, cell))), "")
-    unit = re.sub(r"[\d.,+−–()-]", "", cell).strip()
-    if unit and len(unit) <= _UNIT_CHARS:
-        return f"in {unit}"
-    if set(field.sample) == {0, 1}:
-        return "0 or 1"
-    return "0 to 1" if all(0 <= value <= 1 for value in field.sample) and len(field.sample) > 2 else ""

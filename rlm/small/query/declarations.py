@@ -1,0 +1,87 @@
+"""Tables, columns and values as a small model is shown them."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from rlm.small.query.sources import Field, TableSource, quoted
+from rlm_tools.tables.messages import Template
+from rlm_tools.text.tokens import count_tokens
+
+# A column with no more different values than this shows them all.
+FEW_VALUES = 6
+VALUE_CHARS = 32
+TEMPLATE_CHARS = 110
+_UNIT_CHARS = 6
+
+
+def literal(value: object, width: int | None = None) -> str:
+    if isinstance(value, int | float):
+        return f"{value:.10g}"
+    text = str(value)
+    if width:
+        text = " ".join(text.split())
+        text = text if len(text) <= width else text[: width - 3].rstrip() + "..."
+    return "'" + text.replace("'", "''") + "'"
+
+
+class Declaration(NamedTuple):
+    text: str
+    values: str
+
+    @property
+    def tokens(self) -> int:
+        return count_tokens(f"{self.text} {self.values}") + 2 * bool(self.values)
+
+
+def is_message(source: TableSource, field: Field) -> bool:
+    return bool(source.templates) and field.name == "message"
+
+
+def message_line(template: Template) -> str:
+    return f"{template.entries} {template.text[:TEMPLATE_CHARS]}"
+
+
+def create_table(source: TableSource, columns: Sequence[Declaration]) -> str:
+    text = f"CREATE TABLE {quoted(source.name)} ("
+    for column in columns:
+        text += column.text + (");" if column is columns[-1] else ",")
+        text += f" -- {column.values}\n" if column.values else " "
+    return text.rstrip()
+
+
+def declared(source: TableSource, field: Field) -> str:
+    name = quoted(field.name)
+    if field.type == "number":
+        return f"{name} {'INT' if all(isinstance(value, int) for value in field.sample) else 'REAL'}"
+    if field.type == "date":
+        return f"{name} {'DATETIME' if field.has_times else 'DATE'}"
+    return f"{name} TEXT"
+
+
+def shown_values(source: TableSource, field: Field) -> str:
+    """What the name and the type do not tell. A model is apt to copy a sample value into its query."""
+    if is_message(source, field) or not field.sample:
+        return ""
+    if field.type == "date":
+        first, last = str(min(field.values))[:19], str(max(field.values))[:19]
+        return f"'{first}' to '{last}'" if source.templates else f"e.g. '{first}'"
+    if field.type == "number":
+        is_code = source.templates and len(field.sample) <= FEW_VALUES
+        return ", ".join(map(literal, sorted(field.sample))) if is_code else _figures(field)
+    counts = field.values if len(field.sample) <= FEW_VALUES else field.sample
+    common = [literal(value, VALUE_CHARS) for value, _ in counts.most_common(FEW_VALUES)]
+    repeats = counts.total() >= 2 * len(counts)
+    if len(counts) <= FEW_VALUES and repeats and len("".join(common)) <= 3 * VALUE_CHARS:
+        return ", ".join(common)
+    return f"e.g. {common[0]}"
+
+
+def _figures(field: Field) -> str:
+    cell = next((cell for cell in field.store.sample(field.header).cells if any(map(str.isdigit, cell))), "")
+    unit = re.sub(r"[\d.,+−–()-]", "", cell).strip()
+    if unit and len(unit) <= _UNIT_CHARS:
+        return f"in {unit}"
+    if set(field.sample) == {0, 1}:
+        return "0 or 1"
+    return "0 to 1" if all(0 <= value <= 1 for value in field.sample) and len(field.sample) > 2 else ""
