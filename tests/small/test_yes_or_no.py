@@ -64,3 +64,11 @@ def test_a_schema_or_a_log_decides_without_the_model(session, files, schema, ope
     chat = session(files, [Reply("NONE", probability=0.9)], opening=opening)
     chat.ask("Is it so?", schema)
     assert examples_shown(chat) == worked_examples(f"small/{examples}")
+
+
+def test_a_value_that_stands_for_the_questions_word_is_no_doubt_on_either_side(session, sure):
+    files = {"staff.csv": "sex,pay_24\nF,30\nM,20\nF,40\nM,35\n"}
+    side = "(SELECT AVG(pay_24) FROM staff WHERE sex = '{}')"
+    chat = session(files, [sure(f"SELECT {side.format('F')} > {side.format('M')}")], opening="Yes")
+    result = chat.ask("Did women earn more than men in 2024?")
+    assert (result.value, result.warnings, len(chat.model.requests)) == (True, [], 1)

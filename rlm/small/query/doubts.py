@@ -15,6 +15,7 @@ from rlm_tools.values.numbers import find_numbers
 # A query may state a figure in another unit: 2 seconds as 2000 ms, 5% as 0.05.
 _UNIT_FACTORS = (1, 60, 100, 1000, 1024, 3600, 1 / 60, 1 / 100, 1 / 1000)
 _NOON = 12
+_YEARS = range(1900, 2100)
 
 
 def doubts_about(query: Query, view: View) -> list[str]:
@@ -42,7 +43,9 @@ def _unused_figures(query: Query, view: View) -> Iterator[str]:
         in_other_units = {round(value * factor, 6) for factor in _UNIT_FACTORS}
         # The second highest is OFFSET 1, and 6 pm is hour 18.
         shifted = {value - 1, value + 1, value + _NOON}
-        if used.isdisjoint(written_figures(text) | in_other_units | shifted):
+        # A column such as sales_24 has only the year's last digits.
+        is_in_name = value in _YEARS and value % 100 in written_figures(names)
+        if not is_in_name and used.isdisjoint(written_figures(text) | in_other_units | shifted):
             yield f"The query leaves out {text}."
 
 
@@ -55,6 +58,9 @@ def _unasked_values(query: Query, view: View) -> Iterator[str]:
             continue
         values = place[1].sample
         if len(values) <= FEW_VALUES:
+            if query.is_yes_or_no:
+                # Each side of its comparison is a query of its own.
+                conditions = list((condition.find_ancestor(exp.Where) or condition).find_all(exp.Predicate))
             # As the only condition, it is likely the question's own word, translated.
             is_suspect = len(conditions) > 1 and not _is_named_flag(place[1], view)
         else:
