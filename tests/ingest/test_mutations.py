@@ -26,7 +26,7 @@ from pyarrow import parquet
 
 from rlm.errors import RLMError
 from rlm.ingest import load, loader, ocr
-from rlm.ingest.conversion import cache
+from rlm.ingest.conversion import convert
 from rlm.ingest.conversion.process import Converter
 from rlm.ingest.conversion.worker import conversion
 from rlm_tools.toolbox import Toolbox
@@ -224,7 +224,7 @@ def converter():
 @pytest.fixture
 def convert_with(monkeypatch):
     """One converter for all cases, and no cache entry for each."""
-    monkeypatch.setattr(cache, "_store", lambda entry, content: None)
+    monkeypatch.setattr(convert, "_store", lambda entry, content: None)
     return lambda run: monkeypatch.setattr(
         loader, "Converter", lambda: SimpleNamespace(run=run, close=lambda: None)
     )

@@ -63,7 +63,8 @@ def test_of_many_items_the_model_labels_few_and_the_answer_says_so(models, tmp_p
 
     model = FunctionModel(reply)
     result = rlm.analyze("How many are about the sea?", path, model, profile="small")
-    labelled = {request.messages[-1]["content"].split()[-1] for request in model.requests[1 + PILOT :]}
+    # The first two calls ask for the kind of question and for the query.
+    labelled = {request.messages[-1]["content"].split()[-1] for request in model.requests[2 + PILOT :]}
     assert result.value == 250
     assert 250 < len(model.requests) <= 1000 / 3
     assert f"An estimate: the model labelled {len(labelled)} of 1,000" in result.warnings[0]

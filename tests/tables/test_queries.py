@@ -7,7 +7,7 @@ from rlm_tools.results.plain import plain
 from rlm_tools.tables.queries.conditions import col
 
 pytestmark = pytest.mark.filterwarnings(
-    "error", "ignore:.*have no value", "ignore::rlm_tools.results.tool_use.ToolAdvice"
+    "error", "ignore:.*have no value", "ignore::rlm_tools.results.notes.ToolAdvice"
 )
 
 TRIPS = """Driver,Left At,km,Fuel Cost,limit

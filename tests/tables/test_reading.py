@@ -9,7 +9,7 @@ from rlm_tools.documents.source import LineOrigin, Source
 from rlm_tools.results.notes import ToolWarning
 from rlm_tools.tables.tools import DataTools
 
-pytestmark = pytest.mark.filterwarnings("error", "ignore::rlm_tools.results.tool_use.ToolAdvice")
+pytestmark = pytest.mark.filterwarnings("error", "ignore::rlm_tools.results.notes.ToolAdvice")
 
 
 @pytest.mark.parametrize(

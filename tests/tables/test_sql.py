@@ -6,7 +6,7 @@ import pytest
 
 from rlm_tools.results.notes import ToolWarning
 
-pytestmark = pytest.mark.filterwarnings("error", "ignore::rlm_tools.results.tool_use.ToolAdvice")
+pytestmark = pytest.mark.filterwarnings("error", "ignore::rlm_tools.results.notes.ToolAdvice")
 
 # Lines 2 to 4, and 6 to 10.
 SHOP = {
