@@ -72,3 +72,10 @@ def test_a_value_that_stands_for_the_questions_word_is_no_doubt_on_either_side(s
     chat = session(files, [sure(f"SELECT {side.format('F')} > {side.format('M')}")], opening="Yes")
     result = chat.ask("Did women earn more than men in 2024?")
     assert (result.value, result.warnings, len(chat.model.requests)) == (True, [], 1)
+
+
+def test_the_rows_of_both_sides_are_cited(session, sure):
+    side = "(SELECT SUM(laps) FROM runs WHERE driver = '{}')"
+    query = f"SELECT {side.format('Tom Berg')} > {side.format('Li Wen')}"
+    result = session(FILES, [sure(query)], opening="Yes").ask("Did Tom Berg do more laps than Li Wen?")
+    assert (result.value, sorted(each.line for each in result.evidence)) == (False, [3, 4, 5])

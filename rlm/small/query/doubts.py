@@ -51,22 +51,26 @@ def _unused_figures(query: Query, view: View) -> Iterator[str]:
 
 def _unasked_values(query: Query, view: View) -> Iterator[str]:
     """A model is apt to filter by a value that it was only shown as a sample."""
-    conditions = list(query.tree.find_all(exp.Predicate))
     for condition in query.tree.find_all(exp.EQ):
         place, constant = query.place_of(condition.this), condition.expression
         if not place or not constant.is_string or place[1].type != "text":
             continue
         values = place[1].sample
         if len(values) <= FEW_VALUES:
-            if query.is_yes_or_no:
-                # Each side of its comparison is a query of its own.
-                conditions = list((condition.find_ancestor(exp.Where) or condition).find_all(exp.Predicate))
             # As the only condition, it is likely the question's own word, translated.
-            is_suspect = len(conditions) > 1 and not _is_named_flag(place[1], view)
+            is_suspect = _has_other_conditions(condition, query) and not _is_named_flag(place[1], view)
         else:
             is_suspect = constant.name == values.most_common(1)[0][0]
         if is_suspect and not view.question.shared(constant.name):
             yield f'The question does not name "{constant.name}".'
+
+
+def _has_other_conditions(condition: exp.Expr, query: Query) -> bool:
+    scope: exp.Expr = query.tree
+    if query.is_yes_or_no:
+        # Each side of its comparison is a query of its own.
+        scope = condition.find_ancestor(exp.Where) or condition
+    return len(list(scope.find_all(exp.Predicate))) > 1
 
 
 def _is_named_flag(field: Field, view: View) -> bool:

@@ -62,7 +62,8 @@ def program(query: Query, is_chart: bool, question: str, schema: Schema | None) 
         value = "chart(rows, rows.columns[0], rows.columns[1:])"
     elif not columns and _wants_truth(query, schema or {}):
         # A comparison with the mean of no rows is NULL, which is no "no". Nor do rows that differ tell.
-        steps.append(f"truths = {{bool(row[0]) for row in {rows} if row[0] is not None}}")
+        steps.append(f"rows = {rows}")
+        steps.append("truths = {bool(cell) for cell in rows[rows.columns[0]] if cell is not None}")
         value = "max(truths) if len(truths) == 1 else None"
     else:
         value = _shaped(rows, query, schema or {}, bool(columns))
