@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from rlm.models.protocol import Message
+from rlm.models.protocol import Message, Request
 from rlm.prompts import render
 from rlm.run.schema import mismatch
 from rlm.small.candidates import Candidate, unopposed
@@ -35,19 +35,22 @@ class QueryWriter:
         self._is_first, self._has_labelled = True, False
         self._is_yes_or_no = False
         self._first_query: Query | None = None
-        self._show(room=1)
+        self._view = self._view_with(room=1)
 
-    def _show(self, room: float) -> None:
-        """A follow-up comes after the question before it, and is shown that one's tables too."""
-        question = self._job.question
-        self._view = View(self._sources, question, room, [asked for asked, _ in self._earlier])
+    def _view_with(self, room: float) -> View:
+        """A follow-up is shown the tables of the question before it too."""
+        return View(self._sources, self._job.question, room, [asked for asked, _ in self._earlier])
+
+    @property
+    def request(self) -> Request:
+        """A follow-up comes after the question before it."""
         # The prompt for gathered figures describes their table.
         tables = "" if self._gathered else self._view.tables
         turns: list[Message] = []
         for asked, reply in self._earlier:
             turns += [_case(tables, "", asked, None), {"role": "assistant", "content": reply}]
-        case = _case("" if turns else tables, self._view.found, question, self._job.schema)
-        self.request = self._trials.request(self._examples(), [*turns, case])
+        case = _case("" if turns else tables, self._view.found, self._job.question, self._job.schema)
+        return self._trials.request(self._examples(), [*turns, case])
 
     def _examples(self) -> str:
         """A small model copies the shapes of its examples, so it gets those for its kind of data."""
@@ -68,7 +71,6 @@ class QueryWriter:
         # The examples for logs have enough such questions, and their shapes fit a log better.
         if not self._view.shows_log and self._asks_yes_or_no():
             self._is_yes_or_no = True
-            self._show(room=1)
             yield self.candidates()
             return
         queries = self.candidates()
@@ -92,7 +94,7 @@ class QueryWriter:
         first = self.first()
         if first.is_absent and not self._view.is_whole:
             shown = self.request
-            self._show(_WIDER)
+            self._view = self._view_with(_WIDER)
             if self.request != shown:
                 first = self.first()
         self._is_first = False
