@@ -53,7 +53,11 @@ def rlm_mark(kind, summary, *items, loop=None):
     parts = []
     for item in items:
         if hasattr(item, "line_num"):
-            entry[3].append(item.line_num)
+            # A row of a join or a group has a list of lines behind it.
+            behind = getattr(item, "line_nums", None)
+            lines = behind if behind and isinstance(behind, list) else [item.line_num]
+            entry[2] += len(lines) - 1
+            entry[3] += lines
             return
         item = list(item.values()) if isinstance(item, dict) else item
         parts += item[:30] if isinstance(item, (list, tuple)) else [item]

@@ -26,11 +26,11 @@ def shared(documents):
     bench.sandbox.close()
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def ledger():
     yield from shared({"ledger.txt": LEDGER})
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def orders():
     yield from shared({"orders.csv": ORDERS})

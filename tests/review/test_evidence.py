@@ -7,6 +7,7 @@ from rlm_sandbox import Sandbox
 from tests.review.runs import Bench, fenced
 
 ROWS = "import csv\nrows = list(csv.DictReader(context.splitlines()))\n"
+GROUPS = 'groups = sql("SELECT buyer, COUNT(*) AS n FROM t GROUP BY buyer")\n'
 
 
 @pytest.mark.parametrize(
@@ -35,6 +36,8 @@ def test_the_method_is_one_plain_line(ledger, code, method):
         ('t = table()\nFINAL(t.where("id", "=", 1).sum("qty") - t.where("id", "=", 4).sum("qty"))', [2, 5]),
         ('FINAL(table().top("price")[0]["buyer"])', [5]),
         ('FINAL([r["id"] for r in table() if r["qty"] == 11])', [3, 5]),
+        (GROUPS + 'FINAL([r["n"] for r in groups if r["buyer"] == "Ahlgren"])', [2, 4]),
+        (GROUPS + 'FINAL(max(groups, key=lambda r: r["n"])["buyer"])', [2, 4]),
     ],
 )
 def test_only_the_rows_that_were_used_are_cited(orders, code, lines):
