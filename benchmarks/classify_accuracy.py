@@ -12,7 +12,7 @@ from pathlib import Path
 
 from rlm.config.options import Limits
 from rlm.events import Emitter
-from rlm.ingest import load
+from rlm.ingest.loader import load
 from rlm.models.budget import Budget
 from rlm.models.caller import Caller
 from rlm.models.resolve import resolve_model

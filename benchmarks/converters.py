@@ -17,7 +17,7 @@ from fpdf import FPDF
 from lxml import etree
 from python_calamine import CalamineWorkbook
 
-from rlm.ingest import load
+from rlm.ingest.loader import load
 
 HEADER = ["Order", "Customer", "City", "Date", "Units", "Price", "Amount"]
 

@@ -18,7 +18,7 @@ RECORDS = "".join(
 MEASURE = """
 import resource, sys, time
 from pathlib import Path
-from rlm.ingest import load
+from rlm.ingest.loader import load
 path = Path(sys.argv[1])
 start = time.process_time()
 {}

@@ -13,7 +13,7 @@ import psutil
 
 from benchmarks.big_log import write_log
 from benchmarks.clock import cpu_seconds
-from rlm.ingest import load
+from rlm.ingest.loader import load
 
 QUESTION = "How many payments were declined?"
 READ = "import sys; open(sys.argv[1], 'rb').read().decode()"

@@ -18,7 +18,7 @@ from pathlib import Path
 
 import xllamacpp
 
-from rlm.ingest import load
+from rlm.ingest.loader import load
 from rlm.lab.grading import Expected, matches
 from rlm.models.embedded.catalog import cached_default
 

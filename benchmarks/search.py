@@ -15,7 +15,7 @@ from benchmarks.clock import cpu_seconds
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.documents.source import Source
 from rlm_tools.text import scan
-from rlm_tools.toolbox import Toolbox
+from rlm_tools.toolbox import tools_for
 
 PATTERNS = {
     "literal prefix": r"payment declined for order \d+",
@@ -48,7 +48,7 @@ def ripgrep(pattern: str, log: Path) -> int:
 
 def measure(log: Path) -> None:
     corpus = Corpus([Source(log.name, log.read_bytes())])
-    tools = Toolbox(corpus).functions()
+    tools = tools_for(corpus)
     print(f"\n{corpus.size / 1e6:.0f} MB, {corpus.line_count:,} lines")
     for name, pattern in PATTERNS.items():
         (ours, hits), (theirs, count) = quickest(
@@ -61,7 +61,7 @@ def measure(log: Path) -> None:
         )
 
     lines = corpus.lines(1, FUZZY_LINES)
-    fuzzy_search = Toolbox(Corpus([Source("part", "\n".join(lines).encode())])).functions()["fuzzy_search"]
+    fuzzy_search = tools_for(Corpus([Source("part", "\n".join(lines).encode())]))["fuzzy_search"]
     extract = partial(process.extract, MISSPELT, lines, scorer=fuzz.partial_ratio, limit=10)
     (ours, hits), (theirs, best) = quickest(partial(fuzzy_search, MISSPELT), extract, runs=2)
     print(

@@ -8,14 +8,14 @@ if TYPE_CHECKING:
     from rlm.api import Session, analyze, analyze_async
     from rlm.config.options import Limits
     from rlm.errors import RLMError
-    from rlm.ingest import Document
+    from rlm.ingest.loader import Document
     from rlm.records import Result
 
 __all__ = ["Document", "Limits", "RLMError", "Result", "Session", "analyze", "analyze_async", "testing"]
 
 # Names load on first use, so that `rlm --help` does not pay for the engine.
 _HOMES = {
-    "Document": "ingest",
+    "Document": "ingest.loader",
     "Limits": "config.options",
     "RLMError": "errors",
     "Result": "records",

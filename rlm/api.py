@@ -10,7 +10,7 @@ from rlm.config.loading import load_settings
 from rlm.config.options import Limits, Mode, Settings
 from rlm.errors import RLMError, UsageError
 from rlm.events import Emitter, Listener, Notice, RunFinished, RunStarted
-from rlm.ingest import Input, load
+from rlm.ingest.loader import Input, load
 from rlm.models.budget import Budget
 from rlm.models.protocol import Model
 from rlm.models.roles import ROLES, Roles

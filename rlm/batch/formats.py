@@ -1,26 +1,15 @@
-"""Rows as JSON Lines or CSV. Each reads back what it wrote, less a last row that a crash cut short."""
+"""Rows as JSON Lines or CSV. Each reads back what it wrote, less a last row that a crash cut short.
+
+`read` gives each row with its text, and raises ValueError on anything that a batch did not write.
+"""
 
 import csv
 import io
 import json
 import re
 from collections.abc import Iterable, Iterator
-from typing import Protocol
 
 from rlm.batch.work import ROW_VERSION, Row
-
-
-class Format(Protocol):
-    @property
-    def header(self) -> str: ...
-
-    @property
-    def encoding(self) -> str: ...
-
-    def text(self, row: Row) -> str: ...
-
-    def read(self, lines: Iterator[str]) -> Iterator[tuple[Row, str]]:
-        """Each row with its text. Raises ValueError on anything that a batch did not write."""
 
 
 class JsonLines:
@@ -87,4 +76,5 @@ def _csv_line(cells: Iterable[str]) -> str:
     return re.sub("[\ud800-\udc7f\udd00-\udfff]", "\ufffd", line.getvalue())
 
 
+Format = JsonLines | Csv
 FORMATS: dict[str, Format] = {"jsonl": JsonLines(), "csv": Csv()}

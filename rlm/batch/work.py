@@ -11,7 +11,7 @@ from typing import Any
 from rlm.api import Session
 from rlm.config.options import Settings
 from rlm.errors import Cancelled, RLMError, UsageError
-from rlm.ingest import expand
+from rlm.ingest.walk import expand
 from rlm.models.failures import Hopeless
 from rlm.models.protocol import Model
 from rlm.records import Result

@@ -11,7 +11,7 @@ from rlm.cli.terminal import safe, say, show_json
 from rlm.cli.values import show_value
 from rlm.config.options import Settings
 from rlm.errors import RLMError, UsageError
-from rlm.ingest import load
+from rlm.ingest.loader import load
 from rlm.output.files import Answer, check_target, write_answer
 from rlm.output.scripts import read_script, under_former_name
 from rlm.repl.sandboxes import answer_text, sandbox_for

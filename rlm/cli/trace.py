@@ -10,7 +10,7 @@ from rlm.cli.options import json_option
 from rlm.cli.progress import Progress
 from rlm.cli.terminal import safe, say, show_json
 from rlm.errors import RLMError, UsageError
-from rlm.ingest import load
+from rlm.ingest.loader import load
 from rlm.lab.folder import Recording, is_recording, read_recording
 from rlm.lab.page import render_page
 from rlm.lab.passages import passage

@@ -15,7 +15,7 @@ from rlm.api import Session
 from rlm.config.options import Settings
 from rlm.errors import Cancelled, RLMError, UsageError
 from rlm.events import Artifact, Event, Listener, Notice
-from rlm.ingest import expand
+from rlm.ingest.walk import expand
 from rlm.lab.grading import Expected, Outcome, grade
 from rlm.lab.storage import file_errors, parse_lines, read_log, read_text, sha256, write_lines
 from rlm.models.failures import Hopeless

@@ -19,7 +19,7 @@ from pydantic import BaseModel, Field, JsonValue
 from rlm.api import Session
 from rlm.config.options import Settings
 from rlm.errors import RLMError
-from rlm.ingest import load
+from rlm.ingest.loader import load
 from rlm.mcp_server.calls import Call
 from rlm.mcp_server.handles import Handles
 from rlm.mcp_server.root import confined

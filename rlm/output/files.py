@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from rlm.errors import RLMError, UsageError
-from rlm.ingest import expand
+from rlm.ingest.walk import expand
 from rlm.output.formats import as_csv, as_markdown, as_page, as_workbook
 from rlm.output.scripts import script_text
 from rlm.output.shapes import as_chart, as_grid, cell_text

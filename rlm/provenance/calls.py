@@ -8,13 +8,13 @@ from rlm import subcalls
 from rlm.provenance.origin import Origin, Role, Site, union
 from rlm.provenance.sql_literals import divides, literals, reads_no_table
 from rlm_tools.documents.corpus import Corpus
-from rlm_tools.toolbox import Toolbox
+from rlm_tools.toolbox import tools_for
 
 FILES = frozenset({"context", "documents"})
 SUB_CALLS = frozenset(subcalls.NAMES)
 # These read whatever they are handed, so they ground nothing by themselves.
 VALUE_PARSERS = frozenset({"numbers", "money", "dates", "number", "total", "count_tokens"})
-READERS = frozenset(Toolbox(Corpus([])).functions()) - VALUE_PARSERS - {"chart"}
+READERS = frozenset(tools_for(Corpus([]))) - VALUE_PARSERS - {"chart"}
 PATTERN_FIRST = frozenset({"findall", "finditer", "search", "match", "fullmatch", "split", "sub"})
 MUTATORS = frozenset(
     {

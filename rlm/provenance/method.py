@@ -7,6 +7,7 @@ from string import digits
 
 from rlm.provenance.flow import calls_among
 from rlm.provenance.origin import Site
+from rlm.repl.shortening import several
 from rlm_tools.results.tool_use import ToolUse
 
 AGGREGATES = {
@@ -58,10 +59,6 @@ def _clause(tool_uses: Sequence[ToolUse], verb: str) -> str:
     elif tool_uses[-1].tool == "values":
         verb = verb.removesuffix(" values from")
     return f"{verb} {line}" if is_noun else line
-
-
-def several(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def _steps(tool_uses: Sequence[ToolUse]) -> list[ToolUse]:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import chain, islice, zip_longest
 
+from rlm.repl.shortening import several
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.results.found import clip
 
@@ -32,14 +33,10 @@ class FileTree:
         *above, own = name.removesuffix("/").split("/")
         start = "  " * len(above) + " ".join(clip(own, width=NAME_CHARS).split())
         if name in self._files_in:
-            return f"{start}/ ({_counted(self._files_in[name], 'file')})"
+            return f"{start}/ ({several(self._files_in[name], 'file')})"
         first, last = self._corpus.span(name)
-        return f"{start} ({_counted(last - first + 1, 'line')})"
+        return f"{start} ({several(last - first + 1, 'line')})"
 
 
 def _folders(name: str) -> list[str]:
     return [name[: at + 1] for at, character in enumerate(name) if character == "/"]
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"

@@ -1,6 +1,6 @@
 """Ask for a cell, heal it, run it, feed the outcome back, until there is an answer."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from rlm.errors import BudgetExceeded
@@ -10,7 +10,7 @@ from rlm.repl.absent import says_absent
 from rlm.repl.cells import HostFunctions, answer_text, run_cell
 from rlm.repl.heal import heal
 from rlm.repl.prompt import feedback_text
-from rlm.repl.python_writer import Proposal, PythonWriter
+from rlm.repl.python_writer import PythonWriter
 from rlm.repl.shortening import head_and_tail
 from rlm.run.draft import Cell, Draft
 from rlm.run.job import Job
@@ -59,7 +59,7 @@ class Loop:
             self._feedback.append(feedback_text("last_turn"))
         feedback, self._feedback = "\n".join(self._feedback) or None, []
         proposal = self._writer.next_cell(self._cells, feedback, events)
-        self._why_no_code = [] if proposal.code else list(proposal.hold_reasons)
+        self._why_no_code = list(proposal.why_no_code)
         if proposal.code is None:
             self._idle_turns += 1
             self._best_output = proposal.prose or self._best_output
@@ -71,7 +71,7 @@ class Loop:
             self._tell(problem, events)
             self._note_progress(code, events)
             return None
-        return self._outcome(self._execute(code, functions, events), proposal, events)
+        return self._outcome(self._execute(code, functions, events), events)
 
     def _prepare(self, code: str, functions: Mapping[str, object], events: Emitter) -> tuple[str, str | None]:
         """The code to run, and the reason not to, if there is one."""
@@ -100,21 +100,14 @@ class Loop:
             self._job.caller.budget.check()
         return cell
 
-    def _outcome(self, cell: Cell, proposal: Proposal, events: Emitter) -> Draft | None:
+    def _outcome(self, cell: Cell, events: Emitter) -> Draft | None:
         result = cell.result
         if result.final and not result.error:
-            cells, hold_reasons = list(self._job.conversation.cells), list(proposal.hold_reasons)
+            cells = list(self._job.conversation.cells)
             if result.value is None or says_absent(cell, self._job.corpus):
-                return Draft("not_found", cells=cells, hold_reasons=hold_reasons)
+                return Draft("not_found", cells=cells)
             self._best_answer = answer_text(result.value)
-            return Draft(
-                "answered",
-                self._best_answer,
-                result.value,
-                cells,
-                hold_reasons=hold_reasons,
-                saw_its_citations=False,
-            )
+            return Draft("answered", self._best_answer, result.value, cells, saw_its_citations=False)
         if result.stdout.strip() and not result.error:
             self._best_output = result.stdout.strip()
         self._note_progress((cell.code, result.stdout, result.error), events)
@@ -134,10 +127,8 @@ class Loop:
             events.emit(Feedback(text=text))
 
     def _unanswered(
-        self, status: Status, hold_reasons: list[str] | None = None, notes: list[str] | None = None
+        self, status: Status, hold_reasons: Sequence[str] = (), notes: Sequence[str] = ()
     ) -> Draft:
         text = self._best_answer or (self._best_output and head_and_tail(self._best_output, DRAFT_CHARS))
         cells = list(self._job.conversation.cells)
-        return Draft(
-            status, text, cells=cells, hold_reasons=list(filter(None, hold_reasons or ())), notes=notes or []
-        )
+        return Draft(status, text, cells=cells, hold_reasons=list(hold_reasons), notes=list(notes))

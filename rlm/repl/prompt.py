@@ -74,7 +74,7 @@ def _system(job: Job) -> str:
         tools = [_brief(tool) for tool in tool_docs() if tool.name in _SMALL_TOOLS[kinds[0]]]
         return render("repl/system_small", tools=tools + own_tools, kinds=kinds)
     sub_calls = [
-        ToolDoc(*tool)
+        tool
         for tool in subcalls.tool_docs()
         if limits.max_sub_calls and (tool.name != "rlm_query" or job.depth < limits.max_depth)
     ]

@@ -21,8 +21,8 @@ class Proposal:
 
     code: str | None = None
     problem: str | None = None
-    # Reasons not to trust an answer from this code. They hold it back.
-    hold_reasons: Sequence[str] = ()
+    # For the user, if the run ends here.
+    why_no_code: Sequence[str] = ()
     # Words that came instead of code: the draft, if nothing better follows.
     prose: str | None = None
 
@@ -50,7 +50,7 @@ class PythonWriter:
         )
         if reply.finish_reason == "length":
             return Proposal(
-                problem=feedback_text("cut_off"), hold_reasons=[self._limit_reached(bool(found.visible))]
+                problem=feedback_text("cut_off"), why_no_code=[self._limit_reached(bool(found.visible))]
             )
         if found.cut_off:
             return Proposal(problem=feedback_text("cut_off"))
@@ -67,14 +67,11 @@ class PythonWriter:
         if self._last_reply:
             history.add("assistant", self._last_reply)
         for cell in cells[self._cells_seen :]:
-            if not self._last_reply:
-                history.add("assistant", f"```python\n{cell.code}\n```")
             profile, used = self._job.caller.profile, prompt_tokens(Request(history.messages()))
             room = output_room(profile, used, self._job.settings.limits.max_turns - self._turns)
             history.add("user", observation(cell.result, profile, room))
-            self._last_reply = None
-        if feedback or self._last_reply:
-            history.add("user", feedback or feedback_text("go_on"))
+        if feedback:
+            history.add("user", feedback)
         self._cells_seen, self._last_reply = len(cells), None
 
     def _call(self, history: History, events: Emitter) -> Reply:

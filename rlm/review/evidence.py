@@ -9,10 +9,11 @@ from pydantic import JsonValue
 
 from rlm.provenance.calls import SUB_CALLS
 from rlm.provenance.flow import Flow, calls_among
-from rlm.provenance.method import AGGREGATES, method_line, several
+from rlm.provenance.method import AGGREGATES, method_line
 from rlm.provenance.origin import Origin, union
 from rlm.provenance.used import Used, used_lines
 from rlm.records import Evidence, Sentence
+from rlm.repl.shortening import several
 from rlm.review.figures import values_in
 from rlm.review.grounding import Statement, leaves
 from rlm.review.mentions import mentions

@@ -1,6 +1,5 @@
 """What a model may retype: the question, the lines that it cites, and output that came from the files."""
 
-import csv
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -15,6 +14,7 @@ from rlm.provenance.origin import Origin, union
 from rlm.review.figures import Figure, numbers_in, values_in, without, worked_out_from
 from rlm.review.mentions import Mention
 from rlm_tools.documents.corpus import Corpus
+from rlm_tools.tables.readers.dialects import dialect_of, filled
 
 MAX_ROW_CHARS = 20_000
 # More rows than this are more than a reader adds up, and hold nearly any short figure somewhere.
@@ -22,6 +22,8 @@ FEW_ROWS = 60
 # Tracing a row back to its line can take a pass over the files.
 _MAX_TRACED = 12
 _MAX_SOURCES = 4
+# How much of a CSV file shows its separator and its header.
+_HEAD_LINES, _HEAD_CHARS = 20, 5000
 _UNSPACED = r"\p{Han}\p{Hira}\p{Kana}\p{Thai}"
 _WORD = regex.compile(rf"\d+(?:[.,]\d+)*|[[\p{{L}}\p{{M}}]--[{_UNSPACED}]]+", regex.V1)
 _PAIR = regex.compile(rf"[{_UNSPACED}]{{2}}")
@@ -212,8 +214,26 @@ def cells_of(corpus: Corpus, n: int) -> list[str]:
         return [cell.strip() for cell in row.strip("|").split("|")]
     if corpus.source_at(n).kind != "csv":
         return [row]
-    header = corpus.line(corpus.span(corpus.source_index(n))[0])
-    return [cell.strip() for cell in next(csv.reader([row], delimiter=max(",;\t|", key=header.count)), [])]
+    _, cells = next(dialect_of(_head(corpus, n)).rows([row], n))
+    return [cell.strip() for cell in cells]
+
+
+def header_line(corpus: Corpus, n: int) -> int | None:
+    """The first row of the table that line `n` is in, without which its cells mean nothing."""
+    first, top = corpus.span(corpus.source_index(n))[0], n
+    if corpus.source_at(n).kind == "csv":
+        dialect = dialect_of(head := _head(corpus, n))
+        # A title above the header fills few cells.
+        top = next((at for at, cells in dialect.rows(head, first) if 2 * filled(cells) > dialect.width), n)
+    else:
+        while top > first and corpus.line(top - 1).startswith("|"):
+            top -= 1
+    return top if top < n else None
+
+
+def _head(corpus: Corpus, n: int) -> list[str]:
+    first, last = corpus.span(corpus.source_index(n))
+    return [line[:_HEAD_CHARS] for line in corpus.lines(first, min(last, first + _HEAD_LINES))]
 
 
 def closest(corpus: Corpus, lines: Sequence[int], near: str) -> list[int]:

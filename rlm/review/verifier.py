@@ -15,7 +15,7 @@ from rlm.review.evidence import Proof
 from rlm.review.grounding import Statement
 from rlm.review.policy import Claim, Verification
 from rlm.review.replies import parse_reply, sentences
-from rlm.review.seen import cells_of, closest, word_starts
+from rlm.review.seen import cells_of, closest, header_line, word_starts
 from rlm.run.job import Job
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.text.tokens import count_tokens
@@ -118,7 +118,7 @@ def _short_texts(job: Job, claim: Statement, proof: Proof) -> list[str]:
     if computed:
         lines = claim.lines
     # A row is given with the names of its columns, so the header is no line of its own.
-    lines = [n for n in lines if n not in {_header(corpus, other) for other in lines}]
+    lines = [n for n in lines if n not in {header_line(corpus, other) for other in lines}]
     texts = _within([_excerpt(corpus, n, claim) for n in lines], SMALL_EXCERPT_TOKENS)
     ordered = [text for _, text in sorted(zip(lines, texts, strict=False))]
     return [f"A program {proof.method}: {computed[:100]}", *ordered] if computed else ordered
@@ -135,20 +135,10 @@ def _outputs(claim: Statement) -> list[str]:
     return list(dict.fromkeys(support.output for support in claim.supports if support.output))
 
 
-def _header(corpus: Corpus, n: int) -> int | None:
-    """The first row of the table that line `n` is in, without which its cells mean nothing."""
-    top = first = corpus.span(corpus.source_index(n))[0]
-    if corpus.source_at(n).kind != "csv":
-        top = n
-        while top > first and corpus.line(top - 1).startswith("|"):
-            top -= 1
-    return top if top != n else None
-
-
 def _excerpt(corpus: Corpus, n: int, claim: Statement) -> str:
     """A line, with its number if the claim gives that. Of a paragraph, only the closest sentences."""
     text, wanted = corpus.line(n).strip(), word_starts(claim.text)
-    if header := _header(corpus, n):
+    if header := header_line(corpus, n):
         names, cells = cells_of(corpus, header), cells_of(corpus, n)
         if len(names) == len(cells) > 1:
             text = "; ".join(f"{name}: {cell}" for name, cell in zip(names, cells, strict=True) if cell)
@@ -164,7 +154,7 @@ def _passage(corpus: Corpus, n: int, claim: str) -> str:
     first, last = corpus.span(corpus.source_index(n))
     above = "\n".join(corpus.lines(max(first, n - LINES_AROUND), n - 1))[-_AROUND_CHARS:]
     below = "\n".join(corpus.lines(n + 1, min(last, n + LINES_AROUND)))[:_AROUND_CHARS]
-    header = corpus.line(top)[:_AROUND_CHARS] if (top := _header(corpus, n)) else ""
+    header = corpus.line(top)[:_AROUND_CHARS] if (top := header_line(corpus, n)) else ""
     line = corpus.line(n) if len(corpus.line(n)) < _CODE_CHARS else _excerpt(corpus, n, Statement(claim))
     place = corpus.place(n)
     parts = [f"{place.source}, around line {place.line}:", "" if header in above else header, above]

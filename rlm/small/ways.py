@@ -36,7 +36,7 @@ class Ways:
     def first_request(self) -> Request:
         if self._has_prose():
             return self._trials.request("question_kind", [{"role": "user", "content": self._overview()}])
-        return QueryWriter(self._trials, self._tables).request
+        return QueryWriter(self._trials, self._tables).request()
 
     def rounds(self) -> Iterator[list[Candidate]]:
         """The candidates of each way in turn. No model is called for a way until it is reached."""

@@ -9,7 +9,7 @@ from pydantic import ConfigDict, create_model
 
 from rlm import subcalls
 from rlm_tools.documents.corpus import Corpus
-from rlm_tools.toolbox import Toolbox, ToolDoc
+from rlm_tools.toolbox import ToolDoc, tools_for
 
 UTCP_VERSION = "1.1.0"
 
@@ -18,14 +18,12 @@ Json = dict[str, Any]
 
 def json_schemas() -> list[Json]:
     """In the form that function-calling APIs take: a name, a description and the parameters' schema."""
-    return _described(Toolbox(Corpus([])).functions() | subcalls.described_functions())
+    return _described(tools_for(Corpus([])) | subcalls.described_functions())
 
 
 def utcp_manual() -> Json:
     """Leaves out the sub-calls, which need a model, and `col`, which means nothing outside a cell."""
-    tools = {
-        name: tool for name, tool in Toolbox(Corpus([])).functions().items() if not isinstance(tool, type)
-    }
+    tools = {name: tool for name, tool in tools_for(Corpus([])).items() if not isinstance(tool, type)}
     return {
         "utcp_version": UTCP_VERSION,
         "manual_version": version("rlm-ask"),

@@ -10,7 +10,7 @@ from typing import Any, get_args, get_type_hints
 from rlm import subcalls
 from rlm_sandbox.guards import ALWAYS_CHECKED
 from rlm_tools.documents.corpus import Corpus
-from rlm_tools.toolbox import Toolbox, ToolDoc
+from rlm_tools.toolbox import ToolDoc, tools_for
 
 _PREAMBLE = '''"""What a cell in the rlm sandbox can use without importing it."""
 
@@ -34,7 +34,7 @@ _SHOWN_DUNDERS = ("__len__", "__iter__")
 
 
 def stubs() -> str:
-    tools = Toolbox(Corpus([])).functions()
+    tools = tools_for(Corpus([]))
     classes: dict[type, str] = {}
     functions = []
     for name, tool in tools.items():

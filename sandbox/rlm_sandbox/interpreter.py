@@ -33,7 +33,7 @@ from rlm_tools.results.plain import plain
 from rlm_tools.results.tool_use import ToolUse
 from rlm_tools.tables.remote import RemoteTables
 from rlm_tools.text.tools import MEANING_SEARCH
-from rlm_tools.toolbox import Toolbox
+from rlm_tools.toolbox import tools_for
 
 # Held back from the cells, so that one which fills the memory can still be reported.
 _RESERVE_BYTES = 16 * 2**20
@@ -60,8 +60,8 @@ class Interpreter:
         builtins = cell_builtins(self._fetch_zone)
         builtins.update({"<show>": _show, "<unless_ended>": self._unless_ended})
         self._namespace = Namespace(builtins, corpus, self._record, memory)
-        tools = Toolbox(corpus, self._record, RemoteTables(self._ask_for_table), self._search_by_meaning)
-        self._namespace.reserve(tools.functions())
+        tools = tools_for(corpus, self._record, RemoteTables(self._ask_for_table), self._search_by_meaning)
+        self._namespace.reserve(tools)
         self._namespace.reserve(
             {
                 "FINAL": _named("FINAL", lambda value, *, cite=None: self._final(value, cite)),

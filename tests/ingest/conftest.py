@@ -1,6 +1,6 @@
 import pytest
 
-from rlm.ingest import load
+from rlm.ingest.loader import load
 
 
 @pytest.fixture

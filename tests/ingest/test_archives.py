@@ -8,7 +8,8 @@ import zipfile
 import pytest
 
 from rlm.errors import RLMError
-from rlm.ingest import limits, load
+from rlm.ingest import limits
+from rlm.ingest.loader import load
 from tests.ingest.files import tarred, word, zipped
 
 if sys.version_info >= (3, 14):

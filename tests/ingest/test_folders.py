@@ -3,7 +3,8 @@ import os
 import pytest
 
 from rlm.errors import RLMError
-from rlm.ingest import expand, load
+from rlm.ingest.loader import load
+from rlm.ingest.walk import expand
 
 
 def make(root, files):

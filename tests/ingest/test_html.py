@@ -33,6 +33,10 @@ def test_a_page_reads_as_in_a_browser(lines):
     ]
 
 
+def test_a_list_may_start_at_zero(lines):
+    assert lines("a.html", "<ol start=0><li>Prepare<li>Pay</ol>") == ["0. Prepare", "1. Pay"]
+
+
 def test_a_financial_table_gets_one_header_and_a_figure_a_cell(lines):
     assert lines("a.html", STATEMENT) == [
         "Results (in thousands)",

@@ -9,14 +9,15 @@ import pytest
 import xlsxwriter
 
 from rlm.errors import RLMError
-from rlm.ingest import limits, load
+from rlm.ingest import limits
 from rlm.ingest.conversion import process
+from rlm.ingest.loader import load
 from tests.ingest.files import ods, word, zipped
 
 UNDER_A_CAP = """
 import resource, sys
 from rlm.errors import RLMError
-from rlm.ingest import load
+from rlm.ingest.loader import load
 resource.setrlimit(resource.RLIMIT_AS, (400 << 20, 400 << 20))
 for path in sys.argv[1:]:
     try:

@@ -25,11 +25,12 @@ from PIL import Image
 from pyarrow import parquet
 
 from rlm.errors import RLMError
-from rlm.ingest import load, loader, ocr
+from rlm.ingest import loader, ocr
 from rlm.ingest.conversion import convert
 from rlm.ingest.conversion.process import Converter
 from rlm.ingest.conversion.worker import conversion
-from rlm_tools.toolbox import Toolbox
+from rlm.ingest.loader import load
+from rlm_tools.toolbox import tools_for
 from tests.ingest.files import ods, slides, tarred, word, zipped
 from tests.ingest.test_archives import zstd
 from tests.ingest.test_stated import NUMBERING, clause, math, row, run
@@ -211,7 +212,7 @@ def check_damaged_copies(seed, path, damage):
 def read_typed_rows(corpus):
     """A database's values become Python's only when a tool asks for them."""
     if corpus.sources[0].tables:
-        for table in Toolbox(corpus).functions()["tables"]():
+        for table in tools_for(corpus)["tables"]():
             assert len(list(map(dict, table))) == len(table)
 
 

@@ -5,7 +5,7 @@ import io
 import pytest
 import xlsxwriter
 
-from rlm_tools.toolbox import Toolbox
+from rlm_tools.toolbox import tools_for
 
 
 def workbook(rows, **formats):
@@ -25,7 +25,7 @@ def workbook(rows, **formats):
 
 @pytest.fixture
 def tables(loaded):
-    return lambda data: Toolbox(loaded("a.xlsx", data).corpus).functions()["tables"]()
+    return lambda data: tools_for(loaded("a.xlsx", data).corpus)["tables"]()
 
 
 @pytest.mark.parametrize(

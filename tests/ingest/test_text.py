@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rlm.errors import RLMError
-from rlm.ingest import Document, load
 from rlm.ingest.decoding import CHUNK
+from rlm.ingest.loader import Document, load
 
 WESTERN = "name;city;fee\nJosé Muñoz;São Paulo;£5\nRenée Müller;Zürich;€7\n"
 

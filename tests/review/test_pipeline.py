@@ -134,6 +134,14 @@ def test_each_claim_is_verified_against_its_own_lines():
     assert (result.value, result.blocked_claims[-1]) == (None, "The quay length is 2.5 km.")
 
 
+def test_a_small_verifier_sees_a_row_under_its_own_header(tmp_path):
+    (tmp_path / "sales.csv").write_text("Sales report\nname;amount;qty\nAda;1,5;3\nBob;2,5;4\n")
+    small = ScriptedModel(["yes"], "smollm")
+    model = ScriptedModel(fenced(["print(context)", 'FINAL("It was Ada who bought 3 of them.", cite=3)']))
+    rlm.analyze("Who bought least?", tmp_path / "sales.csv", model, verifier_model=small)
+    assert "name: Ada; amount: 1,5; qty: 3" in small.requests[0].messages[-1]["content"]
+
+
 def test_a_drafters_method_and_warnings_are_passed_on(ledger, monkeypatch):
     class Reading:
         def draft(self):

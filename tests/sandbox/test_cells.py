@@ -9,7 +9,7 @@ from rlm_tools.documents.corpus import Corpus
 from rlm_tools.documents.source import Source
 from rlm_tools.results.plain import plain
 from rlm_tools.results.tool_use import ToolUse
-from rlm_tools.toolbox import Toolbox
+from rlm_tools.toolbox import tools_for
 
 
 @pytest.mark.parametrize(
@@ -89,9 +89,7 @@ def test_tools_give_behind_the_walls_what_they_give_outside(corpus):
     ]
     with Sandbox(both) as sandbox:
         for call in calls:
-            assert sandbox.run(f"FINAL([{call}])").value == plain(
-                eval(f"[{call}]", Toolbox(both).functions())
-            )
+            assert sandbox.run(f"FINAL([{call}])").value == plain(eval(f"[{call}]", tools_for(both)))
 
 
 def test_tool_uses_are_those_of_the_cell(sandbox):

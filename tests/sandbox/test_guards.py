@@ -12,7 +12,7 @@ from rlm_sandbox import Sandbox, facades, guards, zones
 from rlm_sandbox.policy import Refused, _CellPolicy
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.documents.source import Source
-from rlm_tools.toolbox import Toolbox
+from rlm_tools.toolbox import tools_for
 
 INTERNAL = "is internal"
 ABSENT = "is not available"
@@ -188,7 +188,7 @@ def table_sandbox(with_table):
 
 
 def test_nothing_on_offer_leads_to_a_module_or_the_tools_insides(with_table):
-    tools = Toolbox(with_table).functions()
+    tools = tools_for(with_table)
     hits, table = tools["grep"]("crane"), tools["table"]("t.csv")
     results = [hits, hits[0], table, table[0], tools["sql"]("select 1"), tools["col"]("a")]
     results += [tools[name]("crane") for name in ("search", "fuzzy_search", "sentences", "occurrences")]

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from rlm.ingest import Document, load
+from rlm.ingest.loader import Document, load
 from rlm_sandbox import Sandbox, SandboxError, process
 from rlm_tools.documents import shared
 

@@ -13,7 +13,7 @@ from rlm.small.query.view import View
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.documents.source import Source
 from rlm_tools.tables.catalog import Catalog
-from rlm_tools.toolbox import Toolbox
+from rlm_tools.toolbox import tools_for
 from tests.small.files import LOG, RUNS, SHOP
 
 
@@ -28,7 +28,7 @@ def view_of(files, question):
 
 
 def value(files, query):
-    return Toolbox(corpus_of(files)).functions()["sql"](mended(query, view_of(files, "?")).text).value()
+    return tools_for(corpus_of(files))["sql"](mended(query, view_of(files, "?")).text).value()
 
 
 @pytest.mark.parametrize(
@@ -51,6 +51,9 @@ def value(files, query):
         ("SELECT COUNT(*) FROM runs WHERE day <= '2024-03'", 2),
         ("SELECT car FROM runs WHERE day = '2 April 2024'", "Red"),
         ("SELECT MAX(day) - MIN(day) FROM runs WHERE laps > 3", 30),
+        ("SELECT COUNT(*) FROM runs WHERE day - (SELECT day FROM runs WHERE car = 'Red') > 0", 1),
+        ("SELECT day - (SELECT day FROM runs WHERE car = 'Blue') FROM runs WHERE car = 'Grey'", -2),
+        ("SELECT car FROM runs WHERE laps = (SELECT MAX(laps) FROM runs WHERE TRUE)", "Grey"),
         ("SELECT car FROM runs WHERE car < 'Red' ORDER BY car DESC LIMIT 1", "Blue"),
         ("SELECT laps FROM runs WHERE car = 'Ana Ruiz'", 9),
         (

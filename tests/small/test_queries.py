@@ -90,6 +90,16 @@ def test_a_missing_column_is_not_found_only_if_the_question_names_it(session, co
     assert session(FILES, replies).ask("Who is the sponsor of Grey?").status == status
 
 
+def test_a_missing_column_that_resembles_a_real_one_needs_all_five_and_names_it(session, sure):
+    question, invented = "What is the highest lap count?", "SELECT MAX(lap_count) FROM runs"
+    split = [sure(invented), Reply(invented, others=(invented, invented, "SELECT MAX(laps) FROM runs"))]
+    held = session(FILES, [*split, "not stated"]).ask(question)
+    assert (held.decision, [each.value for each in held.alternatives]) == ("revise", [9])
+    agreed = session(FILES, [sure(invented)]).ask(question)
+    assert (agreed.status, agreed.decision) == ("not_found", "allow")
+    assert agreed.warnings == ['There is no lap_count, but the column "Laps" may be meant.']
+
+
 def test_a_count_of_nothing_from_an_unknown_text_is_no_answer(session, sure):
     query = "SELECT COUNT(*) FROM app WHERE message LIKE '%crashed%'"
     result = session({"app.log": LOG}, [sure(query)]).ask("How often did a disk break?")

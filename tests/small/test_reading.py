@@ -82,6 +82,16 @@ def test_the_sandbox_compares_figures(session, sure, verdict):
     assert (result.value, result.warnings) == ("2023", [])
 
 
+def test_a_percentage_of_a_negative_figure_says_what_its_sign_means(session, sure):
+    report = {"report.md": "Our year.\n\n| | 2024 | 2023 |\n|---|---|---|\n| Result | (50) | (100) |\n"}
+    reply = sure("2024: -50; 2023: -100\n= percentage change")
+    result = session(report, ["lookup", reply]).ask("How did the result move?")
+    assert result.value == -50
+    assert result.warnings == [
+        "The percentage is of a negative figure, 2023 (-100), so a rise has a minus sign."
+    ]
+
+
 @pytest.mark.parametrize(
     ("reply", "value", "line"),
     [

@@ -10,8 +10,8 @@ import pytest
 from pyarrow import feather, parquet
 
 from rlm.errors import RLMError
-from rlm.ingest import load
 from rlm.ingest.databases import sqlite
+from rlm.ingest.loader import load
 from rlm.repl.briefing import briefing
 from rlm_tools.results.notes import ToolWarning
 from rlm_tools.tables.tools import DataTools

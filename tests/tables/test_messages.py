@@ -4,7 +4,7 @@ from rlm_tools.documents.corpus import Corpus
 from rlm_tools.documents.source import Source
 from rlm_tools.tables.catalog import Catalog
 from rlm_tools.tables.messages import Templates
-from rlm_tools.toolbox import Toolbox
+from rlm_tools.toolbox import tools_for
 
 LOG = """\
 2024-05-01 10:00:00 INFO sent 512 bytes to 10.0.0.1 over tls1
@@ -19,7 +19,7 @@ CORPUS = Corpus([Source("app.log", LOG.encode())])
 
 @pytest.fixture
 def tools():
-    return Toolbox(CORPUS).functions()
+    return tools_for(CORPUS)
 
 
 def test_templates_name_their_variable_parts():

@@ -1,7 +1,7 @@
 import pytest
 
 from rlm_tools.results.notes import ToolWarning
-from rlm_tools.toolbox import Toolbox
+from rlm_tools.toolbox import tools_for
 from rlm_tools.values.cell_numbers import read_number, read_quantity
 from rlm_tools.values.numbers import find_numbers
 
@@ -88,7 +88,7 @@ def test_total_follows_a_label_and_records_its_lines(corpus_of, tool_uses):
     corpus = corpus_of(
         a_txt="intro\nbox 1 weight=2.5 cost 10\nbox 2 weight=4 cost 20\nbox 3 weight=- cost=5\n"
     )
-    tool = Toolbox(corpus, tool_uses.append).functions()
+    tool = tools_for(corpus, tool_uses.append)
     with pytest.warns(ToolWarning, match="1 of 3 lines hold no number after 'weight'"):
         assert tool["total"](tool["grep"]("box"), after="weight") == 6.5
     assert (tool_uses[-1].summary, tool_uses[-1].lines) == ("summed 2 numbers", (2, 3))
@@ -113,7 +113,7 @@ def test_mixed_units(tools):
 
 
 def test_commas_of_a_csv_line_part_its_numbers(corpus_of):
-    tool = Toolbox(corpus_of(a_csv="a,b,c\n5,100,200\n")).functions()
+    tool = tools_for(corpus_of(a_csv="a,b,c\n5,100,200\n"))
     assert tool["numbers"](tool["grep"]("100")) == [5, 100, 200]
 
 

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from rlm.ingest import load
+from rlm.ingest.loader import load
 from rlm_tools.results.notes import ToolWarning
 from rlm_tools.results.plain import plain
-from rlm_tools.toolbox import Toolbox
+from rlm_tools.toolbox import tools_for
 
 CASES = [json.loads(line) for line in Path(__file__).with_name("odd_files.jsonl").read_bytes().splitlines()]
 
@@ -28,7 +28,7 @@ def evaluate(tmp_path):
         corpus, notes = load(tmp_path / "files")
         with warnings.catch_warnings(record=True, action="always", category=ToolWarning) as caught:
             try:
-                value = eval(code, Toolbox(corpus).functions() | {"FINAL": plain})
+                value = eval(code, tools_for(corpus) | {"FINAL": plain})
             except ValueError as error:
                 value, notes = None, [*notes, str(error)]
         return value, "\n".join([*notes, *(str(each.message) for each in caught)])

@@ -6,7 +6,7 @@ import zipfile
 import pytest
 import xlsxwriter
 
-from rlm.ingest import load
+from rlm.ingest.loader import load
 from rlm_tools.results.notes import ToolWarning
 from rlm_tools.tables.tools import DataTools
 

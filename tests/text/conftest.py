@@ -4,7 +4,7 @@ import pytest
 
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.documents.source import Source
-from rlm_tools.toolbox import Toolbox
+from rlm_tools.toolbox import tools_for
 
 KINDS = {"md": "markdown", "csv": "csv"}
 
@@ -19,8 +19,6 @@ def over():
             [Source(n, t.encode(), KINDS.get(n.split(".")[-1], "text")) for n, t in named.items()]
         )
         tool_uses = []
-        return SimpleNamespace(
-            corpus=corpus, tool_uses=tool_uses, **Toolbox(corpus, tool_uses.append).functions()
-        )
+        return SimpleNamespace(corpus=corpus, tool_uses=tool_uses, **tools_for(corpus, tool_uses.append))
 
     return build

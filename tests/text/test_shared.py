@@ -9,7 +9,7 @@ from rlm_tools.documents import shared
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.documents.source import Source
 from rlm_tools.text import scan
-from rlm_tools.toolbox import Toolbox
+from rlm_tools.toolbox import tools_for
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="memory is shared on Linux only")
 TEXT = "# Café\nopen late\nshut early"
@@ -27,7 +27,7 @@ def test_shared_text_reads_like_bytes(data, monkeypatch):
     corpus = Corpus([Source("a", data), Source("b", data)])
     assert corpus.text == f"{TEXT}\n{TEXT}"
     assert Corpus([Source("a", data)]).text == TEXT
-    assert Toolbox(corpus).functions()["grep"]("late|early").line_nums == [2, 3, 5, 6]
+    assert tools_for(corpus)["grep"]("late|early").line_nums == [2, 3, 5, 6]
     assert pickle.loads(pickle.dumps(data)) == TEXT.encode()
 
 

@@ -5,7 +5,7 @@ from rlm_sandbox import Sandbox
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.documents.source import LineOrigin, Source
 from rlm_tools.results.notes import ToolAdvice
-from rlm_tools.toolbox import Toolbox
+from rlm_tools.toolbox import tools_for
 
 APP = '''import os
 
@@ -108,7 +108,7 @@ def test_a_converted_file_is_cited_and_read_by_its_own_lines():
     page = Source(
         "p.html", b"One\n\nTwo\n", "markdown", (LineOrigin(1, 40, step=0), LineOrigin(3, 75, step=0))
     )
-    tools = Toolbox(Corpus([Source("a.txt", b"x\n"), page])).functions()
+    tools = tools_for(Corpus([Source("a.txt", b"x\n"), page]))
     assert repr(tools["grep"]("Two")[0]) == "p.html:75 (line_num 4): Two"
     assert tools["locate_line"]("p.html:75") == "Two"
 

@@ -26,24 +26,19 @@ class ToolDoc(NamedTuple):
         return cls(name, signature, " ".join((inspect.getdoc(function) or "").split()))
 
 
-class Toolbox:
-    """Each use of a tool is reported to `record`."""
-
-    def __init__(
-        self,
-        corpus: Corpus,
-        record: Recorder = record_nothing,
-        tables: TableList | None = None,
-        by_meaning: MeaningSearch | None = None,
-    ) -> None:
-        self._functions = (
-            TextTools(corpus, record, by_meaning).functions() | DataTools(corpus, record, tables).functions()
-        )
-        self._functions |= TextTables(corpus, record).functions()
-
-    def functions(self) -> dict[str, Callable[..., Any]]:
-        return dict(self._functions)
+def tools_for(
+    corpus: Corpus,
+    record: Recorder = record_nothing,
+    tables: TableList | None = None,
+    by_meaning: MeaningSearch | None = None,
+) -> dict[str, Callable[..., Any]]:
+    """By name. Each use of a tool is reported to `record`."""
+    return {
+        **TextTools(corpus, record, by_meaning).functions(),
+        **DataTools(corpus, record, tables).functions(),
+        **TextTables(corpus, record).functions(),
+    }
 
 
 def tool_docs() -> list[ToolDoc]:
-    return [ToolDoc.of(name, function) for name, function in Toolbox(Corpus([])).functions().items()]
+    return [ToolDoc.of(name, function) for name, function in tools_for(Corpus([])).items()]

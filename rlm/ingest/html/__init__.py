@@ -52,12 +52,12 @@ class _List:
         self._step = 1 if element.get("reversed") is None else -1
         self._number = 1 if self._step == 1 else len(element.findall("li"))
         if start := element.get("start"):
-            self._number = integer(start)
+            self._number = integer(start, least=0)
 
     def next_marker(self, item: Element) -> str:
         if self._style is None:
             return "- "
-        number = integer(item.get("value")) if item.get("value") else self._number
+        number = integer(item.get("value"), least=0) if item.get("value") else self._number
         self._number = number + self._step
         return f"{label(number, self._style)}. "
 

@@ -154,9 +154,9 @@ def _is_block_style(style: str) -> bool:
 
 
 @lru_cache(maxsize=256)
-def integer(attribute: str | None) -> int:
+def integer(attribute: str | None, least: int = 1) -> int:
     digits = re.match(r"\s*(\d{1,9})", attribute or "")
-    return max(int(digits[1]), 1) if digits else 1
+    return max(int(digits[1]), least) if digits else 1
 
 
 @lru_cache(maxsize=256)

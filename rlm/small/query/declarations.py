@@ -50,7 +50,7 @@ def create_table(source: TableSource, columns: Sequence[Declaration]) -> str:
     return text.rstrip()
 
 
-def declared(source: TableSource, field: Field) -> str:
+def declared(field: Field) -> str:
     name = quoted(field.name)
     if field.type == "number":
         return f"{name} {'INT' if all(isinstance(value, int) for value in field.sample) else 'REAL'}"

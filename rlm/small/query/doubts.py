@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from sqlglot import exp
 
-from rlm.small.matching import written_figures
+from rlm.small.matching import Question, written_figures
 from rlm.small.query.declarations import FEW_VALUES
 from rlm.small.query.parsed import Query
 from rlm.small.query.sources import Field
@@ -26,6 +26,13 @@ def doubts_about(query: Query, view: View) -> list[str]:
         *_assumed_factors(query, view),
         *_unasked_variants(query, view),
     ]
+
+
+def doubts_about_absence(name: str, view: View) -> list[str]:
+    """A model may name a column in the question's words, such as years_of_schooling for `school`."""
+    sought = Question(" ".join(words(name)))
+    near = [field for source in view.shown for field in source.fields.values() if sought.shared(field.name)]
+    return [f'There is no {name}, but the column "{field.header}" may be meant.' for field in near[:1]]
 
 
 def _unused_cells(query: Query, view: View) -> Iterator[str]:

@@ -112,8 +112,10 @@ def _leave_out_itself(query: Query) -> None:
     if not isinstance(inner, exp.Select) or not inner.args.get("where") or tree.args.get("limit"):
         return
     naming = inner.args["where"].this
+    if not isinstance(naming, exp.EQ):
+        return
     shared, named = query.place_of(where.this.this), query.place_of(naming.this)
-    if not shared or shared != query.place_of(inner.selects[0]) or not isinstance(naming, exp.EQ):
+    if not shared or shared != query.place_of(inner.selects[0]):
         return
     if named and named != shared and named == query.place_of(tree.selects[0]) and naming.expression.is_string:
         tree.where(tree.selects[0].neq(naming.expression), copy=False)

@@ -15,6 +15,7 @@ from rlm_tools.values.cell_dates import read_dates
 Resolver = Callable[[exp.Expr | None], tuple[TableSource, Field] | None]
 
 _LEADING_FIGURE = re.compile(r"\d[\d,]*+(?:\.\d+)?+(?![:/.\-–]\d)")
+_DAY_SECONDS = 86_400
 # How to cut a time down to the part that a constant of this form gives.
 _TIME_PARTS = {
     r"\d{4}": "%Y",
@@ -122,10 +123,16 @@ def mend_arithmetic(tree: exp.Query, resolve: Resolver) -> None:
         if isinstance(node, exp.Sub):
             times = [_time_field(side, resolve) for side in (node.left, node.right)]
             if times[0] and times[1]:
-                name = "seconds_between" if times[0].has_times else "days_between"
-                node.replace(exp.Anonymous(this=name, expressions=[node.right, node.left]))
+                node.replace(_time_difference(node, in_seconds=times[0].has_times or times[1].has_times))
         elif isinstance(node, exp.Div) and not _keeps_fractions(node) and not _rounds_down(node):
             node.set("this", exp.cast(node.left, "REAL"))
+
+
+def _time_difference(node: exp.Sub, in_seconds: bool) -> exp.Expr:
+    """With its sign, which tells early from late. SQLite would subtract only the years."""
+    later, earlier = (exp.Anonymous(this="julianday", expressions=[side]) for side in (node.left, node.right))
+    days = exp.paren(later - earlier)
+    return exp.func("ROUND", days * _DAY_SECONDS, 3) if in_seconds else days
 
 
 def _time_field(node: exp.Expr, resolve: Resolver) -> Field | None:

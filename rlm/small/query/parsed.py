@@ -28,8 +28,8 @@ class Query:
     # The columns that the query's names were found to mean. A name's node holds its key here.
     places: dict[int, tuple[TableSource, Field]] = field(default_factory=dict)
 
-    def place_of(self, node: exp.Expr | None) -> tuple[TableSource, Field] | None:
-        return None if node is None else self.places.get(node.meta.get("place", 0))
+    def place_of(self, node: object) -> tuple[TableSource, Field] | None:
+        return self.places.get(node.meta.get("place", 0)) if isinstance(node, exp.Column) else None
 
     @property
     def method(self) -> str:
@@ -53,14 +53,16 @@ class Query:
         selected = [each.unalias().unnest() for each in self.tree.selects]
         return len(selected) == 1 and isinstance(selected[0], _TRUTHS)
 
-    @property
-    def rows_sought(self) -> str | None:
+    def restates(self, other: "Query") -> bool:
+        """Whether this lists or counts the rows of which `other` asks if there are any."""
+        asks_for_any = [each.unalias().sql("sqlite") for each in other.tree.selects] == ["COUNT(*) > 0"]
+        if self.is_yes_or_no or not asks_for_any:
+            return False
+        return self._rows_sought() is not None and self._rows_sought() == other._rows_sought()
+
+    def _rows_sought(self) -> str | None:
         """Its FROM and WHERE, if it only picks rows by a condition."""
         clauses = {name for name, clause in self.tree.args.items() if clause} - {"expressions", "limit"}
         if clauses != {"from_", "where"}:
             return None
         return " ".join(self.tree.args[name].sql("sqlite") for name in ("from_", "where"))
-
-    @property
-    def asks_for_any_row(self) -> bool:
-        return [each.unalias().sql("sqlite") for each in self.tree.selects] == ["COUNT(*) > 0"]

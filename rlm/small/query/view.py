@@ -40,6 +40,7 @@ class View:
     ) -> None:
         self.question, self._room = Question(" ".join([*earlier, question])), room
         self.asked, self.all_sources = question, sources
+        self.gathered = "".join(source.gathered for source in sources)
         self._templates: dict[TableSource, list[Template]] = {}
         by_name = sorted(sources, key=lambda source: (-self._name_fit(source), -source.store.info.size))
         self.sources = by_name[:SEARCHED_TABLES]
@@ -215,7 +216,7 @@ class View:
         def show(source: TableSource, field: Field, with_values: bool) -> None:
             nonlocal left
             is_needed = is_message(source, field) or not shown[source]
-            column = Declaration(declared(source, field), shown_values(source, field) if with_values else "")
+            column = Declaration(declared(field), shown_values(source, field) if with_values else "")
             cost = column.tokens - shown[source].get(field, Declaration("", "")).tokens
             if cost <= left or is_needed:
                 shown[source][field], left = column, left - cost

@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from rlm.repl.source import parse
@@ -35,6 +35,7 @@ class Reading(NamedTuple):
     method: str
     steps: str = ""
     doubts: Sequence[str] = ()
+    warnings: Sequence[str] = ()
     is_calculation: bool = False
 
 
@@ -62,7 +63,8 @@ def calculation(reply: str, excerpts: Sequence[Excerpt], question: Question) -> 
 def _named_calculation(
     worked: Operation, figures: Sequence[NamedFigure], excerpts: Sequence[Excerpt], question: Question
 ) -> Reading:
-    row = _row_of(figures, excerpts, question)
+    wanted = {abs(figure.value) for figure in figures}
+    row = _best_line(lambda text: wanted <= written_figures(text), excerpts, question)
     lines = [row] if row else [_line_of(abs(figure.value), excerpts, question) for figure in figures]
     doubts = list(worked.doubts)
     if not row and all(_is_head(figure.label, excerpts) for figure in figures):
@@ -70,7 +72,9 @@ def _named_calculation(
     if worked.gives_label:
         # The answer is a column's head, so the header is cited too.
         lines += [n for table in excerpts if lines[0] in dict(table.lines) for n in table.header_lines]
-    return Reading(worked.expression, lines, worked.method, worked.steps, doubts, is_calculation=True)
+    return Reading(
+        worked.expression, lines, worked.method, worked.steps, doubts, worked.warnings, is_calculation=True
+    )
 
 
 def _free_calculation(tree: ast.Module, excerpts: Sequence[Excerpt], question: Question) -> Reading:
@@ -84,14 +88,13 @@ def _free_calculation(tree: ast.Module, excerpts: Sequence[Excerpt], question: Q
     return Reading(f"round({expression}, 4)", lines, f"calculated {written}", steps, is_calculation=True)
 
 
-def _row_of(figures: Sequence[NamedFigure], excerpts: Sequence[Excerpt], question: Question) -> int | None:
-    """The line that holds all the figures. Of several, the one nearest to the question."""
-    wanted = {abs(figure.value) for figure in figures}
+def _best_line(holds: Callable[[str], bool], excerpts: Sequence[Excerpt], question: Question) -> int | None:
+    """Of the lines that `holds` is true of, a table's first, and then the one nearest to the question."""
     places = [
         (excerpt.is_table, len(question.shared(text)), -n)
         for excerpt in excerpts
         for n, text in excerpt.lines
-        if wanted <= written_figures(text)
+        if holds(text)
     ]
     return -max(places)[2] if places else None
 
@@ -142,13 +145,9 @@ def _with_means(expression: str) -> str:
 
 
 def _line_of(number: float, excerpts: Sequence[Excerpt], question: Question) -> int:
-    """Of the lines that hold the figure, a table's first, and then the one nearest to the question."""
-    places = [
-        (excerpt.is_table, len(question.shared(text)), -n)
-        for excerpt in excerpts
-        for n, text in excerpt.lines
-        if number in written_figures(text) or any(abs(found.value) == number for found in find_numbers(text))
-    ]
-    if not places:
-        raise Unsupported(f"The figure {number:,} is not in the text.")
-    return -max(places)[2]
+    def holds(text: str) -> bool:
+        return number in written_figures(text) or number in [abs(found.value) for found in find_numbers(text)]
+
+    if line := _best_line(holds, excerpts, question):
+        return line
+    raise Unsupported(f"The figure {number:,} is not in the text.")

@@ -31,6 +31,7 @@ class Operation(NamedTuple):
     steps: str = ""
     doubts: Sequence[str] = ()
     gives_label: bool = False
+    warnings: Sequence[str] = ()
 
 
 def operation(name: str, figures: Sequence[NamedFigure], asked: Sequence[str] = ()) -> Operation | None:
@@ -90,9 +91,14 @@ def _change(name: str, one: NamedFigure, other: NamedFigure) -> Operation:
     old, new = (other, one) if times and times[0] > times[1] else (one, other)
     doubts = [] if times else [f'"{old.label}" is taken to come before "{new.label}".']
     change = f"{new.value} - {old.value}"
+    warnings = []
     if name != "change":
         change = f"({change}) / {old.value} * 100"
-    return Operation(f"round({change}, 4)", f"calculated the {name} from {old} to {new}", doubts=doubts)
+        # Reports put costs in brackets, and say that one which doubles has grown by 100%.
+        if old.value < 0:
+            warnings.append(f"The percentage is of a negative figure, {old}, so a rise has a minus sign.")
+    method = f"calculated the {name} from {old} to {new}"
+    return Operation(f"round({change}, 4)", method, doubts=doubts, warnings=warnings)
 
 
 def _times(one: str, other: str) -> tuple[float, float] | None:

@@ -51,20 +51,23 @@ class Reader:
             method = "read the passages nearest to the question"
             return Candidate(WAY, reply, is_absent=True, method=method, doubts=doubts)
         try:
-            value, lines, method, steps, doubts_about_figures, is_calculation = self._reading(reply)
+            reading = self._reading(reply)
         except Unsupported as error:
             return Candidate(WAY, reply, fault=str(error), is_calculation=isinstance(error, NotRunnable))
-        cited = [each for each in self._excerpts if not set(lines).isdisjoint(dict(each.lines))]
-        scales = {each.scale for each in cited}
-        method += "".join(f', from a table whose figures are "{scale}"' for scale in sorted(scales) if scale)
-        candidate = Candidate(WAY, reply, method=method, doubts=list(doubts_about_figures))
-        candidate.is_calculation = is_calculation
+        candidate = Candidate(WAY, reply, method=reading.method, is_calculation=reading.is_calculation)
+        candidate.doubts += reading.doubts
+        candidate.warnings += reading.warnings
+        cited = [each for each in self._excerpts if not set(reading.lines).isdisjoint(dict(each.lines))]
+        for scale in sorted({each.scale for each in cited if each.scale}):
+            candidate.method += f', from a table whose figures are "{scale}"'
         if self._relevance == "unlikely":
             candidate.doubts.append("No passage seems to be about this question.")
         if self._may_be_tally or any(each.is_partial for each in cited):
             candidate.doubts.append("Only a part was read, and the question may need the whole.")
-        value = _shaped(value, self._trials.job.schema or {})
-        return self._trials.run(candidate, f"{steps}FINAL({value}, cite={sorted(set(lines))})")
+        value = _shaped(reading.value, self._trials.job.schema or {})
+        return self._trials.run(
+            candidate, f"{reading.steps}FINAL({value}, cite={sorted(set(reading.lines))})"
+        )
 
     def _reading(self, reply: str) -> Reading:
         if verdict := re.match(r"(?is)(yes|no)[:,.] (.+)", reply):

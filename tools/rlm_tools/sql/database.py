@@ -67,7 +67,7 @@ class Database:
             if not name.isidentifier() and sql_name(name) in known:
                 stores[name] = known[sql_name(name)]
         stores |= {name.lower(): store for name, store in given.items() if name.lower() in named}
-        if DEFAULT_TABLE not in stores and re.search(r"(?i)\b(?:from|join)\s+t\b", text_of(tokens)):
+        if DEFAULT_TABLE not in stores and re.search(r'(?i)\b(?:from|join)\s+["`[]?t\b', text_of(tokens)):
             stores[DEFAULT_TABLE] = self._tables.find(None)
         return stores
 

@@ -14,7 +14,7 @@ def loose(name: str) -> str:
 
 
 def file_stem(source: str) -> str:
-    return re.sub(r"\.(?:gz|bz2|xz|zst)$", "", PurePath(source).name).rsplit(".", 1)[0]
+    return re.sub(r"(?i)\.(?:gz|bz2|xz|zstd?)$", "", PurePath(source).name).rsplit(".", 1)[0]
 
 
 def sql_name(text: str) -> str:

@@ -69,7 +69,7 @@ class DataTools(FigureTools):
     def sql(self, query: str, **tables: Table) -> Table:
         """Run a SQLite SELECT over the tables by name; `t` is the largest. One value: sql(query)[0][0].
 
-        Keywords name further tables. For times there are hour(t), seconds_between(a, b) and the like.
+        Keywords name further tables. For times: hour(t), seconds_between(a, b) (unsigned) and the like.
         Also median, stddev, variance, corr(x, y) and percentile(x, 95).
         """
         given = {name: table.as_store() for name, table in tables.items()}

@@ -1,0 +1,91 @@
+"""Makes a candidate of a model's reply: finds the query in it, mends it, runs it and checks the result."""
+
+import re
+
+from pydantic import JsonValue
+
+from rlm.run.schema import mismatch
+from rlm.small.candidates import Candidate
+from rlm.small.query.doubts import doubts_about, doubts_about_absence
+from rlm.small.query.mend import mended
+from rlm.small.query.parsed import Query
+from rlm.small.query.program import program
+from rlm.small.query.view import View
+from rlm.small.trials import Trials
+
+WAY = "query"
+_QUERY = re.compile(
+    r"(?is)(?:^|```(?:sql\w*)?)\s*(?P<plot>PLOT\s+)?(?P<query>(?:SELECT|WITH)\b.*?)\s*(?:;\s*$|```|\n\n|\Z)",
+    re.MULTILINE,
+)
+
+
+class QueryInterpreter:
+    """For the replies to one prompt. `first_query` is that of the model's first choice, once it is known."""
+
+    def __init__(self, trials: Trials, view: View, is_yes_or_no: bool) -> None:
+        self._trials, self._job, self._view = trials, trials.job, view
+        self._is_yes_or_no = is_yes_or_no
+        self.first_query: Query | None = None
+
+    def first(self, reply: str) -> Candidate:
+        return self._candidate(reply, is_first=True)
+
+    def sample(self, reply: str) -> Candidate:
+        return self._candidate(reply, is_first=False)
+
+    def _candidate(self, reply: str, is_first: bool) -> Candidate:
+        if not (written := _QUERY.search(reply)):
+            return self._without_query(reply)
+        try:
+            query = mended(written["query"], self._view, self._trials.uses("checks"))
+            if query.missing:
+                return self._with_missing_names(reply, query.missing)
+            if is_first:
+                self.first_query = query
+            elif query.labelling:
+                # Labelling takes minutes, which is too long to do for each sample.
+                raise ValueError("only the first query may have items labelled")
+            elif self.first_query and query.restates(self.first_query):
+                query = self.first_query
+            code = program(query, bool(written["plot"]), self._job.question, self._job.schema)
+        except ValueError as error:
+            return Candidate(WAY, reply, fault=f"{str(error)[0].upper()}{str(error)[1:]}.")
+        gathered = self._view.gathered
+        method = f"{query.method}, over {gathered}" if gathered else query.method
+        candidate = self._trials.run(Candidate(WAY, reply, method=method), code)
+        candidate.fault = candidate.fault or self._fault(candidate.value, query)
+        candidate.doubts = doubts_about(query, self._view)
+        candidate.warnings = [f"No row has {condition}." for condition in query.unmatched]
+        return candidate
+
+    def _without_query(self, reply: str) -> Candidate:
+        if not re.search(r"\bNONE\b", reply):
+            return Candidate(WAY, reply, fault="The reply holds no query.")
+        method = "found nothing of the kind among the tables' columns"
+        candidate = Candidate(WAY, reply, is_absent=True, method=method)
+        if not self._view.is_whole:
+            candidate.warnings.append("The model was shown only a part of the columns or messages.")
+        return candidate
+
+    def _with_missing_names(self, reply: str, names: list[str]) -> Candidate:
+        """It is "not found" if the model saw all columns, and sought what the question names."""
+        view = self._view
+        if not view.is_whole or any(view.question.fit(name) < 1 for name in names):
+            return Candidate(WAY, reply, fault=f"There is no {names[0]} in the tables.")
+        doubts = doubts_about_absence(names[0], view)
+        return Candidate(WAY, reply, is_absent=True, method=f"found no column for {names[0]}", doubts=doubts)
+
+    def _fault(self, value: JsonValue, query: Query) -> str | None:
+        is_nothing = value is None or (isinstance(value, list) and all(each is None for each in value))
+        unknown = [each for each in query.unmatched if each not in query.ruled_out]
+        # A count of 0 from a text that stands in no cell mostly comes from the text, not from the data.
+        if unknown and (is_nothing or value == 0):
+            return f"No row has {unknown[0]}."
+        if is_nothing:
+            return "The query finds nothing."
+        if self._is_yes_or_no and not isinstance(value, bool):
+            return "The query gives no yes or no."
+        if wrong_shape := mismatch(value, self._job.schema, self._job.schema_class):
+            return f"The result does not meet the schema: {wrong_shape}."
+        return None
