@@ -138,3 +138,72 @@ def test_years_head_columns_whose_figures_carry_flags(tools):
 def test_points_and_type_marks_in_json_keys(tools):
     line = '{ "air": {"pm2.5": 3}, "1. open": 2, "made": {"$date": "2020-01-01"} }\n'
     assert tools(a_log=line * 2).table().columns == ["pm2.5", "1. open", "made"]
+
+
+@pytest.mark.parametrize("pad", ["", ",,"])
+def test_a_summary_above_the_table_is_not_its_header(tools, pad):
+    summary = "Meeting,Topic,Host,Minutes\n812,Weekly,Ann,60\n"
+    found = tools(
+        a_csv=summary + "".join(f"{row}{pad}\n" for row in ("", "Name,Minutes", "Ann,60", "Bob,55"))
+    )
+    assert (found.table().columns, found.table().sum("Minutes")) == (["Name", "Minutes"], 115)
+
+
+BUDGET = (
+    "Income\nSource,Amount\nSalary,3000\nBonus,250\n\nExpenses\nItem,Cost\nRent,1200\nFood,400\nCar,150\n"
+)
+
+
+def test_tables_one_below_another_are_read_apart(tools):
+    found = tools(a_csv=BUDGET)
+    assert (found.table("Income").sum("Amount"), found.table("Expenses").sum("Cost")) == (3250, 1750)
+    assert found.table("Expenses")[0].source_line == 8
+    assert found.sql('SELECT (SELECT SUM(amount) FROM a) - (SELECT SUM(cost) FROM "t")').value() == 1500
+
+
+def test_files_are_joined_without_the_summaries_below_their_rows(tools):
+    text = "day,shop,amount\n2024-03-01,Baker,5\n2024-03-02,Grocer,7\n\nkind,count\nCards,2\n"
+    assert tools(a_csv=text, b_csv=text).table("all_a").sum("amount") == 24
+
+
+def test_a_large_table_below_a_small_one_is_read_whole(tools):
+    found = tools(a_csv=BUDGET + "Something else,2\n" * 100_000)
+    assert (found.table().is_sampled, found.table().sum("Cost"), len(found.table("Income"))) == (
+        True,
+        201_750,
+        2,
+    )
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "name,score\nAnn,3\nBob,4\n\nCy,pending\nDi,5\nEd,6\n",
+        "name,score\n\nAnn,3\n\nBob,4\n\nCy,pending\n\nDi,5\n\nEd,6\n",
+        "name,score\nAnn,3\nBob,4\n\nname,score\nCy,2\nDi,5\nEd,6\n",
+        "name,score,note\nAnn,3,x\nBob,4,y\n\nCy,pending,\nDi,5,\nEd,6,\n",
+        'name,score\n"Ann\n\nsee,this,too\n1,2,3",3\nBob,4\nCy,2\nDi,5\nEd,6\n',
+        "rank,name\nGold,Ann\nSilver,Bob\nBronze,Cy\n4,Di\n5,Ed\n",
+        "day,score\n2024-03-01,pending\n2024-03-02,4\n2024-03-03,2\n2024-03-04,5\n2024-03-05,6\n",
+    ],
+)
+@pytest.mark.filterwarnings("ignore")
+def test_records_are_not_taken_for_a_further_header(tools, text):
+    assert len(tools(a_csv=text).table()) == 5
+
+
+@pytest.mark.parametrize(
+    "further", ['Start date,How old are you?\n"{""Id"":""start""}","{""Id"":""age""}"', "Ticker,ACME\nDate,"]
+)
+def test_further_rows_of_a_header_are_no_records(tools, further):
+    table = tools(a_csv=f"start,q1\n{further}\n2024-03-01,20\n2024-03-02,23\n2024-03-03,31\n").table()
+    with pytest.warns(ToolWarning, match="2 rows under the header"):
+        assert (table.count(), table.sum("q1")) == (3, 74)
+
+
+def test_an_apostrophe_keeps_a_code_as_text(tools):
+    assert tools(a_csv="name,zip\nAnn,'02134\nBob,'10001\n").table()["zip"] == ["02134", "10001"]
+
+
+def test_a_sign_may_stand_apart_from_its_amount(tools):
+    assert tools(a_csv="name,amount\nAnn,+ $600.00\nBob,- $25.50\n").table().sum("amount") == 574.5

@@ -55,6 +55,11 @@ FORMATS = [
         None,
         {"status": 507},
     ),
+    ("[2021-03-16 08:05:09,000: ERROR/PoolWorker-1] disk is full", "ERROR", {}),
+    ("[2021-03-16 08:05:09] [Server thread/WARN]: disk is full", "WARN", {}),
+    ("2021-03-16T08:05:09.000Z [api] error: disk is full", "error", {"component": "api"}),
+    ("2021-03-16 08:05:09 [GET /error] disk is full", None, {}),
+    ("[WEB] 2021/03/16 - 08:05:09 | 507 | disk is full", None, {}),
     ("1615881909 INFO disk is full", "INFO", {}),
     ('ts=2021-03-16T08:05:09Z level=warn msg="disk is full" free=12', "warn", {"free": 12}),
     ("2021-03-16T08:05:09Z level=warn free=12 disk is full", "warn", {"free": 12}),
@@ -148,4 +153,14 @@ def test_shape():
     assert (
         shape("utf8_open() read 12 of /a/b.txt from 10.0.0.1:80 id=ab")
         == "utf8_open() read <*> of <*> from <*> id=<*>"
+    )
+
+
+def test_a_development_server_logs_requests_without_their_address(tools):
+    log = "".join(
+        f'[14/Mar/2024 10:00:0{n}] "GET /a HTTP/1.1" {status} 21\n'
+        for n, status in enumerate([200, 404, 404])
+    )
+    assert tools(web_log=log).table().where("status", 404).values("time")[0] == datetime(
+        2024, 3, 14, 10, 0, 1
     )

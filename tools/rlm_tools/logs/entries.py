@@ -28,8 +28,9 @@ LEVELS = "|".join(sorted(LEVEL_WORDS, key=len, reverse=True)).upper()
 _CAPITALS = LEVELS.replace("|FAIL|", "|").replace("|CONFIG|", "|")
 LEVEL = deferred_pattern(
     rf"(?<![\w=/-])(?P<capitals>{_CAPITALS})(?![\w=/.-])"
-    rf"|[\[<(|](?:\w+:)? ?(?P<fenced>(?i:{LEVELS})) *[\]>)|]"
-    rf"|^\W*(?P<first>(?i:{LEVELS}))(?:[:|\t]|  | - )"
+    rf"|[\[<(|](?:\w+:|[\w #-]{{1,40}}/(?=[A-Z]{{4}}))? ?(?P<fenced>(?i:{LEVELS})) *[\]>)|]"
+    rf"|^: (?P<before_process>{_CAPITALS})/[\w-]+\]"
+    rf"|(?:^\W*|(?<=\] ))(?P<first>(?i:{LEVELS}))(?:[:|\t]|  | - )"
     r"|^ (?P<bare>debug|info|warn|warning|error|fatal) "
     r"|^(?: +\d+ +\d+)? (?P<letter>[VDIWEF])[ /](?=\S+ *:)"
     r"|\bPHP (?P<php>[A-Z][a-z]+(?: [a-zA-Z]+){0,2}):  "

@@ -13,7 +13,7 @@ from rlm_tools.values.deferred import deferred_pattern
 # Spares prose the real tests.
 _SIGN_OF_LOG = deferred_pattern(rf"\d\d[:.]\d\d|\d{{6}}|=|^\W? *\d|^\W*(?i:{LEVELS})")
 _ACCESS = deferred_pattern(
-    r'(?:\S+ )??(?P<ip>\S+) \S+ (?P<user>\S+) \[(?P<time>[^\]]+)\] (?P<message>"(?:(?P<method>[A-Z]+) '
+    r'(?:(?:\S+ )??(?P<ip>\S+) \S+ (?P<user>\S+) )?\[(?P<time>[^\]]+)\] (?P<message>"(?:(?P<method>[A-Z]+) '
     r'(?P<path>\S+)(?: (?P<protocol>[^"\s]+))?|(?:[^"\\]|\\.)*)" (?P<status>\d{3}) (?P<bytes>\d+|-))'
     r'(?: "(?P<referrer>(?:[^"\\]|\\.)*)" "(?P<agent>(?:[^"\\]|\\.)*)")?(?: (?P<extra>.+))?'
 )

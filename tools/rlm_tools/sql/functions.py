@@ -10,8 +10,8 @@ from typing import Any
 
 from rlm_tools.results.notes import advise, warn
 from rlm_tools.sql.storage import is_too_long
-from rlm_tools.sql.times import TIME_FUNCTIONS
-from rlm_tools.tables.queries.ordering import natural, text_key
+from rlm_tools.sql.times import TIME_FUNCTIONS, iso_time
+from rlm_tools.tables.queries.ordering import ORDERS, text_key
 from rlm_tools.tables.queries.summaries import REDUCERS, percentile
 from rlm_tools.values.cell_numbers import read_number
 from rlm_tools.values.numbers import scaled
@@ -151,7 +151,9 @@ def connect() -> sqlite3.Connection:
     for (name, arguments), function in TIME_FUNCTIONS.items():
         db.create_function(name, arguments, function, deterministic=True)
     db.create_collation("caseless", _collation(text_key))
-    db.create_collation("versions", _collation(natural))
+    for kind in ORDERS:
+        db.create_collation(kind.__name__, _collation(kind.sort_key))
+    db.create_function("iso_time", 2, iso_time, deterministic=True)
     # Python runs signal handlers, and so a cell's timeout, only when it has control.
     db.set_progress_handler(lambda: None, 100_000)
     return db

@@ -10,7 +10,7 @@ from rlm_tools.sql.functions import SUMS
 from rlm_tools.sql.ranks import Ranking
 from rlm_tools.sql.running import Outcome, rows_passing
 from rlm_tools.sql.syntax import QueryClauses, Token, Tokens, names_in, split, tokenize, walk, word_at
-from rlm_tools.sql.times import TIME_FUNCTIONS
+from rlm_tools.sql.times import DATE_FUNCTIONS
 from rlm_tools.sql.tracing import aggregate_calls, merges_rows, rows_in
 from rlm_tools.tables.column_types.inference import numeric
 from rlm_tools.tables.folded import Folded
@@ -18,7 +18,6 @@ from rlm_tools.tables.queries.notes import Use, spelling_warning, table_warnings
 from rlm_tools.tables.queries.selection import Selection
 from rlm_tools.tables.store import Store
 
-_DATE_FUNCTIONS = {"date", "datetime", "julianday", "strftime", *(name for name, _ in TIME_FUNCTIONS)}
 # SQLite takes a number for a Julian day. These are those of the years 1 to 9999.
 _FIRST_DAY, _LAST_DAY = 1_721_425, 5_373_485
 
@@ -48,7 +47,7 @@ def _taken_as_dates(tokens: Tokens) -> Iterator[str | None]:
     """The names that are handed to a date function as they are, with no word on their unit."""
     for level in walk(tokens):
         for at, token in enumerate(level):
-            if not token.inner or word_at(level, at - 1) not in _DATE_FUNCTIONS:
+            if not token.inner or word_at(level, at - 1) not in DATE_FUNCTIONS:
                 continue
             if any(each.word in ("'unixepoch'", "'auto'") for each in token.inner):
                 continue

@@ -8,12 +8,15 @@ from datetime import datetime
 
 from rlm_tools.results.notes import advise, warn
 from rlm_tools.sql.functions import NUMERIC_AGGREGATES, SUMS, figure_function
+from rlm_tools.sql.periods import edge_of, is_other_spelling, values_within
 from rlm_tools.sql.storage import is_too_long
 from rlm_tools.sql.syntax import Token, Tokens, is_window_call, quote, split, text_of, tokenize, word_at
+from rlm_tools.sql.times import DATE_FUNCTIONS
 from rlm_tools.tables.column_types.inference import numeric
 from rlm_tools.tables.columns import Column
 from rlm_tools.tables.queries.conditions import TRUTH_WORDS, as_number, check_scale, condition, holds_truths
-from rlm_tools.tables.queries.ordering import is_mostly_figures
+from rlm_tools.tables.queries.ordering import ClockTime, clock_kind, is_mostly_figures
+from rlm_tools.values.clocks import read_clock
 
 _EQUALITY = ("=", "==", "!=", "<>")
 _ORDERING = ("<", "<=", ">", ">=", "between")
@@ -108,11 +111,14 @@ class Rewriter:
         column, before = self._columns[name], word_at(tokens, start - 1)
         places = _literal_places(tokens, at, self._columns) if before not in _TIGHTER else []
         if column.type != "text":
-            for place in places:
-                self._literal_at(tokens, place, name)
+            if before not in _TIGHTER:
+                self._typed_column_at(tokens, start, at, places)
+            return
+        stands_alone = before in ("by", ",", "") and word_at(tokens, at + 1) in _AFTER_TERM
+        if clock := self._as_clock(tokens, start, at, stands_alone and function in DATE_FUNCTIONS):
+            self._change(tokens, start, at + 1, clock)
             return
         written = text_of(tokens[start : at + 1]).strip()
-        stands_alone = before in ("by", ",", "") and word_at(tokens, at + 1) in _AFTER_TERM
         is_summed = stands_alone and function in SUMS
         is_ranked = stands_alone and (is_in_order or function in NUMERIC_AGGREGATES)
         if (is_summed or _is_taken_as_truth(tokens, start, at)) and holds_truths(column):
@@ -122,6 +128,43 @@ class Rewriter:
                 self._change(tokens, start, at + 1, f"{self._figure_function(name)}({written})")
         elif before not in _TIGHTER:
             self._spell_out(tokens, start, at, places)
+
+    def _typed_column_at(self, tokens: list[Token], start: int, at: int, places: Sequence[int]) -> None:
+        name = tokens[at].name or ""
+        column, operator = self._columns[name], word_at(tokens, at + 1)
+        literals = [tokens[place].literal for place in places]
+        if column.type == "date" and literals and all(read_clock(str(each)) for each in literals):
+            written = text_of(tokens[start : at + 1]).strip()
+            self._change(tokens, start, at + 1, f"time({written}) COLLATE {ClockTime.__name__}")
+            return
+        wanted, end = _sought_values(tokens, at, places)
+        if wanted and all(is_other_spelling(column, each) for each in wanted):
+            found = [value for each in wanted for value in values_within(column, "=", each)]
+            self._as_list(tokens, start, at, end, wanted + found)
+            return
+        for place, literal in zip(places, literals, strict=True):
+            if operator in _ORDERING and is_other_spelling(column, literal):
+                is_end = operator in (">", "<=") or place != places[0]
+                self._change(tokens, place, place + 1, f"({edge_of(column, literal, is_end)!r})")
+            else:
+                self._literal_at(tokens, place, name)
+
+    def _as_clock(self, tokens: Tokens, start: int, at: int, is_taken_as_time: bool) -> str | None:
+        """What a column of clock times becomes in a function for times, in arithmetic, or beside a bound."""
+        name, after = tokens[at].name or "", word_at(tokens, at + 1)
+        is_operand = word_at(tokens, start - 1) in _ARITHMETIC or after in _ARITHMETIC
+        if not (is_taken_as_time or is_operand or after in _ORDERING):
+            return None
+        if not (kind := clock_kind(self._columns[name])):
+            return None
+        written = text_of(tokens[start : at + 1]).strip()
+        if is_taken_as_time:
+            return f"iso_time({written}, {int(kind.is_stopwatch)})"
+        if is_operand:
+            return f"{self._figure_function(name)}({written})"
+        # A cell such as "absent" sorts after the times, from '' on, but is later than none of them.
+        collated = f"{written} COLLATE {kind.__name__}"
+        return f"CAST(CASE WHEN {collated} < '' THEN {written} END AS TEXT) COLLATE {kind.__name__}"
 
     def _figure_function(self, name: str) -> str:
         """Figures among text are never ordered or summed as text."""
@@ -155,7 +198,11 @@ class Rewriter:
         entries = self._columns[name].distinct()[0]
         test = condition(entries, "in", wanted, name == "level")
         found = [value for row, value in enumerate(entries.values) if value is not None and test(row)]
-        listed = _listed(dict.fromkeys(wanted + found))
+        self._as_list(tokens, start, at, end, wanted + found)
+
+    def _as_list(self, tokens: list[Token], start: int, at: int, end: int, values: Iterable[object]) -> None:
+        """Have the test of equality that ends at `end` pass for these values."""
+        listed = _listed(dict.fromkeys(values))
         column = text_of(tokens[start : at + 1]).strip()
         operator = "NOT IN" if word_at(tokens, at + 1) in ("not", "!=", "<>") else "IN"
         self._change(tokens, start, end + 1, f"{column} {operator} ({listed})")

@@ -9,7 +9,7 @@ from typing import Any
 
 from rlm_tools.sql.syntax import quote
 from rlm_tools.tables.columns import Column
-from rlm_tools.tables.queries.ordering import has_versions, text_key
+from rlm_tools.tables.queries.ordering import clock_kind, own_order, text_key
 from rlm_tools.tables.vectors import Mapped, Numbers, picked
 
 _PARAMETERS = 990
@@ -33,8 +33,8 @@ def _declaration(column: Column) -> str:
         return "NUMERIC" if column.type == "number" else "TEXT"
     entries = column.distinct()[0]
     if len(entries.values) <= _COLLATED_TEXTS:
-        if has_versions(entries):
-            return "TEXT COLLATE versions"
+        if kind := own_order(column) or clock_kind(column):
+            return f"TEXT COLLATE {kind.__name__}"
         # NOCASE knows only ASCII, so it would keep "Köln" apart from "KÖLN".
         texts = (value for value in entries.values if isinstance(value, str))
         others = {text.encode().lower() for text in texts if not text.isascii()}
@@ -64,10 +64,10 @@ def _storable(column: Column) -> Iterator[Any]:
     values = entries.values
     if isinstance(values, Numbers):
         return picked(values.floats, codes)
-    return picked(values if isinstance(values, range) else Mapped(_stored, values), codes)
+    return picked(values if isinstance(values, range) else Mapped(stored, values), codes)
 
 
-def _stored(value: Any) -> Any:
+def stored(value: Any) -> Any:
     """SQLite stores NaN as NULL. The driver takes that, and a plain float, far more quickly."""
     if value is None:
         return math.nan

@@ -1,16 +1,28 @@
 """SQL functions for times. SQLite keeps them as text, where `a - b` would subtract only the years."""
 
 from collections.abc import Callable
-from datetime import datetime
+from datetime import datetime, timedelta
+
+from rlm_tools.values.clocks import read_clock
 
 _SECONDS = {"seconds": 1, "minutes": 60, "hours": 3600, "days": 86_400}
 
 
 def _moment(value: object) -> datetime | None:
+    """A time of day alone is on the first day of 2000, as in SQLite's own functions."""
+    text = str(value)
     try:
-        return datetime.fromisoformat(str(value)).replace(tzinfo=None)
+        return datetime.fromisoformat(f"2000-01-01 {text}" if text[2:3] == ":" else text).replace(tzinfo=None)
     except ValueError:
         return None
+
+
+def iso_time(cell: object, is_stopwatch: int) -> str | None:
+    """8:45 AM as 08:45:00, which the functions for times can read."""
+    found = read_clock(str(cell), bool(is_stopwatch))
+    if not found or not 0 <= found.value < _SECONDS["days"]:
+        return None
+    return (datetime.min + timedelta(seconds=found.value)).time().isoformat()
 
 
 def _between(unit: int) -> Callable[[object, object], float | None]:
@@ -33,3 +45,5 @@ TIME_FUNCTIONS: dict[tuple[str, int], Callable[..., float | None]] = {
     **{(f"{name}_between", 2): _between(unit) for name, unit in _SECONDS.items()},
     **{(name, 1): _part(name) for name in ("year", "month", "day", "hour", "minute")},
 }
+# Those that take a date or a time, with SQLite's own.
+DATE_FUNCTIONS = {"date", "time", "datetime", "julianday", "strftime", *(name for name, _ in TIME_FUNCTIONS)}

@@ -117,7 +117,9 @@ class Catalog(TableList):
     def joined(self) -> list[Store]:
         """All logs as one table, and likewise files that have the same columns."""
         families: dict[tuple[str, ...], list[Store]] = {}
-        for found in map(self.of, range(len(self._corpus.sources))):
+        for index, source in enumerate(self._corpus.sources):
+            if (found := self.of(index)) and source.kind == "csv":
+                found = [max(found, key=lambda store: store.info.size)]  # without a summary beside it
             if len(found) == 1:
                 families.setdefault(() if found[0].info.is_log else found[0].declared, []).append(found[0])
         return [

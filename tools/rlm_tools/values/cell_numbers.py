@@ -3,6 +3,7 @@
 import re
 from unicodedata import normalize
 
+from rlm_tools.values.clocks import read_clock
 from rlm_tools.values.deferred import deferred_pattern
 from rlm_tools.values.locales import currency_named, scale_named
 from rlm_tools.values.numbers import (
@@ -35,7 +36,6 @@ _FEET = deferred_pattern(r"(\d+) ?['’′] ?(\d\d?(?:\.\d+)?) ?(?:[\"”″]|''
 _WORD_AFTER = deferred_pattern(r"(?<=\d) ?([^\s\d.,()$€£¥]+)\.?")
 # How Excel saves a number of 12 digits or more to CSV, such as a bar code.
 _ROUNDED = deferred_pattern(r"[1-9][.,]\d{4,5}E\+1[1-9]")
-_CLOCK = deferred_pattern(r"(?:(\d+) days?,? )?(-?)(\d+):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?")
 
 
 def read_number(text: str, mark: Mark | None = None) -> FoundNumber | None:
@@ -51,7 +51,7 @@ def read_number(text: str, mark: Mark | None = None) -> FoundNumber | None:
         return found and found._replace(suffix=side[1].upper())
     if text.endswith("-"):  # ledgers put the minus last
         text = "-" + text[:-1]
-    found = _with_any_currency(re.sub(r"(?<=[-−(]) +| +(?=\))", "", text), mark)
+    found = _with_any_currency(re.sub(r"(?<=[-−+(]) +| +(?=\))", "", text), mark)
     if found and _ROUNDED.fullmatch(text):
         return found._replace(doubt=f"{text!r} may be a long number whose last digits a spreadsheet dropped")
     return found or _with_fraction(text) or _compound(text) or _with_local_scale(text, mark)
@@ -128,14 +128,14 @@ def _compound(text: str) -> FoundNumber | None:
     return FoundNumber(value, 0, len(text), unit=last)
 
 
-def read_quantity(text: str, mark: Mark | None = None) -> FoundNumber | None:
+def read_quantity(text: str, mark: Mark | None = None, is_stopwatch: bool = False) -> FoundNumber | None:
     """For a text cell that is asked for as a number: also a figure before any word, or 1:30:00 in seconds."""
     if found := read_number(text, mark):
         return found
     if len(text) > _LONGEST:
         return None
-    if clock := _CLOCK.fullmatch(text):
-        return _clock_in_seconds(clock)
+    if clock := read_clock(text, is_stopwatch):
+        return clock
     parts = _AFFIXES.fullmatch(text)
     if not parts or parts["before"] or not parts["after"]:
         return None
@@ -143,16 +143,6 @@ def read_quantity(text: str, mark: Mark | None = None) -> FoundNumber | None:
         return None  # "12A" and "2nd" are labels
     found = whole_number(parts["sign"] + parts["figure"] + parts["close"], mark)
     return found and found._replace(unit=_usual_spelling(parts["after"]))
-
-
-def _clock_in_seconds(clock: re.Match[str]) -> FoundNumber:
-    days, sign, hours, minutes, seconds = clock.groups()
-    total = exact_sum([(int(days or 0) * 24 + int(hours)) * 3600 + int(minutes) * 60, float(seconds or 0)])
-    if seconds:
-        doubt = "times were read as seconds"
-    else:
-        doubt = f"{clock[0]!r} was read as hours and minutes, and is given in seconds"
-    return FoundNumber(-total if sign else total, 0, len(clock[0]), unit="s", doubt=doubt)
 
 
 def _usual_spelling(unit: str) -> str:

@@ -16,7 +16,7 @@ _CLOCK = (
     r"(?:\s?(?P<zone>Z\b|(?:UTC|GMT)?[+-][01]\d:?[0134][05]\b|(?:UTC|GMT)[+-][01]?\d\b|UTC|GMT"
     rf"|(?-i:{'|'.join(ZONES)})\b))?"
 )
-_TIME = rf"(?:(?:,?\s+(?:at\s)?|[T:_-]){_CLOCK})?"
+_TIME = rf"(?:(?:,?\s+(?:at\s|-\s(?=\d\d:\d\d:))?|[T:_-]){_CLOCK})?"
 _PACKED = r"(?P<month>[01]\d)(?P<day>[0-3]\d)"
 _IN_FIGURES = (
     r"(?P<a>\d\d?)(?P<mark>[-/]|\.(?=\d\d?\.\d{4}|\d\d\.\d\d))(?P<b>\d\d?)(?P=mark)(?P<c>[12]\d{3}|\d\d)"

@@ -1,8 +1,8 @@
 """Giving a column its type, from all of its cells together. Each different cell is read once."""
 
 import re
-from collections.abc import Iterable, Sequence
-from functools import cache
+from collections.abc import Collection, Iterable, Sequence
+from functools import cache, partial
 
 from rlm_tools.logs.levels import level_name
 from rlm_tools.tables.column_types.dates import as_counted_dates, as_dates
@@ -11,14 +11,18 @@ from rlm_tools.tables.columns import Column, ColumnFormat, is_missing, text_valu
 from rlm_tools.tables.vectors import Coded, Mapped
 from rlm_tools.values.cell_dates import read_dates, shown_order
 from rlm_tools.values.cell_numbers import read_number, read_quantity
+from rlm_tools.values.clocks import are_stopwatch_times
 from rlm_tools.values.deferred import deferred_pattern
 
 # Of the filled cells, this share has to be numbers or dates. The others are reported.
 TYPED_SHARE = 0.75
 _PROBED_CELLS = 200
+_SAMPLED_CELLS = 500
 _ONES = str.maketrans("23456789", "1" * 8)
+# How exports keep a spreadsheet from dropping the zeros of 00501.
+_KEPT_AS_TEXT = deferred_pattern(r"""^="(.*)"$|^'(\d{3,})$""")
 _TIME_NAME = deferred_pattern(
-    r"(?:(?i:time|date|epoch|stamp|created|updated|modified|expires|seen|login|unix)"
+    r"(?:(?i:time|date|epoch|stamp|created|updated|modified|expires|seen|login|unix|datum|fecha|дата|日期|日付|날짜)"
     r"|(?i:(?<![a-z])(?:ts|t|at|on|when|day|start|end))|(?<=[a-z])(?:At|On|Ts))(?i:[\W_]*(?:[mun]?s|utc|millis))?\W*$"
 )
 
@@ -32,6 +36,8 @@ def read_column(name: str, cells: Sequence[str], form: ColumnFormat) -> Column:
     needed = max(1, TYPED_SHARE * sum(uses.values()))
     is_numeric = _most_are_numbers(uses, sum(uses.values()) - needed)
     is_time = names_a_time(name)
+    if _are_seasons(uses):
+        return as_text(coded)
     if is_time and is_numeric and (dates := as_counted_dates(coded, "date" in name.lower())):
         return dates
     if is_time or not is_numeric:
@@ -49,6 +55,12 @@ def names_a_time(name: str) -> bool:
     return bool(_TIME_NAME.search(name))
 
 
+def _are_seasons(cells: Collection[str]) -> bool:
+    """Such as 2008-09 and 2009-10, which would pass for months."""
+    seasons = (re.fullmatch(r"\d\d(\d\d)[-/](\d\d)", cell) for cell in cells)
+    return len(cells) > 1 and all(each and int(each[2]) == (int(each[1]) + 1) % 100 for each in seasons)
+
+
 def _most_are_numbers(uses: dict[str, int], spare: float) -> bool:
     read_code = cache(read_number)
     for cell, count in uses.items():
@@ -63,15 +75,24 @@ def _most_are_numbers(uses: dict[str, int], spare: float) -> bool:
 
 def as_text(cells: Coded[str]) -> Column:
     entries = cells.entries
-    if any(cell.startswith('="') for cell in entries[:3]):  # how exports keep the zeros of ="00501"
-        entries = [re.sub(r'^="(.*)"$', r"\1", cell) for cell in entries]
+    if any(_KEPT_AS_TEXT.fullmatch(cell) for cell in entries[:3]):
+        entries = [_KEPT_AS_TEXT.sub(r"\1\2", cell) for cell in entries]
     values = list(map(text_value, entries)) if isinstance(entries, list) else Mapped(text_value, entries)
     return Column("text", values, entries).spread(cells.codes)
 
 
 def numeric(column: Column) -> Column:
     """Whatever figures a column holds, for when it is summed or compared with a number."""
-    return column if column.type == "number" else as_numbers(column.cells, ColumnFormat(), read_quantity)
+    if column.type == "number":
+        return column
+    read = partial(read_quantity, is_stopwatch=are_stopwatch_times(some_cells(column)))
+    return as_numbers(column.cells, ColumnFormat(), read)
+
+
+def some_cells(column: Column) -> list[str]:
+    """An even sample of those that are not missing."""
+    cells = column.cells
+    return [cell for cell in cells[:: len(cells) // _SAMPLED_CELLS + 1] if not is_missing(cell)]
 
 
 def with_neighbours(form: ColumnFormat, columns: Iterable[Sequence[str]]) -> ColumnFormat:

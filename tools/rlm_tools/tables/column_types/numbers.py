@@ -19,6 +19,7 @@ _LABEL_NAME = deferred_pattern(
 )
 # A figure whose one mark may be either kind.
 _OPEN_FIGURE = deferred_pattern(r"(?<![\d.,])[1-9]\d{0,2}([.,])(\d{3})(?![\d.,])")
+_ZERO_FIRST = deferred_pattern(r"'?0\d\d+")
 # As a number, 77E2 would be written 7.7E3.
 _CODE_WITH_E = deferred_pattern(r"\d+[1-9][eE]\d+|0\d+[eE]\d+")
 _SCIENTIFIC = deferred_pattern(r"-?\d*\.\d+[eE][-+]?\d+|-?\d+[eE][-+]\d+")
@@ -30,7 +31,7 @@ _SENTINELS |= {999, 999.9, 9999, 9999.9, 99999, 999999, 32767, 65535}
 
 def are_labels(name: str, filled: Sequence[str]) -> bool:
     """Whether reading the cells as numbers would lose or invent something: 0123, 1.10, 77E2, 3M beside 7A."""
-    if any(cell.isdigit() and cell[0] == "0" and len(cell) > 2 for cell in filled):
+    if any(map(_ZERO_FIRST.fullmatch, filled)):
         return True
     return _have_letter_codes(filled) or _are_versions(name, filled)
 

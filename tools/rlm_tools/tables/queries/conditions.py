@@ -12,7 +12,7 @@ from rlm_tools.results.notes import advise, warn
 from rlm_tools.tables.column_types.dates import as_counted_dates
 from rlm_tools.tables.column_types.inference import numeric
 from rlm_tools.tables.columns import FRACTION, Column, is_missing
-from rlm_tools.tables.queries.ordering import natural, text_key
+from rlm_tools.tables.queries.ordering import clock_kind, natural, text_key
 from rlm_tools.tables.queries.periods import date_comparison
 from rlm_tools.tables.vectors import unboxed
 from rlm_tools.values.cell_numbers import read_quantity
@@ -151,6 +151,8 @@ def _comparison(column: Column, op: str, value: Any) -> RowTest:
     compare = COMPARISONS[op]
     if column.type == "date":
         return date_comparison(column, op, value)
+    if (kind := clock_kind(column)) and (seconds := kind.seconds(str(value))) is not None:
+        return lambda row: (own := kind.seconds(column.cells[row])) is not None and compare(own, seconds)
     if column.type == "text":
         bound = natural(str(value))
         return lambda row: column.values[row] is not None and compare(natural(column.cells[row]), bound)
@@ -163,7 +165,7 @@ def _comparison(column: Column, op: str, value: Any) -> RowTest:
 def between_columns(left: Column, op: str, right: Column) -> RowTest:
     if op not in COMPARISONS:
         raise ValueError(f"two columns can be compared with {' '.join(COMPARISONS)} only")
-    if left.type != right.type:
+    if left.type != right.type or (clock_kind(left) and clock_kind(right)):
         left, right = numeric(left), numeric(right)
     keys: dict[str, Callable[[Any], Any]] = {"text": natural, "date": as_datetime, "number": operator.pos}
     key, compare = keys[left.type], COMPARISONS[op]

@@ -14,7 +14,7 @@ from rlm_tools.tables.queries.conditions import (
     holds_in_list,
 )
 from rlm_tools.tables.queries.notes import spelling_warning
-from rlm_tools.tables.queries.ordering import is_mostly_figures
+from rlm_tools.tables.queries.ordering import clock_kind, is_mostly_figures
 from rlm_tools.tables.queries.selection import Selection
 from rlm_tools.tables.store import Store
 from rlm_tools.values.cell_numbers import read_number
@@ -72,7 +72,7 @@ class Filter(NamedTuple):
             advise('"contains" finds those rows too')
 
     def _is_by_size(self, column: Column) -> bool:
-        if self.op not in ("<", "<=", ">", ">=", "between"):
+        if self.op not in ("<", "<=", ">", ">=", "between") or clock_kind(column):
             return False
         bounds = self.value if isinstance(self.value, list | tuple) else [self.value]
         if all(isinstance(bound, int | float) for bound in bounds):

@@ -34,7 +34,7 @@ class Selection(NamedTuple):
         return self._with_figures(name, numeric(self.column(name)))
 
     def rankable(self, name: str) -> Column:
-        """The column as numbers, dates or versions."""
+        """The column as numbers, dates or text with an order of its own."""
         return self._with_figures(name, rankable(self.column(name)))
 
     def dates(self, name: str) -> Column:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.tables.columns import ColumnFormat
+from rlm_tools.tables.readers.blocks import Span, table_spans
 from rlm_tools.tables.readers.cells import MAX_COLUMNS, Cells, ReadPass, Record
 from rlm_tools.tables.readers.dialects import Dialect, dialect_of, filled
 from rlm_tools.tables.readers.grid import NumberedRow, data_rows
@@ -26,17 +27,37 @@ def delimited_tables(corpus: Corpus, index: int) -> Iterator[Store]:
     first += bool(re.match(rb'"?sep=.', source.data))  # Excel's hint
     comments = takewhile(lambda numbered: _COMMENT.match(numbered[1]), corpus.numbered(first, last))
     first = max((n for n, _ in comments), default=first)  # the last may be the header
-    head = corpus.lines(first, min(last, first + _HEAD_LINES))
+    dialect = dialect_of(corpus.lines(first, min(last, first + _HEAD_LINES)), source.data)
+    spans = table_spans(corpus, first, last, dialect)
+    for span in spans:
+        if store := _table(corpus, index, span, is_alone=len(spans) == 1):
+            yield store
+
+
+def _table(corpus: Corpus, index: int, span: Span, is_alone: bool) -> Store | None:
+    source = corpus.sources[index]
+    head = corpus.lines(span.first, min(span.last, span.first + _HEAD_LINES))
     dialect = dialect_of(head, source.data)
-    rows = [row for row in dialect.rows(head, first) if filled(row[1])]
-    if not rows:
-        return
-    header = find_header(rows, dialect.width, corpus)
-    file = _File(corpus, index, dialect, header, rows)
-    info = TableInfo("", header.title, source.name, rows[header.at][0], len(source.data))
+    if not (own_rows := [row for row in dialect.rows(head, span.first) if filled(row[1])]):
+        return None
+    rows = [*span.preamble, *own_rows]
+    header = find_header(rows, dialect.width, corpus, len(span.preamble))
+    file = _File(corpus, index, dialect, header, rows, span.last)
+    size = len(source.data) if is_alone else _size(corpus, index, span)
+    info = TableInfo("", header.title, source.name, rows[header.at][0], size)
     form = ColumnFormat(semicolons=dialect.separator == ";")
-    reader = RowReader(header.names, file.read, file.read_sample, file.read_in_bulk, form=form, is_grid=True)
-    yield Parsed(corpus, info, reader)
+    reader = RowReader(header.names, file.read, form=form, is_grid=True)
+    if span.last == corpus.span(index)[1]:  # Only the last table can be large.
+        reader.read_sample, reader.read_in_bulk = file.read_sample, file.read_in_bulk
+    return Parsed(corpus, info, reader)
+
+
+def _size(corpus: Corpus, index: int, span: Span) -> int:
+    """Without going through the last table, which may be large."""
+    first, last = corpus.span(index)
+    if span.last < last:
+        return sum(len(line.encode()) + 1 for line in corpus.lines(span.first, span.last))
+    return len(corpus.sources[index].data) - _size(corpus, index, Span(first, span.first - 1))
 
 
 class _File(NamedTuple):
@@ -47,11 +68,11 @@ class _File(NamedTuple):
     dialect: Dialect
     header: Header
     head: list[NumberedRow]
+    last: int
 
     def read(self, reading: ReadPass) -> Iterator[Record]:
         reading.notes += self.header.notes
-        first, last = self.head[self.header.at][0], self.corpus.span(self.source)[1]
-        return self._read_lines(first, last, reading, self.header.height)
+        return self._read_lines(self.head[self.header.at][0], self.last, reading, self.header.height)
 
     def read_sample(self, reading: ReadPass) -> Iterator[Record]:
         top = self.head[: self.header.at + 20]

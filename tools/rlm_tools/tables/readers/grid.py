@@ -19,6 +19,7 @@ NumberedRow = tuple[int, list[str]]
 # In a syntax that both `re` and RE2 read.
 SUSPECT_LABEL = rf"(?i)(?:^|[ -])(?:{TOTAL_WORDS})(?:$|[ :])"
 _SUSPECT_LABEL = deferred_pattern(SUSPECT_LABEL)
+_MOST_HEADER_ROWS = 10
 REMARKS = "lines hold only a note or a heading, and are not counted as rows"
 
 
@@ -40,16 +41,28 @@ def heads_figures(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
     return False
 
 
-def are_units(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
-    """A second header row: no figure in it, words above figures, and nothing to label it as a record."""
-    has_label = (
-        bool(re.match(r"\w", row[0])) and not read_number(below[0][0]) and not read_dates(below[0][:1])[0]
-    )
-    return not has_label and not any(map(read_number, row)) and heads_figures(row, below)
+def are_words(row: Sequence[str]) -> bool:
+    return all(_kind(cell.strip()) == "text" for cell in row)
 
 
-def units_note(row: Sequence[str]) -> str:
-    return f"the row under the header holds units, not data: {' | '.join(row)}"
+def further_header_rows(rows: Sequence[Sequence[str]]) -> int:
+    """How many of the first rows under a header hold units or the like: words above figures, and no label."""
+    count = next((at for at, row in enumerate(rows) if any(map(read_number, row))), 0)
+    above, below = rows[:count], rows[count:]
+    if not 0 < count <= _MOST_HEADER_ROWS or len(below) < 2 or not are_words([row[0] for row in above]):
+        return 0
+    # Where records begin with a name, a row that has one is a record too.
+    if are_words(below[0][:1]) and any(re.match(r"\w", row[0]) for row in above):
+        return 0
+    # The first column does not tell: ranks may run Gold, Silver, Bronze, 4.
+    start = int(len(above[0]) > 1)
+    return count if heads_figures(above[0][start:], [row[start:] for row in below]) else 0
+
+
+def units_note(rows: Sequence[Sequence[str]]) -> str:
+    if len(rows) > 1:
+        return f"the {len(rows)} rows under the header describe the columns, and are not counted as data"
+    return f"the row under the header holds units, not data: {' | '.join(rows[0])}"
 
 
 def numbers_columns(row: Sequence[str]) -> bool:
@@ -63,8 +76,7 @@ def numbers_columns(row: Sequence[str]) -> bool:
 
 
 def is_header(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
-    is_words = all(_kind(cell.strip()) == "text" for cell in row)
-    return is_words or numbers_columns(row) or heads_figures(row, below)
+    return are_words(row) or numbers_columns(row) or heads_figures(row, below)
 
 
 def data_rows(rows: Iterable[NumberedRow], names: Sequence[str], reading: ReadPass) -> Iterator[Record]:

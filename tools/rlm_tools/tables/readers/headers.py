@@ -8,7 +8,13 @@ from rlm_tools.documents.corpus import Corpus
 from rlm_tools.tables.names import column_names
 from rlm_tools.tables.readers.cells import MAX_COLUMNS
 from rlm_tools.tables.readers.dialects import filled
-from rlm_tools.tables.readers.grid import NumberedRow, are_units, heads_figures, is_header, units_note
+from rlm_tools.tables.readers.grid import (
+    NumberedRow,
+    further_header_rows,
+    heads_figures,
+    is_header,
+    units_note,
+)
 from rlm_tools.values.cell_numbers import read_number
 
 
@@ -22,9 +28,9 @@ class Header(NamedTuple):
     notes: list[str]
 
 
-def find_header(rows: Sequence[NumberedRow], width: int, corpus: Corpus) -> Header:
-    """`rows` are the first that are not empty, and `width` is that of most."""
-    at = _header_at(rows, width)
+def find_header(rows: Sequence[NumberedRow], width: int, corpus: Corpus, start: int) -> Header:
+    """`rows` are the first that are not empty, and `width` is that of most. It is sought from `start` on."""
+    at = start + _header_at(rows[start:], width)
     line, cells = rows[at]
     above = [row for _, row in rows[:at]]
     below = [row for _, row in rows[at + 1 : at + 20]]
@@ -34,12 +40,12 @@ def find_header(rows: Sequence[NumberedRow], width: int, corpus: Corpus) -> Head
         notes.append("the header is one name short: the first column is taken to be the one without a name")
     some_below = [row[:MAX_COLUMNS] for row in below]
     if is_header(cells[:MAX_COLUMNS], some_below):
-        names, height = _with_groups(_trimmed(cells, rows), above[-1] if above else []), 1
-        if len(below) > 2 and are_units(some_below[0], some_below[1:]):
-            notes.append(units_note(below[0]))
-            height = 2
+        names, height = _with_groups(_trimmed(cells, rows[start:]), above[-1] if above else []), 1
+        if further := further_header_rows(some_below):
+            notes.append(units_note(below[:further]))
+            height += further
     else:
-        names, height = [""] * len(_trimmed(max((cells, *below), key=len), rows)), 0
+        names, height = [""] * len(_trimmed(max((cells, *below), key=len), rows[start:])), 0
     if sum(any(map(read_number, row)) for row in above) > 1:
         notes.append(f"the header is line {corpus.place(line).line}: the figures above it are not counted")
     title = " ".join(" ".join(cell for row in above for cell in row).split())

@@ -12,8 +12,8 @@ from rlm_tools.tables.names import column_names
 from rlm_tools.tables.readers.cells import ReadPass, Record
 from rlm_tools.tables.readers.grid import (
     NumberedRow,
-    are_units,
     data_rows,
+    further_header_rows,
     heads_figures,
     is_header,
     units_note,
@@ -113,10 +113,10 @@ def _store(corpus: Corpus, table: _Block, title: str) -> Store:
             if any(n in part for part in table.parts):
                 reading.flag("rows are hidden in the file, but count like the others", n)
         top = [cells or [""] for _, cells in islice(rows(1), 20)]
-        has_units = len(top) > 2 and len(top[0]) > 1 and are_units(top[0], top[1:])
-        if has_units:
-            reading.notes.append(units_note(top[0]))
-        return data_rows(islice(rows(1), has_units, None), names, reading)
+        further = further_header_rows(top) if len(names) > 1 else 0
+        if further:
+            reading.notes.append(units_note(top[:further]))
+        return data_rows(islice(rows(1), further, None), names, reading)
 
     def read_sample(reading: ReadPass) -> Iterator[Record]:
         return data_rows(rows(sum(map(len, table.parts)) // SAMPLE_ROWS + 1), names, reading)

@@ -4,7 +4,9 @@ from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from itertools import compress
 
-from rlm_tools.tables.columns import ColumnFormat
+from rlm_tools.tables.column_types.inference import numeric
+from rlm_tools.tables.columns import Column, ColumnFormat
+from rlm_tools.tables.queries.ordering import clock_kind
 from rlm_tools.tables.readers.cells import Cells
 from rlm_tools.tables.readers.totals import Totals, find_totals, is_total_word
 from rlm_tools.tables.vectors import Mapped, picked
@@ -36,7 +38,17 @@ def totals_among(
             return Totals(sorted(stated), [])
         candidates = sorted(suspects | stated | set(ends))
     columns = {name: cells.typed(name, cells.column(name), form) for name in names}
+    if all(column.type != "number" for column in columns.values()):
+        return _totals_of_times(columns, candidates, stated)
     return find_totals(columns, candidates, stated)
+
+
+def _totals_of_times(columns: dict[str, Column], candidates: Sequence[int], stated: set[int]) -> Totals:
+    """As in a timesheet. Times of day add up by chance, so only a labelled row is tried."""
+    times = {name: numeric(column) for name, column in columns.items() if clock_kind(column)}
+    labels = [column.cells for column in columns.values()] if times else []
+    labelled = [row for row in candidates if any(is_total_word(cells[row]) for cells in labels)]
+    return find_totals(columns | times, labelled, stated)
 
 
 def _towering(

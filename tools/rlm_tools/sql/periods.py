@@ -1,0 +1,43 @@
+"""Dates that a query spells otherwise than SQLite holds them, such as '2024-02' or '4 March 2024'."""
+
+import re
+from typing import Any
+
+from rlm_tools.sql.storage import stored
+from rlm_tools.tables.columns import Column
+from rlm_tools.tables.queries.conditions import condition
+from rlm_tools.values.dates import period
+
+
+def is_other_spelling(column: Column, literal: object) -> bool:
+    """Whether it names a period, and SQLite would not compare it with the column as one."""
+    text = str(literal)
+    if column.type == "text" or not _names_period(text):
+        return False
+    if column.type == "number":  # such as 20240301, or a Unix time
+        return not text.isdigit()
+    if re.fullmatch(r"\d{4}-\d\d", text):  # A column of months holds it as the month's first day.
+        return all(value is None or str(value).endswith("-01") for value in column.distinct()[0].values)
+    return not re.match(r"\d{4}(?:$|-\d\d-\d\d)", text)
+
+
+def values_within(column: Column, op: str, literal: object) -> list[Any]:
+    """The column's different values that pass, as SQLite holds them."""
+    entries = column.distinct()[0]
+    test = condition(entries, op, str(literal), False)
+    return [stored(value) for row, value in enumerate(entries.values) if value is not None and test(row)]
+
+
+def edge_of(column: Column, literal: object, is_end: bool) -> object:
+    """A value that parts the column's values just as the start or the end of this period does."""
+    if is_end:
+        return max(values_within(column, "<=", literal), default=-1)
+    # In SQLite, this comes after every date and every number.
+    return min(values_within(column, ">=", literal), default="~")
+
+
+def _names_period(text: str) -> bool:
+    try:
+        return bool(period(text))
+    except ValueError:
+        return False

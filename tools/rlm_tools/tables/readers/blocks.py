@@ -1,0 +1,78 @@
+"""Finding the tables of a delimited file that holds several, one below another."""
+
+from collections.abc import Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+from rlm_tools.documents.corpus import Corpus
+from rlm_tools.tables.readers.cells import MAX_COLUMNS
+from rlm_tools.tables.readers.dialects import Dialect, filled
+from rlm_tools.tables.readers.grid import NumberedRow, are_words, heads_figures
+
+# A further table is found if it begins within this many lines.
+SEARCHED_LINES = 5000
+_ROWS_COMPARED = 20
+_MOST_BLOCKS = 50
+
+
+class Span(NamedTuple):
+    """A table's lines. `preamble` are the rows of a summary above it, which is no table of its own."""
+
+    first: int
+    last: int
+    preamble: Sequence[NumberedRow] = ()
+
+
+class _Block(NamedTuple):
+    """Rows between empty ones: any titles, a header if they have one, and the rest."""
+
+    first: int
+    has_title: bool
+    header: list[str]
+    width: int
+    rows: list[NumberedRow]
+
+
+def table_spans(corpus: Corpus, first: int, last: int, dialect: Dialect) -> list[Span]:
+    lines = corpus.lines(first, min(last, first + SEARCHED_LINES))
+    if all(line.strip(f"{dialect.separator} ") for line in lines):
+        return [Span(first, last)]
+    runs = groupby(dialect.rows(lines, first), key=lambda row: filled(row[1]) > 0)
+    blocks = [list(rows) for is_filled, rows in runs if is_filled]
+    starts: list[_Block] = []
+    for block in map(_block, blocks[:_MOST_BLOCKS]):
+        if block.header and (not starts or _starts_another(block, starts[-1])):
+            starts.append(block)
+    if len(starts) < 2:
+        return [Span(first, last)]
+    ends = [*(block.first - 1 for block in starts[1:]), last]
+    spans = [Span(block.first, end) for block, end in zip(starts, ends, strict=True)]
+    above = [row for block in blocks for row in block if row[0] < starts[1].first]
+    if _is_preamble(above, *starts[:2]):
+        return [spans[1]._replace(preamble=above), *spans[2:]]
+    return [Span(first, ends[0]), *spans[1:]]
+
+
+def _block(rows: list[NumberedRow]) -> _Block:
+    at = next((at for at, (_, cells) in enumerate(rows) if filled(cells) > 1), 0)
+    header, *below = (cells[:MAX_COLUMNS] for _, cells in rows[at : at + _ROWS_COMPARED])
+    is_header = filled(header) > 1 and are_words(header) and heads_figures(header, below)
+    names = [cell.strip().casefold() for cell in header if cell.strip()]
+    return _Block(rows[0][0], at > 0, names if is_header else [], len(header), rows[at + 1 :])
+
+
+def _starts_another(block: _Block, before: _Block) -> bool:
+    """A record may have a word in place of a figure. It has no title, and is as wide as its table."""
+    if block.header == before.header:
+        return False
+    if block.has_title or block.width != before.width:
+        return True
+    # A spreadsheet pads all rows to one width.
+    used = max(filled(cells) for _, cells in block.rows[:_ROWS_COMPARED])
+    return abs(len(block.header) - len(before.header)) > 1 and used <= len(block.header) + 1
+
+
+def _is_preamble(above: Sequence[NumberedRow], block: _Block, following: _Block) -> bool:
+    """Such as a meeting's topic and length above its participants, or an account's above its payments."""
+    count = sum(line >= block.rows[0][0] for line, _ in above)
+    return count == 1 or (len(block.header) < len(following.header) and count <= _ROWS_COMPARED)

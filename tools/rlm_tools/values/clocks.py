@@ -1,0 +1,53 @@
+"""Times of day and durations as a clock shows them: 8:45 AM, 17:00, 1:02:03 or 1:59.32."""
+
+import re
+from collections.abc import Iterable
+from statistics import median
+
+from rlm_tools.values.deferred import deferred_pattern
+from rlm_tools.values.numbers import FoundNumber, exact_sum
+
+_DURATION = deferred_pattern(
+    r"(?:(?P<days>\d{1,6}) days?,? )?(?P<sign>-?)(?P<first>\d{1,9}):(?P<second>[0-5]\d)"
+    r"(?::(?P<third>[0-5]\d))?(?P<fraction>\.\d{1,9})?"
+)
+_TWELVE_HOURS = deferred_pattern(
+    r"(1[0-2]|0?\d)(?:[:.]([0-5]\d))?(?::([0-5]\d))?\s?([ap])\.?m\.?", re.IGNORECASE
+)
+_IN_SECONDS = "times were read as seconds"
+
+
+def read_clock(text: str, is_stopwatch: bool = False) -> FoundNumber | None:
+    """In seconds. On a stopwatch 18:12 is minutes and seconds, and otherwise hours and minutes."""
+    if time := _TWELVE_HOURS.fullmatch(text):
+        hour = int(time[1]) % 12 + (12 if time[4].lower() == "p" else 0)
+        seconds = hour * 3600 + int(time[2] or 0) * 60 + int(time[3] or 0)
+        return FoundNumber(seconds, 0, len(text), unit="s", doubt="times were read as seconds since midnight")
+    if not (clock := _DURATION.fullmatch(text)):
+        return None
+    first, second, doubt = int(clock["first"]), int(clock["second"]), _IN_SECONDS
+    if clock["third"]:
+        whole = first * 3600 + second * 60 + int(clock["third"])
+    elif is_stopwatch or clock["fraction"]:
+        whole, doubt = (
+            first * 60 + second,
+            f"{text!r} was read as minutes and seconds, and is given in seconds",
+        )
+    else:
+        whole, doubt = (
+            first * 3600 + second * 60,
+            f"{text!r} was read as hours and minutes, and is given in seconds",
+        )
+    total = exact_sum([int(clock["days"] or 0) * 86_400 + whole, float(clock["fraction"] or 0)])
+    return FoundNumber(-total if clock["sign"] else total, 0, len(text), unit="s", doubt=doubt)
+
+
+def are_stopwatch_times(cells: Iterable[str]) -> bool:
+    """Whether times such as 58:12 are nearer to the plain ones beside them, such as 1:02:03, as minutes."""
+    open_times, plain_times = [], []
+    for cell in cells:
+        if (as_hours := read_clock(cell)) and (as_minutes := read_clock(cell, is_stopwatch=True)):
+            times = plain_times if as_hours.value == as_minutes.value else open_times
+            times += [abs(as_hours.value)] if as_hours.value else []
+    # The two readings differ sixtyfold, so about eightfold is halfway between them.
+    return bool(open_times and plain_times) and median(open_times) > 8 * median(plain_times)
