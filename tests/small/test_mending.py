@@ -228,3 +228,69 @@ def test_the_view_does_not_grow_with_rows_or_columns_and_finds_a_rare_cell():
 def test_a_mark_for_a_missing_value_is_null_if_the_column_has_no_other_gaps(cells, test, wanted):
     rows = "".join(f"{n},{cell}\n" for n, cell in enumerate(cells.split()))
     assert value({"t.csv": f"id,land\n{rows}"}, f"SELECT COUNT(*) FROM t WHERE land {test}") == wanted
+
+
+FIRM = {
+    "teams.csv": "team_id,team,head\n1,Sales,4\n2,Stores,1\n",
+    "staff.csv": "id,name,team_id,boss,age,grade,remote,born_in,lives_in,state\n"
+    "1,Mia Cole,2,,61,B,yes,Oslo,Oslo,West Virginia\n"
+    "2,Noah Roth,1,4,34,C,no,Bern,Oslo,Ohio\n"
+    "3,Olga Diaz,1,4,38,A,no,Oslo,Riga,Ohio\n"
+    "4,Dan Wu,1,1,45,C,yes,Riga,Riga,Utah\n",
+}
+IN_SALES = "staff s JOIN teams t ON s.team_id = t.team_id AND t.team = 'Sales'"
+
+
+@pytest.mark.parametrize(
+    ("query", "wanted"),
+    [
+        ("SELECT name FROM teams JOIN staff ON teams.head = staff.id WHERE team = 'Sales'", "Dan Wu"),
+        ("SELECT COUNT(*) FROM teams t JOIN staff s ON t.team_id = s.team_id WHERE t.team_id = 1", 3),
+        (f"SELECT COUNT(*) FROM {IN_SALES} LEFT JOIN staff r ON r.boss = s.id WHERE r.id IS NULL", 2),
+        ("SELECT COUNT(*) FROM staff WHERE lives_in = 'Bern'", 0),
+        ("SELECT COUNT(*) FROM staff WHERE name LIKE 'A%'", 0),
+        ("SELECT COUNT(*) FROM staff WHERE grade < 'C'", 2),
+        ("SELECT COUNT(*) FROM staff WHERE age / 10 = 3", 2),
+        ("SELECT COUNT(*) FROM (SELECT age / 10 AS band FROM staff GROUP BY band)", 3),
+        ("SELECT MIN(10 * (age / 10)) FROM staff", 30),
+        ("SELECT grade FROM staff ORDER BY ABS(age - (SELECT AVG(age) FROM staff)), grade LIMIT 1", "C"),
+        ("SELECT AVG(remote) FROM (SELECT remote = 'yes' AS remote FROM staff)", 0.5),
+        ("WITH away AS (SELECT * FROM staff WHERE remote = 'yes') SELECT (SELECT COUNT(*) FROM away) > 2", 0),
+        ("SELECT VAR_POP(team_id) FROM teams WHERE row_num > 0", 0.25),
+    ],
+)
+@pytest.mark.filterwarnings("ignore")
+def test_a_sound_query_keeps_its_result(query, wanted):
+    assert value(FIRM, query) == wanted
+
+
+@pytest.mark.parametrize(
+    ("test", "wanted"),
+    [("BETWEEN '2024-05-01' AND '2024-05-01 09:30:00'", 6), ("> '2024-05-01 11:00'", 10), ("> '11:00'", 10)],
+)
+def test_a_bound_in_time_is_not_made_coarser(test, wanted):
+    log = LOG.replace("11:00:00", "11:00:20")
+    assert value({"app.log": log}, f"SELECT COUNT(*) FROM app WHERE time {test}") == wanted
+
+
+@pytest.mark.parametrize(
+    ("rest", "assumption"),
+    [
+        (
+            "staff WHERE state = 'Virginia'",
+            'No cell of "state" fits "Virginia", so the query used "West Virginia".',
+        ),
+        ("staff WHERE name = 'Utah'", 'No cell of "name" fits "Utah", so the query used the column "state".'),
+        (
+            "teams t JOIN staff s ON t.team_id = s.team_id WHERE age > 40",
+            "The rows of teams were counted, not those of staff.",
+        ),
+        ("staff WHERE state = 'west virg...'", None),
+    ],
+)
+def test_a_mend_that_guesses_is_a_warning(session, sure, rest, assumption):
+    result = session(FIRM, [sure(f"SELECT COUNT(*) FROM {rest}")]).ask(
+        "How many in Virginia or Utah are over 40?"
+    )
+    guesses = [each for each in result.warnings if not each.startswith("The query leaves out")]
+    assert guesses == ([assumption] if assumption else [])

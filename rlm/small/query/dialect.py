@@ -13,9 +13,10 @@ _COMPARISONS = (exp.EQ, exp.NEQ, exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Like, exp
 
 
 def as_sqlite_functions(tree: exp.Query) -> None:
-    # The parser would write it out as a function that SQLite lacks.
-    for median in list(tree.find_all(exp.Median)):
-        median.replace(exp.Anonymous(this="MEDIAN", expressions=[median.this]))
+    # The parser would write these out as functions that SQLite lacks.
+    for kind, name in ((exp.Median, "MEDIAN"), (exp.VariancePop, "VAR_POP")):
+        for call in list(tree.find_all(kind)):
+            call.replace(exp.Anonymous(this=name, expressions=[call.this]))
     for part in list(tree.find_all(exp.Extract)):
         part.replace(exp.Anonymous(this=part.name, expressions=[part.expression]))
     for period in list(tree.find_all(exp.DateTrunc, exp.TimestampTrunc)):
@@ -30,7 +31,7 @@ def with_comparison_inside(tree: exp.Query) -> exp.Query:
 
     SQLite would compare only the first of the inner rows, and hide it if the others differ.
     """
-    if not isinstance(tree, exp.Select) or tree.args.get("from_") or len(tree.selects) != 1:
+    if not isinstance(tree, exp.Select) or tree.args.get("from_") or tree.ctes or len(tree.selects) != 1:
         return tree
     comparison = tree.selects[0].unalias()
     if not isinstance(comparison, _COMPARISONS) or not isinstance(comparison.this, exp.Subquery):
@@ -63,7 +64,8 @@ def mend_aggregates(tree: exp.Query) -> None:
 def _group_what_is_ranked(select: exp.Select) -> None:
     """`SELECT x ... ORDER BY COUNT(*)` needs `GROUP BY x`."""
     order = select.args.get("order")
-    if order and order.find(exp.AggFunc) and not select.args.get("group"):
+    calls = order.find_all(exp.AggFunc) if order and not select.args.get("group") else ()
+    if any(call.find_ancestor(exp.Select, exp.Window) is select and not call.expressions for call in calls):
         keys = [each.unalias().copy() for each in select.selects if not each.find(exp.AggFunc, exp.Star)]
         select.group_by(*keys, copy=False)
 

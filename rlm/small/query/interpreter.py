@@ -56,7 +56,7 @@ class QueryInterpreter:
         candidate = self._trials.run(Candidate(WAY, reply, method=method), code)
         candidate.fault = candidate.fault or self._fault(candidate.value, query)
         candidate.doubts = doubts_about(query, self._view)
-        candidate.warnings = [f"No row has {condition}." for condition in query.unmatched]
+        candidate.warnings = [*(f"No row has {each}." for each in query.unmatched), *query.assumptions]
         return candidate
 
     def _without_query(self, reply: str) -> Candidate:

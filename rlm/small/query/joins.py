@@ -31,6 +31,8 @@ def _tie_loose_tables(select: exp.Select, query: Query, keys: list[Key]) -> None
     tables = {table.name: table for table in named}
     if len(tables) < len(named):  # A table that is named twice may need a different key each time.
         return
+    if not tables.keys() <= {source.name for source in query.sources}:  # A subquery may tie them.
+        return
     tied = set()
     for comparison in select.find_all(exp.Predicate):
         places = filter(None, map(query.place_of, comparison.find_all(exp.Column)))
@@ -55,7 +57,8 @@ def _keep_rows_without_partner(select: exp.Select, query: Query) -> None:
         if not place or not is_test_for_null or test.args.get("negate") or test.parent_select is not select:
             continue
         source, field = place
-        if source.name in (join.this.name for join in joins) and not field.has_gaps:
+        own = [join for join in joins if join.this.name == source.name]
+        if own and not any(join.side for join in own) and not field.has_gaps:
             for join in (each for each in joins if each.args.get("on")):
                 join.set("side", "LEFT")
                 join.set("kind", None)
@@ -95,8 +98,15 @@ def _count_rows_once(query: Query, keys: list[Key]) -> None:
     if joins[0].side or (counted and counted[0].name != first.name):
         return
     used = {field for source, field in query.places.values() if source.name == first.name}
+    # With one of its rows picked, the partners of that row are counted.
+    picked = map(query.place_of, tree.args["where"].find_all(exp.Column)) if tree.args.get("where") else ()
+    if any(place and place[0].name == first.name for place in picked):
+        return
     for key in keys:
         is_to_many = key.target.name == first.name and key.source.name == joins[0].this.name
         if is_to_many and used == {key.target_field}:
             column = exp.column(key.target_field.name, first.alias_or_name, quoted=True)
             count.set("this", exp.Distinct(expressions=[column]))
+            query.assumptions.append(
+                f"The rows of {first.name} were counted, not those of {key.source.name}."
+            )

@@ -83,10 +83,7 @@ def _take_labels(query: Query) -> None:
 def _mend_operands(query: Query) -> None:
     tree = query.tree
     for comparison in list(tree.find_all(exp.Predicate)):
-        if unmatched := mend_comparison(comparison, query.place_of):
-            query.unmatched.append(unmatched.text)
-            if unmatched.is_ruled_out:
-                query.ruled_out.append(unmatched.text)
+        mend_comparison(comparison, query)
     mend_null_tests(tree, query.place_of)
     mend_log_columns(query)
     # A join repeats a row for each of its partners, and nobody asks for a name once a partner.

@@ -11,7 +11,7 @@ from rlm.small.query.sources import Field, TableSource, quoted
 from rlm.small.query.view import View
 from rlm_tools.tables.names import loose
 
-_ROW_NUMBERS = ("rowid", "_rowid_", "line_num")
+_ROW_NUMBERS = ("rowid", "_rowid_", "row_num", "line_num")
 _NEAR_NAME = 90
 
 
@@ -147,7 +147,7 @@ class Names:
         return True
 
     def _mend_join(self, join: exp.Join) -> None:
-        """Two tables that one key joins are joined by it, if the columns written have nothing in common."""
+        """Two tables that one key joins are joined by it, if the columns written cannot be meant."""
         on = join.args.get("on")
         if (
             not isinstance(on, exp.EQ)
@@ -156,11 +156,20 @@ class Names:
         ):
             return
         keys = [key for key in self._view.keys if {key.source, key.target} == {left[0], right[0]}]
-        if len(keys) != 1 or left[1].name == right[1].name != "id":
+        if len(keys) != 1 or left[1].name == right[1].name != "id" or self._may_be_tied(left, right):
             return
         for column, (source, _) in ((on.this, left), (on.expression, right)):
             found = keys[0].field if keys[0].source is source else keys[0].target_field
             self._bind(column, column.table or source.name, source, found)
+
+    def _may_be_tied(self, left: tuple[TableSource, Field], right: tuple[TableSource, Field]) -> bool:
+        """Shared values say little if each table numbers its own rows, or one refers to a third table."""
+        if all(field is next(iter(source.fields.values())) for source, field in (left, right)):
+            return False
+        for key in self._view.keys:
+            if key.field in (left[1], right[1]) and key.target not in (left[0], right[0]):
+                return False
+        return not left[1].values.keys().isdisjoint(right[1].values)
 
 
 def _selects_around(node: exp.Expr) -> Iterator[exp.Select]:

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Callable
-from typing import NamedTuple
 
 from sqlglot import exp
 
 from rlm.small.query.declarations import FEW_VALUES
+from rlm.small.query.parsed import Query
 from rlm.small.query.sources import Field, TableSource
 from rlm.small.query.texts import mend_text
 from rlm_tools.tables.columns import is_missing
@@ -15,6 +15,8 @@ from rlm_tools.values.cell_dates import read_dates
 Resolver = Callable[[exp.Expr | None], tuple[TableSource, Field] | None]
 
 _LEADING_FIGURE = re.compile(r"\d[\d,]*+(?:\.\d+)?+(?![:/.\-–]\d)")
+# These are compared by their spelling: a grade such as C or AA+, and whatever has a digit.
+_NO_NAME = re.compile(r"^[A-Z]{1,3}[-+]?$|\d")
 _DAY_SECONDS = 86_400
 # How to cut a time down to the part that a constant of this form gives.
 _TIME_PARTS = {
@@ -27,53 +29,52 @@ _TIME_PARTS = {
 }
 
 
-class Unmatched(NamedTuple):
-    text: str
-    is_ruled_out: bool
-
-
-def mend_comparison(comparison: exp.Expr, resolve: Resolver) -> Unmatched | None:
-    """Make a column's constants fit its cells. Returns the condition, if none of its texts is in any."""
-    column, place = comparison.this, resolve(comparison.args.get("this"))
+def mend_comparison(comparison: exp.Expr, query: Query) -> None:
+    """Make a column's constants fit its cells."""
+    column, place = comparison.this, query.place_of(comparison.args.get("this"))
     constants = [each for each in comparison.iter_expressions() if isinstance(each, exp.Literal)]
     if not place or not constants:
-        return None
+        return
     source, field = place
     if source.is_example or field.is_partial:
-        return None
+        return
     if field.type == "date" and not isinstance(comparison, exp.Like):
-        _mend_dates(column, constants, field)
+        _mend_dates(comparison, constants, field)
     elif field.type == "text" and constants[0].is_number:
         _as_figure(column, field)
     elif field.type == "text" and isinstance(comparison, exp.LT | exp.GT):
         _as_row_order(comparison, field)
     elif field.type == "text" and isinstance(comparison, exp.EQ | exp.NEQ | exp.In | exp.Like):
         written = comparison.sql("sqlite")
-        found = [mend_text(comparison, constant, source, field) for constant in constants]
+        found = [mend_text(comparison, constant, place, query.assumptions) for constant in constants]
         if not any(found):
+            query.unmatched.append(written)
             # A text that names another column is a mix-up, and does not show that there is no such row.
             is_mixed_up = any(constant.name.lower() in source.fields for constant in constants)
-            return Unmatched(written, len(field.values) <= FEW_VALUES and not is_mixed_up)
-    return None
+            if len(field.values) <= FEW_VALUES and not is_mixed_up:
+                query.ruled_out.append(written)
 
 
-def _mend_dates(column: exp.Expr, constants: list[exp.Literal], field: Field) -> None:
+def _mend_dates(comparison: exp.Expr, constants: list[exp.Literal], field: Field) -> None:
     for constant in constants:
         if not re.match(r"\d+(?:[-:]|$)", constant.name) and (read := read_dates([constant.name])[0]):
             constant.set("this", str(read[constant.name]))
-    form = next(
-        (form for pattern, form in _TIME_PARTS.items() if re.fullmatch(pattern, constants[0].name)), None
-    )
-    if form and (field.has_times or len(form) < len("%Y-%m-%d")):
-        column.replace(exp.Anonymous(this="strftime", expressions=[exp.Literal.string(form), column.copy()]))
-        for constant in constants:
-            constant.set("is_string", True)
+        # Twenty seconds past nine is after nine, though it is within that minute.
+        if isinstance(comparison, exp.GT) and re.search(r"(?:^| )\d\d:\d\d$", constant.name):
+            constant.set("this", f"{constant.name}:00")
+    for pattern, form in _TIME_PARTS.items():
+        is_coarser = field.has_times or len(form) < len("%Y-%m-%d")
+        if is_coarser and all(re.fullmatch(pattern, constant.name) for constant in constants):
+            arguments = [exp.Literal.string(form), comparison.this.copy()]
+            comparison.set("this", exp.Anonymous(this="strftime", expressions=arguments))
+            for constant in constants:
+                constant.set("is_string", True)
 
 
 def _as_row_order(comparison: exp.Expr, field: Field) -> None:
     """`name < 'Oslo'`, where Oslo is a cell, means the rows above it: names are not compared by spelling."""
     select, column, cell = comparison.parent_select, comparison.this, comparison.expression
-    is_name = cell.name in field.values and not any(map(str.isdigit, cell.name))
+    is_name = cell.name in field.values and not _NO_NAME.search(cell.name)
     if not select or not select.args.get("from_") or select.args.get("joins") or not is_name:
         return
     for ordered in select.find_all(exp.Ordered):
@@ -102,7 +103,8 @@ def mend_null_tests(tree: exp.Query, resolve: Resolver) -> None:
         source, field = place
         marks = [cell for cell in field.values if isinstance(cell, str) and is_missing(cell)]
         if marks and field.values.total() == len(source.store.lines()):
-            test.replace(test.this.isin(*marks))
+            # An outer join still gives NULL.
+            test.replace(exp.paren(exp.or_(test.copy(), test.this.isin(*marks))))
 
 
 def mend_order(tree: exp.Query, resolve: Resolver) -> None:
@@ -151,6 +153,21 @@ def _keeps_fractions(division: exp.Div) -> bool:
 
 
 def _rounds_down(division: exp.Div) -> bool:
-    """As in year / 10 * 10."""
-    parent = division.parent.parent if isinstance(division.parent, exp.Paren) else division.parent
-    return isinstance(parent, exp.Mul) and parent.right == division.right
+    """Whether it sorts whole numbers into bands: year / 10 * 10, status / 100 = 4, or GROUP BY age / 10."""
+    term: exp.Expr = division
+    while isinstance(term.parent, exp.Paren | exp.Add | exp.Sub | exp.Mul):
+        term = term.parent
+        if isinstance(term, exp.Mul) and division.right in (term.left, term.right):
+            return True
+    if not division.right.is_int:
+        return False
+    if isinstance(term.parent, exp.EQ | exp.In) or term.find_ancestor(exp.Group, exp.Limit, exp.Offset):
+        return True
+    select = term.parent_select
+    if not select or not (group := select.args.get("group")):
+        return False
+    for place, selected in enumerate(select.selects, 1):
+        names = (selected.alias, str(place), selected.unalias().sql())
+        if selected.unalias() is term and any(key.sql() in names for key in group.expressions):
+            return True
+    return False

@@ -19,6 +19,8 @@ class Query:
     unmatched: list[str] = field(default_factory=list)
     # Those of them whose column has so few values that the model saw them all.
     ruled_out: list[str] = field(default_factory=list)
+    # Mends that may have changed what was meant, in words for the user.
+    assumptions: list[str] = field(default_factory=list)
 
     # The column that a model has to label first, and the labels.
     labelling: tuple[TableSource, Field, list[str]] | None = None

@@ -6,41 +6,62 @@ from rapidfuzz import fuzz, process
 from sqlglot import exp
 
 from rlm.small.matching import stems
-from rlm.small.query.declarations import FEW_VALUES
+from rlm.small.query.declarations import FEW_VALUES, is_message
 from rlm.small.query.sources import Field, TableSource, quoted
+from rlm_tools.results.found import clip
+from rlm_tools.tables.columns import is_missing
 
 _NEAR_VALUE = 90
+_SHOWN_CHARS = 60
 
 
-def mend_text(comparison: exp.Expr, constant: exp.Literal, source: TableSource, field: Field) -> bool:
-    """Whether the constant, as it was or as mended, selects any cell."""
-    wanted = constant.name.lower()
+def mend_text(
+    comparison: exp.Expr, constant: exp.Literal, place: tuple[TableSource, Field], assumptions: list[str]
+) -> bool:
+    """Whether the constant, as it was or as mended, selects any cell. A guess is added to `assumptions`."""
+    (source, field), written, wanted = place, constant.name, constant.name.lower()
     cells = [cell for cell in field.values if isinstance(cell, str)]
     is_like = isinstance(comparison, exp.Like)
     fits = fits_like if is_like else str.__eq__
     if not wanted or any(fits(cell.lower(), wanted) for cell in cells):
         return True
-    # A long value was shown with its end cut off.
+    # A pattern such as 'A%' says where its text has to stand. A message may have a prefix that was not shown.
+    if is_like and wanted.count("%") == 1 and "%" not in wanted[1:-1] and not is_message(source, field):
+        return False
+    # A long value was shown with its end cut off, and a message with the names of its variable parts.
+    is_as_shown = bool(re.search(r"\.\.\.%?$|\{\w+\}", wanted))
     bare = wanted.strip("%").removesuffix("...")
     holding = [cell for cell in cells if bare in cell.lower()]
-    if not is_like and not wanted.endswith("..."):
+    if not is_as_shown:
         holding = [cell for cell in holding if re.search(rf"(?<!\w){re.escape(bare)}(?!\w)", cell.lower())]
-    if holding and _select_cells(comparison, constant, bare, holding):
-        return True
-    if other_spelling := (is_like and _template_words(bare, cells)) or _nearest(bare, cells):
+    if holding and _select_cells(comparison, constant, bare, holding, field):
+        taken = f'"{clip(holding[0], width=_SHOWN_CHARS)}"{" and the like" if holding[1:] else ""}'
+    elif other_spelling := (is_like and _template_words(bare, cells)) or _nearest(bare, cells):
         constant.set("this", other_spelling)
-        return True
-    return _move_to_its_column(comparison, bare, source, field)
+        taken = f'"{clip(other_spelling, width=_SHOWN_CHARS)}"'
+    elif other := _move_to_its_column(comparison, bare, source, field):
+        taken = f'the column "{other.header}"'
+    else:
+        return False
+    if not is_as_shown:
+        assumptions.append(f'No cell of "{field.header}" fits "{written}", so the query used {taken}.')
+    return True
 
 
-def _select_cells(comparison: exp.Expr, constant: exp.Literal, part: str, holding: list[str]) -> bool:
+def _select_cells(
+    comparison: exp.Expr, constant: exp.Literal, part: str, holding: list[str], field: Field
+) -> bool:
     """Have the comparison pick the cells that hold `part`, if it can."""
     if isinstance(comparison, exp.Like):
         constant.set("this", f"%{part}%")
     elif len(holding) == 1:
         constant.set("this", holding[0])
-    elif isinstance(comparison, exp.EQ):
+    elif isinstance(comparison, exp.EQ) and sum(part in str(cell).lower() for cell in field.values) == len(
+        holding
+    ):
         _as_like(comparison, part)
+    elif isinstance(comparison, exp.EQ):  # LIKE would find "C" in "JavaScript" too.
+        comparison.replace(comparison.this.isin(*holding))
     elif isinstance(comparison, exp.In) and len(holding) <= FEW_VALUES:
         constant.set("this", holding[0])
         for cell in holding[1:]:
@@ -57,21 +78,24 @@ def _template_words(text: str, cells: list[str]) -> str | None:
     return pattern if words and any(fits_like(cell.lower(), pattern) for cell in cells) else None
 
 
-def _move_to_its_column(comparison: exp.Expr, text: str, source: TableSource, field: Field) -> bool:
+def _move_to_its_column(comparison: exp.Expr, text: str, source: TableSource, field: Field) -> Field | None:
     """Compare with the only other column that has the text, if there is one."""
     others = [each for each in source.fields.values() if each.type == "text" and each is not field]
-    columns = {each.name: [str(cell).lower() for cell in each.values] for each in others}
-    names = [name for name, cells in columns.items() if text in cells]
-    is_part = not names
+    columns = {each: [str(cell).lower() for cell in each.values] for each in others}
+    found = [each for each, cells in columns.items() if text in cells]
+    is_part = not found
     # One word stands in some other column's texts by chance.
     if is_part and " " in text:
-        names = [name for name, cells in columns.items() if any(text in cell for cell in cells)]
-    if len(names) != 1 or not isinstance(comparison, exp.EQ | exp.Like):
-        return False
-    comparison.this.set("this", exp.parse_identifier(quoted(names[0])))
+        found = [each for each, cells in columns.items() if any(text in cell for cell in cells)]
+    if len(found) != 1 or not isinstance(comparison, exp.EQ | exp.Like):
+        return None
+    # Where both list the same things, as "winner" and "away team" do, this one may well lack it.
+    if any(value in field.values and not is_missing(value) for value in found[0].values):
+        return None
+    comparison.this.set("this", exp.parse_identifier(quoted(found[0].name)))
     if is_part:
         _as_like(comparison, text)
-    return True
+    return found[0]
 
 
 def _as_like(comparison: exp.Expr, part: str) -> None:
