@@ -33,6 +33,11 @@ def test_a_page_reads_as_in_a_browser(lines):
     ]
 
 
+def test_a_shared_rank_stands_in_each_of_its_rows(lines):
+    rows = "<tr><th>Rank<th>Land<th>Prize<tr><td rowspan=2>1<td>Chile<td rowspan=2>500<tr><td>Peru"
+    assert lines("a.html", f"<table>{rows}</table>")[-2:] == ["| 1 | Chile | 500 |", "| 1 | Peru |  |"]
+
+
 def test_a_list_may_start_at_zero(lines):
     assert lines("a.html", "<ol start=0><li>Prepare<li>Pay</ol>") == ["0. Prepare", "1. Pay"]
 

@@ -158,7 +158,7 @@ def test_tables_one_below_another_are_read_apart(tools):
     found = tools(a_csv=BUDGET)
     assert (found.table("Income").sum("Amount"), found.table("Expenses").sum("Cost")) == (3250, 1750)
     assert found.table("Expenses")[0].source_line == 8
-    assert found.sql('SELECT (SELECT SUM(amount) FROM a) - (SELECT SUM(cost) FROM "t")').value() == 1500
+    assert found.sql('SELECT (SELECT SUM(amount) FROM a_2) - (SELECT SUM(cost) FROM "t")').value() == 1500
 
 
 def test_files_are_joined_without_the_summaries_below_their_rows(tools):
@@ -183,6 +183,12 @@ def test_a_large_table_below_a_small_one_is_read_whole(tools):
         "name,score\nAnn,3\nBob,4\n\nname,score\nCy,2\nDi,5\nEd,6\n",
         "name,score,note\nAnn,3,x\nBob,4,y\n\nCy,pending,\nDi,5,\nEd,6,\n",
         'name,score\n"Ann\n\nsee,this,too\n1,2,3",3\nBob,4\nCy,2\nDi,5\nEd,6\n',
+        "name,plan,price\nWeb:,,\nA,Basic,3\nB,Plus,4\n,,\nMail:,,\nC,Basic,Free\nD,Plus,5\nE,Pro,6\n",
+        "name,team,score,note\nAnn,Red,3,x\nBob,Red,4\n\nCy,Blue,absent\nDi,Blue,5,late\nEd,Blue,6\n",
+        "grade,teacher,room\nPK,Lee,Annex\nK,Ott,Annex\n1,Ray,101\n2,Fox,102\n3,Day,103\n",
+        "day,item,amount\n"
+        + "2024-03-01,Nut,2\n" * 5
+        + "\nOpening balance,Credits,Debits,Closing balance\n9,0,9,0\n",
         "rank,name\nGold,Ann\nSilver,Bob\nBronze,Cy\n4,Di\n5,Ed\n",
         "day,score\n2024-03-01,pending\n2024-03-02,4\n2024-03-03,2\n2024-03-04,5\n2024-03-05,6\n",
     ],
@@ -207,3 +213,20 @@ def test_an_apostrophe_keeps_a_code_as_text(tools):
 
 def test_a_sign_may_stand_apart_from_its_amount(tools):
     assert tools(a_csv="name,amount\nAnn,+ $600.00\nBob,- $25.50\n").table().sum("amount") == 574.5
+
+
+@pytest.mark.filterwarnings("ignore:.*first figure")
+@pytest.mark.parametrize(
+    "cells", [("98 kg (216 lb)", "113 kg (249 lb)"), ("9.5 ± 1.0", "**180.1 ± 0.3**"), ("99=", "101=")]
+)
+def test_a_figure_with_an_aside_is_ordered_by_its_size(tools, cells):
+    found = tools(a_csv="name,size\nsmall,{}\nlarge,{}\n".format(*cells))
+    assert found.sql("SELECT name FROM t ORDER BY size").value() == ["small", "large"]
+    assert found.sql("SELECT name FROM t WHERE size NOT BETWEEN 1 AND 100").value() == "large"
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_subtotals_show_the_groups_of_a_pivot_table(tools):
+    rows = "East,Ann,13\n,Bob,251\n,Di,78\nEast Total,,342\n"
+    rows += "West,Cy,57\nWest Total,,57\nNorth,Ed,91\nNorth Total,,91\n"
+    assert tools(a_csv=f"region,rep,sales\n{rows}").table().where("region", "East").sum("sales") == 342

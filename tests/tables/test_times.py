@@ -5,7 +5,7 @@ import pytest
 from rlm_tools.results.notes import ToolWarning
 from rlm_tools.tables.queries.conditions import col
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*(seconds|left out)")
+pytestmark = pytest.mark.filterwarnings("ignore:.*(seconds|left out|beside clock|compare with|would include)")
 
 SHIFTS = [
     "name,start,stop\nAnn,8:45 AM,5:00 PM\nBob,10:05 AM,6:05 PM\nCy,12:15 PM,1:15 PM\nDi,12:10 AM,9:30 AM\n",
@@ -139,3 +139,52 @@ def test_seasons_are_no_months(tools, years):
         tools(t_csv="season,goals\n" + "".join(f"{each},7\n" for each in seasons)).table()["season"]
         == seasons
     )
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["2007-08", "2008-09", "2009-10"],
+        ["1:8", "1:12", "1:15", "1:100"],
+        ["9:00 – 9:30", "11:00 – 11:45", "13:00 – 13:45"],
+        ["00:30:15", "09:00", "14:30", "17:00"],
+    ],
+)
+def test_text_in_parts_is_ordered_by_them(tools, cells):
+    found = tools(t_csv="part,n\n" + "".join(f"{cell},7\n" for cell in reversed(cells)))
+    assert (
+        found.table().sort("part")["part"] == found.sql("SELECT part FROM t ORDER BY part").value() == cells
+    )
+    assert found.table().where("part", "<", cells[2]).count() == 2
+    assert found.sql(f"SELECT COUNT(*) FROM t WHERE part < '{cells[2]}'").value() == 2
+
+
+def test_a_duration_is_compared_with_a_unit_and_warns_of_a_bare_number(tools):
+    found = tools(t_csv="who,took\nA,0:03:45\nB,0:04:20\nC,1:10:05\n")
+    assert found.table().where("took", ">", "4 min").count() == 2
+    assert found.sql("SELECT COUNT(*) FROM t WHERE took > '240 s'").value() == 2
+    with pytest.warns(ToolWarning, match="240 was read as hours"):
+        found.sql("SELECT COUNT(*) FROM t WHERE took > 240")
+
+
+def test_a_name_that_the_query_gives_to_a_part_of_a_date_is_left_alone(tools):
+    query = (
+        "SELECT SUM(sales) FROM (SELECT substr(month, 1, 7) AS month, sales FROM t) WHERE month >= '2024-02'"
+    )
+    assert tools(t_csv=MONTHS[0]).sql(query).value() == 210
+
+
+@pytest.mark.parametrize("test", ["= '2024-02'", "BETWEEN '2024-01' AND '2024-02'", "<= '2024'"])
+def test_a_bound_that_leaves_out_its_own_days_is_reported(tools, test):
+    with pytest.warns(ToolWarning, match="leaves out the days"):
+        tools(t_csv=DAYS[0]).sql(f"SELECT COUNT(*) FROM t WHERE day {test}")
+
+
+@pytest.mark.parametrize(
+    ("days", "last"),
+    [("September 8|November 3|December 29|January 5", 3), ("May 2|December 29|January 5|August 9", 1)],
+    ids=["schedule", "birthdays"],
+)
+def test_days_without_a_year_pass_new_year_only_if_they_run_forward(tools, days, last):
+    rows = "".join(f"{day},{n}\n" for n, day in enumerate(days.split("|")))
+    assert tools(t_csv=f"date,n\n{rows}").sql("SELECT n FROM t ORDER BY date DESC LIMIT 1").value() == last

@@ -66,7 +66,8 @@ def under(cell: GridCell, row: GridRow) -> list[GridCell]:
 
 def carry(cell: GridCell) -> list[GridCell]:
     """A merged cell in a later row: a label holds for every row, but a figure must be summed once."""
-    return [] if is_figure(cell.text) else [cell._replace(carried=True)]
+    is_rank = cell.first == 0 and cell.text.isdigit()
+    return [] if is_figure(cell.text) and not is_rank else [cell._replace(carried=True)]
 
 
 def merge(rows: list[GridRow], merged: Mapping[Position, Position]) -> None:

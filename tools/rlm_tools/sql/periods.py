@@ -1,6 +1,7 @@
 """Dates that a query spells otherwise than SQLite holds them, such as '2024-02' or '4 March 2024'."""
 
 import re
+from datetime import timedelta
 from typing import Any
 
 from rlm_tools.sql.storage import stored
@@ -8,16 +9,18 @@ from rlm_tools.tables.columns import Column
 from rlm_tools.tables.queries.conditions import condition
 from rlm_tools.values.dates import period
 
+_PROBED_CELLS = 5
+
 
 def is_other_spelling(column: Column, literal: object) -> bool:
     """Whether it names a period, and SQLite would not compare it with the column as one."""
     text = str(literal)
-    if column.type == "text" or not _names_period(text):
+    if column.type == "text" or not _days_in(text):
         return False
     if column.type == "number":  # such as 20240301, or a Unix time
         return not text.isdigit()
     if re.fullmatch(r"\d{4}-\d\d", text):  # A column of months holds it as the month's first day.
-        return all(value is None or str(value).endswith("-01") for value in column.distinct()[0].values)
+        return any(_days_in(cell) > 1 for cell in column.distinct()[0].cells[:_PROBED_CELLS])
     return not re.match(r"\d{4}(?:$|-\d\d-\d\d)", text)
 
 
@@ -36,8 +39,10 @@ def edge_of(column: Column, literal: object, is_end: bool) -> object:
     return min(values_within(column, ">=", literal), default="~")
 
 
-def _names_period(text: str) -> bool:
+def _days_in(text: str) -> float:
+    """The length of the period that it names, or 0."""
     try:
-        return bool(period(text))
+        start, end = period(text)
     except ValueError:
-        return False
+        return 0
+    return (end - start) / timedelta(days=1)

@@ -3,14 +3,14 @@
 import re
 import sqlite3
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from datetime import datetime
 
 from rlm_tools.results.notes import advise, warn
 from rlm_tools.sql.functions import NUMERIC_AGGREGATES, SUMS, figure_function
 from rlm_tools.sql.periods import edge_of, is_other_spelling, values_within
 from rlm_tools.sql.storage import is_too_long
-from rlm_tools.sql.syntax import Token, Tokens, is_window_call, quote, split, text_of, tokenize, word_at
+from rlm_tools.sql.syntax import Token, Tokens, is_window_call, quote, split, text_of, tokenize, walk, word_at
 from rlm_tools.sql.times import DATE_FUNCTIONS
 from rlm_tools.tables.column_types.inference import numeric
 from rlm_tools.tables.columns import Column
@@ -27,6 +27,8 @@ _BEFORE_VALUE = (*_EQUALITY, *_ORDERING, "like", "then", "else")
 _BEFORE_CONDITION = ("where", "on", "having", "when", "and", "or", "not")
 _AFTER_CONDITION = ("", "and", "or", "then", "group", "order", "limit", "union", "intersect", "except")
 _AFTER_TERM = ("", ",", "asc", "desc", "limit", "nulls")
+# By the length of a date.
+_PARTS_OF = {4: "days of that year", 7: "days of that month", 10: "times of that day"}
 
 
 def strict(tokens: Tokens, in_list: bool = False) -> list[Token]:
@@ -75,6 +77,7 @@ class Rewriter:
         self._db, self._columns = db, columns
         self.as_figures: dict[str, str] = {}  # for a text column, the function that reads it as numbers
         self._changes = list(changes)
+        self._aliases: set[str | None] = set()
 
     def as_written(self, name: str) -> str:
         """The name of a result's column, which SQLite takes from the text of its expression."""
@@ -84,6 +87,7 @@ class Rewriter:
 
     def rewrite(self, tokens: Tokens, function: str = "") -> list[Token]:
         """`function` is the one whose arguments these tokens are."""
+        self._aliases |= _aliases_in(tokens)
         tokens = [
             replace(token, inner=tuple(self.rewrite(token.inner, word_at(tokens, at - 1))))
             if token.inner
@@ -115,14 +119,17 @@ class Rewriter:
                 self._typed_column_at(tokens, start, at, places)
             return
         stands_alone = before in ("by", ",", "") and word_at(tokens, at + 1) in _AFTER_TERM
-        if clock := self._as_clock(tokens, start, at, stands_alone and function in DATE_FUNCTIONS):
+        if clock := self._as_clock(tokens, start, at, places, stands_alone and function in DATE_FUNCTIONS):
             self._change(tokens, start, at + 1, clock)
             return
         written = text_of(tokens[start : at + 1]).strip()
         is_summed = stands_alone and function in SUMS
         is_ranked = stands_alone and (is_in_order or function in NUMERIC_AGGREGATES)
         if (is_summed or _is_taken_as_truth(tokens, start, at)) and holds_truths(column):
-            self._change(tokens, start, at + 1, f"({written} IN ({_listed(TRUTH_WORDS[True])}))")
+            # A subquery may have given the column's name to a number.
+            truth = f"{written} IN ({_listed(TRUTH_WORDS[True])})"
+            either = f"(CASE typeof({written}) WHEN 'text' THEN {truth} ELSE {written} END)"
+            self._change(tokens, start, at + 1, either)
         elif is_ranked or _is_taken_as_figure(tokens, start, at, places):
             if is_summed or is_mostly_figures(column):
                 self._change(tokens, start, at + 1, f"{self._figure_function(name)}({written})")
@@ -131,8 +138,12 @@ class Rewriter:
 
     def _typed_column_at(self, tokens: list[Token], start: int, at: int, places: Sequence[int]) -> None:
         name = tokens[at].name or ""
-        column, operator = self._columns[name], word_at(tokens, at + 1)
+        column, operator = self._columns[name], _operator_after(tokens, at)
         literals = [tokens[place].literal for place in places]
+        if name in self._aliases:  # It may stand for something else here, such as a part of the date.
+            for place in places:
+                self._literal_at(tokens, place, name)
+            return
         if column.type == "date" and literals and all(read_clock(str(each)) for each in literals):
             written = text_of(tokens[start : at + 1]).strip()
             self._change(tokens, start, at + 1, f"time({written}) COLLATE {ClockTime.__name__}")
@@ -149,11 +160,13 @@ class Rewriter:
             else:
                 self._literal_at(tokens, place, name)
 
-    def _as_clock(self, tokens: Tokens, start: int, at: int, is_taken_as_time: bool) -> str | None:
+    def _as_clock(
+        self, tokens: Tokens, start: int, at: int, places: Sequence[int], is_taken_as_time: bool
+    ) -> str | None:
         """What a column of clock times becomes in a function for times, in arithmetic, or beside a bound."""
-        name, after = tokens[at].name or "", word_at(tokens, at + 1)
+        name, after = tokens[at].name or "", _operator_after(tokens, at)
         is_operand = word_at(tokens, start - 1) in _ARITHMETIC or after in _ARITHMETIC
-        if not (is_taken_as_time or is_operand or after in _ORDERING):
+        if not (is_taken_as_time or is_operand or after in _ORDERING) or name in self._aliases:
             return None
         if not (kind := clock_kind(self._columns[name])):
             return None
@@ -162,6 +175,8 @@ class Rewriter:
             return f"iso_time({written}, {int(kind.is_stopwatch)})"
         if is_operand:
             return f"{self._figure_function(name)}({written})"
+        for place in places:
+            kind.warn_if_bare(tokens[place].literal)
         # A cell such as "absent" sorts after the times, from '' on, but is later than none of them.
         collated = f"{written} COLLATE {kind.__name__}"
         return f"CAST(CASE WHEN {collated} < '' THEN {written} END AS TEXT) COLLATE {kind.__name__}"
@@ -186,7 +201,7 @@ class Rewriter:
         elif column.type == "date" and re.fullmatch(r"\d{4}-\d\d-\d\dT[\d:.]+", text):
             self._change(tokens, place, place + 1, f"'{text.replace('T', ' ')}'")
         elif column.type == "date" and word_at(tokens, place - 1) in ("=", "<=", "and"):
-            _warn_of_midnight(name, column, text)
+            _warn_of_start_only(name, column, text)
 
     def _spell_out(self, tokens: list[Token], start: int, at: int, places: Sequence[int]) -> None:
         """`level = 'warning'` also finds WARN, `city = 'KÖLN'` finds Köln, and a long id is not rounded."""
@@ -206,6 +221,19 @@ class Rewriter:
         column = text_of(tokens[start : at + 1]).strip()
         operator = "NOT IN" if word_at(tokens, at + 1) in ("not", "!=", "<>") else "IN"
         self._change(tokens, start, end + 1, f"{column} {operator} ({listed})")
+
+
+def _aliases_in(tokens: Tokens) -> set[str | None]:
+    """The names that a query gives to values of its own."""
+    return {
+        level[at].name for level in walk(tokens) for at in range(len(level)) if word_at(level, at - 1) == "as"
+    }
+
+
+def _operator_after(tokens: Tokens, at: int) -> str:
+    """NOT BETWEEN counts as BETWEEN."""
+    is_negated = (word_at(tokens, at + 1), word_at(tokens, at + 2)) == ("not", "between")
+    return word_at(tokens, at + 1 + is_negated)
 
 
 def _start_of_order(tokens: Tokens) -> int:
@@ -231,7 +259,7 @@ def _sought_values(tokens: Tokens, at: int, places: Sequence[int]) -> tuple[list
 
 def _is_taken_as_figure(tokens: Tokens, start: int, at: int, places: Sequence[int]) -> bool:
     """As in `size * 2` and `size > 10`."""
-    before, after = word_at(tokens, start - 1), word_at(tokens, at + 1)
+    before, after = word_at(tokens, start - 1), _operator_after(tokens, at)
     if before in _ARITHMETIC or after in _ARITHMETIC:
         return True
     return after in _ORDERING and bool(places) and not isinstance(tokens[places[0]].literal, str)
@@ -256,10 +284,11 @@ def _is_taken_as_truth(tokens: Tokens, start: int, at: int) -> bool:
 
 def _literal_places(tokens: Tokens, at: int, columns: Mapping[str, Column]) -> list[int]:
     """Where the literals stand with which the column at `at` is compared."""
-    operator = word_at(tokens, at + 1)
+    operator = _operator_after(tokens, at)
     if operator not in (*_EQUALITY, *_ORDERING):
         return []
-    places = [at + 2 + (word_at(tokens, at + 2) == "-")]
+    first = at + (3 if word_at(tokens, at + 1) == "not" else 2)
+    places = [first + (word_at(tokens, first) == "-")]
     if operator == "between" and word_at(tokens, places[0] + 1) == "and":
         places.append(places[0] + 2)
     return [
@@ -272,16 +301,11 @@ def _literal_places(tokens: Tokens, at: int, columns: Mapping[str, Column]) -> l
     ]
 
 
-def _warn_of_midnight(name: str, column: Column, text: str) -> None:
-    """SQLite compares times as text, in which '2024-03-04' comes before every time of that day."""
-    entries = column.distinct()[0]
-    if not re.fullmatch(r"\d{4}-\d\d-\d\d", text):
+def _warn_of_start_only(name: str, column: Column, text: str) -> None:
+    """SQLite compares dates as text, in which '2024-03' comes before every day of that month."""
+    if not re.fullmatch(r"\d{4}(-\d\d){0,2}", text):
         return
-    if isinstance(next(filter(None, entries.values), None), datetime):
-        try:
-            test = condition(entries, "=", text, False)
-        except ValueError:  # no real day
-            return
-        if any(map(test, range(len(entries.values)))):
-            warn(f"'{text}' leaves out the times of that day in \"{name}\"")
-            advise(f"date({name}) would include them")
+    with suppress(ValueError):  # no real day
+        if any(value != text for value in values_within(column, "=", text)):
+            warn(f"'{text}' leaves out the {_PARTS_OF[len(text)]} in \"{name}\"")
+            advise(f"substr({name}, 1, {len(text)}) would include them")

@@ -118,9 +118,8 @@ class Catalog(TableList):
         """All logs as one table, and likewise files that have the same columns."""
         families: dict[tuple[str, ...], list[Store]] = {}
         for index, source in enumerate(self._corpus.sources):
-            if (found := self.of(index)) and source.kind == "csv":
-                found = [max(found, key=lambda store: store.info.size)]  # without a summary beside it
-            if len(found) == 1:
+            # A summary beside the rows of a CSV file is left out.
+            if len(found := self.of(index)) == 1 or (found and source.kind == "csv"):
                 families.setdefault(() if found[0].info.is_log else found[0].declared, []).append(found[0])
         return [
             Joined(f"all_{parts[0].info.name}" if columns else "all_logs", parts)

@@ -29,6 +29,8 @@ _AFFIXES = deferred_pattern(
     r"(?P<sign>[-−(]?)(?P<before>[^\d\s(−+-]*)(?P<gap>\s?)"
     r"(?P<figure>[-−]?\d(?:[\d.,'’\s]*\d)?)(?P<space>\s?)(?P<after>[^\d\s)]*)(?P<close>\)?)"
 )
+# As in "98 kg (216 lb)" and "9.5 ± 1.0".
+_ASIDE = deferred_pattern(r"(?<=\S)(?: \([^()]*\)| ?± ?[\d.,]+ ?\S*)$")
 _PART = deferred_pattern(r"(\d+(?:\.\d+)?) ?([a-zµ]+)[ ,]*")
 _ISO_DURATION = deferred_pattern(r"P(?:\d+D)?T(?:[\d.]+[HMS])+")
 _FRACTION = deferred_pattern(r"(\d+)(?: (\d\d?[/⁄][1-9]\d?)| ?([¼-¾⅐-⅞]))")
@@ -43,7 +45,7 @@ def read_number(text: str, mark: Mark | None = None) -> FoundNumber | None:
         return FoundNumber(Exact(text) if plain[1] else int(text), 0, len(text))
     if len(text) > _LONGEST or not re.search(r"\d", text):
         return None
-    text = _NOTE_MARK.sub("", text.translate(NARROW)).lstrip("'").rstrip("*†‡")
+    text = _NOTE_MARK.sub("", text.translate(NARROW)).lstrip("'").rstrip("*†‡=")
     if dash := _NO_CENTS.search(text):  # "120,-", whose mark is the decimal one
         text, mark = text.replace(dash[0], ""), "." if dash[1] == "." else ","
     if side := _SIDE.search(text):
@@ -130,13 +132,16 @@ def _compound(text: str) -> FoundNumber | None:
 
 def read_quantity(text: str, mark: Mark | None = None, is_stopwatch: bool = False) -> FoundNumber | None:
     """For a text cell that is asked for as a number: also a figure before any word, or 1:30:00 in seconds."""
+    text = text.replace("**", "")  # Markdown's bold
     if found := read_number(text, mark):
         return found
     if len(text) > _LONGEST:
         return None
     if clock := read_clock(text, is_stopwatch):
         return clock
-    parts = _AFFIXES.fullmatch(text)
+    if (aside := _ASIDE.search(text)) and (found := read_quantity(text[: aside.start()], mark)):
+        return found._replace(doubt=f"of {text!r}, only the first figure was read")
+    parts = _AFFIXES.fullmatch(_NOTE_MARK.sub("", text))
     if not parts or parts["before"] or not parts["after"]:
         return None
     if not parts["space"] and parts["after"].isascii() and not family_of([parts["after"]]):

@@ -2,12 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import date, datetime, timedelta
+from typing import TypeVar
 
 from rlm_tools.tables.columns import Column, ColumnFormat, Note
 from rlm_tools.tables.vectors import Coded
 from rlm_tools.values.cell_dates import read_dates
 from rlm_tools.values.cell_numbers import read_number
 from rlm_tools.values.dates import NO_YEAR, as_datetime, comparable, from_epoch, year_doubt
+
+Moment = TypeVar("Moment", bound=date)
 
 _SPREADSHEET_DAY_0 = datetime(1899, 12, 30)
 # What databases and spreadsheets write for "no date". These could also be meant.
@@ -31,8 +34,12 @@ def as_dates(cells: Coded[str], found: Mapping[str, date], doubt: str | None, fo
         notes.append(Note("may be a placeholder, but counts as a date", cells=placeholders))
     entries = list(map(read.get, cells.entries))
     column = Column("date", entries, cells.entries, (*notes, *year_notes), offset=offset)
-    if form.is_log and year_doubt(moments[:1]) and _span(moments) > _NEW_YEAR_JUMP:
-        return column._replace(values=_counting_years(Coded(entries, cells.codes)), cells=cells)
+    first = next(iter(read), "")
+    names_no_year = first and read[first].year == NO_YEAR and str(NO_YEAR) not in first
+    if names_no_year and _span(moments) > _NEW_YEAR_JUMP:
+        counted = _counting_years(Coded(entries, cells.codes))
+        if form.is_log or _is_one_season(counted):
+            return column._replace(values=counted, cells=cells)
     return column.spread(cells.codes)
 
 
@@ -76,7 +83,7 @@ def with_years(moments: list[date]) -> tuple[list[date], list[Note]]:
     ]
 
 
-def in_year(moment: datetime, year: int) -> datetime:
+def in_year(moment: Moment, year: int) -> Moment:
     try:
         return moment.replace(year=year)
     except ValueError:  # the 29th of February
@@ -87,18 +94,24 @@ def _span(moments: Sequence[date]) -> timedelta:
     return max(moments) - min(moments)
 
 
+def _is_one_season(values: Sequence[date | None]) -> bool:
+    """Whether they run forward through less than a year, as a schedule's do, and no list of birthdays."""
+    days = list(filter(None, values))
+    return len(days) > 3 and days == sorted(days) and _span(days) < timedelta(days=365)
+
+
 def _counting_years(values: Coded[date | None]) -> Coded[date | None]:
-    """Move on a year wherever a log without years passes from December to January."""
+    """Move on a year wherever dates without years pass from December to January."""
     years, previous = 0, None
     counted: list[date | None] = []
     for value in values:
-        if isinstance(value, datetime):
+        if value:
             if previous and previous - value > _NEW_YEAR_JUMP:
                 years += 1
             elif previous and years and value - previous > _NEW_YEAR_JUMP:  # a late entry of December
                 years -= 1
             previous = value
-        counted.append(in_year(value, NO_YEAR + years) if isinstance(value, datetime) and years else value)
+        counted.append(in_year(value, NO_YEAR + years) if value and years else value)
     return Coded.of(counted)
 
 

@@ -152,6 +152,7 @@ def _comparison(column: Column, op: str, value: Any) -> RowTest:
     if column.type == "date":
         return date_comparison(column, op, value)
     if (kind := clock_kind(column)) and (seconds := kind.seconds(str(value))) is not None:
+        kind.warn_if_bare(value)
         return lambda row: (own := kind.seconds(column.cells[row])) is not None and compare(own, seconds)
     if column.type == "text":
         bound = natural(str(value))

@@ -56,23 +56,27 @@ def table_spans(corpus: Corpus, first: int, last: int, dialect: Dialect) -> list
 def _block(rows: list[NumberedRow]) -> _Block:
     at = next((at for at, (_, cells) in enumerate(rows) if filled(cells) > 1), 0)
     header, *below = (cells[:MAX_COLUMNS] for _, cells in rows[at : at + _ROWS_COMPARED])
-    is_header = filled(header) > 1 and are_words(header) and heads_figures(header, below)
+    # The corner above the rows' labels may be empty.
+    names_all = all(filled(cells) <= filled(header) + (not header[0].strip()) for cells in below)
+    is_header = filled(header) > 1 and names_all and are_words(header) and heads_figures(header, below)
     names = [cell.strip().casefold() for cell in header if cell.strip()]
     return _Block(rows[0][0], at > 0, names if is_header else [], len(header), rows[at + 1 :])
 
 
 def _starts_another(block: _Block, before: _Block) -> bool:
-    """A record may have a word in place of a figure. It has no title, and is as wide as its table."""
+    """A record may have a word in place of a figure. It is as wide as its table, and may follow a heading."""
     if block.header == before.header:
         return False
-    if block.has_title or block.width != before.width:
+    # A spreadsheet pads all rows to one width, and a record may lack a value.
+    if block.width != before.width or abs(len(block.header) - len(before.header)) > 1:
         return True
-    # A spreadsheet pads all rows to one width.
-    used = max(filled(cells) for _, cells in block.rows[:_ROWS_COMPARED])
-    return abs(len(block.header) - len(before.header)) > 1 and used <= len(block.header) + 1
+    has_headings = any(filled(cells) == 1 for _, cells in before.rows)
+    return block.has_title and before.has_title and not has_headings
 
 
 def _is_preamble(above: Sequence[NumberedRow], block: _Block, following: _Block) -> bool:
     """Such as a meeting's topic and length above its participants, or an account's above its payments."""
     count = sum(line >= block.rows[0][0] for line, _ in above)
-    return count == 1 or (len(block.header) < len(following.header) and count <= _ROWS_COMPARED)
+    if following.has_title or count > min(len(following.rows), _ROWS_COMPARED):
+        return False
+    return count == 1 or len(block.header) < len(following.header)

@@ -29,9 +29,9 @@ def delimited_tables(corpus: Corpus, index: int) -> Iterator[Store]:
     first = max((n for n, _ in comments), default=first)  # the last may be the header
     dialect = dialect_of(corpus.lines(first, min(last, first + _HEAD_LINES)), source.data)
     spans = table_spans(corpus, first, last, dialect)
-    for span in spans:
-        if store := _table(corpus, index, span, is_alone=len(spans) == 1):
-            yield store
+    stores = filter(None, (_table(corpus, index, span, is_alone=len(spans) == 1) for span in spans))
+    # The largest comes first, and so has the file's name.
+    yield from sorted(stores, key=lambda store: -store.info.size)
 
 
 def _table(corpus: Corpus, index: int, span: Span, is_alone: bool) -> Store | None:
@@ -43,7 +43,8 @@ def _table(corpus: Corpus, index: int, span: Span, is_alone: bool) -> Store | No
     rows = [*span.preamble, *own_rows]
     header = find_header(rows, dialect.width, corpus, len(span.preamble))
     file = _File(corpus, index, dialect, header, rows, span.last)
-    size = len(source.data) if is_alone else _size(corpus, index, span)
+    # Without its header, by which a summary would outweigh a short table.
+    size = len(source.data) if is_alone else _size(corpus, index, Span(rows[header.at][0] + 1, span.last))
     info = TableInfo("", header.title, source.name, rows[header.at][0], size)
     form = ColumnFormat(semicolons=dialect.separator == ";")
     reader = RowReader(header.names, file.read, form=form, is_grid=True)

@@ -54,6 +54,10 @@ def further_header_rows(rows: Sequence[Sequence[str]]) -> int:
     # Where records begin with a name, a row that has one is a record too.
     if are_words(below[0][:1]) and any(re.match(r"\w", row[0]) for row in above):
         return 0
+    # Several rows are a header only above a series in time, and if each has a label of its own.
+    is_series = _kind(below[0][0].strip()) in ("date", "year")
+    if count > 1 and not (is_series and len({row[0].strip() for row in above} - {""}) == count):
+        return 0
     # The first column does not tell: ranks may run Gold, Silver, Bronze, 4.
     start = int(len(above[0]) > 1)
     return count if heads_figures(above[0][start:], [row[start:] for row in below]) else 0
@@ -122,15 +126,15 @@ def _is_remark(label: str, cells: Sequence[str], above: Sequence[str], follows_o
     return bool(above) and _kind(above[0].strip()) != "text"
 
 
-def with_labels_filled(cells: Coded[str], has_totals: bool, is_inner: bool) -> Coded[str] | None:
+def with_labels_filled(cells: Coded[str], totals: int, is_inner: bool) -> Coded[str] | None:
     """A column in which each label stands once, over the blanks of its group, with those blanks filled.
 
-    A few values that are merely missing look the same, so most groups must have several rows.
+    A few values that are merely missing look the same, so most groups must have several rows or a total.
     """
     blanks = {at for at, text in enumerate(cells.entries) if not text}
     is_blank = bytes(map(blanks.__contains__, cells.codes))
     groups, long_groups = is_blank.count(0), is_blank.count(b"\0\1")
-    if long_groups < (1 if has_totals or is_inner else 2) or long_groups * 2 < groups:
+    if long_groups < (1 if totals or is_inner else 2) or max(long_groups * 2, totals) < groups:
         return None
     labels = [cell for cell in cells if cell]
     if not is_inner and (len(set(labels)) < groups or any(_kind(label) == "number" for label in labels[:50])):

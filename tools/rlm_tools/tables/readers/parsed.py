@@ -208,7 +208,7 @@ class Parsed(Store):
         at = self.declared.index(name)
         if at and not any(note.topic == "labels" for note in self.column(self.declared[at - 1]).notes):
             return cells, ()
-        if not (filled := with_labels_filled(cells, has_totals=bool(self._rows.totals), is_inner=at > 0)):
+        if not (filled := with_labels_filled(cells, totals=len(self._rows.totals), is_inner=at > 0)):
             return cells, ()
         row = next(row for row, cell in enumerate(cells) if not cell)
         place = self._place(self._rows.lines[row])

@@ -8,7 +8,7 @@ from rlm_tools.tables.column_types.inference import numeric
 from rlm_tools.tables.columns import Column, ColumnFormat
 from rlm_tools.tables.queries.ordering import clock_kind
 from rlm_tools.tables.readers.cells import Cells
-from rlm_tools.tables.readers.totals import Totals, find_totals, is_total_word
+from rlm_tools.tables.readers.totals import NAMES_A_TOTAL, Totals, find_totals, is_total_word
 from rlm_tools.tables.vectors import Mapped, picked
 from rlm_tools.values.cell_numbers import read_number
 
@@ -47,7 +47,7 @@ def _totals_of_times(columns: dict[str, Column], candidates: Sequence[int], stat
     """As in a timesheet. Times of day add up by chance, so only a labelled row is tried."""
     times = {name: numeric(column) for name, column in columns.items() if clock_kind(column)}
     labels = [column.cells for column in columns.values()] if times else []
-    labelled = [row for row in candidates if any(is_total_word(cells[row]) for cells in labels)]
+    labelled = [row for row in candidates if any(NAMES_A_TOTAL.search(cells[row]) for cells in labels)]
     return find_totals(columns | times, labelled, stated)
 
 

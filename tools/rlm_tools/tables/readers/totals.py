@@ -21,7 +21,7 @@ TOTAL_WORDS = (
     "totals?|subtotals?|totaal|totale|totalt|sum|summe|suma|summa|gesamt|insgesamt|razem|celkem|toplam"
     "|итого|всего|合計|合计|总计|總計|小計|小计|합계"
 )
-_NAMES_A_TOTAL = deferred_pattern(rf"(?i)\b(?:{TOTAL_WORDS})\b")
+NAMES_A_TOTAL = deferred_pattern(rf"(?i)\b(?:{TOTAL_WORDS})\b")
 _IS_TOTAL_WORD = deferred_pattern(rf"(?i)\W*(?:(?:grand |sub-|overall )?(?:{TOTAL_WORDS})|all|overall)\W*")
 _IS_STATISTIC = deferred_pattern(r"(?i)\W*(?:average|avg|mean|median|max(?:imum)?|min(?:imum)?|count)\W*")
 _STATISTICS: dict[str, Callable[[Sequence[float]], float]] = {
@@ -95,7 +95,7 @@ def _by_label(table: "_Table", found: set[int], count: int) -> set[int]:
             alike[label].add(row)
     for label, rows in alike.items():
         fitting = len(rows & found)
-        if fitting > 1 and 2 * fitting > len(rows) and _NAMES_A_TOTAL.search(label):
+        if fitting > 1 and 2 * fitting > len(rows) and NAMES_A_TOTAL.search(label):
             found = found | rows
         elif 4 * fitting < len(rows):
             found = found - {row for row in rows if len(table.words(row)) == len(table.labels)}
@@ -175,7 +175,7 @@ class _Pass:
             self.weight *= max(weight, 1)
             self._remark_on(row, fit.miss)
             return True
-        if _IS_TOTAL_WORD.fullmatch(label) and _NAMES_A_TOTAL.search(label) and len(table.words(row)) == 1:
+        if _IS_TOTAL_WORD.fullmatch(label) and NAMES_A_TOTAL.search(label) and len(table.words(row)) == 1:
             return self._is_wrong_total(row, label)
         if row == self._order[-1] and weight >= _DOUBTFUL and self._order.step > 0:
             self.remarks.append((row, "equals the sum of the rows above it, but counts as data"))
@@ -188,7 +188,7 @@ class _Pass:
     def _support(self, row: int, label: str) -> float:
         """What the look of a row adds to its weight."""
         table, above = self._table, self._data[-20:]
-        support = 100 if _IS_TOTAL_WORD.fullmatch(label) else 30 if _NAMES_A_TOTAL.search(label) else 1
+        support = 100 if _IS_TOTAL_WORD.fullmatch(label) else 30 if NAMES_A_TOTAL.search(label) else 1
         if any(not cells[row] and all(cells[each] for each in above) for cells in table.labels):
             support *= 20
         following = row + self._order.step
