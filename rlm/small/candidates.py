@@ -3,15 +3,19 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import dropwhile
 from typing import NamedTuple
 
 from pydantic import JsonValue
 
 from rlm.run.draft import Cell
-from rlm_tools.text.words import content_stems, words
+from rlm.small.matching import written_figures
+from rlm_tools.text.words import STOP_WORDS, content_stems, stem, words
 
 # What the vote of a candidate counts if a fact speaks against it: all five have to agree to reach four.
 DOUBTED_VOTE = 0.8
+# Up to this many words are compared in their order. More may be a sentence of the model's own.
+_SPAN_WORDS = 5
 
 
 @dataclass
@@ -98,7 +102,7 @@ def group_by_result(candidates: Sequence[Candidate]) -> list[list[Candidate]]:
     """Candidates by their results, the largest group first. On a tie, the earlier one leads."""
     groups: list[list[Candidate]] = []
     for candidate in (each for each in candidates if not each.fault):
-        if group := next((group for group in groups if agree(group[0], candidate)), None):
+        if group := next((group for group in groups if all(agree(each, candidate) for each in group)), None):
             group.append(candidate)
         else:
             groups.append([candidate])
@@ -112,10 +116,8 @@ def votes(group: Sequence[Candidate]) -> float:
 def agree(one: Candidate, other: Candidate) -> bool:
     if one.is_absent or other.is_absent:
         return one.is_absent == other.is_absent
-    if one.way == other.way == "reading" and isinstance(one.value, str) and isinstance(other.value, str):
-        # Two readers seldom start and stop copying at the same word.
-        part, whole = sorted((_terms(one.value), _terms(other.value)), key=len)
-        return part <= whole
+    if one.way == other.way == "reading" and (isinstance(one.value, str) or isinstance(other.value, str)):
+        return _overlap(one.value, other.value)
     short, long = sorted((one.value, other.value), key=_width)
     # "Which is largest?" is answered as well by the name alone as by the name with its size.
     if _width(short) == 1 < _width(long) and isinstance(long, list):
@@ -127,14 +129,33 @@ def _width(value: JsonValue) -> int:
     return len(value[0]) if isinstance(value, list) and value and isinstance(value[0], dict) else 1
 
 
-def _terms(text: str) -> set[str]:
-    return set(content_stems(text) or words(text))
+def _overlap(one: JsonValue, other: JsonValue) -> bool:
+    """Whether one is a part of the other. Two readers seldom start and stop copying at the same word."""
+    for figure, text in ((one, other), (other, one)):
+        if isinstance(figure, int | float):
+            return not isinstance(figure, bool) and abs(figure) in written_figures(str(text))
+    part, whole = sorted((_terms(str(one)), _terms(str(other))), key=len)
+    if len(part) <= _SPAN_WORDS:
+        return f" {' '.join(part)} " in f" {' '.join(whole)} "
+    fewer, more = sorted((set(content_stems(str(text))) for text in (one, other)), key=len)
+    return fewer <= more
+
+
+def _terms(text: str) -> list[str]:
+    """From the first word that tells something on."""
+    return [stem(word) for word in list(dropwhile(STOP_WORDS.__contains__, words(text))) or words(text)]
 
 
 def representative(group: Sequence[Candidate]) -> Candidate:
-    """The first with the fewest doubts. A result without further columns is preferred, if two gave it."""
-    narrow = [each for each in group if _width(each.value) == 1]
-    return min(narrow if len(narrow) > 1 else group, key=lambda each: len(each.doubts))
+    """The first with the fewest doubts.
+
+    A span that most copied is preferred, and so is a result without further columns, if two gave it.
+    """
+    if group[0].way == "reading":
+        liked = [each for each in group if 2 * sum(one.value == each.value for one in group) > len(group)]
+    else:
+        liked = [each for each in group if _width(each.value) == 1]
+    return min(liked if len(liked) > 1 else group, key=lambda each: len(each.doubts))
 
 
 def _gist(value: JsonValue) -> object:

@@ -2,7 +2,8 @@
 
 import pytest
 
-from rlm.small.reading.operations import NamedFigure, operation
+from rlm.small.reading.figures import NamedFigure
+from rlm.small.reading.operations import operation
 from rlm.testing import Reply
 
 NOTE = {

@@ -8,15 +8,16 @@ from typing import NamedTuple
 from rlm.repl.source import parse
 from rlm.small.matching import Question, written_figures
 from rlm.small.reading.excerpts import Excerpt
-from rlm.small.reading.operations import NamedFigure, Operation, operation
+from rlm.small.reading.figures import DASH, NamedFigure, named_figures, on_one_scale, with_signs
+from rlm.small.reading.operations import Operation, operation
 from rlm_tools.values.numbers import find_numbers
 
 _OPERATIONS = (ast.Expr, ast.BinOp, ast.UnaryOp, ast.Add, ast.Sub, ast.Mult, ast.Div, ast.USub, ast.UAdd)
 # For a percentage, or a change of scale.
 _FACTORS = (1, 100, 1000)
+_SIGNS = str.maketrans("×÷−–", "*/--")
 # A year or some words, in brackets after a figure.
 _LABEL_AFTER = r"(?<=[\d%)]) ?\((?:(?:19|20)\d\d|[^()]*[^\W\d][^()]*)\)"
-_NAMED_FIGURE = re.compile(r"([^:;\n]+): *\$?(-?\d[\d,]*(?:\.\d+)?)(?![\d,.]*:)")
 
 
 class Unsupported(ValueError):
@@ -41,13 +42,14 @@ class Reading(NamedTuple):
 
 def calculation(reply: str, excerpts: Sequence[Excerpt], question: Question) -> Reading | None:
     """None if the reply is no calculation. Raises Unsupported if its figures are not the text's."""
-    figures = [NamedFigure(label.strip(), _number(figure)) for label, figure in _NAMED_FIGURE.findall(reply)]
-    worked = operation(reply.rpartition("=")[2].strip(), figures, question.stems)
+    figures, scale = on_one_scale(with_signs(named_figures(reply), excerpts), excerpts)
     # A model may go on to its own result, which is the sandbox's to give.
-    pieces = re.split(r"[=\n]", reply)
+    names = reply.rpartition("=")[2], reply.partition("=")[2]
+    worked = next(filter(None, (operation(name.strip(), figures, question.stems) for name in names)), None)
+    pieces = re.split(r"[=≈\n]", reply)
     pieces += [piece.rpartition(":")[2] for piece in reversed(pieces)]
-    tree = next(filter(None, map(_arithmetic, pieces)), None)
-    if not tree and not worked:
+    steps = list(filter(None, map(_arithmetic, pieces)))
+    if not steps and not worked:
         return None
     shown = written_figures(" ".join([question.text, *map(str, excerpts)]))
     for label, figure in figures:
@@ -56,15 +58,22 @@ def calculation(reply: str, excerpts: Sequence[Excerpt], question: Question) -> 
         if any(_contradicts(excerpt, label, abs(figure)) for excerpt in excerpts):
             raise Unsupported(f"The table does not have {figure:,} under {label}.")
     if worked:
-        return _named_calculation(worked, figures, excerpts, question)
-    return _free_calculation(tree, excerpts, question) if tree else None
+        reading = _named_calculation(worked, figures, excerpts, question)
+        return reading._replace(method=f"{reading.method}, in {scale}") if scale else reading
+    if any(map(_divides, steps)) and not _divides(steps[0]):
+        raise NotRunnable("The calculation goes on from a result of the model's own.")
+    return _free_calculation(steps[0], excerpts, question)
+
+
+def _divides(tree: ast.Module) -> bool:
+    return any(isinstance(node, ast.Div) for node in ast.walk(tree))
 
 
 def _named_calculation(
     worked: Operation, figures: Sequence[NamedFigure], excerpts: Sequence[Excerpt], question: Question
 ) -> Reading:
     wanted = {abs(figure.value) for figure in figures}
-    row = _best_line(lambda text: wanted <= written_figures(text), excerpts, question)
+    row = _best_line(lambda text: wanted <= _figures_in(text), excerpts, question)
     lines = [row] if row else [_line_of(abs(figure.value), excerpts, question) for figure in figures]
     doubts = list(worked.doubts)
     if not row and all(_is_head(figure.label, excerpts) for figure in figures):
@@ -81,6 +90,8 @@ def _free_calculation(tree: ast.Module, excerpts: Sequence[Excerpt], question: Q
     written = ast.unparse(tree)
     expression = _with_means(written)
     operands = [number for number in _constants(parse(expression)) if number not in _FACTORS]
+    asked = written_figures(question.text)
+    operands = [number for number in operands if number not in asked] or operands
     if not operands:
         raise Unsupported("The calculation uses no figure of the text.")
     lines = [_line_of(number, excerpts, question) for number in operands]
@@ -91,12 +102,12 @@ def _free_calculation(tree: ast.Module, excerpts: Sequence[Excerpt], question: Q
 def _best_line(holds: Callable[[str], bool], excerpts: Sequence[Excerpt], question: Question) -> int | None:
     """Of the lines that `holds` is true of, a table's first, and then the one nearest to the question."""
     places = [
-        (excerpt.is_table, len(question.shared(text)), -n)
+        (excerpt.is_table, len(question.shared(text)), len(question.shared(excerpt.title)), -n)
         for excerpt in excerpts
         for n, text in excerpt.lines
         if holds(text)
     ]
-    return -max(places)[2] if places else None
+    return -max(places)[-1] if places else None
 
 
 def _is_head(label: str, excerpts: Sequence[Excerpt]) -> bool:
@@ -105,18 +116,15 @@ def _is_head(label: str, excerpts: Sequence[Excerpt]) -> bool:
 
 def _contradicts(table: Excerpt, label: str, figure: float) -> bool:
     """Whether `label` heads a column of the table, and the figure stands only under other heads."""
-    heads = [cell.head for cell in table.cells if figure in written_figures(cell.text)]
+    heads = [cell.head for cell in table.cells if figure in _figures_in(f": {cell.text}")]
     return _is_head(label, [table]) and bool(heads) and all(head and label not in head for head in heads)
-
-
-def _number(figure: str) -> float:
-    plain = figure.replace(",", "")
-    return float(plain) if "." in plain else int(plain)
 
 
 def _arithmetic(text: str) -> ast.Module | None:
     try:
-        tree = parse(re.sub(rf"(?<=\d),(?=\d{{3}})|[$%]|{_LABEL_AFTER}", "", text).strip())
+        tree = parse(
+            re.sub(rf"(?<=\d),(?=\d{{3}})|[$€£%]|{_LABEL_AFTER}", "", text).translate(_SIGNS).strip()
+        )
     except SyntaxError:
         return None
     nodes = list(ast.walk(tree))[1:]
@@ -138,16 +146,19 @@ def _with_means(expression: str) -> str:
     """(3 + 5) / 2 as a mean, so that the 2 is counted and is no figure of the model's own."""
 
     def mean(found: re.Match[str]) -> str:
-        terms = found[1].split(" + ")
+        terms = found[1].replace(" - ", " + -").split(" + ")
         return f"statistics.mean([{', '.join(terms)}])" if len(terms) == int(found[2]) else found[0]
 
-    return re.sub(r"(?<!/ )\(([^()]+ \+ [^()]+)\) / (\d+)(?![\d.])", mean, expression)
+    return re.sub(r"(?<!/ )\(([^()]+ [-+] [^()]+)\) / (\d+)(?![\d.])", mean, expression)
+
+
+def _figures_in(text: str) -> set[float]:
+    """Without their signs: as written, with their scale words, and 0 for a cell with a dash."""
+    zero = {0} if re.search(f": {DASH.pattern}", text) else set()
+    return written_figures(text) | {abs(found.value) for found in find_numbers(text)} | zero
 
 
 def _line_of(number: float, excerpts: Sequence[Excerpt], question: Question) -> int:
-    def holds(text: str) -> bool:
-        return number in written_figures(text) or number in [abs(found.value) for found in find_numbers(text)]
-
-    if line := _best_line(holds, excerpts, question):
+    if line := _best_line(lambda text: number in _figures_in(text), excerpts, question):
         return line
     raise Unsupported(f"The figure {number:,} is not in the text.")

@@ -73,10 +73,11 @@ def excerpts_of(
             elif n not in seen:
                 table = ReportTable(corpus, n)
                 seen.update(table.span)
+                section = passage.section if passage.section and passage.section not in table.title else ""
                 if rows := table.nearest_rows(question, table_chars):
                     yield Excerpt(
                         [(row.line, row.text) for row in rows],
-                        table.title,
+                        f"{section} {table.title}".strip(),
                         cells=[cell for row in rows for cell in row.cells],
                         scale=table.scale,
                         header_lines=table.header_lines,

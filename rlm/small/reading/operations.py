@@ -5,22 +5,16 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from rlm.small.matching import stems, written_figures
+from rlm.small.reading.figures import NamedFigure
 from rlm_tools.values.dates import find_dates
 
 _EXTREMES = {"highest": "max", "lowest": "min"}
 # What a model writes in place of the names that it was taught.
 _OTHER_NAMES = {"increase": "change", "mean": "average", "higher": "highest", "lower": "lowest"}
-_NAME = re.compile(r"(?:percentage )?[a-z]+")
+_OTHER_NAMES |= {"percent": "percentage", "%": "percentage"}
+_NAME = re.compile(r"(?:(?:percentage|percent|%) )?[a-z]+")
 _FURTHER_STEP = re.compile(r"[+*/%]| - |percent|change|difference|average|increase", re.IGNORECASE)
 _YEARS = range(1000, 3000)
-
-
-class NamedFigure(NamedTuple):
-    label: str
-    value: float
-
-    def __str__(self) -> str:
-        return f"{self.label} ({self.value:,})"
 
 
 class Operation(NamedTuple):
@@ -40,15 +34,20 @@ def operation(name: str, figures: Sequence[NamedFigure], asked: Sequence[str] = 
         return None
     listed, values = ", ".join(map(str, figures)), [figure.value for figure in figures]
     if name not in dict(figures):
+        if name in ("sum", "total"):
+            return Operation(f"round(sum({values}), 4)", f"calculated the sum of {listed}")
         name = _taught_name(name)
     if extreme := _extreme(name, dict(figures)):
         steps = f"figures = {dict(figures)!r}\n"
-        return Operation(
-            f"{extreme}(figures, key=figures.get)", f"compared {listed}", steps, gives_label=True
-        )
+        best = max(values) if extreme == "max" else min(values)
+        doubts = [f"Several have the figure {best:,}."] if values.count(best) > 1 else []
+        return Operation(f"{extreme}(figures, key=figures.get)", f"compared {listed}", steps, doubts, True)
     if name == "average":
         mean = f"round(statistics.mean({values}), 4)"
         return Operation(mean, f"calculated the mean of {listed}", "import statistics\n")
+    if len(figures) > 2:  # A model may copy the whole row.
+        figures = [figure for figure in figures if set(stems(figure.label)) <= set(asked)]
+        values = [figure.value for figure in figures]
     if len(figures) != 2:
         return None
     if name == "difference":
@@ -57,14 +56,17 @@ def operation(name: str, figures: Sequence[NamedFigure], asked: Sequence[str] = 
     if name == "ratio":
         return _ratio(figures[0], figures[1], asked)
     if name in ("change", "percentage change"):
-        return _change(name, *figures)
+        return _change(name, figures[0], figures[1], asked)
     return None
 
 
 def _taught_name(written: str) -> str:
     """A model may go on after the name, as in "average margin", but "average change" is another sum."""
     name = _NAME.match(written.lower())
-    if not name or _FURTHER_STEP.search(written, name.end()):
+    if not name:
+        return ""
+    rest = written[name.end() :]
+    if _FURTHER_STEP.search(rest.replace("%", "") if " " in name[0] else rest):
         return ""
     return " ".join(_OTHER_NAMES.get(word, word) for word in name[0].split())
 
@@ -76,19 +78,29 @@ def _extreme(name: str, figures: dict[str, float]) -> str | None:
     return _EXTREMES.get(name)
 
 
-def _ratio(one: NamedFigure, other: NamedFigure, asked: Sequence[str]) -> Operation | None:
-    """A model lists figures in the table's order, so the question has to show which is divided by which."""
+def _in_order_asked(one: NamedFigure, other: NamedFigure, asked: Sequence[str]) -> list[NamedFigure]:
+    """A model lists figures in the table's order. Empty unless the question has a word for each of them."""
     first, second = set(stems(one.label)), set(stems(other.label))
-    order = [word in first for word in asked if word in first ^ second]
-    if len(set(order)) < 2:
+    telling = [word for word in asked if word in first ^ second]
+    # In "revenue from services to total revenue", a word that stands twice does not tell.
+    for words in ([word for word in telling if telling.count(word) == 1], telling):
+        if len({word in first for word in words}) == 2:
+            return [one, other] if words[0] in first else [other, one]
+    return []
+
+
+def _ratio(one: NamedFigure, other: NamedFigure, asked: Sequence[str]) -> Operation | None:
+    if not (ordered := _in_order_asked(one, other, asked)):
         return None
-    top, bottom = (one, other) if order[0] else (other, one)
+    top, bottom = ordered
     return Operation(f"round({top.value} / {bottom.value}, 4)", f"calculated the ratio of {top} to {bottom}")
 
 
-def _change(name: str, one: NamedFigure, other: NamedFigure) -> Operation:
-    times = _times(one.label, other.label)
-    old, new = (other, one) if times and times[0] > times[1] else (one, other)
+def _change(name: str, one: NamedFigure, other: NamedFigure, asked: Sequence[str]) -> Operation:
+    if times := _times(one.label, other.label):
+        old, new = (other, one) if times[0] > times[1] else (one, other)
+    else:
+        old, new = _in_order_asked(one, other, asked) or (one, other)
     doubts = [] if times else [f'"{old.label}" is taken to come before "{new.label}".']
     change = f"{new.value} - {old.value}"
     warnings = []

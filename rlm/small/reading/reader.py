@@ -18,6 +18,7 @@ from rlm_tools.values.numbers import find_numbers
 WAY = "reading"
 # This share of a sentence's words has to stand in the lines that it is cited to.
 _SUPPORTED_SHARE = 0.8
+_DASH = r"(?:(?<=\w) ?[-–—−] ?|[-−])"
 
 
 class Reader:
@@ -83,7 +84,8 @@ class Reader:
                 span = cell
             is_figure = re.fullmatch(r"[^\w]*\d[\d,.]*%?" if excerpt.is_table else r"[1-9]\d*", span)
             number = read_number(span) if is_figure else None
-            return Reading(repr(number.value if number else span), lines, "copied from the cited text")
+            reading = Reading(repr(number.value if number else span), lines, "copied from the cited text")
+            return _with_header(reading, span, excerpt)
         if heading := self._heading(reply):
             return heading
         if calculated := calculation(reply, self._excerpts, self._question):
@@ -105,7 +107,10 @@ class Reader:
             for found in pattern.finditer("\n".join(text for _, text in excerpt.lines)):
                 first, last = (found.string.count("\n", 0, at) for at in found.span())
                 is_dash = found[0][0] == "-" and not bare.startswith("-") and not excerpt.is_table
-                span = " ".join(found[0][is_dash:].split())
+                # The 310 of "310 million" is no answer.
+                numbers = () if excerpt.is_table else find_numbers(found.string)
+                end = max([found.end(), *(each.end for each in numbers if each.start < found.end())])
+                span = " ".join(found.string[found.start() + is_dash : end].split())
                 yield span, [n for n, _ in excerpt.lines[first : last + 1]], excerpt
 
     def _heading(self, reply: str) -> Reading | None:
@@ -118,7 +123,8 @@ class Reader:
         return Reading(repr(wanted), [title_line, telling], "copied from the heading of the cited text")
 
     def _nearness(self, excerpt: Excerpt, lines: Sequence[int]) -> int:
-        return len(self._question.shared(" ".join(text for n, text in excerpt.lines if n in lines)))
+        texts = [text for n, text in excerpt.lines if n in lines]
+        return len(self._question.shared(" ".join([*texts, excerpt.title if excerpt.is_table else ""])))
 
     def _backing(self, sentence: str) -> list[int]:
         """The fewest lines of one excerpt that hold what a sentence adds to the question."""
@@ -141,10 +147,19 @@ class Reader:
         return min(options)[2]
 
 
+def _with_header(reading: Reading, span: str, excerpt: Excerpt) -> Reading:
+    """A year that heads a column is shown in each row, but stands in the header."""
+    is_head = span.isdigit() and any(_span(span).search(cell.head) for cell in excerpt.cells)
+    if not is_head or any(_span(span).search(cell.text) for cell in excerpt.cells):
+        return reading
+    doubt = f"The model named {span} without a calculation."
+    return reading._replace(lines=[*reading.lines, *excerpt.header_lines], doubts=[doubt])
+
+
 def _span(text: str) -> re.Pattern[str]:
-    """Finds these whole words, and a sign before them."""
-    body = r"\s+".join(map(re.escape, text.split()))
-    return re.compile(rf"(?<![\w.,])-?[$€£]?{body}(?![.,]?\d|\w)", re.IGNORECASE)
+    """Finds these whole words with any kind of dash, and a sign before them."""
+    body = _DASH.join(r"\s+".join(map(re.escape, part.split())) for part in re.split(_DASH, text))
+    return re.compile(rf"(?<![\w.,])[-−]?[$€£]?{body}(?![.,]?\d|\w)", re.IGNORECASE)
 
 
 def _shaped(value: str, schema: Mapping[str, Any]) -> str:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from rlm.small.matching import Question
 from rlm_tools.documents.corpus import Corpus
+from rlm_tools.tables.columns import is_missing
 from rlm_tools.text.sentences import split_sentences
 from rlm_tools.values.cell_numbers import read_number
 
@@ -15,6 +16,7 @@ _COMPARED_ROWS = 400
 # Rows that share few words with the question may take this share of the room.
 _SPARE_SHARE = 0.7
 _SCALE = re.compile(r"(?i)(?<!\d )\b(?:in ?)?(?:thousand|million|billion)s?\b|[$£€'’]000\b|[$£€] ?(?:m|bn)\b")
+_NO_FIGURE = re.compile(r"(?:19|20)\d\d(?![\d.,%]).*|\D*000s?\D*")
 
 
 class ReportCell(NamedTuple):
@@ -58,9 +60,10 @@ class ReportTable:
         if len(rows) > _COMPARED_ROWS:
             rows = [row for row in rows if question.pattern.search(row.text)][:_COMPARED_ROWS]
 
+        # A last row without a label is the total.
+        shown = {row.line: row for row in rows[-1:] if not row.label}
         relevance = {row.line: _relevance(row, question) for row in rows}
         rows.sort(key=lambda row: -relevance[row.line])
-        shown: dict[int, ReportRow] = {}
         used = 0
         for rank, row in enumerate(rows):
             used += len(row.text)
@@ -74,6 +77,10 @@ class ReportTable:
         group = None
         for n, (label, *texts) in self._body:
             heads = [*self._heads, *[""] * len(texts)]
+            # The head may stand above a cell that holds only the currency.
+            for at in range(1, len(texts)):
+                if not heads[at] and not texts[at - 1] and any(self._heads[at - 1 : at]):
+                    heads[at] = heads[at - 1]
             cells = [ReportCell(head, text) for head, text in zip(heads, texts, strict=False) if text]
             if not texts:
                 yield ReportRow(n, "", [ReportCell("", label)])
@@ -90,6 +97,8 @@ def _relevance(row: ReportRow, question: Question) -> float:
 
 def _count_header_rows(rows: Sequence[list[str]]) -> int:
     """The rows above the first with figures, less those that have a label and tell no columns apart."""
+    if rows and any(re.fullmatch(r"-?\d{1,3}(,\d{3})+(\.\d+)?", cell) for cell in rows[0][1:]):
+        return 0
     count = next((at for at in range(1, len(rows)) if _has_figures(rows[at])), 1)
     while count > 1 and rows[count - 1][0] and _is_alike_across(rows[count - 1]):
         count -= 1
@@ -143,9 +152,12 @@ def _spread(cells: list[str], below: list[str]) -> list[str]:
     if not any(below):
         return cells
     filled = [cell for cell in cells if cell]
-    each = len(cells) // len(filled)
-    if below == below[:each] * len(filled):
-        return [cell for cell in filled for _ in range(each)]
+    # A column of notes may stand before those that repeat.
+    for skipped in (0,) if cells[0] else (0, 1):
+        rest = below[skipped:]
+        each = len(rest) // len(filled)
+        if rest == rest[:each] * len(filled):
+            return [""] * skipped + [cell for cell in filled for _ in range(each)]
     spread: list[str] = []
     for cell in cells:
         spread.append(cell or (spread[-1] if spread else ""))
@@ -153,14 +165,18 @@ def _spread(cells: list[str], below: list[str]) -> list[str]:
 
 
 def _cells(line: str) -> list[str]:
-    cells = [" ".join(cell.split()) for cell in re.split(r"(?<!\\)\|", line.strip()[1:].removesuffix("|"))]
-    # Accountants' brackets become a sign, which is harder to overlook.
-    return [
-        re.sub(r"^\$? ?\(\$? ?([\d.,]+) ?(%?)\)( ?%)?$", r"-\1\2\3", cell).removeprefix("$").strip()
-        for cell in cells
-    ]
+    cells = re.split(r"(?<!\\)\|", line.replace("**", "").replace("−", "-").strip()[1:].removesuffix("|"))
+    return [_plain(" ".join(cell.split())) for cell in cells]
+
+
+def _plain(cell: str) -> str:
+    # Accountants' brackets become a sign, which is harder to overlook. The closing one may have its own cell.
+    cell = re.sub(r"^[$€£]? ?\([$€£]? ?([\d.,]+) ?(%?)\)?( ?%)?$", r"-\1\2\3", cell)
+    return "" if cell == ")" else re.sub(r"^\$(?!['’]?000)", "", cell).strip()
 
 
 def _has_figures(cells: Sequence[str]) -> bool:
-    """A row of years is a header."""
-    return any(read_number(cell) and not re.fullmatch(r"(19|20)\d\d", cell) for cell in cells[1:])
+    """A row of years or of scales is a header. One with a label may have a range, or a dash for no figure."""
+    if cells[0] and any(cell and (is_missing(cell) or re.match(r"[\d.]+ ?%", cell)) for cell in cells[1:]):
+        return True
+    return any(read_number(cell) and not _NO_FIGURE.fullmatch(cell) for cell in cells[1:])

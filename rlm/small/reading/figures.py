@@ -1,0 +1,72 @@
+"""The figures that a model names for a calculation, with the sign and the scale that the text gives them."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from rlm.small.matching import written_figures
+from rlm.small.reading.excerpts import Excerpt
+from rlm_tools.values.numbers import find_numbers, scaled
+
+# A report writes a dash for 0.
+DASH = re.compile(r"[-–—]+(?![-–—$€£.\d])")
+_NAMED_FIGURE = re.compile(
+    rf"(?P<label>[^:;|\n]+): *(?:{DASH.pattern}"
+    r"|(?P<sign>[-−($€£ ]*)(?P<digits>\d[\d,]*(?:\.\d+)?|\.\d+)(?![\d,.]*:))"
+)
+_SCALES = {10**3: "thousands", 10**6: "millions", 10**9: "billions", 10**12: "trillions"}
+
+
+class NamedFigure(NamedTuple):
+    label: str
+    value: float
+
+    def __str__(self) -> str:
+        return f"{self.label} ({self.value:,})"
+
+
+def named_figures(reply: str) -> list[NamedFigure]:
+    """Those of a reply such as "2019: 1,250; 2018: (40)"."""
+    figures = []
+    for found in _NAMED_FIGURE.finditer(reply):
+        digits = (found["digits"] or "0").replace(",", "")
+        value = float(digits) if "." in digits else int(digits)
+        is_negative = re.search("[-−(]", found["sign"] or "")
+        figures.append(NamedFigure(found["label"].strip(), -value if is_negative else value))
+    return figures
+
+
+def with_signs(figures: list[NamedFigure], excerpts: Sequence[Excerpt]) -> list[NamedFigure]:
+    """A loss beside a profit gets its minus back. Figures that all lack theirs may be meant as sizes."""
+
+    def is_negative(figure: NamedFigure) -> bool:
+        cells = (cell for excerpt in excerpts for cell in excerpt.cells if figure.label in cell.head)
+        texts = [cell.text for cell in cells if abs(figure.value) in written_figures(cell.text)]
+        return bool(texts) and all(text.startswith("-") for text in texts)
+
+    if all(map(is_negative, figures)):
+        return figures
+    return [each._replace(value=-abs(each.value)) if is_negative(each) else each for each in figures]
+
+
+def on_one_scale(figures: list[NamedFigure], excerpts: Sequence[Excerpt]) -> tuple[list[NamedFigure], str]:
+    """1.2 billion beside 950 million are multiplied out. Also gives the name of a scale that all share."""
+    scales = [_scale_in_prose(abs(figure.value), excerpts) for figure in figures]
+    if len(set(scales)) == 1:
+        return figures, _SCALES.get(scales[0], "")
+    # In "3.9 and 2.8 million", the first has no word of its own.
+    if not all(scale * abs(figure.value) >= 1000 for figure, scale in zip(figures, scales, strict=True)):
+        return figures, ""
+    pairs = zip(figures, scales, strict=True)
+    return [figure._replace(value=scaled(figure.value, scale, 1)) for figure, scale in pairs], ""
+
+
+def _scale_in_prose(value: float, excerpts: Sequence[Excerpt]) -> int:
+    """0 if that is not clear, or the figure is a table's."""
+    scales = set()
+    for excerpt in excerpts:
+        for _, text in excerpt.lines:
+            for found in find_numbers(text):
+                if value and value in written_figures(text[found.start : found.end]):
+                    scales.add(0 if excerpt.is_table else round(abs(found.value) / value))
+    return scales.pop() if len(scales) == 1 else 0

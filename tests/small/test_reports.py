@@ -1,0 +1,85 @@
+"""A right reply about a report gives the right value, however the report is laid out."""
+
+import pytest
+
+from rlm.testing import Reply
+
+REPORT = {
+    "report.md": "# Results\n\n| | 2019 | 2018* | 2017 |\n|---|---|---|---|\n"
+    "| **Total revenue** | **8,720** | **6,425** | **4,910** |\n| Services | 2,180 | 1,100 | 900 |\n"
+    "| Closures | 3,150 | — | 1,200 |\n| Net income | €1,560 | €(480) | −30 |\n\n"
+    "Loans were $1.2 billion in 2019 and $950 million in 2018. Rent was $310 million and $265 million.\n"
+    "The plan ran 2016–2019. A ticket costs 7 crowns.\n"
+}
+
+
+@pytest.mark.parametrize(
+    ("question", "reply", "value"),
+    [
+        ("Mean closures?", "2019: 3,150; 2018: —; 2017: 1,200\n= average", 1450),
+        ("Fewest closures?", "Closures | 2017: 1,200; 2019: 3,150\n= lowest", "2017"),
+        ("Change in closures?", "2019: 3,150; 2018: 0\n= change", 3150),
+        ("Mean income?", "2019: €1,560; 2018: (480); 2017: −30\n= average", 350),
+        ("Mean income?", "= (1560 - 480 - 30) / 3", 350),
+        ("Change in income?", "2019: 1,560; 2018: 480\n= change", 2040),
+        ("Income in 2018?", "480", -480),
+        ("Revenue from 2018 to 2019?", "2019: 8,720; 2018: 6,425; 2017: 4,910\n= change = 2,300", 2295),
+        ("Services in all?", "2019: 2,180; 2018: 1,100\n= sum", 3280),
+        ("Growth of services?", "2019: 2,180; 2018: 1,100\n= percent change = 98%", 98.1818),
+        ("Growth of services?", "2019: 2,180; 2018: 1,100\n= change\n= 98%", None),
+        ("Growth of services?", "2,180 - 1,100 = 1,080\n1,080 / 1,100 * 100 = 98", None),
+        ("Share of services?", "= 2,180 / 8,720 × 100 ≈ 25%", 25),
+        ("Revenue from services to total revenue?", "Total revenue: 8,720; Services: 2,180\n= ratio", 0.25),
+        ("Change in loans?", "2019: $1.2 billion; 2018: $950 million\n= change", 250_000_000),
+        ("What was the rent?", "310", "$310 million"),
+        ("When did the plan run?", "2016 - 2019", "2016–2019"),
+        ("What do 3 tickets cost?", "= 7 * 3", 21),
+    ],
+)
+def test_a_reply_gives_what_it_means(session, sure, question, reply, value):
+    assert session(REPORT, ["lookup", sure(reply)]).ask(question).value == value
+
+
+def test_a_scale_that_the_figures_share_is_named(session, sure):
+    result = session(REPORT, ["lookup", sure("2019: 310; 2018: 265\n= change")]).ask("Change in rent?")
+    assert result.value == 45 and result.method.endswith("in millions")
+
+
+def test_a_year_from_the_header_is_cited_there_and_needs_all_five(session, sure):
+    result = session(REPORT, ["lookup", sure("2017")]).ask("In which year were services lowest?")
+    assert (result.value, result.warnings) == (2017, ["The model named 2017 without a calculation."])
+    assert 3 in [each.line for each in result.evidence]
+
+
+@pytest.mark.parametrize(
+    ("rows", "shown"),
+    [
+        ("|2023||2022|;Fares|$|845|$|790", "Fares | 2023: 845; 2022: 790"),
+        ("|2023|2022;|$'000|$'000;Fares|(845|790", "Fares | 2023: -845; 2022: 790"),
+        ("|||Group||Firm;|Note|2023|2022|2023|2022;Fares|4|1|2|3|5", "Group 2022: 2; Firm 2023: 3"),
+        ("Name|Role|Fee;Ann|Chair|n/a;Eva|Director|40", "Ann | Role: Chair; Fee: n/a"),
+        ("|;2020|5,400;2021|4,950", "2020 | 5,400"),
+    ],
+)
+def test_each_figure_is_shown_under_its_own_head(session, rows, shown):
+    header, *body = (f"|{row}|" for row in rows.split(";"))
+    chat = session({"r.md": "\n".join(["Our year.\n", header, "|---|---|", *body])}, ["lookup", "not stated"])
+    chat.ask("What were the fares?")
+    assert shown in chat.model.requests[1].messages[-1]["content"]
+
+
+CLUB = {"club.txt": "The club left New York for York. Its 420 members take Vitamin A, and juniors vitamin D."}
+
+
+@pytest.mark.parametrize(
+    ("replies", "value"),
+    [
+        (["New York", "York", "York", "York", "York"], "York"),
+        (["Vitamin A", "Vitamin A", "vitamin D", "vitamin D", "vitamin D"], None),
+        (["420 members", "420", "420 members", "420", "420 members"], "420 members"),
+        (["Vitamin A, and juniors vitamin D", "Vitamin A", "vitamin D", "Vitamin A", "vitamin D"], None),
+    ],
+)
+def test_spans_agree_only_if_each_is_a_part_of_the_others(session, replies, value):
+    first, second, *others = replies
+    assert session(CLUB, ["lookup", first, Reply(second, others=tuple(others))]).ask("Which?").value == value
