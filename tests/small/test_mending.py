@@ -294,3 +294,12 @@ def test_a_mend_that_guesses_is_a_warning(session, sure, rest, assumption):
     )
     guesses = [each for each in result.warnings if not each.startswith("The query leaves out")]
     assert guesses == ([assumption] if assumption else [])
+
+
+def test_the_view_of_a_log_without_fields_has_the_parts_of_messages_without_words():
+    log = "".join(f"2024-05-01 09:00:0{n} | {200 + n} | 10.0.0.{n}\n" for n in range(6))
+    assert "number INT" in view_of({"web.log": log}, "How many gave 203?").tables
+
+
+def test_the_view_names_the_unit_that_a_column_was_converted_to():
+    assert "-- in ms" in view_of({"calls.csv": "call,took\na,2 s\nb,30 ms\nc,40 ms\n"}, "How long?").tables

@@ -60,6 +60,13 @@ FORMATS = [
     ("2021-03-16T08:05:09.000Z [api] error: disk is full", "error", {"component": "api"}),
     ("2021-03-16 08:05:09 [GET /error] disk is full", None, {}),
     ("[WEB] 2021/03/16 - 08:05:09 | 507 | disk is full", None, {}),
+    ("web-1  | 2021-03-16 08:05:09,000 ERROR disk is full", "ERROR", {"container": "web-1"}),
+    ("2021-03-16 08:05:09 UTC [12] ann@shop LOG:  disk is full", "LOG", {"user": "ann", "database": "shop"}),
+    (
+        "2021-03-16 08:05:09.000  INFO 41 --- [shop] [main] c.x.Disk : disk is full",
+        "INFO",
+        {"component": "c.x.Disk"},
+    ),
     ("1615881909 INFO disk is full", "INFO", {}),
     ('ts=2021-03-16T08:05:09Z level=warn msg="disk is full" free=12', "warn", {"free": 12}),
     ("2021-03-16T08:05:09Z level=warn free=12 disk is full", "warn", {"free": 12}),
@@ -164,3 +171,14 @@ def test_a_development_server_logs_requests_without_their_address(tools):
     assert tools(web_log=log).table().where("status", 404).values("time")[0] == datetime(
         2024, 3, 14, 10, 0, 1
     )
+
+
+def test_a_sentence_before_the_stamp_is_the_message(tools):
+    log = "".join(f'Started POST "/a" for 10.0.0.1 at 2024-03-12 08:00:0{n} +0000\n' for n in range(3))
+    assert tools(web_log=log).table().where("message", "contains", "POST").count() == 3
+
+
+def test_the_message_is_the_field_that_most_entries_have(tools):
+    log = '{"level":30,"time":1615881909000,"msg":"done"}\n' * 2
+    log += '{"level":50,"time":1615881909000,"err":{"message":"timeout"},"msg":"failed"}\n'
+    assert tools(app_jsonl=log).table()["message"] == ["done", "done", "failed"]

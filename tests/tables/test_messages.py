@@ -58,3 +58,30 @@ def test_a_query_can_use_a_table_that_code_made(tools):
     assert tools["sql"]("SELECT COUNT(*) FROM m WHERE kind = 'a'", m=marked).value() == 3
     with pytest.raises(ValueError, match="4 rows"):
         marked.with_column("other", [1])
+
+
+@pytest.mark.parametrize(
+    ("messages", "query", "value"),
+    [
+        (["Request took 514 ms", "Request took 86 ms", "Request took 8.9 s"], "SUM(took_ms)", 9500),
+        (["Done in 2 s.", "Done in 3 s.", "Done in 500 ms.", "Retry in 7 ms"], "SUM(s)", 5.5),
+        (["Synced 12 files", "Synced 3 files", "Synced 1 file"], "SUM(synced_files)", 16),
+        (["Backup took 7m 30s", "Backup took 45s", "Backup took 15s"], "SUM(took)", 510),
+        (
+            ["Completed 200 OK", "Completed 404 Not Found", "Completed 502 Bad Gateway"],
+            "SUM(status >= 400)",
+            2,
+        ),
+        (
+            ["10.0.0.1:4001 left", "10.0.0.1:4002 left", "10.0.0.2:80 left"],
+            "COUNT(DISTINCT ip) || MIN(port)",
+            "280",
+        ),
+        (["Epoch [9/30]", "Epoch [10/30]", "Epoch [8/30]"], "MAX(epoch)", "10/30"),
+    ],
+)
+@pytest.mark.filterwarnings("ignore")
+def test_a_part_is_one_column_however_it_is_written(messages, query, value):
+    text = "".join(f"2024-05-01 10:00:0{n} INFO {message}\n" for n, message in enumerate(messages))
+    sql = tools_for(Corpus([Source("app.log", text.encode())]))["sql"]
+    assert sql(f"SELECT {query} FROM t").value() == value

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from rlm.small.query.sources import Field, TableSource, quoted
 from rlm_tools.tables.messages import Template
 from rlm_tools.text.tokens import count_tokens
+from rlm_tools.values.units import family_of
 
 # A column with no more different values than this shows them all.
 FEW_VALUES = 6
@@ -78,8 +79,11 @@ def shown_values(source: TableSource, field: Field) -> str:
 
 
 def _figures(field: Field) -> str:
-    cell = next((cell for cell in field.store.sample(field.header).cells if any(map(str.isdigit, cell))), "")
-    unit = re.sub(r"[\d.,+−–()-]", "", cell).strip()
+    column = field.store.sample(field.header)
+    written = [re.sub(r"[\d.,+−–()-]", "", cell).strip() for cell in column.cells if re.search(r"\d", cell)]
+    unit = written[0] if written else ""
+    if column.unit and family_of([column.unit]) and len(set(written)) > 1:
+        unit = column.unit  # which the others were converted to
     if unit and len(unit) <= _UNIT_CHARS:
         return f"in {unit}"
     if set(field.sample) == {0, 1}:

@@ -24,11 +24,6 @@ _KEYWORDS = frozenset(
 )
 
 
-def has_words(template: Template) -> bool:
-    """One that is all variables, as in a web server's log, only repeats the log's own fields."""
-    return any(map(str.isalpha, re.sub(r"\{\w+\}", "", template.text)))
-
-
 def quoted(name: str) -> str:
     """The name as a query has to write it."""
     if name.isidentifier() and name.lower() not in _KEYWORDS:
@@ -121,13 +116,18 @@ class TableSource:
         names = [
             name
             for each in self.templates.of(sample)[:_TEMPLATES_WITH_COLUMNS]
-            if has_words(each)
+            if self.tells(each)
             for name in each.columns
         ]
         rows = list(map(self.templates.parts, sample))
         cells = {name: [row.get(name, "") for row in rows] for name in names}
         parts = Widened(Held(self.store.info, {}, range(len(sample))), cells)
         return {name: Field(name, name, parts, len(sample) < len(messages)) for name in cells}
+
+    def tells(self, template: Template) -> bool:
+        """One that is all variables only repeats a log's own fields, if it has any."""
+        has_words = any(map(str.isalpha, re.sub(r"\{\w+\}", "", template.text)))
+        return has_words or set(self.store.names()) <= {"time", "level", "message", *_UNLISTED_IN_LOGS}
 
     @cached_property
     def templates(self) -> Templates | None:

@@ -16,7 +16,7 @@ from rlm.small.query.declarations import (
     shown_values,
 )
 from rlm.small.query.keys import find_keys
-from rlm.small.query.sources import Field, TableSource, has_words, quoted
+from rlm.small.query.sources import Field, TableSource, quoted
 from rlm_tools.tables.messages import GAP_COLUMN, LEARNED_MESSAGES, Template
 from rlm_tools.text.tokens import count_tokens
 
@@ -95,7 +95,7 @@ class View:
         return (
             source in self.shown
             and len(self._columns[source]) == len(self._telling_fields(source))
-            and len(self._shown_templates[source]) == sum(map(has_words, self.templates(source)))
+            and len(self._shown_templates[source]) == sum(map(source.tells, self.templates(source)))
         )
 
     def _about(self, source: TableSource) -> list[str]:
@@ -258,7 +258,7 @@ class View:
     def _tells_entries_apart(self, source: TableSource, field: Field) -> bool:
         """A log's field with one value throughout, such as its host, only draws the model away."""
         if is_message(source, field):
-            return any(map(has_words, self.templates(source)))
+            return any(map(source.tells, self.templates(source)))
         is_constant = len(field.sample) < 2 and field.sample.total() == len(
             field.store.sample(field.header).cells
         )
@@ -266,7 +266,7 @@ class View:
 
     def _fitted_templates(self, source: TableSource) -> list[Template]:
         """Those with the question's rarest words first, as many as there is room for."""
-        templates = list(filter(has_words, self.templates(source)))
+        templates = list(filter(source.tells, self.templates(source)))
         if not templates:
             return []
         uses = {

@@ -41,6 +41,10 @@ _LEVEL_FIELD = deferred_pattern(rf'\b(?:level|lvl|severity)(?:="?|": ?")((?i:{LE
 # What may stand between the stamp and the level: a few ids and names, but no sentence.
 _HEADER = deferred_pattern(r"[\s\],|:-]*+(?:(?:\[[^\]]*\]|[^\s\[]++)[\s|:-]*+){0,5}")
 _SENTENCE = deferred_pattern(r"(?<!\S)[A-Za-z]+ [a-z]+ [a-z]+(?!\S)")
+# What Docker Compose puts before a line, and PostgreSQL before its level.
+_CONTAINER = deferred_pattern(r"([a-z][\w.-]*) +\| ")
+_LOGIN = deferred_pattern(r"(?<!\S)(?P<user>\w+)@(?P<database>\w+) $")
+_SENTENCE_START = deferred_pattern(r"[A-Z][a-z]+ .* [a-z]+ $")
 STAMPS = (
     *FORMS[:-1],
     deferred_pattern(r"\d{4}-\d\d-\d\d-(?P<hour>\d\d)\.\d\d\.\d\d(?:\.\d+)?"),
@@ -59,7 +63,7 @@ _SYSLOG = deferred_pattern(
     r"(?:\[(?P<pid>\d+)\])?(?: \([^()]*\))?:(?: +|$)"
 )
 _COMPONENT = deferred_pattern(
-    r"(?:(?:\d+ +(?:--- )?)?\[ *(?P<thread>(?:[^\[\]]|\[[^\]]*\])*+)\][\s-]+)?"
+    r"(?:(?:\d+ +(?:--- (?:\[[^\]]*\] (?=\[))?)?)?\[ *(?P<thread>(?:[^\[\]]|\[[^\]]*\])*+)\][\s-]+)?"
     r"(?:(?P<component>[A-Za-z][^\s:=|.]*+(\.[^\s:=|]*+)?(?: \*\d+)?)"
     r"(?: *[:|] +| +- |:(?=[A-Za-z])|\|(?:(?P<pid>\d+)\|)?| {3,}|(?(3) (?=\[)|(?!))))?"
 )
@@ -127,6 +131,10 @@ class LogFormat(NamedTuple):
         before = line[: stamp.start()].removesuffix("1 ") if line[0] == "<" else line[: stamp.start()]
         if before and (early := LEVEL.search(before) or _LEVEL_BEFORE_STAMP.fullmatch(before)):
             spans["level"] = early.span(early.lastindex or 0)
+        if container := _CONTAINER.match(before):
+            spans["container"] = container.span(1)
+        elif _SENTENCE_START.match(before):  # as in: Started GET "/" at 2024-03-12 08:01:00
+            spans["message"] = 0, len(line)
         return spans
 
     def _after_stamp(self, line: str, at: int) -> Spans:
@@ -142,6 +150,8 @@ class LogFormat(NamedTuple):
             header = line[at : at + level.start()]
             if name := re.search(r"(?<!\S)(\[)?([A-Za-z_][\w.$-]*)\]?[\s|:-]*$", header):
                 spans.setdefault("thread" if name[1] else "component", (at + name.start(2), at + name.end(2)))
+            if login := _LOGIN.search(header):
+                spans |= _groups(login, at)
             if self.style != "syslog":
                 at += level.end()
         elif level := _LEVEL_FIELD.search(line, at):

@@ -5,13 +5,16 @@ from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import date
+from http import HTTPStatus
 from itertools import pairwise
 from typing import NamedTuple
 
+from rlm_tools.logs.units import UsualUnits
 from rlm_tools.tables.store import Store
 from rlm_tools.tables.vectors import Coded, picked
 from rlm_tools.values.dates import as_datetime
 from rlm_tools.values.deferred import deferred_pattern
+from rlm_tools.values.units import DURATIONS, SIZES
 
 GAP_COLUMN = "seconds_since_previous"
 LEARNED_MESSAGES = 3000
@@ -20,10 +23,19 @@ MAX_TOKENS = 40
 WORDS_IN_A_SLOT = 3
 
 _SLOT = "\0"
-_TOKEN = deferred_pattern(r"""[\w.-]+=(?:"[^"]*"|\S*)|"[^"]*"|(?<!\w)'[^']*'|[^\s()\[\]{}<>]+""")
+# Python 3.13 renamed the phrase of 422, which servers still send.
+_STATUSES = ("422 Unprocessable Entity", *(f"{each.value} {each.phrase}" for each in HTTPStatus))
+_TOKEN = deferred_pattern(
+    r"""[\w.-]+=(?:"[^"]*"|\S*)|"[^"]*"|(?<!\w)'[^']*'"""
+    rf"|(?=[1-5]\d\d [A-Z])(?:{'|'.join(map(re.escape, _STATUSES))})\b"
+    r"|(?:\d+[dhm] )+[\d.]+[ms]\b"  # 7m 30s
+    r"|/?\d+\.\d+\.\d+\.\d+(?=:\d)"  # an address, apart from its port
+    r"|[^\s()\[\]{}<>]+"
+)
 _VARIABLE = deferred_pattern(r"""\d|^["'/]|\w@\w|://""")
 _PAIR = deferred_pattern(r"([A-Za-z_][\w.-]*)=")
 _NUMBER = deferred_pattern(r"[-+$€£]?\d[\d,]*(?:\.\d+)?")
+_PORT = deferred_pattern(r"^:(?=\d+$)")
 _ADDRESS = deferred_pattern(r"/?\d+\.\d+\.\d+\.\d+")
 # What often stands beside a value in a message, but cannot name a column in SQL.
 _RESERVED_NAMES = frozenset(
@@ -34,6 +46,8 @@ _RESERVED = _RESERVED_NAMES | frozenset(
     """after all and as at before between by else exists for from in into is not null of on or over then to
     using via when where with""".split()  # noqa: SIM905
 )
+# These may name a column though its message lacks the word.
+_OWN_NAMES = {"ip", "number", "value", "status", "port", *map(str.lower, DURATIONS | SIZES)}
 
 Shape = tuple[str, ...]
 
@@ -46,7 +60,7 @@ class Template(NamedTuple):
     columns: tuple[str, ...]
 
 
-def _tokens(message: str) -> list[str]:
+def _split(message: str) -> list[str]:
     return _TOKEN.findall(message.partition("\n")[0])[:MAX_TOKENS]
 
 
@@ -57,7 +71,7 @@ def _masked(token: str) -> str:
 
 
 def _value(token: str) -> str:
-    return token.rstrip(".,;:").strip("\"'")
+    return token[:3] if token in _STATUSES else _PORT.sub("", token.rstrip(".,;:").strip("\"'"))
 
 
 def _word(token: str) -> str:
@@ -73,13 +87,17 @@ class Templates:
         self._taken = {name.lower() for name in log.names()}
         messages = log.sample("message").cells
         sample = messages[:: len(messages) // LEARNED_MESSAGES + 1]
+        self._units = UsualUnits(map(_split, sample))
         words_at: defaultdict[Shape, set[str]] = defaultdict(set)
-        for shape in {tuple(map(_masked, _tokens(message))) for message in sample}:
+        for shape in {tuple(map(_masked, self._tokens(message))) for message in sample}:
             for at, opened in self._opened(shape):
                 words_at[opened].add(shape[at])
         self._word_slots = {opened for opened, words in words_at.items() if len(words) >= WORDS_IN_A_SLOT}
         self._shapes: dict[Shape, Shape] = {}
         self._names: dict[Shape, dict[str, int]] = {}
+
+    def _tokens(self, message: str) -> list[str]:
+        return self._units.converted(_split(message))
 
     @staticmethod
     def _opened(shape: Shape) -> list[tuple[int, Shape]]:
@@ -104,7 +122,7 @@ class Templates:
         if shape not in self._names:
             names: dict[str, int] = {}
             for at in (at for at, token in enumerate(shape) if token == _SLOT):
-                name = base = _name(shape, tokens[at], at)
+                name = base = _name(shape, tokens, at)
                 copy = 1
                 while name in names or name in self._taken:
                     copy += 1
@@ -115,32 +133,39 @@ class Templates:
 
     def parts(self, message: str) -> dict[str, str]:
         """The variable parts of a message, by column."""
-        tokens = _tokens(message)
+        tokens = self._tokens(message)
         return {name: _value(tokens[at]) for name, at in self._columns(self._shape(tokens), tokens).items()}
 
     def of(self, messages: Iterable[str]) -> list[Template]:
         """The templates of these messages, commonest first."""
         groups: defaultdict[Shape, list[str]] = defaultdict(list)
         for message in messages:
-            groups[self._shape(_tokens(message))].append(message)
+            groups[self._shape(self._tokens(message))].append(message)
         found = [self._template(shape, group) for shape, group in groups.items()]
         return sorted(found, key=lambda template: -template.entries)
 
     def _template(self, shape: Shape, messages: Sequence[str]) -> Template:
-        rows = [_tokens(message) for message in messages[:: len(messages) // 50 + 1]]
-        shown = {at: f"{token}{{{token[:-1]}}}" for at, token in enumerate(shape) if token.endswith("=")}
+        rows = [self._tokens(message) for message in messages[:: len(messages) // 50 + 1]]
+        # The unit is shown that the column is in.
+        shown = dict(enumerate(rows[0]))
+        shown |= {at: f"{token}{{{token[:-1]}}}" for at, token in enumerate(shape) if token.endswith("=")}
         columns = []
         for name, at in self._columns(shape, rows[0]).items():
             # A name such as "sha256" has a digit, but does not vary.
             if len(rows) == 1 or len({row[at] for row in rows}) > 1 or _NUMBER.match(rows[0][at]):
-                shown[at] = f"{{{name}}}"
+                shown[at] = f":{{{name}}}" if _PORT.match(rows[0][at]) else f"{{{name}}}"
                 columns.append(name)
         places = iter(range(len(messages[0])))
         text = _TOKEN.sub(lambda token: shown.get(next(places), token[0]), messages[0].partition("\n")[0])
         return Template(text, len(messages), tuple(columns))
 
 
-def _name(shape: Shape, token: str, at: int) -> str:
+def _name(shape: Shape, tokens: Sequence[str], at: int) -> str:
+    token = tokens[at]
+    if token in _STATUSES:
+        return "status"
+    if at and _ADDRESS.fullmatch(tokens[at - 1]) and token.startswith(":"):
+        return "port"
     before = _word(shape[at - 1]) if at else ""
     after = _word(shape[at + 1]) if at + 1 < len(shape) and _NUMBER.fullmatch(token) else ""
     words = [word for word in (before, after) if word and word not in _RESERVED]
@@ -169,7 +194,7 @@ def further_cells(log: Store, name: str) -> Sequence[str]:
     templates, (messages, codes) = Templates(log), log.column("message").distinct()
     # A column is named after a word of its messages, so the others need not be taken apart.
     word = name.partition("_")[0]
-    word = "" if word in ("ip", "number", "value") else word
+    word = "" if word in _OWN_NAMES else word.removesuffix("s")
     cells = Coded.of(
         templates.parts(text).get(name, "") if word in text.lower() else "" for text in messages.cells
     )

@@ -18,7 +18,8 @@ def log_roles(paths: Mapping[str, str], rows: _Rows) -> tuple[dict[str, ColumnSp
     keys = {role: [paths[key] for key in (role, *others) if key in paths] for role, others in ALIASES.items()}
     if not keys["time"] or not keys["message"]:
         return {}, []
-    message = keys["message"][0]
+    # Only a few entries have the `message` of an error, beside the `msg` of all.
+    message = max(keys["message"], key=lambda key: sum(bool(row.get(key)) for row in rows))
     roles = {"time": ColumnSpec(keys["time"][0])}
     notes: list[str] = []
     if keys["level"]:

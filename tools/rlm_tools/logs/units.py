@@ -1,0 +1,44 @@
+"""One unit for the figures of one kind of message, though a program writes "514 ms" and then "8.9 s"."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+
+from rlm_tools.values.deferred import deferred_pattern
+from rlm_tools.values.numbers import scaled
+from rlm_tools.values.units import DURATIONS, SIZES
+
+_FIGURE = deferred_pattern(r"\d{1,15}(?:\.\d{1,15})?")
+_SCALES = DURATIONS | SIZES
+
+# A message's first word, the word before a figure, and what the figure measures.
+Place = tuple[str, str, str]
+
+
+class UsualUnits:
+    """Learns from the tokens of some messages. A plural is a unit too, as in "1 file" and "12 files"."""
+
+    def __init__(self, messages: Iterable[Sequence[str]]) -> None:
+        counts: defaultdict[Place, Counter[str]] = defaultdict(Counter)
+        for tokens in messages:
+            for _, place, unit in _quantities(tokens):
+                counts[place][unit] += 1
+        self._usual = {place: units.most_common(1)[0][0] for place, units in counts.items()}
+
+    def converted(self, tokens: list[str]) -> list[str]:
+        for at, place, unit in list(_quantities(tokens)):
+            usual = self._usual.get(place, unit)
+            if usual != unit:
+                tokens[at + 1] = tokens[at + 1].replace(unit, usual)
+                tokens[at] = str(scaled(float(tokens[at]), _SCALES.get(unit, 1), _SCALES.get(usual, 1)))
+        return tokens
+
+
+def _quantities(tokens: Sequence[str]) -> Iterator[tuple[int, Place, str]]:
+    """Where a figure stands before a word, with that word."""
+    for at in range(len(tokens) - 1):
+        if _FIGURE.fullmatch(tokens[at]) and (unit := tokens[at + 1].rstrip(".,;:")).isalpha():
+            kind = "time" if unit in DURATIONS else "size" if unit in SIZES else f" {unit.removesuffix('s')}"
+            first, before = (
+                word if word.rstrip(":").isalpha() else "" for word in (tokens[0], tokens[at - 1])
+            )
+            yield at, (first, before if at else "", kind), unit
