@@ -222,9 +222,10 @@ def header_line(corpus: Corpus, n: int) -> int | None:
     """The first row of the table that line `n` is in, without which its cells mean nothing."""
     first, top = corpus.span(corpus.source_index(n))[0], n
     if corpus.source_at(n).kind == "csv":
-        dialect = dialect_of(head := _head(corpus, n))
-        # A title above the header fills few cells.
-        top = next((at for at, cells in dialect.rows(head, first) if 2 * filled(cells) > dialect.width), n)
+        head = _head(corpus, n)
+        # A title fills few cells. The corner above the rows' labels may be empty.
+        widths = {at: filled(cells[1:]) + any(cells) for at, cells in dialect_of(head).rows(head, first)}
+        top = next((at for at, width in widths.items() if 2 * width > max(widths.values())), n)
     else:
         while top > first and corpus.line(top - 1).startswith("|"):
             top -= 1

@@ -102,11 +102,19 @@ def group_by_result(candidates: Sequence[Candidate]) -> list[list[Candidate]]:
     """Candidates by their results, the largest group first. On a tie, the earlier one leads."""
     groups: list[list[Candidate]] = []
     for candidate in (each for each in candidates if not each.fault):
-        if group := next((group for group in groups if all(agree(each, candidate) for each in group)), None):
+        if group := next((group for group in groups if _fits(candidate, group)), None):
             group.append(candidate)
         else:
             groups.append([candidate])
     return sorted(groups, key=lambda group: -votes(group))
+
+
+def _fits(candidate: Candidate, group: Sequence[Candidate]) -> bool:
+    """Spans all have to hold the shortest, or a long one would unite several answers."""
+    if candidate.way != "reading":
+        return agree(group[0], candidate)
+    shortest = min((*group, candidate), key=lambda each: len(str(each.value)))
+    return all(agree(shortest, each) for each in (*group, candidate))
 
 
 def votes(group: Sequence[Candidate]) -> float:

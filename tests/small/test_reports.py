@@ -9,7 +9,7 @@ REPORT = {
     "| **Total revenue** | **8,720** | **6,425** | **4,910** |\n| Services | 2,180 | 1,100 | 900 |\n"
     "| Closures | 3,150 | — | 1,200 |\n| Net income | €1,560 | €(480) | −30 |\n\n"
     "Loans were $1.2 billion in 2019 and $950 million in 2018. Rent was $310 million and $265 million.\n"
-    "The plan ran 2016–2019. A ticket costs 7 crowns.\n"
+    "The plan ran 2016–2019. A ticket costs 7 crowns. Fees rose from 4,800 to 5,200 million.\n"
 }
 
 
@@ -33,11 +33,21 @@ REPORT = {
         ("Change in loans?", "2019: $1.2 billion; 2018: $950 million\n= change", 250_000_000),
         ("What was the rent?", "310", "$310 million"),
         ("When did the plan run?", "2016 - 2019", "2016–2019"),
+        ("Change in fees?", "2018: 4,800; 2019: 5,200\n= change", 400),
+        ("Fees?", "4,800–5,200", "4,800–5,200"),
+        ("Services to closures?", "Services | 2017: 900\nClosures | 2017: 1,200\n= ratio", 0.75),
         ("What do 3 tickets cost?", "= 7 * 3", 21),
     ],
 )
 def test_a_reply_gives_what_it_means(session, sure, question, reply, value):
     assert session(REPORT, ["lookup", sure(reply)]).ask(question).value == value
+
+
+def test_a_cost_in_brackets_is_a_size_beside_the_revenue(session, sure):
+    report = {"r.md": "Our year.\n\n| | Revenue | Costs |\n|---|---|---|\n| North | 500 | (300) |\n"}
+    assert (
+        session(report, ["lookup", sure("Revenue: 500; Costs: 300\n= difference")]).ask("Gap?").value == 200
+    )
 
 
 def test_a_scale_that_the_figures_share_is_named(session, sure):
@@ -58,6 +68,8 @@ def test_a_year_from_the_header_is_cited_there_and_needs_all_five(session, sure)
         ("|2023|2022;|$'000|$'000;Fares|(845|790", "Fares | 2023: -845; 2022: 790"),
         ("|||Group||Firm;|Note|2023|2022|2023|2022;Fares|4|1|2|3|5", "Group 2022: 2; Firm 2023: 3"),
         ("Name|Role|Fee;Ann|Chair|n/a;Eva|Director|40", "Ann | Role: Chair; Fee: n/a"),
+        ("Name|Role|Town;Ann|Chair|Oslo;Cy|Clerk|n/a", "Ann | Role: Chair; Town: Oslo"),
+        ("Item|Power;Kettle|2000 W;Lamp|40 W", "Kettle | Power: 2000 W"),
         ("|;2020|5,400;2021|4,950", "2020 | 5,400"),
     ],
 )
@@ -76,6 +88,7 @@ CLUB = {"club.txt": "The club left New York for York. Its 420 members take Vitam
     [
         (["New York", "York", "York", "York", "York"], "York"),
         (["Vitamin A", "Vitamin A", "vitamin D", "vitamin D", "vitamin D"], None),
+        (["420 members", "Its 420 members", "420 members take", "420 members take", "420"], "420 members"),
         (["420 members", "420", "420 members", "420", "420 members"], "420 members"),
         (["Vitamin A, and juniors vitamin D", "Vitamin A", "vitamin D", "Vitamin A", "vitamin D"], None),
     ],

@@ -17,15 +17,17 @@ BROKEN = ["SELECT crew FROM crews WHERE heat = 1"] * 5
     [("roos", "Ina Roos", SKIPPER), ("44.0", 44, POINTS), ("Tern; Sula", ["Sula", "Tern"], SEVERAL)],
 )
 def test_a_query_stands_if_the_model_reads_the_same_from_the_rows(session, read, value, query):
-    chat = session(FILES, [*SPLIT, read])
+    chat = session(FILES, [query, SPLIT[1], read])
     result = chat.ask("Who leads?")
     assert (result.value, result.decision, result.method) == (value, "allow", query)
     assert "of 5 queries" in result.warnings[-1]
     assert "Tern | Ina Roos | 44" in chat.model.requests[-1].messages[-1]["content"]
 
 
-@pytest.mark.parametrize("read", ["Per Lund", "Tern", "Sula; Tern; Gannet", "45", "not stated", "..."])
-def test_a_reading_that_no_query_shares_settles_nothing(session, sure, read):
+@pytest.mark.parametrize(
+    "read", ["Per Lund", "Ina Roos", "Tern", "Sula; Tern; Gannet", "45", "not stated", "..."]
+)
+def test_a_reading_that_at_most_one_sample_shares_settles_nothing(session, sure, read):
     assert session(FILES, [*SPLIT, sure(read)]).ask("Who leads?").answer is None
 
 
@@ -64,6 +66,6 @@ def test_a_long_table_is_not_read(session):
 def test_a_wide_table_is_read_by_the_columns_in_question(session):
     header = "crew,skipper,points," + ",".join(f"leg{n}" for n in range(40))
     rows = [f"{row}," + ",".join(["1234.5"] * 40) for row in FILES["crews.csv"].splitlines()[1:]]
-    chat = session({"crews.csv": "\n".join([header, *rows])}, [*SPLIT, "Ina Roos"])
+    chat = session({"crews.csv": "\n".join([header, *rows])}, [SKIPPER, SPLIT[1], "Ina Roos"])
     assert chat.ask("Who leads?").value == "Ina Roos"
     assert chat.model.requests[-1].messages[-1]["content"].startswith("crew | skipper | points\n")

@@ -189,6 +189,7 @@ def test_a_large_table_below_a_small_one_is_read_whole(tools):
         "day,item,amount\n"
         + "2024-03-01,Nut,2\n" * 5
         + "\nOpening balance,Credits,Debits,Closing balance\n9,0,9,0\n",
+        "name,q1,q2,q3\nA,1,2,3\nB,4,5,6\n\nC,absent,,\nD,7,,\nE,8,,\n",
         "rank,name\nGold,Ann\nSilver,Bob\nBronze,Cy\n4,Di\n5,Ed\n",
         "day,score\n2024-03-01,pending\n2024-03-02,4\n2024-03-03,2\n2024-03-04,5\n2024-03-05,6\n",
     ],
@@ -230,3 +231,10 @@ def test_subtotals_show_the_groups_of_a_pivot_table(tools):
     rows = "East,Ann,13\n,Bob,251\n,Di,78\nEast Total,,342\n"
     rows += "West,Cy,57\nWest Total,,57\nNorth,Ed,91\nNorth Total,,91\n"
     assert tools(a_csv=f"region,rep,sales\n{rows}").table().where("region", "East").sum("sales") == 342
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_table_headed_by_years_is_no_preamble_of_the_summaries_below_it(tools):
+    text = "Region,2022,2023\n" + "".join(f"R{n},{n},{n * n + 1}\n" for n in range(30))
+    text += "\nMeasure,Value\nMean,5\n\nTop,Sales,Share\nR9,82,3\nR8,65,2\n"
+    assert tools(a_csv=text).table().where("Region", "R5").values("2023") == [26]

@@ -65,6 +65,8 @@ def test_a_query_can_use_a_table_that_code_made(tools):
     [
         (["Request took 514 ms", "Request took 86 ms", "Request took 8.9 s"], "SUM(took_ms)", 9500),
         (["Done in 2 s.", "Done in 3 s.", "Done in 500 ms.", "Retry in 7 ms"], "SUM(s)", 5.5),
+        (["w-1 served in 30 ms", "w-1 served in 40 ms", "c-1 expires in 30 days"], "MAX(ms)", 40),
+        (["Checks done: 199 OK", "Checks done: 200 OK", "Checks done: 198 OK"], "SUM(done_ok)", 597),
         (["Synced 12 files", "Synced 3 files", "Synced 1 file"], "SUM(synced_files)", 16),
         (["Backup took 7m 30s", "Backup took 45s", "Backup took 15s"], "SUM(took)", 510),
         (

@@ -188,3 +188,12 @@ def test_a_bound_that_leaves_out_its_own_days_is_reported(tools, test):
 def test_days_without_a_year_pass_new_year_only_if_they_run_forward(tools, days, last):
     rows = "".join(f"{day},{n}\n" for n, day in enumerate(days.split("|")))
     assert tools(t_csv=f"date,n\n{rows}").sql("SELECT n FROM t ORDER BY date DESC LIMIT 1").value() == last
+
+
+@pytest.mark.parametrize(
+    "span", ["hours_between(start, stop)", "ROUND((julianday(stop) - julianday(start)) * 24)"]
+)
+def test_a_shift_may_end_at_24(tools, span):
+    assert (
+        tools(t_csv="start,stop\n08:00,15:00\n16:00,24:00\n").sql(f"SELECT SUM({span}) FROM t").value() == 15
+    )

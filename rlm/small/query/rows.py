@@ -40,7 +40,9 @@ def second_opinion(trials: Trials, view: View, queries: Sequence[Candidate]) -> 
     results = [query for query in queries if not query.fault]
     # Two wrong counts meet by chance far more often than two wrong names.
     trusted = [query for query in results if isinstance(query.value, str) or not query.doubts]
-    if confirmed := [query for query in trusted if _says(read.reply, query.value)]:
+    confirmed = [query for query in trusted if _says(read.reply, query.value)]
+    # Of four samples that all differ, one may well meet the reading by chance.
+    if len(confirmed) > 1 or any(query is queries[0] for query in confirmed):
         for query in confirmed:
             query.warnings.append(
                 f"Only {len(confirmed)} of {len(queries)} queries gave this result. "

@@ -15,7 +15,7 @@ from rlm_tools.values.numbers import find_numbers
 _OPERATIONS = (ast.Expr, ast.BinOp, ast.UnaryOp, ast.Add, ast.Sub, ast.Mult, ast.Div, ast.USub, ast.UAdd)
 # For a percentage, or a change of scale.
 _FACTORS = (1, 100, 1000)
-_SIGNS = str.maketrans("×÷−–", "*/--")
+_SIGNS = str.maketrans("×÷−–", "*/--", "€£")
 # A year or some words, in brackets after a figure.
 _LABEL_AFTER = r"(?<=[\d%)]) ?\((?:(?:19|20)\d\d|[^()]*[^\W\d][^()]*)\)"
 
@@ -46,7 +46,8 @@ def calculation(reply: str, excerpts: Sequence[Excerpt], question: Question) -> 
     # A model may go on to its own result, which is the sandbox's to give.
     names = reply.rpartition("=")[2], reply.partition("=")[2]
     worked = next(filter(None, (operation(name.strip(), figures, question.stems) for name in names)), None)
-    pieces = re.split(r"[=≈\n]", reply)
+    # Without an equals sign, 2016–2019 is a range and 1920 × 1080 a size.
+    pieces = re.split(r"[=≈\n]", reply.translate(_SIGNS) if "=" in reply else reply)
     pieces += [piece.rpartition(":")[2] for piece in reversed(pieces)]
     steps = list(filter(None, map(_arithmetic, pieces)))
     if not steps and not worked:
@@ -122,9 +123,7 @@ def _contradicts(table: Excerpt, label: str, figure: float) -> bool:
 
 def _arithmetic(text: str) -> ast.Module | None:
     try:
-        tree = parse(
-            re.sub(rf"(?<=\d),(?=\d{{3}})|[$€£%]|{_LABEL_AFTER}", "", text).translate(_SIGNS).strip()
-        )
+        tree = parse(re.sub(rf"(?<=\d),(?=\d{{3}})|[$%]|{_LABEL_AFTER}", "", text).strip())
     except SyntaxError:
         return None
     nodes = list(ast.walk(tree))[1:]

@@ -11,7 +11,7 @@ from rlm_tools.values.numbers import find_numbers, scaled
 # A report writes a dash for 0.
 DASH = re.compile(r"[-–—]+(?![-–—$€£.\d])")
 _NAMED_FIGURE = re.compile(
-    rf"(?P<label>[^:;|\n]+): *(?:{DASH.pattern}"
+    rf"(?P<label>[^:;\n]+): *(?:{DASH.pattern}"
     r"|(?P<sign>[-−($€£ ]*)(?P<digits>\d[\d,]*(?:\.\d+)?|\.\d+)(?![\d,.]*:))"
 )
 _SCALES = {10**3: "thousands", 10**6: "millions", 10**9: "billions", 10**12: "trillions"}
@@ -33,18 +33,25 @@ def named_figures(reply: str) -> list[NamedFigure]:
         value = float(digits) if "." in digits else int(digits)
         is_negative = re.search("[-−(]", found["sign"] or "")
         figures.append(NamedFigure(found["label"].strip(), -value if is_negative else value))
-    return figures
+    # A row's label may come along with the first head.
+    heads = [figure.label.rpartition("| ")[2] for figure in figures]
+    if len(set(heads)) < len(heads):
+        return figures
+    return [figure._replace(label=head) for figure, head in zip(figures, heads, strict=True)]
 
 
 def with_signs(figures: list[NamedFigure], excerpts: Sequence[Excerpt]) -> list[NamedFigure]:
-    """A loss beside a profit gets its minus back. Figures that all lack theirs may be meant as sizes."""
+    """One year's loss beside another's profit gets its minus back.
+
+    Figures that all lack theirs may be meant as sizes, and so may a cost beside a revenue.
+    """
 
     def is_negative(figure: NamedFigure) -> bool:
         cells = (cell for excerpt in excerpts for cell in excerpt.cells if figure.label in cell.head)
         texts = [cell.text for cell in cells if abs(figure.value) in written_figures(cell.text)]
         return bool(texts) and all(text.startswith("-") for text in texts)
 
-    if all(map(is_negative, figures)):
+    if all(map(is_negative, figures)) or not all(written_figures(each.label) for each in figures):
         return figures
     return [each._replace(value=-abs(each.value)) if is_negative(each) else each for each in figures]
 
@@ -54,10 +61,11 @@ def on_one_scale(figures: list[NamedFigure], excerpts: Sequence[Excerpt]) -> tup
     scales = [_scale_in_prose(abs(figure.value), excerpts) for figure in figures]
     if len(set(scales)) == 1:
         return figures, _SCALES.get(scales[0], "")
-    # In "3.9 and 2.8 million", the first has no word of its own.
-    if not all(scale * abs(figure.value) >= 1000 for figure, scale in zip(figures, scales, strict=True)):
+    pairs = list(zip(figures, scales, strict=True))
+    sizes = [scale * abs(figure.value) for figure, scale in pairs]
+    # In "3.9 and 2.8 million", the first has no word of its own, and would be far too small without.
+    if not all(scales) or (1 in scales and max(sizes) > 100 * min(sizes)):
         return figures, ""
-    pairs = zip(figures, scales, strict=True)
     return [figure._replace(value=scaled(figure.value, scale, 1)) for figure, scale in pairs], ""
 
 

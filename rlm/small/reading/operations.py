@@ -56,7 +56,7 @@ def operation(name: str, figures: Sequence[NamedFigure], asked: Sequence[str] = 
     if name == "ratio":
         return _ratio(figures[0], figures[1], asked)
     if name in ("change", "percentage change"):
-        return _change(name, figures[0], figures[1], asked)
+        return _change(name, figures[0], figures[1])
     return None
 
 
@@ -96,11 +96,9 @@ def _ratio(one: NamedFigure, other: NamedFigure, asked: Sequence[str]) -> Operat
     return Operation(f"round({top.value} / {bottom.value}, 4)", f"calculated the ratio of {top} to {bottom}")
 
 
-def _change(name: str, one: NamedFigure, other: NamedFigure, asked: Sequence[str]) -> Operation:
-    if times := _times(one.label, other.label):
-        old, new = (other, one) if times[0] > times[1] else (one, other)
-    else:
-        old, new = _in_order_asked(one, other, asked) or (one, other)
+def _change(name: str, one: NamedFigure, other: NamedFigure) -> Operation:
+    times = _times(one.label, other.label)
+    old, new = (other, one) if times and times[0] > times[1] else (one, other)
     doubts = [] if times else [f'"{old.label}" is taken to come before "{new.label}".']
     change = f"{new.value} - {old.value}"
     warnings = []

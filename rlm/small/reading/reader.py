@@ -108,7 +108,8 @@ class Reader:
                 first, last = (found.string.count("\n", 0, at) for at in found.span())
                 is_dash = found[0][0] == "-" and not bare.startswith("-") and not excerpt.is_table
                 # The 310 of "310 million" is no answer.
-                numbers = () if excerpt.is_table else find_numbers(found.string)
+                numbers = [] if excerpt.is_table else find_numbers(found.string)
+                numbers = [each for each in numbers if not each.unit]
                 end = max([found.end(), *(each.end for each in numbers if each.start < found.end())])
                 span = " ".join(found.string[found.start() + is_dash : end].split())
                 yield span, [n for n, _ in excerpt.lines[first : last + 1]], excerpt

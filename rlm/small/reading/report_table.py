@@ -16,7 +16,7 @@ _COMPARED_ROWS = 400
 # Rows that share few words with the question may take this share of the room.
 _SPARE_SHARE = 0.7
 _SCALE = re.compile(r"(?i)(?<!\d )\b(?:in ?)?(?:thousand|million|billion)s?\b|[$£€'’]000\b|[$£€] ?(?:m|bn)\b")
-_NO_FIGURE = re.compile(r"(?:19|20)\d\d(?![\d.,%]).*|\D*000s?\D*")
+_NO_FIGURE = re.compile(r"(?:19|20)\d\d ?(?:[*†‡^([].*)?|\D*000s?\D*")
 
 
 class ReportCell(NamedTuple):
@@ -100,6 +100,7 @@ def _count_header_rows(rows: Sequence[list[str]]) -> int:
     if rows and any(re.fullmatch(r"-?\d{1,3}(,\d{3})+(\.\d+)?", cell) for cell in rows[0][1:]):
         return 0
     count = next((at for at in range(1, len(rows)) if _has_figures(rows[at])), 1)
+    count = next((at for at in range(1, count) if _stands_for_figures(rows[at])), count)
     while count > 1 and rows[count - 1][0] and _is_alike_across(rows[count - 1]):
         count -= 1
     return count
@@ -176,7 +177,12 @@ def _plain(cell: str) -> str:
 
 
 def _has_figures(cells: Sequence[str]) -> bool:
-    """A row of years or of scales is a header. One with a label may have a range, or a dash for no figure."""
-    if cells[0] and any(cell and (is_missing(cell) or re.match(r"[\d.]+ ?%", cell)) for cell in cells[1:]):
-        return True
+    """A row of years or of scales is a header."""
     return any(read_number(cell) and not _NO_FIGURE.fullmatch(cell) for cell in cells[1:])
+
+
+def _stands_for_figures(cells: Sequence[str]) -> bool:
+    """As a row with a label does that has a range of percentages, or a dash for no figure."""
+    return bool(cells[0]) and any(
+        cell and (is_missing(cell) or re.match(r"[\d.]+ ?%", cell)) for cell in cells[1:]
+    )

@@ -8,9 +8,12 @@ from rlm_tools.values.numbers import scaled
 from rlm_tools.values.units import DURATIONS, SIZES
 
 _FIGURE = deferred_pattern(r"\d{1,15}(?:\.\d{1,15})?")
-_SCALES = DURATIONS | SIZES
+# A lone K or M may as well mean a thousand or a million.
+_SCALES = DURATIONS | {unit: size for unit, size in SIZES.items() if len(unit) > 1 or unit == "B"}
+# Words such as "in" and "of" say nothing of what is measured.
+_SHORT_WORD = 3
 
-# A message's first word, the word before a figure, and what the figure measures.
+# A message's first word, the last one before a figure, and what the figure measures.
 Place = tuple[str, str, str]
 
 
@@ -35,10 +38,12 @@ class UsualUnits:
 
 def _quantities(tokens: Sequence[str]) -> Iterator[tuple[int, Place, str]]:
     """Where a figure stands before a word, with that word."""
-    for at in range(len(tokens) - 1):
-        if _FIGURE.fullmatch(tokens[at]) and (unit := tokens[at + 1].rstrip(".,;:")).isalpha():
-            kind = "time" if unit in DURATIONS else "size" if unit in SIZES else f" {unit.removesuffix('s')}"
-            first, before = (
-                word if word.rstrip(":").isalpha() else "" for word in (tokens[0], tokens[at - 1])
+    first = last = ""
+    for at, token in enumerate(tokens[:-1]):
+        if len(word := token.rstrip(":")) > _SHORT_WORD and word.isalpha():
+            first, last = first or word, word
+        elif _FIGURE.fullmatch(token) and (unit := tokens[at + 1].rstrip(".,;:")).isalpha():
+            kind = (
+                "time" if unit in DURATIONS else "size" if unit in _SCALES else f" {unit.removesuffix('s')}"
             )
-            yield at, (first, before if at else "", kind), unit
+            yield at, (first, last, kind), unit

@@ -11,8 +11,10 @@ _SECONDS = {"seconds": 1, "minutes": 60, "hours": 3600, "days": 86_400}
 def _moment(value: object) -> datetime | None:
     """A time of day alone is on the first day of 2000, as in SQLite's own functions."""
     text = str(value)
+    if text[2:3] == ":" and (clock := read_clock(text)):
+        return datetime(2000, 1, 1) + timedelta(seconds=clock.value)
     try:
-        return datetime.fromisoformat(f"2000-01-01 {text}" if text[2:3] == ":" else text).replace(tzinfo=None)
+        return datetime.fromisoformat(text).replace(tzinfo=None)
     except ValueError:
         return None
 
@@ -20,8 +22,10 @@ def _moment(value: object) -> datetime | None:
 def iso_time(cell: object, is_stopwatch: int) -> str | None:
     """8:45 AM as 08:45:00, which the functions for times can read."""
     found = read_clock(str(cell), bool(is_stopwatch))
-    if not found or not 0 <= found.value < _SECONDS["days"]:
+    if not found or not 0 <= found.value <= _SECONDS["days"]:
         return None
+    if found.value == _SECONDS["days"]:
+        return "24:00:00"
     return (datetime.min + timedelta(seconds=found.value)).time().isoformat()
 
 

@@ -13,7 +13,7 @@ from rlm_tools.values.deferred import deferred_pattern
 from rlm_tools.values.units import family_of, in_unit
 
 # 1.10.2, 3:16, 9/30, 2008-09, or 9:00 - 9:30.
-_IN_PARTS = deferred_pattern(r"v?\d+(?:[.:/]\d+)+\w*(?: ?[-–] ?\d+:\d\d)?|\d{4}[-–/]\d\d")
+_IN_PARTS = deferred_pattern(r"v?\d+(?:[.:]\d+)+\w*(?: ?[-–] ?\d+:\d\d)?|\d+/\d+|\d{4}[-–]\d\d")
 
 
 def text_key(text: object) -> str:

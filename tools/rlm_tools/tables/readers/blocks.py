@@ -13,6 +13,7 @@ from rlm_tools.tables.readers.grid import NumberedRow, are_words, heads_figures
 SEARCHED_LINES = 5000
 _ROWS_COMPARED = 20
 _MOST_BLOCKS = 50
+_TITLE_ROWS = 3
 
 
 class Span(NamedTuple):
@@ -43,7 +44,9 @@ def table_spans(corpus: Corpus, first: int, last: int, dialect: Dialect) -> list
     for block in map(_block, blocks[:_MOST_BLOCKS]):
         if block.header and (not starts or _starts_another(block, starts[-1])):
             starts.append(block)
-    if len(starts) < 2:
+    # A main table that has years or only words at its head is not known by them, and must stay.
+    unknown = [rows for rows in blocks if starts and rows[0][0] < starts[0].first]
+    if len(starts) < 2 or any(len(rows) > max(len(starts[0].rows), _TITLE_ROWS) for rows in unknown):
         return [Span(first, last)]
     ends = [*(block.first - 1 for block in starts[1:]), last]
     spans = [Span(block.first, end) for block, end in zip(starts, ends, strict=True)]
@@ -67,8 +70,10 @@ def _starts_another(block: _Block, before: _Block) -> bool:
     """A record may have a word in place of a figure. It is as wide as its table, and may follow a heading."""
     if block.header == before.header:
         return False
-    # A spreadsheet pads all rows to one width, and a record may lack a value.
-    if block.width != before.width or abs(len(block.header) - len(before.header)) > 1:
+    if block.width != before.width:
+        return True
+    # A spreadsheet pads all rows to one width, and a record may lack values.
+    if abs(len(block.header) - len(before.header)) > 1 and (block.has_title or len(before.rows) == 1):
         return True
     has_headings = any(filled(cells) == 1 for _, cells in before.rows)
     return block.has_title and before.has_title and not has_headings
