@@ -23,6 +23,8 @@ REPORT = {
         ("Mean income?", "= (1560 - 480 - 30) / 3", 350),
         ("Change in income?", "2019: 1,560; 2018: 480\n= change", 2040),
         ("Income in 2018?", "480", -480),
+        ("Income in 2017?", "2017: -30", -30),
+        ("Income in 2017?", "-30", -30),
         ("Revenue from 2018 to 2019?", "2019: 8,720; 2018: 6,425; 2017: 4,910\n= change = 2,300", 2295),
         ("Services in all?", "2019: 2,180; 2018: 1,100\n= sum", 3280),
         ("Growth of services?", "2019: 2,180; 2018: 1,100\n= percent change = 98%", 98.1818),

@@ -18,7 +18,7 @@ from rlm_tools.values.numbers import find_numbers
 WAY = "reading"
 # This share of a sentence's words has to stand in the lines that it is cited to.
 _SUPPORTED_SHARE = 0.8
-_DASH = r"(?:(?<=\w) ?[-–—−] ?|[-−])"
+_DASH = r"(?:(?<=\w) ?[-–—−] ?| ?[-−])"
 
 
 class Reader:
