@@ -214,7 +214,7 @@ def cells_of(corpus: Corpus, n: int) -> list[str]:
         return [cell.strip() for cell in row.strip("|").split("|")]
     if corpus.source_at(n).kind != "csv":
         return [row]
-    _, cells = next(dialect_of(_head(corpus, n)).rows([row], n))
+    _, cells = next(_dialect(_head(corpus, n)).rows([row], n))
     return [cell.strip() for cell in cells]
 
 
@@ -224,7 +224,7 @@ def header_line(corpus: Corpus, n: int) -> int | None:
     if corpus.source_at(n).kind == "csv":
         head = _head(corpus, n)
         # A title fills few cells. The corner above the rows' labels may be empty.
-        widths = {at: filled(cells[1:]) + any(cells) for at, cells in dialect_of(head).rows(head, first)}
+        widths = {at: filled(cells[1:]) + any(cells) for at, cells in _dialect(head).rows(head, first)}
         top = next((at for at, width in widths.items() if 2 * width > max(widths.values())), n)
     else:
         while top > first and corpus.line(top - 1).startswith("|"):
@@ -232,9 +232,13 @@ def header_line(corpus: Corpus, n: int) -> int | None:
     return top if top < n else None
 
 
-def _head(corpus: Corpus, n: int) -> list[str]:
+def _head(corpus: Corpus, n: int) -> tuple[str, ...]:
     first, last = corpus.span(corpus.source_index(n))
-    return [line[:_HEAD_CHARS] for line in corpus.lines(first, min(last, first + _HEAD_LINES))]
+    return tuple(line[:_HEAD_CHARS] for line in corpus.lines(first, min(last, first + _HEAD_LINES)))
+
+
+# Each cited row of a file asks for the same one.
+_dialect = lru_cache(maxsize=8)(dialect_of)
 
 
 def closest(corpus: Corpus, lines: Sequence[int], near: str) -> list[int]:

@@ -118,7 +118,8 @@ def _short_texts(job: Job, claim: Statement, proof: Proof) -> list[str]:
     if computed:
         lines = claim.lines
     # A row is given with the names of its columns, so the header is no line of its own.
-    lines = [n for n in lines if n not in {header_line(corpus, other) for other in lines}]
+    headers = {header_line(corpus, n) for n in lines}
+    lines = [n for n in lines if n not in headers]
     texts = _within([_excerpt(corpus, n, claim) for n in lines], SMALL_EXCERPT_TOKENS)
     ordered = [text for _, text in sorted(zip(lines, texts, strict=False))]
     return [f"A program {proof.method}: {computed[:100]}", *ordered] if computed else ordered

@@ -80,9 +80,9 @@ def shown_values(source: TableSource, field: Field) -> str:
 
 def _figures(field: Field) -> str:
     column = field.store.sample(field.header)
-    written = [re.sub(r"[\d.,+−–()-]", "", cell).strip() for cell in column.cells if re.search(r"\d", cell)]
-    unit = written[0] if written else ""
-    if column.unit and family_of([column.unit]) and len(set(written)) > 1:
+    written = (re.sub(r"[\d.,+−–()-]", "", cell).strip() for cell in column.cells if re.search(r"\d", cell))
+    unit = next(written, "")
+    if column.unit and family_of([column.unit]) and any(other != unit for other in written):
         unit = column.unit  # which the others were converted to
     if unit and len(unit) <= _UNIT_CHARS:
         return f"in {unit}"

@@ -56,12 +56,13 @@ def _select_cells(
         constant.set("this", f"%{part}%")
     elif len(holding) == 1:
         constant.set("this", holding[0])
-    elif isinstance(comparison, exp.EQ) and sum(part in str(cell).lower() for cell in field.values) == len(
-        holding
-    ):
-        _as_like(comparison, part)
-    elif isinstance(comparison, exp.EQ):  # LIKE would find "C" in "JavaScript" too.
-        comparison.replace(comparison.this.isin(*holding))
+    elif isinstance(comparison, exp.EQ):
+        # LIKE would find "C" in "JavaScript" too.
+        finds_more = sum(part in str(cell).lower() for cell in field.values) > len(holding)
+        if finds_more:
+            comparison.replace(comparison.this.isin(*holding))
+        else:
+            _as_like(comparison, part)
     elif isinstance(comparison, exp.In) and len(holding) <= FEW_VALUES:
         constant.set("this", holding[0])
         for cell in holding[1:]:

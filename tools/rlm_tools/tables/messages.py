@@ -24,12 +24,12 @@ WORDS_IN_A_SLOT = 3
 
 _SLOT = "\0"
 # Python 3.13 renamed the phrase of 422, which servers still send.
-_STATUSES = ("422 Unprocessable Entity", *(f"{each.value} {each.phrase}" for each in HTTPStatus))
+_STATUSES = {"422 Unprocessable Entity", *(f"{each.value} {each.phrase}" for each in HTTPStatus)}
 _TOKEN = deferred_pattern(
     r"""[\w.-]+=(?:"[^"]*"|\S*)|"[^"]*"|(?<!\w)'[^']*'"""
     # After a request or a word for its outcome. Elsewhere, "200 OK" may be a count.
     r"""|(?:(?<=" )|(?<=Completed )|(?<=HTTP )|(?<=HTTP/1\.[01] ))"""
-    rf"(?=[1-5]\d\d [A-Z])(?:{'|'.join(map(re.escape, _STATUSES))})\b"
+    rf"(?=[1-5]\d\d [A-Z])(?:{'|'.join(map(re.escape, sorted(_STATUSES)))})\b"
     r"|(?:\d+[dhm] )+[\d.]+[ms]\b"  # 7m 30s
     r"|/?\d+\.\d+\.\d+\.\d+(?=:\d)"  # an address, apart from its port
     r"|[^\s()\[\]{}<>]+"

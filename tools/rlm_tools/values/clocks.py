@@ -14,7 +14,6 @@ _DURATION = deferred_pattern(
 _TWELVE_HOURS = deferred_pattern(
     r"(1[0-2]|0?\d)(?:[:.]([0-5]\d))?(?::([0-5]\d))?\s?([ap])\.?m\.?", re.IGNORECASE
 )
-_IN_SECONDS = "times were read as seconds"
 
 
 def read_clock(text: str, is_stopwatch: bool = False) -> FoundNumber | None:
@@ -25,19 +24,16 @@ def read_clock(text: str, is_stopwatch: bool = False) -> FoundNumber | None:
         return FoundNumber(seconds, 0, len(text), unit="s", doubt="times were read as seconds since midnight")
     if not (clock := _DURATION.fullmatch(text)):
         return None
-    first, second, doubt = int(clock["first"]), int(clock["second"]), _IN_SECONDS
+    first, second = int(clock["first"]), int(clock["second"])
     if clock["third"]:
         whole = first * 3600 + second * 60 + int(clock["third"])
+        doubt = "times were read as seconds"
     elif is_stopwatch or clock["fraction"]:
-        whole, doubt = (
-            first * 60 + second,
-            f"{text!r} was read as minutes and seconds, and is given in seconds",
-        )
+        whole = first * 60 + second
+        doubt = f"{text!r} was read as minutes and seconds, and is given in seconds"
     else:
-        whole, doubt = (
-            first * 3600 + second * 60,
-            f"{text!r} was read as hours and minutes, and is given in seconds",
-        )
+        whole = first * 3600 + second * 60
+        doubt = f"{text!r} was read as hours and minutes, and is given in seconds"
     total = exact_sum([int(clock["days"] or 0) * 86_400 + whole, float(clock["fraction"] or 0)])
     return FoundNumber(-total if clock["sign"] else total, 0, len(text), unit="s", doubt=doubt)
 

@@ -33,11 +33,11 @@ def read_column(name: str, cells: Sequence[str], form: ColumnFormat) -> Column:
         return Column("text", list(map(level_name, coded.entries)), coded.entries).spread(coded.codes)
     # A formula that was never calculated says nothing of its column's type.
     uses = {cell: n for cell, n in count_uses(coded).items() if not is_missing(cell) and cell[0] != "="}
+    if _are_seasons(uses):
+        return as_text(coded)
     needed = max(1, TYPED_SHARE * sum(uses.values()))
     is_numeric = _most_are_numbers(uses, sum(uses.values()) - needed)
     is_time = names_a_time(name)
-    if _are_seasons(uses):
-        return as_text(coded)
     if is_time and is_numeric and (dates := as_counted_dates(coded, "date" in name.lower())):
         return dates
     if is_time or not is_numeric:

@@ -27,18 +27,24 @@ def delimited_tables(corpus: Corpus, index: int) -> Iterator[Store]:
     first += bool(re.match(rb'"?sep=.', source.data))  # Excel's hint
     comments = takewhile(lambda numbered: _COMMENT.match(numbered[1]), corpus.numbered(first, last))
     first = max((n for n, _ in comments), default=first)  # the last may be the header
-    dialect = dialect_of(corpus.lines(first, min(last, first + _HEAD_LINES)), source.data)
-    spans = table_spans(corpus, first, last, dialect)
-    stores = filter(None, (_table(corpus, index, span, is_alone=len(spans) == 1) for span in spans))
+    whole = Span(first, last)
+    dialect = dialect_of(_head(corpus, whole), source.data)
+    spans, stores = table_spans(corpus, first, last, dialect), []
+    for span in spans:
+        own = dialect if span == whole else dialect_of(_head(corpus, span), source.data)
+        if store := _table(corpus, index, span, own, is_alone=len(spans) == 1):
+            stores.append(store)
     # The largest comes first, and so has the file's name.
     yield from sorted(stores, key=lambda store: -store.info.size)
 
 
-def _table(corpus: Corpus, index: int, span: Span, is_alone: bool) -> Store | None:
+def _head(corpus: Corpus, span: Span) -> list[str]:
+    return corpus.lines(span.first, min(span.last, span.first + _HEAD_LINES))
+
+
+def _table(corpus: Corpus, index: int, span: Span, dialect: Dialect, is_alone: bool) -> Store | None:
     source = corpus.sources[index]
-    head = corpus.lines(span.first, min(span.last, span.first + _HEAD_LINES))
-    dialect = dialect_of(head, source.data)
-    if not (own_rows := [row for row in dialect.rows(head, span.first) if filled(row[1])]):
+    if not (own_rows := [row for row in dialect.rows(_head(corpus, span), span.first) if filled(row[1])]):
         return None
     rows = [*span.preamble, *own_rows]
     header = find_header(rows, dialect.width, corpus, len(span.preamble))
