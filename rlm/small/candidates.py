@@ -36,6 +36,8 @@ class Candidate:
     doubts: list[str] = field(default_factory=list)
     # What the user should know if it stands.
     warnings: list[str] = field(default_factory=list)
+    # Why its value may not stand, however many agree.
+    hold_reason: str | None = None
 
     @property
     def value(self) -> JsonValue:

@@ -82,6 +82,8 @@ def _draft(trials: Trials, group: Sequence[Candidate], is_agreed: bool) -> Draft
         draft.cells = [*job.conversation.cells, leader.cell]
     if not is_agreed:
         draft.hold_reasons.append(DISAGREEMENT)
+    elif leader.hold_reason:
+        draft.hold_reasons.append(leader.hold_reason)
     elif leader.cell and any(caveat.is_tie for caveat in leader.cell.result.caveats):
         # Where a small model's ranking ends in a tie, it has mostly ranked by the wrong thing.
         draft.hold_reasons.append("The result is only one of several that tie.")

@@ -8,6 +8,7 @@ from rlm.small.query.sources import Field, TableSource
 from rlm_tools.text.words import STOP_WORDS, stem, words
 
 MAX_CELL_CHARS = 300
+YEARS = range(1900, 2100)
 # A word of this many letters counts as named by one that holds it: "temp" by "temperature".
 _SHARED_LETTERS = 4
 _SHORT_CELL_WORDS = 4

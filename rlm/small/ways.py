@@ -44,12 +44,13 @@ class Ways:
             yield from QueryWriter(self._trials, self._tables).rounds()
             return
         odds = self._trials.choose("question_kind", self._overview(), ["lookup", "tally"])
-        if odds["tally"] >= LEAST_ODDS_OF_SERIES and (candidates := self._query_figures()):
+        may_be_tally = odds["tally"] > odds["lookup"]
+        forms = self._forms if may_be_tally else self._named_forms
+        if odds["tally"] >= LEAST_ODDS_OF_SERIES and (candidates := self._query_figures(forms)):
             yield candidates
             # A query over these can look one up too, but a reading would take a part for their total.
             if not candidates[0].is_absent:
                 return
-        may_be_tally = odds["tally"] > odds["lookup"]
         ways = {"lookup": self._read(may_be_tally), "tally": self._query_text()}
         likely = [kind for kind in sorted(odds, key=lambda kind: -odds[kind]) if odds[kind] >= LEAST_ODDS]
         for kind in likely:
@@ -79,6 +80,10 @@ class Ways:
         return find_forms(self._corpus, self._question)
 
     @cached_property
+    def _named_forms(self) -> list[Form]:
+        return [form for form in self._forms if form.shared_words(self._question)]
+
+    @cached_property
     def _text_tables(self) -> list[TableSource]:
         taken = {source.name for source in self._tables}
         return [source for source in text_sources(self._corpus) if source.name not in taken]
@@ -87,7 +92,7 @@ class Ways:
         """What the files hold, in a few words."""
         own = {source.name: source.store for source in self._text_tables}
         parts = []
-        if "lines" in own and not self._forms:
+        if "lines" in own and not self._named_forms:
             lines = own["lines"].sample("text").cells
             parts.append(f"{len(lines)} lines such as: {clip(lines[1], width=60)}")
         if "headings" in own and len(titles := own["headings"].sample("heading").cells) > 4:
@@ -95,17 +100,21 @@ class Ways:
         for table in View(self._tables, self._job.question).shown[:1]:
             names = clip(", ".join(table.store.names()), width=70)
             parts.append(f"a table of {len(table.store.lines())} rows: {names}.")
-        for form in self._forms[:1]:
+        for form in self._named_forms[:1]:
             parts.append(f"{len(form.members)} lines like: {clip(form.members[0].sentence, width=90)}")
         overview = f"Text with {' And '.join(parts)}" if parts else "Text."
         return render("small/query_case", tables=overview, found="", question=self._job.question, columns=[])
 
-    def _query_figures(self) -> list[Candidate]:
-        writers = [QueryWriter(self._trials, [table]) for table in gathered(self._trials, self._forms)]
-        if len(writers) == 1:
-            return writers[0].candidates()
-        # One vote each, so that the user is shown them all and can pick.
-        return [writer.first() for writer in writers]
+    def _query_figures(self, forms: list[Form]) -> list[Candidate]:
+        options, candidates = gathered(self._trials, forms), []
+        for table, warnings, hold_reason in options:
+            writer = QueryWriter(self._trials, [table])
+            # Of several, each gets one vote, so that the user is shown them all and can pick.
+            for candidate in writer.candidates() if len(options) == 1 else [writer.first()]:
+                candidate.warnings += warnings
+                candidate.hold_reason = hold_reason
+                candidates.append(candidate)
+        return candidates
 
     def _query_text(self) -> Iterator[list[Candidate]]:
         queries = QueryWriter(self._trials, [*self._tables, *self._text_tables]).candidates()

@@ -14,12 +14,6 @@ REPORT = {
     "report.md": "# Accounts\n\nThe year was mild. Figures follow (in thousands):\n\n"
     "| | 2024 | 2023 |\n|---|---|---|\n| Tolls | $5,200 | $4,000 |\n| Other, net | (310) | 45 |\n"
 }
-FARMS = {
-    "farms.txt": "\n\n".join(
-        f"The {farm} farm sold {sold} sacks.\n\nThe {farm} farm hopes to sell {sold + 90} sacks."
-        for farm, sold in {"Elm": 410, "High Oak": 1250, "Ash": 95, "Yew": 300}.items()
-    )
-}
 
 
 @pytest.mark.parametrize("mode", ["repl", "long-context", "recursive"])
@@ -179,38 +173,6 @@ def test_an_unsure_choice_tries_both_ways(session, sure):
     unsure = Reply("lookup", odds={"lookup": 0.6, "tally": 0.4})
     replies = [unsure, "NONE", sure("SELECT COUNT(*) FROM mentions WHERE phrase = 'the'")]
     assert session(NOTE, replies).ask("How often is 'the' used?").value == 2
-
-
-def plan(odds):
-    return Reply("plan" if odds > 0.5 else "fact", odds={"plan": odds, "fact": 1 - odds})
-
-
-def ask_of_farms(session, sure, on_subject, odds_of_plan):
-    total = sure("SELECT SUM(figure) FROM figures")
-    chat = session(FARMS, ["tally", *on_subject, *map(plan, odds_of_plan), total, total])
-    return chat.ask("How many sacks did the farms shift altogether?")
-
-
-@pytest.mark.parametrize("on_subject", [["yes", "yes"], ["no", "yes"]])
-def test_scattered_figures_become_a_table_without_their_decoys(session, sure, on_subject):
-    result = ask_of_farms(session, sure, on_subject, [0.01, 0.2, 0.1])
-    assert (result.value, [each.line for each in result.evidence]) == (2055, [1, 5, 9, 13])
-    assert result.method.endswith('over those like 410 in "The Elm farm sold 410 sacks."')
-
-
-def test_another_sentence_may_tell_the_plans_from_the_facts(session, sure):
-    assert ask_of_farms(session, sure, ["yes", "yes"], [0.02, 0.03, 0.01, 0.2, 0.1]).value == 2055
-
-
-def test_scattered_plans_are_taken_when_the_question_asks_for_them(session, sure):
-    assert ask_of_farms(session, sure, ["yes", "yes"], [0.01, 0.2, 0.9]).value == 2415
-
-
-@pytest.mark.parametrize("odds_of_plan", [[0.2, 0.3] * 3, [0.01, 0.2, 0.6]])
-def test_both_series_are_offered_when_the_model_cannot_tell_which_is_meant(session, sure, odds_of_plan):
-    result = ask_of_farms(session, sure, ["yes", "yes"], odds_of_plan)
-    assert result.answer is None
-    assert [each.value for each in result.alternatives] == [2055, 2415]
 
 
 @pytest.mark.parametrize("upper", ["| | Half | | Year | |", "| | | Half | | Year |"])

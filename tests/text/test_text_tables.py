@@ -1,3 +1,4 @@
+import textwrap
 from datetime import date
 
 import pytest
@@ -105,3 +106,10 @@ def test_the_items_of_a_filing_hold_its_other_headings(over):
     )
     sections = over({"a.md": book(*headings)}).outline()
     assert [(each.level, each.count("Ada")) for each in sections] == [(1, 12), (2, 4), (5, 2), *[(2, 2)] * 3]
+
+
+@pytest.mark.parametrize("width", [40, 60, 72, 100])
+def test_no_sentence_is_cut_wherever_a_long_paragraph_wraps(over, width):
+    paid = [f"Ada Berg paid ${n}00 for the Lisbon Trip." for n in range(1, 30)]
+    text = textwrap.fill(" It rained for most of that day. ".join(paid), width)
+    assert over(text).sentences("Lisbon")["text"] == paid

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from sqlglot import exp
 
-from rlm.small.matching import Question, written_figures
+from rlm.small.matching import YEARS, Question, written_figures
 from rlm.small.query.declarations import FEW_VALUES
 from rlm.small.query.parsed import Query
 from rlm.small.query.sources import Field
@@ -15,7 +15,6 @@ from rlm_tools.values.numbers import find_numbers
 # A query may state a figure in another unit: 2 seconds as 2000 ms, 5% as 0.05.
 _UNIT_FACTORS = (1, 60, 100, 1000, 1024, 3600, 1 / 60, 1 / 100, 1 / 1000)
 _NOON = 12
-_YEARS = range(1900, 2100)
 
 
 def doubts_about(query: Query, view: View) -> list[str]:
@@ -51,7 +50,7 @@ def _unused_figures(query: Query, view: View) -> Iterator[str]:
         # The second highest is OFFSET 1, and 6 pm is hour 18.
         shifted = {value - 1, value + 1, value + _NOON}
         # A column such as sales_24 has only the year's last digits.
-        is_in_name = value in _YEARS and value % 100 in written_figures(names)
+        is_in_name = value in YEARS and value % 100 in written_figures(names)
         if not is_in_name and used.isdisjoint(written_figures(text) | in_other_units | shifted):
             yield f"The query leaves out {text}."
 

@@ -82,7 +82,7 @@ class TableSource:
     # Its rows only show what the columns hold: the real ones depend on the query.
     is_example: bool = False
     hidden: tuple[str, ...] = ()
-    # Says which figures it holds, if they were gathered from a text. Its columns are then name and figure.
+    # Says which figures it holds, if they were gathered from a text.
     gathered: str = ""
 
     @cached_property

@@ -1,32 +1,38 @@
 """Running text as tables that a query can name: its headings, its lines, and the uses of a phrase."""
 
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import groupby, pairwise
+from typing import Literal
 
 from rlm.small.query.sources import TableSource
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.results.tool_use import record_nothing
 from rlm_tools.tables.store import Computed, TableInfo
-from rlm_tools.tables.text_tables import TextTables
+from rlm_tools.tables.text_tables import TextTables, title_height
 
 LINE_TABLE, PHRASE_TABLE = "lines", "mentions"
 # Finding headings and listing lines takes seconds from here on.
 MAX_BYTES = 5_000_000
-_ITEM_CHARS = 2000
+_ITEM_CHARS, _ITEM_LINES = 2000, 12
+# Fewer blocks than this may be the groups of a list.
+_LEAST_PARAGRAPHS = 8
 
 
-def is_list(corpus: Corpus) -> bool:
-    """Whether each line is an item by itself, and no part of a wrapped paragraph."""
+def item_kind(corpus: Corpus) -> Literal["line", "paragraph"] | None:
+    """What the text is a list of, if anything."""
     lines = corpus.lines(1, 300)
-    filled = [line for line in lines if line.strip()]
-    wraps = sum(bool(line.strip()) and below[:1].islower() for line, below in pairwise(lines))
-    lower = sum(line[:1].islower() for line in filled)
-    is_unwrapped = 10 * wraps <= len(filled) or 10 * lower >= 9 * len(filled)
-    return (
-        len(filled) > 2
-        and is_unwrapped
-        and all(len(line) < _ITEM_CHARS and line[0] not in "#|" for line in filled)
-    )
+    lines = lines[title_height(lines) :]
+    blocks = [list(block) for is_filled, block in groupby(map(str.strip, lines), key=bool) if is_filled]
+    filled = [line for block in blocks for line in block]
+    odd = sum(len(line) >= _ITEM_CHARS or line.startswith(("# ", "## ", "|")) for line in filled)
+    if len(filled) < 3 or 20 * odd > len(filled):
+        return None
+    if len(blocks) >= _LEAST_PARAGRAPHS and len(blocks) * 1.5 <= len(filled) <= len(blocks) * _ITEM_LINES:
+        return "paragraph"
+    pairs = [pair for block in blocks for pair in pairwise(block)]
+    wraps = sum(below[0].islower() and line[-1] not in ".!?" for line, below in pairs)
+    lower = sum(line[0].islower() for line in filled)
+    return "line" if 10 * wraps <= len(filled) or 10 * lower >= 9 * len(filled) else None
 
 
 def text_sources(corpus: Corpus) -> Iterator[TableSource]:
@@ -36,11 +42,12 @@ def text_sources(corpus: Corpus) -> Iterator[TableSource]:
     if headings is not None and len(headings) > 1:
         sections = headings["heading"]
         yield TableSource("headings", headings.as_store(), "headings()")
-    if corpus.size <= MAX_BYTES and not sections and is_list(corpus):
-        lines = tools.text_lines().as_store()
+    if corpus.size <= MAX_BYTES and not sections and (kind := item_kind(corpus)):
+        lines = tools.text_lines(paragraphs=kind == "paragraph").as_store()
         # Shown no column of kinds, a model takes it that they cannot be counted.
         lines.info.title = "LABEL(text, ...) sorts the lines into any kinds, by meaning"
-        yield TableSource(LINE_TABLE, lines, "text_lines()")
+        code = "text_lines(paragraphs=True)" if kind == "paragraph" else "text_lines()"
+        yield TableSource(LINE_TABLE, lines, code)
     # Its rows depend on the phrase that the query names, so these only show what its columns hold.
     columns: dict[str, list[object]] = {"phrase": ["any word or words"]}
     if sections:

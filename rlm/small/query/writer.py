@@ -62,8 +62,8 @@ class QueryWriter:
     def request(self, is_yes_or_no: bool = False) -> Request:
         """A follow-up comes after the question before it."""
         view = self._view
-        # The prompt for gathered figures describes their table.
-        tables = "" if view.gathered else view.tables
+        # The prompt for gathered figures describes their table, and its title says what is otherwise.
+        tables = view.shown[0].store.info.title if view.gathered else view.tables
         turns: list[Message] = []
         for asked, reply in self._earlier:
             turns += [_case(tables, "", asked, []), {"role": "assistant", "content": reply}]

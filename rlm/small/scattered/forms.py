@@ -1,135 +1,161 @@
 """Figures of one kind that are scattered through a text, found by the form that their sentences share."""
 
+import heapq
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
-import regex
-
 from rlm.small.matching import Question
+from rlm.small.scattered.statements import (
+    DATE,
+    FIGURES,
+    MONEY,
+    PERCENT,
+    Statement,
+    anchors_of,
+    rare_anchors,
+    statements_with,
+)
 from rlm_tools.documents.corpus import Corpus
-from rlm_tools.results.tool_use import record_nothing
-from rlm_tools.tables.text_tables import TextTables
-from rlm_tools.text.scan import matching_lines
-from rlm_tools.values.numbers import find_numbers
 
 LEAST_MEMBERS = 3
 SHOWN_FORMS = 5
-# How many lines are compared: those of the rarest words. A common word tells no series from the rest.
-COMPARED_LINES = 3000
 NAME_WORDS = 4
-SENTENCE_TOKENS = 60
 
-_FIGURE = "\0"
-_FIGURE_PATTERN = r"[-(]?[$€£¥]? ?\d[\d,.]*(?: ?(?:%|thousand|million|billion|[kmb]n?\b))?\)?"
-_TOKEN = re.compile(
-    r"[$€£¥]?\d(?:[\d,.]*\d)?(?: ?(?:%|(?:thousand|million|billion)\b)|[kKmM]\b|bn\b)?|[^\W\d_]+|\S"
-)
-
-Tokens = tuple[str, ...]
+_NAME = re.compile(r"\w(?:[\w'’.& -]*\w)?")
+_ANY_FIGURE = r"\d"
 
 
-class FormSentence(NamedTuple):
-    sentence: str
-    name: str
-    figures: tuple[str, ...]
+class Member(NamedTuple):
+    """A sentence, and which of its tokens name whose figures it gives. A diary's entries name no one."""
+
+    statement: Statement
+    name_at: range
+
+    @property
+    def sentence(self) -> str:
+        return self.statement.text
+
+    @property
+    def name(self) -> str:
+        return self.statement.written(self.name_at)
+
+    @property
+    def figure_places(self) -> list[int]:
+        keys = self.statement.keys
+        return [at for at, key in enumerate(keys) if key in FIGURES and at not in self.name_at]
+
+    @property
+    def figures(self) -> list[str]:
+        return [self.statement.written(range(at, at + 1)) for at in self.figure_places]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Form:
-    """Sentences that differ only in a name, between `before` and `after`, and in their figures."""
+    """Sentences that differ only in a name, and in their figures and dates."""
 
-    before: Tokens
-    after: Tokens
-    members: tuple[FormSentence, ...]
-    # A pattern that finds their lines quickly.
-    anchor: str
+    members: tuple[Member, ...]
 
-    def varying(self) -> list[int]:
-        """The places of the figures that differ between members."""
-        return [
-            at
-            for at in range(len(self.members[0].figures))
-            if len({each.figures[at] for each in self.members}) > 1
+    @cached_property
+    def keys(self) -> list[str]:
+        """Those of the tokens that all members have."""
+        statement, name_at = self.members[0]
+        return [key for at, key in enumerate(statement.keys) if at not in name_at]
+
+    @cached_property
+    def wording(self) -> str:
+        return " ".join(filter(str.isalpha, self.keys))
+
+    @cached_property
+    def names(self) -> Counter[str]:
+        return Counter(member.name.casefold() for member in self.members)
+
+    def places(self, question: Question) -> list[int]:
+        """Of the figures that may be meant. One that never changes mostly numbers a week or a site."""
+        columns = list(zip(*(member.figures for member in self.members), strict=True))
+        next_keys = [
+            after for key, after in zip(self.keys, [*self.keys[1:], ""], strict=True) if key in FIGURES
         ]
+        varying = [at for at, figures in enumerate(columns) if len(set(figures)) > 1]
+        named = [at for at, key in enumerate(next_keys) if key.isalpha() and question.shared(key)]
+        return sorted({*varying, *named}) or list(range(len(columns)))
 
     def shared_words(self, question: Question) -> int:
-        return len(question.shared(" ".join((*self.before, *self.after))))
-
-    def pattern(self, place: int) -> str:
-        """Captures `name`, and the `figure` at `place`."""
-        places = iter(range(SENTENCE_TOKENS))
-
-        def piece(token: str) -> str:
-            if token != _FIGURE:
-                return re.escape(token)
-            return f"(?P<figure>{_FIGURE_PATTERN})" if next(places) == place else _FIGURE_PATTERN
-
-        return (
-            "^"
-            + " ?".join([*map(piece, self.before), r"(?P<name>[^:;,]{1,60}?)", *map(piece, self.after)])
-            + "$"
-        )
+        return len(question.shared(self.wording))
 
 
 def find_forms(corpus: Corpus, question: Question) -> list[Form]:
-    """The recurring forms that share words with the question, those that share most first."""
-    sentences: dict[str, None] = {}
-    counts: dict[str, int] = {}
-    tables = TextTables(corpus, record_nothing)
-    for topic in sorted(question.topics):
-        anchor = re.escape(topic.removesuffix("i") if len(topic) > 3 else topic)
-        lines = matching_lines(corpus, regex.compile(anchor, regex.IGNORECASE), limit=COMPARED_LINES)
-        if topic.isalpha() and 0 < len(lines) < COMPARED_LINES:
-            counts[anchor] = len(lines)
-    while sum(counts.values()) > COMPARED_LINES:
-        del counts[max(counts, key=counts.__getitem__)]
-    for anchor in counts:
-        sentences |= dict.fromkeys(str(text) for text in tables.sentences(anchor)["text"])
-    forms = [
-        Form(before, after, members, anchor)
-        for before, after, members in _clusters([text for text in sentences if find_numbers(text)])
-        # The word that found them has to be part of the form, or other members were not looked for.
-        for anchor in sorted(counts, key=counts.__getitem__)
-        if re.search(anchor, " ".join((*before, *after)), re.IGNORECASE)
-    ]
-    unique = {(form.before, form.after): form for form in reversed(forms) if form.varying()}
-    return sorted(unique.values(), key=lambda form: -form.shared_words(question))[:SHOWN_FORMS]
+    """The recurring forms, those that share most words with the question first."""
+    anchors = rare_anchors(corpus, [*anchors_of(question.text), _ANY_FIGURE])
+    statements = statements_with(corpus, anchors)
+    order = {statement.text: at for at, statement in enumerate(statements)}
+    forms = sorted(_clusters(statements), key=lambda form: order[form.members[0].sentence])
+    if _ANY_FIGURE not in anchors:
+        # A word that was sought has to be part of the form, or other members were not looked for.
+        forms = [form for form in forms if any(anchor in form.wording for anchor in anchors)]
+    forms = [form for form in forms if form.wording]
+    return sorted(forms, key=lambda form: -form.shared_words(question))[:SHOWN_FORMS]
 
 
-def _clusters(sentences: Sequence[str]) -> Iterator[tuple[Tokens, Tokens, tuple[FormSentence, ...]]]:
-    by_form: defaultdict[tuple[Tokens, Tokens], dict[str, FormSentence]] = defaultdict(dict)
-    for sentence in sentences:
-        found = list(_TOKEN.finditer(sentence))
-        if len(found) > SENTENCE_TOKENS or sentence.startswith("|"):
-            continue
-        tokens = tuple(_FIGURE if re.search(r"\d", each[0]) else each[0].lower() for each in found)
-        for start in range(len(tokens)):
-            for end in range(start + 1, min(start + 2 * NAME_WORDS, len(tokens)) + 1):
-                name = sentence[found[start].start() : found[end - 1].end()]
-                if not re.fullmatch(r"\w[\w'’.& -]*", name) or len(name.split()) > NAME_WORDS:
-                    break
-                outside = (*found[:start], *found[end:])
-                figures = tuple(each[0] for each in outside if re.search(r"\d", each[0]))
-                if figures:
-                    by_form[tokens[:start], tokens[end:]][sentence] = FormSentence(sentence, name, figures)
+def is_proper(name: str) -> bool:
+    """Whether it begins and ends as a proper name does. "Kent target" and "Ada has not" do not."""
+    return bool(name) and not name[0].islower() and not name.split()[-1][0].islower()
+
+
+def possible_names(statement: Statement) -> Iterator[range]:
+    keys = statement.keys
+    for start in range(len(keys)):
+        for end in range(start + 1, min(start + 2 * NAME_WORDS, len(keys)) + 1):
+            name = statement.written(range(start, end))
+            if keys[end - 1] in (MONEY, PERCENT, DATE) or len(name.split()) > NAME_WORDS:
+                break
+            # A number is part of a name in "Flat 7", but not in "Ada sold 7" or by itself.
+            has_figure = any(key in FIGURES for key in keys[start:end])
+            if has_figure and (keys[start] in FIGURES or any(word.islower() for word in name.split())):
+                break
+            if _NAME.fullmatch(name) and any(key in FIGURES for key in keys[:start] + keys[end:]):
+                yield range(start, end)
+
+
+def _clusters(statements: Sequence[Statement]) -> Iterator[Form]:
+    """Each sentence goes to the best form that it fits."""
+    by_form: defaultdict[object, list[Member]] = defaultdict(list)
+    for statement in statements:
+        keys = statement.keys
+        by_form[keys].append(Member(statement, range(0)))
+        for at in possible_names(statement):
+            member = Member(statement, at)
+            shape = is_proper(member.name), member.name[0].islower()
+            by_form[keys[: at.start], keys[at.stop :], shape].append(member)
+    recurring = [members for members in by_form.values() if len(members) >= LEAST_MEMBERS]
+    waiting = sorted((_rank(members), order, members) for order, members in enumerate(recurring))
     taken: set[str] = set()
-    # Most different names first; then the most words in common, so that a decoy's word is no part of a name.
-    for form, members in sorted(
-        by_form.items(), key=lambda entry: (-_names(entry[1]), -sum(map(len, entry[0])))
-    ):
-        if _names(members) >= LEAST_MEMBERS and taken.isdisjoint(members):
-            taken.update(members)
-            yield *form, tuple(members.values())
+    while waiting:
+        _, order, members = heapq.heappop(waiting)
+        left = [member for member in members if member.sentence not in taken]
+        # A sentence that merely stands several times is no series.
+        if len({member.sentence for member in left}) < LEAST_MEMBERS:
+            continue
+        if len(left) == len(members):
+            taken.update(member.sentence for member in members)
+            yield Form(tuple(members))
+        else:
+            heapq.heappush(waiting, (_rank(left), order, left))
 
 
-def _names(members: dict[str, FormSentence]) -> int:
-    """How many members have a name of their own. "Kent target" beside "Kent" shows two series mixed."""
-    names = [frozenset(re.findall(r"[^\W_]+", member.name.lower())) for member in members.values()]
-    if len(names) < LEAST_MEMBERS or len(names) > 200:
-        return len(set(names))
-    uses = Counter(word for name in set(names) for word in name)
-    has_own_word = [any(uses[word] == 1 for word in name) for name in set(names)]
-    return sum(has_own_word) - 2 * has_own_word.count(False)
+def _rank(members: Sequence[Member]) -> tuple[int, int, int]:
+    """The lowest is best: no phrase such as "Ada has not" for a name, many names, many words in common."""
+    first = members[0]
+    has_phrases = first.name[:1].isupper() and not is_proper(first.name)
+    return has_phrases, -_names_of_their_own(members), len(first.name_at) - len(first.statement.tokens)
+
+
+def _names_of_their_own(members: Sequence[Member]) -> int:
+    """Less those without a word of their own: "Kent target" beside "Kent" shows two series mixed."""
+    names = {frozenset(re.findall(r"[^\W_]+", member.name.lower())) for member in members}
+    uses = Counter(word for name in names for word in name)
+    lacking = sum(all(uses[word] > 1 for word in name) for name in names)
+    return max(len(names) - 3 * lacking, 1)

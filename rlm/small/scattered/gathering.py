@@ -4,27 +4,31 @@ Shown several figures at once, a small model takes the first or the last. So it 
 about one line at a time.
 """
 
+from collections import Counter
 from collections.abc import Sequence
 from itertools import islice
 from typing import NamedTuple
 
 from rlm.prompts import render
+from rlm.repl.shortening import first_of
 from rlm.small.matching import Question
 from rlm.small.query.sources import TableSource
+from rlm.small.scattered.figure_table import figure_table
 from rlm.small.scattered.forms import Form
+from rlm.small.scattered.statements import anchors_of, rare_anchors, statements_with
+from rlm.small.scattered.strays import SENTENCE_CHARS, completed
 from rlm.small.trials import Trials
 from rlm_tools.results.found import clip
-from rlm_tools.results.tool_use import record_nothing
-from rlm_tools.tables.text_tables import TextTables
 
 LEAST_SUBJECT_ODDS = 0.25
+# For a form that shares no word with the question.
+SURE = 0.6
 # The model leans far towards "fact". A plan is a figure with these odds of being one, and this many times
 # those of the surest fact.
 LEAST_PLAN_ODDS = 0.03
 PLAN_LEAD = 3
 SURE_OF_PLANS = 0.8
 TRIED_SENTENCES = 3
-_SENTENCE_CHARS = 200
 
 
 class Series(NamedTuple):
@@ -34,37 +38,74 @@ class Series(NamedTuple):
     place: int
 
 
-def gathered(trials: Trials, forms: Sequence[Form]) -> list[TableSource]:
-    """A table for each series that may be meant. More than one if the model cannot tell which."""
+class Gathered(NamedTuple):
+    """A table of figures, what the user should know of it, and why no answer from it may stand."""
+
+    table: TableSource
+    warnings: list[str]
+    hold_reason: str | None
+
+
+def gathered(trials: Trials, forms: Sequence[Form]) -> list[Gathered]:
+    """One for each series that may be meant. More than one if the model cannot tell which."""
     question = Question(trials.job.question)
     shared = {form: form.shared_words(question) for form in forms}
-    on_subject = [form for form in forms if _is_on_subject(trials, form)]
+    on_subject = [form for form in forms if shared[form] and _is_on_subject(trials, form)]
     if not on_subject:
-        return []
-    # A decoy must not win because the true form, which has the same words, was turned down.
-    most = max(shared[form] for form in on_subject)
-    kept = [form for form in forms if form in on_subject or shared[form] >= most]
-    options = [Series(form, place) for form in kept for place in form.varying()]
+        on_subject = [form for form in forms if not shared[form] and _is_on_subject(trials, form, SURE)]
+    # A decoy must not win because the true form, which has the same names and words, was turned down.
+    kept = [
+        form
+        for form in forms
+        if any(shared[form] >= shared[other] and _are_rivals(form, other) for other in on_subject)
+    ]
+    options = [Series(form, place) for form in kept for place in form.places(question)]
     meant = _of_the_kind_asked_for(trials, options) if len(options) > 1 else options
-    most = max(shared[each.form] for each in meant)
-    return [_table(trials, each) for each in meant if shared[each.form] == most]
+    meant = [each for each in meant if each.form in on_subject] or meant
+    most = max((shared[each.form] for each in meant), default=0)
+    nearest = [each for each in meant if shared[each.form] == most]
+    # Forms that name other members may be parts of one series, which the first then takes in.
+    rivals = [each for each in nearest if _are_rivals(each.form, nearest[0].form)]
+    return [_whole(trials, each, [form for form in forms if _are_rivals(form, each.form)]) for each in rivals]
 
 
-def _table(trials: Trials, series: Series) -> TableSource:
-    anchor, pattern = series.form.anchor, series.form.pattern(series.place)
-    store = TextTables(trials.job.corpus, record_nothing).sentences(anchor).extract(pattern).as_store()
-    store.info.title = ""
+def _are_rivals(one: Form, other: Form) -> bool:
+    """Whether they give figures of the same members, one each: facts and plans, or two measures."""
+    has_one_each = all(len(form.names) == len(form.members) for form in (one, other))
+    in_both = len(one.names.keys() & other.names.keys())
+    return one is other or (has_one_each and 2 * in_both > min(len(one.names), len(other.names)))
+
+
+def _whole(trials: Trials, series: Series, settled: Sequence[Form]) -> Gathered:
+    corpus, question = trials.job.corpus, Question(trials.job.question)
+    anchors = rare_anchors(corpus, anchors_of(series.form.wording) or series.form.wording.split())
+    known = {member.sentence for form in settled for member in form.members}
+    others = [each for each in statements_with(corpus, anchors) if each.text not in known]
+    whole = completed(trials, series.form, series.place, others)
+    table = figure_table(corpus, whole.entries, anchors, question)
     sentence, figure = _samples(series)[0]
-    code = f"sentences({anchor!r}).extract({pattern!r})"
-    return TableSource(
-        "figures", store, code, hidden=("text",), gathered=f'those like {figure} in "{sentence}"'
+    table.gathered = f'those like {figure} in "{sentence}"'
+    warnings = []
+    if whole.added:
+        added = _quoted([entry.member.sentence for entry in whole.added])
+        warnings.append(f"Counted too, though worded otherwise: {added}")
+    uses = Counter(entry.member.sentence for entry in whole.entries if entry.member.name)
+    if repeated := [sentence for sentence, times in uses.items() if times > 1]:
+        warnings.append(f"Counted each time that it stands in the text: {_quoted(repeated)}")
+    hold_reason = (
+        f"Not counted, though it may belong: {_quoted(whole.unsettled)}" if whole.unsettled else None
     )
+    return Gathered(table, warnings, hold_reason)
 
 
-def _is_on_subject(trials: Trials, form: Form) -> bool:
-    line = clip(form.members[0].sentence, width=_SENTENCE_CHARS)
+def _quoted(sentences: Sequence[str]) -> str:
+    return first_of([f'"{clip(each, width=SENTENCE_CHARS)}"' for each in sentences], 3)
+
+
+def _is_on_subject(trials: Trials, form: Form, least_odds: float = LEAST_SUBJECT_ODDS) -> bool:
+    line = clip(form.members[0].sentence, width=SENTENCE_CHARS)
     case = render("small/same_subject_case", line=line, question=trials.job.question)
-    return trials.choose("same_subject", case, ["yes", "no"])["yes"] >= LEAST_SUBJECT_ODDS
+    return trials.choose("same_subject", case, ["yes", "no"])["yes"] >= least_odds
 
 
 def _of_the_kind_asked_for(trials: Trials, options: Sequence[Series]) -> list[Series]:
@@ -91,7 +132,7 @@ def _samples(series: Series) -> list[tuple[str, str]]:
     """Each sentence with its figure. Those that hold it only once come first."""
     place = series.place
     members = sorted(series.form.members, key=lambda each: each.figures.count(each.figures[place]) > 1)
-    return [(clip(each.sentence, width=_SENTENCE_CHARS), each.figures[place]) for each in members]
+    return [(clip(each.sentence, width=SENTENCE_CHARS), each.figures[place]) for each in members]
 
 
 def _odds_of_plan(trials: Trials, text: str, figure: str) -> float:

@@ -3,8 +3,8 @@
 import re
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import groupby, islice
 from typing import Any
 
 from rlm_tools.documents.corpus import Corpus
@@ -20,12 +20,15 @@ from rlm_tools.text.headings import division_name
 from rlm_tools.text.outline import Outline, Section
 from rlm_tools.text.phrases import phrase_starts
 from rlm_tools.text.scan import matching_lines
-from rlm_tools.text.sentences import runs_on, split_sentences
+from rlm_tools.text.sentences import WrappedLines
 from rlm_tools.values.dates import find_dates
 from rlm_tools.values.deferred import deferred_pattern
 
 _DATE_LINE = deferred_pattern(r"(?i)[\W_]*(?:released?(?: on| date)?|date)[:*_ ]+(.{4,30}\d)[\W_]*")
-_MAX_WRAPS = 8
+_TITLE = deferred_pattern(r"#+ [^\n]*\n|[^\n]+\n={3,} *\n")
+_BLANK_OR_RULE = deferred_pattern(r"\s*(?:[-=*_]{3,}\s*)?")
+# How many lines to either side are looked at for a sentence's ends: first, and if the text runs on.
+_WRAPS = (8, 200)
 
 
 class TextTables:
@@ -37,17 +40,27 @@ class TextTables:
             tool.__name__: tool for tool in (self.sentences, self.occurrences, self.headings, self.text_lines)
         }
 
-    def sentences(self, pattern: str, limit: int | None = None) -> Table:
-        """A table of the sentences that match, unwrapped, in the column `text`. Add `.extract(regex)`."""
+    def sentences(self, pattern: str, limit: int | None = None, places: bool = False) -> Table:
+        """A table of the sentences that match, unwrapped, in the column `text`. Add `.extract(regex)`.
+
+        With `places`, it also has each one's `file` and `section`.
+        """
         compiled = as_pattern(pattern, ignore_case=True, literal=False)
         found = self._sentences_on(matching_lines(self._corpus, compiled, limit=limit))
         records = ((n, {"text": text}) for n, text in found if compiled.search(text))
-        return self._table("sentences", ["text"], islice(records, limit))
+        if not places:
+            return self._table("sentences", ["text"], islice(records, limit))
+        placed = ((n, fields | self._place(n)) for n, fields in records)
+        return self._table("sentences", ["text", "file", "section"], islice(placed, limit))
 
-    def text_lines(self) -> Table:
-        """A table of the lines that are not blank, in the column `text`."""
-        lines = self._corpus.numbered(1, self._corpus.line_count)
-        return self._table("lines", ["text"], ((n, {"text": line}) for n, line in lines if line.strip()))
+    def text_lines(self, paragraphs: bool = False) -> Table:
+        """A table of the lines, or the paragraphs, in the column `text`. Blanks and a title are left out."""
+        lines = list(self._corpus.numbered(1, self._corpus.line_count))
+        del lines[: title_height([line for _, line in lines[:3]])]
+        blocks = [list(block) for is_text, block in groupby(lines, lambda each: _is_text(each[1])) if is_text]
+        items = blocks if paragraphs else [[line] for block in blocks for line in block]
+        records = ((item[0][0], {"text": " ".join(line for _, line in item)}) for item in items)
+        return self._table("lines", ["text"], records)
 
     def occurrences(self, phrase: str | list[str]) -> Table:
         """A table of each use of a `phrase`, or of several, with its `section`, `number` and `file`."""
@@ -87,6 +100,9 @@ class TextTables:
             records.append((section.line_num, {"heading": title, "date": dated}))
         return self._table("headings", ["heading", "date"], records)
 
+    def _place(self, n: int) -> dict[str, str]:
+        return {"file": self._corpus.source_at(n).name, "section": self._outline.title_at(n) or ""}
+
     def _table(self, name: str, columns: list[str], records: Iterable[tuple[int, dict[str, str]]]) -> Table:
         rows = list(records)
         cells = {key: [tidy(fields.get(key, "")).strip() for _, fields in rows] for key in columns}
@@ -99,16 +115,24 @@ class TextTables:
         for n in line_nums:
             if n <= done:
                 continue
-            low, high = self._corpus.span(self._corpus.source_index(n))
-            low, high = max(low, done + 1, n - _MAX_WRAPS), min(high, n + _MAX_WRAPS)
-            lines = [line.strip() for line in self._corpus.lines(low, high)]
-            first = last = n - low
-            while first and runs_on(lines[first - 1], lines[first]):
-                first -= 1
-            while last + 1 < len(lines) and runs_on(lines[last], lines[last + 1]):
-                last += 1
-            done = low + last
-            yield from ((low + first + at, text) for at, text in split_sentences(lines[first : last + 1]))
+            first, last = self._corpus.span(self._corpus.source_index(n))
+            for reach in _WRAPS:
+                low, high = max(first, n - reach), min(last, n + reach)
+                wrapped = WrappedLines(self._corpus.lines(low, high))
+                run = wrapped.run_around(n - low)
+                if len(run) <= reach:
+                    break
+            run, done = range(max(run.start, done + 1 - low), run.stop), low + run[-1]
+            yield from ((low + at, text) for at, text in wrapped.sentences(run))
+
+
+def title_height(top: Sequence[str]) -> int:
+    """How many of a text's first lines are its marked title."""
+    return title[0].count("\n") if (title := _TITLE.match("\n".join(top[:3]))) else 0
+
+
+def _is_text(line: str) -> bool:
+    return not _BLANK_OR_RULE.fullmatch(line)
 
 
 def _section_numbers(sections: list[Section]) -> dict[int, int | str | None]:

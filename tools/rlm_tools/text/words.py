@@ -35,11 +35,14 @@ def words(text: str) -> list[str]:
     return _WORD.findall(text.lower())
 
 
+def unaccented(word: str) -> str:
+    return _ACCENT.sub("", unicodedata.normalize("NFKD", word))
+
+
 @lru_cache(maxsize=65_536)
 def stem(word: str) -> str:
     """What the forms of an English word share. Accents and thousands separators are dropped."""
-    bare = _ACCENT.sub("", unicodedata.normalize("NFKD", word.casefold())).replace(",", "")
-    return str(_STEMMER.stemWord(bare))
+    return str(_STEMMER.stemWord(unaccented(word.casefold()).replace(",", "")))
 
 
 def content_stems(text: str) -> list[str]:

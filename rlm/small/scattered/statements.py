@@ -1,0 +1,128 @@
+"""The sentences of a text that hold figures, as tokens that can be compared."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import takewhile
+from operator import eq
+from typing import NamedTuple
+
+import regex
+
+from rlm.small.matching import YEARS
+from rlm_tools.documents.corpus import Corpus
+from rlm_tools.results.tool_use import record_nothing
+from rlm_tools.tables.text_tables import TextTables
+from rlm_tools.text.scan import matching_lines
+from rlm_tools.text.words import STOP_WORDS, stem, unaccented, words
+from rlm_tools.values.dates import find_dates
+from rlm_tools.values.locales import scale_named
+from rlm_tools.values.numbers import FoundNumber, find_numbers
+
+# How many lines are compared: those of the rarest words. A common word tells no series from the rest.
+COMPARED_LINES = 5000
+SENTENCE_TOKENS = 60
+
+# The keys of tokens that may differ within one wording. No word has such a key.
+MONEY, PERCENT, NUMBER = FIGURES = ("<money>", "<percent>", "<number>")
+DATE, YEAR, CODE = "<date>", "<year>", "<code>"
+
+_TOKEN = regex.compile(r"\d+|[\p{L}\p{M}]+|\S")
+_NEXT_WORD = regex.compile(r" (\pL{3,})")
+_DAY_AND_WORD = regex.compile(r"(?<![\w.,$€£])\d\d?\.? \pL{3,}|\b\pL{3,} \d\d?(?![.,]?\w)")
+
+
+class Token(NamedTuple):
+    """`key` is the text in lower case, or else its kind."""
+
+    key: str
+    start: int
+    end: int
+
+
+@dataclass(frozen=True)
+class Statement:
+    text: str
+    tokens: tuple[Token, ...]
+
+    @property
+    def keys(self) -> tuple[str, ...]:
+        return tuple(token.key for token in self.tokens)
+
+    def written(self, places: range) -> str:
+        """The text of a run of tokens."""
+        return self.text[self.tokens[places[0]].start : self.tokens[places[-1]].end] if places else ""
+
+
+def anchors_of(text: str) -> list[str]:
+    """A pattern for each word that tells something, which finds its other forms too."""
+    starts = []
+    for word in words(text):
+        if word.isalpha() and word not in STOP_WORDS:
+            alike = takewhile(bool, map(eq, unaccented(word), stem(word)))
+            starts.append(word[: sum(alike)] or word)
+    return sorted(set(starts))
+
+
+def rare_anchors(corpus: Corpus, anchors: Sequence[str]) -> list[str]:
+    """The rarest first, and as many as keep their lines few enough to compare."""
+    lines = {
+        anchor: matching_lines(corpus, regex.compile(anchor, regex.IGNORECASE), limit=COMPARED_LINES + 1)
+        for anchor in anchors
+    }
+    kept: list[str] = []
+    compared: set[int] = set()
+    for anchor in sorted(filter(lines.get, lines), key=lambda anchor: len(lines[anchor])):
+        compared.update(lines[anchor])
+        if len(compared) <= COMPARED_LINES:
+            kept.append(anchor)
+    return kept
+
+
+def statements_with(corpus: Corpus, anchors: Sequence[str]) -> list[Statement]:
+    """In the order of the text, with repeats."""
+    texts = TextTables(corpus, record_nothing).sentences("|".join(anchors))["text"] if anchors else []
+    with_digits = (str(text) for text in texts if re.search(r"\d", str(text)))
+    found = (Statement(text, _tokens(text)) for text in with_digits if not text.startswith("|"))
+    return [
+        each for each in found if len(each.tokens) <= SENTENCE_TOKENS and set(FIGURES).intersection(each.keys)
+    ]
+
+
+def _tokens(text: str) -> tuple[Token, ...]:
+    whole = [Token(DATE, date.start, date.end) for date in find_dates(text)]
+    plain = (Token(CODE if m[0].isdigit() else m[0].lower(), *m.span()) for m in _TOKEN.finditer(text))
+    kept: list[Token] = []
+    # Of two that overlap, the earlier kind wins.
+    for token in (*whole, *_days(text), *_figures(text), *plain):
+        if all(token.end <= other.start or other.end <= token.start for other in kept):
+            kept.append(token)
+    return tuple(sorted(kept, key=lambda token: token.start))
+
+
+def _days(text: str) -> Iterator[Token]:
+    """Dates without a year. Beside no other figure, "April 12" may be April's figure."""
+    if len(find_numbers(text)) > 1:
+        for found in _DAY_AND_WORD.finditer(text, overlapped=True):
+            if any(date.start == 0 for date in find_dates(f"{found[0]} 2000")):
+                yield Token(DATE, *found.span())
+
+
+def _figures(text: str) -> Iterator[Token]:
+    numbers = find_numbers(text)
+    years = [each for each in numbers if text[each.start : each.end].isdigit() and each.value in YEARS]
+    for number in numbers:
+        # Brackets that may be an aside belong to the wording.
+        inset = int(text[number.start] == "(" and (number.value > 0 or bool(number.doubt)))
+        is_year = number in years and len(years) < len(numbers)
+        end = number.end - inset
+        # A scale in another language, which a cell may have and running text may not.
+        if (word := _NEXT_WORD.match(text, end)) and scale_named(word[1]):
+            end = word.end()
+        yield Token(YEAR if is_year else _kind(number), number.start + inset, end)
+
+
+def _kind(number: FoundNumber) -> str:
+    if number.currency:
+        return MONEY
+    return PERCENT if number.unit == "%" else NUMBER
