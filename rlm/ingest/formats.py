@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from dataclasses import replace
 from pathlib import PurePath
 
 from rlm.ingest import compression, ocr
@@ -61,6 +62,9 @@ def from_file(name: str, data: bytes, converter: Converter) -> tuple[Source, lis
     source, notes = from_text(name, text, converter)
     if _EXCEL_XML in text[:HEAD_BYTES]:
         notes.append("an XML workbook of Excel 2003, read as text; save it as XLSX to have its tables")
+    if text.startswith(rb"{\rtf"):
+        source = replace(source, warnings=("an RTF file, read with all its markup; save it as DOCX",))
+        notes += source.warnings
     return source, _encoding_notes(encoding) + notes
 
 
@@ -69,6 +73,8 @@ def _converted_form(name: str, data: bytes) -> ConvertedFormat | None:
         return "office"
     if data.startswith(b"%PDF-") or (_suffix(name) == ".pdf" and b"%PDF-" in data[:1024]):
         return "pdf"
+    if _suffix(name) == ".eml":
+        return "mail"
     return "picture" if _PICTURE.match(data) and ocr.is_installed() else None
 
 

@@ -10,7 +10,7 @@ from rlm_tools.documents.source import LineOrigin
 _INVISIBLE = re.compile("[\u200b\ufeff\xad\0]")
 _FIGURE = re.compile(r"\W*\d[\d.,' ]*\W*")
 _THOUSANDS = re.compile(r"\d{3}(?!\d)")
-_EXPONENT = re.compile(r"\s*[-+−–]?\d")
+_EXPONENT_OR_MARK = re.compile(r"\s*(?:[-+−–]?\d|[a-h]\s*$)")
 _EXAMPLE_CHARS = 40
 
 
@@ -32,7 +32,7 @@ def cell_text(text: str) -> str:
 
 def raised(text: str) -> str:
     """A footnote mark or an exponent must not become a figure's last digit."""
-    return f"^{text.lstrip()}" if _EXPONENT.match(text) else text
+    return f"^{text.lstrip()}" if _EXPONENT_OR_MARK.match(text) else text
 
 
 def reads_as_title(text: str) -> bool:

@@ -2,19 +2,24 @@
 
 import io
 from collections.abc import Iterator
-from itertools import islice, zip_longest
+from datetime import date, timedelta
+from itertools import chain, groupby, islice, zip_longest
 from typing import Any
 
 from pptx import Presentation
 from pptx.oxml import parse_xml
 from pptx.shapes.group import GroupShape
+from pptx.util import Pt
 
 from rlm.ingest.grid import write_table
 from rlm.ingest.grid.rows import GridCell, GridRow, merge
 from rlm.ingest.markdown import Markdown, cell_text, raised
 from rlm_tools.documents.source import LineOrigin
 
+_DAY_ZERO = date(1899, 12, 30)
 _DIAGRAM = "/diagramData"
+# Boxes that were placed by hand are seldom quite level.
+_LEVEL_WITHIN = Pt(6)
 
 
 def write(data: bytes, out: Markdown) -> None:
@@ -37,11 +42,37 @@ def write(data: bytes, out: Markdown) -> None:
 
 def _in_reading_order(shapes: Any) -> Iterator[Any]:
     """A slide lists its shapes from back to front."""
-    for shape in sorted(shapes, key=lambda shape: (shape.top or 0, shape.left or 0)):
+    # A box that holds an equation is wrapped, beside a picture of it for older programs.
+    for wrapper in shapes._element.findall("{*}AlternateContent"):
+        for box in wrapper.findall("{*}Choice/{*}sp"):
+            wrapper.addprevious(box)
+    for shape in _by_position(shapes):
         if isinstance(shape, GroupShape):
             yield from _in_reading_order(shape.shapes)
         else:
             yield shape
+
+
+def _by_position(shapes: Any) -> Iterator[Any]:
+    """Row by row. But boxes that stand right below their heads are read with them."""
+    rows: list[list[Any]] = []
+    for shape in sorted(shapes, key=lambda shape: shape.top or 0):
+        if not rows or (shape.top or 0) - (rows[-1][0].top or 0) > _LEVEL_WITHIN:
+            rows.append([])
+        rows[-1].append(shape)
+    rows = [sorted(row, key=lambda shape: shape.left or 0) for row in rows]
+    for width, alike in groupby(rows, key=len):
+        grid = list(alike)
+        is_in_columns = width > 1 and len(grid) == 2 and _are_nearer_below(*grid)
+        yield from chain.from_iterable(zip(*grid, strict=True) if is_in_columns else grid)
+
+
+def _are_nearer_below(upper: list[Any], lower: list[Any]) -> bool:
+    """Whether the first box is nearer to the one below it than to the one beside it."""
+    first, beside, below = upper[0], upper[1], lower[0]
+    if None in (first.left, first.width, beside.left, below.top):
+        return False
+    return bool(below.top - first.top - first.height < beside.left - first.left - first.width)
 
 
 def _write_shape(shape: Any, origin: LineOrigin, out: Markdown) -> None:
@@ -92,6 +123,8 @@ def _write_chart(chart: Any, out: Markdown) -> None:
         labels = [cell_text(" ".join(label)) for label in plot.categories.flattened_labels]
         if not labels:
             raise ValueError("a chart of points has no categories")
+        if plot._element.xpath("../c:dateAx") and all(label.replace(".", "").isdigit() for label in labels):
+            labels = [str(_DAY_ZERO + timedelta(float(label))) for label in labels]
         out.header(["Category", *(cell_text(series.name or "Value") for series in plot.series)])
         columns = [map(_figure, series.values) for series in plot.series]
         for row in islice(zip_longest(labels, *columns, fillvalue=""), len(labels)):

@@ -116,3 +116,15 @@ def test_a_conversion_is_cached_by_content(loaded, monkeypatch):
     for entry in (cache_dir() / "converted").iterdir():
         entry.write_text("[")
     assert loaded("a.html", STATEMENT).corpus.sources[0] == first
+
+
+@pytest.mark.parametrize(
+    ("page", "text"),
+    [
+        ('<p>90<span style="vertical-align:super">1</span>', ["90^1"]),
+        ("<style>.note{position:relative;top:-4pt}</style><p>90<a class=note>b</a>", ["90^b"]),
+        ('<span style="display:block">120</span><span style="display:block">250</span>', ["120", "250"]),
+    ],
+)
+def test_figures_that_a_style_sets_apart_do_not_run_together(lines, page, text):
+    assert lines("a.html", page) == text

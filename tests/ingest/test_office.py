@@ -6,6 +6,8 @@ import pytest
 import xlsxwriter
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
+from pptx import Presentation
+from pptx.util import Pt
 
 from rlm.errors import RLMError
 
@@ -177,3 +179,31 @@ def test_tracked_changes_are_accepted(lines):
 def test_the_cause_of_a_failure_is_named(loaded, data, cause):
     with pytest.raises(RLMError, match=cause):
         loaded("a.xlsx", data)
+
+
+@pytest.mark.parametrize(
+    ("gaps", "order"),
+    [((40, 2), ["Pros", "Cheap", "Cons", "Loud"]), ((2, 40), ["Pros", "Cons", "Cheap", "Loud"])],
+)
+def test_boxes_on_a_slide_are_read_with_their_nearest(lines, gaps, order):
+    deck = Presentation()
+    shapes = deck.slides.add_slide(deck.slide_layouts[6]).shapes
+    for text, across, down in [("Loud", 1, 1), ("Cons", 1, 0), ("Cheap", 0, 1), ("Pros", 0, 0)]:
+        # The right ones stand a hair higher.
+        place = across * (100 + gaps[0]), 50 + down * (30 + gaps[1]) - across
+        shapes.add_textbox(*map(Pt, (*place, 100, 30))).text = text
+    assert lines("a.pptx", saved(deck))[1:] == order
+
+
+def test_an_older_form_shows_its_ticks_and_choices(lines):
+    document = docx.Document()
+    paragraph = document.add_paragraph()
+    choices = '<w:result w:val="1"/><w:listEntry w:val="Tin"/><w:listEntry w:val="Gold"/>'
+    for field in [
+        "<w:checkBox><w:checked/></w:checkBox>",
+        "<w:checkBox/>",
+        f"<w:ddList>{choices}</w:ddList>",
+    ]:
+        start = f'<w:fldChar {nsdecls("w")} w:fldCharType="begin"><w:ffData>{field}</w:ffData></w:fldChar>'
+        paragraph.add_run(" a ")._r.append(parse_xml(start))
+    assert lines("a.docx", saved(document)) == ["a ☑ a ☐ a Gold"]

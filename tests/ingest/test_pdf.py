@@ -5,6 +5,7 @@ import pytest
 from fpdf import FPDF
 
 from rlm.errors import RLMError
+from rlm_tools.tables.catalog import Catalog
 
 WORDS = [
     "river",
@@ -77,12 +78,75 @@ def test_a_hyphen_at_a_line_end_goes_unless_the_word_has_one(lines):
     text = [
         "The well-known boats lay in the old har-",
         "bour, as in all of the other well-",
-        "known ports.",
+        "known harbour towns.",
     ]
     draw(pdf, [(50, 100 + 12 * n, line) for n, line in enumerate(text)])
     assert lines("a.pdf", pdf.output()) == [
-        "The well-known boats lay in the old harbour, as in all of the other well-known ports."
+        "The well-known boats lay in the old harbour, as in all of the other well-known harbour towns."
     ]
+
+
+def test_a_document_that_breaks_no_words_keeps_its_hyphens(lines):
+    pdf = new_pdf()
+    draw(
+        pdf, [(50, 100, "The harbour is kept clear by a firm that has third-"), (50, 112, "party insurance.")]
+    )
+    assert "third-party" in lines("a.pdf", pdf.output())[0]
+
+
+def write_in(pdf, size, text, style=""):
+    pdf.set_font(size=size, style=style)
+    pdf.multi_cell(0, 1.5 * size, text, new_x="LMARGIN")
+    pdf.ln(10)
+
+
+def test_headings_nest_by_their_sizes_and_a_running_head_is_none(lines):
+    pdf = new_pdf()
+    for page, title in enumerate(["Risks", "Plans"]):
+        write_in(pdf, 10, "Harbour Board", "B")
+        pdf.ln(30)
+        if not page:
+            write_in(pdf, 24, "Yearly report")
+        for size, text in [(18, title), (14, f"{title} at sea"), (10, prose(page))]:
+            write_in(pdf, size, text)
+        if not page:
+            pdf.add_page()
+    assert [line for line in lines("a.pdf", pdf.output()) if line.startswith("#")] == [
+        *("# Yearly report", "## Risks", "### Risks at sea", "## Plans", "### Plans at sea")
+    ]
+
+
+def test_a_label_merged_over_rows_stands_in_each(lines):
+    pdf = new_pdf()
+    with pdf.table() as table:
+        table.row(["Coast", "Port", "Fee"])
+        for coast, ports in {"North": ["Oslo", "Bergen", "Bodo"], "South": ["Bari", "Pisa"]}.items():
+            for at, port in enumerate(ports):
+                table.row([*([{"text": coast, "rowspan": len(ports)}] if not at else []), port, f"{at + 1}0"])
+    assert lines("a.pdf", pdf.output())[1:] == [
+        *("| North | Oslo | 10 |", "| North | Bergen | 20 |", "| North | Bodo | 30 |"),
+        *("| South | Bari | 10 |", "| South | Pisa | 20 |"),
+    ]
+
+
+def test_small_type_above_or_below_a_word_is_part_of_it(lines):
+    pdf = new_pdf()
+    for text, place in [("The fee for CO", "LINE"), ("2", "SUB"), (" is 90", "LINE"), ("1", "SUP")]:
+        pdf.char_vpos = place
+        pdf.write(text=text)
+    assert lines("a.pdf", pdf.output()) == ["The fee for CO2 is 90^1"]
+
+
+@pytest.mark.parametrize(("heading", "total"), [("Expenses", 30), ("Income (continued)", 60)])
+def test_a_new_heading_on_the_next_page_begins_another_table(loaded, heading, total):
+    pdf = new_pdf()
+    for title in ("Income", heading):
+        write_in(pdf, 16, title)
+        pdf.set_font(size=10)
+        draw(pdf, grid([HEADER, ["Oslo", "paid", "10"], ["Riga", "due", "20"]]))
+        pdf.add_page()
+    first = Catalog(loaded("a.pdf", pdf.output()).corpus).all[0]
+    assert sum(first.column("Fee").values) == total
 
 
 @pytest.mark.parametrize("repeat_header", [True, False])

@@ -2,6 +2,7 @@ import gzip
 import io
 import json
 import sys
+from email.message import EmailMessage
 
 import pytest
 from hypothesis import given, settings
@@ -162,3 +163,20 @@ def test_laying_out_json_only_adds_line_breaks(value):
     laid_out = load(Document(text, name="a.json")).corpus.text
     assert json.loads(laid_out) == value
     assert laid_out.replace("\n", "") == text
+
+
+@pytest.mark.parametrize("encoding", ["quoted-printable", "base64"])
+@pytest.mark.parametrize("kind", ["plain", "html"])
+def test_an_email_is_decoded_and_its_attachments_are_named(loaded, encoding, kind):
+    body = "As we agreed on the telephone last week, the amount that is due is €12,500 in all."
+    message = EmailMessage()
+    message["Subject"] = "Gebühr"
+    message.set_content(body, subtype=kind, cte=encoding)
+    message.add_attachment("a,b", filename="fees.csv")
+    corpus = loaded("a.eml", bytes(message)).corpus
+    assert {"Subject: Gebühr", body} <= set(corpus.text.splitlines())
+    assert "fees.csv" in corpus.sources[0].warnings[0]
+
+
+def test_rtf_is_said_to_be_read_with_its_markup(loaded):
+    assert "save it as DOCX" in loaded("a.rtf", r"{\rtf1 caf\'e9}").corpus.sources[0].warnings[0]

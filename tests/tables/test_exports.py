@@ -238,3 +238,12 @@ def test_a_table_headed_by_years_is_no_preamble_of_the_summaries_below_it(tools)
     text = "Region,2022,2023\n" + "".join(f"R{n},{n},{n * n + 1}\n" for n in range(30))
     text += "\nMeasure,Value\nMean,5\n\nTop,Sales,Share\nR9,82,3\nR8,65,2\n"
     assert tools(a_csv=text).table().where("Region", "R5").values("2023") == [26]
+
+
+def test_a_comment_or_a_raised_letter_leaves_a_figure_in_the_sum(tools):
+    assert (
+        tools(a_md="| Town | Size |\n|---|---|\n| A | 20[^c0] |\n| B | 3^b |\n| C | 1 |\n")
+        .table()
+        .sum("Size")
+        == 24
+    )

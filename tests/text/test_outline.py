@@ -117,3 +117,8 @@ def test_comments_in_code_are_no_headings(over):
 )
 def test_a_headings_number(title, number):
     assert heading_number(title) == number
+
+
+def test_fences_pair_by_their_kind_and_front_matter_is_no_heading(over):
+    text = "---\na: b\n---\n# One\n1. ```sh\n   # no\n   ```\n# C#\n````\n```\n# no\n~~~\n````\n# End #\n"
+    assert [section.title for section in over({"a.md": text}).outline()] == ["One", "C#", "End"]

@@ -19,7 +19,7 @@ CACHE_VERSION = 1
 # HTML cannot unpack to more than it is, so a small page is not worth starting a process for.
 IN_PROCESS_BYTES = limits.MB
 
-ConvertedFormat = Literal["html", "office", "pdf", "picture"]
+ConvertedFormat = Literal["html", "mail", "office", "pdf", "picture"]
 
 
 def convert(name: str, data: bytes, form: ConvertedFormat, converter: Converter) -> tuple[Source, list[str]]:

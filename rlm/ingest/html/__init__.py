@@ -7,8 +7,17 @@ from lxml import etree
 from lxml.etree import _Element as Element
 
 from rlm.ingest.grid import write_table
-from rlm.ingest.html.tables import BLOCKS, HEADINGS, HtmlTables, holds_data, integer, origin, text_of
-from rlm.ingest.html.visible import remove_unseen, write_out_drawn
+from rlm.ingest.html.tables import (
+    BLOCKS,
+    HEADINGS,
+    HtmlTables,
+    holds_data,
+    integer,
+    is_block_style,
+    origin,
+    text_of,
+)
+from rlm.ingest.html.visible import apply_styles, write_out_drawn
 from rlm.ingest.limits import Unreadable
 from rlm.ingest.markdown import Markdown, one_line, reads_as_title
 from rlm.ingest.numbering import label
@@ -26,7 +35,7 @@ def write(data: bytes, out: Markdown) -> None:
     root = etree.fromstring(_number_late_tags(_PAGE_END.sub(b"", data)) + b"<p>", parser)
     for error in parser.error_log.filter_from_fatals():
         raise Unreadable(f"HTML that cannot be read past line {error.line} ({one_line(error.message)})")
-    remove_unseen(root, out)
+    apply_styles(root, out)
     write_out_drawn(root)
     _Flow(out, HtmlTables(len(data)), bold_titles=next(root.iter(*HEADINGS), None) is None).write(root)
 
@@ -80,9 +89,10 @@ class _Flow:
         walker = etree.iterwalk(root, events=("start", "end"))
         for event, element in walker:
             tag = element.tag
-            if tag in BLOCKS and self.level and tag not in HEADINGS:
+            is_block = tag in BLOCKS or is_block_style(element.get("style", ""))
+            if is_block and self.level and tag not in HEADINGS:
                 self.pieces.append(" ")
-            elif tag in BLOCKS and self.pieces:
+            elif is_block and self.pieces:
                 self._flush()
             if event == "end":
                 self._leave(element, tag)

@@ -19,22 +19,31 @@ _STRUCK_TAGS = ("del", "s", "strike")
 # Scripts reveal blocks that a style sheet hides, such as tabs and menus, so only these follow the sheet.
 _INLINE_TAGS = ("span", "a", "b", "i", "em", "strong", "small", "sup", "font", "td", "th")
 _HIDDEN = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden")
+_RAISED = "raised"
+_RAISED_STYLE = re.compile(r"vertical-align\s*:\s*super|(?<![\w-])top\s*:\s*-")
 _CLASS_SELECTOR = re.compile(r"\s*(\w*)\.([\w-]+)\s*")
 
 
-def remove_unseen(root: Element, out: Markdown) -> None:
-    classes = _unseen_classes("".join(sheet.text or "" for sheet in root.iter("style")))
+def apply_styles(root: Element, out: Markdown) -> None:
+    """Empty what is not seen, and make <sup> of what a style raises."""
+    classes = _class_looks("".join(sheet.text or "" for sheet in root.iter("style")))
     for element in list(root.iter(*_NO_TEXT)):
         element.clear(keep_tail=True)
     unseen = [(element, "struck-out") for element in root.iter(*_STRUCK_TAGS)]
     unseen += [(element, "hidden") for element in root.xpath("descendant::*[@hidden]")]
     styled = root.xpath("descendant::*[@style]")
-    unseen += [(element, why) for element in styled if (why := _why_unseen(element.get("style")))]
-    for element, why in _unseen_by_class(root, classes):
-        if element.tag == "tr" and why == "hidden":
+    looks = [(element, look) for element in styled if (look := _look(element.get("style")))]
+    unseen += [(element, look) for element, look in looks if look != _RAISED]
+    for element, look in _looks_by_class(root, classes):
+        if look == _RAISED:
+            looks.append((element, look))
+        elif element.tag == "tr" and look == "hidden":
             element.set(HIDDEN_ROW, "")  # A script may reveal it, as "show all" does, so it still counts.
         else:
-            unseen.append((element, why))
+            unseen.append((element, look))
+    for element, look in looks:
+        if look == _RAISED and element.tag in ("span", "a", "small", "font"):
+            element.tag = "sup"
     for element, why in unseen:
         if element.tag not in ("html", "body") and element.get("hidden") != "until-found":
             _empty(element, why, out)
@@ -102,7 +111,7 @@ def _span(text: str) -> Element:
     return span
 
 
-def _unseen_by_class(root: Element, classes: dict[str, str]) -> Iterator[tuple[Element, str]]:
+def _looks_by_class(root: Element, classes: dict[str, str]) -> Iterator[tuple[Element, str]]:
     if not classes:
         return
     for element in root.iter(*_INLINE_TAGS, "tr"):
@@ -124,21 +133,23 @@ def _empty(element: Element, why: str, out: Markdown) -> None:
 
 
 @lru_cache(maxsize=1024)
-def _why_unseen(style: str) -> str | None:
+def _look(style: str) -> str | None:
     style = style.lower()
     if _HIDDEN.search(style):
         return "hidden"
-    return "struck-out" if "line-through" in style else None
+    if "line-through" in style:
+        return "struck-out"
+    return _RAISED if _RAISED_STYLE.search(style) and "absolute" not in style else None
 
 
-def _unseen_classes(sheet: str) -> dict[str, str]:
+def _class_looks(sheet: str) -> dict[str, str]:
     """From rules such as `.old {...}`. Those inside @media hold only on some screens."""
     classes: dict[str, str] = {}
     depth, selectors = 0, ""
     for text, brace in re.findall(r"([^{}]*)([{}]|\Z)", re.sub(r"/\*.*?(?:\*/|\Z)", "", sheet, flags=re.S)):
         if brace == "{" and not depth:
             selectors = text
-        elif brace == "}" and depth == 1 and (why := _why_unseen(text)):
+        elif brace == "}" and depth == 1 and (why := _look(text)):
             for simple in filter(None, map(_CLASS_SELECTOR.fullmatch, selectors.split(","))):
                 classes[f"{simple[1].lower()}.{simple[2]}"] = why
         depth = max(depth + (1 if brace == "{" else -1), 0)

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 
 from rlm.ingest.pdf import tables
 from rlm.ingest.pdf.lines import PageLine
@@ -73,13 +74,17 @@ def _page_blocks(page: Page, marks: Counter[tuple[str, int]]) -> Iterator[tuple[
     lines, *others = page
     head, foot = (edge if any(marks[_mark(line)] > 1 for line in edge) else [] for edge in _edges(lines))
     if head:
-        yield LineGroup(head, aligned=False), True
+        yield LineGroup(_as_running(head, marks), aligned=False), True
     for region in regions(lines[len(head) : len(lines) - len(foot)]):
         yield from ((block, False) for block in tables.blocks(region))
     if foot:
-        yield LineGroup(foot, aligned=False), True
+        yield LineGroup(_as_running(foot, marks), aligned=False), True
     for other in others:
         yield from ((block, True) for block in tables.blocks(other))
+
+
+def _as_running(edge: list[PageLine], marks: Counter[tuple[str, int]]) -> list[PageLine]:
+    return [replace(line, is_running=marks[_mark(line)] > 1) for line in edge]
 
 
 def _edges(lines: list[PageLine]) -> tuple[list[PageLine], list[PageLine]]:

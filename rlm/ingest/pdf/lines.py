@@ -8,6 +8,7 @@ from functools import cached_property
 from operator import attrgetter
 
 from rlm.ingest.grid.rows import CURRENCY_SIGNS, is_figure
+from rlm.ingest.markdown import raised
 from rlm.ingest.pdf.words import Layer, Rule, Word
 
 # In font sizes: a wider gap than this is no space between words.
@@ -25,6 +26,8 @@ class PageLine:
     y: float
     size: float
     rules: Sequence[Rule] = ()
+    # Whether it stands at the edge of other pages too.
+    is_running: bool = False
 
     @cached_property
     def text(self) -> str:
@@ -59,8 +62,23 @@ def holds_figure(line: PageLine) -> bool:
 
 
 def lines_of(layer: Layer, page: int) -> list[PageLine]:
-    rows = _rows(layer.words)
+    rows = _rows(_with_marks(layer.words))
     return _with_rules([_line(_pieces(row, layer.down), page) for row in rows], layer.across)
+
+
+def _with_marks(words: Sequence[Word]) -> list[Word]:
+    """A short word in small type, drawn right after another and above or below it, is part of that one."""
+    joined = list(words[:1])
+    for word in words[1:]:
+        last = joined[-1]
+        is_small = word.size < 0.85 * last.size and len(word.text) <= 3
+        rise = (last.y - word.y) / last.size
+        if is_small and 0.1 < abs(rise) < 0.7 and abs(word.left - last.right) < 0.35 * last.size:
+            text = last.text + (raised(word.text) if rise > 0 else word.text)
+            joined[-1] = last._replace(text=text, right=word.right)
+        else:
+            joined.append(word)
+    return joined
 
 
 def _rows(words: Sequence[Word]) -> list[list[Word]]:

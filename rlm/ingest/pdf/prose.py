@@ -21,6 +21,12 @@ class Prose:
             sizes[round(line.size)] += len(line.text)
         self._body_size = sizes.most_common(1)[0][0]
         self._title_sizes = sorted((size for size in sizes if size > 1.15 * self._body_size), reverse=True)
+        self._lines_of_size = Counter(round(line.size) for line in lines)
+        large = filter(self._is_large, reversed(lines))
+        self._numbered_levels = {
+            round(one.size): level for one in large if (level := _numbered_level(one.text))
+        }
+        self._breaks_words = _breaks_words(lines)
         hyphenated = (line.text.lower() for line in lines if "-" in line.text)
         self._compounds = {word for text in hyphenated for word in re.findall(r"\b\w+-\w+", text)}
         pitches = Counter(
@@ -80,25 +86,46 @@ class Prose:
     def _write_paragraph(self, lines: Sequence[PageLine], out: Markdown) -> None:
         text = self.join([line.text for line in lines])
         out.origin = LineOrigin(0, page=lines[0].page)
-        if not (reads_as_title(text) and (self._is_large(lines[0]) or all(line.bold for line in lines))):
-            out.paragraph(text)
-        elif SECTION_NUMBER.fullmatch(number := text.split()[0]) and number[0].isdigit():
-            out.heading(text, 2 + number.rstrip(".").count("."))
+        is_bold = all(line.bold for line in lines) and not lines[0].is_running
+        if reads_as_title(text) and (self._is_large(lines[0]) or is_bold):
+            out.heading(text, _numbered_level(text) or self._level(round(lines[0].size)))
         else:
-            out.heading(text, 1 if [round(lines[0].size)] == self._title_sizes[:1] else 2)
+            out.paragraph(text)
+
+    def _level(self, size: int) -> int:
+        """The largest type is the title's. Below it, each size that recurs is one level deeper."""
+        if [size] == self._title_sizes[:1]:
+            return 1
+        larger = sum(other > size and self._lines_of_size[other] > 1 for other in self._title_sizes[1:])
+        return self._numbered_levels.get(size, 2 + larger)
 
     def _with_joint(self, text: str, after: str) -> str:
-        """A hyphen at the end of a line goes, unless the document spells that word with one elsewhere."""
+        """A hyphen at the end of a line goes only if the document breaks words, and it is no compound."""
         head, tail = re.search(r"\b(\w+)-$", text), re.match(r"\w+", after)
         if not (head and tail):
             return f"{text} "
         kept = f"{head[1]}-{tail[0]}".lower() in self._compounds or not (
             head[1].isalpha() and tail[0].islower()
         )
-        return text if kept else text[:-1]
+        return text[:-1] if self._breaks_words and not kept else text
 
     def _is_large(self, line: PageLine) -> bool:
         return round(line.size) in self._title_sizes
+
+
+def _numbered_level(text: str) -> int | None:
+    number = text.split()[0]
+    is_numbered = SECTION_NUMBER.fullmatch(number) and number[0].isdigit()
+    return 2 + number.rstrip(".").count(".") if is_numbered else None
+
+
+def _breaks_words(lines: Sequence[PageLine]) -> bool:
+    """Whether a word that is broken at a line's end stands whole elsewhere, or such ends are common."""
+    text = "\n".join(line.text for line in lines).lower()
+    broken = [head + tail for head, tail in re.findall(r"\b([^\W\d]+)-\n([^\W\d]+)", text)]
+    if len(broken) > max(3, len(lines) / 25):
+        return True
+    return bool(broken) and not set(re.findall(r"\w+", text)).isdisjoint(broken)
 
 
 def _same_type(above: PageLine, line: PageLine) -> bool:

@@ -28,6 +28,7 @@ def _split_at_gutter(lines: list[PageLine]) -> list[list[PageLine]]:
     for x in _possible_gutters([piece for line in lines for piece in line.pieces]):
         for first, last in _clear_bands(lines, x):
             first += _count_byline(lines[first:last])
+            last = first + _height_of_columns(lines[first:last], x)
             if last - first <= height:
                 continue
             band = lines[first:last]
@@ -58,6 +59,18 @@ def _clear_bands(lines: list[PageLine], x: float) -> Iterator[tuple[int, int]]:
             yield first, at
             first = at
     yield first, len(lines)
+
+
+def _height_of_columns(band: list[PageLine], x: float) -> int:
+    """Where both columns stop at one height and a heading follows, that is no part of the left one."""
+    ends = [at for at, line in enumerate(band) if line.pieces[-1].left > x and _is_wordy(line.pieces[-1])]
+    for at in range(ends[-1] + 1, len(band)) if ends else ():
+        above, line = band[at - 1], band[at]
+        if above.y - band[ends[-1]].y > 3 * above.size:
+            break
+        if line.y - above.y > 1.8 * above.size and (line.bold or line.size > 1.15 * above.size):
+            return at
+    return len(band)
 
 
 def _count_byline(band: list[PageLine]) -> int:

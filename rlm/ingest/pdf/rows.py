@@ -8,6 +8,7 @@ from rlm.ingest.grid.rows import GridCell, GridRow, is_figure
 from rlm.ingest.markdown import cell_text
 from rlm.ingest.pdf.columns import Span, columns_of, columns_of_pieces
 from rlm.ingest.pdf.lines import PageLine, has_cells, holds_figure
+from rlm.ingest.pdf.merged import with_labels_repeated
 from rlm_tools.documents.source import LineOrigin
 
 Join = Callable[[Sequence[str]], str]
@@ -20,7 +21,7 @@ def rows_of(lines: list[PageLine], join: Join) -> list[GridRow]:
         GridRow(_cells([line], columns, join), LineOrigin(0, page=line.page), heads=True)
         for line in lines[:height]
     ]
-    for group in _row_groups(lines[height:], columns):
+    for group in _row_groups(with_labels_repeated(lines[height:], columns), columns):
         found.append(GridRow(_cells(group, columns, join), LineOrigin(0, page=group[0].page)))
     return found
 

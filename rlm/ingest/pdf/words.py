@@ -24,6 +24,8 @@ from typing import Any, NamedTuple
 import pypdfium2.raw as pdfium
 from pypdfium2 import PdfPage, PdfTextPage
 
+from rlm.ingest.markdown import raised
+
 _RUN = re.compile(r"\S+")
 _BOLD = re.compile(rb"bold|black|-medi|cmbx", re.I)
 # In font sizes. Most words are narrower than this for each letter.
@@ -140,8 +142,8 @@ class _Letters:
                 left, end, y = self._extent(start + at, degrees)
                 if not last_left - size / 2 <= left <= right + size / 2 or abs(y - last_y) > size / 2:
                     break
-                if run[at].isdigit() and last_y - y > size / 4:
-                    letters += "^"  # A footnote mark must not become a figure's last digit.
+                if last_y - y > size / 4 and raised(run[at:]) != run[at:]:
+                    letters += "^"
                 letters += run[at]
                 right, last_left, last_y = max(right, end), left, y
             yield degrees, Word(_spelled(letters), origin, right, baseline, size, bold)

@@ -9,6 +9,7 @@ from lxml.etree import _Element as Element
 
 from rlm.ingest.numbering import label
 
+_RAISED_HALF_POINTS = 6
 _FIRST_LABELS = {
     "lowerLetter": "a",
     "upperLetter": "A",
@@ -144,6 +145,8 @@ def _with_properties(looks: Looks, properties: Element | None) -> Looks:
                 looks = looks._replace(struck=True)
             case "vertAlign":
                 looks = looks._replace(raised=value(each, ".") == "superscript")
+            case "position" if _integer(value(each, "."), 0) >= _RAISED_HALF_POINTS:
+                looks = looks._replace(raised=True)
             case "rFonts" if font := value(each, ".", "ascii"):
                 looks = looks._replace(font=font.lower())
     return looks

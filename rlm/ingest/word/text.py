@@ -5,7 +5,7 @@ from collections import defaultdict
 from lxml.etree import _Element as Element
 
 from rlm.ingest.markdown import Markdown, raised
-from rlm.ingest.word.styles import Styles, name_of, value
+from rlm.ingest.word.styles import Styles, is_on, name_of, value
 
 NOTE_MARKS = {"footnote": "^", "endnote": "^e", "comment": "^c"}
 _REFERENCES = {f"{kind}Reference": mark for kind, mark in NOTE_MARKS.items()}
@@ -78,6 +78,8 @@ class ParagraphTexts:
             return f"[{_REFERENCES[name]}{value(part, '.', 'id')}]"
         if name in _CHARACTERS:
             return _CHARACTERS[name]
+        if name == "fldChar":
+            return _form_field(part)
         return self.of(part) if len(part) else ""  # such as a text box
 
     def _symbols(self, font: str, codes: list[int]) -> str:
@@ -105,6 +107,18 @@ class ParagraphTexts:
         text = _EQUATION_PARTS[name].format_map(parts)
         # Or two and a half would be 21/2.
         return f"({text})" if name == "f" and len(element.getparent()) > 1 else text  # type: ignore[arg-type]
+
+
+def _form_field(start: Element) -> str:
+    """What an older form's tick box or list shows, which is not among its text."""
+    if (box := start.find("{*}ffData/{*}checkBox")) is not None:
+        state = "default" if value(box, "checked") is None else "checked"
+        return "☑" if is_on(box, state) else "☐"
+    if (choice := start.find("{*}ffData/{*}ddList")) is None:
+        return ""
+    entries = [value(entry, ".") or "" for entry in choice.iterchildren("{*}listEntry")]
+    chosen = int(value(choice, "result") or value(choice, "default") or 0)
+    return "".join(entries[chosen : chosen + 1])
 
 
 def _in_brackets(items: list[str], element: Element) -> str:

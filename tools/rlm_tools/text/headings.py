@@ -15,6 +15,7 @@ from rlm_tools.text.words import NUMBER_WORDS, STOP_WORDS, words
 from rlm_tools.values.deferred import deferred_pattern
 
 MAX_TITLE_CHARS = 130
+_FRONT_MATTER_LINES = 100
 _ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth"
 _NUMBER_WORDS = {word: value for word, value in NUMBER_WORDS.items() if value}
 _NUMBER_WORDS |= {word: value for value, word in enumerate(_ORDINALS.split(), 1)}
@@ -41,7 +42,7 @@ _RELEASE = deferred_pattern(
 _BOOK_MARK = deferred_pattern(r"\*\*\* ?(START|END) OF TH")
 _ATX = deferred_pattern(r" {0,3}(#{1,6})[ \t]+(\S.*)")
 _UNDERLINE = deferred_pattern(r" {0,3}(?:={2,}|-{2,}|~{4,})\s*")
-_FENCE = deferred_pattern(r" {0,3}(?:```|~~~(?!~))")
+_FENCE = deferred_pattern(r"\s*(?:(?:[-*+]|\d+[.)]) +)?(`{3,}(?!.*`)|~~~(?!~))(.*)")
 _CAPITALS = deferred_pattern(r"[A-Z][A-Z&,'’/ -]{2,58}[A-Z]")
 # Quick to scan for, so that the rules below never see most lines.
 _CUES = (
@@ -50,7 +51,7 @@ _CUES = (
         f"{name}|{name.title()}|{name.upper()}" for name in (*_RANKS, *_UNNUMBERED, "version", "release")
     )
     + ")",
-    r"^\*\*\* ?END OF",
+    r"^\*\*\* ?END OF|^[ \t]*(?:[-+]|[0-9]+[.)]) +(?:```|~~~)",
     r"^[^a-z0-9]*[A-Z]{2}[^a-z0-9]*$",
 )
 _PAGE_NUMBER = deferred_pattern(r"(?:\.\s?\.\s?\.|…|\t|\s\s)\s*\d+$")
@@ -90,7 +91,7 @@ def _scan(corpus: Corpus, source: int) -> tuple[list[Heading], list[Heading], li
         elif ending:
             continue
         elif hashes and (atx := _ATX.match(line)):
-            marked.append(Heading(n, len(atx[1]), _bare(atx[2].rstrip().rstrip("#"))))
+            marked.append(Heading(n, len(atx[1]), _bare(re.sub(r"(?<!\S)#+$", "", atx[2].rstrip()))))
         elif len(line) > 2 * MAX_TITLE_CHARS or not (title := _bare(line)) or title.startswith("|"):
             continue
         elif _UNDERLINE.fullmatch(after) and not _UNDERLINE.fullmatch(line) and _is_break(before):
@@ -142,16 +143,25 @@ def _candidates(corpus: Corpus, source: int) -> Iterator[tuple[int, str, str, st
     """Each possible heading outside fenced code: its number, the line before, itself, the two after."""
     first, last = corpus.span(source)
     cues = {n for cue in _CUES for n in matching_lines(corpus, regex.compile(cue), source)}
-    fenced = False
+    fence = ""
+    first += _front_matter_height(corpus.lines(first, min(last, first + _FRONT_MATTER_LINES)))
     # A heading may be known by the line under it.
-    for n in sorted(cues | {n - 1 for n in cues if n > first}):
+    for n in sorted(n for n in cues | {n - 1 for n in cues} if n >= first):
         before, line, after, beyond = (
             corpus.line(m) if first <= m <= last else "" for m in range(n - 1, n + 3)
         )
-        if _FENCE.match(line):
-            fenced = not fenced
-        elif line and not fenced:
+        mark = _FENCE.match(line)
+        if fence:
+            fence = "" if mark and mark[1].startswith(fence) and not mark[2].strip() else fence
+        elif mark:
+            fence = mark[1]
+        elif line:
             yield n, before, line, after, beyond
+
+
+def _front_matter_height(top: list[str]) -> int:
+    has_settings = top[:1] == ["---"] and "---" in top[2:] and re.match(r"[\w-]+:", top[1])
+    return top.index("---", 2) + 1 if has_settings else 0
 
 
 def _bare(title: str) -> str:

@@ -9,7 +9,7 @@ from rlm_tools.results.tool_use import MAX_RECORDED_LINES
 
 # A typed quote also finds the printer's forms.
 _QUOTES = {quote: f"[{forms}]" for forms in ("'‘’", '"“”') for quote in forms}
-_SPELLINGS = _QUOTES | {"-": r"-(?:(?<=\w-)\n[ \t]*)?"}  # Lines also wrap after a hyphen.
+_SPELLINGS = _QUOTES | {"-": r"[-‐‑](?:(?<=\w-)\n[ \t]*)?"}  # Lines also wrap after a hyphen.
 _WRAP = r"\s+"
 _ELLIPSIS = r"\[(?:…|\.{3})\]|…|\.{3,4}|(?:\. ){2}\."
 MAX_ELIDED = 500

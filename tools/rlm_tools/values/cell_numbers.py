@@ -21,7 +21,7 @@ from rlm_tools.values.units import family_of
 
 _LONGEST = 80
 _NOTE_MARK = deferred_pattern(
-    r"(?<=\S) ?\[[a-z ]*\d*\](?=\[|$)|(?<!\b10)(?<!\b2)(?:\^\d|(?<=[\d%)]) ?[⁰¹²³⁴-⁹ᵃᵇᶜᵈᵉ⁽⁾]+)$"
+    r"(?<=\S) ?\[\^?[a-z ]*\d*\](?=\[|$)|\^[a-h]$|(?<!\b10)(?<!\b2)(?:\^\d|(?<=[\d%)]) ?[⁰¹²³⁴-⁹ᵃᵇᶜᵈᵉ⁽⁾]+)$"
 )
 _NO_CENTS = deferred_pattern(r"(?<=\d)([.,:])[-–—]{1,2}(?!\d)")
 _SIDE = deferred_pattern(r"(?i)(?<=[\d\s])([CD]R)\.?$")

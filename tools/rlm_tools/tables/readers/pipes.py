@@ -64,6 +64,10 @@ def _continues(corpus: Corpus, table: _Block, block: _Block) -> range | None:
         return None
     if len(block.header) != len(table.header) or block.header_line - end > _PAGE_FURNITURE_LINES:
         return None
+    # A heading begins another table, unless it repeats this one's, as "Income (continued)" does.
+    titles = tuple(_headings(corpus, table.header_line - _PAGE_FURNITURE_LINES, table.header_line))
+    if not all(heading.startswith(titles) for heading in _headings(corpus, end, block.header_line)):
+        return None
     if block.header in (table.header, column_names([""] * len(table.header))):
         return rows
     earlier = [split_row(corpus.line(n)) for n in table.parts[-1][-50:]]
@@ -74,6 +78,10 @@ def _continues(corpus: Corpus, table: _Block, block: _Block) -> range | None:
     )
     is_data = not heads_figures(block.header, others) if recurs else not is_header(block.header, earlier[-5:])
     return range(block.header_line, rows.stop) if is_data else None
+
+
+def _headings(corpus: Corpus, first: int, last: int) -> list[str]:
+    return [line.lstrip("# ") for line in corpus.lines(max(first, 1), last) if line.startswith("#")]
 
 
 def _title(corpus: Corpus, header_line: int, floor: int) -> str:
