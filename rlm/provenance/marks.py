@@ -2,6 +2,7 @@
 
 import ast
 import copy
+import re
 from collections.abc import Collection, Iterator, Sequence
 from textwrap import indent
 from typing import cast
@@ -35,6 +36,7 @@ _SCANS = frozenset(
     }
 )
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.GeneratorExp, ast.DictComp)
+_END = re.compile(r"0|-1|:\d+|-\d+:")
 _MAX_MISSES = 5
 _MAX_TEST_CHARS = 80
 # For each mark: its kind, its summary, how many lines it met, and the first as line numbers or as fields.
@@ -44,6 +46,12 @@ _PRELUDE = r"""
 import re as rlm_re
 memory = []
 rlm_marks = {}
+
+def rlm_fields(item, depth=2):
+    item = list(item.values()) if isinstance(item, dict) else item
+    if depth and isinstance(item, (list, tuple)):
+        return [field for part in item[:30] for field in rlm_fields(part, depth - 1)][:30]
+    return [item]
 
 def rlm_mark(kind, summary, *items, loop=None):
     entry = rlm_marks.setdefault((kind, summary, loop), [kind, summary, 0, []])
@@ -59,8 +67,7 @@ def rlm_mark(kind, summary, *items, loop=None):
             entry[2] += len(lines) - 1
             entry[3] += lines
             return
-        item = list(item.values()) if isinstance(item, dict) else item
-        parts += item[:30] if isinstance(item, (list, tuple)) else [item]
+        parts += rlm_fields(item)
     texts = [part.strip() for part in parts if isinstance(part, str)]
     entry[3].append([text[:200] for text in texts if "\n" not in text])
 
@@ -102,22 +109,29 @@ def rlm_extreme(name, item):
     rlm_mark("pick", f"the line with the {name}imum", item)
     return item
 
+def rlm_ranked(picked, is_several):
+    for item in picked if is_several else [picked]:
+        rlm_mark("pick", "lines at one end of a ranking", item)
+    return picked
+
 def rlm_finish(*args, **keywords):
     FINAL(list(rlm_marks.values()))
 """
 
 
-def has_marks(sites: Collection[Site]) -> bool:
+def has_marks(steps: Sequence[Step], sites: Collection[Site]) -> bool:
     """Whether any of this code may go through the text by itself."""
     loops = (ast.For, *_COMPREHENSIONS)
-    return any(isinstance(node, loops) or _is_scan(node) or _is_extreme(node) for _, node in sites)
+    has_loops = any(isinstance(node, loops) or _is_scan(node) or _is_extreme(node) for _, node in sites)
+    return has_loops or bool(_ranking_ends(sites, steps))
 
 
 def marked_lines(job: Job, steps: Sequence[Step], sites: Collection[Site]) -> list[ToolUse]:
     """Run the steps inside a function, where they change no variable of the run, and see what `sites` use."""
     copies: dict[int, object] = {}
     nodes = [copy.deepcopy(step.node, copies) for step in steps]
-    marker = _Marker({id(copies[id(site.node)]) for site in sites if id(site.node) in copies})
+    wanted = {id(copies[id(site.node)]) for site in sites if id(site.node) in copies}
+    marker = _Marker(wanted, {id(copies.get(id(node))) for node in _ranking_ends(sites, steps)})
     marked = [
         step._replace(node=cast(ast.stmt, marker.visit(node)))
         for step, node in zip(steps, nodes, strict=True)
@@ -153,6 +167,21 @@ def _is_extreme(node: ast.AST) -> bool:
     return False
 
 
+def _ranking_ends(sites: Collection[Site], steps: Sequence[Step]) -> list[ast.Subscript]:
+    """Such as `sorted(rows)[:3]`, or `rows[0]` after `rows.sort()`."""
+    calls = [node for step in steps for node in ast.walk(step.node) if isinstance(node, ast.Call)]
+    rankings = {ast.unparse(call) for call in calls if called_name(call) == "sorted"}
+    rankings |= {
+        ast.unparse(call.func).removesuffix(".sort") for call in calls if called_name(call) == "sort"
+    }
+    picks = [node for _, node in sites if isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Load)]
+    return [
+        node
+        for node in picks
+        if ast.unparse(node.value) in rankings and _END.fullmatch(ast.unparse(node.slice))
+    ]
+
+
 def _helper(name: str, *args: ast.expr) -> ast.Call:
     return ast.Call(ast.Name(name, ast.Load()), list(args), [])
 
@@ -172,8 +201,8 @@ def _mark(targets: Sequence[ast.expr], tests: Sequence[str]) -> ast.Call:
 class _Marker(ast.NodeTransformer):
     """Marks the item of a loop wherever the loop makes use of it, and the matches of a search in the text."""
 
-    def __init__(self, wanted: set[int]) -> None:
-        self._wanted = wanted
+    def __init__(self, wanted: set[int], ranking_ends: set[int]) -> None:
+        self._wanted, self._ranking_ends = wanted, ranking_ends
 
     def visit(self, node: ast.AST) -> ast.AST:
         if id(node) not in self._wanted:
@@ -189,6 +218,8 @@ class _Marker(ast.NodeTransformer):
         self.generic_visit(node)
         if isinstance(node, ast.Call) and _is_extreme(node):
             return _helper("rlm_extreme", ast.Constant(called_name(node)), node)
+        if isinstance(node, ast.Subscript) and id(node) in self._ranking_ends:
+            return _helper("rlm_ranked", node, ast.Constant(isinstance(node.slice, ast.Slice)))
         if isinstance(node, ast.Compare) and _is_scan(node):
             return _helper("rlm_in", node.left, node.comparators[0])
         if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and _is_scan(node):
@@ -209,8 +240,8 @@ class _Marker(ast.NodeTransformer):
                 test = ast.unparse(node.test)
                 skips = isinstance(node.body[-1], ast.Continue)
                 node.body = self._marked(node.body, target, [*tests, test])
-                node.orelse = self._marked(node.orelse, target, [*tests, f"not ({test})"])
-                tests = [*tests, f"not ({test})"] if skips else tests
+                node.orelse = self._marked(node.orelse, target, [*tests, _negated(node.test)])
+                tests = [*tests, _negated(node.test)] if skips else tests
             elif isinstance(node, ast.Try):
                 node.body = self._marked(node.body, target, tests)
             elif isinstance(node, ast.Match):
@@ -221,6 +252,11 @@ class _Marker(ast.NodeTransformer):
                     node.body, target, [*tests, f"there is any of {ast.unparse(node.iter)}"]
                 )
         return body
+
+
+def _negated(test: ast.expr) -> str:
+    is_negative = isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not)
+    return ast.unparse(test).removeprefix("not ") if is_negative else f"not ({ast.unparse(test)})"
 
 
 def _keeps(node: ast.stmt) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from string import digits
 
 from rlm.provenance.flow import calls_among
-from rlm.provenance.origin import Site
+from rlm.provenance.origin import Origin, Site
 from rlm.repl.shortening import several
 from rlm_tools.results.tool_use import ToolUse
 
@@ -30,11 +30,11 @@ def searched(tool_uses: Sequence[ToolUse]) -> str:
     return f"found no answer: {searches}" if searches else "found no answer in a search of the text"
 
 
-def method_line(tool_uses: Sequence[ToolUse], sites: Collection[Site]) -> str:
+def method_line(tool_uses: Sequence[ToolUse], origin: Origin) -> str:
     """Such as: summed 5 numbers from 5 lines matching "price". Of SQL, the query itself."""
     if queries := [tool_use.summary for tool_use in tool_uses if tool_use.tool == "sql"]:
         return "; ".join(queries[-_MAX_PHRASES:])
-    steps, verb = _steps(tool_uses), _verb(sites)
+    steps, verb = _steps(tool_uses), _ANY_WORK if origin.divides else _verb(origin.sites)
     if not steps:
         return f"{verb} the text of the files"
     # A step that narrows the one before it continues that one's clause.
@@ -96,4 +96,7 @@ def _verb(sites: Collection[Site]) -> str:
         match node:
             case ast.Call(ast.Name("sum"), [ast.GeneratorExp(ast.Constant(1) | ast.Compare())]):
                 verbs = verbs - {AGGREGATES["sum"]} | {AGGREGATES["len"]}
+            case ast.SetComp() | ast.Call(ast.Name("set" | "sorted")):
+                # A length is then no count of the lines, or is not all that was done.
+                verbs.add(_ANY_WORK)
     return verbs.pop() if len(verbs) == 1 else _ANY_WORK

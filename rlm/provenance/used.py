@@ -29,7 +29,7 @@ def used_lines(job: Job, flow: Flow, sites: Collection[Site]) -> Used:
     tool_uses = [tool_use for tool_use in tool_uses if tool_use.tool != "text_stats"] or tool_uses
     names = {name for step in steps for name in names_read(step.node)}
     seconds = sum(flow.cells[index].result.seconds for index in {step.cell for step in steps})
-    if seconds <= MAX_REPLAY_SECONDS and has_marks(sites) and not names & {*SUB_CALLS, *job.tools}:
+    if seconds <= MAX_REPLAY_SECONDS and has_marks(steps, sites) and not names & {*SUB_CALLS, *job.tools}:
         tool_uses += _new(marked_lines(job, steps, sites), tool_uses)
     last = [
         tool_use for at, tool_use in enumerate(tool_uses) if not _is_replaced(tool_use, tool_uses[at + 1 :])

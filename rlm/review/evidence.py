@@ -66,7 +66,8 @@ class Proof(NamedTuple):
 def prove_code(job: Job, flow: Flow, origin: Origin, supports: Sequence[Support], value: JsonValue) -> Proof:
     """The cited lines lead, then those that the answer was copied from, then those that its code used."""
     corpus, cited = job.corpus, flow.cells[-1].result.cited
-    sites = union(origin, *(support.origin for support in supports if not support.lines)).sites
+    behind = union(origin, *(support.origin for support in supports if not support.lines))
+    sites = behind.sites
     used, calls = used_lines(job, flow, sites), calls_among(sites)
     wanted = list(islice(leaves(value), 10))
     computed = _computed_lines(corpus, used, origin, bool(calls & AGGREGATES.keys()), wanted)
@@ -75,7 +76,7 @@ def prove_code(job: Job, flow: Flow, origin: Origin, supports: Sequence[Support]
     total = min(len(lines) + used.unlisted, corpus.line_count)
     lines = lines[:MAX_EVIDENCE]
     evidence = [cite(corpus, n, around=str(wanted[0]) if wanted else "") for n in lines]
-    steps = [method_line(used.tool_uses, sites)] if origin.sites or used.tool_uses else []
+    steps = [method_line(used.tool_uses, behind)] if origin.sites or used.tool_uses else []
     if not origin.sites and (read or not steps):
         steps.insert(0, _how_read(len(read), len(cited)))
     if calls & SUB_CALLS:

@@ -114,6 +114,19 @@ def without(text: str, values: Iterable[float]) -> str:
     return _FIGURE.sub(blank, text)
 
 
+def without_other_scales(text: str, figures: Sequence[Figure]) -> str:
+    """`text` less its numbers that name a scale, unless they give one of the figures in full."""
+    for number in reversed(find_numbers(text)):
+        written = max(
+            (one.value for m in _FIGURE.findall(text[number.start : number.end]) for one in readings(m)),
+            default=0,
+        )
+        is_scaled = abs(number.value) >= 1000 * written > 0
+        if is_scaled and not any(figure.rounds(abs(number.value)) for figure in figures):
+            text = f"{text[: number.start]} {text[number.end :]}"
+    return text
+
+
 def worked_out_from(figure: Figure, rows: Sequence[Sequence[float]], is_percent: bool) -> list[int]:
     """The rows from which a reader could work the figure out: from two numbers, or as a total or a mean.
 
@@ -124,6 +137,9 @@ def worked_out_from(figure: Figure, rows: Sequence[Sequence[float]], is_percent:
     gives = figure.equals if is_short else figure.restates
     numbers = [(value, at) for at, row in enumerate(rows) for value in row if value]
     are_few = len(numbers) <= 3 * max(1, figure.digits - 1)
+    # This is one of them in a wrong scale, and only about its sum with far smaller ones.
+    if not is_short and any(gives(value) and value >= 1000 for value, _ in numbers):
+        return []
     for (one, first), (other, second) in permutations(numbers if len(numbers) <= _MAX_PAIRED else [], 2):
         if any(map(gives if are_few else figure.equals, [one + other, abs(one - other)])):
             return sorted({first, second})

@@ -20,6 +20,8 @@ from rlm.review.seen import Seen, Support
 MARK = " [unverified]"
 _MAX_COMPUTED_STATEMENTS = 200
 _MAX_COPIED_CHARS = 1000
+_MORE_DIGITS = regex.compile(r" \d{3}(?!\d)")
+_RANK = regex.compile(r"(?m)^\| *(\d+) *\|")
 _PERCENT = ("%", "％", "٪")
 
 
@@ -46,6 +48,8 @@ class Grounding:
         self.statements: list[Statement] = []
         self.missing: defaultdict[str, list[str]] = defaultdict(list)
         self.supported: list[float] = []
+        # The figures that stand on a line as they are, each with that line.
+        self.copied: list[tuple[str, int]] = []
         self._seen = seen
         texts = [one.value for one in origin.typed if isinstance(one.value, str) and not one.is_operand]
         numbers = [one for one in origin.typed if not isinstance(one.value, str)]
@@ -59,7 +63,7 @@ class Grounding:
         # A constant of the arithmetic is judged as that, also where the text repeats it.
         self._free = {0, *seen.asked, *(float(one.value) for one in numbers if one.is_operand)}
         if any(isinstance(leaf, str) and any(map(str.isalpha, leaf)) for leaf in leaves(value)):
-            self._free |= {*seen.given, *_durations(" ".join(texts))}
+            self._free |= {*seen.given, *_durations(" ".join(texts)), *_ranks(str(value))}
         self._split(value, origin)
 
     @property
@@ -76,7 +80,8 @@ class Grounding:
         if not isinstance(value, str):
             return f"{value}{MARK}" if str(value) in figures else value
         for one in reversed(mentions(value) if figures else []):
-            if one.text in figures:
+            # Of "16 680", only the end is marked.
+            if one.text in figures and not _MORE_DIGITS.match(value, one.end):
                 end = one.end + value.startswith(_PERCENT, one.end)
                 value = value[:end] + MARK + value[end:]
         return value
@@ -139,26 +144,33 @@ class Grounding:
         left = [one for one in typed if one.kind == "place" or not self._read(one, statement)]
         # Twice, since a total may stand before its parts.
         for _ in range(2):
-            left = [one for one in left if not self._follows(one, text, statement)]
+            for one in list(left):
+                sound = [other for other in typed if other not in left and other.figures]
+                if self._follows(one, text, statement, sound):
+                    left.remove(one)
         for mention in left:
             self._in_files(mention, statement)
 
     def _read(self, mention: Mention, statement: Statement, support: Support | None = None) -> bool:
-        if support := support or self._seen.mention(mention, statement.text):
+        if not support and (support := self._seen.mention(mention, statement.text)) and mention.figures:
+            self.copied += [(mention.text, n) for n in support.lines]
+        if support:
             statement.supports.append(support)
             if mention.figures or any(map(str.isdigit, mention.text)):
                 self.supported.append(mention.figures[0].value if mention.figures else 0)
         return bool(support)
 
-    def _follows(self, mention: Mention, text: str, statement: Statement) -> bool:
-        """Whether a figure follows from the answer's last few and the question's, or from rows."""
+    def _follows(self, mention: Mention, text: str, statement: Statement, sound: Sequence[Mention]) -> bool:
+        """Whether a figure follows from the `sound` ones nearest to it, the answer's last few, or rows."""
         seen = self._seen
         is_percent = text[mention.end :].lstrip().startswith(_PERCENT) or "%" in seen.question
         stated = [*self.supported[-3:], *sorted(seen.asked)[:1]] if self.supported else []
+        nearest = sorted(sound, key=lambda other: abs(other.start - mention.start))[:3]
+        pairs = [*combinations(stated, 2), *combinations([other.figures[0].value for other in nearest], 2)]
         for figure in mention.figures if mention.kind == "figure" else ():
             if figure.value in self._free:
                 return True
-            if any(worked_out_from(figure, [pair], is_percent) for pair in combinations(stated, 2)):
+            if any(worked_out_from(figure, [pair], is_percent) for pair in pairs):
                 return self._read(mention, statement, Support())
             support = seen.worked_out(figure, is_percent, statement.text, statement.lines)
             if support := support or seen.line_number(figure):
@@ -193,6 +205,12 @@ def _durations(text: str) -> set[int]:
     """The minutes between any two of the first few times of day in a text."""
     times = {60 * int(hour) + int(minute) for hour, minute in regex.findall(r"\b(\d\d?):(\d\d)", text)[:8]}
     return {abs(one - other) for one, other in combinations(times, 2)}
+
+
+def _ranks(text: str) -> list[int]:
+    """The first column of a table, if it only numbers the rows."""
+    numbers = list(map(int, _RANK.findall(text)))
+    return numbers if numbers == list(range(1, len(numbers) + 1)) else []
 
 
 def _as_text(value: JsonValue) -> str:

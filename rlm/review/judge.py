@@ -148,8 +148,20 @@ def _of_text(grounding: Grounding, seen: Seen, value: JsonValue) -> Iterator[Fin
         yield Finding("unsupported", f"Named in the answer, but not in the files: {_named(names)}.")
     if places := missing["unseen"]:
         yield Finding("unsupported", f"The model names {_named(places)} without having read it.", "place")
+    if figures := _beside_the_citation(grounding, seen):
+        text = f"The cited lines give other figures than {_named(figures)}, which stands elsewhere."
+        yield Finding("unsupported", text, "figure")
     if isinstance(value, int) and any(support.is_line_number for support in grounding.supports):
         yield Finding("unsupported", f"{value} is the number of a line, not a figure that stands on it.")
+
+
+def _beside_the_citation(grounding: Grounding, seen: Seen) -> list[str]:
+    """The answer's figures, if each was copied from some line, and none from the cited ones that have any."""
+    cited = {n for row in seen.cited for n in row.lines}
+    if not any(values_in(row.text) for row in seen.cited) or len(grounding.copied) < len(grounding.supported):
+        return []
+    found = [(text, n) for text, n in grounding.copied if values_in(text).isdisjoint(seen.asked)]
+    return [] if any(n in cited for _, n in found) else [text for text, _ in found]
 
 
 def _of_opinion(job: Job, draft: Draft, flow: Flow, seen: Seen, grounding: Grounding) -> Iterator[Finding]:
@@ -166,6 +178,8 @@ def _of_opinion(job: Job, draft: Draft, flow: Flow, seen: Seen, grounding: Groun
     output = "" if lines else "\n".join(row.text for row in rows)
     supports.append(Support(closest(job.corpus, lines, job.question)[:_MAX_NAMED], origin_of(rows), output))
     words = [leaf for leaf in leaves(value) if isinstance(leaf, str) and not has_quote(job.question, leaf)]
+    if isinstance(value, bool):
+        words = ["Yes" if value else "No"]
     # A plain "no" claims nothing that could be looked up, and after an empty search there is nothing to cite.
     is_plain = all(map(is_common_word, regex.findall(r"\b\p{Lu}?[\p{Ll}\p{Lo}]+\b", " ".join(words))))
     if words and not grounding.missing["name"] and (lines or not is_plain):

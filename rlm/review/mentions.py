@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 import regex
 
-from rlm.review.figures import DIGITS, Figure, numbers_in, readings, values_in
+from rlm.review.figures import DIGITS, Figure, numbers_in, readings, values_in, without_other_scales
 from rlm.review.quotes import has_quote
 from rlm_tools.values.dates import find_dates
 from rlm_tools.values.spelled import find_spelled
@@ -51,7 +51,10 @@ class Mention(NamedTuple):
 
     def stands_in(self, text: str) -> bool:
         """A figure may be rounded there, and a date or a time spelled in another way."""
-        if any(figure.restates(value) for figure in self.figures for value in values_in(text)):
+        values = values_in(text)
+        if full := [figure for figure in self.figures if figure.decimals < 0]:
+            values = values_in(without_other_scales(text, full))
+        if any(figure.restates(value) for figure in self.figures for value in values):
             return True
         if self.moment and any(self.moment in str(one.value) for one in find_dates(text)):
             return True

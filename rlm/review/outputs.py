@@ -10,7 +10,16 @@ from rlm.provenance.flow import Flow
 from rlm.provenance.origin import Origin, Site, union
 from rlm.review.figures import values_in
 from rlm.review.grounding import MARK
-from rlm.review.seen import FEW_ROWS, MAX_ROW_CHARS, Seen, SeenLine, line_text, origin_of
+from rlm.review.seen import (
+    FEW_ROWS,
+    MAX_ROW_CHARS,
+    Seen,
+    SeenLine,
+    line_text,
+    origin_of,
+    telling,
+    word_starts,
+)
 from rlm.run.job import Job
 from rlm_sandbox import CellResult
 
@@ -28,7 +37,7 @@ def seen_in(job: Job, flow: Flow) -> Seen:
     outputs += [_output(job, flow, index) for index in range(len(flow.cells))]
     # Of the briefing, only the source lines count, and only once the model has gone to the files itself.
     briefed = [SeenLine(corpus, text, typed=[text]) for text in briefing.splitlines() if has_looked(flow)]
-    given = _filter_figures(flow.sites) | values_in(briefing)
+    given = _filter_figures(flow.sites) | _briefed_figures(job)
     return Seen(corpus, job.question, flow.cells[-1].result.cited, outputs[::-1], briefed, given)
 
 
@@ -94,6 +103,15 @@ def _typed_texts(printed: Sequence[Origin]) -> list[str]:
     items = [item for one in printed for item in one.typed if not (item.is_operand and one.sites)]
     texts = [str(item.value).strip() for item in items]
     return [text for text in texts if any(map(str.isalnum, text)) and text != "1"]
+
+
+def _briefed_figures(job: Job) -> set[float]:
+    """A low figure stands somewhere in any briefing. It counts as a size, or if its line is on topic."""
+    corpus, asked = job.corpus, word_starts(job.question)
+    figures: set[float] = {len(corpus.sources), corpus.line_count, corpus.line_count - 1}
+    for line in job.conversation.briefing.splitlines():
+        figures.update(n for n in values_in(line) if n > 100 or telling(word_starts(line) & asked))
+    return figures
 
 
 def _filter_figures(sites: frozenset[Site]) -> frozenset[float]:

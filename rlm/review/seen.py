@@ -14,6 +14,7 @@ from rlm.provenance.origin import Origin, union
 from rlm.review.figures import Figure, numbers_in, values_in, without, worked_out_from
 from rlm.review.mentions import Mention
 from rlm_tools.documents.corpus import Corpus
+from rlm_tools.results.found import SHOWN_ITEMS
 from rlm_tools.tables.readers.dialects import dialect_of, filled
 
 MAX_ROW_CHARS = 20_000
@@ -129,7 +130,7 @@ class Seen:
         wanted = word_starts(f"{self.question} {near}")
 
         def is_no_chance(row: SeenLine) -> bool:
-            return not (is_short and row.is_one_of_many and row.lines) or _telling(row.words & wanted) > 0
+            return not (is_short and row.is_one_of_many and row.lines) or telling(row.words & wanted) > 0
 
         return self.find(mention.stands_in, near, is_no_chance)
 
@@ -157,8 +158,11 @@ class Seen:
         own = [[_row_of(self.corpus, n)] for n in known[:2] or islice(alike, 1)]
         for group in (group for group in (*own, *self._groups) if 0 < len(group) <= FEW_ROWS):
             lines = list(dict.fromkeys(n for row in group for n in row.lines))
-            texts = [" ; ".join(cells_of(self.corpus, n)) for n in lines] or [row.computed for row in group]
-            if figure.value == len(lines) > 1:
+            # The caption of a printed table is none of its rows.
+            body = [row for row in group if " | " in row.text] or group
+            texts = [" ; ".join(cells_of(self.corpus, n)) for n in lines] or [row.computed for row in body]
+            # A tool prints only so many of its finds, and says how many there are.
+            if figure.value == len(lines) > 1 and len(lines) != SHOWN_ITEMS:
                 return Support(lines, origin_of(group))
             if used := worked_out_from(figure, list(map(numbers_in, texts)), is_percent):
                 if lines:
@@ -174,14 +178,14 @@ class Seen:
         """The few rows that hold most of a sentence's words, beyond those on the lines already `known`."""
         words = word_starts(sentence)
         wanted = words.difference(*(word_starts(line_text(self.corpus, n)) for n in known))
-        rows = [row for group in self._groups for row in group if _telling(row.words & wanted)]
+        rows = [row for group in self._groups for row in group if telling(row.words & wanted)]
         spread = Counter(word for row in rows for word in row.words & words)
         found = 0
         for _ in range(_MAX_TRACED):
             # Beside a better source, one word in common is chance.
             least = 2 if found or known else 1
             rows = [
-                row for row in rows if _telling(row.words & wanted) and _telling(row.words & words) >= least
+                row for row in rows if telling(row.words & wanted) and telling(row.words & words) >= least
             ]
             if not rows or found == _MAX_SOURCES:
                 return
@@ -189,7 +193,7 @@ class Seen:
             pool = [row for row in rows if row in self.cited] or rows
             best = max(pool, key=lambda row: sum(len(word) / spread[word] for word in row.words & wanted))
             rows.remove(best)
-            if best.lines or _telling(word_starts(best.computed) & wanted):
+            if best.lines or telling(word_starts(best.computed) & wanted):
                 lines = closest(self.corpus, best.lines, sentence)[:1]
                 yield Support(lines, best.origin, "" if lines else best.text)
                 found, wanted = found + 1, wanted - best.words
@@ -257,6 +261,6 @@ def word_starts(text: str) -> frozenset[str]:
     return frozenset(words | {f"{pair}  " for pair in _PAIR.findall(text, overlapped=True)})
 
 
-def _telling(shared: frozenset[str]) -> int:
+def telling(shared: frozenset[str]) -> int:
     """How many of these words are too long to be in common by chance."""
     return sum(len(word) > 3 for word in shared)

@@ -206,3 +206,17 @@ def test_the_method_says_that_a_model_labelled_the_items(ledger):
 def test_a_retyped_result_rests_on_the_statement_that_printed_it(ledger):
     cells = ['print(grep("crane"))\nprint(total(grep("BALES_")))\nprint(grep("Quay"))', "FINAL(2277)"]
     assert [one.line for one in ledger.run("How many bales?", cells).evidence] == [2, 4, 6]
+
+
+@pytest.mark.parametrize(
+    "pick",
+    ['FINAL(sorted(rows, key=cost)[-1]["buyer"])', 'rows.sort(key=cost, reverse=True)\nFINAL(rows[0]["id"])'],
+)
+def test_the_end_of_a_ranking_is_its_evidence(orders, pick):
+    result = orders.run("Which?", f'{ROWS}cost = lambda row: float(row["price"])\n{pick}')
+    assert [each.line for each in result.evidence] == [5]
+
+
+def test_a_mean_is_not_said_to_be_a_count(orders):
+    code = f'{ROWS}n = 0\nfor r in rows:\n    n += int(r["qty"])\nFINAL(n / len(rows))'
+    assert orders.run("What is the mean?", code).method.startswith("computed from")

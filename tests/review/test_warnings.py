@@ -182,3 +182,37 @@ def test_the_warning_on_a_childs_answer_reaches_the_user():
     text = "load 5\nload unknown\nload 7\n"
     result = ask(text, "How much?", 'FINAL(rlm_query("How much?", context))', sub_model=child)
     assert result.value == 12 and "1 of 3 lines hold no number" in result.warnings[0]
+
+
+TERMS = "Bills are due in 45 days.\nNotice takes 30 days.\nIncome was $71.3 million (2023: $58.8 million).\n"
+
+
+@pytest.mark.parametrize(
+    ("cell", "doubt"),
+    [
+        ('FINAL("Bills are due in 30 days.", cite=[1])', "other figures than 30"),
+        ('FINAL("Income was $71.3 billion.", cite=[3])', "the figure 71.3"),
+        ("FINAL(True)", "own judgement"),
+    ],
+)
+def test_what_the_cited_line_does_not_bear_out_is_no_clean_answer(cell, doubt):
+    result = ask(TERMS, "What are the terms?", READ, cell)
+    assert doubt in " ".join(result.warnings + result.reasons)
+
+
+def test_the_hits_that_were_printed_are_not_their_count():
+    log = "".join(f"pump {letter * 3} failed\n" for letter in "abcdefghijklmnopqrstuvwxyz")
+    cells = ['print(grep("failed"))', "FINAL(20)"]
+    assert ask("Pumps\n" * 30 + log, "How many failed?", *cells).answer is None
+
+
+@pytest.mark.parametrize(("total", "stands"), [("925", True), ("927", False)])
+def test_the_caption_of_a_printed_table_enters_no_total(stock, total, stands):
+    query = "SELECT price > 50 AS dear, SUM(qty * price) AS worth FROM t WHERE qty GROUP BY 1"
+    result = stock.run("What is it worth?", [f"print(sql({query!r}))", f"FINAL({total})"])
+    assert (result.answer is not None) == stands
+
+
+def test_the_ranks_of_a_table_are_no_figures(stock):
+    table = "| # | Item |\\n|---|---|\\n| 1 | mast |\\n| 2 | oar |\\n| 3 | rope |"
+    assert stock.run("Rank the items.", [READ, f'FINAL("{table}")']).warnings == []
