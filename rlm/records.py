@@ -23,6 +23,12 @@ class Evidence(BaseModel):
     # The heading and table, where the line alone says little, as in HTML that is all on one line.
     section: str | None = None
 
+    def place(self) -> str | None:
+        """Such as "page 3", in a file whose lines a reader cannot look up."""
+        details = {"page": self.page, "sheet": self.sheet, "row": self.row}
+        parts = [f"{name} {value}" for name, value in details.items() if value is not None]
+        return ", ".join(parts) or self.section
+
 
 class Sentence(BaseModel):
     """A sentence of an answer in prose, and the part of the evidence that it rests on."""

@@ -10,6 +10,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from rlm.batch.work import ROW_VERSION, Row
+from rlm.records import Evidence
 
 
 class JsonLines:
@@ -46,7 +47,8 @@ class Csv:
         return _csv_line(self._ALL)
 
     def text(self, row: Row) -> str:
-        cited = [f"line {each['line']}: {each['quote']}" for each in row["evidence"]]
+        evidence = map(Evidence.model_validate, row["evidence"])
+        cited = [f"{each.place() or f'line {each.line}'}: {each.quote}" for each in evidence]
         if more := row["evidence_count"] - len(cited):
             cited.append(f"and {more:,} more lines")
         reasons = row["reasons"] if row["decision"] != "allow" else []
@@ -65,7 +67,7 @@ class Csv:
             if len(cells) == len(self._ALL) and cells[-1]:
                 row = dict(zip(self._ALL, (cell.removeprefix("'") for cell in cells), strict=True))
                 yield row, _csv_line(cells)
-            elif next(records, None):
+            elif len(cells) > len(self._ALL) or next(records, None):
                 raise ValueError("a broken row")
 
 

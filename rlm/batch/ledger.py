@@ -26,7 +26,7 @@ def outcome(row: Row) -> str:
 
 
 class Ledger:
-    """Opening it takes out the rows of `files` that failed or changed since, so that none appears twice.
+    """Opening it takes out the rows of `files` that failed, reached a limit or changed since.
 
     `finished` gives the outcome of each of `files` that needs no more work, by its real path.
     """
@@ -85,7 +85,7 @@ class Ledger:
         path = os.path.realpath(row["file"])
         if path not in files:
             return True
-        if row["status"] == FAILED or digest(path) not in (row["sha256"], None):
+        if row["status"] in (FAILED, "budget") or digest(path) not in (row["sha256"], None):
             return False
         self.finished[path] = outcome(row)
         return True

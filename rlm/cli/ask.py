@@ -8,9 +8,11 @@ import click
 from rlm.api import Session
 from rlm.cli.display import exit_status, show_result
 from rlm.cli.options import (
+    SCHEMA_FILE,
     json_option,
     out_option,
     paths_argument,
+    question_argument,
     schema_option,
     settings_options,
     verbose_option,
@@ -23,7 +25,7 @@ from rlm.run.schema import Schema
 
 
 @click.command("ask")
-@click.argument("question")
+@question_argument
 @paths_argument
 @json_option
 @out_option
@@ -46,7 +48,9 @@ def command(
     Exit status: 0 answered, 1 failure, 2 usage, 3 no answer, 4 answer held back.
     """
     if out:
-        check_target(out, paths)
+        check_target(
+            out, [*paths, *filter(None, [click.get_current_context().meta[SCHEMA_FILE], settings.trace])]
+        )
     if dry_run:
         with Session.from_settings(list(paths), settings.model_copy(update={"trace": None})) as session:
             prompt = session.first_prompt(question, schema)

@@ -14,10 +14,11 @@ from rlm.batch import pools
 from rlm.batch.formats import FORMATS, Format
 from rlm.batch.ledger import Ledger, outcome
 from rlm.batch.work import Row, Work, list_files
-from rlm.cli.options import paths_argument, schema_option, settings_options
+from rlm.cli.options import paths_argument, question_argument, schema_option, settings_options
 from rlm.cli.terminal import safe, say
 from rlm.config.options import Settings
 from rlm.errors import RLMError, UsageError
+from rlm.ingest.archives import is_named_as_archive
 from rlm.models.embedded import EmbeddedModel
 from rlm.models.resolve import resolve_model
 from rlm.run.schema import Schema
@@ -28,7 +29,7 @@ _EXIT_STATUS = {"failed": 1, "held back": 4, "without an answer": 3}
 
 
 @click.command("batch")
-@click.argument("question")
+@question_argument
 @paths_argument
 @click.option(
     "--out",
@@ -61,6 +62,8 @@ def command(
     """
     if not question.strip():
         raise UsageError("The question is empty: give it as text, before the files.")
+    if out and out.suffix.lower() == ".xlsx":
+        raise UsageError(f"--out {out}: a batch writes no workbook. Name a .csv file, which Excel opens.")
     by_name = "csv" if out and out.suffix.lower() == ".csv" and not as_json else "jsonl"
     form = FORMATS[form_name or by_name]
     files = _files(paths, out)
@@ -72,7 +75,7 @@ def command(
         ledger = resources.enter_context(Ledger(out, form, work.question, files)) if out else None
         finished = ledger.finished if ledger else {}
         if finished:
-            say(f"{len(finished):,} of {len(files):,} files are already in {out}.")
+            say(f"{len(finished):,} of {len(files):,} files are already in {out}, and are not asked again.")
         pool = resources.enter_context(
             pools.cluster(scheduler, jobs) if scheduler else pools.threads(local_jobs)
         )
@@ -87,6 +90,8 @@ def _files(paths: Iterable[str], out: Path | None) -> dict[str, str]:
     files, skipped = list_files(paths)
     for note in skipped:
         say(f"Skipped {note}")
+    for name in filter(is_named_as_archive, files.values()):
+        say(f"{name} is asked as a whole. Unpack it to have a row for each of its files.")
     # The output may lie in a folder that is asked, also where the shell opened it.
     files.pop(os.path.realpath(out or "/dev/stdout"), None)
     if not files:

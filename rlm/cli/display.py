@@ -78,7 +78,5 @@ def _say_evidence(result: Result) -> None:
 
 
 def _citation(evidence: Evidence) -> str:
-    details = {"page": evidence.page, "sheet": evidence.sheet, "row": evidence.row}
-    parts = [f"{name} {value}" for name, value in details.items() if value is not None]
-    place, quote = ", ".join(parts) or evidence.section, one_line(evidence.quote, SHOWN_QUOTE_CHARS)
+    place, quote = evidence.place(), one_line(evidence.quote, SHOWN_QUOTE_CHARS)
     return f"{evidence.source} ({place}): {quote}" if place else f"{evidence.source}:{evidence.line}: {quote}"

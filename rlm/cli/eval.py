@@ -55,7 +55,8 @@ def command(
             line = f"{len(scores)}/{len(tasks)} {_line(score)}"
             progress(Notice(text=f"{line} (kept)" if kept else line))
     summary = summarize(scores)
-    if agreement is None:
+    # The file stands for the whole of the task file, as it was run.
+    if agreement is None and not (only and (evaluation.out / "summary.json").exists()):
         write_json(evaluation.out / "summary.json", summary.model_dump())
     if as_json:
         show_json(summary.model_dump() | {"results": [score.model_dump() for score in scores]})

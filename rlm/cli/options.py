@@ -2,6 +2,7 @@
 
 import functools
 import json
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, get_args
@@ -13,6 +14,8 @@ from rlm.config.options import Limits, Mode, Settings
 from rlm.errors import UsageError
 
 Command = Callable[..., None]
+# Where the context keeps the path of --schema.
+SCHEMA_FILE = "rlm.schema_file"
 
 # The type and help of each setting's flag.
 _FLAGS: dict[str, tuple[Any, str]] = {
@@ -70,12 +73,20 @@ def options_for(*names: str) -> Callable[[Command], Command]:
 
 
 def _read_schema(context: click.Context, option: click.Parameter, path: Path | None) -> Any:
+    context.meta[SCHEMA_FILE] = path
     try:
         return path and json.loads(path.read_bytes())
     except (OSError, ValueError, RecursionError) as error:
         raise UsageError(f"Cannot read the schema {path}: {error}.") from None
 
 
+def _checked_question(context: click.Context, argument: click.Parameter, question: str) -> str:
+    if os.path.isfile(question):
+        raise UsageError(f"{question} is a file: give the question first, in quotes.")
+    return question
+
+
+question_argument = click.argument("question", callback=_checked_question)
 schema_option = click.option(
     "--schema",
     type=click.Path(dir_okay=False, path_type=Path),

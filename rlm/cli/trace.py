@@ -17,7 +17,8 @@ from rlm.lab.passages import passage
 from rlm.lab.replay import replay
 from rlm.lab.steps import describe
 from rlm.lab.storage import write_lines, write_text
-from rlm.lab.traces import TRACE_FILE, Node, Run, chat_examples, read_trace
+from rlm.lab.traces import Node, Run, chat_examples, read_trace
+from rlm.output.files import check_is_no_input
 from rlm.repl.shortening import head_and_tail
 
 SHOWN_CHARS = 600
@@ -51,9 +52,11 @@ def command(
     """Show a trace. RUN is the folder of a recorded run, or a file written by --trace."""
     recording = read_recording(path) if is_recording(path) else None
     runs = [recording.run] if recording else read_trace(path)
-    for target in filter(None, (html, export)):
-        if target.resolve() in (path.resolve(), (path / TRACE_FILE).resolve()):
-            raise UsageError(f"{target} is the trace itself: name another file.")
+    # A page in a run's folder may be written anew, but none of the records beside it.
+    records = [*path.glob("*.json"), *path.glob("*.jsonl")] if path.is_dir() else [path]
+    for option, target in (("--html", html), ("--export", export)):
+        if target:
+            check_is_no_input(option, target, [*records, *corpus])
     if html:
         _write_page(html, runs, recording, corpus)
     if export:

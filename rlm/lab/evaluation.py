@@ -132,6 +132,8 @@ class Evaluation:
             ignored.add("strict")
         unset = {name for name in ("also", "scale") if not getattr(task, name)}
         parts = [task.model_dump(exclude=unset), self._settings.model_dump_json(exclude=ignored), *digests]
+        if (profile := self._settings.profile or "").endswith(".toml"):
+            parts.append(read_text(Path(profile)))
         return sha256(json.dumps(parts).encode())
 
     def _run(self, task: Task, fingerprint: str) -> Score:

@@ -3,22 +3,24 @@
 import json
 import math
 import re
+from collections.abc import Sequence
 from typing import Literal, Self
 
 from pydantic import BaseModel, Field, JsonValue, model_validator
 
 from rlm.records import Result
-from rlm_tools.text.words import content_stems
+from rlm_tools.text.words import content_stems, words
 
 Outcome = Literal["right", "wrong", "declined"]
 
 # Digits inside a name (`disk2`, `db-02`, `1.2.3`) are no number.
 NUMBER = re.compile(
-    r"(?<![\w.])(?<![a-z]-)(?P<minus>[-−][$€£]?)?(?P<digits>(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?|\.\d+)"
+    r"(?<![\w.])(?<![a-z]-)(?P<minus>[-−–][$€£]?)?(?P<digits>(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?|\.\d+)"
     r"(?!\d|\.\d)(?:\s*(?P<scale>thousand|million|billion|trillion))?"
 )
 SCALES = {"thousand": 1e3, "million": 1e6, "billion": 1e9, "trillion": 1e12}
 CITATION_MARK = re.compile(r"(?<=[\w.%)\]])\s*\[[a-z]?\d+(?:,\s*[a-z]?\d+)*\]")
+LONE_ITEM = re.compile(r"[,;] *\w+ *(?:[,;.]|$)")
 NEGATION = re.compile(r"\b(?:not|no|never|neither|cannot)\b|n['’]t\b")
 
 
@@ -72,15 +74,18 @@ def _matches(expected: Expected, given: JsonValue) -> bool:
         return False
     if isinstance(given, bool) or isinstance(expected.answer, bool):
         return _truth(given) is not None and _truth(given) == _truth(expected.answer)
+    question = _text(expected.question)
     if expected.kind == "number" and isinstance(expected.answer, int | float):
         unit = 0.01 if expected.scale == "percent" else SCALES.get(expected.scale or "", 1)
-        return any(
+        return not _is_negated(_text(given), question) and any(
             _close(number, expected.answer * times, expected.tolerance * times)
-            for number in _readings(given)
+            for number in _readings(given, expected.scale)
             for times in {1, unit}
         )
     items = expected.answer if isinstance(expected.answer, list) else [expected.answer]
-    wanted, question = [_text(item) for item in items], _text(expected.question)
+    if isinstance(given, list):
+        given = [_expected_figure(_only_cell(each), items, expected.tolerance) for each in given]
+    wanted = [_text(item) for item in items]
     if isinstance(given, list) and not all(any(item in _text(each) for item in wanted) for each in given):
         return False
     return _says_only(wanted, _text(given), question)
@@ -95,7 +100,20 @@ def _close(given: float, true: float, tolerance: float) -> bool:
     return abs(given - true) <= tolerance + 16 * math.ulp(true) + 1e-9
 
 
-def _readings(given: JsonValue) -> list[float]:
+def _only_cell(row: JsonValue) -> JsonValue:
+    """The name of a result's only column claims nothing."""
+    return next(iter(row.values())) if isinstance(row, dict) and len(row) == 1 else row
+
+
+def _expected_figure(given: JsonValue, items: Sequence[JsonValue], tolerance: float) -> JsonValue:
+    """The item that a number of a list is close to, or else what was given."""
+    if not isinstance(given, int | float) or abs(given) >= 1e300:
+        return given
+    figures = [item for item in items if isinstance(item, int | float) and _close(given, item, tolerance)]
+    return min(figures, key=lambda item: abs(item - given), default=given)
+
+
+def _readings(given: JsonValue, unit: str | None) -> list[float]:
     """What the only number given may stand for: "4 thousand" is 4 of the unit asked for, or 4000."""
     if isinstance(given, int | float) and not isinstance(given, bool):
         return [given] if abs(given) < 1e300 else []
@@ -106,20 +124,27 @@ def _readings(given: JsonValue) -> list[float]:
     if len(found) != 1:
         return []
     [(number, scale)] = found
-    return [number, number * SCALES.get(scale, 1)]
+    in_full = number * SCALES.get(scale, 1)
+    return [in_full] if unit in SCALES and scale not in (None, unit) else [number, in_full]
 
 
 def _says_only(items: list[str], text: str, question: str) -> bool:
     """Every item is there, and the rest is the question's own words and connecting ones."""
     for item in sorted(set(items), key=len, reverse=True):
-        text, times = re.subn(rf"(?<!\w)(?<!\d\.){re.escape(item)}(?!\w|\.\d)", " ", text)
+        no_sign = r"(?<!(?<!\w)[-−–])" if item[:1].isdigit() else ""
+        text, times = re.subn(rf"(?<!\w)(?<!\d\.){no_sign}{re.escape(item)}(?![\w+#]|\.\d)", " … ", text)
         if not times:
             return False
-    if NEGATION.search(text) and not NEGATION.search(question):
+    # "Or" leaves the answer open, and a word by itself in a list is one more item, be it "IT" or "A".
+    if _is_negated(text, question) or "or" in words(text) or LONE_ITEM.search(text):
         return False
     # A question that offers the answer offers its rivals too, so its words are then no longer harmless.
     offered = any(_terms(item) and _terms(item) <= _terms(question) for item in items)
     return _terms(text) <= _terms("answer" if offered else f"answer {question}")
+
+
+def _is_negated(text: str, question: str) -> bool:
+    return bool(NEGATION.search(text)) and not NEGATION.search(question)
 
 
 def _terms(text: str) -> set[str]:

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 from rlm.errors import RLMError, UsageError
 from rlm.ingest.walk import expand
-from rlm.output.formats import as_csv, as_markdown, as_page, as_workbook
+from rlm.output.formats import as_csv, as_markdown, as_page, as_workbook, markdown_text
 from rlm.output.scripts import script_text
-from rlm.output.shapes import as_chart, as_grid, cell_text
+from rlm.output.shapes import as_chart, as_grid
 
 ENDINGS = (".csv", ".xlsx", ".json", ".md", ".svg", ".png", ".html", ".py")
 
@@ -31,12 +31,17 @@ def check_target(target: Path, paths: Sequence[str | Path]) -> None:
         raise UsageError(f"--out {target}: the name has to end in one of {', '.join(ENDINGS)}.")
     if not os.path.isdir(target.parent):
         raise UsageError(f"--out {target}: there is no folder {target.parent}.")
-    if not os.path.exists(target):
-        return
-    for file in expand(paths)[0]:
+    check_is_no_input("--out", target, paths)
+
+
+def check_is_no_input(option: str, target: Path, paths: Sequence[str | Path]) -> None:
+    """`paths` are the files and folders that the command reads, or writes under another option."""
+    is_input = any(os.path.realpath(path) == os.path.realpath(target) for path in paths)
+    for file in expand(paths)[0] if os.path.exists(target) else ():
         with suppress(OSError):  # standard input may be no file, and loading names a missing one
-            if os.path.samestat(os.fstat(0) if str(file) == "-" else file.stat(), target.stat()):
-                raise UsageError(f"--out {target} is one of the input files: choose another name.")
+            is_input |= os.path.samestat(os.fstat(0) if str(file) == "-" else file.stat(), target.stat())
+    if is_input:
+        raise UsageError(f"{option} {target} is one of the input files: choose another name.")
 
 
 def write_answer(target: Path, answer: Answer) -> list[str]:
@@ -61,7 +66,7 @@ def _content(ending: str, answer: Answer) -> tuple[str | bytes, list[str]]:
         case ".md" if isinstance(value, list | dict):
             return as_markdown(as_grid(value)), []
         case ".md":
-            return cell_text(value) + "\n", []
+            return markdown_text(value) + "\n", []
         case ".csv":
             return as_csv(as_grid(value))
         case ".xlsx":

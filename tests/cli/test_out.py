@@ -123,3 +123,14 @@ def test_a_terminal_gets_a_table_and_bars(capsys, monkeypatch):
     show_value({"chart": "bar", "x": "day", "y": ["n"], "rows": rows}, "plain")
     first, second = capsys.readouterr().out.splitlines()[2:]
     assert (first.split()[0], first.count("█"), second.count("█")) == ("[red]a", 40, 10)
+
+
+def test_a_text_in_markdown_stays_text():
+    assert written(r'FINAL("![x](y) <b> \x1b")', "a.md").read_text() == "!\\[x](y) \\<b> \\x1b\n"
+
+
+@pytest.mark.parametrize("option", ["--schema", "--trace"])
+def test_the_file_of_another_option_is_not_overwritten(option):
+    Path("s.json").write_text("{}")
+    assert rlm("ask", "What?", "shop.csv", option, "s.json", "--out", "s.json").exit_code == 2
+    assert Path("s.json").read_text() == "{}"

@@ -1,6 +1,7 @@
 import csv
 import json
 import threading
+from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -200,3 +201,32 @@ def test_each_file_appears_once_although_a_worker_is_killed(use, tmp_path):
     assert run.exit_code == 0, run.stderr
     assert answers_in("out.jsonl") == sorted(answers.items())
     assert len(list(tmp_path.glob("call-*"))) == 7
+
+
+def test_a_note_added_to_the_last_row_is_not_lost(use):
+    use(ScriptedModel([ANSWER]))
+    write_stores(1)
+    rlm(*BATCH, "-o", "out.csv")
+    edited = Path("out.csv").read_bytes().rstrip() + b',"checked"\n'
+    Path("out.csv").write_bytes(edited)
+    assert rlm(*BATCH, "-o", "out.csv").exit_code == 2
+    assert Path("out.csv").read_bytes() == edited
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (("batch", "stores/00.txt", "stores"), "give the question first"),
+        ((*BATCH, "-o", "a.xlsx"), "no workbook"),
+    ],
+)
+def test_a_slip_is_named_before_any_work(use, arguments, cause):
+    model = use(ScriptedModel([ANSWER]))
+    write_stores(1)
+    assert cause in rlm(*arguments).stderr and not model.requests
+
+
+def test_a_csv_row_cites_a_page_and_not_a_line_of_converted_text():
+    evidence = [{"source": "a.pdf", "line": 15, "page": 2, "quote": "Rent"}]
+    row = defaultdict(str, evidence=evidence, evidence_count=1, decision="allow", notes=[])
+    assert "page 2: Rent" in FORMATS["csv"].text(row)

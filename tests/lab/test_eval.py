@@ -115,3 +115,17 @@ def test_bad_tasks_stop_before_any_call(rlm_cli, tasks, flags, message):
     assert done.exit_code in (1, 2)
     assert message in done.stderr.splitlines()[-1]
     assert not model.requests
+
+
+def test_an_edited_profile_runs_the_tasks_again(rlm_cli):
+    write_tasks(task("a", 2))
+    for window in (9000, 20000):
+        Path("own.toml").write_text(f"window = {window}\n")
+        assert "(kept)" not in evaluate(rlm_cli, ScriptedModel([COUNT]), "--profile", "own.toml").stderr
+
+
+def test_a_few_tasks_leave_the_summary_of_all(rlm_cli):
+    write_tasks(task("a", 2), task("b", 2))
+    for flags in ((), ("--only", "a")):
+        evaluate(rlm_cli, ScriptedModel([COUNT]), *flags)
+    assert json.loads(Path("out/summary.json").read_text())["overall"]["tasks"] == 2

@@ -1,6 +1,6 @@
 import pytest
 
-from rlm.lab.grading import Expected, grade
+from rlm.lab.grading import Expected, grade, matches
 from rlm.records import Result
 
 QUESTION = "Which river had the most samples in 2019?"
@@ -32,6 +32,8 @@ def outcome(true, given, tolerance=0):
         (["Avon", "Little Avon"], ["little avon", "Avon"]),
         (["1.1", "1.10"], "1.10 and 1.1"),
         ([1, 2], [2, 1]),
+        ([0.3, 2], [2, 0.1 + 0.2]),
+        ("Avon", [{"name": "Avon"}]),
     ],
 )
 def test_right(true, given):
@@ -65,6 +67,13 @@ def test_right(true, given):
         (["B", "C"], ["A", "B", "C"]),
         ([2017, 2018], [2017, 2018, 2019]),
         (["Avon", "Little Avon"], ["Little Avon"]),
+        ("FR", "FR, IT, US"),
+        ("B", "A or B"),
+        ("B", "B+"),
+        ("5%", "-5%"),
+        ([10, 20], [-10, 20]),
+        (500, "–500"),
+        (4, "not 4"),
         (None, 0),
         (None, "not found"),
     ],
@@ -98,3 +107,8 @@ def test_tolerance_is_absolute_and_inclusive():
 def test_without_an_answer(true, status, decision, expected):
     result = Result(status=status, decision=decision, draft="5")
     assert grade(Expected(question=QUESTION, answer=true), result) == expected
+
+
+def test_another_scale_than_the_tasks_is_wrong():
+    expected = Expected(question=QUESTION, answer=4, scale="million")
+    assert [matches(expected, given) for given in ("4 million", "4 billion")] == [True, False]
