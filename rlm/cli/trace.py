@@ -11,7 +11,7 @@ from rlm.cli.progress import Progress
 from rlm.cli.terminal import safe, say, show_json
 from rlm.errors import RLMError, UsageError
 from rlm.ingest.loader import load
-from rlm.lab.folder import Recording, is_recording, read_recording
+from rlm.lab.folder import RECORD_FILES, Recording, is_recording, read_recording
 from rlm.lab.page import render_page
 from rlm.lab.passages import passage
 from rlm.lab.replay import replay
@@ -52,8 +52,7 @@ def command(
     """Show a trace. RUN is the folder of a recorded run, or a file written by --trace."""
     recording = read_recording(path) if is_recording(path) else None
     runs = [recording.run] if recording else read_trace(path)
-    # A page in a run's folder may be written anew, but none of the records beside it.
-    records = [*path.glob("*.json"), *path.glob("*.jsonl")] if path.is_dir() else [path]
+    records = [path / name for name in RECORD_FILES] if path.is_dir() else [path]
     for option, target in (("--html", html), ("--export", export)):
         if target:
             check_is_no_input(option, target, [*records, *corpus])

@@ -1,20 +1,63 @@
 """An e-mail as its reader sees it. In the file, a figure may be cut in two, or all of the text encoded."""
 
-from email import message_from_bytes, policy
+import codecs
+import io
+from collections.abc import Iterator
+from contextlib import suppress
+from email import message_from_bytes
+from email.header import Header, decode_header
+from email.message import Message
 
 from rlm.ingest import html
+from rlm.ingest.decoding import to_utf8
 from rlm.ingest.markdown import Markdown
+
+# Mail programs declare these for any text, also for one with other letters.
+_UNTRUSTED_CHARSETS = (None, "us-ascii", "iso-8859-1")
 
 
 def write(data: bytes, out: Markdown) -> None:
-    message = message_from_bytes(data, policy=policy.default)
-    for name, value in message.items():
-        out.paragraph(f"{name}: {value}")
-    body = message.get_body(("plain", "html"))
-    if body and body.get_content_subtype() == "html":
-        html.write(body.get_content().encode(errors="replace"), out)
-        out.origins.clear()  # They are lines of the body, which the file does not have.
-    elif body:
-        out.lines += ["", *body.get_content().splitlines()]
-    if attached := [part.get_filename() or part.get_content_type() for part in message.iter_attachments()]:
+    attached = list(_write_message(message_from_bytes(data.removeprefix(codecs.BOM_UTF8)), out))
+    out.origins.clear()  # They are lines of an HTML body, which the file does not have.
+    if attached:
         out.warnings.append(f"its attachments were not read ({', '.join(attached)}); save them as files")
+
+
+def _write_message(message: Message, out: Markdown) -> Iterator[str]:
+    """Gives the names of what is attached."""
+    for name, value in message.items():
+        out.paragraph(f"{name}: {_header_text(value)}")
+    yield from _write_part(message, out)
+
+
+def _write_part(part: Message, out: Markdown) -> Iterator[str]:
+    kind, content = part.get_content_type(), part.get_payload()
+    if isinstance(content, list):
+        inner = [each for each in content if isinstance(each, Message)]
+        if kind == "multipart/alternative":
+            inner = [each for each in inner if each.is_multipart() or _body(each).strip()][:1]
+        for each in inner:
+            yield from _write_message(each, out) if kind == "message/rfc822" else _write_part(each, out)
+    elif part.get_filename() or not kind.startswith(("text/", "multipart/")):
+        yield _header_text(part.get_filename() or kind)
+    elif kind == "text/html":
+        html.write(_body(part).encode(errors="replace"), out)
+    else:
+        out.lines += ["", *_body(part).splitlines()]
+
+
+def _body(part: Message) -> str:
+    content = part.get_payload(decode=True)
+    return _text(content, part.get_content_charset()) if isinstance(content, bytes) else ""
+
+
+def _header_text(value: str | Header) -> str:
+    parts = decode_header(value)
+    return "".join(text if isinstance(text, str) else _text(text, charset) for text, charset in parts)
+
+
+def _text(content: bytes, charset: str | None) -> str:
+    if charset not in _UNTRUSTED_CHARSETS:
+        with suppress(LookupError, ValueError):
+            return content.decode(str(charset))
+    return to_utf8(io.BytesIO(content))[0].decode()

@@ -63,14 +63,14 @@ def _by_position(shapes: Any) -> Iterator[Any]:
     rows = [sorted(row, key=lambda shape: shape.left or 0) for row in rows]
     for width, alike in groupby(rows, key=len):
         grid = list(alike)
-        is_in_columns = width > 1 and len(grid) == 2 and _are_nearer_below(*grid)
+        is_in_columns = width > 1 and len(grid) == 2 and _are_heads_and_bodies(*grid)
         yield from chain.from_iterable(zip(*grid, strict=True) if is_in_columns else grid)
 
 
-def _are_nearer_below(upper: list[Any], lower: list[Any]) -> bool:
-    """Whether the first box is nearer to the one below it than to the one beside it."""
+def _are_heads_and_bodies(upper: list[Any], lower: list[Any]) -> bool:
+    """Whether the first box is unlike the one below it, and nearer to that than to the one beside it."""
     first, beside, below = upper[0], upper[1], lower[0]
-    if None in (first.left, first.width, beside.left, below.top):
+    if None in (first.left, first.width, beside.left, below.top) or first.height == below.height:
         return False
     return bool(below.top - first.top - first.height < beside.left - first.left - first.width)
 

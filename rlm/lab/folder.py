@@ -22,7 +22,7 @@ from rlm.lab.storage import (
     write_text,
 )
 from rlm.lab.task import RunTask, load_task
-from rlm.lab.traces import Run, read_trace
+from rlm.lab.traces import TRACE_FILE, Run, read_trace
 from rlm_tools.documents.corpus import Corpus
 
 MANIFEST = "run.json"
@@ -31,6 +31,10 @@ ARTIFACT_FILES = {
     "evidence_card": "evidence_cards.jsonl",
     "draft": "drafts.jsonl",
 }
+RECORD_FILES = (
+    *(MANIFEST, TRACE_FILE, *ARTIFACT_FILES.values(), "task.yaml", "documents.jsonl", "plan.json"),
+    *("verification.json", "policy_decision.json", "passages.jsonl", "final_answer.md"),
+)
 
 
 class Manifest(BaseModel):

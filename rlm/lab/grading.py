@@ -20,6 +20,7 @@ NUMBER = re.compile(
 )
 SCALES = {"thousand": 1e3, "million": 1e6, "billion": 1e9, "trillion": 1e12}
 CITATION_MARK = re.compile(r"(?<=[\w.%)\]])\s*\[[a-z]?\d+(?:,\s*[a-z]?\d+)*\]")
+DENIED_NUMBER = re.compile(r"\bnot \W?\d")
 LONE_ITEM = re.compile(r"[,;] *\w+ *(?:[,;.]|$)")
 NEGATION = re.compile(r"\b(?:not|no|never|neither|cannot)\b|n['’]t\b")
 
@@ -77,7 +78,7 @@ def _matches(expected: Expected, given: JsonValue) -> bool:
     question = _text(expected.question)
     if expected.kind == "number" and isinstance(expected.answer, int | float):
         unit = 0.01 if expected.scale == "percent" else SCALES.get(expected.scale or "", 1)
-        return not _is_negated(_text(given), question) and any(
+        return not DENIED_NUMBER.search(_text(given)) and any(
             _close(number, expected.answer * times, expected.tolerance * times)
             for number in _readings(given, expected.scale)
             for times in {1, unit}
@@ -135,16 +136,14 @@ def _says_only(items: list[str], text: str, question: str) -> bool:
         text, times = re.subn(rf"(?<!\w)(?<!\d\.){no_sign}{re.escape(item)}(?![\w+#]|\.\d)", " … ", text)
         if not times:
             return False
+    if NEGATION.search(text) and not NEGATION.search(question):
+        return False
     # "Or" leaves the answer open, and a word by itself in a list is one more item, be it "IT" or "A".
-    if _is_negated(text, question) or "or" in words(text) or LONE_ITEM.search(text):
+    if ("or" in words(text) and "or" not in words(question)) or LONE_ITEM.search(text):
         return False
     # A question that offers the answer offers its rivals too, so its words are then no longer harmless.
     offered = any(_terms(item) and _terms(item) <= _terms(question) for item in items)
     return _terms(text) <= _terms("answer" if offered else f"answer {question}")
-
-
-def _is_negated(text: str, question: str) -> bool:
-    return bool(NEGATION.search(text)) and not NEGATION.search(question)
 
 
 def _terms(text: str) -> set[str]:

@@ -15,13 +15,13 @@ from rlm.repl.cells import answer_text
 from rlm.repl.shortening import first_of
 from rlm.review import outputs
 from rlm.review.evidence import Proof, prove_citations, prove_code
-from rlm.review.figures import values_in
+from rlm.review.figures import units_in, values_in
 from rlm.review.grounding import Grounding, leaves
 from rlm.review.names import is_common_word
 from rlm.review.operands import Operands
 from rlm.review.policy import Finding
 from rlm.review.quotes import exact_quote, find_quote, has_quote, locate_quote
-from rlm.review.seen import Seen, Support, closest, origin_of
+from rlm.review.seen import Seen, Support, closest, line_text, origin_of
 from rlm.review.slips import slip
 from rlm.run.draft import Draft
 from rlm.run.job import Job
@@ -156,12 +156,20 @@ def _of_text(grounding: Grounding, seen: Seen, value: JsonValue) -> Iterator[Fin
 
 
 def _beside_the_citation(grounding: Grounding, seen: Seen) -> list[str]:
-    """The answer's figures, if each was copied from some line, and none from the cited ones that have any."""
+    """The answer's figures, if all were copied from other lines, and the cited ones give rivals to them."""
     cited = {n for row in seen.cited for n in row.lines}
-    if not any(values_in(row.text) for row in seen.cited) or len(grounding.copied) < len(grounding.supported):
-        return []
     found = [(text, n) for text, n in grounding.copied if values_in(text).isdisjoint(seen.asked)]
-    return [] if any(n in cited for _, n in found) else [text for text, _ in found]
+    if len(grounding.copied) < len(grounding.supported) or any(n in cited for _, n in found):
+        return []
+    rivals = {unit for row in seen.cited for unit in units_in(row.text).values()}
+    return [
+        text
+        for text, n in found
+        if any(
+            value in values_in(text) and unit in rivals
+            for value, unit in units_in(line_text(seen.corpus, n)).items()
+        )
+    ]
 
 
 def _of_opinion(job: Job, draft: Draft, flow: Flow, seen: Seen, grounding: Grounding) -> Iterator[Finding]:

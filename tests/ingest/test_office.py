@@ -191,7 +191,7 @@ def test_boxes_on_a_slide_are_read_with_their_nearest(lines, gaps, order):
     for text, across, down in [("Loud", 1, 1), ("Cons", 1, 0), ("Cheap", 0, 1), ("Pros", 0, 0)]:
         # The right ones stand a hair higher.
         place = across * (100 + gaps[0]), 50 + down * (30 + gaps[1]) - across
-        shapes.add_textbox(*map(Pt, (*place, 100, 30))).text = text
+        shapes.add_textbox(*map(Pt, (*place, 100, 30 + 60 * down))).text = text
     assert lines("a.pptx", saved(deck))[1:] == order
 
 

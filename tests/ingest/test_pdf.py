@@ -78,11 +78,11 @@ def test_a_hyphen_at_a_line_end_goes_unless_the_word_has_one(lines):
     text = [
         "The well-known boats lay in the old har-",
         "bour, as in all of the other well-",
-        "known harbour towns.",
+        "known ports.",
     ]
     draw(pdf, [(50, 100 + 12 * n, line) for n, line in enumerate(text)])
     assert lines("a.pdf", pdf.output()) == [
-        "The well-known boats lay in the old harbour, as in all of the other well-known harbour towns."
+        "The well-known boats lay in the old harbour, as in all of the other well-known ports."
     ]
 
 
@@ -91,6 +91,9 @@ def test_a_document_that_breaks_no_words_keeps_its_hyphens(lines):
     draw(
         pdf, [(50, 100, "The harbour is kept clear by a firm that has third-"), (50, 112, "party insurance.")]
     )
+    for seed in (1, 2):
+        pdf.add_page()
+        draw(pdf, column(prose(seed, 480), 50))
     assert "third-party" in lines("a.pdf", pdf.output())[0]
 
 

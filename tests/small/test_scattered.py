@@ -14,6 +14,7 @@ FARMS = {
 PAID = [
     f"{name} paid ${sum} for the trip." for name, sum in {"Ada": 100, "Bo": 200, "Cy": 300, "Di": 450}.items()
 ]
+BOTH_FACTS = ["fact", "fact"]
 SUM = "SELECT SUM(figure) FROM figures"
 
 
@@ -73,6 +74,8 @@ def ask(session, sure):
         ("{} paid {} for the trip.", ["$50", "$50", "$50"], 150),
         ("{} paid $50 for the trip on {} May.", [3, 9, 21], 150),
         ("In 2024 {} paid {} crowns for the trip.", [1, 2, 4], 7),
+        ("On 12 May {1} crowns were paid for the trip by {0}.", [1200, 2990, 10], 4200),
+        ("In week 3 {} paid {} for the trip.", [1950, 2000, 10], 3960),
         ("I paid ${1} for the trip today.", [5, 6, 8], 19),
         ("{} paid {} Millionen for the trip.", [2, 3, "1,5"], 6_500_000),
     ],
@@ -86,7 +89,7 @@ def test_a_figure_is_read_whole_and_a_date_is_none(ask, form, figures, total):
     ["On Monday, Ed also paid $70 for the trip!", "Ed has not paid $70 for the trip.", "Ed paid us $70."],
 )
 def test_the_model_says_whether_a_sentence_in_other_words_counts(ask, other):
-    counted, left_out = (ask([*PAID, other], ["yes", verdict]) for verdict in ("yes", "no"))
+    counted, left_out = ask([*PAID, other], ["yes", "yes", *BOTH_FACTS]), ask([*PAID, other], ["yes", "no"])
     assert (counted.value, left_out.value, left_out.warnings) == (1120, 1050, [])
     assert other in counted.warnings[0]
 
@@ -94,18 +97,19 @@ def test_the_model_says_whether_a_sentence_in_other_words_counts(ask, other):
 @pytest.mark.parametrize(
     ("other", "odds"),
     [
-        ("Ed nearly paid $70 for the trip.", 0.5),
+        ("Ed nearly paid $70 for the trip.", 0.4),
         ("Ed paid $20 plus $50 for the trip.", 1),
         ("Ada then paid $5.", 1),
     ],
 )
 def test_a_sentence_that_may_belong_and_is_not_counted_holds_the_answer_back(ask, other, odds):
-    result = ask([*PAID, other], ["yes", Reply("yes", odds={"yes": odds, "no": 1 - odds})])
+    verdict = Reply("yes", odds={"yes": odds, "no": 1 - odds})
+    result = ask([*PAID, other], ["yes", verdict, *([] if "plus" in other else BOTH_FACTS)])
     assert result.answer is None and other in result.reasons[0]
 
 
 def test_a_total_and_a_quoted_line_are_no_members(ask):
-    assert ask([*PAID, "Everyone paid $1,050 for the trip.", f"> {PAID[0]}"], ["yes", "no"]).value == 1050
+    assert ask([*PAID, "Everyone paid $1,050 for the trip.", f"> {PAID[0]}"]).value == 1050
 
 
 def test_a_decoy_whose_word_stands_beside_the_name_is_a_series_of_its_own(ask):
@@ -118,12 +122,16 @@ def test_a_decoy_whose_word_stands_beside_the_name_is_a_series_of_its_own(ask):
     assert ask(lines, verdicts, "What were the sales?").value == 33
 
 
-def test_a_series_that_the_model_turns_down_does_not_win_by_its_words(ask):
-    earlier = [
-        f"{name} paid ${n} in all for the trip last time." for n, name in enumerate(["Ada", "Bo", "Cy"], 7)
+def test_a_lone_decoy_that_extends_a_name_is_no_member(ask):
+    lines = [
+        f"PAID_{name}: {n}" for name, n in {"ELM": 5, "OAK": 6, "ASH": 8, "YEW": 9, "AIM_OAK": 70}.items()
     ]
-    verdicts = ["no", "yes", *map(plan, [0.01] * 6)]
-    assert ask([*(each.replace(" for the trip", "") for each in PAID), *earlier], verdicts).value == 1050
+    assert ask(lines, ["yes", "no"]).value == 28
+
+
+def test_a_verb_is_no_part_of_a_name(ask):
+    claims = [f"{name} claims ${n} for the trip." for n, name in enumerate(["Ed", "Flo", "Gil"], 7)]
+    assert ask([*PAID, *claims], ["yes", "no", "no"], query="SELECT MAX(name) FROM figures").value == "Di"
 
 
 def test_a_series_need_share_no_word_with_the_question(ask):

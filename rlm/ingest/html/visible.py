@@ -20,7 +20,7 @@ _STRUCK_TAGS = ("del", "s", "strike")
 _INLINE_TAGS = ("span", "a", "b", "i", "em", "strong", "small", "sup", "font", "td", "th")
 _HIDDEN = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden")
 _RAISED = "raised"
-_RAISED_STYLE = re.compile(r"vertical-align\s*:\s*super|(?<![\w-])top\s*:\s*-")
+_RAISED_STYLE = re.compile(r"vertical-align\s*:\s*super|(?<![\w-])top\s*:\s*-(?:[3-9]|\d\d|0?\.[3-9]\d*r?em)")
 _CLASS_SELECTOR = re.compile(r"\s*(\w*)\.([\w-]+)\s*")
 
 

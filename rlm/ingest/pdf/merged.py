@@ -15,8 +15,11 @@ def with_labels_repeated(lines: list[PageLine], columns: list[Span]) -> list[Pag
     for column in columns[:-1] if any(line.rules for line in lines) else ():
         middle = sum(column) / 2
         tops = [at for at, line in enumerate(lines) if any(r.start < middle < r.end for r in line.rules)]
-        cells = (lines[top:bottom] for top, bottom in pairwise([0, *tops, len(lines)]))
-        lines = [line for cell in cells for line in _repeated(cell, column)]
+        *closed, last = (lines[top:bottom] for top, bottom in pairwise([0, *tops, len(lines)]))
+        repeated = [_repeated(cell, column) for cell in closed]
+        # Totals are often ruled only under their figures, so the last cell is merged only if others are.
+        repeated.append(last if repeated == closed else _repeated(last, column))
+        lines = [line for cell in repeated for line in cell]
     return lines
 
 

@@ -9,6 +9,7 @@ from rlm.ingest.markdown import Markdown, reads_as_title
 from rlm.ingest.pdf.lines import LIST_MARK, SECTION_NUMBER, PageLine
 from rlm_tools.documents.source import LineOrigin
 
+_LINES_THAT_TELL = 100
 _SENTENCE_ENDS = (".", "?", "!", ":")
 
 
@@ -120,10 +121,10 @@ def _numbered_level(text: str) -> int | None:
 
 
 def _breaks_words(lines: Sequence[PageLine]) -> bool:
-    """Whether a word that is broken at a line's end stands whole elsewhere, or such ends are common."""
+    """Unless it is long, few of its lines end in a hyphen, and none of those words stands whole elsewhere."""
     text = "\n".join(line.text for line in lines).lower()
     broken = [head + tail for head, tail in re.findall(r"\b([^\W\d]+)-\n([^\W\d]+)", text)]
-    if len(broken) > max(3, len(lines) / 25):
+    if len(lines) < _LINES_THAT_TELL or len(broken) > len(lines) / 25:
         return True
     return bool(broken) and not set(re.findall(r"\w+", text)).isdisjoint(broken)
 

@@ -69,7 +69,8 @@ def _height_of_columns(band: list[PageLine], x: float) -> int:
         if above.y - band[ends[-1]].y > 3 * above.size:
             break
         if line.y - above.y > 1.8 * above.size and (line.bold or line.size > 1.15 * above.size):
-            return at
+            # More prose below it shows that the left column goes on.
+            return len(band) if sum(_is_wordy(each.pieces[0]) for each in band[at:]) > 1 else at
     return len(band)
 
 

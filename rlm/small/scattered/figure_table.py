@@ -10,7 +10,7 @@ from rlm.small.matching import Question
 from rlm.small.query.sources import TableSource
 from rlm.small.query.text_sources import MAX_BYTES
 from rlm.small.scattered.forms import Member
-from rlm.small.scattered.statements import CODE, DATE, FIGURES, YEAR
+from rlm.small.scattered.statements import CODE, DATE, FIGURES, is_year
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.results.tool_use import record_nothing
 from rlm_tools.tables.store import Store
@@ -18,7 +18,6 @@ from rlm_tools.tables.text_tables import TextTables
 
 _ANY_NAME = r"[^:;,]{1,60}?"
 _DIGITS = r"\d(?:[\d,.'’\s]*\d)?"
-_COLUMNS = {DATE: "date", YEAR: "year"}
 _PLACES = ("file", "section")
 
 
@@ -87,8 +86,12 @@ def _wording(entries: Sequence[Entry], lists_names: bool) -> str:
     members = [entry.member for entry in entries]
     statement, name_at = first = members[0]
     keys = statement.keys
-    columns = {keys.index(key): name for key, name in _COLUMNS.items() if key in keys}
-    columns[first.figure_places[entries[0].place]] = "figure"
+    columns = {first.figure_places[entries[0].place]: "figure"}
+    for nth, at in enumerate(first.figure_places):
+        if "year" not in columns.values() and all(is_year(member.figures[nth]) for member in members):
+            columns.setdefault(at, "year")
+    if DATE in keys:
+        columns[keys.index(DATE)] = "date"
     pieces = []
     for at, key in enumerate(keys):
         if at in name_at[1:]:
@@ -96,7 +99,7 @@ def _wording(entries: Sequence[Entry], lists_names: bool) -> str:
         if at in name_at:
             names = _either(re.escape(member.name) for member in members) if lists_names else _ANY_NAME
             pieces.append(f"(?P<name>{names})")
-        elif key in (*FIGURES, DATE, YEAR, CODE):
+        elif key in (*FIGURES, DATE, CODE):
             # Names differ in length, so what follows one is counted from the end.
             place = at if at < name_at.start else at - len(keys)
             spellings = _either(_spelling(member, place) for member in members)

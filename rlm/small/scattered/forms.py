@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import combinations
 from typing import NamedTuple
 
 from rlm.small.matching import Question
@@ -16,6 +17,7 @@ from rlm.small.scattered.statements import (
     PERCENT,
     Statement,
     anchors_of,
+    is_year,
     rare_anchors,
     statements_with,
 )
@@ -55,9 +57,13 @@ class Member(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Form:
-    """Sentences that differ only in a name, and in their figures and dates."""
+    """Sentences that differ only in a name, and in their figures and dates.
 
-    members: tuple[Member, ...]
+    `odd` ones have its words too, but their name may say more, as "Ada has not" or "Kent Aim" does.
+    """
+
+    members: list[Member]
+    odd: list[Member]
 
     @cached_property
     def keys(self) -> list[str]:
@@ -73,15 +79,14 @@ class Form:
     def names(self) -> Counter[str]:
         return Counter(member.name.casefold() for member in self.members)
 
-    def places(self, question: Question) -> list[int]:
-        """Of the figures that may be meant. One that never changes mostly numbers a week or a site."""
-        columns = list(zip(*(member.figures for member in self.members), strict=True))
-        next_keys = [
-            after for key, after in zip(self.keys, [*self.keys[1:], ""], strict=True) if key in FIGURES
-        ]
-        varying = [at for at, figures in enumerate(columns) if len(set(figures)) > 1]
-        named = [at for at, key in enumerate(next_keys) if key.isalpha() and question.shared(key)]
-        return sorted({*varying, *named}) or list(range(len(columns)))
+    def places(self) -> list[int]:
+        """Of the figures that may be meant: not years, nor one that never changes, as a week's number."""
+        columns = dict(enumerate(zip(*(member.figures for member in self.members), strict=True)))
+        amounts = [at for at in columns if not all(map(is_year, columns[at]))] or list(columns)
+        varying = [at for at in amounts if len(set(columns[at])) > 1]
+        numbers = {str(n) for n in range(1, len(self.members) + 1)}
+        # Nor one that only numbers the members.
+        return [at for at in varying if set(columns[at]) != numbers] or varying or amounts
 
     def shared_words(self, question: Question) -> int:
         return len(question.shared(self.wording))
@@ -96,13 +101,17 @@ def find_forms(corpus: Corpus, question: Question) -> list[Form]:
     if _ANY_FIGURE not in anchors:
         # A word that was sought has to be part of the form, or other members were not looked for.
         forms = [form for form in forms if any(anchor in form.wording for anchor in anchors)]
-    forms = [form for form in forms if form.wording]
+    forms = [form for form in forms if " " in form.wording or form.shared_words(question)]
     return sorted(forms, key=lambda form: -form.shared_words(question))[:SHOWN_FORMS]
 
 
 def is_proper(name: str) -> bool:
-    """Whether it begins and ends as a proper name does. "Kent target" and "Ada has not" do not."""
-    return bool(name) and not name[0].islower() and not name.split()[-1][0].islower()
+    """Whether it ends as a proper name does. "Kent target" and "Ada has not" do not."""
+    return bool(name) and not name.split()[-1][0].islower()
+
+
+def _name_words(member: Member) -> frozenset[str]:
+    return frozenset(re.findall(r"[^\W_]+", member.name.lower()))
 
 
 def possible_names(statement: Statement) -> Iterator[range]:
@@ -114,8 +123,8 @@ def possible_names(statement: Statement) -> Iterator[range]:
                 break
             # A number is part of a name in "Flat 7", but not in "Ada sold 7" or by itself.
             has_figure = any(key in FIGURES for key in keys[start:end])
-            if has_figure and (keys[start] in FIGURES or any(word.islower() for word in name.split())):
-                break
+            if has_figure and (end - start == 1 or any(word.islower() for word in name.split())):
+                continue
             if _NAME.fullmatch(name) and any(key in FIGURES for key in keys[:start] + keys[end:]):
                 yield range(start, end)
 
@@ -127,35 +136,64 @@ def _clusters(statements: Sequence[Statement]) -> Iterator[Form]:
         keys = statement.keys
         by_form[keys].append(Member(statement, range(0)))
         for at in possible_names(statement):
-            member = Member(statement, at)
-            shape = is_proper(member.name), member.name[0].islower()
-            by_form[keys[: at.start], keys[at.stop :], shape].append(member)
-    recurring = [members for members in by_form.values() if len(members) >= LEAST_MEMBERS]
+            by_form[keys[: at.start], keys[at.stop :]].append(Member(statement, at))
+    recurring = [
+        each for each in by_form.values() if len(each) >= LEAST_MEMBERS and not _names_hold_wording(each)
+    ]
     waiting = sorted((_rank(members), order, members) for order, members in enumerate(recurring))
     taken: set[str] = set()
     while waiting:
-        _, order, members = heapq.heappop(waiting)
+        (fewness, _), order, members = heapq.heappop(waiting)
         left = [member for member in members if member.sentence not in taken]
         # A sentence that merely stands several times is no series.
         if len({member.sentence for member in left}) < LEAST_MEMBERS:
             continue
-        if len(left) == len(members):
-            taken.update(member.sentence for member in members)
-            yield Form(tuple(members))
-        else:
+        if len(left) < len(members):
             heapq.heappush(waiting, (_rank(left), order, left))
+        elif fewness < 0:
+            taken.update(member.sentence for member in members)
+            yield _form_of(members)
 
 
-def _rank(members: Sequence[Member]) -> tuple[int, int, int]:
-    """The lowest is best: no phrase such as "Ada has not" for a name, many names, many words in common."""
-    first = members[0]
-    has_phrases = first.name[:1].isupper() and not is_proper(first.name)
-    return has_phrases, -_names_of_their_own(members), len(first.name_at) - len(first.statement.tokens)
+def _names_hold_wording(members: Sequence[Member]) -> bool:
+    """Whether all names begin or end with one word, or most with one in lower case, as in "Kent had"."""
+    names = [name for name in {tuple(member.name.split()) for member in members} if name]
+    for end in (0, -1):
+        for word, uses in Counter(
+            name[end] for name in names if name[1:] and not name[-1].isdigit()
+        ).most_common(1):
+            if uses == len(names) > 1 or (word.islower() and 2 * uses > len(names) > 1):
+                return True
+    return False
+
+
+def _rank(members: Sequence[Member]) -> tuple[int, int]:
+    """The lowest is best: most names, then most words in common, so that no decoy's word is in a name."""
+    statement, name_at = members[0]
+    return -_names_of_their_own(members), len(name_at) - len(statement.tokens)
 
 
 def _names_of_their_own(members: Sequence[Member]) -> int:
-    """Less those without a word of their own: "Kent target" beside "Kent" shows two series mixed."""
-    names = {frozenset(re.findall(r"[^\W_]+", member.name.lower())) for member in members}
+    """Less those that show two series mixed: a word such as "target" recurs, beside names that recur too."""
+    names = set(map(_name_words, members))
     uses = Counter(word for name in names for word in name)
-    lacking = sum(all(uses[word] > 1 for word in name) for name in names)
-    return max(len(names) - 3 * lacking, 1)
+    markers = {word for word in uses if LEAST_MEMBERS <= uses[word] < len(names) and {word} not in names}
+    mixed = sum(bool(name & markers) and all(uses[word] > 1 for word in name) for name in names)
+    return len(names) - 3 * mixed
+
+
+def _form_of(members: Sequence[Member]) -> Form:
+    """Odd are a few phrases among proper names, and names that add to another one."""
+    names = set(map(_name_words, members))
+    has_proper_names = 2 * sum(is_proper(member.name) for member in members) > len(members)
+    form = Form([], [])
+    for member in members:
+        is_odd = (has_proper_names and not is_proper(member.name)) or _extends(_name_words(member), names)
+        (form.odd if is_odd else form.members).append(member)
+    return form if form.members else Form(form.odd, [])
+
+
+def _extends(name: frozenset[str], names: set[frozenset[str]]) -> bool:
+    """Not "North East" beside "North" and "East", which is a name of its own."""
+    parts = (frozenset(part) for size in range(1, len(name)) for part in combinations(name, size))
+    return any(part in names for part in parts) and not all({word} in names for word in name)

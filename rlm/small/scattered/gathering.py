@@ -6,6 +6,7 @@ about one line at a time.
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
@@ -13,7 +14,7 @@ from rlm.prompts import render
 from rlm.repl.shortening import first_of
 from rlm.small.matching import Question
 from rlm.small.query.sources import TableSource
-from rlm.small.scattered.figure_table import figure_table
+from rlm.small.scattered.figure_table import Entry, figure_table
 from rlm.small.scattered.forms import Form
 from rlm.small.scattered.statements import anchors_of, rare_anchors, statements_with
 from rlm.small.scattered.strays import SENTENCE_CHARS, completed
@@ -27,6 +28,8 @@ SURE = 0.6
 # those of the surest fact.
 LEAST_PLAN_ODDS = 0.03
 PLAN_LEAD = 3
+# Higher, for a lone sentence that is then left out without a word.
+SURELY_A_PLAN = 0.15
 SURE_OF_PLANS = 0.8
 TRIED_SENTENCES = 3
 
@@ -59,9 +62,9 @@ def gathered(trials: Trials, forms: Sequence[Form]) -> list[Gathered]:
         for form in forms
         if any(shared[form] >= shared[other] and _are_rivals(form, other) for other in on_subject)
     ]
-    options = [Series(form, place) for form in kept for place in form.places(question)]
+    options = [Series(form, place) for form in kept for place in form.places()]
     meant = _of_the_kind_asked_for(trials, options) if len(options) > 1 else options
-    meant = [each for each in meant if each.form in on_subject] or meant
+    # Of two measures, the model takes the wrong one more often than the question's words do.
     most = max((shared[each.form] for each in meant), default=0)
     nearest = [each for each in meant if shared[each.form] == most]
     # Forms that name other members may be parts of one series, which the first then takes in.
@@ -79,9 +82,9 @@ def _are_rivals(one: Form, other: Form) -> bool:
 def _whole(trials: Trials, series: Series, settled: Sequence[Form]) -> Gathered:
     corpus, question = trials.job.corpus, Question(trials.job.question)
     anchors = rare_anchors(corpus, anchors_of(series.form.wording) or series.form.wording.split())
-    known = {member.sentence for form in settled for member in form.members}
+    known = {member.sentence for form in settled for member in (*form.members, *form.odd)}
     others = [each for each in statements_with(corpus, anchors) if each.text not in known]
-    whole = completed(trials, series.form, series.place, others)
+    whole = completed(trials, series.form, series.place, others, partial(_is_plan_beside, trials, series))
     table = figure_table(corpus, whole.entries, anchors, question)
     sentence, figure = _samples(series)[0]
     table.gathered = f'those like {figure} in "{sentence}"'
@@ -89,6 +92,8 @@ def _whole(trials: Trials, series: Series, settled: Sequence[Form]) -> Gathered:
     if whole.added:
         added = _quoted([entry.member.sentence for entry in whole.added])
         warnings.append(f"Counted too, though worded otherwise: {added}")
+    if whole.total:
+        warnings.append(f"Left out as the total of the others: {_quoted([whole.total.member.sentence])}")
     uses = Counter(entry.member.sentence for entry in whole.entries if entry.member.name)
     if repeated := [sentence for sentence, times in uses.items() if times > 1]:
         warnings.append(f"Counted each time that it stands in the text: {_quoted(repeated)}")
@@ -126,6 +131,12 @@ def _plans_among(trials: Trials, options: Sequence[Series]) -> list[Series]:
         if plans := [each for each, share in zip(options, odds, strict=True) if share >= limit]:
             return plans
     return []
+
+
+def _is_plan_beside(trials: Trials, series: Series, entry: Entry) -> bool:
+    own = _odds_of_plan(trials, *_samples(series)[0])
+    other = _odds_of_plan(trials, clip(entry.member.sentence, width=SENTENCE_CHARS), entry.figure)
+    return other >= max(SURELY_A_PLAN, PLAN_LEAD * own)
 
 
 def _samples(series: Series) -> list[tuple[str, str]]:

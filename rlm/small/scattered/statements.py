@@ -25,11 +25,13 @@ SENTENCE_TOKENS = 60
 
 # The keys of tokens that may differ within one wording. No word has such a key.
 MONEY, PERCENT, NUMBER = FIGURES = ("<money>", "<percent>", "<number>")
-DATE, YEAR, CODE = "<date>", "<year>", "<code>"
+DATE, CODE = "<date>", "<code>"
 
 _TOKEN = regex.compile(r"\d+|[\p{L}\p{M}]+|\S")
-_NEXT_WORD = regex.compile(r" (\pL{3,})")
-_DAY_AND_WORD = regex.compile(r"(?<![\w.,$€£])\d\d?\.? \pL{3,}|\b\pL{3,} \d\d?(?![.,]?\w)")
+_NEXT_WORD = regex.compile(r" (\p{Lu}\pL{2,}|\pL{6,})")
+# In lower case, a short name of a month is likelier an English word, such as "set" or "out".
+_MONTH = r"(?:\p{Lu}\pL{2,}|\pL{4,})"
+_DAY_AND_WORD = regex.compile(rf"(?<![\w.,$€£])\d\d?\.? {_MONTH}|\b{_MONTH} \d\d?(?![.,]?\w)")
 
 
 class Token(NamedTuple):
@@ -83,43 +85,53 @@ def statements_with(corpus: Corpus, anchors: Sequence[str]) -> list[Statement]:
     """In the order of the text, with repeats."""
     texts = TextTables(corpus, record_nothing).sentences("|".join(anchors))["text"] if anchors else []
     with_digits = (str(text) for text in texts if re.search(r"\d", str(text)))
-    found = (Statement(text, _tokens(text)) for text in with_digits if not text.startswith("|"))
+    found = (Statement(text, _tokens(text)) for text in with_digits if not text.startswith(("|", "# ", "##")))
     return [
         each for each in found if len(each.tokens) <= SENTENCE_TOKENS and set(FIGURES).intersection(each.keys)
     ]
 
 
+def is_year(figure: str) -> bool:
+    return figure.isdecimal() and int(figure) in YEARS
+
+
 def _tokens(text: str) -> tuple[Token, ...]:
-    whole = [Token(DATE, date.start, date.end) for date in find_dates(text)]
+    dates, numbers = find_dates(text), find_numbers(text)
+    # "On 12 May 1200 visitors came" has a figure, and no year.
+    if false := [date for date in dates if date.value.year not in YEARS or not numbers]:
+        masked = text
+        for _, start, end, _ in false:
+            masked = masked[:start] + regex.sub(r"\pL", "x", masked[start:end]) + masked[end:]
+        if numbers := find_numbers(masked):
+            dates = [date for date in dates if date not in false]
+    whole = [Token(DATE, date.start, date.end) for date in dates]
+    # Beside no other figure, "April 12" may be April's figure.
+    whole += _days(text) if sum(not is_year(text[each.start : each.end]) for each in numbers) > 1 else ()
+    whole += (_figure(text, number) for number in numbers)
     plain = (Token(CODE if m[0].isdigit() else m[0].lower(), *m.span()) for m in _TOKEN.finditer(text))
     kept: list[Token] = []
     # Of two that overlap, the earlier kind wins.
-    for token in (*whole, *_days(text), *_figures(text), *plain):
+    for token in (*whole, *plain):
         if all(token.end <= other.start or other.end <= token.start for other in kept):
             kept.append(token)
     return tuple(sorted(kept, key=lambda token: token.start))
 
 
 def _days(text: str) -> Iterator[Token]:
-    """Dates without a year. Beside no other figure, "April 12" may be April's figure."""
-    if len(find_numbers(text)) > 1:
-        for found in _DAY_AND_WORD.finditer(text, overlapped=True):
-            if any(date.start == 0 for date in find_dates(f"{found[0]} 2000")):
-                yield Token(DATE, *found.span())
+    """Dates without a year."""
+    for found in _DAY_AND_WORD.finditer(text, overlapped=True):
+        if any(date.start == 0 for date in find_dates(f"{found[0]} 2000")):
+            yield Token(DATE, *found.span())
 
 
-def _figures(text: str) -> Iterator[Token]:
-    numbers = find_numbers(text)
-    years = [each for each in numbers if text[each.start : each.end].isdigit() and each.value in YEARS]
-    for number in numbers:
-        # Brackets that may be an aside belong to the wording.
-        inset = int(text[number.start] == "(" and (number.value > 0 or bool(number.doubt)))
-        is_year = number in years and len(years) < len(numbers)
-        end = number.end - inset
-        # A scale in another language, which a cell may have and running text may not.
-        if (word := _NEXT_WORD.match(text, end)) and scale_named(word[1]):
-            end = word.end()
-        yield Token(YEAR if is_year else _kind(number), number.start + inset, end)
+def _figure(text: str, number: FoundNumber) -> Token:
+    # Brackets that may be an aside belong to the wording.
+    inset = int(text[number.start] == "(" and (number.value > 0 or bool(number.doubt)))
+    end = number.end - inset
+    # A scale in another language, which a cell may have and running text may not.
+    if (word := _NEXT_WORD.match(text, end)) and scale_named(word[1]):
+        end = word.end()
+    return Token(_kind(number), number.start + inset, end)
 
 
 def _kind(number: FoundNumber) -> str:

@@ -1,14 +1,15 @@
 """Sentences that are worded nearly as a series is. The model says which of them belong to it."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from math import isclose
 
 from rlm.prompts import render
 from rlm.small.scattered.figure_table import Entry
 from rlm.small.scattered.forms import Form, Member, is_proper, possible_names
-from rlm.small.scattered.statements import Statement
+from rlm.small.scattered.statements import Statement, is_year
 from rlm.small.trials import Trials
 from rlm_tools.results.found import clip
 from rlm_tools.text.words import content_stems
@@ -16,58 +17,96 @@ from rlm_tools.values.numbers import find_numbers
 
 SENTENCE_CHARS = 200
 ASKED_WORDINGS = 12
-# The model's odds from which a wording is counted, and below which it is left out without a word.
+# The model's odds from which a wording is counted, and below which it is left out without a word. In between,
+# its odds tell little.
 SURELY_BELONGS = 0.7
-MAY_BELONG = 0.4
+MAY_BELONG = 0.15
+# For a sentence that has the very words of the series.
+LIKELY_A_MEMBER = 0.5
+# A round sum such as 600 may be a member's own figure by chance.
+_DIGITS_OF_A_TOTAL = 3
 
 
 @dataclass
 class Completed:
-    """The entries of a series, those among them that are worded otherwise, and what may be missing."""
+    """The entries of a series; those among them that are worded otherwise; and what was left out."""
 
     entries: list[Entry]
     added: list[Entry] = field(default_factory=list)
+    total: Entry | None = None
     unsettled: list[str] = field(default_factory=list)
 
 
-def completed(trials: Trials, form: Form, place: int, others: Sequence[Statement]) -> Completed:
+def completed(
+    trials: Trials,
+    form: Form,
+    place: int,
+    others: Sequence[Statement],
+    is_plan: Callable[[Entry], bool],
+) -> Completed:
     """`others` are the sentences that no earlier step has ruled in or out."""
-    entries = [Entry(member, place) for member in form.members]
-    totals = _totals_among(entries)
-    series = Completed([entry for entry in entries if entry not in totals])
-    wordings = [*([entry.member] for entry in totals), *_near_wordings(form, series.entries, others)]
+    odd, entries = form.odd, [Entry(member, place) for member in form.members]
+    total = _total_among(entries)
+    series = Completed([entry for entry in entries if entry is not total], total=total)
+    sample, names = series.entries[0], Counter(entry.member.name.casefold() for entry in series.entries)
+    wordings = [*([member] for member in odd), *_near_wordings(form, series.entries, others)]
     for members in wordings[:ASKED_WORDINGS]:
-        odds = _odds_of_belonging(trials, series.entries[0], members[0])
-        own_place = _place_of_like_figure(series.entries[0], members[0])
-        if odds >= SURELY_BELONGS and own_place is not None and not _is_second_figure(form, members):
+        # Where each name has one figure, another for the same name is likelier a rival than an addition.
+        is_rival = max(names.values()) == 1 and any(member.name.casefold() in names for member in members)
+        odds = _odds_of_belonging(trials, sample, members[0])
+        own_place = place if members[0] in odd else _place_of_like_figure(sample, members[0])
+        if odds < (SURELY_BELONGS if is_rival else MAY_BELONG):
+            continue
+        if own_place is not None and is_plan(Entry(members[0], own_place)):
+            continue
+        is_likely = odds >= (LIKELY_A_MEMBER if members[0] in odd else SURELY_BELONGS)
+        if is_likely and own_place is not None and not is_rival:
             series.added += [Entry(member, own_place) for member in members]
-        elif odds >= MAY_BELONG:
+        else:
             series.unsettled.append(members[0].sentence)
     series.entries += series.added
-    series.unsettled += [members[0].sentence for members in wordings[ASKED_WORDINGS:]]
+    # If the nearest are all refused, the rest is mere talk of the subject.
+    if series.added:
+        series.unsettled += [members[0].sentence for members in wordings[ASKED_WORDINGS:]]
     return series
 
 
-def _totals_among(entries: Sequence[Entry]) -> list[Entry]:
+def _value(figure: str) -> float:
+    return sum(number.value for number in find_numbers(figure))
+
+
+def _total_among(entries: Sequence[Entry]) -> Entry | None:
     """A first or last entry that is the sum of the others."""
-    values = [sum(number.value for number in find_numbers(entry.figure)) for entry in entries]
-    ends = (0, -1) if len(entries) > 3 and entries[0].member.name else ()
-    return [entries[at] for at in ends if values[at] and isclose(2 * values[at], sum(values))][:1]
+    whole = sum(_value(entry.figure) for entry in entries)
+    for entry in (entries[0], entries[-1]) if len(entries) > 3 and entries[0].member.name else ():
+        if (
+            isclose(2 * _value(entry.figure), whole)
+            and len(re.sub(r"\D", "", entry.figure).strip("0")) >= _DIGITS_OF_A_TOTAL
+        ):
+            return entry
+    return None
 
 
 def _near_wordings(form: Form, entries: Sequence[Entry], others: Sequence[Statement]) -> list[list[Member]]:
-    """Those with half of the form's words, the nearest first. Not those that repeat one of its figures."""
+    """Those with half of the form's words, the nearest first. Not those that repeat a figure or the sum."""
     own = set(content_stems(form.wording))
     known = {(entry.member.name, entry.figure) for entry in entries}
+    whole = sum(_value(entry.figure) for entry in entries)
     wordings: defaultdict[tuple[int, object], list[Member]] = defaultdict(list)
     for statement in others:
         shared = len(own.intersection(content_stems(statement.text)))
         if not shared or 2 * shared < len(own):
             continue
         member = Member(statement, next(_names_in(statement, form), range(0)))
-        if known.isdisjoint((member.name, figure) for figure in member.figures):
-            keys, at = statement.keys, member.name_at
-            wordings[-shared, (keys[: at.start], keys[at.stop :])].append(member)
+        if any((member.name, figure) in known or isclose(_value(figure), whole) for figure in member.figures):
+            continue
+        keys, at = statement.keys, member.name_at
+        # Words in lower case may turn a sentence round, so one verdict cannot serve for two such names.
+        wording = (
+            (keys[: at.start], keys[at.stop :]) if member.name.istitle() or member.name.isupper() else keys
+        )
+        has_like_figure = _place_of_like_figure(entries[0], member) is not None
+        wordings[-shared - has_like_figure, wording].append(member)
     return [wordings[key] for key in sorted(wordings, key=lambda key: key[0])]
 
 
@@ -90,17 +129,17 @@ def _names_in(statement: Statement, form: Form) -> Iterator[range]:
 
 def _place_of_like_figure(entry: Entry, member: Member) -> int | None:
     """Which figure of `member` answers to the entry's, if their kinds tell."""
-    known, kinds = ([each.statement.keys[at] for at in each.figure_places] for each in (entry.member, member))
+    known, kinds = _kinds(entry.member), _kinds(member)
     kind = known[entry.place]
     if kinds.count(kind) == known.count(kind) == 1:
         return kinds.index(kind)
     return 0 if len(kinds) == len(known) == 1 else None
 
 
-def _is_second_figure(form: Form, members: Sequence[Member]) -> bool:
-    """Where each name has one figure, another for the same name is likelier a rival than an addition."""
-    has_one_each = len(form.names) == len(form.members)
-    return has_one_each and any(member.name.casefold() in form.names for member in members)
+def _kinds(member: Member) -> list[str]:
+    keys = member.statement.keys
+    figures = zip(member.figure_places, member.figures, strict=True)
+    return ["year" if is_year(figure) else keys[at] for at, figure in figures]
 
 
 def _odds_of_belonging(trials: Trials, entry: Entry, member: Member) -> float:

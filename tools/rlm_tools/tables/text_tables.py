@@ -25,7 +25,7 @@ from rlm_tools.values.dates import find_dates
 from rlm_tools.values.deferred import deferred_pattern
 
 _DATE_LINE = deferred_pattern(r"(?i)[\W_]*(?:released?(?: on| date)?|date)[:*_ ]+(.{4,30}\d)[\W_]*")
-_TITLE = deferred_pattern(r"#+ [^\n]*\n|[^\n]+\n={3,} *\n")
+_TITLE = deferred_pattern(r"#+ [^\n]*\n(?!\s*#)|[^\n]+\n={3,} *\n")
 _BLANK_OR_RULE = deferred_pattern(r"\s*(?:[-=*_]{3,}\s*)?")
 # How many lines to either side are looked at for a sentence's ends: first, and if the text runs on.
 _WRAPS = (8, 200)

@@ -153,15 +153,16 @@ def _candidates(corpus: Corpus, source: int) -> Iterator[tuple[int, str, str, st
         mark = _FENCE.match(line)
         if fence:
             fence = "" if mark and mark[1].startswith(fence) and not mark[2].strip() else fence
-        elif mark:
+        elif mark and not line.startswith(("    ", "\t")):
             fence = mark[1]
         elif line:
             yield n, before, line, after, beyond
 
 
 def _front_matter_height(top: list[str]) -> int:
-    has_settings = top[:1] == ["---"] and "---" in top[2:] and re.match(r"[\w-]+:", top[1])
-    return top.index("---", 2) + 1 if has_settings else 0
+    unbroken = list(takewhile(str.strip, top))
+    has_settings = unbroken[:1] == ["---"] and "---" in unbroken[2:] and re.match(r"[\w-]+:", unbroken[1])
+    return unbroken.index("---", 2) + 1 if has_settings else 0
 
 
 def _bare(title: str) -> str:

@@ -21,6 +21,7 @@ _SENTENCE_END = r"""
 """
 # A line shorter than this was ended on purpose.
 _WRAPPED_CHARS = 45
+_ITEM_START = re.compile(r"[-*•#|] |\d+[.)] |\S+: ")
 _MARGINS = range(30, 133)
 
 
@@ -65,7 +66,8 @@ class WrappedLines:
 
     def _is_wrapped(self, at: int) -> bool:
         line, following = self._lines[at : at + 2]
-        return (self._is_full[at] and line[-1] not in ".!?") or _runs_on(line, following)
+        is_cut = self._is_full[at] and line[-1] not in ".!?" and not _ITEM_START.match(following)
+        return is_cut or _runs_on(line, following)
 
 
 def _filled_to_margin(block: Sequence[str]) -> list[bool]:

@@ -23,6 +23,7 @@ from rlm_tools.tables.store import Store, TableInfo
 
 # The rule under a header and the rows after it. Database shells draw the rule with "+".
 _BODY = re.compile(rb"\n[ |+]*+:?-+:? *(?:[|+] *:?-+:? *)*[|+]? *(?=\n|\Z)(?:\n[^\n|]*+\|[^\n]*+)*+")
+_CONTINUED = re.compile(r"(?i)\bcont(?:inu|\.|.?d\b)")
 # How many lines of running heads and feet may stand between two pages of one table.
 _PAGE_FURNITURE_LINES = 12
 
@@ -64,9 +65,7 @@ def _continues(corpus: Corpus, table: _Block, block: _Block) -> range | None:
         return None
     if len(block.header) != len(table.header) or block.header_line - end > _PAGE_FURNITURE_LINES:
         return None
-    # A heading begins another table, unless it repeats this one's, as "Income (continued)" does.
-    titles = tuple(_headings(corpus, table.header_line - _PAGE_FURNITURE_LINES, table.header_line))
-    if not all(heading.startswith(titles) for heading in _headings(corpus, end, block.header_line)):
+    if _has_own_heading(corpus, table, block):
         return None
     if block.header in (table.header, column_names([""] * len(table.header))):
         return rows
@@ -80,8 +79,18 @@ def _continues(corpus: Corpus, table: _Block, block: _Block) -> range | None:
     return range(block.header_line, rows.stop) if is_data else None
 
 
-def _headings(corpus: Corpus, first: int, last: int) -> list[str]:
-    return [line.lstrip("# ") for line in corpus.lines(max(first, 1), last) if line.startswith("#")]
+def _has_own_heading(corpus: Corpus, table: _Block, block: _Block) -> bool:
+    """Whether `block` is headed as `table` is, by other words. "Table 3 (continued)" has none."""
+    above = corpus.lines(max(table.header_line - _PAGE_FURNITURE_LINES, 1), table.header_line)
+    titles = [line.split() for line in above if line.startswith("#")]
+    between = corpus.lines(table.parts[-1].stop, block.header_line)
+    for marks, *name in (
+        line.split() for line in between if line.startswith("#") and not _CONTINUED.search(line)
+    ):
+        alike = [title[1:] for title in titles if title[0] == marks]
+        if alike and all(name[: len(title)] != title for title in alike):
+            return True
+    return False
 
 
 def _title(corpus: Corpus, header_line: int, floor: int) -> str:
