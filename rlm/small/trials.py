@@ -16,6 +16,7 @@ SAMPLES = 4
 SAMPLE_TEMPERATURE = 0.8
 # From this probability on, a first candidate that nothing speaks against needs no samples beside it.
 SURE = 0.55
+_FEW_TOKENS = 20
 _CUT_OFF = "The reply was cut off at its limit of tokens."
 
 Interpreter = Callable[[str], Candidate]
@@ -53,6 +54,11 @@ class Trials:
         request = replace(self.request(prompt, [{"role": "user", "content": case}]), choices=tuple(choices))
         reply = self._call(request, prompt)
         return dict(reply.odds) or {choice: float(choice == _text(reply.text)) for choice in choices}
+
+    def ask(self, prompt: str, case: str) -> str:
+        """A few words that are no candidate."""
+        request = replace(self.request(prompt, [{"role": "user", "content": case}]), max_tokens=_FEW_TOKENS)
+        return _text(self._call(request, prompt).text)
 
     def first(self, way: str, request: Request, interpret: Interpreter) -> Candidate:
         reply = self._call(replace(request, with_probability=True), way)

@@ -46,7 +46,13 @@ class Ways:
         odds = self._trials.choose("question_kind", self._overview(), ["lookup", "tally"])
         may_be_tally = odds["tally"] > odds["lookup"]
         forms = self._forms if may_be_tally else self._named_forms
-        if odds["tally"] >= LEAST_ODDS_OF_SERIES and (candidates := self._query_figures(forms)):
+        # A reading would answer with one member of a series, though the question names none.
+        asks_of_series = any(
+            form.has_most_of(self._question) and not form.has_name_in(self._question) for form in forms
+        )
+        if (asks_of_series or odds["tally"] >= LEAST_ODDS_OF_SERIES) and (
+            candidates := self._query_figures(forms)
+        ):
             yield candidates
             # A query over these can look one up too, but a reading would take a part for their total.
             if not candidates[0].is_absent:
@@ -81,7 +87,8 @@ class Ways:
 
     @cached_property
     def _named_forms(self) -> list[Form]:
-        return [form for form in self._forms if form.shared_words(self._question)]
+        question = self._question
+        return [form for form in self._forms if form.shared_words(question) or form.has_name_in(question)]
 
     @cached_property
     def _text_tables(self) -> list[TableSource]:

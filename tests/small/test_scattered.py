@@ -25,7 +25,7 @@ def plan(odds):
 def ask_of_farms(session, sure, on_subject, odds_of_plan):
     total = sure("SELECT SUM(figure) FROM figures")
     chat = session(FARMS, ["tally", *on_subject, *map(plan, odds_of_plan), total, total])
-    return chat.ask("How many sacks did the farms shift altogether?")
+    return chat.ask("How many sacks did the farms shift altogether last autumn?")
 
 
 @pytest.mark.parametrize("on_subject", [["yes", "yes"], ["no", "yes"]])
@@ -54,7 +54,7 @@ def test_both_series_are_offered_when_the_model_cannot_tell_which_is_meant(sessi
 def ask(session, sure):
     """`verdicts` are the model's replies between its choice of a tally and its query."""
 
-    def run(sentences, verdicts=("yes",), question="What was paid for the trip?", query=SUM):
+    def run(sentences, verdicts=("yes",), question="What did the trip come to in all?", query=SUM):
         files = sentences if isinstance(sentences, dict) else {"notes.txt": sentences}
         chat = session(
             {name: "\n\n".join(each) for name, each in files.items()}, ["tally", *verdicts, sure(query)]
@@ -90,8 +90,9 @@ def test_a_figure_is_read_whole_and_a_date_is_none(ask, form, figures, total):
 )
 def test_the_model_says_whether_a_sentence_in_other_words_counts(ask, other):
     counted, left_out = ask([*PAID, other], ["yes", "yes", *BOTH_FACTS]), ask([*PAID, other], ["yes", "no"])
-    assert (counted.value, left_out.value, left_out.warnings) == (1120, 1050, [])
+    assert (counted.value, left_out.value) == (1120, 1050)
     assert other in counted.warnings[0]
+    assert (other in str(left_out.warnings)) == ("trip" in other)
 
 
 @pytest.mark.parametrize(
@@ -132,6 +133,19 @@ def test_a_lone_decoy_that_extends_a_name_is_no_member(ask):
 def test_a_verb_is_no_part_of_a_name(ask):
     claims = [f"{name} claims ${n} for the trip." for n, name in enumerate(["Ed", "Flo", "Gil"], 7)]
     assert ask([*PAID, *claims], ["yes", "no", "no"], query="SELECT MAX(name) FROM figures").value == "Di"
+
+
+@pytest.mark.parametrize(
+    ("verdict", "value"), [("trip / money / no", 1050), ("sum / trip / no", 1050), ("sum / money / no", None)]
+)
+def test_the_measures_that_the_model_names_outweigh_its_no(ask, verdict, value):
+    assert ask(PAID, [verdict]).value == value
+
+
+def test_a_question_in_the_words_of_a_series_is_no_look_up_unless_it_names_a_member(session, sure):
+    files = {"notes.txt": "\n\n".join(PAID)}
+    assert session(files, ["lookup", sure(SUM)]).ask("What was paid for the trip?").value == 1050
+    assert session(files, ["lookup", sure("$200")]).ask("What did Bo pay for the trip?").answer == "$200"
 
 
 def test_a_series_need_share_no_word_with_the_question(ask):

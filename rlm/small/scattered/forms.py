@@ -28,6 +28,7 @@ SHOWN_FORMS = 5
 NAME_WORDS = 4
 
 _NAME = re.compile(r"\w(?:[\w'’.& -]*\w)?")
+_LETTERS_OF_A_NUMBERING = 3
 _ANY_FIGURE = r"\d"
 
 
@@ -91,6 +92,12 @@ class Form:
     def shared_words(self, question: Question) -> int:
         return len(question.shared(self.wording))
 
+    def has_most_of(self, question: Question) -> bool:
+        return self.shared_words(question) >= max(2, len(question.topics) / 2)
+
+    def has_name_in(self, question: Question) -> bool:
+        return any(question.fit(name) == 1 for name in self.names)
+
 
 def find_forms(corpus: Corpus, question: Question) -> list[Form]:
     """The recurring forms, those that share most words with the question first."""
@@ -101,7 +108,9 @@ def find_forms(corpus: Corpus, question: Question) -> list[Form]:
     if _ANY_FIGURE not in anchors:
         # A word that was sought has to be part of the form, or other members were not looked for.
         forms = [form for form in forms if any(anchor in form.wording for anchor in anchors)]
-    forms = [form for form in forms if " " in form.wording or form.shared_words(question)]
+    forms = [
+        form for form in forms if len(form.wording) > _LETTERS_OF_A_NUMBERING or form.shared_words(question)
+    ]
     return sorted(forms, key=lambda form: -form.shared_words(question))[:SHOWN_FORMS]
 
 

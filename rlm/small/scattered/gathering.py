@@ -21,9 +21,6 @@ from rlm.small.scattered.strays import SENTENCE_CHARS, completed
 from rlm.small.trials import Trials
 from rlm_tools.results.found import clip
 
-LEAST_SUBJECT_ODDS = 0.25
-# For a form that shares no word with the question.
-SURE = 0.6
 # The model leans far towards "fact". A plan is a figure with these odds of being one, and this many times
 # those of the surest fact.
 LEAST_PLAN_ODDS = 0.03
@@ -53,9 +50,13 @@ def gathered(trials: Trials, forms: Sequence[Form]) -> list[Gathered]:
     """One for each series that may be meant. More than one if the model cannot tell which."""
     question = Question(trials.job.question)
     shared = {form: form.shared_words(question) for form in forms}
-    on_subject = [form for form in forms if shared[form] and _is_on_subject(trials, form)]
+    on_subject = [
+        form
+        for form in forms
+        if shared[form] and (form.has_most_of(question) or _is_on_subject(trials, form))
+    ]
     if not on_subject:
-        on_subject = [form for form in forms if not shared[form] and _is_on_subject(trials, form, SURE)]
+        on_subject = [form for form in forms if not shared[form] and _is_on_subject(trials, form)]
     # A decoy must not win because the true form, which has the same names and words, was turned down.
     kept = [
         form
@@ -92,6 +93,8 @@ def _whole(trials: Trials, series: Series, settled: Sequence[Form]) -> Gathered:
     if whole.added:
         added = _quoted([entry.member.sentence for entry in whole.added])
         warnings.append(f"Counted too, though worded otherwise: {added}")
+    if whole.refused:
+        warnings.append(f"Not counted, though worded alike: {_quoted(whole.refused)}")
     if whole.total:
         warnings.append(f"Left out as the total of the others: {_quoted([whole.total.member.sentence])}")
     uses = Counter(entry.member.sentence for entry in whole.entries if entry.member.name)
@@ -107,10 +110,13 @@ def _quoted(sentences: Sequence[str]) -> str:
     return first_of([f'"{clip(each, width=SENTENCE_CHARS)}"' for each in sentences], 3)
 
 
-def _is_on_subject(trials: Trials, form: Form, least_odds: float = LEAST_SUBJECT_ODDS) -> bool:
-    line = clip(form.members[0].sentence, width=SENTENCE_CHARS)
-    case = render("small/same_subject_case", line=line, question=trials.job.question)
-    return trials.choose("same_subject", case, ["yes", "no"])["yes"] >= least_odds
+def _is_on_subject(trials: Trials, form: Form) -> bool:
+    """The model names what the question and the line measure. It names them better than it compares them."""
+    question, line = trials.job.question, clip(form.members[0].sentence, width=SENTENCE_CHARS)
+    reply = trials.ask("same_subject", render("small/same_subject_case", line=line, question=question))
+    *measures, verdict = reply.split("/")
+    asked, given = [*measures, "", ""][:2]
+    return "yes" in verdict or bool(Question(asked).shared(form.wording) or Question(given).shared(question))
 
 
 def _of_the_kind_asked_for(trials: Trials, options: Sequence[Series]) -> list[Series]:

@@ -17,7 +17,7 @@ from rlm_tools.values.numbers import find_numbers
 
 SENTENCE_CHARS = 200
 ASKED_WORDINGS = 12
-# The model's odds from which a wording is counted, and below which it is left out without a word. In between,
+# The model's odds from which a wording is counted, and below which it is left out. In between,
 # its odds tell little.
 SURELY_BELONGS = 0.7
 MAY_BELONG = 0.15
@@ -34,6 +34,8 @@ class Completed:
     entries: list[Entry]
     added: list[Entry] = field(default_factory=list)
     total: Entry | None = None
+    # With all the words of the series, so that the user should see them.
+    refused: list[str] = field(default_factory=list)
     unsettled: list[str] = field(default_factory=list)
 
 
@@ -56,6 +58,8 @@ def completed(
         odds = _odds_of_belonging(trials, sample, members[0])
         own_place = place if members[0] in odd else _place_of_like_figure(sample, members[0])
         if odds < (SURELY_BELONGS if is_rival else MAY_BELONG):
+            if not is_rival and set(form.wording.split()) <= set(members[0].statement.keys):
+                series.refused.append(members[0].sentence)
             continue
         if own_place is not None and is_plan(Entry(members[0], own_place)):
             continue
