@@ -9,6 +9,7 @@ import regex
 from rlm.review.figures import DIGITS, Figure, numbers_in, readings, values_in, without_other_scales
 from rlm.review.quotes import has_quote
 from rlm_tools.values.dates import find_dates
+from rlm_tools.values.locales import scale_named
 from rlm_tools.values.spelled import find_spelled
 
 # A string in code is no quote, and an apostrophe within a word ends none.
@@ -22,6 +23,8 @@ _LAYOUT = regex.compile(
     r"(?m)^[ *#]*\d+[.)]\s|\[\d+(?:, ?\d+)*\]"
     r"|(?<=(?<![\w./:-])\d[\d.,:]{0,20})[-/](?=\d[\d.,:]*+(?![-/]\d))"
 )
+# The "thousand" of "48 thousand" is part of that figure.
+_AT_DIGITS = regex.compile(r"\d|(?<=\d )(?i:hundred|thousand)")
 _MONTH = regex.compile(r"\b(?:19|20)\d\d-(?:0\d|1[0-2])\b(?!-)")
 _PART = rf"(?:{DIGITS}|[\p{{LC}}\p{{M}}_])+"
 _TOKEN = regex.compile(rf"{_PART}(?:[-.:/@]{_PART})*")
@@ -83,7 +86,7 @@ def mentions(sentence: str) -> list[Mention]:
     rest = _LAYOUT.sub(lambda match: " " * len(match[0]), _blanked(rest, found))
     for start, end, values in find_spelled(rest):
         # Smaller numbers in words mostly count what the sentence itself lists.
-        if values[-1] > 12 and not rest[start].isdigit():
+        if values[-1] > 12 and not _AT_DIGITS.match(rest, start):
             found.append(Mention("figure", rest[start:end], start, end, [Figure.of(values[-1])]))
     for match in _TOKEN.finditer(_blanked(rest, found)):
         found += _token(match)
@@ -113,7 +116,8 @@ def _token(match: regex.Match[str]) -> Iterator[Mention]:
             yield Mention("name", token, start, end, list(map(Figure.of, years)))
     else:
         for word in regex.findall(r"(?<!\w)\p{Lu}\w{2,}", token):
-            yield Mention("word", word, start, end, moment=_moment(word, match))
+            if not (scale_named(word) and match.string[:start].rstrip()[-1:].isdigit()):
+                yield Mention("word", word, start, end, moment=_moment(word, match))
 
 
 def _moment(text: str, match: regex.Match[str]) -> str:

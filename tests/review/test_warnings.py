@@ -216,3 +216,11 @@ def test_the_caption_of_a_printed_table_enters_no_total(stock, total, stands):
 def test_the_ranks_of_a_table_are_no_figures(stock):
     table = "| # | Item |\\n|---|---|\\n| 1 | mast |\\n| 2 | oar |\\n| 3 | rope |"
     assert stock.run("Rank the items.", [READ, f'FINAL("{table}")']).warnings == []
+
+
+@pytest.mark.parametrize("answer", ["48 thousand", "0,048 Millionen"])
+def test_a_scale_after_digits_is_neither_a_figure_nor_a_name(answer):
+    assert (
+        ask("The town has 48,000 residents.\n", "How many?", READ, f"FINAL({answer!r}, cite=[1])").warnings
+        == []
+    )

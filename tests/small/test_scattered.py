@@ -148,6 +148,12 @@ def test_a_question_in_the_words_of_a_series_is_no_look_up_unless_it_names_a_mem
     assert session(files, ["lookup", sure("$200")]).ask("What did Bo pay for the trip?").answer == "$200"
 
 
+def test_a_second_series_on_the_subject_is_not_passed_over(ask):
+    late = [f"Late cheque of {name}, trip fund: ${n}" for n, name in enumerate(["Ed", "Flo", "Gil"], 7)]
+    result = ask([*late, *PAID], ["yes", "yes", *["fact"] * 6])
+    assert result.answer is None and PAID[0] in result.reasons[0]
+
+
 def test_a_series_need_share_no_word_with_the_question(ask):
     assert ask(PAID, question="How much did they spend?").value == 1050
 

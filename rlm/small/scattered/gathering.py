@@ -17,7 +17,7 @@ from rlm.small.query.sources import TableSource
 from rlm.small.scattered.figure_table import Entry, figure_table
 from rlm.small.scattered.forms import Form
 from rlm.small.scattered.statements import anchors_of, rare_anchors, statements_with
-from rlm.small.scattered.strays import SENTENCE_CHARS, completed
+from rlm.small.scattered.strays import SENTENCE_CHARS, Completed, completed
 from rlm.small.trials import Trials
 from rlm_tools.results.found import clip
 
@@ -68,9 +68,10 @@ def gathered(trials: Trials, forms: Sequence[Form]) -> list[Gathered]:
     # Of two measures, the model takes the wrong one more often than the question's words do.
     most = max((shared[each.form] for each in meant), default=0)
     nearest = [each for each in meant if shared[each.form] == most]
-    # Forms that name other members may be parts of one series, which the first then takes in.
     rivals = [each for each in nearest if _are_rivals(each.form, nearest[0].form)]
-    return [_whole(trials, each, [form for form in forms if _are_rivals(form, each.form)]) for each in rivals]
+    # Forms that name other members may be parts of one series, which has to take them in.
+    parts = [each.form for each in nearest if each not in rivals]
+    return [_whole(trials, each, forms, parts) for each in rivals]
 
 
 def _are_rivals(one: Form, other: Form) -> bool:
@@ -80,30 +81,31 @@ def _are_rivals(one: Form, other: Form) -> bool:
     return one is other or (has_one_each and 2 * in_both > min(len(one.names), len(other.names)))
 
 
-def _whole(trials: Trials, series: Series, settled: Sequence[Form]) -> Gathered:
+def _whole(trials: Trials, series: Series, forms: Sequence[Form], parts: Sequence[Form]) -> Gathered:
     corpus, question = trials.job.corpus, Question(trials.job.question)
     anchors = rare_anchors(corpus, anchors_of(series.form.wording) or series.form.wording.split())
+    settled = [form for form in forms if _are_rivals(form, series.form)]
     known = {member.sentence for form in settled for member in (*form.members, *form.odd)}
     others = [each for each in statements_with(corpus, anchors) if each.text not in known]
     whole = completed(trials, series.form, series.place, others, partial(_is_plan_beside, trials, series))
+    counted = {entry.member.sentence for entry in whole.entries}
+    missing = {*whole.unsettled, *(form.members[0].sentence for form in parts)} - counted
+    hold_reason = f"Not counted, though it may belong: {_quoted(sorted(missing))}" if missing else None
     table = figure_table(corpus, whole.entries, anchors, question)
     sentence, figure = _samples(series)[0]
     table.gathered = f'those like {figure} in "{sentence}"'
-    warnings = []
-    if whole.added:
-        added = _quoted([entry.member.sentence for entry in whole.added])
-        warnings.append(f"Counted too, though worded otherwise: {added}")
-    if whole.refused:
-        warnings.append(f"Not counted, though worded alike: {_quoted(whole.refused)}")
-    if whole.total:
-        warnings.append(f"Left out as the total of the others: {_quoted([whole.total.member.sentence])}")
+    return Gathered(table, _warnings(whole), hold_reason)
+
+
+def _warnings(whole: Completed) -> list[str]:
     uses = Counter(entry.member.sentence for entry in whole.entries if entry.member.name)
-    if repeated := [sentence for sentence, times in uses.items() if times > 1]:
-        warnings.append(f"Counted each time that it stands in the text: {_quoted(repeated)}")
-    hold_reason = (
-        f"Not counted, though it may belong: {_quoted(whole.unsettled)}" if whole.unsettled else None
-    )
-    return Gathered(table, warnings, hold_reason)
+    told = {
+        "Counted too, though worded otherwise": [entry.member.sentence for entry in whole.added],
+        "Not counted, though worded alike": whole.refused,
+        "Left out as the total of the others": [whole.total.member.sentence] if whole.total else [],
+        "Counted each time that it stands in the text": [text for text, times in uses.items() if times > 1],
+    }
+    return [f"{what}: {_quoted(sentences)}" for what, sentences in told.items() if sentences]
 
 
 def _quoted(sentences: Sequence[str]) -> str:
