@@ -45,7 +45,7 @@ class Ways:
             return
         odds = self._trials.choose("question_kind", self._overview(), ["lookup", "tally"])
         may_be_tally = odds["tally"] > odds["lookup"]
-        forms = self._forms if may_be_tally else self._named_forms
+        forms = self._forms if odds["tally"] >= LEAST_ODDS else self._named_forms
         # A reading would answer with one member of a series, though the question names none.
         asks_of_series = any(
             form.has_most_of(self._question) and not form.has_name_in(self._question) for form in forms

@@ -39,11 +39,15 @@ def test_another_sentence_may_tell_the_plans_from_the_facts(session, sure):
     assert ask_of_farms(session, sure, ["yes", "yes"], [0.02, 0.03, 0.01, 0.2, 0.1]).value == 2055
 
 
+def test_the_words_that_differ_may_tell_the_plans_from_the_facts(session, sure):
+    assert ask_of_farms(session, sure, ["yes", "yes"], [*[0.02] * 7, 0.9, 0.1]).value == 2055
+
+
 def test_scattered_plans_are_taken_when_the_question_asks_for_them(session, sure):
     assert ask_of_farms(session, sure, ["yes", "yes"], [0.01, 0.2, 0.9]).value == 2415
 
 
-@pytest.mark.parametrize("odds_of_plan", [[0.2, 0.3] * 3, [0.01, 0.2, 0.6]])
+@pytest.mark.parametrize("odds_of_plan", [[0.2, 0.3] * 4, [0.01, 0.2, 0.6, 0.2, 0.3]])
 def test_both_series_are_offered_when_the_model_cannot_tell_which_is_meant(session, sure, odds_of_plan):
     result = ask_of_farms(session, sure, ["yes", "yes"], odds_of_plan)
     assert result.answer is None

@@ -25,7 +25,7 @@ from rlm_tools.results.found import clip
 # those of the surest fact.
 LEAST_PLAN_ODDS = 0.03
 PLAN_LEAD = 3
-# Higher, for a lone sentence that is then left out without a word.
+# Higher, where it has only a lone sentence or a word to go by.
 SURELY_A_PLAN = 0.15
 SURE_OF_PLANS = 0.8
 TRIED_SENTENCES = 3
@@ -64,13 +64,14 @@ def gathered(trials: Trials, forms: Sequence[Form]) -> list[Gathered]:
         if any(shared[form] >= shared[other] and _are_rivals(form, other) for other in on_subject)
     ]
     options = [Series(form, place) for form in kept for place in form.places()]
-    meant = _of_the_kind_asked_for(trials, options) if len(options) > 1 else options
+    meant = _of_the_kind_asked_for(trials, options, _plans_among(trials, options))
     # Of two measures, the model takes the wrong one more often than the question's words do.
     most = max((shared[each.form] for each in meant), default=0)
     nearest = [each for each in meant if shared[each.form] == most]
     rivals = [each for each in nearest if _are_rivals(each.form, nearest[0].form)]
     # Forms that name other members may be parts of one series, which has to take them in.
     parts = [each.form for each in nearest if each not in rivals]
+    rivals = _of_the_kind_asked_for(trials, rivals, _plans_by_own_words(trials, rivals))
     return [_whole(trials, each, forms, parts) for each in rivals]
 
 
@@ -121,9 +122,8 @@ def _is_on_subject(trials: Trials, form: Form) -> bool:
     return "yes" in verdict or bool(Question(asked).shared(form.wording) or Question(given).shared(question))
 
 
-def _of_the_kind_asked_for(trials: Trials, options: Sequence[Series]) -> list[Series]:
+def _of_the_kind_asked_for(trials: Trials, options: Sequence[Series], plans: list[Series]) -> list[Series]:
     """The facts or the plans, where there are both."""
-    plans = _plans_among(trials, options)
     facts = [each for each in options if each not in plans]
     wants_plans = _odds_of_plan(trials, trials.job.question, "") if plans else 0
     if wants_plans <= 0.5:
@@ -133,12 +133,28 @@ def _of_the_kind_asked_for(trials: Trials, options: Sequence[Series]) -> list[Se
 
 def _plans_among(trials: Trials, options: Sequence[Series]) -> list[Series]:
     """The odds swing with a sentence's name and figures. So if one shows no plan, the next is tried."""
+    if len(options) < 2:
+        return []
     for samples in islice(zip(*map(_samples, options), strict=False), TRIED_SENTENCES):
         odds = [_odds_of_plan(trials, *sample) for sample in samples]
         limit = max(LEAST_PLAN_ODDS, PLAN_LEAD * min(odds))
         if plans := [each for each, share in zip(options, odds, strict=True) if share >= limit]:
             return plans
     return []
+
+
+def _plans_by_own_words(trials: Trials, options: Sequence[Series]) -> list[Series]:
+    """In a whole sentence, the model may overlook the one word that tells two forms apart."""
+    wordings = [each.form.wording.split() for each in options]
+    if len(set(map(tuple, wordings))) < max(len(options), 2):
+        return []
+    odds = []
+    for series, wording in zip(options, wordings, strict=True):
+        own = " ".join(word for word in wording if not all(word in other for other in wordings))
+        _, figure = _samples(series)[0]
+        odds.append(_odds_of_plan(trials, f"{own}: {figure}".removeprefix(": "), figure))
+    limit = max(SURELY_A_PLAN, PLAN_LEAD * min(odds))
+    return [each for each, share in zip(options, odds, strict=True) if share >= limit]
 
 
 def _is_plan_beside(trials: Trials, series: Series, entry: Entry) -> bool:
