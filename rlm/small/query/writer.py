@@ -87,7 +87,7 @@ class QueryWriter:
 def _examples_for(view: View) -> str:
     """A small model copies the shapes of its examples, so it gets those for its kind of data."""
     if view.gathered:
-        return "gathered"
+        return "gathered_wider" if view.shown[0].store.info.title else "gathered"
     if view.shown[0].code or view.shown[0].is_example:
         return "query_lines" if any(each.name == LINE_TABLE for each in view.shown) else "query_text"
     return "query_logs" if view.shows_log else "query_tables"
