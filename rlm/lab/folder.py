@@ -9,7 +9,6 @@ from typing import Literal
 from pydantic import BaseModel, TypeAdapter
 
 from rlm.errors import RLMError, UsageError
-from rlm.lab.formatting import inert_markdown
 from rlm.lab.passages import CitedPassage, passage
 from rlm.lab.storage import (
     file_errors,
@@ -23,6 +22,7 @@ from rlm.lab.storage import (
 )
 from rlm.lab.task import RunTask, load_task
 from rlm.lab.traces import TRACE_FILE, Run, read_trace
+from rlm.output.formats import inert_markdown
 from rlm_tools.documents.corpus import Corpus
 
 MANIFEST = "run.json"

@@ -1,7 +1,8 @@
 """Figures and tables as text."""
 
-import re
 from collections.abc import Sequence
+
+from rlm.output.formats import inert_markdown
 
 Rows = Sequence[Sequence[str]]
 
@@ -23,8 +24,3 @@ def markdown_table(rows: Rows) -> str:
     cells = [[inert_markdown(" ".join(cell.split())).replace("|", r"\|") for cell in row] for row in rows]
     rule = ["---", *["---:"] * (len(cells[0]) - 1)]
     return "\n".join(f"| {' | '.join(row)} |" for row in (cells[0], rule, *cells[1:]))
-
-
-def inert_markdown(text: str) -> str:
-    """Untrusted text in which no tag, link or image takes effect."""
-    return re.sub(r"[\\<]|(?<=\])[(:]|(?<=!)\[", r"\\\g<0>", text)

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 from rlm.errors import RLMError, UsageError
 from rlm.ingest.walk import expand
-from rlm.output.formats import as_csv, as_markdown, as_page, as_workbook, markdown_text
+from rlm.output.formats import as_csv, as_markdown, as_page, as_workbook, inert_markdown
 from rlm.output.scripts import script_text
-from rlm.output.shapes import as_chart, as_grid
+from rlm.output.shapes import as_chart, as_grid, cell_text
 
 ENDINGS = (".csv", ".xlsx", ".json", ".md", ".svg", ".png", ".html", ".py")
 
@@ -66,7 +66,7 @@ def _content(ending: str, answer: Answer) -> tuple[str | bytes, list[str]]:
         case ".md" if isinstance(value, list | dict):
             return as_markdown(as_grid(value)), []
         case ".md":
-            return markdown_text(value) + "\n", []
+            return inert_markdown(cell_text(value)) + "\n", []
         case ".csv":
             return as_csv(as_grid(value))
         case ".xlsx":

@@ -75,15 +75,15 @@ def _as_date(text: str) -> datetime | None:
     return None
 
 
-def markdown_text(value: object) -> str:
-    """Escaped, so that a document's text becomes no tag, link or picture, and drives no terminal."""
-    escaped = re.sub(r"[\\<\[]", r"\\\g<0>", cell_text(value))
+def inert_markdown(text: str) -> str:
+    """Untrusted text in which no tag, link, picture or terminal code takes effect."""
+    escaped = re.sub(r"[\\<]|(?<=\])[(:]|(?<=!)\[", r"\\\g<0>", text)
     return re.sub(r"[\0-\x08\x0e-\x1b\x7f-\x9f]", lambda found: ascii(found[0])[1:-1], escaped)
 
 
 def as_markdown(grid: Grid) -> str:
     def line(row: Sequence[Any]) -> str:
-        cells = (markdown_text(value).replace("|", "\\|") for value in row)
+        cells = (inert_markdown(cell_text(value)).replace("|", "\\|") for value in row)
         return "| " + " | ".join("<br>".join(cell.splitlines()) for cell in cells) + " |\n"
 
     return "".join(map(line, (grid.names, ["---"] * len(grid.names), *grid.rows)))

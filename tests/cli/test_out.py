@@ -126,7 +126,7 @@ def test_a_terminal_gets_a_table_and_bars(capsys, monkeypatch):
 
 
 def test_a_text_in_markdown_stays_text():
-    assert written(r'FINAL("![x](y) <b> \x1b")', "a.md").read_text() == "!\\[x](y) \\<b> \\x1b\n"
+    assert written(r'FINAL("![x](y) <b> \x1b")', "a.md").read_text() == "!\\[x]\\(y) \\<b> \\x1b\n"
 
 
 @pytest.mark.parametrize("option", ["--schema", "--trace"])
