@@ -7,16 +7,7 @@ from lxml import etree
 from lxml.etree import _Element as Element
 
 from rlm.ingest.grid import write_table
-from rlm.ingest.html.tables import (
-    BLOCKS,
-    HEADINGS,
-    HtmlTables,
-    holds_data,
-    integer,
-    is_block_style,
-    origin,
-    text_of,
-)
+from rlm.ingest.html.tables import HEADINGS, HtmlTables, holds_data, integer, is_block, origin, text_of
 from rlm.ingest.html.visible import apply_styles, write_out_drawn
 from rlm.ingest.limits import Unreadable
 from rlm.ingest.markdown import Markdown, one_line, reads_as_title
@@ -89,10 +80,10 @@ class _Flow:
         walker = etree.iterwalk(root, events=("start", "end"))
         for event, element in walker:
             tag = element.tag
-            is_block = tag in BLOCKS or is_block_style(element.get("style", ""))
-            if is_block and self.level and tag not in HEADINGS:
+            ends_text = is_block(element)
+            if ends_text and self.level and tag not in HEADINGS:
                 self.pieces.append(" ")
-            elif is_block and self.pieces:
+            elif ends_text and self.pieces:
                 self._flush()
             if event == "end":
                 self._leave(element, tag)

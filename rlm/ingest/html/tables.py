@@ -145,11 +145,15 @@ def text_of(element: Element, line_end: str = "\n") -> str:
 def _ends_line(element: Element, event: str) -> bool:
     if element.tag == "br":
         return event == "start"
-    return element.tag in BLOCKS or is_block_style(element.get("style", ""))
+    return is_block(element)
+
+
+def is_block(element: Element) -> bool:
+    return element.tag in BLOCKS or _is_block_style(element.get("style", ""))
 
 
 @lru_cache(maxsize=1024)
-def is_block_style(style: str) -> bool:
+def _is_block_style(style: str) -> bool:
     return bool(re.search(r"display\s*:\s*(?:block|flex|grid)", style, re.I))
 
 

@@ -76,8 +76,7 @@ def _may_filter(store: Store, column: str, question: Question) -> bool:
 def _pattern(entries: Sequence[Entry], lists_names: bool) -> str:
     by_wording: defaultdict[object, list[Entry]] = defaultdict(list)
     for entry in entries:
-        statement, at = entry.member
-        by_wording[statement.keys[: at.start], statement.keys[at.stop :], bool(at), entry.place].append(entry)
+        by_wording[entry.member.around_name, bool(entry.member.name_at), entry.place].append(entry)
     return "|".join(f"^{_wording(alike, lists_names)}$" for alike in by_wording.values())
 
 

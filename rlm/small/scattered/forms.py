@@ -47,6 +47,11 @@ class Member(NamedTuple):
         return self.statement.written(self.name_at)
 
     @property
+    def around_name(self) -> tuple[tuple[str, ...], tuple[str, ...]]:
+        """The keys before the name and after it, which all members of a form share."""
+        return self.statement.keys[: self.name_at.start], self.statement.keys[self.name_at.stop :]
+
+    @property
     def figure_places(self) -> list[int]:
         keys = self.statement.keys
         return [at for at, key in enumerate(keys) if key in FIGURES and at not in self.name_at]
@@ -69,8 +74,8 @@ class Form:
     @cached_property
     def keys(self) -> list[str]:
         """Those of the tokens that all members have."""
-        statement, name_at = self.members[0]
-        return [key for at, key in enumerate(statement.keys) if at not in name_at]
+        before, after = self.members[0].around_name
+        return [*before, *after]
 
     @cached_property
     def wording(self) -> str:
@@ -142,10 +147,10 @@ def _clusters(statements: Sequence[Statement]) -> Iterator[Form]:
     """Each sentence goes to the best form that it fits."""
     by_form: defaultdict[object, list[Member]] = defaultdict(list)
     for statement in statements:
-        keys = statement.keys
-        by_form[keys].append(Member(statement, range(0)))
+        by_form[statement.keys].append(Member(statement, range(0)))
         for at in possible_names(statement):
-            by_form[keys[: at.start], keys[at.stop :]].append(Member(statement, at))
+            member = Member(statement, at)
+            by_form[member.around_name].append(member)
     recurring = [
         each for each in by_form.values() if len(each) >= LEAST_MEMBERS and not _names_hold_wording(each)
     ]
@@ -167,10 +172,9 @@ def _clusters(statements: Sequence[Statement]) -> Iterator[Form]:
 def _names_hold_wording(members: Sequence[Member]) -> bool:
     """Whether all names begin or end with one word, or most with one in lower case, as in "Kent had"."""
     names = [name for name in {tuple(member.name.split()) for member in members} if name]
+    phrases = [name for name in names if len(name) > 1 and not name[-1].isdigit()]
     for end in (0, -1):
-        for word, uses in Counter(
-            name[end] for name in names if name[1:] and not name[-1].isdigit()
-        ).most_common(1):
+        for word, uses in Counter(name[end] for name in phrases).most_common(1):
             if uses == len(names) > 1 or (word.islower() and 2 * uses > len(names) > 1):
                 return True
     return False

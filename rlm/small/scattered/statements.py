@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import takewhile
 from operator import eq
 from typing import NamedTuple
@@ -47,7 +48,7 @@ class Statement:
     text: str
     tokens: tuple[Token, ...]
 
-    @property
+    @cached_property
     def keys(self) -> tuple[str, ...]:
         return tuple(token.key for token in self.tokens)
 

@@ -104,11 +104,8 @@ def _near_wordings(form: Form, entries: Sequence[Entry], others: Sequence[Statem
         member = Member(statement, next(_names_in(statement, form), range(0)))
         if any((member.name, figure) in known or isclose(_value(figure), whole) for figure in member.figures):
             continue
-        keys, at = statement.keys, member.name_at
         # Words in lower case may turn a sentence round, so one verdict cannot serve for two such names.
-        wording = (
-            (keys[: at.start], keys[at.stop :]) if member.name.istitle() or member.name.isupper() else keys
-        )
+        wording = member.around_name if member.name.istitle() or member.name.isupper() else statement.keys
         has_like_figure = _place_of_like_figure(entries[0], member) is not None
         wordings[-shared - has_like_figure, wording].append(member)
     return [wordings[key] for key in sorted(wordings, key=lambda key: key[0])]
@@ -125,7 +122,7 @@ def _names_in(statement: Statement, form: Form) -> Iterator[range]:
         if set(form.keys).isdisjoint(statement.keys[at.start : at.stop])
     ]
     yield from (at for at in names if statement.written(at).casefold() in form.names)
-    following = first.statement.keys[first.name_at.stop :][:1]
+    following = first.around_name[1][:1]
     end = next((at for at, key in enumerate(statement.keys) if key in following), len(statement.keys))
     alike = [at for at in names if is_proper(statement.written(at)) == is_proper(first.name)]
     yield from sorted(alike, key=lambda at: (abs(at.stop - end), -len(at)))

@@ -84,9 +84,8 @@ def _has_own_heading(corpus: Corpus, table: _Block, block: _Block) -> bool:
     above = corpus.lines(max(table.header_line - _PAGE_FURNITURE_LINES, 1), table.header_line)
     titles = [line.split() for line in above if line.startswith("#")]
     between = corpus.lines(table.parts[-1].stop, block.header_line)
-    for marks, *name in (
-        line.split() for line in between if line.startswith("#") and not _CONTINUED.search(line)
-    ):
+    headings = [line.split() for line in between if line.startswith("#") and not _CONTINUED.search(line)]
+    for marks, *name in headings:
         alike = [title[1:] for title in titles if title[0] == marks]
         if alike and all(name[: len(title)] != title for title in alike):
             return True
