@@ -103,7 +103,7 @@ class ColumnWarnings:
         if is_number and spelling not in names_in(select.clauses.get("where", [])):
             calls = (call for level in walk(self._tokens) for call in aggregate_calls(level))
             if any(name in SUMS and _is_operand(spelling, arguments) for name, arguments in calls):
-                return "summed"
+                return "aggregated"
         columns = select.clauses.get("select", [])
         is_shown = spelling in names_in(columns) or select.has_star
         return "shown" if is_shown or self._is_nested(spelling) else "compared"

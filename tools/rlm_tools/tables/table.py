@@ -180,7 +180,7 @@ class Table:
         return len(self._rows)
 
     def sum(self, column: str) -> Any:
-        return self._reduce("sum", "summed", column)
+        return self._reduce("sum", "aggregated", column)
 
     def mean(self, column: str) -> Any:
         return self._reduce("mean", "averaged", column)
@@ -268,7 +268,7 @@ class Table:
 
     def gaps(self, column: str = "time") -> "Table":
         """`start`, `end` and `seconds` between neighbours in time, longest first."""
-        times = self._selection.report(column, self._selection.dates(column), "summed")
+        times = self._selection.report(column, self._selection.dates(column), "aggregated")
         rows, micros, longest = gaps_between(times, self._selection.with_values(times).rows)
         self._record_use("gaps", f'measured {len(micros)} gaps in "{column}"', rows)
         columns = {

@@ -9,8 +9,8 @@ from rlm_tools.results.found import clip
 from rlm_tools.results.notes import advise, warn
 from rlm_tools.results.tool_use import Recorder, record_nothing
 from rlm_tools.sql import Database
-from rlm_tools.tables.figure_tools import FigureTools
 from rlm_tools.tables.lookup import TableList
+from rlm_tools.tables.number_tools import NumberTools
 from rlm_tools.tables.queries.conditions import col
 from rlm_tools.tables.table import Table
 
@@ -27,7 +27,7 @@ class Tables(list[Table]):
         return "\n".join(lines) or "no tables"
 
 
-class DataTools(FigureTools):
+class DataTools(NumberTools):
     def __init__(
         self, corpus: Corpus, record: Recorder = record_nothing, tables: TableList | None = None
     ) -> None:

@@ -106,7 +106,7 @@ def groups_of(selection: Selection, by: Sequence[str], per: str | None) -> Group
     dated = per and next((name for name in by if selection.column(name).type == "date"), by[0])
     columns = {name: selection.dates(name) if name == dated else selection.column(name) for name in by}
     for name, column in columns.items():
-        selection = selection.with_values(selection.report(name, column, "summed"))
+        selection = selection.with_values(selection.report(name, column, "aggregated"))
     keys = []
     for name, column in columns.items():
         if per and name == dated:

@@ -13,8 +13,8 @@ from rlm_tools.tables.vectors import filled_flags, flagged, picked
 from rlm_tools.values.cell_numbers import read_quantity
 from rlm_tools.values.units import unit_of
 
-# A column is only compared, or its values are given out, or they are added up or counted.
-Use = Literal["compared", "shown", "summed"]
+# A column is only compared, or its values are given out, or they are counted, summed or averaged.
+Use = Literal["compared", "shown", "aggregated"]
 # Says where a row stands, such as " in line 7".
 Locate = Callable[[int], str]
 
@@ -89,7 +89,7 @@ def _rows_holding(column: Column, cells: frozenset[str], rows: Sequence[int]) ->
 
 def _left_out(name: str, column: Column, rows: Sequence[int], use: Use, locate: Locate) -> str | None:
     """A cell that could not be read always matters. A missing one does only where values are added up."""
-    if column.type == "text" and use != "summed":
+    if column.type == "text" and use != "aggregated":
         return None
     entries, codes = column.distinct()
     filled = filled_flags(entries.values)
@@ -97,7 +97,7 @@ def _left_out(name: str, column: Column, rows: Sequence[int], use: Use, locate: 
         return None
     is_lacking = bytearray(len(filled))
     for code, has_value in enumerate(filled):
-        if not has_value and (use == "summed" or not is_missing(entries.cells[code])):
+        if not has_value and (use == "aggregated" or not is_missing(entries.cells[code])):
             is_lacking[code] = 1
     lacking = flagged(bytes(is_lacking), codes, rows)
     if not lacking:

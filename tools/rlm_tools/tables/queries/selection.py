@@ -50,7 +50,7 @@ class Selection(NamedTuple):
         if how in ("min", "max"):
             return self.report(name, self.rankable(name), "shown")
         return self.report(
-            name, self.column(name) if how in ("count", "distinct") else self.numbers(name), "summed"
+            name, self.column(name) if how in ("count", "distinct") else self.numbers(name), "aggregated"
         )
 
     def _with_figures(self, name: str, found: Column) -> Column:

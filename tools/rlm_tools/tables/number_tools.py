@@ -27,7 +27,7 @@ class _Piece(NamedTuple):
     mark: Mark | None = None
 
 
-class FigureTools:
+class NumberTools:
     def __init__(self, corpus: Corpus, record: Recorder) -> None:
         self._corpus, self._record = corpus, record
 
@@ -52,7 +52,7 @@ class FigureTools:
 
     def total(self, x: object, after: str | None = None) -> float:
         """The exact sum of one number a line: the only one, or the one that follows the label `after`."""
-        return exact_sum(self._values("total", "summed", self._one_a_line(x, after)))
+        return exact_sum(self._values("total", "aggregated", self._one_a_line(x, after)))
 
     def dates(self, x: object) -> list[date]:
         """All dates and times in a text, a hit or a list of them, in any common spelling."""
