@@ -12,10 +12,10 @@ class ChosenDrafter:
         self._job, self._offer = job, offer
 
     def draft(self) -> Draft:
-        question, method, cell, query = self._offer
+        question, method, cell, query, warnings = self._offer
         self._job.conversation.settle(question, cell, query)
-        value = cell.result.value
-        return Draft("answered", answer_text(value), value, list(self._job.conversation.cells), method=method)
+        value, cells = cell.result.value, list(self._job.conversation.cells)
+        return Draft("answered", answer_text(value), value, cells, warnings=list(warnings), method=method)
 
     def revise(self, draft: Draft, objections: list[str]) -> Draft:
         return draft

@@ -21,6 +21,7 @@ class Offer(NamedTuple):
     method: str
     cell: Cell
     query: str | None
+    warnings: list[str]
 
 
 @dataclass
@@ -37,8 +38,8 @@ class Conversation:
     child_warnings: list[str] = field(default_factory=list)
     # What `classify` said of the labels that it estimated for the question in hand.
     estimates: list[str] = field(default_factory=list)
-    # Each question that a query answered, with that query, for follow-ups to build on.
-    queries: list[tuple[str, str]] = field(default_factory=list)
+    # For each question that a query settled, that query, for a follow-up to build on.
+    queries: dict[str, str] = field(default_factory=dict)
     # The alternatives of the last question, in the order of its result's.
     offered: list[Offer] = field(default_factory=list)
     # What the latest question's prompt showed of the files.
@@ -49,7 +50,7 @@ class Conversation:
         if cell:
             self.cells.append(cell)
         if query:
-            self.queries.append((question, query))
+            self.queries[question] = query
 
 
 @dataclass(frozen=True)

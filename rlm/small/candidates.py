@@ -174,7 +174,7 @@ def _gist(value: JsonValue) -> object:
         items = frozenset(map(_gist, value))
         return next(iter(items)) if len(items) == 1 else items
     if isinstance(value, dict):
-        return _gist(list(value.values()))
+        return _gist(value["rows"] if value.keys() >= {"chart", "rows"} else list(value.values()))
     if isinstance(value, float | int) and not isinstance(value, bool):
         return round(value, 2) if abs(value) >= 1 else f"{value:.3g}"
     return json.dumps(value).casefold()

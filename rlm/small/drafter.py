@@ -99,10 +99,12 @@ def _draft(trials: Trials, group: Sequence[Candidate], is_agreed: bool) -> Draft
         if each.cell
     ]
     job.conversation.offered = [
-        Offer(job.question, each.method, each.cell, _query(each)) for each in readings if each.cell
+        Offer(job.question, each.method, each.cell, _query(each), [*each.warnings, *each.doubts])
+        for each in readings
+        if each.cell
     ]
     return draft
 
 
 def _query(candidate: Candidate) -> str | None:
-    return candidate.reply if candidate.way == "query" and candidate.cell else None
+    return candidate.reply if candidate.way == "query" else None

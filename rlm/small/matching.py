@@ -70,7 +70,9 @@ class Question:
             match
             for source in sources
             for field in source.fields.values()
-            if field.type == "text" and not (source.templates and field.name == "message")
+            if field.type == "text"
+            and not field.is_inherited
+            and not (source.templates and field.name == "message")
             for match in self._in_column(source, field, names)
         ]
         found = [match for match in found if not self._is_glued_by_chance(match, found)]

@@ -11,6 +11,7 @@ from rlm.repl.cells import HostFunctions, run_cell
 from rlm.run.draft import Cell
 from rlm.run.job import Job
 from rlm.small.candidates import Candidate
+from rlm.small.follow_ups import earlier_questions
 
 SAMPLES = 4
 SAMPLE_TEMPERATURE = 0.8
@@ -39,13 +40,13 @@ class Trials:
         return Request([*fixed, *messages], self.job.caller.profile.reply_tokens, fixed_messages=len(fixed))
 
     def reading_request(self, prompt: str, excerpts: Sequence[object]) -> Request:
-        """The excerpts and the question. A follow-up also has the question before it, with its answer."""
-        earlier = self.job.conversation.exchanges[-1:]
+        """The excerpts and the question. A follow-up also has those before it, and the last answer."""
+        answers = [answer for _, answer in self.job.conversation.exchanges[-1:] if answer]
         case = render(
             "small/reading_case",
             excerpts=excerpts,
             question=self.job.question,
-            earlier=" ".join(filter(None, earlier[0])) if earlier else "",
+            earlier=" ".join([*earlier_questions(self.job), *answers]),
         )
         return self.request(prompt, [{"role": "user", "content": case}])
 

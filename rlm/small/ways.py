@@ -6,6 +6,7 @@ from functools import cached_property
 from rlm.models.protocol import Request
 from rlm.prompts import render
 from rlm.small.candidates import Candidate, calculating_majority, unopposed
+from rlm.small.follow_ups import with_subject
 from rlm.small.matching import Question
 from rlm.small.query.sources import TableSource, file_sources
 from rlm.small.query.text_sources import text_sources
@@ -29,7 +30,7 @@ LEAST_ODDS_OF_SERIES = 0.1
 class Ways:
     def __init__(self, trials: Trials) -> None:
         self._trials, self._job, self._corpus = trials, trials.job, trials.job.corpus
-        self._question = Question(self._job.question)
+        self._question = Question(with_subject(self._job))
         self._catalog = Catalog(self._corpus)
         self._tables = file_sources(self._catalog)
 
@@ -104,13 +105,13 @@ class Ways:
             parts.append(f"{len(lines)} lines such as: {clip(lines[1], width=60)}")
         if "headings" in own and len(titles := own["headings"].sample("heading").cells) > 4:
             parts.append(f"{len(titles)} headings like: {clip(titles[len(titles) // 2], width=30)}.")
-        for table in View(self._tables, self._job.question).shown[:1]:
+        for table in View(self._tables, self._question.text).shown[:1]:
             names = clip(", ".join(table.store.names()), width=70)
             parts.append(f"a table of {len(table.store.lines())} rows: {names}.")
         for form in self._named_forms[:1]:
             parts.append(f"{len(form.members)} lines like: {clip(form.members[0].sentence, width=90)}")
         overview = f"Text with {' And '.join(parts)}" if parts else "Text."
-        return render("small/query_case", tables=overview, found="", question=self._job.question, columns=[])
+        return render("small/query_case", tables=overview, found="", question=self._question.text, columns=[])
 
     def _query_figures(self, forms: list[Form]) -> list[Candidate]:
         options, candidates = gathered(self._trials, forms), []

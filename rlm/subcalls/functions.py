@@ -64,19 +64,21 @@ class _SubCalls:
 
     def classify(
         self, items: list[Any], labels: list[str] | dict[str, str], question: str = "", partial: bool = False
-    ) -> list[str | Failed]:
+    ) -> list[str | Failed | None]:
         """A model's label for each item (text, hit or row), as a list in order. Any number of items.
 
         `labels` may map each label to its meaning; `question` says what to judge.
         """
         meanings = labels if isinstance(labels, dict) else dict.fromkeys(labels, "")
-        texts = _texts(items)
+        texts = _texts([item for item in items if item is not None])
         found, estimate = labelling.classify(
             self._asker("classify"), texts, meanings, question, announcer(self._job)
         )
         if estimate:
             self._job.conversation.estimates.append(estimate)
-        return self._reported("classify", texts, found, partial)
+        # An empty cell has no label.
+        given = iter(self._reported("classify", texts, found, partial))
+        return [None if item is None else next(given) for item in items]
 
     def extract(
         self, chunks: Any, fields: dict[str, extraction.FieldType], partial: bool = False

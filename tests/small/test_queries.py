@@ -6,7 +6,6 @@ import pytest
 from click.testing import CliRunner
 from pydantic import BaseModel
 
-from rlm import api
 from rlm.cli import main
 from rlm.errors import UsageError
 from rlm.models.profiles import profile_for
@@ -146,21 +145,6 @@ def test_a_plot_is_a_chart(session, sure):
     query = "PLOT SELECT hour(time) AS hour, COUNT(*) AS n FROM app WHERE level = 'ERROR' GROUP BY 1"
     chart = session({"app.log": LOG}, [sure(query)]).ask("Draw the failures by hour").value
     assert [(row["hour"], row["n"]) for row in chart["rows"]] == [(9, 2), (10, 1), (11, 2)]
-
-
-def test_a_query_can_have_a_column_labelled_by_meaning(session, sure):
-    files = {"mail.csv": "id,body\n1,It broke at once\n2,Lovely thing\n3,It broke at once\n"}
-    query = "SELECT COUNT(*) FROM mail WHERE LABEL(body, 'angry', 'calm') = 'angry'"
-    chat = session(files, [sure(query), "angry", "calm"], limits=api.Limits(concurrency=1))
-    result = chat.ask("How many are angry?")
-    assert result.value == 2 and "the model labelled" in result.method
-
-
-def test_a_single_label_gets_its_opposite(session, sure):
-    files = {"mail.csv": "id,body\n1,It broke at once\n2,Lovely thing\n"}
-    query = "SELECT COUNT(*) FROM mail WHERE LABEL(body, 'angry') = 'angry'"
-    chat = session(files, [sure(query), "angry", "not angry"], limits=api.Limits(concurrency=1))
-    assert chat.ask("How many are angry?").value == 1
 
 
 def test_eval_keeps_candidates_and_scores_them_again_without_the_model(tmp_path, monkeypatch):

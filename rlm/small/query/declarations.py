@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from rlm.small.query.sources import Field, TableSource, quoted
 from rlm_tools.tables.messages import Template
+from rlm_tools.tables.names import sql_name
 from rlm_tools.text.tokens import count_tokens
 from rlm_tools.values.units import family_of
 
@@ -60,7 +61,16 @@ def declared(field: Field) -> str:
     return f"{name} TEXT"
 
 
-def shown_values(source: TableSource, field: Field) -> str:
+def remark(source: TableSource, field: Field) -> str:
+    """A JSON object is named unless it holds most of the fields, and so only wraps them."""
+    siblings = sum(each.parent == field.parent for each in source.fields.values())
+    values = _shown_values(source, field)
+    if field.parent and 2 * siblings <= len(source.fields) and not source.templates:
+        return f"of {sql_name(field.parent)}, {values}".removesuffix(", ")
+    return values
+
+
+def _shown_values(source: TableSource, field: Field) -> str:
     """What the name and the type do not tell. A model is apt to copy a sample value into its query."""
     if is_message(source, field) or not field.sample:
         return ""

@@ -1,11 +1,13 @@
 """Makes a candidate of a model's reply: finds the query in it, mends it, runs it and checks the result."""
 
 import re
+from collections.abc import Iterator
 
 from pydantic import JsonValue
 
 from rlm.run.schema import mismatch
 from rlm.small.candidates import Candidate
+from rlm.small.follow_ups import with_subject
 from rlm.small.query.doubts import doubts_about, doubts_about_absence
 from rlm.small.query.mend import mended
 from rlm.small.query.parsed import Query
@@ -48,7 +50,7 @@ class QueryInterpreter:
                 raise ValueError("only the first query may have items labelled")
             elif self.first_query and query.restates(self.first_query):
                 query = self.first_query
-            code = program(query, bool(written["plot"]), self._job.question, self._job.schema)
+            code = program(query, bool(written["plot"]), with_subject(self._job), self._job.schema)
         except ValueError as error:
             return Candidate(WAY, reply, fault=f"{str(error)[0].upper()}{str(error)[1:]}.")
         gathered = self._view.gathered
@@ -77,10 +79,11 @@ class QueryInterpreter:
         return Candidate(WAY, reply, is_absent=True, method=f"found no column for {names[0]}", doubts=doubts)
 
     def _fault(self, value: JsonValue, query: Query) -> str | None:
-        is_nothing = value is None or (isinstance(value, list) and all(each is None for each in value))
+        cells = list(_cells(value))
+        is_nothing = all(each is None for each in cells)
         unknown = [each for each in query.unmatched if each not in query.ruled_out]
         # A count of 0 from a text that stands in no cell mostly comes from the text, not from the data.
-        if unknown and (is_nothing or value == 0):
+        if unknown and not any(cells):
             return f"No row has {unknown[0]}."
         if is_nothing:
             return "The query finds nothing."
@@ -89,3 +92,11 @@ class QueryInterpreter:
         if wrong_shape := mismatch(value, self._job.schema, self._job.schema_class):
             return f"The result does not meet the schema: {wrong_shape}."
         return None
+
+
+def _cells(value: JsonValue) -> Iterator[JsonValue]:
+    if isinstance(value, list | dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _cells(item)
+    else:
+        yield value

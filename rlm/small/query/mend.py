@@ -8,10 +8,13 @@ from sqlglot import exp
 
 from rlm.small.query.dialect import as_sqlite_functions, mend_aggregates, with_comparison_inside
 from rlm.small.query.joins import mend_joins
+from rlm.small.query.labels import take_labels
+from rlm.small.query.lists import mend_lists
 from rlm.small.query.log_columns import mend_log_columns
 from rlm.small.query.names import Names
-from rlm.small.query.operands import mend_arithmetic, mend_comparison, mend_null_tests, mend_order
+from rlm.small.query.operands import mend_comparison, mend_divisions, mend_null_tests, mend_order
 from rlm.small.query.parsed import Query
+from rlm.small.query.times import mend_time_differences, mend_time_parts
 from rlm.small.query.view import View
 
 
@@ -31,11 +34,11 @@ def mended(text: str, view: View, with_checks: bool = True) -> Query:
             names.mend()
         query.sources = names.sources()
         _take_phrases(query)
-        _take_labels(query)
         if with_checks:
             _mend_operands(query)
             _leave_out_itself(query)
             mend_joins(query, view.keys)
+        take_labels(query)
     except (sqlglot.errors.SqlglotError, RecursionError) as error:
         raise ValueError(f"this is not valid SQL: {str(error).partition('. Line')[0][:100]}") from None
     return query
@@ -58,30 +61,10 @@ def _take_phrases(query: Query) -> None:
             query.sources[at] = replace(source, code=f"occurrences({list(dict.fromkeys(phrases))!r})")
 
 
-def _take_labels(query: Query) -> None:
-    """LABEL(column, 'a', 'b') becomes a column that is filled before the query runs."""
-    for call in [each for each in query.tree.find_all(exp.Anonymous) if each.name.upper() == "LABEL"]:
-        place = query.place_of(next(iter(call.expressions), None))
-        labels = list(dict.fromkeys(each.name for each in call.expressions[1:] if each.is_string))
-        if len(labels) == 1:
-            labels.append(f"not {labels[0]}")
-        elif isinstance(call.parent, exp.In) and {each.name for each in call.parent.expressions} >= {*labels}:
-            # With only the wanted labels to choose from, every item would get one of them.
-            labels.append("something else")
-        if (
-            not place
-            or place[1].type != "text"
-            or len(labels) < 2
-            or query.labelling not in (None, (*place, labels))
-        ):
-            raise ValueError("LABEL takes one column of text and one set of labels")
-        query.labelling = *place, labels
-        query.label_column = "model_label" if "label" in place[0].fields else "label"
-        call.replace(exp.column(query.label_column))
-
-
 def _mend_operands(query: Query) -> None:
     tree = query.tree
+    mend_time_parts(query)
+    mend_lists(query)
     for comparison in list(tree.find_all(exp.Predicate)):
         mend_comparison(comparison, query)
     mend_null_tests(tree, query.place_of)
@@ -96,7 +79,8 @@ def _mend_operands(query: Query) -> None:
     if place and place[1].type == "date" and len(tree.selects) == 1 and not place[0].templates:
         query.dates = place
     mend_order(tree, query.place_of)
-    mend_arithmetic(tree, query.place_of)
+    mend_time_differences(query)
+    mend_divisions(tree)
     mend_aggregates(tree)
 
 

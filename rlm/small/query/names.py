@@ -6,6 +6,7 @@ from rapidfuzz import fuzz
 from sqlglot import exp
 
 from rlm.small.matching import stems
+from rlm.small.query.labels import label_calls
 from rlm.small.query.parsed import Query
 from rlm.small.query.sources import Field, TableSource, quoted
 from rlm.small.query.view import View
@@ -77,7 +78,7 @@ class Names:
 
     def _tables_to_label(self) -> list[str]:
         """A model that has items labelled names their table for what they are, as in FROM tickets."""
-        calls = [each for each in self._query.tree.find_all(exp.Anonymous) if each.name.upper() == "LABEL"]
+        calls = label_calls(self._query.tree)
         columns = {column.name.lower() for call in calls for column in call.find_all(exp.Column)}
         return [name for name, source in self._sources.items() if columns and columns <= source.fields.keys()]
 
@@ -196,6 +197,6 @@ def _field_holding(sources: Iterable[TableSource | None], name: str) -> str | No
         for source in sources
         if source
         for each in source.fields.values()
-        if wanted < set(stems(each.name))
+        if wanted < set(stems(f"{each.parent} {each.name}"))
     }
     return names.pop() if wanted and len(names) == 1 else None

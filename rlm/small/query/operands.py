@@ -9,24 +9,15 @@ from rlm.small.query.declarations import FEW_VALUES
 from rlm.small.query.parsed import Query
 from rlm.small.query.sources import Field, TableSource
 from rlm.small.query.texts import mend_text
+from rlm.small.query.times import mend_dates
 from rlm_tools.tables.columns import is_missing
-from rlm_tools.values.cell_dates import read_dates
+from rlm_tools.values.cell_numbers import read_quantity
 
 Resolver = Callable[[exp.Expr | None], tuple[TableSource, Field] | None]
 
 _LEADING_FIGURE = re.compile(r"\d[\d,]*+(?:\.\d+)?+(?![:/.\-–]\d)")
 # These are compared by their spelling: a grade such as C or AA+, and whatever has a digit.
 _NO_NAME = re.compile(r"^[A-Z]{1,3}[-+]?$|\d")
-_DAY_SECONDS = 86_400
-# How to cut a time down to the part that a constant of this form gives.
-_TIME_PARTS = {
-    r"\d{4}": "%Y",
-    r"\d{4}-\d\d": "%Y-%m",
-    r"\d{4}-\d\d-\d\d": "%Y-%m-%d",
-    r"\d{4}-\d\d-\d\d \d\d:\d\d": "%Y-%m-%d %H:%M",
-    r"\d\d:\d\d": "%H:%M",
-    r"\d\d:\d\d:\d\d": "%H:%M:%S",
-}
 
 
 def mend_comparison(comparison: exp.Expr, query: Query) -> None:
@@ -38,10 +29,19 @@ def mend_comparison(comparison: exp.Expr, query: Query) -> None:
     source, field = place
     if source.is_example or field.is_partial:
         return
-    if field.type == "date" and not isinstance(comparison, exp.Like):
-        _mend_dates(comparison, constants, field)
+    is_equality = isinstance(comparison, exp.EQ | exp.NEQ)
+    if is_equality and is_missing(constants[0].name) and not _has_cell(field, constants[0].name):
+        # A mark such as NaN was read as no value.
+        test = column.copy().is_(exp.null())
+        comparison.replace(test if isinstance(comparison, exp.EQ) else test.not_())
+    elif field.type == "date" and not isinstance(comparison, exp.Like):
+        mend_dates(comparison, constants, field)
     elif field.type == "text" and constants[0].is_number:
-        _as_figure(column, field)
+        is_ordering = not is_equality and not isinstance(comparison, exp.In | exp.Like)
+        if is_ordering and _holds_quantities(field):
+            return
+        if not _as_figure(column, field) and is_ordering:
+            raise ValueError(f'"{field.header}" holds no plain numbers to compare with {constants[0].name}')
     elif field.type == "text" and isinstance(comparison, exp.LT | exp.GT):
         _as_row_order(comparison, field)
     elif field.type == "text" and isinstance(comparison, exp.EQ | exp.NEQ | exp.In | exp.Like):
@@ -55,20 +55,9 @@ def mend_comparison(comparison: exp.Expr, query: Query) -> None:
                 query.ruled_out.append(written)
 
 
-def _mend_dates(comparison: exp.Expr, constants: list[exp.Literal], field: Field) -> None:
-    for constant in constants:
-        if not re.match(r"\d+(?:[-:]|$)", constant.name) and (read := read_dates([constant.name])[0]):
-            constant.set("this", str(read[constant.name]))
-        # Twenty seconds past nine is after nine, though it is within that minute.
-        if isinstance(comparison, exp.GT) and re.search(r"(?:^| )\d\d:\d\d$", constant.name):
-            constant.set("this", f"{constant.name}:00")
-    for pattern, form in _TIME_PARTS.items():
-        is_coarser = field.has_times or len(form) < len("%Y-%m-%d")
-        if is_coarser and all(re.fullmatch(pattern, constant.name) for constant in constants):
-            arguments = [exp.Literal.string(form), comparison.this.copy()]
-            comparison.set("this", exp.Anonymous(this="strftime", expressions=arguments))
-            for constant in constants:
-                constant.set("is_string", True)
+def _has_cell(field: Field, text: str) -> bool:
+    """Only a column that has gaps can have lost the text."""
+    return not field.has_gaps or any(text.lower() in str(cell).lower() for cell in field.values if text)
 
 
 def _as_row_order(comparison: exp.Expr, field: Field) -> None:
@@ -85,13 +74,24 @@ def _as_row_order(comparison: exp.Expr, field: Field) -> None:
     comparison.replace(type(comparison)(this=exp.column("rowid"), expression=place.subquery()))
 
 
-def _as_figure(column: exp.Expr, field: Field) -> None:
-    """Read cells such as "3rd" or "12 (est.)" as their numbers, and the others as missing."""
-    figures = sum(count for cell, count in field.sample.items() if _LEADING_FIGURE.match(str(cell)))
-    if 2 * figures > field.sample.total():
-        name = column.sql("sqlite")
-        figure = f"CASE WHEN {name} GLOB '[0-9]*' THEN CAST(REPLACE({name}, ',', '') AS REAL) END"
-        column.replace(exp.maybe_parse(figure, dialect="sqlite"))
+def _holds_quantities(field: Field) -> bool:
+    """Whether sql() itself reads the text column as numbers, with their units and its notes."""
+    read = sum(count for cell, count in field.sample.items() if read_quantity(cell))
+    return read >= max(_leading_figures(field), field.sample.total() / 2)
+
+
+def _leading_figures(field: Field) -> int:
+    return sum(count for cell, count in field.sample.items() if _LEADING_FIGURE.match(cell))
+
+
+def _as_figure(column: exp.Expr, field: Field) -> bool:
+    """Read cells such as "3rd" or "12 (est.)" as their numbers, if most are so, and the others as missing."""
+    if 2 * _leading_figures(field) <= field.sample.total():
+        return False
+    name = column.sql("sqlite")
+    figure = f"CASE WHEN {name} GLOB '[0-9]*' THEN CAST(REPLACE({name}, ',', '') AS REAL) END"
+    column.replace(exp.maybe_parse(figure, dialect="sqlite"))
+    return True
 
 
 def mend_null_tests(tree: exp.Query, resolve: Resolver) -> None:
@@ -116,33 +116,14 @@ def mend_order(tree: exp.Query, resolve: Resolver) -> None:
         if isinstance(node, exp.Ordered) and (field.has_gaps or field.type == "text"):
             # SQLite takes a missing value for the least.
             node.set("nulls_first", False)
-        if field.type == "text":
+        if field.type == "text" and not _holds_quantities(field):
             _as_figure(node.this, field)
 
 
-def mend_arithmetic(tree: exp.Query, resolve: Resolver) -> None:
-    for node in reversed(list(tree.find_all(exp.Div, exp.Sub))):
-        if isinstance(node, exp.Sub):
-            times = [_time_field(side, resolve) for side in (node.left, node.right)]
-            if times[0] and times[1]:
-                node.replace(_time_difference(node, in_seconds=times[0].has_times or times[1].has_times))
-        elif isinstance(node, exp.Div) and not _keeps_fractions(node) and not _rounds_down(node):
+def mend_divisions(tree: exp.Query) -> None:
+    for node in reversed(list(tree.find_all(exp.Div))):
+        if not _keeps_fractions(node) and not _rounds_down(node):
             node.set("this", exp.cast(node.left, "REAL"))
-
-
-def _time_difference(node: exp.Sub, in_seconds: bool) -> exp.Expr:
-    """With its sign, which tells early from late. SQLite would subtract only the years."""
-    later, earlier = (exp.Anonymous(this="julianday", expressions=[side]) for side in (node.left, node.right))
-    days = exp.paren(later - earlier)
-    return exp.func("ROUND", days * _DAY_SECONDS, 3) if in_seconds else days
-
-
-def _time_field(node: exp.Expr, resolve: Resolver) -> Field | None:
-    node = node.unnest()
-    if isinstance(node, exp.Select) and len(node.selects) == 1:
-        node = node.selects[0]
-    place = resolve(node.this if isinstance(node, exp.Min | exp.Max) else node)
-    return place[1] if place and place[1].type == "date" else None
 
 
 def _keeps_fractions(division: exp.Div) -> bool:

@@ -1,12 +1,23 @@
 """A model's query, and what checking it against the tables has found."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from sqlglot import exp
 
 from rlm.small.query.sources import Field, TableSource
 
 _TRUTHS = (exp.Predicate, exp.Connector, exp.Not, exp.LogicalAnd, exp.LogicalOr)
+
+
+class Labelling(NamedTuple):
+    """A model labels `field` first, into the new `column`. `items` selects its cells, if not all matter."""
+
+    source: TableSource
+    field: Field
+    labels: list[str]
+    column: str
+    items: exp.Select | None = None
 
 
 @dataclass
@@ -22,9 +33,7 @@ class Query:
     # Mends that may have changed what was meant, in words for the user.
     assumptions: list[str] = field(default_factory=list)
 
-    # The column that a model has to label first, and the labels.
-    labelling: tuple[TableSource, Field, list[str]] | None = None
-    label_column: str = "label"
+    labelling: Labelling | None = None
     # The column of dates that the result is taken from, if it is no more than that.
     dates: tuple[TableSource, Field] | None = None
     # The columns that the query's names were found to mean. A name's node holds its key here.
@@ -37,14 +46,8 @@ class Query:
     def method(self) -> str:
         if not self.labelling:
             return self.text
-        _, column, labels = self.labelling
+        column, labels = self.labelling.field, self.labelling.labels
         return f"the model labelled each {column.header} as {' or '.join(labels)}; {self.text}"
-
-    def rename(self, alias: str, name: str) -> None:
-        """Follow a result column's new name in ORDER BY and the like."""
-        for column in self.tree.find_all(exp.Column):
-            if column.name == alias and not column.table and not column.find_ancestor(exp.Alias):
-                column.set("this", exp.to_identifier(name))
 
     @property
     def text(self) -> str:

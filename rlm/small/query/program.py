@@ -1,88 +1,146 @@
 """The cell that runs a query and gives its result the shape that is asked for."""
 
+import keyword
 from collections.abc import Mapping
 from typing import Any
 
+from sqlglot import exp
+
 from rlm.small.query.parsed import Query
-from rlm.small.query.sources import quoted
+from rlm_tools.tables.queries.conditions import holds_truths
 
 Schema = Mapping[str, Any]
+_PLAIN = "rows.value()"
 
 
 def _resolved(part: Schema, schema: Schema) -> Schema:
+    """What a reference stands for. Of a value that may be null, the other kind."""
+    if not isinstance(part, Mapping):
+        return {}
+    options = [each for each in part.get("anyOf", []) if each != {"type": "null"}]
+    if len(options) == 1:
+        return _resolved(options[0], schema)
     defined: Schema = schema.get("$defs", {}).get(part.get("$ref", "").rpartition("/")[2], part)
     return defined
 
 
 def _rows_schema(schema: Schema) -> tuple[str | None, Schema]:
     """The schema of the rows, and their key if an object only wraps a list of them."""
-    properties = schema.get("properties", {})
-    if len(properties) == 1 and (only := next(iter(properties.values()))).get("type") == "array":
-        return next(iter(properties)), only
+    properties = [(name, _resolved(each, schema)) for name, each in schema.get("properties", {}).items()]
+    if len(properties) == 1 and properties[0][1].get("type") == "array":
+        return properties[0]
     return None, schema
+
+
+def _row_schema(schema: Schema) -> Schema:
+    rows = _rows_schema(schema)[1]
+    return _resolved(rows.get("items", rows), schema)
 
 
 def schema_columns(schema: Schema | None) -> list[str]:
     """The columns that a query needs in order to meet the schema."""
-    if not schema:
-        return []
-    rows = _rows_schema(schema)[1]
-    items = rows.get("items", rows)
-    return list(_resolved(items, schema).get("properties", {})) if isinstance(items, Mapping) else []
+    return list(_row_schema(schema or {}).get("properties", {}))
 
 
 def program(query: Query, is_chart: bool, question: str, schema: Schema | None) -> str:
     """Raises ValueError if the query's columns cannot give that shape."""
-    columns = schema_columns(schema)
-    selects = query.tree.selects
-    if columns and len(selects) != len(columns):
-        raise ValueError(f"the query has to select exactly these columns: {', '.join(columns)}")
-    if columns:
-        written = [each.alias_or_name for each in selects]
-        for select, name in zip(
-            list(selects), written if set(written) == set(columns) else columns, strict=True
-        ):
-            if select.alias:
-                query.rename(select.alias, name)
-            select.replace(select.as_(name, quoted=quoted(name) != name))
+    *shaping, value = _chart(query) if is_chart else _shaped(query, schema or {})
+    steps, rows = _running(query, question)
+    # Every item was read for its label, but these decide.
+    cited = ", cite=rows" if query.labelling else ""
+    if value == _PLAIN and not steps:
+        return f"FINAL({rows}.value())"
+    return "\n".join([*steps, f"rows = {rows}", *shaping, f"FINAL({value}{cited})"])
+
+
+def _running(query: Query, question: str) -> tuple[list[str], str]:
+    """What has to be done first, and the call that runs the query."""
     steps, given = [], {source.name: source.code for source in query.sources if source.code}
     if query.labelling:
-        source, field, labels = query.labelling
-        steps = [
-            f"items = {source.code or f'table({source.store.info.name!r})'}",
-            f"labels = classify(items[{field.header!r}], {labels!r}, {question!r})",
-        ]
-        given[source.name] = f"items.with_column({query.label_column!r}, labels)"
-    arguments = [repr(query.text), *(f"{name}={code}" for name, code in given.items())]
-    rows = f"sql({', '.join(arguments)})"
-    if is_chart:
-        if len(selects) < 2:
-            raise ValueError("a chart needs two columns")
-        steps.append(f"rows = {rows}")
-        value = "chart(rows, rows.columns[0], rows.columns[1:])"
-    elif not columns and _wants_truth(query, schema or {}):
-        # A comparison with the mean of no rows is NULL, which is no "no". Nor do rows that differ tell.
-        steps.append(f"rows = {rows}")
-        steps.append("truths = {bool(cell) for cell in rows[rows.columns[0]] if cell is not None}")
-        value = "max(truths) if len(truths) == 1 else None"
-    else:
-        value = _shaped(rows, query, schema or {}, bool(columns))
-    return "\n".join([*steps, f"FINAL({value})"])
+        source, field, labels, column, wanted = query.labelling
+        cells = f"items[{field.header!r}]"
+        steps = [f"items = {source.code or f'table({source.store.info.name!r})'}"]
+        if wanted:
+            steps.append(f"texts = [row[0] for row in {_sql(wanted.sql('sqlite'), given)}]")
+            steps.append(f"found = dict(zip(texts, classify(texts, {labels!r}, {question!r})))")
+            steps.append(f"labels = [found.get(text) for text in {cells}]")
+        else:
+            steps.append(f"labels = classify({cells}, {labels!r}, {question!r})")
+        given[source.name] = f"items.with_column({column!r}, labels)"
+    return steps, _sql(query.text, given)
 
 
-def _wants_truth(query: Query, schema: Schema) -> bool:
-    kind = _rows_schema(schema)[1].get("type")
-    return kind == "boolean" or (query.is_yes_or_no and kind != "array")
+def _sql(text: str, given: Mapping[str, str]) -> str:
+    # To SQL a name's case is nothing, and in capitals it is neither a keyword nor sql()'s own parameter.
+    names = {name: name.upper() if keyword.iskeyword(name) or name == "query" else name for name in given}
+    return f"sql({', '.join([repr(text), *(f'{names[name]}={code}' for name, code in given.items())])})"
 
 
-def _shaped(rows: str, query: Query, schema: Schema, has_columns: bool) -> str:
+def _as_truth(query: Query, place: int) -> None:
+    """Have a selected column of yes and no give 1 and 0."""
+    selected = query.tree.selects[place].unalias()
+    found = query.place_of(selected)
+    if found and found[1].type == "text" and holds_truths(found[1].store.column(found[1].header)):
+        selected.replace(selected.copy().eq(exp.true()))
+
+
+def _chart(query: Query) -> list[str]:
+    width, group = len(query.tree.selects), query.tree.args.get("group")
+    if width < 2 or (width > 2 and group and len(group.expressions) > 1):
+        raise ValueError("a chart needs one column for its axis, and then columns of values")
+    return ["chart(rows, rows.columns[0], rows.columns[1:])"]
+
+
+def _shaped(query: Query, schema: Schema) -> list[str]:
+    """Any statements that work on `rows`, and then the expression for the value."""
     key, own = _rows_schema(schema)
+    row, width = _row_schema(schema), len(query.tree.selects)
+    if own.get("type") == "boolean" or (query.is_yes_or_no and own.get("type") not in ("object", "array")):
+        _as_truth(query, 0)
+        # A comparison with the mean of no rows is NULL, which is no "no". Nor do rows that differ tell.
+        truths = "truths = {bool(row[0]) for row in rows if isinstance(row[0], (int, float))}"
+        return [truths, "max(truths) if len(truths) == 1 else None"]
     if own.get("type") == "array":
-        listed = f"[{'dict(row)' if has_columns else 'row[0]'} for row in {rows}]"
-        return listed if key is None else f"{{{key!r}: {listed}}}"
-    if has_columns:
-        return f"dict({rows}[0])"
+        # A name may come with the figure that it was picked by.
+        if width > 1 and not row.get("properties") and row.get("type") != "string":
+            raise ValueError("the query has to select one column")
+        item = _record(query, row, schema) if row.get("properties") else _cell(query, 0, row)
+        listed = f"[{item} for row in rows]"
+        return [listed if key is None else f"{{{key!r}: {listed}}}"]
+    if row.get("properties"):
+        records = f"records = [{_record(query, row, schema)} for row in rows]"
+        return [records, "records[0] if len(records) == 1 else records"]
+    if own.get("type") == "object" and width == 2:
+        return ["{str(row[0]): row[1] for row in rows}"]
     if query.dates and not query.dates[0].code and not schema:
         source, field = query.dates
-        return f"table({source.store.info.name!r}).as_written({field.header!r}, {rows}.value())"
-    return f"{rows}.value()"
+        return [f"table({source.store.info.name!r}).as_written({field.header!r}, rows.value())"]
+    return [_PLAIN]
+
+
+def _record(query: Query, row: Schema, schema: Schema) -> str:
+    """A column goes to the field whose name it has. The other fields are filled in order."""
+    written = [each.alias_or_name.lower() for each in query.tree.selects]
+    fields = list(row["properties"])
+    if len(written) < len(fields):
+        fields = [name for name in fields if name in row.get("required", fields) or name.lower() in written]
+    if len(written) != len(fields):
+        raise ValueError(f"the query has to select exactly these columns: {', '.join(fields)}")
+    places = {name: written.index(name.lower()) for name in fields if name.lower() in written}
+    others = iter(sorted(set(range(len(written))) - set(places.values())))
+    places = {name: places[name] if name in places else next(others) for name in fields}
+    cells = {
+        name: _cell(query, at, _resolved(row["properties"][name], schema)) for name, at in places.items()
+    }
+    return "{" + ", ".join(f"{name!r}: {cell}" for name, cell in cells.items()) + "}"
+
+
+def _cell(query: Query, place: int, wanted: Schema) -> str:
+    """SQLite has no True and False, and a postcode is a number to it."""
+    cell, found = f"row[{place}]", query.place_of(query.tree.selects[place].unalias())
+    if wanted.get("type") == "boolean":
+        _as_truth(query, place)
+        return f"{{1: True, 0: False}}.get({cell}, {cell})"
+    if wanted.get("type") == "string" and found and found[1].type == "number":
+        return f"None if {cell} is None else str({cell})"
+    return cell

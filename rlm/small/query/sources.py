@@ -11,6 +11,7 @@ from rlm_tools.sql.database import DEFAULT_TABLE
 from rlm_tools.tables.catalog import Catalog
 from rlm_tools.tables.messages import LEARNED_MESSAGES, Template, Templates
 from rlm_tools.tables.names import sql_name
+from rlm_tools.tables.readers.json_records import PARENT
 from rlm_tools.tables.store import Held, Joined, Store, Widened
 
 # A log's `line` and `template` repeat its message.
@@ -40,6 +41,17 @@ class Field:
     store: Store = field(repr=False)
     # Whether `store` has only some of the rows, so that a value may exist which it lacks.
     is_partial: bool = False
+
+    @property
+    def parent(self) -> str:
+        """The JSON object that it is a field of, where its name does not tell."""
+        parent = self.store.info.paths.get(self.header, "").rpartition(".")[0].rpartition(".")[2]
+        return "" if parent in self.header or self.is_inherited else parent
+
+    @property
+    def is_inherited(self) -> bool:
+        """Whether it only repeats a field of the record that this table's rows are listed in."""
+        return self.store.info.paths.get(self.header, "").startswith(f"{PARENT}.")
 
     @cached_property
     def type(self) -> str:
@@ -88,6 +100,8 @@ class TableSource:
     @cached_property
     def fields(self) -> dict[str, Field]:
         """By their names in lower case."""
+        if not self.store.info.is_log:
+            self.store.lines()  # A field may be too rare for the sample of a large table.
         headers = [header for header in self.store.names() if header not in self.hidden]
         if self.store.info.is_log:
             headers = [header for header in headers if header not in _UNLISTED_IN_LOGS]
@@ -138,6 +152,9 @@ def file_sources(catalog: Catalog) -> list[TableSource]:
     """Where files were joined into one table, that table stands for them."""
     parts = {id(part) for joined in catalog.joined if isinstance(joined, Joined) for part in joined.parts}
     stores = [store for store in catalog.all if store.names() and id(store) not in parts]
-    if len(catalog.all) == 1 and stores and not any(map(str.isalpha, stores[0].info.name[1:])):
-        return [TableSource(DEFAULT_TABLE, stores[0])]
+    if len(stores) == 1 and stores[0] is catalog.find(None):
+        info = stores[0].info
+        # Under the name all_april, three months would be taken for one.
+        if (info.is_joined and not info.is_log) or not any(map(str.isalpha, info.name[1:])):
+            return [TableSource(DEFAULT_TABLE, stores[0])]
     return [TableSource(store.info.name, store) for store in stores]

@@ -13,7 +13,7 @@ from rlm.small.query.declarations import (
     is_message,
     literal,
     message_line,
-    shown_values,
+    remark,
 )
 from rlm.small.query.keys import find_keys
 from rlm.small.query.sources import Field, TableSource, quoted
@@ -116,7 +116,7 @@ class View:
         names = [
             (source.name, 2.0),
             (source.store.info.title, 1.0),
-            *((name, 1.0) for name in source.fields),
+            *((name, 1.0) for name, field in source.fields.items() if not field.is_inherited),
         ]
         scores = [
             (topic, weight * question.fit(name)) for name, weight in names for topic in question.shared(name)
@@ -196,7 +196,7 @@ class View:
         fields = []
         for at, source in enumerate(self.shown):
             for place, field in self._telling_fields(source):
-                score = self.question.fit(field.name)
+                score = self.question.fit(field.name) + self.question.fit(field.parent) / 2
                 if field in matched:
                     score += 1
                 if field in keyed or field.name in parts:
@@ -216,7 +216,7 @@ class View:
         def show(source: TableSource, field: Field, with_values: bool) -> None:
             nonlocal left
             is_needed = is_message(source, field) or not shown[source]
-            column = Declaration(declared(field), shown_values(source, field) if with_values else "")
+            column = Declaration(declared(field), remark(source, field) if with_values else "")
             cost = column.tokens - shown[source].get(field, Declaration("", "")).tokens
             if cost <= left or is_needed:
                 shown[source][field], left = column, left - cost

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from rlm.models.protocol import Message, Request
 from rlm.prompts import render
 from rlm.small.candidates import Candidate, unopposed
+from rlm.small.follow_ups import earlier_questions, with_subject
 from rlm.small.query.interpreter import WAY, QueryInterpreter
 from rlm.small.query.program import schema_columns
 from rlm.small.query.rows import second_opinion
@@ -20,7 +21,7 @@ _WIDER = 2.5
 class QueryWriter:
     def __init__(self, trials: Trials, sources: Sequence[TableSource]) -> None:
         self._trials, self._job, self._sources = trials, trials.job, sources
-        self._earlier = self._job.conversation.queries[-1:]
+        self._earlier = earlier_questions(self._job)
         self._view = self._view_with(room=1)
 
     def rounds(self) -> Iterator[list[Candidate]]:
@@ -60,20 +61,22 @@ class QueryWriter:
         return queries
 
     def request(self, is_yes_or_no: bool = False) -> Request:
-        """A follow-up comes after the question before it."""
+        """A follow-up comes after the question before it, and after its query if one stood."""
         view = self._view
         # The prompt for gathered figures describes their table, and its title says what is otherwise.
         tables = view.shown[0].store.info.title if view.gathered else view.tables
         turns: list[Message] = []
-        for asked, reply in self._earlier:
-            turns += [_case(tables, "", asked, []), {"role": "assistant", "content": reply}]
+        question = with_subject(self._job)
+        if self._earlier and (reply := self._job.conversation.queries.get(self._earlier[-1])):
+            turns = [_case(tables, "", self._earlier[-1], []), {"role": "assistant", "content": reply}]
+            question = self._job.question
         columns = schema_columns(self._job.schema)
-        turns.append(_case("" if turns else tables, view.found, self._job.question, columns))
+        turns.append(_case("" if turns else tables, view.found, question, columns))
         return self._trials.request("query_yes_or_no" if is_yes_or_no else _examples_for(view), turns)
 
     def _view_with(self, room: float) -> View:
         """A follow-up is shown the tables of the question before it too."""
-        return View(self._sources, self._job.question, room, [asked for asked, _ in self._earlier])
+        return View(self._sources, self._job.question, room, self._earlier)
 
     def _asks_yes_or_no(self) -> bool:
         """Among other examples, a small model answers such a question with rows or a count."""

@@ -5,6 +5,7 @@ from itertools import islice
 from typing import Literal
 
 from rlm.run.job import Job
+from rlm.small.follow_ups import with_subject
 from rlm.small.matching import Question
 from rlm.small.reading.excerpts import Excerpt, excerpts_of
 from rlm.subcalls.finding import LIKELY, finder_for
@@ -18,8 +19,6 @@ _PASSAGES = 8
 _TABLE_PASSAGES = 6
 # A passage rated this much below the best one only distracts.
 _RATING_SPREAD = 6
-# A follow-up with fewer topics than this is searched for together with the question before it.
-_OWN_TOPICS = 3
 
 # Whether excerpts hold the answer, by the reranker's rating.
 Relevance = Literal["likely", "unlikely", "unknown"]
@@ -31,8 +30,7 @@ def excerpt_sets(job: Job) -> Iterator[tuple[list[Excerpt], Relevance]]:
     if corpus.size <= READING_CHARS:
         yield list(excerpts_of(corpus, finder.passages(), question, READING_CHARS)), "unknown"
         return
-    earlier = [asked for asked, _ in job.conversation.exchanges[-1:] if len(question.topics) < _OWN_TOPICS]
-    ranked = finder.best(" ".join([*earlier, job.question]))
+    ranked = finder.best(with_subject(job))
     near = passages = ranked.passages or list(islice(finder.passages(), 2))
     relevance: Relevance = "unknown"
     if ranked.is_rated:

@@ -171,4 +171,6 @@ def _shaped(value: str, schema: Mapping[str, Any]) -> str:
     if schema.get("type") in ("number", "integer") and value.startswith(("'", '"')):
         figures = find_numbers(value)
         return repr(figures[0].value) if len(figures) == 1 else value
+    if schema.get("type") == "string" and value.isdigit():
+        return repr(value)
     return value

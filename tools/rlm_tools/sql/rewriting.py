@@ -27,6 +27,8 @@ _BEFORE_VALUE = (*_EQUALITY, *_ORDERING, "like", "then", "else")
 _BEFORE_CONDITION = ("where", "on", "having", "when", "and", "or", "not")
 _AFTER_CONDITION = ("", "and", "or", "then", "group", "order", "limit", "union", "intersect", "except")
 _AFTER_TERM = ("", ",", "asc", "desc", "limit", "nulls")
+# Times are held without their T and their zone.
+_ISO_TIME = re.compile(r"(\d{4}-\d\d-\d\d)T([\d:.]+?)(?:\.0+)?(?:Z|[-+]\d\d:?\d\d)?")
 # By the length of a date.
 _PARTS_OF = {4: "days of that year", 7: "days of that month", 10: "times of that day"}
 
@@ -198,8 +200,8 @@ class Rewriter:
             return
         if column.type == "number" and (number := as_number(column, text)) is not None:
             self._change(tokens, place, place + 1, f"(+{number!r})")
-        elif column.type == "date" and re.fullmatch(r"\d{4}-\d\d-\d\dT[\d:.]+", text):
-            self._change(tokens, place, place + 1, f"'{text.replace('T', ' ')}'")
+        elif column.type == "date" and (time := _ISO_TIME.fullmatch(text)):
+            self._change(tokens, place, place + 1, f"'{time[1]} {time[2]}'")
         elif column.type == "date" and word_at(tokens, place - 1) in ("=", "<=", "and"):
             _warn_of_start_only(name, column, text)
 

@@ -44,8 +44,14 @@ def _part(name: str) -> Callable[[object], int | None]:
     return lambda value: getattr(_moment(value), name, None)
 
 
+def _named(form: str) -> Callable[[object], str | None]:
+    return lambda value: moment.strftime(form) if (moment := _moment(value)) else None
+
+
 # By name and number of arguments.
-TIME_FUNCTIONS: dict[tuple[str, int], Callable[..., float | None]] = {
+TIME_FUNCTIONS: dict[tuple[str, int], Callable[..., float | str | None]] = {
+    ("dayname", 1): _named("%A"),
+    ("monthname", 1): _named("%B"),
     **{(f"{name}_between", 2): _between(unit) for name, unit in _SECONDS.items()},
     **{(name, 1): _part(name) for name in ("year", "month", "day", "hour", "minute")},
 }

@@ -7,6 +7,7 @@ from pathlib import PurePath
 
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.tables.cache import CACHED_FROM_BYTES, Cached, SourceCache
+from rlm_tools.tables.families import joined_tables
 from rlm_tools.tables.lookup import TableList
 from rlm_tools.tables.names import file_stem, sql_name
 from rlm_tools.tables.readers.cells import ignore_progress
@@ -17,7 +18,7 @@ from rlm_tools.tables.readers.log_records import log_tables
 from rlm_tools.tables.readers.parsed import Parsed
 from rlm_tools.tables.readers.pipes import pipe_tables
 from rlm_tools.tables.readers.single_column import single_column_tables
-from rlm_tools.tables.store import Joined, Store
+from rlm_tools.tables.store import Store
 
 _READERS = {"csv": delimited_tables, "json": json_tables, "jsonl": json_line_tables, "markdown": pipe_tables}
 
@@ -116,16 +117,14 @@ class Catalog(TableList):
     @cached_property
     def joined(self) -> list[Store]:
         """All logs as one table, and likewise files that have the same columns."""
-        families: dict[tuple[str, ...], list[Store]] = {}
+        stores = []
         for index, source in enumerate(self._corpus.sources):
-            # A summary beside the rows of a CSV file is left out.
-            if len(found := self.of(index)) == 1 or (found and source.kind == "csv"):
-                families.setdefault(() if found[0].info.is_log else found[0].declared, []).append(found[0])
-        return [
-            Joined(f"all_{parts[0].info.name}" if columns else "all_logs", parts)
-            for columns, parts in families.items()
-            if len(parts) > 1
-        ]
+            found = self.of(index)
+            if len(found) == 1 or source.kind in ("json", "jsonl"):
+                stores += found
+            elif source.kind == "csv":
+                stores += found[:1]  # A summary beside the rows is left out.
+        return joined_tables(stores)
 
     def problems(self) -> list[str]:
         for index in range(len(self._corpus.sources)):

@@ -52,7 +52,7 @@ class NumberTools:
 
     def total(self, x: object, after: str | None = None) -> float:
         """The exact sum of one number a line: the only one, or the one that follows the label `after`."""
-        return exact_sum(self._values("total", "aggregated", self._one_a_line(x, after)))
+        return exact_sum(self._values("total", "summed", self._one_a_line(x, after)))
 
     def dates(self, x: object) -> list[date]:
         """All dates and times in a text, a hit or a list of them, in any common spelling."""

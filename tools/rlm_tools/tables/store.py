@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from difflib import get_close_matches
 from itertools import chain
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from rlm_tools.tables.cited import Cited
 from rlm_tools.tables.column_types.inference import read_column
 from rlm_tools.tables.column_types.joining import filled_with, join_columns
 from rlm_tools.tables.columns import Column, ColumnFormat, Note
-from rlm_tools.tables.names import loose
+from rlm_tools.tables.names import loose, sql_name
 from rlm_tools.tables.vectors import Coded, Mapped, joined_numbers
 
 
@@ -20,6 +20,7 @@ class TableInfo:
     """What is known of a table before any row is read. `size` is in bytes.
 
     `keys` are those that a database declares: a column, the table that it refers to, and the column there.
+    `paths` are those of the columns that were nested in a JSON record, such as buyer.city for city.
     """
 
     name: str
@@ -30,6 +31,7 @@ class TableInfo:
     is_log: bool = False
     is_joined: bool = False
     keys: tuple[tuple[str, str, str], ...] = ()
+    paths: dict[str, str] = field(default_factory=dict)
 
 
 class Folds(NamedTuple):
@@ -209,6 +211,7 @@ class Joined(Store):
         size, is_log = sum(each.size for each in headings), all(each.is_log for each in headings)
         title = f"{len(parts)} {'logs' if is_log else 'tables'} read as one"
         self.info = TableInfo(name, title, headings[0].source, headings[0].line_num, size, is_log, True)
+        self.info.paths = headings[0].paths
         self.parts, self._own = parts, ["file"] if with_file else []
         self._sampled_parts = parts[:: len(parts) // 20 + 1]
         self.is_sampled = len(self._sampled_parts) < len(parts) or any(part.is_sampled for part in parts)
@@ -217,7 +220,11 @@ class Joined(Store):
 
     def names(self) -> list[str]:
         parts = self._sampled_parts if self._lines is None else self.parts
-        return list(dict.fromkeys([*chain.from_iterable(part.names() for part in parts), *self._own]))
+        names: dict[str, None] = {}
+        for part in parts:
+            known = set() if self.info.is_log else set(map(sql_name, names))
+            names |= dict.fromkeys(name for name in part.names() if sql_name(name) not in known)
+        return list(names | dict.fromkeys(self._own))
 
     def lines(self) -> Sequence[int]:
         if self._lines is None:
@@ -239,6 +246,8 @@ class Joined(Store):
         return join_columns(name, [self._piece(part, name, whole=False) for part in self._sampled_parts])
 
     def _piece(self, part: Store, name: str, whole: bool) -> Column:
+        if name not in part.names() and not self.info.is_log:
+            name = next((own for own in part.names() if sql_name(own) == sql_name(name)), name)
         if name in part.names():
             return part.column(name) if whole else part.sample(name)
         if whole and name != "file" and name not in self.names() and part.has_further(name):

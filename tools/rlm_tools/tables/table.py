@@ -180,7 +180,7 @@ class Table:
         return len(self._rows)
 
     def sum(self, column: str) -> Any:
-        return self._reduce("sum", "aggregated", column)
+        return self._reduce("sum", "summed", column)
 
     def mean(self, column: str) -> Any:
         return self._reduce("mean", "averaged", column)

@@ -45,7 +45,7 @@ def _have_letter_codes(filled: Sequence[str]) -> bool:
 
 def _are_versions(name: str, filled: Sequence[str]) -> bool:
     if _LABEL_NAME.search(name):
-        return any(re.fullmatch(r"\d+\.\d*0|\d+(\.\d+){2,}|\+\d+", cell) for cell in filled)
+        return any(re.fullmatch(r"\d{1,3}\.\d*0|\d+\.\d+0|\d+(\.\d+){2,}|\+\d+", cell) for cell in filled)
     present = set(filled) if len(filled) < 200 else set()
     return any({f"{major}.{minor}" for minor in (1, 9, 10, 11)} <= present for major in range(10))
 

@@ -24,6 +24,7 @@ InBulk = Callable[[ReadPass], Cells | None]
 # Figures stay as written, and get their type with their column.
 DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str, strict=False)
 _LONGEST_TUPLE = 4
+PARENT = "parent"
 
 
 def _flatten(value: Any, path: str, into: dict[str, str | None]) -> dict[str, str | None]:
@@ -78,7 +79,7 @@ def _nested(items: Iterable[Item], path: Path) -> Iterator[Item]:
     """The records in each item's list at `path`, each with its parent's plain fields under `parent`."""
     for line, item in items:
         if records := dict(_lists_in(item)).get(path):
-            parent = {"parent": _without_lists(item)} if path else {}
+            parent = {PARENT: _without_lists(item)} if path else {}
             yield from ((line, each | parent) for each in records if isinstance(each, dict))
 
 
@@ -141,9 +142,13 @@ def _store(
     paths = list(dict.fromkeys(path for row in rows for path in row))
     roles, note = log_roles(_short_names(paths), rows)
     info.is_log = bool(roles)
+    info.paths = {name: path for name, path in _short_names(paths).items() if name != path}
+    # An object that is null in some records would be a column with no value. It has its first field's.
+    empty = [path for path in paths if all(row.get(path) is None for row in rows)]
+    firsts = {path: other for path in empty for other in reversed(paths) if other.startswith(f"{path}.")}
 
     def fields(keys: Sequence[str]) -> Mapping[str, ColumnSpec]:
-        own = {name: ColumnSpec(path) for name, path in _short_names(keys).items()}
+        own = {name: ColumnSpec(firsts.get(path, path)) for name, path in _short_names(keys).items()}
         return roles | own | roles
 
     def read(reading: ReadPass) -> Iterator[Record]:

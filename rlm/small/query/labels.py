@@ -1,0 +1,67 @@
+"""LABEL(column, 'a', 'b') in a query: it becomes a column, which a model fills before the query runs."""
+
+from sqlglot import exp
+
+from rlm.small.query.parsed import Labelling, Query
+
+
+def label_calls(tree: exp.Expr) -> list[exp.Anonymous]:
+    return [each for each in tree.find_all(exp.Anonymous) if each.name.upper() == "LABEL"]
+
+
+def take_labels(query: Query) -> None:
+    """Raises ValueError if the labels cannot be what the query takes them for."""
+    if not (calls := label_calls(query.tree)):
+        return
+    column, labels = next(iter(calls[0].expressions), None), _labels(calls[0])
+    place = query.place_of(column)
+    is_alike = all(
+        place == query.place_of(call.find(exp.Column)) and {*labels} == {*_labels(call)} for call in calls
+    )
+    if not column or not place or place[1].type != "text" or len(labels) < 2 or not is_alike:
+        raise ValueError("LABEL takes one column of text and one set of labels")
+    sought = {call: _sought(call, labels) for call in calls}
+    if {each for call in calls if call.find_ancestor(exp.Where) for each in sought[call]} == {*labels}:
+        # With only the wanted labels to choose from, every item would get one of them.
+        labels.append("something else")
+    name = "model_label" if any("label" in source.fields for source in query.sources) else "label"
+    source, field = place
+    selects = [call.parent_select for call in calls]
+    for call in calls:
+        call.replace(exp.column(name))
+    query.labelling = Labelling(source, field, labels, name)
+    if all(each is query.tree for each in selects) and isinstance(query.tree, exp.Select):
+        query.labelling = query.labelling._replace(items=_items_at_hand(query.tree, column, query))
+        if field.values.total() < len(source.store.lines()):
+            query.tree.where(column.copy().is_(exp.null()).not_(), copy=False)
+
+
+def _labels(call: exp.Anonymous) -> list[str]:
+    labels = list(dict.fromkeys(each.name for each in call.expressions[1:] if each.is_string))
+    return [labels[0], f"not {labels[0]}"] if len(labels) == 1 else labels
+
+
+def _sought(call: exp.Anonymous, labels: list[str]) -> list[str]:
+    """The labels that its result is compared with."""
+    parent, known = call.parent, {label.lower(): label for label in labels}
+    if not isinstance(parent, exp.Predicate | exp.Where | exp.Connector | exp.Not | exp.Sum | exp.Avg):
+        return []
+    constants = [each.name.lower() for each in parent.iter_expressions() if each != call]
+    if not isinstance(parent, exp.EQ | exp.NEQ | exp.In) or not known.keys() >= set(constants):
+        raise ValueError("the result of LABEL can only be compared with one of its labels")
+    return [known[each] for each in constants]
+
+
+def _items_at_hand(select: exp.Select, column: exp.Expr, query: Query) -> exp.Select | None:
+    """The column in the rows that pass the other conditions, since only those need a label."""
+    where = select.args.get("where")
+    conditions = [where.this] if where else []
+    if conditions and isinstance(conditions[0], exp.And):
+        conditions = list(conditions[0].flatten())
+    plain = [each for each in conditions if all(map(query.place_of, each.find_all(exp.Column)))]
+    joins = select.args.get("joins") or []
+    if not plain or not all(query.place_of(each) for join in joins for each in join.find_all(exp.Column)):
+        return None
+    items = exp.Select(expressions=[column.copy()], from_=select.args["from_"].copy())
+    items.set("joins", [join.copy() for join in joins])
+    return None if select.ctes else items.where(*plain)

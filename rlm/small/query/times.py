@@ -1,0 +1,111 @@
+"""Mends what a query does with dates and times, which SQLite keeps as text."""
+
+import re
+
+from sqlglot import exp
+
+from rlm.small.matching import YEARS
+from rlm.small.query.parsed import Query
+from rlm.small.query.sources import Field
+from rlm_tools.values.cell_dates import read_dates
+
+_DAY_SECONDS = 86_400
+# How to cut a time down to the part that a constant of this form gives.
+_TIME_PARTS = {
+    r"\d{4}": "%Y",
+    r"\d{4}-\d\d": "%Y-%m",
+    r"\d{4}-\d\d-\d\d": "%Y-%m-%d",
+    r"\d{4}-\d\d-\d\d \d\d:\d\d": "%Y-%m-%d %H:%M",
+    r"\d\d:\d\d": "%H:%M",
+    r"\d\d:\d\d:\d\d": "%H:%M:%S",
+}
+# The functions that give one part of a time as a number, with strftime's letter for it.
+_NUMBERED = {"YEAR": "%Y", "MONTH": "%m", "DAY": "%d", "HOUR": "%H", "MINUTE": "%M"}
+_NAMED = {"%A": "DAYNAME", "%w": "DAYNAME", "%d": "DAYNAME", "%B": "MONTHNAME", "%m": "MONTHNAME"}
+
+
+def mend_dates(comparison: exp.Expr, constants: list[exp.Literal], field: Field) -> None:
+    for constant in constants:
+        if not re.match(r"\d+(?:[-:]|$)", constant.name) and (read := read_dates([constant.name])[0]):
+            constant.set("this", str(read[constant.name]))
+        # Twenty seconds past nine is after nine, though it is within that minute.
+        if isinstance(comparison, exp.GT) and re.search(r"(?:^| )\d\d:\d\d$", constant.name):
+            constant.set("this", f"{constant.name}:00")
+    for pattern, form in _TIME_PARTS.items():
+        is_coarser = field.has_times or len(form) < len("%Y-%m-%d")
+        if is_coarser and all(re.fullmatch(pattern, constant.name) for constant in constants):
+            arguments = [exp.Literal.string(form), comparison.this.copy()]
+            comparison.set("this", exp.Anonymous(this="strftime", expressions=arguments))
+            for constant in constants:
+                constant.set("is_string", True)
+
+
+def mend_time_parts(query: Query) -> None:
+    """To SQLite, '03' is neither 3 nor 'March', and it has no names for days and months."""
+    for call in list(query.tree.find_all(exp.Func)):
+        form, time = _part_taken(call)
+        place = query.place_of(time)
+        if form == "%Y" and place and all(value in YEARS for value in place[1].sample):
+            call.replace(time)
+            continue
+        constants = _compared_with(call)
+        # A weekday's number means nothing to a reader, unless the result is in the order of those.
+        is_shown_day = (
+            form == "%w" and call.find_ancestor(exp.Select) is query.tree and _is_ranked_result(call)
+        )
+        is_named = any(each.name.isalpha() for each in constants)
+        if form in ("%A", "%B") or is_shown_day or (is_named and form in _NAMED):
+            call.replace(exp.Anonymous(this=_NAMED[form], expressions=[time]))
+            for constant in constants:
+                constant.set("this", constant.name.title())
+        elif form in (*_NUMBERED.values(), "%w") and all(each.name.isdigit() for each in constants):
+            width = {"%Y": 4, "%w": 1}.get(form, 2)
+            for constant in constants:
+                text, number = exp.Literal.string(constant.name.zfill(width)), int(constant.name)
+                constant.replace(text if isinstance(call, exp.TimeToStr) else exp.Literal.number(number))
+
+
+def _part_taken(call: exp.Func) -> tuple[str, exp.Expr | None]:
+    """Its format for strftime, if it has one, and the time that it is given."""
+    if isinstance(call, exp.TimeToStr):
+        return call.text("format"), call.this.this if isinstance(call.this, exp.TsOrDsToTimestamp) else None
+    if isinstance(call, exp.Anonymous):
+        return _NUMBERED.get(call.name.upper(), ""), next(iter(call.expressions), None)
+    return _NUMBERED.get(call.sql_name(), ""), call.this
+
+
+def _compared_with(call: exp.Func) -> list[exp.Literal]:
+    if not isinstance(call.parent, exp.Predicate) or isinstance(call.parent, exp.Like):
+        return []
+    return [each for each in call.parent.iter_expressions() if isinstance(each, exp.Literal)]
+
+
+def _is_ranked_result(call: exp.Func) -> bool:
+    """Whether it is selected, by a query that is ordered by a count or a sum and filters by no alias."""
+    select, selected = call.parent_select, call.parent if isinstance(call.parent, exp.Alias) else call
+    if not select or selected.parent is not select or not (order := select.args.get("order")):
+        return False
+    others = [column for column in select.find_all(exp.Column) if not column.find_ancestor(exp.Group)]
+    return bool(order.find(exp.AggFunc)) and all(column.name != selected.alias for column in others)
+
+
+def mend_time_differences(query: Query) -> None:
+    """With their signs, which tell early from late. SQLite would subtract only the years."""
+    for node in reversed(list(query.tree.find_all(exp.Sub))):
+        later, earlier = _time_field(node.left, query), _time_field(node.right, query)
+        if later and earlier:
+            left, right = (
+                exp.Anonymous(this="julianday", expressions=[side]) for side in (node.left, node.right)
+            )
+            days = exp.paren(left - right)
+            node.replace(
+                exp.func("ROUND", days * _DAY_SECONDS, 3) if later.has_times or earlier.has_times else days
+            )
+
+
+def _time_field(node: exp.Expr, query: Query) -> Field | None:
+    node = node.unnest()
+    if isinstance(node, exp.Select) and len(node.selects) == 1:
+        node = node.selects[0]
+    place = query.place_of(node.this if isinstance(node, exp.Min | exp.Max) else node)
+    return place[1] if place and place[1].type == "date" else None
