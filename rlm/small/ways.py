@@ -30,7 +30,7 @@ LEAST_ODDS_OF_SERIES = 0.1
 class Ways:
     def __init__(self, trials: Trials) -> None:
         self._trials, self._job, self._corpus = trials, trials.job, trials.job.corpus
-        self._question = Question(with_subject(self._job))
+        self._question = Question(self._job.question)
         self._catalog = Catalog(self._corpus)
         self._tables = file_sources(self._catalog)
 
@@ -105,13 +105,14 @@ class Ways:
             parts.append(f"{len(lines)} lines such as: {clip(lines[1], width=60)}")
         if "headings" in own and len(titles := own["headings"].sample("heading").cells) > 4:
             parts.append(f"{len(titles)} headings like: {clip(titles[len(titles) // 2], width=30)}.")
-        for table in View(self._tables, self._question.text).shown[:1]:
+        for table in View(self._tables, self._job.question).shown[:1]:
             names = clip(", ".join(table.store.names()), width=70)
             parts.append(f"a table of {len(table.store.lines())} rows: {names}.")
         for form in self._named_forms[:1]:
             parts.append(f"{len(form.members)} lines like: {clip(form.members[0].sentence, width=90)}")
         overview = f"Text with {' And '.join(parts)}" if parts else "Text."
-        return render("small/query_case", tables=overview, found="", question=self._question.text, columns=[])
+        question = with_subject(self._job)
+        return render("small/query_case", tables=overview, found="", question=question, columns=[])
 
     def _query_figures(self, forms: list[Form]) -> list[Candidate]:
         options, candidates = gathered(self._trials, forms), []

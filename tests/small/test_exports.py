@@ -35,6 +35,9 @@ ORDERS = [
         ("tags NOT LIKE '%db%'", 2),
         ("home = 'Paris'", 2),
         ("age >= 25", None),
+        ("month(created) >= 'April'", None),
+        ("tags LIKE 'db%'", 3),
+        ("rating = 'missing'", 0),
     ],
 )
 def test_a_condition_picks_the_rows_that_it_means(session, sure, condition, count):
@@ -82,3 +85,12 @@ def test_files_of_one_series_are_one_table_though_their_columns_differ(session, 
     files = dict(zip(names, ["day,amount\n1,1\n", "day,amount\n2,2\n", last], strict=True))
     query = f"SELECT SUM(amount) FROM {'t' if total == 7 else 'all_north'}"
     assert session(files, [sure(query)]).ask("What is the total amount?").value == total
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [("land,year,code,people", "land,year,code,output"), ("land,year,code,Sales", "land,year,code,Sales %")],
+)
+def test_numbered_files_of_different_measures_stay_apart(session, sure, first, second):
+    files = {"table_1.csv": f"{first}\nPeru,2020,PE,1\n", "table_2.csv": f"{second}\nPeru,2020,PE,2\n"}
+    assert session(files, [sure("SELECT COUNT(*) FROM table_1")]).ask("How many rows?").value == 1

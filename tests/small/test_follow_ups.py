@@ -25,7 +25,7 @@ def test_a_held_back_question_gives_its_words_but_no_query(session, sure):
     assert chat.ask("How many laps did Tom Berg drive?").answer is None
     assert chat.ask("and Li Wen?").value == 7
     example, case = last_turns(chat, 2)
-    assert example != LAPS and case.endswith("How many laps did Tom Berg drive? and Li Wen?")
+    assert example != LAPS and "Asked before: How many laps did Tom Berg drive?" in case
 
 
 def test_the_subject_lasts_through_several_follow_ups(session, sure):

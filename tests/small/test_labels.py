@@ -43,10 +43,17 @@ def test_the_lines_with_the_label_are_cited_first(tmp_path, name):
     [
         (f"SELECT COUNT(*) FROM mail WHERE {ANGRY} = 'calm'", 1),
         (f"SELECT COUNT(DISTINCT {ANGRY}) FROM mail", 2),
+        (f"SELECT COUNT(*) FROM mail WHERE id = 4 OR {ANGRY} = 'angry'", 3),
         ("SELECT COUNT(*) FROM mail WHERE LABEL(body, 'angry') = 'angry'", 2),
         (f"SELECT COUNT(*) FROM mail WHERE {ANGRY} = 'angry' OR LABEL(body, 'calm', 'angry') = 'calm'", 2),
     ],
-    ids=["an empty cell has none", "nor is it a kind", "one gets its opposite", "all get something else"],
+    ids=[
+        "an empty cell has none",
+        "nor is it a kind",
+        "but its row stays",
+        "one gets its opposite",
+        "all get something else",
+    ],
 )
 def test_which_labels_there_are(tmp_path, query, value):
     result, labelled = ask(tmp_path, query)

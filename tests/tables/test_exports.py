@@ -247,3 +247,9 @@ def test_a_comment_or_a_raised_letter_leaves_a_figure_in_the_sum(tools):
         .sum("Size")
         == 24
     )
+
+
+def test_a_joined_table_keeps_its_name_when_an_earlier_file_with_fewer_columns_joins_it(tools):
+    wider = "day,amount,note\n1,2,x\n"
+    found = tools(s_1_csv="day,amount\n1,1\n", s_2_csv=wider, s_3_csv=wider)
+    assert found.table("all_s_2").sum("amount") == found.sql("SELECT SUM(amount) FROM all_s_2").value() == 5

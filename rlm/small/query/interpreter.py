@@ -7,7 +7,7 @@ from pydantic import JsonValue
 
 from rlm.run.schema import mismatch
 from rlm.small.candidates import Candidate
-from rlm.small.follow_ups import with_subject
+from rlm.small.follow_ups import earlier_questions, with_subject
 from rlm.small.query.doubts import doubts_about, doubts_about_absence
 from rlm.small.query.mend import mended
 from rlm.small.query.parsed import Query
@@ -50,7 +50,7 @@ class QueryInterpreter:
                 raise ValueError("only the first query may have items labelled")
             elif self.first_query and query.restates(self.first_query):
                 query = self.first_query
-            code = program(query, bool(written["plot"]), with_subject(self._job), self._job.schema)
+            code = program(query, bool(written["plot"]), self._labelling_task(), self._job.schema)
         except ValueError as error:
             return Candidate(WAY, reply, fault=f"{str(error)[0].upper()}{str(error)[1:]}.")
         gathered = self._view.gathered
@@ -60,6 +60,12 @@ class QueryInterpreter:
         candidate.doubts = doubts_about(query, self._view)
         candidate.warnings = [*(f"No row has {each}." for each in query.unmatched), *query.assumptions]
         return candidate
+
+    def _labelling_task(self) -> str:
+        """After a question that had items labelled, "and in March?" says nothing of what to judge."""
+        queries = self._job.conversation.queries
+        had_labels = any("LABEL(" in queries.get(asked, "").upper() for asked in earlier_questions(self._job))
+        return with_subject(self._job) if had_labels else self._job.question
 
     def _without_query(self, reply: str) -> Candidate:
         if not re.search(r"\bNONE\b", reply):

@@ -26,14 +26,16 @@ def take_labels(query: Query) -> None:
         labels.append("something else")
     name = "model_label" if any("label" in source.fields for source in query.sources) else "label"
     source, field = place
-    selects = [call.parent_select for call in calls]
+    select = query.tree if all(call.parent_select is query.tree for call in calls) else None
     for call in calls:
         call.replace(exp.column(name))
-    query.labelling = Labelling(source, field, labels, name)
-    if all(each is query.tree for each in selects) and isinstance(query.tree, exp.Select):
-        query.labelling = query.labelling._replace(items=_items_at_hand(query.tree, column, query))
-        if field.values.total() < len(source.store.lines()):
-            query.tree.where(column.copy().is_(exp.null()).not_(), copy=False)
+    items = _items_at_hand(select, column, query) if isinstance(select, exp.Select) else None
+    query.labelling = Labelling(source, field, labels, name, items)
+    if empty := len(source.store.lines()) - field.values.total():
+        query.assumptions.append(f'Rows with no "{field.header}" have no label: {empty:,} in all.')
+        # They would make a kind of their own.
+        if isinstance(select, exp.Select) and not all(sought.values()):
+            select.where(column.copy().is_(exp.null()).not_(), copy=False)
 
 
 def _labels(call: exp.Anonymous) -> list[str]:
@@ -46,8 +48,10 @@ def _sought(call: exp.Anonymous, labels: list[str]) -> list[str]:
     parent, known = call.parent, {label.lower(): label for label in labels}
     if not isinstance(parent, exp.Predicate | exp.Where | exp.Connector | exp.Not | exp.Sum | exp.Avg):
         return []
-    constants = [each.name.lower() for each in parent.iter_expressions() if each != call]
-    if not isinstance(parent, exp.EQ | exp.NEQ | exp.In) or not known.keys() >= set(constants):
+    others = [each for each in parent.iter_expressions() if each != call and each != exp.null()]
+    constants = [each.name.lower() for each in others]
+    is_equality = isinstance(parent, exp.EQ | exp.NEQ | exp.In | exp.Is | exp.Like)
+    if not is_equality or not known.keys() >= set(constants):
         raise ValueError("the result of LABEL can only be compared with one of its labels")
     return [known[each] for each in constants]
 
@@ -60,8 +64,12 @@ def _items_at_hand(select: exp.Select, column: exp.Expr, query: Query) -> exp.Se
         conditions = list(conditions[0].flatten())
     plain = [each for each in conditions if all(map(query.place_of, each.find_all(exp.Column)))]
     joins = select.args.get("joins") or []
-    if not plain or not all(query.place_of(each) for join in joins for each in join.find_all(exp.Column)):
+    if (
+        select.ctes
+        or not plain
+        or not all(query.place_of(each) for join in joins for each in join.find_all(exp.Column))
+    ):
         return None
     items = exp.Select(expressions=[column.copy()], from_=select.args["from_"].copy())
     items.set("joins", [join.copy() for join in joins])
-    return None if select.ctes else items.where(*plain)
+    return items.where(*plain)

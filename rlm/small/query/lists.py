@@ -8,6 +8,7 @@ from sqlglot import exp
 from rlm.small.query.parsed import Query
 from rlm.small.query.sources import Field
 from rlm.small.query.texts import fits_like
+from rlm_tools.text.words import words
 
 _AROUND_ITEM = " '\"[]"
 
@@ -56,8 +57,14 @@ def _seek_in_lists(comparison: exp.Predicate, field: Field) -> bool:
     wanted = {each.strip(f"%{_AROUND_ITEM}") for each in patterns}
     cells = [cell.lower() for cell in field.values]
     holding = {cell for cell in cells if not wanted.isdisjoint(_items(cell))}
-    if not holding or holding == {cell for cell in cells if any(fits_like(cell, each) for each in patterns)}:
+    found = {cell for cell in cells if any(fits_like(cell, each) for each in patterns)}
+    if not holding or holding == found or any(_items(each)[1:] for each in wanted):
         return False
+    # A pattern is meant as it stands, unless all that it finds beyond the item is a longer word.
+    if isinstance(comparison, exp.Like):
+        sought, is_anywhere = set(words(patterns[0])), patterns[0][0] == patterns[0][-1] == "%"
+        if not is_anywhere or any(sought <= set(words(cell)) for cell in found - holding):
+            return False
     either = "|".join(map(re.escape, sorted(wanted)))
     item = exp.Literal.string(rf"(^|[,;|])[ '\"\[]*({either})[ '\"\]]*($|[,;|])")
     test: exp.Expr = exp.RegexpLike(this=comparison.this, expression=item)

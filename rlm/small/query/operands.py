@@ -30,10 +30,11 @@ def mend_comparison(comparison: exp.Expr, query: Query) -> None:
     if source.is_example or field.is_partial:
         return
     is_equality = isinstance(comparison, exp.EQ | exp.NEQ)
-    if is_equality and is_missing(constants[0].name) and not _has_cell(field, constants[0].name):
-        # A mark such as NaN was read as no value.
+    if is_equality and constants[0].name.lower() in (marks := _marks_of_gaps(field, constants[0].name)):
         test = column.copy().is_(exp.null())
         comparison.replace(test if isinstance(comparison, exp.EQ) else test.not_())
+        if len(marks) > 1:
+            query.assumptions.append(f'Every "{field.header}" with no value counts as "{constants[0].name}".')
     elif field.type == "date" and not isinstance(comparison, exp.Like):
         mend_dates(comparison, constants, field)
     elif field.type == "text" and constants[0].is_number:
@@ -55,9 +56,12 @@ def mend_comparison(comparison: exp.Expr, query: Query) -> None:
                 query.ruled_out.append(written)
 
 
-def _has_cell(field: Field, text: str) -> bool:
-    """Only a column that has gaps can have lost the text."""
-    return not field.has_gaps or any(text.lower() in str(cell).lower() for cell in field.values if text)
+def _marks_of_gaps(field: Field, sought: str) -> set[str]:
+    """The cells that were read as no value, such as NaN, if `sought` could be one."""
+    if sought and not is_missing(sought):
+        return set()
+    entries = field.store.column(field.header).distinct()[0]
+    return {cell.lower() for cell, value in zip(entries.cells, entries.values, strict=True) if value is None}
 
 
 def _as_row_order(comparison: exp.Expr, field: Field) -> None:

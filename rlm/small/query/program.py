@@ -7,7 +7,7 @@ from typing import Any
 from sqlglot import exp
 
 from rlm.small.query.parsed import Query
-from rlm_tools.tables.queries.conditions import holds_truths
+from rlm_tools.tables.queries.conditions import TRUTH_WORDS, holds_truths
 
 Schema = Mapping[str, Any]
 _PLAIN = "rows.value()"
@@ -44,12 +44,13 @@ def schema_columns(schema: Schema | None) -> list[str]:
 
 def program(query: Query, is_chart: bool, question: str, schema: Schema | None) -> str:
     """Raises ValueError if the query's columns cannot give that shape."""
-    *shaping, value = _chart(query) if is_chart else _shaped(query, schema or {})
+    # This may still change the query.
+    value, *shaping = _chart(query) if is_chart else _shaped(query, schema or {})
     steps, rows = _running(query, question)
-    # Every item was read for its label, but these decide.
-    cited = ", cite=rows" if query.labelling else ""
     if value == _PLAIN and not steps:
         return f"FINAL({rows}.value())"
+    # Every item was read for its label, but these decide.
+    cited = ", cite=rows" if query.labelling else ""
     return "\n".join([*steps, f"rows = {rows}", *shaping, f"FINAL({value}{cited})"])
 
 
@@ -77,40 +78,49 @@ def _sql(text: str, given: Mapping[str, str]) -> str:
 
 
 def _as_truth(query: Query, place: int) -> None:
-    """Have a selected column of yes and no give 1 and 0."""
+    """Have a selected yes or no be 1 or 0."""
     selected = query.tree.selects[place].unalias()
     found = query.place_of(selected)
     if found and found[1].type == "text" and holds_truths(found[1].store.column(found[1].header)):
         selected.replace(selected.copy().eq(exp.true()))
+    elif isinstance(selected, exp.Case):
+        results = [selected.args.get("default"), *(each.args["true"] for each in selected.args["ifs"])]
+        for truth, spellings in TRUTH_WORDS.items():
+            for result in results:
+                if isinstance(result, exp.Literal) and result.name.lower() in spellings:
+                    result.replace(exp.Boolean(this=truth))
 
 
 def _chart(query: Query) -> list[str]:
-    width, group = len(query.tree.selects), query.tree.args.get("group")
-    if width < 2 or (width > 2 and group and len(group.expressions) > 1):
+    selects, group = query.tree.selects, query.tree.args.get("group")
+    has_second_key = (
+        group and any(not each.find(exp.AggFunc) for each in selects[1:]) and group.expressions[1:]
+    )
+    if len(selects) < 2 or has_second_key:
         raise ValueError("a chart needs one column for its axis, and then columns of values")
     return ["chart(rows, rows.columns[0], rows.columns[1:])"]
 
 
 def _shaped(query: Query, schema: Schema) -> list[str]:
-    """Any statements that work on `rows`, and then the expression for the value."""
+    """The expression that makes the value of `rows`, and any statement that has to come before it."""
     key, own = _rows_schema(schema)
     row, width = _row_schema(schema), len(query.tree.selects)
     if own.get("type") == "boolean" or (query.is_yes_or_no and own.get("type") not in ("object", "array")):
         _as_truth(query, 0)
         # A comparison with the mean of no rows is NULL, which is no "no". Nor do rows that differ tell.
         truths = "truths = {bool(row[0]) for row in rows if isinstance(row[0], (int, float))}"
-        return [truths, "max(truths) if len(truths) == 1 else None"]
+        return ["max(truths) if len(truths) == 1 else None", truths]
     if own.get("type") == "array":
         # A name may come with the figure that it was picked by.
-        if width > 1 and not row.get("properties") and row.get("type") != "string":
+        if width > 1 and not row.get("properties") and row.get("type") != "string" and "enum" not in row:
             raise ValueError("the query has to select one column")
         item = _record(query, row, schema) if row.get("properties") else _cell(query, 0, row)
         listed = f"[{item} for row in rows]"
         return [listed if key is None else f"{{{key!r}: {listed}}}"]
     if row.get("properties"):
         records = f"records = [{_record(query, row, schema)} for row in rows]"
-        return [records, "records[0] if len(records) == 1 else records"]
-    if own.get("type") == "object" and width == 2:
+        return ["records[0] if len(records) == 1 else records", records]
+    if own.get("type") == "object" and width == 2 and query.tree.args.get("group"):
         return ["{str(row[0]): row[1] for row in rows}"]
     if query.dates and not query.dates[0].code and not schema:
         source, field = query.dates

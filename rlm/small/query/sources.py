@@ -46,12 +46,13 @@ class Field:
     def parent(self) -> str:
         """The JSON object that it is a field of, where its name does not tell."""
         parent = self.store.info.paths.get(self.header, "").rpartition(".")[0].rpartition(".")[2]
-        return "" if parent in self.header or self.is_inherited else parent
+        return "" if f"{parent}_" in self.header or self.is_inherited else parent
 
     @property
     def is_inherited(self) -> bool:
         """Whether it only repeats a field of the record that this table's rows are listed in."""
-        return self.store.info.paths.get(self.header, "").startswith(f"{PARENT}.")
+        info = self.store.info
+        return info.is_nested and info.paths.get(self.header, "").startswith(f"{PARENT}.")
 
     @cached_property
     def type(self) -> str:

@@ -21,6 +21,7 @@ _TIME_PARTS = {
 }
 # The functions that give one part of a time as a number, with strftime's letter for it.
 _NUMBERED = {"YEAR": "%Y", "MONTH": "%m", "DAY": "%d", "HOUR": "%H", "MINUTE": "%M"}
+# The function that gives a part by its name. A model takes day(t) for the day of the week too.
 _NAMED = {"%A": "DAYNAME", "%w": "DAYNAME", "%d": "DAYNAME", "%B": "MONTHNAME", "%m": "MONTHNAME"}
 
 
@@ -44,25 +45,35 @@ def mend_time_parts(query: Query) -> None:
     """To SQLite, '03' is neither 3 nor 'March', and it has no names for days and months."""
     for call in list(query.tree.find_all(exp.Func)):
         form, time = _part_taken(call)
-        place = query.place_of(time)
+        place, constants = query.place_of(time), _compared_with(call)
         if form == "%Y" and place and all(value in YEARS for value in place[1].sample):
             call.replace(time)
-            continue
-        constants = _compared_with(call)
-        # A weekday's number means nothing to a reader, unless the result is in the order of those.
-        is_shown_day = (
-            form == "%w" and call.find_ancestor(exp.Select) is query.tree and _is_ranked_result(call)
-        )
-        is_named = any(each.name.isalpha() for each in constants)
-        if form in ("%A", "%B") or is_shown_day or (is_named and form in _NAMED):
+        elif form in _NAMED and _is_meant_by_name(call, form, query):
             call.replace(exp.Anonymous(this=_NAMED[form], expressions=[time]))
             for constant in constants:
                 constant.set("this", constant.name.title())
-        elif form in (*_NUMBERED.values(), "%w") and all(each.name.isdigit() for each in constants):
-            width = {"%Y": 4, "%w": 1}.get(form, 2)
-            for constant in constants:
-                text, number = exp.Literal.string(constant.name.zfill(width)), int(constant.name)
-                constant.replace(text if isinstance(call, exp.TimeToStr) else exp.Literal.number(number))
+        elif form in (*_NUMBERED.values(), "%w"):
+            _match_digits(call, form, constants)
+
+
+def _is_meant_by_name(call: exp.Func, form: str, query: Query) -> bool:
+    """Names are only compared for equality, and never ordered."""
+    if constants := _compared_with(call):
+        return isinstance(call.parent, exp.EQ | exp.NEQ | exp.In) and constants[0].name.isalpha()
+    if form == "%w":  # A weekday's number means nothing to a reader.
+        return call.parent_select is query.tree and _is_ranked_result(call)
+    return form in ("%A", "%B") and all(each.find(exp.AggFunc) for each in query.tree.find_all(exp.Ordered))
+
+
+def _match_digits(call: exp.Func, form: str, constants: list[exp.Literal]) -> None:
+    """strftime gives a text with leading zeros, and the other functions a number."""
+    for constant in constants:
+        if constant.is_number and not constant.is_int:
+            continue
+        if not constant.name.isdecimal():
+            raise ValueError(f"{call.sql('sqlite')} gives a number, and not {constant.sql()}")
+        text = exp.Literal.string(constant.name.zfill({"%Y": 4, "%w": 1}.get(form, 2)))
+        constant.replace(text if isinstance(call, exp.TimeToStr) else exp.Literal.number(int(constant.name)))
 
 
 def _part_taken(call: exp.Func) -> tuple[str, exp.Expr | None]:

@@ -66,12 +66,13 @@ class QueryWriter:
         # The prompt for gathered figures describes their table, and its title says what is otherwise.
         tables = view.shown[0].store.info.title if view.gathered else view.tables
         turns: list[Message] = []
-        question = with_subject(self._job)
+        found = view.found
         if self._earlier and (reply := self._job.conversation.queries.get(self._earlier[-1])):
             turns = [_case(tables, "", self._earlier[-1], []), {"role": "assistant", "content": reply}]
-            question = self._job.question
+        elif with_subject(self._job) != self._job.question:
+            found = f"-- Asked before: {' '.join(self._earlier[-1].split())}\n{found}".strip()
         columns = schema_columns(self._job.schema)
-        turns.append(_case("" if turns else tables, view.found, question, columns))
+        turns.append(_case("" if turns else tables, found, self._job.question, columns))
         return self._trials.request("query_yes_or_no" if is_yes_or_no else _examples_for(view), turns)
 
     def _view_with(self, room: float) -> View:

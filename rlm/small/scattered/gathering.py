@@ -12,7 +12,6 @@ from typing import NamedTuple
 
 from rlm.prompts import render
 from rlm.repl.shortening import first_of
-from rlm.small.follow_ups import with_subject
 from rlm.small.matching import Question
 from rlm.small.query.sources import TableSource
 from rlm.small.scattered.figure_table import Entry, figure_table
@@ -49,7 +48,7 @@ class Gathered(NamedTuple):
 
 def gathered(trials: Trials, forms: Sequence[Form]) -> list[Gathered]:
     """One for each series that may be meant. More than one if the model cannot tell which."""
-    question = Question(with_subject(trials.job))
+    question = Question(trials.job.question)
     shared = {form: form.shared_words(question) for form in forms}
     on_subject = [
         form
@@ -84,7 +83,7 @@ def _are_rivals(one: Form, other: Form) -> bool:
 
 
 def _whole(trials: Trials, series: Series, forms: Sequence[Form], parts: Sequence[Form]) -> Gathered:
-    corpus, question = trials.job.corpus, Question(with_subject(trials.job))
+    corpus, question = trials.job.corpus, Question(trials.job.question)
     anchors = rare_anchors(corpus, anchors_of(series.form.wording) or series.form.wording.split())
     settled = [form for form in forms if _are_rivals(form, series.form)]
     known = {member.sentence for form in settled for member in (*form.members, *form.odd)}
@@ -116,7 +115,7 @@ def _quoted(sentences: Sequence[str]) -> str:
 
 def _is_on_subject(trials: Trials, form: Form) -> bool:
     """The model names what the question and the line measure. It names them better than it compares them."""
-    question, line = with_subject(trials.job), clip(form.members[0].sentence, width=SENTENCE_CHARS)
+    question, line = trials.job.question, clip(form.members[0].sentence, width=SENTENCE_CHARS)
     reply = trials.ask("same_subject", render("small/same_subject_case", line=line, question=question))
     *measures, verdict = reply.split("/")
     asked, given = [*measures, "", ""][:2]
@@ -126,7 +125,7 @@ def _is_on_subject(trials: Trials, form: Form) -> bool:
 def _of_the_kind_asked_for(trials: Trials, options: Sequence[Series], plans: list[Series]) -> list[Series]:
     """The facts or the plans, where there are both."""
     facts = [each for each in options if each not in plans]
-    wants_plans = _odds_of_plan(trials, with_subject(trials.job), "") if plans else 0
+    wants_plans = _odds_of_plan(trials, trials.job.question, "") if plans else 0
     if wants_plans <= 0.5:
         return facts
     return plans if wants_plans >= SURE_OF_PLANS else list(options)

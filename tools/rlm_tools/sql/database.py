@@ -61,7 +61,8 @@ class Database:
         named = _table_names(tokens)
         if named & _SCHEMA_TABLES:  # which would list only the copies made so far
             raise ValueError(self._explain("no such table: sqlite_master", ()))
-        known = {store.info.name: store for store in self._tables.all}
+        known = {name: store for store in self._tables.all for name in store.info.other_names}
+        known |= {store.info.name: store for store in self._tables.all}
         stores = {name: store for name, store in known.items() if name in named}
         for name in sorted(named):  # "Order Details", as its database has it, is order_details
             if not name.isidentifier() and sql_name(name) in known:

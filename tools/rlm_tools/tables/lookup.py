@@ -39,6 +39,7 @@ class TableList(ABC):
 
         return (
             [store for store in self.all if loose(store.info.name) == wanted]
+            or [store for store in self.all if wanted in map(loose, store.info.other_names)]
             or [store for store in single if wanted in map(loose, (store.info.source, store.info.title))]
             or [store for store in single if wanted in map(loose, file_names(store))]
             or [store for store in self.all if wanted in loose(f"{store.info.name} {store.info.title}")]

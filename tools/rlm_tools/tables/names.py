@@ -13,6 +13,11 @@ def loose(name: str) -> str:
     return re.sub(r"[\W_]+", "", name.casefold())
 
 
+def spelling_of(header: str) -> str:
+    """What two exports of one column share. Signs stay, since "Sales %" is not "Sales"."""
+    return re.sub(r"[\s_-]+", "", header.casefold())
+
+
 def file_stem(source: str) -> str:
     return re.sub(r"(?i)\.(?:gz|bz2|xz|zstd?)$", "", PurePath(source).name).rsplit(".", 1)[0]
 

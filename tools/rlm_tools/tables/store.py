@@ -11,7 +11,7 @@ from rlm_tools.tables.cited import Cited
 from rlm_tools.tables.column_types.inference import read_column
 from rlm_tools.tables.column_types.joining import filled_with, join_columns
 from rlm_tools.tables.columns import Column, ColumnFormat, Note
-from rlm_tools.tables.names import loose, sql_name
+from rlm_tools.tables.names import loose, spelling_of
 from rlm_tools.tables.vectors import Coded, Mapped, joined_numbers
 
 
@@ -32,6 +32,9 @@ class TableInfo:
     is_joined: bool = False
     keys: tuple[tuple[str, str, str], ...] = ()
     paths: dict[str, str] = field(default_factory=dict)
+    # Whether its rows are listed in another table's records, whose fields they repeat.
+    is_nested: bool = False
+    other_names: tuple[str, ...] = ()
 
 
 class Folds(NamedTuple):
@@ -211,7 +214,8 @@ class Joined(Store):
         size, is_log = sum(each.size for each in headings), all(each.is_log for each in headings)
         title = f"{len(parts)} {'logs' if is_log else 'tables'} read as one"
         self.info = TableInfo(name, title, headings[0].source, headings[0].line_num, size, is_log, True)
-        self.info.paths = headings[0].paths
+        self.info.paths, self.info.is_nested = headings[0].paths, headings[0].is_nested
+        self.info.other_names = () if is_log else tuple(f"all_{each.name}" for each in headings[1:])
         self.parts, self._own = parts, ["file"] if with_file else []
         self._sampled_parts = parts[:: len(parts) // 20 + 1]
         self.is_sampled = len(self._sampled_parts) < len(parts) or any(part.is_sampled for part in parts)
@@ -220,10 +224,11 @@ class Joined(Store):
 
     def names(self) -> list[str]:
         parts = self._sampled_parts if self._lines is None else self.parts
+        layouts = dict.fromkeys(tuple(part.names()) for part in parts)
         names: dict[str, None] = {}
-        for part in parts:
-            known = set() if self.info.is_log else set(map(sql_name, names))
-            names |= dict.fromkeys(name for name in part.names() if sql_name(name) not in known)
+        for layout in layouts:
+            known = set() if self.info.is_log else set(map(spelling_of, names))
+            names |= dict.fromkeys(name for name in layout if spelling_of(name) not in known)
         return list(names | dict.fromkeys(self._own))
 
     def lines(self) -> Sequence[int]:
@@ -247,10 +252,16 @@ class Joined(Store):
 
     def _piece(self, part: Store, name: str, whole: bool) -> Column:
         if name not in part.names() and not self.info.is_log:
-            name = next((own for own in part.names() if sql_name(own) == sql_name(name)), name)
+            name = next((own for own in part.names() if spelling_of(own) == spelling_of(name)), name)
         if name in part.names():
             return part.column(name) if whole else part.sample(name)
-        if whole and name != "file" and name not in self.names() and part.has_further(name):
+        if (
+            whole
+            and name != "file"
+            and self.info.is_log
+            and name not in self.names()
+            and part.has_further(name)
+        ):
             return part.column(name)
         count = len(part.lines() if whole else part.sample(part.names()[0]).cells)
         return filled_with(part.info.source if name == "file" else "", count)

@@ -109,7 +109,8 @@ def record_tables(
         yield _store(corpus, info, items, sample, in_bulk)
         for path in dict.fromkeys(path for _, item in sample for path, _ in _lists_in(item) if path):
             title = f"the {path[-1]} of each record"
-            yield from inside(path, TableInfo(path[-1], title, info.source, info.line_num, info.size - 1))
+            part = TableInfo(path[-1], title, info.source, info.line_num, info.size - 1, is_nested=True)
+            yield from inside(path, part)
 
 
 def _row_namer(sample: list[Item], header: Sequence[str]) -> Callable[[Iterable[Item]], Iterator[Item]]:
@@ -143,12 +144,10 @@ def _store(
     roles, note = log_roles(_short_names(paths), rows)
     info.is_log = bool(roles)
     info.paths = {name: path for name, path in _short_names(paths).items() if name != path}
-    # An object that is null in some records would be a column with no value. It has its first field's.
-    empty = [path for path in paths if all(row.get(path) is None for row in rows)]
-    firsts = {path: other for path in empty for other in reversed(paths) if other.startswith(f"{path}.")}
+    stand_ins = _stand_ins(paths, rows)
 
     def fields(keys: Sequence[str]) -> Mapping[str, ColumnSpec]:
-        own = {name: ColumnSpec(firsts.get(path, path)) for name, path in _short_names(keys).items()}
+        own = {name: ColumnSpec(stand_ins.get(path, path)) for name, path in _short_names(keys).items()}
         return roles | own | roles
 
     def read(reading: ReadPass) -> Iterator[Record]:
@@ -158,6 +157,14 @@ def _store(
     form = ColumnFormat(mark=".", is_log=info.is_log)
     reader = RowReader(paths, read, lambda _: _records(sample), None if note else in_bulk, fields, form)
     return Parsed(corpus, info, reader)
+
+
+def _stand_ins(paths: Sequence[str], rows: Sequence[Mapping[str, str | None]]) -> dict[str, str]:
+    """An object that is null in some records would be an empty column. Its fullest field stands in for it."""
+    filled = Counter(path for row in rows for path, cell in row.items() if cell is not None)
+    fullest_last = [path for path, _ in reversed(filled.most_common())]
+    empty = [path for path in paths if not filled[path]]
+    return {path: inner for path in empty for inner in fullest_last if inner.startswith(f"{path}.")}
 
 
 def _parse_lines(lines: Iterable[tuple[int, str]], reading: ReadPass) -> Iterator[Item]:
