@@ -44,6 +44,8 @@ def method_line(tool_uses: Sequence[ToolUse], origin: Origin) -> str:
             clauses[-1].append(tool_use)
         else:
             clauses.append([tool_use])
+    if len(clauses) > 1:  # Nothing tells to which of them it was done.
+        verb = _ANY_WORK
     lines = list(dict.fromkeys(_clause(clause, verb) for clause in clauses))
     return "; ".join(lines[:_MAX_PHRASES]) + ("; …" if lines[_MAX_PHRASES:] else "")
 

@@ -1,6 +1,6 @@
 """The proof of an answer: its method, its code and, above all, the lines that decide it."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from itertools import islice
 from typing import NamedTuple
 
@@ -70,7 +70,7 @@ def prove_code(job: Job, flow: Flow, origin: Origin, supports: Sequence[Support]
     sites = behind.sites
     used, calls = used_lines(job, flow, sites), calls_among(sites)
     wanted = list(islice(leaves(value), 10))
-    computed = _computed_lines(corpus, used, origin, bool(calls & AGGREGATES.keys()), wanted)
+    computed = _computed_lines(corpus, used, origin, calls, wanted)
     read = list(dict.fromkeys([*cited, *(n for support in supports for n in support.lines)]))
     lines = [n for n in dict.fromkeys([*read, *computed]) if corpus.line(n).strip()]
     total = min(len(lines) + used.unlisted, corpus.line_count)
@@ -78,7 +78,7 @@ def prove_code(job: Job, flow: Flow, origin: Origin, supports: Sequence[Support]
     evidence = [cite(corpus, n, around=str(wanted[0]) if wanted else "") for n in lines]
     steps = [method_line(used.tool_uses, behind)] if origin.sites or used.tool_uses else []
     if not origin.sites and (read or not steps):
-        steps.insert(0, _how_read(len(read), len(cited)))
+        steps.insert(0, _how_read(len(read), len(cited), any(item.is_operand for item in origin.typed)))
     if calls & SUB_CALLS:
         steps.append("a model labelled the items" if "classify" in calls else "a model read the text")
     evidence = _with_sections(corpus, lines, evidence)
@@ -86,25 +86,28 @@ def prove_code(job: Job, flow: Flow, origin: Origin, supports: Sequence[Support]
 
 
 def _computed_lines(
-    corpus: Corpus, used: Used, origin: Origin, is_aggregate: bool, values: Sequence[float | str]
+    corpus: Corpus, used: Used, origin: Origin, calls: Set[str], values: Sequence[float | str]
 ) -> list[int]:
     """The lines that code used, those that show the value first."""
     lines = list(used.lines)
-    is_worked_on = is_aggregate or any(item.is_operand for item in origin.typed)
+    is_worked_on = calls & AGGREGATES.keys() or any(item.is_operand for item in origin.typed)
     if origin.read and not (lines or is_worked_on) and all(tool_use.total for tool_use in used.tool_uses):
         # Code that cut the value out by position, or asked a sub-model about a slice.
         lines = [n for value in values for n in _first_line(corpus, value)]
+    # The row with a maximum, say, goes first, or those of the address that a sentence names.
+    telling = [value for value in values if isinstance(value, str)]
     if len(values) == 1:
-        # The row with a maximum, say, goes first, or those of the address that a sentence names.
-        named = [one.text for one in mentions(str(values[0])[:200]) if not one.figures][:1]
-        lines.sort(key=lambda n: not any(_holds(corpus.line(n), one) for one in (*values, *named)))
+        telling += [one.text for one in mentions(str(values[0])[:200]) if not one.figures][:1]
+    figures = values if len(values) == 1 and not telling and calls.isdisjoint(("len", "count")) else []
+    lines.sort(key=lambda n: not any(_holds(corpus.line(n), one) for one in (*telling, *figures)))
     return lines
 
 
-def _how_read(lines: int, cited: int) -> str:
+def _how_read(lines: int, cited: int, is_computed: bool) -> str:
+    verb = "computed" if is_computed else "read"
     if not lines:
-        return "read from the text of the files"
-    return f"read from {several(lines, 'cited line' if cited == lines else 'line')}"
+        return f"{verb} from the text of the files"
+    return f"{verb} from {several(lines, 'cited line' if cited == lines else 'line')}"
 
 
 def prove_citations(corpus: Corpus, quotes: Sequence[tuple[int, str]]) -> Proof:

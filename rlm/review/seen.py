@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
 import regex
@@ -178,7 +178,7 @@ class Seen:
         """The few rows that hold most of a sentence's words, beyond those on the lines already `known`."""
         words = word_starts(sentence)
         wanted = words.difference(*(word_starts(line_text(self.corpus, n)) for n in known))
-        rows = [row for group in self._groups for row in group if telling(row.words & wanted)]
+        rows = [row for row in self.cited or chain(*self.outputs) if telling(row.words & wanted)]
         spread = Counter(word for row in rows for word in row.words & words)
         found = 0
         for _ in range(_MAX_TRACED):
@@ -189,9 +189,8 @@ class Seen:
             ]
             if not rows or found == _MAX_SOURCES:
                 return
-            # A cited row comes before any other, and a word on few rows says most.
-            pool = [row for row in rows if row in self.cited] or rows
-            best = max(pool, key=lambda row: sum(len(word) / spread[word] for word in row.words & wanted))
+            # A word on few rows says most.
+            best = max(rows, key=lambda row: sum(len(word) / spread[word] for word in row.words & wanted))
             rows.remove(best)
             if best.lines or telling(word_starts(best.computed) & wanted):
                 lines = closest(self.corpus, best.lines, sentence)[:1]

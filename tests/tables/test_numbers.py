@@ -147,3 +147,15 @@ def test_scales_and_units_in_a_cell(cell, value, unit, doubt):
 @pytest.mark.parametrize("cell", ["1億2000万", "$2 bln", "5 min."])
 def test_a_scale_that_is_not_sure_is_not_read(cell):
     assert read_number(cell) is None
+
+
+@pytest.mark.parametrize(
+    ("text", "found"),
+    [
+        ("Umsatz 2,5 Mio. € und 800.000,00 €", [2_500_000, 800_000]),
+        ("运费80元，员工3,420人，收入8,600 万元，重5千克", [80, 3420, 86_000_000, 5]),
+        ("3 mil jobs", [3]),
+    ],
+)
+def test_numbers_in_other_languages(tools, text, found):
+    assert tools(a_txt="x").numbers(text) == found

@@ -167,3 +167,10 @@ def test_spread(trips):
 def test_each_column_of_a_sort_has_its_own_direction(tools):
     table = tools(a_csv="team,score\nb,1\na,2\nb,7\na,40\n").table()
     assert table.sort(["team", "score"], descending=[False, True]).values("score") == [40, 2, 7, 1]
+
+
+def test_a_row_that_is_taken_for_a_tuple_is_reported(tools):
+    rows = tools(a_csv="name,km\nAda,1\nTom,2\n").table()
+    assert [{key: row[key] for key in row} for row in rows] == [dict(row) for row in rows]
+    with pytest.warns(ToolWarning, match="names of its columns"):
+        dict(rows)

@@ -113,3 +113,19 @@ def test_no_sentence_is_cut_wherever_a_long_paragraph_wraps(over, width):
     paid = [f"Ada Berg paid ${n}00 for the Lisbon Trip." for n in range(1, 30)]
     text = textwrap.fill(" It rained for most of that day. ".join(paid), width)
     assert over(text).sentences("Lisbon")["text"] == paid
+
+
+def test_a_phrase_that_never_occurs_is_reported(over):
+    with pytest.warns(ToolWarning, match="'Eve' does not occur"):
+        assert len(over(PROSE).occurrences("Eve")) == 0
+
+
+def test_a_meeting_keeps_the_date_that_tells_it_from_the_others(over):
+    titles = ["Meeting of 3 May 2020", "Meeting of 9 June 2020"]
+    tools = over({"a.md": "".join(f"## {title}\n\n### Money\n\nAda paid.\n\n" for title in titles)})
+    assert tools.headings(main=True)["heading"] == tools.occurrences("Ada", main=True)["section"] == titles
+
+
+def test_a_date_alone_below_a_heading_is_its_date(over):
+    tools = over({"a.md": "## 1.1\n\n_March 1, 2021_\n\n## 1.0\n\n- It was planned since 2019-01-01\n"})
+    assert tools.headings()["date"] == [date(2021, 3, 1), None]

@@ -1,7 +1,6 @@
 """Checks a model's query against the tables, and mends what they show to be a slip."""
 
 import logging
-from dataclasses import replace
 
 import sqlglot
 from sqlglot import exp
@@ -14,6 +13,7 @@ from rlm.small.query.log_columns import mend_log_columns
 from rlm.small.query.names import Names
 from rlm.small.query.operands import mend_comparison, mend_divisions, mend_null_tests, mend_order
 from rlm.small.query.parsed import Query
+from rlm.small.query.text_queries import take_text_tables
 from rlm.small.query.times import mend_time_differences, mend_time_parts
 from rlm.small.query.view import View
 
@@ -33,32 +33,15 @@ def mended(text: str, view: View, with_checks: bool = True) -> Query:
         if with_checks:
             names.mend()
         query.sources = names.sources()
-        _take_phrases(query)
         if with_checks:
             _mend_operands(query)
             _leave_out_itself(query)
             mend_joins(query, view.keys)
+        take_text_tables(query)
         take_labels(query)
     except (sqlglot.errors.SqlglotError, RecursionError) as error:
         raise ValueError(f"this is not valid SQL: {str(error).partition('. Line')[0][:100]}") from None
     return query
-
-
-def _take_phrases(query: Query) -> None:
-    """The table of a phrase's uses is made for the phrases that the query names."""
-    for at, source in enumerate(query.sources):
-        if source.is_example:
-            conditions = [
-                each
-                for each in query.tree.find_all(exp.EQ, exp.In, exp.Like)
-                if any(column.name == "phrase" for column in each.this.find_all(exp.Column))
-            ]
-            phrases = [
-                each.name.strip("%") for condition in conditions for each in condition.find_all(exp.Literal)
-            ]
-            if not phrases:
-                raise ValueError(f"a query of {source.name} has to name its phrase")
-            query.sources[at] = replace(source, code=f"occurrences({list(dict.fromkeys(phrases))!r})")
 
 
 def _mend_operands(query: Query) -> None:

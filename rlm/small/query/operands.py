@@ -27,7 +27,7 @@ def mend_comparison(comparison: exp.Expr, query: Query) -> None:
     if not place or not constants:
         return
     source, field = place
-    if source.is_example or field.is_partial:
+    if (source.is_example and field.name not in ("section", "file")) or field.is_partial:
         return
     is_equality = isinstance(comparison, exp.EQ | exp.NEQ)
     if is_equality and constants[0].name.lower() in (marks := _marks_of_gaps(field, constants[0].name)):

@@ -97,6 +97,8 @@ class TableSource:
     hidden: tuple[str, ...] = ()
     # Says which figures it holds, if they were gathered from a text.
     gathered: str = ""
+    # The titles and numbers of the text's chapters or releases, if its rows can be had by those.
+    main_parts: tuple[str, ...] = ()
 
     @cached_property
     def fields(self) -> dict[str, Field]:

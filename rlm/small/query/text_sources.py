@@ -9,8 +9,9 @@ from rlm_tools.documents.corpus import Corpus
 from rlm_tools.results.tool_use import record_nothing
 from rlm_tools.tables.store import Computed, TableInfo
 from rlm_tools.tables.text_tables import TextTables, title_height
+from rlm_tools.text.headings import heading_number
 
-LINE_TABLE, PHRASE_TABLE = "lines", "mentions"
+HEADING_TABLE, LINE_TABLE, PHRASE_TABLE = "headings", "lines", "mentions"
 # Finding headings and listing lines takes seconds from here on.
 MAX_BYTES = 5_000_000
 _ITEM_CHARS, _ITEM_LINES = 2000, 12
@@ -37,11 +38,14 @@ def item_kind(corpus: Corpus) -> Literal["line", "paragraph"] | None:
 
 def text_sources(corpus: Corpus) -> Iterator[TableSource]:
     tools = TextTables(corpus, record_nothing)
-    headings = tools.headings() if corpus.size <= MAX_BYTES else None
-    sections = []
-    if headings is not None and len(headings) > 1:
-        sections = headings["heading"]
-        yield TableSource("headings", headings.as_store(), "headings()")
+    headings = tools.headings().as_store() if corpus.size <= MAX_BYTES else None
+    sections: list[str] = []
+    main: tuple[str, ...] = ()
+    if headings is not None and len(headings.lines()) > 1:
+        sections = list(headings.column("heading").cells)
+        titles = tools.headings(main=True).as_store().column("heading").cells
+        main = (*titles, *(str(number) for number in map(heading_number, titles) if number))
+        yield TableSource(HEADING_TABLE, headings, "headings()", main_parts=main)
     if corpus.size <= MAX_BYTES and not sections and (kind := item_kind(corpus)):
         lines = tools.text_lines(paragraphs=kind == "paragraph").as_store()
         # Shown no column of kinds, a model takes it that they cannot be counted.
@@ -51,8 +55,10 @@ def text_sources(corpus: Corpus) -> Iterator[TableSource]:
     # Its rows depend on the phrase that the query names, so these only show what its columns hold.
     columns: dict[str, list[object]] = {"phrase": ["any word or words"]}
     if sections:
-        columns |= {"section": [sections[len(sections) // 2]], "number": [2]}
+        columns |= {"section": [sections[len(sections) // 2], *dict.fromkeys(sections)], "number": [2]}
     if len(corpus.sources) > 1:
-        columns["file"] = [corpus.sources[0].name]
+        columns["file"] = [source.name for source in corpus.sources]
+    height = max(map(len, columns.values()))
+    columns = {name: [*cells, *[None] * (height - len(cells))] for name, cells in columns.items()}
     info = TableInfo(PHRASE_TABLE, "a row for each time that a phrase appears in the text")
-    yield TableSource(PHRASE_TABLE, Computed(info, columns, [[1]]), None, is_example=True)
+    yield TableSource(PHRASE_TABLE, Computed(info, columns, [[1]] * height), is_example=True, main_parts=main)

@@ -1,11 +1,11 @@
 """One row of a table."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, KeysView, Mapping
 from functools import cached_property
 from typing import Any
 
 from rlm_tools.documents.corpus import Corpus
-from rlm_tools.results.notes import warn
+from rlm_tools.results.notes import advise, warn
 from rlm_tools.results.tool_use import MAX_RECORDED_LINES
 from rlm_tools.tables.queries.notes import concerns_cell
 from rlm_tools.tables.queries.selection import Selection
@@ -44,7 +44,7 @@ class Row(Mapping[str, Any]):
     `row.source_line` is its line within its file, and `row.line_num` that over all files.
     """
 
-    __slots__ = ("_corpus", "_index", "_store", "_used")
+    __slots__ = ("_corpus", "_index", "_is_read", "_store", "_used")
 
     def __init__(self, store: Store, index: int, used: dict[str | int, Any], corpus: Corpus | None) -> None:
         # `used` is shared by the rows of one loop, so that a column is looked up once.
@@ -64,6 +64,7 @@ class Row(Mapping[str, Any]):
         return self._corpus.place(self.line_num).line if self._corpus and self.line_num else self.line_num
 
     def __getitem__(self, name: str | int) -> Any:
+        self._is_read = True
         if name not in self._used:
             if name in ("line_num", "source_line") and name not in self._store.names():
                 return getattr(self, name)
@@ -80,12 +81,20 @@ class Row(Mapping[str, Any]):
             raise AttributeError(*error.args) from None
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._store.names())
+        """Code that takes a row for a tuple, as in `name, total = row`, gets names and reads no cell."""
+        self._is_read = False
+        yield from self._store.names()
+        if not self._is_read:
+            warn("a row was unpacked or listed, which gives the names of its columns and not its cells")
+            advise("row.values() gives the cells, and row.keys() the names")
+
+    def keys(self) -> KeysView[str]:
+        return dict.fromkeys(self._store.names()).keys()
 
     def __len__(self) -> int:
         return len(self._store.names())
 
     def __repr__(self) -> str:
         if self._store.is_sampled:  # typing every column of a large table would take far too long
-            return repr({name: self._store.cell(name, self._index) for name in self})
+            return repr({name: self._store.cell(name, self._index) for name in self.keys()})
         return repr(dict(self))

@@ -4,7 +4,8 @@ import re
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import groupby, islice
+from functools import cached_property
+from itertools import chain, groupby, islice
 from typing import Any
 
 from rlm_tools.documents.corpus import Corpus
@@ -12,10 +13,11 @@ from rlm_tools.logs.entries import tidy
 from rlm_tools.results.notes import advise, warn
 from rlm_tools.results.tool_use import Recorder
 from rlm_tools.tables.column_types.inference import read_column
-from rlm_tools.tables.columns import ColumnFormat
+from rlm_tools.tables.columns import Column, ColumnFormat
 from rlm_tools.tables.store import Held, TableInfo
 from rlm_tools.tables.table import Table
 from rlm_tools.text.arguments import as_pattern, as_text
+from rlm_tools.text.divisions import Divisions, main_divisions
 from rlm_tools.text.headings import division_name
 from rlm_tools.text.outline import Outline, Section
 from rlm_tools.text.phrases import phrase_starts
@@ -24,11 +26,13 @@ from rlm_tools.text.sentences import WrappedLines
 from rlm_tools.values.dates import find_dates
 from rlm_tools.values.deferred import deferred_pattern
 
-_DATE_LINE = deferred_pattern(r"(?i)[\W_]*(?:released?(?: on| date)?|date)[:*_ ]+(.{4,30}\d)[\W_]*")
 _TITLE = deferred_pattern(r"#+ [^\n]*\n(?!\s*#)|[^\n]+\n={3,} *\n")
 _BLANK_OR_RULE = deferred_pattern(r"\s*(?:[-=*_]{3,}\s*)?")
 # How many lines to either side are looked at for a sentence's ends: first, and if the text runs on.
 _WRAPS = (8, 200)
+_DATE_LINE_CHARS = 80
+
+Record = tuple[int, dict[str, str]]
 
 
 class TextTables:
@@ -62,51 +66,85 @@ class TextTables:
         records = ((item[0][0], {"text": " ".join(line for _, line in item)}) for item in items)
         return self._table("lines", ["text"], records)
 
-    def occurrences(self, phrase: str | list[str]) -> Table:
-        """A table of each use of a `phrase`, or of several, with its `section`, `number` and `file`."""
-        everything = [range(1, self._corpus.line_count + 1)]
-        phrases = [
-            as_text(each, 'occurrences("a name")')
-            for each in (phrase if isinstance(phrase, list) else [phrase])
-        ]
-        starts = sorted(
-            (n, each) for each in phrases for n in phrase_starts(self._corpus, each, everything, True)
-        )
-        sections = [section for section in self._outline.all if section.number is not None]
-        sections = sections or self._outline.all
-        numbers = _section_numbers(sections)
-        records = []
-        for n, found in starts:
-            fields = {"file": self._corpus.source_at(n).name, "phrase": found}
-            at = bisect_right(sections, n, key=lambda section: section.line_num)
-            if at and n <= (section := sections[at - 1]).end_line:
-                fields |= {"section": section.title, "number": str(numbers.get(section.line_num) or "")}
-            records.append((n, fields))
-        return self._table("occurrences", ["section", "number", "file", "phrase"], records)
+    def occurrences(self, phrase: str | list[str], main: bool = False) -> Table:
+        """A table of each use of a `phrase`, or of several, with its `section`, `number` and `file`.
 
-    def headings(self) -> Table:
-        """A table of the headings: `heading`, and the `date` that it names, if any."""
+        With `main`, a section is a whole chapter, release or the like, and dated ones are in order of time.
+        """
+        everything = [range(1, self._corpus.line_count + 1)]
+        starts = []
+        for each in phrase if isinstance(phrase, list) else [phrase]:
+            text = as_text(each, 'occurrences("a name")')
+            if not (lines := list(phrase_starts(self._corpus, text, everything, True))):
+                warn(f"{text!r} does not occur as a whole word or phrase")
+            starts += [(n, text) for n in lines]
+        sections = [section for section in self._outline.all if section.number is not None]
+        sections = sorted(chain(*self._divisions), key=_start) if main else sections or self._outline.all
+        numbers, named = _section_numbers(sections), self._named_sections if main else {}
         records = []
-        for section in self._outline.all:
-            title, dated = re.sub(r"^\[([^\]]+)\](?:\(\S+\))?", r"\1", section.title), ""
-            if dates := find_dates(title):
-                dated = title[dates[0].start : dates[0].end]
-                title = re.sub(r"(?:[-–—] )?(?:\(\0\)|\[\0\]|\0) ?", "", title.replace(dated, "\0")).strip(
-                    " -–—:,"
-                )
-            else:
-                below = self._corpus.lines(section.line_num, min(section.end_line, section.line_num + 3))
-                dated = next((found[1] for line in below if (found := _DATE_LINE.fullmatch(line))), "")
+        for n, found in sorted(starts):
+            fields = {"file": self._corpus.source_at(n).name, "phrase": found}
+            at = bisect_right(sections, n, key=_start)
+            if at and n <= (section := sections[at - 1]).end_line:
+                title, dated = named.get(section.line_num, (section.title, ""))
+                fields |= {
+                    "section": title,
+                    "number": str(numbers.get(section.line_num) or ""),
+                    "date": dated,
+                }
+            records.append((n, fields))
+        return self._table("occurrences", ["section", "number", "file", "phrase"], _oldest_first(records))
+
+    def headings(self, main: bool = False) -> Table:
+        """A table of the headings: `heading`, and the `date` that it names, if any.
+
+        With `main`, only those of the chapters, releases or the like, and dated ones in order of time.
+        """
+        records = []
+        for section in self._divisions.counted if main else self._outline.all:
+            title, dated = self._named_sections[section.line_num]
             records.append((section.line_num, {"heading": title, "date": dated}))
-        return self._table("headings", ["heading", "date"], records)
+        return self._table("headings", ["heading", "date"], _oldest_first(records) if main else records)
+
+    @cached_property
+    def _divisions(self) -> Divisions:
+        found = [main_divisions(self._outline.of(index)) for index in range(len(self._corpus.sources))]
+        return Divisions(
+            [*chain(*(each.counted for each in found))], [*chain(*(each.beside for each in found))]
+        )
+
+    @cached_property
+    def _named_sections(self) -> dict[int, tuple[str, str]]:
+        """By line, each one's title and its date. The date stays in a title such as "Meeting of 3 May"."""
+        parts = {section.line_num: self._title_and_date(section) for section in self._outline.all}
+        uses = Counter(title for title, _ in parts.values())
+        for section in self._outline.all:
+            title, dated = parts[section.line_num]
+            if dated and uses[title] > 1 and section.number is None:
+                parts[section.line_num] = section.title, dated
+        return parts
+
+    def _title_and_date(self, section: Section) -> tuple[str, str]:
+        title = re.sub(r"^\[([^\]]+)\](?:\(\S+\))?", r"\1", section.title)
+        if dates := find_dates(title):
+            dated = title[dates[0].start : dates[0].end]
+            rest = re.sub(r"(?:[-–—] )?(?:\(\0\)|\[\0\]|\0) ?", "", title.replace(dated, "\0"))
+            return rest.strip(" -–—:,"), dated
+        for line in self._corpus.lines(section.line_num, min(section.end_line, section.line_num + 3))[1:]:
+            # Alone, or after a label of a word or two.
+            text = line[:_DATE_LINE_CHARS].strip(" *_().")
+            dates = [each for each in find_dates(text) if each.end == len(text)]
+            if dates and len(text[: dates[0].start].split()) <= 2:
+                return title, text[dates[0].start :]
+        return title, ""
 
     def _place(self, n: int) -> dict[str, str]:
         return {"file": self._corpus.source_at(n).name, "section": self._outline.title_at(n) or ""}
 
-    def _table(self, name: str, columns: list[str], records: Iterable[tuple[int, dict[str, str]]]) -> Table:
+    def _table(self, name: str, columns: list[str], records: Iterable[Record]) -> Table:
         rows = list(records)
         cells = {key: [tidy(fields.get(key, "")).strip() for _, fields in rows] for key in columns}
-        typed = {key: read_column(key, each, ColumnFormat()) for key, each in cells.items()}
+        typed = {key: _typed(key, each) for key, each in cells.items()}
         return Table(Held(TableInfo(name), typed, [n for n, _ in rows]), self._record, corpus=self._corpus)
 
     def _sentences_on(self, line_nums: Iterable[int]) -> Iterator[tuple[int, str]]:
@@ -129,6 +167,25 @@ class TextTables:
 def title_height(top: Sequence[str]) -> int:
     """How many of a text's first lines are its marked title."""
     return title[0].count("\n") if (title := _TITLE.match("\n".join(top[:3]))) else 0
+
+
+def _typed(name: str, cells: list[str]) -> Column:
+    """Version 1.10 is not 1.1."""
+    if name in ("heading", "section") or (
+        name == "number" and any(re.search(r"\.\d*0$", each) for each in cells)
+    ):
+        return Column("text", [cell or None for cell in cells], cells)
+    return read_column(name, cells, ColumnFormat())
+
+
+def _start(section: Section) -> int:
+    return section.line_num
+
+
+def _oldest_first(records: list[Record]) -> list[Record]:
+    """A changelog begins with its latest release."""
+    dated = [found[0].value for _, fields in records if (found := find_dates(fields.get("date", "")))]
+    return records[::-1] if dated and str(dated[0]) > str(dated[-1]) else records
 
 
 def _is_text(line: str) -> bool:

@@ -118,6 +118,11 @@ def _as_filing(marked: list[Heading], unmarked: list[Heading]) -> list[Heading]:
     ]
 
 
+def ends_book(title: str) -> bool:
+    """Whether it is the mark above Project Gutenberg's licence."""
+    return title.startswith("END OF TH") and "GUTENBERG" in title.upper()
+
+
 def division_name(title: str) -> str:
     """Such as "chapter", or nothing if the heading names no division."""
     named = _NAMED.fullmatch(title)

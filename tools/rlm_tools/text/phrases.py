@@ -13,20 +13,34 @@ _SPELLINGS = _QUOTES | {"-": r"[-‐‑](?:(?<=\w-)\n[ \t]*)?"}  # Lines also wr
 _WRAP = r"\s+"
 _ELLIPSIS = r"\[(?:…|\.{3})\]|…|\.{3,4}|(?:\. ){2}\."
 MAX_ELIDED = 500
+_SHORT_TITLE = regex.compile(r"\p{Lu}\p{Ll}{0,3}")
+# Of a script that parts its words with spaces.
+_SPACED_LETTER = regex.compile(r"(?![\p{Han}\p{Hira}\p{Kana}\p{Thai}])\w")
 
 
 def phrase_pattern(phrase: str, whole_words: bool = False) -> regex.Pattern[str]:
     if not phrase.strip():
         raise ValueError('give a phrase to count, as in count("two words")')
-    parts = ("".join(_SPELLINGS.get(char) or regex.escape(char) for char in word) for word in phrase.split())
-    pattern = _WRAP.join(parts)
+    *leading, last = phrase.split()
+    # Dr is also written with a full stop.
+    parts = [
+        _spelled(word) + (r"\.?" if whole_words and _SHORT_TITLE.fullmatch(word) else "") for word in leading
+    ]
+    pattern = _WRAP.join([*parts, _spelled(last)])
     if phrase[0].isspace():
         pattern = rf"(?<!\S){pattern}"
     if phrase[-1].isspace():
         pattern = rf"{pattern}(?!\S)"
-    if whole_words:  # An underscore joins two words, but round one it only marks italics.
-        pattern = rf"(?<![^\W_]_*){pattern}(?!_*[^\W_])"
+    # An underscore joins two words, but round one it only marks italics.
+    if whole_words and _SPACED_LETTER.match(phrase.strip()[0]):
+        pattern = rf"(?<![^\W_]_*){pattern}"
+    if whole_words and _SPACED_LETTER.match(last[-1]):
+        pattern = rf"{pattern}(?!_*[^\W_])"
     return regex.compile(pattern, regex.IGNORECASE)
+
+
+def _spelled(word: str) -> str:
+    return "".join(_SPELLINGS.get(char) or regex.escape(char) for char in word)
 
 
 def quote_pattern(quote: str, part_pattern: Callable[[str], str]) -> str:

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 
 from rlm_tools.values.dates import find_dates
 from rlm_tools.values.deferred import deferred_pattern
+from rlm_tools.values.locales import scale_named
 
 Mark = Literal[".", ","]
 
@@ -41,6 +42,12 @@ _NUMBER = deferred_pattern(
       |\ ?(?P<unit>{_UNIT})(?![\w'’]))?
     (?(close)|(?P<last>\))?)(?!\w)""",
     re.VERBOSE,
+)
+# Chinese, Japanese and Korean put no space round a number.
+_UNSPACED = deferred_pattern("[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3]")
+# Their other signs for a scale also begin a unit, as 千 does in 千克.
+_LOCAL_SCALE = deferred_pattern(
+    rf"\s?(?:(?P<sign>[万萬亿億만억])|(?P<word>[^\W\d]{{3,}})\.?\s?(?P<currency>{_CURRENCY})(?!\s?\d))"
 )
 _GROUPED = {
     ".": deferred_pattern(r"(?:\d*|[1-9]\d{0,2}(?:,\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3})(?:\.\d+)?"),
@@ -143,13 +150,25 @@ def decimal_mark(texts: Iterable[str]) -> Mark | None:
 
 def find_numbers(text: str, mark: Mark | None = None) -> list[FoundNumber]:
     """Every quantity in `text`. Digits in dates, times, addresses, versions and identifiers are none."""
-    masked = list(text := text.translate(NARROW))
-    names = [match.span() for match in _NAMES.finditer(text)]
+    text = text.translate(NARROW)
+    spaced = text if text.isascii() else _UNSPACED.sub(";", text)
+    masked, names = list(spaced), [match.span() for match in _NAMES.finditer(spaced)]
     for start, end in [*names, *((found.start, found.end) for found in find_dates(text))]:
         masked[start:end] = "_" * (end - start)
     visible = "".join(masked)
     mark = mark or decimal_mark([visible])
-    return [found for match in _NUMBER.finditer(visible) for found in _in_prose(match, mark)]
+    found = (number for match in _NUMBER.finditer(visible) for number in _in_prose(match, mark))
+    return [_with_scale_after(number, text) for number in found]
+
+
+def _with_scale_after(number: FoundNumber, text: str) -> FoundNumber:
+    """As in "8600万" and "2,5 Mio. €". Without a currency, a word in Latin letters may mean anything."""
+    after = None if number.unit or number.suffix else _LOCAL_SCALE.match(text, number.end)
+    word = after and (after["sign"] or after["word"])
+    if not after or not word or not (power := scale_named(word)):
+        return number
+    currency = SYMBOLS.get(after["currency"], after["currency"]) or number.currency
+    return number._replace(value=scaled(number.value, 10**power, 1), end=after.end(), currency=currency)
 
 
 def _in_prose(match: re.Match[str], mark: Mark | None) -> Iterator[FoundNumber]:

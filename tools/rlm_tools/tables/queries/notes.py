@@ -1,6 +1,6 @@
 """What to tell the user of a table or a column. Only what could change a value from the rows at hand."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from itertools import islice
 from typing import Literal
 from unicodedata import normalize
@@ -24,11 +24,13 @@ _UNITS_CHECKED = 2000
 _LABELS_CHECKED = 10_000
 
 
-def table_warnings(store: Store, equalities: Iterable[tuple[str, object]] = ()) -> list[str]:
+def table_warnings(store: Store, equalities: Sequence[tuple[str, object]] = ()) -> list[str]:
     """`equalities` are columns, each with the value that every row at hand has in it."""
     notes = store.notes()
     if any(_excludes_totals(store, name, value) for name, value in equalities):
         notes = [note for note in notes if note.topic != "totals"]
+    if equalities:  # A heading between the rows is none of those that were picked.
+        notes = [note for note in notes if note.topic != "remarks"]
     if store.info.is_joined:  # each note names its own file
         return [note.text for note in notes]
     return [f"{store.info.source}: {note.text}" for note in notes]

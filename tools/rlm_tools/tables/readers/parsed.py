@@ -14,7 +14,7 @@ from rlm_tools.tables.columns import Column, ColumnFormat, Note
 from rlm_tools.tables.messages import further_cells
 from rlm_tools.tables.names import place_name
 from rlm_tools.tables.readers.cells import MAX_COLUMNS, Cells, PackedCells, ReadPass, Record, ignore_progress
-from rlm_tools.tables.readers.grid import with_labels_filled
+from rlm_tools.tables.readers.grid import REMARKS, with_labels_filled
 from rlm_tools.tables.readers.total_candidates import totals_among
 from rlm_tools.tables.readers.totals import Totals
 from rlm_tools.tables.store import Held, Store, TableInfo
@@ -192,7 +192,7 @@ class Parsed(Store):
     def _notes(self, cells: Cells, reading: ReadPass, totals: Totals) -> Iterator[Note]:
         yield from map(Note, reading.notes)
         for what, (count, line) in reading.flagged.items():
-            yield Note(f"some {what}: {self._place(line, count)}")
+            yield Note(f"some {what}: {self._place(line, count)}", "remarks" if what == REMARKS else "")
         if len(cells.names) > MAX_COLUMNS:
             yield Note(f"columns beyond the first {MAX_COLUMNS} are left out")
         for row, remark in totals.remarks:

@@ -1,0 +1,85 @@
+"""Makes the tables of a running text for a query: of its phrases, and by the parts that it means."""
+
+import re
+from dataclasses import replace
+
+from sqlglot import exp
+
+from rlm.small.query.parsed import Query
+from rlm.small.query.sources import TableSource
+from rlm.small.query.text_sources import HEADING_TABLE
+from rlm_tools.text.words import words
+
+_PLACES = ("heading", "section", "number")
+
+
+def take_text_tables(query: Query) -> None:
+    """Raises ValueError if a query of a phrase's uses names no phrase."""
+    for at, source in enumerate(query.sources):
+        arguments = ["main=True"] if _means_main_parts(query, source) else []
+        if source.is_example:
+            code = f"occurrences({', '.join([repr(_phrases(query, source)), *arguments])})"
+        elif source.name == HEADING_TABLE and source.code:
+            code = f"headings({', '.join(arguments)})"
+        else:
+            continue
+        query.sources[at] = replace(source, code=code)
+        _leave_out_unplaced(query, source)
+        _end_numbers(query, source)
+
+
+def _constants(query: Query, *columns: str) -> list[str]:
+    """Those that the columns are to equal or to hold."""
+    return [
+        constant.name.strip("%")
+        for condition in query.tree.find_all(exp.EQ, exp.In, exp.Like)
+        if any(column.name in columns for column in condition.this.find_all(exp.Column))
+        for constant in condition.iter_expressions()
+        if isinstance(constant, exp.Literal)
+    ]
+
+
+def _means_main_parts(query: Query, source: TableSource) -> bool:
+    """Chapters or releases are meant, and not every heading, unless the query names another one."""
+    titles = [f" {' '.join(words(title))} " for title in source.main_parts]
+    named = [f" {' '.join(words(each))} " for each in _constants(query, *_PLACES)]
+    return bool(titles) and all(any(each in title for title in titles) for each in named)
+
+
+def _phrases(query: Query, source: TableSource) -> list[str]:
+    phrases = {each.casefold(): each for each in _constants(query, "phrase")}
+    if not phrases:
+        raise ValueError(f"a query of {source.name} has to name its phrase")
+    if len(list(query.tree.find_all(exp.Select))) > 1 or query.tree.find(exp.Group, exp.Sum, exp.Case):
+        return list(phrases.values())
+    # Counted together, a full name would count again as the surname in it.
+    return [
+        phrase
+        for key, phrase in phrases.items()
+        if not any(f" {other} " in f" {key} " for other in phrases if other != key)
+    ]
+
+
+def _end_numbers(query: Query, source: TableSource) -> None:
+    """LIKE 'Chapter 1%' would take in chapters 10 to 19."""
+    for like in list(query.tree.find_all(exp.Like)):
+        place, pattern = query.place_of(like.this), like.expression.name
+        is_title = place and place[0] is source and place[1].name in _PLACES
+        if is_title and re.fullmatch(r"%?[\w ]+ \d+%", pattern) and not like.args.get("negate"):
+            start = "" if pattern.startswith("%") else "^"
+            whole = exp.Literal.string(rf"{start}{pattern.strip('%')}\b")
+            like.replace(exp.RegexpLike(this=like.this, expression=whole))
+
+
+def _leave_out_unplaced(query: Query, source: TableSource) -> None:
+    """A title page is in no chapter, and a subheading in no year. Neither is an answer to "which?"."""
+    tree = query.tree
+    if not isinstance(tree, exp.Select) or not tree.args.get("limit"):
+        return
+    column = tree.selects[0].find(exp.Column)
+    place = query.place_of(column)
+    if column and place and place[0] is source and place[1].name in ("section", "number", "date"):
+        tree.where(column.copy().is_(exp.null()).not_(), copy=False)
+    ordered = tree.find(exp.Ordered)
+    if source.is_example and ordered and ordered.find(exp.Count) and not ordered.args.get("desc"):
+        query.assumptions.append("Whatever does not occur at all has no count, and so is not ranked.")
