@@ -78,7 +78,7 @@ def prove_code(job: Job, flow: Flow, origin: Origin, supports: Sequence[Support]
     evidence = [cite(corpus, n, around=str(wanted[0]) if wanted else "") for n in lines]
     steps = [method_line(used.tool_uses, behind)] if origin.sites or used.tool_uses else []
     if not origin.sites and (read or not steps):
-        steps.insert(0, _how_read(len(read), len(cited), any(item.is_operand for item in origin.typed)))
+        steps.insert(0, _how_read(len(read), len(cited), sum(item.is_operand for item in origin.typed) > 1))
     if calls & SUB_CALLS:
         steps.append("a model labelled the items" if "classify" in calls else "a model read the text")
     evidence = _with_sections(corpus, lines, evidence)
@@ -95,11 +95,11 @@ def _computed_lines(
         # Code that cut the value out by position, or asked a sub-model about a slice.
         lines = [n for value in values for n in _first_line(corpus, value)]
     # The row with a maximum, say, goes first, or those of the address that a sentence names.
-    telling = [value for value in values if isinstance(value, str)]
-    if len(values) == 1:
-        telling += [one.text for one in mentions(str(values[0])[:200]) if not one.figures][:1]
-    figures = values if len(values) == 1 and not telling and calls.isdisjoint(("len", "count")) else []
-    lines.sort(key=lambda n: not any(_holds(corpus.line(n), one) for one in (*telling, *figures)))
+    sought: list[float | str] = [value for value in values if isinstance(value, str)]
+    is_count = calls & {"len", "count"} and not calls & {"max", "min"}
+    if len(values) == 1 and not is_count:
+        sought = [*values, *[one.text for one in mentions(str(values[0])[:200]) if not one.figures][:1]]
+    lines.sort(key=lambda n: not any(_holds(corpus.line(n), one) for one in sought))
     return lines
 
 

@@ -24,8 +24,6 @@ from rlm.run.job import Job
 from rlm_sandbox import CellResult
 
 _FINDERS = {"grep", "count", "fuzzy_search", "search", "sql", "occurrences", "where", "find", "index"}
-# These show what a column does and does not hold.
-_FINDERS |= {"min", "max", "distinct", "group"}
 _SEARCHES = (_FINDERS | SUB_CALLS | PATTERN_FIRST | {"rfind", "startswith"}) - {"split"}
 _FILTERS = READERS | {"where", "top", "bottom", "most_common"}
 _MAX_LINES_READ = 2000

@@ -178,7 +178,8 @@ class Seen:
         """The few rows that hold most of a sentence's words, beyond those on the lines already `known`."""
         words = word_starts(sentence)
         wanted = words.difference(*(word_starts(line_text(self.corpus, n)) for n in known))
-        rows = [row for row in self.cited or chain(*self.outputs) if telling(row.words & wanted)]
+        cited = [row for row in self.cited if telling(row.words & words)]
+        rows = [row for row in cited or chain(*self.outputs) if telling(row.words & wanted)]
         spread = Counter(word for row in rows for word in row.words & words)
         found = 0
         for _ in range(_MAX_TRACED):

@@ -15,7 +15,7 @@ from rlm_tools.toolbox import ToolDoc, tools_for
 _PREAMBLE = '''"""What a cell in the rlm sandbox can use without importing it."""
 
 import datetime
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, KeysView, Mapping, Sequence
 from typing import Any, Literal, NoReturn
 
 context: str

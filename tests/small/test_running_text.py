@@ -27,6 +27,7 @@ CHANGES = """# Changes to the proxy
 ### Added
 - All.
 """
+STEPS = "## Install\n\n### 1. Fetch\nIt.\n### 2. Install it\nSo.\n\n## Usage\n\n" + "Run it.\n" * 12
 BOOK = "THE MILL\n\nBy Ada Holm\n\n" + "".join(
     f"Chapter {n}. Day {n}\n\n{'Dr. Ada Holm came. ' * (n in (1, 10, 11))}Holm slept.\n\n"
     for n in range(1, 12)
@@ -50,6 +51,8 @@ def value(text, query):
         (CHANGES, "SELECT COUNT(*) FROM mentions WHERE phrase = 'proxy' AND section = '1.10'", 2),
         (CHANGES, "SELECT section FROM mentions WHERE phrase = 'proxy' ORDER BY rowid LIMIT 1", "1.9"),
         (CHANGES, "SELECT section FROM mentions WHERE phrase = 'dark mode'", "Unreleased"),
+        (STEPS, "SELECT heading FROM headings", ["Install", "Usage"]),
+        (STEPS, "SELECT COUNT(*) FROM headings WHERE heading LIKE '%Install%'", 2),
         (BOOK, "SELECT COUNT(*) FROM headings", 11),
         (BOOK, "SELECT number FROM mentions WHERE phrase = 'Ada' ORDER BY rowid LIMIT 1", 1),
         (BOOK, "SELECT COUNT(*) FROM mentions WHERE phrase = 'Dr Ada'", 3),
@@ -62,3 +65,8 @@ def value(text, query):
 )
 def test_a_query_goes_by_the_parts_that_a_reader_counts(text, query, wanted):
     assert value(text, query) == wanted
+
+
+def test_the_model_is_shown_a_heading_and_no_key_between_the_tables():
+    tables = View(list(text_sources(corpus_of({"a.md": BOOK}))), "In which section is Ada?").tables
+    assert "e.g. 'Chapter" in tables and " = " not in tables

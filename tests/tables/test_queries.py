@@ -170,7 +170,7 @@ def test_each_column_of_a_sort_has_its_own_direction(tools):
 
 
 def test_a_row_that_is_taken_for_a_tuple_is_reported(tools):
-    rows = tools(a_csv="name,km\nAda,1\nTom,2\n").table()
+    rows = tools(a_csv="name,km\nAda,1\nTom,2\n").sql("SELECT * FROM a")
     assert [{key: row[key] for key in row} for row in rows] == [dict(row) for row in rows]
     with pytest.warns(ToolWarning, match="names of its columns"):
         dict(rows)

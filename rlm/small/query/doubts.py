@@ -76,7 +76,7 @@ def _has_other_conditions(condition: exp.Expr, query: Query) -> bool:
     if query.is_yes_or_no:
         # Each side of its comparison is a query of its own.
         scope = condition.find_ancestor(exp.Where) or condition
-    return len(list(scope.find_all(exp.Predicate))) > 1
+    return sum(not isinstance(each, exp.Is) for each in scope.find_all(exp.Predicate)) > 1
 
 
 def _is_named_flag(field: Field, view: View) -> bool:

@@ -53,7 +53,7 @@ class QueryInterpreter:
             code = program(query, bool(written["plot"]), self._labelling_task(), self._job.schema)
         except ValueError as error:
             return Candidate(WAY, reply, fault=f"{str(error)[0].upper()}{str(error)[1:]}.")
-        gathered = self._view.gathered
+        gathered = "".join(source.gathered for source in query.sources)
         method = f"{query.method}, over {gathered}" if gathered else query.method
         candidate = self._trials.run(Candidate(WAY, reply, method=method), code)
         candidate.fault = candidate.fault or self._fault(candidate.value, query)

@@ -95,7 +95,7 @@ class TableSource:
     # Its rows only show what the columns hold: the real ones depend on the query.
     is_example: bool = False
     hidden: tuple[str, ...] = ()
-    # Says which figures it holds, if they were gathered from a text.
+    # Says what it holds, if that was picked from a text.
     gathered: str = ""
     # The titles and numbers of the text's chapters or releases, if its rows can be had by those.
     main_parts: tuple[str, ...] = ()

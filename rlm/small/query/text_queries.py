@@ -16,31 +16,40 @@ _PLACES = ("heading", "section", "number")
 def take_text_tables(query: Query) -> None:
     """Raises ValueError if a query of a phrase's uses names no phrase."""
     for at, source in enumerate(query.sources):
-        arguments = ["main=True"] if _means_main_parts(query, source) else []
         if source.is_example:
-            code = f"occurrences({', '.join([repr(_phrases(query, source)), *arguments])})"
-        elif source.name == HEADING_TABLE and source.code:
-            code = f"headings({', '.join(arguments)})"
-        else:
+            main = ", main=True" if _names_only_main_parts(query, source) else ""
+            query.sources[at] = replace(source, code=f"occurrences({_phrases(query, source)!r}{main})")
+            _warn_of_least(query)
+        elif source.name != HEADING_TABLE or not source.code:
             continue
-        query.sources[at] = replace(source, code=code)
+        elif not _constants(query, "heading") and not _uses_dates(query):
+            # With nothing to pick them by, chapters or releases are meant, and not every heading.
+            query.sources[at] = replace(source, code="headings(main=True)", gathered="the main headings")
         _leave_out_unplaced(query, source)
         _end_numbers(query, source)
+
+
+def _uses_dates(query: Query) -> bool:
+    return any(column.name == "date" for column in query.tree.find_all(exp.Column))
+
+
+def _conditions(query: Query, *columns: str) -> list[exp.Expr]:
+    return [
+        condition
+        for condition in query.tree.find_all(exp.EQ, exp.In, exp.Like)
+        if any(column.name in columns for column in condition.this.find_all(exp.Column))
+        and not condition.find(exp.Select)
+    ]
 
 
 def _constants(query: Query, *columns: str) -> list[str]:
     """Those that the columns are to equal or to hold."""
     return [
-        constant.name.strip("%")
-        for condition in query.tree.find_all(exp.EQ, exp.In, exp.Like)
-        if any(column.name in columns for column in condition.this.find_all(exp.Column))
-        for constant in condition.iter_expressions()
-        if isinstance(constant, exp.Literal)
+        each.name.strip("%") for test in _conditions(query, *columns) for each in test.find_all(exp.Literal)
     ]
 
 
-def _means_main_parts(query: Query, source: TableSource) -> bool:
-    """Chapters or releases are meant, and not every heading, unless the query names another one."""
+def _names_only_main_parts(query: Query, source: TableSource) -> bool:
     titles = [f" {' '.join(words(title))} " for title in source.main_parts]
     named = [f" {' '.join(words(each))} " for each in _constants(query, *_PLACES)]
     return bool(titles) and all(any(each in title for title in titles) for each in named)
@@ -50,7 +59,7 @@ def _phrases(query: Query, source: TableSource) -> list[str]:
     phrases = {each.casefold(): each for each in _constants(query, "phrase")}
     if not phrases:
         raise ValueError(f"a query of {source.name} has to name its phrase")
-    if len(list(query.tree.find_all(exp.Select))) > 1 or query.tree.find(exp.Group, exp.Sum, exp.Case):
+    if len(_conditions(query, "phrase")) > 1 or query.tree.find(exp.Group):
         return list(phrases.values())
     # Counted together, a full name would count again as the surname in it.
     return [
@@ -58,6 +67,12 @@ def _phrases(query: Query, source: TableSource) -> list[str]:
         for key, phrase in phrases.items()
         if not any(f" {other} " in f" {key} " for other in phrases if other != key)
     ]
+
+
+def _warn_of_least(query: Query) -> None:
+    ordered = query.tree.find(exp.Ordered)
+    if ordered and ordered.find(exp.Count) and not ordered.args.get("desc"):
+        query.assumptions.append("Whatever does not occur at all has no count, and so is not ranked.")
 
 
 def _end_numbers(query: Query, source: TableSource) -> None:
@@ -80,6 +95,3 @@ def _leave_out_unplaced(query: Query, source: TableSource) -> None:
     place = query.place_of(column)
     if column and place and place[0] is source and place[1].name in ("section", "number", "date"):
         tree.where(column.copy().is_(exp.null()).not_(), copy=False)
-    ordered = tree.find(exp.Ordered)
-    if source.is_example and ordered and ordered.find(exp.Count) and not ordered.args.get("desc"):
-        query.assumptions.append("Whatever does not occur at all has no count, and so is not ranked.")

@@ -10,6 +10,7 @@ from rlm_tools.results.tool_use import record_nothing
 from rlm_tools.tables.store import Computed, TableInfo
 from rlm_tools.tables.text_tables import TextTables, title_height
 from rlm_tools.text.headings import heading_number
+from rlm_tools.text.outline import Outline
 
 HEADING_TABLE, LINE_TABLE, PHRASE_TABLE = "headings", "lines", "mentions"
 # Finding headings and listing lines takes seconds from here on.
@@ -45,7 +46,7 @@ def text_sources(corpus: Corpus) -> Iterator[TableSource]:
         sections = list(headings.column("heading").cells)
         titles = tools.headings(main=True).as_store().column("heading").cells
         main = (*titles, *(str(number) for number in map(heading_number, titles) if number))
-        yield TableSource(HEADING_TABLE, headings, "headings()", main_parts=main)
+        yield TableSource(HEADING_TABLE, headings, "headings()")
     if corpus.size <= MAX_BYTES and not sections and (kind := item_kind(corpus)):
         lines = tools.text_lines(paragraphs=kind == "paragraph").as_store()
         # Shown no column of kinds, a model takes it that they cannot be counted.
@@ -55,7 +56,10 @@ def text_sources(corpus: Corpus) -> Iterator[TableSource]:
     # Its rows depend on the phrase that the query names, so these only show what its columns hold.
     columns: dict[str, list[object]] = {"phrase": ["any word or words"]}
     if sections:
-        columns |= {"section": [sections[len(sections) // 2], *dict.fromkeys(sections)], "number": [2]}
+        # The first is shown. The others tell whether a query names a real one.
+        written = [section.title for section in Outline(corpus, record_nothing).all]
+        every = dict.fromkeys([*sections, *written])
+        columns |= {"section": [sections[len(sections) // 2], *every], "number": [2]}
     if len(corpus.sources) > 1:
         columns["file"] = [source.name for source in corpus.sources]
     height = max(map(len, columns.values()))

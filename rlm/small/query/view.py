@@ -44,8 +44,8 @@ class View:
         self._templates: dict[TableSource, list[Template]] = {}
         by_name = sorted(sources, key=lambda source: (-self._name_fit(source), -source.store.info.size))
         self.sources = by_name[:SEARCHED_TABLES]
-        self.keys = find_keys(self.sources) if len(sources) > 1 else []
         searched = [source for source in self.sources if not source.is_example]
+        self.keys = find_keys(searched) if len(searched) > 1 else []
         self._all_matches = self.question.matches(searched)
         self.shown = self._relevant_tables()
         self.shows_log = any(source.templates for source in self.shown)

@@ -9,7 +9,7 @@ from rlm_tools.results.notes import advise, warn
 from rlm_tools.results.tool_use import MAX_RECORDED_LINES
 from rlm_tools.tables.queries.notes import concerns_cell
 from rlm_tools.tables.queries.selection import Selection
-from rlm_tools.tables.store import Store
+from rlm_tools.tables.store import Computed, Store
 
 _ALWAYS_NOTED = 1000
 _NOTED_EVERY = 50
@@ -38,6 +38,17 @@ class _UsedColumn:
         return self._whole.warnings(self._name, self._column, "shown")
 
 
+class _Names(KeysView[str]):
+    """A row's keys, for `dict(row)` and whoever asks for them outright."""
+
+    def __init__(self, row: "Row", names: list[str]) -> None:
+        super().__init__(row)
+        self._names = names
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names)
+
+
 class Row(Mapping[str, Any]):
     """Typed values by column: `row["price"]`, `row.price` or `row[0]`.
 
@@ -49,6 +60,7 @@ class Row(Mapping[str, Any]):
     def __init__(self, store: Store, index: int, used: dict[str | int, Any], corpus: Corpus | None) -> None:
         # `used` is shared by the rows of one loop, so that a column is looked up once.
         self._store, self._index, self._used, self._corpus = store, index, used, corpus
+        self._is_read = False
 
     @property
     def line_num(self) -> int:
@@ -81,15 +93,15 @@ class Row(Mapping[str, Any]):
             raise AttributeError(*error.args) from None
 
     def __iter__(self) -> Iterator[str]:
-        """Code that takes a row for a tuple, as in `name, total = row`, gets names and reads no cell."""
+        # Code that takes a row for a tuple, as in `name, total = row`, gets names and reads no cell.
         self._is_read = False
         yield from self._store.names()
-        if not self._is_read:
+        if isinstance(self._store, Computed) and not self._is_read:
             warn("a row was unpacked or listed, which gives the names of its columns and not its cells")
             advise("row.values() gives the cells, and row.keys() the names")
 
     def keys(self) -> KeysView[str]:
-        return dict.fromkeys(self._store.names()).keys()
+        return _Names(self, self._store.names())
 
     def __len__(self) -> int:
         return len(self._store.names())

@@ -18,7 +18,7 @@ from rlm_tools.tables.store import Held, TableInfo
 from rlm_tools.tables.table import Table
 from rlm_tools.text.arguments import as_pattern, as_text
 from rlm_tools.text.divisions import Divisions, main_divisions
-from rlm_tools.text.headings import division_name
+from rlm_tools.text.headings import division_name, is_release
 from rlm_tools.text.outline import Outline, Section
 from rlm_tools.text.phrases import phrase_starts
 from rlm_tools.text.scan import matching_lines
@@ -69,7 +69,7 @@ class TextTables:
     def occurrences(self, phrase: str | list[str], main: bool = False) -> Table:
         """A table of each use of a `phrase`, or of several, with its `section`, `number` and `file`.
 
-        With `main`, a section is a whole chapter, release or the like, and dated ones are in order of time.
+        With `main`, a section is a whole chapter, release or the like. Releases run from the oldest.
         """
         everything = [range(1, self._corpus.line_count + 1)]
         starts = []
@@ -78,37 +78,42 @@ class TextTables:
             if not (lines := list(phrase_starts(self._corpus, text, everything, True))):
                 warn(f"{text!r} does not occur as a whole word or phrase")
             starts += [(n, text) for n in lines]
-        sections = [section for section in self._outline.all if section.number is not None]
-        sections = sorted(chain(*self._divisions), key=_start) if main else sections or self._outline.all
-        numbers, named = _section_numbers(sections), self._named_sections if main else {}
+        if main:
+            sections = sorted(chain(*self._divisions), key=_start)
+        else:
+            sections = [each for each in self._outline.all if each.number is not None] or self._outline.all
+        numbers = _section_numbers(sections)
         records = []
-        for n, found in sorted(starts):
+        for n, found in sorted(starts, reverse=main and self._is_latest_first()):
             fields = {"file": self._corpus.source_at(n).name, "phrase": found}
             at = bisect_right(sections, n, key=_start)
             if at and n <= (section := sections[at - 1]).end_line:
-                title, dated = named.get(section.line_num, (section.title, ""))
-                fields |= {
-                    "section": title,
-                    "number": str(numbers.get(section.line_num) or ""),
-                    "date": dated,
-                }
+                title = self._named_sections[section.line_num][0] if main else section.title
+                fields |= {"section": title, "number": str(numbers.get(section.line_num) or "")}
             records.append((n, fields))
-        return self._table("occurrences", ["section", "number", "file", "phrase"], _oldest_first(records))
+        return self._table("occurrences", ["section", "number", "file", "phrase"], records)
 
     def headings(self, main: bool = False) -> Table:
         """A table of the headings: `heading`, and the `date` that it names, if any.
 
-        With `main`, only those of the chapters, releases or the like, and dated ones in order of time.
+        With `main`, only those of the chapters, releases or the like.
         """
         records = []
         for section in self._divisions.counted if main else self._outline.all:
             title, dated = self._named_sections[section.line_num]
             records.append((section.line_num, {"heading": title, "date": dated}))
-        return self._table("headings", ["heading", "date"], _oldest_first(records) if main else records)
+        return self._table("headings", ["heading", "date"], records)
+
+    def _is_latest_first(self) -> bool:
+        """Whether the text is a changelog that begins with its latest release."""
+        parts = self._divisions.counted
+        versions = [re.findall(r"\d+", str(each.number)) for each in parts if is_release(each.title)]
+        return 2 * len(versions) > len(parts) and [*map(int, versions[0])] > [*map(int, versions[-1])]
 
     @cached_property
     def _divisions(self) -> Divisions:
-        found = [main_divisions(self._outline.of(index)) for index in range(len(self._corpus.sources))]
+        count = len(self._corpus.sources)
+        found = [main_divisions(self._outline.of(index), count > 1) for index in range(count)]
         return Divisions(
             [*chain(*(each.counted for each in found))], [*chain(*(each.beside for each in found))]
         )
@@ -130,11 +135,13 @@ class TextTables:
             dated = title[dates[0].start : dates[0].end]
             rest = re.sub(r"(?:[-–—] )?(?:\(\0\)|\[\0\]|\0) ?", "", title.replace(dated, "\0"))
             return rest.strip(" -–—:,"), dated
-        for line in self._corpus.lines(section.line_num, min(section.end_line, section.line_num + 3))[1:]:
+        for n in section.line_nums[1:4]:
+            if self._outline.section_at(n) is not section:
+                break
             # Alone, or after a label of a word or two.
-            text = line[:_DATE_LINE_CHARS].strip(" *_().")
+            text = self._corpus.line(n)[:_DATE_LINE_CHARS].strip(" *_().")
             dates = [each for each in find_dates(text) if each.end == len(text)]
-            if dates and len(text[: dates[0].start].split()) <= 2:
+            if dates and len(re.findall(r"[^\W_]+", text[: dates[0].start])) <= 2:
                 return title, text[dates[0].start :]
         return title, ""
 
@@ -180,12 +187,6 @@ def _typed(name: str, cells: list[str]) -> Column:
 
 def _start(section: Section) -> int:
     return section.line_num
-
-
-def _oldest_first(records: list[Record]) -> list[Record]:
-    """A changelog begins with its latest release."""
-    dated = [found[0].value for _, fields in records if (found := find_dates(fields.get("date", "")))]
-    return records[::-1] if dated and str(dated[0]) > str(dated[-1]) else records
 
 
 def _is_text(line: str) -> bool:

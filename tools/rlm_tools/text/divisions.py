@@ -1,10 +1,10 @@
 """The parts that a reader counts in a document: a book's chapters, a changelog's releases, the meetings."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from rlm_tools.text.headings import division_name, ends_book
+from rlm_tools.text.headings import division_name, ends_book, is_release
 from rlm_tools.text.outline import Section
 from rlm_tools.values.dates import find_dates
 
@@ -16,25 +16,37 @@ class Divisions(NamedTuple):
     beside: list[Section]
 
 
-def main_divisions(sections: Sequence[Section]) -> Divisions:
-    """Of one source: the commonest named kind, or else the top level of numbered or dated ones, or of any."""
-    if any(section.kind != "heading" for section in sections):
+def main_divisions(sections: Sequence[Section], is_one_of_several: bool) -> Divisions:
+    """Of one source. They hold most of its text. In a folder, a whole file may be one chapter or meeting."""
+    sections = [section for section in sections if not ends_book(section.title)]
+    if not sections or any(section.kind != "heading" for section in sections):
         return Divisions(list(sections), [])
-    levels: dict[int, list[Section]] = {}
-    for section in sorted(sections, key=lambda section: section.level):
-        if not ends_book(section.title):
-            levels.setdefault(section.level, []).append(section)
-    names = Counter(filter(None, (division_name(section.title) for section in sections)))
-    options = [
-        [section for section in sections if division_name(section.title) == name]
-        for name, count in names.most_common(1)
-        if count > 2 or 2 * count >= len(sections)
+    height = sections[-1].end_line - sections[0].line_num
+    if is_one_of_several and sections[0].end_line >= sections[-1].end_line and _is_marked(sections[0]):
+        return Divisions([sections[0]], [])
+    for parts in _possible_parts(sections):
+        if len(parts) > 1 and 2 * sum(len(section.line_nums) for section in parts) >= height:
+            lines = {section.line_num for section in parts}
+            siblings = [section for section in sections if section.level == parts[0].level]
+            return Divisions(parts, [section for section in siblings if section.line_num not in lines])
+    return Divisions(list(sections), [])
+
+
+def _possible_parts(sections: Sequence[Section]) -> Iterator[list[Section]]:
+    """The likeliest first: the commonest named kind, dated ones at any level, then level by level."""
+    for name, _ in Counter(
+        filter(None, (division_name(section.title) for section in sections))
+    ).most_common():
+        yield [section for section in sections if division_name(section.title) == name]
+    yield [section for section in sections if find_dates(section.title) or is_release(section.title)]
+    levels = [
+        [section for section in sections if section.level == level]
+        for level in sorted({section.level for section in sections})
     ]
-    for level in levels.values():
-        marked = [section for section in level if section.number is not None or find_dates(section.title)]
-        if 2 * len(marked) > len(level):
-            options.append(marked)
-    counted = next((each for each in (*options, *levels.values()) if len(each) > 1), list(sections))
-    lines = {section.line_num for section in counted}
-    siblings = levels.get(counted[0].level, []) if counted else []
-    return Divisions(counted, [section for section in siblings if section.line_num not in lines])
+    for level in levels:
+        yield list(filter(_is_marked, level))
+    yield from levels
+
+
+def _is_marked(section: Section) -> bool:
+    return section.number is not None or bool(find_dates(section.title))

@@ -123,6 +123,11 @@ def ends_book(title: str) -> bool:
     return title.startswith("END OF TH") and "GUTENBERG" in title.upper()
 
 
+def is_release(title: str) -> bool:
+    """Whether it is a version alone, or with its date. "2.1 Scope" is none."""
+    return bool(_RELEASE.fullmatch(title))
+
+
 def division_name(title: str) -> str:
     """Such as "chapter", or nothing if the heading names no division."""
     named = _NAMED.fullmatch(title)

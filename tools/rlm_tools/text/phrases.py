@@ -13,9 +13,9 @@ _SPELLINGS = _QUOTES | {"-": r"[-‐‑](?:(?<=\w-)\n[ \t]*)?"}  # Lines also wr
 _WRAP = r"\s+"
 _ELLIPSIS = r"\[(?:…|\.{3})\]|…|\.{3,4}|(?:\. ){2}\."
 MAX_ELIDED = 500
-_SHORT_TITLE = regex.compile(r"\p{Lu}\p{Ll}{0,3}")
-# Of a script that parts its words with spaces.
-_SPACED_LETTER = regex.compile(r"(?![\p{Han}\p{Hira}\p{Kana}\p{Thai}])\w")
+_SHORT_TITLE = regex.compile(r"Dr|Mrs?|Ms|Prof|St")
+# Nothing marks the end of a word in these scripts, and a bracket opens a call.
+_NEEDS_NO_GAP = regex.compile(r"[\p{Han}\p{Hira}\p{Kana}\p{Thai}(]")
 
 
 def phrase_pattern(phrase: str, whole_words: bool = False) -> regex.Pattern[str]:
@@ -32,9 +32,9 @@ def phrase_pattern(phrase: str, whole_words: bool = False) -> regex.Pattern[str]
     if phrase[-1].isspace():
         pattern = rf"{pattern}(?!\S)"
     # An underscore joins two words, but round one it only marks italics.
-    if whole_words and _SPACED_LETTER.match(phrase.strip()[0]):
+    if whole_words and not _NEEDS_NO_GAP.match(phrase.strip()[0]):
         pattern = rf"(?<![^\W_]_*){pattern}"
-    if whole_words and _SPACED_LETTER.match(last[-1]):
+    if whole_words and not _NEEDS_NO_GAP.match(last[-1]):
         pattern = rf"{pattern}(?!_*[^\W_])"
     return regex.compile(pattern, regex.IGNORECASE)
 

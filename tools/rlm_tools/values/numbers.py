@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 from rlm_tools.values.dates import find_dates
 from rlm_tools.values.deferred import deferred_pattern
 from rlm_tools.values.locales import scale_named
+from rlm_tools.values.spelled import find_scaled
 
 Mark = Literal[".", ","]
 
@@ -45,10 +46,9 @@ _NUMBER = deferred_pattern(
 )
 # Chinese, Japanese and Korean put no space round a number.
 _UNSPACED = deferred_pattern("[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3]")
-# Their other signs for a scale also begin a unit, as 千 does in 千克.
-_LOCAL_SCALE = deferred_pattern(
-    rf"\s?(?:(?P<sign>[万萬亿億만억])|(?P<word>[^\W\d]{{3,}})\.?\s?(?P<currency>{_CURRENCY})(?!\s?\d))"
-)
+_LOCAL_SCALE = deferred_pattern(rf"\s?(?P<word>[^\W\d]{{3,}})\.?\s?(?P<currency>{_CURRENCY})(?!\s?\d)")
+# The parts of their dates and times.
+_TIME_PART = deferred_pattern(r"\d{4}[年년]|\d\d?[月월](?: ?\d\d?[日号일])?|\d\d?[時时点]\d\d?分")
 _GROUPED = {
     ".": deferred_pattern(r"(?:\d*|[1-9]\d{0,2}(?:,\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3})(?:\.\d+)?"),
     ",": deferred_pattern(r"(?:\d+|[1-9]\d{0,2}(?:\.\d{3})+)(?:,\d+)?"),
@@ -152,22 +152,32 @@ def find_numbers(text: str, mark: Mark | None = None) -> list[FoundNumber]:
     """Every quantity in `text`. Digits in dates, times, addresses, versions and identifiers are none."""
     text = text.translate(NARROW)
     spaced = text if text.isascii() else _UNSPACED.sub(";", text)
-    masked, names = list(spaced), [match.span() for match in _NAMES.finditer(spaced)]
-    for start, end in [*names, *((found.start, found.end) for found in find_dates(text))]:
+    with_signs = find_scaled(text) if spaced != text else []
+    hidden = [match.span() for match in _NAMES.finditer(spaced)]
+    hidden += [(each.start, each.end) for each in find_dates(text)]
+    if spaced != text:
+        hidden += [match.span() for match in _TIME_PART.finditer(text)]
+        hidden += [(each.start, each.end) for each in with_signs]
+    masked = list(spaced)
+    for start, end in hidden:
         masked[start:end] = "_" * (end - start)
     visible = "".join(masked)
     mark = mark or decimal_mark([visible])
-    found = (number for match in _NUMBER.finditer(visible) for number in _in_prose(match, mark))
-    return [_with_scale_after(number, text) for number in found]
+    plain = (number for match in _NUMBER.finditer(visible) for number in _in_prose(match, mark))
+    found = [_with_scale_word(number, text) for number in plain]
+    found += [
+        FoundNumber(_simplest(_decimal(round(each.values[-1], 2))), each.start, each.end)
+        for each in with_signs
+    ]
+    return sorted(found, key=lambda number: number.start)
 
 
-def _with_scale_after(number: FoundNumber, text: str) -> FoundNumber:
-    """As in "8600万" and "2,5 Mio. €". Without a currency, a word in Latin letters may mean anything."""
+def _with_scale_word(number: FoundNumber, text: str) -> FoundNumber:
+    """As in "2,5 Mio. €". Without a currency, the word may mean something else in another language."""
     after = None if number.unit or number.suffix else _LOCAL_SCALE.match(text, number.end)
-    word = after and (after["sign"] or after["word"])
-    if not after or not word or not (power := scale_named(word)):
+    if not after or not (power := scale_named(after["word"])):
         return number
-    currency = SYMBOLS.get(after["currency"], after["currency"]) or number.currency
+    currency = SYMBOLS.get(after["currency"], after["currency"])
     return number._replace(value=scaled(number.value, 10**power, 1), end=after.end(), currency=currency)
 
 

@@ -16,6 +16,10 @@ _SPELLED = deferred_pattern(
     rf"(?ai:\b(?=(?:{'|'.join(NUMBER_WORDS)}|hundred|thousand)\b){_WORD}(?:[\s-]+(?:and[\s-]+)?{_WORD}){{0,12}})"
     rf"|(?:[{_NUMERALS}]|[0-9]{{1,12}}(?:\.[0-9]+)?[{_MAGNITUDES}])[零{_NUMERALS}{_MAGNITUDES}]{{0,20}}"
 )
+_KOREAN = str.maketrans("백천만억", "百千万亿")
+_DIGITS = r"[0-9][0-9,]{0,20}(?:\.[0-9]+)?"
+# A space may come before the sign, but not after a year.
+_SCALED = deferred_pattern(rf"(?<![0-9A-Za-z.,])(?:{_DIGITS}(?:(?<!(?:19|20)\d\d) )?[{_MAGNITUDES}]+)+[0-9]*")
 
 
 class Spelled(NamedTuple):
@@ -33,6 +37,30 @@ def find_spelled(text: str) -> list[Spelled]:
         small = [part for part in parts if part < 100 and part != 10]
         found.append(Spelled(match.start(), match.end(), [*small, _combined(parts)]))
     return found
+
+
+def find_scaled(text: str) -> list[Spelled]:
+    """Digits with signs for their scale, such as 3万5000 or 5천만."""
+    found = []
+    for match in _SCALED.finditer(text.translate(_KOREAN)):
+        parts = re.findall(r"[0-9.]+|\w", match[0].replace(",", ""))
+        sign = -1 if re.search(r"(?<![\d万亿])[-−]$", text[max(0, match.start() - 2) : match.start()]) else 1
+        found.append(Spelled(match.start(), match.end(), [sign * _with_signs(parts)]))
+    return found
+
+
+def _with_signs(parts: Sequence[str]) -> float:
+    """A sign multiplies the number before it, and the smaller ones before that."""
+    groups: list[float] = []
+    for part in parts:
+        value = _value(part)
+        if not part.isascii():
+            scaled = groups.pop()
+            while groups and groups[-1] < value:
+                scaled += groups.pop()
+            value *= scaled
+        groups.append(value)
+    return sum(groups)
 
 
 def _value(part: str) -> float:

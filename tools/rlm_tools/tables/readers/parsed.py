@@ -192,7 +192,9 @@ class Parsed(Store):
     def _notes(self, cells: Cells, reading: ReadPass, totals: Totals) -> Iterator[Note]:
         yield from map(Note, reading.notes)
         for what, (count, line) in reading.flagged.items():
-            yield Note(f"some {what}: {self._place(line, count)}", "remarks" if what == REMARKS else "")
+            # In a CSV file, such a line may be a record with the wrong separator.
+            is_heading = what == REMARKS and self._corpus.source_at(line).kind != "csv"
+            yield Note(f"some {what}: {self._place(line, count)}", "remarks" if is_heading else "")
         if len(cells.names) > MAX_COLUMNS:
             yield Note(f"columns beyond the first {MAX_COLUMNS} are left out")
         for row, remark in totals.remarks:
