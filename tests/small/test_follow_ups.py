@@ -41,3 +41,12 @@ def test_a_picked_reading_keeps_its_warnings(session):
     chat.ask("How many laps did Tom Bergh drive?")
     picked = chat.choose(1)
     assert picked.value == 6 and "Tom Bergh" in picked.warnings[0]
+
+
+def test_a_follow_up_is_a_yes_or_no_question_only_together_with_the_one_before_it(session, sure):
+    events = []
+    chat = session(FILES, [sure(LAPS)], on_event=events.append)
+    chat.ask("How many laps did Tom Berg drive?")
+    chat.ask("and in March?")
+    *_, opening, _ = [event for event in events if event.type == "model_call"]
+    assert opening.messages[-1]["content"] == "How many laps did Tom Berg drive? and in March?"

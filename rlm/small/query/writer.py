@@ -85,7 +85,8 @@ class QueryWriter:
             return False
         if schema := self._job.schema:
             return schema.get("type") == "boolean"
-        return self._trials.choose("yes_or_no", self._job.question, ["Yes", "It"])["Yes"] > 0.5
+        # By itself, "and in March?" sounds like one.
+        return self._trials.choose("yes_or_no", with_subject(self._job), ["Yes", "It"])["Yes"] > 0.5
 
 
 def _examples_for(view: View) -> str:
