@@ -63,11 +63,12 @@ def declared(field: Field) -> str:
 
 def remark(source: TableSource, field: Field) -> str:
     """A JSON object is named unless it holds most of the fields, and so only wraps them."""
-    siblings = sum(each.parent == field.parent for each in source.fields.values())
-    values = _shown_values(source, field)
-    if field.parent and 2 * siblings <= len(source.fields) and not source.templates:
-        return f"of {sql_name(field.parent)}, {values}".removesuffix(", ")
-    return values
+    values, parent = _shown_values(source, field), field.parent
+    if not parent or source.templates:
+        return values
+    if 2 * sum(each.parent == parent for each in source.fields.values()) > len(source.fields):
+        return values
+    return f"of {sql_name(parent)}, {values}".removesuffix(", ")
 
 
 def _shown_values(source: TableSource, field: Field) -> str:

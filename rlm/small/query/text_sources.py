@@ -38,7 +38,8 @@ def item_kind(corpus: Corpus) -> Literal["line", "paragraph"] | None:
 
 
 def text_sources(corpus: Corpus) -> Iterator[TableSource]:
-    tools = TextTables(corpus, record_nothing)
+    outline = Outline(corpus, record_nothing)
+    tools = TextTables(corpus, record_nothing, outline)
     headings = tools.headings().as_store() if corpus.size <= MAX_BYTES else None
     sections: list[str] = []
     main: tuple[str, ...] = ()
@@ -57,7 +58,7 @@ def text_sources(corpus: Corpus) -> Iterator[TableSource]:
     columns: dict[str, list[object]] = {"phrase": ["any word or words"]}
     if sections:
         # The first is shown. The others tell whether a query names a real one.
-        written = [section.title for section in Outline(corpus, record_nothing).all]
+        written = [section.title for section in outline.all]
         every = dict.fromkeys([*sections, *written])
         columns |= {"section": [sections[len(sections) // 2], *every], "number": [2]}
     if len(corpus.sources) > 1:

@@ -32,12 +32,10 @@ _BLANK_OR_RULE = deferred_pattern(r"\s*(?:[-=*_]{3,}\s*)?")
 _WRAPS = (8, 200)
 _DATE_LINE_CHARS = 80
 
-Record = tuple[int, dict[str, str]]
-
 
 class TextTables:
-    def __init__(self, corpus: Corpus, record: Recorder) -> None:
-        self._corpus, self._record, self._outline = corpus, record, Outline(corpus, record)
+    def __init__(self, corpus: Corpus, record: Recorder, outline: Outline | None = None) -> None:
+        self._corpus, self._record, self._outline = corpus, record, outline or Outline(corpus, record)
 
     def functions(self) -> dict[str, Callable[..., Any]]:
         return {
@@ -148,7 +146,7 @@ class TextTables:
     def _place(self, n: int) -> dict[str, str]:
         return {"file": self._corpus.source_at(n).name, "section": self._outline.title_at(n) or ""}
 
-    def _table(self, name: str, columns: list[str], records: Iterable[Record]) -> Table:
+    def _table(self, name: str, columns: list[str], records: Iterable[tuple[int, dict[str, str]]]) -> Table:
         rows = list(records)
         cells = {key: [tidy(fields.get(key, "")).strip() for _, fields in rows] for key in columns}
         typed = {key: _typed(key, each) for key, each in cells.items()}

@@ -141,9 +141,10 @@ def _store(
     """Cells are kept by path, and named only when all paths are known: a later field may claim a name."""
     rows = [record for _, record in _records(sample)]
     paths = list(dict.fromkeys(path for row in rows for path in row))
-    roles, note = log_roles(_short_names(paths), rows)
+    named = _short_names(paths)
+    roles, note = log_roles(named, rows)
     info.is_log = bool(roles)
-    info.paths = {name: path for name, path in _short_names(paths).items() if name != path}
+    info.paths = {name: path for name, path in named.items() if name != path}
     stand_ins = _stand_ins(paths, rows)
 
     def fields(keys: Sequence[str]) -> Mapping[str, ColumnSpec]:
