@@ -124,7 +124,68 @@ def test_a_word_is_shown_in_the_column_where_most_rows_have_it():
 
 def test_a_word_of_long_cells_too_is_not_shown_as_only_the_short_ones():
     rows = "drive,speed\nOrix One,1\nOrix Two,2\nThe new Orix with a second cache,3\n"
-    assert view_of({"disks.csv": rows}, "how many are by orix?").found == "-- 'Orix' is part of drive"
+    assert view_of({"disks.csv": rows}, "How many are by Orix?").found == "-- 'Orix' is part of drive"
+
+
+def test_one_word_in_lower_case_is_not_shown_as_a_part_of_a_name_but_is_found_if_the_query_uses_it():
+    files = {"shows.csv": "title,seats\nThe Last Play,40\nEmbers,90\nAnn Holm,70\n"}
+    assert view_of(files, "how many seats did each play sell?").found == ""
+    assert value(files, "SELECT seats FROM shows WHERE title = 'holm'") == 70
+
+
+SEASON = {"games.csv": "day,rival\nNovember 10,Aas\nNovember 24,Moe\nDecember 8,Lund\nJanuary 5,Dahl\n"}
+
+
+@pytest.mark.parametrize(
+    ("condition", "wanted"),
+    [
+        ("day BETWEEN '2023-12-01' AND '2023-12-31'", "Lund"),
+        ("day BETWEEN '2023-12-01' AND '2024-01-31'", ["Lund", "Dahl"]),
+        ("day = '2019-01-05'", "Dahl"),
+        ("day < '2020-11-20'", "Aas"),
+    ],
+)
+def test_a_year_that_a_query_gives_to_dates_without_one_is_passed_over(condition, wanted):
+    assert value(SEASON, f"SELECT rival FROM games WHERE {condition}") == wanted
+
+
+def test_dates_that_name_the_stand_in_year_keep_it():
+    files = {"games.csv": "day,rival\n1904-11-10,Aas\n1904-12-08,Lund\n"}
+    assert value(files, "SELECT COUNT(*) FROM games WHERE day = '1912-12-08'") == 0
+
+
+STORE = SHOP | {
+    "order_items.csv": "order_item_id,order_id,ware\n1,2,tea\n2,3,rice\n3,3,tea\n4,4,salt\n",
+    "returns.csv": "reason,order_item_id\nlate,2\nwet,4\nlate,4\n",
+}
+
+
+def test_a_tables_own_id_is_no_key_to_a_table_whose_name_it_holds():
+    assert set(map(str, view_of(STORE, "?").keys)) == {
+        "orders.buyer_id = buyers.id",
+        "order_items.order_id = orders.id",
+        "returns.order_item_id = order_items.order_item_id",
+    }
+
+
+@pytest.mark.parametrize(
+    ("query", "wanted"),
+    [
+        ("SELECT name FROM buyers WHERE ware = 'salt'", "Wen"),
+        ("SELECT name FROM buyers JOIN orders ON buyer_id = buyers.id WHERE COUNT(*) > 1", "Holm"),
+        ("SELECT town FROM buyers WHERE id < 3 AND COUNT(*) = 1", ["Vigo", "Ystad"]),
+        (
+            "SELECT town FROM buyers WHERE buyer_id IN (SELECT buyer_id FROM orders WHERE amount < 9)",
+            ["Vigo", "Ystad"],
+        ),
+        (
+            "SELECT ware FROM order_items WHERE order_id IN (SELECT order_id FROM orders WHERE amount = 25)",
+            "tea",
+        ),
+    ],
+)
+def test_a_column_is_reached_by_its_keys_and_a_count_is_tested_on_groups(query, wanted):
+    assert value(STORE, query) == wanted
 
 
 @pytest.mark.parametrize(

@@ -89,6 +89,20 @@ def test_a_missing_column_is_not_found_only_if_the_question_names_it(session, co
     assert session(FILES, replies).ask("Who is the sponsor of Grey?").status == status
 
 
+@pytest.mark.parametrize(("odds", "answer"), [(0.9, "Tom Berg"), (0.7, None)])
+def test_another_word_for_a_column_is_taken_if_the_model_is_sure_of_it(session, sure, odds, answer):
+    chat = session(FILES, [sure("SELECT pilot FROM runs WHERE car = 'Blue' AND pilot IS NOT NULL")])
+    chat.model.synonyms = {"driver": odds, "NONE": 1 - odds}
+    result = chat.ask("Who is the pilot of Blue?")
+    assert result.value == answer
+    assert result.warnings == (['There is no column "pilot", so the query used "driver".'] if answer else [])
+
+
+def test_a_cell_that_a_query_takes_for_a_column_is_no_reason_for_not_found(session):
+    result = session(FILES, ["SELECT COUNT(tom_berg) FROM runs"]).ask("How often did Tom Berg run?")
+    assert result.status == "stuck"
+
+
 def test_a_missing_column_that_resembles_a_real_one_needs_all_five_and_names_it(session, sure):
     question, invented = "What is the highest lap count?", "SELECT MAX(lap_count) FROM runs"
     split = [sure(invented), Reply(invented, others=(invented, invented, "SELECT MAX(laps) FROM runs"))]

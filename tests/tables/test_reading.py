@@ -161,3 +161,24 @@ def test_files_with_the_same_columns_are_also_one_table(tools):
 def test_a_row_of_units_in_a_document_is_no_data(tools):
     with pytest.warns(ToolWarning, match="holds units"):
         assert len(tools(a_md="| id | w |\n|---|---|\n| | kg |\n| 1 | 5 |\n| 2 | 7 |\n").table()) == 2
+
+
+STACKED = [
+    ["Season", "League", "League", "Cup"],
+    ["Season", "Place", "Scorer", "Cup"],
+    ["2021", "4", "Ana Ruiz", "Final"],
+    ["2022", "1", "Li Wen", "Winner"],
+]
+
+
+@pytest.mark.parametrize("form", ["csv", "md"])
+def test_a_header_of_two_rows_whose_merged_cells_were_filled_gives_one_name_a_column(tools, form):
+    lines = [",".join(row) for row in STACKED]
+    if form == "md":
+        lines = [f"| {' | '.join(row)} |" for row in (STACKED[0], ["---"] * 4, *STACKED[1:])]
+    table = tools(**{f"club_{form}": "\n".join(lines) + "\n"}).table()
+    assert (table.columns, len(table)) == (["Season", "League Place", "League Scorer", "Cup"], 2)
+
+
+def test_a_row_that_repeats_one_name_of_the_header_is_data(tools):
+    assert len(tools(a_csv="Word,Kind,Meaning\nWord,noun,a unit of speech\nRun,verb,to hurry\n").table()) == 2

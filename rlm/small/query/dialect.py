@@ -58,7 +58,28 @@ def mend_aggregates(tree: exp.Query) -> None:
     _lift_aggregates(tree)
     _rank_groups(tree)
     for select in tree.find_all(exp.Select):
+        _move_totals_to_having(select)
         _group_what_is_ranked(select)
+
+
+def _move_totals_to_having(select: exp.Select) -> None:
+    """`WHERE COUNT(*) > 1`, which SQLite refuses, is a condition on the groups of what is selected."""
+    where = select.args.get("where")
+    if not where or select.selects[0].find(exp.AggFunc, exp.Star):
+        return
+    parts = list(where.this.flatten(unnest=False)) if isinstance(where.this, exp.And) else [where.this]
+    totals = [
+        part
+        for part in parts
+        if isinstance(part, _COMPARISONS) and isinstance(part.this, exp.Count | exp.Sum)
+    ]
+    if not totals:
+        return
+    others = [part for part in parts if all(part is not each for each in totals)]
+    select.set("where", exp.Where(this=exp.and_(*others, copy=False)) if others else None)
+    select.having(*totals, copy=False)
+    if not select.args.get("group"):
+        select.group_by(*(each.unalias().copy() for each in select.selects), copy=False)
 
 
 def _group_what_is_ranked(select: exp.Select) -> None:

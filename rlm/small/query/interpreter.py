@@ -2,16 +2,19 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache, partial
 
 from pydantic import JsonValue
 
 from rlm.run.schema import mismatch
 from rlm.small.candidates import Candidate
 from rlm.small.follow_ups import earlier_questions, with_subject
+from rlm.small.matching import stems
 from rlm.small.query.doubts import doubts_about, doubts_about_absence
 from rlm.small.query.mend import mended
 from rlm.small.query.parsed import Query
 from rlm.small.query.program import program
+from rlm.small.query.synonyms import column_meant
 from rlm.small.query.view import View
 from rlm.small.trials import Trials
 
@@ -28,6 +31,7 @@ class QueryInterpreter:
     def __init__(self, trials: Trials, view: View, is_yes_or_no: bool) -> None:
         self._trials, self._job, self._view = trials, trials.job, view
         self._is_yes_or_no = is_yes_or_no
+        self._synonym = cache(partial(column_meant, trials, view))
         self.first_query: Query | None = None
 
     def first(self, reply: str) -> Candidate:
@@ -40,7 +44,7 @@ class QueryInterpreter:
         if not (written := _QUERY.search(reply)):
             return self._without_query(reply)
         try:
-            query = mended(written["query"], self._view, self._trials.uses("checks"))
+            query = mended(written["query"], self._view, self._trials.uses("checks"), self._synonym)
             if query.missing:
                 return self._with_missing_names(reply, query.missing)
             if is_first:
@@ -79,7 +83,8 @@ class QueryInterpreter:
     def _with_missing_names(self, reply: str, names: list[str]) -> Candidate:
         """It is "not found" if the model saw all columns, and sought what the question names."""
         view = self._view
-        if not view.is_whole or any(view.question.fit(name) < 1 for name in names):
+        is_cell = any(stems(match.text) == stems(name) for match in view.matches for name in names)
+        if not view.is_whole or is_cell or any(view.question.fit(name) < 1 for name in names):
             return Candidate(WAY, reply, fault=f"There is no {names[0]} in the tables.")
         doubts = doubts_about_absence(names[0], view)
         return Candidate(WAY, reply, is_absent=True, method=f"found no column for {names[0]}", doubts=doubts)

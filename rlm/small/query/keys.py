@@ -70,19 +70,27 @@ def _is_unique(field: Field) -> bool:
     return field.type != "date" and len(field.sample) > 1 and max(field.sample.values()) == 1
 
 
+def _identifies(source: TableSource, field: Field) -> bool:
+    """Whether it is the column that a table's rows are known by."""
+    is_likely = field.name == "id" or field is next(iter(source.fields.values()))
+    return is_likely and _is_unique(field)
+
+
 def _strength(key: Key) -> float:
     """0 for no key."""
     source, field, target, target_field = key
     if field.type != target_field.type or not field.sample:
         return 0
     own, theirs = set(stems(field.name)), set(stems(target_field.name))
-    is_first = target_field is next(iter(target.fields.values()))
-    names_table = is_first and bool(own & set(stems(target.name)))
-    # Each table's own first column may be called "id" or "code", and count from 1.
-    is_own_first = field is next(iter(source.fields.values())) and _is_unique(field)
-    same_name = own == theirs and (is_first or field.type == "text") and not (is_own_first and len(own) == 1)
+    is_to_id, is_own_id = _identifies(target, target_field), _identifies(source, field)
+    # order_item_id numbers the rows of order_items, though it names the orders too.
+    if is_own_id and own != theirs and set(stems(source.name)) <= own:
+        return 0
+    names_table = is_to_id and bool(own & set(stems(target.name)))
+    # Each table's own column may be called "id" or "code", and count from 1.
+    same_name = own == theirs and (is_to_id or field.type == "text") and not (is_own_id and len(own) == 1)
     by_name = 2 * names_table + same_name
-    if not by_name and not is_first and field.type == "number":
+    if not by_name and not is_to_id and field.type == "number":
         return 0
     contained = sum(value in target_field.values for value in field.sample) / len(field.sample)
     if contained < (0.5 if by_name else _CONTAINED_SHARE):
@@ -92,4 +100,6 @@ def _strength(key: Key) -> float:
         or min(field.sample) >= _TELLING_NUMBERS_FROM
         or len(field.sample) == len(target_field.sample) > _TELLING_NUMBERS_FROM
     )
-    return by_name + is_telling + contained / 10 if by_name or is_telling else 0
+    # order_item_id names order_items more fully than orders.
+    named_words = len(own & set(stems(target.name)))
+    return by_name + is_telling + (contained + named_words) / 10 if by_name or is_telling else 0

@@ -10,7 +10,7 @@ from rlm.small.query.joins import mend_joins
 from rlm.small.query.labels import take_labels
 from rlm.small.query.lists import mend_lists
 from rlm.small.query.log_columns import mend_log_columns
-from rlm.small.query.names import Names
+from rlm.small.query.names import Names, Synonym
 from rlm.small.query.operands import mend_comparison, mend_divisions, mend_null_tests, mend_order
 from rlm.small.query.parsed import Query
 from rlm.small.query.text_queries import take_text_tables
@@ -18,7 +18,7 @@ from rlm.small.query.times import mend_time_differences, mend_time_parts
 from rlm.small.query.view import View
 
 
-def mended(text: str, view: View, with_checks: bool = True) -> Query:
+def mended(text: str, view: View, with_checks: bool = True, synonym: Synonym = lambda name: None) -> Query:
     """Raises ValueError, with the reason, if `text` is no query."""
     # The parser would print what it cannot translate.
     logging.getLogger("sqlglot").setLevel(logging.ERROR)
@@ -29,7 +29,7 @@ def mended(text: str, view: View, with_checks: bool = True) -> Query:
         tree = with_comparison_inside(tree)
         query = Query(tree)
         as_sqlite_functions(tree)
-        names = Names(query, view)
+        names = Names(query, view, synonym)
         if with_checks:
             names.mend()
         query.sources = names.sources()

@@ -1,11 +1,12 @@
 """Finds the table or column that each name in a query means, and the joins that it needs."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from rapidfuzz import fuzz
 from sqlglot import exp
 
 from rlm.small.matching import stems
+from rlm.small.query.keys import Key
 from rlm.small.query.labels import label_calls
 from rlm.small.query.parsed import Query
 from rlm.small.query.sources import Field, TableSource, quoted
@@ -15,10 +16,13 @@ from rlm_tools.tables.names import loose
 _ROW_NUMBERS = ("rowid", "_rowid_", "row_num", "line_num")
 _NEAR_NAME = 90
 
+# Gives the column that a name means, if it shares no word with one.
+Synonym = Callable[[str], str | None]
+
 
 class Names:
-    def __init__(self, query: Query, view: View) -> None:
-        self._query, self._view = query, view
+    def __init__(self, query: Query, view: View, synonym: Synonym) -> None:
+        self._query, self._view, self._synonym = query, view, synonym
         self._sources = {source.name.lower(): source for source in view.all_sources}
         self._own_names = {
             each.alias.lower() for each in query.tree.find_all(exp.Alias, exp.CTE, exp.Subquery)
@@ -89,6 +93,8 @@ class Names:
             return
         places = [(alias, source) for scope in scopes for alias, source in scope.items()]
         places.sort(key=lambda place: place[0] != qualifier)
+        if not qualifier and self._as_own_key(column, scopes[0]):
+            return
         for alias, source in places:
             if source is None:
                 return
@@ -105,13 +111,44 @@ class Names:
             column.set("this", exp.to_identifier(longer))
             self._mend_column(column)
         else:
-            self._missing(column)
+            self._mend_unknown(column)
 
-    def _missing(self, column: exp.Column) -> None:
+    def _mend_unknown(self, column: exp.Column) -> None:
+        name = column.name
         if column.this.quoted and isinstance(column.parent, exp.Predicate) and column.arg_key != "this":
-            column.replace(exp.Literal.string(column.name))
+            column.replace(exp.Literal.string(name))
+        elif owner := next((each for each in self._view.shown if _field_named(each, name)), None):
+            raise ValueError(f"the query uses {name} without its table, {owner.name}")
+        elif meant := self._synonym(name):
+            assumption = f'There is no column "{name}", so the query used "{meant}".'
+            if assumption not in self._query.assumptions:
+                self._query.assumptions.append(assumption)
+            column.set("this", exp.to_identifier(meant))
+            self._mend_column(column)
         else:
-            self._query.missing.append(column.name)
+            self._query.missing.append(name)
+
+    def _as_own_key(self, column: exp.Column, scope: dict[str, TableSource | None]) -> bool:
+        """A key's two ends may differ in name. SQLite would take the other end from an outer query."""
+        if len(scope) != 1 or not (source := next(iter(scope.values()))) or _field_named(source, column.name):
+            return False
+        ends = [
+            own
+            for key in self._view.keys
+            for start, own, _, other in (key, key.turned())
+            if start is source and other.name.lower() == column.name.lower()
+        ]
+        is_compared_with_column = isinstance(column.parent, exp.Binary) and all(
+            isinstance(side, exp.Column) for side in column.parent.iter_expressions()
+        )
+        if not ends or is_compared_with_column:
+            return False
+        if ends[1:]:
+            self._query.assumptions.append(
+                f'"{column.name}" was taken for "{ends[0].header}" of {source.name}.'
+            )
+        self._bind(column, "", source, ends[0])
+        return True
 
     def _bind(self, column: exp.Column, alias: str, source: TableSource, found: Field) -> None:
         column.set("this", exp.to_identifier(found.name, quoted=quoted(found.name) != found.name))
@@ -120,32 +157,41 @@ class Names:
         self._query.places[column.meta["place"]] = source, found
 
     def _joined_in(self, column: exp.Column, scope: dict[str, TableSource | None]) -> bool:
-        """Join the one neighbouring table that has the column."""
-        options = [
-            (alias, own, other, other_field, found)
-            for alias, source in scope.items()
-            for key in self._view.keys
-            for start, own, other, other_field in (key, key.turned())
-            if start is source and other not in scope.values() and (found := _field_named(other, column.name))
-        ]
-        select = column.parent_select
-        if len(options) != 1 or select is None:
+        """Join the table that has the column, if one way leads to it."""
+        select, path = column.parent_select, self._way_to(column.name, scope)
+        if select is None or not path:
             return False
-        [(alias, own, other, other_field, found)] = options
+        aliases = {source: alias for alias, source in scope.items()}
         for each in select.find_all(exp.Column):
             place = self._query.place_of(each)
+            is_shared = any(each.name.lower() in key.target.fields for key in path)
             if (
                 place
+                and place[0] in aliases
+                and is_shared
                 and not each.table
                 and each.parent_select is select
-                and each.name.lower() in other.fields
             ):
-                self._bind(each, next(name for name, source in scope.items() if source is place[0]), *place)
-        name = quoted(other.name)
-        on = f"{quoted(alias)}.{quoted(own.name)} = {name}.{quoted(other_field.name)}"
-        select.join(name, on=on, dialect="sqlite", copy=False)
+                self._bind(each, aliases[place[0]], *place)
+        for source, own, other, other_field in path:
+            name, alias = quoted(other.name), quoted(aliases.get(source, source.name))
+            on = f"{alias}.{quoted(own.name)} = {name}.{quoted(other_field.name)}"
+            select.join(name, on=on, dialect="sqlite", copy=False)
+        found = _field_named(other, column.name)
+        assert found
         self._bind(column, other.name, other, found)
         return True
+
+    def _way_to(self, name: str, scope: dict[str, TableSource | None]) -> list[Key]:
+        """The keys to a neighbour that has the column, or to its neighbour. Empty unless there is one way."""
+        keys = [each for key in self._view.keys for each in (key, key.turned())]
+        keys = [key for key in keys if key.target not in scope.values()]
+        direct = [[key] for key in keys if key.source in scope.values()]
+        longer = [[first, key] for [first] in direct for key in keys if key.source is first.target]
+        for paths in (direct, longer):
+            if found := [path for path in paths if _field_named(path[-1].target, name)]:
+                return [] if found[1:] else found[0]
+        return []
 
     def _mend_join(self, join: exp.Join) -> None:
         """Two tables that one key joins are joined by it, if the columns written cannot be meant."""

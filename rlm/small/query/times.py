@@ -8,6 +8,7 @@ from rlm.small.matching import YEARS
 from rlm.small.query.parsed import Query
 from rlm.small.query.sources import Field
 from rlm_tools.values.cell_dates import read_dates
+from rlm_tools.values.dates import NO_YEAR
 
 _DAY_SECONDS = 86_400
 # How to cut a time down to the part that a constant of this form gives.
@@ -29,6 +30,8 @@ def mend_dates(comparison: exp.Expr, constants: list[exp.Literal], field: Field)
     for constant in constants:
         if not re.match(r"\d+(?:[-:]|$)", constant.name) and (read := read_dates([constant.name])[0]):
             constant.set("this", str(read[constant.name]))
+        if re.match(r"\d{4}-\d\d", constant.name) and _names_no_year(field):
+            constant.set("this", _in_stand_in_year(constant.name, field))
         # Twenty seconds past nine is after nine, though it is within that minute.
         if isinstance(comparison, exp.GT) and re.search(r"(?:^| )\d\d:\d\d$", constant.name):
             constant.set("this", f"{constant.name}:00")
@@ -39,6 +42,18 @@ def mend_dates(comparison: exp.Expr, constants: list[exp.Literal], field: Field)
             comparison.set("this", exp.Anonymous(this="strftime", expressions=arguments))
             for constant in constants:
                 constant.set("is_string", True)
+
+
+def _names_no_year(field: Field) -> bool:
+    cells = field.store.sample(field.header).cells
+    return min(field.sample).year == NO_YEAR and not any(str(NO_YEAR) in cell for cell in cells)
+
+
+def _in_stand_in_year(written: str, field: Field) -> str:
+    """A model makes up a year for dates that name none. They may run on past a new year."""
+    first, last = min(field.values), max(field.values)
+    is_next_year = written[5:7] < f"{first.month:02}" and last.year > first.year
+    return f"{first.year + is_next_year}{written[4:]}"
 
 
 def mend_time_parts(query: Query) -> None:

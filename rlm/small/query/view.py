@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from itertools import islice
 
-from rlm.small.matching import Question
+from rlm.small.matching import Match, Question
 from rlm.small.query.declarations import (
     VALUE_CHARS,
     Declaration,
@@ -57,6 +57,12 @@ class View:
         self._columns = self._fitted_columns()
         self.is_whole = all(map(self._shows_all_of, sources))
 
+    @property
+    def shown_fields(self) -> list[Field]:
+        return [
+            each for source in self.shown for each in source.fields.values() if each in self._columns[source]
+        ]
+
     @cached_property
     def tables(self) -> str:
         """As CREATE TABLE statements, the form that models know best."""
@@ -76,7 +82,7 @@ class View:
     def found(self) -> str:
         """Where the question's words stand in cells."""
         places: dict[str, list[str]] = {}
-        for match in self.matches:
+        for match in filter(self._is_worth_showing, self.matches):
             column = quoted(match.field.name)
             if len(self.shown) > 1:
                 column = f"{quoted(match.source.name)}.{column}"
@@ -90,6 +96,14 @@ class View:
             f"-- {' and '.join(texts)} {'is' if len(texts) == 1 else 'are'} {place}"
             for place, texts in places.items()
         )
+
+    def _is_worth_showing(self, match: Match) -> bool:
+        """A model filters by whatever it is shown, and one word is a part of some cell by chance.
+
+        If the word is meant, the model uses it anyway, and only needs to be told which table has it.
+        """
+        is_sure = match.is_whole or len(match.span) > 1 or match.text in self.question.text
+        return is_sure or len(self.shown) > 1 or self.shows_log
 
     def _shows_all_of(self, source: TableSource) -> bool:
         return (

@@ -2,6 +2,7 @@
 
 import re
 from array import array
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, pairwise
 
@@ -61,6 +62,21 @@ def further_header_rows(rows: Sequence[Sequence[str]]) -> int:
     # The first column does not tell: ranks may run Gold, Silver, Bronze, 4.
     start = int(len(above[0]) > 1)
     return count if heads_figures(above[0][start:], [row[start:] for row in below]) else 0
+
+
+def stacked_names(header: Sequence[str], row: Sequence[str]) -> list[str] | None:
+    """The names of a header of two rows, whose merged cells were filled in. None if `row` is no part of it.
+
+    A name that spans both rows then stands twice, and one that spans columns has a new name under each.
+    """
+    pairs = [(upper.strip(), lower.strip()) for upper, lower in zip(header, row, strict=False)]
+    uses = Counter(upper for upper, _ in pairs)
+    grouped = [lower for upper, lower in pairs if upper != lower]
+    if len(row) < len(header) or not 0 < len(grouped) < sum(bool(lower) for _, lower in pairs):
+        return None
+    if not all(grouped) or any(uses[upper] == 1 for upper, lower in pairs if upper != lower):
+        return None
+    return [upper if upper == lower else f"{upper} {lower}" for upper, lower in pairs]
 
 
 def units_note(rows: Sequence[Sequence[str]]) -> str:

@@ -13,6 +13,7 @@ from rlm_tools.tables.readers.grid import (
     further_header_rows,
     heads_figures,
     is_header,
+    stacked_names,
     units_note,
 )
 from rlm_tools.values.cell_numbers import read_number
@@ -41,7 +42,9 @@ def find_header(rows: Sequence[NumberedRow], width: int, corpus: Corpus, start: 
     some_below = [row[:MAX_COLUMNS] for row in below]
     if is_header(cells[:MAX_COLUMNS], some_below):
         names, height = _with_groups(_trimmed(cells, rows[start:]), above[-1] if above else []), 1
-        if further := further_header_rows(some_below):
+        if stacked := below and stacked_names(names, below[0]):
+            names, height = stacked, 2
+        elif further := further_header_rows(some_below):
             notes.append(units_note(below[:further]))
             height += further
     else:

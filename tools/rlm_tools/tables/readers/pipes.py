@@ -16,6 +16,7 @@ from rlm_tools.tables.readers.grid import (
     further_header_rows,
     heads_figures,
     is_header,
+    stacked_names,
     units_note,
 )
 from rlm_tools.tables.readers.parsed import SAMPLE_ROWS, Parsed, RowReader
@@ -115,7 +116,10 @@ def pipe_tables(corpus: Corpus, index: int) -> Iterator[Store]:
 
 
 def _store(corpus: Corpus, table: _Block, title: str) -> Store:
-    names = column_names(table.header)
+    stacked = (
+        stacked_names(table.header, split_row(corpus.line(table.parts[0][0]))) if table.parts[0] else None
+    )
+    names = column_names(stacked or table.header)
     index = corpus.source_index(table.header_line)
     stated, shift = corpus.sources[index].stated, corpus.span(index)[0] - 1
 
@@ -129,13 +133,14 @@ def _store(corpus: Corpus, table: _Block, title: str) -> Store:
             if any(n in part for part in table.parts):
                 reading.flag("rows are hidden in the file, but count like the others", n)
         top = [cells or [""] for _, cells in islice(rows(1), 20)]
-        further = further_header_rows(top) if len(names) > 1 else 0
+        further = further_header_rows(top) if len(names) > 1 and not stacked else 0
         if further:
             reading.notes.append(units_note(top[:further]))
-        return data_rows(islice(rows(1), further, None), names, reading)
+        return data_rows(islice(rows(1), 1 if stacked else further, None), names, reading)
 
     def read_sample(reading: ReadPass) -> Iterator[Record]:
-        return data_rows(rows(sum(map(len, table.parts)) // SAMPLE_ROWS + 1), names, reading)
+        sample = rows(sum(map(len, table.parts)) // SAMPLE_ROWS + 1)
+        return data_rows(islice(sample, bool(stacked), None), names, reading)
 
     place = corpus.place(table.header_line)
     info = TableInfo(place.sheet or "", title, place.source, table.header_line, table.size)
