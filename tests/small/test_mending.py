@@ -133,6 +133,23 @@ def test_one_word_in_lower_case_is_not_shown_as_a_part_of_a_name_but_is_found_if
     assert value(files, "SELECT seats FROM shows WHERE title = 'holm'") == 70
 
 
+def test_a_name_is_found_with_an_escaped_apostrophe_and_without_its_accents():
+    files = {"inns.csv": "town,beds\nVal d'Isère,40\nSölden,90\n"}
+    assert value(files, r"SELECT beds FROM inns WHERE town = 'Val d\'Isere'") == 40
+
+
+def test_of_two_keys_to_a_table_the_question_picks_one_or_the_query_fails():
+    files = {
+        "staff.csv": "id,name,home_town_id,work_town_id\n1,Holm,1,2\n2,Ruiz,2,1\n3,Wen,2,2\n",
+        "towns.csv": "id,region\n1,north\n2,south\n",
+    }
+    query = "SELECT name FROM staff WHERE region = 'north'"
+    text = mended(query, view_of(files, "Which staff work in the north?")).text
+    assert tools_for(corpus_of(files))["sql"](text).value() == "Ruiz"
+    with pytest.raises(ValueError, match="uses region without its table"):
+        mended(query, view_of(files, "Which staff are in the north?"))
+
+
 SEASON = {"games.csv": "day,rival\nNovember 10,Aas\nNovember 24,Moe\nDecember 8,Lund\nJanuary 5,Dahl\n"}
 
 
@@ -172,6 +189,7 @@ def test_a_tables_own_id_is_no_key_to_a_table_whose_name_it_holds():
     ("query", "wanted"),
     [
         ("SELECT name FROM buyers WHERE ware = 'salt'", "Wen"),
+        ("SELECT SUM(amount) FROM orders WHERE buyer_id = (SELECT id FROM buyers WHERE town = 'Ystad')", 36),
         ("SELECT name FROM buyers JOIN orders ON buyer_id = buyers.id WHERE COUNT(*) > 1", "Holm"),
         ("SELECT town FROM buyers WHERE id < 3 AND COUNT(*) = 1", ["Vigo", "Ystad"]),
         (

@@ -50,6 +50,17 @@ def _refers_to_result(select: exp.Select) -> bool:
     return bool(select.selects[0].alias) or any(key.is_number for key in keys)
 
 
+def compare_with_all_rows(tree: exp.Query) -> None:
+    """In `WHERE x = (SELECT y ...)`, SQLite silently takes the first of the inner rows."""
+    for comparison in list(tree.find_all(exp.EQ)):
+        inner = comparison.expression
+        is_condition = isinstance(comparison.find_ancestor(exp.Where, exp.Select), exp.Where)
+        if not is_condition or not isinstance(inner, exp.Subquery) or not isinstance(inner.this, exp.Select):
+            continue
+        if isinstance(inner.selects[0], exp.Column) and not inner.this.find(exp.Limit, exp.Order, exp.Group):
+            comparison.replace(exp.In(this=comparison.this, query=inner))
+
+
 def mend_aggregates(tree: exp.Query) -> None:
     for count in list(tree.find_all(exp.Count)):
         # COUNT(a = 1) would count the rows where it is false too.

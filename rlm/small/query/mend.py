@@ -1,11 +1,17 @@
 """Checks a model's query against the tables, and mends what they show to be a slip."""
 
 import logging
+import re
 
 import sqlglot
 from sqlglot import exp
 
-from rlm.small.query.dialect import as_sqlite_functions, mend_aggregates, with_comparison_inside
+from rlm.small.query.dialect import (
+    as_sqlite_functions,
+    compare_with_all_rows,
+    mend_aggregates,
+    with_comparison_inside,
+)
 from rlm.small.query.joins import mend_joins
 from rlm.small.query.labels import take_labels
 from rlm.small.query.lists import mend_lists
@@ -23,7 +29,8 @@ def mended(text: str, view: View, with_checks: bool = True, synonym: Synonym = l
     # The parser would print what it cannot translate.
     logging.getLogger("sqlglot").setLevel(logging.ERROR)
     try:
-        tree = sqlglot.parse_one(text, read="sqlite")
+        # Within a word, a model may escape an apostrophe as Python does.
+        tree = sqlglot.parse_one(re.sub(r"(?<=\w)\\'(?=\w)", "''", text), read="sqlite")
         if not isinstance(tree, exp.Query) or not all(each.selects for each in tree.find_all(exp.Select)):
             raise ValueError("only a SELECT can be run")
         tree = with_comparison_inside(tree)
@@ -37,6 +44,7 @@ def mended(text: str, view: View, with_checks: bool = True, synonym: Synonym = l
             _mend_operands(query)
             _leave_out_itself(query)
             mend_joins(query, view.keys)
+            compare_with_all_rows(tree)
         take_text_tables(query)
         take_labels(query)
     except (sqlglot.errors.SqlglotError, RecursionError) as error:

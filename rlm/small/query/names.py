@@ -190,8 +190,17 @@ class Names:
         longer = [[first, key] for [first] in direct for key in keys if key.source is first.target]
         for paths in (direct, longer):
             if found := [path for path in paths if _field_named(path[-1].target, name)]:
-                return [] if found[1:] else found[0]
+                return self._way_named(found)
         return []
+
+    def _way_named(self, paths: list[list[Key]]) -> list[Key]:
+        """Of home_address and work_address, the one that the question has a word for."""
+        words = [
+            self._view.question.shared(" ".join(f"{key.field.name} {key.target_field.name}" for key in path))
+            for path in paths
+        ]
+        named = [path for path, own in zip(paths, words, strict=True) if own - set.intersection(*words)]
+        return (named or paths)[0] if len(named or paths) == 1 else []
 
     def _mend_join(self, join: exp.Join) -> None:
         """Two tables that one key joins are joined by it, if the columns written cannot be meant."""

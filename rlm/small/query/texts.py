@@ -10,6 +10,7 @@ from rlm.small.query.declarations import FEW_VALUES, is_message
 from rlm.small.query.sources import Field, TableSource, quoted
 from rlm_tools.results.found import clip
 from rlm_tools.tables.columns import is_missing
+from rlm_tools.text.words import unaccented
 
 _NEAR_VALUE = 90
 _SHOWN_CHARS = 60
@@ -115,8 +116,12 @@ def fits_like(cell: str, pattern: str) -> bool:
 def _nearest(wanted: str, cells: list[str]) -> str | None:
     """Another form or spelling. A figure is never a misspelt other figure."""
     digits = re.findall(r"\d+", wanted)
-    near = process.extract(wanted, cells, scorer=fuzz.ratio, processor=str.lower, score_cutoff=60)
+    near = process.extract(wanted, cells, scorer=fuzz.ratio, processor=_folded, score_cutoff=60)
     for cell, score, _ in near:
         if re.findall(r"\d+", cell) == digits and (score >= _NEAR_VALUE or stems(cell) == stems(wanted)):
             return cell
     return None
+
+
+def _folded(text: str) -> str:
+    return text.lower() if text.isascii() else unaccented(text.lower())
