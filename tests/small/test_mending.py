@@ -150,6 +150,18 @@ def test_of_two_keys_to_a_table_the_question_picks_one_or_the_query_fails():
         mended(query, view_of(files, "Which staff are in the north?"))
 
 
+@pytest.mark.parametrize(("places", "first"), [(",,3,4,5", "Aas"), (",,30,40,50", "Lund")])
+def test_empty_cells_come_first_only_where_a_rank_goes_on_from_them(places, first):
+    rows = zip(places.split(","), ["Aas", "Moe", "Lund", "Dahl", "Berg"], strict=True)
+    files = {"race.csv": "place,name\n" + "".join(f"{place},{name}\n" for place, name in rows)}
+    assert value(files, "SELECT name FROM race ORDER BY place LIMIT 1") == first
+
+
+def test_the_row_after_a_title_is_found_without_its_quotation_marks():
+    files = {"songs.csv": "n,title\n1,“Rain”\n2,“Ash”\n3,“Tide”\n"}
+    assert value(files, "SELECT title FROM songs WHERE title > 'Rain' ORDER BY title LIMIT 1") == "“Ash”"
+
+
 SEASON = {"games.csv": "day,rival\nNovember 10,Aas\nNovember 24,Moe\nDecember 8,Lund\nJanuary 5,Dahl\n"}
 
 

@@ -67,14 +67,16 @@ def _marks_of_gaps(field: Field, sought: str) -> set[str]:
 def _as_row_order(comparison: exp.Expr, field: Field) -> None:
     """`name < 'Oslo'`, where Oslo is a cell, means the rows above it: names are not compared by spelling."""
     select, column, cell = comparison.parent_select, comparison.this, comparison.expression
-    is_name = cell.name in field.values and not _NO_NAME.search(cell.name)
-    if not select or not select.args.get("from_") or select.args.get("joins") or not is_name:
+    if not select or not select.args.get("from_") or select.args.get("joins") or _NO_NAME.search(cell.name):
+        return
+    name = next((each for each in field.values if cell.name in (each, each.strip('"“”'))), None)
+    if name is None:
         return
     for ordered in select.find_all(exp.Ordered):
         if ordered.this == column:
             ordered.set("this", exp.column("rowid"))
     edge = "MIN(rowid)" if isinstance(comparison, exp.LT) else "MAX(rowid)"
-    place = exp.select(edge).from_(select.args["from_"].this.copy()).where(column.eq(cell))
+    place = exp.select(edge).from_(select.args["from_"].this.copy()).where(column.eq(name))
     comparison.replace(type(comparison)(this=exp.column("rowid"), expression=place.subquery()))
 
 
@@ -119,9 +121,16 @@ def mend_order(tree: exp.Query, resolve: Resolver) -> None:
         field = place[1]
         if isinstance(node, exp.Ordered) and (field.has_gaps or field.type == "text"):
             # SQLite takes a missing value for the least.
-            node.set("nulls_first", False)
+            node.set("nulls_first", _lacks_first_places(field) and not node.args.get("desc"))
         if field.type == "text" and not _holds_quantities(field):
             _as_figure(node.this, field)
+
+
+def _lacks_first_places(field: Field) -> bool:
+    """Whether it is a rank that starts after its empty cells, as where pictures of medals stood."""
+    values = field.store.sample(field.header).values
+    gaps = next((at for at, value in enumerate(values) if value is not None), 0)
+    return gaps > 0 and list(values[gaps : gaps + 3]) == [gaps + 1, gaps + 2, gaps + 3]
 
 
 def mend_divisions(tree: exp.Query) -> None:

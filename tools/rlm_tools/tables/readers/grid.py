@@ -2,7 +2,6 @@
 
 import re
 from array import array
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, pairwise
 
@@ -70,11 +69,9 @@ def stacked_names(header: Sequence[str], row: Sequence[str]) -> list[str] | None
     A name that spans both rows then stands twice, and one that spans columns has a new name under each.
     """
     pairs = [(upper.strip(), lower.strip()) for upper, lower in zip(header, row, strict=False)]
-    uses = Counter(upper for upper, _ in pairs)
-    grouped = [lower for upper, lower in pairs if upper != lower]
-    if len(row) < len(header) or not 0 < len(grouped) < sum(bool(lower) for _, lower in pairs):
-        return None
-    if not all(grouped) or any(uses[upper] == 1 for upper, lower in pairs if upper != lower):
+    spans_rows = any(upper == lower != "" for upper, lower in pairs)
+    groups = [upper for upper, lower in pairs if upper and lower not in ("", upper)]
+    if len(row) < len(header) or not spans_rows or len(set(groups)) == len(groups):
         return None
     return [upper if upper == lower else f"{upper} {lower}" for upper, lower in pairs]
 
