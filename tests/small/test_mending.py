@@ -95,6 +95,8 @@ BUYERS_AND_ORDERS = "SELECT name FROM buyers JOIN orders ON"
         (f"{BUYERS_AND_ORDERS} buyer_id = buyers.id WHERE amount IS NULL", ["Aas", "Moe"]),
         (f"{BUYERS_AND_ORDERS} buyer_id = buyers.id WHERE amount IS NOT NULL", ["Holm", "Ruiz", "Wen"]),
         (f"{BUYERS_AND_ORDERS} amount > 20", "Holm"),
+        ("SELECT name FROM buyers WHERE amount IS NULL", ["Aas", "Moe"]),
+        ("SELECT name FROM buyers WHERE id NOT IN (SELECT buyer_id FROM buyers)", ["Aas", "Moe"]),
         ("SELECT COUNT(*) FROM buyers CROSS JOIN orders", 20),
         ("SELECT SUM(amount) FROM orders WHERE buyer_id = (SELECT name FROM buyers WHERE name = 'Holm')", 35),
         ("SELECT SUM(amount) FROM orders WHERE buyer_id IN (SELECT buyer_id FROM buyers WHERE id = 2)", 7),
@@ -150,7 +152,9 @@ def test_of_two_keys_to_a_table_the_question_picks_one_or_the_query_fails():
         mended(query, view_of(files, "Which staff are in the north?"))
 
 
-@pytest.mark.parametrize(("places", "first"), [(",,3,4,5", "Aas"), (",,30,40,50", "Lund")])
+@pytest.mark.parametrize(
+    ("places", "first"), [(",,3,4,5", "Aas"), (",,30,40,50", "Lund"), (",2,3,4,1", "Berg")]
+)
 def test_empty_cells_come_first_only_where_a_rank_goes_on_from_them(places, first):
     rows = zip(places.split(","), ["Aas", "Moe", "Lund", "Dahl", "Berg"], strict=True)
     files = {"race.csv": "place,name\n" + "".join(f"{place},{name}\n" for place, name in rows)}
@@ -160,6 +164,15 @@ def test_empty_cells_come_first_only_where_a_rank_goes_on_from_them(places, firs
 def test_the_row_after_a_title_is_found_without_its_quotation_marks():
     files = {"songs.csv": "n,title\n1,“Rain”\n2,“Ash”\n3,“Tide”\n"}
     assert value(files, "SELECT title FROM songs WHERE title > 'Rain' ORDER BY title LIMIT 1") == "“Ash”"
+
+
+def test_a_far_table_is_not_joined_where_that_would_repeat_what_is_summed():
+    with pytest.raises(ValueError, match="uses reason without its table"):
+        mended("SELECT SUM(amount) FROM orders WHERE reason = 'wet'", view_of(STORE, "wet returns of orders"))
+
+
+def test_a_key_that_is_counted_is_the_other_tables():
+    assert value(SHOP, "SELECT name FROM buyers GROUP BY name HAVING COUNT(buyer_id) > 1") == "Holm"
 
 
 SEASON = {"games.csv": "day,rival\nNovember 10,Aas\nNovember 24,Moe\nDecember 8,Lund\nJanuary 5,Dahl\n"}
@@ -172,6 +185,8 @@ SEASON = {"games.csv": "day,rival\nNovember 10,Aas\nNovember 24,Moe\nDecember 8,
         ("day BETWEEN '2023-12-01' AND '2024-01-31'", ["Lund", "Dahl"]),
         ("day = '2019-01-05'", "Dahl"),
         ("day < '2020-11-20'", "Aas"),
+        ("day BETWEEN '2020-09-01' AND '2020-11-30'", ["Aas", "Moe"]),
+        ("day >= '1904-12-01' AND day < '1905-01-01'", "Lund"),
     ],
 )
 def test_a_year_that_a_query_gives_to_dates_without_one_is_passed_over(condition, wanted):

@@ -180,5 +180,13 @@ def test_a_header_of_two_rows_whose_merged_cells_were_filled_gives_one_name_a_co
     assert (table.columns, len(table)) == (["Season", "League Place", "League Scorer", "Cup"], 2)
 
 
-def test_a_row_that_repeats_one_name_of_the_header_is_data(tools):
-    assert len(tools(a_csv="Word,Kind,Meaning\nWord,noun,a unit of speech\nRun,verb,to hurry\n").table()) == 2
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Word,Kind,Meaning\nWord,noun,a unit of speech\nRun,verb,to hurry\n",
+        "Team,Score,Rival,Score,OT\nLions,3,Bears,2,OT\nCats,1,Dogs,0,\n",
+        "Team,vs,Team\nLions,vs,Bears\nCats,vs,Dogs\n",
+    ],
+)
+def test_a_row_that_repeats_one_name_of_the_header_is_data(tools, text):
+    assert len(tools(a_csv=text).table()) == 2

@@ -84,13 +84,21 @@ def _move_totals_to_having(select: exp.Select) -> None:
         for part in parts
         if isinstance(part, _COMPARISONS) and isinstance(part.this, exp.Count | exp.Sum)
     ]
-    if not totals:
+    # After a join, no group is left for those that have a count of 0.
+    if not totals or (
+        select.args.get("joins") and not all(isinstance(each, exp.GT | exp.GTE) for each in totals)
+    ):
         return
     others = [part for part in parts if all(part is not each for each in totals)]
     select.set("where", exp.Where(this=exp.and_(*others, copy=False)) if others else None)
     select.having(*totals, copy=False)
     if not select.args.get("group"):
-        select.group_by(*(each.unalias().copy() for each in select.selects), copy=False)
+        _group_by_selected(select)
+
+
+def _group_by_selected(select: exp.Select) -> None:
+    keys = [each.unalias().copy() for each in select.selects if not each.find(exp.AggFunc, exp.Star)]
+    select.group_by(*keys, copy=False)
 
 
 def _group_what_is_ranked(select: exp.Select) -> None:
@@ -98,8 +106,7 @@ def _group_what_is_ranked(select: exp.Select) -> None:
     order = select.args.get("order")
     calls = order.find_all(exp.AggFunc) if order and not select.args.get("group") else ()
     if any(call.find_ancestor(exp.Select, exp.Window) is select and not call.expressions for call in calls):
-        keys = [each.unalias().copy() for each in select.selects if not each.find(exp.AggFunc, exp.Star)]
-        select.group_by(*keys, copy=False)
+        _group_by_selected(select)
 
 
 def _lift_aggregates(tree: exp.Query) -> None:

@@ -84,13 +84,13 @@ def _strength(key: Key) -> float:
     own, theirs = set(stems(field.name)), set(stems(target_field.name))
     is_to_id, is_own_id = _identifies(target, target_field), _identifies(source, field)
     # order_item_id numbers the rows of order_items, though it names the orders too.
-    if is_own_id and own != theirs and set(stems(source.name)) <= own:
-        return 0
-    names_table = is_to_id and bool(own & set(stems(target.name)))
+    names_own_table = is_own_id and own != theirs and set(stems(source.name)) <= own
+    names_table = is_to_id and not names_own_table and bool(own & set(stems(target.name)))
     # Each table's own column may be called "id" or "code", and count from 1.
     same_name = own == theirs and (is_to_id or field.type == "text") and not (is_own_id and len(own) == 1)
     by_name = 2 * names_table + same_name
-    if not by_name and not is_to_id and field.type == "number":
+    is_to_first = target_field is next(iter(target.fields.values()))
+    if not by_name and not is_to_first and field.type == "number":
         return 0
     contained = sum(value in target_field.values for value in field.sample) / len(field.sample)
     if contained < (0.5 if by_name else _CONTAINED_SHARE):

@@ -20,7 +20,7 @@ from rlm.small.query.names import Names, Synonym
 from rlm.small.query.operands import mend_comparison, mend_divisions, mend_null_tests, mend_order
 from rlm.small.query.parsed import Query
 from rlm.small.query.text_queries import take_text_tables
-from rlm.small.query.times import mend_time_differences, mend_time_parts
+from rlm.small.query.times import mend_made_up_years, mend_time_differences, mend_time_parts
 from rlm.small.query.view import View
 
 
@@ -54,6 +54,7 @@ def mended(text: str, view: View, with_checks: bool = True, synonym: Synonym = l
 
 def _mend_operands(query: Query) -> None:
     tree = query.tree
+    mend_made_up_years(query)
     mend_time_parts(query)
     mend_lists(query)
     for comparison in list(tree.find_all(exp.Predicate)):

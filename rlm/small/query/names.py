@@ -16,6 +16,8 @@ from rlm_tools.tables.names import loose
 _ROW_NUMBERS = ("rowid", "_rowid_", "row_num", "line_num")
 _NEAR_NAME = 90
 
+# The tables of one SELECT, by alias. A subquery's columns are not known.
+Scope = dict[str, TableSource | None]
 # Gives the column that a name means, if it shares no word with one.
 Synonym = Callable[[str], str | None]
 
@@ -23,6 +25,7 @@ Synonym = Callable[[str], str | None]
 class Names:
     def __init__(self, query: Query, view: View, synonym: Synonym) -> None:
         self._query, self._view, self._synonym = query, view, synonym
+        self._keys = [each for key in view.keys for each in (key, key.turned())]
         self._sources = {source.name.lower(): source for source in view.all_sources}
         self._own_names = {
             each.alias.lower() for each in query.tree.find_all(exp.Alias, exp.CTE, exp.Subquery)
@@ -54,8 +57,7 @@ class Names:
     def _source(self, table: exp.Table) -> TableSource | None:
         return self._sources.get(table.name.lower())
 
-    def _tables(self, select: exp.Select) -> dict[str, TableSource | None]:
-        """By alias. A subquery's columns are not known."""
+    def _tables(self, select: exp.Select) -> Scope:
         named = [clause.this for clause in select.find_all(exp.From, exp.Join) if clause.parent is select]
         return {
             each.alias_or_name.lower(): self._source(each) if isinstance(each, exp.Table) else None
@@ -93,7 +95,7 @@ class Names:
             return
         places = [(alias, source) for scope in scopes for alias, source in scope.items()]
         places.sort(key=lambda place: place[0] != qualifier)
-        if not qualifier and self._as_own_key(column, scopes[0]):
+        if not qualifier and self._as_own_key(column, *scopes[:2]):
             return
         for alias, source in places:
             if source is None:
@@ -105,12 +107,12 @@ class Names:
             if name in _ROW_NUMBERS or name in self._view.message_columns(source):
                 column.set("this", exp.to_identifier(name))
                 return
-        if self._joined_in(column, scopes[0]) or name in self._own_names:
+        if self._joined_in(column, scopes[0], steps=1) or name in self._own_names:
             return
         if longer := _field_holding(scopes[0].values(), name):
             column.set("this", exp.to_identifier(longer))
             self._mend_column(column)
-        else:
+        elif not self._joined_in(column, scopes[0], steps=2):
             self._mend_unknown(column)
 
     def _mend_unknown(self, column: exp.Column) -> None:
@@ -120,34 +122,35 @@ class Names:
         elif owner := next((each for each in self._view.shown if _field_named(each, name)), None):
             raise ValueError(f"the query uses {name} without its table, {owner.name}")
         elif meant := self._synonym(name):
-            assumption = f'There is no column "{name}", so the query used "{meant}".'
-            if assumption not in self._query.assumptions:
-                self._query.assumptions.append(assumption)
+            self._assume(f'There is no column "{name}", so the query used "{meant}".')
             column.set("this", exp.to_identifier(meant))
             self._mend_column(column)
         else:
             self._query.missing.append(name)
 
-    def _as_own_key(self, column: exp.Column, scope: dict[str, TableSource | None]) -> bool:
-        """A key's two ends may differ in name. SQLite would take the other end from an outer query."""
-        if len(scope) != 1 or not (source := next(iter(scope.values()))) or _field_named(source, column.name):
+    def _assume(self, assumption: str) -> None:
+        if assumption not in self._query.assumptions:
+            self._query.assumptions.append(assumption)
+
+    def _as_own_key(self, column: exp.Column, scope: Scope, outer: Scope | None = None) -> bool:
+        """In `key IN (SELECT key ...)`, the key may have another name in one of the two tables."""
+        source = next(iter(scope.values()), None)
+        if len(scope) != 1 or not source or _field_named(source, column.name) or not _meets_subquery(column):
+            return False
+        # A table's rows are not sought among its own.
+        if column.arg_key == "expressions" and outer and source in outer.values():
             return False
         ends = [
-            own
-            for key in self._view.keys
-            for start, own, _, other in (key, key.turned())
-            if start is source and other.name.lower() == column.name.lower()
+            [key]
+            for key in self._keys
+            if key.source is source and key.target_field.name.lower() == column.name.lower()
         ]
-        is_compared_with_column = isinstance(column.parent, exp.Binary) and all(
-            isinstance(side, exp.Column) for side in column.parent.iter_expressions()
-        )
-        if not ends or is_compared_with_column:
+        if not ends:
             return False
+        [key] = self._way_named(ends) or ends[0]
         if ends[1:]:
-            self._query.assumptions.append(
-                f'"{column.name}" was taken for "{ends[0].header}" of {source.name}.'
-            )
-        self._bind(column, "", source, ends[0])
+            self._assume(f"Of several keys, the query used {key}.")
+        self._bind(column, "", source, key.field)
         return True
 
     def _bind(self, column: exp.Column, alias: str, source: TableSource, found: Field) -> None:
@@ -156,11 +159,17 @@ class Names:
         column.meta["place"] = len(self._query.places) + 1
         self._query.places[column.meta["place"]] = source, found
 
-    def _joined_in(self, column: exp.Column, scope: dict[str, TableSource | None]) -> bool:
-        """Join the table that has the column, if one way leads to it."""
-        select, path = column.parent_select, self._way_to(column.name, scope)
-        if select is None or not path:
+    def _joined_in(self, column: exp.Column, scope: Scope, steps: int) -> bool:
+        """Join the table that has the column, if one way of that many keys leads to it."""
+        select, paths = column.parent_select, self._ways_to(column.name, scope, steps)
+        if select is None or not (path := self._way_named(paths)):
             return False
+        # A join repeats a row for each of its partners, and drops a row that has none.
+        leads_to_many = any(key not in self._view.keys for key in path)
+        if steps > 1 and leads_to_many and select.find(exp.AggFunc, exp.Or, exp.NEQ):
+            return False
+        if paths[1:]:
+            self._assume(f"Of several keys, the query used {' and '.join(map(str, path))}.")
         aliases = {source: alias for alias, source in scope.items()}
         for each in select.find_all(exp.Column):
             place = self._query.place_of(each)
@@ -177,21 +186,20 @@ class Names:
             name, alias = quoted(other.name), quoted(aliases.get(source, source.name))
             on = f"{alias}.{quoted(own.name)} = {name}.{quoted(other_field.name)}"
             select.join(name, on=on, dialect="sqlite", copy=False)
+            tie = select.args["joins"][-1].args["on"]
+            self._bind(tie.this, tie.this.table, source, own)
+            self._bind(tie.expression, other.name, other, other_field)
         found = _field_named(other, column.name)
         assert found
         self._bind(column, other.name, other, found)
         return True
 
-    def _way_to(self, name: str, scope: dict[str, TableSource | None]) -> list[Key]:
-        """The keys to a neighbour that has the column, or to its neighbour. Empty unless there is one way."""
-        keys = [each for key in self._view.keys for each in (key, key.turned())]
-        keys = [key for key in keys if key.target not in scope.values()]
-        direct = [[key] for key in keys if key.source in scope.values()]
-        longer = [[first, key] for [first] in direct for key in keys if key.source is first.target]
-        for paths in (direct, longer):
-            if found := [path for path in paths if _field_named(path[-1].target, name)]:
-                return self._way_named(found)
-        return []
+    def _ways_to(self, name: str, scope: Scope, steps: int) -> list[list[Key]]:
+        keys = [key for key in self._keys if key.target not in scope.values()]
+        paths = [[key] for key in keys if key.source in scope.values()]
+        if steps > 1:
+            paths = [[first, key] for [first] in paths for key in keys if key.source is first.target]
+        return [path for path in paths if _field_named(path[-1].target, name)]
 
     def _way_named(self, paths: list[list[Key]]) -> list[Key]:
         """Of home_address and work_address, the one that the question has a word for."""
@@ -200,7 +208,8 @@ class Names:
             for path in paths
         ]
         named = [path for path, own in zip(paths, words, strict=True) if own - set.intersection(*words)]
-        return (named or paths)[0] if len(named or paths) == 1 else []
+        left = named or paths
+        return left[0] if len(left) == 1 else []
 
     def _mend_join(self, join: exp.Join) -> None:
         """Two tables that one key joins are joined by it, if the columns written cannot be meant."""
@@ -232,6 +241,17 @@ def _selects_around(node: exp.Expr) -> Iterator[exp.Select]:
     while select := node.parent_select:
         yield select
         node = select
+
+
+def _meets_subquery(column: exp.Column) -> bool:
+    """Whether it is compared with a subquery's result, or is that result."""
+    node: exp.Expr = column
+    if isinstance(column.parent, exp.Select) and isinstance(column.parent.parent, exp.Subquery):
+        node = column.parent.parent
+    comparison = node.parent
+    if not isinstance(comparison, exp.In | exp.EQ):
+        return False
+    return any(isinstance(side, exp.Subquery) for side in comparison.iter_expressions())
 
 
 def _field_named(source: TableSource, name: str) -> Field | None:

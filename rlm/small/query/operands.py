@@ -121,16 +121,21 @@ def mend_order(tree: exp.Query, resolve: Resolver) -> None:
         field = place[1]
         if isinstance(node, exp.Ordered) and (field.has_gaps or field.type == "text"):
             # SQLite takes a missing value for the least.
-            node.set("nulls_first", _lacks_first_places(field) and not node.args.get("desc"))
+            node.set("nulls_first", False)
+            select = node.parent_select
+            if select and not select.args.get("joins") and (gaps := _unnumbered_first_places(field)):
+                place = exp.case().when(f"rowid <= {gaps}", "rowid").else_(node.this)
+                node.set("this", place)
         if field.type == "text" and not _holds_quantities(field):
             _as_figure(node.this, field)
 
 
-def _lacks_first_places(field: Field) -> bool:
-    """Whether it is a rank that starts after its empty cells, as where pictures of medals stood."""
+def _unnumbered_first_places(field: Field) -> int:
+    """How many empty cells a rank starts after, as where pictures of medals stood."""
     values = field.store.sample(field.header).values
     gaps = next((at for at, value in enumerate(values) if value is not None), 0)
-    return gaps > 0 and list(values[gaps : gaps + 3]) == [gaps + 1, gaps + 2, gaps + 3]
+    goes_on = list(values[gaps : gaps + 3]) == [gaps + 1, gaps + 2, gaps + 3]
+    return gaps if goes_on and min(field.values) > gaps else 0
 
 
 def mend_divisions(tree: exp.Query) -> None:

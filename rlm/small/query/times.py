@@ -30,8 +30,6 @@ def mend_dates(comparison: exp.Expr, constants: list[exp.Literal], field: Field)
     for constant in constants:
         if not re.match(r"\d+(?:[-:]|$)", constant.name) and (read := read_dates([constant.name])[0]):
             constant.set("this", str(read[constant.name]))
-        if re.match(r"\d{4}-\d\d", constant.name) and _names_no_year(field):
-            constant.set("this", _in_stand_in_year(constant.name, field))
         # Twenty seconds past nine is after nine, though it is within that minute.
         if isinstance(comparison, exp.GT) and re.search(r"(?:^| )\d\d:\d\d$", constant.name):
             constant.set("this", f"{constant.name}:00")
@@ -49,11 +47,22 @@ def _names_no_year(field: Field) -> bool:
     return min(field.sample).year == NO_YEAR and not any(str(NO_YEAR) in cell for cell in cells)
 
 
-def _in_stand_in_year(written: str, field: Field) -> str:
-    """A model makes up a year for dates that name none. They may run on past a new year."""
-    first, last = min(field.values), max(field.values)
-    is_next_year = written[5:7] < f"{first.month:02}" and last.year > first.year
-    return f"{first.year + is_next_year}{written[4:]}"
+def mend_made_up_years(query: Query) -> None:
+    """A model makes up a year for dates that name none. All its dates move together, to meet the column's."""
+    constants: dict[Field, list[exp.Literal]] = {}
+    for constant in query.tree.find_all(exp.Literal):
+        place = query.place_of(constant.parent.this) if isinstance(constant.parent, exp.Predicate) else None
+        if place and place[1].type == "date" and re.match(r"\d{4}-(?:0[1-9]|1[0-2])", constant.name):
+            constants.setdefault(place[1], []).append(constant)
+    for field, own in constants.items():
+        year, month = min((int(each.name[:4]), int(each.name[5:7])) for each in own)
+        if year in (NO_YEAR, NO_YEAR + 1) or not _names_no_year(field):
+            continue
+        first, last = min(field.values), max(field.values)
+        # Where the dates run on past a new year, an early month is nearer to their end.
+        is_next_year = last.year > first.year and month - last.month < first.month - month
+        for each in own:
+            each.set("this", f"{int(each.name[:4]) - year + NO_YEAR + is_next_year}{each.name[4:]}")
 
 
 def mend_time_parts(query: Query) -> None:

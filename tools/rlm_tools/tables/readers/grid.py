@@ -2,6 +2,7 @@
 
 import re
 from array import array
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, pairwise
 
@@ -63,15 +64,20 @@ def further_header_rows(rows: Sequence[Sequence[str]]) -> int:
     return count if heads_figures(above[0][start:], [row[start:] for row in below]) else 0
 
 
-def stacked_names(header: Sequence[str], row: Sequence[str]) -> list[str] | None:
-    """The names of a header of two rows, whose merged cells were filled in. None if `row` is no part of it.
+def stacked_names(header: Sequence[str], below: Sequence[Sequence[str]]) -> list[str] | None:
+    """The names of a header of two rows, whose merged cells were filled in. None if it has one row.
 
     A name that spans both rows then stands twice, and one that spans columns has a new name under each.
     """
-    pairs = [(upper.strip(), lower.strip()) for upper, lower in zip(header, row, strict=False)]
-    spans_rows = any(upper == lower != "" for upper, lower in pairs)
-    groups = [upper for upper, lower in pairs if upper and lower not in ("", upper)]
-    if len(row) < len(header) or not spans_rows or len(set(groups)) == len(groups):
+    if len(below) < 2 or len(below[0]) < len(header):
+        return None
+    pairs = [(upper.strip(), lower.strip()) for upper, lower in zip(header, below[0], strict=False)]
+    spanning = [at for at, (upper, lower) in enumerate(pairs) if upper == lower != ""]
+    groups = Counter(upper for upper, lower in pairs if lower not in ("", upper))
+    if not spanning or not groups or min(groups.values()) < 2:
+        return None
+    # A mark such as the "vs" between two teams comes again in the further rows.
+    if any(row[at].strip() == pairs[at][0] for row in below[1:] for at in spanning if at < len(row)):
         return None
     return [upper if upper == lower else f"{upper} {lower}" for upper, lower in pairs]
 

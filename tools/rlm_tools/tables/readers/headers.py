@@ -42,7 +42,7 @@ def find_header(rows: Sequence[NumberedRow], width: int, corpus: Corpus, start: 
     some_below = [row[:MAX_COLUMNS] for row in below]
     if is_header(cells[:MAX_COLUMNS], some_below):
         names, height = _with_groups(_trimmed(cells, rows[start:]), above[-1] if above else []), 1
-        if stacked := below and stacked_names(names, below[0]):
+        if stacked := stacked_names(names, below):
             names, height = stacked, 2
         elif further := further_header_rows(some_below):
             notes.append(units_note(below[:further]))

@@ -116,9 +116,8 @@ def pipe_tables(corpus: Corpus, index: int) -> Iterator[Store]:
 
 
 def _store(corpus: Corpus, table: _Block, title: str) -> Store:
-    stacked = (
-        stacked_names(table.header, split_row(corpus.line(table.parts[0][0]))) if table.parts[0] else None
-    )
+    first_rows = [split_row(corpus.line(n)) for n in table.parts[0][:4]]
+    stacked = stacked_names(table.header, first_rows)
     names = column_names(stacked or table.header)
     index = corpus.source_index(table.header_line)
     stated, shift = corpus.sources[index].stated, corpus.span(index)[0] - 1
