@@ -1,6 +1,7 @@
 """One try at an answer, and the vote among several."""
 
 import json
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import dropwhile
@@ -145,6 +146,10 @@ def _overlap(one: JsonValue, other: JsonValue) -> bool:
         if isinstance(figure, int | float):
             return not isinstance(figure, bool) and abs(figure) in written_figures(str(text))
     part, whole = sorted((_terms(str(one)), _terms(str(other))), key=len)
+    listed = {term for term in part if term not in STOP_WORDS}
+    # Figures that are only listed may come in any order, unlike those of a score or a date.
+    if len(listed) > 1 and all(map(str.isdigit, listed)) and not re.search(r"\d[-–/:.]\d", f"{one} {other}"):
+        return listed <= set(whole)
     if len(part) <= _SPAN_WORDS:
         return f" {' '.join(part)} " in f" {' '.join(whole)} "
     fewer, more = sorted((set(content_stems(str(text))) for text in (one, other)), key=len)

@@ -38,6 +38,8 @@ REPORT = {
         ("Change in fees?", "2018: 4,800; 2019: 5,200\n= change", 400),
         ("Fees?", "4,800–5,200", "4,800–5,200"),
         ("Services to closures?", "Services | 2017: 900\nClosures | 2017: 1,200\n= ratio", 0.75),
+        ("Services in both years?", "They came to 2,180 + 1,100 = 3,000 in all.", 3280),
+        ("When were closures larger?", "2019: 3,150; 2017: 1,200\n= larger", "2019"),
         ("What do 3 tickets cost?", "= 7 * 3", 21),
     ],
 )
@@ -98,3 +100,18 @@ CLUB = {"club.txt": "The club left New York for York. Its 420 members take Vitam
 def test_spans_agree_only_if_each_is_a_part_of_the_others(session, replies, value):
     first, second, *others = replies
     assert session(CLUB, ["lookup", first, Reply(second, others=tuple(others))]).ask("Which?").value == value
+
+
+def test_years_that_are_listed_agree_in_any_order(session):
+    others = ("2018, 2019", "2019 and 2018", "not stated")
+    replies = ["lookup", "2018 and 2019", Reply("2019, 2018", others=others)]
+    assert session(REPORT, replies).ask("Which years have services?").value == "2018 and 2019"
+
+
+@pytest.mark.parametrize(("reply", "warnings"), [("900", 1), ("640", 0)])
+def test_a_row_that_the_question_names_more_fully_speaks_against_another(session, reply, warnings):
+    report = (
+        "Our year.\n\n| | 2019 | 2018 |\n|---|---|---|\n| Sales | 900 | 800 |\n| Sales, net | 640 | 590 |\n"
+    )
+    result = session({"report.md": report}, ["lookup", reply]).ask("What were the net sales in 2019?")
+    assert result.warnings == ['The question may mean the row "Sales, net".'] * warnings

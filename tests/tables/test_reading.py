@@ -190,3 +190,8 @@ def test_a_header_of_two_rows_whose_merged_cells_were_filled_gives_one_name_a_co
 )
 def test_a_row_that_repeats_one_name_of_the_header_is_data(tools, text):
     assert len(tools(a_csv=text).table()) == 2
+
+
+def test_a_row_of_years_under_one_name_is_the_header(tools):
+    text = "| | Year to May | |\n|---|---|---|\n| | 2019 | 2018 |\n| Land | 11 | 10 |\n| Plant | 81 | 71 |\n"
+    assert tools(a_md=text).table().sum("2019") == 92

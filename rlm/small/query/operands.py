@@ -124,8 +124,7 @@ def mend_order(tree: exp.Query, resolve: Resolver) -> None:
             node.set("nulls_first", False)
             select = node.parent_select
             if select and not select.args.get("joins") and (gaps := _unnumbered_first_places(field)):
-                place = exp.case().when(f"rowid <= {gaps}", "rowid").else_(node.this)
-                node.set("this", place)
+                node.set("this", exp.case().when(f"rowid <= {gaps}", "rowid").else_(node.this))
         if field.type == "text" and not _holds_quantities(field):
             _as_figure(node.this, field)
 

@@ -18,6 +18,8 @@ _FACTORS = (1, 100, 1000)
 _SIGNS = str.maketrans("×÷−–", "*/--", "€£")
 # A year or some words, in brackets after a figure.
 _LABEL_AFTER = r"(?<=[\d%)]) ?\((?:(?:19|20)\d\d|[^()]*[^\W\d][^()]*)\)"
+# What a sentence calculates, up to its equals sign.
+_CLOSING_ARITHMETIC = re.compile(r"(?<=[^\W\d] )[-($\d][-+*/()$%,. \d]*$")
 
 
 class Unsupported(ValueError):
@@ -49,6 +51,8 @@ def calculation(reply: str, excerpts: Sequence[Excerpt], question: Question) -> 
     # Without an equals sign, 2016–2019 is a range and 1920 × 1080 a size.
     pieces = re.split(r"[=≈\n]", reply.translate(_SIGNS) if "=" in reply else reply)
     pieces += [piece.rpartition(":")[2] for piece in reversed(pieces)]
+    if reply.count("=") == 1 and not worked:
+        pieces += _CLOSING_ARITHMETIC.findall(pieces[reply.count("\n", 0, reply.index("="))])
     steps = list(filter(None, map(_arithmetic, pieces)))
     if not steps and not worked:
         return None

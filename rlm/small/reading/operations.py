@@ -11,6 +11,7 @@ from rlm_tools.values.dates import find_dates
 _EXTREMES = {"highest": "max", "lowest": "min"}
 # What a model writes in place of the names that it was taught.
 _OTHER_NAMES = {"increase": "change", "mean": "average", "higher": "highest", "lower": "lowest"}
+_OTHER_NAMES |= {"larger": "highest", "largest": "highest", "smaller": "lowest", "smallest": "lowest"}
 _OTHER_NAMES |= {"percent": "percentage", "%": "percentage"}
 _NAME = re.compile(r"(?:(?:percentage|percent|%) )?[a-z]+")
 _FURTHER_STEP = re.compile(r"[+*/%]| - |percent|change|difference|average|increase", re.IGNORECASE)

@@ -61,6 +61,7 @@ class Reader:
         cited = [each for each in self._excerpts if not set(reading.lines).isdisjoint(dict(each.lines))]
         for scale in sorted({each.scale for each in cited if each.scale}):
             candidate.method += f', from a table whose figures are "{scale}"'
+        candidate.doubts += [doubt for each in cited for doubt in self._nearer_rows(each, reading.lines)]
         if self._relevance == "unlikely":
             candidate.doubts.append("No passage seems to be about this question.")
         if self._may_be_tally or any(each.is_partial for each in cited):
@@ -69,6 +70,19 @@ class Reader:
         return self._trials.run(
             candidate, f"{reading.steps}FINAL({value}, cite={sorted(set(reading.lines))})"
         )
+
+    def _nearer_rows(self, table: Excerpt, cited: Sequence[int]) -> Iterator[str]:
+        """Asked for the net sales, a model may take the row "Sales" though there is one "Sales, net"."""
+        labels = {n: text.partition(" | ")[0] for n, text in table.lines if table.is_table and " | " in text}
+        used = set().union(*(self._question.shared(labels[n]) for n in cited if n in labels))
+        for n, label in labels.items():
+            if (
+                used
+                and n not in cited
+                and self._question.fit(label) == 1
+                and used < self._question.shared(label)
+            ):
+                yield f'The question may mean the row "{label}".'
 
     def _reading(self, reply: str) -> Reading:
         if verdict := re.match(r"(?is)(yes|no)[:,.] (.+)", reply):
@@ -134,6 +148,8 @@ class Reader:
         for excerpt in self._excerpts:
             held = {n: wanted.intersection(content_stems(text)) for n, text in excerpt.lines}
             left, lines = set(wanted), list[int]()
+            if excerpt.is_table:
+                left -= set(content_stems(excerpt.title))
             while (
                 len(lines) < 4
                 and left
@@ -142,7 +158,10 @@ class Reader:
                 lines.append(best)
                 left -= held[best]
             if lines and len(left) <= (1 - _SUPPORTED_SHARE) * len(wanted) and all(map(str.isalpha, left)):
-                options.append((len(left), len(lines), lines))
+                # A row is shown with its columns' heads, which stand in the header.
+                heads = content_stems(" ".join([excerpt.title, *(cell.head for cell in excerpt.cells)]))
+                header = excerpt.header_lines if wanted.intersection(heads) else []
+                options.append((len(left), len(lines), [*lines, *header]))
         if not options:
             raise Unsupported(f'The text does not say "{sentence[:100]}".')
         return min(options)[2]

@@ -72,6 +72,8 @@ def stacked_names(header: Sequence[str], below: Sequence[Sequence[str]]) -> list
     if len(below) < 2 or len(below[0]) < len(header):
         return None
     pairs = [(upper.strip(), lower.strip()) for upper, lower in zip(header, below[0], strict=False)]
+    if _heads_years(pairs):
+        return [pairs[0][0], *(lower for _, lower in pairs[1:])]
     spanning = [at for at, (upper, lower) in enumerate(pairs) if upper == lower != ""]
     groups = Counter(upper for upper, lower in pairs if lower not in ("", upper))
     if not spanning or not groups or min(groups.values()) < 2:
@@ -80,6 +82,13 @@ def stacked_names(header: Sequence[str], below: Sequence[Sequence[str]]) -> list
     if any(row[at].strip() == pairs[at][0] for row in below[1:] for at in spanning if at < len(row)):
         return None
     return [upper if upper == lower else f"{upper} {lower}" for upper, lower in pairs]
+
+
+def _heads_years(pairs: Sequence[tuple[str, str]]) -> bool:
+    """Whether one name, such as "Year ended 31 May", stands above a row of different years with no label."""
+    uppers, lowers = {upper for upper, _ in pairs[1:]} - {""}, [lower for _, lower in pairs[1:]]
+    are_years = all(_kind(lower[:4]) == "year" and not lower[4:5].strip() for lower in lowers)
+    return len(uppers) < 2 <= len(set(lowers)) == len(lowers) and are_years and not pairs[0][1]
 
 
 def units_note(rows: Sequence[Sequence[str]]) -> str:
