@@ -70,19 +70,19 @@ def _is_unique(field: Field) -> bool:
     return field.type != "date" and len(field.sample) > 1 and max(field.sample.values()) == 1
 
 
-def _identifies(source: TableSource, field: Field) -> bool:
-    """Whether it is the column that a table's rows are known by."""
-    is_likely = field.name == "id" or field is next(iter(source.fields.values()))
-    return is_likely and _is_unique(field)
+def _may_identify(source: TableSource, field: Field) -> bool:
+    """Whether its name or its place is that of the column which a table's rows are known by."""
+    return field.name == "id" or field is next(iter(source.fields.values()))
 
 
 def _strength(key: Key) -> float:
-    """0 for no key."""
+    """0 for no key. The target's values are known to be unique."""
     source, field, target, target_field = key
     if field.type != target_field.type or not field.sample:
         return 0
     own, theirs = set(stems(field.name)), set(stems(target_field.name))
-    is_to_id, is_own_id = _identifies(target, target_field), _identifies(source, field)
+    is_to_id = _may_identify(target, target_field)
+    is_own_id = _may_identify(source, field) and _is_unique(field)
     # order_item_id numbers the rows of order_items, though it names the orders too.
     names_own_table = is_own_id and own != theirs and set(stems(source.name)) <= own
     names_table = is_to_id and not names_own_table and bool(own & set(stems(target.name)))

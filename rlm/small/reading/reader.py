@@ -75,13 +75,8 @@ class Reader:
         """Asked for the net sales, a model may take the row "Sales" though there is one "Sales, net"."""
         labels = {n: text.partition(" | ")[0] for n, text in table.lines if table.is_table and " | " in text}
         used = set().union(*(self._question.shared(labels[n]) for n in cited if n in labels))
-        for n, label in labels.items():
-            if (
-                used
-                and n not in cited
-                and self._question.fit(label) == 1
-                and used < self._question.shared(label)
-            ):
+        for label in labels.values():
+            if used and used < self._question.shared(label) and self._question.fit(label) == 1:
                 yield f'The question may mean the row "{label}".'
 
     def _reading(self, reply: str) -> Reading:
