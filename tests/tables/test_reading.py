@@ -195,3 +195,27 @@ def test_a_row_that_repeats_one_name_of_the_header_is_data(tools, text):
 def test_a_row_of_years_under_one_name_is_the_header(tools):
     text = "| | Year to May | |\n|---|---|---|\n| | 2019 | 2018 |\n| Land | 11 | 10 |\n| Plant | 81 | 71 |\n"
     assert tools(a_md=text).table().sum("2019") == 92
+
+
+@pytest.mark.parametrize(
+    "caption", [" | Due (in thousands) | ", "Due (in thousands) | " * 2 + "Due (in thousands)"]
+)
+def test_a_caption_in_a_tables_first_row_is_its_title_and_not_its_header(tools, caption):
+    rows = "| Debt | Total | Under 1 year | 1-3 years |\n| Leases | 47 | 15 | 32 |\n| Loans | 55 | — | 55 |\n"
+    files = tools(a_md=f"| | {caption} |\n|---|---|---|---|\n{rows}")
+    table = files.table()
+    assert (table.columns, table.sum("1-3 years")) == (["Debt", "Total", "Under 1 year", "1-3 years"], 87)
+    assert files.tables()[0].title == "Due (in thousands)"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "| Crew | Lap | Lap |\n|---|---|---|\n| Sula | DNF | DSQ |\n| Tern | 61 | 64 |\n| Gull | 70 | 66 |\n",
+        "| | Won | |\n|---|---|---|\n| Ro | 2019 | 2018 |\n| Tern | 2011 | 2010 |\n| Gull | 2003 | 2001 |\n",
+        "| | Time | |\n|---|---|---|\n| Sula | n/a | - |\n| Tern | 61 | 64 |\n| Gull | 70 | 66 |\n",
+        "| | Crew | |\n|---|---|---|\n| Sula | Aas | Moe |\n| Tern | Lund | Dahl |\n| Gull | Berg | Holm |\n",
+    ],
+)
+def test_a_first_record_under_a_header_with_few_names_is_kept(tools, text):
+    assert len(tools(a_md=text).table()) == 3

@@ -86,6 +86,14 @@ def test_numbered_headings_are_told_from_lists_and_figures(over):
     ]
 
 
+@pytest.mark.parametrize(
+    "heading", ["Kapitel {}: Der Hund im Moor", "CHAPITRE {}", "Capítulo {}", "Глава {}"]
+)
+def test_chapters_are_found_in_other_languages(over, heading):
+    text = "".join(f"{heading.format(n)}\n\nund so weiter.\n\n" for n in (1, 2, 3))
+    assert [section.number for section in over(text).outline()] == [1, 2, 3]
+
+
 def test_chapters_that_start_again_in_each_part_are_all_kept(over):
     text = "".join(
         f"PART {p}\n\nChapter 1\n\nsome text.\n\nChapter 2\n\nmore text.\n\n" for p in ("ONE", "TWO")

@@ -72,8 +72,8 @@ def stacked_names(header: Sequence[str], below: Sequence[Sequence[str]]) -> list
     if len(below) < 2 or len(below[0]) < len(header):
         return None
     pairs = [(upper.strip(), lower.strip()) for upper, lower in zip(header, below[0], strict=False)]
-    if _heads_years(pairs):
-        return [pairs[0][0], *(lower for _, lower in pairs[1:])]
+    if _is_caption(pairs, below[1:]):
+        return [" ".join(pairs[0]).strip(), *(lower for _, lower in pairs[1:])]
     spanning = [at for at, (upper, lower) in enumerate(pairs) if upper == lower != ""]
     groups = Counter(upper for upper, lower in pairs if lower not in ("", upper))
     if not spanning or not groups or min(groups.values()) < 2:
@@ -84,11 +84,21 @@ def stacked_names(header: Sequence[str], below: Sequence[Sequence[str]]) -> list
     return [upper if upper == lower else f"{upper} {lower}" for upper, lower in pairs]
 
 
-def _heads_years(pairs: Sequence[tuple[str, str]]) -> bool:
-    """Whether one name, such as "Year ended 31 May", stands above a row of different years with no label."""
+def _is_caption(pairs: Sequence[tuple[str, str]], below: Sequence[Sequence[str]]) -> bool:
+    """Whether at most one name, such as "Year ended 31 May", stands above a row that names each column."""
     uppers, lowers = {upper for upper, _ in pairs[1:]} - {""}, [lower for _, lower in pairs[1:]]
-    are_years = all(_kind(lower[:4]) == "year" and not lower[4:5].strip() for lower in lowers)
-    return len(uppers) < 2 <= len(set(lowers)) == len(lowers) and are_years and not pairs[0][1]
+    if not len(uppers) < 2 <= len(set(lowers)) == len(lowers) or all(pairs[0]):
+        return False
+    if not pairs[0][1] and all(_kind(lower[:4]) == "year" and not lower[4:5].strip() for lower in lowers):
+        return True
+    are_names = not any(_kind(lower) == "number" or is_missing(lower) for lower in lowers)
+    return are_names and heads_figures(lowers, [row[1:] for row in below])
+
+
+def with_caption(title: str, header: Sequence[str], names: Sequence[str]) -> str:
+    """What a header's upper row says of all columns, such as their unit, goes to the table's title."""
+    cells, kept = dict.fromkeys(cell.strip() for cell in header), "\n".join(names)
+    return " ".join([title, *(cell for cell in cells if cell not in kept)]).strip()
 
 
 def units_note(rows: Sequence[Sequence[str]]) -> str:

@@ -15,6 +15,7 @@ from rlm_tools.tables.readers.grid import (
     is_header,
     stacked_names,
     units_note,
+    with_caption,
 )
 from rlm_tools.values.cell_numbers import read_number
 
@@ -35,6 +36,7 @@ def find_header(rows: Sequence[NumberedRow], width: int, corpus: Corpus, start: 
     line, cells = rows[at]
     above = [row for _, row in rows[:at]]
     below = [row for _, row in rows[at + 1 : at + 20]]
+    title = " ".join(" ".join(cell for row in above for cell in row).split())
     notes = []
     if _lacks_corner(cells, below):
         cells = ["", *cells]
@@ -43,7 +45,7 @@ def find_header(rows: Sequence[NumberedRow], width: int, corpus: Corpus, start: 
     if is_header(cells[:MAX_COLUMNS], some_below):
         names, height = _with_groups(_trimmed(cells, rows[start:]), above[-1] if above else []), 1
         if stacked := stacked_names(names, below):
-            names, height = stacked, 2
+            title, names, height = with_caption(title, names, stacked), stacked, 2
         elif further := further_header_rows(some_below):
             notes.append(units_note(below[:further]))
             height += further
@@ -51,7 +53,6 @@ def find_header(rows: Sequence[NumberedRow], width: int, corpus: Corpus, start: 
         names, height = [""] * len(_trimmed(max((cells, *below), key=len), rows[start:])), 0
     if sum(any(map(read_number, row)) for row in above) > 1:
         notes.append(f"the header is line {corpus.place(line).line}: the figures above it are not counted")
-    title = " ".join(" ".join(cell for row in above for cell in row).split())
     return Header(column_names(names), at, height, title, notes)
 
 

@@ -18,6 +18,7 @@ from rlm_tools.tables.readers.grid import (
     is_header,
     stacked_names,
     units_note,
+    with_caption,
 )
 from rlm_tools.tables.readers.parsed import SAMPLE_ROWS, Parsed, RowReader
 from rlm_tools.tables.store import Store, TableInfo
@@ -119,6 +120,8 @@ def _store(corpus: Corpus, table: _Block, title: str) -> Store:
     first_rows = [split_row(corpus.line(n)) for n in table.parts[0][:4]]
     stacked = stacked_names(table.header, first_rows)
     names = column_names(stacked or table.header)
+    if stacked:
+        title = with_caption(title, table.header, stacked)
     index = corpus.source_index(table.header_line)
     stated, shift = corpus.sources[index].stated, corpus.span(index)[0] - 1
 
