@@ -158,7 +158,9 @@ def test_of_two_keys_to_a_table_the_question_picks_one_or_the_query_fails():
 def test_empty_cells_come_first_only_where_a_rank_goes_on_from_them(places, first):
     rows = zip(places.split(","), ["Aas", "Moe", "Lund", "Dahl", "Berg"], strict=True)
     files = {"race.csv": "place,name\n" + "".join(f"{place},{name}\n" for place, name in rows)}
-    assert value(files, "SELECT name FROM race ORDER BY place LIMIT 1") == first
+    query = "SELECT name FROM race ORDER BY place LIMIT 1"
+    assert value(files, query) == first
+    assert bool(mended(query, view_of(files, "?")).assumptions) == (first == "Aas")
 
 
 def test_the_row_after_a_title_is_found_without_its_quotation_marks():

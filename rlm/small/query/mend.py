@@ -59,7 +59,7 @@ def _mend_operands(query: Query) -> None:
     mend_lists(query)
     for comparison in list(tree.find_all(exp.Predicate)):
         mend_comparison(comparison, query)
-    mend_null_tests(tree, query.place_of)
+    mend_null_tests(query)
     mend_log_columns(query)
     # A join repeats a row for each of its partners, and nobody asks for a name once a partner.
     places = [query.place_of(each.unalias()) for each in tree.selects]
@@ -70,7 +70,7 @@ def _mend_operands(query: Query) -> None:
     place = query.place_of(selected.this if isinstance(selected, exp.Min | exp.Max) else selected)
     if place and place[1].type == "date" and len(tree.selects) == 1 and not place[0].templates:
         query.dates = place
-    mend_order(tree, query.place_of)
+    mend_order(query)
     mend_time_differences(query)
     mend_divisions(tree)
     mend_aggregates(tree)

@@ -1,19 +1,16 @@
 """Mends a query where SQLite would silently compare, order or calculate otherwise than was meant."""
 
 import re
-from collections.abc import Callable
 
 from sqlglot import exp
 
 from rlm.small.query.declarations import FEW_VALUES
 from rlm.small.query.parsed import Query
-from rlm.small.query.sources import Field, TableSource
+from rlm.small.query.sources import Field
 from rlm.small.query.texts import mend_text
 from rlm.small.query.times import mend_dates
 from rlm_tools.tables.columns import is_missing
 from rlm_tools.values.cell_numbers import read_quantity
-
-Resolver = Callable[[exp.Expr | None], tuple[TableSource, Field] | None]
 
 _LEADING_FIGURE = re.compile(r"\d[\d,]*+(?:\.\d+)?+(?![:/.\-–]\d)")
 # These are compared by their spelling: a grade such as C or AA+, and whatever has a digit.
@@ -100,10 +97,10 @@ def _as_figure(column: exp.Expr, field: Field) -> bool:
     return True
 
 
-def mend_null_tests(tree: exp.Query, resolve: Resolver) -> None:
+def mend_null_tests(query: Query) -> None:
     """A text column keeps "NA", which may be a country. If it has no empty cells, IS NULL means those."""
-    for test in list(tree.find_all(exp.Is)):
-        place = resolve(test.this)
+    for test in list(query.tree.find_all(exp.Is)):
+        place = query.place_of(test.this)
         if not place or place[1].type != "text" or not isinstance(test.expression, exp.Null):
             continue
         source, field = place
@@ -113,9 +110,9 @@ def mend_null_tests(tree: exp.Query, resolve: Resolver) -> None:
             test.replace(exp.paren(exp.or_(test.copy(), test.this.isin(*marks))))
 
 
-def mend_order(tree: exp.Query, resolve: Resolver) -> None:
-    for node in list(tree.find_all(exp.Ordered, exp.Min, exp.Max, exp.Sum, exp.Avg)):
-        place = resolve(node.this)
+def mend_order(query: Query) -> None:
+    for node in list(query.tree.find_all(exp.Ordered, exp.Min, exp.Max, exp.Sum, exp.Avg)):
+        place = query.place_of(node.this)
         if not place:
             continue
         field = place[1]
@@ -125,6 +122,10 @@ def mend_order(tree: exp.Query, resolve: Resolver) -> None:
             select = node.parent_select
             if select and not select.args.get("joins") and (gaps := _unnumbered_first_places(field)):
                 node.set("this", exp.case().when(f"rowid <= {gaps}", "rowid").else_(node.this))
+                query.assumptions.append(
+                    f'"{field.header}" is empty at first and then counts from {gaps + 1}, '
+                    "so the rows above are taken for the first places."
+                )
         if field.type == "text" and not _holds_quantities(field):
             _as_figure(node.this, field)
 
