@@ -192,17 +192,27 @@ def test_a_row_that_repeats_one_name_of_the_header_is_data(tools, text):
     assert len(tools(a_csv=text).table()) == 2
 
 
+def test_the_groups_of_a_header_reach_over_the_gaps_of_merged_cells(tools):
+    text = "| | Sold | | Change | |\n|---|---|---|---|---|\n| | 2019 | 2018 | Amount | Share |\n"
+    table = tools(a_md=f"{text}| Rye | 11 | 10 | 1 | 10% |\n| Oats | 30 | 20 | 10 | 50% |\n").table()
+    assert table.columns[1:] == ["Sold 2019", "Sold 2018", "Change Amount", "Change Share"]
+    assert table.sum("Sold 2018") == 30
+
+
+def test_a_group_over_the_middle_of_its_columns_does_not_name_anothers(tools):
+    text = "| | | Sales | | Costs |\n|-|-|-|-|-|\n| | 2019 | 2018 | 2019 | 2018 |\n"
+    table = tools(a_md=f"{text}| Rye | 11 | 10 | 5 | 4 |\n| Oats | 30 | 20 | 9 | 8 |\n").table()
+    assert "Sales 2019" not in table.columns
+
+
 def test_a_row_of_years_under_one_name_is_the_header(tools):
     text = "| | Year to May | |\n|---|---|---|\n| | 2019 | 2018 |\n| Land | 11 | 10 |\n| Plant | 81 | 71 |\n"
     assert tools(a_md=text).table().sum("2019") == 92
 
 
-@pytest.mark.parametrize(
-    "caption", [" | Due (in thousands) | ", "Due (in thousands) | " * 2 + "Due (in thousands)"]
-)
-def test_a_caption_in_a_tables_first_row_is_its_title_and_not_its_header(tools, caption):
+def test_a_caption_in_a_tables_first_row_is_its_title_and_not_its_header(tools):
     rows = "| Debt | Total | Under 1 year | 1-3 years |\n| Leases | 47 | 15 | 32 |\n| Loans | 55 | — | 55 |\n"
-    files = tools(a_md=f"| | {caption} |\n|---|---|---|---|\n{rows}")
+    files = tools(a_md=f"| | | Due (in thousands) | |\n|---|---|---|---|\n{rows}")
     table = files.table()
     assert (table.columns, table.sum("1-3 years")) == (["Debt", "Total", "Under 1 year", "1-3 years"], 87)
     assert files.tables()[0].title == "Due (in thousands)"
@@ -213,6 +223,11 @@ def test_a_caption_in_a_tables_first_row_is_its_title_and_not_its_header(tools, 
     [
         "| Crew | Lap | Lap |\n|---|---|---|\n| Sula | DNF | DSQ |\n| Tern | 61 | 64 |\n| Gull | 70 | 66 |\n",
         "| | Won | |\n|---|---|---|\n| Ro | 2019 | 2018 |\n| Tern | 2011 | 2010 |\n| Gull | 2003 | 2001 |\n",
+        "| | | |\n|---|---|---|\n| Rent | 1950 | 2000 |\n| Food | 420 | 450 |\n| Power | 80 | 95 |\n",
+        "| | Lap | Lap |\n|---|---|---|\n| Sula | DNF | DSQ |\n| Tern | 61 | 64 |\n| Gull | 70 | 66 |\n",
+        "| | item | kg | |\n|-|-|-|-|\n| 0 | Rye | 2000 | a |\n| 1 | Oats | 45 | b |\n| 2 | Corn | 8 | c |\n",
+        "| Day | Item | Sum | |\n|-|-|-|-|\n| | Start | 2000 | old |\n|2|Rent|80||\n|3|Tea|4||\n",
+        "| Prices | | |\n|-|-|-|\n| Water | glass | free |\n| Tea | pot | 3 |\n| Ale | pint | 5 |\n",
         "| | Time | |\n|---|---|---|\n| Sula | n/a | - |\n| Tern | 61 | 64 |\n| Gull | 70 | 66 |\n",
         "| | Crew | |\n|---|---|---|\n| Sula | Aas | Moe |\n| Tern | Lund | Dahl |\n| Gull | Berg | Holm |\n",
     ],

@@ -94,6 +94,12 @@ def test_chapters_are_found_in_other_languages(over, heading):
     assert [section.number for section in over(text).outline()] == [1, 2, 3]
 
 
+@pytest.mark.parametrize("line", ["Chapitre 3 étudie les effets de la", "Глава 2 описывает методы"])
+def test_a_sentence_about_a_chapter_is_no_heading(over, line):
+    sections = over(f"Chapter 1\n\n{line}\npluie.\n\nChapter 2\n\nfin.\n").outline()
+    assert [section.title for section in sections] == ["Chapter 1", "Chapter 2"]
+
+
 def test_chapters_that_start_again_in_each_part_are_all_kept(over):
     text = "".join(
         f"PART {p}\n\nChapter 1\n\nsome text.\n\nChapter 2\n\nmore text.\n\n" for p in ("ONE", "TWO")

@@ -24,7 +24,6 @@ _ROMAN = r"(?=[IVXLC])C{0,3}(?:XC|XL|L?X{0,3})(?:IX|IV|V?I{0,3})"
 # Named divisions, from the largest down.
 _RANKS = {"volume": 0, "book": 1, "part": 2, "act": 2, "chapter": 3, "appendix": 3, "annex": 3}
 _RANKS |= {"article": 4, "item": 4, "scene": 4, "section": 5, "note": 5, "letter": 3, "stave": 3, "canto": 3}
-_RANKS |= dict.fromkeys(("teil", "partie", "parte", "часть"), _RANKS["part"])
 _RANKS |= dict.fromkeys(
     ("kapitel", "kapittel", "chapitre", "capítulo", "capitolo", "hoofdstuk", "rozdział", "глава"),
     _RANKS["chapter"],
@@ -34,7 +33,7 @@ _NUMBERED_RANK = 6
 _NAMED = deferred_pattern(
     rf"(?i:(?P<name>{'|'.join(_RANKS)}))\s+(?i:the )?"
     rf"(?P<number>\d+(?:\.\d+)*[A-Z]?|{_ROMAN}|[A-Z]|(?i:(?:[a-z]+ty[- ])?(?:{'|'.join(_NUMBER_WORDS)})))"
-    r"(?:\s*[.:—–]+\s*|\s+-+\s+|--|\s+(?![a-z])|$)(?P<rest>.*)"
+    r"(?:\s*[.:—–]+\s*|\s+-+\s+|--|\s+(?![a-zß-öø-ÿа-я])|$)(?P<rest>.*)"
 )
 _NUMBERED = deferred_pattern(
     rf"(?P<number>\d{{1,3}}(?:\.\d{{1,3}})*|{_ROMAN}(?=\.|$))\.?(?:\s+(?P<rest>.+)|$)"

@@ -65,15 +65,16 @@ def further_header_rows(rows: Sequence[Sequence[str]]) -> int:
 
 
 def stacked_names(header: Sequence[str], below: Sequence[Sequence[str]]) -> list[str] | None:
-    """The names of a header of two rows, whose merged cells were filled in. None if it has one row.
+    """The names of a header of two rows. None if it has one row.
 
-    A name that spans both rows then stands twice, and one that spans columns has a new name under each.
+    Where merged cells were filled in, a name that spans both rows stands twice, and one that spans columns
+    has a new name under each.
     """
     if len(below) < 2 or len(below[0]) < len(header):
         return None
     pairs = [(upper.strip(), lower.strip()) for upper, lower in zip(header, below[0], strict=False)]
-    if _is_caption(pairs, below[1:]):
-        return [" ".join(pairs[0]).strip(), *(lower for _, lower in pairs[1:])]
+    if names := _under_caption(pairs, below[1:]) or _under_gapped_groups(pairs, below[1:]):
+        return [" ".join(pairs[0]).strip(), *names]
     spanning = [at for at, (upper, lower) in enumerate(pairs) if upper == lower != ""]
     groups = Counter(upper for upper, lower in pairs if lower not in ("", upper))
     if not spanning or not groups or min(groups.values()) < 2:
@@ -84,15 +85,43 @@ def stacked_names(header: Sequence[str], below: Sequence[Sequence[str]]) -> list
     return [upper if upper == lower else f"{upper} {lower}" for upper, lower in pairs]
 
 
-def _is_caption(pairs: Sequence[tuple[str, str]], below: Sequence[Sequence[str]]) -> bool:
-    """Whether at most one name, such as "Year ended 31 May", stands above a row that names each column."""
-    uppers, lowers = {upper for upper, _ in pairs[1:]} - {""}, [lower for _, lower in pairs[1:]]
-    if not len(uppers) < 2 <= len(set(lowers)) == len(lowers) or all(pairs[0]):
+def under_groups(names: Sequence[str], above: Sequence[str]) -> list[str]:
+    """Each name after the group above it, which a merged cell leaves in its first column."""
+    groups: Iterator[str] = accumulate(above, lambda earlier, cell: cell.strip() or earlier)
+    return [f"{group} {name}" for group, name in zip(groups, names, strict=False)]
+
+
+def _under_caption(pairs: Sequence[tuple[str, str]], below: Sequence[Sequence[str]]) -> list[str]:
+    """The lower row's names, but for the corner, if the upper has only one, such as "Year ended 31 May"."""
+    (corner, label), uppers = pairs[0], {upper for upper, _ in pairs[1:]}
+    lowers = [lower for _, lower in pairs[1:]]
+    if not len(uppers - {""}) < 2 <= len(set(lowers)) == len(lowers):
+        return []
+    if not label and all(_kind(lower[:4]) == "year" and not lower[4:5].strip() for lower in lowers):
+        return lowers
+    is_caption = "" in uppers and (corner or any(uppers))
+    # Under a header that has names, a label begins a record. So does a number, under any.
+    is_record = (label and corner and any(uppers)) or _kind(label) != "text"
+    return lowers if is_caption and not is_record and _name_figures(lowers, below) else []
+
+
+def _under_gapped_groups(pairs: Sequence[tuple[str, str]], below: Sequence[Sequence[str]]) -> list[str]:
+    """The names, but for the empty corner, if each group stands once, over the first of its columns."""
+    uppers, lowers = [upper for upper, _ in pairs[1:]], [lower for _, lower in pairs[1:]]
+    if any(pairs[0]) or all(uppers) or len(set(uppers)) < 3 or not _name_figures(lowers, below):
+        return []
+    names = under_groups(lowers, uppers)
+    # A group that stands over the middle of its columns would give its name to the next one's.
+    is_centred = not uppers[0] and not all(uppers[1:])
+    return [] if is_centred or len(set(names)) < len(names) else names
+
+
+def _name_figures(names: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
+    """One word above figures may be a record's, such as "free" among prices. So it takes two."""
+    if any(_kind(name) == "number" or is_missing(name) for name in names):
         return False
-    if not pairs[0][1] and all(_kind(lower[:4]) == "year" and not lower[4:5].strip() for lower in lowers):
-        return True
-    are_names = not any(_kind(lower) == "number" or is_missing(lower) for lower in lowers)
-    return are_names and heads_figures(lowers, [row[1:] for row in below])
+    columns = ([row[at : at + 1] for row in below] for at in range(1, len(names) + 1))
+    return sum(heads_figures([name], column) for name, column in zip(names, columns, strict=True)) > 1
 
 
 def with_caption(title: str, header: Sequence[str], names: Sequence[str]) -> str:

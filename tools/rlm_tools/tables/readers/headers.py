@@ -1,7 +1,6 @@
 """Finding the header of a delimited file, whatever stands above it."""
 
-from collections.abc import Iterator, Sequence
-from itertools import accumulate
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from rlm_tools.documents.corpus import Corpus
@@ -14,6 +13,7 @@ from rlm_tools.tables.readers.grid import (
     heads_figures,
     is_header,
     stacked_names,
+    under_groups,
     units_note,
     with_caption,
 )
@@ -93,8 +93,7 @@ def _lacks_corner(header: Sequence[str], below: Sequence[Sequence[str]]) -> bool
 
 
 def _with_groups(header: list[str], above: Sequence[str]) -> list[str]:
-    """Names that repeat take the group above them, which a merged cell leaves in its first column."""
+    """Names that repeat take the group above them."""
     if len(above) < len(header) or filled(above) < 2 or len(set(filter(None, header))) == filled(header):
         return header
-    groups: Iterator[str] = accumulate(above, lambda earlier, cell: cell.strip() or earlier)
-    return [f"{group} {name}" for group, name in zip(groups, header, strict=False)]
+    return under_groups(header, above)
