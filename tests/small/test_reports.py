@@ -115,3 +115,12 @@ def test_a_row_that_the_question_names_more_fully_speaks_against_another(session
     )
     result = session({"report.md": report}, ["lookup", reply]).ask("What were the net sales in 2019?")
     assert result.warnings == ['The question may mean the row "Sales, net".'] * warnings
+
+
+def test_a_label_may_name_both_a_row_and_a_column(session, sure):
+    files = {
+        "dues.md": "The dues fall as follows:\n\n| | 2020 | 2021 | Total |\n|---|---|---|---|\n"
+        "| Leases | 300 | 500 | 800 |\n| Loans | 900 | 100 | 1,000 |\n| Total | 1,200 | 600 | 1,800 |\n"
+    }
+    reply = "Leases: 300; Total: 1,200\n= 300 / 1200 * 100"
+    assert session(files, ["lookup", sure(reply)]).ask("The share of leases in 2020?").value == 25
