@@ -122,7 +122,7 @@ def _is_head(label: str, excerpts: Sequence[Excerpt]) -> bool:
 def _contradicts(table: Excerpt, label: str, figure: float) -> bool:
     """Whether `label` heads a column of the table, and the figure stands only under other heads."""
     # A word such as "Total" may name a row as well as a column.
-    is_in_row = any(text.startswith(f"{label} | ") and figure in _figures_in(text) for _, text in table.lines)
+    is_in_row = any(table.labels.get(n) == label and figure in _figures_in(text) for n, text in table.lines)
     if is_in_row and not written_figures(label):
         return False
     heads = [cell.head for cell in table.cells if figure in _figures_in(f": {cell.text}")]

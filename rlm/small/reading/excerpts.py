@@ -25,6 +25,8 @@ class Excerpt:
     # Of a table: the cells shown, and what it says of the size of its figures, such as "in thousands".
     cells: list[ReportCell] = field(default_factory=list)
     scale: str = ""
+    # By line, of the rows that have both a label and cells.
+    labels: dict[int, str] = field(default_factory=dict)
     header_lines: list[int] = field(default_factory=list)
     has_named_row: bool = False
     is_long: bool = False
@@ -80,6 +82,7 @@ def excerpts_of(
                         f"{section} {table.title}".strip(),
                         cells=[cell for row in rows for cell in row.cells],
                         scale=table.scale,
+                        labels={row.line: row.label for row in rows if row.label and row.cells},
                         header_lines=table.header_lines,
                         has_named_row=any(question.fit(row.label) >= _NAMED_SHARE for row in rows),
                         is_long=len(table.span) > max(_LONG_ROWS, 2 * len(rows)),

@@ -73,9 +73,8 @@ class Reader:
 
     def _nearer_rows(self, table: Excerpt, cited: Sequence[int]) -> Iterator[str]:
         """Asked for the net sales, a model may take the row "Sales" though there is one "Sales, net"."""
-        labels = {n: text.partition(" | ")[0] for n, text in table.lines if table.is_table and " | " in text}
-        used = set().union(*(self._question.shared(labels[n]) for n in cited if n in labels))
-        for label in labels.values():
+        used = set().union(*(self._question.shared(table.labels[n]) for n in cited if n in table.labels))
+        for label in table.labels.values():
             if used and used < self._question.shared(label) and self._question.fit(label) == 1:
                 yield f'The question may mean the row "{label}".'
 
