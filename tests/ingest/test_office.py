@@ -77,6 +77,11 @@ def test_a_row_with_a_missing_value_does_not_begin_a_table(lines):
     assert found == ["# Data", *TABLE, "| Cork | n/a | n/a |", "| Bari | 1 | 2 |"]
 
 
+def test_the_row_that_names_a_pivot_tables_labels_is_part_of_its_header(lines):
+    rows = [["", "Fee"], ["", "min", "max"], ["Port"], ["Oslo", 1, 3], ["Riga", 2, 4]]
+    assert "| Port | Fee min | Fee max |" in lines("a.xlsx", workbook(["B1:C1"], Fees=rows))
+
+
 @pytest.mark.parametrize("merges", [["A1:A2", "B1:C1", "D1:E1"], []])
 def test_stacked_headers_are_joined(lines, merges):
     rows = [["Port", 2023, None, 2024], [None, "In", "Out", "In", "Out"], ["Oslo", 1, 2, 3, 4]]

@@ -199,10 +199,52 @@ def test_the_groups_of_a_header_reach_over_the_gaps_of_merged_cells(tools):
     assert table.sum("Sold 2018") == 30
 
 
-def test_a_group_over_the_middle_of_its_columns_does_not_name_anothers(tools):
-    text = "| | | Sales | | Costs |\n|-|-|-|-|-|\n| | 2019 | 2018 | 2019 | 2018 |\n"
+@pytest.mark.parametrize(
+    ("lower", "names"),
+    [
+        ("2019 | 2018 | 2019 | 2018", ["Sales 2019", "Sales 2018", "Costs 2019", "Costs 2018"]),
+        ("Home | Abroad | Wages | Rent", ["Home", "Abroad", "Wages", "Rent"]),
+    ],
+)
+def test_a_group_over_the_middle_of_its_columns_does_not_name_anothers(tools, lower, names):
+    text = f"| | | Sales | | Costs |\n|-|-|-|-|-|\n| | {lower} |\n"
     table = tools(a_md=f"{text}| Rye | 11 | 10 | 5 | 4 |\n| Oats | 30 | 20 | 9 | 8 |\n").table()
-    assert "Sales 2019" not in table.columns
+    assert table.columns[1:] == names
+
+
+@pytest.mark.parametrize(
+    ("header", "names"),
+    [
+        (",Sold,Sold,Lost,Lost\n,2022,2023,2022,2023\nShop,,,,", "Sold 2022,Sold 2023,Lost 2022,Lost 2023"),
+        (",Sold,Sold,Lost,Lost\nmonth,1,2,1,2\nShop,,,,", "Sold 1,Sold 2,Lost 1,Lost 2"),
+        (",Fee,Fee,Fee,Kg\n,min,mean,max,sum\nShop,,,,", "Fee min,Fee mean,Fee max,Kg sum"),
+        (
+            "year,2022,2022,2023,2023\nway,web,till,web,till\nShop,,,,",
+            "2022 web,2022 till,2023 web,2023 till",
+        ),
+        ("Shop,Fee,Fee,Kg,Kg\n,min,max,min,max", "Fee min,Fee max,Kg min,Kg max"),
+        (",Men,Men,Women,Women\nShop,Young,Old,Young,Old", "Men Young,Men Old,Women Young,Women Old"),
+        (",A,A,B,B\nyear,2022,2022,2022,2022\nway,in,out,in,out\nShop,,,,", "A in,A out,B in,B out"),
+    ],
+)
+def test_the_levels_of_a_pivot_tables_header_give_one_name_a_column_and_no_rows(tools, header, names):
+    table = tools(a_csv=f"{header}\nAlby,1,2,3,4\nKiel,5,6,7,8\nOslo,5,6,7,9\n").table()
+    assert table.columns == ["Shop", *names.split(",")]
+    assert (len(table), table.sum(table.columns[1])) == (3, 11)
+
+
+def test_the_row_that_names_the_labels_of_a_series_names_its_first_column(tools):
+    text = "Price,Close,High\nTicker,ABC,ABC\nDate,,\n2024-01-02,18.5,19\n2024-01-03,18.2,18.9\n"
+    assert tools(a_csv=text).table().columns == ["Date", "Close", "High"]
+
+
+def test_a_caption_of_two_rows_and_a_row_of_units_are_no_data(tools):
+    top = (
+        "| | | Year ended |\n|-|-|-|\n| | | 31 May |\n| | 2019 | 2018 |\n| | $000 | $000 |\n| Assets: | | |\n"
+    )
+    table = tools(a_md=f"{top}| Land | 11 | 10 |\n| Plant | 81 | 71 |\n").table()
+    with pytest.warns(ToolWarning, match="heading|units"):
+        assert (len(table), table.sum("2019")) == (2, 92)
 
 
 def test_a_row_of_years_under_one_name_is_the_header(tools):

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from rlm.small.matching import Question
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.tables.columns import is_missing
+from rlm_tools.tables.readers.levels import column_heads
 from rlm_tools.text.sentences import split_sentences
 from rlm_tools.values.cell_numbers import read_number
 
@@ -48,7 +49,7 @@ class ReportTable:
         body_at = _count_header_rows([cells for _, cells in rows[:_HEADER_ROWS]])
         self._body = rows[body_at:]
         self.header_lines = [n for n, _ in rows[:body_at]]
-        self._heads, remarks = _heads([cells for _, cells in rows[:body_at]])
+        self._heads, remarks = column_heads([cells for _, cells in rows[:body_at]])
         caption = _caption(corpus, self.span.start)
         self.title = " ".join(filter(None, [caption, *remarks]))
         scale = _SCALE.search(" ".join([*remarks, *self._heads, caption]))
@@ -131,38 +132,6 @@ def _caption(corpus: Corpus, first: int) -> str:
     if not (is_heading or sentence.endswith(":") or _SCALE.search(sentence)):
         return ""
     return sentence if len(sentence) <= _CAPTION_CHARS else sentence[-_CAPTION_CHARS:].partition(" ")[2]
-
-
-def _heads(header: Sequence[list[str]]) -> tuple[list[str], list[str]]:
-    """The head of each column but the first, and what the header says of the whole table."""
-    width = max(map(len, header), default=1) - 1
-    remarks = [cells[0] for cells in header if cells[0]]
-    heads = [""] * width
-    for _, *cells in reversed(header):
-        filled = [cell for cell in cells if cell]
-        if len(set(filled)) == 1 and width > 1:
-            remarks.insert(0, filled[0])
-        elif filled:
-            spread = _spread([*cells, *[""] * (width - len(cells))], heads)
-            heads = [f"{upper} {lower}".strip() for upper, lower in zip(spread, heads, strict=True)]
-    return heads, remarks
-
-
-def _spread(cells: list[str], below: list[str]) -> list[str]:
-    """A head over several columns stands in only one of them, and not always in the first."""
-    if not any(below):
-        return cells
-    filled = [cell for cell in cells if cell]
-    # A column of notes may stand before those that repeat.
-    for skipped in (0,) if cells[0] else (0, 1):
-        rest = below[skipped:]
-        each = len(rest) // len(filled)
-        if rest == rest[:each] * len(filled):
-            return [""] * skipped + [cell for cell in filled for _ in range(each)]
-    spread: list[str] = []
-    for cell in cells:
-        spread.append(cell or (spread[-1] if spread else ""))
-    return spread
 
 
 def _cells(line: str) -> list[str]:

@@ -2,7 +2,6 @@
 
 import re
 from array import array
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, pairwise
 
@@ -24,9 +23,11 @@ _MOST_HEADER_ROWS = 10
 REMARKS = "lines hold only a note or a heading, and are not counted as rows"
 
 
-def _kind(cell: str) -> str:
+def cell_kind(cell: str) -> str:
     if re.fullmatch(r"(19|20)\d\d", cell):
         return "year"
+    if re.fullmatch(r"\D+000s?\D*|000s", cell):  # the unit of a report, as in $000
+        return "text"
     return "number" if read_number(cell) else "date" if read_dates([cell])[0] else "text"
 
 
@@ -34,100 +35,39 @@ def heads_figures(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
     """Whether some cell differs in kind from a column of figures below it, as a word or a year does."""
     for at, cell in enumerate(row):
         kinds = {
-            _kind(other) for each in below if at < len(each) and not is_missing(other := each[at].strip())
+            cell_kind(other) for each in below if at < len(each) and not is_missing(other := each[at].strip())
         }
-        kind = "number" if is_missing(cell.strip()) else _kind(cell.strip())
+        kind = "number" if is_missing(cell.strip()) else cell_kind(cell.strip())
         if kinds and kind != "number" and kinds.isdisjoint(("text", kind)):
             return True
     return False
 
 
 def are_words(row: Sequence[str]) -> bool:
-    return all(_kind(cell.strip()) == "text" for cell in row)
+    return all(cell_kind(cell.strip()) == "text" for cell in row)
 
 
 def further_header_rows(rows: Sequence[Sequence[str]]) -> int:
     """How many of the first rows under a header hold units or the like: words above figures, and no label."""
-    count = next((at for at, row in enumerate(rows) if any(map(read_number, row))), 0)
-    above, below = rows[:count], rows[count:]
+    kinds = ({cell_kind(cell.strip()) for cell in row} for row in rows)
+    count = next((at for at, own in enumerate(kinds) if own & {"number", "year"}), 0)
+    below = rows[count:]
+    # A row with only a label heads the records, unless those are a series in time.
+    is_series = bool(below) and cell_kind(below[0][0].strip()) in ("date", "year")
+    while count > 1 and not is_series and not any(rows[count - 1][1:]):
+        count -= 1
+    above = rows[:count]
     if not 0 < count <= _MOST_HEADER_ROWS or len(below) < 2 or not are_words([row[0] for row in above]):
         return 0
     # Where records begin with a name, a row that has one is a record too.
     if are_words(below[0][:1]) and any(re.match(r"\w", row[0]) for row in above):
         return 0
     # Several rows are a header only above a series in time, and if each has a label of its own.
-    is_series = _kind(below[0][0].strip()) in ("date", "year")
     if count > 1 and not (is_series and len({row[0].strip() for row in above} - {""}) == count):
         return 0
     # The first column does not tell: ranks may run Gold, Silver, Bronze, 4.
     start = int(len(above[0]) > 1)
     return count if heads_figures(above[0][start:], [row[start:] for row in below]) else 0
-
-
-def stacked_names(header: Sequence[str], below: Sequence[Sequence[str]]) -> list[str] | None:
-    """The names of a header of two rows. None if it has one row.
-
-    Where merged cells were filled in, a name that spans both rows stands twice, and one that spans columns
-    has a new name under each.
-    """
-    if len(below) < 2 or len(below[0]) < len(header):
-        return None
-    pairs = [(upper.strip(), lower.strip()) for upper, lower in zip(header, below[0], strict=False)]
-    if names := _under_caption(pairs, below[1:]) or _under_gapped_groups(pairs, below[1:]):
-        return [" ".join(pairs[0]).strip(), *names]
-    spanning = [at for at, (upper, lower) in enumerate(pairs) if upper == lower != ""]
-    groups = Counter(upper for upper, lower in pairs if lower not in ("", upper))
-    if not spanning or not groups or min(groups.values()) < 2:
-        return None
-    # A mark such as the "vs" between two teams comes again in the further rows.
-    if any(row[at].strip() == pairs[at][0] for row in below[1:] for at in spanning if at < len(row)):
-        return None
-    return [upper if upper == lower else f"{upper} {lower}" for upper, lower in pairs]
-
-
-def under_groups(names: Sequence[str], above: Sequence[str]) -> list[str]:
-    """Each name after the group above it, which a merged cell leaves in its first column."""
-    groups: Iterator[str] = accumulate(above, lambda earlier, cell: cell.strip() or earlier)
-    return [f"{group} {name}" for group, name in zip(groups, names, strict=False)]
-
-
-def _under_caption(pairs: Sequence[tuple[str, str]], below: Sequence[Sequence[str]]) -> list[str]:
-    """The lower row's names, but for the corner, if the upper has only one, such as "Year ended 31 May"."""
-    (corner, label), uppers = pairs[0], {upper for upper, _ in pairs[1:]}
-    lowers = [lower for _, lower in pairs[1:]]
-    if not len(uppers - {""}) < 2 <= len(set(lowers)) == len(lowers):
-        return []
-    if not label and all(_kind(lower[:4]) == "year" and not lower[4:5].strip() for lower in lowers):
-        return lowers
-    is_caption = "" in uppers and (corner or any(uppers))
-    # Under a header that has names, a label begins a record. So does a number, under any.
-    is_record = (label and corner and any(uppers)) or _kind(label) != "text"
-    return lowers if is_caption and not is_record and _name_figures(lowers, below) else []
-
-
-def _under_gapped_groups(pairs: Sequence[tuple[str, str]], below: Sequence[Sequence[str]]) -> list[str]:
-    """The names, but for the empty corner, if each group stands once, over the first of its columns."""
-    uppers, lowers = [upper for upper, _ in pairs[1:]], [lower for _, lower in pairs[1:]]
-    if any(pairs[0]) or all(uppers) or len(set(uppers)) < 3 or not _name_figures(lowers, below):
-        return []
-    names = under_groups(lowers, uppers)
-    # A group that stands over the middle of its columns would give its name to the next one's.
-    is_centred = not uppers[0] and not all(uppers[1:])
-    return [] if is_centred or len(set(names)) < len(names) else names
-
-
-def _name_figures(names: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
-    """One word above figures may be a record's, such as "free" among prices. So it takes two."""
-    if any(_kind(name) == "number" or is_missing(name) for name in names):
-        return False
-    columns = ([row[at : at + 1] for row in below] for at in range(1, len(names) + 1))
-    return sum(heads_figures([name], column) for name, column in zip(names, columns, strict=True)) > 1
-
-
-def with_caption(title: str, header: Sequence[str], names: Sequence[str]) -> str:
-    """What a header's upper row says of all columns, such as their unit, goes to the table's title."""
-    cells, kept = dict.fromkeys(cell.strip() for cell in header), "\n".join(names)
-    return " ".join([title, *(cell for cell in cells if cell not in kept)]).strip()
 
 
 def units_note(rows: Sequence[Sequence[str]]) -> str:
@@ -141,7 +81,7 @@ def numbers_columns(row: Sequence[str]) -> bool:
     if len(row) < 4 or not all(re.fullmatch(r"\d{1,4} *", cell) for cell in row[1:]):
         return False
     steps = {int(later) - int(earlier) for earlier, later in pairwise(row[1:])}
-    if _kind(row[1].strip()) == "year":
+    if cell_kind(row[1].strip()) == "year":
         return steps in ({1}, {-1})
     return steps == {1} and int(row[1]) in (0, 1) and len(row) > 4
 
@@ -184,13 +124,13 @@ def data_rows(rows: Iterable[NumberedRow], names: Sequence[str], reading: ReadPa
 
 def _is_remark(label: str, cells: Sequence[str], above: Sequence[str], follows_one: bool) -> bool:
     """Whether a row with only its first cell filled is no record whose other values are missing."""
-    if _kind(label) != "text":
+    if cell_kind(label) != "text":
         return False
     if len(cells) == 1 or label.startswith(("#", "*")) or label.endswith(":") or ": " in label:
         return True
     if follows_one and len(label.split()) > 3:
         return True
-    return bool(above) and _kind(above[0].strip()) != "text"
+    return bool(above) and cell_kind(above[0].strip()) != "text"
 
 
 def with_labels_filled(cells: Coded[str], totals: int, is_inner: bool) -> Coded[str] | None:
@@ -204,7 +144,9 @@ def with_labels_filled(cells: Coded[str], totals: int, is_inner: bool) -> Coded[
     if long_groups < (1 if totals or is_inner else 2) or max(long_groups * 2, totals) < groups:
         return None
     labels = [cell for cell in cells if cell]
-    if not is_inner and (len(set(labels)) < groups or any(_kind(label) == "number" for label in labels[:50])):
+    if not is_inner and (
+        len(set(labels)) < groups or any(cell_kind(label) == "number" for label in labels[:50])
+    ):
         return None
     codes: Iterator[int] = accumulate(cells.codes, lambda earlier, code: earlier if code in blanks else code)
     return Coded(cells.entries, array("i", codes))

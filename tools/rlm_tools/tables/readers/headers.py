@@ -1,22 +1,15 @@
 """Finding the header of a delimited file, whatever stands above it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.tables.names import column_names
 from rlm_tools.tables.readers.cells import MAX_COLUMNS
 from rlm_tools.tables.readers.dialects import filled
-from rlm_tools.tables.readers.grid import (
-    NumberedRow,
-    further_header_rows,
-    heads_figures,
-    is_header,
-    stacked_names,
-    under_groups,
-    units_note,
-    with_caption,
-)
+from rlm_tools.tables.readers.grid import NumberedRow, heads_figures, is_header
+from rlm_tools.tables.readers.levels import whole_header
 from rlm_tools.values.cell_numbers import read_number
 
 
@@ -42,13 +35,10 @@ def find_header(rows: Sequence[NumberedRow], width: int, corpus: Corpus, start: 
         cells = ["", *cells]
         notes.append("the header is one name short: the first column is taken to be the one without a name")
     some_below = [row[:MAX_COLUMNS] for row in below]
-    if is_header(cells[:MAX_COLUMNS], some_below):
-        names, height = _with_groups(_trimmed(cells, rows[start:]), above[-1] if above else []), 1
-        if stacked := stacked_names(names, below):
-            title, names, height = with_caption(title, names, stacked), stacked, 2
-        elif further := further_header_rows(some_below):
-            notes.append(units_note(below[:further]))
-            height += further
+    whole = whole_header(_with_groups(_trimmed(cells, rows[start:]), above), some_below)
+    if is_header(cells[:MAX_COLUMNS], some_below) or (whole.further and not whole.notes):
+        names, height, title = whole.names, 1 + whole.further, f"{title} {whole.caption}".strip()
+        notes += whole.notes
     else:
         names, height = [""] * len(_trimmed(max((cells, *below), key=len), rows[start:])), 0
     if sum(any(map(read_number, row)) for row in above) > 1:
@@ -92,8 +82,11 @@ def _lacks_corner(header: Sequence[str], below: Sequence[Sequence[str]]) -> bool
     return heads_figures(header, [row[1:] for row in below]) or all(row[0].isdigit() for row in below)
 
 
-def _with_groups(header: list[str], above: Sequence[str]) -> list[str]:
-    """Names that repeat take the group above them."""
-    if len(above) < len(header) or filled(above) < 2 or len(set(filter(None, header))) == filled(header):
-        return header
-    return under_groups(header, above)
+def _with_groups(names: list[str], above: Sequence[Sequence[str]]) -> list[str]:
+    """Names that repeat take the groups above them. A merged cell leaves each in its first column."""
+    for row in reversed(above):
+        if len(row) < len(names) or filled(row) < 2 or len(set(filter(None, names))) == filled(names):
+            break
+        groups: Iterator[str] = accumulate(row, lambda earlier, cell: cell.strip() or earlier)
+        names = [f"{group} {name}" for group, name in zip(groups, names, strict=False)]
+    return names

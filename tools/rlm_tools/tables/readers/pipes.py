@@ -10,16 +10,8 @@ from rlm_tools.results.found import clip
 from rlm_tools.tables.columns import ColumnFormat
 from rlm_tools.tables.names import column_names
 from rlm_tools.tables.readers.cells import ReadPass, Record
-from rlm_tools.tables.readers.grid import (
-    NumberedRow,
-    data_rows,
-    further_header_rows,
-    heads_figures,
-    is_header,
-    stacked_names,
-    units_note,
-    with_caption,
-)
+from rlm_tools.tables.readers.grid import NumberedRow, data_rows, heads_figures, is_header
+from rlm_tools.tables.readers.levels import whole_header
 from rlm_tools.tables.readers.parsed import SAMPLE_ROWS, Parsed, RowReader
 from rlm_tools.tables.store import Store, TableInfo
 
@@ -117,11 +109,6 @@ def pipe_tables(corpus: Corpus, index: int) -> Iterator[Store]:
 
 
 def _store(corpus: Corpus, table: _Block, title: str) -> Store:
-    first_rows = [split_row(corpus.line(n)) for n in table.parts[0][:4]]
-    stacked = stacked_names(table.header, first_rows)
-    names = column_names(stacked or table.header)
-    if stacked:
-        title = with_caption(title, table.header, stacked)
     index = corpus.source_index(table.header_line)
     stated, shift = corpus.sources[index].stated, corpus.span(index)[0] - 1
 
@@ -130,19 +117,19 @@ def _store(corpus: Corpus, table: _Block, title: str) -> Store:
             if (line := corpus.line(n)).strip("|:- ") or "---" not in line:
                 yield n, split_row(line)
 
+    header = whole_header(table.header, [cells or [""] for _, cells in islice(rows(1), 20)])
+    names, title = column_names(header.names), f"{title} {header.caption}".strip()
+
     def read(reading: ReadPass) -> Iterator[Record]:
         for n in sorted(n + shift for n in stated.hidden_lines):
             if any(n in part for part in table.parts):
                 reading.flag("rows are hidden in the file, but count like the others", n)
-        top = [cells or [""] for _, cells in islice(rows(1), 20)]
-        further = further_header_rows(top) if len(names) > 1 and not stacked else 0
-        if further:
-            reading.notes.append(units_note(top[:further]))
-        return data_rows(islice(rows(1), 1 if stacked else further, None), names, reading)
+        reading.notes += header.notes
+        return data_rows(islice(rows(1), header.further, None), names, reading)
 
     def read_sample(reading: ReadPass) -> Iterator[Record]:
         sample = rows(sum(map(len, table.parts)) // SAMPLE_ROWS + 1)
-        return data_rows(islice(sample, bool(stacked), None), names, reading)
+        return data_rows(islice(sample, header.further, None), names, reading)
 
     place = corpus.place(table.header_line)
     info = TableInfo(place.sheet or "", title, place.source, table.header_line, table.size)
