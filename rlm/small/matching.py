@@ -57,7 +57,10 @@ class Question:
 
     def fit(self, name: str) -> float:
         """How much of a name the question holds, from 0 to 1."""
-        return max(map(self._share_held, _split_and_whole(name)))
+        split, *whole = _split_and_whole(name)
+        # Taken for one word, rootWidth would be named in full by "width".
+        is_asked_whole = any(self.topics & (set(each) - set(split)) for each in whole)
+        return max(map(self._share_held, [split, *whole] if is_asked_whole else [split]))
 
     def _share_held(self, name: list[str]) -> float:
         own = [each for each in name if each not in STOP_WORDS] or name

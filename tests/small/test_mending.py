@@ -326,7 +326,7 @@ def test_the_view_does_not_grow_with_rows_or_columns_and_finds_a_rare_cell():
 
     for view in (wide(10, 400), wide(150_000, 1)):
         assert len(view.tables) < 1200 and "rainfall" in view.tables
-        assert view.found == "-- 'Malmö' is in city"
+        assert view.found.endswith("-- 'Malmö' is in city")
 
 
 @pytest.mark.parametrize(

@@ -54,6 +54,8 @@ def create_table(source: TableSource, columns: Sequence[Declaration]) -> str:
 
 def declared(field: Field) -> str:
     name = quoted(field.name)
+    if field.is_flag:
+        return f"{name} BOOL"
     if field.type == "number":
         return f"{name} {'INT' if all(isinstance(value, int) for value in field.sample) else 'REAL'}"
     if field.type == "date":
@@ -97,6 +99,6 @@ def _figures(field: Field) -> str:
         unit = column.unit  # which the others were converted to
     if unit and len(unit) <= _UNIT_CHARS:
         return f"in {unit}"
-    if set(field.sample) == {0, 1}:
+    if set(field.sample) == {0, 1} and not field.is_flag:
         return "0 or 1"
     return "0 to 1" if all(0 <= value <= 1 for value in field.sample) and len(field.sample) > 2 else ""

@@ -4,17 +4,19 @@ from collections.abc import Iterator
 
 from sqlglot import exp
 
-from rlm.small.matching import YEARS, Question, written_figures
+from rlm.small.matching import YEARS, Match, Question, written_figures
 from rlm.small.query.declarations import FEW_VALUES
 from rlm.small.query.parsed import Query
 from rlm.small.query.sources import Field
 from rlm.small.query.view import View
 from rlm_tools.text.words import words
 from rlm_tools.values.numbers import find_numbers
+from rlm_tools.values.spelled import find_spelled
 
 # A query may state a figure in another unit: 2 seconds as 2000 ms, 5% as 0.05.
 _UNIT_FACTORS = (1, 60, 100, 1000, 1024, 3600, 1 / 60, 1 / 100, 1 / 1000)
 _NOON = 12
+_MANY_VALUES = 1000
 
 
 def doubts_about(query: Query, view: View) -> list[str]:
@@ -37,8 +39,18 @@ def doubts_about_absence(name: str, view: View) -> list[str]:
 def _unused_cells(query: Query, view: View) -> Iterator[str]:
     used = {word for constant in query.tree.find_all(exp.Literal) for word in words(constant.name)}
     for match in view.matches:
-        if match.is_whole and used.isdisjoint(words(" ".join(match.values))):
+        # The "three" of "which three" may be a cell too.
+        spelled = [found for found in find_spelled(match.text) if found[:2] == (0, len(match.text))]
+        figures = [str(found.values[-1]) for found in spelled]
+        is_used = not used.isdisjoint([*words(" ".join(match.values)), *figures])
+        if match.is_whole and not is_used and not _is_there_by_chance(match, view):
             yield f'The query leaves out "{match.text}".'
+
+
+def _is_there_by_chance(match: Match, view: View) -> bool:
+    """Among thousands of titles, nearly any word is one. Whoever writes capitals would have given it one."""
+    is_in_lower_case = view.asked[:1].isupper() and match.text not in view.asked
+    return is_in_lower_case and len(match.field.values) > _MANY_VALUES
 
 
 def _unused_figures(query: Query, view: View) -> Iterator[str]:

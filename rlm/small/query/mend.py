@@ -17,7 +17,13 @@ from rlm.small.query.labels import take_labels
 from rlm.small.query.lists import mend_lists
 from rlm.small.query.log_columns import mend_log_columns
 from rlm.small.query.names import Names, Synonym
-from rlm.small.query.operands import mend_comparison, mend_divisions, mend_null_tests, mend_order
+from rlm.small.query.operands import (
+    leave_out_missing_group,
+    mend_comparison,
+    mend_divisions,
+    mend_null_tests,
+    mend_order,
+)
 from rlm.small.query.parsed import Query
 from rlm.small.query.text_queries import take_text_tables
 from rlm.small.query.times import mend_made_up_years, mend_time_differences, mend_time_parts
@@ -29,8 +35,8 @@ def mended(text: str, view: View, with_checks: bool = True, synonym: Synonym = l
     # The parser would print what it cannot translate.
     logging.getLogger("sqlglot").setLevel(logging.ERROR)
     try:
-        # Within a word, a model may escape an apostrophe as Python does.
-        tree = sqlglot.parse_one(re.sub(r"(?<=\w)\\'(?=\w)", "''", text), read="sqlite")
+        # Within a word, a model may escape an apostrophe as Python does, or not at all.
+        tree = sqlglot.parse_one(re.sub(r"(?<=\w)\\?'(?=\w)", "''", text), read="sqlite")
         if not isinstance(tree, exp.Query) or not all(each.selects for each in tree.find_all(exp.Select)):
             raise ValueError("only a SELECT can be run")
         tree = with_comparison_inside(tree)
@@ -74,6 +80,7 @@ def _mend_operands(query: Query) -> None:
     mend_time_differences(query)
     mend_divisions(tree)
     mend_aggregates(tree)
+    leave_out_missing_group(query)
 
 
 def _leave_out_itself(query: Query) -> None:

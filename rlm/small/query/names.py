@@ -221,7 +221,8 @@ class Names:
         ):
             return
         keys = [key for key in self._view.keys if {key.source, key.target} == {left[0], right[0]}]
-        if len(keys) != 1 or left[1].name == right[1].name != "id" or self._may_be_tied(left, right):
+        is_same_name = left[1].name.lower() == right[1].name.lower() != "id"
+        if len(keys) != 1 or is_same_name or self._may_be_tied(left, right):
             return
         for column, (source, _) in ((on.this, left), (on.expression, right)):
             found = keys[0].field if keys[0].source is source else keys[0].target_field

@@ -130,6 +130,18 @@ def mend_order(query: Query) -> None:
             _as_figure(node.this, field)
 
 
+def leave_out_missing_group(query: Query) -> None:
+    """The rows without a value are not one of the commonest values, nor one of the best groups."""
+    tree, group = query.tree, query.tree.args.get("group")
+    if not isinstance(tree, exp.Select) or not group or not tree.args.get("limit"):
+        return
+    selected = tree.selects[0].unalias()
+    place, keys = query.place_of(selected), group.expressions
+    is_key = len(keys) == 1 and (query.place_of(keys[0]) == place or keys[0].name == "1")
+    if place and is_key and place[1].values.total() < len(place[1].store.lines()):
+        tree.having(selected.copy().is_(exp.null()).not_(), copy=False)
+
+
 def _unnumbered_first_places(field: Field) -> int:
     """How many empty cells a rank starts after, as where pictures of medals stood."""
     values = field.store.sample(field.header).values

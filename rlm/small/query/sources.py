@@ -17,6 +17,8 @@ from rlm_tools.tables.store import Held, Joined, Store, Widened
 # A log's `line` and `template` repeat its message.
 _UNLISTED_IN_LOGS = ("line", "template")
 _TEMPLATES_WITH_COLUMNS = 40
+# In fewer rows, a count may be 0 or 1 by chance.
+_FLAG_ROWS = 100
 _KEYWORDS = frozenset(
     """add all alter and as between by case check collate commit constraint create default delete
     distinct drop else escape except exists foreign from group having in index insert intersect into is
@@ -69,6 +71,10 @@ class Field:
         return self.store.is_sampled or self.sample.total() < len(self.store.lines())
 
     @property
+    def is_flag(self) -> bool:
+        return self.type == "number" and set(self.sample) == {0, 1} and self.sample.total() >= _FLAG_ROWS
+
+    @property
     def has_times(self) -> bool:
         return any(isinstance(value, datetime) for value in self.sample)
 
@@ -119,7 +125,9 @@ class TableSource:
             # Without its sign, "# of rooms" would be of_rooms.
             starts_with_sign = header.startswith(("#", "%"))
             is_kept = uses[plain] > 1 or is_prefixed or has_other_capitals or starts_with_sign
-            name = header if is_kept else plain
+            # Capitals part the words of unitPrice, and mean nothing to SQLite.
+            has_inner_capital = header.lower() == plain and bool(re.search("[a-z][A-Z]", header))
+            name = header if is_kept or has_inner_capital else plain
             fields[name.lower()] = Field(name, header, self.store)
         if self.store.info.is_log and "message" in fields:
             return self._message_parts() | fields

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from itertools import islice
 
-from rlm.small.matching import Match, Question
+from rlm.small.matching import Match, Question, stems
 from rlm.small.query.declarations import (
     VALUE_CHARS,
     Declaration,
@@ -30,6 +30,9 @@ _LEAST_GAIN = 0.55
 _SPARE_COLUMNS = 45
 _LONGEST_PATH = 3
 _DETAIL_FACTOR = 10
+# From this many rows on, a table is asked for statistics more than for single rows and their order.
+DATA_SET_ROWS = 150
+_NAMED_COLUMNS = 5
 
 
 class View:
@@ -64,6 +67,28 @@ class View:
         ]
 
     @cached_property
+    def shows_data_set(self) -> bool:
+        """Whether it is one table of many rows, which stands in the files as it is."""
+        source = self.shown[0]
+        is_plain = not (source.templates or source.code or source.is_example or source.gathered)
+        return len(self.shown) == 1 and is_plain and len(source.store.lines()) >= DATA_SET_ROWS
+
+    @cached_property
+    def named_fields(self) -> list[Field]:
+        """For each word of the question, the column that it names best, unless many fit as well."""
+        question, named = self.question, []
+        for topic in filter(question.topics.__contains__, question.stems):
+            fits = {
+                field: question.fit(field.name) + (topic in stems(field.name)) / 10
+                for field in self.shown_fields
+                if topic in question.shared(field.name)
+            }
+            best = [field for field, fit in fits.items() if fit == max(fits.values()) >= 0.5]
+            if len(best) <= 2:
+                named += best
+        return list(dict.fromkeys(named))[:_NAMED_COLUMNS]
+
+    @cached_property
     def tables(self) -> str:
         """As CREATE TABLE statements, the form that models know best."""
         lines = []
@@ -80,7 +105,7 @@ class View:
 
     @cached_property
     def found(self) -> str:
-        """Where the question's words stand in cells."""
+        """Where the question's words stand in cells. Among a data set's many columns, also in their names."""
         places: dict[str, list[str]] = {}
         for match in filter(self._is_worth_showing, self.matches):
             column = quoted(match.field.name)
@@ -92,10 +117,13 @@ class View:
                 places.setdefault(f"in {column}", []).extend(map(literal, match.values))
             else:
                 places.setdefault(f"part of {column}", []).append(literal(match.text, 2 * VALUE_CHARS))
-        return "\n".join(
+        lines = [
             f"-- {' and '.join(texts)} {'is' if len(texts) == 1 else 'are'} {place}"
             for place, texts in places.items()
-        )
+        ]
+        if self.shows_data_set and self.named_fields:
+            lines.insert(0, f"-- Named: {', '.join(quoted(field.name) for field in self.named_fields)}")
+        return "\n".join(lines)
 
     def _is_worth_showing(self, match: Match) -> bool:
         """A model filters by whatever it is shown, and one word is a part of some cell by chance.

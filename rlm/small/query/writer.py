@@ -16,6 +16,8 @@ from rlm.small.trials import Trials
 
 # How much more of the tables a model is shown before it may say that they lack something.
 _WIDER = 2.5
+# More than even odds, since a yes is no answer at all to a question that wants a name.
+_YES_OR_NO_ODDS = 0.6
 
 
 class QueryWriter:
@@ -86,7 +88,8 @@ class QueryWriter:
         if schema := self._job.schema:
             return schema.get("type") == "boolean"
         # By itself, "and in March?" sounds like one.
-        return self._trials.choose("yes_or_no", with_subject(self._job), ["Yes", "It"])["Yes"] > 0.5
+        odds = self._trials.choose("yes_or_no", with_subject(self._job), ["Yes", "It"])
+        return odds["Yes"] > _YES_OR_NO_ODDS
 
 
 def _examples_for(view: View) -> str:
@@ -95,6 +98,8 @@ def _examples_for(view: View) -> str:
         return "gathered_wider" if view.shown[0].store.info.title else "gathered"
     if view.shown[0].code or view.shown[0].is_example:
         return "query_lines" if any(each.name == LINE_TABLE for each in view.shown) else "query_text"
+    if view.shows_data_set:
+        return "query_data"
     return "query_logs" if view.shows_log else "query_tables"
 
 

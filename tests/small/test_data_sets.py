@@ -1,0 +1,92 @@
+"""One table of many rows, which is asked for statistics."""
+
+import pytest
+
+from rlm.testing import Reply
+
+KINDS = ["", "", "", "oak", "oak", "elm"]
+
+
+def trees(rows):
+    header = "tag,kind,trunkWidth,rootWidth,height,pruned,owner\n"
+    owners = ["Ana's Farm", "three", "Li Wen"]
+    lines = (
+        f"Tall{n or ''},{KINDS[n % 6]},{n},{n % 7},{n % 9},{n % 2},{owners[n % 3]}\n" for n in range(rows)
+    )
+    return {"trees.csv": header + "".join(lines)}
+
+
+def request_for(session, rows, question):
+    chat = session(trees(rows), ["NONE"])
+    chat.ask(question)
+    return chat.model.requests[0]
+
+
+@pytest.mark.parametrize(
+    ("question", "named"),
+    [
+        ("What is the mean trunk width of the pruned trees?", ["-- Named: trunkWidth, pruned"]),
+        ("Which kinds have the greatest heights?", ["-- Named: kind, height"]),
+        ("Wie viele sind es?", []),
+    ],
+)
+def test_the_columns_that_a_question_names_stand_beside_it(session, question, named):
+    case = request_for(session, 300, question).messages[-1]["content"]
+    assert [line for line in case.splitlines() if "Named" in line] == named
+
+
+def test_a_column_of_zeros_and_ones_is_shown_as_yes_or_no(session):
+    assert "pruned BOOL" in request_for(session, 300, "How many are pruned?").messages[-1]["content"]
+    assert "pruned INT" in request_for(session, 6, "How many are pruned?").messages[-1]["content"]
+
+
+def test_a_long_table_has_other_examples_than_a_short_one(session):
+    short, long = (request_for(session, rows, "Which is tallest?").messages[:-1] for rows in (6, 300))
+    assert "rowid" in str(short)
+    assert "rowid" not in str(long)
+
+
+@pytest.mark.parametrize("column", ["trunkWidth", "trunkwidth", "trunk_width"])
+def test_a_name_with_an_inner_capital_may_be_written_in_any_way(session, sure, column):
+    assert session(trees(300), [sure(f"SELECT MAX({column}) FROM trees")]).ask("Widest trunk?").value == 299
+
+
+@pytest.mark.parametrize("key", ["kind", "1"])
+def test_a_missing_value_is_not_the_commonest(session, sure, key):
+    query = f"SELECT kind FROM trees GROUP BY {key} ORDER BY COUNT(*) DESC LIMIT 1"
+    assert session(trees(300), [sure(query)]).ask("Commonest kind?").value == "oak"
+
+
+def test_a_count_of_every_group_keeps_the_rows_without_a_value(session, sure):
+    query = "SELECT kind, COUNT(*) AS n FROM trees GROUP BY kind"
+    rows = session(trees(300), [sure(query)]).ask("How many of each kind?").value
+    assert sum(row["n"] for row in rows) == 300
+
+
+def test_an_apostrophe_that_the_model_left_unescaped_is_mended(session, sure):
+    query = "SELECT COUNT(*) FROM trees WHERE owner = 'Ana's Farm'"
+    assert session(trees(300), [sure(query)]).ask("How many are on Ana's Farm?").value == 100
+
+
+@pytest.mark.parametrize(
+    ("rows", "question", "left_out"),
+    [
+        (1200, "Which three trunks are widest?", []),
+        (1200, "Which 3 tall trunks are widest?", []),
+        (1200, "Which 3 trunks are as wide as that of Tall?", ['The query leaves out "Tall".']),
+        (300, "Which 3 tall trunks are widest?", ['The query leaves out "Tall".']),
+    ],
+)
+def test_a_word_that_fills_a_cell_by_chance_need_not_be_used(session, sure, rows, question, left_out):
+    query = "SELECT trunkWidth FROM trees ORDER BY trunkWidth DESC LIMIT 3"
+    assert session(trees(rows), [sure(query)]).ask(question).warnings == left_out
+
+
+@pytest.mark.parametrize(("odds", "is_yes_or_no"), [(0.55, False), (0.65, True)])
+def test_even_odds_do_not_make_a_yes_or_no_question(session, odds, is_yes_or_no):
+    chat = session(trees(300), ["NONE"])
+    complete = chat.model.complete
+    opening = Reply("Yes", odds={"Yes": odds, "It": 1 - odds})
+    chat.model.complete = lambda request: opening if request.choices else complete(request)
+    chat.ask("commonest kind of tree?")
+    assert ("yes or no" in chat.model.requests[0].messages[0]["content"]) == is_yes_or_no
