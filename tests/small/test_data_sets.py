@@ -57,14 +57,23 @@ def test_a_missing_value_is_not_the_commonest(session, sure, key):
     assert session(trees(300), [sure(query)]).ask("Commonest kind?").value == "oak"
 
 
-def test_a_count_of_every_group_keeps_the_rows_without_a_value(session, sure):
-    query = "SELECT kind, COUNT(*) AS n FROM trees GROUP BY kind"
+@pytest.mark.parametrize("end", ["", "LIMIT 100", "ORDER BY n DESC LIMIT 100"])
+def test_a_count_of_every_group_keeps_the_rows_without_a_value(session, sure, end):
+    query = f"SELECT kind, COUNT(*) AS n FROM trees GROUP BY kind {end}"
     rows = session(trees(300), [sure(query)]).ask("How many of each kind?").value
     assert sum(row["n"] for row in rows) == 300
 
 
-def test_an_apostrophe_that_the_model_left_unescaped_is_mended(session, sure):
-    query = "SELECT COUNT(*) FROM trees WHERE owner = 'Ana's Farm'"
+def test_a_groups_share_is_of_all_rows(session, sure):
+    share = "COUNT(*) * 100.0 / SUM(COUNT(*)) OVER () AS share"
+    query = f"SELECT kind, {share} FROM trees GROUP BY kind ORDER BY 2 DESC LIMIT 2"
+    rows = session(trees(300), [sure(query)]).ask("Shares of the top kinds?").value
+    assert round(rows[-1]["share"]) == 33
+
+
+@pytest.mark.parametrize("test", ["= 'Ana's Farm'", "= 'Ana\\'s Farm'", 'LIKE "%Ana\'s%"', "LIKE'Ana%'"])
+def test_an_apostrophe_may_be_written_in_any_way(session, sure, test):
+    query = f"SELECT COUNT(*) FROM trees WHERE owner {test}"
     assert session(trees(300), [sure(query)]).ask("How many are on Ana's Farm?").value == 100
 
 

@@ -227,15 +227,32 @@ def test_a_group_over_the_middle_of_its_columns_does_not_name_anothers(tools, lo
         (",A,A,B,B\nyear,2022,2022,2022,2022\nway,in,out,in,out\nShop,,,,", "A in,A out,B in,B out"),
     ],
 )
+@pytest.mark.usefixtures("recwarn")
 def test_the_levels_of_a_pivot_tables_header_give_one_name_a_column_and_no_rows(tools, header, names):
     table = tools(a_csv=f"{header}\nAlby,1,2,3,4\nKiel,5,6,7,8\nOslo,5,6,7,9\n").table()
     assert table.columns == ["Shop", *names.split(",")]
     assert (len(table), table.sum(table.columns[1])) == (3, 11)
 
 
-def test_the_row_that_names_the_labels_of_a_series_names_its_first_column(tools):
-    text = "Price,Close,High\nTicker,ABC,ABC\nDate,,\n2024-01-02,18.5,19\n2024-01-03,18.2,18.9\n"
-    assert tools(a_csv=text).table().columns == ["Date", "Close", "High"]
+def test_a_row_that_may_be_a_record_without_values_is_not_dropped_silently(tools):
+    text = ",Sold,Sold,Lost,Lost\nName,Q1,Q2,Q1,Q2\nAnn,,,,\nBob,1,2,3,4\nCy,5,6,7,8\n"
+    with pytest.warns(ToolWarning, match='"Ann" stands alone'):
+        assert tools(a_csv=text).table().sum("Sold Q1") == 6
+
+
+@pytest.mark.parametrize(
+    ("text", "columns", "rows"),
+    [
+        ("1,0,0\n1,5,7\n2,3,4\n3,8,9\n", "Column 1,Column 2,Column 3", 4),
+        ("Name,Score,Score\nAnn,absent,sick\nBob,,\nCy,3,4\nDi,5,6\n", "Name,Score,Score 2", 4),
+        ("Date,Temp,Temp\n,C,F\n2024-01-01,10,50\n2024-01-02,20,68\n", "Date,Temp C,Temp F", 2),
+        ("Date,Temp,Wind,\n,C,m/s,est\n2024-01-01,1,2,\n2024-01-02,3,4,\n", "Date,Temp,Wind,Column 4", 2),
+    ],
+)
+@pytest.mark.usefixtures("recwarn")
+def test_names_that_repeat_or_lack_do_not_make_records_into_levels(tools, text, columns, rows):
+    table = tools(a_csv=text).table()
+    assert (table.columns, len(table)) == (columns.split(","), rows)
 
 
 def test_a_caption_of_two_rows_and_a_row_of_units_are_no_data(tools):

@@ -56,14 +56,14 @@ def _count_header_rows(rows: Sequence[GridRow]) -> int:
     count = marked or 1
     while count < min(MAX_HEADER_ROWS, len(rows) - 1) and _continues_header(rows, count, left):
         count += 1
-    if 1 < count < len(rows) - 1 and _names_the_labels(rows[count], rows[0], rows[count + 1 :]):
+    if 1 < count < len(rows) - 1 and _names_the_labels(rows[count], rows[:count], rows[count + 1 :]):
         count += 1
     return count
 
 
-def _names_the_labels(row: GridRow, top: GridRow, below: Sequence[GridRow]) -> bool:
+def _names_the_labels(row: GridRow, header: Sequence[GridRow], below: Sequence[GridRow]) -> bool:
     """Under its empty corner, a pivot table names the rows' labels in a row that holds nothing else."""
-    edge = top.cells[0].first
+    edge = min(above.cells[0].first for above in header)
     if any(cell.last >= edge or is_figure(cell.text) or cell.text.endswith(":") for cell in row.cells):
         return False
     # Where there are more such rows, they are headings.

@@ -35,8 +35,7 @@ def mended(text: str, view: View, with_checks: bool = True, synonym: Synonym = l
     # The parser would print what it cannot translate.
     logging.getLogger("sqlglot").setLevel(logging.ERROR)
     try:
-        # Within a word, a model may escape an apostrophe as Python does, or not at all.
-        tree = sqlglot.parse_one(re.sub(r"(?<=\w)\\?'(?=\w)", "''", text), read="sqlite")
+        tree = _parsed(text)
         if not isinstance(tree, exp.Query) or not all(each.selects for each in tree.find_all(exp.Select)):
             raise ValueError("only a SELECT can be run")
         tree = with_comparison_inside(tree)
@@ -56,6 +55,15 @@ def mended(text: str, view: View, with_checks: bool = True, synonym: Synonym = l
     except (sqlglot.errors.SqlglotError, RecursionError) as error:
         raise ValueError(f"this is not valid SQL: {str(error).partition('. Line')[0][:100]}") from None
     return query
+
+
+def _parsed(text: str) -> exp.Expr:
+    """Within a word, a model may escape an apostrophe as Python does, or not at all."""
+    text = re.sub(r"(?<=\w)\\'(?=\w)", "''", text)
+    try:
+        return sqlglot.parse_one(text, read="sqlite")
+    except sqlglot.errors.SqlglotError:
+        return sqlglot.parse_one(re.sub(r"(?<=\w)'(?=\w)", "''", text), read="sqlite")
 
 
 def _mend_operands(query: Query) -> None:

@@ -132,13 +132,16 @@ def mend_order(query: Query) -> None:
 
 def leave_out_missing_group(query: Query) -> None:
     """The rows without a value are not one of the commonest values, nor one of the best groups."""
-    tree, group = query.tree, query.tree.args.get("group")
-    if not isinstance(tree, exp.Select) or not group or not tree.args.get("limit"):
+    tree, group, limit = query.tree, query.tree.args.get("group"), query.tree.args.get("limit")
+    if not isinstance(tree, exp.Select) or not group or not limit or not tree.args.get("order"):
         return
-    selected = tree.selects[0].unalias()
-    place, keys = query.place_of(selected), group.expressions
-    is_key = len(keys) == 1 and (query.place_of(keys[0]) == place or keys[0].name == "1")
-    if place and is_key and place[1].values.total() < len(place[1].store.lines()):
+    selected, keys = tree.selects[0].unalias(), group.expressions
+    # A share of all groups, or a test for missing values, has to see them.
+    if not (place := query.place_of(selected)) or tree.find(exp.Window, exp.Is) or len(keys) > 1:
+        return
+    values, is_key = place[1].values, query.place_of(keys[0]) == place or keys[0].name == "1"
+    is_cut = limit.expression.is_int and int(limit.expression.name) <= len(values)
+    if is_key and is_cut and values.total() < len(place[1].store.lines()):
         tree.having(selected.copy().is_(exp.null()).not_(), copy=False)
 
 

@@ -8,7 +8,7 @@ from rlm_tools.documents.corpus import Corpus
 from rlm_tools.tables.names import column_names
 from rlm_tools.tables.readers.cells import MAX_COLUMNS
 from rlm_tools.tables.readers.dialects import filled
-from rlm_tools.tables.readers.grid import NumberedRow, heads_figures, is_header
+from rlm_tools.tables.readers.grid import NumberedRow, cell_kind, heads_figures, is_header
 from rlm_tools.tables.readers.levels import whole_header
 from rlm_tools.values.cell_numbers import read_number
 
@@ -36,7 +36,9 @@ def find_header(rows: Sequence[NumberedRow], width: int, corpus: Corpus, start: 
         notes.append("the header is one name short: the first column is taken to be the one without a name")
     some_below = [row[:MAX_COLUMNS] for row in below]
     whole = whole_header(_with_groups(_trimmed(cells, rows[start:]), above), some_below)
-    if is_header(cells[:MAX_COLUMNS], some_below) or (whole.further and not whole.notes):
+    # A pivot table's first level may be years, which by themselves look like data.
+    is_pivot = whole.further > 1 and whole.names[1:] != cells[1:] and "number" not in map(cell_kind, cells)
+    if is_pivot or is_header(cells[:MAX_COLUMNS], some_below):
         names, height, title = whole.names, 1 + whole.further, f"{title} {whole.caption}".strip()
         notes += whole.notes
     else:

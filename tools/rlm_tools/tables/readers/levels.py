@@ -23,13 +23,15 @@ class WholeHeader(NamedTuple):
 def whole_header(first: Sequence[str], below: Rows) -> WholeHeader:
     rows = [[cell.strip() for cell in row] for row in (first, *below)]
     names, height = _merged(rows) or _stacked(rows) or (list(first), 1)
-    kept = "\n".join(names)
+    kept, notes = "\n".join(names), []
     dropped = dict.fromkeys(cell for row in rows[:height] for cell in row if cell not in kept)
-    units = rows[height : height + (further_header_rows(rows[height:]) if len(names) > 1 else 0)]
-    if units[1:] and not any(units[-1][1:]):
-        names[0] = units[-1][0]
-    notes = [units_note(units)] if units else []
-    return WholeHeader(names, height + len(units) - 1, " ".join(dropped), notes)
+    # Under a row with a label, it could also be a record that lacks all its values.
+    if height > 2 and rows[height - 2][0] and not any(rows[height - 1][1:]):
+        notes.append(f'"{names[0]}" stands alone under the header, and is taken for the first column\'s name')
+    if len(names) > 1 and (units := further_header_rows(rows[height:])):
+        notes.append(units_note(rows[height : height + units]))
+        height += units
+    return WholeHeader(names, height - 1, " ".join(dropped), notes)
 
 
 def column_heads(levels: Rows) -> tuple[list[str], list[str]]:
@@ -96,6 +98,13 @@ def _stacked(rows: Rows) -> tuple[list[str], int] | None:
         # A group that stands over the middle of its columns would give its name to the next one's.
         if _tells_apart(levels[-1][1:]) and any(not row[1] and not all(row[2:]) for row in levels[:-1]):
             heads = levels[-1][1:]
+        # A name that is repeated, unlike a caption over years, says what its columns hold.
+        if (
+            height == 2
+            and len(set(levels[0][1:])) == 1
+            and all(cell_kind(head[:4]) == "text" for head in heads)
+        ):
+            heads = [f"{levels[0][1]} {head}".strip() for head in heads]
         is_under_caption = all(len(set(row[1:]) - {""}) < 2 for row in levels[:-1])
         if _tells_apart(heads) or (all(heads) and is_under_caption):
             corner = " ".join(row[0] for row in levels if row[0])
@@ -130,8 +139,11 @@ def _is_record(levels: Rows, body: Rows, is_pivot: bool) -> bool:
     recur = groups > 1 and len(set(filled)) > 1 and filled == filled[: len(filled) // groups] * groups
     if recur and is_pivot:
         return False
+    # One column without a name, among others that have theirs, makes no groups.
+    if corner and 0 < uppers.count("") < groups:
+        return True
     # Under a header that has names, a label begins a record.
-    if label and groups and (corner or all(uppers)) and not recur and not is_pivot:
+    if label and groups and (corner or all(uppers)) and not recur and (corner or not is_pivot):
         return True
     figure_kinds = ("number",) if corner or groups else ("number", "year")
     if any(cell_kind(cell) in figure_kinds or is_missing(cell) for cell in filled):
