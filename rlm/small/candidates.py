@@ -164,13 +164,14 @@ def _terms(text: str) -> list[str]:
 def representative(group: Sequence[Candidate]) -> Candidate:
     """The first with the fewest doubts.
 
-    A span that most copied is preferred, and so is a result without further columns, if two gave it.
+    A span that most copied is preferred. So is a result without further columns: a sample hardly ever leaves
+    out a figure that the question asks for beside a name.
     """
     if group[0].way == "reading":
         liked = [each for each in group if 2 * sum(one.value == each.value for one in group) > len(group)]
     else:
         liked = [each for each in group if _width(each.value) == 1]
-    return min(liked if len(liked) > 1 else group, key=lambda each: len(each.doubts))
+    return min(liked or group, key=lambda each: len(each.doubts))
 
 
 def _gist(value: JsonValue) -> object:

@@ -42,8 +42,24 @@ def test_a_column_of_zeros_and_ones_is_shown_as_yes_or_no(session):
 
 def test_a_long_table_has_other_examples_than_a_short_one(session):
     short, long = (request_for(session, rows, "Which is tallest?").messages[:-1] for rows in (6, 300))
-    assert "rowid" in str(short)
-    assert "rowid" not in str(long)
+    assert ("-- Named" in str(short), "-- Named" in str(long)) == (False, True)
+
+
+@pytest.mark.parametrize(("column", "is_agreed"), [("height", True), ("rootWidth", False)])
+def test_the_same_figures_without_their_groups_agree_with_the_first_query(session, column, is_agreed):
+    first = "SELECT owner, MAX(height) AS top FROM trees GROUP BY owner"
+    bare = f"SELECT MAX({column}) FROM trees GROUP BY owner ORDER BY 1"
+    result = session(trees(300), [first, Reply(bare, others=[bare, first, first])]).ask("Top by owner?")
+    assert (result.decision == "allow") == is_agreed
+    assert not is_agreed or {"owner": "Li Wen", "top": 8} in result.value
+
+
+def test_one_sample_without_the_ranking_figure_shows_that_it_was_not_asked_for(session):
+    wide, narrow = (
+        f"SELECT {what} FROM trees ORDER BY trunkWidth DESC LIMIT 1" for what in ("tag, trunkWidth", "tag")
+    )
+    chat = session(trees(300), [wide, Reply(wide, others=[wide, wide, narrow])])
+    assert chat.ask("Which has the widest trunk?").value == "Tall299"
 
 
 @pytest.mark.parametrize("column", ["trunkWidth", "trunkwidth", "trunk_width"])

@@ -62,6 +62,7 @@ def value(files, query):
         ),
         ("SELECT driver FROM runs ORDER BY COUNT(*) DESC LIMIT 1", "Tom Berg"),
         ("SELECT date_trunc('month', day) FROM runs ORDER BY COUNT(*) DESC LIMIT 1", "2024-03"),
+        ("SELECT DATE_FORMAT(day, '%Y-%m') FROM runs ORDER BY COUNT(*) DESC LIMIT 1", "2024-03"),
         ("SELECT MAX(EXTRACT(YEAR FROM day)) FROM runs", 2025),
         ("SELECT MEDIAN(laps) FROM runs", 5.5),
         ("SELECT COUNT(*) FROM runs WHERE YEAR(day) = 2025", 1),

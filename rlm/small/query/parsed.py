@@ -59,6 +59,17 @@ class Query:
         return len(selected) == 1 and isinstance(selected[0], _TRUTHS)
 
     def restates(self, other: "Query") -> bool:
+        return self._lists_rows_of(other) or self._lacks_groups_of(other)
+
+    def _lacks_groups_of(self, other: "Query") -> bool:
+        """Whether this gives the figure for every group, as `other` does, but not the groups' names."""
+        own, theirs = ([each.unalias().sql() for each in query.tree.selects] for query in (self, other))
+        if own != theirs[1:] or not self.tree.args.get("group") or self.tree.args.get("limit"):
+            return False
+        clauses = {*self.tree.args, *other.tree.args} - {"expressions", "order"}
+        return all(self.tree.args.get(name) == other.tree.args.get(name) for name in clauses)
+
+    def _lists_rows_of(self, other: "Query") -> bool:
         """Whether this lists or counts the rows of which `other` asks if there are any."""
         asks_for_any = [each.unalias().sql("sqlite") for each in other.tree.selects] == ["COUNT(*) > 0"]
         if self.is_yes_or_no or not asks_for_any:
