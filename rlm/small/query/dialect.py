@@ -17,10 +17,10 @@ def as_sqlite_functions(tree: exp.Query) -> None:
     for kind, name in ((exp.Median, "MEDIAN"), (exp.VariancePop, "VAR_POP")):
         for call in list(tree.find_all(kind)):
             call.replace(exp.Anonymous(this=name, expressions=[call.this]))
-    for call in list(tree.find_all(exp.Anonymous)):
-        if call.name.upper() == "DATE_FORMAT" and len(call.expressions) == 2:
+    for unknown in list(tree.find_all(exp.Anonymous)):
+        if unknown.name.upper() == "DATE_FORMAT" and len(unknown.expressions) == 2:
             # MySQL's letters for minutes and months differ, so it is read as MySQL.
-            call.replace(exp.maybe_parse(call.sql("mysql"), dialect="mysql"))
+            unknown.replace(exp.maybe_parse(unknown.sql("mysql"), dialect="mysql"))
     for part in list(tree.find_all(exp.Extract)):
         part.replace(exp.Anonymous(this=part.name, expressions=[part.expression]))
     for period in list(tree.find_all(exp.DateTrunc, exp.TimestampTrunc)):

@@ -97,7 +97,7 @@ def _stacked(rows: Rows) -> tuple[list[str], int] | None:
         heads, _ = column_heads(levels)
         # A group that stands over the middle of its columns would give its name to the next one's.
         if _tells_apart(levels[-1][1:]) and any(not row[1] and not all(row[2:]) for row in levels[:-1]):
-            heads = levels[-1][1:]
+            heads = list(levels[-1][1:])
         # A name that is repeated, unlike a caption over years, says what its columns hold.
         if (
             height == 2
