@@ -115,3 +115,18 @@ def test_even_odds_do_not_make_a_yes_or_no_question(session, odds, is_yes_or_no)
     chat.model.complete = lambda request: opening if request.choices else complete(request)
     chat.ask("commonest kind of tree?")
     assert ("yes or no" in chat.model.requests[0].messages[0]["content"]) == is_yes_or_no
+
+
+def test_a_follow_up_is_not_pointed_at_the_columns_of_the_question_before(session, sure):
+    queries = [sure(f"SELECT MAX(height) FROM trees WHERE kind = '{kind}'") for kind in ("oak", "elm")]
+    chat = session(trees(300), queries)
+    chat.ask("What is the greatest height of an oak?")
+    chat.ask("and elm?")
+    assert chat.model.requests[-1].messages[-1]["content"] == "-- 'elm' is in kind\nQuestion: and elm?"
+
+
+@pytest.mark.parametrize(("sought", "value"), [("oil", None), ("peat", 0)])
+def test_a_value_sought_in_the_wrong_column_gives_no_count_of_0(session, sure, sought, value):
+    files = {"homes.csv": "heating,fuel\nair,gas\nwater,oil\nelectric,electric\n"}
+    query = f"SELECT COUNT(*) FROM homes WHERE heating = '{sought}'"
+    assert session(files, [sure(query)]).ask(f"How many burn {sought}?").value == value

@@ -49,8 +49,8 @@ def _unused_cells(query: Query, view: View) -> Iterator[str]:
 
 def _is_there_by_chance(match: Match, view: View) -> bool:
     """Among thousands of titles, nearly any word is one. Whoever writes capitals would have given it one."""
-    is_in_lower_case = view.asked[:1].isupper() and match.text not in view.asked
-    return is_in_lower_case and len(match.field.values) > _MANY_VALUES
+    is_in_lower_case = match.text not in view.asked and match.text.lower() in view.asked
+    return is_in_lower_case and view.asked[:1].isupper() and len(match.field.values) > _MANY_VALUES
 
 
 def _unused_figures(query: Query, view: View) -> Iterator[str]:

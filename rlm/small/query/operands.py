@@ -47,8 +47,12 @@ def mend_comparison(comparison: exp.Expr, query: Query) -> None:
         found = [mend_text(comparison, constant, place, query.assumptions) for constant in constants]
         if not any(found):
             query.unmatched.append(written)
-            # A text that names another column is a mix-up, and does not show that there is no such row.
-            is_mixed_up = any(constant.name.lower() in source.fields for constant in constants)
+            # Another column's name or value is a mix-up, and does not show that there is no such row.
+            is_mixed_up = any(
+                constant.name.lower() == name or constant.name in other.sample
+                for constant in constants
+                for name, other in source.fields.items()
+            )
             if len(field.values) <= FEW_VALUES and not is_mixed_up:
                 query.ruled_out.append(written)
 

@@ -72,7 +72,9 @@ class Field:
 
     @property
     def is_flag(self) -> bool:
-        return self.type == "number" and set(self.sample) == {0, 1} and self.sample.total() >= _FLAG_ROWS
+        """In a log, 0 and 1 are likelier to be codes than a no and a yes."""
+        is_binary = self.type == "number" and set(self.sample) == {0, 1}
+        return is_binary and self.sample.total() >= _FLAG_ROWS and not self.store.info.is_log
 
     @property
     def has_times(self) -> bool:

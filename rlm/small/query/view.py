@@ -78,7 +78,8 @@ class View:
     @cached_property
     def named_fields(self) -> list[Field]:
         """For each word of the question, the column that it names best, unless many fit as well."""
-        question, named = self.question, []
+        # Those of an earlier question would be taken for what a follow-up asks about.
+        question, named = Question(self.asked), []
         for topic in filter(question.topics.__contains__, question.stems):
             fits = {
                 field: question.fit(field.name) + (topic in stems(field.name)) / 10

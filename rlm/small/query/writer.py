@@ -68,14 +68,16 @@ class QueryWriter:
         # The prompt for gathered figures describes their table, and its title says what is otherwise.
         tables = view.shown[0].store.info.title if view.gathered else view.tables
         turns: list[Message] = []
+        is_follow_up = with_subject(self._job) != self._job.question
         found = view.found
         if self._earlier and (reply := self._job.conversation.queries.get(self._earlier[-1])):
             turns = [_case(tables, "", self._earlier[-1], []), {"role": "assistant", "content": reply}]
-        elif with_subject(self._job) != self._job.question:
+        elif is_follow_up:
             found = f"-- Asked before: {' '.join(self._earlier[-1].split())}\n{found}".strip()
         columns = schema_columns(self._job.schema)
         turns.append(_case("" if turns else tables, found, self._job.question, columns))
-        return self._trials.request("query_yes_or_no" if is_yes_or_no else _examples_for(view), turns)
+        examples = "query_yes_or_no" if is_yes_or_no else _examples_for(view, is_follow_up)
+        return self._trials.request(examples, turns)
 
     def _view_with(self, room: float) -> View:
         """A follow-up is shown the tables of the question before it too."""
@@ -92,13 +94,14 @@ class QueryWriter:
         return odds["Yes"] > _YES_OR_NO_ODDS
 
 
-def _examples_for(view: View) -> str:
+def _examples_for(view: View, is_follow_up: bool) -> str:
     """A small model copies the shapes of its examples, so it gets those for its kind of data."""
     if view.gathered:
         return "gathered_wider" if view.shown[0].store.info.title else "gathered"
     if view.shown[0].code or view.shown[0].is_example:
         return "query_lines" if any(each.name == LINE_TABLE for each in view.shown) else "query_text"
-    if view.shows_data_set:
+    # After the examples for data sets, the model takes "and Oslo?" for something that the table lacks.
+    if view.shows_data_set and not is_follow_up:
         return "query_data"
     return "query_logs" if view.shows_log else "query_tables"
 
