@@ -26,7 +26,7 @@ def test_templates_name_their_variable_parts():
     log = Catalog(CORPUS).find(None)
     assert [each[:2] for each in Templates(log).of(log.column("message").cells)] == [
         ("Login refused for {for_value} on port {port}", 4),
-        ("sent {sent_bytes} bytes to {to_ip} over tls1", 2),
+        ("sent {sent_bytes} bytes to {ip} over tls1", 2),
     ]
 
 
@@ -64,7 +64,7 @@ def test_a_query_can_use_a_table_that_code_made(tools):
     ("messages", "query", "value"),
     [
         (["Request took 514 ms", "Request took 86 ms", "Request took 8.9 s"], "SUM(took_ms)", 9500),
-        (["Done in 2 s.", "Done in 3 s.", "Done in 500 ms.", "Retry in 7 ms"], "SUM(s)", 5.5),
+        (["Done in 2 s.", "Done in 3 s.", "Done in 500 ms.", "Retry in 7 ms"], "SUM(seconds)", 5.5),
         (["w-1 served in 30 ms", "w-1 served in 40 ms", "c-1 expires in 30 days"], "MAX(ms)", 40),
         (["Checks done: 199 OK", "Checks done: 200 OK", "Checks done: 198 OK"], "SUM(done_ok)", 597),
         (["Synced 12 files", "Synced 3 files", "Synced 1 file"], "SUM(synced_files)", 16),
@@ -78,6 +78,28 @@ def test_a_query_can_use_a_table_that_code_made(tools):
             ["10.0.0.1:4001 left", "10.0.0.1:4002 left", "10.0.0.2:80 left"],
             "COUNT(DISTINCT ip) || MIN(port)",
             "280",
+        ),
+        (["Job 7 finished", "Starting job backup", "Starting job sync", "Starting job 2nd"], "SUM(job)", 7),
+        (["Sent 4 files, 1 skipped", "Sent 9 files, 2 skipped"], "SUM(skipped)", 3),
+        (["Saved in 0.5s", "Saved in 250ms", "Saved in 2s"], "SUM(duration)", 2.75),
+        (
+            ["Card 1 was refused: no funds", "Card 2 was refused: expired", "Card 3 was refused: no funds"],
+            "SUM(refused = 'no funds')",
+            2,
+        ),
+        (
+            [
+                "Crashed\nTraceback (most recent call last):\n  File x\n    run()\nos.Gone: no disk",
+                "Up",
+                "Up",
+            ],
+            "MAX(exception)",
+            "os.Gone",
+        ),
+        (
+            ["Crashed\njava.io.EOFException: closed\n\tat a.B.c(B.java:4)", "Up", "Up"],
+            "MAX(exception)",
+            "java.io.EOFException",
         ),
         (["Epoch [9/30]", "Epoch [10/30]", "Epoch [8/30]"], "MAX(epoch)", "10/30"),
     ],

@@ -1,0 +1,117 @@
+"""What a small model is shown of a log. It picks among tables far better than it writes LIKE patterns."""
+
+import re
+from collections import Counter
+from collections.abc import Collection
+
+from rlm.small.matching import Match, Question, stems
+from rlm.small.query.declarations import (
+    FEW_VALUES,
+    Declaration,
+    create_table,
+    figures_remark,
+    is_message,
+    literal,
+)
+from rlm.small.query.log_kinds import Kind, Kinds
+from rlm.small.query.sources import Field, TableSource, quoted
+from rlm_tools.logs.parts import is_vague
+from rlm_tools.tables.messages import GAP_COLUMN
+from rlm_tools.text.tokens import count_tokens
+
+_VALUE_CHARS = 24
+_LISTED_CHARS = 130
+
+
+class LogView:
+    """`lines` has as many kinds as there are `tokens` for, those with the question's rarest words first."""
+
+    def __init__(self, source: TableSource, question: Question, tokens: float) -> None:
+        self.source, self._question = source, question
+        self.kinds = Kinds(source, question)
+        # Those that a query may name, beyond the source's fields.
+        self.columns = {GAP_COLUMN, *source.store.names(), *self.kinds.headers()}
+        self.shown: list[Kind] = []
+        self.lines: list[str] = []
+        remarks: set[str] = set()
+        for kind in self._ranked(self.kinds.all):
+            line = self._table(kind, remarks)
+            if (tokens := tokens - count_tokens(line)) < 0:
+                break
+            self.shown.append(kind)
+            self.lines.append(line)
+        self.is_whole = len(self.shown) == len(self.kinds.all)
+
+    def kind_named(self, name: str) -> Kind | None:
+        """A model may shorten a long name."""
+        exact = [kind for kind in self.kinds.all if kind.name == name.lower()]
+        found = exact or [kind for kind in self.shown if set(stems(name)) <= set(stems(kind.name))]
+        return found[0] if len(found) == 1 else None
+
+    def declares(self, field: Field, matched: Collection[Field]) -> bool:
+        """Whether the log's own table shows it. A message's column means nothing without its message."""
+        if is_message(self.source, field):
+            return bool(self.kinds.all)
+        if any(field.header in kind.values for kind in self.shown) or self._repeats_another(field):
+            return False
+        is_own = field.store is self.source.store
+        if field in matched or (is_own and self._question.fit(field.name) == 1):
+            return True
+        if not is_own or any(field.header in kind.values for kind in self.kinds.all):
+            return False
+        # A field with only one value, such as the host, draws the model away.
+        return len(field.sample) > 1 or len(field.store.lines()) < 2
+
+    def tells_of(self, match: Match) -> bool:
+        """Whether the words name a kind. A model would filter by the cell too, such as a logger's name."""
+        if self._repeats_another(match.field):
+            return True
+        asked = set(stems(" ".join(self._question.stems[at] for at in match.span)))
+        return not match.is_whole and any(asked <= set(stems(kind.name)) for kind in self.shown)
+
+    def _repeats_another(self, field: Field) -> bool:
+        """As `ts` and `msg` do."""
+        store = self.source.store
+        usual = [name for name in ("time", "level", "message") if name in store.names()]
+        if field.store is not store or field.header in usual:
+            return False
+        return any(list(store.sample(field.header).cells) == list(store.sample(name).cells) for name in usual)
+
+    def _ranked(self, kinds: list[Kind]) -> list[Kind]:
+        topics = {kind.name: self._topics(kind) for kind in kinds}
+        uses = Counter(topic for own in topics.values() for topic in own)
+        return sorted(kinds, key=lambda kind: -sum(1 / uses[topic] for topic in sorted(topics[kind.name])))
+
+    def _topics(self, kind: Kind) -> set[str]:
+        listed = [
+            cell[:_LISTED_CHARS] for cells in filter(_is_wording, kind.values.values()) for cell in cells
+        ]
+        return self._question.shared(" ".join([kind.name, *kind.columns, *listed]))
+
+    def _table(self, kind: Kind, remarks: set[str]) -> str:
+        """Those of `remarks` have been shown."""
+        columns = [Declaration("time", "")] if "time" in self.source.fields else []
+        for name, header in kind.columns.items():
+            field, needs_example = self.source.fields.get(header.lower()), is_vague(name) or name == kind.name
+            remark = _remark(field, kind.values[header], needs_example) if field else ""
+            columns.append(Declaration(quoted(name), "" if f"{name} {remark}" in remarks else remark))
+            remarks.add(f"{name} {remark}")
+        return create_table(kind.name, columns or [Declaration("message", "")])
+
+
+def _remark(field: Field, cells: Counter[str], needs_example: bool) -> str:
+    """What the name does not tell. A model is apt to copy a sample value into its query."""
+    if field.type == "number":
+        return unit if (unit := figures_remark(field)).startswith("in ") else ""
+    if field.type != "text" or not cells:
+        return ""
+    if _is_wording(cells):
+        width = max(_LISTED_CHARS // len(cells), _VALUE_CHARS)
+        return ", ".join(literal(cell, width) for cell in sorted(cells))
+    return f"e.g. {literal(cells.most_common(1)[0][0], _VALUE_CHARS)}" if needs_example else ""
+
+
+def _is_wording(cells: Counter[str]) -> bool:
+    """Whether a few words take turns here. They may tell what happened, which ids and addresses do not."""
+    is_repeated = 1 < len(cells) <= FEW_VALUES and cells.total() >= 2 * len(cells)
+    return is_repeated and all(" " in cell or not re.search(r"[\d/]", cell) for cell in cells)
