@@ -58,7 +58,7 @@ def test_fields_stand_with_the_messages_that_have_them_and_an_alias_is_not_shown
     ("query", "wanted"),
     [
         ("SELECT SUM(lifted_tonnes) FROM crane_lifted", 60),
-        ("SELECT COUNT(*) FROM lifted WHERE crane = 1 OR crane = 7", 2),
+        ("SELECT COUNT(*) FROM crane_lifted WHERE crane = 1 OR crane = 7", 2),
         ("SELECT crane_lifted.crane FROM crane_lifted ORDER BY lifted_tonnes DESC LIMIT 1", 2),
         ("SELECT truck FROM truck_failed", [7, 9, 8]),
         ("SELECT (SELECT COUNT(*) FROM crane_lifted) - (SELECT COUNT(*) FROM truck_unloaded)", 1),
@@ -84,12 +84,48 @@ def test_a_query_of_kinds_runs_on_the_log(query, wanted):
             "SELECT COUNT(*) FROM yard UNION SELECT COUNT(*) FROM truck_failed",
             "without saying which is which",
         ),
+        ("SELECT COUNT(*) FROM truck_sold", "no messages of the kind truck_sold"),
+        ("SELECT COUNT(*) FROM truck_failed a FULL JOIN truck_unloaded b ON a.truck = b.truck", "LEFT JOIN"),
         ("SELECT MAX(time) FROM yard", 'the question names "truck failed"'),
     ],
 )
 def test_a_query_that_mixes_up_kinds_gives_no_answer(session, sure, query, fault):
     result = session(YARD, [sure(query)] * 5).ask("When has a truck last failed?")
     assert result.value is None and fault in " ".join(result.reasons)
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        (
+            "Routine check of the northern loading ramp unit {} passed",
+            "Routine check of the northern loading ramp unit {} failed",
+        ),
+        ("Load {} WEIGHT_OK", "Load {} WEIGHT_WRONG"),
+        ("Load {} FAILED", "Load {} OK"),
+        ("Load {} fits", "Load {} sticks"),
+        ("Lamp {} is dark", "Lamp {} was dark"),
+        ("Seal of box {0} is 10.0.0.{0}", "Seal of box {0} is not 10.0.0.{0}"),
+        ("Night shift {0} moved /bay/{0}", "Night shift {0} dropped /bay/{0}"),
+        ("Nightly sweep has ended: success in {} s", "Nightly sweep has ended: failure in {} s"),
+        ("Load {} cleared", "Load {} not cleared"),
+    ],
+)
+def test_opposite_events_are_two_kinds(one, other):
+    files = log_of([*map(one.format, range(2, 7)), *map(other.format, range(7, 10))])
+    [log] = view_of(files, "?").logs.values()
+    assert [value(files, f"SELECT COUNT(*) FROM {kind.name}") for kind in log.shown] == [5, 3]
+
+
+def test_a_message_that_the_sample_missed_is_not_counted_as_its_opposite():
+    lines = (f"2024-05-01 08:00:00 INFO Load {n} {'not ' * (n == 4001)}cleared\n" for n in range(7000))
+    assert value({"yard.log": "".join(lines)}, "SELECT COUNT(*) FROM load_cleared") == 6999
+
+
+def test_a_kind_that_takes_in_a_longer_one_says_so(session, sure):
+    result = session(YARD, [sure("SELECT COUNT(*) FROM truck_failed")]).ask("How many trucks failed?")
+    assert result.value == 3
+    assert result.warnings == ['The query also takes messages such as "Truck 9 failed again after 3 tries".']
 
 
 def test_a_kind_keeps_its_negation():
@@ -115,5 +151,5 @@ def test_a_name_is_one_column_in_messages_that_introduce_it_otherwise():
 
 def test_the_answer_shows_the_query_that_ran_and_cites_the_messages(session, sure):
     result = session(YARD, [sure("SELECT COUNT(*) FROM crane_lifted")]).ask("How many lifts were there?")
-    assert result.value == 3 and "FROM yard WHERE message LIKE 'Crane % lifted %'" in result.code
+    assert result.value == 3 and "FROM yard WHERE message LIKE 'Crane % lifted" in result.code
     assert [each.line for each in result.evidence] == [1, 3, 13]

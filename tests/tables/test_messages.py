@@ -66,7 +66,7 @@ def test_a_query_can_use_a_table_that_code_made(tools):
         (["Request took 514 ms", "Request took 86 ms", "Request took 8.9 s"], "SUM(took_ms)", 9500),
         (["Done in 2 s.", "Done in 3 s.", "Done in 500 ms.", "Retry in 7 ms"], "SUM(seconds)", 5.5),
         (["w-1 served in 30 ms", "w-1 served in 40 ms", "c-1 expires in 30 days"], "MAX(ms)", 40),
-        (["Checks done: 199 OK", "Checks done: 200 OK", "Checks done: 198 OK"], "SUM(done_ok)", 597),
+        (["Checks done: 199 OK", "Checks done: 200 OK", "Checks done: 198 OK"], "SUM(done)", 597),
         (["Synced 12 files", "Synced 3 files", "Synced 1 file"], "SUM(synced_files)", 16),
         (["Backup took 7m 30s", "Backup took 45s", "Backup took 15s"], "SUM(took)", 510),
         (
@@ -101,6 +101,9 @@ def test_a_query_can_use_a_table_that_code_made(tools):
             "MAX(exception)",
             "java.io.EOFException",
         ),
+        (["Served in 5ms", "Served in 80ms (disk: 20ms)", "Served in 9ms"], "MAX(duration)", 80),
+        (["Daily load is done: 4 rows", "Daily load is done: 5 rows (again)"], "SUM(done_rows)", 9),
+        (["用户 17 登录 成功", "用户 18 登录 成功", "用户 19 登录 成功"], "MAX(用户)", 19),
         (["Epoch [9/30]", "Epoch [10/30]", "Epoch [8/30]"], "MAX(epoch)", "10/30"),
     ],
 )

@@ -2,13 +2,15 @@
 
 from sqlglot import exp
 
+from rlm.small.matching import stems
 from rlm.small.query.log_kinds import Kind
 from rlm.small.query.log_view import LogView
 from rlm.small.query.parsed import Query
 from rlm.small.query.sources import Field, quoted
 from rlm.small.query.texts import fits_like
 from rlm.small.query.view import View
-from rlm_tools.tables.messages import GAP_COLUMN
+from rlm_tools.results.found import clip
+from rlm_tools.tables.messages import EXCEPTION_COLUMN, GAP_COLUMN
 
 _OWN_GAP = f"seconds_between(LAG(time) OVER (ORDER BY time), time) AS {GAP_COLUMN}"
 
@@ -16,16 +18,37 @@ _OWN_GAP = f"seconds_between(LAG(time) OVER (ORDER BY time), time) AS {GAP_COLUM
 def take_kinds(query: Query, view: View) -> None:
     taken = {each.alias.lower() for each in query.tree.find_all(exp.CTE)}
     taken |= {source.name.lower() for source in view.all_sources}
+    kinds = {kind.name: (log, kind) for log in reversed(view.logs.values()) for kind in log.kinds.all}
     for table in list(query.tree.find_all(exp.Table)):
-        if table.name.lower() in taken or not (select := table.parent_select):
+        name, select = table.name.lower(), table.parent_select
+        if name in taken or not select:
             continue
-        for log in view.logs.values():
-            if kind := log.kind_named(table.name):
-                _as_log(table, select, kind, log)
-                break
+        if name in kinds:
+            _as_log(query, table, select, *kinds[name])
+        elif kinds and ("_" in name or any(set(stems(name)) & set(stems(each)) for each in kinds)):
+            # It would be taken for the whole log.
+            raise ValueError(f"the log has no messages of the kind {name}")
 
 
-def _as_log(table: exp.Table, select: exp.Select, kind: Kind, log: LogView) -> None:
+def _condition(query: Query, log: LogView, kind: Kind, table: str | None) -> exp.Condition:
+    if not kind.patterns:
+        return exp.column(EXCEPTION_COLUMN, table).is_(exp.null()).not_()
+    message, left_out = exp.column("message", table), []
+    for other in log.kinds.overlapping(kind):
+        if not kind.includes(other):
+            left_out += other.patterns
+        elif (
+            note := f'The query also takes messages such as "{clip(other.examples[0])}".'
+        ) not in query.assumptions:
+            query.assumptions.append(note)
+    return exp.and_(
+        exp.or_(*map(message.like, kind.patterns)), *(message.like(each).not_() for each in left_out)
+    )
+
+
+def _as_log(query: Query, table: exp.Table, select: exp.Select, log: LogView, kind: Kind) -> None:
+    if any(join.side in ("RIGHT", "FULL") for join in select.args.get("joins") or ()):
+        raise ValueError("kinds of message can only be joined with JOIN or LEFT JOIN")
     name, columns = table.alias_or_name, list(select.find_all(exp.Column))
     qualified = [column for column in columns if column.table.lower() == name.lower()]
     plain = [column for column in columns if not column.table and column.parent_select is select]
@@ -38,7 +61,7 @@ def _as_log(table: exp.Table, select: exp.Select, kind: Kind, log: LogView) -> N
     table.set("this", exp.parse_identifier(quoted(log.source.name)))
     alias = name if qualified or is_joined else None
     table.set("alias", exp.TableAlias(this=exp.to_identifier(alias)) if alias else None)
-    condition = log.kinds.condition(kind, alias)
+    condition = _condition(query, log, kind, alias)
     if isinstance(table.parent, exp.Join) and table.parent.args.get("on"):
         # In WHERE, it would undo a LEFT JOIN.
         table.parent.on(condition, copy=False)

@@ -42,12 +42,6 @@ class LogView:
             self.lines.append(line)
         self.is_whole = len(self.shown) == len(self.kinds.all)
 
-    def kind_named(self, name: str) -> Kind | None:
-        """A model may shorten a long name."""
-        exact = [kind for kind in self.kinds.all if kind.name == name.lower()]
-        found = exact or [kind for kind in self.shown if set(stems(name)) <= set(stems(kind.name))]
-        return found[0] if len(found) == 1 else None
-
     def declares(self, field: Field, matched: Collection[Field]) -> bool:
         """Whether the log's own table shows it. A message's column means nothing without its message."""
         if is_message(self.source, field):

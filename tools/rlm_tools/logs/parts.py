@@ -46,9 +46,9 @@ RESERVED = _RESERVED_NAMES | frozenset(
     """after all and as at before between by else exists for from in into is not null of on or over then to
     using via when where with""".split()  # noqa: SIM905
 )
-_UNITS = set(map(str.lower, DURATIONS | SIZES))
+UNITS = set(map(str.lower, DURATIONS | SIZES))
 # These may name a column though its message lacks the word.
-OWN_NAMES = {*_KINDS, *_UNITS, "value", "status", "port", "seconds"}
+OWN_NAMES = {*_KINDS, *UNITS, "value", "status", "port", "seconds"}
 
 Shape = tuple[str, ...]
 
@@ -83,19 +83,13 @@ def name_of(shape: Shape, tokens: Sequence[str], at: int) -> str:
         return f"{label}_{after}" if label else {"s": "seconds"}.get(after, after)
     if label:
         return label
-    is_telling = kind not in ("number", "value") and kinds.count(kind) == 1
+    is_telling = kind not in ("number", "value") and kinds.index(kind) == at
     return kind if is_telling or not before else f"{before}_{kind}"
 
 
 def is_vague(name: str) -> bool:
     """Whether it does not tell what its values are."""
     return "value" in name.split("_")
-
-
-def is_unit(token: str) -> bool:
-    """A plural is one too, as in "12 files"."""
-    word = word_of(token)
-    return word in _UNITS or word.endswith("s")
 
 
 def word_of(token: str) -> str:
@@ -110,5 +104,7 @@ def _kind(token: str) -> str:
 
 
 def _is_measure(shape: Shape, at: int) -> bool:
-    """A unit, a plural or a currency. In capitals before a value, it is that value's label."""
-    return is_unit(shape[at]) or (shape[at].isupper() and shape[at + 1 : at + 2] != (SLOT,))
+    """A unit, a plural or a currency. Three capitals before a value are that value's label."""
+    word = word_of(shape[at])
+    is_currency = len(word) == 3 and shape[at].isupper() and shape[at + 1 : at + 2] != (SLOT,)
+    return word in UNITS or is_currency or (len(word) > 3 and word.endswith("s"))

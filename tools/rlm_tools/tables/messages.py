@@ -17,8 +17,8 @@ from rlm_tools.logs.parts import (
     RESERVED,
     SLOT,
     TOKEN,
+    UNITS,
     Shape,
-    is_unit,
     is_vague,
     masked,
     name_of,
@@ -200,13 +200,18 @@ class Templates:
 
 def _pattern(shape: Sequence[str], line: str) -> str:
     """The fixed words. What follows a figure may be another unit, or a plural."""
-    pieces, end = [], 0
+    pieces, end, before = [], 0, ""
     for at, (token, found) in enumerate(zip(shape, TOKEN.finditer(line), strict=False)):
         if found.start() > end or at:
             pieces.append(" " if at and line[end : found.start()] == " " else "%")
-        may_vary = token == SLOT or (at and shape[at - 1] == SLOT and is_unit(token))
-        pieces.append("%" if may_vary else f"{token}%" if _is_key(token) else token)
-        end = found.end()
+        word = word_of(token) if NUMBER.fullmatch(before) else ""
+        if token == SLOT or word in UNITS:
+            pieces.append("%")
+        elif word and (before == "1" or (len(word) > 3 and word.endswith("s"))):
+            pieces.append(token.rstrip(".,;:").removesuffix("s") + "%")
+        else:
+            pieces.append(f"{token}%" if _is_key(token) else token)
+        end, before = found.end(), found[0]
     return re.sub(r"%[% ]*%", "%", "".join(pieces) + "%")
 
 
@@ -246,7 +251,13 @@ def _events(examples: dict[Shape, list[str]]) -> set[Shape]:
         for at in range(1, len(shape)):
             if tokens[at - 1].endswith(":") and sum(map(bool, map(word_of, shape[:at]))) >= _WORDS_OF_EVENT:
                 endings[shape[:at]].add(shape[at:])
-    return {event for event, own in endings.items() if len(own) > 1}
+    return {event for event, own in endings.items() if _are_free_texts(own)}
+
+
+def _are_free_texts(endings: set[Shape]) -> bool:
+    """Those that begin alike, or differ in one word before their figures, are worth taking apart."""
+    rests = {ending[1:] for ending in endings}
+    return len({ending[:2] for ending in endings}) > 1 and (len(rests) > 1 or SLOT not in rests.pop())
 
 
 def _gaps(times: Sequence[date | None]) -> list[str]:
@@ -262,7 +273,7 @@ def further_cells(log: Store, name: str) -> Sequence[str]:
     """The cells of a column that a log's messages or times can give. Empty if there is no such column."""
     if name == GAP_COLUMN:
         return _gaps(log.column("time").values) if log.column("time").type == "date" else []
-    if name in RESERVED or not name.islower():
+    if name in RESERVED or name != name.lower():
         return []
     templates, (messages, codes) = Templates(log), log.column("message").distinct()
     word = templates.word_needed_for(name)
