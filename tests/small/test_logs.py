@@ -128,6 +128,12 @@ def test_a_kind_that_takes_in_a_longer_one_says_so(session, sure):
     assert result.warnings == ['The query also takes messages such as "Truck 9 failed again after 3 tries".']
 
 
+def test_records_of_pairs_are_one_kind_whatever_follows_them():
+    endings = ["state=sent (fine)", "state=lost (no such quay)", "state=sent (late again)"]
+    files = log_of(f"A{n}: box=b{n}, kg={n}, {ending}" for n, ending in enumerate(endings * 2))
+    assert value(files, "SELECT COUNT(*) FROM box_kg_state WHERE state = 'lost'") == 2
+
+
 def test_a_kind_keeps_its_negation():
     view = view_of(log_of(f"Can't reach buoy {n}" for n in range(5)), "?")
     assert "CREATE TABLE cant_reach_buoy (time, buoy);" in view.tables

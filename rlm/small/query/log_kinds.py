@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import islice, takewhile
 
 from rlm.small.matching import Question
 from rlm.small.query.sources import TableSource
@@ -17,6 +17,7 @@ _TRACES = "stack_trace"
 _NEGATIONS = frozenset({"no", "not"})
 _JOINING = STOP_WORDS - _NEGATIONS
 _NAME_WORDS = 7
+_RECORD_KEYS = 3
 _MOST_COLUMNS = 12
 _PATTERN_CHARS = 70
 _PART = re.compile(r"(?:[\w.-]+=)?\{([\w.-]+)\}")
@@ -131,8 +132,9 @@ class Kinds:
         """Templates with the same telling words are one kind, if one only adds details to the other."""
         alike: defaultdict[str, list[Kind]] = defaultdict(list)
         traces = Kind(_TRACES)
-        for template in filter(self._source.tells, templates):
-            name = "_".join(_telling_words(template.text)) or "other"
+        for template in map(_as_record, filter(self._source.tells, templates)):
+            keys = _words(" ".join(each for each in template.shape if each.endswith("=")))
+            name = "_".join(_telling_words(template.text) or keys[:_NAME_WORDS]) or "other"
             words = dict.fromkeys(
                 each for each in _words(_PART.sub(" ", template.text)) if each not in _JOINING
             )
@@ -147,6 +149,16 @@ class Kinds:
         kinds = [kind for group in alike.values() for kind in group]
         _shorten_names(kinds, {self._source.name.lower(), _TRACES})
         return [*kinds, traces] if traces.values else kinds
+
+
+def _as_record(template: Template) -> Template:
+    """One that opens with several `key=value` is told by those, whatever text follows."""
+    opening = takewhile(lambda token: token.endswith("=") or not _words(token), template.shape)
+    keys = [token for token in opening if token.endswith("=")]
+    if len(keys) < _RECORD_KEYS:
+        return template
+    text = " ".join(f"{key}{{{key[:-1]}}}" for key in keys)
+    return template._replace(text=text, pattern=f"%{'%'.join(keys)}%")
 
 
 def _is_nested(one: set[str], other: set[str]) -> bool:

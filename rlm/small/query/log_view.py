@@ -19,6 +19,7 @@ from rlm_tools.logs.parts import is_vague
 from rlm_tools.tables.messages import GAP_COLUMN
 from rlm_tools.text.tokens import count_tokens
 
+_REMARK_TOKENS = 45
 _VALUE_CHARS = 24
 _LISTED_CHARS = 130
 
@@ -32,14 +33,11 @@ class LogView:
         # Those that a query may name, beyond the source's fields.
         self.columns = {GAP_COLUMN, *source.store.names(), *self.kinds.headers()}
         self.shown: list[Kind] = []
-        self.lines: list[str] = []
-        remarks: set[str] = set()
         for kind in self._ranked(self.kinds.all):
-            line = self._table(kind, remarks)
-            if (tokens := tokens - count_tokens(line)) < 0:
-                break
-            self.shown.append(kind)
-            self.lines.append(line)
+            if (cost := count_tokens(self._table(kind, {}))) <= tokens - _REMARK_TOKENS:
+                self.shown.append(kind)
+                tokens -= cost
+        self.lines = self._with_remarks(tokens)
         self.is_whole = len(self.shown) == len(self.kinds.all)
 
     def declares(self, field: Field, matched: Collection[Field]) -> bool:
@@ -58,7 +56,10 @@ class LogView:
 
     def tells_of(self, match: Match) -> bool:
         """Whether the words name a kind. A model would filter by the cell too, such as a logger's name."""
-        if self._repeats_another(match.field):
+        cells = [kind.values.get(match.field.header, ()) for kind in self.kinds.all]
+        is_varying = any(value in own for own in cells for value in match.values)
+        is_fixed_text = match.field.store is not self.source.store and not is_varying
+        if is_fixed_text or self._repeats_another(match.field):
             return True
         asked = set(stems(" ".join(self._question.stems[at] for at in match.span)))
         return not match.is_whole and any(asked <= set(stems(kind.name)) for kind in self.shown)
@@ -74,7 +75,12 @@ class LogView:
     def _ranked(self, kinds: list[Kind]) -> list[Kind]:
         topics = {kind.name: self._topics(kind) for kind in kinds}
         uses = Counter(topic for own in topics.values() for topic in own)
-        return sorted(kinds, key=lambda kind: -sum(1 / uses[topic] for topic in sorted(topics[kind.name])))
+        scores = {name: sum(1 / uses[topic] for topic in sorted(own)) for name, own in topics.items()}
+        # A model takes the first that fits, so `job_failed` comes before `job_failed_again`.
+        is_narrow = {
+            name: any(name[:at] in topics for at, each in enumerate(name) if each == "_") for name in topics
+        }
+        return sorted(kinds, key=lambda kind: (-scores[kind.name], is_narrow[kind.name]))
 
     def _topics(self, kind: Kind) -> set[str]:
         listed = [
@@ -82,15 +88,25 @@ class LogView:
         ]
         return self._question.shared(" ".join([kind.name, *kind.columns, *listed]))
 
-    def _table(self, kind: Kind, remarks: set[str]) -> str:
-        """Those of `remarks` have been shown."""
-        columns = [Declaration("time", "")] if "time" in self.source.fields else []
-        for name, header in kind.columns.items():
-            field, needs_example = self.source.fields.get(header.lower()), is_vague(name) or name == kind.name
-            remark = _remark(field, kind.values[header], needs_example) if field else ""
-            columns.append(Declaration(quoted(name), "" if f"{name} {remark}" in remarks else remark))
-            remarks.add(f"{name} {remark}")
-        return create_table(kind.name, columns or [Declaration("message", "")])
+    def _with_remarks(self, tokens: float) -> list[str]:
+        """As many as there is room for, and each only once."""
+        lines, given = [], set()
+        for kind in self.shown:
+            remarks = {}
+            for name, header in kind.columns.items():
+                field = self.source.fields.get(header.lower())
+                remark = (
+                    _remark(field, kind.values[header], is_vague(name) or name == kind.name) if field else ""
+                )
+                if remark and (name, remark) not in given and (cost := count_tokens(remark) + 2) <= tokens:
+                    remarks[name], tokens = remark, tokens - cost
+                    given.add((name, remark))
+            lines.append(self._table(kind, remarks))
+        return lines
+
+    def _table(self, kind: Kind, remarks: dict[str, str]) -> str:
+        names = dict.fromkeys([*({"time"} & self.source.fields.keys()), *kind.columns]) or ["message"]
+        return create_table(kind.name, [Declaration(quoted(name), remarks.get(name, "")) for name in names])
 
 
 def _remark(field: Field, cells: Counter[str], needs_example: bool) -> str:

@@ -21,7 +21,7 @@ from rlm_tools.text.tokens import count_tokens
 
 # Tokens for tables and columns, and for a log's messages.
 TABLE_TOKENS = 280
-MESSAGE_TOKENS = 225
+MESSAGE_TOKENS = 240
 SEARCHED_TABLES = 40
 SHOWN_TABLES = 4
 SHOWN_MATCHES = 6
@@ -134,7 +134,7 @@ class View:
         If the word is meant, the model uses it anyway, and only needs to be told which table has it.
         """
         is_sure = match.is_whole or len(match.span) > 1 or match.text in self.question.text
-        return is_sure or len(self.shown) > 1 or self.shows_log
+        return is_sure or len(self.shown) > 1
 
     def _shows_all_of(self, source: TableSource) -> bool:
         return (

@@ -236,12 +236,18 @@ def _word_slots(shapes: Iterable[Shape]) -> set[Shape]:
     for shape in shapes:
         for at, opened in _opened(shape):
             words_at[opened].add(shape[at])
-    return {
+    slots = {
         opened
         for opened, words in words_at.items()
         if len(words) >= (WORDS_IN_A_SLOT if opened[0] else _FIRST_WORDS_IN_A_SLOT)
         and (SLOT in words or sum(token != SLOT for token in opened) >= 3)
     }
+    # After "for" or "by", two words are enough if one varies elsewhere, as the names of users do.
+    varying = {word for opened in slots for word in words_at[opened]} - {SLOT}
+    for opened, words in words_at.items():
+        if len(words) > 1 and words & varying and opened[0] and opened[opened.index("") - 1] in RESERVED:
+            slots.add(opened)
+    return slots
 
 
 def _events(examples: dict[Shape, list[str]]) -> set[Shape]:
