@@ -28,8 +28,8 @@ YARD = log_of(
 
 def test_each_kind_of_message_is_a_table():
     view = view_of({"app.log": LOG}, "How much went to host2?")
-    assert "CREATE TABLE sent (time, sent_bytes, to_value);" in view.tables
-    assert "CREATE TABLE disk_failed (time, disk);" in view.tables
+    assert "CREATE TABLE sent (time, sent_bytes INT, to_value);" in view.tables
+    assert "CREATE TABLE disk_failed (time, disk INT);" in view.tables
     assert view.found == "-- 'host2' is in to_value"
 
 
@@ -43,14 +43,14 @@ def test_the_kinds_that_the_question_names_are_shown_first_and_the_view_says_tha
 
 def test_messages_without_words_have_their_parts_shown():
     log = "".join(f"2024-05-01 09:00:0{n} | {200 + n} | 10.0.0.{n}\n" for n in range(6))
-    assert "(time, number, ip)" in view_of({"web.log": log}, "How many gave 203?").tables
+    assert "(time, number INT, ip)" in view_of({"web.log": log}, "How many gave 203?").tables
 
 
 def test_fields_stand_with_the_messages_that_have_them_and_an_alias_is_not_shown():
     records = ['msg="bin emptied" litres={n}', 'msg="van parked" bay={n}', 'msg="day over"']
     log = "".join(f"ts=2024-05-01T09:00:{n:02}Z level=info {records[n % 3].format(n=n)}\n" for n in range(30))
     tables = view_of({"town.log": log}, "Where did vans park?").tables
-    assert "van_parked (time, bay);" in tables and "bin_emptied (time, litres);" in tables
+    assert "van_parked (time, bay INT);" in tables and "bin_emptied (time, litres INT);" in tables
     assert "msg" not in tables and "ts DATETIME" not in tables
 
 
@@ -134,9 +134,15 @@ def test_records_of_pairs_are_one_kind_whatever_follows_them():
     assert value(files, "SELECT COUNT(*) FROM box_kg_state WHERE state = 'lost'") == 2
 
 
+@pytest.mark.parametrize(("tonnes", "wanted"), [(30, True), (40, False)])
+def test_a_count_answers_whether_there_was_any(session, sure, tonnes, wanted):
+    reply = sure(f"SELECT COUNT(*) FROM crane_lifted WHERE lifted_tonnes > {tonnes}")
+    assert session(YARD, [reply], opening="Yes").ask(f"Was a lift over {tonnes}?").value is wanted
+
+
 def test_a_kind_keeps_its_negation():
     view = view_of(log_of(f"Can't reach buoy {n}" for n in range(5)), "?")
-    assert "CREATE TABLE cant_reach_buoy (time, buoy);" in view.tables
+    assert "CREATE TABLE cant_reach_buoy (time, buoy INT);" in view.tables
 
 
 def test_a_rare_word_in_a_common_message_is_not_hidden_in_its_kind():

@@ -11,7 +11,7 @@ from rlm.small.candidates import Candidate
 from rlm.small.follow_ups import earlier_questions, with_subject
 from rlm.small.matching import stems
 from rlm.small.query.doubts import doubts_about, doubts_about_absence
-from rlm.small.query.log_queries import event_left_out
+from rlm.small.query.log_queries import ask_for_any, event_left_out
 from rlm.small.query.mend import mended
 from rlm.small.query.parsed import Query
 from rlm.small.query.program import program
@@ -48,6 +48,8 @@ class QueryInterpreter:
             query = mended(written["query"], self._view, self._trials.uses("checks"), self._synonym)
             if query.missing:
                 return self._with_missing_names(reply, query.missing)
+            if self._is_yes_or_no and self._view.shows_log:
+                ask_for_any(query.tree)
             if is_first:
                 self.first_query = query
             elif query.labelling:

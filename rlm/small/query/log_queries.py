@@ -136,6 +136,13 @@ def measure_gaps_among_chosen(tree: exp.Query) -> None:
         table.replace(chosen.subquery(table.alias_or_name))
 
 
+def ask_for_any(tree: exp.Query) -> None:
+    """Asked whether something was ever logged, a model may count the entries instead."""
+    is_plain = tree.args.get("where") and not tree.find(exp.Subquery, exp.Group, exp.Join)
+    if is_plain and [each.unalias().sql() for each in tree.selects] == ["COUNT(*)"]:
+        tree.select("COUNT(*) > 0", append=False, copy=False)
+
+
 def event_left_out(query: Query, view: View) -> str | None:
     """The words with which the question names a kind of message, if the query takes all kinds alike."""
     named = _names(query.tree)

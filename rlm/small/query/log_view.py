@@ -9,6 +9,7 @@ from rlm.small.query.declarations import (
     FEW_VALUES,
     Declaration,
     create_table,
+    declared,
     figures_remark,
     is_message,
     literal,
@@ -50,6 +51,9 @@ class LogView:
         if field in matched or (is_own and self._question.fit(field.name) == 1):
             return True
         if not is_own or any(field.header in kind.values for kind in self.kinds.all):
+            return False
+        # Beside the kinds, a model takes a logger or a thread for the thing that is asked about.
+        if self.shown and field.header not in ("time", "level") and field.type == "text":
             return False
         # A field with only one value, such as the host, draws the model away.
         return len(field.sample) > 1 or len(field.store.lines()) < 2
@@ -105,8 +109,12 @@ class LogView:
         return lines
 
     def _table(self, kind: Kind, remarks: dict[str, str]) -> str:
-        names = dict.fromkeys([*({"time"} & self.source.fields.keys()), *kind.columns]) or ["message"]
-        return create_table(kind.name, [Declaration(quoted(name), remarks.get(name, "")) for name in names])
+        columns = [Declaration("time", "")] if "time" in self.source.fields.keys() - kind.columns else []
+        for name, header in kind.columns.items():
+            field = self.source.fields.get(header.lower())
+            sql_type = f" {declared(field).split()[-1]}" if field and field.type == "number" else ""
+            columns.append(Declaration(quoted(name) + sql_type, remarks.get(name, "")))
+        return create_table(kind.name, columns or [Declaration("message", "")])
 
 
 def _remark(field: Field, cells: Counter[str], needs_example: bool) -> str:
@@ -124,4 +132,4 @@ def _remark(field: Field, cells: Counter[str], needs_example: bool) -> str:
 def _is_wording(cells: Counter[str]) -> bool:
     """Whether a few words take turns here. They may tell what happened, which ids and addresses do not."""
     is_repeated = 1 < len(cells) <= FEW_VALUES and cells.total() >= 2 * len(cells)
-    return is_repeated and all(" " in cell or not re.search(r"[\d/]", cell) for cell in cells)
+    return is_repeated and all(" " in cell or not re.search(r"[\d/@]", cell) for cell in cells)

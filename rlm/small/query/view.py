@@ -21,7 +21,7 @@ from rlm_tools.text.tokens import count_tokens
 
 # Tokens for tables and columns, and for a log's messages.
 TABLE_TOKENS = 280
-MESSAGE_TOKENS = 240
+MESSAGE_TOKENS = 265
 SEARCHED_TABLES = 40
 SHOWN_TABLES = 4
 SHOWN_MATCHES = 6
