@@ -52,11 +52,12 @@ class LogView:
             return True
         if not is_own or any(field.header in kind.values for kind in self.kinds.all):
             return False
-        # Beside the kinds, a model takes a logger or a thread for the thing that is asked about.
-        if self.shown and field.header not in ("time", "level") and field.type == "text":
-            return False
         # A field with only one value, such as the host, draws the model away.
         return len(field.sample) > 1 or len(field.store.lines()) < 2
+
+    def shows_values(self, field: Field) -> bool:
+        """Beside the kinds, a model takes a logger's name for the thing that is asked about."""
+        return not self.shown or field.header in ("time", "level") or self._question.fit(field.name) == 1
 
     def tells_of(self, match: Match) -> bool:
         """Whether the words name a kind. A model would filter by the cell too, such as a logger's name."""

@@ -253,6 +253,7 @@ class View:
         def show(source: TableSource, field: Field, with_values: bool) -> None:
             nonlocal left
             is_needed = is_message(source, field) or not shown[source]
+            with_values = with_values and (source not in self.logs or self.logs[source].shows_values(field))
             column = Declaration(declared(field), remark(source, field) if with_values else "")
             cost = column.tokens - shown[source].get(field, Declaration("", "")).tokens
             if cost <= left or is_needed:
