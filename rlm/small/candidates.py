@@ -72,12 +72,13 @@ def vote_among(candidates: Sequence[Candidate]) -> Vote | None:
     return None
 
 
-def unopposed(candidates: Sequence[Candidate]) -> list[Candidate]:
-    """A majority that has the first one's value, if the others found nothing, failed or are doubted."""
-    sound = [each for each in candidates if not (each.fault or each.doubts or each.is_absent)]
+def unopposed(candidates: Sequence[Candidate], absent_opposes: bool = True) -> list[Candidate]:
+    """A majority that has the first one's value, if each of the others has a fault or a doubt."""
+    sound = [each for each in candidates if not each.fault and not each.doubts]
+    sound = [each for each in sound if absent_opposes or not each.is_absent]
     if 2 * len(sound) <= len(candidates) or len(group_by_result(sound)) > 1:
         return []
-    if sound[0] is not candidates[0]:
+    if sound[0] is not candidates[0] or sound[0].is_absent:
         return []
     for each in sound:
         each.warnings.append(
@@ -87,16 +88,16 @@ def unopposed(candidates: Sequence[Candidate]) -> list[Candidate]:
     return sound
 
 
-def majority_with_first(candidates: Sequence[Candidate], noun: str) -> list[Candidate]:
-    """For calculations and for queries of a log, whose samples go astray, but seldom to one result."""
+def calculating_majority(candidates: Sequence[Candidate]) -> list[Candidate]:
+    """A majority that has the first one's calculation. Samples go astray there, but seldom to one figure."""
     first = candidates[0]
-    if first.is_absent or first.fault or first.doubts:
+    if not first.is_calculation or first.fault or first.doubts:
         return []
     group = [each for each in candidates if not each.fault and agree(first, each)]
     if 2 * len(group) <= len(candidates):
         return []
     for each in group:
-        each.warnings.append(f"Only {len(group)} of {len(candidates)} {noun} gave this result.")
+        each.warnings.append(f"Only {len(group)} of {len(candidates)} calculations gave this result.")
     return group
 
 

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from rlm.models.protocol import Request
 from rlm.prompts import render
-from rlm.small.candidates import Candidate, majority_with_first, unopposed
+from rlm.small.candidates import Candidate, calculating_majority, unopposed
 from rlm.small.follow_ups import with_subject
 from rlm.small.matching import Question
 from rlm.small.query.sources import TableSource, file_sources
@@ -132,7 +132,7 @@ class Ways:
 
     def _unopposed(self, queries: list[Candidate]) -> list[Candidate]:
         """A query that finds nothing of the kind in a text's tables says nothing of the text."""
-        return unopposed(queries) if self._trials.uses("unopposed") else []
+        return unopposed(queries, absent_opposes=False) if self._trials.uses("unopposed") else []
 
     def _read(self, may_be_tally: bool) -> Iterator[list[Candidate]]:
         is_all_read = self._corpus.size <= READING_CHARS
@@ -147,8 +147,8 @@ class Ways:
             reader = Reader(self._trials, excerpts, relevance, may_be_tally and not is_all_read)
             candidates = reader.candidates()
             yield candidates
-            if candidates[0].is_calculation and self._trials.uses("unopposed"):
-                yield majority_with_first(candidates, "calculations")
+            if self._trials.uses("unopposed"):
+                yield calculating_majority(candidates)
             if not candidates[0].is_absent and not candidates[0].fault:
                 return
 

@@ -296,6 +296,26 @@ def test_the_view_has_the_named_tables_their_key_and_the_named_cells():
     assert view.found == "-- 'Vigo' is in buyers.town"
 
 
+def test_the_view_of_a_log_has_its_templates():
+    view = view_of({"app.log": LOG}, "How much went to host2?")
+    assert "25 sent {sent_bytes} bytes to {to_value}" in view.tables and "sent_bytes INT" in view.tables
+    assert view.found == "-- 'host2' is in to_value"
+
+
+def test_the_view_of_a_log_leaves_out_the_parts_of_messages_that_it_has_no_room_for():
+    verbs = [
+        f"{start}{end}ed" for start in ("re", "un", "mis", "out") for end in ("load", "pack", "link", "mount")
+    ]
+    log = "".join(
+        f"2024-05-01 09:{n % 60:02}:00 INFO {verb} {n} {verb}crates on the {verb} quay\n"
+        for n, verb in enumerate(verbs * 10)
+    )
+    view = view_of({"app.log": log}, "How many were outmounted?")
+    declared, _, messages = view.tables.partition("-- Messages")
+    assert not view.is_whole and "time DATETIME" in declared and "{outmounted_" in messages
+    assert [verb for verb in verbs if f"{verb}_" in declared] == [verb for verb in verbs if verb in messages]
+
+
 def test_the_view_does_not_grow_with_rows_or_columns_and_finds_a_rare_cell():
     def wide(rows, columns):
         lines = [",".join(["city", *(f"measure {n}" for n in range(columns)), "rainfall"])]
@@ -383,6 +403,11 @@ def test_a_mend_that_guesses_is_a_warning(session, sure, rest, assumption):
     )
     guesses = [each for each in result.warnings if not each.startswith("The query leaves out")]
     assert guesses == ([assumption] if assumption else [])
+
+
+def test_the_view_of_a_log_without_fields_has_the_parts_of_messages_without_words():
+    log = "".join(f"2024-05-01 09:00:0{n} | {200 + n} | 10.0.0.{n}\n" for n in range(6))
+    assert "number INT" in view_of({"web.log": log}, "How many gave 203?").tables
 
 
 def test_the_view_names_the_unit_that_a_column_was_converted_to():

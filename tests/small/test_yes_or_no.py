@@ -60,7 +60,7 @@ def test_a_no_from_a_text_that_no_cell_has_says_so(session, sure):
         ({"app.log": LOG}, None, "Yes", "query_logs"),
     ],
 )
-def test_a_schema_or_a_log_decides_on_the_examples(session, files, schema, opening, examples):
+def test_a_schema_or_a_log_decides_without_the_model(session, files, schema, opening, examples):
     chat = session(files, [Reply("NONE", probability=0.9)], opening=opening)
     chat.ask("Is it so?", schema)
     assert examples_shown(chat) == worked_examples(f"small/{examples}")

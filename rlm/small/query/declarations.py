@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from rlm.small.query.sources import Field, TableSource, quoted
+from rlm_tools.tables.messages import Template
 from rlm_tools.tables.names import sql_name
 from rlm_tools.text.tokens import count_tokens
 from rlm_tools.values.units import family_of
@@ -12,6 +13,7 @@ from rlm_tools.values.units import family_of
 # A column with no more different values than this shows them all.
 FEW_VALUES = 6
 VALUE_CHARS = 32
+TEMPLATE_CHARS = 110
 _UNIT_CHARS = 6
 
 
@@ -38,8 +40,12 @@ def is_message(source: TableSource, field: Field) -> bool:
     return bool(source.templates) and field.name == "message"
 
 
-def create_table(name: str, columns: Sequence[Declaration]) -> str:
-    text = f"CREATE TABLE {quoted(name)} ("
+def message_line(template: Template) -> str:
+    return f"{template.entries} {template.text[:TEMPLATE_CHARS]}"
+
+
+def create_table(source: TableSource, columns: Sequence[Declaration]) -> str:
+    text = f"CREATE TABLE {quoted(source.name)} ("
     for column in columns:
         text += column.text + (");" if column is columns[-1] else ",")
         text += f" -- {column.values}\n" if column.values else " "
@@ -76,7 +82,7 @@ def _shown_values(source: TableSource, field: Field) -> str:
         return f"'{first}' to '{last}'" if source.templates else f"e.g. '{first}'"
     if field.type == "number":
         is_code = source.templates and len(field.sample) <= FEW_VALUES
-        return ", ".join(map(literal, sorted(field.sample))) if is_code else figures_remark(field)
+        return ", ".join(map(literal, sorted(field.sample))) if is_code else _figures(field)
     counts = field.values if len(field.sample) <= FEW_VALUES else field.sample
     common = [literal(value, VALUE_CHARS) for value, _ in counts.most_common(FEW_VALUES)]
     repeats = counts.total() >= 2 * len(counts)
@@ -85,7 +91,7 @@ def _shown_values(source: TableSource, field: Field) -> str:
     return f"e.g. {common[0]}"
 
 
-def figures_remark(field: Field) -> str:
+def _figures(field: Field) -> str:
     column = field.store.sample(field.header)
     written = (re.sub(r"[\d.,+−–()-]", "", cell).strip() for cell in column.cells if re.search(r"\d", cell))
     unit = next(written, "")

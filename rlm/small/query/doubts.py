@@ -9,7 +9,6 @@ from rlm.small.query.declarations import FEW_VALUES
 from rlm.small.query.parsed import Query
 from rlm.small.query.sources import Field
 from rlm.small.query.view import View
-from rlm_tools.tables.messages import GAP_COLUMN
 from rlm_tools.text.words import words
 from rlm_tools.values.numbers import find_numbers
 from rlm_tools.values.spelled import find_spelled
@@ -110,8 +109,6 @@ def _assumed_factors(query: Query, view: View) -> Iterator[str]:
     given = {1, 100, *(found.value for found in find_numbers(view.question.text))}
     for selected in query.tree.selects:
         for product in selected.find_all(exp.Mul, exp.Div):
-            # A model that turns seconds into minutes or days knows how.
-            is_time = any(each.name.lower() in ("julianday", GAP_COLUMN) for each in product.walk())
-            for factor in () if is_time else product.iter_expressions():
+            for factor in product.iter_expressions():
                 if isinstance(factor, exp.Literal) and factor.is_number and float(factor.name) not in given:
                     yield f"The question does not give the factor {factor.name}."

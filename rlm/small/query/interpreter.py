@@ -11,7 +11,6 @@ from rlm.small.candidates import Candidate
 from rlm.small.follow_ups import earlier_questions, with_subject
 from rlm.small.matching import stems
 from rlm.small.query.doubts import doubts_about, doubts_about_absence
-from rlm.small.query.log_queries import ask_for_any, event_left_out
 from rlm.small.query.mend import mended
 from rlm.small.query.parsed import Query
 from rlm.small.query.program import program
@@ -48,8 +47,6 @@ class QueryInterpreter:
             query = mended(written["query"], self._view, self._trials.uses("checks"), self._synonym)
             if query.missing:
                 return self._with_missing_names(reply, query.missing)
-            if self._is_yes_or_no and self._view.shows_log:
-                ask_for_any(query.tree)
             if is_first:
                 self.first_query = query
             elif query.labelling:
@@ -101,8 +98,6 @@ class QueryInterpreter:
             return f"No row has {unknown[0]}."
         if is_nothing:
             return "The query finds nothing."
-        if event := event_left_out(query, self._view):
-            return f'The query takes all entries, and the question names "{event}".'
         if self._is_yes_or_no and not isinstance(value, bool):
             return "The query gives no yes or no."
         if wrong_shape := mismatch(value, self._job.schema, self._job.schema_class):

@@ -15,7 +15,7 @@ from rlm.small.query.dialect import (
 from rlm.small.query.joins import mend_joins
 from rlm.small.query.labels import take_labels
 from rlm.small.query.lists import mend_lists
-from rlm.small.query.log_queries import measure_gaps_among_chosen, mend_log_columns, take_kinds
+from rlm.small.query.log_columns import mend_log_columns
 from rlm.small.query.names import Names, Synonym
 from rlm.small.query.operands import (
     leave_out_missing_group,
@@ -38,23 +38,18 @@ def mended(text: str, view: View, with_checks: bool = True, synonym: Synonym = l
         tree = _parsed(text)
         if not isinstance(tree, exp.Query) or not all(each.selects for each in tree.find_all(exp.Select)):
             raise ValueError("only a SELECT can be run")
-        if isinstance(tree, exp.Union) and _is_one_figure(tree.left) and _is_one_figure(tree.right):
-            raise ValueError("the query lists figures without saying which is which")
         tree = with_comparison_inside(tree)
         query = Query(tree)
         as_sqlite_functions(tree)
-        take_kinds(query, view)
         names = Names(query, view, synonym)
         if with_checks:
             names.mend()
         query.sources = names.sources()
         if with_checks:
-            mend_log_columns(query, view)
             _mend_operands(query)
             _leave_out_itself(query)
             mend_joins(query, view.keys)
             compare_with_all_rows(tree)
-            measure_gaps_among_chosen(tree)
         take_text_tables(query)
         take_labels(query)
     except (sqlglot.errors.SqlglotError, RecursionError) as error:
@@ -71,10 +66,6 @@ def _parsed(text: str) -> exp.Expr:
         return sqlglot.parse_one(re.sub(r"(?<=\w)'(?=\w)", "''", text), read="sqlite")
 
 
-def _is_one_figure(query: exp.Query) -> bool:
-    return [isinstance(each.unalias(), exp.Count | exp.Sum | exp.Avg) for each in query.selects] == [True]
-
-
 def _mend_operands(query: Query) -> None:
     tree = query.tree
     mend_made_up_years(query)
@@ -83,6 +74,7 @@ def _mend_operands(query: Query) -> None:
     for comparison in list(tree.find_all(exp.Predicate)):
         mend_comparison(comparison, query)
     mend_null_tests(query)
+    mend_log_columns(query)
     # A join repeats a row for each of its partners, and nobody asks for a name once a partner.
     places = [query.place_of(each.unalias()) for each in tree.selects]
     is_listing = all(place and place[1].type == "text" for place in places) and not tree.args.get("group")

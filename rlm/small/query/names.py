@@ -104,9 +104,7 @@ class Names:
                 is_shared = sum(bool(each and _field_named(each, name)) for each in scopes[0].values()) > 1
                 self._bind(column, alias if qualifier or is_shared else "", source, found)
                 return
-            if name in _ROW_NUMBERS or (
-                source in self._view.logs and name in self._view.logs[source].columns
-            ):
+            if name in _ROW_NUMBERS or name in self._view.message_columns(source):
                 column.set("this", exp.to_identifier(name))
                 return
         if self._joined_in(column, scopes[0], steps=1) or name in self._own_names:

@@ -4,7 +4,7 @@ import re
 
 from sqlglot import exp
 
-from rlm.small.query.declarations import FEW_VALUES, VALUE_CHARS
+from rlm.small.query.declarations import FEW_VALUES
 from rlm.small.query.parsed import Query
 from rlm.small.query.sources import Field
 from rlm.small.query.texts import mend_text
@@ -53,10 +53,7 @@ def mend_comparison(comparison: exp.Expr, query: Query) -> None:
                 for constant in constants
                 for name, other in source.fields.items()
             )
-            were_shown = len(field.values) <= FEW_VALUES and all(
-                len(each) <= VALUE_CHARS for each in field.values
-            )
-            if were_shown and not is_mixed_up:
+            if len(field.values) <= FEW_VALUES and not is_mixed_up:
                 query.ruled_out.append(written)
 
 

@@ -139,7 +139,7 @@ class TableSource:
         """The variable parts of a log's messages, from an even sample if there are many."""
         assert self.templates
         messages = self.store.column("message").cells
-        sample = list(messages[:: len(messages) // LEARNED_MESSAGES + 1])
+        sample = list(messages[:: len(messages) // (2 * LEARNED_MESSAGES) + 1])
         names = [
             name
             for each in self.templates.of(sample)[:_TEMPLATES_WITH_COLUMNS]

@@ -105,16 +105,12 @@ def _as_like(comparison: exp.Expr, part: str) -> None:
 
 
 def fits_like(cell: str, pattern: str) -> bool:
-    return bool(re.match(like_regex(pattern), cell, re.DOTALL))
-
-
-def like_regex(pattern: str) -> str:
     """SQL's LIKE, in a time that no pattern can blow up."""
     pieces = [re.escape(piece).replace("_", ".") for piece in pattern.split("%")]
     if len(pieces) == 1:
-        return rf"{pieces[0]}\Z"
+        return bool(re.fullmatch(pieces[0], cell, re.DOTALL))
     middle = "".join(f"(?>.*?{piece})" for piece in pieces[1:-1])
-    return f"{pieces[0]}{middle}{f'.*{pieces[-1]}$' if pieces[-1] else ''}"
+    return bool(re.match(f"{pieces[0]}{middle}{f'.*{pieces[-1]}$' if pieces[-1] else ''}", cell, re.DOTALL))
 
 
 def _nearest(wanted: str, cells: list[str]) -> str | None:

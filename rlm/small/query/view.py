@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import islice
 
 from rlm.small.matching import Match, Question, stems
 from rlm.small.query.declarations import (
@@ -11,17 +12,17 @@ from rlm.small.query.declarations import (
     declared,
     is_message,
     literal,
+    message_line,
     remark,
 )
 from rlm.small.query.keys import find_keys
-from rlm.small.query.log_kinds import short_name
-from rlm.small.query.log_view import LogView
 from rlm.small.query.sources import Field, TableSource, quoted
+from rlm_tools.tables.messages import GAP_COLUMN, LEARNED_MESSAGES, Template
 from rlm_tools.text.tokens import count_tokens
 
 # Tokens for tables and columns, and for a log's messages.
 TABLE_TOKENS = 280
-MESSAGE_TOKENS = 265
+MESSAGE_TOKENS = 170
 SEARCHED_TABLES = 40
 SHOWN_TABLES = 4
 SHOWN_MATCHES = 6
@@ -43,20 +44,19 @@ class View:
         self.question, self._room = Question(" ".join([*earlier, question])), room
         self.asked, self.all_sources = question, sources
         self.gathered = "".join(source.gathered for source in sources)
+        self._templates: dict[TableSource, list[Template]] = {}
         by_name = sorted(sources, key=lambda source: (-self._name_fit(source), -source.store.info.size))
         self.sources = by_name[:SEARCHED_TABLES]
         searched = [source for source in self.sources if not source.is_example]
         self.keys = find_keys(searched) if len(searched) > 1 else []
         self._all_matches = self.question.matches(searched)
         self.shown = self._relevant_tables()
-        logs = [source for source in self.shown if source.templates]
-        self.logs = {each: LogView(each, self.question, MESSAGE_TOKENS * room / len(logs)) for each in logs}
-        self.shows_log = bool(logs)
+        self.shows_log = any(source.templates for source in self.shown)
         # A follow-up may name other cells than the question before it.
         matches = Question(question).matches(searched) if earlier else self._all_matches
-        matches = [match for match in matches if match.source in self.shown and not self._is_event(match)]
-        self.matches = matches[:SHOWN_MATCHES]
+        self.matches = [match for match in matches if match.source in self.shown][:SHOWN_MATCHES]
         self._shown_keys = [key for key in self.keys if key.source in self.shown and key.target in self.shown]
+        self._shown_templates = {source: self._fitted_templates(source) for source in self.shown}
         self._columns = self._fitted_columns()
         self.is_whole = all(map(self._shows_all_of, sources))
 
@@ -98,9 +98,12 @@ class View:
         for source in self.shown:
             shown = self._columns[source]
             columns = [shown[each] for each in source.fields.values() if each in shown]
-            lines += [*self._about(source), create_table(source.name, columns)]
-            if source in self.logs and self.logs[source].lines:
-                lines += ["-- Its entries, by kind of message:", *self.logs[source].lines]
+            if source.templates and "time" in source.fields and source.fields["time"].has_times:
+                columns.append(Declaration(f"{GAP_COLUMN} REAL", ""))
+            lines += [*self._about(source), create_table(source, columns)]
+            if templates := self._shown_templates[source]:
+                lines.append("-- Messages, with their counts and {columns}:")
+                lines += (f"-- {message_line(template)}" for template in templates)
         return "\n".join([*lines, *(f"-- {key}" for key in self._shown_keys)])
 
     @cached_property
@@ -108,7 +111,7 @@ class View:
         """Where the question's words stand in cells. Among a data set's many columns, also in their names."""
         places: dict[str, list[str]] = {}
         for match in filter(self._is_worth_showing, self.matches):
-            column = quoted(short_name(match.field.name) if match.source in self.logs else match.field.name)
+            column = quoted(match.field.name)
             if len(self.shown) > 1:
                 column = f"{quoted(match.source.name)}.{column}"
             if len(match.values) <= 2 and all(
@@ -125,22 +128,19 @@ class View:
             lines.insert(0, f"-- Named: {', '.join(quoted(field.name) for field in self.named_fields)}")
         return "\n".join(lines)
 
-    def _is_event(self, match: Match) -> bool:
-        return match.source in self.logs and self.logs[match.source].tells_of(match)
-
     def _is_worth_showing(self, match: Match) -> bool:
         """A model filters by whatever it is shown, and one word is a part of some cell by chance.
 
         If the word is meant, the model uses it anyway, and only needs to be told which table has it.
         """
         is_sure = match.is_whole or len(match.span) > 1 or match.text in self.question.text
-        return is_sure or len(self.shown) > 1
+        return is_sure or len(self.shown) > 1 or self.shows_log
 
     def _shows_all_of(self, source: TableSource) -> bool:
         return (
             source in self.shown
             and len(self._columns[source]) == len(self._telling_fields(source))
-            and (source not in self.logs or self.logs[source].is_whole)
+            and len(self._shown_templates[source]) == sum(map(source.tells, self.templates(source)))
         )
 
     def _about(self, source: TableSource) -> list[str]:
@@ -230,13 +230,21 @@ class View:
     def _ranked_fields(self, keyed: set[Field]) -> list[tuple[float, TableSource, Field]]:
         """Each with how much it bears on the question, most first."""
         matched = {match.field for match in self.matches}
+        # The parts of the messages that share words with the question.
+        parts = {
+            name
+            for source in self.shown
+            for template in self.templates(source)
+            if self.question.shared(template.text)
+            for name in template.columns
+        }
         fields = []
         for at, source in enumerate(self.shown):
             for place, field in self._telling_fields(source):
                 score = self.question.fit(field.name) + self.question.fit(field.parent) / 2
                 if field in matched:
                     score += 1
-                if field in keyed:
+                if field in keyed or field.name in parts:
                     score += 0.5
                 # Among equals, earlier columns and tables come first.
                 fields.append((score + 0.2 / (place + 1) - at / 20, source, field))
@@ -247,13 +255,12 @@ class View:
         keyed = {field for key in self._shown_keys for field in (key.field, key.target_field)}
         fields = self._ranked_fields(keyed)
         shown: dict[TableSource, dict[Field, Declaration]] = {source: {} for source in self.shown}
-        left = TABLE_TOKENS * self._room * (0.6 if any(log.lines for log in self.logs.values()) else 1)
+        left = TABLE_TOKENS * self._room * (0.8 if self.shows_log else 1)
         left -= count_tokens(" ".join(map(str, self._shown_keys)))
 
         def show(source: TableSource, field: Field, with_values: bool) -> None:
             nonlocal left
             is_needed = is_message(source, field) or not shown[source]
-            with_values = with_values and (source not in self.logs or self.logs[source].shows_values(field))
             column = Declaration(declared(field), remark(source, field) if with_values else "")
             cost = column.tokens - shown[source].get(field, Declaration("", "")).tokens
             if cost <= left or is_needed:
@@ -279,7 +286,79 @@ class View:
     def _telling_fields(self, source: TableSource) -> list[tuple[int, Field]]:
         """Each with its place among all the table's."""
         fields = list(enumerate(source.fields.values()))
-        if source not in self.logs:
+        if not source.templates:
             return fields
-        matched = {match.field for match in self.matches}
-        return [(place, field) for place, field in fields if self.logs[source].declares(field, matched)]
+        # A message's part means nothing without its message, and would take the room of the log's own fields.
+        known = {
+            *source.store.names(),
+            *(name for each in self._shown_templates[source] for name in each.columns),
+        }
+        return [
+            (place, field)
+            for place, field in fields
+            if any(match.field is field for match in self.matches)
+            or (field.header in known and self._tells_entries_apart(source, field))
+        ]
+
+    def _tells_entries_apart(self, source: TableSource, field: Field) -> bool:
+        """A log's field with one value throughout, such as its host, only draws the model away."""
+        if is_message(source, field):
+            return any(map(source.tells, self.templates(source)))
+        is_constant = len(field.sample) < 2 and field.sample.total() == len(
+            field.store.sample(field.header).cells
+        )
+        return self.question.fit(field.name) == 1 or not is_constant or len(source.store.lines()) < 2
+
+    def _fitted_templates(self, source: TableSource) -> list[Template]:
+        """Those with the question's rarest words first, as many as there is room for."""
+        templates = list(filter(source.tells, self.templates(source)))
+        if not templates:
+            return []
+        uses = {
+            topic: sum(topic in self.question.shared(each.text) for each in templates)
+            for topic in self.question.topics
+        }
+        ranked = sorted(
+            templates, key=lambda each: -sum(1 / uses[topic] for topic in self.question.shared(each.text))
+        )
+        left = MESSAGE_TOKENS * self._room / sum(bool(each.templates) for each in self.shown)
+        for at, template in enumerate(ranked):
+            left -= count_tokens(message_line(template))
+            if left < 0:
+                return ranked[:at]
+        return ranked
+
+    def message_columns(self, source: TableSource) -> set[str]:
+        """The columns that a log has beyond its fields."""
+        if not source.templates:
+            return set()
+        return {
+            GAP_COLUMN,
+            *source.store.names(),
+            *(name for each in self.templates(source) for name in each.columns),
+        }
+
+    def templates(self, source: TableSource) -> list[Template]:
+        if source not in self._templates:
+            self._templates[source] = self._find_templates(source)
+        return self._templates[source]
+
+    def _find_templates(self, source: TableSource) -> list[Template]:
+        """From an even sample and, in a long log, from rare messages that share the question's words."""
+        if not source.templates:
+            return []
+        column = source.store.column(source.fields["message"].header)
+        messages = column.cells
+        step = len(messages) // (2 * LEARNED_MESSAGES) + 1
+        found = {
+            each.text: each._replace(entries=each.entries * step)
+            for each in source.templates.of(messages[::step])
+        }
+        if step > 1:
+            seen = self.question.shared(" ".join(found))
+            unseen = Question(" ".join(self.question.topics - seen)).pattern
+            rare = source.templates.of(
+                islice(filter(unseen.search, column.distinct()[0].cells), LEARNED_MESSAGES)
+            )
+            found = {each.text: each for each in rare} | found
+        return sorted(found.values(), key=lambda each: -each.entries)

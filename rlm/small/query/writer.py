@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from rlm.models.protocol import Message, Request
 from rlm.prompts import render
-from rlm.small.candidates import Candidate, majority_with_first
+from rlm.small.candidates import Candidate, unopposed
 from rlm.small.follow_ups import earlier_questions, with_subject
 from rlm.small.query.interpreter import WAY, QueryInterpreter
 from rlm.small.query.program import schema_columns
@@ -28,14 +28,15 @@ class QueryWriter:
 
     def rounds(self) -> Iterator[list[Candidate]]:
         """The queries and then, for a caller that finds too few agreeing, other grounds for one of them."""
-        is_yes_or_no = self._asks_yes_or_no()
-        queries = self.candidates(is_yes_or_no)
-        yield queries
-        # Wrong queries agree on a yes or a no by chance.
-        if is_yes_or_no:
+        # The examples for logs have enough such questions, and their shapes fit a log better.
+        if not self._view.shows_log and self._asks_yes_or_no():
+            yield self.candidates(is_yes_or_no=True)
             return
+        queries = self.candidates()
+        yield queries
+        # Of other tables, queries fail where the question is hard. Of a log, by mixing up kinds of message.
         if self._view.shows_log and self._trials.uses("unopposed"):
-            yield majority_with_first(queries, "queries")
+            yield unopposed(queries)
         if self._trials.uses("rows"):
             yield second_opinion(self._trials, self._view, queries)
 
@@ -75,7 +76,8 @@ class QueryWriter:
             found = f"-- Asked before: {' '.join(self._earlier[-1].split())}\n{found}".strip()
         columns = schema_columns(self._job.schema)
         turns.append(_case("" if turns else tables, found, self._job.question, columns))
-        return self._trials.request(_examples_for(view, is_follow_up, is_yes_or_no), turns)
+        examples = "query_yes_or_no" if is_yes_or_no else _examples_for(view, is_follow_up)
+        return self._trials.request(examples, turns)
 
     def _view_with(self, room: float) -> View:
         """A follow-up is shown the tables of the question before it too."""
@@ -92,10 +94,8 @@ class QueryWriter:
         return odds["Yes"] > _YES_OR_NO_ODDS
 
 
-def _examples_for(view: View, is_follow_up: bool, is_yes_or_no: bool) -> str:
+def _examples_for(view: View, is_follow_up: bool) -> str:
     """A small model copies the shapes of its examples, so it gets those for its kind of data."""
-    if is_yes_or_no and not view.shows_log:
-        return "query_yes_or_no"
     if view.gathered:
         return "gathered_wider" if view.shown[0].store.info.title else "gathered"
     if view.shown[0].code or view.shown[0].is_example:
