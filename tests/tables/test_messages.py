@@ -79,6 +79,7 @@ def test_a_query_can_use_a_table_that_code_made(tools):
             "COUNT(DISTINCT ip) || MIN(port)",
             "280",
         ),
+        (["用户 17 登录 成功", "用户 18 登录 成功", "用户 19 登录 成功"], "MAX(用户_登录)", 19),
         (["Epoch [9/30]", "Epoch [10/30]", "Epoch [8/30]"], "MAX(epoch)", "10/30"),
     ],
 )

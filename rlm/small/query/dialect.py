@@ -21,6 +21,10 @@ def as_sqlite_functions(tree: exp.Query) -> None:
         if unknown.name.upper() == "DATE_FORMAT" and len(unknown.expressions) == 2:
             # MySQL's letters for minutes and months differ, so it is read as MySQL.
             unknown.replace(exp.maybe_parse(unknown.sql("mysql"), dialect="mysql"))
+    for ranked in list(tree.find_all(exp.WithinGroup)):
+        order = ranked.find(exp.Ordered)
+        if isinstance(ranked.this, exp.PercentileCont) and order and not order.args.get("desc"):
+            ranked.replace(exp.Anonymous(this="percentile_cont", expressions=[order.this, ranked.this.this]))
     for part in list(tree.find_all(exp.Extract)):
         part.replace(exp.Anonymous(this=part.name, expressions=[part.expression]))
     for period in list(tree.find_all(exp.DateTrunc, exp.TimestampTrunc)):

@@ -16,6 +16,7 @@ from rlm.small.query.joins import mend_joins
 from rlm.small.query.labels import take_labels
 from rlm.small.query.lists import mend_lists
 from rlm.small.query.log_columns import mend_log_columns
+from rlm.small.query.log_gaps import measure_gaps_among_chosen
 from rlm.small.query.names import Names, Synonym
 from rlm.small.query.operands import (
     leave_out_missing_group,
@@ -50,6 +51,7 @@ def mended(text: str, view: View, with_checks: bool = True, synonym: Synonym = l
             _leave_out_itself(query)
             mend_joins(query, view.keys)
             compare_with_all_rows(tree)
+            measure_gaps_among_chosen(tree)
         take_text_tables(query)
         take_labels(query)
     except (sqlglot.errors.SqlglotError, RecursionError) as error:

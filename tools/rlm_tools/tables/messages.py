@@ -191,7 +191,7 @@ def further_cells(log: Store, name: str) -> Sequence[str]:
     """The cells of a column that a log's messages or times can give. Empty if there is no such column."""
     if name == GAP_COLUMN:
         return _gaps(log.column("time").values) if log.column("time").type == "date" else []
-    if name in _RESERVED or not name.islower():
+    if name in _RESERVED or name != name.lower():
         return []
     templates, (messages, codes) = Templates(log), log.column("message").distinct()
     # A column is named after a word of its messages, so the others need not be taken apart.
