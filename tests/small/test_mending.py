@@ -415,3 +415,8 @@ def test_the_view_of_a_log_without_fields_has_the_parts_of_messages_without_word
 
 def test_the_view_names_the_unit_that_a_column_was_converted_to():
     assert "-- in ms" in view_of({"calls.csv": "call,took\na,2 s\nb,30 ms\nc,40 ms\n"}, "How long?").tables
+
+
+def test_a_tables_own_column_of_gaps_is_not_measured_again():
+    files = {"laps.csv": "time,car,seconds_since_previous\n2024-05-01 09:00,Red,7\n2024-05-01 10:00,Red,9\n"}
+    assert value(files, "SELECT MAX(seconds_since_previous) FROM laps WHERE car = 'Red'") == 9

@@ -2,17 +2,20 @@
 
 from sqlglot import exp
 
+from rlm.small.query.parsed import Query
 from rlm.small.query.sources import quoted
 from rlm_tools.tables.messages import GAP_COLUMN
 
 _OWN_GAP = f"seconds_between(LAG(time) OVER (ORDER BY time), time) AS {GAP_COLUMN}"
 
 
-def measure_gaps_among_chosen(tree: exp.Query) -> None:
-    for select in list(tree.find_all(exp.Select)):
+def measure_gaps_among_chosen(query: Query) -> None:
+    for select in list(query.tree.find_all(exp.Select)):
         columns = [each for each in select.find_all(exp.Column) if each.parent_select is select]
+        # A file's own column of that name holds what it holds.
+        has_gap = any(each.name == GAP_COLUMN and not query.place_of(each) for each in columns)
         where, source = select.args.get("where"), select.args.get("from_")
-        if not where or not source or select.args.get("joins") or GAP_COLUMN not in _names(*columns):
+        if not where or not source or select.args.get("joins") or not has_gap:
             continue
         conditions = list(where.this.flatten()) if isinstance(where.this, exp.And) else [where.this]
         choosing = [each for each in conditions if _names(each).isdisjoint({"time", GAP_COLUMN})]
@@ -25,5 +28,5 @@ def measure_gaps_among_chosen(tree: exp.Query) -> None:
         source.this.replace(chosen.subquery(source.this.alias_or_name))
 
 
-def _names(*nodes: exp.Expr) -> set[str]:
-    return {column.name for node in nodes for column in node.find_all(exp.Column)}
+def _names(node: exp.Expr) -> set[str]:
+    return {column.name for column in node.find_all(exp.Column)}

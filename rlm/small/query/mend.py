@@ -51,7 +51,7 @@ def mended(text: str, view: View, with_checks: bool = True, synonym: Synonym = l
             _leave_out_itself(query)
             mend_joins(query, view.keys)
             compare_with_all_rows(tree)
-            measure_gaps_among_chosen(tree)
+            measure_gaps_among_chosen(query)
         take_text_tables(query)
         take_labels(query)
     except (sqlglot.errors.SqlglotError, RecursionError) as error:
