@@ -27,8 +27,8 @@ def view_of(files, question):
     return View(file_sources(Catalog(corpus_of(files))), question)
 
 
-def value(files, query):
-    return tools_for(corpus_of(files))["sql"](mended(query, view_of(files, "?")).text).value()
+def value(files, query, question="?"):
+    return tools_for(corpus_of(files))["sql"](mended(query, view_of(files, question)).text).value()
 
 
 @pytest.mark.parametrize(
@@ -37,6 +37,8 @@ def value(files, query):
         ("SELECT SUM(laps)", 22),
         ("SELECT COUNT(driver = 'Tom Berg') FROM runs", 2),
         ("SELECT COUNT(*) FROM results", 4),
+        ("SELECT COUNT(*) FROM runs WHERE car != (SELECT car FROM runs WHERE driver = 'Tom Berg')", 2),
+        ("SELECT COUNT(*) FROM runs WHERE distance_km <> (SELECT distance_km FROM runs WHERE laps > 5)", 2),
         ("SELECT car FROM runs WHERE driver = 'ana ruiz'", "Grey"),
         ("SELECT car FROM runs WHERE driver = 'Ana Ru...'", "Grey"),
         ("SELECT laps FROM runs WHERE driver = 'Red'", 7),
@@ -198,7 +200,27 @@ def test_a_year_that_a_query_gives_to_dates_without_one_is_passed_over(condition
 
 def test_dates_that_name_the_stand_in_year_keep_it():
     files = {"games.csv": "day,rival\n1904-11-10,Aas\n1904-12-08,Lund\n"}
-    assert value(files, "SELECT COUNT(*) FROM games WHERE day = '1912-12-08'") == 0
+    assert value(files, "SELECT COUNT(*) FROM games WHERE day = '1912-12-08'", "On 8 December 1912?") == 0
+
+
+@pytest.mark.parametrize(
+    ("question", "condition", "wanted"),
+    [
+        ("On 1 May?", "date(time) = '2023-05-01'", 30),
+        ("On 1 May?", "strftime('%Y-%m-%d', time) = '2021-05-01'", 30),
+        ("From 1 to 23 May?", "time BETWEEN '2023-05-01' AND '2023-05-23'", 30),
+        ("Up to 23 May?", "date(time) <= '2023-05-23'", 30),
+        ("On 1 May 2023?", "date(time) = '2023-05-01'", 0),
+        ("On 1.5.23?", "date(time) = '2023-05-01'", 0),
+        ("Before 2023?", "date(time) <= '2022-12-31'", 0),
+        ("In the last century?", "time BETWEEN '1901-01-01' AND '2000-12-31'", 0),
+    ],
+)
+def test_a_day_that_is_asked_for_without_a_year_is_in_the_logs_year(question, condition, wanted):
+    query = f"SELECT COUNT(*) FROM app WHERE {condition}"
+    assert value({"app.log": LOG}, query, question) == wanted
+    assumed = ['The question names no year, so 2024 was taken from "time".'] if wanted else []
+    assert mended(query, view_of({"app.log": LOG}, question)).assumptions == assumed
 
 
 STORE = SHOP | {
@@ -242,6 +264,7 @@ def test_a_column_is_reached_by_its_keys_and_a_count_is_tested_on_groups(query, 
         ("SELECT COUNT(*) FROM app WHERE time BETWEEN '10:00' AND '10:59'", 10),
         ("SELECT COUNT(*) FROM app WHERE time = '2024-05-01'", 30),
         ("SELECT MAX(time) - MIN(time) FROM app", 10440),
+        ("SELECT (MIN(time) - MAX(time)) / 60 FROM app", -174),
         ("SELECT COUNT(*) FROM app WHERE message LIKE 'failed'", 5),
         ("SELECT COUNT(*) FROM app WHERE message LIKE '%sent {sent_bytes} bytes%'", 25),
         ("SELECT COUNT(*) FROM app WHERE message LIKE '%disk failed%'", 5),

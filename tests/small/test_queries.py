@@ -257,3 +257,19 @@ def test_a_log_query_gets_the_column_of_its_own_messages_only_if_it_holds_the_sa
 def test_a_yes_or_no_is_not_taken_from_the_first_of_several_rows_or_from_none(session, sure, query, value):
     result = session(FILES, [sure(query)]).ask("Is that so of the laps?")
     assert (result.value, result.answer is None) == (value, value is None)
+
+
+def test_the_seconds_between_two_times_need_no_factor_from_the_question(session, sure):
+    result = session({"app.log": LOG}, [sure("SELECT MAX(time) - MIN(time) FROM app")]).ask("How long is it?")
+    assert (result.value, result.warnings) == (10440, [])
+
+
+def test_totals_that_do_not_say_which_is_which_are_no_answer(session):
+    query = (
+        "SELECT COUNT(*) FROM app WHERE level = 'INFO' UNION SELECT COUNT(*) FROM app WHERE level = 'ERROR'"
+    )
+    result = session({"app.log": LOG}, [query, Reply(query, others=(query,) * 3)]).ask(
+        "INFO and ERROR lines?"
+    )
+    assert result.decision == "deny"
+    assert "The query lists totals, and does not say which is which." in result.reasons

@@ -2,6 +2,8 @@
 
 from sqlglot import exp
 
+from rlm.small.query.parsed import conditions_of
+
 _PERIODS = {
     "year": "%Y",
     "month": "%Y-%m",
@@ -59,14 +61,20 @@ def _refers_to_result(select: exp.Select) -> bool:
 
 
 def compare_with_all_rows(tree: exp.Query) -> None:
-    """In `WHERE x = (SELECT y ...)`, SQLite silently takes the first of the inner rows."""
-    for comparison in list(tree.find_all(exp.EQ)):
+    """In `WHERE x = (SELECT y ...)`, and with `!=`, SQLite silently takes the first of the inner rows."""
+    for comparison in list(tree.find_all(exp.EQ, exp.NEQ)):
         inner = comparison.expression
         is_condition = isinstance(comparison.find_ancestor(exp.Where, exp.Select), exp.Where)
         if not is_condition or not isinstance(inner, exp.Subquery) or not isinstance(inner.this, exp.Select):
             continue
-        if isinstance(inner.selects[0], exp.Column) and not inner.this.find(exp.Limit, exp.Order, exp.Group):
-            comparison.replace(exp.In(this=comparison.this, query=inner))
+        column = inner.selects[0]
+        if not isinstance(column, exp.Column) or inner.this.find(exp.Limit, exp.Order, exp.Group):
+            continue
+        among = exp.In(this=comparison.this, query=inner)
+        if isinstance(comparison, exp.NEQ):
+            # One missing value among the inner rows would rule out every row.
+            inner.this.where(column.copy().is_(exp.null()).not_(), copy=False)
+        comparison.replace(exp.Not(this=among) if isinstance(comparison, exp.NEQ) else among)
 
 
 def mend_aggregates(tree: exp.Query) -> None:
@@ -83,10 +91,9 @@ def mend_aggregates(tree: exp.Query) -> None:
 
 def _move_totals_to_having(select: exp.Select) -> None:
     """`WHERE COUNT(*) > 1`, which SQLite refuses, is a condition on the groups of what is selected."""
-    where = select.args.get("where")
-    if not where or select.selects[0].find(exp.AggFunc, exp.Star):
+    if select.selects[0].find(exp.AggFunc, exp.Star):
         return
-    parts = list(where.this.flatten(unnest=False)) if isinstance(where.this, exp.And) else [where.this]
+    parts = conditions_of(select)
     totals = [
         part
         for part in parts

@@ -98,6 +98,8 @@ class QueryInterpreter:
             return f"No row has {unknown[0]}."
         if is_nothing:
             return "The query finds nothing."
+        if query.lists_unnamed_totals:
+            return "The query lists totals, and does not say which is which."
         if self._is_yes_or_no and not isinstance(value, bool):
             return "The query gives no yes or no."
         if wrong_shape := mismatch(value, self._job.schema, self._job.schema_class):

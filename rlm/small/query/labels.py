@@ -2,7 +2,7 @@
 
 from sqlglot import exp
 
-from rlm.small.query.parsed import Labelling, Query
+from rlm.small.query.parsed import Labelling, Query, conditions_of
 
 
 def label_calls(tree: exp.Expr) -> list[exp.Anonymous]:
@@ -58,11 +58,7 @@ def _sought(call: exp.Anonymous, labels: list[str]) -> list[str]:
 
 def _items_at_hand(select: exp.Select, column: exp.Expr, query: Query) -> exp.Select | None:
     """The column in the rows that pass the other conditions, since only those need a label."""
-    where = select.args.get("where")
-    conditions = [where.this] if where else []
-    if conditions and isinstance(conditions[0], exp.And):
-        conditions = list(conditions[0].flatten())
-    plain = [each for each in conditions if all(map(query.place_of, each.find_all(exp.Column)))]
+    plain = [each for each in conditions_of(select) if all(map(query.place_of, each.find_all(exp.Column)))]
     joins = select.args.get("joins") or []
     if (
         select.ctes

@@ -2,7 +2,7 @@
 
 from sqlglot import exp
 
-from rlm.small.query.parsed import Query
+from rlm.small.query.parsed import Query, conditions_of
 from rlm.small.query.sources import quoted
 from rlm_tools.tables.messages import GAP_COLUMN
 
@@ -14,10 +14,9 @@ def measure_gaps_among_chosen(query: Query) -> None:
         columns = [each for each in select.find_all(exp.Column) if each.parent_select is select]
         # A file's own column of that name holds what it holds.
         has_gap = any(each.name == GAP_COLUMN and not query.place_of(each) for each in columns)
-        where, source = select.args.get("where"), select.args.get("from_")
-        if not where or not source or select.args.get("joins") or not has_gap:
+        conditions, source = conditions_of(select), select.args.get("from_")
+        if not source or select.args.get("joins") or not has_gap:
             continue
-        conditions = list(where.this.flatten()) if isinstance(where.this, exp.And) else [where.this]
         choosing = [each for each in conditions if _names(each).isdisjoint({"time", GAP_COLUMN})]
         if not choosing or not isinstance(source.this, exp.Table):
             continue

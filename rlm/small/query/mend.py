@@ -47,7 +47,7 @@ def mended(text: str, view: View, with_checks: bool = True, synonym: Synonym = l
             names.mend()
         query.sources = names.sources()
         if with_checks:
-            _mend_operands(query)
+            _mend_operands(query, view.question.text)
             _leave_out_itself(query)
             mend_joins(query, view.keys)
             compare_with_all_rows(tree)
@@ -68,9 +68,9 @@ def _parsed(text: str) -> exp.Expr:
         return sqlglot.parse_one(re.sub(r"(?<=\w)'(?=\w)", "''", text), read="sqlite")
 
 
-def _mend_operands(query: Query) -> None:
+def _mend_operands(query: Query, question: str) -> None:
     tree = query.tree
-    mend_made_up_years(query)
+    mend_made_up_years(query, question)
     mend_time_parts(query)
     mend_lists(query)
     for comparison in list(tree.find_all(exp.Predicate)):

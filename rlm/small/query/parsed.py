@@ -10,6 +10,13 @@ from rlm.small.query.sources import Field, TableSource
 _TRUTHS = (exp.Predicate, exp.Connector, exp.Not, exp.LogicalAnd, exp.LogicalOr)
 
 
+def conditions_of(select: exp.Select) -> list[exp.Expr]:
+    """The parts of its WHERE that all have to hold."""
+    if not (where := select.args.get("where")):
+        return []
+    return list(where.this.flatten(unnest=False)) if isinstance(where.this, exp.And) else [where.this]
+
+
 class Labelling(NamedTuple):
     """A model labels `field` first, into the new `column`. `items` selects its cells, if not all matter."""
 
@@ -28,7 +35,7 @@ class Query:
     missing: list[str] = field(default_factory=list)
     # Conditions, such as "city = 'Atlantis'", whose text stands in no cell of their column.
     unmatched: list[str] = field(default_factory=list)
-    # Those of them whose column has so few values that the model saw them all.
+    # Those of them whose column has so few values that the text is hardly another word for one.
     ruled_out: list[str] = field(default_factory=list)
     # Mends that may have changed what was meant, in words for the user.
     assumptions: list[str] = field(default_factory=list)
@@ -57,6 +64,12 @@ class Query:
     def is_yes_or_no(self) -> bool:
         selected = [each.unalias().unnest() for each in self.tree.selects]
         return len(selected) == 1 and isinstance(selected[0], _TRUTHS)
+
+    @property
+    def lists_unnamed_totals(self) -> bool:
+        """UNION even sorts them, and drops one of two that are equal."""
+        is_union = isinstance(self.tree, exp.Union) and len(self.tree.selects) == 1
+        return is_union and isinstance(self.tree.selects[0].unalias(), exp.Count | exp.Sum | exp.Avg)
 
     def restates(self, other: "Query") -> bool:
         return self._lists_rows_of(other) or self._lacks_groups_of(other)
