@@ -7,11 +7,12 @@ Each line of the file is `COARSE:fine question`, as in Li and Roth's question cl
 
 import argparse
 import sys
+import time
 from collections import Counter
 from pathlib import Path
 
 from rlm.config.options import Limits
-from rlm.events import Emitter
+from rlm.events import Emitter, Event, ModelCall
 from rlm.ingest.loader import load
 from rlm.models.budget import Budget
 from rlm.models.caller import Caller
@@ -42,11 +43,17 @@ def main() -> None:
 
     model, profile = resolve_model(options.model, options.api_base, options.profile, print)
     caller = Caller(model, profile, Budget(Limits()))
-    progress = Emitter(lambda event: print(".", end="", file=sys.stderr, flush=True))
+    call_ends: list[float] = []
+
+    def on_event(event: Event) -> None:
+        if isinstance(event, ModelCall):
+            call_ends.append(time.monotonic())
+            print(".", end="", file=sys.stderr, flush=True)
+
     items = [line.partition(" ")[2] for line in lines]
-    found, estimate = classify(
-        Asker(caller, progress, "classify"), items, dict.fromkeys(CLASSES.values(), ""), QUESTION
-    )
+    asker, started = Asker(caller, Emitter(on_event), "classify"), time.monotonic()
+    found, estimate = classify(asker, items, dict.fromkeys(CLASSES.values(), ""), QUESTION)
+    seconds = time.monotonic() - started
     given = [label if isinstance(label, str) else None for label in found]
 
     right = Counter(label for label, true in zip(given, truth, strict=True) if label == true)
@@ -58,7 +65,10 @@ def main() -> None:
             f"  {label:26} true {truth.count(label):4}  given {given.count(label):4}  right {right[label]:4}"
         )
     if estimate:
-        print(estimate)
+        # The later half are all calls for one line, with the examples found.
+        later = call_ends[len(call_ends) // 2 :]
+        one_by_one = len(items) * (later[-1] - later[0]) / (len(later) - 1)
+        print(f"{estimate}\n{seconds:.0f} s, {seconds / one_by_one:.2f} of the time of one call a line")
     print(f"Unlabelled: {given.count(None)}. {caller.budget.usage()}")
 
 
