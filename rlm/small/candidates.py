@@ -17,7 +17,6 @@ from rlm_tools.text.words import STOP_WORDS, content_stems, stem, words
 DOUBTED_VOTE = 0.8
 # Up to this many words are compared in their order. More may be a sentence of the model's own.
 _SPAN_WORDS = 5
-_RESTATED_WORDS = 2
 
 
 @dataclass
@@ -162,7 +161,7 @@ def _terms(text: str) -> list[str]:
     return [stem(word) for word in list(dropwhile(STOP_WORDS.__contains__, words(text))) or words(text)]
 
 
-def representative(group: Sequence[Candidate], question: str) -> Candidate:
+def representative(group: Sequence[Candidate]) -> Candidate:
     """The first with the fewest doubts.
 
     A span that most copied is preferred. So is a result without further columns: a sample hardly ever leaves
@@ -170,20 +169,9 @@ def representative(group: Sequence[Candidate], question: str) -> Candidate:
     """
     if group[0].way == "reading":
         liked = [each for each in group if 2 * sum(one.value == each.value for one in group) > len(group)]
-        liked = _without_restating(liked or group, group, question)
     else:
         liked = [each for each in group if _width(each.value) == 1]
     return min(liked or group, key=lambda each: len(each.doubts))
-
-
-def _without_restating(
-    liked: Sequence[Candidate], group: Sequence[Candidate], question: str
-) -> list[Candidate]:
-    """A reply that repeats the question is a sentence around the answer. All agree on the briefest."""
-    asked = set(content_stems(question))
-    if len(asked.intersection(content_stems(str(liked[0].value)))) < _RESTATED_WORDS:
-        return list(liked)
-    return sorted(group, key=lambda each: len(set(content_stems(str(each.value))) - asked))
 
 
 def _gist(value: JsonValue) -> object:

@@ -75,7 +75,7 @@ def _draft(trials: Trials, group: Sequence[Candidate], is_agreed: bool) -> Draft
     if not group:
         faults = list(dict.fromkeys(each.fault for each in trials.tried if each.fault))
         return Draft("stuck", hold_reasons=faults[:1] or ["The files hold no text to read."])
-    leader = representative(group, job.question)
+    leader = representative(group)
     draft = Draft("not_found", method=leader.method, warnings=[*leader.warnings, *leader.doubts])
     if leader.cell:
         draft.status, draft.value, draft.text = "answered", leader.value, answer_text(leader.value)

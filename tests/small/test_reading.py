@@ -37,12 +37,6 @@ def test_what_the_text_does_not_say_is_no_answer(session, sure, reply):
     assert session(NOTE, ["lookup", sure(reply)]).ask("What about mooring?").answer is None
 
 
-def test_of_replies_that_restate_the_question_the_briefest_is_the_answer(session):
-    sentence = "Mooring costs 950 crowns a season, paid to the warden Ida Marsh"
-    replies = ["lookup", sentence, Reply(sentence, others=(sentence, sentence, "Ida Marsh"))]
-    assert session(NOTE, replies).ask("To whom is the mooring paid?").value == "Ida Marsh"
-
-
 def test_a_reading_takes_the_form_of_a_simple_schema(session, sure):
     schema = {"type": "object", "properties": {"cost": {"type": "number"}}}
     assert session(NOTE, ["lookup", sure("950 crowns")]).ask("What is the cost?", schema).value == {
