@@ -37,8 +37,6 @@ def value(files, query, question="?"):
         ("SELECT SUM(laps)", 22),
         ("SELECT COUNT(driver = 'Tom Berg') FROM runs", 2),
         ("SELECT COUNT(*) FROM results", 4),
-        ("SELECT COUNT(*) FROM runs WHERE car != (SELECT car FROM runs WHERE driver = 'Tom Berg')", 2),
-        ("SELECT COUNT(*) FROM runs WHERE distance_km <> (SELECT distance_km FROM runs WHERE laps > 5)", 2),
         ("SELECT car FROM runs WHERE driver = 'ana ruiz'", "Grey"),
         ("SELECT car FROM runs WHERE driver = 'Ana Ru...'", "Grey"),
         ("SELECT laps FROM runs WHERE driver = 'Red'", 7),
@@ -198,6 +196,12 @@ def test_a_year_that_a_query_gives_to_dates_without_one_is_passed_over(condition
     assert value(SEASON, f"SELECT rival FROM games WHERE {condition}") == wanted
 
 
+@pytest.mark.parametrize("day", ["day", "date(day)"])
+def test_dates_without_a_year_may_fill_a_whole_one(day):
+    files = {"games.csv": "day,rival\n1 January,Aas\n5 June,Lund\n31 December,Berg\n"}
+    assert value(files, f"SELECT rival FROM games WHERE {day} = '2023-06-05'") == "Lund"
+
+
 def test_dates_that_name_the_stand_in_year_keep_it():
     files = {"games.csv": "day,rival\n1904-11-10,Aas\n1904-12-08,Lund\n"}
     assert value(files, "SELECT COUNT(*) FROM games WHERE day = '1912-12-08'", "On 8 December 1912?") == 0
@@ -209,7 +213,12 @@ def test_dates_that_name_the_stand_in_year_keep_it():
         ("On 1 May?", "date(time) = '2023-05-01'", 30),
         ("On 1 May?", "strftime('%Y-%m-%d', time) = '2021-05-01'", 30),
         ("From 1 to 23 May?", "time BETWEEN '2023-05-01' AND '2023-05-23'", 30),
-        ("Up to 23 May?", "date(time) <= '2023-05-23'", 30),
+        ("Am 1. Mai?", "time >= '2023-05-01 00:00'", 30),
+        ("Last year?", "time BETWEEN '2023-05-01' AND '2024-04-30'", 0),
+        ("In May last year?", "time BETWEEN '2023-05-01' AND '2023-05-31'", 0),
+        ("On 20230501?", "date(time) = '2023-05-01'", 0),
+        ("Before 28 December?", "time < '2023-12-28'", 0),
+        ("Due by 1 May?", "date(time, '+2 years') <= '2025-05-01'", 0),
         ("On 1 May 2023?", "date(time) = '2023-05-01'", 0),
         ("On 1.5.23?", "date(time) = '2023-05-01'", 0),
         ("Before 2023?", "date(time) <= '2022-12-31'", 0),
@@ -219,7 +228,7 @@ def test_dates_that_name_the_stand_in_year_keep_it():
 def test_a_day_that_is_asked_for_without_a_year_is_in_the_logs_year(question, condition, wanted):
     query = f"SELECT COUNT(*) FROM app WHERE {condition}"
     assert value({"app.log": LOG}, query, question) == wanted
-    assumed = ['The question names no year, so 2024 was taken from "time".'] if wanted else []
+    assumed = ['The day was taken to be in 2024, when "time" has it.'] if wanted else []
     assert mended(query, view_of({"app.log": LOG}, question)).assumptions == assumed
 
 
@@ -265,6 +274,7 @@ def test_a_column_is_reached_by_its_keys_and_a_count_is_tested_on_groups(query, 
         ("SELECT COUNT(*) FROM app WHERE time = '2024-05-01'", 30),
         ("SELECT MAX(time) - MIN(time) FROM app", 10440),
         ("SELECT (MIN(time) - MAX(time)) / 60 FROM app", -174),
+        ("SELECT (MAX(time) - MIN(time)) / 3600 = 2 FROM app", 0),
         ("SELECT COUNT(*) FROM app WHERE message LIKE 'failed'", 5),
         ("SELECT COUNT(*) FROM app WHERE message LIKE '%sent {sent_bytes} bytes%'", 25),
         ("SELECT COUNT(*) FROM app WHERE message LIKE '%disk failed%'", 5),

@@ -273,3 +273,8 @@ def test_totals_that_do_not_say_which_is_which_are_no_answer(session):
     )
     assert result.decision == "deny"
     assert "The query lists totals, and does not say which is which." in result.reasons
+
+
+def test_totals_in_the_order_asked_for_are_an_answer(session, sure):
+    query = " UNION ALL ".join(f"SELECT SUM(laps) FROM runs WHERE car = '{car}'" for car in ("Grey", "Blue"))
+    assert session(FILES, [sure(query)]).ask("Laps of Grey and of Blue?").value == [9, 4]

@@ -61,20 +61,14 @@ def _refers_to_result(select: exp.Select) -> bool:
 
 
 def compare_with_all_rows(tree: exp.Query) -> None:
-    """In `WHERE x = (SELECT y ...)`, and with `!=`, SQLite silently takes the first of the inner rows."""
-    for comparison in list(tree.find_all(exp.EQ, exp.NEQ)):
+    """In `WHERE x = (SELECT y ...)`, SQLite silently takes the first of the inner rows."""
+    for comparison in list(tree.find_all(exp.EQ)):
         inner = comparison.expression
         is_condition = isinstance(comparison.find_ancestor(exp.Where, exp.Select), exp.Where)
         if not is_condition or not isinstance(inner, exp.Subquery) or not isinstance(inner.this, exp.Select):
             continue
-        column = inner.selects[0]
-        if not isinstance(column, exp.Column) or inner.this.find(exp.Limit, exp.Order, exp.Group):
-            continue
-        among = exp.In(this=comparison.this, query=inner)
-        if isinstance(comparison, exp.NEQ):
-            # One missing value among the inner rows would rule out every row.
-            inner.this.where(column.copy().is_(exp.null()).not_(), copy=False)
-        comparison.replace(exp.Not(this=among) if isinstance(comparison, exp.NEQ) else among)
+        if isinstance(inner.selects[0], exp.Column) and not inner.this.find(exp.Limit, exp.Order, exp.Group):
+            comparison.replace(exp.In(this=comparison.this, query=inner))
 
 
 def mend_aggregates(tree: exp.Query) -> None:

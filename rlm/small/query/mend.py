@@ -27,8 +27,9 @@ from rlm.small.query.operands import (
 )
 from rlm.small.query.parsed import Query
 from rlm.small.query.text_queries import take_text_tables
-from rlm.small.query.times import mend_made_up_years, mend_time_differences, mend_time_parts
+from rlm.small.query.times import mend_time_differences, mend_time_parts
 from rlm.small.query.view import View
+from rlm.small.query.years import mend_made_up_years
 
 
 def mended(text: str, view: View, with_checks: bool = True, synonym: Synonym = lambda name: None) -> Query:

@@ -67,9 +67,10 @@ class Query:
 
     @property
     def lists_unnamed_totals(self) -> bool:
-        """UNION even sorts them, and drops one of two that are equal."""
-        is_union = isinstance(self.tree, exp.Union) and len(self.tree.selects) == 1
-        return is_union and isinstance(self.tree.selects[0].unalias(), exp.Count | exp.Sum | exp.Avg)
+        """Without ALL, a UNION sorts them, and drops one of two that are equal."""
+        if not isinstance(self.tree, exp.Union) or not self.tree.args.get("distinct"):
+            return False
+        return len(self.tree.selects) == 1 and bool(self.tree.selects[0].find(exp.AggFunc))
 
     def restates(self, other: "Query") -> bool:
         return self._lists_rows_of(other) or self._lacks_groups_of(other)

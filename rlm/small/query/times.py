@@ -1,7 +1,6 @@
 """Mends what a query does with dates and times, which SQLite keeps as text."""
 
 import re
-from datetime import timedelta
 
 from sqlglot import exp
 
@@ -9,7 +8,6 @@ from rlm.small.matching import YEARS
 from rlm.small.query.parsed import Query
 from rlm.small.query.sources import Field
 from rlm_tools.values.cell_dates import read_dates
-from rlm_tools.values.dates import NO_YEAR, as_datetime
 
 # How to cut a time down to the part that a constant of this form gives.
 _TIME_PARTS = {
@@ -40,54 +38,6 @@ def mend_dates(comparison: exp.Expr, constants: list[exp.Literal], field: Field)
             comparison.set("this", exp.Anonymous(this="strftime", expressions=arguments))
             for constant in constants:
                 constant.set("is_string", True)
-
-
-def _names_no_year(field: Field) -> bool:
-    cells = field.store.sample(field.header).cells
-    return min(field.sample).year == NO_YEAR and not any(str(NO_YEAR) in cell for cell in cells)
-
-
-def mend_made_up_years(query: Query, question: str) -> None:
-    """A model makes up a year where it is given none. All its dates move together, to meet the column's."""
-    for field, constants in _date_constants(query).items():
-        days = sorted(each.name for each in constants)
-        year, month = int(days[0][:4]), int(days[0][5:7])
-        first, last = as_datetime(min(field.values)), as_datetime(max(field.values))
-        # Over more than a year, a day could be meant in either.
-        if first.year <= year <= last.year or last - first >= timedelta(days=365):
-            continue
-        has_years = not _names_no_year(field)
-        if has_years and (_gives_year(question, days) or int(days[-1][:4]) > year + 1):
-            continue
-        # Where the dates run on past a new year, an early month is nearer to their end.
-        is_next_year = last.year > first.year and month - last.month < first.month - month
-        meant = first.year + is_next_year
-        for each in constants:
-            each.set("this", f"{int(each.name[:4]) - year + meant}{each.name[4:]}")
-        if has_years:
-            query.assumptions.append(
-                f'The question names no year, so {meant} was taken from "{field.header}".'
-            )
-
-
-def _date_constants(query: Query) -> dict[Field, list[exp.Literal]]:
-    """By the column that they are compared with, be it as it stands or cut down to its day."""
-    constants: dict[Field, list[exp.Literal]] = {}
-    for constant in query.tree.find_all(exp.Literal):
-        if isinstance(constant.parent, exp.Predicate) and re.match(r"\d{4}-(?:0[1-9]|1[0-2])", constant.name):
-            place = query.place_of(constant.parent.this.find(exp.Column))
-            if place and place[1].type == "date":
-                constants.setdefault(place[1], []).append(constant)
-    return constants
-
-
-def _gives_year(question: str, days: list[str]) -> bool:
-    """Any in full, or the first day's by its last digits, unless those are a month or a day."""
-    figures, year = re.findall(r"\d+", question), days[0][:4]
-    if year in figures or any(len(figure) == 4 and int(figure) in YEARS for figure in figures):
-        return True
-    months_and_days = [part for day in days for part in day[5:10].split("-")]
-    return figures.count(year[2:]) > (year[2:] in months_and_days)
 
 
 def mend_time_parts(query: Query) -> None:
@@ -158,7 +108,7 @@ def mend_time_differences(query: Query) -> None:
             days = exp.func("julianday", sides[0].copy()) - exp.func("julianday", sides[1].copy())
             if later.has_times or earlier.has_times:
                 # Not as days times a factor, which would pass for an assumption of the model.
-                seconds = exp.func("seconds_between", *sides)
+                seconds = exp.cast(exp.func("seconds_between", *sides), "REAL")
                 node.replace(exp.case().when(days < 0, -seconds).else_(seconds))
             else:
                 node.replace(exp.paren(days))

@@ -1,0 +1,79 @@
+"""A model makes up a year where the files or the question give none. Its dates are moved to the files'."""
+
+import re
+
+from sqlglot import exp
+
+from rlm.small.query.parsed import Query
+from rlm.small.query.sources import Field
+from rlm_tools.values.dates import NO_YEAR
+
+_MONTH = re.compile(r"\d{4}-(?:0[1-9]|1[0-2])")
+# What date() and strftime() are parsed to.
+_FORMATTING = (exp.Date, exp.TimeToStr, exp.TsOrDsToTimestamp)
+
+
+def mend_made_up_years(query: Query, question: str) -> None:
+    for field, constants in _dates_by_column(query).items():
+        written = sorted(each.name for each in constants)
+        if _names_no_year(field):
+            year = _stand_in_year(written[0], field)
+        elif year := _year_of_named_day(written, field, question):
+            query.assumptions.append(f'The day was taken to be in {year}, when "{field.header}" has it.')
+        if year:
+            # They move together, so that a period over a new year keeps its length.
+            for each in constants:
+                each.set("this", f"{int(each.name[:4]) - int(written[0][:4]) + year}{each.name[4:]}")
+
+
+def _dates_by_column(query: Query) -> dict[Field, list[exp.Literal]]:
+    dates: dict[Field, list[exp.Literal]] = {}
+    for constant in query.tree.find_all(exp.Literal):
+        if not isinstance(constant.parent, exp.Predicate) or not _MONTH.match(constant.name):
+            continue
+        compared = constant.parent.this
+        # With a further argument, such as '+2 years', the result is another date.
+        while isinstance(compared, _FORMATTING) and set(filter(compared.args.get, compared.args)) <= {
+            "this",
+            "format",
+        }:
+            compared = compared.this
+        if (place := query.place_of(compared)) and place[1].type == "date":
+            dates.setdefault(place[1], []).append(constant)
+    return dates
+
+
+def _names_no_year(field: Field) -> bool:
+    cells = field.store.sample(field.header).cells
+    return min(field.sample).year == NO_YEAR and not any(str(NO_YEAR) in cell for cell in cells)
+
+
+def _stand_in_year(earliest: str, field: Field) -> int | None:
+    if int(earliest[:4]) in (NO_YEAR, NO_YEAR + 1):
+        return None
+    month, first, last = int(earliest[5:7]), min(field.values), max(field.values)
+    # Where the dates run on past a new year, an early month is nearer to their end.
+    is_next_year = last.year > first.year and month - last.month < first.month - month
+    return NO_YEAR + 1 if is_next_year else NO_YEAR
+
+
+def _year_of_named_day(written: list[str], field: Field, question: str) -> int | None:
+    """The only year in which the column covers a day that the question names without one."""
+    first, last = min(map(str, field.values))[:10], max(map(str, field.values))[:10]
+    years = range(int(first[:4]), int(last[:4]) + 1)
+    if any(int(each[:4]) in years for each in written) or not _names_day_alone(question, written):
+        return None
+    covered = [year for year in years if first <= f"{year}{written[0][4:10]}" <= last]
+    return covered[0] if len(covered) == 1 else None
+
+
+def _names_day_alone(question: str, written: list[str]) -> bool:
+    """Whether it has the first date's day of the month, and no figure that could be that date's year."""
+    figures = [figure.zfill(2) for figure in re.findall(r"\d+", question)]
+    year, day = written[0][:4], written[0][8:10]
+    if day not in figures or any(re.match(r"(?:1[89]|20)\d\d", figure) for figure in figures):
+        return False
+    # The 23 of "23 May" is accounted for, and that of "1.5.23" is not.
+    for part in {part for each in written for part in each[5:10].split("-")} & set(figures):
+        figures.remove(part)
+    return year[2:] not in figures
