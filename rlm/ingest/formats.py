@@ -11,7 +11,7 @@ from rlm.ingest.conversion.convert import ConvertedFormat, convert
 from rlm.ingest.conversion.process import Converter
 from rlm.ingest.decoding import to_utf8
 from rlm.ingest.json_text import json_source
-from rlm.ingest.limits import Unreadable
+from rlm.ingest.limits import MAX_CONVERTED_BYTES, Unreadable
 from rlm.ingest.read import SQLITE_START
 from rlm_tools.documents.source import Source
 
@@ -65,6 +65,9 @@ def from_file(name: str, data: bytes, converter: Converter) -> tuple[Source, lis
     if text.startswith(rb"{\rtf"):
         source = replace(source, warnings=("an RTF file, read with all its markup; save it as DOCX",))
         notes += source.warnings
+    if _suffix(name) == ".mbox":
+        source = replace(source, warnings=("a mailbox too large to decode, read as it is stored; split it",))
+        notes += source.warnings
     return source, _encoding_notes(encoding) + notes
 
 
@@ -73,7 +76,7 @@ def _converted_form(name: str, data: bytes) -> ConvertedFormat | None:
         return "office"
     if data.startswith(b"%PDF-") or (_suffix(name) == ".pdf" and b"%PDF-" in data[:1024]):
         return "pdf"
-    if _suffix(name) == ".eml":
+    if _suffix(name) == ".eml" or (_suffix(name) == ".mbox" and len(data) <= MAX_CONVERTED_BYTES):
         return "mail"
     return "picture" if _PICTURE.match(data) and ocr.is_installed() else None
 

@@ -1,7 +1,8 @@
-"""An e-mail as its reader sees it. In the file, a figure may be cut in two, or all of the text encoded."""
+"""E-mails as their reader sees them. In the file, a figure may be cut in two, or all of the text encoded."""
 
 import codecs
 import io
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from email import message_from_bytes
@@ -14,11 +15,22 @@ from rlm.ingest.markdown import Markdown
 
 # Mail programs declare these for any text, also for one with other letters.
 _UNTRUSTED_CHARSETS = (None, "us-ascii", "iso-8859-1")
+# In a mailbox, such a line stands before the headers of each message.
+_NEXT_MESSAGE = re.compile(rb"(?m)^(?=From \S+ .{0,80}\d\d:\d\d.{0,80}\n[\w-]+:)")
+_NAMED_ATTACHMENTS = 10
 
 
 def write(data: bytes, out: Markdown) -> None:
-    attached = list(_write_message(message_from_bytes(data.removeprefix(codecs.BOM_UTF8)), out))
+    data = data.removeprefix(codecs.BOM_UTF8)
+    attached: list[str] = []
+    for part in _NEXT_MESSAGE.split(data)[1:] if _NEXT_MESSAGE.match(data) else [data]:
+        message = message_from_bytes(part)
+        out.paragraph(message.get_unixfrom() or "")
+        attached += _write_message(message, out)
+        out.on_progress()
     out.origins.clear()  # They are lines of an HTML body, which the file does not have.
+    if attached[_NAMED_ATTACHMENTS:]:
+        attached[_NAMED_ATTACHMENTS:] = [f"and {len(attached) - _NAMED_ATTACHMENTS:,} more"]
     if attached:
         out.warnings.append(f"its attachments were not read ({', '.join(attached)}); save them as files")
 

@@ -82,6 +82,18 @@ def test_the_row_that_names_a_pivot_tables_labels_is_part_of_its_header(lines):
     assert "| Port | Fee min | Fee max |" in lines("a.xlsx", workbook(["B1:C1"], Fees=rows))
 
 
+def test_the_names_of_a_pivot_tables_levels_name_no_column(lines):
+    rows = [
+        [None, "year", 2023, None, 2024],
+        [None, "half", "H1", "H2", "H1", "H2"],
+        ["land", "port"],
+        ["NO", "Oslo", 1, 3, 5, 7],
+        ["LV", "Riga", 2, 4, 6, 8],
+    ]
+    found = lines("a.xlsx", workbook(["C1:D1", "E1:F1"], Fees=rows))
+    assert found[1:3] == ["year half", "| land | port | 2023 H1 | 2023 H2 | 2024 H1 | 2024 H2 |"]
+
+
 @pytest.mark.parametrize("merges", [["A1:A2", "B1:C1", "D1:E1"], []])
 def test_stacked_headers_are_joined(lines, merges):
     rows = [["Port", 2023, None, 2024], [None, "In", "Out", "In", "Out"], ["Oslo", 1, 2, 3, 4]]

@@ -178,5 +178,25 @@ def test_an_email_is_decoded_and_its_attachments_are_named(loaded, encoding, kin
     assert "fees.csv" in corpus.sources[0].warnings[0]
 
 
+MAILBOX = "".join(
+    f"From a@b.example Fri Mar  1 12:00:0{n} 2024\nSubject: =?UTF-8?B?R2Viw7xocg==?=\n"
+    f"Content-Transfer-Encoding: quoted-printable\n\nFee {n} is 1,2=\n50.00\nFrom now on 12:00 counts\n\n"
+    for n in range(3)
+)
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_each_message_of_a_mailbox_is_decoded(loaded, line_end):
+    lines = loaded("a.mbox", MAILBOX.replace("\n", line_end).encode()).corpus.text.splitlines()
+    assert [line for line in lines if line.startswith("Fee")] == [f"Fee {n} is 1,250.00" for n in range(3)]
+    assert lines.count("Subject: Gebühr") == sum(line.startswith("From a@b") for line in lines) == 3
+
+
+def test_a_mailbox_too_large_to_convert_is_read_with_a_warning(loaded, monkeypatch):
+    monkeypatch.setattr("rlm.ingest.formats.MAX_CONVERTED_BYTES", 100)
+    corpus = loaded("a.mbox", MAILBOX).corpus
+    assert "1,2=" in corpus.text and "too large to decode" in corpus.sources[0].warnings[0]
+
+
 def test_rtf_is_said_to_be_read_with_its_markup(loaded):
     assert "save it as DOCX" in loaded("a.rtf", r"{\rtf1 caf\'e9}").corpus.sources[0].warnings[0]

@@ -253,3 +253,48 @@ def test_a_joined_table_keeps_its_name_when_an_earlier_file_with_fewer_columns_j
     wider = "day,amount,note\n1,2,x\n"
     found = tools(s_1_csv="day,amount\n1,1\n", s_2_csv=wider, s_3_csv=wider)
     assert found.table("all_s_2").sum("amount") == found.sql("SELECT SUM(amount) FROM all_s_2").value() == 5
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+@pytest.mark.parametrize("between", ["", "\n\n"])
+@pytest.mark.parametrize("page_of", [list, lambda rows: {"items": rows}], ids=["lists", "objects"])
+def test_json_pages_that_follow_one_another_are_all_read(tools, page_of, between, indent):
+    pages = [page_of([{"id": 3 * page + n, "size": 2} for n in range(3)]) for page in range(3)]
+    text = between.join(json.dumps(page, indent=indent) for page in pages)
+    assert tools(a_json=text).table(0 if page_of is list else "items").sum("size") == 18
+
+
+def test_what_follows_a_json_list_is_not_dropped_in_silence(tools):
+    with pytest.warns(ToolWarning, match="broken or cut off"):
+        assert tools(a_json='[{"n": 1}, {"n": 2}]{"error": "limit"}[{"n": 4}]').table().sum("n") == 3
+
+
+def test_totals_of_parts_may_follow_the_total(tools):
+    rows = "on,Brand,120\non,Plain,340\noff,Banner,55\nTotal: Account,--,515\nTotal: Search,--,460\n"
+    with pytest.warns(ToolWarning, match="total rows"):
+        assert tools(a_csv=f"state,campaign,clicks\n{rows}").table().sum("clicks") == 515
+
+
+@pytest.mark.parametrize(
+    ("rows", "total", "note"),
+    [
+        ("Total,1850\na,1000\nb,500\nc,300", 1800, "gives a total of 1850"),
+        ("Total,1200\nShell,1000\nEni,510\nOMV,300", 3010, "counts as data"),
+        ("a,1000\nb,500\nc,300\n,2400", 4200, "exceeds all other rows together"),
+    ],
+)
+def test_a_report_may_list_only_some_rows_of_its_total(tools, rows, total, note):
+    with pytest.warns(ToolWarning) as said:
+        assert tools(a_csv=f"page,views\n{rows}\n").table().sum("views") == total
+    assert any(note in str(each.message) for each in said)
+
+
+def test_a_last_column_that_the_header_leaves_out_is_kept(tools):
+    text = "Level,Source,Event\nError,disk,7,It is full\nError,net,9,It is down\nInfo,net,4,It is up\n"
+    with pytest.warns(ToolWarning, match="one name short"):
+        assert tools(a_csv=text).table()["Column 4"] == ["It is full", "It is down", "It is up"]
+
+
+def test_a_logcat_tag_may_have_a_padded_process(tools):
+    text = "".join(f"03-01 12:00:0{n}.123 {'IE'[n % 2]}/Radio(  812): step {n}\n" for n in range(6))
+    assert tools(a_log=text).table().where("level", "error").count() == 3

@@ -140,3 +140,31 @@ def test_a_plain_number_that_is_used_as_a_date_is_named(tools, asked, value, is_
     found = tools(a_csv="job,due,julian\npaint,45365,2460384\nsand,45366,2460385\n")
     said = ['"due" was used as a date, but holds plain numbers such as 45365'] if is_warned else []
     assert for_the_user(lambda: found.sql(f"select min({asked}) from t").value()) == (value, said)
+
+
+PAYMENTS = "shop,items,note,Currency,gross,fee,net_usd\n" + "".join(
+    f"{shop},{n % 3 + 1},x,{currency},{n % 7 + 10},0.{n % 4 + 5},{n % 5}.25\n"
+    for n, (shop, currency) in enumerate([("a", "GBP"), ("a", "EUR"), ("b", "GBP"), ("b", "GBP")] * 100)
+)
+
+
+@pytest.mark.parametrize("is_large", [False, True])
+@pytest.mark.parametrize(
+    ("ask", "is_mixed"),
+    [
+        (lambda tools: tools.sql("SELECT SUM(gross) FROM t"), True),
+        (lambda tools: tools.sql("SELECT shop, AVG(fee) FROM t WHERE shop = 'a' GROUP BY 1"), True),
+        (lambda tools: tools.sql("SELECT SUM(gross) FROM t WHERE shop = 'b'"), False),
+        (lambda tools: tools.sql("SELECT currency, SUM(gross) FROM t GROUP BY 1"), False),
+        (lambda tools: tools.sql("SELECT SUM(items), SUM(net_usd), COUNT(gross) FROM t"), False),
+        (lambda tools: tools.table().sum("gross"), True),
+        (lambda tools: tools.table().group("shop", "gross", "sum"), True),
+        (lambda tools: tools.table().group("currency", "gross", "sum"), False),
+        (lambda tools: tools.table().where("Currency", "EUR").mean("gross"), False),
+    ],
+)
+def test_a_sum_over_a_column_of_currencies_is_noted(tools, monkeypatch, ask, is_mixed, is_large):
+    if is_large:
+        monkeypatch.setattr(parsed, "SMALL_BYTES", 1000)
+    _, said = for_the_user(lambda: ask(tools(a_csv=PAYMENTS)))
+    assert ['more than one "Currency", such as EUR and GBP' in text for text in said] == [True] * is_mixed

@@ -30,6 +30,15 @@ def write_table(rows: Sequence[GridRow], out: Markdown) -> None:
     write_text(rows[:titles], out)
     rows = rows[titles:]
     header = header_rows(rows)
+    if levels := [
+        row.cells[0].text for row, kept in zip(rows, header, strict=False) if len(kept.cells) < len(row.cells)
+    ]:
+        out.origin = rows[0].origin
+        out.paragraph(" ".join(levels))
+        # It could also be a first record that lacks all its values.
+        out.notes.append(
+            f'"{header[-1].cells[-1].text}" stands alone under a header, and is taken for a column\'s name'
+        )
     body = _body(rows[len(header) :], header)
     columns = _columns(header, body)
     if len(columns) * len(body) > limits.MAX_TABLE_CELLS:

@@ -45,6 +45,8 @@ def _is_aside(cell: GridCell, left: int, below: Sequence[GridRow]) -> bool:
 
 def header_rows(rows: Sequence[GridRow]) -> list[GridRow]:
     header = list(rows[: _count_header_rows(rows)])
+    if len(header) > 2 and _names_the_labels(header[-1], header[:-1], rows[len(header) :]):
+        header[:-1] = [_without_level_name(row, header[-1]) for row in header[:-1]]
     return [_spread(row, below) for row, below in pairwise(header)] + header[-1:]
 
 
@@ -63,11 +65,20 @@ def _count_header_rows(rows: Sequence[GridRow]) -> int:
 
 def _names_the_labels(row: GridRow, header: Sequence[GridRow], below: Sequence[GridRow]) -> bool:
     """Under its empty corner, a pivot table names the rows' labels in a row that holds nothing else."""
-    edge = min(above.cells[0].first for above in header)
+    edge = min(_without_level_name(above, row).cells[0].first for above in header)
     if any(cell.last >= edge or is_figure(cell.text) or cell.text.endswith(":") for cell in row.cells):
         return False
     # Where there are more such rows, they are headings.
     return all(other.cells[-1].last >= edge for other in below)
+
+
+def _without_level_name(level: GridRow, labels: GridRow) -> GridRow:
+    """pandas writes the "year" of 2023 and 2024 beside them, above the last name of the rows' labels."""
+    first, last = level.cells[0], labels.cells[-1]
+    are_names = first.text.isidentifier() and last.text.isidentifier()
+    if are_names and first.first == first.last == last.first == last.last and level.cells[2:]:
+        return level._replace(cells=level.cells[1:])
+    return level
 
 
 def _is_data(top: GridRow, below: Sequence[GridRow]) -> bool:

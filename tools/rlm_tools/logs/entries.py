@@ -32,7 +32,7 @@ LEVEL = deferred_pattern(
     rf"|^: (?P<before_process>{_CAPITALS})/[\w-]+\]"
     rf"|(?:^\W*|(?<=\] ))(?P<first>(?i:{LEVELS}))(?:[:|\t]|  | - )"
     r"|^ (?P<bare>debug|info|warn|warning|error|fatal) "
-    r"|^(?: +\d+ +\d+)? (?P<letter>[VDIWEF])[ /](?=\S+ *:)"
+    r"|^(?: +\d+ +\d+)? (?P<letter>[VDIWEF])[ /](?=\S+(?: +\d+\))? *:)"
     r"|\bPHP (?P<php>[A-Z][a-z]+(?: [a-zA-Z]+){0,2}):  "
 )
 _LEVEL_FIRST = deferred_pattern(rf" +({_CAPITALS}) ")  # a short cut for the commonest case

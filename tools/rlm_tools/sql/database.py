@@ -94,7 +94,8 @@ class Database:
             warnings = ColumnWarnings(self._db, self._corpus, tokens, stores, outcome, rewriter.as_figures)
             for table in stores:
                 for spelling, name in copied.names[table].items():
-                    for text in warnings.of(table, spelling.lower(), name):
+                    column = (table, spelling.lower(), name)
+                    for text in (*warnings.of(*column), *warnings.of_currencies(*column)):
                         warn(text)
         names = column_names([rewriter.as_written(name) for name in outcome.names])
         columns = {name: copied.restored([row[at] for row in outcome.rows]) for at, name in enumerate(names)}

@@ -14,6 +14,7 @@ from rlm_tools.sql.times import DATE_FUNCTIONS
 from rlm_tools.sql.tracing import aggregate_calls, merges_rows, rows_in
 from rlm_tools.tables.column_types.inference import numeric
 from rlm_tools.tables.folded import Folded
+from rlm_tools.tables.queries.currencies import currency_column, mixed_currencies
 from rlm_tools.tables.queries.notes import Use, spelling_warning, table_warnings
 from rlm_tools.tables.queries.selection import Selection
 from rlm_tools.tables.store import Store
@@ -91,19 +92,39 @@ class ColumnWarnings:
         column = numeric(base.column(name)) if is_figures else base.column(name)
         selection, use = Selection.whole(base, self._corpus), self._use(spelling, column.type == "number")
         warnings = selection.warnings(name, column, use)
-        if not warnings or (traced := self._rows_at_hand(spelling)) is None:
+        if not warnings or (rows := self._rows_of(table, spelling)) is None:
             return warnings
-        rows: Sequence[int] = rows_in(traced, list(self._stores).index(table))
-        if isinstance(store, Folded):
-            rows = store.base_rows(rows)
         return selection._replace(rows=rows).warnings(name, column, use)
+
+    def of_currencies(self, table: str, spelling: str, name: str) -> list[str]:
+        store = self._stores[table]
+        base = store.base if isinstance(store, Folded) else store
+        if not self._is_summed(spelling):
+            return []
+        named = named_columns(base, names_in(self._tokens)).values()
+        if not (currency := currency_column(base, name, named)):
+            return []
+        rows = self._rows_of(table, spelling)
+        return mixed_currencies(base, name, currency, range(len(base.lines())) if rows is None else rows)
+
+    def _rows_of(self, table: str, spelling: str) -> Sequence[int] | None:
+        if (traced := self._rows_at_hand(spelling)) is None:
+            return None
+        store, rows = self._stores[table], rows_in(traced, list(self._stores).index(table))
+        return store.base_rows(rows) if isinstance(store, Folded) else rows
+
+    def _is_summed(self, spelling: str) -> bool:
+        calls = (call for level in walk(self._tokens) for call in aggregate_calls(level))
+        return any(name in SUMS and _is_operand(spelling, arguments) for name, arguments in calls)
 
     def _use(self, spelling: str, is_number: bool) -> Use:
         select = self._query.selects[0]
-        if is_number and spelling not in names_in(select.clauses.get("where", [])):
-            calls = (call for level in walk(self._tokens) for call in aggregate_calls(level))
-            if any(name in SUMS and _is_operand(spelling, arguments) for name, arguments in calls):
-                return "aggregated"
+        if (
+            is_number
+            and spelling not in names_in(select.clauses.get("where", []))
+            and self._is_summed(spelling)
+        ):
+            return "aggregated"
         columns = select.clauses.get("select", [])
         is_shown = spelling in names_in(columns) or select.has_star
         return "shown" if is_shown or self._is_nested(spelling) else "compared"

@@ -317,6 +317,8 @@ class Table:
         self, how: str, verb: str, name: str, reduce: Callable[[list[Any]], Any] | None = None
     ) -> Any:
         column, is_extreme = self._selection.to_reduce(name, how), how in ("min", "max")
+        if how in ("sum", "mean"):
+            self._selection.report_currencies(name)
         rows = self._selection.with_values(column).rows
         values = list(picked(operands(column), rows))
         if not values or (result := (reduce or REDUCERS[how])(values)) is None:

@@ -54,6 +54,8 @@ class GroupValues(NamedTuple):
 def summarize(
     selection: Selection, by: Sequence[str], per: str | None, name: str | None, how: str
 ) -> GroupValues:
+    if name and how in ("sum", "mean"):
+        selection.report_currencies(name, by)
     if folded := _folded(selection, by, name, how):
         groups = groups_of(Selection.whole(folded), by, per)
         values = {key: _of_folds(folded, rows, name, how) for key, rows in groups.items()}

@@ -1,7 +1,7 @@
 """Some rows of a table, and its columns as a question needs them."""
 
 from array import array
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import compress
 from typing import Any, NamedTuple
 
@@ -12,6 +12,7 @@ from rlm_tools.tables.column_types.inference import numeric
 from rlm_tools.tables.columns import Column, ColumnType
 from rlm_tools.tables.names import place_name
 from rlm_tools.tables.queries.conditions import RowTest
+from rlm_tools.tables.queries.currencies import currency_column, mixed_currencies
 from rlm_tools.tables.queries.notes import Use, column_warnings
 from rlm_tools.tables.queries.ordering import rankable
 from rlm_tools.tables.store import Computed, Store
@@ -52,6 +53,13 @@ class Selection(NamedTuple):
         return self.report(
             name, self.column(name) if how in ("count", "distinct") else self.numbers(name), "aggregated"
         )
+
+    def report_currencies(self, name: str, by: Collection[str] = ()) -> None:
+        """Warn if these rows of a column that is added up mix currencies, and are not grouped `by` them."""
+        amount = self.store.find(name)
+        if currency := currency_column(self.store, amount, [self.store.find(each) for each in by]):
+            for text in mixed_currencies(self.store, amount, currency, self.rows):
+                warn(text)
 
     def _with_figures(self, name: str, found: Column) -> Column:
         column = self.column(name)

@@ -34,6 +34,9 @@ def find_header(rows: Sequence[NumberedRow], width: int, corpus: Corpus, start: 
     if _lacks_corner(cells, below):
         cells = ["", *cells]
         notes.append("the header is one name short: the first column is taken to be the one without a name")
+    elif len(below) > 1 and all(len(row) == len(cells) + 1 and row[-1].strip() for row in below):
+        cells = [*cells, ""]
+        notes.append("the header is one name short: the last column has none, unless values are shifted")
     some_below = [row[:MAX_COLUMNS] for row in below]
     whole = whole_header(_with_groups(_trimmed(cells, rows[start:]), above), some_below)
     # A pivot table's first level may be years, which by themselves look like data.

@@ -16,7 +16,6 @@ from rlm_tools.values.deferred import deferred_pattern
 _GAP = deferred_pattern(r"(?:[\s,:]+|(?://|#|```).*|/\*(?s:.*?)\*/)*")
 _LIST_OF_RECORDS = deferred_pattern(r"\[\s*[{\[]")
 _FIRST_COLUMN = deferred_pattern(r'\{\s*"[^"]*"\s*:\s*(?:\[\s*[^\s{\[\]]|\{\s*"0"\s*:\s*[^\s{])')
-_SECOND_OBJECT = deferred_pattern(r"\n\}\n+\{\n")
 _HEADER_KEYS = ("columns", "column_names", "fields", "header", "headers")
 
 
@@ -48,9 +47,16 @@ class _Cursor:
             yield self.value() if is_object else None
         self.move(self.at + 1)
 
-    def items(self, reading: ReadPass) -> Iterator[Item]:
+    def members_of_all(self) -> Iterator[str | None]:
+        """Of the list here and of each that follows it, as the pages of an API are saved."""
+        while self.at < len(self.text):
+            if not self.text.startswith("[", self.at):
+                raise ValueError("no list")
+            yield from self.members()
+
+    def items(self, reading: ReadPass, is_all: bool = False) -> Iterator[Item]:
         try:
-            for key in self.members():
+            for key in self.members_of_all() if is_all else self.members():
                 line, value = self.line, self.value()
                 yield line, {"key": key, **value} if key is not None and isinstance(value, dict) else value
         except ValueError:
@@ -90,23 +96,32 @@ def json_tables(corpus: Corpus, index: int) -> Iterator[Store]:
         yield from document.tables_at(head, "", is_all=True)
         return
     cursor = document.opened()
+    stores: list[Store] = []
     try:
-        yield from document.walk(cursor, "")
+        stores.extend(document.walk(cursor, ""))
     except ValueError:
+        yield from stores
         raise ValueError(f"it is not valid JSON from line {document.own_line(cursor.line)} on") from None
+    if cursor.text.startswith("{", cursor.at):
+        stream = _Document(corpus, index, is_stream=True)
+        yield from stream.tables_at(stream.opened(SMALL_BYTES + 4 * cursor.at), "", is_all=True)
+    else:
+        yield from stores
 
 
 class _Document:
-    def __init__(self, corpus: Corpus, index: int) -> None:
+    """With `is_stream`, it is objects one after another, as jq prints them."""
+
+    def __init__(self, corpus: Corpus, index: int, is_stream: bool = False) -> None:
         self._corpus, self._source, self._first = corpus, corpus.sources[index], corpus.span(index)[0]
+        self._is_stream = is_stream
 
     def own_line(self, line: int) -> int:
         return line - self._first + 1
 
     def opened(self, size: int | None = None) -> _Cursor:
         text = self._source.data[:size].decode(errors="ignore")
-        is_stream = text.startswith("{") and _SECOND_OBJECT.search(text, 0, SMALL_BYTES // 4)  # as jq prints
-        cursor = _Cursor(f"[{text}]" if is_stream else text, self._first)
+        cursor = _Cursor(f"[{text}\n]" if self._is_stream else text, self._first)
         cursor.move(0)
         return cursor
 
@@ -132,7 +147,7 @@ class _Document:
         self, cursor: _Cursor, name: str, header: Sequence[str] = (), is_all: bool = False
     ) -> Iterator[Store]:
         start, line = cursor.at, cursor.line
-        items = cursor.items(reading := ReadPass())
+        items = cursor.items(reading := ReadPass(), is_all)
         sample = list(islice(items, SAMPLE_ROWS))
         if reading.flagged and not sample:
             raise ValueError(f"the JSON is broken or cut off at line {self.own_line(line)}")
@@ -141,7 +156,7 @@ class _Document:
                 pass
 
         def read(reading: ReadPass) -> Iterator[Item]:
-            return _Cursor(self.opened().text, line, start).items(reading)
+            return _Cursor(self.opened().text, line, start).items(reading, is_all)
 
         size = len(self._source.data) if is_all else cursor.at - start
         return record_tables(

@@ -23,6 +23,7 @@ TOTAL_WORDS = (
 )
 NAMES_A_TOTAL = deferred_pattern(rf"(?i)\b(?:{TOTAL_WORDS})\b")
 _IS_TOTAL_WORD = deferred_pattern(rf"(?i)\W*(?:(?:grand |sub-|overall )?(?:{TOTAL_WORDS})|all|overall)\W*")
+_TOTAL_OF_PART = deferred_pattern(rf"(?i)(?:{TOTAL_WORDS}): *\w")
 _IS_STATISTIC = deferred_pattern(r"(?i)\W*(?:average|avg|mean|median|max(?:imum)?|min(?:imum)?|count)\W*")
 _STATISTICS: dict[str, Callable[[Sequence[float]], float]] = {
     "sum": math.fsum,
@@ -166,8 +167,11 @@ class _Pass:
 
     def _is_total(self, row: int) -> bool:
         table, label = self._table, self._table.label(row)
-        if self._repeats(row, row - self._order.step) and self.found[-1:] == [row - self._order.step]:
+        follows_total = self.found[-1:] == [row - self._order.step]
+        if follows_total and self._repeats(row, row - self._order.step):
             return True  # brought forward
+        if follows_total and self._order.step > 0 and _TOTAL_OF_PART.match(label):
+            return True  # of rows that need not stand together
         support = self._support(row, label)
         fit = max(self._fits(row, support), default=_Fit(), key=lambda each: each.weight)
         weight = fit.weight * support
@@ -177,9 +181,18 @@ class _Pass:
             return True
         if _IS_TOTAL_WORD.fullmatch(label) and NAMES_A_TOTAL.search(label) and len(table.words(row)) == 1:
             return self._is_wrong_total(row, label)
-        if row == self._order[-1] and weight >= _DOUBTFUL and self._order.step > 0:
+        if row != self._order[-1] or self._order.step < 0:
+            return False
+        if weight >= _DOUBTFUL:
             self.remarks.append((row, "equals the sum of the rows above it, but counts as data"))
+        elif not label and support > 1 and self._exceeds_all(row):
+            self.remarks.append((row, "has no label and exceeds all other rows together, but counts as data"))
         return False
+
+    def _exceeds_all(self, row: int) -> bool:
+        """As the total of a report does that lists only its top rows."""
+        pairs = [(self._table.figures[name][row], sums[-1]) for name, sums in self._sums.items()]
+        return len(self._data) > 2 and any(figure and figure > total > 0 for figure, total in pairs)
 
     def _repeats(self, row: int, other: int) -> bool:
         numbers = self._table.numbers(row)
@@ -252,7 +265,8 @@ class _Pass:
         """A bare "Total" that does not add up may be the file's mistake, or the name of a supplier."""
         start = self._starts[-1] if self._starts[-1] < len(self._data) else 0
         run, is_last = range(start, len(self._data)), row == self._order[-1]
-        closes_table = is_last and self._order.step > 0 and len(run) > 1
+        # At the top, the largest of a ranking stands too.
+        closes_table = is_last and len(run) > 1 and (self._order.step > 0 or self._exceeds_all(row))
         for name, values in self._table.figures.items() if closes_table else ():
             figure = values[row]
             if figure and abs(figure) > max(abs(values[self._data[at]] or 0) for at in run):
