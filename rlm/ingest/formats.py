@@ -65,7 +65,7 @@ def from_file(name: str, data: bytes, converter: Converter) -> tuple[Source, lis
     if text.startswith(rb"{\rtf"):
         source = replace(source, warnings=("an RTF file, read with all its markup; save it as DOCX",))
         notes += source.warnings
-    if _suffix(name) == ".mbox":
+    if _is_mailbox(name, text) and len(text) > MAX_CONVERTED_BYTES:
         source = replace(source, warnings=("a mailbox too large to decode, read as it is stored; split it",))
         notes += source.warnings
     return source, _encoding_notes(encoding) + notes
@@ -76,9 +76,13 @@ def _converted_form(name: str, data: bytes) -> ConvertedFormat | None:
         return "office"
     if data.startswith(b"%PDF-") or (_suffix(name) == ".pdf" and b"%PDF-" in data[:1024]):
         return "pdf"
-    if _suffix(name) == ".eml" or (_suffix(name) == ".mbox" and len(data) <= MAX_CONVERTED_BYTES):
+    if _suffix(name) == ".eml" or (_is_mailbox(name, data) and len(data) <= MAX_CONVERTED_BYTES):
         return "mail"
     return "picture" if _PICTURE.match(data) and ocr.is_installed() else None
+
+
+def _is_mailbox(name: str, data: bytes) -> bool:
+    return _suffix(name) == ".mbox" and data.startswith(b"From ")
 
 
 def _check_may_be_text(suffix: str, head: bytes) -> None:

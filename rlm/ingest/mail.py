@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from email import message_from_bytes
+from email.errors import HeaderParseError
 from email.header import Header, decode_header
 from email.message import Message
 
@@ -16,14 +17,14 @@ from rlm.ingest.markdown import Markdown
 # Mail programs declare these for any text, also for one with other letters.
 _UNTRUSTED_CHARSETS = (None, "us-ascii", "iso-8859-1")
 # In a mailbox, such a line stands before the headers of each message.
-_NEXT_MESSAGE = re.compile(rb"(?m)^(?=From \S+ .{0,80}\d\d:\d\d.{0,80}\n[\w-]+:)")
+_NEXT_MESSAGE = re.compile(rb"(?:\A|(?<=\n\n)|(?<=\n\r\n))(?=From .{0,200}\n[\w-]+:)")
 _NAMED_ATTACHMENTS = 10
 
 
 def write(data: bytes, out: Markdown) -> None:
     data = data.removeprefix(codecs.BOM_UTF8)
     attached: list[str] = []
-    for part in _NEXT_MESSAGE.split(data)[1:] if _NEXT_MESSAGE.match(data) else [data]:
+    for part in filter(None, _NEXT_MESSAGE.split(data)) if data.startswith(b"From ") else [data]:
         message = message_from_bytes(part)
         out.paragraph(message.get_unixfrom() or "")
         attached += _write_message(message, out)
@@ -50,6 +51,7 @@ def _write_part(part: Message, out: Markdown) -> Iterator[str]:
             inner = [each for each in inner if each.is_multipart() or _body(each).strip()][:1]
         for each in inner:
             yield from _write_message(each, out) if kind == "message/rfc822" else _write_part(each, out)
+        out.lines += (part.epilogue or "").strip().splitlines()
     elif part.get_filename() or not kind.startswith(("text/", "multipart/")):
         yield _header_text(part.get_filename() or kind)
     elif kind == "text/html":
@@ -64,7 +66,10 @@ def _body(part: Message) -> str:
 
 
 def _header_text(value: str | Header) -> str:
-    parts = decode_header(value)
+    try:
+        parts = decode_header(value)
+    except HeaderParseError:
+        return str(value)
     return "".join(text if isinstance(text, str) else _text(text, charset) for text, charset in parts)
 
 

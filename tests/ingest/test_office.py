@@ -94,6 +94,18 @@ def test_the_names_of_a_pivot_tables_levels_name_no_column(lines):
     assert found[1:3] == ["year half", "| land | port | 2023 H1 | 2023 H2 | 2024 H1 | 2024 H2 |"]
 
 
+@pytest.mark.parametrize("merges", [["B1:C1", "D1:E1"], ["A1:A2", "B1:C1", "D1:E1"]])
+def test_a_first_record_without_values_is_no_part_of_the_header(lines, merges):
+    rows = [
+        ["Port", "In", None, "Out"],
+        [None, "Day", "Night", "Day", "Night"],
+        ["Bodo"],
+        ["Oslo", 1, 2, 3, 4],
+        ["Riga", 5, 6, 7, 8],
+    ]
+    assert lines("a.xlsx", workbook(merges, Data=rows))[1].startswith("| Port | In Day |")
+
+
 @pytest.mark.parametrize("merges", [["A1:A2", "B1:C1", "D1:E1"], []])
 def test_stacked_headers_are_joined(lines, merges):
     rows = [["Port", 2023, None, 2024], [None, "In", "Out", "In", "Out"], ["Oslo", 1, 2, 3, 4]]

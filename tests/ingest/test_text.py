@@ -192,6 +192,11 @@ def test_each_message_of_a_mailbox_is_decoded(loaded, line_end):
     assert lines.count("Subject: Gebühr") == sum(line.startswith("From a@b") for line in lines) == 3
 
 
+def test_an_odd_sender_or_a_broken_header_loses_no_message(loaded):
+    text = MAILBOX.replace("a@b.example Fri Mar  1 12:00:01 2024", "MAILER-DAEMON\nX-A: =?utf-8?B?QUJDR?=")
+    assert loaded("a.mbox", text).corpus.text.count(" is 1,250.00") == 3
+
+
 def test_a_mailbox_too_large_to_convert_is_read_with_a_warning(loaded, monkeypatch):
     monkeypatch.setattr("rlm.ingest.formats.MAX_CONVERTED_BYTES", 100)
     corpus = loaded("a.mbox", MAILBOX).corpus

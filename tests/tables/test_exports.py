@@ -264,6 +264,21 @@ def test_json_pages_that_follow_one_another_are_all_read(tools, page_of, between
     assert tools(a_json=text).table(0 if page_of is list else "items").sum("size") == 18
 
 
+@pytest.mark.parametrize("end", [";", "\nDone in 0.3s", "\n200"])
+def test_what_is_no_data_may_follow_a_json_list(tools, end):
+    assert tools(a_json='[{"n": 1}, {"n": 2}]' + end).table().sum("n") == 3
+
+
+def test_a_null_among_json_objects_does_not_end_them(tools):
+    assert tools(a_json='{"items": [{"n": 1}]} null {"items": [{"n": 2}]}').table("items").sum("n") == 3
+
+
+def test_another_kind_of_object_after_a_json_table_leaves_it_as_it_is(tools):
+    text = '{"columns": ["a", "b"], "data": [["x", 1], ["y", 2]]}{"status": 200}'
+    with pytest.warns(ToolWarning, match="other JSON follows"):
+        assert tools(a_json=text).table().sum("b") == 3
+
+
 def test_what_follows_a_json_list_is_not_dropped_in_silence(tools):
     with pytest.warns(ToolWarning, match="broken or cut off"):
         assert tools(a_json='[{"n": 1}, {"n": 2}]{"error": "limit"}[{"n": 4}]').table().sum("n") == 3
@@ -280,6 +295,7 @@ def test_totals_of_parts_may_follow_the_total(tools):
     [
         ("Total,1850\na,1000\nb,500\nc,300", 1800, "gives a total of 1850"),
         ("Total,1200\nShell,1000\nEni,510\nOMV,300", 3010, "counts as data"),
+        ("Total,500\nShell,400\nBP,-300\nEni,200", 800, "counts as data"),
         ("a,1000\nb,500\nc,300\n,2400", 4200, "exceeds all other rows together"),
     ],
 )

@@ -157,6 +157,9 @@ PAYMENTS = "shop,items,note,Currency,gross,fee,net_usd\n" + "".join(
         (lambda tools: tools.sql("SELECT SUM(gross) FROM t WHERE shop = 'b'"), False),
         (lambda tools: tools.sql("SELECT currency, SUM(gross) FROM t GROUP BY 1"), False),
         (lambda tools: tools.sql("SELECT SUM(items), SUM(net_usd), COUNT(gross) FROM t"), False),
+        (lambda tools: tools.sql("SELECT SUM(coalesce(gross, 0)) FROM t"), True),
+        (lambda tools: tools.sql("SELECT SUM(gross * fee) FROM t"), False),
+        (lambda tools: tools.sql("SELECT SUM(gross) FROM (SELECT * FROM t WHERE shop = 'b')"), False),
         (lambda tools: tools.table().sum("gross"), True),
         (lambda tools: tools.table().group("shop", "gross", "sum"), True),
         (lambda tools: tools.table().group("currency", "gross", "sum"), False),
@@ -168,3 +171,9 @@ def test_a_sum_over_a_column_of_currencies_is_noted(tools, monkeypatch, ask, is_
         monkeypatch.setattr(parsed, "SMALL_BYTES", 1000)
     _, said = for_the_user(lambda: ask(tools(a_csv=PAYMENTS)))
     assert ['more than one "Currency", such as EUR and GBP' in text for text in said] == [True] * is_mixed
+
+
+@pytest.mark.parametrize(("column", "warnings"), [("Amount", 0), ("Local amount", 1), ("weight_kg", 0)])
+def test_each_amount_has_its_own_column_of_currencies(tools, column, warnings):
+    text = "Amount,Currency,Local amount,Local currency,weight_kg\n5,GBP,6,EUR,1.5\n9,£,9,GBP,2.5\n"
+    assert len(for_the_user(lambda: tools(a_csv=text).table().sum(column))[1]) == warnings

@@ -29,10 +29,8 @@ def write_table(rows: Sequence[GridRow], out: Markdown) -> None:
     titles = count_titles(rows)
     write_text(rows[:titles], out)
     rows = rows[titles:]
-    header = header_rows(rows)
-    if levels := [
-        row.cells[0].text for row, kept in zip(rows, header, strict=False) if len(kept.cells) < len(row.cells)
-    ]:
+    header, levels = header_rows(rows)
+    if levels:
         out.origin = rows[0].origin
         out.paragraph(" ".join(levels))
         # It could also be a first record that lacks all its values.

@@ -43,11 +43,15 @@ def _is_aside(cell: GridCell, left: int, below: Sequence[GridRow]) -> bool:
     return following[0].first == left and cell.first == cell.last == following[-1].last
 
 
-def header_rows(rows: Sequence[GridRow]) -> list[GridRow]:
-    header = list(rows[: _count_header_rows(rows)])
+def header_rows(rows: Sequence[GridRow]) -> tuple[list[GridRow], list[str]]:
+    """With them, the names of a pivot table's levels, which are taken out of them."""
+    header, names = list(rows[: _count_header_rows(rows)]), []
     if len(header) > 2 and _names_the_labels(header[-1], header[:-1], rows[len(header) :]):
-        header[:-1] = [_without_level_name(row, header[-1]) for row in header[:-1]]
-    return [_spread(row, below) for row, below in pairwise(header)] + header[-1:]
+        names = _level_names(header[:-1], header[-1])
+        header[:-1] = _without(names, header[:-1])
+    return [_spread(row, below) for row, below in pairwise(header)] + header[-1:], [
+        each.text for each in names
+    ]
 
 
 def _count_header_rows(rows: Sequence[GridRow]) -> int:
@@ -65,20 +69,29 @@ def _count_header_rows(rows: Sequence[GridRow]) -> int:
 
 def _names_the_labels(row: GridRow, header: Sequence[GridRow], below: Sequence[GridRow]) -> bool:
     """Under its empty corner, a pivot table names the rows' labels in a row that holds nothing else."""
-    edge = min(_without_level_name(above, row).cells[0].first for above in header)
+    edge = min(above.cells[0].first for above in _without(_level_names(header, row), header))
     if any(cell.last >= edge or is_figure(cell.text) or cell.text.endswith(":") for cell in row.cells):
         return False
     # Where there are more such rows, they are headings.
     return all(other.cells[-1].last >= edge for other in below)
 
 
-def _without_level_name(level: GridRow, labels: GridRow) -> GridRow:
+def _level_names(levels: Sequence[GridRow], labels: GridRow) -> list[GridCell]:
     """pandas writes the "year" of 2023 and 2024 beside them, above the last name of the rows' labels."""
-    first, last = level.cells[0], labels.cells[-1]
-    are_names = first.text.isidentifier() and last.text.isidentifier()
-    if are_names and first.first == first.last == last.first == last.last and level.cells[2:]:
-        return level._replace(cells=level.cells[1:])
-    return level
+    last = labels.cells[-1]
+    names = [
+        row.cells[0]
+        for row in levels
+        if row.cells[0].first == row.cells[0].last == last.first and row.cells[2:]
+    ]
+    # A corner that is only in the top row, or is merged down from it, names its column.
+    if levels[-1].cells[0] not in names or len({each.text for each in names}) < len(names):
+        return []
+    return names if all(each.text.isidentifier() for each in (*names, last)) else []
+
+
+def _without(cells: Sequence[GridCell], rows: Sequence[GridRow]) -> list[GridRow]:
+    return [row._replace(cells=[cell for cell in row.cells if cell not in cells]) for row in rows]
 
 
 def _is_data(top: GridRow, below: Sequence[GridRow]) -> bool:

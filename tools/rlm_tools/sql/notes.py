@@ -97,12 +97,21 @@ class ColumnWarnings:
         return selection._replace(rows=rows).warnings(name, column, use)
 
     def of_currencies(self, table: str, spelling: str, name: str) -> list[str]:
+        """Only where the rows of the sum are known, and it is of the column as it stands, with no rate."""
         store = self._stores[table]
         base = store.base if isinstance(store, Folded) else store
-        if not self._is_summed(spelling):
+        calls = (call for level in walk(self._tokens) for call in aggregate_calls(level))
+        sums = [arguments for call, arguments in calls if call in SUMS and spelling in names_in(arguments)]
+        is_summed = any(all(token.text not in ("*", "/") for token in arguments) for arguments in sums)
+        if (
+            not is_summed
+            or self._is_nested(spelling)
+            or any(token.word in ("filter", "having") for token in self._tokens)
+        ):
             return []
-        named = named_columns(base, names_in(self._tokens)).values()
-        if not (currency := currency_column(base, name, named)):
+        if not (
+            currency := currency_column(base, name, named_columns(base, names_in(self._tokens)).values())
+        ):
             return []
         rows = self._rows_of(table, spelling)
         return mixed_currencies(base, name, currency, range(len(base.lines())) if rows is None else rows)
@@ -113,18 +122,12 @@ class ColumnWarnings:
         store, rows = self._stores[table], rows_in(traced, list(self._stores).index(table))
         return store.base_rows(rows) if isinstance(store, Folded) else rows
 
-    def _is_summed(self, spelling: str) -> bool:
-        calls = (call for level in walk(self._tokens) for call in aggregate_calls(level))
-        return any(name in SUMS and _is_operand(spelling, arguments) for name, arguments in calls)
-
     def _use(self, spelling: str, is_number: bool) -> Use:
         select = self._query.selects[0]
-        if (
-            is_number
-            and spelling not in names_in(select.clauses.get("where", []))
-            and self._is_summed(spelling)
-        ):
-            return "aggregated"
+        if is_number and spelling not in names_in(select.clauses.get("where", [])):
+            calls = (call for level in walk(self._tokens) for call in aggregate_calls(level))
+            if any(name in SUMS and _is_operand(spelling, arguments) for name, arguments in calls):
+                return "aggregated"
         columns = select.clauses.get("select", [])
         is_shown = spelling in names_in(columns) or select.has_star
         return "shown" if is_shown or self._is_nested(spelling) else "compared"

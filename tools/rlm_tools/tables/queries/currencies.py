@@ -5,34 +5,41 @@ from collections.abc import Collection, Sequence
 
 from rlm_tools.tables.store import Store
 from rlm_tools.tables.vectors import picked
+from rlm_tools.text.words import words
 from rlm_tools.values.locales import currency_named
 
-_HEADER = re.compile(r"(?i)currency|\bccy\b|währung|devise|moneda|moeda|valuta|валюта|通貨|货币|币种")
+_CURRENCY = set("currency ccy währung devise moneda moeda valuta".split())  # noqa: SIM905
+_MONEY = set(
+    """amount gross net fee fees price total subtotal cost revenue sales balance paid tax
+    betrag preis montant prix importe precio valor importo""".split()  # noqa: SIM905
+)
+# An amount that is called so is in one currency throughout.
+_CONVERTED = {"base", "converted", "home", "reporting", "usd", "eur", "gbp"}
 
 
 def currency_column(store: Store, amount: str, named: Collection[str]) -> str | None:
     """The column with the currencies of `amount`, unless it is among those that a query has `named`."""
-    names = store.names()
-    found = [name for name in names if _HEADER.search(name) and store.sample(name).type == "text"]
-    if not found or amount not in names or any(name in named for name in found):
+    own = _words(amount)
+    if own.isdisjoint(_MONEY) or own & _CONVERTED or amount not in store.names():
         return None
-    # A column such as total_usd has been converted.
-    if any(
-        currency_named(sign.upper())
-        for sign in re.findall(r"(?<![a-zA-Z])[a-zA-Z]{3}(?![a-zA-Z])|[$€£¥]", amount)
-    ):
+    # "Local currency" is that of "Local amount", and plain "Currency" that of the others.
+    kinds = {name: _words(name) - _CURRENCY - {"code"} for name in store.names() if _words(name) & _CURRENCY}
+    fitting = [name for name, kind in kinds.items() if kind <= own]
+    if not fitting or any(name in named for name in fitting):
         return None
-    nearest = min(found, key=lambda name: abs(names.index(name) - names.index(amount)))
-    # Whole numbers elsewhere in the row are likelier to be quantities.
-    has_cents = any(isinstance(value, float) for value in store.sample(amount).values)
-    return nearest if has_cents or abs(names.index(nearest) - names.index(amount)) == 1 else None
+    return max(fitting, key=lambda name: len(kinds[name]))
+
+
+def _words(name: str) -> set[str]:
+    return set(words(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)))
 
 
 def mixed_currencies(store: Store, amount: str, currency: str, rows: Sequence[int]) -> list[str]:
     """A warning, if these rows have several."""
     entries, codes = store.column(currency).distinct()
     cells = {entries.cells[code].upper() for code in set(picked(codes, rows))}
-    used = sorted(filter(currency_named, cells))
+    # "$" may be any of several, and so tells nothing beside "USD".
+    used = sorted({code for code in map(currency_named, cells) if code and code.isupper()})
     if len(used) < 2:
         return []
     return [f'"{amount}" is taken over rows with more than one "{currency}", such as {used[0]} and {used[1]}']

@@ -8,7 +8,7 @@ from rlm_tools.documents.corpus import Corpus
 from rlm_tools.tables.names import column_names
 from rlm_tools.tables.readers.cells import MAX_COLUMNS
 from rlm_tools.tables.readers.dialects import filled
-from rlm_tools.tables.readers.grid import NumberedRow, cell_kind, heads_figures, is_header
+from rlm_tools.tables.readers.grid import NumberedRow, are_words, cell_kind, heads_figures, is_header
 from rlm_tools.tables.readers.levels import whole_header
 from rlm_tools.values.cell_numbers import read_number
 
@@ -34,7 +34,7 @@ def find_header(rows: Sequence[NumberedRow], width: int, corpus: Corpus, start: 
     if _lacks_corner(cells, below):
         cells = ["", *cells]
         notes.append("the header is one name short: the first column is taken to be the one without a name")
-    elif len(below) > 1 and all(len(row) == len(cells) + 1 and row[-1].strip() for row in below):
+    elif _lacks_last_name(cells, below):
         cells = [*cells, ""]
         notes.append("the header is one name short: the last column has none, unless values are shifted")
     some_below = [row[:MAX_COLUMNS] for row in below]
@@ -85,6 +85,12 @@ def _lacks_corner(header: Sequence[str], below: Sequence[Sequence[str]]) -> bool
     if not any(row[-1].strip() for row in below) or len({row[0] for row in below}) < len(below):
         return False
     return heads_figures(header, [row[1:] for row in below]) or all(row[0].isdigit() for row in below)
+
+
+def _lacks_last_name(header: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
+    """The Event Viewer of Windows writes none above its messages."""
+    is_short = all(len(row) == len(header) + 1 and row[-1].strip() for row in below)
+    return len(below) > 1 and is_short and are_words(header)
 
 
 def _with_groups(names: list[str], above: Sequence[Sequence[str]]) -> list[str]:

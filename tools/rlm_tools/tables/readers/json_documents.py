@@ -16,6 +16,8 @@ from rlm_tools.values.deferred import deferred_pattern
 _GAP = deferred_pattern(r"(?:[\s,:]+|(?://|#|```).*|/\*(?s:.*?)\*/)*")
 _LIST_OF_RECORDS = deferred_pattern(r"\[\s*[{\[]")
 _FIRST_COLUMN = deferred_pattern(r'\{\s*"[^"]*"\s*:\s*(?:\[\s*[^\s{\[\]]|\{\s*"0"\s*:\s*[^\s{])')
+_NEXT_PAGE = deferred_pattern(r"\[\s*[{\]]")
+_MORE_DATA = deferred_pattern(r'\{\s*"|\[\s*\[')
 _HEADER_KEYS = ("columns", "column_names", "fields", "header", "headers")
 
 
@@ -49,12 +51,14 @@ class _Cursor:
 
     def members_of_all(self) -> Iterator[str | None]:
         """Of the list here and of each that follows it, as the pages of an API are saved."""
-        while self.at < len(self.text):
-            if not self.text.startswith("[", self.at):
-                raise ValueError("no list")
+        yield from self.members()
+        while _NEXT_PAGE.match(self.text, self.at):
             yield from self.members()
+        if _MORE_DATA.search(self.text, self.at):
+            raise ValueError("more follows that is no page")
 
     def items(self, reading: ReadPass, is_all: bool = False) -> Iterator[Item]:
+        """`is_all` says that the list is the whole document, and no value inside it."""
         try:
             for key in self.members_of_all() if is_all else self.members():
                 line, value = self.line, self.value()
@@ -102,11 +106,26 @@ def json_tables(corpus: Corpus, index: int) -> Iterator[Store]:
     except ValueError:
         yield from stores
         raise ValueError(f"it is not valid JSON from line {document.own_line(cursor.line)} on") from None
-    if cursor.text.startswith("{", cursor.at):
+    more = _MORE_DATA.search(cursor.text, cursor.at)
+    if more and _begins_alike(cursor.text, head.at, more.start()):
         stream = _Document(corpus, index, is_stream=True)
+        # The sample needs a few whole objects, however large they are.
         yield from stream.tables_at(stream.opened(SMALL_BYTES + 4 * cursor.at), "", is_all=True)
-    else:
-        yield from stores
+        return
+    yield from stores
+    if more:
+        raise ValueError(
+            f"other JSON follows from line {document.own_line(cursor.line)} on, and is in no table"
+        )
+
+
+def _begins_alike(text: str, first: int, second: int) -> bool:
+    """Whether the objects at these places share a key, as the records or pages of a stream do."""
+    try:
+        one, other = (DECODER.raw_decode(text, at)[0] for at in (first, second))
+    except ValueError:
+        return False
+    return isinstance(one, dict) and isinstance(other, dict) and not one.keys().isdisjoint(other)
 
 
 class _Document:

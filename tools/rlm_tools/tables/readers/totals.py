@@ -191,8 +191,12 @@ class _Pass:
 
     def _exceeds_all(self, row: int) -> bool:
         """As the total of a report does that lists only its top rows."""
-        pairs = [(self._table.figures[name][row], sums[-1]) for name, sums in self._sums.items()]
-        return len(self._data) > 2 and any(figure and figure > total > 0 for figure, total in pairs)
+        exceeds = [
+            (values[row] or 0) > sum(abs(values[each] or 0) for each in self._data)
+            for values in self._table.figures.values()
+        ]
+        # A column of rates has their mean.
+        return len(self._data) > 2 and exceeds[0] and 2 * sum(exceeds) >= len(exceeds)
 
     def _repeats(self, row: int, other: int) -> bool:
         numbers = self._table.numbers(row)
