@@ -283,7 +283,10 @@ def test_spelled_units_and_rates_are_put_on_one_scale(evaluate, cells, total, no
     assert value == total and note in said
 
 
-@pytest.mark.parametrize(("other", "is_noted"), [("Acme.", True), ("Ａｃｍｅ", True), ("Acme+", False)])
+@pytest.mark.parametrize(
+    ("other", "is_noted"),
+    [("Acme.", True), ("Ａｃｍｅ", True), ("Acme[2]", True), ("Acme^1", True), ("Acme+", False)],
+)
 @pytest.mark.parametrize(
     "rows", ['table().where("shop", "Acme")', """sql("select * from t where shop = 'Acme'")"""]
 )

@@ -177,3 +177,53 @@ def test_a_sum_over_a_column_of_currencies_is_noted(tools, monkeypatch, ask, is_
 def test_each_amount_has_its_own_column_of_currencies(tools, column, warnings):
     text = "Amount,Currency,Local amount,Local currency,weight_kg\n5,GBP,6,EUR,1.5\n9,£,9,GBP,2.5\n"
     assert len(for_the_user(lambda: tools(a_csv=text).table().sum(column))[1]) == warnings
+
+
+MONTHS = {f"sales_0{n}_csv": f"day,buyer,shop,amount\n2024-0{n}-05,Ann,Elm,{n}0\n" for n in (1, 2)}
+
+
+@pytest.mark.parametrize(
+    ("third", "said"),
+    [
+        ("day,client,shop,amount\n2024-03-05,Ann,Elm,30\n", "sales_03.csv has other columns"),
+        (MONTHS["sales_02_csv"], "sales_03.csv and sales_02.csv are the same"),
+        ("shop,town\nElm,Ystad\n", None),
+    ],
+)
+def test_a_month_that_is_left_out_or_counted_twice_is_named(tools, third, said):
+    _, warned = for_the_user(lambda: tools(**MONTHS, sales_03_csv=third).sql("SELECT SUM(amount) FROM t"))
+    assert [text.startswith(said) for text in warned] == ([True] if said else [])
+
+
+ORDERS = """sent,came
+2024-03-01 23:10,2024-03-04 08:00
+2024-04-02 05:00,2024-04-03 12:00
+2024-04-09 12:00,2024-04-10 12:00
+"""
+
+
+@pytest.mark.parametrize(
+    ("selected", "is_noted"),
+    [("came - sent", True), ("MAX(came) - MIN(sent)", True), ("julianday(came) - julianday(sent)", False)],
+)
+def test_dates_that_are_subtracted_as_text_are_noted(tools, selected, is_noted):
+    _, warned = for_the_user(lambda: tools(a_csv=ORDERS).sql(f"SELECT {selected} FROM t"))
+    assert warned == ['"came" holds dates, of which + and - take only the year'] * is_noted
+
+
+@pytest.mark.parametrize(
+    ("condition", "count"),
+    [
+        ("month(sent) = '04'", 2),
+        ("year(sent) IN ('2023', '2024')", 3),
+        ("strftime('%m', sent) = 3", 1),
+        ("strftime('%H', sent) BETWEEN 5 AND 12", 2),
+        ("strftime('%H', sent) < '09:30'", 1),
+    ],
+)
+def test_a_part_of_a_time_equals_its_number_and_its_text(tools, condition, count):
+    assert tools(a_csv=ORDERS).sql(f"SELECT COUNT(*) FROM t WHERE {condition}").value() == count
+
+
+def test_a_night_runs_over_midnight(tools):
+    assert tools(a_csv=ORDERS).table().where("sent", "between", ["22:00", "06:00"]).count() == 2

@@ -121,3 +121,47 @@ def test_opendocument(table_in):
             "content.xml", f"<office:document-content {spaces}>{table}</office:document-content>"
         )
     assert table_in("a.ods", file.getvalue())["x"] == [0.05, 0.25]
+
+
+def save_sheets(path, hidden=(), **sheets):
+    with xlsxwriter.Workbook(path) as book:
+        for name, rows in sheets.items():
+            sheet = book.add_worksheet(name.replace("_", " "))
+            for at, row in enumerate(rows):
+                sheet.write_row(at, 0, row)
+            if name in hidden:
+                sheet.hide()
+    return path
+
+
+def sales(*amounts):
+    return [["shop", "amount"], *(["Elm", amount] for amount in amounts)]
+
+
+@pytest.mark.parametrize("names", [("Jan", "Feb"), ("Sales_2023", "Sales_2024"), ("Q1", "Q2")])
+def test_sheets_that_are_named_for_periods_are_also_one_table(tmp_path, names):
+    sheets = dict(zip(names, (sales(1, 2, 9), sales(20, 40)), strict=True))
+    tools = DataTools(load(save_sheets(tmp_path / "a.xlsx", Notes=[["a", "b"], [1, 2]], **sheets)).corpus)
+    by_sheet = tools.sql("SELECT sheet, SUM(amount) AS total FROM all_sheets GROUP BY 1 ORDER BY 2")
+    assert (by_sheet["sheet"], by_sheet["total"]) == ([name.replace("_", " ") for name in names], [12, 60])
+    assert tools.sql("SELECT SUM(amount) FROM t").value() == 12
+
+
+@pytest.mark.parametrize("names", [("Budget", "Actual"), ("Plan_2024", "Sales_2024"), ("Sheet1", "Sheet2")])
+def test_other_sheets_with_the_same_columns_stay_apart(tmp_path, names):
+    path = save_sheets(tmp_path / "a.xlsx", **dict.fromkeys(names, sales(1, 2)))
+    assert len(DataTools(load(path).corpus).tables()) == 2
+
+
+def test_a_months_workbook_is_joined_though_it_has_a_summary(tmp_path):
+    save_sheets(tmp_path / "jan.xlsx", Data=sales(1, 5))
+    save_sheets(tmp_path / "feb.xlsx", Summary=[["figure", "value"], ["best", 40]], Data=sales(20, 40))
+    assert DataTools(load(tmp_path).corpus).sql("SELECT SUM(amount) FROM t").value() == 66
+
+
+def test_the_rows_of_a_hidden_sheet_are_said_to_be_hidden(tmp_path):
+    path = save_sheets(tmp_path / "a.xlsx", hidden=["Old"], New=sales(1, 5), Old=sales(2, 7))
+    tools = DataTools(load(path).corpus)
+    assert tools.table("New").sum("amount") == 6
+    with pytest.warns(ToolWarning, match="hidden"):
+        assert tools.table("Old").sum("amount") == 9

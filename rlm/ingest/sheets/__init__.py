@@ -7,7 +7,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime, time, timedelta
 from typing import Any
 
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, PasswordError, SheetTypeEnum
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    PasswordError,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from rlm.ingest.grid.rows import FIRST, GridCell, GridRow, merge
 from rlm.ingest.limits import ENCRYPTED, Unreadable
@@ -31,7 +38,10 @@ def write(data: bytes, out: Markdown, facts: Mapping[str, SheetFacts] | None = N
                 out.origin = LineOrigin(0, sheet=sheet.name)
                 out.heading(sheet.name, 1)
                 known = (facts or {}).get(sheet.name) or SheetFacts()
-                write_rows(_rows(workbook.get_sheet_by_name(sheet.name), known, out), out)
+                rows = _rows(workbook.get_sheet_by_name(sheet.name), known, out)
+                if sheet.visible != SheetVisibleEnum.Visible:
+                    rows = [row._replace(is_hidden=True) for row in rows]
+                write_rows(rows, out)
     except PasswordError as error:
         raise Unreadable(ENCRYPTED) from error
     except CalamineError as error:

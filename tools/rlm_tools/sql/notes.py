@@ -9,7 +9,17 @@ from rlm_tools.sql.copies import named_columns
 from rlm_tools.sql.functions import SUMS
 from rlm_tools.sql.ranks import Ranking
 from rlm_tools.sql.running import Outcome, rows_passing
-from rlm_tools.sql.syntax import QueryClauses, Token, Tokens, names_in, split, tokenize, walk, word_at
+from rlm_tools.sql.syntax import (
+    QueryClauses,
+    Token,
+    Tokens,
+    aliases_in,
+    names_in,
+    split,
+    tokenize,
+    walk,
+    word_at,
+)
 from rlm_tools.sql.times import DATE_FUNCTIONS
 from rlm_tools.sql.tracing import aggregate_calls, merges_rows, rows_in
 from rlm_tools.tables.column_types.inference import numeric
@@ -42,6 +52,10 @@ def warnings_of_tables(tokens: Tokens, stores: Mapping[str, Store]) -> Iterator[
         for spelling in as_dates:
             if spelling in columns:
                 yield from _number_as_date(columns[spelling], store)
+        for spelling in _added_or_subtracted(tokens):
+            if spelling in columns and store.sample(columns[spelling]).type == "date":
+                advise("julianday(a) - julianday(b) gives days, and date(a, '+30 days') another date")
+                yield f'"{columns[spelling]}" holds dates, of which + and - take only the year'
 
 
 def _taken_as_dates(tokens: Tokens) -> Iterator[str | None]:
@@ -55,6 +69,17 @@ def _taken_as_dates(tokens: Tokens) -> Iterator[str | None]:
             for argument in split(token.inner):
                 if len(argument) == 1 or word_at(argument, 1) == ".":
                     yield argument[-1].name
+
+
+def _added_or_subtracted(tokens: Tokens) -> Iterator[str | None]:
+    """The names before a + or a -, by themselves or as their greatest or least value."""
+    aliases = aliases_in(tokens)
+    for level in walk(tokens):
+        for at, token in enumerate(level):
+            is_extreme = token.inner and word_at(level, at - 1) in ("min", "max")
+            name = token.inner[-1].name if token.inner and is_extreme else token.name
+            if word_at(level, at + 1) in ("+", "-") and name not in aliases:
+                yield name
 
 
 def _number_as_date(name: str, store: Store) -> Iterator[str]:

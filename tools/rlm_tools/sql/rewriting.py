@@ -10,8 +10,18 @@ from rlm_tools.results.notes import advise, warn
 from rlm_tools.sql.functions import NUMERIC_AGGREGATES, SUMS, figure_function
 from rlm_tools.sql.periods import edge_of, is_other_spelling, values_within
 from rlm_tools.sql.storage import is_too_long
-from rlm_tools.sql.syntax import Token, Tokens, is_window_call, quote, split, text_of, tokenize, walk, word_at
-from rlm_tools.sql.times import DATE_FUNCTIONS
+from rlm_tools.sql.syntax import (
+    Token,
+    Tokens,
+    aliases_in,
+    is_window_call,
+    quote,
+    split,
+    text_of,
+    tokenize,
+    word_at,
+)
+from rlm_tools.sql.times import DATE_FUNCTIONS, TIME_PARTS
 from rlm_tools.tables.column_types.inference import numeric
 from rlm_tools.tables.columns import Column
 from rlm_tools.tables.queries.conditions import TRUTH_WORDS, as_number, check_scale, condition, holds_truths
@@ -27,6 +37,7 @@ _BEFORE_VALUE = (*_EQUALITY, *_ORDERING, "like", "then", "else")
 _BEFORE_CONDITION = ("where", "on", "having", "when", "and", "or", "not")
 _AFTER_CONDITION = ("", "and", "or", "then", "group", "order", "limit", "union", "intersect", "except")
 _AFTER_TERM = ("", ",", "asc", "desc", "limit", "nulls")
+_NUMBERED_FORMATS = ("%Y", "%m", "%d", "%H", "%M", "%w", "%W", "%j")
 # Times are held without their T and their zone.
 _ISO_TIME = re.compile(r"(\d{4}-\d\d-\d\d)T([\d:.]+?)(?:\.0+)?(?:Z|[-+]\d\d:?\d\d)?")
 # By the length of a date.
@@ -89,7 +100,7 @@ class Rewriter:
 
     def rewrite(self, tokens: Tokens, function: str = "") -> list[Token]:
         """`function` is the one whose arguments these tokens are."""
-        self._aliases |= _aliases_in(tokens)
+        self._aliases |= aliases_in(tokens)
         tokens = [
             replace(token, inner=tuple(self.rewrite(token.inner, word_at(tokens, at - 1))))
             if token.inner
@@ -103,6 +114,8 @@ class Rewriter:
             if following == "(":
                 if token.word in ("sum", "avg") and not is_window_call(tokens, at):
                     self._change(tokens, at, at + 2, f"exact_{token.text}{tokens[at + 1]}")
+                elif _compares_part_of_time(tokens, at, self._columns):
+                    self._change(tokens, at, at + 2, f"CAST({token.text}{tokens[at + 1]} AS INTEGER)")
             elif token.name in self._columns and following != "." and word_at(tokens, at - 1) != "as":
                 self._column_at(tokens, at, function, is_in_order=at > orders_from)
         return tokens
@@ -225,11 +238,16 @@ class Rewriter:
         self._change(tokens, start, end + 1, f"{column} {operator} ({listed})")
 
 
-def _aliases_in(tokens: Tokens) -> set[str | None]:
-    """The names that a query gives to values of its own."""
-    return {
-        level[at].name for level in walk(tokens) for at in range(len(level)) if word_at(level, at - 1) == "as"
-    }
+def _compares_part_of_time(tokens: Tokens, at: int, columns: Mapping[str, Column]) -> bool:
+    """As in `month(t) = '03'` and `strftime('%m', t) = 3`. To SQLite, no number equals a text."""
+    name, arguments = tokens[at].word, tokens[at + 1].inner or ()
+    is_formatted = name == "strftime" and bool(arguments) and arguments[0].literal in _NUMBERED_FORMATS
+    if not (is_formatted or name in TIME_PARTS) or word_at(tokens, at - 1) in _TIGHTER:
+        return False
+    places = _literal_places(tokens, at + 1, columns)
+    literals = _sought_values(tokens, at + 1, places)[0] or [tokens[place].literal for place in places]
+    is_other_type = any(isinstance(each, str) != is_formatted for each in literals)
+    return is_other_type and all(str(each).isdecimal() for each in literals)
 
 
 def _operator_after(tokens: Tokens, at: int) -> str:

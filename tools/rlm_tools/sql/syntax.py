@@ -172,3 +172,10 @@ class QueryClauses:
 def _with_tables(tokens: Tokens) -> list[tuple[Token, Token | None, Token]]:
     parts = split([token for token in tokens if token.word != "recursive"])
     return [(part[0], part[1] if part[1].inner else None, part[-1]) for part in parts]
+
+
+def aliases_in(tokens: Tokens) -> set[str | None]:
+    """The names that a query gives to values of its own."""
+    return {
+        level[at].name for level in walk(tokens) for at in range(len(level)) if word_at(level, at - 1) == "as"
+    }

@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 
 from rlm_tools.values.clocks import read_clock
 
+TIME_PARTS = ("year", "month", "day", "hour", "minute")
 _SECONDS = {"seconds": 1, "minutes": 60, "hours": 3600, "days": 86_400}
 
 
@@ -53,7 +54,7 @@ TIME_FUNCTIONS: dict[tuple[str, int], Callable[..., float | str | None]] = {
     ("dayname", 1): _named("%A"),
     ("monthname", 1): _named("%B"),
     **{(f"{name}_between", 2): _between(unit) for name, unit in _SECONDS.items()},
-    **{(name, 1): _part(name) for name in ("year", "month", "day", "hour", "minute")},
+    **{(name, 1): _part(name) for name in TIME_PARTS},
 }
 # Those that take a date or a time, with SQLite's own.
 DATE_FUNCTIONS = {"date", "time", "datetime", "julianday", "strftime", *(name for name, _ in TIME_FUNCTIONS)}

@@ -30,7 +30,7 @@ def with_named_totals(store: Store, tokens: Tokens) -> Store:
     if words & (AGGREGATES - {"min", "max"}):
         label = labels[min(labels)]
         warn(f"{store.info.source}: the total {label!r} was asked for by name, so it counts like any row")
-    return Joined(store.info.name, [store, Chosen(totals, sorted(labels))], with_file=False)
+    return Joined(store.info.name, [store, Chosen(totals, sorted(labels))], told_by="")
 
 
 def _patterns(tokens: Tokens) -> Iterator[str]:

@@ -6,8 +6,9 @@ from functools import cached_property
 from pathlib import PurePath
 
 from rlm_tools.documents.corpus import Corpus
+from rlm_tools.documents.source import Source
 from rlm_tools.tables.cache import CACHED_FROM_BYTES, Cached, SourceCache
-from rlm_tools.tables.families import joined_tables
+from rlm_tools.tables.families import has_same_columns, joined_sheets, joined_tables
 from rlm_tools.tables.lookup import TableList
 from rlm_tools.tables.names import file_stem, sql_name
 from rlm_tools.tables.readers.cells import ignore_progress
@@ -18,8 +19,10 @@ from rlm_tools.tables.readers.log_records import log_tables
 from rlm_tools.tables.readers.parsed import Parsed
 from rlm_tools.tables.readers.pipes import pipe_tables
 from rlm_tools.tables.readers.single_column import single_column_tables
-from rlm_tools.tables.store import Store
+from rlm_tools.tables.store import Joined, Store
 
+# Files are compared in full only if they have one size and end alike.
+_COMPARED_END = 1000
 _READERS = {"csv": delimited_tables, "json": json_tables, "jsonl": json_line_tables, "markdown": pipe_tables}
 
 
@@ -116,15 +119,35 @@ class Catalog(TableList):
 
     @cached_property
     def joined(self) -> list[Store]:
-        """All logs as one table, and likewise files that have the same columns."""
-        stores = []
-        for index, source in enumerate(self._corpus.sources):
-            found = self.of(index)
-            if len(found) == 1 or source.kind in ("json", "jsonl"):
-                stores += found
+        """All logs as one table, and likewise files, or a workbook's months, that have the same columns."""
+        found = [self.of(index) for index in range(len(self._corpus.sources))]
+        lone = [tables[0] for tables in found if len(tables) == 1]
+        stores, of_sheets = [], []
+        for source, stem, tables in zip(self._corpus.sources, self._stems, found, strict=True):
+            if len(tables) == 1 or source.kind in ("json", "jsonl"):
+                stores += tables
             elif source.kind == "csv":
-                stores += found[:1]  # A summary beside the rows is left out.
-        return joined_tables(stores)
+                stores += tables[:1]  # A summary beside the rows is left out.
+            elif sheets := joined_sheets(tables, "all_sheets" if len(found) == 1 else f"{stem}_all_sheets"):
+                of_sheets.append(sheets)
+            elif tables and tables[0].info.sheet:
+                # One month's workbook may have a summary that the others lack.
+                alike = [table for table in tables if has_same_columns(table, lone)]
+                stores += alike if len(alike) == 1 else []
+        of_files = joined_tables(stores)
+        for table in of_files:
+            table.remarks += self._copies(table)
+        return [*of_files, *of_sheets]
+
+    def _copies(self, table: Joined) -> list[str]:
+        """As a file that was downloaded twice."""
+        names = {part.info.source for part in table.parts}
+        seen: dict[tuple[int, bytes], Source] = {}
+        for source in (each for each in self._corpus.sources if each.name in names):
+            first = seen.setdefault((len(source.data), bytes(source.data[-_COMPARED_END:])), source)
+            if first is not source and first.data == source.data:
+                return [f"{source.name} and {first.name} are the same, and both are counted"]
+        return []
 
     def problems(self) -> list[str]:
         for index in range(len(self._corpus.sources)):

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from itertools import chain
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from rlm_tools.tables.cited import Cited
 from rlm_tools.tables.column_types.inference import read_column
@@ -35,6 +35,8 @@ class TableInfo:
     # Whether its rows are listed in another table's records, whose fields they repeat.
     is_nested: bool = False
     other_names: tuple[str, ...] = ()
+    sheet: str = ""
+    joins_sheets: bool = False
 
 
 class Folds(NamedTuple):
@@ -207,16 +209,23 @@ class Widened(Store):
 
 
 class Joined(Store):
-    """The rows of several tables, one after another, with a column `file` that tells them apart."""
+    """The rows of several tables, one after another, with a column `told_by` that tells them apart.
 
-    def __init__(self, name: str, parts: Sequence[Store], with_file: bool = True) -> None:
+    `remarks` are what the user should know of which tables it has.
+    """
+
+    def __init__(
+        self, name: str, parts: Sequence[Store], told_by: Literal["file", "sheet", ""] = "file"
+    ) -> None:
         headings = [part.info for part in parts]
         size, is_log = sum(each.size for each in headings), all(each.is_log for each in headings)
         title = f"{len(parts)} {'logs' if is_log else 'tables'} read as one"
         self.info = TableInfo(name, title, headings[0].source, headings[0].line_num, size, is_log, True)
         self.info.paths, self.info.is_nested = headings[0].paths, headings[0].is_nested
         self.info.other_names = () if is_log else tuple(f"all_{each.name}" for each in headings[1:])
-        self.parts, self._own = parts, ["file"] if with_file else []
+        self.info.joins_sheets = told_by == "sheet"
+        self.parts, self.told_by = parts, told_by
+        self.remarks: list[str] = []
         self._sampled_parts = parts[:: len(parts) // 20 + 1]
         self.is_sampled = len(self._sampled_parts) < len(parts) or any(part.is_sampled for part in parts)
         self._columns: dict[str, Column] = {}
@@ -229,7 +238,7 @@ class Joined(Store):
         for layout in layouts:
             known = set() if self.info.is_log else set(map(spelling_of, names))
             names |= dict.fromkeys(name for name in layout if spelling_of(name) not in known)
-        return list(names | dict.fromkeys(self._own))
+        return list(names | dict.fromkeys(filter(None, [self.told_by])))
 
     def lines(self) -> Sequence[int]:
         if self._lines is None:
@@ -264,10 +273,12 @@ class Joined(Store):
         ):
             return part.column(name)
         count = len(part.lines() if whole else part.sample(part.names()[0]).cells)
-        return filled_with(part.info.source if name == "file" else "", count)
+        own = part.info.sheet if self.told_by == "sheet" else part.info.source
+        return filled_with(own if name == self.told_by else "", count)
 
     def has_further(self, name: str) -> bool:
         return any(part.has_further(name) for part in self.parts)
 
     def notes(self) -> list[Note]:
-        return [Note(f"{part.info.source}: {note.text}") for part in self.parts for note in part.notes()]
+        of_parts = [f"{part.info.source}: {note.text}" for part in self.parts for note in part.notes()]
+        return list(map(Note, [*self.remarks, *of_parts]))

@@ -16,6 +16,7 @@ from rlm_tools.tables.queries.ordering import clock_kind, natural, text_key
 from rlm_tools.tables.queries.periods import date_comparison
 from rlm_tools.tables.vectors import unboxed
 from rlm_tools.values.cell_numbers import read_quantity
+from rlm_tools.values.clocks import read_clock
 from rlm_tools.values.dates import as_datetime
 from rlm_tools.values.numbers import scaled
 from rlm_tools.values.units import in_unit, unit_of
@@ -69,6 +70,9 @@ def _between(column: Column, bounds: Any) -> RowTest:
     if isinstance(bounds, str) or not isinstance(bounds, Sequence) or len(bounds) != 2:
         raise ValueError('"between" takes two values, both included: where(column, "between", (low, high))')
     low, high = condition(column, ">=", bounds[0], False), condition(column, "<=", bounds[1], False)
+    start, end = (read_clock(str(bound)) for bound in bounds)
+    if column.type == "date" and start and end and start.value > end.value:  # over midnight
+        return lambda row: low(row) or high(row)
     return lambda row: low(row) and high(row)
 
 

@@ -10,7 +10,7 @@ from rlm_tools.values.locales import currency_named
 
 _CURRENCY = set("currency ccy währung devise moneda moeda valuta".split())  # noqa: SIM905
 _MONEY = set(
-    """amount gross net fee fees price total subtotal cost revenue sales balance paid tax
+    """amount gross net fee fees price total subtotal cost revenue sales balance paid tax salary
     betrag preis montant prix importe precio valor importo""".split()  # noqa: SIM905
 )
 # An amount that is called so is in one currency throughout.

@@ -1,5 +1,6 @@
 """What to tell the user of a table or a column. Only what could change a value from the rows at hand."""
 
+import re
 from collections.abc import Callable, Sequence
 from itertools import islice
 from typing import Literal
@@ -18,6 +19,7 @@ Use = Literal["compared", "shown", "aggregated"]
 # Says where a row stands, such as " in line 7".
 Locate = Callable[[int], str]
 
+_FOOTNOTE = re.compile(r"(?<=[^\W\d]{3}) ?(?:\^\w{1,2}|\[\w{1,2}\]|[*†‡¹²³])$")
 _EXAMPLES = 3
 _UNITS_CHECKED = 2000
 # A column with more different values holds no labels.
@@ -47,7 +49,7 @@ def _excludes_totals(store: Store, name: str, value: object) -> bool:
 
 
 def spelling_warning(name: str, column: Column, value: object) -> str | None:
-    """For a test of equality that passes over "Acme." beside "Acme", or the same in full-width letters."""
+    """For a test of equality that passes over "Acme.", "Acme[1]" or full-width letters beside "Acme"."""
     cells, wanted = column.distinct()[0].cells, text_key(value)
     bare = _without_marks(wanted)
     if column.type != "text" or not bare or len(cells) > _LABELS_CHECKED:
@@ -59,7 +61,7 @@ def spelling_warning(name: str, column: Column, value: object) -> str | None:
 
 
 def _without_marks(text: str) -> str:
-    return normalize("NFKC", text).casefold().rstrip(".,;")
+    return normalize("NFKC", _FOOTNOTE.sub("", text)).casefold().rstrip(".,;")
 
 
 def column_warnings(name: str, column: Column, rows: Sequence[int], use: Use, locate: Locate) -> list[str]:

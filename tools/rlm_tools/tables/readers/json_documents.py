@@ -107,7 +107,9 @@ def json_tables(corpus: Corpus, index: int) -> Iterator[Store]:
         yield from stores
         raise ValueError(f"it is not valid JSON from line {document.own_line(cursor.line)} on") from None
     more = _MORE_DATA.search(cursor.text, cursor.at)
-    if more and _begins_alike(cursor.text, head.at, more.start()):
+    # As a record of a stream, a table that is stored by its columns or under a header would lose its rows.
+    has_columns = bool(stores and _FIRST_COLUMN.match(cursor.text, head.at))
+    if more and not has_columns and _begins_alike(cursor.text, head.at, more.start()):
         stream = _Document(corpus, index, is_stream=True)
         # The sample needs a few whole objects, however large they are.
         yield from stream.tables_at(stream.opened(SMALL_BYTES + 4 * cursor.at), "", is_all=True)

@@ -133,6 +133,7 @@ def _store(corpus: Corpus, table: _Block, title: str) -> Store:
 
     place = corpus.place(table.header_line)
     info = TableInfo(place.sheet or "", title, place.source, table.header_line, table.size)
+    info.sheet = place.sheet or ""
     totals = frozenset(n + shift for n in stated.total_lines)
     form = ColumnFormat(is_sheet=place.sheet is not None, stated=stated.numbers)
     reader = RowReader(names, read, read_sample, form=form, is_grid=True, stated_totals=totals)
