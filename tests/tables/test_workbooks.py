@@ -138,16 +138,35 @@ def sales(*amounts):
     return [["shop", "amount"], *(["Elm", amount] for amount in amounts)]
 
 
-@pytest.mark.parametrize("names", [("Jan", "Feb"), ("Sales_2023", "Sales_2024"), ("Q1", "Q2")])
-def test_sheets_that_are_named_for_periods_are_also_one_table(tmp_path, names):
+@pytest.mark.parametrize(
+    ("names", "joined"),
+    [
+        (("Jan", "Feb"), "all_sheets"),
+        (("Sales_2023", "Sales_2024"), "all_sales"),
+        (("Q1", "Q2"), "all_sheets"),
+    ],
+)
+def test_sheets_that_are_named_for_periods_are_also_one_table(tmp_path, names, joined):
     sheets = dict(zip(names, (sales(1, 2, 9), sales(20, 40)), strict=True))
     tools = DataTools(load(save_sheets(tmp_path / "a.xlsx", Notes=[["a", "b"], [1, 2]], **sheets)).corpus)
-    by_sheet = tools.sql("SELECT sheet, SUM(amount) AS total FROM all_sheets GROUP BY 1 ORDER BY 2")
+    by_sheet = tools.sql(f"SELECT sheet, SUM(amount) AS total FROM {joined} GROUP BY 1 ORDER BY 2")
     assert (by_sheet["sheet"], by_sheet["total"]) == ([name.replace("_", " ") for name in names], [12, 60])
     assert tools.sql("SELECT SUM(amount) FROM t").value() == 12
 
 
-@pytest.mark.parametrize("names", [("Budget", "Actual"), ("Plan_2024", "Sales_2024"), ("Sheet1", "Sheet2")])
+@pytest.mark.parametrize(
+    "names",
+    [
+        ("Budget", "Actual"),
+        ("Plan_2024", "Sales_2024"),
+        ("Sheet1", "Sheet2"),
+        ("Feb", "Feb_(2)"),
+        ("Jan_2024", "2024"),
+        ("Jan", "Jan-Feb"),
+        ("Maja", "Julio"),
+        ("Plan_2024_v1", "Plan_2024_v2"),
+    ],
+)
 def test_other_sheets_with_the_same_columns_stay_apart(tmp_path, names):
     path = save_sheets(tmp_path / "a.xlsx", **dict.fromkeys(names, sales(1, 2)))
     assert len(DataTools(load(path).corpus).tables()) == 2
@@ -165,3 +184,15 @@ def test_the_rows_of_a_hidden_sheet_are_said_to_be_hidden(tmp_path):
     assert tools.table("New").sum("amount") == 6
     with pytest.warns(ToolWarning, match="hidden"):
         assert tools.table("Old").sum("amount") == 9
+
+
+def test_a_workbook_is_not_joined_to_its_own_export(tmp_path):
+    save_sheets(tmp_path / "report.xlsx", Summary=[["figure", "value"], ["best", 40]], Data=sales(20, 40))
+    (tmp_path / "report.csv").write_text("shop,amount\nElm,20\nElm,40\n")
+    assert DataTools(load(tmp_path).corpus).sql("SELECT SUM(amount) FROM t").value() == 60
+
+
+def test_a_month_with_other_columns_is_named_as_left_out(tmp_path):
+    path = save_sheets(tmp_path / "a.xlsx", Jan=sales(1), Feb=sales(2), Mar=[["shop", "sum"], ["Elm", 4]])
+    with pytest.warns(ToolWarning, match="sheet Mar has other columns"):
+        assert DataTools(load(path).corpus).sql("SELECT SUM(amount) FROM all_sheets").value() == 3

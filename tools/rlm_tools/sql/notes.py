@@ -52,7 +52,8 @@ def warnings_of_tables(tokens: Tokens, stores: Mapping[str, Store]) -> Iterator[
         for spelling in as_dates:
             if spelling in columns:
                 yield from _number_as_date(columns[spelling], store)
-        for spelling in _added_or_subtracted(tokens):
+        # Beside other tables or a subquery, the name may be another column's.
+        for spelling in _added_or_subtracted(tokens) if is_simple else ():
             if spelling in columns and store.sample(columns[spelling]).type == "date":
                 advise("julianday(a) - julianday(b) gives days, and date(a, '+30 days') another date")
                 yield f'"{columns[spelling]}" holds dates, of which + and - take only the year'

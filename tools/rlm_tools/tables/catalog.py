@@ -8,7 +8,7 @@ from pathlib import PurePath
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.documents.source import Source
 from rlm_tools.tables.cache import CACHED_FROM_BYTES, Cached, SourceCache
-from rlm_tools.tables.families import has_same_columns, joined_sheets, joined_tables
+from rlm_tools.tables.families import continues_series, joined_sheets, joined_tables
 from rlm_tools.tables.lookup import TableList
 from rlm_tools.tables.names import file_stem, sql_name
 from rlm_tools.tables.readers.cells import ignore_progress
@@ -128,11 +128,13 @@ class Catalog(TableList):
                 stores += tables
             elif source.kind == "csv":
                 stores += tables[:1]  # A summary beside the rows is left out.
-            elif sheets := joined_sheets(tables, "all_sheets" if len(found) == 1 else f"{stem}_all_sheets"):
-                of_sheets.append(sheets)
             elif tables and tables[0].info.sheet:
+                for sheets in joined_sheets(tables):
+                    if len(found) > 1:
+                        sheets.info.name = f"{stem}_{sheets.info.name}"
+                    of_sheets.append(sheets)
                 # One month's workbook may have a summary that the others lack.
-                alike = [table for table in tables if has_same_columns(table, lone)]
+                alike = [table for table in tables if continues_series(table, lone)]
                 stores += alike if len(alike) == 1 else []
         of_files = joined_tables(stores)
         for table in of_files:
@@ -145,7 +147,10 @@ class Catalog(TableList):
         seen: dict[tuple[int, bytes], Source] = {}
         for source in (each for each in self._corpus.sources if each.name in names):
             first = seen.setdefault((len(source.data), bytes(source.data[-_COMPARED_END:])), source)
-            if first is not source and first.data == source.data:
+            has_rows = (
+                b"\n" in bytes(source.data[-_COMPARED_END:]).strip() or len(source.data) > _COMPARED_END
+            )
+            if first is not source and has_rows and first.data == source.data:
                 return [f"{source.name} and {first.name} are the same, and both are counted"]
         return []
 

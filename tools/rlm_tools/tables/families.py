@@ -6,14 +6,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from rlm_tools.tables.names import file_stem, spelling_of
+from rlm_tools.tables.names import file_stem, spelling_of, sql_name
 from rlm_tools.tables.store import Joined, Store
 from rlm_tools.values.locales import months_named
 
 # A file of a series, such as sales_03, may add columns to those before it while they stay this share of all.
 _KEPT_COLUMNS = 0.6
 _COMPARED_LAYOUTS = 50
-_YEAR_OR_QUARTER = re.compile(r"(?i)(?<!\d)(?:19|20)\d\d(?!\d)|\bq[1-4]\b")
+_YEAR = re.compile(r"(?:19|20)\d\d")
 
 
 class _Layout(NamedTuple):
@@ -51,26 +51,63 @@ def _left_out(layout: _Layout, families: Mapping[_Layout, Sequence[Store]]) -> l
     for other, parts in islice(families.items(), _COMPARED_LAYOUTS):
         shared, source = layout.columns & other.columns, parts[0].info.source
         is_near = other.title == layout.title and len(shared) >= _KEPT_COLUMNS * len(layout.columns) > 0
-        if other != layout and is_near and _series_name(source) == series:
+        is_numbered = series != " ".join(re.findall(r"[^\W_]+", file_stem(source).lower()))
+        if other != layout and is_near and is_numbered and _series_name(source) == series:
             return [f"{source} has other columns, and is not among the files that are read as one"]
     return []
 
 
-def joined_sheets(stores: Sequence[Store], name: str) -> Joined | None:
-    """The sheets of a workbook that have the same columns, and whose names differ only in a period."""
-    families: dict[tuple[str, _Layout], list[Store]] = {}
-    for store in stores:
-        sheet = store.info.sheet
-        if _YEAR_OR_QUARTER.search(sheet) or any(map(months_named, _words(sheet))):
-            families.setdefault((_without_periods(sheet), _layout(store, is_alone=True)), []).append(store)
-    parts = max(families.values(), key=len, default=[])
-    # Two such tables on one sheet are no parts of each other.
-    is_series = len({part.info.sheet for part in parts}) == len(parts) > 1
-    return Joined(name, parts, told_by="sheet") if is_series else None
+def joined_sheets(stores: Sequence[Store]) -> list[Joined]:
+    """The sheets of a workbook that have the same columns, and whose names differ only in their period."""
+    series: dict[tuple[str, ...], dict[str, Store]] = {}
+    # The largest table of a sheet stands for it.
+    for store in sorted(stores, key=lambda store: store.info.size):
+        series.setdefault(_name_pattern(store.info.sheet), {})[store.info.sheet] = store
+    joined = []
+    for pattern, by_sheet in series.items():
+        sheets = [store for store in stores if by_sheet.get(store.info.sheet) is store]
+        layouts = [_layout(store, is_alone=True) for store in sheets]
+        [(usual, count)] = Counter(layouts).most_common(1)
+        if count < 2 or spelling_of("sheet") in usual.columns or not _are_periods(pattern, by_sheet):
+            continue
+        parts = [store for store, own in zip(sheets, layouts, strict=True) if own.is_version_of(usual)]
+        shared = "_".join(word for word in pattern if word.isalnum()) or "sheets"
+        joined.append(Joined(sql_name(f"all {shared}"), parts, told_by="sheet"))
+        if others := [store.info.sheet for store in sheets if store not in parts]:
+            joined[-1].remarks.append(
+                f"sheet {others[0]} has other columns, and is not among those read as one"
+            )
+    return joined
 
 
-def has_same_columns(store: Store, others: Iterable[Store]) -> bool:
-    return any(_layout(store, is_alone=True) == _layout(other, is_alone=True) for other in others)
+def _name_pattern(sheet: str) -> tuple[str, ...]:
+    """Its words, with a mark for each period. So "Jan-Feb" and "Feb (2)" are not of the series of "Jan"."""
+    pattern = []
+    for word in re.findall(r"q[1-4]|[^\W\d_]+|\d+", sheet.lower()):
+        if months_named(word):
+            word = "{month}"
+        elif _YEAR.fullmatch(word):
+            word = "{year}"
+        pattern.append(re.sub(r"^q[1-4]$", "{quarter}", word))
+    return tuple(pattern)
+
+
+def _are_periods(pattern: Sequence[str], sheets: Iterable[str]) -> bool:
+    """Jan, Maja and Julio are months only in three different languages."""
+    languages = [set(months_named(word)) for sheet in sheets for word in _words(sheet) if months_named(word)]
+    return any(word.startswith("{") for word in pattern) and (
+        not languages or bool(set.intersection(*languages))
+    )
+
+
+def continues_series(store: Store, others: Iterable[Store]) -> bool:
+    """Whether another file, named alike but for a number or a month, has a table with these columns."""
+    return any(
+        _layout(store, is_alone=True) == _layout(other, is_alone=True)
+        and _series_name(store.info.source) == _series_name(other.info.source)
+        and file_stem(store.info.source) != file_stem(other.info.source)
+        for other in others
+    )
 
 
 def _layout(store: Store, is_alone: bool) -> _Layout:
