@@ -2,6 +2,7 @@
 
 import pytest
 
+from rlm.prompts import worked_examples
 from rlm.testing import Reply
 
 KINDS = ["", "", "", "oak", "oak", "elm"]
@@ -130,3 +131,15 @@ def test_a_value_sought_in_the_wrong_column_gives_no_count_of_0(session, sure, s
     files = {"homes.csv": "heating,fuel\nair,gas\nwater,oil\nelectric,electric\n"}
     query = f"SELECT COUNT(*) FROM homes WHERE heating = '{sought}'"
     assert session(files, [sure(query)]).ask(f"How many burn {sought}?").value == value
+
+
+@pytest.mark.parametrize(
+    ("rows", "names", "examples"),
+    [(24, 4, "query_data"), (24, 24, "query_tables"), (12, 4, "query_tables")],
+    ids=["ledger", "a name a row", "short"],
+)
+def test_a_ledger_is_shown_as_a_data_set(session, sure, rows, names, examples):
+    text = "id,buyer,amount\n" + "".join(f"A{n},{chr(65 + n % names)}nn,{n * n}\n" for n in range(rows))
+    chat = session({"sales.csv": text}, [sure("SELECT SUM(amount) FROM sales")])
+    chat.ask("How much was sold?")
+    assert chat.model.requests[-1].messages[:-1] == worked_examples(f"small/{examples}")

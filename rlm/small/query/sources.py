@@ -19,6 +19,8 @@ _UNLISTED_IN_LOGS = ("line", "template")
 _TEMPLATES_WITH_COLUMNS = 40
 # In fewer rows, a count may be 0 or 1 by chance.
 _FLAG_ROWS = 100
+_LEDGER_ROWS = 20
+_NAME_WORDS = 3
 _KEYWORDS = frozenset(
     """add all alter and as between by case check collate commit constraint create default delete
     distinct drop else escape except exists foreign from group having in index insert intersect into is
@@ -151,6 +153,15 @@ class TableSource:
         parts = Widened(Held(self.store.info, {}, range(len(sample))), cells)
         return {name: Field(name, name, parts, len(sample) < len(messages)) for name in cells}
 
+    @property
+    def is_ledger(self) -> bool:
+        """Whether its rows are events, in which the same names recur, and not each a thing with a name."""
+        rows, fields = len(self.store.lines()), self.fields.values()
+        if rows < _LEDGER_ROWS or not any(each.type == "number" for each in fields):
+            return False
+        names = [len(each.sample) for each in fields if each.type == "text" and _are_names(each.sample)]
+        return 1 < max(names, default=0) <= rows / 2
+
     def tells(self, template: Template) -> bool:
         """One that is all variables only repeats a log's own fields, if it has any."""
         has_words = any(map(str.isalpha, re.sub(r"\{\w+\}", "", template.text)))
@@ -161,9 +172,16 @@ class TableSource:
         return Templates(self.store) if self.store.info.is_log and "message" in self.store.names() else None
 
 
+def _are_names(cells: Counter[str]) -> bool:
+    """Ids and codes have digits, and remarks more words."""
+    others = [cell for cell in cells if re.search(r"\d", cell) or len(cell.split()) > _NAME_WORDS]
+    return 2 * len(others) < len(cells)
+
+
 def file_sources(catalog: Catalog) -> list[TableSource]:
-    """Where files were joined into one table, that table stands for them."""
-    parts = {id(part) for joined in catalog.joined if isinstance(joined, Joined) for part in joined.parts}
+    """Where files were joined into one table, that table stands for them. Sheets are asked for by name."""
+    of_files = [each for each in catalog.joined if isinstance(each, Joined) and not each.info.joins_sheets]
+    parts = {id(part) for joined in of_files for part in joined.parts}
     stores = [store for store in catalog.all if store.names() and id(store) not in parts]
     if len(stores) == 1 and stores[0] is catalog.find(None):
         info = stores[0].info

@@ -68,12 +68,12 @@ class View:
 
     @cached_property
     def shows_data_set(self) -> bool:
-        """Whether it is one table of many rows, which stands in the files as it is."""
+        """Whether it is one table of many rows, or a ledger, which stands in the files as it is."""
         if len(self.shown) != 1:
             return False
         [source] = self.shown
         is_plain = not (source.templates or source.code or source.is_example or source.gathered)
-        return is_plain and len(source.store.lines()) >= DATA_SET_ROWS
+        return is_plain and (len(source.store.lines()) >= DATA_SET_ROWS or source.is_ledger)
 
     @cached_property
     def named_fields(self) -> list[Field]:
