@@ -135,7 +135,7 @@ def test_a_value_sought_in_the_wrong_column_gives_no_count_of_0(session, sure, s
 
 @pytest.mark.parametrize(
     ("rows", "names", "examples"),
-    [(24, 4, "query_data"), (24, 24, "query_tables"), (12, 4, "query_tables")],
+    [(24, 4, "query_ledger"), (24, 24, "query_tables"), (12, 4, "query_tables")],
     ids=["ledger", "a name a row", "short"],
 )
 def test_a_ledger_is_shown_as_a_data_set(session, sure, rows, names, examples):

@@ -11,7 +11,7 @@ from rlm.small.query.program import schema_columns
 from rlm.small.query.rows import second_opinion
 from rlm.small.query.sources import TableSource
 from rlm.small.query.text_sources import LINE_TABLE
-from rlm.small.query.view import View
+from rlm.small.query.view import DATA_SET_ROWS, View
 from rlm.small.trials import Trials
 
 # How much more of the tables a model is shown before it may say that they lack something.
@@ -102,7 +102,7 @@ def _examples_for(view: View, is_follow_up: bool) -> str:
         return "query_lines" if any(each.name == LINE_TABLE for each in view.shown) else "query_text"
     # After the examples for data sets, the model takes "and Oslo?" for something that the table lacks.
     if view.shows_data_set and not is_follow_up:
-        return "query_data"
+        return "query_data" if len(view.shown[0].store.lines()) >= DATA_SET_ROWS else "query_ledger"
     return "query_logs" if view.shows_log else "query_tables"
 
 
