@@ -453,3 +453,11 @@ def test_the_view_names_the_unit_that_a_column_was_converted_to():
 def test_a_tables_own_column_of_gaps_is_not_measured_again():
     files = {"laps.csv": "time,car,seconds_since_previous\n2024-05-01 09:00,Red,7\n2024-05-01 10:00,Red,9\n"}
     assert value(files, "SELECT MAX(seconds_since_previous) FROM laps WHERE car = 'Red'") == 9
+
+
+def test_groups_are_not_ranked_by_any_one_of_their_rows():
+    with pytest.raises(ValueError, match="ranks by any one"):
+        value({"runs.csv": RUNS}, "SELECT driver FROM runs GROUP BY driver ORDER BY laps DESC LIMIT 1")
+    assert value({"runs.csv": RUNS}, "SELECT car FROM runs GROUP BY car ORDER BY laps DESC LIMIT 1") == "Grey"
+    by_total = "SELECT driver, SUM(laps) AS laps FROM runs GROUP BY driver ORDER BY laps LIMIT 1"
+    assert value({"runs.csv": RUNS}, by_total) == [{"Driver": "Tom Berg", "laps": 6}]

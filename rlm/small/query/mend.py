@@ -19,6 +19,7 @@ from rlm.small.query.log_columns import mend_log_columns
 from rlm.small.query.log_gaps import measure_gaps_among_chosen
 from rlm.small.query.names import Names, Synonym
 from rlm.small.query.operands import (
+    check_ranked_groups,
     leave_out_missing_group,
     mend_comparison,
     mend_divisions,
@@ -87,6 +88,7 @@ def _mend_operands(query: Query, question: str) -> None:
     place = query.place_of(selected.this if isinstance(selected, exp.Min | exp.Max) else selected)
     if place and place[1].type == "date" and len(tree.selects) == 1 and not place[0].templates:
         query.dates = place
+    check_ranked_groups(query)
     mend_order(query)
     mend_time_differences(query)
     mend_divisions(tree)

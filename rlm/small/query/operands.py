@@ -149,6 +149,31 @@ def leave_out_missing_group(query: Query) -> None:
         tree.having(selected.copy().is_(exp.null()).not_(), copy=False)
 
 
+def check_ranked_groups(query: Query) -> None:
+    """In `GROUP BY name ORDER BY amount`, SQLite takes the amount of any one row of each group."""
+    tree, group, order = query.tree, query.tree.args.get("group"), query.tree.args.get("order")
+    # Beside MIN or MAX, it takes that row's.
+    if (
+        not group
+        or not order
+        or tree.args.get("joins")
+        or tree.args.get("where")
+        or tree.find(exp.Min, exp.Max)
+    ):
+        return
+    keys, ranked = list(map(query.place_of, group.expressions)), query.place_of(order.expressions[0].this)
+    if len(keys) != 1 or not keys[0] or not ranked or ranked[1].type != "number":
+        return
+    key, figure = keys[0][1], ranked[1]
+    if key.store is not figure.store:
+        return
+    pairs = set(zip(*(each.store.sample(each.header).values for each in (key, figure)), strict=False))
+    if len(pairs) > len({name for name, _ in pairs}):
+        raise ValueError(
+            f'each "{key.header}" has several values of "{figure.header}", and the query ranks by any one'
+        )
+
+
 def _unnumbered_first_places(field: Field) -> int:
     """How many empty cells a rank starts after, as where pictures of medals stood."""
     values = field.store.sample(field.header).values
