@@ -49,9 +49,8 @@ def header_rows(rows: Sequence[GridRow]) -> tuple[list[GridRow], list[str]]:
     if len(header) > 2 and _names_the_labels(header[-1], header[:-1], rows[len(header) :]):
         names = _level_names(header[:-1], header[-1])
         header[:-1] = _without(names, header[:-1])
-    return [_spread(row, below) for row, below in pairwise(header)] + header[-1:], [
-        each.text for each in names
-    ]
+    spread = [_spread(row, below) for row, below in pairwise(header)]
+    return [*spread, *header[-1:]], [each.text for each in names]
 
 
 def _count_header_rows(rows: Sequence[GridRow]) -> int:

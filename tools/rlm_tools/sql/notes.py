@@ -108,6 +108,8 @@ class ColumnWarnings:
         self._db, self._corpus, self._stores = db, corpus, stores
         self._tokens, self._query = tokens, QueryClauses.of(tokens)
         self._outcome, self._as_figures = outcome, as_figures
+        calls = (call for level in walk(tokens) for call in aggregate_calls(level))
+        self._summed = [arguments for name, arguments in calls if name in SUMS]
 
     def of(self, table: str, spelling: str, name: str) -> list[str]:
         """For column `name` of `table`, which the query calls `spelling`."""
@@ -124,20 +126,15 @@ class ColumnWarnings:
 
     def of_currencies(self, table: str, spelling: str, name: str) -> list[str]:
         """Only where the rows of the sum are known, and it is of the column as it stands, with no rate."""
+        sums = [arguments for arguments in self._summed if spelling in names_in(arguments)]
+        if all(any(token.text in ("*", "/") for token in arguments) for arguments in sums):
+            return []
+        if self._is_nested(spelling) or any(token.word in ("filter", "having") for token in self._tokens):
+            return []
         store = self._stores[table]
         base = store.base if isinstance(store, Folded) else store
-        calls = (call for level in walk(self._tokens) for call in aggregate_calls(level))
-        sums = [arguments for call, arguments in calls if call in SUMS and spelling in names_in(arguments)]
-        is_summed = any(all(token.text not in ("*", "/") for token in arguments) for arguments in sums)
-        if (
-            not is_summed
-            or self._is_nested(spelling)
-            or any(token.word in ("filter", "having") for token in self._tokens)
-        ):
-            return []
-        if not (
-            currency := currency_column(base, name, named_columns(base, names_in(self._tokens)).values())
-        ):
+        named = named_columns(base, names_in(self._tokens)).values()
+        if not (currency := currency_column(base, name, named)):
             return []
         rows = self._rows_of(table, spelling)
         return mixed_currencies(base, name, currency, range(len(base.lines())) if rows is None else rows)
@@ -150,10 +147,9 @@ class ColumnWarnings:
 
     def _use(self, spelling: str, is_number: bool) -> Use:
         select = self._query.selects[0]
-        if is_number and spelling not in names_in(select.clauses.get("where", [])):
-            calls = (call for level in walk(self._tokens) for call in aggregate_calls(level))
-            if any(name in SUMS and _is_operand(spelling, arguments) for name, arguments in calls):
-                return "aggregated"
+        is_filtered = spelling in names_in(select.clauses.get("where", []))
+        if is_number and not is_filtered and any(_is_operand(spelling, each) for each in self._summed):
+            return "aggregated"
         columns = select.clauses.get("select", [])
         is_shown = spelling in names_in(columns) or select.has_star
         return "shown" if is_shown or self._is_nested(spelling) else "compared"

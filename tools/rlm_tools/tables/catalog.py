@@ -146,10 +146,9 @@ class Catalog(TableList):
         names = {part.info.source for part in table.parts}
         seen: dict[tuple[int, bytes], Source] = {}
         for source in (each for each in self._corpus.sources if each.name in names):
-            first = seen.setdefault((len(source.data), bytes(source.data[-_COMPARED_END:])), source)
-            has_rows = (
-                b"\n" in bytes(source.data[-_COMPARED_END:]).strip() or len(source.data) > _COMPARED_END
-            )
+            end = bytes(source.data[-_COMPARED_END:])
+            first = seen.setdefault((len(source.data), end), source)
+            has_rows = b"\n" in end.strip() or len(source.data) > _COMPARED_END
             if first is not source and has_rows and first.data == source.data:
                 return [f"{source.name} and {first.name} are the same, and both are counted"]
         return []
