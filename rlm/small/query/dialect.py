@@ -4,13 +4,6 @@ from sqlglot import exp
 
 from rlm.small.query.parsed import conditions_of
 
-_PERIODS = {
-    "year": "%Y",
-    "month": "%Y-%m",
-    "day": "%Y-%m-%d",
-    "hour": "%Y-%m-%d %H:00",
-    "minute": "%Y-%m-%d %H:%M",
-}
 _COMPARISONS = (exp.EQ, exp.NEQ, exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Like, exp.In)
 
 
@@ -19,21 +12,10 @@ def as_sqlite_functions(tree: exp.Query) -> None:
     for kind, name in ((exp.Median, "MEDIAN"), (exp.VariancePop, "VAR_POP")):
         for call in list(tree.find_all(kind)):
             call.replace(exp.Anonymous(this=name, expressions=[call.this]))
-    for unknown in list(tree.find_all(exp.Anonymous)):
-        if unknown.name.upper() == "DATE_FORMAT" and len(unknown.expressions) == 2:
-            # MySQL's letters for minutes and months differ, so it is read as MySQL.
-            unknown.replace(exp.maybe_parse(unknown.sql("mysql"), dialect="mysql"))
     for ranked in list(tree.find_all(exp.WithinGroup)):
         order = ranked.find(exp.Ordered)
         if isinstance(ranked.this, exp.PercentileCont) and order and not order.args.get("desc"):
             ranked.replace(exp.Anonymous(this="percentile_cont", expressions=[order.this, ranked.this.this]))
-    for part in list(tree.find_all(exp.Extract)):
-        part.replace(exp.Anonymous(this=part.name, expressions=[part.expression]))
-    for period in list(tree.find_all(exp.DateTrunc, exp.TimestampTrunc)):
-        if form := _PERIODS.get(period.text("unit").lower()):
-            period.replace(
-                exp.Anonymous(this="strftime", expressions=[exp.Literal.string(form), period.this])
-            )
 
 
 def with_comparison_inside(tree: exp.Query) -> exp.Query:

@@ -28,9 +28,10 @@ from rlm.small.query.operands import (
 )
 from rlm.small.query.parsed import Query
 from rlm.small.query.text_queries import take_text_tables
-from rlm.small.query.times import mend_time_differences, mend_time_parts
+from rlm.small.query.time_dialects import as_sqlite_times
+from rlm.small.query.times import compare_whole_dates, mend_time_differences, mend_time_parts
 from rlm.small.query.view import View
-from rlm.small.query.years import mend_made_up_years
+from rlm.small.query.years import mend_made_up_years, note_merged_years
 
 
 def mended(text: str, view: View, with_checks: bool = True, synonym: Synonym = lambda name: None) -> Query:
@@ -44,6 +45,7 @@ def mended(text: str, view: View, with_checks: bool = True, synonym: Synonym = l
         tree = with_comparison_inside(tree)
         query = Query(tree)
         as_sqlite_functions(tree)
+        as_sqlite_times(tree)
         names = Names(query, view, synonym)
         if with_checks:
             names.mend()
@@ -73,6 +75,8 @@ def _parsed(text: str) -> exp.Expr:
 def _mend_operands(query: Query, question: str) -> None:
     tree = query.tree
     mend_made_up_years(query, question)
+    compare_whole_dates(query)
+    note_merged_years(query)
     mend_time_parts(query)
     mend_lists(query)
     for comparison in list(tree.find_all(exp.Predicate)):

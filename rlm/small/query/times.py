@@ -7,6 +7,7 @@ from sqlglot import exp
 from rlm.small.matching import YEARS
 from rlm.small.query.parsed import Query
 from rlm.small.query.sources import Field
+from rlm.small.query.time_dialects import span
 from rlm_tools.values.cell_dates import read_dates
 
 # How to cut a time down to the part that a constant of this form gives.
@@ -19,7 +20,8 @@ _TIME_PARTS = {
     r"\d\d:\d\d:\d\d": "%H:%M:%S",
 }
 # The functions that give one part of a time as a number, with strftime's letter for it.
-_NUMBERED = {"YEAR": "%Y", "MONTH": "%m", "DAY": "%d", "HOUR": "%H", "MINUTE": "%M"}
+_NUMBERED = {"YEAR": "%Y", "QUARTER": "%q", "MONTH": "%m", "DAY": "%d", "HOUR": "%H", "MINUTE": "%M"}
+_FORMS = _NUMBERED | {"MONTHNAME": "%B"}
 # The function that gives a part by its name. A model takes day(t) for the day of the week too.
 _NAMED = {"%A": "DAYNAME", "%w": "DAYNAME", "%d": "DAYNAME", "%B": "MONTHNAME", "%m": "MONTHNAME"}
 
@@ -40,10 +42,27 @@ def mend_dates(comparison: exp.Expr, constants: list[exp.Literal], field: Field)
                 constant.set("is_string", True)
 
 
+def compare_whole_dates(query: Query) -> None:
+    """As text, '2024-04' comes before '2024-04-01', so a period bounded by days would lose a month."""
+    for call in list(query.tree.find_all(exp.TimeToStr)):
+        (form, time), constants = part_taken(call), _compared_with(call)
+        is_bounded = isinstance(call.parent, exp.Between | exp.GT | exp.GTE | exp.LT | exp.LTE)
+        forms = {
+            own
+            for pattern, own in _TIME_PARTS.items()
+            for each in constants
+            if re.fullmatch(pattern, each.name)
+        }
+        if time and is_bounded and form in _TIME_PARTS.values() and len(forms) == 1:
+            [wanted] = forms
+            if wanted.startswith(form) or form.startswith(wanted):
+                call.set("format", exp.Literal.string(wanted))
+
+
 def mend_time_parts(query: Query) -> None:
     """To SQLite, '03' is neither 3 nor 'March', and it has no names for days and months."""
     for call in list(query.tree.find_all(exp.Func)):
-        form, time = _part_taken(call)
+        form, time = part_taken(call)
         place, constants = query.place_of(time), _compared_with(call)
         if form == "%Y" and place and all(value in YEARS for value in place[1].sample):
             call.replace(time)
@@ -75,13 +94,13 @@ def _match_digits(call: exp.Func, form: str, constants: list[exp.Literal]) -> No
         constant.replace(text if isinstance(call, exp.TimeToStr) else exp.Literal.number(int(constant.name)))
 
 
-def _part_taken(call: exp.Func) -> tuple[str, exp.Expr | None]:
+def part_taken(call: exp.Func) -> tuple[str, exp.Expr | None]:
     """Its format for strftime, if it has one, and the time that it is given."""
     if isinstance(call, exp.TimeToStr):
         return call.text("format"), call.this.this if isinstance(call.this, exp.TsOrDsToTimestamp) else None
     if isinstance(call, exp.Anonymous):
-        return _NUMBERED.get(call.name.upper(), ""), next(iter(call.expressions), None)
-    return _NUMBERED.get(call.sql_name(), ""), call.this
+        return _FORMS.get(call.name.upper(), ""), next(iter(call.expressions), None)
+    return _FORMS.get(call.sql_name(), ""), call.this
 
 
 def _compared_with(call: exp.Func) -> list[exp.Literal]:
@@ -100,18 +119,13 @@ def _is_ranked_result(call: exp.Func) -> bool:
 
 
 def mend_time_differences(query: Query) -> None:
-    """With their signs, which tell early from late. SQLite would subtract only the years."""
+    """SQLite would subtract only the years."""
     for node in reversed(list(query.tree.find_all(exp.Sub))):
         later, earlier = _time_field(node.left, query), _time_field(node.right, query)
         if later and earlier:
-            sides = (node.left, node.right)
-            days = exp.func("julianday", sides[0].copy()) - exp.func("julianday", sides[1].copy())
-            if later.has_times or earlier.has_times:
-                # Not as days times a factor, which would pass for an assumption of the model.
-                seconds = exp.cast(exp.func("seconds_between", *sides), "REAL")
-                node.replace(exp.case().when(days < 0, -seconds).else_(seconds))
-            else:
-                node.replace(exp.paren(days))
+            node.replace(
+                span(node.left, node.right, "second" if later.has_times or earlier.has_times else "day")
+            )
 
 
 def _time_field(node: exp.Expr, query: Query) -> Field | None:

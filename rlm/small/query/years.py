@@ -1,4 +1,4 @@
-"""A model makes up a year where the files or the question give none. Its dates are moved to the files'."""
+"""Where the files or the question give no year, a model makes one up, or takes all years together."""
 
 import re
 
@@ -6,6 +6,7 @@ from sqlglot import exp
 
 from rlm.small.query.parsed import Query
 from rlm.small.query.sources import Field
+from rlm.small.query.times import part_taken
 from rlm_tools.values.dates import NO_YEAR
 
 _MONTH = re.compile(r"\d{4}-(?:0[1-9]|1[0-2])")
@@ -13,7 +14,25 @@ _MONTH = re.compile(r"\d{4}-(?:0[1-9]|1[0-2])")
 _FORMATTING = (exp.Date, exp.TimeToStr, exp.TsOrDsToTimestamp)
 
 
+def note_merged_years(query: Query) -> None:
+    """`month(day) = 3` takes the March of every year."""
+    parts = list(map(part_taken, query.tree.find_all(exp.Func)))
+    if any("%Y" in form for form, _ in parts) or _dates_by_column(query):
+        return
+    for form, time in parts:
+        place = query.place_of(time)
+        if form in ("%m", "%B", "%q") and place and place[1].type == "date":
+            months = {(day.year, day.month) for day in place[1].values}
+            if len(months) > len({month for _, month in months}):
+                years = f"{min(months)[0]} to {max(months)[0]}"
+                query.assumptions.append(
+                    f'"{place[1].header}" runs from {years}, and the years were taken together.'
+                )
+                return
+
+
 def mend_made_up_years(query: Query, question: str) -> None:
+    """Its dates are moved to the files' year."""
     for field, constants in _dates_by_column(query).items():
         written = sorted(each.name for each in constants)
         if _names_no_year(field):

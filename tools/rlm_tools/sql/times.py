@@ -2,10 +2,16 @@
 
 from collections.abc import Callable
 from datetime import datetime, timedelta
+from operator import attrgetter
 
 from rlm_tools.values.clocks import read_clock
 
-TIME_PARTS = ("year", "month", "day", "hour", "minute")
+_PARTS: dict[str, Callable[[datetime], int]] = {
+    **{name: attrgetter(name) for name in ("year", "month", "day", "hour", "minute")},
+    "quarter": lambda moment: (moment.month + 2) // 3,
+    "week": lambda moment: moment.isocalendar().week,
+}
+TIME_PARTS = tuple(_PARTS)
 _SECONDS = {"seconds": 1, "minutes": 60, "hours": 3600, "days": 86_400}
 
 
@@ -42,7 +48,7 @@ def _between(unit: int) -> Callable[[object, object], float | None]:
 
 
 def _part(name: str) -> Callable[[object], int | None]:
-    return lambda value: getattr(_moment(value), name, None)
+    return lambda value: _PARTS[name](moment) if (moment := _moment(value)) else None
 
 
 def _named(form: str) -> Callable[[object], str | None]:

@@ -1,0 +1,84 @@
+"""Dates and times in a model's query, in whichever database's dialect it is written."""
+
+import pytest
+
+from rlm.small.query.mend import mended
+from tests.small.test_mending import value, view_of
+
+JOBS = {
+    "jobs.csv": """job,Opened on,closed,fee
+A,2023-04-03 08:00,2023-04-05 08:00,1
+B,2024-04-01 09:00,2024-04-01 21:00,2
+C,2024-06-30 10:00,2024-07-01 10:00,4
+D,2024-07-01 11:00,2024-07-04 11:00,8
+"""
+}
+
+
+@pytest.mark.parametrize(
+    ("call", "wanted"),
+    [
+        ("DATEDIFF(closed, opened_on)", 0.5),
+        ("DATEDIFF(opened_on, closed)", -0.5),
+        ("DATEDIFF('day', opened_on, closed)", 0.5),
+        ("DATEDIFF(hour, jobs.opened_on, jobs.closed)", 12),
+        ("DATE_DIFF(closed, opened_on, HOUR)", 12),
+        ("DATE_DIFF('hours', closed, '2024-04-02')", 3),
+        ("TIMESTAMPDIFF(MINUTE, opened_on, closed)", 720),
+        ("EXTRACT(EPOCH FROM (closed - opened_on))", 43_200),
+        ("DATE_PART('day', closed - opened_on)", 0.5),
+        ("DATE_PART('month', closed)", 4),
+        ("DATEPART(quarter, closed)", 2),
+        ("EXTRACT(WEEK FROM closed)", 14),
+        ("DAYOFMONTH(closed)", 1),
+        ("DAYOFWEEK(closed)", "Monday"),
+        ("WEEKDAY(closed)", "Monday"),
+        ("EXTRACT(DOW FROM closed)", "Monday"),
+        ("TO_CHAR(closed, 'YYYY-MM')", "2024-04"),
+        ("DATE_FORMAT(closed, '%H:%i')", "21:00"),
+        ("monthname(closed)", "April"),
+    ],
+)
+def test_another_databases_function_keeps_its_meaning(call, wanted):
+    assert value(JOBS, f"SELECT {call} FROM jobs WHERE job = 'B'") == wanted
+
+
+@pytest.mark.parametrize(
+    ("condition", "cause"),
+    [
+        ("DAYOFWEEK(closed) = 1", "a day has to be named"),
+        ("DATEDIFF(month, opened_on, closed) > 0", "only gives"),
+    ],
+)
+def test_a_function_whose_meaning_differs_between_databases_is_not_guessed(condition, cause):
+    with pytest.raises(ValueError, match=cause):
+        value(JOBS, f"SELECT COUNT(*) FROM jobs WHERE {condition}")
+
+
+@pytest.mark.parametrize(
+    "condition",
+    [
+        "strftime('%Y-%m', opened_on) BETWEEN '2024-04-01' AND '2024-06-30'",
+        "strftime('%Y-%m', opened_on) >= '2024-04-01' AND strftime('%Y-%m', opened_on) < '2024-07-01'",
+        "strftime('%Y-%m-%d', opened_on) BETWEEN '2024-04' AND '2024-06'",
+        "year(opened_on) = 2024 AND quarter(opened_on) = '2'",
+    ],
+)
+def test_a_period_keeps_its_first_and_last_days(condition):
+    assert value(JOBS, f"SELECT SUM(fee) FROM jobs WHERE {condition}") == 6
+
+
+@pytest.mark.parametrize(
+    ("end", "is_noted"),
+    [
+        ("WHERE month(opened_on) = 4", True),
+        ("WHERE quarter(opened_on) = 2", True),
+        ("GROUP BY monthname(opened_on)", True),
+        ("WHERE month(opened_on) = 4 AND year(opened_on) = 2024", False),
+        ("WHERE month(opened_on) = 4 AND opened_on >= '2024-01-01'", False),
+        ("GROUP BY strftime('%Y-%m', opened_on)", False),
+    ],
+)
+def test_a_month_without_its_year_is_noted_where_there_are_several(end, is_noted):
+    note = '"Opened on" runs from 2023 to 2024, and the years were taken together.'
+    assert mended(f"SELECT SUM(fee) FROM jobs {end}", view_of(JOBS, "?")).assumptions == [note] * is_noted
