@@ -12,7 +12,7 @@ from rlm.errors import UsageError
 
 PROFILE_VERSION = 1
 # "grammar" switches nothing off. It is accepted so that older profiles load.
-Lever = Literal["examples", "checks", "agreement", "shortcut", "rows", "unopposed", "yes_or_no", "grammar"]
+Lever = Literal["examples", "checks", "agreement", "shortcut", "rows", "unopposed", "answer_kind", "grammar"]
 
 
 class Profile(BaseModel):

@@ -33,6 +33,8 @@ class Candidate:
     is_calculation: bool = False
     # Why it gave no answer, in words for the model and the user alike.
     fault: str | None = None
+    # Whether its only fault is to be another kind of answer than was asked for.
+    is_misfit: bool = False
     # Facts that speak against it. With any, it needs more than its own word.
     doubts: list[str] = field(default_factory=list)
     # What the user should know if it stands.
@@ -86,6 +88,19 @@ def unopposed(candidates: Sequence[Candidate], absent_opposes: bool = True) -> l
             "The others failed, or did not fit the question."
         )
     return sound
+
+
+def fitting(candidates: Sequence[Candidate]) -> list[Candidate]:
+    """A majority with one value, if each of the others gives another kind of answer than was asked for."""
+    left = [each for each in candidates if not each.is_misfit]
+    if 2 * len(left) <= len(candidates) or len(left) == len(candidates) or group_by_result(left) != [left]:
+        return []
+    for each in left:
+        each.warnings.append(
+            f"Only {len(left)} of {len(candidates)} queries gave this result. "
+            "The others gave another kind of answer than was asked for."
+        )
+    return left
 
 
 def calculating_majority(candidates: Sequence[Candidate]) -> list[Candidate]:

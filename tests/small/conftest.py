@@ -10,10 +10,10 @@ def session(tmp_path):
     """A session over files given as texts, with a scripted small model."""
     opened = []
 
-    def open_session(files, replies, opening="It", **options):
+    def open_session(files, replies, kind="table", **options):
         for name, text in files.items():
             (tmp_path / name).write_text(text, encoding="utf-8")
-        model = SmallModel(replies, opening)
+        model = SmallModel(replies, kind)
         opened.append(rlm.Session([tmp_path / name for name in files], model, **options))
         opened[-1].model = model
         return opened[-1]

@@ -1,19 +1,22 @@
+from typing import get_args
+
+from rlm.small.query.answer_kinds import Kind
 from rlm.testing import Reply, ScriptedModel
 
 
 class SmallModel(ScriptedModel):
-    """Asked how its reply would begin, it says `opening`. The script is for the other calls.
+    """Asked what kind of answer a question wants, it says `kind`. The script is for the other calls.
 
     It knows no other word for a column, unless `synonyms` has its odds.
     """
 
-    def __init__(self, replies, opening="It"):
+    def __init__(self, replies, kind="table"):
         super().__init__(replies, name="tiny-1b")
-        self.opening, self.synonyms = opening, {"NONE": 1.0}
+        self.kind, self.synonyms = kind, {"NONE": 1.0}
 
     def complete(self, request):
-        if request.choices == ("Yes", "It"):
-            return Reply(self.opening)
+        if request.choices == get_args(Kind):
+            return Reply(self.kind)
         if "\nNeeded: " in request.messages[-1]["content"]:
             return Reply(max(self.synonyms, key=self.synonyms.get), odds=self.synonyms)
         return super().complete(request)

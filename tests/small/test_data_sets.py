@@ -42,7 +42,7 @@ def test_a_column_of_zeros_and_ones_is_shown_as_yes_or_no(session):
 
 
 def test_a_long_table_has_other_examples_than_a_short_one(session):
-    short, long = (request_for(session, rows, "Which is tallest?").messages[:-1] for rows in (6, 300))
+    short, long = (request_for(session, rows, "Which is tallest?").messages[:-1] for rows in (4, 300))
     assert ("-- Named" in str(short), "-- Named" in str(long)) == (False, True)
 
 
@@ -108,16 +108,6 @@ def test_a_word_that_fills_a_cell_by_chance_need_not_be_used(session, sure, rows
     assert session(trees(rows), [sure(query)]).ask(question).warnings == left_out
 
 
-@pytest.mark.parametrize(("odds", "is_yes_or_no"), [(0.55, False), (0.65, True)])
-def test_even_odds_do_not_make_a_yes_or_no_question(session, odds, is_yes_or_no):
-    chat = session(trees(300), ["NONE"])
-    complete = chat.model.complete
-    opening = Reply("Yes", odds={"Yes": odds, "It": 1 - odds})
-    chat.model.complete = lambda request: opening if request.choices else complete(request)
-    chat.ask("commonest kind of tree?")
-    assert ("yes or no" in chat.model.requests[0].messages[0]["content"]) == is_yes_or_no
-
-
 def test_a_follow_up_is_not_pointed_at_the_columns_of_the_question_before(session, sure):
     queries = [sure(f"SELECT MAX(height) FROM trees WHERE kind = '{kind}'") for kind in ("oak", "elm")]
     chat = session(trees(300), queries)
@@ -133,13 +123,26 @@ def test_a_value_sought_in_the_wrong_column_gives_no_count_of_0(session, sure, s
     assert session(files, [sure(query)]).ask(f"How many burn {sought}?").value == value
 
 
+def sales(rows, names, is_dated):
+    lines = (f"A{n},{chr(65 + n % names)}nn,{n * n},2024-03-{1 + n % 28:02}" for n in range(rows))
+    cells = [line.split(",")[: 4 if is_dated else 3] for line in ("id,buyer,amount,day", *lines)]
+    return {"sales.csv": "".join(",".join(row) + "\n" for row in cells)}
+
+
 @pytest.mark.parametrize(
-    ("rows", "names", "examples"),
-    [(24, 4, "query_ledger"), (24, 24, "query_tables"), (12, 4, "query_tables")],
-    ids=["ledger", "a name a row", "short"],
+    ("rows", "names", "is_dated", "kind", "examples"),
+    [
+        (24, 4, False, "name", "query_ledger"),
+        (24, 4, False, "number", "query_ledger_number"),
+        (8, 4, False, "name", "query_ledger"),
+        (9, 6, True, "name", "query_ledger"),
+        (24, 24, False, "number", "query_tables"),
+        (24, 24, True, "number", "query_tables"),
+        (300, 4, True, "number", "query_ledger_number"),
+        (300, 4, False, "number", "query_data"),
+    ],
 )
-def test_a_ledger_is_shown_as_a_data_set(session, sure, rows, names, examples):
-    text = "id,buyer,amount\n" + "".join(f"A{n},{chr(65 + n % names)}nn,{n * n}\n" for n in range(rows))
-    chat = session({"sales.csv": text}, [sure("SELECT SUM(amount) FROM sales")])
+def test_a_ledger_has_its_own_examples(session, sure, rows, names, is_dated, kind, examples):
+    chat = session(sales(rows, names, is_dated), [sure("NONE")], kind=kind)
     chat.ask("How much was sold?")
-    assert chat.model.requests[-1].messages[:-1] == worked_examples(f"small/{examples}")
+    assert chat.model.requests[0].messages[:-1] == worked_examples(f"small/{examples}")

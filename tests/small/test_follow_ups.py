@@ -48,5 +48,5 @@ def test_a_follow_up_is_a_yes_or_no_question_only_together_with_the_one_before_i
     chat = session(FILES, [sure(LAPS)], on_event=events.append)
     chat.ask("How many laps did Tom Berg drive?")
     chat.ask("and in March?")
-    *_, opening, _ = [event for event in events if event.type == "model_call"]
-    assert opening.messages[-1]["content"] == "How many laps did Tom Berg drive? and in March?"
+    *_, kind, _ = [event for event in events if event.type == "model_call"]
+    assert kind.messages[-1]["content"] == "How many laps did Tom Berg drive? and in March?"

@@ -26,7 +26,7 @@ def examples_shown(chat):
     ],
 )
 def test_the_answer_is_true_or_false_and_has_evidence(session, query, wanted):
-    chat = session(FILES, [query], opening="Yes")
+    chat = session(FILES, [query], kind="yes")
     result = chat.ask("Is it so?")
     assert result.value is wanted and result.evidence
     assert examples_shown(chat) == worked_examples("small/query_yes_or_no")
@@ -43,25 +43,25 @@ def test_the_answer_is_true_or_false_and_has_evidence(session, query, wanted):
     ids=["a count", "rows that differ", "a mixed-up condition", "no rows"],
 )
 def test_what_does_not_tell_is_no_answer(session, sure, query):
-    assert session(FILES, [sure(query)], opening="Yes").ask("Is it so?").answer is None
+    assert session(FILES, [sure(query)], kind="yes").ask("Is it so?").answer is None
 
 
 def test_a_no_from_a_text_that_no_cell_has_says_so(session, sure):
     query = "SELECT (SELECT driver FROM runs WHERE car = 'Grey') = 'Eva Holm'"
-    result = session(FILES, [sure(query)], opening="Yes").ask("Did Eva Holm drive Grey?")
+    result = session(FILES, [sure(query)], kind="yes").ask("Did Eva Holm drive Grey?")
     assert (result.value, result.warnings) == (False, ["No row has driver = 'Eva Holm'."])
 
 
 @pytest.mark.parametrize(
-    ("files", "schema", "opening", "examples"),
+    ("files", "schema", "kind", "examples"),
     [
-        (FILES, {"type": "boolean"}, "It", "query_yes_or_no"),
-        (FILES, {"type": "integer"}, "Yes", "query_tables"),
-        ({"app.log": LOG}, None, "Yes", "query_logs"),
+        (FILES, {"type": "boolean"}, "table", "query_yes_or_no"),
+        (FILES, {"type": "integer"}, "yes", "query_tables"),
+        ({"app.log": LOG}, None, "yes", "query_logs"),
     ],
 )
-def test_a_schema_or_a_log_decides_without_the_model(session, files, schema, opening, examples):
-    chat = session(files, [Reply("NONE", probability=0.9)], opening=opening)
+def test_a_schema_or_a_log_decides_without_the_model(session, files, schema, kind, examples):
+    chat = session(files, [Reply("NONE", probability=0.9)], kind=kind)
     chat.ask("Is it so?", schema)
     assert examples_shown(chat) == worked_examples(f"small/{examples}")
 
@@ -69,7 +69,7 @@ def test_a_schema_or_a_log_decides_without_the_model(session, files, schema, ope
 def test_a_value_that_stands_for_the_questions_word_is_no_doubt_on_either_side(session, sure):
     files = {"staff.csv": "sex,pay_24\nF,30\nM,20\nF,40\nM,35\n"}
     side = "(SELECT AVG(pay_24) FROM staff WHERE sex = '{}')"
-    chat = session(files, [sure(f"SELECT {side.format('F')} > {side.format('M')}")], opening="Yes")
+    chat = session(files, [sure(f"SELECT {side.format('F')} > {side.format('M')}")], kind="yes")
     result = chat.ask("Did women earn more than men in 2024?")
     assert (result.value, result.warnings, len(chat.model.requests)) == (True, [], 1)
 
@@ -77,5 +77,5 @@ def test_a_value_that_stands_for_the_questions_word_is_no_doubt_on_either_side(s
 def test_the_rows_of_both_sides_are_cited(session, sure):
     side = "(SELECT SUM(laps) FROM runs WHERE driver = '{}')"
     query = f"SELECT {side.format('Tom Berg')} > {side.format('Li Wen')}"
-    result = session(FILES, [sure(query)], opening="Yes").ask("Did Tom Berg do more laps than Li Wen?")
+    result = session(FILES, [sure(query)], kind="yes").ask("Did Tom Berg do more laps than Li Wen?")
     assert (result.value, sorted(each.line for each in result.evidence)) == (False, [3, 4, 5])

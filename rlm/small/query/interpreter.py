@@ -10,6 +10,7 @@ from rlm.run.schema import mismatch
 from rlm.small.candidates import Candidate
 from rlm.small.follow_ups import earlier_questions, with_subject
 from rlm.small.matching import stems
+from rlm.small.query.answer_kinds import Kind, misfit, select_name_alone
 from rlm.small.query.doubts import doubts_about, doubts_about_absence
 from rlm.small.query.mend import mended
 from rlm.small.query.parsed import Query
@@ -28,9 +29,9 @@ _QUERY = re.compile(
 class QueryInterpreter:
     """For the replies to one prompt. `first_query` is that of the model's first choice, once it is known."""
 
-    def __init__(self, trials: Trials, view: View, is_yes_or_no: bool) -> None:
+    def __init__(self, trials: Trials, view: View, kind: Kind | None) -> None:
         self._trials, self._job, self._view = trials, trials.job, view
-        self._is_yes_or_no = is_yes_or_no
+        self._kind = kind
         self._synonym = cache(partial(column_meant, trials, view))
         self.first_query: Query | None = None
 
@@ -47,6 +48,7 @@ class QueryInterpreter:
             query = mended(written["query"], self._view, self._trials.uses("checks"), self._synonym)
             if query.missing:
                 return self._with_missing_names(reply, query.missing)
+            select_name_alone(query, self._kind)
             if is_first:
                 self.first_query = query
             elif query.labelling:
@@ -61,6 +63,8 @@ class QueryInterpreter:
         method = f"{query.method}, over {gathered}" if gathered else query.method
         candidate = self._trials.run(Candidate(WAY, reply, method=method), code)
         candidate.fault = candidate.fault or self._fault(candidate.value, query)
+        if not candidate.fault and (amiss := misfit(self._kind, candidate.value, query)):
+            candidate.fault, candidate.is_misfit = amiss, True
         candidate.doubts = doubts_about(query, self._view)
         candidate.warnings = [*(f"No row has {each}." for each in query.unmatched), *query.assumptions]
         return candidate
@@ -100,7 +104,7 @@ class QueryInterpreter:
             return "The query finds nothing."
         if query.lists_unnamed_totals:
             return "The query lists totals, and does not say which is which."
-        if self._is_yes_or_no and not isinstance(value, bool):
+        if self._kind == "yes" and not isinstance(value, bool):
             return "The query gives no yes or no."
         if wrong_shape := mismatch(value, self._job.schema, self._job.schema_class):
             return f"The result does not meet the schema: {wrong_shape}."

@@ -49,7 +49,8 @@ def second_opinion(trials: Trials, view: View, queries: Sequence[Candidate]) -> 
                 "The model also read it from the rows."
             )
         return confirmed
-    if not results and not trials.job.schema and (read.probability or 0) >= SURE_OF_CELL:
+    has_result = results or any(query.is_misfit for query in queries)
+    if not has_result and not trials.job.schema and (read.probability or 0) >= SURE_OF_CELL:
         return [read]
     return [*queries, read]
 

@@ -19,7 +19,8 @@ _UNLISTED_IN_LOGS = ("line", "template")
 _TEMPLATES_WITH_COLUMNS = 40
 # In fewer rows, a count may be 0 or 1 by chance.
 _FLAG_ROWS = 100
-_LEDGER_ROWS = 20
+# From this many rows on, a table is asked for statistics more than for single rows and their order.
+DATA_SET_ROWS = 150
 _NAME_WORDS = 3
 _KEYWORDS = frozenset(
     """add all alter and as between by case check collate commit constraint create default delete
@@ -155,11 +156,14 @@ class TableSource:
 
     @property
     def is_ledger(self) -> bool:
-        """Whether its rows are events, in which the same names recur, and not each a thing with a name."""
+        """Whether its rows are events, with dates or names that recur, and not each a thing with a name."""
         rows, fields = len(self.store.lines()), self.fields.values()
-        if rows < _LEDGER_ROWS or not any(each.type == "number" for each in fields):
-            return False
+        types = {each.type for each in fields}
+        if "number" not in types or rows >= DATA_SET_ROWS:
+            return {"number", "date"} <= types
         names = [len(each.sample) for each in fields if each.type == "text" and _are_names(each.sample)]
+        if "date" in types:
+            return max(names, default=0) <= 2 * rows / 3
         return 1 < max(names, default=0) <= rows / 2
 
     def tells(self, template: Template) -> bool:

@@ -16,7 +16,7 @@ from rlm.small.query.declarations import (
     remark,
 )
 from rlm.small.query.keys import find_keys
-from rlm.small.query.sources import Field, TableSource, quoted
+from rlm.small.query.sources import DATA_SET_ROWS, Field, TableSource, quoted
 from rlm_tools.tables.messages import GAP_COLUMN, LEARNED_MESSAGES, Template
 from rlm_tools.text.tokens import count_tokens
 
@@ -30,8 +30,6 @@ _LEAST_GAIN = 0.55
 _SPARE_COLUMNS = 45
 _LONGEST_PATH = 3
 _DETAIL_FACTOR = 10
-# From this many rows on, a table is asked for statistics more than for single rows and their order.
-DATA_SET_ROWS = 150
 _NAMED_COLUMNS = 5
 
 

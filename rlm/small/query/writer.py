@@ -4,36 +4,40 @@ from collections.abc import Iterator, Sequence
 
 from rlm.models.protocol import Message, Request
 from rlm.prompts import render
-from rlm.small.candidates import Candidate, unopposed
+from rlm.small.candidates import Candidate, fitting, unopposed
 from rlm.small.follow_ups import earlier_questions, with_subject
+from rlm.small.query.answer_kinds import Kind, kind_asked
 from rlm.small.query.interpreter import WAY, QueryInterpreter
 from rlm.small.query.program import schema_columns
 from rlm.small.query.rows import second_opinion
 from rlm.small.query.sources import TableSource
 from rlm.small.query.text_sources import LINE_TABLE
-from rlm.small.query.view import DATA_SET_ROWS, View
+from rlm.small.query.view import View
 from rlm.small.trials import Trials
 
 # How much more of the tables a model is shown before it may say that they lack something.
 _WIDER = 2.5
-# More than even odds, since a yes is no answer at all to a question that wants a name.
-_YES_OR_NO_ODDS = 0.6
 
 
 class QueryWriter:
     def __init__(self, trials: Trials, sources: Sequence[TableSource]) -> None:
         self._trials, self._job, self._sources = trials, trials.job, sources
         self._earlier = earlier_questions(self._job)
+        self._is_follow_up = with_subject(self._job) != self._job.question
         self._view = self._view_with(room=1)
+        self._kind: Kind | None = None
 
     def rounds(self) -> Iterator[list[Candidate]]:
         """The queries and then, for a caller that finds too few agreeing, other grounds for one of them."""
+        kind = kind_asked(self._trials)
         # The examples for logs have enough such questions, and their shapes fit a log better.
-        if not self._view.shows_log and self._asks_yes_or_no():
-            yield self.candidates(is_yes_or_no=True)
-            return
+        self._kind = None if kind == "yes" and self._view.shows_log else kind
         queries = self.candidates()
         yield queries
+        if self._kind == "yes":
+            return
+        if self._trials.uses("unopposed"):
+            yield fitting(queries)
         # Of other tables, queries fail where the question is hard. Of a log, by mixing up kinds of message.
         if self._view.shows_log and self._trials.uses("unopposed"):
             yield unopposed(queries)
@@ -41,17 +45,16 @@ class QueryWriter:
             yield second_opinion(self._trials, self._view, queries)
 
     def first(self) -> Candidate:
-        interpreter = QueryInterpreter(self._trials, self._view, is_yes_or_no=False)
-        return self._trials.first(WAY, self.request(), interpreter.first)
+        return self._trials.first(WAY, self.request(), self._interpreter().first)
 
-    def candidates(self, is_yes_or_no: bool = False) -> list[Candidate]:
-        trials, request = self._trials, self.request(is_yes_or_no)
-        interpreter = QueryInterpreter(trials, self._view, is_yes_or_no)
+    def candidates(self) -> list[Candidate]:
+        trials, request = self._trials, self.request()
+        interpreter = self._interpreter()
         first = trials.first(WAY, request, interpreter.first)
         if first.is_absent and not self._view.is_whole:
             self._view = self._view_with(_WIDER)
-            interpreter = QueryInterpreter(trials, self._view, is_yes_or_no)
-            if (wider := self.request(is_yes_or_no)) != request:
+            interpreter = self._interpreter()
+            if (wider := self.request()) != request:
                 request, first = wider, trials.first(WAY, wider, interpreter.first)
         has_labelled = interpreter.first_query and interpreter.first_query.labelling
         if trials.is_sure(first) or (has_labelled and not first.fault):
@@ -62,47 +65,44 @@ class QueryWriter:
             return [each for each in queries if not each.fault]
         return queries
 
-    def request(self, is_yes_or_no: bool = False) -> Request:
+    def request(self) -> Request:
         """A follow-up comes after the question before it, and after its query if one stood."""
         view = self._view
         # The prompt for gathered figures describes their table, and its title says what is otherwise.
         tables = view.shown[0].store.info.title if view.gathered else view.tables
         turns: list[Message] = []
-        is_follow_up = with_subject(self._job) != self._job.question
         found = view.found
         if self._earlier and (reply := self._job.conversation.queries.get(self._earlier[-1])):
             turns = [_case(tables, "", self._earlier[-1], []), {"role": "assistant", "content": reply}]
-        elif is_follow_up:
+        elif self._is_follow_up:
             found = f"-- Asked before: {' '.join(self._earlier[-1].split())}\n{found}".strip()
         columns = schema_columns(self._job.schema)
         turns.append(_case("" if turns else tables, found, self._job.question, columns))
-        examples = "query_yes_or_no" if is_yes_or_no else _examples_for(view, is_follow_up)
-        return self._trials.request(examples, turns)
+        return self._trials.request(_examples_for(view, self._kind, self._is_follow_up), turns)
+
+    def _interpreter(self) -> QueryInterpreter:
+        # The kind was told from two questions together, and "who was that?" may follow "how much?".
+        is_unsure = self._is_follow_up and self._kind != "yes"
+        return QueryInterpreter(self._trials, self._view, None if is_unsure else self._kind)
 
     def _view_with(self, room: float) -> View:
         """A follow-up is shown the tables of the question before it too."""
         return View(self._sources, self._job.question, room, self._earlier)
 
-    def _asks_yes_or_no(self) -> bool:
-        """Among other examples, a small model answers such a question with rows or a count."""
-        if not self._trials.uses("yes_or_no"):
-            return False
-        if schema := self._job.schema:
-            return schema.get("type") == "boolean"
-        # By itself, "and in March?" sounds like one.
-        odds = self._trials.choose("yes_or_no", with_subject(self._job), ["Yes", "It"])
-        return odds["Yes"] > _YES_OR_NO_ODDS
 
-
-def _examples_for(view: View, is_follow_up: bool) -> str:
-    """A small model copies the shapes of its examples, so it gets those for its kind of data."""
+def _examples_for(view: View, kind: Kind | None, is_follow_up: bool) -> str:
+    """A small model copies the shapes of its examples, so it gets those for its kind of data and answer."""
+    if kind == "yes":
+        return "query_yes_or_no"
     if view.gathered:
         return "gathered_wider" if view.shown[0].store.info.title else "gathered"
     if view.shown[0].code or view.shown[0].is_example:
         return "query_lines" if any(each.name == LINE_TABLE for each in view.shown) else "query_text"
+    if view.shows_data_set and view.shown[0].is_ledger:
+        return "query_ledger_number" if kind == "number" else "query_ledger"
     # After the examples for data sets, the model takes "and Oslo?" for something that the table lacks.
     if view.shows_data_set and not is_follow_up:
-        return "query_data" if len(view.shown[0].store.lines()) >= DATA_SET_ROWS else "query_ledger"
+        return "query_data"
     return "query_logs" if view.shows_log else "query_tables"
 
 

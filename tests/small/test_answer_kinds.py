@@ -1,0 +1,100 @@
+"""A result has to be the kind of answer that the question asks for."""
+
+import pytest
+
+from rlm.testing import Reply
+from tests.small.files import RUNS
+
+FILES = {"runs.csv": RUNS}
+TOTAL = "SELECT SUM(laps) FROM runs WHERE driver = 'Tom Berg'"
+AMOUNTS = "SELECT laps FROM runs WHERE driver = 'Tom Berg'"
+
+
+@pytest.mark.parametrize(
+    ("kind", "query", "reason"),
+    [
+        ("number", AMOUNTS, "several values"),
+        ("number", "SELECT driver FROM runs WHERE car = 'Grey'", "gives a name"),
+        ("name", "SELECT MAX(laps) FROM runs", "asks for a name"),
+        ("name", "SELECT laps FROM runs ORDER BY laps DESC LIMIT 1", "asks for a name"),
+    ],
+)
+def test_another_kind_of_answer_is_held_back_though_all_agree(session, sure, kind, query, reason):
+    result = session(FILES, [sure(query)], kind=kind).ask("Which or how many?")
+    assert result.answer is None
+    assert reason in " ".join(result.reasons)
+
+
+def test_a_name_may_be_a_number(session, sure):
+    files = {"rooms.csv": "room,rate\n101,80\n204,95\n"}
+    chat = session(files, [sure("SELECT room FROM rooms ORDER BY rate DESC LIMIT 1")], kind="name")
+    assert chat.ask("Which room is dearest?").value == 204
+
+
+@pytest.mark.parametrize("selected", ["SUM(laps) AS total", "driver, SUM(laps) AS total"])
+@pytest.mark.parametrize("ranked", ["total", "SUM(laps)"])
+def test_the_top_group_is_named_where_its_total_was_selected(session, sure, selected, ranked):
+    query = f"SELECT {selected} FROM runs GROUP BY driver ORDER BY {ranked} LIMIT 1"
+    assert session(FILES, [sure(query)], kind="name").ask("Who did the fewest laps?").value == "Tom Berg"
+
+
+def test_the_total_stays_where_a_number_was_asked_for(session, sure):
+    query = "SELECT SUM(laps) AS total FROM runs GROUP BY driver ORDER BY total LIMIT 1"
+    assert session(FILES, [sure(query)], kind="number").ask("What is a driver's lowest total?").value == 6
+
+
+@pytest.mark.parametrize(
+    ("others", "value"),
+    [([TOTAL, TOTAL, AMOUNTS], 6), ([TOTAL, TOTAL, "SELECT MAX(laps) FROM runs"], None)],
+    ids=["the others are lists", "another gives a number"],
+)
+def test_three_of_five_stand_if_the_others_are_of_another_kind(session, others, value):
+    chat = session(FILES, [AMOUNTS, Reply(TOTAL, others=others), "7"], kind="number")
+    result = chat.ask("How many laps did Tom Berg do?")
+    assert (result.value if result.decision == "allow" else None) == value
+    assert not value or "Only 3 of 5 queries" in result.warnings[0]
+
+
+def test_a_follow_up_may_ask_for_another_kind_than_the_question_before(session, sure):
+    queries = [sure("SELECT MAX(laps) FROM runs"), sure("SELECT car FROM runs ORDER BY laps DESC LIMIT 1")]
+    chat = session(FILES, queries, kind="number")
+    chat.ask("What is the highest number of laps?")
+    assert chat.ask("and whose?").value == "Grey"
+
+
+@pytest.mark.parametrize(
+    ("odds", "value"),
+    [
+        ({"number": 0.7, "name": 0.3}, None),
+        ({"number": 0.55, "name": 0.45}, "Grey"),
+        ({"yes": 0.4, "name": 0.3, "list": 0.3}, None),
+        ({"yes": 0.45, "name": 0.55}, "Grey"),
+    ],
+)
+def test_a_kind_has_to_be_sure_but_a_yes_or_no_only_likeliest(session, sure, odds, value):
+    chat = session(FILES, [sure("SELECT car FROM runs ORDER BY laps DESC LIMIT 1")])
+    complete = chat.model.complete
+    chat.model.complete = lambda request: Reply("name", odds=odds) if request.choices else complete(request)
+    assert chat.ask("most laps?").value == value
+
+
+@pytest.mark.parametrize(
+    ("kind", "selected", "value"),
+    [
+        ("list", "car, laps", ["Grey", "Red"]),
+        ("table", "car, laps", [{"Car": "Grey", "Laps": 9}, {"Car": "Red", "Laps": 7}]),
+        (
+            "list",
+            "car, driver",
+            [{"Car": "Grey", "Driver": "Ana Ruiz (ESP)"}, {"Car": "Red", "Driver": "Li Wen"}],
+        ),
+    ],
+)
+def test_a_list_of_names_goes_without_the_measure_that_ranks_it(session, sure, kind, selected, value):
+    chat = session(FILES, [sure(f"SELECT {selected} FROM runs ORDER BY laps DESC LIMIT 2")], kind=kind)
+    assert chat.ask("Which two went furthest?").value == value
+
+
+def test_a_name_that_is_read_from_the_rows_does_not_stand_in_for_queries_of_another_kind(session, sure):
+    chat = session(FILES, [AMOUNTS, Reply(AMOUNTS, others=[AMOUNTS] * 3), sure("Blue")], kind="number")
+    assert chat.ask("How many laps did Tom Berg do?").answer is None
