@@ -152,6 +152,14 @@ def test_a_log_without_years_runs_over_new_year(tools):
     assert table.where("time", "=", "Jan 1")["message"] == ["y"]
 
 
+@pytest.mark.parametrize("older", [["Dec 30", "Dec 31"], ["Dec 31", "Jan  1"]])
+def test_rotated_logs_without_years_run_over_new_year(tools, older):
+    days = {"a_log": ["Jan  2", "Jan  3"], "b_log": older}
+    files = {name: "".join(f"{day} 10:00:00 h a: x\n" for day in own) for name, own in days.items()}
+    rows = tools(**files).sql("SELECT day(time) AS day FROM all_logs ORDER BY time")
+    assert rows["day"] == [int(day[-2:]) for day in older + days["a_log"]]
+
+
 def test_prose_is_no_log(tools):
     assert tools(a_txt="We met on May 7, 2007 at noon.\nINFO was scarce.\nIt rained.\n").tables() == []
 

@@ -195,6 +195,33 @@ def test_a_month_that_is_left_out_or_counted_twice_is_named(tools, third, said):
     assert [text.startswith(said) for text in warned] == ([True] if said else [])
 
 
+BANK_LINES = [f"2024-03-{day:02},Shop {day % 3},{day * 7}\n" for day in range(1, 21)]
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "is_named"),
+    [
+        (BANK_LINES[:12], BANK_LINES[8:], True),
+        (BANK_LINES[:7:-1], BANK_LINES[11::-1], True),
+        (BANK_LINES, BANK_LINES[4:9], True),
+        (BANK_LINES[:12], BANK_LINES[12:], False),
+        (["2024-03-01,Shop 1,7\n"] * 4, ["2024-03-01,Shop 1,7\n"] * 5, False),
+    ],
+    ids=["overlap", "newest first", "a part", "one after the other", "rows that repeat anyway"],
+)
+def test_exports_that_overlap_are_named(tools, one, other, is_named):
+    files = {f"bank_{n}_csv": "".join(["day,payee,amount\n", *rows]) for n, rows in enumerate((one, other))}
+    _, warned = for_the_user(lambda: tools(**files).sql("SELECT SUM(amount) FROM t"))
+    assert [text.startswith("bank_0.csv and bank_1.csv overlap") for text in warned] == [True] * is_named
+
+
+@pytest.mark.parametrize(("last", "is_noted"), [("00:00:20", True), ("23:59:55", False), ("23:59:10", False)])
+def test_a_log_without_days_that_passes_midnight_is_noted(tools, last, is_noted):
+    log = "".join(f"{time} INFO step\n" for time in ("23:58:00", "23:58:30", "23:59:50", last))
+    _, warned = for_the_user(lambda: tools(a_log=log).sql("SELECT MAX(time) FROM t"))
+    assert ["pass midnight" in text for text in warned] == [True] * is_noted
+
+
 ORDERS = """sent,came
 2024-03-01 23:10,2024-03-04 08:00
 2024-04-02 05:00,2024-04-03 12:00

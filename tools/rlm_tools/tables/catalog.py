@@ -6,11 +6,11 @@ from functools import cached_property
 from pathlib import PurePath
 
 from rlm_tools.documents.corpus import Corpus
-from rlm_tools.documents.source import Source
 from rlm_tools.tables.cache import CACHED_FROM_BYTES, Cached, SourceCache
 from rlm_tools.tables.families import continues_series, joined_sheets, joined_tables
 from rlm_tools.tables.lookup import TableList
 from rlm_tools.tables.names import file_stem, sql_name
+from rlm_tools.tables.overlaps import counted_twice
 from rlm_tools.tables.readers.cells import ignore_progress
 from rlm_tools.tables.readers.delimited import delimited_tables
 from rlm_tools.tables.readers.json_documents import json_tables
@@ -19,10 +19,8 @@ from rlm_tools.tables.readers.log_records import log_tables
 from rlm_tools.tables.readers.parsed import Parsed
 from rlm_tools.tables.readers.pipes import pipe_tables
 from rlm_tools.tables.readers.single_column import single_column_tables
-from rlm_tools.tables.store import Joined, Store
+from rlm_tools.tables.store import Store
 
-# Files are compared in full only if they have one size and end alike.
-_COMPARED_END = 1000
 _READERS = {"csv": delimited_tables, "json": json_tables, "jsonl": json_line_tables, "markdown": pipe_tables}
 
 
@@ -138,20 +136,9 @@ class Catalog(TableList):
                 stores += alike if len(alike) == 1 else []
         of_files = joined_tables(stores)
         for table in of_files:
-            table.remarks += self._copies(table)
+            names = {part.info.source for part in table.parts}
+            table.remarks += counted_twice([each for each in self._corpus.sources if each.name in names])
         return [*of_files, *of_sheets]
-
-    def _copies(self, table: Joined) -> list[str]:
-        """As a file that was downloaded twice."""
-        names = {part.info.source for part in table.parts}
-        seen: dict[tuple[int, bytes], Source] = {}
-        for source in (each for each in self._corpus.sources if each.name in names):
-            end = bytes(source.data[-_COMPARED_END:])
-            first = seen.setdefault((len(source.data), end), source)
-            has_rows = b"\n" in end.strip() or len(source.data) > _COMPARED_END
-            if first is not source and has_rows and first.data == source.data:
-                return [f"{source.name} and {first.name} are the same, and both are counted"]
-        return []
 
     def problems(self) -> list[str]:
         for index in range(len(self._corpus.sources)):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from itertools import pairwise
 from statistics import median
 
 from rlm_tools.values.deferred import deferred_pattern
@@ -36,6 +37,12 @@ def read_clock(text: str, is_stopwatch: bool = False) -> FoundNumber | None:
         doubt = f"{text!r} was read as hours and minutes, and is given in seconds"
     total = exact_sum([int(clock["days"] or 0) * 86_400 + whole, float(clock["fraction"] or 0)])
     return FoundNumber(-total if clock["sign"] else total, 0, len(text), unit="s", doubt=doubt)
+
+
+def pass_midnight(cells: Iterable[str]) -> bool:
+    """Whether the clock falls back by more than half a day. Late entries make smaller steps back."""
+    seconds = [clock.value for clock in map(read_clock, cells) if clock]
+    return any(earlier - later > 12 * 3600 for earlier, later in pairwise(seconds))
 
 
 def are_stopwatch_times(cells: Iterable[str]) -> bool:

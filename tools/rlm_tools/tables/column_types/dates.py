@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import date, datetime, timedelta
+from itertools import pairwise
 from typing import TypeVar
 
 from rlm_tools.tables.columns import Column, ColumnFormat, Note
@@ -16,6 +17,7 @@ _SPREADSHEET_DAY_0 = datetime(1899, 12, 30)
 # What databases and spreadsheets write for "no date". These could also be meant.
 _DAYS_ZERO = (datetime(1970, 1, 1), datetime(1900, 1, 1), _SPREADSHEET_DAY_0, datetime(1753, 1, 1))
 _NEW_YEAR_JUMP = timedelta(days=300)
+_MONTHS_OF_SILENCE = 6
 
 
 def as_dates(cells: Coded[str], found: Mapping[str, date], doubt: str | None, form: ColumnFormat) -> Column:
@@ -81,6 +83,15 @@ def with_years(moments: list[date]) -> tuple[list[date], list[Note]]:
     return placed, [
         Note(f"some times name no year: they were placed beside the others, near {middle.date()}")
     ]
+
+
+def over_new_year(moments: list[date]) -> list[date]:
+    """Times without years, from several files. If most of the year has none, they start after that gap."""
+    months = sorted({moment.month for moment in moments})
+    starts = [later for earlier, later in pairwise(months) if later - earlier > _MONTHS_OF_SILENCE]
+    if not starts:
+        return moments
+    return [in_year(moment, NO_YEAR if moment.month >= starts[0] else NO_YEAR + 1) for moment in moments]
 
 
 def in_year(moment: Moment, year: int) -> Moment:

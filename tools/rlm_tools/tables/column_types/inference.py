@@ -7,17 +7,18 @@ from functools import cache, partial
 from rlm_tools.logs.levels import level_name
 from rlm_tools.tables.column_types.dates import as_counted_dates, as_dates
 from rlm_tools.tables.column_types.numbers import are_labels, as_numbers, count_uses, shown_mark
-from rlm_tools.tables.columns import Column, ColumnFormat, is_missing, text_value
+from rlm_tools.tables.columns import Column, ColumnFormat, Note, is_missing, text_value
 from rlm_tools.tables.vectors import Coded, Mapped
 from rlm_tools.values.cell_dates import read_dates, shown_order
 from rlm_tools.values.cell_numbers import read_number, read_quantity
-from rlm_tools.values.clocks import are_stopwatch_times
+from rlm_tools.values.clocks import are_stopwatch_times, pass_midnight
 from rlm_tools.values.deferred import deferred_pattern
 
 # Of the filled cells, this share has to be numbers or dates. The others are reported.
 TYPED_SHARE = 0.75
 _PROBED_CELLS = 200
 _SAMPLED_CELLS = 500
+_PAST_MIDNIGHT = Note("the times name no day and pass midnight, so their order is not that of the entries")
 _ONES = str.maketrans("23456789", "1" * 8)
 # How exports keep a spreadsheet from dropping the zeros of 00501.
 _KEPT_AS_TEXT = deferred_pattern(r"""^="(.*)"$|^'(\d{3,})$""")
@@ -48,7 +49,10 @@ def read_column(name: str, cells: Sequence[str], form: ColumnFormat) -> Column:
                 return as_dates(coded, found, doubt, form)
     if is_numeric and not are_labels(name, list(uses)):
         return as_numbers(coded, form)
-    return as_text(coded)
+    text = as_text(coded)
+    if name == "time" and form.is_log and pass_midnight([*some_cells(text), *text.cells[-1:]]):
+        return text._replace(notes=(_PAST_MIDNIGHT,))
+    return text
 
 
 def names_a_time(name: str) -> bool:

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from itertools import chain
 from typing import Any
 
-from rlm_tools.tables.column_types.dates import with_years
+from rlm_tools.tables.column_types.dates import lacks_year, over_new_year, with_years
 from rlm_tools.tables.column_types.inference import read_column
 from rlm_tools.tables.columns import Column, ColumnFormat, Note
 from rlm_tools.tables.vectors import (
@@ -73,5 +73,7 @@ def _in_their_years(times: Sequence[Any], notes: Notes) -> tuple[Sequence[Any], 
     if others == notes:
         return times, notes
     placed, year_notes = with_years(list(filter(None, times)))
+    if all(map(lacks_year, placed)):
+        placed = over_new_year(placed)
     moments = iter(placed)
     return [time and next(moments) for time in times], (*others, *year_notes)
