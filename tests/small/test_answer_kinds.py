@@ -25,10 +25,35 @@ def test_another_kind_of_answer_is_held_back_though_all_agree(session, sure, kin
     assert reason in " ".join(result.reasons)
 
 
-def test_a_name_may_be_a_number(session, sure):
-    files = {"rooms.csv": "room,rate\n101,80\n204,95\n"}
-    chat = session(files, [sure("SELECT room FROM rooms ORDER BY rate DESC LIMIT 1")], kind="name")
-    assert chat.ask("Which room is dearest?").value == 204
+STAYS = {"stays.csv": "guest,room,year,fee\nAnn,101,2019,1\nBob,101,2020,2\nCy,305,2022,8\nBob,204,2021,16\n"}
+
+
+@pytest.mark.parametrize(
+    ("kind", "query", "value"),
+    [
+        ("name", "SELECT room FROM stays ORDER BY fee DESC LIMIT 1", 204),
+        ("name", "SELECT (SELECT room FROM stays GROUP BY room ORDER BY SUM(fee) LIMIT 1)", 101),
+        ("name", "SELECT MAX(year) FROM stays", 2022),
+        ("number", "SELECT guest, SUM(fee) AS paid FROM stays WHERE fee > 9", [{"guest": "Bob", "paid": 16}]),
+        ("date", "SELECT year, SUM(fee) FROM stays GROUP BY year ORDER BY 2 DESC LIMIT 1", 2021),
+    ],
+)
+def test_a_name_may_be_a_number_and_a_number_may_have_its_name(session, sure, kind, query, value):
+    assert session(STAYS, [sure(query)], kind=kind).ask("Which or how much?").value == value
+
+
+@pytest.mark.parametrize(
+    ("kind", "query"),
+    [
+        ("list", "SELECT DISTINCT guest, fee FROM stays ORDER BY fee DESC LIMIT 2"),
+        ("name", "SELECT guest, fee + 1 AS due FROM stays WHERE due > 1 ORDER BY due DESC LIMIT 1"),
+        ("name", "SELECT guest, fee FROM stays GROUP BY 1, 2 ORDER BY 2 DESC LIMIT 1"),
+        ("date", "SELECT guest, MAX(year) AS last FROM stays GROUP BY guest ORDER BY last DESC LIMIT 1"),
+    ],
+)
+def test_a_measure_stays_if_it_picks_the_rows_or_may_be_the_answer(session, sure, kind, query):
+    results = [session(STAYS, [sure(query)], kind=each).ask("Which?") for each in (kind, "table")]
+    assert results[0].value == results[1].value and len(results[0].value[0]) == 2
 
 
 @pytest.mark.parametrize("selected", ["SUM(laps) AS total", "driver, SUM(laps) AS total"])

@@ -37,6 +37,12 @@ D,2024-07-01 11:00,2024-07-04 11:00,8
         ("TO_CHAR(closed, 'YYYY-MM')", "2024-04"),
         ("DATE_FORMAT(closed, '%H:%i')", "21:00"),
         ("monthname(closed)", "April"),
+        ("TO_CHAR(closed, 'Mon')", "April"),
+        ("TO_CHAR(closed, 'Q')", 2),
+        ("DATEDIFF(closed, opened_on) = 0", True),
+        ("WEEKDAY(closed) = 'monday'", True),
+        ("dayname(closed) IN ('SUN', 'MON')", True),
+        ("monthname(closed) = 'apr'", True),
     ],
 )
 def test_another_databases_function_keeps_its_meaning(call, wanted):
@@ -47,6 +53,13 @@ def test_another_databases_function_keeps_its_meaning(call, wanted):
     ("condition", "cause"),
     [
         ("DAYOFWEEK(closed) = 1", "a day has to be named"),
+        ("DAYOFWEEK(closed) IN ('1', '7')", "a day has to be named"),
+        ("CAST(EXTRACT(DOW FROM closed) AS INT) IN (0, 6)", "a day has to be named"),
+        ("CASE WEEKDAY(closed) WHEN 5 THEN 1 END", "a day has to be named"),
+        ("job IN (SELECT job FROM (SELECT job, WEEKDAY(closed) d FROM jobs) WHERE d > 4)", "has to be named"),
+        ("dayname(closed) IN (0, 6)", "gives a name"),
+        ("dayname(closed) = 'weekend'", "never gives"),
+        ("TO_CHAR(fee, '999.99') = '1.00'", "cannot give the form"),
         ("DATEDIFF(month, opened_on, closed) > 0", "only gives"),
     ],
 )
@@ -60,6 +73,7 @@ def test_a_function_whose_meaning_differs_between_databases_is_not_guessed(condi
     [
         "strftime('%Y-%m', opened_on) BETWEEN '2024-04-01' AND '2024-06-30'",
         "strftime('%Y-%m', opened_on) >= '2024-04-01' AND strftime('%Y-%m', opened_on) < '2024-07-01'",
+        "strftime('%Y-%m', opened_on) BETWEEN '2024-04-01' AND '2024-06-01'",
         "strftime('%Y-%m-%d', opened_on) BETWEEN '2024-04' AND '2024-06'",
         "year(opened_on) = 2024 AND quarter(opened_on) = '2'",
     ],
@@ -72,6 +86,9 @@ def test_a_period_keeps_its_first_and_last_days(condition):
     ("end", "is_noted"),
     [
         ("WHERE month(opened_on) = 4", True),
+        ("WHERE month(date(opened_on)) = 4", True),
+        ("WHERE month(opened_on) = 7", False),
+        ("WHERE month(opened_on) = 4 AND opened_on LIKE '2024%'", False),
         ("WHERE quarter(opened_on) = 2", True),
         ("GROUP BY monthname(opened_on)", True),
         ("WHERE month(opened_on) = 4 AND year(opened_on) = 2024", False),

@@ -7,6 +7,7 @@ from pydantic import JsonValue
 from sqlglot import exp
 
 from rlm.small.follow_ups import with_subject
+from rlm.small.matching import YEARS
 from rlm.small.query.parsed import Query
 from rlm.small.trials import Trials
 
@@ -37,48 +38,76 @@ def kind_asked(trials: Trials) -> Kind | None:
 
 def misfit(kind: Kind | None, value: JsonValue, query: Query) -> str | None:
     """What is amiss, if the result is of another kind."""
-    if kind == "number" and isinstance(value, list):
+    if kind == "number" and isinstance(value, list) and not _is_one_named_figure(value):
         return "The question asks for one number, and the query gives several values."
     if kind == "number" and isinstance(value, str) and not re.search(r"\d", value):
         return "The question asks for a number, and the query gives a name."
     values = value if isinstance(value, list) else [value]
-    if kind == "name" and all(type(each) in (int, float) for each in values) and _selects_measure(query):
+    are_figures = all(_is_figure(each) and each not in YEARS for each in values)
+    if kind == "name" and are_figures and _selects_measure(query.tree):
         return "The question asks for a name, and the query gives a number."
     return None
 
 
-def _selects_measure(query: Query) -> bool:
+def _is_figure(value: JsonValue) -> bool:
+    return type(value) in (int, float)
+
+
+def _is_one_named_figure(rows: list[JsonValue]) -> bool:
+    return len(rows) == 1 and isinstance(rows[0], dict) and sum(map(_is_figure, rows[0].values())) == 1
+
+
+def _selects_measure(tree: exp.Query) -> bool:
     """A room or an order may have a number for its name, but that is not summed or ranked by."""
-    selected, order = query.tree.selects[0].unalias(), query.tree.args.get("order")
+    selected, order = tree.selects[0].unalias(), tree.args.get("order")
+    if isinstance(selected, exp.Subquery) and isinstance(selected.this, exp.Query):
+        return _selects_measure(selected.this)
     return bool(selected.find(exp.AggFunc)) or bool(order and order.expressions[0].this == selected)
 
 
 def select_name_alone(query: Query, kind: Kind | None) -> None:
     """Of a ranking, a model often selects the measure beside the name, or a group's total in its place."""
     tree = query.tree
-    if kind not in _NAMING or not isinstance(tree, exp.Select) or tree.args.get("having"):
-        return
-    order, group = tree.args.get("order"), tree.args.get("group")
-    if not order or len(order.expressions) != 1 or not tree.args.get("limit"):
+    if kind not in _NAMING or not isinstance(tree, exp.Select) or not _only_ranks_by_last_column(tree):
         return
     *names, measure = tree.selects
+    group = tree.args.get("group")
     if not names and kind == "name" and group and measure.find(exp.AggFunc):
         names = group.expressions
-    ranked = order.expressions[0]
-    references = (measure.alias, str(len(tree.selects)), measure.unalias().sql())
-    if len(names) != 1 or ranked.this.sql() not in references or not _is_number(measure, query):
+    if len(names) != 1 or not _is_number(measure, query):
         return
-    # Asked when, the year that a row is ranked by may be the answer.
-    is_meant = bool(group) if kind == "date" else _type_of(names[0], query) == "text"
-    if is_meant:
-        ranked.set("this", measure.unalias())
+    is_text = _type_of(names[0], query) == "text"
+    # Asked when, the year that a row or a name is ranked by may be the answer.
+    if kind == "date" and (is_text or not group):
+        return
+    if is_text or kind == "date":
+        tree.args["order"].expressions[0].set("this", measure.unalias())
         tree.select(names[0].copy(), append=False, copy=False)
 
 
+def _only_ranks_by_last_column(select: exp.Select) -> bool:
+    """Whether that column could be left out, and the same rows would be picked."""
+    order, measure = select.args.get("order"), select.selects[-1]
+    if not order or len(order.expressions) != 1 or not select.args.get("limit"):
+        return False
+    group = select.args.get("group")
+    if select.args.get("distinct") and not group:
+        return False
+    position, ranked = str(len(select.selects)), order.expressions[0].this
+    if group and any(key.sql() == position for key in group.expressions):
+        return False
+    aliased = [each for each in select.find_all(exp.Column) if each.name == measure.alias]
+    if any(each is not ranked and each.find_ancestor(exp.Alias) is not measure for each in aliased):
+        return False
+    return ranked.sql() in (measure.alias, position, measure.unalias().sql())
+
+
 def _is_number(selected: exp.Expr, query: Query) -> bool:
-    return bool(selected.find(exp.Count, exp.Sum, exp.Avg)) or any(
-        _type_of(column, query) == "number" for column in selected.find_all(exp.Column)
-    )
+    if isinstance(selected.unalias(), exp.Case):
+        return False
+    columns = selected.find_all(exp.Column)
+    is_total = bool(selected.find(exp.Count, exp.Sum, exp.Avg))
+    return is_total or any(_type_of(each, query) == "number" for each in columns)
 
 
 def _type_of(selected: exp.Expr, query: Query) -> str | None:

@@ -1,5 +1,7 @@
 """Other databases' functions for dates and times, as those that `sql()` has. A model mixes all dialects."""
 
+import re
+
 from sqlglot import exp
 
 _PERIODS = {
@@ -9,6 +11,8 @@ _PERIODS = {
     "hour": "%Y-%m-%d %H:00",
     "minute": "%Y-%m-%d %H:%M",
 }
+# PostgreSQL's forms that SQLite's strftime lacks.
+_NAMED_FORMS = {"month": "monthname", "mon": "monthname", "day": "dayname", "dy": "dayname", "q": "quarter"}
 _WEEKDAY = ("dow", "isodow", "dayofweek", "weekday")
 _SPAN_UNITS = ("day", "hour", "minute", "second")
 
@@ -40,6 +44,11 @@ def _formatted(call: exp.Func) -> exp.Expr | None:
         form = _PERIODS.get(call.text("unit").lower())
         return _call("strftime", exp.Literal.string(form), call.this) if form else None
     if isinstance(call, exp.ToChar) and call.args.get("format"):
+        form = call.text("format")
+        if name := _NAMED_FORMS.get(form.lower().removeprefix("fm")):
+            return _call(name, call.this)
+        if not re.fullmatch(r"(?i)(?:YYYY|MM|DD|HH24|MI|SS|[-/.: ])+", form):
+            raise ValueError(f"TO_CHAR cannot give the form {form!r}")
         return exp.maybe_parse(call.sql("postgres"), dialect="postgres")
     if _is_named(call, "date_format"):
         return exp.maybe_parse(call.sql("mysql"), dialect="mysql")
@@ -61,15 +70,25 @@ def _part(call: exp.Func) -> exp.Expr | None:
         name, time = "weekday" if isinstance(call, exp.DayOfWeek) else "day", call.this
     else:
         return None
-    if isinstance(between := time.unnest(), exp.Sub) and name in ("epoch", "day"):
+    between = time.unnest()
+    if isinstance(between, exp.Sub) and name in ("epoch", "day") and not between.find(exp.Interval):
         return span(between.left, between.right, "second" if name == "epoch" else "day")
     if name not in _WEEKDAY:
         return _call(name, time)
-    if isinstance(call.parent, exp.Predicate) and any(
-        each.is_number for each in call.parent.iter_expressions()
-    ):
+    if not _can_be_name(call):
         raise ValueError("databases number the days of the week differently, so a day has to be named")
     return _call("DAYNAME", time)
+
+
+def _can_be_name(call: exp.Func) -> bool:
+    """Whether it is only shown, grouped by, or compared with names."""
+    if isinstance(call.parent, exp.EQ | exp.NEQ | exp.In):
+        others = [each for each in call.parent.iter_expressions() if each != call]
+        return all(each.is_string and each.name.isalpha() for each in others)
+    selected = call.parent if isinstance(call.parent, exp.Alias) else call
+    uses = [each for each in call.root().find_all(exp.Column) if each.name == selected.alias]
+    is_shown = selected.parent is call.root() or isinstance(selected.parent, exp.Group)
+    return is_shown and all(isinstance(each.parent, exp.Group | exp.Ordered) for each in uses)
 
 
 def _difference(call: exp.Func) -> exp.Expr | None:
@@ -82,7 +101,9 @@ def _difference(call: exp.Func) -> exp.Expr | None:
         unit, later = _unit(later), _as_operand(last)
     if unit not in _SPAN_UNITS:
         raise ValueError(f"{call.sql_name()} only gives days, hours, minutes or seconds")
-    return span(later, earlier, unit)
+    length = span(later, earlier, unit)
+    # Elsewhere the fraction is kept, since a mean of whole units would come out too low.
+    return exp.cast(length, "INT") if isinstance(call.parent, exp.EQ | exp.NEQ | exp.In) else length
 
 
 def _unit(node: exp.Expr) -> str:

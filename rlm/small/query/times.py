@@ -1,5 +1,6 @@
 """Mends what a query does with dates and times, which SQLite keeps as text."""
 
+import calendar
 import re
 
 from sqlglot import exp
@@ -21,7 +22,7 @@ _TIME_PARTS = {
 }
 # The functions that give one part of a time as a number, with strftime's letter for it.
 _NUMBERED = {"YEAR": "%Y", "QUARTER": "%q", "MONTH": "%m", "DAY": "%d", "HOUR": "%H", "MINUTE": "%M"}
-_FORMS = _NUMBERED | {"MONTHNAME": "%B"}
+_FORMS = _NUMBERED | {"MONTHNAME": "%B", "DAYNAME": "%A"}
 # The function that gives a part by its name. A model takes day(t) for the day of the week too.
 _NAMED = {"%A": "DAYNAME", "%w": "DAYNAME", "%d": "DAYNAME", "%B": "MONTHNAME", "%m": "MONTHNAME"}
 
@@ -55,8 +56,23 @@ def compare_whole_dates(query: Query) -> None:
         }
         if time and is_bounded and form in _TIME_PARTS.values() and len(forms) == 1:
             [wanted] = forms
-            if wanted.startswith(form) or form.startswith(wanted):
+            if wanted.startswith(form) and _ends_on_first_day(call.parent, form):
+                for each in constants:
+                    each.set("this", each.name[: _length_of(form)])
+            elif wanted.startswith(form) or form.startswith(wanted):
                 call.set("format", exp.Literal.string(wanted))
+
+
+def _ends_on_first_day(comparison: exp.Expr | None, form: str) -> bool:
+    """A month that is "up to 2024-06-01" takes in all of June."""
+    if not isinstance(comparison, exp.Between | exp.LTE):
+        return False
+    last = comparison.args.get("high") or comparison.expression
+    return bool(re.fullmatch(r"(?:-01)*(?: 00:00)?", last.name[_length_of(form) :]))
+
+
+def _length_of(form: str) -> int:
+    return len(form.replace("%Y", "YYYY"))
 
 
 def mend_time_parts(query: Query) -> None:
@@ -69,9 +85,19 @@ def mend_time_parts(query: Query) -> None:
         elif form in _NAMED and _is_meant_by_name(call, form, query):
             call.replace(exp.Anonymous(this=_NAMED[form], expressions=[time]))
             for constant in constants:
-                constant.set("this", constant.name.title())
+                constant.set("this", _name_in_full(constant.name, _NAMED[form]))
+        elif form in ("%A", "%B") and constants:
+            raise ValueError(f"{call.sql('sqlite')} gives a name, which can only equal another name")
         elif form in (*_NUMBERED.values(), "%w"):
             _match_digits(call, form, constants)
+
+
+def _name_in_full(written: str, function: str) -> str:
+    names = calendar.day_name if function == "DAYNAME" else calendar.month_name
+    fitting = [name for name in names if name.startswith(written.title())]
+    if len(fitting) != 1:
+        raise ValueError(f"{function} never gives {written!r}")
+    return fitting[0]
 
 
 def _is_meant_by_name(call: exp.Func, form: str, query: Query) -> bool:

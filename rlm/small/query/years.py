@@ -16,19 +16,25 @@ _FORMATTING = (exp.Date, exp.TimeToStr, exp.TsOrDsToTimestamp)
 
 def note_merged_years(query: Query) -> None:
     """`month(day) = 3` takes the March of every year."""
-    parts = list(map(part_taken, query.tree.find_all(exp.Func)))
-    if any("%Y" in form for form, _ in parts) or _dates_by_column(query):
+    calls = list(query.tree.find_all(exp.Func))
+    has_year = any(re.match(r"(?:19|20)\d\d(?!\d)", each.name) for each in query.tree.find_all(exp.Literal))
+    if has_year or any("%Y" in part_taken(call)[0] for call in calls):
         return
-    for form, time in parts:
-        place = query.place_of(time)
-        if form in ("%m", "%B", "%q") and place and place[1].type == "date":
-            months = {(day.year, day.month) for day in place[1].values}
-            if len(months) > len({month for _, month in months}):
-                years = f"{min(months)[0]} to {max(months)[0]}"
-                query.assumptions.append(
-                    f'"{place[1].header}" runs from {years}, and the years were taken together.'
-                )
-                return
+    for call in calls:
+        form, time = part_taken(call)
+        place = query.place_of(time.this if isinstance(time, exp.Date) else time)
+        is_used = call.find_ancestor(exp.Predicate) or query.tree.find(exp.Group)
+        if form not in ("%m", "%B", "%q") or not is_used or not place or place[1].type != "date":
+            continue
+        months = {(day.year, day.month) for day in place[1].values}
+        if form == "%m" and isinstance(call.parent, exp.EQ) and call.parent.expression.name.isdecimal():
+            months = {each for each in months if each[1] == int(call.parent.expression.name)}
+        if len(months) > len({month for _, month in months}):
+            years = f"{min(months)[0]} to {max(months)[0]}"
+            query.assumptions.append(
+                f'"{place[1].header}" runs from {years}, and the years were taken together.'
+            )
+            return
 
 
 def mend_made_up_years(query: Query, question: str) -> None:
