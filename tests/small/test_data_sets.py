@@ -146,3 +146,11 @@ def test_a_ledger_has_its_own_examples(session, sure, rows, names, is_dated, kin
     chat = session(sales(rows, names, is_dated), [sure("NONE")], kind=kind)
     chat.ask("How much was sold?")
     assert chat.model.requests[0].messages[:-1] == worked_examples(f"small/{examples}")
+
+
+@pytest.mark.parametrize(("names", "value"), [(4, 529), (24, None)], ids=["ledger", "a name a row"])
+def test_of_a_ledger_three_queries_stand_if_the_others_fail(session, names, value):
+    query, slip = "SELECT MAX(amount) FROM sales", "SELECT MAX(amount FROM sales"
+    replies = [query, Reply(slip, others=[query, slip, query]), "1"]
+    result = session(sales(24, names, is_dated=False), replies).ask("Largest amount?")
+    assert (result.value if result.decision == "allow" else None) == value

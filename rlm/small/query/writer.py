@@ -29,18 +29,17 @@ class QueryWriter:
 
     def rounds(self) -> Iterator[list[Candidate]]:
         """The queries and then, for a caller that finds too few agreeing, other grounds for one of them."""
-        kind = kind_asked(self._trials)
-        # The examples for logs have enough such questions, and their shapes fit a log better.
-        self._kind = None if kind == "yes" and self._view.shows_log else kind
+        # The examples for logs have questions of every kind, and telling them apart gains nothing there.
+        self._kind = None if self._view.shows_log else kind_asked(self._trials)
         queries = self.candidates()
         yield queries
         if self._kind == "yes":
             return
         if self._trials.uses("unopposed"):
             yield fitting(queries)
-        # Of other tables, queries fail where the question is hard. Of a log, by mixing up kinds of message.
-        if self._view.shows_log and self._trials.uses("unopposed"):
-            yield unopposed(queries)
+            # Of other tables, queries fail where the question is hard. Of these, mostly by a slip.
+            if self._view.shows_log or self._view.shows_data_set:
+                yield unopposed(queries)
         if self._trials.uses("rows"):
             yield second_opinion(self._trials, self._view, queries)
 
