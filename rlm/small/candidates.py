@@ -95,6 +95,8 @@ def fitting(candidates: Sequence[Candidate]) -> list[Candidate]:
     left = [each for each in candidates if not each.is_misfit]
     if 2 * len(left) <= len(candidates) or len(left) == len(candidates) or group_by_result(left) != [left]:
         return []
+    if any(each.doubts or each.is_absent for each in left):
+        return []
     for each in left:
         each.warnings.append(
             f"Only {len(left)} of {len(candidates)} queries gave this result. "

@@ -80,6 +80,11 @@ def test_three_of_five_stand_if_the_others_are_of_another_kind(session, others, 
     assert not value or "Only 3 of 5 queries" in result.warnings[0]
 
 
+def test_three_doubted_queries_do_not_stand_though_the_others_are_of_another_kind(session):
+    chat = session(FILES, [AMOUNTS, Reply(TOTAL, others=[TOTAL, TOTAL, AMOUNTS]), "7"], kind="number")
+    assert chat.ask("How many laps did Tom Berg do in the Blue?").answer is None
+
+
 def test_a_follow_up_may_ask_for_another_kind_than_the_question_before(session, sure):
     queries = [sure("SELECT MAX(laps) FROM runs"), sure("SELECT car FROM runs ORDER BY laps DESC LIMIT 1")]
     chat = session(FILES, queries, kind="number")
