@@ -82,11 +82,7 @@ def unopposed(candidates: Sequence[Candidate], absent_opposes: bool = True) -> l
         return []
     if sound[0] is not candidates[0] or sound[0].is_absent:
         return []
-    for each in sound:
-        each.warnings.append(
-            f"Only {len(sound)} of {len(candidates)} queries gave this result. "
-            "The others failed, or did not fit the question."
-        )
+    warn_of_few(sound, len(candidates), "The others failed, or did not fit the question.")
     return sound
 
 
@@ -97,12 +93,13 @@ def fitting(candidates: Sequence[Candidate]) -> list[Candidate]:
         return []
     if any(each.doubts or each.is_absent for each in left):
         return []
-    for each in left:
-        each.warnings.append(
-            f"Only {len(left)} of {len(candidates)} queries gave this result. "
-            "The others gave another kind of answer than was asked for."
-        )
+    warn_of_few(left, len(candidates), "The others gave another kind of answer than was asked for.")
     return left
+
+
+def warn_of_few(queries: Sequence[Candidate], tried: int, grounds: str) -> None:
+    for each in queries:
+        each.warnings.append(f"Only {len(queries)} of {tried} queries gave this result. {grounds}")
 
 
 def calculating_majority(candidates: Sequence[Candidate]) -> list[Candidate]:

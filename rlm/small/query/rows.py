@@ -10,7 +10,7 @@ from functools import partial
 
 from pydantic import JsonValue
 
-from rlm.small.candidates import Candidate
+from rlm.small.candidates import Candidate, warn_of_few
 from rlm.small.query.sources import Field, TableSource
 from rlm.small.query.view import View
 from rlm.small.trials import Trials
@@ -43,11 +43,7 @@ def second_opinion(trials: Trials, view: View, queries: Sequence[Candidate]) -> 
     confirmed = [query for query in trusted if _says(read.reply, query.value)]
     # Of four samples that all differ, one may well meet the reading by chance.
     if len(confirmed) > 1 or any(query is queries[0] for query in confirmed):
-        for query in confirmed:
-            query.warnings.append(
-                f"Only {len(confirmed)} of {len(queries)} queries gave this result. "
-                "The model also read it from the rows."
-            )
+        warn_of_few(confirmed, len(queries), "The model also read it from the rows.")
         return confirmed
     has_result = results or any(query.is_misfit for query in queries)
     if not has_result and not trials.job.schema and (read.probability or 0) >= SURE_OF_CELL:

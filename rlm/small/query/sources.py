@@ -154,13 +154,15 @@ class TableSource:
         parts = Widened(Held(self.store.info, {}, range(len(sample))), cells)
         return {name: Field(name, name, parts, len(sample) < len(messages)) for name in cells}
 
-    @property
+    @cached_property
     def is_ledger(self) -> bool:
         """Whether its rows are events, with dates or names that recur, and not each a thing with a name."""
         rows, fields = len(self.store.lines()), self.fields.values()
         types = {each.type for each in fields}
-        if "number" not in types or rows >= DATA_SET_ROWS:
-            return {"number", "date"} <= types
+        if "number" not in types:
+            return False
+        if rows >= DATA_SET_ROWS:
+            return "date" in types
         names = [len(each.sample) for each in fields if each.type == "text" and _are_names(each.sample)]
         if "date" in types:
             return max(names, default=0) <= 2 * rows / 3

@@ -16,12 +16,11 @@ _FORMATTING = (exp.Date, exp.TimeToStr, exp.TsOrDsToTimestamp)
 
 def note_merged_years(query: Query) -> None:
     """`month(day) = 3` takes the March of every year."""
-    calls = list(query.tree.find_all(exp.Func))
+    parts = [(call, *part_taken(call)) for call in query.tree.find_all(exp.Func)]
     has_year = any(re.match(r"(?:19|20)\d\d(?!\d)", each.name) for each in query.tree.find_all(exp.Literal))
-    if has_year or any("%Y" in part_taken(call)[0] for call in calls):
+    if has_year or any("%Y" in form for _, form, _ in parts):
         return
-    for call in calls:
-        form, time = part_taken(call)
+    for call, form, time in parts:
         place = query.place_of(time.this if isinstance(time, exp.Date) else time)
         is_used = call.find_ancestor(exp.Predicate) or query.tree.find(exp.Group)
         if form not in ("%m", "%B", "%q") or not is_used or not place or place[1].type != "date":
