@@ -74,6 +74,8 @@ def test_a_function_whose_meaning_differs_between_databases_is_not_guessed(condi
         "strftime('%Y-%m', opened_on) BETWEEN '2024-04-01' AND '2024-06-30'",
         "strftime('%Y-%m', opened_on) >= '2024-04-01' AND strftime('%Y-%m', opened_on) < '2024-07-01'",
         "strftime('%Y-%m', opened_on) BETWEEN '2024-04-01' AND '2024-06-01'",
+        "'2024-04-01' <= strftime('%Y-%m', opened_on) AND strftime('%Y-%m', opened_on) < '2024-07'",
+        "'2023-04-15' <= strftime('%Y-%m', opened_on) AND strftime('%Y-%m', opened_on) < '2024-07'",
         "strftime('%Y-%m-%d', opened_on) BETWEEN '2024-04' AND '2024-06'",
         "year(opened_on) = 2024 AND quarter(opened_on) = '2'",
     ],

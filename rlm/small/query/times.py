@@ -68,7 +68,7 @@ def _ends_on_first_day(comparison: exp.Expr | None, form: str) -> bool:
     if not isinstance(comparison, exp.Between | exp.LTE):
         return False
     last = comparison.args.get("high") or comparison.expression
-    return bool(re.fullmatch(r"(?:-01)*(?: 00:00)?", last.name[_length_of(form) :]))
+    return last.is_string and bool(re.fullmatch(r"(?:-01)*(?: 00:00)?", last.name[_length_of(form) :]))
 
 
 def _length_of(form: str) -> int:
