@@ -123,7 +123,8 @@ class Question:
             text = written[0] if written else value
             run = tuple(self.stems[at] for at in span)
             # Words that name a column are likelier to mean the column than a cell.
-            if run in names or set(run) <= set(stems(field.name)):
+            is_level = bool(source.templates) and field.name == "level"
+            if (run in names and not is_level) or set(run) <= set(stems(field.name)):
                 continue
             by_span.setdefault(span, []).append((value, text, is_whole))
             if is_whole or self._means_part(span, text, len(own_words), names):

@@ -334,8 +334,8 @@ def test_the_view_has_the_named_tables_their_key_and_the_named_cells():
 
 def test_the_view_of_a_log_has_its_templates():
     view = view_of({"app.log": LOG}, "How much went to host2?")
-    assert "25 sent {sent_bytes} bytes to {to_value}" in view.tables and "sent_bytes INT" in view.tables
-    assert view.found == "-- 'host2' is in to_value"
+    assert "25 sent {sent_bytes} bytes to {name}" in view.tables and "sent_bytes INT" in view.tables
+    assert view.found == "-- 'host2' is in name"
 
 
 def test_the_view_of_a_log_leaves_out_the_parts_of_messages_that_it_has_no_room_for():

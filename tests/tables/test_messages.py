@@ -25,8 +25,8 @@ def tools():
 def test_templates_name_their_variable_parts():
     log = Catalog(CORPUS).find(None)
     assert [each[:2] for each in Templates(log).of(log.column("message").cells)] == [
-        ("Login refused for {for_value} on port {port}", 4),
-        ("sent {sent_bytes} bytes to {to_ip} over tls1", 2),
+        ("Login refused for {name} on port {port}", 4),
+        ("sent {sent_bytes} bytes to {ip} over tls1", 2),
     ]
 
 
@@ -42,7 +42,7 @@ def test_a_part_after_a_name_that_sql_reserves_has_that_name_in_every_message():
     ("query", "value"),
     [
         ("SELECT SUM(sent_bytes) FROM t", 612),
-        ("SELECT for_value FROM t WHERE port > 0 GROUP BY 1 ORDER BY COUNT(*) DESC LIMIT 1", "ben"),
+        ("SELECT name FROM t WHERE port > 0 GROUP BY 1 ORDER BY COUNT(*) DESC LIMIT 1", "ben"),
         ("SELECT MAX(seconds_since_previous) FROM t", 4950),
         ("SELECT minutes_between(MAX(time), MIN(time)) FROM t", 90),
         ("SELECT DISTINCT hour(time) FROM t", [10, 11]),
@@ -88,3 +88,99 @@ def test_a_part_is_one_column_however_it_is_written(messages, query, value):
     text = "".join(f"2024-05-01 10:00:0{n} INFO {message}\n" for n, message in enumerate(messages))
     sql = tools_for(Corpus([Source("app.log", text.encode())]))["sql"]
     assert sql(f"SELECT {query} FROM t").value() == value
+
+
+def log_of(messages):
+    text = "".join(f"2024-05-01 10:{n // 60:02}:{n % 60:02} INFO {each}\n" for n, each in enumerate(messages))
+    return Corpus([Source("app.log", text.encode())])
+
+
+def templates_of(messages):
+    log = Catalog(log_of(messages)).find(None)
+    return {each.text: each.entries for each in Templates(log).of(log.column("message").cells)}
+
+
+def answer(messages, query):
+    return tools_for(log_of(messages))["sql"](query).value()
+
+
+GUESTS = ["anna", "ben", "carl", "dora"]
+VISITS = [
+    *(f"key given to guest {guest} at desk" for guest in GUESTS),
+    *(f"room cleaned for {guest} today" for guest in GUESTS[:3]),
+    "bill was sent for dora",
+    "bill was sent for dora",
+    "bill was sent for ben",
+]
+
+
+def test_one_thing_has_one_column_in_every_kind_of_message():
+    assert templates_of(VISITS) == {
+        "key given to guest {guest} at desk": 4,
+        "room cleaned for {guest} today": 3,
+        "bill was sent for {guest}": 3,
+    }
+    assert answer(VISITS, "SELECT COUNT(*) FROM t WHERE guest = 'dora'") == 3
+
+
+def test_two_roles_of_the_same_people_keep_their_names():
+    messages = [f"parcel has {role} {guest} now" for role in ("sender", "recipient") for guest in GUESTS]
+    assert answer(messages, "SELECT COUNT(sender) || COUNT(recipient) FROM t") == "44"
+
+
+def test_a_key_keeps_its_own_column_beside_the_one_that_it_shares_with_sentences():
+    messages = [*VISITS[:4], "door alarm guest=ben", "door alarm guest=ben"]
+    assert answer(messages, "SELECT COUNT(guest) || COUNT(guest_name) FROM t") == "26"
+
+
+def test_keys_that_differ_only_in_case_are_both_there():
+    messages = ["login user=anna", "login user=ben", "run as USER=root", "run as USER=backup"]
+    assert answer(messages, "SELECT MIN(user) || MIN(user_name) FROM t") == "annabackup"
+
+
+def test_a_value_keeps_its_closing_bracket():
+    assert answer(
+        ["sent relay=mx.example[10.0.0.1]:25, ok", "[a=b] done"], "SELECT MAX(relay) || MAX(a) FROM t"
+    ) == ("mx.example[10.0.0.1]:25b")
+
+
+def test_ids_with_one_prefix_are_one_column_though_none_repeats():
+    messages = [f"{start} BOX-{n}" for n, start in enumerate(["sealed", "no room for", "lost"] * 2)]
+    assert answer(messages, "SELECT COUNT(DISTINCT box) FROM t") == 6
+
+
+def test_the_words_of_a_reason_are_one_column():
+    reasons = ["card has expired", "no funds", "card has expired", "blocked by the bank"]
+    messages = [f"charge {n} was refused here: {reason}" for n, reason in enumerate(reasons)]
+    assert templates_of(messages) == {"charge {charge_was} was refused here: {detail}": 4}
+    assert answer(messages, "SELECT COUNT(*) FROM t WHERE detail = 'card has expired'") == 2
+
+
+@pytest.mark.parametrize(
+    "trace",
+    [
+        "java.io.EOFException: early end\n\tat a.B.c(B.java:7)\nCaused by: java.lang.OtherError",
+        'Traceback (most recent call last):\n  File "a.py", line 7, in b\nparser.EOFException: early end',
+    ],
+)
+def test_a_stack_trace_gives_its_exception(trace):
+    messages = [f"job {n} failed\n{trace}" for n in range(2)] + [f"job {n} done" for n in range(9)]
+    assert answer(messages, "SELECT exception FROM t WHERE message LIKE '%failed%' LIMIT 1") == "EOFException"
+
+
+@pytest.mark.parametrize(
+    ("pattern", "template"),
+    [
+        ("closed (uid={0}) by 10.0.0.{0}, bye", "closed (uid={uid}) by {ip}, bye"),
+        ("copy from 10.0.0.{0} to 10.0.1.{0}", "copy from {ip} to {to_ip}"),
+        ("we wrote: {0}, missing {0}{0}", "we wrote: {wrote}, missing {missing}"),
+        ("on port 2{0} [early]", "on port {port} [early]"),
+        ("flush cost:{0}ms", "flush cost:{cost}"),
+        ("gave up after {0}00ms", "gave up after {ms}"),
+        ("set width = {0}", "set width = {width}"),
+        ("open failed (2: no file) on /a/{0}", "open failed (2: no file) on {path}"),
+        ("mail for u{0}@example.org", "mail for {email}"),
+    ],
+)
+def test_a_part_is_named_by_the_word_beside_it_or_by_its_kind(pattern, template):
+    assert list(templates_of(pattern.format(n) for n in range(1, 7))) == [template]

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from rlm.small.query.sources import Field, TableSource, quoted
-from rlm_tools.tables.messages import Template
 from rlm_tools.tables.names import sql_name
 from rlm_tools.text.tokens import count_tokens
 from rlm_tools.values.units import family_of
@@ -13,7 +12,6 @@ from rlm_tools.values.units import family_of
 # A column with no more different values than this shows them all.
 FEW_VALUES = 6
 VALUE_CHARS = 32
-TEMPLATE_CHARS = 110
 _UNIT_CHARS = 6
 
 
@@ -38,10 +36,6 @@ class Declaration(NamedTuple):
 
 def is_message(source: TableSource, field: Field) -> bool:
     return bool(source.templates) and field.name == "message"
-
-
-def message_line(template: Template) -> str:
-    return f"{template.entries} {template.text[:TEMPLATE_CHARS]}"
 
 
 def create_table(source: TableSource, columns: Sequence[Declaration]) -> str:

@@ -6,6 +6,7 @@ from sqlglot import exp
 
 from rlm.small.matching import YEARS, Match, Question, written_figures
 from rlm.small.query.declarations import FEW_VALUES
+from rlm.small.query.log_patterns import kinds_counted_together
 from rlm.small.query.parsed import Query
 from rlm.small.query.sources import Field
 from rlm.small.query.view import View
@@ -26,6 +27,7 @@ def doubts_about(query: Query, view: View) -> list[str]:
         *_unasked_values(query, view),
         *_assumed_factors(query, view),
         *_unasked_variants(query, view),
+        *kinds_counted_together(query),
     ]
 
 

@@ -15,8 +15,9 @@ from rlm.small.query.dialect import (
 from rlm.small.query.joins import mend_joins
 from rlm.small.query.labels import take_labels
 from rlm.small.query.lists import mend_lists
-from rlm.small.query.log_columns import mend_log_columns
+from rlm.small.query.log_columns import leave_out_entries_without, mend_log_columns
 from rlm.small.query.log_gaps import measure_gaps_among_chosen
+from rlm.small.query.log_patterns import mend_patterns, rule_out_codes
 from rlm.small.query.names import Names, Synonym
 from rlm.small.query.operands import (
     check_ranked_groups,
@@ -51,6 +52,7 @@ def mended(text: str, view: View, with_checks: bool = True, synonym: Synonym = l
             names.mend()
         query.sources = names.sources()
         if with_checks:
+            mend_patterns(query, view)
             _mend_operands(query, view.question.text)
             _leave_out_itself(query)
             mend_joins(query, view.keys)
@@ -83,6 +85,8 @@ def _mend_operands(query: Query, question: str) -> None:
         mend_comparison(comparison, query)
     mend_null_tests(query)
     mend_log_columns(query)
+    leave_out_entries_without(query)
+    rule_out_codes(query, question)
     # A join repeats a row for each of its partners, and nobody asks for a name once a partner.
     places = [query.place_of(each.unalias()) for each in tree.selects]
     is_listing = all(place and place[1].type == "text" for place in places) and not tree.args.get("group")

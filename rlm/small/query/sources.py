@@ -7,6 +7,7 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any
 
+from rlm_tools.logs.entries import ALIASES
 from rlm_tools.sql.database import DEFAULT_TABLE
 from rlm_tools.tables.catalog import Catalog
 from rlm_tools.tables.messages import LEARNED_MESSAGES, Template, Templates
@@ -16,7 +17,8 @@ from rlm_tools.tables.store import Held, Joined, Store, Widened
 
 # A log's `line` and `template` repeat its message.
 _UNLISTED_IN_LOGS = ("line", "template")
-_TEMPLATES_WITH_COLUMNS = 40
+_TEMPLATES_WITH_COLUMNS = 100
+_USUAL_SHARE = 0.8
 # In fewer rows, a count may be 0 or 1 by chance.
 _FLAG_ROWS = 100
 # From this many rows on, a table is asked for statistics more than for single rows and their order.
@@ -120,7 +122,7 @@ class TableSource:
         if self.store.info.is_log:
             headers = [header for header in headers if header not in _UNLISTED_IN_LOGS]
         uses = Counter(map(sql_name, headers))
-        fields = {}
+        fields: dict[str, Field] = {}
         for header in headers:
             plain = sql_name(header)
             # "Sales" and "Sales %" would both be sales, and "2019" reads better than t_2019.
@@ -133,26 +135,64 @@ class TableSource:
             # Capitals part the words of unitPrice, and mean nothing to SQLite.
             has_inner_capital = header.lower() == plain and bool(re.search("[a-z][A-Z]", header))
             name = header if is_kept or has_inner_capital else plain
-            fields[name.lower()] = Field(name, header, self.store)
+            # SQL takes `user` and `USER` for one column, the first.
+            fields.setdefault(name.lower(), Field(name, header, self.store))
         if self.store.info.is_log and "message" in fields:
-            return self._message_parts() | fields
+            parts = self._message_parts()
+            return fields | {name: parts[name] for name in parts if name.lower() not in fields}
         return fields
+
+    @property
+    def sample_step(self) -> int:
+        return len(self.store.lines()) // LEARNED_MESSAGES + 1
+
+    @cached_property
+    def sampled_messages(self) -> list[str]:
+        return list(self.store.column("message").cells[:: self.sample_step])
+
+    @cached_property
+    def sampled_templates(self) -> list[Template]:
+        return self.templates.of(self.sampled_messages) if self.templates else []
 
     def _message_parts(self) -> dict[str, Field]:
         """The variable parts of a log's messages, from an even sample if there are many."""
         assert self.templates
-        messages = self.store.column("message").cells
-        sample = list(messages[:: len(messages) // (2 * LEARNED_MESSAGES) + 1])
-        names = [
-            name
-            for each in self.templates.of(sample)[:_TEMPLATES_WITH_COLUMNS]
-            if self.tells(each)
-            for name in each.columns
-        ]
+        sample = self.sampled_messages
+        templates = filter(self.tells, self.sampled_templates[:_TEMPLATES_WITH_COLUMNS])
+        names = [name for each in templates for name in each.columns if name.isidentifier()]
         rows = list(map(self.templates.parts, sample))
         cells = {name: [row.get(name, "") for row in rows] for name in names}
         parts = Widened(Held(self.store.info, {}, range(len(sample))), cells)
-        return {name: Field(name, name, parts, len(sample) < len(messages)) for name in cells}
+        return {name: Field(name, name, parts, len(sample) < len(self.store.lines())) for name in cells}
+
+    @cached_property
+    def occasional_fields(self) -> list[Field]:
+        """A log's own fields that only some of its entries have."""
+        own = [each for each in self.fields.values() if each.store is self.store and each.name not in ALIASES]
+        rows = len(self.store.sample("message").cells)
+        return [each for each in own if each.sample.total() < _USUAL_SHARE * rows]
+
+    @cached_property
+    def idle_fields(self) -> set[Field]:
+        """A log's fields that only draw a model away: those with one value throughout, and copies."""
+        rows = len(self.store.sample("message").cells)
+        idle = {
+            each
+            for each in self.fields.values()
+            if len(each.sample) == 1 < rows == each.sample.total() and each.store is self.store
+        }
+        for role in ALIASES.keys() & self.fields.keys():
+            others = (each for each in self.fields.values() if each.header in ALIASES[role])
+            idle.update(each for each in others if each.sample == self.fields[role].sample)
+        return idle
+
+    @property
+    def log_time(self) -> Field | None:
+        return self.fields.get("time") if self.templates else None
+
+    @property
+    def origin_fields(self) -> list[Field]:
+        return [self.fields[name] for name in ("level", "component", "logger") if name in self.fields]
 
     @cached_property
     def is_ledger(self) -> bool:

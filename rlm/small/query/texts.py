@@ -30,7 +30,7 @@ def mend_text(
     if is_like and wanted.count("%") == 1 and "%" not in wanted[1:-1] and not is_message(source, field):
         return False
     # A long value was shown with its end cut off, and a message with the names of its variable parts.
-    is_as_shown = bool(re.search(r"\.\.\.%?$|\{\w+\}", wanted))
+    is_as_shown = bool(re.search(r"\.\.\.|\{[\w.-]+\}", wanted))
     bare = wanted.strip("%").removesuffix("...")
     holding = [cell for cell in cells if bare in cell.lower()]
     if not is_as_shown:
@@ -75,7 +75,7 @@ def _select_cells(
 
 def _template_words(text: str, cells: list[str]) -> str | None:
     """A pattern for the words of a message's template, whose variable parts were left out or named."""
-    words = re.sub(r"[{][a-z_0-9]+[}]|%", " ", text).split()
+    words = re.sub(r"\{[\w.-]+\}|%|\.\.\.", " ", text).split()
     pattern = f"%{'%'.join(words)}%"
     return pattern if words and any(fits_like(cell.lower(), pattern) for cell in cells) else None
 

@@ -1,8 +1,8 @@
 """What a small model is shown of the tables: those that bear on the question, in a text of bounded size."""
 
+import re
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import islice
 
 from rlm.small.matching import Match, Question, stems
 from rlm.small.query.declarations import (
@@ -12,17 +12,18 @@ from rlm.small.query.declarations import (
     declared,
     is_message,
     literal,
-    message_line,
     remark,
 )
 from rlm.small.query.keys import find_keys
+from rlm.small.query.log_kinds import MessageKind, find_kinds, is_meant, kind_line, ranked_kinds
 from rlm.small.query.sources import DATA_SET_ROWS, Field, TableSource, quoted
-from rlm_tools.tables.messages import GAP_COLUMN, LEARNED_MESSAGES, Template
+from rlm_tools.tables.messages import GAP_COLUMN
 from rlm_tools.text.tokens import count_tokens
 
 # Tokens for tables and columns, and for a log's messages.
 TABLE_TOKENS = 280
-MESSAGE_TOKENS = 170
+MESSAGE_TOKENS = 200
+_DECLARATION_TOKENS = 4
 SEARCHED_TABLES = 40
 SHOWN_TABLES = 4
 SHOWN_MATCHES = 6
@@ -31,6 +32,7 @@ _SPARE_COLUMNS = 45
 _LONGEST_PATH = 3
 _DETAIL_FACTOR = 10
 _NAMED_COLUMNS = 5
+_LEADING_KINDS = 3
 
 
 class View:
@@ -42,19 +44,19 @@ class View:
         self.question, self._room = Question(" ".join([*earlier, question])), room
         self.asked, self.all_sources = question, sources
         self.gathered = "".join(source.gathered for source in sources)
-        self._templates: dict[TableSource, list[Template]] = {}
+        self._kinds: dict[TableSource, list[MessageKind]] = {}
         by_name = sorted(sources, key=lambda source: (-self._name_fit(source), -source.store.info.size))
         self.sources = by_name[:SEARCHED_TABLES]
         searched = [source for source in self.sources if not source.is_example]
         self.keys = find_keys(searched) if len(searched) > 1 else []
-        self._all_matches = self.question.matches(searched)
+        self._all_matches = self._matches(self.question, searched)
         self.shown = self._relevant_tables()
         self.shows_log = any(source.templates for source in self.shown)
         # A follow-up may name other cells than the question before it.
-        matches = Question(question).matches(searched) if earlier else self._all_matches
+        matches = self._matches(Question(question), searched) if earlier else self._all_matches
         self.matches = [match for match in matches if match.source in self.shown][:SHOWN_MATCHES]
         self._shown_keys = [key for key in self.keys if key.source in self.shown and key.target in self.shown]
-        self._shown_templates = {source: self._fitted_templates(source) for source in self.shown}
+        self._shown_kinds = {source: self._fitted_kinds(source) for source in self.shown}
         self._columns = self._fitted_columns()
         self.is_whole = all(map(self._shows_all_of, sources))
 
@@ -96,12 +98,12 @@ class View:
         for source in self.shown:
             shown = self._columns[source]
             columns = [shown[each] for each in source.fields.values() if each in shown]
-            if source.templates and "time" in source.fields and source.fields["time"].has_times:
+            if source.log_time and source.log_time.has_times:
                 columns.append(Declaration(f"{GAP_COLUMN} REAL", ""))
             lines += [*self._about(source), create_table(source, columns)]
-            if templates := self._shown_templates[source]:
+            if kinds := self._shown_kinds[source]:
                 lines.append("-- Messages, with their counts and {columns}:")
-                lines += (f"-- {message_line(template)}" for template in templates)
+                lines += (f"-- {kind_line(kind, self.question)}" for kind in kinds)
         return "\n".join([*lines, *(f"-- {key}" for key in self._shown_keys)])
 
     @cached_property
@@ -126,6 +128,13 @@ class View:
             lines.insert(0, f"-- Named: {', '.join(quoted(field.name) for field in self.named_fields)}")
         return "\n".join(lines)
 
+    def _matches(self, question: Question, sources: Sequence[TableSource]) -> list[Match]:
+        return [
+            match
+            for match in question.matches(sources)
+            if not match.source.templates or is_meant(match, self.kinds(match.source), question)
+        ]
+
     def _is_worth_showing(self, match: Match) -> bool:
         """A model filters by whatever it is shown, and one word is a part of some cell by chance.
 
@@ -138,7 +147,7 @@ class View:
         return (
             source in self.shown
             and len(self._columns[source]) == len(self._telling_fields(source))
-            and len(self._shown_templates[source]) == sum(map(source.tells, self.templates(source)))
+            and len(self._shown_kinds[source]) == len(self.kinds(source))
         )
 
     def _about(self, source: TableSource) -> list[str]:
@@ -230,11 +239,11 @@ class View:
         matched = {match.field for match in self.matches}
         # The parts of the messages that share words with the question.
         parts = {
-            name
-            for source in self.shown
-            for template in self.templates(source)
-            if self.question.shared(template.text)
-            for name in template.columns
+            field
+            for kinds in self._shown_kinds.values()
+            for kind in kinds[:_LEADING_KINDS]
+            if self.question.shared(kind.text)
+            for field in kind.fields
         }
         fields = []
         for at, source in enumerate(self.shown):
@@ -242,7 +251,7 @@ class View:
                 score = self.question.fit(field.name) + self.question.fit(field.parent) / 2
                 if field in matched:
                     score += 1
-                if field in keyed or field.name in parts:
+                if field in keyed or field in parts:
                     score += 0.5
                 # Among equals, earlier columns and tables come first.
                 fields.append((score + 0.2 / (place + 1) - at / 20, source, field))
@@ -253,12 +262,12 @@ class View:
         keyed = {field for key in self._shown_keys for field in (key.field, key.target_field)}
         fields = self._ranked_fields(keyed)
         shown: dict[TableSource, dict[Field, Declaration]] = {source: {} for source in self.shown}
-        left = TABLE_TOKENS * self._room * (0.8 if self.shows_log else 1)
+        left = TABLE_TOKENS * self._room * (0.6 if self.shows_log else 1)
         left -= count_tokens(" ".join(map(str, self._shown_keys)))
 
         def show(source: TableSource, field: Field, with_values: bool) -> None:
             nonlocal left
-            is_needed = is_message(source, field) or not shown[source]
+            is_needed = is_message(source, field) or not shown[source] or field is source.log_time
             column = Declaration(declared(field), remark(source, field) if with_values else "")
             cost = column.tokens - shown[source].get(field, Declaration("", "")).tokens
             if cost <= left or is_needed:
@@ -283,45 +292,34 @@ class View:
 
     def _telling_fields(self, source: TableSource) -> list[tuple[int, Field]]:
         """Each with its place among all the table's."""
-        fields = list(enumerate(source.fields.values()))
         if not source.templates:
-            return fields
-        # A message's part means nothing without its message, and would take the room of the log's own fields.
-        known = {
-            *source.store.names(),
-            *(name for each in self._shown_templates[source] for name in each.columns),
-        }
-        return [
-            (place, field)
-            for place, field in fields
-            if any(match.field is field for match in self.matches)
-            or (field.header in known and self._tells_entries_apart(source, field))
+            return list(enumerate(source.fields.values()))
+        # A message's part means nothing without its message, and would take the room of those shown.
+        of_kinds = [field for kind in self._shown_kinds[source] for field in kind.fields]
+        named = [match.field for match in self.matches if match.source is source]
+        usual = [
+            field
+            for field in source.fields.values()
+            if field.store is source.store
+            and (field not in source.occasional_fields or self.question.fit(field.name) == 1)
+            and self._tells_entries_apart(source, field)
         ]
+        return list(enumerate(dict.fromkeys([*usual, *of_kinds, *named])))
 
     def _tells_entries_apart(self, source: TableSource, field: Field) -> bool:
-        """A log's field with one value throughout, such as its host, only draws the model away."""
         if is_message(source, field):
-            return any(map(source.tells, self.templates(source)))
-        is_constant = len(field.sample) < 2 and field.sample.total() == len(
-            field.store.sample(field.header).cells
-        )
-        return self.question.fit(field.name) == 1 or not is_constant or len(source.store.lines()) < 2
+            return bool(self.kinds(source))
+        return self.question.fit(field.name) == 1 or field not in source.idle_fields
 
-    def _fitted_templates(self, source: TableSource) -> list[Template]:
-        """Those with the question's rarest words first, as many as there is room for."""
-        templates = list(filter(source.tells, self.templates(source)))
-        if not templates:
-            return []
-        uses = {
-            topic: sum(topic in self.question.shared(each.text) for each in templates)
-            for topic in self.question.topics
-        }
-        ranked = sorted(
-            templates, key=lambda each: -sum(1 / uses[topic] for topic in self.question.shared(each.text))
-        )
-        left = MESSAGE_TOKENS * self._room / sum(bool(each.templates) for each in self.shown)
-        for at, template in enumerate(ranked):
-            left -= count_tokens(message_line(template))
+    def _fitted_kinds(self, source: TableSource) -> list[MessageKind]:
+        """As many as there is room for."""
+        ranked = ranked_kinds(self.kinds(source), self.question, self.matches)
+        left = MESSAGE_TOKENS * self._room / max(sum(bool(each.templates) for each in self.shown), 1)
+        known: set[Field] = set()
+        for at, kind in enumerate(ranked):
+            left -= count_tokens(kind_line(kind, self.question))
+            left -= _DECLARATION_TOKENS * len(set(kind.fields) - known)
+            known.update(kind.fields)
             if left < 0:
                 return ranked[:at]
         return ranked
@@ -330,33 +328,10 @@ class View:
         """The columns that a log has beyond its fields."""
         if not source.templates:
             return set()
-        return {
-            GAP_COLUMN,
-            *source.store.names(),
-            *(name for each in self.templates(source) for name in each.columns),
-        }
+        parts = (name for kind in self.kinds(source) for name in re.findall(r"\{(\w+)\}", kind.text))
+        return {GAP_COLUMN, *source.store.names(), *parts}
 
-    def templates(self, source: TableSource) -> list[Template]:
-        if source not in self._templates:
-            self._templates[source] = self._find_templates(source)
-        return self._templates[source]
-
-    def _find_templates(self, source: TableSource) -> list[Template]:
-        """From an even sample and, in a long log, from rare messages that share the question's words."""
-        if not source.templates:
-            return []
-        column = source.store.column(source.fields["message"].header)
-        messages = column.cells
-        step = len(messages) // (2 * LEARNED_MESSAGES) + 1
-        found = {
-            each.text: each._replace(entries=each.entries * step)
-            for each in source.templates.of(messages[::step])
-        }
-        if step > 1:
-            seen = self.question.shared(" ".join(found))
-            unseen = Question(" ".join(self.question.topics - seen)).pattern
-            rare = source.templates.of(
-                islice(filter(unseen.search, column.distinct()[0].cells), LEARNED_MESSAGES)
-            )
-            found = {each.text: each for each in rare} | found
-        return sorted(found.values(), key=lambda each: -each.entries)
+    def kinds(self, source: TableSource) -> list[MessageKind]:
+        if source not in self._kinds:
+            self._kinds[source] = find_kinds(source, self.question)
+        return self._kinds[source]

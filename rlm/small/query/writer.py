@@ -29,11 +29,10 @@ class QueryWriter:
 
     def rounds(self) -> Iterator[list[Candidate]]:
         """The queries and then, for a caller that finds too few agreeing, other grounds for one of them."""
-        # The examples for logs have questions of every kind, and telling them apart gains nothing there.
-        self._kind = None if self._view.shows_log else kind_asked(self._trials)
+        self._kind = kind_asked(self._trials)
         queries = self.candidates()
         yield queries
-        if self._kind == "yes":
+        if self._kind == "yes" and not self._view.shows_log:
             return
         if self._trials.uses("unopposed"):
             yield fitting(queries)
@@ -91,7 +90,7 @@ class QueryWriter:
 
 def _examples_for(view: View, kind: Kind | None, is_follow_up: bool) -> str:
     """A small model copies the shapes of its examples, so it gets those for its kind of data and answer."""
-    if kind == "yes":
+    if kind == "yes" and not view.shows_log:
         return "query_yes_or_no"
     if view.gathered:
         return "gathered_wider" if view.shown[0].store.info.title else "gathered"

@@ -3,7 +3,7 @@
 from rlm_tools.values.deferred import deferred_pattern
 
 # In a syntax that both `re` and RE2 read.
-PAIR_VALUE = r""""(?:[^"\\]|\\.)*"|'[^']*'|(?:[^\s,;)\]}|]|,[0-9])*"""
+PAIR_VALUE = r""""(?:[^"\\]|\\.)*"|'[^']*'|(?:\[[^\s,;\[\]]*\]|[^\s,;)\]}|]|,[0-9])*"""
 PAIR = deferred_pattern(rf"(?<![^\s,;(\[{{|])([A-Za-z_@][\w.-]*+)=({PAIR_VALUE})")
 
 

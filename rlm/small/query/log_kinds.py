@@ -1,0 +1,137 @@
+"""The kinds of message in a log: which columns each has, and which bear on a question."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from rlm.small.matching import Match, Question, stems
+from rlm.small.query.sources import Field, TableSource
+from rlm_tools.tables.messages import LEARNED_MESSAGES, Template
+
+# Of a longer template, only the columns and the question's words are shown from here on.
+_HEAD_CHARS = 70
+_WORD_CHARS = 40
+_LINE_CHARS = 240
+_COLUMN = re.compile(r"\{[\w.-]+\}")
+_WITHIN_WORD = 0.4
+_FURTHER_WORDS = 8
+# Kinds that begin with this many equal words are variants of one.
+_VARIANT_WORDS = 4
+_TRIED_ROWS = 6
+_KINDS_WITH_FIELDS = 200
+
+
+class MessageKind(NamedTuple):
+    """`fields` are the columns that it has and other kinds lack. `origin` is its component and level."""
+
+    text: str
+    entries: int
+    fields: list[Field]
+    origin: str
+
+
+def find_kinds(source: TableSource, question: Question) -> list[MessageKind]:
+    """Commonest first. Fields that a structured log keeps beside a message are written behind it."""
+    kinds = []
+    for at, template in enumerate(filter(source.tells, _templates(source, question))):
+        rows = template.rows[:: len(template.rows) // _TRIED_ROWS + 1] if at < _KINDS_WITH_FIELDS else []
+        beside = [
+            field
+            for field in filled_fields(source, rows, source.occasional_fields)
+            if f"{field.header}=" not in template.text
+        ]
+        text = " ".join([template.text, *(f"{{{field.name}}}" for field in beside)])
+        parts = [field for field in source.fields.values() if field.header in template.columns]
+        parts.sort(key=lambda field: template.columns.index(field.header))
+        origin = {source.store.cell(field.header, row) for field in source.origin_fields for row in rows}
+        kinds.append(MessageKind(text, template.entries, [*parts, *beside], " ".join(origin)))
+    return kinds
+
+
+def filled_fields(source: TableSource, rows: Sequence[int], fields: Iterable[Field]) -> list[Field]:
+    return [field for field in fields if any(source.store.cell(field.header, row) for row in rows)]
+
+
+def _templates(source: TableSource, question: Question) -> list[Template]:
+    """From an even sample and, in a long log, from rare messages that share the question's words."""
+    if not source.templates:
+        return []
+    column = source.store.column(source.fields["message"].header)
+    step = source.sample_step
+    found = [
+        each._replace(entries=each.entries * step, rows=[row * step for row in each.rows])
+        for each in source.sampled_templates
+    ]
+    if step > 1:
+        texts = {each.text for each in found}
+        unseen = Question(" ".join(question.topics - question.shared(" ".join(texts)))).pattern
+        different, codes = column.distinct()
+        fitting = (code for code, text in enumerate(different.cells) if unseen.search(text))
+        rare = list(islice(fitting, LEARNED_MESSAGES))
+        for each in source.templates.of([different.cells[code] for code in rare])[-_KINDS_WITH_FIELDS:]:
+            if each.text not in texts:
+                found.append(each._replace(rows=[codes.index(rare[each.rows[0]])]))
+    return sorted(found, key=lambda each: -each.entries)
+
+
+def is_meant(match: Match, kinds: Sequence[MessageKind], question: Question) -> bool:
+    """Among a log's paths and ids, nearly any word is a part of some cell."""
+    if match.field in match.source.idle_fields:
+        return False
+    if match.is_whole:
+        return True
+    word = re.compile(rf"(?<![^\W_]){re.escape(match.text)}(?![^\W_])", re.IGNORECASE)
+    if not word.search(question.text) or not word.search(match.values[0]):
+        return False
+    topic = question.stems[match.span.start]
+    return len(match.span) > 1 or not any(topic in stems(kind.text) for kind in kinds)
+
+
+def ranked_kinds(
+    kinds: Sequence[MessageKind], question: Question, matches: Sequence[Match]
+) -> list[MessageKind]:
+    """Those with the question's rarest words first. A variant that has no further word of it comes last."""
+    topics = [_topics_in(kind, question, matches) for kind in kinds]
+    uses = Counter(topic for each in topics for topic in each)
+    scores = [
+        sum(weight * math.log(1 + len(kinds) / uses[topic]) for topic, weight in sorted(each.items()))
+        for each in topics
+    ]
+    first, last = [], []
+    covered: dict[str, set[str]] = {}
+    for at in sorted(range(len(kinds)), key=lambda at: -scores[at]):
+        start = " ".join(kinds[at].text.split()[:_VARIANT_WORDS])
+        if start in covered and topics[at].keys() <= covered[start]:
+            last.append(kinds[at])
+        else:
+            first.append(kinds[at])
+            covered.setdefault(start, set()).update(topics[at])
+    return first + last
+
+
+def _topics_in(kind: MessageKind, question: Question, matches: Sequence[Match]) -> dict[str, float]:
+    """Each with its weight. Within a longer word, a topic often stands by chance."""
+    text = f"{kind.text} {kind.origin}"
+    whole = {
+        *stems(text),
+        *(question.stems[each.span.start] for each in matches if each.field in kind.fields),
+    }
+    return dict.fromkeys(question.shared(text), _WITHIN_WORD) | dict.fromkeys(whole & question.topics, 1.0)
+
+
+def kind_line(kind: MessageKind, question: Question) -> str:
+    words = [_cut(word) for word in kind.text.split()]
+    end = next((at for at in range(len(words)) if len(" ".join(words[:at])) >= _HEAD_CHARS), len(words))
+    head, rest = words[:end], words[end:]
+    asked = question.shared(" ".join(rest)) - question.shared(" ".join(head))
+    kept = [word.rstrip(",;") for word in rest if _COLUMN.search(word) or question.shared(word) & asked]
+    if len(kept) < len(rest):
+        rest = ["...", *kept[:_FURTHER_WORDS]]
+    return f"{kind.entries} {' '.join(head + rest)}"[:_LINE_CHARS]
+
+
+def _cut(word: str) -> str:
+    return word if len(word) <= _WORD_CHARS or _COLUMN.search(word) else f"{word[:_WORD_CHARS]}..."

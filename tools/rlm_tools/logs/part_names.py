@@ -1,0 +1,155 @@
+"""Names for the variable parts of log messages. One thing has one name, in whichever message it stands."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from rlm_tools.logs.shapes import TAIL, Shape, is_variable
+from rlm_tools.logs.tokens import NUMBER, PORT, STATUSES, TOKEN, key_of, kind_of, last_word, value_of
+from rlm_tools.values.deferred import deferred_pattern
+
+# What often stands beside a value in a message, but cannot name a column in SQL.
+_RESERVED_NAMES = frozenset(
+    """add case check commit default delete drop group index insert join limit order select set table
+    transaction update values""".split()  # noqa: SIM905
+)
+RESERVED = _RESERVED_NAMES | frozenset(
+    """after all and as at before between by else exists for from in into is not null of on or over then to
+    using via when where with""".split()  # noqa: SIM905
+)
+# Values of these kinds are better told by their kind than by a word that happens to stand before them.
+_TELLING_KINDS = ("ip", "email", "url", "path", "version")
+_PREFIX = deferred_pattern(r"([A-Za-z]{2,})[-_](?=-?\d)")
+_UNIT = deferred_pattern(r"(?<=\d)[^\W\d]+$")
+# Two words for the same values may be two roles, such as sender and recipient. More only tell what was done.
+_ROLES = 2
+
+
+@dataclass(eq=False)
+class Slot:
+    """A place in a shape. `label` is what the message calls it, if anything; `key` is that of a pair."""
+
+    shape: Shape
+    at: int
+    label: str
+    key: str
+    kind: str
+    values: set[str] = field(default_factory=set)
+    is_constant: bool = False
+
+    @cached_property
+    def prefix(self) -> str:
+        """What all its values begin with, as SKU-17 and SKU-4 do."""
+        found = {start[1].lower() if (start := _PREFIX.match(value)) else "" for value in self.values}
+        return found.pop() if len(found) == 1 else ""
+
+
+def slots_of(shape: Shape, tokens: list[str], message: str) -> Iterator[Slot]:
+    gaps = TOKEN.split(message.partition("\n")[0])
+    for at in (at for at, masked in enumerate(shape) if is_variable(masked)):
+        kind = "detail" if shape[at] == TAIL else kind_of(value_of(tokens[at]))
+        if key := key_of(tokens[at]):
+            yield Slot(shape, at, re.sub(r"\W", "_", key), key, kind)
+        elif shape[at] == TAIL:
+            yield Slot(shape, at, "", "", kind)
+        else:
+            yield Slot(shape, at, _label(shape, tokens, at, gaps), "", kind)
+
+
+def _label(shape: Shape, tokens: list[str], at: int, gaps: list[str]) -> str:
+    """`gaps` are the spaces and brackets before each token, and after the last."""
+    token, value = tokens[at], value_of(tokens[at])
+    if token in STATUSES:
+        return "status"
+    if at and PORT.match(token) and kind_of(value_of(tokens[at - 1])) == "ip":
+        return "port"
+    before, after = _word(shape, at - 1), _word(shape, at + 1)
+    if at and shape[at - 1] in (":", "="):
+        before = _word(shape, at - 2)
+    # A comma or a bracket ends what a word says.
+    elif shape[at - 1].endswith((",", ";", ".")) or gaps[at][:1].strip():
+        before = ""
+    if gaps[at + 1] != " " or not NUMBER.fullmatch(token):
+        after = ""
+    if before in _RESERVED_NAMES:
+        # In "order 17 failed", the word before tells what 17 is. In "after 17 tries", the one behind does.
+        return f"{before}_{kind_of(value)}"
+    words = [word for word in (before, after) if word and word not in RESERVED]
+    if not words and kind_of(value) == "number" and (unit := _UNIT.search(value)):
+        words = [unit[0].lower()]
+    return "_".join(words)
+
+
+def _word(shape: Shape, at: int) -> str:
+    return last_word(shape[at]) if 0 <= at < len(shape) and not is_variable(shape[at]) else ""
+
+
+def grouped(slots: Iterable[Slot]) -> list[list[Slot]]:
+    """The slots that hold one thing: they have one label or prefix, or mostly the same values."""
+    groups: list[list[Slot]] = []
+    values: list[set[str]] = []
+    for slot in sorted(slots, key=lambda each: (not each.label, -len(each.values))):
+        fitting = (at for at, group in enumerate(groups) if _belongs(slot, group, values[at]))
+        if (at := next(fitting, len(groups))) == len(groups):
+            groups.append([])
+            values.append(set())
+        groups[at].append(slot)
+        values[at] |= slot.values
+    return groups
+
+
+def _belongs(slot: Slot, group: list[Slot], values: set[str]) -> bool:
+    if any(each.shape == slot.shape for each in group):
+        return False
+    if slot.label and any(each.label == slot.label for each in group):
+        return slot.kind == group[0].kind or {slot.kind, group[0].kind}.isdisjoint(_TELLING_KINDS)
+    # A program's own keys are kept apart, and figures are equal by chance.
+    if slot.key or "number" in (slot.kind, group[0].kind) or all(each.key for each in group):
+        return False
+    return slot.prefix == group[0].prefix != "" or 2 * len(slot.values & values) > len(slot.values)
+
+
+def column_names(groups: Iterable[list[Slot]], fields: Mapping[str, str]) -> dict[Shape, dict[str, int]]:
+    """The places of each shape's parts, by name. `fields` are the log's own columns, by their lower case."""
+    columns: dict[Shape, dict[str, int]] = {}
+    named = [(slot, name, group) for group in groups for slot, name in _names_in(group).items()]
+    # A key whose values also stand in sentences gives them one column with those.
+    in_sentences = {name for slot, name, _ in named if not slot.key and slot.kind != "number"}
+    for slot, name, group in sorted(named, key=lambda entry: entry[0].at):
+        own, kind = columns.setdefault(slot.shape, {}), group[0].kind
+        if slot.key and name not in in_sentences and fields.get(slot.key.lower(), slot.key) == slot.key:
+            own.setdefault(slot.key, slot.at)
+        # Such as "ssh2", which has a digit and yet is a word.
+        elif kind != "name" or not all(each.is_constant and not each.label for each in group):
+            if name in own and (before := _word(slot.shape, slot.at - 1)):
+                name = f"{before}_{name}"
+            own[free_name(name.lower(), kind, fields, own)] = slot.at
+    return columns
+
+
+def _names_in(group: list[Slot]) -> dict[Slot, str]:
+    labels = Counter(slot.label for slot in group if slot.label)
+    kind, prefix = usual_kind(slot.kind for slot in group), group[0].prefix
+    usual, uses = labels.most_common(1)[0] if labels else ("", 0)
+    is_telling = kind in _TELLING_KINDS or (prefix and uses < _ROLES)
+    if not usual or is_telling or (len(labels) > _ROLES and 2 * uses <= labels.total()):
+        usual = prefix or kind
+    keeps_labels = len(labels) <= _ROLES and not (prefix and len(group) > 1 and uses < _ROLES)
+    return {slot: slot.label if slot.key or (slot.label and keeps_labels) else usual for slot in group}
+
+
+def usual_kind(kinds: Iterable[str]) -> str:
+    return Counter(kinds).most_common(1)[0][0]
+
+
+def free_name(name: str, kind: str, fields: Collection[str], used: Collection[str]) -> str:
+    """`fields` are the log's own columns, and `used` the names of the message's other parts."""
+    if name in fields or name in RESERVED:
+        name = "value" if name == kind else f"{name}_{kind}"
+    base, copy = name, 1
+    while name in used or name in fields:
+        copy += 1
+        name = f"{base}_{copy}"
+    return name

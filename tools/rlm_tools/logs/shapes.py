@@ -1,0 +1,98 @@
+"""Which tokens of a log message vary. One with a digit does; of a word, only other messages can tell."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+
+from rlm_tools.logs.tokens import VARIABLE, key_of, kind_of, last_word, value_of
+
+# Stand for one variable token, and for all the words after a colon.
+SLOT, TAIL = "\0", "\1"
+# A word is a variable once this many others stand in its place in messages that are otherwise equal.
+WORDS_IN_A_SLOT = 3
+_LEAST_WORDS = 3
+_TRIED_ROWS = 10
+
+# A message's tokens, with the variable ones masked. Of `key=value`, "key=" is left.
+Shape = tuple[str, ...]
+
+
+def is_variable(masked: str) -> bool:
+    return masked in (SLOT, TAIL) or bool(key_of(masked))
+
+
+class Shapes:
+    def __init__(self, messages: Iterable[Sequence[str]]) -> None:
+        examples: defaultdict[Shape, list[Sequence[str]]] = defaultdict(list)
+        for tokens in messages:
+            examples[tuple(map(_masked, tokens))].append(tokens)
+        words_at: defaultdict[Shape, set[str]] = defaultdict(set)
+        tails: defaultdict[Shape, set[Shape]] = defaultdict(set)
+        for shape, (tokens, *_) in examples.items():
+            for at, opened in _opened(shape):
+                words_at[opened].add(shape[at])
+            if at := _tail_start(shape, tokens):
+                tails[shape[:at]].add(shape[at:])
+        self._word_slots = {opened for opened, words in words_at.items() if len(words) >= WORDS_IN_A_SLOT}
+        self._before_tails = {start for start, ends in tails.items() if len(ends) >= WORDS_IN_A_SLOT}
+        # Where names such as db1 stand, one without a digit is a name too.
+        self._name_slots = {
+            (*shape[:at], "", *shape[at + 1 :])
+            for shape, rows in examples.items()
+            for at in range(1, len(shape))
+            if shape[at] == SLOT and any(kind_of(value_of(row[at])) == "name" for row in rows[:_TRIED_ROWS])
+        }
+        self._known: dict[str, set[str]] = {}
+        self._shapes: dict[Shape, Shape] = {}
+
+    def learn_values(self, known: Mapping[str, set[str]]) -> None:
+        """`known` has the words that are values in other messages, by the word before. "" is a start."""
+        self._known, self._shapes = dict(known), {}
+
+    def of(self, tokens: Sequence[str]) -> Shape:
+        shape = tuple(map(_masked, tokens))
+        if shape not in self._shapes:
+            slots = {at for at, opened in _opened(shape) if at and opened in self._word_slots}
+            slots |= {at for at in range(len(shape)) if self._is_known(shape, at)}
+            general = tuple(SLOT if at in slots else token for at, token in enumerate(shape))
+            if (end := _tail_start(shape, tokens)) and shape[:end] in self._before_tails:
+                general = (*general[:end], TAIL)
+            self._shapes[shape] = general
+        return self._shapes[shape]
+
+    def _is_known(self, shape: Shape, at: int) -> bool:
+        """The first word mostly tells what happened, so it also needs others in its place."""
+        opened = (*shape[:at], "", *shape[at + 1 :])
+        if is_variable(shape[at]) or (not at and opened not in self._word_slots):
+            return False
+        return opened in self._name_slots or value_of(shape[at]) in self._known.get(
+            word_before(shape, at), ()
+        )
+
+
+def word_before(shape: Shape, at: int) -> str:
+    """Empty at the start, and the token itself if that is no word."""
+    return last_word(shape[at - 1]) or shape[at - 1] if at else ""
+
+
+def _masked(token: str) -> str:
+    if key := key_of(token):
+        return f"{key}="
+    return SLOT if VARIABLE.search(token) else token
+
+
+def _opened(shape: Shape) -> list[tuple[int, Shape]]:
+    """The shape with each of its words left open."""
+    if sum(token != SLOT for token in shape) < _LEAST_WORDS:
+        return []
+    return [(at, (*shape[:at], "", *shape[at + 1 :])) for at in range(len(shape)) if not key_of(shape[at])]
+
+
+def _tail_start(shape: Shape, tokens: Sequence[str]) -> int:
+    """Where the plain words of a reason begin, as in "payment 17 failed: card has expired". Else 0."""
+    for at in range(len(shape) - 1, _LEAST_WORDS - 1, -1):
+        if is_variable(shape[at]):
+            break
+        if tokens[at - 1].endswith(":"):
+            # After "module(part):" stands what happened, and not why.
+            return at if any(map(str.isalpha, shape[:at])) and tokens[at - 1] != ":" else 0
+    return 0

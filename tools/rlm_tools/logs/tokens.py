@@ -1,0 +1,63 @@
+"""The words and values of a log message."""
+
+import re
+from http import HTTPStatus
+
+from rlm_tools.logs.pairs import PAIR_VALUE
+from rlm_tools.values.deferred import deferred_pattern
+
+MAX_TOKENS = 40
+# Python 3.13 renamed the phrase of 422, which servers still send.
+STATUSES = {"422 Unprocessable Entity", *(f"{each.value} {each.phrase}" for each in HTTPStatus)}
+TOKEN = deferred_pattern(
+    rf"""[A-Za-z_][\w.-]*+=(?:{PAIR_VALUE})|"[^"]*"[.,;:]?|(?<!\w)'[^']*'[.,;:]?"""
+    # After a request or a word for its outcome. Elsewhere, "200 OK" may be a count.
+    r"""|(?:(?<=" )|(?<=Completed )|(?<=HTTP )|(?<=HTTP/1\.[01] ))"""
+    rf"(?=[1-5]\d\d [A-Z])(?:{'|'.join(map(re.escape, sorted(STATUSES)))})\b"
+    r"|(?:\d+[dhm] )+[\d.]+[ms]\b"  # 7m 30s
+    r"|/?\d+\.\d+\.\d+\.\d+(?=[:#]\d)|[^\W\d]++:(?=\d)"  # an address or a label, apart from its number
+    r"|[^\s()\[\]{}<>]+"
+)
+NUMBER = deferred_pattern(r"[-+$€£]?\d+(?:,\d+)*(?:\.\d+)?")
+PORT = deferred_pattern(r"^[:#](?=\d+[.,;:]?$)")
+VARIABLE = deferred_pattern(r"""\d|^["'/]|\w@\w|://""")
+_PAIR = deferred_pattern(r"([A-Za-z_][\w.-]*)=")
+KINDS = {
+    "ip": deferred_pattern(r"\d+\.\d+\.\d+\.\d+"),
+    "number": deferred_pattern(rf"{NUMBER.pattern}(?:%|[^\W\d]{{1,3}})?"),
+    "email": deferred_pattern(r"[^\s@]+@[^\s@.]+\.\S+"),
+    "url": deferred_pattern(r"\w+://\S+"),
+    "path": deferred_pattern(r"(?:\w+:)?/\S*"),
+    "version": deferred_pattern(r"(?:v|\d+:)?\d+\.\d+[-.+~]\d[\w.+~-]*"),
+    "id": deferred_pattern(r"(?=(?:\D*+\d){3})\S+"),
+}
+
+
+def split(message: str) -> list[str]:
+    return TOKEN.findall(message.partition("\n")[0])[:MAX_TOKENS]
+
+
+def key_of(token: str) -> str:
+    """Of a `key=value` token. Any other has none."""
+    pair = "=" in token and _PAIR.match(token)
+    return pair[1] if pair else ""
+
+
+def value_of(token: str) -> str:
+    if token in STATUSES:
+        return token[:3]
+    if key := key_of(token):
+        token = token[len(key) + 1 :]
+    value = PORT.sub("", token).rstrip(".,;:").strip("\"'")
+    # Java writes an address as /10.0.0.1.
+    return value[1:] if value[:1] == "/" and KINDS["ip"].fullmatch(value, 1) else value
+
+
+def kind_of(value: str) -> str:
+    return next((kind for kind, pattern in KINDS.items() if pattern.fullmatch(value)), "name")
+
+
+def last_word(token: str) -> str:
+    """It can be part of a column's name."""
+    words = re.findall(r"[^\W\d_]+", token.lower())
+    return str(words[-1]) if words else ""
