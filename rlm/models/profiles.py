@@ -11,7 +11,6 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from rlm.errors import UsageError
 
 PROFILE_VERSION = 1
-# "grammar" switches nothing off. It is accepted so that older profiles load.
 Lever = Literal["examples", "checks", "agreement", "shortcut", "rows", "unopposed", "answer_kind", "grammar"]
 
 

@@ -80,7 +80,7 @@ def unopposed(candidates: Sequence[Candidate], absent_opposes: bool = True) -> l
     sound = [each for each in sound if absent_opposes or not each.is_absent]
     if 2 * len(sound) <= len(candidates) or len(group_by_result(sound)) > 1:
         return []
-    if sound[0] is not candidates[0] or sound[0].is_absent:
+    if candidates[0].fault or not agree(candidates[0], sound[0]) or sound[0].is_absent:
         return []
     warn_of_few(sound, len(candidates), "The others failed, or did not fit the question.")
     return sound
@@ -102,16 +102,16 @@ def warn_of_few(queries: Sequence[Candidate], tried: int, grounds: str) -> None:
         each.warnings.append(f"Only {len(queries)} of {tried} queries gave this result. {grounds}")
 
 
-def calculating_majority(candidates: Sequence[Candidate]) -> list[Candidate]:
-    """A majority that has the first one's calculation. Samples go astray there, but seldom to one figure."""
+def majority_with_first(candidates: Sequence[Candidate], noun: str) -> list[Candidate]:
+    """A majority that has the first one's value, for where samples go astray, but seldom to one result."""
     first = candidates[0]
-    if not first.is_calculation or first.fault or first.doubts:
+    if first.fault or first.doubts or first.is_absent:
         return []
     group = [each for each in candidates if not each.fault and agree(first, each)]
     if 2 * len(group) <= len(candidates):
         return []
     for each in group:
-        each.warnings.append(f"Only {len(group)} of {len(candidates)} calculations gave this result.")
+        each.warnings.append(f"Only {len(group)} of {len(candidates)} {noun} gave this result.")
     return group
 
 

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from rlm.models.protocol import Request
 from rlm.prompts import render
-from rlm.small.candidates import Candidate, calculating_majority, unopposed
+from rlm.small.candidates import Candidate, majority_with_first, unopposed
 from rlm.small.follow_ups import with_subject
 from rlm.small.matching import Question
 from rlm.small.query.sources import TableSource, file_sources
@@ -147,8 +147,8 @@ class Ways:
             reader = Reader(self._trials, excerpts, relevance, may_be_tally and not is_all_read)
             candidates = reader.candidates()
             yield candidates
-            if self._trials.uses("unopposed"):
-                yield calculating_majority(candidates)
+            if self._trials.uses("unopposed") and candidates[0].is_calculation:
+                yield majority_with_first(candidates, "calculations")
             if not candidates[0].is_absent and not candidates[0].fault:
                 return
 

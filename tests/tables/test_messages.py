@@ -184,3 +184,9 @@ def test_a_stack_trace_gives_its_exception(trace):
 )
 def test_a_part_is_named_by_the_word_beside_it_or_by_its_kind(pattern, template):
     assert list(templates_of(pattern.format(n) for n in range(1, 7))) == [template]
+
+
+def test_logs_that_are_read_as_one_name_a_part_alike():
+    files = [log_of(messages).sources[0].data for messages in (VISITS[:4], VISITS[4:7])]
+    corpus = Corpus([Source(f"{n}.log", data) for n, data in enumerate(files)])
+    assert tools_for(corpus)["sql"]("SELECT COUNT(*) FROM all_logs WHERE guest = 'anna'").value() == 2

@@ -18,6 +18,9 @@ _NAMING: tuple[Kind, ...] = ("name", "date", "list")
 
 # More than even odds, since an answer of another kind is no answer at all.
 _SURE = 0.6
+# In GBNF: any reply but a query whose first column begins with COUNT, SUM or AVG.
+_NO_FIGURE_FIRST = """root ::= "NONE" | ("PLOT " | "WITH " | "SELECT " first) .*
+first ::= [^ CSA] | "C" ([^O] | "O" [^U]) | "S" ([^U] | "U" [^M]) | "A" [^V]"""
 _SCHEMA_KINDS: dict[str, Kind] = {"boolean": "yes", "number": "number", "integer": "number"}
 
 
@@ -34,6 +37,11 @@ def kind_asked(trials: Trials) -> Kind | None:
     kind = max(kinds, key=lambda each: odds.get(each, 0))
     # A yes or no need only be likeliest, since the general examples would answer it with a name or a count.
     return kind if odds.get(kind, 0) > (0 if kind == "yes" else _SURE) else None
+
+
+def opening_for(kind: Kind | None) -> str | None:
+    """A grammar that keeps a query for a name from starting with a count, as a small model's often does."""
+    return _NO_FIGURE_FIRST if kind == "name" else None
 
 
 def misfit(kind: Kind | None, value: JsonValue, query: Query) -> str | None:

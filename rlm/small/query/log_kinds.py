@@ -82,7 +82,9 @@ def is_meant(match: Match, kinds: Sequence[MessageKind], question: Question) -> 
     if match.field in match.source.idle_fields:
         return False
     if match.is_whole:
-        return True
+        # A key with one value only is a part of its message's wording.
+        pair = f"{match.field.header}={match.text}"
+        return len(match.field.sample) > 1 or not any(pair in kind.text for kind in kinds)
     word = re.compile(rf"(?<![^\W_]){re.escape(match.text)}(?![^\W_])", re.IGNORECASE)
     if not word.search(question.text) or not word.search(match.values[0]):
         return False

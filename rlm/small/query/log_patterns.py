@@ -49,13 +49,26 @@ def mend_patterns(query: Query, view: View) -> None:
         written = like.expression.name
         if like.args.get("negate") or _fits_some(source, written):
             continue
-        value = next((each.text for each in view.matches if each.is_whole and each.text in written), "")
-        rest = re.sub(r" *% *", "%", f"%{written.replace(value, '%')}%").replace("%%", "%").replace("%%", "%")
-        if value and rest.strip("%") and _fits_some(source, rest) and _fits_some(source, f"%{value}%"):
-            like.replace(exp.paren(exp.and_(like.this.like(rest), like.this.like(f"%{value}%"))))
+        if apart := _with_value_apart(like, source, view):
+            like.replace(exp.paren(apart))
         elif pattern := _pattern_of_kind(written, source, view):
             like.expression.set("this", pattern)
             query.assumptions.append(f'No message fits "{written}", so the query used "{pattern}".')
+
+
+def _with_value_apart(like: exp.Like, source: TableSource, view: View) -> exp.Expr | None:
+    """The pattern without a value that the question names, and a condition for that value."""
+    written = like.expression.name
+    for match in view.matches:
+        if not match.is_whole or match.source is not source or match.text not in written:
+            continue
+        rest = re.sub(r"[ %]*%[ %]*", "%", f"%{written.replace(match.text, '%')}%")
+        if rest == "%" or not _fits_some(source, rest):
+            continue
+        if _fits_some(source, f"%{match.text}%"):
+            return exp.and_(like.this.like(rest), like.this.like(f"%{match.text}%"))
+        return exp.and_(like.this.like(rest), exp.column(match.field.name, quoted=True).isin(*match.values))
+    return None
 
 
 def _fits_some(source: TableSource, pattern: str) -> bool:
@@ -65,7 +78,7 @@ def _fits_some(source: TableSource, pattern: str) -> bool:
 def _pattern_of_kind(written: str, source: TableSource, view: View) -> str | None:
     """The words in the order and form in which the only kind that has them all has them."""
     wanted = set(content_stems(written))
-    if len(wanted) < 2 or re.search(r"[{}\d]", written):
+    if not wanted or re.search(r"[{}\d]", written):
         return None
     texts = [re.sub(r"\{[^}]*\}", " ", kind.text) for kind in view.kinds(source)]
     fitting = [text for text in texts if wanted <= set(stems(text))]

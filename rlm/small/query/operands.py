@@ -53,6 +53,11 @@ def mend_comparison(comparison: exp.Expr, query: Query) -> None:
                 for constant in constants
                 for name, other in source.fields.items()
             )
+            if source.templates and not is_mixed_up:
+                messages = source.fields["message"].sample
+                is_mixed_up = any(
+                    each.name.strip("%") in text for each in constants for text in map(str, messages)
+                )
             if len(field.values) <= FEW_VALUES and not is_mixed_up:
                 query.ruled_out.append(written)
 

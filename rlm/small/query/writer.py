@@ -1,12 +1,13 @@
 """Asks a small model for queries: with which tables and examples, and how many."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from rlm.models.protocol import Message, Request
 from rlm.prompts import render
-from rlm.small.candidates import Candidate, fitting, unopposed
+from rlm.small.candidates import Candidate, fitting, majority_with_first, unopposed
 from rlm.small.follow_ups import earlier_questions, with_subject
-from rlm.small.query.answer_kinds import Kind, kind_asked
+from rlm.small.query.answer_kinds import Kind, kind_asked, opening_for
 from rlm.small.query.interpreter import WAY, QueryInterpreter
 from rlm.small.query.program import schema_columns
 from rlm.small.query.rows import second_opinion
@@ -39,6 +40,8 @@ class QueryWriter:
             # Of other tables, queries fail where the question is hard. Of these, mostly by a slip.
             if self._view.shows_log or self._view.shows_data_set:
                 yield unopposed(queries)
+            if self._view.shows_log and self._kind != "yes":
+                yield majority_with_first(queries, "queries")
         if self._trials.uses("rows"):
             yield second_opinion(self._trials, self._view, queries)
 
@@ -76,12 +79,20 @@ class QueryWriter:
             found = f"-- Asked before: {' '.join(self._earlier[-1].split())}\n{found}".strip()
         columns = schema_columns(self._job.schema)
         turns.append(_case("" if turns else tables, found, self._job.question, columns))
-        return self._trials.request(_examples_for(view, self._kind, self._is_follow_up), turns)
+        request = self._trials.request(_examples_for(view, self._kind, self._is_follow_up), turns)
+        return (
+            replace(request, grammar=opening_for(self._sure_kind))
+            if self._trials.uses("grammar")
+            else request
+        )
+
+    @property
+    def _sure_kind(self) -> Kind | None:
+        """The kind was told from two questions together, and "who was that?" may follow "how much?"."""
+        return None if self._is_follow_up and self._kind != "yes" else self._kind
 
     def _interpreter(self) -> QueryInterpreter:
-        # The kind was told from two questions together, and "who was that?" may follow "how much?".
-        is_unsure = self._is_follow_up and self._kind != "yes"
-        return QueryInterpreter(self._trials, self._view, None if is_unsure else self._kind)
+        return QueryInterpreter(self._trials, self._view, self._sure_kind)
 
     def _view_with(self, room: float) -> View:
         """A follow-up is shown the tables of the question before it too."""

@@ -68,9 +68,8 @@ def _label(shape: Shape, tokens: list[str], at: int, gaps: list[str]) -> str:
     before, after = _word(shape, at - 1), _word(shape, at + 1)
     if at and shape[at - 1] in (":", "="):
         before = _word(shape, at - 2)
-    # A comma or a bracket ends what a word says.
     elif shape[at - 1].endswith((",", ";", ".")) or gaps[at][:1].strip():
-        before = ""
+        before = ""  # A comma or a bracket ends what a word says.
     if gaps[at + 1] != " " or not NUMBER.fullmatch(token):
         after = ""
     if before in _RESERVED_NAMES:
@@ -121,23 +120,40 @@ def column_names(groups: Iterable[list[Slot]], fields: Mapping[str, str]) -> dic
         own, kind = columns.setdefault(slot.shape, {}), group[0].kind
         if slot.key and name not in in_sentences and fields.get(slot.key.lower(), slot.key) == slot.key:
             own.setdefault(slot.key, slot.at)
-        # Such as "ssh2", which has a digit and yet is a word.
-        elif kind != "name" or not all(each.is_constant and not each.label for each in group):
-            if name in own and (before := _word(slot.shape, slot.at - 1)):
-                name = f"{before}_{name}"
-            own[free_name(name.lower(), kind, fields, own)] = slot.at
+        elif not _is_word(group):
+            own[free_name(_qualified(name, slot, own, fields).lower(), kind, fields, own)] = slot.at
     return columns
+
+
+def _is_word(group: list[Slot]) -> bool:
+    """Such as "ssh2", which has a digit and yet never varies."""
+    return all(each.kind == "name" and each.is_constant and not each.label for each in group)
+
+
+def _qualified(name: str, slot: Slot, used: Collection[str], fields: Collection[str]) -> str:
+    """A name that is taken gets the word before it, as to_ip and cache_size do."""
+    before = ""
+    if name in used:
+        before = _word(slot.shape, slot.at - 1)
+    elif name in fields and slot.kind == "number":
+        before = _word(slot.shape, slot.at - 2)
+    return f"{before}_{name}" if before else name
 
 
 def _names_in(group: list[Slot]) -> dict[Slot, str]:
     labels = Counter(slot.label for slot in group if slot.label)
     kind, prefix = usual_kind(slot.kind for slot in group), group[0].prefix
-    usual, uses = labels.most_common(1)[0] if labels else ("", 0)
-    is_telling = kind in _TELLING_KINDS or (prefix and uses < _ROLES)
-    if not usual or is_telling or (len(labels) > _ROLES and 2 * uses <= labels.total()):
-        usual = prefix or kind
-    keeps_labels = len(labels) <= _ROLES and not (prefix and len(group) > 1 and uses < _ROLES)
-    return {slot: slot.label if slot.key or (slot.label and keeps_labels) else usual for slot in group}
+    label, uses = labels.most_common(1)[0] if labels else ("", 0)
+    has_roles = len(labels) <= _ROLES
+    # Of "added SKU-17" and "no stock of SKU-4", the prefix tells more than the one word does.
+    is_chance = bool(prefix) and uses == 1 < len(group)
+    is_usual = label and not is_chance and (has_roles or 2 * uses > labels.total())
+    shared = label if is_usual and kind not in _TELLING_KINDS else prefix or kind
+    names = dict.fromkeys(group, shared)
+    for slot in group:
+        if slot.key or (slot.label and has_roles and not is_chance):
+            names[slot] = slot.label
+    return names
 
 
 def usual_kind(kinds: Iterable[str]) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 from typing import NamedTuple
 
+from rlm_tools.tables.messages import JoinedLogs
 from rlm_tools.tables.names import file_stem, spelling_of, sql_name
 from rlm_tools.tables.store import Joined, Store
 from rlm_tools.values.locales import months_named
@@ -40,7 +41,11 @@ def joined_tables(stores: Sequence[Store]) -> list[Joined]:
     joined = []
     for layout, parts in families.items():
         if len({part.info.source for part in parts}) > 1:
-            joined.append(Joined("all_logs" if layout == _LOG else f"all_{parts[0].info.name}", parts))
+            joined.append(
+                JoinedLogs("all_logs", parts)
+                if layout == _LOG
+                else Joined(f"all_{parts[0].info.name}", parts)
+            )
             joined[-1].remarks += _left_out(layout, families)
     return joined
 

@@ -5,6 +5,7 @@ from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import date
+from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -12,7 +13,9 @@ from rlm_tools.logs.part_names import RESERVED, Slot, column_names, free_name, g
 from rlm_tools.logs.shapes import TAIL, WORDS_IN_A_SLOT, Shape, Shapes, is_variable, word_before
 from rlm_tools.logs.tokens import KINDS, NUMBER, PORT, TOKEN, key_of, kind_of, split, value_of
 from rlm_tools.logs.units import UsualUnits
-from rlm_tools.tables.store import Store
+from rlm_tools.tables.column_types.inference import read_column
+from rlm_tools.tables.columns import Column, ColumnFormat
+from rlm_tools.tables.store import Joined, Store
 from rlm_tools.tables.vectors import Coded, picked
 from rlm_tools.values.dates import as_datetime
 from rlm_tools.values.deferred import deferred_pattern
@@ -27,16 +30,8 @@ _SHOWN_ROWS = 50
 _ROWS_OF_CONSTANT = 5
 _EXCEPTION = deferred_pattern(r"\n(?:[a-z_][\w$]*+\.)*+(\w+(?:Exception|Error))(?=:|$|\n)")
 # These may name a column though its message lacks the word.
-_OWN_NAMES = {
-    *KINDS,
-    "name",
-    "detail",
-    "value",
-    "exception",
-    "status",
-    "port",
-    *map(str.lower, DURATIONS | SIZES),
-}
+_KIND_NAMES = (*KINDS, "name", "detail", "value", "exception", "status", "port")
+_OWN_NAMES = {*_KIND_NAMES, *map(str.lower, DURATIONS | SIZES)}
 
 
 class Template(NamedTuple):
@@ -52,11 +47,11 @@ class Templates:
     """Learns from an even sample, so that a log has the same columns wherever it is read."""
 
     def __init__(self, log: Store) -> None:
+        messages = log.column("message").cells
+        sample = messages[:: len(messages) // LEARNED_MESSAGES + 1]
         # SQL takes `user` and `USER` for one column, the first.
         self._fields = {name.lower(): name for name in reversed(log.names())}
         self._exception = free_name("exception", "name", self._fields, ())
-        messages = log.sample("message").cells
-        sample = messages[:: len(messages) // LEARNED_MESSAGES + 1]
         self._units = UsualUnits(map(split, sample))
         tokens = {message: self._tokens(message) for message in sample}
         self._shapes = Shapes(tokens.values())
@@ -186,3 +181,27 @@ def further_cells(log: Store, name: str) -> Sequence[str]:
         templates.parts(text).get(name, "") if signs.search(text.lower()) else "" for text in messages.cells
     )
     return Coded(cells.entries, array("i", picked(cells.codes, codes)))
+
+
+class JoinedLogs(Joined):
+    """Each log by itself might name a part otherwise, and a count by that name would miss its entries."""
+
+    def has_further(self, name: str) -> bool:
+        return self._is_message_part(name) or super().has_further(name)
+
+    def column(self, name: str) -> Column:
+        return self._columns[name] if self._is_message_part(name) else super().column(name)
+
+    def _is_message_part(self, name: str) -> bool:
+        if name not in self._tried:
+            self._tried[name] = False
+            self.lines()
+            if name != GAP_COLUMN and name not in self.names() and "message" in self.names():
+                cells = Coded.of(further_cells(self, name))
+                if any(cells.entries):
+                    self._tried[name], self._columns[name] = True, read_column(name, cells, ColumnFormat())
+        return self._tried[name]
+
+    @cached_property
+    def _tried(self) -> dict[str, bool]:
+        return {}
