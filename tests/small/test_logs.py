@@ -35,7 +35,9 @@ def test_a_structured_log_shows_each_message_with_its_own_fields():
 
 def test_a_long_message_keeps_its_columns_and_the_words_of_the_question():
     filler = "the nightly job went through all of its steps in the usual order and then"
-    text = "".join(f"2024-05-01 10:00:0{n} INFO {filler} at last purged all of {n} rows\n" for n in range(5))
+    text = "".join(
+        f"2024-05-01 10:00:0{n} INFO {filler} at long last it purged all of {n} rows\n" for n in range(5)
+    )
     line = view_of({"a.log": text}, "What was purged?").tables.splitlines()[-1]
     assert line == f"-- 5 {filler} ... purged {{rows}}"
 
@@ -91,3 +93,28 @@ def test_a_count_over_several_kinds_of_message_is_doubted():
     [doubt] = doubts_about(wide, view)
     assert "key given to guest" in doubt and "key lost by" in doubt
     assert not doubts_about(narrow, view)
+
+
+def count_of(pattern):
+    return f"SELECT COUNT(*) FROM hotel WHERE message LIKE '%{pattern}%'"
+
+
+@pytest.mark.parametrize(("first", "stands"), [("lost", True), ("lift", False)])
+def test_three_of_five_queries_stand_if_the_first_is_among_them(session, first, stands):
+    others = ["lost", "lost", "given", "lift" if first == "lost" else "lost"]
+    result = session(HOTEL, list(map(count_of, [first, *others]))).ask("How many keys went missing?")
+    assert (result.decision == "allow") == stands
+    if stands:
+        assert result.value == 6 and result.warnings == ["Only 3 of 5 queries gave this result."]
+
+
+@pytest.mark.parametrize(("kind", "is_held"), [("name", True), ("number", False)])
+def test_only_a_query_for_a_name_is_kept_from_starting_with_a_count(session, sure, kind, is_held):
+    opened = session(HOTEL, [sure("SELECT firmware FROM hotel")], kind=kind)
+    assert opened.ask("What firmware has the boiler?").value == "4.2.1"
+    assert bool(opened.model.requests[-1].grammar) == is_held
+
+
+def test_a_word_of_the_messages_in_another_column_is_a_slip_and_no_zero():
+    assert not mend("SELECT COUNT(*) FROM hotel WHERE level = 'desk'").ruled_out
+    assert mend("SELECT COUNT(*) FROM hotel WHERE level = 'FATAL'").ruled_out

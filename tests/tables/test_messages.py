@@ -160,6 +160,7 @@ def test_the_words_of_a_reason_are_one_column():
     "trace",
     [
         "java.io.EOFException: early end\n\tat a.B.c(B.java:7)\nCaused by: java.lang.OtherError",
+        "\tjava.io.EOFException\n\t\tat a.B.c(B.java:7)",
         'Traceback (most recent call last):\n  File "a.py", line 7, in b\nparser.EOFException: early end',
     ],
 )
@@ -179,6 +180,8 @@ def test_a_stack_trace_gives_its_exception(trace):
         ("gave up after {0}00ms", "gave up after {ms}"),
         ("set width = {0}", "set width = {width}"),
         ("open failed (2: no file) on /a/{0}", "open failed (2: no file) on {path}"),
+        ("ready in [{0}] ms", "ready in [{ms}] ms"),
+        ("lease to 3c:5e:6d:dc:46:f{0}", "lease to {mac}"),
         ("mail for u{0}@example.org", "mail for {email}"),
     ],
 )
@@ -190,3 +193,29 @@ def test_logs_that_are_read_as_one_name_a_part_alike():
     files = [log_of(messages).sources[0].data for messages in (VISITS[:4], VISITS[4:7])]
     corpus = Corpus([Source(f"{n}.log", data) for n, data in enumerate(files)])
     assert tools_for(corpus)["sql"]("SELECT COUNT(*) FROM all_logs WHERE guest = 'anna'").value() == 2
+
+
+def test_quoted_words_at_the_start_are_the_message():
+    messages = [f'a.go:{n}] "{text}" van=v{n}' for n, text in enumerate(["Van has left", "Van is back"] * 2)]
+    assert list(templates_of(messages)) == [
+        '{name}] "Van has left" van={van}',
+        '{name}] "Van is back" van={van}',
+    ]
+
+
+def test_a_line_that_ends_in_a_colon_is_read_with_the_next():
+    messages = [f"closing link {n}:\n{why}" for n, why in enumerate(["no heartbeat", "peer left"] * 2)]
+    assert list(templates_of(messages)) == [
+        "closing link {link}: no heartbeat",
+        "closing link {link}: peer left",
+    ]
+
+
+@pytest.mark.parametrize("rows", [6, 30_000])
+def test_pairs_before_the_level_are_columns_and_those_of_the_message_come_first(rows):
+    text = "".join(
+        f"2024-05-01T10:00:00.000Z pid=7 kind=Job{n % 3} spent={n % 2}.5 INFO: done with all of it pid=9\n"
+        for n in range(rows)
+    )
+    sql = tools_for(Corpus([Source("app.log", text.encode())]))["sql"]
+    assert sql("SELECT SUM(spent) FROM t WHERE kind = 'Job0' AND pid = 9").value() == rows / 3

@@ -13,6 +13,7 @@ from rlm_tools.tables.messages import LEARNED_MESSAGES, Template
 
 # Of a longer template, only the columns and the question's words are shown from here on.
 _HEAD_CHARS = 70
+_SPARE_CHARS = 20
 _WORD_CHARS = 40
 _LINE_CHARS = 240
 _COLUMN = re.compile(r"\{[\w.-]+\}")
@@ -130,10 +131,13 @@ def kind_line(kind: MessageKind, question: Question) -> str:
     head, rest = words[:end], words[end:]
     asked = question.shared(" ".join(rest)) - question.shared(" ".join(head))
     kept = [word.rstrip(",;") for word in rest if _COLUMN.search(word) or question.shared(word) & asked]
-    if len(kept) < len(rest):
+    if len(kept) < len(rest) and len(" ".join(rest)) > _SPARE_CHARS:
         rest = ["...", *kept[:_FURTHER_WORDS]]
     return f"{kind.entries} {' '.join(head + rest)}"[:_LINE_CHARS]
 
 
 def _cut(word: str) -> str:
-    return word if len(word) <= _WORD_CHARS or _COLUMN.search(word) else f"{word[:_WORD_CHARS]}..."
+    """The end of a path or of a class's name tells more than its start."""
+    if len(word) <= _WORD_CHARS or _COLUMN.search(word):
+        return word
+    return "..." + re.split(r"[./]", word.rstrip("./"))[-1][-_WORD_CHARS:]

@@ -7,8 +7,19 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from rlm_tools.logs.shapes import TAIL, Shape, is_variable
-from rlm_tools.logs.tokens import NUMBER, PORT, STATUSES, TOKEN, key_of, kind_of, last_word, value_of
+from rlm_tools.logs.tokens import (
+    NUMBER,
+    PORT,
+    STATUSES,
+    TOKEN,
+    headline,
+    key_of,
+    kind_of,
+    last_word,
+    value_of,
+)
 from rlm_tools.values.deferred import deferred_pattern
+from rlm_tools.values.units import family_of
 
 # What often stands beside a value in a message, but cannot name a column in SQL.
 _RESERVED_NAMES = frozenset(
@@ -20,7 +31,7 @@ RESERVED = _RESERVED_NAMES | frozenset(
     using via when where with""".split()  # noqa: SIM905
 )
 # Values of these kinds are better told by their kind than by a word that happens to stand before them.
-_TELLING_KINDS = ("ip", "email", "url", "path", "version")
+_TELLING_KINDS = ("ip", "mac", "email", "url", "path", "version")
 _PREFIX = deferred_pattern(r"([A-Za-z]{2,})[-_](?=-?\d)")
 _UNIT = deferred_pattern(r"(?<=\d)[^\W\d]+$")
 # Two words for the same values may be two roles, such as sender and recipient. More only tell what was done.
@@ -47,7 +58,7 @@ class Slot:
 
 
 def slots_of(shape: Shape, tokens: list[str], message: str) -> Iterator[Slot]:
-    gaps = TOKEN.split(message.partition("\n")[0])
+    gaps = TOKEN.split(headline(message))
     for at in (at for at, masked in enumerate(shape) if is_variable(masked)):
         kind = "detail" if shape[at] == TAIL else kind_of(value_of(tokens[at]))
         if key := key_of(tokens[at]):
@@ -70,7 +81,8 @@ def _label(shape: Shape, tokens: list[str], at: int, gaps: list[str]) -> str:
         before = _word(shape, at - 2)
     elif shape[at - 1].endswith((",", ";", ".")) or gaps[at][:1].strip():
         before = ""  # A comma or a bracket ends what a word says.
-    if gaps[at + 1] != " " or not NUMBER.fullmatch(token):
+    is_unit = gaps[at + 1] == "] " and bool(after) and family_of([after])
+    if (gaps[at + 1] != " " and not is_unit) or not NUMBER.fullmatch(token):
         after = ""
     if before in _RESERVED_NAMES:
         # In "order 17 failed", the word before tells what 17 is. In "after 17 tries", the one behind does.

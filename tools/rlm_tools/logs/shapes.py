@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
 from rlm_tools.logs.tokens import VARIABLE, key_of, kind_of, last_word, value_of
+from rlm_tools.values.deferred import deferred_pattern
 
 # Stand for one variable token, and for all the words after a colon.
 SLOT, TAIL = "\0", "\1"
@@ -11,6 +12,7 @@ SLOT, TAIL = "\0", "\1"
 WORDS_IN_A_SLOT = 3
 _LEAST_WORDS = 3
 _TRIED_ROWS = 10
+_QUOTED_WORDS = deferred_pattern(r'"[^\d/" ]+ [^\d/"]+ [^\d/" ]+"')
 
 # A message's tokens, with the variable ones masked. Of `key=value`, "key=" is left.
 Shape = tuple[str, ...]
@@ -24,7 +26,7 @@ class Shapes:
     def __init__(self, messages: Iterable[Sequence[str]]) -> None:
         examples: defaultdict[Shape, list[Sequence[str]]] = defaultdict(list)
         for tokens in messages:
-            examples[tuple(map(_masked, tokens))].append(tokens)
+            examples[_masks(tokens)].append(tokens)
         words_at: defaultdict[Shape, set[str]] = defaultdict(set)
         tails: defaultdict[Shape, set[Shape]] = defaultdict(set)
         for shape, (tokens, *_) in examples.items():
@@ -49,7 +51,7 @@ class Shapes:
         self._known, self._shapes = dict(known), {}
 
     def of(self, tokens: Sequence[str]) -> Shape:
-        shape = tuple(map(_masked, tokens))
+        shape = _masks(tokens)
         if shape not in self._shapes:
             slots = {at for at, opened in _opened(shape) if at and opened in self._word_slots}
             slots |= {at for at in range(len(shape)) if self._is_known(shape, at)}
@@ -62,7 +64,7 @@ class Shapes:
     def _is_known(self, shape: Shape, at: int) -> bool:
         """The first word mostly tells what happened, so it also needs others in its place."""
         opened = (*shape[:at], "", *shape[at + 1 :])
-        if is_variable(shape[at]) or (not at and opened not in self._word_slots):
+        if is_variable(shape[at]) or " " in shape[at] or (not at and opened not in self._word_slots):
             return False
         return opened in self._name_slots or value_of(shape[at]) in self._known.get(
             word_before(shape, at), ()
@@ -72,6 +74,18 @@ class Shapes:
 def word_before(shape: Shape, at: int) -> str:
     """Empty at the start, and the token itself if that is no word."""
     return last_word(shape[at - 1]) or shape[at - 1] if at else ""
+
+
+def _masks(tokens: Sequence[str]) -> Shape:
+    """Quoted words that no other word comes before are the message itself."""
+    masks = list(map(_masked, tokens))
+    for at, token in enumerate(tokens):
+        if masks[at] != SLOT:
+            break
+        if _QUOTED_WORDS.fullmatch(token):
+            masks[at] = token
+            break
+    return tuple(masks)
 
 
 def _masked(token: str) -> str:

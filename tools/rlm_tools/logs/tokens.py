@@ -10,7 +10,7 @@ MAX_TOKENS = 40
 # Python 3.13 renamed the phrase of 422, which servers still send.
 STATUSES = {"422 Unprocessable Entity", *(f"{each.value} {each.phrase}" for each in HTTPStatus)}
 TOKEN = deferred_pattern(
-    rf"""[A-Za-z_][\w.-]*+=(?:{PAIR_VALUE})|"[^"]*"[.,;:]?|(?<!\w)'[^']*'[.,;:]?"""
+    rf"""[A-Za-z_][\w.-]*+=(?:{PAIR_VALUE})|"(?:[^"\\]|\\.)*+"[.,;:]?|(?<!\w)'[^']*'[.,;:]?"""
     # After a request or a word for its outcome. Elsewhere, "200 OK" may be a count.
     r"""|(?:(?<=" )|(?<=Completed )|(?<=HTTP )|(?<=HTTP/1\.[01] ))"""
     rf"(?=[1-5]\d\d [A-Z])(?:{'|'.join(map(re.escape, sorted(STATUSES)))})\b"
@@ -20,12 +20,13 @@ TOKEN = deferred_pattern(
 )
 NUMBER = deferred_pattern(r"[-+$€£]?\d+(?:,\d+)*(?:\.\d+)?")
 PORT = deferred_pattern(r"^[:#](?=\d+[.,;:]?$)")
-VARIABLE = deferred_pattern(r"""\d|^["'/]|\w@\w|://""")
+VARIABLE = deferred_pattern(r"""\d|^["'/]|\w@\w|://|^[a-z-]+\.[a-z-]+\.[a-z]+\W?$""")
 _PAIR = deferred_pattern(r"([A-Za-z_][\w.-]*)=")
 KINDS = {
     "ip": deferred_pattern(r"\d+\.\d+\.\d+\.\d+"),
     "number": deferred_pattern(rf"{NUMBER.pattern}(?:%|[^\W\d]{{1,3}})?"),
     "email": deferred_pattern(r"[^\s@]+@[^\s@.]+\.\S+"),
+    "mac": deferred_pattern(r"(?:[0-9A-Fa-f]{2}:){5}[0-9A-Fa-f]{2}"),
     "url": deferred_pattern(r"\w+://\S+"),
     "path": deferred_pattern(r"(?:\w+:)?/\S*"),
     "version": deferred_pattern(r"(?:v|\d+:)?\d+\.\d+[-.+~]\d[\w.+~-]*"),
@@ -33,8 +34,16 @@ KINDS = {
 }
 
 
+def headline(message: str) -> str:
+    """The first line and, if that ends in a colon, the one that it announces."""
+    line, _, rest = message.partition("\n")
+    if rest and line.endswith(":"):
+        return " ".join([line, rest.partition("\n")[0].strip()])
+    return line
+
+
 def split(message: str) -> list[str]:
-    return TOKEN.findall(message.partition("\n")[0])[:MAX_TOKENS]
+    return TOKEN.findall(headline(message))[:MAX_TOKENS]
 
 
 def key_of(token: str) -> str:

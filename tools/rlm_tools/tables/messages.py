@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from rlm_tools.logs.part_names import RESERVED, Slot, column_names, free_name, grouped, slots_of, usual_kind
 from rlm_tools.logs.shapes import TAIL, WORDS_IN_A_SLOT, Shape, Shapes, is_variable, word_before
-from rlm_tools.logs.tokens import KINDS, NUMBER, PORT, TOKEN, key_of, kind_of, split, value_of
+from rlm_tools.logs.tokens import KINDS, NUMBER, PORT, TOKEN, headline, key_of, kind_of, split, value_of
 from rlm_tools.logs.units import UsualUnits
 from rlm_tools.tables.column_types.inference import read_column
 from rlm_tools.tables.columns import Column, ColumnFormat
@@ -28,7 +28,7 @@ _COMPARED_SHAPES = 150
 _SHOWN_ROWS = 50
 # A figure that is the same in this many messages is a code, such as an error's number.
 _ROWS_OF_CONSTANT = 5
-_EXCEPTION = deferred_pattern(r"\n(?:[a-z_][\w$]*+\.)*+(\w+(?:Exception|Error))(?=:|$|\n)")
+_EXCEPTION = deferred_pattern(r"\n[ \t]*+(?:[a-z_][\w$]*+\.)*+(\w+(?:Exception|Error))(?=:|$|\n)")
 # These may name a column though its message lacks the word.
 _KIND_NAMES = (*KINDS, "name", "detail", "value", "exception", "status", "port")
 _OWN_NAMES = {*_KIND_NAMES, *map(str.lower, DURATIONS | SIZES)}
@@ -116,7 +116,7 @@ class Templates:
         rows = list(map(self._tokens, messages))
         # The unit is shown that the column is in.
         shown, columns = dict(enumerate(rows[0])), []
-        line = messages[0].partition("\n")[0]
+        line = headline(messages[0])
         for name, at in self._columns(shape, rows[0], line).items():
             if _varies([_part(shape, row, at) for row in rows]):
                 shown[at] = _placeholder(rows[0][at], name)
@@ -125,8 +125,9 @@ class Templates:
                     line = line[: list(TOKEN.finditer(line))[at].end()]
         places = iter(range(len(line)))
         text = TOKEN.sub(lambda token: shown.get(next(places), token[0]), line)
-        if any(map(_EXCEPTION.search, messages)):
-            return f"{text} ... {{{self._exception}}}", (*columns, self._exception)
+        if thrown := {found[1] for found in map(_EXCEPTION.search, messages) if found}:
+            named = thrown.pop() if len(thrown) == 1 else f"{{{self._exception}}}"
+            return f"{text} ... {named}", (*columns, self._exception)
         return text, tuple(columns)
 
 

@@ -79,11 +79,19 @@ def _by_forms(chunk: Chunk, forms: LineForms, reading: ReadPass) -> Piece | None
             stops = np.where(last < 0, ends, np.minimum(starts + last, ends))
             return slices(text, np.minimum(starts + first, ends), stops)
 
+        def with_pairs() -> Any:
+            message = field("message", offsets[rows + 1] - 1)
+            first, last = np.array([spans.get("message", (0, 0)) for spans in forms.spans])[numbers[rows]].T
+            header = slices(text, starts, starts + np.where(last < 0, first, 0))
+            if not pc.any(pc.match_substring(header, "=")).as_py():
+                return message
+            return pc.binary_join_element_wise(message, header, pa.scalar(" ", message.type))
+
         if name == "line":
             return slices(text, starts, ends)
         own = name.removesuffix(" 2")
         cells = field(own, ends) if own in names else None
-        return with_pair(name, cells, text, lambda: field("message", offsets[rows + 1] - 1))
+        return with_pair(name, cells, text, with_pairs)
 
     return Piece(chunk.first + np.flatnonzero(numbers >= 0), [*names, "line"], column)
 

@@ -39,6 +39,9 @@ def entries(form: LogFormat, lines: Iterable[tuple[int, str]], reading: ReadPass
 
 
 def _finished(form: LogFormat, fields: dict[str, str], more: list[str]) -> dict[str, str]:
+    header = ""
+    if not form.layout and form.style != "logfmt" and fields["line"].endswith(fields["message"]):
+        header = fields["line"].removesuffix(fields["message"])
     if more:
         fields["line"] = "\n".join([fields["line"], *more])
     if form.two_lines and more and (second := SECOND_LINE.match(more[0])):
@@ -46,7 +49,11 @@ def _finished(form: LogFormat, fields: dict[str, str], more: list[str]) -> dict[
         if second[1]:
             fields["level"] = second[1]
         more = more[1:]
-    if "=" in (tail := fields.get("extra") or fields["message"]):
+    tail = fields.get("extra") or fields["message"]
+    # Some programs put pairs before the level. Of two with one key, the message's counts.
+    if "=" in header:
+        tail = f"{tail} {header}"
+    if "=" in tail:
         for key, value in pairs(tail).items():
             if key not in ("level", "template"):
                 fields[key if fields.get(key, value) == value else f"{key} 2"] = value
