@@ -80,7 +80,7 @@ def unopposed(candidates: Sequence[Candidate], absent_opposes: bool = True) -> l
     sound = [each for each in sound if absent_opposes or not each.is_absent]
     if 2 * len(sound) <= len(candidates) or len(group_by_result(sound)) > 1:
         return []
-    if candidates[0].fault or not agree(candidates[0], sound[0]) or sound[0].is_absent:
+    if sound[0] is not candidates[0] or sound[0].is_absent:
         return []
     warn_of_few(sound, len(candidates), "The others failed, or did not fit the question.")
     return sound

@@ -118,3 +118,65 @@ def test_only_a_query_for_a_name_is_kept_from_starting_with_a_count(session, sur
 def test_a_word_of_the_messages_in_another_column_is_a_slip_and_no_zero():
     assert not mend("SELECT COUNT(*) FROM hotel WHERE level = 'desk'").ruled_out
     assert mend("SELECT COUNT(*) FROM hotel WHERE level = 'FATAL'").ruled_out
+
+
+def log_of(messages):
+    return {"app.log": "".join(f"2024-05-01 10:00:00 INFO {each}\n" for each in messages)}
+
+
+NAMES = ["ann", "anna", "joanna", "bo"]
+
+
+@pytest.mark.parametrize(
+    ("messages", "pattern", "count"),
+    [
+        ([f"login has failed for {name}" for name in NAMES * 3], "ann login has failed", 3),
+        (
+            [f"user {n} logged in" for n in NAMES] + [f"user {n} logged out" for n in NAMES[1:]],
+            "ann logged out",
+            0,
+        ),
+        (
+            [f"money went from {name}1 to ann" for name in NAMES] + ["money went from bo1 to anna1"],
+            "to bo1",
+            0,
+        ),
+        ([f"backup finished in {n} s" for n in range(4)], "backup not finished", 0),
+    ],
+)
+def test_a_mended_pattern_keeps_its_meaning(messages, pattern, count):
+    query = f"SELECT COUNT(*) FROM app WHERE message LIKE '%{pattern}%'"
+    assert value(log_of(messages), query, f"How often: {pattern}?") == count
+
+
+@pytest.mark.parametrize(
+    ("condition", "count"),
+    [
+        ("EXISTS (SELECT 1 FROM hotel b WHERE b.message LIKE '%lift%' AND b.floor = a.room)", 5),
+        ("(room = 1 OR floor = 1)", 1),
+    ],
+)
+def test_another_kinds_column_may_stand_in_a_subquery_or_an_alternative(condition, count):
+    assert (
+        value(HOTEL, f"SELECT COUNT(*) FROM hotel a WHERE message LIKE '%key lost%' AND {condition}") == count
+    )
+
+
+def test_a_key_that_also_stands_in_sentences_is_one_column():
+    files = log_of(text.format(n) for text in ("request done user=u{}", "bye user u{}") for n in range(6))
+    assert view_of(files, "How many entries has u1?").found == "-- 'u1' is in user_name"
+    assert value(files, "SELECT COUNT(*) FROM app WHERE user = 'u1'") == 2
+
+
+def test_a_key_named_like_a_column_of_every_log_is_shown_under_a_name_that_works():
+    files = log_of(f"parsed file line={n}" for n in range(6))
+    assert "line={parsed_line}" in view_of(files, "?").tables
+    assert value(files, "SELECT MAX(parsed_line) FROM app") == 5
+
+
+def test_a_long_log_shows_kinds_that_alternate_and_trusts_a_column_that_its_sample_lacks():
+    messages = [f"query took {n} ms" if n % 2 else f"beat {n} ok" for n in range(6100)]
+    files = log_of([*messages, *(f"exit with code {n}" for n in range(20))])
+    view = view_of(files, "?")
+    assert "query took {took_ms} ms" in view.tables and "beat {beat_ok} ok" in view.tables
+    assert mended("SELECT MAX(code) FROM app WHERE message LIKE '%query%'", view).lacking == ["code"]

@@ -182,6 +182,8 @@ def test_a_stack_trace_gives_its_exception(trace):
         ("open failed (2: no file) on /a/{0}", "open failed (2: no file) on {path}"),
         ("ready in [{0}] ms", "ready in [{ms}] ms"),
         ("lease to 3c:5e:6d:dc:46:f{0}", "lease to {mac}"),
+        ("left port 4{0}:11: bye", "left port {port}:11: bye"),
+        ("no row with 'nr'=5{0}", "no row with 'nr'={number}"),
         ("mail for u{0}@example.org", "mail for {email}"),
     ],
 )
@@ -214,7 +216,7 @@ def test_a_line_that_ends_in_a_colon_is_read_with_the_next():
 @pytest.mark.parametrize("rows", [6, 30_000])
 def test_pairs_before_the_level_are_columns_and_those_of_the_message_come_first(rows):
     text = "".join(
-        f"2024-05-01T10:00:00.000Z pid=7 kind=Job{n % 3} spent={n % 2}.5 INFO: done with all of it pid=9\n"
+        f'2024-05-01T10:00:00.000Z pid=7 kind=Job{n % 3} spent={n % 2}.5 INFO: done pid=9 note="open\n'
         for n in range(rows)
     )
     sql = tools_for(Corpus([Source("app.log", text.encode())]))["sql"]

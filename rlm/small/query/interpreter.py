@@ -100,6 +100,8 @@ class QueryInterpreter:
         # A count of 0 from a text that stands in no cell mostly comes from the text, not from the data.
         if unknown and not any(cells):
             return f"No row has {unknown[0]}."
+        if query.lacking and not any(cells):
+            return f'The messages that the query picks have no "{query.lacking[0]}".'
         if is_nothing:
             return "The query finds nothing."
         if query.lists_unnamed_totals:

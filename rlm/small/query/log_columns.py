@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from sqlglot import exp
 
-from rlm.small.query.log_patterns import picked_rows
+from rlm.small.query.log_patterns import is_own, only_column_like, picked_rows
 from rlm.small.query.parsed import Query
 from rlm.small.query.sources import Field, TableSource, quoted
 
@@ -17,32 +17,23 @@ def mend_log_columns(query: Query) -> None:
             continue
         for column in select.find_all(exp.Column):
             place = query.place_of(column)
-            if not place or column.parent_select is not select or isinstance(column.parent, exp.Is):
-                continue
-            field = place[1]
-            if place[0] is not source or _is_filled(source, field, rows):
-                continue
-            alike = [each for each in source.fields.values() if _share_values(each, field)]
-            own = [each for each in alike if _is_filled(source, each, rows)]
-            if len(own) != 1:
-                raise ValueError(f'the messages that the query picks have no "{field.header}"')
-            column.set("this", exp.parse_identifier(quoted(own[0].name)))
-            query.places[column.meta["place"]] = source, own[0]
+            if place and is_own(column, select) and not isinstance(column.parent, exp.Is):
+                _mend_column(column, place[1], source, rows, query)
 
 
-def _is_filled(source: TableSource, field: Field, rows: Sequence[int]) -> bool:
-    if field.store is source.store and field not in source.occasional_fields:
-        return True
-    cells = field.store.column(field.header).cells
-    step = source.sample_step if field.store is source.store else 1
-    return any(cells[row * step] for row in rows)
-
-
-def _share_values(one: Field, other: Field) -> bool:
-    few, many = sorted(
-        ({str(value).strip("<>[]") for value in each.sample} for each in (one, other)), key=len
-    )
-    return one.type == other.type == "text" and len(few & many) > len(few) / 2
+def _mend_column(
+    column: exp.Column, field: Field, source: TableSource, rows: Sequence[int], query: Query
+) -> None:
+    is_usual = field.store is source.store and field not in source.occasional_fields
+    if is_usual or source.is_filled(field, rows):
+        return
+    if own := only_column_like(field, source, rows):
+        column.set("this", exp.parse_identifier(quoted(own.name)))
+        query.places[column.meta["place"]] = source, own
+    elif column.find_ancestor(exp.Or) or len(source.sampled_rows) < len(source.store.lines()):
+        query.lacking.append(field.header)
+    else:
+        raise ValueError(f'the messages that the query picks have no "{field.header}"')
 
 
 def leave_out_entries_without(query: Query) -> None:
@@ -57,5 +48,5 @@ def leave_out_entries_without(query: Query) -> None:
     source, field = place
     if field.store is not source.store or field in source.occasional_fields:
         _, rows = picked_rows(tree, query)
-        if not rows or not all(_is_filled(source, field, [row]) for row in rows):
+        if not rows or not all(source.is_filled(field, [row]) for row in rows):
             tree.where(column.copy().is_(exp.null()).not_(), copy=False)

@@ -47,6 +47,8 @@ def find_kinds(source: TableSource, question: Question) -> list[MessageKind]:
         text = " ".join([template.text, *(f"{{{field.name}}}" for field in beside)])
         parts = [field for field in source.fields.values() if field.header in template.columns]
         parts.sort(key=lambda field: template.columns.index(field.header))
+        for field in (each for each in parts if not each.header.isidentifier()):
+            text = text.replace(f"{{{field.header}}}", f"{{{field.name}}}")
         origin = {source.store.cell(field.header, row) for field in source.origin_fields for row in rows}
         kinds.append(MessageKind(text, template.entries, [*parts, *beside], " ".join(origin)))
     return kinds
@@ -61,9 +63,10 @@ def _templates(source: TableSource, question: Question) -> list[Template]:
     if not source.templates:
         return []
     column = source.store.column(source.fields["message"].header)
-    step = source.sample_step
+    sampled = source.sampled_rows
+    step = len(column.cells) // LEARNED_MESSAGES + 1
     found = [
-        each._replace(entries=each.entries * step, rows=[row * step for row in each.rows])
+        each._replace(entries=each.entries * step, rows=[sampled[row] for row in each.rows])
         for each in source.sampled_templates
     ]
     if step > 1:

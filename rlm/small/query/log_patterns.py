@@ -1,17 +1,17 @@
 """The patterns with which a query picks a log's messages."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 
 from sqlglot import exp
 
 from rlm.small.matching import stems
 from rlm.small.query.declarations import is_message
+from rlm.small.query.log_kinds import MessageKind
 from rlm.small.query.parsed import Query, conditions_of
-from rlm.small.query.sources import TableSource
+from rlm.small.query.sources import Field, TableSource, quoted
 from rlm.small.query.texts import fits_like
 from rlm.small.query.view import View
-from rlm_tools.text.words import content_stems
 
 # A name from a program's code or data. Unlike a word, it has no other wordings.
 _CODE = re.compile(r"\S*(?:[a-z][A-Z]|\w_\w|[A-Za-z][-.]?\d|\d\.\d+\.\d)\S*")
@@ -25,29 +25,48 @@ def _patterns(node: exp.Expr, query: Query) -> Iterator[tuple[exp.Like, TableSou
             yield like, place[0]
 
 
+def is_own(column: exp.Column, select: exp.Select) -> bool:
+    """A subquery may also name the rows of the query around it."""
+    source = select.args.get("from_")
+    own_names = ("", source.this.alias_or_name.lower() if source else "")
+    return column.parent_select is select and column.table.lower() in own_names
+
+
 def picked_rows(select: exp.Select, query: Query) -> tuple[TableSource | None, list[int]]:
     """The log, and those of its sampled messages that fit each pattern which has to hold."""
     conditions = conditions_of(select)
     likes = [
-        (like, log) for like, log in _patterns(select, query) if any(like is each for each in conditions)
+        (like, log)
+        for like, log in _patterns(select, query)
+        if any(like is each for each in conditions) and is_own(like.this, select)
     ]
     if not likes or select.args.get("joins"):
         return None, []
-    source = likes[0][1]
-    wanted = [(like.expression.name.lower(), not like.args.get("negate")) for like, _ in likes]
+    wanted = {like.expression.name: not like.args.get("negate") for like, _ in likes}
+    return likes[0][1], _rows_fitting(likes[0][1], wanted)
+
+
+def _rows_fitting(source: TableSource, patterns: Mapping[str, bool]) -> list[int]:
     fitting = {
         text
         for text in set(source.sampled_messages)
-        if all(fits_like(text.lower(), pattern) == holds for pattern, holds in wanted)
+        if all(fits_like(text.lower(), pattern.lower()) == holds for pattern, holds in patterns.items())
     }
-    return source, [row for row, text in enumerate(source.sampled_messages) if text in fitting]
+    return [row for row, text in enumerate(source.sampled_messages) if text in fitting]
+
+
+def only_column_like(field: Field, source: TableSource, rows: Sequence[int]) -> Field | None:
+    """The column of these messages that holds such values. Of two, either may be meant."""
+    alike = [each for each in source.fields.values() if each.shares_values_with(field)]
+    own = [each for each in alike if each.name != "message" and source.is_filled(each, rows)]
+    return own[0] if len(own) == 1 else None
 
 
 def mend_patterns(query: Query, view: View) -> None:
     """A pattern that fits no message may still have the words of one kind, or a value in the wrong place."""
     for like, source in _patterns(query.tree, query):
         written = like.expression.name
-        if like.args.get("negate") or _fits_some(source, written):
+        if like.args.get("negate") or like.find_ancestor(exp.Not) or _fits_some(source, written):
             continue
         if apart := _with_value_apart(like, source, view):
             like.replace(exp.paren(apart))
@@ -57,18 +76,26 @@ def mend_patterns(query: Query, view: View) -> None:
 
 
 def _with_value_apart(like: exp.Like, source: TableSource, view: View) -> exp.Expr | None:
-    """The pattern without a value that the question names, and a condition for that value."""
-    written = like.expression.name
+    """The pattern without a value that the question names, and a condition on that value's column."""
     for match in view.matches:
-        if not match.is_whole or match.source is not source or match.text not in written:
+        if not match.is_whole or match.source is not source:
             continue
-        rest = re.sub(r"[ %]*%[ %]*", "%", f"%{written.replace(match.text, '%')}%")
-        if rest == "%" or not _fits_some(source, rest):
+        pieces = re.split(rf"(?<![\w.]){re.escape(match.text)}(?![\w.]?\w)", like.expression.name)
+        rest = re.sub(r"[ %]*%[ %]*", "%", f"%{'%'.join(pieces)}%")
+        if len(pieces) != 2 or rest == "%":
             continue
-        if _fits_some(source, f"%{match.text}%"):
-            return exp.and_(like.this.like(rest), like.this.like(f"%{match.text}%"))
-        return exp.and_(like.this.like(rest), exp.column(match.field.name, quoted=True).isin(*match.values))
+        own = only_column_like(match.field, source, _rows_fitting(source, {rest: True}))
+        if own and not _leads_to_other_column(pieces[0], own, view.kinds(source)):
+            column = exp.column(exp.parse_identifier(quoted(own.name)), like.this.args.get("table"))
+            return exp.and_(like.this.like(rest), column.isin(*match.values))
     return None
+
+
+def _leads_to_other_column(start: str, field: Field, kinds: Sequence[MessageKind]) -> bool:
+    """In "to Ada", she is not the one whom the message names after "from"."""
+    last = start.replace("%", " ").split()[-1:]
+    other = re.compile(rf"(?<!\w){re.escape(''.join(last))} \{{(?!{re.escape(field.name)}\}})", re.IGNORECASE)
+    return bool(last) and any(other.search(kind.text) for kind in kinds if field in kind.fields)
 
 
 def _fits_some(source: TableSource, pattern: str) -> bool:
@@ -77,7 +104,8 @@ def _fits_some(source: TableSource, pattern: str) -> bool:
 
 def _pattern_of_kind(written: str, source: TableSource, view: View) -> str | None:
     """The words in the order and form in which the only kind that has them all has them."""
-    wanted = set(content_stems(written))
+    # Small words count too: "not" turns the meaning round.
+    wanted = set(stems(written))
     if not wanted or re.search(r"[{}\d]", written):
         return None
     texts = [re.sub(r"\{[^}]*\}", " ", kind.text) for kind in view.kinds(source)]

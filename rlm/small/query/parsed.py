@@ -37,6 +37,8 @@ class Query:
     unmatched: list[str] = field(default_factory=list)
     # Those of them whose column has so few values that the text is hardly another word for one.
     ruled_out: list[str] = field(default_factory=list)
+    # Columns that the log's messages which it picks seem to lack.
+    lacking: list[str] = field(default_factory=list)
     # Mends that may have changed what was meant, in words for the user.
     assumptions: list[str] = field(default_factory=list)
 

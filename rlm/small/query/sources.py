@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
@@ -10,13 +11,13 @@ from typing import Any
 from rlm_tools.logs.entries import ALIASES
 from rlm_tools.sql.database import DEFAULT_TABLE
 from rlm_tools.tables.catalog import Catalog
-from rlm_tools.tables.messages import LEARNED_MESSAGES, Template, Templates
+from rlm_tools.tables.messages import Template, Templates, sampled_rows
 from rlm_tools.tables.names import sql_name
 from rlm_tools.tables.readers.json_records import PARENT
 from rlm_tools.tables.store import Held, Joined, Store, Widened
 
 # A log's `line` and `template` repeat its message.
-_UNLISTED_IN_LOGS = ("line", "template")
+UNLISTED_IN_LOGS = ("line", "template")
 _TEMPLATES_WITH_COLUMNS = 100
 _USUAL_SHARE = 0.8
 # In fewer rows, a count may be 0 or 1 by chance.
@@ -81,6 +82,12 @@ class Field:
         is_binary = self.type == "number" and set(self.sample) == {0, 1}
         return is_binary and self.sample.total() >= _FLAG_ROWS and not self.store.info.is_log
 
+    def shares_values_with(self, other: "Field") -> bool:
+        few, many = sorted(
+            ({str(cell).strip("<>[]") for cell in each.sample} for each in (self, other)), key=len
+        )
+        return self.type == other.type == "text" and len(few & many) > len(few) / 2
+
     @property
     def has_times(self) -> bool:
         return any(isinstance(value, datetime) for value in self.sample)
@@ -120,7 +127,7 @@ class TableSource:
             self.store.lines()  # A field may be too rare for the sample of a large table.
         headers = [header for header in self.store.names() if header not in self.hidden]
         if self.store.info.is_log:
-            headers = [header for header in headers if header not in _UNLISTED_IN_LOGS]
+            headers = [header for header in headers if header not in UNLISTED_IN_LOGS]
         uses = Counter(map(sql_name, headers))
         fields: dict[str, Field] = {}
         for header in headers:
@@ -138,17 +145,34 @@ class TableSource:
             # SQL takes `user` and `USER` for one column, the first.
             fields.setdefault(name.lower(), Field(name, header, self.store))
         if self.store.info.is_log and "message" in fields:
-            parts = self._message_parts()
-            return fields | {name: parts[name] for name in parts if name.lower() not in fields}
+            parts = {name: part for name, part in self._message_parts().items() if name.lower() not in fields}
+            for name, own in list(fields.items()):
+                if any(self._is_within(own, part) for part in parts.values()):
+                    del fields[name]
+            return fields | parts
         return fields
 
-    @property
-    def sample_step(self) -> int:
-        return len(self.store.lines()) // LEARNED_MESSAGES + 1
+    @cached_property
+    def sampled_rows(self) -> list[int]:
+        return sampled_rows(len(self.store.lines()))
 
     @cached_property
     def sampled_messages(self) -> list[str]:
-        return list(self.store.column("message").cells[:: self.sample_step])
+        messages = self.store.column("message").cells
+        return [messages[row] for row in self.sampled_rows]
+
+    def is_filled(self, field: Field, rows: Sequence[int]) -> bool:
+        """Whether a log's column has a value in any of these of its sampled messages."""
+        cells = field.store.column(field.header).cells
+        return any(cells[self.sampled_rows[row] if field.store is self.store else row] for row in rows)
+
+    def _is_within(self, field: Field, part: Field) -> bool:
+        """Whether a message's part has all that a key has, and the same thing from sentences too."""
+        if not part.name.startswith(f"{field.name}_") or field.name in ALIASES:
+            return False
+        own, shared = (each.store.column(each.header).cells for each in (field, part))
+        pairs = [(own[row], shared[at]) for at, row in enumerate(self.sampled_rows) if own[row]]
+        return bool(pairs) and all(one == other for one, other in pairs)
 
     @cached_property
     def sampled_templates(self) -> list[Template]:
@@ -211,7 +235,7 @@ class TableSource:
     def tells(self, template: Template) -> bool:
         """One that is all variables only repeats a log's own fields, if it has any."""
         has_words = any(map(str.isalpha, re.sub(r"\{\w+\}", "", template.text)))
-        return has_words or set(self.store.names()) <= {"time", "level", "message", *_UNLISTED_IN_LOGS}
+        return has_words or set(self.store.names()) <= {"time", "level", "message", *UNLISTED_IN_LOGS}
 
     @cached_property
     def templates(self) -> Templates | None:

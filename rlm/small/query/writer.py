@@ -80,11 +80,10 @@ class QueryWriter:
         columns = schema_columns(self._job.schema)
         turns.append(_case("" if turns else tables, found, self._job.question, columns))
         request = self._trials.request(_examples_for(view, self._kind, self._is_follow_up), turns)
-        return (
-            replace(request, grammar=opening_for(self._sure_kind))
-            if self._trials.uses("grammar")
-            else request
-        )
+        # Most examples for logs count something. Other tables gain nothing from the grammar.
+        if view.shows_log and self._trials.uses("grammar"):
+            return replace(request, grammar=opening_for(self._sure_kind))
+        return request
 
     @property
     def _sure_kind(self) -> Kind | None:

@@ -14,7 +14,8 @@ TOKEN = deferred_pattern(
     # After a request or a word for its outcome. Elsewhere, "200 OK" may be a count.
     r"""|(?:(?<=" )|(?<=Completed )|(?<=HTTP )|(?<=HTTP/1\.[01] ))"""
     rf"(?=[1-5]\d\d [A-Z])(?:{'|'.join(map(re.escape, sorted(STATUSES)))})\b"
-    r"|(?:\d+[dhm] )+[\d.]+[ms]\b"  # 7m 30s
+    r"|(?:\d+[dhm] ){1,4}[\d.]+[ms]\b"  # 7m 30s
+    r"|(?<=port )\d++(?=:\d)"  # apart from a code behind it
     r"|/?\d+\.\d+\.\d+\.\d+(?=[:#]\d)|[^\W\d]++:(?=\d)"  # an address or a label, apart from its number
     r"|[^\s()\[\]{}<>]+"
 )
@@ -57,7 +58,7 @@ def value_of(token: str) -> str:
         return token[:3]
     if key := key_of(token):
         token = token[len(key) + 1 :]
-    value = PORT.sub("", token).rstrip(".,;:").strip("\"'")
+    value = PORT.sub("", token).removeprefix("=").rstrip(".,;:").strip("\"'")
     # Java writes an address as /10.0.0.1.
     return value[1:] if value[:1] == "/" and KINDS["ip"].fullmatch(value, 1) else value
 

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from datetime import date
 from functools import cached_property
 from itertools import pairwise
+from random import Random
 from typing import NamedTuple
 
 from rlm_tools.logs.part_names import RESERVED, Slot, column_names, free_name, grouped, slots_of, usual_kind
@@ -43,12 +44,18 @@ class Template(NamedTuple):
     rows: Sequence[int]
 
 
+def sampled_rows(count: int) -> list[int]:
+    """Spread over the log, but unevenly, since every nth entry can fall in step with a pattern in it."""
+    step, chance = count // LEARNED_MESSAGES + 1, Random(0)
+    return [chance.randrange(start, min(start + step, count)) for start in range(0, count, step)]
+
+
 class Templates:
     """Learns from an even sample, so that a log has the same columns wherever it is read."""
 
     def __init__(self, log: Store) -> None:
         messages = log.column("message").cells
-        sample = messages[:: len(messages) // LEARNED_MESSAGES + 1]
+        sample = [messages[row] for row in sampled_rows(len(messages))]
         # SQL takes `user` and `USER` for one column, the first.
         self._fields = {name.lower(): name for name in reversed(log.names())}
         self._exception = free_name("exception", "name", self._fields, ())
@@ -143,7 +150,7 @@ def _varies(values: Sequence[str]) -> bool:
 
 
 def _placeholder(token: str, name: str) -> str:
-    start = f"{key}=" if (key := key_of(token)) else token[0] if PORT.match(token) else ""
+    start = f"{key}=" if (key := key_of(token)) else token[0] if token[0] == "=" or PORT.match(token) else ""
     return f"{start}{{{name}}}{token[len(token.rstrip('.,;:')) :]}"
 
 

@@ -21,15 +21,15 @@ def logfmt_column(name: str, lines: Any, text: bytes) -> Any:
         found = [_pair(lines, key, text) for key in keys] + [lines] * (name == "message")
         return pc.coalesce(*found) if found else None
 
-    return with_pair(name, role(name.removesuffix(" 2")), text, lambda: role("message"))
+    return with_pair(name, role(name.removesuffix(" 2")), text, lambda: [role("message")])
 
 
-def with_pair(name: str, own: Any, text: bytes, tail: Callable[[], Any]) -> Any:
-    """A field of the format, else the `key=value` in the `tail`. "key 2" is that pair where both differ."""
+def with_pair(name: str, own: Any, text: bytes, texts: Callable[[], list[Any]]) -> Any:
+    """A field of the format, else the first `key=value` in `texts`. "key 2" is that pair if both differ."""
     key = name.removesuffix(" 2")
     if key == "level" or f"{key}=".encode() not in text:
         return own if key == name else None
-    pair = _pair(tail(), key, text)
+    pair = pc.coalesce(*(_pair(each, key, text) for each in texts()))
     if own is None:
         return pair if key == name else None
     has_own = pc.not_equal(own.fill_null(""), "")

@@ -79,13 +79,11 @@ def _by_forms(chunk: Chunk, forms: LineForms, reading: ReadPass) -> Piece | None
             stops = np.where(last < 0, ends, np.minimum(starts + last, ends))
             return slices(text, np.minimum(starts + first, ends), stops)
 
-        def with_pairs() -> Any:
-            message = field("message", offsets[rows + 1] - 1)
+        def with_pairs() -> list[Any]:
             first, last = np.array([spans.get("message", (0, 0)) for spans in forms.spans])[numbers[rows]].T
             header = slices(text, starts, starts + np.where(last < 0, first, 0))
-            if not pc.any(pc.match_substring(header, "=")).as_py():
-                return message
-            return pc.binary_join_element_wise(message, header, pa.scalar(" ", message.type))
+            has_pairs = pc.any(pc.match_substring(header, "=")).as_py()
+            return [field("message", offsets[rows + 1] - 1), *([header] if has_pairs else [])]
 
         if name == "line":
             return slices(text, starts, ends)
@@ -124,6 +122,6 @@ def _by_pattern(chunk: Chunk, form: LogFormat) -> Piece | None:
         return field("message") if extra is None else pc.if_else(pc.equal(extra, ""), field("message"), extra)
 
     def column(name: str) -> Any:
-        return with_pair(name, field(name.removesuffix(" 2")), chunk.read(), tail)
+        return with_pair(name, field(name.removesuffix(" 2")), chunk.read(), lambda: [tail()])
 
     return Piece(numbers, [*names, "line"], column)

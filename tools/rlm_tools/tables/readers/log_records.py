@@ -51,10 +51,8 @@ def _finished(form: LogFormat, fields: dict[str, str], more: list[str]) -> dict[
         more = more[1:]
     tail = fields.get("extra") or fields["message"]
     # Some programs put pairs before the level. Of two with one key, the message's counts.
-    if "=" in header:
-        tail = f"{tail} {header}"
-    if "=" in tail:
-        for key, value in pairs(tail).items():
+    if "=" in tail or "=" in header:
+        for key, value in (pairs(header) | pairs(tail)).items():
             if key not in ("level", "template"):
                 fields[key if fields.get(key, value) == value else f"{key} 2"] = value
     if more:
