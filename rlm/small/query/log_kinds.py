@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import islice
 from typing import NamedTuple
 
@@ -36,32 +36,36 @@ class MessageKind(NamedTuple):
 
 def find_kinds(source: TableSource, question: Question) -> list[MessageKind]:
     """Commonest first. Fields that a structured log keeps beside a message are written behind it."""
-    kinds = []
+    if not source.templates:
+        return []
+    store, kinds = source.store, []
+    few = source.templates.of(store.sample("message").cells) if store.is_sampled else []
+    rows_in_sample = {each.shape: each.rows for each in few}
+
+    def cells(field: Field, template: Template) -> set[str]:
+        # A long log's columns of text are read anyway, to find the question's words. The others are not.
+        if store.is_sampled and field.type != "text":
+            column, rows = store.sample(field.header), rows_in_sample.get(template.shape, [])
+        else:
+            column, rows = store.column(field.header), template.rows
+        return {column.cells[row] for row in rows[:: len(rows) // _TRIED_ROWS + 1]} - {""}
+
     for at, template in enumerate(filter(source.tells, _templates(source, question))):
-        rows = template.rows[:: len(template.rows) // _TRIED_ROWS + 1] if at < _KINDS_WITH_FIELDS else []
-        beside = [
-            field
-            for field in filled_fields(source, rows, source.occasional_fields)
-            if f"{field.header}=" not in template.text
-        ]
+        others = source.occasional_fields if at < _KINDS_WITH_FIELDS else []
+        beside = [each for each in others if f"{each.header}=" not in template.text and cells(each, template)]
         text = " ".join([template.text, *(f"{{{field.name}}}" for field in beside)])
         parts = [field for field in source.fields.values() if field.header in template.columns]
         parts.sort(key=lambda field: template.columns.index(field.header))
         for field in (each for each in parts if not each.header.isidentifier()):
             text = text.replace(f"{{{field.header}}}", f"{{{field.name}}}")
-        origin = {source.store.cell(field.header, row) for field in source.origin_fields for row in rows}
-        kinds.append(MessageKind(text, template.entries, [*parts, *beside], " ".join(origin)))
+        origin = " ".join(cell for field in source.origin_fields for cell in cells(field, template))
+        kinds.append(MessageKind(text, template.entries, [*parts, *beside], origin))
     return kinds
-
-
-def filled_fields(source: TableSource, rows: Sequence[int], fields: Iterable[Field]) -> list[Field]:
-    return [field for field in fields if any(source.store.cell(field.header, row) for row in rows)]
 
 
 def _templates(source: TableSource, question: Question) -> list[Template]:
     """From an even sample and, in a long log, from rare messages that share the question's words."""
-    if not source.templates:
-        return []
+    assert source.templates
     column = source.store.column(source.fields["message"].header)
     sampled = source.sampled_rows
     step = len(column.cells) // LEARNED_MESSAGES + 1

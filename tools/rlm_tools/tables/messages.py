@@ -42,6 +42,7 @@ class Template(NamedTuple):
     entries: int
     columns: tuple[str, ...]
     rows: Sequence[int]
+    shape: Shape
 
 
 def sampled_rows(count: int) -> list[int]:
@@ -116,7 +117,7 @@ class Templates:
             text, columns = self._written(
                 shape, [messages[row] for row in rows[:: len(rows) // _SHOWN_ROWS + 1]]
             )
-            found.append(Template(text, len(rows), columns, rows))
+            found.append(Template(text, len(rows), columns, rows, shape))
         return sorted(found, key=lambda template: -template.entries)
 
     def _written(self, shape: Shape, messages: Sequence[str]) -> tuple[str, tuple[str, ...]]:
