@@ -99,13 +99,10 @@ def count_of(pattern):
     return f"SELECT COUNT(*) FROM hotel WHERE message LIKE '%{pattern}%'"
 
 
-@pytest.mark.parametrize(("first", "stands"), [("lost", True), ("lift", False)])
-def test_three_of_five_queries_stand_if_the_first_is_among_them(session, first, stands):
-    others = ["lost", "lost", "given", "lift" if first == "lost" else "lost"]
-    result = session(HOTEL, list(map(count_of, [first, *others]))).ask("How many keys went missing?")
-    assert (result.decision == "allow") == stands
-    if stands:
-        assert result.value == 6 and result.warnings == ["Only 3 of 5 queries gave this result."]
+def test_three_of_five_queries_are_too_few_for_a_yes_against_a_no(session):
+    yes, no = (count_of("lost").replace("COUNT(*)", f"COUNT(*) > {least}") for least in (0, 9))
+    result = session(HOTEL, [yes, yes, yes, no, no], kind="yes").ask("Did a key go missing?")
+    assert result.decision != "allow" and [each.value for each in result.alternatives] == [True, False]
 
 
 @pytest.mark.parametrize(("kind", "is_held"), [("name", True), ("number", False)])

@@ -210,13 +210,13 @@ SENT, BROKEN = "SELECT SUM(sent_bytes) FROM app", "SELECT FROM"
     ("first", "others", "value"),
     [
         (SENT, (SENT, BROKEN, SENT, "SELECT SUM(sent_bytes * 1024) FROM app"), 365),
-        (SENT, (SENT, BROKEN, SENT, "SELECT MAX(sent_bytes) FROM app"), None),
+        (SENT, (SENT, BROKEN, SENT, "SELECT MAX(sent_bytes) FROM app"), 365),
         (SENT, (SENT, BROKEN, BROKEN, BROKEN), None),
         (BROKEN, (SENT, SENT, SENT, BROKEN), None),
     ],
     ids=["unopposed", "a rival", "too few", "not the first"],
 )
-def test_three_queries_of_a_log_are_enough_if_no_sound_one_differs(session, first, others, value):
+def test_three_queries_of_a_log_are_enough_if_the_first_is_among_them(session, first, others, value):
     replies = [first, Reply(others[0], others=others[1:])]
     result = session({"app.log": LOG}, replies).ask("How many bytes were sent?")
     assert result.value == value

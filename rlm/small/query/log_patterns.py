@@ -134,9 +134,7 @@ def kinds_counted_together(query: Query) -> Iterator[str]:
     """One event often leaves several kinds of message, and a word may stand in kinds that are not meant."""
     for select in query.tree.find_all(exp.Select):
         source, rows = picked_rows(select, query)
-        is_count = any(
-            isinstance(each.unalias(), exp.Count) and each.unalias().this.is_star for each in select.selects
-        )
+        is_count = any(each.unalias().sql() in ("COUNT(*)", "COUNT()") for each in select.selects)
         if not source or not is_count or select.args.get("group"):
             continue
         picked = set(rows)

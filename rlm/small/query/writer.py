@@ -40,7 +40,8 @@ class QueryWriter:
             # Of other tables, queries fail where the question is hard. Of these, mostly by a slip.
             if self._view.shows_log or self._view.shows_data_set:
                 yield unopposed(queries)
-            if self._view.shows_log and self._kind != "yes":
+            # Wrong queries agree on a yes or a no by chance.
+            if self._view.shows_log and not isinstance(queries[0].value, bool):
                 yield majority_with_first(queries, "queries")
         if self._trials.uses("rows"):
             yield second_opinion(self._trials, self._view, queries)
