@@ -24,8 +24,7 @@ def mend_log_columns(query: Query) -> None:
 def _mend_column(
     column: exp.Column, field: Field, source: TableSource, rows: Sequence[int], query: Query
 ) -> None:
-    is_usual = field.store is source.store and field not in source.occasional_fields
-    if is_usual or source.is_filled(field, rows):
+    if source.is_usual(field) or source.is_filled(field, rows):
         return
     if own := only_column_like(field, source, rows):
         column.set("this", exp.parse_identifier(quoted(own.name)))
@@ -46,7 +45,7 @@ def leave_out_entries_without(query: Query) -> None:
     if not place or not place[0].templates or tree.find(exp.Is, exp.AggFunc):
         return
     source, field = place
-    if field.store is not source.store or field in source.occasional_fields:
+    if not source.is_usual(field):
         _, rows = picked_rows(tree, query)
         if not rows or not all(source.is_filled(field, [row]) for row in rows):
             tree.where(column.copy().is_(exp.null()).not_(), copy=False)

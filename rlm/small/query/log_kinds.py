@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from rlm.small.matching import Match, Question, stems
 from rlm.small.query.sources import Field, TableSource
-from rlm_tools.tables.messages import LEARNED_MESSAGES, Template
+from rlm_tools.tables.messages import LEARNED_MESSAGES, Template, sample_step
 
 # Of a longer template, only the columns and the question's words are shown from here on.
 _HEAD_CHARS = 70
@@ -68,7 +68,7 @@ def _templates(source: TableSource, question: Question) -> list[Template]:
     assert source.templates
     column = source.store.column(source.fields["message"].header)
     sampled = source.sampled_rows
-    step = len(column.cells) // LEARNED_MESSAGES + 1
+    step = sample_step(len(column.cells))
     found = [
         each._replace(entries=each.entries * step, rows=[sampled[row] for row in each.rows])
         for each in source.sampled_templates

@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Any
 
 from rlm_tools.logs.entries import ALIASES
+from rlm_tools.logs.part_names import COPIES_OF_MESSAGE
 from rlm_tools.sql.database import DEFAULT_TABLE
 from rlm_tools.tables.catalog import Catalog
 from rlm_tools.tables.messages import Template, Templates, sampled_rows
@@ -16,8 +17,6 @@ from rlm_tools.tables.names import sql_name
 from rlm_tools.tables.readers.json_records import PARENT
 from rlm_tools.tables.store import Held, Joined, Store, Widened
 
-# A log's `line` and `template` repeat its message.
-UNLISTED_IN_LOGS = ("line", "template")
 _TEMPLATES_WITH_COLUMNS = 100
 _USUAL_SHARE = 0.8
 # In fewer rows, a count may be 0 or 1 by chance.
@@ -127,7 +126,7 @@ class TableSource:
             self.store.lines()  # A field may be too rare for the sample of a large table.
         headers = [header for header in self.store.names() if header not in self.hidden]
         if self.store.info.is_log:
-            headers = [header for header in headers if header not in UNLISTED_IN_LOGS]
+            headers = [header for header in headers if header not in COPIES_OF_MESSAGE]
         uses = Counter(map(sql_name, headers))
         fields: dict[str, Field] = {}
         for header in headers:
@@ -196,6 +195,10 @@ class TableSource:
         rows = len(self.store.sample("message").cells)
         return [each for each in own if each.sample.total() < _USUAL_SHARE * rows]
 
+    def is_usual(self, field: Field) -> bool:
+        """Whether it is one of a log's own fields, and most entries have it."""
+        return field.store is self.store and field not in self.occasional_fields
+
     @cached_property
     def idle_fields(self) -> set[Field]:
         """A log's fields that only draw a model away: those with one value throughout, and copies."""
@@ -235,7 +238,7 @@ class TableSource:
     def tells(self, template: Template) -> bool:
         """One that is all variables only repeats a log's own fields, if it has any."""
         has_words = any(map(str.isalpha, re.sub(r"\{\w+\}", "", template.text)))
-        return has_words or set(self.store.names()) <= {"time", "level", "message", *UNLISTED_IN_LOGS}
+        return has_words or set(self.store.names()) <= {"time", "level", "message", *COPIES_OF_MESSAGE}
 
     @cached_property
     def templates(self) -> Templates | None:

@@ -16,7 +16,8 @@ from rlm.small.query.declarations import (
 )
 from rlm.small.query.keys import find_keys
 from rlm.small.query.log_kinds import MessageKind, find_kinds, is_meant, kind_line, ranked_kinds
-from rlm.small.query.sources import DATA_SET_ROWS, UNLISTED_IN_LOGS, Field, TableSource, quoted
+from rlm.small.query.sources import DATA_SET_ROWS, Field, TableSource, quoted
+from rlm_tools.logs.part_names import COPIES_OF_MESSAGE
 from rlm_tools.tables.messages import GAP_COLUMN
 from rlm_tools.text.tokens import count_tokens
 
@@ -329,7 +330,7 @@ class View:
         if not source.templates:
             return set()
         parts = (name for kind in self.kinds(source) for name in re.findall(r"\{(\w+)\}", kind.text))
-        return {GAP_COLUMN, *UNLISTED_IN_LOGS, *parts}
+        return {GAP_COLUMN, *COPIES_OF_MESSAGE, *parts}
 
     def kinds(self, source: TableSource) -> list[MessageKind]:
         if source not in self._kinds:

@@ -36,8 +36,8 @@ _PREFIX = deferred_pattern(r"([A-Za-z]{2,})[-_](?=-?\d)")
 _UNIT = deferred_pattern(r"(?<=\d)[^\W\d]+$")
 # Two words for the same values may be two roles, such as sender and recipient. More only tell what was done.
 _ROLES = 2
-# A log has columns of these names that hold something else.
-_NO_KEYS = ("", "line", "template")
+# These columns of every log repeat its message, whatever a key of that name holds.
+COPIES_OF_MESSAGE = ("line", "template")
 
 
 @dataclass(eq=False)
@@ -132,7 +132,9 @@ def column_names(groups: Iterable[list[Slot]], fields: Mapping[str, str]) -> dic
     in_sentences = {name for slot, name, _ in named if not slot.key and slot.kind != "number"}
     for slot, name, group in sorted(named, key=lambda entry: entry[0].at):
         own, kind = columns.setdefault(slot.shape, {}), group[0].kind
-        is_field = slot.key not in _NO_KEYS and fields.get(slot.key.lower(), slot.key) == slot.key
+        is_field = (
+            slot.key not in ("", *COPIES_OF_MESSAGE) and fields.get(slot.key.lower(), slot.key) == slot.key
+        )
         if is_field and name not in in_sentences:
             own.setdefault(slot.key, slot.at)
         elif not _is_word(group):

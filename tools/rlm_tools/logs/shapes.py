@@ -38,7 +38,7 @@ class Shapes:
         self._before_tails = {start for start, ends in tails.items() if len(ends) >= WORDS_IN_A_SLOT}
         # Where names such as db1 stand, one without a digit is a name too.
         self._name_slots = {
-            (*shape[:at], "", *shape[at + 1 :])
+            _open_at(shape, at)
             for shape, rows in examples.items()
             for at in range(1, len(shape))
             if shape[at] == SLOT and any(kind_of(value_of(row[at])) == "name" for row in rows[:_TRIED_ROWS])
@@ -63,7 +63,7 @@ class Shapes:
 
     def _is_known(self, shape: Shape, at: int) -> bool:
         """The first word mostly tells what happened, so it also needs others in its place."""
-        opened = (*shape[:at], "", *shape[at + 1 :])
+        opened = _open_at(shape, at)
         if is_variable(shape[at]) or " " in shape[at] or (not at and opened not in self._word_slots):
             return False
         return opened in self._name_slots or value_of(shape[at]) in self._known.get(
@@ -94,11 +94,15 @@ def _masked(token: str) -> str:
     return SLOT if VARIABLE.search(token) else token
 
 
+def _open_at(shape: Shape, at: int) -> Shape:
+    return (*shape[:at], "", *shape[at + 1 :])
+
+
 def _opened(shape: Shape) -> list[tuple[int, Shape]]:
     """The shape with each of its words left open."""
     if sum(token != SLOT for token in shape) < _LEAST_WORDS:
         return []
-    return [(at, (*shape[:at], "", *shape[at + 1 :])) for at in range(len(shape)) if not key_of(shape[at])]
+    return [(at, _open_at(shape, at)) for at in range(len(shape)) if not key_of(shape[at])]
 
 
 def _tail_start(shape: Shape, tokens: Sequence[str]) -> int:

@@ -41,11 +41,7 @@ def joined_tables(stores: Sequence[Store]) -> list[Joined]:
     joined = []
     for layout, parts in families.items():
         if len({part.info.source for part in parts}) > 1:
-            joined.append(
-                JoinedLogs("all_logs", parts)
-                if layout == _LOG
-                else Joined(f"all_{parts[0].info.name}", parts)
-            )
+            joined.append(JoinedLogs(parts) if layout == _LOG else Joined(f"all_{parts[0].info.name}", parts))
             joined[-1].remarks += _left_out(layout, families)
     return joined
 

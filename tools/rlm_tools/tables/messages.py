@@ -5,7 +5,6 @@ from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import date
-from functools import cached_property
 from itertools import pairwise
 from random import Random
 from typing import NamedTuple
@@ -45,9 +44,14 @@ class Template(NamedTuple):
     shape: Shape
 
 
+def sample_step(count: int) -> int:
+    """How many of a log's entries each sampled one stands for."""
+    return count // LEARNED_MESSAGES + 1
+
+
 def sampled_rows(count: int) -> list[int]:
     """Spread over the log, but unevenly, since every nth entry can fall in step with a pattern in it."""
-    step, chance = count // LEARNED_MESSAGES + 1, Random(0)
+    step, chance = sample_step(count), Random(0)
     return [chance.randrange(start, min(start + step, count)) for start in range(0, count, step)]
 
 
@@ -151,7 +155,11 @@ def _varies(values: Sequence[str]) -> bool:
 
 
 def _placeholder(token: str, name: str) -> str:
-    start = f"{key}=" if (key := key_of(token)) else token[0] if token[0] == "=" or PORT.match(token) else ""
+    start = ""
+    if key := key_of(token):
+        start = f"{key}="
+    elif token[0] == "=" or PORT.match(token):
+        start = token[0]
     return f"{start}{{{name}}}{token[len(token.rstrip('.,;:')) :]}"
 
 
@@ -195,6 +203,10 @@ def further_cells(log: Store, name: str) -> Sequence[str]:
 class JoinedLogs(Joined):
     """Each log by itself might name a part otherwise, and a count by that name would miss its entries."""
 
+    def __init__(self, parts: Sequence[Store]) -> None:
+        super().__init__("all_logs", parts)
+        self._tried: dict[str, bool] = {}
+
     def has_further(self, name: str) -> bool:
         return self._is_message_part(name) or super().has_further(name)
 
@@ -210,7 +222,3 @@ class JoinedLogs(Joined):
                 if any(cells.entries):
                     self._tried[name], self._columns[name] = True, read_column(name, cells, ColumnFormat())
         return self._tried[name]
-
-    @cached_property
-    def _tried(self) -> dict[str, bool]:
-        return {}
