@@ -101,3 +101,34 @@ def test_a_period_keeps_its_first_and_last_days(condition):
 def test_a_month_without_its_year_is_noted_where_there_are_several(end, is_noted):
     note = '"Opened on" runs from 2023 to 2024, and the years were taken together.'
     assert mended(f"SELECT SUM(fee) FROM jobs {end}", view_of(JOBS, "?")).assumptions == [note] * is_noted
+
+
+@pytest.mark.parametrize(
+    ("query", "pattern", "wanted"),
+    [
+        ("SELECT closed FROM jobs WHERE job = 'B'", "DD.MM.YYYY", "01.04.2024"),
+        ("SELECT MAX(closed) FROM jobs", "yyyy-mm-dd hh:mm:ss", "2024-07-04 11:00:00"),
+        ("SELECT MIN(closed) AS first FROM jobs ORDER BY first", "HH:MM", "08:00"),
+        ("SELECT closed FROM jobs ORDER BY 1 DESC LIMIT 1", "HH:00", "11:00"),
+        (
+            "SELECT date(closed) AS d FROM jobs GROUP BY d ORDER BY SUM(fee) LIMIT 1",
+            "MM/DD/YYYY",
+            "04/05/2023",
+        ),
+        (
+            "SELECT year(closed) y, month(closed) FROM jobs GROUP BY y, 2 ORDER BY COUNT(*) DESC LIMIT 1",
+            "YYYY-MM",
+            "2024-07",
+        ),
+        ("SELECT year(closed) FROM jobs GROUP BY 1 ORDER BY COUNT(*) DESC LIMIT 1", "YYYY-MM-DD", 2024),
+        ("SELECT job FROM jobs ORDER BY closed LIMIT 1", "YYYY-MM-DD", "A"),
+    ],
+)
+def test_a_date_is_given_in_the_pattern_that_the_question_spells(session, sure, query, pattern, wanted):
+    assert session(JOBS, [sure(query), *[query] * 4]).ask(f"When? Use {pattern}.").value == wanted
+
+
+def test_a_query_that_gives_less_than_the_pattern_does_not_stand_alone(session, sure):
+    query = "SELECT date(closed) FROM jobs GROUP BY 1 ORDER BY SUM(fee) LIMIT 1"
+    result = session(JOBS, [sure(query), *[query] * 4]).ask("Which hour earned least, as YYYY-MM-DD HH:00?")
+    assert result.warnings == ["The query gives only a part of YYYY-MM-DD HH:00."]

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from sqlglot import exp
 
 from rlm.small.matching import YEARS, Match, Question, written_figures
+from rlm.small.query.date_patterns import parts_left_out
 from rlm.small.query.declarations import FEW_VALUES
 from rlm.small.query.log_patterns import kinds_counted_together
 from rlm.small.query.parsed import Query
@@ -28,6 +29,7 @@ def doubts_about(query: Query, view: View) -> list[str]:
         *_assumed_factors(query, view),
         *_unasked_variants(query, view),
         *kinds_counted_together(query),
+        *parts_left_out(query, view.asked),
     ]
 
 

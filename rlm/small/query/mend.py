@@ -6,6 +6,7 @@ import re
 import sqlglot
 from sqlglot import exp
 
+from rlm.small.query.date_patterns import select_in_pattern
 from rlm.small.query.dialect import (
     as_sqlite_functions,
     compare_with_all_rows,
@@ -58,6 +59,7 @@ def mended(text: str, view: View, with_checks: bool = True, synonym: Synonym = l
             mend_joins(query, view.keys)
             compare_with_all_rows(tree)
             measure_gaps_among_chosen(query)
+            select_in_pattern(query, view.asked)
         take_text_tables(query)
         take_labels(query)
     except (sqlglot.errors.SqlglotError, RecursionError) as error:
