@@ -53,6 +53,45 @@ def compare_with_all_rows(tree: exp.Query) -> None:
             comparison.replace(exp.In(this=comparison.this, query=inner))
 
 
+def compare_with_extremes(tree: exp.Query) -> None:
+    """SQLite has neither ALL nor ANY. To be above all is to be above the highest."""
+    for quantifier in list(tree.find_all(exp.All, exp.Any)):
+        comparison, inner = quantifier.parent, quantifier.this.unnest()
+        if not isinstance(comparison, exp.GT | exp.GTE | exp.LT | exp.LTE) or not isinstance(
+            inner, exp.Select
+        ):
+            continue
+        is_highest = isinstance(comparison, exp.GT | exp.GTE) == isinstance(quantifier, exp.All)
+        if len(inner.selects) == 1 and not inner.selects[0].alias and not _refers_to_result(inner):
+            quantifier.replace(_over_result(inner, exp.Max if is_highest else exp.Min).subquery())
+
+
+def _over_result(select: exp.Select, aggregate: type[exp.AggFunc]) -> exp.Select:
+    """The aggregate of the one column that a query gives."""
+    rows = select.select(select.selects[0].as_("picked_value"), append=False)
+    return exp.select(aggregate(this=exp.column("picked_value"))).from_(rows.subquery())
+
+
+def with_limit_inside(tree: exp.Query) -> exp.Query:
+    """`SELECT AVG(fee) ... ORDER BY day LIMIT 5` means five fees. SQLite would take all, and cut nothing."""
+    order, limit = tree.args.get("order"), tree.args.get("limit")
+    if not isinstance(tree, exp.Select) or not order or not limit or tree.args.get("group"):
+        return tree
+    total, ranked = tree.selects[0].unalias(), order.expressions[0].this
+    if tree.selects[1:] or not isinstance(total, exp.Min | exp.Max | exp.Sum | exp.Avg) or total.expressions:
+        return tree
+    if not isinstance(ranked, exp.Column) or not isinstance(total.this, exp.Column):
+        return tree
+    is_one_row = limit.expression.name == "1"
+    # Here the order is idle, or says again what the aggregate says.
+    if ranked.name == tree.selects[0].alias or (
+        is_one_row and (ranked.name == total.this.name or isinstance(total, exp.Sum | exp.Avg))
+    ):
+        return tree
+    rows = tree.select(total.this, append=False)
+    return rows if is_one_row else _over_result(rows, type(total))
+
+
 def mend_aggregates(tree: exp.Query) -> None:
     for count in list(tree.find_all(exp.Count)):
         # COUNT(a = 1) would count the rows where it is false too.

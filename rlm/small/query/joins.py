@@ -3,17 +3,49 @@
 from sqlglot import exp
 
 from rlm.small.query.keys import Key
-from rlm.small.query.parsed import Query
+from rlm.small.query.parsed import Query, conditions_of
 from rlm.small.query.sources import Field, quoted
 
 
 def mend_joins(query: Query, keys: list[Key]) -> None:
     for select in query.tree.find_all(exp.Select):
         _tie_loose_tables(select, query, keys)
+        _seek_rows_without_partner(select, query)
         _keep_rows_without_partner(select, query)
     for comparison in query.tree.find_all(exp.EQ, exp.In):
         _compare_keys(comparison, query, keys)
     _count_rows_once(query, keys)
+
+
+def note_guessed_keys(query: Query, guesses: list[Key]) -> None:
+    used = {field for _, field in query.places.values()}
+    for key in guesses:
+        if {key.field, key.target_field} <= used:
+            query.assumptions.append(f"The query takes {key} for granted, though only their numbers fit.")
+
+
+def look_up_codes(query: Query, keys: list[Key]) -> None:
+    """`country_code = 'Egypt'` means the code that the table of countries has beside that name."""
+    for comparison in list(query.tree.find_all(exp.EQ, exp.NEQ, exp.In, exp.Like)):
+        place = query.place_of(comparison.this)
+        sought = {each.name.strip("%").lower() for each in comparison.iter_expressions() if each.is_string}
+        key = next((key for key in keys if place and key.field is place[1]), None)
+        if not key or not sought or not sought.isdisjoint(_lowered(key.target_field) | _lowered(key.field)):
+            continue
+        if holder := next((each for each in key.target.fields.values() if sought <= _lowered(each)), None):
+            names = [cell for cell in holder.values if str(cell).lower() in sought]
+            table = exp.to_table(quoted(key.target.name))
+            code, name = (
+                query.bound(_column(each, table), key.target, each) for each in (key.target_field, holder)
+            )
+            codes = exp.select(code).from_(table).where(name.isin(*names))
+            test = comparison.this.isin(query=codes)
+            is_negated = isinstance(comparison, exp.NEQ) or comparison.args.get("negate")
+            comparison.replace(test.not_() if is_negated else test)
+
+
+def _lowered(field: Field) -> set[str]:
+    return {cell.lower() for cell in field.values} if field.type == "text" else set()
 
 
 def _column(field: Field, table: exp.Expr) -> exp.Column:
@@ -46,6 +78,28 @@ def _tie_loose_tables(select: exp.Select, query: Query, keys: list[Key]) -> None
             tie = _column(field, tables[source.name]).eq(_column(target_field, tables[target.name]))
             select.where(tie, copy=False)
             tied |= {source.name, target.name}
+
+
+def _seek_rows_without_partner(select: exp.Select, query: Query) -> None:
+    """No group has a COUNT(*) of 0, and no row lacks its own key. Both ask for rows that nothing joins."""
+    joins, source = select.args.get("joins", []), select.args.get("from_")
+    if len(joins) != 1 or not source or not joins[0].args.get("on"):
+        return
+    [join], own = joins, source.this.name
+    ends = {end: query.place_of(end) for end in join.args["on"].find_all(exp.Column)}
+    partner = next((end for end, place in ends.items() if place and place[0].name != own), None)
+    if not partner:
+        return
+    own_keys = [place for place in ends.values() if place and place[0].name == own and not place[1].has_gaps]
+    for test in conditions_of(select):
+        is_null_test = isinstance(test, exp.Is) and test == test.this.is_(exp.null())
+        if join.side == "LEFT" and is_null_test and query.place_of(test.this) in own_keys:
+            test.set("this", partner.copy())
+    having = select.args.get("having")
+    if having and having.this.sql() == "COUNT(*) = 0" and not select.args.get("where"):
+        having.this.this.set("this", partner.copy())
+        join.set("side", "LEFT")
+        join.set("kind", None)
 
 
 def _keep_rows_without_partner(select: exp.Select, query: Query) -> None:

@@ -3,12 +3,16 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from rlm.small.matching import stems
+from rlm.small.matching import YEARS, stems
 from rlm.small.query.sources import Field, TableSource, quoted
 
 _CONTAINED_SHARE = 0.9
 # Small whole numbers are among any other column's by chance.
 _TELLING_NUMBERS_FROM = 100
+# A column that nothing else ties to a table has to use this share of the table's numbers.
+_COVERED_SHARE = 0.6
+# Two tables that each number this many rows are hardly of one length by chance.
+_TELLING_LENGTH = 20
 
 
 class Key(NamedTuple):
@@ -49,6 +53,35 @@ def find_keys(sources: Sequence[TableSource]) -> list[Key]:
         else key
         for key in keys
     ]
+
+
+def guess_keys(sources: Sequence[TableSource], known: Sequence[Key]) -> list[Key]:
+    """For tables that no chain of `known` keys joins: columns such as done_by, whose numbers alone fit."""
+    groups = {source: {source} for source in sources}
+    for key in known:
+        joined = groups[key.source] | groups[key.target]
+        groups |= dict.fromkeys(joined, joined)
+    firsts = [(source, next(iter(source.fields.values()))) for source in sources if source.fields]
+    targets = [(source, field) for source, field in firsts if field.type == "number" and _is_unique(field)]
+    taken = {key.field for key in known}
+    guesses: list[Key] = []
+    for source in sources:
+        for field in source.fields.values():
+            options = [Key(source, field, *target) for target in targets if target[0] not in groups[source]]
+            best = max(options, key=_coverage, default=None) if field not in taken else None
+            if best and _coverage(best) >= _COVERED_SHARE and best.turned() not in guesses:
+                guesses.append(best)
+    return guesses
+
+
+def _coverage(key: Key) -> float:
+    """The share of the target's numbers that the column uses. 0 if it has others."""
+    own, theirs = key.field.sample.keys(), key.target_field.sample.keys()
+    if key.field.type != "number" or len(own) < 3 or not own <= theirs or key.source.store.info.is_log:
+        return 0
+    if _is_unique(key.field) and not len(own) == len(theirs) >= _TELLING_LENGTH:
+        return 0
+    return len(own) / len(theirs)
 
 
 def _declared(sources: Sequence[TableSource]) -> list[Key]:
@@ -95,10 +128,15 @@ def _strength(key: Key) -> float:
     contained = sum(value in target_field.values for value in field.sample) / len(field.sample)
     if contained < (0.5 if by_name else _CONTAINED_SHARE):
         return 0
-    is_telling = len(field.sample) > 1 and (
-        field.type == "text"
-        or min(field.sample) >= _TELLING_NUMBERS_FROM
-        or len(field.sample) == len(target_field.sample) > _TELLING_NUMBERS_FROM
+    are_few_years = all(value in YEARS for value in field.sample) and _coverage(key) < _COVERED_SHARE
+    is_telling = (
+        len(field.sample) > 1
+        and not are_few_years
+        and (
+            field.type == "text"
+            or min(field.sample) >= _TELLING_NUMBERS_FROM
+            or len(field.sample) == len(target_field.sample) > _TELLING_NUMBERS_FROM
+        )
     )
     # order_item_id names order_items more fully than orders.
     named_words = len(own & set(stems(target.name)))

@@ -10,10 +10,12 @@ from rlm.small.query.date_patterns import select_in_pattern
 from rlm.small.query.dialect import (
     as_sqlite_functions,
     compare_with_all_rows,
+    compare_with_extremes,
     mend_aggregates,
     with_comparison_inside,
+    with_limit_inside,
 )
-from rlm.small.query.joins import mend_joins
+from rlm.small.query.joins import look_up_codes, mend_joins, note_guessed_keys
 from rlm.small.query.labels import take_labels
 from rlm.small.query.lists import mend_lists
 from rlm.small.query.log_columns import leave_out_entries_without, mend_log_columns
@@ -44,19 +46,22 @@ def mended(text: str, view: View, with_checks: bool = True, synonym: Synonym = l
         tree = _parsed(text)
         if not isinstance(tree, exp.Query) or not all(each.selects for each in tree.find_all(exp.Select)):
             raise ValueError("only a SELECT can be run")
-        tree = with_comparison_inside(tree)
+        tree = with_limit_inside(with_comparison_inside(tree))
         query = Query(tree)
         as_sqlite_functions(tree)
         as_sqlite_times(tree)
+        compare_with_extremes(tree)
         names = Names(query, view, synonym)
         if with_checks:
             names.mend()
+            look_up_codes(query, view.keys)
         query.sources = names.sources()
         if with_checks:
             mend_patterns(query, view)
             _mend_operands(query, view.question.text)
             _leave_out_itself(query)
             mend_joins(query, view.keys)
+            note_guessed_keys(query, view.guessed_keys)
             compare_with_all_rows(tree)
             measure_gaps_among_chosen(query)
             select_in_pattern(query, view.asked)

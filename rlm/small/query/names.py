@@ -156,8 +156,7 @@ class Names:
     def _bind(self, column: exp.Column, alias: str, source: TableSource, found: Field) -> None:
         column.set("this", exp.to_identifier(found.name, quoted=quoted(found.name) != found.name))
         column.set("table", exp.parse_identifier(quoted(alias)) if alias else None)
-        column.meta["place"] = len(self._query.places) + 1
-        self._query.places[column.meta["place"]] = source, found
+        self._query.bound(column, source, found)
 
     def _joined_in(self, column: exp.Column, scope: Scope, steps: int) -> bool:
         """Join the table that has the column, if one way of that many keys leads to it."""

@@ -12,6 +12,7 @@ from rlm.small.query.times import mend_dates
 from rlm_tools.tables.columns import is_missing
 from rlm_tools.values.cell_numbers import read_quantity
 
+_CODE_CHARS = 3
 _LEADING_FIGURE = re.compile(r"\d[\d,]*+(?:\.\d+)?+(?![:/.\-–]\d)")
 # These are compared by their spelling: a grade such as C or AA+, and whatever has a digit.
 _NO_NAME = re.compile(r"^[A-Z]{1,3}[-+]?$|\d")
@@ -58,7 +59,9 @@ def mend_comparison(comparison: exp.Expr, query: Query) -> None:
                 is_mixed_up = any(
                     each.name.strip("%") in text for each in constants for text in map(str, messages)
                 )
-            if len(field.values) <= FEW_VALUES and not is_mixed_up:
+            # Among codes such as F and M, "woman" is no further value, but another word for one.
+            is_spelled_out = all(len(cell) <= _CODE_CHARS < len(constants[0].name) for cell in field.values)
+            if len(field.values) <= FEW_VALUES and not is_mixed_up and not is_spelled_out:
                 query.ruled_out.append(written)
 
 

@@ -51,6 +51,12 @@ class Query:
     def place_of(self, node: object) -> tuple[TableSource, Field] | None:
         return self.places.get(node.meta.get("place", 0)) if isinstance(node, exp.Column) else None
 
+    def bound(self, column: exp.Column, source: TableSource, field: Field) -> exp.Column:
+        """The column, now known to mean that field."""
+        column.meta["place"] = len(self.places) + 1
+        self.places[column.meta["place"]] = source, field
+        return column
+
     @property
     def method(self) -> str:
         if not self.labelling:

@@ -14,7 +14,7 @@ from rlm.small.query.declarations import (
     literal,
     remark,
 )
-from rlm.small.query.keys import find_keys
+from rlm.small.query.keys import find_keys, guess_keys
 from rlm.small.query.log_kinds import MessageKind, find_kinds, is_meant, kind_line, ranked_kinds
 from rlm.small.query.sources import DATA_SET_ROWS, Field, TableSource, quoted
 from rlm_tools.logs.part_names import COPIES_OF_MESSAGE
@@ -49,7 +49,9 @@ class View:
         by_name = sorted(sources, key=lambda source: (-self._name_fit(source), -source.store.info.size))
         self.sources = by_name[:SEARCHED_TABLES]
         searched = [source for source in self.sources if not source.is_example]
-        self.keys = find_keys(searched) if len(searched) > 1 else []
+        known = find_keys(searched) if len(searched) > 1 else []
+        self.guessed_keys = guess_keys(searched, known)
+        self.keys = [*known, *self.guessed_keys]
         self._all_matches = self._matches(self.question, searched)
         self.shown = self._relevant_tables()
         self.shows_log = any(source.templates for source in self.shown)
@@ -66,6 +68,10 @@ class View:
         return [
             each for source in self.shown for each in source.fields.values() if each in self._columns[source]
         ]
+
+    @property
+    def hides_joined_table(self) -> bool:
+        return any((key.source in self.shown) != (key.target in self.shown) for key in self.keys)
 
     @cached_property
     def shows_data_set(self) -> bool:
@@ -196,6 +202,7 @@ class View:
             covered |= {topic: max(score, covered.get(topic, 0)) for topic, score in accounts[best].items()}
         if chosen:
             chosen += self._details(chosen, accounts)
+            chosen += self._looked_up(chosen)
         # A table that the question does not name mostly distracts, unless its words tell nothing, as in
         # another language, or the model found nothing in the others.
         others = [source for source in self.sources if source not in chosen]
@@ -220,6 +227,12 @@ class View:
             and accounts[source].keys() & accounts[best].keys()
             and len(source.store.lines()) >= _DETAIL_FACTOR * len(best.store.lines())
         ][:1]
+
+    def _looked_up(self, chosen: Sequence[TableSource]) -> list[TableSource]:
+        """The question names a column such as "winner", which has only numbers of another table's rows."""
+        keys = [key for key in self.keys if key.source in chosen and key.target not in chosen]
+        named = [key for key in keys if key.field.type == "number" and self.question.fit(key.field.name) == 1]
+        return [key.target for key in named[:1]]
 
     def _neighbours(self, source: TableSource) -> set[TableSource]:
         return {key.target if key.source is source else key.source for key in self.keys if source in key}
@@ -282,12 +295,9 @@ class View:
                 show(source, field, with_values=False)
         for score, source, field in fields:
             # Beside other tables, the values of columns that the question does not name only distract.
-            if (
-                field in shown[source]
-                and field not in keyed
-                and left > 0
-                and (len(self.shown) == 1 or score > 0.1)
-            ):
+            # A wider view keeps those that the table had when it stood alone.
+            is_main = source is self.shown[0] and (len(self.shown) == 1 or (self._room > 1 and self.keys))
+            if field in shown[source] and field not in keyed and left > 0 and (is_main or score > 0.1):
                 show(source, field, with_values=True)
         return shown
 

@@ -8,6 +8,7 @@ from rlm.prompts import render
 from rlm.small.candidates import Candidate, fitting, majority_with_first, unopposed
 from rlm.small.follow_ups import earlier_questions, with_subject
 from rlm.small.query.answer_kinds import Kind, kind_asked, opening_for
+from rlm.small.query.doubts import unasked_ids
 from rlm.small.query.interpreter import WAY, QueryInterpreter
 from rlm.small.query.program import schema_columns
 from rlm.small.query.rows import second_opinion
@@ -16,7 +17,8 @@ from rlm.small.query.text_sources import LINE_TABLE
 from rlm.small.query.view import View
 from rlm.small.trials import Trials
 
-# How much more of the tables a model is shown before it may say that they lack something.
+# How much more of the tables a model is shown before it may say that they lack something, or once a
+# query over some of them has failed.
 _WIDER = 2.5
 
 
@@ -38,7 +40,7 @@ class QueryWriter:
         if self._trials.uses("unopposed"):
             yield fitting(queries)
             # Of other tables, queries fail where the question is hard. Of these, mostly by a slip.
-            if self._view.shows_log or self._view.shows_data_set:
+            if self._view.shows_log or self._view.shows_data_set or self._view.keys:
                 yield unopposed(queries)
             # Wrong queries agree on a yes or a no by chance.
             if self._view.shows_log and not isinstance(queries[0].value, bool):
@@ -53,7 +55,9 @@ class QueryWriter:
         trials, request = self._trials, self.request()
         interpreter = self._interpreter()
         first = trials.first(WAY, request, interpreter.first)
-        if first.is_absent and not self._view.is_whole:
+        has_guessed = interpreter.first_query and any(unasked_ids(interpreter.first_query, self._view))
+        may_need_table = (first.fault or has_guessed) and self._view.hides_joined_table
+        if may_need_table or (first.is_absent and not self._view.is_whole):
             self._view = self._view_with(_WIDER)
             interpreter = self._interpreter()
             if (wider := self.request()) != request:
