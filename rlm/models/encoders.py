@@ -1,4 +1,5 @@
-"""The search models: one embeds text in 50 languages, and one rates an English passage for a question."""
+"""Three small models: one embeds text in 50 languages, one rates an English passage for a question, and one
+marks the answer in it."""
 
 from collections.abc import Callable
 from functools import cache
@@ -12,9 +13,10 @@ if TYPE_CHECKING:
 
 EMBEDDER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
+EXTRACTOR = "deepset/tinyroberta-squad2"
 FILES = ("config.json", "tokenizer.json", "model.safetensors")
 # The lengths that they were trained on.
-_MAX_TOKENS = {EMBEDDER: 128, RERANKER: 256}
+_MAX_TOKENS = {EMBEDDER: 128, RERANKER: 256, EXTRACTOR: 512}
 
 
 def encoder(repo: str, notify: Callable[[str], object] | None = None) -> "Encoder | None":
@@ -31,7 +33,7 @@ def encoder(repo: str, notify: Callable[[str], object] | None = None) -> "Encode
     try:
         return _loaded(fetch_files(repo, FILES, notify), _MAX_TOKENS[repo])
     except RLMError as error:
-        notify(f"Going on without search by meaning. {error}")
+        notify(f"Going on without {repo}. {error}")
         return None
 
 

@@ -11,7 +11,9 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from rlm.errors import UsageError
 
 PROFILE_VERSION = 1
-Lever = Literal["examples", "checks", "agreement", "shortcut", "rows", "unopposed", "answer_kind", "grammar"]
+Lever = Literal[
+    "examples", "checks", "agreement", "shortcut", "rows", "unopposed", "answer_kind", "grammar", "extractor"
+]
 
 
 class Profile(BaseModel):

@@ -22,7 +22,7 @@ from rlm_tools.results.found import clip
 # From this many different items on, the model labels a sample and the doubtful ones.
 ESTIMATED_FROM = 500
 SAMPLE = 180
-DOUBTFUL_SHARE = 0.05
+DOUBTFUL_SHARE = 0.01
 # Fewer items than this say nothing of the model's bias, and hold too few examples.
 CALIBRATED_FROM = 30
 # So many items are labelled first, each with a reason, to find examples among them.

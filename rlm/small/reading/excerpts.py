@@ -40,11 +40,14 @@ class Excerpt:
         """Whether rows that are not shown may fit the question as well as these."""
         return self.is_long and not self.has_named_row
 
+    @property
+    def text(self) -> str:
+        return " ".join(text for _, text in self.lines)
+
     def __str__(self) -> str:
         if self.is_table:
             return "\n".join([f"[{self.title or 'Table'}]", *(text for _, text in self.lines)])
-        body = " ".join(text for _, text in self.lines)
-        return f"[{self.title}] {body}" if self.title else body
+        return f"[{self.title}] {self.text}" if self.title else self.text
 
     def shortened(self, question: Question, room: int) -> "Excerpt":
         """Prose with only the sentences that share most words with the question."""

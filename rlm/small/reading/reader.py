@@ -8,6 +8,7 @@ from rlm.small.candidates import Candidate
 from rlm.small.matching import Question
 from rlm.small.reading.calculation import NotRunnable, Reading, Unsupported, calculation
 from rlm.small.reading.excerpts import Excerpt
+from rlm.small.reading.extractor import Extractor
 from rlm.small.reading.plan import Relevance
 from rlm.small.trials import Trials
 from rlm_tools.text.sentences import split_sentences
@@ -34,13 +35,17 @@ class Reader:
         self._trials, self._excerpts, self._relevance = trials, excerpts, relevance
         self._may_be_tally = may_be_tally
         self._question = Question(trials.job.question)
+        self._extractor = Extractor(trials, excerpts)
         self.request = trials.reading_request(WAY, excerpts)
 
     def candidates(self) -> list[Candidate]:
         first = self._trials.first(WAY, self.request, self._candidate)
         if self._trials.is_sure(first) or (first.is_absent and self._relevance == "unlikely"):
             return [first]
+        if self._trials.uses("shortcut") and self._extractor.confirms(first):
+            return [first]
         candidates = [first, *self._trials.samples(WAY, self.request, self._candidate)]
+        self._extractor.unite(candidates)
         if self._relevance == "unlikely" and sum(each.is_absent for each in candidates) > 1:
             # Given nothing to the point, a model answers from memory. That is no vote against "not stated".
             return [each for each in candidates if not each.fault]
@@ -62,14 +67,25 @@ class Reader:
         for scale in sorted({each.scale for each in cited if each.scale}):
             candidate.method += f', from a table whose figures are "{scale}"'
         candidate.doubts += [doubt for each in cited for doubt in self._nearer_rows(each, reading.lines)]
-        if self._relevance == "unlikely":
-            candidate.doubts.append("No passage seems to be about this question.")
+        candidate.doubts += self._doubts_of_other_models(reading)
         if self._may_be_tally or any(each.is_partial for each in cited):
             candidate.doubts.append("Only a part was read, and the question may need the whole.")
         value = _shaped(reading.value, self._trials.job.schema or {})
         return self._trials.run(
             candidate, f"{reading.steps}FINAL({value}, cite={sorted(set(reading.lines))})"
         )
+
+    def _doubts_of_other_models(self, reading: Reading) -> list[str]:
+        """The extractor knows better than the reranker, but only of words that stand in prose."""
+        prose = {n for each in self._excerpts if not each.is_table for n, _ in each.lines}
+        doubts = []
+        if reading.text and prose.issuperset(reading.lines):
+            if self._extractor.supports(reading.text):
+                return []
+            doubts = self._extractor.doubts_about(reading.text)
+        if self._relevance == "unlikely":
+            doubts.append("No passage seems to be about this question.")
+        return doubts
 
     def _nearer_rows(self, table: Excerpt, cited: Sequence[int]) -> Iterator[str]:
         """Asked for the net sales, a model may take the row "Sales" though there is one "Sales, net"."""
@@ -92,7 +108,9 @@ class Reader:
                 span = cell
             is_figure = re.fullmatch(r"[^\w]*\d[\d,.]*%?" if excerpt.is_table else r"[1-9]\d*", span)
             number = read_number(span) if is_figure else None
-            reading = Reading(repr(number.value if number else span), lines, "copied from the cited text")
+            reading = Reading(
+                repr(number.value if number else span), lines, "copied from the cited text", text=span
+            )
             return _with_header(reading, span, excerpt)
         if heading := self._heading(reply):
             return heading
@@ -102,7 +120,8 @@ class Reader:
             raise NotRunnable("The reply is no calculation that can be run.")
         sentences = [text for _, text in split_sentences(reply.split("\n"))]
         lines = [n for sentence in sentences for n in self._backing(sentence)]
-        return Reading(repr(" ".join(sentences)), lines, "written from the cited text")
+        text = " ".join(sentences)
+        return Reading(repr(text), lines, "written from the cited text", text=text)
 
     def _places(self, reply: str) -> Iterator[tuple[str, list[int], Excerpt]]:
         """Each place where the reply stands: as the source spells it, and its lines."""
@@ -171,8 +190,9 @@ def _with_header(reading: Reading, span: str, excerpt: Excerpt) -> Reading:
 
 
 def _span(text: str) -> re.Pattern[str]:
-    """Finds these whole words with any kind of dash, and a sign before them."""
+    """Finds these whole words with any kind of dash, a sign before them, and perhaps without their commas."""
     body = _DASH.join(r"\s+".join(map(re.escape, part.split())) for part in re.split(_DASH, text))
+    body = body.replace(r",\s+", r",?\s+")
     return re.compile(rf"(?<![\w.,])[-−]?[$€£]?{body}(?![.,]?\d|\w)", re.IGNORECASE)
 
 
