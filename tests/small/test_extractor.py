@@ -35,7 +35,10 @@ def test_a_reading_that_the_extractor_marks_too_needs_no_samples(session, marks)
 
 def test_a_faint_mark_confirms_nothing(session, marks):
     marks("Ida Marsh", 0.2)
-    assert ask(session, ["Ida Marsh"] * 3 + ["Tom Berg"] * 2).decision != "allow"
+    assert (
+        ask(session, [Reply("Ida Marsh", probability=0.3), *["Ida Marsh", "Tom Berg"] * 2]).decision
+        != "allow"
+    )
 
 
 def test_a_sure_mark_elsewhere_holds_back_four_of_five_and_warns_of_five(session, marks, sure):
@@ -48,7 +51,7 @@ def test_a_sure_mark_elsewhere_holds_back_four_of_five_and_warns_of_five(session
 
 def test_readings_that_differ_only_around_the_mark_agree_on_the_briefest(session, marks):
     marks("Ida Marsh", 0.6)
-    replies = ["the engineer Ida Marsh", "Ida Marsh and paid", "The tower was designed by Ida Marsh."]
+    replies = ["the engineer Ida Marsh", "Ida Marsh and paid", "Ida Marsh designed the tower."]
     assert ask(session, [*replies, "Ida Marsh", "Tom Berg"]).value == "Ida Marsh"
 
 
@@ -56,6 +59,19 @@ def test_a_condition_that_most_readings_give_is_kept(session, marks):
     marks("Mondays", 0.9)
     replies = ["Mondays, unless it storms"] * 4 + ["Mondays"]
     assert ask(session, replies, "When does the tower open?").value == "Mondays, unless it storms"
+
+
+def test_a_small_word_that_most_readings_give_is_kept(session, marks):
+    marks("it storms", 0.9)
+    assert (
+        ask(session, ["unless it storms"] * 4 + ["it storms"], "When is it open?").value == "unless it storms"
+    )
+
+
+def test_an_unlikely_reading_is_sampled_though_it_is_marked(session, marks):
+    marks("Gulls", 0.6)
+    replies = [Reply("Gulls", probability=0.1), *["Gulls, terns and skuas"] * 4]
+    assert ask(session, replies, "What nests there?").value == "Gulls, terns and skuas"
 
 
 def test_a_mark_is_no_answer_by_itself(session, marks, sure):

@@ -87,6 +87,12 @@ def test_after_a_guess_at_a_table_that_was_not_shown_the_model_is_shown_more(ses
         ("SELECT MAX(fee) FROM loans ORDER BY fee LIMIT 1", 90),
         ("SELECT SUM(fee) FROM loans ORDER BY fee DESC LIMIT 2", 170),
         ("SELECT SUM(fee) FROM loans ORDER BY year LIMIT 1", 450),
+        ("SELECT SUM(fee) AS Total FROM loans ORDER BY total LIMIT 2", 450),
+        ("SELECT MAX(fee) FROM loans ORDER BY year FETCH FIRST 2 ROWS ONLY", 90),
+        ("SELECT COUNT(*) FROM loans WHERE fee > ALL (SELECT fee FROM loans WHERE fee > 500)", 9),
+        ("SELECT COUNT(*) FROM loans WHERE tool_code LIKE '%a%'", 3),
+        ("SELECT COUNT(*) FROM loans WHERE lent_to LIKE '%i%'", 2),
+        (f"SELECT name {JOINED.format('')} GROUP BY lent_to HAVING COUNT(*) = 0", []),
     ],
 )
 def test_a_slip_with_one_meaning_is_mended(query, wanted):
@@ -96,14 +102,15 @@ def test_a_slip_with_one_meaning_is_mended(query, wanted):
 CREW = {"crew.csv": "name,sex,age,home\nAda,F,30,AUS\nBo,M,40,AUT\nCy,F,50,AUS\nDi,F,20,AUT\n"}
 
 
-def test_a_word_stands_for_the_code_that_it_starts_with(session, sure):
-    query = "SELECT COUNT(*) FROM crew WHERE sex = '{}' AND age > 25"
-    question = "How many female members are over 25?"
-    spelled = session(CREW, [sure(query.format("female"))]).ask(question)
-    assert spelled.value == 2
-    assert spelled.warnings == ['No cell of "sex" fits "female", so the query used "F".']
-    coded = session(CREW, [sure(query.format("F"))]).ask(question)
-    assert (coded.value, coded.warnings) == (2, [])
+def test_a_letter_that_starts_a_word_of_the_question_is_not_doubted(session, sure):
+    query = "SELECT COUNT(*) FROM crew WHERE sex = 'F' AND age > 25"
+    result = session(CREW, [sure(query)]).ask("How many female members are over 25?")
+    assert (result.value, result.warnings) == (2, [])
+
+
+def test_letters_are_shown_beside_other_tables_too():
+    files = CREW | {"trips.csv": "name,port\nAda,Kiel\nAda,Alby\nBo,Kiel\n"}
+    assert "'F', 'M'" in view_of(files, "How many trips to the port of Kiel had women as crew?").tables
 
 
 def test_a_wider_view_keeps_the_values_of_the_main_table(session, sure):
@@ -112,10 +119,20 @@ def test_a_wider_view_keeps_the_values_of_the_main_table(session, sure):
     asking.ask("What is the top age of the crew?")
     wide = asking.model.requests[-1].messages[-1]["content"]
     assert "CREATE TABLE trips" in wide
-    assert "'F', 'M'" in wide
+    assert "'AUS', 'AUT'" in wide
 
 
 @pytest.mark.parametrize("condition", ["sex = 'woman'", "home = 'Austria'"])
 def test_a_word_that_codes_lack_is_no_count_of_0(session, condition):
     result = session(CREW, [f"SELECT COUNT(*) FROM crew WHERE {condition}"] * 9).ask("How many are there?")
     assert result.decision != "allow"
+
+
+def test_a_limit_that_was_applied_before_the_aggregate_is_told(session, sure):
+    result = session(LOANS, [sure("SELECT MAX(fee) FROM loans ORDER BY year DESC LIMIT 1")]).ask("Last fee?")
+    assert result.warnings == ["MAX(fee) was taken only of the rows that the query ranks first."]
+
+
+def test_no_table_is_joined_in_over_a_guessed_key():
+    with pytest.raises(ValueError, match="without its table"):
+        value(LOANS, "SELECT SUM(fee) FROM loans WHERE name = 'Bo'", "Fees of the loans of the member Bo?")

@@ -122,6 +122,9 @@ def test_a_month_without_its_year_is_noted_where_there_are_several(end, is_noted
         ),
         ("SELECT year(closed) FROM jobs GROUP BY 1 ORDER BY COUNT(*) DESC LIMIT 1", "YYYY-MM-DD", 2024),
         ("SELECT job FROM jobs ORDER BY closed LIMIT 1", "YYYY-MM-DD", "A"),
+        ("SELECT date(MAX(closed)) FROM jobs", "MM/DD/YY", "2024-07-04"),
+        ("SELECT MAX(closed) FROM jobs", "YYYY-MM-DD HH:MI", "2024-07-04 11:00"),
+        ("SELECT MAX(closed) FROM jobs", "YYYY-MM-DD HH24:MI", "2024-07-04 11:00"),
     ],
 )
 def test_a_date_is_given_in_the_pattern_that_the_question_spells(session, sure, query, pattern, wanted):

@@ -8,7 +8,8 @@ from sqlglot import exp
 from rlm.small.query.parsed import Query
 from rlm.small.query.times import part_taken
 
-_PATTERN = re.compile(r"(?i)\b(?:YYYY|MM|DD|HH)(?:[-/.: T](?:YYYY|MM|DD|HH|SS|00))+\b")
+# Not as a part of a longer one, such as MM/DD/YY.
+_PATTERN = re.compile(r"(?i)(?<![\w/:-])(?:YYYY|MM|DD|HH)(?:[-/.: T](?:YYYY|MM|DD|HH|SS|00))++(?![-/.:]?\w)")
 # MM is the month, unless it stands beside a colon.
 _CODES = {":MM": ":%M", "MM:": "%M:", "YYYY": "%Y", "MM": "%m", "DD": "%d", "HH": "%H", "SS": "%S"}
 

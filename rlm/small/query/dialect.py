@@ -62,8 +62,15 @@ def compare_with_extremes(tree: exp.Query) -> None:
         ):
             continue
         is_highest = isinstance(comparison, exp.GT | exp.GTE) == isinstance(quantifier, exp.All)
-        if len(inner.selects) == 1 and not inner.selects[0].alias and not _refers_to_result(inner):
-            quantifier.replace(_over_result(inner, exp.Max if is_highest else exp.Min).subquery())
+        if len(inner.selects) > 1 or _refers_to_result(inner):
+            continue
+        quantifier.replace(_over_result(inner, exp.Max if is_highest else exp.Min).subquery())
+        if isinstance(quantifier, exp.All):
+            # Any value is above all of no rows.
+            has_value = comparison.this.is_(exp.null()).not_()
+            either = exp.Coalesce(expressions=[has_value])
+            comparison.replace(either)
+            either.set("this", comparison)
 
 
 def _over_result(select: exp.Select, aggregate: type[exp.AggFunc]) -> exp.Select:
@@ -72,24 +79,26 @@ def _over_result(select: exp.Select, aggregate: type[exp.AggFunc]) -> exp.Select
     return exp.select(aggregate(this=exp.column("picked_value"))).from_(rows.subquery())
 
 
-def with_limit_inside(tree: exp.Query) -> exp.Query:
+def with_limit_inside(tree: exp.Query) -> exp.Query | None:
     """`SELECT AVG(fee) ... ORDER BY day LIMIT 5` means five fees. SQLite would take all, and cut nothing."""
     order, limit = tree.args.get("order"), tree.args.get("limit")
-    if not isinstance(tree, exp.Select) or not order or not limit or tree.args.get("group"):
-        return tree
+    if not isinstance(tree, exp.Select) or not order or not isinstance(limit, exp.Limit):
+        return None
+    if tree.args.get("group") or tree.args.get("having") or tree.selects[1:]:
+        return None
     total, ranked = tree.selects[0].unalias(), order.expressions[0].this
-    if tree.selects[1:] or not isinstance(total, exp.Min | exp.Max | exp.Sum | exp.Avg) or total.expressions:
-        return tree
+    if not isinstance(total, exp.Min | exp.Max | exp.Sum | exp.Avg) or total.expressions:
+        return None
     if not isinstance(ranked, exp.Column) or not isinstance(total.this, exp.Column):
-        return tree
-    is_one_row = limit.expression.name == "1"
-    # Here the order is idle, or says again what the aggregate says.
-    if ranked.name == tree.selects[0].alias or (
-        is_one_row and (ranked.name == total.this.name or isinstance(total, exp.Sum | exp.Avg))
-    ):
-        return tree
+        return None
+    if ranked.name.lower() == tree.selects[0].alias.lower():
+        return None
     rows = tree.select(total.this, append=False)
-    return rows if is_one_row else _over_result(rows, type(total))
+    if limit.expression.name != "1":
+        return _over_result(rows, type(total))
+    # Nobody adds up one row, and an order by the same column only repeats the aggregate.
+    is_idle = isinstance(total, exp.Sum | exp.Avg) or ranked.name.lower() == total.this.name.lower()
+    return None if is_idle else rows
 
 
 def mend_aggregates(tree: exp.Query) -> None:

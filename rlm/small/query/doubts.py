@@ -10,7 +10,6 @@ from rlm.small.query.declarations import FEW_VALUES
 from rlm.small.query.log_patterns import kinds_counted_together
 from rlm.small.query.parsed import Query
 from rlm.small.query.sources import Field
-from rlm.small.query.texts import is_initial
 from rlm.small.query.view import View
 from rlm_tools.text.words import words
 from rlm_tools.values.numbers import find_numbers
@@ -85,15 +84,18 @@ def _unasked_values(query: Query, view: View) -> Iterator[str]:
             is_suspect = _has_other_conditions(condition, query) and not _is_named_flag(place[1], view)
         else:
             is_suspect = constant.name == values.most_common(1)[0][0]
-        is_short_for_topic = any(is_initial(constant.name, topic) for topic in view.question.topics)
-        if is_suspect and not view.question.shared(constant.name) and not is_short_for_topic:
+        is_initial = constant.name.isalpha() and any(
+            constant.name.lower() == topic[0] for topic in view.question.topics
+        )
+        if is_suspect and not view.question.shared(constant.name) and not is_initial:
             yield f'The question does not name "{constant.name}".'
 
 
 def unasked_ids(query: Query, view: View) -> Iterator[str]:
     """A model that is not shown which row has which number makes one up."""
     referring = {key.field for key in view.keys}
-    given = {found.value for found in find_numbers(view.question.text)}
+    given: set[float] = {found.value for found in find_numbers(view.question.text)}
+    given.update(value for found in find_spelled(view.question.text) for value in found.values)
     for condition in query.tree.find_all(exp.EQ):
         place, constant = query.place_of(condition.this), condition.expression
         if place and place[1] in referring and constant.is_int and constant.to_py() not in given:

@@ -1,16 +1,19 @@
 """Mends how a query ties its tables together, where their keys show it to be a slip."""
 
+from itertools import chain
+
 from sqlglot import exp
 
 from rlm.small.query.keys import Key
 from rlm.small.query.parsed import Query, conditions_of
 from rlm.small.query.sources import Field, quoted
+from rlm.small.query.texts import fits_like
 
 
 def mend_joins(query: Query, keys: list[Key]) -> None:
     for select in query.tree.find_all(exp.Select):
         _tie_loose_tables(select, query, keys)
-        _seek_rows_without_partner(select, query)
+        _seek_rows_without_partner(select, query, keys)
         _keep_rows_without_partner(select, query)
     for comparison in query.tree.find_all(exp.EQ, exp.In):
         _compare_keys(comparison, query, keys)
@@ -28,24 +31,26 @@ def look_up_codes(query: Query, keys: list[Key]) -> None:
     """`country_code = 'Egypt'` means the code that the table of countries has beside that name."""
     for comparison in list(query.tree.find_all(exp.EQ, exp.NEQ, exp.In, exp.Like)):
         place = query.place_of(comparison.this)
-        sought = {each.name.strip("%").lower() for each in comparison.iter_expressions() if each.is_string}
         key = next((key for key in keys if place and key.field is place[1]), None)
-        if not key or not sought or not sought.isdisjoint(_lowered(key.target_field) | _lowered(key.field)):
+        if not key or any(_cells_sought(comparison, key.field) + _cells_sought(comparison, key.target_field)):
             continue
-        if holder := next((each for each in key.target.fields.values() if sought <= _lowered(each)), None):
-            names = [cell for cell in holder.values if str(cell).lower() in sought]
-            table = exp.to_table(quoted(key.target.name))
-            code, name = (
-                query.bound(_column(each, table), key.target, each) for each in (key.target_field, holder)
-            )
-            codes = exp.select(code).from_(table).where(name.isin(*names))
-            test = comparison.this.isin(query=codes)
-            is_negated = isinstance(comparison, exp.NEQ) or comparison.args.get("negate")
-            comparison.replace(test.not_() if is_negated else test)
+        for holder in key.target.fields.values():
+            if (names := _cells_sought(comparison, holder)) and all(names):
+                table = exp.to_table(quoted(key.target.name))
+                code = query.bound(_column(key.target_field, table), key.target, key.target_field)
+                name = query.bound(_column(holder, table), key.target, holder)
+                codes = exp.select(code).from_(table).where(name.isin(*chain(*names)))
+                test = comparison.this.isin(query=codes)
+                is_negated = isinstance(comparison, exp.NEQ) or comparison.args.get("negate")
+                comparison.replace(test.not_() if is_negated else test)
+                break
 
 
-def _lowered(field: Field) -> set[str]:
-    return {cell.lower() for cell in field.values} if field.type == "text" else set()
+def _cells_sought(comparison: exp.Expr, field: Field) -> list[list[str]]:
+    """For each text that it compares with, the cells of this column that would fit."""
+    fits = fits_like if isinstance(comparison, exp.Like) else str.__eq__
+    texts = [each.name.lower() for each in comparison.iter_expressions() if each.is_string]
+    return [[str(cell) for cell in field.values if fits(str(cell).lower(), text)] for text in texts]
 
 
 def _column(field: Field, table: exp.Expr) -> exp.Column:
@@ -80,23 +85,27 @@ def _tie_loose_tables(select: exp.Select, query: Query, keys: list[Key]) -> None
             tied |= {source.name, target.name}
 
 
-def _seek_rows_without_partner(select: exp.Select, query: Query) -> None:
-    """No group has a COUNT(*) of 0, and no row lacks its own key. Both ask for rows that nothing joins."""
-    joins, source = select.args.get("joins", []), select.args.get("from_")
-    if len(joins) != 1 or not source or not joins[0].args.get("on"):
+def _seek_rows_without_partner(select: exp.Select, query: Query, keys: list[Key]) -> None:
+    """No group has a COUNT(*) of 0, and no row lacks its own id. Both ask for rows that nothing refers to."""
+    joins = select.args.get("joins", [])
+    if len(joins) != 1 or not (on := joins[0].args.get("on")):
         return
-    [join], own = joins, source.this.name
-    ends = {end: query.place_of(end) for end in join.args["on"].find_all(exp.Column)}
-    partner = next((end for end, place in ends.items() if place and place[0].name != own), None)
-    if not partner:
+    [join] = joins
+    ends = {place[1]: end for end in on.find_all(exp.Column) if (place := query.place_of(end))}
+    keys = [key for key in keys if key.field in ends and key.target_field in ends]
+    if not keys or keys[0].source.name != join.this.name:
         return
-    own_keys = [place for place in ends.values() if place and place[0].name == own and not place[1].has_gaps]
+    key, partner = keys[0], ends[keys[0].field]
     for test in conditions_of(select):
         is_null_test = isinstance(test, exp.Is) and test == test.this.is_(exp.null())
-        if join.side == "LEFT" and is_null_test and query.place_of(test.this) in own_keys:
+        is_own_id = query.place_of(test.this) == (key.target, key.target_field)
+        if join.side == "LEFT" and is_null_test and is_own_id and not key.target_field.has_gaps:
             test.set("this", partner.copy())
-    having = select.args.get("having")
-    if having and having.this.sql() == "COUNT(*) = 0" and not select.args.get("where"):
+    having, group = select.args.get("having"), select.args.get("group")
+    if not having or having.this.sql() != "COUNT(*) = 0" or not group or select.args.get("where"):
+        return
+    # Grouped by the partner, all rows without one would be a single group.
+    if all((place := query.place_of(each)) and place[0] is key.target for each in group.expressions):
         having.this.this.set("this", partner.copy())
         join.set("side", "LEFT")
         join.set("kind", None)

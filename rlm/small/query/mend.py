@@ -46,8 +46,13 @@ def mended(text: str, view: View, with_checks: bool = True, synonym: Synonym = l
         tree = _parsed(text)
         if not isinstance(tree, exp.Query) or not all(each.selects for each in tree.find_all(exp.Select)):
             raise ValueError("only a SELECT can be run")
-        tree = with_limit_inside(with_comparison_inside(tree))
-        query = Query(tree)
+        query = Query(with_comparison_inside(tree))
+        if cut_first := with_limit_inside(query.tree):
+            total = query.tree.selects[0].unalias().sql("sqlite")
+            query = Query(
+                cut_first, assumptions=[f"{total} was taken only of the rows that the query ranks first."]
+            )
+        tree = query.tree
         as_sqlite_functions(tree)
         as_sqlite_times(tree)
         compare_with_extremes(tree)

@@ -25,7 +25,9 @@ Synonym = Callable[[str], str | None]
 class Names:
     def __init__(self, query: Query, view: View, synonym: Synonym) -> None:
         self._query, self._view, self._synonym = query, view, synonym
-        self._keys = [each for key in view.keys for each in (key, key.turned())]
+        # A guessed key is only for the model to use, since a rating may pass for one.
+        known = [key for key in view.keys if key not in view.guessed_keys]
+        self._keys = [each for key in known for each in (key, key.turned())]
         self._sources = {source.name.lower(): source for source in view.all_sources}
         self._own_names = {
             each.alias.lower() for each in query.tree.find_all(exp.Alias, exp.CTE, exp.Subquery)

@@ -81,6 +81,11 @@ class Field:
         is_binary = self.type == "number" and set(self.sample) == {0, 1}
         return is_binary and self.sample.total() >= _FLAG_ROWS and not self.store.info.is_log
 
+    @property
+    def has_only_letters(self) -> bool:
+        """Codes such as F and M, which a model cannot guess."""
+        return self.type == "text" and all(len(cell) == 1 for cell in self.sample)
+
     def shares_values_with(self, other: "Field") -> bool:
         few, many = sorted(
             ({str(cell).strip("<>[]") for cell in each.sample} for each in (self, other)), key=len

@@ -42,9 +42,6 @@ def mend_text(
         taken = f'"{clip(other_spelling, width=_SHOWN_CHARS)}"'
     elif other := _move_to_its_column(comparison, bare, source, field):
         taken = f'the column "{other.header}"'
-    elif code := _initial_for(bare, cells):
-        constant.set("this", code)
-        taken = f'"{code}"'
     else:
         return False
     if not is_as_shown:
@@ -101,18 +98,6 @@ def _move_to_its_column(comparison: exp.Expr, text: str, source: TableSource, fi
     if is_part:
         _as_like(comparison, text)
     return found[0]
-
-
-def is_initial(letter: str, word: str) -> bool:
-    """As F is of "female". Longer codes are not so plain: AUS is not Austria."""
-    return letter.isalpha() and letter.lower() == word[:1] and len(word) > 2
-
-
-def _initial_for(word: str, cells: list[str]) -> str | None:
-    """Only among a few letters, since of many, one starts any word."""
-    if len(cells) > FEW_VALUES or any(len(cell) > 1 for cell in cells):
-        return None
-    return next((cell for cell in cells if is_initial(cell, word)), None)
 
 
 def _as_like(comparison: exp.Expr, part: str) -> None:

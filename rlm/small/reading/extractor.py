@@ -16,12 +16,14 @@ from rlm.small.matching import stems
 from rlm.small.reading.excerpts import Excerpt
 from rlm.small.trials import Trials
 from rlm.subcalls.asking import announcer
-from rlm_tools.text.words import content_stems, words
+from rlm_tools.text.words import words
 
 # From this probability on, a mark speaks for a reading that has its words.
 _LIKELY = 0.4
 # And from this one on, against any other.
 _SURE = 0.85
+# A reading that is less likely than this may be the same half of an answer that the extractor marks.
+_LEAST_PROBABILITY = 0.2
 
 
 class Mark(NamedTuple):
@@ -57,14 +59,16 @@ class Extractor:
 
     def confirms(self, reading: Candidate) -> bool:
         """Whether it marks just what the reading says, and no rival in another passage."""
-        if reading.fault or reading.doubts or reading.is_absent or not self._marks:
+        if reading.fault or reading.doubts or reading.is_absent:
+            return False
+        if (reading.probability or 0) < _LEAST_PROBABILITY or not self._marks:
             return False
         return all(self._says_only(reading, mark) for mark in self._marks)
 
     def unite(self, readings: Sequence[Candidate]) -> None:
         """Where most readings hold one mark in words of their own, give them the result of the briefest.
 
-        What half of them add is kept, since it may be a condition or a second fact.
+        What half of them add is kept, since it may be a "not", a condition or a second fact.
         """
         for mark in self._marks:
             holders = [each for each in readings if each.cell and not each.fault]
@@ -73,7 +77,7 @@ class Extractor:
             if not bare or 2 * len(holders) <= len(readings):
                 continue
             known = self._stems_with(mark)
-            added = Counter(term for each in holders for term in set(content_stems(str(each.value))) - known)
+            added = Counter(term for each in holders for term in set(stems(str(each.value))) - known)
             if 2 * max(added.values(), default=0) < len(holders):
                 briefest = min(bare, key=lambda each: len(str(each.value)))
                 for each in holders:
