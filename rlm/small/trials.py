@@ -63,7 +63,7 @@ class Trials:
 
     def first(self, way: str, request: Request, interpret: Interpreter) -> Candidate:
         reply = self._call(replace(request, with_probability=True), way)
-        candidate = self._keep(way, "" if reply.finish_reason == "length" else reply.text, interpret)
+        candidate = self.keep(way, "" if reply.finish_reason == "length" else reply.text, interpret)
         candidate.probability = reply.probability
         return candidate
 
@@ -73,7 +73,12 @@ class Trials:
             sampled = replace(request, temperature=SAMPLE_TEMPERATURE, samples=SAMPLES - len(texts))
             reply = self._call(sampled, f"{way} samples")
             texts += ["" if reply.finish_reason == "length" else reply.text, *reply.others]
-        return [self._keep(way, text, interpret) for text in texts]
+        return [self.keep(way, text, interpret) for text in texts]
+
+    def keep(self, way: str, reply: str, interpret: Interpreter) -> Candidate:
+        text = _text(reply)
+        self.tried.append(interpret(text) if text else Candidate(way, text, fault=_CUT_OFF))
+        return self.tried[-1]
 
     def is_sure(self, candidate: Candidate) -> bool:
         is_clean = not candidate.fault and not candidate.doubts
@@ -93,11 +98,6 @@ class Trials:
 
     def _call(self, request: Request, purpose: str) -> Reply:
         return self.job.caller.call(request, purpose, self.events, sub_call=self.job.depth > 0)
-
-    def _keep(self, way: str, reply: str, interpret: Interpreter) -> Candidate:
-        text = _text(reply)
-        self.tried.append(interpret(text) if text else Candidate(way, text, fault=_CUT_OFF))
-        return self.tried[-1]
 
 
 def _text(reply: str) -> str:

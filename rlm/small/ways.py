@@ -149,6 +149,7 @@ class Ways:
             yield candidates
             if self._trials.uses("unopposed") and candidates[0].is_calculation:
                 yield majority_with_first(candidates, "calculations")
+            yield reader.common_words(candidates)
             if not candidates[0].is_absent and not candidates[0].fault:
                 return
 

@@ -23,8 +23,8 @@ def marks(monkeypatch):
     return mark
 
 
-def ask(session, replies, question=WHO):
-    return session(TOWER, ["lookup", *replies]).ask(question)
+def ask(session, replies, question=WHO, kind="name"):
+    return session(TOWER, ["lookup", *replies], kind).ask(question)
 
 
 def test_a_reading_that_the_extractor_marks_too_needs_no_samples(session, marks):
@@ -41,31 +41,41 @@ def test_a_faint_mark_confirms_nothing(session, marks):
     )
 
 
-def test_a_sure_mark_elsewhere_holds_back_four_of_five_and_warns_of_five(session, marks, sure):
-    marks("Ida Marsh", 0.9)
-    assert ask(session, [sure("Tom Berg"), *["Tom Berg"] * 3, "Ida Marsh"]).decision != "allow"
-    result = ask(session, [sure("Tom Berg"), *["Tom Berg"] * 4])
-    assert result.value == "Tom Berg"
-    assert result.warnings == ['A second model takes "Ida Marsh" for the answer.']
+SCATTERED = [
+    "the engineer Ida Marsh",
+    "Ida Marsh and paid",
+    "designed by the engineer Ida Marsh",
+    "Tom Berg",
+    "Gulls",
+]
 
 
-def test_readings_that_differ_only_around_the_mark_agree_on_the_briefest(session, marks):
+def test_the_marked_words_that_most_readings_hold_stand_with_a_warning(session, marks):
     marks("Ida Marsh", 0.6)
-    replies = ["the engineer Ida Marsh", "Ida Marsh and paid", "Ida Marsh designed the tower."]
-    assert ask(session, [*replies, "Ida Marsh", "Tom Berg"]).value == "Ida Marsh"
+    result = ask(session, SCATTERED)
+    assert (result.value, [each.line for each in result.evidence]) == ("Ida Marsh", [1])
+    assert result.warnings == [
+        '3 of 5 readings have these words, but differ in others. '
+        'One says: "designed by the engineer Ida Marsh"'
+    ]
 
 
-def test_a_condition_that_most_readings_give_is_kept(session, marks):
+@pytest.mark.parametrize(
+    ("mark", "kind"), [("Tom Berg", "name"), ("Ida Marsh", "table"), ("Ida Marsh", "list")]
+)
+def test_they_do_not_if_few_hold_them_or_several_things_are_asked(session, marks, mark, kind):
+    marks(mark, 0.9)
+    assert ask(session, SCATTERED, kind=kind).decision != "allow"
+
+
+def test_a_mark_cuts_nothing_from_readings_that_agree(session, marks):
     marks("Mondays", 0.9)
-    replies = ["Mondays, unless it storms"] * 4 + ["Mondays"]
+    replies = [
+        Reply("Mondays, unless it storms", probability=0.4),
+        *["Mondays, unless it storms"] * 3,
+        "Mondays",
+    ]
     assert ask(session, replies, "When does the tower open?").value == "Mondays, unless it storms"
-
-
-def test_a_small_word_that_most_readings_give_is_kept(session, marks):
-    marks("it storms", 0.9)
-    assert (
-        ask(session, ["unless it storms"] * 4 + ["it storms"], "When is it open?").value == "unless it storms"
-    )
 
 
 def test_an_unlikely_reading_is_sampled_though_it_is_marked(session, marks):

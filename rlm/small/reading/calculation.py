@@ -31,10 +31,7 @@ class NotRunnable(Unsupported):
 
 
 class Reading(NamedTuple):
-    """`value` is an expression, which may need the statements in `steps`.
-
-    `text` has the words of an answer that was copied or written, and not worked out.
-    """
+    """`value` is an expression, which may need the statements in `steps`."""
 
     value: str
     lines: list[int]
@@ -43,7 +40,6 @@ class Reading(NamedTuple):
     doubts: Sequence[str] = ()
     warnings: Sequence[str] = ()
     is_calculation: bool = False
-    text: str = ""
 
 
 def calculation(reply: str, excerpts: Sequence[Excerpt], question: Question) -> Reading | None:

@@ -6,11 +6,13 @@ from typing import Any
 
 from rlm.small.candidates import Candidate
 from rlm.small.matching import Question
+from rlm.small.query.answer_kinds import kind_asked
 from rlm.small.reading.calculation import NotRunnable, Reading, Unsupported, calculation
 from rlm.small.reading.excerpts import Excerpt
 from rlm.small.reading.extractor import Extractor
 from rlm.small.reading.plan import Relevance
 from rlm.small.trials import Trials
+from rlm_tools.results.found import clip
 from rlm_tools.text.sentences import split_sentences
 from rlm_tools.text.words import content_stems, words
 from rlm_tools.values.cell_numbers import read_number
@@ -19,6 +21,7 @@ from rlm_tools.values.numbers import find_numbers
 WAY = "reading"
 # This share of a sentence's words has to stand in the lines that it is cited to.
 _SUPPORTED_SHARE = 0.8
+_QUOTED_CHARS = 300
 _DASH = r"(?:(?<=\w) ?[-–—−] ?| ?[-−])"
 
 
@@ -45,11 +48,28 @@ class Reader:
         if self._trials.uses("shortcut") and self._extractor.confirms(first):
             return [first]
         candidates = [first, *self._trials.samples(WAY, self.request, self._candidate)]
-        self._extractor.unite(candidates)
         if self._relevance == "unlikely" and sum(each.is_absent for each in candidates) > 1:
             # Given nothing to the point, a model answers from memory. That is no vote against "not stated".
             return [each for each in candidates if not each.fault]
         return candidates
+
+    def common_words(self, readings: Sequence[Candidate]) -> list[Candidate]:
+        """For readings that disagree: the words that most of them hold, if the extractor marks those."""
+        if len(readings) == 1 or not (shared := self._extractor.shared_mark(readings)):
+            return []
+        # Of a question for several things, they would answer only one.
+        if kind_asked(self._trials) in ("yes", "list", "figures", "table"):
+            return []
+        mark, holders = shared
+        common = self._trials.keep(WAY, mark, self._candidate)
+        if common.fault or common.doubts:
+            return []
+        warning = f"Only {len(holders)} of {len(readings)} readings have these words."
+        if len(fullest := max((str(each.value) for each in holders), key=len)) > len(mark):
+            warning = f"{len(holders)} of {len(readings)} readings have these words, but differ in others. "
+            warning += f'One says: "{clip(fullest, width=_QUOTED_CHARS)}"'
+        common.warnings.append(warning)
+        return [common]
 
     def _candidate(self, reply: str) -> Candidate:
         if re.fullmatch(r"\W*(?:not stated\b[^\d\n]*|none\W*)", reply, re.IGNORECASE):
@@ -67,25 +87,14 @@ class Reader:
         for scale in sorted({each.scale for each in cited if each.scale}):
             candidate.method += f', from a table whose figures are "{scale}"'
         candidate.doubts += [doubt for each in cited for doubt in self._nearer_rows(each, reading.lines)]
-        candidate.doubts += self._doubts_of_other_models(reading)
+        if self._relevance == "unlikely":
+            candidate.doubts.append("No passage seems to be about this question.")
         if self._may_be_tally or any(each.is_partial for each in cited):
             candidate.doubts.append("Only a part was read, and the question may need the whole.")
         value = _shaped(reading.value, self._trials.job.schema or {})
         return self._trials.run(
             candidate, f"{reading.steps}FINAL({value}, cite={sorted(set(reading.lines))})"
         )
-
-    def _doubts_of_other_models(self, reading: Reading) -> list[str]:
-        """The extractor knows better than the reranker, but only of words that stand in prose."""
-        prose = {n for each in self._excerpts if not each.is_table for n, _ in each.lines}
-        doubts = []
-        if reading.text and prose.issuperset(reading.lines):
-            if self._extractor.supports(reading.text):
-                return []
-            doubts = self._extractor.doubts_about(reading.text)
-        if self._relevance == "unlikely":
-            doubts.append("No passage seems to be about this question.")
-        return doubts
 
     def _nearer_rows(self, table: Excerpt, cited: Sequence[int]) -> Iterator[str]:
         """Asked for the net sales, a model may take the row "Sales" though there is one "Sales, net"."""
@@ -108,9 +117,7 @@ class Reader:
                 span = cell
             is_figure = re.fullmatch(r"[^\w]*\d[\d,.]*%?" if excerpt.is_table else r"[1-9]\d*", span)
             number = read_number(span) if is_figure else None
-            reading = Reading(
-                repr(number.value if number else span), lines, "copied from the cited text", text=span
-            )
+            reading = Reading(repr(number.value if number else span), lines, "copied from the cited text")
             return _with_header(reading, span, excerpt)
         if heading := self._heading(reply):
             return heading
@@ -120,8 +127,7 @@ class Reader:
             raise NotRunnable("The reply is no calculation that can be run.")
         sentences = [text for _, text in split_sentences(reply.split("\n"))]
         lines = [n for sentence in sentences for n in self._backing(sentence)]
-        text = " ".join(sentences)
-        return Reading(repr(text), lines, "written from the cited text", text=text)
+        return Reading(repr(" ".join(sentences)), lines, "written from the cited text")
 
     def _places(self, reply: str) -> Iterator[tuple[str, list[int], Excerpt]]:
         """Each place where the reply stands: as the source spells it, and its lines."""
