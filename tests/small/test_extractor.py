@@ -55,7 +55,7 @@ def test_the_marked_words_that_most_readings_hold_stand_with_a_warning(session, 
     result = ask(session, SCATTERED)
     assert (result.value, [each.line for each in result.evidence]) == ("Ida Marsh", [1])
     assert result.warnings == [
-        '3 of 5 readings have these words, but differ in others. '
+        "3 of 5 readings have these words, but differ in others. "
         'One says: "designed by the engineer Ida Marsh"'
     ]
 
@@ -66,6 +66,14 @@ def test_the_marked_words_that_most_readings_hold_stand_with_a_warning(session, 
 def test_they_do_not_if_few_hold_them_or_several_things_are_asked(session, marks, mark, kind):
     marks(mark, 0.9)
     assert ask(session, SCATTERED, kind=kind).decision != "allow"
+
+
+@pytest.mark.parametrize(("probability", "is_held"), [(0.9, True), (0.5, False)])
+def test_a_sure_mark_on_other_words_holds_unsure_readings_back(session, marks, probability, is_held):
+    marks("Ida Marsh", probability)
+    result = ask(session, ["Tom Berg"] * 5)
+    assert ('A second model reads "Ida Marsh" as the answer.' in result.reasons) == is_held
+    assert result.value == (None if is_held else "Tom Berg")
 
 
 def test_a_mark_cuts_nothing_from_readings_that_agree(session, marks):

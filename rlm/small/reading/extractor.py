@@ -16,8 +16,8 @@ from rlm.small.trials import Trials
 from rlm.subcalls.asking import announcer
 from rlm_tools.text.words import words
 
-# From this probability on, words count as marked.
-_LIKELY = 0.3
+# The probabilities from which marked words may be the answer, speak for a reading, and speak against others.
+_POSSIBLE, _LIKELY, _SURE = 0.1, 0.3, 0.7
 # A reading that is less likely than this may be the same half of an answer that the extractor marks.
 _LEAST_PROBABILITY = 0.2
 
@@ -27,32 +27,50 @@ class Extractor:
 
     def __init__(self, trials: Trials, excerpts: Sequence[Excerpt]) -> None:
         self._trials, self._question = trials, with_subject(trials.job)
-        self._passages = [each.text for each in excerpts if not each.is_table]
+        self._excerpts = excerpts
 
     @cached_property
-    def _marks(self) -> list[str]:
-        """At most one for each passage."""
-        if not self._passages or not self._trials.uses("extractor"):
-            return []
+    def _probabilities(self) -> dict[str, float]:
+        """Of the likeliest answer in each passage."""
+        passages = [each.text for each in self._excerpts if not each.is_table]
+        if not passages or not self._trials.uses("extractor"):
+            return {}
         if not (model := encoder(EXTRACTOR, announcer(self._trials.job))):
-            return []
-        found = [model.extract(self._question, passage) for passage in self._passages]
-        marks = [text.strip(" ,;:") for text, probability in found if probability >= _LIKELY and words(text)]
-        return list(dict.fromkeys(marks))
+            return {}
+        found = sorted((model.extract(self._question, each) for each in passages), key=lambda each: each[1])
+        return {text.strip(" ,;:"): probability for text, probability in found if words(text)}
+
+    def _marks(self, least: float) -> list[str]:
+        return [text for text, probability in self._probabilities.items() if probability >= least]
 
     def confirms(self, reading: Candidate) -> bool:
         """Whether it marks all that the reading adds to the question, and no rival in another passage."""
-        if not _is_plain(reading) or (reading.probability or 0) < _LEAST_PROBABILITY or not self._marks:
+        if not _is_plain(reading) or (reading.probability or 0) < _LEAST_PROBABILITY:
             return False
-        added = set(stems(str(reading.value))) - set(stems(self._question))
-        return all(_holds(reading, mark) and added <= set(stems(mark)) for mark in self._marks)
+        added, marks = set(stems(str(reading.value))) - set(stems(self._question)), self._marks(_LIKELY)
+        return bool(marks) and all(
+            _holds(reading.value, mark) and added <= set(stems(mark)) for mark in marks
+        )
+
+    def rival_of(self, reading: Candidate) -> str | None:
+        """Other words that it is sure of. It does not see what a table or a heading says."""
+        value = reading.value
+        if reading.fault or reading.is_calculation or type(value) not in (str, int, float):
+            return None
+        if any(each.is_table or _holds(each.title, value) for each in self._excerpts):
+            return None
+        if any(_holds(value, mark) or _holds(mark, value) for mark in self._marks(_POSSIBLE)):
+            return None
+        return max(self._marks(_SURE), key=self._probabilities.__getitem__, default=None)
 
     def shared_mark(self, readings: Sequence[Candidate]) -> tuple[str, list[Candidate]] | None:
         """The only mark that stands in most of the readings, and those readings."""
         plain = list(filter(_is_plain, readings))
         if 2 * len(plain) <= len(readings):
             return None
-        holders = {mark: [each for each in plain if _holds(each, mark)] for mark in self._marks}
+        holders = {
+            mark: [each for each in plain if _holds(each.value, mark)] for mark in self._marks(_LIKELY)
+        }
         shared = [(mark, own) for mark, own in holders.items() if 2 * len(own) > len(readings)]
         return shared[0] if len(shared) == 1 else None
 
@@ -62,5 +80,5 @@ def _is_plain(reading: Candidate) -> bool:
     return not (reading.fault or reading.doubts or reading.is_absent or reading.is_calculation)
 
 
-def _holds(reading: Candidate, mark: str) -> bool:
-    return f" {' '.join(words(mark))} " in f" {' '.join(words(str(reading.value)))} "
+def _holds(whole: object, part: object) -> bool:
+    return f" {' '.join(words(str(part)))} " in f" {' '.join(words(str(whole)))} "

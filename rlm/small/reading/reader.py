@@ -48,6 +48,9 @@ class Reader:
         if self._trials.uses("shortcut") and self._extractor.confirms(first):
             return [first]
         candidates = [first, *self._trials.samples(WAY, self.request, self._candidate)]
+        for each in candidates:
+            if rival := self._extractor.rival_of(each):
+                each.hold_reason = f'A second model reads "{rival}" as the answer.'
         if self._relevance == "unlikely" and sum(each.is_absent for each in candidates) > 1:
             # Given nothing to the point, a model answers from memory. That is no vote against "not stated".
             return [each for each in candidates if not each.fault]
