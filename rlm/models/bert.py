@@ -53,9 +53,8 @@ class Encoder:
         starts, ends = _softmax(self._linear("qa_outputs", self._states([tokens])[0, [0, *places]]).T)[:, 1:]
         shares = np.tril(np.triu(np.outer(starts, ends)), _LONGEST_ANSWER_TOKENS)
         first, last = divmod(int(shares.argmax()), len(places))
-        return passage[tokens.offsets[places[first]][0] : tokens.offsets[places[last]][1]], float(
-            shares.max()
-        )
+        start, end = tokens.offsets[places[first]][0], tokens.offsets[places[last]][1]
+        return passage[start:end], float(shares.max())
 
     def _tokens(self, text: str, second: str | None = None) -> Encoding:
         # Half a character, from a command line, would stop the tokenizer.
@@ -63,13 +62,12 @@ class Encoder:
 
     def _states(self, batch: Sequence[Encoding]) -> Floats:
         """By text, token and dimension. The texts are of one length."""
+        ids, parts = np.array([each.ids for each in batch]), np.array([each.type_ids for each in batch])
         positions = self._first_position + np.arange(len(batch[0]))
         states = self._norm(
             "embeddings.LayerNorm",
-            self._weights["embeddings.word_embeddings.weight"][np.array([each.ids for each in batch])]
-            + self._weights["embeddings.token_type_embeddings.weight"][
-                np.array([each.type_ids for each in batch])
-            ]
+            self._weights["embeddings.word_embeddings.weight"][ids]
+            + self._weights["embeddings.token_type_embeddings.weight"][parts]
             + self._weights["embeddings.position_embeddings.weight"][positions],
         )
         for number in range(self._config["num_hidden_layers"]):

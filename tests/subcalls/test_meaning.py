@@ -8,7 +8,7 @@ import pytest
 import rlm
 from rlm.models.encoders import EMBEDDER
 from rlm.subcalls import likeness
-from rlm.subcalls.odds import PILOT
+from rlm.subcalls.odds import PILOT, SAMPLE
 from rlm.testing import Reply, ScriptedModel
 from tests.support.calls import FunctionModel
 from tests.support.scripts import fenced
@@ -66,7 +66,7 @@ def test_of_many_items_the_model_labels_few_and_the_answer_says_so(models, tmp_p
     # The first two calls ask for the kind of question and for the query.
     labelled = {request.messages[-1]["content"].split()[-1] for request in model.requests[2 + PILOT :]}
     assert result.value == 250
-    assert 250 < len(model.requests) <= 1000 / 3
+    assert 2 + PILOT + SAMPLE < len(model.requests) <= 1000 / 3
     assert f"An estimate: the model labelled {len(labelled)} of 1,000" in result.warnings[0]
 
 

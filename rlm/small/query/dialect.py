@@ -57,13 +57,11 @@ def compare_with_extremes(tree: exp.Query) -> None:
     """SQLite has neither ALL nor ANY. To be above all is to be above the highest."""
     for quantifier in list(tree.find_all(exp.All, exp.Any)):
         comparison, inner = quantifier.parent, quantifier.this.unnest()
-        if not isinstance(comparison, exp.GT | exp.GTE | exp.LT | exp.LTE) or not isinstance(
-            inner, exp.Select
-        ):
+        if not isinstance(comparison, exp.GT | exp.GTE | exp.LT | exp.LTE):
+            continue
+        if not isinstance(inner, exp.Select) or len(inner.selects) > 1 or _refers_to_result(inner):
             continue
         is_highest = isinstance(comparison, exp.GT | exp.GTE) == isinstance(quantifier, exp.All)
-        if len(inner.selects) > 1 or _refers_to_result(inner):
-            continue
         quantifier.replace(_over_result(inner, exp.Max if is_highest else exp.Min).subquery())
         if isinstance(quantifier, exp.All):
             # Any value is above all of no rows.

@@ -84,10 +84,9 @@ def _unasked_values(query: Query, view: View) -> Iterator[str]:
             is_suspect = _has_other_conditions(condition, query) and not _is_named_flag(place[1], view)
         else:
             is_suspect = constant.name == values.most_common(1)[0][0]
-        is_initial = constant.name.isalpha() and any(
-            constant.name.lower() == topic[0] for topic in view.question.topics
-        )
-        if is_suspect and not view.question.shared(constant.name) and not is_initial:
+        # "Female" names the code F.
+        initials = {topic[0] for topic in view.question.topics if topic.isalpha()}
+        if is_suspect and not view.question.shared(constant.name) and constant.name.lower() not in initials:
             yield f'The question does not name "{constant.name}".'
 
 

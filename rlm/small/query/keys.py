@@ -128,16 +128,14 @@ def _strength(key: Key) -> float:
     contained = sum(value in target_field.values for value in field.sample) / len(field.sample)
     if contained < (0.5 if by_name else _CONTAINED_SHARE):
         return 0
-    are_few_years = all(value in YEARS for value in field.sample) and _coverage(key) < _COVERED_SHARE
-    is_telling = (
-        len(field.sample) > 1
-        and not are_few_years
-        and (
-            field.type == "text"
-            or min(field.sample) >= _TELLING_NUMBERS_FROM
-            or len(field.sample) == len(target_field.sample) > _TELLING_NUMBERS_FROM
-        )
+    is_telling = len(field.sample) > 1 and (
+        field.type == "text"
+        or min(field.sample) >= _TELLING_NUMBERS_FROM
+        or len(field.sample) == len(target_field.sample) > _TELLING_NUMBERS_FROM
     )
+    # A few years are by chance among ids that count from 2001.
+    if all(value in YEARS for value in field.sample) and _coverage(key) < _COVERED_SHARE:
+        is_telling = False
     # order_item_id names order_items more fully than orders.
     named_words = len(own & set(stems(target.name)))
     return by_name + is_telling + (contained + named_words) / 10 if by_name or is_telling else 0

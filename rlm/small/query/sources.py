@@ -82,7 +82,7 @@ class Field:
         return is_binary and self.sample.total() >= _FLAG_ROWS and not self.store.info.is_log
 
     @property
-    def has_only_letters(self) -> bool:
+    def has_one_letter_codes(self) -> bool:
         """Codes such as F and M, which a model cannot guess."""
         return self.type == "text" and all(len(cell) == 1 for cell in self.sample)
 

@@ -297,7 +297,7 @@ class View:
             # Beside other tables, the values of columns that the question does not name only distract.
             # A wider view keeps those that the table had when it stood alone.
             is_main = source is self.shown[0] and (len(self.shown) == 1 or (self._room > 1 and self.keys))
-            is_wanted = is_main or score > 0.1 or field.has_only_letters
+            is_wanted = is_main or score > 0.1 or field.has_one_letter_codes
             if field in shown[source] and field not in keyed and left > 0 and is_wanted:
                 show(source, field, with_values=True)
         return shown
