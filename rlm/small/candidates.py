@@ -10,7 +10,7 @@ from typing import NamedTuple
 from pydantic import JsonValue
 
 from rlm.run.draft import Cell
-from rlm.small.matching import written_figures
+from rlm.small.matching import holds_in_a_row, written_figures
 from rlm_tools.text.words import STOP_WORDS, content_stems, stem, words
 
 # What the vote of a candidate counts if a fact speaks against it: all five have to agree to reach four.
@@ -165,7 +165,7 @@ def _overlap(one: JsonValue, other: JsonValue) -> bool:
     if len(listed) > 1 and all(map(str.isdigit, listed)) and not re.search(r"\d[-–/:.]\d", f"{one} {other}"):
         return listed <= set(whole)
     if len(part) <= _SPAN_WORDS:
-        return f" {' '.join(part)} " in f" {' '.join(whole)} "
+        return holds_in_a_row(whole, part)
     fewer, more = sorted((set(content_stems(str(text))) for text in (one, other)), key=len)
     return fewer <= more
 

@@ -36,6 +36,11 @@ def _split_and_whole(text: str) -> list[list[str]]:
     return [stems(text), list(map(stem, words(text)))] if _INNER_CAPITAL.search(text) else [stems(text)]
 
 
+def holds_in_a_row(whole: Sequence[str], part: Sequence[str]) -> bool:
+    """Whether the words of `part` follow one another in `whole`."""
+    return f" {' '.join(part)} " in f" {' '.join(whole)} "
+
+
 def written_figures(text: str) -> set[float]:
     """Without their signs and scale words."""
     return {float(figure.replace(",", "")) for figure in re.findall(r"\d[\d,]*(?:\.\d+)?", text)}

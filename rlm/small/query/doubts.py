@@ -74,6 +74,8 @@ def _unused_figures(query: Query, view: View) -> Iterator[str]:
 
 def _unasked_values(query: Query, view: View) -> Iterator[str]:
     """A model is apt to filter by a value that it was only shown as a sample."""
+    # "Female" names the code F.
+    initials = {topic[0] for topic in view.question.topics if topic.isalpha()}
     for condition in query.tree.find_all(exp.EQ):
         place, constant = query.place_of(condition.this), condition.expression
         if not place or not constant.is_string or place[1].type != "text":
@@ -84,8 +86,6 @@ def _unasked_values(query: Query, view: View) -> Iterator[str]:
             is_suspect = _has_other_conditions(condition, query) and not _is_named_flag(place[1], view)
         else:
             is_suspect = constant.name == values.most_common(1)[0][0]
-        # "Female" names the code F.
-        initials = {topic[0] for topic in view.question.topics if topic.isalpha()}
         if is_suspect and not view.question.shared(constant.name) and constant.name.lower() not in initials:
             yield f'The question does not name "{constant.name}".'
 

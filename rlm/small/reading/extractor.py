@@ -10,7 +10,7 @@ from functools import cached_property
 from rlm.models.encoders import EXTRACTOR, encoder
 from rlm.small.candidates import Candidate
 from rlm.small.follow_ups import with_subject
-from rlm.small.matching import stems
+from rlm.small.matching import holds_in_a_row, stems
 from rlm.small.reading.excerpts import Excerpt
 from rlm.small.trials import Trials
 from rlm.subcalls.asking import announcer
@@ -81,4 +81,4 @@ def _is_plain(reading: Candidate) -> bool:
 
 
 def _holds(whole: object, part: object) -> bool:
-    return f" {' '.join(words(str(part)))} " in f" {' '.join(words(str(whole)))} "
+    return holds_in_a_row(words(str(whole)), words(str(part)))

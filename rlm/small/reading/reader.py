@@ -67,11 +67,13 @@ class Reader:
         common = self._trials.keep(WAY, mark, self._candidate)
         if common.fault or common.doubts:
             return []
-        warning = f"Only {len(holders)} of {len(readings)} readings have these words."
-        if len(fullest := max((str(each.value) for each in holders), key=len)) > len(mark):
-            warning = f"{len(holders)} of {len(readings)} readings have these words, but differ in others. "
-            warning += f'One says: "{clip(fullest, width=_QUOTED_CHARS)}"'
-        common.warnings.append(warning)
+        share = f"{len(holders)} of {len(readings)} readings have these words"
+        fullest = max((str(each.value) for each in holders), key=len)
+        if len(fullest) > len(mark):
+            quote = clip(fullest, width=_QUOTED_CHARS)
+            common.warnings.append(f'{share}, but differ in others. One says: "{quote}"')
+        else:
+            common.warnings.append(f"Only {share}.")
         return [common]
 
     def _candidate(self, reply: str) -> Candidate:
