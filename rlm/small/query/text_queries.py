@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from sqlglot import exp
 
+from rlm.small.matching import holds_in_a_row
 from rlm.small.query.parsed import Query
 from rlm.small.query.sources import TableSource
 from rlm.small.query.text_sources import HEADING_TABLE
@@ -50,9 +51,9 @@ def _constants(query: Query, *columns: str) -> list[str]:
 
 
 def _names_only_main_parts(query: Query, source: TableSource) -> bool:
-    titles = [f" {' '.join(words(title))} " for title in source.main_parts]
-    named = [f" {' '.join(words(each))} " for each in _constants(query, *_PLACES)]
-    return bool(titles) and all(any(each in title for title in titles) for each in named)
+    titles = [words(title) for title in source.main_parts]
+    named = [words(each) for each in _constants(query, *_PLACES)]
+    return bool(titles) and all(any(holds_in_a_row(title, each) for title in titles) for each in named)
 
 
 def _phrases(query: Query, source: TableSource) -> list[str]:
