@@ -12,7 +12,16 @@ from rlm.errors import UsageError
 
 PROFILE_VERSION = 1
 Lever = Literal[
-    "examples", "checks", "agreement", "shortcut", "rows", "unopposed", "answer_kind", "grammar", "extractor"
+    "examples",
+    "checks",
+    "agreement",
+    "shortcut",
+    "rows",
+    "unopposed",
+    "answer_kind",
+    "grammar",
+    "extractor",
+    "periods",
 ]
 
 

@@ -35,6 +35,8 @@ class Candidate:
     fault: str | None = None
     # Whether its only fault is to be another kind of answer than was asked for.
     is_misfit: bool = False
+    # Whether its fault is to name a table or a column that the files lack.
+    seeks_missing: bool = False
     # Facts that speak against it. With any, it needs more than its own word.
     doubts: list[str] = field(default_factory=list)
     # What the user should know if it stands.
@@ -182,6 +184,9 @@ def representative(group: Sequence[Candidate]) -> Candidate:
     out a figure that the question asks for beside a name.
     """
     if group[0].way == "reading":
+        figures = [each for each in group if isinstance(each.value, int | float) and not each.hold_reason]
+        if figures and group[0].hold_reason:
+            return figures[0]
         liked = [each for each in group if 2 * sum(one.value == each.value for one in group) > len(group)]
     else:
         liked = [each for each in group if _width(each.value) == 1]

@@ -9,6 +9,8 @@ from rlm_tools.text.words import STOP_WORDS, stem, words
 
 MAX_CELL_CHARS = 300
 YEARS = range(1900, 2100)
+# A question names a row if it holds this share of the row's label.
+NAMED_SHARE = 0.75
 # A word of this many letters counts as named by one that holds it: "temp" by "temperature".
 _SHARED_LETTERS = 4
 _SHORT_CELL_WORDS = 4

@@ -30,6 +30,7 @@ class Trials:
         self.job, self.events, self._host_functions = job, events, host_functions
         self.tried: list[Candidate] = []
         self._cells: dict[str, Cell] = {}
+        self._chosen: dict[object, Reply] = {}
 
     def uses(self, lever: str) -> bool:
         return lever not in self.job.caller.profile.without
@@ -53,7 +54,9 @@ class Trials:
     def choose(self, prompt: str, case: str, choices: Sequence[str]) -> dict[str, float]:
         """The model's odds for each choice. Without odds, its pick has 1; a reply that is no choice, none."""
         request = replace(self.request(prompt, [{"role": "user", "content": case}]), choices=tuple(choices))
-        reply = self._call(request, prompt)
+        if (key := (prompt, case, request.choices)) not in self._chosen:
+            self._chosen[key] = self._call(request, prompt)
+        reply = self._chosen[key]
         return dict(reply.odds) or {choice: float(choice == _text(reply.text)) for choice in choices}
 
     def ask(self, prompt: str, case: str) -> str:
@@ -80,9 +83,9 @@ class Trials:
         self.tried.append(interpret(text) if text else Candidate(way, text, fault=_CUT_OFF))
         return self.tried[-1]
 
-    def is_sure(self, candidate: Candidate) -> bool:
-        is_clean = not candidate.fault and not candidate.doubts
-        return is_clean and self.uses("shortcut") and (candidate.probability or 0) >= SURE
+    def is_sure(self, candidate: Candidate, least: float = SURE) -> bool:
+        is_clean = not (candidate.fault or candidate.doubts or candidate.hold_reason)
+        return is_clean and self.uses("shortcut") and (candidate.probability or 0) >= least
 
     def run(self, candidate: Candidate, code: str) -> Candidate:
         """Give the candidate the cell of `code`, or its error as the fault."""

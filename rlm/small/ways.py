@@ -8,6 +8,7 @@ from rlm.prompts import render
 from rlm.small.candidates import Candidate, majority_with_first, unopposed
 from rlm.small.follow_ups import with_subject
 from rlm.small.matching import Question
+from rlm.small.query.by_period import Turned, table_by_period
 from rlm.small.query.sources import TableSource, file_sources
 from rlm.small.query.text_sources import text_sources
 from rlm.small.query.view import View
@@ -42,7 +43,7 @@ class Ways:
     def rounds(self) -> Iterator[list[Candidate]]:
         """The candidates of each way in turn. No model is called for a way until it is reached."""
         if not self._has_prose():
-            yield from QueryWriter(self._trials, self._tables).rounds()
+            yield from self._query_tables()
             return
         odds = self._trials.choose("question_kind", self._overview(), ["lookup", "tally"])
         may_be_tally = odds["tally"] > odds["lookup"]
@@ -67,6 +68,8 @@ class Ways:
         is_open = any(each.is_absent for each in tried) or not any(each.cell for each in tried)
         if "lookup" not in likely and is_open:
             yield from ways["lookup"]
+        if "tally" not in likely and self._is_about_periods:
+            yield from self._rounds_of(self._turned_queries)
 
     def _has_prose(self) -> bool:
         """Whether some file is more than rows."""
@@ -125,21 +128,46 @@ class Ways:
                 candidates.append(candidate)
         return candidates
 
-    def _query_text(self) -> Iterator[list[Candidate]]:
-        queries = QueryWriter(self._trials, [*self._tables, *self._text_tables]).candidates()
-        yield queries
-        yield self._unopposed(queries)
+    def _query_tables(self) -> Iterator[list[Candidate]]:
+        if self._is_about_periods and self._turned_queries:
+            yield from self._rounds_of(self._turned_queries)
+            return
+        yield from QueryWriter(self._trials, self._tables).rounds()
+        yield from self._rounds_of(self._turned_queries)
 
-    def _unopposed(self, queries: list[Candidate]) -> list[Candidate]:
-        """A query that finds nothing of the kind in a text's tables says nothing of the text."""
-        return unopposed(queries, absent_opposes=False) if self._trials.uses("unopposed") else []
+    @cached_property
+    def _turned(self) -> Turned | None:
+        return table_by_period(self._trials, self._tables)
+
+    @property
+    def _is_about_periods(self) -> bool:
+        return bool(self._turned and self._turned.is_asked_for)
+
+    @cached_property
+    def _turned_queries(self) -> list[Candidate]:
+        """Empty unless the first gives a result, since the turned table is only a part of the files."""
+        if not self._turned:
+            return []
+        queries = QueryWriter(self._trials, [self._turned.source]).candidates()
+        return [] if queries[0].is_absent or queries[0].fault else queries
+
+    def _query_text(self) -> Iterator[list[Candidate]]:
+        queries = self._turned_queries if self._is_about_periods else []
+        if not queries:
+            queries = QueryWriter(self._trials, [*self._tables, *self._text_tables]).candidates()
+        yield from self._rounds_of(queries)
+
+    def _rounds_of(self, queries: list[Candidate]) -> Iterator[list[Candidate]]:
+        yield queries
+        # A query that finds nothing of the kind in a text's tables says nothing of the text.
+        if self._trials.uses("unopposed"):
+            yield unopposed(queries, absent_opposes=False)
 
     def _read(self, may_be_tally: bool) -> Iterator[list[Candidate]]:
         is_all_read = self._corpus.size <= READING_CHARS
         for excerpts, relevance in excerpt_sets(self._job):
             if queries := self._query_long_table(excerpts):
-                yield queries
-                yield self._unopposed(queries)
+                yield from self._rounds_of(queries)
                 # The table's few rows would mislead a reading, but the answer may be in the prose.
                 if queries[0].cell and not queries[0].fault:
                     may_be_tally = True

@@ -124,3 +124,36 @@ def test_a_label_may_name_both_a_row_and_a_column(session, sure):
     }
     reply = "Leases: 300; Total: 1,200\n= 300 / 1200 * 100"
     assert session(files, ["lookup", sure(reply)]).ask("The share of leases in 2020?").value == 25
+
+
+FUNDS = {
+    "funds.md": "What we hold:\n\n| | Listed | Total |\n|---|---|---|\n| June 2024 | | |\n| Assets: | | |\n"
+    "| Money funds | 810 | 815 |\n| June 2023 | | |\n| Assets: | | |\n| Money funds | 140 | 149 |\n"
+    + "".join(f"| Other holding of the kind {n} | 1,300 | 1,3{n} |\n" for n in range(10, 36))
+}
+
+
+def test_a_row_is_shown_with_both_headings_above_it(session):
+    chat = session(FUNDS, ["lookup", "not stated"])
+    chat.ask("What were the money funds?")
+    assert "June 2023\nAssets:\nMoney funds | Listed: 140" in chat.model.requests[1].messages[-1]["content"]
+
+
+def test_a_figure_from_a_row_that_shares_no_word_with_the_question_is_doubted(session):
+    result = session(REPORT, ["lookup", "3,150"]).ask("What were the services in 2019?")
+    assert result.warnings == ['The question may mean the row "Services".']
+
+
+@pytest.mark.parametrize(
+    ("kind", "sample", "value"),
+    [("number", "2,180", 2180), ("number", None, None), ("figures", None, "2019: 2,180; 2018*: 1,100")],
+)
+def test_a_whole_row_is_no_answer_where_one_number_is_asked_for(session, sure, kind, sample, value):
+    row = "2019: 2,180; 2018*: 1,100"
+    replies = ["lookup", sure(row), Reply(row, others=(sample or row,) * 3)]
+    assert session(REPORT, replies, kind=kind).ask("How much came from services?").value == value
+
+
+def test_a_change_between_negative_figures_says_how_to_read_its_sign(session, sure):
+    result = session(REPORT, ["lookup", sure("2018: -480; 2017: -30\n= change")]).ask("Change in income?")
+    assert result.value == -450 and "other sign" in result.warnings[0]

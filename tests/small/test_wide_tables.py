@@ -81,3 +81,26 @@ def test_a_failed_query_is_no_vote_against_not_found(session, last, status):
 )
 def test_a_table_that_is_joined_only_to_be_counted_counts_each_row_once(session, sure, query, value):
     assert session(SHOP, [sure(query)]).ask("How many?").value == value
+
+
+def test_a_query_that_gives_back_the_name_in_the_question_is_no_answer(session):
+    echo = "SELECT flat FROM flats WHERE flat = 'F3' ORDER BY rowid LIMIT 1"
+    result = session(FLATS, five(*[echo] * 5)).ask("Which flat comes after F3?")
+    assert result.answer is None and "gives back" in result.reasons[-1]
+
+
+@pytest.mark.parametrize(("condition", "warnings"), [("flat = 'F3'", 1), ("side = 'SOUTH'", 0)])
+def test_a_count_of_the_one_row_with_a_name_is_doubted(session, condition, warnings):
+    query = f"SELECT COUNT(*) FROM flats WHERE {condition}"
+    result = session(FLATS, five(*[query] * 5)).ask(f"How many windows has {condition.split()[-1]}?")
+    assert result.warnings == ['The query counts rows, and each "flat" has only one.'] * warnings
+
+
+@pytest.mark.parametrize(
+    ("failing", "status"),
+    [("SELECT owner FROM flats", "not_found"), ("SELECT SORTED(flat) FROM flats", None)],
+)
+def test_only_a_query_for_a_missing_column_is_no_vote_against_not_found(session, failing, status):
+    replies = five(Reply("NONE", probability=0.6), "NONE", "NONE", failing, failing)
+    result = session(FLATS, replies).ask("Who is the landlord?")
+    assert (result.status if result.decision == "allow" else None) == status

@@ -8,7 +8,7 @@ from rlm.small.matching import YEARS, Match, Question, written_figures
 from rlm.small.query.date_patterns import parts_left_out
 from rlm.small.query.declarations import FEW_VALUES
 from rlm.small.query.log_patterns import kinds_counted_together
-from rlm.small.query.parsed import Query
+from rlm.small.query.parsed import Query, conditions_of
 from rlm.small.query.sources import Field
 from rlm.small.query.view import View
 from rlm_tools.text.words import words
@@ -29,6 +29,7 @@ def doubts_about(query: Query, view: View) -> list[str]:
         *_assumed_factors(query, view),
         *_unasked_variants(query, view),
         *unasked_ids(query, view),
+        *_count_of_one_row(query),
         *kinds_counted_together(query),
         *parts_left_out(query, view.asked),
     ]
@@ -99,6 +100,20 @@ def unasked_ids(query: Query, view: View) -> Iterator[str]:
         place, constant = query.place_of(condition.this), condition.expression
         if place and place[1] in referring and constant.is_int and constant.to_py() not in given:
             yield f"The question does not give the {place[1].header} {constant.sql()}."
+
+
+def _count_of_one_row(query: Query) -> Iterator[str]:
+    """Asked how many berths the Gull has, a model may count the rows that are the Gull's."""
+    tree = query.tree
+    if not isinstance(tree, exp.Select) or tree.args.get("joins") or len(tests := conditions_of(tree)) != 1:
+        return
+    is_count = [each.unalias().sql() for each in tree.selects] == ["COUNT(*)"]
+    place = query.place_of(tests[0].this) if is_count and isinstance(tests[0], exp.EQ) else None
+    # A mend may have moved the text to another column.
+    if not place or place[1].name != tests[0].this.name:
+        return
+    if place[1].type == "text" and set(place[1].values.values()) == {1}:
+        yield f'The query counts rows, and each "{place[1].header}" has only one.'
 
 
 def _has_other_conditions(condition: exp.Expr, query: Query) -> bool:

@@ -11,6 +11,7 @@ from rlm.small.candidates import Candidate
 from rlm.small.follow_ups import earlier_questions, with_subject
 from rlm.small.matching import stems
 from rlm.small.query.answer_kinds import Kind, misfit, select_name_alone
+from rlm.small.query.by_period import other_scale
 from rlm.small.query.doubts import doubts_about, doubts_about_absence
 from rlm.small.query.mend import mended
 from rlm.small.query.parsed import Query
@@ -65,6 +66,7 @@ class QueryInterpreter:
         candidate.fault = candidate.fault or self._fault(candidate.value, query)
         if not candidate.fault and (amiss := misfit(self._kind, candidate.value, query)):
             candidate.fault, candidate.is_misfit = amiss, True
+        candidate.hold_reason = other_scale(query)
         candidate.doubts = doubts_about(query, self._view)
         candidate.warnings = [*(f"No row has {each}." for each in query.unmatched), *query.assumptions]
         return candidate
@@ -89,9 +91,12 @@ class QueryInterpreter:
         view = self._view
         is_cell = any(stems(match.text) == stems(name) for match in view.matches for name in names)
         if not view.is_whole or is_cell or any(view.question.fit(name) < 1 for name in names):
-            return Candidate(WAY, reply, fault=f"There is no {names[0]} in the tables.")
+            return Candidate(WAY, reply, fault=f"There is no {names[0]} in the tables.", seeks_missing=True)
         doubts = doubts_about_absence(names[0], view)
         return Candidate(WAY, reply, is_absent=True, method=f"found no column for {names[0]}", doubts=doubts)
+
+    def _is_asked(self, value: JsonValue) -> bool:
+        return all(self._view.question.fit(str(each)) == 1 for each in _cells(value))
 
     def _fault(self, value: JsonValue, query: Query) -> str | None:
         cells = list(_cells(value))
@@ -104,6 +109,8 @@ class QueryInterpreter:
             return f'The messages that the query picks have no "{query.lacking[0]}".'
         if is_nothing:
             return "The query finds nothing."
+        if query.echoes_condition and self._is_asked(value):
+            return "The query only gives back what the question names."
         if query.lists_unnamed_totals:
             return "The query lists totals, and does not say which is which."
         if self._kind == "yes" and not isinstance(value, bool):

@@ -6,6 +6,8 @@ import re
 import sqlglot
 from sqlglot import exp
 
+from rlm.small.query.by_period import turn_only_rows_used
+from rlm.small.query.conflicts import meet_in_different_rows
 from rlm.small.query.date_patterns import select_in_pattern
 from rlm.small.query.dialect import (
     as_sqlite_functions,
@@ -68,10 +70,12 @@ def mended(text: str, view: View, with_checks: bool = True, synonym: Synonym = l
             mend_joins(query, view.keys)
             note_guessed_keys(query, view.guessed_keys)
             compare_with_all_rows(tree)
+            meet_in_different_rows(query)
             measure_gaps_among_chosen(query)
             select_in_pattern(query, view.asked)
         take_text_tables(query)
         take_labels(query)
+        turn_only_rows_used(query)
     except (sqlglot.errors.SqlglotError, RecursionError) as error:
         raise ValueError(f"this is not valid SQL: {str(error).partition('. Line')[0][:100]}") from None
     return query

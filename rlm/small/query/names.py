@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from rapidfuzz import fuzz
 from sqlglot import exp
 
-from rlm.small.matching import stems
+from rlm.small.matching import YEARS, stems
 from rlm.small.query.keys import Key
 from rlm.small.query.labels import label_calls
 from rlm.small.query.parsed import Query
@@ -50,6 +50,15 @@ class Names:
                 select.from_(quoted(self._view.shown[0].name), copy=False)
         for table in tree.find_all(exp.Table):
             self._mend_table(table)
+        for ordered in tree.find_all(exp.Ordered):
+            # In ORDER BY 2019, the number is a column's name and not its position.
+            key = ordered.this
+            if (
+                key.is_int
+                and key.to_py() in YEARS
+                and any(key.name in each.fields for each in self.sources())
+            ):
+                key.replace(exp.column(key.name, quoted=True))
         for column in list(tree.find_all(exp.Column)):
             if not column.is_star:
                 self._mend_column(column)

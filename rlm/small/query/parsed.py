@@ -80,6 +80,16 @@ class Query:
             return False
         return len(self.tree.selects) == 1 and bool(self.tree.selects[0].find(exp.AggFunc))
 
+    @property
+    def echoes_condition(self) -> bool:
+        """Whether it selects no more than the text that it seeks, as `SELECT a ... WHERE a = 'x'` does."""
+        if not isinstance(self.tree, exp.Select) or len(self.tree.selects) != 1:
+            return False
+        selected = self.tree.selects[0].unalias()
+        tests = [each for each in conditions_of(self.tree) if isinstance(each, exp.EQ)]
+        is_fixed = any(each.this == selected and each.expression.is_string for each in tests)
+        return is_fixed and isinstance(selected, exp.Column)
+
     def restates(self, other: "Query") -> bool:
         return self._lists_rows_of(other) or self._lacks_groups_of(other)
 

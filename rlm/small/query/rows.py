@@ -11,6 +11,7 @@ from functools import partial
 from pydantic import JsonValue
 
 from rlm.small.candidates import Candidate, warn_of_few
+from rlm.small.query.answer_kinds import kind_asked
 from rlm.small.query.sources import Field, TableSource
 from rlm.small.query.view import View
 from rlm.small.trials import Trials
@@ -24,8 +25,9 @@ MOST_ROWS = 60
 # Tokens for a table with all its columns, and with only those that bear on the question.
 WHOLE_TOKENS = 350
 NARROWED_TOKENS = 750
-# From this probability on, a cell that the model has read stands without a query.
-SURE_OF_CELL = 0.75
+# From these probabilities on, a cell that the model has read stands where no query gave a result, and
+# where the queries gave others and disagree.
+SURE_OF_CELL, SURER_THAN_QUERIES = 0.75, 0.9
 _CELL_CHARS = 48
 _LARGEST_BYTES = 100_000
 
@@ -33,7 +35,8 @@ _LARGEST_BYTES = 100_000
 def second_opinion(trials: Trials, view: View, queries: Sequence[Candidate]) -> list[Candidate]:
     """The candidates to vote on again. Empty if there is no table to read whole."""
     # Asked for what a table lacks, a reader takes the nearest column, just as a wrong query does.
-    if any(query.is_absent for query in queries) or not (shown := _shown_rows(view, queries)):
+    is_doubtful = queries[0].is_absent or sum(query.is_absent for query in queries) > 1
+    if is_doubtful or not (shown := _shown_rows(view, queries)):
         return []
     request = trials.reading_request(WAY, [shown])
     read = trials.first(WAY, request, partial(_candidate, trials, view.shown[0]))
@@ -46,7 +49,9 @@ def second_opinion(trials: Trials, view: View, queries: Sequence[Candidate]) -> 
         warn_of_few(confirmed, len(queries), "The model also read it from the rows.")
         return confirmed
     has_result = results or any(query.is_misfit for query in queries)
-    if not has_result and not trials.job.schema and (read.probability or 0) >= SURE_OF_CELL:
+    least = SURER_THAN_QUERIES if has_result else SURE_OF_CELL
+    takes_text = not trials.job.schema and kind_asked(trials) != "number"
+    if takes_text and (read.probability or 0) >= least:
         return [read]
     return [*queries, read]
 

@@ -123,6 +123,8 @@ class TableSource:
     gathered: str = ""
     # The titles and numbers of the text's chapters or releases, if its rows can be had by those.
     main_parts: tuple[str, ...] = ()
+    # The name of a table that has this one's rows, which are periods, for columns.
+    turned_from: str = ""
 
     @cached_property
     def fields(self) -> dict[str, Field]:

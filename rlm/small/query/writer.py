@@ -15,11 +15,13 @@ from rlm.small.query.rows import second_opinion
 from rlm.small.query.sources import TableSource
 from rlm.small.query.text_sources import LINE_TABLE
 from rlm.small.query.view import View
-from rlm.small.trials import Trials
+from rlm.small.trials import SURE, Trials
 
 # How much more of the tables a model is shown before it may say that they lack something, or once a
 # query over some of them has failed.
 _WIDER = 2.5
+# A model also says that the tables lack something where it knows no query for it, but less surely.
+SURE_OF_ABSENCE = 0.7
 
 
 class QueryWriter:
@@ -63,12 +65,14 @@ class QueryWriter:
             if (wider := self.request()) != request:
                 request, first = wider, trials.first(WAY, wider, interpreter.first)
         has_labelled = interpreter.first_query and interpreter.first_query.labelling
-        if trials.is_sure(first) or (has_labelled and not first.fault):
+        if trials.is_sure(first, SURE_OF_ABSENCE if first.is_absent else SURE) or (
+            has_labelled and not first.fault
+        ):
             return [first]
         queries = [first, *trials.samples(WAY, request, interpreter.sample)]
         if first.is_absent and 2 * sum(each.is_absent for each in queries) > len(queries):
-            # A query for what is not there is bound to fail. That is no vote against "not there".
-            return [each for each in queries if not each.fault]
+            # A query that names a column which is not there is no vote against "not there".
+            return [each for each in queries if not each.seeks_missing]
         return queries
 
     def request(self) -> Request:
@@ -109,6 +113,8 @@ def _examples_for(view: View, kind: Kind | None, is_follow_up: bool) -> str:
         return "query_yes_or_no"
     if view.gathered:
         return "gathered_wider" if view.shown[0].store.info.title else "gathered"
+    if view.shown[0].turned_from:
+        return "query_periods"
     if view.shown[0].code or view.shown[0].is_example:
         return "query_lines" if any(each.name == LINE_TABLE for each in view.shown) else "query_text"
     if view.shows_data_set and view.shown[0].is_ledger:

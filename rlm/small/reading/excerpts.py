@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
-from rlm.small.matching import Question
+from rlm.small.matching import NAMED_SHARE, Question
 from rlm.small.reading.report_table import ReportCell, ReportTable
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.text.passages import Passage
@@ -11,8 +11,6 @@ from rlm_tools.text.sentences import split_sentences
 
 TABLE_CHARS = 560
 _LONG_ROWS = 30
-# A question names a row if it holds this share of the row's label.
-_NAMED_SHARE = 0.75
 
 
 @dataclass
@@ -87,7 +85,7 @@ def excerpts_of(
                         scale=table.scale,
                         labels={row.line: row.label for row in rows if row.label and row.cells},
                         header_lines=table.header_lines,
-                        has_named_row=any(question.fit(row.label) >= _NAMED_SHARE for row in rows),
+                        has_named_row=any(question.fit(row.label) >= NAMED_SHARE for row in rows),
                         is_long=len(table.span) > max(_LONG_ROWS, 2 * len(rows)),
                     )
         if prose.lines:

@@ -4,8 +4,9 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from rlm.small.matching import written_figures
+from rlm.small.matching import stems, written_figures
 from rlm.small.reading.excerpts import Excerpt
+from rlm_tools.tables.queries.turning import periods_among
 from rlm_tools.values.numbers import find_numbers, scaled
 
 # A report writes a dash for 0.
@@ -38,6 +39,15 @@ def named_figures(reply: str) -> list[NamedFigure]:
     if len(set(heads)) < len(heads):
         return figures
     return [figure._replace(label=head) for figure, head in zip(figures, heads, strict=True)]
+
+
+def periods_asked(heads: Sequence[str], asked: Sequence[str]) -> dict[str, str]:
+    """Where the stems in `asked` name a year, the answer is 2024 and not the head "30 June 2024"."""
+    periods = periods_among(heads)
+    if not periods or stems(periods.name)[0] not in asked:
+        return {}
+    # "When did the year 2024 end?" asks for the rest of the head.
+    return {head: str(period) for head, period in periods.by_head.items() if str(period) not in asked}
 
 
 def with_signs(figures: list[NamedFigure], excerpts: Sequence[Excerpt]) -> list[NamedFigure]:

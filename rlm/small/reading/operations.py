@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from rlm.small.matching import stems, written_figures
-from rlm.small.reading.figures import NamedFigure
+from rlm.small.reading.figures import NamedFigure, periods_asked
 from rlm_tools.values.dates import find_dates
 
 _EXTREMES = {"highest": "max", "lowest": "min"}
@@ -39,7 +39,9 @@ def operation(name: str, figures: Sequence[NamedFigure], asked: Sequence[str] = 
             return Operation(f"round(sum({values}), 4)", f"calculated the sum of {listed}")
         name = _taught_name(name)
     if extreme := _extreme(name, dict(figures)):
-        steps = f"figures = {dict(figures)!r}\n"
+        short = periods_asked([figure.label for figure in figures], asked)
+        by_label = {short.get(label, label): value for label, value in figures}
+        steps = f"figures = {by_label!r}\n"
         best = max(values) if extreme == "max" else min(values)
         doubts = [f"Several have the figure {best:,}."] if values.count(best) > 1 else []
         return Operation(f"{extreme}(figures, key=figures.get)", f"compared {listed}", steps, doubts, True)
@@ -103,6 +105,10 @@ def _change(name: str, one: NamedFigure, other: NamedFigure) -> Operation:
     doubts = [] if times else [f'"{old.label}" is taken to come before "{new.label}".']
     change = f"{new.value} - {old.value}"
     warnings = []
+    if name == "change" and old.value < 0 > new.value:
+        warnings.append(
+            "Both figures are negative. Taken as a cost or a loss, the change has the other sign."
+        )
     if name != "change":
         change = f"({change}) / {old.value} * 100"
         # Reports put costs in brackets, and say that one which doubles has grown by 100%.

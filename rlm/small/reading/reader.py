@@ -10,6 +10,7 @@ from rlm.small.query.answer_kinds import kind_asked
 from rlm.small.reading.calculation import NotRunnable, Reading, Unsupported, calculation
 from rlm.small.reading.excerpts import Excerpt
 from rlm.small.reading.extractor import Extractor
+from rlm.small.reading.figures import named_figures, periods_asked
 from rlm.small.reading.plan import Relevance
 from rlm.small.trials import Trials
 from rlm_tools.results.found import clip
@@ -49,7 +50,7 @@ class Reader:
             return [first]
         candidates = [first, *self._trials.samples(WAY, self.request, self._candidate)]
         for each in candidates:
-            if rival := self._extractor.rival_of(each):
+            if not each.hold_reason and (rival := self._extractor.rival_of(each)):
                 each.hold_reason = f'A second model reads "{rival}" as the answer.'
         if self._relevance == "unlikely" and sum(each.is_absent for each in candidates) > 1:
             # Given nothing to the point, a model answers from memory. That is no vote against "not stated".
@@ -92,6 +93,8 @@ class Reader:
         for scale in sorted({each.scale for each in cited if each.scale}):
             candidate.method += f', from a table whose figures are "{scale}"'
         candidate.doubts += [doubt for each in cited for doubt in self._nearer_rows(each, reading.lines)]
+        if self._gives_several_for_one(reading, cited):
+            candidate.hold_reason = "The question asks for one number, and the reading gives several."
         if self._relevance == "unlikely":
             candidate.doubts.append("No passage seems to be about this question.")
         if self._may_be_tally or any(each.is_partial for each in cited):
@@ -101,11 +104,18 @@ class Reader:
             candidate, f"{reading.steps}FINAL({value}, cite={sorted(set(reading.lines))})"
         )
 
+    def _gives_several_for_one(self, reading: Reading, cited: Sequence[Excerpt]) -> bool:
+        """A model may copy a whole row for one of its cells, or name figures and not the calculation."""
+        if reading.is_calculation or not any(each.is_table for each in cited):
+            return False
+        return len(named_figures(reading.value)) > 1 and kind_asked(self._trials) == "number"
+
     def _nearer_rows(self, table: Excerpt, cited: Sequence[int]) -> Iterator[str]:
         """Asked for the net sales, a model may take the row "Sales" though there is one "Sales, net"."""
-        used = set().union(*(self._question.shared(table.labels[n]) for n in cited if n in table.labels))
+        own = [table.labels[n] for n in cited if n in table.labels]
+        used = set().union(*map(self._question.shared, own))
         for label in table.labels.values():
-            if used and used < self._question.shared(label) and self._question.fit(label) == 1:
+            if own and used < self._question.shared(label) and self._question.fit(label) == 1:
                 yield f'The question may mean the row "{label}".'
 
     def _reading(self, reply: str) -> Reading:
@@ -120,6 +130,9 @@ class Reader:
             if excerpt.is_table and self._question.fit(head) == 1:
                 # The cell was copied with its head, which only repeats the question.
                 span = cell
+            if excerpt.has_named_row:
+                heads = list(dict.fromkeys(each.head for each in excerpt.cells))
+                span = periods_asked(heads, self._question.stems).get(span, span)
             is_figure = re.fullmatch(r"[^\w]*\d[\d,.]*%?" if excerpt.is_table else r"[1-9]\d*", span)
             number = read_number(span) if is_figure else None
             reading = Reading(repr(number.value if number else span), lines, "copied from the cited text")

@@ -26,12 +26,12 @@ class ReportCell(NamedTuple):
 
 
 class ReportRow(NamedTuple):
-    """`group` is the nearest row above that has only a label, such as "Deferred tax assets:"."""
+    """`groups` are the rows above that have only a label, such as "31 May 2024" and then "Assets:"."""
 
     line: int
     label: str
     cells: list[ReportCell]
-    group: "ReportRow | None" = None
+    groups: tuple["ReportRow", ...] = ()
 
     @property
     def text(self) -> str:
@@ -71,11 +71,11 @@ class ReportTable:
             is_near = relevance[row.line] > relevance[rows[0].line] / 2
             if rank > 1 and used > room * (1 if is_near else _SPARE_SHARE):
                 break
-            shown |= {each.line: each for each in (row, row.group) if each}
+            shown |= {each.line: each for each in (row, *row.groups)}
         return [shown[line] for line in sorted(shown)]
 
     def _rows(self) -> Iterator[ReportRow]:
-        group = None
+        groups: tuple[ReportRow, ...] = ()
         for n, (label, *texts) in self._body:
             heads = [*self._heads, *[""] * len(texts)]
             # The head may stand above a cell that holds only the currency.
@@ -86,13 +86,15 @@ class ReportTable:
             if not texts:
                 yield ReportRow(n, "", [ReportCell("", label)])
             elif not cells:
-                group = ReportRow(n, label, [])
+                # Of two such rows together, the first heads the groups that follow too.
+                is_inner = bool(groups) and groups[-1].line == n - 1
+                groups = (*(groups[-1:] if is_inner else groups[:-1]), ReportRow(n, label, []))
             else:
-                yield ReportRow(n, label, cells, group)
+                yield ReportRow(n, label, cells, groups)
 
 
 def _relevance(row: ReportRow, question: Question) -> float:
-    words = [row.group.label if row.group else "", row.label, *(cell.text for cell in row.cells)]
+    words = [*(group.label for group in row.groups), row.label, *(cell.text for cell in row.cells)]
     return len(question.shared(" ".join(words))) + question.fit(row.label)
 
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import product
 from typing import Any
 
 import regex
@@ -18,6 +19,7 @@ from rlm_tools.tables.queries.notes import table_warnings
 from rlm_tools.tables.queries.selection import Selection, operands
 from rlm_tools.tables.queries.sorting import extremes, gaps_between, in_order
 from rlm_tools.tables.queries.summaries import REDUCERS, percentile
+from rlm_tools.tables.queries.turning import periods_among, rows_by_label, turned
 from rlm_tools.tables.row import Row
 from rlm_tools.tables.store import Chosen, Computed, Store, Widened
 from rlm_tools.tables.vectors import Mapped, as_value, picked
@@ -278,6 +280,20 @@ class Table:
         }
         behind = Mapped(lambda at: self._store.lines_behind(rows[at : at + 2]), longest)
         return self._computed("gaps", columns, behind, {})
+
+    def by_period(self, *labels: str) -> "Table":
+        """A row for each column that is a year, a quarter or a month, and a column for each row named."""
+        store = self.as_store()
+        if not (periods := periods_among(store.names())):
+            raise ValueError(
+                f"no two of these columns are years, quarters or months: {_quoted(self.columns)}"
+            )
+        rows = rows_by_label(store, periods, labels)
+        columns = turned(periods, rows)
+        for (own, row), head in product(rows.values(), periods.by_head):
+            Selection(own, [row], self._corpus).to_reduce(head, "sum")
+        lines = [n for own, row in rows.values() for n in own.lines_behind([row])]
+        return self._computed("by period", columns, [lines] * len(periods.by_head), {})
 
     @property
     def _selection(self) -> Selection:

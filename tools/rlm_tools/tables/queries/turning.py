@@ -1,0 +1,94 @@
+"""A table with a column for each year, quarter or month, turned so that each of those is a row."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from rlm_tools.tables.column_types.inference import numeric
+from rlm_tools.tables.names import loose
+from rlm_tools.tables.store import Store
+from rlm_tools.values.locales import months_named
+
+MOST_TURNED_ROWS = 200
+_YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
+_YEAR_AND_MONTH = re.compile(r"\d{4}-\d\d")
+_QUARTER = re.compile(r"(?<![a-z])Q[1-4](?!\d)", re.IGNORECASE)
+
+
+class Periods(NamedTuple):
+    """`name` says what they are. `by_head` has the period of each column that stands for one."""
+
+    name: str
+    by_head: dict[str, Any]
+
+
+class Place(NamedTuple):
+    """A row of a table, or of its totals."""
+
+    store: Store
+    row: int
+
+    @property
+    def line(self) -> int:
+        return self.store.lines()[self.row]
+
+
+def periods_among(heads: Sequence[str]) -> Periods | None:
+    """None unless two or more heads each stand for a period of their own."""
+    years = {head: int(found[0]) for head in heads if len(found := _YEAR.findall(head)) == 1}
+    months = [head for head in heads if _is_month(head)]
+    quarters = [head for head in heads if _QUARTER.search(head)]
+    for name, own in (("month", months), ("quarter", quarters)):
+        if len(own) > 1 and years.keys() <= set(own):
+            return Periods(name, {head: head for head in own})
+    return Periods("year", years) if len(set(years.values())) == len(years) > 1 else None
+
+
+def _is_month(head: str) -> bool:
+    return bool(_YEAR_AND_MONTH.fullmatch(head) or months_named(_YEAR.sub("", head).strip(" .-/")))
+
+
+def rows_by_label(store: Store, periods: Periods, only: Sequence[str] = ()) -> dict[str, Place]:
+    """By the first column of text. A label that recurs gets its section's too, or else its number."""
+    texts = [
+        name for name in store.names() if name not in periods.by_head and store.sample(name).type == "text"
+    ]
+    if not texts:
+        raise ValueError("no column of text names the rows")
+    totals = store.totals()
+    places = [Place(own, row) for own in filter(None, (store, totals)) for row in range(len(own.lines()))]
+    labels = [_cell(place, texts[0]) or ("total" if place.store is totals else "row") for place in places]
+    for additions in (_sections(places, labels, periods), range(1, len(places) + 1)):
+        uses = Counter(map(loose, [periods.name, *labels]))
+        for at, addition in enumerate(additions):
+            if uses[loose(labels[at])] > 1 and addition:
+                labels[at] += f" ({addition})"
+    rows = dict(zip(labels, places, strict=True))
+    if unknown := [label for label in only if label not in rows]:
+        raise KeyError(f"No row {unknown[0]!r}. The rows are: {', '.join(labels[:60])}")
+    return {label: rows[label] for label in only} or rows
+
+
+def _sections(places: Sequence[Place], labels: Sequence[str], periods: Periods) -> list[str]:
+    """Where the table has no column for them, a row without figures heads those below it."""
+    heading, by_place = "", {}
+    for place, label in sorted(zip(places, labels, strict=True), key=lambda pair: pair[0].line):
+        if not any(_cell(place, head) for head in periods.by_head):
+            heading = label
+        by_place[place] = _cell(place, "section") or heading
+    return [by_place[place] for place in places]
+
+
+def _cell(place: Place, name: str) -> str:
+    return place.store.column(name).cells[place.row] if name in place.store.names() else ""
+
+
+def turned(periods: Periods, rows: Mapping[str, Place]) -> dict[str, list[Any]]:
+    """A column of the periods, and one for each row."""
+    if len(rows) > MOST_TURNED_ROWS:
+        raise ValueError(f"at most {MOST_TURNED_ROWS} rows can become columns, so name those that you need")
+    stores = {place.store for place in rows.values()}
+    figures = {store: [numeric(store.column(head)).values for head in periods.by_head] for store in stores}
+    columns = {label: [values[row] for values in figures[store]] for label, (store, row) in rows.items()}
+    return {periods.name: list(periods.by_head.values()), **columns}
