@@ -2,6 +2,8 @@
 
 import pytest
 
+from rlm.testing import Reply
+from tests.small.files import SHOP
 from tests.small.test_mending import value, view_of
 
 LOANS = {
@@ -136,3 +138,61 @@ def test_a_limit_that_was_applied_before_the_aggregate_is_told(session, sure):
 def test_no_table_is_joined_in_over_a_guessed_key():
     with pytest.raises(ValueError, match="without its table"):
         value(LOANS, "SELECT SUM(fee) FROM loans WHERE name = 'Bo'", "Fees of the loans of the member Bo?")
+
+
+def test_a_table_that_only_a_join_condition_names_is_joined():
+    files = {**SHOP, "returns.csv": "order_id,reason\n3,broken\n"}
+    query = "SELECT name FROM buyers JOIN returns ON returns.order_id = orders.id"
+    assert value(files, query, "Which buyers have returns of orders?") == "Ruiz"
+
+
+def test_a_table_that_is_joined_twice_under_one_name_is_joined_once():
+    query = "SELECT name FROM buyers JOIN orders ON amount > 20 JOIN buyers ON orders.buyer_id = buyers.id"
+    assert value(SHOP, query, "Which buyers have orders over 20?") == "Holm"
+
+
+def test_names_that_each_have_one_row_are_ranked_by_the_rows_that_refer_to_them(session, sure):
+    chat = session(SHOP, [sure("SELECT name FROM buyers ORDER BY COUNT(*) DESC LIMIT 1")])
+    result = chat.ask("Which of the buyers has most orders?")
+    assert result.value == "Holm" and "rows of orders were counted" in result.warnings[0]
+
+
+SALES = {"sales.csv": "town,item,kg\nKiel,tea,1\nKiel,jam,9\nAlby,tea,2\nAlby,tea,3\nOslo,jam,8\n"}
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        "item IN ('tea', 'jam')",
+        "item = 'tea' AND item = 'jam'",
+        "item = 'tea' OR item = 'jam' GROUP BY town HAVING COUNT(*) = 2",
+        "kg > 5 AND kg < 4",
+    ],
+)
+def test_two_conditions_are_met_by_different_rows_where_both_are_asked_for(session, sure, rest):
+    chat = session(SALES, [sure(f"SELECT town FROM sales WHERE {rest}")])
+    chat.model.wants = "INTERSECT"
+    result = chat.ask("Where did both sell?")
+    assert result.value == "Kiel" and "two rows" in result.warnings[0]
+
+
+def test_one_of_two_conditions_is_enough_otherwise(session, sure):
+    chat = session(SALES, [sure("SELECT DISTINCT town FROM sales WHERE item IN ('tea', 'jam')")])
+    assert chat.ask("Where did either sell?").value == ["Kiel", "Alby", "Oslo"]
+
+
+@pytest.mark.parametrize(("question", "count"), [("How many towns?", None), ("How many sales in towns?", 5)])
+def test_a_count_of_rows_is_held_back_where_a_column_with_repeats_is_asked_for(session, question, count):
+    result = session(SALES, ["SELECT COUNT(*) FROM sales"]).ask(question)
+    assert result.value == count and (count or '3 different values of "town"' in result.reasons[-1])
+
+
+def test_a_name_agrees_with_its_whole_row(session):
+    name, row = (f"SELECT {each} FROM buyers WHERE town = 'Vigo'" for each in ("name", "*"))
+    assert session(SHOP, [name, Reply(row, others=(row, row, name))]).ask("Who is in Vigo?").value == "Ruiz"
+
+
+def test_a_word_that_names_a_column_in_use_is_not_missed_as_a_cell(session, sure):
+    files = {"heads.csv": "office,born_state\nState,Utah\nTrade,Ohio\n"}
+    chat = session(files, [sure("SELECT office FROM heads WHERE born_state = 'Ohio'")])
+    assert chat.ask("Whose head was born in the state of Ohio?").warnings == []

@@ -8,13 +8,14 @@ from tests.small.models import SmallModel
 
 MAIL = "id,town,body\n1,Oslo,It broke at once\n2,Oslo,Lovely thing\n3,Vigo,The lid broke\n4,Vigo,\n"
 ANGRY = "LABEL(body, 'angry', 'calm')"
+ANGRY_TOWN = "LABEL(town, 'angry', 'calm') = 'angry'"
 
 
 class Labeller(SmallModel):
     """To it, whatever broke is angry."""
 
-    def __init__(self, query):
-        super().__init__([Reply(query, probability=0.9)])
+    def __init__(self, query, *samples):
+        super().__init__([query, *samples] if samples else [Reply(query, probability=0.9)])
         self.labelled = []
 
     def complete(self, request):
@@ -69,3 +70,11 @@ def test_only_rows_that_pass_the_other_conditions_are_labelled(tmp_path):
 def test_a_label_is_compared_only_with_one_that_was_given(tmp_path, test):
     result, labelled = ask(tmp_path, f"SELECT COUNT(*) FROM mail WHERE {ANGRY} {test}")
     assert result.answer is None and not labelled
+
+
+@pytest.mark.parametrize(("sample", "count"), [(ANGRY_TOWN, 0), ("town = 'Oslo'", 2)])
+def test_names_are_labelled_only_if_the_samples_ask_for_that_too(tmp_path, sample, count):
+    (tmp_path / "mail.csv").write_text(MAIL)
+    first, other = (f"SELECT COUNT(*) FROM mail WHERE {each}" for each in (ANGRY_TOWN, sample))
+    model = Labeller(Reply(first, probability=0.1), Reply(other, others=(other,) * 3))
+    assert rlm.analyze("How many of them?", tmp_path / "mail.csv", model).value == count

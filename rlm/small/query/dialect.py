@@ -42,6 +42,19 @@ def _refers_to_result(select: exp.Select) -> bool:
     return bool(select.selects[0].alias) or any(key.is_number for key in keys)
 
 
+def join_each_table_once(tree: exp.Query) -> None:
+    """SQLite cannot tell two uses of a table apart that have one name. The second only adds its condition."""
+    for select in tree.find_all(exp.Select):
+        joins, start = select.args.get("joins", []), select.args.get("from_")
+        if not start or any(join.side or not join.args.get("on") for join in joins):
+            continue
+        seen = [start.this]
+        for join in list(joins):
+            if join.this in seen:
+                select.where(join.pop().args["on"], copy=False)
+            seen.append(join.this)
+
+
 def compare_with_all_rows(tree: exp.Query) -> None:
     """In `WHERE x = (SELECT y ...)`, SQLite silently takes the first of the inner rows."""
     for comparison in list(tree.find_all(exp.EQ)):

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from sqlglot import exp
 
-from rlm.small.matching import YEARS, Match, Question, written_figures
+from rlm.small.matching import YEARS, Match, Question, stems, written_figures
 from rlm.small.query.date_patterns import parts_left_out
 from rlm.small.query.declarations import FEW_VALUES
 from rlm.small.query.log_patterns import kinds_counted_together
@@ -42,9 +42,30 @@ def doubts_about_absence(name: str, view: View) -> list[str]:
     return [f'There is no {name}, but the column "{field.header}" may be meant.' for field in near[:1]]
 
 
+def rows_or_values(query: Query, view: View) -> str | None:
+    """A count of all ships does not say how many builders there are, unless each has its own."""
+    clauses = {name for name, clause in query.tree.args.items() if clause}
+    if clauses != {"expressions", "from_"} or not query.counts_rows or len(query.sources) != 1:
+        return None
+    [source] = query.sources
+    is_named = view.question.topics.intersection(stems(source.name))
+    if is_named or source.templates or source.code or source.is_example:
+        return None
+    for field in source.fields.values():
+        is_asked = field.type == "text" and view.question.fit(field.name) == 1
+        if is_asked and 0 < len(field.values) < field.values.total():
+            different = f'{len(field.values):,} different values of "{field.header}"'
+            return f"The query counts rows, and the question may mean the {different}."
+    return None
+
+
 def _unused_cells(query: Query, view: View) -> Iterator[str]:
     used = {word for constant in query.tree.find_all(exp.Literal) for word in words(constant.name)}
+    # The "state" of "born in the state of Utah" names a column, though it may be a cell too.
+    columns = {each for _, field in query.places.values() for each in stems(field.name)}
     for match in view.matches:
+        if columns.issuperset(stems(match.text)):
+            continue
         # The "three" of "which three" may be a cell too.
         spelled = [found for found in find_spelled(match.text) if found[:2] == (0, len(match.text))]
         figures = [str(found.values[-1]) for found in spelled]
@@ -107,8 +128,7 @@ def _count_of_one_row(query: Query) -> Iterator[str]:
     tree = query.tree
     if not isinstance(tree, exp.Select) or tree.args.get("joins") or len(tests := conditions_of(tree)) != 1:
         return
-    is_count = [each.unalias().sql() for each in tree.selects] == ["COUNT(*)"]
-    place = query.place_of(tests[0].this) if is_count and isinstance(tests[0], exp.EQ) else None
+    place = query.place_of(tests[0].this) if query.counts_rows and isinstance(tests[0], exp.EQ) else None
     # A mend may have moved the text to another column.
     if not place or place[1].name != tests[0].this.name:
         return

@@ -11,8 +11,9 @@ from rlm.small.candidates import Candidate
 from rlm.small.follow_ups import earlier_questions, with_subject
 from rlm.small.matching import stems
 from rlm.small.query.answer_kinds import Kind, misfit, select_name_alone
+from rlm.small.query.both import meet_in_different_rows, needs_both
 from rlm.small.query.by_period import other_scale
-from rlm.small.query.doubts import doubts_about, doubts_about_absence
+from rlm.small.query.doubts import doubts_about, doubts_about_absence, rows_or_values
 from rlm.small.query.mend import mended
 from rlm.small.query.parsed import Query
 from rlm.small.query.program import program
@@ -50,13 +51,15 @@ class QueryInterpreter:
             if query.missing:
                 return self._with_missing_names(reply, query.missing)
             select_name_alone(query, self._kind)
+            if self._trials.uses("checks"):
+                meet_in_different_rows(query, partial(needs_both, self._trials))
             if is_first:
                 self.first_query = query
+            elif self.first_query and query.restates(self.first_query):
+                query = self.first_query
             elif query.labelling:
                 # Labelling takes minutes, which is too long to do for each sample.
                 raise ValueError("only the first query may have items labelled")
-            elif self.first_query and query.restates(self.first_query):
-                query = self.first_query
             code = program(query, bool(written["plot"]), self._labelling_task(), self._job.schema)
         except ValueError as error:
             return Candidate(WAY, reply, fault=f"{str(error)[0].upper()}{str(error)[1:]}.")
@@ -66,7 +69,7 @@ class QueryInterpreter:
         candidate.fault = candidate.fault or self._fault(candidate.value, query)
         if not candidate.fault and (amiss := misfit(self._kind, candidate.value, query)):
             candidate.fault, candidate.is_misfit = amiss, True
-        candidate.hold_reason = other_scale(query)
+        candidate.hold_reason = other_scale(query) or rows_or_values(query, self._view)
         candidate.doubts = doubts_about(query, self._view)
         candidate.warnings = [*(f"No row has {each}." for each in query.unmatched), *query.assumptions]
         return candidate

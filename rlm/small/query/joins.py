@@ -18,6 +18,7 @@ def mend_joins(query: Query, keys: list[Key]) -> None:
     for comparison in query.tree.find_all(exp.EQ, exp.In):
         _compare_keys(comparison, query, keys)
     _count_rows_once(query, keys)
+    _rank_by_partners(query, keys)
 
 
 def note_guessed_keys(query: Query, guesses: list[Key]) -> None:
@@ -173,3 +174,27 @@ def _count_rows_once(query: Query, keys: list[Key]) -> None:
             query.assumptions.append(
                 f"The rows of {first.name} were counted, not those of {key.source.name}."
             )
+
+
+def _rank_by_partners(query: Query, keys: list[Key]) -> None:
+    """Ranked by COUNT(*), names that each have one row would all tie. Their partners are meant."""
+    tree, order = query.tree, query.tree.args.get("order")
+    if not isinstance(tree, exp.Select) or not order or order.expressions[0].this.sql() != "COUNT(*)":
+        return
+    place, group = query.place_of(tree.selects[0]), tree.args.get("group")
+    if not place or not group or list(map(query.place_of, group.expressions)) != [place]:
+        return
+    referring = [key for key in keys if key.target is place[0]]
+    if len(list(tree.find_all(exp.Table))) > 1 or len(referring) != 1 or max(place[1].values.values()) > 1:
+        return
+    [key], table = referring, tree.args["from_"].this
+    for column in filter(query.place_of, tree.find_all(exp.Column)):
+        column.set("table", exp.parse_identifier(quoted(table.alias_or_name)))
+    other = exp.to_table(quoted(key.source.name))
+    partner = query.bound(_column(key.field, other), key.source, key.field)
+    tree.join(other, on=partner.eq(_column(key.target_field, table)), join_type="left", copy=False)
+    order.expressions[0].this.set("this", partner.copy())
+    query.sources.append(key.source)
+    query.assumptions.append(
+        f"The rows of {key.source.name} were counted, since {table.name} has one for each."
+    )

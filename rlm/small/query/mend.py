@@ -7,12 +7,12 @@ import sqlglot
 from sqlglot import exp
 
 from rlm.small.query.by_period import turn_only_rows_used
-from rlm.small.query.conflicts import meet_in_different_rows
 from rlm.small.query.date_patterns import select_in_pattern
 from rlm.small.query.dialect import (
     as_sqlite_functions,
     compare_with_all_rows,
     compare_with_extremes,
+    join_each_table_once,
     mend_aggregates,
     with_comparison_inside,
     with_limit_inside,
@@ -58,6 +58,7 @@ def mended(text: str, view: View, with_checks: bool = True, synonym: Synonym = l
         as_sqlite_functions(tree)
         as_sqlite_times(tree)
         compare_with_extremes(tree)
+        join_each_table_once(tree)
         names = Names(query, view, synonym)
         if with_checks:
             names.mend()
@@ -70,7 +71,6 @@ def mended(text: str, view: View, with_checks: bool = True, synonym: Synonym = l
             mend_joins(query, view.keys)
             note_guessed_keys(query, view.guessed_keys)
             compare_with_all_rows(tree)
-            meet_in_different_rows(query)
             measure_gaps_among_chosen(query)
             select_in_pattern(query, view.asked)
         take_text_tables(query)

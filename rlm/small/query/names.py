@@ -50,6 +50,8 @@ class Names:
                 select.from_(quoted(self._view.shown[0].name), copy=False)
         for table in tree.find_all(exp.Table):
             self._mend_table(table)
+        for tie in list(tree.find_all(exp.EQ)):
+            self._join_table_named(tie)
         for ordered in tree.find_all(exp.Ordered):
             # In ORDER BY 2019, the number is a column's name and not its position.
             key = ordered.this
@@ -92,6 +94,19 @@ class Names:
             part = "this" if isinstance(each, exp.Table) else "table"
             if each.text(part).lower() == name:
                 each.set(part, exp.parse_identifier(quoted(near[0] if near else next(iter(self._sources)))))
+
+    def _join_table_named(self, tie: exp.EQ) -> None:
+        """With b left out of FROM, `a.id = b.id` would be mended to `a.id = a.id`, which pairs all rows."""
+        select, ends = tie.parent_select, (tie.this, tie.expression)
+        if not select or not all(isinstance(each, exp.Column) and each.table for each in ends):
+            return
+        present = {alias for around in _selects_around(tie) for alias in self._tables(around)}
+        present |= {each.name.lower() for each in filter(None, self._tables(select).values())}
+        absent = [each for each in ends if each.table.lower() not in present]
+        source = self._sources.get(absent[0].table.lower()) if len(absent) == 1 else None
+        is_outer = any(join.side for join in select.args.get("joins", []))
+        if source and not is_outer and _field_named(source, absent[0].name) and tie.find_ancestor(exp.Join):
+            select.join(quoted(source.name), on=exp.true(), dialect="sqlite", copy=False)
 
     def _tables_to_label(self) -> list[str]:
         """A model that has items labelled names their table for what they are, as in FROM tickets."""

@@ -74,6 +74,10 @@ class Query:
         return len(selected) == 1 and isinstance(selected[0], _TRUTHS)
 
     @property
+    def counts_rows(self) -> bool:
+        return [each.unalias().sql() for each in self.tree.selects] == ["COUNT(*)"]
+
+    @property
     def lists_unnamed_totals(self) -> bool:
         """Without ALL, a UNION sorts them, and drops one of two that are equal."""
         if not isinstance(self.tree, exp.Union) or not self.tree.args.get("distinct"):
@@ -91,6 +95,8 @@ class Query:
         return is_fixed and isinstance(selected, exp.Column)
 
     def restates(self, other: "Query") -> bool:
+        if self.labelling:
+            return other.labelling is not None and self.labelling.field is other.labelling.field
         return self._lists_rows_of(other) or self._lacks_groups_of(other)
 
     def _lacks_groups_of(self, other: "Query") -> bool:

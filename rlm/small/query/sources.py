@@ -86,6 +86,14 @@ class Field:
         """Codes such as F and M, which a model cannot guess."""
         return self.type == "text" and all(len(cell) == 1 for cell in self.sample)
 
+    @property
+    def holds_names(self) -> bool:
+        """Ids and codes have digits, and remarks more words."""
+        if self.type != "text":
+            return False
+        others = [cell for cell in self.sample if re.search(r"\d", cell) or len(cell.split()) > _NAME_WORDS]
+        return 2 * len(others) < len(self.sample)
+
     def shares_values_with(self, other: "Field") -> bool:
         few, many = sorted(
             ({str(cell).strip("<>[]") for cell in each.sample} for each in (self, other)), key=len
@@ -237,7 +245,7 @@ class TableSource:
             return False
         if rows >= DATA_SET_ROWS:
             return "date" in types
-        names = [len(each.sample) for each in fields if each.type == "text" and _are_names(each.sample)]
+        names = [len(each.sample) for each in fields if each.holds_names]
         if "date" in types:
             return max(names, default=0) <= 2 * rows / 3
         return 1 < max(names, default=0) <= rows / 2
@@ -250,12 +258,6 @@ class TableSource:
     @cached_property
     def templates(self) -> Templates | None:
         return Templates(self.store) if self.store.info.is_log and "message" in self.store.names() else None
-
-
-def _are_names(cells: Counter[str]) -> bool:
-    """Ids and codes have digits, and remarks more words."""
-    others = [cell for cell in cells if re.search(r"\d", cell) or len(cell.split()) > _NAME_WORDS]
-    return 2 * len(others) < len(cells)
 
 
 def file_sources(catalog: Catalog) -> list[TableSource]:

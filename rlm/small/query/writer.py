@@ -64,7 +64,9 @@ class QueryWriter:
             interpreter = self._interpreter()
             if (wider := self.request()) != request:
                 request, first = wider, trials.first(WAY, wider, interpreter.first)
-        has_labelled = interpreter.first_query and interpreter.first_query.labelling
+        # Sentences are sorted by meaning as a rule. Of names, most samples have to ask for that too.
+        labelling = interpreter.first_query and interpreter.first_query.labelling
+        has_labelled = labelling and not labelling.field.holds_names
         if trials.is_sure(first, SURE_OF_ABSENCE if first.is_absent else SURE) or (
             has_labelled and not first.fault
         ):
