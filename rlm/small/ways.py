@@ -133,7 +133,9 @@ class Ways:
             yield from self._rounds_of(self._turned_queries)
             return
         yield from QueryWriter(self._trials, self._tables).rounds()
-        yield from self._rounds_of(self._turned_queries)
+        # The turned table does not say what its figures measure, so it cannot speak against "not there".
+        if not any(each.is_absent for each in self._trials.tried):
+            yield from self._rounds_of(self._turned_queries)
 
     @cached_property
     def _turned(self) -> Turned | None:

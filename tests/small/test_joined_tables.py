@@ -147,7 +147,9 @@ def test_a_table_that_only_a_join_condition_names_is_joined():
 
 
 def test_a_table_that_is_joined_twice_under_one_name_is_joined_once():
-    query = "SELECT name FROM buyers JOIN orders ON amount > 20 JOIN buyers ON orders.buyer_id = buyers.id"
+    query = (
+        "SELECT name FROM buyers JOIN orders ON orders.amount > 20 JOIN buyers ON orders.buyer_id = buyers.id"
+    )
     assert value(SHOP, query, "Which buyers have orders over 20?") == "Holm"
 
 
@@ -181,10 +183,23 @@ def test_one_of_two_conditions_is_enough_otherwise(session, sure):
     assert chat.ask("Where did either sell?").value == ["Kiel", "Alby", "Oslo"]
 
 
-@pytest.mark.parametrize(("question", "count"), [("How many towns?", None), ("How many sales in towns?", 5)])
-def test_a_count_of_rows_is_held_back_where_a_column_with_repeats_is_asked_for(session, question, count):
-    result = session(SALES, ["SELECT COUNT(*) FROM sales"]).ask(question)
+@pytest.mark.parametrize(("counted", "count"), [("towns", None), ("town visits", 5)])
+def test_a_count_of_rows_is_held_back_where_a_column_with_repeats_is_counted(session, counted, count):
+    result = session(SALES, ["SELECT COUNT(*) FROM sales", counted, *["SELECT COUNT(*) FROM sales"] * 4]).ask(
+        f"How many {counted}?"
+    )
     assert result.value == count and (count or '3 different values of "town"' in result.reasons[-1])
+
+
+def test_a_table_in_two_parts_is_not_joined_once(session):
+    files = {"teams.csv": "id,name\n1,Kiel\n2,Alby\n", "games.csv": "home_id,away_id\n1,2\n2,1\n"}
+    query = "SELECT COUNT(*) FROM teams JOIN games ON home_id = teams.id JOIN teams ON away_id = teams.id"
+    assert session(files, [query]).ask("How many games had the teams?").answer is None
+
+
+def test_names_that_occur_twice_are_not_sought_among_their_partners(session):
+    query = "SELECT name FROM buyers GROUP BY name HAVING COUNT(*) > 1 ORDER BY COUNT(*) DESC LIMIT 1"
+    assert session(SHOP, [query]).ask("Which of the buyers of orders is listed twice?").answer is None
 
 
 def test_a_name_agrees_with_its_whole_row(session):

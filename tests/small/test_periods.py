@@ -30,7 +30,7 @@ def test_a_question_that_names_its_month_gets_the_table_as_it_is(session, sure):
 
 def test_the_table_as_it_is_comes_next_if_the_turned_one_lacks_the_answer(session, sure):
     query = "SELECT item FROM budget WHERE mar > (SELECT mar FROM budget WHERE item = 'Food')"
-    chat = session(BUDGET, [sure("NONE"), sure(query)], kind="name")
+    chat = session(BUDGET, [sure("NONE"), sure(query)], kind="list")
     assert chat.ask("What cost more than food in the last month?").value == "Rent"
 
 
@@ -66,3 +66,23 @@ def test_a_year_after_order_by_is_its_column(session, sure):
     files = {"towns.csv": "town,2023,2024\nKiel,5,9\nOslo,7,8\n"}
     chat = session(files, [sure("SELECT town FROM towns ORDER BY 2024 DESC LIMIT 1")])
     assert chat.ask("Which town led in 2024?").value == "Kiel"
+
+
+@pytest.mark.parametrize(
+    ("text", "question"),
+    [
+        (BUDGET["budget.csv"], "Which item has the highest total over all months?"),
+        ("item,2023,2024\n" + "".join(f"Tea,{n},1\n" for n in range(10)), "How much tea in each year?"),
+        ("land,people 2020,income 2021\nPeru,33,220\n", "Which year is Peru counted for?"),
+    ],
+    ids=["asks for a row", "names too many rows", "two measures"],
+)
+def test_a_table_is_not_turned_where_that_would_mislead(session, text, question):
+    chat = session({"sums.csv": text}, ["NONE"])
+    chat.ask(question)
+    assert "CREATE TABLE t (" not in str([each.messages[-1] for each in chat.model.requests])
+
+
+def test_months_are_not_ranked_by_their_spelling(session):
+    chat = session(BUDGET, ["SELECT MIN(month) FROM t WHERE food > 300"], kind="date")
+    assert chat.ask("When was food first above 300?").answer is None

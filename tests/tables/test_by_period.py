@@ -7,6 +7,7 @@ from rlm_tools.results.notes import ToolWarning
     ("heads", "name", "periods"),
     [
         (["FY 2023", "30 June 2024"], "year", [2023, 2024]),
+        (["2022/23", "2023/24"], "year", ["2022/23", "2023/24"]),
         (["Januar", "Februar"], "month", ["Januar", "Februar"]),
         (["2023-12", "2024-01"], "month", ["2023-12", "2024-01"]),
         (["Q4 2023", "Q1 2024"], "quarter", ["Q4 2023", "Q1 2024"]),
@@ -30,7 +31,7 @@ def test_a_label_that_recurs_gets_its_heading_and_totals_are_rows_too(tools):
 
 
 def test_a_gap_in_a_turned_row_is_told(tools):
-    table = tools(sales_csv="item,2023,2024\nTea,5,7\nJam,—,2\n").table()
+    table = tools(sales_csv="item,2023,2024\nTea,tbd,7\nJam,tbd,2\n").table()
     with pytest.warns(ToolWarning, match='no value for "2023"'):
         table.by_period("Jam")
 

@@ -43,16 +43,16 @@ def _refers_to_result(select: exp.Select) -> bool:
 
 
 def join_each_table_once(tree: exp.Query) -> None:
-    """SQLite cannot tell two uses of a table apart that have one name. The second only adds its condition."""
+    """A model may join the table that it began with, and tie it to the others only then."""
     for select in tree.find_all(exp.Select):
         joins, start = select.args.get("joins", []), select.args.get("from_")
         if not start or any(join.side or not join.args.get("on") for join in joins):
             continue
-        seen = [start.this]
-        for join in list(joins):
-            if join.this in seen:
-                select.where(join.pop().args["on"], copy=False)
-            seen.append(join.this)
+        again = [join for join in joins if join.this == start.this]
+        tied = {column.table for join in joins if join not in again for column in join.find_all(exp.Column)}
+        # Tied twice, it plays two parts, as a home team and an away team do.
+        if len(again) == 1 and tied.isdisjoint(("", start.this.alias_or_name)):
+            select.where(again[0].pop().args["on"], copy=False)
 
 
 def compare_with_all_rows(tree: exp.Query) -> None:

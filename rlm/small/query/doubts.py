@@ -1,6 +1,6 @@
 """Facts that speak against a query: what it uses that the question does not give, and what it leaves out."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from sqlglot import exp
 
@@ -42,8 +42,8 @@ def doubts_about_absence(name: str, view: View) -> list[str]:
     return [f'There is no {name}, but the column "{field.header}" may be meant.' for field in near[:1]]
 
 
-def rows_or_values(query: Query, view: View) -> str | None:
-    """A count of all ships does not say how many builders there are, unless each has its own."""
+def rows_or_values(query: Query, view: View, counted: Callable[[], str]) -> str | None:
+    """A count of all ships does not say how many builders there are. `counted` has the question's words."""
     clauses = {name for name, clause in query.tree.args.items() if clause}
     if clauses != {"expressions", "from_"} or not query.counts_rows or len(query.sources) != 1:
         return None
@@ -53,7 +53,10 @@ def rows_or_values(query: Query, view: View) -> str | None:
         return None
     for field in source.fields.values():
         is_asked = field.type == "text" and view.question.fit(field.name) == 1
-        if is_asked and 0 < len(field.values) < field.values.total():
+        if not is_asked or not 0 < len(field.values) < field.values.total():
+            continue
+        things = Question(counted())
+        if things.topics and things.shared(field.name) == things.topics:
             different = f'{len(field.values):,} different values of "{field.header}"'
             return f"The query counts rows, and the question may mean the {different}."
     return None

@@ -35,6 +35,7 @@ class QueryInterpreter:
         self._trials, self._job, self._view = trials, trials.job, view
         self._kind = kind
         self._synonym = cache(partial(column_meant, trials, view))
+        self._counted = cache(partial(trials.ask, "counted", trials.job.question))
         self.first_query: Query | None = None
 
     def first(self, reply: str) -> Candidate:
@@ -69,7 +70,8 @@ class QueryInterpreter:
         candidate.fault = candidate.fault or self._fault(candidate.value, query)
         if not candidate.fault and (amiss := misfit(self._kind, candidate.value, query)):
             candidate.fault, candidate.is_misfit = amiss, True
-        candidate.hold_reason = other_scale(query) or rows_or_values(query, self._view)
+        candidate.hold_reason = other_scale(query, self._job.question)
+        candidate.hold_reason = candidate.hold_reason or rows_or_values(query, self._view, self._counted)
         candidate.doubts = doubts_about(query, self._view)
         candidate.warnings = [*(f"No row has {each}." for each in query.unmatched), *query.assumptions]
         return candidate

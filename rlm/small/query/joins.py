@@ -4,6 +4,7 @@ from itertools import chain
 
 from sqlglot import exp
 
+from rlm.small.matching import Question
 from rlm.small.query.keys import Key
 from rlm.small.query.parsed import Query, conditions_of
 from rlm.small.query.sources import Field, quoted
@@ -18,7 +19,6 @@ def mend_joins(query: Query, keys: list[Key]) -> None:
     for comparison in query.tree.find_all(exp.EQ, exp.In):
         _compare_keys(comparison, query, keys)
     _count_rows_once(query, keys)
-    _rank_by_partners(query, keys)
 
 
 def note_guessed_keys(query: Query, guesses: list[Key]) -> None:
@@ -176,15 +176,17 @@ def _count_rows_once(query: Query, keys: list[Key]) -> None:
             )
 
 
-def _rank_by_partners(query: Query, keys: list[Key]) -> None:
+def rank_by_partners(query: Query, keys: list[Key], question: Question) -> None:
     """Ranked by COUNT(*), names that each have one row would all tie. Their partners are meant."""
     tree, order = query.tree, query.tree.args.get("order")
     if not isinstance(tree, exp.Select) or not order or order.expressions[0].this.sql() != "COUNT(*)":
         return
+    if len(tree.selects) > 1 or tree.args.get("having") or not tree.args.get("limit"):
+        return
     place, group = query.place_of(tree.selects[0]), tree.args.get("group")
     if not place or not group or list(map(query.place_of, group.expressions)) != [place]:
         return
-    referring = [key for key in keys if key.target is place[0]]
+    referring = [key for key in keys if key.target is place[0] and question.shared(key.source.name)]
     if len(list(tree.find_all(exp.Table))) > 1 or len(referring) != 1 or max(place[1].values.values()) > 1:
         return
     [key], table = referring, tree.args["from_"].this

@@ -17,7 +17,7 @@ from rlm.small.query.dialect import (
     with_comparison_inside,
     with_limit_inside,
 )
-from rlm.small.query.joins import look_up_codes, mend_joins, note_guessed_keys
+from rlm.small.query.joins import look_up_codes, mend_joins, note_guessed_keys, rank_by_partners
 from rlm.small.query.labels import take_labels
 from rlm.small.query.lists import mend_lists
 from rlm.small.query.log_columns import leave_out_entries_without, mend_log_columns
@@ -69,6 +69,7 @@ def mended(text: str, view: View, with_checks: bool = True, synonym: Synonym = l
             _mend_operands(query, view.question.text)
             _leave_out_itself(query)
             mend_joins(query, view.keys)
+            rank_by_partners(query, view.keys, view.question)
             note_guessed_keys(query, view.guessed_keys)
             compare_with_all_rows(tree)
             measure_gaps_among_chosen(query)

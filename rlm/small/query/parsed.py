@@ -89,10 +89,10 @@ class Query:
         """Whether it selects no more than the text that it seeks, as `SELECT a ... WHERE a = 'x'` does."""
         if not isinstance(self.tree, exp.Select) or len(self.tree.selects) != 1:
             return False
-        selected = self.tree.selects[0].unalias()
-        tests = [each for each in conditions_of(self.tree) if isinstance(each, exp.EQ)]
-        is_fixed = any(each.this == selected and each.expression.is_string for each in tests)
-        return is_fixed and isinstance(selected, exp.Column)
+        selected, tests = self.tree.selects[0].unalias(), conditions_of(self.tree)
+        if len(tests) != 1 or not isinstance(tests[0], exp.EQ) or not isinstance(selected, exp.Column):
+            return False
+        return bool(tests[0].this == selected and tests[0].expression.is_string)
 
     def restates(self, other: "Query") -> bool:
         if self.labelling:

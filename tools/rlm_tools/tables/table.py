@@ -12,6 +12,7 @@ from rlm_tools.documents.corpus import Corpus
 from rlm_tools.results.found import clip
 from rlm_tools.results.notes import advise, warn
 from rlm_tools.results.tool_use import Recorder, ToolUse
+from rlm_tools.tables.column_types.inference import numeric
 from rlm_tools.tables.columns import ColumnType
 from rlm_tools.tables.queries.filtering import Filter
 from rlm_tools.tables.queries.grouping import groups_of, summarize
@@ -291,7 +292,7 @@ class Table:
         rows = rows_by_label(store, periods, labels)
         columns = turned(periods, rows)
         for (own, row), head in product(rows.values(), periods.by_head):
-            Selection(own, [row], self._corpus).to_reduce(head, "sum")
+            Selection(own, [row], self._corpus).report(head, numeric(own.column(head)), "aggregated")
         lines = [n for own, row in rows.values() for n in own.lines_behind([row])]
         return self._computed("by period", columns, [lines] * len(periods.by_head), {})
 

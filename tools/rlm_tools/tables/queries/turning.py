@@ -11,8 +11,9 @@ from rlm_tools.tables.store import Store
 from rlm_tools.values.locales import months_named
 
 MOST_TURNED_ROWS = 200
-_YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
-_YEAR_AND_MONTH = re.compile(r"\d{4}-\d\d")
+# A business year may be written 2023/24.
+_YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?:[-–/](?:20)?\d\d(?![-/]))?(?!\d)")
+_YEAR_AND_MONTH = re.compile(r"\d{4}-(?:0[1-9]|1[0-2])")
 _QUARTER = re.compile(r"(?<![a-z])Q[1-4](?!\d)", re.IGNORECASE)
 
 
@@ -36,13 +37,25 @@ class Place(NamedTuple):
 
 def periods_among(heads: Sequence[str]) -> Periods | None:
     """None unless two or more heads each stand for a period of their own."""
-    years = {head: int(found[0]) for head in heads if len(found := _YEAR.findall(head)) == 1}
+    years = {head: found[0] for head in heads if len(found := _YEAR.findall(head)) == 1}
     months = [head for head in heads if _is_month(head)]
     quarters = [head for head in heads if _QUARTER.search(head)]
     for name, own in (("month", months), ("quarter", quarters)):
         if len(own) > 1 and years.keys() <= set(own):
             return Periods(name, {head: head for head in own})
-    return Periods("year", years) if len(set(years.values())) == len(years) > 1 else None
+    if not len(set(years.values())) == len(years) > 1 or not _measure_one_thing(list(years)):
+        return None
+    are_plain = all(map(str.isdigit, years.values()))
+    return Periods("year", {head: int(year) if are_plain else year for head, year in years.items()})
+
+
+def _measure_one_thing(heads: Sequence[str]) -> bool:
+    """Unlike "People 2020" and "Income 2021". A word such as "restated" may be added."""
+    words = [
+        {each for each in re.findall(r"[^\W\d]+", head.casefold()) if not months_named(each)}
+        for head in heads
+    ]
+    return all(min(words, key=len) <= own for own in words)
 
 
 def _is_month(head: str) -> bool:
