@@ -14,7 +14,12 @@ BROKEN = ["SELECT crew FROM crews WHERE heat = 1"] * 5
 
 @pytest.mark.parametrize(
     ("read", "value", "query"),
-    [("roos", "Ina Roos", SKIPPER), ("44.0", 44, POINTS), ("Tern; Sula", ["Sula", "Tern"], SEVERAL)],
+    [
+        ("roos", "Ina Roos", SKIPPER),
+        ("44.0", 44, POINTS),
+        ("38 + 6 = 44", 44, POINTS),
+        ("Tern; Sula", ["Sula", "Tern"], SEVERAL),
+    ],
 )
 def test_a_query_stands_if_the_model_reads_the_same_from_the_rows(session, read, value, query):
     chat = session(FILES, [query, SPLIT[1], read])
@@ -27,13 +32,8 @@ def test_a_query_stands_if_the_model_reads_the_same_from_the_rows(session, read,
 @pytest.mark.parametrize(
     "read", ["Per Lund", "Ina Roos", "Tern", "Sula; Tern; Gannet", "45", "not stated", "..."]
 )
-def test_a_reading_that_at_most_one_sample_shares_settles_nothing(session, read):
-    assert session(FILES, [*SPLIT, Reply(read, probability=0.85)]).ask("Who leads?").answer is None
-
-
-def test_a_very_sure_cell_stands_against_queries_that_disagree(session):
-    result = session(FILES, [*SPLIT, Reply("Ina Roos", probability=0.95)]).ask("Who leads?")
-    assert result.value == "Ina Roos" and "No query" in result.warnings[0]
+def test_a_reading_that_at_most_one_sample_shares_settles_nothing(session, sure, read):
+    assert session(FILES, [*SPLIT, sure(read)]).ask("Who leads?").answer is None
 
 
 def test_one_sample_that_finds_nothing_does_not_keep_the_rows_from_being_read(session):

@@ -104,3 +104,9 @@ def test_only_a_query_for_a_missing_column_is_no_vote_against_not_found(session,
     replies = five(Reply("NONE", probability=0.6), "NONE", "NONE", failing, failing)
     result = session(FLATS, replies).ask("Who is the landlord?")
     assert (result.status if result.decision == "allow" else None) == status
+
+
+def test_a_count_of_those_like_one_says_that_it_takes_that_one_in(session, sure):
+    query = "SELECT COUNT(*) FROM flats WHERE floor = (SELECT floor FROM flats WHERE flat = 'F3')"
+    result = session(FLATS, [sure(query)]).ask("How many flats share a floor with F3?")
+    assert (result.value, result.warnings) == (3, ['The count takes in "F3" too.'])

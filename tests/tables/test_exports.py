@@ -314,3 +314,8 @@ def test_a_last_column_that_the_header_leaves_out_is_kept(tools):
 def test_a_logcat_tag_may_have_a_padded_process(tools):
     text = "".join(f"03-01 12:00:0{n}.123 {'IE'[n % 2]}/Radio(  812): step {n}\n" for n in range(6))
     assert tools(a_log=text).table().where("level", "error").count() == 3
+
+
+def test_a_filled_header_of_two_rows_may_have_a_group_of_one_column(tools):
+    text = "Crew,Heat,Heat,Final\nCrew,Points,Rank,Points\nSula,48,2,53\nTern,51,1,52\n"
+    assert tools(a_csv=text).table().columns == ["Crew", "Heat Points", "Heat Rank", "Final Points"]

@@ -137,3 +137,5 @@ def _leave_out_itself(query: Query) -> None:
         return
     if named and named != shared and named == query.place_of(tree.selects[0]) and naming.expression.is_string:
         tree.where(tree.selects[0].neq(naming.expression), copy=False)
+    elif named and named != shared and query.counts_rows and naming.expression.is_string:
+        query.assumptions.append(f'The count takes in "{naming.expression.name}" too.')

@@ -11,7 +11,6 @@ from functools import partial
 from pydantic import JsonValue
 
 from rlm.small.candidates import Candidate, warn_of_few
-from rlm.small.query.answer_kinds import kind_asked
 from rlm.small.query.sources import Field, TableSource
 from rlm.small.query.view import View
 from rlm.small.trials import Trials
@@ -25,9 +24,8 @@ MOST_ROWS = 60
 # Tokens for a table with all its columns, and with only those that bear on the question.
 WHOLE_TOKENS = 350
 NARROWED_TOKENS = 750
-# From these probabilities on, a cell that the model has read stands where no query gave a result, and
-# where the queries gave others and disagree.
-SURE_OF_CELL, SURER_THAN_QUERIES = 0.75, 0.9
+# From this probability on, a cell that the model has read stands without a query.
+SURE_OF_CELL = 0.75
 _CELL_CHARS = 48
 _LARGEST_BYTES = 100_000
 
@@ -49,9 +47,7 @@ def second_opinion(trials: Trials, view: View, queries: Sequence[Candidate]) -> 
         warn_of_few(confirmed, len(queries), "The model also read it from the rows.")
         return confirmed
     has_result = results or any(query.is_misfit for query in queries)
-    least = SURER_THAN_QUERIES if has_result else SURE_OF_CELL
-    takes_text = not trials.job.schema and kind_asked(trials) != "number"
-    if takes_text and (read.probability or 0) >= least:
+    if not has_result and not trials.job.schema and (read.probability or 0) >= SURE_OF_CELL:
         return [read]
     return [*queries, read]
 
@@ -103,7 +99,8 @@ def _candidate(trials: Trials, source: TableSource, reply: str) -> Candidate:
 def _says(reply: str, value: JsonValue) -> bool:
     """Whether the reply names the value, or each of a list's values and no more."""
     if not isinstance(value, list):
-        return _names(reply, value)
+        # It may show its working, as in 25 - 15 = 10.
+        return _names(reply.rpartition("=")[2], value)
     parts = reply.split(";")
     is_complete = all(any(_names(part, each) for part in parts) for each in value)
     return is_complete and all(any(_names(part, each) for each in value) for part in parts)

@@ -73,7 +73,7 @@ def _merged(rows: Rows) -> tuple[list[str], int] | None:
     pairs = list(zip(rows[0], rows[1], strict=False))
     spanning = [at for at, (upper, lower) in enumerate(pairs) if upper == lower != ""]
     groups = Counter(upper for upper, lower in pairs if lower not in ("", upper))
-    if not spanning or not groups or min(groups.values()) < 2:
+    if not spanning or not groups or max(groups.values()) < 2:
         return None
     # A mark such as the "vs" between two teams comes again in the further rows.
     if any(row[at] == pairs[at][0] for row in rows[2:] for at in spanning if at < len(row)):
