@@ -75,6 +75,9 @@ def _merged(rows: Rows) -> tuple[list[str], int] | None:
     groups = Counter(upper for upper, lower in pairs if lower not in ("", upper))
     if not spanning or not groups or max(groups.values()) < 2:
         return None
+    # Beside a name that merely stands twice, a record may repeat one by chance.
+    if min(groups.values()) < 2 and any(cell_kind(lower) != "text" for _, lower in pairs):
+        return None
     # A mark such as the "vs" between two teams comes again in the further rows.
     if any(row[at] == pairs[at][0] for row in rows[2:] for at in spanning if at < len(row)):
         return None
