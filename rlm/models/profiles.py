@@ -22,6 +22,7 @@ Lever = Literal[
     "grammar",
     "extractor",
     "periods",
+    "rival",
 ]
 
 

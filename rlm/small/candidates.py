@@ -99,6 +99,17 @@ def fitting(candidates: Sequence[Candidate]) -> list[Candidate]:
     return left
 
 
+def doubt_if_opposed(candidates: Sequence[Candidate]) -> None:
+    """Where all but one agree, and nothing speaks against that one, the majority is often wrong."""
+    groups = group_by_result(candidates)
+    if [len(group) for group in groups] != [len(candidates) - 1, 1]:
+        return
+    majority, [rival] = groups
+    if not rival.doubts and not rival.is_absent:
+        for each in majority:
+            each.doubts.append("One query with no visible fault gave another result.")
+
+
 def warn_of_few(queries: Sequence[Candidate], tried: int, grounds: str) -> None:
     for each in queries:
         each.warnings.append(f"Only {len(queries)} of {tried} queries gave this result. {grounds}")

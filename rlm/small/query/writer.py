@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from rlm.models.protocol import Message, Request
 from rlm.prompts import render
-from rlm.small.candidates import Candidate, fitting, majority_with_first, unopposed
+from rlm.small.candidates import Candidate, doubt_if_opposed, fitting, majority_with_first, unopposed
 from rlm.small.follow_ups import earlier_questions, with_subject
 from rlm.small.query.answer_kinds import Kind, kind_asked, opening_for
 from rlm.small.query.doubts import unasked_ids
@@ -36,13 +36,16 @@ class QueryWriter:
         """The queries and then, for a caller that finds too few agreeing, other grounds for one of them."""
         self._kind = kind_asked(self._trials)
         queries = self.candidates()
+        # Of these, a query mostly goes astray by a slip. Of other tables, where the question is hard.
+        slips_are_usual = self._view.shows_log or self._view.shows_data_set or self._view.keys
+        if self._trials.uses("rival") and not slips_are_usual:
+            doubt_if_opposed(queries)
         yield queries
         if self._kind == "yes" and not self._view.shows_log:
             return
         if self._trials.uses("unopposed"):
             yield fitting(queries)
-            # Of other tables, queries fail where the question is hard. Of these, mostly by a slip.
-            if self._view.shows_log or self._view.shows_data_set or self._view.keys:
+            if slips_are_usual:
                 yield unopposed(queries)
             # Wrong queries agree on a yes or a no by chance.
             if self._view.shows_log and not isinstance(queries[0].value, bool):
