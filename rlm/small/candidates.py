@@ -159,10 +159,10 @@ def agree(one: Candidate, other: Candidate) -> bool:
     short, long = sorted((one.value, other.value), key=_width)
     # "Which is largest?" is answered as well by the name alone as by the name with its size.
     if _width(short) == 1 < _width(long) and isinstance(long, list):
-        first, *others = zip(*(row.values() for row in long if isinstance(row, dict)), strict=False)
+        columns = list(zip(*(row.values() for row in long if isinstance(row, dict)), strict=False))
         # In a whole row, the name may come after an id.
-        names = [each for each in others if all(isinstance(cell, str) for cell in each)]
-        return any(_gist(short) == _gist(list(column)) for column in (first, *names[:1]))
+        names = [each for each in columns if all(isinstance(cell, str) for cell in each)]
+        return any(_gist(short) == _gist(list(column)) for column in (columns[0], *names[:1]))
     return _gist(short) == _gist(long)
 
 

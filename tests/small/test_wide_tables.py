@@ -110,3 +110,9 @@ def test_a_count_of_those_like_one_says_that_it_takes_that_one_in(session, sure)
     query = "SELECT COUNT(*) FROM flats WHERE floor = (SELECT floor FROM flats WHERE flat = 'F3')"
     result = session(FLATS, [sure(query)]).ask("How many flats share a floor with F3?")
     assert (result.value, result.warnings) == (3, ['The count takes in "F3" too.'])
+
+
+@pytest.mark.parametrize(("condition", "count"), [("flat = 'F9'", 2), ("side = 'SOUTH'", None)])
+def test_a_comparison_with_any_one_of_several_values_is_no_answer(session, condition, count):
+    query = f"SELECT COUNT(*) FROM flats WHERE rent > (SELECT rent FROM flats WHERE {condition})"
+    assert session(FLATS, five(*[query] * 5)).ask(f"How many cost more than {condition}?").value == count

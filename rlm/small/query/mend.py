@@ -26,6 +26,7 @@ from rlm.small.query.log_patterns import mend_patterns, rule_out_codes
 from rlm.small.query.names import Names, Synonym
 from rlm.small.query.operands import (
     check_ranked_groups,
+    check_single_values,
     leave_out_missing_group,
     mend_comparison,
     mend_divisions,
@@ -114,6 +115,7 @@ def _mend_operands(query: Query, question: str) -> None:
     if place and place[1].type == "date" and len(tree.selects) == 1 and not place[0].templates:
         query.dates = place
     check_ranked_groups(query)
+    check_single_values(query)
     mend_order(query)
     mend_time_differences(query)
     mend_divisions(tree)

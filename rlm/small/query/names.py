@@ -53,14 +53,7 @@ class Names:
         for tie in list(tree.find_all(exp.EQ)):
             self._join_table_named(tie)
         for ordered in tree.find_all(exp.Ordered):
-            # In ORDER BY 2019, the number is a column's name and not its position.
-            key = ordered.this
-            if (
-                key.is_int
-                and key.to_py() in YEARS
-                and any(key.name in each.fields for each in self.sources())
-            ):
-                key.replace(exp.column(key.name, quoted=True))
+            self._mend_year(ordered.this)
         for column in list(tree.find_all(exp.Column)):
             if not column.is_star:
                 self._mend_column(column)
@@ -107,6 +100,11 @@ class Names:
         is_outer = any(join.side for join in select.args.get("joins", []))
         if source and not is_outer and _field_named(source, absent[0].name) and tie.find_ancestor(exp.Join):
             select.join(quoted(source.name), on=exp.true(), dialect="sqlite", copy=False)
+
+    def _mend_year(self, key: exp.Expr) -> None:
+        """In ORDER BY 2019, the number is a column's name and not its position."""
+        if key.is_int and key.to_py() in YEARS and any(key.name in each.fields for each in self.sources()):
+            key.replace(exp.column(key.name, quoted=True))
 
     def _tables_to_label(self) -> list[str]:
         """A model that has items labelled names their table for what they are, as in FROM tickets."""

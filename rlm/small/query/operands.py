@@ -13,6 +13,7 @@ from rlm_tools.tables.columns import is_missing
 from rlm_tools.values.cell_numbers import read_quantity
 
 _CODE_CHARS = 3
+_NEED_ONE_VALUE = (exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Add, exp.Sub, exp.Mul, exp.Div)
 _LEADING_FIGURE = re.compile(r"\d[\d,]*+(?:\.\d+)?+(?![:/.\-–]\d)")
 # These are compared by their spelling: a grade such as C or AA+, and whatever has a digit.
 _NO_NAME = re.compile(r"^[A-Z]{1,3}[-+]?$|\d")
@@ -180,6 +181,27 @@ def check_ranked_groups(query: Query) -> None:
         raise ValueError(
             f'each "{key.header}" has several values of "{figure.header}", and the query ranks by any one'
         )
+
+
+def check_single_values(query: Query) -> None:
+    """In `> (SELECT fee ... WHERE town = 'Oslo')`, SQLite takes the fee of any one of Oslo's rows."""
+    for inner in query.tree.find_all(exp.Subquery):
+        select = inner.this
+        if not isinstance(inner.parent, _NEED_ONE_VALUE) or not isinstance(select, exp.Select):
+            continue
+        clauses = {name for name, clause in select.args.items() if clause}
+        test = select.args["where"].this if clauses == {"expressions", "from_", "where"} else None
+        if not isinstance(test, exp.EQ) or not test.expression.is_string:
+            continue
+        picked, named = query.place_of(select.selects[0]), query.place_of(test.this)
+        if not picked or not named or picked[1].store is not named[1].store:
+            continue
+        names, values = (each.store.column(each.header) for each in (named[1], picked[1]))
+        pairs, name = zip(names.cells, values.values, strict=True), test.expression.name
+        if len({value for cell, value in pairs if cell.casefold() == name.casefold()}) > 1:
+            raise ValueError(
+                f'"{name}" has several values of "{picked[1].header}", and the query takes any one'
+            )
 
 
 def _unnumbered_first_places(field: Field) -> int:

@@ -70,9 +70,8 @@ class QueryWriter:
         # Sentences are sorted by meaning as a rule. Of names, most samples have to ask for that too.
         labelling = interpreter.first_query and interpreter.first_query.labelling
         has_labelled = labelling and not labelling.field.holds_names
-        if trials.is_sure(first, SURE_OF_ABSENCE if first.is_absent else SURE) or (
-            has_labelled and not first.fault
-        ):
+        is_sure = trials.is_sure(first, SURE_OF_ABSENCE if first.is_absent else SURE)
+        if is_sure or (has_labelled and not first.fault):
             return [first]
         queries = [first, *trials.samples(WAY, request, interpreter.sample)]
         if first.is_absent and 2 * sum(each.is_absent for each in queries) > len(queries):

@@ -105,7 +105,7 @@ def _change(name: str, one: NamedFigure, other: NamedFigure) -> Operation:
     doubts = [] if times else [f'"{old.label}" is taken to come before "{new.label}".']
     change = f"{new.value} - {old.value}"
     warnings = []
-    if name == "change" and old.value < 0 > new.value:
+    if name == "change" and old.value < 0 and new.value < 0:
         warnings.append(
             "Both figures are negative. Taken as a cost or a loss, the change has the other sign."
         )
