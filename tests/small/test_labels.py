@@ -72,7 +72,7 @@ def test_a_label_is_compared_only_with_one_that_was_given(tmp_path, test):
     assert result.answer is None and not labelled
 
 
-@pytest.mark.parametrize(("sample", "count"), [(ANGRY_TOWN, 0), ("town = 'Oslo'", 2)])
+@pytest.mark.parametrize(("sample", "count"), [(ANGRY_TOWN, 0), ("town = 'Oslo'", None)])
 def test_names_are_labelled_only_if_the_samples_ask_for_that_too(tmp_path, sample, count):
     (tmp_path / "mail.csv").write_text(MAIL)
     first, other = (f"SELECT COUNT(*) FROM mail WHERE {each}" for each in (ANGRY_TOWN, sample))

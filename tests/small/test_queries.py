@@ -30,12 +30,18 @@ def test_queries_that_differ_in_wording_agree_by_their_result(session):
     others = (
         "SELECT car, laps FROM runs ORDER BY laps DESC LIMIT 1",
         "SELECT car FROM runs WHERE laps > 8",
-        LEAST,
+        "SELECT car FROM runs WHERE laps > 80",
     )
     cells = []
     chat = session(FILES, [MOST, Reply(f"```sql\n{MOST};\n```", others=others)], on_event=cells.append)
     assert chat.ask("Which car did most laps?").value == "Grey"
     assert sum(event.type == "cell" for event in cells) == 4
+
+
+@pytest.mark.parametrize(("read", "value"), [("not stated", None), ("Grey", "Grey")])
+def test_four_queries_that_a_sound_fifth_opposes_need_the_rows_to_confirm_them(session, read, value):
+    chat = session(FILES, [MOST, Reply(MOST, others=(MOST, MOST, LEAST)), read])
+    assert chat.ask("Which car did most laps?").value == value
 
 
 @pytest.mark.parametrize(
