@@ -31,7 +31,7 @@ def meet_in_different_rows(query: Query, is_meant: Callable[[], bool]) -> None:
         return
     [((one, other), written)] = options
     # A name that stands in one row cannot have two kinds of row.
-    is_single = set(selected[1].values.values()) == {1} and not tree.args.get("joins")
+    is_single = selected[1].has_each_value_once and not tree.args.get("joins")
     if is_single or selected == query.place_of(one.this) or not is_meant():
         return
     kinds = f"one with {one.sql('sqlite')} and one with {other.sql('sqlite')}"

@@ -84,12 +84,16 @@ def other_scale(query: Query, question: str) -> str | None:
     return None
 
 
-def turn_only_rows_used(query: Query) -> None:
-    """So that those alone are cited. Raises ValueError if months or quarters would be ranked as text."""
+def check_order_of_periods(query: Query) -> None:
+    """Raises ValueError if months or quarters would be ranked as text."""
     for node in query.tree.find_all(*_BY_SIZE, exp.Between, exp.Ordered, exp.Min, exp.Max):
         place = query.place_of(node.this)
         if place and place[0].turned_from and place[1].type == "text" and place[1].name != "year":
             raise ValueError(f"the query orders each {place[1].name} by its spelling")
+
+
+def turn_only_rows_used(query: Query) -> None:
+    """So that those alone are cited."""
     for at, source in enumerate(query.sources):
         if source.turned_from:
             used = {field.header for _, field in query.places.values()}

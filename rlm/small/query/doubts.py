@@ -8,7 +8,7 @@ from rlm.small.matching import YEARS, Match, Question, stems, written_figures
 from rlm.small.query.date_patterns import parts_left_out
 from rlm.small.query.declarations import FEW_VALUES
 from rlm.small.query.log_patterns import kinds_counted_together
-from rlm.small.query.parsed import Query, conditions_of
+from rlm.small.query.parsed import Query, clauses_of, conditions_of
 from rlm.small.query.sources import Field
 from rlm.small.query.view import View
 from rlm_tools.text.words import words
@@ -44,8 +44,7 @@ def doubts_about_absence(name: str, view: View) -> list[str]:
 
 def rows_or_values(query: Query, view: View, counted: Callable[[], str]) -> str | None:
     """A count of all ships does not say how many builders there are. `counted` has the question's words."""
-    clauses = {name for name, clause in query.tree.args.items() if clause}
-    if clauses != {"expressions", "from_"} or not query.counts_rows or len(query.sources) != 1:
+    if clauses_of(query.tree) != {"expressions", "from_"} or not query.counts_rows or len(query.sources) != 1:
         return None
     [source] = query.sources
     is_named = view.question.topics.intersection(stems(source.name))
@@ -135,7 +134,7 @@ def _count_of_one_row(query: Query) -> Iterator[str]:
     # A mend may have moved the text to another column.
     if not place or place[1].name != tests[0].this.name:
         return
-    if place[1].type == "text" and set(place[1].values.values()) == {1}:
+    if place[1].type == "text" and place[1].has_each_value_once:
         yield f'The query counts rows, and each "{place[1].header}" has only one.'
 
 

@@ -6,7 +6,7 @@ import re
 import sqlglot
 from sqlglot import exp
 
-from rlm.small.query.by_period import turn_only_rows_used
+from rlm.small.query.by_period import check_order_of_periods, turn_only_rows_used
 from rlm.small.query.date_patterns import select_in_pattern
 from rlm.small.query.dialect import (
     as_sqlite_functions,
@@ -77,6 +77,7 @@ def mended(text: str, view: View, with_checks: bool = True, synonym: Synonym = l
             select_in_pattern(query, view.asked)
         take_text_tables(query)
         take_labels(query)
+        check_order_of_periods(query)
         turn_only_rows_used(query)
     except (sqlglot.errors.SqlglotError, RecursionError) as error:
         raise ValueError(f"this is not valid SQL: {str(error).partition('. Line')[0][:100]}") from None

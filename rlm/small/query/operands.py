@@ -5,7 +5,7 @@ import re
 from sqlglot import exp
 
 from rlm.small.query.declarations import FEW_VALUES
-from rlm.small.query.parsed import Query
+from rlm.small.query.parsed import Query, clauses_of
 from rlm.small.query.sources import Field
 from rlm.small.query.texts import mend_text
 from rlm.small.query.times import mend_dates
@@ -189,8 +189,9 @@ def check_single_values(query: Query) -> None:
         select = inner.this
         if not isinstance(inner.parent, _NEED_ONE_VALUE) or not isinstance(select, exp.Select):
             continue
-        clauses = {name for name, clause in select.args.items() if clause}
-        test = select.args["where"].this if clauses == {"expressions", "from_", "where"} else None
+        if clauses_of(select) != {"expressions", "from_", "where"}:
+            continue
+        test = select.args["where"].this
         if not isinstance(test, exp.EQ) or not test.expression.is_string:
             continue
         picked, named = query.place_of(select.selects[0]), query.place_of(test.this)

@@ -17,6 +17,11 @@ def conditions_of(select: exp.Select) -> list[exp.Expr]:
     return list(where.this.flatten(unnest=False)) if isinstance(where.this, exp.And) else [where.this]
 
 
+def clauses_of(query: exp.Query) -> set[str]:
+    """The parser's names for the clauses that it has."""
+    return {name for name, clause in query.args.items() if clause}
+
+
 class Labelling(NamedTuple):
     """A model labels `field` first, into the new `column`. `items` selects its cells, if not all matter."""
 
@@ -116,7 +121,7 @@ class Query:
 
     def _rows_sought(self) -> str | None:
         """Its FROM and WHERE, if it only picks rows by a condition."""
-        clauses = {name for name, clause in self.tree.args.items() if clause} - {"expressions", "limit"}
+        clauses = clauses_of(self.tree) - {"expressions", "limit"}
         if clauses != {"from_", "where"}:
             return None
         return " ".join(self.tree.args[name].sql("sqlite") for name in ("from_", "where"))

@@ -87,6 +87,10 @@ class Field:
         return self.type == "text" and all(len(cell) == 1 for cell in self.sample)
 
     @property
+    def has_each_value_once(self) -> bool:
+        return set(self.values.values()) == {1}
+
+    @property
     def holds_names(self) -> bool:
         """Ids and codes have digits, and remarks more words."""
         if self.type != "text":
