@@ -35,7 +35,7 @@ class Allowance:
         self._used += size
         if self._used > limits.MAX_INPUT_BYTES:
             raise Bomb(str(limits.too_large("its decompressed size", limits.MAX_INPUT_BYTES)))
-        if self._used > max(limits.UNPACKED_FLOOR_BYTES, limits.MAX_PACKING_RATIO * self.packed_size):
+        if self._used > limits.max_unpacked(self.packed_size):
             raise Bomb(
                 f"its decompressed size is over the limit of {limits.MAX_PACKING_RATIO} times "
                 "the packed size; if you trust the file, unpack it first"

@@ -62,13 +62,18 @@ def from_file(name: str, data: bytes, converter: Converter) -> tuple[Source, lis
     source, notes = from_text(name, text, converter)
     if _EXCEL_XML in text[:HEAD_BYTES]:
         notes.append("an XML workbook of Excel 2003, read as text; save it as XLSX to have its tables")
-    if text.startswith(rb"{\rtf"):
-        source = replace(source, warnings=("an RTF file, read with all its markup; save it as DOCX",))
-        notes += source.warnings
-    if _is_mailbox(name, text) and len(text) > MAX_CONVERTED_BYTES:
-        source = replace(source, warnings=("a mailbox too large to decode, read as it is stored; split it",))
-        notes += source.warnings
+    if warning := _raw_text_warning(name, text):
+        source = replace(source, warnings=(warning,))
+        notes.append(warning)
     return source, _encoding_notes(encoding) + notes
+
+
+def _raw_text_warning(name: str, text: bytes) -> str | None:
+    if text.startswith(rb"{\rtf"):
+        return "an RTF file, read with all its markup; save it as DOCX"
+    if _is_mailbox(name, text) and len(text) > MAX_CONVERTED_BYTES:
+        return "a mailbox too large to decode, read as it is stored; split it"
+    return None
 
 
 def _converted_form(name: str, data: bytes) -> ConvertedFormat | None:
@@ -110,10 +115,8 @@ def from_text(name: str, data: bytes, converter: Converter) -> tuple[Source, lis
             return convert(name, data, form, converter)
         case "json" | "jsonl":
             return json_source(name, data, lines=form == "jsonl"), []
-        case "markdown":
-            return Source(name, data, "markdown"), []
-        case "csv":
-            return Source(name, data, "csv"), []
+        case "markdown" | "csv":
+            return Source(name, data, form), []
     return Source(name, data), []
 
 

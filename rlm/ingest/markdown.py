@@ -86,8 +86,8 @@ class Markdown:
 
     def header(self, names: Sequence[str]) -> None:
         self._names = names
-        self._block(_pipe_row(names))
-        self.lines.append(_pipe_row(["---"] * len(names)))
+        self._block(pipe_row(names))
+        self.lines.append(pipe_row(["---"] * len(names)))
 
     def header_just_above(self) -> Sequence[str]:
         """The header of the last table, if at most one paragraph has come since."""
@@ -96,7 +96,7 @@ class Markdown:
         return self._names if near else ()
 
     def row(self, cells: Sequence[str], is_total: bool = False, is_hidden: bool = False) -> None:
-        self._line(_pipe_row(cells))
+        self._line(pipe_row(cells))
         if is_total:
             self.total_lines.append(len(self.lines))
         if is_hidden:
@@ -122,7 +122,7 @@ class Markdown:
         return (origin.line, origin.page, origin.sheet, origin.row) == (last.line, last.page, last.sheet, row)
 
 
-def _pipe_row(cells: Sequence[str]) -> str:
+def pipe_row(cells: Sequence[str]) -> str:
     joined = " | ".join(cells)
     if joined.count("|") >= len(cells):
         joined = " | ".join([cell.replace("|", "\\|") for cell in cells])

@@ -21,11 +21,9 @@ def conversion(form: str, data: bytes, on_progress: Callable[[], object] = lambd
     # Each converter needs a library that is slow to import.
     import_module(f"rlm.ingest.{form}").write(data, out)
     out.note_left_out()
-    text = "\n".join([*out.lines, ""])
-    stated = [sorted(out.numbers), out.total_lines, out.hidden_lines]
     return {
-        "text": text,
-        "stated": stated,
+        "text": "\n".join([*out.lines, ""]),
+        "stated": [sorted(out.numbers), out.total_lines, out.hidden_lines],
         "origins": out.origins,
         "notes": out.notes,
         "warnings": out.warnings,

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from rlm.ingest import limits
 from rlm.ingest.limits import Unreadable
-from rlm.ingest.markdown import one_line
+from rlm.ingest.markdown import one_line, pipe_row
 from rlm_tools.documents.source import LineOrigin, Source, TypedTable
 from rlm_tools.tables.bulk.arrays import buffers_of
 from rlm_tools.tables.names import column_names
@@ -24,16 +24,14 @@ class TableWriter:
 
     def __init__(self, name: str, size: int) -> None:
         self._name, self._text, self._lines = name, io.BytesIO(), 0
-        self.room = min(
-            limits.MAX_INPUT_BYTES, max(limits.UNPACKED_FLOOR_BYTES, limits.MAX_PACKING_RATIO * size)
-        )
+        self._max_bytes = min(limits.MAX_INPUT_BYTES, limits.max_unpacked(size))
         self._tables: list[TypedTable] = []
         self._origins: list[LineOrigin] = []
         self.notes: list[str] = []
 
     def check(self, size: int) -> None:
-        if self._text.tell() + size > self.room:
-            raise limits.too_large("its size as text", self.room)
+        if self._text.tell() + size > self._max_bytes:
+            raise limits.too_large("its size as text", self._max_bytes)
 
     def add(self, name: str, rows: Any, keys: Sequence[tuple[str, str, str]] = ()) -> None:
         """A table with no `name` is named after its file."""
@@ -43,8 +41,7 @@ class TableWriter:
             rows = rows.select(range(limits.MAX_TABLE_COLUMNS))
         names = column_names(rows.column_names)
         rows = rows.rename_columns(names)
-        head = [f"# {title}", "", " | ".join(["", *(n.replace("|", "\\|") for n in names), ""]).strip()]
-        self._text.write("\n".join([*head, "| --- " * len(names) + "|\n"]).encode())
+        self._text.write(f"# {title}\n\n{pipe_row(names)}\n{pipe_row(['---'] * len(names))}\n".encode())
         self._origins += [
             LineOrigin(self._lines + 1, sheet=title),
             LineOrigin(self._lines + 5, sheet=title, row=1),

@@ -1,6 +1,7 @@
 """The columns that the pieces of a table's lines form, and the column of each piece."""
 
 from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
 from operator import itemgetter
 
 from rlm.ingest.pdf.lines import PageLine
@@ -10,13 +11,13 @@ Span = tuple[float, float]
 _LEFT, _RIGHT = itemgetter(0), itemgetter(1)
 
 
-def columns_of(body: list[PageLine], header: list[PageLine] | None = None) -> list[Span]:
+def columns_of(body: list[PageLine], header: Sequence[PageLine] = ()) -> list[Span]:
     """The fullest lines found the columns; a piece that touches one column alone widens it."""
     columns: list[Span] = []
     for line in sorted(body, key=lambda line: -len(line.pieces)):
         if not _lies_within(line, columns):
             columns = _widened(columns, line)
-    for line in header or ():
+    for line in header:
         if len(line.pieces) > len(columns):  # Some column has a name and no values.
             new = [(piece.left, piece.right) for piece in line.pieces if not touched(piece, columns)]
             columns = sorted(columns + new)

@@ -48,7 +48,10 @@ class PageLine:
     @property
     def ruled(self) -> bool:
         """Whether a drawn line parts this line from the one above, from its first piece on."""
-        return any(rule.start <= self.left + self.size <= rule.end for rule in self.rules)
+        return self.is_ruled_from(self.left)
+
+    def is_ruled_from(self, left: float) -> bool:
+        return any(rule.start <= left + self.size <= rule.end for rule in self.rules)
 
 
 def has_cells(line: PageLine) -> bool:

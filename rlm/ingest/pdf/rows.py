@@ -45,8 +45,7 @@ def _ends_header(top: list[PageLine], at: int, left: float) -> bool:
     """Whether a drawn line below cells, or the end of bold type, comes just before the line `at`."""
     if top[at - 1].bold and not top[at].bold:
         return True
-    is_ruled_off = any(rule.start <= left + top[at].size <= rule.end for rule in top[at].rules)
-    return is_ruled_off and any(map(has_cells, top[:at]))
+    return top[at].is_ruled_from(left) and any(map(has_cells, top[:at]))
 
 
 def _row_groups(lines: list[PageLine], columns: list[Span]) -> list[list[PageLine]]:
