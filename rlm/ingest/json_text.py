@@ -5,7 +5,7 @@ import json
 import re
 from array import array
 from collections.abc import Iterator
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 from rlm.ingest import limits
 from rlm.ingest.limits import Unreadable
@@ -32,27 +32,34 @@ def json_source(name: str, data: bytes, *, lines: bool) -> Source:
     """`lines` is what the name promises; the content may say otherwise. Broken JSON loads as it is."""
     first = _FIRST_LINE.match(data)
     assert first
-    one_line = first.end() == len(data)
-    opening = b"" if one_line else first[1].rstrip()
-    if opening in (b"[", b"{") or (one_line and data.startswith(b"[", first.start(1))):
-        lines = False
-    elif opening.endswith((b"}", b"]")) and data[first.end()] in b"[{":
-        lines = True
+    lines = _is_json_lines(data, first, default=lines)
     if any(depth > limits.MAX_JSON_DEPTH for depth in _depths(data, lines)):
         raise Unreadable(f"JSON nested deeper than the limit of {limits.MAX_JSON_DEPTH} levels")
     if lines:
         return Source(name, data, "jsonl")
-    if not one_line or not data.startswith((b"[", b"{"), first.start(1)):
+    start = first.start(1)
+    is_minified = first.end() == len(data) and data.startswith((b"[", b"{"), start)
+    if not is_minified:
         return Source(name, data, "json")
     try:
         # JSON's structure is ASCII, and in Latin-1 an offset in the text is an offset in the bytes.
-        breaks = list(_line_breaks(data.decode("latin-1"), first.start(1)))
+        breaks = list(_line_breaks(data.decode("latin-1"), start))
     except ValueError:
         return Source(name, data, "json")
     view = memoryview(data)
-    laid_out = b"\n".join(view[a:b] for a, b in zip([first.start(1), *breaks], [*breaks, None], strict=True))
-    line = data.count(b"\n", 0, first.start(1)) + 1
+    laid_out = b"\n".join(view[a:b] for a, b in pairwise([start, *breaks, len(data)]))
+    line = data.count(b"\n", 0, start) + 1
     return Source(name, laid_out, "json", (LineOrigin(1, line=line, step=0),))
+
+
+def _is_json_lines(data: bytes, first: re.Match[bytes], default: bool) -> bool:
+    """Whether each line is a document. Gives `default` if the `first` line does not settle that."""
+    if first.end() == len(data):
+        return default and not data.startswith(b"[", first.start(1))
+    opening = first[1].rstrip()
+    if opening in (b"[", b"{"):
+        return False
+    return default or (opening.endswith((b"}", b"]")) and data[first.end()] in b"[{")
 
 
 def _depths(data: bytes, lines: bool) -> Iterator[int]:
@@ -60,9 +67,9 @@ def _depths(data: bytes, lines: bool) -> Iterator[int]:
     stream = io.BytesIO(data)
     chunks = iter(lambda: stream.read(_CHUNK_BYTES) + stream.readline(), b"")
     brackets = b"".join(_brackets(chunk) for chunk in chunks if not lines or _may_be_deep(chunk))
-    parts = (
-        [line for line in io.BytesIO(brackets) if len(line) > limits.MAX_JSON_DEPTH] if lines else [brackets]
-    )
+    parts = [brackets]
+    if lines:
+        parts = [line for line in io.BytesIO(brackets) if len(line) > limits.MAX_JSON_DEPTH]
     return (max(accumulate(array("b", part.translate(_STEPS, b"\n"))), default=0) for part in parts)
 
 

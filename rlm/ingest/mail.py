@@ -3,7 +3,7 @@
 import codecs
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from email import message_from_bytes
 from email.errors import HeaderParseError
@@ -24,13 +24,14 @@ _NAMED_ATTACHMENTS = 10
 def write(data: bytes, out: Markdown) -> None:
     data = data.removeprefix(codecs.BOM_UTF8)
     attached: list[str] = []
-    for part in filter(None, _NEXT_MESSAGE.split(data)) if data.startswith(b"From ") else [data]:
+    parts = filter(None, _NEXT_MESSAGE.split(data)) if data.startswith(b"From ") else [data]
+    for part in parts:
         message = message_from_bytes(part)
         out.paragraph(message.get_unixfrom() or "")
         attached += _write_message(message, out)
         out.on_progress()
     out.origins.clear()  # They are lines of an HTML body, which the file does not have.
-    if attached[_NAMED_ATTACHMENTS:]:
+    if len(attached) > _NAMED_ATTACHMENTS:
         attached[_NAMED_ATTACHMENTS:] = [f"and {len(attached) - _NAMED_ATTACHMENTS:,} more"]
     if attached:
         out.warnings.append(f"its attachments were not read ({', '.join(attached)}); save them as files")
@@ -46,10 +47,7 @@ def _write_message(message: Message, out: Markdown) -> Iterator[str]:
 def _write_part(part: Message, out: Markdown) -> Iterator[str]:
     kind, content = part.get_content_type(), part.get_payload()
     if isinstance(content, list):
-        inner = [each for each in content if isinstance(each, Message)]
-        if kind == "multipart/alternative":
-            inner = [each for each in inner if each.is_multipart() or _body(each).strip()][:1]
-        for each in inner:
+        for each in _parts_to_show(kind, content):
             yield from _write_message(each, out) if kind == "message/rfc822" else _write_part(each, out)
         out.lines += (part.epilogue or "").strip().splitlines()
     elif part.get_filename() or not kind.startswith(("text/", "multipart/")):
@@ -58,6 +56,14 @@ def _write_part(part: Message, out: Markdown) -> Iterator[str]:
         html.write(_body(part).encode(errors="replace"), out)
     else:
         out.lines += ["", *_body(part).splitlines()]
+
+
+def _parts_to_show(kind: str, content: Sequence[object]) -> list[Message]:
+    """Of alternative versions, such as plain text and HTML, only the first that is not empty."""
+    parts = [each for each in content if isinstance(each, Message)]
+    if kind == "multipart/alternative":
+        return [each for each in parts if each.is_multipart() or _body(each).strip()][:1]
+    return parts
 
 
 def _body(part: Message) -> str:

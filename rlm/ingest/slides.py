@@ -120,15 +120,20 @@ def _write_chart(chart: Any, out: Markdown) -> None:
     if chart.has_title and chart.chart_title.has_text_frame:
         out.paragraph(" ".join(_lines(chart.chart_title.text_frame, out)))
     for plot in chart.plots:
-        labels = [cell_text(" ".join(label)) for label in plot.categories.flattened_labels]
-        if not labels:
-            raise ValueError("a chart of points has no categories")
-        if plot._element.xpath("../c:dateAx") and all(label.replace(".", "").isdigit() for label in labels):
-            labels = [str(_DAY_ZERO + timedelta(float(label))) for label in labels]
+        labels = _category_labels(plot)
         out.header(["Category", *(cell_text(series.name or "Value") for series in plot.series)])
         columns = [map(_figure, series.values) for series in plot.series]
         for row in islice(zip_longest(labels, *columns, fillvalue=""), len(labels)):
             out.row(row)
+
+
+def _category_labels(plot: Any) -> list[str]:
+    labels = [cell_text(" ".join(label)) for label in plot.categories.flattened_labels]
+    if not labels:
+        raise ValueError("a chart of points has no categories")
+    if plot._element.xpath("../c:dateAx") and all(label.replace(".", "").isdigit() for label in labels):
+        return [str(_DAY_ZERO + timedelta(float(label))) for label in labels]
+    return labels
 
 
 def _figure(value: float | None) -> str:

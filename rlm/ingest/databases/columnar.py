@@ -23,7 +23,8 @@ def read_columnar(name: str, data: bytes) -> tuple[Source, list[str]]:
         size, checked = 0, []
         for batch in batches:
             batch.validate(full=True)
-            out.check(size := size + max(batch.nbytes, len(batch)))
+            size += max(batch.nbytes, len(batch))
+            out.check(size)
             checked.append(batch)
         rows = pa.Table.from_batches(checked, schema)
         while any(pa.types.is_struct(field.type) for field in rows.schema):
@@ -66,7 +67,8 @@ def _simple(column: Any) -> Any:
     if types.is_decimal(kind):
         # Validation lets a scale through that is out of range. This raises for it.
         column.drop_null()[:1].cast(pa.string()).cast(pa.float64())
-    is_number = types.is_integer(kind) or types.is_floating(kind) or types.is_decimal(kind)
-    if is_number or types.is_boolean(kind) or (types.is_temporal(kind) and not types.is_interval(kind)):
+        return column
+    is_time = types.is_temporal(kind) and not types.is_interval(kind)
+    if is_time or types.is_integer(kind) or types.is_floating(kind) or types.is_boolean(kind):
         return column
     return pa.chunked_array([list(map(as_text, part.to_pylist())) for part in column.chunks], pa.string())

@@ -28,7 +28,10 @@ def write_table(rows: Sequence[GridRow], out: Markdown) -> None:
         return
     titles = count_titles(rows)
     write_text(rows[:titles], out)
-    rows = rows[titles:]
+    _write_header_and_body(rows[titles:], out)
+
+
+def _write_header_and_body(rows: Sequence[GridRow], out: Markdown) -> None:
     header, levels = header_rows(rows)
     if levels:
         out.origin = rows[0].origin

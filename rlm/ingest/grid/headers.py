@@ -78,11 +78,8 @@ def _names_the_labels(row: GridRow, header: Sequence[GridRow], below: Sequence[G
 def _level_names(levels: Sequence[GridRow], labels: GridRow) -> list[GridCell]:
     """pandas writes the "year" of 2023 and 2024 beside them, above the last name of the rows' labels."""
     last = labels.cells[-1]
-    names = [
-        row.cells[0]
-        for row in levels
-        if row.cells[0].first == row.cells[0].last == last.first and row.cells[2:]
-    ]
+    corners = [row.cells[0] for row in levels if len(row.cells) > 2]
+    names = [cell for cell in corners if cell.first == cell.last == last.first]
     # A corner that is only in the top row, or is merged down from it, names its column.
     if levels[-1].cells[0] not in names or len({each.text for each in names}) < len(names):
         return []
@@ -122,8 +119,9 @@ def _continues_header(rows: Sequence[GridRow], at: int, left: int) -> bool:
 def names_columns_of(row: GridRow, others: Sequence[GridRow]) -> bool:
     """Whether `row` has a word where `others` have only figures."""
     signs = SIGNS if has_figure(row) else set()
-    for cell in (cell for cell in row.cells if cell.text not in signs):
-        if not is_figure(cell.text) and not _MISSING.fullmatch(cell.text) and _has_only_figures(cell, others):
+    for cell in row.cells:
+        is_word = not (cell.text in signs or is_figure(cell.text) or _MISSING.fullmatch(cell.text))
+        if is_word and _has_only_figures(cell, others):
             return True
     return False
 
@@ -150,17 +148,20 @@ def column_names(columns: list[int], header: Sequence[GridRow], body: Sequence[G
     """A name merged over figures and one column of words, such as ranks and names, is the latter's."""
     names = [_name(column, header) for column in columns]
     for cell in header[-1].cells:
-        under = range(bisect_left(columns, cell.first), bisect_right(columns, cell.last))
-        if len(under) > 1:
-            figures = [
-                at for at in under if _has_only_figures(GridCell("", columns[at], columns[at]), body[:9])
-            ]
-            if len(figures) == len(under) - 1:
-                for at in figures:
-                    names[at] = ""
+        spanned = range(bisect_left(columns, cell.first), bisect_right(columns, cell.last))
+        if len(spanned) < 2:
+            continue
+        figures = [at for at in spanned if _has_only_figures(_cell_at(columns[at]), body[:9])]
+        if len(figures) == len(spanned) - 1:
+            for at in figures:
+                names[at] = ""
     return names
 
 
+def _cell_at(column: int) -> GridCell:
+    return GridCell("", column, column)
+
+
 def _name(column: int, header: Sequence[GridRow]) -> str:
-    parts = (cell.text for row in header for cell in under(GridCell("", column, column), row))
+    parts = (cell.text for row in header for cell in under(_cell_at(column), row))
     return " ".join(part for part in dict.fromkeys(parts) if part.strip("-–—"))

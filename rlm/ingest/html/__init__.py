@@ -24,11 +24,13 @@ def write(data: bytes, out: Markdown) -> None:
     parser = etree.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
     # Browsers show what follows the end of the page, and the parser would drop it.
     root = etree.fromstring(_number_late_tags(_PAGE_END.sub(b"", data)) + b"<p>", parser)
-    for error in parser.error_log.filter_from_fatals():
+    if errors := list(parser.error_log.filter_from_fatals()):
+        error = errors[0]
         raise Unreadable(f"HTML that cannot be read past line {error.line} ({one_line(error.message)})")
     apply_styles(root, out)
     write_out_drawn(root)
-    _Flow(out, HtmlTables(len(data)), bold_titles=next(root.iter(*HEADINGS), None) is None).write(root)
+    has_headings = next(root.iter(*HEADINGS), None) is not None
+    _Flow(out, HtmlTables(len(data)), bold_titles=not has_headings).write(root)
 
 
 def _number_late_tags(data: bytes) -> bytes:

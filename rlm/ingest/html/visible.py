@@ -26,27 +26,22 @@ _CLASS_SELECTOR = re.compile(r"\s*(\w*)\.([\w-]+)\s*")
 
 def apply_styles(root: Element, out: Markdown) -> None:
     """Empty what is not seen, and make <sup> of what a style raises."""
-    classes = _class_looks("".join(sheet.text or "" for sheet in root.iter("style")))
+    classes = _class_looks(root)
     for element in list(root.iter(*_NO_TEXT)):
         element.clear(keep_tail=True)
-    unseen = [(element, "struck-out") for element in root.iter(*_STRUCK_TAGS)]
-    unseen += [(element, "hidden") for element in root.xpath("descendant::*[@hidden]")]
-    styled = root.xpath("descendant::*[@style]")
-    looks = [(element, look) for element in styled if (look := _look(element.get("style")))]
-    unseen += [(element, look) for element, look in looks if look != _RAISED]
+    styled = _looks_by_markup(root)
     for element, look in _looks_by_class(root, classes):
-        if look == _RAISED:
-            looks.append((element, look))
-        elif element.tag == "tr" and look == "hidden":
+        if element.tag == "tr" and look == "hidden":
             element.set(HIDDEN_ROW, "")  # A script may reveal it, as "show all" does, so it still counts.
         else:
-            unseen.append((element, look))
-    for element, look in looks:
+            styled.append((element, look))
+    for element, look in styled:
         if look == _RAISED and element.tag in ("span", "a", "small", "font"):
             element.tag = "sup"
-    for element, why in unseen:
-        if element.tag not in ("html", "body") and element.get("hidden") != "until-found":
-            _empty(element, why, out)
+    for element, look in styled:
+        always_kept = element.tag in ("html", "body") or element.get("hidden") == "until-found"
+        if look != _RAISED and not always_kept:
+            _empty(element, look, out)
 
 
 def write_out_drawn(root: Element) -> None:
@@ -111,13 +106,23 @@ def _span(text: str) -> Element:
     return span
 
 
+def _looks_by_markup(root: Element) -> list[tuple[Element, str]]:
+    """The elements that their own tag or attributes strike out, hide or raise."""
+    found = [(element, "struck-out") for element in root.iter(*_STRUCK_TAGS)]
+    found += [(element, "hidden") for element in root.xpath("descendant::*[@hidden]")]
+    for element in root.xpath("descendant::*[@style]"):
+        if look := _look(element.get("style")):
+            found.append((element, look))
+    return found
+
+
 def _looks_by_class(root: Element, classes: dict[str, str]) -> Iterator[tuple[Element, str]]:
     if not classes:
         return
     for element in root.iter(*_INLINE_TAGS, "tr"):
         for name in element.get("class", "").split():
-            if why := classes.get(f".{name}") or classes.get(f"{element.tag!s}.{name}"):
-                yield element, why
+            if look := classes.get(f".{name}") or classes.get(f"{element.tag!s}.{name}"):
+                yield element, look
 
 
 def _empty(element: Element, why: str, out: Markdown) -> None:
@@ -142,15 +147,16 @@ def _look(style: str) -> str | None:
     return _RAISED if _RAISED_STYLE.search(style) and "absolute" not in style else None
 
 
-def _class_looks(sheet: str) -> dict[str, str]:
-    """From rules such as `.old {...}`. Those inside @media hold only on some screens."""
+def _class_looks(root: Element) -> dict[str, str]:
+    """The effect of each selector such as `.old`. Rules in @media are skipped: they depend on the screen."""
+    sheet = "".join(style.text or "" for style in root.iter("style"))
     classes: dict[str, str] = {}
     depth, selectors = 0, ""
     for text, brace in re.findall(r"([^{}]*)([{}]|\Z)", re.sub(r"/\*.*?(?:\*/|\Z)", "", sheet, flags=re.S)):
         if brace == "{" and not depth:
             selectors = text
-        elif brace == "}" and depth == 1 and (why := _look(text)):
+        elif brace == "}" and depth == 1 and (look := _look(text)):
             for simple in filter(None, map(_CLASS_SELECTOR.fullmatch, selectors.split(","))):
-                classes[f"{simple[1].lower()}.{simple[2]}"] = why
+                classes[f"{simple[1].lower()}.{simple[2]}"] = look
         depth = max(depth + (1 if brace == "{" else -1), 0)
     return classes

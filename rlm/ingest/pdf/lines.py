@@ -57,7 +57,8 @@ class PageLine:
 def has_cells(line: PageLine) -> bool:
     """A list's mark is no cell."""
     mark = line.pieces[0].text
-    return len(line.pieces) > 1 + bool(LIST_MARK.fullmatch(mark) or mark in ("-", "–", "o"))
+    is_list_item = LIST_MARK.fullmatch(mark) or mark in ("-", "–", "o")
+    return len(line.pieces) > (2 if is_list_item else 1)
 
 
 def holds_figure(line: PageLine) -> bool:
@@ -100,7 +101,8 @@ def _rows(words: Sequence[Word]) -> list[list[Word]]:
 
 
 def _pieces(row: list[Word], down: list[Rule]) -> list[Word]:
-    walls = [rule.at for rule in down if rule.start <= row[0].y - row[0].size / 3 <= rule.end]
+    """Joins the words of a line, except across a wide gap or a vertical rule. "$" joins the next word."""
+    walls = _walls(row[0], down)
     pieces, before = row[:1], row[0]
     for word in row[1:]:
         if word.text == before.text and word.left - before.left < word.size / 5:
@@ -114,11 +116,20 @@ def _pieces(row: list[Word], down: list[Rule]) -> list[Word]:
         elif apart or (word.text in CURRENCY_SIGNS and before.text.rstrip(")")[-1:].isdigit()):
             pieces.append(word)
         else:
-            longer = word if len(word.text) > len(last.text) else last
-            text = f"{last.text} {word.text}"
-            pieces[-1] = Word(text, last.left, word.right, longer.y, longer.size, last.bold and word.bold)
+            pieces[-1] = _joined(last, word)
         before = word
     return pieces
+
+
+def _walls(word: Word, down: list[Rule]) -> list[float]:
+    """The x of each vertical rule that crosses the word's line."""
+    return [rule.at for rule in down if rule.start <= word.y - word.size / 3 <= rule.end]
+
+
+def _joined(last: Word, word: Word) -> Word:
+    longer = word if len(word.text) > len(last.text) else last
+    text = f"{last.text} {word.text}"
+    return Word(text, last.left, word.right, longer.y, longer.size, last.bold and word.bold)
 
 
 def _widest_space(last: Word, word: Word) -> float:

@@ -20,8 +20,8 @@ class Prose:
         sizes: Counter[int] = Counter()
         for line in lines:
             sizes[round(line.size)] += len(line.text)
-        self._body_size = sizes.most_common(1)[0][0]
-        self._title_sizes = sorted((size for size in sizes if size > 1.15 * self._body_size), reverse=True)
+        body_size = sizes.most_common(1)[0][0]
+        self._title_sizes = sorted((size for size in sizes if size > 1.15 * body_size), reverse=True)
         self._lines_of_size = Counter(round(line.size) for line in lines)
         large = filter(self._is_large, reversed(lines))
         self._numbered_levels = {
@@ -30,12 +30,7 @@ class Prose:
         self._breaks_words = _breaks_words(lines)
         hyphenated = (line.text.lower() for line in lines if "-" in line.text)
         self._compounds = {word for text in hyphenated for word in re.findall(r"\b\w+-\w+", text)}
-        pitches = Counter(
-            round((below.y - above.y) / below.size, 1)
-            for above, below in pairwise(lines)
-            if below.text[0].islower() and 0.9 < (below.y - above.y) / below.size < 2.6
-        )
-        self._pitch = max((pitch for pitch, _ in pitches.most_common(1)), default=1.2)
+        self._pitch = _usual_pitch(lines)
 
     def write(self, lines: Sequence[PageLine], out: Markdown) -> None:
         paragraphs: list[list[PageLine]] = []
@@ -95,7 +90,7 @@ class Prose:
 
     def _level(self, size: int) -> int:
         """The largest type is the title's. Below it, each size that recurs is one level deeper."""
-        if [size] == self._title_sizes[:1]:
+        if self._title_sizes and size == self._title_sizes[0]:
             return 1
         larger = sum(other > size and self._lines_of_size[other] > 1 for other in self._title_sizes[1:])
         return self._numbered_levels.get(size, 2 + larger)
@@ -105,13 +100,22 @@ class Prose:
         head, tail = re.search(r"\b(\w+)-$", text), re.match(r"\w+", after)
         if not (head and tail):
             return f"{text} "
-        kept = f"{head[1]}-{tail[0]}".lower() in self._compounds or not (
-            head[1].isalpha() and tail[0].islower()
-        )
-        return text[:-1] if self._breaks_words and not kept else text
+        is_compound = f"{head[1]}-{tail[0]}".lower() in self._compounds
+        may_be_one_word = head[1].isalpha() and tail[0].islower()
+        return text[:-1] if self._breaks_words and may_be_one_word and not is_compound else text
 
     def _is_large(self, line: PageLine) -> bool:
         return round(line.size) in self._title_sizes
+
+
+def _usual_pitch(lines: Sequence[PageLine]) -> float:
+    """The most common distance between the lines of a paragraph, in font sizes."""
+    pitches: Counter[float] = Counter()
+    for above, below in pairwise(lines):
+        pitch = (below.y - above.y) / below.size
+        if below.text[0].islower() and 0.9 < pitch < 2.6:
+            pitches[round(pitch, 1)] += 1
+    return pitches.most_common(1)[0][0] if pitches else 1.2
 
 
 def _numbered_level(text: str) -> int | None:

@@ -64,7 +64,9 @@ def _clear_bands(lines: list[PageLine], x: float) -> Iterator[tuple[int, int]]:
 def _height_of_columns(band: list[PageLine], x: float) -> int:
     """Where both columns stop at one height and a heading follows, that is no part of the left one."""
     ends = [at for at, line in enumerate(band) if line.pieces[-1].left > x and _is_wordy(line.pieces[-1])]
-    for at in range(ends[-1] + 1, len(band)) if ends else ():
+    if not ends:
+        return len(band)
+    for at in range(ends[-1] + 1, len(band)):
         above, line = band[at - 1], band[at]
         if above.y - band[ends[-1]].y > 3 * above.size:
             break
@@ -121,6 +123,5 @@ def _is_caseless(piece: Word) -> bool:
 
 
 def _is_wordy(piece: Word) -> bool:
-    return piece.right - piece.left > 9 * piece.size and (
-        piece.text.count(" ") >= 3 or not piece.text.isascii()
-    )
+    is_long = piece.right - piece.left > 9 * piece.size
+    return is_long and (piece.text.count(" ") >= 3 or not piece.text.isascii())

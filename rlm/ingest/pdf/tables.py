@@ -44,9 +44,9 @@ def is_table(block: LineGroup) -> bool:
         return False
     columns = columns_of(rows)
     fitting = sum(fits(line, columns) for line in rows)
-    return fitting >= max(2, 0.6 * len(rows)) and (
-        len(rows) > 2 or any(map(holds_figure, rows)) or rows[1].ruled
-    )
+    if fitting < max(2, 0.6 * len(rows)):
+        return False
+    return len(rows) > 2 or any(map(holds_figure, rows)) or rows[1].ruled
 
 
 def continuation(table: LineGroup, block: LineGroup) -> list[PageLine]:
@@ -97,10 +97,16 @@ def _end_of_table(lines: list[PageLine], start: int) -> int:
             widest = max(widest, line, key=lambda each: len(each.pieces))
         elif sum(overlap(line.left, line.right, (p.left, p.right)) > 0 for p in widest.pieces) > 1:
             break
-        elif at == end and gap < 1.4 * line.size and not line.ruled and not line.text.startswith("*"):
-            # The wrapped end of a cell, unless it is a note that begins under the first column.
-            end += line.left > widest.pieces[0].right or line.text[0].islower()
+        elif at == end and gap < 1.4 * line.size and _is_wrapped_cell(line, widest):
+            end += 1
     return end
+
+
+def _is_wrapped_cell(line: PageLine, widest: PageLine) -> bool:
+    """Whether a line just below a row is the rest of a cell, and not a note that begins in column one."""
+    if line.ruled or line.text.startswith("*"):
+        return False
+    return line.left > widest.pieces[0].right or line.text[0].islower()
 
 
 def _begins_another(lines: list[PageLine], start: int, end: int, at: int) -> bool:

@@ -196,9 +196,8 @@ def _strokes(page: PdfPage) -> Iterator[tuple[float, float, float, float]]:
     bounds = [c_float() for _ in range(4)]
     for index in range(pdfium.FPDFPage_CountObjects(page.raw)):
         path = pdfium.FPDFPage_GetObject(page.raw, index)
-        if pdfium.FPDFPageObj_GetType(path) != pdfium.FPDF_PAGEOBJ_PATH or not pdfium.FPDFPageObj_GetBounds(
-            path, *bounds
-        ):
+        is_path = pdfium.FPDFPageObj_GetType(path) == pdfium.FPDF_PAGEOBJ_PATH
+        if not is_path or not pdfium.FPDFPageObj_GetBounds(path, *bounds):
             continue
         left, bottom, right, top = (side.value for side in bounds)
         pdfium.FPDFPath_GetDrawMode(path, fill, outlined)

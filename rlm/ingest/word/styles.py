@@ -135,7 +135,9 @@ def _filled_in(template: str, levels: dict[str | None, Element], counts: dict[in
 
 
 def _with_properties(looks: Looks, properties: Element | None) -> Looks:
-    for each in () if properties is None else properties:
+    if properties is None:
+        return looks
+    for each in properties:
         match name_of(each):
             case "vanish":
                 looks = looks._replace(hidden=is_on(each, "."))

@@ -102,8 +102,7 @@ class ParagraphTexts:
         if name == "rad":
             return f"{parts['e']}^(1/{parts['deg']})" if parts["deg"] else f"√{parts['e']}"
         if name == "nary":
-            bounds = "".join(sign + parts[part] for sign, part in (("_", "sub"), ("^", "sup")) if parts[part])
-            return f"{value(element, 'naryPr/chr') or '∫'}{bounds} {parts['e']}"
+            return _sum_or_integral(parts, element)
         text = _EQUATION_PARTS[name].format_map(parts)
         # Or two and a half would be 21/2.
         return f"({text})" if name == "f" and len(element.getparent()) > 1 else text  # type: ignore[arg-type]
@@ -119,6 +118,12 @@ def _form_field(start: Element) -> str:
     entries = [value(entry, ".") or "" for entry in choice.iterchildren("{*}listEntry")]
     chosen = int(value(choice, "result") or value(choice, "default") or 0)
     return "".join(entries[chosen : chosen + 1])
+
+
+def _sum_or_integral(parts: dict[str, str], element: Element) -> str:
+    lower = f"_{parts['sub']}" if parts["sub"] else ""
+    upper = f"^{parts['sup']}" if parts["sup"] else ""
+    return f"{value(element, 'naryPr/chr') or '∫'}{lower}{upper} {parts['e']}"
 
 
 def _in_brackets(items: list[str], element: Element) -> str:
