@@ -15,7 +15,6 @@ from rlm.ingest.conversion.process import Converter
 from rlm.ingest.conversion.worker import conversion
 from rlm_tools.documents.source import LineOrigin, Source, Stated
 
-CACHE_VERSION = 1
 # HTML cannot unpack to more than it is, so a small page is not worth starting a process for.
 IN_PROCESS_BYTES = limits.MB
 
@@ -49,7 +48,7 @@ def _source(name: str, converted: dict[str, Any]) -> tuple[Source, list[str]]:
 def _version() -> str:
     """Changes with the converters' code, so that no entry outlives a fix."""
     code = b"".join(file.read_bytes() for file in sorted(Path(__file__).parents[1].rglob("*.py")))
-    return f"{CACHE_VERSION}-{hashlib.sha256(code).hexdigest()[:16]}"
+    return hashlib.sha256(code).hexdigest()[:16]
 
 
 def _store(entry: Path, content: dict[str, object]) -> None:
