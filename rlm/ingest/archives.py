@@ -34,7 +34,7 @@ def is_named_as_archive(name: str) -> bool:
 
 
 def members(data: bytes) -> Iterator[Member] | None:
-    """None if `data` is no archive, or is an Office document, which is a zip file too."""
+    """The archive's files. None if `data` is no archive, or is an Office document, which is a zip too."""
     if data.startswith((b"ustar\0", b"ustar  \0"), 257):
         return _of_tar(data)
     if not data.startswith(ZIP_SIGNATURES):
@@ -75,7 +75,7 @@ def _fault(info: "ZipInfo") -> str | None:
 
 def _unzip(archive: "ZipFile", info: "ZipInfo") -> bytes:
     with archive.open(info) as member:
-        # With a size, so that a member which understates its own is not unpacked whole.
+        # The read is bounded, because a member may be far larger than it declares.
         return member.read(info.file_size + 1)
 
 

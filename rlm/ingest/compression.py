@@ -20,7 +20,7 @@ class Bomb(Unreadable):
 
 
 class Allowance:
-    """What one file on disk may unpack to, over all the archives and compressed files inside it."""
+    """The budget of bytes and files that one file on disk may unpack to, nested archives included."""
 
     def __init__(self, packed_size: int = 0) -> None:
         self.packed_size = packed_size
@@ -42,13 +42,13 @@ class Allowance:
             )
 
     def refund(self, size: int) -> None:
-        """For the bytes of the outermost archive, since its members are counted one by one."""
+        """Takes back the outermost archive's own bytes, since its members are counted one by one."""
         self._used = max(self._used - size, 0)
 
 
 def decompressed(data: bytes, allowance: Allowance) -> bytes:
-    """`data` itself, if it is not compressed."""
-    if not allowance.packed_size:  # The first bytes that it meets are the file's.
+    """The unpacked bytes, or `data` itself if it is not compressed."""
+    if not allowance.packed_size:  # The first call is for the file on disk.
         allowance.packed_size = len(data)
     found = _SIGNATURE.match(data)
     if not found or not found.lastgroup:
@@ -59,11 +59,11 @@ def decompressed(data: bytes, allowance: Allowance) -> bytes:
             while chunk := stream.read(MB):
                 size += len(chunk)
                 allowance.spend(len(chunk))
-                # What grows like a bomb takes no memory until its size is known, and is then unpacked again.
+                # A likely bomb is only measured. If it stays within the limits, it is unpacked again.
                 is_keeping = is_keeping and size <= 32 * MB + 100 * packed.tell()
                 if is_keeping:
                     kept.write(chunk)
-                else:  # The ratio so far tells sooner than that of the whole file.
+                else:  # Checking the ratio of the part read so far stops a bomb sooner.
                     Allowance(packed.tell()).spend(size)
             if is_keeping:
                 return kept.getvalue()
@@ -77,7 +77,7 @@ def decompressed(data: bytes, allowance: Allowance) -> bytes:
 
 
 def _open(method: str, packed: IO[bytes]) -> Any:
-    """Python can be built without some of these, and most runs need none."""
+    """Imports each library on demand: Python can be built without some, and most runs need none."""
     if method == "gzip":
         import gzip
 

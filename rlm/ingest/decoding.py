@@ -12,7 +12,7 @@ CHUNK = 1 << 16
 # Windows-1250 among them, "£5" is read as "Ł5" and "Muñoz" as "Muńoz".
 ENCODINGS = """utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 utf-32-le utf-32-be
 cp1251 cp1252 cp1253 cp1254 cp1255 cp1256 koi8-r cp932 euc-jp gb18030 big5 cp949"""
-# In UTF-8 this byte begins the accents that macOS writes apart from their letter, where no search finds them.
+# The first UTF-8 byte of a combining accent. macOS writes "é" as "e" plus one, and a search then misses it.
 _LOOSE_ACCENT = b"\xcc"
 
 
@@ -34,7 +34,7 @@ def to_utf8(raw: io.BytesIO) -> tuple[bytes, str | None]:
 def _is_utf8(data: bytes) -> bool:
     chunks = (data[start : start + CHUNK] for start in range(0, len(data), CHUNK))
     try:
-        # ASCII in UTF-16 is valid too, but has a zero in its first letter.
+        # ASCII text in UTF-16 is valid UTF-8 too, but its first character has a zero byte.
         return 0 not in data[:2] and all(codecs.iterdecode(chunks, "utf-8"))
     except UnicodeDecodeError:
         return False
@@ -53,7 +53,7 @@ def _recoded(raw: io.BytesIO, encoding: str) -> bytes:
 
 
 def _tidied_in_place(text: io.BytesIO) -> bytes:
-    """Without a byte order mark or carriage returns."""
+    """The text without a byte order mark or carriage returns, rewritten in its own buffer."""
     has_mark = text.getvalue().startswith(codecs.BOM_UTF8)
     if has_mark or b"\r" in text.getvalue():
         text.seek(len(codecs.BOM_UTF8) if has_mark else 0)

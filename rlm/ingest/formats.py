@@ -55,7 +55,7 @@ def from_file(name: str, data: bytes, converter: Converter) -> tuple[Source, lis
 
         return read_columnar(name, data)
     _check_may_be_text(_suffix(name), data[:HEAD_BYTES])
-    raw, data = io.BytesIO(data), b""  # The buffer is now their only holder.
+    raw, data = io.BytesIO(data), b""  # Drop this reference, so that `to_utf8` need not copy.
     text, encoding = to_utf8(raw)
     if encoding and b"\0" in text[:HEAD_BYTES]:
         raise Unreadable("binary data, not text or a supported format")
@@ -137,7 +137,7 @@ def _sniff(head: bytes) -> str | None:
 
 
 def _is_delimited(text: str, separator: str) -> bool:
-    """Rows of one width under short names, or of many bare values. Logs and prose with commas are neither."""
+    """Whether rows of equal width follow a header or 4+ bare values. Logs and prose with commas fail this."""
     rows = [row for row in csv.reader(io.StringIO(text), delimiter=separator) if row]
     titles = next((count for count, row in enumerate(rows[:5]) if len(row) > 1), 0)
     rows = rows[titles:]

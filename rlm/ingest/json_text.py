@@ -11,7 +11,7 @@ from rlm.ingest import limits
 from rlm.ingest.limits import Unreadable
 from rlm_tools.documents.source import LineOrigin, Source
 
-# An object is opened, a member a line, when it is longer than this. Records in a list get more room.
+# An object longer than this is split into a line for each member. Records in a list may be longer.
 MEMBER_CHARS = 2_000
 RECORD_CHARS = 100_000
 
@@ -24,12 +24,12 @@ _SPACE = re.compile(r"\s*")
 _SEPARATOR = re.compile(r"\s*[,:]?\s*")
 _LIST_OF_RECORDS = re.compile(r"\[\s*[{\[]")
 _FIRST_LINE = re.compile(rb"\s*([^\n]*)\s*")
-# Only the extent of a value matters.
+# Only where a value ends matters, so numbers are not converted.
 _DECODER = json.JSONDecoder(parse_int=len, parse_float=len, strict=False)
 
 
 def json_source(name: str, data: bytes, *, lines: bool) -> Source:
-    """`lines` is what the name promises; the content may say otherwise. Broken JSON loads as it is."""
+    """`lines` says that the file is named as JSON Lines; its content may overrule that. Bad JSON is kept."""
     first = _FIRST_LINE.match(data)
     assert first
     lines = _is_json_lines(data, first, default=lines)
@@ -74,7 +74,7 @@ def _depths(data: bytes, lines: bool) -> Iterator[int]:
 
 
 def _may_be_deep(whole_lines: bytes) -> bool:
-    """A line cannot be deeper than it has opening brackets. Counting those of all lines is quickest."""
+    """A quick filter: whether any line has more opening brackets than the depth limit."""
     if len(whole_lines) - len(whole_lines.replace(b"{", b"").replace(b"[", b"")) <= limits.MAX_JSON_DEPTH:
         return False
     return b"\x01" * (limits.MAX_JSON_DEPTH + 1) in whole_lines.translate(_STEPS, _NOT_OPENING)

@@ -17,7 +17,7 @@ MAX_EMPTY_PARAGRAPHS = 100_000
 MAX_PACKING_RATIO = 500
 UNPACKED_FLOOR_BYTES = 256 * MB
 MAX_ARCHIVE_DEPTH = 3
-# What converting one file may take, and how that grows with its size. Each page starts the clock anew.
+# Memory and CPU time for converting one file: a base, plus a rate by size. Each page restarts the clock.
 CONVERTER_BYTES, CONVERTER_BYTES_A_BYTE = 1024 * MB, 60
 CONVERTER_SECONDS, CONVERTER_SECONDS_A_MB = 60, 10
 
@@ -37,7 +37,7 @@ def too_large(what: str, limit: int) -> Unreadable:
 
 
 def explained(error: BaseException) -> Unreadable:
-    """Libraries meet a damaged file with errors of every kind."""
+    """Any error as a one-line reason. Libraries raise errors of every kind for a damaged file."""
     if isinstance(error, Unreadable):
         return error
     if isinstance(error, MemoryError):

@@ -44,7 +44,7 @@ Input = str | os.PathLike[str] | Document
 
 
 class _File(NamedTuple):
-    """On disk or in an archive. `path` stands in for a `name` that another file has too."""
+    """A file on disk or in an archive. `path` is shown instead of `name` if two files share that name."""
 
     name: str
     path: str
@@ -54,7 +54,7 @@ class _File(NamedTuple):
 
 
 class _Read(NamedTuple):
-    """`source` is None for a file that was left out. `notes` then say why."""
+    """The result of reading one file. If it was left out, `source` is None and `notes` say why."""
 
     name: str
     path: str
@@ -129,7 +129,7 @@ def _read_item(item: InputFile | Document, converter: Converter) -> list[_Read]:
 
 
 def _read_file(file: _File, allowance: Allowance, converter: Converter) -> Iterator[_Read]:
-    # No variable may hold the bytes, or a large text could not be freed as it is converted and moved.
+    # `held.pop()` hands over the only reference, so that a large text can be freed while it is converted.
     held = [decompressed(file.read(), allowance)]
     is_document = file.name.lower().endswith(tuple(BINARY_SUFFIXES))
     members = None if is_document else archives.members(held[0])
@@ -152,7 +152,7 @@ def _read_archive(
         raise Unreadable(f"an archive nested deeper than the limit of {limits.MAX_ARCHIVE_DEPTH}")
     for member in members:
         allowance.count_file()
-        # As with a folder, the one that the user named is no part of its files' names.
+        # As with a folder, an archive that the user named does not prefix its files' names.
         name = member.name if archive.named else f"{archive.name}/{member.name}"
         file = _File(name, f"{archive.path}/{member.name}", member.read, depth=archive.depth + 1)
         try:
@@ -190,5 +190,5 @@ def _distinct_names(files: Sequence[_Read]) -> Iterator[str]:
 
 
 def _printable(name: str) -> str:
-    """A file's name need not be valid text, and it is later written as JSON and in messages of one line."""
+    """Escapes invalid characters and line ends, since a name goes into JSON and into one-line messages."""
     return name.encode(errors="backslashreplace").decode().replace("\n", "\\n")

@@ -1,4 +1,4 @@
-"""E-mails as their reader sees them. In the file, a figure may be cut in two, or all of the text encoded."""
+"""E-mails as a mail program shows them. The raw file may split a number over two lines, or be base64."""
 
 import codecs
 import io
@@ -14,9 +14,9 @@ from rlm.ingest import html
 from rlm.ingest.decoding import to_utf8
 from rlm.ingest.markdown import Markdown
 
-# Mail programs declare these for any text, also for one with other letters.
+# Mail programs declare these even for text in another encoding, so it is detected instead.
 _UNTRUSTED_CHARSETS = (None, "us-ascii", "iso-8859-1")
-# In a mailbox, such a line stands before the headers of each message.
+# In an mbox file, each message begins with a "From " line that is followed by headers.
 _NEXT_MESSAGE = re.compile(rb"(?:\A|(?<=\n\n)|(?<=\n\r\n))(?=From .{0,200}\n[\w-]+:)")
 _NAMED_ATTACHMENTS = 10
 
@@ -30,7 +30,7 @@ def write(data: bytes, out: Markdown) -> None:
         out.paragraph(message.get_unixfrom() or "")
         attached += _write_message(message, out)
         out.on_progress()
-    out.origins.clear()  # They are lines of an HTML body, which the file does not have.
+    out.origins.clear()  # They count lines of a decoded HTML body, not of the file.
     if len(attached) > _NAMED_ATTACHMENTS:
         attached[_NAMED_ATTACHMENTS:] = [f"and {len(attached) - _NAMED_ATTACHMENTS:,} more"]
     if attached:
@@ -38,7 +38,7 @@ def write(data: bytes, out: Markdown) -> None:
 
 
 def _write_message(message: Message, out: Markdown) -> Iterator[str]:
-    """Gives the names of what is attached."""
+    """Writes the headers and the body, and yields the names of the attachments."""
     for name, value in message.items():
         out.paragraph(f"{name}: {_header_text(value)}")
     yield from _write_part(message, out)

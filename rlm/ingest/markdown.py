@@ -19,7 +19,7 @@ def one_line(text: str) -> str:
 
 
 def cell_text(text: str) -> str:
-    """On one line. A semicolon parts figures on two lines, or 120 above 250 would read as 120 250."""
+    """The text on one line. Numbers on two lines get a semicolon, or 120 above 250 would read as 120 250."""
     if "\n" not in text:
         return one_line(text)
     lines = list(filter(None, map(one_line, text.split("\n"))))
@@ -31,7 +31,7 @@ def cell_text(text: str) -> str:
 
 
 def raised(text: str) -> str:
-    """A footnote mark or an exponent must not become a figure's last digit."""
+    """Puts "^" before a superscript number or footnote letter, so that 10³ does not read as 103."""
     return f"^{text.lstrip()}" if _EXPONENT_OR_MARK.match(text) else text
 
 
@@ -41,7 +41,7 @@ def reads_as_title(text: str) -> bool:
 
 
 class Markdown:
-    """Set `origin` before writing; its `first` is filled in here.
+    """Collects a converter's output. Set `origin` before writing a line; its `first` is filled in here.
 
     `notes` name what was not read, and `warnings` what could make an answer from the rest wrong.
     """
@@ -52,7 +52,7 @@ class Markdown:
         self.origins: list[LineOrigin] = []
         self.notes: list[str] = []
         self.warnings: list[str] = []
-        # The parts of `Stated`.
+        # These three become the source's `Stated`.
         self.numbers: set[str] = set()
         self.total_lines: list[int] = []
         self.hidden_lines: list[int] = []

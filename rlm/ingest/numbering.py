@@ -6,7 +6,7 @@ _LARGEST_SPELLED = 3999
 
 
 def label(number: int, first: str) -> str:
-    """`first` is how such a list begins: "1", "01", "a", "A", "i" or "I"."""
+    """`number` in the style of a list whose first label is `first`: "1", "01", "a", "A", "i" or "I"."""
     if first.lower() not in ("a", "i") or not 0 < number <= _LARGEST_SPELLED:
         return str(number).zfill(2 if first == "01" else 1)
     text = _letters(number) if first.lower() == "a" else _roman(number)

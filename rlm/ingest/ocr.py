@@ -47,7 +47,7 @@ def recognise(picture: "Image") -> list[Phrase]:
 def _engine() -> Any:
     from rlm.config.machine import cores  # psutil is slow to import.
 
-    # Its threads spin while they wait, so that one for each core is very slow on a busy machine.
+    # ONNX Runtime's threads busy-wait, so one for each core is very slow on a loaded machine.
     threads = min(max(cores() // 2, 1), 4)
     try:
         from rapidocr import RapidOCR

@@ -11,7 +11,7 @@ from rlm.ingest.markdown import Markdown
 from rlm.ingest.sheets import ods, xlsx
 
 _WORD_PART = re.compile(r"word/document\d*\.xml")
-# A compound file is known by the names of its streams. A message comes first, for it may have any attached.
+# A compound file is recognised by its stream names. Outlook comes first: a message may embed the others.
 _OLD_FORMATS = {
     "__substg1.0_": "an Outlook message (.msg); save it as text, HTML or PDF, and its attachments as files",
     "EncryptedPackage": ENCRYPTED,

@@ -32,7 +32,7 @@ def write(data: bytes, out: Markdown) -> None:
 
 
 def _on_paper(frame: Image.Image) -> Image.Image:
-    """Upright, and white where it is transparent."""
+    """The picture turned upright and shrunk for OCR, with white where it is transparent."""
     upright = ImageOps.exif_transpose(frame).convert("RGBA")
     upright.thumbnail((ocr.SIDE_PIXELS, ocr.SIDE_PIXELS))
     return Image.alpha_composite(Image.new("RGBA", upright.size, "white"), upright)

@@ -41,8 +41,8 @@ def write(data: bytes, out: Markdown) -> None:
 
 
 def _in_reading_order(shapes: Any) -> Iterator[Any]:
-    """A slide lists its shapes from back to front."""
-    # A box that holds an equation is wrapped, beside a picture of it for older programs.
+    """The shapes by position, with groups flattened. The file lists them from back to front."""
+    # Unwrap boxes with equations: each is stored in a wrapper, with a fallback picture for older programs.
     for wrapper in shapes._element.findall("{*}AlternateContent"):
         for box in wrapper.findall("{*}Choice/{*}sp"):
             wrapper.addprevious(box)
@@ -54,7 +54,7 @@ def _in_reading_order(shapes: Any) -> Iterator[Any]:
 
 
 def _by_position(shapes: Any) -> Iterator[Any]:
-    """Row by row. But boxes that stand right below their heads are read with them."""
+    """The shapes row by row, except that a row of headings over a row of bodies is read column by column."""
     rows: list[list[Any]] = []
     for shape in sorted(shapes, key=lambda shape: shape.top or 0):
         if not rows or (shape.top or 0) - (rows[-1][0].top or 0) > _LEVEL_WITHIN:
@@ -68,7 +68,7 @@ def _by_position(shapes: Any) -> Iterator[Any]:
 
 
 def _are_heads_and_bodies(upper: list[Any], lower: list[Any]) -> bool:
-    """Whether the first box is unlike the one below it, and nearer to that than to the one beside it."""
+    """Whether the first box differs in height from the one below, and is nearer to it than to the next."""
     first, beside, below = upper[0], upper[1], lower[0]
     if None in (first.left, first.width, beside.left, below.top) or first.height == below.height:
         return False

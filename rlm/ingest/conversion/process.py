@@ -14,13 +14,13 @@ from typing import Any
 from rlm.ingest import limits
 from rlm.ingest.limits import MB, Unreadable
 
-# Most files are done by the first look, which then costs nothing.
+# Most files are done before the first poll, so watching them costs nothing.
 _POLL_SECONDS = 0.2
 _CRASHED = "its reader crashed; the file is damaged, or needs more memory than there is"
 
 
 class Converter:
-    """One process serves every file of a load. It starts with the first, and anew after it was lost."""
+    """One process converts every file of a load. It starts on first use, and again after a crash or kill."""
 
     def __init__(self) -> None:
         self._process: subprocess.Popen[bytes] | None = None
@@ -61,7 +61,7 @@ def _start() -> "subprocess.Popen[bytes]":
 def _exchange(
     process: "subprocess.Popen[bytes]", form: str, data: bytes, lines: "queue.SimpleQueue[bytes]"
 ) -> None:
-    """Ends by putting the reply or, if the process has died, no bytes."""
+    """Sends the file, then queues each progress line and last the reply, or b"" if the process died."""
     assert process.stdin and process.stdout
     try:
         process.stdin.write(f"{form} {len(data)}\n".encode())
@@ -75,7 +75,10 @@ def _exchange(
 
 
 def _wait(process: "subprocess.Popen[bytes]", lines: "queue.SimpleQueue[bytes]", size: int) -> bytes:
-    """Watched from outside, since only Linux enforces a cap on memory. CPU time, since machines get busy."""
+    """The worker's reply. Raises if the worker goes over its limit of memory or time.
+
+    Memory is polled, since only Linux enforces a cap. Time is CPU time, so a busy machine fails no file.
+    """
     most_bytes = limits.CONVERTER_BYTES + limits.CONVERTER_BYTES_A_BYTE * size
     most_seconds = limits.CONVERTER_SECONDS + limits.CONVERTER_SECONDS_A_MB * size / MB
     step_began = None

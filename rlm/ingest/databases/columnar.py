@@ -55,7 +55,7 @@ def _arrow(data: bytes) -> tuple[Any, Iterator[Any]]:
 
 
 def _simple(column: Any) -> Any:
-    """As numbers, times or text. A duration is given in seconds."""
+    """The column as numbers, booleans, times or text. A duration becomes text, such as "90 s"."""
     kind, types = column.type, pa.types
     if types.is_dictionary(kind):
         return _simple(column.cast(kind.value_type))
@@ -65,7 +65,7 @@ def _simple(column: Any) -> Any:
     if types.is_string(kind) or types.is_large_string(kind) or types.is_string_view(kind):
         return column.cast(pa.string())
     if types.is_decimal(kind):
-        # Validation lets a scale through that is out of range. This raises for it.
+        # Arrow's validation accepts a scale that is out of range, but this cast raises for it.
         column.drop_null()[:1].cast(pa.string()).cast(pa.float64())
         return column
     is_time = types.is_temporal(kind) and not types.is_interval(kind)

@@ -17,7 +17,7 @@ _VIEW_SECONDS, _VIEW_SECONDS_A_MB = 3, 0.5
 
 
 def read_sqlite(name: str, data: bytes) -> tuple[Source, list[str]]:
-    """From a copy in memory, so that the file is never written to or locked."""
+    """Reads a copy in memory, so that the file is never written to or locked."""
     out = TableWriter(name, len(data))
     with closing(sqlite3.connect(":memory:")) as db:
         db.text_factory = lambda text: text.decode(errors="backslashreplace")
@@ -65,7 +65,7 @@ def _select_all(db: sqlite3.Connection, table: str, out: TableWriter) -> Any:
 
 
 def _from_python(values: Sequence[Any]) -> Any:
-    """SQLite lets every cell have a type of its own."""
+    """The values as an Arrow array. SQLite lets a column mix types, and such a mix becomes text."""
     kinds = set(map(type, values)) - {type(None)}
     if kinds <= {int} or kinds == {float} or kinds == {str}:
         return pa.array(values)
@@ -89,7 +89,7 @@ def _of_one_type(parts: list[Any]) -> Any:
 
 
 def _foreign_keys(db: sqlite3.Connection, table: str) -> list[tuple[str, str, str]]:
-    """A key that names no column refers to the other table's primary key."""
+    """Each key as (column, other table, its column). A key that names no column means the primary key."""
     query = """
         SELECT key."from", master.name, coalesce(key."to", (
             SELECT name FROM pragma_table_info(key."table") WHERE pk = key.seq + 1))

@@ -1,4 +1,4 @@
-"""Turns a table as it was laid out for the eye into one with a single header row and a value a cell."""
+"""Turns a table with titles, stacked headers and merged cells into one with a single header row."""
 
 from bisect import bisect_left
 from collections.abc import Sequence
@@ -36,7 +36,7 @@ def _write_header_and_body(rows: Sequence[GridRow], out: Markdown) -> None:
     if levels:
         out.origin = rows[0].origin
         out.paragraph(" ".join(levels))
-        # It could also be a first record that lacks all its values.
+        # The row that names the labels could also be a first record with no values.
         out.notes.append(
             f'"{header[-1].cells[-1].text}" stands alone under a header, and is taken for a column\'s name'
         )
@@ -53,7 +53,7 @@ def _write_header_and_body(rows: Sequence[GridRow], out: Markdown) -> None:
 
 
 def _body(rows: Sequence[GridRow], header: Sequence[GridRow]) -> list[GridRow]:
-    """Without repeats of the header."""
+    """The rows without repeats of the header, and with lone signs such as "$" joined to their numbers."""
     repeats = [texts_of(row) for row in header if len(row.cells) > 1]
     body = []
     for row in rows:
@@ -92,7 +92,7 @@ def _headed_apart(left: GridCell, right: GridCell, header: Sequence[GridRow]) ->
 
 
 def _columns(header: Sequence[GridRow], body: Sequence[GridRow]) -> list[int]:
-    """The fewest columns such that every cell covers one: spacer columns and ragged spans fall away."""
+    """The fewest grid columns such that every cell covers one. This drops spacer columns and uneven spans."""
     columns: list[int] = []
     for rows in (body, header):
         cells = chain.from_iterable(row.cells for row in rows)
@@ -104,7 +104,7 @@ def _columns(header: Sequence[GridRow], body: Sequence[GridRow]) -> list[int]:
 
 
 def _borrowed_names(columns: list[int], body: Sequence[GridRow], out: Markdown) -> list[str]:
-    """Figures without a header, right below a table of as many columns, are read under its header."""
+    """Names for a table with no header: those of the table just above if it is as wide, or else blanks."""
     above = out.header_just_above()
     if len(above) == len(columns) > 2 and has_figure(body[0]):
         return list(above)

@@ -13,7 +13,7 @@ _MISSING = re.compile(r"\$?[-–—.]+|n/?a|nan|null|none|tbd", re.I)
 
 
 def count_titles(rows: Sequence[GridRow]) -> int:
-    """Titles, and lines such as "Printed: | today", that stand above the header."""
+    """The number of rows above the header: titles, and remarks such as "Printed: | today"."""
     top = rows[:30]
     left = min(row.cells[0].first for row in top)
     width = max(len(row.cells) for row in top)
@@ -26,7 +26,7 @@ def count_titles(rows: Sequence[GridRow]) -> int:
 
 
 def _is_labelled_remark(row: GridRow, width: int, below: Sequence[GridRow]) -> bool:
-    """Two cells, above a header that is wider."""
+    """Whether `row` is a label and a remark, such as "Printed: | today", above a wider header."""
     if row.heads or len(row.cells) != 2 or width == 2:
         return False
     if not any(len(later.cells) >= width - 1 and not has_figure(later) for later in below):
@@ -36,7 +36,7 @@ def _is_labelled_remark(row: GridRow, width: int, below: Sequence[GridRow]) -> b
 
 
 def _is_aside(cell: GridCell, left: int, below: Sequence[GridRow]) -> bool:
-    """A remark beside a title, or at the far end of its line: no name of a group of columns."""
+    """Whether `cell` is right beside a title or at the far right, and so does not name a group of columns."""
     if cell.last == left + 1:
         return True
     following = below[0].cells
@@ -44,7 +44,7 @@ def _is_aside(cell: GridCell, left: int, below: Sequence[GridRow]) -> bool:
 
 
 def header_rows(rows: Sequence[GridRow]) -> tuple[list[GridRow], list[str]]:
-    """With them, the names of a pivot table's levels, which are taken out of them."""
+    """The header rows, and the names of a pivot table's column levels, which are removed from those rows."""
     header, names = list(rows[: _count_header_rows(rows)]), []
     if len(header) > 2 and _names_the_labels(header[-1], header[:-1], rows[len(header) :]):
         names = _level_names(header[:-1], header[-1])
@@ -67,20 +67,23 @@ def _count_header_rows(rows: Sequence[GridRow]) -> int:
 
 
 def _names_the_labels(row: GridRow, header: Sequence[GridRow], below: Sequence[GridRow]) -> bool:
-    """Under its empty corner, a pivot table names the rows' labels in a row that holds nothing else."""
+    """Whether `row` only names the row labels, as a pivot table does under its empty top left corner."""
     edge = min(above.cells[0].first for above in _without(_level_names(header, row), header))
     if any(cell.last >= edge or is_figure(cell.text) or cell.text.endswith(":") for cell in row.cells):
         return False
-    # Where there are more such rows, they are headings.
+    # If a later row also holds only labels, both are section headings.
     return all(other.cells[-1].last >= edge for other in below)
 
 
 def _level_names(levels: Sequence[GridRow], labels: GridRow) -> list[GridCell]:
-    """pandas writes the "year" of 2023 and 2024 beside them, above the last name of the rows' labels."""
+    """The cells that name a pivot table's column levels, such as "year" in "year | 2023 | 2024".
+
+    pandas writes them above the last cell of `labels`, the row that names the row labels.
+    """
     last = labels.cells[-1]
     corners = [row.cells[0] for row in levels if len(row.cells) > 2]
     names = [cell for cell in corners if cell.first == cell.last == last.first]
-    # A corner that is only in the top row, or is merged down from it, names its column.
+    # A corner cell that is only in the top row, or is merged down from it, is an ordinary column name.
     if levels[-1].cells[0] not in names or len({each.text for each in names}) < len(names):
         return []
     return names if all(each.text.isidentifier() for each in (*names, last)) else []
@@ -101,7 +104,7 @@ def _is_data(top: GridRow, below: Sequence[GridRow]) -> bool:
 
 
 def _continues_header(rows: Sequence[GridRow], at: int, left: int) -> bool:
-    """A row without figures that divides the groups above it, or adds to names over figures."""
+    """Whether row `at` is header too: it has no numbers, and splits a group above or names numeric columns."""
     above, row = rows[at - 1], rows[at]
     if has_figure(row):
         return False
@@ -132,7 +135,7 @@ def _has_only_figures(column: GridCell, rows: Sequence[GridRow]) -> bool:
 
 
 def _spread(row: GridRow, below: GridRow) -> GridRow:
-    """Names of groups that were typed above the first column of each, at even steps, and not merged."""
+    """Widens evenly spaced group names that were typed over each group's first column, and not merged."""
     starts = {other.first for other in below.cells if not other.carried}
     groups = [cell for cell in row.cells if cell.first in starts]
     steps = {other.first - one.first for one, other in pairwise(groups)}
@@ -145,7 +148,7 @@ def _spread(row: GridRow, below: GridRow) -> GridRow:
 
 
 def column_names(columns: list[int], header: Sequence[GridRow], body: Sequence[GridRow]) -> list[str]:
-    """A name merged over figures and one column of words, such as ranks and names, is the latter's."""
+    """A name for each column. One merged over numbers and one text column (rank, name) goes to the latter."""
     names = [_name(column, header) for column in columns]
     for cell in header[-1].cells:
         spanned = range(bisect_left(columns, cell.first), bisect_right(columns, cell.last))

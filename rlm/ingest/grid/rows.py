@@ -22,9 +22,9 @@ Position = tuple[int, int]
 
 
 class GridCell(NamedTuple):
-    """Text that is not empty, over the columns `first` to `last`. `carried` down from a merged cell above.
+    """Non-empty text over the columns `first` to `last`. `carried` marks a copy of a merged cell above.
 
-    A figure may be `shown` with what its format adds, such as a currency.
+    `shown` is a number with what its format adds, such as a currency sign.
     """
 
     text: str
@@ -35,7 +35,7 @@ class GridCell(NamedTuple):
 
 
 class GridRow(NamedTuple):
-    """`heads` says whether this is a header row, where the format itself tells."""
+    """`heads` says whether this is a header row, and is None if the file does not tell."""
 
     cells: list[GridCell]
     origin: LineOrigin | None = None
@@ -49,7 +49,7 @@ def texts_of(row: GridRow) -> list[str]:
 
 
 def is_figure(text: str) -> bool:
-    """A number that is data. A year is as likely to head a column."""
+    """Whether `text` is a number other than a year, which is as likely to be a column's name."""
     return bool(_FIGURE.fullmatch(text)) and not _YEAR.fullmatch(text)
 
 
@@ -65,13 +65,13 @@ def under(cell: GridCell, row: GridRow) -> list[GridCell]:
 
 
 def carry(cell: GridCell) -> list[GridCell]:
-    """A merged cell in a later row: a label holds for every row, but a figure must be summed once."""
+    """What a merged cell puts in its later rows: a copy of a label, but no number, which must count once."""
     is_rank = cell.first == 0 and cell.text.isdigit()
     return [] if is_figure(cell.text) and not is_rank else [cell._replace(carried=True)]
 
 
 def merge(rows: list[GridRow], merged: Mapping[Position, Position]) -> None:
-    """Widen cells and carry them down. `merged` leads from the top left of a range to its bottom right."""
+    """Widens merged cells and copies them down. `merged` maps each range's top left to its bottom right."""
     carried: dict[int, list[GridCell]] = {}
     for number in sorted({number for number, _ in merged if number < len(rows)}):
         cells = rows[number].cells

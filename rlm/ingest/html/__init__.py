@@ -34,7 +34,7 @@ def write(data: bytes, out: Markdown) -> None:
 
 
 def _number_late_tags(data: bytes) -> bytes:
-    """The parser stops counting lines, so later tags carry their line as an attribute."""
+    """The parser stops counting at `LAST_COUNTED_LINE`, so later tags get their line as an attribute."""
     if data.count(b"\n") < LAST_COUNTED_LINE - 1:
         return data
     lines = data.split(b"\n")
@@ -94,7 +94,7 @@ class _Flow:
         self._flush()
 
     def _enter(self, element: Element, tag: object) -> bool:
-        """Whether the element was written whole."""
+        """Handles a start tag. True if that wrote the whole element, so that its children are to be skipped."""
         self.bold.append(self.bold[-1] or tag in ("b", "strong") or _is_bold(element.get("style", "")))
         if not self.pieces:
             self.out.origin = origin(element)

@@ -22,11 +22,11 @@ BLOCKS = {
     tr ul""".split(),  # noqa: SIM905
 }
 MAX_COLSPAN = 1000  # As in browsers.
-# A merged cell is written out in each of its rows. That may add so many times the page's size.
+# A merged cell is repeated in each of its rows. The repeats may add this many times the page's size.
 MAX_GROWTH, GROWTH_FLOOR_CHARS, CELL_CHARS = 20, 2_000_000, 20
 
 _CELLS = ("td", "th")
-# No page holds it: the parser replaces it.
+# Marks line ends in a cell. It cannot occur in a page, since the parser replaces it.
 _BREAK = "\0"
 
 
@@ -61,7 +61,7 @@ class HtmlTables:
 
 
 def _own_cells(elements: list[Element], row: int, spans: dict[int, _Span]) -> list[GridCell]:
-    """They take the columns that `spans` leave free, and add their own to these, by the first column."""
+    """The cells that begin in this row. They skip the columns in `spans`, and add their rowspans to it."""
     cells, column = [], 0
     for element in elements:
         while column in spans:
@@ -82,7 +82,7 @@ def _row(row: Element, elements: list[Element], cells: list[GridCell]) -> GridRo
 
 
 def holds_data(table: Element) -> bool:
-    """A table around other tables or headings only lays out the page, unless it has header cells."""
+    """Whether the table is data. One that wraps tables or headings is page layout, unless it has <th>."""
     if next(table.iterdescendants("table", "pre", *HEADINGS), None) is not None:
         return any(row.find("th") is not None for row in _outermost(table, ("tr",)))
     return any(len(row) > 1 for row in table.iter("tr"))
@@ -98,7 +98,7 @@ def _section(row: Element) -> object:
 
 
 def _outermost(parent: Element, tags: tuple[str, ...]) -> list[Element]:
-    """Looks through wrappers such as <tbody> and <form>, but not into an inner table."""
+    """The descendants with these tags, through wrappers such as <tbody> and <form> but not inner tables."""
     children = list(parent)
     if all([child.tag in tags for child in children]):  # noqa: C419 (A list is quicker, and this is the hot spot.)
         return children
@@ -122,9 +122,9 @@ def _cell_text(cell: Element) -> str:
 
 
 def text_of(element: Element, line_end: str = "\n") -> str:
-    """In a cell, digits of two classes do not join: an unseen style sheet may set a badge apart."""
+    """The element's text. In a cell, digits of different CSS classes are kept apart: one may be a badge."""
     pieces = [""]
-    classes: set[str] = set()  # Those that began or ended since the last text.
+    classes: set[str] = set()  # The classes that began or ended since the last text.
     for event, inner in etree.iterwalk(element, events=("start", "end")):
         if inner is element:
             text = inner.text if event == "start" else None

@@ -16,7 +16,7 @@ _TYPED_INPUTS = ("text", "number", "date", "time", "email", "tel")
 _MATH_SIGNS = {"mfrac": ["/"], "msup": ["^"], "msub": ["_"], "msubsup": ["_", "^"]}
 _NO_TEXT = ("script", "style", "template", "svg", "ix:header", "annotation", "annotation-xml")
 _STRUCK_TAGS = ("del", "s", "strike")
-# Scripts reveal blocks that a style sheet hides, such as tabs and menus, so only these follow the sheet.
+# Class rules apply only to these tags, since scripts often reveal hidden blocks such as tabs and menus.
 _INLINE_TAGS = ("span", "a", "b", "i", "em", "strong", "small", "sup", "font", "td", "th")
 _HIDDEN = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden")
 _RAISED = "raised"
@@ -25,7 +25,7 @@ _CLASS_SELECTOR = re.compile(r"\s*(\w*)\.([\w-]+)\s*")
 
 
 def apply_styles(root: Element, out: Markdown) -> None:
-    """Empty what is not seen, and make <sup> of what a style raises."""
+    """Empties hidden and struck-out elements, and turns those styled as superscript into <sup>."""
     classes = _class_looks(root)
     for element in list(root.iter(*_NO_TEXT)):
         element.clear(keep_tail=True)
@@ -65,7 +65,7 @@ def write_out_drawn(root: Element) -> None:
 
 
 def _is_all_of_its_cell(icon: Element) -> bool:
-    """Beside text, a picture only adorns it, as a flag does a country's name."""
+    """Whether the image is alone in a table cell. Beside text it is decoration, like a country's flag."""
     for holder in icon.iterancestors():
         if len(holder) > 1 or (holder.text or "").strip() or (holder[0].tail or "").strip():
             break
@@ -75,7 +75,7 @@ def _is_all_of_its_cell(icon: Element) -> bool:
 
 
 def _write_on_one_line(equation: Element) -> None:
-    """Or a half would be 12, and ten cubed 103."""
+    """Adds signs such as "/" and "^" to MathML. Without them, a half would read 12 and ten cubed 103."""
     parts = list(equation)
     if not parts:
         return
@@ -100,7 +100,7 @@ def _enclose(parts: list[Element], opening: str, closing: str) -> None:
 
 
 def _span(text: str) -> Element:
-    """lxml refuses to set text that holds a control character, so the page's own is left untouched."""
+    """A new element for `text`. Editing the page's own text could fail: lxml refuses control characters."""
     span = etree.Element("span")
     span.text = re.sub("[\0-\x1f\ufffe\uffff]", " ", text)
     return span

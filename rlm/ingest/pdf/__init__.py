@@ -72,7 +72,7 @@ def recognised_page(picture: "Image", number: int) -> Page:
     usual = median(phrase.bottom - phrase.top for phrase in phrases)
     words = []
     for text, left, top, right, bottom in phrases:
-        # A box's height varies with its letters, and has a margin all round.
+        # A box's height varies with its letters, so use the median unless it is far taller. Boxes are padded.
         height = bottom - top if bottom - top > 1.5 * usual else usual
         margin, baseline = min(height / 6, (right - left) / 4), (top + bottom) / 2 + height / 4
         left, right = scale * (left + margin), scale * (right - margin)
@@ -115,7 +115,7 @@ def _is_scan(page: PdfPage, chars: int) -> bool:
 
 
 def _area(picture: PdfObject) -> float:
-    """On the page: a stamping program wraps the scan in a form, which has a scale of its own."""
+    """The picture's area on the page. A stamping program may wrap it in a form, whose scale counts too."""
     area, holder = 1.0, picture
     while holder is not None:
         a, b, c, d, *_ = holder.get_matrix().get()
@@ -124,12 +124,12 @@ def _area(picture: PdfObject) -> float:
 
 
 def _is_drawn(page: PdfPage, found: Page) -> bool:
-    """Whether its letters may be mere outlines, or come from fonts that do not name them."""
+    """Whether the page may show text that cannot be extracted: outlines, or fonts with no character map."""
     return _is_garbled(found) if found else pdfium.FPDFPage_CountObjects(page.raw) > 0
 
 
 def _by_ocr(page: PdfPage, number: int, found: Page) -> Page:
-    """Nothing, unless OCR sees clearly more than the page's own text, which is exact."""
+    """The page as OCR reads it. Empty unless OCR finds clearly more than the page's own text, which is exact."""
     if not ocr.is_installed():
         return []
     seen = recognised_page(page.render(scale=ocr.SIDE_PIXELS / max(*page.get_size(), 1)).to_pil(), number)

@@ -33,7 +33,7 @@ def blocks(pages: list[Page]) -> Iterator[tuple[LineGroup, bool]]:
 
 
 class _OpenTable:
-    """A table that the next page may add to, and what has come since its last row."""
+    """A table that the next page may continue, and the margins and labels seen since its last row."""
 
     def __init__(self, block: LineGroup) -> None:
         self._block = block
@@ -41,12 +41,12 @@ class _OpenTable:
         self._labels: list[LineGroup] = []
 
     def takes(self, block: LineGroup, is_marginal: bool) -> bool:
-        """False if `block` ends the table."""
+        """Adds `block` to the table or holds it back for later. False if `block` ends the table."""
         if is_marginal:
             self._margins.append(block)
             return True
         more = tables.continuation(self._block, block)
-        # Text above a repeated header is a title, and no group's label.
+        # Text above a repeated header is a new table's title, not the label of a group of rows.
         if more and (not self._labels or more == block.lines):
             self._block.lines += [line for label in self._labels for line in label.lines] + more
             self._labels = []
@@ -105,5 +105,5 @@ def _edge(lines: list[PageLine]) -> list[PageLine]:
 
 
 def _mark(line: PageLine) -> tuple[str, int]:
-    """What a running header or footer has in common from page to page."""
+    """What a running header or footer keeps from page to page: its text apart from numbers, and its y."""
     return re.sub(r"\d+", "0", line.text), round(line.y)

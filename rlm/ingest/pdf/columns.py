@@ -12,7 +12,7 @@ _LEFT, _RIGHT = itemgetter(0), itemgetter(1)
 
 
 def columns_of(body: list[PageLine], header: Sequence[PageLine] = ()) -> list[Span]:
-    """The fullest lines found the columns; a piece that touches one column alone widens it."""
+    """Each column's span. Lines with the most pieces come first; a piece in just one column widens it."""
     columns: list[Span] = []
     for line in sorted(body, key=lambda line: -len(line.pieces)):
         if not _lies_within(line, columns):
@@ -37,7 +37,7 @@ def _widened(columns: list[Span], line: PageLine) -> list[Span]:
 
 
 def _lies_within(line: PageLine, columns: list[Span]) -> list[int]:
-    """The column of each piece, if each lies whole in one of its own, as in most lines of a table."""
+    """The column of each piece, if each lies wholly in a column of its own (the usual case). Else empty."""
     found, at, count = [], 0, len(columns)
     for piece in line.pieces:
         while at < count and columns[at][1] < piece.right:
@@ -57,17 +57,17 @@ def fits(line: PageLine, columns: list[Span]) -> bool:
 
 
 def touched(piece: Word, columns: list[Span]) -> range:
-    """`columns` are in order."""
+    """The indexes of the columns that the piece overlaps. `columns` must be sorted."""
     return range(bisect_right(columns, piece.left, key=_RIGHT), bisect_left(columns, piece.right, key=_LEFT))
 
 
 def overlap(left: float, right: float, span: Span) -> float:
-    """Negative for the distance between them."""
+    """The width that the two spans share. If they are apart, it is minus the distance between them."""
     return min(right, span[1]) - max(left, span[0])
 
 
 def columns_of_pieces(line: PageLine, columns: list[Span]) -> list[range]:
-    """The columns of each piece. A name set to the left of figures set to the right touches none."""
+    """The columns of each piece. One that touches none, like a left-aligned name, gets the nearest free one."""
     in_order = [range(at, at + 1) for at in range(len(columns))]
     if within := _lies_within(line, columns):
         return [in_order[at] for at in within]
@@ -84,7 +84,7 @@ def columns_of_pieces(line: PageLine, columns: list[Span]) -> list[range]:
 
 
 def _free_columns(placed: list[range], at: int, count: int) -> range:
-    """Those between the neighbours of the piece `at` or, if there are none, all."""
+    """The columns between those of the neighbours of piece `at`, or all if there are none between."""
     after = placed[at - 1].stop if at else 0
     before = next((hits.start for hits in placed[at:] if hits), count)
     return range(after, before) or range(count)

@@ -1,4 +1,4 @@
-"""Words to lines, each of the pieces that wide gaps and drawn lines leave."""
+"""Groups words into lines, and splits each line into pieces at wide gaps and vertical rules."""
 
 import re
 from bisect import bisect_left
@@ -26,7 +26,7 @@ class PageLine:
     y: float
     size: float
     rules: Sequence[Rule] = ()
-    # Whether it stands at the edge of other pages too.
+    # Whether it is a running header or footer, repeated on other pages.
     is_running: bool = False
 
     @cached_property
@@ -47,7 +47,7 @@ class PageLine:
 
     @property
     def ruled(self) -> bool:
-        """Whether a drawn line parts this line from the one above, from its first piece on."""
+        """Whether a rule is drawn between this line and the one above, over the start of its first piece."""
         return self.is_ruled_from(self.left)
 
     def is_ruled_from(self, left: float) -> bool:
@@ -55,7 +55,7 @@ class PageLine:
 
 
 def has_cells(line: PageLine) -> bool:
-    """A list's mark is no cell."""
+    """Whether the line has several pieces, not counting a bullet or list number."""
     mark = line.pieces[0].text
     is_list_item = LIST_MARK.fullmatch(mark) or mark in ("-", "–", "o")
     return len(line.pieces) > (2 if is_list_item else 1)
@@ -71,7 +71,7 @@ def lines_of(layer: Layer, page: int) -> list[PageLine]:
 
 
 def _with_marks(words: Sequence[Word]) -> list[Word]:
-    """A short word in small type, drawn right after another and above or below it, is part of that one."""
+    """Joins superscripts and subscripts (short, small and off the baseline) to the word before them."""
     joined = list(words[:1])
     for word in words[1:]:
         last = joined[-1]
@@ -133,7 +133,7 @@ def _joined(last: Word, word: Word) -> Word:
 
 
 def _widest_space(last: Word, word: Word) -> float:
-    """A bullet or a section's number stands well off from its text, and is no column."""
+    """The widest gap, in font sizes, that is still a space. It is wider after a bullet or section number."""
     if LIST_MARK.fullmatch(last.text) and not word.text[0].isdigit():
         return 2
     if last.bold and word.bold and word.text[0].isalpha() and SECTION_NUMBER.fullmatch(last.text):
@@ -152,7 +152,7 @@ def _with_rules(lines: list[PageLine], across: list[Rule]) -> list[PageLine]:
 
 
 def one_side(lines: list[PageLine], x: float, *, left: bool) -> list[PageLine]:
-    """What stands to one side of `x`, as new lines: the baselines of two columns need not agree."""
+    """The text on one side of `x`, regrouped into lines, since two columns need not share baselines."""
     pieces = [piece for line in lines for piece in line.pieces if (piece.left < x) == left]
     rules = [rule for line in lines for rule in line.rules if (rule.start < x) == left]
     return _with_rules([_line(row, lines[0].page) for row in _rows(pieces)], rules) if pieces else []

@@ -11,7 +11,7 @@ from rlm.ingest.pdf.words import Rule, Word
 
 
 def with_labels_repeated(lines: list[PageLine], columns: list[Span]) -> list[PageLine]:
-    """Such a label's column lacks the lines that are drawn between the rows beside it."""
+    """Copies each merged label into all its rows. The rules between those rows skip the label's column."""
     if not any(line.rules for line in lines):
         return lines
     for column in columns[:-1]:

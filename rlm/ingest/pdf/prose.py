@@ -48,11 +48,11 @@ class Prose:
             self._write_paragraph(paragraph, out)
 
     def join(self, parts: Sequence[str]) -> str:
-        """Wrapped lines as one."""
+        """Joins wrapped lines into one text."""
         return "".join(self._with_joint(part, after) for part, after in pairwise(parts)) + parts[-1]
 
     def _runs(self, lines: Sequence[PageLine]) -> Iterator[Sequence[PageLine]]:
-        """Lines of one size that follow each other at the usual spacing."""
+        """Splits the lines into runs of one font size at the usual line spacing."""
         start = 0
         for at, (above, line) in enumerate(pairwise(lines), 1):
             if not (_same_type(above, line) and 0 < line.y - above.y <= (self._pitch + 0.25) * line.size):
@@ -89,14 +89,14 @@ class Prose:
             out.paragraph(text)
 
     def _level(self, size: int) -> int:
-        """The largest type is the title's. Below it, each size that recurs is one level deeper."""
+        """The heading level of a font size: 1 for the largest, and one deeper for each smaller one that recurs."""
         if self._title_sizes and size == self._title_sizes[0]:
             return 1
         larger = sum(other > size and self._lines_of_size[other] > 1 for other in self._title_sizes[1:])
         return self._numbered_levels.get(size, 2 + larger)
 
     def _with_joint(self, text: str, after: str) -> str:
-        """A hyphen at the end of a line goes only if the document breaks words, and it is no compound."""
+        """`text`, ready for `after` to be appended: with a space, or without a hyphen that only broke a word."""
         head, tail = re.search(r"\b(\w+)-$", text), re.match(r"\w+", after)
         if not (head and tail):
             return f"{text} "
@@ -125,7 +125,10 @@ def _numbered_level(text: str) -> int | None:
 
 
 def _breaks_words(lines: Sequence[PageLine]) -> bool:
-    """Unless it is long, few of its lines end in a hyphen, and none of those words stands whole elsewhere."""
+    """Whether the document hyphenates words at line ends.
+
+    It does if many lines end in a hyphen, or a word so broken is whole elsewhere. Short texts are assumed to.
+    """
     text = "\n".join(line.text for line in lines).lower()
     broken = [head + tail for head, tail in re.findall(r"\b([^\W\d]+)-\n([^\W\d]+)", text)]
     if len(lines) < _LINES_THAT_TELL or len(broken) > len(lines) / 25:

@@ -39,9 +39,9 @@ def _split_at_gutter(lines: list[PageLine]) -> list[list[PageLine]]:
 
 
 def _possible_gutters(pieces: list[Word]) -> list[int]:
-    """Just before where several lines of prose begin, and just after where many end."""
+    """Each x that may lie between columns: just left of where lines of prose begin, or right of their ends."""
     if sum(_is_caseless(piece) or _ends_long_sentence(piece) for piece in pieces) < 4:
-        return []  # Too little runs on from line to line for `_are_columns`.
+        return []  # Too few lines continue a sentence for `_are_columns` to hold.
     wordy = list(filter(_is_wordy, pieces))
     starts = Counter(round(piece.left) for piece in wordy)
     ends = Counter(round(piece.right) for piece in wordy)
@@ -62,7 +62,7 @@ def _clear_bands(lines: list[PageLine], x: float) -> Iterator[tuple[int, int]]:
 
 
 def _height_of_columns(band: list[PageLine], x: float) -> int:
-    """Where both columns stop at one height and a heading follows, that is no part of the left one."""
+    """How many lines of `band` are in columns. A heading below the end of both columns is left out."""
     ends = [at for at, line in enumerate(band) if line.pieces[-1].left > x and _is_wordy(line.pieces[-1])]
     if not ends:
         return len(band)
@@ -77,7 +77,7 @@ def _height_of_columns(band: list[PageLine], x: float) -> int:
 
 
 def _count_byline(band: list[PageLine]) -> int:
-    """Short lines side by side, set off above the columns, such as a paper's authors."""
+    """The number of lines above the columns that are short texts side by side, such as a paper's authors."""
     for count, (line, below) in enumerate(pairwise(band[:8]), 1):
         if len(line.pieces) < 2:
             break
@@ -87,7 +87,7 @@ def _count_byline(band: list[PageLine]) -> int:
 
 
 def _are_columns(left: list[PageLine], right: list[PageLine]) -> bool:
-    """Prose on both sides, or much prose beside something as wide. In a table, one side is terse."""
+    """Whether both sides are prose, or one is long prose and the other as wide. A table has a terse side."""
     flows = sorted(
         (_flowing([line.pieces[-1] for line in left]), _flowing([line.pieces[0] for line in right]))
     )
@@ -98,7 +98,7 @@ def _are_columns(left: list[PageLine], right: list[PageLine]) -> bool:
 
 
 def _flowing(pieces: list[Word]) -> int:
-    """How many of the pieces fill their column and run on into the next one."""
+    """How many of the pieces fill their column's width and continue on the next line, as prose does."""
     wordy = [piece.right - piece.left for piece in pieces if _is_wordy(piece)]
     if 3 * len(wordy) < len(pieces):
         return 0

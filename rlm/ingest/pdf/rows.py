@@ -27,7 +27,7 @@ def rows_of(lines: list[PageLine], join: Join) -> list[GridRow]:
 
 
 def _header_height(lines: list[PageLine]) -> int:
-    """The lines above the first figure, if that comes soon, down to a drawn line or the end of bold type."""
+    """The number of header lines: up to a rule or the end of bold type, or else up to an early number."""
     top = lines[: MAX_HEADER_ROWS + 3]
     figures = next((at for at, line in enumerate(top) if holds_figure(line)), None)
     left = min(line.left for line in top)
@@ -49,7 +49,7 @@ def _ends_header(top: list[PageLine], at: int, left: float) -> bool:
 
 
 def _row_groups(lines: list[PageLine], columns: list[Span]) -> list[list[PageLine]]:
-    """Each row's lines: those between drawn lines or wide spaces, or else a line and its wrapped ends."""
+    """The lines of each row. Rules or wide gaps separate rows; failing that, a row is a line and its wraps."""
     if sum(line.ruled for line in lines) >= max(2, len(lines) / 6):
         bands = _bands(lines, lambda _, line: line.ruled)
     else:

@@ -38,7 +38,7 @@ def blocks(lines: list[PageLine]) -> Iterator[LineGroup]:
 
 
 def is_table(block: LineGroup) -> bool:
-    """Stretched spaces in justified prose do not line up from one line to the next."""
+    """Whether the gaps line up from line to line, which the stretched spaces of justified prose do not."""
     rows = [line for line in block.lines if len(line.pieces) > 1]
     if not block.aligned or len(rows) < 2:
         return False
@@ -110,7 +110,7 @@ def _is_wrapped_cell(line: PageLine, widest: PageLine) -> bool:
 
 
 def _begins_another(lines: list[PageLine], start: int, end: int, at: int) -> bool:
-    """Words that are set off from the rows before them, and head figures or other columns."""
+    """Whether line `at` heads a new table: words after a gap, above numbers or in different columns."""
     if end - start < 3 or holds_figure(lines[at]) or lines[at].text[0].islower():
         return False
     recent = lines[max(start, end - 9) : end]
@@ -123,7 +123,7 @@ def _begins_another(lines: list[PageLine], start: int, end: int, at: int) -> boo
 
 
 def _heads_figures(lines: list[PageLine]) -> bool:
-    """Whether the first line has words all along, where a later one has figures."""
+    """Whether the first line has no numbers, and one of its words stands above a number."""
     names = [(piece.left, piece.right) for piece in lines[0].pieces if any(map(str.isalnum, piece.text))]
     figures = (piece for line in lines[1:8] for piece in line.pieces if is_figure(piece.text))
     return not holds_figure(lines[0]) and any(touched(piece, names) for piece in figures)

@@ -28,7 +28,7 @@ from rlm.ingest.markdown import raised
 
 _RUN = re.compile(r"\S+")
 _BOLD = re.compile(rb"bold|black|-medi|cmbx", re.I)
-# In font sizes. Most words are narrower than this for each letter.
+# In font sizes. The mean width of a letter is below this in most words.
 _LETTER_WIDTH = 0.62
 _SPELLINGS = dict.fromkeys(range(0x20), "\ufffd")
 _SPELLINGS |= dict.fromkeys((0x02, 0xAD, 0xFFFE), "-")  # hyphens at a line's end
@@ -36,7 +36,7 @@ _SPELLINGS |= {code: unicodedata.normalize("NFKC", chr(code)) for code in range(
 
 
 def _with_addresses(function: Any, result: Any, *more: Any) -> Any:
-    """The same function over plain addresses, which ctypes passes faster than typed pointers."""
+    """The same C function, taking plain addresses, which ctypes passes faster than typed pointers."""
     return cast(function, PYFUNCTYPE(result, c_void_p, c_int, *more))
 
 
@@ -95,10 +95,10 @@ class _Type(NamedTuple):
 
 
 class _Letters:
-    """A call of PDFium costs a microsecond or more, so it is asked about whole words where it can be."""
+    """Reads a page's words. A PDFium call costs a microsecond or more, so most letters are never asked for."""
 
     def __init__(self, page: PdfTextPage) -> None:
-        self._page = page  # It frees the handle.
+        self._page = page  # Kept alive, since it frees the handle when it is collected.
         self._handle = cast(page.raw, c_void_p).value
         self._box, self._x, self._y = (c_float * 4)(), c_double(), c_double()
         self._matrix, self._font = (c_float * 6)(), create_string_buffer(128)
@@ -121,17 +121,17 @@ class _Letters:
             yield degrees, Word(_spelled(run[0]), left, right, baseline, size, bold)
 
     def _text(self) -> str:
-        """A character for each of PDFium's indexes."""
+        """The page's text, with exactly one character for each of PDFium's character indexes."""
         count = self._page.count_chars()
         text = str(self._page.get_text_range()) if count else ""
         if len(text) == count:
             return text
-        # The text as a whole leaves out some characters, and joins the halves of others.
+        # `get_text_range` drops some characters and joins surrogate pairs, so ask for each one.
         codes = map(_CODE_OF, repeat(self._handle), range(count))
         return "".join(chr(code) if code <= 0x10FFFF else "\ufffd" for code in codes)
 
     def _letter_by_letter(self, run: str, start: int) -> Iterator[tuple[int, Word]]:
-        """Cells and lines often follow each other with no space between them."""
+        """Splits a run by its letters' positions: cells and lines often follow each other with no space."""
         at = 0
         while at < len(run):
             degrees, size, bold = self._type(start + at, _OBJECT_OF(self._handle, start + at))
@@ -151,7 +151,7 @@ class _Letters:
     def _type(self, index: int, owner: int | None) -> _Type:
         if owner is None or owner not in self._types:
             _MATRIX_OF(self._handle, index, addressof(self._matrix))
-            self._font.value = b""  # It stays as it is if the font has no name.
+            self._font.value = b""  # PDFium leaves the buffer unchanged if the font has no name.
             _FONT_OF(self._handle, index, addressof(self._font), len(self._font), None)
             self._types[owner] = _type(self._font.value, _SIZE_OF(self._handle, index), *self._matrix[:4])
         return self._types[owner]
@@ -161,7 +161,7 @@ class _Letters:
         return _upright(self._x.value, self._y.value, degrees)
 
     def _extent(self, index: int, degrees: int) -> tuple[float, float, float]:
-        """Left, right and middle height."""
+        """A letter's left edge, right edge and vertical centre."""
         _BOX_OF(self._handle, index, addressof(self._box))
         left, top, right, bottom = self._box[:]
         if not degrees:
@@ -179,7 +179,7 @@ def _type(font: bytes, size: float, a: float, b: float, c: float, d: float) -> _
 def _spelled(letters: str) -> str:
     if letters.isascii() and letters.isprintable():
         return letters
-    # PDFium hands over a character beyond the basic plane as two halves.
+    # PDFium gives a character above U+FFFF as a surrogate pair.
     return letters.translate(_SPELLINGS).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 

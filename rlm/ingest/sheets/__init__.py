@@ -25,7 +25,7 @@ from rlm.ingest.sheets.number_formats import figure
 from rlm_tools.documents.source import LineOrigin
 
 _NUMBERS = (float, int)
-# As text, its point could be taken for one that parts thousands.
+# A number such as 1.234, whose decimal point could be read as a thousands separator.
 _OPEN_FIGURE = re.compile(r"(?<![\d.])\d{1,3}\.\d{3}(?!\d)")
 _OPEN_LINE = re.compile(r"^-?\d{1,3}\.\d{3}(?:e.*)?$", re.M)
 
@@ -56,7 +56,7 @@ def _rows(sheet: CalamineSheet, facts: SheetFacts, out: Markdown) -> list[GridRo
     rows = _as_text(values, sheet.name, out)
     _apply_formats(rows, values, facts, out)
     for number in facts.summary_rows.intersection(range(len(rows))):
-        # A row with figures of its own is a record, in which one may have been filled in by a formula.
+        # A total has only formulas. A row with typed numbers is a record, even if one cell is a formula.
         figures = (column for column, value in enumerate(values[number]) if type(value) in _NUMBERS)
         if all((number, column) in facts.formulas for column in figures):
             rows[number] = rows[number]._replace(is_total=True)
@@ -76,7 +76,7 @@ def _as_text(values: list[list[Any]], sheet: str, out: Markdown) -> list[GridRow
 
 def _cells(column: Sequence[Any], number: int, out: Markdown) -> Iterator[GridCell | None]:
     """The cell of each distinct value is made once, and the rows share it."""
-    if bool in set(map(type, column)):  # TRUE equals 1, so it cannot be looked up among the others.
+    if bool in set(map(type, column)):  # True == 1, so the two would share a dictionary key.
         column = [str(value).upper() if type(value) is bool else value for value in column]
     distinct = dict.fromkeys(column)
     texts = {value: figure(value) for value in distinct if type(value) is float}

@@ -17,7 +17,7 @@ _TOTAL_OF_NAMED_TABLE = re.compile(r"SUBTOTAL\(\d+,\w*\[[^@\]]+\]\)")
 
 
 class SheetFacts:
-    """`texts` stand in for values: a formula whose result was never saved, or a text with raised parts."""
+    """`texts` replace cells' values: a formula with no saved result, or text with superscripts or strikes."""
 
     def __init__(self) -> None:
         self.formats: dict[Position, Format] = {}
@@ -28,7 +28,7 @@ class SheetFacts:
         self._rows_that_sum: set[int] = set()
 
     def note_summary(self, position: Position, formula: str) -> None:
-        """Mark the cell's row if its formula draws on the other rows. Call it from the top down."""
+        """Marks the row as a summary if the formula aggregates other rows. Call it from the top row down."""
         row, column = position
         cells = [(int(number) - 1, column_index(letters)) for letters, number in _REFERENCE.findall(formula)]
         # A running balance draws on its own row too, and is data.
@@ -44,7 +44,7 @@ class SheetFacts:
 
 
 def _is_summary(formula: str) -> bool:
-    """Such as B4+B7, SUM(B2:B4)*1.2 or IFERROR(AVERAGE(B2:B4), 0). MAX(B2:B4)+1 makes a new figure."""
+    """True for B4+B7, SUM(B2:B4)*1.2 or IFERROR(AVERAGE(B2:B4), 0). MAX(B2:B4)+1 is a new value, so false."""
     shape = _REFERENCE.sub("#", formula).replace(" ", "")
     if "!" in shape or (re.search(r"[-+*]\d", shape) and "SUM(#:#)" not in shape):
         return False
@@ -52,7 +52,7 @@ def _is_summary(formula: str) -> bool:
 
 
 def _sums_part_of_column(position: Position, formula: str) -> bool:
-    """Such as SUMIF(A2:A9, "North", B2:B9) in B11."""
+    """Whether it is a conditional total of its own column, such as SUMIF(A2:A9, "North", B2:B9) in B11."""
     row, column = position
     if not _CONDITIONAL_SUMMARY.fullmatch(formula):
         return False
@@ -68,7 +68,7 @@ def column_index(letters: str) -> int:
 
 
 def xml_part(archive: ZipFile, name: str) -> etree._Element:
-    """A part that is absent has no children."""
+    """The parsed part, or an empty element if the archive lacks it."""
     if name not in archive.namelist():
         return etree.Element("absent")
     return etree.fromstring(archive.read(name), etree.XMLParser(resolve_entities=False, huge_tree=True))

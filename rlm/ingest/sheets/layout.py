@@ -9,7 +9,7 @@ from rlm.ingest.grid.headers import names_columns_of
 from rlm.ingest.grid.rows import FIRST, GridCell, GridRow, has_figure, is_figure, texts_of
 from rlm.ingest.markdown import Markdown
 
-# Each is tried against all rows.
+# Only this many empty columns are tried as borders between tables, since each costs a pass over all rows.
 _MAX_GAPS = 6
 _SAMPLED_ROWS = 50
 
@@ -20,7 +20,7 @@ def write_rows(rows: list[GridRow], out: Markdown) -> None:
 
 
 def _side_by_side(rows: list[GridRow]) -> Iterator[list[GridRow]]:
-    """An empty column parts two tables, unless it only spaces out the columns of one."""
+    """Splits the rows at each empty column that separates two tables, and is not a spacer within one."""
     filled = sorted(set(map(FIRST, chain.from_iterable(row.cells for row in rows))))
     gaps = [column for before, column in pairwise(filled) if column > before + 1]
     for gap in gaps[:_MAX_GAPS]:
@@ -39,7 +39,7 @@ def _wide_rows(side: list[list[GridCell]]) -> list[int]:
 
 
 def _is_own_table(side: list[list[GridCell]]) -> bool:
-    """An unbroken run of rows, most of which have a label and then a figure."""
+    """Whether `side` is an unbroken run of rows, most of which have a label and then a number."""
     wide = _wide_rows(side)
     if len(wide) < 2 or not all(side[wide[0] : wide[-1]]):
         return False
@@ -48,7 +48,7 @@ def _is_own_table(side: list[list[GridCell]]) -> bool:
 
 
 def _write_from_top_down(rows: list[GridRow], out: Markdown) -> None:
-    """Empty rows part two tables only if a new header follows; lone cells between tables are text."""
+    """Writes stacked tables. Empty rows end a table only if a header follows. Lone cells between are text."""
     table: list[GridRow] = []
     loose: list[GridRow] = []
     for block in _blocks(rows):
@@ -86,7 +86,7 @@ def _blocks(rows: list[GridRow]) -> Iterator[list[GridRow]]:
 
 
 def _begins_table(block: list[GridRow], table: list[GridRow], titled: bool) -> bool:
-    """A header has no figures, and stands over new columns or has words where figures are."""
+    """Whether `block` has a new header: no numbers, and either new columns or words where numbers are."""
     at, first = next((at, row) for at, row in enumerate(block) if len(row.cells) > 1)
     repeats = not (at or titled) and texts_of(first) in map(texts_of, table[:3])
     if has_figure(first) or repeats:

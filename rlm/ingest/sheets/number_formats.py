@@ -27,7 +27,7 @@ def percent(number: float) -> str:
 
 
 def format_of(code: str) -> Format | None:
-    """None for a format that only rounds or aligns."""
+    """The function that writes a number in the format `code`. None if that only rounds or aligns."""
     code = code.partition(";")[0]
     bare = _LITERAL.sub("", code)
     if "%" in bare:
@@ -44,7 +44,7 @@ def format_of(code: str) -> Format | None:
 
 @cache
 def with_sign(sign: str, units_too: bool = False) -> Format | None:
-    """None unless the tools will read `sign` as a currency, or as a unit, and the figure as it is."""
+    """A format that adds `sign`. None unless the tools read it back as the same number with a currency or unit."""
     show = partial(_sign_after if sign[-1].isalpha() else _sign_before, sign)
     found = read_number(show(5))
     if found and found.value == 5 and (found.currency or (units_too and found.unit)):

@@ -10,14 +10,14 @@ from rlm.ingest.limits import Unreadable
 from rlm.ingest.sheets.facts import SheetFacts, xml_part
 from rlm.ingest.sheets.number_formats import percent, with_sign
 
-# What makes of:=SUM([.B2:.B4]) differ from SUM(B2:B4).
+# Removing this turns of:=SUM([.B2:.B4]) into Excel's SUM(B2:B4).
 _FORMULA_MARKUP = re.compile(r"^\w+:=|[\[\]]|\.(?=[$A-Z])")
 # The empty rows at the end of a sheet may be hidden by the million.
 _MAX_REPEATED_HIDDEN_ROWS = 10_000
 
 
 def read_facts(archive: ZipFile) -> dict[str, SheetFacts]:
-    """By the name of each sheet."""
+    """The facts of each sheet, by its name."""
     tables = xml_part(archive, "content.xml").iter("{*}table")
     return {_attributes(table).get("name", ""): _read_sheet(table) for table in tables}
 

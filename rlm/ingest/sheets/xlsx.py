@@ -19,7 +19,7 @@ from rlm.ingest.markdown import Markdown, raised
 from rlm.ingest.sheets.facts import SheetFacts, column_index, xml_part
 from rlm.ingest.sheets.number_formats import Format, format_of
 
-# A workbook that means another currency by one of these numbers spells its format out.
+# Excel's built-in formats, by id. A workbook with another currency defines these ids itself.
 _BUILT_IN_FORMATS = {"9": "0%", "10": "0%"} | dict.fromkeys(("5", "6", "7", "8", "42", "44"), "$0")
 _MAX_FORMAT_CHARS = 255
 _MAX_COLUMNS = 16_384
@@ -37,7 +37,7 @@ _FORMULA = re.compile(
 
 
 class _Looks(NamedTuple):
-    """What the sheets share, by the number of a style or of a text."""
+    """The formatting that all sheets share, by the index of a style or of a shared string."""
 
     formats: dict[str, Format]
     struck_styles: list[str]
@@ -52,7 +52,7 @@ class _Formulas(NamedTuple):
 
 
 def read_facts(archive: ZipFile, out: Markdown) -> dict[str, SheetFacts]:
-    """By the name of each sheet."""
+    """The facts of each sheet, by its name."""
     book, styles = xml_part(archive, "xl/workbook.xml"), xml_part(archive, "xl/styles.xml")
     names = _sheet_names(book, xml_part(archive, "xl/_rels/workbook.xml.rels"))
     looks = _Looks(_formats(styles), _struck_styles(styles), _rich_texts(archive, out))
@@ -90,7 +90,7 @@ def _read_looks(xml: str, name: str, looks: _Looks, out: Markdown) -> SheetFacts
 
 
 def _sheet_names(book: etree._Element, links: etree._Element) -> dict[str, str]:
-    """By the part that holds each sheet."""
+    """The name of each sheet, by the path of its part in the archive."""
     parts = {link.get("Id"): normpath(join("/xl", link.get("Target", "")))[1:] for link in links}
     names = {}
     for sheet in book.iter("{*}sheet"):
@@ -101,7 +101,7 @@ def _sheet_names(book: etree._Element, links: etree._Element) -> dict[str, str]:
 
 
 def _formats(styles: etree._Element) -> dict[str, Format]:
-    """By the number of each style that has one."""
+    """The number format of each style that has one, by the style's index."""
     codes = dict(_BUILT_IN_FORMATS)
     for each in styles.iterfind("{*}numFmts/{*}numFmt"):
         codes[each.get("numFmtId", "")] = each.get("formatCode", "")[:_MAX_FORMAT_CHARS]
@@ -153,7 +153,7 @@ def _filled_cells(xml: str, styles: Collection[str]) -> list[tuple[str, str, str
 
 
 def _check_size(xml: str) -> None:
-    """The reader allocates a sheet's whole rectangle, and aborts if it cannot: look first."""
+    """Refuses a huge sheet beforehand: calamine allocates its whole rectangle, and aborts if it cannot."""
     if not _FAR_CELL.search(xml):
         return
     height = max(map(int, set(_FILLED_ROW.findall(xml))), default=0)
@@ -187,7 +187,7 @@ def _read_formulas(xml: str, facts: SheetFacts) -> _Formulas:
 def _show_uncalculated(
     book: etree._Element, facts: dict[str, SheetFacts], formulas: dict[str, _Formulas], out: Markdown
 ) -> None:
-    """Some libraries save no results. Others save 0 for all, and ask for a calculation on opening."""
+    """Shows formulas that have no result as text. Some libraries save none; others save 0 and ask to recalculate."""
     asks = any(each.get("fullCalcOnLoad") in ("1", "true") for each in book.iter("{*}calcPr"))
     has_results = any(facts[name].formulas != {*each.unsaved, *each.zeros} for name, each in formulas.items())
     count = 0

@@ -50,7 +50,7 @@ def _part(archive: ZipFile, name: str) -> Element:
     if name not in archive.namelist():
         return etree.Element("absent")
     xml = archive.read(name)
-    # Millions of empty paragraphs pack into a few kilobytes, and each has to be looked at for its number.
+    # Millions of empty paragraphs zip to a few kilobytes, and each would be checked for a list number.
     most = limits.MAX_EMPTY_PARAGRAPHS + xml.count(b":t>") + xml.count(b"</t>")
     if next(islice(_PARAGRAPH_TAG.finditer(xml), most, None), None):
         raise Unreadable(f"over the limit of {limits.MAX_EMPTY_PARAGRAPHS:,} empty paragraphs; delete them")
@@ -60,13 +60,13 @@ def _part(archive: ZipFile, name: str) -> Element:
     except etree.XMLSyntaxError as error:
         raise Unreadable(f"corrupt DOCX ({one_line(str(error))})") from error
     _accept_changes(root)
-    # A text box is in the file twice.
+    # A text box is stored twice, the second time under Fallback.
     etree.strip_elements(root, "{*}Fallback", "{*}tabs", etree.Entity)
     return root
 
 
 def _accept_changes(root: Element) -> None:
-    """Deleted and moved text is still in the file, and so are deleted rows and the ends of paragraphs."""
+    """Accepts tracked changes: removes deleted and moved text, deleted rows and deleted paragraph marks."""
     for mark in list(root.iter("{*}del", "{*}moveFrom")):
         above = list(islice(mark.iterancestors(), 3))
         path = list(map(name_of, above))
@@ -78,7 +78,7 @@ def _accept_changes(root: Element) -> None:
 
 
 def _join_to_next(paragraph: Element) -> None:
-    """A paragraph whose end is deleted has no number of its own. What is left of it opens the next one."""
+    """Moves what is left of a paragraph whose mark was deleted into the next, so it takes no list number."""
     kept = [part for part in paragraph if name_of(part) not in ("pPr", "del", "moveFrom")]
     following = next(paragraph.itersiblings("{*}p", "{*}tbl"), None)
     if following is not None and name_of(following) == "p":
@@ -89,7 +89,7 @@ def _join_to_next(paragraph: Element) -> None:
 
 
 def _outermost(parent: Element, *names: str) -> Iterator[Element]:
-    """Looks through wrappers, such as content controls."""
+    """The outermost descendants with these names, found through wrappers such as content controls."""
     for child in parent:
         if name_of(child) in names:
             yield child
@@ -157,7 +157,7 @@ def _holds_data(table: Element) -> bool:
 
 
 def _is_plain(row: Element, table: Element) -> bool:
-    """The row looks like the next one, and the table's style sets no first row apart."""
+    """Whether the row is formatted like the next one, and the table's style has no special first row."""
     below, flags = next(row.itersiblings("{*}tr"), None), value(table, "tblPr/tblLook") or ""
     if below is None or not re.fullmatch(r"[0-9A-Fa-f]{4}", flags):
         return False

@@ -38,7 +38,7 @@ def _local_name(tag: str) -> str:
 
 
 def value(element: Element | None, path: str, attribute: str = "val") -> str | None:
-    """None if there is no element at `path`, and "" if it lacks the attribute."""
+    """An attribute of the element at `path`: None if there is no such element, "" if it has no attribute."""
     if element is None:
         return None
     found = element if path == "." else element.find("{*}" + path.replace("/", "/{*}"))
@@ -63,7 +63,7 @@ class Styles:
         self._begun: set[tuple[Element, int]] = set()
 
     def looks(self, run: Element) -> Looks:
-        """A run's own properties beat those of its style, which beat those of its paragraph's."""
+        """The run's formatting. Its own properties override its style's, which override its paragraph style's."""
         paragraph = next(run.iterancestors("{*}p"), None)
         own = run.find("{*}rPr")
         key = value(paragraph, "pPr/pStyle"), value(own, "rStyle")
@@ -76,7 +76,7 @@ class Styles:
         return _with_properties(self._looks[key], own)
 
     def heading_level(self, paragraph: Element) -> int:
-        """0 for body text."""
+        """The paragraph's heading level from 1, or 0 for body text."""
         for holder in self._lineage(paragraph):
             if (outline := value(holder, "pPr/outlineLvl")) and outline.isdecimal():
                 return (int(outline) + 1) % 10  # Level 9 means body text.

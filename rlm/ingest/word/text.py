@@ -9,7 +9,7 @@ from rlm.ingest.word.styles import Styles, is_on, name_of, value
 
 NOTE_MARKS = {"footnote": "^", "endnote": "^e", "comment": "^c"}
 _REFERENCES = {f"{kind}Reference": mark for kind, mark in NOTE_MARKS.items()}
-# A tab parts two figures as a line end does.
+# A tab becomes a line end, so that `cell_text` keeps the numbers on either side apart.
 _CHARACTERS = {"tab": "\n", "ptab": "\n", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _UNKNOWN = "\ufffd"
 # What the Symbol font draws for the codes from 0x20 and from 0xA0 on.
@@ -39,13 +39,13 @@ _LISTS = {"m": "; ", "mr": ", ", "eqArr": "; ", "oMathPara": "; "}
 
 
 class ParagraphTexts:
-    """What is left out is reported to `out`, so ask once for each paragraph."""
+    """Gives the text of elements. It reports omitted text to `out`, so ask only once for each paragraph."""
 
     def __init__(self, styles: Styles, out: Markdown) -> None:
         self._styles, self._out = styles, out
 
     def of(self, element: Element) -> str:
-        """Breaks are kept as line ends."""
+        """The element's text, with breaks as line ends."""
         name = name_of(element)
         if name == "r":
             return self._run(element)
@@ -104,12 +104,12 @@ class ParagraphTexts:
         if name == "nary":
             return _sum_or_integral(parts, element)
         text = _EQUATION_PARTS[name].format_map(parts)
-        # Or two and a half would be 21/2.
+        # Without brackets, two and a half would read as 21/2.
         return f"({text})" if name == "f" and len(element.getparent()) > 1 else text  # type: ignore[arg-type]
 
 
 def _form_field(start: Element) -> str:
-    """What an older form's tick box or list shows, which is not among its text."""
+    """The state of a legacy check box or drop-down list, which is not stored as text."""
     if (box := start.find("{*}ffData/{*}checkBox")) is not None:
         state = "default" if value(box, "checked") is None else "checked"
         return "☑" if is_on(box, state) else "☐"
