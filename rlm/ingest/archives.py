@@ -50,7 +50,8 @@ def members(data: bytes) -> Iterator[Member] | None:
         return None
     files = (info for info in archive.infolist() if not info.filename.endswith(("/", "\\")))
     return (
-        _member(each.filename, each.file_size, partial(_unzip, archive, each), _fault(each)) for each in files
+        _member(each.filename, each.file_size, partial(_unzip, archive, each), _why_left_out(each))
+        for each in files
     )
 
 
@@ -60,7 +61,7 @@ def _member(path: str, size: int, read: Callable[[], bytes], left_out: str | Non
     return Member("/".join(parts) or "unnamed", size, read, "hidden" if is_hidden else left_out)
 
 
-def _fault(info: "ZipInfo") -> str | None:
+def _why_left_out(info: "ZipInfo") -> str | None:
     from zipfile import ZIP_DEFLATED, ZIP_STORED
 
     if stat.S_ISLNK(info.external_attr >> 16):

@@ -13,7 +13,7 @@ CHUNK = 1 << 16
 ENCODINGS = """utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 utf-32-le utf-32-be
 cp1251 cp1252 cp1253 cp1254 cp1255 cp1256 koi8-r cp932 euc-jp gb18030 big5 cp949"""
 # The first UTF-8 byte of a combining accent. macOS writes "é" as "e" plus one, and a search then misses it.
-_LOOSE_ACCENT = b"\xcc"
+_COMBINING_ACCENT = b"\xcc"
 
 
 def to_utf8(raw: io.BytesIO) -> tuple[bytes, str | None]:
@@ -26,7 +26,7 @@ def to_utf8(raw: io.BytesIO) -> tuple[bytes, str | None]:
 
         encoding = chardet.detect(raw.getvalue(), include_encodings=ENCODINGS.split())["encoding"] or "utf-8"
         return _recoded(raw, encoding), encoding
-    if _LOOSE_ACCENT in raw.getvalue():
+    if _COMBINING_ACCENT in raw.getvalue():
         return _recoded(raw, "utf-8-sig"), None
     return _tidied_in_place(raw), None
 
@@ -46,7 +46,7 @@ def _recoded(raw: io.BytesIO, encoding: str) -> bytes:
     with io.TextIOWrapper(raw, encoding, "backslashreplace") as text:
         while chunk := text.read(CHUNK) + text.readline(CHUNK):
             encoded = chunk.encode(errors="replace")
-            if _LOOSE_ACCENT in encoded:
+            if _COMBINING_ACCENT in encoded:
                 encoded = normalize("NFC", encoded.decode()).encode()
             recoded.write(encoded)
     return recoded.getvalue()

@@ -18,8 +18,8 @@ MAX_PACKING_RATIO = 500
 UNPACKED_FLOOR_BYTES = 256 * MB
 MAX_ARCHIVE_DEPTH = 3
 # Memory and CPU time for converting one file: a base, plus a rate by size. Each page restarts the clock.
-CONVERTER_BYTES, CONVERTER_BYTES_A_BYTE = 1024 * MB, 60
-CONVERTER_SECONDS, CONVERTER_SECONDS_A_MB = 60, 10
+CONVERTER_BYTES, CONVERTER_BYTES_PER_BYTE = 1024 * MB, 60
+CONVERTER_SECONDS, CONVERTER_SECONDS_PER_MB = 60, 10
 
 ENCRYPTED = "encrypted with a password; save a copy without one"
 
@@ -36,7 +36,7 @@ def too_large(what: str, limit: int) -> Unreadable:
     return Unreadable(f"{what} is over the limit of {limit // MB:,} MB; split it or load a part")
 
 
-def explained(error: BaseException) -> Unreadable:
+def as_unreadable(error: BaseException) -> Unreadable:
     """Any error as a one-line reason. Libraries raise errors of every kind for a damaged file."""
     if isinstance(error, Unreadable):
         return error

@@ -17,7 +17,7 @@ from rlm.ingest.compression import Allowance, Bomb, decompressed
 from rlm.ingest.conversion.process import Converter
 from rlm.ingest.decoding import to_utf8
 from rlm.ingest.formats import BINARY_SUFFIXES, from_file, from_text
-from rlm.ingest.limits import Unreadable, explained, too_large
+from rlm.ingest.limits import Unreadable, as_unreadable, too_large
 from rlm.ingest.read import read
 from rlm.ingest.walk import InputFile, find
 from rlm_tools.documents.corpus import Corpus
@@ -53,7 +53,7 @@ class _File(NamedTuple):
     depth: int = 0
 
 
-class _Read(NamedTuple):
+class _Outcome(NamedTuple):
     """The result of reading one file. If it was left out, `source` is None and `notes` say why."""
 
     name: str
@@ -70,7 +70,7 @@ def load(source: Input | Sequence[Input]) -> Loaded:
     inputs = list(source) if isinstance(source, list | tuple) else [source]
     items, skipped = _find(inputs)
     _check_total(sum(map(_size, items)))
-    files: list[_Read] = []
+    files: list[_Outcome] = []
     total = 0
     with closing(Converter()) as converter:
         for item in items:
@@ -113,22 +113,22 @@ def _find(inputs: Sequence[object]) -> tuple[list[InputFile | Document], list[st
     return [*files, *(given for given in inputs if isinstance(given, Document))], skipped
 
 
-def _read_item(item: InputFile | Document, converter: Converter) -> list[_Read]:
+def _read_item(item: InputFile | Document, converter: Converter) -> list[_Outcome]:
     path = item.name if isinstance(item, Document) else str(item.path)
     try:
         if isinstance(item, Document):
             text, _ = to_utf8(io.BytesIO(item.text.encode(errors="replace")))
             source, notes = from_text(item.name, text, converter)
-            return [_Read(item.name, path, replace(source, data=share(io.BytesIO(source.data))), notes)]
+            return [_Outcome(item.name, path, replace(source, data=share(io.BytesIO(source.data))), notes)]
         file = _File(item.name, path, partial(read, item.path), item.named)
         return list(_read_file(file, Allowance(), converter))
     except Exception as error:
         if isinstance(item, Document) or item.named:
-            raise RLMError(f"{_printable(item.name)}: {explained(error)}") from error
-        return [_Read(item.name, path, None, [str(explained(error))])]
+            raise RLMError(f"{_printable(item.name)}: {as_unreadable(error)}") from error
+        return [_Outcome(item.name, path, None, [str(as_unreadable(error))])]
 
 
-def _read_file(file: _File, allowance: Allowance, converter: Converter) -> Iterator[_Read]:
+def _read_file(file: _File, allowance: Allowance, converter: Converter) -> Iterator[_Outcome]:
     # `held.pop()` hands over the only reference, so that a large text can be freed while it is converted.
     held = [decompressed(file.read(), allowance)]
     is_document = file.name.lower().endswith(tuple(BINARY_SUFFIXES))
@@ -140,12 +140,12 @@ def _read_file(file: _File, allowance: Allowance, converter: Converter) -> Itera
         return
     source, notes = from_file(file.name, held.pop(), converter)
     text, source = io.BytesIO(source.data), replace(source, data=b"")
-    yield _Read(file.name, file.path, replace(source, data=share(text)), notes)
+    yield _Outcome(file.name, file.path, replace(source, data=share(text)), notes)
 
 
 def _read_archive(
     archive: _File, members: Iterator[archives.Member], allowance: Allowance, converter: Converter
-) -> Iterator[_Read]:
+) -> Iterator[_Outcome]:
     if not archive.named and not archives.is_named_as_archive(archive.name):
         raise Unreadable("an archive, but not by its name; name it to have it read")
     if archive.depth == limits.MAX_ARCHIVE_DEPTH:
@@ -163,7 +163,7 @@ def _read_archive(
         except Bomb:
             raise
         except Exception as error:
-            yield _Read(file.name, file.path, None, [str(explained(error))])
+            yield _Outcome(file.name, file.path, None, [str(as_unreadable(error))])
 
 
 def _size(item: InputFile | Document) -> int:
@@ -179,7 +179,7 @@ def _check_total(size: int) -> None:
         raise RLMError(str(too_large(f"the input of {size // limits.MB:,} MB", limits.MAX_INPUT_BYTES)))
 
 
-def _distinct_names(files: Sequence[_Read]) -> Iterator[str]:
+def _distinct_names(files: Sequence[_Outcome]) -> Iterator[str]:
     """Short names where they are unique, then paths, then numbered names."""
     uses = Counter(file.name for file in files)
     taken: Counter[str] = Counter()

@@ -30,7 +30,7 @@ def cell_text(text: str) -> str:
     return "".join(pieces)
 
 
-def raised(text: str) -> str:
+def with_caret(text: str) -> str:
     """Puts "^" before a superscript number or footnote letter, so that 10³ does not read as 103."""
     return f"^{text.lstrip()}" if _EXPONENT_OR_MARK.match(text) else text
 

@@ -19,7 +19,7 @@ def write(data: bytes, out: Markdown) -> None:
             frames = ImageSequence.Iterator(file) if file.format == "TIFF" else [file]
             for number, frame in enumerate(frames, 1):
                 if frame.width * frame.height >= MIN_PIXELS:
-                    pages.append(pdf.recognised_page(_on_paper(frame), number))
+                    pages.append(pdf.recognised_page(_prepared_for_ocr(frame), number))
                     out.on_progress()
     except Image.DecompressionBombError as error:
         raise Unreadable("a picture with too many pixels; make it smaller") from error
@@ -31,7 +31,7 @@ def write(data: bytes, out: Markdown) -> None:
     pdf.write_pages(pages, out)
 
 
-def _on_paper(frame: Image.Image) -> Image.Image:
+def _prepared_for_ocr(frame: Image.Image) -> Image.Image:
     """The picture turned upright and shrunk for OCR, with white where it is transparent."""
     upright = ImageOps.exif_transpose(frame).convert("RGBA")
     upright.thumbnail((ocr.SIDE_PIXELS, ocr.SIDE_PIXELS))

@@ -13,7 +13,7 @@ from pptx.util import Pt
 
 from rlm.ingest.grid import write_table
 from rlm.ingest.grid.rows import GridCell, GridRow, merge
-from rlm.ingest.markdown import Markdown, cell_text, raised
+from rlm.ingest.markdown import Markdown, cell_text, with_caret
 from rlm_tools.documents.source import LineOrigin
 
 _DAY_ZERO = date(1899, 12, 30)
@@ -93,12 +93,12 @@ def _lines(frame: Any, out: Markdown) -> list[str]:
     for paragraph in frame.paragraphs:
         for part in paragraph._element.content_children:
             style = part.find("{*}rPr")
-            looks = {} if style is None else style.attrib
-            if looks.get("strike", "noStrike") != "noStrike":
+            properties = {} if style is None else style.attrib
+            if properties.get("strike", "noStrike") != "noStrike":
                 out.leave_out("struck-out", part.text)
             else:
-                is_raised = looks.get("baseline", "0")[:1] not in ("0", "-")
-                pieces.append(raised(part.text) if is_raised else part.text)
+                is_raised = properties.get("baseline", "0")[:1] not in ("0", "-")
+                pieces.append(with_caret(part.text) if is_raised else part.text)
         pieces.append("\n")
     return [line for line in "".join(pieces).splitlines() if line.strip()]
 

@@ -120,7 +120,7 @@ def test_a_file_that_would_take_all_memory_or_time_is_named_and_its_folder_loads
 
 def test_a_converter_that_runs_too_long_is_stopped(loaded, monkeypatch):
     monkeypatch.setattr(limits, "CONVERTER_SECONDS", 0)
-    monkeypatch.setattr(limits, "CONVERTER_SECONDS_A_MB", 0)
+    monkeypatch.setattr(limits, "CONVERTER_SECONDS_PER_MB", 0)
     with pytest.raises(RLMError, match=r"a\.docx: reading it takes over the limit"):
         loaded("a.docx", word("<w:p><w:r><w:t>a</w:t></w:r></w:p>" * 500_000))
 

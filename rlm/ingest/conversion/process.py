@@ -79,10 +79,10 @@ def _wait(process: "subprocess.Popen[bytes]", lines: "queue.SimpleQueue[bytes]",
 
     Memory is polled, since only Linux enforces a cap. Time is CPU time, so a busy machine fails no file.
     """
-    most_bytes = limits.CONVERTER_BYTES + limits.CONVERTER_BYTES_A_BYTE * size
-    most_seconds = limits.CONVERTER_SECONDS + limits.CONVERTER_SECONDS_A_MB * size / MB
+    max_bytes = limits.CONVERTER_BYTES + limits.CONVERTER_BYTES_PER_BYTE * size
+    max_seconds = limits.CONVERTER_SECONDS + limits.CONVERTER_SECONDS_PER_MB * size / MB
     step_began = None
-    next_look = time.monotonic() + _POLL_SECONDS
+    next_poll = time.monotonic() + _POLL_SECONDS
     while True:
         with suppress(queue.Empty):
             line = lines.get(timeout=_POLL_SECONDS)
@@ -91,16 +91,16 @@ def _wait(process: "subprocess.Popen[bytes]", lines: "queue.SimpleQueue[bytes]",
             if line != b"\n":
                 return line
             step_began = None
-        if time.monotonic() < next_look:
+        if time.monotonic() < next_poll:
             continue
-        next_look = time.monotonic() + _POLL_SECONDS
+        next_poll = time.monotonic() + _POLL_SECONDS
         memory, seconds = _usage(process.pid)
         if step_began is None:
             step_began = seconds
-        if memory > most_bytes:
-            raise limits.too_large("the memory that reading it takes", most_bytes)
-        if seconds - step_began > most_seconds:
-            raise Unreadable(f"reading it takes over the limit of {most_seconds:.0f} s; split it")
+        if memory > max_bytes:
+            raise limits.too_large("the memory that reading it takes", max_bytes)
+        if seconds - step_began > max_seconds:
+            raise Unreadable(f"reading it takes over the limit of {max_seconds:.0f} s; split it")
 
 
 def _usage(pid: int) -> tuple[int, float]:

@@ -12,7 +12,7 @@ from collections.abc import Callable
 from importlib import import_module
 from typing import Any
 
-from rlm.ingest.limits import explained
+from rlm.ingest.limits import as_unreadable
 from rlm.ingest.markdown import Markdown
 
 
@@ -45,7 +45,7 @@ def main() -> None:
         try:
             reply = conversion(form, sys.stdin.buffer.read(int(size)), send)
         except BaseException as error:  # A panic in a library written in Rust is no Exception.
-            reply = {"error": str(explained(error))}
+            reply = {"error": str(as_unreadable(error))}
         send(json.dumps(reply))
         del reply
 

@@ -30,7 +30,7 @@ def read_columnar(name: str, data: bytes) -> tuple[Source, list[str]]:
         while any(pa.types.is_struct(field.type) for field in rows.schema):
             rows = rows.flatten()
         if rows.num_columns:
-            out.add("", pa.table(list(map(_simple, rows.columns)), rows.column_names))
+            out.add("", pa.table(list(map(_with_basic_type, rows.columns)), rows.column_names))
     except (pa.ArrowException, OSError, ValueError) as error:
         kind = "Parquet" if is_parquet else "Arrow"
         raise Unreadable(f"a damaged or encrypted {kind} file ({one_line(str(error))[:120]})") from error
@@ -54,11 +54,11 @@ def _arrow(data: bytes) -> tuple[Any, Iterator[Any]]:
     return file.schema, map(file.get_batch, range(file.num_record_batches))
 
 
-def _simple(column: Any) -> Any:
+def _with_basic_type(column: Any) -> Any:
     """The column as numbers, booleans, times or text. A duration becomes text, such as "90 s"."""
     kind, types = column.type, pa.types
     if types.is_dictionary(kind):
-        return _simple(column.cast(kind.value_type))
+        return _with_basic_type(column.cast(kind.value_type))
     if types.is_duration(kind):
         seconds = pc.divide(column.cast(pa.int64()).cast(pa.float64(), safe=False), _SECONDS_IN[kind.unit])
         return pc.binary_join_element_wise(seconds.cast(pa.string()), " s", "")

@@ -13,7 +13,7 @@ from rlm.ingest.limits import MB, Unreadable
 from rlm.ingest.markdown import one_line
 from rlm_tools.documents.source import Source
 
-_VIEW_SECONDS, _VIEW_SECONDS_A_MB = 3, 0.5
+_VIEW_SECONDS, _VIEW_SECONDS_PER_MB = 3, 0.5
 
 
 def read_sqlite(name: str, data: bytes) -> tuple[Source, list[str]]:
@@ -28,7 +28,7 @@ def read_sqlite(name: str, data: bytes) -> tuple[Source, list[str]]:
             db.executescript("PRAGMA query_only = 1; PRAGMA trusted_schema = 0; PRAGMA cell_size_check = 1")
             for table in _names(db, "type = 'table' AND rootpage IS NOT 0"):
                 out.add(table, _select_all(db, table, out), _foreign_keys(db, table))
-            _add_views(db, out, _VIEW_SECONDS + _VIEW_SECONDS_A_MB * len(data) / MB)
+            _add_views(db, out, _VIEW_SECONDS + _VIEW_SECONDS_PER_MB * len(data) / MB)
         except (sqlite3.Error, UnicodeError) as error:
             raise Unreadable(f"a damaged SQLite database ({one_line(str(error))})") from error
     return out.source()

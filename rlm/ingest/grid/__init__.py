@@ -44,7 +44,7 @@ def _write_header_and_body(rows: Sequence[GridRow], out: Markdown) -> None:
     columns = _columns(header, body)
     if len(columns) * len(body) > limits.MAX_TABLE_CELLS:
         raise limits.Unreadable(f"a table is over the limit of {limits.MAX_TABLE_CELLS:,} cells")
-    names = column_names(columns, header, body) if header else _borrowed_names(columns, body, out)
+    names = column_names(columns, header, body) if header else _names_from_above(columns, body, out)
     out.origin = header[-1].origin if header else rows[0].origin
     out.header([name or f"Column {number}" for number, name in enumerate(names, 1)])
     for row in body:
@@ -77,7 +77,7 @@ def _join_signs(row: GridRow, header: Sequence[GridRow]) -> GridRow:
     cells = row.cells[:1]
     for cell in row.cells[1:]:
         before = cells[-1]
-        if (before.text in OPENERS or cell.text in CLOSERS) and not _headed_apart(before, cell, header):
+        if (before.text in OPENERS or cell.text in CLOSERS) and not _headers_differ(before, cell, header):
             last = before.last if cell.text in CLOSERS else cell.last
             cells[-1] = GridCell(before.text + cell.text, before.first, last)
         else:
@@ -85,7 +85,7 @@ def _join_signs(row: GridRow, header: Sequence[GridRow]) -> GridRow:
     return row._replace(cells=cells)
 
 
-def _headed_apart(left: GridCell, right: GridCell, header: Sequence[GridRow]) -> bool:
+def _headers_differ(left: GridCell, right: GridCell, header: Sequence[GridRow]) -> bool:
     both = GridCell("", left.first, right.last)
     pairs = (pair for row in header for pair in pairwise(under(both, row)))
     return any(_overlap(left, one) and _overlap(right, other) for one, other in pairs)
@@ -103,7 +103,7 @@ def _columns(header: Sequence[GridRow], body: Sequence[GridRow]) -> list[int]:
     return columns
 
 
-def _borrowed_names(columns: list[int], body: Sequence[GridRow], out: Markdown) -> list[str]:
+def _names_from_above(columns: list[int], body: Sequence[GridRow], out: Markdown) -> list[str]:
     """Names for a table with no header: those of the table just above if it is as wide, or else blanks."""
     above = out.header_just_above()
     if len(above) == len(columns) > 2 and has_figure(body[0]):

@@ -27,7 +27,7 @@ def count_titles(rows: Sequence[GridRow]) -> int:
 
 def _is_labelled_remark(row: GridRow, width: int, below: Sequence[GridRow]) -> bool:
     """Whether `row` is a label and a remark, such as "Printed: | today", above a wider header."""
-    if row.heads or len(row.cells) != 2 or width == 2:
+    if row.is_header or len(row.cells) != 2 or width == 2:
         return False
     if not any(len(later.cells) >= width - 1 and not has_figure(later) for later in below):
         return False
@@ -54,7 +54,7 @@ def header_rows(rows: Sequence[GridRow]) -> tuple[list[GridRow], list[str]]:
 
 
 def _count_header_rows(rows: Sequence[GridRow]) -> int:
-    marked = next((count for count, row in enumerate(rows) if not row.heads), 0)
+    marked = next((count for count, row in enumerate(rows) if not row.is_header), 0)
     left = min(row.cells[0].first for row in rows)
     if not marked and rows[0].cells[0].first == left and _is_data(rows[0], rows[1:6]):
         return 0
@@ -95,7 +95,7 @@ def _without(cells: Sequence[GridCell], rows: Sequence[GridRow]) -> list[GridRow
 
 def _is_data(top: GridRow, below: Sequence[GridRow]) -> bool:
     is_long = any(len(cell.text) > MAX_NAME_CHARS for cell in top.cells)
-    if top.heads is not False and not is_long and not has_figure(top):
+    if top.is_header is not False and not is_long and not has_figure(top):
         return False
     # Slow to import, and most tables begin with words.
     from rlm_tools.tables.readers.grid import numbers_columns
@@ -104,7 +104,7 @@ def _is_data(top: GridRow, below: Sequence[GridRow]) -> bool:
 
 
 def _continues_header(rows: Sequence[GridRow], at: int, left: int) -> bool:
-    """Whether row `at` is header too: it has no numbers, and splits a group above or names numeric columns."""
+    """Whether row `at` is header too: it has no numbers, and splits a group or names numeric columns."""
     above, row = rows[at - 1], rows[at]
     if has_figure(row):
         return False

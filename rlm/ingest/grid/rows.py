@@ -35,11 +35,11 @@ class GridCell(NamedTuple):
 
 
 class GridRow(NamedTuple):
-    """`heads` says whether this is a header row, and is None if the file does not tell."""
+    """`is_header` says whether this is a header row, and is None if the file does not tell."""
 
     cells: list[GridCell]
     origin: LineOrigin | None = None
-    heads: bool | None = None
+    is_header: bool | None = None
     is_total: bool = False
     is_hidden: bool = False
 

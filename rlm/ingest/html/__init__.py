@@ -8,7 +8,7 @@ from lxml.etree import _Element as Element
 
 from rlm.ingest.grid import write_table
 from rlm.ingest.html.tables import HEADINGS, HtmlTables, holds_data, integer, is_block, origin, text_of
-from rlm.ingest.html.visible import apply_styles, write_out_drawn
+from rlm.ingest.html.visible import add_drawn_text, apply_styles
 from rlm.ingest.limits import Unreadable
 from rlm.ingest.markdown import Markdown, one_line, reads_as_title
 from rlm.ingest.numbering import label
@@ -25,10 +25,10 @@ def write(data: bytes, out: Markdown) -> None:
     # Browsers show what follows the end of the page, and the parser would drop it.
     root = etree.fromstring(_number_late_tags(_PAGE_END.sub(b"", data)) + b"<p>", parser)
     if errors := list(parser.error_log.filter_from_fatals()):
-        error = errors[0]
-        raise Unreadable(f"HTML that cannot be read past line {error.line} ({one_line(error.message)})")
+        line, message = errors[0].line, one_line(errors[0].message)
+        raise Unreadable(f"HTML that cannot be read past line {line} ({message})")
     apply_styles(root, out)
-    write_out_drawn(root)
+    add_drawn_text(root)
     has_headings = next(root.iter(*HEADINGS), None) is not None
     _Flow(out, HtmlTables(len(data)), bold_titles=not has_headings).write(root)
 
@@ -94,7 +94,7 @@ class _Flow:
         self._flush()
 
     def _enter(self, element: Element, tag: object) -> bool:
-        """Handles a start tag. True if that wrote the whole element, so that its children are to be skipped."""
+        """Handles a start tag. True if that wrote the whole element, so its children must be skipped."""
         self.bold.append(self.bold[-1] or tag in ("b", "strong") or _is_bold(element.get("style", "")))
         if not self.pieces:
             self.out.origin = origin(element)

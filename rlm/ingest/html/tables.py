@@ -77,8 +77,8 @@ def _own_cells(elements: list[Element], row: int, spans: dict[int, _Span]) -> li
 
 def _row(row: Element, elements: list[Element], cells: list[GridCell]) -> GridRow:
     section = _section(row)
-    heads = section == "thead" or (len(elements) > 1 and all(each.tag == "th" for each in elements))
-    return GridRow(cells, origin(row), heads or None, section == "tfoot", row.get(HIDDEN_ROW) is not None)
+    is_header = section == "thead" or (len(elements) > 1 and all(each.tag == "th" for each in elements))
+    return GridRow(cells, origin(row), is_header or None, section == "tfoot", row.get(HIDDEN_ROW) is not None)
 
 
 def holds_data(table: Element) -> bool:

@@ -7,7 +7,7 @@ from functools import lru_cache
 from lxml import etree
 from lxml.etree import _Element as Element
 
-from rlm.ingest.markdown import Markdown, raised
+from rlm.ingest.markdown import Markdown, with_caret
 
 HIDDEN_ROW = "rlm-hidden"
 
@@ -26,25 +26,25 @@ _CLASS_SELECTOR = re.compile(r"\s*(\w*)\.([\w-]+)\s*")
 
 def apply_styles(root: Element, out: Markdown) -> None:
     """Empties hidden and struck-out elements, and turns those styled as superscript into <sup>."""
-    classes = _class_looks(root)
+    classes = _class_effects(root)
     for element in list(root.iter(*_NO_TEXT)):
         element.clear(keep_tail=True)
-    styled = _looks_by_markup(root)
-    for element, look in _looks_by_class(root, classes):
-        if element.tag == "tr" and look == "hidden":
+    styled = _effects_by_markup(root)
+    for element, effect in _effects_by_class(root, classes):
+        if element.tag == "tr" and effect == "hidden":
             element.set(HIDDEN_ROW, "")  # A script may reveal it, as "show all" does, so it still counts.
         else:
-            styled.append((element, look))
-    for element, look in styled:
-        if look == _RAISED and element.tag in ("span", "a", "small", "font"):
+            styled.append((element, effect))
+    for element, effect in styled:
+        if effect == _RAISED and element.tag in ("span", "a", "small", "font"):
             element.tag = "sup"
-    for element, look in styled:
+    for element, effect in styled:
         always_kept = element.tag in ("html", "body") or element.get("hidden") == "until-found"
-        if look != _RAISED and not always_kept:
-            _empty(element, look, out)
+        if effect != _RAISED and not always_kept:
+            _empty(element, effect, out)
 
 
-def write_out_drawn(root: Element) -> None:
+def add_drawn_text(root: Element) -> None:
     """Put into the text what a browser draws: fields' values, icons, raised digits and equations."""
     for field in list(root.iter("input")):
         kind = field.get("type", "text").lower()
@@ -58,7 +58,7 @@ def write_out_drawn(root: Element) -> None:
         icon.addprevious(_span(f" {icon.get('alt', '')} "))
     for mark in list(root.iter("sup")):
         text = next(mark.itertext(), "")
-        if raised(text) != text:
+        if with_caret(text) != text:
             mark.addprevious(_span("^"))
     for equation in list(root.iter(*_MATH_SIGNS, "msqrt", "mroot")):
         _write_on_one_line(equation)
@@ -106,23 +106,23 @@ def _span(text: str) -> Element:
     return span
 
 
-def _looks_by_markup(root: Element) -> list[tuple[Element, str]]:
+def _effects_by_markup(root: Element) -> list[tuple[Element, str]]:
     """The elements that their own tag or attributes strike out, hide or raise."""
     found = [(element, "struck-out") for element in root.iter(*_STRUCK_TAGS)]
     found += [(element, "hidden") for element in root.xpath("descendant::*[@hidden]")]
     for element in root.xpath("descendant::*[@style]"):
-        if look := _look(element.get("style")):
-            found.append((element, look))
+        if effect := _effect(element.get("style")):
+            found.append((element, effect))
     return found
 
 
-def _looks_by_class(root: Element, classes: dict[str, str]) -> Iterator[tuple[Element, str]]:
+def _effects_by_class(root: Element, classes: dict[str, str]) -> Iterator[tuple[Element, str]]:
     if not classes:
         return
     for element in root.iter(*_INLINE_TAGS, "tr"):
         for name in element.get("class", "").split():
-            if look := classes.get(f".{name}") or classes.get(f"{element.tag!s}.{name}"):
-                yield element, look
+            if effect := classes.get(f".{name}") or classes.get(f"{element.tag!s}.{name}"):
+                yield element, effect
 
 
 def _empty(element: Element, why: str, out: Markdown) -> None:
@@ -138,7 +138,7 @@ def _empty(element: Element, why: str, out: Markdown) -> None:
 
 
 @lru_cache(maxsize=1024)
-def _look(style: str) -> str | None:
+def _effect(style: str) -> str | None:
     style = style.lower()
     if _HIDDEN.search(style):
         return "hidden"
@@ -147,7 +147,7 @@ def _look(style: str) -> str | None:
     return _RAISED if _RAISED_STYLE.search(style) and "absolute" not in style else None
 
 
-def _class_looks(root: Element) -> dict[str, str]:
+def _class_effects(root: Element) -> dict[str, str]:
     """The effect of each selector such as `.old`. Rules in @media are skipped: they depend on the screen."""
     sheet = "".join(style.text or "" for style in root.iter("style"))
     classes: dict[str, str] = {}
@@ -155,8 +155,8 @@ def _class_looks(root: Element) -> dict[str, str]:
     for text, brace in re.findall(r"([^{}]*)([{}]|\Z)", re.sub(r"/\*.*?(?:\*/|\Z)", "", sheet, flags=re.S)):
         if brace == "{" and not depth:
             selectors = text
-        elif brace == "}" and depth == 1 and (look := _look(text)):
+        elif brace == "}" and depth == 1 and (effect := _effect(text)):
             for simple in filter(None, map(_CLASS_SELECTOR.fullmatch, selectors.split(","))):
-                classes[f"{simple[1].lower()}.{simple[2]}"] = look
+                classes[f"{simple[1].lower()}.{simple[2]}"] = effect
         depth = max(depth + (1 if brace == "{" else -1), 0)
     return classes

@@ -129,7 +129,7 @@ def _is_drawn(page: PdfPage, found: Page) -> bool:
 
 
 def _by_ocr(page: PdfPage, number: int, found: Page) -> Page:
-    """The page as OCR reads it. Empty unless OCR finds clearly more than the page's own text, which is exact."""
+    """The page as OCR reads it. Empty unless that is clearly more than its own text, which is exact."""
     if not ocr.is_installed():
         return []
     seen = recognised_page(page.render(scale=ocr.SIDE_PIXELS / max(*page.get_size(), 1)).to_pil(), number)

@@ -64,27 +64,29 @@ class _OpenTable:
 
 
 def _all_blocks(pages: list[Page]) -> Iterator[tuple[LineGroup, bool]]:
-    marks = Counter(_mark(line) for page in pages for edge in _edges(page[0]) for line in edge)
+    counts = Counter(_signature(line) for page in pages for edge in _edges(page[0]) for line in edge)
     for page in pages:
-        yield from _page_blocks(page, marks)
+        yield from _page_blocks(page, counts)
 
 
-def _page_blocks(page: Page, marks: Counter[tuple[str, int]]) -> Iterator[tuple[LineGroup, bool]]:
+def _page_blocks(page: Page, counts: Counter[tuple[str, int]]) -> Iterator[tuple[LineGroup, bool]]:
     """Each block, and whether it is marginal: a running header or footer, or text in another direction."""
     lines, *others = page
-    head, foot = (edge if any(marks[_mark(line)] > 1 for line in edge) else [] for edge in _edges(lines))
+    head, foot = (
+        edge if any(counts[_signature(line)] > 1 for line in edge) else [] for edge in _edges(lines)
+    )
     if head:
-        yield LineGroup(_as_running(head, marks), aligned=False), True
+        yield LineGroup(_as_running(head, counts), aligned=False), True
     for region in regions(lines[len(head) : len(lines) - len(foot)]):
-        yield from ((block, False) for block in tables.blocks(region))
+        yield from ((block, False) for block in tables.line_groups(region))
     if foot:
-        yield LineGroup(_as_running(foot, marks), aligned=False), True
+        yield LineGroup(_as_running(foot, counts), aligned=False), True
     for other in others:
-        yield from ((block, True) for block in tables.blocks(other))
+        yield from ((block, True) for block in tables.line_groups(other))
 
 
-def _as_running(edge: list[PageLine], marks: Counter[tuple[str, int]]) -> list[PageLine]:
-    return [replace(line, is_running=marks[_mark(line)] > 1) for line in edge]
+def _as_running(edge: list[PageLine], counts: Counter[tuple[str, int]]) -> list[PageLine]:
+    return [replace(line, is_running=counts[_signature(line)] > 1) for line in edge]
 
 
 def _edges(lines: list[PageLine]) -> tuple[list[PageLine], list[PageLine]]:
@@ -104,6 +106,6 @@ def _edge(lines: list[PageLine]) -> list[PageLine]:
     return []
 
 
-def _mark(line: PageLine) -> tuple[str, int]:
+def _signature(line: PageLine) -> tuple[str, int]:
     """What a running header or footer keeps from page to page: its text apart from numbers, and its y."""
     return re.sub(r"\d+", "0", line.text), round(line.y)

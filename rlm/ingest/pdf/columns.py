@@ -15,7 +15,7 @@ def columns_of(body: list[PageLine], header: Sequence[PageLine] = ()) -> list[Sp
     """Each column's span. Lines with the most pieces come first; a piece in just one column widens it."""
     columns: list[Span] = []
     for line in sorted(body, key=lambda line: -len(line.pieces)):
-        if not _lies_within(line, columns):
+        if not _enclosing_columns(line, columns):
             columns = _widened(columns, line)
     for line in header:
         if len(line.pieces) > len(columns):  # Some column has a name and no values.
@@ -36,7 +36,7 @@ def _widened(columns: list[Span], line: PageLine) -> list[Span]:
     return sorted(widened)
 
 
-def _lies_within(line: PageLine, columns: list[Span]) -> list[int]:
+def _enclosing_columns(line: PageLine, columns: list[Span]) -> list[int]:
     """The column of each piece, if each lies wholly in a column of its own (the usual case). Else empty."""
     found, at, count = [], 0, len(columns)
     for piece in line.pieces:
@@ -50,7 +50,7 @@ def _lies_within(line: PageLine, columns: list[Span]) -> list[int]:
 
 
 def fits(line: PageLine, columns: list[Span]) -> bool:
-    if _lies_within(line, columns):
+    if _enclosing_columns(line, columns):
         return True
     all_hits = [touched(piece, columns) for piece in line.pieces]
     return all(len(hits) == 1 for hits in all_hits) and len(set(all_hits)) == len(all_hits)
@@ -67,9 +67,9 @@ def overlap(left: float, right: float, span: Span) -> float:
 
 
 def columns_of_pieces(line: PageLine, columns: list[Span]) -> list[range]:
-    """The columns of each piece. One that touches none, like a left-aligned name, gets the nearest free one."""
+    """Each piece's columns. One that touches none, like a left-aligned name, gets the nearest free one."""
     in_order = [range(at, at + 1) for at in range(len(columns))]
-    if within := _lies_within(line, columns):
+    if within := _enclosing_columns(line, columns):
         return [in_order[at] for at in within]
     placed = [touched(piece, columns) for piece in line.pieces]
     is_full = len(placed) == len(columns)

@@ -8,7 +8,7 @@ from functools import cached_property
 from operator import attrgetter
 
 from rlm.ingest.grid.rows import CURRENCY_SIGNS, is_figure
-from rlm.ingest.markdown import raised
+from rlm.ingest.markdown import with_caret
 from rlm.ingest.pdf.words import Layer, Rule, Word
 
 # In font sizes: a wider gap than this is no space between words.
@@ -66,11 +66,11 @@ def holds_figure(line: PageLine) -> bool:
 
 
 def lines_of(layer: Layer, page: int) -> list[PageLine]:
-    rows = _rows(_with_marks(layer.words))
+    rows = _rows(_with_scripts_joined(layer.words))
     return _with_rules([_line(_pieces(row, layer.down), page) for row in rows], layer.across)
 
 
-def _with_marks(words: Sequence[Word]) -> list[Word]:
+def _with_scripts_joined(words: Sequence[Word]) -> list[Word]:
     """Joins superscripts and subscripts (short, small and off the baseline) to the word before them."""
     joined = list(words[:1])
     for word in words[1:]:
@@ -78,7 +78,7 @@ def _with_marks(words: Sequence[Word]) -> list[Word]:
         is_small = word.size < 0.85 * last.size and len(word.text) <= 3
         rise = (last.y - word.y) / last.size
         if is_small and 0.1 < abs(rise) < 0.7 and abs(word.left - last.right) < 0.35 * last.size:
-            text = last.text + (raised(word.text) if rise > 0 else word.text)
+            text = last.text + (with_caret(word.text) if rise > 0 else word.text)
             joined[-1] = last._replace(text=text, right=word.right)
         else:
             joined.append(word)
@@ -102,16 +102,16 @@ def _rows(words: Sequence[Word]) -> list[list[Word]]:
 
 def _pieces(row: list[Word], down: list[Rule]) -> list[Word]:
     """Joins the words of a line, except across a wide gap or a vertical rule. "$" joins the next word."""
-    walls = _walls(row[0], down)
+    xs = _borders(row[0], down)
     pieces, before = row[:1], row[0]
     for word in row[1:]:
         if word.text == before.text and word.left - before.left < word.size / 5:
             continue  # Printed twice to look bold.
         last = pieces[-1]
-        walled = bool(walls) and bisect_left(walls, last.right - 1) != bisect_left(walls, word.left + 1)
+        divided = bool(xs) and bisect_left(xs, last.right - 1) != bisect_left(xs, word.left + 1)
         gap = (word.left - last.right) / max(word.size, before.size)
-        apart = walled or (gap > WIDE_GAP and gap > _widest_space(last, word))
-        if last.text in CURRENCY_SIGNS and not walled:
+        apart = divided or (gap > WIDE_GAP and gap > _widest_space(last, word))
+        if last.text in CURRENCY_SIGNS and not divided:
             pieces[-1] = word._replace(text=last.text + word.text, left=last.left)
         elif apart or (word.text in CURRENCY_SIGNS and before.text.rstrip(")")[-1:].isdigit()):
             pieces.append(word)
@@ -121,7 +121,7 @@ def _pieces(row: list[Word], down: list[Rule]) -> list[Word]:
     return pieces
 
 
-def _walls(word: Word, down: list[Rule]) -> list[float]:
+def _borders(word: Word, down: list[Rule]) -> list[float]:
     """The x of each vertical rule that crosses the word's line."""
     return [rule.at for rule in down if rule.start <= word.y - word.size / 3 <= rule.end]
 

@@ -9,7 +9,7 @@ from rlm.ingest.markdown import Markdown, reads_as_title
 from rlm.ingest.pdf.lines import LIST_MARK, SECTION_NUMBER, PageLine
 from rlm_tools.documents.source import LineOrigin
 
-_LINES_THAT_TELL = 100
+_MIN_LINES_TO_JUDGE_HYPHENS = 100
 _SENTENCE_ENDS = (".", "?", "!", ":")
 
 
@@ -24,10 +24,9 @@ class Prose:
         self._title_sizes = sorted((size for size in sizes if size > 1.15 * body_size), reverse=True)
         self._lines_of_size = Counter(round(line.size) for line in lines)
         large = filter(self._is_large, reversed(lines))
-        self._numbered_levels = {
-            round(one.size): level for one in large if (level := _numbered_level(one.text))
-        }
-        self._breaks_words = _breaks_words(lines)
+        levels = ((round(line.size), _numbered_level(line.text)) for line in large)
+        self._numbered_levels = {size: level for size, level in levels if level}
+        self._hyphenates = _hyphenates(lines)
         hyphenated = (line.text.lower() for line in lines if "-" in line.text)
         self._compounds = {word for text in hyphenated for word in re.findall(r"\b\w+-\w+", text)}
         self._pitch = _usual_pitch(lines)
@@ -49,13 +48,14 @@ class Prose:
 
     def join(self, parts: Sequence[str]) -> str:
         """Joins wrapped lines into one text."""
-        return "".join(self._with_joint(part, after) for part, after in pairwise(parts)) + parts[-1]
+        return "".join(self._ready_to_join(part, after) for part, after in pairwise(parts)) + parts[-1]
 
     def _runs(self, lines: Sequence[PageLine]) -> Iterator[Sequence[PageLine]]:
         """Splits the lines into runs of one font size at the usual line spacing."""
         start = 0
         for at, (above, line) in enumerate(pairwise(lines), 1):
-            if not (_same_type(above, line) and 0 < line.y - above.y <= (self._pitch + 0.25) * line.size):
+            is_next_line = 0 < line.y - above.y <= (self._pitch + 0.25) * line.size
+            if not (is_next_line and _same_page_and_size(above, line)):
                 yield lines[start:at]
                 start = at
         if lines:
@@ -89,20 +89,20 @@ class Prose:
             out.paragraph(text)
 
     def _level(self, size: int) -> int:
-        """The heading level of a font size: 1 for the largest, and one deeper for each smaller one that recurs."""
+        """The heading level of a font size: 1 for the largest, then one deeper for each size that recurs."""
         if self._title_sizes and size == self._title_sizes[0]:
             return 1
         larger = sum(other > size and self._lines_of_size[other] > 1 for other in self._title_sizes[1:])
         return self._numbered_levels.get(size, 2 + larger)
 
-    def _with_joint(self, text: str, after: str) -> str:
-        """`text`, ready for `after` to be appended: with a space, or without a hyphen that only broke a word."""
+    def _ready_to_join(self, text: str, after: str) -> str:
+        """`text` with a space added before `after`, or without a final hyphen that only broke a word."""
         head, tail = re.search(r"\b(\w+)-$", text), re.match(r"\w+", after)
         if not (head and tail):
             return f"{text} "
         is_compound = f"{head[1]}-{tail[0]}".lower() in self._compounds
         may_be_one_word = head[1].isalpha() and tail[0].islower()
-        return text[:-1] if self._breaks_words and may_be_one_word and not is_compound else text
+        return text[:-1] if self._hyphenates and may_be_one_word and not is_compound else text
 
     def _is_large(self, line: PageLine) -> bool:
         return round(line.size) in self._title_sizes
@@ -124,19 +124,19 @@ def _numbered_level(text: str) -> int | None:
     return 2 + number.rstrip(".").count(".") if is_numbered else None
 
 
-def _breaks_words(lines: Sequence[PageLine]) -> bool:
+def _hyphenates(lines: Sequence[PageLine]) -> bool:
     """Whether the document hyphenates words at line ends.
 
     It does if many lines end in a hyphen, or a word so broken is whole elsewhere. Short texts are assumed to.
     """
     text = "\n".join(line.text for line in lines).lower()
     broken = [head + tail for head, tail in re.findall(r"\b([^\W\d]+)-\n([^\W\d]+)", text)]
-    if len(lines) < _LINES_THAT_TELL or len(broken) > len(lines) / 25:
+    if len(lines) < _MIN_LINES_TO_JUDGE_HYPHENS or len(broken) > len(lines) / 25:
         return True
     return bool(broken) and not set(re.findall(r"\w+", text)).isdisjoint(broken)
 
 
-def _same_type(above: PageLine, line: PageLine) -> bool:
+def _same_page_and_size(above: PageLine, line: PageLine) -> bool:
     return line.page == above.page and abs(line.size - above.size) <= 0.1 * line.size
 
 
@@ -145,4 +145,4 @@ def _runs_on(above: PageLine, line: PageLine) -> bool:
 
 
 def _crosses_columns(above: PageLine, line: PageLine) -> bool:
-    return _same_type(above, line) and line.y < above.y and _runs_on(above, line)
+    return _same_page_and_size(above, line) and line.y < above.y and _runs_on(above, line)

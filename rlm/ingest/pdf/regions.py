@@ -39,12 +39,12 @@ def _split_at_gutter(lines: list[PageLine]) -> list[list[PageLine]]:
 
 
 def _possible_gutters(pieces: list[Word]) -> list[int]:
-    """Each x that may lie between columns: just left of where lines of prose begin, or right of their ends."""
-    if sum(_is_caseless(piece) or _ends_long_sentence(piece) for piece in pieces) < 4:
+    """Each x that may lie between columns: just before where prose lines begin, or after where they end."""
+    if sum(_starts_uncapitalised(piece) or _ends_long_sentence(piece) for piece in pieces) < 4:
         return []  # Too few lines continue a sentence for `_are_columns` to hold.
-    wordy = list(filter(_is_wordy, pieces))
-    starts = Counter(round(piece.left) for piece in wordy)
-    ends = Counter(round(piece.right) for piece in wordy)
+    prose = list(filter(_is_prose, pieces))
+    starts = Counter(round(piece.left) for piece in prose)
+    ends = Counter(round(piece.right) for piece in prose)
     return sorted(x - 2 for x in starts if starts[x] > 1) + sorted(x + 2 for x in ends if ends[x] > 4)
 
 
@@ -63,7 +63,7 @@ def _clear_bands(lines: list[PageLine], x: float) -> Iterator[tuple[int, int]]:
 
 def _height_of_columns(band: list[PageLine], x: float) -> int:
     """How many lines of `band` are in columns. A heading below the end of both columns is left out."""
-    ends = [at for at, line in enumerate(band) if line.pieces[-1].left > x and _is_wordy(line.pieces[-1])]
+    ends = [at for at, line in enumerate(band) if line.pieces[-1].left > x and _is_prose(line.pieces[-1])]
     if not ends:
         return len(band)
     for at in range(ends[-1] + 1, len(band)):
@@ -72,7 +72,7 @@ def _height_of_columns(band: list[PageLine], x: float) -> int:
             break
         if line.y - above.y > 1.8 * above.size and (line.bold or line.size > 1.15 * above.size):
             # More prose below it shows that the left column goes on.
-            return len(band) if sum(_is_wordy(each.pieces[0]) for each in band[at:]) > 1 else at
+            return len(band) if sum(_is_prose(each.pieces[0]) for each in band[at:]) > 1 else at
     return len(band)
 
 
@@ -82,46 +82,45 @@ def _count_byline(band: list[PageLine]) -> int:
         if len(line.pieces) < 2:
             break
         if below.y - line.y > 1.8 * line.size:
-            return 0 if any(map(_is_wordy, band[0].pieces)) else count
+            return 0 if any(map(_is_prose, band[0].pieces)) else count
     return 0
 
 
 def _are_columns(left: list[PageLine], right: list[PageLine]) -> bool:
     """Whether both sides are prose, or one is long prose and the other as wide. A table has a terse side."""
-    flows = sorted(
-        (_flowing([line.pieces[-1] for line in left]), _flowing([line.pieces[0] for line in right]))
-    )
-    widths = sorted(
+    left_flow = _count_flowing([line.pieces[-1] for line in left])
+    right_flow = _count_flowing([line.pieces[0] for line in right])
+    narrow, wide = sorted(
         max(line.right for line in side) - min(line.left for line in side) for side in (left, right)
     )
-    return flows[0] >= 2 or (flows[1] >= 6 and widths[0] > 0.7 * widths[1])
+    return min(left_flow, right_flow) >= 2 or (max(left_flow, right_flow) >= 6 and narrow > 0.7 * wide)
 
 
-def _flowing(pieces: list[Word]) -> int:
+def _count_flowing(pieces: list[Word]) -> int:
     """How many of the pieces fill their column's width and continue on the next line, as prose does."""
-    wordy = [piece.right - piece.left for piece in pieces if _is_wordy(piece)]
-    if 3 * len(wordy) < len(pieces):
+    prose = [piece.right - piece.left for piece in pieces if _is_prose(piece)]
+    if 3 * len(prose) < len(pieces):
         return 0
-    full = 0.85 * median(wordy)
+    full = 0.85 * median(prose)
     return sum(
-        _is_wordy(piece) and piece.right - piece.left >= full and _runs_on(piece, after)
+        _is_prose(piece) and piece.right - piece.left >= full and _runs_on(piece, after)
         for piece, after in pairwise(pieces)
     )
 
 
 def _runs_on(piece: Word, after: Word) -> bool:
     new_sentence = _ends_long_sentence(piece) and after.text[0].isupper()
-    return after.y - piece.y < 2.2 * piece.size and (_is_caseless(after) or new_sentence)
+    return after.y - piece.y < 2.2 * piece.size and (_starts_uncapitalised(after) or new_sentence)
 
 
 def _ends_long_sentence(piece: Word) -> bool:
     return piece.text[-1] == "." and piece.right - piece.left > 16 * piece.size
 
 
-def _is_caseless(piece: Word) -> bool:
+def _starts_uncapitalised(piece: Word) -> bool:
     return piece.text[0].isalpha() and not piece.text[0].isupper()
 
 
-def _is_wordy(piece: Word) -> bool:
+def _is_prose(piece: Word) -> bool:
     is_long = piece.right - piece.left > 9 * piece.size
     return is_long and (piece.text.count(" ") >= 3 or not piece.text.isascii())

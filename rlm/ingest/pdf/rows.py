@@ -18,7 +18,7 @@ def rows_of(lines: list[PageLine], join: Join) -> list[GridRow]:
     height = _header_height(lines)
     columns = columns_of(lines[height:], lines[:height])
     found = [
-        GridRow(_cells([line], columns, join), LineOrigin(0, page=line.page), heads=True)
+        GridRow(_cells([line], columns, join), LineOrigin(0, page=line.page), is_header=True)
         for line in lines[:height]
     ]
     for group in _row_groups(with_labels_repeated(lines[height:], columns), columns):
@@ -49,7 +49,7 @@ def _ends_header(top: list[PageLine], at: int, left: float) -> bool:
 
 
 def _row_groups(lines: list[PageLine], columns: list[Span]) -> list[list[PageLine]]:
-    """The lines of each row. Rules or wide gaps separate rows; failing that, a row is a line and its wraps."""
+    """The lines of each row: those between rules or wide gaps, or else a line and its continuations."""
     if sum(line.ruled for line in lines) >= max(2, len(lines) / 6):
         bands = _bands(lines, lambda _, line: line.ruled)
     else:

@@ -19,7 +19,7 @@ class LineGroup:
     aligned: bool
 
 
-def blocks(lines: list[PageLine]) -> Iterator[LineGroup]:
+def line_groups(lines: list[PageLine]) -> Iterator[LineGroup]:
     start = at = 0
     while at < len(lines):
         if not has_cells(lines[at]):

@@ -24,7 +24,7 @@ from typing import Any, NamedTuple
 import pypdfium2.raw as pdfium
 from pypdfium2 import PdfPage, PdfTextPage
 
-from rlm.ingest.markdown import raised
+from rlm.ingest.markdown import with_caret
 
 _RUN = re.compile(r"\S+")
 _BOLD = re.compile(rb"bold|black|-medi|cmbx", re.I)
@@ -86,7 +86,7 @@ def layers(page: PdfPage) -> list[Layer]:
     return sorted(found, key=lambda layer: -len(layer.words))
 
 
-class _Type(NamedTuple):
+class _TextStyle(NamedTuple):
     """What the letters of one text object share."""
 
     degrees: int
@@ -95,20 +95,20 @@ class _Type(NamedTuple):
 
 
 class _Letters:
-    """Reads a page's words. A PDFium call costs a microsecond or more, so most letters are never asked for."""
+    """Reads a page's words. A PDFium call costs a microsecond or more, so it skips letters where it can."""
 
     def __init__(self, page: PdfTextPage) -> None:
         self._page = page  # Kept alive, since it frees the handle when it is collected.
         self._handle = cast(page.raw, c_void_p).value
         self._box, self._x, self._y = (c_float * 4)(), c_double(), c_double()
         self._matrix, self._font = (c_float * 6)(), create_string_buffer(128)
-        self._types: dict[int | None, _Type] = {}
+        self._styles: dict[int | None, _TextStyle] = {}
 
     def words(self) -> Iterator[tuple[int, Word]]:
         for run in _RUN.finditer(self._text()):
             first, last = run.start(), run.end() - 1
             owner = _OBJECT_OF(self._handle, first)
-            degrees, size, bold = self._type(first, owner)
+            degrees, size, bold = self._style(first, owner)
             left, right, y = self._extent(first, degrees)
             if last > first:
                 last_left, right, last_y = self._extent(last, degrees)
@@ -134,7 +134,7 @@ class _Letters:
         """Splits a run by its letters' positions: cells and lines often follow each other with no space."""
         at = 0
         while at < len(run):
-            degrees, size, bold = self._type(start + at, _OBJECT_OF(self._handle, start + at))
+            degrees, size, bold = self._style(start + at, _OBJECT_OF(self._handle, start + at))
             origin, baseline = self._origin(start + at, degrees)
             last_left, right, last_y = self._extent(start + at, degrees)
             letters = run[at]
@@ -142,19 +142,20 @@ class _Letters:
                 left, end, y = self._extent(start + at, degrees)
                 if not last_left - size / 2 <= left <= right + size / 2 or abs(y - last_y) > size / 2:
                     break
-                if last_y - y > size / 4 and raised(run[at:]) != run[at:]:
+                if last_y - y > size / 4 and with_caret(run[at:]) != run[at:]:
                     letters += "^"
                 letters += run[at]
                 right, last_left, last_y = max(right, end), left, y
             yield degrees, Word(_spelled(letters), origin, right, baseline, size, bold)
 
-    def _type(self, index: int, owner: int | None) -> _Type:
-        if owner is None or owner not in self._types:
+    def _style(self, index: int, owner: int | None) -> _TextStyle:
+        if owner is None or owner not in self._styles:
             _MATRIX_OF(self._handle, index, addressof(self._matrix))
             self._font.value = b""  # PDFium leaves the buffer unchanged if the font has no name.
             _FONT_OF(self._handle, index, addressof(self._font), len(self._font), None)
-            self._types[owner] = _type(self._font.value, _SIZE_OF(self._handle, index), *self._matrix[:4])
-        return self._types[owner]
+            size = _SIZE_OF(self._handle, index)
+            self._styles[owner] = _text_style(self._font.value, size, *self._matrix[:4])
+        return self._styles[owner]
 
     def _origin(self, index: int, degrees: int) -> tuple[float, float]:
         _ORIGIN_OF(self._handle, index, addressof(self._x), addressof(self._y))
@@ -171,9 +172,9 @@ class _Letters:
 
 
 @lru_cache(maxsize=256)
-def _type(font: bytes, size: float, a: float, b: float, c: float, d: float) -> _Type:
+def _text_style(font: bytes, size: float, a: float, b: float, c: float, d: float) -> _TextStyle:
     degrees = round(math.degrees(math.atan2(b, a)) / 15) * 15 % 360
-    return _Type(degrees, max(abs(size) * math.hypot(c, d), 1.0), bool(_BOLD.search(font)))
+    return _TextStyle(degrees, max(abs(size) * math.hypot(c, d), 1.0), bool(_BOLD.search(font)))
 
 
 def _spelled(letters: str) -> str:

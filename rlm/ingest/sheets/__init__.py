@@ -26,8 +26,8 @@ from rlm_tools.documents.source import LineOrigin
 
 _NUMBERS = (float, int)
 # A number such as 1.234, whose decimal point could be read as a thousands separator.
-_OPEN_FIGURE = re.compile(r"(?<![\d.])\d{1,3}\.\d{3}(?!\d)")
-_OPEN_LINE = re.compile(r"^-?\d{1,3}\.\d{3}(?:e.*)?$", re.M)
+_AMBIGUOUS_NUMBER = re.compile(r"(?<![\d.])\d{1,3}\.\d{3}(?!\d)")
+_AMBIGUOUS_LINE = re.compile(r"^-?\d{1,3}\.\d{3}(?:e.*)?$", re.M)
 
 
 def write(data: bytes, out: Markdown, facts: Mapping[str, SheetFacts] | None = None) -> None:
@@ -80,7 +80,7 @@ def _cells(column: Sequence[Any], number: int, out: Markdown) -> Iterator[GridCe
         column = [str(value).upper() if type(value) is bool else value for value in column]
     distinct = dict.fromkeys(column)
     texts = {value: figure(value) for value in distinct if type(value) is float}
-    out.numbers.update(_OPEN_LINE.findall("\n".join(texts.values())))
+    out.numbers.update(_AMBIGUOUS_LINE.findall("\n".join(texts.values())))
     texts |= {value: _text(value) for value in distinct if type(value) is not float}
     cells = {value: GridCell(text, number, number) for value, text in texts.items() if text}
     return map(cells.get, column)
@@ -94,7 +94,7 @@ def _apply_formats(rows: list[GridRow], values: list[list[Any]], facts: SheetFac
         cells, shown = rows[number].cells, show(line[column])
         at = column if len(cells) == len(line) else bisect_left(cells, column, key=FIRST)
         cells[at] = GridCell(cells[at].text, column, column, False, shown)
-        if _OPEN_FIGURE.search(shown):
+        if _AMBIGUOUS_NUMBER.search(shown):
             out.numbers.add(shown)
 
 

@@ -44,7 +44,7 @@ def format_of(code: str) -> Format | None:
 
 @cache
 def with_sign(sign: str, units_too: bool = False) -> Format | None:
-    """A format that adds `sign`. None unless the tools read it back as the same number with a currency or unit."""
+    """A format that adds `sign`. None unless the tools read the same number back, with a currency or unit."""
     show = partial(_sign_after if sign[-1].isalpha() else _sign_before, sign)
     found = read_number(show(5))
     if found and found.value == 5 and (found.currency or (units_too and found.unit)):

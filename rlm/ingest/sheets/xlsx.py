@@ -15,7 +15,7 @@ from lxml import etree
 from rlm.ingest import limits
 from rlm.ingest.grid.rows import Position
 from rlm.ingest.limits import Unreadable
-from rlm.ingest.markdown import Markdown, raised
+from rlm.ingest.markdown import Markdown, with_caret
 from rlm.ingest.sheets.facts import SheetFacts, column_index, xml_part
 from rlm.ingest.sheets.number_formats import Format, format_of
 
@@ -36,7 +36,7 @@ _FORMULA = re.compile(
 )
 
 
-class _Looks(NamedTuple):
+class _Formatting(NamedTuple):
     """The formatting that all sheets share, by the index of a style or of a shared string."""
 
     formats: dict[str, Format]
@@ -55,7 +55,7 @@ def read_facts(archive: ZipFile, out: Markdown) -> dict[str, SheetFacts]:
     """The facts of each sheet, by its name."""
     book, styles = xml_part(archive, "xl/workbook.xml"), xml_part(archive, "xl/styles.xml")
     names = _sheet_names(book, xml_part(archive, "xl/_rels/workbook.xml.rels"))
-    looks = _Looks(_formats(styles), _struck_styles(styles), _rich_texts(archive, out))
+    formatting = _Formatting(_formats(styles), _struck_styles(styles), _rich_texts(archive, out))
     facts: dict[str, SheetFacts] = {}
     formulas: dict[str, _Formulas] = {}
     errors = 0
@@ -64,7 +64,7 @@ def read_facts(archive: ZipFile, out: Markdown) -> dict[str, SheetFacts]:
             # The markup is ASCII, and Latin-1 keeps the text at a byte a character.
             xml, name = archive.read(part).decode("latin-1"), names.get(part, part)
             _check_size(xml)
-            facts[name] = _read_looks(xml, name, looks, out)
+            facts[name] = _read_formatting(xml, name, formatting, out)
             formulas[name] = _read_formulas(xml, facts[name])
             errors += xml.count(' t="e"')
     if errors:
@@ -73,17 +73,17 @@ def read_facts(archive: ZipFile, out: Markdown) -> dict[str, SheetFacts]:
     return facts
 
 
-def _read_looks(xml: str, name: str, looks: _Looks, out: Markdown) -> SheetFacts:
+def _read_formatting(xml: str, name: str, formatting: _Formatting, out: Markdown) -> SheetFacts:
     sheet = SheetFacts()
-    for letters, row, style in _filled_cells(xml, looks.formats):
-        sheet.formats[int(row) - 1, column_index(letters)] = looks.formats[style]
-    if struck := _filled_cells(xml, looks.struck_styles):
+    for letters, row, style in _filled_cells(xml, formatting.formats):
+        sheet.formats[int(row) - 1, column_index(letters)] = formatting.formats[style]
+    if struck := _filled_cells(xml, formatting.struck_styles):
         cells = f"{len(struck):,} cell(s) of {name!r}, such as {struck[0][0]}{struck[0][1]},"
         out.warnings.append(f"{cells} are struck out, but count like the others")
-    if looks.rich_texts:
+    if formatting.rich_texts:
         for letters, row, number in _SHARED_TEXT.findall(xml):
-            if number in looks.rich_texts:
-                sheet.texts[int(row) - 1, column_index(letters)] = looks.rich_texts[number]
+            if number in formatting.rich_texts:
+                sheet.texts[int(row) - 1, column_index(letters)] = formatting.rich_texts[number]
     if 'hidden="' in xml:
         sheet.hidden_rows = {int(row) - 1 for row in _HIDDEN_ROW.findall(xml)}
     return sheet
@@ -130,7 +130,7 @@ def _as_seen(run: etree._Element, out: Markdown) -> str:
     if any(map(_is_struck, run.iterfind("{*}rPr"))):
         out.leave_out("struck-out", text)
         return ""
-    return text if run.find("{*}rPr/{*}vertAlign[@val='superscript']") is None else raised(text)
+    return text if run.find("{*}rPr/{*}vertAlign[@val='superscript']") is None else with_caret(text)
 
 
 def _is_struck(font: etree._Element) -> bool:
@@ -187,7 +187,7 @@ def _read_formulas(xml: str, facts: SheetFacts) -> _Formulas:
 def _show_uncalculated(
     book: etree._Element, facts: dict[str, SheetFacts], formulas: dict[str, _Formulas], out: Markdown
 ) -> None:
-    """Shows formulas that have no result as text. Some libraries save none; others save 0 and ask to recalculate."""
+    """Shows uncalculated formulas as text. Some libraries save no result, others 0 and a recalculate flag."""
     asks = any(each.get("fullCalcOnLoad") in ("1", "true") for each in book.iter("{*}calcPr"))
     has_results = any(facts[name].formulas != {*each.unsaved, *each.zeros} for name, each in formulas.items())
     count = 0

@@ -13,7 +13,7 @@ from rlm.ingest.grid import write_table
 from rlm.ingest.grid.rows import GridCell, GridRow, carry
 from rlm.ingest.limits import Unreadable
 from rlm.ingest.markdown import Markdown, cell_text, one_line, reads_as_title
-from rlm.ingest.word.styles import Styles, is_on, name_of, value, whole_value
+from rlm.ingest.word.styles import Styles, int_value, is_on, name_of, value
 from rlm.ingest.word.text import NOTE_MARKS, ParagraphTexts
 
 _MARGIN_PART = re.compile(r"word/(?:header|footer)\d*\.xml")
@@ -128,9 +128,9 @@ class _Body:
         above: dict[int, GridCell] = {}
         for number, row in enumerate(_outermost(table, "tr")):
             cells = []
-            column = whole_value(row, "trPr/gridBefore", 0)
+            column = int_value(row, "trPr/gridBefore", 0)
             for element in _outermost(row, "tc"):
-                width = max(whole_value(element, "tcPr/gridSpan", 1), 1)
+                width = max(int_value(element, "tcPr/gridSpan", 1), 1)
                 if value(element, "tcPr/vMerge") in ("", "continue") and column in above:
                     cells += carry(above[column])
                 else:
@@ -140,8 +140,8 @@ class _Body:
                 column += width
             if any(cell.text and not cell.carried for cell in cells):
                 is_plain = not number and _is_plain(row, table)
-                heads = is_on(row, "trPr/tblHeader") or (False if is_plain else None)
-                yield GridRow([cell for cell in cells if cell.text], heads=heads)
+                is_header = is_on(row, "trPr/tblHeader") or (False if is_plain else None)
+                yield GridRow([cell for cell in cells if cell.text], is_header=is_header)
 
     def _numbered_text(self, paragraph: Element) -> str:
         text = cell_text(self._texts.of(paragraph))
@@ -161,10 +161,10 @@ def _is_plain(row: Element, table: Element) -> bool:
     below, flags = next(row.itersiblings("{*}tr"), None), value(table, "tblPr/tblLook") or ""
     if below is None or not re.fullmatch(r"[0-9A-Fa-f]{4}", flags):
         return False
-    return not int(flags, 16) & _FIRST_ROW_FLAG and _looks(row) == _looks(below)
+    return not int(flags, 16) & _FIRST_ROW_FLAG and _cell_formats(row) == _cell_formats(below)
 
 
-def _looks(row: Element) -> list[tuple[str | None, str | None, bool]]:
+def _cell_formats(row: Element) -> list[tuple[str | None, str | None, bool]]:
     return [
         (value(cell, "tcPr/shd", "fill"), value(cell, "p/pPr/pStyle"), is_on(cell, "p/r/rPr/b"))
         for cell in _outermost(row, "tc")

@@ -19,12 +19,12 @@ _FIRST_LABELS = {
 }
 
 
-class Looks(NamedTuple):
+class RunFormat(NamedTuple):
     """How a run of text is shown. `font` is in lower case."""
 
     hidden: bool = False
     struck: bool = False
-    raised: bool = False
+    superscript: bool = False
     font: str = ""
 
 
@@ -45,7 +45,7 @@ def value(element: Element | None, path: str, attribute: str = "val") -> str | N
     return None if found is None else found.get(f"{str(found.tag).partition('}')[0]}}}{attribute}", "")
 
 
-def whole_value(element: Element | None, path: str, default: int) -> int:
+def int_value(element: Element | None, path: str, default: int) -> int:
     return _integer(value(element, path), default)
 
 
@@ -59,21 +59,21 @@ class Styles:
         self._lists = _by(numbering, "num", "numId")
         self._schemes = _by(numbering, "abstractNum", "abstractNumId")
         self._counts: dict[str | None, dict[int, int]] = {}
-        self._looks: dict[tuple[str | None, str | None], Looks] = {}
+        self._formats: dict[tuple[str | None, str | None], RunFormat] = {}
         self._begun: set[tuple[Element, int]] = set()
 
-    def looks(self, run: Element) -> Looks:
-        """The run's formatting. Its own properties override its style's, which override its paragraph style's."""
+    def run_format(self, run: Element) -> RunFormat:
+        """A run's own properties override those of its style, which override those of its paragraph's."""
         paragraph = next(run.iterancestors("{*}p"), None)
         own = run.find("{*}rPr")
         key = value(paragraph, "pPr/pStyle"), value(own, "rStyle")
-        if key not in self._looks:
-            looks = Looks()
+        if key not in self._formats:
+            run_format = RunFormat()
             for name in key:
                 for style in reversed(list(self._based_on(name))):
-                    looks = _with_properties(looks, style.find("{*}rPr"))
-            self._looks[key] = looks
-        return _with_properties(self._looks[key], own)
+                    run_format = _with_properties(run_format, style.find("{*}rPr"))
+            self._formats[key] = run_format
+        return _with_properties(self._formats[key], own)
 
     def heading_level(self, paragraph: Element) -> int:
         """The paragraph's heading level from 1, or 0 for body text."""
@@ -100,10 +100,10 @@ class Styles:
         if value(level, "numFmt") == "bullet":
             return "-"
         counts = {above: count for above, count in self._counts.get(scheme, {}).items() if above <= depth}
-        counts[depth] = counts[depth] + 1 if depth in counts else whole_value(level, "start", 1)
+        counts[depth] = counts[depth] + 1 if depth in counts else int_value(level, "start", 1)
         if (numbering, depth) not in self._begun:
             self._begun.add((numbering, depth))
-            counts[depth] = whole_value(override, "startOverride", counts[depth])
+            counts[depth] = int_value(override, "startOverride", counts[depth])
         self._counts[scheme] = counts
         return _filled_in(value(level, "lvlText") or "", levels, counts)
 
@@ -128,30 +128,30 @@ def _filled_in(template: str, levels: dict[str | None, Element], counts: dict[in
     def spell(placeholder: re.Match[str]) -> str:
         depth = int(placeholder[1]) - 1
         level = levels.get(str(depth))
-        count, style = counts.setdefault(depth, whole_value(level, "start", 1)), value(level, "numFmt") or ""
+        count, style = counts.setdefault(depth, int_value(level, "start", 1)), value(level, "numFmt") or ""
         return "" if style == "none" else label(count, _FIRST_LABELS.get(style, "1"))
 
     return re.sub(r"%(\d)", spell, template)
 
 
-def _with_properties(looks: Looks, properties: Element | None) -> Looks:
+def _with_properties(run_format: RunFormat, properties: Element | None) -> RunFormat:
     if properties is None:
-        return looks
+        return run_format
     for each in properties:
         match name_of(each):
             case "vanish":
-                looks = looks._replace(hidden=is_on(each, "."))
+                run_format = run_format._replace(hidden=is_on(each, "."))
             case "strike":
-                looks = looks._replace(struck=is_on(each, "."))
+                run_format = run_format._replace(struck=is_on(each, "."))
             case "dstrike" if is_on(each, "."):
-                looks = looks._replace(struck=True)
+                run_format = run_format._replace(struck=True)
             case "vertAlign":
-                looks = looks._replace(raised=value(each, ".") == "superscript")
+                run_format = run_format._replace(superscript=value(each, ".") == "superscript")
             case "position" if _integer(value(each, "."), 0) >= _RAISED_HALF_POINTS:
-                looks = looks._replace(raised=True)
+                run_format = run_format._replace(superscript=True)
             case "rFonts" if font := value(each, ".", "ascii"):
-                looks = looks._replace(font=font.lower())
-    return looks
+                run_format = run_format._replace(font=font.lower())
+    return run_format
 
 
 def _by(parent: Element, tag: str, key: str) -> dict[str | None, Element]:

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from lxml.etree import _Element as Element
 
-from rlm.ingest.markdown import Markdown, raised
+from rlm.ingest.markdown import Markdown, with_caret
 from rlm.ingest.word.styles import Styles, is_on, name_of, value
 
 NOTE_MARKS = {"footnote": "^", "endnote": "^e", "comment": "^c"}
@@ -59,12 +59,12 @@ class ParagraphTexts:
         return f"\n{''.join(parts)}\n" if name == "p" else "".join(parts)
 
     def _run(self, run: Element) -> str:
-        looks = self._styles.looks(run)
-        text = "".join(self._part_of_run(part, looks.font) for part in run)
-        if looks.hidden or looks.struck:
-            self._out.leave_out("hidden" if looks.hidden else "struck-out", text)
+        run_format = self._styles.run_format(run)
+        text = "".join(self._part_of_run(part, run_format.font) for part in run)
+        if run_format.hidden or run_format.struck:
+            self._out.leave_out("hidden" if run_format.hidden else "struck-out", text)
             return ""
-        return raised(text) if looks.raised else text
+        return with_caret(text) if run_format.superscript else text
 
     def _part_of_run(self, part: Element, font: str) -> str:
         name = name_of(part)
