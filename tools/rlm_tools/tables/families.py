@@ -131,12 +131,8 @@ def _earliest_versions(stores: Sequence[Store], layouts: Sequence[_Layout]) -> d
 
 
 def _series_name(source: str) -> str:
-    return _without_periods(file_stem(source))
-
-
-def _without_periods(name: str) -> str:
-    """Without numbers and months."""
-    return " ".join(word for word in _words(name) if not months_named(word))
+    """A file's name without numbers and months: "sales" for sales_march_2024.csv."""
+    return " ".join(word for word in _words(file_stem(source)) if not months_named(word))
 
 
 def _words(name: str) -> list[str]:

@@ -1,11 +1,10 @@
 """The templates of a log's messages, and their variable parts as named columns."""
 
 import re
-from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import date
-from itertools import pairwise
+from itertools import filterfalse, pairwise
 from random import Random
 from typing import NamedTuple
 
@@ -16,7 +15,7 @@ from rlm_tools.logs.units import UsualUnits
 from rlm_tools.tables.column_types.inference import read_column
 from rlm_tools.tables.columns import Column, ColumnFormat
 from rlm_tools.tables.store import Joined, Store
-from rlm_tools.tables.vectors import Coded, picked
+from rlm_tools.tables.vectors import Coded
 from rlm_tools.values.dates import as_datetime
 from rlm_tools.values.deferred import deferred_pattern
 from rlm_tools.values.units import DURATIONS, SIZES
@@ -107,8 +106,9 @@ class Templates:
         """A message without any of these words has no such part, and need not be taken apart."""
         word = name.partition("_")[0]
         words = {"" if word in _OWN_NAMES else word.removesuffix("s")}
-        for shape in (shape for shape, names in self._names.items() if name in names):
-            words.add(max((each for each in shape if not is_variable(each)), key=len, default="").lower())
+        for shape, names in self._names.items():
+            if name in names:
+                words.add(max(filterfalse(is_variable, shape), key=len, default="").lower())
         return re.compile("|".join(map(re.escape, words)))
 
     def of(self, messages: Sequence[str]) -> list[Template]:
@@ -118,9 +118,8 @@ class Templates:
             groups[self._shapes.of(self._tokens(message))].append(row)
         found = []
         for shape, rows in groups.items():
-            text, columns = self._written(
-                shape, [messages[row] for row in rows[:: len(rows) // _SHOWN_ROWS + 1]]
-            )
+            examples = [messages[row] for row in rows[:: len(rows) // _SHOWN_ROWS + 1]]
+            text, columns = self._written(shape, examples)
             found.append(Template(text, len(rows), columns, rows, shape))
         return sorted(found, key=lambda template: -template.entries)
 
@@ -169,10 +168,8 @@ def _known_words(groups: Iterable[list[Slot]]) -> dict[str, set[str]]:
     for group in groups:
         words = {value for slot in group if slot.kind != "detail" for value in slot.values}
         if group[0].kind != "number" and len(words) >= WORDS_IN_A_SLOT:
-            for before in {
-                "",
-                *(slot.label if slot.key else word_before(slot.shape, slot.at) for slot in group),
-            }:
+            preceding = [slot.label if slot.key else word_before(slot.shape, slot.at) for slot in group]
+            for before in {"", *preceding}:
                 known[before] |= words
     return known
 
@@ -197,7 +194,7 @@ def further_cells(log: Store, name: str) -> Sequence[str]:
     cells = Coded.of(
         templates.parts(text).get(name, "") if signs.search(text.lower()) else "" for text in messages.cells
     )
-    return Coded(cells.entries, array("i", picked(cells.codes, codes)))
+    return cells.take(codes)
 
 
 class JoinedLogs(Joined):

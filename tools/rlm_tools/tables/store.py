@@ -12,7 +12,7 @@ from rlm_tools.tables.column_types.inference import read_column
 from rlm_tools.tables.column_types.joining import filled_with, join_columns
 from rlm_tools.tables.columns import Column, ColumnFormat, Note
 from rlm_tools.tables.names import loose, spelling_of
-from rlm_tools.tables.vectors import Coded, Mapped, joined_numbers
+from rlm_tools.tables.vectors import Coded, Mapped, int_array
 
 
 @dataclass
@@ -173,7 +173,7 @@ class Chosen(Store):
 
     def column(self, name: str) -> Column:
         entries, codes = self._base.column(name).distinct()
-        return entries.spread(joined_numbers([Coded(codes, self._rows)]))
+        return entries.spread(int_array([Coded(codes, self._rows)]))
 
     def has_further(self, name: str) -> bool:
         return self._base.has_further(name)
@@ -242,7 +242,7 @@ class Joined(Store):
 
     def lines(self) -> Sequence[int]:
         if self._lines is None:
-            self._lines = joined_numbers([part.lines() for part in self.parts])
+            self._lines = int_array([part.lines() for part in self.parts])
         return self._lines
 
     def column(self, name: str) -> Column:

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import date, datetime, timedelta
 from itertools import accumulate, chain, compress, count, pairwise
-from typing import Any, Generic, TypeVar
+from typing import Any, TypeVar
 
 from rlm_tools.values.dates import as_datetime
 from rlm_tools.values.numbers import Exact
@@ -20,7 +20,7 @@ MICROSECOND = timedelta(microseconds=1)
 NO_MOMENT = -(2**63)
 
 
-class Vector(Sequence[T], Generic[T]):
+class Vector(Sequence[T]):
     """Makes an item when it is asked for. It equals the list of its items."""
 
     @abstractmethod
@@ -58,6 +58,9 @@ class Coded(Vector[T]):
         numbers: defaultdict[T, int] = defaultdict(count().__next__)
         codes = array("i", map(numbers.__getitem__, items))
         return cls(list(numbers), codes)
+
+    def take(self, positions: Sequence[int]) -> "Coded[T]":
+        return Coded(self.entries, array("i", picked(self.codes, positions)))
 
     def at(self, index: int) -> T:
         return self.entries[self.codes[index]]
@@ -185,7 +188,7 @@ def filled_flags(values: Sequence[Any]) -> bytes:
     return bytes(value is not None for value in values)
 
 
-def joined_numbers(parts: Iterable[Iterable[int]]) -> Sequence[int]:
+def int_array(parts: Iterable[Iterable[int]]) -> Sequence[int]:
     return array("i", chain.from_iterable(parts))
 
 

@@ -74,16 +74,20 @@ def _by_forms(chunk: Chunk, forms: LineForms, reading: ReadPass) -> Piece | None
         offsets, rows = line_offsets(text), np.flatnonzero(numbers >= 0)
         starts, ends = offsets[rows], offsets[np.append(rows[1:], len(numbers))] - 1
 
+        def places(key: str) -> Any:
+            """Where a field starts and ends within each entry. An end of -1 is the entry's end."""
+            return np.array([spans.get(key, (0, 0)) for spans in forms.spans])[numbers[rows]].T
+
         def field(key: str, ends: Any) -> Any:
-            first, last = np.array([spans.get(key, (0, 0)) for spans in forms.spans])[numbers[rows]].T
+            first, last = places(key)
             stops = np.where(last < 0, ends, np.minimum(starts + last, ends))
             return slices(text, np.minimum(starts + first, ends), stops)
 
         def with_pairs() -> list[Any]:
-            first, last = np.array([spans.get("message", (0, 0)) for spans in forms.spans])[numbers[rows]].T
+            first, last = places("message")
+            message = field("message", offsets[rows + 1] - 1)
             header = slices(text, starts, starts + np.where(last < 0, first, 0))
-            has_pairs = pc.any(pc.match_substring(header, "=")).as_py()
-            return [field("message", offsets[rows + 1] - 1), *([header] if has_pairs else [])]
+            return [message, header] if pc.any(pc.match_substring(header, "=")).as_py() else [message]
 
         if name == "line":
             return slices(text, starts, ends)

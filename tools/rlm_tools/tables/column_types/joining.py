@@ -9,15 +9,7 @@ from typing import Any
 from rlm_tools.tables.column_types.dates import lacks_year, over_new_year, with_years
 from rlm_tools.tables.column_types.inference import read_column
 from rlm_tools.tables.columns import Column, ColumnFormat, Note
-from rlm_tools.tables.vectors import (
-    MICROSECOND,
-    NO_MOMENT,
-    Chained,
-    Coded,
-    Moments,
-    all_micros,
-    joined_numbers,
-)
+from rlm_tools.tables.vectors import MICROSECOND, NO_MOMENT, Chained, Coded, Moments, all_micros, int_array
 
 Notes = tuple[Note, ...]
 
@@ -30,7 +22,7 @@ def join_columns(name: str, pieces: Sequence[Column]) -> Column:
     entries, codes = zip(*(piece.distinct() for piece in pieces), strict=True)
     cells = Chained([each.cells for each in entries])
     shifted = (map(start.__add__, each) for start, each in zip(cells.starts, codes, strict=False))
-    rows = joined_numbers(shifted)
+    rows = int_array(shifted)
     filled = [each for each in entries if any(value is not None for value in each.values)]
     notes = tuple(dict.fromkeys(note for each in entries for note in each.notes))
     types, units = {each.type for each in filled}, {each.unit for each in filled} - {None}
@@ -62,9 +54,8 @@ def _on_one_clock(pieces: Sequence[Column]) -> tuple[Moments, Notes]:
         shift = (piece.offset or timedelta()) // MICROSECOND
         micros.extend(each if each == NO_MOMENT else each - shift for each in all_micros(piece.values))
     rest = ", and those with none are as written" if None in offsets else ""
-    return Moments(micros), (
-        Note(f"the files' times have different offsets, so they are given in UTC{rest}"),
-    )
+    note = Note(f"the files' times have different offsets, so they are given in UTC{rest}")
+    return Moments(micros), (note,)
 
 
 def _in_their_years(times: Sequence[Any], notes: Notes) -> tuple[Sequence[Any], Notes]:

@@ -149,6 +149,4 @@ def _merged(name: str, keys: Coded[Any]) -> Coded[Any]:
             warn(f'"{name}": values that differ only in case count as one, such as {first!r} and {key!r}')
             break
     distinct = Coded.of(firsts)
-    if len(distinct.entries) == len(firsts):
-        return keys
-    return Coded(distinct.entries, array("i", picked(distinct.codes, keys.codes)))
+    return keys if len(distinct.entries) == len(firsts) else distinct.take(keys.codes)

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Sequence
-from itertools import islice
 from typing import Literal
 from unicodedata import normalize
 
@@ -120,8 +119,8 @@ def _examples(column: Column, rows: Sequence[int]) -> list[int]:
     firsts: dict[str, int] = {}
     for row, cell in zip(rows, picked(column.cells, rows), strict=True):
         firsts.setdefault(cell, row)
-    telling = sorted(firsts, key=lambda cell: (is_missing(cell), not cell))
-    return [firsts[cell] for cell in islice(telling, _EXAMPLES)]
+    ordered = sorted(firsts, key=lambda cell: (is_missing(cell), not cell))
+    return [firsts[cell] for cell in ordered[:_EXAMPLES]]
 
 
 def _quoted(cell: str) -> str:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 from rlm_tools.tables.columns import is_missing
@@ -60,10 +61,7 @@ def _spread(cells: list[str], below: list[str]) -> list[str]:
         each = len(rest) // len(filled)
         if rest == rest[:each] * len(filled):
             return [""] * skipped + [cell for cell in filled for _ in range(each)]
-    spread: list[str] = []
-    for cell in cells:
-        spread.append(cell or (spread[-1] if spread else ""))
-    return spread
+    return list(accumulate(cells, lambda earlier, cell: cell or earlier))
 
 
 def _merged(rows: Rows) -> tuple[list[str], int] | None:

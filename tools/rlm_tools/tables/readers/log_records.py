@@ -62,13 +62,9 @@ def _finished(form: LogFormat, fields: dict[str, str], more: list[str]) -> dict[
 
 def log_fields(keys: Sequence[str]) -> Mapping[str, ColumnSpec]:
     """No level column is better than an empty one, in which errors would count as 0."""
-    first = own_fields([key for key in ("time", "level", "message") if key != "level" or key in keys])
-    return {
-        **first,
-        "template": ColumnSpec("message", template),
-        "line": ColumnSpec("line"),
-        **own_fields(keys),
-    }
+    first = own_fields(["time", "level", "message"] if "level" in keys else ["time", "message"])
+    template_spec = ColumnSpec("message", template)
+    return {**first, "template": template_spec, "line": ColumnSpec("line"), **own_fields(keys)}
 
 
 def log_tables(corpus: Corpus, index: int) -> Iterator[Store]:

@@ -227,8 +227,7 @@ def _cells_of(cells: Cells, field: ColumnSpec) -> Coded[str]:
     column = cells.column(field.key)
     if not field.derive:
         return column
-    derived = Coded.of(map(field.derive, column.entries))
-    return Coded(derived.entries, array("i", picked(derived.codes, column.codes)))
+    return Coded.of(map(field.derive, column.entries)).take(column.codes)
 
 
 def _taken(cells: Coded[str], rows: Sequence[int]) -> Coded[str]:
@@ -236,4 +235,4 @@ def _taken(cells: Coded[str], rows: Sequence[int]) -> Coded[str]:
         return cells
     if isinstance(cells.entries, list):
         return Coded.of(picked(cells, rows))
-    return Coded(cells.entries, array("i", picked(cells.codes, rows)))
+    return cells.take(rows)
