@@ -19,7 +19,7 @@ from rlm_tools.tables.readers.log_records import log_tables
 from rlm_tools.tables.readers.parsed import Parsed
 from rlm_tools.tables.readers.pipes import pipe_tables
 from rlm_tools.tables.readers.single_column import single_column_tables
-from rlm_tools.tables.store import Store
+from rlm_tools.tables.store import Store, TableInfo
 
 _READERS = {"csv": delimited_tables, "json": json_tables, "jsonl": json_line_tables, "markdown": pipe_tables}
 
@@ -44,6 +44,14 @@ def _is_json_lines(corpus: Corpus, index: int) -> bool:
     lines = [line for _, line in corpus.sample(20, index) if line.strip()]
     objects = sum(bool(re.match(r'\s*\{ *"', line)) and line.rstrip().endswith("}") for line in lines)
     return objects > max(1, 0.7 * len(lines))
+
+
+def _are_sheets(tables: list[Store]) -> bool:
+    return len(tables) > 1 and bool(tables[0].info.sheet)
+
+
+def _rename_references(info: TableInfo, names: dict[str, str]) -> None:
+    info.keys = tuple((key, names[table], other) for key, table, other in info.keys if table in names)
 
 
 class Catalog(TableList):
@@ -83,6 +91,7 @@ class Catalog(TableList):
     def _name(self, stores: list[Store], index: int) -> None:
         source, stem = self._corpus.sources[index], self._stems[index]
         is_alone = len(self._corpus.sources) == 1
+        numbers_unnamed = len(stores) > 1 and source.kind in ("markdown", "text")
         names: dict[str, str] = {}
         taken: set[str] = set()
         for number, store in enumerate(stores, 1):
@@ -90,15 +99,13 @@ class Catalog(TableList):
             name = stem
             if own and (len(stores) > 1 or source.tables):
                 name = sql_name(own if is_alone else f"{stem} {own}")
-            if name in taken or (not own and len(stores) > 1 and source.kind in ("markdown", "text")):
+            if name in taken or (numbers_unnamed and not own):
                 name = f"{name}_{number}"
-            info.name, info.title, names[own] = name, info.title or own, name
+            info.name, info.title = name, info.title or own
+            names[own] = name
             taken.add(name)
         for store in stores:
-            keys = store.info.keys
-            store.info.keys = tuple(
-                (key, names[table], other) for key, table, other in keys if table in names
-            )
+            _rename_references(store.info, names)
 
     def _ready(self, stores: list[Store], index: int) -> list[Store]:
         corpus, ready = self._corpus, []
@@ -118,27 +125,36 @@ class Catalog(TableList):
     @cached_property
     def joined(self) -> list[Store]:
         """All logs as one table, and likewise files, or a workbook's months, that have the same columns."""
+        of_files = joined_tables(self._joinable())
+        for table in of_files:
+            names = {part.info.source for part in table.parts}
+            table.remarks += counted_twice([each for each in self._corpus.sources if each.name in names])
+        return [*of_files, *self._joined_sheets()]
+
+    def _joinable(self) -> list[Store]:
+        """The tables that may be joined with those of other files."""
         found = [self.of(index) for index in range(len(self._corpus.sources))]
         lone = [tables[0] for tables in found if len(tables) == 1]
-        stores, of_sheets = [], []
-        for source, stem, tables in zip(self._corpus.sources, self._stems, found, strict=True):
+        stores = []
+        for source, tables in zip(self._corpus.sources, found, strict=True):
             if len(tables) == 1 or source.kind in ("json", "jsonl"):
                 stores += tables
             elif source.kind == "csv":
                 stores += tables[:1]  # A summary beside the rows is left out.
-            elif tables and tables[0].info.sheet:
-                for sheets in joined_sheets(tables):
-                    if len(found) > 1:
-                        sheets.info.name = f"{stem}_{sheets.info.name}"
-                    of_sheets.append(sheets)
-                # One month's workbook may have a summary that the others lack.
+            elif _are_sheets(tables):
+                # One month's workbook may have a summary sheet that the others lack.
                 alike = [table for table in tables if continues_series(table, lone)]
-                stores += alike if len(alike) == 1 else []
-        of_files = joined_tables(stores)
-        for table in of_files:
-            names = {part.info.source for part in table.parts}
-            table.remarks += counted_twice([each for each in self._corpus.sources if each.name in names])
-        return [*of_files, *of_sheets]
+                if len(alike) == 1:
+                    stores += alike
+        return stores
+
+    def _joined_sheets(self) -> Iterable[Store]:
+        for index, stem in enumerate(self._stems):
+            if _are_sheets(tables := self.of(index)):
+                for sheets in joined_sheets(tables):
+                    if len(self._stems) > 1:
+                        sheets.info.name = f"{stem}_{sheets.info.name}"
+                    yield sheets
 
     def problems(self) -> list[str]:
         for index in range(len(self._corpus.sources)):

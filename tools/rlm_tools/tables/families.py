@@ -60,25 +60,29 @@ def _left_out(layout: _Layout, families: Mapping[_Layout, Sequence[Store]]) -> l
 
 def joined_sheets(stores: Sequence[Store]) -> list[Joined]:
     """The sheets of a workbook that have the same columns, and whose names differ only in their period."""
-    series: dict[tuple[str, ...], dict[str, Store]] = {}
-    # The largest table of a sheet stands for it.
-    for store in sorted(stores, key=lambda store: store.info.size):
-        series.setdefault(_name_pattern(store.info.sheet), {})[store.info.sheet] = store
     joined = []
-    for pattern, by_sheet in series.items():
-        sheets = [store for store in stores if by_sheet.get(store.info.sheet) is store]
+    for pattern, sheets in _sheets_by_pattern(stores).items():
         layouts = [_layout(store, is_alone=True) for store in sheets]
         [(usual, count)] = Counter(layouts).most_common(1)
-        if count < 2 or spelling_of("sheet") in usual.columns or not _are_periods(pattern, by_sheet):
+        if count < 2 or spelling_of("sheet") in usual.columns or not _are_periods(pattern, sheets):
             continue
         parts = [store for store, own in zip(sheets, layouts, strict=True) if own.is_version_of(usual)]
-        shared = "_".join(word for word in pattern if word.isalnum()) or "sheets"
+        shared = "_".join(filter(str.isalnum, pattern)) or "sheets"
         joined.append(Joined(sql_name(f"all {shared}"), parts, told_by="sheet"))
         if others := [store.info.sheet for store in sheets if store not in parts]:
-            joined[-1].remarks.append(
-                f"sheet {others[0]} has other columns, and is not among those read as one"
-            )
+            remark = f"sheet {others[0]} has other columns, and is not among those read as one"
+            joined[-1].remarks.append(remark)
     return joined
+
+
+def _sheets_by_pattern(stores: Sequence[Store]) -> dict[tuple[str, ...], list[Store]]:
+    """The largest table of each sheet, in the workbook's order, by the pattern of the sheet's name."""
+    largest = {store.info.sheet: store for store in sorted(stores, key=lambda store: store.info.size)}
+    series: dict[tuple[str, ...], list[Store]] = {_name_pattern(sheet): [] for sheet in largest}
+    for store in stores:
+        if largest[store.info.sheet] is store:
+            series[_name_pattern(store.info.sheet)].append(store)
+    return series
 
 
 def _name_pattern(sheet: str) -> tuple[str, ...]:
@@ -93,12 +97,13 @@ def _name_pattern(sheet: str) -> tuple[str, ...]:
     return tuple(pattern)
 
 
-def _are_periods(pattern: Sequence[str], sheets: Iterable[str]) -> bool:
-    """Jan, Maja and Julio are months only in three different languages."""
-    languages = [set(months_named(word)) for sheet in sheets for word in _words(sheet) if months_named(word)]
-    return any(word.startswith("{") for word in pattern) and (
-        not languages or bool(set.intersection(*languages))
-    )
+def _are_periods(pattern: Sequence[str], sheets: Iterable[Store]) -> bool:
+    """Whether the names hold periods. Months must share a language: Jan, Maja and Julio are people."""
+    if not any(word.startswith("{") for word in pattern):
+        return False
+    words = [word for store in sheets for word in _words(store.info.sheet)]
+    languages = [set(months_named(word)) for word in words if months_named(word)]
+    return not languages or bool(set.intersection(*languages))
 
 
 def continues_series(store: Store, others: Iterable[Store]) -> bool:

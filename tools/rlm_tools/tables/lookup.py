@@ -1,10 +1,11 @@
 """Finding a table by its name, its file or its title."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable
 from pathlib import PurePath
 
 from rlm_tools.tables.names import file_stem, loose
-from rlm_tools.tables.store import Store
+from rlm_tools.tables.store import Store, TableInfo
 
 
 class TableList(ABC):
@@ -33,16 +34,17 @@ class TableList(ABC):
         raise ValueError(f"there is no table {which!r}. Use one of: {self.listing(self.all)}")
 
     def _named(self, wanted: str) -> list[Store]:
+        """The tables that have `wanted` as a whole name, or else as a part of their name and title."""
         single = [store for store in self.all if not store.info.is_joined]
 
-        def file_names(store: Store) -> tuple[str, str]:
-            return file_stem(store.info.source), PurePath(store.info.source).name
+        def matching(stores: list[Store], names: Callable[[TableInfo], Iterable[str]]) -> list[Store]:
+            return [store for store in stores if wanted in map(loose, names(store.info))]
 
         return (
-            [store for store in self.all if loose(store.info.name) == wanted]
-            or [store for store in self.all if wanted in map(loose, store.info.other_names)]
-            or [store for store in single if wanted in map(loose, (store.info.source, store.info.title))]
-            or [store for store in single if wanted in map(loose, file_names(store))]
+            matching(self.all, lambda info: [info.name])
+            or matching(self.all, lambda info: info.other_names)
+            or matching(single, lambda info: [info.source, info.title])
+            or matching(single, lambda info: [file_stem(info.source), PurePath(info.source).name])
             or [store for store in self.all if wanted in loose(f"{store.info.name} {store.info.title}")]
         )
 

@@ -61,8 +61,10 @@ class NumberTools:
         text = "\0".join(piece.text.replace("\0", " ") for piece in pieces)
         found = find_dates(text) or find_dates(text, epochs=True)
         values, zone_note = comparable([each.value for each in found])
-        for note in filter(None, (next((each.doubt for each in found if each.doubt), None), zone_note)):
-            warn(note)
+        if doubts := [each.doubt for each in found if each.doubt]:
+            warn(doubts[0])
+        if zone_note:
+            warn(zone_note)
         dated, at, index = [], 0, 0
         for each in found:
             index, at = index + text.count("\0", at, each.start), each.start
@@ -75,7 +77,7 @@ class NumberTools:
             lines = x.text.split("\n")
             numbered = len(lines) == len(x.line_nums)
             for at, line in enumerate(lines):
-                yield self._line(line, x.line_num + at * numbered)
+                yield self._line(line, x.line_num + at if numbered else x.line_num)
         elif isinstance(x, Row):
             yield self._line(self._corpus.line(x.line_num), x.line_num)
         elif isinstance(x, Iterable) and not isinstance(x, str | bytes):
@@ -107,27 +109,17 @@ class NumberTools:
         return found
 
     def _one_a_line(self, x: object, after: str | None) -> list[tuple[_Piece, FoundNumber]]:
-        """Among several numbers in a line any choice would be a guess, unless just one of them is money."""
         lines = self._figures(x, after)
         which = f"number after {after!r}" if after else "number"
         found = []
         for piece, figures in lines:
             if len(figures) > 1 and not after:
-                amounts = [figure for figure in figures if figure.currency]
-                if len(amounts) != 1:
-                    raise ValueError(
-                        f"{clip(piece.text)!r} holds {len(figures)} numbers. Say which is meant with "
-                        'after="the words before it", or take them all with numbers()'
-                    )
-                figures = amounts
+                figures = [_only_amount(piece, figures)]
             found += [(piece, figure) for figure in figures]
         if not found:
             example = f", such as {clip(lines[0][0].text)!r}" if lines else ""
             raise ValueError(f"there is no {which} in these {len(lines)} lines{example}")
-        if bare := [clip(piece.text) for piece, figures in lines if not figures]:
-            warn(f"{len(bare)} of {len(lines)} lines hold no {which} and were left out, such as {bare[0]!r}")
-        if crowded := [piece.text for piece, figures in lines if after and len(figures) > 1]:
-            warn(f"{len(crowded)} lines hold more than one {which}, such as {clip(crowded[0])!r}")
+        _warn_of_uneven_lines(lines, which, is_labelled=bool(after))
         return found
 
     def _values(self, tool: str, verb: str, found: list[tuple[_Piece, FoundNumber]]) -> list[float]:
@@ -149,6 +141,26 @@ class NumberTools:
             self._record(ToolUse.of(tool, summary, lines, narrows=True))
 
 
+def _only_amount(piece: _Piece, figures: list[FoundNumber]) -> FoundNumber:
+    """Among several numbers in a line any choice would be a guess, unless just one of them is money."""
+    amounts = [figure for figure in figures if figure.currency]
+    if len(amounts) != 1:
+        raise ValueError(
+            f"{clip(piece.text)!r} holds {len(figures)} numbers. Say which is meant with "
+            'after="the words before it", or take them all with numbers()'
+        )
+    return amounts[0]
+
+
+def _warn_of_uneven_lines(
+    lines: list[tuple[_Piece, list[FoundNumber]]], which: str, is_labelled: bool
+) -> None:
+    if bare := [clip(piece.text) for piece, figures in lines if not figures]:
+        warn(f"{len(bare)} of {len(lines)} lines hold no {which} and were left out, such as {bare[0]!r}")
+    if is_labelled and (crowded := [piece.text for piece, figures in lines if len(figures) > 1]):
+        warn(f"{len(crowded)} lines hold more than one {which}, such as {clip(crowded[0])!r}")
+
+
 def _label(after: str) -> re.Pattern[str]:
     after = after.strip()
     start = r"(?<![^\W_])" if after[:1].isalnum() else ""
@@ -161,8 +173,7 @@ def _following(ends: list[int], figures: list[FoundNumber], text: str) -> list[F
     starts = [figure.start for figure in figures]
     nexts = [(end, figures[at]) for end in ends if (at := bisect_left(starts, end)) < len(figures)]
     direct = [figure for end, figure in nexts if not re.search(r"\w", text[end : figure.start])]
+    if direct:
+        return direct
     # "size=- time=3" has no size.
-    return (
-        direct
-        or [figure for end, figure in nexts if not re.search(r"[=;]|\. ", text[end : figure.start])][:1]
-    )
+    return [figure for end, figure in nexts if not re.search(r"[=;]|\. ", text[end : figure.start])][:1]

@@ -238,7 +238,9 @@ class Joined(Store):
         for layout in layouts:
             known = set() if self.info.is_log else set(map(spelling_of, names))
             names |= dict.fromkeys(name for name in layout if spelling_of(name) not in known)
-        return list(names | dict.fromkeys(filter(None, [self.told_by])))
+        if self.told_by:
+            names[self.told_by] = None
+        return list(names)
 
     def lines(self) -> Sequence[int]:
         if self._lines is None:
@@ -260,17 +262,13 @@ class Joined(Store):
         return join_columns(name, [self._piece(part, name, whole=False) for part in self._sampled_parts])
 
     def _piece(self, part: Store, name: str, whole: bool) -> Column:
-        if name not in part.names() and not self.info.is_log:
-            name = next((own for own in part.names() if spelling_of(own) == spelling_of(name)), name)
+        """One part's rows of a column, or a sample of them. They are blank if the part lacks it."""
+        if not self.info.is_log:
+            name = _as_spelled_in(part.names(), name)
         if name in part.names():
             return part.column(name) if whole else part.sample(name)
-        if (
-            whole
-            and name != "file"
-            and self.info.is_log
-            and name not in self.names()
-            and part.has_further(name)
-        ):
+        may_be_further = whole and self.info.is_log and name != "file"
+        if may_be_further and name not in self.names() and part.has_further(name):
             return part.column(name)
         count = len(part.lines() if whole else part.sample(part.names()[0]).cells)
         own = part.info.sheet if self.told_by == "sheet" else part.info.source
@@ -282,3 +280,9 @@ class Joined(Store):
     def notes(self) -> list[Note]:
         of_parts = [f"{part.info.source}: {note.text}" for part in self.parts for note in part.notes()]
         return list(map(Note, [*self.remarks, *of_parts]))
+
+
+def _as_spelled_in(names: Sequence[str], name: str) -> str:
+    if name in names:
+        return name
+    return next((own for own in names if spelling_of(own) == spelling_of(name)), name)

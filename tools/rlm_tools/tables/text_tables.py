@@ -69,13 +69,7 @@ class TextTables:
 
         With `main`, a section is a whole chapter, release or the like. Releases run from the oldest.
         """
-        everything = [range(1, self._corpus.line_count + 1)]
-        starts = []
-        for each in phrase if isinstance(phrase, list) else [phrase]:
-            text = as_text(each, 'occurrences("a name")')
-            if not (lines := list(phrase_starts(self._corpus, text, everything, True))):
-                warn(f"{text!r} does not occur as a whole word or phrase")
-            starts += [(n, text) for n in lines]
+        starts = self._phrase_starts(phrase if isinstance(phrase, list) else [phrase])
         if main:
             sections = sorted(chain(*self._divisions), key=_start)
         else:
@@ -101,6 +95,16 @@ class TextTables:
             title, dated = self._named_sections[section.line_num]
             records.append((section.line_num, {"heading": title, "date": dated}))
         return self._table("headings", ["heading", "date"], records)
+
+    def _phrase_starts(self, phrases: list[str]) -> list[tuple[int, str]]:
+        everything = [range(1, self._corpus.line_count + 1)]
+        starts = []
+        for phrase in phrases:
+            text = as_text(phrase, 'occurrences("a name")')
+            if not (lines := list(phrase_starts(self._corpus, text, everything, True))):
+                warn(f"{text!r} does not occur as a whole word or phrase")
+            starts += [(n, text) for n in lines]
+        return starts
 
     def _is_latest_first(self) -> bool:
         """Whether the text is a changelog that begins with its latest release."""
@@ -175,10 +179,9 @@ def title_height(top: Sequence[str]) -> int:
 
 
 def _typed(name: str, cells: list[str]) -> Column:
-    """Version 1.10 is not 1.1."""
-    if name in ("heading", "section") or (
-        name == "number" and any(re.search(r"\.\d*0$", each) for each in cells)
-    ):
+    """Titles stay text. So do section numbers such as 1.10, which would become 1.1."""
+    has_versions = name == "number" and any(re.search(r"\.\d*0$", each) for each in cells)
+    if name in ("heading", "section") or has_versions:
         return Column("text", [cell or None for cell in cells], cells)
     return read_column(name, cells, ColumnFormat())
 

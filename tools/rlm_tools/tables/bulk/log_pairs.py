@@ -18,7 +18,9 @@ def logfmt_column(name: str, lines: Any, text: bytes) -> Any:
 
     def role(name: str) -> Any:
         keys = [key for key in (name, *ALIASES.get(name, ())) if f"{key}=".encode() in text]
-        found = [_pair(lines, key, text) for key in keys] + [lines] * (name == "message")
+        found = [_pair(lines, key, text) for key in keys]
+        if name == "message":
+            found.append(lines)
         return pc.coalesce(*found) if found else None
 
     return with_pair(name, role(name.removesuffix(" 2")), text, lambda: [role("message")])

@@ -1,6 +1,6 @@
 """Reading a column as dates: in one order, one zone, and with a year where the neighbours give one."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, datetime, timedelta
 from itertools import pairwise
 from typing import TypeVar
@@ -25,8 +25,6 @@ def as_dates(cells: Coded[str], found: Mapping[str, date], doubt: str | None, fo
     real = {cell: value for cell, value in found.items() if value.year > 1}
     endless = frozenset(cell for cell, value in real.items() if value.year == 9999)
     moments, zone_note = comparable(list(real.values()))
-    offsets = {value.utcoffset() for value in real.values() if isinstance(value, datetime)} - {None}
-    offset = timedelta() if len(offsets) > 1 else next(iter(offsets), None)
     moments, year_notes = with_years(moments)
     read = dict(zip(real, moments, strict=True))
     notes = [Note(doubt, "ambiguous")] if doubt else []
@@ -35,27 +33,38 @@ def as_dates(cells: Coded[str], found: Mapping[str, date], doubt: str | None, fo
     if placeholders := endless | _days_zero(read):
         notes.append(Note("may be a placeholder, but counts as a date", cells=placeholders))
     entries = list(map(read.get, cells.entries))
-    column = Column("date", entries, cells.entries, (*notes, *year_notes), offset=offset)
-    first = next(iter(read), "")
-    names_no_year = first and read[first].year == NO_YEAR and str(NO_YEAR) not in first
-    if names_no_year and _span(moments) > _NEW_YEAR_JUMP:
+    column = Column("date", entries, cells.entries, (*notes, *year_notes), offset=_offset(real.values()))
+    if _names_no_year(read) and _span(moments) > _NEW_YEAR_JUMP:
         counted = _counting_years(Coded(entries, cells.codes))
         if form.is_log or _is_one_season(counted):
             return column._replace(values=counted, cells=cells)
     return column.spread(cells.codes)
 
 
+def _offset(moments: Iterable[date]) -> timedelta | None:
+    """The offset that the times share. Times with different ones are converted to UTC."""
+    offsets = {moment.utcoffset() for moment in moments if isinstance(moment, datetime)} - {None}
+    return timedelta() if len(offsets) > 1 else next(iter(offsets), None)
+
+
+def _names_no_year(read: Mapping[str, date]) -> bool:
+    first = next(iter(read), "")
+    return bool(first) and read[first].year == NO_YEAR and str(NO_YEAR) not in first
+
+
 def as_counted_dates(cells: Sequence[str], spreadsheet: bool = True) -> Column | None:
     """Numbers as Unix times, 20210304 or a spreadsheet's days, if all fit. 0 stands for "never"."""
     coded = Coded.of(cells)
     numbers = {cell: found.value for cell in coded.entries if (found := read_number(cell)) and found.value}
+    if not numbers:
+        return None
     stamps: dict[str, date] = {
         cell: stamp for cell, number in numbers.items() if (stamp := from_epoch(number))
     }
     stamps = stamps or read_dates(numbers)[0]
-    if numbers and len(stamps) == len(numbers):
+    if len(stamps) == len(numbers):
         return as_dates(coded, stamps, None, ColumnFormat())
-    if numbers and spreadsheet and all(20_000 < number < 60_000 for number in numbers.values()):
+    if spreadsheet and all(20_000 < number < 60_000 for number in numbers.values()):
         days = {cell: _SPREADSHEET_DAY_0 + timedelta(seconds=round(n * 86400)) for cell, n in numbers.items()}
         return as_dates(coded, days, "the numbers were read as a spreadsheet's dates", ColumnFormat())
     return None
@@ -80,9 +89,8 @@ def with_years(moments: list[date]) -> tuple[list[date], list[Note]]:
         return min((in_year(as_datetime(moment), year) for year in years), key=lambda m: abs(m - middle))
 
     placed = [nearest(moment) if lacks_year(moment) else moment for moment in moments]
-    return placed, [
-        Note(f"some times name no year: they were placed beside the others, near {middle.date()}")
-    ]
+    note = f"some times name no year: they were placed beside the others, near {middle.date()}"
+    return placed, [Note(note)]
 
 
 def over_new_year(moments: list[date]) -> list[date]:

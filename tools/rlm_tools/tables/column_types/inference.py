@@ -32,8 +32,7 @@ def read_column(name: str, cells: Sequence[str], form: ColumnFormat) -> Column:
     coded = Coded.of(cells)
     if name == "level" and form.is_log:
         return Column("text", list(map(level_name, coded.entries)), coded.entries).spread(coded.codes)
-    # A formula that was never calculated says nothing of its column's type.
-    uses = {cell: n for cell, n in count_uses(coded).items() if not is_missing(cell) and cell[0] != "="}
+    uses = _count_filled(coded)
     if _are_seasons(uses):
         return as_text(coded)
     needed = max(1, TYPED_SHARE * sum(uses.values()))
@@ -41,18 +40,33 @@ def read_column(name: str, cells: Sequence[str], form: ColumnFormat) -> Column:
     is_time = names_a_time(name)
     if is_time and is_numeric and (dates := as_counted_dates(coded, "date" in name.lower())):
         return dates
-    if is_time or not is_numeric:
-        commonest = sorted(uses, key=uses.__getitem__, reverse=True)
-        if read_dates(commonest[:20] + commonest[:: len(commonest) // _PROBED_CELLS + 1], form.is_log)[0]:
-            found, doubt = read_dates(uses, form.is_log, form.order)
-            if sum(uses[cell] for cell in found) >= needed:
-                return as_dates(coded, found, doubt, form)
+    if (is_time or not is_numeric) and (dates := _as_written_dates(coded, uses, needed, form)):
+        return dates
     if is_numeric and not are_labels(name, list(uses)):
         return as_numbers(coded, form)
-    text = as_text(coded)
-    if name == "time" and form.is_log and pass_midnight([*some_cells(text), *text.cells[-1:]]):
-        return text._replace(notes=(_PAST_MIDNIGHT,))
-    return text
+    return _as_log_times(coded) if name == "time" and form.is_log else as_text(coded)
+
+
+def _count_filled(cells: Coded[str]) -> dict[str, int]:
+    """How often each value occurs. A formula that was never calculated says nothing of the type."""
+    return {cell: n for cell, n in count_uses(cells).items() if not is_missing(cell) and cell[0] != "="}
+
+
+def _as_written_dates(
+    cells: Coded[str], uses: dict[str, int], needed: float, form: ColumnFormat
+) -> Column | None:
+    """None unless `needed` cells are dates. A sample is tried first, which rules out most text quickly."""
+    commonest = sorted(uses, key=uses.__getitem__, reverse=True)
+    if not read_dates(commonest[:20] + commonest[:: len(commonest) // _PROBED_CELLS + 1], form.is_log)[0]:
+        return None
+    found, doubt = read_dates(uses, form.is_log, form.order)
+    return as_dates(cells, found, doubt, form) if sum(uses[cell] for cell in found) >= needed else None
+
+
+def _as_log_times(cells: Coded[str]) -> Column:
+    text = as_text(cells)
+    passes_midnight = pass_midnight([*some_cells(text), *text.cells[-1:]])
+    return text._replace(notes=(_PAST_MIDNIGHT,)) if passes_midnight else text
 
 
 def names_a_time(name: str) -> bool:

@@ -20,25 +20,37 @@ def filled_with(cell: str, count: int) -> Column:
 
 def join_columns(name: str, pieces: Sequence[Column]) -> Column:
     entries, codes = zip(*(piece.distinct() for piece in pieces), strict=True)
-    cells = Chained([each.cells for each in entries])
-    shifted = (map(start.__add__, each) for start, each in zip(cells.starts, codes, strict=False))
-    rows = int_array(shifted)
-    filled = [each for each in entries if any(value is not None for value in each.values)]
-    notes = tuple(dict.fromkeys(note for each in entries for note in each.notes))
+    cells, rows = _joined_cells(entries, codes)
+    filled = list(filter(_has_values, entries))
+    notes = tuple(dict.fromkeys(chain.from_iterable(each.notes for each in entries)))
     types, units = {each.type for each in filled}, {each.unit for each in filled} - {None}
     if len(types) != 1 or len(units) > 1:
         return read_column(name, Coded(cells, rows), ColumnFormat())
     kind, unit = filled[0].type, filled[0].unit
     if any(note.topic == "ambiguous" for note in notes):
-        # Another file may settle what one leaves open.
+        # Another file may settle what one leaves open, such as the order of day and month.
         together = read_column(name, Coded(cells, rows), ColumnFormat())
-        if (together.type, together.unit) == (kind, unit) and not together.notes:
+        if (together.type, together.unit, together.notes) == (kind, unit, ()):
             return together
     values: Sequence[Any] = Chained([each.values for each in entries])
     if kind == "date" and any(map(_holds_times, filled)):
         values, zone_notes = _on_one_clock(entries)
         values, notes = _in_their_years(values, notes + zone_notes)
     return Column(kind, values, cells, notes, unit).spread(rows)
+
+
+def _joined_cells(
+    entries: Sequence[Column], codes: Sequence[Sequence[int]]
+) -> tuple[Sequence[str], Sequence[int]]:
+    """The distinct cells of each file in turn, and the position of each row's cell among them."""
+    cells = Chained([each.cells for each in entries])
+    return cells, int_array(
+        map(start.__add__, each) for start, each in zip(cells.starts, codes, strict=False)
+    )
+
+
+def _has_values(column: Column) -> bool:
+    return any(value is not None for value in column.values)
 
 
 def _holds_times(column: Column) -> bool:

@@ -84,10 +84,9 @@ def shown_mark(cells: Iterable[str]) -> Mark | None:
 
 def _mark(filled: Sequence[str], form: ColumnFormat, read: NumberReader) -> tuple[Mark | None, list[Note]]:
     """The column's own decimal mark, or else its neighbours', or else a guess with a note."""
-    marked = [cell for cell in filled if "," in cell or "." in cell]
-    voters = [cell for cell in marked[:: len(marked) // _VOTERS + 1] if read(cell, None)]
+    voters = _marked_figures(filled, read)
     votes = Counter(filter(None, (decimal_mark([cell]) for cell in voters)))
-    unclear = [found for cell in voters if (found := _OPEN_FIGURE.search(cell))]
+    unclear = list(filter(None, map(_OPEN_FIGURE.search, voters)))
     mark = votes.most_common(1)[0][0] if votes else form.mark
     if len(votes) > 1 and unclear:
         taken = f"in {unclear[0].string!r} the decimal mark is {mark!r}"
@@ -101,6 +100,12 @@ def _mark(filled: Sequence[str], form: ColumnFormat, read: NumberReader) -> tupl
     other = "part thousands" if mark == written else "be a decimal one"
     text = f"{cell!r} is ambiguous: read as {number and number.value}, but its mark may {other}"
     return mark, [Note(text, "ambiguous")]
+
+
+def _marked_figures(cells: Sequence[str], read: NumberReader) -> list[str]:
+    """An even sample of the numbers that are written with a point or a comma."""
+    marked = [cell for cell in cells if "," in cell or "." in cell]
+    return [cell for cell in marked[:: len(marked) // _VOTERS + 1] if read(cell, None)]
 
 
 def _guessed_mark(unclear: Sequence[re.Match[str]], filled: Sequence[str], form: ColumnFormat) -> Mark | None:
@@ -122,7 +127,7 @@ def _read_letters(found: dict[str, FoundNumber], filled: Sequence[str], mark: Ma
     if not lettered:
         return []
     sizes = [size for cell in filled if cell not in found and (size := _SIZE_LETTER.fullmatch(cell))]
-    if sizes or any(number.unit in SIZES and number.unit != "B" for number in found.values()):
+    if sizes or any(map(_is_size, found.values())):
         for cell in lettered:
             found[cell] = as_size(found[cell])
         for size in sizes:
@@ -131,6 +136,10 @@ def _read_letters(found: dict[str, FoundNumber], filled: Sequence[str], mark: Ma
     elif all(map(_LETTERED.fullmatch, lettered)):
         return [Note(f"{lettered[0]!r} was read as {found[lettered[0]].value}, but may be a code")]
     return []
+
+
+def _is_size(number: FoundNumber) -> bool:
+    return number.unit in SIZES and number.unit != "B"  # which may also mean billions
 
 
 def _read_percentages(found: dict[str, FoundNumber]) -> bool:

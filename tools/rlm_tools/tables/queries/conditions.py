@@ -53,8 +53,7 @@ def condition(column: Column, op: str, value: Any, is_level: bool) -> RowTest:
     if op == "missing" or (op == "=" and value in (None, "")):
         return lambda row: column.values[row] is None or is_missing(cells[row])
     if op == "in":
-        choices = value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
-        return _any_of(column, list(choices), is_level)
+        return _any_of(column, _as_list(value), is_level)
     if op == "between":
         return _between(column, value)
     if op in COMPARISONS:
@@ -64,6 +63,10 @@ def condition(column: Column, op: str, value: Any, is_level: bool) -> RowTest:
     patterns = {"contains": literal, "startswith": f"^{literal}", "endswith": f"{literal}$", "matches": value}
     search = re.compile(patterns[op], re.IGNORECASE).search
     return lambda row: bool(search(cells[row]))
+
+
+def _as_list(value: Any) -> list[Any]:
+    return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
 
 
 def _between(column: Column, bounds: Any) -> RowTest:

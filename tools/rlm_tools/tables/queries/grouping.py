@@ -105,7 +105,7 @@ def groups_of(selection: Selection, by: Sequence[str], per: str | None) -> Group
     """The rows under each key, or tuple of keys, as they first occur. `per` applies to the first dates."""
     if per and per not in _PERIODS:
         raise ValueError(f"per={per!r} is unknown. Use one of: {', '.join(_PERIODS)}")
-    dated = per and next((name for name in by if selection.column(name).type == "date"), by[0])
+    dated = _date_column(selection, by) if per else None
     columns = {name: selection.dates(name) if name == dated else selection.column(name) for name in by}
     for name, column in columns.items():
         selection = selection.with_values(selection.report(name, column, "aggregated"))
@@ -119,6 +119,11 @@ def groups_of(selection: Selection, by: Sequence[str], per: str | None) -> Group
     groups = [array("i") for _ in together.entries]
     deque(map(array.append, picked(groups, together.codes), selection.rows), maxlen=0)  # a loop, run in C
     return dict(zip(together.entries, groups, strict=True))
+
+
+def _date_column(selection: Selection, names: Sequence[str]) -> str:
+    """The first column of dates, or else the first of all, whose numbers may be Unix times."""
+    return next((name for name in names if selection.column(name).type == "date"), names[0])
 
 
 def _periods(column: Column, rows: Sequence[int], per: str) -> Coded[Any]:

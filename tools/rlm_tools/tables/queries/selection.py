@@ -50,9 +50,8 @@ class Selection(NamedTuple):
         """The column as `how`, such as "sum" or "max", needs it, after any warnings."""
         if how in ("min", "max"):
             return self.report(name, self.rankable(name), "shown")
-        return self.report(
-            name, self.column(name) if how in ("count", "distinct") else self.numbers(name), "aggregated"
-        )
+        column = self.column(name) if how in ("count", "distinct") else self.numbers(name)
+        return self.report(name, column, "aggregated")
 
     def report_currencies(self, name: str, by: Collection[str] = ()) -> None:
         """Warn if these rows of a column that is added up mix currencies, and are not grouped `by` them."""

@@ -38,12 +38,11 @@ class Place(NamedTuple):
 def periods_among(heads: Sequence[str]) -> Periods | None:
     """None unless two or more heads each stand for a period of their own."""
     years = {head: found[0] for head in heads if len(found := _YEAR.findall(head)) == 1}
-    months = [head for head in heads if _is_month(head)]
-    quarters = [head for head in heads if _QUARTER.search(head)]
+    months, quarters = list(filter(_is_month, heads)), list(filter(_QUARTER.search, heads))
     for name, own in (("month", months), ("quarter", quarters)):
         if len(own) > 1 and years.keys() <= set(own):
             return Periods(name, {head: head for head in own})
-    if not len(set(years.values())) == len(years) > 1 or not _measure_one_thing(list(years)):
+    if len(years) < 2 or len(set(years.values())) < len(years) or not _measure_one_thing(list(years)):
         return None
     are_plain = all(map(str.isdigit, years.values()))
     return Periods("year", {head: int(year) if are_plain else year for head, year in years.items()})
@@ -64,23 +63,30 @@ def _is_month(head: str) -> bool:
 
 def rows_by_label(store: Store, periods: Periods, only: Sequence[str] = ()) -> dict[str, Place]:
     """By the first column of text. A label that recurs gets its section's too, or else its number."""
-    texts = [
-        name for name in store.names() if name not in periods.by_head and store.sample(name).type == "text"
-    ]
-    if not texts:
-        raise ValueError("no column of text names the rows")
-    totals = store.totals()
+    column, totals = _label_column(store, periods), store.totals()
     places = [Place(own, row) for own in filter(None, (store, totals)) for row in range(len(own.lines()))]
-    labels = [_cell(place, texts[0]) or ("total" if place.store is totals else "row") for place in places]
-    for additions in (_sections(places, labels, periods), range(1, len(places) + 1)):
-        uses = Counter(map(loose, [periods.name, *labels]))
-        for at, addition in enumerate(additions):
-            if uses[loose(labels[at])] > 1 and addition:
-                labels[at] += f" ({addition})"
+    labels = [_cell(place, column) or ("total" if place.store is totals else "row") for place in places]
+    _mark_repeats(labels, _sections(places, labels, periods), periods.name)
+    _mark_repeats(labels, range(1, len(places) + 1), periods.name)
     rows = dict(zip(labels, places, strict=True))
     if unknown := [label for label in only if label not in rows]:
         raise KeyError(f"No row {unknown[0]!r}. The rows are: {', '.join(labels[:60])}")
     return {label: rows[label] for label in only} or rows
+
+
+def _label_column(store: Store, periods: Periods) -> str:
+    for name in store.names():
+        if name not in periods.by_head and store.sample(name).type == "text":
+            return name
+    raise ValueError("no column of text names the rows")
+
+
+def _mark_repeats(labels: list[str], suffixes: Sequence[object], reserved: str) -> None:
+    """Add its suffix to each label that recurs, or that is the `reserved` name."""
+    uses = Counter(map(loose, [reserved, *labels]))
+    for at, suffix in enumerate(suffixes):
+        if suffix and uses[loose(labels[at])] > 1:
+            labels[at] += f" ({suffix})"
 
 
 def _sections(places: Sequence[Place], labels: Sequence[str], periods: Periods) -> list[str]:

@@ -40,13 +40,8 @@ def table_spans(corpus: Corpus, first: int, last: int, dialect: Dialect) -> list
         return [Span(first, last)]
     runs = groupby(dialect.rows(lines, first), key=lambda row: filled(row[1]) > 0)
     blocks = [list(rows) for is_filled, rows in runs if is_filled]
-    starts: list[_Block] = []
-    for block in map(_block, blocks[:_MOST_BLOCKS]):
-        if block.header and (not starts or _starts_another(block, starts[-1])):
-            starts.append(block)
-    # A main table that has years or only words at its head is not known by them, and must stay.
-    unknown = [rows for rows in blocks if starts and rows[0][0] < starts[0].first]
-    if len(starts) < 2 or any(len(rows) > max(len(starts[0].rows), _TITLE_ROWS) for rows in unknown):
+    starts = _table_starts(blocks)
+    if len(starts) < 2:
         return [Span(first, last)]
     ends = [*(block.first - 1 for block in starts[1:]), last]
     spans = [Span(block.first, end) for block, end in zip(starts, ends, strict=True)]
@@ -54,6 +49,19 @@ def table_spans(corpus: Corpus, first: int, last: int, dialect: Dialect) -> list
     if _is_preamble(above, *starts[:2]):
         return [spans[1]._replace(preamble=above), *spans[2:]]
     return [Span(first, ends[0]), *spans[1:]]
+
+
+def _table_starts(blocks: list[list[NumberedRow]]) -> list[_Block]:
+    """The blocks that each begin a table. Empty if the file should not be split."""
+    starts: list[_Block] = []
+    for block in map(_block, blocks[:_MOST_BLOCKS]):
+        if block.header and (not starts or _starts_another(block, starts[-1])):
+            starts.append(block)
+    if not starts:
+        return []
+    # A long block above them is the main table, with a header that was not recognised, such as years.
+    heights = [len(rows) for rows in blocks if rows[0][0] < starts[0].first]
+    return [] if max(heights, default=0) > max(len(starts[0].rows), _TITLE_ROWS) else starts
 
 
 def _block(rows: list[NumberedRow]) -> _Block:

@@ -24,7 +24,8 @@ _COMMENT = deferred_pattern(r"#(?:[ #]|[^\t;|,]*$)")
 def delimited_tables(corpus: Corpus, index: int) -> Iterator[Store]:
     csv.field_size_limit(2**31 - 1)
     source, (first, last) = corpus.sources[index], corpus.span(index)
-    first += bool(re.match(rb'"?sep=.', source.data))  # Excel's hint
+    if re.match(rb'"?sep=.', source.data):  # Excel's hint at the separator
+        first += 1
     comments = takewhile(lambda numbered: _COMMENT.match(numbered[1]), corpus.numbered(first, last))
     first = max((n for n, _ in comments), default=first)  # the last may be the header
     whole = Span(first, last)

@@ -28,15 +28,16 @@ def cell_kind(cell: str) -> str:
         return "year"
     if re.fullmatch(r"\D+000s?\D*|000s", cell):  # the unit of a report, as in $000
         return "text"
-    return "number" if read_number(cell) else "date" if read_dates([cell])[0] else "text"
+    if read_number(cell):
+        return "number"
+    return "date" if read_dates([cell])[0] else "text"
 
 
 def heads_figures(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
     """Whether some cell differs in kind from a column of figures below it, as a word or a year does."""
     for at, cell in enumerate(row):
-        kinds = {
-            cell_kind(other) for each in below if at < len(each) and not is_missing(other := each[at].strip())
-        }
+        column = [other[at].strip() for other in below if at < len(other)]
+        kinds = {cell_kind(other) for other in column if not is_missing(other)}
         kind = "number" if is_missing(cell.strip()) else cell_kind(cell.strip())
         if kinds and kind != "number" and kinds.isdisjoint(("text", kind)):
             return True
@@ -48,26 +49,41 @@ def are_words(row: Sequence[str]) -> bool:
 
 
 def further_header_rows(rows: Sequence[Sequence[str]]) -> int:
-    """How many of the first rows under a header hold units or the like: words above figures, and no label."""
-    kinds = ({cell_kind(cell.strip()) for cell in row} for row in rows)
-    count = next((at for at, own in enumerate(kinds) if own & {"number", "year"}), 0)
+    """How many of the first rows under a header hold units or the like, and are not records."""
+    count = _first_row_with_figures(rows)
     below = rows[count:]
-    # A row with only a label heads the records, unless those are a series in time.
-    is_series = bool(below) and cell_kind(below[0][0].strip()) in ("date", "year")
+    if len(below) < 2:
+        return 0
+    is_series = cell_kind(below[0][0].strip()) in ("date", "year")
+    # A row with only a label is a heading of the records, unless those are a time series.
     while count > 1 and not is_series and not any(rows[count - 1][1:]):
         count -= 1
-    above = rows[:count]
-    if not 0 < count <= _MOST_HEADER_ROWS or len(below) < 2 or not are_words([row[0] for row in above]):
+    if not 0 < count <= _MOST_HEADER_ROWS:
         return 0
+    if not _are_header_labels([row[0] for row in rows[:count]], below[0][0], is_series):
+        return 0
+    # The first column is no evidence: ranks may run Gold, Silver, Bronze, 4.
+    start = 1 if len(rows[0]) > 1 else 0
+    return count if heads_figures(rows[0][start:], [row[start:] for row in below]) else 0
+
+
+def _first_row_with_figures(rows: Sequence[Sequence[str]]) -> int:
+    """Its position, or 0 if there is none."""
+    for at, row in enumerate(rows):
+        if any(cell_kind(cell.strip()) in ("number", "year") for cell in row):
+            return at
+    return 0
+
+
+def _are_header_labels(labels: Sequence[str], record_label: str, is_series: bool) -> bool:
+    """Whether rows that begin with `labels` can belong to the header, given how the first record begins."""
+    if not are_words(labels):
+        return False
     # Where records begin with a name, a row that has one is a record too.
-    if are_words(below[0][:1]) and any(re.match(r"\w", row[0]) for row in above):
-        return 0
-    # Several rows are a header only above a series in time, and if each has a label of its own.
-    if count > 1 and not (is_series and len({row[0].strip() for row in above} - {""}) == count):
-        return 0
-    # The first column does not tell: ranks may run Gold, Silver, Bronze, 4.
-    start = int(len(above[0]) > 1)
-    return count if heads_figures(above[0][start:], [row[start:] for row in below]) else 0
+    if are_words([record_label]) and any(re.match(r"\w", label) for label in labels):
+        return False
+    # Several rows are a header only above a time series, and if each has a label of its own.
+    return len(labels) == 1 or (is_series and len(set(map(str.strip, labels)) - {""}) == len(labels))
 
 
 def units_note(rows: Sequence[Sequence[str]]) -> str:
@@ -107,7 +123,8 @@ def data_rows(rows: Iterable[NumberedRow], names: Sequence[str], reading: ReadPa
                 f"rows have more than the header's {width} cells, so their values may be shifted", line
             )
         if width > 1 and not any(cells[1:]) and _is_remark(label, cells, above, remark_line == line - 1):
-            reading.flag(REMARKS, remark_line := line)
+            reading.flag(REMARKS, line)
+            remark_line = line
             section = "" if label.startswith(("#", "*")) else label.removesuffix(":")
             continue
         record = dict(zip(names, cells, strict=False))
@@ -116,10 +133,14 @@ def data_rows(rows: Iterable[NumberedRow], names: Sequence[str], reading: ReadPa
         names_total = _SUSPECT_LABEL.search(label)
         if names_total or not cells[0].strip():
             reading.suspects.append(line)
-        if names_total and section and (section.casefold() in label.casefold() or len(label.split()) == 1):
+        if names_total and section and _is_total_of(section, label):
             section = ""
         above = cells
         yield line, record
+
+
+def _is_total_of(section: str, label: str) -> bool:
+    return section.casefold() in label.casefold() or len(label.split()) == 1
 
 
 def _is_remark(label: str, cells: Sequence[str], above: Sequence[str], follows_one: bool) -> bool:
@@ -143,10 +164,8 @@ def with_labels_filled(cells: Coded[str], totals: int, is_inner: bool) -> Coded[
     groups, long_groups = is_blank.count(0), is_blank.count(b"\0\1")
     if long_groups < (1 if totals or is_inner else 2) or max(long_groups * 2, totals) < groups:
         return None
-    labels = [cell for cell in cells if cell]
-    if not is_inner and (
-        len(set(labels)) < groups or any(cell_kind(label) == "number" for label in labels[:50])
-    ):
+    labels = list(filter(None, cells))
+    if not is_inner and (len(set(labels)) < groups or "number" in map(cell_kind, labels[:50])):
         return None
     codes: Iterator[int] = accumulate(cells.codes, lambda earlier, code: earlier if code in blanks else code)
     return Coded(cells.entries, array("i", codes))

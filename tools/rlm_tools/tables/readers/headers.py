@@ -1,7 +1,7 @@
 """Finding the header of a delimited file, whatever stands above it."""
 
 from collections.abc import Iterator, Sequence
-from itertools import accumulate
+from itertools import accumulate, chain
 from typing import NamedTuple
 
 from rlm_tools.documents.corpus import Corpus
@@ -29,7 +29,7 @@ def find_header(rows: Sequence[NumberedRow], width: int, corpus: Corpus, start: 
     line, cells = rows[at]
     above = [row for _, row in rows[:at]]
     below = [row for _, row in rows[at + 1 : at + 20]]
-    title = " ".join(" ".join(cell for row in above for cell in row).split())
+    title = " ".join(" ".join(chain.from_iterable(above)).split())
     notes = []
     if _lacks_corner(cells, below):
         cells = ["", *cells]
@@ -64,14 +64,15 @@ def _trimmed(header: list[str], rows: Sequence[NumberedRow]) -> list[str]:
 def _header_at(rows: Sequence[NumberedRow], width: int) -> int:
     """Titles and lines such as "Printed:,today" fill fewer cells than the header does."""
     most = min(width, max(filled(cells) for _, cells in rows))
+    least_width = width - 1 if width > 3 else width
     for at, (_, cells) in enumerate(rows):
         count = filled(cells) + (not cells[0].strip())  # the corner above row labels may be empty
         is_remark = (cells[0].startswith("#") and len(cells) != width) or cells[0].rstrip().endswith(":")
-        if cells[0].startswith("# ") and rows[at + 1 :] and not any(map(read_number, rows[at + 1][1])):
+        if cells[0].startswith("# ") and at + 1 < len(rows) and not any(map(read_number, rows[at + 1][1])):
             continue  # a comment, above a row of names
         if is_remark:
             continue
-        if len(cells) >= width - (width > 3) and count >= max(min(2, most), 0.7 * most):
+        if len(cells) >= least_width and count >= max(min(2, most), 0.7 * most):
             return at
         if _lacks_corner(cells, [row for _, row in rows[at + 1 : at + 20]]):
             return at

@@ -36,13 +36,19 @@ def _flatten(value: Any, path: str, into: dict[str, str | None]) -> dict[str, st
                 _flatten(item, f"{path}.{key}" if path else key, into)
     elif not isinstance(value, list):
         into[path or "value"] = str(value).lower() if isinstance(value, bool) else value
-    elif not all(isinstance(item, str) for item in value):
-        into[path] = json.dumps(value, ensure_ascii=False)
-    elif 1 < len(value) <= _LONGEST_TUPLE and all(re.fullmatch(r"-?[\d.]+", item) for item in value):
-        into.update((f"{path}_{at}", item) for at, item in enumerate(value))
     else:
-        into[path] = ", ".join(value)
+        _flatten_list(value, path, into)
     return into
+
+
+def _flatten_list(items: list[Any], path: str, into: dict[str, str | None]) -> None:
+    """A few numbers, such as coordinates, get a cell each. Any other list is one cell."""
+    if not all(isinstance(item, str) for item in items):
+        into[path] = json.dumps(items, ensure_ascii=False)
+    elif 1 < len(items) <= _LONGEST_TUPLE and all(re.fullmatch(r"-?[\d.]+", item) for item in items):
+        into.update((f"{path}_{at}", item) for at, item in enumerate(items))
+    else:
+        into[path] = ", ".join(items)
 
 
 def _short_names(paths: Iterable[str]) -> dict[str, str]:

@@ -52,12 +52,17 @@ def _finished(form: LogFormat, fields: dict[str, str], more: list[str]) -> dict[
     tail = fields.get("extra") or fields["message"]
     # Some programs put pairs before the level. Of two with one key, the message's counts.
     if "=" in tail or "=" in header:
-        for key, value in (pairs(header) | pairs(tail)).items():
-            if key not in ("level", "template"):
-                fields[key if fields.get(key, value) == value else f"{key} 2"] = value
+        _add_pairs(fields, pairs(header) | pairs(tail))
     if more:
         fields["message"] = "\n".join([fields["message"], *more])
     return fields
+
+
+def _add_pairs(fields: dict[str, str], found: Mapping[str, str]) -> None:
+    """A pair that disagrees with a field of the same name goes under "key 2"."""
+    for key, value in found.items():
+        if key not in ("level", "template"):
+            fields[key if fields.get(key, value) == value else f"{key} 2"] = value
 
 
 def log_fields(keys: Sequence[str]) -> Mapping[str, ColumnSpec]:

@@ -44,7 +44,9 @@ def split_row(line: str) -> list[str]:
 
 def _blocks(corpus: Corpus, index: int) -> Iterator[_Block]:
     data = corpus.sources[index].data
-    for body in _BODY.finditer(data) if data.find(b"|") >= 0 else ():
+    if data.find(b"|") < 0:
+        return
+    for body in _BODY.finditer(data):
         header_line = corpus.line_of_byte(index, body.start())
         rows = range(header_line + 2, corpus.line_of_byte(index, body.end() - 1) + 1)
         if "|" in (header := corpus.line(header_line)):
@@ -63,14 +65,17 @@ def _continues(corpus: Corpus, table: _Block, block: _Block) -> range | None:
         return None
     if block.header in (table.header, column_names([""] * len(table.header))):
         return rows
+    return range(block.header_line, rows.stop) if _header_is_data(corpus, table, block) else None
+
+
+def _header_is_data(corpus: Corpus, table: _Block, block: _Block) -> bool:
+    """Whether the first row of `block` is really one more row of `table`."""
     earlier = [split_row(corpus.line(n)) for n in table.parts[-1][-50:]]
-    others = earlier + [split_row(corpus.line(n)) for n in rows[:50]]
+    others = earlier + [split_row(corpus.line(n)) for n in block.parts[0][:50]]
     # A header's words do not come again in their own columns, as "Active" does under "Status".
-    recurs = any(
-        cell and [cell] == row[at : at + 1] for at, cell in enumerate(block.header) for row in others
-    )
-    is_data = not heads_figures(block.header, others) if recurs else not is_header(block.header, earlier[-5:])
-    return range(block.header_line, rows.stop) if is_data else None
+    if any(cell and [cell] == row[at : at + 1] for at, cell in enumerate(block.header) for row in others):
+        return not heads_figures(block.header, others)
+    return not is_header(block.header, earlier[-5:])
 
 
 def _has_own_heading(corpus: Corpus, table: _Block, block: _Block) -> bool:

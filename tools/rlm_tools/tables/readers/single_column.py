@@ -25,19 +25,25 @@ def _is_value(line: str) -> bool:
     )
 
 
+def _header(lines: list[str]) -> str | None:
+    """The column's name, "" if the first line is a value too, and None if these lines are no column."""
+    top, *below = lines or [""]
+    values = list(filter(None, below))
+    if not top or len(values) < max(2, 0.8 * len(below)) or not all(map(_is_value, values)):
+        return None
+    # Among words a header cannot be told from a value, and to count it does less harm than to lose a row.
+    if heads_figures([top], [[value] for value in values]) and not read_number(top):
+        return top
+    return "" if _is_value(top) else None
+
+
 def single_column_tables(corpus: Corpus, index: int) -> Iterator[Store]:
     source, (first, last) = corpus.sources[index], corpus.span(index)
     if PurePath(source.name).suffix.lower() not in _SUFFIXES:
         return
-    top, *below = [line.strip() for _, line in corpus.sample(50, index)] or [""]
-    values = list(filter(None, below))
-    if not top or len(values) < max(2, 0.8 * len(below)) or not all(map(_is_value, values)):
+    if (header := _header([line.strip() for _, line in corpus.sample(50, index)])) is None:
         return
-    # Among words a header cannot be told from a value, and to count it does less harm than to lose a row.
-    has_header = heads_figures([top], [[value] for value in values]) and not read_number(top)
-    if not has_header and not _is_value(top):
-        return
-    name, start = top if has_header else "Column 1", first + has_header
+    name, start = (header, first + 1) if header else ("Column 1", first)
 
     def read(reading: ReadPass) -> Iterator[Record]:
         return ((n, {name: line}) for n, line in corpus.numbered(start, last) if line.strip())
@@ -45,6 +51,5 @@ def single_column_tables(corpus: Corpus, index: int) -> Iterator[Store]:
     def read_sample(reading: ReadPass) -> Iterator[Record]:
         return ((n, {name: line}) for n, line in corpus.sample(SAMPLE_ROWS, index) if n >= start)
 
-    yield Parsed(
-        corpus, TableInfo("", "", source.name, first, len(source.data)), RowReader([name], read, read_sample)
-    )
+    info = TableInfo("", "", source.name, first, len(source.data))
+    yield Parsed(corpus, info, RowReader([name], read, read_sample))

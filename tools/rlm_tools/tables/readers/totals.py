@@ -68,14 +68,20 @@ def find_totals(columns: Mapping[str, Column], candidates: Sequence[int], stated
     end = count - _closing_statistics(table, count, set(found.rows))
     if end < count:
         found = _search(table, range(end))
-    if found.rows[-1:] != [end - 1]:  # totals may also stand above their rows
-        found = max(found, _search(table, range(end)[::-1]), key=lambda each: len(each.rows))
-    elif len(found.rows) == 1 and found.remarks:  # a pivot table has subtotals above and its total below
-        above = _search(table, range(end - 1)[::-1])
-        if above.rows:
-            found = Totals([*above.rows, end - 1], above.remarks)
+    found = _with_totals_above(table, found, end)
     rows = _by_label(table, set(found.rows), count)
     return Totals(sorted({*rows, *range(end, count), *stated}), _remarks(found, rows))
+
+
+def _with_totals_above(table: "_Table", found: Totals, end: int) -> Totals:
+    """Totals may also stand above their rows, which a search from the bottom up finds."""
+    if found.rows[-1:] != [end - 1]:
+        return max(found, _search(table, range(end)[::-1]), key=lambda each: len(each.rows))
+    if len(found.rows) == 1 and found.remarks:  # a pivot table has subtotals above and its total below
+        above = _search(table, range(end - 1)[::-1])
+        if above.rows:
+            return Totals([*above.rows, end - 1], above.remarks)
+    return found
 
 
 def _remarks(found: Totals, rows: set[int]) -> list[tuple[int, str]]:
@@ -90,8 +96,10 @@ def _remarks(found: Totals, rows: set[int]) -> list[tuple[int, str]]:
 def _by_label(table: "_Table", found: set[int], count: int) -> set[int]:
     """Rows with one label are all totals or all data, as most of them seem."""
     labels = {table.label(row) for row in found} - {""}
+    if not labels:
+        return found
     alike: defaultdict[str, set[int]] = defaultdict(set)
-    for row in range(count) if labels else ():
+    for row in range(count):
         if (label := table.label(row)) in labels:
             alike[label].add(row)
     for label, rows in alike.items():
@@ -181,13 +189,15 @@ class _Pass:
             return True
         if _IS_TOTAL_WORD.fullmatch(label) and NAMES_A_TOTAL.search(label) and len(table.words(row)) == 1:
             return self._is_wrong_total(row, label)
-        if row != self._order[-1] or self._order.step < 0:
-            return False
+        if row == self._order[-1] and self._order.step > 0:
+            self._remark_on_last_row(row, label, weight, support)
+        return False
+
+    def _remark_on_last_row(self, row: int, label: str, weight: float, support: float) -> None:
         if weight >= _DOUBTFUL:
             self.remarks.append((row, "equals the sum of the rows above it, but counts as data"))
         elif not label and support > 1 and self._exceeds_all(row):
             self.remarks.append((row, "has no label and exceeds all other rows together, but counts as data"))
-        return False
 
     def _exceeds_all(self, row: int) -> bool:
         """As the total of a report does that lists only its top rows."""
@@ -205,7 +215,11 @@ class _Pass:
     def _support(self, row: int, label: str) -> float:
         """What the look of a row adds to its weight."""
         table, above = self._table, self._data[-20:]
-        support = 100 if _IS_TOTAL_WORD.fullmatch(label) else 30 if NAMES_A_TOTAL.search(label) else 1
+        support = 1
+        if _IS_TOTAL_WORD.fullmatch(label):
+            support = 100
+        elif NAMES_A_TOTAL.search(label):
+            support = 30
         if any(not cells[row] and all(cells[each] for each in above) for cells in table.labels):
             support *= 20
         following = row + self._order.step
@@ -241,6 +255,7 @@ class _Pass:
         return bool(self.found) or any(word.casefold() in label for word in self._table.words(self._data[-1]))
 
     def _fit(self, row: int, start: int) -> _Fit:
+        """Compare a row's figures with the sums of the data rows from `start` on."""
         sums = {name: sums[-1] - sums[start] for name, sums in self._sums.items()}
         figures = {
             name: n for name, values in self._table.figures.items() if (n := values[row]) and sums[name]
@@ -253,7 +268,7 @@ class _Pass:
         weight, miss = 0.1 ** max(len(own) - 1, 0), None
         for name, figure in figures.items():
             latest = picked(self._table.figures[name], self._data[max(start, len(self._data) - 50) :])
-            run = [number for number in latest if number]
+            run = list(filter(None, latest))
             gap = abs(figure - sums[name])
             if gap <= 1e-9 * abs(self._sums[name][-1]):  # only the error of floats
                 gap = 0
@@ -261,8 +276,8 @@ class _Pass:
                 weight *= min(_surprise(figure, run, gap, len(self._data) - start), 1e6)
             else:
                 weight /= 10
-            if gap and len(run) > 1 and gap < 0.25 * abs(figure) and abs(figure) > max(map(abs, run)):
-                miss = miss or (name, start)
+            if not miss and _is_near_miss(figure, run, gap):
+                miss = name, start
         return _Fit(weight, miss)
 
     def _is_wrong_total(self, row: int, label: str) -> bool:
@@ -271,24 +286,29 @@ class _Pass:
         run, is_last = range(start, len(self._data)), row == self._order[-1]
         # At the top, the largest of a ranking stands too.
         closes_table = is_last and len(run) > 1 and (self._order.step > 0 or self._exceeds_all(row))
-        for name, values in self._table.figures.items() if closes_table else ():
-            figure = values[row]
-            if figure and abs(figure) > max(abs(values[self._data[at]] or 0) for at in run):
-                self._remark_on(row, (name, 0))
-                return True
-        if len(run) > 1 or not run:
-            self.remarks.append(
-                (row, f"is labelled {label!r} but is no sum of other rows, and counts as data")
-            )
+        if closes_table:
+            for name, values in self._table.figures.items():
+                figure = values[row]
+                if figure and abs(figure) > max(abs(values[self._data[at]] or 0) for at in run):
+                    self._remark_on(row, (name, 0))
+                    return True
+        if len(run) != 1:
+            remark = f"is labelled {label!r} but is no sum of other rows, and counts as data"
+            self.remarks.append((row, remark))
         return False
 
     def _remark_on(self, row: int, miss: tuple[str, int] | None) -> None:
         if miss and len(self.remarks) < _MOST_REMARKS:
-            name, values = miss[0], self._table.figures[miss[0]]
-            figure, ours = values[row], exact_sum(values[each] or 0 for each in self._data[miss[1] :])
-            self.remarks.append(
-                (row, f'gives a total of {figure} for "{name}", but its rows add up to {ours}')
-            )
+            name, start = miss
+            values = self._table.figures[name]
+            ours = exact_sum(values[each] or 0 for each in self._data[start:])
+            remark = f'gives a total of {values[row]} for "{name}", but its rows add up to {ours}'
+            self.remarks.append((row, remark))
+
+
+def _is_near_miss(total: float, run: Sequence[float], gap: float) -> bool:
+    """Whether `total` looks like the sum of `run`, but is somewhat off."""
+    return len(run) > 1 and 0 < gap < 0.25 * abs(total) and abs(total) > max(map(abs, run))
 
 
 def _surprise(total: float, run: Sequence[float], gap: float, rows: int) -> float:
