@@ -41,9 +41,8 @@ class Folded(Held):
         return array("i", sorted(map(self._folds.members.__getitem__, members)))
 
     def lines_behind(self, rows: Sequence[int]) -> Sequence[int]:
-        return Cited(
-            Mapped(lambda row: CitedLines((id(self), row), self._member_lines, self._span(row)), rows)
-        )
+        runs = Mapped(lambda row: CitedLines((id(self), row), self._member_lines, self._span(row)), rows)
+        return Cited(runs)
 
     def _span(self, row: int) -> range:
         start = self._folds.starts[row]

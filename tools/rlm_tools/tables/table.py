@@ -144,9 +144,8 @@ class Table:
                 rows.append(row)
                 for name, cell in found.groupdict("").items():
                     cells[name][row] = cell
-        self._record_use(
-            "extract", f"the {len(rows)} of {len(self._rows)} {self.name} that fit the pattern", rows
-        )
+        summary = f"the {len(rows)} of {len(self._rows)} {self.name} that fit the pattern"
+        self._record_use("extract", summary, rows)
         return self._with(Widened(self._store, cells), rows)
 
     def with_column(self, name: str, values: Sequence[object]) -> "Table":

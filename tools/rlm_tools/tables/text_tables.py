@@ -38,9 +38,8 @@ class TextTables:
         self._corpus, self._record, self._outline = corpus, record, outline or Outline(corpus, record)
 
     def functions(self) -> dict[str, Callable[..., Any]]:
-        return {
-            tool.__name__: tool for tool in (self.sentences, self.occurrences, self.headings, self.text_lines)
-        }
+        tools = (self.sentences, self.occurrences, self.headings, self.text_lines)
+        return {tool.__name__: tool for tool in tools}
 
     def sentences(self, pattern: str, limit: int | None = None, places: bool = False) -> Table:
         """A table of the sentences that match, unwrapped, in the column `text`. Add `.extract(regex)`.
@@ -116,9 +115,8 @@ class TextTables:
     def _divisions(self) -> Divisions:
         count = len(self._corpus.sources)
         found = [main_divisions(self._outline.of(index), count > 1) for index in range(count)]
-        return Divisions(
-            [*chain(*(each.counted for each in found))], [*chain(*(each.beside for each in found))]
-        )
+        counted = [section for each in found for section in each.counted]
+        return Divisions(counted, [section for each in found for section in each.beside])
 
     @cached_property
     def _named_sections(self) -> dict[int, tuple[str, str]]:

@@ -13,6 +13,7 @@ from rlm_tools.tables.vectors import Texts
 
 # Up to this many different cells, each is read by itself.
 FEW_TEXTS = 3000
+_UNSEEN_STARTS = (b"\x1b", b"\0", "\u200b".encode(), "\ufeff".encode(), "\u00a0".encode())
 
 
 def buffers_of(texts: Any) -> tuple[Any, Any]:
@@ -49,6 +50,18 @@ def as_texts(parts: list[Any]) -> Sequence[str]:
         offsets += as_array("I", starts[1:].astype(np.int64) + data.tell())
         data.write(chars)
     return Texts(data.getvalue(), offsets)
+
+
+def line_offsets(text: bytes) -> Any:
+    """Where each line starts, and then where the last one ends."""
+    ends = np.flatnonzero(np.frombuffer(text, np.uint8) == ord("\n")) + 1
+    rest = [] if text.endswith(b"\n") else [len(text)]
+    return np.concatenate([[0], ends, rest]).astype(np.int32)
+
+
+def has_unseen(text: bytes) -> bool:
+    """Whether `tidy` could change it. One byte is found far more quickly than several."""
+    return any(start[0] in text and start in text for start in _UNSEEN_STARTS)
 
 
 def slices(data: bytes | memoryview, starts: Any, ends: Any, kind: Any = None) -> Any:

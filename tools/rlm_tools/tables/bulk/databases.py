@@ -24,9 +24,8 @@ def database_tables(corpus: Corpus, index: int) -> Iterator[Store]:
     total = max(sum(table.rows.nbytes for table in source.tables), 1)
     for table in source.tables:
         size = len(source.data) * table.rows.nbytes // total
-        yield _Typed(
-            TableInfo(table.name, "", source.name, table.header_line + shift, size, keys=table.keys), table
-        )
+        info = TableInfo(table.name, "", source.name, table.header_line + shift, size, keys=table.keys)
+        yield _Typed(info, table)
 
 
 class _Typed(Store):
@@ -51,9 +50,8 @@ class _Typed(Store):
     def sample(self, name: str) -> Column:
         if not self.is_sampled:
             return self.column(name)
-        return _column(
-            name, self._rows[name].take(np.arange(0, len(self._rows), len(self._rows) // SAMPLE_ROWS + 1))
-        )
+        rows = np.arange(0, len(self._rows), len(self._rows) // SAMPLE_ROWS + 1)
+        return _column(name, self._rows[name].take(rows))
 
     def cell(self, name: str, row: int) -> str:
         return str(_as_text(self._rows[name].slice(row, 1))[0].as_py())

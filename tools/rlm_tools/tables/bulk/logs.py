@@ -10,20 +10,10 @@ import pyarrow.compute as pc
 
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.logs.entries import STRAY_ENTRIES, UNSEEN, LogFormat, tidy
-from rlm_tools.tables.bulk.arrays import slices
+from rlm_tools.tables.bulk.arrays import has_unseen, line_offsets, slices
 from rlm_tools.tables.bulk.log_forms import STRAY, LineForms
 from rlm_tools.tables.bulk.log_pairs import logfmt_column, with_pair
-from rlm_tools.tables.bulk.pieces import (
-    BulkCells,
-    Chunk,
-    Irregular,
-    Piece,
-    chunks,
-    compressed,
-    from_records,
-    has_unseen,
-    line_offsets,
-)
+from rlm_tools.tables.bulk.pieces import BulkCells, Chunk, Irregular, Piece, chunks, compressed, from_records
 from rlm_tools.tables.readers.cells import Cells, ReadPass, Record
 
 RowReader = Callable[[LogFormat, Iterable[tuple[int, str]], ReadPass], Iterable[Record]]

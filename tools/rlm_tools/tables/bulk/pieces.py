@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.logs.entries import UNSEEN
-from rlm_tools.tables.bulk.arrays import CompressedTexts, as_texts, buffers_of
+from rlm_tools.tables.bulk.arrays import CompressedTexts, as_texts, buffers_of, has_unseen
 from rlm_tools.tables.bulk.numpy_arrays import as_array
 from rlm_tools.tables.bulk.shapes import read_large_column
 from rlm_tools.tables.columns import Column, ColumnFormat
@@ -24,7 +24,6 @@ PIECE_BYTES = 2 * 2**20
 _LINES_TO_A_BREAK = 500
 # A column is searched for equal cells only if some of its first cells are equal.
 _PROBED_ROWS, _MOST_DISTINCT_SHARE = 100_000, 0.85
-_UNSEEN_STARTS = (b"\x1b", b"\0", "\u200b".encode(), "\ufeff".encode(), "\u00a0".encode())
 
 
 class Chunk(NamedTuple):
@@ -82,18 +81,10 @@ class Irregular(Exception):
     """The table cannot be cut into pieces that stand by themselves."""
 
 
-def line_offsets(text: bytes) -> Any:
-    """Where each line starts, and then where the last one ends."""
-    ends = np.flatnonzero(np.frombuffer(text, np.uint8) == ord("\n")) + 1
-    rest = [] if text.endswith(b"\n") else [len(text)]
-    return np.concatenate([[0], ends, rest]).astype(np.int32)
-
-
 def from_records(records: Iterable[Record]) -> Piece:
     cells = PackedCells((), records, ReadPass())
-    return Piece(
-        np.asarray(cells.lines), cells.names, lambda name: pa.array(list(cells.column(name)), pa.string())
-    )
+    lines = np.asarray(cells.lines)
+    return Piece(lines, cells.names, lambda name: pa.array(list(cells.column(name)), pa.string()))
 
 
 def compressed(table: Any) -> Callable[[str], Any]:
@@ -152,11 +143,6 @@ class BulkCells:
 def _cells_in(piece: Piece, name: str) -> Any:
     cells = piece.column(name)
     return pa.repeat("", len(piece.lines)) if cells is None else cells.cast(pa.string()).fill_null("")
-
-
-def has_unseen(text: bytes) -> bool:
-    """Whether `tidy` could change it. One byte is found far more quickly than several."""
-    return any(start[0] in text and start in text for start in _UNSEEN_STARTS)
 
 
 def _tidied(cells: Any) -> Any:

@@ -58,9 +58,7 @@ def as_counted_dates(cells: Sequence[str], spreadsheet: bool = True) -> Column |
     numbers = {cell: found.value for cell in coded.entries if (found := read_number(cell)) and found.value}
     if not numbers:
         return None
-    stamps: dict[str, date] = {
-        cell: stamp for cell, number in numbers.items() if (stamp := from_epoch(number))
-    }
+    stamps: dict[str, date] = {cell: stamp for cell, n in numbers.items() if (stamp := from_epoch(n))}
     stamps = stamps or read_dates(numbers)[0]
     if len(stamps) == len(numbers):
         return as_dates(coded, stamps, None, ColumnFormat())

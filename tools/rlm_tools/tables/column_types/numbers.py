@@ -152,9 +152,7 @@ def _read_percentages(found: dict[str, FoundNumber]) -> bool:
 
 def _read_sides(found: dict[str, FoundNumber]) -> list[Note]:
     """Give debits and credits their signs in `found`. A side that alone is marked is the negative one."""
-    sides = {
-        number.suffix if number.suffix in ("DR", "CR") else "" for number in found.values() if number.value
-    }
+    sides = {each.suffix if each.suffix in ("DR", "CR") else "" for each in found.values() if each.value}
     if len(sides) < 2:
         return []
     negative = "DR" if "DR" in sides else "CR"

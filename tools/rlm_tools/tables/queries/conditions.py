@@ -33,7 +33,6 @@ COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
 }
 _OTHERS = ("contains", "startswith", "endswith", "matches", "in", "between", "missing")
 OPERATORS = (*COMPARISONS, *_OTHERS, *(f"not {name}" for name in _OTHERS))
-SPELLINGS = {"==": "=", "is": "=", "<>": "!=", "is not": "!=", "before": "<", "after": ">"}
 TRUTH_WORDS = {True: ("true", "yes", "y", "t", "1"), False: ("false", "no", "n", "f", "0")}
 
 

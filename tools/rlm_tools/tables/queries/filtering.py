@@ -5,19 +5,14 @@ from typing import Any, NamedTuple
 
 from rlm_tools.results.notes import advise, warn
 from rlm_tools.tables.columns import Column
-from rlm_tools.tables.queries.conditions import (
-    OPERATORS,
-    SPELLINGS,
-    between_columns,
-    col,
-    condition,
-    holds_in_list,
-)
+from rlm_tools.tables.queries.conditions import OPERATORS, between_columns, col, condition, holds_in_list
 from rlm_tools.tables.queries.notes import spelling_warning
 from rlm_tools.tables.queries.ordering import clock_kind, is_mostly_figures
 from rlm_tools.tables.queries.selection import Selection
 from rlm_tools.tables.store import Store
 from rlm_tools.values.cell_numbers import read_number
+
+_SPELLINGS = {"==": "=", "is": "=", "<>": "!=", "is not": "!=", "before": "<", "after": ">"}
 
 
 class Filter(NamedTuple):
@@ -27,7 +22,7 @@ class Filter(NamedTuple):
 
     @classmethod
     def of(cls, column: str, op: Any, value: Any) -> "Filter":
-        spelt = SPELLINGS.get(word := str(op).lower().strip(), word)
+        spelt = _SPELLINGS.get(word := str(op).lower().strip(), word)
         if spelt in OPERATORS:
             return cls(column, spelt, value)
         if value is not None:

@@ -5,7 +5,7 @@ import operator
 from array import array
 from collections.abc import Sequence
 from itertools import filterfalse
-from typing import Any, NamedTuple
+from typing import Any
 
 from rlm_tools.results.notes import CutTie, warn
 from rlm_tools.tables.columns import Column
@@ -43,18 +43,11 @@ def extremes(selection: Selection, name: str, end: str, n: int) -> tuple[list[in
     return [rows[at] for at in order[:n]], len(rows)
 
 
-class Gaps(NamedTuple):
-    """Gap `n` lasts `micros[n]`, from `rows[n]` to `rows[n + 1]`. `longest` orders them by length."""
-
-    rows: Sequence[int]
-    micros: Sequence[int]
-    longest: Sequence[int]
-
-
-def gaps_between(times: Column, rows: Sequence[int]) -> Gaps:
+def gaps_between(times: Column, rows: Sequence[int]) -> tuple[Sequence[int], Sequence[int], Sequence[int]]:
+    """The rows in time order, the microseconds from each to the next, and their positions, longest first."""
     entries, codes = times.distinct()
     micros = array("q", picked(all_micros(entries.values), codes))
     ordered = array("i", sorted(rows, key=micros.__getitem__))
     moments = array("q", picked(micros, ordered))
     spans = array("q", map(operator.sub, moments[1:], moments))
-    return Gaps(ordered, spans, array("i", sorted(range(len(spans)), key=spans.__getitem__, reverse=True)))
+    return ordered, spans, array("i", sorted(range(len(spans)), key=spans.__getitem__, reverse=True))

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from itertools import filterfalse
 from typing import Any, NamedTuple
 
 from rlm_tools.tables.column_types.inference import numeric
@@ -50,10 +51,7 @@ def periods_among(heads: Sequence[str]) -> Periods | None:
 
 def _measure_one_thing(heads: Sequence[str]) -> bool:
     """Unlike "People 2020" and "Income 2021". A word such as "restated" may be added."""
-    words = [
-        {each for each in re.findall(r"[^\W\d]+", head.casefold()) if not months_named(each)}
-        for head in heads
-    ]
+    words = [set(filterfalse(months_named, re.findall(r"[^\W\d]+", head.casefold()))) for head in heads]
     return all(min(words, key=len) <= own for own in words)
 
 

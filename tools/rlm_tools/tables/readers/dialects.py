@@ -39,9 +39,8 @@ class Dialect(NamedTuple):
             raise ValueError(f"line {line} cannot be read as a row: {error}") from None
 
     def has_a_row_a_line(self, lines: Iterable[str]) -> bool:
-        return self.separator == "\t" and all(
-            line.count("\t") == self.width - 1 > 0 for line in lines if line
-        )
+        tabs = self.width - 1
+        return self.separator == "\t" and all(line.count("\t") == tabs > 0 for line in lines if line)
 
     @staticmethod
     def tab_rows(lines: Iterable[str], first: int) -> Iterator[tuple[int, list[str]]]:

@@ -119,9 +119,8 @@ def data_rows(rows: Iterable[NumberedRow], names: Sequence[str], reading: ReadPa
         if not label or (label.casefold() in header[:2] and column_names(cells[:width]) == list(names)):
             continue
         if len(cells) > width and any(map(str.strip, cells[width:])):
-            reading.flag(
-                f"rows have more than the header's {width} cells, so their values may be shifted", line
-            )
+            problem = f"rows have more than the header's {width} cells, so their values may be shifted"
+            reading.flag(problem, line)
         if width > 1 and not any(cells[1:]) and _is_remark(label, cells, above, remark_line == line - 1):
             reading.flag(REMARKS, line)
             remark_line = line

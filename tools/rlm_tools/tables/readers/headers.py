@@ -67,16 +67,19 @@ def _header_at(rows: Sequence[NumberedRow], width: int) -> int:
     least_width = width - 1 if width > 3 else width
     for at, (_, cells) in enumerate(rows):
         count = filled(cells) + (not cells[0].strip())  # the corner above row labels may be empty
-        is_remark = (cells[0].startswith("#") and len(cells) != width) or cells[0].rstrip().endswith(":")
         if cells[0].startswith("# ") and at + 1 < len(rows) and not any(map(read_number, rows[at + 1][1])):
             continue  # a comment, above a row of names
-        if is_remark:
+        if _is_caption(cells, width):
             continue
         if len(cells) >= least_width and count >= max(min(2, most), 0.7 * most):
             return at
         if _lacks_corner(cells, [row for _, row in rows[at + 1 : at + 20]]):
             return at
     return 0
+
+
+def _is_caption(cells: Sequence[str], width: int) -> bool:
+    return (cells[0].startswith("#") and len(cells) != width) or cells[0].rstrip().endswith(":")
 
 
 def _lacks_corner(header: Sequence[str], below: Sequence[Sequence[str]]) -> bool:

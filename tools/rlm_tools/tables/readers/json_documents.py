@@ -64,9 +64,8 @@ class _Cursor:
                 line, value = self.line, self.value()
                 yield line, {"key": key, **value} if key is not None and isinstance(value, dict) else value
         except ValueError:
-            reading.flag(
-                "places in the JSON are broken or cut off, and the records after them are missing", self.line
-            )
+            problem = "places in the JSON are broken or cut off, and the records after them are missing"
+            reading.flag(problem, self.line)
             self.move(len(self.text))
 
     def take_columns(self) -> list[dict[str, Any]]:
@@ -116,9 +115,8 @@ def json_tables(corpus: Corpus, index: int) -> Iterator[Store]:
         return
     yield from stores
     if more:
-        raise ValueError(
-            f"other JSON follows from line {document.own_line(cursor.line)} on, and is in no table"
-        )
+        line = document.own_line(cursor.line)
+        raise ValueError(f"other JSON follows from line {line} on, and is in no table")
 
 
 def _begins_alike(text: str, first: int, second: int) -> bool:
@@ -180,6 +178,5 @@ class _Document:
             return _Cursor(self.opened().text, line, start).items(reading, is_all)
 
         size = len(self._source.data) if is_all else cursor.at - start
-        return record_tables(
-            self._corpus, TableInfo(name, "", self._source.name, line, size), read, sample, header
-        )
+        info = TableInfo(name, "", self._source.name, line, size)
+        return record_tables(self._corpus, info, read, sample, header)

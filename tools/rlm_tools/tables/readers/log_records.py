@@ -96,7 +96,6 @@ def log_tables(corpus: Corpus, index: int) -> Iterator[Store]:
 
     info = TableInfo("", "", source.name, first, len(source.data), is_log=True)
     optional = tuple(form.layout.groupindex) if form.layout else ()
-    reader = RowReader(
-        (), read, read_sample, read_in_bulk, log_fields, ColumnFormat(is_log=True), optional=optional
-    )
+    column_format = ColumnFormat(is_log=True)
+    reader = RowReader((), read, read_sample, read_in_bulk, log_fields, column_format, optional=optional)
     yield Parsed(corpus, info, reader)

@@ -125,10 +125,9 @@ class Parsed(Store):
         rows = self._rows
         if not rows.totals:
             return None
-        cells = {
-            name: [rows.cells.cell(key, row) for row in rows.totals] for name, (key, _) in rows.fields.items()
-        }
-        columns = {name: read_column(name, each, self._form) for name, each in cells.items()}
+        columns = {}
+        for name, (key, _) in rows.fields.items():
+            columns[name] = read_column(name, [rows.cells.cell(key, row) for row in rows.totals], self._form)
         return Held(self.info, columns, [rows.cells.lines[row] for row in rows.totals])
 
     def has_further(self, name: str) -> bool:

@@ -257,9 +257,7 @@ class _Pass:
     def _fit(self, row: int, start: int) -> _Fit:
         """Compare a row's figures with the sums of the data rows from `start` on."""
         sums = {name: sums[-1] - sums[start] for name, sums in self._sums.items()}
-        figures = {
-            name: n for name, values in self._table.figures.items() if (n := values[row]) and sums[name]
-        }
+        figures = {name: n for name, each in self._table.figures.items() if (n := each[row]) and sums[name]}
         near = [name for name, figure in figures.items() if math.isclose(figure, sums[name], rel_tol=0.002)]
         if not near:
             return _Fit()
