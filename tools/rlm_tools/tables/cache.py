@@ -18,7 +18,7 @@ from rlm_tools.documents.source import Source
 from rlm_tools.tables.columns import Column, Note
 from rlm_tools.tables.store import Folds, Store
 
-# A smaller table is read again about as quickly.
+# A smaller table is parsed about as quickly as it would be loaded.
 CACHED_FROM_BYTES = 50_000
 MAX_CACHE_BYTES = 2 * 2**30
 _CHECKSUM_BYTES = 4

@@ -55,7 +55,7 @@ def _rename_references(info: TableInfo, names: dict[str, str]) -> None:
 
 
 class Catalog(TableList):
-    """Looks at a source when its tables are first asked for. `progress` is told each line reached."""
+    """Reads a source when its tables are first asked for. `progress` is called with the line reached."""
 
     def __init__(self, corpus: Corpus, progress: Callable[[int], None] = ignore_progress) -> None:
         self._corpus, self._progress = corpus, progress
@@ -64,7 +64,7 @@ class Catalog(TableList):
 
     @cached_property
     def _stems(self) -> list[str]:
-        """A name for each source that depends on no table, so that it is the same whatever was read first."""
+        """A unique name for each source. Made from paths alone, it does not depend on what was read."""
         stems: dict[str, None] = {}
         for number, source in enumerate(self._corpus.sources, 1):
             path = source.name
@@ -84,7 +84,7 @@ class Catalog(TableList):
         try:
             for store in _tables_in(self._corpus, index):
                 stores.append(store)
-        except ValueError as error:  # the tables before the fault stand, and so do the other files
+        except ValueError as error:  # keep the tables found before the error, and go on to other files
             self._problems.append(f"{self._corpus.sources[index].name}: {error}")
         return stores
 

@@ -9,19 +9,19 @@ from typing import Any
 
 from rlm_tools.tables.vectors import Vector
 
-# This many runs take turns, so that the first lines cited show every group, and both sides of a join.
+# This many runs are interleaved, so that the first lines cited show every group, and both sides of a join.
 _IN_TURN = 200
 
 
 class Lines(Vector[int]):
-    """Lines that are made as they are read, since few of them are ever shown. Each counts once."""
+    """Line numbers without repeats. They are computed lazily, since few of them are ever shown."""
 
     @abstractmethod
     def __iter__(self) -> Iterator[int]: ...
 
     @abstractmethod
     def parts(self) -> Iterable[Sequence[int]]:
-        """The same lines in any order. A `Block` among them is counted without being read."""
+        """The same lines in any order. Any `CitedLines` among them are counted without being read."""
 
     def __getitem__(self, index: Any) -> Any:
         if isinstance(index, slice) and index == slice(index.stop) and (index.stop or 0) > 0:
@@ -49,7 +49,7 @@ class Lines(Vector[int]):
 
 
 class CitedLines(Vector[int]):
-    """The `lines` at `positions`, none of which is in a block with another `key`."""
+    """The `lines` at `positions`. Instances with different `key`s share no line, so their lengths add up."""
 
     def __init__(self, key: object, lines: Sequence[int], positions: Sequence[int]) -> None:
         self.key, self._lines, self._positions = key, lines, positions
@@ -67,7 +67,7 @@ def _flattened(lines: Lines) -> Iterator[Sequence[int]]:
 
 
 class Cited(Lines):
-    """The lines of `runs` in turn, and then the `shared` ones."""
+    """The lines of `runs`, interleaved, and then the `shared` ones."""
 
     def __init__(self, runs: Sequence[Sequence[int]], shared: Sequence[Sequence[int]] = ()) -> None:
         self._runs, self._shared = runs, shared

@@ -34,7 +34,7 @@ class Note(NamedTuple):
 class Column(NamedTuple):
     """`values` are typed, with None where a cell is missing or unreadable; `cells` are as written.
 
-    `unit` is that of every number. `offset` is the one that all times were written with; they carry none.
+    All numbers are in `unit`. Times are naive, and `offset` is the UTC offset that they were written with.
     """
 
     type: ColumnType
@@ -47,7 +47,7 @@ class Column(NamedTuple):
     @classmethod
     def of(cls, values: Sequence[object]) -> "Column":
         """A column of values that are typed already."""
-        # What a function makes is all of one kind.
+        # Lazily mapped values all have one type, so the first few are enough.
         kinds = set(map(type, values[:100] if isinstance(values, Mapped) else values)) - {type(None)}
         cells = Mapped(_as_cell, values)
         if kinds and all(issubclass(kind, int | float) for kind in kinds):
@@ -69,7 +69,7 @@ class Column(NamedTuple):
 
 
 class ColumnFormat(NamedTuple):
-    """What the rest of the file says, for cells that do not tell by themselves.
+    """Hints from the rest of the file, for cells that are ambiguous by themselves, such as 03/04/2021.
 
     `stated` are figures, such as "1.234", that a workbook holds as numbers: their point is a decimal point.
     """

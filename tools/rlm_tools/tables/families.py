@@ -11,7 +11,7 @@ from rlm_tools.tables.names import file_stem, spelling_of, sql_name
 from rlm_tools.tables.store import Joined, Store
 from rlm_tools.values.locales import months_named
 
-# A file of a series, such as sales_03, may add columns to those before it while they stay this share of all.
+# A later file of a series, such as sales_03, may add columns, if the shared ones stay this share of all.
 _KEPT_COLUMNS = 0.6
 _COMPARED_LAYOUTS = 50
 _YEAR = re.compile(r"(?:19|20)\d\d")
@@ -47,7 +47,7 @@ def joined_tables(stores: Sequence[Store]) -> list[Joined]:
 
 
 def _left_out(layout: _Layout, families: Mapping[_Layout, Sequence[Store]]) -> list[str]:
-    """A month in which a column was renamed would else be missing from a total, unseen."""
+    """A remark on a file of the series that has other columns. Its rows would else be silently missing."""
     series = _series_name(families[layout][0].info.source)
     for other, parts in islice(families.items(), _COMPARED_LAYOUTS):
         shared, source = layout.columns & other.columns, parts[0].info.source
@@ -86,7 +86,7 @@ def _sheets_by_pattern(stores: Sequence[Store]) -> dict[tuple[str, ...], list[St
 
 
 def _name_pattern(sheet: str) -> tuple[str, ...]:
-    """Its words, with a mark for each period. So "Jan-Feb" and "Feb (2)" are not of the series of "Jan"."""
+    """A name's words, with placeholders for periods: "Sales Jan" gives ("sales", "{month}")."""
     pattern = []
     for word in re.findall(r"q[1-4]|[^\W\d_]+|\d+", sheet.lower()):
         if months_named(word):

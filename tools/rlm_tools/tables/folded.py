@@ -1,4 +1,4 @@
-"""A large table in which the rows that agree in some columns stand as one."""
+"""A large table, pre-aggregated: the rows that agree in some columns are folded into one."""
 
 from array import array
 from collections.abc import Iterable, Sequence

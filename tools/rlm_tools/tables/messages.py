@@ -28,7 +28,7 @@ _SHOWN_ROWS = 50
 # A figure that is the same in this many messages is a code, such as an error's number.
 _ROWS_OF_CONSTANT = 5
 _EXCEPTION = deferred_pattern(r"\n[ \t]*+(?:[a-z_][\w$]*+\.)*+(\w+(?:Exception|Error))(?=:|$|\n)")
-# These may name a column though its message lacks the word.
+# A column may have one of these names although the word is not in its messages.
 _KIND_NAMES = (*KINDS, "name", "detail", "value", "exception", "status", "port")
 _OWN_NAMES = {*_KIND_NAMES, *map(str.lower, DURATIONS | SIZES)}
 
@@ -88,7 +88,7 @@ class Templates:
         return grouped(slots)
 
     def _columns(self, shape: Shape, tokens: list[str], message: str) -> dict[str, int]:
-        """Where each variable part stands."""
+        """The position of each variable part among the tokens, by the name of its column."""
         if shape not in self._names:
             self._names |= column_names([[slot] for slot in slots_of(shape, tokens, message)], self._fields)
         return self._names.setdefault(shape, {})
@@ -103,7 +103,7 @@ class Templates:
         return parts
 
     def signs_of(self, name: str) -> re.Pattern[str]:
-        """A message without any of these words has no such part, and need not be taken apart."""
+        """A pattern that every message with the part `name` matches. The others need not be parsed."""
         word = name.partition("_")[0]
         words = {"" if word in _OWN_NAMES else word.removesuffix("s")}
         for shape, names in self._names.items():
@@ -125,7 +125,7 @@ class Templates:
 
     def _written(self, shape: Shape, messages: Sequence[str]) -> tuple[str, tuple[str, ...]]:
         rows = list(map(self._tokens, messages))
-        # The unit is shown that the column is in.
+        # The converted tokens are shown, so that a unit in the text is the column's unit.
         shown, columns = dict(enumerate(rows[0])), []
         line = headline(messages[0])
         for name, at in self._columns(shape, rows[0], line).items():
@@ -147,7 +147,7 @@ def _part(shape: Shape, tokens: Sequence[str], at: int) -> str:
 
 
 def _varies(values: Sequence[str]) -> bool:
-    """A name such as "sha256" has a digit, but does not vary."""
+    """Whether a part deserves a column. A constant such as "sha256" has a digit, but does not."""
     if len(values) == 1 or len(set(values)) > 1:
         return True
     return len(values) < _ROWS_OF_CONSTANT and bool(NUMBER.match(values[0]))
@@ -175,7 +175,7 @@ def _known_words(groups: Iterable[list[Slot]]) -> dict[str, set[str]]:
 
 
 def _gaps(times: Sequence[date | None]) -> list[str]:
-    """In order of time, since entries from several threads or files do not stand in it."""
+    """The seconds since the entry before in time. Entries from several threads or files are not sorted."""
     moments = sorted((as_datetime(time), row) for row, time in enumerate(times) if time)
     gaps = [""] * len(times)
     for (earlier, _), (later, row) in pairwise(moments):
@@ -198,7 +198,7 @@ def further_cells(log: Store, name: str) -> Sequence[str]:
 
 
 class JoinedLogs(Joined):
-    """Each log by itself might name a part otherwise, and a count by that name would miss its entries."""
+    """Names the parts of messages over all logs at once, since each log alone might name them differently."""
 
     def __init__(self, parts: Sequence[Store]) -> None:
         super().__init__("all_logs", parts)

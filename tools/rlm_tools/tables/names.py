@@ -14,7 +14,7 @@ def loose(name: str) -> str:
 
 
 def spelling_of(header: str) -> str:
-    """What two exports of one column share. Signs stay, since "Sales %" is not "Sales"."""
+    """A header without case, spaces and hyphens. Other signs stay, since "Sales %" is not "Sales"."""
     return re.sub(r"[\s_-]+", "", header.casefold())
 
 

@@ -33,6 +33,7 @@ def _end_of(source: Source) -> bytes:
 
 
 def _ends_within(source: Source, other: Source) -> bool:
+    """Whether the last lines of `source` are also in `other`."""
     # The first piece is the header, or part of a line.
     last = _end_of(source).split(b"\n")[1:][-_TELLING_LINES:]
     is_telling = len(set(last)) == _TELLING_LINES and all(map(_MOMENT.search, last))

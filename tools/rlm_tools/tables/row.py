@@ -39,7 +39,7 @@ class _UsedColumn:
 
 
 class _Names(KeysView[str]):
-    """A row's keys, for `dict(row)` and whoever asks for them outright."""
+    """A row's keys. Unlike iterating over the row, as unpacking does, reading these gives no warning."""
 
     def __init__(self, row: "Row", names: list[str]) -> None:
         super().__init__(row)

@@ -130,7 +130,7 @@ class Held(Store):
 class Computed(Held):
     """Rows that a tool worked out. `behind` has the corpus lines that each rests on.
 
-    `shared` are runs behind all of them. `unlisted` are further columns, for whoever names them.
+    `shared` are lines that all rows rest on. `unlisted` columns can be read, but are not among the names.
     """
 
     def __init__(
@@ -211,7 +211,7 @@ class Widened(Store):
 class Joined(Store):
     """The rows of several tables, one after another, with a column `told_by` that tells them apart.
 
-    `remarks` are what the user should know of which tables it has.
+    `remarks` are warnings about the choice of tables, such as a file that was left out.
     """
 
     def __init__(

@@ -36,7 +36,7 @@ class Table:
         self, store: Store, record: Recorder, rows: Sequence[int] | None = None, corpus: Corpus | None = None
     ) -> None:
         self._store, self._record, self._chosen, self._corpus = store, record, rows, corpus
-        self._filters: tuple[Filter, ...] = ()  # if they alone chose the rows, they can choose totals too
+        self._filters: tuple[Filter, ...] = ()  # kept if only they chose the rows, to apply to totals
         info = store.info
         self.name, self.title, self.source = info.name, info.title, info.source
         self.references = info.keys
@@ -123,7 +123,7 @@ class Table:
         return table
 
     def _totals_passing(self, filters: Sequence[Filter]) -> Sequence[int]:
-        """A total row is no data, but whoever asks for it by its label gets it."""
+        """The total rows that pass `filters`. They are not data, but can be asked for by their label."""
         totals = self._store.totals()
         if not totals or not filters:
             return []
@@ -263,7 +263,7 @@ class Table:
         if len(names) > 1:
             columns = {name: [key[at] for key in keys] for at, name in enumerate(names)}
         columns[how if "value" in columns else "value"] = values
-        # The two columns also answer to the names that a writer is likely to try.
+        # The two columns can also be read under other names that a model is likely to try.
         unlisted = {column or how: values, how: values, per or "key": keys, names[0]: keys, "key": keys}
         behind = Mapped(lambda key: summary.store.lines_behind(summary.groups[key]), keys)
         return self._computed("groups", columns, behind, unlisted)

@@ -28,7 +28,7 @@ from rlm_tools.values.deferred import deferred_pattern
 
 _TITLE = deferred_pattern(r"#+ [^\n]*\n(?!\s*#)|[^\n]+\n={3,} *\n")
 _BLANK_OR_RULE = deferred_pattern(r"\s*(?:[-=*_]{3,}\s*)?")
-# How many lines to either side are looked at for a sentence's ends: first, and if the text runs on.
+# How many lines to either side are searched for a sentence's ends: at first, and if that was too few.
 _WRAPS = (8, 200)
 _DATE_LINE_CHARS = 80
 
@@ -193,7 +193,7 @@ def _is_text(line: str) -> bool:
 
 
 def _section_numbers(sections: list[Section]) -> dict[int, int | str | None]:
-    """By line. Where letters or books are numbered beside the chapters, only the commoner kind has one."""
+    """Each section's number, by its line. Of several kinds, such as books and chapters, only the commonest."""
     kinds = Counter(division_name(section.title) for section in sections)
     usual = max(kinds, key=kinds.__getitem__, default="")
     numbers = {each.line_num: each.number for each in sections if division_name(each.title) == usual}

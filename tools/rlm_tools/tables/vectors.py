@@ -21,7 +21,7 @@ NO_MOMENT = -(2**63)
 
 
 class Vector(Sequence[T]):
-    """Makes an item when it is asked for. It equals the list of its items."""
+    """A lazy sequence: an item is computed when it is asked for. It equals the list of its items."""
 
     @abstractmethod
     def at(self, index: int) -> T: ...
@@ -73,6 +73,7 @@ class Coded(Vector[T]):
 
 
 def picked(items: Sequence[T], positions: Sequence[int]) -> Iterator[T]:
+    """The items at `positions`."""
     if isinstance(positions, range) and positions == range(len(items)):
         return iter(items)
     if isinstance(items, Coded):
@@ -161,7 +162,7 @@ def all_micros(values: Sequence[date | None]) -> Sequence[int]:
 
 
 def unboxed(values: Sequence[Any]) -> Sequence[Any]:
-    """The same values for sorting and arithmetic, at no cost an item. Skip the missing ones first."""
+    """The raw floats or microseconds, which are quick to sort and add. Skip the missing values first."""
     if isinstance(values, Moments):
         return values.micros
     return values.floats if isinstance(values, Numbers) else values
@@ -179,6 +180,7 @@ def flagged(flags: bytes, codes: Sequence[int], rows: Sequence[int]) -> Sequence
 
 
 def filled_flags(values: Sequence[Any]) -> bytes:
+    """A byte for each value: 1 if it is present, and 0 if it is missing."""
     if isinstance(values, Numbers):
         if not math.isnan(sum(values.floats)):  # far quicker than a look at each
             return b"\1" * len(values)

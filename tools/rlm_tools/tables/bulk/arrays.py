@@ -41,7 +41,7 @@ class CompressedTexts:
 
 
 def as_texts(parts: list[Any]) -> Sequence[str]:
-    """Empties `parts`."""
+    """Arrow arrays of strings as one sequence that needs no Arrow. It may empty `parts`, to save memory."""
     if sum(map(len, parts)) <= FEW_TEXTS:
         return [text for part in parts for text in part.to_pylist()]
     data, offsets = io.BytesIO(), array("I", [0])
@@ -60,7 +60,7 @@ def line_offsets(text: bytes) -> Any:
 
 
 def has_unseen(text: bytes) -> bool:
-    """Whether `tidy` could change it. One byte is found far more quickly than several."""
+    """Whether it has invisible characters that `tidy` removes. A search for one byte first is far quicker."""
     return any(start[0] in text and start in text for start in _UNSEEN_STARTS)
 
 

@@ -35,7 +35,7 @@ class _Field(NamedTuple):
 def read_uniform(chunk: Chunk, names: Sequence[str]) -> Piece | None:
     """`names` are those of the values in the first line. None if any line is laid out otherwise."""
     text: _Bytes = chunk.view()
-    if chunk.holds(b"\\"):  # an escaped quote ends no text
+    if chunk.holds(b"\\"):  # mask escaped quotes, which do not end a string
         text = chunk.read().replace(b"\\\\", b"__").replace(b'\\"', b"__")
         if _BAD_ESCAPE.search(text):
             return None
@@ -60,7 +60,7 @@ def _fields(text: _Bytes, lines: int) -> list[_Field] | None:
     chars = np.frombuffer(text, np.uint8)
     is_quote = chars == ord('"')
     places = np.flatnonzero(is_quote[:-1] & (chars[1:] == ord(":"))).astype(np.int32)
-    # With as many quotes as the layout needs, none is left to stand inside a value.
+    # If the count of quotes is just what the layout needs, no value holds one.
     if np.count_nonzero(is_quote) != lines * first.count(b'"'):
         return None
     if not len(places) or len(places) != lines * first.count(_KEY_END):

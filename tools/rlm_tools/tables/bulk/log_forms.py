@@ -40,7 +40,7 @@ class LineForms:
             heads = slices(masked, a, np.minimum(a + width, b), pa.binary())
             found, reaches = self._look_up(text, a, b, heads, width)
             is_settled = (found >= 0) & (reaches <= width)
-            # That a line has no level is settled by its start only if no such word comes later.
+            # A line whose start has no level may have one later, and then has to be parsed whole.
             unlevelled = np.flatnonzero(is_settled & ~self._has_level()[np.maximum(found, 0)])
             if len(unlevelled):
                 lines = slices(text, a[unlevelled], b[unlevelled])

@@ -57,7 +57,7 @@ class Piece(NamedTuple):
 def chunks(
     corpus: Corpus, first: int, may_end: Callable[[bytes, bytes], bool] | None = None
 ) -> Iterator[Chunk]:
-    """From line `first` to the end of its source. `may_end` is asked about a chunk and the line after it."""
+    """From line `first` to the end of its source. `may_end(chunk, next_line)` can refuse a cut."""
     index = corpus.source_index(first)
     data, block = corpus.sources[index].data, corpus.blocks[corpus.block_at(first)]
     start = block.start

@@ -49,7 +49,7 @@ class _Shape(NamedTuple):
 
 
 class _Rule(NamedTuple):
-    """The `members` of a shape, each with its `inputs`, of which those at `tried` go through the rules."""
+    """A shape's `members` and the numbers that their digits spell. Those at `tried` are parsed in full."""
 
     members: Any
     inputs: Any
@@ -93,7 +93,7 @@ def read_large_column(name: str, cells: Coded[str], form: ColumnFormat) -> Colum
 
 
 def _is_plainly_text(texts: Texts, codes: Any) -> bool:
-    """Whether the cells are far from the share that a type needs. Evenly spread rows could fall in step."""
+    """Whether under half of a sample is numbers or dates. It is random, since rows may repeat in a cycle."""
     filled = codes[np.diff(np.asarray(texts.offsets))[codes] > 0]
     rows = Random(0).sample(range(len(filled)), min(len(filled), _PROBED_CELLS))
     probe = [cell for code in filled[rows] if not is_missing(cell := texts[code])]
@@ -102,7 +102,7 @@ def _is_plainly_text(texts: Texts, codes: Any) -> bool:
 
 
 def _plan(texts: Texts, used: Any) -> tuple[Any, Any, list[_Rule]]:
-    """For each entry, the one that is read in its place and the microseconds between them; then the rules."""
+    """For each entry, the one parsed in its place and the microseconds between them. And the shapes' rules."""
     stand_ins, shifts = np.full(len(texts), used[0], np.intc), np.zeros(len(texts), np.int64)
     stand_ins[used] = used
     rules = []

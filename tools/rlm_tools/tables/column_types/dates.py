@@ -14,7 +14,7 @@ from rlm_tools.values.dates import NO_YEAR, as_datetime, comparable, from_epoch,
 Moment = TypeVar("Moment", bound=date)
 
 _SPREADSHEET_DAY_0 = datetime(1899, 12, 30)
-# What databases and spreadsheets write for "no date". These could also be meant.
+# What databases and spreadsheets write for "no date". They could also be real dates.
 _DAYS_ZERO = (datetime(1970, 1, 1), datetime(1900, 1, 1), _SPREADSHEET_DAY_0, datetime(1753, 1, 1))
 _NEW_YEAR_JUMP = timedelta(days=300)
 _MONTHS_OF_SILENCE = 6
@@ -69,7 +69,7 @@ def as_counted_dates(cells: Sequence[str], spreadsheet: bool = True) -> Column |
 
 
 def lacks_year(value: date) -> bool:
-    """Also in the years that were counted on from the stand-in."""
+    """Whether its year is the placeholder `NO_YEAR`, or one of the next few, reached at a New Year."""
     return isinstance(value, datetime) and NO_YEAR <= value.year < NO_YEAR + 4
 
 
@@ -112,7 +112,7 @@ def _span(moments: Sequence[date]) -> timedelta:
 
 
 def _is_one_season(values: Sequence[date | None]) -> bool:
-    """Whether they run forward through less than a year, as a schedule's do, and no list of birthdays."""
+    """Whether the dates rise through less than a year, as in a schedule, and unlike a list of birthdays."""
     days = list(filter(None, values))
     return len(days) > 3 and days == sorted(days) and _span(days) < timedelta(days=365)
 
@@ -133,6 +133,7 @@ def _counting_years(values: Coded[date | None]) -> Coded[date | None]:
 
 
 def _days_zero(read: Mapping[str, date]) -> frozenset[str]:
+    """The cells such as 1970-01-01 that are far earlier than all others, and so probably mean no date."""
     zeros = [cell for cell, value in read.items() if as_datetime(value) in _DAYS_ZERO]
     others = [value.year for cell, value in read.items() if cell not in zeros] if zeros else []
     return frozenset(cell for cell in zeros if others and min(others) - read[cell].year > 15)

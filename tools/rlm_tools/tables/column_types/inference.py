@@ -82,7 +82,7 @@ def _are_seasons(cells: Collection[str]) -> bool:
 def _most_are_numbers(uses: dict[str, int], spare: float) -> bool:
     read_code = cache(read_number)
     for cell, count in uses.items():
-        # Codes such as A17 and A42 are many, and one of each form tells for all.
+        # Codes such as A17 and A42 are many, so only one of each pattern is parsed.
         number = read_code(cell.translate(_ONES)) if cell[0].isalpha() else read_number(cell)
         if not number and not re.fullmatch(r"[\d.]+G", cell):
             spare -= count
@@ -108,7 +108,7 @@ def numeric(column: Column) -> Column:
 
 
 def some_cells(column: Column) -> list[str]:
-    """An even sample of those that are not missing."""
+    """An even sample of the cells, without the missing ones."""
     cells = column.cells
     return [cell for cell in cells[:: len(cells) // _SAMPLED_CELLS + 1] if not is_missing(cell)]
 

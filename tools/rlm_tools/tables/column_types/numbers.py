@@ -17,7 +17,7 @@ _VOTERS = 5000
 _LABEL_NAME = deferred_pattern(
     r"(?i)(?<![a-z])(?:version|ver|release|revision|section|clause|phone)(?![a-z])"
 )
-# A figure whose one mark may be either kind.
+# A figure such as 1,234, whose mark may be a decimal mark or a thousands separator.
 _OPEN_FIGURE = deferred_pattern(r"(?<![\d.,])[1-9]\d{0,2}([.,])(\d{3})(?![\d.,])")
 _ZERO_FIRST = deferred_pattern(r"'?0\d\d+")
 # As a number, 77E2 would be written 7.7E3.
@@ -151,7 +151,7 @@ def _read_percentages(found: dict[str, FoundNumber]) -> bool:
 
 
 def _read_sides(found: dict[str, FoundNumber]) -> list[Note]:
-    """Give debits and credits their signs in `found`. A side that alone is marked is the negative one."""
+    """Give debits and credits their signs in `found`. If only one side is marked, it is the negative."""
     sides = {each.suffix if each.suffix in ("DR", "CR") else "" for each in found.values() if each.value}
     if len(sides) < 2:
         return []
@@ -162,7 +162,7 @@ def _read_sides(found: dict[str, FoundNumber]) -> list[Note]:
 
 
 def _sentinel_note(numbers: Mapping[str, float]) -> list[Note]:
-    """Instruments write a run of nines, far from every real reading, where they have none."""
+    """A note on values such as -9999, which instruments write for a missing reading, if they are outliers."""
     suspects = {cell: number for cell, number in numbers.items() if number in _SENTINELS}
     others = [number for number in numbers.values() if number not in _SENTINELS] if suspects else []
     if len(others) < 2:

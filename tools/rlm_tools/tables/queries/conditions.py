@@ -143,7 +143,7 @@ def as_number(column: Column, value: Any) -> Any:
 
 
 def check_scale(column: Column, number: float) -> None:
-    """Whoever compares a sheet's 7.5% with 5 most likely means 5%."""
+    """Warn if `number` seems meant as a percentage: a sheet holds 7.5% as 0.075, so 5 would be 500%."""
     if column.unit == FRACTION and abs(number) > 1 and _are_within(column, abs(number)):
         warn(f"a sheet holds 7.5% as 0.075, so {number} was read as {100 * number:g}%, beyond every value")
         advise(f"compare with '{number}%' if that is meant")

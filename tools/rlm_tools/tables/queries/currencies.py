@@ -13,7 +13,7 @@ _MONEY = set(
     """amount gross net fee fees price total subtotal cost revenue sales balance paid tax salary
     betrag preis montant prix importe precio valor importo""".split()  # noqa: SIM905
 )
-# An amount that is called so is in one currency throughout.
+# An amount with one of these words in its name is in one currency throughout.
 _CONVERTED = {"base", "converted", "home", "reporting", "usd", "eur", "gbp"}
 
 
@@ -35,7 +35,7 @@ def _words(name: str) -> set[str]:
 
 
 def mixed_currencies(store: Store, amount: str, currency: str, rows: Sequence[int]) -> list[str]:
-    """A warning, if these rows have several."""
+    """A warning, if these rows have several currencies."""
     entries, codes = store.column(currency).distinct()
     cells = {entries.cells[code].upper() for code in set(picked(codes, rows))}
     # "$" may be any of several, and so tells nothing beside "USD".

@@ -80,7 +80,7 @@ def _reduced(groups: Groups, column: Column, how: str) -> dict[Any, Any]:
 
 
 def _folded(selection: Selection, by: Sequence[str], name: str | None, how: str) -> Folded | None:
-    """A short cut for all rows of a large table, unless there is something to say of single cells."""
+    """A short cut for all rows of a large table, unless single cells may need warnings."""
     store = selection.store
     if not store.is_sampled or selection.rows != range(len(store.lines())):
         return None

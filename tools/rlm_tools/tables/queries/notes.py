@@ -30,7 +30,7 @@ def table_warnings(store: Store, equalities: Sequence[tuple[str, object]] = ()) 
     notes = store.notes()
     if any(_excludes_totals(store, name, value) for name, value in equalities):
         notes = [note for note in notes if note.topic != "totals"]
-    if equalities:  # A heading between the rows is none of those that were picked.
+    if equalities:  # A heading between the rows would not have passed the filter anyway.
         notes = [note for note in notes if note.topic != "remarks"]
     if store.info.is_joined:  # each note names its own file
         return [note.text for note in notes]
@@ -42,13 +42,13 @@ def _excludes_totals(store: Store, name: str, value: object) -> bool:
     if not totals or name not in totals.names():
         return False
     column = totals.column(name)
-    if isinstance(value, str):  # beside numbers or dates, it may be another spelling of a total's
+    if isinstance(value, str):  # in a column of numbers or dates, it may spell a total's value otherwise
         return store.column(name).type == "text" and text_key(value) not in map(text_key, column.cells)
     return isinstance(value, int | float) and value not in numeric(column).values
 
 
 def spelling_warning(name: str, column: Column, value: object) -> str | None:
-    """For a test of equality that passes over "Acme.", "Acme[1]" or full-width letters beside "Acme"."""
+    """A warning if a test for "Acme" misses a near match: "Acme.", "Acme[1]" or full-width letters."""
     cells, wanted = column.distinct()[0].cells, text_key(value)
     bare = _without_marks(wanted)
     if column.type != "text" or not bare or len(cells) > _LABELS_CHECKED:

@@ -27,7 +27,7 @@ def natural(text: str) -> list[Any]:
 
 
 class OrderedText(str):
-    """Text that is not ordered by its letters. As it stands, it is a version, a season or the like."""
+    """Text that is not ordered by its letters. This base class orders versions, seasons and the like."""
 
     @classmethod
     def sort_key(cls, text: str) -> Any:
@@ -52,7 +52,7 @@ class ClockTime(OrderedText):
 
     @classmethod
     def seconds(cls, text: str) -> float | None:
-        """Also of a bound such as "30 min". A bare 10 is 10:00, and a score's 25:0 is 25:00."""
+        """The seconds in a time, or in "30 min". A bare 10 is 10:00, and a score's 25:0 is 25:00."""
         padded = f"{text}:00" if text.isdigit() else re.sub(r":(\d)$", r":0\1", text)
         found = read_clock(padded, cls.is_stopwatch) or read_number(text)
         return in_unit(found, "s") if found and family_of([found.unit or "", "s"]) else None
@@ -88,7 +88,7 @@ def clock_kind(column: Column) -> type[ClockTime] | None:
 
 
 def own_order(column: Column) -> type[OrderedText] | None:
-    """That of a text column which is all clock times or all versions."""
+    """The class that orders a text column, if it is all clock times or all versions."""
     values = column.distinct()[0].values
     if column.type != "text" or not any(values):
         return None

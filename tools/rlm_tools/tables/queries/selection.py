@@ -93,7 +93,7 @@ class Selection(NamedTuple):
         return column
 
     def locate(self, row: int) -> str:
-        """Such as " in line 7". A row that was computed stands nowhere."""
+        """Such as " in line 7". Empty for a computed row, which has no place in a file."""
         if not self.corpus or isinstance(self.store, Computed) or not (line := self.store.lines()[row]):
             return ""
         place = self.corpus.place(line)

@@ -21,7 +21,7 @@ def percentile(values: Sequence[float], rank: float, between: bool = True) -> fl
 
 
 def _variance(values: Sequence[float]) -> float | None:
-    """Of a sample, as spreadsheets and databases give it."""
+    """The sample variance, as spreadsheets and databases give it."""
     if len(values) < 2:
         return None
     mean = math.fsum(values) / len(values)

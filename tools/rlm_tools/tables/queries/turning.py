@@ -50,7 +50,7 @@ def periods_among(heads: Sequence[str]) -> Periods | None:
 
 
 def _measure_one_thing(heads: Sequence[str]) -> bool:
-    """Unlike "People 2020" and "Income 2021". A word such as "restated" may be added."""
+    """Whether the heads name one measure, unlike "People 2020" and "Income 2021". One may add "restated"."""
     words = [set(filterfalse(months_named, re.findall(r"[^\W\d]+", head.casefold()))) for head in heads]
     return all(min(words, key=len) <= own for own in words)
 
@@ -60,7 +60,7 @@ def _is_month(head: str) -> bool:
 
 
 def rows_by_label(store: Store, periods: Periods, only: Sequence[str] = ()) -> dict[str, Place]:
-    """By the first column of text. A label that recurs gets its section's too, or else its number."""
+    """The rows by their first text column. A repeated label gets its section added, or else its row number."""
     column, totals = _label_column(store, periods), store.totals()
     places = [Place(own, row) for own in filter(None, (store, totals)) for row in range(len(own.lines()))]
     labels = [_cell(place, column) or ("total" if place.store is totals else "row") for place in places]
@@ -88,7 +88,7 @@ def _mark_repeats(labels: list[str], suffixes: Sequence[object], reserved: str) 
 
 
 def _sections(places: Sequence[Place], labels: Sequence[str], periods: Periods) -> list[str]:
-    """Where the table has no column for them, a row without figures heads those below it."""
+    """Each row's section: its "section" cell, or else the label of the last row without figures above it."""
     heading, by_place = "", {}
     for place, label in sorted(zip(places, labels, strict=True), key=lambda pair: pair[0].line):
         if not any(_cell(place, head) for head in periods.by_head):

@@ -75,7 +75,7 @@ def _block(rows: list[NumberedRow]) -> _Block:
 
 
 def _starts_another(block: _Block, before: _Block) -> bool:
-    """A record may have a word in place of a figure. It is as wide as its table, and may follow a heading."""
+    """Whether `block` begins a new table. Its header may just be a record with words in place of figures."""
     if block.header == before.header:
         return False
     if block.width != before.width:
@@ -88,7 +88,7 @@ def _starts_another(block: _Block, before: _Block) -> bool:
 
 
 def _is_preamble(above: Sequence[NumberedRow], block: _Block, following: _Block) -> bool:
-    """Such as a meeting's topic and length above its participants, or an account's above its payments."""
+    """Whether `block` only sums up the table below it, as a meeting's topic does above its participants."""
     count = sum(line >= block.rows[0][0] for line, _ in above)
     if following.has_title or count > min(len(following.rows), _ROWS_COMPARED):
         return False

@@ -19,12 +19,12 @@ Record = tuple[int, Mapping[str, str | None]]
 
 
 def ignore_progress(line: int) -> None:
-    """For a reading that nobody waits for."""
+    """The default progress callback."""
 
 
 @dataclass
 class ReadPass:
-    """One pass over a table. `suspects` are the lines that look like totals, and `progress` is told lines."""
+    """What one pass over a table collects. `suspects` are the lines that look like totals."""
 
     progress: Callable[[int], None] = ignore_progress
     notes: list[str] = field(default_factory=list)
@@ -62,7 +62,7 @@ class PackedCells:
             reading.progress(numbers[-1])
             present = dict.fromkeys(chain.from_iterable(rows))
             new = [name for name in present if name not in known]
-            # One too many is kept, by which the store knows that some are left out.
+            # One column over the limit is kept, so that the store can tell that some are left out.
             known |= dict.fromkeys(new[: max(0, MAX_COLUMNS + 1 - len(known))])
             kept = (name for name in present if name in known)
             self._batches.append({name: _pack([row.get(name) or "" for row in rows]) for name in kept})
@@ -88,7 +88,7 @@ class PackedCells:
 
 
 def _as_seen(cell: str) -> str:
-    """JSON's escapes can hide accents that stand apart from their letters."""
+    """A cell as a reader sees it. JSON's escapes can hide combining accents, so it is normalized here."""
     return normalize("NFC", tidy(cell).strip())
 
 

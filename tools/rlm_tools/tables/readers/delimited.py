@@ -50,7 +50,7 @@ def _table(corpus: Corpus, index: int, span: Span, dialect: Dialect, is_alone: b
     rows = [*span.preamble, *own_rows]
     header = find_header(rows, dialect.width, corpus, len(span.preamble))
     file = _File(corpus, index, dialect, header, rows, span.last)
-    # Without its header, by which a summary would outweigh a short table.
+    # The header is not counted, or a summary with long names would seem larger than a short table.
     size = len(source.data) if is_alone else _size(corpus, index, Span(rows[header.at][0] + 1, span.last))
     info = TableInfo("", header.title, source.name, rows[header.at][0], size)
     form = ColumnFormat(semicolons=dialect.separator == ";")
@@ -61,7 +61,7 @@ def _table(corpus: Corpus, index: int, span: Span, dialect: Dialect, is_alone: b
 
 
 def _size(corpus: Corpus, index: int, span: Span) -> int:
-    """Without going through the last table, which may be large."""
+    """The bytes in `span`. The last table's are found by subtraction, as it may be large."""
     first, last = corpus.span(index)
     if span.last < last:
         return sum(len(line.encode()) + 1 for line in corpus.lines(span.first, span.last))
@@ -69,7 +69,7 @@ def _size(corpus: Corpus, index: int, span: Span) -> int:
 
 
 class _File(NamedTuple):
-    """The three ways to read its rows. `head` has the first of them, with the header and what is above it."""
+    """Reads a table's rows: all, a sample, or in bulk. `head` is its first rows, titles and header too."""
 
     corpus: Corpus
     source: int

@@ -1,4 +1,4 @@
-"""How a delimited file parts and quotes its cells."""
+"""How a delimited file separates and quotes its cells."""
 
 import csv
 import re
@@ -59,7 +59,7 @@ def filled(cells: Sequence[str]) -> int:
 def dialect_of(head: Sequence[str], data: bytes | SharedBytes = b"") -> Dialect:
     """The separator that gives the most rows of one width, or clearly more cells in every row."""
     if len(head) > 1 and not re.search("[\t;|,]", head[0]) and all(map(read_number, filter(None, head[1:]))):
-        return Dialect("\t")  # one column of figures, whose commas part nothing
+        return Dialect("\t")  # one column of figures, whose commas are not separators
     best, best_score, best_least = Dialect(","), 0.0, 0
     for separator in _SEPARATORS:
         dialect = Dialect(separator, escape=_escape(data, separator))

@@ -143,7 +143,7 @@ def _is_total_of(section: str, label: str) -> bool:
 
 
 def _is_remark(label: str, cells: Sequence[str], above: Sequence[str], follows_one: bool) -> bool:
-    """Whether a row with only its first cell filled is no record whose other values are missing."""
+    """Whether a row with only its first cell filled is a note or a heading, rather than a sparse record."""
     if cell_kind(label) != "text":
         return False
     if len(cells) == 1 or label.startswith(("#", "*")) or label.endswith(":") or ": " in label:

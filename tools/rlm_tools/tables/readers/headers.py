@@ -14,7 +14,7 @@ from rlm_tools.values.cell_numbers import read_number
 
 
 class Header(NamedTuple):
-    """It is row `at` of those that were looked at, and the data begin `height` rows from there."""
+    """`at` is its position among the rows that were searched. The data begin `height` rows later."""
 
     names: list[str]
     at: int
@@ -24,7 +24,7 @@ class Header(NamedTuple):
 
 
 def find_header(rows: Sequence[NumberedRow], width: int, corpus: Corpus, start: int) -> Header:
-    """`rows` are the first that are not empty, and `width` is that of most. It is sought from `start` on."""
+    """Search `rows`, the first non-empty ones, from position `start` on. Most rows have `width` cells."""
     at = start + _header_at(rows[start:], width)
     line, cells = rows[at]
     above = [row for _, row in rows[:at]]
@@ -62,7 +62,7 @@ def _trimmed(header: list[str], rows: Sequence[NumberedRow]) -> list[str]:
 
 
 def _header_at(rows: Sequence[NumberedRow], width: int) -> int:
-    """Titles and lines such as "Printed:,today" fill fewer cells than the header does."""
+    """The first row that is full enough. Titles and lines such as "Printed:,today" fill fewer cells."""
     most = min(width, max(filled(cells) for _, cells in rows))
     least_width = width - 1 if width > 3 else width
     for at, (_, cells) in enumerate(rows):
@@ -83,7 +83,7 @@ def _is_caption(cells: Sequence[str], width: int) -> bool:
 
 
 def _lacks_corner(header: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
-    """R writes no name above the names of its rows, so that every row is a cell longer than the header."""
+    """Whether the header lacks its first name, as when R writes row names without a name above them."""
     if len(header) < 2 or len(below) < 2 or any(len(row) != len(header) + 1 for row in below):
         return False
     if not any(row[-1].strip() for row in below) or len({row[0] for row in below}) < len(below):
@@ -92,13 +92,13 @@ def _lacks_corner(header: Sequence[str], below: Sequence[Sequence[str]]) -> bool
 
 
 def _lacks_last_name(header: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
-    """The Event Viewer of Windows writes none above its messages."""
+    """Whether the header lacks its last name, as in exports of the Windows Event Viewer."""
     is_short = all(len(row) == len(header) + 1 and row[-1].strip() for row in below)
     return len(below) > 1 and is_short and are_words(header)
 
 
 def _with_groups(names: list[str], above: Sequence[Sequence[str]]) -> list[str]:
-    """Names that repeat take the groups above them. A merged cell leaves each in its first column."""
+    """Prefix repeated names with the groups above them. A merged group's name is in its first column only."""
     for row in reversed(above):
         if len(row) < len(names) or filled(row) < 2 or len(set(filter(None, names))) == filled(names):
             break

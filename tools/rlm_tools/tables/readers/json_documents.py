@@ -50,7 +50,7 @@ class _Cursor:
         self.move(self.at + 1)
 
     def members_of_all(self) -> Iterator[str | None]:
-        """Of the list here and of each that follows it, as the pages of an API are saved."""
+        """Like `members`, but goes on through the lists that follow, such as the saved pages of an API."""
         yield from self.members()
         while _NEXT_PAGE.match(self.text, self.at):
             yield from self.members()

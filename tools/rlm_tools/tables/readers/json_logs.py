@@ -18,7 +18,7 @@ def log_roles(paths: Mapping[str, str], rows: _Rows) -> tuple[dict[str, ColumnSp
     keys = {role: [paths[key] for key in (role, *others) if key in paths] for role, others in ALIASES.items()}
     if not keys["time"] or not keys["message"]:
         return {}, []
-    # Only a few entries have the `message` of an error, beside the `msg` of all.
+    # Take the fullest field: all entries may have a `msg`, and only errors a `message`.
     message = max(keys["message"], key=lambda key: sum(bool(row.get(key)) for row in rows))
     roles = {"time": ColumnSpec(keys["time"][0])}
     notes: list[str] = []
@@ -26,7 +26,7 @@ def log_roles(paths: Mapping[str, str], rows: _Rows) -> tuple[dict[str, ColumnSp
         roles["level"], notes = _level_field(keys["level"], paths.keys(), rows)
     elif "levelno" in paths:
         roles["level"] = ColumnSpec(paths["levelno"], _python_level)
-    elif "stream" not in paths:  # which Docker's wrapper has, around whatever a program prints
+    elif "stream" not in paths:  # Docker's logs have no level field, but they do have a stream
         return {}, []
     elif any(level_in(row.get(message) or "") for row in rows):
         roles["level"] = ColumnSpec(message, level_in)

@@ -53,7 +53,7 @@ def _flatten_list(items: list[Any], path: str, into: dict[str, str | None]) -> N
 
 def _short_names(paths: Iterable[str]) -> dict[str, str]:
     """The paths by name: the last part of each where that is unique, otherwise the whole path."""
-    # The point of "pm2.5" parts nothing, and MongoDB's "$date" only gives its parent's type.
+    # The point in "pm2.5" is no separator, and MongoDB's "$date" only gives its parent's type.
     leaves = {path: re.split(r"\.(?![\d\s]|$)", re.sub(r"\.\$\w+$", "", path))[-1] for path in paths}
     uses = Counter(leaves.values())
     names: dict[str, str] = {}

@@ -13,7 +13,7 @@ _MOST_LEVELS = 4
 
 
 class WholeHeader(NamedTuple):
-    """`further` rows under the first belong to it. `caption` is what it says of all columns."""
+    """`further` counts the header's rows after the first. `caption` is its text that is in no name."""
 
     names: list[str]
     further: int
@@ -26,7 +26,7 @@ def whole_header(first: Sequence[str], below: Rows) -> WholeHeader:
     names, height = _merged(rows) or _stacked(rows) or (list(first), 1)
     kept, notes = "\n".join(names), []
     dropped = dict.fromkeys(cell for row in rows[:height] for cell in row if cell not in kept)
-    # Under a row with a label, it could also be a record that lacks all its values.
+    # A last row with only a label, under another labelled row, could also be a record without values.
     if height > 2 and rows[height - 2][0] and not any(rows[height - 1][1:]):
         notes.append(f'"{names[0]}" stands alone under the header, and is taken for the first column\'s name')
     if len(names) > 1 and (units := further_header_rows(rows[height:])):
@@ -51,7 +51,7 @@ def column_heads(levels: Rows) -> tuple[list[str], list[str]]:
 
 
 def _spread(cells: list[str], below: list[str]) -> list[str]:
-    """A head over several columns stands in only one of them, and not always in the first."""
+    """Copy each head to all columns that it spans. It is written in only one, and not always the first."""
     if not any(below):
         return cells
     filled = [cell for cell in cells if cell]

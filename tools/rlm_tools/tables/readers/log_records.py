@@ -39,6 +39,7 @@ def entries(form: LogFormat, lines: Iterable[tuple[int, str]], reading: ReadPass
 
 
 def _finished(form: LogFormat, fields: dict[str, str], more: list[str]) -> dict[str, str]:
+    """An entry's fields, with its `key=value` pairs and the `more` lines that continue it."""
     header = ""
     if not form.layout and form.style != "logfmt" and fields["line"].endswith(fields["message"]):
         header = fields["line"].removesuffix(fields["message"])
@@ -66,7 +67,7 @@ def _add_pairs(fields: dict[str, str], found: Mapping[str, str]) -> None:
 
 
 def log_fields(keys: Sequence[str]) -> Mapping[str, ColumnSpec]:
-    """No level column is better than an empty one, in which errors would count as 0."""
+    """A log's columns. Without levels it has no level column, in which errors would be counted as 0."""
     first = own_fields(["time", "level", "message"] if "level" in keys else ["time", "message"])
     template_spec = ColumnSpec("message", template)
     return {**first, "template": template_spec, "line": ColumnSpec("line"), **own_fields(keys)}

@@ -203,7 +203,7 @@ class Parsed(Store):
             yield Note(f"total rows are not counted as data: {places}", "totals")
 
     def _with_labels(self, name: str, cells: Coded[str]) -> tuple[Coded[str], tuple[Note, ...]]:
-        """Only the leftmost columns label groups: a later one does if that before it did."""
+        """Fill group labels down over blank cells. A column has such labels only if the one before it has."""
         if not cells or not cells[0] or all(cells[:_FIRST_LABELS]):
             return cells, ()
         at = self.declared.index(name)
@@ -217,7 +217,7 @@ class Parsed(Store):
         return filled, (Note(text, "labels"),)
 
     def _place(self, line: int, count: int = 1) -> str:
-        """`line` is the first of `count`."""
+        """Such as "line 7 and 2 more", where `line` is the first of `count`."""
         name = place_name(self._corpus.place(line))
         return f"{name} and {count - 1} more" if count > 1 else name
 

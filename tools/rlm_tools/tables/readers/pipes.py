@@ -79,7 +79,7 @@ def _header_is_data(corpus: Corpus, table: _Block, block: _Block) -> bool:
 
 
 def _has_own_heading(corpus: Corpus, table: _Block, block: _Block) -> bool:
-    """Whether `block` is headed as `table` is, by other words. "Table 3 (continued)" has none."""
+    """Whether `block` has another heading of the same level as `table`'s, and not just "(continued)"."""
     above = corpus.lines(max(table.header_line - _PAGE_FURNITURE_LINES, 1), table.header_line)
     titles = [line.split() for line in above if line.startswith("#")]
     between = corpus.lines(table.parts[-1].stop, block.header_line)

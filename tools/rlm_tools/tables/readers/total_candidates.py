@@ -44,7 +44,7 @@ def totals_among(
 
 
 def _totals_of_times(columns: dict[str, Column], candidates: Sequence[int], stated: set[int]) -> Totals:
-    """As in a timesheet. Times of day add up by chance, so only a labelled row is tried."""
+    """The totals of a table of times, such as a timesheet. Times add up by chance, so a label is needed."""
     times = {name: numeric(column) for name, column in columns.items() if clock_kind(column)}
     labels = [column.cells for column in columns.values()] if times else []
     labelled = [row for row in candidates if any(NAMES_A_TOTAL.search(cells[row]) for cells in labels)]

@@ -33,6 +33,7 @@ _STATISTICS: dict[str, Callable[[Sequence[float]], float]] = {
     "count": len,
     "median": statistics.median,
 }
+# From the first weight on a row is a total. From the second on, a last row gets a remark.
 _ENOUGH = 50
 _DOUBTFUL = 15
 _RUN_ROWS = 500
@@ -85,7 +86,7 @@ def _with_totals_above(table: "_Table", found: Totals, end: int) -> Totals:
 
 
 def _remarks(found: Totals, rows: set[int]) -> list[tuple[int, str]]:
-    """`rows` are the totals after all, which labels may have made others than arithmetic `found`."""
+    """`found` is what arithmetic gave, and `rows` are the totals after their labels were considered too."""
     fitting = set(found.rows)
     remarks = [(row, text) for row, text in found.remarks if (row in rows) == (row in fitting)]
     for row in sorted(rows - fitting):
@@ -94,7 +95,7 @@ def _remarks(found: Totals, rows: set[int]) -> list[tuple[int, str]]:
 
 
 def _by_label(table: "_Table", found: set[int], count: int) -> set[int]:
-    """Rows with one label are all totals or all data, as most of them seem."""
+    """Correct `found` so that rows with the same label are all totals or all data, as most of them are."""
     labels = {table.label(row) for row in found} - {""}
     if not labels:
         return found
@@ -142,7 +143,7 @@ class _Table(NamedTuple):
 
 
 def _search(table: _Table, order: range) -> Totals:
-    """Subtotals that are each too round to tell by themselves do, if together they part the whole table."""
+    """Weak subtotals count if together they cover the whole table. Otherwise each must convince by itself."""
     trial = _Pass(table, order, on_trial=True)
     if len(trial.found) > 1 and trial.found[-1] == order[-1] and trial.weight >= _ENOUGH * len(trial.found):
         return Totals(trial.found, trial.remarks)
@@ -177,9 +178,9 @@ class _Pass:
         table, label = self._table, self._table.label(row)
         follows_total = self.found[-1:] == [row - self._order.step]
         if follows_total and self._repeats(row, row - self._order.step):
-            return True  # brought forward
+            return True  # a total brought forward from the page before
         if follows_total and self._order.step > 0 and _TOTAL_OF_PART.match(label):
-            return True  # of rows that need not stand together
+            return True  # such as "Total: Food", whose rows need not be adjacent
         support = self._support(row, label)
         fit = max(self._fits(row, support), default=_Fit(), key=lambda each: each.weight)
         weight = fit.weight * support
@@ -200,12 +201,12 @@ class _Pass:
             self.remarks.append((row, "has no label and exceeds all other rows together, but counts as data"))
 
     def _exceeds_all(self, row: int) -> bool:
-        """As the total of a report does that lists only its top rows."""
+        """Whether a row exceeds all others together, as the total does where only top rows are listed."""
         exceeds = [
             (values[row] or 0) > sum(abs(values[each] or 0) for each in self._data)
             for values in self._table.figures.values()
         ]
-        # A column of rates has their mean.
+        # Half of the columns are enough, since a column of rates has a mean in its total row.
         return len(self._data) > 2 and exceeds[0] and 2 * sum(exceeds) >= len(exceeds)
 
     def _repeats(self, row: int, other: int) -> bool:
@@ -213,7 +214,7 @@ class _Pass:
         return other in self._order and any(numbers) and numbers == self._table.numbers(other)
 
     def _support(self, row: int, label: str) -> float:
-        """What the look of a row adds to its weight."""
+        """The factor by which a label such as "Total", or an empty label, multiplies a row's weight."""
         table, above = self._table, self._data[-20:]
         support = 1
         if _IS_TOTAL_WORD.fullmatch(label):
@@ -234,7 +235,7 @@ class _Pass:
             return _ENOUGH
         if row == self._order[-1]:
             return _ENOUGH if self._order.step > 0 else 4 * _ENOUGH
-        return _ENOUGH * max(len(self._order) / support, 4)  # every row has its chance to fit
+        return _ENOUGH * max(len(self._order) / support, 4)  # in a long table, some row fits by chance
 
     def _fits(self, row: int, support: float) -> Iterator[_Fit]:
         count = len(self._data)
@@ -242,7 +243,7 @@ class _Pass:
         is_wide = row == self._order[-1] or (support > 1 and self._wide_searches <= _WIDE_SEARCHES)
         starts = {0, *self._starts[-30:]} if is_wide else {self._starts[-1]}
         for start in starts:
-            # One row is a sum only where both the label and the groups before it say so.
+            # A total of one row needs a total's label, and either earlier totals or that row's name in it.
             if count - start > 1 or (count - start == 1 and support >= 30 and self._names_group(row)):
                 yield self._fit(row, start)
         if is_wide and support >= 30:
@@ -282,7 +283,7 @@ class _Pass:
         """A bare "Total" that does not add up may be the file's mistake, or the name of a supplier."""
         start = self._starts[-1] if self._starts[-1] < len(self._data) else 0
         run, is_last = range(start, len(self._data)), row == self._order[-1]
-        # At the top, the largest of a ranking stands too.
+        # A large figure in the top row may just be the leader of a ranking, so there it must exceed all.
         closes_table = is_last and len(run) > 1 and (self._order.step > 0 or self._exceeds_all(row))
         if closes_table:
             for name, values in self._table.figures.items():
@@ -310,7 +311,7 @@ def _is_near_miss(total: float, run: Sequence[float], gap: float) -> bool:
 
 
 def _surprise(total: float, run: Sequence[float], gap: float, rows: int) -> float:
-    """About how many other values `total` could as well have had."""
+    """The odds against `total` being this near to the sum by chance: how many other values it could have."""
     if len(run) < 2:
         return 2 if rows == 1 else 1
     grain = math.gcd(*(round(number * 10**6) for number in run)) / 10**6
