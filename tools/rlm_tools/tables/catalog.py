@@ -10,7 +10,7 @@ from rlm_tools.tables.cache import CACHED_FROM_BYTES, Cached, SourceCache
 from rlm_tools.tables.families import continues_series, joined_sheets, joined_tables
 from rlm_tools.tables.lookup import TableList
 from rlm_tools.tables.names import file_stem, sql_name
-from rlm_tools.tables.overlaps import counted_twice
+from rlm_tools.tables.overlaps import overlap_remarks
 from rlm_tools.tables.readers.cells import ignore_progress
 from rlm_tools.tables.readers.delimited import delimited_tables
 from rlm_tools.tables.readers.json_documents import json_tables
@@ -76,7 +76,7 @@ class Catalog(TableList):
         if index not in self._found:
             stores = self._read(index)
             self._name(stores, index)
-            self._found[index] = self._ready(stores, index)
+            self._found[index] = self._with_cache_and_progress(stores, index)
         return self._found[index]
 
     def _read(self, index: int) -> list[Store]:
@@ -91,7 +91,7 @@ class Catalog(TableList):
     def _name(self, stores: list[Store], index: int) -> None:
         source, stem = self._corpus.sources[index], self._stems[index]
         is_alone = len(self._corpus.sources) == 1
-        numbers_unnamed = len(stores) > 1 and source.kind in ("markdown", "text")
+        needs_numbers = len(stores) > 1 and source.kind in ("markdown", "text")
         names: dict[str, str] = {}
         taken: set[str] = set()
         for number, store in enumerate(stores, 1):
@@ -99,7 +99,7 @@ class Catalog(TableList):
             name = stem
             if own and (len(stores) > 1 or source.tables):
                 name = sql_name(own if is_alone else f"{stem} {own}")
-            if name in taken or (numbers_unnamed and not own):
+            if name in taken or (needs_numbers and not own):
                 name = f"{name}_{number}"
             info.name, info.title = name, info.title or own
             names[own] = name
@@ -107,7 +107,7 @@ class Catalog(TableList):
         for store in stores:
             _rename_references(store.info, names)
 
-    def _ready(self, stores: list[Store], index: int) -> list[Store]:
+    def _with_cache_and_progress(self, stores: list[Store], index: int) -> list[Store]:
         corpus, ready = self._corpus, []
         cache = corpus.cache and SourceCache(corpus.cache, corpus.sources[index], corpus.span(index)[0])
         for number, store in enumerate(stores):
@@ -128,7 +128,7 @@ class Catalog(TableList):
         of_files = joined_tables(self._joinable())
         for table in of_files:
             names = {part.info.source for part in table.parts}
-            table.remarks += counted_twice([each for each in self._corpus.sources if each.name in names])
+            table.remarks += overlap_remarks([each for each in self._corpus.sources if each.name in names])
         return [*of_files, *self._joined_sheets()]
 
     def _joinable(self) -> list[Store]:

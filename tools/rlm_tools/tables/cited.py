@@ -10,7 +10,7 @@ from typing import Any
 from rlm_tools.tables.vectors import Vector
 
 # This many runs are interleaved, so that the first lines cited show every group, and both sides of a join.
-_IN_TURN = 200
+_INTERLEAVED_RUNS = 200
 
 
 class Lines(Vector[int]):
@@ -74,7 +74,7 @@ class Cited(Lines):
 
     def __iter__(self) -> Iterator[int]:
         seen = {0}
-        for line in chain(_in_turn(self._runs), _in_turn(self._shared)):
+        for line in chain(_interleaved(self._runs), _interleaved(self._shared)):
             if line not in seen:
                 seen.add(line)
                 yield line
@@ -83,7 +83,7 @@ class Cited(Lines):
         return chain(self._runs, self._shared)
 
 
-def _in_turn(runs: Iterable[Sequence[int]]) -> Iterator[int]:
+def _interleaved(runs: Iterable[Sequence[int]]) -> Iterator[int]:
     runs = iter(runs)
-    while some := list(islice(runs, _IN_TURN)):
+    while some := list(islice(runs, _INTERLEAVED_RUNS)):
         yield from chain.from_iterable(zip_longest(*some, fillvalue=0))

@@ -102,7 +102,7 @@ class Templates:
             parts[self._exception] = thrown[1]
         return parts
 
-    def signs_of(self, name: str) -> re.Pattern[str]:
+    def prefilter(self, name: str) -> re.Pattern[str]:
         """A pattern that every message with the part `name` matches. The others need not be parsed."""
         word = name.partition("_")[0]
         words = {"" if word in _OWN_NAMES else word.removesuffix("s")}
@@ -190,7 +190,7 @@ def further_cells(log: Store, name: str) -> Sequence[str]:
     if name in RESERVED or name != name.lower():
         return []
     templates, (messages, codes) = Templates(log), log.column("message").distinct()
-    signs = templates.signs_of(name)
+    signs = templates.prefilter(name)
     cells = Coded.of(
         templates.parts(text).get(name, "") if signs.search(text.lower()) else "" for text in messages.cells
     )

@@ -19,7 +19,7 @@ from rlm_tools.values.numbers import FoundNumber, Mark, decimal_mark, exact_sum,
 from rlm_tools.values.units import on_one_scale
 
 
-class _Piece(NamedTuple):
+class _InputLine(NamedTuple):
     """One line of a tool's input, with its corpus line if that is known."""
 
     text: str
@@ -72,7 +72,7 @@ class NumberTools:
         self._record_use("dates", f"read {len(values)} dates", dated)
         return values
 
-    def _pieces(self, x: object) -> Iterator[_Piece]:
+    def _pieces(self, x: object) -> Iterator[_InputLine]:
         if isinstance(x, Found):
             lines = x.text.split("\n")
             numbered = len(lines) == len(x.line_nums)
@@ -84,16 +84,16 @@ class NumberTools:
             for item in x.values() if isinstance(x, Mapping) else x:
                 yield from self._pieces(item)
         elif isinstance(x, Number):
-            yield _Piece(str(x), mark=".")
+            yield _InputLine(str(x), mark=".")
         elif x is not None:
-            yield from map(_Piece, str(x).split("\n"))
+            yield from map(_InputLine, str(x).split("\n"))
 
-    def _line(self, text: str, line_num: int) -> _Piece:
+    def _line(self, text: str, line_num: int) -> _InputLine:
         """In a CSV line, the comma between two figures is no part of either."""
         is_delimited = self._corpus.source_at(line_num).kind == "csv"
-        return _Piece(" | ".join(cells_of(text)) if is_delimited else text, line_num)
+        return _InputLine(" | ".join(cells_of(text)) if is_delimited else text, line_num)
 
-    def _figures(self, x: object, after: str | None) -> list[tuple[_Piece, list[FoundNumber]]]:
+    def _figures(self, x: object, after: str | None) -> list[tuple[_InputLine, list[FoundNumber]]]:
         pieces = [piece for piece in self._pieces(x) if piece.text.strip()]
         mark = decimal_mark(piece.text for piece in pieces[:: len(pieces) // 2000 + 1] if not piece.mark)
         label = after and _label(after)
@@ -108,7 +108,7 @@ class NumberTools:
             found.append((piece, figures))
         return found
 
-    def _one_a_line(self, x: object, after: str | None) -> list[tuple[_Piece, FoundNumber]]:
+    def _one_a_line(self, x: object, after: str | None) -> list[tuple[_InputLine, FoundNumber]]:
         lines = self._figures(x, after)
         which = f"number after {after!r}" if after else "number"
         found = []
@@ -122,7 +122,7 @@ class NumberTools:
         _warn_of_uneven_lines(lines, which, is_labelled=bool(after))
         return found
 
-    def _values(self, tool: str, verb: str, found: list[tuple[_Piece, FoundNumber]]) -> list[float]:
+    def _values(self, tool: str, verb: str, found: list[tuple[_InputLine, FoundNumber]]) -> list[float]:
         figures = [figure for _, figure in found]
         noun = "number" if len(found) == 1 else "numbers"
         self._record_use(tool, f"{verb} {len(found)} {noun}", [piece for piece, _ in found])
@@ -135,13 +135,13 @@ class NumberTools:
             warn(note)
         return values
 
-    def _record_use(self, tool: str, summary: str, pieces: list[_Piece]) -> None:
+    def _record_use(self, tool: str, summary: str, pieces: list[_InputLine]) -> None:
         """Plain text may come from anywhere, so only hits and rows count as read from the files."""
         if lines := list(dict.fromkeys(piece.line_num for piece in pieces if piece.line_num)):
             self._record(ToolUse.of(tool, summary, lines, narrows=True))
 
 
-def _only_amount(piece: _Piece, figures: list[FoundNumber]) -> FoundNumber:
+def _only_amount(piece: _InputLine, figures: list[FoundNumber]) -> FoundNumber:
     """Among several numbers in a line any choice would be a guess, unless just one of them is money."""
     amounts = [figure for figure in figures if figure.currency]
     if len(amounts) != 1:
@@ -153,7 +153,7 @@ def _only_amount(piece: _Piece, figures: list[FoundNumber]) -> FoundNumber:
 
 
 def _warn_of_uneven_lines(
-    lines: list[tuple[_Piece, list[FoundNumber]]], which: str, is_labelled: bool
+    lines: list[tuple[_InputLine, list[FoundNumber]]], which: str, is_labelled: bool
 ) -> None:
     if bare := [clip(piece.text) for piece, figures in lines if not figures]:
         warn(f"{len(bare)} of {len(lines)} lines hold no {which} and were left out, such as {bare[0]!r}")

@@ -8,11 +8,11 @@ from rlm_tools.documents.source import Source
 
 _COMPARED_END = 4000
 # This many different lines, each with a date or a time, do not follow one another twice by chance.
-_TELLING_LINES = 3
+_COMPARED_LINES = 3
 _MOMENT = re.compile(rb"\d[-/.:]\d\d?[-/.:]\d")
 
 
-def counted_twice(sources: Sequence[Source]) -> list[str]:
+def overlap_remarks(sources: Sequence[Source]) -> list[str]:
     """A remark on a file that was downloaded twice, or on exports whose periods overlap."""
     seen: dict[tuple[int, bytes], Source] = {}
     for source in sources:
@@ -35,6 +35,6 @@ def _end_of(source: Source) -> bytes:
 def _ends_within(source: Source, other: Source) -> bool:
     """Whether the last lines of `source` are also in `other`."""
     # The first piece is the header, or part of a line.
-    last = _end_of(source).split(b"\n")[1:][-_TELLING_LINES:]
-    is_telling = len(set(last)) == _TELLING_LINES and all(map(_MOMENT.search, last))
-    return is_telling and b"\n".join(last) in other.data
+    last = _end_of(source).split(b"\n")[1:][-_COMPARED_LINES:]
+    is_distinctive = len(set(last)) == _COMPARED_LINES and all(map(_MOMENT.search, last))
+    return is_distinctive and b"\n".join(last) in other.data

@@ -45,8 +45,8 @@ class RemoteTables(TableList):
 
     @cached_property
     def _listed(self) -> tuple[list[Store], list[str]]:
-        headings, problems = self._ask("tables", 0, "", 0)
-        return [_Remote(self._ask, at, *facts) for at, facts in enumerate(headings)], problems
+        listed, problems = self._ask("tables", 0, "", 0)
+        return [_Remote(self._ask, at, *facts) for at, facts in enumerate(listed)], problems
 
     @property
     def all(self) -> list[Store]:

@@ -217,12 +217,12 @@ class Joined(Store):
     def __init__(
         self, name: str, parts: Sequence[Store], told_by: Literal["file", "sheet", ""] = "file"
     ) -> None:
-        headings = [part.info for part in parts]
-        size, is_log = sum(each.size for each in headings), all(each.is_log for each in headings)
+        infos = [part.info for part in parts]
+        size, is_log = sum(each.size for each in infos), all(each.is_log for each in infos)
         title = f"{len(parts)} {'logs' if is_log else 'tables'} read as one"
-        self.info = TableInfo(name, title, headings[0].source, headings[0].line_num, size, is_log, True)
-        self.info.paths, self.info.is_nested = headings[0].paths, headings[0].is_nested
-        self.info.other_names = () if is_log else tuple(f"all_{each.name}" for each in headings[1:])
+        self.info = TableInfo(name, title, infos[0].source, infos[0].line_num, size, is_log, True)
+        self.info.paths, self.info.is_nested = infos[0].paths, infos[0].is_nested
+        self.info.other_names = () if is_log else tuple(f"all_{each.name}" for each in infos[1:])
         self.info.joins_sheets = told_by == "sheet"
         self.parts, self.told_by = parts, told_by
         self.remarks: list[str] = []

@@ -29,7 +29,7 @@ from rlm_tools.values.deferred import deferred_pattern
 _TITLE = deferred_pattern(r"#+ [^\n]*\n(?!\s*#)|[^\n]+\n={3,} *\n")
 _BLANK_OR_RULE = deferred_pattern(r"\s*(?:[-=*_]{3,}\s*)?")
 # How many lines to either side are searched for a sentence's ends: at first, and if that was too few.
-_WRAPS = (8, 200)
+_SENTENCE_REACH = (8, 200)
 _DATE_LINE_CHARS = 80
 
 
@@ -161,7 +161,7 @@ class TextTables:
             if n <= done:
                 continue
             first, last = self._corpus.span(self._corpus.source_index(n))
-            for reach in _WRAPS:
+            for reach in _SENTENCE_REACH:
                 low, high = max(first, n - reach), min(last, n + reach)
                 wrapped = WrappedLines(self._corpus.lines(low, high))
                 run = wrapped.run_around(n - low)

@@ -59,7 +59,7 @@ def line_offsets(text: bytes) -> Any:
     return np.concatenate([[0], ends, rest]).astype(np.int32)
 
 
-def has_unseen(text: bytes) -> bool:
+def has_invisible(text: bytes) -> bool:
     """Whether it has invisible characters that `tidy` removes. A search for one byte first is far quicker."""
     return any(start[0] in text and start in text for start in _UNSEEN_STARTS)
 

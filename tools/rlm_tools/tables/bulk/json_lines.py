@@ -13,10 +13,10 @@ from rlm_tools.tables.bulk.json_layouts import read_uniform
 from rlm_tools.tables.bulk.pieces import BulkCells, Chunk, Piece, chunks, compressed, from_records
 from rlm_tools.tables.readers.cells import Cells, ReadPass, Record
 
-RowReader = Callable[[Iterable[tuple[int, str]], ReadPass], Iterable[Record]]
+ReadRecords = Callable[[Iterable[tuple[int, str]], ReadPass], Iterable[Record]]
 
 
-def read_json_lines(corpus: Corpus, index: int, read_rows: RowReader, reading: ReadPass) -> Cells:
+def read_json_lines(corpus: Corpus, index: int, read_rows: ReadRecords, reading: ReadPass) -> Cells:
     reader = _Reader()
 
     def slowly(chunk: Chunk, into: ReadPass) -> Piece:

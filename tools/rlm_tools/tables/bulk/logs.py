@@ -10,17 +10,17 @@ import pyarrow.compute as pc
 
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.logs.entries import STRAY_ENTRIES, UNSEEN, LogFormat, tidy
-from rlm_tools.tables.bulk.arrays import has_unseen, line_offsets, slices
+from rlm_tools.tables.bulk.arrays import has_invisible, line_offsets, slices
 from rlm_tools.tables.bulk.log_forms import STRAY, LineForms
 from rlm_tools.tables.bulk.log_pairs import logfmt_column, with_pair
 from rlm_tools.tables.bulk.pieces import BulkCells, Chunk, Irregular, Piece, chunks, compressed, from_records
 from rlm_tools.tables.readers.cells import Cells, ReadPass, Record
 
-RowReader = Callable[[LogFormat, Iterable[tuple[int, str]], ReadPass], Iterable[Record]]
+ReadEntries = Callable[[LogFormat, Iterable[tuple[int, str]], ReadPass], Iterable[Record]]
 
 
 def read_log(
-    corpus: Corpus, index: int, form: LogFormat, read_rows: RowReader, reading: ReadPass
+    corpus: Corpus, index: int, form: LogFormat, read_rows: ReadEntries, reading: ReadPass
 ) -> Cells | None:
     forms = LineForms(form)
 
@@ -44,7 +44,7 @@ def read_log(
 def _visible(chunk: Chunk) -> bytes:
     """The lines as `tidy` leaves them, each with its line end."""
     text = chunk.read()
-    if has_unseen(text):
+    if has_invisible(text):
         text = re.sub(UNSEEN, "", text.decode()).replace("\u00a0", " ").encode()
     return text if chunk.source[chunk.end - 1] == ord("\n") else text + b"\n"
 

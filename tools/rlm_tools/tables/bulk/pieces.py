@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.logs.entries import UNSEEN
-from rlm_tools.tables.bulk.arrays import CompressedTexts, as_texts, buffers_of, has_unseen
+from rlm_tools.tables.bulk.arrays import CompressedTexts, as_texts, buffers_of, has_invisible
 from rlm_tools.tables.bulk.numpy_arrays import as_array
 from rlm_tools.tables.bulk.shapes import read_large_column
 from rlm_tools.tables.columns import Column, ColumnFormat
@@ -149,7 +149,7 @@ def _tidied(cells: Any) -> Any:
     data = buffers_of(cells)[0].tobytes()
     if b"\xcc" in data:  # an accent apart from its letter
         cells = pa.array([normalize("NFC", cell) for cell in cells.to_pylist()], pa.string())
-    if has_unseen(data):
+    if has_invisible(data):
         cells = pc.replace_substring_regex(cells, UNSEEN.replace("\0", r"\x00"), "")
         cells = pc.replace_substring(cells, "\u00a0", " ")
     return pc.utf8_trim_whitespace(cells)

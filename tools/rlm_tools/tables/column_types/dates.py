@@ -15,9 +15,9 @@ Moment = TypeVar("Moment", bound=date)
 
 _SPREADSHEET_DAY_0 = datetime(1899, 12, 30)
 # What databases and spreadsheets write for "no date". They could also be real dates.
-_DAYS_ZERO = (datetime(1970, 1, 1), datetime(1900, 1, 1), _SPREADSHEET_DAY_0, datetime(1753, 1, 1))
+_PLACEHOLDER_DAYS = (datetime(1970, 1, 1), datetime(1900, 1, 1), _SPREADSHEET_DAY_0, datetime(1753, 1, 1))
 _NEW_YEAR_JUMP = timedelta(days=300)
-_MONTHS_OF_SILENCE = 6
+_LONG_GAP_MONTHS = 6
 
 
 def as_dates(cells: Coded[str], found: Mapping[str, date], doubt: str | None, form: ColumnFormat) -> Column:
@@ -30,7 +30,7 @@ def as_dates(cells: Coded[str], found: Mapping[str, date], doubt: str | None, fo
     notes = [Note(doubt, "ambiguous")] if doubt else []
     if zone_note:
         notes.append(Note(zone_note))
-    if placeholders := endless | _days_zero(read):
+    if placeholders := endless | _placeholder_cells(read):
         notes.append(Note("may be a placeholder, but counts as a date", cells=placeholders))
     entries = list(map(read.get, cells.entries))
     column = Column("date", entries, cells.entries, (*notes, *year_notes), offset=_offset(real.values()))
@@ -52,7 +52,7 @@ def _names_no_year(read: Mapping[str, date]) -> bool:
     return bool(first) and read[first].year == NO_YEAR and str(NO_YEAR) not in first
 
 
-def as_counted_dates(cells: Sequence[str], spreadsheet: bool = True) -> Column | None:
+def numbers_as_dates(cells: Sequence[str], spreadsheet: bool = True) -> Column | None:
     """Numbers as Unix times, 20210304 or a spreadsheet's days, if all fit. 0 stands for "never"."""
     coded = Coded.of(cells)
     numbers = {cell: found.value for cell in coded.entries if (found := read_number(cell)) and found.value}
@@ -94,7 +94,7 @@ def with_years(moments: list[date]) -> tuple[list[date], list[Note]]:
 def over_new_year(moments: list[date]) -> list[date]:
     """Times without years, from several files. If most of the year has none, they start after that gap."""
     months = sorted({moment.month for moment in moments})
-    starts = [later for earlier, later in pairwise(months) if later - earlier > _MONTHS_OF_SILENCE]
+    starts = [later for earlier, later in pairwise(months) if later - earlier > _LONG_GAP_MONTHS]
     if not starts:
         return moments
     return [in_year(moment, NO_YEAR if moment.month >= starts[0] else NO_YEAR + 1) for moment in moments]
@@ -132,8 +132,8 @@ def _counting_years(values: Coded[date | None]) -> Coded[date | None]:
     return Coded.of(counted)
 
 
-def _days_zero(read: Mapping[str, date]) -> frozenset[str]:
+def _placeholder_cells(read: Mapping[str, date]) -> frozenset[str]:
     """The cells such as 1970-01-01 that are far earlier than all others, and so probably mean no date."""
-    zeros = [cell for cell, value in read.items() if as_datetime(value) in _DAYS_ZERO]
+    zeros = [cell for cell, value in read.items() if as_datetime(value) in _PLACEHOLDER_DAYS]
     others = [value.year for cell, value in read.items() if cell not in zeros] if zeros else []
     return frozenset(cell for cell in zeros if others and min(others) - read[cell].year > 15)

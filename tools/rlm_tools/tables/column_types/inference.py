@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from functools import cache, partial
 
 from rlm_tools.logs.levels import level_name
-from rlm_tools.tables.column_types.dates import as_counted_dates, as_dates
+from rlm_tools.tables.column_types.dates import as_dates, numbers_as_dates
 from rlm_tools.tables.column_types.numbers import are_labels, as_numbers, count_uses, shown_mark
 from rlm_tools.tables.columns import Column, ColumnFormat, Note, is_missing, text_value
 from rlm_tools.tables.vectors import Coded, Mapped
@@ -38,7 +38,7 @@ def read_column(name: str, cells: Sequence[str], form: ColumnFormat) -> Column:
     needed = max(1, TYPED_SHARE * sum(uses.values()))
     is_numeric = _most_are_numbers(uses, sum(uses.values()) - needed)
     is_time = names_a_time(name)
-    if is_time and is_numeric and (dates := as_counted_dates(coded, "date" in name.lower())):
+    if is_time and is_numeric and (dates := numbers_as_dates(coded, "date" in name.lower())):
         return dates
     if (is_time or not is_numeric) and (dates := _as_written_dates(coded, uses, needed, form)):
         return dates
@@ -65,7 +65,7 @@ def _as_written_dates(
 
 def _as_log_times(cells: Coded[str]) -> Column:
     text = as_text(cells)
-    passes_midnight = pass_midnight([*some_cells(text), *text.cells[-1:]])
+    passes_midnight = pass_midnight([*sample_cells(text), *text.cells[-1:]])
     return text._replace(notes=(_PAST_MIDNIGHT,)) if passes_midnight else text
 
 
@@ -103,17 +103,17 @@ def numeric(column: Column) -> Column:
     """Whatever figures a column holds, for when it is summed or compared with a number."""
     if column.type == "number":
         return column
-    read = partial(read_quantity, is_stopwatch=are_stopwatch_times(some_cells(column)))
+    read = partial(read_quantity, is_stopwatch=are_stopwatch_times(sample_cells(column)))
     return as_numbers(column.cells, ColumnFormat(), read)
 
 
-def some_cells(column: Column) -> list[str]:
+def sample_cells(column: Column) -> list[str]:
     """An even sample of the cells, without the missing ones."""
     cells = column.cells
     return [cell for cell in cells[:: len(cells) // _SAMPLED_CELLS + 1] if not is_missing(cell)]
 
 
-def with_neighbours(form: ColumnFormat, columns: Iterable[Sequence[str]]) -> ColumnFormat:
+def with_shared_conventions(form: ColumnFormat, columns: Iterable[Sequence[str]]) -> ColumnFormat:
     """`form` with the decimal mark and the order of dates that a table's columns show, if they agree."""
     marks, orders = set(), set()
     for cells in columns:

@@ -18,8 +18,8 @@ _LABEL_NAME = deferred_pattern(
     r"(?i)(?<![a-z])(?:version|ver|release|revision|section|clause|phone)(?![a-z])"
 )
 # A figure such as 1,234, whose mark may be a decimal mark or a thousands separator.
-_OPEN_FIGURE = deferred_pattern(r"(?<![\d.,])[1-9]\d{0,2}([.,])(\d{3})(?![\d.,])")
-_ZERO_FIRST = deferred_pattern(r"'?0\d\d+")
+_AMBIGUOUS_FIGURE = deferred_pattern(r"(?<![\d.,])[1-9]\d{0,2}([.,])(\d{3})(?![\d.,])")
+_LEADING_ZERO = deferred_pattern(r"'?0\d\d+")
 # As a number, 77E2 would be written 7.7E3.
 _CODE_WITH_E = deferred_pattern(r"\d+[1-9][eE]\d+|0\d+[eE]\d+")
 _SCIENTIFIC = deferred_pattern(r"-?\d*\.\d+[eE][-+]?\d+|-?\d+[eE][-+]\d+")
@@ -31,7 +31,7 @@ _SENTINELS |= {999, 999.9, 9999, 9999.9, 99999, 999999, 32767, 65535}
 
 def are_labels(name: str, filled: Sequence[str]) -> bool:
     """Whether reading the cells as numbers would lose or invent something: 0123, 1.10, 77E2, 3M beside 7A."""
-    if any(map(_ZERO_FIRST.fullmatch, filled)):
+    if any(map(_LEADING_ZERO.fullmatch, filled)):
         return True
     return _have_letter_codes(filled) or _are_versions(name, filled)
 
@@ -56,7 +56,7 @@ def as_numbers(cells: Sequence[str], form: ColumnFormat, read: NumberReader = re
     filled = [cell for cell in uses if not is_missing(cell)]
     mark, notes = _mark([cell for cell in filled if cell not in form.stated], form, read)
     found = {cell: number for cell in filled if (number := read(cell, "." if cell in form.stated else mark))}
-    notes += _read_letters(found, filled, mark) + _read_sides(found)
+    notes += _read_letters(found, filled, mark) + _sign_debits_and_credits(found)
     has_fractions = form.is_sheet and _read_percentages(found)
     values, unit, scale_notes = on_one_scale(list(found.values()), [uses[cell] for cell in found])
     notes += map(Note, scale_notes)
@@ -86,7 +86,7 @@ def _mark(filled: Sequence[str], form: ColumnFormat, read: NumberReader) -> tupl
     """The column's own decimal mark, or else its neighbours', or else a guess with a note."""
     voters = _marked_figures(filled, read)
     votes = Counter(filter(None, (decimal_mark([cell]) for cell in voters)))
-    unclear = list(filter(None, map(_OPEN_FIGURE.search, voters)))
+    unclear = list(filter(None, map(_AMBIGUOUS_FIGURE.search, voters)))
     mark = votes.most_common(1)[0][0] if votes else form.mark
     if len(votes) > 1 and unclear:
         taken = f"in {unclear[0].string!r} the decimal mark is {mark!r}"
@@ -113,10 +113,10 @@ def _guessed_mark(unclear: Sequence[re.Match[str]], filled: Sequence[str], form:
     written = unclear[0][1]
     # Whoever writes 3.000 for three would write 45.000 too, and not 45.
     has_whole = any(re.fullmatch(r"-*0*[1-9][0-9]*", cell) for cell in filled)
-    parts_thousands = has_whole and any(found[2].endswith("0") for found in unclear)
+    separates_thousands = has_whole and any(found[2].endswith("0") for found in unclear)
     if not form.semicolons:
-        return "." if parts_thousands and written == "." else None
-    if parts_thousands:
+        return "." if separates_thousands and written == "." else None
+    if separates_thousands:
         return "," if written == "." else "."
     return "," if written == "," or form.order == "dmy" else "."
 
@@ -150,7 +150,7 @@ def _read_percentages(found: dict[str, FoundNumber]) -> bool:
     return bool(percentages)
 
 
-def _read_sides(found: dict[str, FoundNumber]) -> list[Note]:
+def _sign_debits_and_credits(found: dict[str, FoundNumber]) -> list[Note]:
     """Give debits and credits their signs in `found`. If only one side is marked, it is the negative."""
     sides = {each.suffix if each.suffix in ("DR", "CR") else "" for each in found.values() if each.value}
     if len(sides) < 2:

@@ -9,7 +9,7 @@ from typing import Any
 
 from rlm_tools.logs.levels import SAME_LEVEL, level_keys
 from rlm_tools.results.notes import advise, warn
-from rlm_tools.tables.column_types.dates import as_counted_dates
+from rlm_tools.tables.column_types.dates import numbers_as_dates
 from rlm_tools.tables.column_types.inference import numeric
 from rlm_tools.tables.columns import FRACTION, Column, is_missing
 from rlm_tools.tables.queries.ordering import clock_kind, natural, text_key
@@ -81,7 +81,7 @@ def _between(column: Column, bounds: Any) -> RowTest:
 def _as_compared_with(column: Column, value: Any) -> Column:
     """Numbers that are compared with a date may be Unix times."""
     if column.type == "number" and isinstance(value, str | date) and not read_quantity(str(value).strip()):
-        return as_counted_dates(column.cells) or column
+        return numbers_as_dates(column.cells) or column
     return column
 
 

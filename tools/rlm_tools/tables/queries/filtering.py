@@ -40,7 +40,7 @@ class Filter(NamedTuple):
     def apply(self, selection: Selection) -> Sequence[int]:
         name = selection.store.find(self.column)
         column = selection.column(name)
-        if self._is_by_size(column):
+        if self._compares_numbers(column):
             column = selection.rankable(name)
         selection.report(name, column, "compared")
         if isinstance(self.value, col):
@@ -66,7 +66,7 @@ class Filter(NamedTuple):
             warn(f"{len(rows)} more rows have {self.value!r} among several values, such as {example}")
             advise('"contains" finds those rows too')
 
-    def _is_by_size(self, column: Column) -> bool:
+    def _compares_numbers(self, column: Column) -> bool:
         if self.op not in ("<", "<=", ">", ">=", "between") or clock_kind(column):
             return False
         bounds = self.value if isinstance(self.value, list | tuple) else [self.value]

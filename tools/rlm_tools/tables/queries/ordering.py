@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from rlm_tools.results.notes import advise, warn
-from rlm_tools.tables.column_types.inference import numeric, some_cells
+from rlm_tools.tables.column_types.inference import numeric, sample_cells
 from rlm_tools.tables.columns import Column
 from rlm_tools.values.cell_numbers import read_number, read_quantity
 from rlm_tools.values.clocks import are_stopwatch_times, read_clock
@@ -79,7 +79,7 @@ ORDERS = (OrderedText, ClockTime, StopwatchTime)
 
 def clock_kind(column: Column) -> type[ClockTime] | None:
     """How a text column is read, if most of it is clock times."""
-    some = some_cells(column) if column.type == "text" else []
+    some = sample_cells(column) if column.type == "text" else []
     others = [cell for cell in some if not read_clock(cell)]
     # Beside 1:8 or 3:100, a 1:12 is a ratio or a verse.
     if 2 * len(others) >= len(some) or any(re.fullmatch(r"\d+:\d+", cell) for cell in others):
@@ -109,7 +109,7 @@ def rankable(column: Column) -> Column:
 
 def is_mostly_figures(column: Column) -> bool:
     """Whether at least half of a text column is figures."""
-    some = some_cells(column)
+    some = sample_cells(column)
     if not some or own_order(column):
         return False
     return 2 * sum(bool(read_quantity(cell)) for cell in some) >= len(some)

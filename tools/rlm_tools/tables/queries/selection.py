@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.results.notes import warn
-from rlm_tools.tables.column_types.dates import as_counted_dates
+from rlm_tools.tables.column_types.dates import numbers_as_dates
 from rlm_tools.tables.column_types.inference import numeric
 from rlm_tools.tables.columns import Column, ColumnType
 from rlm_tools.tables.names import place_name
@@ -40,7 +40,7 @@ class Selection(NamedTuple):
 
     def dates(self, name: str) -> Column:
         column = self.column(name)
-        if column.type == "number" and (counted := as_counted_dates(column.cells)):
+        if column.type == "number" and (counted := numbers_as_dates(column.cells)):
             return counted
         if column.type != "date":
             raise ValueError(f'"{name}" holds no dates. These columns do: {self._names_of("date")}')

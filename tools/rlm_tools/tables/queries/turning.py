@@ -25,7 +25,7 @@ class Periods(NamedTuple):
     by_head: dict[str, Any]
 
 
-class Place(NamedTuple):
+class TableRow(NamedTuple):
     """A row of a table, or of its totals."""
 
     store: Store
@@ -59,10 +59,10 @@ def _is_month(head: str) -> bool:
     return bool(_YEAR_AND_MONTH.fullmatch(head) or months_named(_YEAR.sub("", head).strip(" .-/")))
 
 
-def rows_by_label(store: Store, periods: Periods, only: Sequence[str] = ()) -> dict[str, Place]:
+def rows_by_label(store: Store, periods: Periods, only: Sequence[str] = ()) -> dict[str, TableRow]:
     """The rows by their first text column. A repeated label gets its section added, or else its row number."""
     column, totals = _label_column(store, periods), store.totals()
-    places = [Place(own, row) for own in filter(None, (store, totals)) for row in range(len(own.lines()))]
+    places = [TableRow(own, row) for own in filter(None, (store, totals)) for row in range(len(own.lines()))]
     labels = [_cell(place, column) or ("total" if place.store is totals else "row") for place in places]
     _mark_repeats(labels, _sections(places, labels, periods), periods.name)
     _mark_repeats(labels, range(1, len(places) + 1), periods.name)
@@ -87,7 +87,7 @@ def _mark_repeats(labels: list[str], suffixes: Sequence[object], reserved: str) 
             labels[at] += f" ({suffix})"
 
 
-def _sections(places: Sequence[Place], labels: Sequence[str], periods: Periods) -> list[str]:
+def _sections(places: Sequence[TableRow], labels: Sequence[str], periods: Periods) -> list[str]:
     """Each row's section: its "section" cell, or else the label of the last row without figures above it."""
     heading, by_place = "", {}
     for place, label in sorted(zip(places, labels, strict=True), key=lambda pair: pair[0].line):
@@ -97,11 +97,11 @@ def _sections(places: Sequence[Place], labels: Sequence[str], periods: Periods) 
     return [by_place[place] for place in places]
 
 
-def _cell(place: Place, name: str) -> str:
+def _cell(place: TableRow, name: str) -> str:
     return place.store.column(name).cells[place.row] if name in place.store.names() else ""
 
 
-def turned(periods: Periods, rows: Mapping[str, Place]) -> dict[str, list[Any]]:
+def turned(periods: Periods, rows: Mapping[str, TableRow]) -> dict[str, list[Any]]:
     """A column of the periods, and one for each row."""
     if len(rows) > MOST_TURNED_ROWS:
         raise ValueError(f"at most {MOST_TURNED_ROWS} rows can become columns, so name those that you need")

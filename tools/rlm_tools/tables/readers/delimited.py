@@ -103,7 +103,7 @@ class _File(NamedTuple):
             return (line for _, line in self.corpus.numbered(first, last))
 
         names = self.header.names
-        if self.dialect.has_a_row_a_line(lines()):
+        if self.dialect.is_plain_tsv(lines()):
             rows = self.dialect.tab_rows(lines(), first)
         else:
             rows = _watch_quotes(self.dialect.rows(lines(), first), len(names), reading)

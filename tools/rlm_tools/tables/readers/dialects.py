@@ -38,7 +38,7 @@ class Dialect(NamedTuple):
         except csv.Error as error:
             raise ValueError(f"line {line} cannot be read as a row: {error}") from None
 
-    def has_a_row_a_line(self, lines: Iterable[str]) -> bool:
+    def is_plain_tsv(self, lines: Iterable[str]) -> bool:
         tabs = self.width - 1
         return self.separator == "\t" and all(line.count("\t") == tabs > 0 for line in lines if line)
 

@@ -7,13 +7,13 @@ from rlm_tools.logs.levels import PYTHON_LEVELS
 from rlm_tools.logs.templates import template
 from rlm_tools.tables.readers.parsed import ColumnSpec
 
-_Rows = Sequence[Mapping[str, str | None]]
+_Records = Sequence[Mapping[str, str | None]]
 
 _PINO_KEYS = {"pid", "hostname", "v"}
 _PYTHON_KEYS = {"logger", "pathname", "lineno", "funcName", "module", "asctime"}
 
 
-def log_roles(paths: Mapping[str, str], rows: _Rows) -> tuple[dict[str, ColumnSpec], list[str]]:
+def log_roles(paths: Mapping[str, str], rows: _Records) -> tuple[dict[str, ColumnSpec], list[str]]:
     """The columns that every log has, or none if this is no log, and a note on any guess."""
     keys = {role: [paths[key] for key in (role, *others) if key in paths] for role, others in ALIASES.items()}
     if not keys["time"] or not keys["message"]:
@@ -33,7 +33,7 @@ def log_roles(paths: Mapping[str, str], rows: _Rows) -> tuple[dict[str, ColumnSp
     return roles | {"message": ColumnSpec(message), "template": ColumnSpec(message, template)}, notes
 
 
-def _level_field(keys: Sequence[str], names: Collection[str], rows: _Rows) -> tuple[ColumnSpec, list[str]]:
+def _level_field(keys: Sequence[str], names: Collection[str], rows: _Records) -> tuple[ColumnSpec, list[str]]:
     """A field in words goes before one in numbers, since pino's 40 is a warning and Python's an error."""
     for key in keys:
         if not all((row.get(key) or "0").isdigit() for row in rows):

@@ -17,7 +17,7 @@ from rlm_tools.tables.readers.parsed import SAMPLE_ROWS, ColumnSpec, Parsed, Row
 from rlm_tools.tables.store import Store, TableInfo
 
 Item = tuple[int, Any]
-Path = tuple[str, ...]
+KeyPath = tuple[str, ...]
 Items = Callable[[ReadPass], Iterable[Item]]
 InBulk = Callable[[ReadPass], Cells | None]
 
@@ -67,7 +67,7 @@ def _is_records(value: Any) -> bool:
     return isinstance(value, list) and any(isinstance(each, dict) for each in value)
 
 
-def _lists_in(value: Any, path: Path = ()) -> Iterator[tuple[Path, list[Any]]]:
+def _lists_in(value: Any, path: KeyPath = ()) -> Iterator[tuple[KeyPath, list[Any]]]:
     """Each list of records among the fields of `value`, however deep."""
     if isinstance(value, dict):
         for key, item in value.items():
@@ -81,7 +81,7 @@ def _without_lists(record: dict[str, Any]) -> dict[str, Any]:
     return {key: _without_lists(value) if isinstance(value, dict) else value for key, value in fields}
 
 
-def _nested(items: Iterable[Item], path: Path) -> Iterator[Item]:
+def _nested(items: Iterable[Item], path: KeyPath) -> Iterator[Item]:
     """The records in each item's list at `path`, each with its parent's plain fields under `parent`."""
     for line, item in items:
         if records := dict(_lists_in(item)).get(path):
@@ -101,7 +101,7 @@ def record_tables(
     if not sample:
         return
 
-    def inside(path: Path, part: TableInfo) -> Iterator[Store]:
+    def inside(path: KeyPath, part: TableInfo) -> Iterator[Store]:
         inner = list(islice(_nested(sample, path), SAMPLE_ROWS))
         return record_tables(corpus, part, lambda reading: _nested(items(reading), path), inner)
 

@@ -8,7 +8,7 @@ from itertools import filterfalse
 from typing import NamedTuple
 
 from rlm_tools.documents.corpus import Corpus
-from rlm_tools.tables.column_types.inference import read_column, with_neighbours
+from rlm_tools.tables.column_types.inference import read_column, with_shared_conventions
 from rlm_tools.tables.column_types.joining import filled_with
 from rlm_tools.tables.columns import Column, ColumnFormat, Note
 from rlm_tools.tables.messages import further_cells
@@ -161,7 +161,7 @@ class Parsed(Store):
     def _form(self) -> ColumnFormat:
         if not self._reader.is_grid:
             return self._reader.form
-        return with_neighbours(self._reader.form, map(self._sample.column, self._sample.names[:100]))
+        return with_shared_conventions(self._reader.form, map(self._sample.column, self._sample.names[:100]))
 
     @cached_property
     def _read(self) -> tuple[Cells, ReadPass]:

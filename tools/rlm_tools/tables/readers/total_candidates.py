@@ -29,7 +29,7 @@ def totals_among(
         ends = [0, *range(max(count - 3, 0), count)]
         suspects = _rows_at(cells.lines, suspect_lines)
         for name in names:
-            suspects.update(_towering(cells, sample.column(name), name, ends, form))
+            suspects.update(_outlier_rows(cells, sample.column(name), name, ends, form))
             if any(map(is_total_word, sample.column(name).entries)):
                 column = cells.column(name)
                 is_labelled = picked(Mapped(is_total_word, column.entries), column.codes)
@@ -51,7 +51,7 @@ def _totals_of_times(columns: dict[str, Column], candidates: Sequence[int], stat
     return find_totals(columns | times, labelled, stated)
 
 
-def _towering(
+def _outlier_rows(
     cells: Cells, sample: Sequence[str], name: str, rows: list[int], form: ColumnFormat
 ) -> list[int]:
     """The rows with a figure far above nearly all others of its column, as a total of many would be."""

@@ -34,8 +34,8 @@ _STATISTICS: dict[str, Callable[[Sequence[float]], float]] = {
     "median": statistics.median,
 }
 # From the first weight on a row is a total. From the second on, a last row gets a remark.
-_ENOUGH = 50
-_DOUBTFUL = 15
+_TOTAL_WEIGHT = 50
+_REMARK_WEIGHT = 15
 _RUN_ROWS = 500
 # Only so many labelled rows are tried against every run above them, or the time would be quadratic.
 _WIDE_SEARCHES = 200
@@ -145,7 +145,11 @@ class _Table(NamedTuple):
 def _search(table: _Table, order: range) -> Totals:
     """Weak subtotals count if together they cover the whole table. Otherwise each must convince by itself."""
     trial = _Pass(table, order, on_trial=True)
-    if len(trial.found) > 1 and trial.found[-1] == order[-1] and trial.weight >= _ENOUGH * len(trial.found):
+    if (
+        len(trial.found) > 1
+        and trial.found[-1] == order[-1]
+        and trial.weight >= _TOTAL_WEIGHT * len(trial.found)
+    ):
         return Totals(trial.found, trial.remarks)
     strict = _Pass(table, order, on_trial=False)
     return Totals(strict.found, strict.remarks)
@@ -195,7 +199,7 @@ class _Pass:
         return False
 
     def _remark_on_last_row(self, row: int, label: str, weight: float, support: float) -> None:
-        if weight >= _DOUBTFUL:
+        if weight >= _REMARK_WEIGHT:
             self.remarks.append((row, "equals the sum of the rows above it, but counts as data"))
         elif not label and support > 1 and self._exceeds_all(row):
             self.remarks.append((row, "has no label and exceeds all other rows together, but counts as data"))
@@ -232,10 +236,10 @@ class _Pass:
         if self._on_trial:
             return 2
         if support >= 20:
-            return _ENOUGH
+            return _TOTAL_WEIGHT
         if row == self._order[-1]:
-            return _ENOUGH if self._order.step > 0 else 4 * _ENOUGH
-        return _ENOUGH * max(len(self._order) / support, 4)  # in a long table, some row fits by chance
+            return _TOTAL_WEIGHT if self._order.step > 0 else 4 * _TOTAL_WEIGHT
+        return _TOTAL_WEIGHT * max(len(self._order) / support, 4)  # in a long table, some row fits by chance
 
     def _fits(self, row: int, support: float) -> Iterator[_Fit]:
         count = len(self._data)
