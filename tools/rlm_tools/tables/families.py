@@ -86,7 +86,7 @@ def _sheets_by_pattern(stores: Sequence[Store]) -> dict[tuple[str, ...], list[St
 
 
 def _name_pattern(sheet: str) -> tuple[str, ...]:
-    """A name's words, with placeholders for periods: "Sales Jan" gives ("sales", "{month}")."""
+    """Its words, with placeholders for periods. "Jan" and "Feb" give the same; "Feb (2)" does not."""
     pattern = []
     for word in re.findall(r"q[1-4]|[^\W\d_]+|\d+", sheet.lower()):
         if months_named(word):

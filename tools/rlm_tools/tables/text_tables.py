@@ -193,7 +193,7 @@ def _is_text(line: str) -> bool:
 
 
 def _section_numbers(sections: list[Section]) -> dict[int, int | str | None]:
-    """Each section's number, by its line. Of several kinds, such as books and chapters, only the commonest."""
+    """Each section's number, by its line. If both books and chapters have one, only the commoner kind."""
     kinds = Counter(division_name(section.title) for section in sections)
     usual = max(kinds, key=kinds.__getitem__, default="")
     numbers = {each.line_num: each.number for each in sections if division_name(each.title) == usual}

@@ -102,7 +102,7 @@ def _is_plainly_text(texts: Texts, codes: Any) -> bool:
 
 
 def _plan(texts: Texts, used: Any) -> tuple[Any, Any, list[_Rule]]:
-    """For each entry, the one parsed in its place and the microseconds between them. And the shapes' rules."""
+    """For each entry, the one parsed in its place and the microseconds between them; then the rules."""
     stand_ins, shifts = np.full(len(texts), used[0], np.intc), np.zeros(len(texts), np.int64)
     stand_ins[used] = used
     rules = []

@@ -50,7 +50,7 @@ def periods_among(heads: Sequence[str]) -> Periods | None:
 
 
 def _measure_one_thing(heads: Sequence[str]) -> bool:
-    """Whether the heads name one measure, unlike "People 2020" and "Income 2021". One may add "restated"."""
+    """Whether the heads name one measure, unlike "People 2020" and "Income 2021". Some may add words."""
     words = [set(filterfalse(months_named, re.findall(r"[^\W\d]+", head.casefold()))) for head in heads]
     return all(min(words, key=len) <= own for own in words)
 

@@ -75,7 +75,7 @@ def _block(rows: list[NumberedRow]) -> _Block:
 
 
 def _starts_another(block: _Block, before: _Block) -> bool:
-    """Whether `block` begins a new table. Its header may just be a record with words in place of figures."""
+    """Whether `block` begins a new table. At the same width, its header may be a record that has words."""
     if block.header == before.header:
         return False
     if block.width != before.width:

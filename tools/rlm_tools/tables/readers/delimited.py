@@ -61,7 +61,7 @@ def _table(corpus: Corpus, index: int, span: Span, dialect: Dialect, is_alone: b
 
 
 def _size(corpus: Corpus, index: int, span: Span) -> int:
-    """The bytes in `span`. The last table's are found by subtraction, as it may be large."""
+    """The bytes in `span`. The last table may be large, so its size is found by subtraction."""
     first, last = corpus.span(index)
     if span.last < last:
         return sum(len(line.encode()) + 1 for line in corpus.lines(span.first, span.last))

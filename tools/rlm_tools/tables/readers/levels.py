@@ -1,7 +1,7 @@
 """A header of several rows, as merged cells and pivot tables leave it, gives one name a column."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -61,7 +61,8 @@ def _spread(cells: list[str], below: list[str]) -> list[str]:
         each = len(rest) // len(filled)
         if rest == rest[:each] * len(filled):
             return [""] * skipped + [cell for cell in filled for _ in range(each)]
-    return list(accumulate(cells, lambda earlier, cell: cell or earlier))
+    spread: Iterator[str] = accumulate(cells, lambda earlier, cell: cell or earlier)
+    return list(spread)
 
 
 def _merged(rows: Rows) -> tuple[list[str], int] | None:
