@@ -60,7 +60,7 @@ def _is_month(head: str) -> bool:
 
 
 def rows_by_label(store: Store, periods: Periods, only: Sequence[str] = ()) -> dict[str, TableRow]:
-    """The rows by their first text column. A repeated label gets its section added, or else its row number."""
+    """The rows by their first text column. A repeated label gets its section added, or else its number."""
     column, totals = _label_column(store, periods), store.totals()
     places = [TableRow(own, row) for own in filter(None, (store, totals)) for row in range(len(own.lines()))]
     labels = [_cell(place, column) or ("total" if place.store is totals else "row") for place in places]

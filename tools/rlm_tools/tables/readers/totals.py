@@ -33,7 +33,7 @@ _STATISTICS: dict[str, Callable[[Sequence[float]], float]] = {
     "count": len,
     "median": statistics.median,
 }
-# From the first weight on a row is a total. From the second on, a last row gets a remark.
+# A row of the first weight counts as a total. A last row of the second stays data, but gets a remark.
 _TOTAL_WEIGHT = 50
 _REMARK_WEIGHT = 15
 _RUN_ROWS = 500
@@ -145,11 +145,8 @@ class _Table(NamedTuple):
 def _search(table: _Table, order: range) -> Totals:
     """Weak subtotals count if together they cover the whole table. Otherwise each must convince by itself."""
     trial = _Pass(table, order, on_trial=True)
-    if (
-        len(trial.found) > 1
-        and trial.found[-1] == order[-1]
-        and trial.weight >= _TOTAL_WEIGHT * len(trial.found)
-    ):
+    count = len(trial.found)
+    if count > 1 and trial.found[-1] == order[-1] and trial.weight >= _TOTAL_WEIGHT * count:
         return Totals(trial.found, trial.remarks)
     strict = _Pass(table, order, on_trial=False)
     return Totals(strict.found, strict.remarks)
