@@ -1,4 +1,4 @@
-"""Copying the columns that a query names into SQLite, where they stay for the next query to use too."""
+"""Copying the columns that a query names into SQLite, where later queries can reuse them."""
 
 import re
 import sqlite3
@@ -15,14 +15,14 @@ from rlm_tools.tables.store import Store
 from rlm_tools.tables.vectors import Mapped, Numbers
 from rlm_tools.values.numbers import Exact
 
-# Every table has these for the asking.
+# A query can name these columns of any table.
 PLACE_COLUMNS = ("line_num", "source_line", "row_num")
 
 
 def named_columns(store: Store, words: Collection[str], everything: bool = False) -> dict[str, str]:
-    """The store's columns by the spelling that a query has for them.
+    """The store's columns that are among `words`, as {spelling in the query: name in the store}.
 
-    A column also answers to its name without spaces or signs, unless that is another column's own.
+    "Unit Price" can also be spelled unit_price, unless another column has that name.
     """
     names = store.names()
     own = {name.lower() for name in names}
@@ -37,32 +37,32 @@ def named_columns(store: Store, words: Collection[str], everything: bool = False
 
 @dataclass
 class Copied:
-    """For each table of a query, by the query's spelling: its `columns`, and the `names` of the store's own.
+    """The columns that a query uses, and their `names` in the store: by table, then by the query's spelling.
 
-    A column with integers that are too long for SQLite is copied as text: `numbers` has the way back.
+    Integers too long for SQLite are copied as text. `long_integers` maps that text back to the numbers.
     """
 
     columns: dict[str, dict[str, Column]] = field(default_factory=dict)
     names: dict[str, dict[str, str]] = field(default_factory=dict)
-    numbers: dict[object, object] = field(default_factory=dict)
+    long_integers: dict[object, object] = field(default_factory=dict)
 
     def add(self, table: str, spelling: str, name: str, column: Column) -> None:
         entries, codes = column.distinct()
         may_be_long = column.type == "number" and not isinstance(entries.values, Numbers)
         if may_be_long and any(map(storage.is_too_long, entries.values)):
             texts = [None if value is None else str(value) for value in entries.values]
-            self.numbers.update(zip(texts, entries.values, strict=True))
+            self.long_integers.update(zip(texts, entries.values, strict=True))
             column = Column("text", texts, [text or "" for text in texts]).spread(codes)
         self.columns[table][spelling], self.names[table][spelling] = column, name
 
     def restored(self, values: Sequence[object]) -> list[object]:
-        """A column of a result, as a table has its values."""
-        if self.numbers and all(value is None or value in self.numbers for value in values):
-            return list(map(self.numbers.get, values))
+        """A column of SQLite's result, with long integers and exact decimals as a `Table` holds them."""
+        if self.long_integers and all(value is None or value in self.long_integers for value in values):
+            return list(map(self.long_integers.get, values))
         return [Exact(value) if isinstance(value, float) else value for value in values]
 
     def by_name(self) -> dict[str, Column]:
-        """In lower case, and without the names that mean different columns in two tables."""
+        """The columns by lower-case name, without the names that mean different columns in two tables."""
         found: dict[str, Column] = {}
         shared = set()
         for columns in self.columns.values():
@@ -91,7 +91,7 @@ class Copies:
                 storage.create(self._db, table, copied.columns[table] or self._any_column(stores[table]))
             if not (missing := self._missing_column(tokens)):
                 break
-            empty.update(_add_further(copied, stores, missing))
+            empty.update(_add_unlisted_column(copied, stores, missing))
         for table in empty:
             columns = copied.columns[table] or self._any_column(stores[table])
             stores[table].before_copying()
@@ -118,14 +118,14 @@ class Copies:
         return Column("number", numbers, Mapped(str, numbers))
 
     def _any_column(self, store: Store) -> dict[str, Column]:
-        """SQLite has no table without one."""
+        """A placeholder, since SQLite cannot create a table with no columns."""
         return {"row_num": self._place_column(store, "row_num")}
 
     def _holds(self, table: str, store: Store, columns: Collection[str], everything: bool) -> bool:
         copied, present = self._present.get(table, (None, []))
         if copied is not store or not present:
             return False
-        if everything or store.info.is_log:  # whose further columns have notes to give again
+        if everything or store.info.is_log:  # A log's unlisted columns are remade, to repeat their notes.
             return present == list(columns)
         return set(columns) <= set(present)
 
@@ -149,8 +149,8 @@ def _takes_all_columns(tokens: Tokens) -> bool:
     return False
 
 
-def _add_further(copied: Copied, stores: Mapping[str, Store], missing: str) -> list[str]:
-    """A log has more columns than it lists, which cost too much to make on the off chance. Gives the logs."""
+def _add_unlisted_column(copied: Copied, stores: Mapping[str, Store], missing: str) -> list[str]:
+    """Add `missing` to the logs that can make it, and give their names. Making all in advance is too slow."""
     unqualified = missing.partition(".")[2] if re.fullmatch(r"\w+\.\w+", missing) else missing
     for name in dict.fromkeys((unqualified, missing)):
         logs = [t for t, store in stores.items() if name not in copied.columns[t] and store.has_further(name)]

@@ -12,7 +12,7 @@ from rlm_tools.sql.copies import Copies
 from rlm_tools.sql.folding import fold_query
 from rlm_tools.sql.functions import connect, read_only
 from rlm_tools.sql.notes import ColumnWarnings, warnings_of_tables
-from rlm_tools.sql.rewriting import Rewriter, standard_percentiles, strict
+from rlm_tools.sql.rewriting import Rewriter, standard_percentiles, strict_names
 from rlm_tools.sql.running import Outcome, run
 from rlm_tools.sql.syntax import Tokens, text_of, tokenize, walk, word_at
 from rlm_tools.sql.total_rows import with_named_totals
@@ -43,7 +43,7 @@ class Database:
 
     def query(self, query: str, given: Mapping[str, Store]) -> Store:
         """`given` are further tables, which hide those of the files that have the same name."""
-        tokens = standard_percentiles(strict(tokenize(query)))
+        tokens = standard_percentiles(strict_names(tokenize(query)))
         if word_at(tokens, 0) not in ("select", "with", "values"):
             raise ValueError(_ONLY_READS)
         listed = self._stores(tokens, given)
@@ -61,10 +61,9 @@ class Database:
         named = _table_names(tokens)
         if named & _SCHEMA_TABLES:  # which would list only the copies made so far
             raise ValueError(self._explain("no such table: sqlite_master", ()))
-        known = {name: store for store in self._tables.all for name in store.info.other_names}
-        known |= {store.info.name: store for store in self._tables.all}
+        known = self._stores_by_name()
         stores = {name: store for name, store in known.items() if name in named}
-        for name in sorted(named):  # "Order Details", as its database has it, is order_details
+        for name in sorted(named):  # A database's "Order Details" is our order_details.
             if not name.isidentifier() and sql_name(name) in known:
                 stores[name] = known[sql_name(name)]
         stores |= {name.lower(): store for name, store in given.items() if name.lower() in named}
@@ -72,13 +71,18 @@ class Database:
             stores[DEFAULT_TABLE] = self._tables.find(None)
         return stores
 
+    def _stores_by_name(self) -> dict[str, Store]:
+        """A table's own name wins over another table's alternative name."""
+        known = {name: store for store in self._tables.all for name in store.info.other_names}
+        return known | {store.info.name: store for store in self._tables.all}
+
     def _answer(self, query: str, tokens: Tokens, listed: Mapping[str, Store]) -> Store:
         stores = {name: with_named_totals(store, tokens) for name, store in listed.items()}
         if stores == listed and (folding := fold_query(tokens, stores)):
             try:
                 return self._run(query, *folding)
             except sqlite3.OperationalError as error:
-                # It may need one of a log's further columns. If it is wrong, let it fail as written.
+                # Retry as written: the query may need a log's unlisted column, or else gives a truer error.
                 if str(error) == "interrupted":
                     raise
         return self._run(query, tokens, stores, [])

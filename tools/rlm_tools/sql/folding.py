@@ -9,16 +9,15 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from rlm_tools.sql.copies import PLACE_COLUMNS, named_columns
-from rlm_tools.sql.functions import WEIGHTED_AGGREGATES
+from rlm_tools.sql.functions import WEIGHTED_AGGREGATES, aggregate_calls
 from rlm_tools.sql.ranks import as_ranked
-from rlm_tools.sql.syntax import QueryClauses, Select, Token, Tokens, quote, text_of, tokenize, walk, word_at
-from rlm_tools.sql.tracing import aggregate_calls
+from rlm_tools.sql.syntax import QueryClauses, Token, Tokens, all_tokens, quote, text_of, tokenize, word_at
 from rlm_tools.tables.folded import WEIGHT, Folded, count_name
 from rlm_tools.tables.store import Store
 
 _QUERY_WORDS = ("select", "with", "values")
 # With any of these, a query could tell the rows of one fold apart.
-_TELLING = {*PLACE_COLUMNS, "rowid", "_rowid_", "oid", "random", "randomblob", "over", "filter", "natural"}
+_PER_ROW = {*PLACE_COLUMNS, "rowid", "_rowid_", "oid", "random", "randomblob", "over", "filter", "natural"}
 # An outer join may give a row that has none of the folded table's.
 _WEIGHT = f"coalesce({quote(WEIGHT)}, 1)"
 
@@ -35,7 +34,7 @@ def fold_query(tokens: Tokens, stores: Mapping[str, Store]) -> Folding | None:
     name = max(stores, key=lambda each: stores[each].info.size, default="")
     if not name or not stores[name].is_sampled or not _can_fold(tokens, name):
         return None
-    uses = _uses(tokens)
+    uses = _only_summed(tokens)
     columns = named_columns(stores[name], uses)
     elsewhere = {key for other in stores.keys() - {name} for key in named_columns(stores[other], uses)}
     shared = set(map(str.lower, elsewhere))
@@ -49,22 +48,21 @@ def fold_query(tokens: Tokens, stores: Mapping[str, Store]) -> Folding | None:
 
 def _can_fold(tokens: Tokens, name: str) -> bool:
     """Whether it is one SELECT that reduces its rows, reads table `name` once, and can weigh every row."""
-    every = [token for level in walk(tokens) for token in level]
-    if word_at(tokens, 0) != "select" or any(token.word in _QUERY_WORDS for token in every[1:]):
-        return False
-    if any(token.name in _TELLING for token in every):
+    first, *rest = all_tokens(tokens)
+    if first.word != "select" or any(token.word in _QUERY_WORDS or token.name in _PER_ROW for token in rest):
         return False
     query = QueryClauses.of(tokens)
     select = query.selects[0]
-    if _times_read(select, name) != 1 or select.has_star or as_ranked(query) is not query:
+    if _times_read(select.clauses.get("from", []), name) != 1 or select.has_star:
+        return False
+    if as_ranked(query) is not query:  # `SELECT name, MAX(x)` picks a single row.
         return False
     calls = {call for call, _ in aggregate_calls(tokens)}
     is_reduced = bool(calls) or "group" in select.clauses or select.is_distinct
     return is_reduced and calls <= {*WEIGHTED_AGGREGATES, "count", "min", "max"}
 
 
-def _times_read(select: Select, name: str) -> int:
-    source = select.clauses.get("from", [])
+def _times_read(source: Tokens, name: str) -> int:
     return sum(token.name == name and word_at(source, at + 1) != "." for at, token in enumerate(source))
 
 
@@ -73,14 +71,14 @@ def _lone_column(arguments: Tokens) -> str | None:
     return arguments[-1].name if is_lone else None
 
 
-def _uses(tokens: Tokens) -> dict[str, bool]:
+def _only_summed(tokens: Tokens) -> dict[str, bool]:
     """For each name in the query, whether it is only ever summed or averaged."""
     uses: dict[str, bool] = {}
     for at, token in enumerate(tokens):
         if token.inner and word_at(tokens, at - 1) in ("sum", "avg") and (name := _lone_column(token.inner)):
             uses.setdefault(name, True)
         elif token.inner:
-            uses |= {name: only and uses.get(name, True) for name, only in _uses(token.inner).items()}
+            uses |= {name: only and uses.get(name, True) for name, only in _only_summed(token.inner).items()}
         elif token.name is not None:
             uses[token.name] = False
     return uses

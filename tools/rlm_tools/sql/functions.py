@@ -10,6 +10,7 @@ from typing import Any
 
 from rlm_tools.results.notes import advise, warn
 from rlm_tools.sql.storage import is_too_long
+from rlm_tools.sql.syntax import Tokens, is_window_call, split, word_at
 from rlm_tools.sql.times import TIME_FUNCTIONS, iso_time
 from rlm_tools.tables.queries.ordering import ORDERS, text_key
 from rlm_tools.tables.queries.summaries import REDUCERS, percentile
@@ -21,7 +22,7 @@ Reducer = Callable[..., Any]
 _READS = {sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE}
 
 
-def _plain(value: Any) -> Any:
+def _fit_for_sqlite(value: Any) -> Any:
     return float(value) if is_too_long(value) else value
 
 
@@ -37,7 +38,7 @@ def _of_numbers(reduce: Reducer) -> type:
                 if (text := next((v for v in values if isinstance(v, str | bytes)), None)) is not None:
                     warn(f"values that are no numbers were left out, such as {text!r}")
                 values = [value for value in values if isinstance(value, int | float)]
-            return _plain(reduce(values)) if values else None
+            return _fit_for_sqlite(reduce(values)) if values else None
 
     return Aggregate
 
@@ -55,7 +56,7 @@ def _of_pairs(reduce: Reducer) -> type:
 
         def finalize(self) -> Any:
             try:
-                return _plain(reduce(self.firsts, self.seconds)) if self.firsts else None
+                return _fit_for_sqlite(reduce(self.firsts, self.seconds)) if self.firsts else None
             except statistics.StatisticsError:  # one row, or a column that does not vary
                 return None
 
@@ -63,7 +64,7 @@ def _of_pairs(reduce: Reducer) -> type:
 
 
 def _percentile(values: list[float], ranks: list[float]) -> float:
-    """SQLite's extension counts to 100, and other databases to 1."""
+    """A rank below 1 is read as a fraction: SQLite's extension counts to 100, but other databases to 1."""
     if 0 < ranks[0] < 1:
         advise(f"percentile(x, {ranks[0]}) was read as the percentile {100 * ranks[0]:g}")
         return percentile(values, 100 * ranks[0])
@@ -110,12 +111,25 @@ NUMERIC_AGGREGATES = {*_OF_NUMBERS, *_OF_PAIRS, *(f"weighted_{name}" for name in
 NUMERIC_AGGREGATES |= {"sum", "avg", "total", "min", "max"}
 AGGREGATES = NUMERIC_AGGREGATES | {"count", "group_concat", "string_agg"}
 AGGREGATES |= {"json_group_array", "json_group_object"}
-# Those that compute with every value, and do not just pick one.
+# The aggregates that compute with every value, where MIN and MAX only pick one.
 SUMS = NUMERIC_AGGREGATES - {"min", "max"}
 
 
+def aggregate_calls(tokens: Tokens) -> Iterator[tuple[str, Tokens]]:
+    """Each function that reduces this SELECT's rows, with its arguments."""
+    for at, token in enumerate(tokens):
+        if token.inner is None or token.is_query:
+            continue
+        name = word_at(tokens, at - 1)
+        is_scalar = name in ("min", "max") and len(split(token.inner)) > 1
+        if name in AGGREGATES and not is_scalar and not is_window_call(tokens, at - 1):
+            yield name, token.inner
+        else:
+            yield from aggregate_calls(token.inner)
+
+
 def figure_function(figures: dict[Any, Any]) -> Callable[[Any], Any]:
-    """What a text column's values are as numbers. A value that the query made is read by itself."""
+    """A SQL function that reads text as a number. `figures` has a column's; other text is parsed."""
 
     def figure(value: Any) -> Any:
         if not isinstance(value, str):
@@ -123,7 +137,7 @@ def figure_function(figures: dict[Any, Any]) -> Callable[[Any], Any]:
         if value not in figures:
             found = read_number(value)
             figures[value] = found and found.value
-        return _plain(figures[value])
+        return _fit_for_sqlite(figures[value])
 
     return figure
 

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.results.notes import advise
 from rlm_tools.sql.copies import named_columns
-from rlm_tools.sql.functions import SUMS
+from rlm_tools.sql.functions import SUMS, aggregate_calls
 from rlm_tools.sql.ranks import Ranking
 from rlm_tools.sql.running import Outcome, rows_passing
 from rlm_tools.sql.syntax import (
@@ -14,6 +14,7 @@ from rlm_tools.sql.syntax import (
     Token,
     Tokens,
     aliases_in,
+    all_tokens,
     names_in,
     split,
     tokenize,
@@ -21,7 +22,7 @@ from rlm_tools.sql.syntax import (
     word_at,
 )
 from rlm_tools.sql.times import DATE_FUNCTIONS
-from rlm_tools.sql.tracing import aggregate_calls, merges_rows, rows_in
+from rlm_tools.sql.tracing import merges_rows, rows_in
 from rlm_tools.tables.column_types.inference import numeric
 from rlm_tools.tables.folded import Folded
 from rlm_tools.tables.queries.currencies import currency_column, mixed_currencies
@@ -35,32 +36,41 @@ _FIRST_DAY, _LAST_DAY = 1_721_425, 5_373_485
 
 def warnings_of_tables(tokens: Tokens, stores: Mapping[str, Store]) -> Iterator[str]:
     query = QueryClauses.of(tokens)
-    is_simple = len(stores) == 1 and not any(token.is_query for level in walk(tokens) for token in level)
+    # Beside other tables or a subquery, a name may be another column's.
+    is_simple = len(stores) == 1 and not any(token.is_query for token in all_tokens(tokens))
     conditions = _conditions(query) if is_simple and len(query.selects) == 1 else []
-    as_dates = list(_taken_as_dates(tokens))
     for store in stores.values():
         columns = {key.lower(): name for key, name in named_columns(store, names_in(tokens)).items()}
-        equalities = []
-        for condition in conditions:
-            match condition:
-                case [column, Token(text="="), Token(literal=value)] if column.name in columns:
-                    equalities.append((columns[column.name], value))
-        yield from table_warnings(store, equalities)
-        for name, value in equalities:
-            if isinstance(value, str) and (doubt := spelling_warning(name, store.column(name), value)):
-                yield doubt
-        for spelling in as_dates:
+        yield from _filter_warnings(store, columns, conditions)
+        for spelling in _date_arguments(tokens):
             if spelling in columns:
                 yield from _number_as_date(columns[spelling], store)
-        # Beside other tables or a subquery, the name may be another column's.
-        for spelling in _added_or_subtracted(tokens) if is_simple else ():
-            if spelling in columns and store.sample(columns[spelling]).type == "date":
-                advise("julianday(a) - julianday(b) gives days, and date(a, '+30 days') another date")
-                yield f'"{columns[spelling]}" holds dates, of which + and - take only the year'
+        if is_simple:
+            yield from _date_arithmetic_warnings(store, columns, tokens)
 
 
-def _taken_as_dates(tokens: Tokens) -> Iterator[str | None]:
-    """The names that are handed to a date function as they are, with no word on their unit."""
+def _filter_warnings(store: Store, columns: dict[str, str], conditions: Sequence[Tokens]) -> Iterator[str]:
+    """The table's own warnings, and those of each `column = value` among the conditions."""
+    equalities = []
+    for condition in conditions:
+        match condition:
+            case [column, Token(text="="), Token(literal=value)] if column.name in columns:
+                equalities.append((columns[column.name], value))
+    yield from table_warnings(store, equalities)
+    for name, value in equalities:
+        if isinstance(value, str) and (doubt := spelling_warning(name, store.column(name), value)):
+            yield doubt
+
+
+def _date_arithmetic_warnings(store: Store, columns: dict[str, str], tokens: Tokens) -> Iterator[str]:
+    for spelling in _added_or_subtracted(tokens):
+        if spelling in columns and store.sample(columns[spelling]).type == "date":
+            advise("julianday(a) - julianday(b) gives days, and date(a, '+30 days') another date")
+            yield f'"{columns[spelling]}" holds dates, of which + and - take only the year'
+
+
+def _date_arguments(tokens: Tokens) -> Iterator[str | None]:
+    """The names that are passed bare to a date function, with no 'unixepoch' or 'auto' modifier."""
     for level in walk(tokens):
         for at, token in enumerate(level):
             if not token.inner or word_at(level, at - 1) not in DATE_FUNCTIONS:
@@ -73,7 +83,7 @@ def _taken_as_dates(tokens: Tokens) -> Iterator[str | None]:
 
 
 def _added_or_subtracted(tokens: Tokens) -> Iterator[str | None]:
-    """The names before a + or a -, by themselves or as their greatest or least value."""
+    """The names before a + or a -, as in `x - 1` and `max(x) - 1`."""
     aliases = aliases_in(tokens)
     for level in walk(tokens):
         for at, token in enumerate(level):
@@ -125,7 +135,7 @@ class ColumnWarnings:
         return selection._replace(rows=rows).warnings(name, column, use)
 
     def of_currencies(self, table: str, spelling: str, name: str) -> list[str]:
-        """Only where the rows of the sum are known, and it is of the column as it stands, with no rate."""
+        """Warn of a sum over several currencies, if its rows are known and it applies no rate with * or /."""
         sums = [arguments for arguments in self._summed if spelling in names_in(arguments)]
         if all(any(token.text in ("*", "/") for token in arguments) for arguments in sums):
             return []
@@ -140,7 +150,7 @@ class ColumnWarnings:
         return mixed_currencies(base, name, currency, range(len(base.lines())) if rows is None else rows)
 
     def _rows_of(self, table: str, spelling: str) -> Sequence[int] | None:
-        if (traced := self._rows_at_hand(spelling)) is None:
+        if (traced := self._relevant_rows(spelling)) is None:
             return None
         store, rows = self._stores[table], rows_in(traced, list(self._stores).index(table))
         return store.base_rows(rows) if isinstance(store, Folded) else rows
@@ -157,12 +167,12 @@ class ColumnWarnings:
     def _is_nested(self, spelling: str) -> bool:
         """Whether the column's values pass through more than one SELECT."""
         source = self._query.selects[0].clauses.get("from", [])
-        if self._query.named or len(self._query.selects) > 1 or any(token.is_query for token in source):
+        if self._query.with_tables or len(self._query.selects) > 1 or any(token.is_query for token in source):
             return True
-        subqueries = (token for level in walk(self._tokens) for token in level if token.is_query)
+        subqueries = (token for token in all_tokens(self._tokens) if token.is_query)
         return any(spelling in names_in([token]) for token in subqueries)
 
-    def _rows_at_hand(self, spelling: str) -> str | None:
+    def _relevant_rows(self, spelling: str) -> str | None:
         """The rows in which another value of the column could change the result. None if any row may."""
         query, clauses = self._query, self._query.selects[0].clauses
         if self._is_nested(spelling) or spelling in names_in(clauses.get("from", [])):
@@ -174,7 +184,7 @@ class ColumnWarnings:
         return rows_passing(self._db, clauses.get("from", []), others, list(self._stores))
 
     def _is_only_shown(self, spelling: str) -> bool:
-        """Whether each row of the result has one cell of the column, which did not decide on its place."""
+        """Whether the column is only displayed: not aggregated, and not used to pick the top rows."""
         query, select = self._query, self._query.selects[0]
         is_reduced = "group" in select.clauses or any(aggregate_calls(select.clauses["select"]))
         if is_reduced or merges_rows(query) or "over" in names_in(self._tokens):

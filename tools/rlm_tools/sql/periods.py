@@ -1,4 +1,4 @@
-"""Dates that a query spells otherwise than SQLite holds them, such as '2024-02' or '4 March 2024'."""
+"""Dates that a query spells differently from how SQLite holds them, such as '2024-02' or '4 March 2024'."""
 
 import re
 from datetime import timedelta
@@ -12,8 +12,8 @@ from rlm_tools.values.dates import period
 _PROBED_CELLS = 5
 
 
-def is_other_spelling(column: Column, literal: object) -> bool:
-    """Whether it names a period, and SQLite would not compare it with the column as one."""
+def needs_translating(column: Column, literal: object) -> bool:
+    """Whether the literal names a date or period that SQLite would compare wrongly with this column."""
     text = str(literal)
     if column.type == "text" or not _days_in(text):
         return False
@@ -25,14 +25,14 @@ def is_other_spelling(column: Column, literal: object) -> bool:
 
 
 def values_within(column: Column, op: str, literal: object) -> list[Any]:
-    """The column's different values that pass, as SQLite holds them."""
+    """The column's distinct values for which `value op literal` holds, as SQLite stores them."""
     entries = column.distinct()[0]
     test = condition(entries, op, str(literal), False)
     return [stored(value) for row, value in enumerate(entries.values) if value is not None and test(row)]
 
 
-def edge_of(column: Column, literal: object, is_end: bool) -> object:
-    """A value that parts the column's values just as the start or the end of this period does."""
+def period_bound(column: Column, literal: object, is_end: bool) -> object:
+    """The column's last value up to the period's end, or else its first from the period's start."""
     if is_end:
         return max(values_within(column, "<=", literal), default=-1)
     # In SQLite, this comes after every date and every number.

@@ -1,11 +1,12 @@
-"""Noticing a LIMIT that cuts through a tie, or that a missing value has won."""
+"""Warning of a LIMIT that cuts through a tie, or whose first row is first only because of a NULL."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from rlm_tools.results.notes import CutTie, advise, warn
+from rlm_tools.sql.functions import aggregate_calls
 from rlm_tools.sql.syntax import QueryClauses, Select, Token, Tokens, split, text_of, tokenize, word_at
-from rlm_tools.sql.tracing import aggregate_calls, merges_rows, rest_of
+from rlm_tools.sql.tracing import clauses_after_from, merges_rows
 
 _ROWS_BEYOND = 50
 Row = tuple[Any, ...]
@@ -39,11 +40,11 @@ class Ranking(NamedTuple):
         select = query.selects[0]
         distinct = "DISTINCT " if merges_rows(query) else ""
         columns = distinct + text_of(select.clauses["select"]) + self.columns
-        source = text_of(select.clauses["from"]) + rest_of(select)
+        source = text_of(select.clauses["from"]) + clauses_after_from(select)
         return f"SELECT {columns} FROM {source} ORDER BY {text_of(query.order)} LIMIT {self.limit}"
 
     def check(self, shown: Sequence[Row], keys: Sequence[Row]) -> None:
-        """`shown` and `keys` are the columns and the terms of each row, up to `limit`."""
+        """`shown` has each row's selected columns and `keys` its ORDER BY values, up to `limit` rows."""
         inside = range(len(keys))[self.kept]
         if not inside:
             return
@@ -84,7 +85,7 @@ def _listed(row: Row) -> str:
 
 
 def as_ranked(query: QueryClauses) -> QueryClauses:
-    """`SELECT name, MAX(x)` picks one row as `ORDER BY x DESC LIMIT 1` does. Others stay as they are."""
+    """`SELECT name, MAX(x)` rewritten with `ORDER BY x DESC LIMIT 1`. Any other query is given back."""
     select = query.selects[0]
     calls = [list(aggregate_calls(column)) for column in select.columns]
     if len(query.selects) > 1 or "group" in select.clauses or "from" not in select.clauses:
@@ -97,11 +98,11 @@ def as_ranked(query: QueryClauses) -> QueryClauses:
     bare = ", ".join(text_of(column) for column, each in zip(select.columns, calls, strict=True) if not each)
     order = f"{text_of(arguments)} {'DESC' if name == 'max' else 'NULLS LAST'}"
     plain = Select(clauses=select.clauses | {"select": tokenize(bare)})
-    return QueryClauses(query.named, [plain], tokenize(order), [Token("1")])
+    return QueryClauses(query.with_tables, [plain], tokenize(order), [Token("1")])
 
 
 def _expression(term: Tokens, select: Select) -> str:
-    """An ORDER BY term as a column could have it: without its direction, and with aliases spelled out."""
+    """An ORDER BY term as an expression to select: without its direction, and with aliases spelled out."""
     end = next((at for at, token in enumerate(term) if token.word in ("asc", "desc", "nulls")), len(term))
     term, columns = term[:end], [_without_alias(column) for column in select.columns]
     if len(term) == 1 and isinstance(position := term[0].literal, int):

@@ -1,4 +1,4 @@
-"""Changes to a query by which it compares and sums as a `Table` does."""
+"""Rewriting a query so that it compares and sums values as a `Table` does."""
 
 import re
 import sqlite3
@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from rlm_tools.results.notes import advise, warn
 from rlm_tools.sql.functions import NUMERIC_AGGREGATES, SUMS, figure_function
-from rlm_tools.sql.periods import edge_of, is_other_spelling, values_within
+from rlm_tools.sql.periods import needs_translating, period_bound, values_within
 from rlm_tools.sql.storage import is_too_long
 from rlm_tools.sql.syntax import (
     Token,
@@ -31,8 +31,8 @@ from rlm_tools.values.clocks import read_clock
 _EQUALITY = ("=", "==", "!=", "<>")
 _ORDERING = ("<", "<=", ">", ">=", "between")
 _ARITHMETIC = ("+", "-", "*", "/", "%")
-# An operand beside one of these belongs to it, and not to a comparison.
-_TIGHTER = (*_ARITHMETIC, "||", "collate", "&", "|", "<<", ">>")
+# These bind tighter than a comparison: in `a + b > 5`, b is not what is compared with 5.
+_BINDS_TIGHTER = (*_ARITHMETIC, "||", "collate", "&", "|", "<<", ">>")
 _BEFORE_VALUE = (*_EQUALITY, *_ORDERING, "like", "then", "else")
 _BEFORE_CONDITION = ("where", "on", "having", "when", "and", "or", "not")
 _AFTER_CONDITION = ("", "and", "or", "then", "group", "order", "limit", "union", "intersect", "except")
@@ -40,17 +40,18 @@ _AFTER_TERM = ("", ",", "asc", "desc", "limit", "nulls")
 _NUMBERED_FORMATS = ("%Y", "%m", "%d", "%H", "%M", "%w", "%W", "%j")
 # Times are held without their T and their zone.
 _ISO_TIME = re.compile(r"(\d{4}-\d\d-\d\d)T([\d:.]+?)(?:\.0+)?(?:Z|[-+]\d\d:?\d\d)?")
-# By the length of a date.
+# By the length of the date: '2024', '2024-03' or '2024-03-04'.
 _PARTS_OF = {4: "days of that year", 7: "days of that month", 10: "times of that day"}
 
 
-def strict(tokens: Tokens, in_list: bool = False) -> list[Token]:
-    """SQLite takes a misspelt "name" for a string, but a misspelt `name` for the error that it is."""
+def strict_names(tokens: Tokens, in_list: bool = False) -> list[Token]:
+    """Requote "name" as `name`. If it is misspelt, SQLite then fails instead of taking it for a string."""
     changed = []
     for at, token in enumerate(tokens):
         before = word_at(tokens, at - 1)
         if token.inner is not None:
-            token = replace(token, inner=tuple(strict(token.inner, before == "in" and not token.is_query)))
+            is_list = before == "in" and not token.is_query
+            token = replace(token, inner=tuple(strict_names(token.inner, is_list)))
         elif re.match('"[^%]', token.text) and not in_list and before not in _BEFORE_VALUE:
             token = replace(token, text=quote(str(token.literal)))
         changed.append(token)
@@ -82,7 +83,7 @@ def with_real_division(tokens: Tokens) -> list[Token]:
 
 
 class Rewriter:
-    """`columns` are those that the query can name, in lower case. `changes` were made to it before."""
+    """`columns` are those that the query can name, in lower case. `changes` are earlier (new, old) edits."""
 
     def __init__(
         self, db: sqlite3.Connection, columns: Mapping[str, Column], changes: Sequence[tuple[str, str]]
@@ -93,7 +94,7 @@ class Rewriter:
         self._aliases: set[str | None] = set()
 
     def as_written(self, name: str) -> str:
-        """The name of a result's column, which SQLite takes from the text of its expression."""
+        """Undo the edits in the name of a result's column, which SQLite takes from its expression."""
         for new, old in reversed(self._changes):
             name = name.replace(new, old)
         return name.replace("`", '"')
@@ -101,15 +102,12 @@ class Rewriter:
     def rewrite(self, tokens: Tokens, function: str = "") -> list[Token]:
         """`function` is the one whose arguments these tokens are."""
         self._aliases |= aliases_in(tokens)
-        tokens = [
-            replace(token, inner=tuple(self.rewrite(token.inner, word_at(tokens, at - 1))))
-            if token.inner
-            else token
-            for at, token in enumerate(tokens)
-        ]
+        tokens = list(tokens)
+        for at, token in enumerate(tokens):
+            if token.inner:
+                tokens[at] = replace(token, inner=tuple(self.rewrite(token.inner, word_at(tokens, at - 1))))
         orders_from = _start_of_order(tokens)
-        at = len(tokens)
-        while (at := at - 1) >= 0:  # backwards, so that a change moves nothing that is still to come
+        for at in reversed(range(len(tokens))):  # so that a change moves nothing that is still to come
             token, following = tokens[at], word_at(tokens, at + 1)
             if following == "(":
                 if token.word in ("sum", "avg") and not is_window_call(tokens, at):
@@ -125,79 +123,86 @@ class Rewriter:
         tokens[start:end] = tokenize(tokens[start].gap + text)
 
     def _column_at(self, tokens: list[Token], at: int, function: str, is_in_order: bool) -> None:
-        name = tokens[at].name or ""
+        """Rewrite the column at tokens `start` to `at`. `places` index the literals it is compared with."""
         start = at - 2 if word_at(tokens, at - 1) == "." else at
-        column, before = self._columns[name], word_at(tokens, start - 1)
-        places = _literal_places(tokens, at, self._columns) if before not in _TIGHTER else []
-        if column.type != "text":
-            if before not in _TIGHTER:
-                self._typed_column_at(tokens, start, at, places)
-            return
-        stands_alone = before in ("by", ",", "") and word_at(tokens, at + 1) in _AFTER_TERM
-        if clock := self._as_clock(tokens, start, at, places, stands_alone and function in DATE_FUNCTIONS):
+        before = word_at(tokens, start - 1)
+        places = _literal_places(tokens, at, self._columns) if before not in _BINDS_TIGHTER else []
+        if self._columns[tokens[at].name or ""].type == "text":
+            stands_alone = before in ("by", ",", "") and word_at(tokens, at + 1) in _AFTER_TERM
+            is_sort_key = stands_alone and is_in_order
+            self._text_column_at(tokens, start, at, places, function if stands_alone else "", is_sort_key)
+        elif before not in _BINDS_TIGHTER:
+            self._typed_column_at(tokens, start, at, places)
+
+    def _text_column_at(
+        self, tokens: list[Token], start: int, at: int, places: list[int], function: str, is_sort_key: bool
+    ) -> None:
+        """Read it as times, booleans or numbers if it is used as such. `function` takes it as an argument."""
+        name = tokens[at].name or ""
+        column, written, is_summed = self._columns[name], _written(tokens, start, at), function in SUMS
+        if clock := self._as_clock(tokens, start, at, places, function in DATE_FUNCTIONS):
             self._change(tokens, start, at + 1, clock)
-            return
-        written = text_of(tokens[start : at + 1]).strip()
-        is_summed = stands_alone and function in SUMS
-        is_ranked = stands_alone and (is_in_order or function in NUMERIC_AGGREGATES)
-        if (is_summed or _is_taken_as_truth(tokens, start, at)) and holds_truths(column):
+        elif (is_summed or _is_taken_as_truth(tokens, start, at)) and holds_truths(column):
             # A subquery may have given the column's name to a number.
             truth = f"{written} IN ({_listed(TRUTH_WORDS[True])})"
             either = f"(CASE typeof({written}) WHEN 'text' THEN {truth} ELSE {written} END)"
             self._change(tokens, start, at + 1, either)
-        elif is_ranked or _is_taken_as_figure(tokens, start, at, places):
+        elif is_sort_key or function in NUMERIC_AGGREGATES or _is_taken_as_figure(tokens, start, at, places):
             if is_summed or is_mostly_figures(column):
                 self._change(tokens, start, at + 1, f"{self._figure_function(name)}({written})")
-        elif before not in _TIGHTER:
-            self._spell_out(tokens, start, at, places)
+        elif word_at(tokens, start - 1) not in _BINDS_TIGHTER:
+            self._match_other_spellings(tokens, start, at, places)
 
     def _typed_column_at(self, tokens: list[Token], start: int, at: int, places: Sequence[int]) -> None:
+        """Make the literals beside a column of numbers or dates comparable with it."""
         name = tokens[at].name or ""
-        column, operator = self._columns[name], _operator_after(tokens, at)
-        literals = [tokens[place].literal for place in places]
+        column = self._columns[name]
+        wanted, end = _sought_values(tokens, at, places)
         if name in self._aliases:  # It may stand for something else here, such as a part of the date.
             for place in places:
                 self._literal_at(tokens, place, name)
-            return
-        if column.type == "date" and literals and all(read_clock(str(each)) for each in literals):
-            written = text_of(tokens[start : at + 1]).strip()
-            self._change(tokens, start, at + 1, f"time({written}) COLLATE {ClockTime.__name__}")
-            return
-        wanted, end = _sought_values(tokens, at, places)
-        if wanted and all(is_other_spelling(column, each) for each in wanted):
+        elif column.type == "date" and _are_clock_times(tokens, places):
+            as_time = f"time({_written(tokens, start, at)}) COLLATE {ClockTime.__name__}"
+            self._change(tokens, start, at + 1, as_time)
+        elif wanted and all(needs_translating(column, each) for each in wanted):
             found = [value for each in wanted for value in values_within(column, "=", each)]
             self._as_list(tokens, start, at, end, wanted + found)
-            return
+        else:
+            self._bounds_at(tokens, places, name, _operator_after(tokens, at))
+
+    def _bounds_at(self, tokens: list[Token], places: Sequence[int], name: str, operator: str) -> None:
+        """In `day > 'March 2024'`, put the column's last day up to the end of March in the month's place."""
+        column, literals = self._columns[name], [tokens[place].literal for place in places]
         for place, literal in zip(places, literals, strict=True):
-            if operator in _ORDERING and is_other_spelling(column, literal):
+            if operator in _ORDERING and needs_translating(column, literal):
                 is_end = operator in (">", "<=") or place != places[0]
-                self._change(tokens, place, place + 1, f"({edge_of(column, literal, is_end)!r})")
+                self._change(tokens, place, place + 1, f"({period_bound(column, literal, is_end)!r})")
             else:
                 self._literal_at(tokens, place, name)
 
     def _as_clock(
         self, tokens: Tokens, start: int, at: int, places: Sequence[int], is_taken_as_time: bool
     ) -> str | None:
-        """What a column of clock times becomes in a function for times, in arithmetic, or beside a bound."""
+        """The SQL for a column of clock times in a date function, in arithmetic, or in < and the like."""
         name, after = tokens[at].name or "", _operator_after(tokens, at)
         is_operand = word_at(tokens, start - 1) in _ARITHMETIC or after in _ARITHMETIC
         if not (is_taken_as_time or is_operand or after in _ORDERING) or name in self._aliases:
             return None
         if not (kind := clock_kind(self._columns[name])):
             return None
-        written = text_of(tokens[start : at + 1]).strip()
+        written = _written(tokens, start, at)
         if is_taken_as_time:
             return f"iso_time({written}, {int(kind.is_stopwatch)})"
         if is_operand:
             return f"{self._figure_function(name)}({written})"
         for place in places:
             kind.warn_if_bare(tokens[place].literal)
-        # A cell such as "absent" sorts after the times, from '' on, but is later than none of them.
+        # The collation sorts text such as "absent" after all times. Make it NULL, so that it passes no test.
         collated = f"{written} COLLATE {kind.__name__}"
         return f"CAST(CASE WHEN {collated} < '' THEN {written} END AS TEXT) COLLATE {kind.__name__}"
 
     def _figure_function(self, name: str) -> str:
-        """Figures among text are never ordered or summed as text."""
+        """The name of a SQL function that reads this text column as numbers, so that 9 sorts before 10."""
         if name not in self.as_figures:
             function = self.as_figures[name] = f"figure_{len(self.as_figures)}"
             column = self._columns[name]
@@ -206,7 +211,7 @@ class Rewriter:
         return self.as_figures[name]
 
     def _literal_at(self, tokens: list[Token], place: int, name: str) -> None:
-        """'5%' or '1 GB' beside a column of numbers, and a time with its T beside one of times."""
+        """Convert '5%' or '1 GB' for a column of numbers, and '2024-03-04T06:30Z' for one of times."""
         column, text = self._columns[name], tokens[place].literal
         if not isinstance(text, str):
             check_scale(column, text or 0)
@@ -216,9 +221,9 @@ class Rewriter:
         elif column.type == "date" and (time := _ISO_TIME.fullmatch(text)):
             self._change(tokens, place, place + 1, f"'{time[1]} {time[2]}'")
         elif column.type == "date" and word_at(tokens, place - 1) in ("=", "<=", "and"):
-            _warn_of_start_only(name, column, text)
+            _warn_of_partial_date(name, column, text)
 
-    def _spell_out(self, tokens: list[Token], start: int, at: int, places: Sequence[int]) -> None:
+    def _match_other_spellings(self, tokens: list[Token], start: int, at: int, places: Sequence[int]) -> None:
         """`level = 'warning'` also finds WARN, `city = 'KÖLN'` finds Köln, and a long id is not rounded."""
         name = tokens[at].name or ""
         wanted, end = _sought_values(tokens, at, places)
@@ -231,18 +236,25 @@ class Rewriter:
         self._as_list(tokens, start, at, end, wanted + found)
 
     def _as_list(self, tokens: list[Token], start: int, at: int, end: int, values: Iterable[object]) -> None:
-        """Have the test of equality that ends at `end` pass for these values."""
+        """Replace the equality test that ends at `end` with `column IN (values)`, or NOT IN."""
         listed = _listed(dict.fromkeys(values))
-        column = text_of(tokens[start : at + 1]).strip()
         operator = "NOT IN" if word_at(tokens, at + 1) in ("not", "!=", "<>") else "IN"
-        self._change(tokens, start, end + 1, f"{column} {operator} ({listed})")
+        self._change(tokens, start, end + 1, f"{_written(tokens, start, at)} {operator} ({listed})")
+
+
+def _written(tokens: Tokens, first: int, last: int) -> str:
+    return text_of(tokens[first : last + 1]).strip()
+
+
+def _are_clock_times(tokens: Tokens, places: Sequence[int]) -> bool:
+    return bool(places) and all(read_clock(str(tokens[place].literal)) for place in places)
 
 
 def _compares_part_of_time(tokens: Tokens, at: int, columns: Mapping[str, Column]) -> bool:
-    """As in `month(t) = '03'` and `strftime('%m', t) = 3`. To SQLite, no number equals a text."""
+    """Whether a number meets text, as in `month(t) = '03'` or `strftime('%m', t) = 3`: never equal."""
     name, arguments = tokens[at].word, tokens[at + 1].inner or ()
     is_formatted = name == "strftime" and bool(arguments) and arguments[0].literal in _NUMBERED_FORMATS
-    if not (is_formatted or name in TIME_PARTS) or word_at(tokens, at - 1) in _TIGHTER:
+    if not (is_formatted or name in TIME_PARTS) or word_at(tokens, at - 1) in _BINDS_TIGHTER:
         return False
     places = _literal_places(tokens, at + 1, columns)
     literals = _sought_values(tokens, at + 1, places)[0] or [tokens[place].literal for place in places]
@@ -251,9 +263,9 @@ def _compares_part_of_time(tokens: Tokens, at: int, columns: Mapping[str, Column
 
 
 def _operator_after(tokens: Tokens, at: int) -> str:
-    """NOT BETWEEN counts as BETWEEN."""
+    """The word after `at`, except that NOT BETWEEN gives "between"."""
     is_negated = (word_at(tokens, at + 1), word_at(tokens, at + 2)) == ("not", "between")
-    return word_at(tokens, at + 1 + is_negated)
+    return word_at(tokens, at + 2 if is_negated else at + 1)
 
 
 def _start_of_order(tokens: Tokens) -> int:
@@ -308,7 +320,7 @@ def _literal_places(tokens: Tokens, at: int, columns: Mapping[str, Column]) -> l
     if operator not in (*_EQUALITY, *_ORDERING):
         return []
     first = at + (3 if word_at(tokens, at + 1) == "not" else 2)
-    places = [first + (word_at(tokens, first) == "-")]
+    places = [first + 1 if word_at(tokens, first) == "-" else first]
     if operator == "between" and word_at(tokens, places[0] + 1) == "and":
         places.append(places[0] + 2)
     return [
@@ -317,11 +329,11 @@ def _literal_places(tokens: Tokens, at: int, columns: Mapping[str, Column]) -> l
         if place < len(tokens)
         and tokens[place].literal is not None
         and tokens[place].name not in columns
-        and word_at(tokens, place + 1) not in (*_TIGHTER, ".")
+        and word_at(tokens, place + 1) not in (*_BINDS_TIGHTER, ".")
     ]
 
 
-def _warn_of_start_only(name: str, column: Column, text: str) -> None:
+def _warn_of_partial_date(name: str, column: Column, text: str) -> None:
     """SQLite compares dates as text, in which '2024-03' comes before every day of that month."""
     if not re.fullmatch(r"\d{4}(-\d\d){0,2}", text):
         return

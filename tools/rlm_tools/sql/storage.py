@@ -44,7 +44,7 @@ def _declaration(column: Column) -> str:
 
 
 def fill(db: sqlite3.Connection, name: str, columns: Collection[Column]) -> None:
-    """Many rows a statement, which is three times as quick as one."""
+    """Insert many rows with each statement, which is three times as quick as one at a time."""
     width = len(columns)
     values = chain.from_iterable(zip(*map(_storable, columns), strict=True))
     row, size = f"({','.join('?' * width)})", max(_PARAMETERS // width, 1) * width
@@ -68,7 +68,7 @@ def _storable(column: Column) -> Iterator[Any]:
 
 
 def stored(value: Any) -> Any:
-    """SQLite stores NaN as NULL. The driver takes that, and a plain float, far more quickly."""
+    """The value to bind. None becomes NaN, which SQLite stores as NULL: plain floats bind far faster."""
     if value is None:
         return math.nan
     if isinstance(value, date) or is_too_long(value):

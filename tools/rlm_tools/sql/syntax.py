@@ -1,8 +1,9 @@
-"""The outline of a query: its tokens, brackets and clauses. SQLite itself is the judge of the rest."""
+"""A shallow parser for a query's tokens, brackets and clauses. The rest is left to SQLite."""
 
 import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from rlm_tools.values.deferred import deferred_pattern
 
@@ -33,7 +34,7 @@ class Token:
 
     @property
     def name(self) -> str | None:
-        """What it would name, in lower case and without quotes."""
+        """The token read as an identifier: in lower case and without quotes. None if it cannot be one."""
         first = self.text[0]
         if first in '"`[' and len(self.text) > 1:
             return self.word[1:-1].replace(first * 2, first) if first != "[" else self.word[1:-1]
@@ -41,7 +42,7 @@ class Token:
 
     @property
     def literal(self) -> str | float | None:
-        """A text in double quotes counts: `strict` leaves those only where they stand for a value."""
+        """Its value as a string or number. "Text" counts too: `strict_names` has requoted the names."""
         first = self.text[0]
         if first in "'\"" and len(self.text) > 1:
             return self.text[1:-1].replace(first * 2, first)
@@ -51,7 +52,7 @@ class Token:
 
     @property
     def is_query(self) -> bool:
-        return bool(self.inner) and self.inner is not None and self.inner[0].word in ("select", "with")
+        return word_at(self.inner or (), 0) in ("select", "with")
 
     def __str__(self) -> str:
         return self.gap + (self.text if self.inner is None else f"({text_of(self.inner)}{self.closing}")
@@ -99,8 +100,12 @@ def walk(tokens: Tokens) -> Iterator[Tokens]:
             yield from walk(token.inner)
 
 
+def all_tokens(tokens: Tokens) -> Iterator[Token]:
+    return (token for level in walk(tokens) for token in level)
+
+
 def names_in(tokens: Tokens) -> set[str]:
-    return {token.name for level in walk(tokens) for token in level if token.name is not None}
+    return {token.name for token in all_tokens(tokens) if token.name is not None}
 
 
 def split(tokens: Tokens, marks: Collection[str] = (",",)) -> list[list[Token]]:
@@ -125,7 +130,7 @@ def is_window_call(tokens: Tokens, at: int) -> bool:
 class Select:
     """One SELECT, up to its ORDER BY. `clauses` holds the tokens after each keyword."""
 
-    joint: str = ""  # such as UNION, if it follows another
+    operator: str = ""  # such as "union", if it follows another SELECT
     is_distinct: bool = False
     clauses: dict[str, list[Token]] = field(default_factory=dict)
 
@@ -138,11 +143,19 @@ class Select:
         return any(word_at(column, len(column) - 1) == "*" for column in self.columns)
 
 
+class WithTable(NamedTuple):
+    name: Token
+    columns: Token | None
+    body: Token
+
+    @property
+    def definition(self) -> str:
+        return f"{self.name.text}{self.columns or ''} AS {self.body}"
+
+
 @dataclass
 class QueryClauses:
-    """`named` holds each WITH table: its name, its list of columns if it has one, and its query."""
-
-    named: list[tuple[Token, Token | None, Token]] = field(default_factory=list)
+    with_tables: list[WithTable] = field(default_factory=list)
     selects: list[Select] = field(default_factory=list)
     order: list[Token] = field(default_factory=list)
     limit: list[Token] = field(default_factory=list)
@@ -150,7 +163,7 @@ class QueryClauses:
     @classmethod
     def of(cls, tokens: Tokens) -> "QueryClauses":
         """`tokens` are those of a query that SQLite has accepted."""
-        start = next((at for at, token in enumerate(tokens) if token.word in ("select", "values")), 0)
+        start = _start_of_select(tokens)
         query = cls(_with_tables(tokens[1:start]), [Select()])
         clause: list[Token] = []
         for at in range(start, len(tokens)):
@@ -169,13 +182,17 @@ class QueryClauses:
         return query
 
 
-def _with_tables(tokens: Tokens) -> list[tuple[Token, Token | None, Token]]:
+def _start_of_select(tokens: Tokens) -> int:
+    return next((at for at, token in enumerate(tokens) if token.word in ("select", "values")), 0)
+
+
+def _with_tables(tokens: Tokens) -> list[WithTable]:
     parts = split([token for token in tokens if token.word != "recursive"])
-    return [(part[0], part[1] if part[1].inner else None, part[-1]) for part in parts]
+    return [WithTable(part[0], part[1] if part[1].inner else None, part[-1]) for part in parts]
 
 
 def aliases_in(tokens: Tokens) -> set[str | None]:
-    """The names that a query gives to values of its own."""
+    """The names that follow AS."""
     return {
         level[at].name for level in walk(tokens) for at in range(len(level)) if word_at(level, at - 1) == "as"
     }

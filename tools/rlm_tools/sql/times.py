@@ -47,20 +47,16 @@ def _between(unit: int) -> Callable[[object, object], float | None]:
     return between
 
 
-def _part(name: str) -> Callable[[object], int | None]:
-    return lambda value: _PARTS[name](moment) if (moment := _moment(value)) else None
-
-
-def _named(form: str) -> Callable[[object], str | None]:
-    return lambda value: moment.strftime(form) if (moment := _moment(value)) else None
+def _of_moment(part: Callable[[datetime], int | str]) -> Callable[[object], int | str | None]:
+    return lambda value: part(moment) if (moment := _moment(value)) else None
 
 
 # By name and number of arguments.
 TIME_FUNCTIONS: dict[tuple[str, int], Callable[..., float | str | None]] = {
-    ("dayname", 1): _named("%A"),
-    ("monthname", 1): _named("%B"),
+    ("dayname", 1): _of_moment(lambda moment: moment.strftime("%A")),
+    ("monthname", 1): _of_moment(lambda moment: moment.strftime("%B")),
     **{(f"{name}_between", 2): _between(unit) for name, unit in _SECONDS.items()},
-    **{(name, 1): _part(name) for name in TIME_PARTS},
+    **{(name, 1): _of_moment(part) for name, part in _PARTS.items()},
 }
-# Those that take a date or a time, with SQLite's own.
+# All functions that take a date or a time: SQLite's and ours.
 DATE_FUNCTIONS = {"date", "time", "datetime", "julianday", "strftime", *(name for name, _ in TIME_FUNCTIONS)}

@@ -12,7 +12,7 @@ from rlm_tools.tables.store import Chosen, Joined, Store
 
 
 def with_named_totals(store: Store, tokens: Tokens) -> Store:
-    """A total row is no data, but a query that asks for one by its label gets it, as `where` does."""
+    """The store, plus any total rows that the query asks for by label. As in `where`, others stay out."""
     if not (totals := store.totals()):
         return store
     words, patterns = names_in(tokens), list(_patterns(tokens))
@@ -22,7 +22,7 @@ def with_named_totals(store: Store, tokens: Tokens) -> Store:
             continue
         for pattern in patterns:
             found = _matching(pattern, totals.column(name).cells)
-            # A loose pattern that fits data too was most likely meant for that.
+            # A LIKE pattern that also matches ordinary rows was most likely meant for those.
             if found and not (".*" in pattern and _matching(pattern, set(store.column(name).cells))):
                 labels |= {row: totals.column(name).cells[row] for row in found}
     if not labels:

@@ -1,6 +1,6 @@
-"""Finding the rows behind a result, by a column that carries them through joins, groups and subqueries.
+"""Finding the rows behind a result, by an added column that carries them through joins and subqueries.
 
-The column holds text such as "0:3,4;1:7": rows 3 and 4 of table 0, and row 7 of table 1.
+The column holds a trace such as "0:3,4;1:7": rows 3 and 4 of table 0, and row 7 of table 1.
 """
 
 from collections import defaultdict
@@ -8,18 +8,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, count
 from typing import NamedTuple
 
-from rlm_tools.sql.functions import AGGREGATES
-from rlm_tools.sql.syntax import (
-    QueryClauses,
-    Select,
-    Token,
-    Tokens,
-    is_window_call,
-    quote,
-    split,
-    text_of,
-    word_at,
-)
+from rlm_tools.sql.functions import aggregate_calls
+from rlm_tools.sql.syntax import QueryClauses, Select, Token, Tokens, quote, text_of, word_at
 from rlm_tools.tables.cited import Lines
 from rlm_tools.tables.store import Store
 
@@ -29,97 +19,84 @@ _KEYWORDS = {"where": "WHERE", "group": "GROUP BY", "having": "HAVING", "window"
 _PARSED_CHARS = 100_000
 
 
-class Untraceable(Exception):
-    """The column cannot be added without changing what a subquery gives."""
+class CannotDerive(Exception):
+    """A query that we derive for a trace or a check would give other rows, or SQLite rejects it."""
 
 
 class Scope(NamedTuple):
-    """The WITH tables in force: the text that defines them, and the traced twin of each with its column."""
+    """The WITH tables in force: their SQL, and for each the name of its traced copy and trace column."""
 
     definitions: tuple[str, ...] = ()
-    twins: Mapping[str, tuple[str, str] | None] = {}
+    traced: Mapping[str, tuple[str, str] | None] = {}
 
     @property
     def prefix(self) -> str:
         return f"WITH {', '.join(self.definitions)} " if self.definitions else ""
 
 
-def aggregate_calls(tokens: Tokens) -> Iterator[tuple[str, Tokens]]:
-    """Each function that reduces this SELECT's rows, with its arguments."""
-    for at, token in enumerate(tokens):
-        if token.inner is None or token.is_query:
-            continue
-        name = word_at(tokens, at - 1)
-        is_scalar = name in ("min", "max") and len(split(token.inner)) > 1
-        if name in AGGREGATES and not is_scalar and not is_window_call(tokens, at - 1):
-            yield name, token.inner
-        else:
-            yield from aggregate_calls(token.inner)
-
-
-def rest_of(select: Select) -> str:
+def clauses_after_from(select: Select) -> str:
     return "".join(
         f" {word} {text_of(select.clauses[key])}" for key, word in _KEYWORDS.items() if key in select.clauses
     )
 
 
 class Tracer:
-    """`tables` are the names of the copied tables. `met` collects every query within the one traced."""
+    """`tables` are the copied tables' names. `queries_seen` and `in_expressions` collect the subqueries."""
 
     def __init__(self, tables: Sequence[str]) -> None:
         self._tables, self._numbers = list(tables), count()
-        self.met: list[tuple[QueryClauses, Scope]] = []
+        self.queries_seen: list[tuple[QueryClauses, Scope]] = []
         self.in_expressions: list[tuple[QueryClauses, Scope]] = []
 
     def outermost(self, query: QueryClauses, scope: Scope, more: str = "", limit: str | None = None) -> str:
-        """The query with the column, and then `more` columns.
+        """The query's SQL with the trace column, and then the columns in `more`.
 
-        Rows that DISTINCT or UNION would merge stay apart and uncut: the caller matches them by value.
+        DISTINCT and UNION are not applied, nor is their LIMIT: the caller matches such rows by value.
         """
-        scope = self._within(query, scope)
+        scope = self._add_with_tables(query, scope)
         name = f"{BEHIND}{next(self._numbers)}"
         selects = [self._select(select, scope, name, more, merge=False) for select in query.selects]
         text = scope.prefix + " UNION ALL ".join(selects)
         return text if merges_rows(query) else text + _ending(query, limit)
 
     def _inner(self, query: QueryClauses, scope: Scope) -> tuple[str, str]:
-        """A query that another reads from, and the name of its column."""
-        if any(select.joint not in ("", "union all") for select in query.selects):
-            raise Untraceable
-        outer, scope = scope, self._within(query, scope)
-        self.met.append((query, outer))
+        """The traced SQL of a subquery in FROM or WITH, and the name of its trace column."""
+        if any(select.operator not in ("", "union all") for select in query.selects):
+            raise CannotDerive
+        outer, scope = scope, self._add_with_tables(query, scope)
+        self.queries_seen.append((query, outer))
         name = f"{BEHIND}{next(self._numbers)}"
         selects = [self._select(select, scope, name, "", merge=True) for select in query.selects]
         own = Scope(scope.definitions[len(outer.definitions) :])
         return own.prefix + " UNION ALL ".join(selects) + _ending(query, None), name
 
-    def _within(self, query: QueryClauses, scope: Scope) -> Scope:
-        for name, columns, body in query.named:
-            key, inner = name.name or "", QueryClauses.of(body.inner or ())
+    def _add_with_tables(self, query: QueryClauses, scope: Scope) -> Scope:
+        for table in query.with_tables:
+            key, inner = table.name.name or "", QueryClauses.of(table.body.inner or ())
             # In its own body the name is not traced, so that a recursion stays as it was written.
-            definitions = (*scope.definitions, f"{name.text}{columns or ''} AS {body}")
-            scope = Scope(definitions, {**scope.twins, key: None})
-            if all("from" not in select.clauses for select in inner.selects[:1]):
+            definitions = (*scope.definitions, table.definition)
+            scope = Scope(definitions, {**scope.traced, key: None})
+            if "from" not in inner.selects[0].clauses:
                 continue
             text, column = self._inner(inner, scope)
-            twin = quote(f"{key} {column}")
-            listed = f"({text_of(columns.inner or ())}, {quote(column)})" if columns else ""
-            scope = Scope((*definitions, f"{twin}{listed} AS ({text})"), {**scope.twins, key: (twin, column)})
+            copy = quote(f"{key} {column}")
+            listed = f"({text_of(table.columns.inner or ())}, {quote(column)})" if table.columns else ""
+            scope = Scope(
+                (*definitions, f"{copy}{listed} AS ({text})"), {**scope.traced, key: (copy, column)}
+            )
         return scope
 
     def _select(self, select: Select, scope: Scope, name: str, more: str, merge: bool) -> str:
         if "select" not in select.clauses:
-            raise Untraceable
+            raise CannotDerive
         columns = select.clauses["select"]
         for clause in ("select", "where", "having"):
             self.in_expressions += [(each, scope) for each in _subqueries(select.clauses.get(clause, []))]
         calls = list(aggregate_calls([*columns, *select.clauses.get("having", [])]))
-        is_grouped, rest = bool(calls) or "group" in select.clauses, rest_of(select)
+        is_grouped, rest = bool(calls) or "group" in select.clauses, clauses_after_from(select)
         if merge and select.is_distinct:
-            if is_grouped or select.has_star or any(token.word == "over" for token in columns):
-                raise Untraceable
+            rest += _distinct_as_group_by(select, is_grouped)
             is_grouped = True
-            rest += f" GROUP BY {', '.join(str(at + 1) for at in range(len(select.columns)))}"
         is_gathered = is_grouped and not _is_lone_extreme(calls)
         source, parts = self._source(select.clauses.get("from", []), scope, is_gathered)
         behind = " || ';' || ".join(f"coalesce({part}, '')" for part in parts) or "''"
@@ -147,14 +124,21 @@ class Tracer:
             text, column = self._inner(QueryClauses.of(token.inner or ()), scope)
             return f" ({text})", _carried(f"{name}.{quote(column)}" if alias else quote(column), is_grouped)
         if token.inner is not None:
-            raise Untraceable
-        if twin := scope.twins.get(token.name or ""):
-            text = f" {twin[0]}" if alias else f" {twin[0]} AS {name}"
-            return text, _carried(f"{name}.{quote(twin[1])}", is_grouped)
-        if token.name not in self._tables or token.name in scope.twins:
+            raise CannotDerive
+        if copy := scope.traced.get(token.name or ""):
+            text = f" {copy[0]}" if alias else f" {copy[0]} AS {name}"
+            return text, _carried(f"{name}.{quote(copy[1])}", is_grouped)
+        if token.name not in self._tables or token.name in scope.traced:
             return str(token), None
         rows = f"group_concat({name}._rowid_ - 1)" if is_grouped else f"({name}._rowid_ - 1)"
         return str(token), f"'{self._tables.index(token.name)}:' || {rows}"
+
+
+def _distinct_as_group_by(select: Select, is_grouped: bool) -> str:
+    """DISTINCT would keep rows with different traces apart. Grouping by every column merges them."""
+    if is_grouped or select.has_star or any(token.word == "over" for token in select.clauses["select"]):
+        raise CannotDerive
+    return f" GROUP BY {', '.join(str(at + 1) for at in range(len(select.columns)))}"
 
 
 def _carried(column: str, is_grouped: bool) -> str:
@@ -199,13 +183,13 @@ def _rows_by_table(text: str) -> dict[int, str]:
 
 
 def rows_in(text: str, table: int) -> list[int]:
-    """The rows of one table that the column's text stands for, in order."""
+    """The rows of one table that a trace stands for, in order."""
     listed = _rows_by_table(text).get(table)
     return sorted(set(map(int, listed.split(",")))) if listed else []
 
 
 def runs_in(text: str, stores: Sequence[Store]) -> list[Sequence[int]]:
-    """The lines that the column's text stands for, a run for each table."""
+    """The corpus lines that a trace stands for, as one sequence for each table."""
     return [_Run(stores[table], rows) for table, rows in _rows_by_table(text).items()]
 
 
@@ -221,7 +205,8 @@ class _Run(Lines):
     def parts(self) -> Iterator[Sequence[int]]:
         start, size = 0, 1000
         while start < len(self._rows):
-            end = self._rows.find(",", start + size) % (len(self._rows) + 1)
+            comma = self._rows.find(",", start + size)
+            end = comma if comma >= 0 else len(self._rows)
             rows = dict.fromkeys(self._rows[start:end].split(","))
             yield self._store.lines_behind(list(map(int, rows)))
             start, size = end + 1, _PARSED_CHARS
