@@ -1,4 +1,4 @@
-"""Log lines as fields, by rules that most formats share: a stamp, a level, a component, then a message."""
+"""Splitting a log line into the fields that most formats share: timestamp, level, component, message."""
 
 import re
 from typing import NamedTuple
@@ -8,7 +8,7 @@ from rlm_tools.logs.pairs import PAIR, pairs
 from rlm_tools.values.date_forms import FORMS
 from rlm_tools.values.deferred import deferred_pattern
 
-# Where each field of a line starts and ends. Places, not texts, so that they hold for all lines of one shape.
+# Where each field of a line starts and ends. Unlike texts, offsets can be reused for lines of the same shape.
 Spans = dict[str, tuple[int, int]]
 
 # Other names that structured logs give to the three fields which every log table has.
@@ -24,7 +24,7 @@ STRAY_ENTRIES = "lines name a level but start no entry, and count as part of the
 UNSEEN = "\x1b\\[[0-9;]*m|[\0\u200b\ufeff]"
 _UNSEEN = deferred_pattern(UNSEEN)
 LEVELS = "|".join(sorted(LEVEL_WORDS, key=len, reverse=True)).upper()
-# In capitals and nothing else, these two are more often part of a message.
+# A bare FAIL or CONFIG, with no brackets or colon, is more often part of a message.
 _CAPITALS = LEVELS.replace("|FAIL|", "|").replace("|CONFIG|", "|")
 LEVEL = deferred_pattern(
     rf"(?<![\w=/-])(?P<capitals>{_CAPITALS})(?![\w=/.-])"
@@ -75,7 +75,7 @@ def tidy(text: str) -> str:
 
 
 def is_stray_entry(line: str) -> bool:
-    """Whether a line that starts no entry has a level, as one in a format that is not known would."""
+    """Whether a line that starts no entry names a level, and so may be an entry in an unknown format."""
     found = line[:1].strip() and LEVEL.search(line, 0, HEAD_CHARS)
     return bool(found and (found["capitals"] or found["fenced"]))
 
@@ -111,7 +111,7 @@ class LogFormat(NamedTuple):
         if not line[:1].strip() or (self.layout and line.startswith("#")):
             return None
         if stamp := self._opening_stamp(line):
-            return self._around(line, stamp)
+            return self._fields_around(line, stamp)
         if not self.stamp and self.style != "logfmt" and LEVEL.match(line):
             return self._after_stamp(line, 0)
         return _in_another_format(line)
@@ -126,7 +126,7 @@ class LogFormat(NamedTuple):
             return stamp
         return stamp if stamp.groupdict().get("hour") and _LEVEL_FIRST.match(line, stamp.end()) else None
 
-    def _around(self, line: str, stamp: re.Match[str]) -> Spans:
+    def _fields_around(self, line: str, stamp: re.Match[str]) -> Spans:
         spans = {"time": stamp.span()} | self._after_stamp(line, stamp.end())
         before = line[: stamp.start()].removesuffix("1 ") if line[0] == "<" else line[: stamp.start()]
         if before and (early := LEVEL.search(before) or _LEVEL_BEFORE_STAMP.fullmatch(before)):
@@ -145,13 +145,7 @@ class LogFormat(NamedTuple):
         if self.style != "syslog" and (level := _LEVEL_FIRST.match(line, at)):
             spans["level"], at = level.span(1), level.end()
         elif level := self._level_after_header(line[at:]):
-            start, end = level.span(level.lastindex or 0)
-            spans["level"] = at + start, at + end
-            header = line[at : at + level.start()]
-            if name := re.search(r"(?<!\S)(\[)?([A-Za-z_][\w.$-]*)\]?[\s|:-]*$", header):
-                spans.setdefault("thread" if name[1] else "component", (at + name.start(2), at + name.end(2)))
-            if login := _LOGIN.search(header):
-                spans |= _groups(login, at)
+            _add_level_and_header(spans, level, at)
             if self.style != "syslog":
                 at += level.end()
         elif level := _LEVEL_FIELD.search(line, at):
@@ -173,23 +167,40 @@ class LogFormat(NamedTuple):
         return None if is_sentence else level
 
 
+def _add_level_and_header(spans: Spans, level: re.Match[str], at: int) -> None:
+    """Add the level and the names before it. `level` was matched in the line from offset `at` on."""
+    start, end = level.span(level.lastindex or 0)
+    spans["level"] = at + start, at + end
+    header = level.string[: level.start()]
+    if name := re.search(r"(?<!\S)(\[)?([A-Za-z_][\w.$-]*)\]?[\s|:-]*$", header):
+        spans.setdefault("thread" if name[1] else "component", (at + name.start(2), at + name.end(2)))
+    if login := _LOGIN.search(header):
+        spans.update(_groups(login, at))
+
+
 def _groups(match: re.Match[str], shift: int) -> Spans:
     named = (name for name, text in match.groupdict().items() if text)
     return {name: (match.start(name) + shift, match.end(name) + shift) for name in named}
 
 
 def _in_another_format(line: str) -> Spans | None:
-    """Programs that share a log seldom share a format."""
+    """The fields of an entry that is not in the log's usual format, as when programs share a log."""
     if line.startswith('{"'):
-        found = {role: match for role, pattern in _JSON_FIELDS.items() if (match := pattern.search(line))}
-        spans = {role: match.span(match.lastindex or 0) for role, match in found.items()}
-        return {"message": (0, len(line))} | spans if "level" in spans and len(spans) > 1 else None
+        return _json_spans(line)
     if start := _OTHER_START.match(line):
         for pattern in STAMPS:
             if (stamp := pattern.match(line, start.end())) and stamp.groupdict().get("hour"):
                 is_syslog = not _LEVEL_FIRST.match(line, stamp.end()) and _SYSLOG.match(line, stamp.end())
-                return LogFormat(pattern, style="syslog" if is_syslog else "plain")._around(line, stamp)
+                return LogFormat(pattern, style="syslog" if is_syslog else "plain")._fields_around(
+                    line, stamp
+                )
     return None
+
+
+def _json_spans(line: str) -> Spans | None:
+    found = {role: match for role, pattern in _JSON_FIELDS.items() if (match := pattern.search(line))}
+    spans = {role: match.span(match.lastindex or 0) for role, match in found.items()}
+    return {"message": (0, len(line))} | spans if "level" in spans and len(spans) > 1 else None
 
 
 def _logfmt(line: str) -> dict[str, str]:

@@ -10,7 +10,7 @@ from rlm_tools.logs.pairs import PAIR, pairs
 from rlm_tools.values.date_forms import FORMS
 from rlm_tools.values.deferred import deferred_pattern
 
-# Spares prose the real tests.
+# A quick check that rules out prose before the slower ones.
 _SIGN_OF_LOG = deferred_pattern(rf"\d\d[:.]\d\d|\d{{6}}|=|^\W? *\d|^\W*(?i:{LEVELS})")
 _ACCESS = deferred_pattern(
     r'(?:(?:\S+ )??(?P<ip>\S+) \S+ (?P<user>\S+) )?\[(?P<time>[^\]]+)\] (?P<message>"(?:(?P<method>[A-Z]+) '
@@ -34,7 +34,7 @@ _LAYOUTS = (
     ),
     deferred_pattern(r"\[ *(?P<uptime>\d{1,8}\.\d{6})\] (?P<message>.*)"),
 )
-# All that the first of two lines holds: a class and its method, or .NET's category and event.
+# The first line of a two-line entry holds only a class and its method, or .NET's category and event.
 _ORIGIN_ONLY = deferred_pattern(r"[\w$]+(?:\.[\w$]+)+(?: [\w$<>]+)?|[\w.]+\[\d+\]|[\w$]+ \w+")
 SECOND_LINE = deferred_pattern(rf"({LEVELS}): | {{6}}(?=\S)")
 
@@ -80,7 +80,7 @@ def _plain_format(heads: Sequence[str]) -> LogFormat | None:
     stamped = _words_before_stamps(heads)
     if sum(map(len, stamped.values())) > 0.3 * len(heads):
         stamp = max(stamped, key=lambda each: len(stamped[each]))
-        usual, count = min(Counter(stamped[stamp]).items(), key=lambda item: (-item[1], item[0]))
+        usual, count = Counter(sorted(stamped[stamp])).most_common(1)[0]  # of equals, the fewest words
         plain = LogFormat(stamp, usual if usual == 0 or count > 0.7 * len(stamped[stamp]) else HEAD_CHARS)
     elif _share(heads, LEVEL.match) > 0.5:
         plain = LogFormat(None)

@@ -1,4 +1,4 @@
-"""One idea of a log entry's level, however a program spells or numbers it."""
+"""Log levels, however a program spells or numbers them."""
 
 import re
 
@@ -13,7 +13,7 @@ _SPELLINGS = {
     "emergency": "emerg",
 }
 SAME_LEVEL = {other: level for level, others in _SPELLINGS.items() for other in others.split()}
-# PHP's "Fatal error" is both.
+# PHP's levels. "Fatal error" counts as both fatal and error.
 _PHRASES = {"fatal error": "error", "parse error": "error", "recoverable fatal error": "error"}
 LEVEL_WORDS = (*_SPELLINGS, *SAME_LEVEL, "notice", "log", "config", "alert", "panic", "success", "failure")
 
@@ -35,7 +35,7 @@ def level_name(cell: str) -> str | None:
 
 
 def level_keys(word: str) -> set[str]:
-    """What a level in lower case answers to."""
+    """The names by which a filter finds this lower-case level: "warn" is found as "warn" and "warning"."""
     if word in _PHRASES:
         return {word, _PHRASES[word], *(["fatal"] if "fatal" in word else [])}
     return {word, SAME_LEVEL.get(word, word)}

@@ -8,7 +8,7 @@ PAIR = deferred_pattern(rf"(?<![^\s,;(\[{{|])([A-Za-z_@][\w.-]*+)=({PAIR_VALUE})
 
 
 def pairs(text: str) -> dict[str, str]:
-    """Of two with one key, the first counts."""
+    """The values by key, without their quotes. If a key repeats, its first value counts."""
     found: dict[str, str] = {}
     for key, value in PAIR.findall(text):
         is_quoted = len(value) > 1 and value[0] == value[-1] and value[0] in "\"'"

@@ -1,4 +1,4 @@
-"""Names for the variable parts of log messages. One thing has one name, in whichever message it stands."""
+"""Column names for the variable parts of log messages. The same thing gets the same name in every message."""
 
 import re
 from collections import Counter
@@ -30,19 +30,19 @@ RESERVED = _RESERVED_NAMES | frozenset(
     """after all and as at before between by else exists for from in into is not null of on or over then to
     using via when where with""".split()  # noqa: SIM905
 )
-# Values of these kinds are better told by their kind than by a word that happens to stand before them.
-_TELLING_KINDS = ("ip", "mac", "email", "url", "path", "version")
+# For these, the kind makes a better column name than a word that happens to stand before the value.
+_SELF_NAMING_KINDS = ("ip", "mac", "email", "url", "path", "version")
 _PREFIX = deferred_pattern(r"([A-Za-z]{2,})[-_](?=-?\d)")
 _UNIT = deferred_pattern(r"(?<=\d)[^\W\d]+$")
-# Two words for the same values may be two roles, such as sender and recipient. More only tell what was done.
-_ROLES = 2
+# Two labels for the same values may be roles, such as sender and recipient. More are likely just verbs.
+_MAX_ROLES = 2
 # These columns of every log repeat its message, whatever a key of that name holds.
 COPIES_OF_MESSAGE = ("line", "template")
 
 
 @dataclass(eq=False)
 class Slot:
-    """A place in a shape. `label` is what the message calls it, if anything; `key` is that of a pair."""
+    """A variable token of a shape. `label` comes from the words beside it, and `key` from `key=value`."""
 
     shape: Shape
     at: int
@@ -72,27 +72,37 @@ def slots_of(shape: Shape, tokens: list[str], message: str) -> Iterator[Slot]:
 
 
 def _label(shape: Shape, tokens: list[str], at: int, gaps: list[str]) -> str:
-    """`gaps` are the spaces and brackets before each token, and after the last."""
+    """A name such as took_ms for the 5 of "took 5 ms". `gaps` has the text between the tokens."""
     token, value = tokens[at], value_of(tokens[at])
     if token in STATUSES:
         return "status"
     if at and PORT.match(token) and kind_of(value_of(tokens[at - 1])) == "ip":
         return "port"
-    before, after = _word(shape, at - 1), _word(shape, at + 1)
-    if at and shape[at - 1] in (":", "="):
-        before = _word(shape, at - 2)
-    elif shape[at - 1].endswith((",", ";", ".")) or gaps[at][:1].strip():
-        before = ""  # A comma or a bracket ends what a word says.
-    is_unit = gaps[at + 1] == "] " and bool(after) and family_of([after])
-    if (gaps[at + 1] != " " and not is_unit) or not NUMBER.fullmatch(token):
-        after = ""
+    before = _label_before(shape, at, gaps[at])
+    after = _label_after(shape, at, gaps[at + 1]) if NUMBER.fullmatch(token) else ""
     if before in _RESERVED_NAMES:
         # In "order 17 failed", the word before tells what 17 is. In "after 17 tries", the one behind does.
         return f"{before}_{kind_of(value)}"
     words = [word for word in (before, after) if word and word not in RESERVED]
-    if not words and kind_of(value) == "number" and (unit := _UNIT.search(value)):
-        words = [unit[0].lower()]
-    return "_".join(words)
+    return "_".join(words) or _attached_unit(value)
+
+
+def _label_before(shape: Shape, at: int, gap: str) -> str:
+    if at and shape[at - 1] in (":", "="):
+        return _word(shape, at - 2)
+    is_cut_off = shape[at - 1].endswith((",", ";", ".")) or gap[:1].strip()  # by punctuation or a bracket
+    return "" if is_cut_off else _word(shape, at - 1)
+
+
+def _label_after(shape: Shape, at: int, gap: str) -> str:
+    """The word after a number. Past a bracket only a unit counts, as in "[5] ms"."""
+    word = _word(shape, at + 1)
+    return word if gap == " " or (gap == "] " and family_of([word])) else ""
+
+
+def _attached_unit(value: str) -> str:
+    unit = _UNIT.search(value)
+    return unit[0].lower() if unit and kind_of(value) == "number" else ""
 
 
 def _word(shape: Shape, at: int) -> str:
@@ -104,12 +114,14 @@ def grouped(slots: Iterable[Slot]) -> list[list[Slot]]:
     groups: list[list[Slot]] = []
     values: list[set[str]] = []
     for slot in sorted(slots, key=lambda each: (not each.label, -len(each.values))):
-        fitting = (at for at, group in enumerate(groups) if _belongs(slot, group, values[at]))
-        if (at := next(fitting, len(groups))) == len(groups):
-            groups.append([])
-            values.append(set())
-        groups[at].append(slot)
-        values[at] |= slot.values
+        for group, known in zip(groups, values, strict=True):
+            if _belongs(slot, group, known):
+                group.append(slot)
+                known.update(slot.values)
+                break
+        else:
+            groups.append([slot])
+            values.append(set(slot.values))
     return groups
 
 
@@ -117,8 +129,8 @@ def _belongs(slot: Slot, group: list[Slot], values: set[str]) -> bool:
     if any(each.shape == slot.shape for each in group):
         return False
     if slot.label and any(each.label == slot.label for each in group):
-        return slot.kind == group[0].kind or {slot.kind, group[0].kind}.isdisjoint(_TELLING_KINDS)
-    # A program's own keys are kept apart, and figures are equal by chance.
+        return slot.kind == group[0].kind or {slot.kind, group[0].kind}.isdisjoint(_SELF_NAMING_KINDS)
+    # Shared values do not merge `key=value` fields, nor numbers, which may be equal by chance.
     if slot.key or "number" in (slot.kind, group[0].kind) or all(each.key for each in group):
         return False
     return slot.prefix == group[0].prefix != "" or 2 * len(slot.values & values) > len(slot.values)
@@ -128,7 +140,7 @@ def column_names(groups: Iterable[list[Slot]], fields: Mapping[str, str]) -> dic
     """The places of each shape's parts, by name. `fields` are the log's own columns, by their lower case."""
     columns: dict[Shape, dict[str, int]] = {}
     named = [(slot, name, group) for group in groups for slot, name in _names_in(group).items()]
-    # A key whose values also stand in sentences gives them one column with those.
+    # "user=ann" and "login by user ann" share a column, so such a key does not get its own.
     in_sentences = {name for slot, name, _ in named if not slot.key and slot.kind != "number"}
     for slot, name, group in sorted(named, key=lambda entry: entry[0].at):
         own, kind = columns.setdefault(slot.shape, {}), group[0].kind
@@ -137,13 +149,13 @@ def column_names(groups: Iterable[list[Slot]], fields: Mapping[str, str]) -> dic
         )
         if is_field and name not in in_sentences:
             own.setdefault(slot.key, slot.at)
-        elif not _is_word(group):
+        elif not _is_fixed_word(group):
             own[free_name(_qualified(name, slot, own, fields).lower(), kind, fields, own)] = slot.at
     return columns
 
 
-def _is_word(group: list[Slot]) -> bool:
-    """Such as "ssh2", which has a digit and yet never varies."""
+def _is_fixed_word(group: list[Slot]) -> bool:
+    """Whether it is a word such as "ssh2", which has a digit and yet never varies."""
     return all(each.kind == "name" and each.is_constant and not each.label for each in group)
 
 
@@ -158,19 +170,23 @@ def _qualified(name: str, slot: Slot, used: Collection[str], fields: Collection[
 
 
 def _names_in(group: list[Slot]) -> dict[Slot, str]:
+    """A name for each slot: its own label if that is a key or a role, or else the group's name."""
     labels = Counter(slot.label for slot in group if slot.label)
-    kind, prefix = usual_kind(slot.kind for slot in group), group[0].prefix
-    label, uses = labels.most_common(1)[0] if labels else ("", 0)
-    has_roles = len(labels) <= _ROLES
-    # Of "added SKU-17" and "no stock of SKU-4", the prefix tells more than the one word does.
-    is_chance = bool(prefix) and uses == 1 < len(group)
-    is_usual = label and not is_chance and (has_roles or 2 * uses > labels.total())
-    shared = label if is_usual and kind not in _TELLING_KINDS else prefix or kind
-    names = dict.fromkeys(group, shared)
-    for slot in group:
-        if slot.key or (slot.label and has_roles and not is_chance):
-            names[slot] = slot.label
-    return names
+    # For "added SKU-17" and "no stock of SKU-4", "sku" is a better name than a label that is used once.
+    if group[0].prefix and len(group) > 1 and max(labels.values(), default=0) == 1:
+        labels.clear()
+    roles = set(labels) if len(labels) <= _MAX_ROLES else set()
+    shared = _group_name(group, labels)
+    return {slot: slot.label if slot.key or slot.label in roles else shared for slot in group}
+
+
+def _group_name(group: list[Slot], labels: Counter[str]) -> str:
+    kind = usual_kind(slot.kind for slot in group)
+    if labels and kind not in _SELF_NAMING_KINDS:
+        label, uses = labels.most_common(1)[0]
+        if len(labels) <= _MAX_ROLES or 2 * uses > labels.total():
+            return label
+    return group[0].prefix or kind
 
 
 def usual_kind(kinds: Iterable[str]) -> str:

@@ -1,4 +1,4 @@
-"""Which tokens of a log message vary. One with a digit does; of a word, only other messages can tell."""
+"""Which tokens of a log message vary. Any with a digit does; for a word, other messages are compared."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from rlm_tools.logs.tokens import VARIABLE, key_of, kind_of, last_word, value_of
 from rlm_tools.values.deferred import deferred_pattern
 
-# Stand for one variable token, and for all the words after a colon.
+# In a shape, SLOT stands for one variable token, and TAIL for all the words after a colon.
 SLOT, TAIL = "\0", "\1"
 # A word is a variable once this many others stand in its place in messages that are otherwise equal.
 WORDS_IN_A_SLOT = 3
@@ -30,54 +30,57 @@ class Shapes:
         words_at: defaultdict[Shape, set[str]] = defaultdict(set)
         tails: defaultdict[Shape, set[Shape]] = defaultdict(set)
         for shape, (tokens, *_) in examples.items():
-            for at, opened in _opened(shape):
-                words_at[opened].add(shape[at])
+            for at, blanked in _with_each_blanked(shape):
+                words_at[blanked].add(shape[at])
             if at := _tail_start(shape, tokens):
                 tails[shape[:at]].add(shape[at:])
-        self._word_slots = {opened for opened, words in words_at.items() if len(words) >= WORDS_IN_A_SLOT}
+        self._word_slots = {blanked for blanked, words in words_at.items() if len(words) >= WORDS_IN_A_SLOT}
         self._before_tails = {start for start, ends in tails.items() if len(ends) >= WORDS_IN_A_SLOT}
-        # Where names such as db1 stand, one without a digit is a name too.
-        self._name_slots = {
-            _open_at(shape, at)
-            for shape, rows in examples.items()
-            for at in range(1, len(shape))
-            if shape[at] == SLOT and any(kind_of(value_of(row[at])) == "name" for row in rows[:_TRIED_ROWS])
-        }
+        self._name_slots = _name_slots(examples)
         self._known: dict[str, set[str]] = {}
         self._shapes: dict[Shape, Shape] = {}
 
     def learn_values(self, known: Mapping[str, set[str]]) -> None:
-        """`known` has the words that are values in other messages, by the word before. "" is a start."""
+        """`known` has the words that are values in other messages, by the word before ("" at the start)."""
         self._known, self._shapes = dict(known), {}
 
     def of(self, tokens: Sequence[str]) -> Shape:
         shape = _masks(tokens)
         if shape not in self._shapes:
-            slots = {at for at, opened in _opened(shape) if at and opened in self._word_slots}
-            slots |= {at for at in range(len(shape)) if self._is_known(shape, at)}
+            slots = {at for at, blanked in _with_each_blanked(shape) if at and blanked in self._word_slots}
+            slots |= {at for at in range(len(shape)) if self._is_known_value(shape, at)}
             general = tuple(SLOT if at in slots else token for at, token in enumerate(shape))
             if (end := _tail_start(shape, tokens)) and shape[:end] in self._before_tails:
                 general = (*general[:end], TAIL)
             self._shapes[shape] = general
         return self._shapes[shape]
 
-    def _is_known(self, shape: Shape, at: int) -> bool:
-        """The first word mostly tells what happened, so it also needs others in its place."""
-        opened = _open_at(shape, at)
-        if is_variable(shape[at]) or " " in shape[at] or (not at and opened not in self._word_slots):
+    def _is_known_value(self, shape: Shape, at: int) -> bool:
+        """Whether it is a name or value elsewhere. A first word is often the verb, so it must also vary."""
+        blanked = _blank_at(shape, at)
+        if is_variable(shape[at]) or " " in shape[at] or (not at and blanked not in self._word_slots):
             return False
-        return opened in self._name_slots or value_of(shape[at]) in self._known.get(
-            word_before(shape, at), ()
-        )
+        values = self._known.get(word_before(shape, at), ())
+        return blanked in self._name_slots or value_of(shape[at]) in values
+
+
+def _name_slots(examples: Mapping[Shape, list[Sequence[str]]]) -> set[Shape]:
+    """The places where names such as db1 stand. A word without a digit is a name there too."""
+    return {
+        _blank_at(shape, at)
+        for shape, rows in examples.items()
+        for at in range(1, len(shape))
+        if shape[at] == SLOT and any(kind_of(value_of(row[at])) == "name" for row in rows[:_TRIED_ROWS])
+    }
 
 
 def word_before(shape: Shape, at: int) -> str:
-    """Empty at the start, and the token itself if that is no word."""
+    """The last word of the token before, or all of that token if it has none. Empty at the start."""
     return last_word(shape[at - 1]) or shape[at - 1] if at else ""
 
 
 def _masks(tokens: Sequence[str]) -> Shape:
-    """Quoted words that no other word comes before are the message itself."""
+    """Mask the variable tokens. A quoted sentence before any other word is the message itself, and stays."""
     masks = list(map(_masked, tokens))
     for at, token in enumerate(tokens):
         if masks[at] != SLOT:
@@ -94,15 +97,15 @@ def _masked(token: str) -> str:
     return SLOT if VARIABLE.search(token) else token
 
 
-def _open_at(shape: Shape, at: int) -> Shape:
+def _blank_at(shape: Shape, at: int) -> Shape:
     return (*shape[:at], "", *shape[at + 1 :])
 
 
-def _opened(shape: Shape) -> list[tuple[int, Shape]]:
-    """The shape with each of its words left open."""
+def _with_each_blanked(shape: Shape) -> list[tuple[int, Shape]]:
+    """For each position, the shape with that token blanked. Shapes that differ only there become equal."""
     if sum(token != SLOT for token in shape) < _LEAST_WORDS:
         return []
-    return [(at, _open_at(shape, at)) for at in range(len(shape)) if not key_of(shape[at])]
+    return [(at, _blank_at(shape, at)) for at in range(len(shape)) if not key_of(shape[at])]
 
 
 def _tail_start(shape: Shape, tokens: Sequence[str]) -> int:

@@ -11,11 +11,11 @@ MAX_TOKENS = 40
 STATUSES = {"422 Unprocessable Entity", *(f"{each.value} {each.phrase}" for each in HTTPStatus)}
 TOKEN = deferred_pattern(
     rf"""[A-Za-z_][\w.-]*+=(?:{PAIR_VALUE})|"(?:[^"\\]|\\.)*+"[.,;:]?|(?<!\w)'[^']*'[.,;:]?"""
-    # After a request or a word for its outcome. Elsewhere, "200 OK" may be a count.
+    # An HTTP status is one token after a request, "Completed" or "HTTP". Elsewhere, "200 OK" may be a count.
     r"""|(?:(?<=" )|(?<=Completed )|(?<=HTTP )|(?<=HTTP/1\.[01] ))"""
     rf"(?=[1-5]\d\d [A-Z])(?:{'|'.join(map(re.escape, sorted(STATUSES)))})\b"
     r"|(?:\d+[dhm] ){1,4}[\d.]+[ms]\b"  # 7m 30s
-    r"|(?<=port )\d++(?=:\d)"  # apart from a code behind it
+    r"|(?<=port )\d++(?=:\d)"  # the 22 of "port 22:11"
     r"|/?\d+\.\d+\.\d+\.\d+(?=[:#]\d)|[^\W\d]++:(?=\d)"  # an address or a label, apart from its number
     r"|[^\s()\[\]{}<>]+"
 )
@@ -48,7 +48,7 @@ def split(message: str) -> list[str]:
 
 
 def key_of(token: str) -> str:
-    """Of a `key=value` token. Any other has none."""
+    """The key of a `key=value` token. Empty for any other token."""
     pair = "=" in token and _PAIR.match(token)
     return pair[1] if pair else ""
 
@@ -68,6 +68,6 @@ def kind_of(value: str) -> str:
 
 
 def last_word(token: str) -> str:
-    """It can be part of a column's name."""
+    """The token's last run of letters, in lower case, for use in a column's name."""
     words = re.findall(r"[^\W\d_]+", token.lower())
     return str(words[-1]) if words else ""

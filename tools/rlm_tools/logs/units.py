@@ -1,4 +1,4 @@
-"""One unit for the figures of one kind of message, though a program writes "514 ms" and then "8.9 s"."""
+"""Converting the figures of one kind of message to one unit, where it says "514 ms" and then "8.9 s"."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -43,7 +43,10 @@ def _quantities(tokens: Sequence[str]) -> Iterator[tuple[int, Place, str]]:
         if len(word := token.rstrip(":")) > _SHORT_WORD and word.isalpha():
             first, last = first or word, word
         elif _FIGURE.fullmatch(token) and (unit := tokens[at + 1].rstrip(".,;:")).isalpha():
-            kind = (
-                "time" if unit in DURATIONS else "size" if unit in _SCALES else f" {unit.removesuffix('s')}"
-            )
-            yield at, (first, last, kind), unit
+            yield at, (first, last, _measure(unit)), unit
+
+
+def _measure(unit: str) -> str:
+    if unit in DURATIONS:
+        return "time"
+    return "size" if unit in _SCALES else f"count of {unit.removesuffix('s')}"
