@@ -1,4 +1,4 @@
-"""Dates that are the whole of their cells, read as a column: in one order and one language."""
+"""Reading a column of cells as dates, all with the same order of day and month and the same language."""
 
 import re
 from collections import Counter
@@ -46,7 +46,7 @@ def _language(words: set[str]) -> tuple[str | None, str | None]:
         meanings = [months_named(word).get(language) for language in best]
         if len(set(filter(None, meanings))) > 1:
             return best[0], f"{word!r} names different months in different languages: read as {meanings[0]}"
-    return next(iter(best), None), None
+    return (best[0] if best else None), None
 
 
 def _century_doubt(values: dict[str, date]) -> str | None:

@@ -1,4 +1,4 @@
-"""The number that is the whole of a cell. A cell allows spellings that would be unsafe in running text."""
+"""Reading a whole cell as a number. A cell allows spellings that would be unsafe in running text."""
 
 import re
 from unicodedata import normalize
@@ -20,17 +20,17 @@ from rlm_tools.values.numbers import (
 from rlm_tools.values.units import family_of
 
 _LONGEST = 80
-_NOTE_MARK = deferred_pattern(
+_FOOTNOTE_MARK = deferred_pattern(
     r"(?<=\S) ?\[\^?[a-z ]*\d*\](?=\[|$)|\^[a-h]$|(?<!\b10)(?<!\b2)(?:\^\d|(?<=[\d%)]) ?[⁰¹²³⁴-⁹ᵃᵇᶜᵈᵉ⁽⁾]+)$"
 )
 _NO_CENTS = deferred_pattern(r"(?<=\d)([.,:])[-–—]{1,2}(?!\d)")
-_SIDE = deferred_pattern(r"(?i)(?<=[\d\s])([CD]R)\.?$")
+_DEBIT_OR_CREDIT = deferred_pattern(r"(?i)(?<=[\d\s])([CD]R)\.?$")
 _AFFIXES = deferred_pattern(
     r"(?P<sign>[-−(]?)(?P<before>[^\d\s(−+-]*)(?P<gap>\s?)"
     r"(?P<figure>[-−]?\d(?:[\d.,'’\s]*\d)?)(?P<space>\s?)(?P<after>[^\d\s)]*)(?P<close>\)?)"
 )
 # As in "98 kg (216 lb)" and "9.5 ± 1.0".
-_ASIDE = deferred_pattern(r"(?<=\S)(?: \([^()]*\)| ?± ?[\d.,]+ ?\S*)$")
+_TRAILING_REMARK = deferred_pattern(r"(?<=\S)(?: \([^()]*\)| ?± ?[\d.,]+ ?\S*)$")
 _PART = deferred_pattern(r"(\d+(?:\.\d+)?) ?([a-zµ]+)[ ,]*")
 _ISO_DURATION = deferred_pattern(r"P(?:\d+D)?T(?:[\d.]+[HMS])+")
 _FRACTION = deferred_pattern(r"(\d+)(?: (\d\d?[/⁄][1-9]\d?)| ?([¼-¾⅐-⅞]))")
@@ -45,10 +45,15 @@ def read_number(text: str, mark: Mark | None = None) -> FoundNumber | None:
         return FoundNumber(Exact(text) if plain[1] else int(text), 0, len(text))
     if len(text) > _LONGEST or not re.search(r"\d", text):
         return None
-    text = _NOTE_MARK.sub("", text.translate(NARROW)).lstrip("'").rstrip("*†‡=")
+    text = _FOOTNOTE_MARK.sub("", text.translate(NARROW)).lstrip("'").rstrip("*†‡=")
     if dash := _NO_CENTS.search(text):  # "120,-", whose mark is the decimal one
         text, mark = text.replace(dash[0], ""), "." if dash[1] == "." else ","
-    if side := _SIDE.search(text):
+    return _read_cleaned(text, mark)
+
+
+def _read_cleaned(text: str, mark: Mark | None) -> FoundNumber | None:
+    """Try each notation on a cell that has lost its footnote marks."""
+    if side := _DEBIT_OR_CREDIT.search(text):
         found = _with_any_currency(text[: side.start()].strip(), mark)
         return found and found._replace(suffix=side[1].upper())
     if text.endswith("-"):  # ledgers put the minus last
@@ -139,9 +144,9 @@ def read_quantity(text: str, mark: Mark | None = None, is_stopwatch: bool = Fals
         return None
     if clock := read_clock(text, is_stopwatch):
         return clock
-    if (aside := _ASIDE.search(text)) and (found := read_quantity(text[: aside.start()], mark)):
+    if (aside := _TRAILING_REMARK.search(text)) and (found := read_quantity(text[: aside.start()], mark)):
         return found._replace(doubt=f"of {text!r}, only the first figure was read")
-    parts = _AFFIXES.fullmatch(_NOTE_MARK.sub("", text))
+    parts = _AFFIXES.fullmatch(_FOOTNOTE_MARK.sub("", text))
     if not parts or parts["before"] or not parts["after"]:
         return None
     if not parts["space"] and parts["after"].isascii() and not family_of([parts["after"]]):

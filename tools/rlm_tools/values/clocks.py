@@ -46,15 +46,16 @@ def pass_midnight(cells: Iterable[str]) -> bool:
 
 
 def are_stopwatch_times(cells: Iterable[str]) -> bool:
-    """Whether times such as 58:12 are nearer to the plain ones beside them, such as 1:02:03, as minutes."""
-    open_times: list[float] = []
-    plain_times: list[float] = []
+    """Whether times such as 58:12 are minutes and seconds, judging by certain ones such as 1:02:03."""
+    ambiguous: list[float] = []
+    certain: list[float] = []
     for cell in cells:
         if (as_hours := read_clock(cell)) and (as_minutes := read_clock(cell, is_stopwatch=True)):
-            times = plain_times if as_hours.value == as_minutes.value else open_times
-            times += [abs(as_hours.value)] if as_hours.value else []
+            times = certain if as_hours.value == as_minutes.value else ambiguous
+            if as_hours.value:
+                times.append(abs(as_hours.value))
             # Whoever writes 0:05:30 would not write 5:30 for it.
             if re.fullmatch(r"0+:\d\d:\d\d", cell):
                 return False
     # The two readings differ sixtyfold, so about eightfold is halfway between them.
-    return bool(open_times and plain_times) and median(open_times) > 8 * median(plain_times)
+    return bool(ambiguous and certain) and median(ambiguous) > 8 * median(certain)

@@ -24,7 +24,7 @@ _IN_FIGURES = (
 
 
 def _apart(form: str) -> re.Pattern[str]:
-    """Not as a part of a longer word or figure."""
+    """A pattern for `form` where it is not part of a longer word or figure."""
     return deferred_pattern(rf"(?<![^\W_])(?<!\d[./]){form}(?![^\W_]|[./]\d)", re.IGNORECASE)
 
 

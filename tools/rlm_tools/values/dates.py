@@ -11,12 +11,11 @@ from rlm_tools.values.locales import ENGLISH_MONTHS, ZONES, months_named, names_
 
 # Stands in where a stamp has no year, as in syslog. It is a leap year that nobody takes for the real one.
 NO_YEAR = 1904
-NO_YEAR_NOTE = f"the times name no year: {NO_YEAR} stands in for it"
 Order = Literal["mdy", "dmy", "ymd"]
 ORDER_NAMES = {"mdy": "month/day/year", "dmy": "day/month/year", "ymd": "year/month/day"}
 
 # A footnote's mark, or the name of a time zone.
-_AFTERWORD = deferred_pattern(r" ?[\[(][^\])]*[\])]$|\^\d$|(?<=[\dM]) [A-Z]{2,3}T$")
+_TRAILING_NOTE = deferred_pattern(r" ?[\[(][^\])]*[\])]$|\^\d$|(?<=[\dM]) [A-Z]{2,3}T$")
 _FIRST_WORD = deferred_pattern(r"([^\s\d.,]+)\.?,? (?=\d)")
 
 
@@ -54,10 +53,10 @@ def _matches(text: str) -> Iterator[re.Match[str]]:
 
 
 def match_date(text: str) -> re.Match[str] | None:
-    """The form that the whole of `text` has, if it is a date's."""
-    if len(text) > 80 or not re.match(r"\d|[^\W\d]\D{2,}\d", text):  # spares most texts every form
+    """The match of the date form that fits all of `text`, if any does."""
+    if len(text) > 80 or not re.match(r"\d|[^\W\d]\D{2,}\d", text):  # rules out most texts quickly
         return None
-    for spelling in dict.fromkeys((text, _AFTERWORD.sub("", text))):
+    for spelling in dict.fromkeys((text, _TRAILING_NOTE.sub("", text))):
         if match := _first_fit(spelling, (*FORMS, *CELL_FORMS, *LOCAL_FORMS, *LOCAL_CELL_FORMS)):
             return match
     first = _FIRST_WORD.match(text)
@@ -94,6 +93,13 @@ def choose_order(
     fitting = [order for order in orders if len(days[order]) == most]
     if not most or usual in fitting:
         return usual or orders[0], None
+    best, *others = _rank_orders({order: days[order] for order in fitting}, examples, in_log)
+    return best, _order_doubt(examples, best, others)
+
+
+def _rank_orders(days: dict[Order, list[int]], examples: list[re.Match[str]], in_log: bool) -> list[Order]:
+    """Rank the orders that fit equally well, by the `days` that each gives."""
+    fitting = list(days)
     spans = {order: max(days[order]) - min(days[order]) for order in fitting}
     if in_log:  # a log's days lie close together
         fitting.sort(key=spans.__getitem__)
@@ -103,7 +109,7 @@ def choose_order(
             fitting.insert(0, fitting.pop())
         elif examples[0]["mark"] != "-":
             fitting.remove("ymd")
-    return fitting[0], _order_doubt(examples, fitting[0], fitting[1:])
+    return fitting
 
 
 def _possible_orders(examples: list[re.Match[str]], in_log: bool) -> list[Order]:
@@ -117,7 +123,7 @@ def _possible_orders(examples: list[re.Match[str]], in_log: bool) -> list[Order]
 
 
 def _days(examples: list[re.Match[str]], order: Order) -> list[int]:
-    """The number of each day that exists in this order."""
+    """The ordinals of the dates that are valid when read in this order."""
     return [value.toordinal() for match in examples if (value := build(match, order))]
 
 
@@ -131,7 +137,7 @@ def _order_doubt(examples: list[re.Match[str]], best: Order, others: list[Order]
 
 
 def _month(parts: dict[str, str], language: str | None) -> int:
-    """0 if the word names none."""
+    """The month's number, or 0 if the word names none."""
     if "word" in parts:
         meanings = months_named(parts["word"])
         if language in meanings:
@@ -187,7 +193,7 @@ def from_epoch(number: float) -> datetime | None:
 
 def year_doubt(values: Iterable[date | None]) -> str | None:
     if any(isinstance(value, datetime) and value.year == NO_YEAR for value in values):
-        return NO_YEAR_NOTE
+        return f"the times name no year: {NO_YEAR} stands in for it"
     return None
 
 
@@ -206,13 +212,16 @@ def comparable(values: Sequence[date]) -> tuple[list[date], str | None]:
     if len(offsets - {None}) == 1:
         return [datetime.combine(moment, moment.time()) for moment in moments], None
     note = "the times have several offsets, so all are given in UTC"
-    if unclear := next((name for m in moments if len(ZONES.get(name := m.tzname() or "", ())) > 1), None):
-        note += f", with {unclear} taken as {timezone(timedelta(minutes=ZONES[unclear][0]))}"
-    return [shifted(moment.replace(tzinfo=None), moment.utcoffset()) for moment in moments], note
+    for moment in moments:
+        name = moment.tzname() or ""
+        if len(ZONES.get(name, ())) > 1:  # The abbreviation has several meanings.
+            note += f", with {name} taken as {timezone(timedelta(minutes=ZONES[name][0]))}"
+            break
+    return [_in_utc(moment.replace(tzinfo=None), moment.utcoffset()) for moment in moments], note
 
 
-def shifted(moment: datetime, offset: timedelta | None) -> datetime:
-    """In UTC. The calendar's first and last days stay as they are, since it has no room beyond them."""
+def _in_utc(moment: datetime, offset: timedelta | None) -> datetime:
+    """Years 1 and 9999 stay as they are, since a shift could take them out of `datetime`'s range."""
     return moment - offset if offset and 1 < moment.year < 9999 else moment
 
 

@@ -15,7 +15,7 @@ from rlm_tools.values.spelled import find_scaled
 Mark = Literal[".", ","]
 
 _WIDE = Context(prec=100, traps=[])
-_MANY = 100
+_QUICK_SUM_FROM = 100
 _MINUS = ("-", "−", "–")
 _SCALES = {"k": 3, "thousand": 3, "m": 6, "mm": 6, "mn": 6, "million": 6, "b": 9, "bn": 9, "billion": 9}
 _SCALES |= {"t": 12, "tn": 12, "trillion": 12}
@@ -47,7 +47,7 @@ _NUMBER = deferred_pattern(
 # Chinese, Japanese and Korean put no space round a number.
 _UNSPACED = deferred_pattern("[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3]")
 _LOCAL_SCALE = deferred_pattern(rf"\s?(?P<word>[^\W\d]{{3,}})\.?\s?(?P<currency>{_CURRENCY})(?!\s?\d)")
-# The parts of their dates and times.
+# The parts of Chinese, Japanese and Korean dates and times.
 _TIME_PART = deferred_pattern(r"\d{4}[年년]|\d\d?[月월](?: ?\d\d?[日号일])?|\d\d?[時时点]\d\d?分")
 _GROUPED = {
     ".": deferred_pattern(r"(?:\d*|[1-9]\d{0,2}(?:,\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3})(?:\.\d+)?"),
@@ -60,10 +60,10 @@ _SPELLED = deferred_pattern(
     r"(?i)\b(?:one|two|three|four|five|six|seven|eight|nine|hundred|thousand"
     r"|(?:twen|thir|for|fif|six|seven|eigh|nine)ty) $"
 )
-_RANGE_JOINT = deferred_pattern(r" ?[-–—] ?| to | and ")
+_RANGE_SEPARATOR = deferred_pattern(r" ?[-–—] ?| to | and ")
 PLAIN = deferred_pattern(r"-?\d{1,30}(\.\d+)?")
 # Figures that name something: addresses, paths, clock times, phone numbers, codes joined by hyphens.
-_NAMES = deferred_pattern(
+_IDENTIFIERS = deferred_pattern(
     r"""(?<![\w.-])(?:
         \w+://\S+ | /[\w./-]+ | [\w.+-]{1,64}@[\w.-]+ | [0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4,12}){4}
         | \d{1,3}(?:\.\d{1,3}){2}\.(?:\d\d?|[01]\d\d|2[0-5]\d)(?:[:/]\d+)?(?!,?\d|\.\d)
@@ -103,7 +103,7 @@ def _simplest(number: Decimal) -> float:
 
 def exact_sum(numbers: Iterable[float]) -> float:
     listed = list(numbers)
-    if len(listed) > _MANY and (quick := _quick_sum(listed)) is not None:
+    if len(listed) > _QUICK_SUM_FROM and (quick := _quick_sum(listed)) is not None:
         return quick
     fractions = reduce(_WIDE.add, (_decimal(n) for n in listed if not isinstance(n, int)), Decimal())
     return _simplest(_WIDE.add(fractions, sum(n for n in listed if isinstance(n, int))))
@@ -126,7 +126,7 @@ def scaled(number: float, times: int, over: int) -> float:
 class FoundNumber(NamedTuple):
     """`value` is an int where it is whole; 12% is 12. `doubt` says what had to be assumed.
 
-    `suffix` is what the rest of a column may read otherwise: the letter of a scale, or a ledger's DR or CR.
+    `suffix` is a scale's letter, or a ledger's DR or CR. A column may reinterpret it, as 3M among sizes.
     """
 
     value: float
@@ -139,37 +139,41 @@ class FoundNumber(NamedTuple):
 
 
 def decimal_mark(texts: Iterable[str]) -> Mark | None:
-    """The decimal mark that most of the figures which allow only one have, or None if none tells."""
+    """The decimal mark that most unambiguous figures use, such as "," for 1.234,5. None on a tie."""
     lead = 0
     for text in texts:
         for figure in re.findall(r"(?<![\w.,])\d+(?:[.,]\d+)+", text):
-            if not _NAMES.fullmatch(figure):
+            if not _IDENTIFIERS.fullmatch(figure):
                 lead += bool(_GROUPED["."].fullmatch(figure)) - bool(_GROUPED[","].fullmatch(figure))
-    return None if not lead else "." if lead > 0 else ","
+    if not lead:
+        return None
+    return "." if lead > 0 else ","
 
 
 def find_numbers(text: str, mark: Mark | None = None) -> list[FoundNumber]:
     """Every quantity in `text`. Digits in dates, times, addresses, versions and identifiers are none."""
     text = text.translate(NARROW)
     spaced = text if text.isascii() else _UNSPACED.sub(";", text)
-    with_signs = find_scaled(text) if spaced != text else []
-    hidden = [match.span() for match in _NAMES.finditer(spaced)]
+    hidden = [match.span() for match in _IDENTIFIERS.finditer(spaced)]
     hidden += [(each.start, each.end) for each in find_dates(text)]
+    east_asian: list[FoundNumber] = []
     if spaced != text:
+        for start, end, values in find_scaled(text):
+            east_asian.append(FoundNumber(_simplest(_decimal(round(values[-1], 2))), start, end))
+            hidden.append((start, end))
         hidden += [match.span() for match in _TIME_PART.finditer(text)]
-        hidden += [(each.start, each.end) for each in with_signs]
-    masked = list(spaced)
-    for start, end in hidden:
-        masked[start:end] = "_" * (end - start)
-    visible = "".join(masked)
+    visible = _masked(spaced, hidden)
     mark = mark or decimal_mark([visible])
     plain = (number for match in _NUMBER.finditer(visible) for number in _in_prose(match, mark))
     found = [_with_scale_word(number, text) for number in plain]
-    found += [
-        FoundNumber(_simplest(_decimal(round(each.values[-1], 2))), each.start, each.end)
-        for each in with_signs
-    ]
-    return sorted(found, key=lambda number: number.start)
+    return sorted(found + east_asian, key=lambda number: number.start)
+
+
+def _masked(text: str, spans: Iterable[tuple[int, int]]) -> str:
+    characters = list(text)
+    for start, end in spans:
+        characters[start:end] = "_" * (end - start)
+    return "".join(characters)
 
 
 def _with_scale_word(number: FoundNumber, text: str) -> FoundNumber:
@@ -212,34 +216,34 @@ def _side_by_side(match: re.Match[str]) -> Iterator[FoundNumber]:
 def _as_low_end(low: FoundNumber, match: re.Match[str], mark: Mark | None) -> FoundNumber:
     """A range may name its scale only at its high end, as "$5-$10 million" does."""
     text = match.string
-    joint = _RANGE_JOINT.match(text, match.end())
-    other = joint and _NUMBER.match(text, joint.end())
-    if not joint or not other or not other["scale"] or match["scale"]:
+    if match["scale"] or not (separator := _RANGE_SEPARATOR.match(text, match.end())):
+        return low
+    if not (other := _NUMBER.match(text, separator.end())) or not other["scale"]:
         return low
     high = _read(other, mark)
-    if not high or not _could_be_range(low, high, signs_lead=bool(other["before"])):
+    if not high or not _could_be_range(low, high, currency_leads=bool(other["before"])):
         return low
     is_between = text[max(0, low.start - 8) : low.start].lower() == "between "
-    if joint[0] == " and " and not is_between:
+    if separator[0] == " and " and not is_between:
         return low
     shown = text[low.start : high.end]
     value = scaled(low.value, 10 ** _SCALES[other["scale"].strip().lower()], 1)
     if value > high.value:
         return low._replace(doubt=f"in {shown!r}, the first figure was read as written, but may lack a scale")
-    is_sure = is_between or " " not in joint[0]
+    is_sure = is_between or " " not in separator[0]
     doubt = None if is_sure else f"{shown!r} was read as a range from {value}, but may start at {low.value}"
     return low._replace(value=value, doubt=doubt or low.doubt)
 
 
-def _could_be_range(low: FoundNumber, high: FoundNumber, signs_lead: bool) -> bool:
+def _could_be_range(low: FoundNumber, high: FoundNumber, currency_leads: bool) -> bool:
     if low.unit or high.unit or not 0 < low.value < 1000:
         return False
     # In "5 to 10 million euros", one currency at the end serves both.
-    return high.currency in (None, low.currency) or not (low.currency or signs_lead)
+    return high.currency in (None, low.currency) or not (low.currency or currency_leads)
 
 
 def _in_brackets(found: FoundNumber, match: re.Match[str]) -> FoundNumber:
-    """Accountants put brackets round a negative figure, and writers round an aside."""
+    """Decide whether "(500)" is an accountant's negative figure or a remark in a sentence."""
     digits, text = match["digits"], match.string
     before, aside = text[max(0, match.start() - 10) : match.start()], found._replace(value=abs(found.value))
     if re.fullmatch(r"(19|20)\d\d", digits) or match["unit"] or (match["last"] and not match["percent"]):
@@ -266,7 +270,7 @@ def whole_number(text: str, mark: Mark | None = None) -> FoundNumber | None:
 
 def _read(match: re.Match[str], mark: Mark | None) -> FoundNumber | None:
     digits = _SPACING.sub("", match["digits"])
-    fitting = [each for each, form in _GROUPED.items() if form.fullmatch(digits)]
+    fitting = _possible_marks(digits)
     if not fitting or len(digits) > 60:
         return None
     chosen = mark if mark in fitting else fitting[0]
@@ -277,6 +281,11 @@ def _read(match: re.Match[str], mark: Mark | None) -> FoundNumber | None:
     if mark is None and len(fitting) == 2 and "." in digits and currency and not scale:
         doubt = f"{match[0]!r} was read as {number}, but its point may mark thousands"
     return FoundNumber(number, *_span(match), currency, unit, doubt, scale if len(scale) == 1 else "")
+
+
+def _possible_marks(digits: str) -> list[str]:
+    """The decimal marks with which these digits are well formed: both for "1,234"."""
+    return [mark for mark, form in _GROUPED.items() if form.fullmatch(digits)]
 
 
 def _affixes(match: re.Match[str], digits: str) -> tuple[str | None, str, str | None]:

@@ -18,7 +18,7 @@ _SPELLED = deferred_pattern(
 )
 _KOREAN = str.maketrans("백천만억", "百千万亿")
 _DIGITS = r"[0-9][0-9,]{0,20}(?:\.[0-9]+)?"
-# A space may come before the sign, but not after a year.
+# A space may come before the magnitude, but not after a year.
 _SCALED = deferred_pattern(rf"(?<![0-9A-Za-z.,])(?:{_DIGITS}(?:(?<!(?:19|20)\d\d) )?[{_MAGNITUDES}]+)+[0-9]*")
 
 
@@ -40,17 +40,17 @@ def find_spelled(text: str) -> list[Spelled]:
 
 
 def find_scaled(text: str) -> list[Spelled]:
-    """Digits with signs for their scale, such as 3万5000 or 5천만."""
+    """Digits with characters for their magnitude, such as 3万5000 or 5천만."""
     found = []
     for match in _SCALED.finditer(text.translate(_KOREAN)):
         parts = re.findall(r"[0-9.]+|\w", match[0].replace(",", ""))
         sign = -1 if re.search(r"(?<![\d万亿])[-−]$", text[max(0, match.start() - 2) : match.start()]) else 1
-        found.append(Spelled(match.start(), match.end(), [sign * _with_signs(parts)]))
+        found.append(Spelled(match.start(), match.end(), [sign * _with_magnitudes(parts)]))
     return found
 
 
-def _with_signs(parts: Sequence[str]) -> float:
-    """A sign multiplies the number before it, and the smaller ones before that."""
+def _with_magnitudes(parts: Sequence[str]) -> float:
+    """A magnitude multiplies the number before it, and the smaller groups before that: 5千万 is 5000万."""
     groups: list[float] = []
     for part in parts:
         value = _value(part)

@@ -80,15 +80,14 @@ def on_one_scale(
 
     `uses` says how often each figure occurs.
     """
-    notes = [doubt] if (doubt := next((item.doubt for item in found if item.doubt), None)) else []
+    notes = _first_doubt(found)
     values = [item.value for item in found]
     units = _count_units(found, uses or [1] * len(found))
     if not units:
         return values, None, notes
     target = units.most_common(1)[0][0]
     if target in _LETTER_SIZES:  # Beside 4.0K, `ls -h` writes bytes bare.
-        found = [item if unit_of(item) else item._replace(unit="B") for item in found]
-        units.update("B" for item in found if item.unit == "B" and item.value)
+        found = _bare_as_bytes(found, units)
     is_money = any(item.currency for item in found)
     if len(units) == 1:
         return values, target, notes + _bare_figure_notes(found, target, is_money)
@@ -100,6 +99,20 @@ def on_one_scale(
     if len({family[unit] for unit in units}) > 1:
         notes.append(f"the values mix {', '.join(units)}: all are given in {target}")
     return [scaled(item.value, family[item.unit or target], family[target]) for item in found], target, notes
+
+
+def _first_doubt(found: Sequence[FoundNumber]) -> list[str]:
+    for item in found:
+        if item.doubt:
+            return [item.doubt]
+    return []
+
+
+def _bare_as_bytes(found: Sequence[FoundNumber], units: Counter[str]) -> list[FoundNumber]:
+    """Give the unit B to figures that have none, and count it in `units`."""
+    found = [item if unit_of(item) else item._replace(unit="B") for item in found]
+    units.update("B" for item in found if item.unit == "B" and item.value)
+    return found
 
 
 def _count_units(found: Sequence[FoundNumber], uses: Iterable[int]) -> Counter[str]:
