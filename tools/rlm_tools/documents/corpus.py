@@ -22,7 +22,7 @@ class Block(NamedTuple):
     first: int
 
 
-# The bytes and the lines of each block of one source.
+# The number of bytes and of lines in each block of one source.
 BlockSizes = list[tuple[int, int]]
 
 
@@ -30,8 +30,9 @@ def _block_sizes(source: Source) -> BlockSizes:
     data, start, sizes = source.data, 0, []
     while start < len(data):
         end = data.find(b"\n", start + BLOCK_BYTES) + 1 or len(data)
-        # Taking line ends out is three times as quick as counting them.
-        sizes.append((end - start, end - start - len(data[start : end - 1].replace(b"\n", b""))))
+        # Taking line ends out is three times as quick as counting them. The last byte always ends a line.
+        line_count = end - start - len(data[start : end - 1].replace(b"\n", b""))
+        sizes.append((end - start, line_count))
         start = end
     return sizes
 
@@ -112,18 +113,18 @@ class Corpus:
     def cite(self, first: int, last: int | None = None) -> str:
         """Such as "src/app.py:12" or "src/app.py:12-30": by the file's own lines, as an editor counts."""
         start, end = self.place(first), self.place(last or first)
-        if end == start or end.line == start.line:
+        if end.line == start.line:
             return f"{start.source}:{start.line}"
-        return (
-            f"{start.source}:{start.line}-{end.line if end.source == start.source else self.cite(last or 0)}"
-        )
+        if end.source == start.source:
+            return f"{start.source}:{start.line}-{end.line}"
+        return f"{start.source}:{start.line}-{end.source}:{end.line}"
 
     def line_at(self, source: int, own_line: int) -> int | None:
         """The first line that came from this line of a file, as `cite` counts them."""
-        first, last = self.span(source)
+        lines = self.line_nums(source)
         if self.sources[source].origins:
-            return next((n for n in range(first, last + 1) if self.place(n).line == own_line), None)
-        return first + own_line - 1 if 1 <= own_line <= last - first + 1 else None
+            return next((n for n in lines if self.place(n).line == own_line), None)
+        return lines[own_line - 1] if 1 <= own_line <= len(lines) else None
 
     def line_holding(self, text: str) -> int | None:
         """The first line on which exactly this text stands."""
@@ -138,7 +139,7 @@ class Corpus:
         numbers = str(first) if last is None else f"{first}-{last}"
         if len(self.sources) == 1:
             return f"line {numbers}" if last is None else f"lines {numbers}"
-        # A converted file's own line, such as that of minified HTML, may hold any number of ours.
+        # One line of a converted file, such as minified HTML, may become many lines, so give both numbers.
         if self.place(first).line != first - self.span(self.source_index(first))[0] + 1:
             return f"{self.cite(first, last)} (line_num {numbers})"
         return self.cite(first, last)
@@ -153,6 +154,10 @@ class Corpus:
         """The first and last line of a source, given by name or index."""
         index = source if isinstance(source, int) else self.index_of(source)
         return self._source_firsts[index], self._source_firsts[index + 1] - 1
+
+    def line_nums(self, source: str | int) -> range:
+        first, last = self.span(source)
+        return range(first, last + 1)
 
     def index_of(self, name: str) -> int:
         """The source with this name, or else the only one whose name holds it."""
@@ -197,13 +202,10 @@ class Corpus:
     def block_lines(self, block: Block) -> list[str]:
         return self.block_text(block).removesuffix("\n").split("\n")
 
-    def block_of_byte(self, source: int, offset: int) -> int:
-        """The index of the block that holds a byte of a source."""
-        return bisect_right(self._block_starts, offset, *self._source_blocks[source : source + 2]) - 1
-
     def line_of_byte(self, source: int, offset: int) -> int:
         """The number of the line that holds a byte of a source. A line end belongs to the line before it."""
-        block = self.blocks[self.block_of_byte(source, offset)]
+        low, high = self._source_blocks[source : source + 2]
+        block = self.blocks[bisect_right(self._block_starts, offset, low, high) - 1]
         return block.first + self.sources[source].data.count(b"\n", block.start, offset)
 
     def char_offset(self, n: int) -> int:

@@ -18,8 +18,9 @@ def matching_names(names: Sequence[str], wanted: str) -> list[int]:
     body = "".join(map(_expression, _PIECE.findall(wanted.rstrip("/"))))
     # `src/*` must not take in `src/deep/a.py` by way of the folder `src/deep`.
     is_glob = bool(re.search(r"[*?\[{]", wanted.rpartition("/")[2]))
-    end = "/" if wanted.endswith("/") else r"\Z" if is_glob else "/"
-    for start in ("(?:^|/)",) if is_glob and "/" not in wanted else ("^", "/"):
+    end = r"\Z" if is_glob else "/"
+    starts = ["(?:^|/)"] if is_glob and "/" not in wanted else ["^", "/"]
+    for start in starts:
         try:
             pattern = re.compile(start + body + end)
         except re.error:  # Brackets that hold no set of characters, such as [z-a].

@@ -11,7 +11,7 @@ Kind = Literal["text", "markdown", "csv", "json", "jsonl"]
 
 
 class LineOrigin(NamedTuple):
-    """From line `first` of the text on, until the next origin, lines come from here.
+    """Where the text's lines come from, starting at line `first` and until the next origin.
 
     `line` and `row` are those of line `first` in the file, and rise by `step` with each line.
     """
@@ -35,9 +35,9 @@ class Place(NamedTuple):
 
 
 class Stated(NamedTuple):
-    """What a file says of its tables that their text does not show. Lines count from 1 in the text.
+    """Facts about a file's tables that their text does not show. Lines count from 1 in the text.
 
-    `numbers` are figures, such as "1.234", that it holds as numbers: their point is a decimal point.
+    `numbers` are figures, such as "1.234", that the file stores as numbers: their point is a decimal point.
     """
 
     numbers: frozenset[str] = frozenset()
@@ -77,10 +77,6 @@ class Source:
             return Place(self.name, line)
         origin = self.origins[at - 1]
         offset = (line - origin.first) * origin.step
-        return Place(
-            self.name,
-            line if origin.line is None else origin.line + offset,
-            origin.page,
-            origin.sheet,
-            None if origin.row is None else origin.row + offset,
-        )
+        own_line = line if origin.line is None else origin.line + offset
+        row = None if origin.row is None else origin.row + offset
+        return Place(self.name, own_line, origin.page, origin.sheet, row)

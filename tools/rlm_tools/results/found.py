@@ -56,12 +56,14 @@ class Found:
 def clip(text: str, around: int = 0, width: int = SHOWN_CHARS) -> str:
     """At most `width` characters near position `around`, with a mark wherever some are left out."""
     start = max(0, min(around - width // 3, len(text) - width))
-    return "…" * (start > 0) + text[start : start + width] + "…" * (start + width < len(text))
+    before = "…" if start > 0 else ""
+    after = "…" if start + width < len(text) else ""
+    return before + text[start : start + width] + after
 
 
 def listing(items: Sequence[object], noun: str) -> str:
     """The true count, then the first items, one a line."""
-    rows = [f"{len(items)} {noun}{'s' * (len(items) != 1)}", *map(repr, items[:SHOWN_ITEMS])]
+    rows = [f"{len(items)} {noun}{'' if len(items) == 1 else 's'}", *map(repr, items[:SHOWN_ITEMS])]
     if len(items) > SHOWN_ITEMS:
         rows.append(f"... and {len(items) - SHOWN_ITEMS} more")
     return "\n".join(rows)

@@ -12,7 +12,7 @@ class ToolAdvice(ToolWarning):
 
 
 class CutTie(ToolWarning):
-    """Rows that are as good as those in the result were left out of it."""
+    """Rows that tie with the last one kept were left out of the result."""
 
 
 def warn(message: str, kind: type[ToolWarning] = ToolWarning) -> None:

@@ -50,15 +50,19 @@ def plain(value: object, depth: int = 0) -> Json:
             return value.title
         case re.Match() | regex.Match():
             return plain(value.group(), depth + 1)
-        case Mapping():
-            return {_key(key, depth + 1): plain(item, depth + 1) for key, item in value.items()}
-        case set() | frozenset():
-            return sorted((plain(item, depth + 1) for item in value), key=_order)
-        case Iterable():
-            return [plain(item, depth + 1) for item in value]
+    return _container(value, depth + 1)
+
+
+def _container(value: object, depth: int) -> Json:
+    """A mapping, a collection or a dataclass, whose items are at `depth`. Anything else is no answer."""
+    if isinstance(value, Mapping):
+        return {_key(key, depth): plain(item, depth) for key, item in value.items()}
+    if isinstance(value, Iterable):
+        items = [plain(item, depth) for item in value]
+        return sorted(items, key=_order) if isinstance(value, set | frozenset) else items
     if is_dataclass(value) and not isinstance(value, type):
         public = (field.name for field in fields(value) if not field.name.startswith("_"))
-        return {name: plain(getattr(value, name), depth + 1) for name in public}
+        return {name: plain(getattr(value, name), depth) for name in public}
     if callable(value):
         raise TypeError("a function is not an answer: call it, with (), and give its result")
     raise TypeError(f"a {type(value).__name__} is not an answer: give a number, text, list or dict")

@@ -24,7 +24,7 @@ _OTHER_NAMES = {
 
 
 def forgiving(tool: Callable[..., Any]) -> Callable[..., Any]:
-    """The tool, taking other usual names for its arguments, and answering a wrong call with the right one."""
+    """Wrap a tool to accept other usual names for its arguments, and to show its signature on a bad call."""
     signature = inspect.signature(tool)
     parameters = signature.parameters
     meant = {o: name for name, others in _OTHER_NAMES.items() if name in parameters for o in others}
@@ -78,10 +78,10 @@ def as_pattern(pattern: object, ignore_case: bool, literal: bool) -> regex.Patte
     if isinstance(pattern, list | tuple | set) and pattern:
         parts = (as_pattern(part, ignore_case, literal).pattern for part in pattern)
         return regex.compile("|".join(parts), flags)
-    # In a string without the r prefix, the word boundary \b has become a backspace.
     text = as_text(pattern, 'grep("word")')
     if not literal:
         try:
+            # In a string without the r prefix, the word boundary \b has become a backspace.
             return regex.compile(text.replace("\b", r"\b"), flags)
         except regex.error as error:
             warn(f"{text!r} is not a valid pattern ({error}), so it was looked for as plain text.")
@@ -113,8 +113,7 @@ def _lines_of_item(item: object) -> Iterable[int]:
 def _lines_of_text(corpus: Corpus, text: str) -> range | None:
     """Text that is a file's name, all of the corpus, or whole lines of one file."""
     if any(source.name == text for source in corpus.sources):
-        first, last = corpus.span(text)
-        return range(first, last + 1)
+        return corpus.line_nums(text)
     if len(text) == corpus.char_count and text == corpus.text:
         return None
     wanted = text.removesuffix("\n").encode()

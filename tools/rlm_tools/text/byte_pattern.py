@@ -1,7 +1,7 @@
 """Rewrite a regular expression for Hyperscan, which scans UTF-8 bytes and knows no Unicode rules.
 
-The rewritten pattern never misses a matching line. What each single-character atom matches is asked of
-`regex` itself, so that the two cannot disagree about it.
+The rewritten pattern never misses a matching line, but may report too many. The characters that each atom
+matches are found by running `regex` on them, so that the two engines cannot disagree.
 """
 
 import re
@@ -45,6 +45,10 @@ class BytePattern(NamedTuple):
     sure: Sure
 
 
+# Replaces an assertion that Hyperscan cannot test, so every reported line has to be checked again.
+_DROPPED = BytePattern("(?:)", Sure.NONE)
+
+
 def byte_pattern(pattern: regex.Pattern[str]) -> BytePattern | None:
     """None if the pattern uses more than characters, classes, groups, repeats and assertions."""
     tokens = _tokens(re.sub(r"^\(\?[ims]+\)", "", pattern.pattern))
@@ -53,30 +57,35 @@ def byte_pattern(pattern: regex.Pattern[str]) -> BytePattern | None:
     parts: list[str] = []
     opened: list[tuple[str, int]] = []
     sure, rest = Sure.ALL, _REST_OF_LINE
+    if tokens[-1:] == [("same", "$")] and ("same", "|") not in tokens:
+        tokens, rest = tokens[:-1], r"\n"
     for at, (kind, text) in enumerate(tokens):
-        part, part_sure = text, Sure.ALL
-        if kind == "atom":
-            part, part_sure = _atom(text, pattern.flags)
-        elif kind == "repeat" and any(int(count) > _MAX_REPEAT for count in re.findall(r"\d+", text)):
+        if (part := _translated(tokens, at, pattern.flags)) is None:
             return None
-        elif kind == "boundary":
-            kept = text == r"\b" and _beside_ascii_letter(tokens, at)
-            part, part_sure = (text, Sure.ASCII_LINES) if kept else ("(?:)", Sure.NONE)
-        elif text == "$" and at == len(tokens) - 1 and ("same", "|") not in tokens:
-            part, rest = "", r"\n"
-        elif text == "$":
-            part, part_sure = "(?:)", Sure.NONE
-        elif kind in ("open", "look"):
+        if kind in ("open", "look"):
             opened.append((kind, len(parts)))
-            part = "(?:"
         elif text == ")":
             opener, start = opened.pop()
             if opener == "look":
                 del parts[start:]
-                part, part_sure = "(?:)", Sure.NONE
-        parts.append(part)
-        sure = min(sure, part_sure)
+                part = _DROPPED
+        parts.append(part.expression)
+        sure = min(sure, part.sure)
     return BytePattern(f"(?:{''.join(parts)}){rest}", sure)
+
+
+def _translated(tokens: list[tuple[str, str]], at: int, flags: int) -> BytePattern | None:
+    """One token for Hyperscan. None for a repeat that is too large."""
+    kind, text = tokens[at]
+    if kind == "atom":
+        return _atom(text, flags)
+    if kind == "repeat" and any(int(count) > _MAX_REPEAT for count in re.findall(r"\d+", text)):
+        return None
+    if text == r"\b" and _beside_ascii_letter(tokens, at):
+        return BytePattern(text, Sure.ASCII_LINES)
+    if kind == "boundary" or text == "$":
+        return _DROPPED
+    return BytePattern("(?:" if kind in ("open", "look") else text, Sure.ALL)
 
 
 def _any_of(characters: list[str]) -> str:

@@ -78,7 +78,7 @@ def language_of(source: Source) -> Language | None:
 
 
 def load_parser(corpus: Corpus) -> None:
-    """A sandbox can import nothing once its walls are up, and should not wait for what it will not need."""
+    """Import the parser now, since a confined sandbox cannot. It is slow, so only if there is source code."""
     if any(map(language_of, corpus.sources)):
         import ast_grep_py  # noqa: F401
 
@@ -100,7 +100,7 @@ def definitions(source: Source, language: Language) -> Iterator[Definition]:
         # An annotation above belongs to the node, but people cite the line that has the name.
         first = name.range().start.line + 1
         kind = "class" if node.kind() in classes else "function"
-        last = max(first, end.line + bool(end.column))
+        last = max(first, end.line + 1 if end.column else end.line)
         yield Definition(" ".join(name.text().split()), kind, len(open_ends), first, last)
 
 

@@ -1,7 +1,6 @@
 """Recognise headings: Markdown's, and those that people write in plain text."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise, takewhile
 from os.path import splitext
@@ -69,7 +68,7 @@ class Heading(NamedTuple):
 
 
 def find_headings(corpus: Corpus, source: int) -> list[Heading]:
-    """A source's headings in order. Unmarked ones count only where next to none is marked."""
+    """A source's headings in order. Plain-text ones count only if at most two have `#` or an underline."""
     if corpus.sources[source].kind not in ("text", "markdown"):
         return []
     marked, unmarked, ending = _scan(corpus, source)
@@ -98,15 +97,19 @@ def _scan(corpus: Corpus, source: int) -> tuple[list[Heading], list[Heading], li
             marked.append(Heading(n, len(atx[1]), _bare(re.sub(r"(?<!\S)#+$", "", atx[2].rstrip()))))
         elif len(line) > 2 * MAX_TITLE_CHARS or not (title := _bare(line)) or title.startswith("|"):
             continue
-        elif _UNDERLINE.fullmatch(after) and not _UNDERLINE.fullmatch(line) and _is_break(before):
+        elif _is_underlined(before, line, after):
             marked.append(Heading(n, 1 if "=" in after else 2, title))
         elif (rank := _rank(title, before, after)) is not None:
             unmarked.append(Heading(n, rank, _with_subtitle(title, after, beyond)))
     return marked, unmarked, ending
 
 
+def _is_underlined(before: str, line: str, after: str) -> bool:
+    return bool(_UNDERLINE.fullmatch(after)) and not _UNDERLINE.fullmatch(line) and _is_break(before)
+
+
 def _as_filing(marked: list[Heading], unmarked: list[Heading]) -> list[Heading]:
-    """A filing sets its Parts, Items and Notes in the type of any other heading, yet they hold the others."""
+    """In an SEC filing, Parts, Items and Notes contain the other headings. Gives [] if it is no filing."""
 
     def division(heading: Heading) -> tuple[int, object] | None:
         level = {"part": 1, "item": 2, "note": 3}.get(division_name(heading.title))
@@ -156,21 +159,27 @@ def heading_number(title: str) -> int | str | None:
 def _candidates(corpus: Corpus, source: int) -> Iterator[tuple[int, str, str, str, str]]:
     """Each possible heading outside fenced code: its number, the line before, itself, the two after."""
     first, last = corpus.span(source)
-    cues = {n for cue in _CUES for n in matching_lines(corpus, regex.compile(cue), source)}
     fence = ""
     first += _front_matter_height(corpus.lines(first, min(last, first + _FRONT_MATTER_LINES)))
-    # A heading may be known by the line under it.
-    for n in sorted(n for n in cues | {n - 1 for n in cues} if n >= first):
+    for n in _cued_lines(corpus, source, first):
         before, line, after, beyond = (
             corpus.line(m) if first <= m <= last else "" for m in range(n - 1, n + 3)
         )
         mark = _FENCE.match(line)
         if fence:
-            fence = "" if mark and mark[1].startswith(fence) and not mark[2].strip() else fence
+            if mark and mark[1].startswith(fence) and not mark[2].strip():
+                fence = ""
         elif mark and not line.startswith(("    ", "\t")):
             fence = mark[1]
         elif line:
             yield n, before, line, after, beyond
+
+
+def _cued_lines(corpus: Corpus, source: int, first: int) -> list[int]:
+    """The lines from `first` on that match a cue, and the line above each, as the cue may be an underline."""
+    cued = {n for cue in _CUES for n in matching_lines(corpus, regex.compile(cue), source)}
+    above = {n - 1 for n in cued}
+    return sorted(n for n in cued | above if n >= first)
 
 
 def _front_matter_height(top: list[str]) -> int:
@@ -207,7 +216,7 @@ def _rank(title: str, before: str, after: str) -> int | None:
 
 
 def _named_rank(named: re.Match[str], before: str) -> int | None:
-    """Of a line such as "Chapter 3. The Storm", which may also begin a sentence or stand in the contents."""
+    """The rank of a line such as "Chapter 3. The Storm". None for a sentence or an entry in the contents."""
     rest = named["rest"]
     if _PAGE_NUMBER.search(rest):
         return None
@@ -219,7 +228,7 @@ def _named_rank(named: re.Match[str], before: str) -> int | None:
 
 
 def _numbered_rank(numbered: re.Match[str], before: str, after: str) -> int | None:
-    """Of a line such as "2.1 Scope" or "IV.", which may also be an item of a list."""
+    """The rank of a line such as "2.1 Scope" or "IV.". None for a list's item or a sentence."""
     number, rest = numbered["number"], numbered["rest"]
     if rest is None:
         stands_alone = _is_break(before) and _is_break(after)
@@ -265,26 +274,25 @@ def _without_listed(corpus: Corpus, headings: list[Heading]) -> list[Heading]:
 
 def _without_contents(corpus: Corpus, headings: list[Heading]) -> list[Heading]:
     """Drop a table of contents: a run of headings with no text between them, which come again later."""
-    keys = list(map(_key, headings))
-    to_come = Counter(keys)
+    last_at = {_key(heading): at for at, heading in enumerate(headings)}
+    final = set(last_at.values())
     kept: list[Heading] = []
     run: list[Heading] = []
-    for heading, key, following in zip(headings, keys, [*headings[1:], None], strict=False):
-        to_come[key] -= 1
-        if not to_come[key]:
-            kept += [*(run if _is_nesting(run) else []), heading]
+    for at, heading in enumerate(headings):
+        if at not in final:
+            run.append(heading)
+        # The true first heading may follow the contents directly: it repeats one of them.
+        if at in final or _has_text(corpus, heading, headings[at + 1]):
+            if _is_nesting(run):
+                kept += run
             run = []
-            continue
-        run.append(heading)
-        if following is None or _has_text(corpus, heading, following):
-            # The true first heading may follow the contents directly: it repeats one of them.
-            kept += run if _is_nesting(run) else []
-            run = []
+        if at in final:
+            kept.append(heading)
     return kept
 
 
 def _is_nesting(run: list[Heading]) -> bool:
-    """Headings follow one another directly where each opens a part of the one before."""
+    """Whether each heading is deeper than the one before, as real headings with no text between them are."""
     return all(outer.level < inner.level for outer, inner in pairwise(run))
 
 

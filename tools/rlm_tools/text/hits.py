@@ -153,7 +153,7 @@ class Hits(Sequence[Hit]):
         outline: Outline,
         pattern: regex.Pattern[str],
         line_nums: Sequence[int],
-        margin: int = 0,
+        margin: int,
     ):
         self._corpus = corpus
         self._outline = outline
@@ -185,11 +185,9 @@ class Hits(Sequence[Hit]):
         return self._hit(self._line_nums[at])
 
     def __getattr__(self, name: str) -> object:
-        advice = (
-            f"hits[0].{name} or [h.{name} for h in hits]"
-            if name in Hit._fields
-            else "list(hits) or len(hits)"
-        )
+        advice = "list(hits) or len(hits)"
+        if name in Hit._fields:
+            advice = f"hits[0].{name} or [h.{name} for h in hits]"
         raise AttributeError(f"grep gives a fixed list of hits, which has no {name!r}. Write {advice}")
 
     def __add__(self, other: Iterable[Hit]) -> list[Hit]:

@@ -1,4 +1,4 @@
-"""The terms of the corpus that are nearest to ones that it lacks."""
+"""Suggesting words of the corpus in place of ones that it lacks."""
 
 from collections import Counter
 from functools import cached_property
@@ -37,12 +37,11 @@ class Vocabulary:
     @cached_property
     def _known(self) -> list[str]:
         """The commonest first."""
-        return [word for word, _ in self._count().most_common()]
-
-    def _count(self) -> Counter[str]:
         blocks, sources = self._corpus.blocks, self._corpus.sources
         if self._corpus.size <= _WHOLE_BYTES:
-            return Counter(word for block in blocks for word in words(self._corpus.block_text(block)))
-        sampled = blocks[:: max(len(blocks) // _SAMPLED_BLOCKS, 1)]
-        parts = (sources[block.source].data[block.start : block.start + BLOCK_BYTES] for block in sampled)
-        return Counter(words(b"\n".join(parts).decode(errors="ignore")))
+            counts = Counter(word for block in blocks for word in words(self._corpus.block_text(block)))
+        else:
+            sampled = blocks[:: max(len(blocks) // _SAMPLED_BLOCKS, 1)]
+            parts = (sources[block.source].data[block.start : block.start + BLOCK_BYTES] for block in sampled)
+            counts = Counter(words(b"\n".join(parts).decode(errors="ignore")))
+        return [word for word, _ in counts.most_common()]

@@ -108,7 +108,7 @@ def _cut(text: str, size: int, boundaries: Boundaries) -> Iterator[str]:
 
 
 def _last_boundary(window: str, size: int, boundaries: Boundaries) -> int:
-    """A paragraph's end must leave a passage half full. A whole sentence or record is worth a short one."""
+    """Where to cut: at a paragraph's end in the second half, or else at a lesser boundary after an eighth."""
     for boundary in boundaries:
         earliest = size // 2 if boundary is _PARAGRAPH else size // 8
         if ends := [found.end() for found in boundary.finditer(window, earliest) if found.end() <= size]:

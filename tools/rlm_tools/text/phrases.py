@@ -7,7 +7,7 @@ import regex
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.results.tool_use import MAX_RECORDED_LINES
 
-# A typed quote also finds the printer's forms.
+# Straight and curly quotes match each other.
 _QUOTES = {quote: f"[{forms}]" for forms in ("'‘’", '"“”') for quote in forms}
 _SPELLINGS = _QUOTES | {"-": r"[-‐‑](?:(?<=\w-)\n[ \t]*)?"}  # Lines also wrap after a hyphen.
 _WRAP = r"\s+"
@@ -31,7 +31,7 @@ def phrase_pattern(phrase: str, whole_words: bool = False) -> regex.Pattern[str]
         pattern = rf"(?<!\S){pattern}"
     if phrase[-1].isspace():
         pattern = rf"{pattern}(?!\S)"
-    # An underscore joins two words, but round one it only marks italics.
+    # "size" is no whole word in max_size, but is one in _size_, which marks italics.
     if whole_words and not _NEEDS_NO_GAP.match(phrase.strip()[0]):
         pattern = rf"(?<![^\W_]_*){pattern}"
     if whole_words and not _NEEDS_NO_GAP.match(last[-1]):

@@ -25,7 +25,7 @@ _SATURATION = 0.9
 _LENGTH_EFFECT = 0.3
 _NUMBER_WEIGHT = 1.5
 _BONUS = 0.3
-_CLOSE = 2
+_NEARBY_PASSAGES = 2
 
 
 class _Indexed(NamedTuple):
@@ -47,15 +47,14 @@ class Ranker:
         """The best passages, and the words of the query that were found nowhere."""
         asked = [word for word in words(query) if word not in STOP_WORDS][:_MAX_TERMS]
         if self._corpus.size <= WHOLE_INDEX_BYTES:
-            entries = self._whole_index
-            shares = {t: sum(t in e.counts for e in entries) / max(len(entries), 1) for t in map(stem, asked)}
+            entries, shares = self._whole_index, _shares(self._whole_index, asked)
         else:
             entries, shares = self._index_for(asked, sources)
         weights = {term: _weight(term, share) for term, share in shares.items() if share}
         if sources is not None:
             names = {self._corpus.sources[index].name for index in sources}
             entries = [entry for entry in entries if entry.passage.source in names]
-        scored = sorted(_scored(entries, asked, weights), key=lambda item: -item[0])
+        scored = sorted(_scores(entries, asked, weights), key=lambda item: -item[0])
         best = []
         for score, passage in scored[:limit]:
             best.append(copy(passage))
@@ -64,15 +63,14 @@ class Ranker:
 
     @cached_property
     def _whole_index(self) -> list[_Indexed]:
-        spans = map(self._corpus.span, range(len(self._corpus.sources)))
-        return self._index(range(first, last + 1) for first, last in spans)
+        return self._index(map(self._corpus.line_nums, range(len(self._corpus.sources))))
 
     def _index(self, spans: Iterable[range]) -> list[_Indexed]:
         entries = []
         for span in spans:
             for passage in passages(self._corpus, self._outline, span, PASSAGE_CHARS):
-                titled = not passage.section or passage.section in passage.text
-                stems = content_stems(passage.text if titled else f"{passage.section}\n{passage.text}")
+                shows_title = not passage.section or passage.section in passage.text
+                stems = content_stems(passage.text if shows_title else f"{passage.section}\n{passage.text}")
                 entries.append(_Indexed(passage, stems, Counter(stems)))
         return entries
 
@@ -81,18 +79,16 @@ class Ranker:
     ) -> tuple[list[_Indexed], dict[str, float]]:
         """The passages of the most promising blocks, and the share of all passages that hold each term."""
         corpus = self._corpus
-        first, last = (
-            (corpus.span(sources[0])[0], corpus.span(sources[-1])[1]) if sources else (1, corpus.line_count)
-        )
+        first = corpus.span(sources[0])[0] if sources else 1
+        last = corpus.span(sources[-1])[1] if sources else corpus.line_count
         shares: dict[str, float] = {}
         by_block: dict[int, float] = {}
         by_line: dict[int, float] = {}
         for term, word in {stem(word): word for word in asked}.items():
             lines = list(matching_lines(corpus, _forms(word), sources, _LINES_A_TERM))
             scanned = (lines[-1] if len(lines) == _LINES_A_TERM else last) - first + 1
-            shares[term] = min(
-                len(lines) * PASSAGE_CHARS * corpus.line_count / corpus.size / max(scanned, 1), 1
-            )
+            estimate = len(lines) * PASSAGE_CHARS * corpus.line_count / corpus.size / max(scanned, 1)
+            shares[term] = min(estimate, 1)
             weight = _weight(term, shares[term]) if lines else 0
             for n in lines:
                 by_line[n] = by_line.get(n, 0) + weight
@@ -102,6 +98,12 @@ class Ranker:
         best_line = {corpus.block_at(n): by_line[n] for n in sorted(by_line, key=by_line.__getitem__)}
         chosen = sorted(by_block, key=lambda block: -by_block[block] - best_line[block])[:_BEST_BLOCKS]
         return self._index(map(corpus.block_span, sorted(chosen))), shares
+
+
+def _shares(entries: list[_Indexed], asked: list[str]) -> dict[str, float]:
+    """The share of the passages that hold each term."""
+    total = max(len(entries), 1)
+    return {term: sum(term in entry.counts for entry in entries) / total for term in map(stem, asked)}
 
 
 def _forms(word: str) -> regex.Pattern[str]:
@@ -118,10 +120,10 @@ def _weight(term: str, share: float) -> float:
     return math.log(1 + (1.05 - share) / share) * (_NUMBER_WEIGHT if term[0].isdigit() else 1)
 
 
-def _scored(
+def _scores(
     entries: list[_Indexed], asked: list[str], weights: dict[str, float]
 ) -> Iterator[tuple[float, Passage]]:
-    """BM25, with bonuses for terms in the query's form, side by side as there, or in a nearby passage."""
+    """The BM25 score of each passage that holds a term, plus its bonuses."""
     pairs = set(pairwise(map(stem, asked)))
     usual_length = sum(len(entry.stems) for entry in entries) / max(len(entries), 1)
     for at, (passage, stems, counts) in enumerate(entries):
@@ -131,19 +133,22 @@ def _scored(
         score = sum(
             weights[term] * counts[term] * (1 + _SATURATION) / (counts[term] + damping) for term in held
         )
-        lowered = passage.text.lower()
-        bonus = [stem(word) for word in asked if word in lowered and stem(word) in counts]
-        bonus += [term for pair in pairs.intersection(pairwise(stems)) for term in pair]
+        bonus = _exact_terms(entries[at], asked, pairs)
         close = _terms_close_to(at, entries)
         bonus += [term for term in weights if term not in counts and term in close]
         yield score + _BONUS * sum(weights.get(term, 0) for term in bonus), passage
 
 
+def _exact_terms(entry: _Indexed, asked: list[str], pairs: set[tuple[str, str]]) -> list[str]:
+    """The terms that a passage spells as the query does, then those side by side as in the query."""
+    lowered = entry.passage.text.lower()
+    spelled = [stem(word) for word in asked if word in lowered and stem(word) in entry.counts]
+    return spelled + [term for pair in pairs.intersection(pairwise(entry.stems)) for term in pair]
+
+
 def _terms_close_to(at: int, entries: list[_Indexed]) -> ChainMap[str, int]:
     """The terms of the passages around one, within its section."""
     own = entries[at].passage
-    around = entries[max(at - _CLOSE, 0) : at + _CLOSE + 1]
-    same = (
-        each for each in around if (each.passage.source, each.passage.section) == (own.source, own.section)
-    )
-    return ChainMap(*(each.counts for each in same))
+    around = entries[max(at - _NEARBY_PASSAGES, 0) : at + _NEARBY_PASSAGES + 1]
+    place = own.source, own.section
+    return ChainMap(*(each.counts for each in around if (each.passage.source, each.passage.section) == place))

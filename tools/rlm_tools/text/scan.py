@@ -16,6 +16,7 @@ from rlm_tools.text.byte_pattern import Sure, byte_pattern
 
 # Below this, compiling for Hyperscan costs more than it saves.
 FAST_FROM_BYTES = 100_000
+_STRETCH_BYTES = 1_000_000
 
 
 def matching_lines(
@@ -95,11 +96,11 @@ def _line_ends(
     return ends
 
 
-def _stretches(data: bytes | SharedBytes, size: int = 1_000_000) -> Iterator[tuple[int, int]]:
+def _stretches(data: bytes | SharedBytes) -> Iterator[tuple[int, int]]:
     """Whole lines, a megabyte at a time, so that a limit or a signal can end the scan."""
     start = 0
     while start < len(data):
-        stop = data.find(b"\n", start + size) + 1 or len(data)
+        stop = data.find(b"\n", start + _STRETCH_BYTES) + 1 or len(data)
         yield start, stop
         start = stop
 
@@ -132,11 +133,9 @@ class _LinesByEnd(Sequence[int]):
             data = self._corpus.sources[source].data
             n = known = 0
             for end in ends:
-                near = known and end - known < BLOCK_BYTES
-                n = (
-                    n + data.count(b"\n", known - 1, end - 1)
-                    if near
-                    else self._corpus.line_of_byte(source, end - 1)
-                )
+                if known and end - known < BLOCK_BYTES:  # Counting on from a near match is quicker.
+                    n += data.count(b"\n", known - 1, end - 1)
+                else:
+                    n = self._corpus.line_of_byte(source, end - 1)
                 known = end
                 yield n

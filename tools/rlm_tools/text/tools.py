@@ -34,9 +34,8 @@ _SPECIAL = re.compile(r"[\\$^*+?()\[\]{}|]")
 # The indexes of some files, or None for all.
 Sources = list[int] | None
 
-
 # The host's search, given a query and the sources to search. It gives nothing where it has no models.
-MeaningSearch = Callable[[str, list[int] | None], list[dict[str, Any]] | None]
+MeaningSearch = Callable[[str, Sources], list[dict[str, Any]] | None]
 MEANING_SEARCH = "_search_by_meaning"
 
 
@@ -80,7 +79,7 @@ class TextTools:
             within, context = context, 0
         pattern, within = text_last(pattern, within)
         compiled = as_pattern(pattern, ignore_case, literal)
-        index = self._source(source)
+        index = self._sources(source)
         scope = self._scope(within, index)
         found = self._matching(compiled, index, scope)
         if not literal:
@@ -91,7 +90,7 @@ class TextTools:
             everything = chain.from_iterable(self._spans(index, None)) if scope is None else scope
             found = array("q", filterfalse(set(found).__contains__, everything))
         shown = clip(pattern if isinstance(pattern, str) else compiled.pattern)
-        summary = f'lines {"not matching" if invert else "matching"} "{shown}"{self._in(source, index)}'
+        summary = f'lines {"not matching" if invert else "matching"} "{shown}"{self._in_files(source, index)}'
         self._record(ToolUse.of("grep", summary, found, narrows=scope is not None))
         return Hits(self._corpus, self._outline, compiled, found, as_whole(context, "context", 0))
 
@@ -103,13 +102,13 @@ class TextTools:
         if isinstance(phrase, Hits) and within is None:
             return len(phrase)
         phrase = as_text(phrase, 'count("two words"). For the length of a list, use len()')
-        index = self._source(source)
+        index = self._sources(source)
         scope = self._scope(within, index)
         total, lines = count_phrase(self._corpus, phrase, self._spans(index, scope), whole_words)
         if not total:
             hint = " count takes plain text; for a pattern use grep." if _SPECIAL.search(phrase) else ""
             advise(f"{clip(phrase)!r} does not occur.{hint}{self._vocabulary.advice(phrase)}")
-        summary = f'occurrences of "{clip(phrase)}"{self._in(source, index)}'
+        summary = f'occurrences of "{clip(phrase)}"{self._in_files(source, index)}'
         self._record(ToolUse.of("count", summary, lines, total, narrows=scope is not None))
         return total
 
@@ -118,10 +117,10 @@ class TextTools:
 
         A passage has .text, .line_num, .end_line, .source, .source_line and .section.
         """
-        query, index = as_text(query, 'search("some keywords")'), self._source(source)
+        query, index = as_text(query, 'search("some keywords")'), self._sources(source)
         limit = as_whole(limit, "limit", 1)
         found, missing = self._ranker.best(query, limit, index)
-        if self._by_meaning and (ranked := self._by_meaning(query, None if index is None else list(index))):
+        if self._by_meaning and (ranked := self._by_meaning(query, index)):
             first = [Passage.unpack(packed) for packed in ranked]
             places = {(passage.line_num, passage.text) for passage in first}
             found = [*first, *(each for each in found if (each.line_num, each.text) not in places)][:limit]
@@ -131,7 +130,8 @@ class TextTools:
         elif not found:
             advise("No passage matches. Give the distinctive words of what you are looking for.")
         lines = list(dict.fromkeys(n for passage in found for n in passage.line_nums))
-        self._record(ToolUse.of("search", f'passages about "{clip(query)}"{self._in(source, index)}', lines))
+        summary = f'passages about "{clip(query)}"{self._in_files(source, index)}'
+        self._record(ToolUse.of("search", summary, lines))
         return Passages(found)
 
     def fuzzy_search(self, query: str, limit: int = 10) -> list[FuzzyHit]:
@@ -141,9 +141,8 @@ class TextTools:
         for score, line_num, span in best_lines(self._corpus, query, as_whole(limit, "limit", 1)):
             hits.append(FuzzyHit._at(self._corpus, self._outline, line_num))
             hits[-1].score, hits[-1]._span = score, span
-        self._record(
-            ToolUse.of("fuzzy_search", f'lines like "{clip(query)}"', [hit.line_num for hit in hits])
-        )
+        lines = [hit.line_num for hit in hits]
+        self._record(ToolUse.of("fuzzy_search", f'lines like "{clip(query)}"', lines))
         return hits
 
     def locate_line(self, start: int, end: int | None = None, *, source: str | None = None) -> str:
@@ -171,7 +170,7 @@ class TextTools:
         index, *others = corpus.indexes_of(source)
         if others:
             raise ValueError(f"{source!r} stands for {len(others) + 1} files, and locate_line reads one")
-        span = self._span(index)
+        span = corpus.line_nums(index)
         if not corpus.sources[index].origins:
             wanted = _between(start, end, "source_line", len(span))
             return span[wanted.start - 1 : wanted.stop - 1]
@@ -187,7 +186,7 @@ class TextTools:
 
         Each has .title, .level, .kind, .number, .line_num, .source, .source_line, .text and .count(phrase).
         """
-        index = self._source(source)
+        index = self._sources(source)
         chosen = range(len(self._corpus.sources)) if index is None else index
         sections = [section for at in chosen for section in self._outline.of(at)]
         for each in (self._corpus.sources[at] for at in chosen):
@@ -195,16 +194,15 @@ class TextTools:
                 warn(f"{each.name} is over {MAX_PARSED_BYTES:,} bytes, so its definitions are not listed.")
         if not sections:
             advise("No headings were found. chunks() cuts any text into parts.")
-        self._record(
-            ToolUse.of("outline", f"headings{self._in(source, index)}", [s.line_num for s in sections])
-        )
-        return list(sections)
+        lines = [section.line_num for section in sections]
+        self._record(ToolUse.of("outline", f"headings{self._in_files(source, index)}", lines))
+        return sections
 
     def chunks(self, size: int = 4000, within: object = None, *, source: str | None = None) -> list[Passage]:
         """All the text in parts of at most `size` characters, cut between paragraphs, sentences or rows."""
         if not isinstance(size, int | float) and not str(size).isdecimal():
             size, within = 4000 if within is None else as_whole(within, "size"), size
-        size, index = as_whole(size, "size", 50), self._source(source)
+        size, index = as_whole(size, "size", 50), self._sources(source)
         spans = self._spans(index, self._scope(within, index))
         found = [p for span in spans for p in passages(self._corpus, self._outline, span, size, True)]
         self._record(ToolUse.of("chunks", f"the text in {len(found)} parts", [p.line_num for p in found]))
@@ -221,7 +219,7 @@ class TextTools:
             "line_count": corpus.line_count,
             "tokens": tokens.count_tokens(spread) * corpus.char_count // max(len(spread), 1),
             "file_count": len(corpus.sources),
-            "files": {s.name: len(self._span(i)) for i, s in enumerate(corpus.sources[:_LISTED_FILES])},
+            "files": {s.name: len(corpus.line_nums(i)) for i, s in enumerate(corpus.sources[:_LISTED_FILES])},
             "sample": {n: clip(line) for n, line in sample},
         }
 
@@ -233,23 +231,19 @@ class TextTools:
             return sum(map(self.count_tokens, text))
         return tokens.count_tokens(as_text(text, "count_tokens(context)"))
 
-    def _source(self, name: object) -> Sources:
+    def _sources(self, name: object) -> Sources:
         if name is None:
             return None
         names = name if isinstance(name, list | tuple | set) and name else [name]
         texts = [as_text(each, 'source="app.log", "*.py" or "src/"') for each in names]
         return sorted({index for text in texts for index in self._corpus.indexes_of(text)})
 
-    def _in(self, given: object, source: Sources) -> str:
+    def _in_files(self, given: object, source: Sources) -> str:
         if source is None:
             return ""
         if len(source) == 1:
             return f" in {self._corpus.sources[source[0]].name}"
         return f" in the {len(source):,} files of {clip(str(given), width=60)}"
-
-    def _span(self, index: int) -> range:
-        first, last = self._corpus.span(index)
-        return range(first, last + 1)
 
     def _scope(self, within: object, source: Sources) -> Sequence[int] | None:
         lines = as_lines(self._corpus, within)
@@ -260,14 +254,16 @@ class TextTools:
 
     def _spans(self, source: Sources, scope: Iterable[int] | None) -> list[range]:
         """Runs of consecutive lines, each within one source."""
-        whole = [self._span(index) for index in range(len(self._corpus.sources))]
+        whole = [self._corpus.line_nums(index) for index in range(len(self._corpus.sources))]
         if scope is None:
             return whole if source is None else [whole[index] for index in source]
         firsts = {span.start for span in whole}
         spans: list[range] = []
         for n in scope:
-            joins = spans and spans[-1].stop == n and n not in firsts
-            spans.append(range(spans.pop().start if joins else n, n + 1))
+            if spans and spans[-1].stop == n and n not in firsts:
+                spans[-1] = range(spans[-1].start, n + 1)
+            else:
+                spans.append(range(n, n + 1))
         return spans
 
     def _matching(
@@ -284,14 +280,13 @@ class TextTools:
     ) -> None:
         """Warn where a pattern is unlikely to mean what its writer thought."""
         text, corpus = pattern.pattern, self._corpus
-        special = _SPECIAL.search(text)
-        if (special and not found and "\\" not in text) or _BRACKETED_WORD.search(text):
+        if _may_be_plain_text(text, found):
             as_typed = len(self._matching(as_pattern(text, True, literal=True), source, scope))
             if as_typed and as_typed != found:
                 warn(f"{text!r} was read as a regex. As plain text it is on {as_typed} lines.")
                 advise(f"For the {as_typed} lines with that text, add literal=True.")
                 return
-        if not special and len(text.split()) > 1 and corpus.size <= _WRAP_CHECK_BYTES:
+        if not _SPECIAL.search(text) and len(text.split()) > 1 and corpus.size <= _WRAP_CHECK_BYTES:
             wrapped = count_wrapped(corpus, text, self._spans(source, scope))
             if wrapped:
                 warn(f"{text!r} also runs over a line end {wrapped} times, and those were left out.")
@@ -303,13 +298,21 @@ class TextTools:
             advise(f"No line matches {clip(text)!r}.{hint}{self._vocabulary.advice(terms)}")
 
 
+def _may_be_plain_text(pattern: str, found: int) -> bool:
+    """As "[ERROR]" may, or a pattern such as "f(x)" that escapes nothing and finds nothing."""
+    failed_unescaped = not found and "\\" not in pattern and _SPECIAL.search(pattern)
+    return bool(failed_unescaped or _BRACKETED_WORD.search(pattern))
+
+
 def _between(start: object, end: object, field: str, total: int) -> range:
     """Lines `start` to `end` of `total`. Each is a number, or something found that has it as `field`."""
     first = as_whole(getattr(start, field, start), "start")
     last = first if end is None else as_whole(getattr(end, field, end), "end")
     # With a positive end, a start below 1 comes from subtracting a margin: it means the first line.
     if last < 0:
-        first, last = first + total + 1 if first < 0 else first, last + total + 1
+        last += total + 1
+        if first < 0:
+            first += total + 1
     lines = range(max(first, 1), min(last, total) + 1)
     if not lines:
         raise IndexError(f"there is no such line: lines run from 1 to {total}, and end comes after start")
