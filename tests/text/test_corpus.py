@@ -33,6 +33,13 @@ def test_a_line_knows_its_place_in_its_file():
         corpus.line(0)
 
 
+def test_a_range_over_two_files_names_both_though_its_ends_have_the_same_line_number():
+    corpus = Corpus([Source("a.txt", b"one\ntwo\n"), Source("b.txt", b"three\nfour\n")])
+    assert corpus.cite(1, 3) == "a.txt:1-b.txt:1"
+    assert corpus.cite(1, 2) == "a.txt:1-2"
+    assert corpus.cite(1, 1) == "a.txt:1"
+
+
 def test_part_of_a_name_will_do_if_only_one_file_has_it():
     corpus = Corpus([Source("logs/web.log", b"a"), Source("logs/db.log", b"b")])
     assert corpus.span("DB") == (2, 2)

@@ -113,11 +113,11 @@ class Corpus:
     def cite(self, first: int, last: int | None = None) -> str:
         """Such as "src/app.py:12" or "src/app.py:12-30": by the file's own lines, as an editor counts."""
         start, end = self.place(first), self.place(last or first)
-        if end.line == start.line:
-            return f"{start.source}:{start.line}"
-        if end.source == start.source:
+        if end.source != start.source:
+            return f"{start.source}:{start.line}-{end.source}:{end.line}"
+        if end.line != start.line:
             return f"{start.source}:{start.line}-{end.line}"
-        return f"{start.source}:{start.line}-{end.source}:{end.line}"
+        return f"{start.source}:{start.line}"
 
     def line_at(self, source: int, own_line: int) -> int | None:
         """The first line that came from this line of a file, as `cite` counts them."""
