@@ -12,9 +12,10 @@ from rlm_tools.toolbox import tools_for
 
 FILES = frozenset({"context", "documents"})
 SUB_CALLS = frozenset(subcalls.NAMES)
-# These read whatever they are handed, so they ground nothing by themselves.
+# These parse only their arguments, so calling one does not show that the files were read.
 VALUE_PARSERS = frozenset({"numbers", "money", "dates", "number", "total", "count_tokens"})
 READERS = frozenset(tools_for(Corpus([]))) - VALUE_PARSERS - {"chart"}
+# The functions of `re`, whose first argument is a pattern.
 PATTERN_FIRST = frozenset({"findall", "finditer", "search", "match", "fullmatch", "split", "sub"})
 MUTATORS = frozenset(
     {
@@ -31,6 +32,7 @@ MUTATORS = frozenset(
     }
 )
 
+_Keywords = Mapping[str, Origin]
 _PARSERS = VALUE_PARSERS | {"int", "float", "Decimal", "Fraction"}
 _SUMS = frozenset({"sum", "fsum", "mean", "fmean", "median", "prod", "stdev", "pstdev", "variance"})
 # Every argument of these may become a part of the result.
@@ -38,7 +40,7 @@ _COLLECTORS = frozenset({"max", "min", "next", "dict", "zip", "chain", "format",
 # The last argument of these is a default or a replacement.
 _SUBSTITUTES = frozenset({"get", "pop", "setdefault", "replace", "getattr"})
 # These hand typed data on unchanged.
-_KEEPERS = (
+_PASS_THROUGH = (
     _COLLECTORS | _SUBSTITUTES | {"list", "tuple", "set", "sorted", "items", "values", "keys", "enumerate"}
 )
 _RANDOM = frozenset({"random", "randint", "randrange", "uniform", "gauss", "hash", "id"})
@@ -63,22 +65,14 @@ def call_origin(
     call: ast.Call,
     receiver: Origin,
     args: Sequence[Origin],
-    keywords: Mapping[str, Origin],
+    keywords: _Keywords,
     user_tools: Collection[str],
 ) -> Origin:
     """The origin of what a call returns, for any function that the model did not write itself."""
     name = called_name(call)
-    operands = [*args, *keywords.values()]
-    selected = union(*(operand.as_parameter() for operand in operands))
-    if isinstance(call.func, ast.Name):
-        if name == "chart":
-            return union(*args[:1], keywords.get("table", Origin())).at(site)
-        if name == "sql":
-            return _query_origin(site, union(*operands))
-        if name in READERS or name in user_tools or (name in VALUE_PARSERS and not operands):
-            return Origin(read=True, sites=selected.sites | {site})
-        if name in SUB_CALLS:
-            return Origin(read=selected.read, guessed=not selected.read, sites=selected.sites).at(site)
+    if isinstance(call.func, ast.Name) and (origin := _tool_origin(site, name, args, keywords, user_tools)):
+        return origin
+    selected = _as_parameters(args, keywords)
     if name in _RANDOM:
         return Origin(guessed=True)
     if name == "compile":
@@ -94,8 +88,28 @@ def call_origin(
     return _with_role(call, union(receiver, selected, *data)).at(site)
 
 
+def _tool_origin(
+    site: Site, name: str, args: Sequence[Origin], keywords: _Keywords, user_tools: Collection[str]
+) -> Origin | None:
+    """For a tool or a sub-call. None for any other function."""
+    selected = _as_parameters(args, keywords)
+    if name == "chart":
+        return union(*args[:1], keywords.get("table", Origin())).at(site)
+    if name == "sql":
+        return _query_origin(site, union(*args, *keywords.values()))
+    if name in READERS or name in user_tools or (name in VALUE_PARSERS and not (args or keywords)):
+        return Origin(read=True, sites=selected.sites | {site})
+    if name in SUB_CALLS:
+        return Origin(read=selected.read, guessed=not selected.read, sites=selected.sites).at(site)
+    return None
+
+
+def _as_parameters(args: Sequence[Origin], keywords: _Keywords) -> Origin:
+    return union(*(origin.as_parameter() for origin in [*args, *keywords.values()]))
+
+
 def _data_arguments(
-    name: str, receiver: Origin, args: Sequence[Origin], keywords: Mapping[str, Origin], has_read: bool
+    name: str, receiver: Origin, args: Sequence[Origin], keywords: _Keywords, has_read: bool
 ) -> Sequence[Origin]:
     """The arguments that may become a part of the result. `has_read` says that one came from the files."""
     # A table has methods named like the builtins, whose argument is a column.
@@ -118,7 +132,7 @@ def _with_role(call: ast.Call, result: Origin) -> Origin:
         return result.as_role("data", text_too=True)
     if name in _SUMS and not any(isinstance(arg, ast.GeneratorExp | ast.ListComp) for arg in call.args):
         return result.as_role("data")
-    if name in _SUMS or name == "timedelta" or not (result.sites or name in _KEEPERS):
+    if name in _SUMS or name == "timedelta" or not (result.sites or name in _PASS_THROUGH):
         return result.as_role("term")
     return result
 
@@ -131,14 +145,14 @@ def _query_origin(site: Site, query: Origin) -> Origin:
     return Origin(read=True, typed=typed, sites=query.sites | {site}, divides=any(map(divides, texts)))
 
 
-def operator_origin(op: ast.operator, nodes: tuple[ast.AST, ast.AST], left: Origin, right: Origin) -> Origin:
+def operator_origin(op: ast.operator, left_node: ast.AST, left: Origin, right: Origin) -> Origin:
     """The origin of `left op right`."""
     if isinstance(op, ast.Add | ast.Sub):
         return _operand(left, "term") | _operand(right, "term")
     if isinstance(op, ast.Mod) and any(isinstance(item.value, str) for item in left.typed):
         return left | right
-    if _is_sequence(nodes[0]):
-        # How often a text is repeated, as in a bar of a chart, is layout.
+    if _is_sequence(left_node):
+        # The count in `"#" * 20` is only layout, as in a bar of a chart.
         return left | Origin(sites=right.sites)
     if isinstance(op, ast.Pow | ast.Mod):
         return left | right.as_parameter()

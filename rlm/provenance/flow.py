@@ -61,7 +61,7 @@ class Flow:
         return sorted({self.steps[site.step].cell for site in sites})
 
     def _is_behind(self, cell: int, position: Position, sites: Collection[Site]) -> bool:
-        """A record belongs to the innermost site around it. With none, its whole statement counts."""
+        """Whether the innermost site around `position`, or else its statement, is among `sites`."""
         here = [site for site in self.sites if self.steps[site.step].cell == cell]
         # A function's body is traced in the step that calls it, which may be of a later cell.
         own = {id(node) for step in self.steps if step.cell == cell for node in ast.walk(step.node)}

@@ -25,7 +25,7 @@ def lines_with(corpus: Corpus, fields: Sequence[str]) -> Iterator[int]:
     """The lines that hold all fields of a record. A lone field must be the whole line."""
     is_whole = len(fields) == 1
     if not is_whole:
-        # A file may escape these marks.
+        # Skip fields with a quote or a backslash, which the file may have escaped.
         fields = [field for field in fields if field and not set('"\\') & set(field)]
     if not fields:
         return

@@ -1,4 +1,8 @@
-"""Which lines plain Python used. Tools record theirs; loops and regexes are run once more, with marks."""
+"""Finds the lines that plain Python used.
+
+Tools record their own lines. For loops and regexes, the code runs again with added calls ("marks") that
+record each item that it keeps.
+"""
 
 import ast
 import copy
@@ -20,23 +24,10 @@ from rlm_tools.results.tool_use import ToolUse
 
 # The kinds of mark: all items of a loop, a line that passed a test, a match, and items picked out.
 LOOP, TEST, SCAN, PICK = "loop", "test", "scan", "pick"
-_SCANS = frozenset(
-    {
-        "findall",
-        "finditer",
-        "search",
-        "match",
-        "count",
-        "find",
-        "index",
-        "partition",
-        "split",
-        "startswith",
-        "endswith",
-    }
-)
+_REGEX_SCANS = frozenset({"findall", "finditer", "search", "match"})
+_SCANS = _REGEX_SCANS | {"count", "find", "index", "partition", "split", "startswith", "endswith"}
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.GeneratorExp, ast.DictComp)
-_END = re.compile(r"0|-1|:\d+|-\d+:")
+_END_INDEX = re.compile(r"0|-1|:\d+|-\d+:")
 _MAX_MISSES = 5
 _MAX_TEST_CHARS = 80
 # For each mark: its kind, its summary, how many lines it met, and the first as line numbers or as fields.
@@ -120,7 +111,7 @@ def rlm_finish(*args, **keywords):
 
 
 def has_marks(steps: Sequence[Step], sites: Collection[Site]) -> bool:
-    """Whether any of this code may go through the text by itself."""
+    """Whether the code has a loop, a search or a pick that `marked_lines` could mark."""
     loops = (ast.For, *_COMPREHENSIONS)
     has_loops = any(isinstance(node, loops) or _is_scan(node) or _is_extreme(node) for _, node in sites)
     return has_loops or bool(_ranking_ends(sites, steps))
@@ -178,7 +169,7 @@ def _ranking_ends(sites: Collection[Site], steps: Sequence[Step]) -> list[ast.Su
     return [
         node
         for node in picks
-        if ast.unparse(node.value) in rankings and _END.fullmatch(ast.unparse(node.slice))
+        if ast.unparse(node.value) in rankings and _END_INDEX.fullmatch(ast.unparse(node.slice))
     ]
 
 
@@ -188,9 +179,9 @@ def _helper(name: str, *args: ast.expr) -> ast.Call:
 
 def _mark(targets: Sequence[ast.expr], tests: Sequence[str]) -> ast.Call:
     test = " and ".join(tests)
-    summary = (
-        f"lines where {test[:_MAX_TEST_CHARS]}{'…' * (len(test) > _MAX_TEST_CHARS)}" if test else "lines"
-    )
+    if len(test) > _MAX_TEST_CHARS:
+        test = f"{test[:_MAX_TEST_CHARS]}…"
+    summary = f"lines where {test}" if test else "lines"
     items = [ast.Name(name, ast.Load()) for target in targets for name in sorted(variables_bound(target))]
     mark = _helper("rlm_mark", ast.Constant(PICK if tests else LOOP), ast.Constant(summary), *items)
     # Two loops with the same summary are counted apart.
@@ -216,6 +207,10 @@ class _Marker(ast.NodeTransformer):
         if isinstance(node, ast.For):
             node.body = self._marked(node.body, node.target, [])
         self.generic_visit(node)
+        return self._wrapped(node)
+
+    def _wrapped(self, node: ast.AST) -> ast.AST:
+        """A pick or a search, as a call of the prelude's function that does the same and marks its lines."""
         if isinstance(node, ast.Call) and _is_extreme(node):
             return _helper("rlm_extreme", ast.Constant(called_name(node)), node)
         if isinstance(node, ast.Subscript) and id(node) in self._ranking_ends:
@@ -232,26 +227,28 @@ class _Marker(ast.NodeTransformer):
         """A loop's body, with a mark at the first statement of each block that keeps something."""
         for at, node in enumerate(body):
             if _keeps(node) or (tests and at == len(body) - 1 and isinstance(node, ast.Assign)):
-                # After it, since it may fail and be skipped, unless it leaves the loop.
+                # The mark goes after the statement, which may fail, unless the statement leaves the loop.
                 leaves = isinstance(node, ast.Return | ast.Break) or any(map(is_final, ast.walk(node)))
                 cut = at if leaves else at + 1
                 return [*body[:cut], ast.Expr(_mark([target], tests)), *body[cut:]]
-            if isinstance(node, ast.If):
-                test = ast.unparse(node.test)
-                skips = isinstance(node.body[-1], ast.Continue)
-                node.body = self._marked(node.body, target, [*tests, test])
-                node.orelse = self._marked(node.orelse, target, [*tests, _negated(node.test)])
-                tests = [*tests, _negated(node.test)] if skips else tests
-            elif isinstance(node, ast.Try):
-                node.body = self._marked(node.body, target, tests)
-            elif isinstance(node, ast.Match):
-                for case in node.cases:
-                    case.body = self._marked(case.body, target, [*tests, ast.unparse(case.pattern)])
-            elif isinstance(node, ast.For):
-                node.body = self._marked(
-                    node.body, target, [*tests, f"there is any of {ast.unparse(node.iter)}"]
-                )
+            tests = self._mark_nested(node, target, tests)
         return body
+
+    def _mark_nested(self, node: ast.stmt, target: ast.expr, tests: list[str]) -> list[str]:
+        """Mark the blocks inside a statement, and return the tests that hold after it."""
+        if isinstance(node, ast.If):
+            skips, otherwise = isinstance(node.body[-1], ast.Continue), [*tests, _negated(node.test)]
+            node.body = self._marked(node.body, target, [*tests, ast.unparse(node.test)])
+            node.orelse = self._marked(node.orelse, target, otherwise)
+            return otherwise if skips else tests
+        if isinstance(node, ast.Try):
+            node.body = self._marked(node.body, target, tests)
+        elif isinstance(node, ast.Match):
+            for case in node.cases:
+                case.body = self._marked(case.body, target, [*tests, ast.unparse(case.pattern)])
+        elif isinstance(node, ast.For):
+            node.body = self._marked(node.body, target, [*tests, f"there is any of {ast.unparse(node.iter)}"])
+        return tests
 
 
 def _negated(test: ast.expr) -> str:
@@ -260,13 +257,13 @@ def _negated(test: ast.expr) -> str:
 
 
 def _keeps(node: ast.stmt) -> bool:
+    """Whether a statement keeps something of the current item: it appends, adds up, stores or answers."""
     match node:
         case ast.Expr(ast.Call() as call):
             return called_name(call) in MUTATORS or is_final(call)
         case ast.Assign([target], value):
-            updates = variables_bound(target) & {
-                part.id for part in ast.walk(value) if isinstance(part, ast.Name)
-            }
+            names = {part.id for part in ast.walk(value) if isinstance(part, ast.Name)}
+            updates = variables_bound(target) & names
             return isinstance(target, ast.Subscript) or (bool(updates) and isinstance(value, ast.BinOp))
     return isinstance(node, ast.AugAssign | ast.Return | ast.Break)
 

@@ -37,17 +37,22 @@ def method_line(tool_uses: Sequence[ToolUse], origin: Origin) -> str:
     steps, verb = _steps(tool_uses), _ANY_WORK if origin.divides else _verb(origin.sites)
     if not steps:
         return f"{verb} the text of the files"
-    # A step that narrows the one before it continues that one's clause.
+    clauses = _in_clauses(steps)
+    if len(clauses) > 1:  # It is unknown which of the clauses the verb applies to.
+        verb = _ANY_WORK
+    lines = list(dict.fromkeys(_clause(clause, verb) for clause in clauses))
+    return "; ".join(lines[:_MAX_PHRASES]) + ("; …" if len(lines) > _MAX_PHRASES else "")
+
+
+def _in_clauses(steps: Sequence[ToolUse]) -> list[list[ToolUse]]:
+    """A step that narrows the one before it continues that one's clause."""
     clauses: list[list[ToolUse]] = []
     for tool_use in steps:
         if clauses and tool_use.narrows and tool_use.total <= clauses[-1][-1].total:
             clauses[-1].append(tool_use)
         else:
             clauses.append([tool_use])
-    if len(clauses) > 1:  # Nothing tells to which of them it was done.
-        verb = _ANY_WORK
-    lines = list(dict.fromkeys(_clause(clause, verb) for clause in clauses))
-    return "; ".join(lines[:_MAX_PHRASES]) + ("; …" if lines[_MAX_PHRASES:] else "")
+    return clauses
 
 
 def _clause(tool_uses: Sequence[ToolUse], verb: str) -> str:
@@ -64,22 +69,19 @@ def _clause(tool_uses: Sequence[ToolUse], verb: str) -> str:
 
 
 def _steps(tool_uses: Sequence[ToolUse]) -> list[ToolUse]:
-    """Taking a row of a result, counting it, or reading each hit in turn is no step of its own."""
+    """The tool uses worth naming: not taking a row, counting a result, or reading each hit in turn."""
     repeats = Counter(tool_use.summary for tool_use in tool_uses)
     steps: list[ToolUse] = []
     for tool_use in tool_uses:
         is_same = steps and (steps[-1].lines, steps[-1].total) == (tool_use.lines, tool_use.total)
-        if (
-            tool_use.tool != "row"
-            and repeats[tool_use.summary] == 1
-            and not (tool_use.tool == "count" and is_same)
-        ):
+        adds_nothing = tool_use.tool == "row" or (tool_use.tool == "count" and is_same)
+        if repeats[tool_use.summary] == 1 and not adds_nothing:
             steps.append(tool_use)
     return steps or list(tool_uses[:1])
 
 
 def _phrase(tool_use: ToolUse) -> str:
-    """A summary is a clause, or names what was picked, which then gets its count."""
+    """A tool's summary, with its count if it names what was picked: "5 lines matching ..."."""
     first, _, rest = tool_use.summary.partition(" ")
     if tool_use.tool == "group":
         measure = f"number of {tool_use.summary}" if first == "rows" else tool_use.summary
@@ -99,6 +101,6 @@ def _verb(sites: Collection[Site]) -> str:
             case ast.Call(ast.Name("sum"), [ast.GeneratorExp(ast.Constant(1) | ast.Compare())]):
                 verbs = verbs - {AGGREGATES["sum"]} | {AGGREGATES["len"]}
             case ast.SetComp() | ast.Call(ast.Name("set" | "sorted")):
-                # A length is then no count of the lines, or is not all that was done.
+                # After a set or a sort, "counted" would be wrong or incomplete.
                 verbs.add(_ANY_WORK)
     return verbs.pop() if len(verbs) == 1 else _ANY_WORK

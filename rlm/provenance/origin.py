@@ -30,7 +30,7 @@ class Site(NamedTuple):
 
 @dataclass(frozen=True)
 class Origin:
-    """`read` says that the files flow into the value; with `sites` alone, they only decided on it.
+    """`read` says that the files flow into the value. With `sites` but no `read`, they only fed a test.
 
     `guessed` marks what came from nowhere: a random number, or a model that was shown nothing.
     `divides` says that the value is a ratio of some kind.
@@ -42,6 +42,11 @@ class Origin:
     sites: frozenset[Site] = frozenset()
     divides: bool = False
 
+    @property
+    def operands(self) -> set[Typed]:
+        """The typed constants that went into arithmetic."""
+        return {item for item in self.typed if item.is_operand}
+
     def __or__(self, other: "Origin") -> "Origin":
         return Origin(
             self.read or other.read,
@@ -52,11 +57,11 @@ class Origin:
         )
 
     def at(self, site: Site) -> "Origin":
-        """After one more piece of code has worked on it."""
+        """This origin with `site` added, unless it has nothing to do with the files."""
         return replace(self, sites=self.sites | {site}) if self.sites else self
 
     def as_role(self, role: Role, text_too: bool = False) -> "Origin":
-        """After arithmetic or, with `text_too`, parsing: a typed value no longer shows in the result."""
+        """Give `role` to the typed numbers that are still plain values, and with `text_too` to texts."""
         typed = (
             item._replace(role=role)
             if item.role == "value" and (text_too or not isinstance(item.value, str))
@@ -66,7 +71,7 @@ class Origin:
         return replace(self, typed=frozenset(typed))
 
     def as_parameter(self) -> "Origin":
-        """As a pattern, an index or a threshold, which selects data and is none itself.
+        """The origin when used as a pattern, an index or a threshold, which only selects data.
 
         The 1.5 of `x > 1.5 * spread` stays, since it is part of a formula. The 5 of `line_num + 5` does not.
         """
@@ -75,10 +80,10 @@ class Origin:
         return replace(self, typed=frozenset(item for item in self.typed if item.role in ("factor", "data")))
 
     def as_condition(self) -> "Origin":
-        """As the test that decides whether other code runs. A test of typed figures alone keeps them."""
+        """The origin when used as the test of a branch. A test of typed figures alone keeps its operands."""
         if self.sites:
             return replace(self.as_parameter(), read=False, guessed=False)
-        return replace(self, typed=frozenset(item for item in self.typed if item.is_operand))
+        return replace(self, typed=frozenset(self.operands))
 
 
 def union(*origins: Origin) -> Origin:

@@ -14,6 +14,7 @@ from rlm.run.draft import Cell
 _REFUSED = re.compile(r"^(NotAllowed|SyntaxError):", re.MULTILINE)
 # Calls that change the state of a module.
 _SETTERS = frozenset({"seed", "setcontext", "field_size_limit"})
+_HARMLESS = (READERS | {"print", "len", "type", "repr", "str", "round", "most_common"}) - MUTATORS
 
 
 class Step(NamedTuple):
@@ -53,16 +54,12 @@ def needed(steps: Sequence[Step], wanted: Collection[int]) -> list[int]:
     That keeps more than is needed, and so misses no change made through another name for the same object.
     """
     variables = {"memory"}.union(*(_lasting_variables(step.node) for step in steps))
-    used = [_mentions(step.node) for step in steps]
-    kept = {*wanted, *(at for at, step in enumerate(steps) if _sets_up(step.node, variables))}
+    used = [_names_in(step.node) for step in steps]
+    kept = {*wanted, *(at for at, step in enumerate(steps) if _configures_module(step.node, variables))}
+    links = {at: _links(step.node, variables) for at, step in enumerate(steps)}
     while True:
         names = set().union(*(used[at] for at in kept))
-        more = {
-            at
-            for at, step in enumerate(steps)
-            if not _only_shows(step.node)
-            and used[at] & names & (used[at] if _imports(step.node) else variables)
-        }
+        more = {at for at, own in links.items() if own & names}
         if more <= kept:
             return sorted(kept)
         kept |= more
@@ -73,11 +70,11 @@ def script(steps: Sequence[Step]) -> str:
     parts: list[str] = []
     for cell in dict.fromkeys(step.cell for step in steps):
         own = [step for step in steps if step.cell == cell]
-        # The sandbox gives back its own names after each cell, which within one script is up to the script.
-        hidden = sorted(set().union(*map(_hidden_names, own))) if cell != steps[-1].cell else []
-        parts += [f"original_{name} = {name}" for name in hidden]
+        # The sandbox restores its own names after each cell. One script has to do that itself.
+        shadowed = sorted(set().union(*map(_shadowed_names, own))) if cell != steps[-1].cell else []
+        parts += [f"original_{name} = {name}" for name in shadowed]
         parts += [_resumable(step) if step.cut else step.text for step in own]
-        parts += [f"{name} = original_{name}" for name in hidden]
+        parts += [f"{name} = original_{name}" for name in shadowed]
     return "\n".join(parts)
 
 
@@ -93,7 +90,7 @@ def _never_ran(cell: Cell) -> bool:
 def _may_have_effects(node: ast.stmt) -> bool:
     """Whether a statement that was cut short may have changed something. An assignment has not."""
     if isinstance(node, ast.Expr):
-        return not (is_final(node.value) or _only_shows(node))
+        return not (is_final(node.value) or _only_prints(node))
     return hasattr(node, "body")
 
 
@@ -104,13 +101,21 @@ def _stopped_in(body: list[ast.stmt], line: int | None, final: bool) -> int:
     at_line = [at for at, node in enumerate(body) if node.lineno <= line <= (node.end_lineno or line)]
     if not at_line:
         return len(body)
-    if isinstance(helper := body[at_line[0]], ast.FunctionDef | ast.ClassDef):
-        callers = [
-            at for at, node in enumerate(body) if node is not helper and helper.name in _mentions(node)
-        ]
-        plain = [at for at in callers if not isinstance(body[at], ast.FunctionDef | ast.ClassDef)]
-        return plain[0] if plain and not final else len(body) - 1
-    return next((at for at in at_line if final and any(map(is_final, ast.walk(body[at])))), at_line[-1])
+    if isinstance(definition := body[at_line[0]], ast.FunctionDef | ast.ClassDef):
+        return len(body) - 1 if final else _first_user(body, definition.name)
+    # Several statements may share the line.
+    for at in at_line:
+        if final and any(map(is_final, ast.walk(body[at]))):
+            return at
+    return at_line[-1]
+
+
+def _first_user(body: list[ast.stmt], name: str) -> int:
+    """The index of the first statement, definitions aside, that uses `name`. Without one, the last."""
+    for at, node in enumerate(body):
+        if not isinstance(node, ast.FunctionDef | ast.ClassDef) and name in _names_in(node):
+            return at
+    return len(body) - 1
 
 
 def _text(code: str, node: ast.stmt) -> str:
@@ -118,23 +123,26 @@ def _text(code: str, node: ast.stmt) -> str:
     return ast.unparse(node) if decorated else ast.get_source_segment(code, node) or ast.unparse(node)
 
 
-def _mentions(node: ast.stmt) -> set[str]:
+def _names_in(node: ast.stmt) -> set[str]:
     if isinstance(node, ast.Import | ast.ImportFrom):
         return {(alias.asname or alias.name).partition(".")[0] for alias in node.names}
     return names_read(node) | variables_bound(node)
 
 
 def _lasting_variables(node: ast.stmt) -> set[str]:
-    """Those that a statement binds, less those of its comprehensions."""
+    """The variables that a statement binds, less those local to its comprehensions."""
     targets = [part.target for part in ast.walk(node) if isinstance(part, ast.comprehension)]
     return variables_bound(node).difference(*map(variables_bound, targets))
 
 
-def _imports(node: ast.stmt) -> bool:
-    return isinstance(node, ast.Import | ast.ImportFrom)
+def _links(node: ast.stmt, variables: set[str]) -> set[str]:
+    """The names through which a statement can affect another."""
+    if isinstance(node, ast.Import | ast.ImportFrom):
+        return _names_in(node)
+    return set() if _only_prints(node) else _names_in(node) & variables
 
 
-def _sets_up(node: ast.stmt, variables: set[str]) -> bool:
+def _configures_module(node: ast.stmt, variables: set[str]) -> bool:
     """Whether a statement changes a module's state, such as the precision of decimals."""
     match node:
         case ast.Assign([ast.Attribute() as target]):
@@ -146,18 +154,16 @@ def _sets_up(node: ast.stmt, variables: set[str]) -> bool:
     return False
 
 
-def _only_shows(node: ast.stmt) -> bool:
+def _only_prints(node: ast.stmt) -> bool:
     """Whether a statement prints, and uses up or changes nothing as it does."""
     match node:
         case ast.Expr(ast.Call(ast.Name("print"))):
             called = {called_name(part) for part in ast.walk(node) if isinstance(part, ast.Call)}
-            return (
-                called <= {"print", "len", "type", "repr", "str", "round", "most_common", *READERS} - MUTATORS
-            )
+            return called <= _HARMLESS
     return False
 
 
-def _hidden_names(step: Step) -> set[str]:
+def _shadowed_names(step: Step) -> set[str]:
     defined = {step.node.name} if isinstance(step.node, ast.FunctionDef) else set()
     return (variables_bound(step.node) & (FILES | {"grep", "search"})) | (defined & READERS)
 

@@ -23,9 +23,10 @@ from rlm.run.draft import Cell
 _Function = ast.FunctionDef | ast.Lambda
 _FIELD = re.compile(r"\{[^{}]*\}|%(?:\(\w+\))?[-+\d.]*[a-z%]")
 _MAX_CALL_DEPTH = 4
-# A number this large only starts the search for a minimum.
-_ENDLESS = 1e100
-# Data reaches a variable of a loop's next round in the second pass. Deeper loops get one, to bound the work.
+# A number this large stands for infinity, as at the start of a search for a minimum.
+_INFINITY = 1e100
+# A loop is traced twice, so that data can flow from one round to the next. To bound the work, loops
+# nested deeper than this are traced once.
 _MAX_REPEATED_LOOPS = 4
 
 
@@ -45,7 +46,9 @@ class _Tracer:
         self._names: dict[str, Origin] = {}
         self._aliases: dict[str, str] = {}
         self._functions: dict[str, _Function] = {}
+        # The origin of the tests that decide whether the current statement runs.
         self._control = Origin()
+        # What each function being traced has returned so far, the innermost last.
         self._returned: list[Origin] = []
         self._step = self._cell = self._loops = self._comprehensions = 0
 
@@ -75,9 +78,7 @@ class _Tracer:
             case ast.AnnAssign(target, _, ast.expr() as value):
                 self._assign(target, value)
             case ast.AugAssign(target, op, value):
-                self._bind(
-                    target, operator_origin(op, (target, value), self._value(target), self._value(value))
-                )
+                self._bind(target, self._operation(target, op, value))
             case ast.FunctionDef(name):
                 self._functions[name] = node
             case ast.ClassDef():
@@ -107,6 +108,7 @@ class _Tracer:
                 self._value(value)
 
     def _branches(self, node: ast.stmt, test: Origin, bodies: Sequence[Sequence[ast.stmt]]) -> None:
+        """Trace each alternative from the same state, and merge what they assign."""
         outer, before = self._control, self._names
         self._control |= test.as_condition()
         merged: dict[str, Origin] = {}
@@ -116,7 +118,7 @@ class _Tracer:
             for name, origin in self._names.items():
                 merged[name] = origin if merged.get(name, origin) is origin else merged[name] | origin
         self._names = merged
-        # What follows a jump runs only if the test let it.
+        # After a branch that can jump, the rest of the block also depends on the test.
         jumps = (ast.Return, ast.Continue, ast.Break)
         if not any(isinstance(part, jumps) or is_final(part) for part in ast.walk(node)):
             self._control = outer
@@ -175,11 +177,11 @@ class _Tracer:
             case None | ast.Constant(bool() | 0):
                 return Origin()
             case ast.Constant(1) if self._loops or self._comprehensions:
-                # One for each item is a count.
+                # Adding 1 for each item is counting, so that 1 is not an assumed constant.
                 return Origin()
             case ast.Constant(str(text)):
                 return self._typed(text)
-            case ast.Constant(number) if isinstance(number, int | float) and number < _ENDLESS:
+            case ast.Constant(number) if isinstance(number, int | float) and number < _INFINITY:
                 return self._typed(number)
             case ast.Name(name) if name in self._names:
                 return self._names[name]
@@ -195,13 +197,9 @@ class _Tracer:
             case ast.Attribute(ast.Constant(str(template)), "format"):
                 return self._template(template)
             case ast.BinOp(left, op, right):
-                return operator_origin(op, (left, right), self._value(left), self._value(right))
+                return self._operation(left, op, right)
             case ast.Compare(left, _, others):
-                sides = [self._value(side) for side in [left, *others]]
-                if not any(side.sites for side in sides):
-                    return union(*sides).as_role("term")
-                self.sites.add(site := Site(self._step, node))
-                return union(*(side.as_parameter() for side in sides)).at(site)
+                return self._comparison(node, [self._value(side) for side in [left, *others]])
             case ast.IfExp(test, body, orelse):
                 return self._value(test).as_condition() | self._value(body) | self._value(orelse)
             case ast.Subscript(base, key):
@@ -223,11 +221,19 @@ class _Tracer:
             case ast.ListComp() | ast.SetComp() | ast.GeneratorExp() | ast.DictComp():
                 return self._comprehension(node)
             case ast.Lambda():
-                return self._enter(node, [], {})
+                return self._trace_function(node, [], {})
         return union(*map(self._value, ast.iter_child_nodes(node)))
 
     def _typed(self, value: float | str) -> Origin:
         return Origin(typed=frozenset({Typed(value, "value")}))
+
+    def _operation(self, left: ast.expr, op: ast.operator, right: ast.expr) -> Origin:
+        return operator_origin(op, left, self._value(left), self._value(right))
+
+    def _comparison(self, node: ast.AST, sides: list[Origin]) -> Origin:
+        if not any(side.sites for side in sides):
+            return union(*sides).as_role("term")
+        return self._at(node, union(*(side.as_parameter() for side in sides)))
 
     def _at(self, node: ast.AST, origin: Origin) -> Origin:
         if origin.sites:
@@ -272,7 +278,14 @@ class _Tracer:
             self.printed[self._step] += [arg | self._control for arg in args]
             return Origin()
         if name in self._functions:
-            return self._at(call, self._call_own(call, self._functions[name], receiver, args, keywords))
+            return self._at(call, self._call_own(call, receiver, args, keywords))
+        return self._call_library(call, receiver, args, keywords)
+
+    def _call_library(
+        self, call: ast.Call, receiver: Origin, args: list[Origin], keywords: dict[str, Origin]
+    ) -> Origin:
+        """A call of a tool, a builtin or any other function that the model did not write."""
+        name = called_name(call)
         if name in MUTATORS:
             added = union(*(args[1:] if name == "insert" else args), *keywords.values())
             self._mutate(call.func, self._at(call, added))
@@ -282,43 +295,35 @@ class _Tracer:
         for arg in call.args:
             handed = self._functions.get(arg.id) if isinstance(arg, ast.Name) else arg
             if isinstance(handed, _Function):
-                origin |= self._enter(handed, [origin] * len(handed.args.args), {})
+                origin |= self._trace_function(handed, [origin] * len(handed.args.args), {})
         if isinstance(call.func, ast.Name) and name not in READERS and not origin.read:
             origin |= self._names.get(name, Origin())
         self.sites |= origin.sites
         return origin
 
     def _call_own(
-        self,
-        call: ast.Call,
-        function: _Function,
-        receiver: Origin,
-        args: list[Origin],
-        keywords: dict[str, Origin],
+        self, call: ast.Call, receiver: Origin, args: list[Origin], keywords: dict[str, Origin]
     ) -> Origin:
         """A call of a function or method that the model wrote, which may change what it is handed."""
         handed = list(call.args)
         if isinstance(call.func, ast.Attribute):
             handed, args = [call.func.value, *handed], [receiver, *args]
-        return self._enter(function, args, keywords, handed)
+        return self._trace_function(self._functions[called_name(call)], args, keywords, handed)
 
-    def _enter(
+    def _trace_function(
         self,
         function: _Function,
         args: list[Origin],
         keywords: dict[str, Origin],
         handed: Sequence[ast.expr] = (),
     ) -> Origin:
+        """What `function` returns. `handed` are the argument expressions, whose variables it may change."""
         if len(self._returned) >= _MAX_CALL_DEPTH:
             return union(*args)
         spec = function.args
         positional = [arg.arg for arg in [*spec.posonlyargs, *spec.args]]
-        shared = {
-            name
-            for part in ast.walk(function)
-            if isinstance(part, ast.Global | ast.Nonlocal)
-            for name in part.names
-        }
+        declarations = [part for part in ast.walk(function) if isinstance(part, ast.Global | ast.Nonlocal)]
+        shared = {name for declaration in declarations for name in declaration.names}
         before, aliases, outer = dict(self._names), dict(self._aliases), self._control
         parameters = dict.fromkeys(variables_bound(spec), union(*args[len(positional) :]))
         parameters |= zip(reversed(positional), map(self._value, reversed(spec.defaults)), strict=False)

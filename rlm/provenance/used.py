@@ -30,20 +30,16 @@ def used_lines(job: Job, flow: Flow, sites: Collection[Site]) -> Used:
     names = {name for step in steps for name in names_read(step.node)}
     seconds = sum(flow.cells[index].result.seconds for index in {step.cell for step in steps})
     if seconds <= MAX_REPLAY_SECONDS and has_marks(steps, sites) and not names & {*SUB_CALLS, *job.tools}:
-        tool_uses += _new(marked_lines(job, steps, sites), tool_uses)
-    last = [
-        tool_use for at, tool_use in enumerate(tool_uses) if not _is_replaced(tool_use, tool_uses[at + 1 :])
-    ]
-    # In turns, so that each side of a comparison is among the first lines.
-    lines = dict.fromkeys(
-        filter(None, chain.from_iterable(zip_longest(*(tool_use.lines for tool_use in last))))
-    )
+        tool_uses += _informative(marked_lines(job, steps, sites), tool_uses)
+    last = [one for at, one in enumerate(tool_uses) if not _is_replaced(one, tool_uses[at + 1 :])]
+    # Interleaved, so that each side of a comparison is among the first lines.
+    lines = dict.fromkeys(filter(None, chain.from_iterable(zip_longest(*(one.lines for one in last)))))
     unlisted = sum(tool_use.total - len(tool_use.lines) for tool_use in last if _is_capped(tool_use))
     return Used(tool_uses, list(lines), unlisted)
 
 
 def _is_capped(tool_use: ToolUse) -> bool:
-    """Whether there are more lines than it lists. Occurrences can outnumber lines without that."""
+    """Whether it found more lines than it lists. A count may be higher just from repeats in a line."""
     return tool_use.total > len(tool_use.lines) and (
         tool_use.tool != "count" or len(tool_use.lines) >= MAX_RECORDED_LINES
     )
@@ -55,19 +51,19 @@ def _within(inner: ToolUse, outer: ToolUse) -> bool:
     return inner.total <= outer.total and all(n in known or n > beyond for n in inner.lines)
 
 
-def _new(marks: Sequence[ToolUse], tool_uses: Sequence[ToolUse]) -> list[ToolUse]:
-    """The most telling marks, without those that only repeat what a tool recorded."""
+def _informative(marks: Sequence[ToolUse], tool_uses: Sequence[ToolUse]) -> list[ToolUse]:
+    """The marks that say most, without those that only repeat what a tool recorded."""
     marks = [
         mark for mark in marks if not any(mark.total == one.total and _within(mark, one) for one in tool_uses)
     ]
-    telling = [mark for mark in marks if mark.tool in (SCAN, PICK)]
-    if not any(mark.tool == PICK for mark in telling):
-        telling += [mark for mark in marks if mark.tool == TEST]
-    return telling or ([] if tool_uses else marks[-1:])
+    kept = [mark for mark in marks if mark.tool in (SCAN, PICK)]
+    if not any(mark.tool == PICK for mark in kept):
+        kept += [mark for mark in marks if mark.tool == TEST]
+    return kept or ([] if tool_uses else marks[-1:])
 
 
 def _is_replaced(tool_use: ToolUse, later: Sequence[ToolUse]) -> bool:
-    """Whether later work picked from these lines. Of an empty pick, that is known only if it came next."""
+    """Whether a later step narrowed these lines. One that found nothing counts only if it came next."""
     return any(
         other.narrows and _within(other, tool_use) and (other.lines or at == 0)
         for at, other in enumerate(later)
