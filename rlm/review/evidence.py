@@ -18,7 +18,7 @@ from rlm.review.figures import values_in
 from rlm.review.grounding import Statement, leaves
 from rlm.review.mentions import mentions
 from rlm.review.quotes import find_quote, has_quote
-from rlm.review.seen import Support, word_starts
+from rlm.review.seen import Support, lines_of, word_starts
 from rlm.run.job import Job
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.results.tool_use import record_nothing
@@ -41,7 +41,7 @@ class Proof(NamedTuple):
     cited: Sequence[int] = ()
 
     def sentences(self) -> list[Sentence]:
-        """None for a single sentence, nor for a computed listing that is long or has one set of lines."""
+        """Each statement with its evidence. Empty for just one, or for a long or uniform computed list."""
         is_listing = not any(one.typed for one in self.statements)
         if len(self.statements) < 2 or (is_listing and len(self.statements) > _MAX_LISTED):
             return []
@@ -49,16 +49,17 @@ class Proof(NamedTuple):
         return [] if is_listing and all(one.evidence == found[0].evidence for one in found) else found
 
     def _evidence_for(self, statement: Statement) -> list[Evidence]:
-        """Its own lines. Of those that no statement claims, the cited ones go to a statement without any.
+        """A statement's own lines. If the model wrote it and it has none, the cited lines that no other has.
 
-        A computed figure rests on the lines that code used, or on those of them that the statement names.
+        A computed statement also gets the lines that code used: those that share a word with it, or else all.
         """
         pairs = list(zip(self.lines, self.evidence, strict=True))
         own = [one for n, one in pairs if any(0 <= m - n <= one.quote.count("\n") for m in statement.lines)]
         claimed = {n for other in self.statements for n in other.lines}
-        if statement.typed and not any(support.output for support in statement.supports):
-            return own or [one for n, one in pairs if n in self.cited and n not in claimed]
-        used = [one for n, one in pairs if n not in claimed and n not in self.cited]
+        unclaimed = [(n, one) for n, one in pairs if n not in claimed]
+        if statement.typed and not statement.outputs:
+            return own or [one for n, one in unclaimed if n in self.cited]
+        used = [one for n, one in unclaimed if n not in self.cited]
         words = {word for word in word_starts(statement.text) if len(word) > 2 and not word[0].isdigit()}
         return own + ([one for one in used if words & word_starts(one.quote)] or used)
 
@@ -71,14 +72,14 @@ def prove_code(job: Job, flow: Flow, origin: Origin, supports: Sequence[Support]
     used, calls = used_lines(job, flow, sites), calls_among(sites)
     wanted = list(islice(leaves(value), 10))
     computed = _computed_lines(corpus, used, origin, calls, wanted)
-    read = list(dict.fromkeys([*cited, *(n for support in supports for n in support.lines)]))
+    read = list(dict.fromkeys([*cited, *lines_of(supports)]))
     lines = [n for n in dict.fromkeys([*read, *computed]) if corpus.line(n).strip()]
     total = min(len(lines) + used.unlisted, corpus.line_count)
     lines = lines[:MAX_EVIDENCE]
     evidence = [cite(corpus, n, around=str(wanted[0]) if wanted else "") for n in lines]
     steps = [method_line(used.tool_uses, behind)] if origin.sites or used.tool_uses else []
     if not origin.sites and (read or not steps):
-        steps.insert(0, _how_read(len(read), len(cited), sum(item.is_operand for item in origin.typed) > 1))
+        steps.insert(0, _how_read(len(read), len(cited), len(origin.operands) > 1))
     if calls & SUB_CALLS:
         steps.append("a model labelled the items" if "classify" in calls else "a model read the text")
     evidence = _with_sections(corpus, lines, evidence)
@@ -90,11 +91,11 @@ def _computed_lines(
 ) -> list[int]:
     """The lines that code used, those that show the value first."""
     lines = list(used.lines)
-    is_worked_on = calls & AGGREGATES.keys() or any(item.is_operand for item in origin.typed)
+    is_worked_on = calls & AGGREGATES.keys() or origin.operands
     if origin.read and not (lines or is_worked_on) and all(tool_use.total for tool_use in used.tool_uses):
         # Code that cut the value out by position, or asked a sub-model about a slice.
         lines = [n for value in values for n in _first_line(corpus, value)]
-    # The row with a maximum, say, goes first, or those of the address that a sentence names.
+    # Put first the lines that hold the value, such as the row of a maximum, or a name in the answer.
     sought: list[float | str] = [value for value in values if isinstance(value, str)]
     is_count = calls & {"len", "count"} and not calls & {"max", "min"}
     if len(values) == 1 and not is_count:
@@ -129,7 +130,7 @@ def cite(corpus: Corpus, line: int, quote: str | None = None, around: str = "") 
 
 
 def _with_sections(corpus: Corpus, lines: Sequence[int], evidence: list[Evidence]) -> list[Evidence]:
-    """Where one line of a file became many lines of text, add the heading and the table."""
+    """Adds the heading and table number where many text lines share a file line, as in minified HTML."""
     outline = Outline(corpus, record_nothing)
     for n, one in zip(lines, evidence, strict=True):
         first, last = corpus.span(corpus.source_index(n))
@@ -144,7 +145,7 @@ def _with_sections(corpus: Corpus, lines: Sequence[int], evidence: list[Evidence
 
 
 def _first_line(corpus: Corpus, leaf: float | str) -> list[int]:
-    """A low number stands on some line by chance."""
+    """The first line that has the value. A number under 100 is not sought, since it occurs by chance."""
     if isinstance(leaf, str):
         spellings = [leaf[:200]]
     else:

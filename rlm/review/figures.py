@@ -1,4 +1,4 @@
-"""When a figure that a model wrote is one that it read, or follows from such figures."""
+"""Tells whether a figure that a model wrote matches one that it read, or follows from those."""
 
 import math
 import unicodedata
@@ -17,7 +17,7 @@ from rlm_tools.values.spelled import find_spelled
 DIGITS = r"\d+(?:[.,'’٫٬\u00a0\u202f]\d+)*"
 # Digits that are glued to a cased letter, as in p99, belong to a name. In other scripts no space is needed.
 _FIGURE = regex.compile(rf"(?<![\p{{LC}}\d_]|\d[.:]){DIGITS}(?:e[-+]?\d\d?\b)?(?![.:]?\d)")
-_MARKED = {
+_BY_DECIMAL_MARK = {
     ".": regex.compile(r"(?:\d+|\d{1,3}(?:,\d\d)*(?:,\d{3})+)(?:\.\d+)?(?:e[-+]?\d\d?)?"),
     ",": regex.compile(r"(?:\d+|\d{1,3}(?:\.\d{3})+)(?:,\d+)?"),
 }
@@ -69,14 +69,14 @@ class Figure(NamedTuple):
 
 
 def readings(written: str) -> list[Figure]:
-    """1,250 is one figure in London and another in Berlin, and nothing here says which is meant."""
+    """The values that a written number can have: "1,250" is 1250 in English and 1.25 in German."""
     if len(written) > _MAX_CHARS:
         return []
     bare = regex.sub(r"['’٬\s]", "", written.replace("٫", "."))
     bare = "".join(str(unicodedata.decimal(char, char)) for char in bare)
     return [
         Figure.of(bare.replace("," if mark == "." else ".", "").replace(",", "."))
-        for mark, form in _MARKED.items()
+        for mark, form in _BY_DECIMAL_MARK.items()
         if form.fullmatch(bare)
     ]
 
@@ -88,7 +88,7 @@ def numbers_in(text: str) -> list[float]:
 
 
 def units_in(text: str) -> dict[float, str]:
-    """The numbers that have a currency, a unit or a word after them, each with that."""
+    """Maps each number to its currency, its unit or the word after it. Bare numbers are left out."""
     units = {}
     for number in find_numbers(text):
         word = regex.match(r" (\p{Ll}{3,})", text[number.end : number.end + 30])
@@ -106,14 +106,14 @@ def values_in(text: str) -> frozenset[float]:
         text = f"{text[: date.start]} {date.value.year} {text[date.end :]}"
     for match in _FIGURE.finditer(text):
         found = readings(match[0])
-        # In a record such as "Ada,4,100" the commas part the fields.
+        # In a record such as "Ada,4,100" the commas separate fields.
         if not found or regex.search(r"\S,$", text[max(0, match.start() - 2) : match.start()]):
             found += [figure for part in match[0].split(",") for figure in readings(part)]
         values.update(figure.value for figure in found)
     return frozenset(values)
 
 
-def without(text: str, values: Iterable[float]) -> str:
+def without_figures(text: str, values: Iterable[float]) -> str:
     """`text` less the figures that give any of `values`."""
     known = list(values)
 
@@ -124,43 +124,48 @@ def without(text: str, values: Iterable[float]) -> str:
     return _FIGURE.sub(blank, text)
 
 
-def without_other_scales(text: str, figures: Sequence[Figure]) -> str:
-    """`text` less its numbers that name a scale, unless they give one of the figures in full."""
-    for number in reversed(find_numbers(text)):
-        written = max(
-            (one.value for m in _FIGURE.findall(text[number.start : number.end]) for one in readings(m)),
-            default=0,
-        )
-        is_scaled = abs(number.value) >= 1000 * written > 0
-        if is_scaled and not any(figure.rounds(abs(number.value)) for figure in figures):
-            text = f"{text[: number.start]} {text[number.end :]}"
-    return text
+def has_figure(text: str, figures: Sequence[Figure]) -> bool:
+    """Whether a number in `text` matches any of these readings of one figure."""
+    if scaled := [figure for figure in figures if figure.decimals < 0]:
+        # "21 billion" must not match "21 million", so drop the numbers in any other scale.
+        for number in reversed(find_numbers(text)):
+            value, digits = abs(number.value), _FIGURE.findall(text[number.start : number.end])
+            unscaled = max((one.value for part in digits for one in readings(part)), default=0)
+            if value >= 1000 * unscaled > 0 and not any(figure.rounds(value) for figure in scaled):
+                text = f"{text[: number.start]} {text[number.end :]}"
+    return any(figure.restates(value) for figure in figures for value in values_in(text))
 
 
 def worked_out_from(figure: Figure, rows: Sequence[Sequence[float]], is_percent: bool) -> list[int]:
-    """The rows from which a reader could work the figure out: from two numbers, or as a total or a mean.
-
-    Nearly any short figure follows from some two of many numbers, so the fewer digits it has, the fewer
-    numbers are tried, and a short whole number must be exact.
-    """
+    """The indexes of the rows that give the figure: from two of their numbers, or as a total or a mean."""
+    # A short whole number matches too easily by chance, so it must be exact.
     is_short = figure.digits < 3 and figure.decimals <= 0 and not is_percent
     gives = figure.equals if is_short else figure.restates
     numbers = [(value, at) for at, row in enumerate(rows) for value in row if value]
-    are_few = len(numbers) <= 3 * max(1, figure.digits - 1)
-    # This is one of them in a wrong scale, and only about its sum with far smaller ones.
+    # A large number copied in the wrong scale would otherwise pass as its own sum with a tiny one.
     if not is_short and any(gives(value) and value >= 1000 for value, _ in numbers):
         return []
+    if pair := _pair_giving(figure, numbers, is_short):
+        return pair
+    return list(range(len(rows))) if any(map(gives, _totals(rows))) else []
+
+
+def _pair_giving(figure: Figure, numbers: Sequence[tuple[float, int]], is_short: bool) -> list[int]:
+    """Some pair among many numbers gives nearly any figure, so then only exact sums and differences count."""
+    are_few = len(numbers) <= 3 * max(1, figure.digits - 1)
+    gives = figure.restates if are_few and not is_short else figure.equals
     for (one, first), (other, second) in permutations(numbers if len(numbers) <= _MAX_PAIRED else [], 2):
-        if any(map(gives if are_few else figure.equals, [one + other, abs(one - other)])):
-            return sorted({first, second})
         results = [one * other] if one * other >= 100 else []
         if not is_short:
             results += [one * other / 100, one / other, 100 * one / other, 100 * abs(one / other - 1)]
-        if are_few and any(map(figure.rounds, results)):
+        if gives(one + other) or gives(abs(one - other)) or (are_few and any(map(figure.rounds, results))):
             return sorted({first, second})
+    return []
+
+
+def _totals(rows: Sequence[Sequence[float]]) -> list[float]:
+    """The grand total, and each column's sum and mean. Uneven rows are lined up from either end."""
     filled = [row for row in rows if row]
     width = min(map(len, filled), default=0)
-    totals = [sum(row[column] for row in filled) for column in range(-width, width)]
-    if filled and any(map(gives, [sum(map(sum, filled)), *totals, *(one / len(filled) for one in totals)])):
-        return list(range(len(rows)))
-    return []
+    sums = [sum(row[column] for row in filled) for column in range(-width, width)]
+    return [sum(map(sum, filled)), *sums, *(one / len(filled) for one in sums)] if filled else []

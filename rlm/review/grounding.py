@@ -15,7 +15,7 @@ from rlm.review.mentions import Mention, mentions
 from rlm.review.names import has_name, is_name
 from rlm.review.quotes import find_quote, has_quote, line_at
 from rlm.review.replies import sentences
-from rlm.review.seen import Seen, Support
+from rlm.review.seen import Seen, Support, lines_of
 
 MARK = " [unverified]"
 _MAX_COMPUTED_STATEMENTS = 200
@@ -35,11 +35,15 @@ class Statement:
 
     @property
     def lines(self) -> list[int]:
-        return list(dict.fromkeys(n for support in self.supports for n in support.lines))
+        return lines_of(self.supports)
+
+    @property
+    def outputs(self) -> list[str]:
+        return list(dict.fromkeys(support.output for support in self.supports if support.output))
 
 
 class Grounding:
-    """`missing` has what stands nowhere, by its kind. "unseen" places exist, but were never looked at.
+    """`missing` lists what was not found, by kind. An "unseen" place exists, but the model never read it.
 
     `supported` has the figures that were read or computed; a date or an identifier counts as 0.
     """
@@ -50,21 +54,21 @@ class Grounding:
         self.supported: list[float] = []
         # The figures that stand on a line as they are, each with that line.
         self.copied: list[tuple[str, int]] = []
-        self._seen = seen
+        self.seen = seen
         texts = [one.value for one in origin.typed if isinstance(one.value, str) and not one.is_operand]
         numbers = [one for one in origin.typed if not isinstance(one.value, str)]
-        self._texts = [text.casefold() for text in texts]
+        self._typed_texts = [text.casefold() for text in texts]
         written = [mention for text in texts for mention in mentions(text)]
-        self._written = {one.value for mention in written for one in mention.figures}
-        self._telling = {mention.text.casefold() for mention in written}
-        self._numbers = {abs(float(one.value)) for one in numbers if one.role == "value"}
+        self._typed_figures = {one.value for mention in written for one in mention.figures}
+        self._typed_mentions = {mention.text.casefold() for mention in written}
+        self._typed_numbers = {abs(float(one.value)) for one in numbers if one.role == "value"}
         if origin.sites:
-            self._numbers.discard(1)
-        # A constant of the arithmetic is judged as that, also where the text repeats it.
-        self._free = {0, *seen.asked, *(float(one.value) for one in numbers if one.is_operand)}
+            self._typed_numbers.discard(1)
+        # Figures that need no source here. The constants of arithmetic are left to `Operands`.
+        self._exempt = {0, *seen.asked, *(float(one.value) for one in numbers if one.is_operand)}
         if any(isinstance(leaf, str) and any(map(str.isalpha, leaf)) for leaf in leaves(value)):
-            self._free |= {*seen.given, *_durations(" ".join(texts)), *_ranks(str(value))}
-        self._split(value, origin)
+            self._exempt |= {*seen.given, *_durations(" ".join(texts)), *_ranks(str(value))}
+        self._check_statements(value, origin)
 
     @property
     def supports(self) -> list[Support]:
@@ -86,7 +90,7 @@ class Grounding:
                 value = value[:end] + MARK + value[end:]
         return value
 
-    def _split(self, value: JsonValue, origin: Origin) -> None:
+    def _check_statements(self, value: JsonValue, origin: Origin) -> None:
         parts: Sequence[JsonValue] = []
         if origin.typed and isinstance(value, list | str):
             parts = value if isinstance(value, list) else sentences(value, whole_quotes=True)
@@ -95,96 +99,105 @@ class Grounding:
             for leaf in leaves(part):
                 self._look_up(str(leaf), self._typed_in(leaf, statement), statement)
             if statement.typed and any(map(str.isalpha, statement.text)):
-                statement.supports += self._seen.sources(statement.text, statement.lines)
+                statement.supports += self.seen.sources(statement.text, statement.lines)
             if statement.typed or len(self.statements) < _MAX_COMPUTED_STATEMENTS:
                 self.statements.append(statement)
-        # Among items that code found, a typed one passes for a find, so even a common word is a name.
+        # An item typed into a mostly computed list looks like a result, so check any word as a name.
         added = [one for one in self.statements if one.typed and not one.supports]
         if isinstance(value, list) and len(added) < len(value) / 2:
             for one in (one for one in added if one.text.isalpha()):
-                self._in_files(Mention("name", one.text, 0, 0), one)
+                self._search_files(Mention("name", one.text, 0, 0), one)
 
     def _typed_in(self, leaf: float | str, statement: Statement) -> list[Mention]:
-        """What is to be looked up of a number or a text: not what code computed, nor a copy of a row."""
+        """The mentions to look up in a number or a text. Computed values and copied rows need no check."""
         if not isinstance(leaf, str):
             if self._is_typed_number(abs(leaf)):
                 return [Mention.of(leaf)]
             self.supported.append(abs(leaf))
             return []
-        if any(leaf.casefold() in typed for typed in self._texts):
+        if any(leaf.casefold() in typed for typed in self._typed_texts):
             statement.typed = True
             may_be_copied = any(map(str.isalpha, leaf)) and len(leaf) <= _MAX_COPIED_CHARS
-            if may_be_copied and (row := self._seen.find(partial(has_quote, quote=leaf), statement.text)):
+            if may_be_copied and (row := self.seen.find(partial(has_quote, quote=leaf), statement.text)):
                 statement.supports.append(row)
                 self.supported += values_in(leaf)
                 return []
-        elif not (self._numbers or any(typed in leaf.casefold() for typed in self._telling)):
-            self.supported += [0] if any(map(str.isdigit, leaf)) else []
+        elif not (self._typed_numbers or any(typed in leaf.casefold() for typed in self._typed_mentions)):
+            if any(map(str.isdigit, leaf)):
+                self.supported.append(0)
             return []
-        found = mentions(leaf)
+        return self._mentions_typed_in(leaf)
+
+    def _mentions_typed_in(self, text: str) -> list[Mention]:
+        found = mentions(text)
         self.supported += [one.figures[0].value for one in found if one.figures and not self._is_typed(one)]
         return [
             one._replace(kind="name") if one.kind == "word" else one
             for one in filter(self._is_typed, found)
-            if one.kind != "word" or is_name(one.text, leaf, one.start, self._seen.question)
+            if one.kind != "word" or is_name(one.text, text, one.start, self.seen.question)
         ]
 
     def _is_typed_number(self, number: float) -> bool:
-        """A typed fraction may show rounded."""
-        return any(number == typed or (typed % 1 and abs(number - typed) <= 0.5) for typed in self._numbers)
+        """Whether the model typed this number, or a fraction that rounds to it."""
+        fractions = [typed for typed in self._typed_numbers if typed % 1]
+        return number in self._typed_numbers or any(abs(number - typed) <= 0.5 for typed in fractions)
 
     def _is_typed(self, mention: Mention) -> bool:
-        if figures := mention.figures:
-            return any(one.value in self._written or self._is_typed_number(one.value) for one in figures)
-        return any(mention.text.casefold() in typed for typed in self._texts)
+        if values := [figure.value for figure in mention.figures]:
+            return any(value in self._typed_figures or self._is_typed_number(value) for value in values)
+        return any(mention.text.casefold() in typed for typed in self._typed_texts)
 
     def _look_up(self, text: str, typed: list[Mention], statement: Statement) -> None:
-        """What was read goes first, since the rest may be worked out from it."""
+        """Try what the model read, then arithmetic on that, and last the whole of the files."""
         statement.typed |= bool(typed)
-        left = [one for one in typed if one.kind == "place" or not self._read(one, statement)]
+        left = [one for one in typed if one.kind == "place" or not self._was_read(one, statement)]
         # Twice, since a total may stand before its parts.
         for _ in range(2):
             for one in list(left):
                 sound = [other for other in typed if other not in left and other.figures]
-                if self._follows(one, text, statement, sound):
+                if one.kind == "figure" and self._follows(one, text, statement, sound):
                     left.remove(one)
         for mention in left:
-            self._in_files(mention, statement)
+            self._search_files(mention, statement)
 
-    def _read(self, mention: Mention, statement: Statement, support: Support | None = None) -> bool:
-        if not support and (support := self._seen.mention(mention, statement.text)) and mention.figures:
-            self.copied += [(mention.text, n) for n in support.lines]
-        if support:
-            statement.supports.append(support)
-            if mention.figures or any(map(str.isdigit, mention.text)):
-                self.supported.append(mention.figures[0].value if mention.figures else 0)
+    def _was_read(self, mention: Mention, statement: Statement) -> bool:
+        if support := self.seen.mention(mention, statement.text):
+            self._accept(mention, statement, support)
+            if mention.figures:
+                self.copied += [(mention.text, n) for n in support.lines]
         return bool(support)
 
+    def _accept(self, mention: Mention, statement: Statement, support: Support) -> None:
+        statement.supports.append(support)
+        if mention.figures or any(map(str.isdigit, mention.text)):
+            self.supported.append(mention.figures[0].value if mention.figures else 0)
+
     def _follows(self, mention: Mention, text: str, statement: Statement, sound: Sequence[Mention]) -> bool:
-        """Whether a figure follows from the `sound` ones nearest to it, the answer's last few, or rows."""
-        seen = self._seen
-        is_percent = text[mention.end :].lstrip().startswith(_PERCENT) or "%" in seen.question
-        stated = [*self.supported[-3:], *sorted(seen.asked)[:1]] if self.supported else []
+        """Whether a figure follows from the nearest `sound` ones, the last few supported ones, or rows."""
+        is_percent = text[mention.end :].lstrip().startswith(_PERCENT) or "%" in self.seen.question
+        stated = [*self.supported[-3:], *sorted(self.seen.asked)[:1]] if self.supported else []
         nearest = sorted(sound, key=lambda other: abs(other.start - mention.start))[:3]
         pairs = [*combinations(stated, 2), *combinations([other.figures[0].value for other in nearest], 2)]
-        for figure in mention.figures if mention.kind == "figure" else ():
-            if figure.value in self._free:
+        for figure in mention.figures:
+            if figure.value in self._exempt:
                 return True
             if any(worked_out_from(figure, [pair], is_percent) for pair in pairs):
-                return self._read(mention, statement, Support())
-            support = seen.worked_out(figure, is_percent, statement.text, statement.lines)
-            if support := support or seen.line_number(figure):
-                return self._read(mention, statement, support)
+                self._accept(mention, statement, Support())
+                return True
+            support = self.seen.worked_out(figure, is_percent, statement.text, statement.lines)
+            if support := support or self.seen.line_number(figure):
+                self._accept(mention, statement, support)
+                return True
         return False
 
-    def _in_files(self, mention: Mention, statement: Statement) -> None:
-        """The last resort. A number stands somewhere in any file, so for one that proves nothing."""
-        seen, text, kind = self._seen, mention.text, mention.kind
+    def _search_files(self, mention: Mention, statement: Statement) -> None:
+        """The last resort, for anything but a figure: almost any number occurs somewhere in a file."""
+        seen, text, kind = self.seen, mention.text, mention.kind
         if kind == "place" and (line := line_at(seen.corpus, text)):
             statement.supports.append(Support([line]))
             if not seen.has_line(line):
                 self.missing["unseen"].append(text)
-        elif mention.stands_in(seen.question) or (kind == "place" and self._read(mention, statement)):
+        elif mention.stands_in(seen.question) or (kind == "place" and self._was_read(mention, statement)):
             return
         elif kind != "name" and not mention.figures and (places := find_quote(seen.corpus, text)):
             statement.supports.append(Support([places[0][0]]))

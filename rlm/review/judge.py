@@ -21,8 +21,8 @@ from rlm.review.names import is_common_word
 from rlm.review.operands import Operands
 from rlm.review.policy import Finding
 from rlm.review.quotes import exact_quote, find_quote, has_quote, locate_quote
-from rlm.review.seen import Seen, Support, closest, line_text, origin_of
-from rlm.review.slips import slip
+from rlm.review.seen import Seen, Support, closest, line_text, lines_of, origin_of
+from rlm.review.slips import find_slip
 from rlm.run.draft import Draft
 from rlm.run.job import Job
 from rlm.run.schema import mismatch
@@ -61,19 +61,19 @@ def judge(job: Job, draft: Draft, first_cell: int = 0) -> Judgement:
 
 
 def _file_caveats(job: Job, proof: Proof) -> list[Finding]:
-    """What a reader said of a file behind the answer, such as that its text was recognised by OCR."""
+    """Warnings from loading the files behind the answer, such as that their text came from OCR."""
     cited = {each.source for each in proof.evidence}
     may_be_any = not cited or proof.total > len(proof.evidence)
     sources = [source for source in job.corpus.sources if may_be_any or source.name in cited]
     texts = [f"{source.name}: {warning}." for source in sources for warning in source.warnings]
-    if texts[_MAX_NAMED:]:
+    if len(texts) > _MAX_NAMED:
         texts[_MAX_NAMED:] = [f"{len(texts) - _MAX_NAMED:,} more such warnings are among the notes."]
     return [Finding("caveat", text) for text in texts]
 
 
 def _judge_code(job: Job, draft: Draft, first_cell: int) -> Judgement:
     flow = trace(draft.cells, job.tools)
-    if fault := slip(draft.cells):
+    if fault := find_slip(draft.cells):
         return Judgement([fault], Proof(code=flow.script()))
     if draft.status == "not_found":
         return _judge_absence(job, flow, first_cell)
@@ -84,44 +84,40 @@ def _judge_value(job: Job, draft: Draft, flow: Flow) -> Judgement:
     """Look up all that was typed on the way to the value, and see that some path leads to the files."""
     origin, value = flow.answer, draft.value
     if origin.guessed or not (origin.sites or origin.typed):
-        origin = _typed(value)
-    seen = outputs.seen_in(job, flow) if origin.typed or not origin.sites else Seen(job.corpus, "", ())
+        origin = _as_typed(value)
+    seen = outputs.seen_in(job, flow) if origin.typed or not origin.sites else Seen(job.corpus, "")
     grounding = Grounding(seen, origin, value)
     operands = Operands(seen, origin, grounding.supports)
     if not (origin.sites or any(statement.typed for statement in grounding.statements)):
         operands.add_data(origin)
-    findings = [
-        *_misquoted_fields(job, value),
-        *_of_operands(operands),
-        *_of_text(grounding, seen, value),
-    ]
+    findings = [*_misquoted_fields(job, value), *_operand_findings(operands)]
+    findings += _text_findings(grounding, value)
     supports = [*grounding.supports, *operands.supports]
     has_path = origin.sites or any(one.lines or one.origin.sites or one.origin.read for one in supports)
     if not has_path and all(finding.is_warning for finding in findings):
-        if operands.assumed or any(item.is_operand for item in origin.typed):
+        if operands.assumed or origin.operands:
             findings = [Finding("ungrounded", "The answer does not come from the files.", "compute")]
         else:
-            findings += _of_opinion(job, draft, flow, seen, grounding)
+            findings += _judge_opinion(job, draft, flow, grounding)
         supports = grounding.supports
     behind = union(origin, *(support.origin for support in supports)).sites
-    if faults := [finding._replace(kind="fault") for finding in findings if not finding.is_warning]:
-        if not (origin.sites or seen.cited):
-            faults = _with_advice_to_look(faults, flow)
+    if faults := _faults(findings, flow, has_sources=bool(origin.sites or seen.cited)):
         return Judgement(faults, Proof(code=flow.script(behind)))
     findings += _caveats(job, flow, behind, value)
     proof = prove_code(job, flow, origin, supports, value)._replace(statements=grounding.statements)
     return Judgement(findings, proof, answer_text(grounding.marked(value)))
 
 
-def _with_advice_to_look(faults: list[Finding], flow: Flow) -> list[Finding]:
-    """A model that has seen nothing of the files needs to hear that, whatever else is wrong."""
-    if outputs.has_looked(flow):
+def _faults(findings: list[Finding], flow: Flow, has_sources: bool) -> list[Finding]:
+    """The findings that deny the answer. A model that has seen nothing of the files is told to look first."""
+    faults = [finding._replace(kind="fault") for finding in findings if not finding.is_warning]
+    if has_sources or outputs.has_looked(flow):
         return faults
     advice = "blind" if flow.cells[-1].result.tool_uses else "unread"
     return [fault._replace(advice=advice) for fault in faults]
 
 
-def _of_operands(operands: Operands) -> Iterator[Finding]:
+def _operand_findings(operands: Operands) -> Iterator[Finding]:
     if invented := operands.invented:
         text = f"Typed into the code as data, not read from the files: {_named(invented)}."
         yield Finding("ungrounded", text, "compute")
@@ -129,15 +125,15 @@ def _of_operands(operands: Operands) -> Iterator[Finding]:
         yield Finding("unsupported", f"An assumption of the model, not from the files: {_named(assumed)}.")
 
 
-def _of_text(grounding: Grounding, seen: Seen, value: JsonValue) -> Iterator[Finding]:
-    missing = grounding.missing
+def _text_findings(grounding: Grounding, value: JsonValue) -> Iterator[Finding]:
+    missing, seen = grounding.missing, grounding.seen
     for kind in ("quote", "place"):
         for text in missing[kind][:_MAX_NAMED]:
             yield Finding("misquote", f'The {kind} "{text[:200]}" is not in the files.', "quote")
     if figures := missing["figure"]:
         noun = "figures" if len(set(figures)) > 1 else "figure"
         text = f"Neither read in the files nor computed from them: the {noun} {_named(figures)}."
-        # Cited lines that hold no figure may spell a low one out, in any language.
+        # Cited lines without digits may spell a small number out, in any language.
         is_low = max(values_in(" ; ".join(figures)), default=0) <= _MAX_SPELLED
         may_be_spelled = is_low and seen.cited and not any(values_in(row.text) for row in seen.cited)
         if grounding.supported or may_be_spelled:
@@ -148,33 +144,27 @@ def _of_text(grounding: Grounding, seen: Seen, value: JsonValue) -> Iterator[Fin
         yield Finding("unsupported", f"Named in the answer, but not in the files: {_named(names)}.")
     if places := missing["unseen"]:
         yield Finding("unsupported", f"The model names {_named(places)} without having read it.", "place")
-    if figures := _beside_the_citation(grounding, seen):
+    if figures := _miscited_figures(grounding):
         text = f"The cited lines give other figures than {_named(figures)}, which stands elsewhere."
         yield Finding("unsupported", text, "figure")
     if isinstance(value, int) and any(support.is_line_number for support in grounding.supports):
         yield Finding("unsupported", f"{value} is the number of a line, not a figure that stands on it.")
 
 
-def _beside_the_citation(grounding: Grounding, seen: Seen) -> list[str]:
-    """The answer's figures, if all were copied from other lines, and the cited ones give rivals to them."""
-    cited = {n for row in seen.cited for n in row.lines}
+def _miscited_figures(grounding: Grounding) -> list[str]:
+    """Figures copied from uncited lines, when the cited lines give other figures in the same unit."""
+    seen, cited = grounding.seen, set(lines_of(grounding.seen.cited))
     found = [(text, n) for text, n in grounding.copied if values_in(text).isdisjoint(seen.asked)]
     if len(grounding.copied) < len(grounding.supported) or any(n in cited for _, n in found):
         return []
-    rivals = {unit for row in seen.cited for unit in units_in(row.text).values()}
-    return [
-        text
-        for text, n in found
-        if any(
-            value in values_in(text) and unit in rivals
-            for value, unit in units_in(line_text(seen.corpus, n)).items()
-        )
-    ]
+    cited_units = {unit for row in seen.cited for unit in units_in(row.text).values()}
+    units = {n: units_in(line_text(seen.corpus, n)) for _, n in found}
+    return [text for text, n in found if any(units[n].get(one) in cited_units for one in values_in(text))]
 
 
-def _of_opinion(job: Job, draft: Draft, flow: Flow, seen: Seen, grounding: Grounding) -> Iterator[Finding]:
-    """A yes, a no, or other words that are not those of the files. They need something read before them."""
-    value, supports = draft.value, grounding.statements[0].supports
+def _judge_opinion(job: Job, draft: Draft, flow: Flow, grounding: Grounding) -> Iterator[Finding]:
+    """An answer in the model's own words, such as a yes or a no, needs something read before it."""
+    seen, supports = grounding.seen, grounding.statements[0].supports
     rows = outputs.last_read(job, flow, seen)
     if not (rows or (seen.cited and draft.saw_its_citations)):
         yield Finding("ungrounded", "The answer was given with nothing read that bears on it.", "unread")
@@ -185,23 +175,28 @@ def _of_opinion(job: Job, draft: Draft, flow: Flow, seen: Seen, grounding: Groun
         return
     output = "" if lines else "\n".join(row.text for row in rows)
     supports.append(Support(closest(job.corpus, lines, job.question)[:_MAX_NAMED], origin_of(rows), output))
+    if not grounding.missing["name"]:
+        yield from _uncited_opinion(job, draft.value, has_lines=bool(lines))
+
+
+def _uncited_opinion(job: Job, value: JsonValue, has_lines: bool) -> Iterator[Finding]:
     words = [leaf for leaf in leaves(value) if isinstance(leaf, str) and not has_quote(job.question, leaf)]
     if isinstance(value, bool):
         words = ["Yes" if value else "No"]
     # A plain "no" claims nothing that could be looked up, and after an empty search there is nothing to cite.
     is_plain = all(map(is_common_word, regex.findall(r"\b\p{Lu}?[\p{Ll}\p{Lo}]+\b", " ".join(words))))
-    if words and not grounding.missing["name"] and (lines or not is_plain):
+    if words and (has_lines or not is_plain):
         text = f'"{words[0][:80]}" is the model\'s own judgement, and it cited no line for it.'
         yield Finding("caveat" if is_plain else "unsupported", text)
 
 
 def _judge_absence(job: Job, flow: Flow, first_cell: int) -> Judgement:
-    """Only a search for this question backs "not found", and only if its outcome was heeded."""
+    """To answer "not found", the model must have searched for this question and heeded the results."""
     *earlier, cell = flow.cells
     sites = outputs.searches(job, flow, range(first_cell, len(flow.cells)))
     proof = Proof(searched(flow.tool_uses_behind(sites)), code=flow.script(sites))
     if not (flow.answer.sites or outputs.has_looked(flow)):
-        # Plain Python leaves no count of what it found, so there any word in the output may be a find.
+        # Plain Python does not count its matches, so any word in its output may be one.
         by_hand = any(tool_use.tool in FILES for tool_use in cell.result.tool_uses)
         found = any(tool_use.total for tool_use in cell.result.tool_uses)
         if found or (by_hand and any(map(str.isalpha, cell.result.stdout))):
@@ -245,15 +240,15 @@ def _judge_citations(job: Job, draft: Draft) -> Judgement:
         return Judgement(findings)
     value = draft.text if draft.value is None else draft.value
     seen = Seen(corpus, job.question, list(dict.fromkeys(n for place in quotes.values() for n in place)))
-    grounding = Grounding(seen, _typed(value), value)
-    findings += _of_text(grounding, seen, value)
+    grounding = Grounding(seen, _as_typed(value), value)
+    findings += _text_findings(grounding, value)
     text = answer_text(grounding.marked(value)) if grounding.missing["figure"] else draft.text
     proof = prove_citations(corpus, list(quotes))._replace(statements=grounding.statements)
     return Judgement(findings, proof, text)
 
 
 def _misquoted_fields(job: Job, value: JsonValue) -> Iterator[Finding]:
-    """Fields that are named as those of evidence claim to be a quote and its source."""
+    """A "quote" field in the answer must be in the files, and in its "source" or "file" if it has one."""
     if isinstance(value, dict) and isinstance(quote := value.get("quote"), str):
         name = str(value.get("source") or value.get("file") or "")
         if "." in name and isinstance(fault := locate_quote(job.corpus, name, quote), str):
@@ -265,7 +260,7 @@ def _misquoted_fields(job: Job, value: JsonValue) -> Iterator[Finding]:
             yield from _misquoted_fields(job, item)
 
 
-def _typed(value: JsonValue) -> Origin:
+def _as_typed(value: JsonValue) -> Origin:
     return Origin(typed=frozenset(Typed(leaf, "value") for leaf in leaves(value)))
 
 

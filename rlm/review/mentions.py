@@ -6,19 +6,19 @@ from typing import Literal, NamedTuple
 
 import regex
 
-from rlm.review.figures import DIGITS, Figure, numbers_in, readings, values_in, without_other_scales
+from rlm.review.figures import DIGITS, Figure, has_figure, numbers_in, readings
 from rlm.review.quotes import has_quote
 from rlm_tools.values.dates import find_dates
 from rlm_tools.values.locales import scale_named
 from rlm_tools.values.spelled import find_spelled
 
-# A string in code is no quote, and an apostrophe within a word ends none.
+# A string literal in code is not a quote, and an apostrophe inside a word does not end one.
 _QUOTE = regex.compile(
     r"""(?<![\p{LC}\d=]|\w\(|`[^`\s]{0,40})
     (?| ["“„«「]\ ?(\w[^"“”„«»「」\n]*+)["”“»」] | (?<!\S)['‘](\pL(?:[^'‘’\n]|['’](?=\pL))*+)['’] )""",
     regex.VERBOSE,
 )
-# List numbers, citation marks, and what parts the two figures of a range or a fraction.
+# List numbers, citation marks such as [2], and the "-" or "/" inside a range or a fraction.
 _LAYOUT = regex.compile(
     r"(?m)^[ *#]*\d+[.)]\s|\[\d+(?:, ?\d+)*\]"
     r"|(?<=(?<![\w./:-])\d[\d.,:]{0,20})[-/](?=\d[\d.,:]*+(?![-/]\d))"
@@ -37,7 +37,7 @@ _FILE = regex.compile(r"(.+\.[a-z]{2,5})(?::(\d{1,9})(?:-\d+)?)?")
 class Mention(NamedTuple):
     """A "place" is a file and a line of it, and a "word" has a capital and so may be a name.
 
-    `figures` has each way to read it as one number. `moment` is a part of the ISO timestamps that it may
+    `figures` has each way to read it as one number. `iso_part` is a part of the ISO timestamps that it may
     stand for, such as "-05-" for May.
     """
 
@@ -46,82 +46,86 @@ class Mention(NamedTuple):
     start: int
     end: int
     figures: Sequence[Figure] = ()
-    moment: str = ""
+    iso_part: str = ""
 
     @classmethod
     def of(cls, number: float) -> "Mention":
         return cls("figure", str(number), 0, len(str(number)), [Figure.of(number)])
 
     def stands_in(self, text: str) -> bool:
-        """A figure may be rounded there, and a date or a time spelled in another way."""
-        values = values_in(text)
-        if full := [figure for figure in self.figures if figure.decimals < 0]:
-            values = values_in(without_other_scales(text, full))
-        if any(figure.restates(value) for figure in self.figures for value in values):
+        """Whether `text` has it. A figure may be rounded, and a date or a time spelled differently."""
+        if has_figure(text, self.figures):
             return True
-        if self.moment and any(self.moment in str(one.value) for one in find_dates(text)):
+        if self.iso_part and any(self.iso_part in str(one.value) for one in find_dates(text)):
             return True
         if self.kind == "place":
-            # As in a traceback, which names a file that is none of the sources.
+            # A traceback in the text may name a file that is not one of the sources.
             name, _, line = self.text.rpartition(":")
             return has_quote(text, name) and has_quote(text, line)
         if self.kind == "date" and not find_dates(text):
             # A day that is written without its year.
-            days = (_moment(day[0], day) for day in regex.finditer(r"\b\d\d?\b", text))
-            return any(day and day == self.moment[4:] for day in days) or has_quote(text, self.text)
+            days = (_iso_part(day[0], day) for day in regex.finditer(r"\b\d\d?\b", text))
+            return any(day and day == self.iso_part[4:] for day in days) or has_quote(text, self.text)
         is_number = self.kind == "figure" and self.figures and ":" not in self.text
         return not is_number and has_quote(text, self.text)
 
 
 def mentions(sentence: str) -> list[Mention]:
     found = [Mention("quote", one[1].strip(",. "), *one.span()) for one in _QUOTE.finditer(sentence)]
-    # Marks round a word or two mostly set off a term.
-    found = [one for one in found if one.text.split()[2:] or regex.search(r"\p{Lo}{8}", one.text)]
+    # Quotation marks around one or two words usually mark a term, not a quote.
+    found = [one for one in found if len(one.text.split()) > 2 or regex.search(r"\p{Lo}{8}", one.text)]
     rest = _blanked(sentence, found)
     for date, start, end, _ in find_dates(rest):
         # "May 2021" is any day of that month.
         form = "%Y-%m" if regex.fullmatch(r"\D+\d{4}", rest[start:end]) else "%Y-%m-%d"
-        found.append(Mention("date", rest[start:end], start, end, moment=date.strftime(form)))
-    found += [Mention("date", m[0], *m.span(), moment=m[0]) for m in _MONTH.finditer(_blanked(rest, found))]
+        found.append(Mention("date", rest[start:end], start, end, iso_part=date.strftime(form)))
+    found += [Mention("date", m[0], *m.span(), iso_part=m[0]) for m in _MONTH.finditer(_blanked(rest, found))]
     rest = _LAYOUT.sub(lambda match: " " * len(match[0]), _blanked(rest, found))
     for start, end, values in find_spelled(rest):
         # Smaller numbers in words mostly count what the sentence itself lists.
         if values[-1] > 12 and not _AT_DIGITS.match(rest, start):
             found.append(Mention("figure", rest[start:end], start, end, [Figure.of(values[-1])]))
     for match in _TOKEN.finditer(_blanked(rest, found)):
-        found += _token(match)
+        found += _token_mentions(match)
     return sorted(found, key=lambda mention: mention.start)
 
 
-def _token(match: regex.Match[str]) -> Iterator[Mention]:
+def _token_mentions(match: regex.Match[str]) -> Iterator[Mention]:
     token, (start, end) = match[0], match.span()
     figure = _FIGURE.fullmatch(token)
-    # 40ms and 5kg are figures, and 5xx is none.
+    # 40ms and 5kg are figures, but 5xx is not.
     if figure and (len(figure[1]) > 1 or not figure[2].isalpha() or numbers_in(token)):
-        figures = readings(regex.sub(r"^(\d\d?):(00|59)$", r"\1", figure[1]))
-        # A word after it, as in "21 billion", gives it one more reading.
-        for scaled in numbers_in(match.string[start : end + 12])[:1] if figures else []:
-            powers = [n for n in (3, 6, 9) if math.isclose(scaled, figures[0].value * 10**n)]
-            figures += [Figure(scaled, figures[0].decimals - n) for n in powers]
-        # "42 250" may be one figure or two.
-        for spaced in _SPACED.finditer(match.string, max(0, start - 16), end + 16):
-            figures += readings(spaced[0]) if start in range(*spaced.span()) else []
-        yield Mention("figure", figure[1], start, end, figures, _moment(figure[1], match))
+        figures = _readings_in_context(figure[1], match)
+        yield Mention("figure", figure[1], start, end, figures, _iso_part(figure[1], match))
     elif file := _FILE.fullmatch(token):
         yield Mention("place" if file[2] else "name", token, start, end)
     elif any(map(str.isdigit, token)) or _IDENTIFIER.match(match.string, start):
-        # Terms such as p99 and Q3 name nothing, and FY2023 only its year.
+        # Terms such as p99 and Q3 are not names. FY2023 also matches the year 2023.
         if not (figure or regex.fullmatch(r"\pL\d\d?", token)):
             years = regex.findall(r"^\pL{1,3}((?:19|20)\d\d)$", token)
             yield Mention("name", token, start, end, list(map(Figure.of, years)))
     else:
         for word in regex.findall(r"(?<!\w)\p{Lu}\w{2,}", token):
             if not (scale_named(word) and match.string[:start].rstrip()[-1:].isdigit()):
-                yield Mention("word", word, start, end, moment=_moment(word, match))
+                yield Mention("word", word, start, end, iso_part=_iso_part(word, match))
 
 
-def _moment(text: str, match: regex.Match[str]) -> str:
-    """Of a time of day, a month's name, or the day in "4 March", "5 de mayo" or "3月4日"."""
+def _readings_in_context(digits: str, match: regex.Match[str]) -> list[Figure]:
+    text, (start, end) = match.string, match.span()
+    figures = readings(regex.sub(r"^(\d\d?):(00|59)$", r"\1", digits))
+    # A word after it, as in "21 billion", gives it one more reading.
+    if figures and (scaled := numbers_in(text[start : end + 12])):
+        powers = [n for n in (3, 6, 9) if math.isclose(scaled[0], figures[0].value * 10**n)]
+        figures += [Figure(scaled[0], figures[0].decimals - n) for n in powers]
+    # "42 250" may be one figure or two.
+    for spaced in _SPACED.finditer(text, max(0, start - 16), end + 16):
+        if spaced.start() <= start < spaced.end():
+            figures += readings(spaced[0])
+    return figures
+
+
+def _iso_part(text: str, match: regex.Match[str]) -> str:
+    """As in an ISO timestamp: " 09:30" for a time, "-05-" for May, "-03-04" for the 4 of "4 March"."""
     before, after = match.string[: match.start()], match.string[match.end() :]
     if ":" in text:
         # A full hour stands for all of that hour.

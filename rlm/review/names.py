@@ -12,7 +12,7 @@ from rlm.provenance.locate import matches
 from rlm.review.quotes import find_quote, source_named, spellings
 from rlm_tools.documents.corpus import Corpus
 
-# Where any word has a capital: at the start of a sentence or a cell, in a heading, and in a label.
+# Where even a common word is capitalised: starting a sentence or a cell, in a heading or a label.
 _OPENING = regex.compile(
     r"(?m)(?<=(?:^|[.!?:|(\"“—–])\W{0,20}|^\s{0,3}#.{0,80})|[\w ]{0,30}\**:(?!\d)"
     r"|(?<=\p{Lu}\w* )\w++(?! \p{Ll})"
@@ -30,7 +30,7 @@ _COMMONEST = 5000
 
 
 def is_name(word: str, sentence: str, start: int, question: str) -> bool:
-    """Whether a word with a capital has it for being a name."""
+    """Whether a capitalised word is a name, rather than a common word that opens a sentence, say."""
     if _GERMAN_NOUN.match(sentence, start):
         return False
     # "Bob did it" answers "Who did it?", though "bob" is a word too.
@@ -75,7 +75,7 @@ def _rank(word: str) -> int:
 
 @cache
 def _vocabulary() -> bytes:
-    """litellm ships it, and takes seconds to import. Without it, every capital is taken for a name."""
+    """A tokenizer's word list, read without litellm's slow import. If absent, any capital is a name."""
     spec = find_spec("litellm")
     path = Path(spec.origin or "" if spec else "").parent / _TOKEN_RANKS
     return path.read_bytes() if path.is_file() else b""

@@ -14,9 +14,9 @@ from rlm.review.seen import Seen, Support
 
 
 class Operands:
-    """Those of the answer's code, and of the code behind any output that the answer rests on.
+    """Checks the answer's code, and the code behind any output that the answer rests on.
 
-    `assumed` are the constants that stand nowhere, and `invented` the data.
+    `assumed` lists the constants that were found nowhere, and `invented` the data values that were not.
     """
 
     def __init__(self, seen: Seen, origin: Origin, supports: Sequence[Support]) -> None:
@@ -28,7 +28,7 @@ class Operands:
         while True:
             for support in (*supports, *self.supports):
                 origin |= support.origin
-            operands = {item for item in origin.typed if item.is_operand}
+            operands = origin.operands
             if operands <= done:
                 return
             has_rate = any(not isinstance(item.value, str) and item.value < 1 for item in operands)
@@ -40,29 +40,24 @@ class Operands:
 
     def add_data(self, origin: Origin) -> None:
         """For a value that was computed from typed things alone: each of them must be real."""
-        for item in sorted((item for item in origin.typed if not item.is_operand), key=repr):
+        for item in sorted(origin.typed - origin.operands, key=repr):
             if not isinstance(item.value, str):
                 self._look_up(item)
-            elif item.role == "value" and not any(other.is_operand for other in origin.typed):
+            elif item.role == "value" and not origin.operands:
                 for row in (row for row in item.value.splitlines() if any(map(str.isalnum, row))):
-                    if support := self._seen.find(partial(has_quote, quote=row), row):
-                        self.supports.append(support)
-                    else:
-                        self.invented.append(json.dumps(row[:80], ensure_ascii=False))
+                    support = self._seen.find(partial(has_quote, quote=row), row)
+                    self._record(support, self.invented, json.dumps(row[:80], ensure_ascii=False))
 
     def _look_up(self, item: Typed) -> None:
         seen = self._seen
         written = mentions(item.value) if isinstance(item.value, str) else [Mention.of(item.value)]
         for mention in written:
             if mention.kind == "date" and not mention.stands_in(seen.question):
-                if support := seen.mention(mention, mention.text):
-                    self.supports.append(support)
-                else:
-                    self.assumed.append(mention.text)
+                self._record(seen.mention(mention, mention.text), self.assumed, mention.text)
             elif mention.figures and mention.figures[0].value:
-                self._figure(mention, is_data=item.role == "data")
+                self._look_up_figure(mention, is_data=item.role == "data")
 
-    def _figure(self, mention: Mention, is_data: bool) -> None:
+    def _look_up_figure(self, mention: Mention, is_data: bool) -> None:
         seen, figure, rates = self._seen, mention.figures[0], []
         if not is_data and figure.decimals and figure.value < 2:
             # 0.25 and 1.25 both apply a rate of 25%.
@@ -74,9 +69,10 @@ class Operands:
         for rate in rates:
             percent = regex.compile(rf"(?<![\d.,]){str(rate).replace('.', '[.,]')}(?:[.,]0+)?\s?[%％]")
             support = support or seen.find(percent.search, seen.question)
+        self._record(support, self.invented if is_data and figure.value != 1 else self.assumed, str(figure))
+
+    def _record(self, support: Support | None, unsupported: list[str], text: str) -> None:
         if support:
             self.supports.append(support)
-        elif is_data and figure.value != 1:
-            self.invented.append(str(figure))
         else:
-            self.assumed.append(str(figure))
+            unsupported.append(text)

@@ -10,16 +10,7 @@ from rlm.provenance.flow import Flow
 from rlm.provenance.origin import Origin, Site, union
 from rlm.review.figures import values_in
 from rlm.review.grounding import MARK
-from rlm.review.seen import (
-    FEW_ROWS,
-    MAX_ROW_CHARS,
-    Seen,
-    SeenLine,
-    line_text,
-    origin_of,
-    telling,
-    word_starts,
-)
+from rlm.review.seen import FEW_ROWS, MAX_ROW_CHARS, Seen, SeenLine, keywords, line_start, origin_of
 from rlm.run.job import Job
 from rlm_sandbox import CellResult
 
@@ -64,10 +55,9 @@ def searches(job: Job, flow: Flow, cells: range) -> frozenset[Site]:
 
 
 def shows_all(job: Job, output: str) -> bool:
-    corpus = job.corpus
-    if corpus.size > 4 * len(output):
+    if job.corpus.size > 4 * len(output):
         return False
-    return all(line.strip() in output for line in corpus.lines(1, corpus.line_count))
+    return all(line.strip() in output for line in job.corpus.lines(1, job.corpus.line_count))
 
 
 def _output(job: Job, flow: Flow, cell: int) -> list[SeenLine]:
@@ -77,15 +67,14 @@ def _output(job: Job, flow: Flow, cell: int) -> list[SeenLine]:
     found_nothing = any(not tool_use.total and tool_use.tool not in FILES for tool_use in result.tool_uses)
     for printed, texts in flow.output_of(cell):
         origin = union(*printed)
-        if origin.guessed or not (origin.sites or any(item.is_operand for item in origin.typed)):
+        if origin.guessed or not (origin.sites or origin.operands):
             continue
         typed = _typed_texts(printed)
         texts = [text[:MAX_ROW_CHARS] for text in texts if text.strip()]
         if texts == ["[]"] or (found_nothing and texts and "0" not in texts):
             texts.append("0")
-        rows += [
-            SeenLine(job.corpus, text, lines_read, origin, typed, len(texts) > FEW_ROWS) for text in texts
-        ]
+        are_many = len(texts) > FEW_ROWS
+        rows += [SeenLine(job.corpus, text, lines_read, origin, typed, are_many) for text in texts]
     return rows
 
 
@@ -94,23 +83,23 @@ def _lines_printed(job: Job, result: CellResult) -> dict[int, str]:
     if not result.stdout:
         return {}
     lines = list(dict.fromkeys(n for tool_use in result.tool_uses for n in tool_use.lines))[:_MAX_LINES_READ]
-    starts = {n: line_text(job.corpus, n)[:60] for n in sorted(lines)}
+    starts = {n: line_start(job.corpus, n) for n in sorted(lines)}
     return {n: start for n, start in starts.items() if start and start in result.stdout}
 
 
 def _typed_texts(printed: Sequence[Origin]) -> list[str]:
-    """What a print shows of the model's own typing. An operand of a computed value does not show."""
+    """The literals that a print shows. A constant used in arithmetic on file data does not show."""
     items = [item for one in printed for item in one.typed if not (item.is_operand and one.sites)]
     texts = [str(item.value).strip() for item in items]
     return [text for text in texts if any(map(str.isalnum, text)) and text != "1"]
 
 
 def _briefed_figures(job: Job) -> set[float]:
-    """A low figure stands somewhere in any briefing. It counts as a size, or if its line is on topic."""
-    corpus, asked = job.corpus, word_starts(job.question)
+    """The files' sizes and the briefing's figures. One up to 100 counts only if its line is on topic."""
+    corpus, asked = job.corpus, keywords(job.question)
     figures: set[float] = {len(corpus.sources), corpus.line_count, corpus.line_count - 1}
     for line in job.conversation.briefing.splitlines():
-        figures.update(n for n in values_in(line) if n > 100 or telling(word_starts(line) & asked))
+        figures.update(n for n in values_in(line) if n > 100 or keywords(line) & asked)
     return figures
 
 

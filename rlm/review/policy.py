@@ -13,7 +13,7 @@ from rlm.review.replies import Lenient
 # From best to worst.
 Verdict = Literal["pass", "partial", "fail", "unreadable"]
 Kind = Literal[
-    # The code's value has no ground. The answer is denied.
+    # The code's value cannot be trusted, so the answer is denied.
     "fault",
     # These hold an answer back: a quote or a place that is not in the files; a claim with no path from them;
     # and a reason of the drafter's own, or a missed schema.
@@ -27,7 +27,7 @@ Kind = Literal[
 
 
 class Finding(NamedTuple):
-    """`text` is for the user. `advice` names what the model is told besides; with it, a warning goes back."""
+    """`text` is for the user. `advice` names extra feedback; a warning with it goes back to the model."""
 
     kind: Kind
     text: str
@@ -44,7 +44,7 @@ class Finding(NamedTuple):
 
     @property
     def objection(self) -> str:
-        """As the writer of code is told it."""
+        """The finding as the model that wrote the code is told it."""
         return f"{self.text} {feedback_text(self.advice)}".strip()
 
 

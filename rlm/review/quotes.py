@@ -22,7 +22,7 @@ def find_quote(corpus: Corpus, quote: str, source: int | None = None, limit: int
 
 
 def has_quote(text: str, quote: str) -> bool:
-    """The same test, of any text."""
+    """Whether `text` holds the quote, by the rules of `find_quote`."""
     return bool(regex.search(_pattern(quote), text.encode(errors="replace"), regex.IGNORECASE))
 
 
@@ -62,7 +62,7 @@ def exact_quote(corpus: Corpus, lines: range, quote: str) -> str:
 
 @lru_cache(maxsize=256)
 def _pattern(quote: str) -> bytes:
-    """Without the marks that a writer puts around a quote. One with no word in it stands nowhere."""
+    """The regex for a quote, less the marks around it. A quote without any word matches nothing."""
     quote = quote.strip().removeprefix("...").removesuffix("...").strip(' \n\t"“”…')
     if not any(map(str.isalnum, quote)):
         return b"(?!)"
@@ -87,5 +87,5 @@ def spellings(char: str) -> str:
     alike = next((group for group in _ALIKE if char in group), {char, char.lower(), char.upper()})
     if char.isascii() and char not in "'\"-":
         return regex.escape(char)
-    # Half a character becomes "?", which has to be escaped too.
+    # A lone surrogate is encoded as "?", which has to be escaped too.
     return f"(?:{'|'.join(regex.escape(one.encode(errors='replace').decode()) for one in sorted(alike))})"

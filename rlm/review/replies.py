@@ -17,7 +17,7 @@ _MAX_OBJECT_STARTS = 20
 
 
 class Lenient(BaseModel):
-    """A shape of a reply. Models write null for a field that they could have left out."""
+    """A reply schema that reads null in an optional field as if the field were left out."""
 
     @model_validator(mode="before")
     @classmethod

@@ -1,7 +1,7 @@
 """What a model may retype: the question, the lines that it cites, and output that came from the files."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from itertools import chain, islice
@@ -11,14 +11,14 @@ import regex
 
 from rlm.provenance.locate import lines_with
 from rlm.provenance.origin import Origin, union
-from rlm.review.figures import Figure, numbers_in, values_in, without, worked_out_from
+from rlm.review.figures import Figure, numbers_in, values_in, without_figures, worked_out_from
 from rlm.review.mentions import Mention
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.results.found import SHOWN_ITEMS
 from rlm_tools.tables.readers.dialects import dialect_of, filled
 
 MAX_ROW_CHARS = 20_000
-# More rows than this are more than a reader adds up, and hold nearly any short figure somewhere.
+# A reader does not add up more rows than this, and almost any short figure occurs in them by chance.
 FEW_ROWS = 60
 # Tracing a row back to its line can take a pass over the files.
 _MAX_TRACED = 12
@@ -32,7 +32,7 @@ _NUMBERED = regex.compile(r"^\W*(?:line |\S+:)?\d+[-\s:|\])]+")
 
 
 class Support(NamedTuple):
-    """What bears something out: source `lines`, or else `output` that the code of `origin` computed."""
+    """The backing for a claim: source `lines`, or else `output` that the code of `origin` computed."""
 
     lines: Sequence[int] = ()
     origin: Origin = Origin()
@@ -44,8 +44,8 @@ class Support(NamedTuple):
 class SeenLine:
     """A cited line, or a row of output.
 
-    `lines_read` has the start of each line that its cell's tools read, and `typed` what the cell printed of
-    its own. `is_one_of_many` says that the output had more than `FEW_ROWS`.
+    `lines_read` has the start of each line that its cell's tools read, and `typed` the literals that the
+    cell printed. `is_one_of_many` says that the output had more than `FEW_ROWS`.
     """
 
     corpus: Corpus
@@ -63,7 +63,7 @@ class SeenLine:
     def lines(self) -> list[int]:
         """The source lines that the row shows."""
         if lines := [n for n, start in self.lines_read.items() if start in self.text]:
-            # Of lines that begin alike, the row's number tells which is meant.
+            # If several lines begin alike, the line number printed in the row picks one.
             numbered = [n for n in lines if n in values_in(self.text)]
             return numbered if len(lines) > len({self.lines_read[n] for n in lines}) and numbered else lines
         for text in dict.fromkeys([self.text.strip(), _NUMBERED.sub("", self.text).strip()]):
@@ -72,7 +72,7 @@ class SeenLine:
                 return [line]
         # A row of a printed table.
         fields = [cell.strip() for cell in self.text.split(" | ")]
-        return list(islice(lines_with(self.corpus, fields), 1)) if fields[1:] else []
+        return list(islice(lines_with(self.corpus, fields), 1)) if len(fields) > 1 else []
 
     @cached_property
     def computed(self) -> str:
@@ -82,42 +82,40 @@ class SeenLine:
         for item in sorted(self.typed, key=len, reverse=True):
             text = regex.sub(rf"(?i)(?<![\w.,]){regex.escape(item)}(?![.,]?\w)", " ", text)
             numbers += values_in(item)
-        return without(text, numbers)
+        return without_figures(text, numbers)
 
 
+@dataclass
 class Seen:
     """`outputs` has the rows of each cell, the latest first. `briefed` are rows of the first prompt.
 
     `given` are figures that a sentence may use without a source, such as those that code filtered by.
     """
 
-    def __init__(
-        self,
-        corpus: Corpus,
-        question: str,
-        cited: Sequence[int],
-        outputs: Sequence[list[SeenLine]] = (),
-        briefed: Sequence[SeenLine] = (),
-        given: Collection[float] = (),
-    ) -> None:
-        self.corpus, self.question, self.outputs, self.given = corpus, question, outputs, given
-        # The 95 of "p95" is asked too.
-        self.asked = values_in(question) | values_in(regex.sub(r"\p{LC}", " ", question))
-        self.cited = [_row_of(corpus, n) for n in cited]
-        self._groups = [self.cited, *outputs]
-        self._briefed = briefed
+    corpus: Corpus
+    question: str
+    cited_lines: Sequence[int] = ()
+    outputs: Sequence[list[SeenLine]] = ()
+    briefed: Sequence[SeenLine] = ()
+    given: Collection[float] = ()
+
+    def __post_init__(self) -> None:
+        # The question's figures, including the 95 of "p95".
+        self.asked = values_in(self.question) | values_in(regex.sub(r"\p{LC}", " ", self.question))
+        self.cited = [_row_of(self.corpus, n) for n in self.cited_lines]
+        self._groups = [self.cited, *self.outputs]
 
     def find(
-        self, holds: Callable[[str], object], near: str, counts: Callable[[SeenLine], bool] = lambda row: True
+        self, holds: Callable[[str], object], near: str, accept: Callable[[SeenLine], bool] = lambda row: True
     ) -> Support | None:
-        """The latest row that `holds` is true of. Of several, the one that is most like the text `near`."""
+        """The most recently seen row that passes `holds`. Of several, the one most like the text `near`."""
         # A statement of a few words says little without its question.
         near = near if len(near.split()) > 3 else f"{self.question} {near}"
         wanted = word_starts(near)
-        for group in (*self._groups, self._briefed):
+        for group in (*self._groups, self.briefed):
             rows = [row for row in group if holds(row.text)]
             rows.sort(key=lambda row: -len(row.words & wanted))
-            for row in filter(counts, rows[:_MAX_TRACED]):
+            for row in filter(accept, rows[:_MAX_TRACED]):
                 if lines := [n for n in row.lines if holds(line_text(self.corpus, n))]:
                     return Support(closest(self.corpus, lines, near)[:1], row.origin)
                 if holds(row.computed):
@@ -127,15 +125,15 @@ class Seen:
     def mention(self, mention: Mention, near: str) -> Support | None:
         """Among many lines, a short figure counts only beside a word of `near` or of the question."""
         is_short = any(figure.digits < 4 for figure in mention.figures)
-        wanted = word_starts(f"{self.question} {near}")
+        wanted = keywords(f"{self.question} {near}")
 
-        def is_no_chance(row: SeenLine) -> bool:
-            return not (is_short and row.is_one_of_many and row.lines) or telling(row.words & wanted) > 0
+        def is_relevant(row: SeenLine) -> bool:
+            return not (is_short and row.is_one_of_many and row.lines) or bool(row.words & wanted)
 
-        return self.find(mention.stands_in, near, is_no_chance)
+        return self.find(mention.stands_in, near, is_relevant)
 
     def constant(self, figure: Figure) -> Support | None:
-        """A 7 stands somewhere in any text. It counts if it was cited, searched for or printed by itself."""
+        """A short constant such as 7 counts only if it was cited, found by a tool or printed on its own."""
 
         def is_singled_out(row: SeenLine) -> bool:
             if figure.digits > 2:
@@ -154,53 +152,60 @@ class Seen:
 
     def worked_out(self, figure: Figure, is_percent: bool, sentence: str, known: list[int]) -> Support | None:
         """A count, sum, difference or share of the sentence's own line, the cited lines or a short output."""
-        alike = (n for one in self.sources(sentence, ()) for n in one.lines)
-        own = [[_row_of(self.corpus, n)] for n in known[:2] or islice(alike, 1)]
-        for group in (group for group in (*own, *self._groups) if 0 < len(group) <= FEW_ROWS):
-            lines = list(dict.fromkeys(n for row in group for n in row.lines))
-            # The caption of a printed table is none of its rows.
-            body = [row for row in group if " | " in row.text] or group
-            texts = [" ; ".join(cells_of(self.corpus, n)) for n in lines] or [row.computed for row in body]
-            # A tool prints only so many of its finds, and says how many there are.
-            if figure.value == len(lines) > 1 and len(lines) != SHOWN_ITEMS:
-                return Support(lines, origin_of(group))
-            if used := worked_out_from(figure, list(map(numbers_in, texts)), is_percent):
-                if lines:
-                    return Support([lines[at] for at in used], origin_of(group))
-                return Support((), origin_of(group), "\n".join(row.text for row in group))
+        own = known[:2] or islice((n for one in self.sources(sentence, ()) for n in one.lines), 1)
+        for group in (*([_row_of(self.corpus, n)] for n in own), *self._groups):
+            if 0 < len(group) <= FEW_ROWS and (support := self._worked_out_in(group, figure, is_percent)):
+                return support
+        return None
+
+    def _worked_out_in(self, group: list[SeenLine], figure: Figure, is_percent: bool) -> Support | None:
+        lines = lines_of(group)
+        # The figure may count the lines, unless a tool cut its list short at that length.
+        if figure.value == len(lines) > 1 and len(lines) != SHOWN_ITEMS:
+            return Support(lines, origin_of(group))
+        if lines:
+            numbers = [numbers_in(" ; ".join(cells_of(self.corpus, n))) for n in lines]
+            used = worked_out_from(figure, numbers, is_percent)
+            return Support([lines[at] for at in used], origin_of(group)) if used else None
+        # Skip the caption of a printed table.
+        body = [row for row in group if " | " in row.text] or group
+        if worked_out_from(figure, [numbers_in(row.computed) for row in body], is_percent):
+            return Support((), origin_of(group), "\n".join(row.text for row in group))
         return None
 
     def has_line(self, n: int) -> bool:
-        start = line_text(self.corpus, n)[:60]
-        return any(start in row.text for group in (*self._groups, self._briefed) for row in group)
+        start = line_start(self.corpus, n)
+        return any(start in row.text for group in (*self._groups, self.briefed) for row in group)
 
     def sources(self, sentence: str, known: Sequence[int]) -> Iterator[Support]:
         """The few rows that hold most of a sentence's words, beyond those on the lines already `known`."""
-        words = word_starts(sentence)
+        words, long_words = word_starts(sentence), keywords(sentence)
         wanted = words.difference(*(word_starts(line_text(self.corpus, n)) for n in known))
-        cited = [row for row in self.cited if telling(row.words & words)]
-        rows = [row for row in cited or chain(*self.outputs) if telling(row.words & wanted)]
-        spread = Counter(word for row in rows for word in row.words & words)
-        found = 0
+        cited = [row for row in self.cited if row.words & long_words]
+        rows = [row for row in cited or chain(*self.outputs) if row.words & long_words & wanted]
+        found, row_counts = 0, Counter(word for row in rows for word in row.words & words)
         for _ in range(_MAX_TRACED):
-            # Beside a better source, one word in common is chance.
+            # Once there is a better source, a single shared word is probably chance.
             least = 2 if found or known else 1
-            rows = [
-                row for row in rows if telling(row.words & wanted) and telling(row.words & words) >= least
-            ]
+            still_wanted = long_words & wanted
+            rows = [row for row in rows if row.words & still_wanted and len(row.words & long_words) >= least]
             if not rows or found == _MAX_SOURCES:
                 return
-            # A word on few rows says most.
-            best = max(rows, key=lambda row: sum(len(word) / spread[word] for word in row.words & wanted))
+            # Long words that few rows have weigh most.
+            best = max(rows, key=lambda row: sum(len(word) / row_counts[word] for word in row.words & wanted))
             rows.remove(best)
-            if best.lines or telling(word_starts(best.computed) & wanted):
+            if best.lines or word_starts(best.computed) & still_wanted:
                 lines = closest(self.corpus, best.lines, sentence)[:1]
                 yield Support(lines, best.origin, "" if lines else best.text)
                 found, wanted = found + 1, wanted - best.words
 
 
 def _row_of(corpus: Corpus, n: int) -> SeenLine:
-    return SeenLine(corpus, line_text(corpus, n), {n: line_text(corpus, n)[:60]})
+    return SeenLine(corpus, line_text(corpus, n), {n: line_start(corpus, n)})
+
+
+def lines_of(items: Iterable[Support | SeenLine]) -> list[int]:
+    return list(dict.fromkeys(n for item in items for n in item.lines))
 
 
 def origin_of(rows: Sequence[SeenLine]) -> Origin:
@@ -209,6 +214,10 @@ def origin_of(rows: Sequence[SeenLine]) -> Origin:
 
 def line_text(corpus: Corpus, n: int) -> str:
     return corpus.line(n).strip()[:MAX_ROW_CHARS]
+
+
+def line_start(corpus: Corpus, n: int) -> str:
+    return line_text(corpus, n)[:60]
 
 
 def cells_of(corpus: Corpus, n: int) -> list[str]:
@@ -227,7 +236,7 @@ def header_line(corpus: Corpus, n: int) -> int | None:
     first, top = corpus.span(corpus.source_index(n))[0], n
     if corpus.source_at(n).kind == "csv":
         head = _head(corpus, n)
-        # A title fills few cells. The corner above the rows' labels may be empty.
+        # Skip title rows, which fill few cells. A header may leave its first cell empty.
         widths = {at: filled(cells[1:]) + any(cells) for at, cells in _dialect(head).rows(head, first)}
         top = next((at for at, width in widths.items() if 2 * width > max(widths.values())), n)
     else:
@@ -241,12 +250,12 @@ def _head(corpus: Corpus, n: int) -> tuple[str, ...]:
     return tuple(line[:_HEAD_CHARS] for line in corpus.lines(first, min(last, first + _HEAD_LINES)))
 
 
-# Each cited row of a file asks for the same one.
+# Cached, since every cited row of a file needs the same dialect.
 _dialect = lru_cache(maxsize=8)(dialect_of)
 
 
 def closest(corpus: Corpus, lines: Sequence[int], near: str) -> list[int]:
-    """The lines, those that share most words with `near` first."""
+    """The lines, sorted so that those sharing most words with `near` come first."""
     wanted = word_starts(near)
     return sorted(lines, key=lambda n: -len(wanted & word_starts(line_text(corpus, n))))
 
@@ -261,6 +270,6 @@ def word_starts(text: str) -> frozenset[str]:
     return frozenset(words | {f"{pair}  " for pair in _PAIR.findall(text, overlapped=True)})
 
 
-def telling(shared: frozenset[str]) -> int:
-    """How many of these words are too long to be in common by chance."""
-    return sum(len(word) > 3 for word in shared)
+def keywords(text: str) -> frozenset[str]:
+    """The `word_starts` that are too long for two texts to share by chance."""
+    return frozenset(word for word in word_starts(text) if len(word) > 3)

@@ -11,7 +11,7 @@ from rlm.run.draft import Cell
 _PARSERS = {"int", "float", "Decimal", "number", "numbers", "money"}
 
 
-def slip(cells: Sequence[Cell]) -> Finding | None:
+def find_slip(cells: Sequence[Cell]) -> Finding | None:
     """What is wrong with the way that the last cell came by its value, if anything."""
     *earlier, cell = cells
     tree, value = _tree(cell), cell.result.value
@@ -23,9 +23,13 @@ def slip(cells: Sequence[Cell]) -> Finding | None:
         return Finding("fault", "The code failed, and the answer came from its `except`.", "fallback")
     if isinstance(value, str) and not value.strip():
         return Finding("fault", "The answer is empty.", "blank")
-    # The last two may be meant, so a model that insists is believed.
-    if any(other.result.final and other.result.value == value for other in earlier):
-        return None
+    # A model that gives a suspicious value a second time is believed.
+    is_repeated = any(other.result.final and other.result.value == value for other in earlier)
+    return None if is_repeated else _suspicious_value(cells, tree)
+
+
+def _suspicious_value(cells: Sequence[Cell], tree: ast.Module) -> Finding | None:
+    cell, value = cells[-1], cells[-1].result.value
     variables = {name for one in cells for statement in _tree(one).body for name in _changed(statement)}
     if isinstance(value, str) and value in variables and _gives_constant(tree.body, cell):
         return Finding("fault", f'"{value}" is the name of a variable, not its value.', "variable")
@@ -80,5 +84,5 @@ def _changed(statement: ast.stmt) -> set[str]:
                 names.add(name)
             case ast.Attribute(ast.Name(name), method) if method in MUTATORS:
                 names.add(name)
-    # It is there to keep what a failed cell had finished.
+    # `memory` exists to keep the finished part of the work of a failed cell.
     return names - {"memory"}

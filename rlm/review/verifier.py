@@ -31,6 +31,7 @@ _AROUND_CHARS = 300
 _CODE_CHARS = 2000
 # With fewer words, a claim means nothing without its question.
 _SENTENCE_WORDS = 4
+_UNREADABLE = Verification(verdict="unreadable", findings=["The verifier's reply could not be read."])
 
 
 class _Report(BaseModel):
@@ -42,14 +43,11 @@ def verify(job: Job, answer: str, proof: Proof, events: Emitter) -> Verification
     """A verifier that fails, or whose reply cannot be read, gives the verdict "unreadable"."""
     ask = _ask_per_claim if job.verifier_caller.profile.is_small else _ask_for_report
     try:
-        verification = ask(job, _claims(answer, proof), proof, events)
+        return ask(job, _claims(answer, proof), proof, events)
     except Cancelled:
         raise
     except RLMError as error:
         return Verification(verdict="unreadable", findings=[f"The verifier failed: {error}"])
-    return verification or Verification(
-        verdict="unreadable", findings=["The verifier's reply could not be read."]
-    )
 
 
 def _claims(answer: str, proof: Proof) -> list[Statement]:
@@ -63,47 +61,36 @@ def _claims(answer: str, proof: Proof) -> list[Statement]:
     return claims
 
 
-def _ask_for_report(job: Job, claims: list[Statement], proof: Proof, events: Emitter) -> Verification | None:
+def _ask_for_report(job: Job, claims: list[Statement], proof: Proof, events: Emitter) -> Verification:
     profile = job.verifier_caller.profile
     room = min(EXCERPT_TOKENS, profile.window // 3) // len(claims)
     shown = []
     for claim in claims:
         passages = [_passage(job.corpus, n, claim.text) for n in _lines(job, claim, proof)]
-        shown.append((claim.text, _within([*_outputs(claim), *passages], room)))
-    prompt = render(
-        "review/verify",
-        question=job.question,
-        claims=shown,
-        method=proof.method,
-        code=(proof.code or "")[-_CODE_CHARS:],
-    )
-    request = Request(
-        [{"role": "user", "content": prompt}],
-        max_tokens=profile.reply_tokens,
-        schema=_Report.model_json_schema(),
-    )
+        shown.append((claim.text, _within([*claim.outputs, *passages], room)))
+    code = (proof.code or "")[-_CODE_CHARS:]
+    prompt = render("review/verify", question=job.question, claims=shown, method=proof.method, code=code)
+    messages: list[Message] = [{"role": "user", "content": prompt}]
+    request = Request(messages, max_tokens=profile.reply_tokens, schema=_Report.model_json_schema())
     report = parse_reply(job.verifier_caller.call(request, "verify", events).text, _Report)
     if report is None or (report.verdict == "pass" and not report.claims):
-        return None
+        return _UNREADABLE
     return Verification(verdict=report.verdict, claims=report.claims)
 
 
-def _ask_per_claim(job: Job, claims: list[Statement], proof: Proof, events: Emitter) -> Verification | None:
+def _ask_per_claim(job: Job, claims: list[Statement], proof: Proof, events: Emitter) -> Verification:
     """A small model cannot write a report, so each claim gets a yes or a no."""
     examples, judged = worked_examples("review/verify_small"), []
     for claim in claims:
         is_sentence = claim.typed and len(word_starts(claim.text)) >= _SENTENCE_WORDS
-        case = render(
-            "review/verify_small_case",
-            texts=_short_texts(job, claim, proof),
-            question=None if is_sentence else job.question,
-            claim=claim.text[: 2 * _AROUND_CHARS],
-        )
+        question = None if is_sentence else job.question
+        texts, text = _short_texts(job, claim, proof), claim.text[: 2 * _AROUND_CHARS]
+        case = render("review/verify_small_case", texts=texts, question=question, claim=text)
         messages: list[Message] = [*examples, {"role": "user", "content": case}]
         request = Request(messages, max_tokens=4, choices=("yes", "no"), fixed_messages=len(examples))
         reply = job.verifier_caller.call(request, "verify", events)
         if not (word := regex.match(r"(?i)\W*(yes|no)\b", without_thinking(reply.text))):
-            return None
+            return _UNREADABLE
         supported = word[1].lower() == "yes"
         if chances := sum(reply.odds.values()):
             supported = reply.odds.get("yes", 0) / chances >= SMALL_THRESHOLD
@@ -114,10 +101,10 @@ def _ask_per_claim(job: Job, claims: list[Statement], proof: Proof, events: Emit
 def _short_texts(job: Job, claim: Statement, proof: Proof) -> list[str]:
     """What a small model is shown for a claim: what code computed, and its lines in their own order."""
     corpus, lines = job.corpus, _lines(job, claim, proof)
-    computed = " ".join(_outputs(claim)) if claim.typed else claim.text
+    computed = " ".join(claim.outputs) if claim.typed else claim.text
     if computed:
         lines = claim.lines
-    # A row is given with the names of its columns, so the header is no line of its own.
+    # Each row is shown with its column names, so the header line is left out.
     headers = {header_line(corpus, n) for n in lines}
     lines = [n for n in lines if n not in headers]
     texts = _within([_excerpt(corpus, n, claim) for n in lines], SMALL_EXCERPT_TOKENS)
@@ -126,14 +113,10 @@ def _short_texts(job: Job, claim: Statement, proof: Proof) -> list[str]:
 
 
 def _lines(job: Job, claim: Statement, proof: Proof) -> list[int]:
-    """A claim's own lines. One that has none is held against the rest of the evidence."""
-    if claim.lines and not _outputs(claim):
+    """A claim's own lines, and the rest of the evidence if it has none or was computed."""
+    if claim.lines and not claim.outputs:
         return claim.lines
     return list(dict.fromkeys([*claim.lines, *closest(job.corpus, proof.lines, claim.text)]))
-
-
-def _outputs(claim: Statement) -> list[str]:
-    return list(dict.fromkeys(support.output for support in claim.supports if support.output))
 
 
 def _excerpt(corpus: Corpus, n: int, claim: Statement) -> str:
@@ -163,7 +146,7 @@ def _passage(corpus: Corpus, n: int, claim: str) -> str:
 
 
 def _within(texts: Sequence[str], tokens: int) -> list[str]:
-    """The first of `texts` that fit together, and a part of the first if not even that does."""
+    """As many of `texts` as fit in `tokens`. If not even the first fits, its beginning."""
     kept: list[str] = []
     for text in texts:
         if (cost := count_tokens(text)) > tokens:
