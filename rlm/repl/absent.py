@@ -1,4 +1,4 @@
-"""Spellings of FINAL(None). Like `null` or "Final answer:", they are a habit of replies, and no evidence."""
+"""Recognises answers such as "not found" or "unknown", by which a model means FINAL(None)."""
 
 import re
 

@@ -27,7 +27,7 @@ OUTLINED_BYTES = 5_000_000
 
 @dataclass
 class Part:
-    """A heading over items. `weight` is its share of the room, and `total` a count to own up to if cut."""
+    """A heading over items. `weight` is its share of the room. `total` gives the "(+N more)" if cut."""
 
     heading: str
     items: Sequence[str]
@@ -36,8 +36,10 @@ class Part:
     shown: int = 0
 
     def text(self) -> str:
-        left = self.total - self.shown
-        return "\n".join([self.heading, *self.items[: self.shown], *[f"(+{left:,} more)"] * (left > 0)])
+        lines = [self.heading, *self.items[: self.shown]]
+        if self.total > self.shown:
+            lines.append(f"(+{self.total - self.shown:,} more)")
+        return "\n".join(lines)
 
     def next_share(self) -> float:
         return sum(map(len, (self.heading, *self.items[: self.shown + 1]))) / self.weight
@@ -96,24 +98,26 @@ class _Describer:
             at: [Table(each, record_nothing) for each in catalog.of(at)] for at in ranked[:DESCRIBED_FILES]
         }
         tables = [table for some in found.values() for table in some]
-        tables.sort(
-            key=lambda table: (-self._shared(f"{table.title} {' '.join(table.columns)}"), -table.size)
-        )
         prose = [at for at, some in found.items() if sum(t.size for t in some) < len(sources[at].data) / 2]
+        yield from self._tables(tables, catalog, weight=1.5 if prose else 3)
+        items = [f"{self._place(n)}: {self._clip(corpus.line(n), at)}" for n, at in related.lines]
+        heading = render("briefing/related", is_sampled=related.is_sampled)
+        yield Part(heading, items if prose else items[:3], 3 if prose else 1)
+        for at in found:
+            yield from self._file(at, is_prose=at in prose)
+
+    def _tables(self, tables: list[Table], catalog: Catalog, weight: float) -> Iterator[Part]:
+        """The most relevant tables in detail, then a line for each of the others."""
+        tables = sorted(tables, key=lambda t: (-self._relevance(f"{t.title} {' '.join(t.columns)}"), -t.size))
         for table in tables[:DESCRIBED_TABLES]:
-            yield from self._table(table, weight=1.5 if prose else 3)
-        if len(sources) <= DESCRIBED_FILES:
+            yield from self._table(table, weight)
+        if len(self._corpus.sources) <= DESCRIBED_FILES:
             tables += [Table(each, record_nothing) for each in catalog.joined]
         others = [
             self._clip(f"{table.name}: {clip(table.title, width=60)} [{', '.join(_with_keys(table))}]")
             for table in tables[DESCRIBED_TABLES:LISTED_ITEMS]
         ]
         yield Part(render("briefing/tables"), others, 1, len(tables) - DESCRIBED_TABLES)
-        items = [f"{self._place(n)}: {self._clip(corpus.line(n), at)}" for n, at in related.lines]
-        heading = render("briefing/related", is_sampled=related.is_sampled)
-        yield Part(heading, items if prose else items[:3], 3 if prose else 1)
-        for at in found:
-            yield from self._file(at, is_prose=at in prose)
 
     def _ranked_files(self, related: Sequence[int]) -> list[int]:
         """Those that the question names come first, and otherwise the largest."""
@@ -140,18 +144,14 @@ class _Describer:
     def _place(self, n: int) -> str:
         return str(n) if len(self._corpus.sources) == 1 else " ".join(self._corpus.label(n).split())
 
-    def _shared(self, text: str) -> int:
+    def _relevance(self, text: str) -> int:
         return len(self._stems.intersection(content_stems(text)))
 
     def _overview(self, listed: list[int]) -> Part:
         corpus, count = self._corpus, len(self._corpus.sources)
-        names = [self._clip(corpus.sources[at].name) for at in listed[:1]]
+        name = self._clip(corpus.sources[listed[0]].name) if listed else ""
         heading = render(
-            "briefing/overview",
-            files=count,
-            name="".join(names),
-            lines=corpus.line_count,
-            size=corpus.size,
+            "briefing/overview", files=count, name=name, lines=corpus.line_count, size=corpus.size
         )
         if count == 1:
             return Part(heading, [])
@@ -159,31 +159,27 @@ class _Describer:
 
     def _table(self, table: Table, weight: float) -> Iterator[Part]:
         hidden = ("message", "template", "line") if table.is_log else ()
-        names = sorted((name for name in table.columns if name not in hidden), key=lambda n: -self._shared(n))
+        names = [name for name in table.columns if name not in hidden]
+        names.sort(key=self._relevance, reverse=True)
         items = [clip(" | ".join(table.columns), width=self._width * 3)]
         items += [
             self._clip(f"- {key} refers to {other}.{column}") for key, other, column in table.references
         ]
         items += [self._column(table, name) for name in names[:LISTED_ITEMS]]
-        yield Part(
-            render(
-                "briefing/table",
-                table=table,
-                title=clip(table.title, width=self._width // 2),
-                place=self._corpus.label(table.line_num),
-            ),
-            items,
-            weight,
-        )
+        title, place = clip(table.title, width=self._width // 2), self._corpus.label(table.line_num)
+        yield Part(render("briefing/table", table=table, title=title, place=place), items, weight)
         if table.is_log:
-            counts = table.common("template", None)
-            size = sum(count for _, count in counts)
-            chosen = sorted(counts[:500], key=lambda item: -self._shared(str(item[0])))[:LISTED_ITEMS]
-            lines = [
-                f"{f'{count / size:.1%}' if table.is_sampled else count} {self._clip(str(template))}"
-                for template, count in chosen
-            ]
-            yield Part(render("briefing/templates", is_sampled=table.is_sampled), lines, weight, len(counts))
+            yield self._templates(table, weight)
+
+    def _templates(self, table: Table, weight: float) -> Part:
+        counts = table.common("template", None)
+        size = sum(count for _, count in counts)
+        chosen = sorted(counts[:500], key=lambda item: -self._relevance(str(item[0])))
+        lines = []
+        for template, count in chosen[:LISTED_ITEMS]:
+            amount = f"{count / size:.1%}" if table.is_sampled else count
+            lines.append(f"{amount} {self._clip(str(template))}")
+        return Part(render("briefing/templates", is_sampled=table.is_sampled), lines, weight, len(counts))
 
     def _column(self, table: Table, name: str) -> str:
         values, counts = table.sample(name), table.common(name, None)
@@ -191,10 +187,11 @@ class _Describer:
         if not counts:
             return f"- {self._clip(name)}: empty"
         if kind == "text" or (kind == "number" and len(counts) < 4 < len(values) / 2):
-            asked = sorted(counts[:200], key=lambda item: -self._shared(str(item[0])))
+            asked = sorted(counts[:200], key=lambda item: -self._relevance(str(item[0])))
             repeats = counts[0][1] > 1 and not table.is_sampled
             shown = islice(asked, 8 if len(counts) < len(values) / 4 else 2)
-            about = ", ".join(f"{clip(str(value), width=40)!r}{f' ({n})' * repeats}" for value, n in shown)
+            form = "{value!r} ({n})" if repeats else "{value!r}"
+            about = ", ".join(form.format(value=clip(str(value), width=40), n=n) for value, n in shown)
             about = f"{len(counts)} distinct, {about}" if not table.is_sampled else about
         else:
             about = f"{min(counts)[0]} to {max(counts)[0]}"
@@ -204,13 +201,8 @@ class _Describer:
 
     def _outline(self, source: int, name: str | None) -> Part:
         headings = Outline(self._corpus, record_nothing).of(source)
-        chosen = sorted(headings[:2000], key=lambda each: (-self._shared(each.title), each.level))[
-            :LISTED_ITEMS
-        ]
+        ranked = sorted(headings[:2000], key=lambda each: (-self._relevance(each.title), each.level))
+        chosen = ranked[:LISTED_ITEMS]
         items = [f"{self._place(each.line_num)}: {self._clip(each.title)}" for each in chosen]
-        return Part(
-            render("briefing/outline", name=name, is_code=any(each.kind != "heading" for each in chosen)),
-            items,
-            1,
-            len(headings),
-        )
+        is_code = any(each.kind != "heading" for each in chosen)
+        return Part(render("briefing/outline", name=name, is_code=is_code), items, 1, len(headings))

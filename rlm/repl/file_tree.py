@@ -12,7 +12,7 @@ NAME_CHARS = 80
 
 
 class FileTree:
-    """`entries` are files and folders, most telling first. A folder's name ends in a slash."""
+    """`entries` are files and folders, most relevant first. A folder's name ends in a slash."""
 
     def __init__(self, corpus: Corpus, ranked_files: Sequence[int], most: int) -> None:
         self._corpus = corpus

@@ -37,14 +37,10 @@ class History:
 
     def shorten(self) -> bool:
         """Halve the longest message of the turns. The instructions and the question stay whole."""
-        lengths = {
-            len(message["content"]): at for at, message in enumerate(self._messages) if at >= self._kept
-        }
-        if (longest := max(lengths, default=0)) < MIN_MESSAGE_CHARS:
+        # Of equally long messages, the latest.
+        turns = reversed(range(self._kept, len(self._messages)))
+        at = max(turns, key=lambda at: len(self._messages[at]["content"]), default=None)
+        if at is None or len(content := self._messages[at]["content"]) < MIN_MESSAGE_CHARS:
             return False
-        message = self._messages[lengths[longest]]
-        self._messages[lengths[longest]] = {
-            **message,
-            "content": head_and_tail(message["content"], longest // 2),
-        }
+        self._messages[at] = {**self._messages[at], "content": head_and_tail(content, len(content) // 2)}
         return True

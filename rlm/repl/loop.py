@@ -84,11 +84,8 @@ class Loop:
             code, repairs, problem = heal(code, {*sandbox.names, *functions}, earlier)
             for repair in repairs:
                 events.emit(Repair(text=repair))
-        if (
-            self._cells
-            and self._cells[-1].code == code
-            and "TimeoutError" in str(self._cells[-1].result.error)
-        ):
+        last = self._cells[-1] if self._cells else None
+        if last and last.code == code and "TimeoutError" in str(last.result.error):
             problem = feedback_text("too_slow")
         return code, problem
 

@@ -1,4 +1,4 @@
-"""What the free writer's model is told."""
+"""What a model that writes Python is told."""
 
 import json
 import re
@@ -16,7 +16,7 @@ from rlm_sandbox import MODULES, CellResult
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.toolbox import ToolDoc, tool_docs
 
-# A model with less room than this, for all or for its reply, gets the short prompt.
+# A model with a smaller window or reply limit than these gets the short prompt.
 FULL_PROMPT_WINDOW = 8192
 FULL_PROMPT_REPLY = 256
 REMEMBERED_EXCHANGES = 5
@@ -46,7 +46,7 @@ def output_room(profile: Profile, used_tokens: int, turns_left: int) -> int:
 def observation(result: CellResult, profile: Profile, room: int) -> str:
     """Output, notes and error are clipped apart, so that a flood of one never hides another."""
     max_chars = _room(profile)
-    # Those that could change a value go first.
+    # Caveats go first, since they could change a value.
     notes = list(dict.fromkeys([*(caveat.text for caveat in result.caveats), *result.notes]))
     return render(
         "repl/observation",
@@ -109,8 +109,10 @@ def _question(job: Job) -> str:
     room, conversation = _room(job.caller.profile), job.conversation
     exchanges = conversation.exchanges[-REMEMBERED_EXCHANGES:]
     cells = [cell.code for cell in conversation.cells if exchanges and not cell.result.error]
-    # Ctrl-C or a crash may have cost the sandbox its variables.
     variables = {name for code in cells for name in names_bound(parse(code))}
+    if variables:
+        # Ctrl-C or a crash may have cost the sandbox its variables.
+        variables &= set(job.sandbox.names)
     conversation.briefing = briefing(job.corpus, job.question, room)
     return render(
         "repl/question",
@@ -120,8 +122,7 @@ def _question(job: Job) -> str:
             for asked, answer in exchanges
         ],
         code=head_and_tail("\n".join(cells), room // 2),
-        variables=variables
-        and head_and_tail(", ".join(sorted(variables & set(job.sandbox.names))), room // 8),
+        variables=head_and_tail(", ".join(sorted(variables)), room // 8),
         schema=job.schema and json.dumps(job.schema, ensure_ascii=False),
         question=job.question,
     )

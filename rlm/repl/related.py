@@ -28,16 +28,12 @@ def _term(word: str) -> bytes:
     return (root.removesuffix("i") if word.startswith(root[:-1]) and len(root) > 3 else word).encode()
 
 
-def related_lines(corpus: Corpus, question: str) -> Related:
-    terms = list(dict.fromkeys(_term(word) for word in words(question) if word not in STOP_WORDS))
-    step = corpus.size // SEARCHED_BYTES + 1
-    found: dict[bytes, dict[int, int]] = {term: {} for term in terms[:MAX_TERMS]}
+def _find_terms(corpus: Corpus, terms: list[bytes], step: int) -> dict[bytes, dict[int, int]]:
+    """For each term, the lines where it starts a word, with its position. Every `step`th block is read."""
+    found: dict[bytes, dict[int, int]] = {term: {} for term in terms}
     for block in corpus.blocks[::step]:
-        data = (
-            corpus.sources[block.source]
-            .data[block.start : min(block.end, block.start + SEARCHED_BYTES)]
-            .lower()
-        )
+        end = min(block.end, block.start + SEARCHED_BYTES)
+        data = corpus.sources[block.source].data[block.start : end].lower()
         for term, places in found.items():
             line, counted, at = block.first, 0, data.find(term)
             while at >= 0 and len(places) < LINES_A_TERM:
@@ -45,6 +41,13 @@ def related_lines(corpus: Corpus, question: str) -> Related:
                     line, counted = line + data.count(b"\n", counted, at), at
                     places.setdefault(line, at - data.rfind(b"\n", 0, at) - 1)
                 at = data.find(term, at + len(term))
+    return found
+
+
+def related_lines(corpus: Corpus, question: str) -> Related:
+    terms = list(dict.fromkeys(_term(word) for word in words(question) if word not in STOP_WORDS))
+    step = corpus.size // SEARCHED_BYTES + 1
+    found = _find_terms(corpus, terms[:MAX_TERMS], step)
     scores: dict[int, float] = {}
     focus: dict[int, int] = {}
     for places in sorted(found.values(), key=len, reverse=True):

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from rlm.models.pieces import MARKERS, PIECE, without_thinking
 from rlm.repl.source import parse_error
 
-# Past any reply limit of a profile. It bounds the work that a runaway server can cause.
+# Larger than any profile's reply limit. It bounds the work that a runaway server can cause.
 MAX_REPLY_CHARS = 200_000
 
 _LANGUAGE = re.compile(r"[ \t]*\{?\.?(?P<name>[\w+#-]+)\}?(?P<rest>(?:[ \t:][^\n]*)?)(?:\n|\Z)")
@@ -59,30 +59,43 @@ def read_reply(reply: str) -> ExtractedCode:
     if len(reply) > MAX_REPLY_CHARS:
         return ExtractedCode(None, "", cut_off=True)
     visible = _before_imagined_output(without_thinking(reply.replace("\r\n", "\n")))
-    python: list[str] = []
-    unlabelled: list[str] = []
-    marked: list[str] = []
-    for piece in PIECE.finditer(visible):
+    pieces = list(PIECE.finditer(visible))
+    if any(map(_is_cut_off, pieces)):
+        return ExtractedCode(None, visible, cut_off=True)
+    python, unlabelled, marked = _classify(pieces)
+    prose = PIECE.sub("\n", visible)
+    code = _join(python or unlabelled or list(_tool_calls(visible)) or list(_bare_code(prose)))
+    if not _ANSWER_CALL.search(code):
+        set_apart = [*filter(_LONE_ANSWER.fullmatch, unlabelled), *marked]
+        code += "\n" + _stated_answer(prose, set_apart, has_code=bool(code))
+    return ExtractedCode(code.strip("\n") or None, visible)
+
+
+def _is_cut_off(piece: re.Match[str]) -> bool:
+    is_open = bool(piece["fence"]) and not piece["closer"]
+    return is_open and "never closed" in str(parse_error(_block(piece)[1]))
+
+
+def _classify(pieces: list[re.Match[str]]) -> tuple[list[str], list[str], list[str]]:
+    """The blocks labelled as Python, other blocks that look like code, and marked answers as FINAL calls."""
+    python, unlabelled, marked = [], [], []
+    for piece in pieces:
         language, body = _block(piece)
-        if piece["fence"] and not piece["closer"] and "never closed" in str(parse_error(body)):
-            return ExtractedCode(None, visible, cut_off=True)
         if piece["answer"] is not None:
             marked.append(_answer_call(piece["answer"]))
         elif body and _PYTHON_TAG.fullmatch(language):
             python.append(body)
         elif language in ("", *_SCRIPT_TAGS) and _is_code(body):
             unlabelled.append(body)
-    prose = PIECE.sub("\n", visible)
-    blocks = python or unlabelled or list(_tool_calls(visible)) or list(_bare_code(prose))
-    code = _join(blocks)
-    if not _ANSWER_CALL.search(code):
-        spoken = (_ANSWER_OPENS_LINE if code else _ANSWER_ENDS_LINE).findall(prose)
-        spoken += [block for block in unlabelled if _LONE_ANSWER.fullmatch(block)]
-        spoken += marked
-        if not code and not spoken:
-            spoken = [_answer_call("".join(texts)) for texts in _LABELLED_ANSWER.findall(prose)]
-        code = "\n".join([code, *spoken[-1:]])
-    return ExtractedCode(code.strip("\n") or None, visible)
+    return python, unlabelled, marked
+
+
+def _stated_answer(prose: str, set_apart: list[str], has_code: bool) -> str:
+    """The last answer given outside the code, as a call of FINAL, or "". `set_apart` ones win."""
+    answers = (_ANSWER_OPENS_LINE if has_code else _ANSWER_ENDS_LINE).findall(prose) + set_apart
+    if not has_code and not answers:
+        answers = [_answer_call("".join(texts)) for texts in _LABELLED_ANSWER.findall(prose)]
+    return answers[-1] if answers else ""
 
 
 def _before_imagined_output(reply: str) -> str:
@@ -112,7 +125,7 @@ def _block(piece: re.Match[str]) -> tuple[str, str]:
 
 
 def _is_code(text: str) -> bool:
-    """Quoted lines such as `level=warn` are Python too, but call nothing."""
+    """Whether text looks like code. A quoted line such as `level=warn` parses too, but calls nothing."""
     statements = any(_STATEMENT.match(line) for line in text.splitlines())
     return statements and bool(re.search(r"\w\(|\bimport |\bcontext\b", text))
 

@@ -15,7 +15,7 @@ def head_and_tail(text: str, limit: int, omitted: int = 0) -> str:
 
 def first_of(names: Sequence[str], most: int = 10) -> str:
     """The first `most` names, with a count of the rest."""
-    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if names[most:] else "")
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
 
 
 def several(count: int, noun: str) -> str:

@@ -15,7 +15,7 @@ from rlm_tools.documents.corpus import Corpus
 
 
 class Offer(NamedTuple):
-    """A reading of a held-back question, which the user may pick. `query` is as the model wrote it."""
+    """One interpretation of a held-back question, for the user to pick. `query` is as the model wrote it."""
 
     question: str
     method: str
@@ -32,7 +32,7 @@ class Conversation:
     cells: list[Cell] = field(default_factory=list)
     # Each question, with its answer if it got one.
     exchanges: list[tuple[str, str | None]] = field(default_factory=list)
-    # What sub-calls were asked in a slot that failed, and have not answered since.
+    # The inputs of sub-calls that failed and have not succeeded since.
     unanswered: set[str] = field(default_factory=set)
     # The warnings on the answers of child loops, which the code that used those inherits.
     child_warnings: list[str] = field(default_factory=list)
@@ -55,7 +55,7 @@ class Conversation:
 
 @dataclass(frozen=True)
 class Job:
-    """The three callers draw on one budget, and may be the same object."""
+    """A question and what is needed to answer it. The callers share a budget, and may be one object."""
 
     question: str
     corpus: Corpus

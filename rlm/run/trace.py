@@ -43,7 +43,7 @@ class TraceWriter:
 
 
 def _holds_other_data(path: Path) -> bool:
-    """`--trace` with its value forgotten takes the name of an input file."""
+    """Guards input files: `--trace` with its value forgotten would overwrite the first of them."""
     if not path.is_file():
         return False
     with path.open("rb") as file:

@@ -27,9 +27,7 @@ def replace_nodes(code: str, edits: Iterable[tuple[ast.expr | ast.stmt, str]]) -
         starts.append(starts[-1] + len(line))
     for node, text in sorted(edits, key=lambda edit: (edit[0].lineno, edit[0].col_offset), reverse=True):
         assert node.end_lineno is not None and node.end_col_offset is not None
-        start, end = (
-            starts[node.lineno - 1] + node.col_offset,
-            starts[node.end_lineno - 1] + node.end_col_offset,
-        )
+        start = starts[node.lineno - 1] + node.col_offset
+        end = starts[node.end_lineno - 1] + node.end_col_offset
         data = data[:start] + text.encode() + data[end:]
     return data.decode()

@@ -16,20 +16,9 @@ TIMEOUT_SECONDS = 20
 
 _UNDEFINED_NAME = "F821"
 # Faults that stop a cell: undefined names, broken format strings, and statements out of their place.
-_FATAL = (
-    _UNDEFINED_NAME,
-    "F823",
-    "F501",
-    "F502",
-    "F503",
-    "F507",
-    "F521",
-    "F524",
-    "F701",
-    "F702",
-    "F704",
-    "F706",
-)
+_BAD_FORMAT = ("F501", "F502", "F503", "F507", "F521", "F524")
+_MISPLACED = ("F701", "F702", "F704", "F706")
+_FATAL = (_UNDEFINED_NAME, "F823", *_BAD_FORMAT, *_MISPLACED)
 # `is` with a literal, an invalid escape, and a trailing semicolon. An unused import may serve a later cell.
 _FIXABLE = ("F632", "W605", "E703")
 

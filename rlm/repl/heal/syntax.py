@@ -80,19 +80,18 @@ def _at_error(code: str, error: SyntaxError) -> Iterator[Candidate]:
     above = next((line for line in reversed(lines[:at]) if line.strip()), "")
     for line, note in _line_repairs(lines[at], above, column, error.msg):
         yield "\n".join([*lines[:at], line, *lines[at + 1 :]]), f"{note} on line {at + 1}"
-    # The parser stumbles over a head such as `for x in f(y:` before it misses the bracket.
+    # For a head such as `for x in f(y:`, the parser reports the colon and not the open bracket.
     if _BLOCK_HEAD.match(lines[at]) and _surplus(lines[at], "(") > 0:
         yield _close_bracket(lines, at, ")")
 
 
 def _line_repairs(line: str, above: str, column: int, message: str) -> Iterator[Candidate]:
-    bare, indent = _without_comment(line), _indent(line)
-    if message == "expected ':'" or (
-        _BLOCK_HEAD.match(bare) and not re.search(r":(?![^\[]*\])", _masked(bare))
-    ):
+    bare = _without_comment(line)
+    lacks_colon = _BLOCK_HEAD.match(bare) and not re.search(r":(?![^\[]*\])", _masked(bare))
+    if message == "expected ':'" or lacks_colon:
         yield f"{bare.rstrip(';')}:", "added a colon"
     if message.startswith("unmatched"):
-        # One in the middle of a line may as well mean that an opening bracket is missing.
+        # Only at the end of a line: in the middle, an opening bracket may be missing instead.
         if re.fullmatch(r"[)\]}]+:?", bare[column:]):
             yield bare[:column] + bare[column + 1 :], "removed a surplus bracket"
     elif opener := re.search(r"does not match opening parenthesis '(.)'", message):
@@ -100,9 +99,14 @@ def _line_repairs(line: str, above: str, column: int, message: str) -> Iterator[
         if _surplus(line, opener[1]) > 0:
             yield line[:column] + closer + line[column:], f"added {closer}"
         yield line[:column] + closer + line[column + 1 :], f"corrected a bracket to {closer}"
-    elif message.startswith("unterminated string") and (
-        ending := re.fullmatch(r"([^()]*)(\)+)", line[column:])
-    ):
+    else:
+        yield from _statement_repairs(line, above, column, message)
+
+
+def _statement_repairs(line: str, above: str, column: int, message: str) -> Iterator[Candidate]:
+    """At most one repair, for an error that is not about brackets."""
+    bare, ending = _without_comment(line), re.fullmatch(r"([^()]*)(\)+)", line[column:])
+    if message.startswith("unterminated string") and ending:
         yield line[:column] + ending[1] + line[column:].lstrip("rfb")[0] + ending[2], "closed a string"
     elif message == "unexpected indent":
         yield _indent(above) + line.lstrip(), "corrected the indentation"
@@ -115,7 +119,7 @@ def _line_repairs(line: str, above: str, column: int, message: str) -> Iterator[
     elif words := re.fullmatch(r"(\s*FINAL\()([\w$€£][^\"'=+*?<>\[\]{}]*)\)", bare):
         if not re.search(r"\w[(_]|[a-z]\.[a-z]|\b(?:if|for|lambda)\b|[-/,]\s*$", words[2]):
             yield f"{words[1]}{words[2].strip()!r})", "quoted the answer"
-    elif not indent and re.fullmatch(r"[A-Z][a-z']*,?(?: [\w,'-]+){2,}[.:!]?", line):
+    elif re.fullmatch(r"[A-Z][a-z']*,?(?: [\w,'-]+){2,}[.:!]?", line):
         yield f"# {line}", "made a sentence a comment"
 
 
