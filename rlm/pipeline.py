@@ -105,14 +105,11 @@ def _review(job: Job, draft: Draft, first_cell: int, round_number: int) -> _Revi
         reviewed = _Reviewed(round_number, draft, judgement, verification)
     events, proof = job.events.span("review", str(round_number)), reviewed.judgement.proof
     citations = [citation.model_dump() for citation in draft.citations]
-    shown = {"status": draft.status, "text": draft.text, "value": draft.value, "code": proof.code}
-    events.emit(
-        Artifact.model_validate(
-            {"name": "draft", "data": {"round": round_number, "citations": citations, **shown}}
-        )
-    )
-    wanted = job.settings.verify or job.settings.verifier_model or job.verifier_caller is not job.caller
-    if wanted and draft.status == "answered" and draft.text and reviewed.verification.verdict != "fail":
+    content = {"status": draft.status, "text": draft.text, "value": draft.value, "code": proof.code}
+    data = {"round": round_number, "citations": citations, **content}
+    events.emit(Artifact.model_validate({"name": "draft", "data": data}))
+    use_verifier = job.settings.verify or job.settings.verifier_model or job.verifier_caller is not job.caller
+    if use_verifier and draft.status == "answered" and draft.text and reviewed.verification.verdict != "fail":
         opinion = verify(job, draft.text, proof, events)
         reviewed = reviewed._replace(verification=reviewed.verification.joined(opinion), opinion=opinion)
     events.emit(

@@ -48,9 +48,8 @@ def command(
     Exit status: 0 answered, 1 failure, 2 usage, 3 no answer, 4 answer held back.
     """
     if out:
-        check_target(
-            out, [*paths, *filter(None, [click.get_current_context().meta[SCHEMA_FILE], settings.trace])]
-        )
+        other_files = filter(None, [click.get_current_context().meta[SCHEMA_FILE], settings.trace])
+        check_target(out, [*paths, *other_files])
     if dry_run:
         with Session.from_settings(list(paths), settings.model_copy(update={"trace": None})) as session:
             prompt = session.first_prompt(question, schema)

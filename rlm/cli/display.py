@@ -50,8 +50,9 @@ def show_result(result: Result, as_json: bool) -> None:
 
 def _say_why_not(result: Result) -> None:
     say(_NO_ANSWER[result.status])
-    for reason in result.reasons if result.decision != "allow" else ():
-        say(f"  {reason}")
+    if result.decision != "allow":
+        for reason in result.reasons:
+            say(f"  {reason}")
     if result.alternatives:
         say("Unconfirmed candidates, the likeliest first:")
     elif result.draft:

@@ -1,6 +1,5 @@
 """Checks of the installation. Each says what it found and, if that is not well, how to mend it."""
 
-import os
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -46,8 +45,8 @@ class Check(NamedTuple):
 
 def examine(settings: Settings) -> Iterator[Check]:
     """Downloads nothing. A model on a server is sent one short prompt, with no document."""
-    others = dict.fromkeys(filter(None, (settings.sub_model, settings.verifier_model)))
-    for name in (settings.model, *(other for other in others if other != settings.model)):
+    others = filter(None, (settings.sub_model, settings.verifier_model))
+    for name in dict.fromkeys((settings.model, *others)):
         try:
             local = is_embedded(name) and not settings.api_base
             yield _embedded(name) if local else _served(name, settings)
@@ -89,10 +88,9 @@ def _served(name: str | None, settings: Settings) -> Check:
     if not settings.profile:
         profile = fit_profile(profile, abilities)
     caller = Caller(model, profile, Budget(Limits(deadline=PROBE_SECONDS)))
+    request = Request([{"role": "user", "content": render("doctor")}], max_tokens=16)
     try:
-        caller.call(
-            Request([{"role": "user", "content": render("doctor")}], max_tokens=16), "doctor", Emitter()
-        )
+        caller.call(request, "doctor", Emitter())
     except BudgetExceeded:
         detail = f"{model.name} did not reply in {PROBE_SECONDS} s."
         return Check("model", "failed", detail, "If it was still loading, try again; else check its server.")
@@ -138,7 +136,7 @@ def _cache() -> Check:
 
 
 def _bytes_in(folder: Path) -> int:
-    return sum(os.lstat(path).st_size for path in folder.rglob("*") if path.is_file())
+    return sum(path.lstat().st_size for path in folder.rglob("*") if path.is_file())
 
 
 def _size(count: float) -> str:

@@ -68,8 +68,8 @@ def command(
 def _line(score: Score) -> str:
     if score.outcome == "error":
         return f"{score.task.id} error: {score.reasons[0]}"
-    given = score.answer or f"{score.status}{f', draft {score.draft}' if score.draft else ''}"
-    said = one_line(given, 60)
+    draft = f", draft {score.draft}" if score.draft else ""
+    said = one_line(score.answer or f"{score.status}{draft}", 60)
     if score.outcome != "right":
         said += f"; expected {one_line(json.dumps(score.task.answer, ensure_ascii=False), 60)}"
     usage = score.usage

@@ -20,7 +20,7 @@ SHOWN_OUTPUT_CHARS = 2000
 class Progress:
     """An event listener: notices always, a live line on a terminal, and with `verbose` every step."""
 
-    def __init__(self, verbose: bool = False) -> None:
+    def __init__(self, verbose: bool) -> None:
         self._verbose = verbose
         self._console = Console(stderr=True, highlight=False)
         self._spinner = Spinner("dots")

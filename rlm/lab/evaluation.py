@@ -19,7 +19,6 @@ from rlm.ingest.walk import expand
 from rlm.lab.grading import Expected, Outcome, grade
 from rlm.lab.storage import file_errors, parse_lines, read_log, read_text, sha256, write_lines
 from rlm.models.failures import Hopeless
-from rlm.models.protocol import Model
 from rlm.models.resolve import resolve_model
 from rlm.records import DISAGREEMENT, Result, Status, Usage
 
@@ -58,9 +57,8 @@ class Score(BaseModel):
         """The score if this share of the candidates had had to agree."""
         if self.agreement is None or self.outcome_if_agreed is None:
             return self
-        return self.model_copy(
-            update={"outcome": self.outcome_if_agreed if self.agreement >= threshold else "declined"}
-        )
+        outcome = self.outcome_if_agreed if self.agreement >= threshold else "declined"
+        return self.model_copy(update={"outcome": outcome})
 
 
 def load_tasks(path: Path, only: Sequence[str] = ()) -> list[Task]:
@@ -87,31 +85,20 @@ def _if_agreed(task: Task, result: Result) -> Outcome:
 class Evaluation:
     """One model in one mode, scored into one folder. Every task gets a fresh sandbox."""
 
-    def __init__(
-        self,
-        task_file: Path,
-        out: Path | None,
-        settings: Settings,
-        on_event: Listener,
-        model: Model | None = None,
-    ) -> None:
+    def __init__(self, task_file: Path, out: Path | None, settings: Settings, on_event: Listener) -> None:
         self._task_file, self._settings, self._on_event = task_file, settings, on_event
         self._model, _ = resolve_model(
-            model or settings.model,
-            settings.api_base,
-            settings.profile,
-            lambda text: on_event(Notice(text=text)),
+            settings.model, settings.api_base, settings.profile, lambda text: on_event(Notice(text=text))
         )
         self.out = out or self._default_folder()
         self._results = self.out / "results.jsonl"
         self._kept = self._read_kept()
 
-    def scores(self, tasks: Sequence[Task], redo: bool = False) -> Iterator[tuple[Score, bool]]:
+    def scores(self, tasks: Sequence[Task], redo: bool) -> Iterator[tuple[Score, bool]]:
         """Each task's score as it ends, and whether it was kept from before. Errors are tried again."""
         # Done for all tasks first, so that a missing file stops the run before any model time is spent.
-        digests = {
-            name: self._digest(name) for name in dict.fromkeys(f for task in tasks for f in task.files)
-        }
+        files = dict.fromkeys(name for task in tasks for name in task.files)
+        digests = {name: self._digest(name) for name in files}
         with file_errors(self.out):
             self.out.mkdir(parents=True, exist_ok=True)
         for task in tasks:
@@ -164,10 +151,9 @@ class Evaluation:
         except RLMError as error:
             score.reasons = [str(error)]
         else:
-            shown = {
-                name: getattr(result, name) for name in ("status", "answer", "draft", "reasons", "usage")
-            }
-            score = score.model_copy(update={"outcome": grade(task, result), **shown, **vote})
+            score = score.model_copy(update=vote)
+            score.outcome, score.status, score.usage = grade(task, result), result.status, result.usage
+            score.answer, score.draft, score.reasons = result.answer, result.draft, result.reasons
             score.outcome_if_agreed = _if_agreed(task, result) if vote else None
         score.usage.seconds = time.monotonic() - started
         return score

@@ -31,9 +31,20 @@ ARTIFACT_FILES = {
     "evidence_card": "evidence_cards.jsonl",
     "draft": "drafts.jsonl",
 }
+_OUTPUT_FILES = (
+    "plan.json",
+    "verification.json",
+    "policy_decision.json",
+    "passages.jsonl",
+    "final_answer.md",
+)
 RECORD_FILES = (
-    *(MANIFEST, TRACE_FILE, *ARTIFACT_FILES.values(), "task.yaml", "documents.jsonl", "plan.json"),
-    *("verification.json", "policy_decision.json", "passages.jsonl", "final_answer.md"),
+    MANIFEST,
+    TRACE_FILE,
+    "task.yaml",
+    "documents.jsonl",
+    *ARTIFACT_FILES.values(),
+    *_OUTPUT_FILES,
 )
 
 
@@ -116,7 +127,7 @@ def _final_answer(run: Run) -> str:
     cited = [f"- {each.source}, line {each.line}: {' '.join(each.quote.split())}" for each in result.evidence]
     if result.evidence_count > len(cited):
         cited.append(f"- and {result.evidence_count - len(cited):,} more")
-    return "\n".join([result.answer, *(["", "## Evidence", "", *cited] if cited else [])])
+    return "\n".join([result.answer, "", "## Evidence", "", *cited]) if cited else result.answer
 
 
 def is_recording(path: Path) -> bool:

@@ -10,18 +10,12 @@ from rlm.events import Event, Listener, Notice
 from rlm.lab import folder
 from rlm.lab.task import load_task
 from rlm.lab.traces import TRACE_FILE, split_runs
-from rlm.models.protocol import Model
 from rlm.records import Result
 from rlm.run.trace import TraceWriter
 
 
 def record(
-    task_file: Path,
-    paths: Sequence[Path],
-    out: Path,
-    settings: Settings,
-    on_event: Listener,
-    model: Model | None = None,
+    task_file: Path, paths: Sequence[Path], out: Path, settings: Settings, on_event: Listener
 ) -> Result:
     """Run the task with the model verifier on, and no unsupported claim allowed.
 
@@ -42,7 +36,7 @@ def record(
             listener(event)
 
     policy = {"verify": True, "strict": settings.strict or "claims"}
-    with Session.from_settings(paths, settings.model_copy(update=policy), broadcast, model) as session:
+    with Session.from_settings(paths, settings.model_copy(update=policy), broadcast) as session:
         task.relevant_among([source.name for source in session.corpus.sources])
         folder.write_inputs(out, task_file, paths, session.corpus)
         with TraceWriter(out / TRACE_FILE) as writer:

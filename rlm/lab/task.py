@@ -64,17 +64,17 @@ class RunTask(BaseModel):
         """The sources that `relevant_sources` names in full, by file name, or without the ending."""
         found = set()
         for wanted in self.relevant_sources:
-            file = PurePath(wanted).name.casefold()
-            near = [
-                name
-                for name in names
-                if file in map(str.casefold, (PurePath(name).name, PurePath(name).stem))
-            ]
-            if wanted not in names and len(near) != 1:
-                problem = "fits several documents" if near else "is not in the corpus"
+            matching = [wanted] if wanted in names else [name for name in names if _is_named(name, wanted)]
+            if len(matching) != 1:
+                problem = "fits several documents" if matching else "is not in the corpus"
                 raise RLMError(f"The task's relevant source {wanted!r} {problem}.")
-            found.add(wanted if wanted in names else near[0])
+            found.add(matching[0])
         return found
+
+
+def _is_named(source: str, wanted: str) -> bool:
+    path = PurePath(source)
+    return PurePath(wanted).name.casefold() in (path.name.casefold(), path.stem.casefold())
 
 
 class _Loader(yaml.SafeLoader):

@@ -50,10 +50,11 @@ class Run:
 
     def decisive(self, name: str) -> dict[str, JsonValue] | None:
         """The draft or verification behind the decision: an earlier one, if a revision came to nothing."""
-        drafts = self.artifacts("draft")
-        whole = [draft for draft in drafts if draft.get("status") in ("answered", "not_found")]
-        rounds = [draft.get("round") for draft in (whole or drafts)[-1:]]
-        rounds = [one.round for one in self.events if isinstance(one, Decided) and one.round] or rounds
+        rounds: list[JsonValue] = [one.round for one in self.events if isinstance(one, Decided) and one.round]
+        if not rounds:  # An older trace, or a run that ended early: take the last finished draft.
+            drafts = self.artifacts("draft")
+            finished = [draft for draft in drafts if draft.get("status") in ("answered", "not_found")]
+            rounds = [draft.get("round") for draft in (finished or drafts)[-1:]]
         return next((data for data in self.artifacts(name) if data.get("round") in rounds), None)
 
     def tree(self) -> list[Node]:

@@ -22,8 +22,8 @@ class _Entry:
 
 
 class Handles:
-    def __init__(self, limit: int = MAX_HANDLES, idle_seconds: float = IDLE_SECONDS) -> None:
-        self.limit, self.idle_seconds = limit, idle_seconds
+    def __init__(self) -> None:
+        self.limit, self.idle_seconds = MAX_HANDLES, IDLE_SECONDS
         self._entries: dict[str, _Entry] = {}
 
     def add(self, sandbox: Sandbox) -> tuple[str, str | None]:

@@ -47,6 +47,7 @@ def _behind(token: str, app: ASGIApp) -> ASGIApp:
     async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
         scheme, _, given = dict(scope.get("headers", ())).get(b"authorization", b"").partition(b" ")
         known = scheme.lower() == b"bearer" and secrets.compare_digest(given, token.encode())
-        await (app if known or scope["type"] == "lifespan" else refusal)(scope, receive, send)
+        handler = app if known or scope["type"] == "lifespan" else refusal
+        await handler(scope, receive, send)
 
     return guarded

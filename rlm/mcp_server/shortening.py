@@ -31,7 +31,9 @@ def short_value(value: JsonValue) -> tuple[JsonValue, list[str]]:
 
 def short_list(texts: list[str]) -> list[str]:
     shown = [clip(text, width=NOTE_CHARS) for text in texts[:LISTED_NOTES]]
-    return [*shown, f"{len(texts) - len(shown):,} more are not listed."] if texts[LISTED_NOTES:] else shown
+    if len(texts) > LISTED_NOTES:
+        shown.append(f"{len(texts) - LISTED_NOTES:,} more are not listed.")
+    return shown
 
 
 def _short_evidence(evidence: list[Evidence]) -> list[Evidence]:
@@ -51,9 +53,8 @@ def short_result(result: Result) -> Result:
     alternatives = []
     for other in result.alternatives:
         other_value, other_notes = short_value(other.value)
-        alternatives.append(
-            other.model_copy(update={"value": other_value, "code": head_and_tail(other.code, CODE_CHARS)})
-        )
+        code = head_and_tail(other.code, CODE_CHARS)
+        alternatives.append(other.model_copy(update={"value": other_value, "code": code}))
         notes += other_notes
     return result.model_copy(
         update={

@@ -75,9 +75,8 @@ class Encoder:
             attended = self._linear(f"{layer}.attention.output.dense", self._attend(layer, states))
             states = self._norm(f"{layer}.attention.output.LayerNorm", states + attended)
             inner = _gelu(self._linear(f"{layer}.intermediate.dense", states))
-            states = self._norm(
-                f"{layer}.output.LayerNorm", states + self._linear(f"{layer}.output.dense", inner)
-            )
+            outer = self._linear(f"{layer}.output.dense", inner)
+            states = self._norm(f"{layer}.output.LayerNorm", states + outer)
         return states
 
     def _attend(self, layer: str, states: Floats) -> Floats:

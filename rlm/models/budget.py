@@ -78,9 +78,8 @@ class Budget:
             while True:
                 self.check()
                 room, limit = self._room(input_tokens, output_tokens, price)
-                if not self._reservations or (
-                    room == output_tokens and len(self._reservations) < self.limits.concurrency
-                ):
+                has_free_slot = len(self._reservations) < self.limits.concurrency
+                if not self._reservations or (room == output_tokens and has_free_slot):
                     break
                 self._changed.wait(POLL_SECONDS)
             if room < min(output_tokens, MIN_REPLY_TOKENS):
@@ -107,14 +106,11 @@ class Budget:
         """How many of `output_tokens` the caps leave after this prompt, and the cap that is tightest."""
         rooms = [(output_tokens, "")]
         if (max_tokens := self.limits.max_tokens) is not None:
-            taken = (
-                self._used.input_tokens
-                + self._used.output_tokens
-                + sum(each.tokens for each in self._reservations)
-            )
+            reserved = sum(each.tokens for each in self._reservations)
+            taken = self._used.input_tokens + self._used.output_tokens + reserved
             rooms.append((max_tokens - taken - input_tokens, f"{max_tokens:,} tokens (--max-tokens)"))
         if (max_cost := self.limits.max_cost) is not None and price.output:
-            spent = (self._used.cost or 0.0) + sum(reserved.cost for reserved in self._reservations)
+            spent = (self._used.cost or 0.0) + sum(each.cost for each in self._reservations)
             dollars = max_cost - spent - price.of(input_tokens, 0)
             rooms.append((int(dollars / price.output), f"${max_cost:g} (--max-cost)"))
         return min(rooms)

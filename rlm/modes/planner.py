@@ -3,6 +3,7 @@
 from pydantic import BaseModel
 
 from rlm.models.protocol import Request
+from rlm.modes.written import single_turn
 from rlm.prompts import render
 from rlm.review.quotes import source_named
 from rlm.review.replies import parse_reply
@@ -44,18 +45,13 @@ class Planner:
         reply = job.caller.call(self.request(), "plan", job.events.span("planner"))
         proposed = (parse_reply(reply.text, Plan) or Plan(assignments=[])).assignments
         assignments = [part for assignment in proposed for part in self._checked(assignment)]
+        notes = []
         if not assignments:
-            return self.by_relevance(), [
-                "The planner gave no usable plan, so each worker got the whole question."
-            ]
-        dropped = len(assignments) - MAX_WORKERS
-        notes = [f"{dropped} assignments past the first {MAX_WORKERS} were left out."] * (dropped > 0)
+            notes.append("The planner gave no usable plan, so each worker got the whole question.")
+            assignments = [Assignment(question=job.question, sources=[name]) for name in self._names]
+        elif (dropped := len(assignments) - MAX_WORKERS) > 0:
+            notes.append(f"{dropped} assignments past the first {MAX_WORKERS} were left out.")
         return Plan(assignments=assignments[:MAX_WORKERS]), notes
-
-    def by_relevance(self) -> Plan:
-        """The whole question for each of the best matching sources."""
-        names = self._names[:MAX_WORKERS]
-        return Plan(assignments=[Assignment(question=self._job.question, sources=[name]) for name in names])
 
     def request(self) -> Request:
         profile, references = self._job.caller.profile, []
@@ -73,14 +69,15 @@ class Planner:
             workers=MAX_WORKERS,
             sources=MAX_SOURCES_A_WORKER,
         )
-        return Request([{"role": "user", "content": prompt}], profile.reply_tokens, profile.temperature)
+        return single_turn(prompt, profile)
 
     def _reference(self, name: str) -> str:
         index = self._job.corpus.index_of(name)
         first, last = self._job.corpus.span(index)
         top = sorted(self._outline.of(index), key=lambda section: section.level)[:_HEADINGS]
         titles = "; ".join(clip(section.title, width=_HEADING_CHARS) for section in top)
-        return f"{name} ({last - first + 1:,} lines){': ' * bool(titles)}{titles}"
+        label = f"{name} ({last - first + 1:,} lines)"
+        return f"{label}: {titles}" if titles else label
 
     def _checked(self, assignment: Assignment) -> list[Assignment]:
         """The assignment with only sources that exist, split among workers if they are too many for one."""

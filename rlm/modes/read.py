@@ -80,9 +80,8 @@ class ReadingDrafter:
             return
         names = [source.name for source in job.corpus.sources if source.data]
         if len(names) > SOURCES:
-            names = list(
-                dict.fromkeys([*(each.source for each in self._finder.best(job.question).passages), *names])
-            )
+            matching = [passage.source for passage in self._finder.best(job.question).passages]
+            names = list(dict.fromkeys([*matching, *names]))
         for index in sorted(map(job.corpus.index_of, names[:SOURCES])):
             opening = list(islice(self._finder.passages([index]), PASSAGES + 1))
             best = self._finder.best(job.question, [index]).passages if len(opening) > PASSAGES else []

@@ -23,6 +23,7 @@ from rlm_tools.text.ranking import Ranker
 from rlm_tools.text.tokens import count_tokens
 
 CARD_TOKENS = 6000
+_CARD_MARKUP_TOKENS = 8
 _MARK = re.compile(r" ?(?<!\w)\[(\d{1,3}(?:, ?\d{1,3})*)\]")
 
 
@@ -101,14 +102,11 @@ class RecursiveDrafter:
 
     def _fitting(self, found: list[tuple[int, Card]]) -> list[Card]:
         """The surest cards that fit the synthesizer's prompt, in the order in which they were found."""
-        caller = self._job.caller
-        room = min(CARD_TOKENS, caller.profile.window // 3)
+        room = min(CARD_TOKENS, self._job.caller.profile.window // 3)
         kept = set()
         for _, card in sorted(found, key=lambda pair: -pair[1].confidence):
-            cost = (
-                count_tokens(" ".join({card.quote.source, card.quote.header, card.quote.text, card.claim}))
-                + 8
-            )
+            texts = {card.quote.source, card.quote.header, card.quote.text, card.claim}
+            cost = count_tokens(" ".join(texts)) + _CARD_MARKUP_TOKENS
             if cost <= room:
                 kept.add(card)
                 room -= cost
@@ -119,16 +117,8 @@ class RecursiveDrafter:
         found = sorted(found, key=lambda pair: pair[1] not in kept)
         for card_id, (worker, card) in enumerate(found, 1):
             quote = card.quote.cited(self._job.corpus).model_dump()
-            self._keep(
-                "evidence_card",
-                {
-                    "id": card_id,
-                    "worker": worker,
-                    **quote,
-                    "claim": card.claim,
-                    "confidence": card.confidence,
-                },
-            )
+            claim = {"claim": card.claim, "confidence": card.confidence}
+            self._keep("evidence_card", {"id": card_id, "worker": worker, **quote, **claim})
         return [card for _, card in found[: len(kept)]]
 
     def _synthesize(self, earlier: Draft | None = None, objections: Sequence[str] = ()) -> Draft:
@@ -137,7 +127,10 @@ class RecursiveDrafter:
         if self._cards:
             request = writing_request(job, "synthesize", earlier, objections, cards=self._cards)
             draft = self._read(job.caller.call(request, "synthesize", job.events.span("synthesizer")))
-        (draft.hold_reasons if draft.status == "not_found" else draft.notes).extend(self._gaps)
+        if draft.status == "not_found":
+            draft.hold_reasons += self._gaps
+        else:
+            draft.notes += self._gaps
         draft.notes += self._notes
         return draft
 

@@ -79,11 +79,8 @@ def _checked_value(child: Job, parent: Conversation) -> JsonValue:
     """The parent takes a child's answer as read from the text, so it must pass the same checks."""
     drafter = repl_drafter(child)
     draft = drafter.draft()
-    if (
-        draft.status in _FINISHED
-        and not draft.hold_reasons
-        and (faults := _faults(child, judge(child, draft)))
-    ):
+    can_revise = draft.status in _FINISHED and not draft.hold_reasons
+    if can_revise and (faults := _faults(child, judge(child, draft))):
         draft = drafter.revise(draft, faults)
     if draft.status == "budget":
         raise BudgetExceeded(" ".join(draft.notes))

@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field, field_validator
 from rlm.models.protocol import Reply, Request
 from rlm.modes.excerpts import TextSlice, opening
 from rlm.modes.planner import Assignment
+from rlm.modes.written import single_turn
 from rlm.prompts import render
 from rlm.review.quotes import exact_quote, find_quote, source_named
 from rlm.review.replies import Lenient, parse_reply
@@ -62,11 +63,10 @@ class Worker:
         self.slices = [piece for name in assignment.sources for piece in self._slices_of(name, share)]
 
     def request(self) -> Request:
-        profile = self._job.sub_caller.profile
         prompt = render(
             "modes/worker", question=self.assignment.question, slices=self.slices, cards=MAX_CARDS
         )
-        return Request([{"role": "user", "content": prompt}], profile.reply_tokens, profile.temperature)
+        return single_turn(prompt, self._job.sub_caller.profile)
 
     def findings(self, reply: Reply) -> Findings | None:
         """None if the reply cannot be read."""
@@ -93,9 +93,8 @@ class Worker:
             if (tokens := tokens - count_tokens(f"<slice source={name}>{passage.text}</slice>")) >= 0:
                 # A header row that stands before the passage's own lines is from elsewhere.
                 rows, own = passage.text.split("\n"), len(passage.line_nums)
-                slices.append(
-                    TextSlice(name, passage.line_num, "\n".join(rows[-own:]), "\n".join(rows[:-own]))
-                )
+                header, text = "\n".join(rows[:-own]), "\n".join(rows[-own:])
+                slices.append(TextSlice(name, passage.line_num, text, header))
         return sorted(slices) or [start]
 
     def _find(self, offered: _Offered) -> TextSlice | None:

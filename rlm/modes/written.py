@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pydantic import JsonValue
 
 from rlm.models.pieces import without_thinking
+from rlm.models.profiles import Profile
 from rlm.models.protocol import Reply, Request
 from rlm.prompts import render
 from rlm.records import Evidence
@@ -21,6 +22,10 @@ from rlm.run.schema import mismatch
 _NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,2}(?:,\d{3})+|[1-9]\d{0,14})(?:\.\d*[1-9])?")
 
 
+def single_turn(prompt: str, profile: Profile) -> Request:
+    return Request([{"role": "user", "content": prompt}], profile.reply_tokens, profile.temperature)
+
+
 def revision_tokens(job: Job) -> int:
     """The room that a prompt leaves for a draft and the objections to it."""
     return job.caller.profile.window // 12
@@ -30,7 +35,7 @@ def writing_request(
     job: Job, template: str, draft: Draft | None, objections: Sequence[str], **values: object
 ) -> Request:
     """The sources come first, so that a prompt cache spares a revision from reading them again."""
-    profile, room = job.caller.profile, revision_tokens(job)
+    room = revision_tokens(job)
     prompt = render(
         f"modes/{template}",
         question=job.question,
@@ -39,7 +44,7 @@ def writing_request(
         objections=head_and_tail(" ".join(objections), room),
         **values,
     )
-    return Request([{"role": "user", "content": prompt}], profile.reply_tokens, profile.temperature)
+    return single_turn(prompt, job.caller.profile)
 
 
 def prose(reply: Reply) -> str:
@@ -55,7 +60,9 @@ def draft_of(job: Job, answer: JsonValue, citations: list[Evidence], reply: Repl
         return Draft("stuck", hold_reasons=["The model's reply was empty."])
     if answer is None or (isinstance(answer, str) and ABSENT.fullmatch(answer)):
         return Draft("not_found")
-    notes = ["The model's reply was cut off at its limit of tokens."] * (reply.finish_reason == "length")
+    notes = (
+        ["The model's reply was cut off at its limit of tokens."] if reply.finish_reason == "length" else []
+    )
     value = _typed(job, answer) if isinstance(answer, str) else answer
     return Draft("answered", answer_text(answer), value, citations=citations, notes=notes)
 

@@ -13,7 +13,7 @@ from rlm.errors import RLMError
 from rlm.output.shapes import Chart, Grid, cell_text
 
 _SHEET_ROWS, _SHEET_COLUMNS, _SHEET_CELL_CHARS = 1_048_576, 16_384, 32_767
-_RUNS_AS_FORMULA = re.compile(r"\s*[=+@-]|[\t\r]")
+_FORMULA = re.compile(r"\s*[=+@-]|[\t\r]")
 _PLAIN_FIGURE = re.compile(r"[-+]?[\d.,]*")
 _DATE = re.compile(r"(?:19[1-9]|2\d\d)\d-\d\d-\d\d(?: \d\d:\d\d:\d\d)?")
 
@@ -37,9 +37,7 @@ def as_csv(grid: Grid) -> tuple[str, list[str]]:
 
 
 def _runs_as_formula(value: object) -> bool:
-    return (
-        isinstance(value, str) and bool(_RUNS_AS_FORMULA.match(value)) and not _PLAIN_FIGURE.fullmatch(value)
-    )
+    return isinstance(value, str) and bool(_FORMULA.match(value)) and not _PLAIN_FIGURE.fullmatch(value)
 
 
 def as_workbook(grid: Grid) -> bytes:

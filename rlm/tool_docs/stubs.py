@@ -34,19 +34,17 @@ _SHOWN_DUNDERS = ("__len__", "__iter__")
 
 
 def stubs() -> str:
-    tools = tools_for(Corpus([]))
     classes: dict[type, str] = {}
     functions = []
-    for name, tool in tools.items():
+    for name, tool in tools_for(Corpus([])).items():
         doc = ToolDoc.of(name, tool)
         if isinstance(tool, type):
             functions.append(_function(doc._replace(signature=doc.signature.replace("-> None", "-> Any"))))
         else:
             _add_classes(get_type_hints(tool)["return"], classes)
             functions.append(_function(doc))
-    functions += [
-        _function(doc._replace(signature=f"{doc.signature} -> Any")) for doc in subcalls.tool_docs()
-    ]
+    for doc in subcalls.tool_docs():
+        functions.append(_function(doc._replace(signature=f"{doc.signature} -> Any")))
     return "\n\n".join([_PREAMBLE, *functions, *classes.values()])
 
 

@@ -83,9 +83,8 @@ def fetch(weights: Weights, notify: Notify) -> Path:
             if not target.exists():
                 descriptions = [file for file in weights.files if not file.endswith(".safetensors")]
                 check_convertible(_download(weights.repo, descriptions, lambda size: None))
-                folder = fetch_files(
-                    weights.repo, weights.files, notify, {target: converted_size(weights.size)}
-                )
+                room_for = {target: converted_size(weights.size)}
+                folder = fetch_files(weights.repo, weights.files, notify, room_for)
                 notify("Converting it for llama.cpp, once.")
                 with _bar(weights.size) as bar:
                     convert(folder, target, bar.update)

@@ -48,10 +48,8 @@ class _ErrorInBody(Exception):
     def __init__(self, body: dict[str, Any]) -> None:
         self.body = json.dumps(body)
         code = body["error"].get("code") if isinstance(body["error"], dict) else None
-        if isinstance(code, int):
-            self.status_code = code
-        else:
-            self.status_code = 404 if "Unexpected endpoint" in self.body else 500
+        guess = 404 if "Unexpected endpoint" in self.body else 500
+        self.status_code = code if isinstance(code, int) else guess
 
 
 def with_its_text(error: Exception, body: dict[str, Any]) -> Exception:
