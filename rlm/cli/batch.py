@@ -62,10 +62,7 @@ def command(
     """
     if not question.strip():
         raise UsageError("The question is empty: give it as text, before the files.")
-    if out and out.suffix.lower() == ".xlsx":
-        raise UsageError(f"--out {out}: a batch writes no workbook. Name a .csv file, which Excel opens.")
-    by_name = "csv" if out and out.suffix.lower() == ".csv" and not as_json else "jsonl"
-    form = FORMATS[form_name or by_name]
+    form = _format(out, form_name, as_json)
     files = _files(paths, out)
     model, _ = resolve_model(settings.model, settings.api_base, settings.profile, say)
     work = Work(question.strip(), settings, model, os.getcwd(), schema)
@@ -84,6 +81,14 @@ def command(
         _record(rows, ledger.add if ledger else _printer(form), tally, len(files), verbose)
     say(f"Files: {_summary(tally)}.")
     sys.exit(next((status for name, status in _EXIT_STATUS.items() if tally[name]), 0))
+
+
+def _format(out: Path | None, name: str | None, as_json: bool) -> Format:
+    suffix = out.suffix.lower() if out else ""
+    if suffix == ".xlsx":
+        raise UsageError(f"--out {out}: a batch writes no workbook. Name a .csv file, which Excel opens.")
+    default = "csv" if suffix == ".csv" and not as_json else "jsonl"
+    return FORMATS[name or default]
 
 
 def _files(paths: Iterable[str], out: Path | None) -> dict[str, str]:

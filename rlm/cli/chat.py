@@ -1,7 +1,7 @@
 """`rlm chat`."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import click
 
@@ -35,14 +35,10 @@ def command(paths: tuple[str, ...], as_json: bool, verbose: bool, settings: Sett
     with progress:
         session = Session.from_settings(list(paths), settings, progress)
     with session:
-        for line in _typed_lines() if interactive else sys.stdin:
-            if line.strip().lower() in _GOODBYES:
-                break
-            if not line.strip():
-                continue
+        for line in _until_goodbye(_typed_lines() if interactive else sys.stdin):
             try:
                 with progress:
-                    is_pick = can_pick and line.strip().isdecimal()
+                    is_pick = can_pick and line.isdecimal()
                     result = session.choose(int(line)) if is_pick else session.ask(line)
                 show_result(result, as_json)
                 can_pick = is_pick or bool(result.alternatives)
@@ -56,6 +52,14 @@ def command(paths: tuple[str, ...], as_json: bool, verbose: bool, settings: Sett
                     raise
                 say("Stopped.")
     sys.exit(1 if failed else 0)
+
+
+def _until_goodbye(lines: Iterable[str]) -> Iterator[str]:
+    for line in map(str.strip, lines):
+        if line.lower() in _GOODBYES:
+            return
+        if line:
+            yield line
 
 
 def _typed_lines() -> Iterator[str]:

@@ -60,12 +60,7 @@ def command(
         _show_with_notes(results, notes)
     else:
         _say_notes(notes)
-        results = []
-        for result in _run(corpus, cells, settings):
-            results.append(result)
-            _show(result, as_json)
-        if as_json:
-            show_json(list(map(_fields, results)))
+        results = _show_each(_run(corpus, cells, settings), as_json)
     failed = any(result.error for result in results)
     if out and failed:
         say(f"Note: {out} was not written, since a cell failed.")
@@ -111,13 +106,20 @@ def _write(out: Path, cells: Sequence[str], results: Sequence[CellResult], sourc
         say(f"Note: {out}: {note}")
 
 
-def _show(result: CellResult, as_json: bool) -> None:
-    if not as_json:
-        click.echo(safe(result.stdout), nl=False)
-        if result.final:
-            show_value(result.value, answer_text(result.value))
-        if result.error:
-            say(result.error)
-    if result.omitted:
-        say(f"Note: {result.omitted:,} characters of output were left out.")
-    _say_notes(result.notes)
+def _show_each(running: Iterator[CellResult], as_json: bool) -> list[CellResult]:
+    """Show each cell's result as it ends, and return them all. JSON is printed once, at the end."""
+    results = []
+    for result in running:
+        results.append(result)
+        if not as_json:
+            click.echo(safe(result.stdout), nl=False)
+            if result.final:
+                show_value(result.value, answer_text(result.value))
+            if result.error:
+                say(result.error)
+        if result.omitted:
+            say(f"Note: {result.omitted:,} characters of output were left out.")
+        _say_notes(result.notes)
+    if as_json:
+        show_json(list(map(_fields, results)))
+    return results

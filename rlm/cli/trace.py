@@ -52,10 +52,7 @@ def command(
     """Show a trace. RUN is the folder of a recorded run, or a file written by --trace."""
     recording = read_recording(path) if is_recording(path) else None
     runs = [recording.run] if recording else read_trace(path)
-    records = [path / name for name in RECORD_FILES] if path.is_dir() else [path]
-    for option, target in (("--html", html), ("--export", export)):
-        if target:
-            check_is_no_input(option, target, [*records, *corpus])
+    _check_targets({"--html": html, "--export": export}, path, corpus)
     if html:
         _write_page(html, runs, recording, corpus)
     if export:
@@ -66,6 +63,13 @@ def command(
         show_json([event.model_dump() for run in runs for event in run.events])
     elif not html and not export:
         click.echo(safe("\n\n".join("\n".join(_run_lines(run, verbose)) for run in runs)))
+
+
+def _check_targets(targets: dict[str, Path | None], run: Path, corpus: Sequence[Path]) -> None:
+    records = [run / name for name in RECORD_FILES] if run.is_dir() else [run]
+    for option, target in targets.items():
+        if target:
+            check_is_no_input(option, target, [*records, *corpus])
 
 
 def _write_page(target: Path, runs: list[Run], recording: Recording | None, paths: Sequence[Path]) -> None:

@@ -75,21 +75,29 @@ def _matches(expected: Expected, given: JsonValue) -> bool:
         return False
     if isinstance(given, bool) or isinstance(expected.answer, bool):
         return _truth(given) is not None and _truth(given) == _truth(expected.answer)
-    question = _text(expected.question)
     if expected.kind == "number" and isinstance(expected.answer, int | float):
-        unit = 0.01 if expected.scale == "percent" else SCALES.get(expected.scale or "", 1)
-        return not DENIED_NUMBER.search(_text(given)) and any(
-            _close(number, expected.answer * times, expected.tolerance * times)
-            for number in _readings(given, expected.scale)
-            for times in {1, unit}
-        )
+        return _matches_number(expected, expected.answer, given)
     items = expected.answer if isinstance(expected.answer, list) else [expected.answer]
+    return _matches_items(expected, items, given)
+
+
+def _matches_number(expected: Expected, answer: float, given: JsonValue) -> bool:
+    unit = 0.01 if expected.scale == "percent" else SCALES.get(expected.scale or "", 1)
+    return not DENIED_NUMBER.search(_text(given)) and any(
+        _close(number, answer * times, expected.tolerance * times)
+        for number in _readings(given, expected.scale)
+        for times in {1, unit}
+    )
+
+
+def _matches_items(expected: Expected, items: Sequence[JsonValue], given: JsonValue) -> bool:
+    wanted = [_text(item) for item in items]
     if isinstance(given, list):
         given = [_expected_figure(_only_cell(each), items, expected.tolerance) for each in given]
-    wanted = [_text(item) for item in items]
-    if isinstance(given, list) and not all(any(item in _text(each) for item in wanted) for each in given):
-        return False
-    return _says_only(wanted, _text(given), question)
+        for text in map(_text, given):
+            if not any(item in text for item in wanted):
+                return False
+    return _says_only(wanted, _text(given), _text(expected.question))
 
 
 def _truth(value: object) -> bool | None:

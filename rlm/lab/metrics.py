@@ -23,19 +23,19 @@ class Metrics(BaseModel):
     run: str
     mode: str
     model: str
-    status: Status | None
-    claim_support_rate: float | None
-    unsupported_claims: int | None
-    source_attribution_errors: int | None
+    status: Status | None = None
+    claim_support_rate: float | None = None
+    unsupported_claims: int | None = None
+    source_attribution_errors: int | None = None
     evidence_coverage: float | None
-    policy_decision: Decision | None
+    policy_decision: Decision | None = None
     input_tokens: int
     output_tokens: int
     trace_completeness: float
-    correctness: Outcome | None
+    correctness: Outcome | None = None
     calls: int
-    seconds: float | None
-    cost: float | None
+    seconds: float | None = None
+    cost: float | None = None
     largest_prompt: int | None
 
 
@@ -49,28 +49,30 @@ def measure(recording: Recording) -> Metrics:
         decisive = run.decisive("verification")
         verification = Verification.model_validate(decisive) if decisive else None
         coverage = _coverage(recording)
-    claims = verification.claims if verification and verification.verdict != "unreadable" else []
-    supported = [claim.supported for claim in claims]
     calls = [call for call in run.calls if not call.replayed]
-    return Metrics(
+    prompt_tokens = [call.input_tokens for call in calls]
+    metrics = Metrics(
         run=str(recording.path),
         mode=run.started.mode,
         model=run.started.model,
-        status=result.status if result else None,
-        claim_support_rate=sum(supported) / len(supported) if supported else None,
-        unsupported_claims=supported.count(False) if supported else None,
-        source_attribution_errors=len(verification.attribution_errors) if verification else None,
         evidence_coverage=coverage,
-        policy_decision=result.decision if result else None,
-        input_tokens=sum(call.input_tokens for call in calls),
+        input_tokens=sum(prompt_tokens),
         output_tokens=sum(call.output_tokens for call in calls),
         trace_completeness=_completeness(run),
-        correctness=grade(expected, result) if expected and result else None,
         calls=len(calls),
-        seconds=result.usage.seconds if result else None,
-        cost=result.usage.cost if result else None,
-        largest_prompt=max((call.input_tokens for call in calls), default=None),
+        largest_prompt=max(prompt_tokens, default=None),
     )
+    if result:
+        metrics.status, metrics.policy_decision = result.status, result.decision
+        metrics.seconds, metrics.cost = result.usage.seconds, result.usage.cost
+        metrics.correctness = grade(expected, result) if expected else None
+    if verification:
+        metrics.source_attribution_errors = len(verification.attribution_errors)
+        supported = [claim.supported for claim in verification.claims]
+        if supported and verification.verdict != "unreadable":
+            metrics.claim_support_rate = sum(supported) / len(supported)
+            metrics.unsupported_claims = supported.count(False)
+    return metrics
 
 
 def _coverage(recording: Recording) -> float | None:

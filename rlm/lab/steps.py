@@ -30,26 +30,16 @@ def describe(event: Event) -> Description:
         case Span():
             return Description(f"{event.name} {event.detail}".strip())
         case ModelCall():
-            prompt = tuple(
-                (message.get("role", ""), message.get("content", "")) for message in event.messages
-            )
-            return Description(_call_title(event), (("reply", event.reply),), prompt)
+            return _describe_call(event)
         case CellRun():
             parts = (("code", event.code), ("output", event.stdout), ("error", event.error or ""))
             title = f"{'failed cell' if event.error else 'cell'}, {event.seconds:.2f} s"
-            return Description(title, tuple(part for part in parts if part[1]))
+            return Description(title, tuple((label, text) for label, text in parts if text))
         case Artifact():
-            data = json.dumps(event.data, indent=2, ensure_ascii=False)
-            gist = next(
-                (event.data[key] for key in ("verdict", "status", "claim") if key in event.data), None
-            )
-            return Description(
-                event.name.replace("_", " ") + (f": {gist}" if gist else ""), extra=(("data", data),)
-            )
+            return _describe_artifact(event)
         case Decided():
-            return Description(
-                f"decision: {event.decision}", tuple(("reason", reason) for reason in event.reasons)
-            )
+            reasons = tuple(("reason", reason) for reason in event.reasons)
+            return Description(f"decision: {event.decision}", reasons)
         case SandboxStarted():
             return Description(f"sandbox: {', '.join(event.walls)}")
         case Notice() | Repair() | Feedback():
@@ -57,7 +47,14 @@ def describe(event: Event) -> Description:
     return Description(event.type)
 
 
-def _call_title(call: ModelCall) -> str:
+def _describe_artifact(artifact: Artifact) -> Description:
+    title, data = artifact.name.replace("_", " "), artifact.data
+    if gist := next((data[key] for key in ("verdict", "status", "claim") if key in data), None):
+        title += f": {gist}"
+    return Description(title, extra=(("data", json.dumps(data, indent=2, ensure_ascii=False)),))
+
+
+def _describe_call(call: ModelCall) -> Description:
     cached = f" ({call.cached_tokens:,} cached)" if call.cached_tokens else ""
     tokens = f"{call.input_tokens:,} tokens in{cached}, {call.output_tokens:,} out"
     title = f"model call ({call.purpose}): {tokens}, {call.seconds:.1f} s"
@@ -65,4 +62,5 @@ def _call_title(call: ModelCall) -> str:
         title += ", cut off"
     if call.replayed:
         title += ", from the reply cache"
-    return title
+    prompt = tuple((message.get("role", ""), message.get("content", "")) for message in call.messages)
+    return Description(title, (("reply", call.reply),), prompt)

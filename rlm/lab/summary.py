@@ -1,13 +1,14 @@
 """The scores of an evaluation, summed up."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from statistics import median
 from typing import Literal
 
 from pydantic import BaseModel
 
 from rlm.lab.evaluation import Score, Task
+from rlm.records import Usage
 
 
 class Tally(BaseModel):
@@ -61,7 +62,8 @@ def _tally_by(scores: Sequence[Score], key: Callable[[Task], str]) -> dict[str, 
 def _tally(scores: Sequence[Score]) -> Tally:
     outcomes = Counter(score.outcome for score in scores)
     usages = [score.usage for score in scores if score.outcome != "error"]
-    costs = [usage.cost for usage in usages if usage.cost is not None]
+    uncached = [usage.input_tokens - usage.cached_tokens for usage in usages]
+    output = [usage.output_tokens for usage in usages]
     return Tally(
         tasks=len(scores),
         right=outcomes["right"],
@@ -69,17 +71,21 @@ def _tally(scores: Sequence[Score]) -> Tally:
         declined=outcomes["declined"],
         false_not_found=sum(score.outcome == "wrong" and score.status == "not_found" for score in scores),
         errors=outcomes["error"],
-        median_uncached_tokens=_median(usage.input_tokens - usage.cached_tokens for usage in usages),
-        median_output_tokens=_median(usage.output_tokens for usage in usages),
-        median_seconds=_median(usage.seconds for usage in usages),
+        median_uncached_tokens=_median(uncached),
+        median_output_tokens=_median(output),
+        median_seconds=_median([usage.seconds for usage in usages]),
         input_tokens=sum(usage.input_tokens for usage in usages),
-        uncached_tokens=sum(usage.input_tokens - usage.cached_tokens for usage in usages),
-        output_tokens=sum(usage.output_tokens for usage in usages),
+        uncached_tokens=sum(uncached),
+        output_tokens=sum(output),
         seconds=sum(score.usage.seconds for score in scores),
-        cost=sum(costs) if costs and len(costs) == len(usages) else None,
+        cost=_total_cost(usages),
     )
 
 
-def _median(values: Iterable[float]) -> float | None:
-    listed = list(values)
-    return median(listed) if listed else None
+def _total_cost(usages: Sequence[Usage]) -> float | None:
+    costs = [usage.cost for usage in usages if usage.cost is not None]
+    return sum(costs) if costs and len(costs) == len(usages) else None
+
+
+def _median(values: Sequence[float]) -> float | None:
+    return median(values) if values else None

@@ -56,9 +56,7 @@ class Caller:
         self.budget.check()
         if not self.profile.thinking:
             requests = [replace(request, think=False) for request in requests]
-        keys = [
-            str(at) if request.temperature else request_key(request) for at, request in enumerate(requests)
-        ]
+        keys = _keys(requests)
         results: dict[str, Reply | RLMError] = {}
         to_send: dict[str, Request] = {}
         for key, request in dict(zip(keys, requests, strict=True)).items():
@@ -77,8 +75,9 @@ class Caller:
             if isinstance(outcome, RLMError):
                 results[key] = outcome
             else:
-                events.emit(self._event(to_send[key], outcome[0], purpose, outcome[1]))
-                results[key] = self._accept(key, to_send[key], outcome[0], events)
+                reply, seconds = outcome
+                events.emit(self._event(to_send[key], reply, purpose, seconds))
+                results[key] = self._accept(key, to_send[key], reply, events)
         return [results[key] for key in keys]
 
     def _fan_out(
@@ -98,8 +97,8 @@ class Caller:
                 done.put((key, error))
 
         try:
-            while running or (waiting and not fatal):
-                while waiting and not fatal and running < self.budget.limits.concurrency:
+            while running or waiting:
+                while waiting and running < self.budget.limits.concurrency:
                     threading.Thread(target=send, args=[waiting.popleft()], daemon=True).start()
                     running += 1
                 try:
@@ -116,6 +115,7 @@ class Caller:
                 else:
                     # Calls in flight are paid for: wait for them before giving up.
                     fatal = fatal or outcome
+                    waiting.clear()
                     abandoned.set()
         finally:
             abandoned.set()
@@ -168,6 +168,11 @@ class Caller:
             seconds=seconds,
             replayed=replayed,
         )
+
+
+def _keys(requests: Sequence[Request]) -> list[str]:
+    """Equal requests share a key, and so one call. A sampled request is keyed by its position instead."""
+    return [str(at) if request.temperature else request_key(request) for at, request in enumerate(requests)]
 
 
 def _is_all_reasoning(reply: Reply) -> bool:

@@ -70,15 +70,17 @@ class RecursiveDrafter:
         for number, worker in enumerate(workers, 1):
             for card in self._cards_of(number, worker, outcomes.get(worker)):
                 cards.setdefault((card.quote.line, card.quote.text), (number, card))
+        self._note_unread(workers)
+        return list(cards.values())
 
-        assigned = {name for assignment in plan.assignments for name in assignment.sources}
-        if unread := [source.name for source in job.corpus.sources if source.name not in assigned]:
+    def _note_unread(self, workers: list[Worker]) -> None:
+        assigned = {name for worker in workers for name in worker.assignment.sources}
+        if unread := [source.name for source in self._job.corpus.sources if source.name not in assigned]:
             self._notes.append(f"No worker read {first_of(unread)}.")
         if not all(worker.whole for worker in workers):
             self._notes.append(
                 "Workers read the best matching passages of their sources, not all of the text."
             )
-        return list(cards.values())
 
     def _cards_of(self, number: int, worker: Worker, reply: Reply | RLMError | None) -> list[Card]:
         read = worker.findings(reply) if isinstance(reply, Reply) else None

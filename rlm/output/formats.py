@@ -13,6 +13,11 @@ from rlm.errors import RLMError
 from rlm.output.shapes import Chart, Grid, cell_text
 
 _SHEET_ROWS, _SHEET_COLUMNS, _SHEET_CELL_CHARS = 1_048_576, 16_384, 32_767
+_SHEET_STYLES = {
+    "header": {"bold": True},
+    "date": {"num_format": "yyyy-mm-dd"},
+    "datetime": {"num_format": "yyyy-mm-dd hh:mm:ss"},
+}
 _FORMULA = re.compile(r"\s*[=+@-]|[\t\r]")
 _PLAIN_FIGURE = re.compile(r"[-+]?[\d.,]*")
 _DATE = re.compile(r"(?:19[1-9]|2\d\d)\d-\d\d-\d\d(?: \d\d:\d\d:\d\d)?")
@@ -47,24 +52,28 @@ def as_workbook(grid: Grid) -> bytes:
         raise RLMError("The table is too large for a sheet: write it as .csv.")
     file = io.BytesIO()
     with xlsxwriter.Workbook(file, {"in_memory": True}) as book:
-        sheet, bold = book.add_worksheet("Answer"), book.add_format({"bold": True})
-        day, moment = (book.add_format({"num_format": f"yyyy-mm-dd{clock}"}) for clock in ("", " hh:mm:ss"))
+        sheet = book.add_worksheet("Answer")
+        styles = {name: book.add_format(style) for name, style in _SHEET_STYLES.items()}
         for at, row in enumerate((grid.names, *grid.rows)):
             for column, value in enumerate(row):
-                text = cell_text(value)
-                if len(text) > _SHEET_CELL_CHARS:
-                    raise RLMError(f"A text in row {at + 1} is too long for a sheet: write it as .csv.")
-                if isinstance(value, bool):
-                    sheet.write_boolean(at, column, value)
-                elif isinstance(value, float) or (isinstance(value, int) and abs(value) < 10**15):
-                    sheet.write_number(at, column, value)  # a sheet keeps 15 digits, so longer ids are text
-                elif at and (when := _as_date(text)):
-                    sheet.write_datetime(at, column, when, moment if " " in text else day)
-                elif text:
-                    sheet.write_string(at, column, text, None if at else bold)
+                _write_cell(sheet, at, column, value, styles)
         sheet.freeze_panes(1, 0)
         sheet.autofit(400)
     return file.getvalue()
+
+
+def _write_cell(sheet: Any, row: int, column: int, value: Any, styles: dict[str, Any]) -> None:
+    text, is_header = cell_text(value), row == 0
+    if len(text) > _SHEET_CELL_CHARS:
+        raise RLMError(f"A text in row {row + 1} is too long for a sheet: write it as .csv.")
+    if isinstance(value, bool):
+        sheet.write_boolean(row, column, value)
+    elif isinstance(value, float) or (isinstance(value, int) and abs(value) < 10**15):
+        sheet.write_number(row, column, value)  # a sheet keeps 15 digits, so longer ids are text
+    elif not is_header and (when := _as_date(text)):
+        sheet.write_datetime(row, column, when, styles["datetime" if " " in text else "date"])
+    elif text:
+        sheet.write_string(row, column, text, styles["header"] if is_header else None)
 
 
 def _as_date(text: str) -> datetime | None:

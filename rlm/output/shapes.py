@@ -1,6 +1,7 @@
 """Telling tables and charts among values, which come from a cell and may hold anything."""
 
 import json
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from rlm_tools.results.charts import KINDS
@@ -25,12 +26,14 @@ def as_chart(value: Any) -> Chart | None:
         case {"chart": str(kind), "x": str(x), "y": [_, *_] as names, "rows": [_, *_] as rows}:
             if kind not in KINDS or not all(isinstance(name, str) for name in names):
                 return None
-            if not all(isinstance(row, dict) and x in row for row in rows):
-                return None
-            series = {name: [row.get(name) for row in rows] for name in names}
-            if all(map(_is_drawable, (number for each in series.values() for number in each))):
+            if all(_can_plot(row, x, names) for row in rows):
+                series = {name: [row.get(name) for row in rows] for name in names}
                 return Chart(kind, x, [row[x] for row in rows], series)
     return None
+
+
+def _can_plot(row: object, x: str, names: Sequence[str]) -> bool:
+    return isinstance(row, dict) and x in row and all(_is_drawable(row.get(name)) for name in names)
 
 
 def _is_drawable(number: object) -> bool:

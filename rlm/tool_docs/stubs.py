@@ -59,17 +59,23 @@ def _add_classes(annotation: object, classes: dict[type, str]) -> None:
     if isinstance(annotation, type) and _is_ours(annotation) and annotation not in classes:
         classes[annotation] = ""
         bases = "(str)" if issubclass(annotation, str) else ""
-        body = [_docstring(inspect.getdoc(annotation) or ""), *_members(annotation, classes)]
+        docstring = _docstring(inspect.getdoc(annotation) or "")
+        body = [docstring, *_attributes(annotation, classes), *_methods(annotation, classes)]
         classes[annotation] = f"class {annotation.__name__}{bases}:\n" + _indented("\n".join(body))
 
 
-def _members(owner: type, classes: dict[type, str]) -> Iterator[str]:
-    ours = [base for base in reversed(owner.__mro__) if _is_ours(base)]
+def _attributes(owner: type, classes: dict[type, str]) -> Iterator[str]:
     for name, kind in (_assigned_by(owner) | get_type_hints(owner)).items():
         if not name.startswith("_"):
             _add_classes(kind, classes)
             yield f"{name}: {inspect.formatannotation(kind)}"
-    for name, member in {name: each for base in ours for name, each in vars(base).items()}.items():
+
+
+def _methods(owner: type, classes: dict[type, str]) -> Iterator[str]:
+    members: dict[str, Any] = {}
+    for base in filter(_is_ours, reversed(owner.__mro__)):
+        members |= vars(base)
+    for name, member in members.items():
         function = getattr(member, "fget", None) or getattr(member, "func", member)
         if name in ALWAYS_CHECKED:  # A cell is refused these.
             continue

@@ -73,18 +73,27 @@ def _pick_gguf(names: list[str], wanted: str) -> tuple[str, ...]:
     # F16 is not BF16, nor Q4_K Q4_K_M, where there is a choice.
     whole_name = re.compile(rf"(?<![a-z0-9]){re.escape(wanted)}(?![a-z0-9_])", re.I)
     names = [name for name in names if name.endswith(".gguf") and "mmproj" not in name]
-    names = (wanted and list(filter(whole_name.search, names))) or names
+    if wanted:
+        names = list(filter(whole_name.search, names)) or names
     groups: dict[str, list[str]] = {}
     for name in sorted(names):
         if wanted.lower() in name.lower():
             groups.setdefault(_SHARD.sub("-shards", name), []).append(name)
-    whole = [
-        files
-        for files in groups.values()
-        if len(files) == (int(shard[1]) if (shard := _SHARD.search(files[0])) else 1)
-    ]
+    whole = list(filter(_is_complete, groups.values()))
     whole.sort(key=lambda files: ([quant not in files[0].lower() for quant in _PREFERRED_QUANTS], len(files)))
     return tuple(whole[0]) if whole else ()
+
+
+def _is_complete(files: list[str]) -> bool:
+    shard = _SHARD.search(files[0])
+    return len(files) == (int(shard[1]) if shard else 1)
+
+
+def _pick_checkpoint(names: list[str]) -> tuple[str, ...]:
+    """The top-level safetensors files and those that describe them. Empty if there are no weights."""
+    weights = [name for name in names if name.endswith(".safetensors") and "/" not in name]
+    descriptions = [name for name in _DESCRIPTIONS if name in names]
+    return (*weights, *descriptions) if weights else ()
 
 
 def _name(repo: str, wanted: str) -> str:
@@ -115,8 +124,7 @@ def _served(repo: str, wanted: str) -> Weights:
     names = [file.rfilename for file in info.siblings or []]
     files = _pick_gguf(names, wanted)
     if not files and not wanted:
-        files = tuple(name for name in names if name.endswith(".safetensors") and "/" not in name)
-        files += tuple(name for name in _DESCRIPTIONS if files and name in names)
+        files = _pick_checkpoint(names)
     if not files:
         raise RLMError(f"{repo} has no {wanted or 'GGUF or safetensors'} weights.")
     return Weights(_name(repo, wanted), sum(sizes_on_hub(repo, files)), repo=repo, files=files)

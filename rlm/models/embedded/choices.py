@@ -25,11 +25,7 @@ def odds(texts: Sequence[str], steps: Sequence[dict[str, Any]]) -> dict[str, flo
         live = [text for text in texts if text.startswith(written)]
         if len(live) < 2:
             break
-        branches: dict[tuple[str, ...], float] = {}
-        tokens = {entry["id"]: entry for entry in (*step["top_logprobs"], step)}
-        for entry in tokens.values():
-            if reached := _reached(live, written, entry["token"]):
-                branches[reached] = branches.get(reached, 0.0) + math.exp(entry["logprob"])
+        branches = _branches(live, written, step)
         taken, total = _reached(live, written, step["token"]), sum(branches.values())
         if not taken or not total:
             break
@@ -43,6 +39,16 @@ def odds(texts: Sequence[str], steps: Sequence[dict[str, Any]]) -> dict[str, flo
     if written in shares:
         shares[written] += mass
     return shares
+
+
+def _branches(live: list[str], written: str, step: dict[str, Any]) -> dict[tuple[str, ...], float]:
+    """The probability of the step's possible tokens, summed by the texts that each would lead to."""
+    branches: dict[tuple[str, ...], float] = {}
+    tokens = {entry["id"]: entry for entry in (*step["top_logprobs"], step)}
+    for entry in tokens.values():
+        if reached := _reached(live, written, entry["token"]):
+            branches[reached] = branches.get(reached, 0.0) + math.exp(entry["logprob"])
+    return branches
 
 
 def _reached(live: list[str], written: str, token: str) -> tuple[str, ...]:

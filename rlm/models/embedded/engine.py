@@ -103,10 +103,7 @@ class Engine:
             cached_tokens=max(0, timings["cache_n"] - primed),
             cost=0.0,
             odds={openings[opening]: share for opening, share in odds.items()},
-            others=tuple(
-                other["message"]["content"] or "" if other["finish_reason"] == "stop" else ""
-                for other in others
-            ),
+            others=tuple(map(_text_if_finished, others)),
             probability=math.exp(sum(step["logprob"] for step in steps)),
         )
 
@@ -166,6 +163,10 @@ class Engine:
             overflow = problem.get("type") == "exceed_context_size_error"
             raise (WindowOverflow if overflow else RLMError)(f"The embedded model: {problem['message']}")
         return response
+
+
+def _text_if_finished(choice: dict[str, Any]) -> str:
+    return (choice["message"]["content"] or "") if choice["finish_reason"] == "stop" else ""
 
 
 def _steps(choice: dict[str, Any]) -> list[dict[str, Any]]:

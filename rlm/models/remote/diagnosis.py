@@ -77,7 +77,7 @@ def explain(error: Exception, name: str, route: Route) -> RLMError:
     where = f"{name} at {urlsplit(route.api_base).netloc.rpartition('@')[2]}" if route.api_base else name
     if why := _why_unreachable(error, route):
         return Hopeless(f"Cannot reach {where}: {why}.")
-    if _NO_CREDIT.search(_body(error) or str(error)) or status == 402:
+    if _out_of_credit(error):
         return Hopeless(f"{where} is out of credit ({detail}): add some, or choose another --model.")
     if status in (401, 403):
         advice = "check the password in --api-base" if _password(route) else route.key_advice
@@ -86,14 +86,15 @@ def explain(error: Exception, name: str, route: Route) -> RLMError:
         return Hopeless(f"{where} was not found ({detail}): {_advice_on_404(name, route)}.")
     if status == 408 or isinstance(error, TimeoutError):
         return Transient(f"{where} did not answer in time (--model-timeout).")
-    if status != 429 and _overflowed(error):
+    if status == 429:
+        return Transient(f"{where} is limiting the rate of calls ({detail}).", _retry_after(error))
+    if _overflowed(error):
         return WindowOverflow(
             f"The prompt does not fit the window of {where} ({detail}): "
             "send smaller parts, or lower `window` with --profile."
         )
-    if status == 429 or status >= 500:
-        problem = "is limiting the rate of calls" if status == 429 else "failed"
-        return Transient(f"{where} {problem} ({detail}).", _retry_after(error))
+    if status >= 500:
+        return Transient(f"{where} failed ({detail}).", _retry_after(error))
     return RLMError(f"{where} refused the request ({detail}).")
 
 
@@ -132,6 +133,10 @@ def _status(error: Exception) -> int:
     """The status that the server gave, where there is one: litellm reports many of Ollama's as 500."""
     statuses = [getattr(cause, "status_code", None) for cause in _causes(error)]
     return next((status for status in reversed(statuses) if isinstance(status, int) and status >= 400), 500)
+
+
+def _out_of_credit(error: Exception) -> bool:
+    return _status(error) == 402 or bool(_NO_CREDIT.search(_body(error) or str(error)))
 
 
 def _overflowed(error: Exception) -> bool:

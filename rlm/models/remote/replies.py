@@ -19,9 +19,7 @@ def read_response(response: Any, body: dict[str, Any], request: Request, name: s
     reason = (getattr(choice, "provider_specific_fields", None) or {}).get("native_finish_reason")
     if str(reason).lower() in _BROKEN_OFF:
         raise Transient(f"{name} broke off its reply ({reason}).")
-    # A model that was trained with a Python tool may call it, although none was offered.
-    calls = [call.function.arguments for call in choice.message.tool_calls or ()]
-    text = "\n".join(filter(None, [choice.message.content, *calls]))
+    text = _text(choice.message)
     if request.choices:
         text = _unwrapped(text).strip()
     # A reply that a filter stopped is as incomplete as one that ran out of tokens.
@@ -39,6 +37,12 @@ def read_response(response: Any, body: dict[str, Any], request: Request, name: s
         odds=_odds(request.choices, text, body) if text in request.choices else {},
         probability=_probability(body) if request.with_probability else None,
     )
+
+
+def _text(message: Any) -> str:
+    # A model that was trained with a Python tool may call it, although none was offered.
+    calls = [call.function.arguments for call in message.tool_calls or ()]
+    return "\n".join(filter(None, [message.content, *calls]))
 
 
 def parsed(raw: object) -> dict[str, Any]:
