@@ -32,7 +32,7 @@ _SANDBOX_NAMES = {"context", "documents", "memory", "FINAL", "FINAL_VAR"}
 class Session:
     """Files, models and sandbox variables, kept across questions. Close it, or use it in `with`.
 
-    The arguments are those of `analyze`. Setting `cancel` stops the question in hand and refuses later ones.
+    The arguments are those of `analyze`. Setting `cancel` stops the running question and refuses later ones.
     """
 
     def __init__(
@@ -64,7 +64,7 @@ class Session:
                 listeners.insert(0, resources.enter_context(TraceWriter(self._settings.trace)))
             events = self._events = Emitter(*listeners)
 
-            def notify(text: str) -> None:  # No method: the sandbox would then keep its session alive.
+            def notify(text: str) -> None:  # Not a method, or the sandbox would keep the session alive.
                 events.emit(Notice(text=text))
 
             self._roles = Roles(self._settings, ready_models, notify)
@@ -167,7 +167,7 @@ class Session:
                 name: each.model_dump(exclude_defaults=True) for name, each in self._roles.abilities.items()
             },
             sources=[source.name for source in job.corpus.sources],
-            # An address can hold a key.
+            # The server's address can hold a secret.
             settings=job.settings.model_dump(mode="json", exclude={"api_base"}),
         )
         self._events.emit(started)

@@ -106,7 +106,7 @@ class Artifact(BaseEvent):
 
 class Decided(BaseEvent):
     type: Literal["decision"] = "decision"
-    # Of the draft that was decided on. Older traces do not say.
+    # The round of the draft that was decided on. Older traces lack it.
     round: int | None = None
     decision: Decision
     reasons: list[str] = []

@@ -47,13 +47,13 @@ def answer(job: Job, drafter: Drafter | None = None) -> Result:
     best = _unanswered(Draft("budget"), 1)
     try:
         draft = drafter.draft()
-        # If the budget runs out during the review, this is what is left.
+        # If the budget runs out during the review, the result still carries this draft.
         best = _unanswered(replace(draft, status="budget"), 1)
         best = _review(job, draft, first_cell, 1)
         for revision in _revisions(job, drafter, best, first_cell):
             if revision.draft.status == "budget":
                 raise BudgetExceeded(" ".join(revision.draft.notes))
-            # An answer that could stand is not lost to a worse one.
+            # A revision that is held back never replaces an allowed answer.
             if revision.draft.status not in _UNANSWERED and (revision.allowed or not best.allowed):
                 best = revision
     except BudgetExceeded as reached:
@@ -62,7 +62,7 @@ def answer(job: Job, drafter: Drafter | None = None) -> Result:
 
 
 def _revisions(job: Job, drafter: Drafter, latest: _Reviewed, first_cell: int) -> Iterator[_Reviewed]:
-    """A model that writes code may go on while it has turns and hears something new. Others revise once."""
+    """The reviewed revisions. The repl mode goes on while there are new objections; others revise once."""
     told: set[str] = set()
     for round_number in count(2):
         objections = _objections(job, latest)
@@ -79,9 +79,9 @@ def _revisions(job: Job, drafter: Drafter, latest: _Reviewed, first_cell: int) -
 
 
 def _objections(job: Job, reviewed: _Reviewed) -> dict[str, str]:
-    """What the drafter should hear, by what makes it news. A warning of each kind goes back only once."""
+    """The objections to send back, keyed to spot repeats. Warnings with the same advice share a key."""
     draft = reviewed.draft
-    # Another draft mends neither a broken verifier nor a doubt that the drafter has of itself.
+    # Revising cannot fix an unreadable verifier reply, or a draft that its own drafter held back.
     if draft.status in _UNANSWERED or draft.hold_reasons or reviewed.verification.verdict == "unreadable":
         return {}
     objections: dict[str, str] = {}
@@ -139,7 +139,7 @@ def _result(job: Job, reviewed: _Reviewed) -> Result:
     return Result(
         answer=judgement.text if answered else None,
         value=draft.value if answered else None,
-        # That the files lack the answer is a claim too, and is not made unless it is allowed.
+        # "Not found" is a claim too, so it is reported only if the policy allows it.
         status="stuck" if draft.status == "not_found" and not allowed else draft.status,
         draft=None if allowed else draft.text,
         method=draft.method or proof.method,

@@ -69,7 +69,7 @@ class Result(BaseModel):
     method: str | None = None
     evidence: list[Evidence] = []
     evidence_count: int = 0
-    # Empty unless the answer has several.
+    # Empty unless the answer has several sentences.
     sentences: list[Sentence] = []
     code: str | None = None
     notes: list[str] = []

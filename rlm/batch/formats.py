@@ -1,4 +1,4 @@
-"""Rows as JSON Lines or CSV. Each reads back what it wrote, less a last row that a crash cut short.
+"""Rows as JSON Lines or CSV. Each format reads back what it wrote, except a last row cut short by a crash.
 
 `read` gives each row with its text, and raises ValueError on anything that a batch did not write.
 """
@@ -52,7 +52,7 @@ class Csv:
         if more := row["evidence_count"] - len(cited):
             cited.append(f"and {more:,} more lines")
         reasons = row["reasons"] if row["decision"] != "allow" else []
-        # No column of their own, so that a file which an earlier release began can still be resumed.
+        # Warnings go in the notes column, so that a file begun by an earlier release can be resumed.
         warnings = [f"Warning: {text}" for text in row.get("warnings", ())]
         flat = row | {"evidence": "\n".join(cited), "notes": "\n".join([*reasons, *warnings, *row["notes"]])}
         cells = ("" if flat[column] is None else str(flat[column]) for column in self._ALL)
@@ -74,7 +74,7 @@ class Csv:
 def _csv_line(cells: Iterable[str]) -> str:
     line = io.StringIO()
     csv.writer(line, quoting=csv.QUOTE_ALL, lineterminator="\n").writerow(cells)
-    # Half a character cannot be written, unless it stands for a byte of a file's name.
+    # A lone surrogate cannot be written, unless it stands for a byte of a file's name.
     return re.sub("[\ud800-\udc7f\udd00-\udfff]", "\ufffd", line.getvalue())
 
 

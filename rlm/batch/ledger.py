@@ -26,7 +26,7 @@ def outcome(row: Row) -> str:
 
 
 class Ledger:
-    """Opening it takes out the rows of `files` that failed, reached a limit or changed since.
+    """Opening a ledger drops the rows of `files` that failed, reached a limit or have changed since.
 
     `finished` gives the outcome of each of `files` that needs no more work, by its real path.
     """

@@ -16,7 +16,7 @@ WORKER_WAIT_SECONDS = 60
 
 
 class Pool(NamedTuple):
-    """`width` files are in hand at once. `cancel` reaches the running ones, where they share our memory."""
+    """`width` files are submitted at once. `cancel` stops the running ones; only threads have it."""
 
     executor: Executor
     width: int
@@ -44,7 +44,7 @@ def cluster(address: str, jobs: int | None) -> Iterator[Pool]:
         get_address_host_port(address)
     except ValueError:
         raise UsageError(f"--scheduler must be an address like tcp://HOST:8786, not {address}.") from None
-    # It would print a traceback for what is reported here in one line.
+    # Dask would log a traceback for what is reported here in one line.
     logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
     try:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
@@ -60,7 +60,7 @@ def cluster(address: str, jobs: int | None) -> Iterator[Pool]:
 
 
 def rows(work: Work, files: Iterable[str], pool: Pool) -> Iterator[Row]:
-    """One row a file, as each ends. Only the files in hand are submitted, so memory stays flat."""
+    """A row for each file, as it ends. Only `pool.width` are submitted at once, so memory stays flat."""
     waiting = iter(files)
     in_hand: dict[Future[Row], str] = {}
     while True:

@@ -19,7 +19,7 @@ from rlm.run.schema import Schema
 
 ROW_VERSION = 1
 FAILED = "error"
-# These would befall every other file too, so they end the batch.
+# These errors would hit every other file too, so they end the batch.
 FATAL = (Hopeless, UsageError, Cancelled)
 
 Row = dict[str, Any]
@@ -40,7 +40,7 @@ def list_files(paths: Iterable[str]) -> tuple[dict[str, str], list[str]]:
 
 
 def digest(path: str) -> str | None:
-    """Tells a later run whether the file is still the one that was answered."""
+    """The file's hash, by which a later run sees that it has changed. None if it cannot be read."""
     try:
         if not os.path.isfile(path):
             return None

@@ -48,8 +48,8 @@ class _LazyGroup(click.Group):
         return names + click.Command.shell_complete(self, ctx, incomplete)
 
     def invoke(self, ctx: click.Context) -> Any:
-        # Habits that waste a fifth of a short command: collecting garbage all through the imports and again
-        # at the exit, and numpy's threads spinning while they wait for work.
+        # A fifth of a short command's time would go to garbage collection, during the imports and again
+        # at exit, and to numpy's threads spinning while they wait for work.
         gc.set_threshold(50_000)
         atexit.register(gc.freeze)
         os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")

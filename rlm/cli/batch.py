@@ -97,7 +97,7 @@ def _files(paths: Iterable[str], out: Path | None) -> dict[str, str]:
         say(f"Skipped {note}")
     for name in filter(is_named_as_archive, files.values()):
         say(f"{name} is asked as a whole. Unpack it to have a row for each of its files.")
-    # The output may lie in a folder that is asked, also where the shell opened it.
+    # The output may be inside an input folder, whether --out names it or the shell redirects to it.
     files.pop(os.path.realpath(out or "/dev/stdout"), None)
     if not files:
         raise RLMError("Found no files to ask.")
@@ -116,7 +116,7 @@ def _printer(form: Format) -> Callable[[Row], None]:
 def _record(
     rows: Iterable[Row], write: Callable[[Row], None], tally: Counter[str], total: int, verbose: bool
 ) -> None:
-    # A terminal gets a bar. A log gets a line a file instead.
+    # A terminal gets a progress bar. A log gets a line for each file instead.
     with tqdm(total=total, initial=tally.total(), unit="file", leave=False, disable=None) as bar:
         for row in rows:
             write(row)

@@ -1,4 +1,4 @@
-"""Checks of the installation. Each says what it found and, if that is not well, how to mend it."""
+"""Checks of the installation. Each says what it found and, if something is wrong, how to fix it."""
 
 import shutil
 import tempfile
@@ -25,7 +25,7 @@ from rlm_tools.documents.corpus import Corpus
 from rlm_tools.documents.source import Source
 
 PROBE_SECONDS = 60
-# The default model's download, its conversion and its saved states.
+# Disk space for the default model's download, its conversion and its saved states.
 ROOM_BYTES = 8e9
 _WALL_NEEDS = {
     "rlimits": "Linux",
@@ -35,7 +35,7 @@ _WALL_NEEDS = {
 
 
 class Check(NamedTuple):
-    """After a warning rlm still works."""
+    """The outcome of one check. The state "warning" means that rlm still works."""
 
     subject: str
     state: Literal["ok", "warning", "failed"]

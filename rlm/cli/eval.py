@@ -55,7 +55,7 @@ def command(
             line = f"{len(scores)}/{len(tasks)} {_line(score)}"
             progress(Notice(text=f"{line} (kept)" if kept else line))
     summary = summarize(scores)
-    # The file stands for the whole of the task file, as it was run.
+    # summary.json describes the whole run, so neither --agreement nor --only may overwrite it.
     if agreement is None and not (only and (evaluation.out / "summary.json").exists()):
         write_json(evaluation.out / "summary.json", summary.model_dump())
     if as_json:

@@ -95,7 +95,7 @@ def _say_notes(notes: Sequence[str]) -> None:
 
 
 def _write(out: Path, cells: Sequence[str], results: Sequence[CellResult], sources: list[str]) -> None:
-    """The last value that a cell gave to FINAL. In a script, an earlier FINAL would end it too soon."""
+    """Write the last value given to FINAL, or the cells as a script, which may call FINAL only once."""
     finals = [at for at, result in enumerate(results) if result.final]
     if not finals and out.suffix.lower() != ".py":
         raise RLMError(f"There is no value to write to {out}: give one to FINAL(...).")

@@ -39,7 +39,7 @@ def command(root: Path, over_http: bool, host: str | None, port: int | None, set
             port = 8000 if port is None else port
             http.serve(server, host or "127.0.0.1", port, token, lambda url: say(f"Serving MCP at {url}"))
         else:
-            # The SDK's reader of stdin would outlast Ctrl-C. Workers end with this process.
+            # The SDK's stdin reader would survive a KeyboardInterrupt. Workers end with this process.
             signal.signal(signal.SIGINT, signal.SIG_DFL)
             server.run()
     finally:

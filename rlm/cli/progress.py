@@ -43,7 +43,7 @@ class Progress:
     def __call__(self, event: Event) -> None:
         match event:
             case Notice():
-                # A download's own bar may follow, so the live line rests until the next event.
+                # A download's own bar may follow, so the live line is hidden until the next event.
                 self._live.stop()
                 self._print(event.text)
                 return

@@ -7,7 +7,7 @@ import click
 
 from rlm_tools.results.found import clip
 
-# Controls that drive a terminal, marks that reorder text, and halves of characters.
+# Terminal control codes, bidirectional overrides and lone surrogates.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 

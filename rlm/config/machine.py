@@ -13,12 +13,12 @@ OWN_CGROUP = Path("/proc/self/cgroup")
 
 
 def cores() -> int:
-    """Physical ones: a second thread on a core only slows arithmetic down."""
+    """The usable physical cores: a second thread on a core only slows arithmetic down."""
     counts = [psutil.cpu_count(logical=False) or os.cpu_count() or 1]
     if affinity := getattr(os, "sched_getaffinity", None):
         counts.append(len(affinity(0)))
     for folder in _cgroups():
-        # Version 2, then version 1. No limit is "max" or -1.
+        # The files of cgroup v2, then of v1. Without a limit, the quota is "max" or -1.
         for quota in (
             _words(folder / "cpu.max"),
             _words(folder / "cpu.cfs_quota_us", folder / "cpu.cfs_period_us"),

@@ -48,7 +48,7 @@ class Score(BaseModel):
     draft: str | None = None
     reasons: list[str] = []
     usage: Usage
-    # A small model's candidates, the share that gave the leading result, and the outcome if that were enough.
+    # A small model's vote: its candidates, the share behind the leader, and the outcome had it been accepted.
     candidates: list[JsonValue] = []
     agreement: float | None = None
     outcome_if_agreed: Outcome | None = None
@@ -113,7 +113,7 @@ class Evaluation:
             yield score, False
 
     def _fingerprint(self, task: Task, digests: list[str]) -> str:
-        """Fields that came after the first release count only when set, so that its scores stay valid."""
+        """A hash of the inputs. Newer fields count only when set, so that stored scores stay valid."""
         ignored = {"trace", "cache", "model"}
         if not self._settings.strict:
             ignored.add("strict")

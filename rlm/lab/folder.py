@@ -93,7 +93,7 @@ def write_inputs(out: Path, task_file: Path, paths: Sequence[Path], corpus: Corp
     manifest = Manifest(corpus=[str(path.absolute()) for path in paths])
     with file_errors(out):
         out.mkdir(parents=True, exist_ok=True)
-        # Of two runs that start together, only one can create it.
+        # This claims the folder: of two runs that start together, only one can create the file.
         (out / MANIFEST).touch(exist_ok=False)
     write_json(out / MANIFEST, manifest.model_dump())
     write_text(out / "task.yaml", read_text(task_file))

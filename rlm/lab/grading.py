@@ -105,17 +105,17 @@ def _truth(value: object) -> bool | None:
 
 
 def _close(given: float, true: float, tolerance: float) -> bool:
-    # The error of adding floats is no error of the answer.
+    # Allow for floating-point rounding on top of the tolerance.
     return abs(given - true) <= tolerance + 16 * math.ulp(true) + 1e-9
 
 
 def _only_cell(row: JsonValue) -> JsonValue:
-    """The name of a result's only column claims nothing."""
+    """The value of a one-column row, so that the column's name is not graded as part of the answer."""
     return next(iter(row.values())) if isinstance(row, dict) and len(row) == 1 else row
 
 
 def _expected_figure(given: JsonValue, items: Sequence[JsonValue], tolerance: float) -> JsonValue:
-    """The item that a number of a list is close to, or else what was given."""
+    """The nearest of `items` within `tolerance` of the number `given`, or else `given` itself."""
     if not isinstance(given, int | float) or abs(given) >= 1e300:
         return given
     figures = [item for item in items if isinstance(item, int | float) and _close(given, item, tolerance)]
@@ -138,7 +138,7 @@ def _readings(given: JsonValue, unit: str | None) -> list[float]:
 
 
 def _says_only(items: list[str], text: str, question: str) -> bool:
-    """Every item is there, and the rest is the question's own words and connecting ones."""
+    """Whether `text` has every item, and besides them only stop words and words of the question."""
     for item in sorted(set(items), key=len, reverse=True):
         no_sign = r"(?<!(?<!\w)[-−–])" if item[:1].isdigit() else ""
         text, times = re.subn(rf"(?<!\w)(?<!\d\.){no_sign}{re.escape(item)}(?![\w+#]|\.\d)", " … ", text)
@@ -146,10 +146,10 @@ def _says_only(items: list[str], text: str, question: str) -> bool:
             return False
     if NEGATION.search(text) and not NEGATION.search(question):
         return False
-    # "Or" leaves the answer open, and a word by itself in a list is one more item, be it "IT" or "A".
+    # "Or" hedges the answer. A lone word in a list is an extra item, even a stop word like "IT" or "A".
     if ("or" in words(text) and "or" not in words(question)) or LONE_ITEM.search(text):
         return False
-    # A question that offers the answer offers its rivals too, so its words are then no longer harmless.
+    # A question such as "A or B?" names the wrong options too, so its words may not be repeated.
     offered = any(_terms(item) and _terms(item) <= _terms(question) for item in items)
     return _terms(text) <= _terms("answer" if offered else f"answer {question}")
 

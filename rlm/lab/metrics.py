@@ -18,7 +18,7 @@ REQUIRED_BY_MODE = {
 
 
 class Metrics(BaseModel):
-    """None is a figure that cannot be computed."""
+    """A figure that cannot be computed is None."""
 
     run: str
     mode: str

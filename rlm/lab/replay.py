@@ -114,7 +114,7 @@ def _ask(session: Session, run: Run, compared: Sequence[str]) -> Replayed:
 
 
 def _turns(run: Run, settings: Settings) -> list[str | Reply]:
-    """The replies that give the run's answer under any prompt. Empty if there are none such."""
+    """Replies that reproduce the run's answer whatever the prompts are. Empty if there are none."""
     if run.started.mode != "repl" or not run.result or run.result.answer is None:
         return []
     if settings.verify and len(run.artifacts("draft")) > 1:
@@ -123,7 +123,7 @@ def _turns(run: Run, settings: Settings) -> list[str | Reply]:
     turns = [step for step in steps if isinstance(step, ModelCall) and step.purpose == "turn"]
     if turns:
         return list(map(_reply, turns))
-    # A small model's replies mean something only beside their prompts, but the code made of them was kept.
+    # A small model's replies depend on their prompts, so replay the code that was built from them.
     return [f"````python\n{run.result.code}\n````"] if run.result.code else []
 
 

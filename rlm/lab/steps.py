@@ -1,4 +1,4 @@
-"""How an event is told, in the terminal and on the page alike."""
+"""The description of an event, shared by the terminal and the HTML page."""
 
 import json
 from typing import NamedTuple

@@ -41,7 +41,7 @@ class Call:
                 self._steps.append("a cell failed" if event.error else "a cell ran")
 
     async def run(self, work: Callable[[], _Value], stop: Callable[[], None] = lambda: None) -> _Value:
-        """However the call ends, `work` has ended first. Until then `stop` is called again and again."""
+        """Run `work` on a thread. If the request is cancelled, call `stop` repeatedly until `work` ends."""
         running = self._threads.submit(work)
         result = asyncio.wrap_future(running)
         try:

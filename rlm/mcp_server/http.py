@@ -24,7 +24,7 @@ def serve(server: MCPServer[Any], host: str, port: int, token: str, announce: Ca
         raise UsageError(
             f"To listen on {host}, set {TOKEN_VARIABLE}: without it anyone could read the files."
         )
-    # A proxy forwards its public Host. The check of it stops web pages, and those do not have the token.
+    # A proxy forwards its public Host, so with a token that check is off: web pages lack the token anyway.
     proxied = TransportSecuritySettings(validate_host=False, allowed_origins=_LOCAL_ORIGINS)
     security = proxied if token and host in LOOPBACK else None
     app: ASGIApp = server.streamable_http_app(host=host, transport_security=security)

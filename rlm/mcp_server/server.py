@@ -126,7 +126,7 @@ class _Tools:
 
 
 def _reply(text: str, data: BaseModel, failed: bool = False) -> CallToolResult:
-    # A cell can make half a character, which the transport could not encode.
+    # A cell can produce a lone surrogate, which the transport could not encode.
     text, fields = json.loads(
         json.dumps([text, data.model_dump()], ensure_ascii=False).encode(errors="replace")
     )
@@ -134,7 +134,7 @@ def _reply(text: str, data: BaseModel, failed: bool = False) -> CallToolResult:
 
 
 def _explained(tool: Tool) -> Tool:
-    """Only the text of a ToolError reaches the client."""
+    """Raise our errors as ToolError, the only kind whose text reaches the client."""
 
     @functools.wraps(tool)
     async def call(**arguments: Any) -> CallToolResult:

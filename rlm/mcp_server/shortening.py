@@ -44,7 +44,7 @@ def _short_evidence(evidence: list[Evidence]) -> list[Evidence]:
 
 
 def short_result(result: Result) -> Result:
-    """`evidence_count` still tells how many lines there were."""
+    """The result with every long field shortened. `evidence_count` keeps the full number of lines."""
     value, notes = short_value(result.value)
     sentences = [
         Sentence(text=clip(one.text), evidence=_short_evidence(one.evidence[:SENTENCE_LINES]))

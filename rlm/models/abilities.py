@@ -11,7 +11,7 @@ THINKING_REPLY_TOKENS = 8192
 
 
 class Abilities(BaseModel, frozen=True):
-    """None is unknown."""
+    """What a model can do. None means unknown."""
 
     # The window that the model is served with.
     window: int | None = None

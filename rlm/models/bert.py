@@ -27,11 +27,11 @@ class Encoder:
         self._first_position = self._config["pad_token_id"] + 1 if prefix == "roberta." else 0
 
     def embed(self, texts: Sequence[str]) -> Floats:
-        """A row of length 1 for each text."""
+        """A unit vector for each text."""
         tokens = list(map(self._tokens, texts))
         vectors = np.zeros((len(texts), self._config["hidden_size"]), np.float32)
         by_length = sorted(range(len(texts)), key=lambda at: len(tokens[at]))
-        # Texts of one length go through together, since for a short one most time goes to reading weights.
+        # Texts of equal length are batched, since for a short text most time goes to reading the weights.
         for _, group in groupby(by_length, key=lambda at: len(tokens[at])):
             while batch := list(islice(group, _BATCH)):
                 vectors[batch] = self._states([tokens[at] for at in batch]).mean(axis=1)
@@ -39,7 +39,7 @@ class Encoder:
         return normed
 
     def rate(self, question: str, passage: str) -> float:
-        """Above 0, the passage likely answers the question."""
+        """A relevance score. Above 0, the passage likely answers the question."""
         pooled = np.tanh(self._linear("pooler.dense", self._states([self._tokens(question, passage)])[0, 0]))
         return float(self._linear("classifier", pooled)[0])
 
@@ -57,11 +57,11 @@ class Encoder:
         return passage[start:end], float(shares.max())
 
     def _tokens(self, text: str, second: str | None = None) -> Encoding:
-        # Half a character, from a command line, would stop the tokenizer.
+        # A lone surrogate, from a command line, would stop the tokenizer.
         return self._tokenizer.encode(text.encode(errors="replace").decode(), second)
 
     def _states(self, batch: Sequence[Encoding]) -> Floats:
-        """By text, token and dimension. The texts are of one length."""
+        """The last hidden states, by text, token and dimension. The texts must be of equal length."""
         ids, parts = np.array([each.ids for each in batch]), np.array([each.type_ids for each in batch])
         positions = self._first_position + np.arange(len(batch[0]))
         states = self._norm(

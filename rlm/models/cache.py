@@ -36,7 +36,7 @@ def request_key(request: Request) -> str:
 
 
 class ReplyCache:
-    """A folder a model and a file a reply. Prompts are kept only as hashes."""
+    """A folder for each model, and a file for each reply. Prompts are kept only as hashes."""
 
     def __init__(self, model: str) -> None:
         name = hashlib.sha256(model.encode()).hexdigest()[:16]

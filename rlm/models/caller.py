@@ -17,7 +17,7 @@ from rlm.models.profiles import Profile
 from rlm.models.protocol import Model, Reply, Request
 from rlm.models.remote.model import RemoteModel
 
-# Failing calls are slow, so they end together. After this many more in a row, the provider counts as down.
+# Calls in flight tend to fail together. After this many more failures in a row, the provider counts as down.
 FURTHER_FAILURES = 8
 
 _Outcome = tuple[Reply, float] | Exception
@@ -139,7 +139,7 @@ class Caller:
             self._tell_once("reasoning", text, events)
         if reply.text.strip() and not request.temperature:
             self._finished[key] = reply
-            # The budget may have cut this reply, and a later run may have more.
+            # A cut-off reply is not cached: the budget may have cut it, and a later run may have more room.
             if self._cache and reply.finish_reason == "stop":
                 self._cache.put(key, reply)
         return reply
@@ -176,7 +176,7 @@ def _keys(requests: Sequence[Request]) -> list[str]:
 
 
 def _is_all_reasoning(reply: Reply) -> bool:
-    """A server either keeps the reasoning out of the text, or leaves it there behind its opening tag."""
+    """Whether the reply was cut off while reasoning: its text is then empty, or an unclosed <think>."""
     if reply.finish_reason != "length":
         return False
     text = reply.text.strip()

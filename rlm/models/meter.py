@@ -34,7 +34,7 @@ class Meter:
                     f"The price of {model.name} is unknown, so a cost cap cannot be kept: "
                     "use --max-tokens instead of --max-cost."
                 )
-        # The most prompt tokens that the model has counted for each estimated one.
+        # The highest ratio so far of the model's own count of prompt tokens to our estimate.
         self._scale = 0.0
         self._first_call = threading.Lock()
 

@@ -29,7 +29,7 @@ PIECE = re.compile(
 
 
 def without_thinking(reply: str, prompt: str = "") -> str:
-    """A tag that `prompt` names holds what was asked for, and stays, unless it is the model's own."""
+    """The reply without its reasoning. A tag that `prompt` asks for is kept, except <think>."""
     kept, start = [], 0
     for piece in PIECE.finditer(reply):
         if piece["thinking"] and (piece["thought"] == "think" or f"<{piece['thought']}>" not in prompt):

@@ -45,7 +45,7 @@ class Roles:
         return notices
 
     def callers(self, budget: Budget) -> dict[str, Caller]:
-        """One for each role. A role without a model of its own shares the main one's."""
+        """A caller for each role. A role without a model of its own shares the main caller."""
         own = {
             role: Caller(model, profile, budget, cache=self._settings.cache)
             for role, (model, profile) in self._models.items()

@@ -6,7 +6,7 @@ from rlm.run.job import Job, Offer
 
 
 class ChosenDrafter:
-    """Its cell has run already. Review still has its say."""
+    """Drafts the answer from a cell that has already run. The draft is reviewed like any other."""
 
     def __init__(self, job: Job, offer: Offer) -> None:
         self._job, self._offer = job, offer

@@ -18,7 +18,7 @@ from rlm_tools.text.tokens import count_tokens
 # Token counts are estimates.
 _WINDOW_SHARE = 0.95
 _TAG_TOKENS = 16
-# Less than this of a document tells nothing.
+# A shorter excerpt of a document would be of no use.
 _LEAST_TOKENS = 100
 
 

@@ -88,7 +88,7 @@ class ReadingDrafter:
             yield from sorted((best or opening)[:PASSAGES], key=lambda passage: passage.line_num)
 
     def _record(self) -> None:
-        """The steps as a recorded run keeps them. Search does the workers' job, and a passage is a card."""
+        """Emit the recursive mode's artifacts: search stands in for the workers, and passages for cards."""
         job, place = self._job, self._job.corpus.place
         names = list(dict.fromkeys(passage.source for passage in self._passages))
         assignments = [{"question": job.question, "sources": [name]} for name in names]

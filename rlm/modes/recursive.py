@@ -40,7 +40,7 @@ class RecursiveDrafter:
         self._planner = Planner(job, outline, self._ranker)
         self._cards: list[Card] = []
         self._notes: list[str] = []
-        # Why finding nothing would prove nothing.
+        # Gaps in the evidence. With any, "not found" is held back.
         self._gaps: list[str] = []
 
     def draft(self) -> Draft:
@@ -146,7 +146,7 @@ class RecursiveDrafter:
         return draft_of(job, answer, [self._citation(number) for number in dict.fromkeys(numbers)], reply)
 
     def _citation(self, number: int) -> Evidence:
-        """A card that does not exist becomes a source that does not, which the review reports."""
+        """The card's evidence. An unknown number cites a nonexistent source, which the review reports."""
         if 1 <= number <= len(self._cards):
             return self._cards[number - 1].quote.cited(self._job.corpus)
         return Evidence(source=f"card {number}", line=1, quote="")

@@ -91,7 +91,7 @@ class Worker:
         slices = []
         for passage in self._ranker.best(self.assignment.question, _PASSAGES, [index])[0]:
             if (tokens := tokens - count_tokens(f"<slice source={name}>{passage.text}</slice>")) >= 0:
-                # A header row that stands before the passage's own lines is from elsewhere.
+                # Any rows before the passage's own lines are a table header, copied from further up.
                 rows, own = passage.text.split("\n"), len(passage.line_nums)
                 header, text = "\n".join(rows[:-own]), "\n".join(rows[-own:])
                 slices.append(TextSlice(name, passage.line_num, text, header))

@@ -48,7 +48,7 @@ def writing_request(
 
 
 def prose(reply: Reply) -> str:
-    """A reply that is no JSON object, up to its last whole sentence if it was cut off."""
+    """The text of a reply that is not JSON, up to its last whole sentence if it was cut off."""
     text = without_thinking(reply.text).strip()
     if reply.finish_reason == "length" and len(parts := sentences(text)) > 1:
         return text[: text.rindex(parts[-1])].strip()

@@ -33,7 +33,7 @@ def as_csv(grid: Grid) -> tuple[str, list[str]]:
                 guarded.append(value)
                 cells[at] = f"'{value}"
         writer.writerow(cells)
-    # Without the mark, Excel reads UTF-8 in a local code page.
+    # Without a byte order mark, Excel reads UTF-8 in a local code page.
     content = text.getvalue() if text.getvalue().isascii() else f"\ufeff{text.getvalue()}"
     if not guarded:
         return content, []

@@ -49,7 +49,7 @@ def inline_svg(chart: Chart, title: str = "") -> str:
 
 
 def _places(chart: Chart, moments: list[datetime]) -> tuple[list[Any], list[str]]:
-    """Where each label stands along the axis, and the name of each place, unless the axis is a scale."""
+    """Each label's position on the axis, and the tick names, which a numeric or time axis has none of."""
     if moments:
         return [float(date2num(moment)) for moment in moments], []  # type: ignore[no-untyped-call]
     texts = [cell_text(label) for label in chart.labels]
@@ -138,7 +138,7 @@ def _mark_times(axes: Any, moments: list[datetime], places: list[float]) -> None
     axes.margins(x=0.01)  # or a tick beyond the data would run off the picture
     locator = axes.xaxis.get_major_locator()
     formatter: Any = ConciseDateFormatter(locator)  # type: ignore[no-untyped-call]
-    # The corner would name the day of the last tick, which may lie beyond the data.
+    # The offset text would name the day of the last tick, which may lie beyond the data.
     formatter.show_offset = False
     axes.xaxis.set_major_formatter(formatter)
     form = "%b %d" if moments[0].year == NO_YEAR else "%Y-%m-%d"

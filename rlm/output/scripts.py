@@ -30,10 +30,10 @@ def read_script(path: Path) -> str:
 
 
 def under_former_name(corpus: Corpus, code: str) -> tuple[Corpus, str | None]:
-    """Code names a table after its file. If one file took the place of another, it takes its name too."""
+    """If one file replaces one that the script names, give it that name: tables are named after files."""
     former: set[str] = set()
     if header := _HEADER.match(code):
-        with suppress(ValueError, TypeError):  # a header that was edited says nothing
+        with suppress(ValueError, TypeError):  # a malformed header is ignored
             former = set(map(str, json.loads(header[2])))
     present = {source.name for source in corpus.sources}
     if len(former - present) != 1 or len(present - former) != 1:

@@ -1,4 +1,4 @@
-"""Telling tables and charts among values, which come from a cell and may hold anything."""
+"""Recognises tables and charts among values, which come from a cell and may hold anything."""
 
 import json
 from collections.abc import Sequence
@@ -45,7 +45,7 @@ def is_table(value: Any) -> bool:
 
 
 def as_grid(value: Any) -> Grid:
-    """Any value as rows: a dict has a row a key, a list a row an item, and a single value one row."""
+    """Any value as rows: one for each key of a dict or item of a list, and one for a single value."""
     if as_chart(value):
         value = value["rows"]
     if isinstance(value, dict):

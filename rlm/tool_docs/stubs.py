@@ -84,7 +84,7 @@ def _methods(owner: type, classes: dict[type, str]) -> Iterator[str]:
         elif inspect.isfunction(function) and (name in _SHOWN_DUNDERS or not name.startswith("_")):
             _add_classes(get_type_hints(function).get("return"), classes)
             doc = ToolDoc.of(name, function)
-            # What a method inherits from a built-in one says nothing.
+            # A docstring inherited from a built-in method is of no use.
             doc = doc if function.__doc__ else doc._replace(doc="")
             yield ("" if function is member else "@property\n") + _function(doc)
 

@@ -18,7 +18,7 @@ _DESCRIPTIONS = ("config.json", "tokenizer.json", "tokenizer_config.json", "chat
 
 # The one model that the published figures are of. No other is picked in its place.
 DEFAULT = "HuggingFaceTB/SmolLM3-3B"
-# The same model as its makers converted it with llama.cpp's: a third of the download, where it is served.
+# The same model as a ready GGUF file. It is a third of the download, so it is tried first.
 DEFAULT_GGUF = "ggml-org/SmolLM3-3B-GGUF"
 
 
@@ -70,7 +70,7 @@ def _default() -> Weights:
 
 def _pick_gguf(names: list[str], wanted: str) -> tuple[str, ...]:
     """The files of one whole quantization: a single file, or all of its shards."""
-    # F16 is not BF16, nor Q4_K Q4_K_M, where there is a choice.
+    # Prefer a whole-word match, so that F16 does not pick BF16, and Q4_K does not pick Q4_K_M.
     whole_name = re.compile(rf"(?<![a-z0-9]){re.escape(wanted)}(?![a-z0-9_])", re.I)
     names = [name for name in names if name.endswith(".gguf") and "mmproj" not in name]
     if wanted:
@@ -131,7 +131,7 @@ def _served(repo: str, wanted: str) -> Weights:
 
 
 def sizes_on_hub(repo: str, files: Sequence[str]) -> list[int]:
-    """Asked file by file, since a mirror's listing may leave sizes out."""
+    """Each file's size, asked one by one, since a mirror's listing may leave sizes out."""
     from huggingface_hub import get_hf_file_metadata, hf_hub_url
 
     try:

@@ -7,7 +7,7 @@ from typing import Any
 
 
 def openings(choices: Sequence[str]) -> dict[str, str]:
-    """Each choice under its fewest leading words that no other starts with: the rest need not be written."""
+    """Each choice, keyed by its shortest unique run of leading words. The model need write only those."""
     shortest = {}
     for choice in choices:
         others = [other for other in choices if other != choice]
@@ -18,7 +18,7 @@ def openings(choices: Sequence[str]) -> dict[str, str]:
 
 
 def odds(texts: Sequence[str], steps: Sequence[dict[str, Any]]) -> dict[str, float]:
-    """Share the probability out along the written tokens. A branch not taken is split evenly."""
+    """Each text's probability, from the written tokens. The texts on a branch not taken share it evenly."""
     shares = dict.fromkeys(texts, 0.0)
     written, mass = "", 1.0
     for step in steps:

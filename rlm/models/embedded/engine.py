@@ -148,8 +148,8 @@ class Engine:
                 path.unlink()
 
     def _post(self, route: str, body: dict[str, Any] | None) -> Any:
-        """Without a body, it gets instead."""
-        # A socket, unlike the binding's own calls, gives way to Ctrl-C. This client knows no proxy.
+        """POST `body` to the server, or GET if it is None, and return the JSON response."""
+        # Ctrl-C can interrupt a socket, but not the binding's own calls. http.client uses no proxy.
         connection = HTTPConnection(self._server.listening_address.removeprefix("http://"))
         try:
             method, sent = ("GET", None) if body is None else ("POST", json.dumps(body))

@@ -38,7 +38,7 @@ def _bar(total: int) -> "tqdm[Any]":
 
 
 def _download(repo: str, files: Sequence[str], advance: Callable[[float], object]) -> Path:
-    """The folder that holds the files."""
+    """Download the files, and return the folder that holds them."""
 
     class Relay(tqdm):  # type: ignore[type-arg]
         """Draws nothing, so that all files share the caller's bar."""
@@ -58,7 +58,7 @@ def _download(repo: str, files: Sequence[str], advance: Callable[[float], object
 
 
 def fetch_files(repo: str, files: Sequence[str], notify: Notify, room_for: Mapping[Path, int] = {}) -> Path:
-    """Announces what is still to come, once the disk is known to have space for that and for `room_for`."""
+    """Announce and download the missing files, if the disk has space for them and for `room_for`."""
     missing = [file for file in files if not isinstance(try_to_load_from_cache(repo, file), str)]
     size = sum(sizes_on_hub(repo, missing))
     _check_space({Path(constants.HF_HUB_CACHE): size, **room_for})

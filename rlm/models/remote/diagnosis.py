@@ -53,7 +53,7 @@ class _ErrorInBody(Exception):
 
 
 def with_its_text(error: Exception, body: dict[str, Any]) -> Exception:
-    """`error`, unless it lacks the server's words and `body` has them."""
+    """`error`, or the error in `body` if litellm has lost the server's message."""
     return _ErrorInBody(body) if body.get("error") and not _body(error) else error
 
 
@@ -171,7 +171,7 @@ def _message(error: Exception) -> str:
 
 
 def _detail(error: Exception, route: Route) -> str:
-    """On one line, and without a key or password, which some servers echo."""
+    """The server's message on one line, and without a key or password, which some servers echo."""
     text = _message(error)
     for variable, secret in os.environ.items():
         if variable.endswith(("_KEY", "_TOKEN")) and len(secret) >= 8:

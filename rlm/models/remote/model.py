@@ -38,10 +38,10 @@ class RemoteModel:
         return self._route.price
 
     def abilities(self) -> Abilities:
-        """litellm's list, but where the server reports otherwise."""
+        """The abilities in litellm's list, overridden by what the server reports."""
         try:
             listed = self._route.listed
-        except Hopeless:  # The first call says why, and a model that is never called need not.
+        except Hopeless:  # The first call reports this, and the model may never be called.
             return Abilities()
         return listed.model_copy(update=self._report.abilities.model_dump(exclude_defaults=True))
 
@@ -96,7 +96,7 @@ def _ignored_grammar(reply: Reply, request: Request) -> bool:
 
 
 def _completion_in_time(sent: dict[str, Any]) -> _Received:
-    """The HTTP client's timeout starts anew with every byte, so a reply that drips would never meet it."""
+    """`_completion` with an overall timeout. The HTTP client's own restarts with every byte received."""
     outcome: Future[_Received] = Future()
 
     def call() -> None:

@@ -10,7 +10,7 @@ _ADDRESS_VARIABLES = ("_API_BASE", "_BASE_URL")
 
 
 def exempt_this_machine(api_base: str | None = None) -> bool:
-    """Add its names to NO_PROXY, which every one of litellm's clients reads. True if that changed it."""
+    """Add this machine's names to NO_PROXY, which all of litellm's clients read. True if any was new."""
     proxies = getproxies()
     if not proxies.keys() - {"no"}:
         return False

@@ -97,7 +97,7 @@ def _odds(choices: Sequence[str], chosen: str, body: dict[str, Any]) -> dict[str
 
 
 def _shares(choices: Sequence[str], chosen: str, steps: list[dict[str, Any]]) -> dict[str, float]:
-    """The odds of each reply that has another choice in the place of `chosen`, bare or within JSON."""
+    """Each choice's probability, from the tokens of a reply that has `chosen` bare or within JSON."""
     written = "".join(step["token"] for step in steps)
     if written.strip() == chosen:
         spellings = {choice: choice for choice in choices}
@@ -112,6 +112,6 @@ def _shares(choices: Sequence[str], chosen: str, steps: list[dict[str, Any]]) ->
 
 
 def _with_ids(step: dict[str, Any]) -> dict[str, Any]:
-    """In llama.cpp's form. Other servers give a token no id, so its text stands for one."""
+    """The step in llama.cpp's form. Other servers give a token no id, so its text stands for one."""
     rivals = [each | {"id": each["token"]} for each in step["top_logprobs"]]
     return step | {"id": step["token"], "top_logprobs": rivals}

@@ -14,7 +14,7 @@ from rlm.models.protocol import Price
 
 OLLAMA = "ollama_chat"
 OLLAMA_ADDRESS = "http://localhost:11434"
-# Before a name that is to reach the server at --api-base whole, and with no key.
+# The provider in "server/NAME": NAME is sent unchanged to the server at --api-base, with no key.
 WHOLE_NAME = "server"
 # The providers that speak OpenAI's format to whatever server they are pointed at.
 _SELF_HOSTED = ("openai", "llamafile", "hosted_vllm", "lm_studio")
@@ -101,7 +101,7 @@ def _provider_route(name: str, api_base: str | None) -> Route:
 
 
 def _keyless_route(model: str, api_base: str | None) -> Route:
-    """The user has not said that this server may see their OpenAI key."""
+    """An OpenAI-style server that gets no key: the user has not said that it may see their OpenAI key."""
     if not api_base:
         raise Hopeless(f"{WHOLE_NAME}/{model} needs --api-base: the address of its server.")
     advice = f"name the model openai/{model} and set OPENAI_API_KEY"
@@ -118,7 +118,7 @@ def _ollama_route(model: str, api_base: str | None) -> Route:
 
 
 def _listed(provider: str, model: str) -> tuple[Price | None, Abilities]:
-    """From the list that ships with litellm. Input is at its dearest: writing to the provider's cache."""
+    """The price and abilities in litellm's list. Input is priced at its worst case, a cache write."""
     models = load_litellm().model_cost
     entry: dict[str, Any] = models.get(f"{provider}/{model}") or models.get(model) or {}
     if (entry.get("litellm_provider") or "").split("-")[0] != provider:

@@ -16,7 +16,7 @@ class Report(NamedTuple):
 
 
 def ask_server(route: Route) -> Report:
-    """A server that does not answer, or not as expected, has reported nothing. The first call says why."""
+    """The report is empty if the server does not answer as expected. The first model call says why."""
     if route.provider == OLLAMA:
         return _ollama(route, route.api_base or "") or Report()
     if not route.is_own_server or not route.api_base:
@@ -71,7 +71,7 @@ def _fetch(route: Route, url: str, body: dict[str, str] | None = None) -> dict[s
 
 
 def _entry(listing: dict[str, Any], model: str) -> dict[str, Any]:
-    """llama.cpp answers to any name with the one model that it has."""
+    """The listing's entry for `model`. llama.cpp serves its one model under any name."""
     data = listing.get("data")
     entries = list(map(_object, data)) if isinstance(data, list) else []
     if len(entries) == 1 and entries[0].get("owned_by") == "llamacpp":

@@ -13,7 +13,7 @@ from rlm.models.remote.route import OLLAMA, Route
 CHOICE_WRAPPER_TOKENS = 16
 # The most that Ollama and vLLM give by default.
 TOP_LOGPROBS = 20
-# These report the odds from before the temperature is applied. After it, any greedy reply would look sure.
+# These servers report logprobs before applying the temperature. After it, any greedy reply looks certain.
 _RAW_LOGPROBS = ("llamacpp", "ollama")
 
 
@@ -86,7 +86,7 @@ def features(sent: dict[str, Any]) -> set[str]:
 
 def choice_grammar(choices: Iterable[str], after: str = "") -> str:
     """GBNF for exactly one of `choices`. `after` is GBNF for what comes before it."""
-    # JSON's escapes are GBNF's, but for these two.
+    # GBNF has the same escapes as JSON, except for these two.
     literals = (json.dumps(re.sub("[\b\f]", " ", choice), ensure_ascii=False) for choice in choices)
     choice = " | ".join(literals)
     return f"root ::= {after} ({choice})" if after else f"root ::= {choice}"
@@ -130,7 +130,7 @@ def _messages(request: Request, system_role: bool, mark_cache: bool) -> list[dic
         if not message["content"].strip():
             continue
         role = "user" if message["role"] == "system" and (merged or not system_role) else message["role"]
-        # Half a character, from an argument or an earlier reply, cannot be sent.
+        # A lone surrogate, from an argument or an earlier reply, cannot be sent.
         content = message["content"].encode(errors="replace").decode()
         if merged and merged[-1]["role"] == role:
             merged[-1]["content"] += "\n\n" + content
