@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 __all__ = ["Document", "Limits", "RLMError", "Result", "Session", "analyze", "analyze_async", "testing"]
 
 # Names load on first use, so that `rlm --help` does not pay for the engine.
-_HOMES = {
+_MODULES = {
     "Document": "ingest.loader",
     "Limits": "config.options",
     "RLMError": "errors",
@@ -28,6 +28,6 @@ _HOMES = {
 def __getattr__(name: str) -> object:
     if name == "testing":
         return import_module("rlm.testing")
-    if name in _HOMES:
-        return getattr(import_module(f"rlm.{_HOMES[name]}"), name)
+    if name in _MODULES:
+        return getattr(import_module(f"rlm.{_MODULES[name]}"), name)
     raise AttributeError(f"module 'rlm' has no attribute {name!r}")

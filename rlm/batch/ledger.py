@@ -35,7 +35,7 @@ class Ledger:
         self._name, self._path = path, Path(os.path.realpath(path))
         self._form, self._question = form, question
         self.finished: dict[str, str] = {}
-        with self._explained(), ExitStack() as resources:
+        with self._write_errors(), ExitStack() as resources:
             if self._path.exists() and not self._path.is_file():
                 raise UsageError(f"{path} is not a regular file: leave out --out to write to stdout.")
             key = hashlib.sha256(os.fsencode(self._path)).hexdigest()
@@ -47,7 +47,7 @@ class Ledger:
             self._resources = resources.pop_all()
 
     def add(self, row: Row) -> None:
-        with self._explained():
+        with self._write_errors():
             self._file.write(self._form.text(row))
             self._file.flush()
 
@@ -55,7 +55,7 @@ class Ledger:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        with self._explained():
+        with self._write_errors():
             self._resources.close()
 
     def _rewrite(self, files: Container[str]) -> None:
@@ -95,7 +95,7 @@ class Ledger:
         return path.open(mode, encoding=self._form.encoding, errors="surrogateescape", newline="")
 
     @contextmanager
-    def _explained(self) -> Iterator[None]:
+    def _write_errors(self) -> Iterator[None]:
         try:
             yield
         except Timeout:

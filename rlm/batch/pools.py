@@ -62,15 +62,15 @@ def cluster(address: str, jobs: int | None) -> Iterator[Pool]:
 def rows(work: Work, files: Iterable[str], pool: Pool) -> Iterator[Row]:
     """A row for each file, as it ends. Only `pool.width` are submitted at once, so memory stays flat."""
     waiting = iter(files)
-    in_hand: dict[Future[Row], str] = {}
+    running: dict[Future[Row], str] = {}
     while True:
-        for file in islice(waiting, pool.width - len(in_hand)):
-            in_hand[pool.executor.submit(work.answer, file, pool.cancel)] = file
-        if not in_hand:
+        for file in islice(waiting, pool.width - len(running)):
+            running[pool.executor.submit(work.answer, file, pool.cancel)] = file
+        if not running:
             return
         fatal: BaseException | None = None
-        for future in wait(in_hand, return_when=FIRST_COMPLETED).done:
-            file = in_hand.pop(future)
+        for future in wait(running, return_when=FIRST_COMPLETED).done:
+            file = running.pop(future)
             if future.cancelled():
                 fatal = RLMError("The scheduler was lost, or cancelled the work.")
             elif isinstance(error := future.exception(), FATAL):

@@ -64,7 +64,7 @@ class Work:
         path = os.path.join(self.folder, file)
         sha256 = digest(path)
         tag = hashlib.sha256(os.fsencode(path)).hexdigest()[:8]
-        settings = self.settings.traced_apart(f"{Path(file).name[:50]}-{tag}")
+        settings = self.settings.with_trace_tag(f"{Path(file).name[:50]}-{tag}")
         with Session.from_settings(path, settings, model=self.model, cancel=cancel) as session:
             result = session.ask(self.question, self.schema)
         return self._row(file, result.model_dump(), error=None, sha256=sha256)

@@ -8,7 +8,7 @@ from rlm.records import Evidence, Result
 from rlm.repl.cells import answer_text
 
 SHOWN_EVIDENCE = 8
-SHOWN_A_SENTENCE = 4
+SHOWN_PER_SENTENCE = 4
 SHOWN_QUOTE_CHARS = 200
 SHOWN_SENTENCE_CHARS = 70
 
@@ -68,7 +68,7 @@ def _say_evidence(result: Result) -> None:
         say(f"  {_citation(evidence)}", dim=True)
     for sentence in result.sentences:
         say(f"  {one_line(sentence.text, SHOWN_SENTENCE_CHARS)}", dim=True)
-        for evidence in sentence.evidence[:SHOWN_A_SENTENCE]:
+        for evidence in sentence.evidence[:SHOWN_PER_SENTENCE]:
             say(f"    {_citation(evidence)}", dim=True)
             if evidence not in shown:
                 shown.append(evidence)

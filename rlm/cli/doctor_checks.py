@@ -49,14 +49,14 @@ def examine(settings: Settings) -> Iterator[Check]:
     for name in dict.fromkeys((settings.model, *others)):
         try:
             local = is_embedded(name) and not settings.api_base
-            yield _embedded(name) if local else _served(name, settings)
+            yield _check_embedded(name) if local else _check_remote(name, settings)
         except RLMError as error:
             yield Check("model", "failed", str(error))
     yield _sandbox(settings)
     yield _cache()
 
 
-def _embedded(spec: str | None) -> Check:
+def _check_embedded(spec: str | None) -> Check:
     try:
         library = load_library()
     except CannotRun as error:
@@ -82,7 +82,7 @@ def _embedded(spec: str | None) -> Check:
     return Check("model", "ok", f"{found}, for xllamacpp {library.__version__}, on {room}.")
 
 
-def _served(name: str | None, settings: Settings) -> Check:
+def _check_remote(name: str | None, settings: Settings) -> Check:
     model, profile = resolve_model(name, settings.api_base, settings.profile, lambda text: None)
     abilities = model.abilities() if isinstance(model, HasAbilities) else Abilities()
     if not settings.profile:

@@ -57,7 +57,7 @@ class Settings(_Checked):
     trace: Path | None = None
     limits: Limits = Limits()
 
-    def traced_apart(self, tag: str) -> "Settings":
+    def with_trace_tag(self, tag: str) -> "Settings":
         """For one of many runs: `trace` with `tag` added to its name, since a trace holds one run."""
         trace = self.trace and self.trace.parent / f"{self.trace.stem}-{tag}{self.trace.suffix}"
         return self.model_copy(update={"trace": trace})

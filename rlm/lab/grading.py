@@ -85,7 +85,7 @@ def _matches_number(expected: Expected, answer: float, given: JsonValue) -> bool
     unit = 0.01 if expected.scale == "percent" else SCALES.get(expected.scale or "", 1)
     return not DENIED_NUMBER.search(_text(given)) and any(
         _close(number, answer * times, expected.tolerance * times)
-        for number in _readings(given, expected.scale)
+        for number in _possible_values(given, expected.scale)
         for times in {1, unit}
     )
 
@@ -122,7 +122,7 @@ def _expected_figure(given: JsonValue, items: Sequence[JsonValue], tolerance: fl
     return min(figures, key=lambda item: abs(item - given), default=given)
 
 
-def _readings(given: JsonValue, unit: str | None) -> list[float]:
+def _possible_values(given: JsonValue, unit: str | None) -> list[float]:
     """What the only number given may stand for: "4 thousand" is 4 of the unit asked for, or 4000."""
     if isinstance(given, int | float) and not isinstance(given, bool):
         return [given] if abs(given) < 1e300 else []

@@ -24,7 +24,7 @@ from rlm.testing import ScriptedModel
 _OUTCOME = ("status", "decision", "answer", "value")
 
 
-OTHER_PROMPTS = (
+PROMPTS_CHANGED = (
     "The trace has no reply for today's prompts, since the files or the version of rlm have changed. "
     "Its code runs again in the recorded order and is checked, but the verifier's call is not repeated."
 )
@@ -97,7 +97,7 @@ def replay(
     except UnknownPrompt:
         if not all(_turns(run, settings) for run in runs):
             raise
-    on_event(Notice(text=OTHER_PROMPTS))
+    on_event(Notice(text=PROMPTS_CHANGED))
     # Code means the same under any prompt. A sub-call's reply does not, so it is still found by its prompt.
     settings, models = _setup(runs)
     writer = ScriptedModel([turn for run in runs for turn in _turns(run, settings)])

@@ -45,7 +45,7 @@ class Handles:
         """Cells take turns, so that cancelling one never interrupts another."""
         async with self._entry(handle).turn:
             entry = self._entry(handle)
-            _hold(entry)
+            _cancel_expiry(entry)
             try:
                 yield entry.sandbox
             finally:
@@ -54,7 +54,7 @@ class Handles:
     def close(self, handle: str) -> None:
         entry = self._entry(handle)
         del self._entries[handle]
-        _hold(entry)
+        _cancel_expiry(entry)
         entry.sandbox.close()
 
     def close_all(self) -> None:
@@ -71,7 +71,7 @@ class Handles:
         return self._entries[handle]
 
 
-def _hold(entry: _Entry) -> None:
+def _cancel_expiry(entry: _Entry) -> None:
     if entry.expiry:
         entry.expiry.cancel()
     entry.expiry = None

@@ -36,12 +36,15 @@ def serve(server: MCPServer[Any], host: str, port: int, token: str, announce: Ca
     with listener:
         announce(f"http://{shown}:{listener.getsockname()[1]}/mcp")
         config = uvicorn.Config(
-            _behind(token, app) if token else app, log_level="warning", ws="none", timeout_graceful_shutdown=2
+            _require_token(token, app) if token else app,
+            log_level="warning",
+            ws="none",
+            timeout_graceful_shutdown=2,
         )
         uvicorn.Server(config).run([listener])
 
 
-def _behind(token: str, app: ASGIApp) -> ASGIApp:
+def _require_token(token: str, app: ASGIApp) -> ASGIApp:
     refusal = PlainTextResponse("A valid bearer token is needed.", 401, {"WWW-Authenticate": "Bearer"})
 
     async def guarded(scope: Scope, receive: Receive, send: Send) -> None:

@@ -76,7 +76,7 @@ class _Tools:
         asked = {"max_turns": maxTurns, "timeout": timeoutMs and timeoutMs / 1000}
         limits = self._settings.limits.model_copy(update={name: n for name, n in asked.items() if n})
         tag = f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(3)}"
-        settings = self._settings.traced_apart(tag).model_copy(update={"limits": limits})
+        settings = self._settings.with_trace_tag(tag).model_copy(update={"limits": limits})
         call, cancel = Call(context, self._threads), threading.Event()
 
         def analyze() -> Result:
@@ -133,7 +133,7 @@ def _reply(text: str, data: BaseModel, failed: bool = False) -> CallToolResult:
     return CallToolResult(content=[TextContent(text=text)], structured_content=fields, is_error=failed)
 
 
-def _explained(tool: Tool) -> Tool:
+def _with_tool_errors(tool: Tool) -> Tool:
     """Raise our errors as ToolError, the only kind whose text reaches the client."""
 
     @functools.wraps(tool)
@@ -158,6 +158,6 @@ def build_server(
     for tool in (tools.analyze_document, tools.load_files, tools.run_code, tools.close_files):
         description = render(f"mcp/{tool.__name__}", **facts)
         server.add_tool(
-            _explained(tool), description=description, annotations=ToolAnnotations(read_only_hint=True)
+            _with_tool_errors(tool), description=description, annotations=ToolAnnotations(read_only_hint=True)
         )
     return server

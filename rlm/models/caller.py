@@ -124,7 +124,7 @@ class Caller:
 
     def _accept(self, key: str, request: Request, reply: Reply, events: Emitter) -> Reply | RLMError:
         """Keep a reply, unless the server has read only a part of its prompt."""
-        if window.falls_short(request, reply.input_tokens):
+        if window.seems_truncated(request, reply.input_tokens):
             sent, read = window.prompt_tokens(request), reply.input_tokens
             counts = f"{self.model.name} read {read:,} tokens of a prompt of about {sent:,}"
             advice = "raise the server's context size, or lower `window` with --profile"

@@ -24,7 +24,7 @@ def too_large(request: Request, model: str, window: int) -> WindowOverflow:
     )
 
 
-def falls_short(request: Request, read: int) -> bool:
+def seems_truncated(request: Request, read: int) -> bool:
     """Whether a server counted far fewer prompt tokens than it was sent."""
     # The estimate is too high on digits, so take the lower of two to avoid false alarms.
     sent = min(prompt_tokens(request), sum(len(message["content"]) for message in request.messages) // 4)

@@ -7,7 +7,7 @@ from rlm.review.evidence import cite
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.text.tokens import count_tokens
 
-_MAX_BYTES_A_TOKEN = 10
+_MAX_BYTES_PER_TOKEN = 10
 
 
 class TextSlice(NamedTuple):
@@ -29,7 +29,7 @@ class TextSlice(NamedTuple):
 def opening(corpus: Corpus, index: int, tokens: int) -> tuple[TextSlice, bool]:
     """As much of the start of a source as fits in `tokens`, and whether that is all of it."""
     source = corpus.sources[index]
-    text = source.data[: max(tokens, 0) * _MAX_BYTES_A_TOKEN].decode(errors="ignore")
+    text = source.data[: max(tokens, 0) * _MAX_BYTES_PER_TOKEN].decode(errors="ignore")
     while text and (used := count_tokens(text)) > tokens:
         text = text[: len(text) * tokens // used]
     whole = len(text.encode()) == len(source.data)

@@ -14,7 +14,7 @@ from rlm_tools.text.ranking import Ranker
 from rlm_tools.text.tokens import count_tokens
 
 MAX_WORKERS = 12
-MAX_SOURCES_A_WORKER = 4
+MAX_SOURCES_PER_WORKER = 4
 REFERENCE_TOKENS = 3000
 _HEADINGS = 8
 _HEADING_CHARS = 60
@@ -67,7 +67,7 @@ class Planner:
             references=references,
             unlisted=len(self._names) - len(references),
             workers=MAX_WORKERS,
-            sources=MAX_SOURCES_A_WORKER,
+            sources=MAX_SOURCES_PER_WORKER,
         )
         return single_turn(prompt, profile)
 
@@ -86,6 +86,6 @@ class Planner:
         names = [corpus.sources[index].name for index in indexes if index is not None]
         question = assignment.question.strip()[:_QUESTION_CHARS] or self._job.question
         return [
-            Assignment(question=question, sources=names[start : start + MAX_SOURCES_A_WORKER])
-            for start in range(0, len(names), MAX_SOURCES_A_WORKER)
+            Assignment(question=question, sources=names[start : start + MAX_SOURCES_PER_WORKER])
+            for start in range(0, len(names), MAX_SOURCES_PER_WORKER)
         ]

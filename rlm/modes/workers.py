@@ -37,7 +37,7 @@ class Findings(NamedTuple):
     rejected: list[str]
 
 
-class _Offered(Lenient):
+class _ReplyCard(Lenient):
     source: str = ""
     quote: str = ""
     claim: str = ""
@@ -49,8 +49,8 @@ class _Offered(Lenient):
         return _CONFIDENCE_WORDS.get(str(given).lower(), given)
 
 
-class _Offer(BaseModel):
-    cards: list[_Offered]
+class _WorkerReply(BaseModel):
+    cards: list[_ReplyCard]
 
 
 class Worker:
@@ -70,7 +70,7 @@ class Worker:
 
     def findings(self, reply: Reply) -> Findings | None:
         """None if the reply cannot be read."""
-        if (offer := parse_reply(reply.text, _Offer)) is None:
+        if (offer := parse_reply(reply.text, _WorkerReply)) is None:
             return None
         findings = Findings([], [])
         for offered in offer.cards:
@@ -97,7 +97,7 @@ class Worker:
                 slices.append(TextSlice(name, passage.line_num, text, header))
         return sorted(slices) or [start]
 
-    def _find(self, offered: _Offered) -> TextSlice | None:
+    def _find(self, offered: _ReplyCard) -> TextSlice | None:
         """The offered quote as it stands in a slice of the source that it names."""
         corpus = self._job.corpus
         if (index := source_named(corpus, offered.source)) is None:

@@ -65,25 +65,25 @@ def _figure(chart: Chart, title: str) -> Figure:
     moments = [moment for label in chart.labels if (moment := _as_moment(label))]
     is_time = len(moments) == len(chart.labels) > 1
     places, names = _places(chart, moments if is_time else [])
-    lies_flat = chart.kind == "bar" and len(names) <= _MOST_LABELS and sum(map(len, names)) > _CHARS_ACROSS
-    height = max(4.5, 0.26 * len(names) + 1) if lies_flat else 4.5
+    horizontal = chart.kind == "bar" and len(names) <= _MOST_LABELS and sum(map(len, names)) > _CHARS_ACROSS
+    height = max(4.5, 0.26 * len(names) + 1) if horizontal else 4.5
     figure = Figure(figsize=(8, height), layout="constrained")
     axes = figure.subplots()
-    _plot(axes, chart, places, lies_flat)
-    across, along = (axes.yaxis, axes.xaxis) if lies_flat else (axes.xaxis, axes.yaxis)
+    _plot(axes, chart, places, horizontal)
+    across, along = (axes.yaxis, axes.xaxis) if horizontal else (axes.xaxis, axes.yaxis)
     across.set_label_text(_short(chart.x))
-    _mark_figures(along, chart)
+    _label_values(along, chart)
     if is_time:
-        _mark_times(axes, moments, places)
+        _label_times(axes, moments, places)
     elif names:
-        _mark_names(across, names, lies_flat)
-    if lies_flat:
+        _label_names(across, names, horizontal)
+    if horizontal:
         axes.set_ylim(len(names) - 0.4, -0.6)
     axes.set_title(_short(title), loc="left")
     return figure
 
 
-def _mark_figures(axis: Any, chart: Chart) -> None:
+def _label_values(axis: Any, chart: Chart) -> None:
     axis.set_label_text(_short(", ".join(chart.series)))
     axis.grid(True)
     axis.set_major_formatter(lambda number, _: f"{number:,.12g}")
@@ -91,10 +91,10 @@ def _mark_figures(axis: Any, chart: Chart) -> None:
         axis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True))
 
 
-def _mark_names(axis: Any, names: list[str], lies_flat: bool) -> None:
+def _label_names(axis: Any, names: list[str], horizontal: bool) -> None:
     step = (len(names) - 1) // _MOST_LABELS + 1
     shown = [_short(name, 40) for name in names[::step]]
-    is_crowded = not lies_flat and sum(map(len, shown)) > _CHARS_ACROSS
+    is_crowded = not horizontal and sum(map(len, shown)) > _CHARS_ACROSS
     axis.set_ticks(range(0, len(names), step), shown, rotation=90 if is_crowded else 0)
 
 
@@ -112,14 +112,14 @@ def _least_step(places: list[float]) -> float:
     return min((b - a for a, b in pairwise(sorted(set(places)))), default=1)
 
 
-def _plot(axes: Any, chart: Chart, places: list[Any], lies_flat: bool) -> None:
+def _plot(axes: Any, chart: Chart, places: list[Any], horizontal: bool) -> None:
     width = 0.8 * _least_step(places) / len(chart.series)
     drawn = []
     for at, numbers in enumerate(chart.series.values()):
         heights = [float("nan") if number is None else float(number) for number in numbers]
         if chart.kind == "bar":
             shift = (at - (len(chart.series) - 1) / 2) * width
-            bars = axes.barh if lies_flat else axes.bar
+            bars = axes.barh if horizontal else axes.bar
             drawn.append(bars([place + shift for place in places], heights, width))
         else:
             marker = "o" if chart.kind == "point" or len(places) <= 100 else ""
@@ -129,7 +129,7 @@ def _plot(axes: Any, chart: Chart, places: list[Any], lies_flat: bool) -> None:
         axes.figure.legend(drawn, map(_short, chart.series), loc="outside right upper", frameon=False)
 
 
-def _mark_times(axes: Any, moments: list[datetime], places: list[float]) -> None:
+def _label_times(axes: Any, moments: list[datetime], places: list[float]) -> None:
     axes.xaxis_date()
     marked = sorted(set(places))
     if len(marked) > 1 and marked[-1] - marked[0] <= _FEW_STEPS * _least_step(marked):

@@ -14,7 +14,7 @@ HUB_PREFIX = "hf:"
 CONVERSION_VERSION = 1
 _SHARD = re.compile(r"-\d{5}-of-(\d{5})(?=\.gguf$)")
 _PREFERRED_QUANTS = ("q4_k_m", "q8_0")
-_DESCRIPTIONS = ("config.json", "tokenizer.json", "tokenizer_config.json", "chat_template.jinja")
+_CONFIG_FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "chat_template.jinja")
 
 # The one model that the published figures are of. No other is picked in its place.
 DEFAULT = "HuggingFaceTB/SmolLM3-3B"
@@ -48,7 +48,7 @@ def find_weights(spec: str | None) -> Weights:
     repo, _, wanted = spec.removeprefix(HUB_PREFIX).partition(":")
     if not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", repo):
         raise RLMError(f"Write a hub model as hf:OWNER/REPOSITORY or hf:OWNER/REPOSITORY:FILE, not {spec}.")
-    return cached_weights(repo, wanted) or _served(repo, wanted)
+    return cached_weights(repo, wanted) or _on_hub(repo, wanted)
 
 
 def cached_default() -> Weights | None:
@@ -59,9 +59,9 @@ def _default() -> Weights:
     if cached := cached_default():
         return cached
     with suppress(RLMError):
-        return _served(DEFAULT_GGUF, "")
+        return _on_hub(DEFAULT_GGUF, "")
     try:
-        return _served(DEFAULT, "")
+        return _on_hub(DEFAULT, "")
     except RLMError as error:
         raise RLMError(
             f"The default model is not on this machine; name another with --model. {error}"
@@ -92,7 +92,7 @@ def _is_complete(files: list[str]) -> bool:
 def _pick_checkpoint(names: list[str]) -> tuple[str, ...]:
     """The top-level safetensors files and those that describe them. Empty if there are no weights."""
     weights = [name for name in names if name.endswith(".safetensors") and "/" not in name]
-    descriptions = [name for name in _DESCRIPTIONS if name in names]
+    descriptions = [name for name in _CONFIG_FILES if name in names]
     return (*weights, *descriptions) if weights else ()
 
 
@@ -114,7 +114,7 @@ def cached_weights(repo: str, wanted: str = "") -> Weights | None:
     return None
 
 
-def _served(repo: str, wanted: str) -> Weights:
+def _on_hub(repo: str, wanted: str) -> Weights:
     from huggingface_hub import HfApi
 
     try:

@@ -52,7 +52,7 @@ class _ErrorInBody(Exception):
         self.status_code = code if isinstance(code, int) else guess
 
 
-def with_its_text(error: Exception, body: dict[str, Any]) -> Exception:
+def with_server_message(error: Exception, body: dict[str, Any]) -> Exception:
     """`error`, or the error in `body` if litellm has lost the server's message."""
     return _ErrorInBody(body) if body.get("error") and not _body(error) else error
 

@@ -11,7 +11,7 @@ from rlm.models.failures import Hopeless, Transient
 from rlm.models.profiles import Profile
 from rlm.models.protocol import Price, Reply, Request
 from rlm.models.remote import wire
-from rlm.models.remote.diagnosis import explain, rejected_feature, unparsed_reply, with_its_text
+from rlm.models.remote.diagnosis import explain, rejected_feature, unparsed_reply, with_server_message
 from rlm.models.remote.replies import join_parts, parsed, read_response
 from rlm.models.remote.route import Route, find_route, load_litellm
 from rlm.models.remote.servers import Report, ask_server
@@ -126,4 +126,4 @@ def _completion(sent: dict[str, Any]) -> _Received:
     if body := next(filter(join_parts, bodies), None):
         usage = litellm.Usage(**body.get("usage") or {})
         return litellm.ModelResponse(choices=body["choices"], usage=usage), body
-    raise with_its_text(failure, bodies[-1])
+    raise with_server_message(failure, bodies[-1])

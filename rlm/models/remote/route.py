@@ -130,5 +130,5 @@ def _listed(provider: str, model: str) -> tuple[Price | None, Abilities]:
     )
     if "output_cost_per_token" not in entry:
         return None, abilities
-    dearest = max(entry.get("input_cost_per_token") or 0, entry.get("cache_creation_input_token_cost") or 0)
-    return Price(dearest, entry["output_cost_per_token"]), abilities
+    highest = max(entry.get("input_cost_per_token") or 0, entry.get("cache_creation_input_token_cost") or 0)
+    return Price(highest, entry["output_cost_per_token"]), abilities
