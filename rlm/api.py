@@ -158,14 +158,13 @@ class Session:
         )
 
     def _announce(self, job: Job) -> None:
+        abilities = self._roles.abilities
         started = RunStarted(
             question=job.question,
             mode=job.settings.mode,
             model=job.caller.model.name,
             profile=job.caller.profile.name,
-            abilities={
-                name: each.model_dump(exclude_defaults=True) for name, each in self._roles.abilities.items()
-            },
+            abilities={name: each.model_dump(exclude_defaults=True) for name, each in abilities.items()},
             sources=[source.name for source in job.corpus.sources],
             # The server's address can hold a secret.
             settings=job.settings.model_dump(mode="json", exclude={"api_base"}),

@@ -112,9 +112,8 @@ def _review(job: Job, draft: Draft, first_cell: int, round_number: int) -> _Revi
     if use_verifier and draft.status == "answered" and draft.text and reviewed.verification.verdict != "fail":
         opinion = verify(job, draft.text, proof, events)
         reviewed = reviewed._replace(verification=reviewed.verification.joined(opinion), opinion=opinion)
-    events.emit(
-        Artifact(name="verification", data={"round": round_number, **reviewed.verification.model_dump()})
-    )
+    verdict = {"round": round_number, **reviewed.verification.model_dump()}
+    events.emit(Artifact(name="verification", data=verdict))
     return reviewed
 
 

@@ -73,9 +73,8 @@ def command(
         finished = ledger.finished if ledger else {}
         if finished:
             say(f"{len(finished):,} of {len(files):,} files are already in {out}, and are not asked again.")
-        pool = resources.enter_context(
-            pools.cluster(scheduler, jobs) if scheduler else pools.threads(local_jobs)
-        )
+        workers = pools.cluster(scheduler, jobs) if scheduler else pools.threads(local_jobs)
+        pool = resources.enter_context(workers)
         rows = pools.rows(work, (name for path, name in files.items() if path not in finished), pool)
         tally = Counter(finished.values())
         _record(rows, ledger.add if ledger else _printer(form), tally, len(files), verbose)

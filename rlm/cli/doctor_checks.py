@@ -94,9 +94,8 @@ def _check_remote(name: str | None, settings: Settings) -> Check:
     except BudgetExceeded:
         detail = f"{model.name} did not reply in {PROBE_SECONDS} s."
         return Check("model", "failed", detail, "If it was still loading, try again; else check its server.")
-    detail = (
-        f"{model.name} replies; its profile is {profile.name}, with a window of {profile.window:,} tokens."
-    )
+    window = f"a window of {profile.window:,} tokens"
+    detail = f"{model.name} replies; its profile is {profile.name}, with {window}."
     return Check("model", "warning" if abilities.notice else "ok", detail, abilities.notice or "")
 
 
@@ -123,9 +122,8 @@ def _cache() -> Check:
         folder.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryFile(dir=folder):
             free = shutil.disk_usage(folder).free
-        parts = [
-            f"{part.name} {_size(_bytes_in(part))}" for part in sorted(folder.iterdir()) if part.is_dir()
-        ]
+        subfolders = filter(Path.is_dir, sorted(folder.iterdir()))
+        parts = [f"{part.name} {_size(_bytes_in(part))}" for part in subfolders]
     except OSError as error:
         return Check("cache", "failed", f"Cannot use {folder}: {error.strerror}.", f"Set {elsewhere}.")
     detail = f"{folder} holds {', '.join(parts) or 'nothing'}; {_size(free)} free."

@@ -18,11 +18,9 @@ def cores() -> int:
     if affinity := getattr(os, "sched_getaffinity", None):
         counts.append(len(affinity(0)))
     for folder in _cgroups():
-        # The files of cgroup v2, then of v1. Without a limit, the quota is "max" or -1.
-        for quota in (
-            _words(folder / "cpu.max"),
-            _words(folder / "cpu.cfs_quota_us", folder / "cpu.cfs_period_us"),
-        ):
+        v2, v1 = _words(folder / "cpu.max"), _words(folder / "cpu.cfs_quota_us", folder / "cpu.cfs_period_us")
+        # Each cgroup version gives a quota and a period. Without a limit, the quota is "max" or -1.
+        for quota in (v2, v1):
             if len(quota) == 2 and all(map(str.isdecimal, quota)):
                 counts.append(math.ceil(int(quota[0]) / int(quota[1])))
     return max(min(counts), 1)

@@ -14,10 +14,9 @@ def figure(value: object, pattern: str) -> str:
 def plain_table(rows: Rows) -> str:
     """The first row is the header. The first column is set left, the others right."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = [
-        "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip() for row in rows
-    ]
-    return "\n".join([lines[0], "-" * (sum(widths) + 2 * len(widths) - 2), *lines[1:]])
+    cells = [[row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])] for row in rows]
+    header, *body = ("  ".join(row).rstrip() for row in cells)
+    return "\n".join([header, "-" * (sum(widths) + 2 * len(widths) - 2), *body])
 
 
 def markdown_table(rows: Rows) -> str:

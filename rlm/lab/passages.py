@@ -33,11 +33,8 @@ def passage(evidence: Evidence, corpus: Corpus | None) -> CitedPassage:
         line_start = sum(len(line) + 1 for line in above)
         if found := quote.search(text, line_start):
             before, after = text[: found.start()].lstrip("\n"), text[found.end() :].rstrip()
-            return CitedPassage(
-                evidence=evidence,
-                before=clip(before, around=len(before), width=CONTEXT_CHARS),
-                after=clip(after, width=CONTEXT_CHARS),
-            )
+            before = clip(before, around=len(before), width=CONTEXT_CHARS)
+            return CitedPassage(evidence=evidence, before=before, after=clip(after, width=CONTEXT_CHARS))
     return CitedPassage(evidence=evidence)
 
 

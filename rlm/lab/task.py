@@ -48,12 +48,8 @@ class RunTask(BaseModel):
     expected_answer: int | float | str | list[str | int | float] | None = None
 
     def prompt(self) -> str:
-        return render(
-            "lab/task",
-            question=self.question,
-            output_type=self.expected_output_type,
-            constraints=self.constraints,
-        )
+        guidance = {"output_type": self.expected_output_type, "constraints": self.constraints}
+        return render("lab/task", question=self.question, **guidance)
 
     def expected(self) -> Expected | None:
         if self.expected_answer in (None, ""):

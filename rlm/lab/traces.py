@@ -73,8 +73,7 @@ class Run:
 def read_trace(path: Path) -> list[Run]:
     """`path` is a trace or a run's folder. A last line that a crash cut short is left out."""
     file = path / TRACE_FILE if path.is_dir() else path
-    kind: TypeAdapter[Event] = TypeAdapter(Event)
-    runs = split_runs(read_log(file, kind))
+    runs = split_runs(read_log(file, TypeAdapter[Event](Event)))
     if not runs:
         raise RLMError(f"{file} holds no run: it is empty, or not a trace.")
     if any(run.started.version > TRACE_VERSION for run in runs):

@@ -127,9 +127,8 @@ class _Tools:
 
 def _reply(text: str, data: BaseModel, failed: bool = False) -> CallToolResult:
     # A cell can produce a lone surrogate, which the transport could not encode.
-    text, fields = json.loads(
-        json.dumps([text, data.model_dump()], ensure_ascii=False).encode(errors="replace")
-    )
+    encoded = json.dumps([text, data.model_dump()], ensure_ascii=False).encode(errors="replace")
+    text, fields = json.loads(encoded)
     return CallToolResult(content=[TextContent(text=text)], structured_content=fields, is_error=failed)
 
 
@@ -155,9 +154,8 @@ def build_server(
     )
     tools = _Tools(root, settings, handles, model)
     facts = {"limits": settings.limits, "handles": handles, "tools": tool_docs()}
+    read_only = ToolAnnotations(read_only_hint=True)
     for tool in (tools.analyze_document, tools.load_files, tools.run_code, tools.close_files):
         description = render(f"mcp/{tool.__name__}", **facts)
-        server.add_tool(
-            _with_tool_errors(tool), description=description, annotations=ToolAnnotations(read_only_hint=True)
-        )
+        server.add_tool(_with_tool_errors(tool), description=description, annotations=read_only)
     return server

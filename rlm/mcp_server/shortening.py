@@ -37,10 +37,8 @@ def short_list(texts: list[str]) -> list[str]:
 
 
 def _short_evidence(evidence: list[Evidence]) -> list[Evidence]:
-    return [
-        cited.model_copy(update={"quote": clip(cited.quote, width=QUOTE_CHARS)})
-        for cited in evidence[:EVIDENCE_LINES]
-    ]
+    shown = evidence[:EVIDENCE_LINES]
+    return [cited.model_copy(update={"quote": clip(cited.quote, width=QUOTE_CHARS)}) for cited in shown]
 
 
 def short_result(result: Result) -> Result:

@@ -27,11 +27,8 @@ _KEY_FIELDS = {
 
 def request_key(request: Request) -> str:
     defaults = asdict(Request([]))
-    fields = {
-        name: value
-        for name, value in asdict(request).items()
-        if name in _KEY_FIELDS or value != defaults[name]
-    }
+    given = asdict(request)
+    fields = {name: value for name, value in given.items() if name in _KEY_FIELDS or value != defaults[name]}
     return hashlib.sha256(json.dumps(fields, sort_keys=True).encode()).hexdigest()
 
 

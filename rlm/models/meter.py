@@ -69,10 +69,10 @@ class Meter:
             if abandoned.is_set():
                 raise Cancelled("The call was given up.")
             started = time.monotonic()
-            timeout = self._budget.limits.model_timeout
-            reply = self._model.complete(
-                replace(request, max_tokens=room // request.samples, timeout=timeout)
+            sent = replace(
+                request, max_tokens=room // request.samples, timeout=self._budget.limits.model_timeout
             )
+            reply = self._model.complete(sent)
             reply = replace(
                 reply,
                 input_tokens=reply.input_tokens or estimate,

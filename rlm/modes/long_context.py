@@ -55,7 +55,8 @@ class LongContextDrafter:
         room = int(job.caller.profile.window * _WINDOW_SHARE) - prompt_tokens(empty) - empty.max_tokens
         room -= revision_tokens(job)
         shown, cut = {}, {}
-        for done, index in enumerate(sorted(range(len(sources)), key=lambda index: len(sources[index].data))):
+        shortest_first = sorted(range(len(sources)), key=lambda index: len(sources[index].data))
+        for done, index in enumerate(shortest_first):
             tag = count_tokens(sources[index].name) + _TAG_TOKENS
             share = min(room, max(room // (len(sources) - done), _LEAST_TOKENS + tag))
             excerpt, whole = opening(job.corpus, index, share - tag)

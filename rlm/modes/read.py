@@ -64,9 +64,8 @@ class ReadingDrafter:
             if room < 0:
                 break
             self._passages.append(passage)
-        self._unread = [
-            source.name for index, source in enumerate(job.corpus.sources) if not self._is_read(index)
-        ]
+        sources = job.corpus.sources
+        self._unread = [source.name for index, source in enumerate(sources) if not self._is_read(index)]
         return excerpts_of(job.corpus, self._passages, question, sum(map(len, self._passages)))
 
     def _is_read(self, source: int) -> bool:

@@ -60,9 +60,8 @@ class RecursiveDrafter:
         job = self._job
         workers = [Worker(job, assignment, self._ranker) for assignment in plan.assignments]
         asked = [worker for worker in workers if worker.slices]
-        replies = job.sub_caller.call_many(
-            [worker.request() for worker in asked], "worker", job.events.span("workers")
-        )
+        requests = [worker.request() for worker in asked]
+        replies = job.sub_caller.call_many(requests, "worker", job.events.span("workers"))
         if replies and all(isinstance(reply, RLMError) for reply in replies):
             raise RLMError(f"Every worker failed: {replies[0]}")
         outcomes = dict(zip(asked, replies, strict=True))
@@ -83,11 +82,11 @@ class RecursiveDrafter:
             )
 
     def _cards_of(self, number: int, worker: Worker, reply: Reply | RLMError | None) -> list[Card]:
-        read = worker.findings(reply) if isinstance(reply, Reply) else None
+        findings = worker.findings(reply) if isinstance(reply, Reply) else None
         error = None
-        if reply is not None and not read:
+        if reply is not None and not findings:
             error = str(reply) if isinstance(reply, RLMError) else "unreadable reply"
-        cards, rejected = read or Findings([], [])
+        cards, rejected = findings or Findings([], [])
         if error:
             self._gaps.append(f"Worker {number} ({', '.join(worker.assignment.sources)}) failed: {error}")
         if rejected:

@@ -63,9 +63,8 @@ class Worker:
         self.slices = [piece for name in assignment.sources for piece in self._slices_of(name, share)]
 
     def request(self) -> Request:
-        prompt = render(
-            "modes/worker", question=self.assignment.question, slices=self.slices, cards=MAX_CARDS
-        )
+        question = self.assignment.question
+        prompt = render("modes/worker", question=question, slices=self.slices, cards=MAX_CARDS)
         return single_turn(prompt, self._job.sub_caller.profile)
 
     def findings(self, reply: Reply) -> Findings | None:

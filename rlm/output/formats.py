@@ -5,7 +5,6 @@ import html
 import io
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
@@ -77,9 +76,10 @@ def _write_cell(sheet: Any, row: int, column: int, value: Any, styles: dict[str,
 
 
 def _as_date(text: str) -> datetime | None:
-    with suppress(ValueError):
+    try:
         return datetime.fromisoformat(text) if _DATE.fullmatch(text) else None
-    return None
+    except ValueError:
+        return None
 
 
 def inert_markdown(text: str) -> str:

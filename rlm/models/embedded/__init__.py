@@ -23,11 +23,8 @@ class EmbeddedModel:
     """Fetches and loads its weights on the first call."""
 
     def __init__(self, weights: Weights, window: int, notify: Callable[[str], object]) -> None:
+        self.name = weights.name
         self._weights, self._window, self._notify = weights, window, notify
-
-    @property
-    def name(self) -> str:
-        return self._weights.name
 
     def price(self) -> Price:
         return Price(0, 0)

@@ -57,14 +57,9 @@ def _fetch(route: Route, url: str, body: dict[str, str] | None = None) -> dict[s
     import httpx  # Slow to import, and by now litellm has done so.
 
     key = route.api_key or os.environ.get(route.key_variable, NO_KEY)
+    method, headers = "POST" if body else "GET", {"Authorization": f"Bearer {key}"}
     try:
-        response = httpx.request(
-            "POST" if body else "GET",
-            url,
-            json=body,
-            headers={"Authorization": f"Bearer {key}"},
-            timeout=REPORT_SECONDS,
-        )
+        response = httpx.request(method, url, json=body, headers=headers, timeout=REPORT_SECONDS)
         return _object(response.json()) if response.is_success else {}
     except (httpx.HTTPError, httpx.InvalidURL, OSError, ValueError):
         return {}

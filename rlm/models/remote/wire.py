@@ -93,12 +93,8 @@ def choice_grammar(choices: Iterable[str], after: str = "") -> str:
 
 
 def _with_choices_in_json(request: Request) -> Request:
-    return replace(
-        request,
-        messages=list(map(_wrapped, request.messages)),
-        max_tokens=request.max_tokens + CHOICE_WRAPPER_TOKENS,
-        stop=(),
-    )
+    messages = list(map(_wrapped, request.messages))
+    return replace(request, messages=messages, max_tokens=request.max_tokens + CHOICE_WRAPPER_TOKENS, stop=())
 
 
 def _wrapped(message: Message) -> Message:
