@@ -48,8 +48,8 @@ def examine(settings: Settings) -> Iterator[Check]:
     others = filter(None, (settings.sub_model, settings.verifier_model))
     for name in dict.fromkeys((settings.model, *others)):
         try:
-            local = is_embedded(name) and not settings.api_base
-            yield _check_embedded(name) if local else _check_remote(name, settings)
+            local = is_embedded(name, settings.api_base)
+            yield _check_embedded(name or None) if local else _check_remote(name, settings)
         except RLMError as error:
             yield Check("model", "failed", str(error))
     yield _sandbox(settings)

@@ -25,7 +25,7 @@ def resolve_model(
         raise UsageError(f"model must be a name or have `name` and `complete`, not {type(model).__name__}.")
     if api_base and not model:
         raise UsageError("--api-base needs --model too: the name that the server knows its model by.")
-    if model and (not is_embedded(model) or (api_base and not model.startswith("hf:"))):
+    if model and not is_embedded(model, api_base):
         chosen = profile_for(model, profile)
         return RemoteModel(model, _checked(api_base) if api_base else None, chosen), chosen
     embedded = open_embedded(model or None, profile, notify)

@@ -58,3 +58,8 @@ def test_a_missing_wall_and_a_broken_cache_each_get_a_remedy(monkeypatch):
     exit_code, found = examine()
     assert exit_code == 1 and "RLM_CACHE_DIR" in found["cache"]["remedy"]
     assert found["sandbox"]["state"] == "warning" and "Landlock" in found["sandbox"]["remedy"]
+
+
+def test_a_hub_model_is_not_fetched_when_a_server_is_named_too():
+    exit_code, found = examine("--model", "hf:some/model", "--api-base", "http://localhost:1/v1")
+    assert exit_code == 0 and "not downloaded yet" in found["model"]["detail"]

@@ -44,8 +44,11 @@ class EmbeddedModel:
         return _engines[key].complete(request)
 
 
-def is_embedded(spec: str | None) -> bool:
-    return spec is None or spec.startswith(HUB_PREFIX) or spec.lower().endswith(".gguf")
+def is_embedded(spec: str | None, api_base: str | None) -> bool:
+    """Whether the model runs in this process. With `api_base`, only a hub model does."""
+    if spec and spec.startswith(HUB_PREFIX):
+        return True
+    return not api_base and (not spec or spec.lower().endswith(".gguf"))
 
 
 def open_embedded(
