@@ -32,6 +32,13 @@ class JsonLines:
                 yield row, self.text(row)
 
 
+def _csv_line(cells: Iterable[str]) -> str:
+    line = io.StringIO()
+    csv.writer(line, quoting=csv.QUOTE_ALL, lineterminator="\n").writerow(cells)
+    # A lone surrogate cannot be written, unless it stands for a byte of a file's name.
+    return re.sub("[\ud800-\udc7f\udd00-\udfff]", "\ufffd", line.getvalue())
+
+
 class Csv:
     """Every cell is quoted, and one that a spreadsheet would run as a formula gets an apostrophe first."""
 
@@ -41,10 +48,7 @@ class Csv:
     _COLUMNS_TO_RESUME = ("question", "sha256", "version")
     _ALL = (*_COLUMNS, *_COLUMNS_TO_RESUME)
     _FORMULA = re.compile(r"(?!-[\d.,]+\Z)(['\t\r\n]|\s*[-=+@＝＋－＠])")
-
-    @property
-    def header(self) -> str:
-        return _csv_line(self._ALL)
+    header = _csv_line(_ALL)
 
     def text(self, row: Row) -> str:
         evidence = map(Evidence.model_validate, row["evidence"])
@@ -69,13 +73,6 @@ class Csv:
                 yield row, _csv_line(cells)
             elif len(cells) > len(self._ALL) or next(records, None):
                 raise ValueError("a broken row")
-
-
-def _csv_line(cells: Iterable[str]) -> str:
-    line = io.StringIO()
-    csv.writer(line, quoting=csv.QUOTE_ALL, lineterminator="\n").writerow(cells)
-    # A lone surrogate cannot be written, unless it stands for a byte of a file's name.
-    return re.sub("[\ud800-\udc7f\udd00-\udfff]", "\ufffd", line.getvalue())
 
 
 Format = JsonLines | Csv

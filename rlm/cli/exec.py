@@ -52,9 +52,8 @@ def command(
     if out:
         check_target(out, [*paths, script] if script else paths)
     corpus, notes = load(list(paths))
-    corpus, renamed = under_former_name(corpus, cells[0])
-    if renamed:
-        notes = [*notes, renamed]
+    corpus, renaming_notes = under_former_name(corpus, cells[0])
+    notes = [*notes, *renaming_notes]
     if json_notes:
         results = list(_run(corpus, cells, settings))
         _show_with_notes(results, notes)

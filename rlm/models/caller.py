@@ -20,7 +20,7 @@ from rlm.models.remote.model import RemoteModel
 # Calls in flight tend to fail together. After this many more failures in a row, the provider counts as down.
 FURTHER_FAILURES = 8
 
-_Outcome = tuple[Reply, float] | Exception
+_TimedReply = tuple[Reply, float]
 
 
 class Caller:
@@ -80,12 +80,10 @@ class Caller:
                 results[key] = self._accept(key, to_send[key], reply, events)
         return [results[key] for key in keys]
 
-    def _fan_out(
-        self, requests: Mapping[str, Request]
-    ) -> Iterator[tuple[str, tuple[Reply, float] | RLMError]]:
+    def _fan_out(self, requests: Mapping[str, Request]) -> Iterator[tuple[str, _TimedReply | RLMError]]:
         """Daemon threads do the waiting, so that Ctrl-C and the deadline never wait for a slow provider."""
         waiting = deque(requests)
-        done: SimpleQueue[tuple[str, _Outcome]] = SimpleQueue()
+        done: SimpleQueue[tuple[str, _TimedReply | Exception]] = SimpleQueue()
         abandoned = threading.Event()
         running = failures = 0
         fatal: Exception | None = None

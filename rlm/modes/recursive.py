@@ -111,10 +111,8 @@ class RecursiveDrafter:
             if cost <= room:
                 kept.add(card)
                 room -= cost
-        if left_out := len(found) - len(kept):
-            self._gaps.append(
-                f"{left_out} of {len(found)} evidence cards did not fit the synthesizer's prompt."
-            )
+        if lost := len(found) - len(kept):
+            self._gaps.append(f"{lost} of {len(found)} evidence cards did not fit the synthesizer's prompt.")
         found = sorted(found, key=lambda pair: pair[1] not in kept)
         for card_id, (worker, card) in enumerate(found, 1):
             quote = card.quote.cited(self._job.corpus).model_dump()

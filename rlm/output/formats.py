@@ -5,6 +5,7 @@ import html
 import io
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
@@ -76,10 +77,9 @@ def _write_cell(sheet: Any, row: int, column: int, value: Any, styles: dict[str,
 
 
 def _as_date(text: str) -> datetime | None:
-    try:
+    with suppress(ValueError):
         return datetime.fromisoformat(text) if _DATE.fullmatch(text) else None
-    except ValueError:
-        return None
+    return None
 
 
 def inert_markdown(text: str) -> str:

@@ -29,7 +29,7 @@ def read_script(path: Path) -> str:
     return code
 
 
-def under_former_name(corpus: Corpus, code: str) -> tuple[Corpus, str | None]:
+def under_former_name(corpus: Corpus, code: str) -> tuple[Corpus, list[str]]:
     """If one file replaces one that the script names, give it that name: tables are named after files."""
     former: set[str] = set()
     if header := _HEADER.match(code):
@@ -37,10 +37,10 @@ def under_former_name(corpus: Corpus, code: str) -> tuple[Corpus, str | None]:
             former = set(map(str, json.loads(header[2])))
     present = {source.name for source in corpus.sources}
     if len(former - present) != 1 or len(present - former) != 1:
-        return corpus, None
+        return corpus, []
     (old,), (new,) = former - present, present - former
     spellings = "|".join(map(re.escape, (file_stem(old), sql_name(file_stem(old)))))
     if not re.search(rf"(?i)(?<!\w)(?:all_)?(?:{spellings})(?![^\W_])", code.partition("\n")[2]):
-        return corpus, None
+        return corpus, []
     sources = [replace(source, name=old) if source.name == new else source for source in corpus.sources]
-    return Corpus(sources, corpus.cache), f"{new} stands in for {old}, which the script names."
+    return Corpus(sources, corpus.cache), [f"{new} stands in for {old}, which the script names."]

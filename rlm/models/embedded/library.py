@@ -30,9 +30,8 @@ def load_library() -> ModuleType:
     try:
         import xllamacpp
     except ImportError as error:
-        raise CannotRun(
-            f"llama.cpp does not load: {error}.", f"{_remedy(error)}, or {USE_A_SERVER}."
-        ) from None
+        remedy = f"{_remedy(error)}, or {USE_A_SERVER}."
+        raise CannotRun(f"llama.cpp does not load: {error}.", remedy) from None
     module: ModuleType = xllamacpp
     return module
 

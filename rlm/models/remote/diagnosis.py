@@ -115,9 +115,8 @@ def _advice_on_404(name: str, route: Route) -> str:
         return f"run `ollama pull {route.model}`"
     advice = "check --model, and that --api-base ends in /v1 if it should"
     if route.api_base and name not in (route.model, f"{WHOLE_NAME}/{route.model}"):
-        advice += (
-            f". It was asked for {route.model}; --model {WHOLE_NAME}/{name} sends the whole name, and no key"
-        )
+        whole = f"--model {WHOLE_NAME}/{name}"
+        advice += f". It was asked for {route.model}; {whole} sends the whole name, and no key"
     return advice
 
 

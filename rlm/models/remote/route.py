@@ -65,10 +65,6 @@ class Route:
         """Whether llama.cpp, vLLM or their like may be at the other end."""
         return self.provider in _SELF_HOSTED and (self.provider != "openai" or self.api_base is not None)
 
-    @property
-    def key_variable(self) -> str:
-        return f"{self.provider.removesuffix('_chat').upper()}_API_KEY"
-
 
 def find_route(name: str, api_base: str | None) -> Route:
     """Sends nothing. A name without a provider, at `api_base`, is a model on an OpenAI-style server."""

@@ -56,7 +56,8 @@ def _ollama(route: Route, root: str) -> Report | None:
 def _fetch(route: Route, url: str, body: dict[str, str] | None = None) -> dict[str, Any]:
     import httpx  # Slow to import, and by now litellm has done so.
 
-    key = route.api_key or os.environ.get(route.key_variable, NO_KEY)
+    key_variable = f"{route.provider.removesuffix('_chat').upper()}_API_KEY"
+    key = route.api_key or os.environ.get(key_variable, NO_KEY)
     method, headers = "POST" if body else "GET", {"Authorization": f"Bearer {key}"}
     try:
         response = httpx.request(method, url, json=body, headers=headers, timeout=REPORT_SECONDS)
