@@ -31,21 +31,9 @@ ARTIFACT_FILES = {
     "evidence_card": "evidence_cards.jsonl",
     "draft": "drafts.jsonl",
 }
-_OUTPUT_FILES = (
-    "plan.json",
-    "verification.json",
-    "policy_decision.json",
-    "passages.jsonl",
-    "final_answer.md",
-)
-RECORD_FILES = (
-    MANIFEST,
-    TRACE_FILE,
-    "task.yaml",
-    "documents.jsonl",
-    *ARTIFACT_FILES.values(),
-    *_OUTPUT_FILES,
-)
+_INPUTS = (MANIFEST, "task.yaml", "documents.jsonl")
+_OUTPUTS = ("plan.json", "verification.json", "policy_decision.json", "passages.jsonl", "final_answer.md")
+RECORD_FILES = (*_INPUTS, TRACE_FILE, *ARTIFACT_FILES.values(), *_OUTPUTS)
 
 
 class Manifest(BaseModel):

@@ -28,6 +28,8 @@ def serve(server: MCPServer[Any], host: str, port: int, token: str, announce: Ca
     proxied = TransportSecuritySettings(validate_host=False, allowed_origins=_LOCAL_ORIGINS)
     security = proxied if token and host in LOOPBACK else None
     app: ASGIApp = server.streamable_http_app(host=host, transport_security=security)
+    if token:
+        app = _require_token(token, app)
     family, shown = (socket.AF_INET6, f"[{host}]") if ":" in host else (socket.AF_INET, host)
     try:
         listener = socket.create_server((host, port), family=family)
@@ -35,12 +37,7 @@ def serve(server: MCPServer[Any], host: str, port: int, token: str, announce: Ca
         raise RLMError(f"Cannot listen on {shown}:{port}: {error.strerror}; try another --port.") from None
     with listener:
         announce(f"http://{shown}:{listener.getsockname()[1]}/mcp")
-        config = uvicorn.Config(
-            _require_token(token, app) if token else app,
-            log_level="warning",
-            ws="none",
-            timeout_graceful_shutdown=2,
-        )
+        config = uvicorn.Config(app, log_level="warning", ws="none", timeout_graceful_shutdown=2)
         uvicorn.Server(config).run([listener])
 
 

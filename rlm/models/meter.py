@@ -69,9 +69,8 @@ class Meter:
             if abandoned.is_set():
                 raise Cancelled("The call was given up.")
             started = time.monotonic()
-            sent = replace(
-                request, max_tokens=room // request.samples, timeout=self._budget.limits.model_timeout
-            )
+            timeout = self._budget.limits.model_timeout
+            sent = replace(request, max_tokens=room // request.samples, timeout=timeout)
             reply = self._model.complete(sent)
             reply = replace(
                 reply,

@@ -60,9 +60,8 @@ def draft_of(job: Job, answer: JsonValue, citations: list[Evidence], reply: Repl
         return Draft("stuck", hold_reasons=["The model's reply was empty."])
     if answer is None or (isinstance(answer, str) and ABSENT.fullmatch(answer)):
         return Draft("not_found")
-    notes = (
-        ["The model's reply was cut off at its limit of tokens."] if reply.finish_reason == "length" else []
-    )
+    is_cut_off = reply.finish_reason == "length"
+    notes = ["The model's reply was cut off at its limit of tokens."] if is_cut_off else []
     value = _typed(job, answer) if isinstance(answer, str) else answer
     return Draft("answered", answer_text(answer), value, citations=citations, notes=notes)
 

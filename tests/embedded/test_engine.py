@@ -29,7 +29,7 @@ def engine(gguf_file):
 def test_token_ids_are_those_of_the_checkpoint(engine, checkpoint):
     text = "the red boat:  x = f(a).b\n    it's 1234 grün"
     expected = Tokenizer.from_file(str(checkpoint / "tokenizer.json")).encode(text).ids
-    assert engine._request("/tokenize", {"content": text})["tokens"] == expected
+    assert engine._http("/tokenize", {"content": text})["tokens"] == expected
 
 
 def test_rotary_halves_are_interleaved_within_each_head():

@@ -66,7 +66,7 @@ class Engine:
             self._server = xllamacpp.Server(params)
         except (OSError, RuntimeError) as error:
             raise RLMError(f"Cannot load {path} (damaged, or too little memory?): {error}") from None
-        self._takes_override = _OVERRIDE.strip() in self._request("/props", None)["chat_template"]
+        self._takes_override = _OVERRIDE.strip() in self._http("/props", None)["chat_template"]
 
     def complete(self, request: Request) -> Reply:
         body: dict[str, Any] = {
@@ -88,12 +88,10 @@ class Engine:
             body["json_schema"] = dict(request.schema)
         with self._lock:
             primed = self._load_prefix(request.messages[: request.fixed_messages], request.think)
-            response = self._request(
-                "/v1/chat/completions", self._chat(request.messages, request.think) | body
-            )
+            response = self._http("/v1/chat/completions", self._chat(request.messages, request.think) | body)
             # What the other slots hold would slow every later call.
             for slot in range(1, body["n"]):
-                self._request(f"/slots/{slot}?action=erase", {})
+                self._http(f"/slots/{slot}?action=erase", {})
         (first, *others), timings = response["choices"], response["timings"]
         text, steps = (first["message"]["content"] or "").lstrip("\n"), _steps(first)
         odds = choices.odds(list(openings), steps)
@@ -122,18 +120,18 @@ class Engine:
         # An empty question, so that nothing of the user's is saved.
         body = self._chat([*messages, {"role": "user", "content": ""}], think)
         # Named by the text that the model reads, since a chat template may add the date to it.
-        prompt = self._request("/apply-template", body)["prompt"]
+        prompt = self._http("/apply-template", body)["prompt"]
         name = hashlib.sha256(json.dumps([self._identity, prompt]).encode()).hexdigest()[:32] + ".state"
         if name == self._loaded_state:
             return 0
         self._loaded_state = name
         with contextlib.suppress(OSError, RLMError):
             os.utime(self._states / name)
-            self._request("/slots/0?action=restore", {"filename": name})
+            self._http("/slots/0?action=restore", {"filename": name})
             return 0
         if len(prompt) > _LONG_PREFIX_CHARS:
             self._notify("The model reads its instructions, once. This can take a few minutes.")
-        read: int = self._request("/v1/chat/completions", body | {"max_tokens": 1})["timings"]["prompt_n"]
+        read: int = self._http("/v1/chat/completions", body | {"max_tokens": 1})["timings"]["prompt_n"]
         # A full disk costs time, not the answer.
         with contextlib.suppress(OSError, RLMError):
             self._save_state(name)
@@ -141,7 +139,7 @@ class Engine:
 
     def _save_state(self, name: str) -> None:
         partial = f"{name}.{os.getpid()}"
-        self._request("/slots/0?action=save", {"filename": partial})
+        self._http("/slots/0?action=save", {"filename": partial})
         (self._states / partial).replace(self._states / name)
         kept = 0
         for path in sorted(self._states.iterdir(), key=lambda path: -path.stat().st_mtime):
@@ -149,7 +147,7 @@ class Engine:
             if kept > MAX_STATE_BYTES:
                 path.unlink()
 
-    def _request(self, route: str, body: dict[str, Any] | None) -> Any:
+    def _http(self, route: str, body: dict[str, Any] | None) -> Any:
         """POST `body` to the server, or GET if it is None, and return the JSON response."""
         # Ctrl-C can interrupt a socket, but not the binding's own calls. http.client uses no proxy.
         connection = HTTPConnection(self._server.listening_address.removeprefix("http://"))

@@ -96,7 +96,7 @@ def _ignored_grammar(reply: Reply, request: Request) -> bool:
 
 
 def _completion_in_time(sent: dict[str, Any]) -> _Received:
-    """`_completion` with an overall timeout. The HTTP client's own restarts with every byte received."""
+    """`_completion` with an overall timeout. The HTTP client's timeout restarts with every byte."""
     outcome: Future[_Received] = Future()
 
     def call() -> None:
