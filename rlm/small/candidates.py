@@ -13,7 +13,7 @@ from rlm.run.draft import Cell
 from rlm.small.matching import holds_in_a_row, written_figures
 from rlm_tools.text.words import STOP_WORDS, content_stems, stem, words
 
-# What the vote of a candidate counts if a fact speaks against it: all five have to agree to reach four.
+# The weight of a doubted candidate's vote: all five have to agree to count as four.
 DOUBTED_VOTE = 0.8
 # Up to this many words are compared in their order. More may be a sentence of the model's own.
 _SPAN_WORDS = 5
@@ -37,7 +37,7 @@ class Candidate:
     is_misfit: bool = False
     # Whether its fault is to name a table or a column that the files lack.
     seeks_missing: bool = False
-    # Facts that speak against it. With any, it needs more than its own word.
+    # Facts that speak against it. With any, it is not accepted without samples that agree.
     doubts: list[str] = field(default_factory=list)
     # What the user should know if it stands.
     warnings: list[str] = field(default_factory=list)
@@ -88,7 +88,7 @@ def unopposed(candidates: Sequence[Candidate], absent_opposes: bool = True) -> l
     return sound
 
 
-def fitting(candidates: Sequence[Candidate]) -> list[Candidate]:
+def of_right_kind(candidates: Sequence[Candidate]) -> list[Candidate]:
     """A majority with one value, if each of the others gives another kind of answer than was asked for."""
     left = [each for each in candidates if not each.is_misfit]
     if 2 * len(left) <= len(candidates) or len(left) == len(candidates) or group_by_result(left) != [left]:
@@ -100,7 +100,7 @@ def fitting(candidates: Sequence[Candidate]) -> list[Candidate]:
 
 
 def doubt_if_opposed(candidates: Sequence[Candidate]) -> None:
-    """Where all but one agree, and nothing speaks against that one, the majority is often wrong."""
+    """Doubt a majority of all but one, if nothing speaks against that one. It is often wrong then."""
     groups = group_by_result(candidates)
     if [len(group) for group in groups] != [len(candidates) - 1, 1]:
         return
@@ -116,7 +116,7 @@ def warn_of_few(queries: Sequence[Candidate], tried: int, grounds: str) -> None:
 
 
 def majority_with_first(candidates: Sequence[Candidate], noun: str) -> list[Candidate]:
-    """A majority that has the first one's value, for where samples go astray, but seldom to one result."""
+    """The first candidate and those that agree with it, if they are a majority, whatever the rest say."""
     first = candidates[0]
     if first.fault or first.doubts or first.is_absent:
         return []
@@ -131,16 +131,20 @@ def majority_with_first(candidates: Sequence[Candidate], noun: str) -> list[Cand
 def group_by_result(candidates: Sequence[Candidate]) -> list[list[Candidate]]:
     """Candidates by their results, the largest group first. On a tie, the earlier one leads."""
     groups: list[list[Candidate]] = []
-    for candidate in (each for each in candidates if not each.fault):
-        if group := next((group for group in groups if _fits(candidate, group)), None):
-            group.append(candidate)
+    for candidate in candidates:
+        if candidate.fault:
+            continue
+        for group in groups:
+            if _belongs(candidate, group):
+                group.append(candidate)
+                break
         else:
             groups.append([candidate])
     return sorted(groups, key=lambda group: -votes(group))
 
 
-def _fits(candidate: Candidate, group: Sequence[Candidate]) -> bool:
-    """Spans all have to hold the shortest, or a long one would unite several answers."""
+def _belongs(candidate: Candidate, group: Sequence[Candidate]) -> bool:
+    """Whether it joins the group. Readings must all hold the shortest: a long one may span two answers."""
     if candidate.way != "reading":
         return agree(group[0], candidate)
     shortest = min((*group, candidate), key=lambda each: len(str(each.value)))
@@ -162,8 +166,8 @@ def agree(one: Candidate, other: Candidate) -> bool:
         columns = list(zip(*(row.values() for row in long if isinstance(row, dict)), strict=False))
         # In a whole row, the name may come after an id.
         names = [each for each in columns if all(isinstance(cell, str) for cell in each)]
-        return any(_gist(short) == _gist(list(column)) for column in (columns[0], *names[:1]))
-    return _gist(short) == _gist(long)
+        return any(_normalized(short) == _normalized(list(column)) for column in (columns[0], *names[:1]))
+    return _normalized(short) == _normalized(long)
 
 
 def _width(value: JsonValue) -> int:
@@ -187,8 +191,9 @@ def _overlap(one: JsonValue, other: JsonValue) -> bool:
 
 
 def _terms(text: str) -> list[str]:
-    """From the first word that tells something on."""
-    return [stem(word) for word in list(dropwhile(STOP_WORDS.__contains__, words(text))) or words(text)]
+    """The stems of a text, without its leading stop words."""
+    trimmed = list(dropwhile(lambda word: word in STOP_WORDS, words(text)))
+    return [stem(word) for word in trimmed or words(text)]
 
 
 def representative(group: Sequence[Candidate]) -> Candidate:
@@ -201,19 +206,19 @@ def representative(group: Sequence[Candidate]) -> Candidate:
         figures = [each for each in group if isinstance(each.value, int | float) and not each.hold_reason]
         if figures and group[0].hold_reason:
             return figures[0]
-        liked = [each for each in group if 2 * sum(one.value == each.value for one in group) > len(group)]
+        preferred = [each for each in group if 2 * sum(one.value == each.value for one in group) > len(group)]
     else:
-        liked = [each for each in group if _width(each.value) == 1]
-    return min(liked or group, key=lambda each: len(each.doubts))
+        preferred = [each for each in group if _width(each.value) == 1]
+    return min(preferred or group, key=lambda each: len(each.doubts))
 
 
-def _gist(value: JsonValue) -> object:
+def _normalized(value: JsonValue) -> object:
     """A result without what two right queries may differ in: order, repeats, names of columns, rounding."""
     if isinstance(value, list):
-        items = frozenset(map(_gist, value))
+        items = frozenset(map(_normalized, value))
         return next(iter(items)) if len(items) == 1 else items
     if isinstance(value, dict):
-        return _gist(value["rows"] if value.keys() >= {"chart", "rows"} else list(value.values()))
+        return _normalized(value["rows"] if value.keys() >= {"chart", "rows"} else list(value.values()))
     if isinstance(value, float | int) and not isinstance(value, bool):
         return round(value, 2) if abs(value) >= 1 else f"{value:.3g}"
     return json.dumps(value).casefold()

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from rlm.small.query.sources import Field, TableSource
@@ -18,7 +19,7 @@ _INNER_CAPITAL = re.compile(r"(?<=[a-z])(?=[A-Z])")
 
 
 class Match(NamedTuple):
-    """The question's words at `span` stand in `values` of a column, as `text`, or fill them."""
+    """The question's words at `span` are all or a part of `values` in a column, spelt there as `text`."""
 
     source: TableSource
     field: Field
@@ -28,8 +29,17 @@ class Match(NamedTuple):
     is_whole: bool
 
 
+class _CellMatch(NamedTuple):
+    """The question's words at `span` stand in the cell `value`, which spells them `text`."""
+
+    value: str
+    span: range
+    text: str
+    is_whole: bool
+
+
 def stems(text: str) -> list[str]:
-    """Of a text or a name, such as netSales or net_sales."""
+    """The word stems of a text, or of a name such as netSales or net_sales."""
     return [stem(word) for word in words(_INNER_CAPITAL.sub(" ", text))]
 
 
@@ -44,11 +54,13 @@ def holds_in_a_row(whole: Sequence[str], part: Sequence[str]) -> bool:
 
 
 def written_figures(text: str) -> set[float]:
-    """Without their signs and scale words."""
+    """The numbers in a text, without their signs and scale words."""
     return {float(figure.replace(",", "")) for figure in re.findall(r"\d[\d,]*(?:\.\d+)?", text)}
 
 
 class Question:
+    """`topics` are the stems of its words, without stop words. `pattern` quickly finds texts with any."""
+
     def __init__(self, text: str) -> None:
         self.text = text
         self._words = words(text)
@@ -80,9 +92,7 @@ class Question:
             match
             for source in sources
             for field in source.fields.values()
-            if field.type == "text"
-            and not field.is_inherited
-            and not (source.templates and field.name == "message")
+            if field.type == "text" and not field.is_inherited and not source.is_message(field)
             for match in self._in_column(source, field, names)
         ]
         found = [match for match in found if not self._is_glued_by_chance(match, found)]
@@ -99,59 +109,56 @@ class Question:
         return -len(match.span), not match.is_whole, -self.fit(match.field.name), -rows
 
     def _is_glued_by_chance(self, match: Match, found: Sequence[Match]) -> bool:
-        """A code such as 12NORTH fits the words "12 north", of which one fills a cell of another column."""
+        """Whether "12 north" fits a code such as 12NORTH, while "north" is a whole cell elsewhere."""
         is_glued = len(match.span) > 1 and match.text.isalnum()
         if not is_glued or match.text.casefold() in self.text.casefold():
             return False
         return any(other.is_whole and set(other.span) < set(match.span) for other in found)
 
     def _in_column(self, source: TableSource, field: Field, names: set[tuple[str, ...]]) -> Iterator[Match]:
-        by_span: dict[range, list[tuple[str, str, bool]]] = {}
-        meant: set[range] = set()
-        for value in field.values:
-            if (
-                not isinstance(value, str)
-                or len(value) > MAX_CELL_CHARS
-                or not self.pattern.search(_plain(value))
-            ):
-                continue
-            own_words = words(value)
-            span, start = _longest_run(self.stems, [stem(word) for word in own_words])
-            is_whole = len(span) == len(own_words)
-            if all(self._words[at] in STOP_WORDS for at in span):
-                continue
-            while not is_whole and self._words[span.start] in STOP_WORDS:
-                span, start = span[1:], start + 1
-            while not is_whole and self._words[span[-1]] in STOP_WORDS:
-                span = span[:-1]
-            written = re.search(
-                r"[\W_]*".join(map(re.escape, own_words[start : start + len(span)])), value, re.I
-            )
-            text = written[0] if written else value
-            run = tuple(self.stems[at] for at in span)
+        """A match for each run of the question's words. `names` has the stems of all tables and columns."""
+        is_level = bool(source.templates) and field.name == "level"
+        by_span: dict[range, list[_CellMatch]] = {}
+        texts = (value for value in field.values if isinstance(value, str))
+        for cell in filter(None, map(self._in_cell, texts)):
+            run = tuple(self.stems[cell.span.start : cell.span.stop])
             # Words that name a column are likelier to mean the column than a cell.
-            is_level = bool(source.templates) and field.name == "level"
-            if (run in names and not is_level) or set(run) <= set(stems(field.name)):
-                continue
-            by_span.setdefault(span, []).append((value, text, is_whole))
-            if is_whole or self._means_part(span, text, len(own_words), names):
-                meant.add(span)
+            names_column = (run in names and not is_level) or set(run) <= set(stems(field.name))
+            if not names_column:
+                by_span.setdefault(cell.span, []).append(cell)
         for span, cells in by_span.items():
-            whole = [value for value, _, is_whole in cells if is_whole]
-            if span in meant:
-                values = whole or [value for value, _, _ in cells]
-                yield Match(source, field, span, cells[0][1], values, bool(whole))
+            whole = [cell.value for cell in cells if cell.is_whole]
+            if whole or any(self._means_part(cell, names) for cell in cells):
+                values = whole or [cell.value for cell in cells]
+                yield Match(source, field, span, cells[0].text, values, bool(whole))
 
-    def _means_part(self, span: range, text: str, cell_words: int, names: set[tuple[str, ...]]) -> bool:
+    def _in_cell(self, value: str) -> _CellMatch | None:
+        """The longest run of the question's words in the cell. Of a part, without stop words at its ends."""
+        if len(value) > MAX_CELL_CHARS or not self.pattern.search(_plain(value)):
+            return None
+        own_words = words(value)
+        span, start = _longest_run(self.stems, [stem(word) for word in own_words])
+        is_whole = len(span) == len(own_words)
+        if all(self._words[at] in STOP_WORDS for at in span):
+            return None
+        while not is_whole and self._words[span.start] in STOP_WORDS:
+            span, start = span[1:], start + 1
+        while not is_whole and self._words[span[-1]] in STOP_WORDS:
+            span = span[:-1]
+        written = re.search(r"[\W_]*".join(map(re.escape, own_words[start : start + len(span)])), value, re.I)
+        return _CellMatch(value, span, written[0] if written else value, is_whole)
+
+    def _means_part(self, cell: _CellMatch, names: set[tuple[str, ...]]) -> bool:
         """Whether a part of a cell is likely meant. One word of it often stands there by chance."""
+        value, span, text, _ = cell
         named = {each for name in names for each in name}
         if all(self.stems[at] in named or self._words[at].isdigit() for at in span):
             return False
         if len(span) > 1:
             return True
-        # Whoever writes capitals would have given one to a name.
+        # A user who starts the question with a capital would have given a name one too.
         is_common_word = text[0].isupper() and self.text[0].isupper() and self._words[span.start] in self.text
-        return cell_words <= _SHORT_CELL_WORDS and len(text) > 2 and not is_common_word
+        return len(words(value)) <= _SHORT_CELL_WORDS and len(text) > 2 and not is_common_word
 
 
 def _plain(value: str) -> str:
@@ -165,14 +172,5 @@ def _is_alike(one: str, other: str) -> bool:
 
 def _longest_run(asked: Sequence[str], own: Sequence[str]) -> tuple[range, int]:
     """The longest run of `asked` that stands in `own`, and where it starts there."""
-    best, best_start = range(0), 0
-    for start, word in enumerate(own):
-        for first in (at for at, each in enumerate(asked) if each == word):
-            length = 1
-            while (
-                asked[first + length : first + length + 1] == own[start + length : start + length + 1] != []
-            ):
-                length += 1
-            if length > len(best):
-                best, best_start = range(first, first + length), start
-    return best, best_start
+    start, first, length = SequenceMatcher(None, own, asked, autojunk=False).find_longest_match()
+    return range(first, first + length), start

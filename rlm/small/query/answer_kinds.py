@@ -39,7 +39,7 @@ def kind_asked(trials: Trials) -> Kind | None:
     return kind if odds.get(kind, 0) > (0 if kind == "yes" else _SURE) else None
 
 
-def opening_for(kind: Kind | None) -> str | None:
+def grammar_for(kind: Kind | None) -> str | None:
     """A grammar that keeps a query for a name from starting with a count, as a small model's often does."""
     return _NO_FIGURE_FIRST if kind == "name" else None
 
@@ -66,7 +66,7 @@ def _is_one_named_figure(rows: list[JsonValue]) -> bool:
 
 
 def _selects_measure(tree: exp.Query) -> bool:
-    """A room or an order may have a number for its name, but that is not summed or ranked by."""
+    """Whether it selects an aggregate or what it ranks by, unlike a room's number, which is a name."""
     selected, order = tree.selects[0].unalias(), tree.args.get("order")
     if isinstance(selected, exp.Subquery) and isinstance(selected.this, exp.Query):
         return _selects_measure(selected.this)
@@ -74,7 +74,11 @@ def _selects_measure(tree: exp.Query) -> bool:
 
 
 def select_name_alone(query: Query, kind: Kind | None) -> None:
-    """Of a ranking, a model often selects the measure beside the name, or a group's total in its place."""
+    """Select only the name of a ranking, where a name is asked for.
+
+    `SELECT town, SUM(fee) ... ORDER BY 2 LIMIT 1` becomes `SELECT town ... ORDER BY SUM(fee) LIMIT 1`.
+    So does `SELECT SUM(fee) ... GROUP BY town`, if it is ranked in that way.
+    """
     tree = query.tree
     if kind not in _NAMING or not isinstance(tree, exp.Select) or not _only_ranks_by_last_column(tree):
         return
@@ -85,7 +89,7 @@ def select_name_alone(query: Query, kind: Kind | None) -> None:
     if len(names) != 1 or not _is_number(measure, query):
         return
     is_text = _type_of(names[0], query) == "text"
-    # Asked when, the year that a row or a name is ranked by may be the answer.
+    # Asked when, the measure itself may be the answer, as in `SELECT name, year ... ORDER BY year`.
     if kind == "date" and (is_text or not group):
         return
     if is_text or kind == "date":
@@ -120,4 +124,4 @@ def _is_number(selected: exp.Expr, query: Query) -> bool:
 
 def _type_of(selected: exp.Expr, query: Query) -> str | None:
     place = query.place_of(selected.unalias())
-    return place[1].type if place else None
+    return place.field.type if place else None

@@ -20,30 +20,39 @@ def needs_both(trials: Trials) -> bool:
 
 
 def meet_in_different_rows(query: Query, is_meant: Callable[[], bool]) -> None:
+    """If `is_meant`, `WHERE a AND b` becomes `WHERE a OR b GROUP BY who HAVING MAX(a) AND MAX(b)`.
+
+    That finds who bought both tea and jam, where a is `item = 'tea'` and b is `item = 'jam'`.
+    """
     tree = query.tree
     if not isinstance(tree, exp.Select) or len(tree.selects) != 1 or tree.args.get("limit"):
         return
     selected, conditions = query.place_of(tree.selects[0]), conditions_of(tree)
-    options = [(pair, list(pair)) for pair in combinations(conditions, 2)]
-    options += [(pair, [each]) for each in conditions if (pair := _alternatives(each))]
-    options = [(pair, written) for pair, written in options if _exclude_each_other(query, *pair)]
+    options = _exclusive_pairs(query, conditions)
     if not selected or len(options) != 1:
         return
     [((one, other), written)] = options
     # A name that stands in one row cannot have two kinds of row.
-    is_single = selected[1].has_each_value_once and not tree.args.get("joins")
+    is_single = selected.field.has_each_value_once and not tree.args.get("joins")
     if is_single or selected == query.place_of(one.this) or not is_meant():
         return
     kinds = f"one with {one.sql('sqlite')} and one with {other.sql('sqlite')}"
-    query.assumptions.append(f'Each "{selected[1].header}" was taken to need two rows: {kinds}.')
+    query.assumptions.append(f'Each "{selected.field.header}" was taken to need two rows: {kinds}.')
     rest = [each for each in conditions if all(each is not own for own in written)]
     tree.where(*rest, exp.or_(one, other), append=False, copy=False)
     if not tree.args.get("group"):
         tree.group_by(tree.selects[0].copy(), copy=False)
-    # A count of two rows is the model's try at this, which two rows of one kind would pass.
+    # HAVING COUNT(*) = 2 is the model's attempt at this. Two rows of one kind pass it, so it goes.
     having = tree.args.get("having")
     is_try = having is not None and having.this.sql() in ("COUNT(*) = 2", "COUNT(*) > 1")
     tree.having(exp.Max(this=one.copy()), exp.Max(this=other.copy()), append=not is_try, copy=False)
+
+
+def _exclusive_pairs(query: Query, conditions: list[exp.Expr]) -> list[tuple[Pair, list[exp.Expr]]]:
+    """Pairs of tests that no row can pass together, each with the conditions that it was written as."""
+    options = [(pair, list(pair)) for pair in combinations(conditions, 2)]
+    options += [(pair, [each]) for each in conditions if (pair := _alternatives(each))]
+    return [(pair, written) for pair, written in options if _exclude_each_other(query, *pair)]
 
 
 def _alternatives(condition: exp.Expr) -> Pair | None:

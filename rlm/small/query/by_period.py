@@ -1,4 +1,7 @@
-"""No query compares the columns of a row, as "in which year was it highest?" has to. So they become rows."""
+"""Turns a table with a column for each period into one with a row for each period.
+
+SQL cannot rank the columns of a row, which "in which year was it highest?" would need.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -45,22 +48,16 @@ def table_by_period(trials: Trials, sources: Sequence[TableSource]) -> Turned | 
 
 
 def _turned(source: TableSource, question: Question) -> tuple[float, Periods, TableSource] | None:
-    """With the rows that the question names best, and how well it names the best of them."""
+    """How well the question names a row, the periods, and the best-named rows as a turned table."""
     store = source.store
     if store.info.is_log or store.info.size > _LARGEST_BYTES or not (periods := periods_among(store.names())):
         return None
-    others = [each for each in source.fields.values() if each.header not in periods.by_head]
-    # Turned, the table would lose the dates or figures that a question may ask for.
-    if any(each.type == "date" or (each.type == "number" and question.fit(each.name)) for each in others):
-        return None
-    # Whoever names the column of the rows' names asks for one of them.
-    labels = next((each for each in others if each.type == "text"), None)
-    if not labels or question.fit(labels.name) == 1:
+    if not _may_be_turned(source, periods, question):
         return None
     rows = rows_by_label(store, periods)
-    fits = {label: question.fit(label) * len(question.shared(label)) for label in rows}
     if all(question.fit(label) < NAMED_SHARE for label in rows):
         return None
+    fits = {label: question.fit(label) * len(question.shared(label)) for label in rows}
     # Rows that fit equally well are shown all or not at all, or a total would take in only some.
     too_little = max(sorted(fits.values(), reverse=True)[_TURNED_ROWS:], default=0)
     columns = turned(periods, {label: place for label, place in rows.items() if fits[label] > too_little})
@@ -72,15 +69,25 @@ def _turned(source: TableSource, question: Question) -> tuple[float, Periods, Ta
     return max(fits.values()), periods, TableSource(DEFAULT_TABLE, shown, turned_from=store.info.name)
 
 
+def _may_be_turned(source: TableSource, periods: Periods, question: Question) -> bool:
+    others = [each for each in source.fields.values() if each.header not in periods.by_head]
+    # Turned, the table would lose the dates or figures that a question may ask for.
+    if any(each.type == "date" or (each.type == "number" and question.fit(each.name)) for each in others):
+        return False
+    # The first text column names the rows. A question that names this column asks for a row, not a period.
+    texts = [each for each in others if each.type == "text"]
+    return bool(texts) and question.fit(texts[0].name) != 1
+
+
 def other_scale(query: Query, question: str) -> str | None:
-    """A report may say pages away that it is in thousands, and a model multiplies "5 million" out."""
+    """A reason to hold back `> 5000000`, where the table may be in thousands without saying so."""
     for comparison in query.tree.find_all(*_BY_SIZE):
         place, bound = query.place_of(comparison.this), comparison.expression
-        if place and place[0].turned_from and place[1].type == "number" and bound.is_number:
-            largest = max(map(abs, place[1].sample))
+        if place and place.source.turned_from and place.field.type == "number" and bound.is_number:
+            header, largest = place.field.header, max(map(abs, place.field.sample))
             size = abs(bound.to_py())
             if size > _OTHER_SCALE * largest and size not in written_figures(question):
-                return f'"{place[1].header}" is at most {largest:,}, so it may be in thousands or millions.'
+                return f'"{header}" is at most {largest:,}, so it may be in thousands or millions.'
     return None
 
 
@@ -88,12 +95,12 @@ def check_order_of_periods(query: Query) -> None:
     """Raises ValueError if months or quarters would be ranked as text."""
     for node in query.tree.find_all(*_BY_SIZE, exp.Between, exp.Ordered, exp.Min, exp.Max):
         place = query.place_of(node.this)
-        if place and place[0].turned_from and place[1].type == "text" and place[1].name != "year":
-            raise ValueError(f"the query orders each {place[1].name} by its spelling")
+        if place and place.source.turned_from and place.field.type == "text" and place.field.name != "year":
+            raise ValueError(f"the query orders each {place.field.name} by its spelling")
 
 
 def turn_only_rows_used(query: Query) -> None:
-    """So that those alone are cited."""
+    """Have the cell turn only the rows that the query uses, so that only those are cited."""
     for at, source in enumerate(query.sources):
         if source.turned_from:
             used = {field.header for _, field in query.places.values()}

@@ -22,29 +22,32 @@ def select_in_pattern(query: Query, question: str) -> None:
     parts, form = _parts_selected(tree), _as_format(pattern)
     if parts != _parts_of(form) and (parts or tree.args.get("group")):
         return
-    aliases = {each.alias: each.unalias() for each in tree.selects if each.alias}
-    for column in list(tree.find_all(exp.Column)):
-        if column.name in aliases and not query.place_of(column):
-            column.replace(aliases[column.name].copy())
-    for clause in filter(None, map(tree.args.get, ("group", "order"))):
-        for key in clause.expressions:
-            position = key.this if isinstance(key, exp.Ordered) else key
-            if position.is_int and 0 < int(position.name) <= len(tree.selects):
-                position.replace(tree.selects[int(position.name) - 1].unalias().copy())
+    _expand_references(tree, query)
     written = exp.Anonymous(this="strftime", expressions=[exp.Literal.string(form), time.copy()])
     tree.select(written, append=False, copy=False)
     query.dates = None
 
 
+def _expand_references(select: exp.Select, query: Query) -> None:
+    """Replace aliases and positions, as in GROUP BY 1, by what they stand for, so that SELECT can change."""
+    aliases = {each.alias: each.unalias() for each in select.selects if each.alias}
+    for column in list(select.find_all(exp.Column)):
+        if column.name in aliases and not query.place_of(column):
+            column.replace(aliases[column.name].copy())
+    for clause in filter(None, map(select.args.get, ("group", "order"))):
+        for key in clause.expressions:
+            position = key.this if isinstance(key, exp.Ordered) else key
+            if position.is_int and 0 < int(position.name) <= len(select.selects):
+                position.replace(select.selects[int(position.name) - 1].unalias().copy())
+
+
 def parts_left_out(query: Query, question: str) -> Iterator[str]:
-    """A doubt and no fault, since the pattern may only describe the file."""
+    """A doubt if the query gives less than the pattern. No fault, since that may only describe the file."""
     pattern = _pattern_in(question)
-    if (
-        pattern
-        and _time_selected(query)
-        and set() < _parts_selected(query.tree) < _parts_of(_as_format(pattern))
-    ):
-        yield f"The query gives only a part of {pattern}."
+    if pattern and _time_selected(query):
+        parts = _parts_selected(query.tree)
+        if parts and parts < _parts_of(_as_format(pattern)):
+            yield f"The query gives only a part of {pattern}."
 
 
 def _pattern_in(question: str) -> str | None:
@@ -77,5 +80,5 @@ def _time_selected(query: Query) -> exp.Expr | None:
     """A column of dates, or its first or last one, if all that is selected is taken from that."""
     times = {_split(each)[1] for each in query.tree.selects}
     time = times.pop()
-    place = query.place_of(time.this if isinstance(time, exp.Min | exp.Max) else time)
-    return time if place and place[1].type == "date" and not times else None
+    place = query.place_of_extreme(time)
+    return time if place and place.field.type == "date" and not times else None

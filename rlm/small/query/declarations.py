@@ -31,11 +31,7 @@ class Declaration(NamedTuple):
 
     @property
     def tokens(self) -> int:
-        return count_tokens(f"{self.text} {self.values}") + 2 * bool(self.values)
-
-
-def is_message(source: TableSource, field: Field) -> bool:
-    return bool(source.templates) and field.name == "message"
+        return count_tokens(f"{self.text} {self.values}") + (2 if self.values else 0)
 
 
 def create_table(source: TableSource, columns: Sequence[Declaration]) -> str:
@@ -58,7 +54,7 @@ def declared(field: Field) -> str:
 
 
 def remark(source: TableSource, field: Field) -> str:
-    """A JSON object is named unless it holds most of the fields, and so only wraps them."""
+    """The comment beside a column: its values, and its JSON parent unless that holds most fields."""
     values, parent = _shown_values(source, field), field.parent
     if not parent or source.templates:
         return values
@@ -69,7 +65,7 @@ def remark(source: TableSource, field: Field) -> str:
 
 def _shown_values(source: TableSource, field: Field) -> str:
     """What the name and the type do not tell. A model is apt to copy a sample value into its query."""
-    if is_message(source, field) or not field.sample:
+    if source.is_message(field) or not field.sample:
         return ""
     if field.type == "date":
         first, last = str(min(field.values))[:19], str(max(field.values))[:19]

@@ -43,20 +43,20 @@ def _refers_to_result(select: exp.Select) -> bool:
 
 
 def join_each_table_once(tree: exp.Query) -> None:
-    """A model may join the table that it began with, and tie it to the others only then."""
+    """`FROM a JOIN b ON x JOIN a ON y` becomes `FROM a JOIN b ON x WHERE y`."""
     for select in tree.find_all(exp.Select):
         joins, start = select.args.get("joins", []), select.args.get("from_")
         if not start or any(join.side or not join.args.get("on") for join in joins):
             continue
         again = [join for join in joins if join.this == start.this]
         tied = {column.table for join in joins if join not in again for column in join.find_all(exp.Column)}
-        # Tied twice, it plays two parts, as a home team and an away team do.
+        # If other joins use it too, it plays two roles, such as home team and away team.
         if len(again) == 1 and tied.isdisjoint(("", start.this.alias_or_name)):
             select.where(again[0].pop().args["on"], copy=False)
 
 
 def compare_with_all_rows(tree: exp.Query) -> None:
-    """In `WHERE x = (SELECT y ...)`, SQLite silently takes the first of the inner rows."""
+    """`WHERE x = (SELECT y ...)` becomes `x IN (...)`. SQLite would take only the first inner row."""
     for comparison in list(tree.find_all(exp.EQ)):
         inner = comparison.expression
         is_condition = isinstance(comparison.find_ancestor(exp.Where, exp.Select), exp.Where)
@@ -67,7 +67,7 @@ def compare_with_all_rows(tree: exp.Query) -> None:
 
 
 def compare_with_extremes(tree: exp.Query) -> None:
-    """SQLite has neither ALL nor ANY. To be above all is to be above the highest."""
+    """`x > ALL (SELECT y ...)` becomes `x > (SELECT MAX(y) ...)`. SQLite has neither ALL nor ANY."""
     for quantifier in list(tree.find_all(exp.All, exp.Any)):
         comparison, inner = quantifier.parent, quantifier.this.unnest()
         if not isinstance(comparison, exp.GT | exp.GTE | exp.LT | exp.LTE):
@@ -77,7 +77,7 @@ def compare_with_extremes(tree: exp.Query) -> None:
         is_highest = isinstance(comparison, exp.GT | exp.GTE) == isinstance(quantifier, exp.All)
         quantifier.replace(_over_result(inner, exp.Max if is_highest else exp.Min).subquery())
         if isinstance(quantifier, exp.All):
-            # Any value is above all of no rows.
+            # Over no rows, MAX is NULL, but ALL holds for any value.
             has_value = comparison.this.is_(exp.null()).not_()
             either = exp.Coalesce(expressions=[has_value])
             comparison.replace(either)
@@ -95,7 +95,7 @@ def with_limit_inside(tree: exp.Query) -> exp.Query | None:
     order, limit = tree.args.get("order"), tree.args.get("limit")
     if not isinstance(tree, exp.Select) or not order or not isinstance(limit, exp.Limit):
         return None
-    if tree.args.get("group") or tree.args.get("having") or tree.selects[1:]:
+    if tree.args.get("group") or tree.args.get("having") or len(tree.selects) > 1:
         return None
     total, ranked = tree.selects[0].unalias(), order.expressions[0].this
     if not isinstance(total, exp.Min | exp.Max | exp.Sum | exp.Avg) or total.expressions:
@@ -107,9 +107,9 @@ def with_limit_inside(tree: exp.Query) -> exp.Query | None:
     rows = tree.select(total.this, append=False)
     if limit.expression.name != "1":
         return _over_result(rows, type(total))
-    # Nobody adds up one row, and an order by the same column only repeats the aggregate.
-    is_idle = isinstance(total, exp.Sum | exp.Avg) or ranked.name.lower() == total.this.name.lower()
-    return None if is_idle else rows
+    # With LIMIT 1, a sum or mean is of all rows, and so is MAX(x) ordered by x itself.
+    is_redundant = isinstance(total, exp.Sum | exp.Avg) or ranked.name.lower() == total.this.name.lower()
+    return None if is_redundant else rows
 
 
 def mend_aggregates(tree: exp.Query) -> None:
@@ -129,15 +129,11 @@ def _move_totals_to_having(select: exp.Select) -> None:
     if select.selects[0].find(exp.AggFunc, exp.Star):
         return
     parts = conditions_of(select)
-    totals = [
-        part
-        for part in parts
-        if isinstance(part, _COMPARISONS) and isinstance(part.this, exp.Count | exp.Sum)
-    ]
+    comparisons = [part for part in parts if isinstance(part, _COMPARISONS)]
+    totals = [part for part in comparisons if isinstance(part.this, exp.Count | exp.Sum)]
     # After a join, no group is left for those that have a count of 0.
-    if not totals or (
-        select.args.get("joins") and not all(isinstance(each, exp.GT | exp.GTE) for each in totals)
-    ):
+    only_lower_bounds = all(isinstance(each, exp.GT | exp.GTE) for each in totals)
+    if not totals or (select.args.get("joins") and not only_lower_bounds):
         return
     others = [part for part in parts if all(part is not each for each in totals)]
     select.set("where", exp.Where(this=exp.and_(*others, copy=False)) if others else None)

@@ -43,7 +43,10 @@ def doubts_about_absence(name: str, view: View) -> list[str]:
 
 
 def rows_or_values(query: Query, view: View, counted: Callable[[], str]) -> str | None:
-    """A count of all ships does not say how many builders there are. `counted` has the question's words."""
+    """A reason to hold back COUNT(*) of all ships, if the question counts their builders.
+
+    `counted` asks the model what the question counts.
+    """
     if clauses_of(query.tree) != {"expressions", "from_"} or not query.counts_rows or len(query.sources) != 1:
         return None
     [source] = query.sources
@@ -77,7 +80,7 @@ def _unused_cells(query: Query, view: View) -> Iterator[str]:
 
 
 def _is_there_by_chance(match: Match, view: View) -> bool:
-    """Among thousands of titles, nearly any word is one. Whoever writes capitals would have given it one."""
+    """Among thousands of titles, a word may be one by chance. If meant, it would have its capital."""
     is_in_lower_case = match.text not in view.asked and match.text.lower() in view.asked
     return is_in_lower_case and view.asked[:1].isupper() and len(match.field.values) > _MANY_VALUES
 
@@ -102,12 +105,12 @@ def _unasked_values(query: Query, view: View) -> Iterator[str]:
     initials = {topic[0] for topic in view.question.topics if topic.isalpha()}
     for condition in query.tree.find_all(exp.EQ):
         place, constant = query.place_of(condition.this), condition.expression
-        if not place or not constant.is_string or place[1].type != "text":
+        if not place or not constant.is_string or place.field.type != "text":
             continue
-        values = place[1].sample
+        values = place.field.sample
         if len(values) <= FEW_VALUES:
             # As the only condition, it is likely the question's own word, translated.
-            is_suspect = _has_other_conditions(condition, query) and not _is_named_flag(place[1], view)
+            is_suspect = _has_other_conditions(condition, query) and not _is_named_flag(place.field, view)
         else:
             is_suspect = constant.name == values.most_common(1)[0][0]
         if is_suspect and not view.question.shared(constant.name) and constant.name.lower() not in initials:
@@ -115,14 +118,14 @@ def _unasked_values(query: Query, view: View) -> Iterator[str]:
 
 
 def unasked_ids(query: Query, view: View) -> Iterator[str]:
-    """A model that is not shown which row has which number makes one up."""
+    """A doubt for each id that the question does not give. A model makes up those that it cannot see."""
     referring = {key.field for key in view.keys}
     given: set[float] = {found.value for found in find_numbers(view.question.text)}
     given.update(value for found in find_spelled(view.question.text) for value in found.values)
     for condition in query.tree.find_all(exp.EQ):
         place, constant = query.place_of(condition.this), condition.expression
-        if place and place[1] in referring and constant.is_int and constant.to_py() not in given:
-            yield f"The question does not give the {place[1].header} {constant.sql()}."
+        if place and place.field in referring and constant.is_int and constant.to_py() not in given:
+            yield f"The question does not give the {place.field.header} {constant.sql()}."
 
 
 def _count_of_one_row(query: Query) -> Iterator[str]:
@@ -132,10 +135,10 @@ def _count_of_one_row(query: Query) -> Iterator[str]:
         return
     place = query.place_of(tests[0].this) if query.counts_rows and isinstance(tests[0], exp.EQ) else None
     # A mend may have moved the text to another column.
-    if not place or place[1].name != tests[0].this.name:
+    if not place or place.field.name != tests[0].this.name:
         return
-    if place[1].type == "text" and place[1].has_each_value_once:
-        yield f'The query counts rows, and each "{place[1].header}" has only one.'
+    if place.field.type == "text" and place.field.has_each_value_once:
+        yield f'The query counts rows, and each "{place.field.header}" has only one.'
 
 
 def _has_other_conditions(condition: exp.Expr, query: Query) -> bool:
@@ -147,12 +150,12 @@ def _has_other_conditions(condition: exp.Expr, query: Query) -> bool:
 
 
 def _is_named_flag(field: Field, view: View) -> bool:
-    """A question names a column of yes and no, and not its value."""
+    """Whether the question names a column of two values, such as yes and no, in place of a value."""
     return len(field.sample) == 2 and bool(view.question.shared(field.name))
 
 
 def _unasked_variants(query: Query, view: View) -> Iterator[str]:
-    """Of `price` and `price_net`, the longer one needs a word of the question that speaks for it."""
+    """A doubt if the query uses `price_net`, where there is a `price` and the question lacks "net"."""
     for source, field in dict.fromkeys(query.places.values()):
         for other in source.fields.values():
             rest = field.name.removeprefix(f"{other.name}_")

@@ -107,7 +107,7 @@ class QueryInterpreter:
         cells = list(_cells(value))
         is_nothing = all(each is None for each in cells)
         unknown = [each for each in query.unmatched if each not in query.ruled_out]
-        # A count of 0 from a text that stands in no cell mostly comes from the text, not from the data.
+        # A count of 0 for a text that no cell has mostly means that the model chose the wrong text.
         if unknown and not any(cells):
             return f"No row has {unknown[0]}."
         if query.lacking and not any(cells):

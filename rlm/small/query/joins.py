@@ -1,4 +1,4 @@
-"""Mends how a query ties its tables together, where their keys show it to be a slip."""
+"""Mends a query's joins by the tables' keys. A row's partners are the rows that a key joins it to."""
 
 from itertools import chain
 
@@ -6,14 +6,14 @@ from sqlglot import exp
 
 from rlm.small.matching import Question
 from rlm.small.query.keys import Key
-from rlm.small.query.parsed import Query, conditions_of
+from rlm.small.query.parsed import Query, conditions_of, is_negated
 from rlm.small.query.sources import Field, quoted
 from rlm.small.query.texts import fits_like
 
 
 def mend_joins(query: Query, keys: list[Key]) -> None:
     for select in query.tree.find_all(exp.Select):
-        _tie_loose_tables(select, query, keys)
+        _add_missing_join_conditions(select, query, keys)
         _seek_rows_without_partner(select, query, keys)
         _keep_rows_without_partner(select, query)
     for comparison in query.tree.find_all(exp.EQ, exp.In):
@@ -32,7 +32,7 @@ def look_up_codes(query: Query, keys: list[Key]) -> None:
     """`country_code = 'Egypt'` means the code that the table of countries has beside that name."""
     for comparison in list(query.tree.find_all(exp.EQ, exp.NEQ, exp.In, exp.Like)):
         place = query.place_of(comparison.this)
-        key = next((key for key in keys if place and key.field is place[1]), None)
+        key = next((key for key in keys if place and key.field is place.field), None)
         if not key or any(_cells_sought(comparison, key.field) + _cells_sought(comparison, key.target_field)):
             continue
         for holder in key.target.fields.values():
@@ -42,8 +42,7 @@ def look_up_codes(query: Query, keys: list[Key]) -> None:
                 name = query.bound(_column(holder, table), key.target, holder)
                 codes = exp.select(code).from_(table).where(name.isin(*chain(*names)))
                 test = comparison.this.isin(query=codes)
-                is_negated = isinstance(comparison, exp.NEQ) or comparison.args.get("negate")
-                comparison.replace(test.not_() if is_negated else test)
+                comparison.replace(test.not_() if is_negated(comparison) else test)
                 break
 
 
@@ -58,25 +57,18 @@ def _column(field: Field, table: exp.Expr) -> exp.Column:
     return exp.column(field.name, table.alias_or_name, quoted=quoted(field.name) != field.name or None)
 
 
-def _tie_loose_tables(select: exp.Select, query: Query, keys: list[Key]) -> None:
-    """A table that no condition ties to another is paired with every row of the others."""
-    joins = select.args.get("joins")
-    if not joins or not select.args.get("from_"):
-        return
-    if any(join.side or not join.args.get("on") for join in joins):
-        return
-    named = [select.args["from_"].this, *(join.this for join in joins)]
-    tables = {table.name: table for table in named}
-    if len(tables) < len(named):  # A table that is named twice may need a different key each time.
-        return
-    if not tables.keys() <= {source.name for source in query.sources}:  # A subquery may tie them.
+def _add_missing_join_conditions(select: exp.Select, query: Query, keys: list[Key]) -> None:
+    """Tie a table to the others by its key if no condition does, or it is paired with all their rows."""
+    tables = _inner_joined_tables(select)
+    # A name that is no table of the files is a subquery, which may tie the others.
+    if not tables or not tables.keys() <= {source.name for source in query.sources}:
         return
     tied = set()
     for comparison in select.find_all(exp.Predicate):
         places = filter(None, map(query.place_of, comparison.find_all(exp.Column)))
         if len(names := {source.name for source, _ in places}) > 1:
             tied |= names
-    among = [key for key in keys if key.source.name in tables and key.target.name in tables]
+    among = [key for key in keys if {key.source.name, key.target.name} <= tables.keys()]
     for name in tables:
         own = [key for key in among if name in (key.source.name, key.target.name)]
         if len(own) == 1 and name not in tied:
@@ -86,34 +78,61 @@ def _tie_loose_tables(select: exp.Select, query: Query, keys: list[Key]) -> None
             tied |= {source.name, target.name}
 
 
+def _inner_joined_tables(select: exp.Select) -> dict[str, exp.Expr]:
+    """Its tables by name. Empty unless it has joins, and all are inner joins with an ON."""
+    joins, start = select.args.get("joins"), select.args.get("from_")
+    if not joins or not start or any(join.side or not join.args.get("on") for join in joins):
+        return {}
+    named = [start.this, *(join.this for join in joins)]
+    tables = {table.name: table for table in named}
+    # A table that is named twice may need a different key each time.
+    return tables if len(tables) == len(named) else {}
+
+
 def _seek_rows_without_partner(select: exp.Select, query: Query, keys: list[Key]) -> None:
-    """No group has a COUNT(*) of 0, and no row lacks its own id. Both ask for rows that nothing refers to."""
+    """Mend two ways of asking for the rows of a that no row of b refers to. Neither finds any.
+
+    After `a LEFT JOIN b`, `a.id IS NULL` becomes `b.a_id IS NULL`.
+    `HAVING COUNT(*) = 0` becomes `HAVING COUNT(b.a_id) = 0`, over a left join.
+    """
     joins = select.args.get("joins", [])
     if len(joins) != 1 or not (on := joins[0].args.get("on")):
         return
     [join] = joins
-    ends = {place[1]: end for end in on.find_all(exp.Column) if (place := query.place_of(end))}
+    ends = {place.field: end for end in on.find_all(exp.Column) if (place := query.place_of(end))}
     keys = [key for key in keys if key.field in ends and key.target_field in ends]
     if not keys or keys[0].source.name != join.this.name:
         return
     key, partner = keys[0], ends[keys[0].field]
     for test in conditions_of(select):
-        is_null_test = isinstance(test, exp.Is) and test == test.this.is_(exp.null())
-        is_own_id = query.place_of(test.this) == (key.target, key.target_field)
-        if join.side == "LEFT" and is_null_test and is_own_id and not key.target_field.has_gaps:
+        if join.side == "LEFT" and _tests_own_id_for_null(test, query, key):
             test.set("this", partner.copy())
+    if _seeks_empty_groups(select, query, key):
+        select.args["having"].this.this.set("this", partner.copy())
+        _make_left_join(join)
+
+
+def _tests_own_id_for_null(test: exp.Expr, query: Query, key: Key) -> bool:
+    is_null_test = isinstance(test, exp.Is) and test == test.this.is_(exp.null())
+    is_own_id = query.place_of(test.this) == (key.target, key.target_field)
+    return is_null_test and is_own_id and not key.target_field.has_gaps
+
+
+def _seeks_empty_groups(select: exp.Select, query: Query, key: Key) -> bool:
     having, group = select.args.get("having"), select.args.get("group")
     if not having or having.this.sql() != "COUNT(*) = 0" or not group or select.args.get("where"):
-        return
+        return False
     # Grouped by the partner, all rows without one would be a single group.
-    if all((place := query.place_of(each)) and place[0] is key.target for each in group.expressions):
-        having.this.this.set("this", partner.copy())
-        join.set("side", "LEFT")
-        join.set("kind", None)
+    return all(place and place.source is key.target for place in map(query.place_of, group.expressions))
+
+
+def _make_left_join(join: exp.Join) -> None:
+    join.set("side", "LEFT")
+    join.set("kind", None)
 
 
 def _keep_rows_without_partner(select: exp.Select, query: Query) -> None:
-    """A joined table's column that has no gaps can only be NULL after an outer join."""
+    """`JOIN b ... WHERE b.x IS NULL` becomes a LEFT JOIN, if b.x has no empty cells."""
     joins, where = select.args.get("joins", []), select.args.get("where")
     for test in where.find_all(exp.Is) if where else ():
         place = query.place_of(test.this)
@@ -123,9 +142,9 @@ def _keep_rows_without_partner(select: exp.Select, query: Query) -> None:
         source, field = place
         own = [join for join in joins if join.this.name == source.name]
         if own and not any(join.side for join in own) and not field.has_gaps:
-            for join in (each for each in joins if each.args.get("on")):
-                join.set("side", "LEFT")
-                join.set("kind", None)
+            for join in joins:
+                if join.args.get("on"):
+                    _make_left_join(join)
 
 
 def _compare_keys(comparison: exp.Expr, query: Query, keys: list[Key]) -> None:
@@ -135,39 +154,38 @@ def _compare_keys(comparison: exp.Expr, query: Query, keys: list[Key]) -> None:
     if not place or not isinstance(select, exp.Select) or select.args.get("joins"):
         return
     selected, clause = query.place_of(select.selects[0]), select.args.get("from_")
-    if not selected or not clause or clause.this.name == place[0].name:
+    if not selected or not clause or clause.this.name == place.source.name:
         return
     ends = [
         (other, other_field)
         for key in keys
-        for _, field, other, other_field in (key, key.turned())
-        if field is place[1] and other.name == clause.this.name
+        for _, field, other, other_field in (key, key.reversed())
+        if field is place.field and other.name == clause.this.name
     ]
     if len(ends) != 1:
         return
     # A column of that table which shares values with the key may well be meant.
-    if selected[0].name != clause.this.name or selected[1].values.keys().isdisjoint(place[1].values):
+    shares_values = not selected.field.values.keys().isdisjoint(place.field.values)
+    if selected.source.name != clause.this.name or not shares_values:
         select.selects[0].replace(_column(ends[0][1], clause.this))
 
 
 def _count_rows_once(query: Query, keys: list[Key]) -> None:
-    """A table that is joined to its many partners, and used for nothing else, is the one being counted."""
+    """`COUNT(*) FROM a JOIN b` becomes `COUNT(DISTINCT a.id)`, if a is used only to join its many b."""
     tree = query.tree
-    joins, count = tree.args.get("joins", []), tree.selects[0].unalias()
-    if len(joins) != 1 or len(tree.selects) != 1 or tree.args.get("group") or not tree.args.get("from_"):
+    if not _counts_over_one_inner_join(tree):
         return
-    if not isinstance(count, exp.Count) or isinstance(count.this, exp.Distinct):
+    first, joined, count = tree.args["from_"].this, tree.args["joins"][0].this, tree.selects[0].unalias()
+    counted = query.place_of(count.this)
+    if counted and counted.source.name != first.name:
         return
-    first, counted = tree.args["from_"].this, query.place_of(count.this)
-    if joins[0].side or (counted and counted[0].name != first.name):
+    # If WHERE picks rows of the first table, their partners are what is counted.
+    picked = map(query.place_of, tree.args["where"].find_all(exp.Column)) if tree.args.get("where") else ()
+    if any(place and place.source.name == first.name for place in picked):
         return
     used = {field for source, field in query.places.values() if source.name == first.name}
-    # With one of its rows picked, the partners of that row are counted.
-    picked = map(query.place_of, tree.args["where"].find_all(exp.Column)) if tree.args.get("where") else ()
-    if any(place and place[0].name == first.name for place in picked):
-        return
     for key in keys:
-        is_to_many = key.target.name == first.name and key.source.name == joins[0].this.name
+        is_to_many = key.target.name == first.name and key.source.name == joined.name
         if is_to_many and used == {key.target_field}:
             column = exp.column(key.target_field.name, first.alias_or_name, quoted=True)
             count.set("this", exp.Distinct(expressions=[column]))
@@ -176,8 +194,16 @@ def _count_rows_once(query: Query, keys: list[Key]) -> None:
             )
 
 
+def _counts_over_one_inner_join(tree: exp.Query) -> bool:
+    joins, count = tree.args.get("joins", []), tree.selects[0].unalias()
+    if len(joins) != 1 or joins[0].side or tree.args.get("group") or not tree.args.get("from_"):
+        return False
+    is_plain_count = isinstance(count, exp.Count) and not isinstance(count.this, exp.Distinct)
+    return is_plain_count and len(tree.selects) == 1
+
+
 def rank_by_partners(query: Query, keys: list[Key], question: Question) -> None:
-    """Ranked by COUNT(*), names that each have one row would all tie. Their partners are meant."""
+    """In `FROM authors GROUP BY name ORDER BY COUNT(*)` all would tie, so count each one's books."""
     tree, order = query.tree, query.tree.args.get("order")
     if not isinstance(tree, exp.Select) or not order or order.expressions[0].this.sql() != "COUNT(*)":
         return
@@ -186,8 +212,8 @@ def rank_by_partners(query: Query, keys: list[Key], question: Question) -> None:
     place, group = query.place_of(tree.selects[0]), tree.args.get("group")
     if not place or not group or list(map(query.place_of, group.expressions)) != [place]:
         return
-    referring = [key for key in keys if key.target is place[0] and question.shared(key.source.name)]
-    if len(list(tree.find_all(exp.Table))) > 1 or len(referring) != 1 or max(place[1].values.values()) > 1:
+    referring = [key for key in keys if key.target is place.source and question.shared(key.source.name)]
+    if len(list(tree.find_all(exp.Table))) > 1 or len(referring) != 1 or max(place.field.values.values()) > 1:
         return
     [key], table = referring, tree.args["from_"].this
     for column in filter(query.place_of, tree.find_all(exp.Column)):

@@ -2,7 +2,8 @@
 
 from sqlglot import exp
 
-from rlm.small.query.parsed import Labelling, Query, conditions_of
+from rlm.small.query.parsed import Labelling, Query, conditions_of, is_not_null
+from rlm.small.query.sources import Place
 
 
 def label_calls(tree: exp.Expr) -> list[exp.Anonymous]:
@@ -13,13 +14,7 @@ def take_labels(query: Query) -> None:
     """Raises ValueError if the labels cannot be what the query takes them for."""
     if not (calls := label_calls(query.tree)):
         return
-    column, labels = next(iter(calls[0].expressions), None), _labels(calls[0])
-    place = query.place_of(column)
-    is_alike = all(
-        place == query.place_of(call.find(exp.Column)) and {*labels} == {*_labels(call)} for call in calls
-    )
-    if not column or not place or place[1].type != "text" or len(labels) < 2 or not is_alike:
-        raise ValueError("LABEL takes one column of text and one set of labels")
+    column, place, labels = _arguments(calls, query)
     sought = {call: _sought(call, labels) for call in calls}
     if {each for call in calls if call.find_ancestor(exp.Where) for each in sought[call]} == {*labels}:
         # With only the wanted labels to choose from, every item would get one of them.
@@ -29,13 +24,25 @@ def take_labels(query: Query) -> None:
     select = query.tree if all(call.parent_select is query.tree for call in calls) else None
     for call in calls:
         call.replace(exp.column(name))
-    items = _items_at_hand(select, column, query) if isinstance(select, exp.Select) else None
+    items = _items_to_label(select, column, query) if isinstance(select, exp.Select) else None
     query.labelling = Labelling(source, field, labels, name, items)
     if empty := len(source.store.lines()) - field.values.total():
         query.assumptions.append(f'Rows with no "{field.header}" have no label: {empty:,} in all.')
-        # They would make a kind of their own.
+        # Those rows would form a group of their own.
         if isinstance(select, exp.Select) and not all(sought.values()):
-            select.where(column.copy().is_(exp.null()).not_(), copy=False)
+            select.where(is_not_null(column), copy=False)
+
+
+def _arguments(calls: list[exp.Anonymous], query: Query) -> tuple[exp.Expr, Place, list[str]]:
+    """The column and the labels, which all calls have to share."""
+    column, labels = next(iter(calls[0].expressions), None), _labels(calls[0])
+    place = query.place_of(column)
+    is_alike = all(
+        place == query.place_of(call.find(exp.Column)) and {*labels} == {*_labels(call)} for call in calls
+    )
+    if not column or not place or place.field.type != "text" or len(labels) < 2 or not is_alike:
+        raise ValueError("LABEL takes one column of text and one set of labels")
+    return column, place, labels
 
 
 def _labels(call: exp.Anonymous) -> list[str]:
@@ -56,7 +63,7 @@ def _sought(call: exp.Anonymous, labels: list[str]) -> list[str]:
     return [known[each] for each in constants]
 
 
-def _items_at_hand(select: exp.Select, column: exp.Expr, query: Query) -> exp.Select | None:
+def _items_to_label(select: exp.Select, column: exp.Expr, query: Query) -> exp.Select | None:
     """The column in the rows that pass the other conditions, since only those need a label."""
     plain = [each for each in conditions_of(select) if all(map(query.place_of, each.find_all(exp.Column)))]
     joins = select.args.get("joins") or []

@@ -5,23 +5,22 @@ from collections import Counter
 
 from sqlglot import exp
 
-from rlm.small.query.parsed import Query
+from rlm.small.query.parsed import Query, is_negated
 from rlm.small.query.sources import Field
 from rlm.small.query.texts import fits_like
 from rlm_tools.text.words import words
 
 _AROUND_ITEM = " '\"[]"
+_TAKE_WHOLE_CELL = (exp.EQ, exp.NEQ, exp.In, exp.Like, exp.Group, exp.Distinct)
 
 
 def mend_lists(query: Query) -> None:
     for column in list(query.tree.find_all(exp.Column)):
         place, parent = query.place_of(column), column.parent
-        if not place or not isinstance(
-            parent, exp.EQ | exp.NEQ | exp.In | exp.Like | exp.Group | exp.Distinct
-        ):
+        if not place or not isinstance(parent, _TAKE_WHOLE_CELL):
             continue
-        field = place[1]
-        if place[0].templates or not (example := _list_in(field)):
+        field = place.field
+        if place.source.templates or not (example := _list_in(field)):
             continue
         about = f'"{field.header}" holds lists, such as "{example[:60]}".'
         if not isinstance(parent, exp.Predicate):
@@ -35,7 +34,10 @@ def _items(cell: str) -> list[str]:
 
 
 def _list_in(field: Field) -> str | None:
-    """A cell of several items, if they also stand first in others, as "Texas" in "Paris, Texas" does not."""
+    """A cell of several items, if the column holds lists.
+
+    In lists, the later items also come first in other cells. The "Texas" of "Paris, Texas" never does.
+    """
     if field.type != "text":
         return None
     lists = {cell: _items(cell) for cell in field.sample}
@@ -45,7 +47,7 @@ def _list_in(field: Field) -> str | None:
     )
     if is_known[True] < max(2, is_known[False]):
         return None
-    return str(next(cell for cell, items in lists.items() if items[1:]))
+    return str(next(cell for cell, items in lists.items() if len(items) > 1))
 
 
 def _seek_in_lists(comparison: exp.Predicate, field: Field) -> bool:
@@ -55,19 +57,24 @@ def _seek_in_lists(comparison: exp.Predicate, field: Field) -> bool:
         return False
     patterns = [each.name.lower() for each in constants]
     wanted = {each.strip(f"%{_AROUND_ITEM}") for each in patterns}
-    cells = [cell.lower() for cell in field.values]
-    holding = {cell for cell in cells if not wanted.isdisjoint(_items(cell))}
-    found = {cell for cell in cells if any(fits_like(cell, each) for each in patterns)}
-    if not holding or holding == found or any(_items(each)[1:] for each in wanted):
+    holding, found = set(), set()
+    for cell in map(str.lower, field.values):
+        if not wanted.isdisjoint(_items(cell)):
+            holding.add(cell)
+        if any(fits_like(cell, each) for each in patterns):
+            found.add(cell)
+    if not holding or holding == found or any(len(_items(each)) > 1 for each in wanted):
         return False
-    # A pattern is meant as it stands, unless all that it finds beyond the item is a longer word.
-    if isinstance(comparison, exp.Like):
-        sought, is_anywhere = set(words(patterns[0])), patterns[0][0] == patterns[0][-1] == "%"
-        if not is_anywhere or any(sought <= set(words(cell)) for cell in found - holding):
-            return False
+    if isinstance(comparison, exp.Like) and not _finds_only_longer_words(patterns[0], found - holding):
+        return False
     either = "|".join(map(re.escape, sorted(wanted)))
     item = exp.Literal.string(rf"(^|[,;|])[ '\"\[]*({either})[ '\"\]]*($|[,;|])")
     test: exp.Expr = exp.RegexpLike(this=comparison.this, expression=item)
-    is_negated = isinstance(comparison, exp.NEQ) or comparison.args.get("negate")
-    comparison.replace(exp.not_(test, copy=False) if is_negated else test)
+    comparison.replace(exp.not_(test, copy=False) if is_negated(comparison) else test)
     return True
+
+
+def _finds_only_longer_words(pattern: str, extra_cells: set[str]) -> bool:
+    """'%music%' also finds "Musical", which is a slip. One that also finds "Folk music" is left as it is."""
+    is_anywhere = pattern[0] == pattern[-1] == "%"
+    return is_anywhere and not any(set(words(pattern)) <= set(words(cell)) for cell in extra_cells)

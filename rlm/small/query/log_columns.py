@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from sqlglot import exp
 
 from rlm.small.query.log_patterns import is_own, only_column_like, picked_rows
-from rlm.small.query.parsed import Query
-from rlm.small.query.sources import Field, TableSource, quoted
+from rlm.small.query.parsed import Query, is_not_null
+from rlm.small.query.sources import Field, Place, TableSource, quoted
 
 
 def mend_log_columns(query: Query) -> None:
@@ -18,7 +18,7 @@ def mend_log_columns(query: Query) -> None:
         for column in select.find_all(exp.Column):
             place = query.place_of(column)
             if place and is_own(column, select) and not isinstance(column.parent, exp.Is):
-                _mend_column(column, place[1], source, rows, query)
+                _mend_column(column, place.field, source, rows, query)
 
 
 def _mend_column(
@@ -28,7 +28,7 @@ def _mend_column(
         return
     if own := only_column_like(field, source, rows):
         column.set("this", exp.parse_identifier(quoted(own.name)))
-        query.places[column.meta["place"]] = source, own
+        query.places[column.meta["place"]] = Place(source, own)
     elif column.find_ancestor(exp.Or) or len(source.sampled_rows) < len(source.store.lines()):
         query.lacking.append(field.header)
     else:
@@ -36,16 +36,16 @@ def _mend_column(
 
 
 def leave_out_entries_without(query: Query) -> None:
-    """Most entries have no value in a message's column, and whoever asks for it does not mean those."""
+    """Add `x IS NOT NULL` to `SELECT x`, where only some kinds of message have an x."""
     tree = query.tree
     if not isinstance(tree, exp.Select) or len(tree.selects) != 1 or tree.args.get("group"):
         return
     column = tree.selects[0].unalias()
     place = query.place_of(column)
-    if not place or not place[0].templates or tree.find(exp.Is, exp.AggFunc):
+    if not place or not place.source.templates or tree.find(exp.Is, exp.AggFunc):
         return
     source, field = place
     if not source.is_usual(field):
         _, rows = picked_rows(tree, query)
         if not rows or not all(source.is_filled(field, [row]) for row in rows):
-            tree.where(column.copy().is_(exp.null()).not_(), copy=False)
+            tree.where(is_not_null(column), copy=False)

@@ -41,26 +41,35 @@ def find_kinds(source: TableSource, question: Question) -> list[MessageKind]:
     store, kinds = source.store, []
     few = source.templates.of(store.sample("message").cells) if store.is_sampled else []
     rows_in_sample = {each.shape: each.rows for each in few}
+    for at, template in enumerate(filter(source.is_informative, _templates(source, question))):
+        others = source.occasional_fields if at < _KINDS_WITH_FIELDS else []
+        kinds.append(_kind_of(template, source, others, rows_in_sample.get(template.shape, [])))
+    return kinds
 
-    def cells(field: Field, template: Template) -> set[str]:
+
+def _kind_of(
+    template: Template, source: TableSource, others: Sequence[Field], rows_in_sample: Sequence[int]
+) -> MessageKind:
+    """`others` are the log's fields that may stand beside the message."""
+    store = source.store
+
+    def cells(field: Field) -> set[str]:
         # A long log's columns of text are read anyway, to find the question's words. The others are not.
         if store.is_sampled and field.type != "text":
-            column, rows = store.sample(field.header), rows_in_sample.get(template.shape, [])
+            column, rows = store.sample(field.header), rows_in_sample
         else:
             column, rows = store.column(field.header), template.rows
         return {column.cells[row] for row in rows[:: len(rows) // _TRIED_ROWS + 1]} - {""}
 
-    for at, template in enumerate(filter(source.tells, _templates(source, question))):
-        others = source.occasional_fields if at < _KINDS_WITH_FIELDS else []
-        beside = [each for each in others if f"{each.header}=" not in template.text and cells(each, template)]
-        text = " ".join([template.text, *(f"{{{field.name}}}" for field in beside)])
-        parts = [field for field in source.fields.values() if field.header in template.columns]
-        parts.sort(key=lambda field: template.columns.index(field.header))
-        for field in (each for each in parts if not each.header.isidentifier()):
+    beside = [each for each in others if f"{each.header}=" not in template.text and cells(each)]
+    text = " ".join([template.text, *(f"{{{field.name}}}" for field in beside)])
+    parts = [field for field in source.fields.values() if field.header in template.columns]
+    parts.sort(key=lambda field: template.columns.index(field.header))
+    for field in parts:
+        if not field.header.isidentifier():
             text = text.replace(f"{{{field.header}}}", f"{{{field.name}}}")
-        origin = " ".join(cell for field in source.origin_fields for cell in cells(field, template))
-        kinds.append(MessageKind(text, template.entries, [*parts, *beside], origin))
-    return kinds
+    origin = " ".join(cell for field in source.origin_fields for cell in cells(field))
+    return MessageKind(text, template.entries, [*parts, *beside], origin)
 
 
 def _templates(source: TableSource, question: Question) -> list[Template]:
@@ -86,7 +95,7 @@ def _templates(source: TableSource, question: Question) -> list[Template]:
 
 
 def is_meant(match: Match, kinds: Sequence[MessageKind], question: Question) -> bool:
-    """Among a log's paths and ids, nearly any word is a part of some cell."""
+    """Whether a match in a log is no accident. Among paths and ids, nearly any word is in some cell."""
     if match.field in match.source.idle_fields:
         return False
     if match.is_whole:
@@ -123,7 +132,7 @@ def ranked_kinds(
 
 
 def _topics_in(kind: MessageKind, question: Question, matches: Sequence[Match]) -> dict[str, float]:
-    """Each with its weight. Within a longer word, a topic often stands by chance."""
+    """The question's topics in the kind, with weights. One inside a longer word counts less."""
     text = f"{kind.text} {kind.origin}"
     whole = {
         *stems(text),
@@ -144,7 +153,7 @@ def kind_line(kind: MessageKind, question: Question) -> str:
 
 
 def _cut(word: str) -> str:
-    """The end of a path or of a class's name tells more than its start."""
+    """A long path or class name, shortened to its last part."""
     if len(word) <= _WORD_CHARS or _COLUMN.search(word):
         return word
     return "..." + re.split(r"[./]", word.rstrip("./"))[-1][-_WORD_CHARS:]

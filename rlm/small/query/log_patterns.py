@@ -6,14 +6,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from sqlglot import exp
 
 from rlm.small.matching import stems
-from rlm.small.query.declarations import is_message
 from rlm.small.query.log_kinds import MessageKind
 from rlm.small.query.parsed import Query, conditions_of
 from rlm.small.query.sources import Field, TableSource, quoted
 from rlm.small.query.texts import fits_like
 from rlm.small.query.view import View
 
-# A name from a program's code or data. Unlike a word, it has no other wordings.
+# An identifier, such as DiskFullError. Unlike a word, it has no synonyms that the log might use.
 _CODE = re.compile(r"\S*(?:[a-z][A-Z]|\w_\w|[A-Za-z][-.]?\d|\d\.\d+\.\d)\S*")
 _SHOWN_WORDS = 6
 
@@ -21,12 +20,12 @@ _SHOWN_WORDS = 6
 def _patterns(node: exp.Expr, query: Query) -> Iterator[tuple[exp.Like, TableSource]]:
     for like in list(node.find_all(exp.Like)):
         place = query.place_of(like.this)
-        if place and is_message(*place) and like.expression.is_string:
-            yield like, place[0]
+        if place and place.source.is_message(place.field) and like.expression.is_string:
+            yield like, place.source
 
 
 def is_own(column: exp.Column, select: exp.Select) -> bool:
-    """A subquery may also name the rows of the query around it."""
+    """Whether the column is of this SELECT's own table, and not of a query around it."""
     source = select.args.get("from_")
     own_names = ("", source.this.alias_or_name.lower() if source else "")
     return column.parent_select is select and column.table.lower() in own_names
@@ -56,14 +55,14 @@ def _rows_fitting(source: TableSource, patterns: Mapping[str, bool]) -> list[int
 
 
 def only_column_like(field: Field, source: TableSource, rows: Sequence[int]) -> Field | None:
-    """The column of these messages that holds such values. Of two, either may be meant."""
+    """The only column of these messages that holds values like those of `field`, if any."""
     alike = [each for each in source.fields.values() if each.shares_values_with(field)]
     own = [each for each in alike if each.name != "message" and source.is_filled(each, rows)]
     return own[0] if len(own) == 1 else None
 
 
 def mend_patterns(query: Query, view: View) -> None:
-    """A pattern that fits no message may still have the words of one kind, or a value in the wrong place."""
+    """Mend a LIKE that fits no message: it may hold a column's value, or one kind's words reordered."""
     for like, source in _patterns(query.tree, query):
         written = like.expression.name
         if like.args.get("negate") or like.find_ancestor(exp.Not) or _fits_some(source, written):
@@ -92,7 +91,7 @@ def _with_value_apart(like: exp.Like, source: TableSource, view: View) -> exp.Ex
 
 
 def _leads_to_other_column(start: str, field: Field, kinds: Sequence[MessageKind]) -> bool:
-    """In "to Ada", she is not the one whom the message names after "from"."""
+    """Whether the word before the value marks another column: "to Ada" is not `from {sender}`."""
     last = start.replace("%", " ").split()[-1:]
     other = re.compile(rf"(?<!\w){re.escape(''.join(last))} \{{(?!{re.escape(field.name)}\}})", re.IGNORECASE)
     return bool(last) and any(other.search(kind.text) for kind in kinds if field in kind.fields)
@@ -117,31 +116,34 @@ def _pattern_of_kind(written: str, source: TableSource, view: View) -> str | Non
 
 
 def rule_out_codes(query: Query, question: str) -> None:
-    """If the question spells out such a name and the log has it nowhere, then it is not there."""
+    """Accept a count of 0 for a name such as DiskFullError that the question has and the log lacks."""
     for comparison in query.tree.find_all(exp.Like, exp.EQ):
         place, name = query.place_of(comparison.this), comparison.expression.name.strip("%")
-        if not place or not place[0].templates or not _CODE.fullmatch(name) or name not in question:
+        if not place or not place.source.templates or not _CODE.fullmatch(name) or name not in question:
             continue
-        fields = [each for each in place[0].fields.values() if each.type == "text"]
-        written = comparison.sql("sqlite")
-        if written in query.unmatched and not any(
-            name.lower() in str(cell).lower() for each in fields for cell in each.values
-        ):
+        fields = [each for each in place.source.fields.values() if each.type == "text"]
+        written, cells = comparison.sql("sqlite"), (cell for each in fields for cell in each.values)
+        if written in query.unmatched and not any(name.lower() in str(cell).lower() for cell in cells):
             query.ruled_out.append(written)
 
 
 def kinds_counted_together(query: Query) -> Iterator[str]:
-    """One event often leaves several kinds of message, and a word may stand in kinds that are not meant."""
+    """A doubt if a count takes in several kinds of message, since one event often leaves several."""
     for select in query.tree.find_all(exp.Select):
         source, rows = picked_rows(select, query)
         is_count = any(each.unalias().sql() in ("COUNT(*)", "COUNT()") for each in select.selects)
         if not source or not is_count or select.args.get("group"):
             continue
-        picked = set(rows)
-        kinds = [each for each in source.sampled_templates if not picked.isdisjoint(each.rows)]
-        starts = {
-            tuple(re.findall(r"(?<!\{)\b[^\W\d]+", each.text)[:2]): each.text for each in reversed(kinds)
-        }
-        if len(starts) > 1:
-            one, other = (" ".join(text.split()[:_SHOWN_WORDS]) for text in list(starts.values())[-2:])
+        texts = _kinds_among(source, set(rows))
+        if len(texts) > 1:
+            one, other = (" ".join(text.split()[:_SHOWN_WORDS]) for text in texts[-2:])
             yield f'The query counts several kinds of message together, such as "{other}" and "{one}".'
+
+
+def _kinds_among(source: TableSource, rows: set[int]) -> list[str]:
+    """The templates of these sampled messages. Those that begin with the same two words count as one."""
+    by_start = {}
+    for template in reversed(source.sampled_templates):
+        if not rows.isdisjoint(template.rows):
+            by_start[tuple(re.findall(r"(?<!\{)\b[^\W\d]+", template.text)[:2])] = template.text
+    return list(by_start.values())

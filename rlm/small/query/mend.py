@@ -6,17 +6,9 @@ import re
 import sqlglot
 from sqlglot import exp
 
+from rlm.small.query import dialect, operands
 from rlm.small.query.by_period import check_order_of_periods, turn_only_rows_used
 from rlm.small.query.date_patterns import select_in_pattern
-from rlm.small.query.dialect import (
-    as_sqlite_functions,
-    compare_with_all_rows,
-    compare_with_extremes,
-    join_each_table_once,
-    mend_aggregates,
-    with_comparison_inside,
-    with_limit_inside,
-)
 from rlm.small.query.joins import look_up_codes, mend_joins, note_guessed_keys, rank_by_partners
 from rlm.small.query.labels import take_labels
 from rlm.small.query.lists import mend_lists
@@ -24,16 +16,7 @@ from rlm.small.query.log_columns import leave_out_entries_without, mend_log_colu
 from rlm.small.query.log_gaps import measure_gaps_among_chosen
 from rlm.small.query.log_patterns import mend_patterns, rule_out_codes
 from rlm.small.query.names import Names, Synonym
-from rlm.small.query.operands import (
-    check_ranked_groups,
-    check_single_values,
-    leave_out_missing_group,
-    mend_comparison,
-    mend_divisions,
-    mend_null_tests,
-    mend_order,
-)
-from rlm.small.query.parsed import Query
+from rlm.small.query.parsed import Query, clauses_of
 from rlm.small.query.text_queries import take_text_tables
 from rlm.small.query.time_dialects import as_sqlite_times
 from rlm.small.query.times import compare_whole_dates, mend_time_differences, mend_time_parts
@@ -49,17 +32,16 @@ def mended(text: str, view: View, with_checks: bool = True, synonym: Synonym = l
         tree = _parsed(text)
         if not isinstance(tree, exp.Query) or not all(each.selects for each in tree.find_all(exp.Select)):
             raise ValueError("only a SELECT can be run")
-        query = Query(with_comparison_inside(tree))
-        if cut_first := with_limit_inside(query.tree):
+        query = Query(dialect.with_comparison_inside(tree))
+        if cut_first := dialect.with_limit_inside(query.tree):
             total = query.tree.selects[0].unalias().sql("sqlite")
-            query = Query(
-                cut_first, assumptions=[f"{total} was taken only of the rows that the query ranks first."]
-            )
+            query = Query(cut_first)
+            query.assumptions.append(f"{total} was taken only of the rows that the query ranks first.")
         tree = query.tree
-        as_sqlite_functions(tree)
+        dialect.as_sqlite_functions(tree)
         as_sqlite_times(tree)
-        compare_with_extremes(tree)
-        join_each_table_once(tree)
+        dialect.compare_with_extremes(tree)
+        dialect.join_each_table_once(tree)
         names = Names(query, view, synonym)
         if with_checks:
             names.mend()
@@ -72,7 +54,7 @@ def mended(text: str, view: View, with_checks: bool = True, synonym: Synonym = l
             mend_joins(query, view.keys)
             rank_by_partners(query, view.keys, view.question)
             note_guessed_keys(query, view.guessed_keys)
-            compare_with_all_rows(tree)
+            dialect.compare_with_all_rows(tree)
             measure_gaps_among_chosen(query)
             select_in_pattern(query, view.asked)
         take_text_tables(query)
@@ -101,27 +83,32 @@ def _mend_operands(query: Query, question: str) -> None:
     mend_time_parts(query)
     mend_lists(query)
     for comparison in list(tree.find_all(exp.Predicate)):
-        mend_comparison(comparison, query)
-    mend_null_tests(query)
+        operands.mend_comparison(comparison, query)
+    operands.mend_null_tests(query)
     mend_log_columns(query)
     leave_out_entries_without(query)
     rule_out_codes(query, question)
-    # A join repeats a row for each of its partners, and nobody asks for a name once a partner.
-    places = [query.place_of(each.unalias()) for each in tree.selects]
-    is_listing = all(place and place[1].type == "text" for place in places) and not tree.args.get("group")
-    if isinstance(tree, exp.Select) and tree.args.get("joins") and is_listing and not tree.args.get("limit"):
-        tree.distinct(copy=False)
-    selected = tree.selects[0].unalias()
-    place = query.place_of(selected.this if isinstance(selected, exp.Min | exp.Max) else selected)
-    if place and place[1].type == "date" and len(tree.selects) == 1 and not place[0].templates:
+    _list_names_once(query)
+    place = query.place_of_extreme(tree.selects[0].unalias())
+    if place and place.field.type == "date" and len(tree.selects) == 1 and not place.source.templates:
         query.dates = place
-    check_ranked_groups(query)
-    check_single_values(query)
-    mend_order(query)
+    operands.check_ranked_groups(query)
+    operands.check_single_values(query)
+    operands.mend_order(query)
     mend_time_differences(query)
-    mend_divisions(tree)
-    mend_aggregates(tree)
-    leave_out_missing_group(query)
+    operands.mend_divisions(tree)
+    dialect.mend_aggregates(tree)
+    operands.leave_out_missing_group(query)
+
+
+def _list_names_once(query: Query) -> None:
+    """Add DISTINCT to a list of texts from a join, which repeats a row for each of its partners."""
+    tree, clauses = query.tree, clauses_of(query.tree)
+    if not isinstance(tree, exp.Select) or "joins" not in clauses or clauses & {"group", "limit"}:
+        return
+    places = [query.place_of(each.unalias()) for each in tree.selects]
+    if all(place and place.field.type == "text" for place in places):
+        tree.distinct(copy=False)
 
 
 def _leave_out_itself(query: Query) -> None:
@@ -138,7 +125,9 @@ def _leave_out_itself(query: Query) -> None:
     shared, named = query.place_of(where.this.this), query.place_of(naming.this)
     if not shared or shared != query.place_of(inner.selects[0]):
         return
-    if named and named != shared and named == query.place_of(tree.selects[0]) and naming.expression.is_string:
+    if not named or named == shared or not naming.expression.is_string:
+        return
+    if named == query.place_of(tree.selects[0]):
         tree.where(tree.selects[0].neq(naming.expression), copy=False)
-    elif named and named != shared and query.counts_rows and naming.expression.is_string:
+    elif query.counts_rows:
         query.assumptions.append(f'The count takes in "{naming.expression.name}" too.')

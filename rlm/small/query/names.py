@@ -9,7 +9,7 @@ from rlm.small.matching import YEARS, stems
 from rlm.small.query.keys import Key
 from rlm.small.query.labels import label_calls
 from rlm.small.query.parsed import Query
-from rlm.small.query.sources import Field, TableSource, quoted
+from rlm.small.query.sources import Field, Place, TableSource, quoted
 from rlm.small.query.view import View
 from rlm_tools.tables.names import loose
 
@@ -18,16 +18,16 @@ _NEAR_NAME = 90
 
 # The tables of one SELECT, by alias. A subquery's columns are not known.
 Scope = dict[str, TableSource | None]
-# Gives the column that a name means, if it shares no word with one.
+# Gives the column that a name means, where the two share no word.
 Synonym = Callable[[str], str | None]
 
 
 class Names:
     def __init__(self, query: Query, view: View, synonym: Synonym) -> None:
         self._query, self._view, self._synonym = query, view, synonym
-        # A guessed key is only for the model to use, since a rating may pass for one.
+        # A table is never joined in by a guessed key, since a column of ratings can look like one.
         known = [key for key in view.keys if key not in view.guessed_keys]
-        self._keys = [each for key in known for each in (key, key.turned())]
+        self._keys = [each for key in known for each in (key, key.reversed())]
         self._sources = {source.name.lower(): source for source in view.all_sources}
         self._own_names = {
             each.alias.lower() for each in query.tree.find_all(exp.Alias, exp.CTE, exp.Subquery)
@@ -40,14 +40,7 @@ class Names:
     def mend(self) -> None:
         tree = self._query.tree
         for select in tree.find_all(exp.Select):
-            columns = [each for each in select.find_all(exp.Column, exp.Star) if each.parent_select is select]
-            if (
-                columns
-                and not self._tables(select)
-                and not select.args.get("from_")
-                and not select.parent_select
-            ):
-                select.from_(quoted(self._view.shown[0].name), copy=False)
+            self._add_missing_from(select)
         for table in tree.find_all(exp.Table):
             self._mend_table(table)
         for tie in list(tree.find_all(exp.EQ)):
@@ -59,6 +52,12 @@ class Names:
                 self._mend_column(column)
         for join in tree.find_all(exp.Join):
             self._mend_join(join)
+
+    def _add_missing_from(self, select: exp.Select) -> None:
+        if self._tables(select) or select.args.get("from_") or select.parent_select:
+            return
+        if any(each.parent_select is select for each in select.find_all(exp.Column, exp.Star)):
+            select.from_(quoted(self._view.shown[0].name), copy=False)
 
     def _source(self, table: exp.Table) -> TableSource | None:
         return self._sources.get(table.name.lower())
@@ -89,7 +88,7 @@ class Names:
                 each.set(part, exp.parse_identifier(quoted(near[0] if near else next(iter(self._sources)))))
 
     def _join_table_named(self, tie: exp.EQ) -> None:
-        """With b left out of FROM, `a.id = b.id` would be mended to `a.id = a.id`, which pairs all rows."""
+        """Join a table b that only `ON a.id = b.id` names. Else that would become `a.id = a.id`."""
         select, ends = tie.parent_select, (tie.this, tie.expression)
         if not select or not all(isinstance(each, exp.Column) and each.table for each in ends):
             return
@@ -117,20 +116,10 @@ class Names:
         scopes = [self._tables(select) for select in _selects_around(column)]
         if not scopes or (not qualifier and name in self._own_names and not column.find_ancestor(exp.Alias)):
             return
-        places = [(alias, source) for scope in scopes for alias, source in scope.items()]
-        places.sort(key=lambda place: place[0] != qualifier)
         if not qualifier and self._as_own_key(column, *scopes[:2]):
             return
-        for alias, source in places:
-            if source is None:
-                return
-            if found := _field_named(source, name):
-                is_shared = sum(bool(each and _field_named(each, name)) for each in scopes[0].values()) > 1
-                self._bind(column, alias if qualifier or is_shared else "", source, found)
-                return
-            if name in _ROW_NUMBERS or name in self._view.message_columns(source):
-                column.set("this", exp.to_identifier(name))
-                return
+        if self._found_in_scopes(column, scopes):
+            return
         if self._joined_in(column, scopes[0], steps=1) or name in self._own_names:
             return
         if longer := _field_holding(scopes[0].values(), name):
@@ -138,6 +127,22 @@ class Names:
             self._mend_column(column)
         elif not self._joined_in(column, scopes[0], steps=2):
             self._mend_unknown(column)
+
+    def _found_in_scopes(self, column: exp.Column, scopes: list[Scope]) -> bool:
+        """Bind the column to a table that the query names. True also if it may be a subquery's."""
+        name, qualifier = column.name.lower(), column.table.lower()
+        tables = [table for scope in scopes for table in scope.items()]
+        for alias, source in sorted(tables, key=lambda table: table[0] != qualifier):
+            if source is None:
+                return True
+            if found := _field_named(source, name):
+                is_shared = sum(bool(each and _field_named(each, name)) for each in scopes[0].values()) > 1
+                self._bind(column, alias if qualifier or is_shared else "", source, found)
+                return True
+            if name in _ROW_NUMBERS or name in self._view.message_columns(source):
+                column.set("this", exp.to_identifier(name))
+                return True
+        return False
 
     def _mend_unknown(self, column: exp.Column) -> None:
         name = column.name
@@ -161,7 +166,7 @@ class Names:
         source = next(iter(scope.values()), None)
         if len(scope) != 1 or not source or _field_named(source, column.name) or not _meets_subquery(column):
             return False
-        # A table's rows are not sought among its own.
+        # A subquery over the same table as its outer query does not mean a key.
         if column.arg_key == "expressions" and outer and source in outer.values():
             return False
         ends = [
@@ -171,8 +176,8 @@ class Names:
         ]
         if not ends:
             return False
-        [key] = self._way_named(ends) or ends[0]
-        if ends[1:]:
+        [key] = self._path_named(ends) or ends[0]
+        if len(ends) > 1:
             self._assume(f"Of several keys, the query used {key}.")
         self._bind(column, "", source, key.field)
         return True
@@ -183,28 +188,24 @@ class Names:
         self._query.bound(column, source, found)
 
     def _joined_in(self, column: exp.Column, scope: Scope, steps: int) -> bool:
-        """Join the table that has the column, if one way of that many keys leads to it."""
-        select, paths = column.parent_select, self._ways_to(column.name, scope, steps)
-        if select is None or not (path := self._way_named(paths)):
+        """Join the table that has the column, if one path of that many keys leads to it."""
+        select, paths = column.parent_select, self._paths_to(column.name, scope, steps)
+        if select is None or not (path := self._path_named(paths)):
             return False
         # A join repeats a row for each of its partners, and drops a row that has none.
         leads_to_many = any(key not in self._view.keys for key in path)
         if steps > 1 and leads_to_many and select.find(exp.AggFunc, exp.Or, exp.NEQ):
             return False
-        if paths[1:]:
+        if len(paths) > 1:
             self._assume(f"Of several keys, the query used {' and '.join(map(str, path))}.")
         aliases = {source: alias for alias, source in scope.items()}
         for each in select.find_all(exp.Column):
             place = self._query.place_of(each)
-            is_shared = any(each.name.lower() in key.target.fields for key in path)
-            if (
-                place
-                and place[0] in aliases
-                and is_shared
-                and not each.table
-                and each.parent_select is select
-            ):
-                self._bind(each, aliases[place[0]], *place)
+            if not place or each.table or each.parent_select is not select:
+                continue
+            # A name that a newly joined table has too would become ambiguous.
+            if place.source in aliases and any(each.name.lower() in key.target.fields for key in path):
+                self._bind(each, aliases[place.source], *place)
         for source, own, other, other_field in path:
             name, alias = quoted(other.name), quoted(aliases.get(source, source.name))
             on = f"{alias}.{quoted(own.name)} = {name}.{quoted(other_field.name)}"
@@ -217,22 +218,22 @@ class Names:
         self._bind(column, other.name, other, found)
         return True
 
-    def _ways_to(self, name: str, scope: Scope, steps: int) -> list[list[Key]]:
+    def _paths_to(self, name: str, scope: Scope, steps: int) -> list[list[Key]]:
         keys = [key for key in self._keys if key.target not in scope.values()]
         paths = [[key] for key in keys if key.source in scope.values()]
         if steps > 1:
             paths = [[first, key] for [first] in paths for key in keys if key.source is first.target]
         return [path for path in paths if _field_named(path[-1].target, name)]
 
-    def _way_named(self, paths: list[list[Key]]) -> list[Key]:
+    def _path_named(self, paths: list[list[Key]]) -> list[Key]:
         """Of home_address and work_address, the one that the question has a word for."""
         words = [
             self._view.question.shared(" ".join(f"{key.field.name} {key.target_field.name}" for key in path))
             for path in paths
         ]
         named = [path for path, own in zip(paths, words, strict=True) if own - set.intersection(*words)]
-        left = named or paths
-        return left[0] if len(left) == 1 else []
+        options = named or paths
+        return options[0] if len(options) == 1 else []
 
     def _mend_join(self, join: exp.Join) -> None:
         """Two tables that one key joins are joined by it, if the columns written cannot be meant."""
@@ -243,22 +244,22 @@ class Names:
             or not (right := self._query.place_of(on.expression))
         ):
             return
-        keys = [key for key in self._view.keys if {key.source, key.target} == {left[0], right[0]}]
-        is_same_name = left[1].name.lower() == right[1].name.lower() != "id"
+        keys = [key for key in self._view.keys if {key.source, key.target} == {left.source, right.source}]
+        is_same_name = left.field.name.lower() == right.field.name.lower() != "id"
         if len(keys) != 1 or is_same_name or self._may_be_tied(left, right):
             return
         for column, (source, _) in ((on.this, left), (on.expression, right)):
             found = keys[0].field if keys[0].source is source else keys[0].target_field
             self._bind(column, column.table or source.name, source, found)
 
-    def _may_be_tied(self, left: tuple[TableSource, Field], right: tuple[TableSource, Field]) -> bool:
-        """Shared values say little if each table numbers its own rows, or one refers to a third table."""
-        if all(field is next(iter(source.fields.values())) for source, field in (left, right)):
+    def _may_be_tied(self, left: Place, right: Place) -> bool:
+        """Whether the columns share values, unless both are row ids or one refers to a third table."""
+        if all(field is source.first_field for source, field in (left, right)):
             return False
         for key in self._view.keys:
-            if key.field in (left[1], right[1]) and key.target not in (left[0], right[0]):
+            if key.field in (left.field, right.field) and key.target not in (left.source, right.source):
                 return False
-        return not left[1].values.keys().isdisjoint(right[1].values)
+        return not left.field.values.keys().isdisjoint(right.field.values)
 
 
 def _selects_around(node: exp.Expr) -> Iterator[exp.Select]:
@@ -291,11 +292,6 @@ def _field_named(source: TableSource, name: str) -> Field | None:
 def _field_holding(sources: Iterable[TableSource | None], name: str) -> str | None:
     """The only column whose name has all the words of `name`, as "total_score" has those of "score"."""
     wanted = set(stems(name))
-    names = {
-        each.name
-        for source in sources
-        if source
-        for each in source.fields.values()
-        if wanted < set(stems(f"{each.parent} {each.name}"))
-    }
+    fields = [each for source in filter(None, sources) for each in source.fields.values()]
+    names = {each.name for each in fields if wanted < set(stems(f"{each.parent} {each.name}"))}
     return names.pop() if wanted and len(names) == 1 else None

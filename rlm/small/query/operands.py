@@ -5,8 +5,8 @@ import re
 from sqlglot import exp
 
 from rlm.small.query.declarations import FEW_VALUES
-from rlm.small.query.parsed import Query, clauses_of
-from rlm.small.query.sources import Field
+from rlm.small.query.parsed import Query, clauses_of, is_not_null
+from rlm.small.query.sources import Field, Place
 from rlm.small.query.texts import mend_text
 from rlm.small.query.times import mend_dates
 from rlm_tools.tables.columns import is_missing
@@ -20,50 +20,69 @@ _NO_NAME = re.compile(r"^[A-Z]{1,3}[-+]?$|\d")
 
 
 def mend_comparison(comparison: exp.Expr, query: Query) -> None:
-    """Make a column's constants fit its cells."""
-    column, place = comparison.this, query.place_of(comparison.args.get("this"))
+    """Make the constants that a column is compared with fit its cells."""
+    place = query.place_of(comparison.args.get("this"))
     constants = [each for each in comparison.iter_expressions() if isinstance(each, exp.Literal)]
     if not place or not constants:
         return
     source, field = place
     if (source.is_example and field.name not in ("section", "file")) or field.is_partial:
         return
-    is_equality = isinstance(comparison, exp.EQ | exp.NEQ)
-    if is_equality and constants[0].name.lower() in (marks := _marks_of_gaps(field, constants[0].name)):
-        test = column.copy().is_(exp.null())
-        comparison.replace(test if isinstance(comparison, exp.EQ) else test.not_())
-        if len(marks) > 1:
-            query.assumptions.append(f'Every "{field.header}" with no value counts as "{constants[0].name}".')
-    elif field.type == "date" and not isinstance(comparison, exp.Like):
+    if _as_null_test(comparison, constants[0].name, field, query):
+        return
+    if field.type == "date" and not isinstance(comparison, exp.Like):
         mend_dates(comparison, constants, field)
-    elif field.type == "text" and constants[0].is_number:
-        is_ordering = not is_equality and not isinstance(comparison, exp.In | exp.Like)
-        if is_ordering and _holds_quantities(field):
-            return
-        if not _as_figure(column, field) and is_ordering:
+    elif field.type == "text":
+        _mend_text_comparison(comparison, constants, place, query)
+
+
+def _as_null_test(comparison: exp.Expr, sought: str, field: Field, query: Query) -> bool:
+    """`x = 'NaN'` becomes `x IS NULL`, if such cells were read as no value. Says whether it did."""
+    if not isinstance(comparison, exp.EQ | exp.NEQ):
+        return False
+    marks = _marks_of_gaps(field, sought)
+    if sought.lower() not in marks:
+        return False
+    test = comparison.this.copy().is_(exp.null())
+    comparison.replace(test if isinstance(comparison, exp.EQ) else test.not_())
+    if len(marks) > 1:
+        query.assumptions.append(f'Every "{field.header}" with no value counts as "{sought}".')
+    return True
+
+
+def _mend_text_comparison(
+    comparison: exp.Expr, constants: list[exp.Literal], place: Place, query: Query
+) -> None:
+    field, is_matching = place.field, isinstance(comparison, exp.EQ | exp.NEQ | exp.In | exp.Like)
+    if constants[0].is_number:
+        if is_matching:
+            _as_figure(comparison.this, field)
+        elif not _holds_quantities(field) and not _as_figure(comparison.this, field):
             raise ValueError(f'"{field.header}" holds no plain numbers to compare with {constants[0].name}')
-    elif field.type == "text" and isinstance(comparison, exp.LT | exp.GT):
+    elif isinstance(comparison, exp.LT | exp.GT):
         _as_row_order(comparison, field)
-    elif field.type == "text" and isinstance(comparison, exp.EQ | exp.NEQ | exp.In | exp.Like):
+    elif is_matching:
         written = comparison.sql("sqlite")
         found = [mend_text(comparison, constant, place, query.assumptions) for constant in constants]
         if not any(found):
             query.unmatched.append(written)
-            # Another column's name or value is a mix-up, and does not show that there is no such row.
-            is_mixed_up = any(
-                constant.name.lower() == name or constant.name in other.sample
-                for constant in constants
-                for name, other in source.fields.items()
-            )
-            if source.templates and not is_mixed_up:
-                messages = source.fields["message"].sample
-                is_mixed_up = any(
-                    each.name.strip("%") in text for each in constants for text in map(str, messages)
-                )
-            # Among codes such as F and M, "woman" is no further value, but another word for one.
-            is_spelled_out = all(len(cell) <= _CODE_CHARS < len(constants[0].name) for cell in field.values)
-            if len(field.values) <= FEW_VALUES and not is_mixed_up and not is_spelled_out:
+            if _are_surely_absent([constant.name for constant in constants], place):
                 query.ruled_out.append(written)
+
+
+def _are_surely_absent(texts: list[str], place: Place) -> bool:
+    """For texts that fit no cell: whether there is no such row, rather than a slip of the model."""
+    source, field = place
+    if len(field.values) > FEW_VALUES:
+        return False
+    # A column's name, another column's value or a part of a message was sought in the wrong place.
+    for text in texts:
+        if text.lower() in source.fields or any(text in other.sample for other in source.fields.values()):
+            return False
+        if source.templates and any(text.strip("%") in str(each) for each in source.fields["message"].sample):
+            return False
+    # Among codes such as F and M, "woman" is not a missing value, but another word for one of them.
+    return not all(len(cell) <= _CODE_CHARS < len(texts[0]) for cell in field.values)
 
 
 def _marks_of_gaps(field: Field, sought: str) -> set[str]:
@@ -111,10 +130,13 @@ def _as_figure(column: exp.Expr, field: Field) -> bool:
 
 
 def mend_null_tests(query: Query) -> None:
-    """A text column keeps "NA", which may be a country. If it has no empty cells, IS NULL means those."""
+    """`x IS NULL` also finds "NA" and the like, in a text column without empty cells.
+
+    Such a column keeps "NA" as text, since it may be a country.
+    """
     for test in list(query.tree.find_all(exp.Is)):
         place = query.place_of(test.this)
-        if not place or place[1].type != "text" or not isinstance(test.expression, exp.Null):
+        if not place or place.field.type != "text" or not isinstance(test.expression, exp.Null):
             continue
         source, field = place
         marks = [cell for cell in field.values if isinstance(cell, str) and is_missing(cell)]
@@ -128,7 +150,7 @@ def mend_order(query: Query) -> None:
         place = query.place_of(node.this)
         if not place:
             continue
-        field = place[1]
+        field = place.field
         if isinstance(node, exp.Ordered) and (field.has_gaps or field.type == "text"):
             # SQLite takes a missing value for the least.
             node.set("nulls_first", False)
@@ -144,7 +166,7 @@ def mend_order(query: Query) -> None:
 
 
 def leave_out_missing_group(query: Query) -> None:
-    """The rows without a value are not one of the commonest values, nor one of the best groups."""
+    """Add `HAVING x IS NOT NULL` to `GROUP BY x ... LIMIT n`: empty cells are not a top group."""
     tree, group, limit = query.tree, query.tree.args.get("group"), query.tree.args.get("limit")
     if not isinstance(tree, exp.Select) or not group or not limit or not tree.args.get("order"):
         return
@@ -152,28 +174,22 @@ def leave_out_missing_group(query: Query) -> None:
     # A share of all groups, or a test for missing values, has to see them.
     if not (place := query.place_of(selected)) or tree.find(exp.Window, exp.Is) or len(keys) > 1:
         return
-    values, is_key = place[1].values, query.place_of(keys[0]) == place or keys[0].name == "1"
+    values, is_key = place.field.values, query.place_of(keys[0]) == place or keys[0].name == "1"
     is_cut = limit.expression.is_int and int(limit.expression.name) <= len(values)
-    if is_key and is_cut and values.total() < len(place[1].store.lines()):
-        tree.having(selected.copy().is_(exp.null()).not_(), copy=False)
+    if is_key and is_cut and values.total() < len(place.field.store.lines()):
+        tree.having(is_not_null(selected), copy=False)
 
 
 def check_ranked_groups(query: Query) -> None:
     """In `GROUP BY name ORDER BY amount`, SQLite takes the amount of any one row of each group."""
     tree, group, order = query.tree, query.tree.args.get("group"), query.tree.args.get("order")
-    # Beside MIN or MAX, it takes that row's.
-    if (
-        not group
-        or not order
-        or tree.args.get("joins")
-        or tree.args.get("where")
-        or tree.find(exp.Min, exp.Max)
-    ):
+    # Beside MIN or MAX, SQLite takes the row that has the extreme.
+    if not group or not order or clauses_of(tree) & {"joins", "where"} or tree.find(exp.Min, exp.Max):
         return
     keys, ranked = list(map(query.place_of, group.expressions)), query.place_of(order.expressions[0].this)
-    if len(keys) != 1 or not keys[0] or not ranked or ranked[1].type != "number":
+    if len(keys) != 1 or not keys[0] or not ranked or ranked.field.type != "number":
         return
-    key, figure = keys[0][1], ranked[1]
+    key, figure = keys[0].field, ranked.field
     if key.store is not figure.store:
         return
     pairs = set(zip(*(each.store.sample(each.header).values for each in (key, figure)), strict=False))
@@ -195,18 +211,18 @@ def check_single_values(query: Query) -> None:
         if not isinstance(test, exp.EQ) or not test.expression.is_string:
             continue
         picked, named = query.place_of(select.selects[0]), query.place_of(test.this)
-        if not picked or not named or picked[1].store is not named[1].store:
+        if not picked or not named or picked.field.store is not named.field.store:
             continue
-        names, values = (each.store.column(each.header) for each in (named[1], picked[1]))
+        names, values = (each.store.column(each.header) for each in (named.field, picked.field))
         pairs, name = zip(names.cells, values.values, strict=True), test.expression.name
         if len({value for cell, value in pairs if cell.casefold() == name.casefold()}) > 1:
             raise ValueError(
-                f'"{name}" has several values of "{picked[1].header}", and the query takes any one'
+                f'"{name}" has several values of "{picked.field.header}", and the query takes any one'
             )
 
 
 def _unnumbered_first_places(field: Field) -> int:
-    """How many empty cells a rank starts after, as where pictures of medals stood."""
+    """3 for a column of ranks that reads empty, empty, empty, 4, 5, 6, as where medals were pictured."""
     values = field.store.sample(field.header).values
     gaps = next((at for at, value in enumerate(values) if value is not None), 0)
     goes_on = list(values[gaps : gaps + 3]) == [gaps + 1, gaps + 2, gaps + 3]

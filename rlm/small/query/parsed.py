@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from sqlglot import exp
 
-from rlm.small.query.sources import Field, TableSource
+from rlm.small.query.sources import Field, Place, TableSource
 
 _TRUTHS = (exp.Predicate, exp.Connector, exp.Not, exp.LogicalAnd, exp.LogicalOr)
 
@@ -20,6 +20,14 @@ def conditions_of(select: exp.Select) -> list[exp.Expr]:
 def clauses_of(query: exp.Query) -> set[str]:
     """The parser's names for the clauses that it has."""
     return {name for name, clause in query.args.items() if clause}
+
+
+def is_not_null(column: exp.Expr) -> exp.Expr:
+    return column.copy().is_(exp.null()).not_()
+
+
+def is_negated(comparison: exp.Expr) -> bool:
+    return isinstance(comparison, exp.NEQ) or bool(comparison.args.get("negate"))
 
 
 class Labelling(NamedTuple):
@@ -40,26 +48,30 @@ class Query:
     missing: list[str] = field(default_factory=list)
     # Conditions, such as "city = 'Atlantis'", whose text stands in no cell of their column.
     unmatched: list[str] = field(default_factory=list)
-    # Those of them whose column has so few values that the text is hardly another word for one.
+    # The unmatched conditions that surely have no row, so that a count of 0 is an answer.
     ruled_out: list[str] = field(default_factory=list)
-    # Columns that the log's messages which it picks seem to lack.
+    # Columns that the query uses, and that the log messages it picks seem to lack.
     lacking: list[str] = field(default_factory=list)
     # Mends that may have changed what was meant, in words for the user.
     assumptions: list[str] = field(default_factory=list)
 
     labelling: Labelling | None = None
-    # The column of dates that the result is taken from, if it is no more than that.
-    dates: tuple[TableSource, Field] | None = None
-    # The columns that the query's names were found to mean. A name's node holds its key here.
-    places: dict[int, tuple[TableSource, Field]] = field(default_factory=dict)
+    # Set if the query selects only a column of dates, or its MIN or MAX.
+    dates: Place | None = None
+    # What each column in the tree refers to, by the key in its node's `meta["place"]`.
+    places: dict[int, Place] = field(default_factory=dict)
 
-    def place_of(self, node: object) -> tuple[TableSource, Field] | None:
+    def place_of(self, node: object) -> Place | None:
         return self.places.get(node.meta.get("place", 0)) if isinstance(node, exp.Column) else None
 
+    def place_of_extreme(self, node: exp.Expr) -> Place | None:
+        """Like `place_of`, but also looks inside MIN(x) and MAX(x)."""
+        return self.place_of(node.this if isinstance(node, exp.Min | exp.Max) else node)
+
     def bound(self, column: exp.Column, source: TableSource, field: Field) -> exp.Column:
-        """The column, now known to mean that field."""
+        """Record that `column` refers to `field` of `source`, and give it back."""
         column.meta["place"] = len(self.places) + 1
-        self.places[column.meta["place"]] = source, field
+        self.places[column.meta["place"]] = Place(source, field)
         return column
 
     @property
@@ -84,7 +96,7 @@ class Query:
 
     @property
     def lists_unnamed_totals(self) -> bool:
-        """Without ALL, a UNION sorts them, and drops one of two that are equal."""
+        """Whether it is a UNION of bare totals. Without ALL, that sorts them and drops repeats."""
         if not isinstance(self.tree, exp.Union) or not self.tree.args.get("distinct"):
             return False
         return len(self.tree.selects) == 1 and bool(self.tree.selects[0].find(exp.AggFunc))

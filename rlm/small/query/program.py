@@ -14,7 +14,7 @@ _PLAIN = "rows.value()"
 
 
 def _resolved(part: Schema, schema: Schema) -> Schema:
-    """What a reference stands for. Of a value that may be null, the other kind."""
+    """The schema that a $ref points to. Of "X or null", the schema of X."""
     if not isinstance(part, Mapping):
         return {}
     options = [each for each in part.get("anyOf", []) if each != {"type": "null"}]
@@ -49,7 +49,7 @@ def program(query: Query, is_chart: bool, question: str, schema: Schema | None) 
     steps, rows = _running(query, question)
     if value == _PLAIN and not steps:
         return f"FINAL({rows}.value())"
-    # Every item was read for its label, but these decide.
+    # Labelling read every item, but only the result's rows are the evidence.
     cited = ", cite=rows" if query.labelling else ""
     return "\n".join([*steps, f"rows = {rows}", *shaping, f"FINAL({value}{cited})"])
 
@@ -72,7 +72,7 @@ def _running(query: Query, question: str) -> tuple[list[str], str]:
 
 
 def _sql(text: str, given: Mapping[str, str]) -> str:
-    # To SQL a name's case is nothing, and in capitals it is neither a keyword nor sql()'s own parameter.
+    # SQL ignores case, so a table called `class` or `query` can be passed in capitals.
     names = {name: name.upper() if keyword.iskeyword(name) or name == "query" else name for name in given}
     return f"sql({', '.join([repr(text), *(f'{names[name]}={code}' for name, code in given.items())])})"
 
@@ -81,7 +81,7 @@ def _as_truth(query: Query, place: int) -> None:
     """Have a selected yes or no be 1 or 0."""
     selected = query.tree.selects[place].unalias()
     found = query.place_of(selected)
-    if found and found[1].type == "text" and holds_truths(found[1].store.column(found[1].header)):
+    if found and found.field.type == "text" and holds_truths(found.field.store.column(found.field.header)):
         selected.replace(selected.copy().eq(exp.true()))
     elif isinstance(selected, exp.Case):
         results = [selected.args.get("default"), *(each.args["true"] for each in selected.args["ifs"])]
@@ -94,7 +94,7 @@ def _as_truth(query: Query, place: int) -> None:
 def _chart(query: Query) -> list[str]:
     selects, group = query.tree.selects, query.tree.args.get("group")
     has_second_key = (
-        group and any(not each.find(exp.AggFunc) for each in selects[1:]) and group.expressions[1:]
+        group and len(group.expressions) > 1 and any(not each.find(exp.AggFunc) for each in selects[1:])
     )
     if len(selects) < 2 or has_second_key:
         raise ValueError("a chart needs one column for its axis, and then columns of values")
@@ -107,25 +107,31 @@ def _shaped(query: Query, schema: Schema) -> list[str]:
     row, width = _row_schema(schema), len(query.tree.selects)
     if own.get("type") == "boolean" or (query.is_yes_or_no and own.get("type") not in ("object", "array")):
         _as_truth(query, 0)
-        # A comparison with the mean of no rows is NULL, which is no "no". Nor do rows that differ tell.
+        # There is no answer if the rows differ, or give NULL, as with the mean of no rows.
         truths = "truths = {bool(row[0]) for row in rows if isinstance(row[0], (int, float))}"
         return ["max(truths) if len(truths) == 1 else None", truths]
     if own.get("type") == "array":
-        # A name may come with the figure that it was picked by.
-        if width > 1 and not row.get("properties") and row.get("type") != "string" and "enum" not in row:
-            raise ValueError("the query has to select one column")
-        item = _record(query, row, schema) if row.get("properties") else _cell(query, 0, row)
-        listed = f"[{item} for row in rows]"
+        listed = f"[{_item(query, row, schema)} for row in rows]"
         return [listed if key is None else f"{{{key!r}: {listed}}}"]
     if row.get("properties"):
         records = f"records = [{_record(query, row, schema)} for row in rows]"
         return ["records[0] if len(records) == 1 else records", records]
     if own.get("type") == "object" and width == 2 and query.tree.args.get("group"):
         return ["{str(row[0]): row[1] for row in rows}"]
-    if query.dates and not query.dates[0].code and not schema:
+    if query.dates and not query.dates.source.code and not schema:
         source, field = query.dates
         return [f"table({source.store.info.name!r}).as_written({field.header!r}, rows.value())"]
     return [_PLAIN]
+
+
+def _item(query: Query, row: Schema, schema: Schema) -> str:
+    """The expression for one item of a list: a record, or else the row's first cell."""
+    if row.get("properties"):
+        return _record(query, row, schema)
+    # A name may come with the figure that it was picked by.
+    if len(query.tree.selects) > 1 and row.get("type") != "string" and "enum" not in row:
+        raise ValueError("the query has to select one column")
+    return _cell(query, 0, row)
 
 
 def _record(query: Query, row: Schema, schema: Schema) -> str:
@@ -146,11 +152,11 @@ def _record(query: Query, row: Schema, schema: Schema) -> str:
 
 
 def _cell(query: Query, place: int, wanted: Schema) -> str:
-    """SQLite has no True and False, and a postcode is a number to it."""
+    """The expression for one cell, converted where the schema wants a boolean or a string."""
     cell, found = f"row[{place}]", query.place_of(query.tree.selects[place].unalias())
     if wanted.get("type") == "boolean":
         _as_truth(query, place)
         return f"{{1: True, 0: False}}.get({cell}, {cell})"
-    if wanted.get("type") == "string" and found and found[1].type == "number":
+    if wanted.get("type") == "string" and found and found.field.type == "number":
         return f"None if {cell} is None else str({cell})"
     return cell

@@ -38,18 +38,24 @@ def second_opinion(trials: Trials, view: View, queries: Sequence[Candidate]) -> 
         return []
     request = trials.reading_request(WAY, [shown])
     read = trials.first(WAY, request, partial(_candidate, trials, view.shown[0]))
-    results = [query for query in queries if not query.fault]
-    # Two wrong counts meet by chance far more often than two wrong names.
-    trusted = [query for query in results if isinstance(query.value, str) or not query.doubts]
-    confirmed = [query for query in trusted if _says(read.reply, query.value)]
-    # Of four samples that all differ, one may well meet the reading by chance.
-    if len(confirmed) > 1 or any(query is queries[0] for query in confirmed):
+    if confirmed := _confirmed(queries, read.reply):
         warn_of_few(confirmed, len(queries), "The model also read it from the rows.")
         return confirmed
-    has_result = results or any(query.is_misfit for query in queries)
+    has_result = any(not query.fault or query.is_misfit for query in queries)
     if not has_result and not trials.job.schema and (read.probability or 0) >= SURE_OF_CELL:
         return [read]
     return [*queries, read]
+
+
+def _confirmed(queries: Sequence[Candidate], reply: str) -> list[Candidate]:
+    """The queries whose result the model has also read from the rows."""
+    results = [query for query in queries if not query.fault]
+    # Two wrong counts agree by chance far more often than two wrong names.
+    trusted = [query for query in results if isinstance(query.value, str) or not query.doubts]
+    agreeing = [query for query in trusted if _says(reply, query.value)]
+    # Of four samples that all differ, one may well agree with the reading by chance.
+    is_lone_sample = len(agreeing) == 1 and agreeing[0] is not queries[0]
+    return [] if is_lone_sample else agreeing
 
 
 def _shown_rows(view: View, queries: Sequence[Candidate]) -> str | None:
@@ -87,7 +93,7 @@ def _candidate(trials: Trials, source: TableSource, reply: str) -> Candidate:
         for field in source.fields.values()
         if field.type != "number"
         for cell, line in zip(source.store.column(field.header).cells, source.store.lines(), strict=True)
-        if words(cell) == words(reply) != []
+        if words(reply) and words(cell) == words(reply)
     ]
     if not places or read_number(reply):
         return Candidate(WAY, reply, fault="The reply is no text that stands in a cell.")
@@ -114,4 +120,4 @@ def _names(text: str, value: JsonValue) -> bool:
         is_figure = isinstance(value, int | float) and round(value, 2) == round(number.value, 2)
         return is_figure or value == text.strip()
     # A reader gives a surname for a name, and saw only the start of a long cell.
-    return isinstance(value, str) and set() < set(words(text)) <= set(words(value))
+    return isinstance(value, str) and bool(words(text)) and set(words(text)) <= set(words(value))

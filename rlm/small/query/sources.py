@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from rlm_tools.logs.entries import ALIASES
 from rlm_tools.logs.part_names import COPIES_OF_MESSAGE
@@ -37,6 +37,20 @@ def quoted(name: str) -> str:
     if name.isidentifier() and name.lower() not in _KEYWORDS:
         return name
     return '"' + name.replace('"', '""') + '"'
+
+
+def _column_name(header: str) -> str:
+    """The header as a plain SQL name, or as it is where the plain name would be worse."""
+    plain = sql_name(header)
+    # "2019" reads better than t_2019.
+    is_prefixed = plain.startswith("t_") and header[0] not in "tT"
+    # SQLite knows upper and lower case only among the letters of ASCII.
+    has_other_capitals = any(letter.isupper() and not letter.isascii() for letter in header)
+    # Without its sign, "# of rooms" would be of_rooms.
+    starts_with_sign = header.startswith(("#", "%"))
+    # Capitals separate the words of unitPrice, and mean nothing to SQLite.
+    has_inner_capital = header.lower() == plain and bool(re.search("[a-z][A-Z]", header))
+    return header if is_prefixed or has_other_capitals or starts_with_sign or has_inner_capital else plain
 
 
 @dataclass(eq=False)
@@ -72,12 +86,12 @@ class Field:
 
     @property
     def has_gaps(self) -> bool:
-        """A large table may have some that its sample lacks."""
+        """Whether a cell may be empty. A large table may have empty cells that its sample lacks."""
         return self.store.is_sampled or self.sample.total() < len(self.store.lines())
 
     @property
     def is_flag(self) -> bool:
-        """In a log, 0 and 1 are likelier to be codes than a no and a yes."""
+        """Whether it holds 0 and 1 for no and yes. In a log, those are likelier to be codes."""
         is_binary = self.type == "number" and set(self.sample) == {0, 1}
         return is_binary and self.sample.total() >= _FLAG_ROWS and not self.store.info.is_log
 
@@ -92,7 +106,7 @@ class Field:
 
     @property
     def holds_names(self) -> bool:
-        """Ids and codes have digits, and remarks more words."""
+        """Whether most cells look like names: short, unlike remarks, and without digits, unlike ids."""
         if self.type != "text":
             return False
         others = [cell for cell in self.sample if re.search(r"\d", cell) or len(cell.split()) > _NAME_WORDS]
@@ -131,11 +145,11 @@ class TableSource:
     # Its rows only show what the columns hold: the real ones depend on the query.
     is_example: bool = False
     hidden: tuple[str, ...] = ()
-    # Says what it holds, if that was picked from a text.
+    # For figures gathered from a text: which ones, in words for the user.
     gathered: str = ""
     # The titles and numbers of the text's chapters or releases, if its rows can be had by those.
     main_parts: tuple[str, ...] = ()
-    # The name of a table that has this one's rows, which are periods, for columns.
+    # For a table turned to have a row for each period: the name of the original.
     turned_from: str = ""
 
     @cached_property
@@ -149,26 +163,26 @@ class TableSource:
         uses = Counter(map(sql_name, headers))
         fields: dict[str, Field] = {}
         for header in headers:
-            plain = sql_name(header)
-            # "Sales" and "Sales %" would both be sales, and "2019" reads better than t_2019.
-            is_prefixed = plain.startswith("t_") and header[0] not in "tT"
-            # SQLite knows upper and lower case only among the letters of ASCII.
-            has_other_capitals = any(letter.isupper() and not letter.isascii() for letter in header)
-            # Without its sign, "# of rooms" would be of_rooms.
-            starts_with_sign = header.startswith(("#", "%"))
-            is_kept = uses[plain] > 1 or is_prefixed or has_other_capitals or starts_with_sign
-            # Capitals part the words of unitPrice, and mean nothing to SQLite.
-            has_inner_capital = header.lower() == plain and bool(re.search("[a-z][A-Z]", header))
-            name = header if is_kept or has_inner_capital else plain
+            # "Sales" and "Sales %" would both be sales.
+            is_ambiguous = uses[sql_name(header)] > 1
+            name = header if is_ambiguous else _column_name(header)
             # SQL takes `user` and `USER` for one column, the first.
             fields.setdefault(name.lower(), Field(name, header, self.store))
         if self.store.info.is_log and "message" in fields:
-            parts = {name: part for name, part in self._message_parts().items() if name.lower() not in fields}
-            for name, own in list(fields.items()):
-                if any(self._is_within(own, part) for part in parts.values()):
-                    del fields[name]
-            return fields | parts
+            return self._with_message_parts(fields)
         return fields
+
+    def _with_message_parts(self, fields: dict[str, Field]) -> dict[str, Field]:
+        """A log's fields, and the variable parts of its messages. A part replaces a field that it covers."""
+        parts = {name: part for name, part in self._message_parts().items() if name.lower() not in fields}
+        for name, own in list(fields.items()):
+            if any(self._is_within(own, part) for part in parts.values()):
+                del fields[name]
+        return fields | parts
+
+    @property
+    def first_field(self) -> Field:
+        return next(iter(self.fields.values()))
 
     @cached_property
     def sampled_rows(self) -> list[int]:
@@ -185,7 +199,7 @@ class TableSource:
         return any(cells[self.sampled_rows[row] if field.store is self.store else row] for row in rows)
 
     def _is_within(self, field: Field, part: Field) -> bool:
-        """Whether a message's part has all that a key has, and the same thing from sentences too."""
+        """Whether a message's part has every value that `field` has, as `user_name` may cover `user`."""
         if not part.name.startswith(f"{field.name}_") or field.name in ALIASES:
             return False
         own, shared = (each.store.column(each.header).cells for each in (field, part))
@@ -200,7 +214,7 @@ class TableSource:
         """The variable parts of a log's messages, from an even sample if there are many."""
         assert self.templates
         sample = self.sampled_messages
-        templates = filter(self.tells, self.sampled_templates[:_TEMPLATES_WITH_COLUMNS])
+        templates = filter(self.is_informative, self.sampled_templates[:_TEMPLATES_WITH_COLUMNS])
         names = [name for each in templates for name in each.columns if name.isidentifier()]
         rows = list(map(self.templates.parts, sample))
         cells = {name: [row.get(name, "") for row in rows] for name in names}
@@ -214,13 +228,16 @@ class TableSource:
         rows = len(self.store.sample("message").cells)
         return [each for each in own if each.sample.total() < _USUAL_SHARE * rows]
 
+    def is_message(self, field: Field) -> bool:
+        return bool(self.templates) and field.name == "message"
+
     def is_usual(self, field: Field) -> bool:
         """Whether it is one of a log's own fields, and most entries have it."""
         return field.store is self.store and field not in self.occasional_fields
 
     @cached_property
     def idle_fields(self) -> set[Field]:
-        """A log's fields that only draw a model away: those with one value throughout, and copies."""
+        """A log's fields that only distract a model: those with one value throughout, and copies."""
         rows = len(self.store.sample("message").cells)
         idle = {
             each
@@ -254,14 +271,21 @@ class TableSource:
             return max(names, default=0) <= 2 * rows / 3
         return 1 < max(names, default=0) <= rows / 2
 
-    def tells(self, template: Template) -> bool:
-        """One that is all variables only repeats a log's own fields, if it has any."""
+    def is_informative(self, template: Template) -> bool:
+        """False for a template without fixed words, in a log with extra fields: it only repeats those."""
         has_words = any(map(str.isalpha, re.sub(r"\{\w+\}", "", template.text)))
         return has_words or set(self.store.names()) <= {"time", "level", "message", *COPIES_OF_MESSAGE}
 
     @cached_property
     def templates(self) -> Templates | None:
         return Templates(self.store) if self.store.info.is_log and "message" in self.store.names() else None
+
+
+class Place(NamedTuple):
+    """The table and the column that a name in a query refers to."""
+
+    source: TableSource
+    field: Field
 
 
 def file_sources(catalog: Catalog) -> list[TableSource]:

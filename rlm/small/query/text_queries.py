@@ -1,4 +1,4 @@
-"""Makes the tables of a running text for a query: of its phrases, and by the parts that it means."""
+"""Sets the code that makes a text's tables for a query: which phrases to find, and by which headings."""
 
 import re
 from dataclasses import replace
@@ -6,7 +6,7 @@ from dataclasses import replace
 from sqlglot import exp
 
 from rlm.small.matching import holds_in_a_row
-from rlm.small.query.parsed import Query
+from rlm.small.query.parsed import Query, is_not_null
 from rlm.small.query.sources import TableSource
 from rlm.small.query.text_sources import HEADING_TABLE
 from rlm_tools.text.words import words
@@ -27,7 +27,7 @@ def take_text_tables(query: Query) -> None:
             # With nothing to pick them by, chapters or releases are meant, and not every heading.
             query.sources[at] = replace(source, code="headings(main=True)", gathered="the main headings")
         _leave_out_unplaced(query, source)
-        _end_numbers(query, source)
+        _match_whole_numbers(query, source)
 
 
 def _uses_dates(query: Query) -> bool:
@@ -76,11 +76,11 @@ def _warn_of_least(query: Query) -> None:
         query.assumptions.append("Whatever does not occur at all has no count, and so is not ranked.")
 
 
-def _end_numbers(query: Query, source: TableSource) -> None:
-    """LIKE 'Chapter 1%' would take in chapters 10 to 19."""
+def _match_whole_numbers(query: Query, source: TableSource) -> None:
+    """`LIKE 'Chapter 1%'` becomes a regular expression that leaves out chapters 10 to 19."""
     for like in list(query.tree.find_all(exp.Like)):
         place, pattern = query.place_of(like.this), like.expression.name
-        is_title = place and place[0] is source and place[1].name in _PLACES
+        is_title = place and place.source is source and place.field.name in _PLACES
         if is_title and re.fullmatch(r"%?[\w ]+ \d+%", pattern) and not like.args.get("negate"):
             start = "" if pattern.startswith("%") else "^"
             whole = exp.Literal.string(rf"{start}{pattern.strip('%')}\b")
@@ -88,11 +88,11 @@ def _end_numbers(query: Query, source: TableSource) -> None:
 
 
 def _leave_out_unplaced(query: Query, source: TableSource) -> None:
-    """A title page is in no chapter, and a subheading in no year. Neither is an answer to "which?"."""
+    """Leave out rows with no section, number or date, such as a title page, from a ranking by those."""
     tree = query.tree
     if not isinstance(tree, exp.Select) or not tree.args.get("limit"):
         return
     column = tree.selects[0].find(exp.Column)
     place = query.place_of(column)
-    if column and place and place[0] is source and place[1].name in ("section", "number", "date"):
-        tree.where(column.copy().is_(exp.null()).not_(), copy=False)
+    if column and place and place.source is source and place.field.name in ("section", "number", "date"):
+        tree.where(is_not_null(column), copy=False)

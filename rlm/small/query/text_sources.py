@@ -31,10 +31,15 @@ def item_kind(corpus: Corpus) -> Literal["line", "paragraph"] | None:
         return None
     if len(blocks) >= _LEAST_PARAGRAPHS and len(blocks) * 1.5 <= len(filled) <= len(blocks) * _ITEM_LINES:
         return "paragraph"
+    return None if _is_wrapped_prose(blocks, filled) else "line"
+
+
+def _is_wrapped_prose(blocks: list[list[str]], lines: list[str]) -> bool:
+    """Whether over a tenth of the lines continue a sentence, in a text that is not all in lower case."""
     pairs = [pair for block in blocks for pair in pairwise(block)]
     wraps = sum(below[0].islower() and line[-1] not in ".!?" for line, below in pairs)
-    lower = sum(line[0].islower() for line in filled)
-    return "line" if 10 * wraps <= len(filled) or 10 * lower >= 9 * len(filled) else None
+    lower = sum(line[0].islower() for line in lines)
+    return 10 * wraps > len(lines) and 10 * lower < 9 * len(lines)
 
 
 def text_sources(corpus: Corpus) -> Iterator[TableSource]:
@@ -54,7 +59,7 @@ def text_sources(corpus: Corpus) -> Iterator[TableSource]:
         lines.info.title = "LABEL(text, ...) sorts the lines into any kinds, by meaning"
         code = "text_lines(paragraphs=True)" if kind == "paragraph" else "text_lines()"
         yield TableSource(LINE_TABLE, lines, code)
-    # Its rows depend on the phrase that the query names, so these only show what its columns hold.
+    # The rows of the phrases' table depend on the query, so these only show what its columns hold.
     columns: dict[str, list[object]] = {"phrase": ["any word or words"]}
     if sections:
         # The first is shown. The others tell whether a query names a real one.

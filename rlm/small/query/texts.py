@@ -6,8 +6,8 @@ from rapidfuzz import fuzz, process
 from sqlglot import exp
 
 from rlm.small.matching import stems
-from rlm.small.query.declarations import FEW_VALUES, is_message
-from rlm.small.query.sources import Field, TableSource, quoted
+from rlm.small.query.declarations import FEW_VALUES
+from rlm.small.query.sources import Field, Place, TableSource, quoted
 from rlm_tools.results.found import clip
 from rlm_tools.tables.columns import is_missing
 from rlm_tools.text.words import unaccented
@@ -16,9 +16,7 @@ _NEAR_VALUE = 90
 _SHOWN_CHARS = 60
 
 
-def mend_text(
-    comparison: exp.Expr, constant: exp.Literal, place: tuple[TableSource, Field], assumptions: list[str]
-) -> bool:
+def mend_text(comparison: exp.Expr, constant: exp.Literal, place: Place, assumptions: list[str]) -> bool:
     """Whether the constant, as it was or as mended, selects any cell. A guess is added to `assumptions`."""
     (source, field), written, wanted = place, constant.name, constant.name.lower()
     cells = [cell for cell in field.values if isinstance(cell, str)]
@@ -27,7 +25,7 @@ def mend_text(
     if not wanted or any(fits(cell.lower(), wanted) for cell in cells):
         return True
     # A pattern such as 'A%' says where its text has to stand. A message may have a prefix that was not shown.
-    if is_like and wanted.count("%") == 1 and "%" not in wanted[1:-1] and not is_message(source, field):
+    if is_like and wanted.count("%") == 1 and "%" not in wanted[1:-1] and not source.is_message(field):
         return False
     # A long value was shown with its end cut off, and a message with the names of its variable parts.
     is_as_shown = bool(re.search(r"\.\.\.|\{[\w.-]+\}", wanted))
@@ -35,18 +33,28 @@ def mend_text(
     holding = [cell for cell in cells if bare in cell.lower()]
     if not is_as_shown:
         holding = [cell for cell in holding if re.search(rf"(?<!\w){re.escape(bare)}(?!\w)", cell.lower())]
-    if holding and _select_cells(comparison, constant, bare, holding, field):
-        taken = f'"{clip(holding[0], width=_SHOWN_CHARS)}"{" and the like" if holding[1:] else ""}'
-    elif other_spelling := (is_like and _template_words(bare, cells)) or _nearest(bare, cells):
-        constant.set("this", other_spelling)
-        taken = f'"{clip(other_spelling, width=_SHOWN_CHARS)}"'
-    elif other := _move_to_its_column(comparison, bare, source, field):
-        taken = f'the column "{other.header}"'
-    else:
-        return False
-    if not is_as_shown:
+    taken = _take_similar(comparison, constant, bare, holding, place)
+    if taken and not is_as_shown:
         assumptions.append(f'No cell of "{field.header}" fits "{written}", so the query used {taken}.')
-    return True
+    return bool(taken)
+
+
+def _take_similar(
+    comparison: exp.Expr, constant: exp.Literal, text: str, holding: list[str], place: Place
+) -> str | None:
+    """Try the cells `holding` the text, then another spelling, then another column. Says which it took."""
+    source, field = place
+    if holding and _select_cells(comparison, constant, text, holding, field):
+        more = " and the like" if len(holding) > 1 else ""
+        return f'"{clip(holding[0], width=_SHOWN_CHARS)}"{more}'
+    cells = [cell for cell in field.values if isinstance(cell, str)]
+    pattern = _template_words(text, cells) if isinstance(comparison, exp.Like) else None
+    if other_spelling := pattern or _nearest(text, cells):
+        constant.set("this", other_spelling)
+        return f'"{clip(other_spelling, width=_SHOWN_CHARS)}"'
+    if other := _move_to_its_column(comparison, text, source, field):
+        return f'the column "{other.header}"'
+    return None
 
 
 def _select_cells(
@@ -82,13 +90,7 @@ def _template_words(text: str, cells: list[str]) -> str | None:
 
 def _move_to_its_column(comparison: exp.Expr, text: str, source: TableSource, field: Field) -> Field | None:
     """Compare with the only other column that has the text, if there is one."""
-    others = [each for each in source.fields.values() if each.type == "text" and each is not field]
-    columns = {each: [str(cell).lower() for cell in each.values] for each in others}
-    found = [each for each, cells in columns.items() if text in cells]
-    is_part = not found
-    # One word stands in some other column's texts by chance.
-    if is_part and " " in text:
-        found = [each for each, cells in columns.items() if any(text in cell for cell in cells)]
+    found, is_part = _other_columns_with(text, source, field)
     if len(found) != 1 or not isinstance(comparison, exp.EQ | exp.Like):
         return None
     # Where both list the same things, as "winner" and "away team" do, this one may well lack it.
@@ -100,12 +102,23 @@ def _move_to_its_column(comparison: exp.Expr, text: str, source: TableSource, fi
     return found[0]
 
 
+def _other_columns_with(text: str, source: TableSource, field: Field) -> tuple[list[Field], bool]:
+    """Those that have the text as a cell, or else as a part of one; and whether it is the latter."""
+    others = [each for each in source.fields.values() if each.type == "text" and each is not field]
+    columns = {each: [str(cell).lower() for cell in each.values] for each in others}
+    whole = [each for each, cells in columns.items() if text in cells]
+    # A single word is a part of some other column's cells by chance.
+    if whole or " " not in text:
+        return whole, False
+    return [each for each, cells in columns.items() if any(text in cell for cell in cells)], True
+
+
 def _as_like(comparison: exp.Expr, part: str) -> None:
     comparison.replace(exp.Like(this=comparison.this, expression=exp.Literal.string(f"%{part}%")))
 
 
 def fits_like(cell: str, pattern: str) -> bool:
-    """SQL's LIKE, in a time that no pattern can blow up."""
+    """SQL's LIKE. Atomic groups keep a pattern with many % from backtracking for long."""
     pieces = [re.escape(piece).replace("_", ".") for piece in pattern.split("%")]
     if len(pieces) == 1:
         return bool(re.fullmatch(pieces[0], cell, re.DOTALL))
@@ -114,7 +127,7 @@ def fits_like(cell: str, pattern: str) -> bool:
 
 
 def _nearest(wanted: str, cells: list[str]) -> str | None:
-    """Another form or spelling. A figure is never a misspelt other figure."""
+    """The cell that is another form or spelling of `wanted`. Its digits have to be the same."""
     digits = re.findall(r"\d+", wanted)
     near = process.extract(wanted, cells, scorer=fuzz.ratio, processor=_folded, score_cutoff=60)
     for cell, score, _ in near:

@@ -25,11 +25,11 @@ def as_sqlite_times(tree: exp.Query) -> None:
 
 
 def span(later: exp.Expr, earlier: exp.Expr, unit: str) -> exp.Expr:
-    """With its sign, which tells early from late."""
+    """The time from `earlier` to `later` in `unit`s, negative if they are the other way round."""
     days = exp.func("julianday", later) - exp.func("julianday", earlier)
     if unit == "day":
         return exp.paren(days)
-    # Not as days times a factor, which would pass for an assumption of the model.
+    # Not days times a factor, which `doubts.py` would report as a factor that the model made up.
     length = exp.cast(exp.func(f"{unit}s_between", later, earlier), "REAL")
     return exp.case().when(days < 0, -length).else_(length)
 

@@ -50,8 +50,8 @@ def compare_whole_dates(query: Query) -> None:
         is_bounded = isinstance(call.parent, exp.Between | exp.GT | exp.GTE | exp.LT | exp.LTE)
         forms = {
             own
-            for pattern, own in _TIME_PARTS.items()
             for each in constants
+            for pattern, own in _TIME_PARTS.items()
             if re.fullmatch(pattern, each.name)
         }
         if time and is_bounded and form in _TIME_PARTS.values() and len(forms) == 1:
@@ -64,7 +64,7 @@ def compare_whole_dates(query: Query) -> None:
 
 
 def _ends_on_first_day(comparison: exp.Expr | None, form: str) -> bool:
-    """A month that is "up to 2024-06-01" takes in all of June."""
+    """Whether the upper bound is a period's first day: months "up to 2024-06-01" include all June."""
     if not isinstance(comparison, exp.Between | exp.LTE):
         return False
     last = comparison.args.get("high") or comparison.expression
@@ -80,7 +80,7 @@ def mend_time_parts(query: Query) -> None:
     for call in list(query.tree.find_all(exp.Func)):
         form, time = part_taken(call)
         place, constants = query.place_of(time), _compared_with(call)
-        if form == "%Y" and place and all(value in YEARS for value in place[1].sample):
+        if form == "%Y" and place and all(value in YEARS for value in place.field.sample):
             call.replace(time)
         elif form in _NAMED and _is_meant_by_name(call, form, query):
             call.replace(exp.Anonymous(this=_NAMED[form], expressions=[time]))
@@ -145,18 +145,17 @@ def _is_ranked_result(call: exp.Func) -> bool:
 
 
 def mend_time_differences(query: Query) -> None:
-    """SQLite would subtract only the years."""
+    """Subtract dates as dates. For `a - b`, SQLite would subtract only the years."""
     for node in reversed(list(query.tree.find_all(exp.Sub))):
         later, earlier = _time_field(node.left, query), _time_field(node.right, query)
         if later and earlier:
-            node.replace(
-                span(node.left, node.right, "second" if later.has_times or earlier.has_times else "day")
-            )
+            unit = "second" if later.has_times or earlier.has_times else "day"
+            node.replace(span(node.left, node.right, unit))
 
 
 def _time_field(node: exp.Expr, query: Query) -> Field | None:
     node = node.unnest()
     if isinstance(node, exp.Select) and len(node.selects) == 1:
         node = node.selects[0]
-    place = query.place_of(node.this if isinstance(node, exp.Min | exp.Max) else node)
-    return place[1] if place and place[1].type == "date" else None
+    place = query.place_of_extreme(node)
+    return place.field if place and place.field.type == "date" else None

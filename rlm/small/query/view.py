@@ -5,15 +5,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from rlm.small.matching import Match, Question, stems
-from rlm.small.query.declarations import (
-    VALUE_CHARS,
-    Declaration,
-    create_table,
-    declared,
-    is_message,
-    literal,
-    remark,
-)
+from rlm.small.query.declarations import VALUE_CHARS, Declaration, create_table, declared, literal, remark
 from rlm.small.query.keys import find_keys, guess_keys
 from rlm.small.query.log_kinds import MessageKind, find_kinds, is_meant, kind_line, ranked_kinds
 from rlm.small.query.sources import DATA_SET_ROWS, Field, TableSource, quoted
@@ -36,8 +28,26 @@ _NAMED_COLUMNS = 5
 _LEADING_KINDS = 3
 
 
+class _ColumnBudget:
+    """The columns to show of each table, and the tokens that are `left` for more."""
+
+    def __init__(self, sources: Sequence[TableSource], tokens: float) -> None:
+        self.shown: dict[TableSource, dict[Field, Declaration]] = {source: {} for source in sources}
+        self.left = tokens
+
+    def add(self, source: TableSource, field: Field, with_values: bool) -> None:
+        """Show the column if it fits. A table's first one, and a log's message and time, always do."""
+        shown = self.shown[source]
+        is_needed = source.is_message(field) or not shown or field is source.log_time
+        column = Declaration(declared(field), remark(source, field) if with_values else "")
+        cost = column.tokens - shown.get(field, Declaration("", "")).tokens
+        if cost <= self.left or is_needed:
+            shown[field] = column
+            self.left -= cost
+
+
 class View:
-    """`room` widens it. `is_whole` says that it names every table and column."""
+    """`room` multiplies the limits on its size. `is_whole` says that it names every table and column."""
 
     def __init__(
         self, sources: Sequence[TableSource], question: str, room: float = 1, earlier: Sequence[str] = ()
@@ -85,9 +95,9 @@ class View:
     @cached_property
     def named_fields(self) -> list[Field]:
         """For each word of the question, the column that it names best, unless many fit as well."""
-        # Those of an earlier question would be taken for what a follow-up asks about.
+        # Not the earlier questions, whose columns the model would take for the follow-up's subject.
         question, named = Question(self.asked), []
-        for topic in filter(question.topics.__contains__, question.stems):
+        for topic in (stem for stem in question.stems if stem in question.topics):
             fits = {
                 field: question.fit(field.name) + (topic in stems(field.name)) / 10
                 for field in self.shown_fields
@@ -123,9 +133,8 @@ class View:
             column = quoted(match.field.name)
             if len(self.shown) > 1:
                 column = f"{quoted(match.source.name)}.{column}"
-            if len(match.values) <= 2 and all(
-                len(each) <= VALUE_CHARS and each.isprintable() for each in match.values
-            ):
+            are_short = all(len(each) <= VALUE_CHARS and each.isprintable() for each in match.values)
+            if len(match.values) <= 2 and are_short:
                 places.setdefault(f"in {column}", []).extend(map(literal, match.values))
             else:
                 places.setdefault(f"part of {column}", []).append(literal(match.text, 2 * VALUE_CHARS))
@@ -155,7 +164,7 @@ class View:
     def _shows_all_of(self, source: TableSource) -> bool:
         return (
             source in self.shown
-            and len(self._columns[source]) == len(self._telling_fields(source))
+            and len(self._columns[source]) == len(self._showable_fields(source))
             and len(self._shown_kinds[source]) == len(self.kinds(source))
         )
 
@@ -171,14 +180,11 @@ class View:
         columns = sorted(map(self.question.fit, source.fields), reverse=True)
         return 2 * self.question.fit(source.name) + title / 2 + sum(columns[:3]) / 2
 
-    def _accounts_for(self, source: TableSource) -> dict[str, float]:
+    def _topic_scores(self, source: TableSource) -> dict[str, float]:
         """How well the table accounts for each topic of the question: by its name, a column or a cell."""
         question = self.question
-        names = [
-            (source.name, 2.0),
-            (source.store.info.title, 1.0),
-            *((name, 1.0) for name, field in source.fields.items() if not field.is_inherited),
-        ]
+        columns = [(name, 1.0) for name, field in source.fields.items() if not field.is_inherited]
+        names = [(source.name, 2.0), (source.store.info.title, 1.0), *columns]
         scores = [
             (topic, weight * question.fit(name)) for name, weight in names for topic in question.shared(name)
         ]
@@ -187,23 +193,27 @@ class View:
                 scores.append((question.stems[match.span.start], 0.8 + 0.7 * match.is_whole))
         return dict(sorted(scores, key=lambda entry: entry[1]))
 
-    def _relevant_tables(self) -> list[TableSource]:
-        """Tables that each account for more of the question, and those that join them."""
-        accounts = {source: self._accounts_for(source) for source in self.sources}
+    def _covering_tables(self, scores: dict[TableSource, dict[str, float]]) -> list[TableSource]:
+        """Greedily picks tables that each cover more of the question's topics, and those that join them."""
         chosen: list[TableSource] = []
         covered: dict[str, float] = {}
 
         def gain(source: TableSource) -> float:
-            return sum(max(0, score - covered.get(topic, 0)) for topic, score in accounts[source].items())
+            return sum(max(0, score - covered.get(topic, 0)) for topic, score in scores[source].items())
 
         while others := [source for source in self.sources if source not in chosen]:
             best = max(others, key=gain)
             if not gain(best) or (chosen and (gain(best) < _LEAST_GAIN or len(chosen) >= SHOWN_TABLES)):
                 break
             chosen += self._path(best, chosen)
-            covered |= {topic: max(score, covered.get(topic, 0)) for topic, score in accounts[best].items()}
+            covered |= {topic: max(score, covered.get(topic, 0)) for topic, score in scores[best].items()}
+        return chosen
+
+    def _relevant_tables(self) -> list[TableSource]:
+        scores = {source: self._topic_scores(source) for source in self.sources}
+        chosen = self._covering_tables(scores)
         if chosen:
-            chosen += self._details(chosen, accounts)
+            chosen += self._details(chosen, scores)
             chosen += self._looked_up(chosen)
         # A table that the question does not name mostly distracts, unless its words tell nothing, as in
         # another language, or the model found nothing in the others.
@@ -217,21 +227,21 @@ class View:
         return chosen
 
     def _details(
-        self, chosen: Sequence[TableSource], accounts: dict[TableSource, dict[str, float]]
+        self, chosen: Sequence[TableSource], scores: dict[TableSource, dict[str, float]]
     ) -> list[TableSource]:
-        """A summary shares words with the far longer table in its file that it sums up."""
+        """The far longer table in the same file that the best one seems to be a summary of, if any."""
         best = chosen[0]
         return [
             source
             for source in self.sources
             if source not in chosen
             and source.store.info.source == best.store.info.source != ""
-            and accounts[source].keys() & accounts[best].keys()
+            and scores[source].keys() & scores[best].keys()
             and len(source.store.lines()) >= _DETAIL_FACTOR * len(best.store.lines())
         ][:1]
 
     def _looked_up(self, chosen: Sequence[TableSource]) -> list[TableSource]:
-        """The question names a column such as "winner", which has only numbers of another table's rows."""
+        """The table that a named column refers to, where that holds only ids, as "winner" may."""
         keys = [key for key in self.keys if key.source in chosen and key.target not in chosen]
         named = [key for key in keys if key.field.type == "number" and self.question.fit(key.field.name) == 1]
         return [key.target for key in named[:1]]
@@ -263,7 +273,7 @@ class View:
         }
         fields = []
         for at, source in enumerate(self.shown):
-            for place, field in self._telling_fields(source):
+            for place, field in self._showable_fields(source):
                 score = self.question.fit(field.name) + self.question.fit(field.parent) / 2
                 if field in matched:
                     score += 1
@@ -277,35 +287,29 @@ class View:
         """The columns that bear most on the question get their values; the others, what room is left."""
         keyed = {field for key in self._shown_keys for field in (key.field, key.target_field)}
         fields = self._ranked_fields(keyed)
-        shown: dict[TableSource, dict[Field, Declaration]] = {source: {} for source in self.shown}
-        left = TABLE_TOKENS * self._room * (0.6 if self.shows_log else 1)
-        left -= count_tokens(" ".join(map(str, self._shown_keys)))
-
-        def show(source: TableSource, field: Field, with_values: bool) -> None:
-            nonlocal left
-            is_needed = is_message(source, field) or not shown[source] or field is source.log_time
-            column = Declaration(declared(field), remark(source, field) if with_values else "")
-            cost = column.tokens - shown[source].get(field, Declaration("", "")).tokens
-            if cost <= left or is_needed:
-                shown[source][field], left = column, left - cost
-
+        tokens = TABLE_TOKENS * self._room * (0.6 if self.shows_log else 1)
+        budget = _ColumnBudget(self.shown, tokens - count_tokens(" ".join(map(str, self._shown_keys))))
         for score, source, field in fields[:8]:
             if score > 0.45:
-                show(source, field, with_values=field not in keyed)
+                budget.add(source, field, with_values=field not in keyed)
         for _, source, field in fields:
-            if field not in shown[source]:
-                show(source, field, with_values=False)
+            if field not in budget.shown[source]:
+                budget.add(source, field, with_values=False)
         for score, source, field in fields:
-            # Beside other tables, the values of columns that the question does not name only distract.
-            # A wider view keeps those that the table had when it stood alone.
-            is_main = source is self.shown[0] and (len(self.shown) == 1 or (self._room > 1 and self.keys))
-            is_wanted = is_main or score > 0.1 or field.has_one_letter_codes
-            if field in shown[source] and field not in keyed and left > 0 and is_wanted:
-                show(source, field, with_values=True)
-        return shown
+            may_get_values = field in budget.shown[source] and field not in keyed and budget.left > 0
+            if may_get_values and self._deserves_values(source, field, score):
+                budget.add(source, field, with_values=True)
+        return budget.shown
 
-    def _telling_fields(self, source: TableSource) -> list[tuple[int, Field]]:
-        """Each with its place among all the table's."""
+    def _deserves_values(self, source: TableSource, field: Field, score: float) -> bool:
+        """Beside other tables, the values of columns that the question does not name only distract."""
+        # A wider view keeps the values that the first table had when it stood alone.
+        is_widened = self._room > 1 and bool(self.keys)
+        is_main = source is self.shown[0] and (len(self.shown) == 1 or is_widened)
+        return is_main or score > 0.1 or field.has_one_letter_codes
+
+    def _showable_fields(self, source: TableSource) -> list[tuple[int, Field]]:
+        """The columns worth showing, each with its position."""
         if not source.templates:
             return list(enumerate(source.fields.values()))
         # A message's part means nothing without its message, and would take the room of those shown.
@@ -321,7 +325,7 @@ class View:
         return list(enumerate(dict.fromkeys([*usual, *of_kinds, *named])))
 
     def _tells_entries_apart(self, source: TableSource, field: Field) -> bool:
-        if is_message(source, field):
+        if source.is_message(field):
             return bool(self.kinds(source))
         return self.question.fit(field.name) == 1 or field not in source.idle_fields
 

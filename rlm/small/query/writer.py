@@ -5,11 +5,12 @@ from dataclasses import replace
 
 from rlm.models.protocol import Message, Request
 from rlm.prompts import render
-from rlm.small.candidates import Candidate, doubt_if_opposed, fitting, majority_with_first, unopposed
+from rlm.small.candidates import Candidate, doubt_if_opposed, majority_with_first, of_right_kind, unopposed
 from rlm.small.follow_ups import earlier_questions, with_subject
-from rlm.small.query.answer_kinds import Kind, kind_asked, opening_for
+from rlm.small.query.answer_kinds import Kind, grammar_for, kind_asked
 from rlm.small.query.doubts import unasked_ids
 from rlm.small.query.interpreter import WAY, QueryInterpreter
+from rlm.small.query.parsed import Query
 from rlm.small.query.program import schema_columns
 from rlm.small.query.rows import second_opinion
 from rlm.small.query.sources import TableSource
@@ -33,10 +34,10 @@ class QueryWriter:
         self._kind: Kind | None = None
 
     def rounds(self) -> Iterator[list[Candidate]]:
-        """The queries and then, for a caller that finds too few agreeing, other grounds for one of them."""
+        """The queries, then the weaker majorities among them, for a caller that finds too few agreeing."""
         self._kind = kind_asked(self._trials)
         queries = self.candidates()
-        # Of these, a query mostly goes astray by a slip. Of other tables, where the question is hard.
+        # Here a dissenting query is mostly a slip. Of other tables, it shows that the question is hard.
         slips_are_usual = self._view.shows_log or self._view.shows_data_set or self._view.keys
         if self._trials.uses("rival") and not slips_are_usual:
             doubt_if_opposed(queries)
@@ -44,7 +45,7 @@ class QueryWriter:
         if self._kind == "yes" and not self._view.shows_log:
             return
         if self._trials.uses("unopposed"):
-            yield fitting(queries)
+            yield of_right_kind(queries)
             if slips_are_usual:
                 yield unopposed(queries)
             # Wrong queries agree on a yes or a no by chance.
@@ -60,14 +61,12 @@ class QueryWriter:
         trials, request = self._trials, self.request()
         interpreter = self._interpreter()
         first = trials.first(WAY, request, interpreter.first)
-        has_guessed = interpreter.first_query and any(unasked_ids(interpreter.first_query, self._view))
-        may_need_table = (first.fault or has_guessed) and self._view.hides_joined_table
-        if may_need_table or (first.is_absent and not self._view.is_whole):
+        if self._needs_wider_view(first, interpreter.first_query):
             self._view = self._view_with(_WIDER)
             interpreter = self._interpreter()
             if (wider := self.request()) != request:
                 request, first = wider, trials.first(WAY, wider, interpreter.first)
-        # Sentences are sorted by meaning as a rule. Of names, most samples have to ask for that too.
+        # A query that labels sentences stands alone. One that labels short names needs samples to agree.
         labelling = interpreter.first_query and interpreter.first_query.labelling
         has_labelled = labelling and not labelling.field.holds_names
         is_sure = trials.is_sure(first, SURE_OF_ABSENCE if first.is_absent else SURE)
@@ -79,10 +78,17 @@ class QueryWriter:
             return [each for each in queries if not each.seeks_missing]
         return queries
 
+    def _needs_wider_view(self, first: Candidate, query: Query | None) -> bool:
+        """Whether the first reply may have gone wrong for want of a table or a column that was not shown."""
+        has_made_up_id = query is not None and any(unasked_ids(query, self._view))
+        if (first.fault or has_made_up_id) and self._view.hides_joined_table:
+            return True
+        return first.is_absent and not self._view.is_whole
+
     def request(self) -> Request:
         """A follow-up comes after the question before it, and after its query if one stood."""
         view = self._view
-        # The prompt for gathered figures describes their table, and its title says what is otherwise.
+        # The prompt for gathered figures describes their usual table. The title says how this one differs.
         tables = view.shown[0].store.info.title if view.gathered else view.tables
         turns: list[Message] = []
         found = view.found
@@ -95,12 +101,12 @@ class QueryWriter:
         request = self._trials.request(_examples_for(view, self._kind, self._is_follow_up), turns)
         # Most examples for logs count something. Other tables gain nothing from the grammar.
         if view.shows_log and self._trials.uses("grammar"):
-            return replace(request, grammar=opening_for(self._sure_kind))
+            return replace(request, grammar=grammar_for(self._sure_kind))
         return request
 
     @property
     def _sure_kind(self) -> Kind | None:
-        """The kind was told from two questions together, and "who was that?" may follow "how much?"."""
+        """None for a follow-up, unless it is a yes or no: "who was that?" may follow "how much?"."""
         return None if self._is_follow_up and self._kind != "yes" else self._kind
 
     def _interpreter(self) -> QueryInterpreter:

@@ -15,7 +15,7 @@ _FORMATTING = (exp.Date, exp.TimeToStr, exp.TsOrDsToTimestamp)
 
 
 def note_merged_years(query: Query) -> None:
-    """`month(day) = 3` takes the March of every year."""
+    """Warn if `month(day) = 3` or the like takes the March of several years together."""
     parts = [(call, *part_taken(call)) for call in query.tree.find_all(exp.Func)]
     has_year = any(re.match(r"(?:19|20)\d\d(?!\d)", each.name) for each in query.tree.find_all(exp.Literal))
     if has_year or any("%Y" in form for _, form, _ in parts):
@@ -23,21 +23,27 @@ def note_merged_years(query: Query) -> None:
     for call, form, time in parts:
         place = query.place_of(time.this if isinstance(time, exp.Date) else time)
         is_used = call.find_ancestor(exp.Predicate) or query.tree.find(exp.Group)
-        if form not in ("%m", "%B", "%q") or not is_used or not place or place[1].type != "date":
+        if form not in ("%m", "%B", "%q") or not is_used or not place or place.field.type != "date":
             continue
-        months = {(day.year, day.month) for day in place[1].values}
-        if form == "%m" and isinstance(call.parent, exp.EQ) and call.parent.expression.name.isdecimal():
-            months = {each for each in months if each[1] == int(call.parent.expression.name)}
+        months = _months_taken(call, form, place.field)
         if len(months) > len({month for _, month in months}):
             years = f"{min(months)[0]} to {max(months)[0]}"
             query.assumptions.append(
-                f'"{place[1].header}" runs from {years}, and the years were taken together.'
+                f'"{place.field.header}" runs from {years}, and the years were taken together.'
             )
             return
 
 
+def _months_taken(call: exp.Func, form: str, field: Field) -> set[tuple[int, int]]:
+    """The column's years and months: all, or those that `month(day) = 3` picks."""
+    months = {(day.year, day.month) for day in field.values}
+    if form == "%m" and isinstance(call.parent, exp.EQ) and call.parent.expression.name.isdecimal():
+        return {(year, month) for year, month in months if month == int(call.parent.expression.name)}
+    return months
+
+
 def mend_made_up_years(query: Query, question: str) -> None:
-    """Its dates are moved to the files' year."""
+    """Move dates whose year the model made up to the year that the files cover."""
     for field, constants in _dates_by_column(query).items():
         written = sorted(each.name for each in constants)
         if _names_no_year(field):
@@ -56,15 +62,16 @@ def _dates_by_column(query: Query) -> dict[Field, list[exp.Literal]]:
         if not isinstance(constant.parent, exp.Predicate) or not _MONTH.match(constant.name):
             continue
         compared = constant.parent.this
-        # With a further argument, such as '+2 years', the result is another date.
-        while isinstance(compared, _FORMATTING) and set(filter(compared.args.get, compared.args)) <= {
-            "this",
-            "format",
-        }:
+        while _only_formats(compared):
             compared = compared.this
-        if (place := query.place_of(compared)) and place[1].type == "date":
-            dates.setdefault(place[1], []).append(constant)
+        if (place := query.place_of(compared)) and place.field.type == "date":
+            dates.setdefault(place.field, []).append(constant)
     return dates
+
+
+def _only_formats(node: exp.Expr) -> bool:
+    """With a further argument, such as '+2 years', date() and strftime() give another date."""
+    return isinstance(node, _FORMATTING) and set(filter(node.args.get, node.args)) <= {"this", "format"}
 
 
 def _names_no_year(field: Field) -> bool:
