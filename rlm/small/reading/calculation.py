@@ -48,26 +48,36 @@ def calculation(reply: str, excerpts: Sequence[Excerpt], question: Question) -> 
     # A model may go on to its own result, which is the sandbox's to give.
     names = reply.rpartition("=")[2], reply.partition("=")[2]
     worked = next(filter(None, (operation(name.strip(), figures, question.stems) for name in names)), None)
-    # Without an equals sign, 2016–2019 is a range and 1920 × 1080 a size.
-    pieces = re.split(r"[=≈\n]", reply.translate(_SIGNS) if "=" in reply else reply)
-    pieces += [piece.rpartition(":")[2] for piece in reversed(pieces)]
-    if reply.count("=") == 1 and not worked:
-        pieces += _CLOSING_ARITHMETIC.findall(pieces[reply.count("\n", 0, reply.index("="))])
-    steps = list(filter(None, map(_arithmetic, pieces)))
+    steps = _written_steps(reply, in_sentence=not worked)
     if not steps and not worked:
         return None
-    shown = written_figures(" ".join([question.text, *map(str, excerpts)]))
-    for label, figure in figures:
-        if not written_figures(label) <= shown:
-            raise Unsupported(f"The text has no {label}.")
-        if any(_contradicts(excerpt, label, abs(figure)) for excerpt in excerpts):
-            raise Unsupported(f"The table does not have {figure:,} under {label}.")
+    _check_labels(figures, excerpts, question)
     if worked:
         reading = _named_calculation(worked, figures, excerpts, question)
         return reading._replace(method=f"{reading.method}, in {scale}") if scale else reading
     if any(map(_divides, steps)) and not _divides(steps[0]):
         raise NotRunnable("The calculation goes on from a result of the model's own.")
     return _free_calculation(steps[0], excerpts, question)
+
+
+def _written_steps(reply: str, in_sentence: bool) -> list[ast.Module]:
+    """The arithmetic in a reply. With `in_sentence`, also that which ends a sentence before its "="."""
+    # Without an equals sign, 2016–2019 is a range and 1920 × 1080 a size.
+    pieces = re.split(r"[=≈\n]", reply.translate(_SIGNS) if "=" in reply else reply)
+    pieces += [piece.rpartition(":")[2] for piece in reversed(pieces)]
+    if in_sentence and reply.count("=") == 1:
+        pieces += _CLOSING_ARITHMETIC.findall(pieces[reply.count("\n", 0, reply.index("="))])
+    return list(filter(None, map(_arithmetic, pieces)))
+
+
+def _check_labels(figures: Sequence[NamedFigure], excerpts: Sequence[Excerpt], question: Question) -> None:
+    """Raises Unsupported if a label has a made-up year, or its figure stands under another head."""
+    shown = written_figures(" ".join([question.text, *map(str, excerpts)]))
+    for label, figure in figures:
+        if not written_figures(label) <= shown:
+            raise Unsupported(f"The text has no {label}.")
+        if any(_contradicts(excerpt, label, abs(figure)) for excerpt in excerpts):
+            raise Unsupported(f"The table does not have {figure:,} under {label}.")
 
 
 def _divides(tree: ast.Module) -> bool:
@@ -136,11 +146,8 @@ def _arithmetic(text: str) -> ast.Module | None:
         return None
     nodes = list(ast.walk(tree))[1:]
     is_plain = sum(not isinstance(node, _OPERATIONS) for node in nodes) == len(list(_constants(tree)))
-    return (
-        tree
-        if is_plain and len(tree.body) == 1 and any(isinstance(node, ast.BinOp) for node in nodes)
-        else None
-    )
+    calculates = any(isinstance(node, ast.BinOp) for node in nodes)
+    return tree if is_plain and calculates and len(tree.body) == 1 else None
 
 
 def _constants(tree: ast.AST) -> Iterator[float]:

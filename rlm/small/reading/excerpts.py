@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
 from rlm.small.matching import NAMED_SHARE, Question
-from rlm.small.reading.report_table import ReportCell, ReportTable
+from rlm.small.reading.report_table import ReportCell, ReportRow, ReportTable
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.text.passages import Passage
 from rlm_tools.text.sentences import split_sentences
@@ -76,17 +76,21 @@ def excerpts_of(
             elif n not in seen:
                 table = ReportTable(corpus, n)
                 seen.update(table.span)
-                section = passage.section if passage.section and passage.section not in table.title else ""
                 if rows := table.nearest_rows(question, table_chars):
-                    yield Excerpt(
-                        [(row.line, row.text) for row in rows],
-                        f"{section} {table.title}".strip(),
-                        cells=[cell for row in rows for cell in row.cells],
-                        scale=table.scale,
-                        labels={row.line: row.label for row in rows if row.label and row.cells},
-                        header_lines=table.header_lines,
-                        has_named_row=any(question.fit(row.label) >= NAMED_SHARE for row in rows),
-                        is_long=len(table.span) > max(_LONG_ROWS, 2 * len(rows)),
-                    )
+                    yield _table_excerpt(table, rows, passage.section or "", question)
         if prose.lines:
             yield prose
+
+
+def _table_excerpt(table: ReportTable, rows: list[ReportRow], section: str, question: Question) -> Excerpt:
+    title = table.title if section in table.title else f"{section} {table.title}"
+    return Excerpt(
+        [(row.line, row.text) for row in rows],
+        title.strip(),
+        cells=[cell for row in rows for cell in row.cells],
+        scale=table.scale,
+        labels={row.line: row.label for row in rows if row.label and row.cells},
+        header_lines=table.header_lines,
+        has_named_row=any(question.fit(row.label) >= NAMED_SHARE for row in rows),
+        is_long=len(table.span) > max(_LONG_ROWS, 2 * len(rows)),
+    )

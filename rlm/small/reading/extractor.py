@@ -53,7 +53,7 @@ class Extractor:
         )
 
     def rival_of(self, reading: Candidate) -> str | None:
-        """Other words that it is sure of. It does not see what a table or a heading says."""
+        """Another answer that it is sure of. None if a table or heading, which it cannot see, may tell."""
         value = reading.value
         if reading.fault or reading.is_calculation or type(value) not in (str, int, float):
             return None

@@ -42,7 +42,7 @@ def named_figures(reply: str) -> list[NamedFigure]:
 
 
 def periods_asked(heads: Sequence[str], asked: Sequence[str]) -> dict[str, str]:
-    """Where the stems in `asked` name a year, the answer is 2024 and not the head "30 June 2024"."""
+    """Short forms of column heads: 2024 for "30 June 2024", if `asked` has the stem of "year"."""
     periods = periods_among(heads)
     if not periods or stems(periods.name)[0] not in asked:
         return {}
@@ -51,9 +51,9 @@ def periods_asked(heads: Sequence[str], asked: Sequence[str]) -> dict[str, str]:
 
 
 def with_signs(figures: list[NamedFigure], excerpts: Sequence[Excerpt]) -> list[NamedFigure]:
-    """One year's loss beside another's profit gets its minus back.
+    """Restore a minus that the model dropped from one year's loss beside another year's profit.
 
-    Figures that all lack theirs may be meant as sizes, and so may a cost beside a revenue.
+    Not if the table has all as negative, or the labels are no years: then their sizes may be meant.
     """
 
     def is_negative(figure: NamedFigure) -> bool:

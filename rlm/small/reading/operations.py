@@ -37,34 +37,41 @@ def operation(name: str, figures: Sequence[NamedFigure], asked: Sequence[str] = 
     if name not in dict(figures):
         if name in ("sum", "total"):
             return Operation(f"round(sum({values}), 4)", f"calculated the sum of {listed}")
-        name = _taught_name(name)
+        name = _usual_name(name)
     if extreme := _extreme(name, dict(figures)):
-        short = periods_asked([figure.label for figure in figures], asked)
-        by_label = {short.get(label, label): value for label, value in figures}
-        steps = f"figures = {by_label!r}\n"
-        best = max(values) if extreme == "max" else min(values)
-        doubts = [f"Several have the figure {best:,}."] if values.count(best) > 1 else []
-        return Operation(f"{extreme}(figures, key=figures.get)", f"compared {listed}", steps, doubts, True)
+        return _comparison(extreme, figures, asked)
     if name == "average":
         mean = f"round(statistics.mean({values}), 4)"
         return Operation(mean, f"calculated the mean of {listed}", "import statistics\n")
     if len(figures) > 2:  # A model may copy the whole row.
         figures = [figure for figure in figures if set(stems(figure.label)) <= set(asked)]
-        values = [figure.value for figure in figures]
-    if len(figures) != 2:
-        return None
+    return _of_two(name, figures[0], figures[1], asked) if len(figures) == 2 else None
+
+
+def _comparison(extreme: str, figures: Sequence[NamedFigure], asked: Sequence[str]) -> Operation:
+    """The label of the highest or lowest figure. `extreme` is "max" or "min"."""
+    short = periods_asked([figure.label for figure in figures], asked)
+    by_label = {short.get(label, label): value for label, value in figures}
+    values = [figure.value for figure in figures]
+    best = max(values) if extreme == "max" else min(values)
+    doubts = [f"Several have the figure {best:,}."] if values.count(best) > 1 else []
+    method, steps = f"compared {', '.join(map(str, figures))}", f"figures = {by_label!r}\n"
+    return Operation(f"{extreme}(figures, key=figures.get)", method, steps, doubts, gives_label=True)
+
+
+def _of_two(name: str, one: NamedFigure, other: NamedFigure, asked: Sequence[str]) -> Operation | None:
     if name == "difference":
-        gap = f"round({max(values)} - {min(values)}, 4)"
-        return Operation(gap, f"calculated the difference between {figures[0]} and {figures[1]}")
+        gap = f"round({max(one.value, other.value)} - {min(one.value, other.value)}, 4)"
+        return Operation(gap, f"calculated the difference between {one} and {other}")
     if name == "ratio":
-        return _ratio(figures[0], figures[1], asked)
+        return _ratio(one, other, asked)
     if name in ("change", "percentage change"):
-        return _change(name, figures[0], figures[1])
+        return _change(name, one, other)
     return None
 
 
-def _taught_name(written: str) -> str:
-    """A model may go on after the name, as in "average margin", but "average change" is another sum."""
+def _usual_name(written: str) -> str:
+    """The operation's usual name: "average" for "mean margin". "" for two steps, as "average change"."""
     name = _NAME.match(written.lower())
     if not name:
         return ""
@@ -82,7 +89,7 @@ def _extreme(name: str, figures: dict[str, float]) -> str | None:
 
 
 def _in_order_asked(one: NamedFigure, other: NamedFigure, asked: Sequence[str]) -> list[NamedFigure]:
-    """A model lists figures in the table's order. Empty unless the question has a word for each of them."""
+    """The two in the question's order, not the table's. Empty unless it has a word for each."""
     first, second = set(stems(one.label)), set(stems(other.label))
     telling = [word for word in asked if word in first ^ second]
     # In "revenue from services to total revenue", a word that stands twice does not tell.

@@ -9,6 +9,7 @@ from rlm.small.follow_ups import with_subject
 from rlm.small.matching import Question
 from rlm.small.reading.excerpts import Excerpt, excerpts_of
 from rlm.subcalls.finding import LIKELY, finder_for
+from rlm_tools.text.passages import Passage
 
 # How much is read at once, and how often, before the model may say that the files hold no answer.
 READING_CHARS = 1300
@@ -31,14 +32,12 @@ def excerpt_sets(job: Job) -> Iterator[tuple[list[Excerpt], Relevance]]:
         yield list(excerpts_of(corpus, finder.passages(), question, READING_CHARS)), "unknown"
         return
     ranked = finder.best(with_subject(job))
-    near = passages = ranked.passages or list(islice(finder.passages(), 2))
-    relevance: Relevance = "unknown"
-    if ranked.is_rated:
-        relevance = "likely" if passages and passages[0].score >= LIKELY else "unlikely"
-        near = [each for each in passages if each.score >= passages[0].score - _RATING_SPREAD]
+    passages = ranked.passages or list(islice(finder.passages(), 2))
+    relevance: Relevance
+    near, relevance = _near_best(passages) if ranked.is_rated else (passages, "unknown")
     waiting = list(excerpts_of(corpus, near[:_PASSAGES], question))
 
-    # A table's few words earn it a low rating, though it holds the figures.
+    # The reranker rates a table low for its few words, though it may hold the figures.
     tables = [each for each in excerpts_of(corpus, passages[:_TABLE_PASSAGES], question) if each.is_table]
     if table := max(tables, key=lambda each: each.has_named_row, default=None):
         # Long prose draws the model away from the table. It is read whole if nothing is found here.
@@ -50,9 +49,15 @@ def excerpt_sets(job: Job) -> Iterator[tuple[list[Excerpt], Relevance]]:
         yield batch, relevance
         if relevance == "likely":
             relevance = "unknown"
-            # The passage is to the point and does not tell, so the text after it may.
+            # The best passage is on the subject but gave no answer, so the text after it may.
             if after := finder.following(passages[0]):
                 yield list(excerpts_of(corpus, [passages[0], after], question)), relevance
+
+
+def _near_best(passages: list[Passage]) -> tuple[list[Passage], Relevance]:
+    """Those that the reranker rates nearly as high as the first, and whether that one holds the answer."""
+    near = [each for each in passages if each.score >= passages[0].score - _RATING_SPREAD]
+    return near, "likely" if passages and passages[0].score >= LIKELY else "unlikely"
 
 
 def _batches(waiting: list[Excerpt]) -> Iterator[list[Excerpt]]:

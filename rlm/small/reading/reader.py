@@ -22,6 +22,7 @@ from rlm_tools.values.numbers import find_numbers
 WAY = "reading"
 # This share of a sentence's words has to stand in the lines that it is cited to.
 _SUPPORTED_SHARE = 0.8
+_BACKING_LINES = 4
 _QUOTED_CHARS = 300
 _DASH = r"(?:(?<=\w) ?[-–—−] ?| ?[-−])"
 
@@ -87,22 +88,25 @@ class Reader:
         except Unsupported as error:
             return Candidate(WAY, reply, fault=str(error), is_calculation=isinstance(error, NotRunnable))
         candidate = Candidate(WAY, reply, method=reading.method, is_calculation=reading.is_calculation)
-        candidate.doubts += reading.doubts
         candidate.warnings += reading.warnings
         cited = [each for each in self._excerpts if not set(reading.lines).isdisjoint(dict(each.lines))]
         for scale in sorted({each.scale for each in cited if each.scale}):
             candidate.method += f', from a table whose figures are "{scale}"'
-        candidate.doubts += [doubt for each in cited for doubt in self._nearer_rows(each, reading.lines)]
+        candidate.doubts += self._doubts(reading, cited)
         if self._gives_several_for_one(reading, cited):
             candidate.hold_reason = "The question asks for one number, and the reading gives several."
-        if self._relevance == "unlikely":
-            candidate.doubts.append("No passage seems to be about this question.")
-        if self._may_be_tally or any(each.is_partial for each in cited):
-            candidate.doubts.append("Only a part was read, and the question may need the whole.")
         value = _shaped(reading.value, self._trials.job.schema or {})
-        return self._trials.run(
-            candidate, f"{reading.steps}FINAL({value}, cite={sorted(set(reading.lines))})"
-        )
+        code = f"{reading.steps}FINAL({value}, cite={sorted(set(reading.lines))})"
+        return self._trials.run(candidate, code)
+
+    def _doubts(self, reading: Reading, cited: Sequence[Excerpt]) -> Iterator[str]:
+        yield from reading.doubts
+        for excerpt in cited:
+            yield from self._nearer_rows(excerpt, reading.lines)
+        if self._relevance == "unlikely":
+            yield "No passage seems to be about this question."
+        if self._may_be_tally or any(each.is_partial for each in cited):
+            yield "Only a part was read, and the question may need the whole."
 
     def _gives_several_for_one(self, reading: Reading, cited: Sequence[Excerpt]) -> bool:
         """A model may copy a whole row for one of its cells, or name figures and not the calculation."""
@@ -126,17 +130,7 @@ class Reader:
             raise Unsupported("The reply holds no answer.")
         if places := list(self._places(reply)):
             span, lines, excerpt = max(places, key=lambda place: self._nearness(place[2], place[1]))
-            head, _, cell = span.rpartition(": ")
-            if excerpt.is_table and self._question.fit(head) == 1:
-                # The cell was copied with its head, which only repeats the question.
-                span = cell
-            if excerpt.has_named_row:
-                heads = list(dict.fromkeys(each.head for each in excerpt.cells))
-                span = periods_asked(heads, self._question.stems).get(span, span)
-            is_figure = re.fullmatch(r"[^\w]*\d[\d,.]*%?" if excerpt.is_table else r"[1-9]\d*", span)
-            number = read_number(span) if is_figure else None
-            reading = Reading(repr(number.value if number else span), lines, "copied from the cited text")
-            return _with_header(reading, span, excerpt)
+            return self._copied(span, lines, excerpt)
         if heading := self._heading(reply):
             return heading
         if calculated := calculation(reply, self._excerpts, self._question):
@@ -146,6 +140,19 @@ class Reader:
         sentences = [text for _, text in split_sentences(reply.split("\n"))]
         lines = [n for sentence in sentences for n in self._backing(sentence)]
         return Reading(repr(" ".join(sentences)), lines, "written from the cited text")
+
+    def _copied(self, span: str, lines: list[int], excerpt: Excerpt) -> Reading:
+        head, _, cell = span.rpartition(": ")
+        if excerpt.is_table and self._question.fit(head) == 1:
+            # The cell was copied with its head, which only repeats the question.
+            span = cell
+        if excerpt.has_named_row:
+            heads = list(dict.fromkeys(each.head for each in excerpt.cells))
+            span = periods_asked(heads, self._question.stems).get(span, span)
+        is_figure = re.fullmatch(r"[^\w]*\d[\d,.]*%?" if excerpt.is_table else r"[1-9]\d*", span)
+        number = read_number(span) if is_figure else None
+        reading = Reading(repr(number.value if number else span), lines, "copied from the cited text")
+        return _with_header(reading, span, excerpt)
 
     def _places(self, reply: str) -> Iterator[tuple[str, list[int], Excerpt]]:
         """Each place where the reply stands: as the source spells it, and its lines."""
@@ -166,7 +173,7 @@ class Reader:
                 yield span, [n for n, _ in excerpt.lines[first : last + 1]], excerpt
 
     def _heading(self, reply: str) -> Reading | None:
-        """The answer to "in which release?" or "in which chapter?" stands above the text that tells."""
+        """A reading of an excerpt's heading, which is where "in which chapter?" has its answer."""
         wanted = reply.strip().removesuffix(".").strip("[]")
         named = [each for each in self._excerpts if each.title_line and _span(wanted).search(each.title)]
         if len({each.title_line for each in named}) != 1 or not (title_line := named[0].title_line):
@@ -183,17 +190,7 @@ class Reader:
         wanted = set(content_stems(sentence)) - self._question.topics or set(content_stems(sentence))
         options = []
         for excerpt in self._excerpts:
-            held = {n: wanted.intersection(content_stems(text)) for n, text in excerpt.lines}
-            left, lines = set(wanted), list[int]()
-            if excerpt.is_table:
-                left -= set(content_stems(excerpt.title))
-            while (
-                len(lines) < 4
-                and left
-                & held[best := max(held, key=lambda n: (len(held[n] & left), self._nearness(excerpt, [n])))]
-            ):
-                lines.append(best)
-                left -= held[best]
+            lines, left = self._cover(excerpt, wanted)
             if lines and len(left) <= (1 - _SUPPORTED_SHARE) * len(wanted) and all(map(str.isalpha, left)):
                 # A row is shown with its columns' heads, which stand in the header.
                 heads = content_stems(" ".join([excerpt.title, *(cell.head for cell in excerpt.cells)]))
@@ -203,9 +200,22 @@ class Reader:
             raise Unsupported(f'The text does not say "{sentence[:100]}".')
         return min(options)[2]
 
+    def _cover(self, excerpt: Excerpt, wanted: set[str]) -> tuple[list[int], set[str]]:
+        """A few lines that each hold the most stems still wanted, and the stems that are then left."""
+        held = {n: wanted.intersection(content_stems(text)) for n, text in excerpt.lines}
+        left = wanted - set(content_stems(excerpt.title if excerpt.is_table else ""))
+        lines = []
+        for _ in range(_BACKING_LINES):
+            best = max(held, key=lambda n: (len(held[n] & left), self._nearness(excerpt, [n])))
+            if left.isdisjoint(held[best]):
+                break
+            lines.append(best)
+            left -= held[best]
+        return lines, left
+
 
 def _with_header(reading: Reading, span: str, excerpt: Excerpt) -> Reading:
-    """A year that heads a column is shown in each row, but stands in the header."""
+    """If the span is a year that only heads a column, cite the header too, and doubt the reading."""
     is_head = span.isdigit() and any(_span(span).search(cell.head) for cell in excerpt.cells)
     if not is_head or any(_span(span).search(cell.text) for cell in excerpt.cells):
         return reading

@@ -153,7 +153,7 @@ def _has_figures(cells: Sequence[str]) -> bool:
 
 
 def _stands_for_figures(cells: Sequence[str]) -> bool:
-    """As a row with a label does that has a range of percentages, or a dash for no figure."""
+    """Whether a row with a label is data though it has no number: a range of percentages, or a dash."""
     return bool(cells[0]) and any(
         cell and (is_missing(cell) or re.match(r"[\d.]+ ?%", cell)) for cell in cells[1:]
     )
