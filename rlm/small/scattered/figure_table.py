@@ -60,7 +60,7 @@ def figure_table(
 
 
 def _how_it_differs(table: TableSource) -> str:
-    """From the one that the prompt describes, which has a name and a figure for each member."""
+    """How the table differs from the one in the prompt, which has one figure for each name."""
     columns = [name for name in table.fields if name != "figure"]
     has_repeats = "name" in columns and max(table.fields["name"].sample.values(), default=0) > 1
     if columns == ["name"] and not has_repeats:
@@ -83,17 +83,12 @@ def _pattern(entries: Sequence[Entry], lists_names: bool) -> str:
 def _wording(entries: Sequence[Entry], lists_names: bool) -> str:
     """Captures the `figure`, and any `name`, `date` and `year`."""
     members = [entry.member for entry in entries]
-    statement, name_at = first = members[0]
+    statement, name_at = members[0]
     keys = statement.keys
-    columns = {first.figure_places[entries[0].place]: "figure"}
-    for nth, at in enumerate(first.figure_places):
-        if "year" not in columns.values() and all(is_year(member.figures[nth]) for member in members):
-            columns.setdefault(at, "year")
-    if DATE in keys:
-        columns[keys.index(DATE)] = "date"
+    columns = _captured_tokens(members, entries[0].place)
     pieces = []
     for at, key in enumerate(keys):
-        if at in name_at[1:]:
+        if at in name_at and at != name_at.start:
             continue
         if at in name_at:
             names = _either(re.escape(member.name) for member in members) if lists_names else _ANY_NAME
@@ -106,6 +101,18 @@ def _wording(entries: Sequence[Entry], lists_names: bool) -> str:
         else:
             pieces.append(re.escape(statement.written(range(at, at + 1))))
     return " ?".join(pieces)
+
+
+def _captured_tokens(members: Sequence[Member], place: int) -> dict[int, str]:
+    """The names of the table's columns, by the position of their token in the first sentence."""
+    first = members[0]
+    columns = {first.figure_places[place]: "figure"}
+    for nth, at in enumerate(first.figure_places):
+        if "year" not in columns.values() and all(is_year(member.figures[nth]) for member in members):
+            columns.setdefault(at, "year")
+    if DATE in first.statement.keys:
+        columns[first.statement.keys.index(DATE)] = "date"
+    return columns
 
 
 def _spelling(member: Member, place: int) -> str:

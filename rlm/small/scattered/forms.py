@@ -33,7 +33,7 @@ _ANY_FIGURE = r"\d"
 
 
 class Member(NamedTuple):
-    """A sentence, and which of its tokens name whose figures it gives. A diary's entries name no one."""
+    """A sentence, and which of its tokens are the name that its figures belong to. There may be none."""
 
     statement: Statement
     name_at: range
@@ -86,7 +86,7 @@ class Form:
         return Counter(member.name.casefold() for member in self.members)
 
     def places(self) -> list[int]:
-        """Of the figures that may be meant: not years, nor one that never changes, as a week's number."""
+        """The positions of the figures that may be meant: not years, nor one that never changes."""
         columns = dict(enumerate(zip(*(member.figures for member in self.members), strict=True)))
         amounts = [at for at in columns if not all(map(is_year, columns[at]))] or list(columns)
         varying = [at for at in amounts if len(set(columns[at])) > 1]
@@ -157,14 +157,14 @@ def _clusters(statements: Sequence[Statement]) -> Iterator[Form]:
     waiting = sorted((_rank(members), order, members) for order, members in enumerate(recurring))
     taken: set[str] = set()
     while waiting:
-        (fewness, _), order, members = heapq.heappop(waiting)
+        (rank, _), order, members = heapq.heappop(waiting)
         left = [member for member in members if member.sentence not in taken]
         # A sentence that merely stands several times is no series.
         if len({member.sentence for member in left}) < LEAST_MEMBERS:
             continue
         if len(left) < len(members):
             heapq.heappush(waiting, (_rank(left), order, left))
-        elif fewness < 0:
+        elif rank < 0:
             taken.update(member.sentence for member in members)
             yield _form_of(members)
 
@@ -183,11 +183,14 @@ def _names_hold_wording(members: Sequence[Member]) -> bool:
 def _rank(members: Sequence[Member]) -> tuple[int, int]:
     """The lowest is best: most names, then most words in common, so that no decoy's word is in a name."""
     statement, name_at = members[0]
-    return -_names_of_their_own(members), len(name_at) - len(statement.tokens)
+    return -_name_score(members), len(name_at) - len(statement.tokens)
 
 
-def _names_of_their_own(members: Sequence[Member]) -> int:
-    """Less those that show two series mixed: a word such as "target" recurs, beside names that recur too."""
+def _name_score(members: Sequence[Member]) -> int:
+    """How many different names there are, less a penalty for signs of two series mixed.
+
+    Such a sign is a recurring word, as in "Kent target", beside a name that recurs too.
+    """
     names = set(map(_name_words, members))
     uses = Counter(word for name in names for word in name)
     markers = {word for word in uses if LEAST_MEMBERS <= uses[word] < len(names) and {word} not in names}
@@ -196,7 +199,7 @@ def _names_of_their_own(members: Sequence[Member]) -> int:
 
 
 def _form_of(members: Sequence[Member]) -> Form:
-    """Odd are a few phrases among proper names, and names that add to another one."""
+    """The form, with these set aside as odd: phrases among proper names, and names that extend another."""
     names = set(map(_name_words, members))
     has_proper_names = 2 * sum(is_proper(member.name) for member in members) > len(members)
     form = Form([], [])
@@ -207,6 +210,6 @@ def _form_of(members: Sequence[Member]) -> Form:
 
 
 def _extends(name: frozenset[str], names: set[frozenset[str]]) -> bool:
-    """Not "North East" beside "North" and "East", which is a name of its own."""
+    """Whether it adds words to another name. "North East" beside both "North" and "East" does not."""
     parts = (frozenset(part) for size in range(1, len(name)) for part in combinations(name, size))
     return any(part in names for part in parts) and not all({word} in names for word in name)

@@ -27,6 +27,7 @@ LEAST_PLAN_ODDS = 0.03
 PLAN_LEAD = 3
 # Higher, where it has only a lone sentence or a word to go by.
 SURELY_A_PLAN = 0.15
+# From these odds that the question asks for plans, the facts are dropped.
 SURE_OF_PLANS = 0.8
 TRIED_SENTENCES = 3
 
@@ -50,20 +51,8 @@ def gathered(trials: Trials, forms: Sequence[Form]) -> list[Gathered]:
     """One for each series that may be meant. More than one if the model cannot tell which."""
     question = Question(trials.job.question)
     shared = {form: form.shared_words(question) for form in forms}
-    on_subject = [
-        form
-        for form in forms
-        if shared[form] and (form.has_most_of(question) or _is_on_subject(trials, form))
-    ]
-    if not on_subject:
-        on_subject = [form for form in forms if not shared[form] and _is_on_subject(trials, form)]
-    # A decoy must not win because the true form, which has the same names and words, was turned down.
-    kept = [
-        form
-        for form in forms
-        if any(shared[form] >= shared[other] and _are_rivals(form, other) for other in on_subject)
-    ]
-    options = [Series(form, place) for form in kept for place in form.places()]
+    on_subject = _forms_on_subject(trials, question, shared)
+    options = [Series(form, place) for form in on_subject for place in form.places()]
     meant = _of_the_kind_asked_for(trials, options, _plans_among(trials, options))
     # Of two measures, the model takes the wrong one more often than the question's words do.
     most = max((shared[each.form] for each in meant), default=0)
@@ -72,7 +61,21 @@ def gathered(trials: Trials, forms: Sequence[Form]) -> list[Gathered]:
     # Forms that name other members may be parts of one series, which has to take them in.
     parts = [each.form for each in nearest if each not in rivals]
     rivals = _of_the_kind_asked_for(trials, rivals, _plans_by_own_words(trials, rivals))
-    return [_whole(trials, each, forms, parts) for each in rivals]
+    return [_gather(trials, each, forms, parts) for each in rivals]
+
+
+def _forms_on_subject(trials: Trials, question: Question, shared: dict[Form, int]) -> list[Form]:
+    """`shared` has all forms, each with the number of words that it shares with the question."""
+    sharing = [form for form in shared if shared[form]]
+    accepted = [form for form in sharing if form.has_most_of(question) or _is_on_subject(trials, form)]
+    if not accepted:
+        accepted = [form for form in shared if not shared[form] and _is_on_subject(trials, form)]
+    # A decoy must not win because the true form, which has the same names and words, was turned down.
+    return [
+        form
+        for form in shared
+        if any(shared[form] >= shared[other] and _are_rivals(form, other) for other in accepted)
+    ]
 
 
 def _are_rivals(one: Form, other: Form) -> bool:
@@ -82,7 +85,7 @@ def _are_rivals(one: Form, other: Form) -> bool:
     return one is other or (has_one_each and 2 * in_both > min(len(one.names), len(other.names)))
 
 
-def _whole(trials: Trials, series: Series, forms: Sequence[Form], parts: Sequence[Form]) -> Gathered:
+def _gather(trials: Trials, series: Series, forms: Sequence[Form], parts: Sequence[Form]) -> Gathered:
     corpus, question = trials.job.corpus, Question(trials.job.question)
     anchors = rare_anchors(corpus, anchors_of(series.form.wording) or series.form.wording.split())
     settled = [form for form in forms if _are_rivals(form, series.form)]
@@ -132,7 +135,7 @@ def _of_the_kind_asked_for(trials: Trials, options: Sequence[Series], plans: lis
 
 
 def _plans_among(trials: Trials, options: Sequence[Series]) -> list[Series]:
-    """The odds swing with a sentence's name and figures. So if one shows no plan, the next is tried."""
+    """The series that state plans. The odds vary from sentence to sentence, so several are tried."""
     if len(options) < 2:
         return []
     for samples in islice(zip(*map(_samples, options), strict=False), TRIED_SENTENCES):

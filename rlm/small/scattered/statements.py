@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import takewhile
-from operator import eq
+from os.path import commonprefix
 from typing import NamedTuple
 
 import regex
@@ -58,12 +57,12 @@ class Statement:
 
 
 def anchors_of(text: str) -> list[str]:
-    """A pattern for each word that tells something, which finds its other forms too."""
+    """The start that each word shares with its stem, to find its other forms too. Skips stop words."""
     starts = []
     for word in words(text):
         if word.isalpha() and word not in STOP_WORDS:
-            alike = takewhile(bool, map(eq, unaccented(word), stem(word)))
-            starts.append(word[: sum(alike)] or word)
+            shared = commonprefix([unaccented(word), stem(word)])  # noqa: RUF071
+            starts.append(word[: len(shared)] or word)
     return sorted(set(starts))
 
 
@@ -97,25 +96,29 @@ def is_year(figure: str) -> bool:
 
 
 def _tokens(text: str) -> tuple[Token, ...]:
-    dates, numbers = find_dates(text), find_numbers(text)
-    # "On 12 May 1200 visitors came" has a figure, and no year.
-    if false := [date for date in dates if date.value.year not in YEARS or not numbers]:
-        masked = text
-        for _, start, end, _ in false:
-            masked = masked[:start] + regex.sub(r"\pL", "x", masked[start:end]) + masked[end:]
-        if numbers := find_numbers(masked):
-            dates = [date for date in dates if date not in false]
-    whole = [Token(DATE, date.start, date.end) for date in dates]
-    # Beside no other figure, "April 12" may be April's figure.
-    whole += _days(text) if sum(not is_year(text[each.start : each.end]) for each in numbers) > 1 else ()
-    whole += (_figure(text, number) for number in numbers)
     plain = (Token(CODE if m[0].isdigit() else m[0].lower(), *m.span()) for m in _TOKEN.finditer(text))
     kept: list[Token] = []
     # Of two that overlap, the earlier kind wins.
-    for token in (*whole, *plain):
+    for token in (*_dates_and_figures(text), *plain):
         if all(token.end <= other.start or other.end <= token.start for other in kept):
             kept.append(token)
     return tuple(sorted(kept, key=lambda token: token.start))
+
+
+def _dates_and_figures(text: str) -> list[Token]:
+    dates, numbers = find_dates(text), find_numbers(text)
+    # "On 12 May 1200 visitors came" has a figure, and no year.
+    if suspect := [date for date in dates if date.value.year not in YEARS or not numbers]:
+        masked = text
+        for _, start, end, _ in suspect:
+            masked = masked[:start] + regex.sub(r"\pL", "x", masked[start:end]) + masked[end:]
+        if numbers := find_numbers(masked):
+            dates = [date for date in dates if date not in suspect]
+    tokens = [Token(DATE, date.start, date.end) for date in dates]
+    # In a sentence with no other figure, the 12 of "April 12" may be April's figure and not a day.
+    if sum(not is_year(text[each.start : each.end]) for each in numbers) > 1:
+        tokens += _days(text)
+    return [*tokens, *(_figure(text, number) for number in numbers)]
 
 
 def _days(text: str) -> Iterator[Token]:

@@ -1,7 +1,7 @@
 """Sentences that are worded nearly as a series is. The model says which of them belong to it."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from math import isclose
@@ -40,39 +40,47 @@ class Completed:
 
 
 def completed(
-    trials: Trials,
-    form: Form,
-    place: int,
-    others: Sequence[Statement],
-    is_plan: Callable[[Entry], bool],
+    trials: Trials, form: Form, place: int, others: Sequence[Statement], is_plan: Callable[[Entry], bool]
 ) -> Completed:
     """`others` are the sentences that no earlier step has ruled in or out."""
-    odd, entries = form.odd, [Entry(member, place) for member in form.members]
+    entries = [Entry(member, place) for member in form.members]
     total = _total_among(entries)
     series = Completed([entry for entry in entries if entry is not total], total=total)
-    sample, names = series.entries[0], Counter(entry.member.name.casefold() for entry in series.entries)
-    wordings = [*([member] for member in odd), *_near_wordings(form, series.entries, others)]
+    wordings = [*([member] for member in form.odd), *_near_wordings(form, series.entries, others)]
     for members in wordings[:ASKED_WORDINGS]:
-        # Where each name has one figure, another for the same name is likelier a rival than an addition.
-        is_rival = max(names.values()) == 1 and any(member.name.casefold() in names for member in members)
-        odds = _odds_of_belonging(trials, sample, members[0])
-        own_place = place if members[0] in odd else _place_of_like_figure(sample, members[0])
-        if odds < (SURELY_BELONGS if is_rival else MAY_BELONG):
-            if not is_rival and set(form.wording.split()) <= set(members[0].statement.keys):
-                series.refused.append(members[0].sentence)
-            continue
-        if own_place is not None and is_plan(Entry(members[0], own_place)):
-            continue
-        is_likely = odds >= (LIKELY_A_MEMBER if members[0] in odd else SURELY_BELONGS)
-        if is_likely and own_place is not None and not is_rival:
-            series.added += [Entry(member, own_place) for member in members]
-        else:
-            series.unsettled.append(members[0].sentence)
+        _judge_wording(trials, form, series, members, is_plan)
     series.entries += series.added
-    # If the nearest are all refused, the rest is mere talk of the subject.
+    # Wordings that were not asked about matter only if one of the nearer ones was counted.
     if series.added:
         series.unsettled += [members[0].sentence for members in wordings[ASKED_WORDINGS:]]
     return series
+
+
+def _judge_wording(
+    trials: Trials, form: Form, series: Completed, members: list[Member], is_plan: Callable[[Entry], bool]
+) -> None:
+    """Ask the model about the first of these alike sentences, and note the outcome in `series`."""
+    sample, first = series.entries[0], members[0]
+    is_rival, is_odd = _repeats_a_name(members, series.entries), first in form.odd
+    odds = _odds_of_belonging(trials, sample, first)
+    if odds < (SURELY_BELONGS if is_rival else MAY_BELONG):
+        if not is_rival and set(form.wording.split()) <= set(first.statement.keys):
+            series.refused.append(first.sentence)
+        return
+    place = sample.place if is_odd else _place_of_like_figure(sample, first)
+    if place is not None and is_plan(Entry(first, place)):
+        return
+    is_likely = odds >= (LIKELY_A_MEMBER if is_odd else SURELY_BELONGS)
+    if is_likely and place is not None and not is_rival:
+        series.added += [Entry(member, place) for member in members]
+    else:
+        series.unsettled.append(first.sentence)
+
+
+def _repeats_a_name(members: Sequence[Member], entries: Sequence[Entry]) -> bool:
+    """Where each name has one figure, another for the same name is likelier a rival than an addition."""
+    names = {entry.member.name.casefold() for entry in entries}
+    return len(names) == len(entries) and any(member.name.casefold() in names for member in members)
 
 
 def _value(figure: str) -> float:
@@ -81,12 +89,12 @@ def _value(figure: str) -> float:
 
 def _total_among(entries: Sequence[Entry]) -> Entry | None:
     """A first or last entry that is the sum of the others."""
+    if len(entries) <= 3 or not entries[0].member.name:
+        return None
     whole = sum(_value(entry.figure) for entry in entries)
-    for entry in (entries[0], entries[-1]) if len(entries) > 3 and entries[0].member.name else ():
-        if (
-            isclose(2 * _value(entry.figure), whole)
-            and len(re.sub(r"\D", "", entry.figure).strip("0")) >= _DIGITS_OF_A_TOTAL
-        ):
+    for entry in (entries[0], entries[-1]):
+        digits = re.sub(r"\D", "", entry.figure).strip("0")
+        if isclose(2 * _value(entry.figure), whole) and len(digits) >= _DIGITS_OF_A_TOTAL:
             return entry
     return None
 
@@ -104,7 +112,7 @@ def _near_wordings(form: Form, entries: Sequence[Entry], others: Sequence[Statem
         member = Member(statement, next(_names_in(statement, form), range(0)))
         if any((member.name, figure) in known or isclose(_value(figure), whole) for figure in member.figures):
             continue
-        # Words in lower case may turn a sentence round, so one verdict cannot serve for two such names.
+        # A lower-case "name" such as "has not" may reverse the meaning, so each is judged by itself.
         wording = member.around_name if member.name.istitle() or member.name.isupper() else statement.keys
         has_like_figure = _place_of_like_figure(entries[0], member) is not None
         wordings[-shared - has_like_figure, wording].append(member)
@@ -116,11 +124,8 @@ def _names_in(statement: Statement, form: Form) -> Iterator[range]:
     first = form.members[0]
     if not first.name:
         return
-    names = [
-        at
-        for at in possible_names(statement)
-        if set(form.keys).isdisjoint(statement.keys[at.start : at.stop])
-    ]
+    wording, keys = set(form.keys), statement.keys
+    names = [at for at in possible_names(statement) if wording.isdisjoint(keys[at.start : at.stop])]
     yield from (at for at in names if statement.written(at).casefold() in form.names)
     following = first.around_name[1][:1]
     end = next((at for at, key in enumerate(statement.keys) if key in following), len(statement.keys))
@@ -129,7 +134,7 @@ def _names_in(statement: Statement, form: Form) -> Iterator[range]:
 
 
 def _place_of_like_figure(entry: Entry, member: Member) -> int | None:
-    """Which figure of `member` answers to the entry's, if their kinds tell."""
+    """Which figure of `member` corresponds to the entry's, by its kind, such as money or a year."""
     known, kinds = _kinds(entry.member), _kinds(member)
     kind = known[entry.place]
     if kinds.count(kind) == known.count(kind) == 1:
