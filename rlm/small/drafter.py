@@ -32,7 +32,7 @@ class VotingDrafter:
         return decided(self._trials, self._ways.rounds())
 
     def revise(self, draft: Draft, objections: list[str]) -> Draft:
-        """Told of a fault, a small model mostly repeats itself."""
+        """The draft as it is: told of a fault, a small model mostly repeats itself."""
         return draft
 
 
@@ -41,33 +41,39 @@ def shown_prompt(request: Request) -> str:
 
 
 def decided(trials: Trials, rounds: Iterator[list[Candidate]], notes: Sequence[str] = ()) -> Draft:
+    """Vote on one round after another, until enough candidates agree on a value."""
     job, threshold = trials.job, trials.job.caller.profile.agreement
     found: list[Vote] = []
     absent: list[Vote] = []
     try:
         for vote in filter(None, map(vote_among, rounds)):
-            (absent if vote.group[0].is_absent else found).append(vote)
-            if found and found[-1].share >= threshold:
+            if vote.group[0].is_absent:
+                absent.append(vote)
+                continue
+            found.append(vote)
+            if vote.share >= threshold:
                 break
     except BudgetExceeded as reached:
         return Draft("budget", notes=[*notes, str(reached)])
-    # "Not there" does not outweigh what another way has found, and is only as sure as its least sure way.
-    if found:
-        share, group = max(found, key=lambda vote: vote.share)
-    else:
-        share, group = min(absent, key=lambda vote: vote.share, default=Vote(0.0, []))
-        readings = [each for each in trials.tried if each.way == READING]
-        # Only a reading can tell that a text holds no answer, whatever a query has said of its tables.
-        if readings and not any(each.is_absent for each in readings):
-            share, group = 0.0, []
-        # A model that has found figures to calculate with has found something, whatever other passages lack.
-        if readings and readings[0].is_calculation:
-            share, group = 0.0, []
+    # "Not there" does not outweigh what another way has found.
+    share, group = max(found, key=lambda vote: vote.share) if found else _absence(absent, trials.tried)
     draft = _draft(trials, group, is_agreed=share >= threshold)
     draft.notes += notes
     record = {"agreement": share, "candidates": [each.record() for each in trials.tried]}
     job.events.emit(Artifact.model_validate({"name": "candidates", "data": record}))
     return draft
+
+
+def _absence(votes: Sequence[Vote], tried: Sequence[Candidate]) -> Vote:
+    """The vote for "not there", which is only as sure as its least sure way. It may be empty."""
+    readings = [each for each in tried if each.way == READING]
+    # Only a reading can tell that a text holds no answer, whatever a query has said of its tables.
+    if readings and not any(each.is_absent for each in readings):
+        return Vote(0.0, [])
+    # A model that has found figures to calculate with has found something, whatever other passages lack.
+    if readings and readings[0].is_calculation:
+        return Vote(0.0, [])
+    return min(votes, key=lambda vote: vote.share, default=Vote(0.0, []))
 
 
 def _draft(trials: Trials, group: Sequence[Candidate], is_agreed: bool) -> Draft:
@@ -90,20 +96,22 @@ def _draft(trials: Trials, group: Sequence[Candidate], is_agreed: bool) -> Draft
     else:
         job.conversation.settle(job.question, leader.cell, _query(leader))
         return draft
-    groups = group_by_result([leader, *trials.tried])
-    groups.sort(key=lambda each: each[0] is not leader)
-    readings = [each[0] for each in groups if each[0].cell][:SHOWN_ALTERNATIVES]
+    _offer_alternatives(trials, draft, leader)
+    return draft
+
+
+def _offer_alternatives(trials: Trials, draft: Draft, leader: Candidate) -> None:
+    """Let the user pick among the different results of a held-back answer, the leader's first."""
+    job, groups = trials.job, group_by_result([leader, *trials.tried])
+    groups.sort(key=lambda group: group[0] is not leader)
+    results = [(first, first.cell) for first, *_ in groups if first.cell][:SHOWN_ALTERNATIVES]
     draft.alternatives = [
-        Alternative(value=each.value, method=each.method, code=each.cell.code)
-        for each in readings
-        if each.cell
+        Alternative(value=each.value, method=each.method, code=cell.code) for each, cell in results
     ]
     job.conversation.offered = [
-        Offer(job.question, each.method, each.cell, _query(each), [*each.warnings, *each.doubts])
-        for each in readings
-        if each.cell
+        Offer(job.question, each.method, cell, _query(each), [*each.warnings, *each.doubts])
+        for each, cell in results
     ]
-    return draft
 
 
 def _query(candidate: Candidate) -> str | None:

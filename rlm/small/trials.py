@@ -24,7 +24,7 @@ Interpreter = Callable[[str], Candidate]
 
 
 class Trials:
-    """`tried` has every candidate so far, in order."""
+    """The model calls and sandbox runs for one question. `tried` has every candidate so far, in order."""
 
     def __init__(self, job: Job, events: Emitter, host_functions: HostFunctions) -> None:
         self.job, self.events, self._host_functions = job, events, host_functions
@@ -37,7 +37,9 @@ class Trials:
 
     def request(self, prompt: str, messages: Sequence[Message]) -> Request:
         """The worked examples never vary, so that the model reads them only once."""
-        fixed = worked_examples(f"small/{prompt}")[: None if self.uses("examples") else 1]
+        fixed = worked_examples(f"small/{prompt}")
+        if not self.uses("examples"):
+            fixed = fixed[:1]
         return Request([*fixed, *messages], self.job.caller.profile.reply_tokens, fixed_messages=len(fixed))
 
     def reading_request(self, prompt: str, excerpts: Sequence[object]) -> Request:
@@ -60,7 +62,7 @@ class Trials:
         return dict(reply.odds) or {choice: float(choice == _text(reply.text)) for choice in choices}
 
     def ask(self, prompt: str, case: str) -> str:
-        """A few words that are no candidate."""
+        """A short reply to a side question. It is not kept as a candidate."""
         request = replace(self.request(prompt, [{"role": "user", "content": case}]), max_tokens=_FEW_TOKENS)
         return _text(self._call(request, prompt).text)
 

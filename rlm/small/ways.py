@@ -46,30 +46,31 @@ class Ways:
             yield from self._query_tables()
             return
         odds = self._trials.choose("question_kind", self._overview(), ["lookup", "tally"])
-        may_be_tally = odds["tally"] > odds["lookup"]
-        forms = self._forms if odds["tally"] >= LEAST_ODDS else self._named_forms
-        # A reading would answer with one member of a series, though the question names none.
-        asks_of_series = any(
-            form.has_most_of(self._question) and not form.has_name_in(self._question) for form in forms
-        )
-        if (asks_of_series or odds["tally"] >= LEAST_ODDS_OF_SERIES) and (
-            candidates := self._query_figures(forms)
-        ):
+        if candidates := self._query_figures(self._forms_to_try(odds["tally"])):
             yield candidates
-            # A query over these can look one up too, but a reading would take a part for their total.
+            # A query of the series can look up one figure too, but a reading would take a part for the total.
             if not candidates[0].is_absent:
                 return
+        may_be_tally = odds["tally"] > odds["lookup"]
         ways = {"lookup": self._read(may_be_tally), "tally": self._query_text()}
         likely = [kind for kind in sorted(odds, key=lambda kind: -odds[kind]) if odds[kind] >= LEAST_ODDS]
         for kind in likely:
             yield from ways[kind]
         # Only a reading can tell that the text holds no answer.
         tried = self._trials.tried
-        is_open = any(each.is_absent for each in tried) or not any(each.cell for each in tried)
-        if "lookup" not in likely and is_open:
+        lacks_result = any(each.is_absent for each in tried) or not any(each.cell for each in tried)
+        if "lookup" not in likely and lacks_result:
             yield from ways["lookup"]
         if "tally" not in likely and self._is_about_periods:
             yield from self._rounds_of(self._turned_queries)
+
+    def _forms_to_try(self, tally_odds: float) -> list[Form]:
+        """The recurring sentence forms whose figures the question may be about."""
+        question = self._question
+        forms = self._forms if tally_odds >= LEAST_ODDS else self._named_forms
+        # A reading would answer with one member of a series, though the question names none.
+        asks_of_series = any(form.has_most_of(question) and not form.has_name_in(question) for form in forms)
+        return forms if asks_of_series or tally_odds >= LEAST_ODDS_OF_SERIES else []
 
     def _has_prose(self) -> bool:
         """Whether some file is more than rows."""
@@ -184,7 +185,7 @@ class Ways:
                 return
 
     def _query_long_table(self, excerpts: list[Excerpt]) -> list[Candidate]:
-        """A reading sees a few of its rows, and would take those for all that fit."""
+        """Query a table of which the excerpts show few rows. A reading would take those for all."""
         shown = {n for each in excerpts if each.is_partial for n, _ in each.lines}
         tables = [table for table in self._tables if shown and shown.intersection(table.store.lines())]
         return QueryWriter(self._trials, tables[:1]).candidates() if tables else []
