@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from datetime import date
 from typing import Any, Literal, NamedTuple
 
-from pydantic import Field, FiniteFloat, JsonValue, ValidationError, create_model
+from pydantic import BaseModel, Field, FiniteFloat, JsonValue, ValidationError, create_model
 
 from rlm.models.protocol import Reply, Request
 from rlm.prompts import render
@@ -36,12 +36,7 @@ class _Part(NamedTuple):
 
 def extract(asker: Asker, chunks: Sequence[str], fields: Mapping[str, FieldType]) -> list[Record | Failed]:
     """All records in order, each with the index of its `chunk`, and a `Failed` for each lost part."""
-    # Aliases let a field have any name.
-    definitions: dict[str, Any] = {
-        f"field{at}": (_TYPES[kind] | None, Field(alias=name))
-        for at, (name, kind) in enumerate(fields.items())
-    }
-    record = create_model("Record", __config__={"coerce_numbers_to_str": True}, **definitions)
+    record = _record_model(fields)
     records = {"type": "array", "items": record.model_json_schema()}
     schema = {"type": "object", "properties": {"records": records}, "required": ["records"]}
     system = render("subcalls/extract", fields=fields)
@@ -49,18 +44,6 @@ def extract(asker: Asker, chunks: Sequence[str], fields: Mapping[str, FieldType]
     def request(part: _Part) -> Request:
         user = render("subcalls/extract_chunk", chunk=part.text, problem=part.problem)
         return asker.request(system, user, schema=schema)
-
-    def read(reply: Reply) -> list[Record]:
-        data = json_in(reply)
-        rows = data.get("records", [data]) if isinstance(data, dict) else data
-        if not isinstance(rows, list):
-            raise ValueError('"records" must be a list')
-        try:
-            valid = [record.model_validate(row).model_dump(mode="json", by_alias=True) for row in rows]
-        except ValidationError as error:
-            first = error.errors()[0]
-            raise ValueError(": ".join(map(str, [*first["loc"][:1], first["msg"]]))) from None
-        return [row for row in valid if any(value is not None for value in row.values())]
 
     empty = request(_Part((), ""))
     room = min(asker.room(empty), empty.max_tokens * CHUNK_TOKENS_A_REPLY_TOKEN)
@@ -76,13 +59,36 @@ def extract(asker: Asker, chunks: Sequence[str], fields: Mapping[str, FieldType]
                 parts += _parts(part.place, part.text, half)
             else:
                 try:
-                    done[part.place] = [{"chunk": part.place[0], **row} for row in read(reply)]
+                    done[part.place] = [{"chunk": part.place[0], **row} for row in _records_in(reply, record)]
                 except ValueError as error:
                     if part.problem:
                         done[part.place] = [Failed(f"chunk {part.place[0]}: the reply was refused: {error}")]
                     else:
                         parts.append(part._replace(problem=str(error)))
     return [row for place in sorted(done) for row in done[place]]
+
+
+def _record_model(fields: Mapping[str, FieldType]) -> type[BaseModel]:
+    # Aliases let a field have any name.
+    definitions: dict[str, Any] = {
+        f"field{at}": (_TYPES[kind] | None, Field(alias=name))
+        for at, (name, kind) in enumerate(fields.items())
+    }
+    return create_model("Record", __config__={"coerce_numbers_to_str": True}, **definitions)
+
+
+def _records_in(reply: Reply, record: type[BaseModel]) -> list[Record]:
+    """Those that have any value. Raises ValueError, with the reason, if the reply does not fit."""
+    data = json_in(reply)
+    rows = data.get("records", [data]) if isinstance(data, dict) else data
+    if not isinstance(rows, list):
+        raise ValueError('"records" must be a list')
+    try:
+        valid = [record.model_validate(row).model_dump(mode="json", by_alias=True) for row in rows]
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise ValueError(": ".join(map(str, [*first["loc"][:1], first["msg"]]))) from None
+    return [row for row in valid if any(value is not None for value in row.values())]
 
 
 def _parts(place: tuple[int, ...], text: str, room: int) -> list[_Part]:

@@ -58,12 +58,8 @@ class Finder:
         if not embedder:
             return RankedPassages(rated, is_rated=bool(reranker))
         closeness = self._vectors(embedder, list(map(_titled, pool))) @ embedder.embed([question])[0]
-        by_meaning = _rated(
-            reranker,
-            question,
-            [pool[at] for at in np.argsort(-closeness)[: RATED_PASSAGES // 2]],
-            keep_order=True,
-        )
+        closest = [pool[at] for at in np.argsort(-closeness)[: RATED_PASSAGES // 2]]
+        by_meaning = _rated(reranker, question, closest, keep_order=True)
         # The reranker knows only English, so its low ratings do not overrule the embedder.
         mixed = [each for each in chain.from_iterable(zip_longest(rated, by_meaning)) if each is not None]
         mixed.sort(key=lambda each: bool(reranker) and each.score < LIKELY)

@@ -88,7 +88,7 @@ class _SubCalls:
             raise HostFunctionError('give fields and their types, as in {"name": "text"}')
         texts = _texts(chunks)
         found = extraction.extract(self._asker("extract"), texts, fields)
-        # Its slots are records, not chunks, so only the whole call can be made good.
+        # Results are records, not chunks, so only a repeat of the whole call can clear a failure.
         return self._reported("extract", ["".join(texts)] * len(found), found, partial)
 
     def read_answer(

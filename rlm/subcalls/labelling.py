@@ -61,7 +61,7 @@ def _without_ids(texts: list[str]) -> list[str]:
 
 
 def _about_one_item(question: str, labels: Mapping[str, str]) -> str:
-    """After a sentence that lists the labels, a closing question about all items draws the model to one."""
+    """Drop a closing question about all items, after a list of labels: it biases the model to one."""
     *before, last = [text for _, text in split_sentences([" ".join(question.split())])] or [""]
     task = " ".join(before)
     named = sum(not set(content_stems(label)).isdisjoint(content_stems(task)) for label in labels)

@@ -84,7 +84,7 @@ class Labeller:
             self._odds = {text: self._odds[text] for text in self._examples}
 
     def _improve_examples(self) -> None:
-        """The first were picked without any examples, and from few items, so a rare label's may be wrong."""
+        """Pick the examples again. The first came from few items, so a rare label's may be wrong."""
         earlier = self._examples
         scores = {
             text: np.array(odds, np.float32) for text, odds in self._odds.items() if text not in earlier
@@ -93,9 +93,8 @@ class Labeller:
         for text, label in earlier.items():
             by_label[label] = by_label[label] or [text]
         self._examples = _in_turns(by_label)
-        unsure = sorted(
-            (text for text in scores if scores[text].max() < _SURE), key=lambda t: scores[t].max()
-        )
+        unsure = [text for text in scores if scores[text].max() < _SURE]
+        unsure.sort(key=lambda text: scores[text].max())
         self._ask([text for text in (*earlier, *unsure) if text not in self._examples][:RETRIED])
 
     def _surest(self, scores: Mapping[str, Floats]) -> dict[str, list[str]]:
@@ -153,11 +152,8 @@ class Labeller:
             step = texts[start : start + _ITEMS_A_STEP]
             events = asker.events.span("labelling", self._progress())
             self._done += len(step)
-            for text, reply in zip(
-                step,
-                asker.caller.call_many(list(map(self.request, step)), asker.purpose, events),
-                strict=True,
-            ):
+            replies = asker.caller.call_many(list(map(self.request, step)), asker.purpose, events)
+            for text, reply in zip(step, replies, strict=True):
                 if isinstance(reply, RLMError):
                     self._failed[text] = Failed(str(reply))
                 elif any(odds := self._odds_in(reply)):
@@ -166,7 +162,7 @@ class Labeller:
                     self._failed[text] = Failed("the model gave none of the labels")
 
     def _odds_in(self, reply: Reply) -> list[float]:
-        """Where the reply has none, the label that it ends in is as likely as the reply itself."""
+        """The odds of each label. If the reply has none, the label that it ends in gets its probability."""
         if reply.odds:
             return [reply.odds.get(label, 0.0) for label in self._labels]
         text = reply.text.rstrip(_DECORATION)
@@ -182,7 +178,7 @@ class Labeller:
         return f"{text}, about {_duration(seconds_each * (self._planned - self._done))} left"
 
     def _calibrated(self) -> dict[str, Floats]:
-        """Marks down a label that gets over an even share. A rare one is not marked up: it may be rare."""
+        """The odds, lowered for a label that the model favours. A rare one is not raised: it may be rare."""
         odds = np.array([np.divide(row, sum(row)) for row in self._odds.values()], np.float32)
         if len(odds) >= CALIBRATED_FROM:
             odds /= np.maximum(odds.mean(axis=0), 1 / len(self._labels))
@@ -208,7 +204,7 @@ class Labeller:
 def _in_turns(by_label: Mapping[str, list[str]]) -> dict[str, str]:
     """Examples with their labels: each label's first, then each one's second."""
     places = range(_EXAMPLES_A_LABEL)
-    return {own[place]: label for place in places for label, own in by_label.items() if own[place:]}
+    return {own[place]: label for place in places for label, own in by_label.items() if place < len(own)}
 
 
 def _item(text: str) -> Message:
