@@ -65,7 +65,7 @@ def _select_all(db: sqlite3.Connection, table: str, out: TableWriter) -> Any:
 
 
 def _from_python(values: Sequence[Any]) -> Any:
-    """The values as an Arrow array. SQLite lets a column mix types, and such a mix becomes text."""
+    """The values as an Arrow array. SQLite lets a column mix numbers and texts: then all become text."""
     kinds = set(map(type, values)) - {type(None)}
     if kinds <= {int} or kinds == {float} or kinds == {str}:
         return pa.array(values)

@@ -104,7 +104,7 @@ def _columns(header: Sequence[GridRow], body: Sequence[GridRow]) -> list[int]:
 
 
 def _names_from_above(columns: list[int], body: Sequence[GridRow], out: Markdown) -> list[str]:
-    """Names for a table with no header: those of the table just above if it is as wide, or else blanks."""
+    """Names for a table with no header: those of the table above if it continues that one, or blanks."""
     above = out.header_just_above()
     if len(above) == len(columns) > 2 and has_figure(body[0]):
         return list(above)

@@ -65,7 +65,7 @@ def under(cell: GridCell, row: GridRow) -> list[GridCell]:
 
 
 def carry(cell: GridCell) -> list[GridCell]:
-    """What a merged cell puts in its later rows: a copy of a label, but no number, which must count once."""
+    """What a merged cell puts in its later rows: a copy, unless it is an amount, which must count once."""
     is_rank = cell.first == 0 and cell.text.isdigit()
     return [] if is_figure(cell.text) and not is_rank else [cell._replace(carried=True)]
 

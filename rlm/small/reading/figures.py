@@ -53,7 +53,7 @@ def periods_asked(heads: Sequence[str], asked: Sequence[str]) -> dict[str, str]:
 def with_signs(figures: list[NamedFigure], excerpts: Sequence[Excerpt]) -> list[NamedFigure]:
     """Restore a minus that the model dropped from one year's loss beside another year's profit.
 
-    Not if the table has all as negative, or the labels are no years: then their sizes may be meant.
+    Not if the table has all as negative, or a label has no digit: then their sizes may be meant.
     """
 
     def is_negative(figure: NamedFigure) -> bool:

@@ -68,7 +68,7 @@ class Heading(NamedTuple):
 
 
 def find_headings(corpus: Corpus, source: int) -> list[Heading]:
-    """A source's headings in order. Plain-text ones count only if at most two have `#` or an underline."""
+    """A source's headings in order. Beside several with `#` or an underline, only a filing's are plain."""
     if corpus.sources[source].kind not in ("text", "markdown"):
         return []
     marked, unmarked, ending = _scan(corpus, source)
