@@ -128,6 +128,12 @@ def majority_with_first(candidates: Sequence[Candidate], noun: str) -> list[Cand
     return group
 
 
+def majority_without_rival(queries: Sequence[Candidate]) -> list[Candidate]:
+    """A majority with the first query, if no two of the others agree on another value."""
+    rivals = [group for group in group_by_result(queries)[1:] if len(group) > 1 and not group[0].is_absent]
+    return [] if rivals else majority_with_first(queries, "queries")
+
+
 def group_by_result(candidates: Sequence[Candidate]) -> list[list[Candidate]]:
     """Candidates by their results, the largest group first. On a tie, the earlier one leads."""
     groups: list[list[Candidate]] = []

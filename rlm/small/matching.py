@@ -15,6 +15,8 @@ NAMED_SHARE = 0.75
 # A word of this many letters counts as named by one that holds it: "temp" by "temperature".
 _SHARED_LETTERS = 4
 _SHORT_CELL_WORDS = 4
+# A word that fills this share of a column's cells is one of its categories, however many others it has.
+_CATEGORY_SHARE = 0.005
 _INNER_CAPITAL = re.compile(r"(?<=[a-z])(?=[A-Z])")
 
 
@@ -38,9 +40,13 @@ class _CellMatch(NamedTuple):
     is_whole: bool
 
 
+def split_words(text: str) -> list[str]:
+    """The words of a text, or of a name such as netSales or net_sales."""
+    return words(_INNER_CAPITAL.sub(" ", text))
+
+
 def stems(text: str) -> list[str]:
-    """The word stems of a text, or of a name such as netSales or net_sales."""
-    return [stem(word) for word in words(_INNER_CAPITAL.sub(" ", text))]
+    return [stem(word) for word in split_words(text)]
 
 
 def _split_and_whole(text: str) -> list[list[str]]:
@@ -95,6 +101,7 @@ class Question:
             if field.type == "text" and not field.is_inherited and not source.is_message(field)
             for match in self._in_column(source, field, names)
         ]
+        found = [match for match in found if not self._is_there_by_chance(match)]
         found = [match for match in found if not self._is_glued_by_chance(match, found)]
         found.sort(key=self._rank)
         kept: list[Match] = []
@@ -107,6 +114,32 @@ class Question:
         """Of two columns that hold the words, the one of categories is likelier than the one of remarks."""
         rows = sum(match.field.values[value] for value in match.values)
         return -len(match.span), not match.is_whole, -self.fit(match.field.name), -rows
+
+    def _is_there_by_chance(self, match: Match) -> bool:
+        """Among thousands of titles or remarks, a common word or two always stand in some cell.
+
+        They are meant only if the question names the column, or writes them as a name or a quote.
+        """
+        field = match.field
+        if not field.has_many_words or self.fit(field.name) or self._is_marked(match.span):
+            return False
+        if field.holds_sentences:
+            return len(match.span) <= 2
+        rows = sum(field.values[value] for value in match.values)
+        is_category = rows >= _CATEGORY_SHARE * field.values.total()
+        # A user who starts the question without a capital may give a name none either.
+        may_be_name = match.is_whole and not self.text[0].isupper()
+        return len(match.span) == 1 and not is_category and not may_be_name
+
+    def _is_marked(self, span: range) -> bool:
+        """Whether these words are in quotes, or have a digit or a capital that starts no sentence."""
+        pattern = r"[\W_]*".join(re.escape(self._words[at]) for at in span)
+        written = re.search(rf"(?<!\w){pattern}(?!\w)", self.text, re.IGNORECASE)
+        if not written:
+            return True  # The question spells them in another way, as with an accent.
+        before = self.text[: written.start()]
+        letters = written[0] if before.rstrip()[-1:] not in ("", ".", "?") else written[0][1:]
+        return before.endswith(tuple("\"'“‘„«")) or not letters.islower() or bool(re.search(r"\d", letters))
 
     def _is_glued_by_chance(self, match: Match, found: Sequence[Match]) -> bool:
         """Whether "12 north" fits a code such as 12NORTH, while "north" is a whole cell elsewhere."""

@@ -30,7 +30,7 @@ class Trials:
         self.job, self.events, self._host_functions = job, events, host_functions
         self.tried: list[Candidate] = []
         self._cells: dict[str, Cell] = {}
-        self._chosen: dict[object, Reply] = {}
+        self._replies: dict[str, Reply] = {}
 
     def uses(self, lever: str) -> bool:
         return lever not in self.job.caller.profile.without
@@ -56,9 +56,7 @@ class Trials:
     def choose(self, prompt: str, case: str, choices: Sequence[str]) -> dict[str, float]:
         """The model's odds for each choice. Without odds, its pick has 1; a reply that is no choice, none."""
         request = replace(self.request(prompt, [{"role": "user", "content": case}]), choices=tuple(choices))
-        if (key := (prompt, case, request.choices)) not in self._chosen:
-            self._chosen[key] = self._call(request, prompt)
-        reply = self._chosen[key]
+        reply = self._call(request, prompt)
         return dict(reply.odds) or {choice: float(choice == _text(reply.text)) for choice in choices}
 
     def ask(self, prompt: str, case: str) -> str:
@@ -66,19 +64,25 @@ class Trials:
         request = replace(self.request(prompt, [{"role": "user", "content": case}]), max_tokens=_FEW_TOKENS)
         return _text(self._call(request, prompt).text)
 
+    def first_reply(self, way: str, request: Request) -> Reply:
+        return self._call(replace(request, with_probability=True), way)
+
     def first(self, way: str, request: Request, interpret: Interpreter) -> Candidate:
-        reply = self._call(replace(request, with_probability=True), way)
+        reply = self.first_reply(way, request)
         candidate = self.keep(way, "" if reply.finish_reason == "length" else reply.text, interpret)
         candidate.probability = reply.probability
         return candidate
 
-    def samples(self, way: str, request: Request, interpret: Interpreter) -> list[Candidate]:
+    def sampled_replies(self, way: str, request: Request) -> list[str]:
         texts: list[str] = []
         while len(texts) < SAMPLES and self.uses("agreement"):
             sampled = replace(request, temperature=SAMPLE_TEMPERATURE, samples=SAMPLES - len(texts))
             reply = self._call(sampled, f"{way} samples")
             texts += ["" if reply.finish_reason == "length" else reply.text, *reply.others]
-        return [self.keep(way, text, interpret) for text in texts]
+        return texts
+
+    def samples(self, way: str, request: Request, interpret: Interpreter) -> list[Candidate]:
+        return [self.keep(way, text, interpret) for text in self.sampled_replies(way, request)]
 
     def keep(self, way: str, reply: str, interpret: Interpreter) -> Candidate:
         text = _text(reply)
@@ -102,7 +106,12 @@ class Trials:
         return candidate
 
     def _call(self, request: Request, purpose: str) -> Reply:
-        return self.job.caller.call(request, purpose, self.events, sub_call=self.job.depth > 0)
+        """The same request goes to the model only once for a question."""
+        if (key := repr(request)) not in self._replies:
+            self._replies[key] = self.job.caller.call(
+                request, purpose, self.events, sub_call=self.job.depth > 0
+            )
+        return self._replies[key]
 
 
 def _text(reply: str) -> str:

@@ -1,6 +1,4 @@
-from typing import get_args
-
-from rlm.small.query.answer_kinds import Kind
+from rlm.small.query.answer_kinds import CHOICES
 from rlm.testing import Reply, ScriptedModel
 
 
@@ -15,7 +13,7 @@ class SmallModel(ScriptedModel):
         self.kind, self.synonyms, self.wants = kind, {"NONE": 1.0}, "UNION"
 
     def complete(self, request):
-        if request.choices == get_args(Kind):
+        if request.choices == CHOICES:
             return Reply(self.kind)
         if request.choices == ("INTERSECT", "UNION"):
             return Reply(self.wants)

@@ -16,6 +16,7 @@ AMOUNTS = "SELECT laps FROM runs WHERE driver = 'Tom Berg'"
         ("number", AMOUNTS, "several values"),
         ("number", "SELECT driver FROM runs WHERE car = 'Grey'", "gives a name"),
         ("name", "SELECT MAX(laps) FROM runs", "asks for a name"),
+        ("name", "SELECT driver, SUM(laps) FROM runs GROUP BY driver", "for every group"),
         ("name", "SELECT laps FROM runs ORDER BY laps DESC LIMIT 1", "asks for a name"),
     ],
 )

@@ -1,5 +1,6 @@
 """One table of many rows, which is asked for statistics."""
 
+import numpy as np
 import pytest
 
 from rlm.prompts import worked_examples
@@ -154,3 +155,91 @@ def test_of_a_ledger_three_queries_stand_if_the_others_fail(session, names, valu
     replies = [query, Reply(slip, others=[query, slip, query]), "1"]
     result = session(sales(24, names, is_dated=False), replies).ask("Largest amount?")
     assert (result.value if result.decision == "allow" else None) == value
+
+
+def strikes():
+    """Each remark is another sentence, and each job but the baker's another title."""
+    jobs = ["baker" if n % 2 else f"clerk c{n}" for n in range(1200)]
+    rows = (
+        f"{'Night' if n % 3 else 'Day'},{job},bird b{n} was seen by the crew at gate g{n}\n"
+        for n, job in enumerate(jobs)
+    )
+    rare = "Day,people partner,the strike happened at night time near a grey heron colony\nDay,first,none\n"
+    return {"strikes.csv": "period,job,remarks\n" + "".join(rows) + rare}
+
+
+@pytest.mark.parametrize(
+    ("question", "hints"),
+    [
+        ("How many strikes happened in all?", []),
+        ("How many night-time strikes were there?", ["'Night' is in period"]),
+        ("Which people came first?", []),
+        ("How many bakers are there?", ["'baker' is in job"]),
+        ("Which job has to do with people?", ["'people partner' is in job"]),
+        ("How many remarks tell of a heron colony?", ["are in remarks", "part of remarks"]),
+        ('How many say "strike happened"?', ["part of remarks"]),
+        ("How many were near a grey heron colony?", ["part of remarks"]),
+    ],
+)
+def test_words_that_stand_among_thousands_by_chance_are_not_pointed_out(session, question, hints):
+    chat = session(strikes(), ["NONE"])
+    chat.ask(question)
+    lines = chat.model.requests[0].messages[-1]["content"].splitlines()
+    shown = [line for line in lines if line.startswith("-- '")]
+    assert len(shown) == bool(hints) and all(line.endswith(tuple(hints)) for line in shown)
+
+
+@pytest.mark.parametrize(
+    ("rows", "others", "value"),
+    [
+        (300, ("MIN(height)", "AVG(height)"), 8),
+        (300, ("MIN(height)", "MIN(height)"), None),
+        (12, ("MIN(height)", "AVG(height)"), None),
+    ],
+    ids=["scattered rivals", "rivals that agree", "a short table"],
+)
+def test_three_queries_of_a_long_table_stand_against_two_that_differ(session, rows, others, value):
+    first, *rest = (f"SELECT {each} FROM trees" for each in ("MAX(height)", *others))
+    replies = [first, Reply(first, others=[first, *rest]), "not stated"]
+    result = session(trees(rows), replies).ask("Greatest height?")
+    assert result.value == value
+    assert value is None or result.warnings == ["Only 3 of 5 queries gave this result."]
+
+
+class ByTopic:
+    """Stands in for the embedding model, which takes a stadium for a ball park."""
+
+    def embed(self, texts):
+        return np.array([[float("stadium" in text or "park" in text)] for text in texts], np.float32)
+
+
+@pytest.mark.parametrize(("embedder", "is_shown"), [(ByTopic(), True), (None, False)])
+def test_of_too_many_columns_those_near_in_meaning_are_shown(session, monkeypatch, embedder, is_shown):
+    monkeypatch.setattr("rlm.small.query.meaning.encoder", lambda repo, notify: embedder)
+    header = ",".join(f"measure_number_{n}" for n in range(80))
+    chat = session({"teams.csv": f"{header},ballPark\n" + f"{'1,' * 80}Elm\n" * 3}, ["NONE"])
+    chat.ask("Which stadium is commonest?")
+    assert ("ballPark TEXT" in chat.model.requests[0].messages[-1]["content"]) == is_shown
+
+
+def test_a_table_that_fits_needs_no_embedding_model(session, sure, monkeypatch):
+    monkeypatch.setattr("rlm.small.query.meaning.encoder", lambda repo, notify: pytest.fail("It was loaded."))
+    assert session(trees(300), [sure("SELECT MAX(height) FROM trees")]).ask("Tallest?").value == 8
+
+
+@pytest.mark.parametrize(
+    ("test", "count"),
+    [
+        ("pruned = 'Yes'", 150),
+        ("pruned != 'no'", 150),
+        ("height = 'Yes'", None),
+        ("height = '8'", 33),
+        ("LENGTH(kind) = 0", 150),
+        ("LENGTH(TRIM(kind)) < 1", 150),
+        ("TRIM(kind) = ''", 150),
+        ("LENGTH(kind) < 4", 150),
+    ],
+)
+def test_a_test_that_no_cell_could_pass_gives_no_count_of_0(session, sure, test, count):
+    result = session(trees(300), [sure(f"SELECT COUNT(*) FROM trees WHERE {test}")]).ask("How many?")
+    assert result.value == count

@@ -37,7 +37,7 @@ ORDERS = [
         ("age >= 25", None),
         ("month(created) >= 'April'", None),
         ("tags LIKE 'db%'", 3),
-        ("rating = 'missing'", 0),
+        ("rating = 'missing'", None),
     ],
 )
 def test_a_condition_picks_the_rows_that_it_means(session, sure, condition, count):

@@ -8,7 +8,6 @@ from tests.small.models import SmallModel
 
 MAIL = "id,town,body\n1,Oslo,It broke at once\n2,Oslo,Lovely thing\n3,Vigo,The lid broke\n4,Vigo,\n"
 ANGRY = "LABEL(body, 'angry', 'calm')"
-ANGRY_TOWN = "LABEL(town, 'angry', 'calm') = 'angry'"
 
 
 class Labeller(SmallModel):
@@ -72,9 +71,11 @@ def test_a_label_is_compared_only_with_one_that_was_given(tmp_path, test):
     assert result.answer is None and not labelled
 
 
-@pytest.mark.parametrize(("sample", "count"), [(ANGRY_TOWN, 0), ("town = 'Oslo'", None)])
-def test_names_are_labelled_only_if_the_samples_ask_for_that_too(tmp_path, sample, count):
+@pytest.mark.parametrize(("asking", "count"), [(2, 2), (1, None), (0, 1)])
+def test_nothing_is_labelled_unless_half_the_samples_ask_for_that_too(tmp_path, asking, count):
     (tmp_path / "mail.csv").write_text(MAIL)
-    first, other = (f"SELECT COUNT(*) FROM mail WHERE {each}" for each in (ANGRY_TOWN, sample))
-    model = Labeller(Reply(first, probability=0.1), Reply(other, others=(other,) * 3))
-    assert rlm.analyze("How many of them?", tmp_path / "mail.csv", model).value == count
+    first, other = (f"SELECT COUNT(*) FROM mail WHERE {each}" for each in (f"{ANGRY} = 'angry'", "id = 1"))
+    sample, *others = [first] * asking + [other] * (4 - asking)
+    model = Labeller(Reply(first, probability=0.1), Reply(sample, others=tuple(others)))
+    result = rlm.analyze("How many of them?", tmp_path / "mail.csv", model)
+    assert (result.value, bool(model.labelled)) == (count, asking == 2)

@@ -8,11 +8,13 @@ from sqlglot import exp
 
 from rlm.small.follow_ups import with_subject
 from rlm.small.matching import YEARS
-from rlm.small.query.parsed import Query
+from rlm.small.query.parsed import Query, clauses_of, is_negated
 from rlm.small.trials import Trials
 
 # "yes" stands for a yes or a no, "list" for several names, and "figures" for several numbers.
 Kind = Literal["yes", "number", "name", "date", "list", "figures", "table"]
+# A model may answer the question in place of naming its kind, so a "no" counts for "yes".
+CHOICES = (*get_args(Kind), "no")
 # The kinds that ask which rows or groups, and not what they measure.
 _NAMING: tuple[Kind, ...] = ("name", "date", "list")
 
@@ -32,7 +34,8 @@ def kind_asked(trials: Trials) -> Kind | None:
     if job.schema:
         return _SCHEMA_KINDS.get(str(job.schema.get("type")))
     # By itself, "and in March?" sounds like a question of yes or no.
-    odds = trials.choose("answer_kind", with_subject(job), get_args(Kind))
+    odds = trials.choose("answer_kind", with_subject(job), CHOICES)
+    odds["yes"] = odds.get("yes", 0) + odds.get("no", 0)
     kinds: tuple[Kind, ...] = get_args(Kind)
     kind = max(kinds, key=lambda each: odds.get(each, 0))
     # A yes or no need only be likeliest, since the general examples would answer it with a name or a count.
@@ -54,7 +57,35 @@ def misfit(kind: Kind | None, value: JsonValue, query: Query) -> str | None:
     are_figures = all(_is_figure(each) and each not in YEARS for each in values)
     if kind == "name" and are_figures and _selects_measure(query.tree):
         return "The question asks for a name, and the query gives a number."
+    if kind == "name" and _lists_all_groups(query.tree) and len(values) > 1:
+        return "The question asks for a name, and the query gives a figure for every group."
     return None
+
+
+def _lists_all_groups(tree: exp.Query) -> bool:
+    clauses = clauses_of(tree)
+    has_figure = any(each.find(exp.AggFunc) for each in tree.selects[1:])
+    return has_figure and "group" in clauses and not clauses & {"having", "limit"}
+
+
+def ask_if_any(query: Query, kind: Kind | None) -> None:
+    """Where a yes or no is wanted, `SELECT kg FROM t WHERE kg > 5` asks whether there is such a row.
+
+    Only if it selects what it tests. `SELECT town ... WHERE name = 'Ada'` is half of another question.
+    """
+    select = query.tree
+    if clauses_of(select) == {"expressions"} and len(select.selects) == 1:
+        select = select.selects[0].unnest()
+    if kind != "yes" or not isinstance(select, exp.Select) or len(select.selects) > 1:
+        return
+    if clauses_of(select) != {"expressions", "from_", "where"}:
+        return
+    where, selected = select.args["where"], query.place_of(select.selects[0])
+    # A search for exceptions may belong to "are all ...?", whose answer is the opposite.
+    if where.find(exp.Not, exp.NEQ, exp.Is) or any(map(is_negated, where.find_all(exp.Predicate))):
+        return
+    if selected and selected in map(query.place_of, where.find_all(exp.Column)):
+        query.tree = select.select("COUNT(*) > 0", append=False)
 
 
 def _is_figure(value: JsonValue) -> bool:

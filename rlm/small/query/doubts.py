@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 from sqlglot import exp
 
-from rlm.small.matching import YEARS, Match, Question, stems, written_figures
+from rlm.small.matching import YEARS, Question, stems, written_figures
 from rlm.small.query.date_patterns import parts_left_out
 from rlm.small.query.declarations import FEW_VALUES
 from rlm.small.query.log_patterns import kinds_counted_together
@@ -18,7 +18,6 @@ from rlm_tools.values.spelled import find_spelled
 # A query may state a figure in another unit: 2 seconds as 2000 ms, 5% as 0.05.
 _UNIT_FACTORS = (1, 60, 100, 1000, 1024, 3600, 1 / 60, 1 / 100, 1 / 1000)
 _NOON = 12
-_MANY_VALUES = 1000
 
 
 def doubts_about(query: Query, view: View) -> list[str]:
@@ -75,19 +74,14 @@ def _unused_cells(query: Query, view: View) -> Iterator[str]:
         spelled = [found for found in find_spelled(match.text) if found[:2] == (0, len(match.text))]
         figures = [str(found.values[-1]) for found in spelled]
         is_used = not used.isdisjoint([*words(" ".join(match.values)), *figures])
-        if match.is_whole and not is_used and not _is_there_by_chance(match, view):
+        if match.is_whole and not is_used:
             yield f'The query leaves out "{match.text}".'
-
-
-def _is_there_by_chance(match: Match, view: View) -> bool:
-    """Among thousands of titles, a word may be one by chance. If meant, it would have its capital."""
-    is_in_lower_case = match.text not in view.asked and match.text.lower() in view.asked
-    return is_in_lower_case and view.asked[:1].isupper() and len(match.field.values) > _MANY_VALUES
 
 
 def _unused_figures(query: Query, view: View) -> Iterator[str]:
     names = " ".join(name for source in query.sources for name in (source.name, *source.fields))
-    used = written_figures(f"{query.text.replace(',', ' ')} {names}")
+    # An assumption names a figure that was converted.
+    used = written_figures(" ".join([query.text.replace(",", " "), names, *query.assumptions]))
     for found in find_numbers(view.asked):
         text, value = view.asked[found.start : found.end], abs(found.value)
         in_other_units = {round(value * factor, 6) for factor in _UNIT_FACTORS}

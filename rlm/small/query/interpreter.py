@@ -10,10 +10,11 @@ from rlm.run.schema import mismatch
 from rlm.small.candidates import Candidate
 from rlm.small.follow_ups import earlier_questions, with_subject
 from rlm.small.matching import stems
-from rlm.small.query.answer_kinds import Kind, misfit, select_name_alone
+from rlm.small.query.answer_kinds import Kind, ask_if_any, misfit, select_name_alone
 from rlm.small.query.both import meet_in_different_rows, needs_both
 from rlm.small.query.by_period import other_scale
 from rlm.small.query.doubts import doubts_about, doubts_about_absence, rows_or_values
+from rlm.small.query.labels import asks_for_labels
 from rlm.small.query.mend import mended
 from rlm.small.query.parsed import Query
 from rlm.small.query.program import program
@@ -52,6 +53,7 @@ class QueryInterpreter:
             if query.missing:
                 return self._with_missing_names(reply, query.missing)
             select_name_alone(query, self._kind)
+            ask_if_any(query, self._kind)
             if self._trials.uses("checks"):
                 meet_in_different_rows(query, partial(needs_both, self._trials))
             if is_first:
@@ -79,7 +81,7 @@ class QueryInterpreter:
     def _labelling_task(self) -> str:
         """After a question that had items labelled, "and in March?" says nothing of what to judge."""
         queries = self._job.conversation.queries
-        had_labels = any("LABEL(" in queries.get(asked, "").upper() for asked in earlier_questions(self._job))
+        had_labels = any(asks_for_labels(queries.get(asked, "")) for asked in earlier_questions(self._job))
         return with_subject(self._job) if had_labels else self._job.question
 
     def _without_query(self, reply: str) -> Candidate:

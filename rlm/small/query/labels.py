@@ -6,6 +6,10 @@ from rlm.small.query.parsed import Labelling, Query, conditions_of, is_not_null
 from rlm.small.query.sources import Place
 
 
+def asks_for_labels(reply: str) -> bool:
+    return "LABEL(" in reply.upper()
+
+
 def label_calls(tree: exp.Expr) -> list[exp.Anonymous]:
     return [each for each in tree.find_all(exp.Anonymous) if each.name.upper() == "LABEL"]
 

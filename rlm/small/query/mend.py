@@ -20,6 +20,7 @@ from rlm.small.query.parsed import Query, clauses_of
 from rlm.small.query.text_queries import take_text_tables
 from rlm.small.query.time_dialects import as_sqlite_times
 from rlm.small.query.times import compare_whole_dates, mend_time_differences, mend_time_parts
+from rlm.small.query.units import convert_units
 from rlm.small.query.view import View
 from rlm.small.query.years import mend_made_up_years, note_merged_years
 
@@ -85,6 +86,8 @@ def _mend_operands(query: Query, question: str) -> None:
     for comparison in list(tree.find_all(exp.Predicate)):
         operands.mend_comparison(comparison, query)
     operands.mend_null_tests(query)
+    operands.mend_tests_for_blanks(query)
+    convert_units(query, question)
     mend_log_columns(query)
     leave_out_entries_without(query)
     rule_out_codes(query, question)

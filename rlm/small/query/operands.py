@@ -10,6 +10,7 @@ from rlm.small.query.sources import Field, Place
 from rlm.small.query.texts import mend_text
 from rlm.small.query.times import mend_dates
 from rlm_tools.tables.columns import is_missing
+from rlm_tools.tables.queries.conditions import TRUTH_WORDS
 from rlm_tools.values.cell_numbers import read_quantity
 
 _CODE_CHARS = 3
@@ -34,6 +35,20 @@ def mend_comparison(comparison: exp.Expr, query: Query) -> None:
         mend_dates(comparison, constants, field)
     elif field.type == "text":
         _mend_text_comparison(comparison, constants, place, query)
+    elif field.type == "number" and isinstance(comparison, exp.EQ | exp.NEQ):
+        _mend_word_for_number(constants[0], field)
+
+
+def _mend_word_for_number(constant: exp.Literal, field: Field) -> None:
+    """`x = 'Yes'` means 1 in a column of 0 and 1. In one of other numbers it would silently find nothing."""
+    word = constant.name.lower()
+    if not constant.is_string or any(map(str.isdigit, word)):
+        return
+    truths = [truth for truth, spellings in TRUTH_WORDS.items() if word in spellings]
+    if truths and field.values.keys() <= {0, 1}:
+        constant.replace(exp.Literal.number(int(truths[0])))
+    elif word not in map(str.lower, field.store.column(field.header).distinct()[0].cells):
+        raise ValueError(f'"{field.header}" holds numbers, and the query compares it with "{constant.name}"')
 
 
 def _as_null_test(comparison: exp.Expr, sought: str, field: Field, query: Query) -> bool:
@@ -143,6 +158,15 @@ def mend_null_tests(query: Query) -> None:
         if marks and field.values.total() == len(source.store.lines()):
             # An outer join still gives NULL.
             test.replace(exp.paren(exp.or_(test.copy(), test.this.isin(*marks))))
+
+
+def mend_tests_for_blanks(query: Query) -> None:
+    """`LENGTH(x) = 0` and `TRIM(x) = ''` mean the empty cells, but those are NULL and would fail the test."""
+    for test in query.tree.find_all(exp.EQ, exp.LT, exp.LTE):
+        is_blank = test.expression.sql() in (("1",) if isinstance(test, exp.LT) else ("0", "''"))
+        column = test.this.find(exp.Column) if isinstance(test.this, exp.Length | exp.Trim) else None
+        if is_blank and column and query.place_of(column):
+            column.replace(exp.Coalesce(this=column.copy(), expressions=[exp.Literal.string("")]))
 
 
 def mend_order(query: Query) -> None:

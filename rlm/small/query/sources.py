@@ -24,6 +24,8 @@ _FLAG_ROWS = 100
 # From this many rows on, a table is asked for statistics more than for single rows and their order.
 DATA_SET_ROWS = 150
 _NAME_WORDS = 3
+_SENTENCE_WORDS = 6
+_MANY_WORDS = 1000
 _KEYWORDS = frozenset(
     """add all alter and as between by case check collate commit constraint create default delete
     distinct drop else escape except exists foreign from group having in index insert intersect into is
@@ -111,6 +113,18 @@ class Field:
             return False
         others = [cell for cell in self.sample if re.search(r"\d", cell) or len(cell.split()) > _NAME_WORDS]
         return 2 * len(others) < len(self.sample)
+
+    @cached_property
+    def _words_per_cell(self) -> float:
+        return sum(len(str(cell).split()) for cell in self.sample) / max(len(self.sample), 1)
+
+    @property
+    def holds_sentences(self) -> bool:
+        return self._words_per_cell > _SENTENCE_WORDS
+
+    @property
+    def has_many_words(self) -> bool:
+        return self._words_per_cell * len(self.values) > _MANY_WORDS
 
     def shares_values_with(self, other: "Field") -> bool:
         few, many = sorted(

@@ -1,7 +1,7 @@
 """What a small model is shown of the tables: those that bear on the question, in a text of bounded size."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 from rlm.small.matching import Match, Question, stems
@@ -27,6 +27,9 @@ _DETAIL_FACTOR = 10
 _NAMED_COLUMNS = 5
 _LEADING_KINDS = 3
 
+# Gives columns their ranks for a question, from 0.
+Ranking = Callable[[str, Sequence[Field]], dict[Field, int]]
+
 
 class _ColumnBudget:
     """The columns to show of each table, and the tokens that are `left` for more."""
@@ -47,10 +50,18 @@ class _ColumnBudget:
 
 
 class View:
-    """`room` multiplies the limits on its size. `is_whole` says that it names every table and column."""
+    """`room` multiplies the limits on its size. `is_whole` says that it names every table and column.
+
+    `by_meaning` ranks the columns, and is called only if they do not all fit.
+    """
 
     def __init__(
-        self, sources: Sequence[TableSource], question: str, room: float = 1, earlier: Sequence[str] = ()
+        self,
+        sources: Sequence[TableSource],
+        question: str,
+        room: float = 1,
+        earlier: Sequence[str] = (),
+        by_meaning: Ranking = lambda question, fields: {},
     ) -> None:
         self.question, self._room = Question(" ".join([*earlier, question])), room
         self.asked, self.all_sources = question, sources
@@ -70,7 +81,10 @@ class View:
         self.matches = [match for match in matches if match.source in self.shown][:SHOWN_MATCHES]
         self._shown_keys = [key for key in self.keys if key.source in self.shown and key.target in self.shown]
         self._shown_kinds = {source: self._fitted_kinds(source) for source in self.shown}
-        self._columns = self._fitted_columns()
+        self._columns = self._fitted_columns({})
+        fields = [field for source in self.shown for _, field in self._showable_fields(source)]
+        if len(self.shown_fields) < len(fields) and not self.shows_log:
+            self._columns = self._fitted_columns(by_meaning(self.question.text, fields))
         self.is_whole = all(map(self._shows_all_of, sources))
 
     @property
@@ -91,6 +105,10 @@ class View:
         [source] = self.shown
         is_plain = not (source.templates or source.code or source.is_example or source.gathered)
         return is_plain and (len(source.store.lines()) >= DATA_SET_ROWS or source.is_ledger)
+
+    @property
+    def shows_long_table(self) -> bool:
+        return self.shows_data_set and len(self.shown[0].store.lines()) >= DATA_SET_ROWS
 
     @cached_property
     def named_fields(self) -> list[Field]:
@@ -260,7 +278,9 @@ class View:
                 paths += [[*path, each] for each in self.sources if each in neighbours and each not in path]
         return [source]
 
-    def _ranked_fields(self, keyed: set[Field]) -> list[tuple[float, TableSource, Field]]:
+    def _ranked_fields(
+        self, keyed: set[Field], ranks: dict[Field, int]
+    ) -> list[tuple[float, TableSource, Field]]:
         """Each with how much it bears on the question, most first."""
         matched = {match.field for match in self.matches}
         # The parts of the messages that share words with the question.
@@ -279,14 +299,15 @@ class View:
                     score += 1
                 if field in keyed or field in parts:
                     score += 0.5
-                # Among equals, earlier columns and tables come first.
-                fields.append((score + 0.2 / (place + 1) - at / 20, source, field))
+                # Among equals, earlier columns and tables come first, and those that are near in meaning.
+                nearness = 0.5 / (ranks[field] + 1) if field in ranks else 0
+                fields.append((score + max(0.2 / (place + 1), nearness) - at / 20, source, field))
         return sorted(fields, key=lambda entry: -entry[0])
 
-    def _fitted_columns(self) -> dict[TableSource, dict[Field, Declaration]]:
+    def _fitted_columns(self, ranks: dict[Field, int]) -> dict[TableSource, dict[Field, Declaration]]:
         """The columns that bear most on the question get their values; the others, what room is left."""
         keyed = {field for key in self._shown_keys for field in (key.field, key.target_field)}
-        fields = self._ranked_fields(keyed)
+        fields = self._ranked_fields(keyed, ranks)
         tokens = TABLE_TOKENS * self._room * (0.6 if self.shows_log else 1)
         budget = _ColumnBudget(self.shown, tokens - count_tokens(" ".join(map(str, self._shown_keys))))
         for score, source, field in fields[:8]:

@@ -2,14 +2,24 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 from rlm.models.protocol import Message, Request
 from rlm.prompts import render
-from rlm.small.candidates import Candidate, doubt_if_opposed, majority_with_first, of_right_kind, unopposed
+from rlm.small.candidates import (
+    Candidate,
+    doubt_if_opposed,
+    majority_with_first,
+    majority_without_rival,
+    of_right_kind,
+    unopposed,
+)
 from rlm.small.follow_ups import earlier_questions, with_subject
 from rlm.small.query.answer_kinds import Kind, grammar_for, kind_asked
 from rlm.small.query.doubts import unasked_ids
 from rlm.small.query.interpreter import WAY, QueryInterpreter
+from rlm.small.query.labels import asks_for_labels
+from rlm.small.query.meaning import ranks_by_meaning
 from rlm.small.query.parsed import Query
 from rlm.small.query.program import schema_columns
 from rlm.small.query.rows import second_opinion
@@ -42,6 +52,8 @@ class QueryWriter:
         if self._trials.uses("rival") and not slips_are_usual:
             doubt_if_opposed(queries)
         yield queries
+        if self._trials.uses("unopposed") and self._view.shows_long_table:
+            yield majority_without_rival(queries)
         if self._kind == "yes" and not self._view.shows_log:
             return
         if self._trials.uses("unopposed"):
@@ -55,20 +67,18 @@ class QueryWriter:
             yield second_opinion(self._trials, self._view, queries)
 
     def first(self) -> Candidate:
-        return self._trials.first(WAY, self.request(), self._interpreter().first)
+        return self._first(self.request(), self._interpreter())
 
     def candidates(self) -> list[Candidate]:
         trials, request = self._trials, self.request()
         interpreter = self._interpreter()
-        first = trials.first(WAY, request, interpreter.first)
+        first = self._first(request, interpreter)
         if self._needs_wider_view(first, interpreter.first_query):
             self._view = self._view_with(_WIDER)
             interpreter = self._interpreter()
             if (wider := self.request()) != request:
-                request, first = wider, trials.first(WAY, wider, interpreter.first)
-        # A query that labels sentences stands alone. One that labels short names needs samples to agree.
-        labelling = interpreter.first_query and interpreter.first_query.labelling
-        has_labelled = labelling and not labelling.field.holds_names
+                request, first = wider, self._first(wider, interpreter)
+        has_labelled = interpreter.first_query and interpreter.first_query.labelling
         is_sure = trials.is_sure(first, SURE_OF_ABSENCE if first.is_absent else SURE)
         if is_sure or (has_labelled and not first.fault):
             return [first]
@@ -77,6 +87,16 @@ class QueryWriter:
             # A query that names a column which is not there is no vote against "not there".
             return [each for each in queries if not each.seeks_missing]
         return queries
+
+    def _first(self, request: Request, interpreter: QueryInterpreter) -> Candidate:
+        """Labelling can take minutes. Unless the model is sure of it, half the samples must want it too."""
+        reply = self._trials.first_reply(WAY, request)
+        if asks_for_labels(reply.text) and (reply.probability or 0) < SURE:
+            samples = self._trials.sampled_replies(WAY, request)
+            if 2 * sum(map(asks_for_labels, samples)) < len(samples):
+                fault = "Most queries did not ask for labels."
+                return self._trials.first(WAY, request, lambda text: Candidate(WAY, text, fault=fault))
+        return self._trials.first(WAY, request, interpreter.first)
 
     def _needs_wider_view(self, first: Candidate, query: Query | None) -> bool:
         """Whether the first reply may have gone wrong for want of a table or a column that was not shown."""
@@ -114,7 +134,8 @@ class QueryWriter:
 
     def _view_with(self, room: float) -> View:
         """A follow-up is shown the tables of the question before it too."""
-        return View(self._sources, self._job.question, room, self._earlier)
+        by_meaning = partial(ranks_by_meaning, self._trials)
+        return View(self._sources, self._job.question, room, self._earlier, by_meaning)
 
 
 def _examples_for(view: View, kind: Kind | None, is_follow_up: bool) -> str:

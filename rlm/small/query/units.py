@@ -1,0 +1,52 @@
+"""Puts a figure of the question into the unit that a column's name gives."""
+
+import re
+
+from sqlglot import exp
+
+from rlm.small.matching import split_words
+from rlm.small.query.parsed import Query
+from rlm_tools.values.numbers import find_numbers, scaled
+from rlm_tools.values.units import family_of
+
+_COMPARISONS = (exp.EQ, exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Between)
+_KEEP_THE_UNIT = (exp.Min, exp.Max, exp.Sum, exp.Avg)
+_NEXT_WORD = re.compile(r"[ -]?([^\W\d]+)\b")
+
+
+def convert_units(query: Query, question: str) -> None:
+    """Asked for "over 5 kg", `mass_g > 5` becomes `mass_g > 5000`."""
+    asked = _units_asked(question)
+    for comparison in query.tree.find_all(*_COMPARISONS):
+        left = comparison.this
+        place = query.place_of(left.this if isinstance(left, _KEEP_THE_UNIT) else left)
+        if not place or place.field.type != "number":
+            continue
+        for constant in [each for each in comparison.iter_expressions() if each.is_number]:
+            figure = float(constant.to_py())
+            unit = asked.get(figure, "")
+            own = _unit_in_name(place.field.header, like=unit)
+            sizes = family_of([own, unit])
+            if sizes and sizes[own] != sizes[unit]:
+                converted = f"{scaled(figure, sizes[unit], sizes[own]):.10g}"
+                constant.replace(exp.Literal.number(converted))
+                query.assumptions.append(f"{constant.sql()} {unit} was taken as {converted} {own}.")
+
+
+def _unit_in_name(header: str, like: str) -> str:
+    """The last word of `mass_g`. Empty for `calls_per_day` and `hour_of_day`, where that is not the unit."""
+    *name, last = split_words(header) or [""]
+    if not name or last == "in" or "per" in name or any(family_of([word, like]) for word in name):
+        return ""
+    return last
+
+
+def _units_asked(question: str) -> dict[float, str]:
+    """The word after each figure. A figure that stands twice has none, since it may be two things."""
+    units: dict[float, str] = {}
+    for found in find_numbers(question):
+        word = _NEXT_WORD.match(question, found.end)
+        unit = found.unit or (word[1] if word else "")
+        # The "in" of "over 200 in 2009" is no inch.
+        units[found.value] = "" if found.value in units or unit == "in" else unit
+    return units
