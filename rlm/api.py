@@ -11,17 +11,17 @@ from rlm.config.options import Limits, Mode, Settings
 from rlm.errors import RLMError, UsageError
 from rlm.events import Emitter, Listener, Notice, RunFinished, RunStarted
 from rlm.ingest.loader import Input, load
+from rlm.job.draft import Drafter
+from rlm.job.job import Conversation, Job
+from rlm.job.schema import Schema, json_schema
+from rlm.job.trace import TraceWriter
 from rlm.models.budget import Budget
 from rlm.models.protocol import Model
 from rlm.models.roles import ROLES, Roles
 from rlm.modes import drafter_for
-from rlm.modes.chosen import ChosenDrafter
+from rlm.modes.picked_alternative import PickedAlternative
 from rlm.records import Result
 from rlm.repl.cells import sandbox_for
-from rlm.run.draft import Drafter
-from rlm.run.job import Conversation, Job
-from rlm.run.schema import Schema, json_schema
-from rlm.run.trace import TraceWriter
 from rlm_sandbox import SandboxError
 from rlm_tools.toolbox import tool_docs
 
@@ -103,7 +103,7 @@ class Session:
             offer = offered[number - 1]
             self._check(offer.question)
             job = self._job(offer.question, None)
-            return self._run(job, drafter=ChosenDrafter(job, offer))
+            return self._run(job, drafter=PickedAlternative(job, offer))
 
     def _run(self, job: Job, notices: Iterable[str] = (), drafter: Drafter | None = None) -> Result:
         self._announce(job)

@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 from rlm.errors import BudgetExceeded
 from rlm.events import Artifact, Decided
+from rlm.job.draft import Draft, Drafter
+from rlm.job.job import Job
 from rlm.modes import drafter_for
 from rlm.records import Result, Status
 from rlm.review.judge import Judgement, judge
 from rlm.review.policy import Ruling, Verification, decide
 from rlm.review.verifier import verify
-from rlm.run.draft import Draft, Drafter
-from rlm.run.job import Job
 
 _UNANSWERED: dict[Status, str] = {
     "max_turns": "The turns ran out before there was an answer.",

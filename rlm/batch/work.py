@@ -12,15 +12,15 @@ from rlm.api import Session
 from rlm.config.options import Settings
 from rlm.errors import Cancelled, RLMError, UsageError
 from rlm.ingest.walk import expand
-from rlm.models.failures import Hopeless
+from rlm.job.schema import Schema
+from rlm.models.failures import FatalModelError
 from rlm.models.protocol import Model
 from rlm.records import Result
-from rlm.run.schema import Schema
 
 ROW_VERSION = 1
 FAILED = "error"
 # These errors would hit every other file too, so they end the batch.
-FATAL = (Hopeless, UsageError, Cancelled)
+FATAL = (FatalModelError, UsageError, Cancelled)
 
 Row = dict[str, Any]
 

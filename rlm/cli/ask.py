@@ -20,8 +20,8 @@ from rlm.cli.options import (
 from rlm.cli.progress import Progress
 from rlm.cli.terminal import safe, say, show_json
 from rlm.config.options import Settings
+from rlm.job.schema import Schema
 from rlm.output.files import Answer, check_target, write_answer
-from rlm.run.schema import Schema
 
 
 @click.command("ask")

@@ -19,9 +19,9 @@ from rlm.cli.terminal import safe, say
 from rlm.config.options import Settings
 from rlm.errors import RLMError, UsageError
 from rlm.ingest.archives import is_named_as_archive
+from rlm.job.schema import Schema
 from rlm.models.embedded import EmbeddedModel
 from rlm.models.resolve import resolve_model
-from rlm.run.schema import Schema
 
 MAX_JOBS = 10_000
 # The gravest outcome of any file gives the exit status.

@@ -52,7 +52,7 @@ class Markdown:
         self.origins: list[LineOrigin] = []
         self.notes: list[str] = []
         self.warnings: list[str] = []
-        # These three become the source's `Stated`.
+        # These three become the source's `TableHints`.
         self.numbers: set[str] = set()
         self.total_lines: list[int] = []
         self.hidden_lines: list[int] = []

@@ -18,7 +18,7 @@ from rlm.events import Artifact, Event, Listener, Notice
 from rlm.ingest.walk import expand
 from rlm.lab.grading import Expected, Outcome, grade
 from rlm.lab.storage import file_errors, parse_lines, read_log, read_text, sha256, write_lines
-from rlm.models.failures import Hopeless
+from rlm.models.failures import FatalModelError
 from rlm.models.resolve import resolve_model
 from rlm.records import DISAGREEMENT, Result, Status, Usage
 
@@ -146,7 +146,7 @@ class Evaluation:
         try:
             with Session.from_settings(paths, settings, listen, self._model) as session:
                 result = session.ask(task.question)
-        except (Hopeless, Cancelled, UsageError):
+        except (FatalModelError, Cancelled, UsageError):
             raise
         except RLMError as error:
             score.reasons = [str(error)]

@@ -7,11 +7,11 @@ from rlm.api import Session
 from rlm.config.options import Settings
 from rlm.errors import UsageError
 from rlm.events import Event, Listener, Notice
+from rlm.job.trace import TraceWriter
 from rlm.lab import folder
 from rlm.lab.task import load_task
 from rlm.lab.traces import TRACE_FILE, split_runs
 from rlm.records import Result
-from rlm.run.trace import TraceWriter
 
 
 def record(

@@ -16,7 +16,7 @@ from rlm.lab.folder import DocumentRecord, documents_of
 from rlm.lab.storage import format_errors
 from rlm.lab.traces import Run
 from rlm.models.abilities import Abilities
-from rlm.models.failures import Hopeless
+from rlm.models.failures import FatalModelError
 from rlm.models.protocol import Reply, Request
 from rlm.records import Result
 from rlm.testing import ScriptedModel
@@ -30,7 +30,7 @@ PROMPTS_CHANGED = (
 )
 
 
-class UnknownPrompt(Hopeless):
+class UnknownPrompt(FatalModelError):
     """The trace holds no call with this prompt."""
 
 

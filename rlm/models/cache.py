@@ -2,13 +2,12 @@
 
 import hashlib
 import json
-import tempfile
 from dataclasses import asdict
-from pathlib import Path
 
 from rlm.config.options import cache_dir
 from rlm.errors import RLMError
 from rlm.models.protocol import Reply, Request
+from rlm_tools.atomic import write_atomically
 
 CACHE_VERSION = 1
 # Any other field enters a key only when it is set, so that a new one leaves the kept replies valid.
@@ -53,10 +52,6 @@ class ReplyCache:
             "probability": reply.probability,
         }
         try:
-            self._folder.mkdir(parents=True, exist_ok=True)
-            # Readable by the owner alone, and renamed only when whole.
-            with tempfile.NamedTemporaryFile("w", dir=self._folder, suffix=".part", delete=False) as file:
-                json.dump(kept, file)
-            Path(file.name).replace(self._folder / key)
+            write_atomically(self._folder / key, json.dumps(kept).encode())
         except OSError as error:
             raise RLMError(f"Cannot write the reply cache in {self._folder}: {error.strerror}.") from None

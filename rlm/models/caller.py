@@ -11,7 +11,7 @@ from rlm.events import Emitter, ModelCall, Notice
 from rlm.models import window
 from rlm.models.budget import POLL_SECONDS, Budget
 from rlm.models.cache import ReplyCache, request_key
-from rlm.models.failures import Hopeless, Transient
+from rlm.models.failures import FatalModelError, Transient
 from rlm.models.meter import Meter
 from rlm.models.profiles import Profile
 from rlm.models.protocol import Model, Reply, Request
@@ -50,8 +50,8 @@ class Caller:
     ) -> list[Reply | RLMError]:
         """Call concurrently. Results are in order, with the error in the slot of a call that failed.
 
-        What ends the whole batch is raised: BudgetExceeded, Cancelled and Hopeless. Calls that had finished
-        are remembered even then. Samples, at a temperature above 0, are never shared or remembered.
+        BudgetExceeded, Cancelled and FatalModelError end the whole batch, and are raised. Calls that had
+        finished are remembered even then. Samples, at a temperature above 0, are never shared or remembered.
         """
         self.budget.check()
         if not self.profile.thinking:
@@ -107,8 +107,10 @@ class Caller:
                 running -= 1
                 failures = failures + 1 if isinstance(outcome, Transient) else 0
                 if failures > self.budget.limits.concurrency + FURTHER_FAILURES:
-                    outcome = Hopeless(str(outcome))
-                if isinstance(outcome, tuple | RLMError) and not isinstance(outcome, Hopeless | Cancelled):
+                    outcome = FatalModelError(str(outcome))
+                if isinstance(outcome, tuple | RLMError) and not isinstance(
+                    outcome, FatalModelError | Cancelled
+                ):
                     yield key, outcome
                 else:
                     # Calls in flight are paid for: wait for them before giving up.

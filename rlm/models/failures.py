@@ -11,5 +11,5 @@ class Transient(RLMError):
         self.wait = wait
 
 
-class Hopeless(RLMError):
+class FatalModelError(RLMError):
     """No call to this model can work until the user acts, so the rest of a batch is not sent."""

@@ -1,8 +1,8 @@
 """The ways of drafting an answer."""
 
+from rlm.job.draft import Drafter
+from rlm.job.job import Job
 from rlm.modes.repl import repl_drafter
-from rlm.run.draft import Drafter
-from rlm.run.job import Job
 
 
 def drafter_for(job: Job) -> Drafter:

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 from pydantic import Field, JsonValue
 
+from rlm.job.draft import Draft
+from rlm.job.job import Job
 from rlm.models.protocol import Request
 from rlm.models.window import prompt_tokens
 from rlm.modes.excerpts import TextSlice, opening
@@ -11,8 +13,6 @@ from rlm.modes.written import draft_of, prose, revision_tokens, writing_request
 from rlm.records import Evidence
 from rlm.repl.shortening import first_of
 from rlm.review.replies import Lenient, parse_reply
-from rlm.run.draft import Draft
-from rlm.run.job import Job
 from rlm_tools.text.tokens import count_tokens
 
 # Token counts are estimates.

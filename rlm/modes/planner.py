@@ -2,12 +2,12 @@
 
 from pydantic import BaseModel
 
+from rlm.job.job import Job
 from rlm.models.protocol import Request
 from rlm.modes.written import single_turn
 from rlm.prompts import render
 from rlm.review.quotes import source_named
 from rlm.review.replies import parse_reply
-from rlm.run.job import Job
 from rlm_tools.results.found import clip
 from rlm_tools.text.outline import Outline
 from rlm_tools.text.ranking import Ranker

@@ -5,11 +5,11 @@ from functools import partial
 from itertools import islice
 
 from rlm.events import Artifact
+from rlm.job.draft import Draft
+from rlm.job.job import Job
 from rlm.models.window import prompt_tokens
 from rlm.modes.repl import functions_for
 from rlm.repl.shortening import first_of
-from rlm.run.draft import Draft
-from rlm.run.job import Job
 from rlm.small.candidates import Candidate
 from rlm.small.drafter import decided, shown_prompt
 from rlm.small.matching import Question

@@ -8,6 +8,8 @@ from pydantic import Field, JsonValue
 
 from rlm.errors import RLMError
 from rlm.events import Artifact
+from rlm.job.draft import Draft
+from rlm.job.job import Job
 from rlm.models.protocol import Reply
 from rlm.modes.planner import Plan, Planner
 from rlm.modes.workers import Card, Findings, Worker
@@ -15,8 +17,6 @@ from rlm.modes.written import draft_of, prose, writing_request
 from rlm.records import Evidence
 from rlm.repl.shortening import first_of
 from rlm.review.replies import Lenient, parse_reply
-from rlm.run.draft import Draft
-from rlm.run.job import Job
 from rlm_tools.results.tool_use import record_nothing
 from rlm_tools.text.outline import Outline
 from rlm_tools.text.ranking import Ranker

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from pydantic import BaseModel, Field, field_validator
 
+from rlm.job.job import Job
 from rlm.models.protocol import Reply, Request
 from rlm.modes.excerpts import TextSlice, opening
 from rlm.modes.planner import Assignment
@@ -11,7 +12,6 @@ from rlm.modes.written import single_turn
 from rlm.prompts import render
 from rlm.review.quotes import exact_quote, find_quote, source_named
 from rlm.review.replies import Lenient, parse_reply
-from rlm.run.job import Job
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.documents.source import Source
 from rlm_tools.text.ranking import Ranker

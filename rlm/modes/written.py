@@ -6,6 +6,9 @@ from collections.abc import Sequence
 
 from pydantic import JsonValue
 
+from rlm.job.draft import Draft
+from rlm.job.job import Job
+from rlm.job.schema import mismatch
 from rlm.models.pieces import without_thinking
 from rlm.models.profiles import Profile
 from rlm.models.protocol import Reply, Request
@@ -15,9 +18,6 @@ from rlm.repl.absent import ABSENT
 from rlm.repl.cells import answer_text
 from rlm.repl.shortening import head_and_tail
 from rlm.review.replies import sentences
-from rlm.run.draft import Draft
-from rlm.run.job import Job
-from rlm.run.schema import mismatch
 
 _NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,2}(?:,\d{3})+|[1-9]\d{0,14})(?:\.\d*[1-9])?")
 

@@ -5,10 +5,10 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
+from rlm.job.draft import Cell
 from rlm.provenance.calls import FILES, called_name
 from rlm.provenance.origin import Origin, Site
 from rlm.provenance.script import Step, needed, script
-from rlm.run.draft import Cell
 from rlm_sandbox.results import Caveat, Position
 from rlm_tools.results.tool_use import ToolUse
 

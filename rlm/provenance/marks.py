@@ -13,12 +13,12 @@ from typing import cast
 
 from pydantic import TypeAdapter, ValidationError
 
+from rlm.job.job import Job
 from rlm.provenance.calls import FILES, MUTATORS, called_name
 from rlm.provenance.locate import lines_with
 from rlm.provenance.origin import Site
 from rlm.provenance.script import Step, is_final, script
 from rlm.repl.source import parse, variables_bound
-from rlm.run.job import Job
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.results.tool_use import ToolUse
 

@@ -7,9 +7,9 @@ from collections.abc import Collection, Sequence
 from textwrap import indent
 from typing import NamedTuple
 
+from rlm.job.draft import Cell
 from rlm.provenance.calls import FILES, MUTATORS, READERS, called_name, root_name
 from rlm.repl.source import names_read, parse, parse_error, variables_bound
-from rlm.run.draft import Cell
 
 _REFUSED = re.compile(r"^(NotAllowed|SyntaxError):", re.MULTILINE)
 # Calls that change the state of a module.

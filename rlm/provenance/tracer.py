@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 
+from rlm.job.draft import Cell
 from rlm.provenance.calls import (
     FILES,
     MUTATORS,
@@ -18,7 +19,6 @@ from rlm.provenance.flow import Flow
 from rlm.provenance.origin import Origin, Site, Typed, union
 from rlm.provenance.script import Step, is_final, steps_of
 from rlm.repl.source import variables_bound
-from rlm.run.draft import Cell
 
 _Function = ast.FunctionDef | ast.Lambda
 _FIELD = re.compile(r"\{[^{}]*\}|%(?:\(\w+\))?[-+\d.]*[a-z%]")

@@ -4,12 +4,12 @@ from collections.abc import Collection, Sequence
 from itertools import chain, zip_longest
 from typing import NamedTuple
 
+from rlm.job.job import Job
 from rlm.provenance.calls import SUB_CALLS
 from rlm.provenance.flow import Flow
 from rlm.provenance.marks import PICK, SCAN, TEST, has_marks, marked_lines
 from rlm.provenance.origin import Site
 from rlm.repl.source import names_read
-from rlm.run.job import Job
 from rlm_tools.results.tool_use import MAX_RECORDED_LINES, ToolUse
 
 # Code that took longer than this is not run a second time to find its lines.

@@ -2,7 +2,7 @@
 
 import re
 
-from rlm.run.draft import Cell
+from rlm.job.draft import Cell
 from rlm_tools.documents.corpus import Corpus
 
 ABSENT = re.compile(

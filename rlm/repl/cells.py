@@ -7,11 +7,11 @@ from typing import Any
 
 from rlm.errors import BudgetExceeded, Cancelled
 from rlm.events import CellRun, Emitter
+from rlm.job.draft import Cell
+from rlm.job.job import Job
 from rlm.models.budget import POLL_SECONDS
 from rlm.repl.sandboxes import answer_text as answer_text
 from rlm.repl.sandboxes import sandbox_for as sandbox_for
-from rlm.run.draft import Cell
-from rlm.run.job import Job
 
 HostFunctions = Callable[[Emitter], Mapping[str, Callable[..., Any]]]
 

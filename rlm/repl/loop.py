@@ -5,6 +5,8 @@ from typing import Any
 
 from rlm.errors import BudgetExceeded
 from rlm.events import Emitter, Feedback, Repair, SandboxStarted
+from rlm.job.draft import Cell, Draft
+from rlm.job.job import Job
 from rlm.records import Status
 from rlm.repl.absent import says_absent
 from rlm.repl.cells import HostFunctions, answer_text, run_cell
@@ -12,8 +14,6 @@ from rlm.repl.heal import heal
 from rlm.repl.prompt import feedback_text
 from rlm.repl.python_writer import PythonWriter
 from rlm.repl.shortening import head_and_tail
-from rlm.run.draft import Cell, Draft
-from rlm.run.job import Job
 
 # This many turns in a row that bring nothing new end the run.
 MAX_IDLE_TURNS = 3

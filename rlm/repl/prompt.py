@@ -5,13 +5,13 @@ import re
 from collections import Counter
 
 from rlm import subcalls
+from rlm.job.job import Job
 from rlm.models.profiles import Profile
 from rlm.models.protocol import Message
 from rlm.prompts import render
 from rlm.repl.briefing import briefing
 from rlm.repl.shortening import head_and_tail
 from rlm.repl.source import names_bound, parse
-from rlm.run.job import Job
 from rlm_sandbox import MODULES, CellResult
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.toolbox import ToolDoc, tool_docs

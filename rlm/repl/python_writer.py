@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 from rlm.errors import WindowOverflow
 from rlm.events import Emitter
+from rlm.job.draft import Cell
+from rlm.job.job import Job
 from rlm.models.protocol import Reply, Request
 from rlm.models.window import prompt_tokens
 from rlm.repl.history import History
 from rlm.repl.prompt import feedback_text, observation, opening, output_room
 from rlm.repl.reply import read_reply
 from rlm.repl.shortening import head_and_tail
-from rlm.run.draft import Cell
-from rlm.run.job import Job
 
 
 @dataclass(frozen=True)

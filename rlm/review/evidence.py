@@ -7,6 +7,7 @@ from typing import NamedTuple
 import regex
 from pydantic import JsonValue
 
+from rlm.job.job import Job
 from rlm.provenance.calls import SUB_CALLS
 from rlm.provenance.flow import Flow, calls_among
 from rlm.provenance.method import AGGREGATES, method_line
@@ -19,7 +20,6 @@ from rlm.review.grounding import Statement, leaves
 from rlm.review.mentions import mentions
 from rlm.review.quotes import find_quote, has_quote
 from rlm.review.seen import Support, lines_of, word_starts
-from rlm.run.job import Job
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.results.tool_use import record_nothing
 from rlm_tools.text.outline import Outline

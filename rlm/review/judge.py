@@ -6,6 +6,9 @@ from dataclasses import dataclass, field, replace
 import regex
 from pydantic import JsonValue
 
+from rlm.job.draft import Draft
+from rlm.job.job import Job
+from rlm.job.schema import mismatch
 from rlm.provenance.calls import FILES
 from rlm.provenance.flow import Flow, calls_among
 from rlm.provenance.method import searched
@@ -23,9 +26,6 @@ from rlm.review.policy import Finding
 from rlm.review.quotes import exact_quote, find_quote, has_quote, locate_quote
 from rlm.review.seen import Seen, Support, closest, line_text, lines_of, origin_of
 from rlm.review.slips import find_slip
-from rlm.run.draft import Draft
-from rlm.run.job import Job
-from rlm.run.schema import mismatch
 
 _MAX_NAMED = 5
 _MAX_QUOTES = 200

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 import regex
 
+from rlm.job.job import Job
 from rlm.provenance.calls import FILES, PATTERN_FIRST, READERS, SUB_CALLS, called_name
 from rlm.provenance.flow import Flow
 from rlm.provenance.origin import Origin, Site, union
 from rlm.review.figures import values_in
 from rlm.review.grounding import MARK
 from rlm.review.seen import FEW_ROWS, MAX_ROW_CHARS, Seen, SeenLine, keywords, line_start, origin_of
-from rlm.run.job import Job
 from rlm_sandbox import CellResult
 
 _FINDERS = {"grep", "count", "fuzzy_search", "search", "sql", "occurrences", "where", "find", "index"}

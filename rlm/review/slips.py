@@ -3,10 +3,10 @@
 import ast
 from collections.abc import Sequence
 
+from rlm.job.draft import Cell
 from rlm.provenance.calls import MUTATORS
 from rlm.repl.source import calls_of, names_bound, names_read, parse, parse_error
 from rlm.review.policy import Finding
-from rlm.run.draft import Cell
 
 _PARSERS = {"int", "float", "Decimal", "number", "numbers", "money"}
 

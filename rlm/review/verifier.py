@@ -8,6 +8,7 @@ from pydantic import BaseModel, BeforeValidator
 
 from rlm.errors import Cancelled, RLMError
 from rlm.events import Emitter
+from rlm.job.job import Job
 from rlm.models.pieces import without_thinking
 from rlm.models.protocol import Message, Request
 from rlm.prompts import render, worked_examples
@@ -16,7 +17,6 @@ from rlm.review.grounding import Statement
 from rlm.review.policy import Claim, Verification
 from rlm.review.replies import parse_reply, sentences
 from rlm.review.seen import cells_of, closest, header_line, word_starts
-from rlm.run.job import Job
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.text.tokens import count_tokens
 

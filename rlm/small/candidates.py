@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from pydantic import JsonValue
 
-from rlm.run.draft import Cell
+from rlm.job.draft import Cell
 from rlm.small.matching import holds_in_a_row, written_figures
 from rlm_tools.text.words import STOP_WORDS, content_stems, stem, words
 
@@ -129,9 +129,12 @@ def majority_with_first(candidates: Sequence[Candidate], noun: str) -> list[Cand
 
 
 def majority_without_rival(queries: Sequence[Candidate]) -> list[Candidate]:
-    """A majority with the first query, if no two of the others agree on another value."""
-    rivals = [group for group in group_by_result(queries)[1:] if len(group) > 1 and not group[0].is_absent]
-    return [] if rivals else majority_with_first(queries, "queries")
+    """A majority of undoubted queries with the first, if no two of the others agree on another value."""
+    largest, *others = group_by_result(queries) or [[]]
+    has_rival = any(len(group) > 1 and not group[0].is_absent for group in others)
+    if has_rival or 2 * sum(not each.doubts for each in largest) <= len(queries):
+        return []
+    return majority_with_first(queries, "queries")
 
 
 def group_by_result(candidates: Sequence[Candidate]) -> list[list[Candidate]]:

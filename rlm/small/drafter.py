@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 
 from rlm.errors import BudgetExceeded
 from rlm.events import Artifact
+from rlm.job.draft import Draft
+from rlm.job.job import Job, Offer
 from rlm.models.protocol import Request
 from rlm.records import DISAGREEMENT, Alternative
 from rlm.repl.cells import HostFunctions, answer_text
-from rlm.run.draft import Draft
-from rlm.run.job import Job, Offer
 from rlm.small.candidates import Candidate, Vote, group_by_result, representative, vote_among
 from rlm.small.reading.reader import WAY as READING
 from rlm.small.trials import Trials

@@ -1,6 +1,6 @@
 """A short question such as "and in March?" takes its subject from the questions before it."""
 
-from rlm.run.job import Job
+from rlm.job.job import Job
 from rlm.small.matching import Question
 
 # A question with this many topics has a subject of its own.

@@ -4,12 +4,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from rlm.events import Emitter, SandboxStarted
+from rlm.job.draft import Cell
+from rlm.job.job import Job
 from rlm.models.pieces import without_thinking
 from rlm.models.protocol import Message, Reply, Request
 from rlm.prompts import render, worked_examples
 from rlm.repl.cells import HostFunctions, run_cell
-from rlm.run.draft import Cell
-from rlm.run.job import Job
 from rlm.small.candidates import Candidate
 from rlm.small.follow_ups import earlier_questions
 

@@ -8,7 +8,7 @@ from rlm.prompts import render
 from rlm.small.candidates import Candidate, majority_with_first, unopposed
 from rlm.small.follow_ups import with_subject
 from rlm.small.matching import Question
-from rlm.small.query.by_period import Turned, table_by_period
+from rlm.small.query.by_period import Transposed, table_by_period
 from rlm.small.query.sources import TableSource, file_sources
 from rlm.small.query.text_sources import text_sources
 from rlm.small.query.view import View
@@ -62,7 +62,7 @@ class Ways:
         if "lookup" not in likely and lacks_result:
             yield from ways["lookup"]
         if "tally" not in likely and self._is_about_periods:
-            yield from self._rounds_of(self._turned_queries)
+            yield from self._rounds_of(self._transposed_queries)
 
     def _forms_to_try(self, tally_odds: float) -> list[Form]:
         """The recurring sentence forms whose figures the question may be about."""
@@ -130,32 +130,32 @@ class Ways:
         return candidates
 
     def _query_tables(self) -> Iterator[list[Candidate]]:
-        if self._is_about_periods and self._turned_queries:
-            yield from self._rounds_of(self._turned_queries)
+        if self._is_about_periods and self._transposed_queries:
+            yield from self._rounds_of(self._transposed_queries)
             return
         yield from QueryWriter(self._trials, self._tables).rounds()
-        # The turned table does not say what its figures measure, so it cannot speak against "not there".
+        # The transposed table does not say what its figures measure, so it cannot speak against "not there".
         if not any(each.is_absent for each in self._trials.tried):
-            yield from self._rounds_of(self._turned_queries)
+            yield from self._rounds_of(self._transposed_queries)
 
     @cached_property
-    def _turned(self) -> Turned | None:
+    def _transposed(self) -> Transposed | None:
         return table_by_period(self._trials, self._tables)
 
     @property
     def _is_about_periods(self) -> bool:
-        return bool(self._turned and self._turned.is_asked_for)
+        return bool(self._transposed and self._transposed.is_asked_for)
 
     @cached_property
-    def _turned_queries(self) -> list[Candidate]:
-        """Empty unless the first gives a result, since the turned table is only a part of the files."""
-        if not self._turned:
+    def _transposed_queries(self) -> list[Candidate]:
+        """Empty unless the first gives a result, since the transposed table is only a part of the files."""
+        if not self._transposed:
             return []
-        queries = QueryWriter(self._trials, [self._turned.source]).candidates()
+        queries = QueryWriter(self._trials, [self._transposed.source]).candidates()
         return [] if queries[0].is_absent or queries[0].fault else queries
 
     def _query_text(self) -> Iterator[list[Candidate]]:
-        queries = self._turned_queries if self._is_about_periods else []
+        queries = self._transposed_queries if self._is_about_periods else []
         if not queries:
             queries = QueryWriter(self._trials, [*self._tables, *self._text_tables]).candidates()
         yield from self._rounds_of(queries)

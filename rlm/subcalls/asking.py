@@ -9,12 +9,12 @@ from typing import Any
 
 from rlm.errors import RLMError
 from rlm.events import Emitter, Notice
+from rlm.job.job import Job
 from rlm.models.caller import Caller
 from rlm.models.embedded import EmbeddedModel
 from rlm.models.pieces import without_thinking
 from rlm.models.protocol import Reply, Request
 from rlm.models.window import prompt_tokens
-from rlm.run.job import Job
 from rlm_sandbox import Failed, HostFunctionError
 from rlm_tools.text.tokens import count_tokens
 

@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from rlm.config.options import cache_dir
+from rlm.job.job import Job
 from rlm.models.bert import Encoder, Floats
 from rlm.models.encoders import EMBEDDER, RERANKER, encoder
-from rlm.run.job import Job
 from rlm.subcalls.asking import announcer
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.results.tool_use import record_nothing

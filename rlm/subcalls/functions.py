@@ -12,9 +12,9 @@ from pydantic_core import to_jsonable_python
 
 from rlm.errors import Cancelled, RLMError, UsageError
 from rlm.events import Emitter, Notice
+from rlm.job.job import Job
 from rlm.models.encoders import RERANKER, encoder
-from rlm.models.failures import Hopeless
-from rlm.run.job import Job
+from rlm.models.failures import FatalModelError
 from rlm.subcalls import extraction, labelling, reading
 from rlm.subcalls.asking import Asker, announcer
 from rlm.subcalls.query import query
@@ -57,7 +57,7 @@ class _SubCalls:
             return self._run_child(
                 question, "\n".join(_texts(text)), self._job.events.span("child", question)
             )
-        except (Cancelled, Hopeless):
+        except (Cancelled, FatalModelError):
             raise
         except RLMError as error:
             raise HostFunctionError(str(error)) from None

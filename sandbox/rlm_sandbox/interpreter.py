@@ -31,7 +31,7 @@ from rlm_tools.results.found import Found
 from rlm_tools.results.notes import CutTie, ToolAdvice, ToolWarning
 from rlm_tools.results.plain import plain
 from rlm_tools.results.tool_use import ToolUse
-from rlm_tools.tables.remote import RemoteTables
+from rlm_tools.tables.from_host import HostTables
 from rlm_tools.text.tools import MEANING_SEARCH
 from rlm_tools.toolbox import tools_for
 
@@ -60,7 +60,7 @@ class Interpreter:
         builtins = cell_builtins(self._fetch_zone)
         builtins.update({"<show>": _show, "<unless_ended>": self._unless_ended})
         self._namespace = Namespace(builtins, corpus, self._record, memory)
-        tools = tools_for(corpus, self._record, RemoteTables(self._ask_for_table), self._search_by_meaning)
+        tools = tools_for(corpus, self._record, HostTables(self._ask_for_table), self._search_by_meaning)
         self._namespace.reserve(tools)
         self._namespace.reserve(
             {

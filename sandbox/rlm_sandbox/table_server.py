@@ -56,7 +56,7 @@ class TableServer:
 
     def serve(self, request: Message) -> Served | None:
         """None if it was stopped."""
-        from rlm_tools.tables.remote import answer
+        from rlm_tools.tables.from_host import answer
 
         began = self._reported = time.monotonic()
         wanted, table, name = request["wanted"], request["table"], request["name"]

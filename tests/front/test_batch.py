@@ -12,7 +12,7 @@ from rlm.batch import pools
 from rlm.batch.formats import FORMATS
 from rlm.batch.ledger import Ledger
 from rlm.cli import batch
-from rlm.models.failures import Hopeless
+from rlm.models.failures import FatalModelError
 from rlm.models.protocol import Reply
 from rlm.testing import ScriptedModel
 from tests.front.support import GatedModel, rlm, sandbox_workers, wait_until, write_stores
@@ -80,7 +80,7 @@ def test_resuming_redoes_only_what_is_torn_changed_or_failed(use, out):
 
 
 def test_a_model_that_is_down_ends_the_batch_and_keeps_what_is_done(use):
-    model = use(ScriptedModel([ANSWER, Hopeless("The server is down.")]))
+    model = use(ScriptedModel([ANSWER, FatalModelError("The server is down.")]))
     write_stores(6)
     run = rlm(*BATCH, "-o", "out.jsonl", "-j", "1")
     assert run.exit_code == 1 and run.stderr.endswith("rlm: The server is down.\n")

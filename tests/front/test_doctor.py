@@ -6,7 +6,7 @@ from huggingface_hub import HfApi, constants
 
 from rlm.cli import doctor_checks as doctor
 from rlm.models.embedded.catalog import DEFAULT, converted_path
-from rlm.models.failures import Hopeless
+from rlm.models.failures import FatalModelError
 from rlm.models.profiles import profile_for
 from rlm.testing import ScriptedModel
 from rlm_sandbox import Sandbox
@@ -41,7 +41,7 @@ def test_the_cached_default_is_found_and_looked_at(start, state, status):
 
 
 @pytest.mark.parametrize(
-    ("reply", "words"), [("OK", "replies"), (Hopeless("Start the server."), "Start the")]
+    ("reply", "words"), [("OK", "replies"), (FatalModelError("Start the server."), "Start the")]
 )
 def test_a_served_model_is_called_once(monkeypatch, reply, words):
     model = ScriptedModel([reply])

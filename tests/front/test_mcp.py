@@ -15,7 +15,7 @@ from rlm.config.options import Settings
 from rlm.mcp_server import calls
 from rlm.mcp_server.handles import Handles
 from rlm.mcp_server.server import build_server
-from rlm.models.failures import Hopeless
+from rlm.models.failures import FatalModelError
 from rlm.models.protocol import Reply
 from rlm.testing import ScriptedModel
 from tests.front.support import rlm, sandbox_workers, wait_until
@@ -101,7 +101,7 @@ async def test_the_limits_of_a_call_hold(connect):
 
 
 async def test_failures_are_tool_errors(connect):
-    async with connect(Hopeless("The server is down.")) as client:
+    async with connect(FatalModelError("The server is down.")) as client:
         for change, words in [
             ({}, "The server is down."),
             ({"query": " "}, "question is empty"),

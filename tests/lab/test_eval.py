@@ -6,7 +6,7 @@ import pytest
 from benchmarks.generators import scattered
 from rlm.errors import RLMError
 from rlm.lab.traces import read_trace
-from rlm.models.failures import Hopeless
+from rlm.models.failures import FatalModelError
 from rlm.testing import Reply, ScriptedModel
 
 COUNT = "```python\nFINAL(len(grep('jam')))\n```"
@@ -55,7 +55,7 @@ def test_scores_by_skill_and_difficulty_with_one_model(rlm_cli):
 
 def test_resumes_after_a_stop_that_cut_a_line_short(rlm_cli):
     write_tasks(task("a", 2), task("b", 2))
-    assert evaluate(rlm_cli, ScriptedModel([COUNT, Hopeless("The server is down.")])).exit_code == 1
+    assert evaluate(rlm_cli, ScriptedModel([COUNT, FatalModelError("The server is down.")])).exit_code == 1
     with Path("out/results.jsonl").open("a") as file:
         file.write('{"version": 1, "ta')
     for calls in (1, 0):

@@ -7,10 +7,10 @@ import pytest
 from bs4 import BeautifulSoup
 
 from rlm.events import CellRun, Emitter, ModelCall, RunFinished, RunStarted
+from rlm.job.trace import TraceWriter
 from rlm.lab.page import MAX_BARS
 from rlm.lab.passages import passage
 from rlm.records import Evidence, Result
-from rlm.run.trace import TraceWriter
 from rlm.testing import ScriptedModel
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.documents.source import LineOrigin, Source

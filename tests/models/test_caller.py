@@ -11,7 +11,7 @@ from rlm.errors import BudgetExceeded, Cancelled, RLMError, UsageError, WindowOv
 from rlm.events import Emitter
 from rlm.models import meter
 from rlm.models.caller import Caller
-from rlm.models.failures import Hopeless, Transient
+from rlm.models.failures import FatalModelError, Transient
 from rlm.models.protocol import Price, Reply
 from rlm.testing import ScriptedModel
 from tests.support.calls import FunctionModel, caller_for, prompt
@@ -130,10 +130,10 @@ def test_pauses_grow_and_follow_the_server(monkeypatch):
     assert reply.text == "ok" and pauses == [pytest.approx(1, rel=0.25), pytest.approx(4, rel=0.25), 45]
 
 
-@pytest.mark.parametrize("error", [Hopeless("no key"), Transient("down")])
+@pytest.mark.parametrize("error", [FatalModelError("no key"), Transient("down")])
 def test_a_provider_that_cannot_work_ends_the_batch(error):
     model = ScriptedModel([error])
-    with pytest.raises(Hopeless):
+    with pytest.raises(FatalModelError):
         many(caller_for(model), 1000)
     assert len(model.requests) < 100
 
@@ -154,9 +154,9 @@ def test_a_low_count_that_is_no_window_size_is_only_noted_once():
 
 
 def test_finished_calls_are_not_paid_again_after_a_batch_broke_off():
-    model = ScriptedModel(["a", "b", Hopeless("down"), "c"])
+    model = ScriptedModel(["a", "b", FatalModelError("down"), "c"])
     caller = caller_for(model, concurrency=1)
-    with pytest.raises(Hopeless):
+    with pytest.raises(FatalModelError):
         many(caller, 4)
     assert [reply.text for reply in many(caller, 4)] == ["a", "b", "c", "c"]
     assert len(model.requests) == 5

@@ -7,7 +7,7 @@ import pytest
 from benchmarks.mock_provider import Answer, Fault, closed_url
 from rlm.errors import RLMError, UsageError, WindowOverflow
 from rlm.events import Emitter
-from rlm.models.failures import Hopeless
+from rlm.models.failures import FatalModelError
 from rlm.models.protocol import Request
 from rlm.models.remote.route import load_litellm
 from tests.support.calls import caller_for, prompt
@@ -88,7 +88,7 @@ def test_a_long_retry_after_is_reported_instead_of_waited_for(model, serve):
 )
 def test_hopeless_errors_say_what_to_do_and_are_not_retried(model, fault, advice, serve):
     server = serve([fault])
-    with pytest.raises(Hopeless, match=advice) as raised:
+    with pytest.raises(FatalModelError, match=advice) as raised:
         call(model, server)
     assert len(server.requests) == 1
     assert f"({fault.message})" in str(raised.value) and "\n" not in str(raised.value)
@@ -99,7 +99,7 @@ def test_hopeless_errors_say_what_to_do_and_are_not_retried(model, fault, advice
     [(OPENAI, "start the server"), (ANTHROPIC, "start the server"), (OLLAMA, "ollama serve")],
 )
 def test_a_server_that_is_down(model, advice):
-    with pytest.raises(Hopeless, match=advice):
+    with pytest.raises(FatalModelError, match=advice):
         caller_for(model, closed_url()).call(prompt(), "test", Emitter())
 
 
@@ -154,7 +154,7 @@ def test_only_a_named_provider_gets_its_key(model, name, key, serve, monkeypatch
 
 def test_a_key_that_the_server_echoes_is_hidden(serve, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "plain-secret-123")
-    with pytest.raises(Hopeless) as raised:
+    with pytest.raises(FatalModelError) as raised:
         call(OPENAI, serve([Fault(401, "Wrong key: plain-secret-123")]))
     assert "plain-secret" not in str(raised.value)
 

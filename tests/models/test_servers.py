@@ -11,7 +11,7 @@ from benchmarks.mock_provider import Answer, Fault
 from rlm.errors import RLMError, UsageError, WindowOverflow
 from rlm.events import Emitter, Notice
 from rlm.models.abilities import fit_profile
-from rlm.models.failures import Hopeless
+from rlm.models.failures import FatalModelError
 from rlm.models.resolve import resolve_model
 from tests.front import support
 from tests.support.calls import caller_for, prompt
@@ -80,7 +80,7 @@ def test_a_name_can_be_sent_whole_with_no_key_and_a_404_says_how(name, serve, mo
     server = serve(lambda sent: "ok" if sent.body["model"] == name else missing)
     assert call(f"server/{name}", server.url).text == "ok"
     assert "sk-secret" not in str(server.requests[0].headers)
-    with pytest.raises(Hopeless, match=f"--model server/{name} "):
+    with pytest.raises(FatalModelError, match=f"--model server/{name} "):
         call(name, server.url)
 
 
@@ -110,7 +110,7 @@ def test_an_error_that_is_plain_text_is_shown_and_understood(serve):
 
 def test_lm_studios_error_for_a_wrong_path_comes_with_status_200(serve):
     server = serve([fault(200, {"error": "Unexpected endpoint or method. (POST /chat/completions)"})])
-    with pytest.raises(Hopeless, match=r"Unexpected endpoint.*ends in /v1"):
+    with pytest.raises(FatalModelError, match=r"Unexpected endpoint.*ends in /v1"):
         call("mine", server.url)
     assert len(server.requests) == 1
 
@@ -118,7 +118,7 @@ def test_lm_studios_error_for_a_wrong_path_comes_with_status_200(serve):
 def test_a_gateways_error_with_status_200_is_read_by_its_code(serve):
     busy = fault(200, {"error": {"code": 429, "message": "Rate limit exceeded"}})
     assert call("mine", serve([busy, "ok"]).url).text == "ok"
-    with pytest.raises(Hopeless, match=r"out of credit \(Add more\)"):
+    with pytest.raises(FatalModelError, match=r"out of credit \(Add more\)"):
         call("mine", serve([fault(200, {"error": {"code": 402, "message": "Add more"}})]).url)
 
 
@@ -126,7 +126,7 @@ def test_openai_out_of_credit_is_not_a_rate_limit(serve):
     message = "You exceeded your current quota, please check your plan and billing details."
     error = {"message": message, "type": "insufficient_quota", "param": None, "code": "insufficient_quota"}
     server = serve([fault(429, {"error": error})])
-    with pytest.raises(Hopeless, match="out of credit"):
+    with pytest.raises(FatalModelError, match="out of credit"):
         call("openai/gpt-4o-mini", server.url)
     assert len(server.requests) == 1
 

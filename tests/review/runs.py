@@ -5,10 +5,10 @@ import json
 from rlm import pipeline
 from rlm.config.options import Limits, Settings
 from rlm.events import Emitter
+from rlm.job.job import Job
 from rlm.models.budget import Budget
 from rlm.models.caller import Caller
 from rlm.models.profiles import profile_for
-from rlm.run.job import Job
 from rlm.testing import ScriptedModel
 from rlm_sandbox import Sandbox
 from rlm_tools.documents.corpus import Corpus

@@ -5,8 +5,8 @@ import pytest
 import rlm
 from rlm.config.options import Limits
 from rlm.errors import RLMError
+from rlm.job.draft import Draft
 from rlm.review.policy import Claim, Verification, decide
-from rlm.run.draft import Draft
 from rlm.testing import Reply, ScriptedModel
 from tests.review.conftest import LEDGER
 from tests.review.runs import cited, fenced

@@ -1,4 +1,6 @@
-from rlm.small.query.answer_kinds import CHOICES
+from typing import get_args
+
+from rlm.small.query.answer_kinds import Kind
 from rlm.testing import Reply, ScriptedModel
 
 
@@ -13,7 +15,7 @@ class SmallModel(ScriptedModel):
         self.kind, self.synonyms, self.wants = kind, {"NONE": 1.0}, "UNION"
 
     def complete(self, request):
-        if request.choices == CHOICES:
+        if request.choices == get_args(Kind):
             return Reply(self.kind)
         if request.choices == ("INTERSECT", "UNION"):
             return Reply(self.wants)

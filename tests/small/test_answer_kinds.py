@@ -98,8 +98,8 @@ def test_a_follow_up_may_ask_for_another_kind_than_the_question_before(session, 
     [
         ({"number": 0.7, "name": 0.3}, None),
         ({"number": 0.55, "name": 0.45}, "Grey"),
-        ({"yes": 0.4, "name": 0.3, "list": 0.3}, None),
-        ({"yes": 0.45, "name": 0.55}, "Grey"),
+        ({"yes or no": 0.4, "name": 0.3, "list": 0.3}, None),
+        ({"yes or no": 0.45, "name": 0.55}, "Grey"),
     ],
 )
 def test_a_kind_has_to_be_sure_but_a_yes_or_no_only_likeliest(session, sure, odds, value):

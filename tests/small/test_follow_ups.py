@@ -49,4 +49,4 @@ def test_a_follow_up_is_a_yes_or_no_question_only_together_with_the_one_before_i
     chat.ask("How many laps did Tom Berg drive?")
     chat.ask("and in March?")
     *_, kind, _ = [event for event in events if event.type == "model_call"]
-    assert kind.messages[-1]["content"] == "How many laps did Tom Berg drive? and in March?"
+    assert '"How many laps did Tom Berg drive? and in March?"' in kind.messages[-1]["content"]

@@ -101,7 +101,7 @@ def count_of(pattern):
 
 def test_three_of_five_queries_are_too_few_for_a_yes_against_a_no(session):
     yes, no = (count_of("lost").replace("COUNT(*)", f"COUNT(*) > {least}") for least in (0, 9))
-    result = session(HOTEL, [yes, yes, yes, no, no], kind="yes").ask("Did a key go missing?")
+    result = session(HOTEL, [yes, yes, yes, no, no], kind="yes or no").ask("Did a key go missing?")
     assert result.decision != "allow" and [each.value for each in result.alternatives] == [True, False]
 
 

@@ -26,7 +26,7 @@ def examples_shown(chat):
     ],
 )
 def test_the_answer_is_true_or_false_and_has_evidence(session, query, wanted):
-    chat = session(FILES, [query], kind="yes")
+    chat = session(FILES, [query], kind="yes or no")
     result = chat.ask("Is it so?")
     assert result.value is wanted and result.evidence
     assert examples_shown(chat) == worked_examples("small/query_yes_or_no")
@@ -43,12 +43,12 @@ def test_the_answer_is_true_or_false_and_has_evidence(session, query, wanted):
     ids=["a count", "rows that differ", "a mixed-up condition", "no rows"],
 )
 def test_what_does_not_tell_is_no_answer(session, sure, query):
-    assert session(FILES, [sure(query)], kind="yes").ask("Is it so?").answer is None
+    assert session(FILES, [sure(query)], kind="yes or no").ask("Is it so?").answer is None
 
 
 def test_a_no_from_a_text_that_no_cell_has_says_so(session, sure):
     query = "SELECT (SELECT driver FROM runs WHERE car = 'Grey') = 'Eva Holm'"
-    result = session(FILES, [sure(query)], kind="yes").ask("Did Eva Holm drive Grey?")
+    result = session(FILES, [sure(query)], kind="yes or no").ask("Did Eva Holm drive Grey?")
     assert (result.value, result.warnings) == (False, ["No row has driver = 'Eva Holm'."])
 
 
@@ -69,7 +69,7 @@ def test_a_schema_or_a_log_decides_without_the_model(session, files, schema, kin
 def test_a_value_that_stands_for_the_questions_word_is_no_doubt_on_either_side(session, sure):
     files = {"staff.csv": "sex,pay_24\nF,30\nM,20\nF,40\nM,35\n"}
     side = "(SELECT AVG(pay_24) FROM staff WHERE sex = '{}')"
-    chat = session(files, [sure(f"SELECT {side.format('F')} > {side.format('M')}")], kind="yes")
+    chat = session(files, [sure(f"SELECT {side.format('F')} > {side.format('M')}")], kind="yes or no")
     result = chat.ask("Did women earn more than men in 2024?")
     assert (result.value, result.warnings, len(chat.model.requests)) == (True, [], 1)
 
@@ -77,7 +77,7 @@ def test_a_value_that_stands_for_the_questions_word_is_no_doubt_on_either_side(s
 def test_the_rows_of_both_sides_are_cited(session, sure):
     side = "(SELECT SUM(laps) FROM runs WHERE driver = '{}')"
     query = f"SELECT {side.format('Tom Berg')} > {side.format('Li Wen')}"
-    result = session(FILES, [sure(query)], kind="yes").ask("Did Tom Berg do more laps than Li Wen?")
+    result = session(FILES, [sure(query)], kind="yes or no").ask("Did Tom Berg do more laps than Li Wen?")
     assert (result.value, sorted(each.line for each in result.evidence)) == (False, [3, 4, 5])
 
 
@@ -92,10 +92,4 @@ def test_the_rows_of_both_sides_are_cited(session, sure):
     ],
 )
 def test_a_query_that_selects_what_it_tests_asks_whether_there_is_such_a_row(session, query, wanted):
-    assert session(FILES, [query], kind="yes").ask("Is there one?").value is wanted
-
-
-def test_a_model_that_answers_no_when_asked_for_the_kind_has_heard_a_question_of_yes_or_no(session):
-    chat = session(FILES, ["SELECT BOOL_AND(laps > 2) FROM runs"], kind="no")
-    assert chat.ask("Did all go over 2 laps?").value is False
-    assert examples_shown(chat) == worked_examples("small/query_yes_or_no")
+    assert session(FILES, [query], kind="yes or no").ask("Is there one?").value is wanted

@@ -4,7 +4,7 @@ import pytest
 
 from rlm.config.options import Settings
 from rlm.events import Emitter
-from rlm.run.job import Job
+from rlm.job.job import Job
 from rlm.subcalls import host_functions
 from rlm_sandbox import Sandbox
 from rlm_tools.documents.corpus import Corpus

@@ -4,7 +4,7 @@ import pytest
 
 from rlm.errors import BudgetExceeded, RLMError, UsageError
 from rlm.events import Emitter
-from rlm.models.failures import Hopeless
+from rlm.models.failures import FatalModelError
 from rlm.subcalls import tool_docs
 from rlm.testing import Reply, ScriptedModel
 from rlm_sandbox import Failed, HostFunctionError
@@ -36,8 +36,8 @@ def test_failures_are_marked_in_their_slots_and_reported(functions):
 
 
 def test_what_dooms_the_run_is_no_error_in_the_cell(functions):
-    with pytest.raises(Hopeless):
-        functions(ScriptedModel([Hopeless("no key")]))["llm_query"]("a")
+    with pytest.raises(FatalModelError):
+        functions(ScriptedModel([FatalModelError("no key")]))["llm_query"]("a")
     with pytest.raises(BudgetExceeded):
         functions(ScriptedModel(["ok"]), max_sub_calls=0)["llm_query"]("a")
 

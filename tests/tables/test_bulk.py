@@ -50,7 +50,7 @@ CELLS = {
 
 def contents(store, further=()):
     lines = list(store.lines())
-    names = [*store.names(), *filter(store.has_further, set(further) - set(store.names()))]
+    names = [*store.names(), *filter(store.has_unlisted, set(further) - set(store.names()))]
     columns = {name: store.column(name) for name in names}
     return {
         "lines": lines,

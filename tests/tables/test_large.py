@@ -1,4 +1,4 @@
-"""Large tables: folded for a query, and read by the host for a sandbox."""
+"""Large tables: pre-aggregated for a query, and read by the host for a sandbox."""
 
 import warnings
 from random import Random
@@ -46,24 +46,26 @@ def orders_are_large(monkeypatch):
         "select min(n), max(n) from t",
     ],
 )
-def test_folding_changes_neither_a_result_nor_its_notes(query, monkeypatch):
+def test_preaggregating_changes_neither_a_result_nor_its_notes(query, monkeypatch):
     def outcome():
         tool_uses = []
         with warnings.catch_warnings(record=True, action="always") as notes:
             rows = list(map(dict, DataTools(CORPUS, tool_uses.append).sql(query)))
         return rows, {str(note.message) for note in notes}, tool_uses[-1].total
 
-    foldings, fold = [], database.fold_query
-    monkeypatch.setattr(database, "fold_query", lambda *given: foldings.append(fold(*given)) or foldings[-1])
+    rewritten, group_rows = [], database.preaggregated_query
+    monkeypatch.setattr(
+        database, "preaggregated_query", lambda *given: rewritten.append(group_rows(*given)) or rewritten[-1]
+    )
     monkeypatch.setattr(storage, "fill", fill_few(storage.fill))
     quick = outcome()
     monkeypatch.undo()  # the table is small again
-    assert foldings[0]
+    assert rewritten[0]
     assert quick == outcome()
 
 
 @pytest.mark.parametrize("arguments", [("who",), (["who", "level"], "n", "sum"), ("level", "n", "mean")])
-def test_folding_changes_neither_groups_nor_their_lines(arguments, monkeypatch):
+def test_preaggregating_changes_neither_groups_nor_their_lines(arguments, monkeypatch):
     def outcome():
         groups = DataTools(CORPUS).table("orders").group(*arguments)
         return groups.value(), [row.line_nums for row in groups]

@@ -2,8 +2,6 @@
 
 import hashlib
 import json
-import os
-import tempfile
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -13,7 +11,8 @@ from rlm.config.options import cache_dir
 from rlm.ingest import limits, ocr
 from rlm.ingest.conversion.process import Converter
 from rlm.ingest.conversion.worker import conversion
-from rlm_tools.documents.source import LineOrigin, Source, Stated
+from rlm_tools.atomic import write_atomically
+from rlm_tools.documents.source import LineOrigin, Source, TableHints
 
 # HTML cannot unpack to more than it is, so a small page is not worth starting a process for.
 IN_PROCESS_BYTES = limits.MB
@@ -33,14 +32,14 @@ def convert(name: str, data: bytes, form: ConvertedFormat, converter: Converter)
     is_harmless = form == "html" and len(data) <= IN_PROCESS_BYTES
     converted = conversion(form, data) if is_harmless else converter.run(form, data)
     with suppress(OSError):  # A cache that cannot be written only costs time.
-        _store(entry, {"version": version, **converted})
+        write_atomically(entry, json.dumps({"version": version, **converted}).encode())
     return _source(name, converted)
 
 
 def _source(name: str, converted: dict[str, Any]) -> tuple[Source, list[str]]:
     origins = tuple(map(LineOrigin._make, converted["origins"]))
     text, warnings = converted["text"].encode(errors="replace"), tuple(converted["warnings"])
-    stated = Stated._make(map(frozenset, converted["stated"]))
+    stated = TableHints._make(map(frozenset, converted["stated"]))
     return Source(name, text, "markdown", origins, warnings, stated), [*converted["notes"], *warnings]
 
 
@@ -49,10 +48,3 @@ def _version() -> str:
     """Changes with the converters' code, so that no entry outlives a fix."""
     code = b"".join(file.read_bytes() for file in sorted(Path(__file__).parents[1].rglob("*.py")))
     return hashlib.sha256(code).hexdigest()[:16]
-
-
-def _store(entry: Path, content: dict[str, object]) -> None:
-    entry.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with tempfile.NamedTemporaryFile("w", dir=entry.parent, delete=False) as file:
-        file.write(json.dumps(content))
-    os.replace(file.name, entry)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from rlm.errors import RLMError
 from rlm.models.embedded.catalog import HUB_PREFIX, Weights, find_weights
 from rlm.models.embedded.library import load_library
-from rlm.models.failures import Hopeless
+from rlm.models.failures import FatalModelError
 from rlm.models.profiles import profile_for
 from rlm.models.protocol import Price, Reply, Request
 
@@ -40,7 +40,7 @@ class EmbeddedModel:
                 try:
                     _engines[key] = Engine(fetch(self._weights, self._notify), self._window, self._notify)
                 except RLMError as error:
-                    raise Hopeless(str(error)) from None
+                    raise FatalModelError(str(error)) from None
         return _engines[key].complete(request)
 
 

@@ -7,13 +7,13 @@ from contextlib import suppress
 from pathlib import Path
 from types import ModuleType
 
-from rlm.models.failures import Hopeless
+from rlm.models.failures import FatalModelError
 
 CPU_INFO = Path("/proc/cpuinfo")
 USE_A_SERVER = "run a model in Ollama and pass --model ollama_chat/NAME"
 
 
-class CannotRun(Hopeless):
+class CannotRun(FatalModelError):
     def __init__(self, problem: str, remedy: str) -> None:
         super().__init__(problem, remedy)
         self.problem, self.remedy = problem, remedy

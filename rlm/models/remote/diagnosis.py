@@ -12,7 +12,7 @@ from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from rlm.errors import RLMError, WindowOverflow
-from rlm.models.failures import Hopeless, Transient
+from rlm.models.failures import FatalModelError, Transient
 from rlm.models.remote.route import OLLAMA, WHOLE_NAME, Route, load_litellm
 from rlm_tools.results.found import clip
 
@@ -76,14 +76,14 @@ def explain(error: Exception, name: str, route: Route) -> RLMError:
     status, detail = _status(error), _detail(error, route)
     where = f"{name} at {urlsplit(route.api_base).netloc.rpartition('@')[2]}" if route.api_base else name
     if why := _why_unreachable(error, route):
-        return Hopeless(f"Cannot reach {where}: {why}.")
+        return FatalModelError(f"Cannot reach {where}: {why}.")
     if _out_of_credit(error):
-        return Hopeless(f"{where} is out of credit ({detail}): add some, or choose another --model.")
+        return FatalModelError(f"{where} is out of credit ({detail}): add some, or choose another --model.")
     if status in (401, 403):
         advice = "check the password in --api-base" if _password(route) else route.key_advice
-        return Hopeless(f"{where} refused access ({detail}): {advice}.")
+        return FatalModelError(f"{where} refused access ({detail}): {advice}.")
     if status == 404:
-        return Hopeless(f"{where} was not found ({detail}): {_advice_on_404(name, route)}.")
+        return FatalModelError(f"{where} was not found ({detail}): {_advice_on_404(name, route)}.")
     if status == 408 or isinstance(error, TimeoutError):
         return Transient(f"{where} did not answer in time (--model-timeout).")
     if status == 429:

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from rlm.models.abilities import Abilities
-from rlm.models.failures import Hopeless, Transient
+from rlm.models.failures import FatalModelError, Transient
 from rlm.models.profiles import Profile
 from rlm.models.protocol import Price, Reply, Request
 from rlm.models.remote import wire
@@ -41,7 +41,7 @@ class RemoteModel:
         """The abilities in litellm's list, overridden by what the server reports."""
         try:
             listed = self._route.listed
-        except Hopeless:  # The first call reports this, and the model may never be called.
+        except FatalModelError:  # The first call reports this, and the model may never be called.
             return Abilities()
         return listed.model_copy(update=self._report.abilities.model_dump(exclude_defaults=True))
 

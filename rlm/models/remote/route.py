@@ -9,7 +9,7 @@ from types import ModuleType
 from typing import Any
 
 from rlm.models.abilities import Abilities
-from rlm.models.failures import Hopeless
+from rlm.models.failures import FatalModelError
 from rlm.models.protocol import Price
 
 OLLAMA = "ollama_chat"
@@ -84,13 +84,13 @@ def _provider_route(name: str, api_base: str | None) -> Route:
     try:
         model, provider, *_ = litellm.get_llm_provider(name)
     except litellm.BadRequestError:
-        raise Hopeless(
+        raise FatalModelError(
             f"Unknown model {name!r}: put its provider first, as in {OLLAMA}/{name}, or give --api-base."
         ) from None
     missing = litellm.validate_environment(f"{provider}/{model}")["missing_keys"]
     keys = [variable for variable in missing if variable.endswith("_API_KEY")]
     if keys and keys == missing and not api_base:
-        raise Hopeless(f"{name} needs a key: set {' or '.join(keys)}.")
+        raise FatalModelError(f"{name} needs a key: set {' or '.join(keys)}.")
     advice = f"set {' or '.join(keys)}" if keys else f"check {provider.upper()}_API_KEY"
     key = NO_KEY if keys and api_base else None
     return Route(provider, model, api_base, key, advice, *_listed(provider, model))
@@ -99,7 +99,7 @@ def _provider_route(name: str, api_base: str | None) -> Route:
 def _keyless_route(model: str, api_base: str | None) -> Route:
     """An OpenAI-style server that gets no key: the user has not said that it may see their OpenAI key."""
     if not api_base:
-        raise Hopeless(f"{WHOLE_NAME}/{model} needs --api-base: the address of its server.")
+        raise FatalModelError(f"{WHOLE_NAME}/{model} needs --api-base: the address of its server.")
     advice = f"name the model openai/{model} and set OPENAI_API_KEY"
     return Route("openai", model, api_base, NO_KEY, advice, *_listed("openai", model))
 

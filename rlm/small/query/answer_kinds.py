@@ -6,15 +6,14 @@ from typing import Literal, get_args
 from pydantic import JsonValue
 from sqlglot import exp
 
+from rlm.prompts import render
 from rlm.small.follow_ups import with_subject
 from rlm.small.matching import YEARS
 from rlm.small.query.parsed import Query, clauses_of, is_negated
 from rlm.small.trials import Trials
 
-# "yes" stands for a yes or a no, "list" for several names, and "figures" for several numbers.
-Kind = Literal["yes", "number", "name", "date", "list", "figures", "table"]
-# A model may answer the question in place of naming its kind, so a "no" counts for "yes".
-CHOICES = (*get_args(Kind), "no")
+# "list" stands for several names, and "figures" for several numbers.
+Kind = Literal["yes or no", "number", "name", "date", "list", "figures", "table"]
 # The kinds that ask which rows or groups, and not what they measure.
 _NAMING: tuple[Kind, ...] = ("name", "date", "list")
 
@@ -23,7 +22,7 @@ _SURE = 0.6
 # In GBNF: any reply but a query whose first column begins with COUNT, SUM or AVG.
 _NO_FIGURE_FIRST = """root ::= "NONE" | ("PLOT " | "WITH " | "SELECT " first) .*
 first ::= [^ CSA] | "C" ([^O] | "O" [^U]) | "S" ([^U] | "U" [^M]) | "A" [^V]"""
-_SCHEMA_KINDS: dict[str, Kind] = {"boolean": "yes", "number": "number", "integer": "number"}
+_SCHEMA_KINDS: dict[str, Kind] = {"boolean": "yes or no", "number": "number", "integer": "number"}
 
 
 def kind_asked(trials: Trials) -> Kind | None:
@@ -34,12 +33,12 @@ def kind_asked(trials: Trials) -> Kind | None:
     if job.schema:
         return _SCHEMA_KINDS.get(str(job.schema.get("type")))
     # By itself, "and in March?" sounds like a question of yes or no.
-    odds = trials.choose("answer_kind", with_subject(job), CHOICES)
-    odds["yes"] = odds.get("yes", 0) + odds.get("no", 0)
+    case = render("small/answer_kind_case", question=with_subject(job))
+    odds = trials.choose("answer_kind", case, get_args(Kind))
     kinds: tuple[Kind, ...] = get_args(Kind)
     kind = max(kinds, key=lambda each: odds.get(each, 0))
     # A yes or no need only be likeliest, since the general examples would answer it with a name or a count.
-    return kind if odds.get(kind, 0) > (0 if kind == "yes" else _SURE) else None
+    return kind if odds.get(kind, 0) > (0 if kind == "yes or no" else _SURE) else None
 
 
 def grammar_for(kind: Kind | None) -> str | None:
@@ -73,10 +72,10 @@ def ask_if_any(query: Query, kind: Kind | None) -> None:
 
     Only if it selects what it tests. `SELECT town ... WHERE name = 'Ada'` is half of another question.
     """
-    select = query.tree
-    if clauses_of(select) == {"expressions"} and len(select.selects) == 1:
-        select = select.selects[0].unnest()
-    if kind != "yes" or not isinstance(select, exp.Select) or len(select.selects) > 1:
+    tree = query.tree
+    is_wrapped = clauses_of(tree) == {"expressions"} and len(tree.selects) == 1
+    select = tree.selects[0].unnest() if is_wrapped else tree
+    if kind != "yes or no" or not isinstance(select, exp.Select) or len(select.selects) > 1:
         return
     if clauses_of(select) != {"expressions", "from_", "where"}:
         return

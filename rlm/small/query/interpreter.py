@@ -6,7 +6,7 @@ from functools import cache, partial
 
 from pydantic import JsonValue
 
-from rlm.run.schema import mismatch
+from rlm.job.schema import mismatch
 from rlm.small.candidates import Candidate
 from rlm.small.follow_ups import earlier_questions, with_subject
 from rlm.small.matching import stems
@@ -120,7 +120,7 @@ class QueryInterpreter:
             return "The query only gives back what the question names."
         if query.lists_unnamed_totals:
             return "The query lists totals, and does not say which is which."
-        if self._kind == "yes" and not isinstance(value, bool):
+        if self._kind == "yes or no" and not isinstance(value, bool):
             return "The query gives no yes or no."
         if wrong_shape := mismatch(value, self._job.schema, self._job.schema_class):
             return f"The result does not meet the schema: {wrong_shape}."

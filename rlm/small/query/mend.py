@@ -7,7 +7,7 @@ import sqlglot
 from sqlglot import exp
 
 from rlm.small.query import dialect, operands
-from rlm.small.query.by_period import check_order_of_periods, turn_only_rows_used
+from rlm.small.query.by_period import check_order_of_periods, transpose_only_rows_used
 from rlm.small.query.date_patterns import select_in_pattern
 from rlm.small.query.joins import look_up_codes, mend_joins, note_guessed_keys, rank_by_partners
 from rlm.small.query.labels import take_labels
@@ -61,7 +61,7 @@ def mended(text: str, view: View, with_checks: bool = True, synonym: Synonym = l
         take_text_tables(query)
         take_labels(query)
         check_order_of_periods(query)
-        turn_only_rows_used(query)
+        transpose_only_rows_used(query)
     except (sqlglot.errors.SqlglotError, RecursionError) as error:
         raise ValueError(f"this is not valid SQL: {str(error).partition('. Line')[0][:100]}") from None
     return query

@@ -15,7 +15,7 @@ from rlm_tools.tables.catalog import Catalog
 from rlm_tools.tables.messages import Template, Templates, sampled_rows
 from rlm_tools.tables.names import sql_name
 from rlm_tools.tables.readers.json_records import PARENT
-from rlm_tools.tables.store import Held, Joined, Store, Widened
+from rlm_tools.tables.store import ExtendedStore, Joined, MemoryStore, Store
 
 _TEMPLATES_WITH_COLUMNS = 100
 _USUAL_SHARE = 0.8
@@ -163,8 +163,8 @@ class TableSource:
     gathered: str = ""
     # The titles and numbers of the text's chapters or releases, if its rows can be had by those.
     main_parts: tuple[str, ...] = ()
-    # For a table turned to have a row for each period: the name of the original.
-    turned_from: str = ""
+    # For a table transposed to have a row for each period: the name of the original.
+    transposed_from: str = ""
 
     @cached_property
     def fields(self) -> dict[str, Field]:
@@ -232,7 +232,7 @@ class TableSource:
         names = [name for each in templates for name in each.columns if name.isidentifier()]
         rows = list(map(self.templates.parts, sample))
         cells = {name: [row.get(name, "") for row in rows] for name in names}
-        parts = Widened(Held(self.store.info, {}, range(len(sample))), cells)
+        parts = ExtendedStore(MemoryStore(self.store.info, {}, range(len(sample))), cells)
         return {name: Field(name, name, parts, len(sample) < len(self.store.lines())) for name in cells}
 
     @cached_property

@@ -7,7 +7,7 @@ from typing import Literal
 from rlm.small.query.sources import TableSource
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.results.tool_use import record_nothing
-from rlm_tools.tables.store import Computed, TableInfo
+from rlm_tools.tables.store import ResultStore, TableInfo
 from rlm_tools.tables.text_tables import TextTables, title_height
 from rlm_tools.text.headings import heading_number
 from rlm_tools.text.outline import Outline
@@ -71,4 +71,6 @@ def text_sources(corpus: Corpus) -> Iterator[TableSource]:
     height = max(map(len, columns.values()))
     columns = {name: [*cells, *[None] * (height - len(cells))] for name, cells in columns.items()}
     info = TableInfo(PHRASE_TABLE, "a row for each time that a phrase appears in the text")
-    yield TableSource(PHRASE_TABLE, Computed(info, columns, [[1]] * height), is_example=True, main_parts=main)
+    yield TableSource(
+        PHRASE_TABLE, ResultStore(info, columns, [[1]] * height), is_example=True, main_parts=main
+    )

@@ -124,7 +124,7 @@ class View:
             best = [field for field, fit in fits.items() if fit == max(fits.values()) >= 0.5]
             if len(best) <= 2:
                 named += best
-        if self.shown[0].turned_from:
+        if self.shown[0].transposed_from:
             named = [field for field in named if field is not self.shown_fields[0]]
         return list(dict.fromkeys(named))[:_NAMED_COLUMNS]
 
@@ -160,7 +160,7 @@ class View:
             f"-- {' and '.join(texts)} {'is' if len(texts) == 1 else 'are'} {place}"
             for place, texts in places.items()
         ]
-        if (self.shows_data_set or self.shown[0].turned_from) and self.named_fields:
+        if (self.shows_data_set or self.shown[0].transposed_from) and self.named_fields:
             lines.insert(0, f"-- Named: {', '.join(quoted(field.name) for field in self.named_fields)}")
         return "\n".join(lines)
 

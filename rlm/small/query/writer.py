@@ -54,7 +54,7 @@ class QueryWriter:
         yield queries
         if self._trials.uses("unopposed") and self._view.shows_long_table:
             yield majority_without_rival(queries)
-        if self._kind == "yes" and not self._view.shows_log:
+        if self._kind == "yes or no" and not self._view.shows_log:
             return
         if self._trials.uses("unopposed"):
             yield of_right_kind(queries)
@@ -127,7 +127,7 @@ class QueryWriter:
     @property
     def _sure_kind(self) -> Kind | None:
         """None for a follow-up, unless it is a yes or no: "who was that?" may follow "how much?"."""
-        return None if self._is_follow_up and self._kind != "yes" else self._kind
+        return None if self._is_follow_up and self._kind != "yes or no" else self._kind
 
     def _interpreter(self) -> QueryInterpreter:
         return QueryInterpreter(self._trials, self._view, self._sure_kind)
@@ -140,11 +140,11 @@ class QueryWriter:
 
 def _examples_for(view: View, kind: Kind | None, is_follow_up: bool) -> str:
     """A small model copies the shapes of its examples, so it gets those for its kind of data and answer."""
-    if kind == "yes" and not view.shows_log:
+    if kind == "yes or no" and not view.shows_log:
         return "query_yes_or_no"
     if view.gathered:
         return "gathered_wider" if view.shown[0].store.info.title else "gathered"
-    if view.shown[0].turned_from:
+    if view.shown[0].transposed_from:
         return "query_periods"
     if view.shown[0].code or view.shown[0].is_example:
         return "query_lines" if any(each.name == LINE_TABLE for each in view.shown) else "query_text"

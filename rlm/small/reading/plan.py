@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Literal
 
-from rlm.run.job import Job
+from rlm.job.job import Job
 from rlm.small.follow_ups import with_subject
 from rlm.small.matching import Question
 from rlm.small.reading.excerpts import Excerpt, excerpts_of

@@ -63,7 +63,7 @@ class Reader:
         if len(readings) == 1 or not (shared := self._extractor.shared_mark(readings)):
             return []
         # Of a question for several things, they would answer only one.
-        if kind_asked(self._trials) in ("yes", "list", "figures", "table"):
+        if kind_asked(self._trials) in ("yes or no", "list", "figures", "table"):
             return []
         mark, holders = shared
         common = self._trials.keep(WAY, mark, self._candidate)

@@ -34,7 +34,7 @@ class Place(NamedTuple):
     row: int | None = None
 
 
-class Stated(NamedTuple):
+class TableHints(NamedTuple):
     """Facts about a file's tables that their text does not show. Lines count from 1 in the text.
 
     `numbers` are figures, such as "1.234", that the file stores as numbers: their point is a decimal point.
@@ -67,7 +67,7 @@ class Source:
     origins: tuple[LineOrigin, ...] = ()
     # What could make anything that is read from this text wrong.
     warnings: tuple[str, ...] = ()
-    stated: Stated = Stated()  # noqa: RUF009
+    stated: TableHints = TableHints()  # noqa: RUF009
     tables: tuple[TypedTable, ...] = ()
 
     def place(self, line: int) -> Place:

@@ -153,7 +153,9 @@ def _add_unlisted_column(copied: Copied, stores: Mapping[str, Store], missing: s
     """Add `missing` to the logs that can make it, and give their names. Making all in advance is too slow."""
     unqualified = missing.partition(".")[2] if re.fullmatch(r"\w+\.\w+", missing) else missing
     for name in dict.fromkeys((unqualified, missing)):
-        logs = [t for t, store in stores.items() if name not in copied.columns[t] and store.has_further(name)]
+        logs = [
+            t for t, store in stores.items() if name not in copied.columns[t] and store.has_unlisted(name)
+        ]
         for table in logs:
             copied.add(table, name, name, stores[table].column(name))
         if logs:

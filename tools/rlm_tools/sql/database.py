@@ -9,9 +9,9 @@ from rlm_tools.documents.corpus import Corpus
 from rlm_tools.results.notes import warn
 from rlm_tools.results.tool_use import Recorder, ToolUse
 from rlm_tools.sql.copies import Copies
-from rlm_tools.sql.folding import fold_query
 from rlm_tools.sql.functions import connect, read_only
 from rlm_tools.sql.notes import ColumnWarnings, warnings_of_tables
+from rlm_tools.sql.preaggregation import preaggregated_query
 from rlm_tools.sql.rewriting import Rewriter, standard_percentiles, strict_names
 from rlm_tools.sql.running import Outcome, run
 from rlm_tools.sql.syntax import Tokens, text_of, tokenize, walk, word_at
@@ -20,7 +20,7 @@ from rlm_tools.sql.tracing import runs_in
 from rlm_tools.tables.cited import Cited
 from rlm_tools.tables.lookup import TableList
 from rlm_tools.tables.names import column_names, sql_name
-from rlm_tools.tables.store import Computed, Store, TableInfo
+from rlm_tools.tables.store import ResultStore, Store, TableInfo
 from rlm_tools.tables.vectors import Mapped
 
 DEFAULT_TABLE = "t"
@@ -78,9 +78,9 @@ class Database:
 
     def _answer(self, query: str, tokens: Tokens, listed: Mapping[str, Store]) -> Store:
         stores = {name: with_named_totals(store, tokens) for name, store in listed.items()}
-        if stores == listed and (folding := fold_query(tokens, stores)):
+        if stores == listed and (preaggregated := preaggregated_query(tokens, stores)):
             try:
-                return self._run(query, *folding)
+                return self._run(query, *preaggregated)
             except sqlite3.OperationalError as error:
                 # Retry as written: the query may need a log's unlisted column, or else gives a truer error.
                 if str(error) == "interrupted":
@@ -115,7 +115,7 @@ class Database:
         behind = Mapped(lambda text: Cited(runs_in(text, stores)), texts)
         if stores:
             self._record(ToolUse.of("sql", f"ran {' '.join(query.split())}", Cited(behind, shared)))
-        return Computed(TableInfo("result"), columns, behind, shared)
+        return ResultStore(TableInfo("result"), columns, behind, shared)
 
     def _explain(self, problem: str, stores: Collection[Store]) -> str:
         if "authoriz" in problem:

@@ -72,7 +72,7 @@ def _percentile(values: list[float], ranks: list[float]) -> float:
 
 
 def _weighted(reduce: Reducer) -> type:
-    """For a folded table, in which each value comes with the number of rows that have it."""
+    """For a pre-aggregated table, in which each value comes with the number of rows that have it."""
 
     class Aggregate(_of_numbers(reduce)):  # type: ignore[misc]
         def __init__(self) -> None:

@@ -24,7 +24,7 @@ from rlm_tools.sql.syntax import (
 from rlm_tools.sql.times import DATE_FUNCTIONS
 from rlm_tools.sql.tracing import merges_rows, rows_in
 from rlm_tools.tables.column_types.inference import numeric
-from rlm_tools.tables.folded import Folded
+from rlm_tools.tables.preaggregated import Preaggregated
 from rlm_tools.tables.queries.currencies import currency_column, mixed_currencies
 from rlm_tools.tables.queries.notes import Use, spelling_warning, table_warnings
 from rlm_tools.tables.queries.selection import Selection
@@ -124,9 +124,9 @@ class ColumnWarnings:
     def of(self, table: str, spelling: str, name: str) -> list[str]:
         """For column `name` of `table`, which the query calls `spelling`."""
         store, is_figures = self._stores[table], spelling in self._as_figures
-        if isinstance(store, Folded) and store.is_plain(name) and not is_figures:
+        if isinstance(store, Preaggregated) and store.is_plain(name) and not is_figures:
             return []
-        base = store.base if isinstance(store, Folded) else store
+        base = store.base if isinstance(store, Preaggregated) else store
         column = numeric(base.column(name)) if is_figures else base.column(name)
         selection, use = Selection.whole(base, self._corpus), self._use(spelling, column.type == "number")
         warnings = selection.warnings(name, column, use)
@@ -142,7 +142,7 @@ class ColumnWarnings:
         if self._is_nested(spelling) or any(token.word in ("filter", "having") for token in self._tokens):
             return []
         store = self._stores[table]
-        base = store.base if isinstance(store, Folded) else store
+        base = store.base if isinstance(store, Preaggregated) else store
         named = named_columns(base, names_in(self._tokens)).values()
         if not (currency := currency_column(base, name, named)):
             return []
@@ -153,7 +153,7 @@ class ColumnWarnings:
         if (traced := self._relevant_rows(spelling)) is None:
             return None
         store, rows = self._stores[table], rows_in(traced, list(self._stores).index(table))
-        return store.base_rows(rows) if isinstance(store, Folded) else rows
+        return store.base_rows(rows) if isinstance(store, Preaggregated) else rows
 
     def _use(self, spelling: str, is_number: bool) -> Use:
         select = self._query.selects[0]

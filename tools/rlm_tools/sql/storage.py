@@ -9,7 +9,7 @@ from typing import Any
 
 from rlm_tools.sql.syntax import quote
 from rlm_tools.tables.columns import Column
-from rlm_tools.tables.queries.ordering import clock_kind, own_order, text_key
+from rlm_tools.tables.queries.ordering import clock_kind, special_order, text_key
 from rlm_tools.tables.vectors import Mapped, Numbers, picked
 
 _PARAMETERS = 990
@@ -33,7 +33,7 @@ def _declaration(column: Column) -> str:
         return "NUMERIC" if column.type == "number" else "TEXT"
     entries = column.distinct()[0]
     if len(entries.values) <= _COLLATED_TEXTS:
-        if kind := own_order(column) or clock_kind(column):
+        if kind := special_order(column) or clock_kind(column):
             return f"TEXT COLLATE {kind.__name__}"
         # NOCASE knows only ASCII, so it would keep "Köln" apart from "KÖLN".
         texts = (value for value in entries.values if isinstance(value, str))

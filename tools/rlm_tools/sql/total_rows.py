@@ -8,7 +8,7 @@ from rlm_tools.sql import copies
 from rlm_tools.sql.functions import AGGREGATES
 from rlm_tools.sql.syntax import Tokens, names_in, walk, word_at
 from rlm_tools.tables.queries.ordering import text_key
-from rlm_tools.tables.store import Chosen, Joined, Store
+from rlm_tools.tables.store import FilteredStore, Joined, Store
 
 
 def with_named_totals(store: Store, tokens: Tokens) -> Store:
@@ -30,7 +30,7 @@ def with_named_totals(store: Store, tokens: Tokens) -> Store:
     if words & (AGGREGATES - {"min", "max"}):
         label = labels[min(labels)]
         warn(f"{store.info.source}: the total {label!r} was asked for by name, so it counts like any row")
-    return Joined(store.info.name, [store, Chosen(totals, sorted(labels))], told_by="")
+    return Joined(store.info.name, [store, FilteredStore(totals, sorted(labels))], told_by="")
 
 
 def _patterns(tokens: Tokens) -> Iterator[str]:

@@ -2,9 +2,7 @@
 
 import hashlib
 import io
-import os
 import pickle
-import tempfile
 import zlib
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -14,9 +12,10 @@ from typing import Any, NamedTuple
 
 from blake3 import blake3
 
+from rlm_tools.atomic import write_atomically
 from rlm_tools.documents.source import Source
 from rlm_tools.tables.columns import Column, Note
-from rlm_tools.tables.store import Folds, Store
+from rlm_tools.tables.store import RowGroups, Store
 
 # A smaller table is parsed about as quickly as it would be loaded.
 CACHED_FROM_BYTES = 50_000
@@ -30,7 +29,7 @@ _LOADABLE = {
     "rlm_tools.values.numbers": "Exact",
     "rlm_tools.tables.cache": "_Rows",
     "rlm_tools.tables.columns": "Column Note text_value",
-    "rlm_tools.tables.store": "Folds Held TableInfo",
+    "rlm_tools.tables.store": "RowGroups MemoryStore TableInfo",
     "rlm_tools.tables.vectors": "Coded Mapped Moments Numbers Texts",
 }
 
@@ -107,12 +106,14 @@ class Cached(Store):
     def totals(self) -> Store | None:
         return self._rows.totals
 
-    def has_further(self, name: str) -> bool:
-        return bool(self._entry(f"has {name}", bool, lambda: self._parsed.has_further(name)))
+    def has_unlisted(self, name: str) -> bool:
+        return bool(self._entry(f"has {name}", bool, lambda: self._parsed.has_unlisted(name)))
 
-    def folds(self, keys: Sequence[str], summed: Sequence[str]) -> Folds | None:
-        fold = super().folds
-        found: Folds | None = self._entry(f"folds {keys} {summed}", Folds, lambda: fold(keys, summed))
+    def row_groups(self, keys: Sequence[str], summed: Sequence[str]) -> RowGroups | None:
+        group_rows = super().row_groups
+        found: RowGroups | None = self._entry(
+            f"row_groups {keys} {summed}", RowGroups, lambda: group_rows(keys, summed)
+        )
         return found
 
     @cached_property
@@ -142,12 +143,8 @@ def _load(path: Path) -> object:
 
 
 def _store(path: Path, value: object) -> None:
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     data = pickle.dumps(value, protocol=5)
-    with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as file:
-        file.write(_checksum(data))
-        file.write(data)
-    os.replace(file.name, path)
+    write_atomically(path, _checksum(data), data)
     room = MAX_CACHE_BYTES
     entries = [(each.stat(), each) for each in path.parent.iterdir()]
     for facts, entry in sorted(entries, key=lambda item: -item[0].st_mtime):

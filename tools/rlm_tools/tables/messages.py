@@ -204,8 +204,8 @@ class JoinedLogs(Joined):
         super().__init__("all_logs", parts)
         self._tried: dict[str, bool] = {}
 
-    def has_further(self, name: str) -> bool:
-        return self._is_message_part(name) or super().has_further(name)
+    def has_unlisted(self, name: str) -> bool:
+        return self._is_message_part(name) or super().has_unlisted(name)
 
     def column(self, name: str) -> Column:
         return self._columns[name] if self._is_message_part(name) else super().column(name)

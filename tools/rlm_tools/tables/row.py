@@ -9,7 +9,7 @@ from rlm_tools.results.notes import advise, warn
 from rlm_tools.results.tool_use import MAX_RECORDED_LINES
 from rlm_tools.tables.queries.notes import concerns_cell
 from rlm_tools.tables.queries.selection import Selection
-from rlm_tools.tables.store import Computed, Store
+from rlm_tools.tables.store import ResultStore, Store
 
 _ALWAYS_NOTED = 1000
 _NOTED_EVERY = 50
@@ -96,7 +96,7 @@ class Row(Mapping[str, Any]):
         # Code that takes a row for a tuple, as in `name, total = row`, gets names and reads no cell.
         self._is_read = False
         yield from self._store.names()
-        if isinstance(self._store, Computed) and not self._is_read:
+        if isinstance(self._store, ResultStore) and not self._is_read:
             warn("a row was unpacked or listed, which gives the names of its columns and not its cells")
             advise("row.values() gives the cells, and row.keys() the names")
 

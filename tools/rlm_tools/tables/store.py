@@ -39,8 +39,8 @@ class TableInfo:
     joins_sheets: bool = False
 
 
-class Folds(NamedTuple):
-    """Fold `n` is row `n` of `columns`, and stands for `counts[n]` rows in `members`, from `starts[n]` on."""
+class RowGroups(NamedTuple):
+    """Group `n` is row `n` of `columns`, and has `counts[n]` rows in `members`, from `starts[n]` on."""
 
     columns: Mapping[str, Column]
     members: Sequence[int]
@@ -77,15 +77,15 @@ class Store(ABC):
     def totals(self) -> "Store | None":
         return None
 
-    def has_further(self, name: str) -> bool:
+    def has_unlisted(self, name: str) -> bool:
         """Whether `column` can make one that `names` does not list, such as a rare field of a log."""
         return False
 
-    def folds(self, keys: Sequence[str], summed: Sequence[str]) -> Folds | None:
+    def row_groups(self, keys: Sequence[str], summed: Sequence[str]) -> RowGroups | None:
         """For a large table: a row for each combination of `keys`, with sums. None if that gains nothing."""
-        from rlm_tools.tables.bulk.folding import fold  # numpy is slow to import.
+        from rlm_tools.tables.bulk.preaggregation import group_rows  # numpy is slow to import.
 
-        return fold(self, keys, summed)
+        return group_rows(self, keys, summed)
 
     def before_copying(self) -> None:  # noqa: B027
         """Called before the rows are copied for SQL, which a sandbox does not count as a cell's own work."""
@@ -104,14 +104,14 @@ class Store(ABC):
         for spell, wanted in ((str.casefold, name), (loose, name), (loose, name.rpartition(".")[2])):
             if len(alike := [known for known in names if spell(known) == spell(wanted)]) == 1:
                 return alike[0]
-        if self.has_further(name):
+        if self.has_unlisted(name):
             return name
         close = get_close_matches(name, names, 1)
         hint = f"Did you mean {close[0]!r}? " if close else ""
         raise KeyError(f"No column {name!r}. {hint}The columns are: {', '.join(names[:60])}")
 
 
-class Held(Store):
+class MemoryStore(Store):
     """Columns that are all in memory."""
 
     def __init__(self, info: TableInfo, columns: Mapping[str, Column], lines: Sequence[int]) -> None:
@@ -127,7 +127,7 @@ class Held(Store):
         return self._columns[name]
 
 
-class Computed(Held):
+class ResultStore(MemoryStore):
     """Rows that a tool worked out. `behind` has the corpus lines that each rests on.
 
     `shared` are lines that all rows rest on. `unlisted` columns can be read, but are not among the names.
@@ -152,14 +152,14 @@ class Computed(Held):
     def lines_behind(self, rows: Sequence[int]) -> Sequence[int]:
         return Cited(Mapped(self._behind.__getitem__, rows), self._shared)
 
-    def has_further(self, name: str) -> bool:
+    def has_unlisted(self, name: str) -> bool:
         return loose(name) in self._unlisted
 
     def column(self, name: str) -> Column:
         return self._columns.get(name) or Column.of(self._unlisted[loose(name)])
 
 
-class Chosen(Store):
+class FilteredStore(Store):
     """Some rows of `base`."""
 
     def __init__(self, base: Store, rows: Sequence[int]) -> None:
@@ -175,14 +175,14 @@ class Chosen(Store):
         entries, codes = self._base.column(name).distinct()
         return entries.spread(int_array([Coded(codes, self._rows)]))
 
-    def has_further(self, name: str) -> bool:
-        return self._base.has_further(name)
+    def has_unlisted(self, name: str) -> bool:
+        return self._base.has_unlisted(name)
 
     def lines_behind(self, rows: Sequence[int]) -> Sequence[int]:
         return self._base.lines_behind(Coded(self._rows, rows))
 
 
-class Widened(Store):
+class ExtendedStore(Store):
     """The rows of `base`, with further columns."""
 
     def __init__(self, base: Store, cells: Mapping[str, Sequence[str]]) -> None:
@@ -201,8 +201,8 @@ class Widened(Store):
     def cell(self, name: str, row: int) -> str:
         return super().cell(name, row) if name in self._columns else self._base.cell(name, row)
 
-    def has_further(self, name: str) -> bool:
-        return self._base.has_further(name)
+    def has_unlisted(self, name: str) -> bool:
+        return self._base.has_unlisted(name)
 
     def lines_behind(self, rows: Sequence[int]) -> Sequence[int]:
         return self._base.lines_behind(rows)
@@ -268,14 +268,14 @@ class Joined(Store):
         if name in part.names():
             return part.column(name) if whole else part.sample(name)
         may_be_further = whole and self.info.is_log and name != "file"
-        if may_be_further and name not in self.names() and part.has_further(name):
+        if may_be_further and name not in self.names() and part.has_unlisted(name):
             return part.column(name)
         count = len(part.lines() if whole else part.sample(part.names()[0]).cells)
         own = part.info.sheet if self.told_by == "sheet" else part.info.source
         return filled_with(own if name == self.told_by else "", count)
 
-    def has_further(self, name: str) -> bool:
-        return any(part.has_further(name) for part in self.parts)
+    def has_unlisted(self, name: str) -> bool:
+        return any(part.has_unlisted(name) for part in self.parts)
 
     def notes(self) -> list[Note]:
         of_parts = [f"{part.info.source}: {note.text}" for part in self.parts for note in part.notes()]

@@ -20,9 +20,9 @@ from rlm_tools.tables.queries.notes import table_warnings
 from rlm_tools.tables.queries.selection import Selection, operands
 from rlm_tools.tables.queries.sorting import extremes, gaps_between, in_order
 from rlm_tools.tables.queries.summaries import REDUCERS, percentile
-from rlm_tools.tables.queries.turning import periods_among, rows_by_label, turned
+from rlm_tools.tables.queries.transposing import periods_among, rows_by_label, transposed
 from rlm_tools.tables.row import Row
-from rlm_tools.tables.store import Chosen, Computed, Store, Widened
+from rlm_tools.tables.store import ExtendedStore, FilteredStore, ResultStore, Store
 from rlm_tools.tables.vectors import Mapped, as_value, picked
 
 _SHOWN_ROWS = 10
@@ -146,7 +146,7 @@ class Table:
                     cells[name][row] = cell
         summary = f"the {len(rows)} of {len(self._rows)} {self.name} that fit the pattern"
         self._record_use("extract", summary, rows)
-        return self._with(Widened(self._store, cells), rows)
+        return self._with(ExtendedStore(self._store, cells), rows)
 
     def with_column(self, name: str, values: Sequence[object]) -> "Table":
         """The same rows with one more column, such as the labels that `classify` gave them."""
@@ -155,7 +155,7 @@ class Table:
         cells = [""] * len(self._store.lines())
         for row, value in zip(self._rows, values, strict=True):
             cells[row] = "" if value is None else str(value)
-        return self._with(Widened(self._store, {name: cells}), self._chosen)
+        return self._with(ExtendedStore(self._store, {name: cells}), self._chosen)
 
     def value(self) -> Any:
         """The table as plain data: its only cell, the list of its only column, or a dict for each row."""
@@ -175,7 +175,7 @@ class Table:
 
     def as_store(self) -> Store:
         """Only the chosen rows, for a query."""
-        return self._store if self._chosen is None else Chosen(self._store, self._chosen)
+        return self._store if self._chosen is None else FilteredStore(self._store, self._chosen)
 
     def count(self) -> int:
         self._record_use("count", f"counted {len(self._rows)} rows of {self.name}", self._rows)
@@ -289,7 +289,7 @@ class Table:
                 f"no two of these columns are years, quarters or months: {_quoted(self.columns)}"
             )
         rows = rows_by_label(store, periods, labels)
-        columns = turned(periods, rows)
+        columns = transposed(periods, rows)
         for (own, row), head in product(rows.values(), periods.by_head):
             Selection(own, [row], self._corpus).report(head, numeric(own.column(head)), "aggregated")
         lines = [n for own, row in rows.values() for n in own.lines_behind([row])]
@@ -327,7 +327,7 @@ class Table:
         unlisted: Mapping[str, Sequence[Any]],
     ) -> "Table":
         info = replace(self._store.info, name=f"{self.name} {kind}", is_log=False)
-        return self._with(Computed(info, columns, behind, (), unlisted), range(len(behind)))
+        return self._with(ResultStore(info, columns, behind, (), unlisted), range(len(behind)))
 
     def _reduce(
         self, how: str, verb: str, name: str, reduce: Callable[[list[Any]], Any] | None = None

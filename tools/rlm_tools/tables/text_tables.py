@@ -14,7 +14,7 @@ from rlm_tools.results.notes import advise, warn
 from rlm_tools.results.tool_use import Recorder
 from rlm_tools.tables.column_types.inference import read_column
 from rlm_tools.tables.columns import Column, ColumnFormat
-from rlm_tools.tables.store import Held, TableInfo
+from rlm_tools.tables.store import MemoryStore, TableInfo
 from rlm_tools.tables.table import Table
 from rlm_tools.text.arguments import as_pattern, as_text
 from rlm_tools.text.divisions import Divisions, main_divisions
@@ -152,7 +152,9 @@ class TextTables:
         rows = list(records)
         cells = {key: [tidy(fields.get(key, "")).strip() for _, fields in rows] for key in columns}
         typed = {key: _typed(key, each) for key, each in cells.items()}
-        return Table(Held(TableInfo(name), typed, [n for n, _ in rows]), self._record, corpus=self._corpus)
+        return Table(
+            MemoryStore(TableInfo(name), typed, [n for n, _ in rows]), self._record, corpus=self._corpus
+        )
 
     def _sentences_on(self, line_nums: Iterable[int]) -> Iterator[tuple[int, str]]:
         """Each sentence that touches one of the lines, once, with the line on which it starts."""

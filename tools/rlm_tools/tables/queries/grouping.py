@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from rlm_tools.results.charts import WEEKDAYS
 from rlm_tools.results.notes import warn
 from rlm_tools.tables.columns import Column
-from rlm_tools.tables.folded import Folded
+from rlm_tools.tables.preaggregated import Preaggregated
 from rlm_tools.tables.queries.selection import Selection, operands
 from rlm_tools.tables.queries.summaries import REDUCERS
 from rlm_tools.tables.store import Store
@@ -56,10 +56,10 @@ def summarize(
 ) -> GroupValues:
     if name and how in ("sum", "mean"):
         selection.report_currencies(name, by)
-    if folded := _folded(selection, by, name, how):
-        groups = groups_of(Selection.whole(folded), by, per)
-        values = {key: _of_folds(folded, rows, name, how) for key, rows in groups.items()}
-        return GroupValues(values, groups, folded)
+    if merged := _preaggregated(selection, by, name, how):
+        groups = groups_of(Selection.whole(merged), by, per)
+        values = {key: _of_groups(merged, rows, name, how) for key, rows in groups.items()}
+        return GroupValues(values, groups, merged)
     groups = groups_of(selection, by, per)
     if name is None:
         return GroupValues({key: len(rows) for key, rows in groups.items()}, groups, selection.store)
@@ -79,7 +79,9 @@ def _reduced(groups: Groups, column: Column, how: str) -> dict[Any, Any]:
     return {key: result for key, result in results.items() if result is not None}
 
 
-def _folded(selection: Selection, by: Sequence[str], name: str | None, how: str) -> Folded | None:
+def _preaggregated(
+    selection: Selection, by: Sequence[str], name: str | None, how: str
+) -> Preaggregated | None:
     """A short cut for all rows of a large table, unless single cells may need warnings."""
     store = selection.store
     if not store.is_sampled or selection.rows != range(len(store.lines())):
@@ -88,16 +90,16 @@ def _folded(selection: Selection, by: Sequence[str], name: str | None, how: str)
         return None
     keys = [store.find(each) for each in by]
     summed = [] if name is None else [store.find(name)]
-    if set(summed) & set(keys) or not (folded := Folded.of(store, keys, summed)):
+    if set(summed) & set(keys) or not (merged := Preaggregated.of(store, keys, summed)):
         return None
-    return folded if all(map(folded.is_plain, [*keys, *summed])) else None
+    return merged if all(map(merged.is_plain, [*keys, *summed])) else None
 
 
-def _of_folds(folded: Folded, rows: Sequence[int], name: str | None, how: str) -> Any:
-    count = sum(picked(folded.counts, rows))
+def _of_groups(merged: Preaggregated, rows: Sequence[int], name: str | None, how: str) -> Any:
+    count = sum(picked(merged.counts, rows))
     if name is None:
         return count
-    total = exact_sum(picked(folded.column(folded.find(name)).values, rows))
+    total = exact_sum(picked(merged.column(merged.find(name)).values, rows))
     return total if how == "sum" else as_value(scaled(total, 1, count))
 
 

@@ -87,7 +87,7 @@ def clock_kind(column: Column) -> type[ClockTime] | None:
     return StopwatchTime if are_stopwatch_times(some) else ClockTime
 
 
-def own_order(column: Column) -> type[OrderedText] | None:
+def special_order(column: Column) -> type[OrderedText] | None:
     """The class that orders a text column, if it is all clock times or all versions."""
     values = column.distinct()[0].values
     if column.type != "text" or not any(values):
@@ -101,7 +101,7 @@ def own_order(column: Column) -> type[OrderedText] | None:
 
 def rankable(column: Column) -> Column:
     """The column as numbers, dates or text with an order of its own."""
-    if kind := own_order(column):
+    if kind := special_order(column):
         entries, codes = column.distinct()
         return entries._replace(values=[value and kind(value) for value in entries.values]).spread(codes)
     return numeric(column) if column.type == "text" else column
@@ -110,6 +110,6 @@ def rankable(column: Column) -> Column:
 def is_mostly_figures(column: Column) -> bool:
     """Whether at least half of a text column is figures."""
     some = sample_cells(column)
-    if not some or own_order(column):
+    if not some or special_order(column):
         return False
     return 2 * sum(bool(read_quantity(cell)) for cell in some) >= len(some)

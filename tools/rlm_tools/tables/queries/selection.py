@@ -15,7 +15,7 @@ from rlm_tools.tables.queries.conditions import RowTest
 from rlm_tools.tables.queries.currencies import currency_column, mixed_currencies
 from rlm_tools.tables.queries.notes import Use, column_warnings
 from rlm_tools.tables.queries.ordering import rankable
-from rlm_tools.tables.store import Computed, Store
+from rlm_tools.tables.store import ResultStore, Store
 from rlm_tools.tables.vectors import Coded, filled_flags, flagged, picked, unboxed
 
 
@@ -94,7 +94,7 @@ class Selection(NamedTuple):
 
     def locate(self, row: int) -> str:
         """Such as " in line 7". Empty for a computed row, which has no place in a file."""
-        if not self.corpus or isinstance(self.store, Computed) or not (line := self.store.lines()[row]):
+        if not self.corpus or isinstance(self.store, ResultStore) or not (line := self.store.lines()[row]):
             return ""
         place = self.corpus.place(line)
         if len(self.corpus.sources) > 1:

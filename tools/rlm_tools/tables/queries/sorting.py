@@ -9,7 +9,7 @@ from typing import Any
 
 from rlm_tools.results.notes import CutTie, warn
 from rlm_tools.tables.columns import Column
-from rlm_tools.tables.queries.ordering import is_mostly_figures, own_order, text_key
+from rlm_tools.tables.queries.ordering import is_mostly_figures, special_order, text_key
 from rlm_tools.tables.queries.selection import Selection, operands
 from rlm_tools.tables.vectors import Mapped, all_micros, getter, picked
 
@@ -18,7 +18,7 @@ def in_order(selection: Selection, name: str, descending: bool) -> list[int]:
     """Rows with no value come last."""
     column, rows = selection.column(name), selection.rows
     keys: Sequence[Any]
-    if column.type == "text" and not own_order(column) and not is_mostly_figures(column):
+    if column.type == "text" and not special_order(column) and not is_mostly_figures(column):
         keys = Mapped(text_key, column.values)
     else:
         column = selection.rankable(name)

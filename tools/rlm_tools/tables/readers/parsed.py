@@ -17,7 +17,7 @@ from rlm_tools.tables.readers.cells import MAX_COLUMNS, Cells, PackedCells, Read
 from rlm_tools.tables.readers.grid import REMARKS, with_labels_filled
 from rlm_tools.tables.readers.total_candidates import totals_among
 from rlm_tools.tables.readers.totals import Totals
-from rlm_tools.tables.store import Held, Store, TableInfo
+from rlm_tools.tables.store import MemoryStore, Store, TableInfo
 from rlm_tools.tables.vectors import Coded, picked
 
 # Up to this size a table is read whole at once. A larger one is described from a sample, and read by Arrow.
@@ -87,7 +87,7 @@ class Parsed(Store):
         return self._rows.lines
 
     def column(self, name: str) -> Column:
-        if name not in self._rows.fields and self.has_further(name):
+        if name not in self._rows.fields and self.has_unlisted(name):
             return self._columns[name]
         if name not in self._columns:
             self._columns[name] = self._typed(name)
@@ -128,9 +128,9 @@ class Parsed(Store):
         columns = {}
         for name, (key, _) in rows.fields.items():
             columns[name] = read_column(name, [rows.cells.cell(key, row) for row in rows.totals], self._form)
-        return Held(self.info, columns, [rows.cells.lines[row] for row in rows.totals])
+        return MemoryStore(self.info, columns, [rows.cells.lines[row] for row in rows.totals])
 
-    def has_further(self, name: str) -> bool:
+    def has_unlisted(self, name: str) -> bool:
         if name == "level" and self.info.is_log and name not in self._rows.fields:
             # Not listed, so that nobody is led to count errors in it, but there for a script that names it.
             note = Note("the log gives no levels, so no entry has one")

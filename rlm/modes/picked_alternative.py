@@ -1,11 +1,11 @@
 """The reading that a user picked among a held-back answer's alternatives."""
 
+from rlm.job.draft import Draft
+from rlm.job.job import Job, Offer
 from rlm.repl.cells import answer_text
-from rlm.run.draft import Draft
-from rlm.run.job import Job, Offer
 
 
-class ChosenDrafter:
+class PickedAlternative:
     """Drafts the answer from a cell that has already run. The draft is reviewed like any other."""
 
     def __init__(self, job: Job, offer: Offer) -> None:

@@ -8,8 +8,8 @@ from pydantic import BaseModel
 
 from rlm.config.options import Settings
 from rlm.events import Emitter
+from rlm.job.draft import Cell
 from rlm.models.caller import Caller
-from rlm.run.draft import Cell
 from rlm_sandbox import Sandbox
 from rlm_tools.documents.corpus import Corpus
 

@@ -1,4 +1,4 @@
-"""Folding the rows of a large table that agree in some columns into one."""
+"""Merges the rows of a large table that agree in some columns into one."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,16 +7,16 @@ import numpy as np
 
 from rlm_tools.tables.bulk.numpy_arrays import as_array, as_numpy
 from rlm_tools.tables.columns import Column
-from rlm_tools.tables.folded import WEIGHT, count_name
-from rlm_tools.tables.store import Folds, Store
+from rlm_tools.tables.preaggregated import WEIGHT, count_name
+from rlm_tools.tables.store import RowGroups, Store
 from rlm_tools.tables.vectors import Numbers, unboxed
 
-# Folding has to leave at most one row in so many, or it gains nothing.
+# Merging has to leave at most one row in so many, or it gains nothing.
 _LEAST_GAIN = 4
 _MOST_DECIMALS = 6
 
 
-def fold(store: Store, keys: Sequence[str], summed: Sequence[str]) -> Folds | None:
+def group_rows(store: Store, keys: Sequence[str], summed: Sequence[str]) -> RowGroups | None:
     """None if too many rows would be left, or if a sum would not be exact."""
     count = len(store.lines())
     groups: Any = np.zeros(count, np.uint8)
@@ -48,7 +48,9 @@ def fold(store: Store, keys: Sequence[str], summed: Sequence[str]) -> Folds | No
             return None
         columns[name] = _numbers(found[0][kept])._replace(notes=column.notes, unit=column.unit)
         columns[count_name(name)] = _numbers(found[1][kept])
-    return Folds(columns, as_array("i", members), as_array("i", starts[kept]), as_array("i", counts[kept]))
+    return RowGroups(
+        columns, as_array("i", members), as_array("i", starts[kept]), as_array("i", counts[kept])
+    )
 
 
 def _numbers(numbers: Any) -> Column:

@@ -7,7 +7,7 @@ from typing import Any
 
 from rlm_tools.tables.columns import Column, Note
 from rlm_tools.tables.lookup import TableList
-from rlm_tools.tables.store import Folds, Store, TableInfo
+from rlm_tools.tables.store import RowGroups, Store, TableInfo
 
 # What is wanted, the position of the table, the name of a column, and a row.
 Ask = Callable[[str, int, str, int], Any]
@@ -30,23 +30,23 @@ def answer(tables: TableList, wanted: str, table: int, name: str, row: int) -> o
         case "cell":
             return store.cell(name, row)
         case "further":
-            return store.has_further(name)
-        case "folds":
+            return store.has_unlisted(name)
+        case "row_groups":
             keys, summed = json.loads(name)
-            return store.folds(list(map(str, keys)), list(map(str, summed)))
+            return store.row_groups(list(map(str, keys)), list(map(str, summed)))
         case "copy":
             return len(store.lines())
     raise ValueError(f"a table has no {wanted!r}")
 
 
-class RemoteTables(TableList):
+class HostTables(TableList):
     def __init__(self, ask: Ask) -> None:
         self._ask = ask
 
     @cached_property
     def _listed(self) -> tuple[list[Store], list[str]]:
         listed, problems = self._ask("tables", 0, "", 0)
-        return [_Remote(self._ask, at, *facts) for at, facts in enumerate(listed)], problems
+        return [_HostStore(self._ask, at, *facts) for at, facts in enumerate(listed)], problems
 
     @property
     def all(self) -> list[Store]:
@@ -56,7 +56,7 @@ class RemoteTables(TableList):
         return self._listed[1]
 
 
-class _Remote(Store):
+class _HostStore(Store):
     def __init__(self, ask: Ask, position: int, info: TableInfo, is_sampled: bool) -> None:
         self.info, self.is_sampled = info, is_sampled
         self._ask, self._position = ask, position
@@ -94,11 +94,11 @@ class _Remote(Store):
             return super().cell(name, row)
         return str(self._ask("cell", self._position, name, row))
 
-    def has_further(self, name: str) -> bool:
+    def has_unlisted(self, name: str) -> bool:
         return self.info.is_log and bool(self._get("further", name))
 
-    def folds(self, keys: Sequence[str], summed: Sequence[str]) -> Folds | None:
-        found: Folds | None = self._ask("folds", self._position, json.dumps([keys, summed]), 0)
+    def row_groups(self, keys: Sequence[str], summed: Sequence[str]) -> RowGroups | None:
+        found: RowGroups | None = self._ask("row_groups", self._position, json.dumps([keys, summed]), 0)
         return found
 
     def before_copying(self) -> None:

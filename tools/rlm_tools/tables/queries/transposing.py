@@ -1,4 +1,4 @@
-"""A table with a column for each year, quarter or month, turned so that each of those is a row."""
+"""A table with a column for each year, quarter or month, transposed so that each of those is a row."""
 
 import re
 from collections import Counter
@@ -11,7 +11,7 @@ from rlm_tools.tables.names import loose
 from rlm_tools.tables.store import Store
 from rlm_tools.values.locales import months_named
 
-MOST_TURNED_ROWS = 200
+MOST_TRANSPOSED_ROWS = 200
 # A business year may be written 2023/24.
 _YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?:[-–/](?:20)?\d\d(?![-/]))?(?!\d)")
 _YEAR_AND_MONTH = re.compile(r"\d{4}-(?:0[1-9]|1[0-2])")
@@ -101,10 +101,12 @@ def _cell(place: TableRow, name: str) -> str:
     return place.store.column(name).cells[place.row] if name in place.store.names() else ""
 
 
-def turned(periods: Periods, rows: Mapping[str, TableRow]) -> dict[str, list[Any]]:
+def transposed(periods: Periods, rows: Mapping[str, TableRow]) -> dict[str, list[Any]]:
     """A column of the periods, and one for each row."""
-    if len(rows) > MOST_TURNED_ROWS:
-        raise ValueError(f"at most {MOST_TURNED_ROWS} rows can become columns, so name those that you need")
+    if len(rows) > MOST_TRANSPOSED_ROWS:
+        raise ValueError(
+            f"at most {MOST_TRANSPOSED_ROWS} rows can become columns, so name those that you need"
+        )
     stores = {place.store for place in rows.values()}
     figures = {store: [numeric(store.column(head)).values for head in periods.by_head] for store in stores}
     columns = {label: [values[row] for values in figures[store]] for label, (store, row) in rows.items()}

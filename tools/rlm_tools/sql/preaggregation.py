@@ -1,6 +1,6 @@
 """Counting and summing a large table without copying all of it.
 
-Rows that agree in every column that a query looks at are folded into one, with their number and their sums.
+Rows that agree in every column that a query looks at are merged into one, with their number and their sums.
 The query then weighs each by that number. SQLite still filters, joins, groups and orders.
 """
 
@@ -12,17 +12,17 @@ from rlm_tools.sql.copies import PLACE_COLUMNS, named_columns
 from rlm_tools.sql.functions import WEIGHTED_AGGREGATES, aggregate_calls
 from rlm_tools.sql.ranks import as_ranked
 from rlm_tools.sql.syntax import QueryClauses, Token, Tokens, all_tokens, quote, text_of, tokenize, word_at
-from rlm_tools.tables.folded import WEIGHT, Folded, count_name
+from rlm_tools.tables.preaggregated import WEIGHT, Preaggregated, count_name
 from rlm_tools.tables.store import Store
 
 _QUERY_WORDS = ("select", "with", "values")
-# With any of these, a query could tell the rows of one fold apart.
+# With any of these, a query could tell the rows of one group apart.
 _PER_ROW = {*PLACE_COLUMNS, "rowid", "_rowid_", "oid", "random", "randomblob", "over", "filter", "natural"}
-# An outer join may give a row that has none of the folded table's.
+# An outer join may give a row that has none of the pre-aggregated table's.
 _WEIGHT = f"coalesce({quote(WEIGHT)}, 1)"
 
 
-class Folding(NamedTuple):
+class PreaggregatedQuery(NamedTuple):
     """`changes` pairs each new expression with the one that it replaces."""
 
     tokens: list[Token]
@@ -30,9 +30,9 @@ class Folding(NamedTuple):
     changes: list[tuple[str, str]]
 
 
-def fold_query(tokens: Tokens, stores: Mapping[str, Store]) -> Folding | None:
+def preaggregated_query(tokens: Tokens, stores: Mapping[str, Store]) -> PreaggregatedQuery | None:
     name = max(stores, key=lambda each: stores[each].info.size, default="")
-    if not name or not stores[name].is_sampled or not _can_fold(tokens, name):
+    if not name or not stores[name].is_sampled or not _can_preaggregate(tokens, name):
         return None
     uses = _only_summed(tokens)
     columns = named_columns(stores[name], uses)
@@ -40,13 +40,13 @@ def fold_query(tokens: Tokens, stores: Mapping[str, Store]) -> Folding | None:
     shared = set(map(str.lower, elsewhere))
     keys = {column for key, column in columns.items() if not uses[key.lower()] or key.lower() in shared}
     summed = {key.lower(): column for key, column in columns.items() if column not in keys}
-    if not (table := Folded.of(stores[name], keys, set(summed.values()))):
+    if not (table := Preaggregated.of(stores[name], keys, set(summed.values()))):
         return None
     changes: list[tuple[str, str]] = []
-    return Folding(_weighed(tokens, summed, changes), {**stores, name: table}, changes)
+    return PreaggregatedQuery(_weighed(tokens, summed, changes), {**stores, name: table}, changes)
 
 
-def _can_fold(tokens: Tokens, name: str) -> bool:
+def _can_preaggregate(tokens: Tokens, name: str) -> bool:
     """Whether it is one SELECT that reduces its rows, reads table `name` once, and can weigh every row."""
     first, *rest = all_tokens(tokens)
     if first.word != "select" or any(token.word in _QUERY_WORDS or token.name in _PER_ROW for token in rest):
