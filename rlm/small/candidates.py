@@ -129,9 +129,13 @@ def majority_with_first(candidates: Sequence[Candidate], noun: str) -> list[Cand
 
 
 def majority_without_rival(queries: Sequence[Candidate]) -> list[Candidate]:
-    """A majority of undoubted queries with the first, if no two of the others agree on another value."""
+    """A majority of undoubted queries with the first, if no two of the others agree on another value.
+
+    Wrong queries agree on a yes or a no by chance, so against one of those a single query is enough.
+    """
     largest, *others = group_by_result(queries) or [[]]
-    has_rival = any(len(group) > 1 and not group[0].is_absent for group in others)
+    least = 1 if isinstance(queries[0].value, bool) else 2
+    has_rival = any(len(group) >= least and not group[0].is_absent for group in others)
     if has_rival or 2 * sum(not each.doubts for each in largest) <= len(queries):
         return []
     return majority_with_first(queries, "queries")

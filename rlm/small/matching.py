@@ -127,8 +127,9 @@ class Question:
             return len(match.span) <= 2
         rows = sum(field.values[value] for value in match.values)
         is_category = rows >= _CATEGORY_SHARE * field.values.total()
-        # A user who starts the question without a capital may give a name none either.
-        may_be_name = match.is_whole and not self.text[0].isupper()
+        # A user who starts the question with a capital would have copied the cell's capital too.
+        lacks_capital = self.text[0].isupper() and match.text not in self.text and not match.text.islower()
+        may_be_name = match.is_whole and not lacks_capital
         return len(match.span) == 1 and not is_category and not may_be_name
 
     def _is_marked(self, span: range) -> bool:
@@ -139,7 +140,7 @@ class Question:
             return True  # The question spells them in another way, as with an accent.
         before = self.text[: written.start()]
         letters = written[0] if before.rstrip()[-1:] not in ("", ".", "?") else written[0][1:]
-        return before.endswith(tuple("\"'“‘„«")) or not letters.islower() or bool(re.search(r"\d", letters))
+        return before.endswith(tuple("\"'`“‘„«")) or not letters.islower() or bool(re.search(r"\d", letters))
 
     def _is_glued_by_chance(self, match: Match, found: Sequence[Match]) -> bool:
         """Whether "12 north" fits a code such as 12NORTH, while "north" is a whole cell elsewhere."""

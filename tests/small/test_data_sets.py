@@ -164,7 +164,7 @@ def strikes():
         f"{'Night' if n % 3 else 'Day'},{job},bird b{n} was seen by the crew at gate g{n}\n"
         for n, job in enumerate(jobs)
     )
-    rare = "Day,people partner,the strike happened at night time near a grey heron colony\nDay,first,none\n"
+    rare = "Day,people partner,the strike happened at night time near a grey heron colony\nDay,joiner,none\n"
     return {"strikes.csv": "period,job,remarks\n" + "".join(rows) + rare}
 
 
@@ -173,7 +173,8 @@ def strikes():
     [
         ("How many strikes happened in all?", []),
         ("How many night-time strikes were there?", ["'Night' is in period"]),
-        ("Which people came first?", []),
+        ("Which people saw most?", []),
+        ("What was seen by the joiner?", ["'joiner' is in job"]),
         ("How many bakers are there?", ["'baker' is in job"]),
         ("Which job has to do with people?", ["'people partner' is in job"]),
         ("How many remarks tell of a heron colony?", ["are in remarks", "part of remarks"]),
@@ -206,6 +207,13 @@ def test_three_queries_of_a_long_table_stand_against_two_that_differ(session, ro
     assert value is None or result.warnings == ["Only 3 of 5 queries gave this result."]
 
 
+@pytest.mark.parametrize(("other", "value"), [("BOOL_AND(height > 7)", None), ("BOOL_ALL(height > 7)", True)])
+def test_one_sound_no_is_enough_against_three_times_yes(session, other, value):
+    first, rival = (f"SELECT {each} FROM trees" for each in ("MAX(height) > 7", other))
+    replies = [first, Reply(first, others=[first, rival, "?"])]
+    assert session(trees(300), replies, kind="yes or no").ask("Over 7?").value is value
+
+
 class ByTopic:
     """Stands in for the embedding model, which takes a stadium for a ball park."""
 
@@ -233,6 +241,10 @@ def test_a_table_that_fits_needs_no_embedding_model(session, sure, monkeypatch):
         ("pruned = 'Yes'", 150),
         ("pruned != 'no'", 150),
         ("height = 'Yes'", None),
+        ("pruned IN ('Yes')", 150),
+        ("pruned = 'F'", None),
+        ("height = 8 OR height = 'tall'", 33),
+        ("height != 'NaN'", 300),
         ("height = '8'", 33),
         ("LENGTH(kind) = 0", 150),
         ("LENGTH(TRIM(kind)) < 1", 150),

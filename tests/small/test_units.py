@@ -15,6 +15,8 @@ BIRDS = {
         ("How many weigh over 5 kg?", "mass_g > 5000", 1),
         ("How many weigh over 5 grams?", "mass_g > 5", 3),
         ("How many have wings of 10 cm to 1 m?", "wing_mm BETWEEN 10 AND 1", 2),
+        ("How many weigh between 1 and 10 kg?", "mass_g BETWEEN 1 AND 10", 1),
+        ("How many weigh 1-10 kg?", "mass_g >= 1 AND mass_g <= 10", 1),
         ("How many flew for over 2 seconds?", "flight_ms > 2", 1),
         ("How many had wings over 200 in all?", "wing_mm > 200", 2),
         ("How many sing over 2 hours?", "songs_per_day > 2", 2),

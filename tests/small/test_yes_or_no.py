@@ -79,17 +79,3 @@ def test_the_rows_of_both_sides_are_cited(session, sure):
     query = f"SELECT {side.format('Tom Berg')} > {side.format('Li Wen')}"
     result = session(FILES, [sure(query)], kind="yes or no").ask("Did Tom Berg do more laps than Li Wen?")
     assert (result.value, sorted(each.line for each in result.evidence)) == (False, [3, 4, 5])
-
-
-@pytest.mark.parametrize(
-    ("query", "wanted"),
-    [
-        ("SELECT (SELECT laps FROM runs WHERE laps > 8)", True),
-        ("SELECT car FROM runs WHERE car = 'Red' AND laps > 8", False),
-        ("SELECT driver FROM runs WHERE car = 'Red'", None),
-        ("SELECT laps FROM runs WHERE laps IS NULL", None),
-        ("SELECT car FROM runs WHERE car != 'Red'", None),
-    ],
-)
-def test_a_query_that_selects_what_it_tests_asks_whether_there_is_such_a_row(session, query, wanted):
-    assert session(FILES, [query], kind="yes or no").ask("Is there one?").value is wanted

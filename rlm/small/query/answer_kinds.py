@@ -9,7 +9,7 @@ from sqlglot import exp
 from rlm.prompts import render
 from rlm.small.follow_ups import with_subject
 from rlm.small.matching import YEARS
-from rlm.small.query.parsed import Query, clauses_of, is_negated
+from rlm.small.query.parsed import Query, clauses_of
 from rlm.small.trials import Trials
 
 # "list" stands for several names, and "figures" for several numbers.
@@ -65,26 +65,6 @@ def _lists_all_groups(tree: exp.Query) -> bool:
     clauses = clauses_of(tree)
     has_figure = any(each.find(exp.AggFunc) for each in tree.selects[1:])
     return has_figure and "group" in clauses and not clauses & {"having", "limit"}
-
-
-def ask_if_any(query: Query, kind: Kind | None) -> None:
-    """Where a yes or no is wanted, `SELECT kg FROM t WHERE kg > 5` asks whether there is such a row.
-
-    Only if it selects what it tests. `SELECT town ... WHERE name = 'Ada'` is half of another question.
-    """
-    tree = query.tree
-    is_wrapped = clauses_of(tree) == {"expressions"} and len(tree.selects) == 1
-    select = tree.selects[0].unnest() if is_wrapped else tree
-    if kind != "yes or no" or not isinstance(select, exp.Select) or len(select.selects) > 1:
-        return
-    if clauses_of(select) != {"expressions", "from_", "where"}:
-        return
-    where, selected = select.args["where"], query.place_of(select.selects[0])
-    # A search for exceptions may belong to "are all ...?", whose answer is the opposite.
-    if where.find(exp.Not, exp.NEQ, exp.Is) or any(map(is_negated, where.find_all(exp.Predicate))):
-        return
-    if selected and selected in map(query.place_of, where.find_all(exp.Column)):
-        query.tree = select.select("COUNT(*) > 0", append=False)
 
 
 def _is_figure(value: JsonValue) -> bool:

@@ -10,7 +10,7 @@ from rlm.job.schema import mismatch
 from rlm.small.candidates import Candidate
 from rlm.small.follow_ups import earlier_questions, with_subject
 from rlm.small.matching import stems
-from rlm.small.query.answer_kinds import Kind, ask_if_any, misfit, select_name_alone
+from rlm.small.query.answer_kinds import Kind, misfit, select_name_alone
 from rlm.small.query.both import meet_in_different_rows, needs_both
 from rlm.small.query.by_period import other_scale
 from rlm.small.query.doubts import doubts_about, doubts_about_absence, rows_or_values
@@ -53,7 +53,6 @@ class QueryInterpreter:
             if query.missing:
                 return self._with_missing_names(reply, query.missing)
             select_name_alone(query, self._kind)
-            ask_if_any(query, self._kind)
             if self._trials.uses("checks"):
                 meet_in_different_rows(query, partial(needs_both, self._trials))
             if is_first:

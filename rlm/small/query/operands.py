@@ -35,18 +35,24 @@ def mend_comparison(comparison: exp.Expr, query: Query) -> None:
         mend_dates(comparison, constants, field)
     elif field.type == "text":
         _mend_text_comparison(comparison, constants, place, query)
-    elif field.type == "number" and isinstance(comparison, exp.EQ | exp.NEQ):
-        _mend_word_for_number(constants[0], field)
+    elif field.type == "number" and isinstance(comparison, exp.EQ | exp.NEQ | exp.In):
+        for constant in constants:
+            _mend_word_for_number(comparison, constant, field)
 
 
-def _mend_word_for_number(constant: exp.Literal, field: Field) -> None:
+def _mend_word_for_number(comparison: exp.Expr, constant: exp.Literal, field: Field) -> None:
     """`x = 'Yes'` means 1 in a column of 0 and 1. In one of other numbers it would silently find nothing."""
     word = constant.name.lower()
     if not constant.is_string or any(map(str.isdigit, word)):
         return
-    truths = [truth for truth, spellings in TRUTH_WORDS.items() if word in spellings]
+    # Among sexes, F is not "false".
+    truths = [truth for truth, spellings in TRUTH_WORDS.items() if word in spellings and word != "f"]
+    is_one_of_several = comparison.find_ancestor(exp.Or) or len(comparison.expressions) > 1
+    excludes_gaps = isinstance(comparison, exp.NEQ) and is_missing(word)
     if truths and field.values.keys() <= {0, 1}:
         constant.replace(exp.Literal.number(int(truths[0])))
+    elif is_one_of_several or excludes_gaps:
+        return
     elif word not in map(str.lower, field.store.column(field.header).distinct()[0].cells):
         raise ValueError(f'"{field.header}" holds numbers, and the query compares it with "{constant.name}"')
 

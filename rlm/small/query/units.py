@@ -12,6 +12,7 @@ from rlm_tools.values.units import family_of
 _COMPARISONS = (exp.EQ, exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Between)
 _KEEP_THE_UNIT = (exp.Min, exp.Max, exp.Sum, exp.Avg)
 _NEXT_WORD = re.compile(r"[ -]?([^\W\d]+)\b")
+_WITHIN_RANGE = re.compile(r" ?[-–] ?| \w+ ")
 
 
 def convert_units(query: Query, question: str) -> None:
@@ -36,17 +37,23 @@ def convert_units(query: Query, question: str) -> None:
 def _unit_in_name(header: str, like: str) -> str:
     """The last word of `mass_g`. Empty for `calls_per_day` and `hour_of_day`, where that is not the unit."""
     *name, last = split_words(header) or [""]
-    if not name or last == "in" or "per" in name or any(family_of([word, like]) for word in name):
+    if not name or "per" in name or any(family_of([word, like]) for word in name):
         return ""
     return last
 
 
 def _units_asked(question: str) -> dict[float, str]:
-    """The word after each figure. A figure that stands twice has none, since it may be two things."""
+    """The unit after each figure. A figure that stands twice has none, since it may be two things."""
     units: dict[float, str] = {}
-    for found in find_numbers(question):
+    next_start, next_unit = len(question), ""
+    for found in reversed(find_numbers(question)):
         word = _NEXT_WORD.match(question, found.end)
         unit = found.unit or (word[1] if word else "")
         # The "in" of "over 200 in 2009" is no inch.
-        units[found.value] = "" if found.value in units or unit == "in" else unit
+        if unit == "in" or not family_of([unit]):
+            # In "3 to 5 kg", both ends have the unit.
+            is_range = _WITHIN_RANGE.fullmatch(question[found.end : next_start])
+            unit = next_unit if is_range else ""
+        units[found.value] = "" if found.value in units else unit
+        next_start, next_unit = found.start, unit
     return units
