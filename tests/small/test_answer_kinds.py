@@ -98,11 +98,11 @@ def test_a_follow_up_may_ask_for_another_kind_than_the_question_before(session, 
     [
         ({"number": 0.7, "name": 0.3}, None),
         ({"number": 0.55, "name": 0.45}, "Grey"),
-        ({"yes or no": 0.4, "name": 0.3, "list": 0.3}, None),
-        ({"yes or no": 0.45, "name": 0.55}, "Grey"),
+        ({"yes or no": 0.7, "name": 0.3}, None),
+        ({"yes or no": 0.55, "name": 0.45}, "Grey"),
     ],
 )
-def test_a_kind_has_to_be_sure_but_a_yes_or_no_only_likeliest(session, sure, odds, value):
+def test_a_kind_has_to_be_sure(session, sure, odds, value):
     chat = session(FILES, [sure("SELECT car FROM runs ORDER BY laps DESC LIMIT 1")])
     complete = chat.model.complete
     chat.model.complete = lambda request: Reply("name", odds=odds) if request.choices else complete(request)

@@ -34,11 +34,10 @@ def kind_asked(trials: Trials) -> Kind | None:
         return _SCHEMA_KINDS.get(str(job.schema.get("type")))
     # By itself, "and in March?" sounds like a question of yes or no.
     case = render("small/answer_kind_case", question=with_subject(job))
-    odds = trials.choose("answer_kind", case, get_args(Kind))
     kinds: tuple[Kind, ...] = get_args(Kind)
+    odds = trials.choose("answer_kind", case, kinds)
     kind = max(kinds, key=lambda each: odds.get(each, 0))
-    # A yes or no need only be likeliest, since the general examples would answer it with a name or a count.
-    return kind if odds.get(kind, 0) > (0 if kind == "yes or no" else _SURE) else None
+    return kind if odds.get(kind, 0) > _SURE else None
 
 
 def grammar_for(kind: Kind | None) -> str | None:
