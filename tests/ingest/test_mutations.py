@@ -225,7 +225,7 @@ def converter():
 @pytest.fixture
 def convert_with(monkeypatch):
     """One converter for all cases, and no cache entry for each."""
-    monkeypatch.setattr(convert, "_store", lambda entry, content: None)
+    monkeypatch.setattr(convert, "write_atomically", lambda entry, content: None)
     return lambda run: monkeypatch.setattr(
         loader, "Converter", lambda: SimpleNamespace(run=run, close=lambda: None)
     )

@@ -7,6 +7,7 @@ import pytest
 
 import rlm
 from rlm.models.encoders import EMBEDDER
+from rlm.small.trials import SAMPLES
 from rlm.subcalls import likeness
 from rlm.subcalls.odds import PILOT, SAMPLE
 from rlm.testing import Reply, ScriptedModel
@@ -63,10 +64,11 @@ def test_of_many_items_the_model_labels_few_and_the_answer_says_so(models, tmp_p
 
     model = FunctionModel(reply)
     result = rlm.analyze("How many are about the sea?", path, model, profile="small")
-    # The first two calls ask for the kind of question and for the query.
-    labelled = {request.messages[-1]["content"].split()[-1] for request in model.requests[2 + PILOT :]}
+    # The calls before the labels ask for the kind of answer, the query and its samples.
+    before = 2 + SAMPLES + PILOT
+    labelled = {request.messages[-1]["content"].split()[-1] for request in model.requests[before:]}
     assert result.value == 250
-    assert 2 + PILOT + SAMPLE < len(model.requests) <= 1000 / 3
+    assert before + SAMPLE < len(model.requests) <= 1000 / 3
     assert f"An estimate: the model labelled {len(labelled)} of 1,000" in result.warnings[0]
 
 
