@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from rlm.small.query.sources import Field, TableSource
-from rlm_tools.text.words import STOP_WORDS, stem, words
+from rlm_tools.text.words import INNER_CAPITAL, STOP_WORDS, split_words, stem, words
 
 MAX_CELL_CHARS = 300
 YEARS = range(1900, 2100)
@@ -17,7 +17,6 @@ _SHARED_LETTERS = 4
 _SHORT_CELL_WORDS = 4
 # A word that fills this share of a column's cells is one of its categories, however many others it has.
 _CATEGORY_SHARE = 0.005
-_INNER_CAPITAL = re.compile(r"(?<=[a-z])(?=[A-Z])")
 
 
 class Match(NamedTuple):
@@ -40,18 +39,13 @@ class _CellMatch(NamedTuple):
     is_whole: bool
 
 
-def split_words(text: str) -> list[str]:
-    """The words of a text, or of a name such as netSales or net_sales."""
-    return words(_INNER_CAPITAL.sub(" ", text))
-
-
 def stems(text: str) -> list[str]:
     return [stem(word) for word in split_words(text)]
 
 
 def _split_and_whole(text: str) -> list[list[str]]:
     """A capital within a word starts a new one in netSales, but not in PayPal. So both are tried."""
-    return [stems(text), list(map(stem, words(text)))] if _INNER_CAPITAL.search(text) else [stems(text)]
+    return [stems(text), list(map(stem, words(text)))] if INNER_CAPITAL.search(text) else [stems(text)]
 
 
 def holds_in_a_row(whole: Sequence[str], part: Sequence[str]) -> bool:

@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 
 from rlm.models.encoders import EMBEDDER, encoder
-from rlm.small.matching import split_words
 from rlm.small.query.sources import Field
 from rlm.small.trials import Trials
 from rlm.subcalls.asking import announcer
-from rlm_tools.text.words import STOP_WORDS, words
+from rlm_tools.text.words import STOP_WORDS, split_words, words
 
 # Embedding this many names takes a few seconds. Further columns are ranked by their words alone.
 MOST_COLUMNS = 1000

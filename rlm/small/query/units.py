@@ -4,8 +4,8 @@ import re
 
 from sqlglot import exp
 
-from rlm.small.matching import split_words
 from rlm.small.query.parsed import Query
+from rlm_tools.text.words import split_words
 from rlm_tools.values.numbers import find_numbers, scaled
 from rlm_tools.values.units import family_of
 

@@ -13,6 +13,7 @@ _WORD = deferred_pattern(
     rf"\d{{1,3}}(?:,\d{{3}})+(?:\.\d+)?(?!\d)|\d+(?:\.\d+)*|[{_UNSPACED}]|[^\W\d_{_UNSPACED}]+"
 )
 _ACCENT = deferred_pattern("[\u0300-\u036f]")
+INNER_CAPITAL = deferred_pattern(r"(?<=[a-z])(?=[A-Z])")
 _STEMMER = Stemmer.Stemmer("english", 0)
 _STOP_TEXT = """
     a about above according across after again all also am an and any are as at be because been before being
@@ -33,6 +34,11 @@ NUMBER_WORDS |= {word: 10 * value for value, word in enumerate(_TENS.split(), 2)
 def words(text: str) -> list[str]:
     """Runs of letters, and numbers, in lower case. `max_size2` is three words; `1,200.5` is one."""
     return _WORD.findall(text.lower())
+
+
+def split_words(text: str) -> list[str]:
+    """The words of a text, or of a name such as netSales or net_sales."""
+    return words(INNER_CAPITAL.sub(" ", text))
 
 
 def unaccented(word: str) -> str:

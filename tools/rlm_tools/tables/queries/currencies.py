@@ -1,11 +1,10 @@
 """Payment exports name the currency in a column of its own, so that their amounts look alike."""
 
-import re
 from collections.abc import Collection, Sequence
 
 from rlm_tools.tables.store import Store
 from rlm_tools.tables.vectors import picked
-from rlm_tools.text.words import words
+from rlm_tools.text.words import split_words
 from rlm_tools.values.locales import currency_named
 
 _CURRENCY = set("currency ccy währung devise moneda moeda valuta".split())  # noqa: SIM905
@@ -31,7 +30,7 @@ def currency_column(store: Store, amount: str, named: Collection[str]) -> str | 
 
 
 def _words(name: str) -> set[str]:
-    return set(words(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)))
+    return set(split_words(name))
 
 
 def mixed_currencies(store: Store, amount: str, currency: str, rows: Sequence[int]) -> list[str]:
