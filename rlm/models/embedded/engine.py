@@ -18,15 +18,17 @@ import xllamacpp
 from rlm.config import machine
 from rlm.config.options import cache_dir
 from rlm.errors import RLMError, WindowOverflow
-from rlm.models.embedded import choices
+from rlm.models.embedded import choices, sampling
 from rlm.models.protocol import Message, Reply, Request
 from rlm.models.remote.wire import choice_grammar
 
 STATE_VERSION = 1
 # The saved state of one fixed prefix takes up to some 200 MB. The least recently used go first.
 MAX_STATE_BYTES = 2 * 2**30
-# llama.cpp's CPU kernels multiply four rows at a time, so four replies cost far less than four times one.
+# How many samples are written in one call.
 SLOTS = 4
+# The same question gets the same samples, and so the same answer.
+_SEED = 1
 # Keeps SmolLM3's template from putting today's date before the instructions.
 _OVERRIDE = " /system_override"
 _LONG_PREFIX_CHARS = 2000
@@ -44,10 +46,12 @@ class Engine:
             )
         self._states = cache_dir() / "states"
         self._identity = [STATE_VERSION, xllamacpp.__version__, str(path), path.stat().st_mtime_ns]
-        self._notify = notify
+        self._window, self._notify = window, notify
         self._key = secrets.token_urlsafe()
         self._lock = threading.Lock()
         self._loaded_state: str | None = None
+        # The prompt that is likely to be sampled next, and what the model's reply to it has shown of its odds.
+        self._last_reply: tuple[list[Message], dict[sampling.Start, list[sampling.Token]]] = ([], {})
         params = xllamacpp.CommonParams()
         params.model.path = str(path)
         if sys.platform == "linux":  # On a Mac, llama.cpp itself leaves out the slow cores.
@@ -69,15 +73,18 @@ class Engine:
         self._takes_override = _OVERRIDE.strip() in self._http("/props", None)["chat_template"]
 
     def complete(self, request: Request) -> Reply:
+        is_plain = not (request.choices or request.grammar or request.schema or request.stop or request.think)
+        if is_plain and request.samples > 1 and request.temperature > 0:
+            return self._sample(request)
+        may_be_sampled = is_plain and request.with_probability
         body: dict[str, Any] = {
             "max_tokens": request.max_tokens,
             "temperature": request.temperature,
             "stop": request.stop,
             "n": min(request.samples, SLOTS),
             "logprobs": True,
-            "top_logprobs": 40 if request.choices else 1,
-            # The same question gets the same samples, and so the same answer.
-            "seed": 1,
+            "top_logprobs": sampling.TOP_K if request.choices or may_be_sampled else 1,
+            "seed": _SEED,
         }
         openings = choices.openings(request.choices)
         if openings:
@@ -94,6 +101,9 @@ class Engine:
                 self._http(f"/slots/{slot}?action=erase", {})
         (first, *others), timings = response["choices"], response["timings"]
         text, steps = (first["message"]["content"] or "").lstrip("\n"), _steps(first)
+        # A token that ends inside a character has no step of its own.
+        if may_be_sampled and len(steps) == timings["predicted_n"]:
+            self._last_reply = (list(request.messages), sampling.known_along(steps))
         odds = choices.odds(list(openings), steps)
         return Reply(
             openings.get(text, text),
@@ -105,6 +115,38 @@ class Engine:
             odds={openings[opening]: share for opening, share in odds.items()},
             others=tuple(map(_text_if_finished, others)),
             probability=math.exp(sum(step["logprob"] for step in steps)),
+        )
+
+    def _sample(self, request: Request) -> Reply:
+        """Write the samples token by token, and compute only what no earlier reply has shown."""
+        samples = [sampling.Sample(_SEED + index) for index in range(min(request.samples, SLOTS))]
+        messages, known = self._last_reply
+        known = dict(known) if messages == request.messages else {}
+        text = self._http("/apply-template", self._chat(request.messages, think=False))["prompt"]
+        prompt = self._http("/tokenize", {"content": text, "add_special": True})["tokens"]
+        # The odds are given from before the bias. It only makes sure of a whole character, and so of a step.
+        step = {"n_predict": 1, "n_probs": sampling.TOP_K, "logit_bias": [["a", 1000]], "id_slot": 0}
+        cached = [len(prompt)]
+
+        def compute(start: sampling.Start) -> list[sampling.Token]:
+            response = self._http("/completion", step | {"prompt": [*prompt, *start]})
+            cached.append(response["timings"]["cache_n"])
+            return sampling.options_of(response["completion_probabilities"][0])
+
+        room = min(request.max_tokens, self._window - len(prompt) - 1)
+        with self._lock:
+            primed = self._load_prefix(request.messages[: request.fixed_messages], think=False)
+            # A prompt that leaves no room is sent once, to be refused.
+            sampling.write(samples, known, compute, request.temperature, max(1, room))
+        first, *others = samples
+        return Reply(
+            first.text.decode(errors="replace").lstrip("\n"),
+            "stop" if first.has_ended else "length",
+            input_tokens=len(prompt),
+            output_tokens=sum(len(each.ids) for each in samples),
+            cached_tokens=max(0, min(cached) - primed),
+            cost=0.0,
+            others=tuple(each.text.decode(errors="replace") if each.has_ended else "" for each in others),
         )
 
     def _chat(self, messages: list[Message], think: bool) -> dict[str, Any]:

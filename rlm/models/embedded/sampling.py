@@ -1,0 +1,91 @@
+"""Samples of a reply that cost time only where they differ from the replies before them.
+
+Some three fifths of a sampled query repeat the start of the first query, or of another sample. The model's
+odds for the next token are known there, so only a new branch has to be computed.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+import numpy as np
+
+# llama.cpp's own limits on what may be drawn, so that the samples are those that it would write.
+TOP_K, TOP_P, MIN_P = 40, 0.95, 0.05
+
+# The ids of a reply's first tokens.
+Start = tuple[int, ...]
+
+
+class Token(NamedTuple):
+    id: int
+    # Empty for the token that ends a reply.
+    text: bytes
+    probability: float
+
+
+def options_of(step: dict[str, Any]) -> list[Token]:
+    """The likeliest tokens at one step of llama.cpp's log-probabilities, the best first."""
+    return [
+        Token(each["id"], bytes(each["bytes"]), math.exp(each["logprob"])) for each in step["top_logprobs"]
+    ]
+
+
+def known_along(steps: Sequence[dict[str, Any]]) -> dict[Start, list[Token]]:
+    """The options after each start of a written reply."""
+    ids = tuple(step["id"] for step in steps)
+    return {ids[:length]: options_of(step) for length, step in enumerate(steps)}
+
+
+@dataclass
+class Sample:
+    seed: int
+    ids: Start = ()
+    text: bytes = b""
+    has_ended: bool = False
+    _random: np.random.RandomState = field(init=False)
+
+    def __post_init__(self) -> None:
+        self._random = np.random.RandomState(self.seed)
+
+    def extend(self, options: Sequence[Token], temperature: float) -> None:
+        allowed = _allowed(options)
+        totals = list(
+            accumulate((each.probability / allowed[0].probability) ** (1 / temperature) for each in allowed)
+        )
+        # One draw, from the same generator and in the same way as llama.cpp's.
+        low, high = self._random.randint(2**32, size=2, dtype=np.uint32).tolist()
+        drawn = (low + high * 2**32) / 2**64 * totals[-1]
+        token = next(token for token, total in zip(allowed, totals, strict=True) if total >= drawn)
+        self.ids += (token.id,)
+        self.text += token.text
+        self.has_ended = not token.text
+
+
+def _allowed(options: Sequence[Token]) -> list[Token]:
+    needed = TOP_P * sum(token.probability for token in options)
+    allowed = []
+    for token in options:
+        if needed <= 0 or token.probability < MIN_P * options[0].probability:
+            break
+        allowed.append(token)
+        needed -= token.probability
+    return allowed
+
+
+def write(
+    samples: Sequence[Sample],
+    known: dict[Start, list[Token]],
+    compute: Callable[[Start], list[Token]],
+    temperature: float,
+    max_tokens: int,
+) -> None:
+    """Write each sample to its end. `compute` is called once for each start that `known` lacks."""
+    while unfinished := [each for each in samples if not each.has_ended and len(each.ids) < max_tokens]:
+        # The model holds one branch at a time. With the longest first, it seldom has to read one again.
+        sample = max(unfinished, key=lambda each: (each.ids in known, len(each.ids)))
+        if sample.ids not in known:
+            known[sample.ids] = compute(sample.ids)
+        sample.extend(known[sample.ids], temperature)

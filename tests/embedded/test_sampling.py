@@ -1,0 +1,90 @@
+"""Samples share the work of earlier replies, and are still those that llama.cpp would draw."""
+
+from collections import Counter
+
+import pytest
+
+from rlm.errors import WindowOverflow
+from rlm.models.embedded.engine import Engine
+from rlm.models.embedded.sampling import Sample, Token, write
+from rlm.models.protocol import Request
+
+END = Token(0, b"", 1.0)
+MESSAGES = [{"role": "system", "content": "the red boat"}, {"role": "user", "content": "which?"}]
+
+
+def written(options_after, count, known=None, temperature=1.0, max_tokens=9):
+    samples, computed = [Sample(seed) for seed in range(count)], []
+
+    def compute(start):
+        computed.append(start)
+        return options_after(start)
+
+    write(samples, known or {}, compute, temperature, max_tokens)
+    return samples, computed
+
+
+def two_letters(start):
+    return [Token(1, b"a", 0.5), Token(2, b"b", 0.5)] if len(start) < 2 else [END]
+
+
+def test_a_start_is_computed_once_however_many_samples_share_it():
+    samples, computed = written(two_letters, 40)
+    assert {each.text for each in samples} == {b"aa", b"ab", b"ba", b"bb"}
+    assert len(computed) == len(set(computed)) == 7
+
+
+def test_what_is_known_is_not_computed_and_changes_no_sample():
+    known = {start: two_letters(start) for start in [(), (1,), (1, 1)]}
+    samples, computed = written(two_letters, 40, known.copy())
+    assert not known.keys() & set(computed)
+    assert [each.text for each in samples] == [each.text for each in written(two_letters, 40)[0]]
+
+
+@pytest.mark.parametrize(("temperature", "share"), [(1.0, 0.75), (0.5, 0.9)])
+def test_tokens_are_drawn_by_their_odds_and_unlikely_ones_never(temperature, share):
+    options = [Token(1, b"a", 0.72), Token(2, b"b", 0.24), Token(3, b"c", 0.03)]
+    samples, _ = written(lambda start: options, 600, temperature=temperature, max_tokens=1)
+    counts = Counter(each.text for each in samples)
+    assert counts.keys() == {b"a", b"b"}
+    assert counts[b"a"] / 600 == pytest.approx(share, abs=0.04)
+
+
+@pytest.fixture
+def engine(gguf_file):
+    return Engine(gguf_file, 512)
+
+
+def sampled(engine, messages=MESSAGES, max_tokens=6):
+    return engine.complete(Request(messages, max_tokens, temperature=0.8, think=False, samples=4))
+
+
+def test_the_first_sample_is_the_one_that_llama_cpp_draws(engine):
+    own = engine.complete(Request(MESSAGES, 6, temperature=0.8, think=False))
+    reply = sampled(engine)
+    assert own.text
+    assert (reply.text, reply.input_tokens) == (own.text, own.input_tokens)
+    assert (reply.finish_reason, reply.others) == ("length", ("", "", ""))
+
+
+def test_the_first_reply_spares_the_samples_work(engine, monkeypatch):
+    routes, http = [], engine._http
+    monkeypatch.setattr(engine, "_http", lambda route, body: routes.append(route) or http(route, body))
+    alone = sampled(engine)
+    steps_alone = routes.count("/completion")
+    engine.complete(Request(MESSAGES, 6, think=False, with_probability=True))
+    routes.clear()
+    assert sampled(engine).text == alone.text
+    assert routes.count("/completion") < steps_alone
+
+
+def test_a_reply_to_another_prompt_is_not_used(engine):
+    alone = sampled(engine)
+    engine.complete(Request([{"role": "user", "content": "green"}], 6, think=False, with_probability=True))
+    assert sampled(engine).text == alone.text
+
+
+def test_samples_end_with_the_window_and_a_longer_prompt_is_refused(engine):
+    assert sampled(engine, [{"role": "user", "content": "9" * 480}], 100).finish_reason == "length"
+    with pytest.raises(WindowOverflow):
+        sampled(engine, [{"role": "user", "content": "9" * 600}])
