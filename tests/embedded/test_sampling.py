@@ -14,7 +14,7 @@ MESSAGES = [{"role": "system", "content": "the red boat"}, {"role": "user", "con
 
 
 def written(options_after, count, known=None, temperature=1.0, max_tokens=9):
-    samples, computed = [Sample(seed) for seed in range(count)], []
+    samples, computed = [Sample(seed, {END.id}) for seed in range(count)], []
 
     def compute(start):
         computed.append(start)
@@ -41,6 +41,12 @@ def test_what_is_known_is_not_computed_and_changes_no_sample():
     assert [each.text for each in samples] == [each.text for each in written(two_letters, 40)[0]]
 
 
+def test_a_special_token_that_is_no_end_is_passed_over():
+    reply = [Token(7, b"", 1.0), Token(1, b"a", 1.0), END]
+    [sample], _ = written(lambda start: [reply[len(start)]], 1)
+    assert (sample.text, sample.has_ended) == (b"a", True)
+
+
 @pytest.mark.parametrize(("temperature", "share"), [(1.0, 0.75), (0.5, 0.9)])
 def test_tokens_are_drawn_by_their_odds_and_unlikely_ones_never(temperature, share):
     options = [Token(1, b"a", 0.72), Token(2, b"b", 0.24), Token(3, b"c", 0.03)]
@@ -59,6 +65,14 @@ def sampled(engine, messages=MESSAGES, max_tokens=6):
     return engine.complete(Request(messages, max_tokens, temperature=0.8, think=False, samples=4))
 
 
+def test_of_the_special_tokens_only_those_that_end_a_reply_count(engine):
+    def id_of(text):
+        return engine._http("/tokenize", {"content": text})["tokens"][0]
+
+    assert id_of("<|im_end|>") in engine._end_ids
+    assert id_of("<|im_start|>") not in engine._end_ids
+
+
 def test_the_first_sample_is_the_one_that_llama_cpp_draws(engine):
     own = engine.complete(Request(MESSAGES, 6, temperature=0.8, think=False))
     reply = sampled(engine)
@@ -70,6 +84,8 @@ def test_the_first_sample_is_the_one_that_llama_cpp_draws(engine):
 def test_the_first_reply_spares_the_samples_work(engine, monkeypatch):
     routes, http = [], engine._http
     monkeypatch.setattr(engine, "_http", lambda route, body: routes.append(route) or http(route, body))
+    sampled(engine, max_tokens=1)
+    routes.clear()
     alone = sampled(engine)
     steps_alone = routes.count("/completion")
     engine.complete(Request(MESSAGES, 6, think=False, with_probability=True))

@@ -5,10 +5,12 @@ import hashlib
 import json
 import math
 import os
+import re
 import secrets
 import sys
 import threading
 from collections.abc import Callable
+from functools import cached_property
 from http.client import HTTPConnection, HTTPException
 from pathlib import Path
 from typing import Any
@@ -32,13 +34,17 @@ _SEED = 1
 # Keeps SmolLM3's template from putting today's date before the instructions.
 _OVERRIDE = " /system_override"
 _LONG_PREFIX_CHARS = 2000
+# These can go back to any token of a reply. One with a sliding window or a recurrent state reads all again.
+_PLAIN_ATTENTION = re.compile(rb"(?s)general\.architecture.{12}(?:smollm3|llama|granite|qwen[23])(?![a-z\d])")
 
 
 class Engine:
     def __init__(self, path: Path, window: int, notify: Callable[[str], object] = lambda text: None) -> None:
         with path.open("rb") as file:
-            if file.read(4) != b"GGUF":
-                raise RLMError(f"{path} is not a GGUF file.")
+            head = file.read(200)
+        if not head.startswith(b"GGUF"):
+            raise RLMError(f"{path} is not a GGUF file.")
+        self._steps_back_freely = bool(_PLAIN_ATTENTION.search(head))
         if (size := path.stat().st_size) > (memory := machine.memory_bytes()):
             raise RLMError(
                 f"{path.name} takes {size / 1e9:.1f} GB, and this machine or container has "
@@ -46,11 +52,11 @@ class Engine:
             )
         self._states = cache_dir() / "states"
         self._identity = [STATE_VERSION, xllamacpp.__version__, str(path), path.stat().st_mtime_ns]
-        self._window, self._notify = window, notify
+        self._notify = notify
         self._key = secrets.token_urlsafe()
         self._lock = threading.Lock()
         self._loaded_state: str | None = None
-        # The prompt that is likely to be sampled next, and what the model's reply to it has shown of its odds.
+        # The prompt that is likely to be sampled next, and the odds along the model's reply to it.
         self._last_reply: tuple[list[Message], dict[sampling.Start, list[sampling.Token]]] = ([], {})
         params = xllamacpp.CommonParams()
         params.model.path = str(path)
@@ -70,13 +76,17 @@ class Engine:
             self._server = xllamacpp.Server(params)
         except (OSError, RuntimeError) as error:
             raise RLMError(f"Cannot load {path} (damaged, or too little memory?): {error}") from None
-        self._takes_override = _OVERRIDE.strip() in self._http("/props", None)["chat_template"]
+        properties = self._http("/props", None)
+        self._takes_override = _OVERRIDE.strip() in properties["chat_template"]
+        # No more than the model was trained for.
+        self._window: int = properties["default_generation_settings"]["n_ctx"]
 
     def complete(self, request: Request) -> Reply:
-        is_plain = not (request.choices or request.grammar or request.schema or request.stop or request.think)
-        if is_plain and request.samples > 1 and request.temperature > 0:
+        is_constrained = request.choices or request.grammar or request.schema or request.stop
+        can_share = self._steps_back_freely and not is_constrained and not request.think
+        if can_share and request.samples > 1 and request.temperature > 0:
             return self._sample(request)
-        may_be_sampled = is_plain and request.with_probability
+        may_be_sampled = can_share and request.with_probability
         body: dict[str, Any] = {
             "max_tokens": request.max_tokens,
             "temperature": request.temperature,
@@ -119,7 +129,6 @@ class Engine:
 
     def _sample(self, request: Request) -> Reply:
         """Write the samples token by token, and compute only what no earlier reply has shown."""
-        samples = [sampling.Sample(_SEED + index) for index in range(min(request.samples, SLOTS))]
         messages, known = self._last_reply
         known = dict(known) if messages == request.messages else {}
         text = self._http("/apply-template", self._chat(request.messages, think=False))["prompt"]
@@ -134,7 +143,9 @@ class Engine:
             return sampling.options_of(response["completion_probabilities"][0])
 
         room = min(request.max_tokens, self._window - len(prompt) - 1)
+        seeds = range(_SEED, _SEED + min(request.samples, SLOTS))
         with self._lock:
+            samples = [sampling.Sample(seed, self._end_ids) for seed in seeds]
             primed = self._load_prefix(request.messages[: request.fixed_messages], think=False)
             # A prompt that leaves no room is sent once, to be refused.
             sampling.write(samples, known, compute, request.temperature, max(1, room))
@@ -148,6 +159,15 @@ class Engine:
             cost=0.0,
             others=tuple(each.text.decode(errors="replace") if each.has_ended else "" for each in others),
         )
+
+    @cached_property
+    def _end_ids(self) -> set[int]:
+        """The tokens that end a reply. llama.cpp lists them only among those that it was told to avoid."""
+        response = self._http(
+            "/completion", {"prompt": "a", "n_predict": 1, "ignore_eos": True, "id_slot": 1}
+        )
+        self._http("/slots/1?action=erase", {})
+        return {each["token"] for each in response["generation_settings"]["logit_bias"]}
 
     def _chat(self, messages: list[Message], think: bool) -> dict[str, Any]:
         if self._takes_override and not think and messages[0]["role"] == "system":

@@ -5,14 +5,14 @@ odds for the next token are known there, so only a new branch has to be computed
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
 from typing import Any, NamedTuple
 
 import numpy as np
 
-# llama.cpp's own limits on what may be drawn, so that the samples are those that it would write.
+# llama.cpp's default limits on what may be drawn. The thresholds of the vote were measured with them.
 TOP_K, TOP_P, MIN_P = 40, 0.95, 0.05
 
 # The ids of a reply's first tokens.
@@ -21,7 +21,7 @@ Start = tuple[int, ...]
 
 class Token(NamedTuple):
     id: int
-    # Empty for the token that ends a reply.
+    # Empty for a special token.
     text: bytes
     probability: float
 
@@ -42,13 +42,17 @@ def known_along(steps: Sequence[dict[str, Any]]) -> dict[Start, list[Token]]:
 @dataclass
 class Sample:
     seed: int
+    end_ids: Collection[int]
     ids: Start = ()
     text: bytes = b""
-    has_ended: bool = False
     _random: np.random.RandomState = field(init=False)
 
     def __post_init__(self) -> None:
         self._random = np.random.RandomState(self.seed)
+
+    @property
+    def has_ended(self) -> bool:
+        return bool(self.ids) and self.ids[-1] in self.end_ids
 
     def extend(self, options: Sequence[Token], temperature: float) -> None:
         allowed = _allowed(options)
@@ -61,7 +65,6 @@ class Sample:
         token = next(token for token, total in zip(allowed, totals, strict=True) if total >= drawn)
         self.ids += (token.id,)
         self.text += token.text
-        self.has_ended = not token.text
 
 
 def _allowed(options: Sequence[Token]) -> list[Token]:
