@@ -240,6 +240,8 @@ def test_a_table_that_fits_needs_no_embedding_model(session, sure, monkeypatch):
     [
         ("pruned = 'Yes'", 150),
         ("pruned != 'no'", 150),
+        ("'Yes' = pruned", 150),
+        ("7 < height", 33),
         ("height = 'Yes'", None),
         ("pruned IN ('Yes')", 150),
         ("pruned = 'F'", None),
@@ -255,3 +257,9 @@ def test_a_table_that_fits_needs_no_embedding_model(session, sure, monkeypatch):
 def test_a_test_that_no_cell_could_pass_gives_no_count_of_0(session, sure, test, count):
     result = session(trees(300), [sure(f"SELECT COUNT(*) FROM trees WHERE {test}")]).ask("How many?")
     assert result.value == count
+
+
+def test_a_word_that_stands_among_numbers_is_counted(session, sure):
+    files = {"marks.csv": "pupil,score\n" + "Ada,7\nBo,8\nCy,9\n" * 9 + "Di,absent\n"}
+    asking = session(files, [sure("SELECT COUNT(*) FROM marks WHERE score = 'absent'")])
+    assert asking.ask("How many were absent?").value == 1

@@ -13,6 +13,7 @@ BIRDS = {
     [
         ("How many weigh over 5 kg?", "mass_g > 5", 1),
         ("How many weigh over 5 kg?", "mass_g > 5000", 1),
+        ("How many weigh over 5 kg?", "5 < mass_g", 1),
         ("How many weigh over 5 grams?", "mass_g > 5", 3),
         ("How many have wings of 10 cm to 1 m?", "wing_mm BETWEEN 10 AND 1", 2),
         ("How many weigh between 1 and 10 kg?", "mass_g BETWEEN 1 AND 10", 1),
@@ -25,6 +26,13 @@ BIRDS = {
 )
 def test_it_is_put_in_the_unit_that_the_columns_name_gives(session, sure, question, test, count):
     assert session(BIRDS, [sure(f"SELECT COUNT(*) FROM birds WHERE {test}")]).ask(question).value == count
+
+
+@pytest.mark.parametrize(("other", "count"), [("sun_max", 2), ("rain_min", 1)])
+def test_min_is_minutes_unless_there_is_a_max_beside_it(session, sure, other, count):
+    files = {"days.csv": f"day,sun_min,{other}\nMon,3,200\nTue,150,300\n"}
+    asking = session(files, [sure("SELECT COUNT(*) FROM days WHERE sun_min > 2")])
+    assert asking.ask("How many had over 2 hours of sun?").value == count
 
 
 def test_the_answer_says_how_it_was_converted(session, sure):

@@ -142,6 +142,23 @@ def test_a_total_row_is_found_by_its_label(tools):
         assert sql("select sum(n) from t").value() == 55
 
 
+def test_a_word_that_is_sought_among_numbers_is_noted(tools):
+    made = tools(a_csv="name,paid\nAda,1\nBo,0\n")
+    with pytest.warns(ToolWarning, match="holds numbers, so no row has 'Yes'"):
+        assert made.sql("select count(*) from t where paid = 'Yes'").value() == 0
+    with pytest.warns(ToolWarning, match="holds numbers, so no row has 'Yes'"):
+        assert len(made.table().where("paid", "=", "Yes")) == 0
+    assert made.sql("select count(*) from t where paid = '1' and name = 'Ada'").value() == 1
+    assert made.sql('select count(*) from t where "paid" = "paid"').value() == 2
+
+
+def test_a_word_that_stands_among_numbers_is_said_to_be_null(tools):
+    sql = tools(a_csv="score\n" + "7\n8\n9\n" * 9 + "absent\n").sql
+    with pytest.warns(ToolWarning) as notes:
+        assert sql("select count(*) from t where score = 'absent'").value() == 0
+    assert any("'absent' are NULL, and were not found" in str(note.message) for note in notes)
+
+
 def test_a_bare_day_beside_times_is_noted(tools):
     with pytest.warns(ToolWarning, match="leaves out the times of that day"):
         assert (

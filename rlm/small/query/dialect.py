@@ -5,6 +5,14 @@ from sqlglot import exp
 from rlm.small.query.parsed import conditions_of
 
 _COMPARISONS = (exp.EQ, exp.NEQ, exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Like, exp.In)
+_MIRRORED: dict[type[exp.Expr], type[exp.Expr]] = {
+    exp.EQ: exp.EQ,
+    exp.NEQ: exp.NEQ,
+    exp.GT: exp.LT,
+    exp.GTE: exp.LTE,
+    exp.LT: exp.GT,
+    exp.LTE: exp.GTE,
+}
 
 
 def as_sqlite_functions(tree: exp.Query) -> None:
@@ -16,6 +24,14 @@ def as_sqlite_functions(tree: exp.Query) -> None:
         order = ranked.find(exp.Ordered)
         if isinstance(ranked.this, exp.PercentileCont) and order and not order.args.get("desc"):
             ranked.replace(exp.Anonymous(this="percentile_cont", expressions=[order.this, ranked.this.this]))
+
+
+def put_constants_last(tree: exp.Query) -> None:
+    """`5 < size` becomes `size > 5`, the only order that the checks of a comparison know."""
+    for comparison in list(tree.find_all(*_MIRRORED)):
+        constant, other = comparison.this, comparison.expression
+        if (constant.is_number or constant.is_string) and isinstance(other, exp.Column | exp.AggFunc):
+            comparison.replace(_MIRRORED[type(comparison)](this=other, expression=constant))
 
 
 def with_comparison_inside(tree: exp.Query) -> exp.Query:

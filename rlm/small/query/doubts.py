@@ -80,8 +80,7 @@ def _unused_cells(query: Query, view: View) -> Iterator[str]:
 
 def _unused_figures(query: Query, view: View) -> Iterator[str]:
     names = " ".join(name for source in query.sources for name in (source.name, *source.fields))
-    # An assumption names a figure that was converted.
-    used = written_figures(" ".join([query.text.replace(",", " "), names, *query.assumptions]))
+    used = written_figures(f"{query.text.replace(',', ' ')} {names}") | query.converted
     for found in find_numbers(view.asked):
         text, value = view.asked[found.start : found.end], abs(found.value)
         in_other_units = {round(value * factor, 6) for factor in _UNIT_FACTORS}

@@ -39,6 +39,7 @@ def mended(text: str, view: View, with_checks: bool = True, synonym: Synonym = l
             query = Query(cut_first)
             query.assumptions.append(f"{total} was taken only of the rows that the query ranks first.")
         tree = query.tree
+        dialect.put_constants_last(tree)
         dialect.as_sqlite_functions(tree)
         as_sqlite_times(tree)
         dialect.compare_with_extremes(tree)

@@ -51,9 +51,7 @@ def _mend_word_for_number(comparison: exp.Expr, constant: exp.Literal, field: Fi
     excludes_gaps = isinstance(comparison, exp.NEQ) and is_missing(word)
     if truths and field.values.keys() <= {0, 1}:
         constant.replace(exp.Literal.number(int(truths[0])))
-    elif is_one_of_several or excludes_gaps:
-        return
-    elif word not in map(str.lower, field.store.column(field.header).distinct()[0].cells):
+    elif not (is_one_of_several or excludes_gaps):
         raise ValueError(f'"{field.header}" holds numbers, and the query compares it with "{constant.name}"')
 
 
@@ -108,7 +106,8 @@ def _are_surely_absent(texts: list[str], place: Place) -> bool:
 
 def _marks_of_gaps(field: Field, sought: str) -> set[str]:
     """The cells that were read as no value, such as NaN, if `sought` could be one."""
-    if sought and not is_missing(sought):
+    is_word_among_numbers = field.type == "number" and sought.isalpha()
+    if sought and not is_missing(sought) and not is_word_among_numbers:
         return set()
     entries = field.store.column(field.header).distinct()[0]
     return {cell.lower() for cell, value in zip(entries.cells, entries.values, strict=True) if value is None}

@@ -54,6 +54,8 @@ class Query:
     lacking: list[str] = field(default_factory=list)
     # Mends that may have changed what was meant, in words for the user.
     assumptions: list[str] = field(default_factory=list)
+    # Figures of the question that the query now gives in a column's unit.
+    converted: set[float] = field(default_factory=set)
 
     labelling: Labelling | None = None
     # Set if the query selects only a column of dates, or its MIN or MAX.

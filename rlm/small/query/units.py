@@ -5,6 +5,7 @@ import re
 from sqlglot import exp
 
 from rlm.small.query.parsed import Query
+from rlm.small.query.sources import Place
 from rlm_tools.text.words import split_words
 from rlm_tools.values.numbers import find_numbers, scaled
 from rlm_tools.values.units import family_of
@@ -26,20 +27,23 @@ def convert_units(query: Query, question: str) -> None:
         for constant in [each for each in comparison.iter_expressions() if each.is_number]:
             figure = float(constant.to_py())
             unit = asked.get(figure, "")
-            own = _unit_in_name(place.field.header, like=unit)
+            own = _unit_in_name(place, like=unit)
             sizes = family_of([own, unit])
             if sizes and sizes[own] != sizes[unit]:
                 converted = f"{scaled(figure, sizes[unit], sizes[own]):.10g}"
                 constant.replace(exp.Literal.number(converted))
+                query.converted.add(abs(figure))
                 query.assumptions.append(f"{constant.sql()} {unit} was taken as {converted} {own}.")
 
 
-def _unit_in_name(header: str, like: str) -> str:
+def _unit_in_name(place: Place, like: str) -> str:
     """The last word of `mass_g`. Empty for `calls_per_day` and `hour_of_day`, where that is not the unit."""
-    *name, last = split_words(header) or [""]
+    *name, last = split_words(place.field.header) or [""]
     if not name or "per" in name or any(family_of([word, like]) for word in name):
         return ""
-    return last
+    # Beside `temp_max`, `temp_min` is no time in minutes.
+    headers = (split_words(field.header) for field in place.source.fields.values())
+    return "" if last == "min" and [*name, "max"] in headers else last
 
 
 def _units_asked(question: str) -> dict[float, str]:

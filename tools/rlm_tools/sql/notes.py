@@ -26,7 +26,7 @@ from rlm_tools.sql.tracing import merges_rows, rows_in
 from rlm_tools.tables.column_types.inference import numeric
 from rlm_tools.tables.preaggregated import Preaggregated
 from rlm_tools.tables.queries.currencies import currency_column, mixed_currencies
-from rlm_tools.tables.queries.notes import Use, spelling_warning, table_warnings
+from rlm_tools.tables.queries.notes import Use, spelling_warning, table_warnings, word_warning
 from rlm_tools.tables.queries.selection import Selection
 from rlm_tools.tables.store import Store
 
@@ -54,12 +54,16 @@ def _filter_warnings(store: Store, columns: dict[str, str], conditions: Sequence
     equalities = []
     for condition in conditions:
         match condition:
+            case [_, Token(text="="), other] if other.name in columns:
+                continue
             case [column, Token(text="="), Token(literal=value)] if column.name in columns:
                 equalities.append((columns[column.name], value))
     yield from table_warnings(store, equalities)
     for name, value in equalities:
-        if isinstance(value, str) and (doubt := spelling_warning(name, store.column(name), value)):
-            yield doubt
+        if isinstance(value, str):
+            tested = store.column(name)
+            if doubt := spelling_warning(name, tested, value) or word_warning(name, tested, value):
+                yield doubt
 
 
 def _date_arithmetic_warnings(store: Store, columns: dict[str, str], tokens: Tokens) -> Iterator[str]:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from rlm_tools.results.notes import advise, warn
 from rlm_tools.tables.columns import Column
 from rlm_tools.tables.queries.conditions import OPERATORS, between_columns, col, condition, holds_in_list
-from rlm_tools.tables.queries.notes import spelling_warning
+from rlm_tools.tables.queries.notes import spelling_warning, word_warning
 from rlm_tools.tables.queries.ordering import clock_kind, is_mostly_figures
 from rlm_tools.tables.queries.selection import Selection
 from rlm_tools.tables.store import Store
@@ -55,8 +55,8 @@ class Filter(NamedTuple):
             self._report_lists(selection, column)
             if doubt := spelling_warning(name, column, self.value):
                 warn(doubt)
-        elif self.op == "=" and column.type == "number" and not found and _is_word(self.value):
-            warn(f'"{name}" holds numbers, so no row has {self.value!r}')
+        elif self.op == "=" and not found and (doubt := word_warning(name, column, self.value)):
+            warn(doubt)
         return found
 
     def _report_lists(self, selection: Selection, column: Column) -> None:
@@ -83,7 +83,3 @@ def _report_empty(passed: Selection, name: str, column: Column) -> None:
         place = passed.locate(first)
         example = f", such as the one{place}" if place else ""
         warn(f'{count} of these {len(passed.rows)} rows have no value for "{name}" at all{example}')
-
-
-def _is_word(value: object) -> bool:
-    return bool(value) and str(value).isalpha()

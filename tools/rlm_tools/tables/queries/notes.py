@@ -59,6 +59,15 @@ def spelling_warning(name: str, column: Column, value: object) -> str | None:
     return None
 
 
+def word_warning(name: str, column: Column, value: object) -> str | None:
+    """A warning for a test that found nothing, if it sought a word among numbers."""
+    if column.type != "number" or not value or not str(value).isalpha():
+        return None
+    if text_key(value) in map(text_key, column.distinct()[0].cells):
+        return f'"{name}" holds numbers, so its cells with {value!r} are NULL, and were not found'
+    return f'"{name}" holds numbers, so no row has {value!r}'
+
+
 def _without_marks(text: str) -> str:
     return normalize("NFKC", _FOOTNOTE.sub("", text)).casefold().rstrip(".,;")
 
