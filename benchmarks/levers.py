@@ -20,7 +20,7 @@ from rlm.lab.grading import grade
 from rlm.lab.storage import read_log
 from rlm.models.protocol import Reply, Request
 
-LEVERS = ("checks", "rows", "unopposed", "rival", "agreement")
+LEVERS = ("checks", "rows", "unopposed", "rival", "runner_up", "agreement")
 THRESHOLDS = (0.2, 0.4, 0.6, 0.8, 1.0)
 
 

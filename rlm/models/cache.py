@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from rlm.config.options import cache_dir
 from rlm.errors import RLMError
@@ -40,7 +40,8 @@ class ReplyCache:
 
     def get(self, key: str) -> Reply | None:
         try:
-            return Reply(**json.loads((self._folder / key).read_bytes()))
+            reply = Reply(**json.loads((self._folder / key).read_bytes()))
+            return replace(reply, others=tuple(reply.others))
         except (OSError, ValueError, TypeError):
             return None
 
@@ -50,6 +51,7 @@ class ReplyCache:
             "finish_reason": reply.finish_reason,
             "odds": dict(reply.odds),
             "probability": reply.probability,
+            "others": reply.others,
         }
         try:
             write_atomically(self._folder / key, json.dumps(kept).encode())

@@ -23,6 +23,7 @@ Lever = Literal[
     "extractor",
     "periods",
     "rival",
+    "runner_up",
     "meaning",
 ]
 

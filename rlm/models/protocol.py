@@ -36,6 +36,8 @@ class Request:
     samples: int = 1
     # Asks for `Reply.probability`, which a server gives only on request.
     with_probability: bool = False
+    # If the reply has at least this probability, asks for the next likeliest ones in `Reply.others`.
+    runners_up_from: float | None = None
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,7 @@ class Reply:
     cost: float | None = None
     # The model's probability for each of `Request.choices`, where the back end tells.
     odds: Mapping[str, float] = field(default_factory=dict)
-    # The further replies that `Request.samples` asked for. One that was cut off is empty.
+    # Further samples, or the runners-up where the back end finds them. One that was cut off is empty.
     others: tuple[str, ...] = ()
     # The probability that the model gave to `text` as a whole, where the back end tells.
     probability: float | None = None

@@ -12,6 +12,7 @@ from pydantic import JsonValue
 from rlm.job.draft import Cell
 from rlm.small.matching import holds_in_a_row, written_figures
 from rlm_tools.text.words import STOP_WORDS, content_stems, stem, words
+from rlm_tools.values.cell_numbers import read_number
 
 # The weight of a doubted candidate's vote: all five have to agree to count as four.
 DOUBTED_VOTE = 0.8
@@ -173,6 +174,8 @@ def agree(one: Candidate, other: Candidate) -> bool:
         return one.is_absent == other.is_absent
     if one.way == other.way == "reading" and (isinstance(one.value, str) or isinstance(other.value, str)):
         return _overlap(one.value, other.value)
+    if _is_figure_as_text(one.value, other.value) or _is_figure_as_text(other.value, one.value):
+        return True
     short, long = sorted((one.value, other.value), key=_width)
     # "Which is largest?" is answered as well by the name alone as by the name with its size.
     if _width(short) == 1 < _width(long) and isinstance(long, list):
@@ -181,6 +184,12 @@ def agree(one: Candidate, other: Candidate) -> bool:
         names = [each for each in columns if all(isinstance(cell, str) for cell in each)]
         return any(_normalized(short) == _normalized(list(column)) for column in (columns[0], *names[:1]))
     return _normalized(short) == _normalized(long)
+
+
+def _is_figure_as_text(figure: JsonValue, text: JsonValue) -> bool:
+    """From a column that is partly text, one query gives the cell "86.0" and another the number 86."""
+    number = read_number(text) if isinstance(text, str) else None
+    return number is not None and type(figure) in (int, float) and number.value == figure
 
 
 def _width(value: JsonValue) -> int:

@@ -76,7 +76,9 @@ class Trials:
     def sampled_replies(self, way: str, request: Request) -> list[str]:
         texts: list[str] = []
         while len(texts) < SAMPLES and self.uses("agreement"):
-            sampled = replace(request, temperature=SAMPLE_TEMPERATURE, samples=SAMPLES - len(texts))
+            sampled = replace(
+                request, temperature=SAMPLE_TEMPERATURE, samples=SAMPLES - len(texts), runners_up_from=None
+            )
             reply = self._call(sampled, f"{way} samples")
             texts += ["" if reply.finish_reason == "length" else reply.text, *reply.others]
         return texts

@@ -1,12 +1,13 @@
 """Samples share the work of earlier replies, and are still those that llama.cpp would draw."""
 
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 
 from rlm.errors import WindowOverflow
 from rlm.models.embedded.engine import Engine
-from rlm.models.embedded.sampling import Sample, Token, write
+from rlm.models.embedded.sampling import Sample, Token, runners_up, write
 from rlm.models.protocol import Request
 
 END = Token(0, b"", 1.0)
@@ -104,3 +105,22 @@ def test_samples_end_with_the_window_and_a_longer_prompt_is_refused(engine):
     assert sampled(engine, [{"role": "user", "content": "9" * 480}], 100).finish_reason == "length"
     with pytest.raises(WindowOverflow):
         sampled(engine, [{"role": "user", "content": "9" * 600}])
+
+
+def test_a_runner_up_leaves_the_likeliest_reply_where_its_odds_are_high_enough():
+    a, b, c = (lambda odds, at=at: Token(at, b"_abc"[at : at + 1], odds) for at in (1, 2, 3))
+    # The second b would do by itself, but not after a start that has only 0.6.
+    known = {(): [a(0.6), b(0.3), c(0.05)], (1,): [a(0.85), b(0.15)], (1, 1): [END]}
+    [other] = runners_up(known, {END.id})
+    write([other], known, lambda start: [c(0.6), a(0.4)] if len(start) < 2 else [END], 0, 9)
+    assert other.finished_text == "bc"
+
+
+def test_runners_up_come_only_with_a_reply_that_is_likely_enough(engine, monkeypatch):
+    monkeypatch.setattr("rlm.models.embedded.sampling.RUNNER_UP", 1e-9)
+    request = Request(MESSAGES, 1, think=False, with_probability=True)
+    plain = engine.complete(replace(request, runners_up_from=0.999))
+    assert (plain.others, plain.output_tokens) == ((), 1)
+    followed = engine.complete(replace(request, runners_up_from=0))
+    assert followed.text == plain.text
+    assert len(followed.others) == followed.output_tokens - 1 > 0

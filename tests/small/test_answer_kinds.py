@@ -129,3 +129,15 @@ def test_a_list_of_names_goes_without_the_measure_that_ranks_it(session, sure, k
 def test_a_name_that_is_read_from_the_rows_does_not_stand_in_for_queries_of_another_kind(session, sure):
     chat = session(FILES, [AMOUNTS, Reply(AMOUNTS, others=[AMOUNTS] * 3), sure("Blue")], kind="number")
     assert chat.ask("How many laps did Tom Berg do?").answer is None
+
+
+def test_one_number_is_given_though_the_model_would_plot_it(session, sure):
+    asking = session(STAYS, [sure("PLOT SELECT COUNT(*) FROM stays")], kind="number")
+    assert asking.ask("Number of stays").value == 4
+
+
+def test_a_figure_agrees_with_the_same_one_in_a_cell_of_text(session):
+    fees = {"fees.csv": "player,fee\nAnn,86.0\nBob,29+5(variables)\nCy,26+11(add ons)\n"}
+    as_figure, as_cell = "SELECT CAST(fee AS REAL) FROM fees LIMIT 1", "SELECT fee FROM fees LIMIT 1"
+    replies = [as_figure, Reply(as_cell, others=(as_cell, as_figure, as_figure))]
+    assert session(fees, replies, kind="number").ask("What is the first fee?").value == 86

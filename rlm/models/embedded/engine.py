@@ -10,6 +10,7 @@ import secrets
 import sys
 import threading
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
 from http.client import HTTPConnection, HTTPException
 from pathlib import Path
@@ -57,7 +58,7 @@ class Engine:
         self._lock = threading.Lock()
         self._loaded_state: str | None = None
         # The prompt that is likely to be sampled next, and the odds along the model's reply to it.
-        self._last_reply: tuple[list[Message], dict[sampling.Start, list[sampling.Token]]] = ([], {})
+        self._last_reply: tuple[list[Message], sampling.Known] = ([], {})
         params = xllamacpp.CommonParams()
         params.model.path = str(path)
         if sys.platform == "linux":  # On a Mac, llama.cpp itself leaves out the slow cores.
@@ -86,14 +87,23 @@ class Engine:
         can_share = self._steps_back_freely and not is_constrained and not request.think
         if can_share and request.samples > 1 and request.temperature > 0:
             return self._sample(request)
-        may_be_sampled = can_share and request.with_probability
+        if not (can_share and request.with_probability):
+            return self._reply(request, options=sampling.TOP_K if request.choices else 1)[0]
+        reply, known = self._reply(request, options=sampling.TOP_K)
+        self._last_reply = (list(request.messages), known)
+        if request.runners_up_from is not None and (reply.probability or 0) >= request.runners_up_from:
+            return self._with_runners_up(request, reply, known)
+        return reply
+
+    def _reply(self, request: Request, options: int) -> tuple[Reply, sampling.Known]:
+        """What llama.cpp writes by itself, and that many of the likeliest tokens at each step."""
         body: dict[str, Any] = {
             "max_tokens": request.max_tokens,
             "temperature": request.temperature,
             "stop": request.stop,
             "n": min(request.samples, SLOTS),
             "logprobs": True,
-            "top_logprobs": sampling.TOP_K if request.choices or may_be_sampled else 1,
+            "top_logprobs": options,
             "seed": _SEED,
         }
         openings = choices.openings(request.choices)
@@ -112,10 +122,9 @@ class Engine:
         (first, *others), timings = response["choices"], response["timings"]
         text, steps = (first["message"]["content"] or "").lstrip("\n"), _steps(first)
         # A token that ends inside a character has no step of its own.
-        if may_be_sampled and len(steps) == timings["predicted_n"]:
-            self._last_reply = (list(request.messages), sampling.known_along(steps))
+        known = sampling.known_along(steps) if len(steps) == timings["predicted_n"] else {}
         odds = choices.odds(list(openings), steps)
-        return Reply(
+        reply = Reply(
             openings.get(text, text),
             "length" if first["finish_reason"] == "length" else "stop",
             input_tokens=timings["cache_n"] + timings["prompt_n"],
@@ -126,11 +135,24 @@ class Engine:
             others=tuple(map(_text_if_finished, others)),
             probability=math.exp(sum(step["logprob"] for step in steps)),
         )
+        return reply, known
 
     def _sample(self, request: Request) -> Reply:
-        """Write the samples token by token, and compute only what no earlier reply has shown."""
         messages, known = self._last_reply
-        known = dict(known) if messages == request.messages else {}
+        seeds = range(_SEED, _SEED + min(request.samples, SLOTS))
+        samples = [sampling.Sample(seed, self._end_ids) for seed in seeds]
+        return self._write(request, samples, known if messages == request.messages else {})
+
+    def _with_runners_up(self, request: Request, reply: Reply, known: sampling.Known) -> Reply:
+        starts = sampling.runners_up(known, self._end_ids)
+        if not starts:
+            return reply
+        tokens = self._write(request, starts, known).output_tokens
+        others = tuple(each.finished_text for each in starts)
+        return replace(reply, others=others, output_tokens=reply.output_tokens + tokens)
+
+    def _write(self, request: Request, samples: list[sampling.Sample], known: sampling.Known) -> Reply:
+        """Write the samples token by token, and compute only what no earlier reply has shown."""
         text = self._http("/apply-template", self._chat(request.messages, think=False))["prompt"]
         prompt = self._http("/tokenize", {"content": text, "add_special": True})["tokens"]
         # The odds are given from before the bias. It only makes sure of a whole character, and so of a step.
@@ -143,12 +165,10 @@ class Engine:
             return sampling.options_of(response["completion_probabilities"][0])
 
         room = min(request.max_tokens, self._window - len(prompt) - 1)
-        seeds = range(_SEED, _SEED + min(request.samples, SLOTS))
         with self._lock:
-            samples = [sampling.Sample(seed, self._end_ids) for seed in seeds]
             primed = self._load_prefix(request.messages[: request.fixed_messages], think=False)
             # A prompt that leaves no room is sent once, to be refused.
-            sampling.write(samples, known, compute, request.temperature, max(1, room))
+            sampling.write(samples, dict(known), compute, request.temperature, max(1, room))
         first, *others = samples
         return Reply(
             first.text.decode(errors="replace").lstrip("\n"),
@@ -157,16 +177,16 @@ class Engine:
             output_tokens=sum(len(each.ids) for each in samples),
             cached_tokens=max(0, min(cached) - primed),
             cost=0.0,
-            others=tuple(each.text.decode(errors="replace") if each.has_ended else "" for each in others),
+            others=tuple(each.finished_text for each in others),
         )
 
     @cached_property
     def _end_ids(self) -> set[int]:
         """The tokens that end a reply. llama.cpp lists them only among those that it was told to avoid."""
-        response = self._http(
-            "/completion", {"prompt": "a", "n_predict": 1, "ignore_eos": True, "id_slot": 1}
-        )
-        self._http("/slots/1?action=erase", {})
+        body = {"prompt": "a", "n_predict": 1, "ignore_eos": True, "id_slot": 1}
+        with self._lock:
+            response = self._http("/completion", body)
+            self._http("/slots/1?action=erase", {})
         return {each["token"] for each in response["generation_settings"]["logit_bias"]}
 
     def _chat(self, messages: list[Message], think: bool) -> dict[str, Any]:

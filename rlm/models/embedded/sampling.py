@@ -14,6 +14,8 @@ import numpy as np
 
 # llama.cpp's default limits on what may be drawn. The thresholds of the vote were measured with them.
 TOP_K, TOP_P, MIN_P = 40, 0.95, 0.05
+# The least probability of a runner-up, at the token where it leaves the likeliest reply.
+RUNNER_UP = 0.1
 
 # The ids of a reply's first tokens.
 Start = tuple[int, ...]
@@ -26,6 +28,10 @@ class Token(NamedTuple):
     probability: float
 
 
+# The likeliest next tokens after each start, the best first.
+Known = dict[Start, list[Token]]
+
+
 def options_of(step: dict[str, Any]) -> list[Token]:
     """The likeliest tokens at one step of llama.cpp's log-probabilities, the best first."""
     return [
@@ -33,7 +39,7 @@ def options_of(step: dict[str, Any]) -> list[Token]:
     ]
 
 
-def known_along(steps: Sequence[dict[str, Any]]) -> dict[Start, list[Token]]:
+def known_along(steps: Sequence[dict[str, Any]]) -> Known:
     """The options after each start of a written reply."""
     ids = tuple(step["id"] for step in steps)
     return {ids[:length]: options_of(step) for length, step in enumerate(steps)}
@@ -54,7 +60,16 @@ class Sample:
     def has_ended(self) -> bool:
         return bool(self.ids) and self.ids[-1] in self.end_ids
 
+    @property
+    def finished_text(self) -> str:
+        return self.text.decode(errors="replace") if self.has_ended else ""
+
     def extend(self, options: Sequence[Token], temperature: float) -> None:
+        token = self._draw(options, temperature) if temperature else options[0]
+        self.ids += (token.id,)
+        self.text += token.text
+
+    def _draw(self, options: Sequence[Token], temperature: float) -> Token:
         allowed = _allowed(options)
         totals = list(
             accumulate((each.probability / allowed[0].probability) ** (1 / temperature) for each in allowed)
@@ -62,9 +77,7 @@ class Sample:
         # One draw, from the same generator and in the same way as llama.cpp's.
         low, high = self._random.randint(2**32, size=2, dtype=np.uint32).tolist()
         drawn = (low + high * 2**32) / 2**64 * totals[-1]
-        token = next(token for token, total in zip(allowed, totals, strict=True) if total >= drawn)
-        self.ids += (token.id,)
-        self.text += token.text
+        return next(token for token, total in zip(allowed, totals, strict=True) if total >= drawn)
 
 
 def _allowed(options: Sequence[Token]) -> list[Token]:
@@ -78,9 +91,19 @@ def _allowed(options: Sequence[Token]) -> list[Token]:
     return allowed
 
 
+def runners_up(known: Known, end_ids: Collection[int]) -> list[Sample]:
+    """The starts of the likely replies that leave the likeliest one, along which `known` was found."""
+    found, text, probability = [], b"", 1.0
+    for start, (best, *others) in known.items():
+        likely = [token for token in others if probability * token.probability >= RUNNER_UP]
+        found += [Sample(0, end_ids, (*start, token.id), text + token.text) for token in likely]
+        text, probability = text + best.text, probability * best.probability
+    return found
+
+
 def write(
     samples: Sequence[Sample],
-    known: dict[Start, list[Token]],
+    known: Known,
     compute: Callable[[Start], list[Token]],
     temperature: float,
     max_tokens: int,

@@ -62,7 +62,8 @@ class QueryInterpreter:
             elif query.labelling:
                 # Labelling takes minutes, which is too long to do for each sample.
                 raise ValueError("only the first query may have items labelled")
-            code = program(query, bool(written["plot"]), self._labelling_task(), self._job.schema)
+            is_chart = bool(written["plot"]) and self._kind != "number"
+            code = program(query, is_chart, self._labelling_task(), self._job.schema)
         except ValueError as error:
             return Candidate(WAY, reply, fault=f"{str(error)[0].upper()}{str(error)[1:]}.")
         gathered = "".join(source.gathered for source in query.sources)

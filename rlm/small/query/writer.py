@@ -8,6 +8,7 @@ from rlm.models.protocol import Message, Request
 from rlm.prompts import render
 from rlm.small.candidates import (
     Candidate,
+    agree,
     doubt_if_opposed,
     majority_with_first,
     majority_without_rival,
@@ -33,6 +34,7 @@ from rlm.small.trials import SURE, Trials
 _WIDER = 2.5
 # A model also says that the tables lack something where it knows no query for it, but less surely.
 SURE_OF_ABSENCE = 0.7
+_TWO_READINGS = "The model's next likeliest query gives another result."
 
 
 class QueryWriter:
@@ -42,11 +44,16 @@ class QueryWriter:
         self._is_follow_up = with_subject(self._job) != self._job.question
         self._view = self._view_with(room=1)
         self._kind: Kind | None = None
+        self._hears_runners_up = False
 
     def rounds(self) -> Iterator[list[Candidate]]:
         """The queries, then the weaker majorities among them, for a caller that finds too few agreeing."""
         self._kind = kind_asked(self._trials)
+        self._hears_runners_up = self._trials.uses("runner_up") and not self._view.shows_log
         queries = self.candidates()
+        if queries[0].hold_reason == _TWO_READINGS:
+            yield queries
+            return
         # Here a dissenting query is mostly a slip. Of other tables, it shows that the question is hard.
         slips_are_usual = self._view.shows_log or self._view.shows_data_set or self._view.keys
         if self._trials.uses("rival") and not slips_are_usual:
@@ -80,6 +87,8 @@ class QueryWriter:
                 request, first = wider, self._first(wider, interpreter)
         has_labelled = interpreter.first_query and interpreter.first_query.labelling
         is_sure = trials.is_sure(first, SURE_OF_ABSENCE if first.is_absent else SURE)
+        if is_sure and not (has_labelled or first.is_absent):
+            self._hold_if_rivalled(first, request, interpreter)
         if is_sure or (has_labelled and not first.fault):
             return [first]
         queries = [first, *trials.samples(WAY, request, interpreter.sample)]
@@ -87,6 +96,13 @@ class QueryWriter:
             # A query that names a column which is not there is no vote against "not there".
             return [each for each in queries if not each.seeks_missing]
         return queries
+
+    def _hold_if_rivalled(self, first: Candidate, request: Request, interpreter: QueryInterpreter) -> None:
+        """A sure query is wrong about every other time that a sound runner-up gives another result."""
+        for reply in self._trials.first_reply(WAY, request).others:
+            other = self._trials.keep(WAY, reply, interpreter.sample)
+            if not (other.fault or other.doubts or other.is_absent or agree(first, other)):
+                first.hold_reason = _TWO_READINGS
 
     def _first(self, request: Request, interpreter: QueryInterpreter) -> Candidate:
         """Labelling can take minutes. Unless the model is sure of it, half the samples must want it too."""
@@ -122,7 +138,7 @@ class QueryWriter:
         # Most examples for logs count something. Other tables gain nothing from the grammar.
         if view.shows_log and self._trials.uses("grammar"):
             return replace(request, grammar=grammar_for(self._sure_kind))
-        return request
+        return replace(request, runners_up_from=SURE) if self._hears_runners_up else request
 
     @property
     def _sure_kind(self) -> Kind | None:

@@ -1,0 +1,29 @@
+"""A sure query stands alone only if no likely runner-up speaks against it."""
+
+import pytest
+
+from rlm.testing import Reply
+
+SHIPS = {"ships.csv": "name,namesake,pennant\nAjax,A hero,12\nHood,An admiral,51\n"}
+QUESTION = "Which ship has a pennant over 50?"
+FIRST = "SELECT name FROM ships WHERE pennant > 50"
+
+
+def followed_by(runner_up):
+    return [Reply(FIRST, probability=0.7, others=(runner_up,))]
+
+
+def test_another_result_holds_the_answer_back_and_both_are_offered(session):
+    result = session(SHIPS, followed_by("SELECT namesake FROM ships WHERE pennant > 50")).ask(QUESTION)
+    assert result.answer is None
+    assert result.reasons == ["The model's next likeliest query gives another result."]
+    assert [each.value for each in result.alternatives] == ["Hood", "An admiral"]
+
+
+@pytest.mark.parametrize(
+    "runner_up",
+    ["SELECT DISTINCT name FROM ships WHERE pennant > 50", "SELECT name FROM ships", "SELECT (", "NONE", ""],
+)
+def test_one_that_agrees_is_doubted_or_gives_nothing_does_not(session, runner_up):
+    result = session(SHIPS, followed_by(runner_up)).ask(QUESTION)
+    assert (result.value, result.warnings) == ("Hood", [])
