@@ -140,7 +140,7 @@ class Caller:
         if reply.text.strip() and not request.temperature:
             self._finished[key] = reply
             # A cut-off reply is not cached: the budget may have cut it, and a later run may have more room.
-            if self._cache and reply.finish_reason == "stop":
+            if self._cache and reply.finish_reason == "stop" and all(reply.others):
                 self._cache.put(key, reply)
         return reply
 

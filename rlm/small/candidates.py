@@ -12,7 +12,6 @@ from pydantic import JsonValue
 from rlm.job.draft import Cell
 from rlm.small.matching import holds_in_a_row, written_figures
 from rlm_tools.text.words import STOP_WORDS, content_stems, stem, words
-from rlm_tools.values.cell_numbers import read_number
 
 # The weight of a doubted candidate's vote: all five have to agree to count as four.
 DOUBTED_VOTE = 0.8
@@ -49,6 +48,10 @@ class Candidate:
     def value(self) -> JsonValue:
         value: JsonValue = self.cell.result.value if self.cell else None
         return value
+
+    @property
+    def is_clean(self) -> bool:
+        return not (self.fault or self.doubts or self.hold_reason)
 
     def record(self) -> dict[str, JsonValue]:
         return {
@@ -176,7 +179,7 @@ def agree(one: Candidate, other: Candidate) -> bool:
         return _overlap(one.value, other.value)
     if _is_figure_as_text(one.value, other.value) or _is_figure_as_text(other.value, one.value):
         return True
-    short, long = sorted((one.value, other.value), key=_width)
+    short, long = sorted((_rows_of(one.value), _rows_of(other.value)), key=_width)
     # "Which is largest?" is answered as well by the name alone as by the name with its size.
     if _width(short) == 1 < _width(long) and isinstance(long, list):
         columns = list(zip(*(row.values() for row in long if isinstance(row, dict)), strict=False))
@@ -188,8 +191,14 @@ def agree(one: Candidate, other: Candidate) -> bool:
 
 def _is_figure_as_text(figure: JsonValue, text: JsonValue) -> bool:
     """From a column that is partly text, one query gives the cell "86.0" and another the number 86."""
-    number = read_number(text) if isinstance(text, str) else None
-    return number is not None and type(figure) in (int, float) and number.value == figure
+    if not isinstance(text, str) or not re.fullmatch(r"-?\d+(\.\d+)?", text):
+        return False
+    return type(figure) in (int, float) and float(text) == figure
+
+
+def _rows_of(value: JsonValue) -> JsonValue:
+    """A chart's rows, or else the value itself."""
+    return value["rows"] if isinstance(value, dict) and value.keys() >= {"chart", "rows"} else value
 
 
 def _width(value: JsonValue) -> int:
@@ -240,7 +249,7 @@ def _normalized(value: JsonValue) -> object:
         items = frozenset(map(_normalized, value))
         return next(iter(items)) if len(items) == 1 else items
     if isinstance(value, dict):
-        return _normalized(value["rows"] if value.keys() >= {"chart", "rows"} else list(value.values()))
+        return _normalized(list(value.values()))
     if isinstance(value, float | int) and not isinstance(value, bool):
         return round(value, 2) if abs(value) >= 1 else f"{value:.3g}"
     return json.dumps(value).casefold()

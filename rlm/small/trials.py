@@ -92,8 +92,7 @@ class Trials:
         return self.tried[-1]
 
     def is_sure(self, candidate: Candidate, least: float = SURE) -> bool:
-        is_clean = not (candidate.fault or candidate.doubts or candidate.hold_reason)
-        return is_clean and self.uses("shortcut") and (candidate.probability or 0) >= least
+        return candidate.is_clean and self.uses("shortcut") and (candidate.probability or 0) >= least
 
     def run(self, candidate: Candidate, code: str) -> Candidate:
         """Give the candidate the cell of `code`, or its error as the fault."""

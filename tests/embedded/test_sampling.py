@@ -123,4 +123,5 @@ def test_runners_up_come_only_with_a_reply_that_is_likely_enough(engine, monkeyp
     assert (plain.others, plain.output_tokens) == ((), 1)
     followed = engine.complete(replace(request, runners_up_from=0))
     assert followed.text == plain.text
-    assert len(followed.others) == followed.output_tokens - 1 > 0
+    assert followed.others
+    assert followed.output_tokens == request.max_tokens

@@ -169,6 +169,13 @@ def test_turns_and_samples_are_always_sent():
     assert [reply.text for reply in samples] == ["c", "d"]
 
 
+@pytest.mark.parametrize(("others", "kept"), [(("b",), "a"), (("",), "again")])
+def test_runners_up_are_kept_on_disk_unless_one_was_cut_off(others, kept):
+    many(caller_for(FunctionModel(lambda text: Reply("a", others=others)), cache=True), 1)
+    [reply] = many(caller_for(FunctionModel(lambda text: Reply("again", others=others)), cache=True), 1)
+    assert (reply.text, reply.others) == (kept, others)
+
+
 def test_the_disk_cache_resumes_a_run_and_is_opt_in():
     many(caller_for(FunctionModel(str)), 3)
     assert not list(cache_dir().iterdir())

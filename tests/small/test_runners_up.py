@@ -27,3 +27,11 @@ def test_another_result_holds_the_answer_back_and_both_are_offered(session):
 def test_one_that_agrees_is_doubted_or_gives_nothing_does_not(session, runner_up):
     result = session(SHIPS, followed_by(runner_up)).ask(QUESTION)
     assert (result.value, result.warnings) == ("Hood", [])
+
+
+def test_a_chart_of_the_same_rows_is_no_other_result(session):
+    query = "SELECT name, pennant FROM ships"
+    result = session(SHIPS, [Reply(query, probability=0.7, others=(f"PLOT {query}",))]).ask(
+        "Show the pennants"
+    )
+    assert result.value == [{"name": "Ajax", "pennant": 12}, {"name": "Hood", "pennant": 51}]

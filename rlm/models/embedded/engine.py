@@ -147,7 +147,10 @@ class Engine:
         starts = sampling.runners_up(known, self._end_ids)
         if not starts:
             return reply
-        tokens = self._write(request, starts, known).output_tokens
+        # They share what the reply has left of its tokens. What they have in common with it costs nothing.
+        lengths = [len(each.ids) for each in starts]
+        room = min(lengths) + (request.max_tokens - reply.output_tokens) // len(starts)
+        tokens = self._write(replace(request, max_tokens=room), starts, known).output_tokens - sum(lengths)
         others = tuple(each.finished_text for each in starts)
         return replace(reply, others=others, output_tokens=reply.output_tokens + tokens)
 

@@ -34,7 +34,6 @@ from rlm.small.trials import SURE, Trials
 _WIDER = 2.5
 # A model also says that the tables lack something where it knows no query for it, but less surely.
 SURE_OF_ABSENCE = 0.7
-_TWO_READINGS = "The model's next likeliest query gives another result."
 
 
 class QueryWriter:
@@ -51,9 +50,6 @@ class QueryWriter:
         self._kind = kind_asked(self._trials)
         self._hears_runners_up = self._trials.uses("runner_up") and not self._view.shows_log
         queries = self.candidates()
-        if queries[0].hold_reason == _TWO_READINGS:
-            yield queries
-            return
         # Here a dissenting query is mostly a slip. Of other tables, it shows that the question is hard.
         slips_are_usual = self._view.shows_log or self._view.shows_data_set or self._view.keys
         if self._trials.uses("rival") and not slips_are_usual:
@@ -98,11 +94,12 @@ class QueryWriter:
         return queries
 
     def _hold_if_rivalled(self, first: Candidate, request: Request, interpreter: QueryInterpreter) -> None:
-        """A sure query is wrong about every other time that a sound runner-up gives another result."""
+        """A sure query is wrong four times in ten if a sound runner-up gives another result."""
         for reply in self._trials.first_reply(WAY, request).others:
             other = self._trials.keep(WAY, reply, interpreter.sample)
-            if not (other.fault or other.doubts or other.is_absent or agree(first, other)):
-                first.hold_reason = _TWO_READINGS
+            if other.is_clean and not other.is_absent and not agree(first, other):
+                first.hold_reason = "The model's next likeliest query gives another result."
+                return
 
     def _first(self, request: Request, interpreter: QueryInterpreter) -> Candidate:
         """Labelling can take minutes. Unless the model is sure of it, half the samples must want it too."""
