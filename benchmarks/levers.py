@@ -42,7 +42,7 @@ class Recorded:
             call["reply"],
             call["finish_reason"],
             odds=call["odds"],
-            others=tuple(call["others"]),
+            others=tuple(call["others"]) if request.temperature or request.runners_up_from else (),
             probability=call["probability"],
         )
 
