@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import dropwhile
-from typing import NamedTuple
+from typing import NamedTuple, TypeGuard
 
 from pydantic import JsonValue
 
@@ -196,9 +196,12 @@ def _is_figure_as_text(figure: JsonValue, text: JsonValue) -> bool:
     return type(figure) in (int, float) and float(text) == figure
 
 
+def _is_chart(value: JsonValue) -> TypeGuard[dict[str, JsonValue]]:
+    return isinstance(value, dict) and value.keys() >= {"chart", "rows"}
+
+
 def _rows_of(value: JsonValue) -> JsonValue:
-    """A chart's rows, or else the value itself."""
-    return value["rows"] if isinstance(value, dict) and value.keys() >= {"chart", "rows"} else value
+    return value["rows"] if _is_chart(value) else value
 
 
 def _width(value: JsonValue) -> int:
@@ -239,6 +242,8 @@ def representative(group: Sequence[Candidate]) -> Candidate:
             return figures[0]
         preferred = [each for each in group if 2 * sum(one.value == each.value for one in group) > len(group)]
     else:
+        # The first decides whether a chart was asked for.
+        group = [each for each in group if _is_chart(each.value) == _is_chart(group[0].value)]
         preferred = [each for each in group if _width(each.value) == 1]
     return min(preferred or group, key=lambda each: len(each.doubts))
 

@@ -35,3 +35,11 @@ def test_a_chart_of_the_same_rows_is_no_other_result(session):
         "Show the pennants"
     )
     assert result.value == [{"name": "Ajax", "pennant": 12}, {"name": "Hood", "pennant": 51}]
+
+
+@pytest.mark.parametrize(("first", "other"), [("PLOT ", ""), ("", "PLOT ")])
+def test_among_samples_that_agree_the_first_decides_whether_it_is_a_chart(session, first, other):
+    query = "SELECT name, pennant FROM ships"
+    samples = Reply(other + query, others=(first + query,) * 3)
+    result = session(SHIPS, [first + query, samples]).ask("Show the pennants")
+    assert ("chart" in result.value) == bool(first)
