@@ -29,8 +29,8 @@ FORMAT_OF_SUFFIX = {
 }
 # Programs export web pages and delimited text under these names, so the content decides.
 VAGUE_SUFFIXES = {"", ".txt", ".dat", ".data", ".xls", ".doc"}
-BINARY_SUFFIXES = {".pdf", ".docx", ".xlsx", ".xlsm", ".xlsb", ".ods", ".pptx"}
-BINARY_SUFFIXES |= {".parquet", ".arrow", ".feather"}
+DOCUMENT_SUFFIXES = {".pdf", ".docx", ".xlsx", ".xlsm", ".xlsb", ".ods", ".pptx"}
+DOCUMENT_SUFFIXES |= {".parquet", ".arrow", ".feather"}
 DATABASE_SUFFIXES = {".db", ".db3", ".sqlite", ".sqlite3"}
 
 _HTML = re.compile(
@@ -95,7 +95,7 @@ def _check_may_be_text(suffix: str, head: bytes) -> None:
         raise Unreadable("binary data: an encrypted or damaged database, or one that is not SQLite")
     if _PICTURE.match(head):
         raise Unreadable(f"binary data, a picture; {ocr.ADVICE}")
-    if suffix in BINARY_SUFFIXES:
+    if suffix in DOCUMENT_SUFFIXES:
         raise Unreadable(f"empty, corrupt or not a real {suffix} file")
 
 

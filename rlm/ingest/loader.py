@@ -16,7 +16,7 @@ from rlm.ingest import archives, limits
 from rlm.ingest.compression import Allowance, Bomb, decompressed
 from rlm.ingest.conversion.process import Converter
 from rlm.ingest.decoding import to_utf8
-from rlm.ingest.formats import BINARY_SUFFIXES, from_file, from_text
+from rlm.ingest.formats import DOCUMENT_SUFFIXES, from_file, from_text
 from rlm.ingest.limits import Unreadable, as_unreadable, too_large
 from rlm.ingest.read import read
 from rlm.ingest.walk import InputFile, find
@@ -131,7 +131,7 @@ def _read_item(item: InputFile | Document, converter: Converter) -> list[_Outcom
 def _read_file(file: _File, allowance: Allowance, converter: Converter) -> Iterator[_Outcome]:
     # `held.pop()` hands over the only reference, so that a large text can be freed while it is converted.
     held = [decompressed(file.read(), allowance)]
-    is_document = file.name.lower().endswith(tuple(BINARY_SUFFIXES))
+    is_document = file.name.lower().endswith(tuple(DOCUMENT_SUFFIXES))
     members = None if is_document else archives.members(held[0])
     if members is not None:
         if not file.depth:

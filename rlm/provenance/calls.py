@@ -13,8 +13,8 @@ from rlm_tools.toolbox import tools_for
 FILES = frozenset({"context", "documents"})
 SUB_CALLS = frozenset(subcalls.NAMES)
 # These parse only their arguments, so calling one does not show that the files were read.
-VALUE_PARSERS = frozenset({"numbers", "money", "dates", "number", "total", "count_tokens"})
-READERS = frozenset(tools_for(Corpus([]))) - VALUE_PARSERS - {"chart"}
+VALUE_TOOLS = frozenset({"numbers", "money", "dates", "number", "total", "count_tokens"})
+READERS = frozenset(tools_for(Corpus([]))) - VALUE_TOOLS - {"chart"}
 # The functions of `re`, whose first argument is a pattern.
 PATTERN_FIRST = frozenset({"findall", "finditer", "search", "match", "fullmatch", "split", "sub"})
 MUTATORS = frozenset(
@@ -33,7 +33,7 @@ MUTATORS = frozenset(
 )
 
 _Keywords = Mapping[str, Origin]
-_PARSERS = VALUE_PARSERS | {"int", "float", "Decimal", "Fraction"}
+_PARSERS = VALUE_TOOLS | {"int", "float", "Decimal", "Fraction"}
 _SUMS = frozenset({"sum", "fsum", "mean", "fmean", "median", "prod", "stdev", "pstdev", "variance"})
 # Every argument of these may become a part of the result.
 _COLLECTORS = frozenset({"max", "min", "next", "dict", "zip", "chain", "format", "join", "union"})
@@ -97,7 +97,7 @@ def _tool_origin(
         return union(*args[:1], keywords.get("table", Origin())).at(site)
     if name == "sql":
         return _query_origin(site, union(*args, *keywords.values()))
-    if name in READERS or name in user_tools or (name in VALUE_PARSERS and not (args or keywords)):
+    if name in READERS or name in user_tools or (name in VALUE_TOOLS and not (args or keywords)):
         return Origin(read=True, sites=selected.sites | {site})
     if name in SUB_CALLS:
         return Origin(read=selected.read, guessed=not selected.read, sites=selected.sites).at(site)

@@ -10,8 +10,8 @@ from rlm.repl.file_tree import FileTree
 from rlm.repl.related import related_lines
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.results.found import clip
-from rlm_tools.results.notes import ToolWarning
 from rlm_tools.results.tool_use import record_nothing
+from rlm_tools.results.tool_warnings import ToolWarning
 from rlm_tools.tables.catalog import Catalog
 from rlm_tools.tables.columns import Column
 from rlm_tools.tables.table import Table

@@ -72,7 +72,7 @@ def _system(job: Job) -> str:
     own_tools = [ToolDoc.of(name, tool) for name, tool in job.tools.items()]
     if profile.window < FULL_PROMPT_WINDOW or profile.reply_tokens < FULL_PROMPT_REPLY:
         tools = [_brief(tool) for tool in tool_docs() if tool.name in _SMALL_TOOLS[kinds[0]]]
-        return render("repl/system_small", tools=tools + own_tools, kinds=kinds)
+        return render("repl/system_short", tools=tools + own_tools, kinds=kinds)
     sub_calls = [
         tool
         for tool in subcalls.tool_docs()

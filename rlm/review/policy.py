@@ -12,7 +12,7 @@ from rlm.review.replies import Lenient
 
 # From best to worst.
 Verdict = Literal["pass", "partial", "fail", "unreadable"]
-Kind = Literal[
+FindingKind = Literal[
     # The code's value cannot be trusted, so the answer is denied.
     "fault",
     # These hold an answer back: a quote or a place that is not in the files; a claim with no path from them;
@@ -29,7 +29,7 @@ Kind = Literal[
 class Finding(NamedTuple):
     """`text` is for the user. `advice` names extra feedback; a warning with it goes back to the model."""
 
-    kind: Kind
+    kind: FindingKind
     text: str
     advice: str = ""
 

@@ -20,7 +20,7 @@ SURE = 0.55
 _FEW_TOKENS = 20
 _CUT_OFF = "The reply was cut off at its limit of tokens."
 
-Interpreter = Callable[[str], Candidate]
+CandidateMaker = Callable[[str], Candidate]
 
 
 class Trials:
@@ -67,7 +67,7 @@ class Trials:
     def first_reply(self, way: str, request: Request) -> Reply:
         return self._call(replace(request, with_probability=True), way)
 
-    def first(self, way: str, request: Request, interpret: Interpreter) -> Candidate:
+    def first(self, way: str, request: Request, interpret: CandidateMaker) -> Candidate:
         reply = self.first_reply(way, request)
         candidate = self.keep(way, "" if reply.finish_reason == "length" else reply.text, interpret)
         candidate.probability = reply.probability
@@ -83,10 +83,10 @@ class Trials:
             texts += ["" if reply.finish_reason == "length" else reply.text, *reply.others]
         return texts
 
-    def samples(self, way: str, request: Request, interpret: Interpreter) -> list[Candidate]:
+    def samples(self, way: str, request: Request, interpret: CandidateMaker) -> list[Candidate]:
         return [self.keep(way, text, interpret) for text in self.sampled_replies(way, request)]
 
-    def keep(self, way: str, reply: str, interpret: Interpreter) -> Candidate:
+    def keep(self, way: str, reply: str, interpret: CandidateMaker) -> Candidate:
         text = _text(reply)
         self.tried.append(interpret(text) if text else Candidate(way, text, fault=_CUT_OFF))
         return self.tried[-1]

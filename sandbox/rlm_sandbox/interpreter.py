@@ -28,9 +28,9 @@ from rlm_sandbox.protocol import (
 from rlm_sandbox.results import Failed, HostFunctionError
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.results.found import Found
-from rlm_tools.results.notes import CutTie, ToolAdvice, ToolWarning
 from rlm_tools.results.plain import plain
 from rlm_tools.results.tool_use import ToolUse
+from rlm_tools.results.tool_warnings import CutTie, ToolAdvice, ToolWarning
 from rlm_tools.tables.from_host import HostTables
 from rlm_tools.text.tools import MEANING_SEARCH
 from rlm_tools.toolbox import tools_for

@@ -11,7 +11,7 @@ from rlm_sandbox.interpreter import Interpreter
 from rlm_sandbox.protocol import ROOM_PER_DOCUMENT_BYTE, Channel, ChannelError
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.documents.shared import SharedBytes
-from rlm_tools.documents.source import Kind, LineOrigin, Source
+from rlm_tools.documents.source import LineOrigin, Source, SourceKind
 
 _SPARE_CPU_SECONDS = 5
 
@@ -24,7 +24,12 @@ def main() -> None:
 
 
 def _receive_source(
-    channel: Channel, name: str, size: int, descriptor: int | None, kind: Kind, origins: list[list[object]]
+    channel: Channel,
+    name: str,
+    size: int,
+    descriptor: int | None,
+    kind: SourceKind,
+    origins: list[list[object]],
 ) -> Source:
     data = channel.receive_bytes(size) if descriptor is None else SharedBytes(descriptor)
     return Source(name, data, kind, tuple(map(LineOrigin._make, origins)))

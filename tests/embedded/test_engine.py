@@ -29,7 +29,7 @@ def engine(gguf_file):
 def test_token_ids_are_those_of_the_checkpoint(engine, checkpoint):
     text = "the red boat:  x = f(a).b\n    it's 1234 grün"
     expected = Tokenizer.from_file(str(checkpoint / "tokenizer.json")).encode(text).ids
-    assert engine._http("/tokenize", {"content": text})["tokens"] == expected
+    assert engine._server.call("/tokenize", {"content": text})["tokens"] == expected
 
 
 def test_rotary_halves_are_interleaved_within_each_head():
@@ -69,7 +69,7 @@ def test_a_prompt_beyond_the_window_is_refused(engine):
 
 
 def test_its_port_needs_the_key(engine):
-    connection = HTTPConnection(engine._server.listening_address.removeprefix("http://"))
+    connection = HTTPConnection(engine._server._llama.listening_address.removeprefix("http://"))
     connection.request("POST", "/v1/chat/completions", "{}")
     assert connection.getresponse().status == 401
     connection.close()

@@ -6,6 +6,7 @@ import platform
 
 import psutil
 import pytest
+import xllamacpp
 
 from rlm.config import machine
 from rlm.errors import RLMError
@@ -59,7 +60,7 @@ def test_the_engine_takes_its_threads_and_its_room_from_the_container(container,
         threads.extend([params.cpuparams.n_threads, params.cpuparams_batch.n_threads])
         raise RuntimeError("far enough")
 
-    monkeypatch.setattr(engine.xllamacpp, "Server", server)
+    monkeypatch.setattr(xllamacpp, "Server", server)
     container({"own": "0::/\n", "cpu.max": "300000 100000"})
     with pytest.raises(RLMError, match="far enough"):
         engine.Engine(gguf_file, 512)

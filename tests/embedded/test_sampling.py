@@ -68,10 +68,10 @@ def sampled(engine, messages=MESSAGES, max_tokens=6):
 
 def test_of_the_special_tokens_only_those_that_end_a_reply_count(engine):
     def id_of(text):
-        return engine._http("/tokenize", {"content": text})["tokens"][0]
+        return engine._server.call("/tokenize", {"content": text})["tokens"][0]
 
-    assert id_of("<|im_end|>") in engine._end_ids
-    assert id_of("<|im_start|>") not in engine._end_ids
+    assert id_of("<|im_end|>") in engine._server.end_ids
+    assert id_of("<|im_start|>") not in engine._server.end_ids
 
 
 def test_the_first_sample_is_the_one_that_llama_cpp_draws(engine):
@@ -83,8 +83,8 @@ def test_the_first_sample_is_the_one_that_llama_cpp_draws(engine):
 
 
 def test_the_first_reply_spares_the_samples_work(engine, monkeypatch):
-    routes, http = [], engine._http
-    monkeypatch.setattr(engine, "_http", lambda route, body: routes.append(route) or http(route, body))
+    routes, http = [], engine._server.call
+    monkeypatch.setattr(engine._server, "call", lambda route, body: routes.append(route) or http(route, body))
     sampled(engine, max_tokens=1)
     routes.clear()
     alone = sampled(engine)

@@ -1,6 +1,6 @@
 from typing import get_args
 
-from rlm.small.query.answer_kinds import Kind
+from rlm.small.query.answer_kinds import AnswerKind
 from rlm.testing import Reply, ScriptedModel
 
 
@@ -15,7 +15,7 @@ class SmallModel(ScriptedModel):
         self.kind, self.synonyms, self.wants = kind, {"NONE": 1.0}, "UNION"
 
     def complete(self, request):
-        if request.choices == get_args(Kind):
+        if request.choices == get_args(AnswerKind):
             return Reply(self.kind)
         if request.choices == ("INTERSECT", "UNION"):
             return Reply(self.wants)

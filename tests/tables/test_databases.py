@@ -13,7 +13,7 @@ from rlm.errors import RLMError
 from rlm.ingest.databases import sqlite
 from rlm.ingest.loader import load
 from rlm.repl.briefing import briefing
-from rlm_tools.results.notes import ToolWarning
+from rlm_tools.results.tool_warnings import ToolWarning
 from rlm_tools.tables.tools import DataTools
 
 SHOP = """

@@ -2,7 +2,7 @@ from datetime import date, datetime
 
 import pytest
 
-from rlm_tools.results.notes import ToolWarning
+from rlm_tools.results.tool_warnings import ToolWarning
 from rlm_tools.values.cell_dates import read_dates
 from rlm_tools.values.dates import find_dates
 

@@ -5,7 +5,7 @@ from datetime import date, datetime
 
 import pytest
 
-from rlm_tools.results.notes import ToolWarning
+from rlm_tools.results.tool_warnings import ToolWarning
 
 
 def test_comments_above_the_header_may_outnumber_the_rows(tools):

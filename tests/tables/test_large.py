@@ -9,7 +9,7 @@ from rlm_sandbox import Sandbox, table_server
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.documents.source import Source
 from rlm_tools.sql import database, storage
-from rlm_tools.tables.queries import grouping
+from rlm_tools.tables.operations import grouping
 from rlm_tools.tables.readers import parsed
 from rlm_tools.tables.tools import DataTools
 

@@ -3,7 +3,7 @@ from datetime import datetime
 import pytest
 
 from rlm_tools.logs.templates import shape
-from rlm_tools.results.notes import ToolWarning
+from rlm_tools.results.tool_warnings import ToolWarning
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*no year")
 

@@ -1,6 +1,6 @@
 import pytest
 
-from rlm_tools.results.notes import ToolWarning
+from rlm_tools.results.tool_warnings import ToolWarning
 from rlm_tools.toolbox import tools_for
 from rlm_tools.values.cell_numbers import read_number, read_quantity
 from rlm_tools.values.numbers import find_numbers

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from rlm.ingest.loader import load
-from rlm_tools.results.notes import ToolWarning
 from rlm_tools.results.plain import plain
+from rlm_tools.results.tool_warnings import ToolWarning
 from rlm_tools.toolbox import tools_for
 
 CASES = [json.loads(line) for line in Path(__file__).with_name("odd_files.jsonl").read_bytes().splitlines()]

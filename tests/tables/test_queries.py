@@ -2,12 +2,12 @@ from datetime import date
 
 import pytest
 
-from rlm_tools.results.notes import ToolWarning
 from rlm_tools.results.plain import plain
-from rlm_tools.tables.queries.conditions import col
+from rlm_tools.results.tool_warnings import ToolWarning
+from rlm_tools.tables.operations.conditions import col
 
 pytestmark = pytest.mark.filterwarnings(
-    "error", "ignore:.*have no value", "ignore::rlm_tools.results.notes.ToolAdvice"
+    "error", "ignore:.*have no value", "ignore::rlm_tools.results.tool_warnings.ToolAdvice"
 )
 
 TRIPS = """Driver,Left At,km,Fuel Cost,limit

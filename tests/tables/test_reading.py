@@ -6,10 +6,10 @@ import pytest
 
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.documents.source import LineOrigin, Source
-from rlm_tools.results.notes import ToolWarning
+from rlm_tools.results.tool_warnings import ToolWarning
 from rlm_tools.tables.tools import DataTools
 
-pytestmark = pytest.mark.filterwarnings("error", "ignore::rlm_tools.results.notes.ToolAdvice")
+pytestmark = pytest.mark.filterwarnings("error", "ignore::rlm_tools.results.tool_warnings.ToolAdvice")
 
 
 @pytest.mark.parametrize(

@@ -4,9 +4,9 @@ from random import Random
 
 import pytest
 
-from rlm_tools.results.notes import ToolWarning
+from rlm_tools.results.tool_warnings import ToolWarning
 
-pytestmark = pytest.mark.filterwarnings("error", "ignore::rlm_tools.results.notes.ToolAdvice")
+pytestmark = pytest.mark.filterwarnings("error", "ignore::rlm_tools.results.tool_warnings.ToolAdvice")
 
 # Lines 2 to 4, and 6 to 10.
 SHOP = {

@@ -2,8 +2,8 @@
 
 import pytest
 
-from rlm_tools.results.notes import ToolWarning
-from rlm_tools.tables.queries.conditions import col
+from rlm_tools.results.tool_warnings import ToolWarning
+from rlm_tools.tables.operations.conditions import col
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*(seconds|left out|beside clock|compare with|would include)")
 

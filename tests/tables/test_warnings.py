@@ -4,7 +4,7 @@ import warnings
 
 import pytest
 
-from rlm_tools.results.notes import ToolAdvice
+from rlm_tools.results.tool_warnings import ToolAdvice
 from rlm_tools.tables.readers import parsed
 
 COSTS = """id,city,cost,temp

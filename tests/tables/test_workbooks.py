@@ -7,7 +7,7 @@ import pytest
 import xlsxwriter
 
 from rlm.ingest.loader import load
-from rlm_tools.results.notes import ToolWarning
+from rlm_tools.results.tool_warnings import ToolWarning
 from rlm_tools.tables.tools import DataTools
 
 

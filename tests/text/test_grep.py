@@ -6,8 +6,8 @@ from random import Random
 import pytest
 
 from rlm_tools.documents import corpus as corpus_module
-from rlm_tools.results.notes import ToolWarning
 from rlm_tools.results.tool_use import ToolUse
+from rlm_tools.results.tool_warnings import ToolWarning
 from rlm_tools.toolbox import tool_docs
 
 FILES = {

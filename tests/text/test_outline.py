@@ -1,6 +1,6 @@
 import pytest
 
-from rlm_tools.results.notes import ToolWarning
+from rlm_tools.results.tool_warnings import ToolWarning
 from rlm_tools.text.headings import heading_number
 
 MARKDOWN = """\

@@ -2,7 +2,7 @@ from random import Random
 
 import pytest
 
-from rlm_tools.results.notes import ToolWarning
+from rlm_tools.results.tool_warnings import ToolWarning
 from rlm_tools.text import fuzzy, ranking
 from rlm_tools.text.tokens import count_tokens
 from rlm_tools.text.words import content_stems, words

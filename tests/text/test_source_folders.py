@@ -4,7 +4,7 @@ from rlm.repl.briefing import briefing
 from rlm_sandbox import Sandbox
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.documents.source import LineOrigin, Source
-from rlm_tools.results.notes import ToolAdvice
+from rlm_tools.results.tool_warnings import ToolAdvice
 from rlm_tools.toolbox import tools_for
 
 APP = '''import os

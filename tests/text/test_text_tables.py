@@ -3,7 +3,7 @@ from datetime import date
 
 import pytest
 
-from rlm_tools.results.notes import ToolWarning
+from rlm_tools.results.tool_warnings import ToolWarning
 
 PROSE = "Ada came home, and then\nAda slept.\n\n" + "Nothing more happened.\n" * 8
 

@@ -13,19 +13,19 @@ from rlm.small.query.parsed import Query, clauses_of
 from rlm.small.trials import Trials
 
 # "list" stands for several names, and "figures" for several numbers.
-Kind = Literal["yes or no", "number", "name", "date", "list", "figures", "table"]
+AnswerKind = Literal["yes or no", "number", "name", "date", "list", "figures", "table"]
 # The kinds that ask which rows or groups, and not what they measure.
-_NAMING: tuple[Kind, ...] = ("name", "date", "list")
+_NAMING: tuple[AnswerKind, ...] = ("name", "date", "list")
 
 # More than even odds, since an answer of another kind is no answer at all.
 _SURE = 0.6
 # In GBNF: any reply but a query whose first column begins with COUNT, SUM or AVG.
 _NO_FIGURE_FIRST = """root ::= "NONE" | ("PLOT " | "WITH " | "SELECT " first) .*
 first ::= [^ CSA] | "C" ([^O] | "O" [^U]) | "S" ([^U] | "U" [^M]) | "A" [^V]"""
-_SCHEMA_KINDS: dict[str, Kind] = {"boolean": "yes or no", "number": "number", "integer": "number"}
+_SCHEMA_KINDS: dict[str, AnswerKind] = {"boolean": "yes or no", "number": "number", "integer": "number"}
 
 
-def kind_asked(trials: Trials) -> Kind | None:
+def kind_asked(trials: Trials) -> AnswerKind | None:
     """None if the model is unsure."""
     job = trials.job
     if not trials.uses("answer_kind"):
@@ -34,18 +34,18 @@ def kind_asked(trials: Trials) -> Kind | None:
         return _SCHEMA_KINDS.get(str(job.schema.get("type")))
     # By itself, "and in March?" sounds like a question of yes or no.
     case = render("small/answer_kind_case", question=with_subject(job))
-    kinds: tuple[Kind, ...] = get_args(Kind)
+    kinds: tuple[AnswerKind, ...] = get_args(AnswerKind)
     odds = trials.choose("answer_kind", case, kinds)
     kind = max(kinds, key=lambda each: odds.get(each, 0))
     return kind if odds.get(kind, 0) > _SURE else None
 
 
-def grammar_for(kind: Kind | None) -> str | None:
+def grammar_for(kind: AnswerKind | None) -> str | None:
     """A grammar that keeps a query for a name from starting with a count, as a small model's often does."""
     return _NO_FIGURE_FIRST if kind == "name" else None
 
 
-def misfit(kind: Kind | None, value: JsonValue, query: Query) -> str | None:
+def misfit(kind: AnswerKind | None, value: JsonValue, query: Query) -> str | None:
     """What is amiss, if the result is of another kind."""
     if kind == "number" and isinstance(value, list) and not _is_one_named_figure(value):
         return "The question asks for one number, and the query gives several values."
@@ -82,7 +82,7 @@ def _selects_measure(tree: exp.Query) -> bool:
     return bool(selected.find(exp.AggFunc)) or bool(order and order.expressions[0].this == selected)
 
 
-def select_name_alone(query: Query, kind: Kind | None) -> None:
+def select_name_alone(query: Query, kind: AnswerKind | None) -> None:
     """Select only the name of a ranking, where a name is asked for.
 
     `SELECT town, SUM(fee) ... ORDER BY 2 LIMIT 1` becomes `SELECT town ... ORDER BY SUM(fee) LIMIT 1`.

@@ -15,7 +15,7 @@ from rlm.small.query.parsed import Query
 from rlm.small.query.sources import TableSource
 from rlm.small.trials import Trials
 from rlm_tools.sql.database import DEFAULT_TABLE
-from rlm_tools.tables.queries.transposing import Periods, periods_among, rows_by_label, transposed
+from rlm_tools.tables.operations.transposing import Periods, periods_among, rows_by_label, transposed
 from rlm_tools.tables.store import ResultStore, TableInfo
 
 _TRANSPOSED_ROWS = 8

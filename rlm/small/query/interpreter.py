@@ -10,7 +10,7 @@ from rlm.job.schema import mismatch
 from rlm.small.candidates import Candidate
 from rlm.small.follow_ups import earlier_questions, with_subject
 from rlm.small.matching import stems
-from rlm.small.query.answer_kinds import Kind, misfit, select_name_alone
+from rlm.small.query.answer_kinds import AnswerKind, misfit, select_name_alone
 from rlm.small.query.both import meet_in_different_rows, needs_both
 from rlm.small.query.by_period import other_scale
 from rlm.small.query.doubts import doubts_about, doubts_about_absence, rows_or_values
@@ -32,7 +32,7 @@ _QUERY = re.compile(
 class QueryInterpreter:
     """For the replies to one prompt. `first_query` is that of the model's first choice, once it is known."""
 
-    def __init__(self, trials: Trials, view: View, kind: Kind | None) -> None:
+    def __init__(self, trials: Trials, view: View, kind: AnswerKind | None) -> None:
         self._trials, self._job, self._view = trials, trials.job, view
         self._kind = kind
         self._synonym = cache(partial(column_meant, trials, view))

@@ -10,7 +10,7 @@ from rlm.small.query.sources import Field, Place
 from rlm.small.query.texts import mend_text
 from rlm.small.query.times import mend_dates
 from rlm_tools.tables.columns import is_missing
-from rlm_tools.tables.queries.conditions import TRUTH_WORDS
+from rlm_tools.tables.operations.conditions import TRUTH_WORDS
 from rlm_tools.values.cell_numbers import read_quantity
 
 _CODE_CHARS = 3

@@ -7,7 +7,7 @@ from typing import Any
 from sqlglot import exp
 
 from rlm.small.query.parsed import Query
-from rlm_tools.tables.queries.conditions import TRUTH_WORDS, holds_truths
+from rlm_tools.tables.operations.conditions import TRUTH_WORDS, holds_truths
 
 Schema = Mapping[str, Any]
 _PLAIN = "rows.value()"

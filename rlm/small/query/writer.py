@@ -16,7 +16,7 @@ from rlm.small.candidates import (
     unopposed,
 )
 from rlm.small.follow_ups import earlier_questions, with_subject
-from rlm.small.query.answer_kinds import Kind, grammar_for, kind_asked
+from rlm.small.query.answer_kinds import AnswerKind, grammar_for, kind_asked
 from rlm.small.query.doubts import unasked_ids
 from rlm.small.query.interpreter import WAY, QueryInterpreter
 from rlm.small.query.labels import asks_for_labels
@@ -42,7 +42,7 @@ class QueryWriter:
         self._earlier = earlier_questions(self._job)
         self._is_follow_up = with_subject(self._job) != self._job.question
         self._view = self._view_with(room=1)
-        self._kind: Kind | None = None
+        self._kind: AnswerKind | None = None
         self._hears_runners_up = False
 
     def rounds(self) -> Iterator[list[Candidate]]:
@@ -138,7 +138,7 @@ class QueryWriter:
         return replace(request, runners_up_from=SURE) if self._hears_runners_up else request
 
     @property
-    def _sure_kind(self) -> Kind | None:
+    def _sure_kind(self) -> AnswerKind | None:
         """None for a follow-up, unless it is a yes or no: "who was that?" may follow "how much?"."""
         return None if self._is_follow_up and self._kind != "yes or no" else self._kind
 
@@ -151,7 +151,7 @@ class QueryWriter:
         return View(self._sources, self._job.question, room, self._earlier, by_meaning)
 
 
-def _examples_for(view: View, kind: Kind | None, is_follow_up: bool) -> str:
+def _examples_for(view: View, kind: AnswerKind | None, is_follow_up: bool) -> str:
     """A small model copies the shapes of its examples, so it gets those for its kind of data and answer."""
     if kind == "yes or no" and not view.shows_log:
         return "query_yes_or_no"

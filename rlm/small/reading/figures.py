@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from rlm.small.matching import stems, written_figures
 from rlm.small.reading.excerpts import Excerpt
-from rlm_tools.tables.queries.transposing import periods_among
+from rlm_tools.tables.operations.transposing import periods_among
 from rlm_tools.values.numbers import find_numbers, scaled
 
 # A report writes a dash for 0.

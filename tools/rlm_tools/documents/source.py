@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 from rlm_tools.documents.shared import SharedBytes
 
 # How the text is laid out. HTML, PDF, DOCX and sheets become "markdown": `#` headings and pipe tables.
-Kind = Literal["text", "markdown", "csv", "json", "jsonl"]
+SourceKind = Literal["text", "markdown", "csv", "json", "jsonl"]
 
 
 class LineOrigin(NamedTuple):
@@ -63,7 +63,7 @@ class Source:
 
     name: str
     data: bytes | SharedBytes
-    kind: Kind = "text"
+    kind: SourceKind = "text"
     origins: tuple[LineOrigin, ...] = ()
     # What could make anything that is read from this text wrong.
     warnings: tuple[str, ...] = ()

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import date
 from typing import Any
 
-from rlm_tools.results.notes import warn
+from rlm_tools.results.tool_warnings import warn
 
 KINDS = ("bar", "line", "point")
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")

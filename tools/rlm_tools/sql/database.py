@@ -6,12 +6,12 @@ from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 
 from rlm_tools.documents.corpus import Corpus
-from rlm_tools.results.notes import warn
 from rlm_tools.results.tool_use import Recorder, ToolUse
+from rlm_tools.results.tool_warnings import warn
 from rlm_tools.sql.copies import Copies
 from rlm_tools.sql.functions import connect, read_only
-from rlm_tools.sql.notes import ColumnWarnings, warnings_of_tables
 from rlm_tools.sql.preaggregation import preaggregated_query
+from rlm_tools.sql.query_warnings import ColumnWarnings, warnings_of_tables
 from rlm_tools.sql.rewriting import Rewriter, standard_percentiles, strict_names
 from rlm_tools.sql.running import Outcome, run
 from rlm_tools.sql.syntax import Tokens, text_of, tokenize, walk, word_at

@@ -8,12 +8,12 @@ from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
-from rlm_tools.results.notes import advise, warn
+from rlm_tools.results.tool_warnings import advise, warn
 from rlm_tools.sql.storage import is_too_long
 from rlm_tools.sql.syntax import Tokens, is_window_call, split, word_at
 from rlm_tools.sql.times import TIME_FUNCTIONS, iso_time
-from rlm_tools.tables.queries.ordering import ORDERS, text_key
-from rlm_tools.tables.queries.summaries import REDUCERS, percentile
+from rlm_tools.tables.operations.aggregates import REDUCERS, percentile
+from rlm_tools.tables.operations.ordering import ORDERS, text_key
 from rlm_tools.values.cell_numbers import read_number
 from rlm_tools.values.numbers import scaled
 
@@ -112,7 +112,7 @@ NUMERIC_AGGREGATES |= {"sum", "avg", "total", "min", "max"}
 AGGREGATES = NUMERIC_AGGREGATES | {"count", "group_concat", "string_agg"}
 AGGREGATES |= {"json_group_array", "json_group_object"}
 # The aggregates that compute with every value, where MIN and MAX only pick one.
-SUMS = NUMERIC_AGGREGATES - {"min", "max"}
+ARITHMETIC_AGGREGATES = NUMERIC_AGGREGATES - {"min", "max"}
 
 
 def aggregate_calls(tokens: Tokens) -> Iterator[tuple[str, Tokens]]:

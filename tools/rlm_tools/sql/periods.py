@@ -6,7 +6,7 @@ from typing import Any
 
 from rlm_tools.sql.storage import stored
 from rlm_tools.tables.columns import Column
-from rlm_tools.tables.queries.conditions import condition
+from rlm_tools.tables.operations.conditions import condition
 from rlm_tools.values.dates import period
 
 _PROBED_CELLS = 5

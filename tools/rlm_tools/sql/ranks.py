@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from rlm_tools.results.notes import CutTie, advise, warn
+from rlm_tools.results.tool_warnings import CutTie, advise, warn
 from rlm_tools.sql.functions import aggregate_calls
 from rlm_tools.sql.syntax import QueryClauses, Select, Token, Tokens, split, text_of, tokenize, word_at
 from rlm_tools.sql.tracing import clauses_after_from, merges_rows

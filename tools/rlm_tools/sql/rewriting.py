@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from rlm_tools.results.notes import advise, warn
-from rlm_tools.sql.functions import NUMERIC_AGGREGATES, SUMS, figure_function
+from rlm_tools.results.tool_warnings import advise, warn
+from rlm_tools.sql.functions import ARITHMETIC_AGGREGATES, NUMERIC_AGGREGATES, figure_function
 from rlm_tools.sql.periods import needs_translating, period_bound, values_within
 from rlm_tools.sql.storage import is_too_long
 from rlm_tools.sql.syntax import (
@@ -24,8 +24,14 @@ from rlm_tools.sql.syntax import (
 from rlm_tools.sql.times import DATE_FUNCTIONS, TIME_PARTS
 from rlm_tools.tables.column_types.inference import numeric
 from rlm_tools.tables.columns import Column
-from rlm_tools.tables.queries.conditions import TRUTH_WORDS, as_number, check_scale, condition, holds_truths
-from rlm_tools.tables.queries.ordering import ClockTime, clock_kind, is_mostly_figures
+from rlm_tools.tables.operations.conditions import (
+    TRUTH_WORDS,
+    as_number,
+    check_scale,
+    condition,
+    holds_truths,
+)
+from rlm_tools.tables.operations.ordering import ClockTime, clock_kind, is_mostly_figures
 from rlm_tools.values.clocks import read_clock
 
 _EQUALITY = ("=", "==", "!=", "<>")
@@ -139,7 +145,8 @@ class Rewriter:
     ) -> None:
         """Read it as times, booleans or numbers if it is used as such. `function` takes it as an argument."""
         name = tokens[at].name or ""
-        column, written, is_summed = self._columns[name], _written(tokens, start, at), function in SUMS
+        column, written = self._columns[name], _written(tokens, start, at)
+        is_summed = function in ARITHMETIC_AGGREGATES
         if clock := self._as_clock(tokens, start, at, places, function in DATE_FUNCTIONS):
             self._change(tokens, start, at + 1, clock)
         elif (is_summed or _is_taken_as_truth(tokens, start, at)) and holds_truths(column):

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from rlm_tools.results.notes import advise, warn
+from rlm_tools.results.tool_warnings import advise, warn
 from rlm_tools.sql.ranks import Ranking, Row, as_ranked, caseless
 from rlm_tools.sql.rewriting import with_real_division
 from rlm_tools.sql.syntax import QueryClauses, Tokens, all_tokens, text_of, tokenize

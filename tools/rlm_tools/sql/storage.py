@@ -9,7 +9,7 @@ from typing import Any
 
 from rlm_tools.sql.syntax import quote
 from rlm_tools.tables.columns import Column
-from rlm_tools.tables.queries.ordering import clock_kind, special_order, text_key
+from rlm_tools.tables.operations.ordering import clock_kind, special_order, text_key
 from rlm_tools.tables.vectors import Mapped, Numbers, picked
 
 _PARAMETERS = 990

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from rlm_tools.results.notes import warn
+from rlm_tools.results.tool_warnings import warn
 from rlm_tools.sql import copies
 from rlm_tools.sql.functions import AGGREGATES
 from rlm_tools.sql.syntax import Tokens, names_in, walk, word_at
-from rlm_tools.tables.queries.ordering import text_key
+from rlm_tools.tables.operations.ordering import text_key
 from rlm_tools.tables.store import FilteredStore, Joined, Store
 
 

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.results.found import Found, clip
-from rlm_tools.results.notes import warn
 from rlm_tools.results.tool_use import Recorder, ToolUse
+from rlm_tools.results.tool_warnings import warn
 from rlm_tools.tables.readers.dialects import cells_of
 from rlm_tools.tables.row import Row
 from rlm_tools.values.cell_numbers import read_number

@@ -5,10 +5,10 @@ from functools import cached_property
 from typing import Any
 
 from rlm_tools.documents.corpus import Corpus
-from rlm_tools.results.notes import advise, warn
 from rlm_tools.results.tool_use import MAX_RECORDED_LINES
-from rlm_tools.tables.queries.notes import concerns_cell
-from rlm_tools.tables.queries.selection import Selection
+from rlm_tools.results.tool_warnings import advise, warn
+from rlm_tools.tables.operations.data_warnings import concerns_cell
+from rlm_tools.tables.operations.selection import Selection
 from rlm_tools.tables.store import ResultStore, Store
 
 _ALWAYS_NOTED = 1000

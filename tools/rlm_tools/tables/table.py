@@ -10,17 +10,17 @@ import regex
 
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.results.found import clip
-from rlm_tools.results.notes import advise, warn
 from rlm_tools.results.tool_use import Recorder, ToolUse
+from rlm_tools.results.tool_warnings import advise, warn
 from rlm_tools.tables.column_types.inference import numeric
 from rlm_tools.tables.columns import ColumnType
-from rlm_tools.tables.queries.filtering import Filter
-from rlm_tools.tables.queries.grouping import groups_of, summarize
-from rlm_tools.tables.queries.notes import table_warnings
-from rlm_tools.tables.queries.selection import Selection, operands
-from rlm_tools.tables.queries.sorting import extremes, gaps_between, in_order
-from rlm_tools.tables.queries.summaries import REDUCERS, percentile
-from rlm_tools.tables.queries.transposing import periods_among, rows_by_label, transposed
+from rlm_tools.tables.operations.aggregates import REDUCERS, percentile
+from rlm_tools.tables.operations.data_warnings import table_warnings
+from rlm_tools.tables.operations.filtering import Filter
+from rlm_tools.tables.operations.grouping import aggregate_groups, groups_of
+from rlm_tools.tables.operations.selection import Selection, operands
+from rlm_tools.tables.operations.sorting import extremes, gaps_between, in_order
+from rlm_tools.tables.operations.transposing import periods_among, rows_by_label, transposed
 from rlm_tools.tables.row import Row
 from rlm_tools.tables.store import ExtendedStore, FilteredStore, ResultStore, Store
 from rlm_tools.tables.vectors import Mapped, as_value, picked
@@ -253,7 +253,7 @@ class Table:
         if column is None and how != "count":
             raise ValueError(f'name the column to take the {how} of: group({by!r}, "column", how={how!r})')
         names = list(dict.fromkeys([by] if isinstance(by, str) else by))
-        summary = summarize(self._selection, names, per, column, how)
+        summary = aggregate_groups(self._selection, names, per, column, how)
         measure = f'{how} of "{column}"' if column else "rows"
         period = f"{per} of " if per else ""
         self._record_use("group", f"{measure} for each {period}{_quoted(names)}", self._rows)

@@ -10,8 +10,8 @@ from typing import Any
 
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.logs.entries import tidy
-from rlm_tools.results.notes import advise, warn
 from rlm_tools.results.tool_use import Recorder
+from rlm_tools.results.tool_warnings import advise, warn
 from rlm_tools.tables.column_types.inference import read_column
 from rlm_tools.tables.columns import Column, ColumnFormat
 from rlm_tools.tables.store import MemoryStore, TableInfo

@@ -9,7 +9,7 @@ from typing import Any
 import regex
 
 from rlm_tools.documents.corpus import Corpus
-from rlm_tools.results.notes import warn
+from rlm_tools.results.tool_warnings import warn
 
 _PATTERN_FLAGS = {re.VERBOSE: regex.VERBOSE, re.ASCII: regex.ASCII}
 _WITHIN_ADVICE = (

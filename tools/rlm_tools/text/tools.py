@@ -10,8 +10,8 @@ import regex
 
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.results.found import clip, listing
-from rlm_tools.results.notes import advise, warn
 from rlm_tools.results.tool_use import Recorder, ToolUse
+from rlm_tools.results.tool_warnings import advise, warn
 from rlm_tools.text import tokens
 from rlm_tools.text.arguments import as_lines, as_pattern, as_text, as_whole, forgiving, text_last
 from rlm_tools.text.definitions import MAX_PARSED_BYTES, language_of

@@ -4,9 +4,9 @@ import sqlite3
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from rlm_tools.documents.corpus import Corpus
-from rlm_tools.results.notes import advise
+from rlm_tools.results.tool_warnings import advise
 from rlm_tools.sql.copies import named_columns
-from rlm_tools.sql.functions import SUMS, aggregate_calls
+from rlm_tools.sql.functions import ARITHMETIC_AGGREGATES, aggregate_calls
 from rlm_tools.sql.ranks import Ranking
 from rlm_tools.sql.running import Outcome, rows_passing
 from rlm_tools.sql.syntax import (
@@ -24,10 +24,10 @@ from rlm_tools.sql.syntax import (
 from rlm_tools.sql.times import DATE_FUNCTIONS
 from rlm_tools.sql.tracing import merges_rows, rows_in
 from rlm_tools.tables.column_types.inference import numeric
+from rlm_tools.tables.operations.currencies import currency_column, mixed_currencies
+from rlm_tools.tables.operations.data_warnings import Use, spelling_warning, table_warnings, word_warning
+from rlm_tools.tables.operations.selection import Selection
 from rlm_tools.tables.preaggregated import Preaggregated
-from rlm_tools.tables.queries.currencies import currency_column, mixed_currencies
-from rlm_tools.tables.queries.notes import Use, spelling_warning, table_warnings, word_warning
-from rlm_tools.tables.queries.selection import Selection
 from rlm_tools.tables.store import Store
 
 # SQLite takes a number for a Julian day. These are those of the years 1 to 9999.
@@ -123,7 +123,7 @@ class ColumnWarnings:
         self._tokens, self._query = tokens, QueryClauses.of(tokens)
         self._outcome, self._as_figures = outcome, as_figures
         calls = (call for level in walk(tokens) for call in aggregate_calls(level))
-        self._summed = [arguments for name, arguments in calls if name in SUMS]
+        self._summed = [arguments for name, arguments in calls if name in ARITHMETIC_AGGREGATES]
 
     def of(self, table: str, spelling: str, name: str) -> list[str]:
         """For column `name` of `table`, which the query calls `spelling`."""

@@ -7,7 +7,7 @@ from unicodedata import normalize
 
 from rlm_tools.tables.column_types.inference import numeric
 from rlm_tools.tables.columns import Column, Note, is_missing
-from rlm_tools.tables.queries.ordering import text_key
+from rlm_tools.tables.operations.ordering import text_key
 from rlm_tools.tables.store import Store
 from rlm_tools.tables.vectors import filled_flags, flagged, picked
 from rlm_tools.values.cell_numbers import read_quantity

@@ -7,11 +7,11 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from rlm_tools.results.charts import WEEKDAYS
-from rlm_tools.results.notes import warn
+from rlm_tools.results.tool_warnings import warn
 from rlm_tools.tables.columns import Column
+from rlm_tools.tables.operations.aggregates import REDUCERS
+from rlm_tools.tables.operations.selection import Selection, operands
 from rlm_tools.tables.preaggregated import Preaggregated
-from rlm_tools.tables.queries.selection import Selection, operands
-from rlm_tools.tables.queries.summaries import REDUCERS
 from rlm_tools.tables.store import Store
 from rlm_tools.tables.vectors import (
     EPOCH,
@@ -51,7 +51,7 @@ class GroupValues(NamedTuple):
     store: Store
 
 
-def summarize(
+def aggregate_groups(
     selection: Selection, by: Sequence[str], per: str | None, name: str | None, how: str
 ) -> GroupValues:
     if name and how in ("sum", "mean"):

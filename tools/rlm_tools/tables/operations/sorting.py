@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from itertools import filterfalse
 from typing import Any
 
-from rlm_tools.results.notes import CutTie, warn
+from rlm_tools.results.tool_warnings import CutTie, warn
 from rlm_tools.tables.columns import Column
-from rlm_tools.tables.queries.ordering import is_mostly_figures, special_order, text_key
-from rlm_tools.tables.queries.selection import Selection, operands
+from rlm_tools.tables.operations.ordering import is_mostly_figures, special_order, text_key
+from rlm_tools.tables.operations.selection import Selection, operands
 from rlm_tools.tables.vectors import Mapped, all_micros, getter, picked
 
 

@@ -6,15 +6,15 @@ from itertools import compress
 from typing import Any, NamedTuple
 
 from rlm_tools.documents.corpus import Corpus
-from rlm_tools.results.notes import warn
+from rlm_tools.results.tool_warnings import warn
 from rlm_tools.tables.column_types.dates import numbers_as_dates
 from rlm_tools.tables.column_types.inference import numeric
 from rlm_tools.tables.columns import Column, ColumnType
 from rlm_tools.tables.names import place_name
-from rlm_tools.tables.queries.conditions import RowTest
-from rlm_tools.tables.queries.currencies import currency_column, mixed_currencies
-from rlm_tools.tables.queries.notes import Use, column_warnings
-from rlm_tools.tables.queries.ordering import rankable
+from rlm_tools.tables.operations.conditions import RowTest
+from rlm_tools.tables.operations.currencies import currency_column, mixed_currencies
+from rlm_tools.tables.operations.data_warnings import Use, column_warnings
+from rlm_tools.tables.operations.ordering import rankable
 from rlm_tools.tables.store import ResultStore, Store
 from rlm_tools.tables.vectors import Coded, filled_flags, flagged, picked, unboxed
 

@@ -4,7 +4,7 @@ import re
 from functools import cached_property
 from typing import Any
 
-from rlm_tools.results.notes import advise, warn
+from rlm_tools.results.tool_warnings import advise, warn
 from rlm_tools.tables.column_types.inference import numeric, sample_cells
 from rlm_tools.tables.columns import Column
 from rlm_tools.values.cell_numbers import read_number, read_quantity

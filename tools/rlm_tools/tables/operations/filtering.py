@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from rlm_tools.results.notes import advise, warn
+from rlm_tools.results.tool_warnings import advise, warn
 from rlm_tools.tables.columns import Column
-from rlm_tools.tables.queries.conditions import OPERATORS, between_columns, col, condition, holds_in_list
-from rlm_tools.tables.queries.notes import spelling_warning, word_warning
-from rlm_tools.tables.queries.ordering import clock_kind, is_mostly_figures
-from rlm_tools.tables.queries.selection import Selection
+from rlm_tools.tables.operations.conditions import OPERATORS, between_columns, col, condition, holds_in_list
+from rlm_tools.tables.operations.data_warnings import spelling_warning, word_warning
+from rlm_tools.tables.operations.ordering import clock_kind, is_mostly_figures
+from rlm_tools.tables.operations.selection import Selection
 from rlm_tools.tables.store import Store
 from rlm_tools.values.cell_numbers import read_number
 
