@@ -178,7 +178,8 @@ def _helper(name: str, *args: ast.expr) -> ast.Call:
 
 
 def _mark(targets: Sequence[ast.expr], tests: Sequence[str]) -> ast.Call:
-    test = " and ".join(tests)
+    # `row['city'] == 'Oslo'` reads better as `city = 'Oslo'`.
+    test = re.sub(r"\b\w+\['([^']+)'\]", r"\1", " and ".join(tests)).replace(" == ", " = ")
     if len(test) > _MAX_TEST_CHARS:
         test = f"{test[:_MAX_TEST_CHARS]}…"
     summary = f"lines where {test}" if test else "lines"

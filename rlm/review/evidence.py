@@ -100,6 +100,10 @@ def _computed_lines(
     is_count = calls & {"len", "count"} and not calls & {"max", "min"}
     if len(values) == 1 and not is_count:
         sought = [*values, *[one.text for one in mentions(str(values[0])[:200]) if not one.figures][:1]]
+    # The line of a maximum may lie beyond those that were listed.
+    may_be_unlisted = calls & {"max", "min"} and used.unlisted and len(values) == 1
+    if may_be_unlisted and not any(_holds(corpus.line(n), values[0]) for n in lines):
+        lines += _first_line(corpus, values[0])
     lines.sort(key=lambda n: not any(_holds(corpus.line(n), one) for one in sought))
     return lines
 

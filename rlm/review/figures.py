@@ -24,6 +24,7 @@ _BY_DECIMAL_MARK = {
 _LARGEST = Decimal("1e100")
 _MAX_CHARS = 60
 _MAX_PAIRED = 10
+_MAX_COLUMNS = 3
 
 
 class Figure(NamedTuple):
@@ -37,6 +38,11 @@ class Figure(NamedTuple):
         number = min(abs(Decimal(written if isinstance(written, int) else str(written))), _LARGEST)
         exponent = (number if isinstance(written, str) else number.normalize()).as_tuple().exponent
         return cls(float(number), max(0, -int(exponent)))
+
+    @classmethod
+    def rounded(cls, value: float) -> "Figure":
+        """A number whose last zeros may come from rounding."""
+        return cls(abs(value), -int(Decimal(f"{value:.15g}").normalize().as_tuple().exponent))
 
     @property
     def digits(self) -> int:
@@ -83,7 +89,8 @@ def readings(written: str) -> list[Figure]:
 
 def numbers_in(text: str) -> list[float]:
     """The quantities of a line in order, one reading each."""
-    spaced = regex.sub(r"\p{Lo}", " ", text)
+    # In a script without spaces, any letter but a magnitude parts a number from its neighbours.
+    spaced = regex.sub(r"[^\P{Lo}百千万萬亿億백천만억]", " ", text)
     return [abs(float(number.value)) for number in find_numbers(spaced) if abs(number.value) < _LARGEST]
 
 
@@ -145,8 +152,12 @@ def worked_out_from(figure: Figure, rows: Sequence[Sequence[float]], is_percent:
     # A large number copied in the wrong scale would otherwise pass as its own sum with a tiny one.
     if not is_short and any(gives(value) and value >= 1000 for value, _ in numbers):
         return []
-    if pair := _pair_giving(figure, numbers, is_short):
-        return pair
+    # A share is mostly that of one row in another, within a column.
+    width = min((len(row) for row in rows if row), default=0) if is_percent else 0
+    columns = [[(row[-n], at) for at, row in enumerate(rows) if row and row[-n]] for n in range(1, width + 1)]
+    for group in (numbers, *columns[:_MAX_COLUMNS]):
+        if pair := _pair_giving(figure, group, is_short):
+            return pair
     return list(range(len(rows))) if any(map(gives, _totals(rows))) else []
 
 

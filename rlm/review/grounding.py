@@ -10,12 +10,13 @@ import regex
 from pydantic import JsonValue
 
 from rlm.provenance.origin import Origin
+from rlm.review.days import find_days
 from rlm.review.figures import values_in, worked_out_from
 from rlm.review.mentions import Mention, mentions
 from rlm.review.names import has_name, is_name
 from rlm.review.quotes import find_quote, has_quote, line_at
 from rlm.review.replies import sentences
-from rlm.review.seen import Seen, Support, lines_of
+from rlm.review.seen import Seen, Support, line_text, lines_of
 
 MARK = " [unverified]"
 _MAX_COMPUTED_STATEMENTS = 200
@@ -99,7 +100,7 @@ class Grounding:
             for leaf in leaves(part):
                 self._look_up(str(leaf), self._typed_in(leaf, statement), statement)
             if statement.typed and any(map(str.isalpha, statement.text)):
-                statement.supports += self.seen.sources(statement.text, statement.lines)
+                statement.supports += self.seen.sources(statement.text, statement.supports)
             if statement.typed or len(self.statements) < _MAX_COMPUTED_STATEMENTS:
                 self.statements.append(statement)
         # An item typed into a mostly computed list looks like a result, so check any word as a name.
@@ -161,11 +162,22 @@ class Grounding:
             self._search_files(mention, statement)
 
     def _was_read(self, mention: Mention, statement: Statement) -> bool:
-        if support := self.seen.mention(mention, statement.text):
-            self._accept(mention, statement, support)
-            if mention.figures:
-                self.copied += [(mention.text, n) for n in support.lines]
-        return bool(support)
+        if not (support := self.seen.mention(mention, statement.text)):
+            return False
+        self._accept(mention, statement, support)
+        if mention.figures:
+            self.copied += [(mention.text, n) for n in support.lines]
+        if mention.day and mention.day.year and not self._has_year(mention.day.year, support):
+            self.missing["name"].append(str(mention.day.year))
+        return True
+
+    def _has_year(self, year: int, support: Support) -> bool:
+        """A line may give a day without its year. That is then one of the files', or the next."""
+        corpus = self.seen.corpus
+        texts = [support.output, *(line_text(corpus, n) for n in support.lines)]
+        if year in self.seen.asked or any(one.day.year == year for text in texts for one in find_days(text)):
+            return True
+        return has_name(corpus, str(year)) or has_name(corpus, str(year - 1))
 
     def _accept(self, mention: Mention, statement: Statement, support: Support) -> None:
         statement.supports.append(support)
@@ -176,11 +188,13 @@ class Grounding:
         """Whether a figure follows from the nearest `sound` ones, the last few supported ones, or rows."""
         is_percent = text[mention.end :].lstrip().startswith(_PERCENT) or "%" in self.seen.question
         stated = [*self.supported[-3:], *sorted(self.seen.asked)[:1]] if self.supported else []
-        nearest = sorted(sound, key=lambda other: abs(other.start - mention.start))[:3]
+        nearest = sorted(sound, key=lambda other: abs(other.start - mention.start))[:4]
         pairs = [*combinations(stated, 2), *combinations([other.figures[0].value for other in nearest], 2)]
+        # The 21 of "21 billion" is not excused by a 21 million.
+        scaled = [figure for figure in mention.figures if figure.decimals < 0]
+        if any(figure.value in self._exempt for figure in scaled or mention.figures):
+            return True
         for figure in mention.figures:
-            if figure.value in self._exempt:
-                return True
             if any(worked_out_from(figure, [pair], is_percent) for pair in pairs):
                 self._accept(mention, statement, Support())
                 return True
@@ -199,6 +213,8 @@ class Grounding:
                 self.missing["unseen"].append(text)
         elif mention.stands_in(seen.question) or (kind == "place" and self._was_read(mention, statement)):
             return
+        elif kind == "date" and mention.day and (support := seen.date_worked_out(mention.day)):
+            self._accept(mention, statement, support)
         elif kind != "name" and not mention.figures and (places := find_quote(seen.corpus, text)):
             statement.supports.append(Support([places[0][0]]))
         elif not (kind == "name" and has_name(seen.corpus, text)):

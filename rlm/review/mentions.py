@@ -6,16 +6,19 @@ from typing import Literal, NamedTuple
 
 import regex
 
+from rlm.review.days import Day, blanked, find_days, month_number
 from rlm.review.figures import DIGITS, Figure, has_figure, numbers_in, readings
 from rlm.review.quotes import has_quote
 from rlm_tools.values.dates import find_dates
 from rlm_tools.values.locales import scale_named
-from rlm_tools.values.spelled import find_spelled
+from rlm_tools.values.spelled import find_scaled, find_spelled
 
 # A string literal in code is not a quote, and an apostrophe inside a word does not end one.
+# A line after ">" is one, unless it has a label or emphasis, as a note of the writer's does.
 _QUOTE = regex.compile(
     r"""(?<![\p{LC}\d=]|\w\(|`[^`\s]{0,40})
-    (?| ["“„«「]\ ?(\w[^"“”„«»「」\n]*+)["”“»」] | (?<!\S)['‘](\pL(?:[^'‘’\n]|['’](?=\pL))*+)['’] )""",
+    (?| ["“„«「]\ ?(\w[^"“”„«»「」\n]*+)["”“»」] | (?<!\S)['‘](\pL(?:[^'‘’\n]|['’](?=\pL))*+)['’]
+      | (?m:^)>\ (\pL[^"“”«»:(\[—*`\n]*+)(?![:"“«*`]) )""",
     regex.VERBOSE,
 )
 # List numbers, citation marks such as [2], and the "-" or "/" inside a range or a fraction.
@@ -24,21 +27,20 @@ _LAYOUT = regex.compile(
     r"|(?<=(?<![\w./:-])\d[\d.,:]{0,20})[-/](?=\d[\d.,:]*+(?![-/]\d))"
 )
 # The "thousand" of "48 thousand" is part of that figure.
-_AT_DIGITS = regex.compile(r"\d|(?<=\d )(?i:hundred|thousand)")
-_MONTH = regex.compile(r"\b(?:19|20)\d\d-(?:0\d|1[0-2])\b(?!-)")
+_AFTER_DIGITS = regex.compile(r"(?<=\d )(?i:hundred|thousand)")
 _PART = rf"(?:{DIGITS}|[\p{{LC}}\p{{M}}_])+"
 _TOKEN = regex.compile(rf"{_PART}(?:[-.:/@]{_PART})*")
 _FIGURE = regex.compile(rf"({DIGITS}(?:[-/:]{DIGITS})*)(\D*)")
-_IDENTIFIER = regex.compile(r"\w+_\w+(?:[`(]|$)|(?<=(?<!\w)--)")
+# Names in code: snake_case, a call(), `camelCase` or a --flag.
+_IDENTIFIER = regex.compile(r"\pL\w*_\w|\w+\(\)|(?<=`)\p{Ll}+\p{Lu}|(?<=(?<!\w)--)")
 _SPACED = regex.compile(r"(?<![\d.,])\d{1,3}(?: \d{3})+(?:[.,]\d+)?(?!\d)")
-_FILE = regex.compile(r"(.+\.[a-z]{2,5})(?::(\d{1,9})(?:-\d+)?)?")
+_FILE = regex.compile(r"(.+\.[a-z]{2,5})(?::(\d{1,9})(?:-\d{1,9})?)?")
 
 
 class Mention(NamedTuple):
     """A "place" is a file and a line of it, and a "word" has a capital and so may be a name.
 
-    `figures` has each way to read it as one number. `iso_part` is a part of the ISO timestamps that it may
-    stand for, such as "-05-" for May.
+    `figures` has each way to read it as one number, and `day` the date that it is or may be a part of.
     """
 
     kind: Literal["quote", "place", "date", "figure", "name", "word"]
@@ -46,7 +48,7 @@ class Mention(NamedTuple):
     start: int
     end: int
     figures: Sequence[Figure] = ()
-    iso_part: str = ""
+    day: Day | None = None
 
     @classmethod
     def of(cls, number: float) -> "Mention":
@@ -54,49 +56,71 @@ class Mention(NamedTuple):
 
     def stands_in(self, text: str) -> bool:
         """Whether `text` has it. A figure may be rounded, and a date or a time spelled differently."""
-        if has_figure(text, self.figures):
-            return True
-        if self.iso_part and any(self.iso_part in str(one.value) for one in find_dates(text)):
+        if has_figure(text, self.figures) or self._is_date_in(text) or self._is_time_in(text):
             return True
         if self.kind == "place":
             # A traceback in the text may name a file that is not one of the sources.
             name, _, line = self.text.rpartition(":")
             return has_quote(text, name) and has_quote(text, line)
-        if self.kind == "date" and not find_dates(text):
-            # A day that is written without its year.
-            days = (_iso_part(day[0], day) for day in regex.finditer(r"\b\d\d?\b", text))
-            return any(day and day == self.iso_part[4:] for day in days) or has_quote(text, self.text)
         is_number = self.kind == "figure" and self.figures and ":" not in self.text
         return not is_number and has_quote(text, self.text)
+
+    def _is_date_in(self, text: str) -> bool:
+        if not self.day:
+            return False
+        found = find_days(text)
+        if any(self.day.fits(one.day) for one in found):
+            return True
+        # The month may stand elsewhere, as in "21 and 22 March" or "on the 21st".
+        rest = blanked(text, [(one.start, one.end) for one in found])
+        is_day_alone = self.kind == "date" and not self.day.year
+        return is_day_alone and bool(regex.search(rf"(?<![\d:])0?{self.day.day}(?![\d:])", rest))
+
+    def _is_time_in(self, text: str) -> bool:
+        if self.kind != "figure" or ":" not in self.text:
+            return False
+        # A full hour stands for all of that hour.
+        clock = " " + regex.sub(":(00|59)$", ":", self.text.zfill(5))
+        return any(clock in str(one.value) for one in find_dates(text))
 
 
 def mentions(sentence: str) -> list[Mention]:
     found = [Mention("quote", one[1].strip(",. "), *one.span()) for one in _QUOTE.finditer(sentence)]
     # Quotation marks around one or two words usually mark a term, not a quote.
-    found = [one for one in found if len(one.text.split()) > 2 or regex.search(r"\p{Lo}{8}", one.text)]
-    rest = _blanked(sentence, found)
-    for date, start, end, _ in find_dates(rest):
-        # "May 2021" is any day of that month.
-        form = "%Y-%m" if regex.fullmatch(r"\D+\d{4}", rest[start:end]) else "%Y-%m-%d"
-        found.append(Mention("date", rest[start:end], start, end, iso_part=date.strftime(form)))
-    found += [Mention("date", m[0], *m.span(), iso_part=m[0]) for m in _MONTH.finditer(_blanked(rest, found))]
-    rest = _LAYOUT.sub(lambda match: " " * len(match[0]), _blanked(rest, found))
-    for start, end, values in find_spelled(rest):
-        # Smaller numbers in words mostly count what the sentence itself lists.
-        if values[-1] > 12 and not _AT_DIGITS.match(rest, start):
-            found.append(Mention("figure", rest[start:end], start, end, [Figure.of(values[-1])]))
-    for match in _TOKEN.finditer(_blanked(rest, found)):
-        found += _token_mentions(match)
+    found = [one for one in found if len(one.text.split()) > 2 or regex.search(r"(?:\p{Lo}\W?){8}", one.text)]
+    days = find_days(_without(found, sentence))
+    found += [
+        Mention("date", sentence[at:end], at, end, day=day) for day, at, end, is_sure in days if is_sure
+    ]
+    rest = _LAYOUT.sub(lambda match: " " * len(match[0]), _without(found, sentence))
+    found += _figures_with_words(rest)
+    for match in _TOKEN.finditer(_without(found, rest)):
+        day = next((one.day for one in days if one.start <= match.start() < one.end), None)
+        found += _token_mentions(match, day)
     return sorted(found, key=lambda mention: mention.start)
 
 
-def _token_mentions(match: regex.Match[str]) -> Iterator[Mention]:
+def _figures_with_words(text: str) -> Iterator[Mention]:
+    """Such as "forty-two" and 1億2,400万."""
+    scaled = find_scaled(text)
+    for start, end, [value] in scaled:
+        # A table may give 5,340 under a heading that has the magnitude.
+        digits = regex.findall(DIGITS, text[start:end])
+        unscaled = readings(digits[0]) if len(digits) == 1 else []
+        yield Mention("figure", text[start:end], start, end, [*unscaled, Figure.rounded(value)])
+    for start, end, values in find_spelled(blanked(text, [one[:2] for one in scaled])):
+        # Smaller numbers in words mostly count what the sentence itself lists.
+        if values[-1] > 12 and not _AFTER_DIGITS.match(text, start):
+            yield Mention("figure", text[start:end], start, end, [Figure.of(values[-1])])
+
+
+def _token_mentions(match: regex.Match[str], day: Day | None) -> Iterator[Mention]:
     token, (start, end) = match[0], match.span()
     figure = _FIGURE.fullmatch(token)
     # 40ms and 5kg are figures, but 5xx is not.
     if figure and (len(figure[1]) > 1 or not figure[2].isalpha() or numbers_in(token)):
         figures = _readings_in_context(figure[1], match)
-        yield Mention("figure", figure[1], start, end, figures, _iso_part(figure[1], match))
+        yield Mention("figure", figure[1], start, end, figures, day)
     elif file := _FILE.fullmatch(token):
         yield Mention("place" if file[2] else "name", token, start, end)
     elif any(map(str.isdigit, token)) or _IDENTIFIER.match(match.string, start):
@@ -107,7 +131,8 @@ def _token_mentions(match: regex.Match[str]) -> Iterator[Mention]:
     else:
         for word in regex.findall(r"(?<!\w)\p{Lu}\w{2,}", token):
             if not (scale_named(word) and match.string[:start].rstrip()[-1:].isdigit()):
-                yield Mention("word", word, start, end, iso_part=_iso_part(word, match))
+                month = month_number(word)
+                yield Mention("word", word, start, end, day=Day(0, month, 0) if month else None)
 
 
 def _readings_in_context(digits: str, match: regex.Match[str]) -> list[Figure]:
@@ -124,21 +149,5 @@ def _readings_in_context(digits: str, match: regex.Match[str]) -> list[Figure]:
     return figures
 
 
-def _iso_part(text: str, match: regex.Match[str]) -> str:
-    """As in an ISO timestamp: " 09:30" for a time, "-05-" for May, "-03-04" for the 4 of "4 March"."""
-    before, after = match.string[: match.start()], match.string[match.end() :]
-    if ":" in text:
-        # A full hour stands for all of that hour.
-        return " " + regex.sub(":(00|59)$", ":", text.zfill(5))
-    words, day = [text], ""
-    if text.isdecimal():
-        words, day = [*regex.findall(r"\pL+", after[:20])[:2], *before.split()[-1:]], f"{int(text[:3]):02}"
-    if dates := [date for word in words for date in find_dates(f"1 {word} 2000")]:
-        return f"-{dates[0].value.month:02}-{day}"
-    return f"-{day}" if day and after.startswith(("月", "日", "월", "일")) else ""
-
-
-def _blanked(text: str, taken: list[Mention]) -> str:
-    for mention in taken:
-        text = text[: mention.start] + "·" * (mention.end - mention.start) + text[mention.end :]
-    return text
+def _without(taken: list[Mention], text: str) -> str:
+    return blanked(text, [(one.start, one.end) for one in taken])

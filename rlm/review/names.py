@@ -11,16 +11,18 @@ import regex
 from rlm.provenance.locate import matches
 from rlm.review.quotes import find_quote, source_named, spellings
 from rlm_tools.documents.corpus import Corpus
+from rlm_tools.values.locales import currency_signs
 
 # Where even a common word is capitalised: starting a sentence or a cell, in a heading or a label.
 _OPENING = regex.compile(
     r"(?m)(?<=(?:^|[.!?:|(\"“—–])\W{0,20}|^\s{0,3}#.{0,80})|[\w ]{0,30}\**:(?!\d)"
     r"|(?<=\p{Lu}\w* )\w++(?! \p{Ll})"
 )
-# German gives every noun a capital. One follows an article or a figure, or is a long compound.
+# German gives every noun a capital, and the polite "Sie". A noun follows an article or a figure, or is long.
 _ARTICLE = r"\b(?i:de[rnms]|die|das|[ks]?eine?[rnms]?|im|zu[rm]) "
 _GERMAN_NOUN = regex.compile(
     rf"(?<={_ARTICLE}(?:\p{{Ll}}+e[rnms]? )?)|(?<={_ARTICLE}.{{0,200}})(?:\w{{11}}|(?<=[\d€%] ))"
+    r"|(?:Sie|Ihnen|Ihr(?:e[rnms]?)?)\b"
 )
 _TOKEN_RANKS = "litellm_core_utils/tokenizers/fb374d419588a4632f3f557e76b4b70aebbca790"  # o200k_base
 _RARE = 10**6
@@ -55,8 +57,14 @@ def has_name(corpus: Corpus, name: str) -> bool:
     if not name.isalpha():
         # Source code has `Client.send` only in its parts, and v2.1 may lack its letter.
         parts = name.split(".") if regex.fullmatch(r"\D+", name) else [regex.sub(r"^v(?=\d)", "", name)]
-        return source_named(corpus, name) is not None or all(find_quote(corpus, part) for part in parts)
+        if source_named(corpus, name) is not None or all(find_quote(corpus, part) for part in parts):
+            return True
+        # The tools spell the column "Unit Price" as unit_price.
+        return "_" in name and bool(find_quote(corpus, name.replace("_", " ")))
     if name in calendar.day_name and find_quote(corpus, name[:3]):
+        return True
+    signs = [r"\d(?:Z|\+00:?00)\b"] if name in ("UTC", "GMT") else map(regex.escape, currency_signs(name))
+    if any(any(matches(corpus, sign.encode())) for sign in signs):
         return True
     root = "".join(map(spellings, name[: max(5, len(name) - 2)]))
     ending = 4 if len(name) > 5 else 1

@@ -47,10 +47,15 @@ def source_named(corpus: Corpus, name: str) -> int | None:
 
 
 def line_at(corpus: Corpus, place: str) -> int | None:
-    """The corpus line of a place such as "app.py:12"."""
+    """The first corpus line of a place such as "app.py:12" or "app.py:12-20", if the file has all of it."""
     name, _, lines = place.rpartition(":")
-    source = source_named(corpus, name)
-    return None if source is None else corpus.line_at(source, int(lines.partition("-")[0]))
+    if (source := source_named(corpus, name)) is None:
+        return None
+    first, _, last = lines.partition("-")
+    top, bottom = corpus.span(source)
+    if last and int(last) > max(corpus.place(bottom).line, bottom - top + 1) + 1:
+        return None
+    return corpus.line_at(source, int(first))
 
 
 def exact_quote(corpus: Corpus, lines: range, quote: str) -> str:
@@ -72,8 +77,12 @@ def _pattern(quote: str) -> bytes:
 def _whole_words(part: str) -> str:
     pattern = _GAP.join("".join(map(spellings, word)) for word in part.split())
     # "95" does not stand in "950" or in "95.5", nor "11:42" in "09:11:42".
-    if part[0].isdigit():
-        pattern = (r"(?<!\d[.,:]?)" if ":" in part[1:3] else r"(?<!\d[.,]?)") + pattern
+    if regex.match(r"\d\d?:", part):
+        pattern = r"(?<!\d:?)" + pattern
+    elif regex.match(r"\d{4}-", part):
+        pattern = r"(?<!\d)" + pattern
+    elif part[0].isdigit():
+        pattern = r"(?<!\d[.,]?)" + pattern
     elif part[0].isascii() and part[0].isalpha():
         pattern = r"(?<![a-z])" + pattern
     if part[-1].isdigit():

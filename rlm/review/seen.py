@@ -11,6 +11,7 @@ import regex
 
 from rlm.provenance.locate import lines_with
 from rlm.provenance.origin import Origin, union
+from rlm.review.days import Day, blanked, find_days, gaps_between
 from rlm.review.figures import Figure, numbers_in, values_in, without_figures, worked_out_from
 from rlm.review.mentions import Mention
 from rlm_tools.documents.corpus import Corpus
@@ -173,14 +174,23 @@ class Seen:
             return Support((), origin_of(group), "\n".join(row.text for row in group))
         return None
 
+    def date_worked_out(self, day: Day) -> Support | None:
+        """A date that lies a stated number of days, weeks, months or years from a cited or asked one."""
+        texts = [self.question, *(row.text for row in self.cited[:_MAX_TRACED])]
+        amounts: set[float] = set()
+        for text in texts:
+            amounts |= values_in(blanked(text, [(one.start, one.end) for one in find_days(text)]))
+        gaps = {gap for text in texts for one in find_days(text) for gap in gaps_between(day, one.day)}
+        return Support(lines_of(self.cited)) if self.cited and gaps & amounts else None
+
     def has_line(self, n: int) -> bool:
         start = line_start(self.corpus, n)
         return any(start in row.text for group in (*self._groups, self.briefed) for row in group)
 
-    def sources(self, sentence: str, known: Sequence[int]) -> Iterator[Support]:
-        """The few rows that hold most of a sentence's words, beyond those on the lines already `known`."""
+    def sources(self, sentence: str, known: Sequence[Support]) -> Iterator[Support]:
+        """The few rows that hold most of a sentence's words, beyond those on the lines of what is `known`."""
         words, long_words = word_starts(sentence), keywords(sentence)
-        wanted = words.difference(*(word_starts(line_text(self.corpus, n)) for n in known))
+        wanted = words.difference(*(word_starts(line_text(self.corpus, n)) for n in lines_of(known)))
         cited = [row for row in self.cited if row.words & long_words]
         rows = [row for row in cited or chain(*self.outputs) if row.words & long_words & wanted]
         found, row_counts = 0, Counter(word for row in rows for word in row.words & words)

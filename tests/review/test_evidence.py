@@ -220,3 +220,27 @@ def test_the_end_of_a_ranking_is_its_evidence(orders, pick):
 def test_a_mean_is_not_said_to_be_a_count(orders):
     code = f'{ROWS}n = 0\nfor r in rows:\n    n += int(r["qty"])\nFINAL(n / len(rows))'
     assert orders.run("What is the mean?", code).method.startswith("computed from")
+
+
+def run_on(name, text, cells):
+    bench = Bench({name: text})
+    with bench.sandbox:
+        return bench.run("Which?", cells)
+
+
+def test_the_line_of_a_maximum_leads_however_late_it_comes():
+    log = "".join(f"GET took={8940 if n == 150 else 20 + n}\n" for n in range(200))
+    result = run_on("a.log", log, "import re\nFINAL(max(map(int, re.findall(r'took=(\\d+)', context))))")
+    assert (result.value, result.evidence[0].line) == (8940, 151)
+
+
+def test_a_first_look_at_the_table_is_no_evidence():
+    rows = "".join(f"{n + 11},{'cancelled' if n % 4 == 1 else 'shipped'}\n" for n in range(12))
+    cells = [
+        "t = table()\nprint(len(t), t.distinct('status'))",
+        "print(sum(r['qty'] for r in t if r['status'] == 'shipped'))",
+        "FINAL('We shipped 150 units.')",
+    ]
+    result = run_on("o.csv", f"qty,status\n{rows}", cells)
+    assert {one.quote.split(",")[1] for one in result.evidence} == {"shipped"}
+    assert result.method.startswith("summed values from 9 lines where status = 'shipped'")

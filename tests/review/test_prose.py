@@ -140,3 +140,76 @@ def test_the_method_keeps_two_computations_apart(bench):
 def test_the_number_of_a_lists_item_is_not_marked(bench):
     result = answer(bench, "policy.txt", "1. The limit is $260.\n47. Allow 47 guests.")
     assert result.answer == "1. The limit is $260.\n47. Allow 47 [unverified] guests."
+
+
+MORE = {
+    "notes.txt": "Sync, 2025-03-18\nThe launch moves from 7 April to 28 April.\nBook the audit by 21 March.\n"
+    "The stand is ours on 11 and 12 June.\n",
+    "giji.txt": "議事録 2025年4月8日\n見積書は4月22日までに提出する。\n次回の会議は5月13日に行う。\n",
+    "uriage.txt": "売上は1億2,400万円で、目標は1億5,000万円だった。\n",
+    "nianbao.txt": "营业收入35.6亿元。\n研发投入为5,340万元。\n他说：“明年将重点拓展东南亚市场。”\n",
+    "terms.txt": "The fee is £18,500 a month.\nThe term is 36 months from 1 February 2024.\n"
+    "Liability is at most 150% of the fees of twelve months.\n",
+    "orders.py": "def list_orders():\n    return fetch('/orders')\n",
+    "miete.txt": "Die Kaltmiete beträgt 1.150,00 €.\n",
+    "results.md": "| Item | Now | Before |\n|---|---|---|\n| Revenue | 1,284.6 | 1,102.3 |\n"
+    "| Operating income | 185.1 | 115.2 |\n| Net income | 131.7 | 78.4 |\n| Debt | 420.0 | 465.5 |\n"
+    "| Cash | 96.3 | 71.8 |\n",
+    "web.log": "2025-06-11T13:13:20Z GET slow\n",
+}
+
+
+def cited_answer(name, said, cite):
+    bench = Bench({name: MORE[name]})
+    with bench.sandbox:
+        return answer(bench, name, said, cite=cite)
+
+
+@pytest.mark.parametrize(
+    ("name", "said", "cite"),
+    [
+        ("notes.txt", "On April 28th, 2025.", [2]),
+        ("notes.txt", "From 11 June.", [4]),
+        ("giji.txt", "2025年5月13日", [1, 3]),
+        ("giji.txt", {"date": "2025-05-13"}, [3]),
+        ("uriage.txt", 124000000, [1]),
+        ("uriage.txt", "1.24億円で、達成率は82.7%です。", [1]),
+        ("nianbao.txt", "Revenue was 3.56 billion yuan.", [1]),
+        ("terms.txt", "2027-01-31", [2]),
+        ("terms.txt", "It is over on 1 February 2027.", [2]),
+        ("terms.txt", {"amount": 18500, "currency": "GBP"}, [1]),
+        ("terms.txt", "It reads:\n\n> Liability is at most 150% of the fees (clause three)", [3]),
+        ("terms.txt", "It is £18,500.\n\n> Note: ask a lawyer about this.", [1]),
+        ("miete.txt", "Monatlich zahlen Sie 1.150 Euro.", [1]),
+        ("results.md", "The margin rose to 14.4% from 10.5%.", [3, 4, 5, 6, 7]),
+        ("web.log", "At 13:13 UTC.", [1]),
+        ("orders.py", "`fetch()` is called by list_orders, in orders.py:1-2.", [2]),
+    ],
+)
+def test_a_sound_cited_answer_is_quiet(name, said, cite):
+    result = cited_answer(name, said, cite)
+    assert (result.value, result.warnings, result.usage.calls) == (said, [], 2)
+
+
+@pytest.mark.parametrize(
+    ("name", "said", "cite", "named"),
+    [
+        ("notes.txt", "By 30 March.", [3], "30 March"),
+        ("notes.txt", "The launch is on 21 April.", [2], "21 April"),
+        ("notes.txt", "28 April 2031", [2], "2031"),
+        ("giji.txt", "5月22日", [3], "5月22日"),
+        ("uriage.txt", "売上は2億2,400万円でした。", [1], "2億2,400万"),
+        ("nianbao.txt", "研发投入为5,340亿元。", [2], "5,340亿"),
+        ("nianbao.txt", "Revenue was 35.6 billion yuan.", [1], "35.6"),
+        ("nianbao.txt", "他说：“明年将进军欧洲，扩大产能。”", [3], "欧洲"),
+        ("terms.txt", "It is over on 1 February 2028.", [2], "1 February 2028"),
+        ("terms.txt", "It reads:\n\n> There is no liability for indirect loss.", [3], "indirect loss"),
+        ("terms.txt", "It is 18,500 CHF.", [1], "CHF"),
+        ("orders.py", "It is called by list_orders and cancel_order.", [2], "cancel_order"),
+        ("orders.py", "It is called by `cancelOrder`.", [2], "cancelOrder"),
+        ("orders.py", "It is in orders.py:1-95.", [2], "orders.py:1-95"),
+    ],
+)
+def test_a_false_detail_of_a_cited_answer_is_named(name, said, cite, named):
+    result = cited_answer(name, said, cite)
+    assert named in " ".join(result.warnings + result.reasons)

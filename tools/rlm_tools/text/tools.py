@@ -130,7 +130,7 @@ class TextTools:
         elif not found:
             advise("No passage matches. Give the distinctive words of what you are looking for.")
         lines = list(dict.fromkeys(n for passage in found for n in passage.line_nums))
-        summary = f'passages about "{clip(query)}"{self._in_files(source, index)}'
+        summary = f'the passages about "{clip(query)}"{self._in_files(source, index)}'
         self._record(ToolUse.of("search", summary, lines))
         return Passages(found)
 
@@ -195,7 +195,7 @@ class TextTools:
         if not sections:
             advise("No headings were found. chunks() cuts any text into parts.")
         lines = [section.line_num for section in sections]
-        self._record(ToolUse.of("outline", f"headings{self._in_files(source, index)}", lines))
+        self._record(ToolUse.of("outline", f"the headings{self._in_files(source, index)}", lines))
         return sections
 
     def chunks(self, size: int = 4000, within: object = None, *, source: str | None = None) -> list[Passage]:
@@ -212,7 +212,9 @@ class TextTools:
         """The size of the text (length, line_count, tokens), its files, and a few sample lines."""
         corpus = self._corpus
         sample = corpus.sample(_SAMPLED_LINES)
-        self._record(ToolUse.of("text_stats", "size of the text", [n for n, _ in sample], corpus.line_count))
+        self._record(
+            ToolUse.of("text_stats", "the size of the text", [n for n, _ in sample], corpus.line_count)
+        )
         spread = "\n".join(map(corpus.block_text, corpus.blocks[:: len(corpus.blocks) // 10 + 1]))
         return {
             "length": corpus.char_count,

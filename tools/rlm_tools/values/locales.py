@@ -26,6 +26,14 @@ def currency_named(sign: str) -> str | None:
     return str(codes[0]) if len(codes) == 1 else sign.lower()
 
 
+def currency_signs(name: str) -> list[str]:
+    """The signs that stand for the currency with this code or name: "£" for GBP."""
+    code = currency_named(name)
+    signs = [sign for sign, codes in _DATA["currencies"].items() if code in codes]
+    # A letter would be found within any word.
+    return [sign for sign in signs if not (sign.isascii() and sign.isalpha())]
+
+
 @cache
 def _months() -> dict[str, dict[str, int]]:
     months: defaultdict[str, dict[str, int]] = defaultdict(dict)
