@@ -253,3 +253,11 @@ def test_encrypted_and_corrupt_files_are_named(loaded):
         loaded("a.pdf", pdf.output())
     with pytest.raises(RLMError, match="corrupt"):
         loaded("b.pdf", new_pdf().output()[:200])
+
+
+def test_a_cells_second_line_stays_in_its_row_where_lines_are_set_wide(lines):
+    rows = [HEADER, ["Oslo", "Cold", "5.50"], ["", "Ref: A-12", ""], ["Riga", "Calm", "6.25"]]
+    rows += [["Kiel", "Wet", "7.75"], ["Bari", "Hot", "8.10"]]
+    pdf = new_pdf()
+    draw(pdf, [(x, 100 + (y - 100) * 1.25, text) for x, y, text in grid(rows)])
+    assert lines("a.pdf", pdf.output()) == piped([HEADER, ["Oslo", "Cold Ref: A-12", "5.50"], *rows[3:]])

@@ -196,3 +196,31 @@ def test_a_month_with_other_columns_is_named_as_left_out(tmp_path):
     path = save_sheets(tmp_path / "a.xlsx", Jan=sales(1), Feb=sales(2), Mar=[["shop", "sum"], ["Elm", 4]])
     with pytest.warns(ToolWarning, match="sheet Mar has other columns"):
         assert DataTools(load(path).corpus).sql("SELECT SUM(amount) FROM all_sheets").value() == 3
+
+
+def workbook_of(rows):
+    file = io.BytesIO()
+    with xlsxwriter.Workbook(file, {"in_memory": True}) as book:
+        sheet = book.add_worksheet()
+        for row, cells in enumerate(rows):
+            for at, cell in enumerate(cells):
+                if isinstance(cell, tuple):
+                    sheet.write_formula(row, at, cell[0], None, cell[1])
+                else:
+                    sheet.write(row, at, cell)
+    return file.getvalue()
+
+
+def test_the_unused_rows_of_a_template_are_no_records(table_in):
+    rows = [["Item", "Price", "Amount"], ["Ink", 4, ("=B2*2", 8)], ["Gift", 0, ("=B3*2", 0)]]
+    unused = [["", "", (f"=B{n}*2", 0)] for n in range(4, 9)]
+    assert table_in("a.xlsx", workbook_of(rows + unused))["Amount"] == [8, 0]
+
+
+@pytest.mark.parametrize(
+    "above", [[["", "", ("=SUM(C3:C4)", 55)]], [["Report date", "2024-05-01"], ["Rate", 1.08]]]
+)
+def test_figures_right_above_the_header_are_no_part_of_the_table(table_in, above):
+    rows = [["City", "Item", "Amount"], ["Oslo", "Ink", 20], ["Bern", "Desk", 35]]
+    table = table_in("a.xlsx", workbook_of(above + rows))
+    assert (table.columns, table["Amount"]) == (rows[0], [20, 35])

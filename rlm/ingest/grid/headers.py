@@ -9,6 +9,7 @@ from rlm.ingest.grid.rows import SIGNS, GridCell, GridRow, has_figure, is_figure
 
 MAX_HEADER_ROWS = 5
 MAX_NAME_CHARS = 150
+_ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _MISSING = re.compile(r"\$?[-–—.]+|n/?a|nan|null|none|tbd", re.I)
 
 
@@ -18,11 +19,25 @@ def count_titles(rows: Sequence[GridRow]) -> int:
     left = min(row.cells[0].first for row in top)
     width = max(len(row.cells) for row in top)
     for count, row in enumerate(top):
+        if _is_figure_above_header(row, width, top[count + 1 :]):
+            continue
         if row.cells[0].first != left:
             return count
         if len(row.cells) > 1 and not _is_labelled_remark(row, width, top[count + 1 :]):
             return count
     return 0
+
+
+def _is_figure_above_header(row: GridRow, width: int, below: Sequence[GridRow]) -> bool:
+    """Whether `row` is only a total or a rate, perhaps with its label, above a full row of names."""
+    value = row.cells[-1]
+    if row.is_header or len(row.cells) > min(2, width - 1) or value.first != value.last:
+        return False
+    is_value = is_figure(value.text) or (len(row.cells) == 2 and _ISO_DAY.match(value.text))
+    at = next((at for at, later in enumerate(below) if len(later.cells) > min(2, width - 1)), None)
+    if not is_value or at is None or len(below[at].cells) < width or has_figure(below[at]):
+        return False
+    return names_columns_of(below[at], below[at + 1 : at + 6])
 
 
 def _is_labelled_remark(row: GridRow, width: int, below: Sequence[GridRow]) -> bool:

@@ -75,7 +75,10 @@ def _bands(lines: list[PageLine], parted: Callable[[PageLine, PageLine], bool]) 
 def _wrapped(lines: list[PageLine], columns: list[Span]) -> list[list[PageLine]]:
     groups = [lines[:1]]
     for above, line in pairwise(lines):
-        if 0 < line.y - above.y < 1.6 * line.size and _continues_row(groups[-1], line, columns):
+        # In a widely set table, a cell's second line still begins right under its first.
+        is_under = any(abs(piece.left - line.left) < 1 for piece in groups[-1][0].pieces[1:])
+        reach = (2.2 if is_under else 1.6) * line.size
+        if 0 < line.y - above.y < reach and _continues_row(groups[-1], line, columns):
             groups[-1].append(line)
         else:
             groups.append([line])

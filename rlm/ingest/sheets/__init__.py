@@ -63,7 +63,27 @@ def _rows(sheet: CalamineSheet, facts: SheetFacts, out: Markdown) -> list[GridRo
     for number in facts.hidden_rows.intersection(range(len(rows))):
         rows[number] = rows[number]._replace(is_hidden=True)
     merge(rows, dict(sheet.merged_cell_ranges or ()))
-    return rows
+    if unused := _unused_rows(values, facts):
+        out.notes.append(
+            f'{len(unused):,} row(s) of "{sheet.name}" left out, which hold only formulas giving 0'
+        )
+    return [row for number, row in enumerate(rows) if number not in unused]
+
+
+def _unused_rows(values: list[list[Any]], facts: SheetFacts) -> set[int]:
+    """The rows of a template in which formulas were filled down, and nothing was entered."""
+    unused = set()
+    for number in {number for number, _ in facts.formulas if number < len(values)} - facts.summary_rows:
+        filled = {column: value for column, value in enumerate(values[number]) if value != ""}
+        if filled and all(
+            value == 0 and (number, column) in facts.formulas for column, value in filled.items()
+        ):
+            unused.add(number)
+    # Zeros between other results are results too.
+    last = max(
+        (number for number, _ in facts.formulas if number not in unused | facts.summary_rows), default=-1
+    )
+    return {number for number in unused if number > last}
 
 
 def _as_text(values: list[list[Any]], sheet: str, out: Markdown) -> list[GridRow]:

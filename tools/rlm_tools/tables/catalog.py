@@ -34,7 +34,9 @@ def _tables_in(corpus: Corpus, index: int) -> Iterable[Store]:
         return _READERS[source.kind](corpus, index)
     if _is_json_lines(corpus, index):
         return json_line_tables(corpus, index)
-    for read in (single_column_tables, log_tables, pipe_tables):
+    # A database shell's rows may begin with a time, as a log's lines do.
+    is_boxed = re.match(rb"(?:.*\n){1,5}?[ |+]*-{3,}[|+]-{3,}[-|+ ]*\r?\n.*\|", source.data[:5000])
+    for read in (single_column_tables, pipe_tables if is_boxed else log_tables, pipe_tables):
         if stores := list(read(corpus, index)):
             return stores
     return []

@@ -10,13 +10,14 @@ _WEEKDAY = r"(?:(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
 _YEAR = r"(?P<year>[12]\d{3})"
 _CLOCK = (
-    r"(?P<hour>\d\d?)(?::|[.-](?=\d\d[.-]\d\d))(?P<minute>\d\d)"
+    r"(?:(?P<before_noon>오전|上午|午前)\s?|(?P<after_noon>오후|下午|午後)\s?)?"
+    r"(?P<hour>\d\d?)(?:[:h]|[.-](?=\d\d[.-]\d\d))(?P<minute>\d\d)"
     r"(?:[:.-](?P<second>\d\d)(?:(?:\.|[,:](?=\d{3}\b))(?P<fraction>\d{1,9}))?)?"
-    r"(?:\s?(?P<half>[ap])\.?m\b\.?)?"
+    r"(?:\s?(?P<half>[ap])(?:\.\s?)?m\b\.?)?"
     r"(?:\s?(?P<zone>Z\b|(?:UTC|GMT)?[+-][01]\d:?[0134][05]\b|(?:UTC|GMT)[+-][01]?\d\b|UTC|GMT"
     rf"|(?-i:{'|'.join(ZONES)})\b))?"
 )
-_TIME = rf"(?:(?:,?\s+(?:at\s|-\s(?=\d\d:\d\d:))?|[T:_-]){_CLOCK})?"
+_TIME = rf"(?:(?:,?\s+(?:(?:at|à|um)\s|-\s(?=\d\d:\d\d:))?|[T:_-]){_CLOCK})?"
 _PACKED = r"(?P<month>[01]\d)(?P<day>[0-3]\d)"
 _IN_FIGURES = (
     r"(?P<a>\d\d?)(?P<mark>[-/]|\.(?=\d\d?\.\d{4}|\d\d\.\d\d))(?P<b>\d\d?)(?P=mark)(?P<c>[12]\d{3}|\d\d)"
@@ -55,6 +56,7 @@ CELL_FORMS = tuple(
         rf"{_YEAR}[-/](?P<month>\d\d)",
         rf"(?P<month>\d\d?)/{_YEAR}",
         rf"{_YEAR}{_PACKED}",
+        rf"(?P<a>\d\d?)(?P<mark>\.)(?P<b>\d\d?)\.(?P<c>[12]\d{{3}})\.{_TIME}",
         rf"{_MONTH}-(?P<year>\d\d)",
         rf"{_PACKED} {_CLOCK}",
         rf"{_MONTH}\s+{_DAY}{_TIME}",

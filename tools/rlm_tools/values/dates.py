@@ -14,8 +14,8 @@ NO_YEAR = 1904
 Order = Literal["mdy", "dmy", "ymd"]
 ORDER_NAMES = {"mdy": "month/day/year", "dmy": "day/month/year", "ymd": "year/month/day"}
 
-# A footnote's mark, or the name of a time zone.
-_TRAILING_NOTE = deferred_pattern(r" ?[\[(][^\])]*[\])]$|\^\d$|(?<=[\dM]) [A-Z]{2,3}T$")
+# A footnote's mark, the name of a time zone, or a word for "o'clock".
+_TRAILING_NOTE = deferred_pattern(r" ?[\[(][^\])]*[\])]$|\^\d$|(?<=[\dM]) (?:[A-Z]{1,3}T|Uhr|h|hrs)$")
 _FIRST_WORD = deferred_pattern(r"([^\s\d.,]+)\.?,? (?=\d)")
 
 
@@ -163,8 +163,10 @@ def build(match: re.Match[str], order: Order, language: str | None = None) -> da
         if not parts.get("hour"):
             return date(year, month, day)
         hour = int(parts["hour"])
-        if half := parts.get("half"):
-            hour = hour % 12 + (12 if half in "pP" else 0)
+        if parts.get("half") in ("p", "P") or parts.get("after_noon"):
+            hour = hour % 12 + 12
+        elif parts.get("half") or parts.get("before_noon"):
+            hour %= 12
         fraction = parts.get("fraction") or parts.get("milli", "").zfill(3)
         microsecond = int(fraction.ljust(6, "0")[:6])
         minute, second = int(parts["minute"]), int(parts["second"] or 0)

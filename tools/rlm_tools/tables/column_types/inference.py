@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Sequence
 from functools import cache, partial
+from itertools import islice
 
 from rlm_tools.logs.levels import level_name
 from rlm_tools.tables.column_types.dates import as_dates, numbers_as_dates
@@ -19,6 +20,9 @@ TYPED_SHARE = 0.75
 _PROBED_CELLS = 200
 _SAMPLED_CELLS = 500
 _PAST_MIDNIGHT = Note("the times name no day and pass midnight, so their order is not that of the entries")
+_LIKE_A_TIME = deferred_pattern(
+    r"\D{0,12}\d\d?[-./] ?\d\d?[-./] ?\d{2,4}\D{1,12}\d\d?\D\d\d(?:\D\d\d)?\D{0,12}"
+)
 _ONES = str.maketrans("23456789", "1" * 8)
 # How exports keep a spreadsheet from dropping the zeros of 00501.
 _KEPT_AS_TEXT = deferred_pattern(r"""^="(.*)"$|^'(\d{3,})$""")
@@ -44,7 +48,17 @@ def read_column(name: str, cells: Sequence[str], form: ColumnFormat) -> Column:
         return dates
     if is_numeric and not are_labels(name, list(uses)):
         return as_numbers(coded, form)
-    return _as_log_times(coded) if name == "time" and form.is_log else as_text(coded)
+    if name == "time" and form.is_log:
+        return _as_log_times(coded)
+    return as_text(coded)._replace(notes=_unread_times(uses))
+
+
+def _unread_times(cells: Collection[str]) -> tuple[Note, ...]:
+    """A note if the cells are dates with times, in a form that is not known. As text they sort wrongly."""
+    some = list(islice(cells, 20))
+    if not some or not all(_LIKE_A_TIME.fullmatch(cell) for cell in some):
+        return ()
+    return (Note(f"times such as {some[0]!r} could not be read, so they are compared as text"),)
 
 
 def _count_filled(cells: Coded[str]) -> dict[str, int]:

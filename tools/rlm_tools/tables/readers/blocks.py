@@ -5,9 +5,10 @@ from itertools import groupby
 from typing import NamedTuple
 
 from rlm_tools.documents.corpus import Corpus
+from rlm_tools.tables.columns import is_missing
 from rlm_tools.tables.readers.cells import MAX_COLUMNS
 from rlm_tools.tables.readers.dialects import Dialect, filled
-from rlm_tools.tables.readers.grid import NumberedRow, are_words, heads_figures
+from rlm_tools.tables.readers.grid import NumberedRow, are_words, cell_kind, heads_figures
 
 # A further table is found if it begins within this many lines.
 SEARCHED_LINES = 5000
@@ -83,8 +84,24 @@ def _starts_another(block: _Block, before: _Block) -> bool:
     # A spreadsheet pads all rows to one width, and a record may lack values.
     if abs(len(block.header) - len(before.header)) > 1 and (block.has_title or len(before.rows) == 1):
         return True
+    if _has_other_kinds(block, before):
+        return True
     has_headings = any(filled(cells) == 1 for _, cells in before.rows)
     return block.has_title and before.has_title and not has_headings
+
+
+def _has_other_kinds(block: _Block, before: _Block) -> bool:
+    """Whether two columns hold another kind of cell than in the table above, such as figures under dates."""
+    if not block.rows or not before.rows:
+        return False
+    pairs = zip(block.rows[0][1], before.rows[0][1], strict=False)
+    cells = [(one.strip(), other.strip()) for one, other in pairs]
+    kinds = [
+        {cell_kind(one), cell_kind(other)}
+        for one, other in cells
+        if not (is_missing(one) or is_missing(other))
+    ]
+    return sum(len(both) > 1 and both != {"year", "number"} for both in kinds) > 1
 
 
 def _is_preamble(above: Sequence[NumberedRow], block: _Block, following: _Block) -> bool:

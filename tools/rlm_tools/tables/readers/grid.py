@@ -3,7 +3,7 @@
 import re
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate, pairwise
+from itertools import accumulate, chain, pairwise
 
 from rlm_tools.tables.columns import is_missing
 from rlm_tools.tables.names import column_names
@@ -114,14 +114,15 @@ def data_rows(rows: Iterable[NumberedRow], names: Sequence[str], reading: ReadPa
     width, header = len(names), [name.casefold() for name in names]
     above: list[str] = []
     section, remark_line = "", -1
-    for line, cells in rows:
+    for (line, cells), (_, below) in pairwise(chain(rows, [(0, [])])):
         label = next(filter(str.strip, cells), "").strip()
         if not label or (label.casefold() in header[:2] and column_names(cells[:width]) == list(names)):
             continue
         if len(cells) > width and any(map(str.strip, cells[width:])):
             problem = f"rows have more than the header's {width} cells, so their values may be shifted"
             reading.flag(problem, line)
-        if width > 1 and not any(cells[1:]) and _is_remark(label, cells, above, remark_line == line - 1):
+        is_lone = width > 1 and not any(cells[1:])
+        if is_lone and _is_remark(label, cells, above, below, follows_one=remark_line == line - 1):
             reading.flag(REMARKS, line)
             remark_line = line
             section = "" if label.startswith(("#", "*")) else label.removesuffix(":")
@@ -142,13 +143,18 @@ def _is_total_of(section: str, label: str) -> bool:
     return section.casefold() in label.casefold() or len(label.split()) == 1
 
 
-def _is_remark(label: str, cells: Sequence[str], above: Sequence[str], follows_one: bool) -> bool:
+def _is_remark(
+    label: str, cells: Sequence[str], above: Sequence[str], below: Sequence[str], follows_one: bool
+) -> bool:
     """Whether a row with only its first cell filled is a note or a heading, rather than a sparse record."""
     if cell_kind(label) != "text":
         return False
     if len(cells) == 1 or label.startswith(("#", "*")) or label.endswith(":") or ": " in label:
         return True
     if follows_one and len(label.split()) > 3:
+        return True
+    # A group's name may stand in a column of its own, which the group's rows leave empty.
+    if len(below) > 2 and not below[0].strip() and sum(map(bool, below)) > 1:
         return True
     return bool(above) and cell_kind(above[0].strip()) != "text"
 

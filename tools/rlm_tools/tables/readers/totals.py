@@ -40,6 +40,7 @@ _RUN_ROWS = 500
 # Only so many labelled rows are tried against every run above them, or the time would be quadratic.
 _WIDE_SEARCHES = 200
 _MOST_REMARKS = 3
+_FOOTER_ROWS = 7
 
 
 class Totals(NamedTuple):
@@ -71,7 +72,43 @@ def find_totals(columns: Mapping[str, Column], candidates: Sequence[int], stated
         found = _search(table, range(end))
     found = _with_totals_above(table, found, end)
     rows = _by_label(table, set(found.rows), count)
-    return Totals(sorted({*rows, *range(end, count), *stated}), _remarks(found, rows))
+    aside = {*rows, *range(end, count), *stated}
+    dates = [column.cells for column in columns.values() if column.type == "date"]
+    footer, remarks = _footer(table, dates, aside, count)
+    # One remark a row is enough.
+    remarks = list({**dict(remarks), **dict(_remarks(found, rows))}.items())
+    return Totals(sorted({*aside, *footer}), remarks)
+
+
+def _footer(table: "_Table", dates: Sequence[Sequence[str]], totals: set[int], count: int) -> Totals:
+    """The last rows, if they lack the date that all records have: "Budget", "Closing balance" and the like.
+
+    After a total they are set aside. Without one, they may be records that are still pending.
+    """
+    undated = range(0)
+    for cells in dates:
+        last = next((row for row in reversed(range(count)) if cells[row] and row not in totals), count)
+        if 0 < count - last - 1 <= _FOOTER_ROWS < 4 * last and all(cells[:last]):
+            undated = range(last + 1, count)
+    rows = [row for row in undated if row not in totals and any(table.numbers(row))]
+    if rows and undated[0] in totals and undated[-1] not in totals:
+        return Totals(rows, [])
+    if rows and totals.isdisjoint(undated) and len(dates) == 1:
+        return Totals([], [(rows[0], "has no date, unlike the rows above it, but counts as data")])
+    return Totals([], _remarks_on_ends(table, totals, count))
+
+
+def _remarks_on_ends(table: "_Table", totals: set[int], count: int) -> list[tuple[int, str]]:
+    """A first or last row whose label says that it sums up, though arithmetic does not bear that out."""
+    remarks = []
+    for row in {0, count - 1} - totals if count > 3 else ():
+        label, (first, *_) = table.label(row), table.figures.values()
+        is_largest = NAMES_A_TOTAL.search(label) and 2 * (first[row] or 0) > sum(
+            map(abs, filter(None, first))
+        )
+        if is_largest:
+            remarks.append((row, f"is labelled {label!r}, but counts as data"))
+    return remarks
 
 
 def _with_totals_above(table: "_Table", found: Totals, end: int) -> Totals:
@@ -254,6 +291,8 @@ class _Pass:
 
     def _names_group(self, row: int) -> bool:
         label = self._table.label(row).casefold()
+        if len(self._order) == 2 and self._order.step > 0 and is_total_word(label):
+            return True  # a report with one record
         return bool(self.found) or any(word.casefold() in label for word in self._table.words(self._data[-1]))
 
     def _fit(self, row: int, start: int) -> _Fit:
@@ -350,7 +389,12 @@ def _are_statistics(table: _Table, rows: range, before: Sequence[int]) -> bool:
 def _statistic(figures: Sequence[float | None], data: Sequence[Sequence[float]]) -> str | None:
     pairs = [(figure, run) for figure, run in zip(figures, data, strict=True) if figure is not None and run]
     for kind, reduce in _STATISTICS.items():
-        slack = 0.005 if kind == "mean" else 1e-9
-        if pairs and all(math.isclose(figure, reduce(run), rel_tol=slack) for figure, run in pairs):
+        if pairs and all(_is_result(figure, reduce(run), kind == "mean") for figure, run in pairs):
             return kind
     return None
+
+
+def _is_result(figure: float, exact: float, may_be_rounded: bool) -> bool:
+    if may_be_rounded and figure % 1 and figure in (round(exact, 1), round(exact, 2)):
+        return True
+    return math.isclose(figure, exact, rel_tol=0.005 if may_be_rounded else 1e-9)

@@ -1,0 +1,102 @@
+"""Statements and ledgers, with what programs print above, between and below their records."""
+
+import json
+import warnings
+
+import pytest
+
+HEADER = "Date,Item,Amount\n"
+RECORDS = [
+    "2024-01-15,Ink,120.5",
+    "2024-01-31,Desk,310.25",
+    "2024-02-14,Lamp,45.1",
+    "2024-03-02,Chair,224.15",
+]
+LEDGER = HEADER + "\n".join(RECORDS) + "\n"
+
+
+def summed(table):
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        return table.sum("Amount"), " ".join(str(each.message) for each in caught)
+
+
+@pytest.mark.parametrize(
+    "footer",
+    [
+        ",Total this period,700\n,Total year to date,9150\n",
+        ",Total,700\n,Budget,1000\n,Remaining,300\n",
+    ],
+)
+def test_undated_rows_after_the_total_are_set_aside(tools, footer):
+    total, said = summed(tools(a_csv=LEDGER + footer).table())
+    assert total == 700 and "line 6 and" in said
+
+
+def test_a_charge_that_a_later_total_takes_in_is_data(tools):
+    text = LEDGER + ",Subtotal,700\n,Shipping,35.5\n,Total,735.5\n"
+    assert summed(tools(a_csv=text).table())[0] == 735.5
+
+
+def test_an_undated_last_row_is_named(tools):
+    total, said = summed(tools(a_csv=LEDGER + "\n,Closing balance,5230.4\n").table())
+    assert total == 5930.4 and "line 7 has no date" in said
+
+
+def test_a_missing_date_among_others_is_no_footer(tools):
+    text = LEDGER.replace("2024-01-31", "") + ",Pens,12\n"
+    assert summed(tools(a_csv=text).table()) == (712, "")
+
+
+def test_the_total_of_a_single_record_is_not_added_to_it(tools):
+    assert summed(tools(a_csv=f"{HEADER}{RECORDS[0]}\nTotal,,120.5\n").table())[0] == 120.5
+
+
+def test_a_total_above_only_some_of_its_rows_is_named(tools):
+    text = "Page,Amount\nTotal (all pages),9150\nHome,120\nShop,310\nHelp,45\n"
+    assert "line 2 is labelled 'Total (all pages)'" in summed(tools(a_csv=text).table())[1]
+
+
+def test_a_closing_mean_may_be_rounded(tools):
+    rows = "".join(f"{name},{score}\n" for name, score in zip("ABCDEFG", [4, 5, 3, 4, 4, 5, 2], strict=True))
+    assert tools(a_csv=f"Agent,Score\n{rows}Average,3.9\n").table().count() == 7
+
+
+def test_a_groups_name_in_a_column_of_its_own_is_a_heading(tools):
+    first, second = ("".join(f",{row}\n" for row in rows) for rows in (RECORDS[:2], RECORDS[2:]))
+    text = f",{HEADER}Acme,,,\n{first}Total for Acme,,,430.75\nBolt,,,\n{second}Total for Bolt,,,269.25\n"
+    assert tools(a_csv=text).table()["section"] == ["Acme", "Acme", "Bolt", "Bolt"]
+
+
+def test_a_summary_as_wide_as_the_statement_is_a_table_of_its_own(tools):
+    found = tools(a_csv=LEDGER + "\nSUMMARY,,\nOpening,Debits,Closing\n5000,700,4300\n")
+    assert summed(found.table()) == (700, "")
+    assert found.table(1)["Closing"] == [4300]
+
+
+def test_a_database_shells_rows_are_no_log_though_they_begin_with_a_time(tools):
+    rule = "+---------------------+--------+\n"
+    rows = "".join(f"| 2024-01-1{n} 10:00:00 | {n:6} |\n" for n in range(5))
+    assert summed(tools(a_txt=f"{rule}| created             | Amount |\n{rule}{rows}{rule}").table())[0] == 10
+
+
+@pytest.mark.parametrize(
+    ("cell", "read"),
+    [
+        ("31/01/2024 3:04:05 p. m.", "2024-01-31 15:04:05"),
+        ("2024. 1. 31 오후 3:04:05", "2024-01-31 15:04:05"),
+        ("2024/1/31 上午12:04:05", "2024-01-31 00:04:05"),
+        ("31.01.2024 15:04 Uhr", "2024-01-31 15:04:00"),
+        ("01/31/2024 03:04 PM ET", "2024-01-31 15:04:00"),
+        ("31/01/2024 à 15h04", "2024-01-31 15:04:00"),
+        ("31.01.2024.", "2024-01-31"),
+    ],
+)
+def test_local_spellings_of_a_time(tools, cell, read):
+    assert str(tools(a_csv=f"Date;Amount\n{cell};5\n{cell};7\n").table().max("Date")) == read
+
+
+def test_times_in_an_unknown_form_are_said_to_be_text(tools):
+    records = [{"Date": f"{day}/01/2024 klo 15.04"} for day in (13, 31)]
+    with pytest.warns(match="compared as text"):
+        tools(a_json=json.dumps(records)).table().where("Date", ">=", "2024-01-20").count()
