@@ -92,17 +92,6 @@ def unopposed(candidates: Sequence[Candidate], absent_opposes: bool = True) -> l
     return sound
 
 
-def of_right_kind(candidates: Sequence[Candidate]) -> list[Candidate]:
-    """A majority with one value, if each of the others gives another kind of answer than was asked for."""
-    left = [each for each in candidates if not each.is_misfit]
-    if 2 * len(left) <= len(candidates) or len(left) == len(candidates) or group_by_result(left) != [left]:
-        return []
-    if any(each.doubts or each.is_absent for each in left):
-        return []
-    warn_of_few(left, len(candidates), "The others gave another kind of answer than was asked for.")
-    return left
-
-
 def doubt_if_opposed(candidates: Sequence[Candidate]) -> None:
     """Doubt a majority of all but one, if nothing speaks against that one. It is often wrong then."""
     groups = group_by_result(candidates)
@@ -177,8 +166,6 @@ def agree(one: Candidate, other: Candidate) -> bool:
         return one.is_absent == other.is_absent
     if one.way == other.way == "reading" and (isinstance(one.value, str) or isinstance(other.value, str)):
         return _overlap(one.value, other.value)
-    if _is_figure_as_text(one.value, other.value) or _is_figure_as_text(other.value, one.value):
-        return True
     short, long = sorted((_rows_of(one.value), _rows_of(other.value)), key=_width)
     # "Which is largest?" is answered as well by the name alone as by the name with its size.
     if _width(short) == 1 < _width(long) and isinstance(long, list):
@@ -187,13 +174,6 @@ def agree(one: Candidate, other: Candidate) -> bool:
         names = [each for each in columns if all(isinstance(cell, str) for cell in each)]
         return any(_normalized(short) == _normalized(list(column)) for column in (columns[0], *names[:1]))
     return _normalized(short) == _normalized(long)
-
-
-def _is_figure_as_text(figure: JsonValue, text: JsonValue) -> bool:
-    """From a column that is partly text, one query gives the cell "86.0" and another the number 86."""
-    if not isinstance(text, str) or not re.fullmatch(r"-?\d+(\.\d+)?", text):
-        return False
-    return type(figure) in (int, float) and float(text) == figure
 
 
 def _is_chart(value: JsonValue) -> TypeGuard[dict[str, JsonValue]]:

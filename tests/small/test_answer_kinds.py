@@ -69,21 +69,9 @@ def test_the_total_stays_where_a_number_was_asked_for(session, sure):
     assert session(FILES, [sure(query)], kind="number").ask("What is a driver's lowest total?").value == 6
 
 
-@pytest.mark.parametrize(
-    ("others", "value"),
-    [([TOTAL, TOTAL, AMOUNTS], 6), ([TOTAL, TOTAL, "SELECT MAX(laps) FROM runs"], None)],
-    ids=["the others are lists", "another gives a number"],
-)
-def test_three_of_five_stand_if_the_others_are_of_another_kind(session, others, value):
-    chat = session(FILES, [AMOUNTS, Reply(TOTAL, others=others), "7"], kind="number")
-    result = chat.ask("How many laps did Tom Berg do?")
-    assert (result.value if result.decision == "allow" else None) == value
-    assert not value or "Only 3 of 5 queries" in result.warnings[0]
-
-
-def test_three_doubted_queries_do_not_stand_though_the_others_are_of_another_kind(session):
-    chat = session(FILES, [AMOUNTS, Reply(TOTAL, others=[TOTAL, TOTAL, AMOUNTS]), "7"], kind="number")
-    assert chat.ask("How many laps did Tom Berg do in the Blue?").answer is None
+def test_a_factor_that_the_question_does_not_give_is_named_as_an_assumption(session, sure):
+    result = session(FILES, [sure("SELECT SUM(laps) * 4.7 FROM runs")], kind="number").ask("How far in all?")
+    assert result.warnings == ["An assumption of the model, not from the files: 4.7."]
 
 
 def test_a_follow_up_may_ask_for_another_kind_than_the_question_before(session, sure):
@@ -134,10 +122,3 @@ def test_a_name_that_is_read_from_the_rows_does_not_stand_in_for_queries_of_anot
 def test_one_number_is_given_though_the_model_would_plot_it(session, sure):
     asking = session(STAYS, [sure("PLOT SELECT COUNT(*) FROM stays")], kind="number")
     assert asking.ask("Number of stays").value == 4
-
-
-def test_a_figure_agrees_with_the_same_one_in_a_cell_of_text(session):
-    fees = {"fees.csv": "player,fee\nAnn,86.0\nBob,29+5(variables)\nCy,26+11(add ons)\n"}
-    as_figure, as_cell = "SELECT CAST(fee AS REAL) FROM fees LIMIT 1", "SELECT fee FROM fees LIMIT 1"
-    replies = [as_figure, Reply(as_cell, others=(as_cell, as_figure, as_figure))]
-    assert session(fees, replies, kind="number").ask("What is the first fee?").value == 86

@@ -67,6 +67,8 @@ class Server:
         params.model.path = str(path)
         if sys.platform == "linux":  # On a Mac, llama.cpp itself leaves out the slow cores.
             params.cpuparams.n_threads = params.cpuparams_batch.n_threads = machine.cores()
+        # Sharing out the layers among devices takes a second, even if there is only the CPU.
+        params.fit_params = len(xllamacpp.get_device_info()) > 1
         params.n_ctx, params.n_parallel, params.kv_unified = window, SLOTS, True
         if sys.platform != "darwin":
             # On a CPU, plain attention is about a tenth faster.

@@ -25,7 +25,6 @@ def doubts_about(query: Query, view: View) -> list[str]:
         *_unused_cells(query, view),
         *_unused_figures(query, view),
         *_unasked_values(query, view),
-        *_assumed_factors(query, view),
         *_unasked_variants(query, view),
         *unasked_ids(query, view),
         *_count_of_one_row(query),
@@ -154,12 +153,3 @@ def _unasked_variants(query: Query, view: View) -> Iterator[str]:
             rest = field.name.removeprefix(f"{other.name}_")
             if rest != field.name and field.type == other.type == "number" and not view.question.shared(rest):
                 yield f'The query uses "{field.header}", and the question may mean "{other.header}".'
-
-
-def _assumed_factors(query: Query, view: View) -> Iterator[str]:
-    given = {1, 100, *(found.value for found in find_numbers(view.question.text))}
-    for selected in query.tree.selects:
-        for product in selected.find_all(exp.Mul, exp.Div):
-            for factor in product.iter_expressions():
-                if isinstance(factor, exp.Literal) and factor.is_number and float(factor.name) not in given:
-                    yield f"The question does not give the factor {factor.name}."

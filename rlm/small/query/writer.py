@@ -12,7 +12,6 @@ from rlm.small.candidates import (
     doubt_if_opposed,
     majority_with_first,
     majority_without_rival,
-    of_right_kind,
     unopposed,
 )
 from rlm.small.follow_ups import earlier_questions, with_subject
@@ -48,7 +47,8 @@ class QueryWriter:
     def rounds(self) -> Iterator[list[Candidate]]:
         """The queries, then the weaker majorities among them, for a caller that finds too few agreeing."""
         self._kind = kind_asked(self._trials)
-        self._hears_runners_up = self._trials.uses("runner_up") and not self._view.shows_log
+        may_be_sure = self._trials.uses("shortcut")
+        self._hears_runners_up = may_be_sure and self._trials.uses("runner_up") and not self._view.shows_log
         queries = self.candidates()
         # Here a dissenting query is mostly a slip. Of other tables, it shows that the question is hard.
         slips_are_usual = self._view.shows_log or self._view.shows_data_set or self._view.keys
@@ -60,7 +60,6 @@ class QueryWriter:
         if self._kind == "yes or no" and not self._view.shows_log:
             return
         if self._trials.uses("unopposed"):
-            yield of_right_kind(queries)
             if slips_are_usual:
                 yield unopposed(queries)
             # Wrong queries agree on a yes or a no by chance.
