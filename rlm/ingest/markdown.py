@@ -12,6 +12,7 @@ _FIGURE = re.compile(r"\W*\d[\d.,' ]*\W*")
 _THOUSANDS = re.compile(r"\d{3}(?!\d)")
 _EXPONENT_OR_MARK = re.compile(r"\s*(?:[-+−–]?\d|[a-h]\s*$)")
 _EXAMPLE_CHARS = 40
+_DEEPEST_ITEM = 8
 
 
 def one_line(text: str) -> str:
@@ -72,8 +73,10 @@ class Markdown:
         if text := one_line(text):
             self._block(f"{'#' * min(level, 6)} {text}")
 
-    def paragraph(self, text: str) -> None:
+    def paragraph(self, text: str, depth: int = 0) -> None:
+        """`depth` indents an item of a list within a list."""
         if text := one_line(text):
+            text = "  " * min(depth, _DEEPEST_ITEM) + text
             # Text that happens to begin like a heading or a table row must not become one.
             self._block(f"\\{text}" if text.startswith(("# ", "## ", "|")) else text)
 

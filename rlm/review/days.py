@@ -9,13 +9,19 @@ import regex
 
 from rlm_tools.values.dates import NO_YEAR, find_dates
 from rlm_tools.values.locales import months_named
+from rlm_tools.values.spelled import find_spelled
 
 _DAY = r"(?<![\d.,:])(?P<day>[12]\d|3[01]|0?[1-9])(?:st|nd|rd|th|er|º)?(?![.,:]?\d|[a-z%])"
+# A dash, a comma, or a short word such as "and" or "to".
+_JOINER = r"(?:\.? ?[-–~] ?|, |[.,]? \p{Ll}{1,3} )"
+_DAYS_BEFORE = regex.compile(rf"(?r)(?:{_DAY}{_JOINER}){{1,9}}")
+_DAYS_AFTER = regex.compile(rf"(?:{_JOINER}{_DAY}){{1,9}}")
 _PARTIAL_FORMS = [
     regex.compile(form)
     for form in (
         r"\b(?P<year>(?:19|20)\d\d)-(?P<month>0[1-9]|1[0-2])\b(?!-)",
         rf"(?<!\d)(?P<month>1[0-2]|0?[1-9]) ?[月월](?: ?{_DAY} ?[日일])?",
+        r"(?P<month>[一二三四五六七八九十]{1,2})月(?P<day>[一二三四五六七八九十]{1,3})[日号]",
         rf"{_DAY} ?[日일]",
         rf"{_DAY}\.? (?:of |de )?(?P<word>\pL{{3,}})",
         rf"\b(?P<word>\pL{{3,}})\.? +{_DAY}",
@@ -48,25 +54,42 @@ class FoundDay(NamedTuple):
 @lru_cache(maxsize=4096)
 def find_days(text: str) -> list[FoundDay]:
     found = []
-    for value, start, end, _ in find_dates(text):
+    for value, start, end, doubt in find_dates(text):
         is_month = regex.fullmatch(r"\D+\d{4}|\d{4}\D+\d\d?\D*", text[start:end])
         day = Day(0 if value.year == NO_YEAR else value.year, value.month, 0 if is_month else value.day)
         found.append(FoundDay(day, start, end))
+        if doubt and day.year:  # 03/04/2025 may be either.
+            found.append(FoundDay(Day(day.year, day.day, day.month), start, end, is_sure=False))
     for one in _partial_days(blanked(text, [(one.start, one.end) for one in found])):
         if not any(one.start < other.end and other.start < one.end for other in found):
             found.append(one)
-    return found
+    return [*found, *(other for one in found for other in _listed_with(one, text))]
 
 
 def _partial_days(text: str) -> Iterator[FoundDay]:
     for match in (match for form in _PARTIAL_FORMS for match in form.finditer(text)):
         parts = match.groupdict()
         word = parts.get("word", "")
-        month = month_number(word) if word else int(parts.get("month") or 0)
-        day = Day(int(parts.get("year") or 0), month, int(parts.get("day") or 0))
+        month = month_number(word) if word else _number(parts.get("month"))
+        day = Day(_number(parts.get("year")), month, _number(parts.get("day")))
         if month or not word:
             is_plain_word = bool(regex.fullmatch(r"[a-z]{3}", word))
             yield FoundDay(day, *match.span(), is_sure=day.count(0) == 1 and not is_plain_word)
+
+
+def _number(written: str | None) -> int:
+    spelled = find_spelled(written or "")
+    return int(spelled[0].values[-1] if spelled else written or 0)
+
+
+def _listed_with(found: FoundDay, text: str) -> Iterator[FoundDay]:
+    """The 7 of "7-9 April", and the 9 and the 10 of "April 8, 9 and 10"."""
+    if text[found.start].isdigit():
+        listed = _DAYS_BEFORE.match(text, endpos=found.start)
+    else:
+        listed = _DAYS_AFTER.match(text, found.end)
+    for start, end in listed.spans("day") if listed and found.day.day else ():
+        yield FoundDay(found.day._replace(day=int(text[start:end])), start, end, is_sure=False)
 
 
 def month_number(word: str) -> int:

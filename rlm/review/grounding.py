@@ -10,7 +10,7 @@ import regex
 from pydantic import JsonValue
 
 from rlm.provenance.origin import Origin
-from rlm.review.days import find_days
+from rlm.review.days import Day, find_days
 from rlm.review.figures import values_in, worked_out_from
 from rlm.review.mentions import Mention, mentions
 from rlm.review.names import has_name, is_name
@@ -45,6 +45,7 @@ class Statement:
 
 class Grounding:
     """`missing` lists what was not found, by kind. An "unseen" place exists, but the model never read it.
+    A "block" stands after ">", and may be a quote or the model's own note.
 
     `supported` has the figures that were read or computed; a date or an identifier counts as 0.
     """
@@ -56,9 +57,13 @@ class Grounding:
         # The figures that stand on a line as they are, each with that line.
         self.copied: list[tuple[str, int]] = []
         self.seen = seen
+        # Whether a missing date may be a cited line's "tomorrow".
+        self.may_be_relative = False
         texts = [one.value for one in origin.typed if isinstance(one.value, str) and not one.is_operand]
         numbers = [one for one in origin.typed if not isinstance(one.value, str)]
         self._typed_texts = [text.casefold() for text in texts]
+        # Code that the model suggests has names of its own.
+        self._typed_code = " ".join(regex.findall(r"(?s)```.*?```", " ".join(self._typed_texts)))
         written = [mention for text in texts for mention in mentions(text)]
         self._typed_figures = {one.value for mention in written for one in mention.figures}
         self._typed_mentions = {mention.text.casefold() for mention in written}
@@ -217,8 +222,18 @@ class Grounding:
             self._accept(mention, statement, support)
         elif kind != "name" and not mention.figures and (places := find_quote(seen.corpus, text)):
             statement.supports.append(Support([places[0][0]]))
-        elif not (kind == "name" and has_name(seen.corpus, text)):
-            self.missing["figure" if kind == "date" else kind].append(text)
+        elif kind == "date" and mention.day:
+            self._miss_date(mention, mention.day)
+        elif kind == "quote" and statement.text.startswith(">") and mention.start == 0:
+            self.missing["block"].append(text)
+        elif not (kind == "name" and (text.casefold() in self._typed_code or has_name(seen.corpus, text))):
+            self.missing[kind].append(text)
+
+    def _miss_date(self, mention: Mention, day: Day) -> None:
+        """A date that code filtered by is no claim, unless it is all that the answer says."""
+        if not (self.supported and mention.stands_in(self.seen.filters)):
+            self.missing["figure"].append(mention.text)
+            self.may_be_relative |= self.seen.is_near_cited(day)
 
 
 def leaves(value: JsonValue) -> Iterator[float | str]:

@@ -136,12 +136,14 @@ def _text_findings(grounding: Grounding, value: JsonValue) -> Iterator[Finding]:
         # Cited lines without digits may spell a small number out, in any language.
         is_low = max(values_in(" ; ".join(figures)), default=0) <= _MAX_SPELLED
         may_be_spelled = is_low and seen.cited and not any(values_in(row.text) for row in seen.cited)
-        if grounding.supported or may_be_spelled:
+        if grounding.supported or may_be_spelled or grounding.may_be_relative:
             yield Finding("unsupported", text, "figure")
         else:
             yield Finding("ungrounded", text, "compute")
     if names := missing["name"]:
         yield Finding("unsupported", f"Named in the answer, but not in the files: {_named(names)}.")
+    for text in missing["block"][:_MAX_NAMED]:
+        yield Finding("unsupported", f'Set like a quote, but not in the files: "{text[:200]}".')
     if places := missing["unseen"]:
         yield Finding("unsupported", f"The model names {_named(places)} without having read it.", "place")
     if figures := _miscited_figures(grounding):

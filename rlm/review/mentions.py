@@ -71,10 +71,11 @@ class Mention(NamedTuple):
         found = find_days(text)
         if any(self.day.fits(one.day) for one in found):
             return True
-        # The month may stand elsewhere, as in "21 and 22 March" or "on the 21st".
+        if self.kind != "date" or self.day.year or any(one.day.month != self.day.month for one in found):
+            return False
+        # The month may stand elsewhere, such as in a heading above "on the 21st".
         rest = blanked(text, [(one.start, one.end) for one in found])
-        is_day_alone = self.kind == "date" and not self.day.year
-        return is_day_alone and bool(regex.search(rf"(?<![\d:])0?{self.day.day}(?![\d:])", rest))
+        return bool(regex.search(rf"(?<![\d:.])0?{self.day.day}(?![\d:])", rest))
 
     def _is_time_in(self, text: str) -> bool:
         if self.kind != "figure" or ":" not in self.text:
@@ -104,10 +105,9 @@ def _figures_with_words(text: str) -> Iterator[Mention]:
     """Such as "forty-two" and 1億2,400万."""
     scaled = find_scaled(text)
     for start, end, [value] in scaled:
-        # A table may give 5,340 under a heading that has the magnitude.
-        digits = regex.findall(DIGITS, text[start:end])
-        unscaled = readings(digits[0]) if len(digits) == 1 else []
-        yield Mention("figure", text[start:end], start, end, [*unscaled, Figure.rounded(value)])
+        # A table may give its figures under a heading that has the magnitude.
+        in_units = [Figure.of(value / unit) for unit in (10**8, 10**4) if abs(value) >= unit]
+        yield Mention("figure", text[start:end], start, end, [*in_units, Figure.rounded(value)])
     for start, end, values in find_spelled(blanked(text, [one[:2] for one in scaled])):
         # Smaller numbers in words mostly count what the sentence itself lists.
         if values[-1] > 12 and not _AFTER_DIGITS.match(text, start):

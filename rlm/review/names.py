@@ -61,9 +61,9 @@ def has_name(corpus: Corpus, name: str) -> bool:
             return True
         # The tools spell the column "Unit Price" as unit_price.
         return "_" in name and bool(find_quote(corpus, name.replace("_", " ")))
-    if name in calendar.day_name and find_quote(corpus, name[:3]):
+    if name in (*calendar.day_name, *calendar.month_name) and find_quote(corpus, name[:3]):
         return True
-    signs = [r"\d(?:Z|\+00:?00)\b"] if name in ("UTC", "GMT") else map(regex.escape, currency_signs(name))
+    signs = [r"\d(?:Z| ?\+00:?00)\b"] if name in ("UTC", "GMT") else map(regex.escape, currency_signs(name))
     if any(any(matches(corpus, sign.encode())) for sign in signs):
         return True
     root = "".join(map(spellings, name[: max(5, len(name) - 2)]))

@@ -28,8 +28,9 @@ def seen_in(job: Job, flow: Flow) -> Seen:
     outputs += [_output(job, flow, index) for index in range(len(flow.cells))]
     # Of the briefing, only the source lines count, and only once the model has gone to the files itself.
     briefed = [SeenLine(corpus, text, typed=[text]) for text in briefing.splitlines() if has_looked(flow)]
-    given = _filter_figures(flow.sites) | _briefed_figures(job)
-    return Seen(corpus, job.question, flow.cells[-1].result.cited, outputs[::-1], briefed, given)
+    filters = _filter_constants(flow.sites)
+    given = values_in(filters) | _briefed_figures(job)
+    return Seen(corpus, job.question, flow.cells[-1].result.cited, outputs[::-1], briefed, given, filters)
 
 
 def has_looked(flow: Flow) -> bool:
@@ -103,14 +104,14 @@ def _briefed_figures(job: Job) -> set[float]:
     return figures
 
 
-def _filter_figures(sites: frozenset[Site]) -> frozenset[float]:
-    """The figures that code filtered by, such as the 404 of `where("status", "=", 404)`."""
+def _filter_constants(sites: frozenset[Site]) -> str:
+    """What code filtered by, such as the 404 of `where("status", "=", 404)`."""
     texts = []
     for _, node in sites:
         if isinstance(node, ast.Compare) or (isinstance(node, ast.Call) and called_name(node) in _FILTERS):
             text = " ".join(str(part.value) for part in ast.walk(node) if isinstance(part, ast.Constant))
             texts.append(regex.sub(r"(?is)\bselect\b.*?(?:\b(?:where|having|when|limit)\b|$)", " ", text))
-    return values_in(" ; ".join(texts))
+    return " ; ".join(texts)
 
 
 def _is_search(node: ast.AST, calls: set[str]) -> bool:

@@ -13,7 +13,8 @@ from rlm_tools.text.phrases import quote_pattern
 _MAX_PLACES = 200
 # Marks that a model straightens or curls as it copies.
 _ALIKE = ["'’‘", '"“”', "-–—−‑"]
-_GAP = r"(?:\s|\xc2\xa0|\xe2\x80\xaf|\*)+"
+# Between two words: spaces, emphasis, the marks of a link, and what begins a line of a comment or a reply.
+_GAP = r"(?:\n[ \t]*+(?:>|#|//)++|\s|\xc2\xa0|\xe2\x80\xaf|[*[]|\]\([^)\s]*+\))+"
 
 
 def find_quote(corpus: Corpus, quote: str, source: int | None = None, limit: int = 1) -> list[range]:

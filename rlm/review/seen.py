@@ -24,6 +24,7 @@ FEW_ROWS = 60
 # Tracing a row back to its line can take a pass over the files.
 _MAX_TRACED = 12
 _MAX_SOURCES = 4
+_WEEK = 7
 # How much of a CSV file shows its separator and its header.
 _HEAD_LINES, _HEAD_CHARS = 20, 5000
 _UNSPACED = r"\p{Han}\p{Hira}\p{Kana}\p{Thai}"
@@ -90,7 +91,8 @@ class SeenLine:
 class Seen:
     """`outputs` has the rows of each cell, the latest first. `briefed` are rows of the first prompt.
 
-    `given` are figures that a sentence may use without a source, such as those that code filtered by.
+    `given` are figures that a sentence may use without a source, and `filters` the constants that code
+    filtered by, whose dates need none either.
     """
 
     corpus: Corpus
@@ -99,12 +101,14 @@ class Seen:
     outputs: Sequence[list[SeenLine]] = ()
     briefed: Sequence[SeenLine] = ()
     given: Collection[float] = ()
+    filters: str = ""
 
     def __post_init__(self) -> None:
         # The question's figures, including the 95 of "p95".
         self.asked = values_in(self.question) | values_in(regex.sub(r"\p{LC}", " ", self.question))
         self.cited = [_row_of(self.corpus, n) for n in self.cited_lines]
         self._groups = [self.cited, *self.outputs]
+        self._stated = [self.question, *(row.text for row in self.cited[:_MAX_TRACED])]
 
     def find(
         self, holds: Callable[[str], object], near: str, accept: Callable[[SeenLine], bool] = lambda row: True
@@ -176,12 +180,18 @@ class Seen:
 
     def date_worked_out(self, day: Day) -> Support | None:
         """A date that lies a stated number of days, weeks, months or years from a cited or asked one."""
-        texts = [self.question, *(row.text for row in self.cited[:_MAX_TRACED])]
         amounts: set[float] = set()
-        for text in texts:
+        for text in self._stated:
             amounts |= values_in(blanked(text, [(one.start, one.end) for one in find_days(text)]))
-        gaps = {gap for text in texts for one in find_days(text) for gap in gaps_between(day, one.day)}
-        return Support(lines_of(self.cited)) if self.cited and gaps & amounts else None
+        is_stated = any(
+            gaps_between(day, one.day) & amounts for text in self._stated for one in find_days(text)
+        )
+        return Support(lines_of(self.cited)) if self.cited and is_stated else None
+
+    def is_near_cited(self, day: Day) -> bool:
+        """Whether it may be the "tomorrow" or "this Friday" of a cited date."""
+        gaps = (gaps_between(day, one.day) for text in self._stated[1:] for one in find_days(text))
+        return any(each and max(each) <= _WEEK for each in gaps)
 
     def has_line(self, n: int) -> bool:
         start = line_start(self.corpus, n)

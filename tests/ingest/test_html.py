@@ -26,7 +26,7 @@ def test_a_page_reads_as_in_a_browser(lines):
             "One wrapped line & more",
             "\\# of boats",
             "3. Pay",
-            "- cash",
+            "  - cash",
             "4. Leave",
         ),
         *("```", "a", "  b", "```", "Late"),
@@ -128,3 +128,8 @@ def test_a_conversion_is_cached_by_content(loaded, monkeypatch):
 )
 def test_figures_that_a_style_sets_apart_do_not_run_together(lines, page, text):
     assert lines("a.html", page) == text
+
+
+def test_a_list_within_a_list_is_indented(lines):
+    page = "<ol><li>Scope<ol><li>Staff</li><li>Guests</li></ol></li><li>Leave</li></ol>"
+    assert lines("a.html", page) == ["1. Scope", "  1. Staff", "  2. Guests", "2. Leave"]

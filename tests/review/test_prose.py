@@ -155,7 +155,10 @@ MORE = {
     "results.md": "| Item | Now | Before |\n|---|---|---|\n| Revenue | 1,284.6 | 1,102.3 |\n"
     "| Operating income | 185.1 | 115.2 |\n| Net income | 131.7 | 78.4 |\n| Debt | 420.0 | 465.5 |\n"
     "| Cash | 96.3 | 71.8 |\n",
-    "web.log": "2025-06-11T13:13:20Z GET slow\n",
+    "web.log": "2025-06-11T13:13:20Z GET slow from 203.0.113.9\n2025-06-13T08:00:00Z GET slow\n",
+    "trip.txt": "Plans for 2025\nThe offsite runs 7-9 April.\n会议定于三月十五日举行。\n",
+    "mail.txt": "From: Ann\n> We cannot accept the price\n> unless [delivery](d.html) is free.\n",
+    "bank.csv": "Date,Payee\n03/04/2025,Grocer\n07/04/2025,Rent\n",
 }
 
 
@@ -183,6 +186,12 @@ def cited_answer(name, said, cite):
         ("miete.txt", "Monatlich zahlen Sie 1.150 Euro.", [1]),
         ("results.md", "The margin rose to 14.4% from 10.5%.", [3, 4, 5, 6, 7]),
         ("web.log", "At 13:13 UTC.", [1]),
+        ("web.log", "On 11–13 June, that is Jun 11 and 13.", [1, 2]),
+        ("trip.txt", "2025-04-07", [2]),
+        ("trip.txt", "3月15日。", [3]),
+        ("bank.csv", "On 7 April.", [3]),
+        ("mail.txt", "> We cannot accept the price unless delivery is free.", [2, 3]),
+        ("orders.py", "Add a limit:\n\n```python\nfetch(url, page_size).first_page()\n```", [2]),
         ("orders.py", "`fetch()` is called by list_orders, in orders.py:1-2.", [2]),
     ],
 )
@@ -198,6 +207,8 @@ def test_a_sound_cited_answer_is_quiet(name, said, cite):
         ("notes.txt", "The launch is on 21 April.", [2], "21 April"),
         ("notes.txt", "28 April 2031", [2], "2031"),
         ("giji.txt", "5月22日", [3], "5月22日"),
+        ("web.log", "On June 9.", [1], "June 9"),
+        ("trip.txt", "On 7 June.", [2], "7 June"),
         ("uriage.txt", "売上は2億2,400万円でした。", [1], "2億2,400万"),
         ("nianbao.txt", "研发投入为5,340亿元。", [2], "5,340亿"),
         ("nianbao.txt", "Revenue was 35.6 billion yuan.", [1], "35.6"),
@@ -213,3 +224,17 @@ def test_a_sound_cited_answer_is_quiet(name, said, cite):
 def test_a_false_detail_of_a_cited_answer_is_named(name, said, cite, named):
     result = cited_answer(name, said, cite)
     assert named in " ".join(result.warnings + result.reasons)
+
+
+@pytest.mark.parametrize("said", ["On 19 March.", "By 21 March.\n\n> Note that this is soon."])
+def test_a_date_near_a_cited_one_and_a_note_in_a_block_only_warn(said):
+    result = cited_answer("notes.txt", said, [1, 3])
+    assert (result.value, len(result.warnings)) == (said, 1)
+
+
+def test_a_date_that_code_filtered_by_needs_no_source():
+    bench = Bench({"a.csv": "day,n\n2025-01-02,110\n2025-02-03,135\n2025-02-11,170\n"})
+    total = "n = table().where('day', 'between', ['2025-02-01', '2025-02-14']).sum('n')\n"
+    with bench.sandbox:
+        result = bench.run("How many?", total + "FINAL(f'{n}, from February 1 to February 14.')")
+    assert (result.answer, result.warnings) == ("305, from February 1 to February 14.", [])

@@ -6,7 +6,6 @@ from rlm.testing import Reply
 from tests.small.files import RUNS
 
 FILES = {"runs.csv": RUNS}
-TOTAL = "SELECT SUM(laps) FROM runs WHERE driver = 'Tom Berg'"
 AMOUNTS = "SELECT laps FROM runs WHERE driver = 'Tom Berg'"
 
 

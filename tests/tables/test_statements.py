@@ -100,3 +100,37 @@ def test_times_in_an_unknown_form_are_said_to_be_text(tools):
     records = [{"Date": f"{day}/01/2024 klo 15.04"} for day in (13, 31)]
     with pytest.warns(match="compared as text"):
         tools(a_json=json.dumps(records)).table().where("Date", ">=", "2024-01-20").count()
+
+
+def test_a_log_that_prints_a_box_stays_a_log(tools):
+    box = (
+        "2024-01-15 09:59:00 INFO config:\n+-----+---+\n| key | n |\n+-----+---+\n| a   | 8 |\n+-----+---+\n"
+    )
+    entries = "".join(f"2024-01-15 10:00:{n:02} ERROR request failed\n" for n in range(30))
+    assert tools(a_log=box + entries).table().where("level", "error").count() == 30
+
+
+def test_a_named_column_of_groups_is_filled_down(tools):
+    table = tools(
+        a_csv="Category,Item,Amount\nFood,,\n,Bread,3\n,Milk,2\nTravel,,\n,Bus,5\n,Taxi,19\n"
+    ).table()
+    assert table.where("Category", "Food").sum("Amount") == 5
+
+
+def test_records_below_a_total_are_no_footer(tools):
+    shipped = "".join(f"A{n},{record}\n" for n, record in enumerate(RECORDS))
+    assert summed(tools(a_csv=f"Order,{HEADER}{shipped}Total,,,700\nA5,,Pens,80\n").table())[0] == 780
+
+
+def test_a_charge_after_a_lone_subtotal_is_data(tools):
+    assert summed(tools(a_csv=LEDGER + ",Subtotal,700\n,Shipping,35.5\n").table())[0] == 735.5
+
+
+def test_zones_without_one_offset_are_named_if_they_differ(tools):
+    with pytest.warns(match="ET and PT"):
+        tools(a_csv="When,n\n01/31/2024 03:04 PM ET,1\n01/31/2024 01:04 PM PT,2\n").table().top("When")
+
+
+def test_a_pattern_sought_among_numbers_is_named(tools):
+    with pytest.warns(match="no row has '5xx'"):
+        tools(a_csv="path,status\n/a,200\n/b,500\n").table().where("status", "5xx")

@@ -224,3 +224,14 @@ def test_figures_right_above_the_header_are_no_part_of_the_table(table_in, above
     rows = [["City", "Item", "Amount"], ["Oslo", "Ink", 20], ["Bern", "Desk", 35]]
     table = table_in("a.xlsx", workbook_of(above + rows))
     assert (table.columns, table["Amount"]) == (rows[0], [20, 35])
+
+
+def test_dates_above_a_row_of_units_are_part_of_the_header(table_in):
+    rows = [["", "2024-12-31", "2023-12-31"], ["Item", "EUR", "EUR"], ["Cash", 10, 20], ["Stock", 5, 62]]
+    assert table_in("a.xlsx", workbook_of(rows)).columns == ["Item", "2024-12-31 EUR", "2023-12-31 EUR"]
+
+
+def test_results_of_zero_that_were_not_filled_down_stay(table_in):
+    rows = [["Returns", "Lost"], [('=COUNTIF(Data!A:A,"x")', 0), ('=COUNTIF(Data!A:A,"y")', 0)]]
+    calculated = [["Twice", ("=2*4", 8)], [], []]
+    assert table_in("a.xlsx", workbook_of(calculated + rows))["Lost"] == [0]

@@ -129,3 +129,39 @@ def test_a_meeting_keeps_the_date_that_tells_it_from_the_others(over):
 def test_a_date_alone_below_a_heading_is_its_date(over):
     tools = over({"a.md": "## 1.1\n\n_March 1, 2021_\n\n## 1.0\n\n- It was planned since 2019-01-01\n"})
     assert tools.headings()["date"] == [date(2021, 3, 1), None]
+
+
+def test_chapters_of_different_parts_are_told_apart(over):
+    text = book("# Part One", "## Chapter 1", "## Chapter 2", "# Part Two", "## Chapter 1", "## Chapter 2")
+    sections = over({"a.md": text}).occurrences("slept")["section"]
+    assert [each for each in sections if "Chapter 1" in each] == [
+        "Part One, Chapter 1",
+        "Part Two, Chapter 1",
+    ]
+
+
+def test_a_numbered_heading_does_not_hide_the_others(over):
+    sections = over({"a.md": book("## Leave", "## Pay", "## 24 hour line")}).occurrences("slept")["section"]
+    assert sections == ["Leave", "Pay", "24 hour line"]
+
+
+def test_a_sentence_is_found_by_a_phrase_that_wraps(over):
+    text = (
+        "Late in the evening, when the tide had turned, they asked the old\ncaptain to take the boat out.\n"
+    )
+    assert len(over(text).sentences("old captain")) == 1
+
+
+def test_a_files_name_is_no_tail_of_another(over):
+    tools = over({"src/mongodb.py": "a = 1\n", "src/main.py": "a = 2\n"})
+    assert [hit.text for hit in tools.grep("a", source="./src/main.py")] == ["a = 2"]
+    with pytest.raises(ValueError, match="does not name one file"):
+        tools.grep("a", source="db.py")
+
+
+def test_a_search_within_entries_takes_in_their_stack_traces(over):
+    entry = "2025-03-03 08:48:33 {} failed\nTraceback (most recent call last):\nKeyError: x\n"
+    tools = over({"a.log": entry.format("ERROR") + entry.format("INFO")})
+    assert [hit.line_num for hit in tools.grep("KeyError", within=tools.table().where("level", "error"))] == [
+        3
+    ]

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import dropwhile, pairwise
 
 from rlm.ingest.grid.rows import SIGNS, GridCell, GridRow, has_figure, is_figure, texts_of, under
 
@@ -30,14 +30,17 @@ def count_titles(rows: Sequence[GridRow]) -> int:
 
 def _is_figure_above_header(row: GridRow, width: int, below: Sequence[GridRow]) -> bool:
     """Whether `row` is only a total or a rate, perhaps with its label, above a full row of names."""
-    value = row.cells[-1]
-    if row.is_header or len(row.cells) > min(2, width - 1) or value.first != value.last:
+    *labels, value = row.cells
+    most = min(2, width - 1)
+    if row.is_header or len(row.cells) > most or value.first != value.last:
         return False
-    is_value = is_figure(value.text) or (len(row.cells) == 2 and _ISO_DAY.match(value.text))
-    at = next((at for at, later in enumerate(below) if len(later.cells) > min(2, width - 1)), None)
-    if not is_value or at is None or len(below[at].cells) < width or has_figure(below[at]):
+    if any(is_figure(label.text) or _ISO_DAY.match(label.text) for label in labels):
         return False
-    return names_columns_of(below[at], below[at + 1 : at + 6])
+    if not (is_figure(value.text) or (labels and _ISO_DAY.match(value.text))):
+        return False
+    header, *records = list(dropwhile(lambda later: len(later.cells) <= most, below))[:6] or [row]
+    is_full = len(header.cells) == width and any(len(record.cells) == width for record in records)
+    return is_full and not has_figure(header) and names_columns_of(header, records)
 
 
 def _is_labelled_remark(row: GridRow, width: int, below: Sequence[GridRow]) -> bool:

@@ -135,6 +135,6 @@ class _Flow:
             if self.level or (self.bold_titles and self.all_bold and reads_as_title(text)):
                 self.out.heading(text, self.level or 2)
             else:
-                self.out.paragraph(self.marker + text)
+                self.out.paragraph(self.marker + text, depth=len(self.lists) - 1 if self.marker else 0)
             self.marker = ""
         self.pieces, self.all_bold = [], True

@@ -76,7 +76,8 @@ def _wrapped(lines: list[PageLine], columns: list[Span]) -> list[list[PageLine]]
     groups = [lines[:1]]
     for above, line in pairwise(lines):
         # In a widely set table, a cell's second line still begins right under its first.
-        is_under = any(abs(piece.left - line.left) < 1 for piece in groups[-1][0].pieces[1:])
+        lefts = [piece.left for piece in groups[-1][0].pieces[1:]]
+        is_under = len(line.pieces) == 1 and any(abs(left - line.left) < 1 for left in lefts)
         reach = (2.2 if is_under else 1.6) * line.size
         if 0 < line.y - above.y < reach and _continues_row(groups[-1], line, columns):
             groups[-1].append(line)

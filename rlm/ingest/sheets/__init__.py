@@ -71,19 +71,17 @@ def _rows(sheet: CalamineSheet, facts: SheetFacts, out: Markdown) -> list[GridRo
 
 
 def _unused_rows(values: list[list[Any]], facts: SheetFacts) -> set[int]:
-    """The rows of a template in which formulas were filled down, and nothing was entered."""
+    """The last rows of a template, into which formulas were filled down and nothing was entered."""
+
+    def is_unused(number: int, column: int, value: object) -> bool:
+        is_filled_down = {(number - 1, column), (number, column)} <= facts.formulas
+        return value == "" or (type(value) in _NUMBERS and value == 0 and is_filled_down)
+
+    rows = sorted({number for number, _ in facts.formulas if number < len(values)} - facts.summary_rows)
     unused = set()
-    for number in {number for number, _ in facts.formulas if number < len(values)} - facts.summary_rows:
-        filled = {column: value for column, value in enumerate(values[number]) if value != ""}
-        if filled and all(
-            value == 0 and (number, column) in facts.formulas for column, value in filled.items()
-        ):
-            unused.add(number)
-    # Zeros between other results are results too.
-    last = max(
-        (number for number, _ in facts.formulas if number not in unused | facts.summary_rows), default=-1
-    )
-    return {number for number in unused if number > last}
+    while rows and all(is_unused(rows[-1], *cell) for cell in enumerate(values[rows[-1]])):
+        unused.add(rows.pop())
+    return {number for number in unused if 0 in values[number]}
 
 
 def _as_text(values: list[list[Any]], sheet: str, out: Markdown) -> list[GridRow]:

@@ -1,5 +1,6 @@
 """All loaded files as one run of numbered lines."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -163,7 +164,10 @@ class Corpus:
         """The source with this name, or else the only one whose name holds it."""
         if name in self._indexes:
             return self._indexes[name]
-        near = [known for known in self._indexes if name.casefold() in known.casefold()]
+        name = name.removeprefix("./")
+        # "db.py" is not "mongodb.py".
+        start = r"(?<![^\W_])" if re.search(r"\w\.\w+$", name) else ""
+        near = [known for known in self._indexes if re.search(start + re.escape(name), known, re.IGNORECASE)]
         # "app.py" means "src/app.py" rather than "tests/test_app.py".
         near = [known for known in near if known.endswith(f"/{name}")] or near
         if len(near) == 1:

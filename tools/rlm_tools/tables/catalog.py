@@ -35,8 +35,10 @@ def _tables_in(corpus: Corpus, index: int) -> Iterable[Store]:
     if _is_json_lines(corpus, index):
         return json_line_tables(corpus, index)
     # A database shell's rows may begin with a time, as a log's lines do.
-    is_boxed = re.match(rb"(?:.*\n){1,5}?[ |+]*-{3,}[|+]-{3,}[-|+ ]*\r?\n.*\|", source.data[:5000])
-    for read in (single_column_tables, pipe_tables if is_boxed else log_tables, pipe_tables):
+    head = [line for line in source.data[:5000].splitlines() if line.strip()]
+    is_boxed = 2 * sum(line.startswith((b"|", b"+-")) for line in head) > len(head)
+    readers = (pipe_tables, log_tables) if is_boxed else (log_tables, pipe_tables)
+    for read in (single_column_tables, *readers):
         if stores := list(read(corpus, index)):
             return stores
     return []

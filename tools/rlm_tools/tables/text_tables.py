@@ -1,7 +1,7 @@
 """Running text as tables, so that it can be filtered, grouped and summed like any other."""
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
@@ -47,7 +47,11 @@ class TextTables:
         With `places`, it also has each one's `file` and `section`.
         """
         compiled = as_pattern(pattern, ignore_case=True, literal=False)
-        found = self._sentences_on(matching_lines(self._corpus, compiled, limit=limit))
+        lines: Iterable[int] = matching_lines(self._corpus, compiled, limit=limit)
+        if re.fullmatch(r"\w+(?: \w+)+", compiled.pattern):  # A plain phrase may wrap.
+            everything = [range(1, self._corpus.line_count + 1)]
+            lines = sorted({*lines, *phrase_starts(self._corpus, compiled.pattern, everything, True)})
+        found = self._sentences_on(lines)
         records = ((n, {"text": text}) for n, text in found if compiled.search(text))
         if not places:
             return self._table("sentences", ["text"], islice(records, limit))
@@ -69,18 +73,15 @@ class TextTables:
         With `main`, a section is a whole chapter, release or the like. Releases run from the oldest.
         """
         starts = self._phrase_starts(phrase if isinstance(phrase, list) else [phrase])
-        if main:
-            sections = sorted(chain(*self._divisions), key=_start)
-        else:
-            sections = [each for each in self._outline.all if each.number is not None] or self._outline.all
-        numbers = _section_numbers(sections)
+        sections = sorted(chain(*self._divisions), key=_start) if main else self._numbered_sections()
+        numbers, titles = _section_numbers(sections), self._distinct_titles(sections, main)
         records = []
         for n, found in sorted(starts, reverse=main and self._is_latest_first()):
             fields = {"file": self._corpus.source_at(n).name, "phrase": found}
             at = bisect_right(sections, n, key=_start)
             if at and n <= (section := sections[at - 1]).end_line:
-                title = self._named_sections[section.line_num][0] if main else section.title
-                fields |= {"section": title, "number": str(numbers.get(section.line_num) or "")}
+                number = numbers.get(section.line_num)
+                fields |= {"section": titles[section.line_num], "number": str(number or "")}
             records.append((n, fields))
         return self._table("occurrences", ["section", "number", "file", "phrase"], records)
 
@@ -94,6 +95,27 @@ class TextTables:
             title, dated = self._named_sections[section.line_num]
             records.append((section.line_num, {"heading": title, "date": dated}))
         return self._table("headings", ["heading", "date"], records)
+
+    def _numbered_sections(self) -> list[Section]:
+        """All sections, if those with a number are strays such as "24 hour line"."""
+        numbered = [each for each in self._outline.all if each.number is not None]
+        is_most = 2 * sum(len(each.line_nums) for each in numbered) > self._corpus.line_count
+        return numbered if is_most or 2 * len(numbered) >= len(self._outline.all) else self._outline.all
+
+    def _distinct_titles(self, sections: list[Section], main: bool) -> dict[int, str]:
+        """By line. Where each part of a book has a "Chapter I", the part's title goes before it."""
+        titles = {
+            each.line_num: self._named_sections[each.line_num][0] if main else each.title for each in sections
+        }
+        uses = Counter(titles.values())
+        for section in sections:
+            n = section.line_num
+            if section.number is None or uses[titles[n]] == 1:
+                continue
+            before = self._outline.all[: bisect_left(self._outline.all, n, key=_start)]
+            if part := next((each for each in reversed(before) if each.end_line >= n), None):
+                titles[n] = f"{part.title}, {titles[n]}"
+        return titles
 
     def _phrase_starts(self, phrases: list[str]) -> list[tuple[int, str]]:
         everything = [range(1, self._corpus.line_count + 1)]

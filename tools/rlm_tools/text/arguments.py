@@ -2,7 +2,7 @@
 
 import inspect
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import wraps
 from typing import Any
 
@@ -105,9 +105,11 @@ def as_lines(corpus: Corpus, within: object) -> range | list[int] | None:
 def _lines_of_item(item: object) -> Iterable[int]:
     if isinstance(lines := getattr(item, "line_nums", None), range):
         return lines
-    if isinstance(line_num := getattr(item, "line_num", item), int):
-        return [line_num]
-    raise TypeError(_WITHIN_ADVICE)
+    if not isinstance(line_num := getattr(item, "line_num", item), int):
+        raise TypeError(_WITHIN_ADVICE)
+    # A log's entry takes in its stack trace.
+    entry = item.get("line") if isinstance(item, Mapping) and "template" in item else None
+    return range(line_num, line_num + str(entry).count("\n") + 1)
 
 
 def _lines_of_text(corpus: Corpus, text: str) -> range | None:

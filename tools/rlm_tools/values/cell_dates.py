@@ -26,7 +26,7 @@ def read_dates(
     order, doubt = choose_order(list(matches.values()), in_log, usual)
     language, word_doubt = _language({m["word"] for m in matches.values() if "word" in m.re.groupindex})
     read = {text: value for text, match in matches.items() if (value := build(match, order, language))}
-    return values | read, doubt or word_doubt or _century_doubt(read)
+    return values | read, doubt or word_doubt or _century_doubt(read) or _zone_doubt(matches)
 
 
 def shown_order(texts: Sequence[str]) -> Order | None:
@@ -54,6 +54,14 @@ def _century_doubt(values: dict[str, date]) -> str | None:
         if (1950 <= value.year < 1969 or 2035 <= value.year < 2050) and str(value.year) not in text:
             return f"years such as that of {text!r} name no century: read as {value.year}"
     return None
+
+
+def _zone_doubt(matches: dict[str, re.Match[str]]) -> str | None:
+    """A zone such as "ET" has no one offset, so it was cut off the cell."""
+    cut = {text[match.end() :].strip() for text, match in matches.items()}
+    if len(zones := sorted(filter(str.isupper, cut))) < 2:
+        return None
+    return f"times in {zones[0]} and {zones[1]} are taken as written, not put in one zone"
 
 
 def _read_iso(text: str) -> date | None:

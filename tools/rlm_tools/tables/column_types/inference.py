@@ -21,7 +21,7 @@ _PROBED_CELLS = 200
 _SAMPLED_CELLS = 500
 _PAST_MIDNIGHT = Note("the times name no day and pass midnight, so their order is not that of the entries")
 _LIKE_A_TIME = deferred_pattern(
-    r"\D{0,12}\d\d?[-./] ?\d\d?[-./] ?\d{2,4}\D{1,12}\d\d?\D\d\d(?:\D\d\d)?\D{0,12}"
+    r"\D{0,12}\d\d?[-./] ?\d\d?[-./] ?\d{2,4},? \D{0,12}[0-2]?\d[:.h][0-5]\d(?:[:.]\d\d)?\D{0,12}"
 )
 _ONES = str.maketrans("23456789", "1" * 8)
 # How exports keep a spreadsheet from dropping the zeros of 00501.

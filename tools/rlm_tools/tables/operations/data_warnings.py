@@ -61,7 +61,12 @@ def spelling_warning(name: str, column: Column, value: object) -> str | None:
 
 def word_warning(name: str, column: Column, value: object) -> str | None:
     """A warning for a test that found nothing, if it sought a word among numbers."""
-    if column.type != "number" or not value or not str(value).isalpha():
+    if (
+        column.type != "number"
+        or not value
+        or not re.search(r"[^\W\d]", str(value))
+        or read_quantity(str(value))
+    ):
         return None
     if text_key(value) in map(text_key, column.distinct()[0].cells):
         return f'"{name}" holds numbers, so its cells with {value!r} are NULL, and were not found'

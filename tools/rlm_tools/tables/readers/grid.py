@@ -122,7 +122,9 @@ def data_rows(rows: Iterable[NumberedRow], names: Sequence[str], reading: ReadPa
             problem = f"rows have more than the header's {width} cells, so their values may be shifted"
             reading.flag(problem, line)
         is_lone = width > 1 and not any(cells[1:])
-        if is_lone and _is_remark(label, cells, above, below, follows_one=remark_line == line - 1):
+        if is_lone and (
+            _heads_group(names, below) or _is_remark(label, cells, above, remark_line == line - 1)
+        ):
             reading.flag(REMARKS, line)
             remark_line = line
             section = "" if label.startswith(("#", "*")) else label.removesuffix(":")
@@ -143,18 +145,18 @@ def _is_total_of(section: str, label: str) -> bool:
     return section.casefold() in label.casefold() or len(label.split()) == 1
 
 
-def _is_remark(
-    label: str, cells: Sequence[str], above: Sequence[str], below: Sequence[str], follows_one: bool
-) -> bool:
+def _heads_group(names: Sequence[str], below: Sequence[str]) -> bool:
+    """Whether the first column has no name, and the row `below` a lone label leaves it empty."""
+    return names[0] == "Column 1" and sum(map(bool, below)) > 1 and not below[0].strip()
+
+
+def _is_remark(label: str, cells: Sequence[str], above: Sequence[str], follows_one: bool) -> bool:
     """Whether a row with only its first cell filled is a note or a heading, rather than a sparse record."""
     if cell_kind(label) != "text":
         return False
     if len(cells) == 1 or label.startswith(("#", "*")) or label.endswith(":") or ": " in label:
         return True
     if follows_one and len(label.split()) > 3:
-        return True
-    # A group's name may stand in a column of its own, which the group's rows leave empty.
-    if len(below) > 2 and not below[0].strip() and sum(map(bool, below)) > 1:
         return True
     return bool(above) and cell_kind(above[0].strip()) != "text"
 

@@ -73,29 +73,32 @@ def find_totals(columns: Mapping[str, Column], candidates: Sequence[int], stated
     found = _with_totals_above(table, found, end)
     rows = _by_label(table, set(found.rows), count)
     aside = {*rows, *range(end, count), *stated}
-    dates = [column.cells for column in columns.values() if column.type == "date"]
-    footer, remarks = _footer(table, dates, aside, count)
+    first = next(iter(columns.values()))
+    footer, remarks = _footer(table, first.cells, aside) if first.type == "date" else Totals([], [])
+    remarks += _remarks_on_ends(table, aside | set(footer), count)
     # One remark a row is enough.
     remarks = list({**dict(remarks), **dict(_remarks(found, rows))}.items())
     return Totals(sorted({*aside, *footer}), remarks)
 
 
-def _footer(table: "_Table", dates: Sequence[Sequence[str]], totals: set[int], count: int) -> Totals:
-    """The last rows, if they lack the date that all records have: "Budget", "Closing balance" and the like.
+def _footer(table: "_Table", dates: Sequence[str], totals: set[int]) -> Totals:
+    """The last rows, if they lack the date that all records begin with: "Budget" or "Closing balance".
 
-    After a total they are set aside. Without one, they may be records that are still pending.
+    After the last total they are set aside. Without one, they may be records that are still pending.
     """
-    undated = range(0)
-    for cells in dates:
-        last = next((row for row in reversed(range(count)) if cells[row] and row not in totals), count)
-        if 0 < count - last - 1 <= _FOOTER_ROWS < 4 * last and all(cells[:last]):
-            undated = range(last + 1, count)
-    rows = [row for row in undated if row not in totals and any(table.numbers(row))]
-    if rows and undated[0] in totals and undated[-1] not in totals:
+    count = len(dates)
+    last = next((row for row in reversed(range(count)) if dates[row] and row not in totals), 0)
+    if not 0 < count - last - 1 <= _FOOTER_ROWS or last < 2 or not all(dates[:last]):
+        return Totals([], [])
+    last_total = max([last, *totals])
+    rows = [row for row in range(last_total + 1, count) if any(table.numbers(row))]
+    # A charge after a subtotal belongs to the sum, and a row with several texts is a record.
+    is_closed = last_total > last and not table.label(last_total).casefold().startswith("sub")
+    if is_closed and all(len(table.words(row)) <= 1 for row in rows):
         return Totals(rows, [])
-    if rows and totals.isdisjoint(undated) and len(dates) == 1:
-        return Totals([], [(rows[0], "has no date, unlike the rows above it, but counts as data")])
-    return Totals([], _remarks_on_ends(table, totals, count))
+    return Totals(
+        [], [(row, "has no date, unlike the rows above it, but counts as data") for row in rows[:1]]
+    )
 
 
 def _remarks_on_ends(table: "_Table", totals: set[int], count: int) -> list[tuple[int, str]]:
