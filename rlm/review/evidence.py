@@ -27,6 +27,7 @@ from rlm_tools.text.outline import Outline
 MAX_EVIDENCE = 50
 MAX_QUOTE_CHARS = 300
 _MAX_LISTED = 12
+_EXTREMES = {"max", "min"}
 
 
 class Proof(NamedTuple):
@@ -53,15 +54,26 @@ class Proof(NamedTuple):
 
         A computed statement also gets the lines that code used: those that share a word with it, or else all.
         """
-        pairs = list(zip(self.lines, self.evidence, strict=True))
-        own = [one for n, one in pairs if any(0 <= m - n <= one.quote.count("\n") for m in statement.lines)]
         claimed = {n for other in self.statements for n in other.lines}
-        unclaimed = [(n, one) for n, one in pairs if n not in claimed]
+        own: list[Evidence] = []
+        cited: list[Evidence] = []
+        used: list[Evidence] = []
+        for n, one in zip(self.lines, self.evidence, strict=True):
+            quoted = range(n, n + one.quote.count("\n") + 1)
+            if any(line in quoted for line in statement.lines):
+                own.append(one)
+            elif n not in claimed and n in self.cited:
+                cited.append(one)
+            elif n not in claimed:
+                used.append(one)
         if statement.typed and not statement.outputs:
-            return own or [one for n, one in unclaimed if n in self.cited]
-        used = [one for n, one in unclaimed if n not in self.cited]
-        words = {word for word in word_starts(statement.text) if len(word) > 2 and not word[0].isdigit()}
-        return own + ([one for one in used if words & word_starts(one.quote)] or used)
+            return own or cited
+        return own + (_sharing_a_word(used, statement.text) or used)
+
+
+def _sharing_a_word(evidence: Sequence[Evidence], text: str) -> list[Evidence]:
+    words = {word for word in word_starts(text) if len(word) > 2 and not word[0].isdigit()}
+    return [one for one in evidence if words & word_starts(one.quote)]
 
 
 def prove_code(job: Job, flow: Flow, origin: Origin, supports: Sequence[Support], value: JsonValue) -> Proof:
@@ -95,17 +107,21 @@ def _computed_lines(
     if origin.read and not (lines or is_worked_on) and all(tool_use.total for tool_use in used.tool_uses):
         # Code that cut the value out by position, or asked a sub-model about a slice.
         lines = [n for value in values for n in _first_line(corpus, value)]
-    # Put first the lines that hold the value, such as the row of a maximum, or a name in the answer.
-    sought: list[float | str] = [value for value in values if isinstance(value, str)]
-    is_count = calls & {"len", "count"} and not calls & {"max", "min"}
-    if len(values) == 1 and not is_count:
-        sought = [*values, *[one.text for one in mentions(str(values[0])[:200]) if not one.figures][:1]]
     # The line of a maximum may lie beyond those that were listed.
-    may_be_unlisted = calls & {"max", "min"} and used.unlisted and len(values) == 1
+    may_be_unlisted = calls & _EXTREMES and used.unlisted and len(values) == 1
     if may_be_unlisted and not any(_holds(corpus.line(n), values[0]) for n in lines):
         lines += _first_line(corpus, values[0])
-    lines.sort(key=lambda n: not any(_holds(corpus.line(n), one) for one in sought))
-    return lines
+    sought = _telling_values(values, calls)
+    return sorted(lines, key=lambda n: not any(_holds(corpus.line(n), one) for one in sought))
+
+
+def _telling_values(values: Sequence[float | str], calls: Set[str]) -> list[float | str]:
+    """What a deciding line would hold: a maximum does stand on a line, and a count does not."""
+    is_count = calls & {"len", "count"} and not calls & _EXTREMES
+    if len(values) != 1 or is_count:
+        return [value for value in values if isinstance(value, str)]
+    names = [one.text for one in mentions(str(values[0])[:200]) if not one.figures]
+    return [*values, *names[:1]]
 
 
 def _how_read(lines: int, cited: int, is_computed: bool) -> str:

@@ -153,12 +153,17 @@ def worked_out_from(figure: Figure, rows: Sequence[Sequence[float]], is_percent:
     if not is_short and any(gives(value) and value >= 1000 for value, _ in numbers):
         return []
     # A share is mostly that of one row in another, within a column.
-    width = min((len(row) for row in rows if row), default=0) if is_percent else 0
-    columns = [[(row[-n], at) for at, row in enumerate(rows) if row and row[-n]] for n in range(1, width + 1)]
-    for group in (numbers, *columns[:_MAX_COLUMNS]):
+    for group in (numbers, *(_last_columns(rows) if is_percent else ())):
         if pair := _pair_giving(figure, group, is_short):
             return pair
     return list(range(len(rows))) if any(map(gives, _totals(rows))) else []
+
+
+def _last_columns(rows: Sequence[Sequence[float]]) -> list[list[tuple[float, int]]]:
+    """Each number with the index of its row."""
+    filled = [(row, at) for at, row in enumerate(rows) if row]
+    width = min([_MAX_COLUMNS, *(len(row) for row, _ in filled)])
+    return [[(row[-n], at) for row, at in filled if row[-n]] for n in range(1, width + 1)]
 
 
 def _pair_giving(figure: Figure, numbers: Sequence[tuple[float, int]], is_short: bool) -> list[int]:

@@ -12,6 +12,7 @@ from pydantic import JsonValue
 from rlm.provenance.origin import Origin
 from rlm.review.days import Day, find_days
 from rlm.review.figures import values_in, worked_out_from
+from rlm.review.literals import Literals
 from rlm.review.mentions import Mention, mentions
 from rlm.review.names import has_name, is_name
 from rlm.review.quotes import find_quote, has_quote, line_at
@@ -59,22 +60,16 @@ class Grounding:
         self.seen = seen
         # Whether a missing date may be a cited line's "tomorrow".
         self.may_be_relative = False
-        texts = [one.value for one in origin.typed if isinstance(one.value, str) and not one.is_operand]
-        numbers = [one for one in origin.typed if not isinstance(one.value, str)]
-        self._typed_texts = [text.casefold() for text in texts]
-        # Code that the model suggests has names of its own.
-        self._typed_code = " ".join(regex.findall(r"(?s)```.*?```", " ".join(self._typed_texts)))
-        written = [mention for text in texts for mention in mentions(text)]
-        self._typed_figures = {one.value for mention in written for one in mention.figures}
-        self._typed_mentions = {mention.text.casefold() for mention in written}
-        self._typed_numbers = {abs(float(one.value)) for one in numbers if one.role == "value"}
-        if origin.sites:
-            self._typed_numbers.discard(1)
+        self._literals = Literals(origin)
         # Figures that need no source here. The constants of arithmetic are left to `Operands`.
-        self._exempt = {0, *seen.asked, *(float(one.value) for one in numbers if one.is_operand)}
-        if any(isinstance(leaf, str) and any(map(str.isalpha, leaf)) for leaf in leaves(value)):
-            self._exempt |= {*seen.given, *_durations(" ".join(texts)), *_ranks(str(value))}
-        self._check_statements(value, origin)
+        self._exempt = {0, *seen.asked, *self._literals.operands}
+        if any(map(_has_letters, leaves(value))):
+            self._exempt |= {*seen.given, *self._literals.durations(), *_ranks(str(value))}
+        parts = _parts_of(value) if origin.typed else []
+        for part in parts or [value]:
+            self._check_statement(part)
+        if isinstance(value, list):
+            self._check_added_items(len(value))
 
     @property
     def supports(self) -> list[Support]:
@@ -96,62 +91,58 @@ class Grounding:
                 value = value[:end] + MARK + value[end:]
         return value
 
-    def _check_statements(self, value: JsonValue, origin: Origin) -> None:
-        parts: Sequence[JsonValue] = []
-        if origin.typed and isinstance(value, list | str):
-            parts = value if isinstance(value, list) else sentences(value, whole_quotes=True)
-        for part in parts or [value]:
-            statement = Statement(_as_text(part))
-            for leaf in leaves(part):
-                self._look_up(str(leaf), self._typed_in(leaf, statement), statement)
-            if statement.typed and any(map(str.isalpha, statement.text)):
-                statement.supports += self.seen.sources(statement.text, statement.supports)
-            if statement.typed or len(self.statements) < _MAX_COMPUTED_STATEMENTS:
-                self.statements.append(statement)
-        # An item typed into a mostly computed list looks like a result, so check any word as a name.
+    def _check_statement(self, part: JsonValue) -> None:
+        statement = Statement(_as_text(part))
+        for leaf in leaves(part):
+            self._look_up(str(leaf), self._typed_in(leaf, statement), statement)
+        if statement.typed and _has_letters(statement.text):
+            statement.supports += self.seen.sources(statement.text, statement.supports)
+        if statement.typed or len(self.statements) < _MAX_COMPUTED_STATEMENTS:
+            self.statements.append(statement)
+
+    def _check_added_items(self, items: int) -> None:
+        """An item typed into a mostly computed list looks like a result, so any word is checked as a name."""
         added = [one for one in self.statements if one.typed and not one.supports]
-        if isinstance(value, list) and len(added) < len(value) / 2:
-            for one in (one for one in added if one.text.isalpha()):
+        if 2 * len(added) >= items:
+            return
+        for one in added:
+            if one.text.isalpha():
                 self._search_files(Mention("name", one.text, 0, 0), one)
 
     def _typed_in(self, leaf: float | str, statement: Statement) -> list[Mention]:
         """The mentions to look up in a number or a text. Computed values and copied rows need no check."""
         if not isinstance(leaf, str):
-            if self._is_typed_number(abs(leaf)):
+            if self._literals.has_number(abs(leaf)):
                 return [Mention.of(leaf)]
             self.supported.append(abs(leaf))
             return []
-        if any(leaf.casefold() in typed for typed in self._typed_texts):
+        if self._literals.has_text(leaf):
             statement.typed = True
-            may_be_copied = any(map(str.isalpha, leaf)) and len(leaf) <= _MAX_COPIED_CHARS
-            if may_be_copied and (row := self.seen.find(partial(has_quote, quote=leaf), statement.text)):
-                statement.supports.append(row)
-                self.supported += values_in(leaf)
-                return []
-        elif not (self._typed_numbers or any(typed in leaf.casefold() for typed in self._typed_mentions)):
-            if any(map(str.isdigit, leaf)):
-                self.supported.append(0)
-            return []
-        return self._mentions_typed_in(leaf)
+            return [] if self._was_copied(leaf, statement) else self._mentions_typed_in(leaf)
+        if self._literals.may_be_part_of(leaf):
+            return self._mentions_typed_in(leaf)
+        if any(map(str.isdigit, leaf)):
+            self.supported.append(0)
+        return []
+
+    def _was_copied(self, text: str, statement: Statement) -> bool:
+        if not _has_letters(text) or len(text) > _MAX_COPIED_CHARS:
+            return False
+        if row := self.seen.find(partial(has_quote, quote=text), statement.text):
+            statement.supports.append(row)
+            self.supported += values_in(text)
+        return bool(row)
 
     def _mentions_typed_in(self, text: str) -> list[Mention]:
-        found = mentions(text)
-        self.supported += [one.figures[0].value for one in found if one.figures and not self._is_typed(one)]
-        return [
-            one._replace(kind="name") if one.kind == "word" else one
-            for one in filter(self._is_typed, found)
-            if one.kind != "word" or is_name(one.text, text, one.start, self.seen.question)
-        ]
-
-    def _is_typed_number(self, number: float) -> bool:
-        """Whether the model typed this number, or a fraction that rounds to it."""
-        fractions = [typed for typed in self._typed_numbers if typed % 1]
-        return number in self._typed_numbers or any(abs(number - typed) <= 0.5 for typed in fractions)
-
-    def _is_typed(self, mention: Mention) -> bool:
-        if values := [figure.value for figure in mention.figures]:
-            return any(value in self._typed_figures or self._is_typed_number(value) for value in values)
-        return any(mention.text.casefold() in typed for typed in self._typed_texts)
+        typed = []
+        for one in mentions(text):
+            if not self._literals.has_mention(one):
+                self.supported += [figure.value for figure in one.figures[:1]]
+            elif one.kind != "word":
+                typed.append(one)
+            elif is_name(one.text, text, one.start, self.seen.question):
+                typed.append(one._replace(kind="name"))
+        return typed
 
     def _look_up(self, text: str, typed: list[Mention], statement: Statement) -> None:
         """Try what the model read, then arithmetic on that, and last the whole of the files."""
@@ -211,27 +202,36 @@ class Grounding:
 
     def _search_files(self, mention: Mention, statement: Statement) -> None:
         """The last resort, for anything but a figure: almost any number occurs somewhere in a file."""
-        seen, text, kind = self.seen, mention.text, mention.kind
-        if kind == "place" and (line := line_at(seen.corpus, text)):
-            statement.supports.append(Support([line]))
-            if not seen.has_line(line):
-                self.missing["unseen"].append(text)
-        elif mention.stands_in(seen.question) or (kind == "place" and self._was_read(mention, statement)):
+        corpus, text = self.seen.corpus, mention.text
+        if mention.kind == "place" and self._is_real_place(mention, statement):
             return
-        elif kind == "date" and mention.day and (support := seen.date_worked_out(mention.day)):
-            self._accept(mention, statement, support)
-        elif kind != "name" and not mention.figures and (places := find_quote(seen.corpus, text)):
+        if mention.stands_in(self.seen.question):
+            return
+        if mention.kind == "name":
+            if not (self._literals.suggests_in_code(text) or has_name(corpus, text)):
+                self.missing["name"].append(text)
+        elif not mention.figures and (places := find_quote(corpus, text)):
             statement.supports.append(Support([places[0][0]]))
-        elif kind == "date" and mention.day:
-            self._miss_date(mention, mention.day)
-        elif kind == "quote" and statement.text.startswith(">") and mention.start == 0:
+        elif mention.kind == "date" and mention.day:
+            self._check_unread_date(mention, mention.day, statement)
+        elif mention.kind == "quote" and statement.text.startswith(">") and mention.start == 0:
             self.missing["block"].append(text)
-        elif not (kind == "name" and (text.casefold() in self._typed_code or has_name(seen.corpus, text))):
-            self.missing[kind].append(text)
+        else:
+            self.missing[mention.kind].append(text)
 
-    def _miss_date(self, mention: Mention, day: Day) -> None:
+    def _is_real_place(self, mention: Mention, statement: Statement) -> bool:
+        if not (line := line_at(self.seen.corpus, mention.text)):
+            return self._was_read(mention, statement)
+        statement.supports.append(Support([line]))
+        if not self.seen.has_line(line):
+            self.missing["unseen"].append(mention.text)
+        return True
+
+    def _check_unread_date(self, mention: Mention, day: Day, statement: Statement) -> None:
         """A date that code filtered by is no claim, unless it is all that the answer says."""
-        if not (self.supported and mention.stands_in(self.seen.filters)):
+        if support := self.seen.date_worked_out(day):
+            self._accept(mention, statement, support)
+        elif not (self.supported and mention.stands_in(self.seen.filters)):
             self.missing["figure"].append(mention.text)
             self.may_be_relative |= self.seen.is_near_cited(day)
 
@@ -245,10 +245,14 @@ def leaves(value: JsonValue) -> Iterator[float | str]:
         yield value
 
 
-def _durations(text: str) -> set[int]:
-    """The minutes between any two of the first few times of day in a text."""
-    times = {60 * int(hour) + int(minute) for hour, minute in regex.findall(r"\b(\d\d?):(\d\d)", text)[:8]}
-    return {abs(one - other) for one, other in combinations(times, 2)}
+def _parts_of(value: JsonValue) -> Sequence[JsonValue]:
+    if isinstance(value, str):
+        return sentences(value, whole_quotes=True)
+    return value if isinstance(value, list) else []
+
+
+def _has_letters(leaf: float | str) -> bool:
+    return isinstance(leaf, str) and any(map(str.isalpha, leaf))
 
 
 def _ranks(text: str) -> list[int]:

@@ -93,7 +93,7 @@ def _judge_value(job: Job, draft: Draft, flow: Flow) -> Judgement:
     findings = [*_misquoted_fields(job, value), *_operand_findings(operands)]
     findings += _text_findings(grounding, value)
     supports = [*grounding.supports, *operands.supports]
-    has_path = origin.sites or any(one.lines or one.origin.sites or one.origin.read for one in supports)
+    has_path = origin.sites or any(support.leads_to_files for support in supports)
     if not has_path and all(finding.is_warning for finding in findings):
         if operands.assumed or origin.operands:
             findings = [Finding("ungrounded", "The answer does not come from the files.", "compute")]
@@ -126,20 +126,12 @@ def _operand_findings(operands: Operands) -> Iterator[Finding]:
 
 
 def _text_findings(grounding: Grounding, value: JsonValue) -> Iterator[Finding]:
-    missing, seen = grounding.missing, grounding.seen
+    missing = grounding.missing
     for kind in ("quote", "place"):
         for text in missing[kind][:_MAX_NAMED]:
             yield Finding("misquote", f'The {kind} "{text[:200]}" is not in the files.', "quote")
-    if figures := missing["figure"]:
-        noun = "figures" if len(set(figures)) > 1 else "figure"
-        text = f"Neither read in the files nor computed from them: the {noun} {_named(figures)}."
-        # Cited lines without digits may spell a small number out, in any language.
-        is_low = max(values_in(" ; ".join(figures)), default=0) <= _MAX_SPELLED
-        may_be_spelled = is_low and seen.cited and not any(values_in(row.text) for row in seen.cited)
-        if grounding.supported or may_be_spelled or grounding.may_be_relative:
-            yield Finding("unsupported", text, "figure")
-        else:
-            yield Finding("ungrounded", text, "compute")
+    if missing["figure"]:
+        yield _missing_figures(grounding)
     if names := missing["name"]:
         yield Finding("unsupported", f"Named in the answer, but not in the files: {_named(names)}.")
     for text in missing["block"][:_MAX_NAMED]:
@@ -151,6 +143,18 @@ def _text_findings(grounding: Grounding, value: JsonValue) -> Iterator[Finding]:
         yield Finding("unsupported", text, "figure")
     if isinstance(value, int) and any(support.is_line_number for support in grounding.supports):
         yield Finding("unsupported", f"{value} is the number of a line, not a figure that stands on it.")
+
+
+def _missing_figures(grounding: Grounding) -> Finding:
+    figures, cited = grounding.missing["figure"], grounding.seen.cited
+    noun = "figures" if len(set(figures)) > 1 else "figure"
+    text = f"Neither read in the files nor computed from them: the {noun} {_named(figures)}."
+    # Cited lines without digits may spell a small number out, in any language.
+    is_low = max(values_in(" ; ".join(figures)), default=0) <= _MAX_SPELLED
+    may_be_spelled = is_low and cited and not any(values_in(row.text) for row in cited)
+    if grounding.supported or may_be_spelled or grounding.may_be_relative:
+        return Finding("unsupported", text, "figure")
+    return Finding("ungrounded", text, "compute")
 
 
 def _miscited_figures(grounding: Grounding) -> list[str]:

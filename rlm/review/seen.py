@@ -41,6 +41,10 @@ class Support(NamedTuple):
     output: str = ""
     is_line_number: bool = False
 
+    @property
+    def leads_to_files(self) -> bool:
+        return bool(self.lines or self.origin.sites or self.origin.read)
+
 
 @dataclass(eq=False)
 class SeenLine:

@@ -218,6 +218,7 @@ def test_a_sound_cited_answer_is_quiet(name, said, cite):
         ("terms.txt", "It is 18,500 CHF.", [1], "CHF"),
         ("orders.py", "It is called by list_orders and cancel_order.", [2], "cancel_order"),
         ("orders.py", "It is called by `cancelOrder`.", [2], "cancelOrder"),
+        ("orders.py", "It logs:\n\n```\nrun by Priyanka\n```", [2], "Priyanka"),
         ("orders.py", "It is in orders.py:1-95.", [2], "orders.py:1-95"),
     ],
 )

@@ -51,22 +51,27 @@ class QueryWriter:
         self._hears_runners_up = may_be_sure and self._trials.uses("runner_up") and not self._view.shows_log
         queries = self.candidates()
         # Here a dissenting query is mostly a slip. Of other tables, it shows that the question is hard.
-        slips_are_usual = self._view.shows_log or self._view.shows_data_set or self._view.keys
+        slips_are_usual = self._view.shows_log or self._view.shows_data_set or bool(self._view.keys)
         if self._trials.uses("rival") and not slips_are_usual:
             doubt_if_opposed(queries)
         yield queries
-        if self._trials.uses("unopposed") and self._view.shows_long_table:
-            yield majority_without_rival(queries)
-        if self._kind == "yes or no" and not self._view.shows_log:
-            return
         if self._trials.uses("unopposed"):
-            if slips_are_usual:
-                yield unopposed(queries)
-            # Wrong queries agree on a yes or a no by chance.
-            if self._view.shows_log and not isinstance(queries[0].value, bool):
-                yield majority_with_first(queries, "queries")
-        if self._trials.uses("rows"):
+            yield from self._majorities(queries, slips_are_usual)
+        if self._trials.uses("rows") and not self._asks_yes_or_no_of_table:
             yield second_opinion(self._trials, self._view, queries)
+
+    def _majorities(self, queries: list[Candidate], slips_are_usual: bool) -> Iterator[list[Candidate]]:
+        """Three of five that may stand. Seldom for a yes or a no, on which wrong queries agree by chance."""
+        if self._view.shows_long_table:
+            yield majority_without_rival(queries)
+        if slips_are_usual and not self._asks_yes_or_no_of_table:
+            yield unopposed(queries)
+        if self._view.shows_log and not isinstance(queries[0].value, bool):
+            yield majority_with_first(queries, "queries")
+
+    @property
+    def _asks_yes_or_no_of_table(self) -> bool:
+        return self._kind == "yes or no" and not self._view.shows_log
 
     def first(self) -> Candidate:
         return self._first(self.request(), self._interpreter())
