@@ -1,5 +1,6 @@
 """Dates of which a text may give only some parts, as in "28 April" or "May 2021"."""
 
+import unicodedata
 from collections.abc import Iterable, Iterator
 from datetime import date, timedelta
 from functools import lru_cache
@@ -53,6 +54,7 @@ class FoundDay(NamedTuple):
 
 @lru_cache(maxsize=4096)
 def find_days(text: str) -> list[FoundDay]:
+    text = regex.sub(r"[^\D0-9]", lambda digit: str(unicodedata.decimal(digit[0], 0)), text)
     found = []
     for value, start, end, doubt in find_dates(text):
         is_month = regex.fullmatch(r"\D+\d{4}|\d{4}\D+\d\d?\D*", text[start:end])
@@ -102,6 +104,13 @@ def blanked(text: str, spans: Iterable[tuple[int, int]]) -> str:
     for start, end in spans:
         text = text[:start] + "·" * (end - start) + text[end:]
     return text
+
+
+def durations_in(text: str) -> set[float]:
+    """Numbers that may be lengths of time: those before a word, as in "36 months" and "thirty (30) days"."""
+    rest = blanked(text, [(one.start, one.end) for one in find_days(text)])
+    digits = regex.findall(r"(?<![\d.:,])(\d{1,4})\)?[ -]?\pL", rest)
+    return {*map(int, digits), *(one.values[-1] for one in find_spelled(rest))}
 
 
 def gaps_between(one: Day, other: Day) -> set[float]:

@@ -190,7 +190,8 @@ class Grounding:
         scaled = [figure for figure in mention.figures if figure.decimals < 0]
         if any(figure.value in self._exempt for figure in scaled or mention.figures):
             return True
-        for figure in mention.figures:
+        # Arithmetic gives nearly anything, so only the plain and the fullest reading are tried.
+        for figure in dict.fromkeys([*mention.figures[:1], *mention.figures[-1:]]):
             if any(worked_out_from(figure, [pair], is_percent) for pair in pairs):
                 self._accept(mention, statement, Support())
                 return True
@@ -216,6 +217,7 @@ class Grounding:
             self._check_unread_date(mention, mention.day, statement)
         elif mention.kind == "quote" and statement.text.startswith(">") and mention.start == 0:
             self.missing["block"].append(text)
+            self._look_up(text, [one for one in mentions(text) if one.figures], statement)
         else:
             self.missing[mention.kind].append(text)
 

@@ -11,7 +11,7 @@ import regex
 
 from rlm.provenance.locate import lines_with
 from rlm.provenance.origin import Origin, union
-from rlm.review.days import Day, blanked, find_days, gaps_between
+from rlm.review.days import Day, durations_in, find_days, gaps_between
 from rlm.review.figures import Figure, numbers_in, values_in, without_figures, worked_out_from
 from rlm.review.mentions import Mention
 from rlm_tools.documents.corpus import Corpus
@@ -184,9 +184,7 @@ class Seen:
 
     def date_worked_out(self, day: Day) -> Support | None:
         """A date that lies a stated number of days, weeks, months or years from a cited or asked one."""
-        amounts: set[float] = set()
-        for text in self._stated:
-            amounts |= values_in(blanked(text, [(one.start, one.end) for one in find_days(text)]))
+        amounts = {amount for text in self._stated for amount in durations_in(text)}
         is_stated = any(
             gaps_between(day, one.day) & amounts for text in self._stated for one in find_days(text)
         )

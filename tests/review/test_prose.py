@@ -158,6 +158,7 @@ MORE = {
     "web.log": "2025-06-11T13:13:20Z GET slow from 203.0.113.9\n2025-06-13T08:00:00Z GET slow\n",
     "trip.txt": "Plans for 2025\nThe offsite runs 7-9 April.\n会议定于三月十五日举行。\n",
     "mail.txt": "From: Ann\n> We cannot accept the price\n> unless [delivery](d.html) is free.\n",
+    "wide.txt": "会議は３月１５日です。\n経費は9,800万円でした。\n2025-04-10 failover on node 2\n",
     "bank.csv": "Date,Payee\n03/04/2025,Grocer\n07/04/2025,Rent\n",
 }
 
@@ -189,6 +190,7 @@ def cited_answer(name, said, cite):
         ("web.log", "On 11–13 June, that is Jun 11 and 13.", [1, 2]),
         ("trip.txt", "2025-04-07", [2]),
         ("trip.txt", "3月15日。", [3]),
+        ("wide.txt", "3月15日です。", [1]),
         ("bank.csv", "On 7 April.", [3]),
         ("mail.txt", "> We cannot accept the price unless delivery is free.", [2, 3]),
         ("orders.py", "Add a limit:\n\n```python\nfetch(url, page_size).first_page()\n```", [2]),
@@ -207,6 +209,9 @@ def test_a_sound_cited_answer_is_quiet(name, said, cite):
         ("notes.txt", "The launch is on 21 April.", [2], "21 April"),
         ("notes.txt", "28 April 2031", [2], "2031"),
         ("giji.txt", "5月22日", [3], "5月22日"),
+        ("wide.txt", "9,800億円", [2], "9,800億"),
+        ("wide.txt", "On 10 June 2025.", [3], "10 June 2025"),
+        ("terms.txt", "> The fee is £27,300 a month.", [1], "the figure 27,300"),
         ("web.log", "On June 9.", [1], "June 9"),
         ("trip.txt", "On 7 June.", [2], "7 June"),
         ("uriage.txt", "売上は2億2,400万円でした。", [1], "2億2,400万"),

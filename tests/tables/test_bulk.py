@@ -14,7 +14,7 @@ from rlm_tools.tables import cache
 from rlm_tools.tables.bulk import arrays, json_lines, pieces, shapes
 from rlm_tools.tables.catalog import Catalog
 from rlm_tools.tables.readers import parsed, total_candidates
-from tests.tables.test_logs import FORMATS
+from tests.tables.test_logs import FORMATS, REQUESTS
 
 ROWS = 400
 START = datetime(2023, 12, 31, 22)
@@ -178,6 +178,12 @@ def test_an_access_log(compare):
         '10.0.0.{0} - - [16/Mar/2021:08:05:{1:02} -0700] "GET /a/{0} HTTP/1.1" 200 {0} "-" "Bot" rt=0.{0}\n'
     )
     compare("".join(line.format(n, n % 60) for n in range(250)), "text")
+
+
+@pytest.mark.parametrize("line", REQUESTS)
+@pytest.mark.parametrize("usual", ["", "api-1  | 2025-03-04 08:00:01,120 INFO job done\n" * 3])
+def test_requests_alone_or_among_other_entries(compare, line, usual):
+    compare("".join(usual + line.replace("/a ", f"/{'a' * (n % 7)} ") + "\n" for n in range(100)), "text")
 
 
 def test_a_log_over_new_year(compare):

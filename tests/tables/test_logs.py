@@ -190,3 +190,41 @@ def test_the_message_is_the_field_that_most_entries_have(tools):
     log = '{"level":30,"time":1615881909000,"msg":"done"}\n' * 2
     log += '{"level":50,"time":1615881909000,"err":{"message":"timeout"},"msg":"failed"}\n'
     assert tools(app_jsonl=log).table()["message"] == ["done", "done", "failed"]
+
+
+REQUEST = '{} - - [04/Mar/2025:08:00:09 +0000] "GET /a HTTP/1.1" 502 100 "-" "curl/8"'
+REQUESTS = [
+    REQUEST.format("203.0.113.7, 10.0.0.2, 10.0.0.1"),
+    REQUEST.format("web-1  | 203.0.113.7"),
+    "Mar  4 08:00:09 lb haproxy[8]: 203.0.113.7:5001 [04/Mar/2025:08:00:09.120] https~ app/web1 0/0/1/11/21 "
+    '502 100 - - ---- 3/3/0/0/0 0/0 "GET /a HTTP/1.1"',
+    "https 2025-03-04T08:00:09.186641Z app/lb/50dc 203.0.113.7:2817 10.0.0.1:80 0.001 0.048 0.000 502 502 34 "
+    '100 "GET https://example.com:443/a HTTP/1.1" "curl/8" - -',
+]
+
+
+@pytest.mark.parametrize("line", REQUESTS)
+def test_requests_behind_proxies_and_balancers(tools, line):
+    row = tools(a_log=f"{line}\n" * 3).table()[0]
+    assert (row["ip"], row["status"], row["bytes"], row["time"].second) == ("203.0.113.7", 502, 100, 9)
+
+
+@pytest.mark.parametrize(
+    ("usual", "other"),
+    [
+        ("[2025-03-04 08:00:01 +0000] [7] [INFO] Booting", REQUEST.format("203.0.113.7")),
+        ("api-1  | 2025-03-04 08:00:01,120 INFO job done", "db-1   | Mar  4 08:00:09 h pg[1]: ready"),
+        ("build\tSet up\t2025-03-04T08:00:01Z ok", "build\tRun all of the tests\t2025-03-04T08:00:09Z ok"),
+    ],
+)
+def test_an_entry_of_another_program_is_a_row(tools, usual, other):
+    assert tools(a_log=f"{usual}\n" * 8 + f"{other}\n" * 2).table().count() == 10
+
+
+def test_numbered_frames_may_outnumber_the_entries(tools):
+    entry = "[2025-03-04 08:00:01] production.ERROR: Boom\n" + "#1 /var/www/a.php(180): handle()\n" * 12
+    assert tools(a_log=entry * 5).table().count() == 5
+
+
+def test_a_one_digit_month_is_no_year(tools):
+    assert tools(a_txt="3/4/25, 8:01 AM - Ann: hi\n" * 5).table().min("time").year == 2025

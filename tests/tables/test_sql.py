@@ -207,3 +207,25 @@ def test_a_table_and_a_query_agree(tools, seed):
             assert grouped == {row[0].casefold(): row[1] for row in found.sql(query) if row[1] is not None}
             query = f"select line_num {where} order by {column} desc"
             assert [row.line_num for row in table.sort(column, True)] == found.sql(query)["line_num"]
+
+
+@pytest.mark.parametrize(
+    ("test", "count"),
+    [
+        ("created >= 1741248000", 2),
+        ("created BETWEEN 1741075200000 AND 1741161600000", 2),
+        ("created >= strftime('%s', '2025-03-06')", 2),
+        ("created < strftime('%s', '2025-03-05') * 1000", 1),
+        ("date(created, 'unixepoch') = '2025-03-04'", 1),
+        ("date(created / 1000, 'unixepoch') > '2025-03-04'", 3),
+    ],
+)
+def test_a_column_of_unix_times_may_be_used_as_such(tools, test, count):
+    rows = "".join(f"{1741075200 + 86400 * day},a\n" for day in range(4))
+    assert tools(a_csv=f"created,id\n{rows}").sql(f"SELECT count(*) FROM t WHERE {test}").value() == count
+
+
+@pytest.mark.parametrize("bound", ["1741075200", "strftime('%s', '2025-03-04 08:00')"])
+def test_a_unix_time_meets_a_time_in_another_zone(tools, bound):
+    text = "at,id\n2025-03-04T02:30:00-05:00,a\n2025-03-04T03:30:00-05:00,b\n"
+    assert tools(a_csv=text).sql(f"SELECT id FROM t WHERE at > {bound}").value() == "b"

@@ -165,3 +165,8 @@ def test_a_search_within_entries_takes_in_their_stack_traces(over):
     assert [hit.line_num for hit in tools.grep("KeyError", within=tools.table().where("level", "error"))] == [
         3
     ]
+
+
+def test_a_name_from_the_current_folder_is_that_file(over):
+    tools = over({"a.py": "x = 1\n", "src/a.py": "x = 2\n", "AnnualReport.txt": "x = 3\n"})
+    assert [tools.grep("x", source=name)[0].text for name in ("./a.py", "report.txt")] == ["x = 1", "x = 3"]

@@ -162,12 +162,12 @@ class Corpus:
 
     def index_of(self, name: str) -> int:
         """The source with this name, or else the only one whose name holds it."""
+        name = name if name in self._indexes else name.removeprefix("./")
         if name in self._indexes:
             return self._indexes[name]
-        name = name.removeprefix("./")
-        # "db.py" is not "mongodb.py".
-        start = r"(?<![^\W_])" if re.search(r"\w\.\w+$", name) else ""
-        near = [known for known in self._indexes if re.search(start + re.escape(name), known, re.IGNORECASE)]
+        # "db.py" is not "mongodb.py", though "report.txt" may be "AnnualReport.txt".
+        start = r"(?:(?<![a-z])|(?=[A-Z]))" if re.search(r"\w\.\w+$", name) else ""
+        near = [known for known in self._indexes if re.search(f"{start}(?i:{re.escape(name)})", known)]
         # "app.py" means "src/app.py" rather than "tests/test_app.py".
         near = [known for known in near if known.endswith(f"/{name}")] or near
         if len(near) == 1:

@@ -52,6 +52,13 @@ STAMPS = (
     deferred_pattern(r"(?<=^[IWEF])(?P<hour>\d{4} \d\d):\d\d:\d\d\.\d+"),
     deferred_pattern(r"(?<![^\[=(])1\d{9}(?:\d{3}|\.\d+)?\b"),
 )
+# A web server's request. Behind proxies, the client comes first in a list of addresses.
+ACCESS = deferred_pattern(
+    r"(?:(?P<container>[\w.-]+) +\| )?(?:(?:\S*[^\s,] )??(?P<ip>[^\s,]+)(?:, ?[^\s,]+)* \S+ (?P<user>\S+) )?"
+    r'\[(?P<time>[^\]]+)\] (?P<message>"(?:(?P<method>[A-Z]+) '
+    r'(?P<path>\S+)(?: (?P<protocol>[^"\s]+))?|(?:[^"\\]|\\.)*)" (?P<status>\d{3}) (?P<bytes>\d+|-))'
+    r'(?: "(?P<referrer>(?:[^"\\]|\\.)*)" "(?P<agent>(?:[^"\\]|\\.)*)")?(?: (?P<extra>.+))?'
+)
 # How a line in another format begins: with its stamp, or as JSON.
 _OTHER_START = deferred_pattern(r"(?:<\d{1,3}>(?:1 )?|\[|[IWEF](?=\d{4} ))?(?=[A-Z\d].{0,24}\d:\d\d:\d\d)")
 _JSON_FIELDS = {
@@ -124,6 +131,8 @@ class LogFormat(NamedTuple):
         before = line[: stamp.start()]
         if len(before) <= 1 or words_in(before) <= self.words_before or LEVEL.match(before):
             return stamp
+        if before.endswith("\t") and self.words_before:  # A column of its own, after a step's name.
+            return stamp
         return stamp if stamp.groupdict().get("hour") and _LEVEL_FIRST.match(line, stamp.end()) else None
 
     def _fields_around(self, line: str, stamp: re.Match[str]) -> Spans:
@@ -187,6 +196,12 @@ def _in_another_format(line: str) -> Spans | None:
     """The fields of an entry that is not in the log's usual format, as when programs share a log."""
     if line.startswith('{"'):
         return _json_spans(line)
+    if request := '] "' in line and ACCESS.match(line):
+        return _groups(request, 0)
+    if (container := _CONTAINER.match(line)) and not _CONTAINER.match(line, container.end()):
+        at = container.end()
+        spans = {name: (a + at, b + at) for name, (a, b) in (_in_another_format(line[at:]) or {}).items()}
+        return spans | {"container": container.span(1)} if spans else None
     if start := _OTHER_START.match(line):
         for pattern in STAMPS:
             if (stamp := pattern.match(line, start.end())) and stamp.groupdict().get("hour"):

@@ -5,22 +5,27 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 
-from rlm_tools.logs.entries import HEAD_CHARS, LEVEL, LEVELS, STAMPS, LogFormat, tidy, words_in
+from rlm_tools.logs.entries import ACCESS, HEAD_CHARS, LEVEL, LEVELS, STAMPS, LogFormat, tidy, words_in
 from rlm_tools.logs.pairs import PAIR, pairs
 from rlm_tools.values.date_forms import FORMS
 from rlm_tools.values.deferred import deferred_pattern
 
 # A quick check that rules out prose before the slower ones.
 _SIGN_OF_LOG = deferred_pattern(rf"\d\d[:.]\d\d|\d{{6}}|=|^\W? *\d|^\W*(?i:{LEVELS})")
-_ACCESS = deferred_pattern(
-    r'(?:(?:\S+ )??(?P<ip>\S+) \S+ (?P<user>\S+) )?\[(?P<time>[^\]]+)\] (?P<message>"(?:(?P<method>[A-Z]+) '
-    r'(?P<path>\S+)(?: (?P<protocol>[^"\s]+))?|(?:[^"\\]|\\.)*)" (?P<status>\d{3}) (?P<bytes>\d+|-))'
-    r'(?: "(?P<referrer>(?:[^"\\]|\\.)*)" "(?P<agent>(?:[^"\\]|\\.)*)")?(?: (?P<extra>.+))?'
-)
-# Formats whose fields have fixed places: web servers, RFC 5424, the Squid proxy, cluster events, the kernel.
-# RE2 has to read them too.
+# Formats whose fields have fixed places: web servers, HAProxy, Amazon's load balancer, RFC 5424, Squid,
+# cluster events, the kernel. RE2 has to read them too.
 _LAYOUTS = (
-    _ACCESS,
+    ACCESS,
+    deferred_pattern(
+        r"(?:.* haproxy\[\d+\]: )?(?P<ip>\S+):\d+ \[(?P<time>[^\]]+)\] (?P<frontend>\S+) "
+        r"(?P<message>(?P<backend>[^\s/]+)/(?P<server>\S+) (?:-?\d+/){4}\+?(?P<total_ms>\d+) "
+        r'(?P<status>-?\d+) \+?(?P<bytes>\d+) [^"]*"(?:(?P<method>[A-Z]+) (?P<path>[^\s"]+))?.*)'
+    ),
+    deferred_pattern(
+        r"[a-z\d]{2,5} (?P<time>\S+Z) \S+ (?P<ip>\S+):\d+ (?P<target>\S+) \S+ (?P<target_seconds>\S+) \S+ "
+        r"(?P<message>(?P<status>\d{3}) \S+ (?P<received_bytes>\d+) (?P<bytes>\d+) "
+        r'"(?P<method>\S+) (?P<url>\S+)[^"]*") "(?P<agent>[^"]*)"'
+    ),
     deferred_pattern(
         r"(?P<level><\d{1,3}>)1 (?P<time>\S+) (?P<host>\S+) (?P<component>\S+) (?P<pid>\S+) \S+ (?:- ?)?"
         r"(?P<message>.*)"
@@ -54,14 +59,14 @@ def declared_format(head: Sequence[str]) -> LogFormat | None:
 def detect(lines: Sequence[str]) -> LogFormat | None:
     """The format of the log that `lines` are a sample of, in short runs, or None if they are no log."""
     lines = [tidy(line[:1000]) for line in lines]
-    # Indented lines continue an entry, and may well outnumber the entries.
-    heads = [line for line in lines if line[:1].strip()]
+    # Indented lines and PHP's numbered frames continue an entry, and may well outnumber the entries.
+    heads = [line for line in lines if line[:1].strip() and not re.match(r"#\d+ ", line)]
 
     if _share(heads, lambda line: _SIGN_OF_LOG.search(line, 0, HEAD_CHARS)) <= 0.3:
         return None
     for layout in _LAYOUTS:
         if _share(heads, layout.match) > 0.5:
-            return LogFormat(FORMS[3] if layout is _ACCESS else None, layout=layout)
+            return LogFormat(FORMS[3] if layout is ACCESS else None, layout=layout)
     if _share(heads, lambda line: PAIR.match(line) and len(pairs(line)) > 1) > 0.5:
         return LogFormat(None, style="logfmt")
     if not (plain := _plain_format(heads)):

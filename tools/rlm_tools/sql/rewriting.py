@@ -5,6 +5,7 @@ import sqlite3
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from datetime import timedelta
 
 from rlm_tools.results.tool_warnings import advise, warn
 from rlm_tools.sql.functions import ARITHMETIC_AGGREGATES, NUMERIC_AGGREGATES, figure_function
@@ -33,6 +34,7 @@ from rlm_tools.tables.operations.conditions import (
 )
 from rlm_tools.tables.operations.ordering import ClockTime, clock_kind, is_mostly_figures
 from rlm_tools.values.clocks import read_clock
+from rlm_tools.values.dates import from_epoch
 
 _EQUALITY = ("=", "==", "!=", "<>")
 _ORDERING = ("<", "<=", ">", ">=", "between")
@@ -168,6 +170,10 @@ class Rewriter:
         if name in self._aliases:  # It may stand for something else here, such as a part of the date.
             for place in places:
                 self._literal_at(tokens, place, name)
+        elif column.type == "date" and (per_second := _unix_time_units(tokens, at)):
+            ahead = (column.offset or timedelta()).total_seconds()
+            seconds = f"(strftime('%s', {_written(tokens, start, at)}) - ({ahead}))"
+            self._change(tokens, start, at + 1, f"CAST({seconds} * {per_second} AS INTEGER)")
         elif column.type == "date" and _are_clock_times(tokens, places):
             as_time = f"time({_written(tokens, start, at)}) COLLATE {ClockTime.__name__}"
             self._change(tokens, start, at + 1, as_time)
@@ -220,6 +226,10 @@ class Rewriter:
     def _literal_at(self, tokens: list[Token], place: int, name: str) -> None:
         """Convert '5%' or '1 GB' for a column of numbers, and '2024-03-04T06:30Z' for one of times."""
         column, text = self._columns[name], tokens[place].literal
+        if column.type == "date" and isinstance(text, int | float) and (moment := from_epoch(text)):
+            local = moment.replace(tzinfo=None) + (column.offset or timedelta())
+            self._change(tokens, place, place + 1, f"'{local}'")
+            return
         if not isinstance(text, str):
             check_scale(column, text or 0)
             return
@@ -255,6 +265,15 @@ def _written(tokens: Tokens, first: int, last: int) -> str:
 
 def _are_clock_times(tokens: Tokens, places: Sequence[int]) -> bool:
     return bool(places) and all(read_clock(str(tokens[place].literal)) for place in places)
+
+
+def _unix_time_units(tokens: Tokens, at: int) -> int:
+    """The units in a second, if the query takes the column at `at` for a Unix time. Otherwise 0."""
+    rest = re.sub(r"\s", "", text_of(tokens[at + 1 : at + 7])).lower()
+    if found := re.match(r"(?:/(10{3,9})(?:\.0)?)?,'unixepoch'", rest):
+        return int(found[1] or 1)
+    found = re.match(r"(?:[<>=]+|between)(?:unixepoch\(|strftime\('%s')[^)]*\)(?:\*(10{3,9})(?!\d))?", rest)
+    return int(found[1] or 1) if found else 0
 
 
 def _compares_part_of_time(tokens: Tokens, at: int, columns: Mapping[str, Column]) -> bool:

@@ -1,7 +1,7 @@
 """Running text as tables, so that it can be filtered, grouped and summed like any other."""
 
 import re
-from bisect import bisect_left, bisect_right
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
@@ -97,24 +97,26 @@ class TextTables:
         return self._table("headings", ["heading", "date"], records)
 
     def _numbered_sections(self) -> list[Section]:
-        """All sections, if those with a number are strays such as "24 hour line"."""
-        numbered = [each for each in self._outline.all if each.number is not None]
-        is_most = 2 * sum(len(each.line_nums) for each in numbered) > self._corpus.line_count
-        return numbered if is_most or 2 * len(numbered) >= len(self._outline.all) else self._outline.all
+        """All sections, if none has a number, or only a stray one such as "24 hour line"."""
+        every = self._outline.all
+        numbered = [each for each in every if each.number is not None]
+        is_stray = len(numbered) == 1 and len(every) > 2 and numbered[0].number != 1
+        return every if not numbered or (is_stray and not division_name(numbered[0].title)) else numbered
 
     def _distinct_titles(self, sections: list[Section], main: bool) -> dict[int, str]:
         """By line. Where each part of a book has a "Chapter I", the part's title goes before it."""
-        titles = {
-            each.line_num: self._named_sections[each.line_num][0] if main else each.title for each in sections
-        }
+        titles = {each.line_num: each.title for each in sections}
+        if main:
+            titles = {n: self._named_sections[n][0] for n in titles}
         uses = Counter(titles.values())
-        for section in sections:
+        around: list[Section] = []
+        for section in self._outline.all:
             n = section.line_num
-            if section.number is None or uses[titles[n]] == 1:
-                continue
-            before = self._outline.all[: bisect_left(self._outline.all, n, key=_start)]
-            if part := next((each for each in reversed(before) if each.end_line >= n), None):
-                titles[n] = f"{part.title}, {titles[n]}"
+            while around and around[-1].end_line < n:
+                around.pop()
+            if around and section.number is not None and n in titles and uses[titles[n]] > 1:
+                titles[n] = f"{around[-1].title}, {titles[n]}"
+            around.append(section)
         return titles
 
     def _phrase_starts(self, phrases: list[str]) -> list[tuple[int, str]]:

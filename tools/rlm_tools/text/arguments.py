@@ -9,6 +9,7 @@ from typing import Any
 import regex
 
 from rlm_tools.documents.corpus import Corpus
+from rlm_tools.logs.entries import tidy
 from rlm_tools.results.tool_warnings import warn
 
 _PATTERN_FLAGS = {re.VERBOSE: regex.VERBOSE, re.ASCII: regex.ASCII}
@@ -98,18 +99,20 @@ def as_lines(corpus: Corpus, within: object) -> range | list[int] | None:
     if isinstance(within, str):
         return _lines_of_text(corpus, within)
     if isinstance(within, Iterable):
-        return sorted({n for item in within for n in _lines_of_item(item)})
+        return sorted({n for item in within for n in _lines_of_item(corpus, item)})
     raise TypeError(_WITHIN_ADVICE)
 
 
-def _lines_of_item(item: object) -> Iterable[int]:
+def _lines_of_item(corpus: Corpus, item: object) -> Iterable[int]:
     if isinstance(lines := getattr(item, "line_nums", None), range):
         return lines
     if not isinstance(line_num := getattr(item, "line_num", item), int):
         raise TypeError(_WITHIN_ADVICE)
     # A log's entry takes in its stack trace.
-    entry = item.get("line") if isinstance(item, Mapping) and "template" in item else None
-    return range(line_num, line_num + str(entry).count("\n") + 1)
+    entry = str(item.get("line")) if isinstance(item, Mapping) and "template" in item else ""
+    first, *more = entry.split("\n")
+    is_entry = more and first == tidy(corpus.line(line_num))
+    return range(line_num, line_num + len(more) + 1) if is_entry else [line_num]
 
 
 def _lines_of_text(corpus: Corpus, text: str) -> range | None:

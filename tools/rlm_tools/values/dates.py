@@ -115,10 +115,8 @@ def _rank_orders(days: dict[Order, list[int]], examples: list[re.Match[str]], in
 def _possible_orders(examples: list[re.Match[str]], in_log: bool) -> list[Order]:
     """The likeliest first."""
     orders: list[Order] = ["mdy", "dmy"] if examples[0]["mark"] == "/" else ["dmy", "mdy"]
-    if in_log and len(examples[0]["c"]) == 2:
-        return ["ymd", *orders]
     if all(len(part) == 2 for match in examples for part in match.group("a", "b", "c")):
-        return [*orders, "ymd"]
+        return ["ymd", *orders] if in_log else [*orders, "ymd"]
     return orders
 
 
