@@ -17,7 +17,7 @@ from pydantic import TypeAdapter
 import rlm
 from rlm.lab.evaluation import Score
 from rlm.lab.grading import grade
-from rlm.lab.storage import read_log
+from rlm.lab.storage import read_records
 from rlm.models.protocol import Reply, Request
 
 LEVERS = ("checks", "rows", "unopposed", "rival", "runner_up", "agreement")
@@ -56,7 +56,9 @@ def main() -> None:
     parser.add_argument("tasks", type=Path)
     parser.add_argument("folder", type=Path)
     options = parser.parse_args()
-    scores = {each.task.id: each for each in read_log(options.folder / "results.jsonl", TypeAdapter(Score))}
+    scores = {
+        each.task.id: each for each in read_records(options.folder / "results.jsonl", TypeAdapter(Score))
+    }
     print("| | Right | Wrong yet allowed | Declined |\n|---|---|---|---|")
     for threshold in THRESHOLDS:
         outcomes = Counter(score.at_agreement(threshold).outcome for score in scores.values())

@@ -21,7 +21,7 @@ from rlm.models.roles import ROLES, Roles
 from rlm.modes import drafter_for
 from rlm.modes.picked_alternative import PickedAlternative
 from rlm.records import Result
-from rlm.repl.cells import sandbox_for
+from rlm.repl.sandboxes import sandbox_for
 from rlm_sandbox import SandboxError
 from rlm_tools.toolbox import tool_docs
 
@@ -181,7 +181,7 @@ def _answer(job: Job, drafter: Drafter | None) -> Result:
 
 def _by_name(tools: Iterable[Tool]) -> dict[str, Tool]:
     named: dict[str, Tool] = {}
-    taken = {doc.name for doc in (*tool_docs(), *subcalls.tool_docs())} | _SANDBOX_NAMES
+    taken = {doc.name for doc in (*tool_docs(), *subcalls.subcall_docs())} | _SANDBOX_NAMES
     for tool in tools:
         name = getattr(tool, "__name__", "")
         if not callable(tool) or not name.isidentifier() or name in named or name in taken:

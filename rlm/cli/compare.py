@@ -8,7 +8,7 @@ from rlm.cli.options import json_option
 from rlm.cli.terminal import safe, say, show_json
 from rlm.errors import UsageError
 from rlm.lab.folder import read_recording
-from rlm.lab.formatting import figure, markdown_table, plain_table
+from rlm.lab.formatting import format_known, markdown_table, plain_table
 from rlm.lab.metrics import differences, measure
 
 # The label and pattern of each figure.
@@ -48,6 +48,9 @@ def command(folders: tuple[Path, Path], markdown: bool, as_json: bool) -> None:
     if as_json:
         show_json({"version": 1, "runs": runs, "warnings": warnings})
         return
-    rows = [[label, *(figure(run[name], pattern) for run in runs)] for name, (label, pattern) in ROWS.items()]
+    rows = [
+        [label, *(format_known(run[name], pattern) for run in runs)]
+        for name, (label, pattern) in ROWS.items()
+    ]
     table = markdown_table if markdown else plain_table
     click.echo(safe(table([["", *map(str, folders)], *rows])))

@@ -2,10 +2,10 @@
 
 import click
 
-from rlm.cli.terminal import one_line, safe, say, show_json
+from rlm.cli.terminal import clipped_line, safe, say, show_json
 from rlm.cli.values import show_value
 from rlm.records import Evidence, Result
-from rlm.repl.cells import answer_text
+from rlm.repl.sandboxes import answer_text
 
 SHOWN_EVIDENCE = 8
 SHOWN_PER_SENTENCE = 4
@@ -58,7 +58,7 @@ def _say_why_not(result: Result) -> None:
     elif result.draft:
         say(f"Unconfirmed draft: {result.draft}")
     for number, alternative in enumerate(result.alternatives, 1):
-        say(f"  {number}. {one_line(answer_text(alternative.value), SHOWN_QUOTE_CHARS)}")
+        say(f"  {number}. {clipped_line(answer_text(alternative.value), SHOWN_QUOTE_CHARS)}")
         say(f"     {alternative.method}", dim=True)
 
 
@@ -67,7 +67,7 @@ def _say_evidence(result: Result) -> None:
     for evidence in shown:
         say(f"  {_citation(evidence)}", dim=True)
     for sentence in result.sentences:
-        say(f"  {one_line(sentence.text, SHOWN_SENTENCE_CHARS)}", dim=True)
+        say(f"  {clipped_line(sentence.text, SHOWN_SENTENCE_CHARS)}", dim=True)
         for evidence in sentence.evidence[:SHOWN_PER_SENTENCE]:
             say(f"    {_citation(evidence)}", dim=True)
             if evidence not in shown:
@@ -79,5 +79,5 @@ def _say_evidence(result: Result) -> None:
 
 
 def _citation(evidence: Evidence) -> str:
-    place, quote = evidence.place(), one_line(evidence.quote, SHOWN_QUOTE_CHARS)
+    place, quote = evidence.place(), clipped_line(evidence.quote, SHOWN_QUOTE_CHARS)
     return f"{evidence.source} ({place}): {quote}" if place else f"{evidence.source}:{evidence.line}: {quote}"

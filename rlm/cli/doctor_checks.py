@@ -19,7 +19,7 @@ from rlm.models.embedded.library import CannotRun, load_library
 from rlm.models.protocol import Request
 from rlm.models.resolve import resolve_model
 from rlm.prompts import render
-from rlm.repl.cells import sandbox_for
+from rlm.repl.sandboxes import sandbox_for
 from rlm_sandbox import SandboxError
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.documents.source import Source

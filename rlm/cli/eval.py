@@ -7,11 +7,11 @@ import click
 
 from rlm.cli.options import json_option, settings_options, verbose_option
 from rlm.cli.progress import Progress
-from rlm.cli.terminal import one_line, safe, say, show_json
+from rlm.cli.terminal import clipped_line, safe, say, show_json
 from rlm.config.options import Settings
 from rlm.events import Notice
 from rlm.lab.evaluation import Evaluation, Score, load_tasks
-from rlm.lab.formatting import figure, plain_table
+from rlm.lab.formatting import format_known, plain_table
 from rlm.lab.storage import write_json
 from rlm.lab.summary import Summary, Tally, summarize
 
@@ -69,9 +69,9 @@ def _line(score: Score) -> str:
     if score.outcome == "error":
         return f"{score.task.id} error: {score.reasons[0]}"
     draft = f", draft {score.draft}" if score.draft else ""
-    said = one_line(score.answer or f"{score.status}{draft}", 60)
+    said = clipped_line(score.answer or f"{score.status}{draft}", 60)
     if score.outcome != "right":
-        said += f"; expected {one_line(json.dumps(score.task.answer, ensure_ascii=False), 60)}"
+        said += f"; expected {clipped_line(json.dumps(score.task.answer, ensure_ascii=False), 60)}"
     usage = score.usage
     tokens = f"{usage.input_tokens - usage.cached_tokens:,} uncached in, {usage.output_tokens:,} out"
     return f"{score.task.id} {score.outcome}: {said} [{tokens}, {usage.seconds:.1f} s]"
@@ -92,16 +92,16 @@ def _report(summary: Summary) -> str:
         "* Medians a task: uncached prompt tokens, output tokens and time.\n"
         f"In all: {overall.input_tokens:,} prompt tokens ({overall.uncached_tokens:,} uncached), "
         f"{overall.output_tokens:,} output tokens, {overall.seconds:,.0f} s, "
-        f"cost {figure(overall.cost, '${:.4f}')}"
+        f"cost {format_known(overall.cost, '${:.4f}')}"
     )
 
 
 def _row(name: str, tally: Tally) -> list[str]:
     counts = (tally.tasks, tally.right, tally.wrong_yet_allowed, tally.declined, tally.errors)
     return [
-        one_line(name, 40),
+        clipped_line(name, 40),
         *map(str, counts),
-        figure(tally.median_uncached_tokens, "{:,.0f}"),
-        figure(tally.median_output_tokens, "{:,.0f}"),
-        figure(tally.median_seconds, "{:,.1f}"),
+        format_known(tally.median_uncached_tokens, "{:,.0f}"),
+        format_known(tally.median_output_tokens, "{:,.0f}"),
+        format_known(tally.median_seconds, "{:,.1f}"),
     ]

@@ -16,7 +16,7 @@ def safe(text: str) -> str:
     return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
-def one_line(text: str, width: int) -> str:
+def clipped_line(text: str, width: int) -> str:
     return clip(" ".join(text.split()), width=width)
 
 

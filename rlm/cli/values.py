@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from rlm.cli.terminal import safe
-from rlm.output.shapes import Chart, Grid, as_chart, as_grid, cell_text, is_table
+from rlm.output.shapes import Chart, Grid, as_cell, as_chart, as_grid, is_records
 
 SHOWN_ROWS = 200
 _BAR_CELLS = 40
@@ -15,7 +15,7 @@ _BAR_CELLS = 40
 def show_value(value: Any, text: str) -> None:
     """`text` is the value as a pipe gets it."""
     chart = as_chart(value)
-    if not sys.stdout.isatty() or not (chart or is_table(value)):
+    if not sys.stdout.isatty() or not (chart or is_records(value)):
         click.echo(safe(text))
         return
     from rich import box, table  # Slow to import, and most answers are no table.
@@ -28,7 +28,7 @@ def show_value(value: Any, text: str) -> None:
         is_numeric = all(isinstance(row[at], int | float | None) for row in grid.rows)
         drawn.add_column(Text(safe(name)), justify="right" if is_numeric else "left", overflow="fold")
     for row in grid.rows[:SHOWN_ROWS]:
-        drawn.add_row(*(Text(safe(cell_text(cell))) for cell in row))
+        drawn.add_row(*(Text(safe(as_cell(cell))) for cell in row))
     console = Console(highlight=False)
     console.print(drawn)
     if len(grid.rows) > SHOWN_ROWS:

@@ -34,7 +34,7 @@ class Allowance:
     def spend(self, size: int) -> None:
         self._used += size
         if self._used > limits.MAX_INPUT_BYTES:
-            raise Bomb(str(limits.too_large("its decompressed size", limits.MAX_INPUT_BYTES)))
+            raise Bomb(str(limits.over_limit("its decompressed size", limits.MAX_INPUT_BYTES)))
         if self._used > limits.max_unpacked(self.packed_size):
             raise Bomb(
                 f"its decompressed size is over the limit of {limits.MAX_PACKING_RATIO} times "

@@ -32,7 +32,7 @@ def max_unpacked(packed_size: int) -> int:
     return max(UNPACKED_FLOOR_BYTES, MAX_PACKING_RATIO * packed_size)
 
 
-def too_large(what: str, limit: int) -> Unreadable:
+def over_limit(what: str, limit: int) -> Unreadable:
     return Unreadable(f"{what} is over the limit of {limit // MB:,} MB; split it or load a part")
 
 

@@ -17,7 +17,7 @@ from rlm.ingest.compression import Allowance, Bomb, decompressed
 from rlm.ingest.conversion.process import Converter
 from rlm.ingest.decoding import to_utf8
 from rlm.ingest.formats import DOCUMENT_SUFFIXES, from_file, from_text
-from rlm.ingest.limits import Unreadable, as_unreadable, too_large
+from rlm.ingest.limits import Unreadable, as_unreadable, over_limit
 from rlm.ingest.read import read
 from rlm.ingest.walk import InputFile, find
 from rlm_tools.documents.corpus import Corpus
@@ -176,7 +176,7 @@ def _size(item: InputFile | Document) -> int:
 
 def _check_total(size: int) -> None:
     if size > limits.MAX_INPUT_BYTES:
-        raise RLMError(str(too_large(f"the input of {size // limits.MB:,} MB", limits.MAX_INPUT_BYTES)))
+        raise RLMError(str(over_limit(f"the input of {size // limits.MB:,} MB", limits.MAX_INPUT_BYTES)))
 
 
 def _distinct_names(files: Sequence[_Outcome]) -> Iterator[str]:

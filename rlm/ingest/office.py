@@ -33,7 +33,7 @@ def write(data: bytes, out: Markdown) -> None:
 
 def _write_archive(archive: ZipFile, data: bytes, out: Markdown) -> None:
     if sum(member.file_size for member in archive.infolist()) > limits.MAX_UNZIPPED_BYTES:
-        raise limits.too_large("its decompressed size", limits.MAX_UNZIPPED_BYTES)
+        raise limits.over_limit("its decompressed size", limits.MAX_UNZIPPED_BYTES)
     if any(member.flag_bits & 1 for member in archive.infolist()):
         raise Unreadable("an encrypted archive; unpack it first")
     names = archive.namelist()

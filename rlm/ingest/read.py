@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from rlm.ingest import limits
-from rlm.ingest.limits import MB, Unreadable, too_large
+from rlm.ingest.limits import MB, Unreadable, over_limit
 from rlm.ingest.walk import STDIN
 
 SQLITE_START = b"SQLite format 3\0"
@@ -56,5 +56,5 @@ def _drain(stream: BinaryIO) -> bytes:
     while chunk := stream.read(MB):
         collected.write(chunk)
         if collected.tell() > limits.MAX_INPUT_BYTES:
-            raise too_large("the input", limits.MAX_INPUT_BYTES)
+            raise over_limit("the input", limits.MAX_INPUT_BYTES)
     return collected.getvalue()

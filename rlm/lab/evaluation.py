@@ -17,7 +17,7 @@ from rlm.errors import Cancelled, RLMError, UsageError
 from rlm.events import Artifact, Event, Listener, Notice
 from rlm.ingest.walk import expand
 from rlm.lab.grading import Expected, Outcome, grade
-from rlm.lab.storage import file_errors, parse_lines, read_log, read_text, sha256, write_lines
+from rlm.lab.storage import file_errors, parse_lines, read_records, read_text, sha256, write_lines
 from rlm.models.failures import FatalModelError
 from rlm.models.resolve import resolve_model
 from rlm.records import DISAGREEMENT, Result, Status, Usage
@@ -162,7 +162,7 @@ class Evaluation:
         """The latest score of each task."""
         if not self._results.exists():
             return {}
-        scores = read_log(self._results, TypeAdapter(Score))
+        scores = read_records(self._results, TypeAdapter(Score))
         for score in scores:
             if (score.model, score.mode) != (self._model.name, self._settings.mode):
                 raise UsageError(

@@ -13,7 +13,7 @@ from rlm.lab.passages import CitedPassage, passage
 from rlm.lab.storage import (
     file_errors,
     format_errors,
-    read_log,
+    read_records,
     read_text,
     sha256,
     write_json,
@@ -133,7 +133,7 @@ def read_recording(path: Path) -> Recording:
         path,
         manifest,
         load_task(path / "task.yaml"),
-        read_log(path / "documents.jsonl", TypeAdapter(DocumentRecord)),
-        read_log(passages, TypeAdapter(CitedPassage)) if passages.exists() else [],
+        read_records(path / "documents.jsonl", TypeAdapter(DocumentRecord)),
+        read_records(passages, TypeAdapter(CitedPassage)) if passages.exists() else [],
         read_trace(path)[-1],
     )

@@ -7,7 +7,7 @@ from rlm.output.formats import inert_markdown
 Rows = Sequence[Sequence[str]]
 
 
-def figure(value: object, pattern: str) -> str:
+def format_known(value: object, pattern: str) -> str:
     return "n/a" if value is None else pattern.format(value)
 
 

@@ -52,7 +52,7 @@ def parse_lines(path: Path, lines: Iterable[str], kind: TypeAdapter[T]) -> Itera
             yield record
 
 
-def read_log(path: Path, kind: TypeAdapter[T]) -> list[T]:
+def read_records(path: Path, kind: TypeAdapter[T]) -> list[T]:
     """The records of an append-only JSON Lines file, without a last line that a crash cut short."""
     lines = read_text(path).split("\n")
     return list(parse_lines(path, lines if _is_json(lines[-1]) else lines[:-1], kind))

@@ -8,7 +8,7 @@ from pydantic import JsonValue, TypeAdapter
 
 from rlm.errors import RLMError
 from rlm.events import TRACE_VERSION, Artifact, Decided, Event, ModelCall, RunFinished, RunStarted, Span
-from rlm.lab.storage import read_log
+from rlm.lab.storage import read_records
 from rlm.records import Result
 
 TRACE_FILE = "trace.jsonl"
@@ -73,7 +73,7 @@ class Run:
 def read_trace(path: Path) -> list[Run]:
     """`path` is a trace or a run's folder. A last line that a crash cut short is left out."""
     file = path / TRACE_FILE if path.is_dir() else path
-    runs = split_runs(read_log(file, TypeAdapter[Event](Event)))
+    runs = split_runs(read_records(file, TypeAdapter[Event](Event)))
     if not runs:
         raise RLMError(f"{file} holds no run: it is empty, or not a trace.")
     if any(run.started.version > TRACE_VERSION for run in runs):

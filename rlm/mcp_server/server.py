@@ -28,7 +28,7 @@ from rlm.models.protocol import Model
 from rlm.prompts import render
 from rlm.records import Result
 from rlm.repl.briefing import briefing
-from rlm.repl.cells import answer_text, sandbox_for
+from rlm.repl.sandboxes import answer_text, sandbox_for
 from rlm.repl.shortening import head_and_tail
 from rlm_sandbox import MODULES, Sandbox, SandboxError
 from rlm_tools.toolbox import tool_docs

@@ -6,7 +6,7 @@ Some clients show their model the structured content alone, so that is bounded a
 from pydantic import JsonValue
 
 from rlm.records import Evidence, Result, Sentence
-from rlm.repl.cells import answer_text
+from rlm.repl.sandboxes import answer_text
 from rlm.repl.shortening import head_and_tail
 from rlm_tools.results.found import clip
 

@@ -26,7 +26,7 @@ class TextSlice(NamedTuple):
         return cite(corpus, self.line, self.text)
 
 
-def opening(corpus: Corpus, index: int, tokens: int) -> tuple[TextSlice, bool]:
+def start_of_source(corpus: Corpus, index: int, tokens: int) -> tuple[TextSlice, bool]:
     """As much of the start of a source as fits in `tokens`, and whether that is all of it."""
     source = corpus.sources[index]
     text = source.data[: max(tokens, 0) * _MAX_BYTES_PER_TOKEN].decode(errors="ignore")

@@ -8,7 +8,7 @@ from rlm.job.draft import Draft
 from rlm.job.job import Job
 from rlm.models.protocol import Request
 from rlm.models.window import prompt_tokens
-from rlm.modes.excerpts import TextSlice, opening
+from rlm.modes.excerpts import TextSlice, start_of_source
 from rlm.modes.written import draft_of, prose, revision_tokens, writing_request
 from rlm.records import Evidence
 from rlm.repl.shortening import first_of
@@ -59,7 +59,7 @@ class LongContextDrafter:
         for done, index in enumerate(shortest_first):
             tag = count_tokens(sources[index].name) + _TAG_TOKENS
             share = min(room, max(room // (len(sources) - done), _LEAST_TOKENS + tag))
-            excerpt, whole = opening(job.corpus, index, share - tag)
+            excerpt, whole = start_of_source(job.corpus, index, share - tag)
             if excerpt.text:
                 shown[index] = excerpt
                 room -= count_tokens(excerpt.text) + tag

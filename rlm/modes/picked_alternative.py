@@ -2,7 +2,7 @@
 
 from rlm.job.draft import Draft
 from rlm.job.job import Job, Offer
-from rlm.repl.cells import answer_text
+from rlm.repl.sandboxes import answer_text
 
 
 class PickedAlternative:

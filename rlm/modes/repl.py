@@ -11,10 +11,10 @@ from rlm.errors import BudgetExceeded, RLMError
 from rlm.events import Emitter
 from rlm.job.draft import Draft, Drafter
 from rlm.job.job import Conversation, Job
-from rlm.repl.cells import sandbox_for
 from rlm.repl.loop import Loop
 from rlm.repl.prompt import feedback_text
 from rlm.repl.python_writer import PythonWriter
+from rlm.repl.sandboxes import sandbox_for
 from rlm.review.judge import Judgement, judge
 from rlm.subcalls import host_functions
 from rlm_tools.documents.corpus import Corpus

@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field, field_validator
 
 from rlm.job.job import Job
 from rlm.models.protocol import Reply, Request
-from rlm.modes.excerpts import TextSlice, opening
+from rlm.modes.excerpts import TextSlice, start_of_source
 from rlm.modes.planner import Assignment
 from rlm.modes.written import single_turn
 from rlm.prompts import render
@@ -83,7 +83,7 @@ class Worker:
     def _slices_of(self, name: str, tokens: int) -> list[TextSlice]:
         """A source whole if it fits, else its passages that match the question best, else its start."""
         index = self._job.corpus.index_of(name)
-        start, whole = opening(self._job.corpus, index, tokens)
+        start, whole = start_of_source(self._job.corpus, index, tokens)
         if whole:
             return [start]
         self.whole = False

@@ -15,7 +15,7 @@ from rlm.models.protocol import Reply, Request
 from rlm.prompts import render
 from rlm.records import Evidence
 from rlm.repl.absent import ABSENT
-from rlm.repl.cells import answer_text
+from rlm.repl.sandboxes import answer_text
 from rlm.repl.shortening import head_and_tail
 from rlm.review.replies import sentences
 

@@ -11,7 +11,7 @@ from rlm.errors import RLMError, UsageError
 from rlm.ingest.walk import expand
 from rlm.output.formats import as_csv, as_markdown, as_page, as_workbook, inert_markdown
 from rlm.output.scripts import script_text
-from rlm.output.shapes import as_chart, as_grid, cell_text
+from rlm.output.shapes import as_cell, as_chart, as_grid
 
 ENDINGS = (".csv", ".xlsx", ".json", ".md", ".svg", ".png", ".html", ".py")
 
@@ -66,7 +66,7 @@ def _content(ending: str, answer: Answer) -> tuple[str | bytes, list[str]]:
         case ".md" if isinstance(value, list | dict):
             return as_markdown(as_grid(value)), []
         case ".md":
-            return inert_markdown(cell_text(value)) + "\n", []
+            return inert_markdown(as_cell(value)) + "\n", []
         case ".csv":
             return as_csv(as_grid(value))
         case ".xlsx":

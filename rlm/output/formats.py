@@ -10,7 +10,7 @@ from datetime import datetime
 from typing import Any
 
 from rlm.errors import RLMError
-from rlm.output.shapes import Chart, Grid, cell_text
+from rlm.output.shapes import Chart, Grid, as_cell
 
 _SHEET_ROWS, _SHEET_COLUMNS, _SHEET_CELL_CHARS = 1_048_576, 16_384, 32_767
 _SHEET_STYLES = {
@@ -27,7 +27,7 @@ def as_csv(grid: Grid) -> tuple[str, list[str]]:
     text, guarded = io.StringIO(), []
     writer = csv.writer(text)
     for row in (grid.names, *grid.rows):
-        cells = list(map(cell_text, row))
+        cells = list(map(as_cell, row))
         for at, value in enumerate(row):
             if _runs_as_formula(value):
                 guarded.append(value)
@@ -63,7 +63,7 @@ def as_workbook(grid: Grid) -> bytes:
 
 
 def _write_cell(sheet: Any, row: int, column: int, value: Any, styles: dict[str, Any]) -> None:
-    text, is_header = cell_text(value), row == 0
+    text, is_header = as_cell(value), row == 0
     if len(text) > _SHEET_CELL_CHARS:
         raise RLMError(f"A text in row {row + 1} is too long for a sheet: write it as .csv.")
     if isinstance(value, bool):
@@ -90,7 +90,7 @@ def inert_markdown(text: str) -> str:
 
 def as_markdown(grid: Grid) -> str:
     def line(row: Sequence[Any]) -> str:
-        cells = (inert_markdown(cell_text(value)).replace("|", "\\|") for value in row)
+        cells = (inert_markdown(as_cell(value)).replace("|", "\\|") for value in row)
         return "| " + " | ".join("<br>".join(cell.splitlines()) for cell in cells) + " |\n"
 
     return "".join(map(line, (grid.names, ["---"] * len(grid.names), *grid.rows)))
@@ -100,7 +100,7 @@ def as_page(chart: Chart, grid: Grid, title: str) -> str:
     from rlm.output.pictures import inline_svg  # Slow to import.
 
     def line(tag: str, row: Sequence[Any]) -> str:
-        cells = "".join(f"<{tag}>{html.escape(cell_text(value))}</{tag}>" for value in row)
+        cells = "".join(f"<{tag}>{html.escape(as_cell(value))}</{tag}>" for value in row)
         return f"<tr>{cells}</tr>\n"
 
     return (

@@ -12,7 +12,7 @@ from matplotlib.dates import ConciseDateFormatter, date2num
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from rlm.output.shapes import Chart, cell_text
+from rlm.output.shapes import Chart, as_cell
 from rlm_tools.results.found import clip
 from rlm_tools.values.dates import NO_YEAR
 
@@ -52,7 +52,7 @@ def _places(chart: Chart, moments: list[datetime]) -> tuple[list[Any], list[str]
     """Each label's position on the axis, and the tick names, which a numeric or time axis has none of."""
     if moments:
         return [float(date2num(moment)) for moment in moments], []  # type: ignore[no-untyped-call]
-    texts = [cell_text(label) for label in chart.labels]
+    texts = [as_cell(label) for label in chart.labels]
     if chart.kind == "bar":
         return list(range(len(texts))), texts
     if all(isinstance(label, int | float) and abs(label) < 1e300 for label in chart.labels):

@@ -40,7 +40,7 @@ def _is_drawable(number: object) -> bool:
     return number is None or (isinstance(number, int | float) and abs(number) < 1e300)
 
 
-def is_table(value: Any) -> bool:
+def is_records(value: Any) -> bool:
     return isinstance(value, list) and bool(value) and all(isinstance(row, dict) and row for row in value)
 
 
@@ -50,14 +50,14 @@ def as_grid(value: Any) -> Grid:
         value = value["rows"]
     if isinstance(value, dict):
         return _keyed_grid(value)
-    if is_table(value):
+    if is_records(value):
         names = list(dict.fromkeys(name for row in value for name in row))
         return Grid(names, [[row.get(name) for name in names] for row in value])
     return _listed_grid(value if isinstance(value, list) else [value])
 
 
 def _keyed_grid(items: dict[str, Any]) -> Grid:
-    if is_table(list(items.values())) and not any("key" in row for row in items.values()):
+    if is_records(list(items.values())) and not any("key" in row for row in items.values()):
         return as_grid([{"key": key, **row} for key, row in items.items()])
     return Grid(["key", "value"], [[key, item] for key, item in items.items()])
 
@@ -70,7 +70,7 @@ def _listed_grid(items: list[Any]) -> Grid:
     return Grid(["value"], [[item] for item in items])
 
 
-def cell_text(value: Any) -> str:
+def as_cell(value: Any) -> str:
     if value is None:
         return ""
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

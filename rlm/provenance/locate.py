@@ -10,7 +10,7 @@ from rlm_tools.documents.corpus import Corpus
 _MAX_CANDIDATES = 2000
 
 
-def matches(corpus: Corpus, pattern: bytes, source: int | None = None) -> Iterator[range]:
+def matching_lines(corpus: Corpus, pattern: bytes, source: int | None = None) -> Iterator[range]:
     """The corpus lines of each match, ignoring case, and one match a line."""
     compiled = regex.compile(pattern, regex.IGNORECASE)
     for index in range(len(corpus.sources)) if source is None else [source]:
@@ -31,7 +31,7 @@ def lines_with(corpus: Corpus, fields: Sequence[str]) -> Iterator[int]:
         return
     longest = regex.escape(max(fields, key=len).encode(errors="replace"))
     patterns = [regex.compile(rf"(?i)(?<!\w){regex.escape(field)}(?!\w)") for field in fields]
-    for found in islice(matches(corpus, longest), _MAX_CANDIDATES):
+    for found in islice(matching_lines(corpus, longest), _MAX_CANDIDATES):
         line = corpus.line(found[0])
         if is_whole:
             holds = line.strip()[:200].strip().lower() == fields[0].strip().lower()

@@ -10,8 +10,6 @@ from rlm.events import CellRun, Emitter
 from rlm.job.draft import Cell
 from rlm.job.job import Job
 from rlm.models.budget import POLL_SECONDS
-from rlm.repl.sandboxes import answer_text as answer_text
-from rlm.repl.sandboxes import sandbox_for as sandbox_for
 
 HostFunctions = Callable[[Emitter], Mapping[str, Callable[..., Any]]]
 

@@ -9,10 +9,11 @@ from rlm.job.draft import Cell, Draft
 from rlm.job.job import Job
 from rlm.records import Status
 from rlm.repl.absent import says_absent
-from rlm.repl.cells import HostFunctions, answer_text, run_cell
+from rlm.repl.cells import HostFunctions, run_cell
 from rlm.repl.heal import heal
 from rlm.repl.prompt import feedback_text
 from rlm.repl.python_writer import PythonWriter
+from rlm.repl.sandboxes import answer_text
 from rlm.repl.shortening import head_and_tail
 
 # This many turns in a row that bring nothing new end the run.

@@ -31,7 +31,7 @@ _SMALL_TOOLS = {"log": ("grep", "total"), "table": ("grep", "table"), "prose": (
 _TIME_OF_DAY = re.compile(r"\d\d:\d\d:\d\d|^\d{6} \d{6}")
 
 
-def opening(job: Job) -> list[Message]:
+def first_messages(job: Job) -> list[Message]:
     """The system message holds nothing of the question or the documents' text, so that caches can keep it."""
     return [{"role": "system", "content": _system(job)}, {"role": "user", "content": _question(job)}]
 
@@ -75,7 +75,7 @@ def _system(job: Job) -> str:
         return render("repl/system_short", tools=tools + own_tools, kinds=kinds)
     sub_calls = [
         tool
-        for tool in subcalls.tool_docs()
+        for tool in subcalls.subcall_docs()
         if limits.max_sub_calls and (tool.name != "rlm_query" or job.depth < limits.max_depth)
     ]
     return render(

@@ -10,7 +10,7 @@ from rlm.job.job import Job
 from rlm.models.protocol import Reply, Request
 from rlm.models.window import prompt_tokens
 from rlm.repl.history import History
-from rlm.repl.prompt import feedback_text, observation, opening, output_room
+from rlm.repl.prompt import feedback_text, first_messages, observation, output_room
 from rlm.repl.reply import read_reply
 from rlm.repl.shortening import head_and_tail
 
@@ -37,10 +37,12 @@ class PythonWriter:
         self._last_reply: str | None = None
 
     def first_prompt(self) -> str:
-        return "\n\n".join(f"[{message['role']}]\n{message['content']}" for message in opening(self._job))
+        return "\n\n".join(
+            f"[{message['role']}]\n{message['content']}" for message in first_messages(self._job)
+        )
 
     def next_cell(self, cells: Sequence[Cell], feedback: str | None, events: Emitter) -> Proposal:
-        history = self._history = self._history or History(opening(self._job))
+        history = self._history = self._history or History(first_messages(self._job))
         self._catch_up(history, cells, feedback)
         self._turns += 1
         reply = self._call(history, events)

@@ -113,7 +113,7 @@ def durations_in(text: str) -> set[float]:
     return {*map(int, digits), *(one.values[-1] for one in find_spelled(rest))}
 
 
-def gaps_between(one: Day, other: Day) -> set[float]:
+def durations_between(one: Day, other: Day) -> set[float]:
     """The days, weeks, months and years between two dates. A term may end on the eve of its anniversary."""
     year = one.year or other.year or NO_YEAR
     try:

@@ -131,7 +131,7 @@ def without_figures(text: str, values: Iterable[float]) -> str:
     return _FIGURE.sub(blank, text)
 
 
-def has_figure(text: str, figures: Sequence[Figure]) -> bool:
+def states_figure(text: str, figures: Sequence[Figure]) -> bool:
     """Whether a number in `text` matches any of these readings of one figure."""
     if scaled := [figure for figure in figures if figure.decimals < 0]:
         # "21 billion" must not match "21 million", so drop the numbers in any other scale.

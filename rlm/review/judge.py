@@ -14,7 +14,7 @@ from rlm.provenance.flow import Flow, calls_among
 from rlm.provenance.method import searched
 from rlm.provenance.origin import Origin, Site, Typed, union
 from rlm.provenance.tracer import trace
-from rlm.repl.cells import answer_text
+from rlm.repl.sandboxes import answer_text
 from rlm.repl.shortening import first_of
 from rlm.review import outputs
 from rlm.review.evidence import Proof, prove_citations, prove_code

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 import regex
 
 from rlm.review.days import Day, blanked, find_days, month_number
-from rlm.review.figures import DIGITS, Figure, has_figure, numbers_in, readings
+from rlm.review.figures import DIGITS, Figure, numbers_in, readings, states_figure
 from rlm.review.quotes import has_quote
 from rlm_tools.values.dates import find_dates
 from rlm_tools.values.locales import scale_named
@@ -56,7 +56,7 @@ class Mention(NamedTuple):
 
     def stands_in(self, text: str) -> bool:
         """Whether `text` has it. A figure may be rounded, and a date or a time spelled differently."""
-        if has_figure(text, self.figures) or self._is_date_in(text) or self._is_time_in(text):
+        if states_figure(text, self.figures) or self._is_date_in(text) or self._is_time_in(text):
             return True
         if self.kind == "place":
             # A traceback in the text may name a file that is not one of the sources.

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import regex
 
-from rlm.provenance.locate import matches
+from rlm.provenance.locate import matching_lines
 from rlm.review.quotes import find_quote, source_named, spellings
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.values.locales import currency_signs
@@ -64,14 +64,14 @@ def has_name(corpus: Corpus, name: str) -> bool:
     if name in (*calendar.day_name, *calendar.month_name) and find_quote(corpus, name[:3]):
         return True
     signs = [r"\d(?:Z| ?\+00:?00)\b"] if name in ("UTC", "GMT") else map(regex.escape, currency_signs(name))
-    if any(any(matches(corpus, sign.encode())) for sign in signs):
+    if any(any(matching_lines(corpus, sign.encode())) for sign in signs):
         return True
     root = "".join(map(spellings, name[: max(5, len(name) - 2)]))
     ending = 4 if len(name) > 5 else 1
     # The root comes first, since a search that starts with plain letters is far quicker.
     pattern = rf"{root}(?<![a-z]{root})[a-z]{{0,{ending}}}(?![a-z])".encode()
     titles = " ".join(source.name for source in corpus.sources).encode(errors="replace")
-    return bool(regex.search(pattern, titles, regex.IGNORECASE)) or any(matches(corpus, pattern))
+    return bool(regex.search(pattern, titles, regex.IGNORECASE)) or any(matching_lines(corpus, pattern))
 
 
 @lru_cache(maxsize=4096)

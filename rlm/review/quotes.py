@@ -5,7 +5,7 @@ from itertools import islice
 
 import regex
 
-from rlm.provenance.locate import matches
+from rlm.provenance.locate import matching_lines
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.text.phrases import quote_pattern
 
@@ -19,7 +19,7 @@ _GAP = r"(?:\n[ \t]*+(?:>|#|//)++|\s|\xc2\xa0|\xe2\x80\xaf|[*[]|\]\([^)\s]*+\))+
 
 def find_quote(corpus: Corpus, quote: str, source: int | None = None, limit: int = 1) -> list[range]:
     """Where whole words stand as quoted. Case, wraps and the shape of marks may differ; "…" skips text."""
-    return list(islice(matches(corpus, _pattern(quote), source), limit))
+    return list(islice(matching_lines(corpus, _pattern(quote), source), limit))
 
 
 def has_quote(text: str, quote: str) -> bool:

@@ -11,7 +11,7 @@ import regex
 
 from rlm.provenance.locate import lines_with
 from rlm.provenance.origin import Origin, union
-from rlm.review.days import Day, durations_in, find_days, gaps_between
+from rlm.review.days import Day, durations_between, durations_in, find_days
 from rlm.review.figures import Figure, numbers_in, values_in, without_figures, worked_out_from
 from rlm.review.mentions import Mention
 from rlm_tools.documents.corpus import Corpus
@@ -186,13 +186,13 @@ class Seen:
         """A date that lies a stated number of days, weeks, months or years from a cited or asked one."""
         amounts = {amount for text in self._stated for amount in durations_in(text)}
         is_stated = any(
-            gaps_between(day, one.day) & amounts for text in self._stated for one in find_days(text)
+            durations_between(day, one.day) & amounts for text in self._stated for one in find_days(text)
         )
         return Support(lines_of(self.cited)) if self.cited and is_stated else None
 
     def is_near_cited(self, day: Day) -> bool:
         """Whether it may be the "tomorrow" or "this Friday" of a cited date."""
-        gaps = (gaps_between(day, one.day) for text in self._stated[1:] for one in find_days(text))
+        gaps = (durations_between(day, one.day) for text in self._stated[1:] for one in find_days(text))
         return any(each and max(each) <= _WEEK for each in gaps)
 
     def has_line(self, n: int) -> bool:

@@ -8,7 +8,8 @@ from rlm.job.draft import Draft
 from rlm.job.job import Job, Offer
 from rlm.models.protocol import Request
 from rlm.records import DISAGREEMENT, Alternative
-from rlm.repl.cells import HostFunctions, answer_text
+from rlm.repl.cells import HostFunctions
+from rlm.repl.sandboxes import answer_text
 from rlm.small.candidates import Candidate, Vote, group_by_result, representative, vote_among
 from rlm.small.reading.reader import WAY as READING
 from rlm.small.trials import Trials

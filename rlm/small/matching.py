@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from rlm.small.query.sources import Field, TableSource
+from rlm.small.query.tables.sources import Field, TableSource
 from rlm_tools.text.words import INNER_CAPITAL, STOP_WORDS, split_words, stem, words
 
 MAX_CELL_CHARS = 300

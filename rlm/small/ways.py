@@ -9,9 +9,9 @@ from rlm.small.candidates import Candidate, majority_with_first, unopposed
 from rlm.small.follow_ups import with_subject
 from rlm.small.matching import Question
 from rlm.small.query.by_period import Transposed, table_by_period
-from rlm.small.query.sources import TableSource, file_sources
-from rlm.small.query.text_sources import text_sources
-from rlm.small.query.view import View
+from rlm.small.query.tables.sources import TableSource, file_sources
+from rlm.small.query.tables.text_sources import text_sources
+from rlm.small.query.tables.view import View
 from rlm.small.query.writer import QueryWriter
 from rlm.small.reading.excerpts import Excerpt
 from rlm.small.reading.plan import READING_CHARS, excerpt_sets

@@ -1,5 +1,5 @@
 """Model calls that sandboxed code asks the host to make."""
 
-from rlm.subcalls.functions import NAMES, described_functions, host_functions, tool_docs
+from rlm.subcalls.functions import NAMES, described_functions, host_functions, subcall_docs
 
-__all__ = ["NAMES", "described_functions", "host_functions", "tool_docs"]
+__all__ = ["NAMES", "described_functions", "host_functions", "subcall_docs"]

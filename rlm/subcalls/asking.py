@@ -81,7 +81,7 @@ def packs(texts: Sequence[str], room: int, most: int | None = None) -> Iterator[
         yield pack
 
 
-def split(text: str, room: int) -> list[str]:
+def parts_that_fit(text: str, room: int) -> list[str]:
     """Parts that fit `room`, cut at the largest kind of break that will do. Joined, they give `text`."""
     if count_tokens(text) <= room:
         return [text]
@@ -90,7 +90,7 @@ def split(text: str, room: int) -> list[str]:
             break
     else:
         pieces = [text[: len(text) // 2], text[len(text) // 2 :]]
-    fitting = [part for piece in pieces for part in split(piece, room)]
+    fitting = [part for piece in pieces for part in parts_that_fit(piece, room)]
     return ["".join(pack) for pack in packs(fitting, room)]
 
 

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field, FiniteFloat, JsonValue, ValidationError, 
 
 from rlm.models.protocol import Reply, Request
 from rlm.prompts import render
-from rlm.subcalls.asking import Asker, json_in, split
+from rlm.subcalls.asking import Asker, json_in, parts_that_fit
 from rlm_sandbox import Failed
 from rlm_tools.text.tokens import count_tokens
 
@@ -92,4 +92,4 @@ def _records_in(reply: Reply, record: type[BaseModel]) -> list[Record]:
 
 
 def _parts(place: tuple[int, ...], text: str, room: int) -> list[_Part]:
-    return [_Part((*place, at), part) for at, part in enumerate(split(text, room)) if part.strip()]
+    return [_Part((*place, at), part) for at, part in enumerate(parts_that_fit(text, room)) if part.strip()]

@@ -143,7 +143,7 @@ def described_functions() -> dict[str, Callable[..., Any]]:
     return {name: MethodType(getattr(_SubCalls, name), _SubCalls) for name in NAMES}
 
 
-def tool_docs() -> list[ToolDoc]:
+def subcall_docs() -> list[ToolDoc]:
     """Return types are left to the docstrings, since the sandbox unwraps what the host returns."""
     docs = [ToolDoc.of(name, function) for name, function in described_functions().items()]
     return [doc._replace(signature=doc.signature.rpartition(" -> ")[0]) for doc in docs]

@@ -15,7 +15,7 @@ _FOLDS = 10
 _SHARE_ROUNDS = 200
 
 
-def features(texts: Sequence[str], embedder: Encoder) -> Floats:
+def feature_vectors(texts: Sequence[str], embedder: Encoder) -> Floats:
     """An embedding tells what a text is about. Its words and their pairs tell how it is put."""
     wording = np.zeros((len(texts), _WORD_SLOTS), np.float32)
     for row, text in zip(wording, texts, strict=True):

@@ -107,7 +107,7 @@ class Labeller:
         self._label_each(Random(0).sample(texts, SAMPLE), texts, later_calls=doubtful)
         if len(self._odds) < SAMPLE / 2:
             return Labelled(dict.fromkeys(texts, next(iter(self._failed.values()))))
-        vectors = dict(zip(texts, likeness.features(texts, embedder), strict=True))
+        vectors = dict(zip(texts, likeness.feature_vectors(texts, embedder), strict=True))
         spread = likeness.spread(*self._known(vectors))
         scores = self._predicted(vectors)
         margins = {text: float(np.diff(np.sort(row)[-2:])[0]) for text, row in scores.items()}

@@ -7,7 +7,7 @@ import regex
 
 from rlm.models.protocol import Reply, Request
 from rlm.prompts import render
-from rlm.subcalls.asking import Asker, json_in, packs, split
+from rlm.subcalls.asking import Asker, json_in, packs, parts_that_fit
 from rlm_sandbox import Failed, HostFunctionError
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.text.phrases import count_phrase, phrase_pattern, quote_pattern
@@ -44,7 +44,7 @@ def read_answer(
         return asker.request(system, user, schema=_SCHEMA)
 
     room = asker.room(request([], ""))
-    parts = [part for passage in passages for part in split(passage, room) if part.strip()]
+    parts = [part for passage in passages for part in parts_that_fit(passage, room) if part.strip()]
     if not parts:
         raise HostFunctionError("there are no passages to read: search with other words")
     pending = [(group, "") for group in packs(parts, room)]

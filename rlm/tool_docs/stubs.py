@@ -43,7 +43,7 @@ def stubs() -> str:
         else:
             _add_classes(get_type_hints(tool)["return"], classes)
             functions.append(_function(doc))
-    for doc in subcalls.tool_docs():
+    for doc in subcalls.subcall_docs():
         functions.append(_function(doc._replace(signature=f"{doc.signature} -> Any")))
     return "\n\n".join([_PREAMBLE, *functions, *classes.values()])
 

@@ -143,7 +143,9 @@ class Interpreter:
         elif type(failure) is SystemExit and not self._stopped and failure.code in (None, 0):
             return None, None
         elif not self._stopped:
-            self._attempt(lambda: lines.append(tracebacks.headline(failure, self._namespace.all_names())))
+            self._attempt(
+                lambda: lines.append(tracebacks.error_summary(failure, self._namespace.all_names()))
+            )
         trace, line = tracebacks.locate(failure, self._cells, self._filename)
         return trace + lines[-1], line
 

@@ -56,13 +56,13 @@ class TableServer:
 
     def serve(self, request: Message) -> Served | None:
         """None if it was stopped."""
-        from rlm_tools.tables.from_host import answer
+        from rlm_tools.tables.from_host import host_reply
 
         began = self._reported = time.monotonic()
         wanted, table, name = request["wanted"], request["table"], request["name"]
         value, error = None, None
         try:
-            value = answer(self._tables, wanted, table, name, request["row"])
+            value = host_reply(self._tables, wanted, table, name, request["row"])
         except _Stopped:
             return None
         except (LookupError, TypeError, ValueError, ArithmeticError, RecursionError) as failure:

@@ -15,7 +15,7 @@ _LINE_CHARS = 200
 MESSAGE_CHARS = 1000
 
 
-def headline(error: BaseException, names: Iterable[str]) -> str:
+def error_summary(error: BaseException, names: Iterable[str]) -> str:
     """The kind of error, its message and any advice. This may run a cell's `__str__`."""
     kind = "NotAllowed" if isinstance(error, Refused) else type(error).__name__
     try:

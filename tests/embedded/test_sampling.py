@@ -7,10 +7,10 @@ import pytest
 
 from rlm.errors import WindowOverflow
 from rlm.models.embedded.engine import Engine
-from rlm.models.embedded.sampling import Sample, Token, runners_up, write
+from rlm.models.embedded.sampling import DrawnToken, Sample, runners_up, write
 from rlm.models.protocol import Request
 
-END = Token(0, b"", 1.0)
+END = DrawnToken(0, b"", 1.0)
 MESSAGES = [{"role": "system", "content": "the red boat"}, {"role": "user", "content": "which?"}]
 
 
@@ -26,7 +26,7 @@ def written(options_after, count, known=None, temperature=1.0, max_tokens=9):
 
 
 def two_letters(start):
-    return [Token(1, b"a", 0.5), Token(2, b"b", 0.5)] if len(start) < 2 else [END]
+    return [DrawnToken(1, b"a", 0.5), DrawnToken(2, b"b", 0.5)] if len(start) < 2 else [END]
 
 
 def test_a_start_is_computed_once_however_many_samples_share_it():
@@ -43,14 +43,14 @@ def test_what_is_known_is_not_computed_and_changes_no_sample():
 
 
 def test_a_special_token_that_is_no_end_is_passed_over():
-    reply = [Token(7, b"", 1.0), Token(1, b"a", 1.0), END]
+    reply = [DrawnToken(7, b"", 1.0), DrawnToken(1, b"a", 1.0), END]
     [sample], _ = written(lambda start: [reply[len(start)]], 1)
     assert (sample.text, sample.has_ended) == (b"a", True)
 
 
 @pytest.mark.parametrize(("temperature", "share"), [(1.0, 0.75), (0.5, 0.9)])
 def test_tokens_are_drawn_by_their_odds_and_unlikely_ones_never(temperature, share):
-    options = [Token(1, b"a", 0.72), Token(2, b"b", 0.24), Token(3, b"c", 0.03)]
+    options = [DrawnToken(1, b"a", 0.72), DrawnToken(2, b"b", 0.24), DrawnToken(3, b"c", 0.03)]
     samples, _ = written(lambda start: options, 600, temperature=temperature, max_tokens=1)
     counts = Counter(each.text for each in samples)
     assert counts.keys() == {b"a", b"b"}
@@ -108,7 +108,7 @@ def test_samples_end_with_the_window_and_a_longer_prompt_is_refused(engine):
 
 
 def test_a_runner_up_leaves_the_likeliest_reply_where_its_odds_are_high_enough():
-    a, b, c = (lambda odds, at=at: Token(at, b"_abc"[at : at + 1], odds) for at in (1, 2, 3))
+    a, b, c = (lambda odds, at=at: DrawnToken(at, b"_abc"[at : at + 1], odds) for at in (1, 2, 3))
     # The second b would do by itself, but not after a start that has only 0.6.
     known = {(): [a(0.6), b(0.3), c(0.05)], (1,): [a(0.85), b(0.15)], (1, 1): [END]}
     [other] = runners_up(known, {END.id})

@@ -14,7 +14,7 @@ from rlm_tools.toolbox import tool_docs
 from tests.front.support import rlm
 from tests.support.scripts import TEXT
 
-NAMES = {doc.name for doc in (*tool_docs(), *subcalls.tool_docs())}
+NAMES = {doc.name for doc in (*tool_docs(), *subcalls.subcall_docs())}
 
 
 def test_the_stubs_define_every_tool_and_every_type_that_they_name():

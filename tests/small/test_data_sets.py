@@ -223,7 +223,7 @@ class ByTopic:
 
 @pytest.mark.parametrize(("embedder", "is_shown"), [(ByTopic(), True), (None, False)])
 def test_of_too_many_columns_those_near_in_meaning_are_shown(session, monkeypatch, embedder, is_shown):
-    monkeypatch.setattr("rlm.small.query.meaning.encoder", lambda repo, notify: embedder)
+    monkeypatch.setattr("rlm.small.query.tables.meaning.encoder", lambda repo, notify: embedder)
     header = ",".join(f"measure_number_{n}" for n in range(80))
     chat = session({"teams.csv": f"{header},ballPark\n" + f"{'1,' * 80}Elm\n" * 3}, ["NONE"])
     chat.ask("Which stadium is commonest?")
@@ -231,7 +231,9 @@ def test_of_too_many_columns_those_near_in_meaning_are_shown(session, monkeypatc
 
 
 def test_a_table_that_fits_needs_no_embedding_model(session, sure, monkeypatch):
-    monkeypatch.setattr("rlm.small.query.meaning.encoder", lambda repo, notify: pytest.fail("It was loaded."))
+    monkeypatch.setattr(
+        "rlm.small.query.tables.meaning.encoder", lambda repo, notify: pytest.fail("It was loaded.")
+    )
     assert session(trees(300), [sure("SELECT MAX(height) FROM trees")]).ask("Tallest?").value == 8
 
 

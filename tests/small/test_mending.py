@@ -8,8 +8,8 @@ import pytest
 
 from rlm.small.query.mend import mended
 from rlm.small.query.program import program
-from rlm.small.query.sources import file_sources
-from rlm.small.query.view import View
+from rlm.small.query.tables.sources import file_sources
+from rlm.small.query.tables.view import View
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.documents.source import Source
 from rlm_tools.tables.catalog import Catalog

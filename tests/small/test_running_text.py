@@ -4,8 +4,8 @@ import pytest
 
 from rlm.small.query.mend import mended
 from rlm.small.query.program import program
-from rlm.small.query.text_sources import text_sources
-from rlm.small.query.view import View
+from rlm.small.query.tables.text_sources import text_sources
+from rlm.small.query.tables.view import View
 from rlm_tools.toolbox import tools_for
 from tests.small.test_mending import corpus_of
 

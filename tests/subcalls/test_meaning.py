@@ -82,7 +82,7 @@ def test_doubtful_items_do_not_all_go_to_the_commonest_label():
 
 def test_items_on_one_topic_are_told_apart_by_their_wording():
     texts = [f"{opening} boat {n}" for n in range(40) for opening in ("where is", "who owns")]
-    vectors, marks = likeness.features(texts, ByTopic()), np.eye(2, dtype=np.float32)[[0, 1] * 20]
+    vectors, marks = likeness.feature_vectors(texts, ByTopic()), np.eye(2, dtype=np.float32)[[0, 1] * 20]
     assert list(likeness.scores(vectors[:40], marks, vectors[40:]).argmax(axis=1)) == [0, 1] * 20
 
 

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rlm.errors import RLMError
-from rlm.subcalls.asking import split
+from rlm.subcalls.asking import parts_that_fit
 from rlm.testing import Reply, ScriptedModel
 from rlm_sandbox import Failed, HostFunctionError
 from rlm_tools.text.tokens import count_tokens
@@ -147,7 +147,7 @@ def test_long_passages_are_all_read_and_must_agree(functions):
 @settings(derandomize=True, max_examples=60, deadline=None, database=None)
 @given(st.text("aB1. \n語", max_size=300), st.integers(4, 40))
 def test_splitting_loses_nothing_and_every_part_fits(text, room):
-    parts = split(text, room)
+    parts = parts_that_fit(text, room)
     assert "".join(parts) == text and all(count_tokens(part) <= room for part in parts)
 
 

@@ -5,7 +5,7 @@ import pytest
 from rlm.errors import BudgetExceeded, RLMError, UsageError
 from rlm.events import Emitter
 from rlm.models.failures import FatalModelError
-from rlm.subcalls import tool_docs
+from rlm.subcalls import subcall_docs
 from rlm.testing import Reply, ScriptedModel
 from rlm_sandbox import Failed, HostFunctionError
 from tests.support.calls import FunctionModel
@@ -94,6 +94,6 @@ def test_a_tool_with_an_unknown_type_is_a_usage_error(functions):
 
 
 def test_every_function_is_documented_from_its_signature(functions):
-    docs = {doc.name: doc for doc in tool_docs()}
+    docs = {doc.name: doc for doc in subcall_docs()}
     assert docs.keys() == functions(FunctionModel(str)).keys() - {"_search_by_meaning"}
     assert docs["llm_query"].signature == "(prompt: str)" and all(doc.doc for doc in docs.values())

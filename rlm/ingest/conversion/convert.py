@@ -22,7 +22,7 @@ ConvertedFormat = Literal["html", "mail", "office", "pdf", "picture"]
 
 def convert(name: str, data: bytes, form: ConvertedFormat, converter: Converter) -> tuple[Source, list[str]]:
     if len(data) > limits.MAX_CONVERTED_BYTES:
-        raise limits.too_large("for a file that needs converting, its size", limits.MAX_CONVERTED_BYTES)
+        raise limits.over_limit("for a file that needs converting, its size", limits.MAX_CONVERTED_BYTES)
     entry = cache_dir() / "converted" / f"{hashlib.sha256(data).hexdigest()}-{form}.json"
     version = f"{_version()}-ocr" if form in ("pdf", "picture") and ocr.is_installed() else _version()
     with suppress(OSError, ValueError, KeyError, TypeError):  # A missing or damaged entry is made anew.

@@ -98,7 +98,7 @@ def _wait(process: "subprocess.Popen[bytes]", lines: "queue.SimpleQueue[bytes]",
         if step_began is None:
             step_began = seconds
         if memory > max_bytes:
-            raise limits.too_large("the memory that reading it takes", max_bytes)
+            raise limits.over_limit("the memory that reading it takes", max_bytes)
         if seconds - step_began > max_seconds:
             raise Unreadable(f"reading it takes over the limit of {max_seconds:.0f} s; split it")
 

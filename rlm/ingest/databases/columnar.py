@@ -6,7 +6,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rlm.ingest.databases.writer import BATCH_ROWS, TableWriter, as_text
+from rlm.ingest.databases.writer import BATCH_ROWS, TableWriter, value_text
 from rlm.ingest.limits import Unreadable
 from rlm.ingest.markdown import one_line
 from rlm_tools.documents.source import Source
@@ -71,4 +71,4 @@ def _with_basic_type(column: Any) -> Any:
     is_time = types.is_temporal(kind) and not types.is_interval(kind)
     if is_time or types.is_integer(kind) or types.is_floating(kind) or types.is_boolean(kind):
         return column
-    return pa.chunked_array([list(map(as_text, part.to_pylist())) for part in column.chunks], pa.string())
+    return pa.chunked_array([list(map(value_text, part.to_pylist())) for part in column.chunks], pa.string())

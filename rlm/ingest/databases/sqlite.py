@@ -8,7 +8,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from rlm.ingest.databases.writer import TableWriter, as_text
+from rlm.ingest.databases.writer import TableWriter, value_text
 from rlm.ingest.limits import MB, Unreadable
 from rlm.ingest.markdown import one_line
 from rlm_tools.documents.source import Source
@@ -71,7 +71,7 @@ def _from_python(values: Sequence[Any]) -> Any:
         return pa.array(values)
     if kinds == {int, float} and all(abs(value) <= 2**53 for value in values if isinstance(value, int)):
         return pa.array(values, pa.float64())
-    return pa.array(list(map(as_text, values)), pa.string())
+    return pa.array(list(map(value_text, values)), pa.string())
 
 
 def _of_one_type(parts: list[Any]) -> Any:

@@ -14,7 +14,7 @@ from rlm.ingest.limits import Unreadable
 from rlm.ingest.markdown import one_line, pipe_row
 from rlm_tools.documents.source import LineOrigin, Source, TypedTable
 from rlm_tools.tables.bulk.arrays import buffers_of
-from rlm_tools.tables.names import column_names
+from rlm_tools.tables.names import unique_names
 
 BATCH_ROWS = 20_000
 
@@ -31,7 +31,7 @@ class TableWriter:
 
     def check(self, size: int) -> None:
         if self._text.tell() + size > self._max_bytes:
-            raise limits.too_large("its size as text", self._max_bytes)
+            raise limits.over_limit("its size as text", self._max_bytes)
 
     def add(self, name: str, rows: Any, keys: Sequence[tuple[str, str, str]] = ()) -> None:
         """A table with no `name` is named after its file."""
@@ -39,7 +39,7 @@ class TableWriter:
         if rows.num_columns > limits.MAX_TABLE_COLUMNS:
             self.notes.append(f"{title}: columns beyond the first {limits.MAX_TABLE_COLUMNS:,} are left out")
             rows = rows.select(range(limits.MAX_TABLE_COLUMNS))
-        names = column_names(rows.column_names)
+        names = unique_names(rows.column_names)
         rows = rows.rename_columns(names)
         self._text.write(f"# {title}\n\n{pipe_row(names)}\n{pipe_row(['---'] * len(names))}\n".encode())
         self._origins += [
@@ -72,11 +72,11 @@ def _on_one_line(cells: Any) -> Any:
     return cells
 
 
-def as_text(value: object) -> str | None:
+def value_text(value: object) -> str | None:
     if isinstance(value, bytes):
         return f"<{len(value)} bytes>"
     if isinstance(value, list) and all(isinstance(item, str) for item in value):
         return ", ".join(value)
     if isinstance(value, list | dict):
-        return json.dumps(value, ensure_ascii=False, default=as_text)
+        return json.dumps(value, ensure_ascii=False, default=value_text)
     return None if value is None else str(value)

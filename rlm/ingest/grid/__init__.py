@@ -6,12 +6,12 @@ from itertools import chain, pairwise
 from operator import attrgetter
 
 from rlm.ingest import limits
-from rlm.ingest.grid.headers import column_names, count_titles, header_rows
+from rlm.ingest.grid.headers import count_titles, header_rows, names_from_header
 from rlm.ingest.grid.rows import CLOSERS, LAST, OPENERS, SIGNS, GridCell, GridRow, has_figure, texts_of, under
 from rlm.ingest.markdown import Markdown, cell_text
 
 
-def write_text(rows: Sequence[GridRow], out: Markdown) -> None:
+def write_paragraphs(rows: Sequence[GridRow], out: Markdown) -> None:
     for row in rows:
         out.origin = row.origin
         out.paragraph(" ".join(cell.shown or cell.text for cell in row.cells if not cell.carried))
@@ -20,14 +20,14 @@ def write_text(rows: Sequence[GridRow], out: Markdown) -> None:
 def write_table(rows: Sequence[GridRow], out: Markdown) -> None:
     rows = [row for row in rows if row.cells]
     if len(rows) < 2 or all(len(row.cells) == 1 for row in rows):
-        write_text(rows, out)
+        write_paragraphs(rows, out)
         return
     if max(len(row.cells) for row in rows) > limits.MAX_TABLE_COLUMNS:
         out.notes.append(f"a table of over {limits.MAX_TABLE_COLUMNS:,} columns, read as plain text")
-        write_text(rows, out)
+        write_paragraphs(rows, out)
         return
     titles = count_titles(rows)
-    write_text(rows[:titles], out)
+    write_paragraphs(rows[:titles], out)
     _write_header_and_body(rows[titles:], out)
 
 
@@ -44,7 +44,7 @@ def _write_header_and_body(rows: Sequence[GridRow], out: Markdown) -> None:
     columns = _columns(header, body)
     if len(columns) * len(body) > limits.MAX_TABLE_CELLS:
         raise limits.Unreadable(f"a table is over the limit of {limits.MAX_TABLE_CELLS:,} cells")
-    names = column_names(columns, header, body) if header else _names_from_above(columns, body, out)
+    names = names_from_header(columns, header, body) if header else _names_from_above(columns, body, out)
     out.origin = header[-1].origin if header else rows[0].origin
     out.header([name or f"Column {number}" for number, name in enumerate(names, 1)])
     for row in body:

@@ -165,7 +165,7 @@ def _spread(row: GridRow, below: GridRow) -> GridRow:
     )
 
 
-def column_names(columns: list[int], header: Sequence[GridRow], body: Sequence[GridRow]) -> list[str]:
+def names_from_header(columns: list[int], header: Sequence[GridRow], body: Sequence[GridRow]) -> list[str]:
     """A name for each column. One merged over numbers and one text column (rank, name) goes to the latter."""
     names = [_name(column, header) for column in columns]
     for cell in header[-1].cells:

@@ -7,7 +7,7 @@ from lxml import etree
 from lxml.etree import _Element as Element
 
 from rlm.ingest.grid import write_table
-from rlm.ingest.html.tables import HEADINGS, HtmlTables, holds_data, integer, is_block, origin, text_of
+from rlm.ingest.html.tables import HEADINGS, HtmlTables, element_text, holds_data, integer, is_block, origin
 from rlm.ingest.html.visible import add_drawn_text, apply_styles
 from rlm.ingest.limits import Unreadable
 from rlm.ingest.markdown import Markdown, one_line, reads_as_title
@@ -99,11 +99,11 @@ class _Flow:
         if not self.pieces:
             self.out.origin = origin(element)
         if tag == "pre":
-            self.out.code(text_of(element).rstrip("\n").split("\n"))
+            self.out.code(element_text(element).rstrip("\n").split("\n"))
             return True
         if tag == "table" and holds_data(element):
             for caption in element.iterchildren("caption"):
-                self.out.paragraph(text_of(caption))
+                self.out.paragraph(element_text(caption))
             write_table(list(self.tables.rows(element)), self.out)
             return True
         if tag in HEADINGS:

@@ -118,10 +118,10 @@ def _cell_text(cell: Element) -> str:
         cell = inner
     if not len(cell):
         return one_line(text) if (text := cell.text) else ""
-    return cell_text(text_of(cell, _BREAK).replace("\n", " ").replace(_BREAK, "\n"))
+    return cell_text(element_text(cell, _BREAK).replace("\n", " ").replace(_BREAK, "\n"))
 
 
-def text_of(element: Element, line_end: str = "\n") -> str:
+def element_text(element: Element, line_end: str = "\n") -> str:
     """The element's text. In a cell, digits of different CSS classes are kept apart: one may be a badge."""
     pieces = [""]
     classes: set[str] = set()  # The classes that began or ended since the last text.

@@ -13,7 +13,7 @@ from rlm.ingest.grid import write_table
 from rlm.ingest.limits import ENCRYPTED, Unreadable
 from rlm.ingest.markdown import Markdown
 from rlm.ingest.pdf.blocks import Page, blocks
-from rlm.ingest.pdf.lines import PageLine, lines_of
+from rlm.ingest.pdf.lines import PageLine, page_lines
 from rlm.ingest.pdf.prose import Prose
 from rlm.ingest.pdf.rows import rows_of
 from rlm.ingest.pdf.words import Layer, Word, layers
@@ -77,7 +77,7 @@ def recognised_page(picture: "Image", number: int) -> Page:
         margin, baseline = min(height / 6, (right - left) / 4), (top + bottom) / 2 + height / 4
         left, right = scale * (left + margin), scale * (right - margin)
         words.append(Word(text, left, right, scale * baseline, scale * 0.75 * height, bold=False))
-    return [lines_of(Layer(words, [], []), number)]
+    return [page_lines(Layer(words, [], []), number)]
 
 
 def _read(data: bytes, out: Markdown) -> tuple[list[Page], list[int], list[int]]:
@@ -90,7 +90,7 @@ def _read(data: bytes, out: Markdown) -> tuple[list[Page], list[int], list[int]]
                 raise Unreadable(f"over the limit of {limits.MAX_PDF_PAGES:,} pages; split it")
             for number in range(1, len(document) + 1):
                 with closing(document[number - 1]) as page:
-                    found = [lines_of(layer, number) for layer in layers(page)]
+                    found = [page_lines(layer, number) for layer in layers(page)]
                     is_scan = _is_scan(page, _chars(found))
                     if (is_scan or _is_drawn(page, found)) and (seen := _by_ocr(page, number, found)):
                         found = seen

@@ -65,7 +65,7 @@ def holds_figure(line: PageLine) -> bool:
     return any(is_figure(piece.text) for piece in line.pieces)
 
 
-def lines_of(layer: Layer, page: int) -> list[PageLine]:
+def page_lines(layer: Layer, page: int) -> list[PageLine]:
     rows = _rows(_with_scripts_joined(layer.words))
     return _with_rules([_line(_pieces(row, layer.down), page) for row in rows], layer.across)
 

@@ -21,7 +21,7 @@ from rlm.ingest.limits import ENCRYPTED, Unreadable
 from rlm.ingest.markdown import Markdown, cell_text, one_line
 from rlm.ingest.sheets.facts import SheetFacts
 from rlm.ingest.sheets.layout import write_rows
-from rlm.ingest.sheets.number_formats import figure
+from rlm.ingest.sheets.number_formats import plain_number
 from rlm_tools.documents.source import LineOrigin
 
 _NUMBERS = (float, int)
@@ -97,7 +97,7 @@ def _cells(column: Sequence[Any], number: int, out: Markdown) -> Iterator[GridCe
     if bool in set(map(type, column)):  # True == 1, so the two would share a dictionary key.
         column = [str(value).upper() if type(value) is bool else value for value in column]
     distinct = dict.fromkeys(column)
-    texts = {value: figure(value) for value in distinct if type(value) is float}
+    texts = {value: plain_number(value) for value in distinct if type(value) is float}
     out.numbers.update(_AMBIGUOUS_LINE.findall("\n".join(texts.values())))
     texts |= {value: _text(value) for value in distinct if type(value) is not float}
     cells = {value: GridCell(text, number, number) for value, text in texts.items() if text}

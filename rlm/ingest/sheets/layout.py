@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from itertools import chain, groupby, pairwise
 
-from rlm.ingest.grid import write_table, write_text
+from rlm.ingest.grid import write_paragraphs, write_table
 from rlm.ingest.grid.headers import names_columns_of
 from rlm.ingest.grid.rows import FIRST, GridCell, GridRow, has_figure, is_figure, texts_of
 from rlm.ingest.markdown import Markdown
@@ -59,12 +59,12 @@ def _write_from_top_down(rows: list[GridRow], out: Markdown) -> None:
             table += loose + block
         else:
             write_table(table, out)
-            write_text(loose, out)
+            write_paragraphs(loose, out)
             table = block
         loose = []
     write_table(table, out)
     if table:
-        write_text(loose, out)
+        write_paragraphs(loose, out)
     else:
         _write_list(loose, out)
 
@@ -72,7 +72,7 @@ def _write_from_top_down(rows: list[GridRow], out: Markdown) -> None:
 def _write_list(rows: list[GridRow], out: Markdown) -> None:
     """A sheet of one column is a table under its first cell."""
     if len(rows) < 3 or len({row.cells[0].first for row in rows}) > 1 or has_figure(rows[0]):
-        write_text(rows, out)
+        write_paragraphs(rows, out)
         return
     out.origin = rows[0].origin
     out.header([rows[0].cells[0].text])

@@ -17,13 +17,13 @@ _CODE = re.compile(r'(?:"([^\W\d][^"]*)")?(00[0 "-]*)')
 _IN_THOUSANDS = re.compile(r"[0#],+(?![0#,])")
 
 
-def figure(number: float) -> str:
+def plain_number(number: float) -> str:
     """A spreadsheet shows 15 digits, which hides the binary noise of 0.1 + 0.2."""
     return str(int(number)) if number % 1 == 0 and abs(number) < 1e18 else f"{number:.15g}"
 
 
 def percent(number: float) -> str:
-    return f"{figure(float(f'{number * 100:.15g}'))}%"
+    return f"{plain_number(float(f'{number * 100:.15g}'))}%"
 
 
 def format_of(code: str) -> Format | None:
@@ -53,16 +53,16 @@ def with_sign(sign: str, units_too: bool = False) -> Format | None:
 
 
 def _sign_before(sign: str, number: float) -> str:
-    return f"{'-' if number < 0 else ''}{sign}{figure(abs(number))}"
+    return f"{'-' if number < 0 else ''}{sign}{plain_number(abs(number))}"
 
 
 def _sign_after(sign: str, number: float) -> str:
-    return f"{figure(number)} {sign}"
+    return f"{plain_number(number)} {sign}"
 
 
 def _as_code(prefix: str, mask: str, number: float) -> str:
     if number % 1 or number < 0:
-        return figure(number)
+        return plain_number(number)
     width = mask.count("0")
     digits = f"{int(number):0{width}}"
     return prefix + digits[:-width] + mask.replace("0", "{}").format(*digits[-width:])

@@ -104,7 +104,7 @@ class Engine:
         step = {"n_predict": 1, "n_probs": sampling.TOP_K, "logit_bias": [["a", 1000]], "id_slot": 0}
         cached = [len(prompt)]
 
-        def compute(start: sampling.Start) -> list[sampling.Token]:
+        def compute(start: sampling.Start) -> list[sampling.DrawnToken]:
             response = self._server.call("/completion", step | {"prompt": [*prompt, *start]})
             cached.append(response["timings"]["cache_n"])
             return sampling.options_of(response["completion_probabilities"][0])

@@ -21,7 +21,7 @@ RUNNER_UP = 0.1
 Start = tuple[int, ...]
 
 
-class Token(NamedTuple):
+class DrawnToken(NamedTuple):
     id: int
     # Empty for a special token.
     text: bytes
@@ -29,13 +29,14 @@ class Token(NamedTuple):
 
 
 # The likeliest next tokens after each start, the best first.
-Known = dict[Start, list[Token]]
+Known = dict[Start, list[DrawnToken]]
 
 
-def options_of(step: dict[str, Any]) -> list[Token]:
+def options_of(step: dict[str, Any]) -> list[DrawnToken]:
     """The likeliest tokens at one step of llama.cpp's log-probabilities, the best first."""
     return [
-        Token(each["id"], bytes(each["bytes"]), math.exp(each["logprob"])) for each in step["top_logprobs"]
+        DrawnToken(each["id"], bytes(each["bytes"]), math.exp(each["logprob"]))
+        for each in step["top_logprobs"]
     ]
 
 
@@ -64,12 +65,12 @@ class Sample:
     def finished_text(self) -> str:
         return self.text.decode(errors="replace") if self.has_ended else ""
 
-    def extend(self, options: Sequence[Token], temperature: float) -> None:
+    def extend(self, options: Sequence[DrawnToken], temperature: float) -> None:
         token = self._draw(options, temperature) if temperature else options[0]
         self.ids += (token.id,)
         self.text += token.text
 
-    def _draw(self, options: Sequence[Token], temperature: float) -> Token:
+    def _draw(self, options: Sequence[DrawnToken], temperature: float) -> DrawnToken:
         allowed = _allowed(options)
         totals = list(
             accumulate((each.probability / allowed[0].probability) ** (1 / temperature) for each in allowed)
@@ -80,7 +81,7 @@ class Sample:
         return next(token for token, total in zip(allowed, totals, strict=True) if total >= drawn)
 
 
-def _allowed(options: Sequence[Token]) -> list[Token]:
+def _allowed(options: Sequence[DrawnToken]) -> list[DrawnToken]:
     needed = TOP_P * sum(token.probability for token in options)
     allowed = []
     for token in options:
@@ -104,7 +105,7 @@ def runners_up(known: Known, end_ids: Collection[int]) -> list[Sample]:
 def write(
     samples: Sequence[Sample],
     known: Known,
-    compute: Callable[[Start], list[Token]],
+    compute: Callable[[Start], list[DrawnToken]],
     temperature: float,
     max_tokens: int,
 ) -> None:

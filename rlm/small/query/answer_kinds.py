@@ -132,5 +132,5 @@ def _is_number(selected: exp.Expr, query: Query) -> bool:
 
 
 def _type_of(selected: exp.Expr, query: Query) -> str | None:
-    place = query.place_of(selected.unalias())
-    return place.field.type if place else None
+    ref = query.ref_of(selected.unalias())
+    return ref.field.type if ref else None

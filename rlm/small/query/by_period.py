@@ -12,7 +12,7 @@ from sqlglot import exp
 from rlm.small.matching import NAMED_SHARE, Question, written_figures
 from rlm.small.query.answer_kinds import kind_asked
 from rlm.small.query.parsed import Query
-from rlm.small.query.sources import TableSource
+from rlm.small.query.tables.sources import TableSource
 from rlm.small.trials import Trials
 from rlm_tools.sql.database import DEFAULT_TABLE
 from rlm_tools.tables.operations.transposing import Periods, periods_among, rows_by_label, transposed
@@ -82,9 +82,9 @@ def _may_be_transposed(source: TableSource, periods: Periods, question: Question
 def other_scale(query: Query, question: str) -> str | None:
     """A reason to hold back `> 5000000`, where the table may be in thousands without saying so."""
     for comparison in query.tree.find_all(*_BY_SIZE):
-        place, bound = query.place_of(comparison.this), comparison.expression
-        if place and place.source.transposed_from and place.field.type == "number" and bound.is_number:
-            header, largest = place.field.header, max(map(abs, place.field.sample))
+        ref, bound = query.ref_of(comparison.this), comparison.expression
+        if ref and ref.source.transposed_from and ref.field.type == "number" and bound.is_number:
+            header, largest = ref.field.header, max(map(abs, ref.field.sample))
             size = abs(bound.to_py())
             if size > _OTHER_SCALE * largest and size not in written_figures(question):
                 return f'"{header}" is at most {largest:,}, so it may be in thousands or millions.'
@@ -94,21 +94,16 @@ def other_scale(query: Query, question: str) -> str | None:
 def check_order_of_periods(query: Query) -> None:
     """Raises ValueError if months or quarters would be ranked as text."""
     for node in query.tree.find_all(*_BY_SIZE, exp.Between, exp.Ordered, exp.Min, exp.Max):
-        place = query.place_of(node.this)
-        if (
-            place
-            and place.source.transposed_from
-            and place.field.type == "text"
-            and place.field.name != "year"
-        ):
-            raise ValueError(f"the query orders each {place.field.name} by its spelling")
+        ref = query.ref_of(node.this)
+        if ref and ref.source.transposed_from and ref.field.type == "text" and ref.field.name != "year":
+            raise ValueError(f"the query orders each {ref.field.name} by its spelling")
 
 
 def transpose_only_rows_used(query: Query) -> None:
     """Have the cell transpose only the rows that the query uses, so that only those are cited."""
     for at, source in enumerate(query.sources):
         if source.transposed_from:
-            used = {field.header for _, field in query.places.values()}
+            used = {field.header for _, field in query.refs.values()}
             labels = source.store.names()[1:]
             named = ", ".join(map(repr, [label for label in labels if label in used] or labels))
             query.sources[at] = replace(source, code=f"table({source.transposed_from!r}).by_period({named})")

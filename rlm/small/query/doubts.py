@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterator
 from sqlglot import exp
 
 from rlm.small.matching import YEARS, Question, stems, written_figures
-from rlm.small.query.date_patterns import parts_left_out
-from rlm.small.query.declarations import FEW_VALUES
-from rlm.small.query.log_patterns import kinds_counted_together
+from rlm.small.query.mends.date_patterns import parts_left_out
+from rlm.small.query.mends.log_patterns import kinds_counted_together
 from rlm.small.query.parsed import Query, clauses_of, conditions_of
-from rlm.small.query.sources import Field
-from rlm.small.query.view import View
+from rlm.small.query.tables.declarations import FEW_VALUES
+from rlm.small.query.tables.sources import Field
+from rlm.small.query.tables.view import View
 from rlm_tools.text.words import words
 from rlm_tools.values.numbers import find_numbers
 from rlm_tools.values.spelled import find_spelled
@@ -65,7 +65,7 @@ def rows_or_values(query: Query, view: View, counted: Callable[[], str]) -> str 
 def _unused_cells(query: Query, view: View) -> Iterator[str]:
     used = {word for constant in query.tree.find_all(exp.Literal) for word in words(constant.name)}
     # The "state" of "born in the state of Utah" names a column, though it may be a cell too.
-    columns = {each for _, field in query.places.values() for each in stems(field.name)}
+    columns = {each for _, field in query.refs.values() for each in stems(field.name)}
     for match in view.matches:
         if columns.issuperset(stems(match.text)):
             continue
@@ -96,13 +96,13 @@ def _unasked_values(query: Query, view: View) -> Iterator[str]:
     # "Female" names the code F.
     initials = {topic[0] for topic in view.question.topics if topic.isalpha()}
     for condition in query.tree.find_all(exp.EQ):
-        place, constant = query.place_of(condition.this), condition.expression
-        if not place or not constant.is_string or place.field.type != "text":
+        ref, constant = query.ref_of(condition.this), condition.expression
+        if not ref or not constant.is_string or ref.field.type != "text":
             continue
-        values = place.field.sample
+        values = ref.field.sample
         if len(values) <= FEW_VALUES:
             # As the only condition, it is likely the question's own word, translated.
-            is_suspect = _has_other_conditions(condition, query) and not _is_named_flag(place.field, view)
+            is_suspect = _has_other_conditions(condition, query) and not _is_named_flag(ref.field, view)
         else:
             is_suspect = constant.name == values.most_common(1)[0][0]
         if is_suspect and not view.question.shared(constant.name) and constant.name.lower() not in initials:
@@ -115,9 +115,9 @@ def unasked_ids(query: Query, view: View) -> Iterator[str]:
     given: set[float] = {found.value for found in find_numbers(view.question.text)}
     given.update(value for found in find_spelled(view.question.text) for value in found.values)
     for condition in query.tree.find_all(exp.EQ):
-        place, constant = query.place_of(condition.this), condition.expression
-        if place and place.field in referring and constant.is_int and constant.to_py() not in given:
-            yield f"The question does not give the {place.field.header} {constant.sql()}."
+        ref, constant = query.ref_of(condition.this), condition.expression
+        if ref and ref.field in referring and constant.is_int and constant.to_py() not in given:
+            yield f"The question does not give the {ref.field.header} {constant.sql()}."
 
 
 def _count_of_one_row(query: Query) -> Iterator[str]:
@@ -125,12 +125,12 @@ def _count_of_one_row(query: Query) -> Iterator[str]:
     tree = query.tree
     if not isinstance(tree, exp.Select) or tree.args.get("joins") or len(tests := conditions_of(tree)) != 1:
         return
-    place = query.place_of(tests[0].this) if query.counts_rows and isinstance(tests[0], exp.EQ) else None
+    ref = query.ref_of(tests[0].this) if query.counts_rows and isinstance(tests[0], exp.EQ) else None
     # A mend may have moved the text to another column.
-    if not place or place.field.name != tests[0].this.name:
+    if not ref or ref.field.name != tests[0].this.name:
         return
-    if place.field.type == "text" and place.field.has_each_value_once:
-        yield f'The query counts rows, and each "{place.field.header}" has only one.'
+    if ref.field.type == "text" and ref.field.has_each_value_once:
+        yield f'The query counts rows, and each "{ref.field.header}" has only one.'
 
 
 def _has_other_conditions(condition: exp.Expr, query: Query) -> bool:
@@ -148,7 +148,7 @@ def _is_named_flag(field: Field, view: View) -> bool:
 
 def _unasked_variants(query: Query, view: View) -> Iterator[str]:
     """A doubt if the query uses `price_net`, where there is a `price` and the question lacks "net"."""
-    for source, field in dict.fromkeys(query.places.values()):
+    for source, field in dict.fromkeys(query.refs.values()):
         for other in source.fields.values():
             rest = field.name.removeprefix(f"{other.name}_")
             if rest != field.name and field.type == other.type == "number" and not view.question.shared(rest):

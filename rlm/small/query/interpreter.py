@@ -11,15 +11,15 @@ from rlm.small.candidates import Candidate
 from rlm.small.follow_ups import earlier_questions, with_subject
 from rlm.small.matching import stems
 from rlm.small.query.answer_kinds import AnswerKind, misfit, select_name_alone
-from rlm.small.query.both import meet_in_different_rows, needs_both
 from rlm.small.query.by_period import other_scale
 from rlm.small.query.doubts import doubts_about, doubts_about_absence, rows_or_values
 from rlm.small.query.labels import asks_for_labels
 from rlm.small.query.mend import mended
+from rlm.small.query.mends.exclusive_conditions import meet_in_different_rows, needs_both
 from rlm.small.query.parsed import Query
 from rlm.small.query.program import program
 from rlm.small.query.synonyms import column_meant
-from rlm.small.query.view import View
+from rlm.small.query.tables.view import View
 from rlm.small.trials import Trials
 
 WAY = "query"

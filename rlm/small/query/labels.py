@@ -3,7 +3,7 @@
 from sqlglot import exp
 
 from rlm.small.query.parsed import Labelling, Query, conditions_of, is_not_null
-from rlm.small.query.sources import Place
+from rlm.small.query.tables.sources import ColumnRef
 
 
 def asks_for_labels(reply: str) -> bool:
@@ -18,13 +18,13 @@ def take_labels(query: Query) -> None:
     """Raises ValueError if the labels cannot be what the query takes them for."""
     if not (calls := label_calls(query.tree)):
         return
-    column, place, labels = _arguments(calls, query)
+    column, ref, labels = _arguments(calls, query)
     sought = {call: _sought(call, labels) for call in calls}
     if {each for call in calls if call.find_ancestor(exp.Where) for each in sought[call]} == {*labels}:
         # With only the wanted labels to choose from, every item would get one of them.
         labels.append("something else")
     name = "model_label" if any("label" in source.fields for source in query.sources) else "label"
-    source, field = place
+    source, field = ref
     select = query.tree if all(call.parent_select is query.tree for call in calls) else None
     for call in calls:
         call.replace(exp.column(name))
@@ -37,16 +37,16 @@ def take_labels(query: Query) -> None:
             select.where(is_not_null(column), copy=False)
 
 
-def _arguments(calls: list[exp.Anonymous], query: Query) -> tuple[exp.Expr, Place, list[str]]:
+def _arguments(calls: list[exp.Anonymous], query: Query) -> tuple[exp.Expr, ColumnRef, list[str]]:
     """The column and the labels, which all calls have to share."""
     column, labels = next(iter(calls[0].expressions), None), _labels(calls[0])
-    place = query.place_of(column)
+    ref = query.ref_of(column)
     is_alike = all(
-        place == query.place_of(call.find(exp.Column)) and {*labels} == {*_labels(call)} for call in calls
+        ref == query.ref_of(call.find(exp.Column)) and {*labels} == {*_labels(call)} for call in calls
     )
-    if not column or not place or place.field.type != "text" or len(labels) < 2 or not is_alike:
+    if not column or not ref or ref.field.type != "text" or len(labels) < 2 or not is_alike:
         raise ValueError("LABEL takes one column of text and one set of labels")
-    return column, place, labels
+    return column, ref, labels
 
 
 def _labels(call: exp.Anonymous) -> list[str]:
@@ -69,12 +69,12 @@ def _sought(call: exp.Anonymous, labels: list[str]) -> list[str]:
 
 def _items_to_label(select: exp.Select, column: exp.Expr, query: Query) -> exp.Select | None:
     """The column in the rows that pass the other conditions, since only those need a label."""
-    plain = [each for each in conditions_of(select) if all(map(query.place_of, each.find_all(exp.Column)))]
+    plain = [each for each in conditions_of(select) if all(map(query.ref_of, each.find_all(exp.Column)))]
     joins = select.args.get("joins") or []
     if (
         select.ctes
         or not plain
-        or not all(query.place_of(each) for join in joins for each in join.find_all(exp.Column))
+        or not all(query.ref_of(each) for join in joins for each in join.find_all(exp.Column))
     ):
         return None
     items = exp.Select(expressions=[column.copy()], from_=select.args["from_"].copy())

@@ -6,23 +6,23 @@ import re
 import sqlglot
 from sqlglot import exp
 
-from rlm.small.query import dialect, operands
 from rlm.small.query.by_period import check_order_of_periods, transpose_only_rows_used
-from rlm.small.query.date_patterns import select_in_pattern
-from rlm.small.query.joins import look_up_codes, mend_joins, note_guessed_keys, rank_by_partners
 from rlm.small.query.labels import take_labels
-from rlm.small.query.lists import mend_lists
-from rlm.small.query.log_columns import leave_out_entries_without, mend_log_columns
-from rlm.small.query.log_gaps import measure_gaps_among_chosen
-from rlm.small.query.log_patterns import mend_patterns, rule_out_codes
-from rlm.small.query.names import Names, Synonym
+from rlm.small.query.mends import dialect, operands
+from rlm.small.query.mends.date_patterns import select_in_pattern
+from rlm.small.query.mends.joins import look_up_codes, mend_joins, note_guessed_keys, rank_by_partners
+from rlm.small.query.mends.lists import mend_lists
+from rlm.small.query.mends.log_columns import leave_out_entries_without, mend_log_columns
+from rlm.small.query.mends.log_gaps import measure_gaps_among_chosen
+from rlm.small.query.mends.log_patterns import mend_patterns, rule_out_codes
+from rlm.small.query.mends.names import Names, Synonym
+from rlm.small.query.mends.text_queries import take_text_tables
+from rlm.small.query.mends.time_dialects import as_sqlite_times
+from rlm.small.query.mends.times import compare_whole_dates, mend_time_differences, mend_time_parts
+from rlm.small.query.mends.units import convert_units
+from rlm.small.query.mends.years import mend_made_up_years, note_merged_years
 from rlm.small.query.parsed import Query, clauses_of
-from rlm.small.query.text_queries import take_text_tables
-from rlm.small.query.time_dialects import as_sqlite_times
-from rlm.small.query.times import compare_whole_dates, mend_time_differences, mend_time_parts
-from rlm.small.query.units import convert_units
-from rlm.small.query.view import View
-from rlm.small.query.years import mend_made_up_years, note_merged_years
+from rlm.small.query.tables.view import View
 
 
 def mended(text: str, view: View, with_checks: bool = True, synonym: Synonym = lambda name: None) -> Query:
@@ -93,9 +93,9 @@ def _mend_operands(query: Query, question: str) -> None:
     leave_out_entries_without(query)
     rule_out_codes(query, question)
     _list_names_once(query)
-    place = query.place_of_extreme(tree.selects[0].unalias())
-    if place and place.field.type == "date" and len(tree.selects) == 1 and not place.source.templates:
-        query.dates = place
+    ref = query.ref_of_extreme(tree.selects[0].unalias())
+    if ref and ref.field.type == "date" and len(tree.selects) == 1 and not ref.source.templates:
+        query.dates = ref
     operands.check_ranked_groups(query)
     operands.check_single_values(query)
     operands.mend_order(query)
@@ -110,8 +110,8 @@ def _list_names_once(query: Query) -> None:
     tree, clauses = query.tree, clauses_of(query.tree)
     if not isinstance(tree, exp.Select) or "joins" not in clauses or clauses & {"group", "limit"}:
         return
-    places = [query.place_of(each.unalias()) for each in tree.selects]
-    if all(place and place.field.type == "text" for place in places):
+    refs = [query.ref_of(each.unalias()) for each in tree.selects]
+    if all(ref and ref.field.type == "text" for ref in refs):
         tree.distinct(copy=False)
 
 
@@ -126,12 +126,12 @@ def _leave_out_itself(query: Query) -> None:
     naming = inner.args["where"].this
     if not isinstance(naming, exp.EQ):
         return
-    shared, named = query.place_of(where.this.this), query.place_of(naming.this)
-    if not shared or shared != query.place_of(inner.selects[0]):
+    shared, named = query.ref_of(where.this.this), query.ref_of(naming.this)
+    if not shared or shared != query.ref_of(inner.selects[0]):
         return
     if not named or named == shared or not naming.expression.is_string:
         return
-    if named == query.place_of(tree.selects[0]):
+    if named == query.ref_of(tree.selects[0]):
         tree.where(tree.selects[0].neq(naming.expression), copy=False)
     elif query.counts_rows:
         query.assumptions.append(f'The count takes in "{naming.expression.name}" too.')

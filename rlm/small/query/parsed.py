@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from sqlglot import exp
 
-from rlm.small.query.sources import Field, Place, TableSource
+from rlm.small.query.tables.sources import ColumnRef, Field, TableSource
 
 _TRUTHS = (exp.Predicate, exp.Connector, exp.Not, exp.LogicalAnd, exp.LogicalOr)
 
@@ -59,21 +59,21 @@ class Query:
 
     labelling: Labelling | None = None
     # Set if the query selects only a column of dates, or its MIN or MAX.
-    dates: Place | None = None
-    # What each column in the tree refers to, by the key in its node's `meta["place"]`.
-    places: dict[int, Place] = field(default_factory=dict)
+    dates: ColumnRef | None = None
+    # What each column in the tree refers to, by the key in its node's `meta["ref"]`.
+    refs: dict[int, ColumnRef] = field(default_factory=dict)
 
-    def place_of(self, node: object) -> Place | None:
-        return self.places.get(node.meta.get("place", 0)) if isinstance(node, exp.Column) else None
+    def ref_of(self, node: object) -> ColumnRef | None:
+        return self.refs.get(node.meta.get("ref", 0)) if isinstance(node, exp.Column) else None
 
-    def place_of_extreme(self, node: exp.Expr) -> Place | None:
-        """Like `place_of`, but also looks inside MIN(x) and MAX(x)."""
-        return self.place_of(node.this if isinstance(node, exp.Min | exp.Max) else node)
+    def ref_of_extreme(self, node: exp.Expr) -> ColumnRef | None:
+        """Like `ref_of`, but also looks inside MIN(x) and MAX(x)."""
+        return self.ref_of(node.this if isinstance(node, exp.Min | exp.Max) else node)
 
     def bound(self, column: exp.Column, source: TableSource, field: Field) -> exp.Column:
         """Record that `column` refers to `field` of `source`, and give it back."""
-        column.meta["place"] = len(self.places) + 1
-        self.places[column.meta["place"]] = Place(source, field)
+        column.meta["ref"] = len(self.refs) + 1
+        self.refs[column.meta["ref"]] = ColumnRef(source, field)
         return column
 
     @property

@@ -77,10 +77,10 @@ def _sql(text: str, given: Mapping[str, str]) -> str:
     return f"sql({', '.join([repr(text), *(f'{names[name]}={code}' for name, code in given.items())])})"
 
 
-def _as_truth(query: Query, place: int) -> None:
+def _as_truth(query: Query, position: int) -> None:
     """Have a selected yes or no be 1 or 0."""
-    selected = query.tree.selects[place].unalias()
-    found = query.place_of(selected)
+    selected = query.tree.selects[position].unalias()
+    found = query.ref_of(selected)
     if found and found.field.type == "text" and holds_truths(found.field.store.column(found.field.header)):
         selected.replace(selected.copy().eq(exp.true()))
     elif isinstance(selected, exp.Case):
@@ -151,11 +151,11 @@ def _record(query: Query, row: Schema, schema: Schema) -> str:
     return "{" + ", ".join(f"{name!r}: {cell}" for name, cell in cells.items()) + "}"
 
 
-def _cell(query: Query, place: int, wanted: Schema) -> str:
+def _cell(query: Query, position: int, wanted: Schema) -> str:
     """The expression for one cell, converted where the schema wants a boolean or a string."""
-    cell, found = f"row[{place}]", query.place_of(query.tree.selects[place].unalias())
+    cell, found = f"row[{position}]", query.ref_of(query.tree.selects[position].unalias())
     if wanted.get("type") == "boolean":
-        _as_truth(query, place)
+        _as_truth(query, position)
         return f"{{1: True, 0: False}}.get({cell}, {cell})"
     if wanted.get("type") == "string" and found and found.field.type == "number":
         return f"None if {cell} is None else str({cell})"

@@ -1,7 +1,7 @@
 """A query may call a column by another word, as title for film. The model is asked which one it meant."""
 
-from rlm.small.query.declarations import VALUE_CHARS, literal
-from rlm.small.query.view import View
+from rlm.small.query.tables.declarations import VALUE_CHARS, literal
+from rlm.small.query.tables.view import View
 from rlm.small.trials import Trials
 
 _NONE = "NONE"

@@ -19,13 +19,13 @@ from rlm.small.query.answer_kinds import AnswerKind, grammar_for, kind_asked
 from rlm.small.query.doubts import unasked_ids
 from rlm.small.query.interpreter import WAY, QueryInterpreter
 from rlm.small.query.labels import asks_for_labels
-from rlm.small.query.meaning import ranks_by_meaning
 from rlm.small.query.parsed import Query
 from rlm.small.query.program import schema_columns
-from rlm.small.query.rows import second_opinion
-from rlm.small.query.sources import TableSource
-from rlm.small.query.text_sources import LINE_TABLE
-from rlm.small.query.view import View
+from rlm.small.query.second_opinion import second_opinion
+from rlm.small.query.tables.meaning import ranks_by_meaning
+from rlm.small.query.tables.sources import TableSource
+from rlm.small.query.tables.text_sources import LINE_TABLE
+from rlm.small.query.tables.view import View
 from rlm.small.trials import SURE, Trials
 
 # How much more of the tables a model is shown before it may say that they lack something, or once a

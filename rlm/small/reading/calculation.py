@@ -8,7 +8,7 @@ from typing import NamedTuple
 from rlm.repl.source import parse
 from rlm.small.matching import Question, written_figures
 from rlm.small.reading.excerpts import Excerpt
-from rlm.small.reading.figures import DASH, NamedFigure, named_figures, on_one_scale, with_signs
+from rlm.small.reading.figures import DASH, NamedFigure, multiplied_out, named_figures, with_signs
 from rlm.small.reading.operations import Operation, operation
 from rlm_tools.values.numbers import find_numbers
 
@@ -44,7 +44,7 @@ class Reading(NamedTuple):
 
 def calculation(reply: str, excerpts: Sequence[Excerpt], question: Question) -> Reading | None:
     """None if the reply is no calculation. Raises Unsupported if its figures are not the text's."""
-    figures, scale = on_one_scale(with_signs(named_figures(reply), excerpts), excerpts)
+    figures, scale = multiplied_out(with_signs(named_figures(reply), excerpts), excerpts)
     # A model may go on to its own result, which is the sandbox's to give.
     names = reply.rpartition("=")[2], reply.partition("=")[2]
     worked = next(filter(None, (operation(name.strip(), figures, question.stems) for name in names)), None)

@@ -66,7 +66,7 @@ def with_signs(figures: list[NamedFigure], excerpts: Sequence[Excerpt]) -> list[
     return [each._replace(value=-abs(each.value)) if is_negative(each) else each for each in figures]
 
 
-def on_one_scale(figures: list[NamedFigure], excerpts: Sequence[Excerpt]) -> tuple[list[NamedFigure], str]:
+def multiplied_out(figures: list[NamedFigure], excerpts: Sequence[Excerpt]) -> tuple[list[NamedFigure], str]:
     """1.2 billion beside 950 million are multiplied out. Also gives the name of a scale that all share."""
     scales = [_scale_in_prose(abs(figure.value), excerpts) for figure in figures]
     if len(set(scales)) == 1:

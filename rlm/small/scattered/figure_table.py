@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from rlm.prompts import render
 from rlm.small.matching import Question
-from rlm.small.query.sources import TableSource
-from rlm.small.query.text_sources import MAX_BYTES
-from rlm.small.scattered.forms import Member
+from rlm.small.query.tables.sources import TableSource
+from rlm.small.query.tables.text_sources import MAX_BYTES
+from rlm.small.scattered.forms import SeriesMember
 from rlm.small.scattered.statements import CODE, DATE, FIGURES, is_year
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.results.tool_use import record_nothing
@@ -24,7 +24,7 @@ _PLACES = ("file", "section")
 class Entry(NamedTuple):
     """A row to be: a sentence, and which of its figures is meant."""
 
-    member: Member
+    member: SeriesMember
     place: int
 
     @property
@@ -103,7 +103,7 @@ def _wording(entries: Sequence[Entry], lists_names: bool) -> str:
     return " ?".join(pieces)
 
 
-def _captured_tokens(members: Sequence[Member], place: int) -> dict[int, str]:
+def _captured_tokens(members: Sequence[SeriesMember], place: int) -> dict[int, str]:
     """The names of the table's columns, by the position of their token in the first sentence."""
     first = members[0]
     columns = {first.figure_places[place]: "figure"}
@@ -115,7 +115,7 @@ def _captured_tokens(members: Sequence[Member], place: int) -> dict[int, str]:
     return columns
 
 
-def _spelling(member: Member, place: int) -> str:
+def _spelling(member: SeriesMember, place: int) -> str:
     """A pattern for what is written as this token is, such as "$" and any digits."""
     token = member.statement.tokens[place]
     written = member.statement.text[token.start : token.end]

@@ -15,7 +15,7 @@ from rlm.small.scattered.statements import (
     FIGURES,
     MONEY,
     PERCENT,
-    Statement,
+    FigureSentence,
     anchors_of,
     is_year,
     rare_anchors,
@@ -32,10 +32,10 @@ _LETTERS_OF_A_NUMBERING = 3
 _ANY_FIGURE = r"\d"
 
 
-class Member(NamedTuple):
+class SeriesMember(NamedTuple):
     """A sentence, and which of its tokens are the name that its figures belong to. There may be none."""
 
-    statement: Statement
+    statement: FigureSentence
     name_at: range
 
     @property
@@ -68,8 +68,8 @@ class Form:
     `odd` ones have its words too, but their name may say more, as "Ada has not" or "Kent Aim" does.
     """
 
-    members: list[Member]
-    odd: list[Member]
+    members: list[SeriesMember]
+    odd: list[SeriesMember]
 
     @cached_property
     def keys(self) -> list[str]:
@@ -124,11 +124,11 @@ def is_proper(name: str) -> bool:
     return bool(name) and not name.split()[-1][0].islower()
 
 
-def _name_words(member: Member) -> frozenset[str]:
+def _name_words(member: SeriesMember) -> frozenset[str]:
     return frozenset(re.findall(r"[^\W_]+", member.name.lower()))
 
 
-def possible_names(statement: Statement) -> Iterator[range]:
+def possible_names(statement: FigureSentence) -> Iterator[range]:
     keys = statement.keys
     for start in range(len(keys)):
         for end in range(start + 1, min(start + 2 * NAME_WORDS, len(keys)) + 1):
@@ -143,13 +143,13 @@ def possible_names(statement: Statement) -> Iterator[range]:
                 yield range(start, end)
 
 
-def _clusters(statements: Sequence[Statement]) -> Iterator[Form]:
+def _clusters(statements: Sequence[FigureSentence]) -> Iterator[Form]:
     """Each sentence goes to the best form that it fits."""
-    by_form: defaultdict[object, list[Member]] = defaultdict(list)
+    by_form: defaultdict[object, list[SeriesMember]] = defaultdict(list)
     for statement in statements:
-        by_form[statement.keys].append(Member(statement, range(0)))
+        by_form[statement.keys].append(SeriesMember(statement, range(0)))
         for at in possible_names(statement):
-            member = Member(statement, at)
+            member = SeriesMember(statement, at)
             by_form[member.around_name].append(member)
     recurring = [
         each for each in by_form.values() if len(each) >= LEAST_MEMBERS and not _names_hold_wording(each)
@@ -169,7 +169,7 @@ def _clusters(statements: Sequence[Statement]) -> Iterator[Form]:
             yield _form_of(members)
 
 
-def _names_hold_wording(members: Sequence[Member]) -> bool:
+def _names_hold_wording(members: Sequence[SeriesMember]) -> bool:
     """Whether all names begin or end with one word, or most with one in lower case, as in "Kent had"."""
     names = [name for name in {tuple(member.name.split()) for member in members} if name]
     phrases = [name for name in names if len(name) > 1 and not name[-1].isdigit()]
@@ -180,13 +180,13 @@ def _names_hold_wording(members: Sequence[Member]) -> bool:
     return False
 
 
-def _rank(members: Sequence[Member]) -> tuple[int, int]:
+def _rank(members: Sequence[SeriesMember]) -> tuple[int, int]:
     """The lowest is best: most names, then most words in common, so that no decoy's word is in a name."""
     statement, name_at = members[0]
     return -_name_score(members), len(name_at) - len(statement.tokens)
 
 
-def _name_score(members: Sequence[Member]) -> int:
+def _name_score(members: Sequence[SeriesMember]) -> int:
     """How many different names there are, less a penalty for signs of two series mixed.
 
     Such a sign is a recurring word, as in "Kent target", beside a name that recurs too.
@@ -198,7 +198,7 @@ def _name_score(members: Sequence[Member]) -> int:
     return len(names) - 3 * mixed
 
 
-def _form_of(members: Sequence[Member]) -> Form:
+def _form_of(members: Sequence[SeriesMember]) -> Form:
     """The form, with these set aside as odd: phrases among proper names, and names that extend another."""
     names = set(map(_name_words, members))
     has_proper_names = 2 * sum(is_proper(member.name) for member in members) > len(members)

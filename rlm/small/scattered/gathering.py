@@ -13,7 +13,7 @@ from typing import NamedTuple
 from rlm.prompts import render
 from rlm.repl.shortening import first_of
 from rlm.small.matching import Question
-from rlm.small.query.sources import TableSource
+from rlm.small.query.tables.sources import TableSource
 from rlm.small.scattered.figure_table import Entry, figure_table
 from rlm.small.scattered.forms import Form
 from rlm.small.scattered.statements import anchors_of, rare_anchors, statements_with

@@ -34,7 +34,7 @@ _MONTH = r"(?:\p{Lu}\pL{2,}|\pL{4,})"
 _DAY_AND_WORD = regex.compile(rf"(?<![\w.,$€£])\d\d?\.? {_MONTH}|\b{_MONTH} \d\d?(?![.,]?\w)")
 
 
-class Token(NamedTuple):
+class SentencePart(NamedTuple):
     """`key` is the text in lower case, or else its kind."""
 
     key: str
@@ -43,9 +43,9 @@ class Token(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Statement:
+class FigureSentence:
     text: str
-    tokens: tuple[Token, ...]
+    tokens: tuple[SentencePart, ...]
 
     @cached_property
     def keys(self) -> tuple[str, ...]:
@@ -81,11 +81,13 @@ def rare_anchors(corpus: Corpus, anchors: Sequence[str]) -> list[str]:
     return kept
 
 
-def statements_with(corpus: Corpus, anchors: Sequence[str]) -> list[Statement]:
+def statements_with(corpus: Corpus, anchors: Sequence[str]) -> list[FigureSentence]:
     """In the order of the text, with repeats."""
     texts = TextTables(corpus, record_nothing).sentences("|".join(anchors))["text"] if anchors else []
     with_digits = (str(text) for text in texts if re.search(r"\d", str(text)))
-    found = (Statement(text, _tokens(text)) for text in with_digits if not text.startswith(("|", "# ", "##")))
+    found = (
+        FigureSentence(text, _tokens(text)) for text in with_digits if not text.startswith(("|", "# ", "##"))
+    )
     return [
         each for each in found if len(each.tokens) <= SENTENCE_TOKENS and set(FIGURES).intersection(each.keys)
     ]
@@ -95,9 +97,9 @@ def is_year(figure: str) -> bool:
     return figure.isdecimal() and int(figure) in YEARS
 
 
-def _tokens(text: str) -> tuple[Token, ...]:
-    plain = (Token(CODE if m[0].isdigit() else m[0].lower(), *m.span()) for m in _TOKEN.finditer(text))
-    kept: list[Token] = []
+def _tokens(text: str) -> tuple[SentencePart, ...]:
+    plain = (SentencePart(CODE if m[0].isdigit() else m[0].lower(), *m.span()) for m in _TOKEN.finditer(text))
+    kept: list[SentencePart] = []
     # Of two that overlap, the earlier kind wins.
     for token in (*_dates_and_figures(text), *plain):
         if all(token.end <= other.start or other.end <= token.start for other in kept):
@@ -105,7 +107,7 @@ def _tokens(text: str) -> tuple[Token, ...]:
     return tuple(sorted(kept, key=lambda token: token.start))
 
 
-def _dates_and_figures(text: str) -> list[Token]:
+def _dates_and_figures(text: str) -> list[SentencePart]:
     dates, numbers = find_dates(text), find_numbers(text)
     # "On 12 May 1200 visitors came" has a figure, and no year.
     if suspect := [date for date in dates if date.value.year not in YEARS or not numbers]:
@@ -114,28 +116,28 @@ def _dates_and_figures(text: str) -> list[Token]:
             masked = masked[:start] + regex.sub(r"\pL", "x", masked[start:end]) + masked[end:]
         if numbers := find_numbers(masked):
             dates = [date for date in dates if date not in suspect]
-    tokens = [Token(DATE, date.start, date.end) for date in dates]
+    tokens = [SentencePart(DATE, date.start, date.end) for date in dates]
     # In a sentence with no other figure, the 12 of "April 12" may be April's figure and not a day.
     if sum(not is_year(text[each.start : each.end]) for each in numbers) > 1:
         tokens += _days(text)
     return [*tokens, *(_figure(text, number) for number in numbers)]
 
 
-def _days(text: str) -> Iterator[Token]:
+def _days(text: str) -> Iterator[SentencePart]:
     """Dates without a year."""
     for found in _DAY_AND_WORD.finditer(text, overlapped=True):
         if any(date.start == 0 for date in find_dates(f"{found[0]} 2000")):
-            yield Token(DATE, *found.span())
+            yield SentencePart(DATE, *found.span())
 
 
-def _figure(text: str, number: FoundNumber) -> Token:
+def _figure(text: str, number: FoundNumber) -> SentencePart:
     # Brackets that may be an aside belong to the wording.
     inset = int(text[number.start] == "(" and (number.value > 0 or bool(number.doubt)))
     end = number.end - inset
     # A scale in another language, which a cell may have and running text may not.
     if (word := _NEXT_WORD.match(text, end)) and scale_named(word[1]):
         end = word.end()
-    return Token(_kind(number), number.start + inset, end)
+    return SentencePart(_kind(number), number.start + inset, end)
 
 
 def _kind(number: FoundNumber) -> str:

@@ -8,8 +8,8 @@ from math import isclose
 
 from rlm.prompts import render
 from rlm.small.scattered.figure_table import Entry
-from rlm.small.scattered.forms import Form, Member, is_proper, possible_names
-from rlm.small.scattered.statements import Statement, is_year
+from rlm.small.scattered.forms import Form, SeriesMember, is_proper, possible_names
+from rlm.small.scattered.statements import FigureSentence, is_year
 from rlm.small.trials import Trials
 from rlm_tools.results.found import clip
 from rlm_tools.text.words import content_stems
@@ -40,7 +40,7 @@ class Completed:
 
 
 def completed(
-    trials: Trials, form: Form, place: int, others: Sequence[Statement], is_plan: Callable[[Entry], bool]
+    trials: Trials, form: Form, place: int, others: Sequence[FigureSentence], is_plan: Callable[[Entry], bool]
 ) -> Completed:
     """`others` are the sentences that no earlier step has ruled in or out."""
     entries = [Entry(member, place) for member in form.members]
@@ -57,7 +57,11 @@ def completed(
 
 
 def _judge_wording(
-    trials: Trials, form: Form, series: Completed, members: list[Member], is_plan: Callable[[Entry], bool]
+    trials: Trials,
+    form: Form,
+    series: Completed,
+    members: list[SeriesMember],
+    is_plan: Callable[[Entry], bool],
 ) -> None:
     """Ask the model about the first of these alike sentences, and note the outcome in `series`."""
     sample, first = series.entries[0], members[0]
@@ -77,7 +81,7 @@ def _judge_wording(
         series.unsettled.append(first.sentence)
 
 
-def _repeats_a_name(members: Sequence[Member], entries: Sequence[Entry]) -> bool:
+def _repeats_a_name(members: Sequence[SeriesMember], entries: Sequence[Entry]) -> bool:
     """Where each name has one figure, another for the same name is likelier a rival than an addition."""
     names = {entry.member.name.casefold() for entry in entries}
     return len(names) == len(entries) and any(member.name.casefold() in names for member in members)
@@ -99,17 +103,19 @@ def _total_among(entries: Sequence[Entry]) -> Entry | None:
     return None
 
 
-def _near_wordings(form: Form, entries: Sequence[Entry], others: Sequence[Statement]) -> list[list[Member]]:
+def _near_wordings(
+    form: Form, entries: Sequence[Entry], others: Sequence[FigureSentence]
+) -> list[list[SeriesMember]]:
     """Those with half of the form's words, the nearest first. Not those that repeat a figure or the sum."""
     own = set(content_stems(form.wording))
     known = {(entry.member.name, entry.figure) for entry in entries}
     whole = sum(_value(entry.figure) for entry in entries)
-    wordings: defaultdict[tuple[int, object], list[Member]] = defaultdict(list)
+    wordings: defaultdict[tuple[int, object], list[SeriesMember]] = defaultdict(list)
     for statement in others:
         shared = len(own.intersection(content_stems(statement.text)))
         if not shared or 2 * shared < len(own):
             continue
-        member = Member(statement, next(_names_in(statement, form), range(0)))
+        member = SeriesMember(statement, next(_names_in(statement, form), range(0)))
         if any((member.name, figure) in known or isclose(_value(figure), whole) for figure in member.figures):
             continue
         # A lower-case "name" such as "has not" may reverse the meaning, so each is judged by itself.
@@ -119,7 +125,7 @@ def _near_wordings(form: Form, entries: Sequence[Entry], others: Sequence[Statem
     return [wordings[key] for key in sorted(wordings, key=lambda key: key[0])]
 
 
-def _names_in(statement: Statement, form: Form) -> Iterator[range]:
+def _names_in(statement: FigureSentence, form: Form) -> Iterator[range]:
     """A name that the series has; or else what looks like its names, and stands nearest to their place."""
     first = form.members[0]
     if not first.name:
@@ -133,7 +139,7 @@ def _names_in(statement: Statement, form: Form) -> Iterator[range]:
     yield from sorted(alike, key=lambda at: (abs(at.stop - end), -len(at)))
 
 
-def _place_of_like_figure(entry: Entry, member: Member) -> int | None:
+def _place_of_like_figure(entry: Entry, member: SeriesMember) -> int | None:
     """Which figure of `member` corresponds to the entry's, by its kind, such as money or a year."""
     known, kinds = _kinds(entry.member), _kinds(member)
     kind = known[entry.place]
@@ -142,13 +148,13 @@ def _place_of_like_figure(entry: Entry, member: Member) -> int | None:
     return 0 if len(kinds) == len(known) == 1 else None
 
 
-def _kinds(member: Member) -> list[str]:
+def _kinds(member: SeriesMember) -> list[str]:
     keys = member.statement.keys
     figures = zip(member.figure_places, member.figures, strict=True)
     return ["year" if is_year(figure) else keys[at] for at, figure in figures]
 
 
-def _odds_of_belonging(trials: Trials, entry: Entry, member: Member) -> float:
+def _odds_of_belonging(trials: Trials, entry: Entry, member: SeriesMember) -> float:
     counted, other = (clip(each.sentence, width=SENTENCE_CHARS) for each in (entry.member, member))
     case = render("small/same_series_case", question=trials.job.question, counted=counted, other=other)
     return trials.choose("same_series", case, ["yes", "no"])["yes"]

@@ -109,7 +109,7 @@ def _word(shape: Shape, at: int) -> str:
     return last_word(shape[at]) if 0 <= at < len(shape) and not is_variable(shape[at]) else ""
 
 
-def grouped(slots: Iterable[Slot]) -> list[list[Slot]]:
+def group_slots(slots: Iterable[Slot]) -> list[list[Slot]]:
     """The slots that hold one thing: they have one label or prefix, or mostly the same values."""
     groups: list[list[Slot]] = []
     values: list[set[str]] = []
@@ -136,7 +136,7 @@ def _belongs(slot: Slot, group: list[Slot], values: set[str]) -> bool:
     return slot.prefix == group[0].prefix != "" or 2 * len(slot.values & values) > len(slot.values)
 
 
-def column_names(groups: Iterable[list[Slot]], fields: Mapping[str, str]) -> dict[Shape, dict[str, int]]:
+def part_columns(groups: Iterable[list[Slot]], fields: Mapping[str, str]) -> dict[Shape, dict[str, int]]:
     """The places of each shape's parts, by name. `fields` are the log's own columns, by their lower case."""
     columns: dict[Shape, dict[str, int]] = {}
     named = [(slot, name, group) for group in groups for slot, name in _names_in(group).items()]

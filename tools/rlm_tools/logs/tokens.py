@@ -43,7 +43,7 @@ def headline(message: str) -> str:
     return line
 
 
-def split(message: str) -> list[str]:
+def tokens_of(message: str) -> list[str]:
     return TOKEN.findall(headline(message))[:MAX_TOKENS]
 
 

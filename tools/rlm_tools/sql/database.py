@@ -19,7 +19,7 @@ from rlm_tools.sql.total_rows import with_named_totals
 from rlm_tools.sql.tracing import runs_in
 from rlm_tools.tables.cited import Cited
 from rlm_tools.tables.lookup import TableList
-from rlm_tools.tables.names import column_names, sql_name
+from rlm_tools.tables.names import sql_name, unique_names
 from rlm_tools.tables.store import ResultStore, Store, TableInfo
 from rlm_tools.tables.vectors import Mapped
 
@@ -101,7 +101,7 @@ class Database:
                     column = (table, spelling.lower(), name)
                     for text in (*warnings.of(*column), *warnings.of_currencies(*column)):
                         warn(text)
-        names = column_names([rewriter.as_written(name) for name in outcome.names])
+        names = unique_names([rewriter.as_written(name) for name in outcome.names])
         columns = {name: copied.restored([row[at] for row in outcome.rows]) for at, name in enumerate(names)}
         return self._result(query, columns, outcome, list(stores.values()))
 

@@ -13,7 +13,7 @@ from rlm_tools.tables.store import RowGroups, Store, TableInfo
 Ask = Callable[[str, int, str, int], Any]
 
 
-def answer(tables: TableList, wanted: str, table: int, name: str, row: int) -> object:
+def host_reply(tables: TableList, wanted: str, table: int, name: str, row: int) -> object:
     """The host's reply. The arguments come from the sandbox, and may be anything."""
     if wanted == "tables":
         return [(store.info, store.is_sampled) for store in tables.all], tables.problems()

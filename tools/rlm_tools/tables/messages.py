@@ -8,9 +8,17 @@ from itertools import filterfalse, pairwise
 from random import Random
 from typing import NamedTuple
 
-from rlm_tools.logs.part_names import RESERVED, Slot, column_names, free_name, grouped, slots_of, usual_kind
+from rlm_tools.logs.part_names import (
+    RESERVED,
+    Slot,
+    free_name,
+    group_slots,
+    part_columns,
+    slots_of,
+    usual_kind,
+)
 from rlm_tools.logs.shapes import TAIL, WORDS_IN_A_SLOT, Shape, Shapes, is_variable, word_before
-from rlm_tools.logs.tokens import KINDS, NUMBER, PORT, TOKEN, headline, key_of, kind_of, split, value_of
+from rlm_tools.logs.tokens import KINDS, NUMBER, PORT, TOKEN, headline, key_of, kind_of, tokens_of, value_of
 from rlm_tools.logs.units import UsualUnits
 from rlm_tools.tables.column_types.inference import read_column
 from rlm_tools.tables.columns import Column, ColumnFormat
@@ -63,14 +71,14 @@ class Templates:
         # SQL takes `user` and `USER` for one column, the first.
         self._fields = {name.lower(): name for name in reversed(log.names())}
         self._exception = free_name("exception", "name", self._fields, ())
-        self._units = UsualUnits(map(split, sample))
+        self._units = UsualUnits(map(tokens_of, sample))
         tokens = {message: self._tokens(message) for message in sample}
         self._shapes = Shapes(tokens.values())
         self._shapes.learn_values(_known_words(self._groups(tokens)))
-        self._names = column_names(self._groups(tokens), self._fields)
+        self._names = part_columns(self._groups(tokens), self._fields)
 
     def _tokens(self, message: str) -> list[str]:
-        return self._units.converted(split(message))
+        return self._units.converted(tokens_of(message))
 
     def _groups(self, messages: dict[str, list[str]]) -> list[list[Slot]]:
         by_shape: defaultdict[Shape, list[str]] = defaultdict(list)
@@ -85,12 +93,12 @@ class Templates:
                 if shape[slot.at] != TAIL:
                     slot.kind = usual_kind(map(kind_of, sorted(slot.values)[:: len(slot.values) // 20 + 1]))
                 slots.append(slot)
-        return grouped(slots)
+        return group_slots(slots)
 
     def _columns(self, shape: Shape, tokens: list[str], message: str) -> dict[str, int]:
         """The position of each variable part among the tokens, by the name of its column."""
         if shape not in self._names:
-            self._names |= column_names([[slot] for slot in slots_of(shape, tokens, message)], self._fields)
+            self._names |= part_columns([[slot] for slot in slots_of(shape, tokens, message)], self._fields)
         return self._names.setdefault(shape, {})
 
     def parts(self, message: str) -> dict[str, str]:

@@ -28,7 +28,7 @@ def sql_name(text: str) -> str:
     return name if name[:1].isalpha() else f"t_{name}"
 
 
-def column_names(header: Sequence[str]) -> list[str]:
+def unique_names(header: Sequence[str]) -> list[str]:
     """Names that are neither empty nor repeated."""
     names: dict[str, str] = {}
     copies: Counter[str] = Counter()

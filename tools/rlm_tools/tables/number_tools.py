@@ -11,7 +11,7 @@ from rlm_tools.documents.corpus import Corpus
 from rlm_tools.results.found import Found, clip
 from rlm_tools.results.tool_use import Recorder, ToolUse
 from rlm_tools.results.tool_warnings import warn
-from rlm_tools.tables.readers.dialects import cells_of
+from rlm_tools.tables.readers.dialects import split_line
 from rlm_tools.tables.row import Row
 from rlm_tools.values.cell_numbers import read_number
 from rlm_tools.values.dates import comparable, find_dates
@@ -91,7 +91,7 @@ class NumberTools:
     def _line(self, text: str, line_num: int) -> _InputLine:
         """In a CSV line, the comma between two figures is no part of either."""
         is_delimited = self._corpus.source_at(line_num).kind == "csv"
-        return _InputLine(" | ".join(cells_of(text)) if is_delimited else text, line_num)
+        return _InputLine(" | ".join(split_line(text)) if is_delimited else text, line_num)
 
     def _figures(self, x: object, after: str | None) -> list[tuple[_InputLine, list[FoundNumber]]]:
         pieces = [piece for piece in self._pieces(x) if piece.text.strip()]

@@ -16,7 +16,7 @@ from rlm_tools.tables.column_types.inference import read_column
 from rlm_tools.tables.columns import Column, ColumnFormat
 from rlm_tools.tables.store import MemoryStore, TableInfo
 from rlm_tools.tables.table import Table
-from rlm_tools.text.arguments import as_pattern, as_text
+from rlm_tools.text.arguments import as_pattern, text_argument
 from rlm_tools.text.divisions import Divisions, main_divisions
 from rlm_tools.text.headings import division_name, is_release
 from rlm_tools.text.outline import Outline, Section
@@ -123,7 +123,7 @@ class TextTables:
         everything = [range(1, self._corpus.line_count + 1)]
         starts = []
         for phrase in phrases:
-            text = as_text(phrase, 'occurrences("a name")')
+            text = text_argument(phrase, 'occurrences("a name")')
             if not (lines := list(phrase_starts(self._corpus, text, everything, True))):
                 warn(f"{text!r} does not occur as a whole word or phrase")
             starts += [(n, text) for n in lines]

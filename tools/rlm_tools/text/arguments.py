@@ -52,7 +52,7 @@ def text_last(wanted: Any, within: Any) -> tuple[Any, Any]:
     return (within, wanted) if is_text and type(within) is str and "\n" not in within else (wanted, within)
 
 
-def as_text(value: object, example: str) -> str:
+def text_argument(value: object, example: str) -> str:
     """Text from a string, a number or a tool's result."""
     text = getattr(value, "text", value)
     if isinstance(text, bool) or not isinstance(text, str | int | float):
@@ -79,7 +79,7 @@ def as_pattern(pattern: object, ignore_case: bool, literal: bool) -> regex.Patte
     if isinstance(pattern, list | tuple | set) and pattern:
         parts = (as_pattern(part, ignore_case, literal).pattern for part in pattern)
         return regex.compile("|".join(parts), flags)
-    text = as_text(pattern, 'grep("word")')
+    text = text_argument(pattern, 'grep("word")')
     if not literal:
         try:
             # In a string without the r prefix, the word boundary \b has become a backspace.

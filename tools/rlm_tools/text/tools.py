@@ -13,7 +13,7 @@ from rlm_tools.results.found import clip, listing
 from rlm_tools.results.tool_use import Recorder, ToolUse
 from rlm_tools.results.tool_warnings import advise, warn
 from rlm_tools.text import tokens
-from rlm_tools.text.arguments import as_lines, as_pattern, as_text, as_whole, forgiving, text_last
+from rlm_tools.text.arguments import as_lines, as_pattern, as_whole, forgiving, text_argument, text_last
 from rlm_tools.text.definitions import MAX_PARSED_BYTES, language_of
 from rlm_tools.text.fuzzy import best_lines
 from rlm_tools.text.hits import FuzzyHit, Hits
@@ -101,7 +101,7 @@ class TextTools:
         phrase, within = text_last(phrase, within)
         if isinstance(phrase, Hits) and within is None:
             return len(phrase)
-        phrase = as_text(phrase, 'count("two words"). For the length of a list, use len()')
+        phrase = text_argument(phrase, 'count("two words"). For the length of a list, use len()')
         index = self._sources(source)
         scope = self._scope(within, index)
         total, lines = count_phrase(self._corpus, phrase, self._spans(index, scope), whole_words)
@@ -117,7 +117,7 @@ class TextTools:
 
         A passage has .text, .line_num, .end_line, .source, .source_line and .section.
         """
-        query, index = as_text(query, 'search("some keywords")'), self._sources(source)
+        query, index = text_argument(query, 'search("some keywords")'), self._sources(source)
         limit = as_whole(limit, "limit", 1)
         found, missing = self._ranker.best(query, limit, index)
         if self._by_meaning and (ranked := self._by_meaning(query, index)):
@@ -136,7 +136,7 @@ class TextTools:
 
     def fuzzy_search(self, query: str, limit: int = 10) -> list[FuzzyHit]:
         """The lines most like a possibly misspelt query, with .line, .line_num and .score (0 to 100)."""
-        query = as_text(query, 'fuzzy_search("some words")')
+        query = text_argument(query, 'fuzzy_search("some words")')
         hits = []
         for score, line_num, span in best_lines(self._corpus, query, as_whole(limit, "limit", 1)):
             hits.append(FuzzyHit._at(self._corpus, self._outline, line_num))
@@ -156,7 +156,7 @@ class TextTools:
         if source is None:
             lines = _between(start, end, "line_num", corpus.line_count)
         else:
-            lines = self._own_lines(as_text(source, 'source="a file name"'), start, end)
+            lines = self._own_lines(text_argument(source, 'source="a file name"'), start, end)
         label = corpus.label(lines[0], lines[-1])
         if source is None and len(corpus.sources) > 1 and not hasattr(start, "line_num"):
             advise(f"That is {label}. For a file's own line numbers, give source= too.")
@@ -231,13 +231,13 @@ class TextTools:
             return int(self.text_stats()["tokens"])
         if isinstance(text, Hits | list):
             return sum(map(self.count_tokens, text))
-        return tokens.count_tokens(as_text(text, "count_tokens(context)"))
+        return tokens.count_tokens(text_argument(text, "count_tokens(context)"))
 
     def _sources(self, name: object) -> Sources:
         if name is None:
             return None
         names = name if isinstance(name, list | tuple | set) and name else [name]
-        texts = [as_text(each, 'source="app.log", "*.py" or "src/"') for each in names]
+        texts = [text_argument(each, 'source="app.log", "*.py" or "src/"') for each in names]
         return sorted({index for text in texts for index in self._corpus.indexes_of(text)})
 
     def _in_files(self, given: object, source: Sources) -> str:

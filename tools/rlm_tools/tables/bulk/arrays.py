@@ -72,7 +72,7 @@ def slices(data: bytes | memoryview, starts: Any, ends: Any, kind: Any = None) -
     return every.take(np.arange(0, len(offsets), 2))
 
 
-def grouped(keys: Any) -> tuple[Any, Any]:
+def group_codes(keys: Any) -> tuple[Any, Any]:
     """For an Arrow array, the number of each item's group, and the position of each group's first item."""
     codes = keys.dictionary_encode().indices.to_numpy()
     # Groups are numbered as they first occur, so each begins where the greatest number so far rises.

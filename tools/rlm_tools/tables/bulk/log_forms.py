@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rlm_tools.logs.entries import LEVELS, LogFormat, Spans, is_stray_entry
-from rlm_tools.tables.bulk.arrays import grouped, slices
+from rlm_tools.tables.bulk.arrays import group_codes, slices
 from rlm_tools.tables.bulk.shapes import ZERO_DIGITS
 
 # Ids in hexadecimal would make every line a form of its own.
@@ -59,7 +59,7 @@ class LineForms:
     def _look_up(self, text: bytes, starts: Any, ends: Any, keys: Any, width: int) -> tuple[Any, Any]:
         if len(self._known) > _MOST_REMEMBERED:
             self._known.clear()
-        codes, firsts = grouped(keys)
+        codes, firsts = group_codes(keys)
         found = []
         for at, key in zip(firsts.tolist(), keys.take(firsts).to_pylist(), strict=True):
             if (width, key) not in self._known:

@@ -16,9 +16,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rlm_tools.tables.bulk.arrays import grouped
+from rlm_tools.tables.bulk.arrays import group_codes
 from rlm_tools.tables.bulk.numpy_arrays import as_array, as_numpy
-from rlm_tools.tables.column_types.inference import as_text, read_column
+from rlm_tools.tables.column_types.inference import read_column, text_column
 from rlm_tools.tables.columns import Column, ColumnFormat, is_missing
 from rlm_tools.tables.vectors import NO_MOMENT, Coded, Moments, Numbers, Texts, all_micros
 from rlm_tools.values.cell_numbers import read_number
@@ -63,7 +63,7 @@ def read_large_column(name: str, cells: Coded[str], form: ColumnFormat) -> Colum
         return read_column(name, _counted(texts, cells.codes), form)
     codes = as_numpy(cells.codes)
     if _is_plainly_text(texts, codes):
-        return as_text(cells)
+        return text_column(cells)
     stand_ins, shifts, rules = _plan(texts, np.flatnonzero(np.bincount(codes, minlength=len(texts))))
     while True:
         is_read = np.zeros(len(texts), bool)
@@ -71,7 +71,7 @@ def read_large_column(name: str, cells: Coded[str], form: ColumnFormat) -> Colum
         read, places = np.flatnonzero(is_read), np.cumsum(is_read, dtype=np.intc)[stand_ins] - 1
         few = read_column(name, _counted([texts[at] for at in read], as_array("i", places[codes])), form)
         if few.type == "text":
-            return as_text(cells)
+            return text_column(cells)
         entries, few_codes = few.distinct()
         if isinstance(few_codes, range):  # years were counted on, so that a cell's value depends on its row
             counted = Coded.of(few.values)
@@ -144,7 +144,7 @@ def _shapes(texts: Texts, used: Any) -> Iterator[_Shape]:
         buffers = [None, pa.py_buffer(starts - starts[0]), pa.py_buffer(masked)]
         keys = pa.Array.from_buffers(pa.large_binary(), len(starts) - 1, buffers)
         inside = used[np.searchsorted(used, first) : np.searchsorted(used, first + _BLOCK)]
-        codes = grouped(keys)[0][inside - first]
+        codes = group_codes(keys)[0][inside - first]
         order = np.argsort(codes.astype(np.min_scalar_type(codes.max(initial=0))), kind="stable")
         counts = np.bincount(codes)
         for end, count in zip(np.cumsum(counts).tolist(), counts.tolist(), strict=True):
@@ -170,7 +170,7 @@ def _within_the_hour(shape: _Shape, clock: re.Match[bytes], stand_ins: Any, shif
     valid = (minutes < 60) & (seconds < 60)
     hours, members, micros = shape.chars[valid], shape.members[valid], micros[valid]
     hours[:, clock.start(1) : clock.end()] = 0
-    codes, firsts = grouped(_as_keys(hours))
+    codes, firsts = group_codes(_as_keys(hours))
     stand_ins[members], shifts[members] = members[firsts][codes], micros - micros[firsts][codes]
 
 

@@ -38,7 +38,7 @@ def read_column(name: str, cells: Sequence[str], form: ColumnFormat) -> Column:
         return Column("text", list(map(level_name, coded.entries)), coded.entries).spread(coded.codes)
     uses = _count_filled(coded)
     if _are_seasons(uses):
-        return as_text(coded)
+        return text_column(coded)
     needed = max(1, TYPED_SHARE * sum(uses.values()))
     is_numeric = _most_are_numbers(uses, sum(uses.values()) - needed)
     is_time = names_a_time(name)
@@ -50,7 +50,7 @@ def read_column(name: str, cells: Sequence[str], form: ColumnFormat) -> Column:
         return as_numbers(coded, form)
     if name == "time" and form.is_log:
         return _as_log_times(coded)
-    return as_text(coded)._replace(notes=_unread_times(uses))
+    return text_column(coded)._replace(notes=_unread_times(uses))
 
 
 def _unread_times(cells: Collection[str]) -> tuple[Note, ...]:
@@ -78,7 +78,7 @@ def _as_written_dates(
 
 
 def _as_log_times(cells: Coded[str]) -> Column:
-    text = as_text(cells)
+    text = text_column(cells)
     passes_midnight = pass_midnight([*sample_cells(text), *text.cells[-1:]])
     return text._replace(notes=(_PAST_MIDNIGHT,)) if passes_midnight else text
 
@@ -105,7 +105,7 @@ def _most_are_numbers(uses: dict[str, int], spare: float) -> bool:
     return spare >= 0 and any(map(read_number, uses))
 
 
-def as_text(cells: Coded[str]) -> Column:
+def text_column(cells: Coded[str]) -> Column:
     entries = cells.entries
     if any(_KEPT_AS_TEXT.fullmatch(cell) for cell in entries[:3]):
         entries = [_KEPT_AS_TEXT.sub(r"\1\2", cell) for cell in entries]

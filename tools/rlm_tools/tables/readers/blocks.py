@@ -17,7 +17,7 @@ _MOST_BLOCKS = 50
 _TITLE_ROWS = 3
 
 
-class Span(NamedTuple):
+class TableLines(NamedTuple):
     """A table's lines. `preamble` are the rows of a summary above it, which is no table of its own."""
 
     first: int
@@ -35,21 +35,21 @@ class _Block(NamedTuple):
     rows: list[NumberedRow]
 
 
-def table_spans(corpus: Corpus, first: int, last: int, dialect: Dialect) -> list[Span]:
+def table_spans(corpus: Corpus, first: int, last: int, dialect: Dialect) -> list[TableLines]:
     lines = corpus.lines(first, min(last, first + SEARCHED_LINES))
     if all(line.strip(f"{dialect.separator} ") for line in lines):
-        return [Span(first, last)]
+        return [TableLines(first, last)]
     runs = groupby(dialect.rows(lines, first), key=lambda row: filled(row[1]) > 0)
     blocks = [list(rows) for is_filled, rows in runs if is_filled]
     starts = _table_starts(blocks)
     if len(starts) < 2:
-        return [Span(first, last)]
+        return [TableLines(first, last)]
     ends = [*(block.first - 1 for block in starts[1:]), last]
-    spans = [Span(block.first, end) for block, end in zip(starts, ends, strict=True)]
+    spans = [TableLines(block.first, end) for block, end in zip(starts, ends, strict=True)]
     above = [row for block in blocks for row in block if row[0] < starts[1].first]
     if _is_preamble(above, *starts[:2]):
         return [spans[1]._replace(preamble=above), *spans[2:]]
-    return [Span(first, ends[0]), *spans[1:]]
+    return [TableLines(first, ends[0]), *spans[1:]]
 
 
 def _table_starts(blocks: list[list[NumberedRow]]) -> list[_Block]:

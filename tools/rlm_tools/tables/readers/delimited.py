@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.tables.columns import ColumnFormat
-from rlm_tools.tables.readers.blocks import Span, table_spans
+from rlm_tools.tables.readers.blocks import TableLines, table_spans
 from rlm_tools.tables.readers.cells import MAX_COLUMNS, Cells, ReadPass, Record
 from rlm_tools.tables.readers.dialects import Dialect, dialect_of, filled
 from rlm_tools.tables.readers.grid import NumberedRow, data_rows
@@ -28,7 +28,7 @@ def delimited_tables(corpus: Corpus, index: int) -> Iterator[Store]:
         first += 1
     comments = takewhile(lambda numbered: _COMMENT.match(numbered[1]), corpus.numbered(first, last))
     first = max((n for n, _ in comments), default=first)  # the last may be the header
-    whole = Span(first, last)
+    whole = TableLines(first, last)
     dialect = dialect_of(_head(corpus, whole), source.data)
     spans, stores = table_spans(corpus, first, last, dialect), []
     for span in spans:
@@ -39,11 +39,11 @@ def delimited_tables(corpus: Corpus, index: int) -> Iterator[Store]:
     yield from sorted(stores, key=lambda store: -store.info.size)
 
 
-def _head(corpus: Corpus, span: Span) -> list[str]:
+def _head(corpus: Corpus, span: TableLines) -> list[str]:
     return corpus.lines(span.first, min(span.last, span.first + _HEAD_LINES))
 
 
-def _table(corpus: Corpus, index: int, span: Span, dialect: Dialect, is_alone: bool) -> Store | None:
+def _table(corpus: Corpus, index: int, span: TableLines, dialect: Dialect, is_alone: bool) -> Store | None:
     source = corpus.sources[index]
     if not (own_rows := [row for row in dialect.rows(_head(corpus, span), span.first) if filled(row[1])]):
         return None
@@ -51,7 +51,9 @@ def _table(corpus: Corpus, index: int, span: Span, dialect: Dialect, is_alone: b
     header = find_header(rows, dialect.width, corpus, len(span.preamble))
     file = _File(corpus, index, dialect, header, rows, span.last)
     # The header is not counted, or a summary with long names would seem larger than a short table.
-    size = len(source.data) if is_alone else _size(corpus, index, Span(rows[header.at][0] + 1, span.last))
+    size = (
+        len(source.data) if is_alone else _size(corpus, index, TableLines(rows[header.at][0] + 1, span.last))
+    )
     info = TableInfo("", header.title, source.name, rows[header.at][0], size)
     form = ColumnFormat(semicolons=dialect.separator == ";")
     reader = RowReader(header.names, file.read, form=form, is_grid=True)
@@ -60,12 +62,12 @@ def _table(corpus: Corpus, index: int, span: Span, dialect: Dialect, is_alone: b
     return Parsed(corpus, info, reader)
 
 
-def _size(corpus: Corpus, index: int, span: Span) -> int:
+def _size(corpus: Corpus, index: int, span: TableLines) -> int:
     """The bytes in `span`. The last table may be large, so its size is found by subtraction."""
     first, last = corpus.span(index)
     if span.last < last:
         return sum(len(line.encode()) + 1 for line in corpus.lines(span.first, span.last))
-    return len(corpus.sources[index].data) - _size(corpus, index, Span(first, span.first - 1))
+    return len(corpus.sources[index].data) - _size(corpus, index, TableLines(first, span.first - 1))
 
 
 class _File(NamedTuple):

@@ -87,6 +87,6 @@ def _escape(data: bytes | SharedBytes, separator: str) -> str | None:
     return "\\" if lines and well_formed(r'[^"\\]|\\.') > well_formed(r'[^"]|""') else None
 
 
-def cells_of(line: str) -> list[str]:
+def split_line(line: str) -> list[str]:
     """One line of a delimited file, split."""
     return next(dialect_of([line]).rows([line], 0))[1]

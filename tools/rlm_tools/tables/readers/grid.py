@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, chain, pairwise
 
 from rlm_tools.tables.columns import is_missing
-from rlm_tools.tables.names import column_names
+from rlm_tools.tables.names import unique_names
 from rlm_tools.tables.readers.cells import ReadPass, Record
 from rlm_tools.tables.readers.totals import TOTAL_WORDS
 from rlm_tools.tables.vectors import Coded
@@ -116,7 +116,7 @@ def data_rows(rows: Iterable[NumberedRow], names: Sequence[str], reading: ReadPa
     section, remark_line = "", -1
     for (line, cells), (_, below) in pairwise(chain(rows, [(0, [])])):
         label = next(filter(str.strip, cells), "").strip()
-        if not label or (label.casefold() in header[:2] and column_names(cells[:width]) == list(names)):
+        if not label or (label.casefold() in header[:2] and unique_names(cells[:width]) == list(names)):
             continue
         if len(cells) > width and any(map(str.strip, cells[width:])):
             problem = f"rows have more than the header's {width} cells, so their values may be shifted"

@@ -5,7 +5,7 @@ from itertools import accumulate, chain
 from typing import NamedTuple
 
 from rlm_tools.documents.corpus import Corpus
-from rlm_tools.tables.names import column_names
+from rlm_tools.tables.names import unique_names
 from rlm_tools.tables.readers.cells import MAX_COLUMNS
 from rlm_tools.tables.readers.dialects import filled
 from rlm_tools.tables.readers.grid import NumberedRow, are_words, cell_kind, heads_figures, is_header
@@ -48,7 +48,7 @@ def find_header(rows: Sequence[NumberedRow], width: int, corpus: Corpus, start: 
         names, height = [""] * len(_trimmed(max((cells, *below), key=len), rows[start:])), 0
     if sum(any(map(read_number, row)) for row in above) > 1:
         notes.append(f"the header is line {corpus.place(line).line}: the figures above it are not counted")
-    return Header(column_names(names), at, height, title, notes)
+    return Header(unique_names(names), at, height, title, notes)
 
 
 def _trimmed(header: list[str], rows: Sequence[NumberedRow]) -> list[str]:

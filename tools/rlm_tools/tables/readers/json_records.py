@@ -9,7 +9,7 @@ from typing import Any
 
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.tables.columns import ColumnFormat
-from rlm_tools.tables.names import column_names
+from rlm_tools.tables.names import unique_names
 from rlm_tools.tables.readers.cells import Cells, ReadPass, Record
 from rlm_tools.tables.readers.grid import is_header
 from rlm_tools.tables.readers.json_logs import log_roles
@@ -124,11 +124,11 @@ def _row_namer(sample: list[Item], header: Sequence[str]) -> Callable[[Iterable[
     first, skipped = sample[0][1], 0
     below = [[str(cell) for cell in row] for _, row in sample[1:20] if isinstance(row, list)]
     if len(header) == len(first):
-        names = column_names(header)
+        names = unique_names(header)
     elif all(isinstance(cell, str) for cell in first) and is_header(first, below):
-        names, skipped = column_names(first), 1
+        names, skipped = unique_names(first), 1
     else:
-        names = column_names([""] * len(first))
+        names = unique_names([""] * len(first))
 
     def named(rows: Iterable[Item]) -> Iterator[Item]:
         for line, row in islice(rows, skipped, None):

@@ -8,7 +8,7 @@ from itertools import chain, islice
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.results.found import clip
 from rlm_tools.tables.columns import ColumnFormat
-from rlm_tools.tables.names import column_names
+from rlm_tools.tables.names import unique_names
 from rlm_tools.tables.readers.cells import ReadPass, Record
 from rlm_tools.tables.readers.grid import NumberedRow, data_rows, heads_figures, is_header
 from rlm_tools.tables.readers.levels import whole_header
@@ -63,7 +63,7 @@ def _continues(corpus: Corpus, table: _Block, block: _Block) -> range | None:
         return None
     if _has_own_heading(corpus, table, block):
         return None
-    if block.header in (table.header, column_names([""] * len(table.header))):
+    if block.header in (table.header, unique_names([""] * len(table.header))):
         return rows
     return range(block.header_line, rows.stop) if _header_is_data(corpus, table, block) else None
 
@@ -123,7 +123,7 @@ def _store(corpus: Corpus, table: _Block, title: str) -> Store:
                 yield n, split_row(line)
 
     header = whole_header(table.header, [cells or [""] for _, cells in islice(rows(1), 20)])
-    names, title = column_names(header.names), f"{title} {header.caption}".strip()
+    names, title = unique_names(header.names), f"{title} {header.caption}".strip()
 
     def read(reading: ReadPass) -> Iterator[Record]:
         for n in sorted(n + shift for n in stated.hidden_lines):

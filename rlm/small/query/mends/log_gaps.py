@@ -3,7 +3,7 @@
 from sqlglot import exp
 
 from rlm.small.query.parsed import Query, conditions_of
-from rlm.small.query.sources import quoted
+from rlm.small.query.tables.sources import quoted
 from rlm_tools.tables.messages import GAP_COLUMN
 
 _OWN_GAP = f"seconds_between(LAG(time) OVER (ORDER BY time), time) AS {GAP_COLUMN}"
@@ -13,7 +13,7 @@ def measure_gaps_among_chosen(query: Query) -> None:
     for select in list(query.tree.find_all(exp.Select)):
         columns = [each for each in select.find_all(exp.Column) if each.parent_select is select]
         # A file's own column of that name holds what it holds.
-        has_gap = any(each.name == GAP_COLUMN and not query.place_of(each) for each in columns)
+        has_gap = any(each.name == GAP_COLUMN and not query.ref_of(each) for each in columns)
         conditions, source = conditions_of(select), select.args.get("from_")
         if not source or select.args.get("joins") or not has_gap:
             continue

@@ -6,11 +6,11 @@ from rapidfuzz import fuzz
 from sqlglot import exp
 
 from rlm.small.matching import YEARS, stems
-from rlm.small.query.keys import Key
 from rlm.small.query.labels import label_calls
 from rlm.small.query.parsed import Query
-from rlm.small.query.sources import Field, Place, TableSource, quoted
-from rlm.small.query.view import View
+from rlm.small.query.tables.keys import Key
+from rlm.small.query.tables.sources import ColumnRef, Field, TableSource, quoted
+from rlm.small.query.tables.view import View
 from rlm_tools.tables.names import loose
 
 _ROW_NUMBERS = ("rowid", "_rowid_", "row_num", "line_num")
@@ -200,12 +200,12 @@ class Names:
             self._assume(f"Of several keys, the query used {' and '.join(map(str, path))}.")
         aliases = {source: alias for alias, source in scope.items()}
         for each in select.find_all(exp.Column):
-            place = self._query.place_of(each)
-            if not place or each.table or each.parent_select is not select:
+            ref = self._query.ref_of(each)
+            if not ref or each.table or each.parent_select is not select:
                 continue
             # A name that a newly joined table has too would become ambiguous.
-            if place.source in aliases and any(each.name.lower() in key.target.fields for key in path):
-                self._bind(each, aliases[place.source], *place)
+            if ref.source in aliases and any(each.name.lower() in key.target.fields for key in path):
+                self._bind(each, aliases[ref.source], *ref)
         for source, own, other, other_field in path:
             name, alias = quoted(other.name), quoted(aliases.get(source, source.name))
             on = f"{alias}.{quoted(own.name)} = {name}.{quoted(other_field.name)}"
@@ -240,8 +240,8 @@ class Names:
         on = join.args.get("on")
         if (
             not isinstance(on, exp.EQ)
-            or not (left := self._query.place_of(on.this))
-            or not (right := self._query.place_of(on.expression))
+            or not (left := self._query.ref_of(on.this))
+            or not (right := self._query.ref_of(on.expression))
         ):
             return
         keys = [key for key in self._view.keys if {key.source, key.target} == {left.source, right.source}]
@@ -252,7 +252,7 @@ class Names:
             found = keys[0].field if keys[0].source is source else keys[0].target_field
             self._bind(column, column.table or source.name, source, found)
 
-    def _may_be_tied(self, left: Place, right: Place) -> bool:
+    def _may_be_tied(self, left: ColumnRef, right: ColumnRef) -> bool:
         """Whether the columns share values, unless both are row ids or one refers to a third table."""
         if all(field is source.first_field for source, field in (left, right)):
             return False

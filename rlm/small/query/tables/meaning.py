@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from rlm.models.encoders import EMBEDDER, encoder
-from rlm.small.query.sources import Field
+from rlm.small.query.tables.sources import Field
 from rlm.small.trials import Trials
 from rlm.subcalls.asking import announcer
 from rlm_tools.text.words import STOP_WORDS, split_words, words

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from rlm.small.matching import YEARS, stems
-from rlm.small.query.sources import Field, TableSource, quoted
+from rlm.small.query.tables.sources import Field, TableSource, quoted
 
 _CONTAINED_SHARE = 0.9
 # Small whole numbers are among any other column's by chance.

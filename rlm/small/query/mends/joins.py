@@ -5,10 +5,10 @@ from itertools import chain
 from sqlglot import exp
 
 from rlm.small.matching import Question
-from rlm.small.query.keys import Key
+from rlm.small.query.mends.texts import fits_like
 from rlm.small.query.parsed import Query, conditions_of, is_negated
-from rlm.small.query.sources import Field, quoted
-from rlm.small.query.texts import fits_like
+from rlm.small.query.tables.keys import Key
+from rlm.small.query.tables.sources import Field, quoted
 
 
 def mend_joins(query: Query, keys: list[Key]) -> None:
@@ -22,7 +22,7 @@ def mend_joins(query: Query, keys: list[Key]) -> None:
 
 
 def note_guessed_keys(query: Query, guesses: list[Key]) -> None:
-    used = {field for _, field in query.places.values()}
+    used = {field for _, field in query.refs.values()}
     for key in guesses:
         if {key.field, key.target_field} <= used:
             query.assumptions.append(f"The query takes {key} for granted, though only their numbers fit.")
@@ -31,8 +31,8 @@ def note_guessed_keys(query: Query, guesses: list[Key]) -> None:
 def look_up_codes(query: Query, keys: list[Key]) -> None:
     """`country_code = 'Egypt'` means the code that the table of countries has beside that name."""
     for comparison in list(query.tree.find_all(exp.EQ, exp.NEQ, exp.In, exp.Like)):
-        place = query.place_of(comparison.this)
-        key = next((key for key in keys if place and key.field is place.field), None)
+        ref = query.ref_of(comparison.this)
+        key = next((key for key in keys if ref and key.field is ref.field), None)
         if not key or any(_cells_sought(comparison, key.field) + _cells_sought(comparison, key.target_field)):
             continue
         for holder in key.target.fields.values():
@@ -65,8 +65,8 @@ def _add_missing_join_conditions(select: exp.Select, query: Query, keys: list[Ke
         return
     tied = set()
     for comparison in select.find_all(exp.Predicate):
-        places = filter(None, map(query.place_of, comparison.find_all(exp.Column)))
-        if len(names := {source.name for source, _ in places}) > 1:
+        refs = filter(None, map(query.ref_of, comparison.find_all(exp.Column)))
+        if len(names := {source.name for source, _ in refs}) > 1:
             tied |= names
     among = [key for key in keys if {key.source.name, key.target.name} <= tables.keys()]
     for name in tables:
@@ -99,7 +99,7 @@ def _seek_rows_without_partner(select: exp.Select, query: Query, keys: list[Key]
     if len(joins) != 1 or not (on := joins[0].args.get("on")):
         return
     [join] = joins
-    ends = {place.field: end for end in on.find_all(exp.Column) if (place := query.place_of(end))}
+    ends = {ref.field: end for end in on.find_all(exp.Column) if (ref := query.ref_of(end))}
     keys = [key for key in keys if key.field in ends and key.target_field in ends]
     if not keys or keys[0].source.name != join.this.name:
         return
@@ -114,7 +114,7 @@ def _seek_rows_without_partner(select: exp.Select, query: Query, keys: list[Key]
 
 def _tests_own_id_for_null(test: exp.Expr, query: Query, key: Key) -> bool:
     is_null_test = isinstance(test, exp.Is) and test == test.this.is_(exp.null())
-    is_own_id = query.place_of(test.this) == (key.target, key.target_field)
+    is_own_id = query.ref_of(test.this) == (key.target, key.target_field)
     return is_null_test and is_own_id and not key.target_field.has_gaps
 
 
@@ -123,7 +123,7 @@ def _seeks_empty_groups(select: exp.Select, query: Query, key: Key) -> bool:
     if not having or having.this.sql() != "COUNT(*) = 0" or not group or select.args.get("where"):
         return False
     # Grouped by the partner, all rows without one would be a single group.
-    return all(place and place.source is key.target for place in map(query.place_of, group.expressions))
+    return all(ref and ref.source is key.target for ref in map(query.ref_of, group.expressions))
 
 
 def _make_left_join(join: exp.Join) -> None:
@@ -135,11 +135,11 @@ def _keep_rows_without_partner(select: exp.Select, query: Query) -> None:
     """`JOIN b ... WHERE b.x IS NULL` becomes a LEFT JOIN, if b.x has no empty cells."""
     joins, where = select.args.get("joins", []), select.args.get("where")
     for test in where.find_all(exp.Is) if where else ():
-        place = query.place_of(test.this)
+        ref = query.ref_of(test.this)
         is_test_for_null = isinstance(test.expression, exp.Null) and not test.find_ancestor(exp.Not)
-        if not place or not is_test_for_null or test.args.get("negate") or test.parent_select is not select:
+        if not ref or not is_test_for_null or test.args.get("negate") or test.parent_select is not select:
             continue
-        source, field = place
+        source, field = ref
         own = [join for join in joins if join.this.name == source.name]
         if own and not any(join.side for join in own) and not field.has_gaps:
             for join in joins:
@@ -150,22 +150,22 @@ def _keep_rows_without_partner(select: exp.Select, query: Query) -> None:
 def _compare_keys(comparison: exp.Expr, query: Query, keys: list[Key]) -> None:
     """In `key IN (SELECT x FROM other)`, x has to be the other end of the key."""
     inner = comparison.args.get("query") or comparison.args.get("expression")
-    select, place = inner and inner.unnest(), query.place_of(comparison.this)
-    if not place or not isinstance(select, exp.Select) or select.args.get("joins"):
+    select, ref = inner and inner.unnest(), query.ref_of(comparison.this)
+    if not ref or not isinstance(select, exp.Select) or select.args.get("joins"):
         return
-    selected, clause = query.place_of(select.selects[0]), select.args.get("from_")
-    if not selected or not clause or clause.this.name == place.source.name:
+    selected, clause = query.ref_of(select.selects[0]), select.args.get("from_")
+    if not selected or not clause or clause.this.name == ref.source.name:
         return
     ends = [
         (other, other_field)
         for key in keys
         for _, field, other, other_field in (key, key.reversed())
-        if field is place.field and other.name == clause.this.name
+        if field is ref.field and other.name == clause.this.name
     ]
     if len(ends) != 1:
         return
     # A column of that table which shares values with the key may well be meant.
-    shares_values = not selected.field.values.keys().isdisjoint(place.field.values)
+    shares_values = not selected.field.values.keys().isdisjoint(ref.field.values)
     if selected.source.name != clause.this.name or not shares_values:
         select.selects[0].replace(_column(ends[0][1], clause.this))
 
@@ -176,14 +176,14 @@ def _count_rows_once(query: Query, keys: list[Key]) -> None:
     if not _counts_over_one_inner_join(tree):
         return
     first, joined, count = tree.args["from_"].this, tree.args["joins"][0].this, tree.selects[0].unalias()
-    counted = query.place_of(count.this)
+    counted = query.ref_of(count.this)
     if counted and counted.source.name != first.name:
         return
     # If WHERE picks rows of the first table, their partners are what is counted.
-    picked = map(query.place_of, tree.args["where"].find_all(exp.Column)) if tree.args.get("where") else ()
-    if any(place and place.source.name == first.name for place in picked):
+    picked = map(query.ref_of, tree.args["where"].find_all(exp.Column)) if tree.args.get("where") else ()
+    if any(ref and ref.source.name == first.name for ref in picked):
         return
-    used = {field for source, field in query.places.values() if source.name == first.name}
+    used = {field for source, field in query.refs.values() if source.name == first.name}
     for key in keys:
         is_to_many = key.target.name == first.name and key.source.name == joined.name
         if is_to_many and used == {key.target_field}:
@@ -209,14 +209,14 @@ def rank_by_partners(query: Query, keys: list[Key], question: Question) -> None:
         return
     if len(tree.selects) > 1 or tree.args.get("having") or not tree.args.get("limit"):
         return
-    place, group = query.place_of(tree.selects[0]), tree.args.get("group")
-    if not place or not group or list(map(query.place_of, group.expressions)) != [place]:
+    ref, group = query.ref_of(tree.selects[0]), tree.args.get("group")
+    if not ref or not group or list(map(query.ref_of, group.expressions)) != [ref]:
         return
-    referring = [key for key in keys if key.target is place.source and question.shared(key.source.name)]
-    if len(list(tree.find_all(exp.Table))) > 1 or len(referring) != 1 or max(place.field.values.values()) > 1:
+    referring = [key for key in keys if key.target is ref.source and question.shared(key.source.name)]
+    if len(list(tree.find_all(exp.Table))) > 1 or len(referring) != 1 or max(ref.field.values.values()) > 1:
         return
     [key], table = referring, tree.args["from_"].this
-    for column in filter(query.place_of, tree.find_all(exp.Column)):
+    for column in filter(query.ref_of, tree.find_all(exp.Column)):
         column.set("table", exp.parse_identifier(quoted(table.alias_or_name)))
     other = exp.to_table(quoted(key.source.name))
     partner = query.bound(_column(key.field, other), key.source, key.field)

@@ -5,7 +5,7 @@ import re
 from sqlglot import exp
 
 from rlm.small.query.parsed import Query
-from rlm.small.query.sources import Place
+from rlm.small.query.tables.sources import ColumnRef
 from rlm_tools.text.words import split_words
 from rlm_tools.values.numbers import find_numbers, scaled
 from rlm_tools.values.units import family_of
@@ -21,13 +21,13 @@ def convert_units(query: Query, question: str) -> None:
     asked = _units_asked(question)
     for comparison in query.tree.find_all(*_COMPARISONS):
         left = comparison.this
-        place = query.place_of(left.this if isinstance(left, _KEEP_THE_UNIT) else left)
-        if not place or place.field.type != "number":
+        ref = query.ref_of(left.this if isinstance(left, _KEEP_THE_UNIT) else left)
+        if not ref or ref.field.type != "number":
             continue
         for constant in [each for each in comparison.iter_expressions() if each.is_number]:
             figure = float(constant.to_py())
             unit = asked.get(figure, "")
-            own = _unit_in_name(place, like=unit)
+            own = _unit_in_name(ref, like=unit)
             sizes = family_of([own, unit])
             if sizes and sizes[own] != sizes[unit]:
                 converted = f"{scaled(figure, sizes[unit], sizes[own]):.10g}"
@@ -36,13 +36,13 @@ def convert_units(query: Query, question: str) -> None:
                 query.assumptions.append(f"{constant.sql()} {unit} was taken as {converted} {own}.")
 
 
-def _unit_in_name(place: Place, like: str) -> str:
+def _unit_in_name(ref: ColumnRef, like: str) -> str:
     """The last word of `mass_g`. Empty for `calls_per_day` and `hour_of_day`, where that is not the unit."""
-    *name, last = split_words(place.field.header) or [""]
+    *name, last = split_words(ref.field.header) or [""]
     if not name or "per" in name or any(family_of([word, like]) for word in name):
         return ""
     # Beside `temp_max`, `temp_min` is no time in minutes.
-    headers = (split_words(field.header) for field in place.source.fields.values())
+    headers = (split_words(field.header) for field in ref.source.fields.values())
     return "" if last == "min" and [*name, "max"] in headers else last
 
 

@@ -5,10 +5,17 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 
 from rlm.small.matching import Match, Question, stems
-from rlm.small.query.declarations import VALUE_CHARS, Declaration, create_table, declared, literal, remark
-from rlm.small.query.keys import find_keys, guess_keys
-from rlm.small.query.log_kinds import MessageKind, find_kinds, is_meant, kind_line, ranked_kinds
-from rlm.small.query.sources import DATA_SET_ROWS, Field, TableSource, quoted
+from rlm.small.query.tables.declarations import (
+    VALUE_CHARS,
+    Declaration,
+    create_table,
+    declared,
+    literal,
+    remark,
+)
+from rlm.small.query.tables.keys import find_keys, guess_keys
+from rlm.small.query.tables.log_kinds import MessageKind, find_kinds, is_meant, kind_line, ranked_kinds
+from rlm.small.query.tables.sources import DATA_SET_ROWS, Field, TableSource, quoted
 from rlm_tools.logs.part_names import COPIES_OF_MESSAGE
 from rlm_tools.tables.messages import GAP_COLUMN
 from rlm_tools.text.tokens import count_tokens

@@ -4,11 +4,11 @@ import re
 
 from sqlglot import exp
 
-from rlm.small.query.declarations import FEW_VALUES
+from rlm.small.query.mends.texts import mend_text
+from rlm.small.query.mends.times import mend_dates
 from rlm.small.query.parsed import Query, clauses_of, is_not_null
-from rlm.small.query.sources import Field, Place
-from rlm.small.query.texts import mend_text
-from rlm.small.query.times import mend_dates
+from rlm.small.query.tables.declarations import FEW_VALUES
+from rlm.small.query.tables.sources import ColumnRef, Field
 from rlm_tools.tables.columns import is_missing
 from rlm_tools.tables.operations.conditions import TRUTH_WORDS
 from rlm_tools.values.cell_numbers import read_quantity
@@ -22,11 +22,11 @@ _NO_NAME = re.compile(r"^[A-Z]{1,3}[-+]?$|\d")
 
 def mend_comparison(comparison: exp.Expr, query: Query) -> None:
     """Make the constants that a column is compared with fit its cells."""
-    place = query.place_of(comparison.args.get("this"))
+    ref = query.ref_of(comparison.args.get("this"))
     constants = [each for each in comparison.iter_expressions() if isinstance(each, exp.Literal)]
-    if not place or not constants:
+    if not ref or not constants:
         return
-    source, field = place
+    source, field = ref
     if (source.is_example and field.name not in ("section", "file")) or field.is_partial:
         return
     if _as_null_test(comparison, constants[0].name, field, query):
@@ -34,7 +34,7 @@ def mend_comparison(comparison: exp.Expr, query: Query) -> None:
     if field.type == "date" and not isinstance(comparison, exp.Like):
         mend_dates(comparison, constants, field)
     elif field.type == "text":
-        _mend_text_comparison(comparison, constants, place, query)
+        _mend_text_comparison(comparison, constants, ref, query)
     elif field.type == "number" and isinstance(comparison, exp.EQ | exp.NEQ | exp.In):
         for constant in constants:
             _mend_word_for_number(comparison, constant, field)
@@ -70,9 +70,9 @@ def _as_null_test(comparison: exp.Expr, sought: str, field: Field, query: Query)
 
 
 def _mend_text_comparison(
-    comparison: exp.Expr, constants: list[exp.Literal], place: Place, query: Query
+    comparison: exp.Expr, constants: list[exp.Literal], ref: ColumnRef, query: Query
 ) -> None:
-    field, is_matching = place.field, isinstance(comparison, exp.EQ | exp.NEQ | exp.In | exp.Like)
+    field, is_matching = ref.field, isinstance(comparison, exp.EQ | exp.NEQ | exp.In | exp.Like)
     if constants[0].is_number:
         if is_matching:
             _as_figure(comparison.this, field)
@@ -82,16 +82,16 @@ def _mend_text_comparison(
         _as_row_order(comparison, field)
     elif is_matching:
         written = comparison.sql("sqlite")
-        found = [mend_text(comparison, constant, place, query.assumptions) for constant in constants]
+        found = [mend_text(comparison, constant, ref, query.assumptions) for constant in constants]
         if not any(found):
             query.unmatched.append(written)
-            if _are_surely_absent([constant.name for constant in constants], place):
+            if _are_surely_absent([constant.name for constant in constants], ref):
                 query.ruled_out.append(written)
 
 
-def _are_surely_absent(texts: list[str], place: Place) -> bool:
+def _are_surely_absent(texts: list[str], ref: ColumnRef) -> bool:
     """For texts that fit no cell: whether there is no such row, rather than a slip of the model."""
-    source, field = place
+    source, field = ref
     if len(field.values) > FEW_VALUES:
         return False
     # A column's name, another column's value or a part of a message was sought in the wrong place.
@@ -155,10 +155,10 @@ def mend_null_tests(query: Query) -> None:
     Such a column keeps "NA" as text, since it may be a country.
     """
     for test in list(query.tree.find_all(exp.Is)):
-        place = query.place_of(test.this)
-        if not place or place.field.type != "text" or not isinstance(test.expression, exp.Null):
+        ref = query.ref_of(test.this)
+        if not ref or ref.field.type != "text" or not isinstance(test.expression, exp.Null):
             continue
-        source, field = place
+        source, field = ref
         marks = [cell for cell in field.values if isinstance(cell, str) and is_missing(cell)]
         if marks and field.values.total() == len(source.store.lines()):
             # An outer join still gives NULL.
@@ -170,16 +170,16 @@ def mend_tests_for_blanks(query: Query) -> None:
     for test in query.tree.find_all(exp.EQ, exp.LT, exp.LTE):
         is_blank = test.expression.sql() in (("1",) if isinstance(test, exp.LT) else ("0", "''"))
         column = test.this.find(exp.Column) if isinstance(test.this, exp.Length | exp.Trim) else None
-        if is_blank and column and query.place_of(column):
+        if is_blank and column and query.ref_of(column):
             column.replace(exp.Coalesce(this=column.copy(), expressions=[exp.Literal.string("")]))
 
 
 def mend_order(query: Query) -> None:
     for node in list(query.tree.find_all(exp.Ordered, exp.Min, exp.Max, exp.Sum, exp.Avg)):
-        place = query.place_of(node.this)
-        if not place:
+        ref = query.ref_of(node.this)
+        if not ref:
             continue
-        field = place.field
+        field = ref.field
         if isinstance(node, exp.Ordered) and (field.has_gaps or field.type == "text"):
             # SQLite takes a missing value for the least.
             node.set("nulls_first", False)
@@ -201,11 +201,11 @@ def leave_out_missing_group(query: Query) -> None:
         return
     selected, keys = tree.selects[0].unalias(), group.expressions
     # A share of all groups, or a test for missing values, has to see them.
-    if not (place := query.place_of(selected)) or tree.find(exp.Window, exp.Is) or len(keys) > 1:
+    if not (ref := query.ref_of(selected)) or tree.find(exp.Window, exp.Is) or len(keys) > 1:
         return
-    values, is_key = place.field.values, query.place_of(keys[0]) == place or keys[0].name == "1"
+    values, is_key = ref.field.values, query.ref_of(keys[0]) == ref or keys[0].name == "1"
     is_cut = limit.expression.is_int and int(limit.expression.name) <= len(values)
-    if is_key and is_cut and values.total() < len(place.field.store.lines()):
+    if is_key and is_cut and values.total() < len(ref.field.store.lines()):
         tree.having(is_not_null(selected), copy=False)
 
 
@@ -215,7 +215,7 @@ def check_ranked_groups(query: Query) -> None:
     # Beside MIN or MAX, SQLite takes the row that has the extreme.
     if not group or not order or clauses_of(tree) & {"joins", "where"} or tree.find(exp.Min, exp.Max):
         return
-    keys, ranked = list(map(query.place_of, group.expressions)), query.place_of(order.expressions[0].this)
+    keys, ranked = list(map(query.ref_of, group.expressions)), query.ref_of(order.expressions[0].this)
     if len(keys) != 1 or not keys[0] or not ranked or ranked.field.type != "number":
         return
     key, figure = keys[0].field, ranked.field
@@ -239,7 +239,7 @@ def check_single_values(query: Query) -> None:
         test = select.args["where"].this
         if not isinstance(test, exp.EQ) or not test.expression.is_string:
             continue
-        picked, named = query.place_of(select.selects[0]), query.place_of(test.this)
+        picked, named = query.ref_of(select.selects[0]), query.ref_of(test.this)
         if not picked or not named or picked.field.store is not named.field.store:
             continue
         names, values = (each.store.column(each.header) for each in (named.field, picked.field))

@@ -27,14 +27,14 @@ def meet_in_different_rows(query: Query, is_meant: Callable[[], bool]) -> None:
     tree = query.tree
     if not isinstance(tree, exp.Select) or len(tree.selects) != 1 or tree.args.get("limit"):
         return
-    selected, conditions = query.place_of(tree.selects[0]), conditions_of(tree)
+    selected, conditions = query.ref_of(tree.selects[0]), conditions_of(tree)
     options = _exclusive_pairs(query, conditions)
     if not selected or len(options) != 1:
         return
     [((one, other), written)] = options
     # A name that stands in one row cannot have two kinds of row.
     is_single = selected.field.has_each_value_once and not tree.args.get("joins")
-    if is_single or selected == query.place_of(one.this) or not is_meant():
+    if is_single or selected == query.ref_of(one.this) or not is_meant():
         return
     kinds = f"one with {one.sql('sqlite')} and one with {other.sql('sqlite')}"
     query.assumptions.append(f'Each "{selected.field.header}" was taken to need two rows: {kinds}.')
@@ -65,8 +65,8 @@ def _alternatives(condition: exp.Expr) -> Pair | None:
 
 
 def _exclude_each_other(query: Query, one: exp.Expr, other: exp.Expr) -> bool:
-    place = query.place_of(one.this)
-    if not place or place != query.place_of(other.this) or one.this.table != other.this.table:
+    ref = query.ref_of(one.this)
+    if not ref or ref != query.ref_of(other.this) or one.this.table != other.this.table:
         return False
     if not all(isinstance(each.expression, exp.Literal) for each in (one, other)):
         return False

@@ -6,9 +6,9 @@ import re
 from sqlglot import exp
 
 from rlm.small.matching import YEARS
+from rlm.small.query.mends.time_dialects import span
 from rlm.small.query.parsed import Query
-from rlm.small.query.sources import Field
-from rlm.small.query.time_dialects import span
+from rlm.small.query.tables.sources import Field
 from rlm_tools.values.cell_dates import read_dates
 
 # How to cut a time down to the part that a constant of this form gives.
@@ -79,8 +79,8 @@ def mend_time_parts(query: Query) -> None:
     """To SQLite, '03' is neither 3 nor 'March', and it has no names for days and months."""
     for call in list(query.tree.find_all(exp.Func)):
         form, time = part_taken(call)
-        place, constants = query.place_of(time), _compared_with(call)
-        if form == "%Y" and place and all(value in YEARS for value in place.field.sample):
+        ref, constants = query.ref_of(time), _compared_with(call)
+        if form == "%Y" and ref and all(value in YEARS for value in ref.field.sample):
             call.replace(time)
         elif form in _NAMED and _is_meant_by_name(call, form, query):
             call.replace(exp.Anonymous(this=_NAMED[form], expressions=[time]))
@@ -157,5 +157,5 @@ def _time_field(node: exp.Expr, query: Query) -> Field | None:
     node = node.unnest()
     if isinstance(node, exp.Select) and len(node.selects) == 1:
         node = node.selects[0]
-    place = query.place_of_extreme(node)
-    return place.field if place and place.field.type == "date" else None
+    ref = query.ref_of_extreme(node)
+    return ref.field if ref and ref.field.type == "date" else None

@@ -6,8 +6,8 @@ from rapidfuzz import fuzz, process
 from sqlglot import exp
 
 from rlm.small.matching import stems
-from rlm.small.query.declarations import FEW_VALUES
-from rlm.small.query.sources import Field, Place, TableSource, quoted
+from rlm.small.query.tables.declarations import FEW_VALUES
+from rlm.small.query.tables.sources import ColumnRef, Field, TableSource, quoted
 from rlm_tools.results.found import clip
 from rlm_tools.tables.columns import is_missing
 from rlm_tools.text.words import unaccented
@@ -16,9 +16,9 @@ _NEAR_VALUE = 90
 _SHOWN_CHARS = 60
 
 
-def mend_text(comparison: exp.Expr, constant: exp.Literal, place: Place, assumptions: list[str]) -> bool:
+def mend_text(comparison: exp.Expr, constant: exp.Literal, ref: ColumnRef, assumptions: list[str]) -> bool:
     """Whether the constant, as it was or as mended, selects any cell. A guess is added to `assumptions`."""
-    (source, field), written, wanted = place, constant.name, constant.name.lower()
+    (source, field), written, wanted = ref, constant.name, constant.name.lower()
     cells = [cell for cell in field.values if isinstance(cell, str)]
     is_like = isinstance(comparison, exp.Like)
     fits = fits_like if is_like else str.__eq__
@@ -33,17 +33,17 @@ def mend_text(comparison: exp.Expr, constant: exp.Literal, place: Place, assumpt
     holding = [cell for cell in cells if bare in cell.lower()]
     if not is_as_shown:
         holding = [cell for cell in holding if re.search(rf"(?<!\w){re.escape(bare)}(?!\w)", cell.lower())]
-    taken = _take_similar(comparison, constant, bare, holding, place)
+    taken = _take_similar(comparison, constant, bare, holding, ref)
     if taken and not is_as_shown:
         assumptions.append(f'No cell of "{field.header}" fits "{written}", so the query used {taken}.')
     return bool(taken)
 
 
 def _take_similar(
-    comparison: exp.Expr, constant: exp.Literal, text: str, holding: list[str], place: Place
+    comparison: exp.Expr, constant: exp.Literal, text: str, holding: list[str], ref: ColumnRef
 ) -> str | None:
     """Try the cells `holding` the text, then another spelling, then another column. Says which it took."""
-    source, field = place
+    source, field = ref
     if holding and _select_cells(comparison, constant, text, holding, field):
         more = " and the like" if len(holding) > 1 else ""
         return f'"{clip(holding[0], width=_SHOWN_CHARS)}"{more}'

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from sqlglot import exp
 
-from rlm.small.query.log_patterns import is_own, only_column_like, picked_rows
+from rlm.small.query.mends.log_patterns import is_of_own_table, only_column_like, picked_rows
 from rlm.small.query.parsed import Query, is_not_null
-from rlm.small.query.sources import Field, Place, TableSource, quoted
+from rlm.small.query.tables.sources import ColumnRef, Field, TableSource, quoted
 
 
 def mend_log_columns(query: Query) -> None:
@@ -16,9 +16,9 @@ def mend_log_columns(query: Query) -> None:
         if not source or not rows:
             continue
         for column in select.find_all(exp.Column):
-            place = query.place_of(column)
-            if place and is_own(column, select) and not isinstance(column.parent, exp.Is):
-                _mend_column(column, place.field, source, rows, query)
+            ref = query.ref_of(column)
+            if ref and is_of_own_table(column, select) and not isinstance(column.parent, exp.Is):
+                _mend_column(column, ref.field, source, rows, query)
 
 
 def _mend_column(
@@ -28,7 +28,7 @@ def _mend_column(
         return
     if own := only_column_like(field, source, rows):
         column.set("this", exp.parse_identifier(quoted(own.name)))
-        query.places[column.meta["place"]] = Place(source, own)
+        query.refs[column.meta["ref"]] = ColumnRef(source, own)
     elif column.find_ancestor(exp.Or) or len(source.sampled_rows) < len(source.store.lines()):
         query.lacking.append(field.header)
     else:
@@ -41,10 +41,10 @@ def leave_out_entries_without(query: Query) -> None:
     if not isinstance(tree, exp.Select) or len(tree.selects) != 1 or tree.args.get("group"):
         return
     column = tree.selects[0].unalias()
-    place = query.place_of(column)
-    if not place or not place.source.templates or tree.find(exp.Is, exp.AggFunc):
+    ref = query.ref_of(column)
+    if not ref or not ref.source.templates or tree.find(exp.Is, exp.AggFunc):
         return
-    source, field = place
+    source, field = ref
     if not source.is_usual(field):
         _, rows = picked_rows(tree, query)
         if not rows or not all(source.is_filled(field, [row]) for row in rows):

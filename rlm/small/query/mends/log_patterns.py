@@ -6,11 +6,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from sqlglot import exp
 
 from rlm.small.matching import stems
-from rlm.small.query.log_kinds import MessageKind
+from rlm.small.query.mends.texts import fits_like
 from rlm.small.query.parsed import Query, conditions_of
-from rlm.small.query.sources import Field, TableSource, quoted
-from rlm.small.query.texts import fits_like
-from rlm.small.query.view import View
+from rlm.small.query.tables.log_kinds import MessageKind
+from rlm.small.query.tables.sources import Field, TableSource, quoted
+from rlm.small.query.tables.view import View
 
 # An identifier, such as DiskFullError. Unlike a word, it has no synonyms that the log might use.
 _CODE = re.compile(r"\S*(?:[a-z][A-Z]|\w_\w|[A-Za-z][-.]?\d|\d\.\d+\.\d)\S*")
@@ -19,12 +19,12 @@ _SHOWN_WORDS = 6
 
 def _patterns(node: exp.Expr, query: Query) -> Iterator[tuple[exp.Like, TableSource]]:
     for like in list(node.find_all(exp.Like)):
-        place = query.place_of(like.this)
-        if place and place.source.is_message(place.field) and like.expression.is_string:
-            yield like, place.source
+        ref = query.ref_of(like.this)
+        if ref and ref.source.is_message(ref.field) and like.expression.is_string:
+            yield like, ref.source
 
 
-def is_own(column: exp.Column, select: exp.Select) -> bool:
+def is_of_own_table(column: exp.Column, select: exp.Select) -> bool:
     """Whether the column is of this SELECT's own table, and not of a query around it."""
     source = select.args.get("from_")
     own_names = ("", source.this.alias_or_name.lower() if source else "")
@@ -37,7 +37,7 @@ def picked_rows(select: exp.Select, query: Query) -> tuple[TableSource | None, l
     likes = [
         (like, log)
         for like, log in _patterns(select, query)
-        if any(like is each for each in conditions) and is_own(like.this, select)
+        if any(like is each for each in conditions) and is_of_own_table(like.this, select)
     ]
     if not likes or select.args.get("joins"):
         return None, []
@@ -118,10 +118,10 @@ def _pattern_of_kind(written: str, source: TableSource, view: View) -> str | Non
 def rule_out_codes(query: Query, question: str) -> None:
     """Accept a count of 0 for a name such as DiskFullError that the question has and the log lacks."""
     for comparison in query.tree.find_all(exp.Like, exp.EQ):
-        place, name = query.place_of(comparison.this), comparison.expression.name.strip("%")
-        if not place or not place.source.templates or not _CODE.fullmatch(name) or name not in question:
+        ref, name = query.ref_of(comparison.this), comparison.expression.name.strip("%")
+        if not ref or not ref.source.templates or not _CODE.fullmatch(name) or name not in question:
             continue
-        fields = [each for each in place.source.fields.values() if each.type == "text"]
+        fields = [each for each in ref.source.fields.values() if each.type == "text"]
         written, cells = comparison.sql("sqlite"), (cell for each in fields for cell in each.values)
         if written in query.unmatched and not any(name.lower() in str(cell).lower() for cell in cells):
             query.ruled_out.append(written)

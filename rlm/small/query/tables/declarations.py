@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from rlm.small.query.sources import Field, TableSource, quoted
+from rlm.small.query.tables.sources import Field, TableSource, quoted
 from rlm_tools.tables.names import sql_name
 from rlm_tools.text.tokens import count_tokens
 from rlm_tools.values.units import family_of

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import groupby, pairwise
 from typing import Literal
 
-from rlm.small.query.sources import TableSource
+from rlm.small.query.tables.sources import TableSource
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.results.tool_use import record_nothing
 from rlm_tools.tables.store import ResultStore, TableInfo

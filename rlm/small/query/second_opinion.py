@@ -11,8 +11,8 @@ from functools import partial
 from pydantic import JsonValue
 
 from rlm.small.candidates import Candidate, warn_of_few
-from rlm.small.query.sources import Field, TableSource
-from rlm.small.query.view import View
+from rlm.small.query.tables.sources import Field, TableSource
+from rlm.small.query.tables.view import View
 from rlm.small.trials import Trials
 from rlm_tools.results.found import clip
 from rlm_tools.text.tokens import count_tokens

@@ -5,9 +5,9 @@ from collections import Counter
 
 from sqlglot import exp
 
+from rlm.small.query.mends.texts import fits_like
 from rlm.small.query.parsed import Query, is_negated
-from rlm.small.query.sources import Field
-from rlm.small.query.texts import fits_like
+from rlm.small.query.tables.sources import Field
 from rlm_tools.text.words import words
 
 _AROUND_ITEM = " '\"[]"
@@ -16,11 +16,11 @@ _TAKE_WHOLE_CELL = (exp.EQ, exp.NEQ, exp.In, exp.Like, exp.Group, exp.Distinct)
 
 def mend_lists(query: Query) -> None:
     for column in list(query.tree.find_all(exp.Column)):
-        place, parent = query.place_of(column), column.parent
-        if not place or not isinstance(parent, _TAKE_WHOLE_CELL):
+        ref, parent = query.ref_of(column), column.parent
+        if not ref or not isinstance(parent, _TAKE_WHOLE_CELL):
             continue
-        field = place.field
-        if place.source.templates or not (example := _list_in(field)):
+        field = ref.field
+        if ref.source.templates or not (example := _list_in(field)):
             continue
         about = f'"{field.header}" holds lists, such as "{example[:60]}".'
         if not isinstance(parent, exp.Predicate):

@@ -8,7 +8,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from rlm.small.matching import Match, Question, stems
-from rlm.small.query.sources import Field, TableSource
+from rlm.small.query.tables.sources import Field, TableSource
 from rlm_tools.tables.messages import LEARNED_MESSAGES, Template, sample_step
 
 # Of a longer template, only the columns and the question's words are shown from here on.

@@ -295,7 +295,7 @@ class TableSource:
         return Templates(self.store) if self.store.info.is_log and "message" in self.store.names() else None
 
 
-class Place(NamedTuple):
+class ColumnRef(NamedTuple):
     """The table and the column that a name in a query refers to."""
 
     source: TableSource

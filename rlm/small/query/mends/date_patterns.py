@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from sqlglot import exp
 
+from rlm.small.query.mends.times import part_taken
 from rlm.small.query.parsed import Query
-from rlm.small.query.times import part_taken
 
 # Not as a part of a longer one, such as MM/DD/YY.
 _PATTERN = re.compile(r"(?i)(?<![\w/:-])(?:YYYY|MM|DD|HH)(?:[-/.: T](?:YYYY|MM|DD|HH|SS|00))++(?![-/.:]?\w)")
@@ -32,7 +32,7 @@ def _expand_references(select: exp.Select, query: Query) -> None:
     """Replace aliases and positions, as in GROUP BY 1, by what they stand for, so that SELECT can change."""
     aliases = {each.alias: each.unalias() for each in select.selects if each.alias}
     for column in list(select.find_all(exp.Column)):
-        if column.name in aliases and not query.place_of(column):
+        if column.name in aliases and not query.ref_of(column):
             column.replace(aliases[column.name].copy())
     for clause in filter(None, map(select.args.get, ("group", "order"))):
         for key in clause.expressions:
@@ -80,5 +80,5 @@ def _time_selected(query: Query) -> exp.Expr | None:
     """A column of dates, or its first or last one, if all that is selected is taken from that."""
     times = {_split(each)[1] for each in query.tree.selects}
     time = times.pop()
-    place = query.place_of_extreme(time)
-    return time if place and place.field.type == "date" and not times else None
+    ref = query.ref_of_extreme(time)
+    return time if ref and ref.field.type == "date" and not times else None

@@ -4,9 +4,9 @@ import re
 
 from sqlglot import exp
 
+from rlm.small.query.mends.times import part_taken
 from rlm.small.query.parsed import Query
-from rlm.small.query.sources import Field
-from rlm.small.query.times import part_taken
+from rlm.small.query.tables.sources import Field
 from rlm_tools.values.dates import NO_YEAR
 
 _MONTH = re.compile(r"\d{4}-(?:0[1-9]|1[0-2])")
@@ -21,15 +21,15 @@ def note_merged_years(query: Query) -> None:
     if has_year or any("%Y" in form for _, form, _ in parts):
         return
     for call, form, time in parts:
-        place = query.place_of(time.this if isinstance(time, exp.Date) else time)
+        ref = query.ref_of(time.this if isinstance(time, exp.Date) else time)
         is_used = call.find_ancestor(exp.Predicate) or query.tree.find(exp.Group)
-        if form not in ("%m", "%B", "%q") or not is_used or not place or place.field.type != "date":
+        if form not in ("%m", "%B", "%q") or not is_used or not ref or ref.field.type != "date":
             continue
-        months = _months_taken(call, form, place.field)
+        months = _months_taken(call, form, ref.field)
         if len(months) > len({month for _, month in months}):
             years = f"{min(months)[0]} to {max(months)[0]}"
             query.assumptions.append(
-                f'"{place.field.header}" runs from {years}, and the years were taken together.'
+                f'"{ref.field.header}" runs from {years}, and the years were taken together.'
             )
             return
 
@@ -64,8 +64,8 @@ def _dates_by_column(query: Query) -> dict[Field, list[exp.Literal]]:
         compared = constant.parent.this
         while _only_formats(compared):
             compared = compared.this
-        if (place := query.place_of(compared)) and place.field.type == "date":
-            dates.setdefault(place.field, []).append(constant)
+        if (ref := query.ref_of(compared)) and ref.field.type == "date":
+            dates.setdefault(ref.field, []).append(constant)
     return dates
 
 

@@ -7,8 +7,8 @@ from sqlglot import exp
 
 from rlm.small.matching import holds_in_a_row
 from rlm.small.query.parsed import Query, is_not_null
-from rlm.small.query.sources import TableSource
-from rlm.small.query.text_sources import HEADING_TABLE
+from rlm.small.query.tables.sources import TableSource
+from rlm.small.query.tables.text_sources import HEADING_TABLE
 from rlm_tools.text.words import words
 
 _PLACES = ("heading", "section", "number")
@@ -79,8 +79,8 @@ def _warn_of_least(query: Query) -> None:
 def _match_whole_numbers(query: Query, source: TableSource) -> None:
     """`LIKE 'Chapter 1%'` becomes a regular expression that leaves out chapters 10 to 19."""
     for like in list(query.tree.find_all(exp.Like)):
-        place, pattern = query.place_of(like.this), like.expression.name
-        is_title = place and place.source is source and place.field.name in _PLACES
+        ref, pattern = query.ref_of(like.this), like.expression.name
+        is_title = ref and ref.source is source and ref.field.name in _PLACES
         if is_title and re.fullmatch(r"%?[\w ]+ \d+%", pattern) and not like.args.get("negate"):
             start = "" if pattern.startswith("%") else "^"
             whole = exp.Literal.string(rf"{start}{pattern.strip('%')}\b")
@@ -93,6 +93,6 @@ def _leave_out_unplaced(query: Query, source: TableSource) -> None:
     if not isinstance(tree, exp.Select) or not tree.args.get("limit"):
         return
     column = tree.selects[0].find(exp.Column)
-    place = query.place_of(column)
-    if column and place and place.source is source and place.field.name in ("section", "number", "date"):
+    ref = query.ref_of(column)
+    if column and ref and ref.source is source and ref.field.name in ("section", "number", "date"):
         tree.where(is_not_null(column), copy=False)
