@@ -13,7 +13,7 @@ from rlm.events import Emitter, Listener, Notice, RunFinished, RunStarted
 from rlm.ingest.loader import Input, load
 from rlm.job.draft import Drafter
 from rlm.job.job import Conversation, Job
-from rlm.job.schema import Schema, json_schema
+from rlm.job.schema import Schema, json_schema, notes_on
 from rlm.job.trace import TraceWriter
 from rlm.models.budget import Budget
 from rlm.models.protocol import Model
@@ -114,7 +114,7 @@ class Session:
         except BaseException as error:
             self._events.emit(RunFinished(error=str(error) or type(error).__name__))
             raise
-        result.notes = [*self._skipped, *result.notes]
+        result.notes = [*self._skipped, *notes_on(job.schema), *result.notes]
         self._conversation.exchanges.append((job.question, result.answer))
         self._events.emit(RunFinished(result=result))
         return result

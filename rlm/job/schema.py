@@ -32,6 +32,17 @@ def json_schema(schema: Schema) -> Mapping[str, Any]:
     return schema
 
 
+def notes_on(schema: Mapping[str, Any] | None) -> list[str]:
+    """JSON Schema ignores unknown keys, so an example such as {"total": "number"} would allow any answer."""
+    if not schema:
+        return []
+    from jsonschema.validators import validator_for
+
+    if not schema.keys().isdisjoint(validator_for(schema).VALIDATORS):
+        return []
+    return ['The schema checks nothing: it has no keyword of JSON Schema, such as "type" or "properties".']
+
+
 def mismatch(
     value: JsonValue, schema: Mapping[str, Any] | None, schema_class: type[BaseModel] | None = None
 ) -> str | None:

@@ -162,3 +162,9 @@ def test_limits_of_another_type_are_refused():
 def test_a_schema_without_end_is_refused():
     with pytest.raises(rlm.RLMError, match="refers to itself"):
         run(ANSWER, schema={"$ref": "#"})
+
+
+def test_a_schema_that_checks_nothing_gets_a_note():
+    [note] = run(ANSWER, schema={"sacks": "number"}).result.notes
+    assert "checks nothing" in note
+    assert run(ANSWER, schema={"type": "number"}).result.notes == []
