@@ -60,7 +60,8 @@ def find_days(text: str) -> list[FoundDay]:
         is_month = regex.fullmatch(r"\D+\d{4}|\d{4}\D+\d\d?\D*", text[start:end])
         day = Day(0 if value.year == NO_YEAR else value.year, value.month, 0 if is_month else value.day)
         found.append(FoundDay(day, start, end))
-        if doubt and day.year:  # 03/04/2025 may be either.
+        # 03/04/2025 may be either, but nobody puts the month first in 03.04.2025.
+        if doubt and day.year and text[start:end].count(".") < 2:
             found.append(FoundDay(Day(day.year, day.day, day.month), start, end, is_sure=False))
     for one in _partial_days(blanked(text, [(one.start, one.end) for one in found])):
         if not any(one.start < other.end and other.start < one.end for other in found):
@@ -106,11 +107,21 @@ def blanked(text: str, spans: Iterable[tuple[int, int]]) -> str:
     return text
 
 
-def durations_in(text: str) -> set[float]:
-    """Numbers that may be lengths of time: those before a word, as in "36 months" and "thirty (30) days"."""
-    rest = blanked(text, [(one.start, one.end) for one in find_days(text)])
-    digits = regex.findall(r"(?<![\d.:,])(\d{1,4})\)?[ -]?\pL", rest)
+def lone_numbers(text: str) -> set[float]:
+    """The runs of digits, and numbers in words, that are no part of a date or a time."""
+    rest = _without_full_days(text)
+    digits = regex.findall(r"(?<!\d:?)\d{1,4}(?!:?\d)", rest)
     return {*map(int, digits), *(one.values[-1] for one in find_spelled(rest))}
+
+
+def lone_months(text: str) -> set[int]:
+    """The months that are named without a day."""
+    words = regex.findall(r"\p{Lu}\p{Ll}{2,}|\p{Ll}{4,}", _without_full_days(text))
+    return {*map(month_number, words), *(one.day.month for one in find_days(text) if not one.day.day)} - {0}
+
+
+def _without_full_days(text: str) -> str:
+    return blanked(text, [(one.start, one.end) for one in find_days(text) if one.day.month and one.day.day])
 
 
 def durations_between(one: Day, other: Day) -> set[float]:

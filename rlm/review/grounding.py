@@ -10,7 +10,7 @@ import regex
 from pydantic import JsonValue
 
 from rlm.provenance.origin import Origin
-from rlm.review.days import Day, find_days
+from rlm.review.days import Day, find_days, lone_months, lone_numbers
 from rlm.review.figures import values_in, worked_out_from
 from rlm.review.literals import Literals
 from rlm.review.mentions import Mention, mentions
@@ -58,7 +58,7 @@ class Grounding:
         # The figures that stand on a line as they are, each with that line.
         self.copied: list[tuple[str, int]] = []
         self.seen = seen
-        # Whether a missing date may be a cited line's "tomorrow".
+        # Whether a missing date may follow from what was read.
         self.may_be_relative = False
         self._literals = Literals(origin)
         # Figures that need no source here. The constants of arithmetic are left to `Operands`.
@@ -209,7 +209,7 @@ class Grounding:
         if mention.stands_in(self.seen.question):
             return
         if mention.kind == "name":
-            if not (self._literals.suggests_in_code(text) or has_name(corpus, text)):
+            if not has_name(corpus, text):
                 self.missing["name"].append(text)
         elif not mention.figures and (places := find_quote(corpus, text)):
             statement.supports.append(Support([places[0][0]]))
@@ -230,12 +230,15 @@ class Grounding:
         return True
 
     def _check_unread_date(self, mention: Mention, day: Day, statement: Statement) -> None:
-        """A date that code filtered by is no claim, unless it is all that the answer says."""
-        if support := self.seen.date_worked_out(day):
-            self._accept(mention, statement, support)
-        elif not (self.supported and mention.stands_in(self.seen.filters)):
+        """Its month may stand apart from its day, such as in a heading above "on the 21st"."""
+        seen, near = self.seen, statement.text
+        number = None if day.year else seen.find(lambda text: day.day in lone_numbers(text), near)
+        if number and seen.find(lambda text: day.month in lone_months(text), near):
+            self._accept(mention, statement, number)
+        # A date that code filtered by is no claim, unless it is all that the answer says.
+        elif not (self.supported and mention.stands_in(seen.filters)):
             self.missing["figure"].append(mention.text)
-            self.may_be_relative |= self.seen.is_near_cited(day)
+            self.may_be_relative |= bool(number) or seen.may_lead_to(day)
 
 
 def leaves(value: JsonValue) -> Iterator[float | str]:

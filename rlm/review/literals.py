@@ -42,13 +42,6 @@ class Literals:
         """False for a text that code made from the files alone."""
         return bool(self._numbers) or any(typed in text.casefold() for typed in self._mentions)
 
-    def suggests_in_code(self, name: str) -> bool:
-        """Whether it is a variable or a function in a block of code, which the model may have written."""
-        if not regex.fullmatch(r"[\p{Ll}_][\pL_.]*", name):
-            return False
-        blocks = regex.findall(r"(?s)```.*?```", " ".join(self._texts))
-        return any(name.casefold() in block for block in blocks)
-
     def durations(self) -> set[int]:
         """The minutes between any two of the first few times of day."""
         clocks = regex.findall(r"\b(\d\d?):(\d\d)", " ".join(self._texts))[:_TIMES_COMPARED]

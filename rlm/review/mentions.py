@@ -66,16 +66,7 @@ class Mention(NamedTuple):
         return not is_number and has_quote(text, self.text)
 
     def _is_date_in(self, text: str) -> bool:
-        if not self.day:
-            return False
-        found = find_days(text)
-        if any(self.day.fits(one.day) for one in found):
-            return True
-        if self.kind != "date" or self.day.year or any(one.day.month != self.day.month for one in found):
-            return False
-        # The month may stand elsewhere, such as in a heading above "on the 21st".
-        rest = blanked(text, [(one.start, one.end) for one in found])
-        return bool(regex.search(rf"(?<![\d:.])0?{self.day.day}(?![\d:])", rest))
+        return self.day is not None and any(self.day.fits(one.day) for one in find_days(text))
 
     def _is_time_in(self, text: str) -> bool:
         if self.kind != "figure" or ":" not in self.text:

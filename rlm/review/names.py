@@ -35,6 +35,9 @@ def is_name(word: str, sentence: str, start: int, question: str) -> bool:
     """Whether a capitalised word is a name, rather than a common word that opens a sentence, say."""
     if _GERMAN_NOUN.match(sentence, start):
         return False
+    # "EUR" is as common in lower case as a word is, but it names a currency.
+    if word.isupper() and currency_signs(word):
+        return True
     # "Bob did it" answers "Who did it?", though "bob" is a word too.
     if not start and sentence.lower().split()[1:2] == question.lower().split()[1:2] != []:
         return _rank(word) > _COMMONEST

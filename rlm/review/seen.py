@@ -11,7 +11,7 @@ import regex
 
 from rlm.provenance.locate import lines_with
 from rlm.provenance.origin import Origin, union
-from rlm.review.days import Day, durations_between, durations_in, find_days
+from rlm.review.days import Day, durations_between, find_days, lone_numbers
 from rlm.review.figures import Figure, numbers_in, values_in, without_figures, worked_out_from
 from rlm.review.mentions import Mention
 from rlm_tools.documents.corpus import Corpus
@@ -112,7 +112,6 @@ class Seen:
         self.asked = values_in(self.question) | values_in(regex.sub(r"\p{LC}", " ", self.question))
         self.cited = [_row_of(self.corpus, n) for n in self.cited_lines]
         self._groups = [self.cited, *self.outputs]
-        self._stated = [self.question, *(row.text for row in self.cited[:_MAX_TRACED])]
 
     def find(
         self, holds: Callable[[str], object], near: str, accept: Callable[[SeenLine], bool] = lambda row: True
@@ -182,18 +181,12 @@ class Seen:
             return Support((), origin_of(group), "\n".join(row.text for row in group))
         return None
 
-    def date_worked_out(self, day: Day) -> Support | None:
-        """A date that lies a stated number of days, weeks, months or years from a cited or asked one."""
-        amounts = {amount for text in self._stated for amount in durations_in(text)}
-        is_stated = any(
-            durations_between(day, one.day) & amounts for text in self._stated for one in find_days(text)
-        )
-        return Support(lines_of(self.cited)) if self.cited and is_stated else None
-
-    def is_near_cited(self, day: Day) -> bool:
-        """Whether it may be the "tomorrow" or "this Friday" of a cited date."""
-        gaps = (durations_between(day, one.day) for text in self._stated[1:] for one in find_days(text))
-        return any(each and max(each) <= _WEEK for each in gaps)
+    def may_lead_to(self, day: Day) -> bool:
+        """Whether a date may be the "tomorrow" or the "36 months later" of a cited line."""
+        texts = [self.question, *(row.text for row in self.cited[:_MAX_TRACED])] if self.cited else []
+        numbers = {number for text in texts for number in lone_numbers(text)}
+        gaps = [durations_between(day, one.day) for text in texts for one in find_days(text)]
+        return any(max(each) <= _WEEK or each & numbers for each in gaps if each)
 
     def has_line(self, n: int) -> bool:
         start = line_start(self.corpus, n)

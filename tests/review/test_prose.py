@@ -159,6 +159,8 @@ MORE = {
     "trip.txt": "Plans for 2025\nThe offsite runs 7-9 April.\n会议定于三月十五日举行。\n",
     "mail.txt": "From: Ann\n> We cannot accept the price\n> unless [delivery](d.html) is free.\n",
     "wide.txt": "会議は３月１５日です。\n経費は9,800万円でした。\n2025-04-10 failover on node 2\n",
+    "talks.txt": "Programme for April\nMonday 8: opening talk at 09:30\n",
+    "vertrag.txt": "Der Vertrag beginnt am 01.03.2024.\nDie Frist endet am 15.04.\n",
     "bank.csv": "Date,Payee\n03/04/2025,Grocer\n07/04/2025,Rent\n",
 }
 
@@ -179,8 +181,9 @@ def cited_answer(name, said, cite):
         ("uriage.txt", 124000000, [1]),
         ("uriage.txt", "1.24億円で、達成率は82.7%です。", [1]),
         ("nianbao.txt", "Revenue was 3.56 billion yuan.", [1]),
-        ("terms.txt", "2027-01-31", [2]),
-        ("terms.txt", "It is over on 1 February 2027.", [2]),
+        ("terms.txt", "GBP 18,500", [1]),
+        ("miete.txt", "It is 1,150 EUR.", [1]),
+        ("talks.txt", "The opening talk is on April 8.", [1, 2]),
         ("terms.txt", {"amount": 18500, "currency": "GBP"}, [1]),
         ("terms.txt", "It reads:\n\n> Liability is at most 150% of the fees (clause three)", [3]),
         ("terms.txt", "It is £18,500.\n\n> Note: ask a lawyer about this.", [1]),
@@ -193,7 +196,6 @@ def cited_answer(name, said, cite):
         ("wide.txt", "3月15日です。", [1]),
         ("bank.csv", "On 7 April.", [3]),
         ("mail.txt", "> We cannot accept the price unless delivery is free.", [2, 3]),
-        ("orders.py", "Add a limit:\n\n```python\nfetch(url, page_size).first_page()\n```", [2]),
         ("orders.py", "`fetch()` is called by list_orders, in orders.py:1-2.", [2]),
     ],
 )
@@ -221,10 +223,16 @@ def test_a_sound_cited_answer_is_quiet(name, said, cite):
         ("terms.txt", "It is over on 1 February 2028.", [2], "1 February 2028"),
         ("terms.txt", "It reads:\n\n> There is no liability for indirect loss.", [3], "indirect loss"),
         ("terms.txt", "It is 18,500 CHF.", [1], "CHF"),
+        ("terms.txt", "It is 18,500 EUR.", [1], "EUR"),
+        ("terms.txt", "USD 18,500", [1], "USD"),
         ("orders.py", "It is called by list_orders and cancel_order.", [2], "cancel_order"),
         ("orders.py", "It is called by `cancelOrder`.", [2], "cancelOrder"),
         ("orders.py", "It logs:\n\n```\nrun by Priyanka\n```", [2], "Priyanka"),
         ("orders.py", "It is in orders.py:1-95.", [2], "orders.py:1-95"),
+        ("orders.py", "It calls this:\n\n```python\nreturn fetch_account(uid)\n```", [2], "fetch_account"),
+        ("terms.txt", "It starts on 8 March 2024.", [2], "8 March 2024"),
+        ("talks.txt", "The opening talk is on 8 December.", [2], "8 December"),
+        ("vertrag.txt", "It starts on January 3, 2024.", [1], "January 3, 2024"),
     ],
 )
 def test_a_false_detail_of_a_cited_answer_is_named(name, said, cite, named):
@@ -236,6 +244,19 @@ def test_a_false_detail_of_a_cited_answer_is_named(name, said, cite, named):
 def test_a_date_near_a_cited_one_and_a_note_in_a_block_only_warn(said):
     result = cited_answer("notes.txt", said, [1, 3])
     assert (result.value, len(result.warnings)) == (said, 1)
+
+
+@pytest.mark.parametrize(
+    ("name", "said", "cite"),
+    [
+        ("terms.txt", "2027-01-31", [2]),
+        ("terms.txt", "1 February 2027", [2]),
+        ("vertrag.txt", "15 April", []),
+    ],
+)
+def test_a_date_that_may_follow_from_the_text_is_answered_and_marked(name, said, cite):
+    result = cited_answer(name, said, cite)
+    assert (result.value, result.answer) == (said, f"{said} [unverified]")
 
 
 def test_a_date_that_code_filtered_by_needs_no_source():
