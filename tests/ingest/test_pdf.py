@@ -258,6 +258,13 @@ def test_encrypted_and_corrupt_files_are_named(loaded):
 def test_a_cells_second_line_stays_in_its_row_where_lines_are_set_wide(lines):
     rows = [HEADER, ["Oslo", "Cold", "5.50"], ["", "Ref: A-12", ""], ["Riga", "Calm", "6.25"]]
     rows += [["Kiel", "Wet", "7.75"], ["Bari", "Hot", "8.10"]]
-    pdf = new_pdf()
-    draw(pdf, [(x, 100 + (y - 100) * 1.25, text) for x, y, text in grid(rows)])
-    assert lines("a.pdf", pdf.output()) == piped([HEADER, ["Oslo", "Cold Ref: A-12", "5.50"], *rows[3:]])
+
+    def read(second_line_up):
+        pdf = new_pdf()
+        cells = [(x, 100 + (y - 100) * 1.4, text) for x, y, text in grid(rows)]
+        draw(pdf, [(x, y - second_line_up * text.startswith("Ref"), text) for x, y, text in cells])
+        return lines(f"{second_line_up}.pdf", pdf.output())
+
+    assert read(3) == piped([HEADER, ["Oslo", "Cold Ref: A-12", "5.50"], *rows[3:]])
+    # As far down as a row would be, it may be a record with no figures, or a heading.
+    assert read(0) == piped(rows)

@@ -228,3 +228,25 @@ def test_numbered_frames_may_outnumber_the_entries(tools):
 
 def test_a_one_digit_month_is_no_year(tools):
     assert tools(a_txt="3/4/25, 8:01 AM - Ann: hi\n" * 5).table().min("time").year == 2025
+
+
+@pytest.mark.filterwarnings("ignore:.*ambiguous")
+def test_a_year_may_come_before_a_one_digit_month(tools):
+    assert tools(a_log="24/3/14 08:00:00 INFO start\n" * 5).table().min("time").year == 2024
+
+
+def test_a_balancers_line_keeps_its_prefix_and_its_end(tools):
+    row = tools(a_log=f"{REQUESTS[2]}\n" * 3).table()[0]
+    assert (row["host"], row["component"], row["pid"]) == ("lb", "haproxy", 8)
+    assert tools(a_log=f"{REQUESTS[3]} TLSv1.2\n" * 3).table().extract(r"(?P<tls>TLS\S+)").count() == 3
+
+
+def test_entries_may_begin_with_a_steps_number(tools):
+    assert tools(a_log="#7 2025-03-04 08:00:01 ERROR no such file\n" * 5).table().count() == 5
+
+
+def test_a_box_of_settings_at_the_top_leaves_a_log_a_log(tools):
+    rule = f"+{'-' * 60}+{'-' * 60}+\n"
+    box = rule + "".join(f"| {f'key{n}':59}| {n:<59}|\n" for n in range(60)) + rule
+    table = tools(a_log="2025-03-04 08:00:00 INFO up\n" + box + "2025-03-04 08:00:01 ERROR x\n" * 300).table()
+    assert table.where("level", "error").count() == 300

@@ -33,6 +33,24 @@ def test_undated_rows_after_the_total_are_set_aside(tools, footer):
     assert total == 700 and "line 6 and" in said
 
 
+@pytest.mark.parametrize("label", ["Subtotal", "Labor subtotal", "Zwischensumme", "Total cleared"])
+def test_a_charge_after_the_total_of_a_part_is_data(tools, label):
+    total, said = summed(tools(a_csv=f"{LEDGER},{label},700\n,Shipping,45\n").table())
+    assert total == 745 and "line 7 has no date" in said
+
+
+def test_a_record_without_figures_above_an_unlabelled_total_is_no_heading(tools):
+    table = tools(a_csv=",Q1,Q2\nAda,110,23\nCy,57,41\nDan,33,12\nBo,,\n,200,76\n").table()
+    with warnings.catch_warnings(action="ignore"):
+        assert table["Column 1"] == ["Ada", "Cy", "Dan", "Bo"]
+
+
+def test_marks_in_brackets_after_dates_are_no_time_zones(tools):
+    table = tools(a_csv="when,n\n2024-03-31 (Q1),4\n2024-06-30 (Q2),9\n").table()
+    with warnings.catch_warnings(action="error"):
+        assert table.max("when").month == 6
+
+
 def test_a_charge_that_a_later_total_takes_in_is_data(tools):
     text = LEDGER + ",Subtotal,700\n,Shipping,35.5\n,Total,735.5\n"
     assert summed(tools(a_csv=text).table())[0] == 735.5

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from itertools import pairwise
+from statistics import median
 
 from rlm.ingest.grid.headers import MAX_HEADER_ROWS
 from rlm.ingest.grid.rows import GridCell, GridRow, is_figure
@@ -74,11 +75,14 @@ def _bands(lines: list[PageLine], parted: Callable[[PageLine, PageLine], bool]) 
 
 def _wrapped(lines: list[PageLine], columns: list[Span]) -> list[list[PageLine]]:
     groups = [lines[:1]]
+    row_gap = median([line.y - above.y for above, line in pairwise(lines) if len(line.pieces) > 1] or [0])
     for above, line in pairwise(lines):
-        # In a widely set table, a cell's second line still begins right under its first.
+        # In a widely set table, a cell's second line begins right under its first, and nearer than a row.
         lefts = [piece.left for piece in groups[-1][0].pieces[1:]]
         is_under = len(line.pieces) == 1 and any(abs(left - line.left) < 1 for left in lefts)
-        reach = (2.2 if is_under else 1.6) * line.size
+        reach = 1.6 * line.size
+        if is_under:
+            reach = max(reach, min(2.2 * line.size, 0.9 * row_gap))
         if 0 < line.y - above.y < reach and _continues_row(groups[-1], line, columns):
             groups[-1].append(line)
         else:

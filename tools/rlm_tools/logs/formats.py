@@ -17,14 +17,15 @@ _SIGN_OF_LOG = deferred_pattern(rf"\d\d[:.]\d\d|\d{{6}}|=|^\W? *\d|^\W*(?i:{LEVE
 _LAYOUTS = (
     ACCESS,
     deferred_pattern(
-        r"(?:.* haproxy\[\d+\]: )?(?P<ip>\S+):\d+ \[(?P<time>[^\]]+)\] (?P<frontend>\S+) "
+        r"(?:.*? (?:(?P<host>[A-Za-z]\S*) )?(?P<component>haproxy)\[(?P<pid>\d+)\]: )?"
+        r"(?P<ip>\S+):\d+ \[(?P<time>[^\]]+)\] (?P<frontend>\S+) "
         r"(?P<message>(?P<backend>[^\s/]+)/(?P<server>\S+) (?:-?\d+/){4}\+?(?P<total_ms>\d+) "
         r'(?P<status>-?\d+) \+?(?P<bytes>\d+) [^"]*"(?:(?P<method>[A-Z]+) (?P<path>[^\s"]+))?.*)'
     ),
     deferred_pattern(
         r"[a-z\d]{2,5} (?P<time>\S+Z) \S+ (?P<ip>\S+):\d+ (?P<target>\S+) \S+ (?P<target_seconds>\S+) \S+ "
         r"(?P<message>(?P<status>\d{3}) \S+ (?P<received_bytes>\d+) (?P<bytes>\d+) "
-        r'"(?P<method>\S+) (?P<url>\S+)[^"]*") "(?P<agent>[^"]*)"'
+        r'"(?P<method>\S+) (?P<url>\S+)[^"]*" "(?P<agent>[^"]*)".*)'
     ),
     deferred_pattern(
         r"(?P<level><\d{1,3}>)1 (?P<time>\S+) (?P<host>\S+) (?P<component>\S+) (?P<pid>\S+) \S+ (?:- ?)?"
@@ -41,6 +42,7 @@ _LAYOUTS = (
 )
 # The first line of a two-line entry holds only a class and its method, or .NET's category and event.
 _ORIGIN_ONLY = deferred_pattern(r"[\w$]+(?:\.[\w$]+)+(?: [\w$<>]+)?|[\w.]+\[\d+\]|[\w$]+ \w+")
+_PHP_FRAME = deferred_pattern(r"#\d+ (?:\S+\(\d+\): |\[internal function\]|\{main\})")
 SECOND_LINE = deferred_pattern(rf"({LEVELS}): | {{6}}(?=\S)")
 
 
@@ -60,7 +62,7 @@ def detect(lines: Sequence[str]) -> LogFormat | None:
     """The format of the log that `lines` are a sample of, in short runs, or None if they are no log."""
     lines = [tidy(line[:1000]) for line in lines]
     # Indented lines and PHP's numbered frames continue an entry, and may well outnumber the entries.
-    heads = [line for line in lines if line[:1].strip() and not re.match(r"#\d+ ", line)]
+    heads = [line for line in lines if line[:1].strip() and not _PHP_FRAME.match(line)]
 
     if _share(heads, lambda line: _SIGN_OF_LOG.search(line, 0, HEAD_CHARS)) <= 0.3:
         return None

@@ -22,6 +22,7 @@ from rlm_tools.tables.readers.single_column import single_column_tables
 from rlm_tools.tables.store import Store, TableInfo
 
 _READERS = {"csv": delimited_tables, "json": json_tables, "jsonl": json_line_tables, "markdown": pipe_tables}
+_BOXED_SAMPLE = 200
 
 
 def _tables_in(corpus: Corpus, index: int) -> Iterable[Store]:
@@ -35,8 +36,8 @@ def _tables_in(corpus: Corpus, index: int) -> Iterable[Store]:
     if _is_json_lines(corpus, index):
         return json_line_tables(corpus, index)
     # A database shell's rows may begin with a time, as a log's lines do.
-    head = [line for line in source.data[:5000].splitlines() if line.strip()]
-    is_boxed = 2 * sum(line.startswith((b"|", b"+-")) for line in head) > len(head)
+    sample = [line for _, line in corpus.sample(_BOXED_SAMPLE, index) if line.strip()]
+    is_boxed = 2 * sum(line.startswith(("|", "+-")) for line in sample) > len(sample)
     readers = (pipe_tables, log_tables) if is_boxed else (log_tables, pipe_tables)
     for read in (single_column_tables, *readers):
         if stores := list(read(corpus, index)):

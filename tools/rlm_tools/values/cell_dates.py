@@ -59,7 +59,8 @@ def _century_doubt(values: dict[str, date]) -> str | None:
 def _zone_doubt(matches: dict[str, re.Match[str]]) -> str | None:
     """A zone such as "ET" has no one offset, so it was cut off the cell."""
     cut = {text[match.end() :].strip() for text, match in matches.items()}
-    if len(zones := sorted(filter(str.isupper, cut))) < 2:
+    zones = sorted(each for each in cut if re.fullmatch(r"\(?[A-Z]{1,3}T\)?", each))
+    if len(zones) < 2:
         return None
     return f"times in {zones[0]} and {zones[1]} are taken as written, not put in one zone"
 

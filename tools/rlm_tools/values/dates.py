@@ -117,6 +117,8 @@ def _possible_orders(examples: list[re.Match[str]], in_log: bool) -> list[Order]
     orders: list[Order] = ["mdy", "dmy"] if examples[0]["mark"] == "/" else ["dmy", "mdy"]
     if all(len(part) == 2 for match in examples for part in match.group("a", "b", "c")):
         return ["ymd", *orders] if in_log else [*orders, "ymd"]
+    if in_log and all(len(match["a"]) == 2 and len(match["c"]) <= 2 for match in examples):  # as in 24/3/14
+        return [orders[0], "ymd", orders[1]]
     return orders
 
 

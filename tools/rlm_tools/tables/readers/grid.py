@@ -113,7 +113,7 @@ def data_rows(rows: Iterable[NumberedRow], names: Sequence[str], reading: ReadPa
     """
     width, header = len(names), [name.casefold() for name in names]
     above: list[str] = []
-    section, remark_line = "", -1
+    section, remark_line, has_groups = "", -1, False
     for (line, cells), (_, below) in pairwise(chain(rows, [(0, [])])):
         label = next(filter(str.strip, cells), "").strip()
         if not label or (label.casefold() in header[:2] and unique_names(cells[:width]) == list(names)):
@@ -122,9 +122,10 @@ def data_rows(rows: Iterable[NumberedRow], names: Sequence[str], reading: ReadPa
             problem = f"rows have more than the header's {width} cells, so their values may be shifted"
             reading.flag(problem, line)
         is_lone = width > 1 and not any(cells[1:])
-        if is_lone and (
-            _heads_group(names, below) or _is_remark(label, cells, above, remark_line == line - 1)
-        ):
+        # Unless the table begins with such a heading, a lone label may be a record.
+        is_heading = is_lone and (has_groups or not above) and _heads_group(names, below)
+        has_groups |= is_heading
+        if is_heading or (is_lone and _is_remark(label, cells, above, remark_line == line - 1)):
             reading.flag(REMARKS, line)
             remark_line = line
             section = "" if label.startswith(("#", "*")) else label.removesuffix(":")

@@ -92,13 +92,15 @@ def _footer(table: "_Table", dates: Sequence[str], totals: set[int]) -> Totals:
         return Totals([], [])
     last_total = max([last, *totals])
     rows = [row for row in range(last_total + 1, count) if any(table.numbers(row))]
-    # A charge after a subtotal belongs to the sum, and a row with several texts is a record.
-    is_closed = last_total > last and not table.label(last_total).casefold().startswith("sub")
-    if is_closed and all(len(table.words(row)) <= 1 for row in rows):
-        return Totals(rows, [])
-    return Totals(
-        [], [(row, "has no date, unlike the rows above it, but counts as data") for row in rows[:1]]
-    )
+    if not rows:
+        return Totals([], [])
+    # A charge after the total of a part belongs to the sum, and a row with several texts is a record.
+    label = table.label(last_total)
+    is_whole = is_total_word(label) and not label.casefold().startswith("sub")
+    are_totals = all(NAMES_A_TOTAL.search(table.label(row)) for row in rows)
+    if last_total > last and (is_whole or are_totals) and all(len(table.words(row)) <= 1 for row in rows):
+        return Totals(rows, [(rows[0], "has no date and follows the total, so the data ends before it")])
+    return Totals([], [(rows[0], "has no date, unlike the rows above it, but counts as data")])
 
 
 def _remarks_on_ends(table: "_Table", totals: set[int], count: int) -> list[tuple[int, str]]:
