@@ -13,8 +13,8 @@ from rlm_tools.tables.bulk.arrays import buffers_of
 from rlm_tools.tables.bulk.pieces import BulkCells, Chunk, Irregular, Piece, chunks, compressed, from_records
 from rlm_tools.tables.readers.cells import Cells, ReadPass, Record
 from rlm_tools.tables.readers.dialects import Dialect
+from rlm_tools.tables.readers.figure_rows import TOTAL_WORDS
 from rlm_tools.tables.readers.grid import SUSPECT_LABEL
-from rlm_tools.tables.readers.totals import TOTAL_WORDS
 
 
 def read_delimited(

@@ -8,7 +8,7 @@ from itertools import accumulate, chain, pairwise
 from rlm_tools.tables.columns import is_missing
 from rlm_tools.tables.names import unique_names
 from rlm_tools.tables.readers.cells import ReadPass, Record
-from rlm_tools.tables.readers.totals import TOTAL_WORDS
+from rlm_tools.tables.readers.figure_rows import TOTAL_WORDS
 from rlm_tools.tables.vectors import Coded
 from rlm_tools.values.cell_dates import read_dates
 from rlm_tools.values.cell_numbers import read_number

@@ -8,7 +8,8 @@ from rlm_tools.tables.column_types.inference import numeric
 from rlm_tools.tables.columns import Column, ColumnFormat
 from rlm_tools.tables.operations.ordering import clock_kind
 from rlm_tools.tables.readers.cells import Cells
-from rlm_tools.tables.readers.totals import NAMES_A_TOTAL, Totals, find_totals, is_total_word
+from rlm_tools.tables.readers.figure_rows import NAMES_A_TOTAL, Totals, is_total_word
+from rlm_tools.tables.readers.totals import find_totals
 from rlm_tools.tables.vectors import Mapped, picked
 from rlm_tools.values.cell_numbers import read_number
 

@@ -5,34 +5,26 @@ and 435 after 130, 250 and 55 a great deal.
 """
 
 import math
-import statistics
 from array import array
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from itertools import filterfalse, pairwise
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from rlm_tools.tables.columns import Column, is_missing
+from rlm_tools.tables.columns import Column
+from rlm_tools.tables.readers.figure_rows import (
+    NAMES_A_TOTAL,
+    TOTAL_WORDS,
+    FigureRows,
+    Totals,
+    holds_figures,
+    is_total_word,
+)
+from rlm_tools.tables.readers.footers import count_closing_statistics, remarks_on_ends, undated_footer
 from rlm_tools.tables.vectors import picked
 from rlm_tools.values.deferred import deferred_pattern
 from rlm_tools.values.numbers import exact_sum
 
-TOTAL_WORDS = (
-    "totals?|subtotals?|totaal|totale|totalt|sum|summe|suma|summa|gesamt|insgesamt|razem|celkem|toplam"
-    "|итого|всего|合計|合计|总计|總計|小計|小计|합계"
-)
-NAMES_A_TOTAL = deferred_pattern(rf"(?i)\b(?:{TOTAL_WORDS})\b")
-_IS_TOTAL_WORD = deferred_pattern(rf"(?i)\W*(?:(?:grand |sub-|overall )?(?:{TOTAL_WORDS})|all|overall)\W*")
 _TOTAL_OF_PART = deferred_pattern(rf"(?i)(?:{TOTAL_WORDS}): *\w")
-_IS_STATISTIC = deferred_pattern(r"(?i)\W*(?:average|avg|mean|median|max(?:imum)?|min(?:imum)?|count)\W*")
-_STATISTICS: dict[str, Callable[[Sequence[float]], float]] = {
-    "sum": math.fsum,
-    "mean": statistics.fmean,
-    "max": max,
-    "min": min,
-    "count": len,
-    "median": statistics.median,
-}
 # A row of the first weight counts as a total. A last row of the second stays data, but gets a remark.
 _TOTAL_WEIGHT = 50
 _REMARK_WEIGHT = 15
@@ -40,14 +32,6 @@ _RUN_ROWS = 500
 # Only so many labelled rows are tried against every run above them, or the time would be quadratic.
 _WIDE_SEARCHES = 200
 _MOST_REMARKS = 3
-_FOOTER_ROWS = 7
-
-
-class Totals(NamedTuple):
-    """`remarks` are rows that the user should look at, each with the rest of a sentence about it."""
-
-    rows: list[int]
-    remarks: list[tuple[int, str]]
 
 
 class _Fit(NamedTuple):
@@ -59,64 +43,29 @@ class _Fit(NamedTuple):
 
 def find_totals(columns: Mapping[str, Column], candidates: Sequence[int], stated: set[int]) -> Totals:
     """`stated` are the rows that the file itself marks as totals."""
-    figures = {name: column.values for name, column in columns.items() if _holds_figures(column)}
+    figures = {name: column.values for name, column in columns.items() if holds_figures(column)}
     labels = [column.cells for name, column in columns.items() if name not in figures and name != "section"]
     if not figures or not candidates:
         return Totals(sorted(stated), [])
     count = len(next(iter(figures.values())))
     sections = columns["section"].cells if "section" in columns else None
-    table = _Table(figures, labels, sections, set(candidates), stated)
+    table = FigureRows(figures, labels, sections, set(candidates), stated)
     found = _search(table, range(count))
-    end = count - _closing_statistics(table, count, set(found.rows))
+    end = count - count_closing_statistics(table, count, set(found.rows))
     if end < count:
         found = _search(table, range(end))
     found = _with_totals_above(table, found, end)
     rows = _by_label(table, set(found.rows), count)
     aside = {*rows, *range(end, count), *stated}
     first = next(iter(columns.values()))
-    footer, remarks = _footer(table, first.cells, aside) if first.type == "date" else Totals([], [])
-    remarks += _remarks_on_ends(table, aside | set(footer), count)
+    footer, remarks = undated_footer(table, first.cells, aside) if first.type == "date" else Totals([], [])
+    remarks += remarks_on_ends(table, aside | set(footer), count)
     # One remark a row is enough.
     remarks = list({**dict(remarks), **dict(_remarks(found, rows))}.items())
     return Totals(sorted({*aside, *footer}), remarks)
 
 
-def _footer(table: "_Table", dates: Sequence[str], totals: set[int]) -> Totals:
-    """The last rows, if they lack the date that all records begin with: "Budget" or "Closing balance".
-
-    After the last total they are set aside. Without one, they may be records that are still pending.
-    """
-    count = len(dates)
-    last = next((row for row in reversed(range(count)) if dates[row] and row not in totals), 0)
-    if not 0 < count - last - 1 <= _FOOTER_ROWS or last < 2 or not all(dates[:last]):
-        return Totals([], [])
-    last_total = max([last, *totals])
-    rows = [row for row in range(last_total + 1, count) if any(table.numbers(row))]
-    if not rows:
-        return Totals([], [])
-    # A charge after the total of a part belongs to the sum, and a row with several texts is a record.
-    label = table.label(last_total)
-    is_whole = is_total_word(label) and not label.casefold().startswith("sub")
-    are_totals = all(NAMES_A_TOTAL.search(table.label(row)) for row in rows)
-    if last_total > last and (is_whole or are_totals) and all(len(table.words(row)) <= 1 for row in rows):
-        return Totals(rows, [(rows[0], "has no date and follows the total, so the data ends before it")])
-    return Totals([], [(rows[0], "has no date, unlike the rows above it, but counts as data")])
-
-
-def _remarks_on_ends(table: "_Table", totals: set[int], count: int) -> list[tuple[int, str]]:
-    """A first or last row whose label says that it sums up, though arithmetic does not bear that out."""
-    remarks = []
-    for row in {0, count - 1} - totals if count > 3 else ():
-        label, (first, *_) = table.label(row), table.figures.values()
-        is_largest = NAMES_A_TOTAL.search(label) and 2 * (first[row] or 0) > sum(
-            map(abs, filter(None, first))
-        )
-        if is_largest:
-            remarks.append((row, f"is labelled {label!r}, but counts as data"))
-    return remarks
-
-
-def _with_totals_above(table: "_Table", found: Totals, end: int) -> Totals:
+def _with_totals_above(table: FigureRows, found: Totals, end: int) -> Totals:
     """Totals may also stand above their rows, which a search from the bottom up finds."""
     if found.rows[-1:] != [end - 1]:
         return max(found, _search(table, range(end)[::-1]), key=lambda each: len(each.rows))
@@ -136,7 +85,7 @@ def _remarks(found: Totals, rows: set[int]) -> list[tuple[int, str]]:
     return remarks[:_MOST_REMARKS]
 
 
-def _by_label(table: "_Table", found: set[int], count: int) -> set[int]:
+def _by_label(table: FigureRows, found: set[int], count: int) -> set[int]:
     """Correct `found` so that rows with the same label are all totals or all data, as most of them are."""
     labels = {table.label(row) for row in found} - {""}
     if not labels:
@@ -154,37 +103,7 @@ def _by_label(table: "_Table", found: set[int], count: int) -> set[int]:
     return found
 
 
-def is_total_word(cell: str) -> bool:
-    return bool(_IS_TOTAL_WORD.fullmatch(cell))
-
-
-def _holds_figures(column: Column) -> bool:
-    years = (value in range(1900, 2100) for value in column.values[:50] if isinstance(value, int | float))
-    if column.type != "number" or all(years):
-        return False
-    some = [value for value in column.values[:50] if value is not None]
-    return len(some) < 3 or any(later - earlier != 1 for earlier, later in pairwise(some))  # no row numbers
-
-
-class _Table(NamedTuple):
-    figures: Mapping[str, Sequence[float | None]]
-    labels: Sequence[Sequence[str]]
-    sections: Sequence[str] | None
-    candidates: set[int]
-    stated: set[int]
-
-    def words(self, row: int) -> list[str]:
-        return [cells[row] for cells in self.labels if not is_missing(cells[row])]
-
-    def label(self, row: int) -> str:
-        words = self.words(row)
-        return next(filter(_IS_TOTAL_WORD.fullmatch, words), words[0] if words else "")
-
-    def numbers(self, row: int) -> list[float | None]:
-        return [values[row] for values in self.figures.values()]
-
-
-def _search(table: _Table, order: range) -> Totals:
+def _search(table: FigureRows, order: range) -> Totals:
     """Weak subtotals count if together they cover the whole table. Otherwise each must convince by itself."""
     trial = _Pass(table, order, on_trial=True)
     count = len(trial.found)
@@ -197,7 +116,7 @@ def _search(table: _Table, order: range) -> Totals:
 class _Pass:
     """Goes through the rows in `order`, keeping the running sums of those that are data."""
 
-    def __init__(self, table: _Table, order: range, on_trial: bool) -> None:
+    def __init__(self, table: FigureRows, order: range, on_trial: bool) -> None:
         self._table, self._order, self._on_trial = table, order, on_trial
         self._data = array("i")
         self._sums = {name: array("d", [0]) for name in table.figures}
@@ -231,7 +150,7 @@ class _Pass:
             self.weight *= max(weight, 1)
             self._remark_on(row, fit.miss)
             return True
-        if _IS_TOTAL_WORD.fullmatch(label) and NAMES_A_TOTAL.search(label) and len(table.words(row)) == 1:
+        if is_total_word(label) and NAMES_A_TOTAL.search(label) and len(table.words(row)) == 1:
             return self._is_wrong_total(row, label)
         if row == self._order[-1] and self._order.step > 0:
             self._remark_on_last_row(row, label, weight, support)
@@ -260,7 +179,7 @@ class _Pass:
         """The factor by which a label such as "Total", or an empty label, multiplies a row's weight."""
         table, above = self._table, self._data[-20:]
         support = 1
-        if _IS_TOTAL_WORD.fullmatch(label):
+        if is_total_word(label):
             support = 100
         elif NAMES_A_TOTAL.search(label):
             support = 30
@@ -366,40 +285,3 @@ def _surprise(total: float, run: Sequence[float], gap: float, rows: int) -> floa
     if min(run) > 0 or max(run) < 0:  # a row like the others is seldom as large as many of them
         return surprise * (len(run) - 1) ** 2
     return surprise
-
-
-def _closing_statistics(table: _Table, count: int, totals: set[int]) -> int:
-    """How many of the last rows give the mean, the greatest and so on of those before them."""
-    for size in range(min(6, count - 3), 0, -1):
-        rows = range(count - size, count)
-        if table.candidates.issuperset(rows):
-            before = list(filterfalse(totals.__contains__, range(count - size)))
-            if _are_statistics(table, rows, before):
-                return size
-    return 0
-
-
-def _are_statistics(table: _Table, rows: range, before: Sequence[int]) -> bool:
-    data = [[n for n in picked(values, before) if n is not None] for values in table.figures.values()]
-    kinds = {_statistic(table.numbers(row), data) for row in rows}
-    if None in kinds or len(kinds) < len(rows):
-        return False
-    if {"sum", "mean"} <= kinds:
-        return True
-    labels = map(table.label, rows)
-    is_labelled = all(_IS_STATISTIC.fullmatch(label) or is_total_word(label) for label in labels)
-    return is_labelled and (len(rows) > 1 or kinds == {"mean"})
-
-
-def _statistic(figures: Sequence[float | None], data: Sequence[Sequence[float]]) -> str | None:
-    pairs = [(figure, run) for figure, run in zip(figures, data, strict=True) if figure is not None and run]
-    for kind, reduce in _STATISTICS.items():
-        if pairs and all(_is_result(figure, reduce(run), kind == "mean") for figure, run in pairs):
-            return kind
-    return None
-
-
-def _is_result(figure: float, exact: float, may_be_rounded: bool) -> bool:
-    if may_be_rounded and figure % 1 and figure in (round(exact, 1), round(exact, 2)):
-        return True
-    return math.isclose(figure, exact, rel_tol=0.005 if may_be_rounded else 1e-9)
