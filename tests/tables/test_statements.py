@@ -152,3 +152,37 @@ def test_zones_without_one_offset_are_named_if_they_differ(tools):
 def test_a_pattern_sought_among_numbers_is_named(tools):
     with pytest.warns(match="no row has '5xx'"):
         tools(a_csv="path,status\n/a,200\n/b,500\n").table().where("status", "5xx")
+
+
+STOCK = ["Region,Product,Units,Price", "North,Desk,12,310.5", "South,Lamp,7,45.25", "East,Chair,31,89.9"]
+STOCK += ["West,Shelf,5,120.75", "North,Lamp,18,44.1"]
+
+
+def heard(call):
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        call()
+    return " ".join(str(each.message) for each in caught)
+
+
+@pytest.mark.parametrize(
+    ("at", "row"), [(1, "code,name,sold,each"), (3, "Furniture,,,"), (6, "Approved by,J. Smith,,")]
+)
+def test_a_count_names_a_row_that_may_be_no_record(tools, at, row):
+    own = tools(a_csv="\n".join([*STOCK[:at], row, *STOCK[at:]]))
+    doubt = f"but are counted: line {at + 1}"
+    assert doubt in heard(lambda: own.table().count())
+    assert doubt in heard(lambda: own.sql("SELECT COUNT(*) FROM t"))
+    assert doubt not in heard(lambda: own.sql("SELECT MAX(price) FROM t"))
+    assert doubt not in heard(lambda: own.table().where("Region", "North").count())
+
+
+@pytest.mark.parametrize("row", ["West,Sofa,,", "West,Sofa,n/a,n/a"])
+def test_a_record_that_only_lacks_its_figures_gets_no_note(tools, row):
+    text = "\n".join(f"{line},{extra}" for line, extra in zip([*STOCK, row], "Rabcdef", strict=True))
+    assert heard(lambda: tools(a_csv=text).table().count()) == ""
+
+
+def test_totals_above_the_header_are_no_header(tools):
+    table = tools(a_csv="\n".join(["Total,,73,610.5", *STOCK])).table()
+    assert (table.columns, table.sum("Units")) == (STOCK[0].split(","), 73)

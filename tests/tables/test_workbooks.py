@@ -226,6 +226,17 @@ def test_figures_right_above_the_header_are_no_part_of_the_table(table_in, above
     assert (table.columns, table["Amount"]) == (rows[0], [20, 35])
 
 
+def test_several_totals_above_the_header_are_no_part_of_the_table(table_in):
+    rows = [["City", "Item", "Units", "Amount"], ["Oslo", "Ink", 3, 20], ["Bern", "Desk", 4, 35]]
+    assert table_in("a.xlsx", workbook_of([["Shown", "", 7, 55], *rows])).columns == rows[0]
+
+
+def test_groups_that_were_typed_over_the_header_join_its_names(table_in):
+    rows = [["Who", "", "What", ""], ["City", "Name", "Units", "Amount"], ["Oslo", "Al", 3, 20]]
+    table = table_in("a.xlsx", workbook_of([*rows, ["Bern", "Bo", 4, 35]]))
+    assert (table.columns, len(table)) == (["Who City", "Who Name", "What Units", "What Amount"], 2)
+
+
 def test_dates_above_a_row_of_units_are_part_of_the_header(table_in):
     rows = [["", "2024-12-31", "2023-12-31"], ["Item", "EUR", "EUR"], ["Cash", 10, 20], ["Stock", 5, 62]]
     assert table_in("a.xlsx", workbook_of(rows)).columns == ["Item", "2024-12-31 EUR", "2023-12-31 EUR"]

@@ -29,16 +29,15 @@ def count_titles(rows: Sequence[GridRow]) -> int:
 
 
 def _is_figure_above_header(row: GridRow, width: int, below: Sequence[GridRow]) -> bool:
-    """Whether `row` is only a total or a rate, perhaps with its label, above a full row of names."""
-    *labels, value = row.cells
-    most = min(2, width - 1)
-    if row.is_header or len(row.cells) > most or value.first != value.last:
+    """Whether `row` holds only totals or a date, perhaps with a label, above a full row of names."""
+    values = row.cells[1:] or row.cells
+    if row.is_header or len(row.cells) == width or _ISO_DAY.match(row.cells[0].text):
         return False
-    if any(is_figure(label.text) or _ISO_DAY.match(label.text) for label in labels):
+    # Several dates head the columns of a report.
+    is_date = len(values) == 1 and _ISO_DAY.match(values[0].text)
+    if not all(cell.first == cell.last and (is_date or is_figure(cell.text)) for cell in values):
         return False
-    if not (is_figure(value.text) or (labels and _ISO_DAY.match(value.text))):
-        return False
-    header, *records = list(dropwhile(lambda later: len(later.cells) <= most, below))[:6] or [row]
+    header, *records = list(dropwhile(lambda later: len(later.cells) <= len(row.cells), below))[:6] or [row]
     is_full = len(header.cells) == width and any(len(record.cells) == width for record in records)
     return is_full and not has_figure(header) and names_columns_of(header, records)
 
@@ -131,7 +130,7 @@ def _continues_header(rows: Sequence[GridRow], at: int, left: int) -> bool:
     has_label = row.cells[0].first == left and not row.cells[0].carried
     if divides and not (has_label and has_label_above):
         return True
-    completes = not has_label_above and len(row.cells) > len(above.cells)
+    completes = len(row.cells) > len(above.cells)
     if has_label and not divides and not completes:
         return False
     return names_columns_of(row, list(filter(has_figure, rows[at + 1 : at + 9])))

@@ -39,9 +39,12 @@ def warnings_of_tables(tokens: Tokens, stores: Mapping[str, Store]) -> Iterator[
     # Beside other tables or a subquery, a name may be another column's.
     is_simple = len(stores) == 1 and not any(token.is_query for token in all_tokens(tokens))
     conditions = _conditions(query) if is_simple and len(query.selects) == 1 else []
+    counts_rows = any(token.word == "count" for token in all_tokens(tokens))
     for store in stores.values():
         columns = {key.lower(): name for key, name in named_columns(store, names_in(tokens)).items()}
-        yield from _filter_warnings(store, columns, conditions)
+        equalities = _equalities(columns, conditions)
+        yield from table_warnings(store, equalities, counts_rows)
+        yield from _equality_warnings(store, equalities)
         for spelling in _date_arguments(tokens):
             if spelling in columns:
                 yield from _number_as_date(columns[spelling], store)
@@ -49,16 +52,19 @@ def warnings_of_tables(tokens: Tokens, stores: Mapping[str, Store]) -> Iterator[
             yield from _date_arithmetic_warnings(store, columns, tokens)
 
 
-def _filter_warnings(store: Store, columns: dict[str, str], conditions: Sequence[Tokens]) -> Iterator[str]:
-    """The table's own warnings, and those of each `column = value` among the conditions."""
-    equalities = []
+def _equalities(columns: dict[str, str], conditions: Sequence[Tokens]) -> list[tuple[str, object]]:
+    """Each `column = value` among the conditions."""
+    equalities: list[tuple[str, object]] = []
     for condition in conditions:
         match condition:
             case [_, Token(text="="), other] if other.name in columns:
                 continue
             case [column, Token(text="="), Token(literal=value)] if column.name in columns:
                 equalities.append((columns[column.name], value))
-    yield from table_warnings(store, equalities)
+    return equalities
+
+
+def _equality_warnings(store: Store, equalities: Sequence[tuple[str, object]]) -> Iterator[str]:
     for name, value in equalities:
         if isinstance(value, str):
             tested = store.column(name)

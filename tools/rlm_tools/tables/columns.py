@@ -27,7 +27,7 @@ class Note(NamedTuple):
     """
 
     text: str
-    topic: Literal["", "ambiguous", "labels", "remarks", "totals", "units", "year"] = ""
+    topic: Literal["", "ambiguous", "labels", "remarks", "strays", "totals", "units", "year"] = ""
     cells: frozenset[str] | None = None
 
 

@@ -311,7 +311,7 @@ class Table:
     ) -> None:
         is_narrowed = self._chosen is not None
         if not is_narrowed:
-            for text in table_warnings(self._store, equalities):
+            for text in table_warnings(self._store, equalities, counts_rows=tool in ("count", "group")):
                 warn(text)
         self._record(ToolUse.of(tool, summary, self._store.lines_behind(rows), narrows=is_narrowed))
 

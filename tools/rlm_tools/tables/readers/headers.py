@@ -69,7 +69,7 @@ def _header_at(rows: Sequence[NumberedRow], width: int) -> int:
         count = filled(cells) + (not cells[0].strip())  # the corner above row labels may be empty
         if cells[0].startswith("# ") and at + 1 < len(rows) and not any(map(read_number, rows[at + 1][1])):
             continue  # a comment, above a row of names
-        if _is_caption(cells, width):
+        if _is_caption(cells, width) or _is_above_header(cells, [row for _, row in rows[at + 1 : at + 20]]):
             continue
         if len(cells) >= least_width and count >= max(min(2, most), 0.7 * most):
             return at
@@ -80,6 +80,13 @@ def _header_at(rows: Sequence[NumberedRow], width: int) -> int:
 
 def _is_caption(cells: Sequence[str], width: int) -> bool:
     return (cells[0].startswith("#") and len(cells) != width) or cells[0].rstrip().endswith(":")
+
+
+def _is_above_header(cells: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
+    """Whether it holds totals, above a fuller row of names."""
+    if len(below) < 2 or filled(cells) >= filled(below[0]) or "number" not in map(cell_kind, cells):
+        return False
+    return are_words(below[0]) and heads_figures(below[0], below[1:])
 
 
 def _lacks_corner(header: Sequence[str], below: Sequence[Sequence[str]]) -> bool:

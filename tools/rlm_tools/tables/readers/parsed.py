@@ -198,6 +198,9 @@ class Parsed(Store):
             yield Note(f"columns beyond the first {MAX_COLUMNS} are left out")
         for row, remark in totals.remarks:
             yield Note(f"{self._place(cells.lines[row])} {remark}", "totals" if row in totals.rows else "")
+        if totals.strays:
+            places = self._place(cells.lines[totals.strays[0]], len(totals.strays))
+            yield Note(f"rows with no figures may be headings or notes, but are counted: {places}", "strays")
         if totals.rows:
             places = self._place(cells.lines[totals.rows[0]], len(totals.rows))
             yield Note(f"total rows are not counted as data: {places}", "totals")

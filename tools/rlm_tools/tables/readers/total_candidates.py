@@ -9,6 +9,7 @@ from rlm_tools.tables.columns import Column, ColumnFormat
 from rlm_tools.tables.operations.ordering import clock_kind
 from rlm_tools.tables.readers.cells import Cells
 from rlm_tools.tables.readers.figure_rows import NAMES_A_TOTAL, Totals, is_total_word
+from rlm_tools.tables.readers.strays import stray_rows
 from rlm_tools.tables.readers.totals import find_totals
 from rlm_tools.tables.vectors import Mapped, picked
 from rlm_tools.values.cell_numbers import read_number
@@ -41,7 +42,9 @@ def totals_among(
     columns = {name: cells.typed(name, cells.column(name), form) for name in names}
     if all(column.type != "number" for column in columns.values()):
         return _totals_of_times(columns, candidates, stated)
-    return find_totals(columns, candidates, stated)
+    totals = find_totals(columns, candidates, stated)
+    noted = {*totals.rows, *(row for row, _ in totals.remarks)}
+    return totals._replace(strays=stray_rows(columns, [row for row in candidates if row not in noted]))
 
 
 def _totals_of_times(columns: dict[str, Column], candidates: Sequence[int], stated: set[int]) -> Totals:

@@ -58,11 +58,11 @@ def find_totals(columns: Mapping[str, Column], candidates: Sequence[int], stated
     rows = _by_label(table, set(found.rows), count)
     aside = {*rows, *range(end, count), *stated}
     first = next(iter(columns.values()))
-    footer, remarks = undated_footer(table, first.cells, aside) if first.type == "date" else Totals([], [])
-    remarks += remarks_on_ends(table, aside | set(footer), count)
+    footer = undated_footer(table, first.cells, aside) if first.type == "date" else Totals([], [])
+    aside.update(footer.rows)
     # One remark a row is enough.
-    remarks = list({**dict(remarks), **dict(_remarks(found, rows))}.items())
-    return Totals(sorted({*aside, *footer}), remarks)
+    remarks = dict([*footer.remarks, *remarks_on_ends(table, aside, count), *_remarks(found, rows)])
+    return Totals(sorted(aside), list(remarks.items()))
 
 
 def _with_totals_above(table: FigureRows, found: Totals, end: int) -> Totals:
