@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from datetime import date, datetime
 
 from rlm_tools.values.date_forms import FORMS, OPEN_ORDER
-from rlm_tools.values.dates import Order, build, choose_order, match_date
+from rlm_tools.values.dates import ZONE_NAME, Order, build, choose_order, match_date
 from rlm_tools.values.locales import months_named
 
 
@@ -59,7 +59,7 @@ def _century_doubt(values: dict[str, date]) -> str | None:
 def _zone_doubt(matches: dict[str, re.Match[str]]) -> str | None:
     """A zone such as "ET" has no one offset, so it was cut off the cell."""
     cut = {text[match.end() :].strip() for text, match in matches.items()}
-    zones = sorted(each for each in cut if re.fullmatch(r"\(?[A-Z]{1,3}T\)?", each))
+    zones = sorted(each for each in cut if re.fullmatch(rf"\(?{ZONE_NAME}\)?", each))
     if len(zones) < 2:
         return None
     return f"times in {zones[0]} and {zones[1]} are taken as written, not put in one zone"

@@ -14,8 +14,9 @@ NO_YEAR = 1904
 Order = Literal["mdy", "dmy", "ymd"]
 ORDER_NAMES = {"mdy": "month/day/year", "dmy": "day/month/year", "ymd": "year/month/day"}
 
+ZONE_NAME = "[A-Z]{1,3}T"
 # A footnote's mark, the name of a time zone, or a word for "o'clock".
-_TRAILING_NOTE = deferred_pattern(r" ?[\[(][^\])]*[\])]$|\^\d$|(?<=[\dM]) (?:[A-Z]{1,3}T|Uhr|h|hrs)$")
+_TRAILING_NOTE = deferred_pattern(rf" ?[\[(][^\])]*[\])]$|\^\d$|(?<=[\dM]) (?:{ZONE_NAME}|Uhr|h|hrs)$")
 _FIRST_WORD = deferred_pattern(r"([^\s\d.,]+)\.?,? (?=\d)")
 
 

@@ -28,12 +28,14 @@ _LABELS_CHECKED = 10_000
 def table_warnings(store: Store, equalities: Sequence[tuple[str, object]], counts_rows: bool) -> list[str]:
     """`equalities` are columns, each with the value that every row at hand has in it."""
     notes = store.notes()
+    left_out = set()
     if any(_excludes_totals(store, name, value) for name, value in equalities):
-        notes = [note for note in notes if note.topic != "totals"]
+        left_out.add("totals")
     if equalities:  # A heading between the rows would not have passed the filter anyway.
-        notes = [note for note in notes if note.topic != "remarks"]
+        left_out.add("remarks")
     if equalities or not counts_rows:
-        notes = [note for note in notes if note.topic != "strays"]
+        left_out.add("strays")
+    notes = [note for note in notes if note.topic not in left_out]
     if store.info.is_joined:  # each note names its own file
         return [note.text for note in notes]
     return [f"{store.info.source}: {note.text}" for note in notes]

@@ -69,11 +69,12 @@ def _header_at(rows: Sequence[NumberedRow], width: int) -> int:
         count = filled(cells) + (not cells[0].strip())  # the corner above row labels may be empty
         if cells[0].startswith("# ") and at + 1 < len(rows) and not any(map(read_number, rows[at + 1][1])):
             continue  # a comment, above a row of names
-        if _is_caption(cells, width) or _is_above_header(cells, [row for _, row in rows[at + 1 : at + 20]]):
+        below = [row for _, row in rows[at + 1 : at + 20]]
+        if _is_caption(cells, width) or _is_above_header(cells, below):
             continue
         if len(cells) >= least_width and count >= max(min(2, most), 0.7 * most):
             return at
-        if _lacks_corner(cells, [row for _, row in rows[at + 1 : at + 20]]):
+        if _lacks_corner(cells, below):
             return at
     return 0
 
