@@ -16,7 +16,9 @@ from rlm.review.figures import Figure, numbers_in, values_in, without_figures, w
 from rlm.review.mentions import Mention
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.results.found import SHOWN_ITEMS
-from rlm_tools.tables.readers.dialects import dialect_of, filled
+from rlm_tools.tables.headers import find_header
+from rlm_tools.tables.headers.kinds import filled
+from rlm_tools.tables.readers.dialects import dialect_of
 
 MAX_ROW_CHARS = 20_000
 # A reader does not add up more rows than this, and almost any short figure occurs in them by chance.
@@ -247,13 +249,13 @@ def cells_of(corpus: Corpus, n: int) -> list[str]:
 
 
 def header_line(corpus: Corpus, n: int) -> int | None:
-    """The first row of the table that line `n` is in, without which its cells mean nothing."""
+    """The row that names the columns of the table that line `n` is in."""
     first, top = corpus.span(corpus.source_index(n))[0], n
     if corpus.source_at(n).kind == "csv":
         head = _head(corpus, n)
-        # Skip title rows, which fill few cells. A header may leave its first cell empty.
-        widths = {at: filled(cells[1:]) + any(cells) for at, cells in _dialect(head).rows(head, first)}
-        top = next((at for at, width in widths.items() if 2 * width > max(widths.values())), n)
+        rows = [row for row in _dialect(head).rows(head, first) if filled(row[1])]
+        if rows and (header := find_header([cells for _, cells in rows])).end > header.top:
+            top = rows[header.end - header.descriptions - 1][0]
     else:
         while top > first and corpus.line(top - 1).startswith("|"):
             top -= 1

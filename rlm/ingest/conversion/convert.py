@@ -46,5 +46,9 @@ def _source(name: str, converted: dict[str, Any]) -> tuple[Source, list[str]]:
 @cache
 def _version() -> str:
     """Changes with the converters' code, so that no entry outlives a fix."""
-    code = b"".join(file.read_bytes() for file in sorted(Path(__file__).parents[1].rglob("*.py")))
+    from rlm_tools import values
+    from rlm_tools.tables import headers
+
+    folders = [Path(__file__).parents[1], *(Path(package.__path__[0]) for package in (headers, values))]
+    code = b"".join(file.read_bytes() for folder in folders for file in sorted(folder.rglob("*.py")))
     return hashlib.sha256(code).hexdigest()[:16]

@@ -1,14 +1,19 @@
 """Turns a table with titles, stacked headers and merged cells into one with a single header row."""
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
-from itertools import chain, pairwise
+from itertools import chain, compress
 from operator import attrgetter
 
 from rlm.ingest import limits
-from rlm.ingest.grid.headers import count_titles, header_rows, names_from_header
-from rlm.ingest.grid.rows import CLOSERS, LAST, OPENERS, SIGNS, GridCell, GridRow, has_figure, texts_of, under
+from rlm.ingest.grid.rows import LAST, GridRow, has_figure, texts_of
+from rlm.ingest.grid.signs import with_signs_joined
 from rlm.ingest.markdown import Markdown, cell_text
+from rlm_tools.tables.headers import SEARCHED_ROWS, Header, Layout, find_header
+from rlm_tools.tables.headers.kinds import Rows, holds_no_words
+
+# A cell with more characters is no column's name.
+_NAME_CHARS = 150
 
 
 def write_paragraphs(rows: Sequence[GridRow], out: Markdown) -> None:
@@ -26,40 +31,82 @@ def write_table(rows: Sequence[GridRow], out: Markdown) -> None:
         out.notes.append(f"a table of over {limits.MAX_TABLE_COLUMNS:,} columns, read as plain text")
         write_paragraphs(rows, out)
         return
-    titles = count_titles(rows)
-    write_paragraphs(rows[:titles], out)
-    _write_header_and_body(rows[titles:], out)
-
-
-def _write_header_and_body(rows: Sequence[GridRow], out: Markdown) -> None:
-    header, levels = header_rows(rows)
-    if levels:
-        out.origin = rows[0].origin
-        out.paragraph(" ".join(levels))
-        # The row that names the labels could also be a first record with no values.
-        out.notes.append(
-            f'"{header[-1].cells[-1].text}" stands alone under a header, and is taken for a column\'s name'
-        )
-    body = _body(rows[len(header) :], header)
-    columns = _columns(header, body)
-    if len(columns) * len(body) > limits.MAX_TABLE_CELLS:
+    joined = with_signs_joined(rows)
+    columns = _columns(joined)
+    if len(columns) * len(rows) > limits.MAX_TABLE_CELLS:
         raise limits.Unreadable(f"a table is over the limit of {limits.MAX_TABLE_CELLS:,} cells")
-    names = names_from_header(columns, header, body) if header else _names_from_above(columns, body, out)
-    out.origin = header[-1].origin if header else rows[0].origin
+    header = _header(joined[:SEARCHED_ROWS], columns)
+    write_paragraphs(rows[: header.top], out)
+    _write_header_and_body(header, joined, columns, out)
+
+
+def _write_header_and_body(header: Header, rows: list[GridRow], columns: list[int], out: Markdown) -> None:
+    # Rows that describe the columns stay in the text. They are set aside when it is read as a table.
+    end = header.end - header.descriptions
+    named = rows[header.top : end]
+    repeats = [texts_of(row) for row in named if len(row.cells) > 1]
+    body = [row for row in rows[end:] if texts_of(row) not in repeats]
+    # A column may have held only a title.
+    used = {bisect_left(columns, first) for first in {cell.first for row in body for cell in row.cells}}
+    kept = [bool(name) or at in used for at, name in enumerate(header.names)]
+    names, columns = list(compress(header.names, kept)), list(compress(columns, kept))
+    if named:
+        names = _moved_to_text_columns(names, named[-1], columns, body)
+    elif len(above := out.header_just_above()) == len(columns) > 2 and has_figure(body[0]):
+        names = list(above)  # It continues the table above.
+    if not header.descriptions:
+        out.notes += header.notes
+    out.origin = rows[header.top].origin
+    out.paragraph(header.caption)
+    out.origin = named[-1].origin if named else body[0].origin
     out.header([name or f"Column {number}" for number, name in enumerate(names, 1)])
     for row in body:
         out.origin = row.origin
         out.row(_in_columns(row, columns), row.is_total, row.is_hidden)
 
 
-def _body(rows: Sequence[GridRow], header: Sequence[GridRow]) -> list[GridRow]:
-    """The rows without repeats of the header, and with lone signs such as "$" joined to their numbers."""
-    repeats = [texts_of(row) for row in header if len(row.cells) > 1]
-    body = []
-    for row in rows:
-        if (texts := texts_of(row)) not in repeats:
-            body.append(row if SIGNS.isdisjoint(texts) else _join_signs(row, header))
-    return body
+def _columns(rows: Sequence[GridRow]) -> list[int]:
+    """The fewest grid columns such that every cell covers one. This drops spacer columns and uneven spans."""
+    spans = set(map(attrgetter("last", "first"), chain.from_iterable(row.cells for row in rows)))
+    columns: list[int] = []
+    for last, first in sorted(spans):
+        if not columns or columns[-1] < first:
+            columns.append(last)
+    return columns
+
+
+def _header(rows: Sequence[GridRow], columns: list[int]) -> Header:
+    table, marked, merged, plain = [], set(), set(), set()
+    for at, row in enumerate(rows):
+        texts = [""] * len(columns)
+        is_title = len(row.cells) == 1 and row.cells[0].first <= min(one.cells[0].first for one in rows[at:])
+        for cell in row.cells:
+            first, end = bisect_left(columns, cell.first), bisect_right(columns, cell.last)
+            if is_title:
+                end = first + 1
+            texts[first:end] = [cell.text] * (end - first)
+            if end > first + 1:
+                merged.add(at)
+        if row.is_header and not is_title:
+            marked.add(at)
+        elif row.is_header is False or any(len(text) > _NAME_CHARS for text in texts):
+            plain.add(at)
+        table.append(texts)
+    return find_header(table, Layout(marked, merged, plain))
+
+
+def _moved_to_text_columns(
+    names: list[str], lowest: GridRow, columns: list[int], body: Sequence[GridRow]
+) -> list[str]:
+    """A name that is merged over figures and one column of text, such as rank and town, is the latter's."""
+    sample: Rows = [_in_columns(row, columns) for row in body[:9]]
+    for cell in lowest.cells:
+        spanned = range(bisect_left(columns, cell.first), bisect_right(columns, cell.last))
+        figures = [at for at in spanned if holds_no_words(sample, at)]
+        if len(figures) == len(spanned) - 1:
+            for at in figures:
+                names[at] = ""
+    return names
 
 
 def _in_columns(row: GridRow, columns: list[int]) -> list[str]:
@@ -70,46 +117,3 @@ def _in_columns(row: GridRow, columns: list[int]) -> list[str]:
         at = bisect_left(columns, first)
         texts[at] = cell_text(f"{texts[at]}\n{text}") if texts[at] else shown or text
     return texts
-
-
-def _join_signs(row: GridRow, header: Sequence[GridRow]) -> GridRow:
-    """Typesetters align figures by putting "$" and ")" in cells of their own."""
-    cells = row.cells[:1]
-    for cell in row.cells[1:]:
-        before = cells[-1]
-        if (before.text in OPENERS or cell.text in CLOSERS) and not _headers_differ(before, cell, header):
-            last = before.last if cell.text in CLOSERS else cell.last
-            cells[-1] = GridCell(before.text + cell.text, before.first, last)
-        else:
-            cells.append(cell)
-    return row._replace(cells=cells)
-
-
-def _headers_differ(left: GridCell, right: GridCell, header: Sequence[GridRow]) -> bool:
-    both = GridCell("", left.first, right.last)
-    pairs = (pair for row in header for pair in pairwise(under(both, row)))
-    return any(_overlap(left, one) and _overlap(right, other) for one, other in pairs)
-
-
-def _columns(header: Sequence[GridRow], body: Sequence[GridRow]) -> list[int]:
-    """The fewest grid columns such that every cell covers one. This drops spacer columns and uneven spans."""
-    columns: list[int] = []
-    for rows in (body, header):
-        cells = chain.from_iterable(row.cells for row in rows)
-        for last, first in sorted(set(map(attrgetter("last", "first"), cells))):
-            at = bisect_left(columns, first)
-            if at == len(columns) or columns[at] > last:
-                columns.insert(at, last)
-    return columns
-
-
-def _names_from_above(columns: list[int], body: Sequence[GridRow], out: Markdown) -> list[str]:
-    """Names for a table with no header: those of the table above if it continues that one, or blanks."""
-    above = out.header_just_above()
-    if len(above) == len(columns) > 2 and has_figure(body[0]):
-        return list(above)
-    return [""] * len(columns)
-
-
-def _overlap(one: GridCell, other: GridCell) -> bool:
-    return one.first <= other.last and other.first <= one.last

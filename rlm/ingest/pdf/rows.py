@@ -4,13 +4,13 @@ from collections.abc import Callable, Sequence
 from itertools import pairwise
 from statistics import median
 
-from rlm.ingest.grid.headers import MAX_HEADER_ROWS
 from rlm.ingest.grid.rows import GridCell, GridRow, is_figure
 from rlm.ingest.markdown import cell_text
 from rlm.ingest.pdf.columns import Span, columns_of, columns_of_pieces
 from rlm.ingest.pdf.lines import PageLine, has_cells, holds_figure
 from rlm.ingest.pdf.merged import with_labels_repeated
 from rlm_tools.documents.source import LineOrigin
+from rlm_tools.tables.headers.levels import MOST_LEVELS
 
 Join = Callable[[Sequence[str]], str]
 
@@ -29,7 +29,7 @@ def rows_of(lines: list[PageLine], join: Join) -> list[GridRow]:
 
 def _header_height(lines: list[PageLine]) -> int:
     """The number of header lines: up to a rule or the end of bold type, or else up to an early number."""
-    top = lines[: MAX_HEADER_ROWS + 3]
+    top = lines[: MOST_LEVELS + 3]
     figures = next((at for at, line in enumerate(top) if holds_figure(line)), None)
     left = min(line.left for line in top)
     for at in range(1, len(top) if figures is None else figures + 1):

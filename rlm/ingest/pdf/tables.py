@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from itertools import pairwise
 from statistics import median
 
-from rlm.ingest.grid.headers import MAX_HEADER_ROWS
 from rlm.ingest.grid.rows import is_figure
 from rlm.ingest.pdf.columns import Span, columns_of, fits, overlap, touched
 from rlm.ingest.pdf.lines import PageLine, has_cells, holds_figure
+from rlm_tools.tables.headers.levels import MOST_LEVELS
 
 
 @dataclass
@@ -58,14 +58,14 @@ def continuation(table: LineGroup, block: LineGroup) -> list[PageLine]:
     recent = table.lines[-100:]
     if _heads_figures(block.lines) and holds_figure(recent[-1]):
         return []
-    columns = columns_of([*table.lines[:MAX_HEADER_ROWS], *recent])
+    columns = columns_of([*table.lines[:MOST_LEVELS], *recent])
     mostly_fits = sum(fits(line, columns) for line in block.lines) >= 0.7 * len(block.lines)
     return block.lines if mostly_fits and 2 * len(columns_of(block.lines)) > len(columns) else []
 
 
 def _count_repeated_header(table: list[PageLine], lines: list[PageLine]) -> int:
     count = 0
-    for line, header in zip(lines[:MAX_HEADER_ROWS], table, strict=False):
+    for line, header in zip(lines[:MOST_LEVELS], table, strict=False):
         if line.text != header.text or (count and holds_figure(line)):
             break
         count += 1

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from itertools import chain, groupby, pairwise
 
 from rlm.ingest.grid import write_paragraphs, write_table
-from rlm.ingest.grid.headers import names_columns_of
-from rlm.ingest.grid.rows import FIRST, GridCell, GridRow, has_figure, is_figure, texts_of
+from rlm.ingest.grid.rows import FIRST, GridCell, GridRow, has_figure, is_figure, texts_of, under
 from rlm.ingest.markdown import Markdown
+from rlm_tools.tables.headers.kinds import heads_figures
 
 # Only this many empty columns are tried as borders between tables, since each costs a pass over all rows.
 _MAX_GAPS = 6
@@ -94,7 +94,13 @@ def _begins_table(block: list[GridRow], table: list[GridRow], titled: bool) -> b
     if _is_wider(first, table):
         return len(table) == 1 or len(block) > 1
     below = block[at + 1 : at + 4]
-    return bool(below) and (names_columns_of(first, table[1:][-3:]) or names_columns_of(first, below))
+    return bool(below) and (_heads_figures(first, table[1:][-3:]) or _heads_figures(first, below))
+
+
+def _heads_figures(row: GridRow, others: list[GridRow]) -> bool:
+    records = filter(has_figure, others)
+    below = [[" ".join(one.text for one in under(cell, other)) for cell in row.cells] for other in records]
+    return heads_figures(texts_of(row), below)
 
 
 def _is_wider(row: GridRow, table: list[GridRow]) -> bool:

@@ -6,18 +6,15 @@ from typing import NamedTuple
 
 from rlm.small.matching import Question
 from rlm_tools.documents.corpus import Corpus
-from rlm_tools.tables.columns import is_missing
-from rlm_tools.tables.readers.levels import column_heads
+from rlm_tools.tables.headers import SEARCHED_ROWS, find_header
+from rlm_tools.tables.headers.kinds import is_header
 from rlm_tools.text.sentences import split_sentences
-from rlm_tools.values.cell_numbers import read_number
 
 _CAPTION_CHARS = 160
-_HEADER_ROWS = 7
 _COMPARED_ROWS = 400
 # Rows that share few words with the question may take this share of the room.
 _SPARE_SHARE = 0.7
 _SCALE = re.compile(r"(?i)(?<!\d )\b(?:in ?)?(?:thousand|million|billion)s?\b|[$£€'’]000\b|[$£€] ?(?:m|bn)\b")
-_NO_FIGURE = re.compile(r"(?:19|20)\d\d ?(?:[*†‡^([].*)?|\D*000s?\D*")
 
 
 class ReportCell(NamedTuple):
@@ -46,10 +43,12 @@ class ReportTable:
         self.span = _table_at(corpus, n)
         lines = corpus.numbered(self.span.start, self.span.stop - 1)
         rows = [(n, _cells(line)) for n, line in lines if re.search(r"[^-|: ]", line)]
-        body_at = _count_header_rows([cells for _, cells in rows[:_HEADER_ROWS]])
-        self._body = rows[body_at:]
-        self.header_lines = [n for n, _ in rows[:body_at]]
-        self._heads, remarks = column_heads([cells for _, cells in rows[:body_at]])
+        top = [cells for _, cells in rows[:SEARCHED_ROWS] or [(n, [""])]]
+        header = find_header(top, at=0)
+        body_at = header.end if is_header(top[0], top[1:]) else 0
+        self._body, self.header_lines = rows[body_at:], [n for n, _ in rows[:body_at]]
+        self._heads = header.names[1:] if body_at else []
+        remarks = _remarks(top[:body_at], self._heads)
         caption = _caption(corpus, self.span.start)
         self.title = " ".join(filter(None, [caption, *remarks]))
         scale = _SCALE.search(" ".join([*remarks, *self._heads, caption]))
@@ -98,19 +97,10 @@ def _relevance(row: ReportRow, question: Question) -> float:
     return len(question.shared(" ".join(words))) + question.fit(row.label)
 
 
-def _count_header_rows(rows: Sequence[list[str]]) -> int:
-    """The rows above the first with figures, less those that have a label and tell no columns apart."""
-    if rows and any(re.fullmatch(r"-?\d{1,3}(,\d{3})+(\.\d+)?", cell) for cell in rows[0][1:]):
-        return 0
-    count = next((at for at in range(1, len(rows)) if _has_figures(rows[at])), 1)
-    count = next((at for at in range(1, count) if _stands_for_figures(rows[at])), count)
-    while count > 1 and rows[count - 1][0] and _is_alike_across(rows[count - 1]):
-        count -= 1
-    return count
-
-
-def _is_alike_across(row: list[str]) -> bool:
-    return not any(row[1:]) or (len(row) > 2 and len(set(row[1:])) == 1)
+def _remarks(header: Sequence[list[str]], heads: list[str]) -> list[str]:
+    """What the header says of the whole table, such as its scale."""
+    left_out = [cell for row in header for cell in row[1:] if not any(cell in head for head in heads)]
+    return list(dict.fromkeys(filter(None, [*left_out, *(row[0] for row in header)])))
 
 
 def _table_at(corpus: Corpus, n: int) -> range:
@@ -145,15 +135,3 @@ def _plain(cell: str) -> str:
     # Accountants' brackets become a sign, which is harder to overlook. The closing one may have its own cell.
     cell = re.sub(r"^[$€£]? ?\([$€£]? ?([\d.,]+) ?(%?)\)?( ?%)?$", r"-\1\2\3", cell)
     return "" if cell == ")" else re.sub(r"^\$(?!['’]?000)", "", cell).strip()
-
-
-def _has_figures(cells: Sequence[str]) -> bool:
-    """A row of years or of scales is a header."""
-    return any(read_number(cell) and not _NO_FIGURE.fullmatch(cell) for cell in cells[1:])
-
-
-def _stands_for_figures(cells: Sequence[str]) -> bool:
-    """Whether a row with a label is data though it has no number: a range of percentages, or a dash."""
-    return bool(cells[0]) and any(
-        cell and (is_missing(cell) or re.match(r"[\d.]+ ?%", cell)) for cell in cells[1:]
-    )

@@ -12,9 +12,9 @@ from rlm_tools.documents.corpus import Corpus
 from rlm_tools.tables.bulk.arrays import buffers_of
 from rlm_tools.tables.bulk.pieces import BulkCells, Chunk, Irregular, Piece, chunks, compressed, from_records
 from rlm_tools.tables.readers.cells import Cells, ReadPass, Record
+from rlm_tools.tables.readers.data_rows import SUSPECT_LABEL
 from rlm_tools.tables.readers.dialects import Dialect
 from rlm_tools.tables.readers.figure_rows import TOTAL_WORDS
-from rlm_tools.tables.readers.grid import SUSPECT_LABEL
 
 
 def read_delimited(

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.tables.columns import is_missing
+from rlm_tools.tables.headers.kinds import are_words, cell_kind, filled, heads_figures
 from rlm_tools.tables.readers.cells import MAX_COLUMNS
-from rlm_tools.tables.readers.dialects import Dialect, filled
-from rlm_tools.tables.readers.grid import NumberedRow, are_words, cell_kind, heads_figures
+from rlm_tools.tables.readers.data_rows import NumberedRow
+from rlm_tools.tables.readers.dialects import Dialect
 
 # A further table is found if it begins within this many lines.
 SEARCHED_LINES = 5000
@@ -42,6 +43,10 @@ def table_spans(corpus: Corpus, first: int, last: int, dialect: Dialect) -> list
     runs = groupby(dialect.rows(lines, first), key=lambda row: filled(row[1]) > 0)
     blocks = [list(rows) for is_filled, rows in runs if is_filled]
     starts = _table_starts(blocks)
+    if len(starts) == 1:
+        above = [row for block in blocks for row in block if row[0] < starts[0].first]
+        if _are_settings(above):
+            return [TableLines(starts[0].first, last, above)]
     if len(starts) < 2:
         return [TableLines(first, last)]
     ends = [*(block.first - 1 for block in starts[1:]), last]
@@ -50,6 +55,12 @@ def table_spans(corpus: Corpus, first: int, last: int, dialect: Dialect) -> list
     if _is_preamble(above, *starts[:2]):
         return [spans[1]._replace(preamble=above), *spans[2:]]
     return [TableLines(first, ends[0]), *spans[1:]]
+
+
+def _are_settings(rows: Sequence[NumberedRow]) -> bool:
+    """Whether they are pairs such as "Holder,Ann Lee", and perhaps titles. One pair may be the header."""
+    counts = [filled(cells) for _, cells in rows]
+    return counts.count(2) > 1 and max(counts) == 2
 
 
 def _table_starts(blocks: list[list[NumberedRow]]) -> list[_Block]:

@@ -3,18 +3,21 @@
 import csv
 import re
 from collections.abc import Iterable, Iterator
-from itertools import islice, takewhile
+from itertools import chain, islice, takewhile
 from typing import NamedTuple
 
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.tables.columns import ColumnFormat
+from rlm_tools.tables.headers import Header, find_header
+from rlm_tools.tables.headers.kinds import Row, Rows, are_words, filled, heads_figures
+from rlm_tools.tables.names import unique_names
 from rlm_tools.tables.readers.blocks import TableLines, table_spans
 from rlm_tools.tables.readers.cells import MAX_COLUMNS, Cells, ReadPass, Record
-from rlm_tools.tables.readers.dialects import Dialect, dialect_of, filled
-from rlm_tools.tables.readers.grid import NumberedRow, data_rows
-from rlm_tools.tables.readers.headers import Header, find_header
+from rlm_tools.tables.readers.data_rows import NumberedRow, data_rows
+from rlm_tools.tables.readers.dialects import Dialect, dialect_of
 from rlm_tools.tables.readers.parsed import SAMPLE_ROWS, Parsed, RowReader
 from rlm_tools.tables.store import Store, TableInfo
+from rlm_tools.values.cell_numbers import read_number
 from rlm_tools.values.deferred import deferred_pattern
 
 _HEAD_LINES = 100
@@ -45,21 +48,55 @@ def _head(corpus: Corpus, span: TableLines) -> list[str]:
 
 def _table(corpus: Corpus, index: int, span: TableLines, dialect: Dialect, is_alone: bool) -> Store | None:
     source = corpus.sources[index]
-    if not (own_rows := [row for row in dialect.rows(_head(corpus, span), span.first) if filled(row[1])]):
+    if not (rows := [row for row in dialect.rows(_head(corpus, span), span.first) if filled(row[1])]):
         return None
-    rows = [*span.preamble, *own_rows]
-    header = find_header(rows, dialect.width, corpus, len(span.preamble))
+    header = _header([cells for _, cells in rows])
+    line, above = rows[header.top][0], [cells for _, cells in (*span.preamble, *rows[: header.top])]
+    if sum(any(map(read_number, cells)) for cells in above) > 1:
+        note = f"the header is line {corpus.place(line).line}: the figures above it are not counted"
+        header = header._replace(notes=(*header.notes, note))
+    title = " ".join(" ".join([*chain.from_iterable(above), header.caption]).split())
     file = _File(corpus, index, dialect, header, rows, span.last)
     # The header is not counted, or a summary with long names would seem larger than a short table.
-    size = (
-        len(source.data) if is_alone else _size(corpus, index, TableLines(rows[header.at][0] + 1, span.last))
-    )
-    info = TableInfo("", header.title, source.name, rows[header.at][0], size)
+    size = len(source.data) if is_alone else _size(corpus, index, TableLines(line + 1, span.last))
+    info = TableInfo("", title, source.name, line, size)
     form = ColumnFormat(semicolons=dialect.separator == ";")
     reader = RowReader(header.names, file.read, form=form, is_grid=True)
     if span.last == corpus.span(index)[1]:  # Only the last table can be large.
         reader.read_sample, reader.read_in_bulk = file.read_sample, file.read_in_bulk
     return Parsed(corpus, info, reader)
+
+
+def _header(rows: list[list[str]]) -> Header:
+    """The header, with a name for each column that has one or has a value."""
+    header = find_header([row[:MAX_COLUMNS] for row in rows])
+    named, below = rows[header.top : header.end] or rows[header.top :], rows[header.end : header.end + 20]
+    width, notes = max(map(len, named)), []
+    if header.end == header.top + 1 and _lacks_corner(named[0], below):
+        header, width = header._replace(names=["", *named[0]]), width + 1
+        notes.append("the header is one name short: the first column is taken to be the one without a name")
+    elif header.end == header.top + 1 and _lacks_last_name(named[0], below):
+        width += 1
+        notes.append("the header is one name short: the last column has none, unless values are shifted")
+    names = [*header.names, *[""] * width][:width]
+    while len(names) > 1 and not any(filled(row[len(names) - 1 : len(names)]) for row in rows[header.top :]):
+        names.pop()
+    return header._replace(names=unique_names(names), notes=(*notes, *header.notes))
+
+
+def _lacks_corner(header: Row, below: Rows) -> bool:
+    """Whether the header lacks its first name, as when R writes row names without a name above them."""
+    if len(header) < 2 or len(below) < 2 or any(len(row) != len(header) + 1 for row in below):
+        return False
+    if not any(row[-1].strip() for row in below) or len({row[0] for row in below}) < len(below):
+        return False
+    return heads_figures(header, [row[1:] for row in below]) or all(row[0].isdigit() for row in below)
+
+
+def _lacks_last_name(header: Row, below: Rows) -> bool:
+    """Whether the header lacks its last name, as in exports of the Windows Event Viewer."""
+    is_short = all(len(row) == len(header) + 1 and row[-1].strip() for row in below)
+    return len(below) > 1 and is_short and are_words(header)
 
 
 def _size(corpus: Corpus, index: int, span: TableLines) -> int:
@@ -82,19 +119,20 @@ class _File(NamedTuple):
 
     def read(self, reading: ReadPass) -> Iterator[Record]:
         reading.notes += self.header.notes
-        return self._read_lines(self.head[self.header.at][0], self.last, reading, self.header.height)
+        top, end = self.header.top, self.header.end
+        return self._read_lines(self.head[top][0], self.last, reading, end - top)
 
     def read_sample(self, reading: ReadPass) -> Iterator[Record]:
-        top = self.head[: self.header.at + 20]
+        top = self.head[: self.header.top + 20]
         lines = (each for each in self.corpus.sample(SAMPLE_ROWS, self.source) if each[0] > top[-1][0])
         spread = (next(self.dialect.rows([line], n)) for n, line in lines)
         whole = (row for row in spread if len(row[1]) == self.dialect.width)
-        return data_rows([*top[self.header.at + self.header.height :], *whole], self.header.names, reading)
+        return data_rows([*top[self.header.end :], *whole], self.header.names, reading)
 
     def read_in_bulk(self, reading: ReadPass) -> Cells | None:
         from rlm_tools.tables.bulk.delimited import read_delimited  # Arrow is slow to import.
 
-        data, names = self.head[self.header.at + self.header.height :], self.header.names
+        data, names = self.head[self.header.end :], self.header.names
         if not data or len(names) > MAX_COLUMNS:
             return None
         reading.notes += self.header.notes

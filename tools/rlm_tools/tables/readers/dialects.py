@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from rlm_tools.documents.shared import SharedBytes
+from rlm_tools.tables.headers.kinds import filled
 from rlm_tools.values.cell_numbers import read_number
 from rlm_tools.values.deferred import deferred_pattern
 
@@ -50,10 +51,6 @@ class Dialect(NamedTuple):
             if '"' in line:
                 cells = [cell[1:-1].replace('""', '"') if _QUOTED.fullmatch(cell) else cell for cell in cells]
             yield n, cells
-
-
-def filled(cells: Sequence[str]) -> int:
-    return sum(bool(cell.strip()) for cell in cells)
 
 
 def dialect_of(head: Sequence[str], data: bytes | SharedBytes = b"") -> Dialect:

@@ -9,9 +9,9 @@ from typing import Any
 
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.tables.columns import ColumnFormat
+from rlm_tools.tables.headers.kinds import is_header
 from rlm_tools.tables.names import unique_names
 from rlm_tools.tables.readers.cells import Cells, ReadPass, Record
-from rlm_tools.tables.readers.grid import is_header
 from rlm_tools.tables.readers.json_logs import log_roles
 from rlm_tools.tables.readers.parsed import SAMPLE_ROWS, ColumnSpec, Parsed, RowReader
 from rlm_tools.tables.store import Store, TableInfo

@@ -14,8 +14,8 @@ from rlm_tools.tables.columns import Column, ColumnFormat, Note
 from rlm_tools.tables.messages import further_cells
 from rlm_tools.tables.names import place_name
 from rlm_tools.tables.readers.cells import MAX_COLUMNS, Cells, PackedCells, ReadPass, Record, ignore_progress
+from rlm_tools.tables.readers.data_rows import REMARKS, with_labels_filled
 from rlm_tools.tables.readers.figure_rows import Totals
-from rlm_tools.tables.readers.grid import REMARKS, with_labels_filled
 from rlm_tools.tables.readers.total_candidates import totals_among
 from rlm_tools.tables.store import MemoryStore, Store, TableInfo
 from rlm_tools.tables.vectors import Coded, picked

@@ -8,10 +8,11 @@ from itertools import chain, islice
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.results.found import clip
 from rlm_tools.tables.columns import ColumnFormat
+from rlm_tools.tables.headers import find_header
+from rlm_tools.tables.headers.kinds import heads_figures, is_header
 from rlm_tools.tables.names import unique_names
 from rlm_tools.tables.readers.cells import ReadPass, Record
-from rlm_tools.tables.readers.grid import NumberedRow, data_rows, heads_figures, is_header
-from rlm_tools.tables.readers.levels import whole_header
+from rlm_tools.tables.readers.data_rows import NumberedRow, data_rows
 from rlm_tools.tables.readers.parsed import SAMPLE_ROWS, Parsed, RowReader
 from rlm_tools.tables.store import Store, TableInfo
 
@@ -122,19 +123,19 @@ def _store(corpus: Corpus, table: _Block, title: str) -> Store:
             if (line := corpus.line(n)).strip("|:- ") or "---" not in line:
                 yield n, split_row(line)
 
-    header = whole_header(table.header, [cells or [""] for _, cells in islice(rows(1), 20)])
-    names, title = unique_names(header.names), f"{title} {header.caption}".strip()
+    header = find_header([table.header, *(cells for _, cells in islice(rows(1), 20))], at=0)
+    names, title = unique_names(header.names[: len(table.header)]), f"{title} {header.caption}".strip()
 
     def read(reading: ReadPass) -> Iterator[Record]:
         for n in sorted(n + shift for n in stated.hidden_lines):
             if any(n in part for part in table.parts):
                 reading.flag("rows are hidden in the file, but count like the others", n)
         reading.notes += header.notes
-        return data_rows(islice(rows(1), header.further, None), names, reading)
+        return data_rows(islice(rows(1), header.end - 1, None), names, reading)
 
     def read_sample(reading: ReadPass) -> Iterator[Record]:
         sample = rows(sum(map(len, table.parts)) // SAMPLE_ROWS + 1)
-        return data_rows(islice(sample, header.further, None), names, reading)
+        return data_rows(islice(sample, header.end - 1, None), names, reading)
 
     place = corpus.place(table.header_line)
     info = TableInfo(place.sheet or "", title, place.source, table.header_line, table.size)

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from pathlib import PurePath
 
 from rlm_tools.documents.corpus import Corpus
+from rlm_tools.tables.headers.kinds import heads_figures
 from rlm_tools.tables.readers.cells import ReadPass, Record
-from rlm_tools.tables.readers.grid import heads_figures
 from rlm_tools.tables.readers.parsed import SAMPLE_ROWS, Parsed, RowReader
 from rlm_tools.tables.store import Store, TableInfo
 from rlm_tools.values.cell_numbers import read_number

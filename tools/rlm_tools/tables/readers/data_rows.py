@@ -1,17 +1,14 @@
-"""What delimited text and pipe tables share: telling headers and notes from data."""
+"""Tells the records of delimited text and pipe tables from the headings and notes among them."""
 
-import re
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, chain, pairwise
 
-from rlm_tools.tables.columns import is_missing
+from rlm_tools.tables.headers.kinds import cell_kind
 from rlm_tools.tables.names import unique_names
 from rlm_tools.tables.readers.cells import ReadPass, Record
 from rlm_tools.tables.readers.figure_rows import TOTAL_WORDS
 from rlm_tools.tables.vectors import Coded
-from rlm_tools.values.cell_dates import read_dates
-from rlm_tools.values.cell_numbers import read_number
 from rlm_tools.values.deferred import deferred_pattern
 
 NumberedRow = tuple[int, list[str]]
@@ -19,91 +16,7 @@ NumberedRow = tuple[int, list[str]]
 # In a syntax that both `re` and RE2 read.
 SUSPECT_LABEL = rf"(?i)(?:^|[ -])(?:{TOTAL_WORDS})(?:$|[ :])"
 _SUSPECT_LABEL = deferred_pattern(SUSPECT_LABEL)
-_MOST_HEADER_ROWS = 10
 REMARKS = "lines hold only a note or a heading, and are not counted as rows"
-
-
-def cell_kind(cell: str) -> str:
-    if re.fullmatch(r"(19|20)\d\d", cell):
-        return "year"
-    if re.fullmatch(r"\D+000s?\D*|000s", cell):  # the unit of a report, as in $000
-        return "text"
-    if read_number(cell):
-        return "number"
-    return "date" if read_dates([cell])[0] else "text"
-
-
-def heads_figures(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
-    """Whether some cell differs in kind from a column of figures below it, as a word or a year does."""
-    for at, cell in enumerate(row):
-        column = [other[at].strip() for other in below if at < len(other)]
-        kinds = {cell_kind(other) for other in column if not is_missing(other)}
-        kind = "number" if is_missing(cell.strip()) else cell_kind(cell.strip())
-        if kinds and kind != "number" and kinds.isdisjoint(("text", kind)):
-            return True
-    return False
-
-
-def are_words(row: Sequence[str]) -> bool:
-    return all(cell_kind(cell.strip()) == "text" for cell in row)
-
-
-def further_header_rows(rows: Sequence[Sequence[str]]) -> int:
-    """How many of the first rows under a header hold units or the like, and are not records."""
-    count = _first_row_with_figures(rows)
-    below = rows[count:]
-    if len(below) < 2:
-        return 0
-    is_series = cell_kind(below[0][0].strip()) in ("date", "year")
-    # A row with only a label is a heading of the records, unless those are a time series.
-    while count > 1 and not is_series and not any(rows[count - 1][1:]):
-        count -= 1
-    if not 0 < count <= _MOST_HEADER_ROWS:
-        return 0
-    if not _are_header_labels([row[0] for row in rows[:count]], below[0][0], is_series):
-        return 0
-    # The first column is no evidence: ranks may run Gold, Silver, Bronze, 4.
-    start = 1 if len(rows[0]) > 1 else 0
-    return count if heads_figures(rows[0][start:], [row[start:] for row in below]) else 0
-
-
-def _first_row_with_figures(rows: Sequence[Sequence[str]]) -> int:
-    """Its position, or 0 if there is none."""
-    for at, row in enumerate(rows):
-        if any(cell_kind(cell.strip()) in ("number", "year") for cell in row):
-            return at
-    return 0
-
-
-def _are_header_labels(labels: Sequence[str], record_label: str, is_series: bool) -> bool:
-    """Whether rows that begin with `labels` can belong to the header, given how the first record begins."""
-    if not are_words(labels):
-        return False
-    # Where records begin with a name, a row that has one is a record too.
-    if are_words([record_label]) and any(re.match(r"\w", label) for label in labels):
-        return False
-    # Several rows are a header only above a time series, and if each has a label of its own.
-    return len(labels) == 1 or (is_series and len(set(map(str.strip, labels)) - {""}) == len(labels))
-
-
-def units_note(rows: Sequence[Sequence[str]]) -> str:
-    if len(rows) > 1:
-        return f"the {len(rows)} rows under the header describe the columns, and are not counted as data"
-    return f"the row under the header holds units, not data: {' | '.join(rows[0])}"
-
-
-def numbers_columns(row: Sequence[str]) -> bool:
-    """Whether a label is followed by a run of years, or by 0 or 1 and so on upward, as ages or weeks are."""
-    if len(row) < 4 or not all(re.fullmatch(r"\d{1,4} *", cell) for cell in row[1:]):
-        return False
-    steps = {int(later) - int(earlier) for earlier, later in pairwise(row[1:])}
-    if cell_kind(row[1].strip()) == "year":
-        return steps in ({1}, {-1})
-    return steps == {1} and int(row[1]) in (0, 1) and len(row) > 4
-
-
-def is_header(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
-    return are_words(row) or numbers_columns(row) or heads_figures(row, below)
 
 
 def data_rows(rows: Iterable[NumberedRow], names: Sequence[str], reading: ReadPass) -> Iterator[Record]:
@@ -159,7 +72,15 @@ def _is_remark(label: str, cells: Sequence[str], above: Sequence[str], follows_o
         return True
     if follows_one and len(label.split()) > 3:
         return True
+    if _is_sentence(label) and not (above and _is_sentence(above[0])):
+        return True
     return bool(above) and cell_kind(above[0].strip()) != "text"
+
+
+def _is_sentence(text: str) -> bool:
+    """The full stop of "Smith and Sons Inc." follows a capital."""
+    words = text.split()
+    return len(words) > 2 and words[-1].endswith(".") and words[-1].islower()
 
 
 def with_labels_filled(cells: Coded[str], totals: int, is_inner: bool) -> Coded[str] | None:

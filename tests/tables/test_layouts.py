@@ -1,0 +1,64 @@
+"""One table gives the same names and records in every format. The layouts are model-written."""
+
+import csv
+import html
+import io
+import json
+from pathlib import Path
+
+import pytest
+import xlsxwriter
+
+from rlm.ingest import sheets
+from rlm.ingest.loader import load
+from rlm.ingest.markdown import Markdown
+from rlm_tools.tables.tools import DataTools
+
+CASES = [json.loads(line) for line in Path(__file__).with_name("layouts.jsonl").read_bytes().splitlines()]
+
+
+def padded(case):
+    width = max(map(len, case["rows"]))
+    return [[*row, *[""] * (width - len(row))] for row in case["rows"]]
+
+
+def as_csv(case):
+    csv.writer(file := io.StringIO()).writerows(padded(case))
+    return "a.csv", file.getvalue()
+
+
+def as_sheet(case):
+    """Converted here, which spares starting a process for each case."""
+    with xlsxwriter.Workbook(file := io.BytesIO(), {"in_memory": True}) as book:
+        sheet = book.add_worksheet()
+        for merge in case["merges"]:
+            sheet.merge_range(*merge, "")
+        for number, row in enumerate(case["rows"]):
+            sheet.write_row(number, 0, row)
+    sheets.write(file.getvalue(), out := Markdown())
+    return "a.md", "\n".join(out.lines)
+
+
+def as_html(case):
+    spans, covered = {}, set()
+    for top, left, bottom, right in case["merges"]:
+        spans[top, left] = f" rowspan={bottom - top + 1} colspan={right - left + 1}"
+        covered |= {(row, column) for row in range(top, bottom + 1) for column in range(left, right + 1)}
+    page = "<meta charset=utf-8><table>"
+    for number, row in enumerate(padded(case)):
+        page += "<tr>"
+        for at, cell in enumerate(row):
+            if (number, at) in spans or (number, at) not in covered:
+                page += f"<td{spans.get((number, at), '')}>{html.escape(str(cell))}"
+    return "a.html", page + "</table>"
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("saved", [as_csv, as_sheet, as_html])
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case["id"])
+def test_a_layout_gives_its_names_and_records(tmp_path, case, saved):
+    name, text = saved(case)
+    (tmp_path / name).write_text(text, encoding="utf-8")
+    table = DataTools(load(tmp_path / name).corpus).table()
+    named = [name for name in table.columns if not name.startswith("Column ")]
+    assert (named, len(table)) == (case["names"].get(saved.__name__, case["names"]["as_csv"]), case["count"])

@@ -1,0 +1,117 @@
+"""Finds the header among the first rows of a table, in every format."""
+
+from collections import Counter
+from collections.abc import Collection
+from itertools import count
+from typing import NamedTuple
+
+from rlm_tools.tables.headers.kinds import Rows, filled, heads_figures, is_header
+from rlm_tools.tables.headers.levels import (
+    MOST_LEVELS,
+    count_descriptions,
+    count_groups_above,
+    count_levels,
+)
+from rlm_tools.tables.headers.names import full_names, short_names
+from rlm_tools.tables.headers.pivots import find_label_names
+from rlm_tools.tables.headers.start import ROWS_COMPARED, first_row
+
+SEARCHED_ROWS = 100
+
+
+class Layout(NamedTuple):
+    """What a converted file tells of its rows, by position.
+
+    They are `marked` as a header, or are `plain` like a record. Those in `merged` have a cell that spans
+    columns, and its text stands in each of them.
+    """
+
+    marked: Collection[int] = ()
+    merged: Collection[int] = ()
+    plain: Collection[int] = ()
+
+
+class Header(NamedTuple):
+    """The header is the rows from `top` up to `end`, which are none if they are equal. Titles stand above.
+
+    The last `descriptions` of them hold units or the like. `caption` is what the names leave out of the rest.
+    """
+
+    names: list[str]
+    top: int
+    end: int
+    descriptions: int = 0
+    caption: str = ""
+    notes: tuple[str, ...] = ()
+
+
+def find_header(rows: Rows, layout: Layout | None = None, at: int | None = None) -> Header:
+    """`rows` are not empty. `at` is the row of names, if that is known. A name may be empty or repeated.
+
+    With a `layout`, the names take in every row of the header, since the converted text keeps only one.
+    Without, they take in only what tells them apart.
+    """
+    width = max(map(len, rows))
+    table = [[*map(str.strip, row), *[""] * (width - len(row))] for row in rows]
+    margin = min((row.index(next(filter(None, row))) for row in table if filled(row) > 1), default=0)
+    table = [_without_margin(row, margin) for row in table]
+    header = _header_of(table, layout, at, _usual_width(rows))
+    return header._replace(names=[*[""] * margin, *header.names])
+
+
+def _usual_width(rows: Rows) -> int:
+    """That of the widest rows, apart from one or two that a stray separator made longer."""
+    counts = Counter(map(len, rows))
+    least = min(3, max(counts.values()))
+    return max(width for width, times in counts.items() if times >= least)
+
+
+def _without_margin(row: list[str], margin: int) -> list[str]:
+    """A table may have empty columns to its left. A title that stands in them moves to its first column."""
+    return [" ".join(row[: margin + 1]).strip(), *row[margin + 1 :]]
+
+
+def _header_of(rows: Rows, layout: Layout | None, known: int | None, usual_width: int) -> Header:
+    marked, merged, plain = layout or Layout()
+    at = first_row(rows, usual_width) if known is None else known
+    at = min([at, *marked])
+    rows = rows[: at + ROWS_COMPARED + MOST_LEVELS]
+    top = at - count_groups_above(rows, at, merged, takes_all=layout is not None)
+    if labels_at := find_label_names(rows[top:]):
+        return _pivot_header(rows, top, top + labels_at)
+    holds_names = heads_figures if at in plain else is_header
+    if known is None and at not in marked and not holds_names(rows[at], rows[at + 1 :]):
+        return Header([""] * len(rows[at]), at, at)
+    least = next(n for n in count(at + 1) if n not in marked) - top
+    merged = {n - top for n in merged}
+    end = top + count_levels(rows[top:], least, merged)
+    levels = rows[top:end]
+    names = full_names(levels, merged) if layout else short_names(levels)
+    descriptions = count_descriptions(names, rows[end:])
+    while layout and descriptions and not (names[0] and rows[end][0]):
+        names = full_names([names, rows[end]], merged=[0])
+        end, descriptions = end + 1, descriptions - 1
+    notes = [_descriptions_note(rows[end : end + descriptions])] if descriptions else []
+    return Header(names, top, end + descriptions, descriptions, _left_out(levels, names), tuple(notes))
+
+
+def _pivot_header(rows: Rows, top: int, labels_at: int) -> Header:
+    labels = list(filter(None, rows[labels_at]))
+    levels = [row[len(labels) - 1 :] for row in rows[top:labels_at]]
+    names = [*labels, *short_names(levels)[1:]]
+    notes = []
+    # Under a row with a label, this could also be a record without values.
+    if levels[-1][0]:
+        notes.append(f'"{labels[-1]}" stands alone under the header, and is taken for a column\'s name')
+    return Header(names, top, labels_at + 1, 0, _left_out(levels, names), tuple(notes))
+
+
+def _left_out(levels: Rows, names: list[str]) -> str:
+    kept = "\n".join(names)
+    return " ".join(dict.fromkeys(cell for row in levels for cell in row if cell not in kept))
+
+
+def _descriptions_note(rows: Rows) -> str:
+    if len(rows) > 1:
+        return f"the {len(rows)} rows under the header describe the columns, and are not counted as data"
+    return f"the row under the header holds units, not data: {' | '.join(rows[0])}"

@@ -1,0 +1,100 @@
+"""Tells a row of names from a record, by the kinds of its cells and of those below them."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import pairwise
+from typing import Literal
+
+from rlm_tools.tables.columns import is_missing
+from rlm_tools.values.cell_dates import read_dates
+from rlm_tools.values.cell_numbers import read_number
+
+Row = Sequence[str]
+Rows = Sequence[Row]
+Kind = Literal["year", "number", "date", "text"]
+_ADDRESS = re.compile(r"[^\s@]+@[^\s@]+|https?://\S+")
+
+
+@lru_cache(maxsize=4096)
+def cell_kind(cell: str) -> Kind:
+    if not any(map(str.isnumeric, cell)):
+        return "text"
+    if re.fullmatch(r"(19|20)\d\d", cell):
+        return "year"
+    if re.fullmatch(r"\D+000s?\D*|000s", cell):  # the unit of a report, as in $000
+        return "text"
+    if read_number(cell):
+        return "number"
+    return "date" if read_dates([cell])[0] else "text"
+
+
+def filled(row: Row) -> int:
+    return sum(bool(cell.strip()) for cell in row)
+
+
+def are_words(row: Row) -> bool:
+    return all(cell_kind(cell.strip()) == "text" for cell in row)
+
+
+def has_number(row: Row) -> bool:
+    return any(cell_kind(cell.strip()) == "number" for cell in row)
+
+
+def values_in_column(rows: Rows, at: int) -> list[str]:
+    cells = (row[at].strip() for row in rows if at < len(row))
+    return [cell for cell in cells if not is_missing(cell)]
+
+
+def holds_no_words(rows: Rows, at: int) -> bool:
+    """Whether this column has figures or dates, and nothing else."""
+    values = values_in_column(rows, at)
+    return bool(values) and "text" not in map(cell_kind, values)
+
+
+def heads_of_figures(row: Row, below: Rows) -> Iterator[int]:
+    """The cells that differ in kind from a column of figures below them, as a word or a year does."""
+    for at, cell in enumerate(map(str.strip, row)):
+        if is_missing(cell) or cell_kind(cell) == "number":
+            continue
+        if holds_no_words(below, at) and cell_kind(cell) not in map(cell_kind, values_in_column(below, at)):
+            yield at
+
+
+def heads_figures(row: Row, below: Rows) -> bool:
+    return next(heads_of_figures(row, below), None) is not None
+
+
+def is_header(row: Row, below: Rows) -> bool:
+    """A record has a figure, a date or an address like those below it, and no word over figures."""
+    is_like_below = any(_is_like(cell.strip(), values_in_column(below, at)) for at, cell in enumerate(row))
+    return not is_like_below or _numbers_columns(row) or heads_figures(row, records_among(below))
+
+
+def records_among(rows: Rows) -> Rows:
+    """Without further rows of the header, headings and notes, as far as figures tell them apart."""
+    return [row for row in rows if has_number(row)] or rows
+
+
+def _is_like(cell: str, column: Sequence[str]) -> bool:
+    kind = cell_kind(cell)
+    if kind == "text":
+        return bool(column) and all(map(_ADDRESS.fullmatch, [cell, *column]))
+    # "5 km" may be the name of a column of plain figures.
+    has_unit = kind == "number" and _has_letters(cell)
+    alike = (cell_kind(other) != "text" and (_has_letters(other) or not has_unit) for other in column)
+    return not column or any(alike)
+
+
+def _has_letters(cell: str) -> bool:
+    return any(map(str.isalpha, cell))
+
+
+def _numbers_columns(row: Row) -> bool:
+    """Whether a label is followed by a run of years, or by 0 or 1 and so on upward, as ages or weeks are."""
+    if len(row) < 4 or not all(re.fullmatch(r"\d{1,4} *", cell) for cell in row[1:]):
+        return False
+    steps = {int(later) - int(earlier) for earlier, later in pairwise(row[1:])}
+    if cell_kind(row[1].strip()) == "year":
+        return steps in ({1}, {-1})
+    return steps == {1} and int(row[1]) in (0, 1) and len(row) > 4

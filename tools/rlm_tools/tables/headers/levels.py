@@ -1,0 +1,163 @@
+"""Which rows above and below a row of names belong to the header too."""
+
+import re
+from collections.abc import Collection
+
+from rlm_tools.tables.columns import is_missing
+from rlm_tools.tables.headers.kinds import (
+    Row,
+    Rows,
+    are_words,
+    cell_kind,
+    filled,
+    has_number,
+    heads_figures,
+    heads_of_figures,
+    holds_no_words,
+    records_among,
+)
+from rlm_tools.tables.headers.names import are_evenly_spaced, are_unique, short_names
+
+MOST_LEVELS = 5
+_MOST_DESCRIPTIONS = 10
+# A lone cell with more characters is a title, and not the first line of the name below it.
+_NAME_CHARS = 20
+
+
+def count_levels(rows: Rows, least: int, merged: Collection[int]) -> int:
+    """How many of the first rows it takes to name the columns. Those in `merged` have merged cells."""
+    height = least
+    while height < min(MOST_LEVELS, len(rows) - 1):
+        if not _is_level(rows[:height], rows[height], rows[height + 1 :], height - 1 in merged):
+            break
+        height += 1
+    return height
+
+
+def _is_level(levels: Rows, row: Row, body: Rows, is_under_merged: bool) -> bool:
+    """Whether `row` is no record, and gives a name to columns that lack one of their own."""
+    label, names = row[0], list(filter(None, row[1:]))
+    if not names or cell_kind(label) != "text" or has_number(row) or any(map(is_missing, names)):
+        return False
+    records = records_among(body)
+    heads = set(heads_of_figures(row, records))
+    if not _lacks_names(levels, body):
+        # A name in two lines, of which the first leaves the corner empty.
+        return bool(label) and not levels[-1][0] and _heads_all(row, heads, records) and are_unique(names)
+    has_label = bool(label) and not _continues_a_name(levels[-1][:1], row, body)
+    if repeats_in_each_group(names, levels[-1][1:]) or (is_under_merged and _divides(levels[-1], row, body)):
+        return True
+    if _continues_a_name(levels[-1], row, body) and _tells_apart(levels, row):
+        return not has_label or bool(heads)
+    if not has_label:
+        return all(map(_begins_with_year, names)) or len(heads) >= min(2, len(names))
+    # One word above figures may be a record's, such as "free" among prices. So it takes two.
+    is_under_caption = not levels[-1][0] and not all(levels[-1][1:]) and any(levels[-1])
+    return _heads_all(row, heads, records) and (0 in heads or is_under_caption)
+
+
+def _lacks_names(levels: Rows, body: Rows) -> bool:
+    """Whether a column with values has no name of its own. That of the rows' labels needs none."""
+    names = short_names(levels)
+    used = [name for at, name in enumerate(names) if (name or at) and any(row[at] for row in body)]
+    return not are_unique(used)
+
+
+def _heads_all(row: Row, heads: set[int], records: Rows) -> bool:
+    return len(heads) > 1 and all(at in heads for at in range(len(row)) if holds_no_words(records, at))
+
+
+def _tells_apart(levels: Rows, row: Row) -> bool:
+    return len(set(short_names([*levels, row]))) > len(set(short_names(levels)))
+
+
+def _continues_a_name(above: Row, row: Row, body: Rows) -> bool:
+    """Whether a name stands in both rows, as a merged cell leaves it. A "vs" between teams goes on below."""
+    both = [at for at, name in enumerate(above) if name and name == row[at]]
+    return bool(both) and not any(other[at] == row[at] for other in body for at in both)
+
+
+def _divides(above: Row, row: Row, body: Rows) -> bool:
+    """Whether `row` has several names under one merged cell. A name may also span a flag and a country."""
+    parts = [at for at in range(1, len(row)) if above[at] and above[at] == above[at - 1]]
+    divided = [at for at in parts if row[at] and row[at - 1] and row[at] != row[at - 1]]
+    has_own_label = bool(row[0] and above[0]) and row[0] != above[0]
+    if not divided or not has_own_label:
+        return bool(divided)
+    are_all_groups = all(above.count(name) > 1 for name in above)
+    return are_all_groups or any(at in divided for at in heads_of_figures(row, body))
+
+
+def _begins_with_year(cell: str) -> bool:
+    return cell_kind(cell[:4]) == "year" and not cell[4:5].strip()
+
+
+def repeats_in_each_group(names: Row, above: Row) -> bool:
+    """Such as Q1, Q2, Q1, Q2 under two years."""
+    groups = len(set(above) - {""})
+    return groups > 1 and len(set(names)) > 1 and list(names) == list(names[: len(names) // groups]) * groups
+
+
+def count_groups_above(rows: Rows, at: int, merged: Collection[int], takes_all: bool) -> int:
+    """How many rows above the names in row `at` name groups of columns, and are no titles or remarks.
+
+    Unless it `takes_all`, only those count that are needed to tell the columns apart.
+    """
+    top = at
+    while top > 0 and at - top < MOST_LEVELS:
+        above = rows[top - 1]
+        is_needed = filled(above) > 1 and at not in merged and _has_repeats(short_names(rows[top : at + 1]))
+        is_remark = has_number(above) or any(cell.endswith(":") for cell in above)
+        if top - 1 not in merged and (is_remark or not (is_needed or (takes_all and _may_be_groups(above)))):
+            break
+        top -= 1
+    return at - top
+
+
+def _has_repeats(names: Row) -> bool:
+    return not are_unique(list(filter(None, names)))
+
+
+def _may_be_groups(row: Row) -> bool:
+    if "date" in map(cell_kind, row):
+        return False
+    if row[0]:
+        return are_evenly_spaced(row)
+    return filled(row) > 1 or len("".join(row)) <= _NAME_CHARS
+
+
+def count_descriptions(names: Row, rows: Rows) -> int:
+    """How many of the first rows under a header hold units or the like, and are not records."""
+    count = next((at for at, row in enumerate(rows) if {"number", "year"} & set(map(cell_kind, row))), 0)
+    below = rows[count:]
+    if len(below) < 2:
+        return 0
+    is_series = cell_kind(below[0][0]) in ("date", "year")
+    # A row with only a label is a heading of the records, unless those are a time series.
+    while count > 1 and not is_series and not any(rows[count - 1][1:]):
+        count -= 1
+    if not 0 < count <= _MOST_DESCRIPTIONS:
+        return 0
+    if count == 1 and _is_unit_of_periods(names, rows[0]):
+        return 1
+    if not _are_header_labels([row[0] for row in rows[:count]], below[0][0], is_series):
+        return 0
+    # The first column is no evidence: ranks may run Gold, Silver, Bronze, 4.
+    return count if heads_figures(rows[0][1:], [row[1:] for row in below]) else 0
+
+
+def _is_unit_of_periods(names: Row, row: Row) -> bool:
+    """As "Item, EUR, EUR" is under years that leave the corner empty."""
+    are_periods = all(cell_kind(name) in ("year", "date") for name in names[1:])
+    return not names[0] and are_periods and len(set(row[1:])) == 1 < len(row[1:]) and not is_missing(row[1])
+
+
+def _are_header_labels(labels: Row, record_label: str, is_series: bool) -> bool:
+    """Whether rows that begin with `labels` can belong to the header, given how the first record begins."""
+    if not are_words(labels):
+        return False
+    # Where records begin with a name, a row that has one is a record too.
+    if are_words([record_label]) and any(re.match(r"\w", label) for label in labels):
+        return False
+    # Several rows are a header only above a time series, and if each has a label of its own.
+    return len(labels) == 1 or (is_series and len(set(labels) - {""}) == len(labels))
