@@ -50,8 +50,12 @@ class Candidate:
         return value
 
     @property
+    def is_sound(self) -> bool:
+        return not (self.fault or self.doubts)
+
+    @property
     def is_clean(self) -> bool:
-        return not (self.fault or self.doubts or self.hold_reason)
+        return self.is_sound and not self.hold_reason
 
     def record(self) -> dict[str, JsonValue]:
         return {
@@ -80,18 +84,6 @@ def vote_among(candidates: Sequence[Candidate]) -> Vote | None:
     return None
 
 
-def unopposed(candidates: Sequence[Candidate], absent_opposes: bool = True) -> list[Candidate]:
-    """A majority that has the first one's value, if each of the others has a fault or a doubt."""
-    sound = [each for each in candidates if not each.fault and not each.doubts]
-    sound = [each for each in sound if absent_opposes or not each.is_absent]
-    if 2 * len(sound) <= len(candidates) or len(group_by_result(sound)) > 1:
-        return []
-    if sound[0] is not candidates[0] or sound[0].is_absent:
-        return []
-    warn_of_few(sound, len(candidates), "The others failed, or did not fit the question.")
-    return sound
-
-
 def doubt_if_opposed(candidates: Sequence[Candidate]) -> None:
     """Doubt a majority of all but one, if nothing speaks against that one. It is often wrong then."""
     groups = group_by_result(candidates)
@@ -103,22 +95,19 @@ def doubt_if_opposed(candidates: Sequence[Candidate]) -> None:
             each.doubts.append("One query with no visible fault gave another result.")
 
 
-def warn_of_few(queries: Sequence[Candidate], tried: int, grounds: str) -> None:
-    for each in queries:
-        each.warnings.append(f"Only {len(queries)} of {tried} queries gave this result. {grounds}")
+def unopposed(queries: Sequence[Candidate], absent_opposes: bool = True) -> list[Candidate]:
+    """A majority that has the first one's value, if each of the others has a fault or a doubt."""
+    sound = [each for each in queries if each.is_sound and (absent_opposes or not each.is_absent)]
+    if len(group_by_result(sound)) > 1:
+        return []
+    return _if_majority(sound, queries, grounds="The others failed, or did not fit the question.")
 
 
-def majority_with_first(candidates: Sequence[Candidate], noun: str) -> list[Candidate]:
+def majority_with_first(candidates: Sequence[Candidate]) -> list[Candidate]:
     """The first candidate and those that agree with it, if they are a majority, whatever the rest say."""
-    first = candidates[0]
-    if first.fault or first.doubts or first.is_absent:
-        return []
-    group = [each for each in candidates if not each.fault and agree(first, each)]
-    if 2 * len(group) <= len(candidates):
-        return []
-    for each in group:
-        each.warnings.append(f"Only {len(group)} of {len(candidates)} {noun} gave this result.")
-    return group
+    return _if_majority(
+        [each for each in candidates if not each.fault and agree(candidates[0], each)], candidates
+    )
 
 
 def majority_without_rival(queries: Sequence[Candidate]) -> list[Candidate]:
@@ -131,7 +120,21 @@ def majority_without_rival(queries: Sequence[Candidate]) -> list[Candidate]:
     has_rival = any(len(group) >= least and not group[0].is_absent for group in others)
     if has_rival or 2 * sum(not each.doubts for each in largest) <= len(queries):
         return []
-    return majority_with_first(queries, "queries")
+    return majority_with_first(queries)
+
+
+def _if_majority(group: list[Candidate], tried: Sequence[Candidate], grounds: str = "") -> list[Candidate]:
+    """The group, with a warning, if it is more than half and the first try is a sound answer."""
+    if 2 * len(group) <= len(tried) or not tried[0].is_sound or tried[0].is_absent:
+        return []
+    warn_of_few(group, tried, grounds)
+    return group
+
+
+def warn_of_few(group: Sequence[Candidate], tried: Sequence[Candidate], grounds: str) -> None:
+    noun = "calculations" if tried[0].is_calculation else "queries"
+    for each in group:
+        each.warnings.append(f"Only {len(group)} of {len(tried)} {noun} gave this result. {grounds}".strip())
 
 
 def group_by_result(candidates: Sequence[Candidate]) -> list[list[Candidate]]:

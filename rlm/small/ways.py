@@ -179,7 +179,7 @@ class Ways:
             candidates = reader.candidates()
             yield candidates
             if self._trials.uses("unopposed") and candidates[0].is_calculation:
-                yield majority_with_first(candidates, "calculations")
+                yield majority_with_first(candidates)
             yield reader.common_words(candidates)
             if not candidates[0].is_absent and not candidates[0].fault:
                 return

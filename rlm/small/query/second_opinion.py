@@ -39,7 +39,7 @@ def second_opinion(trials: Trials, view: View, queries: Sequence[Candidate]) -> 
     request = trials.reading_request(WAY, [shown])
     read = trials.first(WAY, request, partial(_candidate, trials, view.shown[0]))
     if confirmed := _confirmed(queries, read.reply):
-        warn_of_few(confirmed, len(queries), "The model also read it from the rows.")
+        warn_of_few(confirmed, queries, "The model also read it from the rows.")
         return confirmed
     has_result = any(not query.fault or query.is_misfit for query in queries)
     if not has_result and not trials.job.schema and (read.probability or 0) >= SURE_OF_CELL:

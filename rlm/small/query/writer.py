@@ -67,7 +67,7 @@ class QueryWriter:
         if slips_are_usual and not self._asks_yes_or_no_of_table:
             yield unopposed(queries)
         if self._view.shows_log and not isinstance(queries[0].value, bool):
-            yield majority_with_first(queries, "queries")
+            yield majority_with_first(queries)
 
     @property
     def _asks_yes_or_no_of_table(self) -> bool:

@@ -77,7 +77,7 @@ class Extractor:
 
 def _is_plain(reading: Candidate) -> bool:
     """Whether it gives words of the text, with nothing against them."""
-    return not (reading.fault or reading.doubts or reading.is_absent or reading.is_calculation)
+    return reading.is_sound and not (reading.is_absent or reading.is_calculation)
 
 
 def _holds(whole: object, part: object) -> bool:

@@ -67,7 +67,7 @@ class Reader:
             return []
         mark, holders = shared
         common = self._trials.keep(WAY, mark, self._candidate)
-        if common.fault or common.doubts:
+        if not common.is_sound:
             return []
         share = f"{len(holders)} of {len(readings)} readings have these words"
         fullest = max((str(each.value) for each in holders), key=len)
