@@ -11,7 +11,7 @@ from sqlglot import exp
 
 from rlm.small.matching import NAMED_SHARE, Question, written_figures
 from rlm.small.query.answer_kinds import kind_asked
-from rlm.small.query.parsed import Query
+from rlm.small.query.parsed import BY_SIZE, Query
 from rlm.small.query.tables.sources import TableSource
 from rlm.small.trials import Trials
 from rlm_tools.sql.database import DEFAULT_TABLE
@@ -21,7 +21,6 @@ from rlm_tools.tables.store import ResultStore, TableInfo
 _TRANSPOSED_ROWS = 8
 _LARGEST_BYTES = 5_000_000
 _OTHER_SCALE = 100
-_BY_SIZE = (exp.GT, exp.GTE, exp.LT, exp.LTE)
 
 
 class Transposed(NamedTuple):
@@ -81,7 +80,7 @@ def _may_be_transposed(source: TableSource, periods: Periods, question: Question
 
 def other_scale(query: Query, question: str) -> str | None:
     """A reason to hold back `> 5000000`, where the table may be in thousands without saying so."""
-    for comparison in query.tree.find_all(*_BY_SIZE):
+    for comparison in query.tree.find_all(*BY_SIZE):
         ref, bound = query.ref_of(comparison.this), comparison.expression
         if ref and ref.source.transposed_from and ref.field.type == "number" and bound.is_number:
             header, largest = ref.field.header, max(map(abs, ref.field.sample))
@@ -93,7 +92,7 @@ def other_scale(query: Query, question: str) -> str | None:
 
 def check_order_of_periods(query: Query) -> None:
     """Raises ValueError if months or quarters would be ranked as text."""
-    for node in query.tree.find_all(*_BY_SIZE, exp.Between, exp.Ordered, exp.Min, exp.Max):
+    for node in query.tree.find_all(*BY_SIZE, exp.Between, exp.Ordered, exp.Min, exp.Max):
         ref = query.ref_of(node.this)
         if ref and ref.source.transposed_from and ref.field.type == "text" and ref.field.name != "year":
             raise ValueError(f"the query orders each {ref.field.name} by its spelling")

@@ -49,7 +49,7 @@ def rows_or_values(query: Query, view: View, counted: Callable[[], str]) -> str 
         return None
     [source] = query.sources
     is_named = view.question.topics.intersection(stems(source.name))
-    if is_named or source.templates or source.code or source.is_example:
+    if is_named or source.templates or source.is_derived:
         return None
     for field in source.fields.values():
         is_asked = field.type == "text" and view.question.fit(field.name) == 1

@@ -35,7 +35,7 @@ def mended(text: str, view: View, with_checks: bool = True, synonym: Synonym = l
             raise ValueError("only a SELECT can be run")
         query = Query(dialect.with_comparison_inside(tree))
         if cut_first := dialect.with_limit_inside(query.tree):
-            total = query.tree.selects[0].unalias().sql("sqlite")
+            total = query.selected[0].sql("sqlite")
             query = Query(cut_first)
             query.assumptions.append(f"{total} was taken only of the rows that the query ranks first.")
         tree = query.tree
@@ -93,7 +93,7 @@ def _mend_operands(query: Query, question: str) -> None:
     leave_out_entries_without(query)
     rule_out_codes(query, question)
     _list_names_once(query)
-    ref = query.ref_of_extreme(tree.selects[0].unalias())
+    ref = query.ref_of_extreme(query.selected[0])
     if ref and ref.field.type == "date" and len(tree.selects) == 1 and not ref.source.templates:
         query.dates = ref
     operands.check_ranked_groups(query)
@@ -110,7 +110,7 @@ def _list_names_once(query: Query) -> None:
     tree, clauses = query.tree, clauses_of(query.tree)
     if not isinstance(tree, exp.Select) or "joins" not in clauses or clauses & {"group", "limit"}:
         return
-    refs = [query.ref_of(each.unalias()) for each in tree.selects]
+    refs = map(query.ref_of, query.selected)
     if all(ref and ref.field.type == "text" for ref in refs):
         tree.distinct(copy=False)
 

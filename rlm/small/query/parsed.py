@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 from sqlglot import exp
 
-from rlm.small.query.tables.sources import ColumnRef, Field, TableSource
+from rlm.small.query.tables.sources import ColumnRef, Field, TableSource, quoted
 
+BY_SIZE = (exp.GT, exp.GTE, exp.LT, exp.LTE)
 _TRUTHS = (exp.Predicate, exp.Connector, exp.Not, exp.LogicalAnd, exp.LogicalOr)
 
 
@@ -22,8 +23,17 @@ def clauses_of(query: exp.Query) -> set[str]:
     return {name for name, clause in query.args.items() if clause}
 
 
+def identifier(name: str) -> exp.Identifier:
+    return exp.parse_identifier(quoted(name))
+
+
+def call_of(function: str, *arguments: exp.Expr | None) -> exp.Expr:
+    """A call that is written out as it is given. `exp.func` would translate it."""
+    return exp.Anonymous(this=function, expressions=list(arguments))
+
+
 def is_not_null(column: exp.Expr) -> exp.Expr:
-    return column.copy().is_(exp.null()).not_()
+    return column.is_(exp.null()).not_()
 
 
 def is_negated(comparison: exp.Expr) -> bool:
@@ -88,13 +98,17 @@ class Query:
         return self.tree.sql("sqlite")
 
     @property
+    def selected(self) -> list[exp.Expr]:
+        """What it selects, without aliases."""
+        return [each.unalias() for each in self.tree.selects]
+
+    @property
     def is_yes_or_no(self) -> bool:
-        selected = [each.unalias().unnest() for each in self.tree.selects]
-        return len(selected) == 1 and isinstance(selected[0], _TRUTHS)
+        return len(self.selected) == 1 and isinstance(self.selected[0].unnest(), _TRUTHS)
 
     @property
     def counts_rows(self) -> bool:
-        return [each.unalias().sql() for each in self.tree.selects] == ["COUNT(*)"]
+        return [each.sql() for each in self.selected] == ["COUNT(*)"]
 
     @property
     def lists_unnamed_totals(self) -> bool:
@@ -108,7 +122,7 @@ class Query:
         """Whether it selects no more than the text that it seeks, as `SELECT a ... WHERE a = 'x'` does."""
         if not isinstance(self.tree, exp.Select) or len(self.tree.selects) != 1:
             return False
-        selected, tests = self.tree.selects[0].unalias(), conditions_of(self.tree)
+        selected, tests = self.selected[0], conditions_of(self.tree)
         if len(tests) != 1 or not isinstance(tests[0], exp.EQ) or not isinstance(selected, exp.Column):
             return False
         return bool(tests[0].this == selected and tests[0].expression.is_string)
@@ -120,7 +134,7 @@ class Query:
 
     def _lacks_groups_of(self, other: "Query") -> bool:
         """Whether this gives the figure for every group, as `other` does, but not the groups' names."""
-        own, theirs = ([each.unalias().sql() for each in query.tree.selects] for query in (self, other))
+        own, theirs = ([each.sql() for each in query.selected] for query in (self, other))
         if own != theirs[1:] or not self.tree.args.get("group") or self.tree.args.get("limit"):
             return False
         clauses = {*self.tree.args, *other.tree.args} - {"expressions", "order"}
@@ -128,7 +142,7 @@ class Query:
 
     def _lists_rows_of(self, other: "Query") -> bool:
         """Whether this lists or counts the rows of which `other` asks if there are any."""
-        asks_for_any = [each.unalias().sql("sqlite") for each in other.tree.selects] == ["COUNT(*) > 0"]
+        asks_for_any = [each.sql("sqlite") for each in other.selected] == ["COUNT(*) > 0"]
         if self.is_yes_or_no or not asks_for_any:
             return False
         return self._rows_sought() is not None and self._rows_sought() == other._rows_sought()

@@ -79,9 +79,9 @@ def _sql(text: str, given: Mapping[str, str]) -> str:
 
 def _as_truth(query: Query, position: int) -> None:
     """Have a selected yes or no be 1 or 0."""
-    selected = query.tree.selects[position].unalias()
+    selected = query.selected[position]
     found = query.ref_of(selected)
-    if found and found.field.type == "text" and holds_truths(found.field.store.column(found.field.header)):
+    if found and found.field.type == "text" and holds_truths(found.field.column):
         selected.replace(selected.copy().eq(exp.true()))
     elif isinstance(selected, exp.Case):
         results = [selected.args.get("default"), *(each.args["true"] for each in selected.args["ifs"])]
@@ -153,7 +153,7 @@ def _record(query: Query, row: Schema, schema: Schema) -> str:
 
 def _cell(query: Query, position: int, wanted: Schema) -> str:
     """The expression for one cell, converted where the schema wants a boolean or a string."""
-    cell, found = f"row[{position}]", query.ref_of(query.tree.selects[position].unalias())
+    cell, found = f"row[{position}]", query.ref_of(query.selected[position])
     if wanted.get("type") == "boolean":
         _as_truth(query, position)
         return f"{{1: True, 0: False}}.get({cell}, {cell})"

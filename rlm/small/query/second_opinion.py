@@ -66,7 +66,7 @@ def _shown_rows(view: View, queries: Sequence[Candidate]) -> str | None:
     if source.templates or store.info.size > _LARGEST_BYTES or len(store.lines()) > MOST_ROWS:
         return None
     fields = list(source.fields.values())
-    if count_tokens(whole := _as_text(source, fields)) <= WHOLE_TOKENS:
+    if count_tokens(whole := _as_text(fields)) <= WHOLE_TOKENS:
         return whole
     written = " ".join(query.reply for query in queries)
     used = [
@@ -74,12 +74,12 @@ def _shown_rows(view: View, queries: Sequence[Candidate]) -> str | None:
         for field in fields
         if view.question.shared(field.header) or re.search(rf"(?i)\b{re.escape(field.name)}\b", written)
     ]
-    narrowed = _as_text(source, used)
+    narrowed = _as_text(used)
     return narrowed if used and count_tokens(narrowed) <= NARROWED_TOKENS else None
 
 
-def _as_text(source: TableSource, fields: Sequence[Field]) -> str:
-    columns = [[field.header, *source.store.column(field.header).cells] for field in fields]
+def _as_text(fields: Sequence[Field]) -> str:
+    columns = [[field.header, *field.column.cells] for field in fields]
     return "\n".join(
         " | ".join(clip(" ".join(cell.split()), width=_CELL_CHARS) for cell in row)
         for row in zip(*columns, strict=True)
@@ -92,7 +92,7 @@ def _candidate(trials: Trials, source: TableSource, reply: str) -> Candidate:
         (cell, line)
         for field in source.fields.values()
         if field.type != "number"
-        for cell, line in zip(source.store.column(field.header).cells, source.store.lines(), strict=True)
+        for cell, line in zip(field.column.cells, source.store.lines(), strict=True)
         if words(reply) and words(cell) == words(reply)
     ]
     if not places or read_number(reply):

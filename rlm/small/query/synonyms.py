@@ -12,7 +12,7 @@ _LEAST_ODDS = 0.85
 def column_meant(trials: Trials, view: View, name: str) -> str | None:
     """Its name among the columns that were shown. None if the model thinks that none holds this."""
     # A log's columns, and those made of a text, have names that say too little.
-    if view.shows_log or any(source.code or source.is_example for source in view.shown):
+    if view.shows_log or any(source.is_derived for source in view.shown):
         return None
     values = {field.name: next(iter(field.sample)) for field in view.shown_fields if field.sample}
     columns = "\n".join(f"{column}: {literal(value, VALUE_CHARS)}" for column, value in values.items())

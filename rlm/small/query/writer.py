@@ -126,7 +126,7 @@ class QueryWriter:
         """A follow-up comes after the question before it, and after its query if one stood."""
         view = self._view
         # The prompt for gathered figures describes their usual table. The title says how this one differs.
-        tables = view.shown[0].store.info.title if view.gathered else view.tables
+        tables = view.shown[0].store.info.title if view.shown[0].gathered else view.tables
         turns: list[Message] = []
         found = view.found
         if self._earlier and (reply := self._job.conversation.queries.get(self._earlier[-1])):
@@ -157,15 +157,16 @@ class QueryWriter:
 
 def _examples_for(view: View, kind: AnswerKind | None, is_follow_up: bool) -> str:
     """A small model copies the shapes of its examples, so it gets those for its kind of data and answer."""
+    main = view.shown[0]
     if kind == "yes or no" and not view.shows_log:
         return "query_yes_or_no"
-    if view.gathered:
-        return "gathered_wider" if view.shown[0].store.info.title else "gathered"
-    if view.shown[0].transposed_from:
+    if main.gathered:
+        return "gathered_wider" if main.store.info.title else "gathered"
+    if main.transposed_from:
         return "query_periods"
-    if view.shown[0].code or view.shown[0].is_example:
+    if main.is_derived:
         return "query_lines" if any(each.name == LINE_TABLE for each in view.shown) else "query_text"
-    if view.shows_data_set and view.shown[0].is_ledger:
+    if view.shows_data_set and main.is_ledger:
         return "query_ledger_number" if kind == "number" else "query_ledger"
     # After the examples for data sets, the model takes "and Oslo?" for something that the table lacks.
     if view.shows_data_set and not is_follow_up:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from sqlglot import exp
 
 from rlm.small.query.mends.times import part_taken
-from rlm.small.query.parsed import Query
+from rlm.small.query.parsed import Query, call_of
 
 # Not as a part of a longer one, such as MM/DD/YY.
 _PATTERN = re.compile(r"(?i)(?<![\w/:-])(?:YYYY|MM|DD|HH)(?:[-/.: T](?:YYYY|MM|DD|HH|SS|00))++(?![-/.:]?\w)")
@@ -23,8 +23,7 @@ def select_in_pattern(query: Query, question: str) -> None:
     if parts != _parts_of(form) and (parts or tree.args.get("group")):
         return
     _expand_references(tree, query)
-    written = exp.Anonymous(this="strftime", expressions=[exp.Literal.string(form), time.copy()])
-    tree.select(written, append=False, copy=False)
+    tree.select(call_of("strftime", exp.Literal.string(form), time.copy()), append=False, copy=False)
     query.dates = None
 
 

@@ -2,9 +2,9 @@
 
 from sqlglot import exp
 
-from rlm.small.query.parsed import conditions_of
+from rlm.small.query.parsed import BY_SIZE, call_of, conditions_of, is_not_null
 
-_COMPARISONS = (exp.EQ, exp.NEQ, exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Like, exp.In)
+_COMPARISONS = (exp.EQ, exp.NEQ, exp.In, *BY_SIZE, exp.Like)
 _MIRRORED: dict[type[exp.Expr], type[exp.Expr]] = {
     exp.EQ: exp.EQ,
     exp.NEQ: exp.NEQ,
@@ -19,11 +19,11 @@ def as_sqlite_functions(tree: exp.Query) -> None:
     # The parser would write these out as functions that SQLite lacks.
     for kind, name in ((exp.Median, "MEDIAN"), (exp.VariancePop, "VAR_POP")):
         for call in list(tree.find_all(kind)):
-            call.replace(exp.Anonymous(this=name, expressions=[call.this]))
+            call.replace(call_of(name, call.this))
     for ranked in list(tree.find_all(exp.WithinGroup)):
         order = ranked.find(exp.Ordered)
         if isinstance(ranked.this, exp.PercentileCont) and order and not order.args.get("desc"):
-            ranked.replace(exp.Anonymous(this="percentile_cont", expressions=[order.this, ranked.this.this]))
+            ranked.replace(call_of("percentile_cont", order.this, ranked.this.this))
 
 
 def put_constants_last(tree: exp.Query) -> None:
@@ -86,7 +86,7 @@ def compare_with_extremes(tree: exp.Query) -> None:
     """`x > ALL (SELECT y ...)` becomes `x > (SELECT MAX(y) ...)`. SQLite has neither ALL nor ANY."""
     for quantifier in list(tree.find_all(exp.All, exp.Any)):
         comparison, inner = quantifier.parent, quantifier.this.unnest()
-        if not isinstance(comparison, exp.GT | exp.GTE | exp.LT | exp.LTE):
+        if not isinstance(comparison, BY_SIZE):
             continue
         if not isinstance(inner, exp.Select) or len(inner.selects) > 1 or _refers_to_result(inner):
             continue
@@ -94,8 +94,7 @@ def compare_with_extremes(tree: exp.Query) -> None:
         quantifier.replace(_over_result(inner, exp.Max if is_highest else exp.Min).subquery())
         if isinstance(quantifier, exp.All):
             # Over no rows, MAX is NULL, but ALL holds for any value.
-            has_value = comparison.this.is_(exp.null()).not_()
-            either = exp.Coalesce(expressions=[has_value])
+            either = exp.Coalesce(expressions=[is_not_null(comparison.this)])
             comparison.replace(either)
             either.set("this", comparison)
 

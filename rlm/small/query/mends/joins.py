@@ -5,8 +5,8 @@ from itertools import chain
 from sqlglot import exp
 
 from rlm.small.matching import Question
-from rlm.small.query.mends.texts import fits_like
-from rlm.small.query.parsed import Query, conditions_of, is_negated
+from rlm.small.query.mends.texts import cell_fits
+from rlm.small.query.parsed import Query, conditions_of, identifier, is_negated
 from rlm.small.query.tables.keys import Key
 from rlm.small.query.tables.sources import Field, quoted
 
@@ -48,9 +48,8 @@ def look_up_codes(query: Query, keys: list[Key]) -> None:
 
 def _cells_sought(comparison: exp.Expr, field: Field) -> list[list[str]]:
     """For each text that it compares with, the cells of this column that would fit."""
-    fits = fits_like if isinstance(comparison, exp.Like) else str.__eq__
-    texts = [each.name.lower() for each in comparison.iter_expressions() if each.is_string]
-    return [[str(cell) for cell in field.values if fits(str(cell).lower(), text)] for text in texts]
+    texts = [each.name for each in comparison.iter_expressions() if each.is_string]
+    return [[str(cell) for cell in field.values if cell_fits(comparison, str(cell), text)] for text in texts]
 
 
 def _column(field: Field, table: exp.Expr) -> exp.Column:
@@ -217,7 +216,7 @@ def rank_by_partners(query: Query, keys: list[Key], question: Question) -> None:
         return
     [key], table = referring, tree.args["from_"].this
     for column in filter(query.ref_of, tree.find_all(exp.Column)):
-        column.set("table", exp.parse_identifier(quoted(table.alias_or_name)))
+        column.set("table", identifier(table.alias_or_name))
     other = exp.to_table(quoted(key.source.name))
     partner = query.bound(_column(key.field, other), key.source, key.field)
     tree.join(other, on=partner.eq(_column(key.target_field, table)), join_type="left", copy=False)

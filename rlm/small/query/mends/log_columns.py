@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from sqlglot import exp
 
 from rlm.small.query.mends.log_patterns import is_of_own_table, only_column_like, picked_rows
-from rlm.small.query.parsed import Query, is_not_null
-from rlm.small.query.tables.sources import ColumnRef, Field, TableSource, quoted
+from rlm.small.query.parsed import Query, identifier, is_not_null
+from rlm.small.query.tables.sources import ColumnRef, Field, TableSource
 
 
 def mend_log_columns(query: Query) -> None:
@@ -27,7 +27,7 @@ def _mend_column(
     if source.is_usual(field) or source.is_filled(field, rows):
         return
     if own := only_column_like(field, source, rows):
-        column.set("this", exp.parse_identifier(quoted(own.name)))
+        column.set("this", identifier(own.name))
         query.refs[column.meta["ref"]] = ColumnRef(source, own)
     elif column.find_ancestor(exp.Or) or len(source.sampled_rows) < len(source.store.lines()):
         query.lacking.append(field.header)
@@ -40,7 +40,7 @@ def leave_out_entries_without(query: Query) -> None:
     tree = query.tree
     if not isinstance(tree, exp.Select) or len(tree.selects) != 1 or tree.args.get("group"):
         return
-    column = tree.selects[0].unalias()
+    column = query.selected[0]
     ref = query.ref_of(column)
     if not ref or not ref.source.templates or tree.find(exp.Is, exp.AggFunc):
         return

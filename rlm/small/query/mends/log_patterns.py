@@ -7,9 +7,9 @@ from sqlglot import exp
 
 from rlm.small.matching import stems
 from rlm.small.query.mends.texts import fits_like
-from rlm.small.query.parsed import Query, conditions_of
+from rlm.small.query.parsed import Query, conditions_of, identifier
 from rlm.small.query.tables.log_kinds import MessageKind
-from rlm.small.query.tables.sources import Field, TableSource, quoted
+from rlm.small.query.tables.sources import Field, TableSource
 from rlm.small.query.tables.view import View
 
 # An identifier, such as DiskFullError. Unlike a word, it has no synonyms that the log might use.
@@ -49,7 +49,7 @@ def _rows_fitting(source: TableSource, patterns: Mapping[str, bool]) -> list[int
     fitting = {
         text
         for text in set(source.sampled_messages)
-        if all(fits_like(text.lower(), pattern.lower()) == holds for pattern, holds in patterns.items())
+        if all(fits_like(text, pattern) == holds for pattern, holds in patterns.items())
     }
     return [row for row, text in enumerate(source.sampled_messages) if text in fitting]
 
@@ -85,7 +85,7 @@ def _with_value_apart(like: exp.Like, source: TableSource, view: View) -> exp.Ex
             continue
         own = only_column_like(match.field, source, _rows_fitting(source, {rest: True}))
         if own and not _leads_to_other_column(pieces[0], own, view.kinds(source)):
-            column = exp.column(exp.parse_identifier(quoted(own.name)), like.this.args.get("table"))
+            column = exp.column(identifier(own.name), like.this.args.get("table"))
             return exp.and_(like.this.like(rest), column.isin(*match.values))
     return None
 
@@ -98,7 +98,7 @@ def _leads_to_other_column(start: str, field: Field, kinds: Sequence[MessageKind
 
 
 def _fits_some(source: TableSource, pattern: str) -> bool:
-    return any(fits_like(str(text).lower(), pattern.lower()) for text in source.fields["message"].values)
+    return any(fits_like(str(text), pattern) for text in source.fields["message"].values)
 
 
 def _pattern_of_kind(written: str, source: TableSource, view: View) -> str | None:

@@ -7,7 +7,7 @@ from sqlglot import exp
 
 from rlm.small.matching import YEARS, stems
 from rlm.small.query.labels import label_calls
-from rlm.small.query.parsed import Query
+from rlm.small.query.parsed import Query, identifier
 from rlm.small.query.tables.keys import Key
 from rlm.small.query.tables.sources import ColumnRef, Field, TableSource, quoted
 from rlm.small.query.tables.view import View
@@ -85,7 +85,7 @@ class Names:
         for each in list(self._query.tree.find_all(exp.Table, exp.Column)):
             part = "this" if isinstance(each, exp.Table) else "table"
             if each.text(part).lower() == name:
-                each.set(part, exp.parse_identifier(quoted(near[0] if near else next(iter(self._sources)))))
+                each.set(part, identifier(near[0] if near else next(iter(self._sources))))
 
     def _join_table_named(self, tie: exp.EQ) -> None:
         """Join a table b that only `ON a.id = b.id` names. Else that would become `a.id = a.id`."""
@@ -184,7 +184,7 @@ class Names:
 
     def _bind(self, column: exp.Column, alias: str, source: TableSource, found: Field) -> None:
         column.set("this", exp.to_identifier(found.name, quoted=quoted(found.name) != found.name))
-        column.set("table", exp.parse_identifier(quoted(alias)) if alias else None)
+        column.set("table", identifier(alias) if alias else None)
         self._query.bound(column, source, found)
 
     def _joined_in(self, column: exp.Column, scope: Scope, steps: int) -> bool:

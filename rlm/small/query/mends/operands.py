@@ -6,7 +6,7 @@ from sqlglot import exp
 
 from rlm.small.query.mends.texts import mend_text
 from rlm.small.query.mends.times import mend_dates
-from rlm.small.query.parsed import Query, clauses_of, is_not_null
+from rlm.small.query.parsed import BY_SIZE, Query, clauses_of, is_not_null
 from rlm.small.query.tables.declarations import FEW_VALUES
 from rlm.small.query.tables.sources import ColumnRef, Field
 from rlm_tools.tables.columns import is_missing
@@ -14,7 +14,7 @@ from rlm_tools.tables.operations.conditions import TRUTH_WORDS
 from rlm_tools.values.cell_numbers import read_quantity
 
 _CODE_CHARS = 3
-_NEED_ONE_VALUE = (exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Add, exp.Sub, exp.Mul, exp.Div)
+_NEED_ONE_VALUE = (*BY_SIZE, exp.Add, exp.Sub, exp.Mul, exp.Div)
 _LEADING_FIGURE = re.compile(r"\d[\d,]*+(?:\.\d+)?+(?![:/.\-–]\d)")
 # These are compared by their spelling: a grade such as C or AA+, and whatever has a digit.
 _NO_NAME = re.compile(r"^[A-Z]{1,3}[-+]?$|\d")
@@ -62,7 +62,7 @@ def _as_null_test(comparison: exp.Expr, sought: str, field: Field, query: Query)
     marks = _marks_of_gaps(field, sought)
     if sought.lower() not in marks:
         return False
-    test = comparison.this.copy().is_(exp.null())
+    test = comparison.this.is_(exp.null())
     comparison.replace(test if isinstance(comparison, exp.EQ) else test.not_())
     if len(marks) > 1:
         query.assumptions.append(f'Every "{field.header}" with no value counts as "{sought}".')
@@ -109,7 +109,7 @@ def _marks_of_gaps(field: Field, sought: str) -> set[str]:
     is_word_among_numbers = field.type == "number" and sought.isalpha()
     if sought and not is_missing(sought) and not is_word_among_numbers:
         return set()
-    entries = field.store.column(field.header).distinct()[0]
+    entries = field.column.distinct()[0]
     return {cell.lower() for cell, value in zip(entries.cells, entries.values, strict=True) if value is None}
 
 
@@ -199,7 +199,7 @@ def leave_out_missing_group(query: Query) -> None:
     tree, group, limit = query.tree, query.tree.args.get("group"), query.tree.args.get("limit")
     if not isinstance(tree, exp.Select) or not group or not limit or not tree.args.get("order"):
         return
-    selected, keys = tree.selects[0].unalias(), group.expressions
+    selected, keys = query.selected[0], group.expressions
     # A share of all groups, or a test for missing values, has to see them.
     if not (ref := query.ref_of(selected)) or tree.find(exp.Window, exp.Is) or len(keys) > 1:
         return
@@ -221,7 +221,7 @@ def check_ranked_groups(query: Query) -> None:
     key, figure = keys[0].field, ranked.field
     if key.store is not figure.store:
         return
-    pairs = set(zip(*(each.store.sample(each.header).values for each in (key, figure)), strict=False))
+    pairs = set(zip(key.sampled_column.values, figure.sampled_column.values, strict=False))
     if len(pairs) > len({name for name, _ in pairs}):
         raise ValueError(
             f'each "{key.header}" has several values of "{figure.header}", and the query ranks by any one'
@@ -242,8 +242,8 @@ def check_single_values(query: Query) -> None:
         picked, named = query.ref_of(select.selects[0]), query.ref_of(test.this)
         if not picked or not named or picked.field.store is not named.field.store:
             continue
-        names, values = (each.store.column(each.header) for each in (named.field, picked.field))
-        pairs, name = zip(names.cells, values.values, strict=True), test.expression.name
+        name = test.expression.name
+        pairs = zip(named.field.column.cells, picked.field.column.values, strict=True)
         if len({value for cell, value in pairs if cell.casefold() == name.casefold()}) > 1:
             raise ValueError(
                 f'"{name}" has several values of "{picked.field.header}", and the query takes any one'
@@ -252,7 +252,7 @@ def check_single_values(query: Query) -> None:
 
 def _unnumbered_first_places(field: Field) -> int:
     """3 for a column of ranks that reads empty, empty, empty, 4, 5, 6, as where medals were pictured."""
-    values = field.store.sample(field.header).values
+    values = field.sampled_column.values
     gaps = next((at for at, value in enumerate(values) if value is not None), 0)
     goes_on = list(values[gaps : gaps + 3]) == [gaps + 1, gaps + 2, gaps + 3]
     return gaps if goes_on and min(field.values) > gaps else 0

@@ -6,8 +6,9 @@ from rapidfuzz import fuzz, process
 from sqlglot import exp
 
 from rlm.small.matching import stems
+from rlm.small.query.parsed import identifier
 from rlm.small.query.tables.declarations import FEW_VALUES
-from rlm.small.query.tables.sources import ColumnRef, Field, TableSource, quoted
+from rlm.small.query.tables.sources import ColumnRef, Field, TableSource
 from rlm_tools.results.found import clip
 from rlm_tools.tables.columns import is_missing
 from rlm_tools.text.words import unaccented
@@ -21,8 +22,7 @@ def mend_text(comparison: exp.Expr, constant: exp.Literal, ref: ColumnRef, assum
     (source, field), written, wanted = ref, constant.name, constant.name.lower()
     cells = [cell for cell in field.values if isinstance(cell, str)]
     is_like = isinstance(comparison, exp.Like)
-    fits = fits_like if is_like else str.__eq__
-    if not wanted or any(fits(cell.lower(), wanted) for cell in cells):
+    if not wanted or any(cell_fits(comparison, cell, wanted) for cell in cells):
         return True
     # A pattern such as 'A%' says where its text has to stand. A message may have a prefix that was not shown.
     if is_like and wanted.count("%") == 1 and "%" not in wanted[1:-1] and not source.is_message(field):
@@ -85,7 +85,7 @@ def _template_words(text: str, cells: list[str]) -> str | None:
     """A pattern for the words of a message's template, whose variable parts were left out or named."""
     words = re.sub(r"\{[\w.-]+\}|%|\.\.\.", " ", text).split()
     pattern = f"%{'%'.join(words)}%"
-    return pattern if words and any(fits_like(cell.lower(), pattern) for cell in cells) else None
+    return pattern if words and any(fits_like(cell, pattern) for cell in cells) else None
 
 
 def _move_to_its_column(comparison: exp.Expr, text: str, source: TableSource, field: Field) -> Field | None:
@@ -96,7 +96,7 @@ def _move_to_its_column(comparison: exp.Expr, text: str, source: TableSource, fi
     # Where both list the same things, as "winner" and "away team" do, this one may well lack it.
     if any(value in field.values and not is_missing(value) for value in found[0].values):
         return None
-    comparison.this.set("this", exp.parse_identifier(quoted(found[0].name)))
+    comparison.this.set("this", identifier(found[0].name))
     if is_part:
         _as_like(comparison, text)
     return found[0]
@@ -117,8 +117,14 @@ def _as_like(comparison: exp.Expr, part: str) -> None:
     comparison.replace(exp.Like(this=comparison.this, expression=exp.Literal.string(f"%{part}%")))
 
 
+def cell_fits(comparison: exp.Expr, cell: str, text: str) -> bool:
+    """Whether the comparison with this text picks the cell, whatever their case."""
+    return fits_like(cell, text) if isinstance(comparison, exp.Like) else cell.lower() == text.lower()
+
+
 def fits_like(cell: str, pattern: str) -> bool:
     """SQL's LIKE. Atomic groups keep a pattern with many % from backtracking for long."""
+    cell, pattern = cell.lower(), pattern.lower()
     pieces = [re.escape(piece).replace("_", ".") for piece in pattern.split("%")]
     if len(pieces) == 1:
         return bool(re.fullmatch(pieces[0], cell, re.DOTALL))

@@ -4,6 +4,8 @@ import re
 
 from sqlglot import exp
 
+from rlm.small.query.parsed import call_of
+
 _PERIODS = {
     "year": "%Y",
     "month": "%Y-%m",
@@ -34,19 +36,15 @@ def span(later: exp.Expr, earlier: exp.Expr, unit: str) -> exp.Expr:
     return exp.case().when(days < 0, -length).else_(length)
 
 
-def _call(name: str, *arguments: exp.Expr) -> exp.Expr:
-    return exp.Anonymous(this=name, expressions=list(arguments))
-
-
 def _formatted(call: exp.Func) -> exp.Expr | None:
     """Each dialect has its own letters for the parts of a time."""
     if isinstance(call, exp.DateTrunc | exp.TimestampTrunc):
         form = _PERIODS.get(call.text("unit").lower())
-        return _call("strftime", exp.Literal.string(form), call.this) if form else None
+        return call_of("strftime", exp.Literal.string(form), call.this) if form else None
     if isinstance(call, exp.ToChar) and call.args.get("format"):
         form = call.text("format")
         if name := _NAMED_FORMS.get(form.lower().removeprefix("fm")):
-            return _call(name, call.this)
+            return call_of(name, call.this)
         if not re.fullmatch(r"(?i)(?:YYYY|MM|DD|HH24|MI|SS|[-/.: ])+", form):
             raise ValueError(f"TO_CHAR cannot give the form {form!r}")
         return exp.maybe_parse(call.sql("postgres"), dialect="postgres")
@@ -74,10 +72,10 @@ def _part(call: exp.Func) -> exp.Expr | None:
     if isinstance(between, exp.Sub) and name in ("epoch", "day") and not between.find(exp.Interval):
         return span(between.left, between.right, "second" if name == "epoch" else "day")
     if name not in _WEEKDAY:
-        return _call(name, time)
+        return call_of(name, time)
     if not _can_be_name(call):
         raise ValueError("databases number the days of the week differently, so a day has to be named")
-    return _call("DAYNAME", time)
+    return call_of("DAYNAME", time)
 
 
 def _can_be_name(call: exp.Func) -> bool:

@@ -7,7 +7,7 @@ from sqlglot import exp
 
 from rlm.small.matching import YEARS
 from rlm.small.query.mends.time_dialects import span
-from rlm.small.query.parsed import Query
+from rlm.small.query.parsed import BY_SIZE, Query, call_of
 from rlm.small.query.tables.sources import Field
 from rlm_tools.values.cell_dates import read_dates
 
@@ -34,26 +34,24 @@ def mend_dates(comparison: exp.Expr, constants: list[exp.Literal], field: Field)
         # Twenty seconds past nine is after nine, though it is within that minute.
         if isinstance(comparison, exp.GT) and re.search(r"(?:^| )\d\d:\d\d$", constant.name):
             constant.set("this", f"{constant.name}:00")
-    for pattern, form in _TIME_PARTS.items():
-        is_coarser = field.has_times or len(form) < len("%Y-%m-%d")
-        if is_coarser and all(re.fullmatch(pattern, constant.name) for constant in constants):
-            arguments = [exp.Literal.string(form), comparison.this.copy()]
-            comparison.set("this", exp.Anonymous(this="strftime", expressions=arguments))
-            for constant in constants:
-                constant.set("is_string", True)
+    form, *others = {_form_of(constant) for constant in constants}
+    is_coarser = field.has_times or len(form) < len("%Y-%m-%d")
+    if form and not others and is_coarser:
+        comparison.set("this", call_of("strftime", exp.Literal.string(form), comparison.this.copy()))
+        for constant in constants:
+            constant.set("is_string", True)
+
+
+def _form_of(constant: exp.Literal) -> str:
+    return next((form for pattern, form in _TIME_PARTS.items() if re.fullmatch(pattern, constant.name)), "")
 
 
 def compare_whole_dates(query: Query) -> None:
     """As text, '2024-04' comes before '2024-04-01', so a period bounded by days would lose a month."""
     for call in list(query.tree.find_all(exp.TimeToStr)):
         (form, time), constants = part_taken(call), _compared_with(call)
-        is_bounded = isinstance(call.parent, exp.Between | exp.GT | exp.GTE | exp.LT | exp.LTE)
-        forms = {
-            own
-            for each in constants
-            for pattern, own in _TIME_PARTS.items()
-            if re.fullmatch(pattern, each.name)
-        }
+        is_bounded = isinstance(call.parent, (*BY_SIZE, exp.Between))
+        forms = {_form_of(each) for each in constants} - {""}
         if time and is_bounded and form in _TIME_PARTS.values() and len(forms) == 1:
             [wanted] = forms
             if wanted.startswith(form) and _ends_on_first_day(call.parent, form):
@@ -83,7 +81,7 @@ def mend_time_parts(query: Query) -> None:
         if form == "%Y" and ref and all(value in YEARS for value in ref.field.sample):
             call.replace(time)
         elif form in _NAMED and _is_meant_by_name(call, form, query):
-            call.replace(exp.Anonymous(this=_NAMED[form], expressions=[time]))
+            call.replace(call_of(_NAMED[form], time))
             for constant in constants:
                 constant.set("this", _name_in_full(constant.name, _NAMED[form]))
         elif form in ("%A", "%B") and constants:

@@ -4,13 +4,13 @@ import re
 
 from sqlglot import exp
 
-from rlm.small.query.parsed import Query
+from rlm.small.query.parsed import BY_SIZE, Query
 from rlm.small.query.tables.sources import ColumnRef
 from rlm_tools.text.words import split_words
 from rlm_tools.values.numbers import find_numbers, scaled
 from rlm_tools.values.units import family_of
 
-_COMPARISONS = (exp.EQ, exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Between)
+_COMPARISONS = (exp.EQ, *BY_SIZE, exp.Between)
 _KEEP_THE_UNIT = (exp.Min, exp.Max, exp.Sum, exp.Avg)
 _NEXT_WORD = re.compile(r"[ -]?([^\W\d]+)\b")
 _WITHIN_RANGE = re.compile(r" ?[-–] ?| \w+ ")

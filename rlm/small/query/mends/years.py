@@ -75,7 +75,7 @@ def _only_formats(node: exp.Expr) -> bool:
 
 
 def _names_no_year(field: Field) -> bool:
-    cells = field.store.sample(field.header).cells
+    cells = field.sampled_column.cells
     return min(field.sample).year == NO_YEAR and not any(str(NO_YEAR) in cell for cell in cells)
 
 

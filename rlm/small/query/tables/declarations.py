@@ -82,7 +82,7 @@ def _shown_values(source: TableSource, field: Field) -> str:
 
 
 def _figures(field: Field) -> str:
-    column = field.store.sample(field.header)
+    column = field.sampled_column
     written = (re.sub(r"[\d.,+−–()-]", "", cell).strip() for cell in column.cells if re.search(r"\d", cell))
     unit = next(written, "")
     if column.unit and family_of([column.unit]) and any(other != unit for other in written):

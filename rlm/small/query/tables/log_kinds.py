@@ -75,7 +75,7 @@ def _kind_of(
 def _templates(source: TableSource, question: Question) -> list[Template]:
     """From an even sample and, in a long log, from rare messages that share the question's words."""
     assert source.templates
-    column = source.store.column(source.fields["message"].header)
+    column = source.fields["message"].column
     sampled = source.sampled_rows
     step = sample_step(len(column.cells))
     found = [

@@ -12,6 +12,7 @@ from rlm_tools.logs.entries import ALIASES
 from rlm_tools.logs.part_names import COPIES_OF_MESSAGE
 from rlm_tools.sql.database import DEFAULT_TABLE
 from rlm_tools.tables.catalog import Catalog
+from rlm_tools.tables.columns import Column
 from rlm_tools.tables.messages import Template, Templates, sampled_rows
 from rlm_tools.tables.names import sql_name
 from rlm_tools.tables.readers.json_records import PARENT
@@ -77,14 +78,23 @@ class Field:
         info = self.store.info
         return info.is_nested and info.paths.get(self.header, "").startswith(f"{PARENT}.")
 
+    @property
+    def column(self) -> Column:
+        return self.store.column(self.header)
+
+    @property
+    def sampled_column(self) -> Column:
+        """The column, in a sample of the rows if the table is large."""
+        return self.store.sample(self.header)
+
     @cached_property
     def type(self) -> str:
-        return self.store.sample(self.header).type
+        return self.sampled_column.type
 
     @cached_property
     def sample(self) -> Counter[Any]:
         """How often each value occurs, in a sample if the table is large."""
-        return Counter(value for value in self.store.sample(self.header).values if value is not None)
+        return Counter(value for value in self.sampled_column.values if value is not None)
 
     @property
     def has_gaps(self) -> bool:
@@ -141,7 +151,7 @@ class Field:
         """How often each value occurs in the whole column."""
         if not self.store.is_sampled:
             return self.sample
-        different, codes = self.store.column(self.header).distinct()
+        different, codes = self.column.distinct()
         counts: Counter[Any] = Counter()
         for code, count in Counter(codes).items():
             counts[different.values[code]] += count
@@ -169,11 +179,12 @@ class TableSource:
     @cached_property
     def fields(self) -> dict[str, Field]:
         """By their names in lower case."""
-        if not self.store.info.is_log:
-            self.store.lines()  # A field may be too rare for the sample of a large table.
-        headers = [header for header in self.store.names() if header not in self.hidden]
+        hidden = set(self.hidden)
         if self.store.info.is_log:
-            headers = [header for header in headers if header not in COPIES_OF_MESSAGE]
+            hidden.update(COPIES_OF_MESSAGE)
+        else:
+            self.store.lines()  # A field may be too rare for the sample of a large table.
+        headers = [header for header in self.store.names() if header not in hidden]
         uses = Counter(map(sql_name, headers))
         fields: dict[str, Field] = {}
         for header in headers:
@@ -195,6 +206,11 @@ class TableSource:
         return fields | parts
 
     @property
+    def is_derived(self) -> bool:
+        """Whether it is made for the query, and does not stand in the files as a table."""
+        return bool(self.code) or self.is_example
+
+    @property
     def first_field(self) -> Field:
         return next(iter(self.fields.values()))
 
@@ -209,14 +225,14 @@ class TableSource:
 
     def is_filled(self, field: Field, rows: Sequence[int]) -> bool:
         """Whether a log's column has a value in any of these of its sampled messages."""
-        cells = field.store.column(field.header).cells
+        cells = field.column.cells
         return any(cells[self.sampled_rows[row] if field.store is self.store else row] for row in rows)
 
     def _is_within(self, field: Field, part: Field) -> bool:
         """Whether a message's part has every value that `field` has, as `user_name` may cover `user`."""
         if not part.name.startswith(f"{field.name}_") or field.name in ALIASES:
             return False
-        own, shared = (each.store.column(each.header).cells for each in (field, part))
+        own, shared = (each.column.cells for each in (field, part))
         pairs = [(own[row], shared[at]) for at, row in enumerate(self.sampled_rows) if own[row]]
         return bool(pairs) and all(one == other for one, other in pairs)
 

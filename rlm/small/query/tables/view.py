@@ -72,7 +72,6 @@ class View:
     ) -> None:
         self.question, self._room = Question(" ".join([*earlier, question])), room
         self.asked, self.all_sources = question, sources
-        self.gathered = "".join(source.gathered for source in sources)
         self._kinds: dict[TableSource, list[MessageKind]] = {}
         by_name = sorted(sources, key=lambda source: (-self._name_fit(source), -source.store.info.size))
         self.sources = by_name[:SEARCHED_TABLES]
@@ -110,7 +109,7 @@ class View:
         if len(self.shown) != 1:
             return False
         [source] = self.shown
-        is_plain = not (source.templates or source.code or source.is_example or source.gathered)
+        is_plain = not (source.templates or source.is_derived)
         return is_plain and (len(source.store.lines()) >= DATA_SET_ROWS or source.is_ledger)
 
     @property
@@ -246,8 +245,11 @@ class View:
         others.sort(key=lambda source: self._neighbours(source).isdisjoint(chosen))
         columns = _SPARE_COLUMNS * self._room if not chosen or self._room > 1 else 0
         for source in others:
-            is_text_table = source.code is not None or source.is_example
-            if not chosen or is_text_table or sum(len(each.fields) for each in (*chosen, source)) <= columns:
+            if (
+                not chosen
+                or source.is_derived
+                or sum(len(each.fields) for each in (*chosen, source)) <= columns
+            ):
                 chosen.append(source)
         return chosen
 
