@@ -9,9 +9,10 @@ from rlm.job.draft import Draft
 from rlm.job.job import Job
 from rlm.models.window import prompt_tokens
 from rlm.modes.repl import functions_for
+from rlm.repl.prompt import transcript
 from rlm.repl.shortening import first_of
 from rlm.small.candidates import Candidate
-from rlm.small.drafter import decided, shown_prompt
+from rlm.small.drafter import decided
 from rlm.small.matching import Question
 from rlm.small.reading.excerpts import Excerpt, excerpts_of
 from rlm.small.reading.reader import Reader
@@ -39,7 +40,7 @@ class ReadingDrafter:
         self._reader = Reader(self._trials, list(self._fitting()))
 
     def first_prompt(self) -> str:
-        return shown_prompt(self._reader.request)
+        return transcript(self._reader.request.messages)
 
     def draft(self) -> Draft:
         if self._job.settings.mode == "recursive":

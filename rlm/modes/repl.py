@@ -9,11 +9,9 @@ from pydantic import JsonValue
 
 from rlm.errors import BudgetExceeded, RLMError
 from rlm.events import Emitter
-from rlm.job.draft import Draft, Drafter
+from rlm.job.draft import Drafter
 from rlm.job.job import Conversation, Job
-from rlm.repl.loop import Loop
-from rlm.repl.prompt import feedback_text
-from rlm.repl.python_writer import PythonWriter
+from rlm.repl.loop import PythonDrafter
 from rlm.repl.sandboxes import sandbox_for
 from rlm.review.judge import Judgement, judge
 from rlm.subcalls import host_functions
@@ -23,29 +21,10 @@ from rlm_tools.documents.source import Source
 _FINISHED = ("answered", "not_found")
 
 
-class ReplDrafter:
-    """A revision goes on in the same conversation, with the turns that are left."""
-
-    def __init__(self, job: Job) -> None:
-        self._writer = PythonWriter(job)
-        self._loop = Loop(job, self._writer, partial(functions_for, job))
-
-    def draft(self) -> Draft:
-        return self._loop.run()
-
-    def revise(self, draft: Draft, objections: list[str]) -> Draft:
-        if not self._loop.turns_left:
-            return draft
-        return self._loop.run(feedback_text("revise", objections=objections))
-
-    def first_prompt(self) -> str:
-        return self._writer.first_prompt()
-
-
 def repl_drafter(job: Job) -> Drafter:
     # A query cannot call the user's own tools.
     if not job.caller.profile.is_small or job.tools:
-        return ReplDrafter(job)
+        return PythonDrafter(job, partial(functions_for, job))
     from rlm.small.drafter import VotingDrafter  # Slow to import, and only small models need it.
 
     return VotingDrafter(job, partial(functions_for, job))

@@ -11,7 +11,7 @@ from rlm.records import Status
 from rlm.repl.absent import says_absent
 from rlm.repl.cells import HostFunctions, run_cell
 from rlm.repl.heal import heal
-from rlm.repl.prompt import feedback_text
+from rlm.repl.prompt import feedback_text, first_messages, transcript
 from rlm.repl.python_writer import PythonWriter
 from rlm.repl.sandboxes import answer_text
 from rlm.repl.shortening import head_and_tail
@@ -21,30 +21,38 @@ MAX_IDLE_TURNS = 3
 DRAFT_CHARS = 1000
 
 
-class Loop:
+class PythonDrafter:
     """The turns of one question. `host_functions` gives a cell's sub-calls, traced under its turn."""
 
-    def __init__(self, job: Job, writer: PythonWriter, host_functions: HostFunctions) -> None:
+    def __init__(self, job: Job, host_functions: HostFunctions) -> None:
         self._job = job
-        self._writer = writer
+        self._writer = PythonWriter(job)
         self._host_functions = host_functions
-        self._cells: list[Cell] = []
+        self._last_cell: Cell | None = None
         self._seen: set[object] = set()
         self._idle_turns = 0
         self._feedback: list[str] = []
         self._why_no_code: list[str] = []
         self._best_answer: str | None = None
         self._best_output: str | None = None
-        self.turns_left = job.settings.limits.max_turns
+        self._turns_left = job.settings.limits.max_turns
 
-    def run(self, feedback: str | None = None) -> Draft:
-        """Take turns until there is an outcome. Called again with `feedback`, it goes on from there."""
+    def first_prompt(self) -> str:
+        return transcript(first_messages(self._job))
+
+    def revise(self, draft: Draft, objections: list[str]) -> Draft:
+        """A revision goes on in the same conversation, with the turns that are left."""
+        if not self._turns_left:
+            return draft
         self._feedback = []
-        if feedback:
-            self._tell(feedback, self._job.events)
-            self._idle_turns = MAX_IDLE_TURNS - 2
+        self._tell(feedback_text("revise", objections=objections), self._job.events)
+        self._idle_turns = MAX_IDLE_TURNS - 2
+        return self.draft()
+
+    def draft(self) -> Draft:
+        """Take turns until there is an outcome."""
         try:
-            while self.turns_left:
+            while self._turns_left:
                 if draft := self._turn():
                     return draft
                 if self._idle_turns >= MAX_IDLE_TURNS:
@@ -54,12 +62,12 @@ class Loop:
         return self._unanswered("max_turns", self._why_no_code)
 
     def _turn(self) -> Draft | None:
-        self.turns_left -= 1
-        events = self._job.events.span("turn", str(self._job.settings.limits.max_turns - self.turns_left))
-        if not self.turns_left and self._cells:
+        self._turns_left -= 1
+        events = self._job.events.span("turn", str(self._job.settings.limits.max_turns - self._turns_left))
+        if not self._turns_left and self._last_cell:
             self._feedback.append(feedback_text("last_turn"))
-        feedback, self._feedback = "\n".join(self._feedback) or None, []
-        proposal = self._writer.next_cell(self._cells, feedback, events)
+        feedback, self._feedback = "\n".join(self._feedback), []
+        proposal = self._writer.next_cell(feedback, events)
         self._why_no_code = list(proposal.why_no_code)
         if proposal.code is None:
             self._idle_turns += 1
@@ -85,17 +93,17 @@ class Loop:
             code, repairs, problem = heal(code, {*sandbox.names, *functions}, earlier)
             for repair in repairs:
                 events.emit(Repair(text=repair))
-        last = self._cells[-1] if self._cells else None
+        last = self._last_cell
         if last and last.code == code and "TimeoutError" in str(last.result.error):
             problem = feedback_text("too_slow")
         return code, problem
 
     def _execute(self, code: str, functions: Mapping[str, Callable[..., Any]], events: Emitter) -> Cell:
-        cell = run_cell(self._job, code, functions, events)
-        self._cells.append(cell)
+        cell = self._last_cell = run_cell(self._job, code, functions, events)
         self._job.conversation.cells.append(cell)
         if not cell.result.final:
             self._job.caller.budget.check()
+        self._writer.observe(cell.result, self._turns_left)
         return cell
 
     def _outcome(self, cell: Cell, events: Emitter) -> Draft | None:

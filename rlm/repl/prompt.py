@@ -36,6 +36,10 @@ def first_messages(job: Job) -> list[Message]:
     return [{"role": "system", "content": _system(job)}, {"role": "user", "content": _question(job)}]
 
 
+def transcript(messages: list[Message]) -> str:
+    return "\n\n".join(f"[{message['role']}]\n{message['content']}" for message in messages)
+
+
 def output_room(profile: Profile, used_tokens: int, turns_left: int) -> int:
     """Characters for one output: what is left of the window, shared among the next few turns."""
     free = (profile.window - profile.reply_tokens - used_tokens) * CHARS_A_TOKEN

@@ -6,9 +6,9 @@ from rlm.errors import BudgetExceeded
 from rlm.events import Artifact
 from rlm.job.draft import Draft
 from rlm.job.job import Job, Offer
-from rlm.models.protocol import Request
 from rlm.records import DISAGREEMENT, Alternative
 from rlm.repl.cells import HostFunctions
+from rlm.repl.prompt import transcript
 from rlm.repl.sandboxes import answer_text
 from rlm.small.candidates import Candidate, Vote, group_by_result, representative, vote_among
 from rlm.small.reading.reader import WAY as READING
@@ -22,12 +22,11 @@ class VotingDrafter:
     """Tries one way after another, until enough of one's candidates agree."""
 
     def __init__(self, job: Job, host_functions: HostFunctions) -> None:
-        self._job = job
         self._trials = Trials(job, job.events, host_functions)
         self._ways = Ways(self._trials)
 
     def first_prompt(self) -> str:
-        return shown_prompt(self._ways.first_request())
+        return transcript(self._ways.first_request().messages)
 
     def draft(self) -> Draft:
         return decided(self._trials, self._ways.rounds())
@@ -35,10 +34,6 @@ class VotingDrafter:
     def revise(self, draft: Draft, objections: list[str]) -> Draft:
         """The draft as it is: told of a fault, a small model mostly repeats itself."""
         return draft
-
-
-def shown_prompt(request: Request) -> str:
-    return "\n\n".join(f"[{message['role']}]\n{message['content']}" for message in request.messages)
 
 
 def decided(trials: Trials, rounds: Iterator[list[Candidate]], notes: Sequence[str] = ()) -> Draft:
