@@ -14,7 +14,7 @@ from rlm.batch import pools
 from rlm.batch.formats import FORMATS, Format
 from rlm.batch.ledger import Ledger, outcome
 from rlm.batch.work import Row, Work, list_files
-from rlm.cli.options import paths_argument, question_argument, schema_option, settings_options
+from rlm.cli.options import FILE, paths_argument, question_argument, schema_option, settings_options
 from rlm.cli.terminal import safe, say
 from rlm.config.options import Settings
 from rlm.errors import RLMError, UsageError
@@ -31,12 +31,7 @@ _EXIT_STATUS = {"failed": 1, "held back": 4, "without an answer": 3}
 @click.command("batch")
 @question_argument
 @paths_argument
-@click.option(
-    "--out",
-    "-o",
-    type=click.Path(dir_okay=False, path_type=Path),
-    help="Write here instead of stdout. Run again to resume.",
-)
+@click.option("--out", "-o", type=FILE, help="Write here instead of stdout. Run again to resume.")
 @click.option("--format", "form_name", type=click.Choice(list(FORMATS)), help="Default: by --out, or jsonl.")
 @click.option("--json", "as_json", is_flag=True, help="The same as --format jsonl.")
 @click.option("--jobs", "-j", type=click.IntRange(1, MAX_JOBS), help="Files at once. Default: --concurrency.")

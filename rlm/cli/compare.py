@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from rlm.cli.options import json_option
+from rlm.cli.options import PATH, json_option
 from rlm.cli.terminal import safe, say, show_json
 from rlm.errors import UsageError
 from rlm.lab.folder import read_recording
@@ -33,7 +33,7 @@ ROWS = {
 
 
 @click.command()
-@click.argument("folders", metavar="RUN_A RUN_B", nargs=2, type=click.Path(path_type=Path))
+@click.argument("folders", metavar="RUN_A RUN_B", nargs=2, type=PATH)
 @click.option("--markdown", is_flag=True, help="Print the table as Markdown.")
 @json_option
 def command(folders: tuple[Path, Path], markdown: bool, as_json: bool) -> None:

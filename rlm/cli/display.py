@@ -6,6 +6,7 @@ from rlm.cli.terminal import clipped_line, safe, say, show_json
 from rlm.cli.values import show_value
 from rlm.records import Evidence, Result
 from rlm.repl.sandboxes import answer_text
+from rlm.repl.shortening import several
 
 SHOWN_EVIDENCE = 8
 SHOWN_PER_SENTENCE = 4
@@ -75,7 +76,7 @@ def _say_evidence(result: Result) -> None:
         if not sentence.evidence:
             say("    (no source)", dim=True)
     if (more := result.evidence_count - len(shown)) > 0:
-        say(f"  and {more:,} more {'line' if more == 1 else 'lines'}", dim=True)
+        say(f"  and {several(more, 'more line')}", dim=True)
 
 
 def _citation(evidence: Evidence) -> str:

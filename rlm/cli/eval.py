@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from rlm.cli.options import json_option, settings_options, verbose_option
+from rlm.cli.options import PATH, json_option, settings_options, verbose_option
 from rlm.cli.progress import Progress
 from rlm.cli.terminal import clipped_line, safe, say, show_json
 from rlm.config.options import Settings
@@ -19,7 +19,7 @@ HEADER = ["", "tasks", "right", "wrong", "declined", "errors", "uncached*", "out
 
 
 @click.command()
-@click.argument("task_file", metavar="TASKS.jsonl", type=click.Path(path_type=Path))
+@click.argument("task_file", metavar="TASKS.jsonl", type=PATH)
 @click.option("--out", type=click.Path(file_okay=False, path_type=Path), help="Folder for scores and traces.")
 @click.option("--only", metavar="ID,...", multiple=True, help="Run only these tasks.")
 @click.option("--redo", is_flag=True, help="Run tasks again that already have a score.")

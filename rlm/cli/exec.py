@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from rlm.cli.options import json_option, options_for, out_option, paths_argument
+from rlm.cli.options import FILE, json_option, options_for, out_option, paths_argument
 from rlm.cli.terminal import safe, say, show_json
 from rlm.cli.values import show_value
 from rlm.config.options import Settings
@@ -22,12 +22,7 @@ from rlm_tools.documents.corpus import Corpus
 @click.command("exec")
 @paths_argument
 @click.option("--code", "-c", "cells", multiple=True, help="A cell of Python. Repeatable.")
-@click.option(
-    "--file",
-    "script",
-    type=click.Path(dir_okay=False, path_type=Path),
-    help="A script, such as --out saves. It is the first cell.",
-)
+@click.option("--file", "script", type=FILE, help="A script, such as --out saves. It is the first cell.")
 @json_option
 @click.option("--json-notes", is_flag=True, help="As --json, with the notes in the JSON and not on stderr.")
 @out_option

@@ -14,6 +14,8 @@ from rlm.config.options import Limits, Mode, Settings
 from rlm.errors import UsageError
 
 Command = Callable[..., None]
+PATH = click.Path(path_type=Path)
+FILE = click.Path(dir_okay=False, path_type=Path)
 # Where the context keeps the path of --schema.
 SCHEMA_FILE = "rlm.schema_file"
 
@@ -30,7 +32,7 @@ _FLAGS: dict[str, tuple[Any, str]] = {
     "heal": (bool, "Repair slips in the model's code."),
     "cache": (bool, "Keep replies on disk, so that an interrupted run resumes."),
     "require_isolation": (bool, "Refuse to run code without the kernel's confinement."),
-    "trace": (click.Path(dir_okay=False, path_type=Path), "Write every event to this JSON Lines file."),
+    "trace": (FILE, "Write every event to this JSON Lines file."),
     "max_turns": (int, "Turns of the code loop."),
     "timeout": (float, "Seconds a cell."),
     "max_sub_calls": (int, "Model calls made by code."),
@@ -88,15 +90,12 @@ def _checked_question(context: click.Context, argument: click.Parameter, questio
 
 question_argument = click.argument("question", callback=_checked_question)
 schema_option = click.option(
-    "--schema",
-    type=click.Path(dir_okay=False, path_type=Path),
-    callback=_read_schema,
-    help="A JSON Schema that the value must meet.",
+    "--schema", type=FILE, callback=_read_schema, help="A JSON Schema that the value must meet."
 )
 settings_options = options_for(*_FLAGS)
 out_option = click.option(
     "--out",
-    type=click.Path(dir_okay=False, path_type=Path),
+    type=FILE,
     help="Also write the value (.csv, .xlsx, .json, .md), chart (.svg, .png, .html) or code (.py) here.",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")

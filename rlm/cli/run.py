@@ -5,13 +5,11 @@ from pathlib import Path
 import click
 
 from rlm.cli.display import exit_status, show_result
-from rlm.cli.options import json_option, settings_options, verbose_option
+from rlm.cli.options import PATH, json_option, settings_options, verbose_option
 from rlm.cli.progress import Progress
 from rlm.cli.terminal import say
 from rlm.config.options import Settings
 from rlm.lab.recording import record
-
-PATH = click.Path(path_type=Path)
 
 
 @click.command()

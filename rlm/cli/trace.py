@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from rlm.cli.display import show_result
-from rlm.cli.options import json_option
+from rlm.cli.options import FILE, PATH, json_option
 from rlm.cli.progress import Progress
 from rlm.cli.terminal import safe, say, show_json
 from rlm.errors import RLMError, UsageError
@@ -22,22 +22,16 @@ from rlm.output.files import check_is_no_input
 from rlm.repl.shortening import head_and_tail
 
 SHOWN_CHARS = 600
-FILE = click.Path(dir_okay=False, path_type=Path)
 
 
 @click.command()
-@click.argument("path", metavar="RUN", type=click.Path(path_type=Path))
+@click.argument("path", metavar="RUN", type=PATH)
 @click.option("--html", type=FILE, help="Write one self-contained page.")
 @click.option("--export", type=FILE, help="Write the model calls as chat-format JSON Lines.")
 @click.option(
     "--replay", "run_again", is_flag=True, help="Run it again on the recorded replies, with no model."
 )
-@click.option(
-    "--corpus",
-    type=click.Path(path_type=Path),
-    multiple=True,
-    help="The run's files, for --replay and --html.",
-)
+@click.option("--corpus", type=PATH, multiple=True, help="The run's files, for --replay and --html.")
 @click.option("--verbose", "-v", is_flag=True, help="Show prompts too, and shorten nothing.")
 @json_option
 def command(

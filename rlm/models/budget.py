@@ -41,17 +41,13 @@ class Budget:
             cost = None if self._unpriced_calls else self._used.cost
             return self._used.model_copy(update={"cost": cost, "seconds": time.monotonic() - self._started})
 
-    def seconds_left(self) -> float | None:
-        """The time until the deadline, or None without one."""
-        deadline = self.limits.deadline
-        return None if deadline is None else max(0.0, self._started + deadline - time.monotonic())
-
     def check(self) -> None:
         """Raise if the run was cancelled or is past its deadline."""
         if self._cancel.is_set():
             raise Cancelled("The run was cancelled.")
-        if self.seconds_left() == 0:
-            raise BudgetExceeded(f"The deadline of {self.limits.deadline:g} s was reached (--deadline).")
+        deadline = self.limits.deadline
+        if deadline is not None and time.monotonic() >= self._started + deadline:
+            raise BudgetExceeded(f"The deadline of {deadline:g} s was reached (--deadline).")
 
     def take_sub_calls(self, count: int) -> None:
         """Take all `count` or none, so that nothing is paid for a batch that cannot finish."""

@@ -17,7 +17,7 @@ from rlm.small.matching import Question
 from rlm.small.reading.excerpts import Excerpt, excerpts_of
 from rlm.small.reading.reader import Reader
 from rlm.small.trials import Trials
-from rlm.subcalls.finding import finder_for
+from rlm.subcalls.finding import Finder
 from rlm_tools.text.passages import Passage
 from rlm_tools.text.tokens import count_tokens
 
@@ -33,8 +33,8 @@ class ReadingDrafter:
 
     def __init__(self, job: Job) -> None:
         self._job = job
-        self._trials = Trials(job, job.events, partial(functions_for, job))
-        self._finder = finder_for(job)
+        self._trials = Trials(job, partial(functions_for, job))
+        self._finder = Finder(job)
         self._passages: list[Passage] = []
         self._unread: list[str] = []
         self._reader = Reader(self._trials, list(self._fitting()))
@@ -59,7 +59,7 @@ class ReadingDrafter:
 
     def _fitting(self) -> Iterator[Excerpt]:
         job, question = self._job, Question(self._job.question)
-        room = job.caller.profile.window * _WINDOW_SHARE - prompt_tokens(self._trials.request("reading", []))
+        room = job.caller.profile.window * _WINDOW_SHARE - prompt_tokens(self._trials.request("reading"))
         for passage in self._offered():
             room -= count_tokens(f"[{passage.section or passage.source}] {passage.text}")
             if room < 0:

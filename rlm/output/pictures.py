@@ -30,7 +30,7 @@ _STYLE: Any = {
 }
 
 
-def draw(chart: Chart, form: Literal["svg", "png"], title: str = "") -> tuple[bytes, list[str]]:
+def draw(chart: Chart, form: Literal["svg", "png"], title: str) -> tuple[bytes, list[str]]:
     """The picture, and notes on what it cannot show."""
     picture = io.BytesIO()
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings(record=True) as caught:

@@ -1,9 +1,9 @@
 """Recognises tables and charts among values, which come from a cell and may hold anything."""
 
-import json
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from rlm.repl.sandboxes import answer_text
 from rlm_tools.results.charts import KINDS
 
 
@@ -71,6 +71,4 @@ def _listed_grid(items: list[Any]) -> Grid:
 
 
 def as_cell(value: Any) -> str:
-    if value is None:
-        return ""
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return "" if value is None else answer_text(value)

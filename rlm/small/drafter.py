@@ -22,7 +22,7 @@ class VotingDrafter:
     """Tries one way after another, until enough of one's candidates agree."""
 
     def __init__(self, job: Job, host_functions: HostFunctions) -> None:
-        self._trials = Trials(job, job.events, host_functions)
+        self._trials = Trials(job, host_functions)
         self._ways = Ways(self._trials)
 
     def first_prompt(self) -> str:

@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from rlm.small.query.tables.sources import Field, TableSource
-from rlm_tools.text.words import INNER_CAPITAL, STOP_WORDS, split_words, stem, words
+from rlm_tools.text.words import INNER_CAPITAL, STOP_WORDS, content_stems, split_words, stem, words
 
 MAX_CELL_CHARS = 300
 YEARS = range(1900, 2100)
@@ -65,7 +65,7 @@ class Question:
         self.text = text
         self._words = words(text)
         self.stems = [stem(word) for word in self._words]
-        self.topics = {stem(word) for word in self._words if word not in STOP_WORDS}
+        self.topics = set(content_stems(text))
         starts = sorted({topic[:5].removesuffix("i") or topic for topic in self.topics})
         self.pattern = re.compile("|".join(map(re.escape, starts)) or "(?!)", re.IGNORECASE)
 

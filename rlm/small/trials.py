@@ -2,8 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import cycle
+from typing import Literal
 
-from rlm.events import Emitter, SandboxStarted
+from rlm.events import SandboxStarted
 from rlm.job.draft import Cell
 from rlm.job.job import Job
 from rlm.models.pieces import without_thinking
@@ -18,6 +20,7 @@ SAMPLE_TEMPERATURE = 0.8
 # From this probability on, a first candidate that nothing speaks against needs no samples beside it.
 SURE = 0.55
 _FEW_TOKENS = 20
+_ROLES: tuple[Literal["user", "assistant"], ...] = ("user", "assistant")
 _CUT_OFF = "The reply was cut off at its limit of tokens."
 
 CandidateMaker = Callable[[str], Candidate]
@@ -26,8 +29,8 @@ CandidateMaker = Callable[[str], Candidate]
 class Trials:
     """The model calls and sandbox runs for one question. `tried` has every candidate so far, in order."""
 
-    def __init__(self, job: Job, events: Emitter, host_functions: HostFunctions) -> None:
-        self.job, self.events, self._host_functions = job, events, host_functions
+    def __init__(self, job: Job, host_functions: HostFunctions) -> None:
+        self.job, self._host_functions = job, host_functions
         self.tried: list[Candidate] = []
         self._cells: dict[str, Cell] = {}
         self._replies: dict[str, Reply] = {}
@@ -35,8 +38,9 @@ class Trials:
     def uses(self, lever: str) -> bool:
         return lever not in self.job.caller.profile.without
 
-    def request(self, prompt: str, messages: Sequence[Message]) -> Request:
-        """The worked examples never vary, so that the model reads them only once."""
+    def request(self, prompt: str, *turns: str) -> Request:
+        """`turns` alternate, the user's first. The worked examples never vary, so they are read only once."""
+        messages = [Message(role=role, content=text) for role, text in zip(cycle(_ROLES), turns)]
         fixed = worked_examples(f"small/{prompt}")
         if not self.uses("examples"):
             fixed = fixed[:1]
@@ -51,17 +55,17 @@ class Trials:
             question=self.job.question,
             earlier=" ".join([*earlier_questions(self.job), *answers]),
         )
-        return self.request(prompt, [{"role": "user", "content": case}])
+        return self.request(prompt, case)
 
     def choose(self, prompt: str, case: str, choices: Sequence[str]) -> dict[str, float]:
         """The model's odds for each choice. Without odds, its pick has 1; a reply that is no choice, none."""
-        request = replace(self.request(prompt, [{"role": "user", "content": case}]), choices=tuple(choices))
+        request = replace(self.request(prompt, case), choices=tuple(choices))
         reply = self._call(request, prompt)
         return dict(reply.odds) or {choice: float(choice == _text(reply.text)) for choice in choices}
 
     def ask(self, prompt: str, case: str) -> str:
         """A short reply to a side question. It is not kept as a candidate."""
-        request = replace(self.request(prompt, [{"role": "user", "content": case}]), max_tokens=_FEW_TOKENS)
+        request = replace(self.request(prompt, case), max_tokens=_FEW_TOKENS)
         return _text(self._call(request, prompt).text)
 
     def first_reply(self, way: str, request: Request) -> Reply:
@@ -96,11 +100,12 @@ class Trials:
 
     def run(self, candidate: Candidate, code: str) -> Candidate:
         """Give the candidate the cell of `code`, or its error as the fault."""
+        job = self.job
         if code not in self._cells:
-            self.job.sandbox.start()
+            job.sandbox.start()
             if not self._cells:
-                self.events.emit(SandboxStarted(walls=self.job.sandbox.walls))
-            self._cells[code] = run_cell(self.job, code, self._host_functions(self.events), self.events)
+                job.events.emit(SandboxStarted(walls=job.sandbox.walls))
+            self._cells[code] = run_cell(job, code, self._host_functions(job.events), job.events)
         candidate.cell = self._cells[code]
         if error := candidate.cell.result.error:
             candidate.fault = error.strip().splitlines()[-1].partition(": ")[2][:200].rstrip(".") + "."
@@ -108,10 +113,9 @@ class Trials:
 
     def _call(self, request: Request, purpose: str) -> Reply:
         """The same request goes to the model only once for a question."""
-        if (key := repr(request)) not in self._replies:
-            self._replies[key] = self.job.caller.call(
-                request, purpose, self.events, sub_call=self.job.depth > 0
-            )
+        job, key = self.job, repr(request)
+        if key not in self._replies:
+            self._replies[key] = job.caller.call(request, purpose, job.events, sub_call=job.depth > 0)
         return self._replies[key]
 
 

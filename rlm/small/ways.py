@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from rlm.models.protocol import Request
-from rlm.prompts import render
 from rlm.small.candidates import Candidate, majority_with_first, unopposed
 from rlm.small.follow_ups import with_subject
 from rlm.small.matching import Question
@@ -12,7 +11,7 @@ from rlm.small.query.by_period import Transposed, table_by_period
 from rlm.small.query.tables.sources import TableSource, file_sources
 from rlm.small.query.tables.text_sources import text_sources
 from rlm.small.query.tables.view import View
-from rlm.small.query.writer import QueryWriter
+from rlm.small.query.writer import QueryWriter, query_case
 from rlm.small.reading.excerpts import Excerpt
 from rlm.small.reading.plan import READING_CHARS, excerpt_sets
 from rlm.small.reading.reader import Reader
@@ -37,7 +36,7 @@ class Ways:
 
     def first_request(self) -> Request:
         if self._has_prose():
-            return self._trials.request("question_kind", [{"role": "user", "content": self._overview()}])
+            return self._trials.request("question_kind", self._overview())
         return QueryWriter(self._trials, self._tables).request()
 
     def rounds(self) -> Iterator[list[Candidate]]:
@@ -115,8 +114,7 @@ class Ways:
         for form in self._named_forms[:1]:
             parts.append(f"{len(form.members)} lines like: {clip(form.members[0].sentence, width=90)}")
         overview = f"Text with {' And '.join(parts)}" if parts else "Text."
-        question = with_subject(self._job)
-        return render("small/query_case", tables=overview, found="", question=question, columns=[])
+        return query_case(overview, with_subject(self._job))
 
     def _query_figures(self, forms: list[Form]) -> list[Candidate]:
         options, candidates = gathered(self._trials, forms), []

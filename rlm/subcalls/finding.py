@@ -1,7 +1,7 @@
 """Finds the passages that bear on a question: by its words, and by its meaning where the words fail."""
 
 import hashlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from copy import copy
 from itertools import chain, zip_longest
@@ -14,7 +14,6 @@ from rlm.job.job import Job
 from rlm.models.bert import Encoder, Floats
 from rlm.models.encoders import EMBEDDER, RERANKER, encoder
 from rlm.subcalls.asking import announcer
-from rlm_tools.documents.corpus import Corpus
 from rlm_tools.results.tool_use import record_nothing
 from rlm_tools.text.outline import Outline
 from rlm_tools.text.passages import Passage, passages
@@ -39,12 +38,12 @@ class RankedPassages(NamedTuple):
 
 
 class Finder:
-    """Uses the search models if they are on the disk. With `notify` it may download them, and says so."""
+    """Uses the search models if they are on the disk, or may be downloaded."""
 
-    def __init__(self, corpus: Corpus, notify: Callable[[str], object] | None = None) -> None:
-        self._corpus, self._notify = corpus, notify
-        self._outline = Outline(corpus, record_nothing)
-        self._ranker = Ranker(corpus, self._outline)
+    def __init__(self, job: Job) -> None:
+        self._corpus, self._notify = job.corpus, announcer(job)
+        self._outline = Outline(job.corpus, record_nothing)
+        self._ranker = Ranker(job.corpus, self._outline)
 
     def best(self, question: str, sources: Sequence[int] | None = None) -> RankedPassages:
         by_words = self._ranker.best(question, _EMBEDDED_OF_LARGE_TEXT, sources)[0]
@@ -96,10 +95,6 @@ class Finder:
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             np.save(path, vectors)
         return vectors
-
-
-def finder_for(job: Job) -> Finder:
-    return Finder(job.corpus, announcer(job))
 
 
 def _titled(passage: Passage) -> str:

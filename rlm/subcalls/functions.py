@@ -108,9 +108,9 @@ class _SubCalls:
         """What `search` asks of the host, where the models are."""
         if encoder(RERANKER) is None or not set(sources or ()) <= set(range(len(self._job.corpus.sources))):
             return None
-        from rlm.subcalls.finding import finder_for  # It needs numpy, which is slow to import.
+        from rlm.subcalls.finding import Finder  # It needs numpy, which is slow to import.
 
-        return [passage.packed() for passage in finder_for(self._job).best(query, sources).passages]
+        return [passage.packed() for passage in Finder(self._job).best(query, sources).passages]
 
     def _asker(self, purpose: str) -> Asker:
         return Asker(self._job.sub_caller, self._job.events, purpose)

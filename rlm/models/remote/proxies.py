@@ -9,7 +9,7 @@ _USUAL_HOSTS = ("localhost", "127.0.0.1", "::1")
 _ADDRESS_VARIABLES = ("_API_BASE", "_BASE_URL")
 
 
-def exempt_this_machine(api_base: str | None = None) -> bool:
+def exempt_this_machine(api_base: str | None) -> bool:
     """Add this machine's names to NO_PROXY, which all of litellm's clients read. True if any was new."""
     proxies = getproxies()
     if not proxies.keys() - {"no"}:

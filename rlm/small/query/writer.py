@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
-from rlm.models.protocol import Message, Request
+from rlm.models.protocol import Request
 from rlm.prompts import render
 from rlm.small.candidates import (
     Candidate,
@@ -127,15 +127,15 @@ class QueryWriter:
         view = self._view
         # The prompt for gathered figures describes their usual table. The title says how this one differs.
         tables = view.shown[0].store.info.title if view.shown[0].gathered else view.tables
-        turns: list[Message] = []
+        turns: list[str] = []
         found = view.found
         if self._earlier and (reply := self._job.conversation.queries.get(self._earlier[-1])):
-            turns = [_case(tables, "", self._earlier[-1], []), {"role": "assistant", "content": reply}]
+            turns = [query_case(tables, self._earlier[-1]), reply]
         elif self._is_follow_up:
             found = f"-- Asked before: {' '.join(self._earlier[-1].split())}\n{found}".strip()
         columns = schema_columns(self._job.schema)
-        turns.append(_case("" if turns else tables, found, self._job.question, columns))
-        request = self._trials.request(_examples_for(view, self._kind, self._is_follow_up), turns)
+        turns.append(query_case("" if turns else tables, self._job.question, found, columns))
+        request = self._trials.request(_examples_for(view, self._kind, self._is_follow_up), *turns)
         # Most examples for logs count something. Other tables gain nothing from the grammar.
         if view.shows_log and self._trials.uses("grammar"):
             return replace(request, grammar=grammar_for(self._sure_kind))
@@ -174,6 +174,5 @@ def _examples_for(view: View, kind: AnswerKind | None, is_follow_up: bool) -> st
     return "query_logs" if view.shows_log else "query_tables"
 
 
-def _case(tables: str, found: str, question: str, columns: list[str]) -> Message:
-    text = render("small/query_case", tables=tables, found=found, question=question, columns=columns)
-    return {"role": "user", "content": text}
+def query_case(tables: str, question: str, found: str = "", columns: Sequence[str] = ()) -> str:
+    return render("small/query_case", tables=tables, found=found, question=question, columns=columns)

@@ -8,7 +8,7 @@ from rlm.job.job import Job
 from rlm.small.follow_ups import with_subject
 from rlm.small.matching import Question
 from rlm.small.reading.excerpts import Excerpt, excerpts_of
-from rlm.subcalls.finding import LIKELY, finder_for
+from rlm.subcalls.finding import LIKELY, Finder
 from rlm_tools.text.passages import Passage
 
 # How much is read at once, and how often, before the model may say that the files hold no answer.
@@ -27,7 +27,7 @@ Relevance = Literal["likely", "unlikely", "unknown"]
 
 def excerpt_sets(job: Job) -> Iterator[tuple[list[Excerpt], Relevance]]:
     """What to read in each call, best first."""
-    corpus, question, finder = job.corpus, Question(job.question), finder_for(job)
+    corpus, question, finder = job.corpus, Question(job.question), Finder(job)
     if corpus.size <= READING_CHARS:
         yield list(excerpts_of(corpus, finder.passages(), question, READING_CHARS)), "unknown"
         return
