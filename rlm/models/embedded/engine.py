@@ -96,9 +96,8 @@ class Engine:
 
     def _write(self, request: Request, samples: list[sampling.Sample], known: sampling.Known) -> Reply:
         """Write the samples token by token, and compute only what no earlier reply has shown."""
-        text = self._server.call("/apply-template", self._server.chat(request.messages, think=False))[
-            "prompt"
-        ]
+        chat = self._server.chat(request.messages, think=False)
+        text = self._server.call("/apply-template", chat)["prompt"]
         prompt = self._server.call("/tokenize", {"content": text, "add_special": True})["tokens"]
         # The odds are given from before the bias. It only makes sure of a whole character, and so of a step.
         step = {"n_predict": 1, "n_probs": sampling.TOP_K, "logit_bias": [["a", 1000]], "id_slot": 0}

@@ -39,33 +39,35 @@ class QueryInterpreter:
         self._counted = cache(partial(trials.ask, "counted", trials.job.question))
         self.first_query: Query | None = None
 
-    def first(self, reply: str) -> Candidate:
-        return self._candidate(reply, is_first=True)
-
-    def sample(self, reply: str) -> Candidate:
-        return self._candidate(reply, is_first=False)
-
-    def _candidate(self, reply: str, is_first: bool) -> Candidate:
+    def candidate(self, reply: str, is_first: bool = False) -> Candidate:
         if not (written := _QUERY.search(reply)):
             return self._without_query(reply)
         try:
             query = mended(written["query"], self._view, self._trials.uses("checks"), self._synonym)
             if query.missing:
                 return self._with_missing_names(reply, query.missing)
-            select_name_alone(query, self._kind)
-            if self._trials.uses("checks"):
-                meet_in_different_rows(query, partial(needs_both, self._trials))
-            if is_first:
-                self.first_query = query
-            elif self.first_query and query.restates(self.first_query):
-                query = self.first_query
-            elif query.labelling:
-                # Labelling takes minutes, which is too long to do for each sample.
-                raise ValueError("only the first query may have items labelled")
+            query = self._to_run(query, is_first)
             is_chart = bool(written["plot"]) and self._kind != "number"
             code = program(query, is_chart, self._labelling_task(), self._job.schema)
         except ValueError as error:
             return Candidate(WAY, reply, fault=f"{str(error)[0].upper()}{str(error)[1:]}.")
+        return self._run(reply, query, code)
+
+    def _to_run(self, query: Query, is_first: bool) -> Query:
+        """The query as fitted to the question, or the first one if it only restates that."""
+        select_name_alone(query, self._kind)
+        if self._trials.uses("checks"):
+            meet_in_different_rows(query, partial(needs_both, self._trials))
+        if is_first:
+            self.first_query = query
+        elif self.first_query and query.restates(self.first_query):
+            return self.first_query
+        elif query.labelling:
+            # Labelling takes minutes, which is too long to do for each sample.
+            raise ValueError("only the first query may have items labelled")
+        return query
+
+    def _run(self, reply: str, query: Query, code: str) -> Candidate:
         gathered = "".join(source.gathered for source in query.sources)
         method = f"{query.method}, over {gathered}" if gathered else query.method
         candidate = self._trials.run(Candidate(WAY, reply, method=method), code)
@@ -102,21 +104,17 @@ class QueryInterpreter:
         doubts = doubts_about_absence(names[0], view)
         return Candidate(WAY, reply, is_absent=True, method=f"found no column for {names[0]}", doubts=doubts)
 
-    def _is_asked(self, value: JsonValue) -> bool:
-        return all(self._view.question.fit(str(each)) == 1 for each in _cells(value))
-
     def _fault(self, value: JsonValue, query: Query) -> str | None:
         cells = list(_cells(value))
-        is_nothing = all(each is None for each in cells)
         unknown = [each for each in query.unmatched if each not in query.ruled_out]
         # A count of 0 for a text that no cell has mostly means that the model chose the wrong text.
         if unknown and not any(cells):
             return f"No row has {unknown[0]}."
         if query.lacking and not any(cells):
             return f'The messages that the query picks have no "{query.lacking[0]}".'
-        if is_nothing:
+        if all(each is None for each in cells):
             return "The query finds nothing."
-        if query.echoes_condition and self._is_asked(value):
+        if query.echoes_condition and all(self._view.question.fit(str(each)) == 1 for each in cells):
             return "The query only gives back what the question names."
         if query.lists_unnamed_totals:
             return "The query lists totals, and does not say which is which."

@@ -91,7 +91,7 @@ class QueryWriter:
             self._hold_if_rivalled(first, request, interpreter)
         if is_sure or (has_labelled and not first.fault):
             return [first]
-        queries = [first, *trials.samples(WAY, request, interpreter.sample)]
+        queries = [first, *trials.samples(WAY, request, interpreter.candidate)]
         if first.is_absent and 2 * sum(each.is_absent for each in queries) > len(queries):
             # A query that names a column which is not there is no vote against "not there".
             return [each for each in queries if not each.seeks_missing]
@@ -100,7 +100,7 @@ class QueryWriter:
     def _hold_if_rivalled(self, first: Candidate, request: Request, interpreter: QueryInterpreter) -> None:
         """A sure query is wrong four times in ten if a sound runner-up gives another result."""
         for reply in self._trials.first_reply(WAY, request).others:
-            other = self._trials.keep(WAY, reply, interpreter.sample)
+            other = self._trials.keep(WAY, reply, interpreter.candidate)
             if other.is_clean and not other.is_absent and not agree(first, other):
                 first.hold_reason = "The model's next likeliest query gives another result."
                 return
@@ -113,7 +113,7 @@ class QueryWriter:
             if 2 * sum(map(asks_for_labels, samples)) < len(samples):
                 fault = "Most queries did not ask for labels."
                 return self._trials.first(WAY, request, lambda text: Candidate(WAY, text, fault=fault))
-        return self._trials.first(WAY, request, interpreter.first)
+        return self._trials.first(WAY, request, partial(interpreter.candidate, is_first=True))
 
     def _needs_wider_view(self, first: Candidate, query: Query | None) -> bool:
         """Whether the first reply may have gone wrong for want of a table or a column that was not shown."""
