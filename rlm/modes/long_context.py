@@ -8,7 +8,7 @@ from rlm.job.draft import Draft
 from rlm.job.job import Job
 from rlm.models.protocol import Request
 from rlm.models.window import prompt_tokens
-from rlm.modes.excerpts import TextSlice, start_of_source
+from rlm.modes.slices import TextSlice, start_of_source
 from rlm.modes.written import draft_of, prose, revision_tokens, writing_request
 from rlm.records import Evidence
 from rlm.repl.shortening import first_of

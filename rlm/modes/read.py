@@ -17,7 +17,7 @@ from rlm.small.matching import Question
 from rlm.small.reading.excerpts import Excerpt, excerpts_of
 from rlm.small.reading.reader import Reader
 from rlm.small.trials import Trials
-from rlm.subcalls.finding import Finder
+from rlm.subcalls.search import Finder
 from rlm_tools.text.passages import Passage
 from rlm_tools.text.tokens import count_tokens
 

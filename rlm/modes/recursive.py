@@ -12,7 +12,7 @@ from rlm.job.draft import Draft
 from rlm.job.job import Job
 from rlm.models.protocol import Reply
 from rlm.modes.planner import Plan, Planner
-from rlm.modes.workers import Card, Findings, Worker
+from rlm.modes.workers import Card, Worker, WorkerResult
 from rlm.modes.written import draft_of, prose, writing_request
 from rlm.records import Evidence
 from rlm.repl.shortening import first_of
@@ -82,11 +82,11 @@ class RecursiveDrafter:
             )
 
     def _cards_of(self, number: int, worker: Worker, reply: Reply | RLMError | None) -> list[Card]:
-        findings = worker.findings(reply) if isinstance(reply, Reply) else None
+        found = worker.result(reply) if isinstance(reply, Reply) else None
         error = None
-        if reply is not None and not findings:
+        if reply is not None and not found:
             error = str(reply) if isinstance(reply, RLMError) else "unreadable reply"
-        cards, rejected = findings or Findings([], [])
+        cards, rejected = found or WorkerResult([], [])
         if error:
             self._gaps.append(f"Worker {number} ({', '.join(worker.assignment.sources)}) failed: {error}")
         if rejected:

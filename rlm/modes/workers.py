@@ -6,8 +6,8 @@ from pydantic import BaseModel, Field, field_validator
 
 from rlm.job.job import Job
 from rlm.models.protocol import Reply, Request
-from rlm.modes.excerpts import TextSlice, start_of_source
 from rlm.modes.planner import Assignment
+from rlm.modes.slices import TextSlice, start_of_source
 from rlm.modes.written import single_turn
 from rlm.prompts import render
 from rlm.review.quotes import exact_quote, find_quote, source_named
@@ -30,7 +30,7 @@ class Card(NamedTuple):
     confidence: float
 
 
-class Findings(NamedTuple):
+class WorkerResult(NamedTuple):
     """`rejected` has each quote that is not in the worker's slices."""
 
     cards: list[Card]
@@ -67,18 +67,18 @@ class Worker:
         prompt = render("modes/worker", question=question, slices=self.slices, cards=MAX_CARDS)
         return single_turn(prompt, self._job.sub_caller.profile)
 
-    def findings(self, reply: Reply) -> Findings | None:
+    def result(self, reply: Reply) -> WorkerResult | None:
         """None if the reply cannot be read."""
         if (offer := parse_reply(reply.text, _WorkerReply)) is None:
             return None
-        findings = Findings([], [])
+        result = WorkerResult([], [])
         for offered in offer.cards:
             if quote := self._find(offered):
                 confidence = min(1.0, max(0.0, offered.confidence))
-                findings.cards.append(Card(quote, offered.claim[:_CLAIM_CHARS], confidence))
+                result.cards.append(Card(quote, offered.claim[:_CLAIM_CHARS], confidence))
             else:
-                findings.rejected.append(offered.quote)
-        return findings
+                result.rejected.append(offered.quote)
+        return result
 
     def _slices_of(self, name: str, tokens: int) -> list[TextSlice]:
         """A source whole if it fits, else its passages that match the question best, else its start."""

@@ -92,7 +92,7 @@ class _SubCalls:
         return self._reported("extract", ["".join(texts)] * len(found), found, partial)
 
     def read_answer(
-        self, question: str, passages: Any, kind: reading.AnswerKind = "text"
+        self, question: str, passages: Any, kind: reading.ValueKind = "text"
     ) -> ValueWithUse | None:
         """A short answer that a model reads from passages, checked against its quote; None if not there."""
         asker = self._asker("read_answer")
@@ -108,7 +108,7 @@ class _SubCalls:
         """What `search` asks of the host, where the models are."""
         if encoder(RERANKER) is None or not set(sources or ()) <= set(range(len(self._job.corpus.sources))):
             return None
-        from rlm.subcalls.finding import Finder  # It needs numpy, which is slow to import.
+        from rlm.subcalls.search import Finder  # It needs numpy, which is slow to import.
 
         return [passage.packed() for passage in Finder(self._job).best(query, sources).passages]
 

@@ -14,7 +14,7 @@ from rlm_tools.text.phrases import count_phrase, phrase_pattern, quote_pattern
 from rlm_tools.text.words import words
 from rlm_tools.values.numbers import find_numbers
 
-AnswerKind = Literal["text", "number"]
+ValueKind = Literal["text", "number"]
 
 # The quote comes first, so that the model answers from it.
 _SCHEMA = {
@@ -34,7 +34,7 @@ class QuotedValue(NamedTuple):
 
 
 def read_answer(
-    asker: Asker, corpus: Corpus, question: str, passages: Sequence[str], kind: AnswerKind
+    asker: Asker, corpus: Corpus, question: str, passages: Sequence[str], kind: ValueKind
 ) -> QuotedValue | None:
     """None means that every passage was read and none has the answer. Any doubt is an error in the cell."""
     system = render("subcalls/read", kind=kind)
@@ -68,7 +68,7 @@ def read_answer(
     return next(iter(readings.values()), None)
 
 
-def _checked(reply: Reply, passages: list[str], corpus: Corpus, kind: AnswerKind) -> QuotedValue | None:
+def _checked(reply: Reply, passages: list[str], corpus: Corpus, kind: ValueKind) -> QuotedValue | None:
     """Raises ValueError, with the reason, unless the answer is in the quote and the quote in the source."""
     match json_in(reply):
         case {"answer": None | ""}:

@@ -33,7 +33,7 @@ class ByTopic:
 @pytest.fixture
 def models(monkeypatch):
     stand_in = ByTopic()
-    for module in ("finding", "functions", "labelling"):
+    for module in ("search", "functions", "labelling"):
         monkeypatch.setattr(f"rlm.subcalls.{module}.encoder", lambda repo, notify=None: stand_in)
     return stand_in
 

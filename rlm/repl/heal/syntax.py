@@ -12,7 +12,7 @@ from rlm.repl.source import parse_error
 
 MAX_CHARS = 20_000
 MAX_REPAIRS = 12
-# How many candidates may be parsed for one cell.
+# How many attempts may be parsed for one cell.
 MAX_ATTEMPTS = 300
 
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
@@ -20,7 +20,7 @@ _BLOCK_HEAD = re.compile(r"\s*(?:if|elif|else|for|while|def|class|try|except|fin
 _GROUPED_ANSWER = r"\bFINAL\(-?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?\)"
 _TYPOGRAPHY = str.maketrans("“”„‘’−–\u00a0（），：", '"""\'\'-- (),:', "\u200b\ufeff")
 
-Candidate = tuple[str, str]
+Attempt = tuple[str, str]
 
 
 def mend_syntax(code: str) -> tuple[str, list[str]]:
@@ -28,13 +28,13 @@ def mend_syntax(code: str) -> tuple[str, list[str]]:
     seen = {code}
 
     def search(current: str, error: SyntaxError, notes: list[str]) -> tuple[str, list[str]] | None:
-        for candidate, note in (*_throughout(current), *_at_error(current, error)):
-            if candidate in seen or not candidate.strip() or len(seen) > MAX_ATTEMPTS:
+        for attempt, note in (*_throughout(current), *_at_error(current, error)):
+            if attempt in seen or not attempt.strip() or len(seen) > MAX_ATTEMPTS:
                 continue
-            seen.add(candidate)
-            if not (remaining := parse_error(candidate)):
-                return candidate, [*notes, note]
-            if len(notes) < MAX_REPAIRS and (found := search(candidate, remaining, [*notes, note])):
+            seen.add(attempt)
+            if not (remaining := parse_error(attempt)):
+                return attempt, [*notes, note]
+            if len(notes) < MAX_REPAIRS and (found := search(attempt, remaining, [*notes, note])):
                 return found
         return None
 
@@ -46,7 +46,7 @@ def mend_syntax(code: str) -> tuple[str, list[str]]:
     return (search(joined, error, notes) if len(code) <= MAX_CHARS else None) or (code, [])
 
 
-def _throughout(code: str) -> Iterator[Candidate]:
+def _throughout(code: str) -> Iterator[Attempt]:
     """Slips that come from how the text was produced, and so recur in it."""
     if code.lstrip().startswith(">>> "):
         typed = re.findall(r"^\s*(?:>>>|\.\.\.) (.*)", code, re.MULTILINE)
@@ -66,7 +66,7 @@ def _throughout(code: str) -> Iterator[Candidate]:
     yield from_javascript(code), "turned JavaScript syntax into Python"
 
 
-def _at_error(code: str, error: SyntaxError) -> Iterator[Candidate]:
+def _at_error(code: str, error: SyntaxError) -> Iterator[Attempt]:
     lines = code.split("\n")
     at = min(max((error.lineno or 1) - 1, 0), len(lines) - 1)
     column = max((error.offset or 1) - 1, 0)
@@ -85,7 +85,7 @@ def _at_error(code: str, error: SyntaxError) -> Iterator[Candidate]:
         yield _close_bracket(lines, at, ")")
 
 
-def _line_repairs(line: str, above: str, column: int, message: str) -> Iterator[Candidate]:
+def _line_repairs(line: str, above: str, column: int, message: str) -> Iterator[Attempt]:
     bare = _without_comment(line)
     lacks_colon = _BLOCK_HEAD.match(bare) and not re.search(r":(?![^\[]*\])", _masked(bare))
     if message == "expected ':'" or lacks_colon:
@@ -103,7 +103,7 @@ def _line_repairs(line: str, above: str, column: int, message: str) -> Iterator[
         yield from _statement_repairs(line, above, column, message)
 
 
-def _statement_repairs(line: str, above: str, column: int, message: str) -> Iterator[Candidate]:
+def _statement_repairs(line: str, above: str, column: int, message: str) -> Iterator[Attempt]:
     """At most one repair, for an error that is not about brackets."""
     bare, ending = _without_comment(line), re.fullmatch(r"([^()]*)(\)+)", line[column:])
     if message.startswith("unterminated string") and ending:
@@ -123,7 +123,7 @@ def _statement_repairs(line: str, above: str, column: int, message: str) -> Iter
         yield f"# {line}", "made a sentence a comment"
 
 
-def _close_bracket(lines: list[str], first: int, closer: str) -> Candidate:
+def _close_bracket(lines: list[str], first: int, closer: str) -> Attempt:
     """Close at the end of the statement, which goes on while lines are indented further."""
     last = first
     if not (_BLOCK_HEAD.match(lines[first]) and _without_comment(lines[first]).endswith(":")):

@@ -9,22 +9,22 @@ from sqlglot import exp
 from rlm.small.query.parsed import Query
 from rlm_tools.tables.operations.conditions import TRUTH_WORDS, holds_truths
 
-Schema = Mapping[str, Any]
+JsonSchema = Mapping[str, Any]
 _PLAIN = "rows.value()"
 
 
-def _resolved(part: Schema, schema: Schema) -> Schema:
+def _resolved(part: JsonSchema, schema: JsonSchema) -> JsonSchema:
     """The schema that a $ref points to. Of "X or null", the schema of X."""
     if not isinstance(part, Mapping):
         return {}
     options = [each for each in part.get("anyOf", []) if each != {"type": "null"}]
     if len(options) == 1:
         return _resolved(options[0], schema)
-    defined: Schema = schema.get("$defs", {}).get(part.get("$ref", "").rpartition("/")[2], part)
+    defined: JsonSchema = schema.get("$defs", {}).get(part.get("$ref", "").rpartition("/")[2], part)
     return defined
 
 
-def _rows_schema(schema: Schema) -> tuple[str | None, Schema]:
+def _rows_schema(schema: JsonSchema) -> tuple[str | None, JsonSchema]:
     """The schema of the rows, and their key if an object only wraps a list of them."""
     properties = [(name, _resolved(each, schema)) for name, each in schema.get("properties", {}).items()]
     if len(properties) == 1 and properties[0][1].get("type") == "array":
@@ -32,17 +32,17 @@ def _rows_schema(schema: Schema) -> tuple[str | None, Schema]:
     return None, schema
 
 
-def _row_schema(schema: Schema) -> Schema:
+def _row_schema(schema: JsonSchema) -> JsonSchema:
     rows = _rows_schema(schema)[1]
     return _resolved(rows.get("items", rows), schema)
 
 
-def schema_columns(schema: Schema | None) -> list[str]:
+def schema_columns(schema: JsonSchema | None) -> list[str]:
     """The columns that a query needs in order to meet the schema."""
     return list(_row_schema(schema or {}).get("properties", {}))
 
 
-def program(query: Query, is_chart: bool, question: str, schema: Schema | None) -> str:
+def program(query: Query, is_chart: bool, question: str, schema: JsonSchema | None) -> str:
     """Raises ValueError if the query's columns cannot give that shape."""
     # This may still change the query.
     value, *shaping = _chart(query) if is_chart else _shaped(query, schema or {})
@@ -101,7 +101,7 @@ def _chart(query: Query) -> list[str]:
     return ["chart(rows, rows.columns[0], rows.columns[1:])"]
 
 
-def _shaped(query: Query, schema: Schema) -> list[str]:
+def _shaped(query: Query, schema: JsonSchema) -> list[str]:
     """The expression that makes the value of `rows`, and any statement that has to come before it."""
     key, own = _rows_schema(schema)
     row, width = _row_schema(schema), len(query.tree.selects)
@@ -124,7 +124,7 @@ def _shaped(query: Query, schema: Schema) -> list[str]:
     return [_PLAIN]
 
 
-def _item(query: Query, row: Schema, schema: Schema) -> str:
+def _item(query: Query, row: JsonSchema, schema: JsonSchema) -> str:
     """The expression for one item of a list: a record, or else the row's first cell."""
     if row.get("properties"):
         return _record(query, row, schema)
@@ -134,7 +134,7 @@ def _item(query: Query, row: Schema, schema: Schema) -> str:
     return _cell(query, 0, row)
 
 
-def _record(query: Query, row: Schema, schema: Schema) -> str:
+def _record(query: Query, row: JsonSchema, schema: JsonSchema) -> str:
     """A column goes to the field whose name it has. The other fields are filled in order."""
     written = [each.alias_or_name.lower() for each in query.tree.selects]
     fields = list(row["properties"])
@@ -151,7 +151,7 @@ def _record(query: Query, row: Schema, schema: Schema) -> str:
     return "{" + ", ".join(f"{name!r}: {cell}" for name, cell in cells.items()) + "}"
 
 
-def _cell(query: Query, position: int, wanted: Schema) -> str:
+def _cell(query: Query, position: int, wanted: JsonSchema) -> str:
     """The expression for one cell, converted where the schema wants a boolean or a string."""
     cell, found = f"row[{position}]", query.ref_of(query.selected[position])
     if wanted.get("type") == "boolean":

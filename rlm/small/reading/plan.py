@@ -8,7 +8,7 @@ from rlm.job.job import Job
 from rlm.small.follow_ups import with_subject
 from rlm.small.matching import Question
 from rlm.small.reading.excerpts import Excerpt, excerpts_of
-from rlm.subcalls.finding import LIKELY, Finder
+from rlm.subcalls.search import LIKELY, Finder
 from rlm_tools.text.passages import Passage
 
 # How much is read at once, and how often, before the model may say that the files hold no answer.

@@ -16,8 +16,8 @@ from rlm.small.matching import Question
 from rlm.small.query.tables.sources import TableSource
 from rlm.small.scattered.figure_table import Entry, figure_table
 from rlm.small.scattered.forms import Form
+from rlm.small.scattered.near_wordings import SENTENCE_CHARS, Completed, completed
 from rlm.small.scattered.statements import anchors_of, rare_anchors, statements_with
-from rlm.small.scattered.strays import SENTENCE_CHARS, Completed, completed
 from rlm.small.trials import Trials
 from rlm_tools.results.found import clip
 
