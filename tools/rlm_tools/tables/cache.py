@@ -6,39 +6,35 @@ import pickle
 import zlib
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from blake3 import blake3
 
 from rlm_tools.atomic import write_atomically
 from rlm_tools.documents.source import Source
-from rlm_tools.tables.columns import Column, Note
+from rlm_tools.tables.columns import Column
+from rlm_tools.tables.proxy import Proxy, Rows, part_of
 from rlm_tools.tables.store import RowGroups, Store
 
 # A smaller table is parsed about as quickly as it would be loaded.
 CACHED_FROM_BYTES = 50_000
 MAX_CACHE_BYTES = 2 * 2**30
 _CHECKSUM_BYTES = 4
+# The parts of a table that are worth keeping, with their types.
+_KEPT = {"rows": Rows, "column": Column, "has_unlisted": bool}
 # All that an entry may hold. Whatever else a file in the cache names is refused, and never called.
 _LOADABLE = {
     "array": "array _array_reconstructor",
     "builtins": "range bytearray",
     "datetime": "date datetime timedelta",
     "rlm_tools.values.numbers": "Exact",
-    "rlm_tools.tables.cache": "_Rows",
     "rlm_tools.tables.columns": "Column Note text_value",
+    "rlm_tools.tables.proxy": "Rows",
     "rlm_tools.tables.store": "RowGroups MemoryStore TableInfo",
     "rlm_tools.tables.vectors": "Coded Mapped Moments Numbers Texts",
 }
-
-
-class _Rows(NamedTuple):
-    names: list[str]
-    lines: Sequence[int]
-    notes: list[Note]
-    totals: Store | None
 
 
 class _Loader(pickle.Unpickler):
@@ -72,58 +68,26 @@ class SourceCache:
         return value
 
 
-class Cached(Store):
+class Cached(Proxy):
     """Table `number` of a source. `parsed` is asked only for what the cache lacks."""
 
     def __init__(self, parsed: Store, cache: SourceCache, number: int) -> None:
-        self.info, self.is_sampled, self.declared = parsed.info, parsed.is_sampled, parsed.declared
+        super().__init__(parsed.info, parsed.is_sampled)
+        self.declared = parsed.declared
         self._parsed, self._cache, self._number = parsed, cache, number
-        self._columns: dict[str, Column] = {}
 
-    def names(self) -> list[str]:
-        is_read = "_rows" in vars(self) or not self.is_sampled
-        return self._rows.names if is_read else self._parsed.names()
-
-    def lines(self) -> Sequence[int]:
-        return self._rows.lines
-
-    def column(self, name: str) -> Column:
-        self.lines()
-        if name not in self._columns:
-            self._columns[name] = self._entry(f"column {name}", Column, lambda: self._parsed.column(name))
-        return self._columns[name]
-
-    def sample(self, name: str) -> Column:
-        return self._parsed.sample(name) if self.is_sampled else self.column(name)
-
-    def cell(self, name: str, row: int) -> str:
-        is_at_hand = name in self._columns or not self.is_sampled
-        return super().cell(name, row) if is_at_hand else self._parsed.cell(name, row)
-
-    def notes(self) -> list[Note]:
-        return self._rows.notes
-
-    def totals(self) -> Store | None:
-        return self._rows.totals
-
-    def has_unlisted(self, name: str) -> bool:
-        return bool(self._entry(f"has {name}", bool, lambda: self._parsed.has_unlisted(name)))
+    def _fetch(self, wanted: str, name: str = "", row: int = 0) -> Any:
+        if wanted == "names" and not self.is_sampled:  # `parsed` would read every row for them
+            return self._rows().names
+        if wanted == "column":
+            self.lines()  # so that, as after any full pass, `names` has the columns that the sample lacks
+        read = partial(part_of, self._parsed, wanted, name, row)
+        return self._entry(f"{wanted} {name}", _KEPT[wanted], read) if wanted in _KEPT else read()
 
     def row_groups(self, keys: Sequence[str], summed: Sequence[str]) -> RowGroups | None:
-        group_rows = super().row_groups
-        found: RowGroups | None = self._entry(
-            f"row_groups {keys} {summed}", RowGroups, lambda: group_rows(keys, summed)
-        )
+        group_rows = partial(super().row_groups, keys, summed)
+        found: RowGroups | None = self._entry(f"row_groups {keys} {summed}", RowGroups, group_rows)
         return found
-
-    @cached_property
-    def _rows(self) -> _Rows:
-        def read() -> _Rows:
-            lines = self._parsed.lines()
-            return _Rows(self._parsed.names(), lines, self._parsed.notes(), self._parsed.totals())
-
-        rows: _Rows = self._entry("rows", _Rows, read)
-        return rows
 
     def _entry(self, what: str, kind: type, make: Callable[[], object]) -> Any:
         return self._cache.entry(f"{what} of table {self._number}", kind, make)

@@ -191,7 +191,7 @@ def _gaps(times: Sequence[date | None]) -> list[str]:
     return gaps
 
 
-def further_cells(log: Store, name: str) -> Sequence[str]:
+def unlisted_cells(log: Store, name: str) -> Sequence[str]:
     """The cells of a column that a log's messages or times can give. Empty if there is no such column."""
     if name == GAP_COLUMN:
         return _gaps(log.column("time").values) if log.column("time").type == "date" else []
@@ -210,20 +210,20 @@ class JoinedLogs(Joined):
 
     def __init__(self, parts: Sequence[Store]) -> None:
         super().__init__("all_logs", parts)
-        self._tried: dict[str, bool] = {}
+        self._message_parts: dict[str, Column | None] = {}
 
     def has_unlisted(self, name: str) -> bool:
-        return self._is_message_part(name) or super().has_unlisted(name)
+        return self._message_part(name) is not None or super().has_unlisted(name)
 
     def column(self, name: str) -> Column:
-        return self._columns[name] if self._is_message_part(name) else super().column(name)
+        return self._message_part(name) or super().column(name)
 
-    def _is_message_part(self, name: str) -> bool:
-        if name not in self._tried:
-            self._tried[name] = False
+    def _message_part(self, name: str) -> Column | None:
+        if name not in self._message_parts:
+            self._message_parts[name] = None
             self.lines()
             if name != GAP_COLUMN and name not in self.names() and "message" in self.names():
-                cells = Coded.of(further_cells(self, name))
+                cells = Coded.of(unlisted_cells(self, name))
                 if any(cells.entries):
-                    self._tried[name], self._columns[name] = True, read_column(name, cells, ColumnFormat())
-        return self._tried[name]
+                    self._message_parts[name] = read_column(name, cells, ColumnFormat())
+        return self._message_parts[name]

@@ -267,8 +267,8 @@ class Joined(Store):
             name = _as_spelled_in(part.names(), name)
         if name in part.names():
             return part.column(name) if whole else part.sample(name)
-        may_be_further = whole and self.info.is_log and name != "file"
-        if may_be_further and name not in self.names() and part.has_unlisted(name):
+        may_be_unlisted = whole and self.info.is_log and name != "file"
+        if may_be_unlisted and name not in self.names() and part.has_unlisted(name):
             return part.column(name)
         count = len(part.lines() if whole else part.sample(part.names()[0]).cells)
         own = part.info.sheet if self.told_by == "sheet" else part.info.source

@@ -11,7 +11,7 @@ from rlm_tools.documents.corpus import Corpus
 from rlm_tools.tables.column_types.inference import read_column, with_shared_conventions
 from rlm_tools.tables.column_types.joining import filled_with
 from rlm_tools.tables.columns import Column, ColumnFormat, Note
-from rlm_tools.tables.messages import further_cells
+from rlm_tools.tables.messages import unlisted_cells
 from rlm_tools.tables.names import place_name
 from rlm_tools.tables.readers.cells import MAX_COLUMNS, Cells, PackedCells, ReadPass, Record, ignore_progress
 from rlm_tools.tables.readers.data_rows import REMARKS, with_labels_filled
@@ -77,7 +77,7 @@ class Parsed(Store):
         self.progress: Callable[[int], None] = ignore_progress
         self._columns: dict[str, Column] = {}
         self._sample_columns: dict[str, Column] = {}
-        self._further: dict[str, bool] = {}
+        self._unlisted: dict[str, Column | None] = {}
 
     def names(self) -> list[str]:
         is_read = "_rows" in vars(self) or not self.is_sampled
@@ -87,8 +87,8 @@ class Parsed(Store):
         return self._rows.lines
 
     def column(self, name: str) -> Column:
-        if name not in self._rows.fields and self.has_unlisted(name):
-            return self._columns[name]
+        if name not in self._rows.fields and (unlisted := self._unlisted_column(name)):
+            return unlisted
         if name not in self._columns:
             self._columns[name] = self._typed(name)
         return self._columns[name]
@@ -112,7 +112,7 @@ class Parsed(Store):
         return self._sample_columns[name]
 
     def cell(self, name: str, row: int) -> str:
-        if not self.is_sampled or name in self._columns:
+        if not self.is_sampled or name in self._columns or name not in self._rows.fields:
             return super().cell(name, row)
         key, derive = self._rows.fields[name]
         cell = self._rows.cells.cell(key, self._rows.kept[row])
@@ -131,21 +131,25 @@ class Parsed(Store):
         return MemoryStore(self.info, columns, [rows.cells.lines[row] for row in rows.totals])
 
     def has_unlisted(self, name: str) -> bool:
-        if name == "level" and self.info.is_log and name not in self._rows.fields:
+        return self._unlisted_column(name) is not None
+
+    def _unlisted_column(self, name: str) -> Column | None:
+        if self.info.is_log and name not in self._unlisted:
+            self._unlisted[name] = self._log_column(name)
+        return self._unlisted.get(name)
+
+    def _log_column(self, name: str) -> Column | None:
+        """A rare field, a part of the messages, or a field of the format that no entry fills."""
+        if name == "level" and name not in self._rows.fields:
             # Not listed, so that nobody is led to count errors in it, but there for a script that names it.
             note = Note("the log gives no levels, so no entry has one")
-            self._columns[name] = filled_with("", len(self.lines()))._replace(notes=(note,))
-            return True
-        if name not in self._further and self.info.is_log:
-            cells = self._rows.cells.column(name)
-            if not any(cells.entries):
-                cells = Coded.of(further_cells(self, name))
-            self._further[name] = any(cells.entries)
-            if self._further[name]:
-                self._columns[name] = self._rows.cells.typed(name, cells, ColumnFormat())
-            elif name in self._reader.optional:
-                self._further[name], self._columns[name] = True, filled_with("", len(self.lines()))
-        return self._further.get(name, False)
+            return filled_with("", len(self.lines()))._replace(notes=(note,))
+        cells = self._rows.cells.column(name)
+        if not any(cells.entries):
+            cells = Coded.of(unlisted_cells(self, name))
+        if any(cells.entries):
+            return self._rows.cells.typed(name, cells, ColumnFormat())
+        return filled_with("", len(self.lines())) if name in self._reader.optional else None
 
     @cached_property
     def _sample(self) -> Cells:
