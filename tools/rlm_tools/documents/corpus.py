@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rlm_tools.documents.globs import matching_names
+from rlm_tools.documents.shared import SharedBytes
 from rlm_tools.documents.source import Place, Source
 
 BLOCK_BYTES = 16_384
@@ -27,14 +28,21 @@ class Block(NamedTuple):
 BlockSizes = list[tuple[int, int]]
 
 
-def _block_sizes(source: Source) -> BlockSizes:
-    data, start, sizes = source.data, 0, []
+def stretches(data: bytes | SharedBytes, size: int) -> Iterator[tuple[int, int]]:
+    """The start and end of each run of whole lines, of about `size` bytes."""
+    start = 0
     while start < len(data):
-        end = data.find(b"\n", start + BLOCK_BYTES) + 1 or len(data)
-        # Taking line ends out is three times as quick as counting them. The last byte always ends a line.
-        line_count = end - start - len(data[start : end - 1].replace(b"\n", b""))
-        sizes.append((end - start, line_count))
+        end = data.find(b"\n", start + size) + 1 or len(data)
+        yield start, end
         start = end
+
+
+def _block_sizes(source: Source) -> BlockSizes:
+    sizes = []
+    for start, end in stretches(source.data, BLOCK_BYTES):
+        # Taking line ends out is three times as quick as counting them. The last byte always ends a line.
+        line_count = end - start - len(source.data[start : end - 1].replace(b"\n", b""))
+        sizes.append((end - start, line_count))
     return sizes
 
 

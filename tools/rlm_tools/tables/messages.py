@@ -23,7 +23,7 @@ from rlm_tools.logs.units import UsualUnits
 from rlm_tools.tables.column_types.inference import read_column
 from rlm_tools.tables.columns import Column, ColumnFormat
 from rlm_tools.tables.store import Joined, Store
-from rlm_tools.tables.vectors import Coded
+from rlm_tools.tables.vectors import Coded, even_sample
 from rlm_tools.values.dates import as_datetime
 from rlm_tools.values.deferred import deferred_pattern
 from rlm_tools.values.units import DURATIONS, SIZES
@@ -91,7 +91,7 @@ class Templates:
                 slot.values = {_part(shape, messages[message], slot.at) for message in by_shape[shape]}
                 slot.is_constant = len(slot.values) == 1 < len(by_shape[shape])
                 if shape[slot.at] != TAIL:
-                    slot.kind = usual_kind(map(kind_of, sorted(slot.values)[:: len(slot.values) // 20 + 1]))
+                    slot.kind = usual_kind(map(kind_of, even_sample(sorted(slot.values), 20)))
                 slots.append(slot)
         return group_slots(slots)
 
@@ -126,7 +126,7 @@ class Templates:
             groups[self._shapes.of(self._tokens(message))].append(row)
         found = []
         for shape, rows in groups.items():
-            examples = [messages[row] for row in rows[:: len(rows) // _SHOWN_ROWS + 1]]
+            examples = [messages[row] for row in even_sample(rows, _SHOWN_ROWS)]
             text, columns = self._written(shape, examples)
             found.append(Template(text, len(rows), columns, rows, shape))
         return sorted(found, key=lambda template: -template.entries)

@@ -13,6 +13,7 @@ from rlm_tools.results.tool_use import Recorder, ToolUse
 from rlm_tools.results.tool_warnings import warn
 from rlm_tools.tables.readers.dialects import split_line
 from rlm_tools.tables.row import Row
+from rlm_tools.tables.vectors import even_sample
 from rlm_tools.values.cell_numbers import read_number
 from rlm_tools.values.dates import comparable, find_dates
 from rlm_tools.values.numbers import FoundNumber, Mark, decimal_mark, exact_sum, find_numbers
@@ -95,7 +96,7 @@ class NumberTools:
 
     def _figures(self, x: object, after: str | None) -> list[tuple[_InputLine, list[FoundNumber]]]:
         pieces = [piece for piece in self._pieces(x) if piece.text.strip()]
-        mark = decimal_mark(piece.text for piece in pieces[:: len(pieces) // 2000 + 1] if not piece.mark)
+        mark = decimal_mark(piece.text for piece in even_sample(pieces, 2000) if not piece.mark)
         label = after and _label(after)
         found = []
         for piece in pieces:

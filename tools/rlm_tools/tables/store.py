@@ -12,7 +12,7 @@ from rlm_tools.tables.column_types.inference import read_column
 from rlm_tools.tables.column_types.joining import filled_with, join_columns
 from rlm_tools.tables.columns import Column, ColumnFormat, Note
 from rlm_tools.tables.names import loose, spelling_of
-from rlm_tools.tables.vectors import Coded, Mapped, int_array
+from rlm_tools.tables.vectors import Coded, Mapped, even_sample, int_array
 
 
 @dataclass
@@ -226,7 +226,7 @@ class Joined(Store):
         self.info.joins_sheets = told_by == "sheet"
         self.parts, self.told_by = parts, told_by
         self.remarks: list[str] = []
-        self._sampled_parts = parts[:: len(parts) // 20 + 1]
+        self._sampled_parts = even_sample(parts, 20)
         self.is_sampled = len(self._sampled_parts) < len(parts) or any(part.is_sampled for part in parts)
         self._columns: dict[str, Column] = {}
         self._lines: Sequence[int] | None = None

@@ -85,6 +85,11 @@ def picked(items: Sequence[T], positions: Sequence[int]) -> Iterator[T]:
     return map(getter(items), positions)
 
 
+def even_sample(items: Sequence[T], most: int) -> Sequence[T]:
+    """Every nth item, from the first on, so that they are at most `most`."""
+    return items[:: len(items) // most + 1]
+
+
 class Mapped(Vector[T]):
     def __init__(self, function: Callable[[Any], T], items: Sequence[Any]) -> None:
         self._function, self._items = function, items

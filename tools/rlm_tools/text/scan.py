@@ -5,17 +5,18 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import accumulate, compress, count, islice
-from typing import overload
 
 import hyperscan
 import regex
 
-from rlm_tools.documents.corpus import BLOCK_BYTES, Corpus
+from rlm_tools.documents.corpus import BLOCK_BYTES, Corpus, stretches
 from rlm_tools.documents.shared import SharedBytes
+from rlm_tools.tables.vectors import Vector
 from rlm_tools.text.byte_pattern import Sure, byte_pattern
 
 # Below this, compiling for Hyperscan costs more than it saves.
 FAST_FROM_BYTES = 100_000
+# So much is scanned at a time, so that a limit or a signal can end the scan.
 _STRETCH_BYTES = 1_000_000
 
 
@@ -84,7 +85,7 @@ def _line_ends(
         return (trust_ascii and line.isascii()) or bool(pattern.search(line[:-1].decode()))
 
     trust_ascii = sure is Sure.ASCII_LINES
-    for start, stop in _stretches(data):
+    for start, stop in stretches(data, _STRETCH_BYTES):
         database.scan(memoryview(data)[start:stop], note, scratch=scratch)  # type: ignore[type-var]
         ends.fromlist(reported if sure is Sure.ALL else list(filter(matches, reported)))
         reported.clear()
@@ -96,16 +97,7 @@ def _line_ends(
     return ends
 
 
-def _stretches(data: bytes | SharedBytes) -> Iterator[tuple[int, int]]:
-    """Whole lines, a megabyte at a time, so that a limit or a signal can end the scan."""
-    start = 0
-    while start < len(data):
-        stop = data.find(b"\n", start + _STRETCH_BYTES) + 1 or len(data)
-        yield start, stop
-        start = stop
-
-
-class _LinesByEnd(Sequence[int]):
+class _LinesByEnd(Vector[int]):
     """Line numbers, each worked out from its byte offset only when it is asked for."""
 
     def __init__(self, corpus: Corpus, ends: dict[int, Sequence[int]]) -> None:
@@ -116,17 +108,10 @@ class _LinesByEnd(Sequence[int]):
     def __len__(self) -> int:
         return self._before[-1]
 
-    @overload
-    def __getitem__(self, at: int) -> int: ...
-    @overload
-    def __getitem__(self, at: slice) -> list[int]: ...
-    def __getitem__(self, at: int | slice) -> int | list[int]:
-        if isinstance(at, slice):
-            return [self[index] for index in range(len(self))[at]]
-        at = range(len(self))[at]
-        part = bisect_right(self._before, at) - 1
+    def at(self, index: int) -> int:
+        part = bisect_right(self._before, index) - 1
         source, ends = self._ends[part]
-        return self._corpus.line_of_byte(source, ends[at - self._before[part]] - 1)
+        return self._corpus.line_of_byte(source, ends[index - self._before[part]] - 1)
 
     def __iter__(self) -> Iterator[int]:
         for source, ends in self._ends:

@@ -12,6 +12,7 @@ from rlm_tools.documents.corpus import Corpus
 from rlm_tools.results.found import clip, listing
 from rlm_tools.results.tool_use import Recorder, ToolUse
 from rlm_tools.results.tool_warnings import advise, warn
+from rlm_tools.tables.vectors import even_sample
 from rlm_tools.text import tokens
 from rlm_tools.text.arguments import as_lines, as_pattern, as_whole, forgiving, text_argument, text_last
 from rlm_tools.text.definitions import MAX_PARSED_BYTES, language_of
@@ -215,7 +216,7 @@ class TextTools:
         self._record(
             ToolUse.of("text_stats", "the size of the text", [n for n, _ in sample], corpus.line_count)
         )
-        spread = "\n".join(map(corpus.block_text, corpus.blocks[:: len(corpus.blocks) // 10 + 1]))
+        spread = "\n".join(map(corpus.block_text, even_sample(corpus.blocks, 10)))
         return {
             "length": corpus.char_count,
             "line_count": corpus.line_count,

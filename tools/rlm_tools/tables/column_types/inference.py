@@ -9,7 +9,7 @@ from rlm_tools.logs.levels import level_name
 from rlm_tools.tables.column_types.dates import as_dates, numbers_as_dates
 from rlm_tools.tables.column_types.numbers import are_labels, as_numbers, count_uses, shown_mark
 from rlm_tools.tables.columns import Column, ColumnFormat, Note, is_missing, text_value
-from rlm_tools.tables.vectors import Coded, Mapped
+from rlm_tools.tables.vectors import Coded, Mapped, even_sample
 from rlm_tools.values.cell_dates import read_dates, shown_order
 from rlm_tools.values.cell_numbers import read_number, read_quantity
 from rlm_tools.values.clocks import are_stopwatch_times, pass_midnight
@@ -71,7 +71,7 @@ def _as_written_dates(
 ) -> Column | None:
     """None unless `needed` cells are dates. A sample is tried first, which rules out most text quickly."""
     commonest = sorted(uses, key=uses.__getitem__, reverse=True)
-    if not read_dates(commonest[:20] + commonest[:: len(commonest) // _PROBED_CELLS + 1], form.is_log)[0]:
+    if not read_dates([*commonest[:20], *even_sample(commonest, _PROBED_CELLS)], form.is_log)[0]:
         return None
     found, doubt = read_dates(uses, form.is_log, form.order)
     return as_dates(cells, found, doubt, form) if sum(uses[cell] for cell in found) >= needed else None
@@ -123,8 +123,7 @@ def numeric(column: Column) -> Column:
 
 def sample_cells(column: Column) -> list[str]:
     """An even sample of the cells, without the missing ones."""
-    cells = column.cells
-    return [cell for cell in cells[:: len(cells) // _SAMPLED_CELLS + 1] if not is_missing(cell)]
+    return [cell for cell in even_sample(column.cells, _SAMPLED_CELLS) if not is_missing(cell)]
 
 
 def with_shared_conventions(form: ColumnFormat, columns: Iterable[Sequence[str]]) -> ColumnFormat:
@@ -132,7 +131,7 @@ def with_shared_conventions(form: ColumnFormat, columns: Iterable[Sequence[str]]
     marks, orders = set(), set()
     for cells in columns:
         entries = Coded.of(cells).entries
-        some = [cell for cell in entries[:: len(entries) // _PROBED_CELLS + 1] if not is_missing(cell)]
+        some = [cell for cell in even_sample(entries, _PROBED_CELLS) if not is_missing(cell)]
         if not are_labels("", some):
             marks.add(shown_mark(some))
         orders.add(shown_order(some))

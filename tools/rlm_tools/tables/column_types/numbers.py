@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from rlm_tools.tables.columns import FRACTION, Column, ColumnFormat, Note, is_missing
-from rlm_tools.tables.vectors import Coded
+from rlm_tools.tables.vectors import Coded, even_sample
 from rlm_tools.values.cell_numbers import read_number
 from rlm_tools.values.deferred import deferred_pattern
 from rlm_tools.values.numbers import FoundNumber, Mark, decimal_mark, scaled
@@ -105,7 +105,7 @@ def _mark(filled: Sequence[str], form: ColumnFormat, read: NumberReader) -> tupl
 def _marked_figures(cells: Sequence[str], read: NumberReader) -> list[str]:
     """An even sample of the numbers that are written with a point or a comma."""
     marked = [cell for cell in cells if "," in cell or "." in cell]
-    return [cell for cell in marked[:: len(marked) // _VOTERS + 1] if read(cell, None)]
+    return [cell for cell in even_sample(marked, _VOTERS) if read(cell, None)]
 
 
 def _guessed_mark(unclear: Sequence[re.Match[str]], filled: Sequence[str], form: ColumnFormat) -> Mark | None:

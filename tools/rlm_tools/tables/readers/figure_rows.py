@@ -16,14 +16,10 @@ _IS_TOTAL_WORD = deferred_pattern(rf"(?i)\W*(?:(?:grand |sub-|overall )?(?:{TOTA
 
 
 class Totals(NamedTuple):
-    """`remarks` are rows that the user should look at, each with the rest of a sentence about it.
-
-    `strays` stay data too, though they have no figures.
-    """
+    """`remarks` are rows that the user should look at, each with the rest of a sentence about it."""
 
     rows: list[int]
     remarks: list[tuple[int, str]]
-    strays: Sequence[int] = ()
 
 
 class FigureRows(NamedTuple):

@@ -48,12 +48,13 @@ def remarks_on_ends(table: FigureRows, totals: set[int], count: int) -> list[tup
     remarks = []
     for row in {0, count - 1} - totals if count > 3 else ():
         label, (first, *_) = table.label(row), table.figures.values()
-        is_largest = NAMES_A_TOTAL.search(label) and 2 * (first[row] or 0) > sum(
-            map(abs, filter(None, first))
-        )
-        if is_largest:
+        if NAMES_A_TOTAL.search(label) and _exceeds_the_rest(first, row):
             remarks.append((row, f"is labelled {label!r}, but counts as data"))
     return remarks
+
+
+def _exceeds_the_rest(values: Sequence[float | None], row: int) -> bool:
+    return 2 * (values[row] or 0) > sum(abs(value) for value in values if value)
 
 
 def count_closing_statistics(table: FigureRows, count: int, totals: set[int]) -> int:

@@ -16,7 +16,7 @@ from rlm_tools.tables.names import place_name
 from rlm_tools.tables.readers.cells import MAX_COLUMNS, Cells, PackedCells, ReadPass, Record, ignore_progress
 from rlm_tools.tables.readers.data_rows import REMARKS, with_labels_filled
 from rlm_tools.tables.readers.figure_rows import Totals
-from rlm_tools.tables.readers.total_candidates import totals_among
+from rlm_tools.tables.readers.total_candidates import totals_and_strays
 from rlm_tools.tables.store import MemoryStore, Store, TableInfo
 from rlm_tools.tables.vectors import Coded, picked
 
@@ -182,17 +182,20 @@ class Parsed(Store):
         cells, reading = self._read
         fields = self._reader.fields(cells.names[:MAX_COLUMNS])
         totals = Totals([], [])
+        strays: list[int] = []
         if self._reader.is_grid:
             stated = self._reader.stated_totals
-            totals = totals_among(cells, self._sample, self._form, reading.suspects, stated)
-        notes = list(self._notes(cells, reading, totals))
+            totals, strays = totals_and_strays(cells, self._sample, self._form, reading.suspects, stated)
+        notes = list(self._notes(cells, reading, totals, strays))
         every = range(len(cells.lines))
         if not totals.rows:
             return _Rows(cells, fields, every, cells.lines, [], notes)
         kept = array("i", filterfalse(set(totals.rows).__contains__, every))
         return _Rows(cells, fields, kept, array("i", picked(cells.lines, kept)), totals.rows, notes)
 
-    def _notes(self, cells: Cells, reading: ReadPass, totals: Totals) -> Iterator[Note]:
+    def _notes(
+        self, cells: Cells, reading: ReadPass, totals: Totals, strays: Sequence[int]
+    ) -> Iterator[Note]:
         yield from map(Note, reading.notes)
         for what, (count, line) in reading.flagged.items():
             # In a CSV file, such a line may be a record with the wrong separator.
@@ -202,8 +205,8 @@ class Parsed(Store):
             yield Note(f"columns beyond the first {MAX_COLUMNS} are left out")
         for row, remark in totals.remarks:
             yield Note(f"{self._place(cells.lines[row])} {remark}", "totals" if row in totals.rows else "")
-        if totals.strays:
-            places = self._place(cells.lines[totals.strays[0]], len(totals.strays))
+        if strays:
+            places = self._place(cells.lines[strays[0]], len(strays))
             yield Note(f"rows with no figures may be headings or notes, but are counted: {places}", "strays")
         if totals.rows:
             places = self._place(cells.lines[totals.rows[0]], len(totals.rows))
