@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.sql import storage
 from rlm_tools.sql.functions import read_only
-from rlm_tools.sql.syntax import Tokens, names_in, quote, text_of, walk, word_at
+from rlm_tools.sql.syntax import Tokens, names_in, placed_tokens, quote, text_of, word_at
 from rlm_tools.tables.columns import Column
 from rlm_tools.tables.names import sql_name
 from rlm_tools.tables.store import Store
@@ -36,7 +36,7 @@ def named_columns(store: Store, words: Collection[str], everything: bool = False
 
 
 @dataclass
-class Copied:
+class QueryColumns:
     """The columns that a query uses, and their `names` in the store: by table, then by the query's spelling.
 
     Integers too long for SQLite are copied as text. `long_integers` maps that text back to the numbers.
@@ -77,37 +77,37 @@ class Copies:
         self._db, self._corpus = db, corpus
         self._present: dict[str, tuple[Store, list[str]]] = {}
 
-    def prepare(self, tokens: Tokens, stores: Mapping[str, Store]) -> Copied:
+    def prepare(self, tokens: Tokens, stores: Mapping[str, Store]) -> QueryColumns:
         """Copy what is not there yet, once SQLite has accepted the query."""
         everything = _takes_all_columns(tokens)
-        copied = self._wanted(names_in(tokens), stores, everything)
+        used = self._wanted(names_in(tokens), stores, everything)
         for table in self._present.keys() - stores.keys():
             self._db.execute(f"DROP TABLE IF EXISTS {quote(table)}")
             del self._present[table]
-        empty = {t for t, store in stores.items() if not self._holds(t, store, copied.columns[t], everything)}
+        empty = {t for t, store in stores.items() if not self._holds(t, store, used.columns[t], everything)}
         while True:
             for table in empty:
                 self._present[table] = stores[table], []
-                storage.create(self._db, table, copied.columns[table] or self._any_column(stores[table]))
+                storage.create(self._db, table, used.columns[table] or self._any_column(stores[table]))
             if not (missing := self._missing_column(tokens)):
                 break
-            empty.update(_add_unlisted_column(copied, stores, missing))
+            empty.update(_add_unlisted_column(used, stores, missing))
         for table in empty:
-            columns = copied.columns[table] or self._any_column(stores[table])
+            columns = used.columns[table] or self._any_column(stores[table])
             stores[table].before_copying()
             storage.fill(self._db, table, columns.values())
             self._present[table] = stores[table], list(columns)
-        return copied
+        return used
 
-    def _wanted(self, words: set[str], stores: Mapping[str, Store], everything: bool) -> Copied:
-        copied = Copied({table: {} for table in stores}, {table: {} for table in stores})
+    def _wanted(self, words: set[str], stores: Mapping[str, Store], everything: bool) -> QueryColumns:
+        used = QueryColumns({table: {} for table in stores}, {table: {} for table in stores})
         for table, store in stores.items():
             for spelling, name in named_columns(store, words, everything).items():
-                copied.add(table, spelling, name, store.column(name))
+                used.add(table, spelling, name, store.column(name))
             for name in PLACE_COLUMNS:
-                if name in words and name not in map(str.lower, copied.columns[table]):
-                    copied.columns[table][name] = self._place_column(store, name)
-        return copied
+                if name in words and name not in map(str.lower, used.columns[table]):
+                    used.columns[table][name] = self._place_column(store, name)
+        return used
 
     def _place_column(self, store: Store, name: str) -> Column:
         numbers = store.lines()
@@ -122,8 +122,8 @@ class Copies:
         return {"row_num": self._place_column(store, "row_num")}
 
     def _holds(self, table: str, store: Store, columns: Collection[str], everything: bool) -> bool:
-        copied, present = self._present.get(table, (None, []))
-        if copied is not store or not present:
+        origin, present = self._present.get(table, (None, []))
+        if origin is not store or not present:
             return False
         if everything or store.info.is_log:  # A log's unlisted columns are remade, to repeat their notes.
             return present == list(columns)
@@ -141,23 +141,20 @@ class Copies:
 
 
 def _takes_all_columns(tokens: Tokens) -> bool:
-    for level in walk(tokens):
-        for at, token in enumerate(level):
-            is_star = token.text == "*" and word_at(level, at - 1) in ("select", "distinct", "all", ",", ".")
-            if is_star or token.word == "natural":
-                return True
+    for level, at, token in placed_tokens(tokens):
+        is_star = token.text == "*" and word_at(level, at - 1) in ("select", "distinct", "all", ",", ".")
+        if is_star or token.word == "natural":
+            return True
     return False
 
 
-def _add_unlisted_column(copied: Copied, stores: Mapping[str, Store], missing: str) -> list[str]:
+def _add_unlisted_column(used: QueryColumns, stores: Mapping[str, Store], missing: str) -> list[str]:
     """Add `missing` to the logs that can make it, and give their names. Making all in advance is too slow."""
     unqualified = missing.partition(".")[2] if re.fullmatch(r"\w+\.\w+", missing) else missing
     for name in dict.fromkeys((unqualified, missing)):
-        logs = [
-            t for t, store in stores.items() if name not in copied.columns[t] and store.has_unlisted(name)
-        ]
+        logs = [t for t, store in stores.items() if name not in used.columns[t] and store.has_unlisted(name)]
         for table in logs:
-            copied.add(table, name, name, stores[table].column(name))
+            used.add(table, name, name, stores[table].column(name))
         if logs:
             return logs
     raise sqlite3.OperationalError(f"no such column: {missing}")

@@ -14,7 +14,7 @@ from rlm_tools.sql.preaggregation import preaggregated_query
 from rlm_tools.sql.query_warnings import ColumnWarnings, warnings_of_tables
 from rlm_tools.sql.rewriting import Rewriter, standard_percentiles, strict_names
 from rlm_tools.sql.running import Outcome, run
-from rlm_tools.sql.syntax import Tokens, text_of, tokenize, walk, word_at
+from rlm_tools.sql.syntax import QUERY_WORDS, Tokens, placed_tokens, text_of, tokenize, word_at
 from rlm_tools.sql.total_rows import with_named_totals
 from rlm_tools.sql.tracing import runs_in
 from rlm_tools.tables.cited import Cited
@@ -44,7 +44,7 @@ class Database:
     def query(self, query: str, given: Mapping[str, Store]) -> Store:
         """`given` are further tables, which hide those of the files that have the same name."""
         tokens = standard_percentiles(strict_names(tokenize(query)))
-        if word_at(tokens, 0) not in ("select", "with", "values"):
+        if word_at(tokens, 0) not in QUERY_WORDS:
             raise ValueError(_ONLY_READS)
         listed = self._stores(tokens, given)
         try:
@@ -90,19 +90,18 @@ class Database:
     def _run(
         self, query: str, tokens: Tokens, stores: Mapping[str, Store], changes: Sequence[tuple[str, str]]
     ) -> Store:
-        copied = self._copies.prepare(tokens, stores)
-        rewriter = Rewriter(self._db, copied.by_name(), changes)
+        used = self._copies.prepare(tokens, stores)
+        rewriter = Rewriter(self._db, used.by_name(), changes)
         with read_only(self._db):
             tokens = rewriter.rewrite(tokens)
             outcome = run(self._db, tokens, list(stores))
             warnings = ColumnWarnings(self._db, self._corpus, tokens, stores, outcome, rewriter.as_figures)
             for table in stores:
-                for spelling, name in copied.names[table].items():
-                    column = (table, spelling.lower(), name)
-                    for text in (*warnings.of(*column), *warnings.of_currencies(*column)):
+                for spelling, name in used.names[table].items():
+                    for text in warnings.of(table, spelling.lower(), name):
                         warn(text)
         names = unique_names([rewriter.as_written(name) for name in outcome.names])
-        columns = {name: copied.restored([row[at] for row in outcome.rows]) for at, name in enumerate(names)}
+        columns = {name: used.restored([row[at] for row in outcome.rows]) for at, name in enumerate(names)}
         return self._result(query, columns, outcome, list(stores.values()))
 
     def _result(
@@ -132,10 +131,9 @@ class Database:
 def _table_names(tokens: Tokens) -> set[str]:
     """The names that stand after FROM, JOIN, IN or a comma. A column elsewhere may share a table's name."""
     named = set()
-    for level in walk(tokens):
-        for at, token in enumerate(level):
-            is_placed = word_at(level, at - 1) in ("from", "join", "in", ",", "")
-            is_qualified = word_at(level, at - 2) == "main"
-            if token.name and (is_placed or is_qualified) and word_at(level, at + 1) != ".":
-                named.add(token.name)
+    for level, at, token in placed_tokens(tokens):
+        is_placed = word_at(level, at - 1) in ("from", "join", "in", ",", "")
+        is_qualified = word_at(level, at - 2) == "main"
+        if token.name and (is_placed or is_qualified) and word_at(level, at + 1) != ".":
+            named.add(token.name)
     return named

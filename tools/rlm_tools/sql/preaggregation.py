@@ -11,11 +11,20 @@ from typing import NamedTuple
 from rlm_tools.sql.copies import PLACE_COLUMNS, named_columns
 from rlm_tools.sql.functions import WEIGHTED_AGGREGATES, aggregate_calls
 from rlm_tools.sql.ranks import as_ranked
-from rlm_tools.sql.syntax import QueryClauses, Token, Tokens, all_tokens, quote, text_of, tokenize, word_at
+from rlm_tools.sql.syntax import (
+    QUERY_WORDS,
+    QueryClauses,
+    Token,
+    Tokens,
+    all_tokens,
+    quote,
+    text_of,
+    tokenize,
+    word_at,
+)
 from rlm_tools.tables.preaggregated import WEIGHT, Preaggregated, count_name
 from rlm_tools.tables.store import Store
 
-_QUERY_WORDS = ("select", "with", "values")
 # With any of these, a query could tell the rows of one group apart.
 _PER_ROW = {*PLACE_COLUMNS, "rowid", "_rowid_", "oid", "random", "randomblob", "over", "filter", "natural"}
 # An outer join may give a row that has none of the pre-aggregated table's.
@@ -49,7 +58,7 @@ def preaggregated_query(tokens: Tokens, stores: Mapping[str, Store]) -> Preaggre
 def _can_preaggregate(tokens: Tokens, name: str) -> bool:
     """Whether it is one SELECT that reduces its rows, reads table `name` once, and can weigh every row."""
     first, *rest = all_tokens(tokens)
-    if first.word != "select" or any(token.word in _QUERY_WORDS or token.name in _PER_ROW for token in rest):
+    if first.word != "select" or any(token.word in QUERY_WORDS or token.name in _PER_ROW for token in rest):
         return False
     query = QueryClauses.of(tokens)
     select = query.selects[0]

@@ -16,6 +16,7 @@ from rlm_tools.sql.syntax import (
     aliases_in,
     all_tokens,
     names_in,
+    placed_tokens,
     split,
     tokenize,
     walk,
@@ -81,26 +82,24 @@ def _date_arithmetic_warnings(store: Store, columns: dict[str, str], tokens: Tok
 
 def _date_arguments(tokens: Tokens) -> Iterator[str | None]:
     """The names that are passed bare to a date function, with no 'unixepoch' or 'auto' modifier."""
-    for level in walk(tokens):
-        for at, token in enumerate(level):
-            if not token.inner or word_at(level, at - 1) not in DATE_FUNCTIONS:
-                continue
-            if any(each.word in ("'unixepoch'", "'auto'") for each in token.inner):
-                continue
-            for argument in split(token.inner):
-                if len(argument) == 1 or word_at(argument, 1) == ".":
-                    yield argument[-1].name
+    for level, at, token in placed_tokens(tokens):
+        if not token.inner or word_at(level, at - 1) not in DATE_FUNCTIONS:
+            continue
+        if any(each.word in ("'unixepoch'", "'auto'") for each in token.inner):
+            continue
+        for argument in split(token.inner):
+            if len(argument) == 1 or word_at(argument, 1) == ".":
+                yield argument[-1].name
 
 
 def _added_or_subtracted(tokens: Tokens) -> Iterator[str | None]:
     """The names before a + or a -, as in `x - 1` and `max(x) - 1`."""
     aliases = aliases_in(tokens)
-    for level in walk(tokens):
-        for at, token in enumerate(level):
-            is_extreme = token.inner and word_at(level, at - 1) in ("min", "max")
-            name = token.inner[-1].name if token.inner and is_extreme else token.name
-            if word_at(level, at + 1) in ("+", "-") and name not in aliases:
-                yield name
+    for level, at, token in placed_tokens(tokens):
+        is_extreme = token.inner and word_at(level, at - 1) in ("min", "max")
+        name = token.inner[-1].name if token.inner and is_extreme else token.name
+        if word_at(level, at + 1) in ("+", "-") and name not in aliases:
+            yield name
 
 
 def _number_as_date(name: str, store: Store) -> Iterator[str]:
@@ -133,10 +132,14 @@ class ColumnWarnings:
 
     def of(self, table: str, spelling: str, name: str) -> list[str]:
         """For column `name` of `table`, which the query calls `spelling`."""
+        store = self._stores[table]
+        base = store.base if isinstance(store, Preaggregated) else store
+        return self._of_cells(table, spelling, name, base) + self._of_currencies(table, spelling, name, base)
+
+    def _of_cells(self, table: str, spelling: str, name: str, base: Store) -> list[str]:
         store, is_figures = self._stores[table], spelling in self._as_figures
         if isinstance(store, Preaggregated) and store.is_plain(name) and not is_figures:
             return []
-        base = store.base if isinstance(store, Preaggregated) else store
         column = numeric(base.column(name)) if is_figures else base.column(name)
         selection, use = Selection.whole(base, self._corpus), self._use(spelling, column.type == "number")
         warnings = selection.warnings(name, column, use)
@@ -144,15 +147,13 @@ class ColumnWarnings:
             return warnings
         return selection._replace(rows=rows).warnings(name, column, use)
 
-    def of_currencies(self, table: str, spelling: str, name: str) -> list[str]:
+    def _of_currencies(self, table: str, spelling: str, name: str, base: Store) -> list[str]:
         """Warn of a sum over several currencies, if its rows are known and it applies no rate with * or /."""
         sums = [arguments for arguments in self._summed if spelling in names_in(arguments)]
         if all(any(token.text in ("*", "/") for token in arguments) for arguments in sums):
             return []
         if self._is_nested(spelling) or any(token.word in ("filter", "having") for token in self._tokens):
             return []
-        store = self._stores[table]
-        base = store.base if isinstance(store, Preaggregated) else store
         named = named_columns(base, names_in(self._tokens)).values()
         if not (currency := currency_column(base, name, named)):
             return []
@@ -223,9 +224,8 @@ def _conditions(query: QueryClauses) -> list[list[Token]]:
 
 def _is_operand(spelling: str, arguments: Tokens) -> bool:
     """Whether a missing value of the column leaves its row out, as it does not in `coalesce(x, 0)`."""
-    for level in walk(arguments):
-        for at, token in enumerate(level):
-            is_test = token.word in ("case", "is", "isnull", "notnull")
-            if is_test or (token.word in ("coalesce", "ifnull", "iif") and word_at(level, at + 1) == "("):
-                return False
+    for level, at, token in placed_tokens(arguments):
+        is_test = token.word in ("case", "is", "isnull", "notnull")
+        if is_test or (token.word in ("coalesce", "ifnull", "iif") and word_at(level, at + 1) == "("):
+            return False
     return spelling in names_in(arguments)

@@ -4,14 +4,15 @@ import re
 import sqlite3
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import timedelta
 
 from rlm_tools.results.tool_warnings import advise, warn
+from rlm_tools.sql.date_literals import needs_translating, period_bound, values_within
 from rlm_tools.sql.functions import ARITHMETIC_AGGREGATES, NUMERIC_AGGREGATES, figure_function
-from rlm_tools.sql.periods import needs_translating, period_bound, values_within
 from rlm_tools.sql.storage import is_too_long
 from rlm_tools.sql.syntax import (
+    COMPOUNDS,
     Token,
     Tokens,
     aliases_in,
@@ -29,8 +30,8 @@ from rlm_tools.tables.operations.conditions import (
     TRUTH_WORDS,
     as_number,
     check_scale,
-    condition,
     holds_truths,
+    values_passing,
 )
 from rlm_tools.tables.operations.ordering import ClockTime, clock_kind, is_mostly_figures
 from rlm_tools.values.clocks import read_clock
@@ -43,7 +44,7 @@ _ARITHMETIC = ("+", "-", "*", "/", "%")
 _BINDS_TIGHTER = (*_ARITHMETIC, "||", "collate", "&", "|", "<<", ">>")
 _BEFORE_VALUE = (*_EQUALITY, *_ORDERING, "like", "then", "else")
 _BEFORE_CONDITION = ("where", "on", "having", "when", "and", "or", "not")
-_AFTER_CONDITION = ("", "and", "or", "then", "group", "order", "limit", "union", "intersect", "except")
+_AFTER_CONDITION = ("", "and", "or", "then", "group", "order", "limit", *COMPOUNDS)
 _AFTER_TERM = ("", ",", "asc", "desc", "limit", "nulls")
 _NUMBERED_FORMATS = ("%Y", "%m", "%d", "%H", "%M", "%w", "%W", "%j")
 # Times are held without their T and their zone.
@@ -90,6 +91,68 @@ def with_real_division(tokens: Tokens) -> list[Token]:
     return changed
 
 
+@dataclass
+class _Mention:
+    """A column where a query names it: in `tokens`, from `first` (its table, if that is given) to `last`.
+
+    `places` are the positions of the literals with which it is compared.
+    """
+
+    name: str
+    column: Column
+    tokens: list[Token]
+    first: int
+    last: int
+    places: list[int]
+
+    @classmethod
+    def at(cls, tokens: list[Token], last: int, columns: Mapping[str, Column]) -> "_Mention":
+        name = tokens[last].name or ""
+        first = last - 2 if word_at(tokens, last - 1) == "." else last
+        is_operand = word_at(tokens, first - 1) in _BINDS_TIGHTER
+        places = [] if is_operand else _literal_places(tokens, last, columns)
+        return cls(name, columns[name], tokens, first, last, places)
+
+    @property
+    def written(self) -> str:
+        return text_of(self.tokens[self.first : self.last + 1]).strip()
+
+    @property
+    def before(self) -> str:
+        return word_at(self.tokens, self.first - 1)
+
+    @property
+    def after(self) -> str:
+        return _operator_after(self.tokens, self.last)
+
+    @property
+    def literals(self) -> list[str | float | None]:
+        return [self.tokens[place].literal for place in self.places]
+
+    @property
+    def is_in_arithmetic(self) -> bool:
+        return self.before in _ARITHMETIC or self.after in _ARITHMETIC
+
+    @property
+    def is_taken_as_figure(self) -> bool:
+        """As in `size * 2` and `size > 10`."""
+        if self.is_in_arithmetic:
+            return True
+        return self.after in _ORDERING and bool(self.places) and not isinstance(self.literals[0], str)
+
+    @property
+    def is_taken_as_truth(self) -> bool:
+        """As in `WHERE paid`, `paid = 1` and `paid IS NOT TRUE`, where SQLite would take any word for 0."""
+        if self.after in (*_EQUALITY, "is"):
+            other = self.last + (3 if word_at(self.tokens, self.last + 2) == "not" else 2)
+            return word_at(self.tokens, other) in ("true", "false", "1", "0")
+        if self.is_in_arithmetic:
+            return True
+        if self.before == "":  # at the start of brackets
+            return self.after in ("and", "or")
+        return self.before in _BEFORE_CONDITION and self.after in _AFTER_CONDITION
+
+
 class Rewriter:
     """`columns` are those that the query can name, in lower case. `changes` are earlier (new, old) edits."""
 
@@ -123,93 +186,81 @@ class Rewriter:
                 elif _compares_part_of_time(tokens, at, self._columns):
                     self._change(tokens, at, at + 2, f"CAST({token.text}{tokens[at + 1]} AS INTEGER)")
             elif token.name in self._columns and following != "." and word_at(tokens, at - 1) != "as":
-                self._column_at(tokens, at, function, is_in_order=at > orders_from)
+                mention = _Mention.at(tokens, at, self._columns)
+                if mention.column.type == "text":
+                    self._text_column(mention, function, is_in_order=at > orders_from)
+                elif mention.before not in _BINDS_TIGHTER:
+                    self._typed_column(mention)
         return tokens
 
     def _change(self, tokens: list[Token], start: int, end: int, text: str) -> None:
         self._changes.append((text, text_of(tokens[start:end]).strip()))
         tokens[start:end] = tokenize(tokens[start].gap + text)
 
-    def _column_at(self, tokens: list[Token], at: int, function: str, is_in_order: bool) -> None:
-        """Rewrite the column at tokens `start` to `at`. `places` index the literals it is compared with."""
-        start = at - 2 if word_at(tokens, at - 1) == "." else at
-        before = word_at(tokens, start - 1)
-        places = _literal_places(tokens, at, self._columns) if before not in _BINDS_TIGHTER else []
-        if self._columns[tokens[at].name or ""].type == "text":
-            stands_alone = before in ("by", ",", "") and word_at(tokens, at + 1) in _AFTER_TERM
-            is_sort_key = stands_alone and is_in_order
-            self._text_column_at(tokens, start, at, places, function if stands_alone else "", is_sort_key)
-        elif before not in _BINDS_TIGHTER:
-            self._typed_column_at(tokens, start, at, places)
+    def _replace(self, mention: _Mention, text: str) -> None:
+        self._change(mention.tokens, mention.first, mention.last + 1, text)
 
-    def _text_column_at(
-        self, tokens: list[Token], start: int, at: int, places: list[int], function: str, is_sort_key: bool
-    ) -> None:
-        """Read it as times, booleans or numbers if it is used as such. `function` takes it as an argument."""
-        name = tokens[at].name or ""
-        column, written = self._columns[name], _written(tokens, start, at)
-        is_summed = function in ARITHMETIC_AGGREGATES
-        if clock := self._as_clock(tokens, start, at, places, function in DATE_FUNCTIONS):
-            self._change(tokens, start, at + 1, clock)
-        elif (is_summed or _is_taken_as_truth(tokens, start, at)) and holds_truths(column):
+    def _text_column(self, mention: _Mention, function: str, is_in_order: bool) -> None:
+        """Read it as times, booleans or numbers if it is used as such."""
+        column, written = mention.column, mention.written
+        stands_alone = mention.before in ("by", ",", "") and mention.after in _AFTER_TERM
+        if not stands_alone:  # The function takes some expression, and not the column itself.
+            function = ""
+        is_summed, is_sort_key = function in ARITHMETIC_AGGREGATES, stands_alone and is_in_order
+        if clock := self._as_clock(mention, is_taken_as_time=function in DATE_FUNCTIONS):
+            self._replace(mention, clock)
+        elif (is_summed or mention.is_taken_as_truth) and holds_truths(column):
             # A subquery may have given the column's name to a number.
             truth = f"{written} IN ({_listed(TRUTH_WORDS[True])})"
-            either = f"(CASE typeof({written}) WHEN 'text' THEN {truth} ELSE {written} END)"
-            self._change(tokens, start, at + 1, either)
-        elif is_sort_key or function in NUMERIC_AGGREGATES or _is_taken_as_figure(tokens, start, at, places):
+            self._replace(mention, f"(CASE typeof({written}) WHEN 'text' THEN {truth} ELSE {written} END)")
+        elif is_sort_key or function in NUMERIC_AGGREGATES or mention.is_taken_as_figure:
             if is_summed or is_mostly_figures(column):
-                self._change(tokens, start, at + 1, f"{self._figure_function(name)}({written})")
-        elif word_at(tokens, start - 1) not in _BINDS_TIGHTER:
-            self._match_other_spellings(tokens, start, at, places)
+                self._replace(mention, f"{self._figure_function(mention.name)}({written})")
+        elif mention.before not in _BINDS_TIGHTER:
+            self._match_other_spellings(mention)
 
-    def _typed_column_at(self, tokens: list[Token], start: int, at: int, places: Sequence[int]) -> None:
+    def _typed_column(self, mention: _Mention) -> None:
         """Make the literals beside a column of numbers or dates comparable with it."""
-        name = tokens[at].name or ""
-        column = self._columns[name]
-        wanted, end = _sought_values(tokens, at, places)
-        if name in self._aliases:  # It may stand for something else here, such as a part of the date.
-            for place in places:
-                self._literal_at(tokens, place, name)
-        elif column.type == "date" and (per_second := _unix_time_units(tokens, at)):
+        column = mention.column
+        wanted, end = _sought_values(mention.tokens, mention.last, mention.places)
+        if mention.name in self._aliases:  # It may stand for something else here, such as a part of the date.
+            for place in mention.places:
+                self._literal_at(mention, place)
+        elif column.type == "date" and (per_second := _unix_time_units(mention.tokens, mention.last)):
             ahead = (column.offset or timedelta()).total_seconds()
-            seconds = f"(strftime('%s', {_written(tokens, start, at)}) - ({ahead}))"
-            self._change(tokens, start, at + 1, f"CAST({seconds} * {per_second} AS INTEGER)")
-        elif column.type == "date" and _are_clock_times(tokens, places):
-            as_time = f"time({_written(tokens, start, at)}) COLLATE {ClockTime.__name__}"
-            self._change(tokens, start, at + 1, as_time)
+            seconds = f"(strftime('%s', {mention.written}) - ({ahead}))"
+            self._replace(mention, f"CAST({seconds} * {per_second} AS INTEGER)")
+        elif column.type == "date" and _are_clock_times(mention.literals):
+            self._replace(mention, f"time({mention.written}) COLLATE {ClockTime.__name__}")
         elif wanted and all(needs_translating(column, each) for each in wanted):
             found = [value for each in wanted for value in values_within(column, "=", each)]
-            self._as_list(tokens, start, at, end, wanted + found)
+            self._as_list(mention, end, wanted + found)
         else:
-            self._bounds_at(tokens, places, name, _operator_after(tokens, at))
+            self._bounds(mention)
 
-    def _bounds_at(self, tokens: list[Token], places: Sequence[int], name: str, operator: str) -> None:
+    def _bounds(self, mention: _Mention) -> None:
         """In `day > 'March 2024'`, put the column's last day up to the end of March in the month's place."""
-        column, literals = self._columns[name], [tokens[place].literal for place in places]
-        for place, literal in zip(places, literals, strict=True):
-            if operator in _ORDERING and needs_translating(column, literal):
-                is_end = operator in (">", "<=") or place != places[0]
-                self._change(tokens, place, place + 1, f"({period_bound(column, literal, is_end)!r})")
+        for place, literal in zip(mention.places, mention.literals, strict=True):
+            if mention.after in _ORDERING and needs_translating(mention.column, literal):
+                is_end = mention.after in (">", "<=") or place != mention.places[0]
+                bound = period_bound(mention.column, literal, is_end)
+                self._change(mention.tokens, place, place + 1, f"({bound!r})")
             else:
-                self._literal_at(tokens, place, name)
+                self._literal_at(mention, place)
 
-    def _as_clock(
-        self, tokens: Tokens, start: int, at: int, places: Sequence[int], is_taken_as_time: bool
-    ) -> str | None:
+    def _as_clock(self, mention: _Mention, is_taken_as_time: bool) -> str | None:
         """The SQL for a column of clock times in a date function, in arithmetic, or in < and the like."""
-        name, after = tokens[at].name or "", _operator_after(tokens, at)
-        is_operand = word_at(tokens, start - 1) in _ARITHMETIC or after in _ARITHMETIC
-        if not (is_taken_as_time or is_operand or after in _ORDERING) or name in self._aliases:
+        if not (is_taken_as_time or mention.is_in_arithmetic or mention.after in _ORDERING):
             return None
-        if not (kind := clock_kind(self._columns[name])):
+        if mention.name in self._aliases or not (kind := clock_kind(mention.column)):
             return None
-        written = _written(tokens, start, at)
+        written = mention.written
         if is_taken_as_time:
             return f"iso_time({written}, {int(kind.is_stopwatch)})"
-        if is_operand:
-            return f"{self._figure_function(name)}({written})"
-        for place in places:
-            kind.warn_if_bare(tokens[place].literal)
+        if mention.is_in_arithmetic:
+            return f"{self._figure_function(mention.name)}({written})"
+        for literal in mention.literals:
+            kind.warn_if_bare(literal)
         # The collation sorts text such as "absent" after all times. Make it NULL, so that it passes no test.
         collated = f"{written} COLLATE {kind.__name__}"
         return f"CAST(CASE WHEN {collated} < '' THEN {written} END AS TEXT) COLLATE {kind.__name__}"
@@ -223,9 +274,10 @@ class Rewriter:
             self._db.create_function(function, 1, figure_function(values))
         return self.as_figures[name]
 
-    def _literal_at(self, tokens: list[Token], place: int, name: str) -> None:
+    def _literal_at(self, mention: _Mention, place: int) -> None:
         """Convert '5%' or '1 GB' for a column of numbers, and '2024-03-04T06:30Z' for one of times."""
-        column, text = self._columns[name], tokens[place].literal
+        column, tokens = mention.column, mention.tokens
+        text = tokens[place].literal
         if column.type == "date" and isinstance(text, int | float) and (moment := from_epoch(text)):
             local = moment.replace(tzinfo=None) + (column.offset or timedelta())
             self._change(tokens, place, place + 1, f"'{local}'")
@@ -238,33 +290,25 @@ class Rewriter:
         elif column.type == "date" and (time := _ISO_TIME.fullmatch(text)):
             self._change(tokens, place, place + 1, f"'{time[1]} {time[2]}'")
         elif column.type == "date" and word_at(tokens, place - 1) in ("=", "<=", "and"):
-            _warn_of_partial_date(name, column, text)
+            _warn_of_partial_date(mention.name, column, text)
 
-    def _match_other_spellings(self, tokens: list[Token], start: int, at: int, places: Sequence[int]) -> None:
+    def _match_other_spellings(self, mention: _Mention) -> None:
         """`level = 'warning'` also finds WARN, `city = 'KÖLN'` finds Köln, and a long id is not rounded."""
-        name = tokens[at].name or ""
-        wanted, end = _sought_values(tokens, at, places)
-        needs_spelling = name == "level" or not str(wanted).isascii() or any(map(is_too_long, wanted))
-        if not wanted or not needs_spelling:
-            return
-        entries = self._columns[name].distinct()[0]
-        test = condition(entries, "in", wanted, name == "level")
-        found = [value for row, value in enumerate(entries.values) if value is not None and test(row)]
-        self._as_list(tokens, start, at, end, wanted + found)
+        wanted, end = _sought_values(mention.tokens, mention.last, mention.places)
+        is_level = mention.name == "level"
+        needs_spelling = is_level or not str(wanted).isascii() or any(map(is_too_long, wanted))
+        if wanted and needs_spelling:
+            self._as_list(mention, end, wanted + values_passing(mention.column, "in", wanted, is_level))
 
-    def _as_list(self, tokens: list[Token], start: int, at: int, end: int, values: Iterable[object]) -> None:
+    def _as_list(self, mention: _Mention, end: int, values: Iterable[object]) -> None:
         """Replace the equality test that ends at `end` with `column IN (values)`, or NOT IN."""
-        listed = _listed(dict.fromkeys(values))
-        operator = "NOT IN" if word_at(tokens, at + 1) in ("not", "!=", "<>") else "IN"
-        self._change(tokens, start, end + 1, f"{_written(tokens, start, at)} {operator} ({listed})")
+        operator = "NOT IN" if mention.after in ("not", "!=", "<>") else "IN"
+        test = f"{mention.written} {operator} ({_listed(dict.fromkeys(values))})"
+        self._change(mention.tokens, mention.first, end + 1, test)
 
 
-def _written(tokens: Tokens, first: int, last: int) -> str:
-    return text_of(tokens[first : last + 1]).strip()
-
-
-def _are_clock_times(tokens: Tokens, places: Sequence[int]) -> bool:
-    return bool(places) and all(read_clock(str(tokens[place].literal)) for place in places)
+def _are_clock_times(literals: Sequence[object]) -> bool:
+    return bool(literals) and all(read_clock(str(each)) for each in literals)
 
 
 def _unix_time_units(tokens: Tokens, at: int) -> int:
@@ -297,7 +341,7 @@ def _operator_after(tokens: Tokens, at: int) -> str:
 def _start_of_order(tokens: Tokens) -> int:
     """Where ORDER BY stands, or else the end. That of a UNION can only name columns, so it does not count."""
     words = [token.word for token in tokens]
-    if "order" not in words or {"union", "intersect", "except"}.intersection(words):
+    if "order" not in words or any(word in COMPOUNDS for word in words):
         return len(tokens)
     return words.index("order")
 
@@ -315,29 +359,8 @@ def _sought_values(tokens: Tokens, at: int, places: Sequence[int]) -> tuple[list
     return [item[0].literal for item in items], end
 
 
-def _is_taken_as_figure(tokens: Tokens, start: int, at: int, places: Sequence[int]) -> bool:
-    """As in `size * 2` and `size > 10`."""
-    before, after = word_at(tokens, start - 1), _operator_after(tokens, at)
-    if before in _ARITHMETIC or after in _ARITHMETIC:
-        return True
-    return after in _ORDERING and bool(places) and not isinstance(tokens[places[0]].literal, str)
-
-
 def _listed(values: Iterable[object]) -> str:
     return ", ".join("'" + str(value).replace("'", "''") + "'" for value in values)
-
-
-def _is_taken_as_truth(tokens: Tokens, start: int, at: int) -> bool:
-    """As in `WHERE paid`, `paid = 1` and `paid IS NOT TRUE`, where SQLite would take any word for 0."""
-    before, after = word_at(tokens, start - 1), word_at(tokens, at + 1)
-    if after in (*_EQUALITY, "is"):
-        other = at + 3 if word_at(tokens, at + 2) == "not" else at + 2
-        return word_at(tokens, other) in ("true", "false", "1", "0")
-    if before in _ARITHMETIC or after in _ARITHMETIC:
-        return True
-    if before == "":  # at the start of brackets
-        return after in ("and", "or")
-    return before in _BEFORE_CONDITION and after in _AFTER_CONDITION
 
 
 def _literal_places(tokens: Tokens, at: int, columns: Mapping[str, Column]) -> list[int]:

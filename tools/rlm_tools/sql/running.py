@@ -29,9 +29,8 @@ def run(db: sqlite3.Connection, tokens: Tokens, tables: Sequence[str]) -> Outcom
     query, tracer = QueryClauses.of(tokens), Tracer(tables)
     outcome = _run_with_trace(db, query, tracer)
     if outcome is None:
-        cursor = db.execute(text_of(tokens))
-        outcome = Outcome([entry[0] for entry in cursor.description], cursor.fetchall())
-        outcome = outcome._replace(behind=_trace_separately(db, query, tracer, outcome.rows))
+        names, rows = _execute(db, text_of(tokens))
+        outcome = Outcome(names, rows, _trace_separately(db, query, tracer, rows))
         tracer.queries_seen.append((query, Scope()))
     elif (ranked := as_ranked(query)) is not query:
         tracer.queries_seen.append((ranked, Scope()))
@@ -59,10 +58,14 @@ def rows_passing(
         return None
 
 
+def _execute(db: sqlite3.Connection, text: str) -> tuple[list[str], list[Row]]:
+    cursor = db.execute(text)
+    return [entry[0] for entry in cursor.description], cursor.fetchall()
+
+
 def _attempt(db: sqlite3.Connection, text: str) -> tuple[list[str], list[Row]]:
     try:
-        cursor = db.execute(text)
-        return [entry[0] for entry in cursor.description], cursor.fetchall()
+        return _execute(db, text)
     except sqlite3.Error as error:
         if str(error) == "interrupted":
             raise

@@ -15,7 +15,8 @@ _TOKEN = deferred_pattern(
     re.VERBOSE,
 )
 _CLAUSES = ("select", "from", "where", "group", "having", "window")
-_COMPOUNDS = ("union", "intersect", "except")
+COMPOUNDS = ("union", "intersect", "except")
+QUERY_WORDS = ("select", "with", "values")
 _MAX_DEPTH = 50
 
 
@@ -100,6 +101,11 @@ def walk(tokens: Tokens) -> Iterator[Tokens]:
             yield from walk(token.inner)
 
 
+def placed_tokens(tokens: Tokens) -> Iterator[tuple[Tokens, int, Token]]:
+    """Every token, after the tokens of its own brackets and its position among them."""
+    return ((level, at, token) for level in walk(tokens) for at, token in enumerate(level))
+
+
 def all_tokens(tokens: Tokens) -> Iterator[Token]:
     return (token for level in walk(tokens) for token in level)
 
@@ -168,7 +174,7 @@ class QueryClauses:
         clause: list[Token] = []
         for at in range(start, len(tokens)):
             word, before, select = tokens[at].word, word_at(tokens, at - 1), query.selects[-1]
-            if word in _COMPOUNDS:
+            if word in COMPOUNDS:
                 query.selects.append(Select("union all" if word_at(tokens, at + 1) == "all" else word))
                 clause = []
             elif word in (*_CLAUSES, "values") and (word, before) != ("from", "distinct"):
@@ -193,6 +199,4 @@ def _with_tables(tokens: Tokens) -> list[WithTable]:
 
 def aliases_in(tokens: Tokens) -> set[str | None]:
     """The names that follow AS."""
-    return {
-        level[at].name for level in walk(tokens) for at in range(len(level)) if word_at(level, at - 1) == "as"
-    }
+    return {token.name for level, at, token in placed_tokens(tokens) if word_at(level, at - 1) == "as"}

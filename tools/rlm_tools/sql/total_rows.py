@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Iterator
 
 from rlm_tools.results.tool_warnings import warn
-from rlm_tools.sql import copies
+from rlm_tools.sql.copies import named_columns
 from rlm_tools.sql.functions import AGGREGATES
-from rlm_tools.sql.syntax import Tokens, names_in, walk, word_at
+from rlm_tools.sql.syntax import Tokens, names_in, placed_tokens, word_at
 from rlm_tools.tables.operations.ordering import text_key
 from rlm_tools.tables.store import FilteredStore, Joined, Store
 
@@ -17,7 +17,7 @@ def with_named_totals(store: Store, tokens: Tokens) -> Store:
         return store
     words, patterns = names_in(tokens), list(_patterns(tokens))
     labels: dict[int, str] = {}
-    for name in copies.named_columns(store, words).values():
+    for name in named_columns(store, words).values():
         if totals.column(name).type != "text":
             continue
         for pattern in patterns:
@@ -35,11 +35,10 @@ def with_named_totals(store: Store, tokens: Tokens) -> Store:
 
 def _patterns(tokens: Tokens) -> Iterator[str]:
     """A regular expression for each text in the query."""
-    for level in walk(tokens):
-        for at, token in enumerate(level):
-            if isinstance(text := token.literal, str) and text.strip("% "):
-                pattern = re.escape(text_key(text))
-                yield pattern.replace("%", ".*") if word_at(level, at - 1) == "like" else pattern
+    for level, at, token in placed_tokens(tokens):
+        if isinstance(text := token.literal, str) and text.strip("% "):
+            pattern = re.escape(text_key(text))
+            yield pattern.replace("%", ".*") if word_at(level, at - 1) == "like" else pattern
 
 
 def _matching(pattern: str, cells: Iterable[str]) -> list[int]:

@@ -8,7 +8,7 @@ from rlm_tools.results.charts import chart
 from rlm_tools.results.found import clip
 from rlm_tools.results.tool_use import Recorder, record_nothing
 from rlm_tools.results.tool_warnings import advise, warn
-from rlm_tools.sql import Database
+from rlm_tools.sql.database import Database
 from rlm_tools.tables.lookup import TableList
 from rlm_tools.tables.number_tools import NumberTools
 from rlm_tools.tables.operations.conditions import col

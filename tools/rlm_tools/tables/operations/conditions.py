@@ -64,6 +64,13 @@ def condition(column: Column, op: str, value: Any, is_level: bool) -> RowTest:
     return lambda row: bool(search(cells[row]))
 
 
+def values_passing(column: Column, op: str, value: Any, is_level: bool = False) -> list[Any]:
+    """The column's different values that meet a condition."""
+    entries = column.distinct()[0]
+    test = condition(entries, op, value, is_level)
+    return [each for row, each in enumerate(entries.values) if each is not None and test(row)]
+
+
 def _as_list(value: Any) -> list[Any]:
     return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
 

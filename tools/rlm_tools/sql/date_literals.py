@@ -6,7 +6,7 @@ from typing import Any
 
 from rlm_tools.sql.storage import stored
 from rlm_tools.tables.columns import Column
-from rlm_tools.tables.operations.conditions import condition
+from rlm_tools.tables.operations.conditions import values_passing
 from rlm_tools.values.dates import period
 
 _PROBED_CELLS = 5
@@ -26,9 +26,7 @@ def needs_translating(column: Column, literal: object) -> bool:
 
 def values_within(column: Column, op: str, literal: object) -> list[Any]:
     """The column's distinct values for which `value op literal` holds, as SQLite stores them."""
-    entries = column.distinct()[0]
-    test = condition(entries, op, str(literal), False)
-    return [stored(value) for row, value in enumerate(entries.values) if value is not None and test(row)]
+    return list(map(stored, values_passing(column, op, str(literal))))
 
 
 def period_bound(column: Column, literal: object, is_end: bool) -> object:
