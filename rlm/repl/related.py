@@ -5,7 +5,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from rlm_tools.documents.corpus import Corpus
-from rlm_tools.logs.templates import shape
+from rlm_tools.logs.templates import masked
 from rlm_tools.text.words import STOP_WORDS, stem, words
 
 SEARCHED_BYTES = 3_000_000
@@ -57,7 +57,7 @@ def related_lines(corpus: Corpus, question: str) -> Related:
     shapes: Counter[str] = Counter()
     lines = []
     for line in sorted(scores, key=lambda each: (-scores[each], each))[: SHOWN_LINES * 10]:
-        shapes[form := shape(corpus.line(line)[:300])] += 1
+        shapes[form := masked(corpus.line(line)[:300])] += 1
         if shapes[form] <= LINES_A_SHAPE:
             lines.append((line, focus[line]))
     return Related(lines[:SHOWN_LINES], step > 1)

@@ -11,7 +11,7 @@ import pytest
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.documents.source import Source
 from rlm_tools.tables import cache
-from rlm_tools.tables.bulk import arrays, json_lines, pieces, shapes
+from rlm_tools.tables.bulk import arrays, inference, json_lines, pieces
 from rlm_tools.tables.catalog import Catalog
 from rlm_tools.tables.readers import parsed, total_candidates
 from tests.tables.test_logs import FORMATS, REQUESTS
@@ -65,7 +65,7 @@ def as_large(monkeypatch):
         monkeypatch.setattr(parsed, "SMALL_BYTES", 0)
         monkeypatch.setattr(pieces, "PIECE_BYTES", 3000)
         monkeypatch.setattr(arrays, "FEW_TEXTS", 5)
-        monkeypatch.setattr(shapes, "SMALLEST_SHAPE", 10)
+        monkeypatch.setattr(inference, "SMALLEST_SHAPE", 10)
 
     return switch
 

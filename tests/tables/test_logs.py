@@ -2,7 +2,7 @@ from datetime import datetime
 
 import pytest
 
-from rlm_tools.logs.templates import shape
+from rlm_tools.logs.templates import masked
 from rlm_tools.results.tool_warnings import ToolWarning
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*no year")
@@ -166,7 +166,7 @@ def test_prose_is_no_log(tools):
 
 def test_shape():
     assert (
-        shape("utf8_open() read 12 of /a/b.txt from 10.0.0.1:80 id=ab")
+        masked("utf8_open() read 12 of /a/b.txt from 10.0.0.1:80 id=ab")
         == "utf8_open() read <*> of <*> from <*> id=<*>"
     )
 

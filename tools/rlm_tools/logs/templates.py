@@ -15,11 +15,11 @@ _NAMED_STAMP = deferred_pattern(
 )
 
 
-def shape(line: str) -> str:
+def masked(line: str) -> str:
     """`line` with its variable parts masked, so that lines from one print statement are equal."""
-    masked = _VARIABLE.sub("<*>", _NAMED_STAMP.sub("0", line) if ":" in line else line)
-    return re.sub(r"<\*>(?:[\s,:]+<\*>)+", "<*>", " ".join(masked.split()))
+    text = _VARIABLE.sub("<*>", _NAMED_STAMP.sub("0", line) if ":" in line else line)
+    return re.sub(r"<\*>(?:[\s,:]+<\*>)+", "<*>", " ".join(text.split()))
 
 
 def template(message: str) -> str:
-    return shape(message.partition("\n")[0])
+    return masked(message.partition("\n")[0])

@@ -14,29 +14,29 @@ _SCALES = DURATIONS | {unit: size for unit, size in SIZES.items() if len(unit) >
 _SHORT_WORD = 3
 
 # A message's first word, the last one before a figure, and what the figure measures.
-Place = tuple[str, str, str]
+_Context = tuple[str, str, str]
 
 
 class UsualUnits:
     """Learns from the tokens of some messages. A plural is a unit too, as in "1 file" and "12 files"."""
 
     def __init__(self, messages: Iterable[Sequence[str]]) -> None:
-        counts: defaultdict[Place, Counter[str]] = defaultdict(Counter)
+        counts: defaultdict[_Context, Counter[str]] = defaultdict(Counter)
         for tokens in messages:
-            for _, place, unit in _quantities(tokens):
-                counts[place][unit] += 1
-        self._usual = {place: units.most_common(1)[0][0] for place, units in counts.items()}
+            for _, context, unit in _quantities(tokens):
+                counts[context][unit] += 1
+        self._usual = {context: units.most_common(1)[0][0] for context, units in counts.items()}
 
     def converted(self, tokens: list[str]) -> list[str]:
-        for at, place, unit in list(_quantities(tokens)):
-            usual = self._usual.get(place, unit)
+        for at, context, unit in list(_quantities(tokens)):
+            usual = self._usual.get(context, unit)
             if usual != unit:
                 tokens[at + 1] = tokens[at + 1].replace(unit, usual)
                 tokens[at] = str(scaled(float(tokens[at]), _SCALES.get(unit, 1), _SCALES.get(usual, 1)))
         return tokens
 
 
-def _quantities(tokens: Sequence[str]) -> Iterator[tuple[int, Place, str]]:
+def _quantities(tokens: Sequence[str]) -> Iterator[tuple[int, _Context, str]]:
     """Where a figure stands before a word, with that word."""
     first = last = ""
     for at, token in enumerate(tokens[:-1]):

@@ -9,7 +9,7 @@ from rlm_tools.sql.syntax import QueryClauses, Select, Token, Tokens, split, tex
 from rlm_tools.sql.tracing import clauses_after_from, merges_rows
 
 _ROWS_BEYOND = 50
-Row = tuple[Any, ...]
+ResultRow = tuple[Any, ...]
 
 
 class Ranking(NamedTuple):
@@ -43,7 +43,7 @@ class Ranking(NamedTuple):
         source = text_of(select.clauses["from"]) + clauses_after_from(select)
         return f"SELECT {columns} FROM {source} ORDER BY {text_of(query.order)} LIMIT {self.limit}"
 
-    def check(self, shown: Sequence[Row], keys: Sequence[Row]) -> None:
+    def check(self, shown: Sequence[ResultRow], keys: Sequence[ResultRow]) -> None:
         """`shown` has each row's selected columns and `keys` its ORDER BY values, up to `limit` rows."""
         inside = range(len(keys))[self.kept]
         if not inside:
@@ -54,7 +54,7 @@ class Ranking(NamedTuple):
         elif tie := self._cut_tie(inside[0], shown, keys) or self._cut_tie(inside[-1], shown, keys):
             warn(tie, CutTie)
 
-    def _cut_tie(self, edge: int, shown: Sequence[Row], keys: Sequence[Row]) -> str | None:
+    def _cut_tie(self, edge: int, shown: Sequence[ResultRow], keys: Sequence[ResultRow]) -> str | None:
         """What to say if a row that ties with row `edge` is cut off, and the tied rows are not all alike."""
         tied = [row for row, key in enumerate(keys) if caseless(key) == caseless(keys[edge])]
         cut = [shown[row] for row in tied if not self.kept.start <= row < self.kept.stop]
@@ -76,11 +76,11 @@ def _bounds(limit: Tokens) -> tuple[int, int] | None:
     return None
 
 
-def caseless(row: Row) -> Row:
+def caseless(row: ResultRow) -> ResultRow:
     return tuple(value.casefold() if isinstance(value, str) else value for value in row)
 
 
-def _listed(row: Row) -> str:
+def _listed(row: ResultRow) -> str:
     return ", ".join(str(value)[:40] for value in row[:3])
 
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from rlm_tools.results.tool_warnings import advise, warn
-from rlm_tools.sql.ranks import Ranking, Row, as_ranked, caseless
+from rlm_tools.sql.ranks import Ranking, ResultRow, as_ranked, caseless
 from rlm_tools.sql.rewriting import with_real_division
 from rlm_tools.sql.syntax import QueryClauses, Tokens, all_tokens, text_of, tokenize
 from rlm_tools.sql.tracing import BEHIND, CannotDerive, Scope, Tracer, merges_rows
@@ -20,7 +20,7 @@ class Outcome(NamedTuple):
     """`behind` has each row's trace (see `tracing`), if known. `shared` has the traces of subqueries."""
 
     names: list[str]
-    rows: list[Row]
+    rows: list[ResultRow]
     behind: list[str] | None = None
     shared: Sequence[str] = ()
 
@@ -58,12 +58,12 @@ def rows_passing(
         return None
 
 
-def _execute(db: sqlite3.Connection, text: str) -> tuple[list[str], list[Row]]:
+def _execute(db: sqlite3.Connection, text: str) -> tuple[list[str], list[ResultRow]]:
     cursor = db.execute(text)
     return [entry[0] for entry in cursor.description], cursor.fetchall()
 
 
-def _attempt(db: sqlite3.Connection, text: str) -> tuple[list[str], list[Row]]:
+def _attempt(db: sqlite3.Connection, text: str) -> tuple[list[str], list[ResultRow]]:
     try:
         return _execute(db, text)
     except sqlite3.Error as error:
@@ -76,7 +76,7 @@ def _traced(db: sqlite3.Connection, tracer: Tracer, query: QueryClauses, scope: 
     return _split_off_trace(*_attempt(db, tracer.outermost(query, scope)))
 
 
-def _split_off_trace(names: list[str], rows: list[Row]) -> Outcome:
+def _split_off_trace(names: list[str], rows: list[ResultRow]) -> Outcome:
     """Separate a query's own columns from its trace. `*` may have brought in a subquery's trace too."""
     last = max(at for at, name in enumerate(names) if name.startswith(BEHIND))
     own = [at for at in range(last) if not names[at].startswith(BEHIND)]
@@ -103,7 +103,7 @@ def _run_with_trace(db: sqlite3.Connection, query: QueryClauses, tracer: Tracer)
 
 
 def _trace_separately(
-    db: sqlite3.Connection, query: QueryClauses, tracer: Tracer, rows: list[Row]
+    db: sqlite3.Connection, query: QueryClauses, tracer: Tracer, rows: list[ResultRow]
 ) -> list[str] | None:
     """The traces of `rows`, from a second, traced run. None unless that run gives each of these rows."""
     try:
@@ -112,7 +112,7 @@ def _trace_separately(
         return None
     if traced.rows == rows:
         return traced.behind
-    by_value: defaultdict[Row, list[str]] = defaultdict(list)
+    by_value: defaultdict[ResultRow, list[str]] = defaultdict(list)
     for row, behind in zip(traced.rows, traced.behind or (), strict=True):
         by_value[caseless(row)].append(behind)
     if all(caseless(row) in by_value for row in rows):
@@ -131,7 +131,7 @@ def _check_ranking(db: sqlite3.Connection, query: QueryClauses, scope: Scope) ->
         ranking.check([row[:-terms] for row in rows], [row[-terms:] for row in rows])
 
 
-def _check_division(db: sqlite3.Connection, tokens: Tokens, rows: list[Row]) -> None:
+def _check_division(db: sqlite3.Connection, tokens: Tokens, rows: list[ResultRow]) -> None:
     if not any(token.text == "/" for token in all_tokens(tokens)):
         return
     with suppress(CannotDerive):

@@ -84,6 +84,9 @@ class Catalog(TableList):
             self._found[index] = self._with_cache_and_progress(stores, index)
         return self._found[index]
 
+    def _by_source(self) -> list[list[Store]]:
+        return [self.of(index) for index in range(len(self._corpus.sources))]
+
     def _read(self, index: int) -> list[Store]:
         stores = []
         try:
@@ -125,7 +128,7 @@ class Catalog(TableList):
 
     @cached_property
     def all(self) -> list[Store]:
-        return [store for index in range(len(self._corpus.sources)) for store in self.of(index)] + self.joined
+        return [store for tables in self._by_source() for store in tables] + self.joined
 
     @cached_property
     def joined(self) -> list[Store]:
@@ -138,7 +141,7 @@ class Catalog(TableList):
 
     def _joinable(self) -> list[Store]:
         """The tables that may be joined with those of other files."""
-        found = [self.of(index) for index in range(len(self._corpus.sources))]
+        found = self._by_source()
         lone = [tables[0] for tables in found if len(tables) == 1]
         stores = []
         for source, tables in zip(self._corpus.sources, found, strict=True):
@@ -162,6 +165,5 @@ class Catalog(TableList):
                     yield sheets
 
     def problems(self) -> list[str]:
-        for index in range(len(self._corpus.sources)):
-            self.of(index)
+        self._by_source()
         return self._problems

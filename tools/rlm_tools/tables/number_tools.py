@@ -34,26 +34,28 @@ class NumberTools:
 
     def numbers(self, x: object, after: str | None = None) -> list[float]:
         """All numbers in a text, a hit or many, such as $1,250, (40), 2.5M or 12%. Not ids or dates."""
-        found = [(piece, each) for piece, figures in self._figures(x, after) for each in figures]
-        return self._values("numbers", "read", found)
+        return self._values("numbers", self._every_figure(x, after))
 
     def money(self, x: object, after: str | None = None) -> list[float]:
         """Like `numbers`, but only amounts with a currency."""
-        found = [
-            (piece, each) for piece, figures in self._figures(x, after) for each in figures if each.currency
-        ]
-        return self._values("money", "read", found)
+        amounts = [(piece, each) for piece, each in self._every_figure(x, after) if each.currency]
+        return self._values("money", amounts)
 
     def number(self, x: object, after: str | None = None) -> float:
         """The one number in `x`, or the one that follows the label `after`."""
         found = self._one_a_line(x, after)
         if len({figure.value for _, figure in found}) > 1:
             warn(f"{len(found)} lines hold a number, and the first was taken: {clip(found[0][0].text)!r}")
-        return self._values("number", "read", found[:1])[0]
+        return self._values("number", found[:1])[0]
 
     def total(self, x: object, after: str | None = None) -> float:
         """The exact sum of one number a line: the only one, or the one that follows the label `after`."""
-        return exact_sum(self._values("total", "summed", self._one_a_line(x, after)))
+        found = self._one_a_line(x, after)
+        self._record_figures("total", "summed", found)
+        values, _, notes = on_one_scale([figure for _, figure in found])
+        for note in notes:
+            warn(note)
+        return exact_sum(values)
 
     def dates(self, x: object) -> list[date]:
         """All dates and times in a text, a hit or a list of them, in any common spelling."""
@@ -109,6 +111,9 @@ class NumberTools:
             found.append((piece, figures))
         return found
 
+    def _every_figure(self, x: object, after: str | None) -> list[tuple[_InputLine, FoundNumber]]:
+        return [(piece, each) for piece, figures in self._figures(x, after) for each in figures]
+
     def _one_a_line(self, x: object, after: str | None) -> list[tuple[_InputLine, FoundNumber]]:
         lines = self._figures(x, after)
         which = f"number after {after!r}" if after else "number"
@@ -123,18 +128,15 @@ class NumberTools:
         _warn_of_uneven_lines(lines, which, is_labelled=bool(after))
         return found
 
-    def _values(self, tool: str, verb: str, found: list[tuple[_InputLine, FoundNumber]]) -> list[float]:
-        figures = [figure for _, figure in found]
+    def _values(self, tool: str, found: list[tuple[_InputLine, FoundNumber]]) -> list[float]:
+        self._record_figures(tool, "read", found)
+        for doubt in [figure.doubt for _, figure in found if figure.doubt][:3]:
+            warn(doubt)
+        return [figure.value for _, figure in found]
+
+    def _record_figures(self, tool: str, verb: str, found: list[tuple[_InputLine, FoundNumber]]) -> None:
         noun = "number" if len(found) == 1 else "numbers"
         self._record_use(tool, f"{verb} {len(found)} {noun}", [piece for piece, _ in found])
-        if tool == "total":
-            values, _, notes = on_one_scale(figures)
-        else:
-            values = [each.value for each in figures]
-            notes = [each.doubt for each in figures if each.doubt][:3]
-        for note in notes:
-            warn(note)
-        return values
 
     def _record_use(self, tool: str, summary: str, pieces: list[_InputLine]) -> None:
         """Plain text may come from anywhere, so only hits and rows count as read from the files."""

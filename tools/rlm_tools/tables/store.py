@@ -83,7 +83,7 @@ class Store(ABC):
 
     def row_groups(self, keys: Sequence[str], summed: Sequence[str]) -> RowGroups | None:
         """For a large table: a row for each combination of `keys`, with sums. None if that gains nothing."""
-        from rlm_tools.tables.bulk.preaggregation import group_rows  # numpy is slow to import.
+        from rlm_tools.tables.bulk.row_groups import group_rows  # numpy is slow to import.
 
         return group_rows(self, keys, summed)
 

@@ -80,18 +80,19 @@ class TextTools:
             within, context = context, 0
         pattern, within = text_last(pattern, within)
         compiled = as_pattern(pattern, ignore_case, literal)
-        index = self._sources(source)
-        scope = self._scope(within, index)
-        found = self._matching(compiled, index, scope)
+        sources = self._sources(source)
+        scope = self._scope(within, sources)
+        found = self._matching(compiled, sources, scope)
         if not literal:
-            self._explain(compiled, index, scope, len(found))
+            self._explain(compiled, sources, scope, len(found))
         elif not found:
             advise(f"No line holds {pattern!r}.{self._vocabulary.advice(str(pattern))}")
         if invert:
-            everything = chain.from_iterable(self._spans(index, None)) if scope is None else scope
+            everything = chain.from_iterable(self._spans(sources, None)) if scope is None else scope
             found = array("q", filterfalse(set(found).__contains__, everything))
         shown = clip(pattern if isinstance(pattern, str) else compiled.pattern)
-        summary = f'lines {"not matching" if invert else "matching"} "{shown}"{self._in_files(source, index)}'
+        verb = "not matching" if invert else "matching"
+        summary = f'lines {verb} "{shown}"{self._in_files(source, sources)}'
         self._record(ToolUse.of("grep", summary, found, narrows=scope is not None))
         return Hits(self._corpus, self._outline, compiled, found, as_whole(context, "context", 0))
 
@@ -103,13 +104,13 @@ class TextTools:
         if isinstance(phrase, Hits) and within is None:
             return len(phrase)
         phrase = text_argument(phrase, 'count("two words"). For the length of a list, use len()')
-        index = self._sources(source)
-        scope = self._scope(within, index)
-        total, lines = count_phrase(self._corpus, phrase, self._spans(index, scope), whole_words)
+        sources = self._sources(source)
+        scope = self._scope(within, sources)
+        total, lines = count_phrase(self._corpus, phrase, self._spans(sources, scope), whole_words)
         if not total:
             hint = " count takes plain text; for a pattern use grep." if _SPECIAL.search(phrase) else ""
             advise(f"{clip(phrase)!r} does not occur.{hint}{self._vocabulary.advice(phrase)}")
-        summary = f'occurrences of "{clip(phrase)}"{self._in_files(source, index)}'
+        summary = f'occurrences of "{clip(phrase)}"{self._in_files(source, sources)}'
         self._record(ToolUse.of("count", summary, lines, total, narrows=scope is not None))
         return total
 
@@ -118,10 +119,10 @@ class TextTools:
 
         A passage has .text, .line_num, .end_line, .source, .source_line and .section.
         """
-        query, index = text_argument(query, 'search("some keywords")'), self._sources(source)
+        query, sources = text_argument(query, 'search("some keywords")'), self._sources(source)
         limit = as_whole(limit, "limit", 1)
-        found, missing = self._ranker.best(query, limit, index)
-        if self._by_meaning and (ranked := self._by_meaning(query, index)):
+        found, missing = self._ranker.best(query, limit, sources)
+        if self._by_meaning and (ranked := self._by_meaning(query, sources)):
             first = [Passage.unpack(packed) for packed in ranked]
             places = {(passage.line_num, passage.text) for passage in first}
             found = [*first, *(each for each in found if (each.line_num, each.text) not in places)][:limit]
@@ -131,7 +132,7 @@ class TextTools:
         elif not found:
             advise("No passage matches. Give the distinctive words of what you are looking for.")
         lines = list(dict.fromkeys(n for passage in found for n in passage.line_nums))
-        summary = f'the passages about "{clip(query)}"{self._in_files(source, index)}'
+        summary = f'the passages about "{clip(query)}"{self._in_files(source, sources)}'
         self._record(ToolUse.of("search", summary, lines))
         return Passages(found)
 
@@ -187,8 +188,8 @@ class TextTools:
 
         Each has .title, .level, .kind, .number, .line_num, .source, .source_line, .text and .count(phrase).
         """
-        index = self._sources(source)
-        chosen = range(len(self._corpus.sources)) if index is None else index
+        sources = self._sources(source)
+        chosen = range(len(self._corpus.sources)) if sources is None else sources
         sections = [section for at in chosen for section in self._outline.of(at)]
         for each in (self._corpus.sources[at] for at in chosen):
             if language_of(each) and len(each.data) > MAX_PARSED_BYTES:
@@ -196,15 +197,15 @@ class TextTools:
         if not sections:
             advise("No headings were found. chunks() cuts any text into parts.")
         lines = [section.line_num for section in sections]
-        self._record(ToolUse.of("outline", f"the headings{self._in_files(source, index)}", lines))
+        self._record(ToolUse.of("outline", f"the headings{self._in_files(source, sources)}", lines))
         return sections
 
     def chunks(self, size: int = 4000, within: object = None, *, source: str | None = None) -> list[Passage]:
         """All the text in parts of at most `size` characters, cut between paragraphs, sentences or rows."""
         if not isinstance(size, int | float) and not str(size).isdecimal():
             size, within = 4000 if within is None else as_whole(within, "size"), size
-        size, index = as_whole(size, "size", 50), self._sources(source)
-        spans = self._spans(index, self._scope(within, index))
+        size, sources = as_whole(size, "size", 50), self._sources(source)
+        spans = self._spans(sources, self._scope(within, sources))
         found = [p for span in spans for p in passages(self._corpus, self._outline, span, size, True)]
         self._record(ToolUse.of("chunks", f"the text in {len(found)} parts", [p.line_num for p in found]))
         return Passages(found)
@@ -241,25 +242,25 @@ class TextTools:
         texts = [text_argument(each, 'source="app.log", "*.py" or "src/"') for each in names]
         return sorted({index for text in texts for index in self._corpus.indexes_of(text)})
 
-    def _in_files(self, given: object, source: Sources) -> str:
-        if source is None:
+    def _in_files(self, given: object, sources: Sources) -> str:
+        if sources is None:
             return ""
-        if len(source) == 1:
-            return f" in {self._corpus.sources[source[0]].name}"
-        return f" in the {len(source):,} files of {clip(str(given), width=60)}"
+        if len(sources) == 1:
+            return f" in {self._corpus.sources[sources[0]].name}"
+        return f" in the {len(sources):,} files of {clip(str(given), width=60)}"
 
-    def _scope(self, within: object, source: Sources) -> Sequence[int] | None:
+    def _scope(self, within: object, sources: Sources) -> Sequence[int] | None:
         lines = as_lines(self._corpus, within)
-        if lines is None or source is None:
+        if lines is None or sources is None:
             return lines
-        chosen, total = set(source), self._corpus.line_count
+        chosen, total = set(sources), self._corpus.line_count
         return [n for n in lines if 1 <= n <= total and self._corpus.source_index(n) in chosen]
 
-    def _spans(self, source: Sources, scope: Iterable[int] | None) -> list[range]:
+    def _spans(self, sources: Sources, scope: Iterable[int] | None) -> list[range]:
         """Runs of consecutive lines, each within one source."""
         whole = [self._corpus.line_nums(index) for index in range(len(self._corpus.sources))]
         if scope is None:
-            return whole if source is None else [whole[index] for index in source]
+            return whole if sources is None else [whole[index] for index in sources]
         firsts = {span.start for span in whole}
         spans: list[range] = []
         for n in scope:
@@ -270,27 +271,27 @@ class TextTools:
         return spans
 
     def _matching(
-        self, pattern: regex.Pattern[str], source: Sources, scope: Sequence[int] | None
+        self, pattern: regex.Pattern[str], sources: Sources, scope: Sequence[int] | None
     ) -> Sequence[int]:
         if scope is None:
-            return matching_lines(self._corpus, pattern, source)
+            return matching_lines(self._corpus, pattern, sources)
         if isinstance(scope, range):
             return array("q", lines_one_by_one(self._corpus, pattern, scope.start, scope.stop - 1))
         return array("q", (n for n in scope if pattern.search(self._corpus.line(n))))
 
     def _explain(
-        self, pattern: regex.Pattern[str], source: Sources, scope: Sequence[int] | None, found: int
+        self, pattern: regex.Pattern[str], sources: Sources, scope: Sequence[int] | None, found: int
     ) -> None:
         """Warn where a pattern is unlikely to mean what its writer thought."""
         text, corpus = pattern.pattern, self._corpus
         if _may_be_plain_text(text, found):
-            as_typed = len(self._matching(as_pattern(text, True, literal=True), source, scope))
+            as_typed = len(self._matching(as_pattern(text, True, literal=True), sources, scope))
             if as_typed and as_typed != found:
                 warn(f"{text!r} was read as a regex. As plain text it is on {as_typed} lines.")
                 advise(f"For the {as_typed} lines with that text, add literal=True.")
                 return
         if not _SPECIAL.search(text) and len(text.split()) > 1 and corpus.size <= _WRAP_CHECK_BYTES:
-            wrapped = count_wrapped(corpus, text, self._spans(source, scope))
+            wrapped = count_wrapped(corpus, text, self._spans(sources, scope))
             if wrapped:
                 warn(f"{text!r} also runs over a line end {wrapped} times, and those were left out.")
                 advise("Only count() sees a phrase that runs over a line end.")

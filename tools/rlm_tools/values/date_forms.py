@@ -48,7 +48,7 @@ FORMS = (
     _apart(rf"(?<![^\[])(?P<month>[01]\d)[-./](?P<day>[0-3]\d) {_CLOCK}"),
     _apart(rf"{_MONTH}(?:,?\s+|-){_YEAR}"),
 )
-EPOCH = deferred_pattern(r"(?<![\w.-])(?:1\d|9)\d{8}(?:\d{3}){0,3}(?:\.\d+)?(?![\w-]|\.\d)")
+UNIX_TIME = deferred_pattern(r"(?<![\w.-])(?:1\d|9)\d{8}(?:\d{3}){0,3}(?:\.\d+)?(?![\w-]|\.\d)")
 # Too like other figures to be looked for in running text, but dates when they fill a cell.
 CELL_FORMS = tuple(
     deferred_pattern(form, re.IGNORECASE)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, date, datetime, timedelta, timezone
 from typing import Literal, NamedTuple
 
-from rlm_tools.values.date_forms import CELL_FORMS, EPOCH, FORMS, LOCAL_CELL_FORMS, LOCAL_FORMS
+from rlm_tools.values.date_forms import CELL_FORMS, FORMS, LOCAL_CELL_FORMS, LOCAL_FORMS, UNIX_TIME
 from rlm_tools.values.deferred import deferred_pattern
 from rlm_tools.values.locales import ENGLISH_MONTHS, ZONES, months_named, names_a_weekday
 
@@ -39,7 +39,7 @@ def find_dates(text: str, epochs: bool = False) -> list[FoundDate]:
             doubt = order_doubt if "a" in match.re.groupindex else year_doubt([value])
             found.append(FoundDate(value, *match.span(), doubt))
     if epochs:
-        stamps = ((from_epoch(float(match[0])), match) for match in EPOCH.finditer(text))
+        stamps = ((from_epoch(float(match[0])), match) for match in UNIX_TIME.finditer(text))
         found += [FoundDate(value, *match.span()) for value, match in stamps if value]
     return sorted(found, key=lambda item: item.start)
 

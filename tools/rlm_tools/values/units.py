@@ -80,7 +80,7 @@ def on_one_scale(
 
     `uses` says how often each figure occurs.
     """
-    notes = _first_doubt(found)
+    notes = [item.doubt for item in found if item.doubt][:1]
     values = [item.value for item in found]
     units = _count_units(found, uses or [1] * len(found))
     if not units:
@@ -99,13 +99,6 @@ def on_one_scale(
     if len({family[unit] for unit in units}) > 1:
         notes.append(f"the values mix {', '.join(units)}: all are given in {target}")
     return [scaled(item.value, family[item.unit or target], family[target]) for item in found], target, notes
-
-
-def _first_doubt(found: Sequence[FoundNumber]) -> list[str]:
-    for item in found:
-        if item.doubt:
-            return [item.doubt]
-    return []
 
 
 def _bare_as_bytes(found: Sequence[FoundNumber], units: Counter[str]) -> list[FoundNumber]:

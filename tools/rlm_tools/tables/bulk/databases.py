@@ -9,9 +9,9 @@ import pyarrow.compute as pc
 
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.documents.source import TypedTable
+from rlm_tools.tables.bulk.inference import read_large_column
 from rlm_tools.tables.bulk.numpy_arrays import as_array
 from rlm_tools.tables.bulk.pieces import coded_texts
-from rlm_tools.tables.bulk.shapes import read_large_column
 from rlm_tools.tables.column_types.inference import names_a_time
 from rlm_tools.tables.columns import Column, ColumnFormat, Note
 from rlm_tools.tables.readers.parsed import SAMPLE_ROWS, SMALL_BYTES

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from rlm_tools.logs.entries import LEVELS, LogFormat, Spans, is_stray_entry
 from rlm_tools.tables.bulk.arrays import group_codes, slices
-from rlm_tools.tables.bulk.shapes import ZERO_DIGITS
+from rlm_tools.tables.bulk.inference import ZERO_DIGITS
 
 # Ids in hexadecimal would make every line a form of its own.
 _ZERO_HEX = bytes.maketrans(b"123456789abcdef", b"0" * 15)
@@ -20,8 +20,8 @@ _CONTINUES, STRAY = -1, -2
 class LineForms:
     """The places of the fields in each form of line, in bytes. A form is known by its number."""
 
-    def __init__(self, form: LogFormat) -> None:
-        self._form = form
+    def __init__(self, log_format: LogFormat) -> None:
+        self._log_format = log_format
         self._numbers: dict[tuple[tuple[str, int, int], ...], int] = {}
         self._known: dict[tuple[int, bytes], tuple[int, int]] = {}
         self._widths: list[int] = []
@@ -71,11 +71,13 @@ class LineForms:
     def _parse(self, raw: bytes) -> tuple[int, int]:
         """The number of a line's form, and how many of its bytes decide that."""
         line = raw.decode()
-        if not (spans := self._form.locate(line)):
+        if not (spans := self._log_format.locate(line)):
             return STRAY if is_stray_entry(line) else _CONTINUES, 0
         start, end = spans["message"]
         reach = max(start, *(stop for name, (_, stop) in spans.items() if name != "message"), 0) + 1
-        if self._form.style != "plain" or "time" not in spans:  # the next word could have been a component
+        if (
+            self._log_format.style != "plain" or "time" not in spans
+        ):  # the next word could have been a component
             reach = max(reach, start + len(line[start:].partition(" ")[0]) + 4)
         if end < len(line) or line.startswith("{"):
             reach = len(line) + 1

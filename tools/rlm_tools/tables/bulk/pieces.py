@@ -14,8 +14,8 @@ import pyarrow.compute as pc
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.logs.entries import UNSEEN
 from rlm_tools.tables.bulk.arrays import CompressedTexts, as_texts, buffers_of, has_invisible
+from rlm_tools.tables.bulk.inference import read_large_column
 from rlm_tools.tables.bulk.numpy_arrays import as_array
-from rlm_tools.tables.bulk.shapes import read_large_column
 from rlm_tools.tables.columns import Column, ColumnFormat
 from rlm_tools.tables.readers.cells import PackedCells, ReadPass, Record
 from rlm_tools.tables.vectors import Coded

@@ -12,8 +12,8 @@ from rlm_tools.results.tool_warnings import advise, warn
 from rlm_tools.tables.column_types.dates import numbers_as_dates
 from rlm_tools.tables.column_types.inference import numeric
 from rlm_tools.tables.columns import FRACTION, Column, is_missing
+from rlm_tools.tables.operations.date_conditions import date_comparison
 from rlm_tools.tables.operations.ordering import clock_kind, natural, text_key
-from rlm_tools.tables.operations.periods import date_comparison
 from rlm_tools.tables.vectors import unboxed
 from rlm_tools.values.cell_numbers import read_quantity
 from rlm_tools.values.clocks import read_clock
