@@ -39,7 +39,7 @@ def writing_request(
     prompt = render(
         f"modes/{template}",
         question=job.question,
-        schema=job.schema and json.dumps(job.schema),
+        schema=job.schema and json.dumps(job.schema, ensure_ascii=False),
         draft=head_and_tail(draft.text or "", room // 2) if draft else "",
         objections=head_and_tail(" ".join(objections), room),
         **values,

@@ -18,7 +18,7 @@ _SHEET_STYLES = {
     "date": {"num_format": "yyyy-mm-dd"},
     "datetime": {"num_format": "yyyy-mm-dd hh:mm:ss"},
 }
-_FORMULA = re.compile(r"\s*[=+@-]|[\t\r]")
+_FORMULA = re.compile(r"\s*[-=+@＝＋－＠]|[\t\r]")
 _PLAIN_FIGURE = re.compile(r"[-+]?[\d.,]*")
 _DATE = re.compile(r"(?:19[1-9]|2\d\d)\d-\d\d-\d\d(?: \d\d:\d\d:\d\d)?")
 

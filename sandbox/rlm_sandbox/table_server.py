@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 _SECONDS_BETWEEN_REPORTS = 3
 # For copying rows into SQLite, which the worker has to do itself.
 _SECONDS_A_COPIED_ROW = 4e-6
-# Of these there is no end: columns that do not exist, and ways to fold a table.
+# Of these there is no end: columns that do not exist, and ways to group a table.
 _FREE_OPEN_REQUESTS = 10
 
 
@@ -69,7 +69,7 @@ class TableServer:
             error = f"the table cannot be read: {failure}"
         except MemoryError:
             error = "there is not enough memory to read the table"
-        key = () if error or value is False or wanted == "folds" else (wanted, table, name)
+        key = () if error or value is False or wanted == "row_groups" else (wanted, table, name)
         self._asked[key] += 1
         if self._asked[key] > (1 if key else _FREE_OPEN_REQUESTS):
             return Served(value, error, began - time.monotonic())

@@ -41,6 +41,11 @@ def test_csv_keeps_a_formula_as_text_and_a_negative_number_as_a_number():
         assert list(csv.reader(file)) == [["item", "cost"], ["'=1+1", "-2"], [ITEMS[1], "3.5"], ["Köln", "8"]]
 
 
+def test_csv_keeps_a_formula_with_a_full_width_sign_as_text():
+    Path("shop.csv").write_text("item,cost\n＝1+1,2\n", encoding="utf-8")
+    assert "'＝1+1,2" in written(ROWS, "a.csv").read_text(encoding="utf-8-sig")
+
+
 def test_a_workbook_has_typed_cells_and_no_formula():
     sheet = CalamineWorkbook.from_path(written(ROWS, "a.xlsx")).get_sheet_by_index(0)
     assert sheet.to_python() == [["item", "cost"], ["=1+1", -2], [ITEMS[1], 3.5], ["Köln", 8]]

@@ -1,5 +1,6 @@
 """Large tables: pre-aggregated for a query, and read by the host for a sandbox."""
 
+import json
 import warnings
 from random import Random
 
@@ -94,6 +95,13 @@ def test_reading_shows_progress_and_is_not_charged_to_the_cell(monkeypatch):
         cell = sandbox.run('FINAL([table().max("n"), sql("select count(*) from t where n > 0")[0][0]])')
         assert (cell.value, reports[0]) == ([3, 800], "Reading the rows of orders.csv: 100%")
         assert "TimeoutError" in sandbox.run("for row in table(): print(row)").error
+
+
+def test_a_cell_is_charged_for_endless_new_groupings():
+    server = table_server.TableServer(CORPUS, None)
+    groupings = [json.dumps([["city"] * times, []]) for times in range(1, 13)]
+    served = [server.serve({"wanted": "row_groups", "table": 0, "name": one, "row": 0}) for one in groupings]
+    assert [(one.error, one.seconds < 0) for one in served] == [(None, False)] * 10 + [(None, True)] * 2
 
 
 def test_rows_are_json_and_their_store_is_out_of_reach():

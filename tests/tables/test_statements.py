@@ -186,3 +186,10 @@ def test_a_record_that_only_lacks_its_figures_gets_no_note(tools, row):
 def test_totals_above_the_header_are_no_header(tools):
     table = tools(a_csv="\n".join(["Total,,73,610.5", *STOCK])).table()
     assert (table.columns, table.sum("Units")) == (STOCK[0].split(","), 73)
+
+
+def test_a_filter_passes_over_a_stray_row_in_joined_files_too(tools):
+    text = "\n".join([*STOCK[:3], "Furniture,,,", *STOCK[3:]])
+    both = tools(jan_csv=text, feb_csv=text.replace("Desk", "Sofa")).table()
+    assert "are counted" in heard(both.count)
+    assert "are counted" not in heard(lambda: both.where("Region", "North").count())

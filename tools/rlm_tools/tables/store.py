@@ -278,8 +278,10 @@ class Joined(Store):
         return any(part.has_unlisted(name) for part in self.parts)
 
     def notes(self) -> list[Note]:
-        of_parts = [f"{part.info.source}: {note.text}" for part in self.parts for note in part.notes()]
-        return list(map(Note, [*self.remarks, *of_parts]))
+        notes = list(map(Note, self.remarks))
+        for part in self.parts:
+            notes += [note._replace(text=f"{part.info.source}: {note.text}") for note in part.notes()]
+        return notes
 
 
 def _as_spelled_in(names: Sequence[str], name: str) -> str:
