@@ -82,9 +82,8 @@ def _judge_code(job: Job, draft: Draft, first_cell: int) -> Judgement:
 
 def _judge_value(job: Job, draft: Draft, flow: Flow) -> Judgement:
     """Look up all that was typed on the way to the value, and see that some path leads to the files."""
-    origin, value = flow.answer, draft.value
-    if origin.guessed or not (origin.sites or origin.typed):
-        origin = _as_typed(value)
+    origin, value = _origin_of_answer(flow, draft.value), draft.value
+    # A value that code computed from the files alone has nothing to look up.
     seen = outputs.seen_in(job, flow) if origin.typed or not origin.sites else Seen(job.corpus, "")
     grounding = Grounding(seen, origin, value)
     operands = Operands(seen, origin, grounding.supports)
@@ -106,6 +105,14 @@ def _judge_value(job: Job, draft: Draft, flow: Flow) -> Judgement:
     findings += _caveats(job, flow, behind, value)
     proof = prove_code(job, flow, origin, supports, value)._replace(statements=grounding.statements)
     return Judgement(findings, proof, answer_text(grounding.marked(value)))
+
+
+def _origin_of_answer(flow: Flow, value: JsonValue) -> Origin:
+    """A value whose path is unknown is judged as if the model had typed it."""
+    origin = flow.answer
+    if origin.guessed or not (origin.sites or origin.typed):
+        return _as_typed(value)
+    return origin
 
 
 def _faults(findings: list[Finding], flow: Flow, has_sources: bool) -> list[Finding]:

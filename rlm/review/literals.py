@@ -14,10 +14,17 @@ class Literals:
     """The texts and numbers in the code that flowed into a value."""
 
     def __init__(self, origin: Origin) -> None:
-        texts = [one.value for one in origin.typed if isinstance(one.value, str) and not one.is_operand]
-        numbers = [one for one in origin.typed if not isinstance(one.value, str)]
-        self.operands = {float(one.value) for one in numbers if one.is_operand}
-        self._numbers = {abs(float(one.value)) for one in numbers if one.role == "value"}
+        texts: list[str] = []
+        self.operands: set[float] = set()
+        self._numbers: set[float] = set()
+        for one in origin.typed:
+            if isinstance(one.value, str):
+                if not one.is_operand:
+                    texts.append(one.value)
+            elif one.is_operand:
+                self.operands.add(float(one.value))
+            elif one.role == "value":
+                self._numbers.add(abs(float(one.value)))
         if origin.sites:  # The 1 of a count.
             self._numbers.discard(1)
         self._texts = [text.casefold() for text in texts]
