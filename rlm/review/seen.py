@@ -255,7 +255,7 @@ def header_line(corpus: Corpus, n: int) -> int | None:
         head = _head(corpus, n)
         rows = [row for row in _dialect(head).rows(head, first) if filled(row[1])]
         if rows and (header := find_header([cells for _, cells in rows])).end > header.top:
-            top = rows[header.end - header.descriptions - 1][0]
+            top, _ = max(rows[header.top : header.end - header.descriptions], key=lambda row: filled(row[1]))
     else:
         while top > first and corpus.line(top - 1).startswith("|"):
             top -= 1

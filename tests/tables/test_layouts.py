@@ -62,3 +62,32 @@ def test_a_layout_gives_its_names_and_records(tmp_path, case, saved):
     table = DataTools(load(tmp_path / name).corpus).table()
     named = [name for name in table.columns if not name.startswith("Column ")]
     assert (named, len(table)) == (case["names"].get(saved.__name__, case["names"]["as_csv"]), case["count"])
+
+
+@pytest.mark.parametrize(
+    ("rows", "names"),
+    [
+        ("<tr><th>Name<th>Qty<tr><th>Ann<th>3<tr><th>Bob<th>4", ["Name", "Qty"]),
+        ("<thead><tr><th><th>qty<tr><th>area<th></thead><tr><th>N<td>14<tr><th>S<td>30", ["area", "qty"]),
+        (
+            "<thead><tr><th><th colspan=2>qty<tr><th>month<th>1<th>2<tr><th>area<th><th></thead>"
+            "<tr><th>N<td>14<td>5<tr><th>S<td>30<td>6",
+            ["area", "qty 1", "qty 2"],
+        ),
+        (
+            "<tr><th colspan=2>Name<th colspan=2>Place"
+            "<tr><td>Ann<td>Lee<td>Leeds<td>UK<tr><td>Bob<td>Ray<td>Lyon<td>FR",
+            ["Name", "Name 2", "Place", "Place 2"],
+        ),
+    ],
+)
+@pytest.mark.filterwarnings("ignore")
+def test_marked_header_rows_take_in_no_record_and_leave_none_behind(tmp_path, rows, names):
+    (tmp_path / "a.html").write_text(f"<table>{rows}</table>")
+    table = DataTools(load(tmp_path / "a.html").corpus).table()
+    assert (table.columns, len(table)) == (names, 2)
+
+
+def test_a_first_record_of_words_under_an_empty_corner_is_kept_in_csv(tools):
+    table = tools(a_csv=",Basic,Pro\nSupport,Email,Phone\nUsers,5,50\nPrice,10,40\n").table()
+    assert (table.columns[1:], table["Column 1"]) == (["Basic", "Pro"], ["Support", "Users", "Price"])

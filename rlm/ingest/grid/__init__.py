@@ -6,11 +6,10 @@ from itertools import chain, compress
 from operator import attrgetter
 
 from rlm.ingest import limits
-from rlm.ingest.grid.rows import LAST, GridRow, has_figure, texts_of
+from rlm.ingest.grid.rows import LAST, GridRow, has_figure, is_figure, texts_of
 from rlm.ingest.grid.signs import with_signs_joined
 from rlm.ingest.markdown import Markdown, cell_text
 from rlm_tools.tables.headers import SEARCHED_ROWS, Header, Layout, find_header
-from rlm_tools.tables.headers.kinds import Rows, holds_no_words
 
 # A cell with more characters is no column's name.
 _NAME_CHARS = 150
@@ -77,6 +76,7 @@ def _columns(rows: Sequence[GridRow]) -> list[int]:
 
 def _header(rows: Sequence[GridRow], columns: list[int]) -> Header:
     table, marked, merged, plain = [], set(), set(), set()
+    are_marks_telling = not all(row.is_header for row in rows)
     for at, row in enumerate(rows):
         texts = [""] * len(columns)
         is_title = len(row.cells) == 1 and row.cells[0].first <= min(one.cells[0].first for one in rows[at:])
@@ -87,7 +87,7 @@ def _header(rows: Sequence[GridRow], columns: list[int]) -> Header:
             texts[first:end] = [cell.text] * (end - first)
             if end > first + 1:
                 merged.add(at)
-        if row.is_header and not is_title:
+        if row.is_header and are_marks_telling and (not is_title or at - 1 in marked):
             marked.add(at)
         elif row.is_header is False or any(len(text) > _NAME_CHARS for text in texts):
             plain.add(at)
@@ -99,14 +99,18 @@ def _moved_to_text_columns(
     names: list[str], lowest: GridRow, columns: list[int], body: Sequence[GridRow]
 ) -> list[str]:
     """A name that is merged over figures and one column of text, such as rank and town, is the latter's."""
-    sample: Rows = [_in_columns(row, columns) for row in body[:9]]
+    sample = [_in_columns(row, columns) for row in body[:9]]
     for cell in lowest.cells:
         spanned = range(bisect_left(columns, cell.first), bisect_right(columns, cell.last))
-        figures = [at for at in spanned if holds_no_words(sample, at)]
-        if len(figures) == len(spanned) - 1:
+        figures = [at for at in spanned if _are_figures([row[at] for row in sample])]
+        if len(figures) == len(spanned) - 1 and len({names[at] for at in spanned}) == 1:
             for at in figures:
                 names[at] = ""
     return names
+
+
+def _are_figures(texts: list[str]) -> bool:
+    return any(texts) and all(map(is_figure, filter(None, texts)))
 
 
 def _in_columns(row: GridRow, columns: list[int]) -> list[str]:

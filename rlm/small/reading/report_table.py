@@ -6,14 +6,15 @@ from typing import NamedTuple
 
 from rlm.small.matching import Question
 from rlm_tools.documents.corpus import Corpus
-from rlm_tools.tables.headers import SEARCHED_ROWS, find_header
-from rlm_tools.tables.headers.kinds import is_header
+from rlm_tools.tables.headers import SEARCHED_ROWS, Layout, find_header
+from rlm_tools.tables.headers.names import short_names
 from rlm_tools.text.sentences import split_sentences
 
 _CAPTION_CHARS = 160
 _COMPARED_ROWS = 400
 # Rows that share few words with the question may take this share of the room.
 _SPARE_SHARE = 0.7
+_AMOUNT = re.compile(r"-?\d{1,3}(,\d{3})+(\.\d+)?")
 _SCALE = re.compile(r"(?i)(?<!\d )\b(?:in ?)?(?:thousand|million|billion)s?\b|[$£€'’]000\b|[$£€] ?(?:m|bn)\b")
 
 
@@ -44,10 +45,8 @@ class ReportTable:
         lines = corpus.numbered(self.span.start, self.span.stop - 1)
         rows = [(n, _cells(line)) for n, line in lines if re.search(r"[^-|: ]", line)]
         top = [cells for _, cells in rows[:SEARCHED_ROWS] or [(n, [""])]]
-        header = find_header(top, at=0)
-        body_at = header.end if is_header(top[0], top[1:]) else 0
+        body_at, self._heads = _header(top)
         self._body, self.header_lines = rows[body_at:], [n for n, _ in rows[:body_at]]
-        self._heads = header.names[1:] if body_at else []
         remarks = _remarks(top[:body_at], self._heads)
         caption = _caption(corpus, self.span.start)
         self.title = " ".join(filter(None, [caption, *remarks]))
@@ -95,6 +94,19 @@ class ReportTable:
 def _relevance(row: ReportRow, question: Question) -> float:
     words = [*(group.label for group in row.groups), row.label, *(cell.text for cell in row.cells)]
     return len(question.shared(" ".join(words))) + question.fit(row.label)
+
+
+def _header(rows: Sequence[list[str]]) -> tuple[int, list[str]]:
+    """The number of its rows, and the head of each column after the labels."""
+    # Markdown has no table without a header, so a report may begin one with a record.
+    if any(map(_AMOUNT.fullmatch, rows[0][1:])):
+        return 0, []
+    end = find_header(rows, Layout(), at=0).end
+    width = max(map(len, rows[:end]))
+    levels = [[*row, *[""] * (width - len(row))] for row in rows[:end]]
+    # A row that says the same of all columns, such as their scale, is a remark.
+    heads = [row for row in levels if width < 3 or len(set(row[1:]) - {""}) > 1]
+    return end, short_names(heads)[1:] if heads else []
 
 
 def _remarks(header: Sequence[list[str]], heads: list[str]) -> list[str]:

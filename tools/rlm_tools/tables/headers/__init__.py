@@ -5,12 +5,13 @@ from collections.abc import Collection
 from itertools import count
 from typing import NamedTuple
 
-from rlm_tools.tables.headers.kinds import Rows, filled, heads_figures, is_header
+from rlm_tools.tables.headers.kinds import Row, Rows, filled, heads_figures, is_header
 from rlm_tools.tables.headers.levels import (
     MOST_LEVELS,
     count_descriptions,
     count_groups_above,
     count_levels,
+    fills_the_corner,
 )
 from rlm_tools.tables.headers.names import full_names, short_names
 from rlm_tools.tables.headers.pivots import find_label_names
@@ -55,7 +56,10 @@ def find_header(rows: Rows, layout: Layout | None = None, at: int | None = None)
     table = [[*map(str.strip, row), *[""] * (width - len(row))] for row in rows]
     margin = min((row.index(next(filter(None, row))) for row in table if filled(row) > 1), default=0)
     table = [_without_margin(row, margin) for row in table]
-    header = _header_of(table, layout, at, _usual_width(rows))
+    is_known = at is not None
+    if at is None:
+        at = min([first_row(table, _usual_width(rows)), *(layout.marked if layout else ())])
+    header = _header_of(table[: at + ROWS_COMPARED + MOST_LEVELS], at, layout, is_known)
     return header._replace(names=[*[""] * margin, *header.names])
 
 
@@ -71,34 +75,45 @@ def _without_margin(row: list[str], margin: int) -> list[str]:
     return [" ".join(row[: margin + 1]).strip(), *row[margin + 1 :]]
 
 
-def _header_of(rows: Rows, layout: Layout | None, known: int | None, usual_width: int) -> Header:
+def _header_of(rows: Rows, at: int, layout: Layout | None, is_known: bool) -> Header:
+    """The header that row `at` is part of, unless that row is a record."""
     marked, merged, plain = layout or Layout()
-    at = first_row(rows, usual_width) if known is None else known
-    at = min([at, *marked])
-    rows = rows[: at + ROWS_COMPARED + MOST_LEVELS]
     top = at - count_groups_above(rows, at, merged, takes_all=layout is not None)
-    if labels_at := find_label_names(rows[top:]):
-        return _pivot_header(rows, top, top + labels_at)
-    holds_names = heads_figures if at in plain else is_header
-    if known is None and at not in marked and not holds_names(rows[at], rows[at + 1 :]):
+    stated_end = next(n for n in count(at) if n not in marked)
+    if labels_at := find_label_names(rows[top:], stated_end - top):
+        return _pivot_header(rows, top, top + labels_at, layout)
+    if not (is_known or at in marked or _holds_names(rows[at], rows[at + 1 :], at in plain)):
         return Header([""] * len(rows[at]), at, at)
-    least = next(n for n in count(at + 1) if n not in marked) - top
     merged = {n - top for n in merged}
-    end = top + count_levels(rows[top:], least, merged)
+    end = top + count_levels(rows[top:], max(stated_end, at + 1) - top, merged)
     levels = rows[top:end]
     names = full_names(levels, merged) if layout else short_names(levels)
+    while layout and _joins_the_names(names, rows[end:]):
+        names, end = full_names([names, rows[end]], merged=[0]), end + 1
     descriptions = count_descriptions(names, rows[end:])
-    while layout and descriptions and not (names[0] and rows[end][0]):
-        names = full_names([names, rows[end]], merged=[0])
-        end, descriptions = end + 1, descriptions - 1
     notes = [_descriptions_note(rows[end : end + descriptions])] if descriptions else []
     return Header(names, top, end + descriptions, descriptions, _left_out(levels, names), tuple(notes))
 
 
-def _pivot_header(rows: Rows, top: int, labels_at: int) -> Header:
+def _holds_names(row: Row, below: Rows, is_plain: bool) -> bool:
+    # Names that are figures show only by the empty corner above the rows' labels.
+    if not row[0] and all(row[1:]) and below and all(other[0] for other in below):
+        return True
+    return heads_figures(row, below) if is_plain else is_header(row, below)
+
+
+def _joins_the_names(names: Row, rows: Rows) -> bool:
+    """Whether the first of `rows` holds units or a second line of the names."""
+    if len(rows) > 1 and fills_the_corner(names, rows[0], rows[1:]):
+        return True
+    return count_descriptions(names, rows) > 0 and not rows[0][0]
+
+
+def _pivot_header(rows: Rows, top: int, labels_at: int, layout: Layout | None) -> Header:
     labels = list(filter(None, rows[labels_at]))
     levels = [row[len(labels) - 1 :] for row in rows[top:labels_at]]
-    names = [*labels, *short_names(levels)[1:]]
+    _, *heads = full_names(levels) if layout else short_names(levels)
+    names = [*labels, *heads]
     notes = []
     # Under a row with a label, this could also be a record without values.
     if levels[-1][0]:

@@ -13,6 +13,8 @@ from rlm_tools.values.cell_numbers import read_number
 Row = Sequence[str]
 Rows = Sequence[Row]
 Kind = Literal["year", "number", "date", "text"]
+# It may have the mark of a footnote, or a word in brackets.
+_YEAR = re.compile(r"(?:19|20)\d\d(?: ?(?:[*†‡]+|\^\w+|[(\[]\w+[)\]]))?")
 _ADDRESS = re.compile(r"[^\s@]+@[^\s@]+|https?://\S+")
 
 
@@ -20,7 +22,7 @@ _ADDRESS = re.compile(r"[^\s@]+@[^\s@]+|https?://\S+")
 def cell_kind(cell: str) -> Kind:
     if not any(map(str.isnumeric, cell)):
         return "text"
-    if re.fullmatch(r"(19|20)\d\d", cell):
+    if _YEAR.fullmatch(cell):
         return "year"
     if re.fullmatch(r"\D+000s?\D*|000s", cell):  # the unit of a report, as in $000
         return "text"
@@ -67,8 +69,24 @@ def heads_figures(row: Row, below: Rows) -> bool:
 
 def is_header(row: Row, below: Rows) -> bool:
     """A record has a figure, a date or an address like those below it, and no word over figures."""
-    is_like_below = any(_is_like(cell.strip(), values_in_column(below, at)) for at, cell in enumerate(row))
-    return not is_like_below or _numbers_columns(row) or heads_figures(row, records_among(below))
+    if not below:
+        return are_words(row) or _numbers_columns(row)
+    return (
+        not is_like_those_below(row, below)
+        or _numbers_columns(row)
+        or heads_figures(row, records_among(below))
+    )
+
+
+def is_like_those_below(row: Row, below: Rows) -> bool:
+    return any(_is_like(cell.strip(), values_in_column(below, at)) for at, cell in enumerate(row))
+
+
+def comes_again(row: Row, below: Rows) -> bool:
+    """Whether a word after its label is among the values below, as "yes" or the "vs" between teams is."""
+    # A header may be repeated whole.
+    values = {cell for other in below if other != row for cell in other[1:]}
+    return any(cell and cell in values and cell_kind(cell) == "text" for cell in row[1:])
 
 
 def records_among(rows: Rows) -> Rows:
@@ -82,8 +100,9 @@ def _is_like(cell: str, column: Sequence[str]) -> bool:
         return bool(column) and all(map(_ADDRESS.fullmatch, [cell, *column]))
     # "5 km" may be the name of a column of plain figures.
     has_unit = kind == "number" and _has_letters(cell)
-    alike = (cell_kind(other) != "text" and (_has_letters(other) or not has_unit) for other in column)
-    return not column or any(alike)
+    if kind == "number" and not column:
+        return not has_unit
+    return any(cell_kind(other) != "text" and (_has_letters(other) or not has_unit) for other in column)
 
 
 def _has_letters(cell: str) -> bool:
@@ -96,5 +115,5 @@ def _numbers_columns(row: Row) -> bool:
         return False
     steps = {int(later) - int(earlier) for earlier, later in pairwise(row[1:])}
     if cell_kind(row[1].strip()) == "year":
-        return steps in ({1}, {-1})
+        return len(steps) == 1 and steps != {0}
     return steps == {1} and int(row[1]) in (0, 1) and len(row) > 4

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from itertools import dropwhile
 
 from rlm_tools.tables.columns import is_missing
 from rlm_tools.tables.headers.kinds import (
@@ -9,6 +10,7 @@ from rlm_tools.tables.headers.kinds import (
     Rows,
     are_words,
     cell_kind,
+    comes_again,
     filled,
     has_number,
     heads_figures,
@@ -36,24 +38,37 @@ def count_levels(rows: Rows, least: int, merged: Collection[int]) -> int:
 
 def _is_level(levels: Rows, row: Row, body: Rows, is_under_merged: bool) -> bool:
     """Whether `row` is no record, and gives a name to columns that lack one of their own."""
-    label, names = row[0], list(filter(None, row[1:]))
-    if not names or cell_kind(label) != "text" or has_number(row) or any(map(is_missing, names)):
+    if not (_may_be_names(row, body) and _lacks_names(levels, body)):
         return False
-    records = records_among(body)
-    heads = set(heads_of_figures(row, records))
-    if not _lacks_names(levels, body):
-        # A name in two lines, of which the first leaves the corner empty.
-        return bool(label) and not levels[-1][0] and _heads_all(row, heads, records) and are_unique(names)
-    has_label = bool(label) and not _continues_a_name(levels[-1][:1], row, body)
-    if repeats_in_each_group(names, levels[-1][1:]) or (is_under_merged and _divides(levels[-1], row, body)):
+    above, names = levels[-1], list(filter(None, row[1:]))
+    if repeats_in_each_group(names, above[1:]) or (is_under_merged and _divides(above, row, body)):
         return True
-    if _continues_a_name(levels[-1], row, body) and _tells_apart(levels, row):
+    heads = set(heads_of_figures(row, records_among(body)))
+    has_label = row[0] not in ("", above[0])
+    if _continues_a_name(above, row) and _tells_apart(levels, row):
         return not has_label or bool(heads)
     if not has_label:
         return all(map(_begins_with_year, names)) or len(heads) >= min(2, len(names))
     # One word above figures may be a record's, such as "free" among prices. So it takes two.
-    is_under_caption = not levels[-1][0] and not all(levels[-1][1:]) and any(levels[-1])
-    return _heads_all(row, heads, records) and (0 in heads or is_under_caption)
+    return len(heads) > 1 and _heads_all(row, body) and (0 in heads or _is_caption(above))
+
+
+def _may_be_names(row: Row, body: Rows) -> bool:
+    names = list(filter(None, row[1:]))
+    if not names or cell_kind(row[0]) != "text" or has_number(row) or any(map(is_missing, names)):
+        return False
+    return not comes_again(row, list(dropwhile(lambda other: not other[0], body)))
+
+
+def _is_caption(row: Row) -> bool:
+    if row[0]:
+        return 2 * filled(row) <= len(row)
+    return any(row) and not all(row[1:])
+
+
+def fills_the_corner(names: Row, row: Row, body: Rows) -> bool:
+    """Whether `row` may be a second line of the names, or their units, with the name of the labels too."""
+    return bool(row[0]) and not names[0] and _may_be_names(row, body) and _heads_all(row, body)
 
 
 def _lacks_names(levels: Rows, body: Rows) -> bool:
@@ -63,18 +78,20 @@ def _lacks_names(levels: Rows, body: Rows) -> bool:
     return not are_unique(used)
 
 
-def _heads_all(row: Row, heads: set[int], records: Rows) -> bool:
-    return len(heads) > 1 and all(at in heads for at in range(len(row)) if holds_no_words(records, at))
+def _heads_all(row: Row, body: Rows) -> bool:
+    """Whether it has a word over each column of figures, and there is such a column."""
+    records = records_among(body)
+    figures = [at for at in range(len(row)) if holds_no_words(records, at)]
+    return bool(figures) and figures == list(heads_of_figures(row, records))
 
 
 def _tells_apart(levels: Rows, row: Row) -> bool:
     return len(set(short_names([*levels, row]))) > len(set(short_names(levels)))
 
 
-def _continues_a_name(above: Row, row: Row, body: Rows) -> bool:
-    """Whether a name stands in both rows, as a merged cell leaves it. A "vs" between teams goes on below."""
-    both = [at for at, name in enumerate(above) if name and name == row[at]]
-    return bool(both) and not any(other[at] == row[at] for other in body for at in both)
+def _continues_a_name(above: Row, row: Row) -> bool:
+    """Whether a name stands in both rows, as a merged cell leaves it."""
+    return any(name and name == lower for name, lower in zip(above, row, strict=True))
 
 
 def _divides(above: Row, row: Row, body: Rows) -> bool:
@@ -84,8 +101,9 @@ def _divides(above: Row, row: Row, body: Rows) -> bool:
     has_own_label = bool(row[0] and above[0]) and row[0] != above[0]
     if not divided or not has_own_label:
         return bool(divided)
-    are_all_groups = all(above.count(name) > 1 for name in above)
-    return are_all_groups or any(at in divided for at in heads_of_figures(row, body))
+    # As "Name" does under both "Child" and "Guardian".
+    needs_groups = _has_repeats(row) and all(above.count(name) > 1 for name in above)
+    return needs_groups or any(at in divided for at in heads_of_figures(row, body))
 
 
 def _begins_with_year(cell: str) -> bool:
@@ -128,6 +146,10 @@ def _may_be_groups(row: Row) -> bool:
 
 def count_descriptions(names: Row, rows: Rows) -> int:
     """How many of the first rows under a header hold units or the like, and are not records."""
+    if len(rows) > 2 and _may_be_names(rows[0], rows[1:]):
+        is_unit = _is_unit_of_periods(names, rows[0]) and _heads_all(rows[0], rows[1:])
+        if is_unit or _are_years_of_columns(rows):
+            return 1
     count = next((at for at, row in enumerate(rows) if {"number", "year"} & set(map(cell_kind, row))), 0)
     below = rows[count:]
     if len(below) < 2:
@@ -138,8 +160,6 @@ def count_descriptions(names: Row, rows: Rows) -> int:
         count -= 1
     if not 0 < count <= _MOST_DESCRIPTIONS:
         return 0
-    if count == 1 and _is_unit_of_periods(names, rows[0]):
-        return 1
     if not _are_header_labels([row[0] for row in rows[:count]], below[0][0], is_series):
         return 0
     # The first column is no evidence: ranks may run Gold, Silver, Bronze, 4.
@@ -149,7 +169,14 @@ def count_descriptions(names: Row, rows: Rows) -> int:
 def _is_unit_of_periods(names: Row, row: Row) -> bool:
     """As "Item, EUR, EUR" is under years that leave the corner empty."""
     are_periods = all(cell_kind(name) in ("year", "date") for name in names[1:])
-    return not names[0] and are_periods and len(set(row[1:])) == 1 < len(row[1:]) and not is_missing(row[1])
+    return not names[0] and are_periods and are_words(row) and len(set(row[1:])) == 1 < len(row[1:])
+
+
+def _are_years_of_columns(rows: Rows) -> bool:
+    """Whether the first row has only years, and no label, above labelled figures."""
+    (label, *cells), *records = rows
+    are_years = len(cells) > 1 and all(cell_kind(cell) == "year" for cell in cells)
+    return are_years and not label and bool(records[0][0]) and heads_figures(rows[0], records)
 
 
 def _are_header_labels(labels: Row, record_label: str, is_series: bool) -> bool:
