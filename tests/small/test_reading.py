@@ -64,6 +64,16 @@ def test_the_sandbox_calculates_with_cited_cells_and_keeps_sign_and_scale(sessio
     assert "in thousands" in result.method
 
 
+@pytest.mark.parametrize("heading", ["| Income | (In thousands) | |", "| (In thousands) | | |"])
+def test_a_scale_under_the_header_is_named(session, sure, heading):
+    table = f"| | 2024 | 2023 |\n|---|---|---|\n{heading}\n| Tolls | 5,200 | 4,000 |\n| Fees | 310 | 45 |\n"
+    replies = ["lookup", sure("2024: 5,200; 2023: 4,000\n= 5200 - 4000")]
+    result = session({"report.md": f"# Accounts\n\nThe year was mild.\n\n{table}"}, replies).ask(
+        "How did tolls change?"
+    )
+    assert (result.value, "In thousands" in result.method) == (1200, True)
+
+
 @pytest.mark.parametrize("reply", ["= len(context) + 45", "2023: 5,200; 2024: 4,000\n= 5200 - 4000"])
 def test_a_calculation_is_only_arithmetic_on_figures_under_their_own_heads(session, sure, reply):
     assert session(REPORT, ["lookup", sure(reply)]).ask("How much?").answer is None

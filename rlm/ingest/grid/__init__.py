@@ -6,7 +6,7 @@ from itertools import chain, compress
 from operator import attrgetter
 
 from rlm.ingest import limits
-from rlm.ingest.grid.rows import LAST, GridRow, has_figure, is_figure, texts_of
+from rlm.ingest.grid.rows import FIRST, LAST, GridRow, has_figure, is_figure, texts_of
 from rlm.ingest.grid.signs import with_signs_joined
 from rlm.ingest.markdown import Markdown, cell_text
 from rlm_tools.tables.headers import SEARCHED_ROWS, Header, Layout, find_header
@@ -45,10 +45,7 @@ def _write_header_and_body(header: Header, rows: list[GridRow], columns: list[in
     named = rows[header.top : end]
     repeats = [texts_of(row) for row in named if len(row.cells) > 1]
     body = [row for row in rows[end:] if texts_of(row) not in repeats]
-    # A column may have held only a title.
-    used = {bisect_left(columns, first) for first in {cell.first for row in body for cell in row.cells}}
-    kept = [bool(name) or at in used for at, name in enumerate(header.names)]
-    names, columns = list(compress(header.names, kept)), list(compress(columns, kept))
+    names, columns = _without_unused(header.names, columns, body)
     if named:
         names = _moved_to_text_columns(names, named[-1], columns, body)
     elif len(above := out.header_just_above()) == len(columns) > 2 and has_figure(body[0]):
@@ -62,6 +59,16 @@ def _write_header_and_body(header: Header, rows: list[GridRow], columns: list[in
     for row in body:
         out.origin = row.origin
         out.row(_in_columns(row, columns), row.is_total, row.is_hidden)
+
+
+def _without_unused(
+    names: list[str], columns: list[int], body: Sequence[GridRow]
+) -> tuple[list[str], list[int]]:
+    """Leaves out the columns with no name and no value, which held only a title."""
+    starts = set(map(FIRST, chain.from_iterable(row.cells for row in body)))
+    used = {bisect_left(columns, start) for start in starts}
+    kept = [bool(name) or at in used for at, name in enumerate(names)]
+    return list(compress(names, kept)), list(compress(columns, kept))
 
 
 def _columns(rows: Sequence[GridRow]) -> list[int]:

@@ -7,7 +7,8 @@ from typing import NamedTuple
 from rlm.small.matching import Question
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.tables.headers import SEARCHED_ROWS, Layout, find_header
-from rlm_tools.tables.headers.names import short_names
+from rlm_tools.tables.headers.kinds import has_number
+from rlm_tools.tables.headers.names import left_out, short_names
 from rlm_tools.text.sentences import split_sentences
 
 _CAPTION_CHARS = 160
@@ -47,10 +48,13 @@ class ReportTable:
         top = [cells for _, cells in rows[:SEARCHED_ROWS] or [(n, [""])]]
         body_at, self._heads = _header(top)
         self._body, self.header_lines = rows[body_at:], [n for n, _ in rows[:body_at]]
-        remarks = _remarks(top[:body_at], self._heads)
+        over_figures = left_out([row[1:] for row in top[:body_at]], self._heads)
+        remarks = [*over_figures, *(label for label, *_ in top[:body_at] if label)]
         caption = _caption(corpus, self.span.start)
         self.title = " ".join(filter(None, [caption, *remarks]))
-        scale = _SCALE.search(" ".join([*remarks, *self._heads, caption]))
+        # The scale may also stand beside the first heading.
+        headings = [cell for row in top[body_at : body_at + 1] if not has_number(row) for cell in row]
+        scale = _SCALE.search(" ".join([*remarks, *self._heads, caption, *headings]))
         self.scale = scale[0] if scale else ""
 
     def nearest_rows(self, question: Question, room: int) -> list[ReportRow]:
@@ -107,12 +111,6 @@ def _header(rows: Sequence[list[str]]) -> tuple[int, list[str]]:
     # A row that says the same of all columns, such as their scale, is a remark.
     heads = [row for row in levels if width < 3 or len(set(row[1:]) - {""}) > 1]
     return end, short_names(heads)[1:] if heads else []
-
-
-def _remarks(header: Sequence[list[str]], heads: list[str]) -> list[str]:
-    """What the header says of the whole table, such as its scale."""
-    left_out = [cell for row in header for cell in row[1:] if not any(cell in head for head in heads)]
-    return list(dict.fromkeys(filter(None, [*left_out, *(row[0] for row in header)])))
 
 
 def _table_at(corpus: Corpus, n: int) -> range:

@@ -5,15 +5,15 @@ from collections.abc import Collection
 from itertools import count
 from typing import NamedTuple
 
+from rlm_tools.tables.headers.descriptions import count_descriptions, descriptions_note
 from rlm_tools.tables.headers.kinds import Row, Rows, filled, heads_figures, is_header
 from rlm_tools.tables.headers.levels import (
     MOST_LEVELS,
-    count_descriptions,
     count_groups_above,
     count_levels,
     fills_the_corner,
 )
-from rlm_tools.tables.headers.names import full_names, short_names
+from rlm_tools.tables.headers.names import full_names, left_out, short_names
 from rlm_tools.tables.headers.pivots import find_label_names
 from rlm_tools.tables.headers.start import ROWS_COMPARED, first_row
 
@@ -91,8 +91,9 @@ def _header_of(rows: Rows, at: int, layout: Layout | None, is_known: bool) -> He
     while layout and _joins_the_names(names, rows[end:]):
         names, end = full_names([names, rows[end]], merged=[0]), end + 1
     descriptions = count_descriptions(names, rows[end:])
-    notes = [_descriptions_note(rows[end : end + descriptions])] if descriptions else []
-    return Header(names, top, end + descriptions, descriptions, _left_out(levels, names), tuple(notes))
+    notes = [descriptions_note(rows[end : end + descriptions])] if descriptions else []
+    caption = " ".join(left_out(levels, names))
+    return Header(names, top, end + descriptions, descriptions, caption, tuple(notes))
 
 
 def _holds_names(row: Row, below: Rows, is_plain: bool) -> bool:
@@ -118,15 +119,4 @@ def _pivot_header(rows: Rows, top: int, labels_at: int, layout: Layout | None) -
     # Under a row with a label, this could also be a record without values.
     if levels[-1][0]:
         notes.append(f'"{labels[-1]}" stands alone under the header, and is taken for a column\'s name')
-    return Header(names, top, labels_at + 1, 0, _left_out(levels, names), tuple(notes))
-
-
-def _left_out(levels: Rows, names: list[str]) -> str:
-    kept = "\n".join(names)
-    return " ".join(dict.fromkeys(cell for row in levels for cell in row if cell not in kept))
-
-
-def _descriptions_note(rows: Rows) -> str:
-    if len(rows) > 1:
-        return f"the {len(rows)} rows under the header describe the columns, and are not counted as data"
-    return f"the row under the header holds units, not data: {' | '.join(rows[0])}"
+    return Header(names, top, labels_at + 1, 0, " ".join(left_out(levels, names)), tuple(notes))

@@ -83,10 +83,15 @@ def is_like_those_below(row: Row, below: Rows) -> bool:
 
 
 def comes_again(row: Row, below: Rows) -> bool:
-    """Whether a word after its label is among the values below, as "yes" or the "vs" between teams is."""
-    # A header may be repeated whole.
-    values = {cell for other in below if other != row for cell in other[1:]}
-    return any(cell and cell in values and cell_kind(cell) == "text" for cell in row[1:])
+    """Whether its words are among the values below, as "yes" or the "vs" between teams is.
+
+    In another column, one word may be chance: "Manager" is both a name and a role.
+    """
+    others = [other for other in below if other != row]  # A header may be repeated whole.
+    words = {at: cell for at, cell in enumerate(row) if at and cell and cell_kind(cell) == "text"}
+    if any(other[at] == word for other in others for at, word in words.items()):
+        return True
+    return len({cell for other in others for cell in other[1:]}.intersection(words.values())) > 1
 
 
 def records_among(rows: Rows) -> Rows:

@@ -1,14 +1,11 @@
 """Which rows above and below a row of names belong to the header too."""
 
-import re
 from collections.abc import Collection
-from itertools import dropwhile
 
 from rlm_tools.tables.columns import is_missing
 from rlm_tools.tables.headers.kinds import (
     Row,
     Rows,
-    are_words,
     cell_kind,
     comes_again,
     filled,
@@ -21,7 +18,6 @@ from rlm_tools.tables.headers.kinds import (
 from rlm_tools.tables.headers.names import are_evenly_spaced, are_unique, short_names
 
 MOST_LEVELS = 5
-_MOST_DESCRIPTIONS = 10
 # A lone cell with more characters is a title, and not the first line of the name below it.
 _NAME_CHARS = 20
 
@@ -57,7 +53,8 @@ def _may_be_names(row: Row, body: Rows) -> bool:
     names = list(filter(None, row[1:]))
     if not names or cell_kind(row[0]) != "text" or has_number(row) or any(map(is_missing, names)):
         return False
-    return not comes_again(row, list(dropwhile(lambda other: not other[0], body)))
+    records = records_among(body)
+    return heads_figures(row, records) or not comes_again(row, records)
 
 
 def _is_caption(row: Row) -> bool:
@@ -142,49 +139,3 @@ def _may_be_groups(row: Row) -> bool:
     if row[0]:
         return are_evenly_spaced(row)
     return filled(row) > 1 or len("".join(row)) <= _NAME_CHARS
-
-
-def count_descriptions(names: Row, rows: Rows) -> int:
-    """How many of the first rows under a header hold units or the like, and are not records."""
-    if len(rows) > 2 and _may_be_names(rows[0], rows[1:]):
-        is_unit = _is_unit_of_periods(names, rows[0]) and _heads_all(rows[0], rows[1:])
-        if is_unit or _are_years_of_columns(rows):
-            return 1
-    count = next((at for at, row in enumerate(rows) if {"number", "year"} & set(map(cell_kind, row))), 0)
-    below = rows[count:]
-    if len(below) < 2:
-        return 0
-    is_series = cell_kind(below[0][0]) in ("date", "year")
-    # A row with only a label is a heading of the records, unless those are a time series.
-    while count > 1 and not is_series and not any(rows[count - 1][1:]):
-        count -= 1
-    if not 0 < count <= _MOST_DESCRIPTIONS:
-        return 0
-    if not _are_header_labels([row[0] for row in rows[:count]], below[0][0], is_series):
-        return 0
-    # The first column is no evidence: ranks may run Gold, Silver, Bronze, 4.
-    return count if heads_figures(rows[0][1:], [row[1:] for row in below]) else 0
-
-
-def _is_unit_of_periods(names: Row, row: Row) -> bool:
-    """As "Item, EUR, EUR" is under years that leave the corner empty."""
-    are_periods = all(cell_kind(name) in ("year", "date") for name in names[1:])
-    return not names[0] and are_periods and are_words(row) and len(set(row[1:])) == 1 < len(row[1:])
-
-
-def _are_years_of_columns(rows: Rows) -> bool:
-    """Whether the first row has only years, and no label, above labelled figures."""
-    (label, *cells), *records = rows
-    are_years = len(cells) > 1 and all(cell_kind(cell) == "year" for cell in cells)
-    return are_years and not label and bool(records[0][0]) and heads_figures(rows[0], records)
-
-
-def _are_header_labels(labels: Row, record_label: str, is_series: bool) -> bool:
-    """Whether rows that begin with `labels` can belong to the header, given how the first record begins."""
-    if not are_words(labels):
-        return False
-    # Where records begin with a name, a row that has one is a record too.
-    if are_words([record_label]) and any(re.match(r"\w", label) for label in labels):
-        return False
-    # Several rows are a header only above a time series, and if each has a label of its own.
-    return len(labels) == 1 or (is_series and len(set(labels) - {""}) == len(labels))

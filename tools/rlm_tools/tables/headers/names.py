@@ -28,6 +28,12 @@ def short_names(levels: Rows) -> list[str]:
     return full_names([*kept, lowest])
 
 
+def left_out(levels: Rows, names: Row) -> list[str]:
+    """The texts of the levels that are in no name."""
+    kept = " \n ".join(["", *names, ""])
+    return list(dict.fromkeys(cell for row in levels for cell in row if cell and f" {cell} " not in kept))
+
+
 def _says_what_all_hold(upper: Row, lowest: Row) -> bool:
     """As "Fee, Fee" does over "min, max"."""
     return len(set(upper[1:])) == 1 and all(cell_kind(name[:4]) == "text" for name in lowest[1:])

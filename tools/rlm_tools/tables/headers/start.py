@@ -69,7 +69,7 @@ def _is_remark(rows: Rows, at: int) -> bool:
     for later in range(at + 1, len(rows)):
         row = rows[later]
         if filled(row) > 1 and not _is_labelled(row):
-            return filled(row) > filled(rows[at]) or heads_figures(row, records_among(_below(rows, later)))
+            return filled(row) > filled(rows[at]) or heads_figures(row, _below(rows, later))
     return filled(rows[at]) == 1
 
 
