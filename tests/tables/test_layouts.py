@@ -4,6 +4,7 @@ import csv
 import html
 import io
 import json
+from itertools import permutations
 from pathlib import Path
 
 import pytest
@@ -91,3 +92,35 @@ def test_marked_header_rows_take_in_no_record_and_leave_none_behind(tmp_path, ro
 def test_a_first_record_of_words_under_an_empty_corner_is_kept_in_csv(tools):
     table = tools(a_csv=",Basic,Pro\nSupport,Email,Phone\nUsers,5,50\nPrice,10,40\n").table()
     assert (table.columns[1:], table["Column 1"]) == (["Basic", "Pro"], ["Support", "Users", "Price"])
+
+
+TABLES = {
+    "sales": [["Region", "Units", "Price"], ["North", 12, 310.5], ["South", 7, 45.25], ["East", 31, 89.9]],
+    "ledger": [["Date", "Item", "Amount"], ["2024-01-15", "Ink", 120.5], ["2024-02-14", "Lamp", 45.1]],
+    "words": [
+        ["Name", "City", "Role"],
+        ["Ann", "Oslo", "Nurse"],
+        ["Bo", "Bern", "Cook"],
+        ["Cy", "Riga", "Vet"],
+    ],
+    "years": [["Country", 2021, 2022], ["Peru", 11.5, 12], ["Chad", 7, 3.5], ["Fiji", 41, 44]],
+    "race": [["Runner", "5 km", "10 km"], ["Ann", 25.5, 53.1], ["Bo", 22.4, 47.9]],
+}
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("saved", [as_csv, as_sheet])
+@pytest.mark.parametrize("title", [[], [["Another part"]]], ids=["untitled", "titled"])
+@pytest.mark.parametrize(("upper", "lower"), list(permutations(TABLES, 2)))
+def test_two_tables_of_one_width_are_read_apart(tmp_path, upper, lower, title, saved):
+    name, text = saved({"rows": [*title, *TABLES[upper], [], *title, *TABLES[lower]], "merges": []})
+    (tmp_path / name).write_text(text)
+    found = {tuple(table.columns): len(table) for table in DataTools(load(tmp_path / name).corpus).tables()}
+    assert found == {tuple(map(str, TABLES[one][0])): len(TABLES[one]) - 1 for one in (upper, lower)}
+
+
+def test_groups_name_their_columns_across_an_empty_row(tools):
+    table = tools(
+        a_csv=",2023,,2024,\n,,,,\nArea,Units,Sales,Units,Sales\nN,1,10,2,20\nS,3,30,4,40\n"
+    ).table()
+    assert table.sum("2024 Sales") == 60

@@ -6,10 +6,11 @@ from itertools import chain, compress
 from operator import attrgetter
 
 from rlm.ingest import limits
-from rlm.ingest.grid.rows import FIRST, LAST, GridRow, has_figure, is_figure, texts_of
+from rlm.ingest.grid.rows import FIRST, LAST, GridRow, has_figure, is_figure, spread_over, texts_of
 from rlm.ingest.grid.signs import with_signs_joined
 from rlm.ingest.markdown import Markdown, cell_text
 from rlm_tools.tables.headers import SEARCHED_ROWS, Header, Layout, find_header
+from rlm_tools.tables.headers.kinds import filled
 
 # A cell with more characters is no column's name.
 _NAME_CHARS = 150
@@ -85,15 +86,13 @@ def _header(rows: Sequence[GridRow], columns: list[int]) -> Header:
     table, marked, merged, plain = [], set(), set(), set()
     are_marks_telling = not all(row.is_header for row in rows)
     for at, row in enumerate(rows):
-        texts = [""] * len(columns)
+        texts = spread_over(columns, row)
         is_title = len(row.cells) == 1 and row.cells[0].first <= min(one.cells[0].first for one in rows[at:])
-        for cell in row.cells:
-            first, end = bisect_left(columns, cell.first), bisect_right(columns, cell.last)
-            if is_title:
-                end = first + 1
-            texts[first:end] = [cell.text] * (end - first)
-            if end > first + 1:
-                merged.add(at)
+        if is_title:
+            first = texts.index(row.cells[0].text)
+            texts[first + 1 :] = [""] * len(texts[first + 1 :])
+        elif filled(texts) > len(row.cells):
+            merged.add(at)
         if row.is_header and are_marks_telling and (not is_title or at - 1 in marked):
             marked.add(at)
         elif row.is_header is False or any(len(text) > _NAME_CHARS for text in texts):

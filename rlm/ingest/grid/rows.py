@@ -64,6 +64,15 @@ def under(cell: GridCell, row: GridRow) -> list[GridCell]:
     ]
 
 
+def spread_over(columns: list[int], row: GridRow) -> list[str]:
+    """The row's text in each of these grid columns. A merged cell stands in all that it covers."""
+    texts = [""] * len(columns)
+    for cell in row.cells:
+        first, end = bisect_left(columns, cell.first), bisect_right(columns, cell.last)
+        texts[first:end] = [cell.text] * (end - first)
+    return texts
+
+
 def carry(cell: GridCell) -> list[GridCell]:
     """What a merged cell puts in its later rows: a copy, unless it is an amount, which must count once."""
     is_rank = cell.first == 0 and cell.text.isdigit()

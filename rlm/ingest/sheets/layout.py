@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from itertools import chain, groupby, pairwise
 
 from rlm.ingest.grid import write_paragraphs, write_table
-from rlm.ingest.grid.rows import FIRST, GridCell, GridRow, has_figure, is_figure, texts_of, under
+from rlm.ingest.grid.rows import FIRST, GridCell, GridRow, has_figure, is_figure, spread_over, texts_of
 from rlm.ingest.markdown import Markdown
-from rlm_tools.tables.headers.kinds import heads_figures
+from rlm_tools.tables.headers.stacked import begins_table
+from rlm_tools.tables.headers.start import ROWS_COMPARED
 
 # Only this many empty columns are tried as borders between tables, since each costs a pass over all rows.
 _MAX_GAPS = 6
@@ -86,23 +87,17 @@ def _blocks(rows: list[GridRow]) -> Iterator[list[GridRow]]:
 
 
 def _begins_table(block: list[GridRow], table: list[GridRow], titled: bool) -> bool:
-    """Whether `block` has a new header: no numbers, and either new columns or words where numbers are."""
-    at, first = next((at, row) for at, row in enumerate(block) if len(row.cells) > 1)
-    repeats = not (at or titled) and texts_of(first) in map(texts_of, table[:3])
-    if has_figure(first) or repeats:
+    at = next(at for at, row in enumerate(block) if len(row.cells) > 1)
+    own, above = block[at : at + 4], table[:ROWS_COMPARED]
+    # A quick way out, since a sheet may have an empty row after each record.
+    if has_figure(own[0]) or (len(own) == 1 and len(table) > 1):
         return False
-    if _is_wider(first, table):
-        return len(table) == 1 or len(block) > 1
-    below = block[at + 1 : at + 4]
-    return bool(below) and (_heads_figures(first, table[1:][-3:]) or _heads_figures(first, below))
-
-
-def _heads_figures(row: GridRow, others: list[GridRow]) -> bool:
-    records = filter(has_figure, others)
-    below = [[" ".join(one.text for one in under(cell, other)) for cell in row.cells] for other in records]
-    return heads_figures(texts_of(row), below)
-
-
-def _is_wider(row: GridRow, table: list[GridRow]) -> bool:
-    known = {n for each in table[:20] for cell in each.cells for n in range(cell.first, cell.last + 1)}
-    return any(cell.first not in known for cell in row.cells)
+    columns = sorted({cell.first for row in (*own, *above) for cell in row.cells})
+    # Under a title, even the same names begin a table of their own.
+    if (at or titled) and texts_of(own[0]) in map(texts_of, table[:3]):
+        above = [row for row in above if texts_of(row) != texts_of(own[0])]
+    return begins_table(
+        [spread_over(columns, row) for row in own],
+        [spread_over(columns, row) for row in above],
+        least_names=1,
+    )

@@ -104,13 +104,13 @@ def _is_like(cell: str, column: Sequence[str]) -> bool:
     if kind == "text":
         return bool(column) and all(map(_ADDRESS.fullmatch, [cell, *column]))
     # "5 km" may be the name of a column of plain figures.
-    has_unit = kind == "number" and _has_letters(cell)
+    has_unit = kind == "number" and has_letters(cell)
     if kind == "number" and not column:
         return not has_unit
-    return any(cell_kind(other) != "text" and (_has_letters(other) or not has_unit) for other in column)
+    return any(cell_kind(other) != "text" and (has_letters(other) or not has_unit) for other in column)
 
 
-def _has_letters(cell: str) -> bool:
+def has_letters(cell: str) -> bool:
     return any(map(str.isalpha, cell))
 
 
