@@ -95,7 +95,7 @@ def test_a_first_record_of_words_under_an_empty_corner_is_kept_in_csv(tools):
 
 
 TABLES = {
-    "sales": [["Region", "Units", "Price"], ["North", 12, 310.5], ["South", 7, 45.25], ["East", 31, 89.9]],
+    "sales": [["Units", "Price", "Region"], [12, 310.5, "North"], [7, 45.25, "South"], [31, 89.9, "East"]],
     "ledger": [["Date", "Item", "Amount"], ["2024-01-15", "Ink", 120.5], ["2024-02-14", "Lamp", 45.1]],
     "words": [
         ["Name", "City", "Role"],
@@ -104,7 +104,7 @@ TABLES = {
         ["Cy", "Riga", "Vet"],
     ],
     "years": [["Country", 2021, 2022], ["Peru", 11.5, 12], ["Chad", 7, 3.5], ["Fiji", 41, 44]],
-    "race": [["Runner", "5 km", "10 km"], ["Ann", 25.5, 53.1], ["Bo", 22.4, 47.9]],
+    "race": [["Bib", "5 km", "10 km"], [17, 25.5, 53.1], [42, 22.4, 47.9]],
 }
 
 
@@ -124,3 +124,28 @@ def test_groups_name_their_columns_across_an_empty_row(tools):
         a_csv=",2023,,2024,\n,,,,\nArea,Units,Sales,Units,Sales\nN,1,10,2,20\nS,3,30,4,40\n"
     ).table()
     assert table.sum("2024 Sales") == 60
+
+
+def test_years_head_another_table_of_the_same_kinds(tools):
+    found = tools(a_csv="Area,Units,Price\nN,12,310\nS,7,45\n,,\nLand,2021,2022\nPeru,11,12\nChad,7,3\n")
+    assert sorted(table.columns[0] for table in found.tables()) == ["Area", "Land"]
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(
+    ("text", "saved"),
+    [
+        ("Name,T1,T2/Ann,70,80/Bob,60,65//Cy,absent,sick/Di,55,61/Ed,90,92", as_csv),
+        ("Name,Since/Ann,2020-01-05/Bob,2021-03-09//Cy,soon/Di,2024-02-01/Ed,2024-02-03", as_sheet),
+        ("Name,Left/Ann,no/Bob,no//Cy,2023-01-20/Di,2024-02-01/Ed,2024-03-05", as_csv),
+        ("Name,Left/Ann,no/Bob,no//Cy,2023-01-20/Di,2024-02-01/Ed,2024-03-05", as_sheet),
+        ("English,French/cat,chat/dog,chien//eat,manger,verb/go,aller/red,rouge", as_csv),
+        ("Time,Temp,Flow//s,C,l/0,20.5,1.1/1,21,1.2/2,22,1.4/3,20,1.1/4,19,1.3", as_csv),
+    ],
+)
+def test_an_odd_record_after_an_empty_row_begins_no_table(tmp_path, text, saved):
+    rows = [row.split(",") for row in text.split("/")]
+    name, content = saved({"rows": rows, "merges": []})
+    (tmp_path / name).write_text(content)
+    [table] = DataTools(load(tmp_path / name).corpus).tables()
+    assert (table.columns[:2], len(table)) == (rows[0][:2], 5)

@@ -7,7 +7,7 @@ from itertools import chain, groupby, pairwise
 from rlm.ingest.grid import write_paragraphs, write_table
 from rlm.ingest.grid.rows import FIRST, GridCell, GridRow, has_figure, is_figure, spread_over, texts_of
 from rlm.ingest.markdown import Markdown
-from rlm_tools.tables.headers.stacked import begins_table
+from rlm_tools.tables.headers.stacked import COLUMNS_COMPARED, begins_table
 from rlm_tools.tables.headers.start import ROWS_COMPARED
 
 # Only this many empty columns are tried as borders between tables, since each costs a pass over all rows.
@@ -88,16 +88,14 @@ def _blocks(rows: list[GridRow]) -> Iterator[list[GridRow]]:
 
 def _begins_table(block: list[GridRow], table: list[GridRow], titled: bool) -> bool:
     at = next(at for at, row in enumerate(block) if len(row.cells) > 1)
-    own, above = block[at : at + 4], table[:ROWS_COMPARED]
+    own, above = block[at : at + ROWS_COMPARED], table[:ROWS_COMPARED]
     # A quick way out, since a sheet may have an empty row after each record.
-    if has_figure(own[0]) or (len(own) == 1 and len(table) > 1):
+    if has_figure(own[0]) or len(own) == 1:
         return False
-    columns = sorted({cell.first for row in (*own, *above) for cell in row.cells})
     # Under a title, even the same names begin a table of their own.
-    if (at or titled) and texts_of(own[0]) in map(texts_of, table[:3]):
-        above = [row for row in above if texts_of(row) != texts_of(own[0])]
-    return begins_table(
-        [spread_over(columns, row) for row in own],
-        [spread_over(columns, row) for row in above],
-        least_names=1,
-    )
+    if at or titled:
+        above = [row for row in above if texts_of(row) != texts_of(own[0])] or above
+    columns = sorted({cell.first for row in (*own, *above) for cell in row.cells})[:COLUMNS_COMPARED]
+    rows = [spread_over(columns, row) for row in (*own, *above)]
+    # On a sheet, an empty row is seldom a mere gap between records.
+    return begins_table(rows[: len(own)], rows[len(own) :], stands_apart=True)

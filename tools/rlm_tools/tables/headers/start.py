@@ -64,16 +64,16 @@ def _may_begin(rows: Rows, at: int, most: int) -> bool:
 
 def _is_remark(rows: Rows, at: int) -> bool:
     """Whether it is a comment or a pair such as "By:,Ann", above a wider table or one with its own names."""
-    if not _is_labelled(rows[at]):
+    if not is_labelled(rows[at]):
         return False
     for later in range(at + 1, len(rows)):
         row = rows[later]
-        if filled(row) > 1 and not _is_labelled(row):
+        if filled(row) > 1 and not is_labelled(row):
             return filled(row) > filled(rows[at]) or heads_figures(row, _below(rows, later))
     return filled(rows[at]) == 1
 
 
-def _is_labelled(row: Row) -> bool:
+def is_labelled(row: Row) -> bool:
     label, *others = cells = list(filter(None, row)) or [""]
     if label.startswith("# "):
         return True

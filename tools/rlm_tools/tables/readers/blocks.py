@@ -1,5 +1,6 @@
 """Finding the tables of a delimited file that holds several, one below another."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain, groupby
@@ -7,17 +8,15 @@ from typing import NamedTuple
 
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.tables.headers.kinds import Rows, are_words, cell_kind, filled, heads_figures
-from rlm_tools.tables.headers.names import are_unique
-from rlm_tools.tables.headers.stacked import begins_table
+from rlm_tools.tables.headers.stacked import COLUMNS_COMPARED, begins_table
 from rlm_tools.tables.headers.start import ROWS_COMPARED
-from rlm_tools.tables.readers.cells import MAX_COLUMNS
 from rlm_tools.tables.readers.data_rows import NumberedRow
 from rlm_tools.tables.readers.dialects import Dialect
 
 # A further table is found if it begins within this many lines.
 SEARCHED_LINES = 5000
 _MOST_BLOCKS = 50
-_MOST_SETTINGS = 100
+_FEW_SETTINGS, _MOST_SETTINGS = 10, 100
 
 
 class TableLines(NamedTuple):
@@ -41,7 +40,7 @@ class _Block:
 
     @property
     def top(self) -> Rows:
-        return [[cell.strip() for cell in cells[:MAX_COLUMNS]] for _, cells in self.rows[:ROWS_COMPARED]]
+        return [[cell.strip() for cell in cells[:COLUMNS_COMPARED]] for _, cells in self.rows[:ROWS_COMPARED]]
 
     @property
     def has_names_over_figures(self) -> bool:
@@ -82,14 +81,12 @@ def _tables(runs: list[list[NumberedRow]]) -> list[_Block]:
 
 
 def _starts_another(block: _Block, table: _Block) -> bool:
-    """One word over figures may be a record's, such as "pending". So it takes two, or a further sign."""
-    own, above = block.top, table.top
-    # One row above names that repeat tells them apart.
-    if len(above) == 1 and not are_unique(list(filter(None, own[0]))):
+    # One row above is a part of the header, or a remark that the search for the header passes over.
+    if len(table.rows) == 1:
         return False
+    own, above = block.top, table.top
     width = max(map(len, (*own, *above)))
-    least_names = 1 if _stands_apart(block, table) else 2
-    return begins_table(_padded(own, width), _padded(above, width), least_names)
+    return begins_table(_padded(own, width), _padded(above, width), _stands_apart(block, table))
 
 
 def _stands_apart(block: _Block, table: _Block) -> bool:
@@ -124,5 +121,7 @@ def _are_settings(rows: Rows, count: int, following_count: int) -> bool:
     pairs = [list(filter(None, row)) for row in rows]
     if all(pair[0].endswith(":") for pair in pairs):
         return True
-    are_mixed = len({cell_kind(pair[-1]) for pair in pairs[1:]}) > 1
-    return max(map(len, pairs)) == 2 and count <= (_MOST_SETTINGS if are_mixed else following_count)
+    kinds = Counter(cell_kind(pair[-1]) for pair in pairs[1:])
+    are_mixed = 3 * max(kinds.values()) <= 2 * kinds.total()
+    are_few = count <= following_count or (count <= _FEW_SETTINGS and not kinds["number"])
+    return max(map(len, pairs)) == 2 and (are_few or (are_mixed and count <= _MOST_SETTINGS))
