@@ -7,7 +7,7 @@ from typing import NamedTuple
 from rlm.small.matching import Question
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.tables.headers import SEARCHED_ROWS, Layout, find_header
-from rlm_tools.tables.headers.kinds import has_number
+from rlm_tools.tables.headers.kinds import has_number, padded
 from rlm_tools.tables.headers.names import left_out, short_names
 from rlm_tools.text.sentences import split_sentences
 
@@ -106,10 +106,8 @@ def _header(rows: Sequence[list[str]]) -> tuple[int, list[str]]:
     if any(map(_AMOUNT.fullmatch, rows[0][1:])):
         return 0, []
     end = find_header(rows, Layout(), at=0).end
-    width = max(map(len, rows[:end]))
-    levels = [[*row, *[""] * (width - len(row))] for row in rows[:end]]
     # A row that says the same of all columns, such as their scale, is a remark.
-    heads = [row for row in levels if width < 3 or len(set(row[1:]) - {""}) > 1]
+    heads = [row for row in padded(rows[:end]) if len(row) < 3 or len(set(row[1:]) - {""}) > 1]
     return end, short_names(heads)[1:] if heads else []
 
 

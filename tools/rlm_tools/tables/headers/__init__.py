@@ -6,7 +6,7 @@ from itertools import count
 from typing import NamedTuple
 
 from rlm_tools.tables.headers.descriptions import count_descriptions, descriptions_note
-from rlm_tools.tables.headers.kinds import Row, Rows, filled, heads_figures, is_header
+from rlm_tools.tables.headers.kinds import Row, Rows, filled, heads_figures, is_header, padded
 from rlm_tools.tables.headers.levels import (
     MOST_LEVELS,
     count_groups_above,
@@ -52,8 +52,7 @@ def find_header(rows: Rows, layout: Layout | None = None, at: int | None = None)
     With a `layout`, the names take in every row of the header, since the converted text keeps only one.
     Without, they take in only what tells them apart.
     """
-    width = max(map(len, rows))
-    table = [[*map(str.strip, row), *[""] * (width - len(row))] for row in rows]
+    table = padded(rows)
     margin = min((row.index(next(filter(None, row))) for row in table if filled(row) > 1), default=0)
     table = [_without_margin(row, margin) for row in table]
     is_known = at is not None

@@ -35,6 +35,12 @@ def filled(row: Row) -> int:
     return sum(bool(cell.strip()) for cell in row)
 
 
+def padded(rows: Rows) -> list[list[str]]:
+    """All at the width of the widest, and without spaces around their cells."""
+    width = max(map(len, rows))
+    return [[*map(str.strip, row), *[""] * (width - len(row))] for row in rows]
+
+
 def are_words(row: Row) -> bool:
     return all(cell_kind(cell.strip()) == "text" for cell in row)
 

@@ -7,7 +7,7 @@ from itertools import chain, groupby
 from typing import NamedTuple
 
 from rlm_tools.documents.corpus import Corpus
-from rlm_tools.tables.headers.kinds import Rows, are_words, cell_kind, filled, heads_figures
+from rlm_tools.tables.headers.kinds import Rows, are_words, cell_kind, filled, heads_figures, padded
 from rlm_tools.tables.headers.stacked import COLUMNS_COMPARED, begins_table
 from rlm_tools.tables.headers.start import ROWS_COMPARED
 from rlm_tools.tables.readers.data_rows import NumberedRow
@@ -84,9 +84,9 @@ def _starts_another(block: _Block, table: _Block) -> bool:
     # One row above is a part of the header, or a remark that the search for the header passes over.
     if len(table.rows) == 1:
         return False
-    own, above = block.top, table.top
-    width = max(map(len, (*own, *above)))
-    return begins_table(_padded(own, width), _padded(above, width), _stands_apart(block, table))
+    own = block.top
+    rows = padded([*own, *table.top])
+    return begins_table(rows[: len(own)], rows[len(own) :], _stands_apart(block, table))
 
 
 def _stands_apart(block: _Block, table: _Block) -> bool:
@@ -100,10 +100,6 @@ def _stands_apart(block: _Block, table: _Block) -> bool:
         return True
     has_headings = any(filled(cells) == 1 for _, cells in table.rows)
     return bool(block.titles and table.titles) and not has_headings
-
-
-def _padded(rows: Rows, width: int) -> Rows:
-    return [[*row, *[""] * (width - len(row))] for row in rows]
 
 
 def _is_preamble(block: _Block, following: _Block) -> bool:
