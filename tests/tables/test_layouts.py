@@ -149,3 +149,11 @@ def test_an_odd_record_after_an_empty_row_begins_no_table(tmp_path, text, saved)
     (tmp_path / name).write_text(content)
     [table] = DataTools(load(tmp_path / name).corpus).tables()
     assert (table.columns[:2], len(table)) == (rows[0][:2], 5)
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_row_may_have_only_a_far_column(tools):
+    text = (
+        f"Name,City,Role\nAnn,Oslo,Vet\nBo,Bern,Cook\n{',' * 60}note\n\nItem,Units,Price\nInk,1,5\nPen,2,7\n"
+    )
+    assert sorted(table.columns[0] for table in tools(a_csv=text).tables()) == ["Item", "Name"]

@@ -93,7 +93,7 @@ def _stands_apart(block: _Block, table: _Block) -> bool:
     own, above = block.top[0], table.top[0]
     if len(own) != len(above):
         return True
-    if len(table.rows) > 1 and are_words(list(chain.from_iterable(table.top[1:]))):
+    if are_words(list(chain.from_iterable(table.top[1:]))):
         return True
     # A spreadsheet pads all rows to one width, and a record may lack values.
     if abs(filled(own) - filled(above)) > 1 and (block.titles or len(table.rows) == 2):
@@ -114,7 +114,7 @@ def _is_preamble(block: _Block, following: _Block) -> bool:
 
 def _are_settings(rows: Rows, count: int, following_count: int) -> bool:
     """Pairs such as "Holder,Ann Lee". A long list of them has values of several kinds, unlike a column."""
-    pairs = [list(filter(None, row)) for row in rows]
+    pairs = [list(filter(None, row)) or [""] for row in rows]
     if all(pair[0].endswith(":") for pair in pairs):
         return True
     kinds = Counter(cell_kind(pair[-1]) for pair in pairs[1:])
