@@ -116,17 +116,26 @@ def repeats_in_each_group(names: Row, above: Row) -> bool:
 def count_groups_above(rows: Rows, at: int, merged: Collection[int], takes_all: bool) -> int:
     """How many rows above the names in row `at` name groups of columns, and are no titles or remarks.
 
-    Unless it `takes_all`, only those count that are needed to tell the columns apart.
+    Unless it `takes_all`, only those count that are needed to name the columns.
     """
     top = at
     while top > 0 and at - top < MOST_LEVELS:
         above = rows[top - 1]
-        is_needed = filled(above) > 1 and at not in merged and _has_repeats(short_names(rows[top : at + 1]))
+        is_needed = at not in merged and _completes(above, rows[top : at + 1])
         is_remark = has_number(above) or any(cell.endswith(":") for cell in above)
         if top - 1 not in merged and (is_remark or not (is_needed or (takes_all and _may_be_groups(above)))):
             break
         top -= 1
     return at - top
+
+
+def _completes(above: Row, levels: Rows) -> bool:
+    """Whether `above` may tell like names apart, or has the labels' missing name beside its groups."""
+    names = short_names(levels)
+    # Over a single row of names, it may as well be a title.
+    if len(levels) > 1 and above[0] and not names[0] and are_evenly_spaced(above):
+        return True
+    return filled(above) > 1 and _has_repeats(names)
 
 
 def _has_repeats(names: Row) -> bool:
