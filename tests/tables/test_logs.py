@@ -70,6 +70,17 @@ FORMATS = [
     ("1615881909 INFO disk is full", "INFO", {}),
     ('ts=2021-03-16T08:05:09Z level=warn msg="disk is full" free=12', "warn", {"free": 12}),
     ("2021-03-16T08:05:09Z level=warn free=12 disk is full", "warn", {"free": 12}),
+    (
+        'api-1  | {"level":"warn","time":"2021-03-16T08:05:09Z","msg":"disk is full","free":3}',
+        "warn",
+        {"container": "api-1", "free": 3},
+    ),
+    ('api-1  | {"level":50,"time":1615881909000,"msg":"disk is full","free":3}', "ERROR", {"free": 3}),
+    (
+        '[pod/api-7/app] {"severity":"ERROR","timestamp":"2021-03-16T08:05:09Z","message":"disk is full"}',
+        "ERROR",
+        {},
+    ),
     ('{"ts":1615881909,"severity":"ERROR","msg":"disk is full","disk":{"free":3}}', "ERROR", {"free": 3}),
 ]
 
@@ -84,6 +95,26 @@ def test_formats(tools, line, level, fields):
     assert row["level"] == level
     assert row["message"].endswith("disk is full")
     assert {name: row[name] for name in fields} == fields
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        '2021-03-16T08:05:09Z stdout F {"level": "error","msg":"paid","sum":2.5,"by":{"id":"Zo\\u00eb"}}',
+        'Mar 16 08:05:09 web1 node[7]: {"level":50,"msg":"paid","sum":2.5,"by":{"id":"Zoë"}}',
+        '[2021-03-16 08:05:09] production.ERROR: paid {"sum":2.5,"note":null} {"by":{"id":"Zoë"}}',
+        'error: paid {"sum":2.5,"by":{"id":"Zoë"},"timestamp":"2021-03-16T08:05:09Z"}',
+    ],
+)
+def test_json_within_a_line_gives_columns(tools, line):
+    table = tools(app_log=f"{line}\n" * 3).table().where("level", "error")
+    assert (table.sum("sum"), table.distinct("by_id"), table[0]["time"].minute) == (7.5, ["Zoë"], 5)
+    assert "paid" in table[0]["message"]
+
+
+def test_json_that_is_cut_off_gives_no_columns(tools):
+    table = tools(app_log='2021-03-16 08:05:09 INFO got {"a":{"id":1},"b":{"id\n' * 3).table()
+    assert table.columns == ["time", "level", "message", "template", "line"]
 
 
 def test_access_log(tools):

@@ -19,6 +19,7 @@ _OTHER_NAMES = {
 }
 ALIASES = {field: names.split() for field, names in _OTHER_NAMES.items()}
 HEAD_CHARS = 120
+OBJECT_START = '{"'
 STRAY_ENTRIES = "lines name a level but start no entry, and count as part of the one above them"
 
 UNSEEN = "\x1b\\[[0-9;]*m|[\0\u200b\ufeff]"
@@ -37,7 +38,7 @@ LEVEL = deferred_pattern(
 )
 _LEVEL_FIRST = deferred_pattern(rf" +({_CAPITALS}) ")  # a short cut for the commonest case
 _LEVEL_BEFORE_STAMP = deferred_pattern(r"([VDIWEF]|<\d{1,3}>)")
-_LEVEL_FIELD = deferred_pattern(rf'\b(?:level|lvl|severity)(?:="?|": ?")((?i:{LEVELS}))\b')
+_LEVEL_FIELD = deferred_pattern(rf'\b(?:level|lvl|severity)(?:="?|": ?"?)((?i:{LEVELS})|(?<=":)[1-6]0)\b')
 # What may stand between the stamp and the level: a few ids and names, but no sentence.
 _HEADER = deferred_pattern(r"[\s\],|:-]*+(?:(?:\[[^\]]*\]|[^\s\[]++)[\s|:-]*+){0,5}")
 _SENTENCE = deferred_pattern(r"(?<!\S)[A-Za-z]+ [a-z]+ [a-z]+(?!\S)")
@@ -118,7 +119,9 @@ class LogFormat(NamedTuple):
         if not line[:1].strip() or (self.layout and line.startswith("#")):
             return None
         if stamp := self._opening_stamp(line):
-            return self._fields_around(line, stamp)
+            if OBJECT_START not in line[: stamp.start()]:
+                return self._fields_around(line, stamp)
+            return {"time": stamp.span()} | (_json_spans(line) or self._after_stamp(line, 0))
         if not self.stamp and self.style != "logfmt" and LEVEL.match(line):
             return self._after_stamp(line, 0)
         return _in_another_format(line)
@@ -194,7 +197,7 @@ def _groups(match: re.Match[str], shift: int) -> Spans:
 
 def _in_another_format(line: str) -> Spans | None:
     """The fields of an entry that is not in the log's usual format, as when programs share a log."""
-    if line.startswith('{"'):
+    if line.startswith(OBJECT_START):
         return _json_spans(line)
     if request := '] "' in line and ACCESS.match(line):
         return _groups(request, 0)
@@ -215,7 +218,11 @@ def _in_another_format(line: str) -> Spans | None:
 def _json_spans(line: str) -> Spans | None:
     found = {role: match for role, pattern in _JSON_FIELDS.items() if (match := pattern.search(line))}
     spans = {role: match.span(match.lastindex or 0) for role, match in found.items()}
-    return {"message": (0, len(line))} | spans if "level" in spans and len(spans) > 1 else None
+    if "level" not in spans or len(spans) < 2:
+        return None
+    if container := _CONTAINER.match(line):
+        spans["container"] = container.span(1)
+    return {"message": (0, len(line))} | spans
 
 
 def _logfmt(line: str) -> dict[str, str]:

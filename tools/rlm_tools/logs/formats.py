@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 
-from rlm_tools.logs.entries import ACCESS, HEAD_CHARS, LEVEL, LEVELS, STAMPS, LogFormat, tidy, words_in
+from rlm_tools.logs.entries import ACCESS, HEAD_CHARS, LEVELS, OBJECT_START, STAMPS, LogFormat, tidy, words_in
 from rlm_tools.logs.pairs import PAIR, pairs
 from rlm_tools.values.date_forms import FORMS
 from rlm_tools.values.deferred import deferred_pattern
@@ -75,7 +75,8 @@ def detect(lines: Sequence[str]) -> LogFormat | None:
         return None
     if _has_two_lines(plain, lines):
         return plain._replace(two_lines=True)
-    return plain._replace(style=_style(plain, heads))
+    # A level within JSON says nothing of the header before it.
+    return plain._replace(style=_style(plain, [line.partition(OBJECT_START)[0] for line in heads]))
 
 
 def _share(lines: Sequence[str], test: Callable[[str], object]) -> float:
@@ -83,13 +84,13 @@ def _share(lines: Sequence[str], test: Callable[[str], object]) -> float:
 
 
 def _plain_format(heads: Sequence[str]) -> LogFormat | None:
-    """For entries that begin with a stamp or a level."""
+    """For entries that begin with a stamp or a level, or are JSON."""
     stamped = _words_before_stamps(heads)
     if sum(map(len, stamped.values())) > 0.3 * len(heads):
         stamp = max(stamped, key=lambda each: len(stamped[each]))
         usual, count = Counter(sorted(stamped[stamp])).most_common(1)[0]  # of equals, the fewest words
         plain = LogFormat(stamp, usual if usual == 0 or count > 0.7 * len(stamped[stamp]) else HEAD_CHARS)
-    elif _share(heads, LEVEL.match) > 0.5:
+    elif _share(heads, LogFormat(None).locate) > 0.5:
         plain = LogFormat(None)
     else:
         return None

@@ -3,6 +3,7 @@
 import re
 from http import HTTPStatus
 
+from rlm_tools.logs.inline_json import without_objects
 from rlm_tools.logs.pairs import PAIR_VALUE
 from rlm_tools.values.deferred import deferred_pattern
 
@@ -36,11 +37,11 @@ KINDS = {
 
 
 def headline(message: str) -> str:
-    """The first line and, if that ends in a colon, the one that it announces."""
+    """The first line and, if that ends in a colon, the one that it announces. JSON has its own columns."""
     line, _, rest = message.partition("\n")
     if rest and line.endswith(":"):
         return " ".join([line, rest.partition("\n")[0].strip()])
-    return line
+    return without_objects(line)
 
 
 def tokens_of(message: str) -> list[str]:

@@ -6,13 +6,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rlm_tools.logs.entries import LEVELS, LogFormat, Spans, is_stray_entry
+from rlm_tools.logs.entries import LEVELS, OBJECT_START, LogFormat, Spans, is_stray_entry
 from rlm_tools.tables.bulk.arrays import group_codes, slices
 from rlm_tools.tables.bulk.inference import ZERO_DIGITS
 
 # Ids in hexadecimal would make every line a form of its own.
 _ZERO_HEX = bytes.maketrans(b"123456789abcdef", b"0" * 15)
-_MAY_HAVE_LEVEL = rf"(?i:\b(?:{LEVELS})\b)| [VDIWEF][ /]|PHP "
+_MAY_HAVE_LEVEL = rf'(?i:\b(?:{LEVELS})\b)| [VDIWEF][ /]|PHP |":[1-6]0'
 _MOST_REMEMBERED = 100_000
 _CONTINUES, STRAY = -1, -2
 
@@ -79,7 +79,7 @@ class LineForms:
             self._log_format.style != "plain" or "time" not in spans
         ):  # the next word could have been a component
             reach = max(reach, start + len(line[start:].partition(" ")[0]) + 4)
-        if end < len(line) or line.startswith("{"):
+        if end < len(line) or OBJECT_START in line[:reach]:
             reach = len(line) + 1
         else:
             spans["message"] = start, -1

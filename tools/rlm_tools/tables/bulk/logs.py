@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rlm_tools.documents.corpus import Corpus
-from rlm_tools.logs.entries import STRAY_ENTRIES, UNSEEN, LogFormat, tidy
+from rlm_tools.logs.entries import OBJECT_START, STRAY_ENTRIES, UNSEEN, LogFormat, tidy
 from rlm_tools.tables.bulk.arrays import has_invisible, line_offsets, slices
 from rlm_tools.tables.bulk.log_forms import STRAY, LineForms
 from rlm_tools.tables.bulk.log_pairs import logfmt_column, with_pair
@@ -33,12 +34,36 @@ def read_log(
                 piece = _by_pattern(chunk, form)
             else:
                 piece = _by_forms(chunk, forms, reading)
+            if piece and chunk.holds(OBJECT_START.encode()):
+                piece = _with_json(piece, form, read_rows)
             yield piece or from_records(read_rows(form, corpus.numbered(chunk.first, chunk.last), reading))
 
     try:
         return BulkCells(pieces(), reading)
     except Irregular:
         return None
+
+
+def _with_json(piece: Piece, form: LogFormat, read_rows: ReadEntries) -> Piece:
+    """Entries that hold JSON are read one by one, once a column is asked for that it may fill."""
+
+    @cache
+    def read_slowly() -> Piece:
+        entries = piece.column("line")
+        rows = pc.indices_nonzero(pc.match_substring(entries, OBJECT_START))
+        first_lines = (entry.partition("\n")[0] for entry in entries.take(rows).to_pylist())
+        numbered = zip(piece.lines[rows.to_numpy()].tolist(), first_lines, strict=True)
+        return from_records(read_rows(form, numbered, ReadPass()))
+
+    def column(name: str) -> Any:
+        cells = piece.column(name)
+        if name in ("time", "level", "message", "line"):
+            return cells
+        slow = read_slowly()
+        others = pa.repeat("", len(piece.lines)) if cells is None else cells.cast(pa.string())
+        return pc.replace_with_mask(others, np.isin(piece.lines, slow.lines), slow.column(name))
+
+    return piece._replace(column=column)
 
 
 def _visible(chunk: Chunk) -> bytes:

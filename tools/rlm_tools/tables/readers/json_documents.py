@@ -6,8 +6,9 @@ from itertools import islice
 from typing import Any
 
 from rlm_tools.documents.corpus import Corpus
+from rlm_tools.logs.inline_json import DECODER
 from rlm_tools.tables.readers.cells import ReadPass
-from rlm_tools.tables.readers.json_records import DECODER, Item, record_tables
+from rlm_tools.tables.readers.json_records import Item, record_tables
 from rlm_tools.tables.readers.parsed import SAMPLE_ROWS, SMALL_BYTES
 from rlm_tools.tables.store import Store, TableInfo
 from rlm_tools.values.deferred import deferred_pattern

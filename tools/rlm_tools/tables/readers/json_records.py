@@ -8,6 +8,7 @@ from itertools import islice
 from typing import Any
 
 from rlm_tools.documents.corpus import Corpus
+from rlm_tools.logs.inline_json import DECODER
 from rlm_tools.tables.columns import ColumnFormat
 from rlm_tools.tables.headers.kinds import is_header
 from rlm_tools.tables.names import unique_names
@@ -21,10 +22,13 @@ KeyPath = tuple[str, ...]
 Items = Callable[[ReadPass], Iterable[Item]]
 InBulk = Callable[[ReadPass], Cells | None]
 
-# Figures stay as written, and get their type with their column.
-DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str, strict=False)
 _LONGEST_TUPLE = 4
 PARENT = "parent"
+
+
+def flattened(value: Any) -> dict[str, str | None]:
+    """The cells of a record, by their paths, such as "buyer.id"."""
+    return _flatten(value, "", {})
 
 
 def _flatten(value: Any, path: str, into: dict[str, str | None]) -> dict[str, str | None]:
@@ -138,7 +142,7 @@ def _row_namer(sample: list[Item], header: Sequence[str]) -> Callable[[Iterable[
 
 
 def _records(items: Iterable[Item]) -> Iterator[Record]:
-    return ((line, _flatten(item, "", {})) for line, item in items)
+    return ((line, flattened(item)) for line, item in items)
 
 
 def _store(

@@ -4,12 +4,14 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 
 from rlm_tools.documents.corpus import Corpus
-from rlm_tools.logs.entries import STRAY_ENTRIES, LogFormat, is_stray_entry, tidy
+from rlm_tools.logs.entries import OBJECT_START, STRAY_ENTRIES, LogFormat, is_stray_entry, tidy
 from rlm_tools.logs.formats import SECOND_LINE, declared_format, detect
+from rlm_tools.logs.inline_json import objects_in
 from rlm_tools.logs.pairs import pairs
 from rlm_tools.logs.templates import template
 from rlm_tools.tables.columns import ColumnFormat
 from rlm_tools.tables.readers.cells import Cells, ReadPass, Record
+from rlm_tools.tables.readers.json_records import flattened
 from rlm_tools.tables.readers.parsed import SAMPLE_ROWS, ColumnSpec, Parsed, RowReader, own_fields
 from rlm_tools.tables.store import Store, TableInfo
 
@@ -39,8 +41,8 @@ def entries(form: LogFormat, lines: Iterable[tuple[int, str]], reading: ReadPass
 
 
 def _finished(form: LogFormat, fields: dict[str, str], more: list[str]) -> dict[str, str]:
-    """An entry's fields, with its `key=value` pairs and the `more` lines that continue it."""
-    header = ""
+    """An entry's fields, with its `key=value` pairs, its JSON and the `more` lines that continue it."""
+    header, first_line = "", fields["line"]
     if not form.layout and form.style != "logfmt" and fields["line"].endswith(fields["message"]):
         header = fields["line"].removesuffix(fields["message"])
     if more:
@@ -54,9 +56,17 @@ def _finished(form: LogFormat, fields: dict[str, str], more: list[str]) -> dict[
     # Some programs put pairs before the level. Of two with one key, the message's counts.
     if "=" in tail or "=" in header:
         _add_pairs(fields, pairs(header) | pairs(tail))
+    if OBJECT_START in first_line:
+        _add_pairs(fields, _json_fields(first_line))
     if more:
         fields["message"] = "\n".join([fields["message"], *more])
     return fields
+
+
+def _json_fields(line: str) -> dict[str, str]:
+    """Leaves out a message, which the entry's own holds already."""
+    cells = (flattened(found.members) for found in objects_in(line))
+    return {path: cell for each in cells for path, cell in each.items() if cell and path != "message"}
 
 
 def _add_pairs(fields: dict[str, str], found: Mapping[str, str]) -> None:
