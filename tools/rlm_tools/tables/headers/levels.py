@@ -133,9 +133,8 @@ def _completes(above: Row, levels: Rows) -> bool:
     """Whether `above` may tell like names apart, or has the labels' missing name beside its groups."""
     names = short_names(levels)
     # Over a single row of names, it may as well be a title.
-    if len(levels) > 1 and above[0] and not names[0] and are_evenly_spaced(above):
-        return True
-    return filled(above) > 1 and _has_repeats(names)
+    names_labels = len(levels) > 1 and bool(above[0]) and not names[0] and are_evenly_spaced(above, least=1)
+    return filled(above) > 1 and (names_labels or _has_repeats(names))
 
 
 def _has_repeats(names: Row) -> bool:

@@ -54,13 +54,13 @@ def _joined(upper: str, lower: str) -> str:
     return f"{upper} {lower}" if lower.strip("-–—") else upper
 
 
-def are_evenly_spaced(level: Row) -> bool:
-    """Whether each of several names is typed over the first of equally many columns."""
+def are_evenly_spaced(level: Row, least: int = 2) -> bool:
+    """Whether it has at `least` so many names, each typed over the first of equally many columns."""
     starts = [at for at, cell in enumerate(level) if cell]
     if starts[:2] == [0, 1]:  # The first is then the name of the labels.
         del starts[0]
     steps = {later - earlier for earlier, later in pairwise([*starts, len(level)])}
-    return len(starts) > 1 and len(steps) == 1 and steps != {1}
+    return len(starts) >= least and len(steps) == 1 and steps != {1}
 
 
 def _spread(level: Row, below: Row) -> Row:
