@@ -50,7 +50,7 @@ class Proof(NamedTuple):
         return [] if is_listing and all(one.evidence == found[0].evidence for one in found) else found
 
     def _evidence_for(self, statement: Statement) -> list[Evidence]:
-        """A statement's own lines. If the model wrote it and it has none, the cited lines that no other has.
+        """A statement's own lines. If the model wrote it and cited none of them, also those no other has.
 
         A computed statement also gets the lines that code used: those that share a word with it, or else all.
         """
@@ -67,7 +67,7 @@ class Proof(NamedTuple):
             elif n not in claimed:
                 used.append(one)
         if statement.typed and not statement.outputs:
-            return own or cited
+            return own if set(statement.lines) & set(self.cited) else own + cited
         return own + (_sharing_a_word(used, statement.text) or used)
 
 

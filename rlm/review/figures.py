@@ -94,16 +94,6 @@ def numbers_in(text: str) -> list[float]:
     return [abs(float(number.value)) for number in find_numbers(spaced) if abs(number.value) < _LARGEST]
 
 
-def units_in(text: str) -> dict[float, str]:
-    """Maps each number to its currency, its unit or the word after it. Bare numbers are left out."""
-    units = {}
-    for number in find_numbers(text):
-        word = regex.match(r" (\p{Ll}{3,})", text[number.end : number.end + 30])
-        if unit := number.currency or number.unit or (word and word[1]):
-            units[abs(float(number.value))] = unit
-    return units
-
-
 @lru_cache(maxsize=4096)
 def values_in(text: str) -> frozenset[float]:
     """Every reading of every number: "1.5 million" is 1.5 and 1,500,000. Of a date, only the year."""

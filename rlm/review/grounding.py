@@ -14,7 +14,7 @@ from rlm.review.days import Day, find_days, lone_months, lone_numbers
 from rlm.review.figures import values_in, worked_out_from
 from rlm.review.literals import Literals
 from rlm.review.mentions import Mention, mentions
-from rlm.review.names import has_name, is_name
+from rlm.review.names import has_initials, has_name, is_name
 from rlm.review.quotes import find_quote, has_quote, line_at
 from rlm.review.replies import sentences
 from rlm.review.seen import Seen, Support, line_text, lines_of
@@ -46,7 +46,7 @@ class Statement:
 
 class Grounding:
     """`missing` lists what was not found, by kind. An "unseen" place exists, but the model never read it.
-    A "block" stands after ">", and may be a quote or the model's own note.
+    A "block" is set like a quote, but may not be meant as one.
 
     `supported` has the figures that were read or computed; a date or an identifier counts as 0.
     """
@@ -196,6 +196,7 @@ class Grounding:
                 self._accept(mention, statement, Support())
                 return True
             support = self.seen.worked_out(figure, is_percent, statement.text, statement.lines)
+            support = support or self.seen.elapsed(figure, text[mention.start + len(mention.text) :])
             if support := support or self.seen.line_number(figure):
                 self._accept(mention, statement, support)
                 return True
@@ -209,17 +210,22 @@ class Grounding:
         if mention.stands_in(self.seen.question):
             return
         if mention.kind == "name":
-            if not has_name(corpus, text):
+            if not (has_name(corpus, text) or any(has_initials(row.text, text) for row in self.seen.cited)):
                 self.missing["name"].append(text)
         elif not mention.figures and (places := find_quote(corpus, text)):
             statement.supports.append(Support([places[0][0]]))
         elif mention.kind == "date" and mention.day:
             self._check_unread_date(mention, mention.day, statement)
-        elif mention.kind == "quote" and statement.text.startswith(">") and mention.start == 0:
+        elif mention.kind == "quote" and self._may_be_no_quote(mention, statement):
             self.missing["block"].append(text)
             self._look_up(text, [one for one in mentions(text) if one.figures], statement)
         else:
             self.missing[mention.kind].append(text)
+
+    def _may_be_no_quote(self, mention: Mention, statement: Statement) -> bool:
+        """It may be the model's own note, or a phrase that it searched for in vain."""
+        is_block = statement.text.startswith(">") and mention.start == 0
+        return is_block or mention.stands_in(self.seen.filters)
 
     def _is_real_place(self, mention: Mention, statement: Statement) -> bool:
         if not (line := line_at(self.seen.corpus, mention.text)):

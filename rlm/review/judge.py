@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import islice
 
 import regex
 from pydantic import JsonValue
@@ -18,13 +19,14 @@ from rlm.repl.sandboxes import answer_text
 from rlm.repl.shortening import first_of
 from rlm.review import outputs
 from rlm.review.evidence import Proof, prove_citations, prove_code
-from rlm.review.figures import units_in, values_in
+from rlm.review.figures import values_in
 from rlm.review.grounding import Grounding, leaves
 from rlm.review.names import is_common_word
 from rlm.review.operands import Operands
 from rlm.review.policy import Finding
+from rlm.review.quantities import changed_currencies, changed_quantities, quantities
 from rlm.review.quotes import exact_quote, find_quote, has_quote, locate_quote
-from rlm.review.seen import Seen, Support, closest, line_text, lines_of, origin_of
+from rlm.review.seen import MAX_ROW_CHARS, Seen, Support, closest, line_text, lines_of, origin_of
 from rlm.review.slips import find_slip
 
 _MAX_NAMED = 5
@@ -104,6 +106,8 @@ def _judge_value(job: Job, draft: Draft, flow: Flow) -> Judgement:
         return Judgement(faults, Proof(code=flow.script(behind)))
     findings += _caveats(job, flow, behind, value)
     proof = prove_code(job, flow, origin, supports, value)._replace(statements=grounding.statements)
+    if origin.typed:
+        findings += _unit_findings(job, value, proof)
     return Judgement(findings, proof, answer_text(grounding.marked(value)))
 
 
@@ -165,14 +169,32 @@ def _missing_figures(grounding: Grounding) -> Finding:
 
 
 def _miscited_figures(grounding: Grounding) -> list[str]:
-    """Figures copied from uncited lines, when the cited lines give other figures in the same unit."""
+    """Figures copied from uncited lines, in a unit of which the answer takes none from the cited lines."""
     seen, cited = grounding.seen, set(lines_of(grounding.seen.cited))
-    found = [(text, n) for text, n in grounding.copied if values_in(text).isdisjoint(seen.asked)]
-    if len(grounding.copied) < len(grounding.supported) or any(n in cited for _, n in found):
+    offered = [one for row in seen.cited for one in quantities(row.text) if one.unit]
+    units = {one.unit for one in offered}
+    if len(grounding.copied) < len(grounding.supported):
         return []
-    cited_units = {unit for row in seen.cited for unit in units_in(row.text).values()}
-    units = {n: units_in(line_text(seen.corpus, n)) for _, n in found}
-    return [text for text, n in found if any(units[n].get(one) in cited_units for one in values_in(text))]
+    found = [(text, n) for text, n in grounding.copied if values_in(text).isdisjoint(seen.asked)]
+    measured = [
+        (text, n, one.unit)
+        for text, n in found
+        for one in quantities(line_text(seen.corpus, n))
+        if one.figure.value in values_in(text)
+    ]
+    units -= {unit for _, n, unit in measured if n in cited}
+    return [text for text, _, unit in measured if unit in units]
+
+
+def _unit_findings(job: Job, value: JsonValue, proof: Proof) -> Iterator[Finding]:
+    texts = islice((leaf for leaf in leaves(value) if isinstance(leaf, str)), _MAX_QUOTES)
+    answer = "\n".join(text[:MAX_ROW_CHARS] for text in texts)
+    for said, written in islice(changed_quantities(job.corpus, answer, proof.lines), _MAX_NAMED):
+        yield Finding("unsupported", f'The answer says "{said}", but its source has "{written}".', "unit")
+    if sums := changed_currencies(job.corpus, answer, job.question, proof.lines):
+        yield Finding(
+            "unsupported", f"Its sources name another currency than that of {_named(sums)}.", "unit"
+        )
 
 
 def _judge_opinion(job: Job, draft: Draft, flow: Flow, grounding: Grounding) -> Iterator[Finding]:
@@ -257,7 +279,7 @@ def _judge_citations(job: Job, draft: Draft) -> Judgement:
     findings += _text_findings(grounding, value)
     text = answer_text(grounding.marked(value)) if grounding.missing["figure"] else draft.text
     proof = prove_citations(corpus, list(quotes))._replace(statements=grounding.statements)
-    return Judgement(findings, proof, text)
+    return Judgement([*findings, *_unit_findings(job, value, proof)], proof, text)
 
 
 def _misquoted_fields(job: Job, value: JsonValue) -> Iterator[Finding]:

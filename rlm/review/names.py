@@ -2,6 +2,7 @@
 
 import base64
 import calendar
+import unicodedata
 from functools import cache, lru_cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -13,10 +14,10 @@ from rlm.review.quotes import find_quote, source_named, spellings
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.values.locales import currency_signs
 
-# Where even a common word is capitalised: starting a sentence or a cell, in a heading or a label.
+# Where even a common word is capitalised: opening a sentence or a cell, in a heading, a label or "Clause 7".
 _OPENING = regex.compile(
     r"(?m)(?<=(?:^|[.!?:|(\"“—–])\W{0,20}|^\s{0,3}#.{0,80})|[\w ]{0,30}\**:(?!\d)"
-    r"|(?<=\p{Lu}\w* )\w++(?! \p{Ll})"
+    r"|(?<=\p{Lu}\w* )\w++(?! \p{Ll})|\w+ \d"
 )
 # German gives every noun a capital, and the polite "Sie". A noun follows an article or a figure, or is long.
 _ARTICLE = r"\b(?i:de[rnms]|die|das|[ks]?eine?[rnms]?|im|zu[rm]) "
@@ -69,12 +70,24 @@ def has_name(corpus: Corpus, name: str) -> bool:
     signs = [r"\d(?:Z| ?\+00:?00)\b"] if name in ("UTC", "GMT") else map(regex.escape, currency_signs(name))
     if any(any(matching_lines(corpus, sign.encode())) for sign in signs):
         return True
-    root = "".join(map(spellings, name[: max(5, len(name) - 2)]))
+    root = "".join(map(_letter_pattern, name[: max(5, len(name) - 2)]))
     ending = 4 if len(name) > 5 else 1
     # The root comes first, since a search that starts with plain letters is far quicker.
     pattern = rf"{root}(?<![a-z]{root})[a-z]{{0,{ending}}}(?![a-z])".encode()
     titles = " ".join(source.name for source in corpus.sources).encode(errors="replace")
     return bool(regex.search(pattern, titles, regex.IGNORECASE)) or any(matching_lines(corpus, pattern))
+
+
+def _letter_pattern(letter: str) -> str:
+    """The files may spell a name without its accents."""
+    plain = unicodedata.normalize("NFD", letter)[0]
+    return f"(?:{spellings(letter)}|{plain})" if plain != letter and plain.isascii() else spellings(letter)
+
+
+def has_initials(text: str, name: str) -> bool:
+    """Whether `name` is short for words of `text`, as CFO and EPS are."""
+    pattern = r"\w+[ -]".join(map(regex.escape, name))
+    return name.isupper() and name.isalpha() and bool(regex.search(rf"(?i)\b{pattern}", text))
 
 
 @lru_cache(maxsize=4096)

@@ -161,6 +161,12 @@ MORE = {
     "wide.txt": "会議は３月１５日です。\n経費は9,800万円でした。\n2025-04-10 failover on node 2\n",
     "talks.txt": "Programme for April\nMonday 8: opening talk at 09:30\n",
     "vertrag.txt": "Der Vertrag beginnt am 01.03.2024.\nDie Frist endet am 15.04.\n",
+    "loan.txt": "Debt fell to €310 million.\nInvoices are due in 45 days.\nDisputes take 30 days.\n"
+    "Under 4.3, the Chief Financial Officer in Gdansk signs.\n",
+    "report.md": "In € thousands\n\n| Item | 2024 |\n|---|---|\n| Revenue | 5,340 |\n| Cost | 1,210 |\n",
+    "notes.md": "All sums are in thousands.\n\nThe fine was $1,250.\nA multa foi de R$ 310 mil.\n",
+    "prices.csv": "item,price_eur\nInk,1250\nPen,4\n",
+    "outage.log": "2025-01-07 02:16:31 ERROR down\n2025-01-07 03:03:04 INFO up\n",
     "bank.csv": "Date,Payee\n03/04/2025,Grocer\n07/04/2025,Rent\n",
 }
 
@@ -197,6 +203,16 @@ def cited_answer(name, said, cite):
         ("bank.csv", "On 7 April.", [3]),
         ("mail.txt", "> We cannot accept the price unless delivery is free.", [2, 3]),
         ("orders.py", "`fetch()` is called by list_orders, in orders.py:1-2.", [2]),
+        ("loan.txt", "It is €0.31 billion, or EUR 310m.", [1]),
+        ("loan.txt", "Die Schulden betragen 310 Millionen Euro.", [1]),
+        ("loan.txt", "It is 45 days, and 30 days for disputes.", [2]),
+        ("loan.txt", "By Clause 4.3, the CFO in Gdańsk.", [4]),
+        ("report.md", "Revenue was €5.34 million, or €5,340 thousand.", [5]),
+        ("notes.md", "The fine was $1.25 million.", [3]),
+        ("notes.md", "It was R$ 310,000.", [4]),
+        ("prices.csv", "Ink costs €1,250.", [2]),
+        ("outage.log", "About 47 minutes.", [1, 2]),
+        ("outage.log", "It took 46 minutes 33 seconds.", [1, 2]),
     ],
 )
 def test_a_sound_cited_answer_is_quiet(name, said, cite):
@@ -233,6 +249,19 @@ def test_a_sound_cited_answer_is_quiet(name, said, cite):
         ("terms.txt", "It starts on 8 March 2024.", [2], "8 March 2024"),
         ("talks.txt", "The opening talk is on 8 December.", [2], "8 December"),
         ("vertrag.txt", "It starts on January 3, 2024.", [1], "January 3, 2024"),
+        ("terms.txt", "It is €18,500.", [1], "another currency than that of €18,500"),
+        ("terms.txt", "It is £18.5 million.", [1], 'its source has "£18,500"'),
+        ("terms.txt", "The term is 36 years.", [2], 'its source has "36 months"'),
+        ("loan.txt", "Debt is €310 billion.", [1], 'its source has "€310 million"'),
+        ("loan.txt", "Debt is €310,000.", [1], 'its source has "€310 million"'),
+        ("loan.txt", "In 45 weeks.", [2], 'its source has "45 days"'),
+        ("loan.txt", "Under 4.3, invoices are due in 30 days.", [2, 4], "other figures than 30"),
+        ("loan.txt", "The CTO signs.", [4], "CTO"),
+        ("report.md", "Revenue was €5,340 million.", [5], 'its source has "5,340"'),
+        ("report.md", "Revenue was $5.34 million.", [5], "another currency"),
+        ("prices.csv", "Ink costs $1,250.", [2], "another currency"),
+        ("outage.log", "About 57 minutes.", [1, 2], "57"),
+        ("outage.log", "There were 47 failures.", [1, 2], "47"),
     ],
 )
 def test_a_false_detail_of_a_cited_answer_is_named(name, said, cite, named):
@@ -257,6 +286,19 @@ def test_a_date_near_a_cited_one_and_a_note_in_a_block_only_warn(said):
 def test_a_date_that_may_follow_from_the_text_is_answered_and_marked(name, said, cite):
     result = cited_answer(name, said, cite)
     assert (result.value, result.answer) == (said, f"{said} [unverified]")
+
+
+def test_a_phrase_that_was_searched_for_in_vain_only_warns(bench):
+    said = 'No, it never says "act of war".'
+    result = bench.run("Is war covered?", ['print(grep("act of war"))', f"FINAL({said!r})"])
+    assert result.value == said and "act of war" in result.warnings[0]
+
+
+def test_a_sentence_keeps_a_cited_line_when_its_figure_matched_another():
+    bench = Bench({"a.txt": "§ 3 Miete\nDie Frist beträgt drei Monate.\nSie gilt für beide.\n"})
+    with bench.sandbox:
+        result = answer(bench, "a.txt", "Notice is 3 months. That binds both.", cite=[2])
+    assert "a.txt:2" in places(result.sentences[0].evidence)
 
 
 def test_a_date_that_code_filtered_by_needs_no_source():

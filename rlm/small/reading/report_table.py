@@ -10,13 +10,13 @@ from rlm_tools.tables.headers import SEARCHED_ROWS, Layout, find_header
 from rlm_tools.tables.headers.kinds import has_number, padded
 from rlm_tools.tables.headers.names import left_out, short_names
 from rlm_tools.text.sentences import split_sentences
+from rlm_tools.values.numbers import STATED_SCALE
 
 _CAPTION_CHARS = 160
 _COMPARED_ROWS = 400
 # Rows that share few words with the question may take this share of the room.
 _SPARE_SHARE = 0.7
 _AMOUNT = re.compile(r"-?\d{1,3}(,\d{3})+(\.\d+)?")
-_SCALE = re.compile(r"(?i)(?<!\d )\b(?:in ?)?(?:thousand|million|billion)s?\b|[$£€'’]000\b|[$£€] ?(?:m|bn)\b")
 
 
 class ReportCell(NamedTuple):
@@ -54,7 +54,7 @@ class ReportTable:
         self.title = " ".join(filter(None, [caption, *remarks]))
         # The scale may also stand beside the first heading.
         headings = [cell for row in top[body_at : body_at + 1] if not has_number(row) for cell in row]
-        scale = _SCALE.search(" ".join([*remarks, *self._heads, caption, *headings]))
+        scale = STATED_SCALE.search(" ".join([*remarks, *self._heads, caption, *headings]))
         self.scale = scale[0] if scale else ""
 
     def nearest_rows(self, question: Question, room: int) -> list[ReportRow]:
@@ -129,7 +129,7 @@ def _caption(corpus: Corpus, first: int) -> str:
         return ""
     *_, (_, sentence) = split_sentences(above[-1:])
     is_heading = len(sentence) < _CAPTION_CHARS / 2 and not sentence.endswith(".")
-    if not (is_heading or sentence.endswith(":") or _SCALE.search(sentence)):
+    if not (is_heading or sentence.endswith(":") or STATED_SCALE.search(sentence)):
         return ""
     return sentence if len(sentence) <= _CAPTION_CHARS else sentence[-_CAPTION_CHARS:].partition(" ")[2]
 

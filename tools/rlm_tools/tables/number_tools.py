@@ -72,7 +72,7 @@ class NumberTools:
         for each in found:
             index, at = index + text.count("\0", at, each.start), each.start
             dated.append(pieces[index])
-        self._record_use("dates", f"read {len(values)} dates", dated)
+        self._record_use("dates", "read 1 date" if len(values) == 1 else f"read {len(values)} dates", dated)
         return values
 
     def _pieces(self, x: object) -> Iterator[_InputLine]:

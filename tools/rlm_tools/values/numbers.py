@@ -19,7 +19,7 @@ _QUICK_SUM_FROM = 100
 _MINUS = ("-", "−", "–")
 _SCALES = {"k": 3, "thousand": 3, "m": 6, "mm": 6, "mn": 6, "million": 6, "b": 9, "bn": 9, "billion": 9}
 _SCALES |= {"t": 12, "tn": 12, "trillion": 12}
-_CURRENCY = (
+CURRENCY = (
     r"(?:US|AU|CA|NZ|HK|[ACRS])?\$|[¤€£¥฿₠-₿]"
     r"|(?<![A-Za-z])(?:USD|EUR|GBP|JPY|CHF|CAD|AUD|NZD|CNY|INR|SEK|NOK|DKK|PLN|BRL|MXN|ZAR)(?![A-Za-z])"
 )
@@ -30,7 +30,7 @@ _UNIT = (
 )
 _NUMBER = deferred_pattern(
     rf"""(?:(?<!\w)(?P<open>\())?(?:(?<![\w%)])(?P<sign>[-−–+]))?
-    (?:(?P<before>{_CURRENCY})\s{{0,3}}(?P<inner>[-−(])?|(?<![\w.]))
+    (?:(?P<before>{CURRENCY})\s{{0,3}}(?P<inner>[-−(])?|(?<![\w.]))
     (?P<digits>(?>
         [1-9]\d{{0,2}}(?:[ \u00a0\u202f\u2009'’]\d{{3}}(?!\d))+(?:[.,]\d+)? | \d+(?:[.,]\d+)* | \.\d+
     ))
@@ -39,14 +39,17 @@ _NUMBER = deferred_pattern(
     (?:(?P<scale>\s?(?i:thousand|million|billion|trillion|bn|mn|tn)
         |MM|[kKMBT]|(?(before)(?:[mb]|\ [KMB])|(?!)))(?!\w))?
     (?:\s?(?P<percent>%|percent\b|per\ cent\b)
-      |(?(before)(?!)|\s?(?P<after>{_CURRENCY}|dollars?\b|euros?\b)(?!\s?\d))
+      |(?(before)(?!)|\s?(?P<after>{CURRENCY}|dollars?\b|euros?\b)(?!\s?\d))
       |\ ?(?P<unit>{_UNIT})(?![\w'’]))?
     (?(close)|(?P<last>\))?)(?!\w)""",
     re.VERBOSE,
 )
 # Chinese, Japanese and Korean put no space round a number.
 _UNSPACED = deferred_pattern("[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3]")
-_LOCAL_SCALE = deferred_pattern(rf"\s?(?P<word>[^\W\d]{{3,}})\.?\s?(?P<currency>{_CURRENCY})(?!\s?\d)")
+_LOCAL_SCALE = deferred_pattern(rf"\s?(?P<word>[^\W\d]{{3,}})\.?\s?(?P<currency>{CURRENCY})(?!\s?\d)")
+STATED_SCALE = deferred_pattern(
+    r"(?i)(?<!\d )\b(?:in ?)?(thousand|million|billion)s?\b|[$£€'’](000)\b|[$£€] ?(m|bn)\b"
+)
 # The parts of Chinese, Japanese and Korean dates and times.
 _TIME_PART = deferred_pattern(r"\d{4}[年년]|\d\d?[月월](?: ?\d\d?[日号일])?|\d\d?[時时点]\d\d?分")
 _GROUPED = {
@@ -167,6 +170,11 @@ def find_numbers(text: str, mark: Mark | None = None) -> list[FoundNumber]:
     plain = (number for match in _NUMBER.finditer(visible) for number in _in_prose(match, mark))
     found = [_with_scale_word(number, text) for number in plain]
     return sorted(found + east_asian, key=lambda number: number.start)
+
+
+def stated_scales(text: str) -> set[int]:
+    """The powers of ten that a heading such as "in thousands" or "£m" gives to the figures below it."""
+    return {_SCALES.get("".join(parts).lower(), 3) for parts in STATED_SCALE.findall(text)}
 
 
 def _masked(text: str, spans: Iterable[tuple[int, int]]) -> str:
