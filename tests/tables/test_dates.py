@@ -58,3 +58,16 @@ def test_a_weekday_in_any_language_may_open_a_cell():
     days = ["Mo, 25.03.2024", "lundi 25 mars 2024", "lun. 25/03/2024", "segunda-feira, 25 de março de 2024"]
     found, _ = read_dates([*days, "PO 2024-03-25", "Room 25.03.2024"])
     assert {cell: str(day) for cell, day in found.items()} == dict.fromkeys(days, "2024-03-25")
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "Jan 3, 2024 @ 09:33:32.123",
+        "Jan-03-24",
+        "Wed Jan 3 09:33:32 2024 +0100",
+        "3 de enero de 2024 09:33 hs.",
+    ],
+)
+def test_a_cell_as_programs_export_it(cell):
+    assert f"{read_dates([cell])[0][cell]:%F}" == "2024-01-03"

@@ -319,3 +319,12 @@ def test_a_logcat_tag_may_have_a_padded_process(tools):
 def test_a_filled_header_of_two_rows_may_have_a_group_of_one_column(tools):
     text = "Crew,Heat,Heat,Final\nCrew,Points,Rank,Points\nSula,48,2,53\nTern,51,1,52\n"
     assert tools(a_csv=text).table().columns == ["Crew", "Heat Points", "Heat Rank", "Final Points"]
+
+
+def test_a_box_whose_rules_have_no_crossings(tools):
+    box = "List\n------------\n|Name|  Sum|\n|----------|\n|Ann |  12 |\n|Bob |  30 |\n------------\n"
+    assert tools(a_txt=box).table().sum("Sum") == 42
+
+
+def test_a_currency_in_letters_needs_no_space_before_thousands(tools):
+    assert tools(a_csv="item,price\nInk,Rp160.000\nPen,Rp1.020.000\n").table().sum("price") == 1_180_000

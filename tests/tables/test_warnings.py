@@ -254,3 +254,42 @@ def test_a_part_of_a_time_equals_its_number_and_its_text(tools, condition, count
 
 def test_a_night_runs_over_midnight(tools):
     assert tools(a_csv=ORDERS).table().where("sent", "between", ["22:00", "06:00"]).count() == 2
+
+
+@pytest.mark.parametrize(("how", "value"), [("sum", 564), ("max", 410), ("count", 3)])
+def test_a_group_is_asked_for_without_its_subtotal(tools, how, value):
+    rows = "Home,Rent,1200/Home,Power,85/Home,Water,40/Home,Total,1325/"
+    rows += "Food,Shop,410/Food,Dining,133/Food,Snacks,21/Food,Total,564"
+    found = tools(a_csv="kind,item,cost\n" + rows.replace("/", "\n"))
+    assert (
+        for_the_user(lambda: found.sql(f"select {how}(cost) from t where kind = 'Food'").value())[0] == value
+    )
+    query = "select cost from t where kind = 'Food' and item = 'Total'"
+    assert for_the_user(lambda: found.sql(query).value())[0] == 564
+
+
+@pytest.mark.parametrize(
+    "ask",
+    [
+        lambda found, name: found.sql(f"select count(*) from t where t.{name} >= '2024-02-01'"),
+        lambda found, name: found.sql(f"select n from t where {name} between '2024-01' and '2024-03'"),
+        lambda found, name: found.sql(f"select date({name}) from t"),
+        lambda found, name: found.table().where(name, "<", "2024-02-01"),
+    ],
+)
+def test_text_that_is_used_as_a_date_is_named(tools, ask):
+    found = tools(a_csv="n,odd,day\n5,1/3'24,2024-01-03\n7,2/9'24,2024-02-09\n")
+    assert for_the_user(lambda: ask(found, "day"))[1] == []
+    assert '"odd" was used as a date, but is text' in for_the_user(lambda: ask(found, "odd"))[1][0]
+
+
+def test_an_address_in_angle_brackets_is_named(tools):
+    found = tools(a_log="2024-01-03 09:33:32 sent to=<ann@example.org>\n" * 3)
+    _, said = for_the_user(lambda: found.sql("""select count(*) from t where "to" = 'ann@example.org'"""))
+    assert "also has '<ann@example.org>'" in said[0]
+
+
+def test_a_row_about_the_total_below_it_is_named(tools):
+    rows = "who,new,old\nAcme,100,250\nBolt,910,40\nCorr,75,310\nTotal,1085,600\nShare of total,0.64,0.36\n"
+    _, said = for_the_user(lambda: tools(a_csv=rows).table().sum("new"))
+    assert any("'Share of total', but counts as data" in text for text in said)

@@ -26,7 +26,14 @@ from rlm_tools.sql.times import DATE_FUNCTIONS
 from rlm_tools.sql.tracing import merges_rows, rows_in
 from rlm_tools.tables.column_types.inference import numeric
 from rlm_tools.tables.operations.currencies import currency_column, mixed_currencies
-from rlm_tools.tables.operations.data_warnings import Use, spelling_warning, table_warnings, word_warning
+from rlm_tools.tables.operations.data_warnings import (
+    Use,
+    date_warning,
+    is_iso_date,
+    spelling_warning,
+    table_warnings,
+    word_warning,
+)
 from rlm_tools.tables.operations.selection import Selection
 from rlm_tools.tables.preaggregated import Preaggregated
 from rlm_tools.tables.store import Store
@@ -49,6 +56,9 @@ def warnings_of_tables(tokens: Tokens, stores: Mapping[str, Store]) -> Iterator[
         for spelling in _date_arguments(tokens):
             if spelling in columns:
                 yield from _number_as_date(columns[spelling], store)
+        for spelling in {*_date_arguments(tokens), *_compared_with_dates(tokens)} & columns.keys():
+            if spelling and (doubt := date_warning(columns[spelling], store.sample(columns[spelling]))):
+                yield doubt
         if is_simple:
             yield from _date_arithmetic_warnings(store, columns, tokens)
 
@@ -90,6 +100,17 @@ def _date_arguments(tokens: Tokens) -> Iterator[str | None]:
         for argument in split(token.inner):
             if len(argument) == 1 or word_at(argument, 1) == ".":
                 yield argument[-1].name
+
+
+def _compared_with_dates(tokens: Tokens) -> Iterator[str | None]:
+    """The names in tests such as `x >= '2024-02-01'`."""
+    for level, at, token in placed_tokens(tokens):
+        if (
+            at > 1
+            and is_iso_date(token.literal)
+            and word_at(level, at - 1) in ("<", "<=", ">", ">=", "between")
+        ):
+            yield level[at - 2].name
 
 
 def _added_or_subtracted(tokens: Tokens) -> Iterator[str | None]:

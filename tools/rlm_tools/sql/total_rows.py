@@ -22,8 +22,8 @@ def with_named_totals(store: Store, tokens: Tokens) -> Store:
             continue
         for pattern in patterns:
             found = _matching(pattern, totals.column(name).cells)
-            # A LIKE pattern that also matches ordinary rows was most likely meant for those.
-            if found and not (".*" in pattern and _matching(pattern, set(store.column(name).cells))):
+            # A text that ordinary rows have too, such as the name of their group, is meant for those.
+            if found and not _matching(pattern, set(store.column(name).cells)):
                 labels |= {row: totals.column(name).cells[row] for row in found}
     if not labels:
         return store

@@ -17,7 +17,7 @@ _CLOCK = (
     r"(?:\s?(?P<zone>Z\b|(?:UTC|GMT)?[+-][01]\d:?[0134][05]\b|(?:UTC|GMT)[+-][01]?\d\b|UTC|GMT"
     rf"|(?-i:{'|'.join(ZONES)})\b))?"
 )
-_TIME = rf"(?:(?:,?\s+(?:(?:at|à|um)\s|-\s(?=\d\d:\d\d:))?|[T:_-]){_CLOCK})?"
+_TIME = rf"(?:(?:,?\s+(?:(?:at|à|um|@)\s|-\s(?=\d\d:\d\d:))?|[T:_-]){_CLOCK})?"
 _PACKED = r"(?P<month>[01]\d)(?P<day>[0-3]\d)"
 _IN_FIGURES = (
     r"(?P<a>\d\d?)(?P<mark>[-/]|\.(?=\d\d?\.\d{4}|\d\d\.\d\d))(?P<b>\d\d?)(?P=mark)(?P<c>[12]\d{3}|\d\d)"
@@ -58,6 +58,9 @@ CELL_FORMS = tuple(
         rf"{_YEAR}{_PACKED}",
         rf"(?P<a>\d\d?)(?P<mark>\.)(?P<b>\d\d?)\.(?P<c>[12]\d{{3}})\.{_TIME}",
         rf"{_MONTH}-(?P<year>\d\d)",
+        rf"{_MONTH}-{_DAY}-(?P<year>\d\d){_TIME}",
+        rf"{_WEEKDAY}{_MONTH} {_DAY} (?P<hour>\d\d):(?P<minute>\d\d):(?P<second>\d\d) {_YEAR}"
+        r" (?P<zone>[+-]\d{4})",
         rf"{_PACKED} {_CLOCK}",
         rf"{_MONTH}\s+{_DAY}{_TIME}",
         rf"{_DAY}\s+{_MONTH}{_TIME}",

@@ -16,7 +16,7 @@ ORDER_NAMES = {"mdy": "month/day/year", "dmy": "day/month/year", "ymd": "year/mo
 
 ZONE_NAME = "[A-Z]{1,3}T"
 # A footnote's mark, the name of a time zone, or a word for "o'clock".
-_TRAILING_NOTE = deferred_pattern(rf" ?[\[(][^\])]*[\])]$|\^\d$|(?<=[\dM]) (?:{ZONE_NAME}|Uhr|h|hrs)$")
+_TRAILING_NOTE = deferred_pattern(rf" ?[\[(][^\])]*[\])]$|\^\d$|(?<=[\dM]) (?:{ZONE_NAME}|Uhr|h|hr?s\.?)$")
 _FIRST_WORD = deferred_pattern(r"([^\s\d.,]+)\.?,? (?=\d)")
 
 

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from string import ascii_letters
 
 from rlm_tools.tables.columns import FRACTION, Column, ColumnFormat, Note, is_missing
 from rlm_tools.tables.vectors import Coded, even_sample
@@ -85,7 +86,8 @@ def shown_mark(cells: Iterable[str]) -> Mark | None:
 def _mark(filled: Sequence[str], form: ColumnFormat, read: NumberReader) -> tuple[Mark | None, list[Note]]:
     """The column's own decimal mark, or else its neighbours', or else a guess with a note."""
     voters = _marked_figures(filled, read)
-    votes = Counter(filter(None, (decimal_mark([cell]) for cell in voters)))
+    # Letters before a number are its currency.
+    votes = Counter(filter(None, (decimal_mark([cell.lstrip(ascii_letters)]) for cell in voters)))
     unclear = list(filter(None, map(_AMBIGUOUS_FIGURE.search, voters)))
     mark = votes.most_common(1)[0][0] if votes else form.mark
     if len(votes) > 1 and unclear:

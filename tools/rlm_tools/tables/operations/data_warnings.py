@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Callable, Sequence
+from itertools import filterfalse
 from typing import Literal
 from unicodedata import normalize
 
 from rlm_tools.tables.column_types.inference import numeric
 from rlm_tools.tables.columns import Column, Note, is_missing
-from rlm_tools.tables.operations.ordering import text_key
+from rlm_tools.tables.operations.ordering import clock_kind, text_key
 from rlm_tools.tables.store import Store
 from rlm_tools.tables.vectors import filled_flags, flagged, picked
 from rlm_tools.values.cell_numbers import read_quantity
@@ -19,6 +20,7 @@ Use = Literal["compared", "shown", "aggregated"]
 Locate = Callable[[int], str]
 
 _FOOTNOTE = re.compile(r"(?<=[^\W\d]{3}) ?(?:\^\w{1,2}|\[\w{1,2}\]|[*†‡¹²³])$")
+_YEAR_FIRST = re.compile(r"\d{4}(?:-|$)")
 _EXAMPLES = 3
 _UNITS_CHECKED = 2000
 # A column with more different values holds no labels.
@@ -52,7 +54,7 @@ def _excludes_totals(store: Store, name: str, value: object) -> bool:
 
 
 def spelling_warning(name: str, column: Column, value: object) -> str | None:
-    """A warning if a test for "Acme" misses a near match: "Acme.", "Acme[1]" or full-width letters."""
+    """A warning if a test for "Acme" misses "Acme.", "Acme[1]", "<Acme>" or full-width letters."""
     cells, wanted = column.distinct()[0].cells, text_key(value)
     bare = _without_marks(wanted)
     if column.type != "text" or not bare or len(cells) > _LABELS_CHECKED:
@@ -77,8 +79,22 @@ def word_warning(name: str, column: Column, value: object) -> str | None:
     return f'"{name}" holds numbers, so no row has {value!r}'
 
 
+def date_warning(name: str, column: Column) -> str | None:
+    """A warning for a column that is used as dates, if it is text whose order is not that of time."""
+    if column.type != "text" or clock_kind(column):
+        return None
+    cells = (cell for cell in column.distinct()[0].cells[:_LABELS_CHECKED] if not is_missing(cell))
+    if cell := next(filterfalse(_YEAR_FIRST.match, cells), None):
+        return f'"{name}" was used as a date, but is text: {cell[:40]!r} was not read as one'
+    return None
+
+
+def is_iso_date(value: object) -> bool:
+    return isinstance(value, str) and bool(re.match(r"\d{4}-\d\d(?:-\d\d|$)", value))
+
+
 def _without_marks(text: str) -> str:
-    return normalize("NFKC", _FOOTNOTE.sub("", text)).casefold().rstrip(".,;")
+    return normalize("NFKC", _FOOTNOTE.sub("", text)).casefold().rstrip(".,;").strip("<>")
 
 
 def column_warnings(name: str, column: Column, rows: Sequence[int], use: Use, locate: Locate) -> list[str]:

@@ -6,7 +6,12 @@ from typing import Any, NamedTuple
 from rlm_tools.results.tool_warnings import advise, warn
 from rlm_tools.tables.columns import Column
 from rlm_tools.tables.operations.conditions import OPERATORS, between_columns, col, condition, holds_in_list
-from rlm_tools.tables.operations.data_warnings import spelling_warning, word_warning
+from rlm_tools.tables.operations.data_warnings import (
+    date_warning,
+    is_iso_date,
+    spelling_warning,
+    word_warning,
+)
 from rlm_tools.tables.operations.ordering import clock_kind, is_mostly_figures
 from rlm_tools.tables.operations.selection import Selection
 from rlm_tools.tables.store import Store
@@ -57,6 +62,8 @@ class Filter(NamedTuple):
                 warn(doubt)
         elif self.op == "=" and not found and (doubt := word_warning(name, column, self.value)):
             warn(doubt)
+        if any(map(is_iso_date, self._bounds())) and (doubt := date_warning(name, column)):
+            warn(doubt)
         return found
 
     def _report_lists(self, selection: Selection, column: Column) -> None:
@@ -66,10 +73,15 @@ class Filter(NamedTuple):
             warn(f"{len(rows)} more rows have {self.value!r} among several values, such as {example}")
             advise('"contains" finds those rows too')
 
+    def _bounds(self) -> Sequence[Any]:
+        """The values that the column is ordered against, if any."""
+        if self.op not in ("<", "<=", ">", ">=", "between"):
+            return []
+        return self.value if isinstance(self.value, list | tuple) else [self.value]
+
     def _compares_numbers(self, column: Column) -> bool:
-        if self.op not in ("<", "<=", ">", ">=", "between") or clock_kind(column):
+        if not (bounds := self._bounds()) or clock_kind(column):
             return False
-        bounds = self.value if isinstance(self.value, list | tuple) else [self.value]
         if all(isinstance(bound, int | float) for bound in bounds):
             return True
         are_figures = all(read_number(str(bound)) for bound in bounds)

@@ -48,7 +48,8 @@ def remarks_on_ends(table: FigureRows, totals: set[int], count: int) -> list[tup
     remarks = []
     for row in {0, count - 1} - totals if count > 3 else ():
         label, (first, *_) = table.label(row), table.figures.values()
-        if NAMES_A_TOTAL.search(label) and _exceeds_the_rest(first, row):
+        follows_total = row - 1 in totals and is_total_word(table.label(row - 1))
+        if NAMES_A_TOTAL.search(label) and (follows_total or _exceeds_the_rest(first, row)):
             remarks.append((row, f"is labelled {label!r}, but counts as data"))
     return remarks
 

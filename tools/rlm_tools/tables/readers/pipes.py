@@ -47,11 +47,15 @@ def _blocks(corpus: Corpus, index: int) -> Iterator[_Block]:
     data = corpus.sources[index].data
     if data.find(b"|") < 0:
         return
-    for body in _BODY.finditer(data):
+    at = 0
+    while body := _BODY.search(data, at):
         header_line = corpus.line_of_byte(index, body.start())
         rows = range(header_line + 2, corpus.line_of_byte(index, body.end() - 1) + 1)
         if "|" in (header := corpus.line(header_line)):
             yield _Block(header_line, split_row(header), [rows], body.end() - body.start())
+            at = body.end()
+        else:  # It may be the top of a box, and the rule under the header may follow.
+            at = body.start() + 1
 
 
 def _continues(corpus: Corpus, table: _Block, block: _Block) -> range | None:
