@@ -20,6 +20,7 @@ class Request:
     messages: list[Message]
     max_tokens: int = 1024
     temperature: float = 0.0
+    # Always empty. A user's own model may pass it on.
     stop: tuple[str, ...] = ()
     # The reply is exactly one of these.
     choices: tuple[str, ...] = ()

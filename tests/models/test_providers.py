@@ -169,16 +169,15 @@ def test_an_address_without_a_scheme_is_a_usage_error(serve):
     [
         (OPENAI, "temperature", "Unsupported value: 'temperature' does not support 0.0 with this model"),
         (ANTHROPIC, "temperature", "`temperature` is deprecated for this model"),
-        (OPENAI, "stop", "Unsupported parameter: 'stop'"),
         (OPENAI, "max_tokens", "'max_tokens' is not supported. Use 'max_completion_tokens' instead"),
         (OPENAI, "response_format", "Bad request"),
         (OLLAMA, "format", "invalid JSON schema in format"),
     ],
 )
 def test_a_rejected_parameter_is_dropped_for_good(model, parameter, message, serve):
-    server = serve(lambda sent: Fault(400, message) if parameter in sent.body else "kept END lost")
+    server = serve(lambda sent: Fault(400, message) if parameter in sent.body else "kept")
     caller = caller_for(model, server.url)
-    request = prompt(stop=(" END",), schema={"type": "object"} if "format" in parameter else None)
+    request = prompt(schema={"type": "object"} if "format" in parameter else None)
     assert [caller.call(request, "test", Emitter()).text for _ in range(2)] == ["kept", "kept"]
     assert [parameter in sent.body for sent in server.requests] == [True, False, False]
 

@@ -22,7 +22,7 @@ class Engine:
         self._last_reply: tuple[list[Message], sampling.Known] = ([], {})
 
     def complete(self, request: Request) -> Reply:
-        is_constrained = request.choices or request.grammar or request.schema or request.stop
+        is_constrained = request.choices or request.grammar or request.schema
         can_share = self._server.steps_back_freely and not is_constrained and not request.think
         if can_share and request.samples > 1 and request.temperature > 0:
             return self._sample(request)
@@ -39,7 +39,6 @@ class Engine:
         body: dict[str, Any] = {
             "max_tokens": request.max_tokens,
             "temperature": request.temperature,
-            "stop": request.stop,
             "n": min(request.samples, SLOTS),
             "logprobs": True,
             "top_logprobs": options,

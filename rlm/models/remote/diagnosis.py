@@ -32,7 +32,6 @@ _FEATURES = {
     "reasoning_effort": r"reasoning|think",
     "think": r"think",
     "response_format": r"format|schema",
-    "stop": r"\bstop(\b|_seq)",
     "system": r"system\W+(role|message|prompt|instruction)|\brole\b.*\bsystem\b",
 }
 _CONSTRAINTS = ("grammar", "response_format")

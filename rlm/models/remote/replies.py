@@ -24,9 +24,6 @@ def read_response(response: Any, body: dict[str, Any], request: Request, name: s
         text = _unwrapped(text).strip()
     # A reply that a filter stopped is as incomplete as one that ran out of tokens.
     cut = choice.finish_reason in ("length", "content_filter")
-    for stop in request.stop:
-        if stop in text:
-            text, cut = text.partition(stop)[0], False
     return Reply(
         text,
         "length" if cut else "stop",

@@ -35,7 +35,6 @@ def arguments(
         dropped = {*dropped, "top_logprobs"}
     optional = {
         "temperature": request.temperature,
-        "stop": list(request.stop) or None,
         "response_format": response_format,
         # Left alone, Ollama cuts a prompt to a small window and says nothing.
         "num_ctx": window if route.provider == OLLAMA else None,
@@ -94,7 +93,7 @@ def choice_grammar(choices: Iterable[str], after: str = "") -> str:
 
 def _with_choices_in_json(request: Request) -> Request:
     messages = list(map(_wrapped, request.messages))
-    return replace(request, messages=messages, max_tokens=request.max_tokens + CHOICE_WRAPPER_TOKENS, stop=())
+    return replace(request, messages=messages, max_tokens=request.max_tokens + CHOICE_WRAPPER_TOKENS)
 
 
 def _wrapped(message: Message) -> Message:
