@@ -15,6 +15,7 @@ from rlm.review.figures import values_in, worked_out_from
 from rlm.review.literals import Literals
 from rlm.review.mentions import Mention, mentions
 from rlm.review.names import has_initials, has_name, is_name
+from rlm.review.quantities import converted_from
 from rlm.review.quotes import find_quote, has_quote, line_at
 from rlm.review.replies import sentences
 from rlm.review.seen import Seen, Support, line_text, lines_of
@@ -196,11 +197,12 @@ class Grounding:
                 self._accept(mention, statement, Support())
                 return True
             support = self.seen.worked_out(figure, is_percent, statement.text, statement.lines)
-            support = support or self.seen.elapsed(figure, text[mention.start + len(mention.text) :])
             if support := support or self.seen.line_number(figure):
                 self._accept(mention, statement, support)
                 return True
-        return False
+        if lines := converted_from(self.seen.corpus, text, mention.start, self.seen.cited_lines):
+            self._accept(mention, statement, Support(lines))
+        return bool(lines)
 
     def _search_files(self, mention: Mention, statement: Statement) -> None:
         """The last resort, for anything but a figure: almost any number occurs somewhere in a file."""

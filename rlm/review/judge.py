@@ -189,9 +189,9 @@ def _miscited_figures(grounding: Grounding) -> list[str]:
 def _unit_findings(job: Job, value: JsonValue, proof: Proof) -> Iterator[Finding]:
     texts = islice((leaf for leaf in leaves(value) if isinstance(leaf, str)), _MAX_QUOTES)
     answer = "\n".join(text[:MAX_ROW_CHARS] for text in texts)
-    for said, written in islice(changed_quantities(job.corpus, answer, proof.lines), _MAX_NAMED):
-        yield Finding("unsupported", f'The answer says "{said}", but its source has "{written}".', "unit")
-    if sums := changed_currencies(job.corpus, answer, job.question, proof.lines):
+    if changes := list(islice(changed_quantities(job.corpus, answer, job.question, proof.lines), _MAX_NAMED)):
+        yield from (Finding("unsupported", text, "unit") for text in changes)
+    elif sums := changed_currencies(job.corpus, answer, job.question, proof.lines):
         yield Finding(
             "unsupported", f"Its sources name another currency than that of {_named(sums)}.", "unit"
         )

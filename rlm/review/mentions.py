@@ -12,6 +12,7 @@ from rlm.review.quotes import has_quote
 from rlm_tools.values.dates import find_dates
 from rlm_tools.values.locales import scale_named
 from rlm_tools.values.spelled import find_scaled, find_spelled
+from rlm_tools.values.units import family_of
 
 # A string literal in code is not a quote, and an apostrophe inside a word does not end one.
 # A line after ">" is one, unless it has a label or emphasis, as a note of the writer's does.
@@ -121,7 +122,9 @@ def _token_mentions(match: regex.Match[str], day: Day | None) -> Iterator[Mentio
             yield Mention("name", token, start, end, list(map(Figure.of, years)))
     else:
         for word in regex.findall(r"(?<!\w)\p{Lu}\w{2,}", token):
-            if not (scale_named(word) and match.string[:start].rstrip()[-1:].isdigit()):
+            if not (
+                (scale_named(word) or family_of([word])) and match.string[:start].rstrip()[-1:].isdigit()
+            ):
                 month = month_number(word)
                 yield Mention("word", word, start, end, day=Day(0, month, 0) if month else None)
 

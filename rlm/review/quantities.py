@@ -1,34 +1,44 @@
 """Compares a figure's currency, scale and unit with those in its evidence. Its digits are checked apart."""
 
 from collections.abc import Iterator, Sequence
+from itertools import combinations
 from typing import NamedTuple
 
 import regex
 
 from rlm.review.figures import DIGITS, Figure, readings
 from rlm.review.quotes import find_quote
-from rlm.review.seen import header_line, line_text
+from rlm.review.seen import cells_of, header_line, line_text
 from rlm_tools.documents.corpus import Corpus
+from rlm_tools.tables.headers.kinds import has_number
+from rlm_tools.values.dates import as_datetime, find_dates
 from rlm_tools.values.locales import currency_signs, scale_named
 from rlm_tools.values.numbers import CURRENCY, SYMBOLS, find_numbers, stated_scales
 from rlm_tools.values.units import family_of
 
-_NEXT_WORD = regex.compile(r" (\pL{3,})")
+_NEXT_WORD = regex.compile(r"[ -](\pL{3,})")
+# Such as "1 hour and 35 minutes".
+_MEASURES = regex.compile(r"(?:(?P<amount>\d[\d,]{0,15}(?:\.\d{1,9})?)[ -]?(?P<unit>\pL+),? ?(?:and )?)+")
 # In a column's name, as in price_eur, a currency may be in lower case.
 _NAMED_CURRENCY = regex.compile(rf"{CURRENCY}|(?i:(?<=[_(])(?:{CURRENCY})|dollar|\beuro(?=s?\b))")
 _PERIODS = {"day", "week", "month", "year"}
-_MAX_QUANTITIES = 100
+_MAX_QUANTITIES = 500
+# Among more than this, nearly any short figure is some span or conversion.
+_MAX_LINES, _MAX_MOMENTS = 12, 4
 _LINES_OF_CAPTION, _LINES_OF_PROSE = 6, 200
 
 
 class Quantity(NamedTuple):
-    """`unit` is its currency, its unit or else the word after it. Its magnitude may not be `scale_known`:
-    a bare 5,340 may be in thousands, and "310 mil" is.
+    """`unit` is its currency, its unit or else the word after it.
+
+    It `has_scale` if it says "million" or the like. With that, or as a plain sum of money, `scale_known` is
+    true. A bare 5,340 may be in thousands, and "R$ 310 mil" is.
     """
 
     text: str
     figure: Figure
     unit: str
+    has_scale: bool
     scale_known: bool
 
 
@@ -43,18 +53,54 @@ def quantities(text: str) -> Iterator[Quantity]:
         is_plain_sum = bool(number.currency) and (value >= 1000 or not word)
         unit = number.currency or number.unit or word
         shown = f"{written} {word}" if word and unit == word else written
-        yield Quantity(shown, Figure.rounded(value), unit, has_scale or is_plain_sum)
+        figure = Figure.rounded(value) if value >= 1000 else Figure.of(value)
+        yield Quantity(shown, figure, unit, has_scale, has_scale or is_plain_sum)
 
 
-def changed_quantities(corpus: Corpus, answer: str, lines: Sequence[int]) -> Iterator[tuple[str, str]]:
-    """Pairs such as "45 weeks" and "45 days", where no line has the answer's figure as the answer has it."""
+def converted_from(corpus: Corpus, text: str, at: int, lines: Sequence[int]) -> list[int]:
+    """Those of `lines` that give the measure at `at` in another unit, or as the time between them."""
+    if not (run := next((one for one in _MEASURES.finditer(text) if one.start() <= at < one.end()), None)):
+        return []
+    parts = [(readings(amount), unit) for amount, unit in zip(*run.capturesdict().values(), strict=True)]
+    for used, value, unit in _measures(corpus, lines[:_MAX_LINES]):
+        own = [(read[0], name) for read, name in parts if read and family_of([name, unit])]
+        if own and (sizes := family_of([unit, *(name for _, name in own)])):
+            last, name = own[-1]
+            excess = value * sizes[unit] - sum(figure.value * sizes[name] for figure, name in own)
+            # The last part may be rounded, or cut off.
+            if -0.5 <= excess / sizes[name] * 10**last.decimals < 1:
+                return used
+    return []
+
+
+def _measures(corpus: Corpus, lines: Sequence[int]) -> Iterator[tuple[list[int], float, str]]:
+    texts = {n: line_text(corpus, n) for n in lines}
+    for n, text in texts.items():
+        yield from (([n], one.figure.value, one.unit) for one in quantities(text))
+    moments = [(n, as_datetime(one.value)) for n, text in texts.items() for one in find_dates(text)]
+    for (first, one), (second, other) in combinations(moments[:_MAX_MOMENTS], 2):
+        span = one.replace(tzinfo=None) - other.replace(tzinfo=None)
+        yield [first, second], abs(span.total_seconds()), "s"
+
+
+def changed_quantities(corpus: Corpus, answer: str, question: str, lines: Sequence[int]) -> Iterator[str]:
+    """A sentence for each figure that the lines have only in another way: "45 weeks" for "45 days"."""
     said = [one for one in quantities(answer) if one.unit or one.scale_known]
     found = [(n, one) for n in lines for one in quantities(line_text(corpus, n))] if said else []
+    may_be_bare = bool(stated_scales(f"{question}\n{answer}"))
     for own in said:
         alike = [(n, one) for n, one in found if _has_same_digits(own.figure, one.figure)]
-        differ = (_units_differ(own, one) or _scales_differ(own, one, corpus, n) for n, one in alike)
-        if alike and all(differ) and not find_quote(corpus, own.text):
-            yield own.text, alike[0][1].text
+        differ = (
+            _units_differ(own, one) or _scales_differ(own, one, corpus, n, may_be_bare) for n, one in alike
+        )
+        if not alike or not all(differ):
+            continue
+        n, other = alike[0]
+        places = find_quote(corpus, own.text)
+        if not places or n in places[0]:
+            powers = _powers(corpus, n, other) if header_line(corpus, n) else set()
+            times = f", in units of {10 ** max(powers):,}" if powers else ""
+            yield f'The answer says "{own.text}", but its source has "{other.text}"{times}.'
 
 
 def _has_same_digits(own: Figure, other: Figure) -> bool:
@@ -66,22 +112,35 @@ def _units_differ(own: Quantity, other: Quantity) -> bool:
         return False
     if sizes := family_of([own.unit, other.unit]):
         return not 0.9 < sizes[own.unit] / sizes[other.unit] < 1.1  # People write MB for MiB.
+    if len(_currencies(own.unit) | _currencies(other.unit)) == 2:
+        return True
     return len({own.unit.removesuffix("s"), other.unit.removesuffix("s")} & _PERIODS) == 2
 
 
-def _scales_differ(own: Quantity, other: Quantity, corpus: Corpus, n: int) -> bool:
+def _scales_differ(own: Quantity, other: Quantity, corpus: Corpus, n: int, may_be_bare: bool) -> bool:
     """A figure in a table has the scale of its heading, if that is known. One in prose may have it too."""
-    powers = stated_scales(_heading(corpus, n))
-    is_known = bool(powers) if header_line(corpus, n) else other.scale_known
-    is_same = any(own.figure.rounds(other.figure.value * 10**power) for power in (0, *powers))
-    return own.scale_known and is_known and not is_same
+    powers = _powers(corpus, n, other)
+    is_in_table = not other.has_scale and header_line(corpus, n) is not None
+    if not (own.scale_known and (powers if is_in_table else other.scale_known)):
+        return False
+    # A heading's scale is not meant for small sums, such as those a share.
+    if may_be_bare or not is_in_table or other.figure.value < 1000:
+        powers.add(0)
+    return not any(own.figure.rounds(other.figure.value * 10**power) for power in powers)
+
+
+def _powers(corpus: Corpus, n: int, figure: Quantity) -> set[int]:
+    """The powers of ten that a heading gives to a figure of line `n`."""
+    return set() if figure.has_scale else stated_scales(_heading(corpus, n))
 
 
 def _heading(corpus: Corpus, n: int) -> str:
-    """What may give the unit of line `n`: its table's caption and first rows, or the text above it."""
+    """What may give the unit of line `n`: its table's caption and header, or the text above it."""
     first = corpus.span(corpus.source_index(n))[0]
     if top := header_line(corpus, n):
-        lines = [*range(max(first, top - _LINES_OF_CAPTION), min(n, top + _LINES_OF_CAPTION)), n]
+        below = range(top + 1, min(n, top + _LINES_OF_CAPTION))
+        remarks = [each for each in below if not has_number(cells_of(corpus, each))]
+        lines = [*range(max(first, top - _LINES_OF_CAPTION), top + 1), *remarks, n]
     else:
         lines = list(range(max(first, n - _LINES_OF_PROSE), n + 1))
     return "\n".join(line_text(corpus, each) for each in lines)
@@ -93,7 +152,8 @@ def changed_currencies(corpus: Corpus, answer: str, question: str, lines: Sequen
     texts = (_heading(corpus, n) if header_line(corpus, n) else line_text(corpus, n) for n in lines)
     named = _currencies("\n".join(texts)) if sums else set()
     others = [one.text for one in sums if named and named.isdisjoint(_currencies(one.unit))]
-    return [text for text in others if not find_quote(corpus, text)]
+    # One that stands in the files shows that they do have this currency.
+    return [] if any(find_quote(corpus, text) for text in others[:_MAX_LINES]) else others
 
 
 def _currencies(text: str) -> set[str]:

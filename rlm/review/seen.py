@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
-from itertools import chain, combinations, islice
+from itertools import chain, islice
 from typing import NamedTuple
 
 import regex
@@ -19,8 +19,6 @@ from rlm_tools.results.found import SHOWN_ITEMS
 from rlm_tools.tables.headers import find_header
 from rlm_tools.tables.headers.kinds import filled
 from rlm_tools.tables.readers.dialects import dialect_of
-from rlm_tools.values.dates import as_datetime, find_dates
-from rlm_tools.values.units import DURATIONS
 
 MAX_ROW_CHARS = 20_000
 # A reader does not add up more rows than this, and almost any short figure occurs in them by chance.
@@ -29,8 +27,6 @@ FEW_ROWS = 60
 _MAX_TRACED = 12
 _MAX_SOURCES = 4
 _WEEK = 7
-# Between more times than this, nearly any short span occurs.
-_MAX_MOMENTS = 4
 # How much of a CSV file shows its separator and its header.
 _HEAD_LINES, _HEAD_CHARS = 20, 5000
 _UNSPACED = r"\p{Han}\p{Hira}\p{Kana}\p{Thai}"
@@ -185,21 +181,6 @@ class Seen:
         body = [row for row in group if " | " in row.text] or group
         if worked_out_from(figure, [numbers_in(row.computed) for row in body], is_percent):
             return Support((), origin_of(group), "\n".join(row.text for row in group))
-        return None
-
-    def elapsed(self, figure: Figure, after: str) -> Support | None:
-        """The time between two cited moments, in the unit that follows the figure. It may be a remainder."""
-        unit = regex.match(r"[ -]?(\pL*)", after)
-        if not unit or not (size := DURATIONS.get(unit[1], 0) / DURATIONS["s"]):
-            return None
-        found = [
-            (one.value, row.lines[0]) for row in self.cited[:_MAX_TRACED] for one in find_dates(row.text)
-        ]
-        moments = [(as_datetime(value).replace(tzinfo=None), n) for value, n in found[:_MAX_MOMENTS]]
-        for (one, first), (other, second) in combinations(moments, 2):
-            span = abs(one - other).total_seconds() / size
-            if span and (figure.rounds(span) or figure.value in (int(span), int(span) % 60)):
-                return Support([first, second])
         return None
 
     def may_lead_to(self, day: Day) -> bool:

@@ -166,7 +166,11 @@ MORE = {
     "report.md": "In € thousands\n\n| Item | 2024 |\n|---|---|\n| Revenue | 5,340 |\n| Cost | 1,210 |\n",
     "notes.md": "All sums are in thousands.\n\nThe fine was $1,250.\nA multa foi de R$ 310 mil.\n",
     "prices.csv": "item,price_eur\nInk,1250\nPen,4\n",
-    "outage.log": "2025-01-07 02:16:31 ERROR down\n2025-01-07 03:03:04 INFO up\n",
+    "outage.log": "2025-01-07 02:16:31 ERROR down\n2025-01-07 03:03:04 INFO up\n"
+    "2025-01-07 03:51:40 INFO cache of 6144 MiB filled in 930s\n",
+    "bill.md": "| Item | $ |\n|---|---|\n| Calls, millions | 12 |\n| Disks, per million reads | 8,909 |\n",
+    "budget.txt": "Le budget est de 740 k€.\nThe fee is €8,650 ($9,340).\n",
+    "sums.csv": "city,currency,sum\nAustin,USD,1200\nKyoto,JPY,264000\n",
     "bank.csv": "Date,Payee\n03/04/2025,Grocer\n07/04/2025,Rent\n",
 }
 
@@ -212,6 +216,11 @@ def cited_answer(name, said, cite):
         ("notes.md", "It was R$ 310,000.", [4]),
         ("prices.csv", "Ink costs €1,250.", [2]),
         ("outage.log", "About 47 minutes.", [1, 2]),
+        ("outage.log", "It was 1 hour and 35 minutes.", [1, 3]),
+        ("outage.log", "The cache took 15.5 minutes for 6 GiB.", [3]),
+        ("report.md", "In thousands, revenue was €5,340.", [5]),
+        ("budget.txt", "It is €740,000.", [1]),
+        ("bill.md", "Disks cost $8,909.", [4]),
         ("outage.log", "It took 46 minutes 33 seconds.", [1, 2]),
     ],
 )
@@ -249,7 +258,7 @@ def test_a_sound_cited_answer_is_quiet(name, said, cite):
         ("terms.txt", "It starts on 8 March 2024.", [2], "8 March 2024"),
         ("talks.txt", "The opening talk is on 8 December.", [2], "8 December"),
         ("vertrag.txt", "It starts on January 3, 2024.", [1], "January 3, 2024"),
-        ("terms.txt", "It is €18,500.", [1], "another currency than that of €18,500"),
+        ("terms.txt", "It is €18,500.", [1], 'its source has "£18,500"'),
         ("terms.txt", "It is £18.5 million.", [1], 'its source has "£18,500"'),
         ("terms.txt", "The term is 36 years.", [2], 'its source has "36 months"'),
         ("loan.txt", "Debt is €310 billion.", [1], 'its source has "€310 million"'),
@@ -261,6 +270,12 @@ def test_a_sound_cited_answer_is_quiet(name, said, cite):
         ("report.md", "Revenue was $5.34 million.", [5], "another currency"),
         ("prices.csv", "Ink costs $1,250.", [2], "another currency"),
         ("outage.log", "About 57 minutes.", [1, 2], "57"),
+        ("outage.log", "It was 35 minutes.", [1, 3], "35"),
+        ("outage.log", "It was 3 hours 35 minutes.", [1, 3], "35"),
+        ("report.md", "Revenue was €5,340.", [5], '"5,340", in units of 1,000'),
+        ("budget.txt", "It is €740 million.", [1], 'its source has "740 k€"'),
+        ("budget.txt", "The fee is $8,650.", [2], 'its source has "€8,650"'),
+        ("sums.csv", "Kyoto paid $264,000.", [3], "another currency"),
         ("outage.log", "There were 47 failures.", [1, 2], "47"),
     ],
 )

@@ -46,9 +46,11 @@ _NUMBER = deferred_pattern(
 )
 # Chinese, Japanese and Korean put no space round a number.
 _UNSPACED = deferred_pattern("[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3]")
-_LOCAL_SCALE = deferred_pattern(rf"\s?(?P<word>[^\W\d]{{3,}})\.?\s?(?P<currency>{CURRENCY})(?!\s?\d)")
+_LOCAL_SCALE = deferred_pattern(
+    rf"\s?(?P<word>[^\W\d]{{3,}}|[kKM](?=€))\.?\s?(?P<currency>{CURRENCY})(?!\s?\d)"
+)
 STATED_SCALE = deferred_pattern(
-    r"(?i)(?<!\d )\b(?:in ?)?(thousand|million|billion)s?\b|[$£€'’](000)\b|[$£€] ?(m|bn)\b"
+    r"(?i)(?<!\d )(?<!per )\b(?:in ?)?(thousand|million|billion)s?\b|[$£€'’](000)\b|[$£€] ?(m|bn)\b"
 )
 # The parts of Chinese, Japanese and Korean dates and times.
 _TIME_PART = deferred_pattern(r"\d{4}[年년]|\d\d?[月월](?: ?\d\d?[日号일])?|\d\d?[時时点]\d\d?分")
@@ -185,9 +187,9 @@ def _masked(text: str, spans: Iterable[tuple[int, int]]) -> str:
 
 
 def _with_scale_word(number: FoundNumber, text: str) -> FoundNumber:
-    """As in "2,5 Mio. €". Without a currency, the word may mean something else in another language."""
+    """As in "2,5 Mio. €" and "740 k€". Without a currency, the word may be of another language."""
     after = None if number.unit or number.suffix else _LOCAL_SCALE.match(text, number.end)
-    if not after or not (power := scale_named(after["word"])):
+    if not after or not (power := scale_named(after["word"]) or _SCALES.get(after["word"].lower())):
         return number
     currency = SYMBOLS.get(after["currency"], after["currency"])
     return number._replace(value=scaled(number.value, 10**power, 1), end=after.end(), currency=currency)
