@@ -15,7 +15,7 @@ from rlm.review.figures import values_in, worked_out_from
 from rlm.review.literals import Literals
 from rlm.review.mentions import Mention, mentions
 from rlm.review.names import has_initials, has_name, is_name
-from rlm.review.quantities import converted_from
+from rlm.review.quantities import converted_from, scaled_from
 from rlm.review.quotes import find_quote, has_quote, line_at
 from rlm.review.replies import sentences
 from rlm.review.seen import Seen, Support, line_text, lines_of
@@ -200,7 +200,9 @@ class Grounding:
             if support := support or self.seen.line_number(figure):
                 self._accept(mention, statement, support)
                 return True
-        if lines := converted_from(self.seen.corpus, text, mention.start, self.seen.cited_lines):
+        corpus, cited, at = self.seen.corpus, self.seen.cited_lines, mention.start
+        lines = converted_from(corpus, text, at, cited) or scaled_from(corpus, text[at : at + 40], cited)
+        if lines:
             self._accept(mention, statement, Support(lines))
         return bool(lines)
 

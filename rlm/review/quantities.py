@@ -1,4 +1,4 @@
-"""Compares a figure's currency, scale and unit with those in its evidence. Its digits are checked apart."""
+"""Figures with their currency, scale and unit: which restate their evidence, and which change it."""
 
 from collections.abc import Iterator, Sequence
 from itertools import combinations
@@ -70,6 +70,20 @@ def converted_from(corpus: Corpus, text: str, at: int, lines: Sequence[int]) -> 
             # The last part may be rounded, or cut off.
             if -0.5 <= excess / sizes[name] * 10**last.decimals < 1:
                 return used
+    return []
+
+
+def scaled_from(corpus: Corpus, written: str, lines: Sequence[int]) -> list[int]:
+    """The first of `lines` that has the first figure of `written`, in its own scale or its heading's."""
+    own = next(quantities(written), None)
+    if not own or not own.has_scale or own.figure.digits < 2:
+        return []
+    for n in lines[:_MAX_LINES]:
+        for one in quantities(line_text(corpus, n)):
+            if any(
+                own.figure.rounds(one.figure.value * 10**power) for power in _powers(corpus, n, one) or [0]
+            ):
+                return [n]
     return []
 
 

@@ -52,6 +52,10 @@ _LOCAL_SCALE = deferred_pattern(
 STATED_SCALE = deferred_pattern(
     r"(?i)(?<!\d )(?<!per )\b(?:in ?)?(thousand|million|billion)s?\b|[$£€'’](000)\b|[$£€] ?(m|bn)\b"
 )
+_WORD_BY_CURRENCY = deferred_pattern(
+    rf"(?<!\d )\b([^\W\d]{{3,}})\.? ?(?:{CURRENCY})|(?:{CURRENCY}) (?:in )?([^\W\d]{{3,}})"
+    r"|(?<![\d百千])([千万萬亿億])[元円]"
+)
 # The parts of Chinese, Japanese and Korean dates and times.
 _TIME_PART = deferred_pattern(r"\d{4}[年년]|\d\d?[月월](?: ?\d\d?[日号일])?|\d\d?[時时点]\d\d?分")
 _GROUPED = {
@@ -175,8 +179,10 @@ def find_numbers(text: str, mark: Mark | None = None) -> list[FoundNumber]:
 
 
 def stated_scales(text: str) -> set[int]:
-    """The powers of ten that a heading such as "in thousands" or "£m" gives to the figures below it."""
-    return {_SCALES.get("".join(parts).lower(), 3) for parts in STATED_SCALE.findall(text)}
+    """The powers of ten that a heading such as "in thousands", "Mio. €" or "万元" gives to its figures."""
+    english = {_SCALES.get("".join(parts).lower(), 3) for parts in STATED_SCALE.findall(text)}
+    words = {"".join(parts).lower() for parts in _WORD_BY_CURRENCY.findall(text)} - {"min"}  # Azeri for 1,000
+    return english | set(filter(None, map(scale_named, words)))
 
 
 def _masked(text: str, spans: Iterable[tuple[int, int]]) -> str:
