@@ -125,6 +125,17 @@ def test_a_count_of_nothing_from_an_unknown_text_is_no_answer(session, sure):
     assert result.answer is None and "crashed" in " ".join(result.reasons)
 
 
+@pytest.mark.parametrize(
+    "test", ["day BETWEEN '2031-04-02' AND '2031-04-03'", "day >= '2031-04'", "date(day) = '2001-04-02'"]
+)
+def test_a_count_of_nothing_from_a_period_stands_only_if_the_question_names_it(session, sure, test):
+    files = {"sales.csv": "day,units\n2024-03-01,5\n2024-03-02,7\n2024-03-09,1\n"}
+    replies = [sure(f"SELECT COUNT(*) FROM sales WHERE {test}")]
+    assert session(files, replies).ask("How many sales were there at night?").answer is None
+    named = session(files, replies).ask("How many sales were there in April?")
+    assert named.value == 0 and named.warnings[0].startswith("No row has")
+
+
 def test_a_level_that_never_occurs_counts_0_with_a_warning(session, sure):
     result = session({"app.log": LOG}, [sure("SELECT COUNT(*) FROM app WHERE level = 'FATAL'")]).ask(
         "Fatal ones?"

@@ -20,7 +20,7 @@ from rlm.small.query.mends.text_queries import take_text_tables
 from rlm.small.query.mends.time_dialects import as_sqlite_times
 from rlm.small.query.mends.times import compare_whole_dates, mend_time_differences, mend_time_parts
 from rlm.small.query.mends.units import convert_units
-from rlm.small.query.mends.years import mend_made_up_years, note_merged_years
+from rlm.small.query.mends.years import mend_made_up_years, note_dates_out_of_range, note_merged_years
 from rlm.small.query.parsed import Query, clauses_of
 from rlm.small.query.tables.view import View
 
@@ -80,6 +80,7 @@ def _parsed(text: str) -> exp.Expr:
 def _mend_operands(query: Query, question: str) -> None:
     tree = query.tree
     mend_made_up_years(query, question)
+    note_dates_out_of_range(query, question)
     compare_whole_dates(query)
     note_merged_years(query)
     mend_time_parts(query)

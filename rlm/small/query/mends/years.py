@@ -7,7 +7,9 @@ from sqlglot import exp
 from rlm.small.query.mends.times import part_taken
 from rlm.small.query.parsed import Query
 from rlm.small.query.tables.sources import Field
+from rlm_tools.text.words import words
 from rlm_tools.values.dates import NO_YEAR
+from rlm_tools.values.locales import months_named
 
 _MONTH = re.compile(r"\d{4}-(?:0[1-9]|1[0-2])")
 # What date() and strftime() are parsed to.
@@ -54,6 +56,27 @@ def mend_made_up_years(query: Query, question: str) -> None:
             # They move together, so that a period over a new year keeps its length.
             for each in constants:
                 each.set("this", f"{int(each.name[:4]) - int(written[0][:4]) + year}{each.name[4:]}")
+
+
+def note_dates_out_of_range(query: Query, question: str) -> None:
+    """A period in which the column has no date is an answer of 0 only if the question names it."""
+    months = {month for word in words(question) for month in months_named(word).values()}
+    for field, constants in _dates_by_column(query).items():
+        for constant in constants:
+            test, day = constant.parent, constant.name[:10]
+            if not test or not _is_out_of_range(constant, field):
+                continue
+            query.unmatched.append(written := test.sql("sqlite"))
+            if day[:4] in question or int(day[5:7]) in months or re.search(r"\d[-/.]\d|\d月", question):
+                query.ruled_out.append(written)
+
+
+def _is_out_of_range(constant: exp.Literal, field: Field) -> bool:
+    test, day = constant.parent, constant.name[:10]
+    is_start = constant.arg_key == "low" or isinstance(test, exp.GT | exp.GTE | exp.EQ)
+    is_end = constant.arg_key == "high" or isinstance(test, exp.LT | exp.LTE | exp.EQ)
+    first, last = (str(extreme(field.values))[: len(day)] for extreme in (min, max))
+    return (is_start and day > last) or (is_end and day < first)
 
 
 def _dates_by_column(query: Query) -> dict[Field, list[exp.Literal]]:
