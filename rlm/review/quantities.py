@@ -11,7 +11,7 @@ from rlm.review.quotes import find_quote
 from rlm.review.seen import cells_of, header_line, line_text
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.tables.headers.kinds import has_number
-from rlm_tools.values.dates import as_datetime, find_dates
+from rlm_tools.values.dates import as_datetime, comparable, find_dates
 from rlm_tools.values.locales import currency_signs, scale_named
 from rlm_tools.values.numbers import CURRENCY, SYMBOLS, find_numbers, stated_scales
 from rlm_tools.values.units import family_of
@@ -22,6 +22,7 @@ _MEASURES = regex.compile(r"(?:(?P<amount>\d[\d,]{0,15}(?:\.\d{1,9})?)[ -]?(?P<u
 # In a column's name, as in price_eur, a currency may be in lower case.
 _NAMED_CURRENCY = regex.compile(rf"{CURRENCY}|(?i:(?<=[_(])(?:{CURRENCY})|dollar|\beuro(?=s?\b))")
 _PERIODS = {"day", "week", "month", "year"}
+_MONTHS = {"month": 1, "months": 1, "year": 12, "years": 12}
 _MAX_QUANTITIES = 500
 # Among more than this, nearly any short figure is some span or conversion.
 _MAX_LINES, _MAX_MOMENTS = 12, 4
@@ -63,14 +64,18 @@ def converted_from(corpus: Corpus, text: str, at: int, lines: Sequence[int]) -> 
         return []
     parts = [(readings(amount), unit) for amount, unit in zip(*run.capturesdict().values(), strict=True)]
     for used, value, unit in _measures(corpus, lines[:_MAX_LINES]):
-        own = [(read[0], name) for read, name in parts if read and family_of([name, unit])]
-        if own and (sizes := family_of([unit, *(name for _, name in own)])):
+        own = [(read[0], name) for read, name in parts if read and _sizes([name, unit])]
+        if own and (sizes := _sizes([unit, *(name for _, name in own)])):
             last, name = own[-1]
             excess = value * sizes[unit] - sum(figure.value * sizes[name] for figure, name in own)
-            # The last part may be rounded, or cut off.
-            if -0.5 <= excess / sizes[name] * 10**last.decimals < 1:
+            # The last part may be rounded or, of a time, cut off.
+            if -0.5 <= excess / sizes[name] * 10**last.decimals < (1 if "s" in sizes else 0.5001):
                 return used
     return []
+
+
+def _sizes(units: Sequence[str]) -> dict[str, int] | None:
+    return _MONTHS if _MONTHS.keys() >= set(units) else family_of(units)
 
 
 def scaled_from(corpus: Corpus, written: str, lines: Sequence[int]) -> list[int]:
@@ -90,11 +95,12 @@ def scaled_from(corpus: Corpus, written: str, lines: Sequence[int]) -> list[int]
 def _measures(corpus: Corpus, lines: Sequence[int]) -> Iterator[tuple[list[int], float, str]]:
     texts = {n: line_text(corpus, n) for n in lines}
     for n, text in texts.items():
-        yield from (([n], one.figure.value, one.unit) for one in quantities(text))
-    moments = [(n, as_datetime(one.value)) for n, text in texts.items() for one in find_dates(text)]
+        for one in quantities(text):
+            yield [n], one.figure.value, "metres" if one.unit == "m" else one.unit  # and not minutes
+    moments = [(n, one.value) for n, text in texts.items() for one in find_dates(text)]
     for (first, one), (second, other) in combinations(moments[:_MAX_MOMENTS], 2):
-        span = one.replace(tzinfo=None) - other.replace(tzinfo=None)
-        yield [first, second], abs(span.total_seconds()), "s"
+        start, end = map(as_datetime, comparable([one, other])[0])
+        yield [first, second], abs((end - start).total_seconds()), "s"
 
 
 def changed_quantities(corpus: Corpus, answer: str, question: str, lines: Sequence[int]) -> Iterator[str]:
@@ -108,6 +114,8 @@ def changed_quantities(corpus: Corpus, answer: str, question: str, lines: Sequen
             _units_differ(own, one) or _scales_differ(own, one, corpus, n, may_be_bare) for n, one in alike
         )
         if not alike or not all(differ):
+            continue
+        if converted_from(corpus, own.text, 0, lines):
             continue
         n, other = alike[0]
         places = find_quote(corpus, own.text)
@@ -145,19 +153,23 @@ def _scales_differ(own: Quantity, other: Quantity, corpus: Corpus, n: int, may_b
 
 def _powers(corpus: Corpus, n: int, figure: Quantity) -> set[int]:
     """The powers of ten that a heading gives to a figure of line `n`."""
-    return set() if figure.has_scale else stated_scales(_heading(corpus, n))
+    return set() if figure.has_scale else stated_scales(_heading(corpus, n, figure.text))
 
 
-def _heading(corpus: Corpus, n: int) -> str:
-    """What may give the unit of line `n`: its table's caption and header, or the text above it."""
+def _heading(corpus: Corpus, n: int, figure: str = "") -> str:
+    """What may give the unit of line `n`: the text above it, or its table's caption and header.
+
+    Of the header, only the corner and the name of the `figure`'s column count.
+    """
     first = corpus.span(corpus.source_index(n))[0]
-    if top := header_line(corpus, n):
-        below = range(top + 1, min(n, top + _LINES_OF_CAPTION))
-        remarks = [each for each in below if not has_number(cells_of(corpus, each))]
-        lines = [*range(max(first, top - _LINES_OF_CAPTION), top + 1), *remarks, n]
-    else:
-        lines = list(range(max(first, n - _LINES_OF_PROSE), n + 1))
-    return "\n".join(line_text(corpus, each) for each in lines)
+    if not (top := header_line(corpus, n)):
+        return "\n".join(line_text(corpus, each) for each in range(max(first, n - _LINES_OF_PROSE), n + 1))
+    caption = [line_text(corpus, each) for each in range(max(first, top - _LINES_OF_CAPTION), top)]
+    below = (cells_of(corpus, each) for each in range(top + 1, min(n, top + _LINES_OF_CAPTION)))
+    remarks = [" ".join(cells) for cells in below if not has_number(cells)]
+    corner, *names = cells_of(corpus, top)
+    own = [name for name, cell in zip(names, cells_of(corpus, n)[1:], strict=False) if figure in cell]
+    return "\n".join([*caption, corner, *own, *remarks, line_text(corpus, n)])
 
 
 def changed_currencies(corpus: Corpus, answer: str, question: str, lines: Sequence[int]) -> list[str]:
@@ -165,7 +177,11 @@ def changed_currencies(corpus: Corpus, answer: str, question: str, lines: Sequen
     sums = [one for one in quantities(answer) if _currencies(one.unit) - _currencies(question)]
     texts = (_heading(corpus, n) if header_line(corpus, n) else line_text(corpus, n) for n in lines)
     named = _currencies("\n".join(texts)) if sums else set()
-    others = [one.text for one in sums if named and named.isdisjoint(_currencies(one.unit))]
+    sums = [one for one in sums if named and named.isdisjoint(_currencies(one.unit))]
+    # The word after a figure may name its currency, as in "900 pounds".
+    found = (one for n in (lines if sums else ()) for one in quantities(line_text(corpus, n)))
+    in_words = {one.figure.value for one in found if one.unit and not _currencies(one.unit)}
+    others = [one.text for one in sums if one.figure.value not in in_words]
     # One that stands in the files shows that they do have this currency.
     return [] if any(find_quote(corpus, text) for text in others[:_MAX_LINES]) else others
 

@@ -132,8 +132,9 @@ def test_a_count_of_nothing_from_a_period_stands_only_if_the_question_names_it(s
     files = {"sales.csv": "day,units\n2024-03-01,5\n2024-03-02,7\n2024-03-09,1\n"}
     replies = [sure(f"SELECT COUNT(*) FROM sales WHERE {test}")]
     assert session(files, replies).ask("How many sales were there at night?").answer is None
-    named = session(files, replies).ask("How many sales were there in April?")
-    assert named.value == 0 and named.warnings[0].startswith("No row has")
+    for period in ("after March", "in Q2"):
+        named = session(files, replies).ask(f"How many sales were there {period}?")
+        assert named.value == 0 and named.warnings[0].startswith("No row has")
 
 
 def test_a_level_that_never_occurs_counts_0_with_a_warning(session, sure):

@@ -157,7 +157,11 @@ def test_json_lines_whose_keys_are_hard_to_place(compare, form):
 def test_logs(compare, line):
     rng, lines = Random(0), []
     tails = ["", " für 東京", " took=12ms", ' say="a user=x" user=u7', " after ERROR", " id=3fa9c2", " pid=1"]
-    tails += [' {"id":7,"time":0.5,"by":{"user":"Zo\\u00eb"}}', ' {"level":50}']
+    tails += [
+        ' {"id":7,"time":0.5,"by":{"user":"Zo\\u00eb"}}',
+        ' {"level":50,"time":1}',
+        ' {"level":77,"time":1}',
+    ]
     for n in range(200):
         text = line.replace(":09", f":{n % 60:02}").replace(
             "disk is", rng.choice(["disk is", "a.b: is", "[x] y"])

@@ -328,3 +328,7 @@ def test_a_box_whose_rules_have_no_crossings(tools):
 
 def test_a_currency_in_letters_needs_no_space_before_thousands(tools):
     assert tools(a_csv="item,price\nInk,Rp160.000\nPen,Rp1.020.000\n").table().sum("price") == 1_180_000
+
+
+def test_codes_that_begin_with_a_currencys_letter_stay_text(tools):
+    assert tools(a_csv="code,n\nS72.001,4\nS72.002,9\nS06.300,2\n").table()["code"][0] == "S72.001"

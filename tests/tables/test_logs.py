@@ -101,15 +101,19 @@ def test_formats(tools, line, level, fields):
     "line",
     [
         '2021-03-16T08:05:09Z stdout F {"level": "error","msg":"paid","sum":2.5,"by":{"id":"Zo\\u00eb"}}',
-        'Mar 16 08:05:09 web1 node[7]: {"level":50,"msg":"paid","sum":2.5,"by":{"id":"Zoë"}}',
+        'Mar 16 08:05:09 web1 node[7]: {"level":50,"time":7,"msg":"paid","sum":2.5,"by":{"id":"Zoë"}}',
         '[2021-03-16 08:05:09] production.ERROR: paid {"sum":2.5,"note":null} {"by":{"id":"Zoë"}}',
-        'error: paid {"sum":2.5,"by":{"id":"Zoë"},"timestamp":"2021-03-16T08:05:09Z"}',
+        'error: paid {"severity":"low","sum":2.5,"by":{"id":"Zoë"},"timestamp":"2021-03-16T08:05:09Z"}',
     ],
 )
 def test_json_within_a_line_gives_columns(tools, line):
     table = tools(app_log=f"{line}\n" * 3).table().where("level", "error")
     assert (table.sum("sum"), table.distinct("by_id"), table[0]["time"].minute) == (7.5, ["Zoë"], 5)
     assert "paid" in table[0]["message"]
+
+
+def test_a_figure_named_level_is_no_level(tools):
+    assert "level" not in tools(a_log='2021-03-16 08:05:09 tank read {"level":50}\n' * 3).table().columns
 
 
 def test_json_that_is_cut_off_gives_no_columns(tools):

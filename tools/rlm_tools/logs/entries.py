@@ -38,7 +38,10 @@ LEVEL = deferred_pattern(
 )
 _LEVEL_FIRST = deferred_pattern(rf" +({_CAPITALS}) ")  # a short cut for the commonest case
 _LEVEL_BEFORE_STAMP = deferred_pattern(r"([VDIWEF]|<\d{1,3}>)")
-_LEVEL_FIELD = deferred_pattern(rf'\b(?:level|lvl|severity)(?:="?|": ?"?)((?i:{LEVELS})|(?<=":)[1-6]0)\b')
+# In figures, it is a level only as pino writes it.
+_LEVEL_FIELD = deferred_pattern(
+    rf'\b(?:level|lvl|severity)(?:(?:="?|": ?")|":(?=\d\d,"time"))((?i:{LEVELS})|(?<=:)\d\d)\b'
+)
 # What may stand between the stamp and the level: a few ids and names, but no sentence.
 _HEADER = deferred_pattern(r"[\s\],|:-]*+(?:(?:\[[^\]]*\]|[^\s\[]++)[\s|:-]*+){0,5}")
 _SENTENCE = deferred_pattern(r"(?<!\S)[A-Za-z]+ [a-z]+ [a-z]+(?!\S)")
@@ -119,9 +122,9 @@ class LogFormat(NamedTuple):
         if not line[:1].strip() or (self.layout and line.startswith("#")):
             return None
         if stamp := self._opening_stamp(line):
-            if OBJECT_START not in line[: stamp.start()]:
-                return self._fields_around(line, stamp)
-            return {"time": stamp.span()} | (_json_spans(line) or self._after_stamp(line, 0))
+            if OBJECT_START in line[: stamp.start()]:
+                return {"time": stamp.span()} | self._fields_with_json(line)
+            return self._fields_around(line, stamp)
         if not self.stamp and self.style != "logfmt" and LEVEL.match(line):
             return self._after_stamp(line, 0)
         return _in_another_format(line)
@@ -148,6 +151,15 @@ class LogFormat(NamedTuple):
         elif _SENTENCE_START.match(before):  # as in: Started GET "/" at 2024-03-12 08:01:00
             spans["message"] = 0, len(line)
         return spans
+
+    def _fields_with_json(self, line: str) -> Spans:
+        """For a line whose stamp is within JSON. That is the whole entry, unless a level stands before it."""
+        spans: Spans = {}
+        at = 0
+        if container := _CONTAINER.match(line):
+            spans["container"], at = container.span(1), container.end()
+        entry = None if LEVEL.match(line[at:]) else _json_spans(line)
+        return spans | (entry or self._after_stamp(line, at))
 
     def _after_stamp(self, line: str, at: int) -> Spans:
         spans: Spans = {}
@@ -218,11 +230,7 @@ def _in_another_format(line: str) -> Spans | None:
 def _json_spans(line: str) -> Spans | None:
     found = {role: match for role, pattern in _JSON_FIELDS.items() if (match := pattern.search(line))}
     spans = {role: match.span(match.lastindex or 0) for role, match in found.items()}
-    if "level" not in spans or len(spans) < 2:
-        return None
-    if container := _CONTAINER.match(line):
-        spans["container"] = container.span(1)
-    return {"message": (0, len(line))} | spans
+    return {"message": (0, len(line))} | spans if "level" in spans and len(spans) > 1 else None
 
 
 def _logfmt(line: str) -> dict[str, str]:

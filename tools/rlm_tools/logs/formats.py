@@ -5,7 +5,17 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 
-from rlm_tools.logs.entries import ACCESS, HEAD_CHARS, LEVELS, OBJECT_START, STAMPS, LogFormat, tidy, words_in
+from rlm_tools.logs.entries import (
+    ACCESS,
+    HEAD_CHARS,
+    LEVEL,
+    LEVELS,
+    OBJECT_START,
+    STAMPS,
+    LogFormat,
+    tidy,
+    words_in,
+)
 from rlm_tools.logs.pairs import PAIR, pairs
 from rlm_tools.values.date_forms import FORMS
 from rlm_tools.values.deferred import deferred_pattern
@@ -76,7 +86,7 @@ def detect(lines: Sequence[str]) -> LogFormat | None:
     if _has_two_lines(plain, lines):
         return plain._replace(two_lines=True)
     # A level within JSON says nothing of the header before it.
-    return plain._replace(style=_style(plain, [line.partition(OBJECT_START)[0] for line in heads]))
+    return plain._replace(style=_style(plain, [line.partition(f" {OBJECT_START}")[0] for line in heads]))
 
 
 def _share(lines: Sequence[str], test: Callable[[str], object]) -> float:
@@ -90,12 +100,16 @@ def _plain_format(heads: Sequence[str]) -> LogFormat | None:
         stamp = max(stamped, key=lambda each: len(stamped[each]))
         usual, count = Counter(sorted(stamped[stamp])).most_common(1)[0]  # of equals, the fewest words
         plain = LogFormat(stamp, usual if usual == 0 or count > 0.7 * len(stamped[stamp]) else HEAD_CHARS)
-    elif _share(heads, LogFormat(None).locate) > 0.5:
+    elif _share(heads, _needs_no_stamp) > 0.5:
         plain = LogFormat(None)
     else:
         return None
     wordy = plain._replace(has_wordy_header=True)
     return wordy if _share(heads, lambda line: wordy.parse(line) != plain.parse(line)) > 0.5 else plain
+
+
+def _needs_no_stamp(line: str) -> bool:
+    return bool(LEVEL.match(line) or ('"msg":' in line and LogFormat(None).locate(line)))
 
 
 def _words_before_stamps(heads: Sequence[str]) -> dict[re.Pattern[str], list[int]]:

@@ -29,8 +29,10 @@ def objects_in(line: str) -> Iterator[InlineObject]:
 
 def without_objects(line: str) -> str:
     """Each object gives way to its own message, if it has one."""
-    for members, start, end in reversed(list(objects_in(line))):
+    parts, reached = [], 0
+    for members, start, end in objects_in(line):
         texts = (members.get(key) for key in ("message", *ALIASES["message"]))
         message = next((text for text in texts if isinstance(text, str)), "")
-        line = line[:start] + message.partition("\n")[0] + line[end:]
-    return line
+        parts += [line[reached:start], message.partition("\n")[0]]
+        reached = end
+    return "".join([*parts, line[reached:]])

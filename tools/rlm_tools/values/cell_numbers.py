@@ -111,7 +111,9 @@ def _with_any_currency(text: str, mark: Mark | None) -> FoundNumber | None:
 
 def _is_written_as_money(parts: re.Match[str]) -> bool:
     """Some currencies are written as letters, but "R100", "Q 1" and "TOP 10" are labels."""
-    if re.search(r"[.,]\d\d\d?$", parts["figure"]):
+    if re.search(r"[.,]\d\d$", parts["figure"]):
+        return True
+    if parts["before"][1:].islower() and re.search(r"[.,]\d{3}$", parts["figure"]):  # Rp160.000
         return True
     if len(parts["before"] or parts["after"]) == 1 or not (parts["gap"] or parts["space"]):
         return False

@@ -52,6 +52,8 @@ _LOCAL_SCALE = deferred_pattern(
 STATED_SCALE = deferred_pattern(
     r"(?i)(?<!\d )(?<!per )\b(?:in ?)?(thousand|million|billion)s?\b|[$£€'’](000)\b|[$£€] ?(m|bn)\b"
 )
+# As in "thousands of customers".
+_MANY = deferred_pattern(rf"(?i)(?<!in )\b\w+s of (?!U\.?S|dollars|euros|pounds|{CURRENCY})")
 _WORD_BY_CURRENCY = deferred_pattern(
     rf"(?<!\d )\b([^\W\d]{{3,}})\.? ?(?:{CURRENCY})|(?:{CURRENCY}) (?:in )?([^\W\d]{{3,}})"
     r"|(?<![\d百千])([千万萬亿億])[元円]"
@@ -180,6 +182,7 @@ def find_numbers(text: str, mark: Mark | None = None) -> list[FoundNumber]:
 
 def stated_scales(text: str) -> set[int]:
     """The powers of ten that a heading such as "in thousands", "Mio. €" or "万元" gives to its figures."""
+    text = _MANY.sub("", text)
     english = {_SCALES.get("".join(parts).lower(), 3) for parts in STATED_SCALE.findall(text)}
     words = {"".join(parts).lower() for parts in _WORD_BY_CURRENCY.findall(text)} - {"min"}  # Azeri for 1,000
     return english | set(filter(None, map(scale_named, words)))

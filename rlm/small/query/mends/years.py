@@ -12,6 +12,8 @@ from rlm_tools.values.dates import NO_YEAR
 from rlm_tools.values.locales import months_named
 
 _MONTH = re.compile(r"\d{4}-(?:0[1-9]|1[0-2])")
+# Such as 2024, 3/5, Q2, 2nd or 4月.
+_PERIOD_IN_FIGURES = re.compile(r"\d{4}|\d[-/.]|\d[^\W\d]|[^\W\d]\d")
 # What date() and strftime() are parsed to.
 _FORMATTING = (exp.Date, exp.TimeToStr, exp.TsOrDsToTimestamp)
 
@@ -59,24 +61,24 @@ def mend_made_up_years(query: Query, question: str) -> None:
 
 
 def note_dates_out_of_range(query: Query, question: str) -> None:
-    """A period in which the column has no date is an answer of 0 only if the question names it."""
-    months = {month for word in words(question) for month in months_named(word).values()}
+    """A period in which the column has no date gives an answer of 0 only if the question names a period."""
+    is_named = bool(_PERIOD_IN_FIGURES.search(question)) or any(map(months_named, words(question)))
     for field, constants in _dates_by_column(query).items():
+        first, last = str(min(field.values)), str(max(field.values))
         for constant in constants:
-            test, day = constant.parent, constant.name[:10]
-            if not test or not _is_out_of_range(constant, field):
-                continue
-            query.unmatched.append(written := test.sql("sqlite"))
-            if day[:4] in question or int(day[5:7]) in months or re.search(r"\d[-/.]\d|\d月", question):
-                query.ruled_out.append(written)
+            if (test := constant.parent) and _is_out_of_range(constant, test, first, last):
+                query.unmatched.append(test.sql("sqlite"))
+                if is_named:
+                    query.ruled_out.append(test.sql("sqlite"))
 
 
-def _is_out_of_range(constant: exp.Literal, field: Field) -> bool:
-    test, day = constant.parent, constant.name[:10]
+def _is_out_of_range(constant: exp.Literal, test: exp.Expr, first: str, last: str) -> bool:
+    if test.find_ancestor(exp.Not) or test.args.get("negate"):
+        return False
+    day = constant.name[:10]
     is_start = constant.arg_key == "low" or isinstance(test, exp.GT | exp.GTE | exp.EQ)
     is_end = constant.arg_key == "high" or isinstance(test, exp.LT | exp.LTE | exp.EQ)
-    first, last = (str(extreme(field.values))[: len(day)] for extreme in (min, max))
-    return (is_start and day > last) or (is_end and day < first)
+    return (is_start and day > last[: len(day)]) or (is_end and day < first[: len(day)])
 
 
 def _dates_by_column(query: Query) -> dict[Field, list[exp.Literal]]:

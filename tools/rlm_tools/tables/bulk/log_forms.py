@@ -12,7 +12,7 @@ from rlm_tools.tables.bulk.inference import ZERO_DIGITS
 
 # Ids in hexadecimal would make every line a form of its own.
 _ZERO_HEX = bytes.maketrans(b"123456789abcdef", b"0" * 15)
-_MAY_HAVE_LEVEL = rf'(?i:\b(?:{LEVELS})\b)| [VDIWEF][ /]|PHP |":[1-6]0'
+_MAY_HAVE_LEVEL = rf'(?i:\b(?:{LEVELS})\b)| [VDIWEF][ /]|PHP |level":\d'
 _MOST_REMEMBERED = 100_000
 _CONTINUES, STRAY = -1, -2
 

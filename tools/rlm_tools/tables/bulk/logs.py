@@ -35,7 +35,7 @@ def read_log(
             else:
                 piece = _by_forms(chunk, forms, reading)
             if piece and chunk.holds(OBJECT_START.encode()):
-                piece = _with_json(piece, form, read_rows)
+                piece = _with_json(piece, chunk, form, read_rows)
             yield piece or from_records(read_rows(form, corpus.numbered(chunk.first, chunk.last), reading))
 
     try:
@@ -44,7 +44,7 @@ def read_log(
         return None
 
 
-def _with_json(piece: Piece, form: LogFormat, read_rows: ReadEntries) -> Piece:
+def _with_json(piece: Piece, chunk: Chunk, form: LogFormat, read_rows: ReadEntries) -> Piece:
     """Entries that hold JSON are read one by one, once a column is asked for that it may fill."""
 
     @cache
@@ -57,7 +57,8 @@ def _with_json(piece: Piece, form: LogFormat, read_rows: ReadEntries) -> Piece:
 
     def column(name: str) -> Any:
         cells = piece.column(name)
-        if name in ("time", "level", "message", "line"):
+        key_start = re.split(r"[^A-Za-z0-9]", name)[0]
+        if name in ("time", "level", "message", "line") or not chunk.holds(f'"{key_start}'.encode()):
             return cells
         slow = read_slowly()
         others = pa.repeat("", len(piece.lines)) if cells is None else cells.cast(pa.string())

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Sequence
-from itertools import filterfalse
 from typing import Literal
 from unicodedata import normalize
 
@@ -20,7 +19,8 @@ Use = Literal["compared", "shown", "aggregated"]
 Locate = Callable[[int], str]
 
 _FOOTNOTE = re.compile(r"(?<=[^\W\d]{3}) ?(?:\^\w{1,2}|\[\w{1,2}\]|[*†‡¹²³])$")
-_YEAR_FIRST = re.compile(r"\d{4}(?:-|$)")
+# Two figures or more, of which the first is no year.
+_UNORDERED_DATE = re.compile(r"(?!\d{4}-)\D*\d++\D+\d")
 _EXAMPLES = 3
 _UNITS_CHECKED = 2000
 # A column with more different values holds no labels.
@@ -83,8 +83,7 @@ def date_warning(name: str, column: Column) -> str | None:
     """A warning for a column that is used as dates, if it is text whose order is not that of time."""
     if column.type != "text" or clock_kind(column):
         return None
-    cells = (cell for cell in column.distinct()[0].cells[:_LABELS_CHECKED] if not is_missing(cell))
-    if cell := next(filterfalse(_YEAR_FIRST.match, cells), None):
+    if cell := next(filter(_UNORDERED_DATE.match, column.distinct()[0].cells[:_LABELS_CHECKED]), None):
         return f'"{name}" was used as a date, but is text: {cell[:40]!r} was not read as one'
     return None
 
@@ -94,7 +93,8 @@ def is_iso_date(value: object) -> bool:
 
 
 def _without_marks(text: str) -> str:
-    return normalize("NFKC", _FOOTNOTE.sub("", text)).casefold().rstrip(".,;").strip("<>")
+    bare = normalize("NFKC", _FOOTNOTE.sub("", text)).casefold().rstrip(".,;")
+    return bare[1:-1] if bare.startswith("<") and bare.endswith(">") else bare
 
 
 def column_warnings(name: str, column: Column, rows: Sequence[int], use: Use, locate: Locate) -> list[str]:

@@ -57,6 +57,7 @@ def _finished(form: LogFormat, fields: dict[str, str], more: list[str]) -> dict[
     if "=" in tail or "=" in header:
         _add_pairs(fields, pairs(header) | pairs(tail))
     if OBJECT_START in first_line:
+        fields.setdefault("time", "")  # A time in the JSON may be a duration.
         _add_pairs(fields, _json_fields(first_line))
     if more:
         fields["message"] = "\n".join([fields["message"], *more])
