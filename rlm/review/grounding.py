@@ -10,12 +10,12 @@ import regex
 from pydantic import JsonValue
 
 from rlm.provenance.origin import Origin
+from rlm.review.conversions import converted_from, scaled_from
 from rlm.review.days import Day, find_days, lone_months, lone_numbers
 from rlm.review.figures import values_in, worked_out_from
 from rlm.review.literals import Literals
 from rlm.review.mentions import Mention, mentions
 from rlm.review.names import has_initials, has_name, is_name
-from rlm.review.quantities import converted_from, scaled_from
 from rlm.review.quotes import find_quote, has_quote, line_at
 from rlm.review.replies import sentences
 from rlm.review.seen import Seen, Support, line_text, lines_of

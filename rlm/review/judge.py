@@ -18,13 +18,14 @@ from rlm.provenance.tracer import trace
 from rlm.repl.sandboxes import answer_text
 from rlm.repl.shortening import first_of
 from rlm.review import outputs
+from rlm.review.changed_units import changed_currencies, changed_quantities
 from rlm.review.evidence import Proof, prove_citations, prove_code
 from rlm.review.figures import values_in
 from rlm.review.grounding import Grounding, leaves
 from rlm.review.names import is_common_word
 from rlm.review.operands import Operands
 from rlm.review.policy import Finding
-from rlm.review.quantities import changed_currencies, changed_quantities, quantities
+from rlm.review.quantities import quantities
 from rlm.review.quotes import exact_quote, find_quote, has_quote, locate_quote
 from rlm.review.seen import MAX_ROW_CHARS, Seen, Support, closest, line_text, lines_of, origin_of
 from rlm.review.slips import find_slip
