@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import os
 from datetime import datetime, timedelta
 from random import Random
 
@@ -212,3 +213,15 @@ def test_the_cache_serves_equal_content_and_survives_damage(as_large, tmp_path, 
     assert total(2) == 9900
     monkeypatch.setattr(cache, "MAX_CACHE_BYTES", 0)
     assert (total(3), list((tmp_path / "tables").iterdir())) == (14850, [])
+
+
+def test_the_cache_is_not_listed_anew_for_each_column(as_large, tmp_path, monkeypatch):
+    as_large()
+    listed, scandir = [], os.scandir
+    monkeypatch.setattr(os, "scandir", lambda path: listed.append(path) or scandir(path))
+    text = ",".join(f"c{n}" for n in range(30)) + ("\n" + ",".join("7" * 30)) * 100
+    [store] = Catalog(Corpus([Source("a", text.encode(), "csv")], tmp_path)).of(0)
+
+    assert [sum(store.column(name).values) for name in store.names()] == [700] * 30
+    assert listed.count(tmp_path / "tables") == 1
+    assert len(list((tmp_path / "tables").iterdir())) > 30

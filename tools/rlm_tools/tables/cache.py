@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import os
 import pickle
 import zlib
 from collections.abc import Callable, Sequence
@@ -44,11 +45,34 @@ class _Loader(pickle.Unpickler):
         return super().find_class(module, name)
 
 
+class CacheFolder:
+    """Kept near its limit of size. That takes a look at every entry, so it is not done after each write."""
+
+    def __init__(self, root: Path) -> None:
+        self.path = root / "tables"
+        self._bytes_until_pruning = 0
+
+    def store(self, entry: Path, value: object) -> None:
+        data = pickle.dumps(value, protocol=5)
+        write_atomically(entry, _checksum(data), data)
+        self._bytes_until_pruning -= len(data)
+        if self._bytes_until_pruning < 0:
+            self._bytes_until_pruning = MAX_CACHE_BYTES // 20
+            self._prune()
+
+    def _prune(self) -> None:
+        room = MAX_CACHE_BYTES
+        for entry in sorted(os.scandir(self.path), key=lambda each: -each.stat().st_mtime):
+            room -= entry.stat().st_size
+            if room < 0:
+                os.unlink(entry)
+
+
 class SourceCache:
     """The entries of one source."""
 
-    def __init__(self, folder: Path, source: Source, first_line: int) -> None:
-        self._folder, self._source, self._first_line = folder / "tables", source, first_line
+    def __init__(self, folder: CacheFolder, source: Source, first_line: int) -> None:
+        self._folder, self._source, self._first_line = folder, source, first_line
 
     @cached_property
     def _key(self) -> str:
@@ -58,13 +82,13 @@ class SourceCache:
         return repr((_version(), content, source.kind, source.origins, stated, self._first_line))
 
     def entry(self, what: str, kind: type, make: Callable[[], object]) -> Any:
-        path = self._folder / hashlib.sha256(ascii((self._key, what)).encode()).hexdigest()
+        path = self._folder.path / hashlib.sha256(ascii((self._key, what)).encode()).hexdigest()
         with suppress(Exception):  # a missing or damaged entry is made anew
             if type(found := _load(path)) is kind:
                 return found
         value = make()
         with suppress(OSError):  # a cache that cannot be written only costs time
-            _store(path, value)
+            self._folder.store(path, value)
         return value
 
 
@@ -104,17 +128,6 @@ def _load(path: Path) -> object:
         return None
     path.touch()
     return _Loader(io.BytesIO(data)).load()
-
-
-def _store(path: Path, value: object) -> None:
-    data = pickle.dumps(value, protocol=5)
-    write_atomically(path, _checksum(data), data)
-    room = MAX_CACHE_BYTES
-    entries = [(each.stat(), each) for each in path.parent.iterdir()]
-    for facts, entry in sorted(entries, key=lambda item: -item[0].st_mtime):
-        room -= facts.st_size
-        if room < 0:
-            entry.unlink()
 
 
 @cache

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import PurePath
 
 from rlm_tools.documents.corpus import Corpus
-from rlm_tools.tables.cache import CACHED_FROM_BYTES, Cached, SourceCache
+from rlm_tools.tables.cache import CACHED_FROM_BYTES, Cached, CacheFolder, SourceCache
 from rlm_tools.tables.families import continues_series, joined_sheets, joined_tables
 from rlm_tools.tables.lookup import TableList
 from rlm_tools.tables.names import file_stem, sql_name
@@ -64,6 +64,7 @@ class Catalog(TableList):
 
     def __init__(self, corpus: Corpus, progress: Callable[[int], None] = ignore_progress) -> None:
         self._corpus, self._progress = corpus, progress
+        self._cache = corpus.cache and CacheFolder(corpus.cache)
         self._found: dict[int, list[Store]] = {}
         self._problems: list[str] = []
 
@@ -117,7 +118,7 @@ class Catalog(TableList):
 
     def _with_cache_and_progress(self, stores: list[Store], index: int) -> list[Store]:
         corpus, ready = self._corpus, []
-        cache = corpus.cache and SourceCache(corpus.cache, corpus.sources[index], corpus.span(index)[0])
+        cache = self._cache and SourceCache(self._cache, corpus.sources[index], corpus.span(index)[0])
         for number, store in enumerate(stores):
             if isinstance(store, Parsed):
                 store.progress = self._progress
