@@ -225,3 +225,14 @@ def test_the_cache_is_not_listed_anew_for_each_column(as_large, tmp_path, monkey
     assert [sum(store.column(name).values) for name in store.names()] == [700] * 30
     assert listed.count(tmp_path / "tables") == 1
     assert len(list((tmp_path / "tables").iterdir())) > 30
+
+
+def test_records_whose_keys_are_ids_do_not_get_a_column_each_from_arrow(as_large, monkeypatch):
+    as_large()
+    monkeypatch.setattr(json_lines, "_MOST_CELLS", 100)
+    monkeypatch.delattr(json_lines._Reader, "read")
+    text = "".join(json.dumps({"n": n, "stock": {f"item{n}": 2}}) + "\n" for n in range(ROWS))
+    [store] = Catalog(Corpus([Source("a", text.encode(), "jsonl")])).of(0)
+
+    assert list(store.column("n").values) == list(range(ROWS))
+    assert store.column("item399").values[-1] == 2

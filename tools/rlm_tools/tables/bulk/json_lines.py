@@ -1,5 +1,6 @@
 """Large JSON Lines files, through Arrow's JSON reader where their lines differ in layout."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
@@ -10,13 +11,16 @@ from pyarrow import json
 
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.tables.bulk.json_layouts import read_uniform
-from rlm_tools.tables.bulk.pieces import BulkCells, Chunk, Piece, chunks, compressed, from_records
+from rlm_tools.tables.bulk.pieces import BulkCells, Chunk, Irregular, Piece, chunks, compressed, from_records
 from rlm_tools.tables.readers.cells import Cells, ReadPass, Record
 
 ReadRecords = Callable[[Iterable[tuple[int, str]], ReadPass], Iterable[Record]]
 
+_PROBED_LINES = 400
+_MOST_CELLS = 25_000_000
 
-def read_json_lines(corpus: Corpus, index: int, read_rows: ReadRecords, reading: ReadPass) -> Cells:
+
+def read_json_lines(corpus: Corpus, index: int, read_rows: ReadRecords, reading: ReadPass) -> Cells | None:
     reader = _Reader()
 
     def slowly(chunk: Chunk, into: ReadPass) -> Piece:
@@ -26,6 +30,8 @@ def read_json_lines(corpus: Corpus, index: int, read_rows: ReadRecords, reading:
         first = list(read_rows(corpus.numbered(chunk.first, chunk.first), ReadPass()))
         if first and (piece := read_uniform(chunk, list(first[0][1]))):
             return piece
+        if _has_ever_new_keys(corpus, chunk, read_rows):
+            raise Irregular
         table = reader.read(chunk)
         if table is None:
             return slowly(chunk, reading)
@@ -41,7 +47,22 @@ def read_json_lines(corpus: Corpus, index: int, read_rows: ReadRecords, reading:
         names = [name for name in table.column_names if name not in lists or not _may_be_tuples(table[name])]
         return Piece(np.arange(chunk.first, chunk.last + 1), names, column)
 
-    return BulkCells(map(piece_of, chunks(corpus, corpus.span(index)[0])), reading)
+    try:
+        return BulkCells(map(piece_of, chunks(corpus, corpus.span(index)[0])), reading)
+    except Irregular:
+        return None
+
+
+def _has_ever_new_keys(corpus: Corpus, chunk: Chunk, read_rows: ReadRecords) -> bool:
+    """As where ids are keys. Arrow would fill a column for each, and so take gigabytes."""
+    lines = corpus.numbered(chunk.first, min(chunk.last, chunk.first + _PROBED_LINES - 1))
+    rows = [row for _, row in read_rows(lines, ReadPass())]
+    uses = Counter(key for row in rows for key in row)
+    # Further rows bring new keys about as often as these have one that no other has.
+    new_keys = [key for key in uses if uses[key] == 1]
+    count = chunk.last - chunk.first + 1
+    expected_columns = count * len(new_keys) / max(len(rows), 1)
+    return expected_columns * count > _MOST_CELLS
 
 
 def _may_be_tuples(lists: Any) -> bool:
