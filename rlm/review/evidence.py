@@ -1,7 +1,7 @@
 """The proof of an answer: its method, its code and, above all, the lines that decide it."""
 
 from collections.abc import Sequence, Set
-from itertools import islice
+from itertools import islice, takewhile
 from typing import NamedTuple
 
 import regex
@@ -27,6 +27,7 @@ from rlm_tools.text.outline import Outline
 MAX_EVIDENCE = 50
 MAX_QUOTE_CHARS = 300
 _MAX_LISTED = 12
+_RECORD_LINES = 40
 _EXTREMES = {"max", "min"}
 
 
@@ -142,11 +143,25 @@ def prove_citations(corpus: Corpus, quotes: Sequence[tuple[int, str]]) -> Proof:
 def cite(corpus: Corpus, line: int, quote: str | None = None, around: str = "") -> Evidence:
     """Evidence for a corpus line. Of a long line it quotes a part, which holds `around` if the line does."""
     if quote is None:
-        text = corpus.line(line).strip()
+        text = _record_from(corpus, line) or corpus.line(line).strip()
         at = text.casefold().find(around.casefold()) if len(text) > MAX_QUOTE_CHARS else 0
         start = max(0, at - MAX_QUOTE_CHARS // 2)
         quote = text[start : start + MAX_QUOTE_CHARS].strip()
     return Evidence(quote=quote, **corpus.place(line)._asdict())
+
+
+def _record_from(corpus: Corpus, line: int) -> str | None:
+    """The start of a record of indented JSON, whose own line would show only a bracket."""
+    opening = corpus.line(line)
+    if corpus.source_at(line).kind != "json" or not opening.rstrip().endswith(("{", "[")):
+        return None
+    last = min(line + _RECORD_LINES, corpus.span(corpus.source_index(line))[1])
+    inner = takewhile(lambda text: _indent(text) > _indent(opening), corpus.lines(line + 1, last))
+    return "\n".join([opening, *inner]).strip()[:MAX_QUOTE_CHARS]
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip())
 
 
 def _with_sections(corpus: Corpus, lines: Sequence[int], evidence: list[Evidence]) -> list[Evidence]:
