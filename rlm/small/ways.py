@@ -73,6 +73,7 @@ class Ways:
 
     def _has_prose(self) -> bool:
         """Whether some file is more than rows."""
+        records = {index for indexes in self._catalog.record_files for index in indexes}
         for index, source in enumerate(self._corpus.sources):
             stores = self._catalog.of(index)
             is_data = (
@@ -81,7 +82,7 @@ class Ways:
                 or any(origin.sheet for origin in source.origins[:2])
             )
             is_rows = any(store.info.is_log or store.info.size >= len(source.data) for store in stores)
-            if source.data and not (stores and (is_data or is_rows)):
+            if source.data and index not in records and not (stores and (is_data or is_rows)):
                 return True
         return not self._tables
 

@@ -167,9 +167,36 @@ def test_sheets_that_are_named_for_periods_are_also_one_table(tmp_path, names, j
         ("Plan_2024_v1", "Plan_2024_v2"),
     ],
 )
-def test_other_sheets_with_the_same_columns_stay_apart(tmp_path, names):
+def test_other_sheets_with_the_same_rows_stay_apart(tmp_path, names):
     path = save_sheets(tmp_path / "a.xlsx", **dict.fromkeys(names, sales(1, 2)))
     assert len(DataTools(load(path).corpus).tables()) == 2
+
+
+def test_a_corrected_version_of_a_sheet_stays_apart(tmp_path):
+    path = save_sheets(tmp_path / "a.xlsx", Draft=sales(1, 5, 9), Final=sales(1, 5, 8, 30))
+    assert len(DataTools(load(path).corpus).tables()) == 2
+
+
+def test_a_sheet_for_each_place_is_also_one_table(tmp_path):
+    sheets = {"Kiel": sales(1, 5, 9), "Alby": sales(20, 40), "Staff": [["name", "age"], ["Ada", 40]]}
+    tools = DataTools(load(save_sheets(tmp_path / "a.xlsx", **sheets)).corpus)
+    by_sheet = tools.sql("SELECT sheet, SUM(amount) AS total FROM all_sheets GROUP BY 1 ORDER BY 2")
+    assert (by_sheet["sheet"], by_sheet["total"]) == (["Kiel", "Alby"], [15, 60])
+    assert tools.sql("SELECT SUM(amount) FROM t").value() == 15
+
+
+@pytest.mark.parametrize("roll_up", [sales(21, 45, 9), sales(1, 5, 9, 20, 40)], ids=["sums", "all rows"])
+def test_a_sheet_that_adds_up_the_others_is_not_counted_with_them(tmp_path, roll_up):
+    path = save_sheets(tmp_path / "a.xlsx", Firma=roll_up, Kiel=sales(1, 5, 9), Alby=sales(20, 40))
+    with pytest.warns(ToolWarning, match="sheet Firma adds up the others"):
+        assert DataTools(load(path).corpus).sql("SELECT SUM(amount) FROM all_sheets").value() == 75
+
+
+def test_two_sets_of_sheets_get_different_names(tmp_path):
+    staff = {"Kiel": [["name", "age"], ["Ada", 40]], "Alby": [["name", "age"], ["Bo", 30]]}
+    tools = DataTools(load(save_sheets(tmp_path / "a.xlsx", **staff, Jan=sales(1), Feb=sales(2))).corpus)
+    assert tools.sql("SELECT SUM(amount) FROM all_sheets").value() == 3
+    assert tools.sql("SELECT SUM(age) FROM all_sheets_2").value() == 70
 
 
 def test_a_months_workbook_is_joined_though_it_has_a_summary(tmp_path):

@@ -62,16 +62,16 @@ def _running(query: Query, question: str) -> tuple[list[str], str]:
         cells = f"items[{field.header!r}]"
         steps = [f"items = {source.code or f'table({source.store.info.name!r})'}"]
         if wanted:
-            steps.append(f"texts = [row[0] for row in {_sql(wanted.sql('sqlite'), given)}]")
+            steps.append(f"texts = [row[0] for row in {sql_call(wanted.sql('sqlite'), given)}]")
             steps.append(f"found = dict(zip(texts, classify(texts, {labels!r}, {question!r})))")
             steps.append(f"labels = [found.get(text) for text in {cells}]")
         else:
             steps.append(f"labels = classify({cells}, {labels!r}, {question!r})")
         given[source.name] = f"items.with_column({column!r}, labels)"
-    return steps, _sql(query.text, given)
+    return steps, sql_call(query.text, given)
 
 
-def _sql(text: str, given: Mapping[str, str]) -> str:
+def sql_call(text: str, given: Mapping[str, str]) -> str:
     # SQL ignores case, so a table called `class` or `query` can be passed in capitals.
     names = {name: name.upper() if keyword.iskeyword(name) or name == "query" else name for name in given}
     return f"sql({', '.join([repr(text), *(f'{names[name]}={code}' for name, code in given.items())])})"

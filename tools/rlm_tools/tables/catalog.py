@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 from functools import cached_property
+from itertools import chain
 from pathlib import PurePath
 
 from rlm_tools.documents.corpus import Corpus
@@ -14,6 +15,7 @@ from rlm_tools.tables.overlaps import overlap_remarks
 from rlm_tools.tables.readers.cells import ignore_progress
 from rlm_tools.tables.readers.delimited import delimited_tables
 from rlm_tools.tables.readers.json_documents import json_tables
+from rlm_tools.tables.readers.json_files import record_file_table, record_files
 from rlm_tools.tables.readers.json_records import json_line_tables
 from rlm_tools.tables.readers.log_records import log_tables
 from rlm_tools.tables.readers.parsed import Parsed
@@ -133,12 +135,23 @@ class Catalog(TableList):
 
     @cached_property
     def joined(self) -> list[Store]:
-        """All logs as one table, and likewise files, or a workbook's months, that have the same columns."""
+        """All logs as one table, and likewise the files, sheets or records that have the same columns."""
         of_files = joined_tables(self._joinable())
         for table in of_files:
             names = {part.info.source for part in table.parts}
             table.remarks += overlap_remarks([each for each in self._corpus.sources if each.name in names])
-        return [*of_files, *self._joined_sheets()]
+        of_records = [record_file_table(self._corpus, indexes) for indexes in self.record_files]
+        further = [*self._joined_sheets(), *of_records]
+        taken = {store.info.name for store in chain(*self._by_source(), of_files)}
+        for number, store in enumerate(further, 1):
+            if store.info.name in taken:
+                store.info.name += f"_{number}"
+            taken.add(store.info.name)
+        return [*of_files, *further]
+
+    @cached_property
+    def record_files(self) -> list[list[int]]:
+        return record_files(self._corpus)
 
     def _joinable(self) -> list[Store]:
         """The tables that may be joined with those of other files."""

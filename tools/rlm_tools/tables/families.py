@@ -1,9 +1,10 @@
-"""Which tables are parts of one: all logs, files with the same columns, and a workbook's months."""
+"""Which tables are parts of one: all logs, and files or sheets with the same columns."""
 
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import islice
+from itertools import islice, pairwise
+from math import isclose
 from typing import NamedTuple
 
 from rlm_tools.tables.messages import JoinedLogs
@@ -14,6 +15,7 @@ from rlm_tools.values.locales import months_named
 # A later file of a series, such as sales_03, may add columns, if the shared ones stay this share of all.
 _KEPT_COLUMNS = 0.6
 _COMPARED_LAYOUTS = 50
+_ROUNDING = 1e-5
 _YEAR = re.compile(r"(?:19|20)\d\d")
 
 
@@ -59,12 +61,71 @@ def _left_out(layout: _Layout, families: Mapping[_Layout, Sequence[Store]]) -> l
 
 
 def joined_sheets(stores: Sequence[Store]) -> list[Joined]:
-    """The sheets of a workbook that have the same columns, and whose names differ only in their period."""
+    """The sheets of a workbook that have the same columns: each series of periods, then the others."""
+    largest = {store.info.sheet: store for store in sorted(stores, key=lambda store: store.info.size)}
+    sheets = [store for store in stores if largest[store.info.sheet] is store]
+    series = _joined_periods(sheets)
+    in_series = {part for each in series for part in each.parts}
+    alike: dict[_Layout, list[Store]] = {}
+    for sheet in sheets:
+        if sheet not in in_series:
+            alike.setdefault(_layout(sheet, is_alone=True), []).append(sheet)
+    others = (_joined_parts(each) for layout, each in alike.items() if _may_join(layout, len(each)))
+    return [*series, *filter(None, others)]
+
+
+def _may_join(layout: _Layout, sheets: int) -> bool:
+    return sheets > 1 and spelling_of("sheet") not in layout.columns
+
+
+def _joined_parts(sheets: Sequence[Store]) -> Joined | None:
+    """None if they are copies or versions of each other. A sheet that adds up the others is left out."""
+    roll_up = _roll_up(sheets)
+    parts = [sheet for sheet in sheets if sheet is not roll_up]
+    if any(2 * len(one & other) > min(len(one), len(other)) for one, other in pairwise(map(_rows, parts))):
+        return None
+    joined = Joined("all_sheets", parts, told_by="sheet")
+    joined.may_be_unrelated = True
+    if roll_up:
+        joined.remarks.append(f"sheet {roll_up.info.sheet} adds up the others, and is not counted with them")
+    return joined
+
+
+def _rows(sheet: Store) -> set[tuple[str, ...]]:
+    return set(zip(*(sheet.sample(name).cells for name in sheet.names()), strict=False))
+
+
+def _roll_up(sheets: Sequence[Store]) -> Store | None:
+    """The sheet whose sums are those of the others together, in half of the columns of numbers or more."""
+    if len(sheets) < 3:
+        return None
+    first = sheets[0]
+    names = [name for name in first.names() if first.sample(name).type == "number"]
+    fits: Counter[Store] = Counter()
+    for name in names:
+        sums = {sheet: _sum(sheet, name) for sheet in sheets}
+        half = sum(sums.values()) / 2
+        if sum(map(bool, sums.values())) > 2:
+            fits.update(sheet for sheet, own in sums.items() if isclose(own, half, rel_tol=_ROUNDING))
+    return next((sheet for sheet, count in fits.most_common(1) if 2 * count >= len(names)), None)
+
+
+def _sum(sheet: Store, name: str) -> float:
+    own = next((each for each in sheet.names() if spelling_of(each) == spelling_of(name)), None)
+    values = sheet.column(own).values if own else ()
+    return sum(value for value in values if isinstance(value, int | float))
+
+
+def _joined_periods(stores: Sequence[Store]) -> list[Joined]:
+    """The sheets that have the same columns, and whose names differ only in their period."""
+    by_pattern: dict[tuple[str, ...], list[Store]] = {}
+    for store in stores:
+        by_pattern.setdefault(_name_pattern(store.info.sheet), []).append(store)
     joined = []
-    for pattern, sheets in _sheets_by_pattern(stores).items():
+    for pattern, sheets in by_pattern.items():
         layouts = [_layout(store, is_alone=True) for store in sheets]
         [(usual, count)] = Counter(layouts).most_common(1)
-        if count < 2 or spelling_of("sheet") in usual.columns or not _are_periods(pattern, sheets):
+        if not _may_join(usual, count) or not _are_periods(pattern, sheets):
             continue
         parts = [store for store, own in zip(sheets, layouts, strict=True) if own.is_version_of(usual)]
         shared = "_".join(filter(str.isalnum, pattern)) or "sheets"
@@ -73,16 +134,6 @@ def joined_sheets(stores: Sequence[Store]) -> list[Joined]:
             remark = f"sheet {others[0]} has other columns, and is not among those read as one"
             joined[-1].remarks.append(remark)
     return joined
-
-
-def _sheets_by_pattern(stores: Sequence[Store]) -> dict[tuple[str, ...], list[Store]]:
-    """The largest table of each sheet, in the workbook's order, by the pattern of the sheet's name."""
-    largest = {store.info.sheet: store for store in sorted(stores, key=lambda store: store.info.size)}
-    series: dict[tuple[str, ...], list[Store]] = {_name_pattern(sheet): [] for sheet in largest}
-    for store in stores:
-        if largest[store.info.sheet] is store:
-            series[_name_pattern(store.info.sheet)].append(store)
-    return series
 
 
 def _name_pattern(sheet: str) -> tuple[str, ...]:

@@ -22,8 +22,8 @@ class TableList(ABC):
         if not self.all:
             raise ValueError("these files hold no table or log: use grep() or search()")
         if which is None:
-            # A workbook's sheets as one table have to be asked for: programs count on `t` being one sheet.
-            return max(self.all, key=lambda store: (not store.info.joins_sheets, store.info.size))
+            # Programs count on `t` being one sheet, and not all of them.
+            return max(self.all, key=lambda store: (not store.info.is_asked_by_name, store.info.size))
         if isinstance(which, int):
             if -len(self.all) <= which < len(self.all):
                 return self.all[which]

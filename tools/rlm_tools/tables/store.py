@@ -36,7 +36,8 @@ class TableInfo:
     is_nested: bool = False
     other_names: tuple[str, ...] = ()
     sheet: str = ""
-    joins_sheets: bool = False
+    # Whether it only gathers what stands in other places, and so is never the default table.
+    is_asked_by_name: bool = False
 
 
 class RowGroups(NamedTuple):
@@ -211,7 +212,8 @@ class ExtendedStore(Store):
 class Joined(Store):
     """The rows of several tables, one after another, with a column `told_by` that tells them apart.
 
-    `remarks` are warnings about the choice of tables, such as a file that was left out.
+    `remarks` are warnings about the choice of tables, such as a file that was left out. Tables
+    `may_be_unrelated` if they share nothing but their columns, as a plan and its outcome do.
     """
 
     def __init__(
@@ -223,9 +225,10 @@ class Joined(Store):
         self.info = TableInfo(name, title, infos[0].source, infos[0].line_num, size, is_log, True)
         self.info.paths, self.info.is_nested = infos[0].paths, infos[0].is_nested
         self.info.other_names = () if is_log else tuple(f"all_{each.name}" for each in infos[1:])
-        self.info.joins_sheets = told_by == "sheet"
+        self.info.is_asked_by_name = told_by == "sheet"
         self.parts, self.told_by = parts, told_by
         self.remarks: list[str] = []
+        self.may_be_unrelated = False
         self._sampled_parts = even_sample(parts, 20)
         self.is_sampled = len(self._sampled_parts) < len(parts) or any(part.is_sampled for part in parts)
         self._columns: dict[str, Column] = {}

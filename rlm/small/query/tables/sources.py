@@ -320,7 +320,7 @@ class ColumnRef(NamedTuple):
 
 def file_sources(catalog: Catalog) -> list[TableSource]:
     """Where files were joined into one table, that table stands for them. Sheets are asked for by name."""
-    of_files = [each for each in catalog.joined if isinstance(each, Joined) and not each.info.joins_sheets]
+    of_files = [each for each in catalog.joined if isinstance(each, Joined) and each.told_by != "sheet"]
     parts = {id(part) for joined in of_files for part in joined.parts}
     stores = [store for store in catalog.all if store.names() and id(store) not in parts]
     if len(stores) == 1 and stores[0] is catalog.find(None):

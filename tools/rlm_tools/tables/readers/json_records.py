@@ -67,7 +67,7 @@ def _short_names(paths: Iterable[str]) -> dict[str, str]:
     return names
 
 
-def _is_records(value: Any) -> bool:
+def holds_records(value: Any) -> bool:
     return isinstance(value, list) and any(isinstance(each, dict) for each in value)
 
 
@@ -76,7 +76,7 @@ def _lists_in(value: Any, path: KeyPath = ()) -> Iterator[tuple[KeyPath, list[An
     if isinstance(value, dict):
         for key, item in value.items():
             yield from _lists_in(item, (*path, key))
-    elif _is_records(value):
+    elif holds_records(value):
         yield path, value
 
 
@@ -110,7 +110,7 @@ def record_tables(
         return record_tables(corpus, part, lambda reading: _nested(items(reading), path), inner)
 
     # Pages of records, perhaps after an object that describes them.
-    if all(_is_records(item) for _, item in sample[1:] or sample):
+    if all(holds_records(item) for _, item in sample[1:] or sample):
         yield from inside((), info)
     elif isinstance(sample[0][1], list):
         named = _row_namer(sample, header)
