@@ -169,12 +169,12 @@ def test_sheets_that_are_named_for_periods_are_also_one_table(tmp_path, names, j
 )
 def test_other_sheets_with_the_same_rows_stay_apart(tmp_path, names):
     path = save_sheets(tmp_path / "a.xlsx", **dict.fromkeys(names, sales(1, 2)))
-    assert len(DataTools(load(path).corpus).tables()) == 2
+    assert not DataTools(load(path).corpus).tables().by_name
 
 
 def test_a_corrected_version_of_a_sheet_stays_apart(tmp_path):
     path = save_sheets(tmp_path / "a.xlsx", Draft=sales(1, 5, 9), Final=sales(1, 5, 8, 30))
-    assert len(DataTools(load(path).corpus).tables()) == 2
+    assert not DataTools(load(path).corpus).tables().by_name
 
 
 def test_a_sheet_for_each_place_is_also_one_table(tmp_path):
@@ -188,7 +188,7 @@ def test_a_sheet_for_each_place_is_also_one_table(tmp_path):
 @pytest.mark.parametrize("roll_up", [sales(21, 45, 9), sales(1, 5, 9, 20, 40)], ids=["sums", "all rows"])
 def test_a_sheet_that_adds_up_the_others_is_not_counted_with_them(tmp_path, roll_up):
     path = save_sheets(tmp_path / "a.xlsx", Firma=roll_up, Kiel=sales(1, 5, 9), Alby=sales(20, 40))
-    with pytest.warns(ToolWarning, match="sheet Firma adds up the others"):
+    with pytest.warns(ToolWarning, match="Firma adds up the others"):
         assert DataTools(load(path).corpus).sql("SELECT SUM(amount) FROM all_sheets").value() == 75
 
 

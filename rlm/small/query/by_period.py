@@ -35,6 +35,8 @@ def table_by_period(trials: Trials, sources: Sequence[TableSource]) -> Transpose
     if not trials.uses("periods"):
         return None
     question = Question(trials.job.question)
+    # Of tables that have the same rows, the one that the question names comes first, and so is taken.
+    sources = sorted(sources, key=lambda source: -len(question.shared(source.store.info.title)))
     options = list(filter(None, (_transposed(source, question) for source in sources)))
     if not options:
         return None

@@ -20,7 +20,7 @@ from rlm.small.query.parsed import Query
 from rlm.small.query.program import program
 from rlm.small.query.synonyms import column_meant
 from rlm.small.query.tables.view import View
-from rlm.small.query.twins import sheets_counted_together, twin_with_other_result
+from rlm.small.query.twins import check_twins
 from rlm.small.trials import Trials
 
 WAY = "query"
@@ -75,14 +75,12 @@ class QueryInterpreter:
         candidate.fault = candidate.fault or self._fault(candidate.value, query)
         if not candidate.fault and (amiss := misfit(self._kind, candidate.value, query)):
             candidate.fault, candidate.is_misfit = amiss, True
-        candidate.hold_reason = (
-            other_scale(query, self._job.question)
-            or rows_or_values(query, self._view, self._counted)
-            or twin_with_other_result(self._trials, query, self._view)
-        )
+        candidate.hold_reason = other_scale(query, self._job.question)
+        candidate.hold_reason = candidate.hold_reason or rows_or_values(query, self._view, self._counted)
         candidate.doubts = doubts_about(query, self._view)
         candidate.warnings = [*(f"No row has {each}." for each in query.unmatched), *query.assumptions]
-        candidate.warnings += sheets_counted_together(query)
+        if not candidate.fault:
+            check_twins(candidate, query, self._view, self._trials)
         return candidate
 
     def _labelling_task(self) -> str:

@@ -12,40 +12,53 @@ from rlm_tools.tables.store import Joined
 _TRIED_TWINS = 5
 
 
-def twin_with_other_result(trials: Trials, query: Query, view: View) -> str | None:
-    """A reason to hold back, if a table that the model was not shown fits as well and answers otherwise."""
+def check_twins(candidate: Candidate, query: Query, view: View, trials: Trials) -> None:
+    _check_counted_together(candidate, query, view)
     if query.labelling or any(source.is_derived for source in query.sources):
-        return None
+        return
     for source in query.sources:
-        for twin in _hidden_twins(source, view)[:_TRIED_TWINS]:
-            swapped = sql_call(query.text, {source.name: f"table({twin.store.info.name!r})"})
-            own = sql_call(query.text, {})
-            code = f"FINAL({swapped}.value() not in (None, 0, [], {own}.value()))"
-            if trials.run(Candidate("twin", ""), code).value is True:
-                tables = f"The tables {source.name} and {twin.name} have the same columns"
-                return f"{tables} and give different results. Say which one is meant."
-    return None
+        twins = [each for each in view.twins_of(source) if each not in query.sources]
+        unnamed = [each for each in twins if _named(source, view) <= _named(each, view)]
+        for twin in unnamed[:_TRIED_TWINS]:
+            if not _answers_otherwise(trials, query, source, twin):
+                continue
+            fact = (
+                f"The tables {source.name} and {twin.name} have the same columns, and give different results."
+            )
+            if twin in view.shown:
+                candidate.doubts.append(fact)
+            else:  # Then not even the model has chosen between them.
+                candidate.hold_reason = f"{fact} Say which one is meant."
+            return
 
 
-def _hidden_twins(source: TableSource, view: View) -> list[TableSource]:
-    def named(table: TableSource) -> set[str]:
-        return view.question.shared(f"{table.name} {table.store.info.title}")
-
-    return [
-        other
-        for other in view.sources
-        if other not in view.shown
-        and not other.is_derived
-        and other.fields.keys() == source.fields.keys()
-        and named(source) <= named(other)
-    ]
+def _named(table: TableSource, view: View) -> set[str]:
+    return view.question.shared(f"{table.name} {table.store.info.title}")
 
 
-def sheets_counted_together(query: Query) -> list[str]:
-    """A warning, since only their names tell two shops from a plan and its outcome."""
-    if any(field.name == "sheet" for _, field in query.refs.values()):
-        return []
-    stores = [source.store for source in query.sources]
-    joined = [store for store in stores if isinstance(store, Joined) and store.may_be_unrelated]
-    sheets = ", ".join(part.info.sheet for store in joined for part in store.parts)
-    return [f"These sheets were counted together: {clip(sheets, width=120)}."] if sheets else []
+def _answers_otherwise(trials: Trials, query: Query, source: TableSource, twin: TableSource) -> bool:
+    """Whether the query finds something in `twin`, and not what it finds in `source`."""
+    own = sql_call(query.text, {})
+    swapped = sql_call(query.text, {source.name: f"table({twin.store.info.name!r})"})
+    code = f"FINAL({swapped}.value() not in (None, 0, [], {own}.value()))"
+    return trials.run(Candidate("twin", ""), code).value is True
+
+
+def _check_counted_together(candidate: Candidate, query: Query, view: View) -> None:
+    """Only their names tell three shops from three drafts."""
+    if any(field.names_parts for _, field in query.refs.values()):
+        return
+    for store in (source.store for source in query.sources):
+        if not (isinstance(store, Joined) and store.may_be_unrelated):
+            continue
+        named = {
+            label: view.question.shared(label) - view.question.shared(query.text)
+            for label in store.labels.values()
+        }
+        most, least = max(named, key=lambda label: len(named[label])), min(map(len, named.values()))
+        if len(named[most]) > least:
+            candidate.hold_reason = f'The query counts all tables together, and "{most}" may be meant.'
+        else:
+            candidate.warnings.append(
+                f"These tables were counted together: {clip(', '.join(named), width=120)}."
+            )

@@ -8,7 +8,7 @@ from pathlib import PurePath
 
 from rlm_tools.documents.corpus import Corpus
 from rlm_tools.tables.cache import CACHED_FROM_BYTES, Cached, CacheFolder, SourceCache
-from rlm_tools.tables.families import continues_series, joined_sheets, joined_tables
+from rlm_tools.tables.families import continues_series, joined_tables
 from rlm_tools.tables.lookup import TableList
 from rlm_tools.tables.names import file_stem, sql_name
 from rlm_tools.tables.overlaps import overlap_remarks
@@ -21,6 +21,7 @@ from rlm_tools.tables.readers.log_records import log_tables
 from rlm_tools.tables.readers.parsed import Parsed
 from rlm_tools.tables.readers.pipes import pipe_tables
 from rlm_tools.tables.readers.single_column import single_column_tables
+from rlm_tools.tables.siblings import joined_database_tables, joined_sections, joined_sheets
 from rlm_tools.tables.store import Store, TableInfo
 
 _READERS = {"csv": delimited_tables, "json": json_tables, "jsonl": json_line_tables, "markdown": pipe_tables}
@@ -141,7 +142,7 @@ class Catalog(TableList):
             names = {part.info.source for part in table.parts}
             table.remarks += overlap_remarks([each for each in self._corpus.sources if each.name in names])
         of_records = [record_file_table(self._corpus, indexes) for indexes in self.record_files]
-        further = [*self._joined_sheets(), *of_records]
+        further = [*self._joined_within_files(), *of_records]
         taken = {store.info.name for store in chain(*self._by_source(), of_files)}
         for number, store in enumerate(further, 1):
             if store.info.name in taken:
@@ -170,13 +171,18 @@ class Catalog(TableList):
                     stores += alike
         return stores
 
-    def _joined_sheets(self) -> Iterable[Store]:
-        for index, stem in enumerate(self._stems):
-            if _are_sheets(tables := self.of(index)):
-                for sheets in joined_sheets(tables):
-                    if len(self._stems) > 1:
-                        sheets.info.name = f"{stem}_{sheets.info.name}"
-                    yield sheets
+    def _joined_within_files(self) -> Iterable[Store]:
+        for source, stem, tables in zip(self._corpus.sources, self._stems, self._by_source(), strict=True):
+            if len(tables) < 2 or source.kind in ("json", "jsonl"):
+                continue
+            if _are_sheets(tables):
+                found = joined_sheets(tables)
+            else:
+                found = joined_database_tables(tables) if source.tables else joined_sections(tables)
+            for joined in found:
+                if len(self._stems) > 1:
+                    joined.info.name = f"{stem}_{joined.info.name}"
+                yield joined
 
     def problems(self) -> list[str]:
         self._by_source()

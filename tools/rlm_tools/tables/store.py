@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from itertools import chain
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from rlm_tools.tables.cited import Cited
 from rlm_tools.tables.column_types.inference import read_column
@@ -36,6 +36,7 @@ class TableInfo:
     is_nested: bool = False
     other_names: tuple[str, ...] = ()
     sheet: str = ""
+    heading: str = ""
     # Whether it only gathers what stands in other places, and so is never the default table.
     is_asked_by_name: bool = False
 
@@ -212,12 +213,12 @@ class ExtendedStore(Store):
 class Joined(Store):
     """The rows of several tables, one after another, with a column `told_by` that tells them apart.
 
-    `remarks` are warnings about the choice of tables, such as a file that was left out. Tables
-    `may_be_unrelated` if they share nothing but their columns, as a plan and its outcome do.
+    That column holds `labels`, if the parts are of one file. `remarks` are warnings about the choice of
+    tables, such as a file that was left out. Tables `may_be_unrelated` if only their columns are alike.
     """
 
     def __init__(
-        self, name: str, parts: Sequence[Store], told_by: Literal["file", "sheet", ""] = "file"
+        self, name: str, parts: Sequence[Store], told_by: str = "file", labels: Sequence[str] = ()
     ) -> None:
         infos = [part.info for part in parts]
         size, is_log = sum(each.size for each in infos), all(each.is_log for each in infos)
@@ -225,7 +226,8 @@ class Joined(Store):
         self.info = TableInfo(name, title, infos[0].source, infos[0].line_num, size, is_log, True)
         self.info.paths, self.info.is_nested = infos[0].paths, infos[0].is_nested
         self.info.other_names = () if is_log else tuple(f"all_{each.name}" for each in infos[1:])
-        self.info.is_asked_by_name = told_by == "sheet"
+        self.info.is_asked_by_name = bool(labels)
+        self.labels = dict(zip(parts, labels or [each.source for each in infos], strict=True))
         self.parts, self.told_by = parts, told_by
         self.remarks: list[str] = []
         self.may_be_unrelated = False
@@ -274,8 +276,7 @@ class Joined(Store):
         if may_be_unlisted and name not in self.names() and part.has_unlisted(name):
             return part.column(name)
         count = len(part.lines() if whole else part.sample(part.names()[0]).cells)
-        own = part.info.sheet if self.told_by == "sheet" else part.info.source
-        return filled_with(own if name == self.told_by else "", count)
+        return filled_with(self.labels[part] if name == self.told_by else "", count)
 
     def has_unlisted(self, name: str) -> bool:
         return any(part.has_unlisted(name) for part in self.parts)

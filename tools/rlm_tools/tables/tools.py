@@ -1,6 +1,6 @@
 """The tools that find and query tables, beside those for figures and dates."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from rlm_tools.documents.corpus import Corpus
@@ -16,13 +16,18 @@ from rlm_tools.tables.table import Table
 
 
 class Tables(list[Table]):
-    """Prints a line a table."""
+    """Prints a line a table. Those that gather others are only named, so that a loop counts no row twice."""
+
+    by_name: Sequence[Table] = ()
 
     def __repr__(self) -> str:
         lines = [
             f"{at}: {each.name}, line {each.line_num}: {clip(each.title, width=80)} "
             f"[{clip(', '.join(each.columns))}]"
             for at, each in enumerate(self)
+        ]
+        lines += [
+            f"table({each.name!r}): {each.title} [{clip(', '.join(each.columns))}]" for each in self.by_name
         ]
         return "\n".join(lines) or "no tables"
 
@@ -47,7 +52,10 @@ class DataTools(NumberTools):
 
     def tables(self) -> list[Table]:
         """Every table: CSV, sheets, JSON records, tables in documents, and logs."""
-        return Tables(Table(store, self._record, None, self._corpus) for store in self._listed().all)
+        found = {store: Table(store, self._record, None, self._corpus) for store in self._listed().all}
+        listed = Tables(table for store, table in found.items() if not store.info.is_asked_by_name)
+        listed.by_name = [table for store, table in found.items() if store.info.is_asked_by_name]
+        return listed
 
     def table(self, which: int | str | None = None) -> Table:
         """A table by index or name; by default the largest. Rows are dicts of typed values.

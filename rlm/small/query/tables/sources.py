@@ -15,6 +15,7 @@ from rlm_tools.tables.catalog import Catalog
 from rlm_tools.tables.columns import Column
 from rlm_tools.tables.messages import Template, Templates, sampled_rows
 from rlm_tools.tables.names import sql_name
+from rlm_tools.tables.operations.transposing import periods_among
 from rlm_tools.tables.readers.json_records import PARENT
 from rlm_tools.tables.store import ExtendedStore, Joined, MemoryStore, Store
 
@@ -71,6 +72,12 @@ class Field:
         """The JSON object that it is a field of, where its name does not tell."""
         parent = self.store.info.paths.get(self.header, "").rpartition(".")[0].rpartition(".")[2]
         return "" if f"{parent}_" in self.header or self.is_inherited else parent
+
+    @property
+    def names_parts(self) -> bool:
+        """Whether it tells which of a file's sheets, sections or tables a row comes from."""
+        store = self.store
+        return isinstance(store, Joined) and store.info.is_asked_by_name and self.header == store.told_by
 
     @property
     def is_inherited(self) -> bool:
@@ -318,10 +325,14 @@ class ColumnRef(NamedTuple):
     field: Field
 
 
+def _replaced_by(joined: Joined) -> Sequence[Store]:
+    """Sheets with a column for each period stay, since each is transposed by itself."""
+    return () if joined.info.is_asked_by_name and periods_among(joined.names()) else joined.parts
+
+
 def file_sources(catalog: Catalog) -> list[TableSource]:
-    """Where files were joined into one table, that table stands for them. Sheets are asked for by name."""
-    of_files = [each for each in catalog.joined if isinstance(each, Joined) and each.told_by != "sheet"]
-    parts = {id(part) for joined in of_files for part in joined.parts}
+    """Where tables were joined into one, that one stands for them."""
+    parts = {id(part) for each in catalog.joined if isinstance(each, Joined) for part in _replaced_by(each)}
     stores = [store for store in catalog.all if store.names() and id(store) not in parts]
     if len(stores) == 1 and stores[0] is catalog.find(None):
         info = stores[0].info

@@ -183,7 +183,7 @@ class View:
         If the word is meant, the model uses it anyway, and only needs to be told which table has it.
         """
         is_sure = match.is_whole or len(match.span) > 1 or match.text in self.question.text
-        return is_sure or len(self.shown) > 1 or self.shows_log
+        return is_sure or match.field.names_parts or len(self.shown) > 1 or self.shows_log
 
     def _shows_all_of(self, source: TableSource) -> bool:
         return (
@@ -239,6 +239,9 @@ class View:
         if chosen:
             chosen += self._details(chosen, scores)
             chosen += self._looked_up(chosen)
+            # Of a plan and its outcome, the model has to choose, and may need both.
+            if len(twins := self.twins_of(chosen[0])) == 1 and twins[0] not in chosen:
+                chosen += twins
         # A table that the question does not name mostly distracts, unless its words tell nothing, as in
         # another language, or the model found nothing in the others.
         others = [source for source in self.sources if source not in chosen]
@@ -252,6 +255,11 @@ class View:
             ):
                 chosen.append(source)
         return chosen
+
+    def twins_of(self, source: TableSource) -> list[TableSource]:
+        """The other tables with the same columns."""
+        others = [each for each in self.sources if each is not source and not each.is_derived]
+        return [each for each in others if each.fields.keys() == source.fields.keys()]
 
     def _details(
         self, chosen: Sequence[TableSource], scores: dict[TableSource, dict[str, float]]

@@ -96,11 +96,10 @@ def _has_own_heading(corpus: Corpus, table: _Block, block: _Block) -> bool:
     return False
 
 
-def _title(corpus: Corpus, header_line: int, floor: int) -> str:
-    """The nearest heading, with the line just above the table."""
+def _lines_above(corpus: Corpus, header_line: int, floor: int) -> list[str]:
+    """The nearest heading, and the line just above the table."""
     lines = [line for line in corpus.lines(max(floor, header_line - 12), header_line - 1) if line.strip()]
-    parts = [line for line in lines[:-1] if line.startswith("#")][-1:] + lines[-1:]
-    return ": ".join(clip(part.strip("#*+- "), width=160) for part in parts)
+    return [line for line in lines[:-1] if line.startswith("#")][-1:] + lines[-1:]
 
 
 def pipe_tables(corpus: Corpus, index: int) -> Iterator[Store]:
@@ -114,11 +113,13 @@ def pipe_tables(corpus: Corpus, index: int) -> Iterator[Store]:
     floor = corpus.span(index)[0]
     for table in tables:
         if any(table.parts):
-            yield _store(corpus, table, _title(corpus, table.header_line, floor))
+            yield _store(corpus, table, _lines_above(corpus, table.header_line, floor))
         floor = table.parts[-1].stop
 
 
-def _store(corpus: Corpus, table: _Block, title: str) -> Store:
+def _store(corpus: Corpus, table: _Block, above: list[str]) -> Store:
+    titles = [clip(line.strip("#*+- "), width=160) for line in above]
+    title = ": ".join(titles)
     index = corpus.source_index(table.header_line)
     stated, shift = corpus.sources[index].stated, corpus.span(index)[0] - 1
 
@@ -144,6 +145,7 @@ def _store(corpus: Corpus, table: _Block, title: str) -> Store:
     place = corpus.place(table.header_line)
     info = TableInfo(place.sheet or "", title, place.source, table.header_line, table.size)
     info.sheet = place.sheet or ""
+    info.heading = titles[0] if above and above[0].startswith("#") else ""
     totals = frozenset(n + shift for n in stated.total_lines)
     form = ColumnFormat(is_sheet=place.sheet is not None, stated=stated.numbers)
     reader = RowReader(names, read, read_sample, form=form, is_grid=True, stated_totals=totals)
