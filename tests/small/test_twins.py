@@ -1,6 +1,7 @@
 """Data that is spread over tables or files with the same columns."""
 
 import json
+import re
 import sqlite3
 from contextlib import closing
 
@@ -28,14 +29,16 @@ def depots(tmp_path):
             """CREATE TABLE north (tool, stock);
             INSERT INTO north VALUES ('Saw', 4), ('Drill', 9), ('Axe', 2);
             CREATE TABLE south (tool, stock);
-            INSERT INTO south VALUES ('Saw', 30), ('Axe', 2)"""
+            INSERT INTO south VALUES ('Saw', 30), ('Axe', 2);
+            CREATE TABLE west (tool, stock);
+            INSERT INTO west VALUES ('Saw', 1)"""
         )
     return tmp_path / "a.db"
 
 
 def test_a_sum_over_all_sheets_names_them(ask, shops):
     result = ask("What is the total amount?", shops, "SELECT SUM(amount) FROM all_sheets")
-    assert (result.value, result.warnings) == (75, ["These sheets were counted together: Kiel, Alby."])
+    assert (result.value, result.warnings) == (75, ["These tables were counted together: Kiel, Alby."])
 
 
 def test_a_query_that_tells_the_sheets_apart_has_no_warning(ask, shops):
@@ -44,10 +47,39 @@ def test_a_query_that_tells_the_sheets_apart_has_no_warning(ask, shops):
     assert (result.value, result.warnings) == ("Alby", [])
 
 
-def test_an_answer_from_one_of_two_tables_that_fit_equally_is_held_back(ask, depots):
+def test_an_answer_from_one_of_several_tables_that_fit_equally_is_held_back(ask, depots):
     result = ask("What is the total stock?", depots, "SELECT SUM(stock) FROM north")
     assert (result.value, result.draft) == (None, "15")
     assert "north and south have the same columns" in result.reasons[0]
+
+
+def test_a_plan_and_its_outcome_are_both_shown_and_a_choice_between_them_is_a_warning(tmp_path, sure):
+    def trees(*counts):
+        return [["site", "trees"], *zip(["Moor", "Dale", "Fell"], counts, strict=True)]
+
+    path = save_sheets(tmp_path / "a.xlsx", Plan=trees(10, 20, 40), Outcome=trees(9, 25, 31))
+    model = SmallModel([sure("SELECT SUM(trees) FROM outcome")] * 5)
+    result = rlm.analyze("How many trees were set in the end?", path, model)
+    prompt = model.requests[0].messages[-1]["content"]
+    assert re.findall(r"CREATE TABLE (\w+)", prompt) in (["plan", "outcome"], ["outcome", "plan"])
+    assert result.value == 65
+    assert "outcome and plan have the same columns" in result.warnings[0]
+
+
+def test_a_sum_over_all_sheets_is_held_back_if_the_question_names_one(ask, tmp_path):
+    path = save_sheets(tmp_path / "a.xlsx", Gross_takings=sales(1, 5, 9), Refunds_paid=sales(20, 40))
+    result = ask("What amount went on refunds?", path, "SELECT SUM(amount) FROM all_sheets")
+    assert result.value is None
+    assert '"Refunds paid" may be meant' in result.reasons[0]
+
+
+def test_of_sheets_with_a_column_for_each_month_the_one_that_is_named_is_transposed(tmp_path, sure):
+    def costs(*rents):
+        return [["Item", "January", "February", "March"], ["Rent", *rents], ["Fuel", 5, 3, 4]]
+
+    path = save_sheets(tmp_path / "a.xlsx", Costs_2023=costs(90, 10, 20), Costs_2024=costs(10, 20, 70))
+    model = SmallModel([sure("SELECT month FROM t ORDER BY rent DESC LIMIT 1")], kind="date")
+    assert rlm.analyze("In which month of 2024 was rent highest?", path, model).value == "March"
 
 
 @pytest.mark.parametrize(
