@@ -179,6 +179,12 @@ def agree(one: Candidate, other: Candidate) -> bool:
     return _normalized(short) == _normalized(long)
 
 
+def differ_by_rounding(one: Candidate, other: Candidate) -> bool:
+    if not (isinstance(one.value, int | float) and isinstance(other.value, int | float)):
+        return False
+    return round(one.value, 1) == other.value or round(other.value, 1) == one.value
+
+
 def _is_chart(value: JsonValue) -> TypeGuard[dict[str, JsonValue]]:
     return isinstance(value, dict) and value.keys() >= {"chart", "rows"}
 

@@ -22,6 +22,8 @@ _SURE = 0.6
 # In GBNF: any reply but a query whose first column begins with COUNT, SUM or AVG.
 _NO_FIGURE_FIRST = """root ::= "NONE" | ("PLOT " | "WITH " | "SELECT " first) .*
 first ::= [^ CSA] | "C" ([^O] | "O" [^U]) | "S" ([^U] | "U" [^M]) | "A" [^V]"""
+# A query that begins with an aggregate, or with arithmetic on subqueries.
+ONE_FIGURE = 'root ::= "SELECT " ("SUM" | "COUNT" | "AVG" | "MIN" | "MAX" | "ABS")? "(" .*'
 _SCHEMA_KINDS: dict[str, AnswerKind] = {"boolean": "yes or no", "number": "number", "integer": "number"}
 
 

@@ -100,7 +100,7 @@ def _unasked_values(query: Query, view: View) -> Iterator[str]:
         if not ref or not constant.is_string or ref.field.type != "text":
             continue
         values = ref.field.sample
-        if len(values) <= FEW_VALUES:
+        if len(values) <= FEW_VALUES and not ref.field.has_each_value_once:
             # As the only condition, it is likely the question's own word, translated.
             is_suspect = _has_other_conditions(condition, query) and not _is_named_flag(ref.field, view)
         else:

@@ -9,13 +9,14 @@ from rlm.prompts import render
 from rlm.small.candidates import (
     Candidate,
     agree,
+    differ_by_rounding,
     doubt_if_opposed,
     majority_with_first,
     majority_without_rival,
     unopposed,
 )
 from rlm.small.follow_ups import earlier_questions, with_subject
-from rlm.small.query.answer_kinds import AnswerKind, grammar_for, kind_asked
+from rlm.small.query.answer_kinds import ONE_FIGURE, AnswerKind, grammar_for, kind_asked
 from rlm.small.query.doubts import unasked_ids
 from rlm.small.query.interpreter import WAY, QueryInterpreter
 from rlm.small.query.labels import asks_for_labels
@@ -59,6 +60,17 @@ class QueryWriter:
             yield from self._majorities(queries, slips_are_usual)
         if self._trials.uses("rows") and not self._asks_yes_or_no_of_table:
             yield second_opinion(self._trials, self._view, queries)
+        lists_rows = (
+            self._sure_kind == "number" and queries[0].is_misfit and isinstance(queries[0].value, list)
+        )
+        if lists_rows and self._trials.uses("grammar"):
+            yield self._aggregates()
+
+    def _aggregates(self) -> list[Candidate]:
+        """Further queries that must give one figure. A model often picks the rows and forgets the sum."""
+        request = replace(self.request(), grammar=ONE_FIGURE, runners_up_from=None)
+        interpret = self._interpreter().candidate
+        return [self._trials.first(WAY, request, interpret), *self._trials.samples(WAY, request, interpret)]
 
     def _majorities(self, queries: list[Candidate], slips_are_usual: bool) -> Iterator[list[Candidate]]:
         """Three of five that may stand. Seldom for a yes or a no, on which wrong queries agree by chance."""
@@ -101,7 +113,8 @@ class QueryWriter:
         """A sure query is wrong four times in ten if a sound runner-up gives another result."""
         for reply in self._trials.first_reply(WAY, request).others:
             other = self._trials.keep(WAY, reply, interpreter.candidate)
-            if other.is_clean and not other.is_absent and not agree(first, other):
+            is_same = agree(first, other) or differ_by_rounding(first, other)
+            if other.is_clean and not other.is_absent and not is_same:
                 first.hold_reason = "The model's next likeliest query gives another result."
                 return
 

@@ -137,12 +137,20 @@ class Names:
                 return True
             if found := _field_named(source, name):
                 is_shared = sum(bool(each and _field_named(each, name)) for each in scopes[0].values()) > 1
+                if is_shared and not qualifier and self._differs_in_twin(source, found, scopes[0]):
+                    raise ValueError(f"the query does not say which table's {name} it means")
                 self._bind(column, alias if qualifier or is_shared else "", source, found)
                 return True
             if name in _ROW_NUMBERS or name in self._view.message_columns(source):
                 column.set("this", exp.to_identifier(name))
                 return True
         return False
+
+    def _differs_in_twin(self, source: TableSource, field: Field, scope: Scope) -> bool:
+        """Whether it is a figure that both a plan and its outcome have, say, and not the key between them."""
+        is_key = any(field in (key.field, key.target_field) for key in self._keys)
+        has_twin = any(twin in scope.values() for twin in self._view.twins_of(source))
+        return field.type == "number" and has_twin and not is_key
 
     def _mend_unknown(self, column: exp.Column) -> None:
         name = column.name
