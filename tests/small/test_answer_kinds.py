@@ -121,3 +121,10 @@ def test_a_name_that_is_read_from_the_rows_does_not_stand_in_for_queries_of_anot
 def test_one_number_is_given_though_the_model_would_plot_it(session, sure):
     asking = session(STAYS, [sure("PLOT SELECT COUNT(*) FROM stays")], kind="number")
     assert asking.ask("Number of stays").value == 4
+
+
+def test_queries_that_list_rows_for_one_number_are_asked_for_again_with_an_aggregate(session):
+    listed, summed = (f"SELECT {each} FROM stays WHERE guest = 'Bob'" for each in ("fee", "SUM(fee)"))
+    asking = session(STAYS, [listed] * 6 + [summed], kind="number")
+    assert asking.ask("What do Bob's fees come to?").value == 18
+    assert [bool(each.grammar) for each in asking.model.requests] == [False] * 6 + [True] * 5

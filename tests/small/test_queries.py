@@ -296,3 +296,9 @@ def test_totals_that_do_not_say_which_is_which_are_no_answer(session):
 def test_totals_in_the_order_asked_for_are_an_answer(session, sure):
     query = " UNION ALL ".join(f"SELECT SUM(laps) FROM runs WHERE car = '{car}'" for car in ("Grey", "Blue"))
     assert session(FILES, [sure(query)]).ask("Laps of Grey and of Blue?").value == [9, 4]
+
+
+def test_a_filter_by_the_one_name_that_was_shown_as_a_sample_is_doubted(session, sure):
+    files = {"plays.csv": "play,cost\nMedea,40\nFaust,25\nNora,9\n"}
+    result = session(files, [sure("SELECT cost FROM plays WHERE play = 'Medea'")]).ask("What was the cost?")
+    assert 'The question does not name "Medea".' in result.warnings

@@ -43,3 +43,11 @@ def test_among_samples_that_agree_the_first_decides_whether_it_is_a_chart(sessio
     samples = Reply(other + query, others=(first + query,) * 3)
     result = session(SHIPS, [first + query, samples]).ask("Show the pennants")
     assert ("chart" in result.value) == bool(first)
+
+
+def test_the_same_figure_rounded_is_no_other_result(session):
+    first, rounded = (
+        f"SELECT {each} FROM ships" for each in ("AVG(pennant) / 8", "ROUND(AVG(pennant) / 8, 1)")
+    )
+    result = session(SHIPS, [Reply(first, probability=0.7, others=(rounded,))]).ask("An eighth of the mean?")
+    assert result.value == 3.9375

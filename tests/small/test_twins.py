@@ -103,3 +103,9 @@ def test_a_folder_with_a_file_for_each_record_is_queried(ask, tmp_path):
     assert result.value == 42
     assert [each.source for each in result.evidence] == ["o0.json", "o1.json", "o2.json"]
     assert result.evidence[1].quote == '{\n "id": 1,\n "paid": 25'
+
+
+def test_a_figure_that_both_joined_tables_have_must_say_whose_it_is(ask, depots):
+    query = "SELECT SUM(stock) FROM north JOIN south ON north.tool = south.tool"
+    result = ask("What stock do north and south share?", depots, query)
+    assert "does not say which table's stock" in " ".join(result.reasons)

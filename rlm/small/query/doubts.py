@@ -100,11 +100,12 @@ def _unasked_values(query: Query, view: View) -> Iterator[str]:
         if not ref or not constant.is_string or ref.field.type != "text":
             continue
         values = ref.field.sample
-        if len(values) <= FEW_VALUES and not ref.field.has_each_value_once:
+        is_sample = any(constant.name == value for value, _ in values.most_common(1))
+        if len(values) > FEW_VALUES or (is_sample and ref.field.has_each_value_once):
+            is_suspect = is_sample
+        else:
             # As the only condition, it is likely the question's own word, translated.
             is_suspect = _has_other_conditions(condition, query) and not _is_named_flag(ref.field, view)
-        else:
-            is_suspect = constant.name == values.most_common(1)[0][0]
         if is_suspect and not view.question.shared(constant.name) and constant.name.lower() not in initials:
             yield f'The question does not name "{constant.name}".'
 
