@@ -74,6 +74,11 @@ class Ways:
     def _has_prose(self) -> bool:
         """Whether some file is more than rows."""
         records = {index for indexes in self._catalog.record_files for index in indexes}
+        # Records with sentences in them may be articles, which have to be read.
+        if records and any(
+            field.holds_sentences for table in self._tables for field in table.fields.values()
+        ):
+            records = set()
         for index, source in enumerate(self._corpus.sources):
             stores = self._catalog.of(index)
             is_data = (

@@ -19,7 +19,7 @@ def ask(sure):
 
 @pytest.fixture
 def shops(tmp_path):
-    return save_sheets(tmp_path / "a.xlsx", Kiel=sales(1, 5, 9), Alby=sales(20, 40))
+    return save_sheets(tmp_path / "a.xlsx", Kiel=sales(1, 5, 9), Alby=sales(20, 40), Rome=sales(3))
 
 
 @pytest.fixture
@@ -38,7 +38,7 @@ def depots(tmp_path):
 
 def test_a_sum_over_all_sheets_names_them(ask, shops):
     result = ask("What is the total amount?", shops, "SELECT SUM(amount) FROM all_sheets")
-    assert (result.value, result.warnings) == (75, ["These tables were counted together: Kiel, Alby."])
+    assert (result.value, result.warnings) == (78, ["These tables were counted together: Kiel, Alby, Rome."])
 
 
 def test_a_query_that_tells_the_sheets_apart_has_no_warning(ask, shops):
@@ -67,7 +67,9 @@ def test_a_plan_and_its_outcome_are_both_shown_and_a_choice_between_them_is_a_wa
 
 
 def test_a_sum_over_all_sheets_is_held_back_if_the_question_names_one(ask, tmp_path):
-    path = save_sheets(tmp_path / "a.xlsx", Gross_takings=sales(1, 5, 9), Refunds_paid=sales(20, 40))
+    path = save_sheets(
+        tmp_path / "a.xlsx", Gross_takings=sales(1, 5, 9), Refunds_paid=sales(20, 40), Tips=sales(3)
+    )
     result = ask("What amount went on refunds?", path, "SELECT SUM(amount) FROM all_sheets")
     assert result.value is None
     assert '"Refunds paid" may be meant' in result.reasons[0]
@@ -109,3 +111,35 @@ def test_a_figure_that_both_joined_tables_have_must_say_whose_it_is(ask, depots)
     query = "SELECT SUM(stock) FROM north JOIN south ON north.tool = south.tool"
     result = ask("What stock do north and south share?", depots, query)
     assert "does not say which table's stock" in " ".join(result.reasons)
+
+
+def test_two_sheets_are_shown_by_themselves(ask, tmp_path):
+    path = save_sheets(tmp_path / "a.xlsx", Income=sales(1, 5, 9), Expenses=sales(20, 40))
+    result = ask("What amount went on expenses?", path, "SELECT SUM(amount) FROM expenses")
+    assert (result.value, result.warnings) == (60, [])
+
+
+def test_a_row_that_is_looked_up_among_all_sheets_has_no_warning(ask, shops):
+    result = ask("Which shop had an amount of 40?", shops, "SELECT shop FROM all_sheets WHERE amount = 40")
+    assert (result.value, result.warnings) == ("Elm", [])
+
+
+def test_two_lists_that_a_third_table_refers_to_are_not_taken_for_each_other(ask, tmp_path):
+    with closing(sqlite3.connect(tmp_path / "a.db")) as database, database:
+        database.executescript(
+            """CREATE TABLE genres (id, name); INSERT INTO genres VALUES (1, 'Rock'), (2, 'Folk');
+            CREATE TABLE formats (id, name); INSERT INTO formats VALUES (1, 'Tape'), (2, 'Disc');
+            CREATE TABLE songs (genre REFERENCES genres (id), format REFERENCES formats (id), plays);
+            INSERT INTO songs VALUES (1, 2, 30), (2, 1, 4), (1, 1, 5)"""
+        )
+    query = "SELECT name FROM genres JOIN songs ON genres.id = songs.genre ORDER BY plays DESC LIMIT 1"
+    result = ask("Which style has the most plays?", tmp_path / "a.db", query)
+    assert (result.value, result.warnings) == ("Rock", [])
+
+
+def test_records_that_are_articles_are_still_read(tmp_path):
+    for number, thing in enumerate(["Batteries", "Screens", "Cables"]):
+        body = f"{thing} are covered for {number + 2} years from the day on which they were bought."
+        (tmp_path / f"a{number}.json").write_text(json.dumps({"title": thing, "body": body}, indent=1))
+    model = SmallModel(["lookup", "2 years"])
+    assert rlm.analyze("How long are batteries covered?", tmp_path, model).value == "2 years"

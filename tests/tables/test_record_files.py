@@ -31,3 +31,18 @@ def test_the_lists_within_the_records_stay_the_default_table(tools):
 
 def test_two_files_or_unlike_ones_make_no_table(tools):
     assert not tools(a_json='{"id": 1}', b_json='{"id": 2}', c_json='{"theme": "dark"}').tables()
+
+
+def test_records_with_several_further_fields_belong_to_the_same_table(tools):
+    refund = {"refunded": 1, "why": "late", "by": "Ada"}
+    files = {
+        f"p{n}_json": json.dumps({"id": n, "paid": 10, "to": "Bo"} | (refund if n > 3 else {}))
+        for n in range(8)
+    }
+    assert tools(**files).table("all_records").sum("paid") == 80
+
+
+def test_the_saved_pages_of_an_api_are_no_records(tools):
+    results = [{"id": n, "town": "Kiel", "paid": n} for n in range(10)]
+    files = {f"p{n}_json": json.dumps({"page": n, "total": 30, "results": results}) for n in range(3)}
+    assert not tools(**files).tables().by_name

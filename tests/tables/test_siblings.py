@@ -54,3 +54,29 @@ def test_a_databases_like_tables_are_one_unless_they_have_keys(tmp_path, columns
         )
     gathered = DataTools(load(tmp_path / "a.db").corpus).tables().by_name
     assert {table.name: table.sum("tons") for table in gathered} == dict.fromkeys(joined, 33)
+
+
+def test_a_section_is_known_by_its_own_heading_and_not_by_the_documents(tools):
+    text = "# Report\n\n" + HERDS.replace("As counted in spring.\n\n", "")
+    assert tools(a_md=text).table("all_sections").distinct("section") == ["Moor", "Dale"]
+
+
+def test_the_last_table_by_position_is_the_last_that_is_listed(tools):
+    assert tools(a_md=HERDS).table(-1).sum("litres") == 30
+
+
+def test_tables_that_another_refers_to_by_name_stay_apart(tools):
+    people = report("id | name | age", Students=["1 | Ada | 9"], Teachers=["1 | Bo | 40"])
+    lessons = report("student_id | teacher_id | hours", Lessons=["1 | 1 | 5"])
+    assert not tools(a_md=people + lessons).tables().by_name
+
+
+def test_a_copy_is_found_wherever_it_stands(tools):
+    moor = ["A1 | Jersey | 12", "A2 | Angus | 7"]
+    text = report("Cow | Breed | Litres", Moor=moor, Dale=["B1 | Jersey | 30"], Copy=moor)
+    assert not tools(a_md=text).tables().by_name
+
+
+def test_a_section_whose_sum_is_that_of_the_others_by_chance_is_counted(tools):
+    rows = {"Moor": ["A1 | Jersey | 10"], "Dale": ["B1 | Angus | 4"], "Fell": ["C1 | Angus | 6"]}
+    assert tools(a_md=report("Cow | Breed | Litres", **rows)).table("all_sections").sum("litres") == 20

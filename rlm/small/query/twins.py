@@ -1,5 +1,7 @@
 """Tables with the same columns, such as a sheet for each shop: a query may read too few, or too many."""
 
+from sqlglot import exp
+
 from rlm.small.candidates import Candidate
 from rlm.small.query.parsed import Query
 from rlm.small.query.program import sql_call
@@ -46,7 +48,8 @@ def _answers_otherwise(trials: Trials, query: Query, source: TableSource, twin: 
 
 def _check_counted_together(candidate: Candidate, query: Query, view: View) -> None:
     """Only their names tell three shops from three drafts."""
-    if any(field.names_parts for _, field in query.refs.values()):
+    tells_apart = any(field.names_parts for _, field in query.refs.values())
+    if tells_apart or not query.tree.find(exp.AggFunc, exp.Order):
         return
     for store in (source.store for source in query.sources):
         if not (isinstance(store, Joined) and store.may_be_unrelated):

@@ -25,8 +25,9 @@ class TableList(ABC):
             # Programs count on `t` being one sheet, and not all of them.
             return max(self.all, key=lambda store: (not store.info.is_asked_by_name, store.info.size))
         if isinstance(which, int):
-            if -len(self.all) <= which < len(self.all):
-                return self.all[which]
+            listed = [store for store in self.all if not store.info.is_asked_by_name] or self.all
+            if -len(listed) <= which < len(listed):
+                return listed[which]
         elif found := self._named(loose(which)):
             if len(found) > 1:
                 raise ValueError(f"{which!r} fits several tables. Use one of: {self.listing(found)}")

@@ -3,13 +3,14 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence, Set
-from itertools import pairwise
 from math import isclose
 
+from rlm_tools.tables.columns import Column
 from rlm_tools.tables.families import Layout, layout_of
 from rlm_tools.tables.names import spelling_of, sql_name
 from rlm_tools.tables.operations.transposing import periods_among
 from rlm_tools.tables.store import Joined, Store
+from rlm_tools.text.words import content_stems, split_words
 from rlm_tools.values.locales import months_named
 
 _YEAR = re.compile(r"(?:19|20)\d\d")
@@ -25,13 +26,13 @@ def joined_sheets(stores: Sequence[Store]) -> list[Joined]:
     series = _joined_periods(sheets)
     in_series = {part for each in series for part in each.parts}
     others = {sheet: sheet.info.sheet for sheet in sheets if sheet not in in_series}
-    return series + _joined_alike(others, "sheets", "sheet")
+    return series + _joined_alike(others, stores, "sheets", "sheet")
 
 
 def joined_sections(stores: Sequence[Store]) -> list[Joined]:
     wide = [store for store in stores if len(store.declared) >= _LEAST_COLUMNS]
     labels = {store: store.info.heading or store.info.title for store in wide}
-    return _joined_alike(labels, "sections", "section")
+    return _joined_alike(labels, stores, "sections", "section")
 
 
 def joined_database_tables(stores: Sequence[Store]) -> list[Joined]:
@@ -39,10 +40,14 @@ def joined_database_tables(stores: Sequence[Store]) -> list[Joined]:
     referred_to = {table for store in stores for _, table, _ in store.info.keys}
     alone = [store for store in stores if not store.info.keys and store.info.name not in referred_to]
     labels = {store: store.info.title for store in alone if len(store.declared) >= _LEAST_COLUMNS}
-    return _joined_alike(labels, "tables", "table_name")
+    found = _joined_alike(labels, stores, "tables", "table_name")
+    # A database has a table for each kind of thing, unless the names say otherwise.
+    return [joined for joined in found if _shared_words(list(joined.labels.values()))]
 
 
-def _joined_alike(labels: dict[Store, str], noun: str, told_by: str) -> list[Joined]:
+def _joined_alike(
+    labels: dict[Store, str], of_file: Sequence[Store], noun: str, told_by: str
+) -> list[Joined]:
     alike: dict[Layout, list[Store]] = {}
     for store in labels:
         alike.setdefault(layout_of(store, is_alone=True), []).append(store)
@@ -50,6 +55,8 @@ def _joined_alike(labels: dict[Store, str], noun: str, told_by: str) -> list[Joi
     for tables in alike.values():
         has_own_labels = len({labels[table] for table in tables} - {""}) == len(tables)
         if len(tables) < 2 or not has_own_labels or not _may_be_joined(tables, told_by):
+            continue
+        if _are_referred_to([labels[table] for table in tables], set(of_file).difference(tables)):
             continue
         roll_up = _roll_up(tables)
         parts = [table for table in tables if table is not roll_up]
@@ -76,19 +83,31 @@ def _may_be_joined(tables: Sequence[Store], told_by: str) -> bool:
     return all(spelling_of(name) != spelling_of(told_by) for table in tables for name in table.names())
 
 
+def _are_referred_to(labels: Sequence[str], others: Iterable[Store]) -> bool:
+    """Whether another table has a column such as teacher_id, for the table of teachers."""
+    heads = {tuple(content_stems(" ".join(split_words(name)))) for table in others for name in table.declared}
+    return any((*content_stems(label), "id") in heads for label in labels)
+
+
 def _are_versions(tables: Sequence[Store]) -> bool:
     """Whether most rows are the same, or two tables list the same things, as a plan and its outcome do."""
-    if any(_mostly_shared(*pair) for pair in pairwise(map(_rows, tables))):
+    rows = list(map(_rows, tables))
+    uses = Counter(row for own in rows for row in own)
+    if any(2 * sum(uses[row] > 1 for row in own) > len(own) for own in rows):
         return True
     if len(tables) > 2:
         return False
-    firsts = [table.column(table.names()[0]) for table in tables]
+    firsts = list(map(_first_column, tables))
     are_names = all(each.type == "text" and len(set(each.cells)) == len(each.cells) for each in firsts)
     return are_names and _mostly_shared(set(firsts[0].cells), set(firsts[1].cells))
 
 
 def _mostly_shared(one: Set[object], other: Set[object]) -> bool:
     return 2 * len(one & other) > min(len(one), len(other))
+
+
+def _first_column(table: Store) -> Column:
+    return table.column(table.names()[0])
 
 
 def _rows(table: Store) -> set[tuple[str, ...]]:
@@ -106,7 +125,17 @@ def _roll_up(tables: Sequence[Store]) -> Store | None:
         half = sum(sums.values()) / 2
         if sum(map(bool, sums.values())) > 2:
             fits.update(table for table, own in sums.items() if isclose(own, half, rel_tol=_ROUNDING))
-    return next((table for table, count in fits.most_common(1) if 2 * count >= len(names)), None)
+    for table, count in fits.most_common(1):
+        # Small sums fit by chance, so it also has to name what the others list, or the others themselves.
+        others = [each for each in tables if each is not table]
+        known = {
+            cell
+            for each in others
+            for cell in (each.info.sheet, each.info.heading, *_first_column(each).cells)
+        }
+        if 2 * count >= len(names) and _mostly_shared(set(_first_column(table).cells), known):
+            return table
+    return None
 
 
 def _sum(table: Store, name: str) -> float:

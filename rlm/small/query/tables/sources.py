@@ -15,7 +15,6 @@ from rlm_tools.tables.catalog import Catalog
 from rlm_tools.tables.columns import Column
 from rlm_tools.tables.messages import Template, Templates, sampled_rows
 from rlm_tools.tables.names import sql_name
-from rlm_tools.tables.operations.transposing import periods_among
 from rlm_tools.tables.readers.json_records import PARENT
 from rlm_tools.tables.store import ExtendedStore, Joined, MemoryStore, Store
 
@@ -325,15 +324,18 @@ class ColumnRef(NamedTuple):
     field: Field
 
 
-def _replaced_by(joined: Joined) -> Sequence[Store]:
-    """Sheets with a column for each period stay, since each is transposed by itself."""
-    return () if joined.info.is_asked_by_name and periods_among(joined.names()) else joined.parts
+def _not_shown(joined: Joined) -> Sequence[Store]:
+    """A joined table mostly stands for its parts."""
+    if joined.may_be_unrelated:
+        # Two are mostly different things, such as income and expenses.
+        return [joined] if len(joined.parts) == 2 else joined.parts
+    # A month's sheet is asked for by its name.
+    return () if joined.info.is_asked_by_name else joined.parts
 
 
 def file_sources(catalog: Catalog) -> list[TableSource]:
-    """Where tables were joined into one, that one stands for them."""
-    parts = {id(part) for each in catalog.joined if isinstance(each, Joined) for part in _replaced_by(each)}
-    stores = [store for store in catalog.all if store.names() and id(store) not in parts]
+    hidden = {store for each in catalog.joined if isinstance(each, Joined) for store in _not_shown(each)}
+    stores = [store for store in catalog.all if store not in hidden and store.names()]
     if len(stores) == 1 and stores[0] is catalog.find(None):
         info = stores[0].info
         # Under the name all_april, three months would be taken for one.

@@ -257,9 +257,11 @@ class View:
         return chosen
 
     def twins_of(self, source: TableSource) -> list[TableSource]:
-        """The other tables with the same columns."""
-        others = [each for each in self.sources if each is not source and not each.is_derived]
-        return [each for each in others if each.fields.keys() == source.fields.keys()]
+        """The other tables with the same columns. One that a third table refers to has a role of its own."""
+        alike = [each for each in self.sources if each.fields.keys() == source.fields.keys()]
+        if any(key.target is source and key.source not in alike for key in self.keys):
+            return []
+        return [each for each in alike if each is not source and not each.is_derived]
 
     def _details(
         self, chosen: Sequence[TableSource], scores: dict[TableSource, dict[str, float]]

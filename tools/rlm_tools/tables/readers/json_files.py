@@ -1,5 +1,6 @@
 """JSON files that each hold one record, as a table with a row for each file."""
 
+import json
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import PurePath
@@ -17,6 +18,7 @@ from rlm_tools.tables.store import Store, TableInfo
 _LEAST_FILES = 3
 _SHARED_FIELDS = 0.6
 _MOST_KINDS = 50
+_LEAST_OWN_SHARE = 0.2
 
 
 def record_files(corpus: Corpus) -> list[list[int]]:
@@ -29,21 +31,35 @@ def record_files(corpus: Corpus) -> list[list[int]]:
         if fields := frozenset(_record_in(corpus.sources[index])):
             alike = (kind for kind in islice(kinds, _MOST_KINDS) if _are_alike(kind, fields))
             kinds.setdefault(next(alike, fields), []).append(index)
-    return [indexes for indexes in kinds.values() if len(indexes) >= _LEAST_FILES]
+    several = (indexes for indexes in kinds.values() if len(indexes) >= _LEAST_FILES)
+    return [indexes for indexes in several if not _are_pages([corpus.sources[at] for at in indexes[:20]])]
+
+
+def _are_pages(sources: Sequence[Source]) -> bool:
+    """Whether nearly all is in lists of records. The other fields then only describe the page."""
+    own = sum(len(json.dumps(_record_in(source))) for source in sources)
+    return own < _LEAST_OWN_SHARE * sum(len(json.dumps(_parsed(source))) for source in sources)
 
 
 def _are_alike(one: frozenset[str], other: frozenset[str]) -> bool:
-    return len(one & other) >= _SHARED_FIELDS * max(len(one), len(other))
+    """Some records have further fields, as a refunded payment does."""
+    fewer, more = sorted((len(one), len(other)))
+    return len(one & other) >= _SHARED_FIELDS * max(fewer, more / 2)
+
+
+def _parsed(source: Source) -> Any:
+    """None for a file that is large or broken."""
+    if len(source.data) > SMALL_BYTES:
+        return None
+    try:
+        return DECODER.decode(bytes(source.data).decode(errors="replace"))
+    except (ValueError, RecursionError):
+        return None
 
 
 def _record_in(source: Source) -> dict[str, Any]:
     """The fields of the file's one object, but for its lists of records, which are tables of their own."""
-    if len(source.data) > SMALL_BYTES:
-        return {}
-    try:
-        value = DECODER.decode(bytes(source.data).decode(errors="replace"))
-    except (ValueError, RecursionError):
-        return {}
+    value = _parsed(source)
     # An object of objects is more likely a table by itself, with its rows under their ids.
     if not isinstance(value, dict) or all(isinstance(each, dict | list) for each in value.values()):
         return {}

@@ -145,7 +145,9 @@ def _store(corpus: Corpus, table: _Block, above: list[str]) -> Store:
     place = corpus.place(table.header_line)
     info = TableInfo(place.sheet or "", title, place.source, table.header_line, table.size)
     info.sheet = place.sheet or ""
-    info.heading = titles[0] if above and above[0].startswith("#") else ""
+    for line, text in zip(above, titles, strict=True):
+        if line.startswith("#"):
+            info.heading = text
     totals = frozenset(n + shift for n in stated.total_lines)
     form = ColumnFormat(is_sheet=place.sheet is not None, stated=stated.numbers)
     reader = RowReader(names, read, read_sample, form=form, is_grid=True, stated_totals=totals)
