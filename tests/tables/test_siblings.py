@@ -78,5 +78,5 @@ def test_a_copy_is_found_wherever_it_stands(tools):
 
 
 def test_a_section_whose_sum_is_that_of_the_others_by_chance_is_counted(tools):
-    rows = {"Moor": ["A1 | Jersey | 10"], "Dale": ["B1 | Angus | 4"], "Fell": ["C1 | Angus | 6"]}
+    rows = {"Moor": ["A1 | Jersey | 10"], "Dale": ["A1 | Angus | 4"], "Fell": ["C1 | Angus | 6"]}
     assert tools(a_md=report("Cow | Breed | Litres", **rows)).table("all_sections").sum("litres") == 20

@@ -125,17 +125,16 @@ def _roll_up(tables: Sequence[Store]) -> Store | None:
         half = sum(sums.values()) / 2
         if sum(map(bool, sums.values())) > 2:
             fits.update(table for table, own in sums.items() if isclose(own, half, rel_tol=_ROUNDING))
-    for table, count in fits.most_common(1):
-        # Small sums fit by chance, so it also has to name what the others list, or the others themselves.
-        others = [each for each in tables if each is not table]
-        known = {
-            cell
-            for each in others
-            for cell in (each.info.sheet, each.info.heading, *_first_column(each).cells)
-        }
-        if 2 * count >= len(names) and _mostly_shared(set(_first_column(table).cells), known):
-            return table
-    return None
+    likely = (table for table, count in fits.most_common(1) if 2 * count >= len(names))
+    return next((table for table in likely if _covers_others(table, tables)), None)
+
+
+def _covers_others(table: Store, tables: Sequence[Store]) -> bool:
+    """Whether it lists most of what the others list, or the others themselves. Small sums fit by chance."""
+    own, others = set(_first_column(table).cells), [each for each in tables if each is not table]
+    listed = {cell for each in others for cell in _first_column(each).cells}
+    titles = {each.info.sheet or each.info.heading for each in others}
+    return any(2 * len(own & wanted) > len(wanted) for wanted in (listed, titles))
 
 
 def _sum(table: Store, name: str) -> float:
