@@ -9,7 +9,7 @@ from rlm_tools.tables.columns import Column
 from rlm_tools.tables.families import Layout, layout_of
 from rlm_tools.tables.names import spelling_of, sql_name
 from rlm_tools.tables.operations.transposing import periods_among
-from rlm_tools.tables.store import Joined, Store
+from rlm_tools.tables.store import Joined, Store, as_spelled_in
 from rlm_tools.text.words import content_stems, split_words
 from rlm_tools.values.locales import months_named
 
@@ -138,8 +138,8 @@ def _covers_others(table: Store, tables: Sequence[Store]) -> bool:
 
 
 def _sum(table: Store, name: str) -> float:
-    own = next((each for each in table.names() if spelling_of(each) == spelling_of(name)), None)
-    values = table.column(own).values if own else ()
+    own = as_spelled_in(table.names(), name)
+    values = table.column(own).values if own in table.names() else ()
     return sum(value for value in values if isinstance(value, int | float))
 
 

@@ -269,7 +269,7 @@ class Joined(Store):
     def _piece(self, part: Store, name: str, whole: bool) -> Column:
         """One part's rows of a column, or a sample of them. They are blank if the part lacks it."""
         if not self.info.is_log:
-            name = _as_spelled_in(part.names(), name)
+            name = as_spelled_in(part.names(), name)
         if name in part.names():
             return part.column(name) if whole else part.sample(name)
         may_be_unlisted = whole and self.info.is_log and name != "file"
@@ -288,7 +288,7 @@ class Joined(Store):
         return notes
 
 
-def _as_spelled_in(names: Sequence[str], name: str) -> str:
+def as_spelled_in(names: Sequence[str], name: str) -> str:
     if name in names:
         return name
     return next((own for own in names if spelling_of(own) == spelling_of(name)), name)
