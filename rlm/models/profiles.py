@@ -25,6 +25,7 @@ Lever = Literal[
     "rival",
     "runner_up",
     "meaning",
+    "comparisons",
 ]
 
 

@@ -11,6 +11,7 @@ from pydantic import JsonValue
 
 from rlm.job.draft import Cell
 from rlm.small.matching import holds_in_a_row, written_figures
+from rlm.small.query.parsed import Query
 from rlm_tools.text.words import STOP_WORDS, content_stems, stem, words
 
 # The weight of a doubted candidate's vote: all five have to agree to count as four.
@@ -27,6 +28,9 @@ class Candidate:
     reply: str
     # The model's own probability for the reply, if it was its first choice and the back end tells.
     probability: float | None = None
+    query: Query | None = None
+    # For a comparison: all of it as one query.
+    restated: str | None = None
     cell: Cell | None = None
     method: str = ""
     is_absent: bool = False
@@ -56,6 +60,15 @@ class Candidate:
     @property
     def is_clean(self) -> bool:
         return self.is_sound and not self.hold_reason
+
+    @property
+    def precedent(self) -> str | None:
+        """The reply that a follow-up is shown."""
+        return self.reply if self.way == "query" else self.restated
+
+    @property
+    def ends_in_tie(self) -> bool:
+        return bool(self.cell and any(caveat.is_tie for caveat in self.cell.result.caveats))
 
     def record(self) -> dict[str, JsonValue]:
         return {
@@ -169,6 +182,8 @@ def agree(one: Candidate, other: Candidate) -> bool:
         return one.is_absent == other.is_absent
     if one.way == other.way == "reading" and (isinstance(one.value, str) or isinstance(other.value, str)):
         return _overlap(one.value, other.value)
+    if _is_rounding_of(one, other) or _is_rounding_of(other, one):
+        return True
     short, long = sorted((_rows_of(one.value), _rows_of(other.value)), key=_width)
     # "Which is largest?" is answered as well by the name alone as by the name with its size.
     if _width(short) == 1 < _width(long) and isinstance(long, list):
@@ -179,10 +194,12 @@ def agree(one: Candidate, other: Candidate) -> bool:
     return _normalized(short) == _normalized(long)
 
 
-def differ_by_rounding(one: Candidate, other: Candidate) -> bool:
-    if not (isinstance(one.value, int | float) and isinstance(other.value, int | float)):
+def _is_rounding_of(rounded: Candidate, other: Candidate) -> bool:
+    """Queries round unasked. A small figure without decimals says too little: 0.6 and 1.4 are both 1."""
+    decimals = rounded.query.decimals if rounded.query else None
+    if decimals is None or not (isinstance(rounded.value, int | float) and isinstance(other.value, float)):
         return False
-    return round(one.value, 1) == other.value or round(other.value, 1) == one.value
+    return abs(rounded.value) * 10**decimals >= 10 and round(other.value, decimals) == rounded.value
 
 
 def _is_chart(value: JsonValue) -> TypeGuard[dict[str, JsonValue]]:

@@ -86,11 +86,11 @@ def _draft(trials: Trials, group: Sequence[Candidate], is_agreed: bool) -> Draft
         draft.hold_reasons.append(DISAGREEMENT)
     elif leader.hold_reason:
         draft.hold_reasons.append(leader.hold_reason)
-    elif leader.cell and any(caveat.is_tie for caveat in leader.cell.result.caveats):
+    elif leader.ends_in_tie:
         # Where a small model's ranking ends in a tie, it has mostly ranked by the wrong thing.
         draft.hold_reasons.append("The result is only one of several that tie.")
     else:
-        job.conversation.settle(job.question, leader.cell, _query(leader))
+        job.conversation.settle(job.question, leader.cell, leader.precedent)
         return draft
     _offer_alternatives(trials, draft, leader)
     return draft
@@ -105,10 +105,6 @@ def _offer_alternatives(trials: Trials, draft: Draft, leader: Candidate) -> None
         Alternative(value=each.value, method=each.method, code=cell.code) for each, cell in results
     ]
     job.conversation.offered = [
-        Offer(job.question, each.method, cell, _query(each), [*each.warnings, *each.doubts])
+        Offer(job.question, each.method, cell, each.precedent, [*each.warnings, *each.doubts])
         for each, cell in results
     ]
-
-
-def _query(candidate: Candidate) -> str | None:
-    return candidate.reply if candidate.way == "query" else None

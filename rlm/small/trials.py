@@ -1,13 +1,14 @@
 """Asks a small model for candidates, and runs each distinct one once in the sandbox."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from itertools import cycle
-from typing import Literal
+from typing import Any, Literal
 
 from rlm.events import SandboxStarted
 from rlm.job.draft import Cell
-from rlm.job.job import Job
+from rlm.job.job import Conversation, Job
+from rlm.job.schema import mismatch
 from rlm.models.pieces import without_thinking
 from rlm.models.protocol import Message, Reply, Request
 from rlm.prompts import render, worked_examples
@@ -35,6 +36,15 @@ class Trials:
         self._cells: dict[str, Cell] = {}
         self._replies: dict[str, Reply] = {}
 
+    def about(self, question: str, schema: Mapping[str, Any], conversation: Conversation) -> "Trials":
+        """The trials for a part of the question, with candidates of their own."""
+        job = replace(
+            self.job, question=question, schema=schema, schema_class=None, conversation=conversation
+        )
+        part = Trials(job, self._host_functions)
+        part._cells, part._replies = self._cells, self._replies
+        return part
+
     def uses(self, lever: str) -> bool:
         return lever not in self.job.caller.profile.without
 
@@ -58,10 +68,12 @@ class Trials:
         return self.request(prompt, case)
 
     def choose(self, prompt: str, case: str, choices: Sequence[str]) -> dict[str, float]:
+        return self.odds(prompt, replace(self.request(prompt, case), choices=tuple(choices)))
+
+    def odds(self, purpose: str, request: Request) -> dict[str, float]:
         """The model's odds for each choice. Without odds, its pick has 1; a reply that is no choice, none."""
-        request = replace(self.request(prompt, case), choices=tuple(choices))
-        reply = self._call(request, prompt)
-        return dict(reply.odds) or {choice: float(choice == _text(reply.text)) for choice in choices}
+        reply = self._call(request, purpose)
+        return dict(reply.odds) or {choice: float(choice == _text(reply.text)) for choice in request.choices}
 
     def ask(self, prompt: str, case: str) -> str:
         """A short reply to a side question. It is not kept as a candidate."""
@@ -110,6 +122,13 @@ class Trials:
         if error := candidate.cell.result.error:
             candidate.fault = error.strip().splitlines()[-1].partition(": ")[2][:200].rstrip(".") + "."
         return candidate
+
+    def check_schema(self, candidate: Candidate) -> None:
+        """Give it a fault if it has none yet, and its value is not of the shape that the user asked for."""
+        if not candidate.fault and (
+            wrong := mismatch(candidate.value, self.job.schema, self.job.schema_class)
+        ):
+            candidate.fault = f"The result does not meet the schema: {wrong}."
 
     def _call(self, request: Request, purpose: str) -> Reply:
         """The same request goes to the model only once for a question."""

@@ -5,6 +5,7 @@ from functools import cached_property
 
 from rlm.models.protocol import Request
 from rlm.small.candidates import Candidate, majority_with_first, unopposed
+from rlm.small.comparing.comparison import comparison
 from rlm.small.follow_ups import with_subject
 from rlm.small.matching import Question
 from rlm.small.query.by_period import Transposed, table_by_period
@@ -134,6 +135,7 @@ class Ways:
         return candidates
 
     def _query_tables(self) -> Iterator[list[Candidate]]:
+        yield comparison(self._trials, self._tables)
         if self._is_about_periods and self._transposed_queries:
             yield from self._rounds_of(self._transposed_queries)
             return

@@ -128,3 +128,9 @@ def test_queries_that_list_rows_for_one_number_are_asked_for_again_with_an_aggre
     asking = session(STAYS, [listed] * 6 + [summed], kind="number")
     assert asking.ask("What do Bob's fees come to?").value == 18
     assert [bool(each.grammar) for each in asking.model.requests] == [False] * 6 + [True] * 5
+
+
+def test_samples_that_list_rows_lead_to_the_further_queries_too(session):
+    listed, summed = (f"SELECT {each} FROM stays WHERE guest = 'Bob'" for each in ("fee", "SUM(fee)"))
+    asking = session(STAYS, [summed, *[listed] * 4, "not stated", summed], kind="number")
+    assert asking.ask("What do Bob's fees come to?", schema={"type": "number"}).value == 18

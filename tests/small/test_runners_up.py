@@ -51,3 +51,11 @@ def test_the_same_figure_rounded_is_no_other_result(session):
     )
     result = session(SHIPS, [Reply(first, probability=0.7, others=(rounded,))]).ask("An eighth of the mean?")
     assert result.value == 3.9375
+
+
+@pytest.mark.parametrize(("exact", "agrees"), [("39.6", True), ("0.6", False)])
+def test_a_figure_rounded_to_a_whole_number_agrees_unless_it_is_small(session, exact, agrees):
+    first = f"SELECT {exact} + 0 * MAX(pennant) FROM ships"
+    rounded = f"SELECT ROUND({exact} + 0 * MAX(pennant)) FROM ships"
+    result = session(SHIPS, [Reply(first, probability=0.7, others=(rounded,))]).ask("What is the figure?")
+    assert ("next likeliest" not in " ".join(result.reasons)) == agrees

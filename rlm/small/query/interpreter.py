@@ -6,7 +6,6 @@ from functools import cache, partial
 
 from pydantic import JsonValue
 
-from rlm.job.schema import mismatch
 from rlm.small.candidates import Candidate
 from rlm.small.follow_ups import earlier_questions, with_subject
 from rlm.small.matching import stems
@@ -71,10 +70,11 @@ class QueryInterpreter:
     def _run(self, reply: str, query: Query, code: str) -> Candidate:
         gathered = "".join(source.gathered for source in query.sources)
         method = f"{query.method}, over {gathered}" if gathered else query.method
-        candidate = self._trials.run(Candidate(WAY, reply, method=method), code)
+        candidate = self._trials.run(Candidate(WAY, reply, query=query, method=method), code)
         candidate.fault = candidate.fault or self._fault(candidate.value, query)
         if not candidate.fault and (amiss := misfit(self._kind, candidate.value, query)):
             candidate.fault, candidate.is_misfit = amiss, True
+        self._trials.check_schema(candidate)
         candidate.hold_reason = other_scale(query, self._job.question)
         candidate.hold_reason = candidate.hold_reason or rows_or_values(query, self._view, self._counted)
         candidate.doubts = doubts_about(query, self._view)
@@ -123,8 +123,6 @@ class QueryInterpreter:
             return "The query lists totals, and does not say which is which."
         if self._kind == "yes or no" and not isinstance(value, bool):
             return "The query gives no yes or no."
-        if wrong_shape := mismatch(value, self._job.schema, self._job.schema_class):
-            return f"The result does not meet the schema: {wrong_shape}."
         return None
 
 

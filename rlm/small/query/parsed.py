@@ -107,6 +107,14 @@ class Query:
         return len(self.selected) == 1 and isinstance(self.selected[0].unnest(), _TRUTHS)
 
     @property
+    def decimals(self) -> int | None:
+        """How many it rounds its first column to, if it does."""
+        if not isinstance(rounding := self.selected[0], exp.Round):
+            return None
+        decimals = rounding.args.get("decimals") or exp.Literal.number(0)
+        return int(decimals.name) if decimals.name.isdecimal() else None
+
+    @property
     def counts_rows(self) -> bool:
         return [each.sql() for each in self.selected] == ["COUNT(*)"]
 

@@ -56,7 +56,7 @@ def program(query: Query, is_chart: bool, question: str, schema: JsonSchema | No
 
 def _running(query: Query, question: str) -> tuple[list[str], str]:
     """What has to be done first, and the call that runs the query."""
-    steps, given = [], {source.name: source.code for source in query.sources if source.code}
+    steps, given = [], made_tables(query)
     if query.labelling:
         source, field, labels, column, wanted = query.labelling
         cells = f"items[{field.header!r}]"
@@ -69,6 +69,11 @@ def _running(query: Query, question: str) -> tuple[list[str], str]:
             steps.append(f"labels = classify({cells}, {labels!r}, {question!r})")
         given[source.name] = f"items.with_column({column!r}, labels)"
     return steps, sql_call(query.text, given)
+
+
+def made_tables(query: Query) -> dict[str, str]:
+    """The code for each of its tables that the files do not have by themselves."""
+    return {source.name: source.code for source in query.sources if source.code}
 
 
 def sql_call(text: str, given: Mapping[str, str]) -> str:

@@ -9,7 +9,6 @@ from rlm.prompts import render
 from rlm.small.candidates import (
     Candidate,
     agree,
-    differ_by_rounding,
     doubt_if_opposed,
     majority_with_first,
     majority_without_rival,
@@ -37,8 +36,9 @@ SURE_OF_ABSENCE = 0.7
 
 
 class QueryWriter:
-    def __init__(self, trials: Trials, sources: Sequence[TableSource]) -> None:
+    def __init__(self, trials: Trials, sources: Sequence[TableSource], may_label: bool = True) -> None:
         self._trials, self._job, self._sources = trials, trials.job, sources
+        self._may_label = may_label
         self._earlier = earlier_questions(self._job)
         self._is_follow_up = with_subject(self._job) != self._job.question
         self._view = self._view_with(room=1)
@@ -60,10 +60,8 @@ class QueryWriter:
             yield from self._majorities(queries, slips_are_usual)
         if self._trials.uses("rows") and not self._asks_yes_or_no_of_table:
             yield second_opinion(self._trials, self._view, queries)
-        lists_rows = (
-            self._sure_kind == "number" and queries[0].is_misfit and isinstance(queries[0].value, list)
-        )
-        if lists_rows and self._trials.uses("grammar"):
+        lists_rows = any(each.is_misfit and isinstance(each.value, list) for each in queries)
+        if self._sure_kind == "number" and lists_rows and self._trials.uses("grammar"):
             yield self._aggregates()
 
     def _aggregates(self) -> list[Candidate]:
@@ -113,14 +111,15 @@ class QueryWriter:
         """A sure query is wrong four times in ten if a sound runner-up gives another result."""
         for reply in self._trials.first_reply(WAY, request).others:
             other = self._trials.keep(WAY, reply, interpreter.candidate)
-            is_same = agree(first, other) or differ_by_rounding(first, other)
-            if other.is_clean and not other.is_absent and not is_same:
+            if other.is_clean and not other.is_absent and not agree(first, other):
                 first.hold_reason = "The model's next likeliest query gives another result."
                 return
 
     def _first(self, request: Request, interpreter: QueryInterpreter) -> Candidate:
         """Labelling can take minutes. Unless the model is sure of it, half the samples must want it too."""
         reply = self._trials.first_reply(WAY, request)
+        if asks_for_labels(reply.text) and not self._may_label:
+            return self._trials.first(WAY, request, interpreter.candidate)
         if asks_for_labels(reply.text) and (reply.probability or 0) < SURE:
             samples = self._trials.sampled_replies(WAY, request)
             if 2 * sum(map(asks_for_labels, samples)) < len(samples):

@@ -107,7 +107,7 @@ def _ratio(one: NamedFigure, other: NamedFigure, asked: Sequence[str]) -> Operat
 
 
 def _change(name: str, one: NamedFigure, other: NamedFigure) -> Operation:
-    times = _times(one.label, other.label)
+    times = times_of(one.label, other.label)
     old, new = (other, one) if times and times[0] > times[1] else (one, other)
     doubts = [] if times else [f'"{old.label}" is taken to come before "{new.label}".']
     change = f"{new.value} - {old.value}"
@@ -125,7 +125,7 @@ def _change(name: str, one: NamedFigure, other: NamedFigure) -> Operation:
     return Operation(f"round({change}, 4)", method, doubts=doubts, warnings=warnings)
 
 
-def _times(one: str, other: str) -> tuple[float, float] | None:
+def times_of(one: str, other: str) -> tuple[float, float] | None:
     """Two numbers in the labels' order of time: by their dates, years, or the one number that differs."""
     # Read together, so that both have the same order of day and month.
     days = [found.value.toordinal() for found in find_dates(f"{one}; {other}")]

@@ -1,0 +1,88 @@
+"""The model says what a comparison wants, and splits it into a plain question for each thing."""
+
+import re
+from typing import Literal, NamedTuple, get_args
+
+from rlm.prompts import render
+from rlm.small.matching import Question, written_figures
+from rlm.small.query.answer_kinds import kind_asked
+from rlm.small.query.tables.view import View
+from rlm.small.trials import Trials
+
+Wanted = Literal["difference", "change", "percent difference", "percent change", "ratio", "either"]
+
+KINDS = (*get_args(Wanted), "ranking", "yes or no", "other")
+AMONG_THEM = ("one of them", "something else")
+MOST_SIDES = 5
+_LEAST_ODDS = 0.5
+# Under even odds, since the model leans towards "something else".
+_LEAST_ODDS_OF_ALTERNATIVES = 0.4
+_LINE = re.compile(r"(?P<name>.+?): (?P<text>.+)")
+
+
+class Side(NamedTuple):
+    """One of the things that are compared, and the question for its own figure."""
+
+    name: str
+    question: str
+
+
+class Plan(NamedTuple):
+    wanted: Wanted
+    sides: list[Side]
+    decimals: int | None
+
+
+def plan_for(trials: Trials, view: View) -> Plan | None:
+    """None if the question is no comparison of things that it names."""
+    question = trials.job.question
+    if not (wanted := _wanted(trials, view)):
+        return None
+    reply = trials.first_reply("comparison_sides", trials.request("comparison_sides", question))
+    lines = filter(None, map(_LINE.fullmatch, reply.text.strip().splitlines()))
+    texts = {line["name"]: line["text"] for line in lines}
+    decimals = texts.pop("decimals", "")
+    sides = [Side(name, text) for name, text in texts.items()]
+    if reply.finish_reason == "length" or not 2 <= len(sides) <= MOST_SIDES:
+        return None
+    # After two sides, a model may go on to ask for the result.
+    sides = sides if wanted == "either" else sides[:2]
+    plan = Plan(wanted, sides, int(decimals) if decimals.isdecimal() else None)
+    if not _keeps_conditions(plan, view):
+        return None
+    return None if wanted == "either" and not _are_alternatives(trials, sides, view) else plan
+
+
+def _keeps_conditions(plan: Plan, view: View) -> bool:
+    """Whether the sides have each cell and figure that the question names."""
+    kept = Question(" ".join(side.question for side in plan.sides))
+    if not written_figures(view.asked) <= {*written_figures(kept.text), plan.decimals}:
+        return False
+    return all(kept.fit(match.text) == 1 for match in view.matches if match.is_whole)
+
+
+def _are_alternatives(trials: Trials, sides: list[Side], view: View) -> bool:
+    """A ranking of all may name two things too, as in "apart from Kiel and Alby"."""
+    names = [side.name for side in sides]
+    if not all(map(view.question.fit, names)):
+        return False
+    case = render("small/comparison_alternatives_case", question=view.asked, names=names)
+    odds = trials.choose("comparison_alternatives", case, AMONG_THEM)
+    return odds.get(AMONG_THEM[0], 0) >= _LEAST_ODDS_OF_ALTERNATIVES
+
+
+def _wanted(trials: Trials, view: View) -> Wanted | None:
+    kind = kind_asked(trials)
+    if kind in ("list", "figures", "table"):
+        return None
+    columns = [match.field for match in view.matches]
+    names_alternatives = len(set(columns)) < len(columns)
+    # The model takes many a "which of the two?" for a ranking of all. A later question tells them apart.
+    if kind == "name" and names_alternatives:
+        return "either"
+    odds = trials.choose("comparison_kind", trials.job.question, KINDS)
+    if kind is None and names_alternatives:
+        odds["either"] = odds.get("either", 0) + odds.get("ranking", 0)
+    fitting: tuple[Wanted, ...] = get_args(Wanted) if kind in ("number", None) else ("either",)
+    wanted = max(fitting, key=lambda each: odds.get(each, 0))
+    return wanted if odds.get(wanted, 0) >= _LEAST_ODDS else None
