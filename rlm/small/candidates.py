@@ -168,7 +168,9 @@ def group_by_result(candidates: Sequence[Candidate]) -> list[list[Candidate]]:
 def _belongs(candidate: Candidate, group: Sequence[Candidate]) -> bool:
     """Whether it joins the group. Readings must all hold the shortest: a long one may span two answers."""
     if candidate.way != "reading":
-        return agree(group[0], candidate)
+        # A rounded figure must not bring together two that differ.
+        others = group if isinstance(candidate.value, int | float) else group[:1]
+        return all(agree(each, candidate) for each in others)
     shortest = min((*group, candidate), key=lambda each: len(str(each.value)))
     return all(agree(shortest, each) for each in (*group, candidate))
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from rlm.small.query.tables.sources import Field, TableSource
 from rlm_tools.text.words import INNER_CAPITAL, STOP_WORDS, content_stems, split_words, stem, words
+from rlm_tools.values.locales import months_named
 
 MAX_CELL_CHARS = 300
 YEARS = range(1900, 2100)
@@ -56,6 +57,12 @@ def holds_in_a_row(whole: Sequence[str], part: Sequence[str]) -> bool:
 def written_figures(text: str) -> set[float]:
     """The numbers in a text, without their signs and scale words."""
     return {float(figure.replace(",", "")) for figure in re.findall(r"\d[\d,]*(?:\.\d+)?", text)}
+
+
+def months_in(text: str) -> set[int]:
+    """The months that it names. A short word in lower case, such as "out", is one only by chance."""
+    likely = [word for word in re.findall(r"[^\W\d]+", text) if len(word) > 3 or word[0].isupper()]
+    return {month for word in likely for month in months_named(word).values()}
 
 
 class Question:

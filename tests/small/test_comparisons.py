@@ -38,9 +38,7 @@ def compare(session):
     ("question", "wanted", "direction", "value"),
     [
         ("How much less did alby take than kiel?", "difference", "lower", 30),
-        ("How much more did kiel take than alby?", "difference", "higher", 30),
         ("What is the gap between alby and kiel?", "difference", "neither", 30),
-        ("How many percent more did kiel take than alby?", "percent difference", "higher", 60),
         ("How many percent less did alby take than kiel?", "percent difference", "lower", 37.5),
         ("alby vs kiel, who took more?", "either", "higher", "Kiel"),
         ("alby vs kiel, who took less?", "either", "lower", "Alby"),
@@ -120,8 +118,12 @@ def test_a_line_after_the_two_sides_is_passed_over(compare):
             "neither",
             [SHOPS, ALBY, Reply("SELECT MAX(amount) FROM sales WHERE shop = 'Kiel'", probability=0.9)],
         ),
+        ("Next to kiel, alby took how many percent less?", "percent difference", "lower", [SHOPS]),
+        ("gap between alby and kiel in 2024", "difference", "neither", [SHOPS.replace("?", " in 2024?", 1)]),
+        ("gap between alby and kiel in June", "difference", "neither", [SHOPS]),
+        ("How much less did alby take than kiel?", "difference", "unsure", [SHOPS, ALBY, KIEL]),
         ("Which shop took the most money?", "either", "higher", [SHOPS]),
-        ("kiel took how many times what alby took?", "ratio", "neither", [SHOPS, ALBY, KIEL]),
+        ("kiel took how many times what alby took?", "ratio", "neither", [SHOPS]),
         ("alby vs kiel, who is better?", "either", "neither", [SHOPS, ALBY, KIEL]),
     ],
 )
@@ -145,7 +147,8 @@ def test_a_follow_up_is_shown_the_comparison_as_one_query(session):
     again = "SELECT SUM(amount) FROM sales WHERE shop = 'Oslo'"
     opened = session(SALES, [SHOPS, ALBY, KIEL, Reply(again, probability=0.9)], "number")
     opened.model.compares = "difference"
-    opened.ask("How much more did kiel take than alby?")
+    opened.model.direction = "lower"
+    opened.ask("How much less did alby take than kiel?")
     assert opened.ask("and oslo?").value == 50
     assert (
         opened.model.requests[-1].messages[-2]["content"] == f"SELECT round(({KIEL.text}) - ({ALBY.text}), 8)"
@@ -187,3 +190,58 @@ def test_sides_that_may_be_in_different_currencies_get_a_warning(session):
     assert result.warnings == [
         'The table has more than one "currency". The figures are compared as they stand.'
     ]
+
+
+def test_more_in_percent_is_of_the_one_named_second(compare):
+    replies = ["kiel: What did kiel take?\nalby: What did alby take?", KIEL, ALBY]
+    result = compare(
+        "How many percent more did kiel take than alby?", "percent difference", "Higher.", replies
+    )
+    assert (result.value, result.warnings) == (60, [])
+
+
+def test_if_the_model_reorders_the_sides_the_user_is_told_which_is_higher(compare):
+    question = "Compared with kiel, how much more did alby take?"
+    result = compare(question, "difference", "higher", [SHOPS, ALBY, KIEL])
+    assert (result.value, result.warnings) == (30, ["It is kiel (80) that is higher than alby (50)."])
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "warnings"),
+    [
+        ("December", "January", ['"December" is taken to come before "January".']),
+        ("December 2023", "January", []),
+    ],
+)
+def test_a_change_may_run_across_new_year(session, first, second, warnings):
+    files = {"sales.csv": "day,amount\n2023-12-04,200\n2024-01-09,50\n"}
+    sides = f"{first}: What did we take in {first}?\n{second}: What did we take in {second}?"
+    months = ["month(day) = 12", "month(day) = 1"]
+    if not warnings:
+        months = [f"{month} AND year(day) = {year}" for month, year in zip(months, (2023, 2024), strict=True)]
+    opened = session(files, [sides, *map(total, months)], "number")
+    opened.model.compares, opened.model.direction = "percent change", "neither"
+    result = opened.ask(f"How did the takings change from {first} to {second}, in percent?")
+    assert (result.value, result.warnings) == (-75, warnings)
+
+
+def test_a_filter_on_one_side_only_gets_a_warning(compare):
+    replies = [SHOPS, total("shop = 'Alby' AND amount > 1"), KIEL]
+    result = compare("What is the gap between alby and kiel?", "difference", "neither", replies)
+    assert result.warnings == ["The queries do not pick and measure their rows alike."]
+
+
+def test_nothing_is_rounded_unasked(compare, sure):
+    sides = [
+        sure(f"SELECT ROUND(AVG(amount) / 16) FROM sales WHERE shop = '{shop}'") for shop in ("Alby", "Kiel")
+    ]
+    replies = [f"{SHOPS}\ndecimals: 0", *sides]
+    assert compare("What is the gap between alby and kiel?", "difference", "neither", replies).value == 0.9375
+
+
+def test_a_flag_does_not_take_the_place_of_a_name(session):
+    files = {"sales.csv": "member,amount\nYes,30\nNo,20\nNo,40\n"}
+    sides = "members: What did members spend?\nguests: What did guests spend?"
+    opened = session(files, [sides, total("member = 'Yes'"), total("member = 'No'")], "name")
+    opened.model.compares = "either"
+    assert opened.ask("Who spent more, members or guests?").value == "guests"

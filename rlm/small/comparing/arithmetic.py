@@ -7,12 +7,8 @@ from sqlglot import exp
 
 from rlm.small.comparing.direction import Direction
 from rlm.small.comparing.plan import Wanted
-from rlm.small.comparing.sides import Figure
-from rlm.small.matching import written_figures
-from rlm.small.query.program import made_tables, sql_call
-from rlm.small.reading.operations import times_of
-from rlm_tools.text.words import words
-from rlm_tools.values.locales import months_named
+from rlm.small.comparing.sides import Figure, value_of
+from rlm.small.comparing.times import in_order_of_time
 
 # Enough for any figure, and few enough to hide the noise of binary fractions.
 _DECIMALS = 8
@@ -31,8 +27,7 @@ class Arithmetic(NamedTuple):
 
 
 def cell_for(arithmetic: Arithmetic) -> str:
-    calls = {each.name: sql_call(each.query.text, made_tables(each.query)) for each in arithmetic.figures}
-    lines = [f"    {name!r}: {call}.value()," for name, call in calls.items()]
+    lines = [f"    {each.name!r}: {value_of(each.query)}," for each in arithmetic.figures]
     value = arithmetic.formula.format(*(f"figures[{each.name!r}]" for each in arithmetic.figures))
     return "\n".join(["figures = {", *lines, "}", f"FINAL({value})"])
 
@@ -47,9 +42,7 @@ def query_for(arithmetic: Arithmetic) -> str | None:
 
 
 def extreme(direction: Direction, figures: Sequence[Figure]) -> Arithmetic:
-    """The name with the highest or the lowest figure. Raises ValueError if the direction is neither."""
-    if direction == "neither":
-        raise ValueError("It is not clear whether the higher or the lower figure is meant.")
+    """The name with the highest or the lowest figure."""
     pick, word, sign = (max, "highest", ">") if direction == "higher" else (min, "lowest", "<")
     values, listed = [figure.value for figure in figures], ", ".join(map(str, figures))
     tie = f"There is a tie: {listed}." if values.count(pick(values)) > 1 else None
@@ -83,16 +76,16 @@ def _difference(wanted: Wanted, direction: Direction, one: Figure, base: Figure)
         return Arithmetic("abs({0} - {1})", [one, base], f"calculated the gap between {one} and {base}")
     method = f"calculated how far {one} is {'below' if direction == 'lower' else 'above'} {base}"
     result = _subtraction(wanted, direction, one, base, method)
-    if direction != "neither" and not _is_as_said(direction, one, base):
+    if direction == "neither":
+        return result._replace(warnings=[*result.warnings, f"The percentage is of {base}."])
+    if not _is_as_said(direction, one, base):
         return result._replace(hold_reason=f"{one} is not {direction} than {base}.")
     return result
 
 
 def _change(wanted: Wanted, direction: Direction, first: Figure, second: Figure) -> Arithmetic:
     """It runs from the earlier time to the later one, in whichever order they are named."""
-    # "The day before" has its date only in the query.
-    times = _times(first.name, second.name) or times_of(first.query.text, second.query.text)
-    old, new = (second, first) if times and times[0] > times[1] else (first, second)
+    old, new, is_sure = in_order_of_time(first, second)
     method = f"calculated the {'fall' if direction == 'lower' else 'change'} from {old} to {new}"
     result = _subtraction(wanted, direction, new, old, method)
     if direction == "lower" and not _is_as_said(direction, new, old):
@@ -100,7 +93,7 @@ def _change(wanted: Wanted, direction: Direction, first: Figure, second: Figure)
     warnings = list(result.warnings)
     if direction == "higher" and not _is_as_said(direction, new, old):
         warnings.append(f"There is no rise from {old} to {new}.")
-    elif not times and direction == "neither":
+    if not is_sure:
         warnings.append(f'"{old.name}" is taken to come before "{new.name}".')
     return result._replace(warnings=warnings)
 
@@ -117,15 +110,3 @@ def _subtraction(wanted: Wanted, direction: Direction, one: Figure, base: Figure
 def _is_as_said(direction: Direction, one: Figure, base: Figure) -> bool:
     """If not, the question's premise is false, or the model has mistaken the direction."""
     return one.value >= base.value if direction == "higher" else one.value <= base.value
-
-
-def _times(one: str, other: str) -> tuple[float, float] | None:
-    """Two numbers in the names' order of time. Of two months, the year may be given once, or not at all."""
-    if times := times_of(one, other):
-        return times
-    months = [
-        [number for word in words(name) for number in months_named(word).values()] for name in (one, other)
-    ]
-    if all(months) and len(written_figures(f"{one} {other}")) <= 1:
-        return months[0][0], months[1][0]
-    return None

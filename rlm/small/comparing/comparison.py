@@ -6,8 +6,9 @@ from rlm.small.candidates import Candidate
 from rlm.small.comparing.arithmetic import Arithmetic, amount, cell_for, extreme, query_for
 from rlm.small.comparing.direction import direction_of_amount, direction_of_choice
 from rlm.small.comparing.plan import Plan, plan_for
-from rlm.small.comparing.sides import Figure, are_alike, as_in_files, figures_of
+from rlm.small.comparing.sides import as_in_files, figures_of, warnings_about
 from rlm.small.follow_ups import with_subject
+from rlm.small.matching import Question
 from rlm.small.query.tables.sources import TableSource
 from rlm.small.query.tables.view import View
 from rlm.small.trials import Trials
@@ -38,30 +39,32 @@ def _candidate(trials: Trials, view: View, plan: Plan, reply: str) -> Candidate:
     )
     trials.run(candidate, cell_for(arithmetic))
     trials.check_schema(candidate)
-    warnings = [*(each for figure in arithmetic.figures for each in figure.warnings), *arithmetic.warnings]
-    candidate.warnings, candidate.hold_reason = list(dict.fromkeys(warnings)), arithmetic.hold_reason
+    candidate.warnings = [*warnings_about(arithmetic.figures), *arithmetic.warnings]
+    candidate.hold_reason = arithmetic.hold_reason
     return candidate
 
 
 def _arithmetic(trials: Trials, view: View, plan: Plan) -> Arithmetic:
     """Raises ValueError, with the reason, if the figures cannot be compared as planned."""
-    planned = figures_of(trials, view.all_sources, plan.sides)
-    figures = _in_order_named(planned, trials.job.question)
-    if plan.wanted == "ratio" and figures != planned:
-        raise ValueError("It is not clear which figure is to be divided by which.")
-    if not are_alike(figures):
-        raise ValueError("The queries measure the things compared in different ways.")
+    is_reordered = not _is_in_order_named(plan, view.question)
+    if is_reordered and plan.wanted in ("ratio", "percent difference"):
+        raise ValueError("It is not clear which figure is the base.")
+    figures = figures_of(trials, view.all_sources, plan.sides)
     measure = figures[0].query.selected[0].sql("sqlite")
     if plan.wanted == "either":
         figures = as_in_files(figures)
         return extreme(direction_of_choice(trials, measure, [figure.name for figure in figures]), figures)
     direction = "neither" if plan.wanted == "ratio" else direction_of_amount(trials, measure)
+    if is_reordered and plan.wanted == "difference" and direction != "neither":
+        # Then it is not known which of the two the question takes to be higher.
+        low, high = sorted(figures, key=lambda figure: figure.value)
+        gap = amount(plan.wanted, "neither", figures, plan.decimals)
+        return gap._replace(warnings=[f"It is {high} that is higher than {low}."])
     return amount(plan.wanted, direction, figures, plan.decimals)
 
 
-def _in_order_named(figures: list[Figure], question: str) -> list[Figure]:
-    """As in the question, if it has all their names. The first is what the second is the measure for."""
-    places = [question.casefold().find(figure.name.casefold()) for figure in figures]
-    if -1 in places or len(set(places)) < len(places):
-        return figures
-    return [figures[places.index(place)] for place in sorted(places)]
+def _is_in_order_named(plan: Plan, question: Question) -> bool:
+    """False if the model has put the sides in another order. It does so for a base that is named first."""
+    asked = f" {' '.join(question.stems)} "
+    places = [asked.find(f" {' '.join(Question(side.name).stems)} ") for side in plan.sides]
+    return -1 in places or places == sorted(places)

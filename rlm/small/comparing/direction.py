@@ -9,30 +9,37 @@ from typing import Literal, get_args
 
 from rlm.prompts import render
 from rlm.small.trials import Trials
+from rlm_tools.text.words import words
 
 Direction = Literal["higher", "lower", "neither"]
 
 _LEAST_ODDS = 0.6
+_UNCLEAR = "It is not clear whether the higher or the lower figure is meant."
 
 
 def direction_of_amount(trials: Trials, measure: str) -> Direction:
-    """It is "neither" for a gap or a change."""
+    """It is "neither" for a gap or a change. Raises ValueError if the model does not say."""
     case = render("small/comparison_direction_case", figure=measure, question=trials.job.question)
-    said = trials.ask("comparison_direction", case).rpartition(" ")[2]
+    said = words(trials.ask("comparison_direction", case))[-1:]
     directions: tuple[Direction, ...] = get_args(Direction)
-    return next((each for each in directions if each == said), "neither")
+    for direction in directions:
+        if direction in said:
+            return direction
+    raise ValueError(_UNCLEAR)
 
 
 def direction_of_choice(trials: Trials, measure: str, names: Sequence[str]) -> Direction:
     """The model answers from made-up figures that rise, and from ones that fall.
 
-    It is "neither" unless it picks the same end both times. Asked outright, it is often wrong.
+    Raises ValueError unless it picks the same end both times. Asked outright, it is often wrong.
     """
     rising = [2 + 3 * place for place in range(len(names))]
     picks = [_pick(trials, measure, names, figures) for figures in (rising, rising[::-1])]
     if picks == [names[-1], names[0]]:
         return "higher"
-    return "lower" if picks == [names[0], names[-1]] else "neither"
+    if picks == [names[0], names[-1]]:
+        return "lower"
+    raise ValueError(_UNCLEAR)
 
 
 def _pick(trials: Trials, measure: str, names: Sequence[str], figures: Sequence[int]) -> str | None:

@@ -4,10 +4,11 @@ import re
 from typing import Literal, NamedTuple, get_args
 
 from rlm.prompts import render
-from rlm.small.matching import Question, written_figures
+from rlm.small.matching import Question, months_in, written_figures
 from rlm.small.query.answer_kinds import kind_asked
 from rlm.small.query.tables.view import View
 from rlm.small.trials import Trials
+from rlm_tools.values.spelled import find_spelled
 
 Wanted = Literal["difference", "change", "percent difference", "percent change", "ratio", "either"]
 
@@ -47,18 +48,29 @@ def plan_for(trials: Trials, view: View) -> Plan | None:
         return None
     # After two sides, a model may go on to ask for the result.
     sides = sides if wanted == "either" else sides[:2]
-    plan = Plan(wanted, sides, int(decimals) if decimals.isdecimal() else None)
+    plan = Plan(wanted, sides, _decimals(decimals, question))
     if not _keeps_conditions(plan, view):
         return None
     return None if wanted == "either" and not _are_alternatives(trials, sides, view) else plan
 
 
+def _decimals(written: str, question: str) -> int | None:
+    """None unless the question has that number too."""
+    spelled = {value for found in find_spelled(question) for value in found.values}
+    is_asked = written.isdecimal() and int(written) in written_figures(question) | spelled
+    return int(written) if is_asked else None
+
+
 def _keeps_conditions(plan: Plan, view: View) -> bool:
-    """Whether the sides have each cell and figure that the question names."""
-    kept = Question(" ".join(side.question for side in plan.sides))
-    if not written_figures(view.asked) <= {*written_figures(kept.text), plan.decimals}:
-        return False
-    return all(kept.fit(match.text) == 1 for match in view.matches if match.is_whole)
+    """Whether each cell, figure and month asked about is in a side's name, or in all their questions."""
+    in_all = set.intersection(*(_conditions(side.question, view) for side in plan.sides))
+    in_names = set().union(*(_conditions(side.name, view) for side in plan.sides))
+    return _conditions(view.asked, view) <= {*in_all, *in_names, plan.decimals}
+
+
+def _conditions(text: str, view: View) -> set[object]:
+    cells = [match.text for match in view.matches if match.is_whole and Question(text).fit(match.text) == 1]
+    return {*cells, *written_figures(text), *(("month", month) for month in months_in(text))}
 
 
 def _are_alternatives(trials: Trials, sides: list[Side], view: View) -> bool:

@@ -3,12 +3,15 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from pydantic import JsonValue
 from sqlglot import exp
 
 from rlm.job.job import Conversation
 from rlm.small.candidates import Candidate, representative, vote_among
 from rlm.small.comparing.plan import Side
+from rlm.small.matching import Question
 from rlm.small.query.parsed import Query
+from rlm.small.query.program import made_tables, sql_call
 from rlm.small.query.tables.sources import TableSource
 from rlm.small.query.writer import QueryWriter
 from rlm.small.trials import Trials
@@ -28,22 +31,39 @@ class Figure(NamedTuple):
 
 
 def figures_of(trials: Trials, tables: Sequence[TableSource], sides: Sequence[Side]) -> list[Figure]:
-    """Raises ValueError if one has none. The others follow up the first, so that their queries are alike."""
+    """Raises ValueError if one has none, or if they cannot be compared.
+
+    The other sides follow up the first, so that their queries are alike.
+    """
     figures: list[Figure] = []
     conversation = trials.job.conversation
     for side in sides:
         found = _agreed(trials.about(side.question, _NUMBER, conversation), tables)
-        if not found or not found.query or not isinstance(found.value, int | float):
+        if not found or not found.query or not isinstance(value := _unrounded(trials, found), int | float):
             raise ValueError(f'No figure was found for "{side.name}".')
         if not figures:
-            conversation = Conversation(
-                exchanges=[(side.question, None)], queries={side.question: found.reply}
-            )
-        warnings = [*found.warnings, *found.doubts, *_currency_warnings(found.query)]
-        figures.append(Figure(side.name, found.value, found.query, warnings))
+            asked = side.question
+            conversation = Conversation(exchanges=[(asked, None)], queries={asked: found.reply})
+        figures.append(Figure(side.name, value, found.query, [*found.warnings, *found.doubts]))
     if len({figure.query.text for figure in figures}) < len(figures):
         raise ValueError("The query is the same for two of the things compared.")
+    if len({_aggregates(figure.query) for figure in figures}) > 1:
+        raise ValueError("The queries measure the things compared in different ways.")
     return figures
+
+
+def _unrounded(trials: Trials, found: Candidate) -> JsonValue:
+    """Its value, once ROUND is taken out of its query. Rounded, 12.6 and 12.4 would differ by 1."""
+    if not found.query or found.query.decimals is None:
+        return found.value
+    rounding = found.query.selected[0]
+    rounding.replace(rounding.this)
+    return trials.run(Candidate(found.way, found.reply), f"FINAL({value_of(found.query)})").value
+
+
+def value_of(query: Query) -> str:
+    """The expression for its result in a cell."""
+    return f"{sql_call(query.text, made_tables(query))}.value()"
 
 
 def _agreed(trials: Trials, tables: Sequence[TableSource]) -> Candidate | None:
@@ -56,6 +76,26 @@ def _agreed(trials: Trials, tables: Sequence[TableSource]) -> Candidate | None:
     return None
 
 
+def warnings_about(figures: Sequence[Figure]) -> list[str]:
+    warnings = [each for figure in figures for each in (*figure.warnings, *_currency_warnings(figure.query))]
+    if not _differ_in_one_thing([figure.query for figure in figures]):
+        warnings.append("The queries do not pick and measure their rows alike.")
+    return list(dict.fromkeys(warnings))
+
+
+def _differ_in_one_thing(queries: Sequence[Query]) -> bool:
+    """Either in the column that they measure, or in the values that their conditions seek."""
+    conditions = [query.tree.args.get("where") or exp.true() for query in queries]
+    if len(set(conditions)) == 1:
+        return True
+    measures = [query.selected[0] for query in queries]
+    return all(len(set(map(_columns, parts))) == 1 for parts in (conditions, measures))
+
+
+def _columns(part: exp.Expr) -> frozenset[str]:
+    return frozenset(column.name for column in part.find_all(exp.Column))
+
+
 def _currency_warnings(query: Query) -> Iterator[str]:
     """A query warns if its own rows mix currencies, but each side may have just one, and another one."""
     used = [field.header for _, field in query.refs.values()]
@@ -64,11 +104,6 @@ def _currency_warnings(query: Query) -> Iterator[str]:
         currency = currency_column(store, field.header, used)
         if currency and mixed_currencies(store, field.header, currency, range(len(store.lines()))):
             yield f'The table has more than one "{currency}". The figures are compared as they stand.'
-
-
-def are_alike(figures: Sequence[Figure]) -> bool:
-    """Whether the queries measure in the same way, unlike a count and a sum."""
-    return len({_aggregates(figure.query) for figure in figures}) == 1
 
 
 def _aggregates(query: Query) -> frozenset[str]:
@@ -81,7 +116,10 @@ def as_in_files(figures: Sequence[Figure]) -> list[Figure]:
     own = [cells - set.intersection(*sought) for cells in sought]
     if any(len(cells) != 1 for cells in own) or len(set.union(*own)) < len(figures):
         return list(figures)
-    return [figure._replace(name=cell) for figure, [cell] in zip(figures, own, strict=True)]
+    named = [figure._replace(name=cell) for figure, [cell] in zip(figures, own, strict=True)]
+    # A code, or the "Yes" of a column "smoker", is no name.
+    are_names = all(Question(old.name).shared(new.name) for old, new in zip(figures, named, strict=True))
+    return named if are_names else list(figures)
 
 
 def _cells_sought(query: Query) -> set[str]:
