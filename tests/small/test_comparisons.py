@@ -122,6 +122,12 @@ def test_a_line_after_the_two_sides_is_passed_over(compare):
         ("gap between alby and kiel in 2024", "difference", "neither", [SHOPS.replace("?", " in 2024?", 1)]),
         ("gap between alby and kiel in June", "difference", "neither", [SHOPS]),
         ("How much less did alby take than kiel?", "difference", "unsure", [SHOPS, ALBY, KIEL]),
+        (
+            "What is the gap between alby and kiel?",
+            "difference",
+            "neither",
+            [SHOPS, ALBY, total("shop = 'Kiel' AND amount > 1")],
+        ),
         ("Which shop took the most money?", "either", "higher", [SHOPS]),
         ("kiel took how many times what alby took?", "ratio", "neither", [SHOPS]),
         ("alby vs kiel, who is better?", "either", "neither", [SHOPS, ALBY, KIEL]),
@@ -225,8 +231,12 @@ def test_a_change_may_run_across_new_year(session, first, second, warnings):
     assert (result.value, result.warnings) == (-75, warnings)
 
 
-def test_a_filter_on_one_side_only_gets_a_warning(compare):
-    replies = [SHOPS, total("shop = 'Alby' AND amount > 1"), KIEL]
+def test_sides_that_also_differ_in_their_measure_get_a_warning(compare):
+    replies = [
+        SHOPS,
+        ALBY,
+        Reply("SELECT SUM(amount * rowid) FROM sales WHERE shop = 'Kiel'", probability=0.9),
+    ]
     result = compare("What is the gap between alby and kiel?", "difference", "neither", replies)
     assert result.warnings == ["The queries do not pick and measure their rows alike."]
 
@@ -245,3 +255,11 @@ def test_a_flag_does_not_take_the_place_of_a_name(session):
     opened = session(files, [sides, total("member = 'Yes'"), total("member = 'No'")], "name")
     opened.model.compares = "either"
     assert opened.ask("Who spent more, members or guests?").value == "guests"
+
+
+def test_a_part_may_be_compared_with_the_whole(compare):
+    sides = "kiel: What did kiel take in 2024?\nall: What did we take in 2024?"
+    replies = [sides, total("year(day) = 2024 AND shop = 'Kiel'"), IN_2024]
+    assert (
+        compare("In 2024, how much less did kiel take than all?", "difference", "lower", replies).value == 70
+    )

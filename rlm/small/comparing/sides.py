@@ -1,6 +1,7 @@
 """Queries each side's figure as a question of its own."""
 
 from collections.abc import Iterator, Sequence
+from itertools import permutations
 from typing import NamedTuple
 
 from pydantic import JsonValue
@@ -10,7 +11,7 @@ from rlm.job.job import Conversation
 from rlm.small.candidates import Candidate, representative, vote_among
 from rlm.small.comparing.plan import Side
 from rlm.small.matching import Question
-from rlm.small.query.parsed import Query
+from rlm.small.query.parsed import Query, conditions_of
 from rlm.small.query.program import made_tables, sql_call
 from rlm.small.query.tables.sources import TableSource
 from rlm.small.query.writer import QueryWriter
@@ -49,7 +50,17 @@ def figures_of(trials: Trials, tables: Sequence[TableSource], sides: Sequence[Si
         raise ValueError("The query is the same for two of the things compared.")
     if len({_aggregates(figure.query) for figure in figures}) > 1:
         raise ValueError("The queries measure the things compared in different ways.")
+    if any(_has_further_condition(one.query, other.query) for one, other in permutations(figures, 2)):
+        raise ValueError("One query has a condition that the other lacks.")
     return figures
+
+
+def _has_further_condition(one: Query, other: Query) -> bool:
+    """As in "tea in May" against "jam". "Tea in May" against all of May is a part against the whole."""
+    own, theirs = (
+        {*conditions_of(each.tree)} if isinstance(each.tree, exp.Select) else set() for each in (one, other)
+    )
+    return not theirs <= own and _columns(*theirs) < _columns(*own)
 
 
 def _unrounded(trials: Trials, found: Candidate) -> JsonValue:
@@ -92,8 +103,8 @@ def _differ_in_one_thing(queries: Sequence[Query]) -> bool:
     return all(len(set(map(_columns, parts))) == 1 for parts in (conditions, measures))
 
 
-def _columns(part: exp.Expr) -> frozenset[str]:
-    return frozenset(column.name for column in part.find_all(exp.Column))
+def _columns(*parts: exp.Expr) -> frozenset[str]:
+    return frozenset(column.name for part in parts for column in part.find_all(exp.Column))
 
 
 def _currency_warnings(query: Query) -> Iterator[str]:
