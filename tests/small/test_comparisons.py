@@ -156,9 +156,7 @@ def test_a_follow_up_is_shown_the_comparison_as_one_query(session):
     opened.model.direction = "lower"
     opened.ask("How much less did alby take than kiel?")
     assert opened.ask("and oslo?").value == 50
-    assert (
-        opened.model.requests[-1].messages[-2]["content"] == f"SELECT round(({KIEL.text}) - ({ALBY.text}), 8)"
-    )
+    assert opened.model.requests[-1].messages[-2]["content"] == f"SELECT ({KIEL.text}) - ({ALBY.text})"
 
 
 def test_a_name_from_the_model_stays_text(compare):

@@ -22,7 +22,7 @@ class Arithmetic(NamedTuple):
     method: str
     warnings: Sequence[str] = ()
     hold_reason: str | None = None
-    # The formula in SQL, if it differs.
+    # The formula in SQL, without rounding.
     in_sql: str = ""
 
 
@@ -38,7 +38,7 @@ def query_for(arithmetic: Arithmetic) -> str | None:
         return None
     queries = [f"({each.query.text})" for each in arithmetic.figures]
     names = [exp.Literal.string(each.name).sql("sqlite") for each in arithmetic.figures]
-    return f"SELECT {(arithmetic.in_sql or arithmetic.formula).format(*queries, names=names)}"
+    return f"SELECT {arithmetic.in_sql.format(*queries, names=names)}"
 
 
 def extreme(direction: Direction, figures: Sequence[Figure]) -> Arithmetic:
@@ -61,7 +61,8 @@ def amount(
         exact = _change(wanted, direction, first, second)
     else:
         exact = _difference(wanted, direction, first, second)
-    return exact._replace(formula=f"round({exact.formula}, {_DECIMALS if decimals is None else decimals})")
+    rounded = f"round({exact.formula}, {_DECIMALS if decimals is None else decimals})"
+    return exact._replace(formula=rounded, in_sql=exact.formula)
 
 
 def _ratio(top: Figure, bottom: Figure) -> Arithmetic:
