@@ -64,8 +64,8 @@ def test_of_many_items_the_model_labels_few_and_the_answer_says_so(models, tmp_p
 
     model = FunctionModel(reply)
     result = rlm.analyze("How many are about the sea?", path, model, profile="small")
-    # The calls before the labels ask for the kind of answer, the query and its samples.
-    before = 2 + SAMPLES + PILOT
+    # The calls before the labels ask for the kinds of answer and of comparison, the query and its samples.
+    before = 3 + SAMPLES + PILOT
     labelled = {request.messages[-1]["content"].split()[-1] for request in model.requests[before:]}
     assert result.value == 250
     assert before + SAMPLE < len(model.requests) <= 1000 / 3
