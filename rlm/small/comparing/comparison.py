@@ -1,11 +1,12 @@
 """Plans a comparison, gets its figures, checks them against the question and runs the arithmetic."""
 
 from collections.abc import Sequence
+from functools import cache, partial
 
 from rlm.small.candidates import Candidate
 from rlm.small.comparing.arithmetic import Arithmetic, amount, cell_for, extreme, query_for
 from rlm.small.comparing.direction import direction_of_amount, direction_of_choice
-from rlm.small.comparing.plan import Plan, plan_for
+from rlm.small.comparing.plan import Plan, comparison_wanted, plan_for
 from rlm.small.comparing.sides import as_in_files, figures_of, warnings_about
 from rlm.small.follow_ups import with_subject
 from rlm.small.matching import Question
@@ -21,11 +22,12 @@ def comparison(trials: Trials, tables: Sequence[TableSource]) -> list[Candidate]
     job = trials.job
     if not (trials.uses("comparisons") and trials.uses("answer_kind")) or with_subject(job) != job.question:
         return []
-    view = View(tables, job.question)
-    if not (plan := plan_for(trials, view)):
+    view = cache(partial(View, tables, job.question))
+    wanted = comparison_wanted(trials, view)
+    if not wanted or not (plan := plan_for(trials, view(), wanted)):
         return []
     reply = "\n".join(f"{side.name}: {side.question}" for side in plan.sides)
-    return [trials.keep(WAY, reply, lambda text: _candidate(trials, view, plan, text))]
+    return [trials.keep(WAY, reply, partial(_candidate, trials, view(), plan))]
 
 
 def _candidate(trials: Trials, view: View, plan: Plan, reply: str) -> Candidate:

@@ -1,6 +1,7 @@
 """The model says what a comparison wants, and splits it into a plain question for each thing."""
 
 import re
+from collections.abc import Callable
 from typing import Literal, NamedTuple, get_args
 
 from rlm.prompts import render
@@ -34,11 +35,9 @@ class Plan(NamedTuple):
     decimals: int | None
 
 
-def plan_for(trials: Trials, view: View) -> Plan | None:
-    """None if the question is no comparison of things that it names."""
+def plan_for(trials: Trials, view: View, wanted: Wanted) -> Plan | None:
+    """None if the model's split does not fit the question."""
     question = trials.job.question
-    if not (wanted := _wanted(trials, view)):
-        return None
     reply = trials.first_reply("comparison_sides", trials.request("comparison_sides", question))
     lines = filter(None, map(_LINE.fullmatch, reply.text.strip().splitlines()))
     texts = {line["name"]: line["text"] for line in lines}
@@ -83,11 +82,12 @@ def _are_alternatives(trials: Trials, sides: list[Side], view: View) -> bool:
     return odds.get(AMONG_THEM[0], 0) >= _LEAST_ODDS_OF_ALTERNATIVES
 
 
-def _wanted(trials: Trials, view: View) -> Wanted | None:
+def comparison_wanted(trials: Trials, view: Callable[[], View]) -> Wanted | None:
+    """None if the question is no comparison. `view` searches the cells, so it is called only if needed."""
     kind = kind_asked(trials)
     if kind in ("list", "figures", "table"):
         return None
-    columns = [match.field for match in view.matches]
+    columns = [match.field for match in view().matches] if kind in ("name", None) else []
     names_alternatives = len(set(columns)) < len(columns)
     # The model takes many a "which of the two?" for a ranking of all. A later question tells them apart.
     if kind == "name" and names_alternatives:
