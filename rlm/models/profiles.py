@@ -26,6 +26,7 @@ Lever = Literal[
     "runner_up",
     "meaning",
     "comparisons",
+    "shares",
 ]
 
 

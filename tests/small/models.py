@@ -1,7 +1,7 @@
 from typing import get_args
 
-from rlm.small.comparing.plan import AMONG_THEM, KINDS
-from rlm.small.query.answer_kinds import AnswerKind
+from rlm.small.comparing.plan import AMONG_THEM
+from rlm.small.query.answer_kinds import CALCULATIONS, AnswerKind
 from rlm.testing import Reply, ScriptedModel
 
 
@@ -22,7 +22,7 @@ class SmallModel(ScriptedModel):
             return Reply(self.kind)
         if request.choices == AMONG_THEM:
             return Reply(self.answer_is)
-        if request.choices == KINDS:
+        if request.choices == CALCULATIONS:
             return Reply(self.compares)
         if request.messages[-1]["content"].startswith("Figure: "):
             return Reply(f"word: {self.direction}")

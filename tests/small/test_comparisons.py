@@ -213,20 +213,30 @@ def test_if_the_model_reorders_the_sides_the_user_is_told_which_is_higher(compar
 @pytest.mark.parametrize(
     ("first", "second", "warnings"),
     [
-        ("December", "January", ['"December" is taken to come before "January".']),
-        ("December 2023", "January", []),
+        ("December", "January", []),
+        ("Q4", "Q1", []),
+        ("Q1", "Q4", ['"Q4" is taken to come before "Q1".']),
+        ("January", "December", ['"December" is taken to come before "January".']),
     ],
 )
-def test_a_change_may_run_across_new_year(session, first, second, warnings):
+def test_the_dates_of_the_rows_tell_the_order_across_new_year(session, first, second, warnings):
     files = {"sales.csv": "day,amount\n2023-12-04,200\n2024-01-09,50\n"}
+    tests = {"December": "month(day) = 12", "January": "month(day) = 1"}
+    tests |= {"Q4": "quarter(day) = 4", "Q1": "quarter(day) = 1"}
     sides = f"{first}: What did we take in {first}?\n{second}: What did we take in {second}?"
-    months = ["month(day) = 12", "month(day) = 1"]
-    if not warnings:
-        months = [f"{month} AND year(day) = {year}" for month, year in zip(months, (2023, 2024), strict=True)]
-    opened = session(files, [sides, *map(total, months)], "number")
+    opened = session(files, [sides, total(tests[first]), total(tests[second])], "number")
     opened.model.compares, opened.model.direction = "percent change", "neither"
-    result = opened.ask(f"How did the takings change from {first} to {second}, in percent?")
+    result = opened.ask(f"takings, {first} against {second}: change in percent?")
     assert (result.value, result.warnings) == (-75, warnings)
+
+
+def test_without_dates_a_change_from_december_to_january_has_a_warning(session):
+    files = {"sales.csv": "month,amount\nDecember,200\nJanuary,50\n"}
+    sides = "December: What did we take in December?\nJanuary: What did we take in January?"
+    opened = session(files, [sides, total("month = 'December'"), total("month = 'January'")], "number")
+    opened.model.compares, opened.model.direction = "percent change", "neither"
+    result = opened.ask("How did the takings change from December to January, in percent?")
+    assert (result.value, result.warnings) == (-75, ['"December" is taken to come before "January".'])
 
 
 def test_sides_that_also_differ_in_their_measure_get_a_warning(compare):

@@ -65,6 +65,12 @@ def test_only_rows_that_pass_the_other_conditions_are_labelled(tmp_path):
     assert result.value == 1 and "lid" in labelled and "Lovely" not in labelled
 
 
+def test_for_a_share_only_the_rows_of_the_whole_are_labelled(tmp_path):
+    whole = "SELECT COUNT(*) FROM mail WHERE id < 3"
+    result, labelled = ask(tmp_path, f"Whole: {whole}\nPart: {whole} AND {ANGRY} = 'angry'")
+    assert result.value == 50 and "Lovely" in labelled and "lid" not in labelled
+
+
 @pytest.mark.parametrize("test", ["", "= 1", "= 'rude'", "LIKE '%a%'"])
 def test_a_label_is_compared_only_with_one_that_was_given(tmp_path, test):
     result, labelled = ask(tmp_path, f"SELECT COUNT(*) FROM mail WHERE {ANGRY} {test}")

@@ -6,9 +6,9 @@ from typing import NamedTuple
 from sqlglot import exp
 
 from rlm.small.comparing.direction import Direction
-from rlm.small.comparing.plan import Wanted
 from rlm.small.comparing.sides import Figure, value_of
 from rlm.small.comparing.times import in_order_of_time
+from rlm.small.query.answer_kinds import Comparison
 
 # Enough for any figure, and few enough to hide the noise of binary fractions.
 _DECIMALS = 8
@@ -52,7 +52,7 @@ def extreme(direction: Direction, figures: Sequence[Figure]) -> Arithmetic:
 
 
 def amount(
-    wanted: Wanted, direction: Direction, figures: Sequence[Figure], decimals: int | None
+    wanted: Comparison, direction: Direction, figures: Sequence[Figure], decimals: int | None
 ) -> Arithmetic:
     first, second = figures
     if wanted == "ratio":
@@ -72,7 +72,7 @@ def _ratio(top: Figure, bottom: Figure) -> Arithmetic:
     return Arithmetic("1.0 * {0} / {1}", [top, bottom], f"divided {top} by {bottom}", warnings)
 
 
-def _difference(wanted: Wanted, direction: Direction, one: Figure, base: Figure) -> Arithmetic:
+def _difference(wanted: Comparison, direction: Direction, one: Figure, base: Figure) -> Arithmetic:
     if direction == "neither" and wanted == "difference":
         return Arithmetic("abs({0} - {1})", [one, base], f"calculated the gap between {one} and {base}")
     method = f"calculated how far {one} is {'below' if direction == 'lower' else 'above'} {base}"
@@ -84,7 +84,7 @@ def _difference(wanted: Wanted, direction: Direction, one: Figure, base: Figure)
     return result
 
 
-def _change(wanted: Wanted, direction: Direction, first: Figure, second: Figure) -> Arithmetic:
+def _change(wanted: Comparison, direction: Direction, first: Figure, second: Figure) -> Arithmetic:
     """It runs from the earlier time to the later one, in whichever order they are named."""
     old, new, is_sure = in_order_of_time(first, second)
     method = f"calculated the {'fall' if direction == 'lower' else 'change'} from {old} to {new}"
@@ -99,7 +99,9 @@ def _change(wanted: Wanted, direction: Direction, first: Figure, second: Figure)
     return result._replace(warnings=warnings)
 
 
-def _subtraction(wanted: Wanted, direction: Direction, one: Figure, base: Figure, method: str) -> Arithmetic:
+def _subtraction(
+    wanted: Comparison, direction: Direction, one: Figure, base: Figure, method: str
+) -> Arithmetic:
     """Asked how much less, one answers without a minus sign."""
     formula = "{1} - {0}" if direction == "lower" else "{0} - {1}"
     if not wanted.startswith("percent"):

@@ -2,18 +2,15 @@
 
 import re
 from collections.abc import Callable
-from typing import Literal, NamedTuple, get_args
+from typing import NamedTuple, get_args
 
 from rlm.prompts import render
 from rlm.small.matching import Question, months_in, written_figures
-from rlm.small.query.answer_kinds import kind_asked
+from rlm.small.query.answer_kinds import Comparison, calculation_odds, kind_asked
 from rlm.small.query.tables.view import View
 from rlm.small.trials import Trials
 from rlm_tools.values.spelled import find_spelled
 
-Wanted = Literal["difference", "change", "percent difference", "percent change", "ratio", "either"]
-
-KINDS = (*get_args(Wanted), "ranking", "yes or no", "other")
 AMONG_THEM = ("one of them", "something else")
 MOST_SIDES = 5
 _LEAST_ODDS = 0.5
@@ -30,12 +27,12 @@ class Side(NamedTuple):
 
 
 class Plan(NamedTuple):
-    wanted: Wanted
+    wanted: Comparison
     sides: list[Side]
     decimals: int | None
 
 
-def plan_for(trials: Trials, view: View, wanted: Wanted) -> Plan | None:
+def plan_for(trials: Trials, view: View, wanted: Comparison) -> Plan | None:
     """None if the model's split does not fit the question."""
     question = trials.job.question
     reply = trials.first_reply("comparison_sides", trials.request("comparison_sides", question))
@@ -82,7 +79,7 @@ def _are_alternatives(trials: Trials, sides: list[Side], view: View) -> bool:
     return odds.get(AMONG_THEM[0], 0) >= _LEAST_ODDS_OF_ALTERNATIVES
 
 
-def comparison_wanted(trials: Trials, view: Callable[[], View]) -> Wanted | None:
+def comparison_wanted(trials: Trials, view: Callable[[], View]) -> Comparison | None:
     """None if the question is no comparison. `view` searches the cells, so it is called only if needed."""
     kind = kind_asked(trials)
     if kind in ("list", "figures", "table"):
@@ -92,9 +89,9 @@ def comparison_wanted(trials: Trials, view: Callable[[], View]) -> Wanted | None
     # The model takes many a "which of the two?" for a ranking of all. A later question tells them apart.
     if kind == "name" and names_alternatives:
         return "either"
-    odds = trials.choose("comparison_kind", trials.job.question, KINDS)
+    odds = calculation_odds(trials)
     if kind is None and names_alternatives:
         odds["either"] = odds.get("either", 0) + odds.get("ranking", 0)
-    fitting: tuple[Wanted, ...] = get_args(Wanted) if kind in ("number", None) else ("either",)
+    fitting: tuple[Comparison, ...] = get_args(Comparison) if kind in ("number", None) else ("either",)
     wanted = max(fitting, key=lambda each: odds.get(each, 0))
     return wanted if odds.get(wanted, 0) >= _LEAST_ODDS else None

@@ -26,6 +26,8 @@ class Figure(NamedTuple):
     value: float
     query: Query
     warnings: list[str]
+    # The first and the last date of its rows, if its query picks them by date.
+    dates: list[str]
 
     def __str__(self) -> str:
         return f"{self.name} ({round(self.value, 4):,})"
@@ -45,7 +47,8 @@ def figures_of(trials: Trials, tables: Sequence[TableSource], sides: Sequence[Si
         if not figures:
             asked = side.question
             conversation = Conversation(exchanges=[(asked, None)], queries={asked: found.reply})
-        figures.append(Figure(side.name, value, found.query, [*found.warnings, *found.doubts]))
+        warnings = [*found.warnings, *found.doubts]
+        figures.append(Figure(side.name, value, found.query, warnings, _dates(trials, found.query)))
     if len({figure.query.text for figure in figures}) < len(figures):
         raise ValueError("The query is the same for two of the things compared.")
     if len({_aggregates(figure.query) for figure in figures}) > 1:
@@ -70,6 +73,20 @@ def _unrounded(trials: Trials, found: Candidate) -> JsonValue:
     rounding = found.query.selected[0]
     rounding.replace(rounding.this)
     return trials.run(Candidate(found.way, found.reply), f"FINAL({value_of(found.query)})").value
+
+
+def _dates(trials: Trials, query: Query) -> list[str]:
+    tree = query.tree
+    if not isinstance(tree, exp.Select):
+        return []
+    tested = (column for test in conditions_of(tree) for column in test.find_all(exp.Column))
+    dates = [column for column in tested if (ref := query.ref_of(column)) and ref.field.type == "date"]
+    if not dates:
+        return []
+    span = tree.select(exp.Min(this=dates[0].copy()), exp.Max(this=dates[0].copy()), append=False)
+    code = f"FINAL(list({sql_call(span.sql('sqlite'), made_tables(query))}[0].values()))"
+    found = trials.run(Candidate("dates", ""), code).value
+    return list(map(str, found)) if isinstance(found, list) and all(found) else []
 
 
 def value_of(query: Query) -> str:

@@ -17,8 +17,13 @@ AnswerKind = Literal["yes or no", "number", "name", "date", "list", "figures", "
 # The kinds that ask which rows or groups, and not what they measure.
 _NAMING: tuple[AnswerKind, ...] = ("name", "date", "list")
 
+Comparison = Literal["difference", "change", "percent difference", "percent change", "ratio", "either"]
+CALCULATIONS = (*get_args(Comparison), "share", "ranking", "yes or no", "other")
+
 # More than even odds, since an answer of another kind is no answer at all.
 _SURE = 0.6
+# Other totals and averages get up to two in three for "share".
+_SURE_OF_SHARE = 0.75
 # In GBNF: any reply but a query whose first column begins with COUNT, SUM or AVG.
 _NO_FIGURE_FIRST = """root ::= "NONE" | ("PLOT " | "WITH " | "SELECT " first) .*
 first ::= [^ CSA] | "C" ([^O] | "O" [^U]) | "S" ([^U] | "U" [^M]) | "A" [^V]"""
@@ -40,6 +45,17 @@ def kind_asked(trials: Trials) -> AnswerKind | None:
     odds = trials.choose("answer_kind", case, kinds)
     kind = max(kinds, key=lambda each: odds.get(each, 0))
     return kind if odds.get(kind, 0) > _SURE else None
+
+
+def calculation_odds(trials: Trials) -> dict[str, float]:
+    """The model's odds for each of the `CALCULATIONS`."""
+    return trials.choose("comparison_kind", trials.job.question, CALCULATIONS)
+
+
+def asks_for_share(trials: Trials, kind: AnswerKind | None) -> bool:
+    if not trials.uses("answer_kind") or not trials.uses("shares") or kind not in ("number", None):
+        return False
+    return calculation_odds(trials).get("share", 0) > _SURE_OF_SHARE
 
 
 def grammar_for(kind: AnswerKind | None) -> str | None:

@@ -17,6 +17,7 @@ from rlm.small.query.mend import mended
 from rlm.small.query.mends.exclusive_conditions import meet_in_different_rows, needs_both
 from rlm.small.query.parsed import Query
 from rlm.small.query.program import program
+from rlm.small.query.shares import as_one_query, doubts_about_whole
 from rlm.small.query.synonyms import column_meant
 from rlm.small.query.tables.view import View
 from rlm.small.query.twins import check_twins
@@ -40,18 +41,22 @@ class QueryInterpreter:
         self.first_query: Query | None = None
 
     def candidate(self, reply: str, is_first: bool = False) -> Candidate:
-        if not (written := _QUERY.search(reply)):
+        share = as_one_query(reply)
+        if not (written := _QUERY.search(share or reply)):
             return self._without_query(reply)
         try:
             query = mended(written["query"], self._view, self._trials.uses("checks"), self._synonym)
             if query.missing:
                 return self._with_missing_names(reply, query.missing)
             query = self._to_run(query, is_first)
+            doubts = list(doubts_about_whole(query)) if share else []
             is_chart = bool(written["plot"]) and self._kind != "number"
             code = program(query, is_chart, self._labelling_task(), self._job.schema)
         except ValueError as error:
             return Candidate(WAY, reply, fault=f"{str(error)[0].upper()}{str(error)[1:]}.")
-        return self._run(reply, query, code)
+        candidate = self._run(reply, query, code)
+        candidate.doubts += doubts
+        return candidate
 
     def _to_run(self, query: Query, is_first: bool) -> Query:
         """The query as fitted to the question, or the first one if it only restates that."""

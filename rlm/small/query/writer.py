@@ -15,7 +15,7 @@ from rlm.small.candidates import (
     unopposed,
 )
 from rlm.small.follow_ups import earlier_questions, with_subject
-from rlm.small.query.answer_kinds import ONE_FIGURE, AnswerKind, grammar_for, kind_asked
+from rlm.small.query.answer_kinds import ONE_FIGURE, AnswerKind, asks_for_share, grammar_for, kind_asked
 from rlm.small.query.doubts import unasked_ids
 from rlm.small.query.interpreter import WAY, QueryInterpreter
 from rlm.small.query.labels import asks_for_labels
@@ -43,11 +43,12 @@ class QueryWriter:
         self._is_follow_up = with_subject(self._job) != self._job.question
         self._view = self._view_with(room=1)
         self._kind: AnswerKind | None = None
-        self._hears_runners_up = False
+        self._is_share = self._hears_runners_up = False
 
     def rounds(self) -> Iterator[list[Candidate]]:
         """The queries, then the weaker majorities among them, for a caller that finds too few agreeing."""
         self._kind = kind_asked(self._trials)
+        self._is_share = not self._is_follow_up and asks_for_share(self._trials, self._kind)
         may_be_sure = self._trials.uses("shortcut")
         self._hears_runners_up = may_be_sure and self._trials.uses("runner_up") and not self._view.shows_log
         queries = self.candidates()
@@ -147,7 +148,8 @@ class QueryWriter:
             found = f"-- Asked before: {' '.join(self._earlier[-1].split())}\n{found}".strip()
         columns = schema_columns(self._job.schema)
         turns.append(query_case("" if turns else tables, self._job.question, found, columns))
-        request = self._trials.request(_examples_for(view, self._kind, self._is_follow_up), *turns)
+        examples = "query_share" if self._is_share else _examples_for(view, self._kind, self._is_follow_up)
+        request = self._trials.request(examples, *turns)
         # Most examples for logs count something. Other tables gain nothing from the grammar.
         if view.shows_log and self._trials.uses("grammar"):
             return replace(request, grammar=grammar_for(self._sure_kind))

@@ -132,6 +132,9 @@ def mend_aggregates(tree: exp.Query) -> None:
         # COUNT(a = 1) would count the rows where it is false too.
         if isinstance(count.this, exp.Predicate):
             count.set("this", exp.case().when(count.this, exp.Literal.number(1)))
+        # So would COUNT(CASE ... ELSE 0 END).
+        elif isinstance(count.this, exp.Case) and count.this.args.get("default") == exp.Literal.number(0):
+            count.this.set("default", None)
     _lift_aggregates(tree)
     _rank_groups(tree)
     for select in tree.find_all(exp.Select):
