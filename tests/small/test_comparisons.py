@@ -230,6 +230,14 @@ def test_the_dates_of_the_rows_tell_the_order_across_new_year(session, first, se
     assert (result.value, result.warnings) == (-75, warnings)
 
 
+def test_another_column_of_dates_does_not_overrule_the_years(session):
+    files = {"sales.csv": "joined,day,amount\n2021-05-01,2023-03-01,200\n2020-05-01,2024-03-01,50\n"}
+    sides = [total(f"joined IS NOT NULL AND year(day) = {year}") for year in (2023, 2024)]
+    opened = session(files, [YEARS, *sides], "number")
+    opened.model.compares, opened.model.direction = "change", "neither"
+    assert opened.ask("How did the takings change from 2023 to 2024?").value == -150
+
+
 def test_without_dates_a_change_from_december_to_january_has_a_warning(session):
     files = {"sales.csv": "month,amount\nDecember,200\nJanuary,50\n"}
     sides = "December: What did we take in December?\nJanuary: What did we take in January?"

@@ -32,7 +32,23 @@ def chat(session):
             share(AMOUNT, f"{AMOUNT} {TEA}", "ROUND(100 * part / whole)"),
             61,
         ),
-        ("What percent of the sales are of tea?", share(ROWS, f"{ROWS} {TEA}", "75.0"), 60),
+        ("What fraction are not tea?", share(ROWS, f"{ROWS} {TEA}", "(Whole - Part) / Whole"), 0.4),
+        ("What percent are tea?", share(f"{ROWS} -- all", f"{ROWS}\n{TEA}"), 60),
+        ("What percent are tea?", share(ROWS, f"{ROWS} {TEA} GROUP BY shop"), 60),
+        (
+            "Tea is what percent?",
+            share(f"{AMOUNT} {TEA}", f"SELECT amount FROM sales {TEA} AND amount > 0"),
+            100,
+        ),
+        (
+            "The top 2 shops took what percent, rounded?",
+            share(
+                AMOUNT,
+                f"{AMOUNT} GROUP BY shop ORDER BY SUM(amount) DESC LIMIT 2",
+                "ROUND(100 * part / whole)",
+            ),
+            72,
+        ),
         (
             "What percent of the sales in 2024 were of jam over 30?",
             share(
@@ -62,7 +78,13 @@ def test_a_share_is_the_part_over_the_whole(chat, question, reply, value):
         (
             f"{ROWS} {TEA}",
             f"{ROWS} WHERE shop = 'Kiel'",
-            'The whole has a condition on "item", and the part has none.',
+            "The whole has a condition on item, and the part has none.",
+        ),
+        (ROWS, f"{ROWS} WHERE (item = 'tea' AND shop = 'Kiel')", "Only the part has conditions"),
+        (
+            f"{AMOUNT} {TEA}",
+            f"{ROWS} {TEA} AND shop = 'Kiel'",
+            "The part and the whole are not measured alike.",
         ),
     ],
 )
@@ -73,9 +95,33 @@ def test_a_whole_that_may_be_the_wrong_one_needs_all_five_and_is_named(chat, who
     assert chat([*[doubtful] * 4, "NONE", "unsure"]).ask(question).value is None
 
 
-def test_a_part_that_is_the_whole_is_no_answer(chat):
-    result = chat([*[share(f"{ROWS} {TEA}", f"{ROWS} {TEA}")] * 5, "unsure"]).ask("What percent are tea?")
-    assert (result.value, result.reasons[-1]) == (None, "The query for the part is that for the whole.")
+@pytest.mark.parametrize(
+    ("reply", "reason"),
+    [
+        (share(f"{ROWS} {TEA}", f"{ROWS} {TEA}"), "The query for the part is that for the whole."),
+        (share(ROWS, f"SELECT item FROM sales {TEA}"), "each have to be one number"),
+        (share(ROWS, f"SELECT MAX(day) FROM sales {TEA}"), "each have to be one number"),
+        (share(ROWS, f"{ROWS} {TEA}", "75.0"), "not calculated from the part and the whole"),
+        (share(ROWS, f"{ROWS} {TEA}", "so (about half"), "not calculated from the part and the whole"),
+        (share(ROWS, f"{ROWS} WHERE item = 'soup'"), "No row has"),
+    ],
+)
+def test_what_is_no_share(chat, reply, reason):
+    result = chat([*[reply] * 5, "unsure"]).ask("What percent are tea?")
+    assert result.value is None and reason in result.reasons[-1]
+
+
+def test_the_part_is_mended_as_a_query_of_its_own(chat):
+    reply = share(AMOUNT, f"{AMOUNT} ORDER BY amount DESC LIMIT 2")
+    assert chat([reply]).ask("The top 2 sales are what percent?").value == pytest.approx(100 / 1.8)
+
+
+def test_a_whole_that_mixes_currencies_gets_a_warning(session):
+    files = {"sales.csv": "item,amount,currency\ntea,100,EUR\njam,1000,JPY\njam,50,EUR\n"}
+    result = session(files, [share(AMOUNT, f"{AMOUNT} {TEA}")]).ask("Tea is what percent of the amount?")
+    assert result.warnings == [
+        'The table has more than one "currency". The figures are compared as they stand.'
+    ]
 
 
 def test_a_question_that_is_taken_for_a_share_may_still_get_one_query(chat, sure):
@@ -94,6 +140,14 @@ def test_the_evidence_has_the_rows_of_the_part(session):
     assert {52, 53, 54} <= {each.line for each in result.evidence}
 
 
-def test_a_count_passes_over_the_zeros_of_a_case(session, sure):
-    query = "SELECT COUNT(CASE WHEN item = 'tea' THEN 1 ELSE 0 END) FROM sales"
-    assert session(SALES, [sure(query)]).ask("How many sales are of tea?").value == 3
+@pytest.mark.parametrize(
+    "counted",
+    [
+        "CASE WHEN item = 'tea' THEN 1 ELSE 0 END",
+        "CASE WHEN item != 'tea' THEN 0 ELSE 1 END",
+        "IIF(item = 'tea', 1, 0)",
+        "CASE WHEN item != 'tea' THEN NULL ELSE 0 END",
+    ],
+)
+def test_a_count_of_ones_and_zeros_is_their_sum(session, sure, counted):
+    assert session(SALES, [sure(f"SELECT COUNT({counted}) FROM sales")]).ask("How many are tea?").value == 3

@@ -1,6 +1,6 @@
 """Queries each side's figure as a question of its own."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import permutations
 from typing import NamedTuple
 
@@ -11,12 +11,12 @@ from rlm.job.job import Conversation
 from rlm.small.candidates import Candidate, representative, vote_among
 from rlm.small.comparing.plan import Side
 from rlm.small.matching import Question
+from rlm.small.query.doubts import currency_warnings
 from rlm.small.query.parsed import Query, conditions_of
 from rlm.small.query.program import made_tables, sql_call
 from rlm.small.query.tables.sources import TableSource
 from rlm.small.query.writer import QueryWriter
 from rlm.small.trials import Trials
-from rlm_tools.tables.operations.currencies import currency_column, mixed_currencies
 
 _NUMBER = {"type": "number"}
 
@@ -26,7 +26,7 @@ class Figure(NamedTuple):
     value: float
     query: Query
     warnings: list[str]
-    # The first and the last date of its rows, if its query picks them by date.
+    # The first and the last date of its rows, if its query picks them by one column of dates.
     dates: list[str]
 
     def __str__(self) -> str:
@@ -60,10 +60,12 @@ def figures_of(trials: Trials, tables: Sequence[TableSource], sides: Sequence[Si
 
 def _has_further_condition(one: Query, other: Query) -> bool:
     """As in "tea in May" against "jam". "Tea in May" against all of May is a part against the whole."""
-    own, theirs = (
-        {*conditions_of(each.tree)} if isinstance(each.tree, exp.Select) else set() for each in (one, other)
-    )
+    own, theirs = _conditions(one), _conditions(other)
     return not theirs <= own and _columns(*theirs) < _columns(*own)
+
+
+def _conditions(query: Query) -> set[exp.Expr]:
+    return {test for select in query.tree.find_all(exp.Select) for test in conditions_of(select)}
 
 
 def _unrounded(trials: Trials, found: Candidate) -> JsonValue:
@@ -81,7 +83,7 @@ def _dates(trials: Trials, query: Query) -> list[str]:
         return []
     tested = (column for test in conditions_of(tree) for column in test.find_all(exp.Column))
     dates = [column for column in tested if (ref := query.ref_of(column)) and ref.field.type == "date"]
-    if not dates:
+    if len({query.ref_of(column) for column in dates}) != 1:
         return []
     span = tree.select(exp.Min(this=dates[0].copy()), exp.Max(this=dates[0].copy()), append=False)
     code = f"FINAL(list({sql_call(span.sql('sqlite'), made_tables(query))}[0].values()))"
@@ -105,7 +107,7 @@ def _agreed(trials: Trials, tables: Sequence[TableSource]) -> Candidate | None:
 
 
 def warnings_about(figures: Sequence[Figure]) -> list[str]:
-    warnings = [each for figure in figures for each in (*figure.warnings, *_currency_warnings(figure.query))]
+    warnings = [each for figure in figures for each in (*figure.warnings, *currency_warnings(figure.query))]
     if not _differ_in_one_thing([figure.query for figure in figures]):
         warnings.append("The queries do not pick and measure their rows alike.")
     return list(dict.fromkeys(warnings))
@@ -122,16 +124,6 @@ def _differ_in_one_thing(queries: Sequence[Query]) -> bool:
 
 def _columns(*parts: exp.Expr) -> frozenset[str]:
     return frozenset(column.name for part in parts for column in part.find_all(exp.Column))
-
-
-def _currency_warnings(query: Query) -> Iterator[str]:
-    """A query warns if its own rows mix currencies, but each side may have just one, and another one."""
-    used = [field.header for _, field in query.refs.values()]
-    for source, field in query.refs.values():
-        store = source.store
-        currency = currency_column(store, field.header, used)
-        if currency and mixed_currencies(store, field.header, currency, range(len(store.lines()))):
-            yield f'The table has more than one "{currency}". The figures are compared as they stand.'
 
 
 def _aggregates(query: Query) -> frozenset[str]:

@@ -15,7 +15,7 @@ def in_order_of_time(first: Figure, second: Figure) -> tuple[Figure, Figure, boo
             return first, second, True
         # Asked "from January to December", the only December may be the one before.
         if second.dates[-1] < first.dates[0]:
-            return second, first, not is_named_in_order
+            return second, first, is_named_in_order is False
     if is_named_in_order is None:
         return first, second, False
     return (first, second, True) if is_named_in_order else (second, first, True)

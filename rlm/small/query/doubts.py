@@ -11,6 +11,7 @@ from rlm.small.query.parsed import Query, clauses_of, conditions_of
 from rlm.small.query.tables.declarations import FEW_VALUES
 from rlm.small.query.tables.sources import Field
 from rlm.small.query.tables.view import View
+from rlm_tools.tables.operations.currencies import currency_column, mixed_currencies
 from rlm_tools.text.words import words
 from rlm_tools.values.numbers import find_numbers
 from rlm_tools.values.spelled import find_spelled
@@ -22,12 +23,13 @@ _NOON = 12
 
 def doubts_about(query: Query, view: View) -> list[str]:
     return [
+        *query.doubts,
         *_unused_cells(query, view),
         *_unused_figures(query, view),
         *_unasked_values(query, view),
         *_unasked_variants(query, view),
         *unasked_ids(query, view),
-        *_count_of_one_row(query),
+        *count_of_one_row(query),
         *kinds_counted_together(query),
         *parts_left_out(query, view.asked),
     ]
@@ -38,6 +40,16 @@ def doubts_about_absence(name: str, view: View) -> list[str]:
     sought = Question(" ".join(words(name)))
     near = [field for source in view.shown for field in source.fields.values() if sought.shared(field.name)]
     return [f'There is no {name}, but the column "{field.header}" may be meant.' for field in near[:1]]
+
+
+def currency_warnings(query: Query) -> Iterator[str]:
+    """For figures that are queried apart. Each may have just one currency, and another one."""
+    used = [field.header for _, field in query.refs.values()]
+    for source, field in query.refs.values():
+        store = source.store
+        currency = currency_column(store, field.header, used)
+        if currency and mixed_currencies(store, field.header, currency, range(len(store.lines()))):
+            yield f'The table has more than one "{currency}". The figures are compared as they stand.'
 
 
 def rows_or_values(query: Query, view: View, counted: Callable[[], str]) -> str | None:
@@ -121,7 +133,7 @@ def unasked_ids(query: Query, view: View) -> Iterator[str]:
             yield f"The question does not give the {ref.field.header} {constant.sql()}."
 
 
-def _count_of_one_row(query: Query) -> Iterator[str]:
+def count_of_one_row(query: Query) -> Iterator[str]:
     """Asked how many berths the Gull has, a model may count the rows that are the Gull's."""
     tree = query.tree
     if not isinstance(tree, exp.Select) or tree.args.get("joins") or len(tests := conditions_of(tree)) != 1:

@@ -11,13 +11,13 @@ from rlm.small.follow_ups import earlier_questions, with_subject
 from rlm.small.matching import stems
 from rlm.small.query.answer_kinds import AnswerKind, misfit, select_name_alone
 from rlm.small.query.by_period import other_scale
-from rlm.small.query.doubts import doubts_about, doubts_about_absence, rows_or_values
+from rlm.small.query.doubts import currency_warnings, doubts_about, doubts_about_absence, rows_or_values
 from rlm.small.query.labels import asks_for_labels
 from rlm.small.query.mend import mended
 from rlm.small.query.mends.exclusive_conditions import meet_in_different_rows, needs_both
-from rlm.small.query.parsed import Query
+from rlm.small.query.parsed import Query, clauses_of
 from rlm.small.query.program import program
-from rlm.small.query.shares import as_one_query, doubts_about_whole
+from rlm.small.query.shares import share_in
 from rlm.small.query.synonyms import column_meant
 from rlm.small.query.tables.view import View
 from rlm.small.query.twins import check_twins
@@ -41,22 +41,22 @@ class QueryInterpreter:
         self.first_query: Query | None = None
 
     def candidate(self, reply: str, is_first: bool = False) -> Candidate:
-        share = as_one_query(reply)
-        if not (written := _QUERY.search(share or reply)):
-            return self._without_query(reply)
+        written = _QUERY.search(reply)
         try:
-            query = mended(written["query"], self._view, self._trials.uses("checks"), self._synonym)
+            query = share_in(reply, self._mended) or (written and self._mended(written["query"]))
+            if not query:
+                return self._without_query(reply)
             if query.missing:
                 return self._with_missing_names(reply, query.missing)
             query = self._to_run(query, is_first)
-            doubts = list(doubts_about_whole(query)) if share else []
-            is_chart = bool(written["plot"]) and self._kind != "number"
+            is_chart = bool(written and written["plot"]) and self._kind != "number"
             code = program(query, is_chart, self._labelling_task(), self._job.schema)
         except ValueError as error:
             return Candidate(WAY, reply, fault=f"{str(error)[0].upper()}{str(error)[1:]}.")
-        candidate = self._run(reply, query, code)
-        candidate.doubts += doubts
-        return candidate
+        return self._run(reply, query, code)
+
+    def _mended(self, text: str) -> Query:
+        return mended(text, self._view, self._trials.uses("checks"), self._synonym)
 
     def _to_run(self, query: Query, is_first: bool) -> Query:
         """The query as fitted to the question, or the first one if it only restates that."""
@@ -84,6 +84,9 @@ class QueryInterpreter:
         candidate.hold_reason = candidate.hold_reason or rows_or_values(query, self._view, self._counted)
         candidate.doubts = doubts_about(query, self._view)
         candidate.warnings = [*(f"No row has {each}." for each in query.unmatched), *query.assumptions]
+        # The `sql` tool looks for mixed currencies only outside subqueries.
+        if clauses_of(query.tree) == {"expressions"}:
+            candidate.warnings += dict.fromkeys(currency_warnings(query))
         if not candidate.fault:
             check_twins(candidate, query, self._view, self._trials)
         return candidate

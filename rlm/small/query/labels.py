@@ -2,7 +2,7 @@
 
 from sqlglot import exp
 
-from rlm.small.query.parsed import Labelling, Query, clauses_of, conditions_of, is_not_null
+from rlm.small.query.parsed import Labelling, Query, conditions_of, is_not_null
 from rlm.small.query.tables.sources import ColumnRef
 
 
@@ -25,25 +25,16 @@ def take_labels(query: Query) -> None:
         labels.append("something else")
     name = "model_label" if any("label" in source.fields for source in query.sources) else "label"
     source, field = ref
-    select = _select_with(calls, query)
+    select = query.tree if all(call.parent_select is query.tree for call in calls) else None
     for call in calls:
         call.replace(exp.column(name))
-    items = _items_to_label(select, column, query) if select else None
+    items = _items_to_label(select, column, query) if isinstance(select, exp.Select) else None
     query.labelling = Labelling(source, field, labels, name, items)
     if empty := len(source.store.lines()) - field.values.total():
         query.assumptions.append(f'Rows with no "{field.header}" have no label: {empty:,} in all.')
         # Those rows would form a group of their own.
-        if select and not all(sought.values()):
+        if isinstance(select, exp.Select) and not all(sought.values()):
             select.where(is_not_null(column), copy=False)
-
-
-def _select_with(calls: list[exp.Anonymous], query: Query) -> exp.Select | None:
-    """The one SELECT that has them all, if it does not depend on the rows of another."""
-    select = calls[0].parent_select
-    if not select or any(call.parent_select is not select for call in calls):
-        return None
-    is_operand = select.parent_select is query.tree and clauses_of(query.tree) == {"expressions"}
-    return select if select is query.tree or is_operand else None
 
 
 def _arguments(calls: list[exp.Anonymous], query: Query) -> tuple[exp.Expr, ColumnRef, list[str]]:

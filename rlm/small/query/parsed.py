@@ -64,6 +64,8 @@ class Query:
     lacking: list[str] = field(default_factory=list)
     # Mends that may have changed what was meant, in words for the user.
     assumptions: list[str] = field(default_factory=list)
+    # For a share: what speaks against its part and its whole belonging together.
+    doubts: list[str] = field(default_factory=list)
     # Figures of the question that the query now gives in a column's unit.
     converted: set[float] = field(default_factory=set)
 
