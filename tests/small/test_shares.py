@@ -107,7 +107,7 @@ def test_a_whole_that_may_be_the_wrong_one_needs_all_five_and_is_named(chat, who
     ],
 )
 def test_what_is_no_share(chat, reply, reason):
-    result = chat([*[reply] * 5, "unsure"]).ask("What percent are tea?")
+    result = chat([*[reply] * 6, "unsure"]).ask("What percent are tea?")
     assert result.value is None and reason in result.reasons[-1]
 
 
@@ -126,6 +126,13 @@ def test_a_whole_that_mixes_currencies_gets_a_warning(session):
 
 def test_a_question_that_is_taken_for_a_share_may_still_get_one_query(chat, sure):
     assert chat([sure("SELECT AVG(amount) FROM sales")]).ask("What is the mean amount?").value == 36
+
+
+def test_if_there_is_no_part_and_whole_the_usual_examples_are_shown(chat, sure):
+    mean = f"SELECT AVG(amount) FROM sales {TEA} AND amount < 50"
+    opened = chat([share(mean, mean), sure(mean)])
+    assert opened.ask("What is the amount per sale of tea under 50?").value == 30
+    assert opened.model.requests[-1].messages[:-1] != worked_examples("small/query_share")
 
 
 def test_a_follow_up_may_vary_both_queries(chat):

@@ -22,8 +22,8 @@ CALCULATIONS = (*get_args(Comparison), "share", "ranking", "yes or no", "other")
 
 # More than even odds, since an answer of another kind is no answer at all.
 _SURE = 0.6
-# Other totals and averages get up to two in three for "share".
-_SURE_OF_SHARE = 0.75
+# An average "per" something gets about even odds for "share".
+_SURE_OF_SHARE = 0.65
 # In GBNF: any reply but a query whose first column begins with COUNT, SUM or AVG.
 _NO_FIGURE_FIRST = """root ::= "NONE" | ("PLOT " | "WITH " | "SELECT " first) .*
 first ::= [^ CSA] | "C" ([^O] | "O" [^U]) | "S" ([^U] | "U" [^M]) | "A" [^V]"""

@@ -91,6 +91,9 @@ class QueryWriter:
         trials, request = self._trials, self.request()
         interpreter = self._interpreter()
         first = self._first(request, interpreter)
+        if self._is_share and first.fault:  # Then it may be no share after all, but an average.
+            self._is_share = False
+            return self.candidates()
         if self._needs_wider_view(first, interpreter.first_query):
             self._view = self._view_with(_WIDER)
             interpreter = self._interpreter()
