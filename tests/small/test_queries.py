@@ -211,7 +211,7 @@ def test_eval_keeps_candidates_and_scores_them_again_without_the_model(tmp_path,
 def test_a_condition_that_the_question_does_not_give_needs_all_five_and_is_named(
     session, sure, question, condition, warnings
 ):
-    result = session(FILES, [sure(f"SELECT COUNT(*) FROM runs WHERE {condition}")]).ask(question)
+    result = session(FILES, [sure(f"SELECT COUNT(car) FROM runs WHERE {condition}")]).ask(question)
     assert (result.warnings, result.usage.calls) == (warnings, 6 if warnings else 2)
 
 

@@ -89,7 +89,9 @@ def test_a_query_that_gives_back_the_name_in_the_question_is_no_answer(session):
     assert result.answer is None and "gives back" in result.reasons[-1]
 
 
-@pytest.mark.parametrize(("condition", "warnings"), [("flat = 'F3'", 1), ("side = 'SOUTH'", 0)])
+@pytest.mark.parametrize(
+    ("condition", "warnings"), [("flat = 'F3'", 1), ("rowid > 0 AND flat = 'F3'", 1), ("side = 'SOUTH'", 0)]
+)
 def test_a_count_of_the_one_row_with_a_name_is_doubted(session, condition, warnings):
     query = f"SELECT COUNT(*) FROM flats WHERE {condition}"
     result = session(FLATS, five(*[query] * 5)).ask(f"How many windows has {condition.split()[-1]}?")

@@ -136,14 +136,15 @@ def unasked_ids(query: Query, view: View) -> Iterator[str]:
 def count_of_one_row(query: Query) -> Iterator[str]:
     """Asked how many berths the Gull has, a model may count the rows that are the Gull's."""
     tree = query.tree
-    if not isinstance(tree, exp.Select) or tree.args.get("joins") or len(tests := conditions_of(tree)) != 1:
+    if not isinstance(tree, exp.Select) or tree.args.get("joins") or not query.counts_rows:
         return
-    ref = query.ref_of(tests[0].this) if query.counts_rows and isinstance(tests[0], exp.EQ) else None
-    # A mend may have moved the text to another column.
-    if not ref or ref.field.name != tests[0].this.name:
-        return
-    if ref.field.type == "text" and ref.field.has_each_value_once:
-        yield f'The query counts rows, and each "{ref.field.header}" has only one.'
+    for test in conditions_of(tree):
+        ref = query.ref_of(test.this) if isinstance(test, exp.EQ) else None
+        # A mend may have moved the text to another column.
+        if not ref or ref.field.name != test.this.name:
+            continue
+        if ref.field.type == "text" and ref.field.has_each_value_once:
+            yield f'The query counts rows, and each "{ref.field.header}" has only one.'
 
 
 def _has_other_conditions(condition: exp.Expr, query: Query) -> bool:
