@@ -7,7 +7,7 @@ from rlm.small.candidates import Candidate
 from rlm.small.comparing.arithmetic import Arithmetic, amount, cell_for, extreme, query_for
 from rlm.small.comparing.direction import direction_of_amount, direction_of_choice
 from rlm.small.comparing.plan import Plan, comparison_wanted, plan_for
-from rlm.small.comparing.sides import as_in_files, figures_of, warnings_about
+from rlm.small.comparing.sides import as_in_files, figures_of, warnings_about, with_dates
 from rlm.small.follow_ups import with_subject
 from rlm.small.matching import Question
 from rlm.small.query.tables.sources import TableSource
@@ -56,6 +56,8 @@ def _arithmetic(trials: Trials, view: View, plan: Plan) -> Arithmetic:
     if plan.wanted == "either":
         figures = as_in_files(figures)
         return extreme(direction_of_choice(trials, measure, [figure.name for figure in figures]), figures)
+    if plan.wanted in ("change", "percent change"):
+        figures = with_dates(trials, figures)
     direction = "neither" if plan.wanted == "ratio" else direction_of_amount(trials, measure)
     if is_reordered and plan.wanted == "difference" and direction != "neither":
         # Then it is not known which of the two the question takes to be higher.

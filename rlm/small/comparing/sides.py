@@ -27,7 +27,7 @@ class Figure(NamedTuple):
     query: Query
     warnings: list[str]
     # The first and the last date of its rows, if its query picks them by one column of dates.
-    dates: list[str]
+    dates: Sequence[str] = ()
 
     def __str__(self) -> str:
         return f"{self.name} ({round(self.value, 4):,})"
@@ -47,8 +47,7 @@ def figures_of(trials: Trials, tables: Sequence[TableSource], sides: Sequence[Si
         if not figures:
             asked = side.question
             conversation = Conversation(exchanges=[(asked, None)], queries={asked: found.reply})
-        warnings = [*found.warnings, *found.doubts]
-        figures.append(Figure(side.name, value, found.query, warnings, _dates(trials, found.query)))
+        figures.append(Figure(side.name, value, found.query, [*found.warnings, *found.doubts]))
     if len({figure.query.text for figure in figures}) < len(figures):
         raise ValueError("The query is the same for two of the things compared.")
     if len({_aggregates(figure.query) for figure in figures}) > 1:
@@ -75,6 +74,11 @@ def _unrounded(trials: Trials, found: Candidate) -> JsonValue:
     rounding = found.query.selected[0]
     rounding.replace(rounding.this)
     return trials.run(Candidate(found.way, found.reply), f"FINAL({value_of(found.query)})").value
+
+
+def with_dates(trials: Trials, figures: Sequence[Figure]) -> list[Figure]:
+    """It takes a further query for each, so it is only for figures whose order in time matters."""
+    return [figure._replace(dates=_dates(trials, figure.query)) for figure in figures]
 
 
 def _dates(trials: Trials, query: Query) -> list[str]:

@@ -32,6 +32,15 @@ def call_of(function: str, *arguments: exp.Expr | None) -> exp.Expr:
     return exp.Anonymous(this=function, expressions=list(arguments))
 
 
+def results_of(node: exp.Expr | None) -> list[exp.Expr]:
+    """What a CASE or an IIF may give."""
+    if isinstance(node, exp.Case):
+        results = [node.args.get("default"), *(each.args["true"] for each in node.args["ifs"])]
+    else:
+        results = [node.args["true"], node.args.get("false")] if isinstance(node, exp.If) else []
+    return [each for each in results if each]
+
+
 def is_not_null(column: exp.Expr) -> exp.Expr:
     return column.is_(exp.null()).not_()
 

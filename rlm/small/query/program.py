@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlglot import exp
 
-from rlm.small.query.parsed import Query
+from rlm.small.query.parsed import Query, results_of
 from rlm_tools.tables.operations.conditions import TRUTH_WORDS, holds_truths
 
 JsonSchema = Mapping[str, Any]
@@ -89,7 +89,7 @@ def _as_truth(query: Query, position: int) -> None:
     if found and found.field.type == "text" and holds_truths(found.field.column):
         selected.replace(selected.copy().eq(exp.true()))
     elif isinstance(selected, exp.Case):
-        results = [selected.args.get("default"), *(each.args["true"] for each in selected.args["ifs"])]
+        results = results_of(selected)
         for truth, spellings in TRUTH_WORDS.items():
             for result in results:
                 if isinstance(result, exp.Literal) and result.name.lower() in spellings:

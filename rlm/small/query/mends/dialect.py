@@ -2,7 +2,7 @@
 
 from sqlglot import exp
 
-from rlm.small.query.parsed import BY_SIZE, call_of, conditions_of, is_not_null
+from rlm.small.query.parsed import BY_SIZE, call_of, conditions_of, is_not_null, results_of
 
 _COMPARISONS = (exp.EQ, exp.NEQ, exp.In, *BY_SIZE, exp.Like)
 _MIRRORED: dict[type[exp.Expr], type[exp.Expr]] = {
@@ -132,22 +132,13 @@ def mend_aggregates(tree: exp.Query) -> None:
         # COUNT(a = 1) would count the rows where it is false too.
         if isinstance(count.this, exp.Predicate):
             count.set("this", exp.case().when(count.this, exp.Literal.number(1)))
-        elif _results_of(count.this) == {"0", "1"}:
+        elif {each.sql() for each in results_of(count.this)} == {"0", "1"}:
             count.replace(exp.Sum(this=count.this))
     _lift_aggregates(tree)
     _rank_groups(tree)
     for select in tree.find_all(exp.Select):
         _move_totals_to_having(select)
         _group_what_is_ranked(select)
-
-
-def _results_of(node: exp.Expr | None) -> set[str]:
-    """What a CASE or an IIF may give."""
-    if isinstance(node, exp.Case):
-        results = [node.args.get("default"), *(each.args["true"] for each in node.args["ifs"])]
-    else:
-        results = [node.args["true"], node.args.get("false")] if isinstance(node, exp.If) else []
-    return {each.sql() for each in results if each}
 
 
 def _move_totals_to_having(select: exp.Select) -> None:
